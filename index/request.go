@@ -1,0 +1,106 @@
+package index
+
+import (
+	"time"
+
+	"freshet/internal/page"
+)
+
+// Sort is the order of the hits.
+type Sort string
+
+// The orders that a search may ask for.
+const (
+	ByRelevance Sort = ""
+	ByDate      Sort = "date" // newest publication date first, undated pages last
+)
+
+// Request is one search.
+type Request struct {
+	// Query is in the query language. Filters are its operators: site:, lang:, after: and so on.
+	Query  string `json:"query"`
+	Limit  int    `json:"limit"`
+	Offset int    `json:"offset"`
+	Sort   Sort   `json:"sort,omitempty"`
+
+	NoSnippets bool `json:"no_snippets,omitempty"`
+	// Counts asks for the filter counts and an exact total, which cost a visit to every match.
+	Counts  bool `json:"counts,omitempty"`
+	Explain bool `json:"explain,omitempty"`
+	// Spread keeps one site from crowding out the others that match; see Hit.MoreFromSite.
+	Spread bool `json:"spread,omitempty"`
+}
+
+// Result is the answer to a Request.
+type Result struct {
+	Version string `json:"version"`
+	Total   int    `json:"total"`
+	// TotalIsLowerBound is set when the search skipped matches that could not reach the top.
+	TotalIsLowerBound bool  `json:"total_is_lower_bound"`
+	Hits              []Hit `json:"hits"`
+	// Correction is a query to offer as "did you mean". It is never applied.
+	Correction string  `json:"correction,omitempty"`
+	Counts     *Counts `json:"counts,omitempty"`
+}
+
+// Hit is one page of a Result. Every text is plain; the marks say where the query matched.
+type Hit struct {
+	URL          string      `json:"url"`
+	Title        string      `json:"title"`
+	TitleMarks   []page.Span `json:"title_marks,omitempty"`
+	Snippet      string      `json:"snippet"`
+	SnippetMarks []page.Span `json:"snippet_marks,omitempty"`
+	// Site is the host, with its port if the URL has one: what site: takes.
+	Site      string    `json:"site"`
+	Lang      string    `json:"lang,omitempty"`
+	Type      page.Type `json:"type"`
+	Published time.Time `json:"published,omitzero"`
+	Seen      time.Time `json:"seen,omitzero"`
+	Score     float64   `json:"score"`
+	// Missing lists the query's words that a partial match lacks.
+	Missing []string `json:"missing,omitempty"`
+	// MoreFromSite is set where Spread moved further hits of this site down.
+	MoreFromSite bool     `json:"more_from_site,omitempty"`
+	Explanation  []Factor `json:"explanation,omitempty"`
+}
+
+// Factor is one part of a hit's score.
+type Factor struct {
+	Name   string  `json:"name"`
+	Value  float64 `json:"value"`
+	Detail string  `json:"detail,omitempty"`
+}
+
+// Counts says how many pages have each value of a filter, the commonest first.
+type Counts struct {
+	Sites     []Count `json:"sites"`
+	Languages []Count `json:"languages"`
+	Types     []Count `json:"types"`
+}
+
+// Count is the number of pages with one value.
+type Count struct {
+	Value string `json:"value"`
+	Pages int    `json:"pages"`
+}
+
+// Summary says what a searcher would find now: its version with the overlay, less the removals.
+type Summary struct {
+	Pages int `json:"pages"`
+	// Overlay is how many of the pages came by the change log.
+	Overlay int    `json:"overlay"`
+	Counts  Counts `json:"counts"`
+}
+
+// Sample is a page that a search for its own title must find.
+type Sample struct {
+	URL   string `json:"url"`
+	Title string `json:"title"`
+}
+
+// LimitError refuses a request that is past one of the documented limits. It never quotes the query.
+type LimitError struct {
+	Reason string
+}
+
+func (e *LimitError) Error() string { return e.Reason }

@@ -1,0 +1,93 @@
+// Package page holds what every stage agrees a page is.
+package page
+
+import "time"
+
+// Type is the kind of document that a page was read from.
+type Type string
+
+// The types that Freshet reads. Their values are what `filetype:` matches.
+const (
+	HTML Type = "html"
+	PDF  Type = "pdf"
+	Text Type = "txt"
+)
+
+// Route is how a page came to our notice.
+type Route string
+
+// The routes by which pages are found.
+const (
+	ByLink    Route = "link"
+	BySitemap Route = "sitemap"
+	ByFeed    Route = "feed"
+	ByPush    Route = "push"
+	ByImport  Route = "import"
+)
+
+// Content is what a document says, and what its owner allows us to show of it.
+type Content struct {
+	Type        Type     `json:"type"`
+	Title       string   `json:"title"`
+	Description string   `json:"description,omitempty"`
+	Headings    []string `json:"headings,omitempty"`
+	// Text is the main text, headings included, with a newline between blocks.
+	Text string `json:"text"`
+	// Lang is a lower-case ISO 639 code without a region, or empty when unknown.
+	Lang      string    `json:"lang,omitempty"`
+	Published time.Time `json:"published,omitzero"`
+	Links     []Link    `json:"links,omitempty"`
+
+	// NoSnippet forbids any excerpt. MaxSnippet caps one, in characters; 0 sets no cap.
+	NoSnippet  bool `json:"no_snippet,omitempty"`
+	MaxSnippet int  `json:"max_snippet,omitempty"`
+	// Unquotable lists, in order, the parts of Text that may match but never be shown.
+	Unquotable       []Span    `json:"unquotable,omitempty"`
+	UnavailableAfter time.Time `json:"unavailable_after,omitzero"`
+
+	// NeedsJavaScript marks a shell that shows its text only in a browser.
+	NeedsJavaScript bool `json:"needs_javascript,omitempty"`
+	// AsksPassword marks a page whose main part holds a password field.
+	AsksPassword bool `json:"asks_password,omitempty"`
+}
+
+// Link is a link from a page, with its target in normal form.
+type Link struct {
+	URL  string `json:"url"`
+	Text string `json:"text,omitempty"`
+	// NoRank is set by rel=nofollow, ugc or sponsored: neither rank nor anchor text passes.
+	NoRank bool `json:"no_rank,omitempty"`
+}
+
+// Span is the bytes from Start up to End of a text.
+type Span struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+// Page is a document at its canonical URL.
+type Page struct {
+	URL string `json:"url"`
+	Content
+
+	// Source is the URL of the source that the page belongs to; an import has none.
+	Source string `json:"source,omitempty"`
+	// Feed is the URL of the feed that announced the page, if one did.
+	Feed  string `json:"feed,omitempty"`
+	Route Route  `json:"route,omitempty"`
+	// Backlog marks a page that was already there when its source was added, so it is no news.
+	Backlog bool `json:"backlog,omitempty"`
+	// Found is when we first learnt of the URL, and Seen when the site last served or confirmed it.
+	Found time.Time `json:"found,omitzero"`
+	Seen  time.Time `json:"seen,omitzero"`
+	// Revision is given by the store. Of two copies of a page, the higher one is the newer.
+	Revision uint64 `json:"revision,omitempty"`
+}
+
+// Change is an entry of the change log. It overrules any copy of its page with a lower revision.
+type Change struct {
+	Revision uint64 `json:"revision"`
+	URL      string `json:"url"`
+	// Page is the copy to show from now on. Nil takes the page out of the results.
+	Page *Page `json:"page,omitempty"`
+}

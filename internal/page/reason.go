@@ -1,0 +1,45 @@
+package page
+
+// Reason says why a page left the results.
+type Reason string
+
+// What the crawler finds lifts by itself once the site serves and allows the page again.
+const (
+	Gone       Reason = "gone"       // 410
+	NotFound   Reason = "not_found"  // 404, confirmed by a second visit
+	NoIndex    Reason = "noindex"    // meta robots or X-Robots-Tag
+	Disallowed Reason = "disallowed" // robots.txt
+	Moved      Reason = "moved"      // a redirect or a canonical link names another URL
+)
+
+// What a person orders holds until it is reinstated.
+const (
+	Legal Reason = "legal"
+	Owner Reason = "owner"
+)
+
+// Dropped means that the operator no longer wants the page's source, or this part of it.
+const Dropped Reason = "dropped"
+
+// Explain gives the reason in plain words.
+func (r Reason) Explain() string {
+	switch r {
+	case Gone:
+		return "the site says that the page is gone (410)"
+	case NotFound:
+		return "the site no longer has the page (404, twice)"
+	case NoIndex:
+		return "the page asks not to be indexed (noindex)"
+	case Disallowed:
+		return "the site's robots.txt forbids the page"
+	case Moved:
+		return "the page is listed under another address"
+	case Legal:
+		return "removed on legal grounds"
+	case Owner:
+		return "removed at its owner's request"
+	case Dropped:
+		return "the operator no longer follows this page"
+	}
+	return string(r)
+}
