@@ -1,6 +1,7 @@
 package index
 
 import (
+	"errors"
 	"time"
 
 	"freshet/internal/page"
@@ -104,3 +105,6 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string { return e.Reason }
+
+// ErrNoVersion is the answer to a search before the first release.
+var ErrNoVersion = errors.New("no version has been released yet")
