@@ -1,0 +1,101 @@
+// Package config reads freshet.toml. A setting is either understood or refused with its line; none is ignored.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	_ "time/tzdata" // a static binary cannot count on the machine's zone files
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// FileName is the settings file in the data folder.
+const FileName = "freshet.toml"
+
+// Config is every setting.
+type Config struct {
+	PublicURL  string     `toml:"public_url"`
+	Timezone   Zone       `toml:"timezone"`
+	Bot        Bot        `toml:"bot"`
+	Crawl      Crawl      `toml:"crawl"`
+	Schedule   Schedule   `toml:"schedule"`
+	Quarantine Quarantine `toml:"quarantine"`
+	Gates      Gates      `toml:"gates"`
+	Web        Web        `toml:"web"`
+	Index      Index      `toml:"index"`
+}
+
+// Quarantine sets how pages that fail their checks are held back.
+type Quarantine struct {
+	// Grace is how long the last good copy stands in for a page, or a site, that has gone wrong.
+	Grace Duration `toml:"grace"`
+}
+
+// Default returns the settings of an installation without a file.
+func Default() Config {
+	return Config{
+		Timezone:   Zone{time.UTC},
+		Bot:        defaultBot(),
+		Crawl:      defaultCrawl(),
+		Schedule:   defaultSchedule(),
+		Quarantine: Quarantine{Grace: Duration{72 * time.Hour}},
+		Gates:      defaultGates(),
+		Web:        defaultWeb(),
+		Index:      defaultIndex(),
+	}
+}
+
+// Load reads the settings of a data folder. The file is optional.
+func Load(dir string) (Config, error) {
+	path := filepath.Join(dir, FileName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return Default(), nil
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("read the settings: %w", err)
+	}
+	c, err := Parse(data)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// Parse reads the text of a settings file over the defaults.
+func Parse(data []byte) (Config, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Default()
+	if err := toml.NewDecoder(strings.NewReader(string(data))).DisallowUnknownFields().Decode(&c); err != nil {
+		return Config{}, explain(err, string(data))
+	}
+	return c, c.Validate()
+}
+
+// Validate refuses values that are well formed but cannot be meant.
+func (c Config) Validate() error {
+	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(),
+		c.Gates.validate(), c.Web.validate(), c.Index.validate())
+}
+
+func (c Config) validatePublicURL() error {
+	if c.PublicURL == "" {
+		return nil
+	}
+	u, err := url.Parse(c.PublicURL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" ||
+		u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return fmt.Errorf(`public_url is %q; write the address that visitors type, such as "https://example.org/search"`, c.PublicURL)
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package journal
+
+import (
+	"time"
+
+	"freshet/internal/page"
+)
+
+// RemovalKind says what a Removal line records.
+type RemovalKind string
+
+// An order or its repeal has one line of its own, then one for each page that it takes out or brings back.
+const (
+	Ordered     RemovalKind = "ordered"
+	Repealed    RemovalKind = "repealed"
+	Removed     RemovalKind = "removed"
+	Reinstated  RemovalKind = "reinstated"
+	Quarantined RemovalKind = "quarantined"
+	Accepted    RemovalKind = "accepted" // the operator overruled the quarantine
+)
+
+// Removal records a page that leaves the results, is kept out of them, or returns.
+type Removal struct {
+	At     time.Time   `json:"at"`
+	Kind   RemovalKind `json:"kind"`
+	URL    string      `json:"url"`
+	Prefix bool        `json:"prefix,omitempty"`
+	Reason page.Reason `json:"reason,omitempty"`
+	// Note is the operator's public note, or the fault of a quarantined page.
+	Note string `json:"note,omitempty"`
+	// ShowURL allows the public report to name the URL of a legal removal.
+	ShowURL bool `json:"show_url,omitempty"`
+}
+
+// Stream implements Event.
+func (Removal) Stream() Stream { return "removals" }
+
+// When implements Event.
+func (r Removal) When() time.Time { return r.At }

@@ -1,0 +1,108 @@
+package page
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Packed is a page as the store keeps it and as a build receives it.
+//
+// Data is one zstd frame, with its checksum, of length-prefixed strings: the page as JSON without
+// its text and links, then the text, then each link's URL, text and "!" if it passes no rank.
+// Text and links are nearly all of a page, and JSON would spend most of a build's reading on them.
+type Packed struct {
+	Data []byte
+	// Revision and Seen change without a rewrite, so they travel beside the data.
+	Revision uint64
+	Seen     time.Time
+}
+
+// maxUnpacked is far above any page that the crawler accepts; the library's default is 64 GiB.
+const maxUnpacked = 256 << 20
+
+var (
+	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+	})
+	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxUnpacked))
+	})
+)
+
+// Pack compresses a page.
+func Pack(p Page) (Packed, error) {
+	packed := Packed{Revision: p.Revision, Seen: p.Seen}
+	text, links := p.Text, p.Links
+	p.Text, p.Links, p.Revision, p.Seen = "", nil, 0, time.Time{}
+	head, err := json.Marshal(p)
+	if err != nil {
+		return Packed{}, fmt.Errorf("pack %s: %w", p.URL, err)
+	}
+	raw := make([]byte, 0, len(head)+len(text)+96*len(links)+16)
+	raw = appendString(appendString(raw, string(head)), text)
+	for _, link := range links {
+		flag := ""
+		if link.NoRank {
+			flag = "!"
+		}
+		raw = appendString(appendString(appendString(raw, link.URL), link.Text), flag)
+	}
+	if len(raw) > maxUnpacked {
+		return Packed{}, fmt.Errorf("pack %s: the page is larger than %d MiB", p.URL, maxUnpacked>>20)
+	}
+	enc, err := encoder()
+	if err != nil {
+		return Packed{}, err
+	}
+	packed.Data = enc.EncodeAll(raw, make([]byte, 0, len(raw)/3))
+	return packed, nil
+}
+
+// Unpack restores the page.
+func (packed Packed) Unpack() (Page, error) {
+	dec, err := decoder()
+	if err != nil {
+		return Page{}, err
+	}
+	raw, err := dec.DecodeAll(packed.Data, nil)
+	if err != nil {
+		return Page{}, fmt.Errorf("unpack a page: %w", err)
+	}
+	fields, ok := splitStrings(raw)
+	if !ok || len(fields)%3 != 2 {
+		return Page{}, errors.New("unpack a page: it is cut short")
+	}
+	var p Page
+	if err := json.Unmarshal([]byte(fields[0]), &p); err != nil {
+		return Page{}, fmt.Errorf("unpack a page: %w", err)
+	}
+	p.Text, p.Revision, p.Seen = fields[1], packed.Revision, packed.Seen
+	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
+		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})
+	}
+	return p, nil
+}
+
+func appendString(to []byte, s string) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(s))), s...)
+}
+
+// splitStrings returns strings that share one allocation: clone any that must outlive its page.
+func splitStrings(raw []byte) (fields []string, ok bool) {
+	all := string(raw)
+	for at := 0; at < len(raw); {
+		size, width := binary.Uvarint(raw[at:])
+		if width <= 0 || size > uint64(len(raw)-at-width) {
+			return nil, false
+		}
+		at += width + int(size)
+		fields = append(fields, all[at-int(size):at])
+	}
+	return fields, true
+}
