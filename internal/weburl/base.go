@@ -1,0 +1,92 @@
+package weburl
+
+import "strings"
+
+// A Base resolves the links of one page. It is safe for concurrent use.
+//
+// The WHATWG parser takes ten microseconds a link and a page may have
+// thousands, so links that need no escaping are joined to the base directly.
+type Base struct {
+	url, origin, folder string
+}
+
+// NewBase returns the Base of the page at an absolute URL.
+func NewBase(url string) (*Base, error) {
+	normal, err := Normalize(url)
+	if err != nil {
+		return nil, err
+	}
+	return &Base{url: normal, origin: Origin(normal), folder: Folder(normal)}, nil
+}
+
+// Resolve returns the normal form of a link.
+func (b *Base) Resolve(ref string) (string, error) {
+	if normal, ok := b.plain(ref); ok {
+		return normal, nil
+	}
+	return parse(b.url, ref)
+}
+
+func (b *Base) plain(ref string) (normal string, ok bool) {
+	if rest, ok := strings.CutPrefix(ref, b.origin); ok && strings.HasPrefix(rest, "/") {
+		return join(b.origin, "/", rest[1:])
+	}
+	switch end := strings.IndexAny(ref, ":/?#"); {
+	case ref == "" || ref[0] == '#':
+		return b.url, len(ref) <= maxInput
+	case end >= 0 && ref[end] == ':':
+		return plainAbsolute(ref)
+	case ref[0] == '?' || strings.HasPrefix(ref, "//"):
+		return "", false
+	case ref[0] == '/':
+		return join(b.origin, "/", ref[1:])
+	}
+	return join(b.origin, b.folder[len(b.origin):], ref)
+}
+
+var hostBytes = newByteSet("abcdefghijklmnopqrstuvwxyz0123456789-.")
+
+// plainAbsolute handles an absolute URL whose host is a lower-case ASCII name without a port.
+func plainAbsolute(raw string) (normal string, ok bool) {
+	rest, ok := strings.CutPrefix(raw, "https://")
+	if !ok {
+		if rest, ok = strings.CutPrefix(raw, "http://"); !ok {
+			return "", false
+		}
+	}
+	host, ref, _ := strings.Cut(rest, "/")
+	// A last label that starts with a digit may be part of an IPv4 address.
+	last := host[strings.LastIndexByte(host, '.')+1:]
+	if last == "" || last[0] < 'a' || !hostBytes.holdsAll(host) || strings.Contains(host, "xn--") {
+		return "", false
+	}
+	return join(raw[:len(raw)-len(rest)+len(host)], "/", ref)
+}
+
+// join appends a relative reference to a folder, unless it needs the general parser.
+func join(origin, folder, ref string) (normal string, ok bool) {
+	if len(origin)+len(folder)+len(ref) > MaxLength {
+		return "", false
+	}
+	ref, _, _ = strings.Cut(ref, "#")
+	path, query, _ := strings.Cut(ref, "?")
+	if !pathBytes.holdsAll(path) || !queryBytes.holdsAll(query) {
+		return "", false
+	}
+	for {
+		if rest, ok := strings.CutPrefix(path, "./"); ok {
+			path = rest
+		} else if rest, ok := strings.CutPrefix(path, "../"); ok {
+			path = rest
+			if folder != "/" {
+				folder = folder[:strings.LastIndexByte(folder[:len(folder)-1], '/')+1]
+			}
+		} else {
+			break
+		}
+	}
+	if strings.HasPrefix(path, ".") || strings.Contains(path, "/.") {
+		return "", false
+	}
+	return origin + folder + path + search(query), true
+}

@@ -1,0 +1,63 @@
+package weburl
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+// Complete returns the normal form of an address as a person typed or pasted it.
+// A missing scheme is http for localhost and private IP addresses, else https.
+// Its errors quote the address.
+func Complete(typed string) (string, error) {
+	normal, err := complete(strings.TrimFunc(typed, isPadding))
+	if err != nil {
+		return "", fmt.Errorf("%.200q: %w", typed, err)
+	}
+	return normal, nil
+}
+
+// isPadding matches what surrounds an address that was copied from a mail or a document.
+func isPadding(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(`<>"“”„«»`, r)
+}
+
+func complete(s string) (string, error) {
+	if scheme, rest, _ := strings.Cut(s, ":"); strings.EqualFold(scheme, "feed") {
+		s = rest // feed://host/path and feed:https://host/path
+	}
+	s = strings.TrimPrefix(s, "//")
+	authority := s
+	if end := strings.IndexAny(s, `/\?#`); end >= 0 {
+		authority = s[:end]
+	}
+	if namesScheme(authority) {
+		return Normalize(s)
+	}
+	// These would parse, but are a file's path, a mail address or a scheme that lost its colon.
+	if authority == "" || authority[0] == '.' || strings.Contains(authority, "@") ||
+		strings.EqualFold(authority, "http") || strings.EqualFold(authority, "https") {
+		return "", ErrInvalid
+	}
+	normal, err := Normalize("http://" + s)
+	if err != nil || isLocal(normal) {
+		return normal, err
+	}
+	return Normalize("https://" + s)
+}
+
+// namesScheme tells "mailto:x" and "https:" from "example.org:8080" and "[::1]".
+func namesScheme(authority string) bool {
+	_, port, ok := strings.Cut(authority, ":")
+	return ok && authority[0] != '[' && (port == "" || strings.Trim(port, "0123456789") != "")
+}
+
+func isLocal(normal string) bool {
+	host := (&url.URL{Host: Host(normal)}).Hostname()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast()
+	}
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}

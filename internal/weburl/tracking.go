@@ -1,0 +1,35 @@
+package weburl
+
+import (
+	"slices"
+	"strings"
+)
+
+// search returns a query with its question mark and without tracking parameters,
+// or nothing if no parameter remains.
+func search(query string) string {
+	for pair := range strings.SplitSeq(query, "&") {
+		if tracks(pair) {
+			query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), tracks), "&")
+			break
+		}
+	}
+	if query == "" {
+		return ""
+	}
+	return "?" + query
+}
+
+// tracks tells whether a name=value pair only reports where a visitor came from.
+// Names that some sites use to choose content, such as ref, source and sid, are not listed.
+func tracks(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	switch name = strings.ToLower(name); name {
+	case "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "srsltid", "_ga", "_gl",
+		"fbclid", "igshid", "msclkid", "twclid", "ttclid", "yclid", "ysclid", "_openstat", "li_fat_id",
+		"mc_cid", "mc_eid", "mkt_tok", "_hsenc", "_hsmi", "__hstc", "__hssc", "__hsfp", "hsctatracking",
+		"pk_campaign", "pk_kwd", "pk_source", "pk_medium", "vero_id", "oly_anon_id", "oly_enc_id":
+		return true
+	}
+	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mtm_")
+}
