@@ -1,0 +1,181 @@
+// Package feed reads RSS, Atom and JSON Feed into one shape, with plain-text
+// titles, times in UTC and links in normal form.
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/laxml"
+	"freshet/internal/weburl"
+)
+
+// The limits on one feed. Entries and hubs past theirs are left out.
+const (
+	MaxBytes   = 32 << 20
+	MaxEntries = 10_000
+	maxHubs    = 8
+	maxID      = 1024 // bytes; a longer id is replaced by the entry's URL
+	maxTitle   = 1000 // characters
+	maxSummary = 2000
+)
+
+// ErrNotFeed means that a document is something else.
+var ErrNotFeed = errors.New("not an RSS, Atom or JSON feed")
+
+// Feed is one document of a feed.
+type Feed struct {
+	// Format is "RSS", "Atom" or "JSON Feed".
+	Format string
+	Title  string
+	// Link is the site's address, and Self the one that the feed gives as its own.
+	Link, Self string
+	Hubs       []string
+	// Next is the document with older entries, if there is one.
+	Next string
+	// Complete says that an entry which is absent has been deleted (RFC 5005).
+	// Expired says that the feed will never change again.
+	Complete, Expired bool
+	Hints             Hints
+	// Entries are in the feed's order.
+	Entries []Entry
+	Deleted []Tombstone
+	// Damage says what is wrong with a document that could still be read.
+	Damage string
+}
+
+// Entry is one post.
+type Entry struct {
+	// ID is unique in a Feed from Parse. Where the feed gives none that will do, it is the URL.
+	ID  string
+	URL string
+	// Title and Summary are plain text. HTML is the full content, if the feed has it.
+	Title, Summary string
+	HTML           string
+	// Published is Updated where the feed gives only that. It may lie in the future.
+	Published, Updated time.Time
+	// Dubious says that Published had no usable zone or time of day.
+	Dubious bool
+	// Source is the URL of the feed that the entry claims to be copied from.
+	Source string
+}
+
+// Tombstone says that the entry with an ID was deleted (RFC 6721).
+type Tombstone struct {
+	ID   string
+	When time.Time
+}
+
+// Parse reads a feed that was served from url with header, which may be nil.
+// Every entry that it returns has a URL.
+func Parse(body []byte, url string, header http.Header) (Feed, error) {
+	f, err := ParseAll(body, url, header)
+	f.Entries = distinct(f.Entries)
+	return f, err
+}
+
+// ParseAll is Parse with the entries as they stand: repeated, without ID or without URL.
+func ParseAll(body []byte, url string, header http.Header) (Feed, error) {
+	if len(body) > MaxBytes {
+		return Feed{}, fmt.Errorf("the feed is larger than %d MiB", MaxBytes>>20)
+	}
+	parse, text := parseXML, laxml.Decode(body, header.Get("Content-Type"))
+	if isJSON(text) {
+		parse = parseJSON
+	}
+	f, err := parse(text, url)
+	if err != nil {
+		return Feed{}, err
+	}
+	f.takeLinkHeaders(header, url)
+	f.Hubs = f.Hubs[:min(len(f.Hubs), maxHubs)]
+	if len(f.Entries) > MaxEntries {
+		f.Entries = f.Entries[:MaxEntries]
+		f.Damage = fmt.Sprintf("only the first %d entries are read", MaxEntries)
+	}
+	f.Complete = f.Complete && f.Damage == ""
+	f.dropBuried()
+	return f, nil
+}
+
+// Sniff tells whether body is a feed, judging by its start.
+func Sniff(body []byte) bool {
+	text := laxml.Decode(body[:min(len(body), 16<<10)], "")
+	if isJSON(text) {
+		return strings.Contains(text, "jsonfeed.org") || strings.Contains(string(body[max(0, len(body)-1024):]), "jsonfeed.org")
+	}
+	root, ok := laxml.Root(text)
+	return ok && formatOf(root) != ""
+}
+
+func isJSON(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
+
+// distinct keeps the latest copy of each entry that has a URL.
+func distinct(entries []Entry) []Entry {
+	var kept []Entry
+	place := map[string]int{}
+	for _, e := range entries {
+		if e.URL == "" {
+			continue
+		}
+		// Some generators give every post the same id. Merging them would lose posts.
+		if i, taken := place[e.ID]; e.ID == "" || len(e.ID) > maxID || taken && kept[i].URL != e.URL {
+			e.ID = e.URL
+		}
+		if i, taken := place[e.ID]; !taken {
+			place[e.ID] = len(kept)
+			kept = append(kept, e)
+		} else if e.Updated.After(kept[i].Updated) {
+			kept[i] = e
+		}
+	}
+	return kept
+}
+
+// dropBuried settles an entry that has a tombstone: the later of the two stands.
+func (f *Feed) dropBuried() {
+	buried := map[string]time.Time{}
+	for _, t := range f.Deleted {
+		buried[t.ID] = t.When
+	}
+	f.Entries = slices.DeleteFunc(f.Entries, func(e Entry) bool {
+		when, ok := buried[e.ID]
+		if ok && cmp.Or(e.Updated, e.Published).After(when) {
+			delete(buried, e.ID)
+			return false
+		}
+		return ok
+	})
+	f.Deleted = slices.DeleteFunc(f.Deleted, func(t Tombstone) bool {
+		_, stands := buried[t.ID]
+		return !stands
+	})
+}
+
+// setDates reads an entry's dates as the feed wrote them.
+func (e *Entry) setDates(published, updated string) {
+	var exact, updatedExact bool
+	e.Published, exact = ParseDate(published)
+	e.Updated, updatedExact = ParseDate(updated)
+	if e.Published.IsZero() {
+		e.Published, exact = e.Updated, updatedExact
+	}
+	e.Dubious = !exact && !e.Published.IsZero()
+}
+
+// resolve returns a link in normal form, or "" if there is none. Base may be empty.
+func resolve(base, ref string) string {
+	if ref = strings.TrimSpace(ref); ref == "" {
+		return ""
+	}
+	url, err := weburl.Resolve(base, ref)
+	if err != nil {
+		url, _ = weburl.Normalize(ref)
+	}
+	return url
+}

@@ -1,0 +1,78 @@
+package feed
+
+import (
+	"cmp"
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A link is an Atom link, with its target in normal form.
+type link struct{ rel, mediaType, url string }
+
+type links []link
+
+func (ls links) all(rel string) (urls []string) {
+	for _, l := range ls {
+		if l.is(rel) && len(urls) < maxHubs && !slices.Contains(urls, l.url) {
+			urls = append(urls, l.url)
+		}
+	}
+	return urls
+}
+
+func (ls links) first(rel string) string { return cmp.Or(ls.all(rel)...) }
+
+// page returns the alternate link, a web page rather than another format.
+func (ls links) page() string {
+	for _, l := range ls {
+		if l.is("alternate") && (l.mediaType == "" || strings.Contains(l.mediaType, "html")) {
+			return l.url
+		}
+	}
+	return ls.first("alternate")
+}
+
+func (l link) is(rel string) bool {
+	name := strings.TrimPrefix(cmp.Or(l.rel, "alternate"), "http://www.iana.org/assignments/relation/")
+	return l.url != "" && slices.Contains(strings.Fields(strings.ToLower(name)), rel)
+}
+
+func (f *Feed) takeLinks(ls links) {
+	f.Link = cmp.Or(f.Link, ls.page())
+	f.Self, f.Hubs = ls.first("self"), ls.all("hub")
+	f.Next = cmp.Or(ls.first("next"), ls.first("prev-archive"))
+}
+
+// takeLinkHeaders lets the header overrule the body, as WebSub's discovery asks.
+func (f *Feed) takeLinkHeaders(header http.Header, url string) {
+	var ls links
+	for target, rel := range headerLinks(header) {
+		ls = append(ls, link{rel: rel, url: resolve(url, target)})
+	}
+	if hubs := ls.all("hub"); hubs != nil {
+		f.Hubs = hubs
+	}
+	f.Self = cmp.Or(ls.first("self"), f.Self)
+}
+
+// headerLinks yields the target and rel of each link in the Link headers (RFC 8288).
+func headerLinks(header http.Header) iter.Seq2[string, string] {
+	return func(yield func(target, rel string) bool) {
+		for _, value := range header.Values("Link") {
+			for _, m := range linkValue().FindAllStringSubmatch(value, -1) {
+				for _, param := range linkParam().FindAllStringSubmatch(m[2], -1) {
+					if strings.EqualFold(param[1], "rel") && !yield(m[1], cmp.Or(strings.Trim(param[2], `"'`), "none")) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+var (
+	linkValue = lazyRegexp(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^,<"])*)`)
+	linkParam = lazyRegexp(`;\s*([\w*-]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;\s]*)`)
+)

@@ -1,0 +1,194 @@
+package feed
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/xml"
+	"html"
+	"strings"
+
+	"freshet/internal/laxml"
+)
+
+const (
+	formatRSS  = "RSS"
+	formatAtom = "Atom"
+	// maxElements bounds the memory of the parsed feed, and maxTidy what resolving links may add to it.
+	maxElements = 50 * MaxEntries
+	maxTidy     = 4 * MaxBytes
+)
+
+func formatOf(root laxml.Element) string {
+	switch root.Name {
+	case "rss", "rdf":
+		return formatRSS
+	case "feed":
+		return formatAtom
+	}
+	return ""
+}
+
+// A tidier rewrites a feed into the part of XML that gofeed reads rightly. Left to
+// itself, gofeed refuses a whole feed for one syntax error, recurses without limit,
+// takes every xml:base for a folder, knows some extensions only by their prefix,
+// and does not say whether a title was text or HTML.
+//
+// The result is well-formed UTF-8 with fixed prefixes and only the elements that we
+// read. Its links are in normal form, and its titles and contents are escaped HTML.
+type tidier struct {
+	out               bytes.Buffer
+	format            string
+	space             string // of the root element
+	url               string // of the document
+	elements, entries int
+}
+
+// prefixOf returns the fixed prefix for an element's namespace: "" for the feed's own.
+func (t *tidier) prefixOf(e laxml.Element) (prefix string, known bool) {
+	space := strings.TrimRight(strings.ToLower(e.Space), "/#")
+	if _, rest, ok := strings.Cut(space, "://"); ok {
+		space = rest
+	}
+	switch space {
+	case "www.w3.org/2005/atom", "purl.org/atom/ns", "atom":
+		if t.format == formatAtom {
+			return "", true
+		}
+		return "atom:", true
+	case "purl.org/dc/elements/1.1", "purl.org/dc/terms", "dc", "dcterms":
+		return "dc:", true
+	case "purl.org/rss/1.0/modules/content", "content":
+		return "content:", true
+	case "purl.org/rss/1.0/modules/syndication", "sy":
+		return "sy:", true
+	case "purl.org/atompub/tombstones/1.0", "at":
+		return "at:", true
+	case "purl.org/syndication/history/1.0", "fh":
+		return "fh:", true
+	case "rssnamespace.org/feedburner/ext/1.0", "feedburner":
+		return "feedburner:", true
+	case "", "purl.org/rss/1.0", "my.netscape.com/rdf/simple/0.9", "channel.netscape.com/rdf/simple/0.9", "backend.userland.com/rss2":
+		return "", true
+	}
+	return "", e.Space == t.space
+}
+
+func (t *tidier) full() bool {
+	return t.entries > MaxEntries || t.elements > maxElements || t.out.Len() > maxTidy
+}
+
+// copy writes an element, given the base URL in force around it.
+func (t *tidier) copy(e laxml.Element, base string) {
+	prefix, known := t.prefixOf(e)
+	if !known {
+		return
+	}
+	base = cmp.Or(resolve(base, e.Attr("base")), base)
+	switch name := prefix + e.Name; name {
+	case "rss", "rdf", "feed", "channel", "skiphours", "skipdays":
+		t.container(name, e, base)
+	case "item", "entry":
+		start := t.out.Len()
+		t.container(name, e, base)
+		if e.Err() != nil {
+			t.out.Truncate(start) // its link or text may be cut too
+		}
+		t.entries++
+	case "source":
+		t.container(name, e, base, "url", resolve(base, e.Attr("url")))
+	case "link", "atom:link", "feedburner:origlink":
+		url := resolve(base, cmp.Or(e.Attr("href"), e.Text()))
+		if t.format == formatRSS && e.Attr("rel") != "" {
+			name = "atom:link" // though the feed left out the prefix
+		}
+		t.leaf(name, url, "href", url, "rel", e.Attr("rel"), "type", e.Attr("type"))
+	case "title", "dc:title", "summary", "description", "dc:description":
+		t.leaf(name, t.html(e))
+	case "content", "content:encoded":
+		content := t.html(e)
+		if content != "" && base != t.url {
+			content = `<base href="` + html.EscapeString(base) + `">` + content
+		}
+		t.leaf(name, content)
+	case "guid":
+		t.leaf(name, e.Text(), "isPermaLink", strings.ToLower(e.Attr("isPermaLink")))
+	case "at:deleted-entry":
+		t.leaf(name, "", "ref", e.Attr("ref"), "when", e.Attr("when"))
+	case "id", "pubdate", "published", "issued", "updated", "modified", "atom:published", "atom:updated",
+		"dc:date", "dc:issued", "dc:created", "dc:modified",
+		"ttl", "hour", "day", "sy:updateperiod", "sy:updatefrequency", "fh:complete":
+		t.leaf(name, e.Text())
+	}
+}
+
+func (t *tidier) container(name string, e laxml.Element, base string, attributes ...string) {
+	t.open(name, attributes)
+	for child := range e.Children() {
+		if t.full() {
+			break
+		}
+		t.copy(child, base)
+	}
+	t.out.WriteString("</" + name + ">")
+}
+
+func (t *tidier) leaf(name, text string, attributes ...string) {
+	t.open(name, attributes)
+	t.escape(text)
+	t.out.WriteString("</" + name + ">")
+}
+
+// open writes a start tag. Attributes alternate between names and values.
+func (t *tidier) open(name string, attributes []string) {
+	t.elements++
+	t.out.WriteString("<" + name)
+	for i := 0; i < len(attributes); i += 2 {
+		t.out.WriteString(" " + attributes[i] + `="`)
+		t.escape(attributes[i+1])
+		t.out.WriteString(`"`)
+	}
+	t.out.WriteString(">")
+}
+
+func (t *tidier) escape(text string) {
+	_ = xml.EscapeText(&t.out, []byte(text)) // a Buffer takes everything
+}
+
+// html returns a title, summary or content as HTML, however the feed encoded it.
+func (t *tidier) html(e laxml.Element) string {
+	kind, mode := strings.ToLower(e.Attr("type")), strings.ToLower(e.Attr("mode"))
+	markup := strings.Contains(kind, "html")
+	var asHTML, asXHTML strings.Builder // the text taken as markup, and as text
+	hasTags := false
+	for child, text := range e.Content() {
+		if text == "" {
+			var tags strings.Builder
+			child.WriteHTML(&tags)
+			asHTML.WriteString(tags.String())
+			asXHTML.WriteString(tags.String())
+			hasTags = true
+		} else {
+			asHTML.WriteString(text)
+			asXHTML.WriteString(html.EscapeString(text))
+		}
+	}
+	content := strings.TrimSpace(asHTML.String())
+	if mode == "base64" {
+		decoded, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(content), ""))
+		content = strings.ToValidUTF8(string(decoded), "\ufffd")
+	}
+	switch {
+	case hasTags && (markup || t.format == formatAtom):
+		return strings.TrimSpace(asXHTML.String())
+	case hasTags || markup:
+		return content
+	case t.format == formatRSS && e.Name == "title":
+		return rssTitleHTML(content)
+	case t.format == formatRSS, kind == "" && e.Name != "title" && endTag().MatchString(content):
+		return content
+	case kind == "" || strings.HasPrefix(kind, "text"):
+		return textHTML(content)
+	}
+	return "" // an image or the like
+}
