@@ -75,11 +75,17 @@ func Parse(data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c := Default()
-	if err := toml.NewDecoder(strings.NewReader(string(data))).DisallowUnknownFields().Decode(&c); err != nil {
+	c, err := decode(string(data))
+	if err != nil {
 		return Config{}, explain(err, string(data))
 	}
 	return c, c.Validate()
+}
+
+func decode(text string) (Config, error) {
+	c := Default()
+	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&c)
+	return c, err
 }
 
 // Validate refuses values that are well formed but cannot be meant.

@@ -21,12 +21,18 @@ func explain(err error, file string) error {
 		}
 		return errors.Join(all...)
 	}
+	lines := strings.Split(file, "\n")
 	bad, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
+		// The library gives no position for an unquoted value, so look for the line at which the same error begins.
+		for i := range lines {
+			if _, early := decode(strings.Join(lines[:i+1], "\n") + "\n"); early != nil && early.Error() == err.Error() {
+				return fmt.Errorf("line %d (%s): %w", i+1, strings.TrimSpace(lines[i]), err)
+			}
+		}
 		return err
 	}
 	line, _ := bad.Position()
-	lines := strings.Split(file, "\n")
 	text := strings.TrimSpace(lines[min(line, len(lines))-1])
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
 	if kind, known := settings()[strings.Join(bad.Key(), ".")]; known && strings.HasPrefix(cause, "cannot ") {

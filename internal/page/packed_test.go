@@ -1,0 +1,30 @@
+package page
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func FuzzPackKeepsEverything(f *testing.F) {
+	f.Add("Otters live\nin rivers.", "https://example.org/a", "dens", true)
+	f.Add("", "", "\x00\xff", false)
+	f.Fuzz(func(t *testing.T, text, url, anchor string, noRank bool) {
+		want := Page{URL: "https://example.org/", Revision: 7, Seen: time.Unix(5, 0), Content: Content{
+			Title: "Otters", Text: text, Links: []Link{{url, anchor, noRank}, {URL: url}},
+		}}
+		packed, err := Pack(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := packed.Unpack()
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Fatal(err, diff)
+		}
+		packed.Data = packed.Data[:len(packed.Data)-1]
+		if _, err := packed.Unpack(); err == nil {
+			t.Error("a page that was cut short was accepted")
+		}
+	})
+}

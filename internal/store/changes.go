@@ -1,0 +1,129 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"freshet/internal/journal"
+	"freshet/internal/page"
+)
+
+// change is an entry of the change log. It has its own copy of the page, since a later one may have to wait for the gates.
+type change struct {
+	Revision uint64    `json:"revision"`
+	At       time.Time `json:"at"`
+	URL      string    `json:"url"`
+	Seen     time.Time `json:"seen,omitzero"`
+	Page     []byte    `json:"page,omitempty"`
+}
+
+var changes = NewTable[change]("changes")
+
+func changeKey(revision uint64) string { return fmt.Sprintf("%020d", revision) }
+
+func (tx *Tx) log(c change) error {
+	tx.logged, c.At = true, tx.now
+	return changes.Put(tx, changeKey(c.Revision), c)
+}
+
+func (tx *Tx) logRemoval(l *Listing) error {
+	if err := tx.revise(l); err != nil {
+		return err
+	}
+	return tx.log(change{Revision: l.Revision, URL: l.URL})
+}
+
+func (tx *Tx) logCopy(l *Listing, data []byte) error {
+	tx.Record(tx.step(*l, journal.Indexed))
+	return tx.log(change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Page: data})
+}
+
+// logFast enters a fast-path page, unless the overlay is full or the page's whole site has just been replaced.
+func (tx *Tx) logFast(l *Listing, data []byte) error {
+	full, err := tx.OverlayFull()
+	if err != nil || full {
+		return err
+	}
+	if showing, err := tx.Showing(*l); err != nil || showing != Latest {
+		return err
+	}
+	_, err = tx.increment("fast")
+	return cmp.Or(err, tx.logCopy(l, data))
+}
+
+// OverlayFull reports whether fast-path pages have to wait for a build.
+func (tx *Tx) OverlayFull() (bool, error) {
+	all, err1 := tx.counter("fast")
+	built, err2 := tx.counter("fast built")
+	bound := tx.store.opts.MaxOverlay
+	return bound > 0 && all-built >= uint64(bound), cmp.Or(err1, err2)
+}
+
+// Changes returns up to limit entries of the change log with revisions above after, in order.
+func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err error) {
+	var raw []change
+	err = s.View(func(tx *Tx) error {
+		trimmed, err := tx.counter("trimmed")
+		if err != nil {
+			return err
+		}
+		if after < trimmed {
+			return fmt.Errorf("the change log no longer reaches back to revision %d; run a new build", after)
+		}
+		return changes.ScanFrom(tx, "", changeKey(after+1), func(_ string, c change) bool {
+			raw = append(raw, c)
+			return len(raw) < limit
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range raw {
+		entry := page.Change{Revision: c.Revision, URL: c.URL}
+		if c.Page != nil {
+			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen}.Unpack()
+			if err != nil {
+				return nil, fmt.Errorf("read change %d: %w", c.Revision, err)
+			}
+			entry.Page = &p
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// Changed returns a channel that is closed when the log next grows. Take it before reading the log.
+func (s *Store) Changed() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+func (s *Store) announce() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// TrimChanges deletes the entries up to a revision, which must not be above that of the oldest kept version.
+func (s *Store) TrimChanges(through uint64) error {
+	return s.Update(func(tx *Tx) error {
+		trimmed, err := tx.counter("trimmed")
+		if err != nil || through <= trimmed {
+			return err
+		}
+		var keys []string
+		err = changes.Scan(tx, "", func(key string, c change) bool {
+			if c.Revision <= through {
+				keys = append(keys, key)
+			}
+			return c.Revision < through
+		})
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = changes.Delete(tx, keys[i])
+		}
+		return cmp.Or(err, counters.Put(tx, "trimmed", through))
+	})
+}

@@ -1,0 +1,194 @@
+package store
+
+import (
+	"cmp"
+	"time"
+
+	"freshet/internal/page"
+	"freshet/internal/quality"
+	"freshet/internal/weburl"
+)
+
+const (
+	// A page that shares less than this with its last copy has been replaced, not edited.
+	replacedBelow = 0.15
+	// Fewer pages than this are a site's ordinary business, whatever their share.
+	minUpheaval = 8
+	// A large site is revisited over days, so there it is enough that nearly all of a day's visits find trouble.
+	minTrickle = 50
+)
+
+// Site counts the pages of one source at one origin, removed ones aside.
+type Site struct {
+	// Name is the source's URL, or the origin where the pages lie elsewhere or were imported.
+	Name        string
+	Pages       int
+	Quarantined int
+	// Kept is how many of the quarantined pages show their last good copy.
+	Kept int
+	// Troubled pages went wrong within the grace period, the first of them at Since.
+	Troubled int
+	Since    time.Time
+
+	healthyToday int
+}
+
+// Upheaval reports whether most of the site has vanished, broken or been replaced at once.
+func (s Site) Upheaval() bool {
+	return (s.Troubled >= minUpheaval && 2*s.Troubled > s.Pages) || (s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday)
+}
+
+// SiteName returns the name of the Site that counts the page.
+func (l Listing) SiteName() string {
+	if origin := weburl.Origin(l.URL); l.Source == "" || weburl.Origin(l.Source) != origin {
+		return origin + "/"
+	}
+	return l.Source
+}
+
+func (tx *Tx) count(s Site, l Listing) Site {
+	s.Name = l.SiteName()
+	s.Pages++
+	if l.Quarantined() {
+		s.Quarantined++
+		if l.HasKept && tx.inGrace(l) {
+			s.Kept++
+		}
+	}
+	switch {
+	case tx.inGrace(l):
+		s.Troubled++
+		if s.Since.IsZero() || l.TroubleSince.Before(s.Since) {
+			s.Since = l.TroubleSince
+		}
+	case tx.now.Sub(l.Seen) < 24*time.Hour:
+		s.healthyToday++
+	}
+	return s
+}
+
+// siteOf counts the page's site as it stood when this transaction first asked.
+func (tx *Tx) siteOf(l Listing) (Site, error) {
+	name := l.SiteName()
+	if site, ok := tx.sites[name]; ok {
+		return site, nil
+	}
+	var site Site
+	err := tx.Listings(weburl.Origin(l.URL)+"/", func(other Listing) bool {
+		if other.Out() == "" && other.SiteName() == name {
+			site = tx.count(site, other)
+		}
+		return true
+	})
+	if tx.sites == nil {
+		tx.sites = map[string]Site{}
+	}
+	tx.sites[name] = site
+	return site, err
+}
+
+func (tx *Tx) inGrace(l Listing) bool {
+	return l.Trouble != "" && tx.now.Before(l.TroubleSince.Add(tx.store.opts.Grace))
+}
+
+// Showing is which copy of a page belongs in the results.
+type Showing int
+
+// A page shows its Latest content unless it is removed, quarantined or in its grace period.
+const (
+	Nothing Showing = iota
+	Latest
+	LastGood
+)
+
+func (tx *Tx) showing(l Listing, site Site) Showing {
+	switch {
+	case l.Out() != "":
+		return Nothing
+	case l.HasKept && tx.inGrace(l) && (l.Quarantined() || site.Upheaval()):
+		return LastGood
+	case l.Quarantined():
+		return Nothing
+	}
+	return Latest
+}
+
+// Showing returns which copy of the page the next build would take.
+func (tx *Tx) Showing(l Listing) (Showing, error) {
+	if !l.HasKept {
+		return tx.showing(l, Site{}), nil
+	}
+	site, err := tx.siteOf(l)
+	return tx.showing(l, site), err
+}
+
+func (tx *Tx) copyOf(url string, showing Showing) ([]byte, bool, error) {
+	switch showing {
+	case Latest:
+		return contents.Get(tx, url)
+	case LastGood:
+		return kept.Get(tx, url)
+	default:
+		return nil, false, nil
+	}
+}
+
+// keepGoodCopy is called before next overwrites a page, and starts or ends the page's trouble.
+func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) error {
+	showing := Latest
+	if l.HasKept && (l.Quarantined() || tx.inGrace(*l)) {
+		showing = LastGood
+	} else if l.Quarantined() {
+		return nil // it was never good
+	}
+	data, ok, err := tx.copyOf(l.URL, showing)
+	if !ok {
+		return cmp.Or(ignoreDamage(err), tx.endTrouble(l))
+	}
+	good, err := l.packed(data).Unpack()
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case next.fault != "" && next.fault != l.Accepted:
+		l.Trouble = Faulty
+	case next.page.Route != page.ByImport && quality.Similarity(good.Text, next.page.Text) < replacedBelow:
+		l.Trouble = Replaced
+	default:
+		return tx.endTrouble(l)
+	}
+	if showing == LastGood {
+		return nil
+	}
+	l.HasKept, l.TroubleSince = true, tx.now
+	return kept.Put(tx, l.URL, data)
+}
+
+func (tx *Tx) endTrouble(l *Listing) error {
+	l.Trouble, l.TroubleSince, l.HasKept = "", time.Time{}, false
+	return kept.Delete(tx, l.URL)
+}
+
+// served ends a page's absence. Trouble from before the absence goes on.
+func (l *Listing) served() {
+	switch {
+	case l.Trouble != Missing && l.Trouble != Vanished:
+	case !l.HasKept:
+		l.Trouble, l.TroubleSince = "", time.Time{}
+	case l.Quarantined():
+		l.Trouble = Faulty
+	default:
+		l.Trouble = Replaced
+	}
+}
+
+// Miss notes a first 404. The page stays, but counts towards its site's upheaval.
+func (tx *Tx) Miss(url string) error {
+	l, known, err := tx.Listing(url)
+	if err != nil || !known || l.Removed != "" || l.Trouble == Vanished {
+		return err
+	}
+	l.Trouble, l.TroubleSince = Missing, cmp.Or(l.TroubleSince, tx.now)
+	return tx.save(l)
+}

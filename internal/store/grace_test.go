@@ -1,0 +1,81 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+
+	"freshet/internal/page"
+)
+
+func (f *fixture) wantText(name, want string) {
+	f.t.Helper()
+	if got := f.shown(f.release())[name]; got != want {
+		f.t.Errorf("%s shows %q, want %q", name, got, want)
+	}
+}
+
+func TestAGoodPageThatBreaksKeepsItsLastGoodCopyForTheGracePeriod(t *testing.T) {
+	f := newFixture(t)
+	f.put("a", "River otters.", Nightly)
+	f.put("a", "", Fast)
+	f.put("never-good", "", Nightly)
+	f.wantText("a", "River otters.")
+	holds, err := f.Holds("")
+	if f.must(err); len(holds) != 2 || !holds[0].KeptUntil.Equal(f.now.Add(grace)) || !holds[1].KeptUntil.IsZero() {
+		t.Errorf("holds: %+v", holds)
+	}
+
+	f.now = f.now.Add(grace)
+	f.wantShown(f.release())
+	f.put("a", "Sea otters.", Nightly)
+	f.wantText("a", "Sea otters.")
+}
+
+func TestASiteReplacedWholesaleWaitsButOnePageDoesNot(t *testing.T) {
+	f := newFixture(t)
+	f.putSite(12, "otter")
+	f.release()
+	f.putSite(1, "beaver")
+	f.wantText("p0", themed("beaver"))
+
+	f.putSite(12, "casino")
+	f.wantText("p5", themed("otter"))
+	f.putSite(12, "poker")
+	f.wantText("p5", themed("otter"))
+	f.now = f.now.Add(grace)
+	f.wantText("p5", themed("poker"))
+}
+
+func TestTheOperatorOverrulesQuarantineAndGrace(t *testing.T) {
+	f := newFixture(t)
+	f.putSite(12, "otter")
+	f.putSite(12, "beaver")
+	f.put("empty", "", Nightly)
+	pages, err := f.Accept(source, true)
+	if f.must(err); pages != 13 || len(f.release().pages) != 13 {
+		t.Errorf("accepted %d pages", pages)
+	}
+	f.wantText("p5", themed("beaver"))
+}
+
+func TestAVanishedSiteGetsGraceButNeverAgainstAnExplicitRemoval(t *testing.T) {
+	f := newFixture(t)
+	f.putSite(12, "otter")
+	v := f.release()
+	for i := range 12 {
+		f.must(f.Update(func(tx *Tx) error { return tx.Miss(fmt.Sprint(source, "p", i)) }))
+	}
+	for i := range 12 {
+		if f.remove(fmt.Sprint("p", i), page.NotFound) {
+			t.Fatalf("page %d got no grace", i)
+		}
+	}
+	if !f.remove("p0", page.Gone) || len(f.shown(v)) != 11 || len(f.release().pages) != 11 {
+		t.Errorf("after a 410: %v", f.shown(v))
+	}
+
+	f.put("p1", themed("otter"), Nightly)
+	f.now = f.now.Add(grace)
+	f.wantShown(f.release(), "p1")
+	f.wantShown(v, "p1")
+}

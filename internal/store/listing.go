@@ -1,0 +1,111 @@
+package store
+
+import (
+	"time"
+
+	"freshet/internal/page"
+	"freshet/internal/quality"
+)
+
+// Listing is what the store knows of a page beside its content. It outlives a removal.
+type Listing struct {
+	URL     string     `json:"url"`
+	Source  string     `json:"source,omitempty"`
+	Route   page.Route `json:"route,omitempty"`
+	Backlog bool       `json:"backlog,omitempty"`
+
+	Revision uint64 `json:"revision"`
+	// Released is the highest revision that has been searchable.
+	Released uint64 `json:"released,omitempty"`
+	// Hash is that of the latest content, and Size its packed bytes.
+	Hash uint64 `json:"hash,omitempty"`
+	Size int    `json:"size,omitempty"`
+
+	// The four steps of the page's first appearance.
+	Published  time.Time `json:"published,omitzero"`
+	Found      time.Time `json:"found,omitzero"`
+	Indexed    time.Time `json:"indexed,omitzero"`
+	Searchable time.Time `json:"searchable,omitzero"`
+	// Changed is when the latest content was stored, and Seen when the site last served or confirmed it.
+	Changed time.Time `json:"changed,omitzero"`
+	Seen    time.Time `json:"seen,omitzero"`
+
+	// Fault is what the page checks say of the latest content. Accepted is a fault that the operator has overruled.
+	Fault    quality.Fault `json:"fault,omitempty"`
+	Accepted quality.Fault `json:"accepted,omitempty"`
+	// Trouble began at TroubleSince. HasKept says that the last good copy from before it is still there.
+	Trouble      Trouble   `json:"trouble,omitempty"`
+	TroubleSince time.Time `json:"trouble_since,omitzero"`
+	HasKept      bool      `json:"has_kept,omitempty"`
+
+	// Removed is set when the content is gone; Ordered while an order hides it.
+	Removed page.Reason `json:"removed,omitempty"`
+	Ordered page.Reason `json:"ordered,omitempty"`
+}
+
+// Trouble is a sudden change to a good page that may be the site's accident.
+type Trouble string
+
+// The troubles that start a grace period.
+const (
+	Faulty   Trouble = "faulty"   // it now fails the page checks
+	Replaced Trouble = "replaced" // next to nothing of its text is left
+	Missing  Trouble = "missing"  // it answered 404 once
+	Vanished Trouble = "vanished" // its 404 is confirmed, but so is most of its site's
+)
+
+var (
+	listings = NewTable[Listing]("listings")
+	contents = newBlobTable("pages")
+	kept     = newBlobTable("kept") // last good copies
+)
+
+// Listing returns what is known of the page at url.
+func (tx *Tx) Listing(url string) (Listing, bool, error) { return listings.Get(tx, url) }
+
+// Listings visits the listings whose URLs begin with prefix, in order, until visit returns false.
+func (tx *Tx) Listings(prefix string, visit func(Listing) bool) error {
+	return listings.Scan(tx, prefix, func(_ string, l Listing) bool { return visit(l) })
+}
+
+// Out returns why the page has left the results, or "" if it has not.
+func (l Listing) Out() page.Reason {
+	if l.Ordered != "" {
+		return l.Ordered
+	}
+	return l.Removed
+}
+
+// Quarantined reports whether the latest content is held back by the page checks.
+func (l Listing) Quarantined() bool { return l.Fault != "" && l.Fault != l.Accepted }
+
+func (tx *Tx) save(l Listing) error { return listings.Put(tx, l.URL, l) }
+
+func (tx *Tx) revise(l *Listing) (err error) {
+	l.Revision, err = tx.increment("revision")
+	return err
+}
+
+// chunk is how many listings one transaction of a long walk takes.
+const chunk = 256
+
+// walk visits the listings under prefix, a short transaction for each chunk, and calls between after each.
+func walk(run func(func(*Tx) error) error, prefix string, visit func(*Tx, Listing) error, between func() bool) error {
+	for from := prefix; ; {
+		var batch []Listing
+		err := run(func(tx *Tx) error {
+			err := listings.ScanFrom(tx, prefix, from, func(_ string, l Listing) bool {
+				batch = append(batch, l)
+				return len(batch) < chunk
+			})
+			for i := 0; i < len(batch) && err == nil; i++ {
+				err = visit(tx, batch[i])
+			}
+			return err
+		})
+		if err != nil || (between != nil && !between()) || len(batch) < chunk {
+			return err
+		}
+		from = batch[chunk-1].URL + "\x00"
+	}
+}

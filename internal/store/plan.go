@@ -1,0 +1,177 @@
+package store
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/journal"
+	"freshet/internal/page"
+)
+
+// Census counts the pages that are not removed.
+type Census struct {
+	// Sites are in the order of their names.
+	Sites       []Site
+	Pages       int
+	Quarantined int
+	// Waiting pages are new or changed since they were last searchable, and would be taken by a build.
+	Waiting int
+	// Bytes is the packed size of all the pages.
+	Bytes int64
+}
+
+// Census reads every listing.
+func (s *Store) Census() (Census, error) {
+	var c Census
+	sites := map[string]Site{}
+	err := walk(s.View, "", func(tx *Tx, l Listing) error {
+		if l.Out() != "" {
+			return nil
+		}
+		name := l.SiteName()
+		sites[name] = tx.count(sites[name], l)
+		c.Pages++
+		c.Bytes += int64(l.Size)
+		if l.Quarantined() {
+			c.Quarantined++
+		} else if l.Revision > l.Released {
+			c.Waiting++
+		}
+		return nil
+	}, nil)
+	c.Sites = slices.SortedFunc(maps.Values(sites), func(a, b Site) int { return strings.Compare(a.Name, b.Name) })
+	return c, err
+}
+
+// Revision returns the number of the latest write of a page. It stands still while nothing arrives or leaves.
+func (s *Store) Revision() (revision uint64, err error) {
+	err = s.View(func(tx *Tx) error {
+		revision, err = tx.counter("revision")
+		return err
+	})
+	return revision, err
+}
+
+// Plan is the store's side of one build.
+type Plan struct {
+	Census
+	// Change is the revision that the build starts from: a search process replays the log after it.
+	Change uint64
+
+	store   *Store
+	fast    uint64
+	news    []journal.Step // of the streamed pages that have not been searchable as they are
+	indexed time.Time
+}
+
+// Plan begins a build. Vanished pages whose grace is over are removed first.
+func (s *Store) Plan() (*Plan, error) {
+	var vanished []string
+	err := walk(s.View, "", func(_ *Tx, l Listing) error {
+		if l.Trouble == Vanished {
+			vanished = append(vanished, l.URL)
+		}
+		return nil
+	}, nil)
+	p := &Plan{store: s}
+	if err == nil {
+		err = s.Update(func(tx *Tx) error { return p.begin(tx, vanished) })
+	}
+	if err == nil {
+		p.Census, err = s.Census()
+	}
+	return p, err
+}
+
+func (p *Plan) begin(tx *Tx, vanished []string) (err error) {
+	for _, url := range vanished {
+		l, _, err := tx.Listing(url)
+		if err == nil && l.Trouble == Vanished { // the crawl goes on, and may have found it again
+			_, err = tx.Remove(url, page.NotFound)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if p.Change, err = tx.counter("revision"); err != nil {
+		return err
+	}
+	p.fast, err = tx.counter("fast")
+	return err
+}
+
+// Stream yields the copy of each page that belongs in the version, in the order of their URLs.
+// It holds no transaction while the caller works, so it may yield revisions above Change.
+func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
+	return func(yield func(page.Packed, error) bool) {
+		sites := map[string]Site{}
+		for _, site := range p.Sites {
+			sites[site.Name] = site
+		}
+		p.news = nil
+		var batch []page.Packed
+		err := walk(p.store.View, "", func(tx *Tx, l Listing) error {
+			showing := tx.showing(l, sites[l.SiteName()])
+			data, ok, err := tx.copyOf(l.URL, showing)
+			if !ok {
+				// A damaged page is left out; the gate on lost pages decides whether the rest may go.
+				return ignoreDamage(err)
+			}
+			batch = append(batch, l.packed(data))
+			if showing == Latest && l.Revision > l.Released {
+				p.news = append(p.news, tx.step(l, journal.Indexed))
+			}
+			return nil
+		}, func() bool {
+			for _, packed := range batch {
+				if !yield(packed, nil) {
+					return false
+				}
+			}
+			batch = batch[:0]
+			return true
+		})
+		if err != nil {
+			yield(page.Packed{}, err)
+		}
+	}
+}
+
+// Indexed records that the streamed pages are in a version.
+func (p *Plan) Indexed(version string) error {
+	p.indexed = p.store.opts.Now()
+	for batch := range slices.Chunk(p.news, 16*chunk) {
+		events := make([]journal.Event, len(batch))
+		for i, step := range batch {
+			step.At, step.Version = p.indexed, version
+			events[i] = step
+		}
+		if err := p.store.opts.Journal.Append(events...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Searchable records that the version has gone live.
+func (p *Plan) Searchable(version string) error {
+	at := p.store.opts.Now()
+	for batch := range slices.Chunk(p.news, 16*chunk) {
+		err := p.store.Update(func(tx *Tx) error {
+			for _, step := range batch {
+				if err := tx.markSearchable(step.URL, step.Revision, version, cmp.Or(p.indexed, at), at); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return p.store.Update(func(tx *Tx) error { return counters.Put(tx, "fast built", p.fast) })
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/internal/journal"
+	"freshet/internal/page"
+	"freshet/internal/quality"
+)
+
+// Prepared is a page made ready for Put: checked, hashed and packed.
+type Prepared struct {
+	page  page.Page
+	fault quality.Fault
+	hash  uint64
+	data  []byte
+}
+
+// Prepare does the costly part of storing a page, which needs no transaction and may run on any core.
+func Prepare(p page.Page) (Prepared, error) {
+	packed, err := page.Pack(p)
+	if err != nil {
+		return Prepared{}, err
+	}
+	hash, err := contentHash(p.Content)
+	return Prepared{p, quality.Check(p.Content), hash, packed.Data}, err
+}
+
+// contentHash leaves out the links, which come from the menus too: a new "latest posts" box changes no page.
+func contentHash(c page.Content) (uint64, error) {
+	h := xxhash.New()
+	_, _ = h.WriteString(c.Text)
+	c.Text, c.Links = "", nil
+	err := json.NewEncoder(h).Encode(c)
+	return h.Sum64(), err
+}
+
+// Path is the way by which a page reaches the results.
+type Path int
+
+// A page waits for the next build, or enters the change log at once if it passes the page checks.
+const (
+	Nightly Path = iota
+	Fast
+)
+
+// Outcome is what Put did.
+type Outcome int
+
+// Unchanged and Hidden pages bring no news; a Hidden one is stored but lies under an order.
+const (
+	Unchanged Outcome = iota
+	Added
+	Changed
+	Hidden
+)
+
+// Put stores a page. It lifts a removal that the crawler made, but never an order.
+func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
+	l, known, err := tx.Listing(p.page.URL)
+	if err != nil {
+		return Unchanged, err
+	}
+	seen := cmp.Or(p.page.Seen, tx.now)
+	outcome := Changed
+	switch {
+	case !known:
+		outcome = Added
+		order, _, err := tx.OrderFor(p.page.URL)
+		if err != nil {
+			return Unchanged, err
+		}
+		l = Listing{URL: p.page.URL, Route: p.page.Route, Backlog: p.page.Backlog, Found: cmp.Or(p.page.Found, tx.now), Ordered: order.Reason}
+	case l.Removed != "":
+		outcome = Added
+	case l.Hash == p.hash && contents.Has(tx, l.URL):
+		outcome = Unchanged
+	}
+
+	l.Source, l.Seen = cmp.Or(p.page.Source, l.Source), seen
+	l.served()
+	if outcome != Unchanged {
+		err = tx.rewrite(&l, p, path)
+	}
+	if l.Ordered != "" {
+		outcome = Hidden
+	}
+	if err != nil {
+		return outcome, fmt.Errorf("store %s: %w", l.URL, err)
+	}
+	return outcome, tx.save(l)
+}
+
+func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
+	lifted, wasQuarantined := l.Removed, l.Quarantined()
+	if err := tx.keepGoodCopy(l, p); err != nil {
+		return err
+	}
+	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.hash, len(p.data), p.fault, "", tx.now
+	l.Published = cmp.Or(l.Published, p.page.Published)
+	if err := cmp.Or(tx.revise(l), contents.Put(tx, l.URL, p.data)); err != nil || l.Ordered != "" {
+		return err
+	}
+
+	tx.Record(tx.step(*l, journal.Found))
+	returns := lifted != "" && lifted != page.Moved && lifted != page.Dropped
+	if returns {
+		tx.Record(journal.Removal{At: tx.now, Kind: journal.Reinstated, URL: l.URL, Reason: lifted})
+	}
+	switch {
+	case l.Quarantined():
+		if !wasQuarantined {
+			tx.Record(journal.Removal{At: tx.now, Kind: journal.Quarantined, URL: l.URL, Note: string(l.Fault)})
+		}
+	case returns && l.Released > 0:
+		return tx.logCopy(l, p.data)
+	case path == Fast:
+		return tx.logFast(l, p.data)
+	}
+	return nil
+}
+
+// Confirm notes that the site says the page has not changed. It reports whether the store holds the page's content.
+func (tx *Tx) Confirm(url string) (bool, error) {
+	l, known, err := tx.Listing(url)
+	if err != nil || !known || !contents.Has(tx, url) {
+		return false, err
+	}
+	l.Seen = tx.now
+	l.served()
+	return true, tx.save(l)
+}
+
+// Page returns the latest content of the page at url, whether or not it may be shown.
+func (tx *Tx) Page(url string) (page.Page, bool, error) {
+	l, _, err := tx.Listing(url)
+	if err != nil {
+		return page.Page{}, false, err
+	}
+	data, ok, err := contents.Get(tx, url)
+	if !ok {
+		return page.Page{}, false, err
+	}
+	p, err := l.packed(data).Unpack()
+	return p, err == nil, err
+}
+
+func (l Listing) packed(data []byte) page.Packed {
+	return page.Packed{Data: data, Revision: l.Revision, Seen: l.Seen}
+}
+
+// Export returns the next pages that are not removed, with URLs after the given one. None means the end.
+func (s *Store) Export(after string) (pages []page.Page, err error) {
+	const maxBytes = 1 << 20
+	err = s.View(func(tx *Tx) error {
+		var urls []string
+		size := 0
+		err := listings.ScanFrom(tx, "", after+"\x00", func(url string, l Listing) bool {
+			if l.Out() == "" && contents.Has(tx, url) {
+				urls, size = append(urls, url), size+l.Size
+			}
+			return size < maxBytes
+		})
+		for i := 0; i < len(urls) && err == nil; i++ {
+			var p page.Page
+			p, _, err = tx.Page(urls[i])
+			pages = append(pages, p)
+		}
+		return err
+	})
+	return pages, err
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+
+	"freshet/internal/journal"
+	"freshet/internal/page"
+)
+
+// Remove takes a page out of the results and forgets its content; the next Put brings it back.
+// It reports whether a page was removed: an unknown one is not, nor one whose 404 falls in its site's grace period.
+func (tx *Tx) Remove(url string, reason page.Reason) (bool, error) {
+	l, known, err := tx.Listing(url)
+	if err != nil || !known || l.Removed == reason {
+		return false, err
+	}
+	if reason == page.NotFound && l.Removed == "" {
+		l.Trouble, l.TroubleSince = Vanished, cmp.Or(l.TroubleSince, tx.now)
+		site, err := tx.siteOf(l)
+		if err != nil {
+			return false, err
+		}
+		if site.Upheaval() && tx.inGrace(l) {
+			return false, tx.save(l)
+		}
+	}
+	return l.Removed == "", tx.remove(l, reason)
+}
+
+func (tx *Tx) remove(l Listing, reason page.Reason) error {
+	if l.Out() == "" || (l.Out() == page.Moved && reason != page.Dropped) {
+		tx.Record(journal.Removal{At: tx.now, Kind: journal.Removed, URL: l.URL, Reason: reason})
+	}
+	// A moved page stays in the live version until a build has its new address, so nobody misses it meanwhile.
+	if reason != page.Moved && l.mayBeServed() {
+		if err := tx.logRemoval(&l); err != nil {
+			return err
+		}
+	}
+	l.Removed, l.Hash, l.Size, l.Fault = reason, 0, 0, ""
+	if err := errors.Join(tx.endTrouble(&l), contents.Delete(tx, l.URL)); err != nil {
+		return err
+	}
+	return tx.save(l)
+}
+
+// mayBeServed is false only when the change log already takes the page out of every version.
+// Even a page that was never released may be in a build that is running now.
+func (l Listing) mayBeServed() bool { return l.Out() == "" || l.Out() == page.Moved }
+
+// DropSource removes every page of a source and returns their number.
+func (s *Store) DropSource(source string) (pages int, err error) {
+	err = walk(s.Update, "", func(tx *Tx, l Listing) error {
+		if l.Source != source {
+			return nil
+		}
+		removed, err := tx.Remove(l.URL, page.Dropped)
+		if removed {
+			pages++
+		}
+		return err
+	}, nil)
+	return pages, err
+}
+
+// each visits the listing at url, or all under it as a prefix. Visit may write.
+func (tx *Tx) each(url string, prefix bool, visit func(Listing) error) error {
+	if prefix {
+		return walk(func(run func(*Tx) error) error { return run(tx) }, url,
+			func(_ *Tx, l Listing) error { return visit(l) }, nil)
+	}
+	l, known, err := tx.Listing(url)
+	if !known {
+		return err
+	}
+	return visit(l)
+}

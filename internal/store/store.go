@@ -1,0 +1,159 @@
+// Package store is the truth about pages: one bbolt file from which any version can be rebuilt.
+//
+// It keeps the pages, the removals and the change log, and lends each stage tables for its own records.
+// A transaction that has returned is on the disk.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"freshet/internal/journal"
+)
+
+// Format is the number of the store's layout, the stages' tables included.
+const Format = 1
+
+// FileName is the store's file in the data folder.
+const FileName = "store.db"
+
+// ErrLocked means that another process has the store open.
+var ErrLocked = errors.New("another process has the store open")
+
+// Options are what a store needs beside its file.
+type Options struct {
+	// Journal gets the lines of a transaction just before it commits.
+	Journal *journal.Journal
+	// Grace is how long a last good copy stands in.
+	Grace time.Duration
+	// MaxOverlay is how many pages may take the fast path between two builds; 0 sets no bound.
+	MaxOverlay int
+	// Now is the clock; nil is time.Now.
+	Now func() time.Time
+}
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	db   *bolt.DB
+	opts Options
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+var (
+	counters = NewTable[uint64]("counters")
+	formats  = NewTable[int]("format")
+)
+
+// Open opens the store at path, creating it if needed. It never waits for a lock.
+func Open(path string, opts Options) (*Store, error) {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	s := &Store{opts: opts, changed: make(chan struct{})}
+	err := catchDamage(func() (err error) {
+		// Address space is free, and a map that never moves lets a backup read while the crawl writes.
+		s.db, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout: time.Millisecond, InitialMmapSize: 64 << 30, FreelistType: bolt.FreelistMapType,
+		})
+		return err
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	}
+	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
+		err = fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	if err := s.checkFormat(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) checkFormat() error {
+	var format int
+	err := s.View(func(tx *Tx) (err error) {
+		format, _, err = formats.Get(tx, "store")
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case format > Format:
+		return fmt.Errorf("the store has format %d and this program reads up to %d; use a newer Freshet", format, Format)
+	case format == 0:
+		return s.Update(func(tx *Tx) error { return formats.Put(tx, "store", Format) })
+	}
+	return nil
+}
+
+// Close waits for open transactions and releases the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Tx is a transaction. Keep it short and off the network.
+type Tx struct {
+	bolt  *bolt.Tx
+	store *Store
+	now   time.Time
+
+	events []journal.Event
+	logged bool            // it added to the change log
+	sites  map[string]Site // counted once per transaction
+}
+
+// View runs a transaction that only reads.
+func (s *Store) View(read func(*Tx) error) error {
+	return catchDamage(func() error {
+		return s.db.View(func(b *bolt.Tx) error { return read(&Tx{bolt: b, store: s, now: s.opts.Now()}) })
+	})
+}
+
+// Update runs a transaction that writes: all of it or, on an error, none.
+func (s *Store) Update(write func(*Tx) error) error {
+	tx := &Tx{store: s}
+	err := catchDamage(func() error {
+		return s.db.Update(func(b *bolt.Tx) error {
+			tx.bolt, tx.now = b, s.opts.Now()
+			if err := write(tx); err != nil || len(tx.events) == 0 {
+				return err
+			}
+			// Journal first: a crash may then repeat a line, but never hides one.
+			return s.opts.Journal.Append(tx.events...)
+		})
+	})
+	if err == nil && tx.logged {
+		s.announce()
+	}
+	return err
+}
+
+// Record journals an event if the transaction succeeds.
+func (tx *Tx) Record(e journal.Event) { tx.events = append(tx.events, e) }
+
+// Snapshot passes use a consistent copy of the store's file, while writing goes on.
+func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {
+	return s.db.View(func(b *bolt.Tx) error { return use(b.Size(), b) })
+}
+
+func (tx *Tx) counter(name string) (uint64, error) {
+	n, _, err := counters.Get(tx, name)
+	return n, err
+}
+
+func (tx *Tx) increment(name string) (uint64, error) {
+	n, err := tx.counter(name)
+	if err != nil {
+		return 0, err
+	}
+	return n + 1, counters.Put(tx, name, n+1)
+}

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
+// Table is a bucket of records of one type, in the order of their keys.
+// Each value ends in a checksum, because bbolt does not notice a changed byte.
+type Table[T any] struct {
+	name   []byte
+	encode func(T) ([]byte, error)
+	decode func([]byte) (T, error)
+}
+
+// NewTable declares a table whose records are JSON. Its bucket is created by the first Put.
+func NewTable[T any](name string) Table[T] {
+	return Table[T]{
+		name:   []byte(name),
+		encode: func(record T) ([]byte, error) { return json.Marshal(record) },
+		decode: func(data []byte) (record T, err error) {
+			err = json.Unmarshal(data, &record)
+			return record, err
+		},
+	}
+}
+
+func newBlobTable(name string) Table[[]byte] {
+	clone := func(data []byte) ([]byte, error) { return slices.Clone(data), nil }
+	return Table[[]byte]{name: []byte(name), encode: clone, decode: clone}
+}
+
+// Get returns the record at key, if there is one.
+func (t Table[T]) Get(tx *Tx, key string) (record T, ok bool, err error) {
+	b := tx.bolt.Bucket(t.name)
+	if b == nil {
+		return record, false, nil
+	}
+	value := b.Get([]byte(key))
+	if value == nil {
+		return record, false, nil
+	}
+	record, err = t.read(key, value)
+	return record, err == nil, err
+}
+
+// Has reports whether there is an undamaged record at key, without decoding it.
+func (t Table[T]) Has(tx *Tx, key string) bool {
+	b := tx.bolt.Bucket(t.name)
+	if b == nil {
+		return false
+	}
+	_, ok := verified([]byte(key), b.Get([]byte(key)))
+	return ok
+}
+
+// Put writes the record at key.
+func (t Table[T]) Put(tx *Tx, key string, record T) error {
+	b, err := tx.bolt.CreateBucketIfNotExists(t.name)
+	if err != nil {
+		return err
+	}
+	data, err := t.encode(record)
+	if err == nil {
+		err = b.Put([]byte(key), binary.BigEndian.AppendUint32(data, checksum([]byte(key), data)))
+	}
+	if err != nil {
+		return fmt.Errorf("store %q in %s: %w", key, t.name, err)
+	}
+	return nil
+}
+
+// Delete removes the record at key, if there is one.
+func (t Table[T]) Delete(tx *Tx, key string) error {
+	if b := tx.bolt.Bucket(t.name); b != nil {
+		return b.Delete([]byte(key))
+	}
+	return nil
+}
+
+// Scan visits the records whose keys begin with prefix, until visit returns false. Visit must not write to this table.
+func (t Table[T]) Scan(tx *Tx, prefix string, visit func(key string, record T) bool) error {
+	return t.ScanFrom(tx, prefix, prefix, visit)
+}
+
+// ScanFrom is Scan from the first key that is at least from.
+func (t Table[T]) ScanFrom(tx *Tx, prefix, from string, visit func(key string, record T) bool) error {
+	b := tx.bolt.Bucket(t.name)
+	if b == nil {
+		return nil
+	}
+	c := b.Cursor()
+	for k, value := c.Seek([]byte(max(prefix, from))); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, value = c.Next() {
+		key := string(k)
+		record, err := t.read(key, value)
+		if err != nil {
+			return err
+		}
+		if !visit(key, record) {
+			break
+		}
+	}
+	return nil
+}
+
+// All returns the records whose keys begin with prefix.
+func (t Table[T]) All(tx *Tx, prefix string) (records []T, err error) {
+	err = t.Scan(tx, prefix, func(_ string, record T) bool {
+		records = append(records, record)
+		return true
+	})
+	return records, err
+}
+
+func (t Table[T]) read(key string, value []byte) (record T, err error) {
+	data, ok := verified([]byte(key), value)
+	if !ok {
+		return record, fmt.Errorf("%w: the record %q in %s fails its checksum", ErrDamaged, key, t.name)
+	}
+	return t.decode(data)
+}
+
+func checksum(key, data []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data)
+}
+
+func verified(key, value []byte) (data []byte, ok bool) {
+	end := len(value) - crc32.Size
+	if end < 0 {
+		return nil, false
+	}
+	return value[:end], binary.BigEndian.Uint32(value[end:]) == checksum(key, value[:end])
+}
