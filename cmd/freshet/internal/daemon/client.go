@@ -1,0 +1,103 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"freshet/cmd/freshet/internal/control"
+	"freshet/internal/config"
+	"freshet/internal/store"
+)
+
+const (
+	// A command that holds the folder for longer than this answers other commands, as a daemon would.
+	hostAfter = time.Second
+	// lockPatience outlasts hostAfter, and a daemon's start or stop.
+	lockPatience = 10 * time.Second
+	lockRetry    = 25 * time.Millisecond
+)
+
+// Client reaches a data folder: through the process that holds it, or else by holding it. It is for one goroutine.
+type Client struct {
+	dir      string
+	progress Progress
+
+	held        *Daemon
+	stopHosting func() error
+}
+
+// NewClient returns a client that connects at its first call.
+func NewClient(dir string, progress Progress) *Client { return &Client{dir: dir, progress: progress} }
+
+func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (result json.RawMessage, err error) {
+	if c.held == nil {
+		err = whileLocked(ctx, c.dir, func() error {
+			if result, err = control.Remote(c.dir)(ctx, name, args, c.progress); !errors.Is(err, control.ErrNobody) {
+				return err
+			}
+			return c.hold(ctx)
+		})
+	}
+	if c.held == nil {
+		return result, err
+	}
+	return c.held.handle(ctx, name, args, c.progress)
+}
+
+// whileLocked repeats try for a short while as long as it meets the store's lock.
+func whileLocked(ctx context.Context, dir string, try func() error) error {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(lockRetry) {
+		err := try()
+		switch {
+		case !errors.Is(err, store.ErrLocked):
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case time.Now().After(deadline):
+			return fmt.Errorf("another process holds %s and does not answer; stop it, or try again later", dir)
+		}
+	}
+}
+
+func (c *Client) hold(ctx context.Context) error {
+	cfg, err := config.Load(c.dir)
+	if err != nil {
+		return err
+	}
+	d, err := open(c.dir, cfg)
+	if err != nil {
+		return err
+	}
+	hosting := make(chan *control.Server, 1)
+	timer := time.AfterFunc(hostAfter, func() {
+		server, err := control.Listen(ctx, c.dir, d.handle)
+		if err != nil {
+			slog.Warn("other commands cannot reach this one", "error", err)
+		}
+		hosting <- server
+	})
+	c.held, c.stopHosting = d, func() error {
+		if timer.Stop() {
+			return nil
+		}
+		if server := <-hosting; server != nil {
+			return server.Close()
+		}
+		return nil
+	}
+	return nil
+}
+
+// Close lets go of the folder, if this process held it.
+func (c *Client) Close() error {
+	if c.held == nil {
+		return nil
+	}
+	d := c.held
+	c.held = nil
+	return errors.Join(c.stopHosting(), d.close())
+}

@@ -1,0 +1,70 @@
+// Package daemon wires the stages together, runs the schedule and does the CLI's operations.
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+)
+
+// JournalFolder is the journal's place in the data folder.
+const JournalFolder = "journal"
+
+// Daemon holds a data folder. The CLI opens one too, without its service, when no daemon is up.
+type Daemon struct {
+	dir     string
+	config  config.Config
+	journal *journal.Journal
+	store   *store.Store
+	census  censusCache
+	// service is nil unless this process is `freshet run`.
+	service *service
+}
+
+// open takes the data folder, or fails at once with store.ErrLocked.
+func open(dir string, cfg config.Config) (_ *Daemon, err error) {
+	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) && os.MkdirAll(dir, 0o700) == nil {
+		slog.Info("created a new data folder", "path", dir)
+	}
+	d := &Daemon{dir: dir, config: cfg}
+	defer func() {
+		if err != nil {
+			err = errors.Join(explainFolder(dir, err), d.close())
+		}
+	}()
+	if d.journal, err = journal.Open(filepath.Join(dir, JournalFolder)); err != nil {
+		return nil, err
+	}
+	d.store, err = store.Open(filepath.Join(dir, store.FileName), store.Options{Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration})
+	if err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Sweep(dir); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func explainFolder(dir string, err error) error {
+	if cause, ok := errors.AsType[*os.PathError](err); ok {
+		return fmt.Errorf("cannot write to the data folder %s (%w); make it writable, or choose another with --data", dir, cause)
+	}
+	return err
+}
+
+func (d *Daemon) close() (err error) {
+	if d.journal != nil {
+		err = errors.Join(err, d.journal.Close())
+	}
+	if d.store != nil {
+		err = errors.Join(err, d.store.Close())
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// None is the input or output of an operation that has none.
+type None struct{}
+
+// Progress takes a line that says how far an operation has come.
+type Progress = func(line string)
+
+// Operation is something that the CLI asks for. The same code does it with the daemon up or down.
+type Operation[In, Out any] struct{ name string }
+
+var operations = map[string]func(*Daemon, context.Context, json.RawMessage, Progress) (json.RawMessage, error){}
+
+// operation names a method of Daemon. Its input and output travel as JSON; the output does so even beside an error.
+func operation[In, Out any](name string, do func(*Daemon, context.Context, In, Progress) (Out, error)) Operation[In, Out] {
+	operations[name] = func(d *Daemon, ctx context.Context, args json.RawMessage, progress Progress) (json.RawMessage, error) {
+		var in In
+		if err := json.Unmarshal(args, &in); err != nil {
+			return nil, fmt.Errorf("read the request for %s: %w", name, err)
+		}
+		out, err := do(d, ctx, in, progress)
+		result, encodeErr := json.Marshal(out)
+		return result, errors.Join(err, encodeErr)
+	}
+	return Operation[In, Out]{name}
+}
+
+func (d *Daemon) handle(ctx context.Context, name string, args json.RawMessage, progress Progress) (json.RawMessage, error) {
+	do, ok := operations[name]
+	if !ok {
+		return nil, fmt.Errorf("the running daemon does not know %q; restart it with this version of Freshet", name)
+	}
+	return do(d, ctx, args, progress)
+}
+
+// Call does the operation.
+func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
+	args, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	result, err := c.call(ctx, op.name, args)
+	if len(result) > 0 {
+		err = errors.Join(err, json.Unmarshal(result, &out))
+	}
+	return out, err
+}
