@@ -1,0 +1,128 @@
+package web
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+)
+
+const (
+	contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'"
+	noFraming = "; frame-ancestors 'none'"
+)
+
+// endpoint lets a ServeMux hold a route. The mux only matches: its own redirects would lose the sub-path.
+type endpoint struct {
+	route
+	server *server
+}
+
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if e.API != nil {
+		allowOtherOrigins(w)
+	}
+	if e.Closed {
+		w.Header().Set("X-Robots-Tag", "noindex, nofollow")
+	}
+	defer func() {
+		// net/http would log the visitor's address, and the panic's value may quote the query.
+		if v := recover(); v != nil {
+			slog.Error("a page panicked", "route", e.pattern(), "kind", fmt.Sprintf("%T", v), "stack", string(debug.Stack()))
+			e.server.fail(w, r, e.API != nil, errInternal)
+		}
+	}()
+	if err := e.Handle(w, r); err != nil {
+		e.server.fail(w, r, e.API != nil, err)
+	}
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", contentPolicy+noFraming)
+	h.Set("Referrer-Policy", "no-referrer")
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("X-DNS-Prefetch-Control", "off") // a look-up of each result's host would hint at the query
+	h.Set("Cache-Control", "private, no-cache")
+
+	// A proxy may or may not have stripped the sub-path, so both readings are tried.
+	paths := []string{r.URL.Path}
+	if inner, ok := s.links.strip(r.URL.Path); ok {
+		paths = append(paths, inner)
+	}
+	for _, path := range paths {
+		if _, ok := s.find(r.Method, path); ok {
+			s.mux.ServeHTTP(w, withPath(r, path))
+			return
+		}
+	}
+	s.unrouted(w, r, paths)
+}
+
+// unrouted answers a request that no route takes: a preflight, a wrong method, a stray slash or an unknown path.
+func (s *server) unrouted(w http.ResponseWriter, r *http.Request, paths []string) {
+	isAPI := strings.HasPrefix(paths[len(paths)-1], "/api/")
+	var allowed []string
+	for _, path := range paths {
+		for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
+			if found, ok := s.find(method, path); ok && !slices.Contains(allowed, method) {
+				allowed = append(allowed, method)
+				isAPI = isAPI || found.API != nil
+			}
+		}
+	}
+	if isAPI {
+		allowOtherOrigins(w)
+	}
+	if len(allowed) > 0 {
+		s.wrongMethod(w, r, strings.Join(allowed, ", "), isAPI)
+		return
+	}
+	for _, path := range paths {
+		other, hadSlash := strings.CutSuffix(path, "/")
+		if !hadSlash {
+			other += "/"
+		}
+		if _, ok := s.find(r.Method, other); ok {
+			target := *withPath(r, other).URL
+			http.Redirect(w, r, s.links.path(target.RequestURI()), http.StatusTemporaryRedirect)
+			return
+		}
+	}
+	s.fail(w, r, isAPI, errNotFound)
+}
+
+func (s *server) wrongMethod(w http.ResponseWriter, r *http.Request, allowed string, isAPI bool) {
+	w.Header().Set("Allow", allowed)
+	if r.Method == http.MethodOptions {
+		if isAPI {
+			w.Header().Set("Access-Control-Allow-Methods", allowed)
+			w.Header().Set("Access-Control-Allow-Headers", "*")
+			w.Header().Set("Access-Control-Max-Age", "86400")
+		}
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	s.fail(w, r, isAPI, &problem{http.StatusMethodNotAllowed, "That cannot be done here", "This address takes only " + allowed + "."})
+}
+
+func (s *server) find(method, path string) (route, bool) {
+	handler, _ := s.mux.Handler(withPath(&http.Request{Method: method, URL: s.PublicURL}, path))
+	e, ok := handler.(endpoint)
+	return e.route, ok
+}
+
+func withPath(r *http.Request, path string) *http.Request {
+	moved, u := *r, *r.URL
+	u.Path, u.RawPath = path, ""
+	moved.URL = &u
+	return &moved
+}
+
+func allowOtherOrigins(w http.ResponseWriter) {
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
+}

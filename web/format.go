@@ -1,0 +1,126 @@
+package web
+
+import (
+	"cmp"
+	"html/template"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"freshet/internal/page"
+)
+
+func templateFuncs(l links, zone *time.Location) template.FuncMap {
+	return template.FuncMap{
+		"path":     l.path,
+		"absolute": l.absolute,
+		"asset":    l.asset,
+		"number":   number,
+		"count":    count,
+		"language": languageName,
+		"type":     typeName,
+		"marked":   marked,
+		"trail":    trail,
+		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"day":      func(t time.Time) string { return day(t, zone) },
+		"moment":   func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04 MST") },
+		"relative": func(t time.Time) string { return relative(t, time.Now()) },
+	}
+}
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+// count gives "1 page" or "1,169 pages".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func day(t time.Time, zone *time.Location) string {
+	// A date without a time is kept as midnight UTC, and must not slip to the day before in the west.
+	if t.Equal(t.Truncate(24 * time.Hour)) {
+		zone = time.UTC
+	}
+	return t.In(zone).Format("2 Jan 2006")
+}
+
+// relative gives "3 hours ago" or "in 5 minutes".
+func relative(t, now time.Time) string {
+	const day = 24 * time.Hour
+	var span string
+	switch d := now.Sub(t).Abs(); {
+	case d < time.Minute && t.After(now):
+		return "in under a minute"
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		span = count(int(d/time.Minute), "minute")
+	case d < 2*day:
+		span = count(int(d/time.Hour), "hour")
+	case d < 61*day:
+		span = count(int(d/day), "day")
+	case d < 730*day:
+		span = count(int(d/(30*day)), "month")
+	default:
+		span = count(int(d/(365*day)), "year")
+	}
+	if t.After(now) {
+		return "in " + span
+	}
+	return span + " ago"
+}
+
+func languageName(code string) string {
+	base, err := language.ParseBase(code)
+	if err != nil {
+		return code
+	}
+	return cmp.Or(display.English.Languages().Name(base), code)
+}
+
+var typeNames = map[page.Type]string{page.HTML: "Web page", page.PDF: "PDF", page.Text: "Plain text"}
+
+func typeName(value string) string { return cmp.Or(typeNames[page.Type(value)], value) }
+
+// A piece is a run of text that either matched the query or did not.
+type piece struct {
+	Text  string
+	Match bool
+}
+
+// marked cuts a text at its marks, so that the template escapes every piece and no HTML is ever built by hand.
+func marked(text string, marks []page.Span) []piece {
+	var pieces []piece
+	at := 0
+	for _, m := range marks {
+		if m.Start < at || m.End <= m.Start || m.End > len(text) {
+			continue
+		}
+		pieces = append(pieces, piece{Text: text[at:m.Start]}, piece{text[m.Start:m.End], true})
+		at = m.End
+	}
+	return append(pieces, piece{Text: text[at:]})
+}
+
+// trail is a URL's path and query for reading. It stays encoded if decoding would bring out
+// characters that are invisible or turn the text around, with which one address could pass for another.
+func trail(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	slash := strings.IndexByte(rest, '/')
+	if slash < 0 || rest[slash:] == "/" {
+		return ""
+	}
+	plain, err := url.PathUnescape(rest[slash:])
+	if err != nil || !utf8.ValidString(plain) || strings.ContainsFunc(plain, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return rest[slash:]
+	}
+	return plain
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"reflect"
+
+	"freshet/index"
+)
+
+const (
+	homeSites     = 8
+	homeLanguages = 4
+	// waitingRefresh is in seconds. A first version takes about half a minute.
+	waitingRefresh = 5
+)
+
+// home says what is indexed.
+type home struct {
+	Pages, SiteCount int
+	Sites            []siteShare
+	OtherSites       int
+	Languages        []index.Count
+	OtherLanguages   int
+}
+
+type siteShare struct {
+	index.Count
+	Href string
+	// Percent is the site's size against the largest one's.
+	Percent int
+}
+
+func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
+	summary, err := s.Searcher.Summary(r.Context())
+	if errors.Is(err, index.ErrNoVersion) {
+		return s.waitingPage(w, r)
+	}
+	if err != nil {
+		return err
+	}
+	sites, languages := summary.Counts.Sites, summary.Counts.Languages
+	h := home{
+		Pages: summary.Pages, SiteCount: len(sites), OtherSites: max(0, len(sites)-homeSites),
+		Languages: languages[:min(len(languages), homeLanguages)], OtherLanguages: max(0, len(languages)-homeLanguages),
+	}
+	for _, site := range sites[:min(len(sites), homeSites)] {
+		href := form{map[string][]string{"site": {site.Value}}}.route()
+		h.Sites = append(h.Sites, siteShare{site, href, max(1, 100*site.Pages/max(1, sites[0].Pages))})
+	}
+	return s.render(w, r, view{Template: "home", Data: h})
+}
+
+// waitingPage stands in for the home page and for results until the first release, and then becomes them.
+func (s *server) waitingPage(w http.ResponseWriter, r *http.Request) error {
+	status, err := s.Status(r.Context())
+	if err != nil {
+		return err
+	}
+	return s.render(w, r, view{Template: "waiting", Title: "Getting ready", Refresh: waitingRefresh, Data: status})
+}
+
+type summaryAnswer struct {
+	Pages  int          `json:"pages" doc:"How many pages a search can find."`
+	Counts index.Counts `json:"counts" doc:"Those pages by site, language and type, the commonest first."`
+}
+
+func summaryOperation() *operation {
+	return &operation{ID: "summary", Summary: "Say what is indexed", Answer: reflect.TypeFor[summaryAnswer]()}
+}
+
+func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {
+	summary, err := s.Searcher.Summary(r.Context())
+	if err != nil && !errors.Is(err, index.ErrNoVersion) {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, listed(summary.Counts)})
+}

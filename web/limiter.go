@@ -1,0 +1,103 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"freshet/internal/config"
+)
+
+const (
+	// A whole office may share one address, so a visitor may spend ten seconds' allowance at once.
+	burstSeconds = 10
+	minBurst     = 20
+	// keysPerSearch is how many suggestions a visitor may ask for, per search allowed.
+	keysPerSearch = 5
+	// A generation of visitors ends at this size or age. Two are kept, which is a few megabytes at most.
+	generationSize = 20_000
+	generationAge  = 10 * time.Minute
+)
+
+// limiter gives each visitor an allowance of requests. It lives in memory only.
+type limiter struct {
+	perSecond float64
+	proxies   []config.Network
+
+	mu            sync.Mutex
+	recent, older map[netip.Addr]*rate.Limiter
+	turned        time.Time
+}
+
+func newLimiter(perSecond float64, proxies []config.Network) *limiter {
+	return &limiter{perSecond: perSecond, proxies: proxies}
+}
+
+// admit spends one request of the visitor's allowance, or refuses with the time to wait.
+func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
+	if l.perSecond == 0 {
+		return nil
+	}
+	wait := l.take(l.visitor(r), time.Now())
+	if wait == 0 {
+		return nil
+	}
+	w.Header().Set("Retry-After", strconv.Itoa(wait))
+	return &problem{http.StatusTooManyRequests, "A little slower, please",
+		fmt.Sprintf("Too many searches have come from your address. Try again in %s.", count(wait, "second"))}
+}
+
+// take returns 0, or the seconds until the visitor may ask again.
+func (l *limiter) take(visitor netip.Addr, now time.Time) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.recent) >= generationSize || now.Sub(l.turned) >= generationAge {
+		l.older, l.recent, l.turned = l.recent, map[netip.Addr]*rate.Limiter{}, now
+	}
+	bucket := l.recent[visitor]
+	if bucket == nil {
+		if bucket = l.older[visitor]; bucket == nil {
+			bucket = rate.NewLimiter(rate.Limit(l.perSecond), int(min(max(minBurst, burstSeconds*l.perSecond), math.MaxInt32)))
+		}
+		l.recent[visitor] = bucket
+	}
+	if bucket.AllowN(now, 1) {
+		return 0
+	}
+	return max(1, int(math.Ceil((1-bucket.TokensAt(now))/l.perSecond)))
+}
+
+// visitor is the nearest address that is not one of our proxies. Whatever stands further left
+// in X-Forwarded-For was written by that visitor, and may be anything.
+func (l *limiter) visitor(r *http.Request) netip.Addr {
+	addr := parseAddress(r.RemoteAddr)
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
+		next := parseAddress(strings.TrimSpace(hop))
+		if !next.IsValid() || !slices.ContainsFunc(l.proxies, func(n config.Network) bool { return n.Contains(addr) }) {
+			break
+		}
+		addr = next
+	}
+	if addr.Is6() { // one subscriber has a whole /64 to choose from
+		return netip.PrefixFrom(addr, 64).Masked().Addr()
+	}
+	return addr
+}
+
+// parseAddress reads an address with or without a port. Anything else gives the zero address.
+func parseAddress(s string) netip.Addr {
+	addr, _ := netip.ParseAddr(s)
+	if withPort, err := netip.ParseAddrPort(s); err == nil {
+		addr = withPort.Addr()
+	}
+	return addr.Unmap().WithZone("")
+}

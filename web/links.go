@@ -1,0 +1,36 @@
+package web
+
+import (
+	"net/url"
+	"strings"
+)
+
+// links places the routes under the public URL.
+type links struct {
+	origin string
+	// base is the sub-path without a final slash, as a link spells it; plainBase is the same, decoded.
+	base, plainBase string
+}
+
+func newLinks(public *url.URL) links {
+	return links{
+		origin:    public.Scheme + "://" + public.Host,
+		base:      strings.TrimRight(public.EscapedPath(), "/"),
+		plainBase: strings.TrimRight(public.Path, "/"),
+	}
+}
+
+// path is for links between pages. It names no host, so it holds under whatever name the visitor used.
+func (l links) path(route string) string { return l.base + route }
+
+// absolute is for addresses that are used away from our pages.
+func (l links) absolute(route string) string { return l.origin + l.base + route }
+
+// strip takes the sub-path off a request's path, if it is there.
+func (l links) strip(path string) (string, bool) {
+	rest, ok := strings.CutPrefix(path, l.plainBase)
+	if !ok || l.plainBase == "" || (rest != "" && rest[0] != '/') {
+		return "", false
+	}
+	return "/" + strings.TrimPrefix(rest, "/"), true
+}

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"freshet/index"
+)
+
+// A problem is an error whose words are meant for the visitor.
+type problem struct {
+	Status        int
+	Title, Detail string
+}
+
+func (p *problem) Error() string { return p.Detail }
+
+var (
+	errNotFound = &problem{http.StatusNotFound, "Nothing at this address",
+		"There is no such page here. The address may be mistyped or out of date."}
+	errInternal = &problem{http.StatusInternalServerError, "Something went wrong",
+		"The fault is ours, not yours. Please try again."}
+	errUnavailable = &problem{http.StatusServiceUnavailable, "No answer just now",
+		"Freshet could not answer in time. Please try again in a moment."}
+)
+
+func badRequest(format string, args ...any) *problem {
+	return &problem{http.StatusBadRequest, "That request cannot be answered", fmt.Sprintf(format, args...)}
+}
+
+// errorAnswer is the body of every error from a JSON route.
+type errorAnswer struct {
+	Error string `json:"error" doc:"What is wrong, in plain words."`
+}
+
+// fail tells the visitor of an error. One that is not meant for visitors is neither shown nor logged,
+// because it may quote the query or name a file; whoever made the error knows what is safe to log.
+func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err error) {
+	p := errUnavailable
+	if limit, ok := errors.AsType[*index.LimitError](err); ok {
+		p = badRequest("%s", limit.Reason)
+	} else if own, ok := errors.AsType[*problem](err); ok {
+		p = own
+	}
+	if asJSON {
+		err = writeJSON(w, p.Status, errorAnswer{p.Detail})
+	} else {
+		err = s.render(w, r, view{Template: "error", Title: p.Title, Status: p.Status, Query: parameters(r).Get("q"), Data: p})
+	}
+	if err != nil {
+		http.Error(w, p.Detail, p.Status)
+	}
+}

@@ -1,0 +1,20 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+)
+
+const plainText = "text/plain; charset=utf-8"
+
+// robots closes the endless spaces, such as results, and leaves the rest open.
+func (s *server) robots(w http.ResponseWriter, _ *http.Request) error {
+	lines := []string{"User-agent: *", "Disallow: " + s.links.path("/?")}
+	for _, r := range s.table {
+		if r.Closed && r.method() == http.MethodGet {
+			prefix, _, _ := strings.Cut(r.Path, "{")
+			lines = append(lines, "Disallow: "+s.links.path(prefix))
+		}
+	}
+	return write(w, http.StatusOK, plainText, []byte(strings.Join(lines, "\n")+"\n"))
+}

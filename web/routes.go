@@ -1,0 +1,50 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+)
+
+// routes is every route. The navigation, robots.txt and the OpenAPI description are made from it.
+func (s *server) routes() []route {
+	return []route{
+		{Path: "/{$}", Handle: s.searchPage},
+		{Path: "/search", Handle: s.searchPage, Closed: true},
+		{Path: "/status", Handle: s.statusPage, Header: "Status"},
+		{Path: "/help", Handle: s.helpPage, Footer: "Search help"},
+		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
+		{Path: "/developers", Handle: s.developersPage, Footer: "API and embedding"},
+		{Path: "/embed", Handle: s.embedPage, Closed: true},
+
+		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), Closed: true},
+		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), Closed: true},
+		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), Closed: true},
+		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
+
+		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
+		{Path: "/healthz", Handle: s.health},
+		{Path: "/opensearch.xml", Handle: s.openSearch},
+		{Path: "/suggest", Handle: s.suggestForBrowsers, Closed: true},
+		{Path: "/robots.txt", Handle: s.robots},
+		{Path: "/static/{name}", Handle: serveAsset},
+	}
+}
+
+// A route is one method on one path.
+type route struct {
+	// Method is GET, and so HEAD too, when empty.
+	Method string
+	// Path is a ServeMux pattern, without the sub-path of the public URL.
+	Path string
+	// Handle writes the answer, or returns an error before writing anything; see problem.
+	Handle func(http.ResponseWriter, *http.Request) error
+	// Header and Footer are the labels of the route's links in the layout.
+	Header, Footer string
+	// API describes a JSON route. Such a route is open to other origins and its errors are JSON.
+	API *operation
+	// Closed keeps robots out.
+	Closed bool
+}
+
+func (r route) method() string  { return cmp.Or(r.Method, http.MethodGet) }
+func (r route) pattern() string { return r.method() + " " + r.Path }

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"reflect"
+	"time"
+	"unicode/utf8"
+
+	"freshet/index"
+	"freshet/internal/page"
+)
+
+const (
+	maxLimit = 100
+	maxDepth = 1000
+)
+
+// SearchAnswer is the body of /api/v1/search. What is not known is nil.
+type SearchAnswer struct {
+	Version           *string       `json:"version" doc:"The version of the index that answered; null before the first release."`
+	Total             int           `json:"total" doc:"How many pages match."`
+	TotalIsLowerBound bool          `json:"total_is_lower_bound" doc:"More pages may match; counts=true gives the exact total."`
+	Hits              []SearchHit   `json:"hits"`
+	Correction        *string       `json:"correction" doc:"A query to offer as \"did you mean\". It is never applied."`
+	Counts            *index.Counts `json:"counts" doc:"The matches by site, language and type; null unless counts=true."`
+}
+
+// SearchHit is one page of a SearchAnswer. Every text is plain.
+type SearchHit struct {
+	URL          string         `json:"url"`
+	Title        string         `json:"title"`
+	Snippet      string         `json:"snippet" doc:"Empty where the page forbids an excerpt."`
+	Published    *time.Time     `json:"published"`
+	Seen         *time.Time     `json:"seen" doc:"When the site last served or confirmed the page."`
+	Site         string         `json:"site" doc:"What the site parameter takes."`
+	Lang         *string        `json:"lang" doc:"An ISO 639 code."`
+	Type         page.Type      `json:"type" doc:"html, pdf or txt."`
+	Score        float64        `json:"score" doc:"Comparable only within one answer."`
+	TitleMarks   []page.Span    `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
+	SnippetMarks []page.Span    `json:"snippet_marks" doc:"As title_marks."`
+	Missing      []string       `json:"missing" doc:"The query's words that a partial match lacks."`
+	MoreFromSite bool           `json:"more_from_site" doc:"With spread=true: further hits of this site were moved down."`
+	Explanation  []index.Factor `json:"explanation,omitempty" doc:"With explain=true: the parts of the score."`
+}
+
+// NewSearchAnswer puts a result in the shape of the API.
+func NewSearchAnswer(r index.Result) SearchAnswer {
+	answer := SearchAnswer{
+		Version: known(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
+		Hits: make([]SearchHit, len(r.Hits)), Correction: known(r.Correction),
+	}
+	if r.Counts != nil {
+		answer.Counts = new(listed(*r.Counts))
+	}
+	for i, h := range r.Hits {
+		answer.Hits[i] = SearchHit{
+			URL: h.URL, Title: h.Title, Snippet: h.Snippet,
+			Published: known(h.Published.UTC()), Seen: known(h.Seen.UTC()),
+			Site: h.Site, Lang: known(h.Lang), Type: h.Type, Score: h.Score,
+			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
+			Missing: list(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
+		}
+	}
+	return answer
+}
+
+func searchOperation() *operation {
+	return &operation{
+		ID: "search", Summary: "Search the index", Answer: reflect.TypeFor[SearchAnswer](), Limited: true,
+		Parameters: []parameter{
+			textParameter("q", "The query, in the query language.", "river"),
+			numberParameter("limit", "How many hits to return.", pageSize, 1, maxLimit),
+			numberParameter("offset", "How many hits to skip. With limit, at most "+number(maxDepth)+".", 0, 0, maxDepth-1),
+			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
+			textParameter("site", "Only pages of this host.", "docs.example.org"),
+			textParameter("lang", "Only pages in this language.", "en"),
+			choiceParameter("type", "Only documents of this type.", string(page.HTML), string(page.PDF), string(page.Text)),
+			textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
+			textParameter("before", "Only pages published before this day.", "2026-01-31"),
+			choiceParameter("past", "Only pages published lately.", "day", "week", "month", "year"),
+			flagParameter("counts", "Count the matches by site, language and type, and make the total exact. Slower."),
+			flagParameter("spread", "Keep one site from crowding out the others, as the search page does."),
+			flagParameter("explain", "Show the parts of each hit's score."),
+		},
+	}
+}
+
+func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
+	if err := s.searches.admit(w, r); err != nil {
+		return err
+	}
+	req, err := apiRequest(parameters(r))
+	if err != nil {
+		return err
+	}
+	result, err := s.Searcher.Search(r.Context(), req)
+	if err != nil && !errors.Is(err, index.ErrNoVersion) {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, NewSearchAnswer(result))
+}
+
+func apiRequest(f form) (index.Request, error) {
+	req, err := f.request(time.Now())
+	var faults [4]error
+	req.Limit, faults[0] = f.number("limit", pageSize, 1, maxLimit)
+	req.Offset, faults[1] = f.number("offset", 0, 0, maxDepth-1)
+	req.Spread, faults[2] = f.flag("spread")
+	req.Explain, faults[3] = f.flag("explain")
+	return req, errors.Join(err, errors.Join(faults[:]...))
+}
+
+// known is nil for a zero value, which JSON then shows as null.
+func known[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
+
+// list is never nil, which JSON would show as null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+func listed(c index.Counts) index.Counts {
+	return index.Counts{Sites: list(c.Sites), Languages: list(c.Languages), Types: list(c.Types)}
+}
+
+// codePoints recounts marks in characters, since a JSON client never sees our bytes.
+func codePoints(text string, marks []page.Span) []page.Span {
+	spans := []page.Span{}
+	at := 0
+	for _, p := range marked(text, marks) {
+		end := at + utf8.RuneCountInString(p.Text)
+		if p.Match {
+			spans = append(spans, page.Span{Start: at, End: end})
+		}
+		at = end
+	}
+	return spans
+}

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"freshet/index"
+)
+
+// A period is a choice of the date filter.
+type period struct {
+	Name, Label string
+	Days        int
+}
+
+var periods = []period{{"day", "Past day", 1}, {"week", "Past week", 7}, {"month", "Past month", 31}, {"year", "Past year", 366}}
+
+// A filter is a parameter that stands for an operator of the query language.
+type filter struct {
+	Name, Operator string
+	// Valid keeps a value from being anything more than one operand.
+	Valid func(string) bool
+	Want  string
+}
+
+var (
+	sitePattern = regexp.MustCompile(`^[^\p{Z}\p{C}"()]{1,300}$`)
+	codePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,15}$`)
+	filters     = []filter{
+		{"site", "site:", sitePattern.MatchString, "a host name, such as docs.example.org"},
+		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
+		{"type", "filetype:", codePattern.MatchString, "html, pdf or txt"},
+		{"after", "after:", isDate, "a date, such as 2026-01-31"},
+		{"before", "before:", isDate, "a date, such as 2026-01-31"},
+	}
+	// narrowing is every parameter that leaves pages out.
+	narrowing = []string{"site", "lang", "type", "after", "before", "past"}
+)
+
+func isDate(s string) bool {
+	_, err := time.Parse(time.DateOnly, s)
+	return err == nil
+}
+
+// form is a request's parameters. The page and the API read a search from it in the same way.
+type form struct{ url.Values }
+
+// parameters reads a query string as browsers do. net/url would drop a pair that holds a semicolon or a lone %.
+func parameters(r *http.Request) form {
+	values := url.Values{}
+	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if plain, err := url.QueryUnescape(value); err == nil {
+			value = plain
+		} else {
+			value = strings.ReplaceAll(value, "+", " ")
+		}
+		if value != "" && !values.Has(name) {
+			values.Set(name, strings.ToValidUTF8(value, "\uFFFD"))
+		}
+	}
+	return form{values}
+}
+
+// request reads the query, its filters and its order.
+func (f form) request(now time.Time) (index.Request, error) {
+	operators, err := f.operators(now)
+	if err != nil {
+		return index.Request{}, err
+	}
+	req := index.Request{Query: strings.TrimSpace(f.Get("q") + " " + strings.Join(operators, " "))}
+	switch f.Get("sort") {
+	case "", "relevance":
+	case "date":
+		req.Sort = index.ByDate
+	default:
+		return req, badRequest("sort must be relevance or date.")
+	}
+	req.Counts, err = f.flag("counts")
+	return req, err
+}
+
+func (f form) operators(now time.Time) ([]string, error) {
+	var operators []string
+	for _, filter := range filters {
+		value := strings.TrimSpace(f.Get(filter.Name))
+		if value == "" {
+			continue
+		}
+		if !filter.Valid(value) {
+			return nil, badRequest("%s must be %s.", filter.Name, filter.Want)
+		}
+		operators = append(operators, filter.Operator+value)
+	}
+	if f.Has("past") {
+		i := slices.IndexFunc(periods, func(p period) bool { return p.Name == f.Get("past") })
+		if i < 0 {
+			return nil, badRequest("past must be day, week, month or year.")
+		}
+		operators = append(operators, "after:"+now.UTC().AddDate(0, 0, -periods[i].Days).Format(time.DateOnly))
+	}
+	return operators, nil
+}
+
+func (f form) narrowed() bool { return slices.ContainsFunc(narrowing, f.Has) }
+
+func (f form) number(name string, fallback, least, most int) (int, error) {
+	if !f.Has(name) {
+		return fallback, nil
+	}
+	n, err := strconv.Atoi(strings.TrimSpace(f.Get(name)))
+	if err != nil || n < least || n > most {
+		return 0, badRequest("%s must be a whole number from %d to %d.", name, least, most)
+	}
+	return n, nil
+}
+
+func (f form) flag(name string) (bool, error) {
+	if !f.Has(name) {
+		return false, nil
+	}
+	on, err := strconv.ParseBool(f.Get(name))
+	if err != nil {
+		return false, badRequest("%s must be true or false.", name)
+	}
+	return on, nil
+}
+
+// only drops every parameter but those named.
+func (f form) only(names ...string) form {
+	kept := maps.Clone(f.Values)
+	maps.DeleteFunc(kept, func(name string, _ []string) bool { return !slices.Contains(names, name) })
+	return form{kept}
+}
+
+// with sets one parameter in a copy, or drops it if the value is empty.
+func (f form) with(name, value string) form {
+	changed := maps.Clone(f.Values)
+	changed.Set(name, value)
+	if value == "" {
+		changed.Del(name)
+	}
+	return form{changed}
+}
+
+// route is the address of the search page for these parameters.
+func (f form) route() string { return "/search?" + f.Encode() }

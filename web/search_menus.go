@@ -1,0 +1,123 @@
+package web
+
+import (
+	"slices"
+	"strings"
+
+	"freshet/index"
+)
+
+// menuLength bounds a menu. Any other site is one `site:` away.
+const menuLength = 12
+
+// A menu is one filter above the results.
+type menu struct {
+	Name string
+	// Label is the choice in force, and Active whether it is other than the default.
+	Label   string
+	Active  bool
+	Choices []choice
+	// Countable marks a menu whose choices can show their number of results.
+	Countable bool
+}
+
+type choice struct {
+	Label, Href string
+	// Pages is 0 unless counts were asked for.
+	Pages   int
+	Current bool
+}
+
+// menus offers the values among the matches when these were counted, and otherwise those of the whole index.
+func menus(f form, result index.Result, summary index.Summary) []menu {
+	var values index.Counts
+	if result.Counts != nil {
+		values = *result.Counts
+	} else {
+		values = likelyValues(result.Hits, summary.Counts)
+	}
+	var all []menu
+	add := func(name, parameter, anyLabel string, counts []index.Count, label func(string) string) {
+		if len(counts) > 1 || f.Has(parameter) || (result.Counts != nil && len(counts) > 0) {
+			all = append(all, valueMenu(f, name, parameter, anyLabel, counts, label))
+		}
+	}
+	add("Site", "site", "All sites", values.Sites, func(site string) string { return site })
+	add("Language", "lang", "Any language", values.Languages, languageName)
+	add("Type", "type", "Any type", values.Types, typeName)
+	return append(all, dateMenu(f), sortMenu(f))
+}
+
+// likelyValues lists the index's values without counts, led by the sites that are known to match.
+func likelyValues(hits []index.Hit, whole index.Counts) index.Counts {
+	add := func(list []index.Count, more ...index.Count) []index.Count {
+		for _, c := range more {
+			if len(list) == menuLength {
+				break
+			}
+			if c.Pages = 0; c.Value != "" && !slices.Contains(list, c) {
+				list = append(list, c)
+			}
+		}
+		return list
+	}
+	var sites []index.Count
+	for _, hit := range hits {
+		sites = add(sites, index.Count{Value: hit.Site})
+	}
+	return index.Counts{Sites: add(sites, whole.Sites...), Languages: add(nil, whole.Languages...), Types: add(nil, whole.Types...)}
+}
+
+func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {
+	current := f.Get(parameter)
+	counts = counts[:min(len(counts), menuLength)]
+	if current != "" && !slices.ContainsFunc(counts, func(c index.Count) bool { return c.Value == current }) {
+		counts = slices.Concat([]index.Count{{Value: current}}, counts)
+	}
+	choices := []choice{{Label: anyLabel, Href: f.with(parameter, "").route(), Current: current == ""}}
+	for _, c := range counts {
+		if c.Value != "" {
+			choices = append(choices, choice{label(c.Value), f.with(parameter, c.Value).route(), c.Pages, c.Value == current})
+		}
+	}
+	m := newMenu(name, choices)
+	m.Countable = true
+	return m
+}
+
+func dateMenu(f form) menu {
+	undated := f.with("past", "").with("after", "").with("before", "")
+	var span []string
+	for _, bound := range []string{"after", "before"} {
+		if f.Has(bound) {
+			span = append(span, bound+" "+f.Get(bound))
+		}
+	}
+	choices := []choice{{Label: "Any time", Href: undated.route(), Current: !f.Has("past") && span == nil}}
+	for _, p := range periods {
+		choices = append(choices, choice{Label: p.Label, Href: undated.with("past", p.Name).route(), Current: f.Get("past") == p.Name})
+	}
+	if span != nil {
+		choices = append(choices, choice{Label: "Published " + strings.Join(span, ", "), Href: f.route(), Current: true})
+	}
+	return newMenu("Date", choices)
+}
+
+func sortMenu(f form) menu {
+	byDate := f.Get("sort") == "date"
+	return newMenu("Order", []choice{
+		{Label: "Best match", Href: f.with("sort", "").route(), Current: !byDate},
+		{Label: "Newest first", Href: f.with("sort", "date").route(), Current: byDate},
+	})
+}
+
+// newMenu takes the first choice for the default.
+func newMenu(name string, choices []choice) menu {
+	m := menu{Name: name, Choices: choices}
+	for i, c := range choices {
+		if c.Current {
+			m.Label, m.Active = c.Label, i > 0
+		}
+	}
+	return m
+}

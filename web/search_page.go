@@ -1,0 +1,120 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"freshet/index"
+)
+
+const (
+	pageSize = 10
+	lastPage = maxDepth / pageSize
+	// pagerWidth is how many page numbers fit on a phone.
+	pagerWidth = 5
+)
+
+// results is what the search page shows. Its links are routes, without the sub-path.
+type results struct {
+	index.Result
+	// form is the search without its page number, so that any change leads to a first page.
+	form
+	Page  int
+	First int
+	Menus []menu
+	Pager pager
+}
+
+type pager struct {
+	Previous, Next string
+	Pages          []navLink
+}
+
+func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
+	f := parameters(r)
+	if strings.TrimSpace(f.Get("q")) == "" && !f.narrowed() {
+		return s.homePage(w, r)
+	}
+	w.Header().Set("X-Robots-Tag", "noindex, nofollow") // results may also be reached at /?q=
+	if err := s.searches.admit(w, r); err != nil {
+		return err
+	}
+	number, err := f.number("page", 1, 1, lastPage)
+	if err != nil {
+		return err
+	}
+	req, err := f.request(time.Now())
+	if err != nil {
+		return err
+	}
+	req.Limit, req.Offset = pageSize, (number-1)*pageSize
+	req.Spread = req.Sort == index.ByRelevance
+
+	result, err := s.Searcher.Search(r.Context(), req)
+	if errors.Is(err, index.ErrNoVersion) {
+		return s.waitingPage(w, r)
+	}
+	if err != nil {
+		return err
+	}
+	// Without a summary the menus offer less, which is no reason to withhold the results.
+	summary, _ := s.Searcher.Summary(r.Context())
+	f = f.only(slices.Concat(narrowing, []string{"q", "sort", "counts"})...)
+	return s.render(w, r, view{
+		Template: "search",
+		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), f.Get("site"), "Search"),
+		Query:    f.Get("q"),
+		Data: results{
+			Result: result, form: f, Page: number, First: req.Offset + 1,
+			Menus: menus(f, result, summary), Pager: newPager(f, number, result),
+		},
+	})
+}
+
+func newPager(f form, current int, result index.Result) pager {
+	last := (result.Total + pageSize - 1) / pageSize
+	if result.TotalIsLowerBound && len(result.Hits) == pageSize {
+		last = max(last, current+1)
+	}
+	last = min(last, lastPage)
+	if last < 2 || current > last {
+		return pager{}
+	}
+	route := func(n int) string {
+		if n == 1 {
+			return f.route()
+		}
+		return f.with("page", strconv.Itoa(n)).route()
+	}
+	var p pager
+	first := max(1, min(current-pagerWidth/2, last-pagerWidth+1))
+	for n := first; n <= min(last, first+pagerWidth-1); n++ {
+		p.Pages = append(p.Pages, navLink{Label: strconv.Itoa(n), Href: route(n), Current: n == current})
+	}
+	if current > 1 {
+		p.Previous = route(current - 1)
+	}
+	if current < last {
+		p.Next = route(current + 1)
+	}
+	return p
+}
+
+// With is the route of this search with one parameter changed.
+func (r results) With(name, value string) string { return r.with(name, value).route() }
+
+// Unfiltered is the route of this search without its filters, if it has any.
+func (r results) Unfiltered() string {
+	if !r.narrowed() {
+		return ""
+	}
+	return r.only("q", "sort", "counts").route()
+}
+
+// Kept is what the search box carries over to the next query.
+func (r results) Kept() map[string][]string { return r.with("q", "").Values }

@@ -1,0 +1,62 @@
+// Package web serves Freshet's public pages and JSON API. Pages are complete without JavaScript,
+// ask nothing of a third party, and nothing about a visitor is ever written down.
+//
+// A new page is a handler file, a template in templates/pages and a line in routes.go.
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/klauspost/compress/gzhttp"
+
+	"freshet/index"
+	"freshet/internal/config"
+)
+
+// Searcher answers from the live version. Before the first release its errors are index.ErrNoVersion.
+type Searcher interface {
+	Search(ctx context.Context, req index.Request) (index.Result, error)
+	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
+	Summary(ctx context.Context) (index.Summary, error)
+	Healthy(ctx context.Context) error
+}
+
+// Options is what the pages are made from.
+type Options struct {
+	// PublicURL is the address that visitors type. Its path, if any, is the sub-path of every link.
+	PublicURL *url.URL
+	Config    config.Config
+	// Version is the program's version.
+	Version  string
+	Searcher Searcher
+	Status   func(ctx context.Context) (Status, error)
+}
+
+type server struct {
+	Options
+	links links
+	views *views
+	mux   *http.ServeMux
+	table []route
+	// Each has its own allowance, so that typing never uses up a visitor's searches.
+	searches, suggestions *limiter
+}
+
+// New returns the handler of every public route.
+func New(o Options) http.Handler {
+	s := &server{
+		Options:     o,
+		links:       newLinks(o.PublicURL),
+		mux:         http.NewServeMux(),
+		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
+		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
+	}
+	s.table = s.routes()
+	for _, r := range s.table {
+		s.mux.Handle(r.pattern(), endpoint{r, s})
+	}
+	s.views = newViews(s.links, s.table, o.Config.Timezone.Location)
+	return gzhttp.GzipHandler(s)
+}
