@@ -40,7 +40,14 @@ func TestAChangedPageIsNoticedLeftOutAndMendedByItsNextCopy(t *testing.T) {
 	f := newFixture(t)
 	f.put("a", "River otters.", Nightly)
 	f.put("b", "Quiet zebras.", Nightly)
-	f.spoil(func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("zebras"), []byte("cobras")) })
+	var stored []byte
+	f.must(f.View(func(tx *Tx) (err error) {
+		stored, _, err = contents.Get(tx, source+"b")
+		return err
+	}))
+	flipped := bytes.Clone(stored)
+	flipped[len(flipped)/2] ^= 1
+	f.spoil(func(data []byte) []byte { return bytes.ReplaceAll(data, stored, flipped) })
 
 	f = openFixture(t, f.dir)
 	_, damaged, err := f.Check()
