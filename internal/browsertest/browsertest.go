@@ -1,0 +1,224 @@
+// Package browsertest drives pages in a real Chromium for tests, which it skips where there is none.
+package browsertest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+// ScreenshotsVariable names the folder that Screenshot writes to.
+const ScreenshotsVariable = "FRESHET_SCREENSHOTS"
+
+// patience bounds each step. It is reached only by a failing test, so it allows for a very busy machine.
+const patience = time.Minute
+
+// A Screen is the size of a window, in CSS pixels.
+type Screen struct {
+	Name          string
+	Width, Height int64
+}
+
+// The screens that pages are tested on.
+var (
+	Phone   = Screen{"phone", 375, 740}
+	Desktop = Screen{"desktop", 1280, 800}
+)
+
+// Browser is one tab. Its methods end the test when they fail, and its selectors are CSS.
+type Browser struct {
+	t   testing.TB
+	ctx context.Context
+
+	mu               sync.Mutex
+	requests, faults []string
+}
+
+// Start opens a light, desktop-sized tab in a browser of its own, which ends with the test.
+func Start(t testing.TB) *Browser {
+	t.Helper()
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(find(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses root otherwise
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+	}
+	for _, off := range []string{"quic", "background-networking", "component-update", "sync", "extensions", "dev-shm-usage"} {
+		options = append(options, chromedp.Flag("disable-"+off, true))
+	}
+	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stopBrowser)
+	b := &Browser{t: t}
+	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(b.observe))
+	t.Cleanup(closeTab)
+	b.ctx = ctx
+	// The browser lives as long as the context of its first action, so that one has no deadline.
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("start Chromium: %v", err)
+	}
+	b.Resize(Desktop)
+	b.Emulate("screen", "light")
+	return b
+}
+
+func find(t testing.TB) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("browser tests are left out by -short")
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Skip("chromium is not on PATH")
+	return ""
+}
+
+func (b *Browser) observe(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		b.requests = append(b.requests, e.Request.URL)
+	case *runtime.EventExceptionThrown:
+		b.faults = append(b.faults, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
+	case *log.EventEntryAdded:
+		if e.Entry.Level == "error" && e.Entry.Source != "network" {
+			b.faults = append(b.faults, e.Entry.Text)
+		}
+	}
+}
+
+// Requests lists every URL that the tab has asked for.
+func (b *Browser) Requests() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.requests)
+}
+
+// Faults lists the script errors and breaches of a content security policy so far.
+func (b *Browser) Faults() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.faults)
+}
+
+func run[T any](b *Browser, what string, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatalf("%s: %v", what, err)
+	}
+	return result
+}
+
+// Resize sets the size of the window.
+func (b *Browser) Resize(s Screen) {
+	b.t.Helper()
+	run(b, "resize", chromedp.EmulateViewport(s.Width, s.Height, func(p *emulation.SetDeviceMetricsOverrideParams, _ *emulation.SetTouchEmulationEnabledParams) {
+		p.Mobile = s.Width < 600
+	}))
+}
+
+// Emulate sets the medium, "screen" or "print", and the colour scheme, "light" or "dark".
+func (b *Browser) Emulate(medium, scheme string) {
+	b.t.Helper()
+	run(b, "emulate media", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Media: medium, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		return err
+	}))
+}
+
+// DisableScripts stops the pages' own JavaScript. Eval still works.
+func (b *Browser) DisableScripts() {
+	b.t.Helper()
+	run(b, "disable scripts", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+		return err
+	}))
+}
+
+// Open loads a page.
+func (b *Browser) Open(url string) {
+	b.t.Helper()
+	run(b, "open "+url, chromedp.Navigate(url))
+}
+
+// Wait returns once an element is visible.
+func (b *Browser) Wait(selector string) {
+	b.t.Helper()
+	run(b, "wait for "+selector, chromedp.WaitVisible(chromedp.CSS(selector)))
+}
+
+// Click clicks an element, once it is visible.
+func (b *Browser) Click(selector string) {
+	b.t.Helper()
+	run(b, "click "+selector, chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Press sends keys to whatever has the focus. Package kb of chromedp names the special ones.
+func (b *Browser) Press(keys string) {
+	b.t.Helper()
+	run(b, "press keys", chromedp.KeyEvent(keys))
+}
+
+// Follow clicks an element and waits for the page that it leads to.
+func (b *Browser) Follow(selector string) {
+	b.t.Helper()
+	b.load("follow "+selector, chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Submit presses Enter and waits for the page that it leads to.
+func (b *Browser) Submit() {
+	b.t.Helper()
+	b.load("submit", chromedp.KeyEvent("\r"))
+}
+
+func (b *Browser) load(what string, action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	run(b, what, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.RunResponse(ctx, action)
+		return err
+	}))
+}
+
+// Texts returns the text of each element that matches now.
+func (b *Browser) Texts(selector string) []string {
+	b.t.Helper()
+	return Eval[[]string](b, "[...document.querySelectorAll("+strconv.Quote(selector)+")].map(e => e.textContent.trim())")
+}
+
+// Eval returns the value of a JavaScript expression in the page.
+func Eval[T any](b *Browser, expression string) T {
+	b.t.Helper()
+	return run(b, "evaluate", chromedp.Evaluate[T](expression))
+}
+
+// Screenshot saves the whole page as NAME.png, if ScreenshotsVariable names a folder.
+func (b *Browser) Screenshot(name string) {
+	b.t.Helper()
+	dir := os.Getenv(ScreenshotsVariable)
+	if dir == "" {
+		return
+	}
+	png := run(b, "take a screenshot", chromedp.FullScreenshot(100))
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name+".png"), png, 0o644)); err != nil {
+		b.t.Fatal(err)
+	}
+}
