@@ -1,0 +1,131 @@
+package extract
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"freshet/crawl/internal/decode"
+	"freshet/crawl/internal/extract/dates"
+	"freshet/crawl/internal/extract/dom"
+	"freshet/crawl/internal/extract/maintext"
+)
+
+func (r *reader) readHTML() error {
+	var opts maintext.Options
+	var err error
+	if opts.Select, err = compile(r.in.Select); err != nil {
+		return err
+	}
+	if opts.Omit, err = compile(r.in.Omit); err != nil {
+		return err
+	}
+	root, err := parse(decode.HTML(r.in.Body, r.in.Header.Get("Content-Type")))
+	if err != nil {
+		return err
+	}
+	facts := r.survey(root)
+	r.declaredLang = cmp.Or(facts.lang, facts.meta["content-language"], r.declaredLang, facts.meta["og:locale"])
+	r.doc.Description = dom.Tidy(cmp.Or(facts.meta["description"], facts.meta["og:description"], facts.meta["twitter:description"]), maxDescription)
+	r.doc.Title = cmp.Or(facts.title, dom.Tidy(facts.meta["og:title"], maxTitle))
+
+	body := dom.First(root, atom.Body)
+	if body == nil {
+		return nil // a frameset: its frames are links
+	}
+	r.doc.Published = dates.Published(dates.Page{
+		URL:        r.in.URL,
+		Lang:       strings.ReplaceAll(strings.ToLower(r.declaredLang), "_", "-"),
+		Meta:       facts.meta,
+		LinkedData: facts.linkedData,
+		Body:       body,
+	})
+	opts.Article = facts.isArticle()
+	main := maintext.Read(body, opts)
+	r.doc.Text, r.doc.Headings, r.doc.Unquotable, r.doc.AsksPassword = main.Text, main.Headings, main.Unquotable, main.AsksPassword
+	if r.doc.Title == "" && len(main.Headings) > 0 {
+		r.doc.Title = main.Headings[0]
+	}
+	r.doc.NeedsJavaScript = facts.isShell(main.Text)
+	return nil
+}
+
+// CheckSelector says what is wrong with a CSS selector, if anything. An empty one selects nothing.
+func CheckSelector(css string) error {
+	_, err := compile(css)
+	return err
+}
+
+func compile(css string) (goquery.Matcher, error) {
+	if strings.TrimSpace(css) == "" {
+		return nil, nil
+	}
+	selector, err := cascadia.Compile(css)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a CSS selector such as \"main, div.content\": %w", css, err)
+	}
+	return selector, nil
+}
+
+var (
+	articleType = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting|Report|Review)"`)
+	threadType  = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:DiscussionForumPosting|QAPage|FAQPage|CollectionPage|TechArticle)"`)
+	// Programs whose pages are manuals or threads, whatever their Open Graph tags say.
+	notArticleGenerator = regexp.MustCompile(`(?i)sphinx|docutils|mkdocs|docusaurus|docbook|asciidoc|antora|doxygen|javadoc|rustdoc|` +
+		`vitepress|vuepress|starlight|gitbook|docfx|wiki|discourse|vbulletin|phpbb`)
+)
+
+// isArticle reports whether the page presents itself as one story.
+func (f *facts) isArticle() bool {
+	if notArticleGenerator.MatchString(f.meta["generator"]) || slices.ContainsFunc(f.linkedData, threadType.MatchString) {
+		return false
+	}
+	return strings.Contains(strings.ToLower(f.meta["og:type"]), "article") || f.meta["article:published_time"] != "" ||
+		f.articleBody || slices.ContainsFunc(f.linkedData, articleType.MatchString)
+}
+
+// isShell reports whether the page has next to no text, and a script that would supply it.
+func (f *facts) isShell(text string) bool {
+	if !f.scripts || len(text) > 200 {
+		return false
+	}
+	lower := strings.ToLower(text)
+	return text == "" && (f.mountPoint || f.asksForScripts || !f.media) ||
+		len(text) < 40 && (f.mountPoint || f.asksForScripts || strings.HasPrefix(lower, "loading")) ||
+		scriptNotice.MatchString(lower)
+}
+
+var scriptNotice = regexp.MustCompile(`(?:enable|requires?|turn on|without|activer|activa|habilit|включите)\S* (?:\S+ )?javascript|` +
+	`javascript (?:\S+ ){0,2}(?:required|enabled|disabled|aktivier)`)
+
+// parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
+// scripts off would let a tracking pixel end the head.
+func parse(text string) (*html.Node, error) {
+	root, err := html.Parse(strings.NewReader(text))
+	if err != nil {
+		return nil, fmt.Errorf("the page's elements are nested too deeply: %w", err)
+	}
+	context := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
+	for _, n := range goquery.NewDocumentFromNode(root).FindMatcher(noscripts).Nodes {
+		raw := n.FirstChild
+		if raw == nil || raw.Type != html.TextNode {
+			continue
+		}
+		n.RemoveChild(raw)
+		// What is nested too deeply in there is left out.
+		inner, _ := html.ParseFragmentWithOptions(strings.NewReader(raw.Data), context, html.ParseOptionEnableScripting(false))
+		for _, child := range inner {
+			n.AppendChild(child)
+		}
+	}
+	return root, nil
+}
+
+var noscripts = cascadia.MustCompile("noscript")

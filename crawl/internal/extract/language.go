@@ -1,0 +1,87 @@
+package extract
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/abadojack/whatlanggo"
+	languages "golang.org/x/text/language"
+
+	"freshet/crawl/internal/extract/dom"
+)
+
+const (
+	languageSample = 1200
+	// The detector is often wrong on less text than this.
+	minDetectable = 40
+)
+
+// Frequent English words that are rare in other languages.
+var englishWords = dom.Set("the of and that with this for are from which you be by or it if not have has can when")
+
+// language names the language of text. A declaration is believed, except that templates say
+// "en" whatever is written in them, and translated sites keep pages that are still in English.
+func language(declaration, text string) string {
+	declared := languageCode(declaration)
+	sample := sampleOf(text)
+	english, words := 0, 0
+	for word := range strings.FieldsSeq(sample) {
+		if words++; englishWords[word] {
+			english++
+		}
+	}
+	foreign := declared != "" && declared != "en"
+	switch {
+	case foreign && (english < 15 || 7*english < words):
+		return declared
+	case english >= 3 && 12*english >= words:
+		return "en"
+	case len(sample) < minDetectable:
+		return declared
+	case declared == "en" && english > 0 && !strings.ContainsFunc(sample, isForeignLetter):
+		return declared
+	}
+	info := whatlanggo.Detect(sample)
+	if !info.IsReliable() || info.Script == unicode.Latin && !isProse(sample) {
+		return declared
+	}
+	return cmp.Or(info.Lang.Iso6391(), declared)
+}
+
+func isForeignLetter(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
+
+// isProse tells sentences from lists of identifiers, in which the detector sees any language.
+func isProse(sample string) bool {
+	plain, words := 0, 0
+	for word := range strings.FieldsSeq(sample) {
+		if words++; !strings.ContainsFunc(strings.TrimRight(word, ".,"), func(r rune) bool { return !unicode.IsLower(r) }) {
+			plain++
+		}
+	}
+	return 2*plain >= words
+}
+
+// sampleOf takes pieces from all over a long text, whose start may be a byline or a table of contents.
+func sampleOf(text string) string {
+	if len(text) <= languageSample {
+		return text
+	}
+	const pieces = 4
+	var sample strings.Builder
+	for i := range pieces {
+		start := i * len(text) / pieces
+		sample.WriteString(strings.ToValidUTF8(text[start:start+languageSample/pieces], "") + " ")
+	}
+	return sample.String()
+}
+
+// languageCode reduces a tag such as pt_BR to its language, or to "" if it names none or several.
+func languageCode(tag string) string {
+	code, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(tag), "_", "-"), "-")
+	base, err := languages.ParseBase(code)
+	if code = base.String(); err != nil || strings.Contains(tag, ",") || code == "und" || code == "mul" || code == "zxx" {
+		return ""
+	}
+	return code
+}
