@@ -1,0 +1,107 @@
+package quality
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"freshet/internal/page"
+)
+
+// A notice is a page that stands in for the real one. It is short, and says what it is in its
+// headline, in a message to the visitor, or in both. An article on the subject is longer, has more
+// in its headline, or explains.
+const (
+	// Up to this many words, one sign is enough.
+	terse = 45
+	// Up to this many, headline and message together are. The rest is suggestions and small print.
+	wordy = 160
+	// No text of wordy words is longer.
+	maxNoticeBytes = 3000
+)
+
+func checkNotices(c page.Content) Fault {
+	if len(c.Text) > maxNoticeBytes {
+		return ""
+	}
+	words := countWords(c.Text)
+	if words > wordy {
+		return ""
+	}
+	known := phrases()
+	text, headlines := simplify(c.Text), headlinesOf(c)
+	signs := func(w wording) (headline, message bool) {
+		return slices.ContainsFunc(headlines, w.headline.MatchString), w.message.MatchString(text)
+	}
+	// A message alone counts only where the page has no subject of its own, or says nothing else.
+	alone := words <= terse && (len(c.Headings) == 0 || words <= terse/2)
+
+	var fault Fault
+	if headline, message := signs(known.challenge); headline && (message || words <= terse/4) || message && alone {
+		fault = BotChallenge
+	} else if headline, message := signs(known.notFound); headline && (message || words <= terse) || message && alone {
+		fault = SoftNotFound
+	} else if headline, message := signs(known.login); headline && (message || c.AsksPassword) ||
+		message && (alone || c.AsksPassword && words <= 2*terse) || c.AsksPassword && words <= terse/3 {
+		fault = LoginWall
+	}
+	if fault == "" || known.explains.MatchString(simplify(c.Title)+" "+text) || quotesMessage(c.Text) {
+		return ""
+	}
+	return fault
+}
+
+var quotation = regexp.MustCompile(`["“„«「][^"“”»」\n]{6,120}["“”»」]`)
+
+// quotesMessage reports a page that speaks of a notice instead of giving one.
+func quotesMessage(text string) bool {
+	known := phrases()
+	return slices.ContainsFunc(quotation.FindAllString(text, -1), func(quoted string) bool {
+		quoted = simplify(quoted)
+		return known.notFound.message.MatchString(quoted) || known.login.message.MatchString(quoted) ||
+			known.challenge.message.MatchString(quoted)
+	})
+}
+
+var titleSeparator = regexp.MustCompile(` [-–—·•»«‹›/]+ | ?(?:\||::|｜) ?`)
+
+// headlinesOf returns the parts of the title, the first heading and the first line.
+func headlinesOf(c page.Content) []string {
+	firstLine, _, _ := strings.Cut(c.Text, "\n")
+	headlines := append(titleSeparator.Split(c.Title, -1), firstLine)
+	if len(c.Headings) > 0 {
+		headlines = append(headlines, c.Headings[0])
+	}
+	for i, headline := range headlines {
+		headlines[i] = simplify(headline)
+	}
+	return headlines
+}
+
+// simplify leaves lower-case words with single spaces between them. "Can’t" becomes "cant".
+func simplify(text string) string {
+	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\'' || r == '’':
+			return -1
+		case isWordRune(r):
+			return unicode.ToLower(r)
+		}
+		return ' '
+	}, text)), " ")
+}
+
+// countWords counts two characters as a word where a script has no spaces.
+func countWords(text string) int {
+	halves := 0
+	for _, r := range text {
+		if isUnspaced(r) {
+			halves++
+		}
+	}
+	for range strings.FieldsSeq(text) {
+		halves += 2
+	}
+	return halves / 2
+}

@@ -1,0 +1,71 @@
+// Package quality tells pages that are worth finding from error pages, walls, garble and spam.
+// A false alarm hides a good page, so each check wants strong evidence. Being short is no fault.
+package quality
+
+import (
+	"strings"
+	"unicode"
+
+	"freshet/internal/page"
+)
+
+// Fault is why a page is held back. The empty fault means that nothing is wrong.
+type Fault string
+
+// The faults that Check finds. Their values are stored and shown.
+const (
+	Empty        Fault = "empty"
+	SoftNotFound Fault = "soft_404"
+	LoginWall    Fault = "login_wall"
+	BotChallenge Fault = "bot_challenge"
+	Garbled      Fault = "garbled"
+	Stuffed      Fault = "stuffed"
+)
+
+// Explain gives the fault in plain words.
+func (f Fault) Explain() string {
+	switch f {
+	case Empty:
+		return "the page has no text, or shows it only with JavaScript"
+	case SoftNotFound:
+		return "the page says that it was not found, though the server answered 200"
+	case LoginWall:
+		return "the page only asks its visitor to log in"
+	case BotChallenge:
+		return "the page only checks whether its visitor is a robot"
+	case Garbled:
+		return "the text is garbled, probably by a wrong character encoding"
+	case Stuffed:
+		return "most of the text repeats a few keywords"
+	}
+	return string(f)
+}
+
+// The checks that count words read this much of a page, so that a long one costs no more.
+const sampleBytes = 16 << 10
+
+// Check returns the page's fault, if it has one.
+func Check(c page.Content) Fault {
+	if fault := checkNotices(c); fault != "" {
+		return fault
+	}
+	sample := c.Text[:min(len(c.Text), sampleBytes)]
+	switch {
+	case isGarbled(sample):
+		return Garbled
+	case c.NeedsJavaScript || !strings.ContainsFunc(c.Text, isWordRune):
+		return Empty
+	case isStuffed(sample):
+		return Stuffed
+	}
+	return ""
+}
+
+func isWordRune(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
+}
+
+// isUnspaced reports the scripts that put no spaces between words.
+func isUnspaced(r rune) bool {
+	return r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+}

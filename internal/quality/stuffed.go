@@ -1,0 +1,76 @@
+package quality
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// Rows of tables, entries of indexes and lines of code repeat words with good reason, and are
+	// shorter than this many words.
+	minParagraph = 30
+	minStuffing  = 50
+	// Shorter words are mostly articles and prepositions.
+	minKeyword = 4
+)
+
+// isStuffed reports text of which most is paragraphs that hammer on a few keywords.
+func isStuffed(text string) bool {
+	all, stuffing := 0, 0
+	repeats := map[string]int{}
+	for line := range strings.Lines(text) {
+		words := strings.Count(line, " ") + 1
+		all += words
+		switch {
+		case words >= minParagraph:
+			if isStuffing(line) {
+				stuffing += words
+			}
+		case words >= 3 && len(text) < sampleBytes && isSlogan(line):
+			if repeats[line]++; repeats[line] > minParagraph/3 {
+				stuffing += words
+			}
+		}
+	}
+	return stuffing >= minStuffing && 2*stuffing > all
+}
+
+// isSlogan reports a line of bare words, which is neither code nor a sentence.
+func isSlogan(line string) bool {
+	return !strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsSpace(r) })
+}
+
+func isStuffing(paragraph string) bool {
+	counts := map[string]int{}
+	words, plain, sentences, top := 0, 0, 0, 0
+	for word := range strings.FieldsSeq(paragraph) {
+		words++
+		if strings.HasSuffix(word, ".") {
+			sentences++
+		}
+		if word = strings.TrimRight(word, ".,!?;|"); isKeyword(word) {
+			word = strings.ToLower(word)
+			counts[word]++
+			plain++
+			top = max(top, counts[word])
+		}
+	}
+	if 2*plain < words || len(counts) < 2 && plain < minStuffing || top < 8 {
+		return false
+	}
+	// Prose gives its commonest long word a twentieth of the places, and seldom a tenth.
+	return 6*top > words || 40*sentences < words && 5*len(counts) < plain && 16*top > words
+}
+
+// isKeyword reports an ordinary word: no number, identifier or abbreviation in capitals and digits.
+func isKeyword(word string) bool {
+	lower := false
+	for _, r := range word {
+		if !unicode.IsLetter(r) && !unicode.IsMark(r) || lower && unicode.IsUpper(r) {
+			return false
+		}
+		lower = unicode.IsLower(r)
+	}
+	return utf8.RuneCountInString(word) >= minKeyword || len(word) >= 6
+}
