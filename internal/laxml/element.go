@@ -35,8 +35,6 @@ type Element struct {
 	Space string
 	// Name is the local name, in lower case.
 	Name string
-	// Offset is where the tag starts, in bytes.
-	Offset int
 
 	tag   xml.StartElement
 	doc   *reader

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A reader turns the raw tokens of encoding/xml into properly nested elements.
@@ -43,7 +44,7 @@ func (r *reader) next() (Element, string) {
 	token, err := r.decoder.RawToken()
 	switch token := token.(type) {
 	case xml.StartElement:
-		return r.push(token, at), ""
+		return r.push(token), ""
 	case xml.EndElement:
 		if !isVoid(strings.ToLower(token.Name.Local)) {
 			r.pop(token.Name)
@@ -74,12 +75,12 @@ func (r *reader) repair(at int) (text string) {
 		r.repaired = true
 		text, _, _ = strings.Cut(rest, "<")
 		r.resume(at + len(text))
-		return html.UnescapeString(text)
+		return strings.Map(legalRune, html.UnescapeString(text))
 	}
 	return ""
 }
 
-func (r *reader) push(tag xml.StartElement, offset int) Element {
+func (r *reader) push(tag xml.StartElement) Element {
 	if len(r.open) == MaxDepth {
 		r.err = ErrTooDeep
 		return Element{}
@@ -91,7 +92,7 @@ func (r *reader) push(tag xml.StartElement, offset int) Element {
 		}
 		r.spaces[prefix] = append(r.spaces[prefix], strings.TrimSpace(uri))
 	}
-	e := Element{Space: tag.Name.Space, Name: strings.ToLower(tag.Name.Local), Offset: offset, tag: tag, doc: r, depth: len(r.open) + 1}
+	e := Element{Space: tag.Name.Space, Name: strings.ToLower(tag.Name.Local), tag: tag, doc: r, depth: len(r.open) + 1}
 	if uris := r.spaces[e.Space]; len(uris) > 0 {
 		e.Space = uris[len(uris)-1]
 	}
@@ -136,10 +137,14 @@ func (l *legalBytes) ReadByte() (byte, error) {
 	}
 	c := l.text[0]
 	l.text = l.text[1:]
-	if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
-		c = ' '
+	return byte(legalRune(rune(c))), nil
+}
+
+func legalRune(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == unicode.ReplacementChar {
+		return ' '
 	}
-	return c, nil
+	return r
 }
 
 func (l *legalBytes) Read(p []byte) (n int, err error) {

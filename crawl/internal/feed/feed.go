@@ -47,6 +47,8 @@ type Feed struct {
 	Deleted []Tombstone
 	// Damage says what is wrong with a document that could still be read.
 	Damage string
+
+	stopped error // why the document was not read to its end
 }
 
 // Entry is one post.
@@ -75,7 +77,9 @@ type Tombstone struct {
 // Every entry that it returns has a URL.
 func Parse(body []byte, url string, header http.Header) (Feed, error) {
 	f, err := ParseAll(body, url, header)
-	f.Entries = distinct(f.Entries)
+	if f.Entries = distinct(f.Entries); f.Entries == nil && f.stopped != nil {
+		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.stopped)
+	}
 	return f, err
 }
 

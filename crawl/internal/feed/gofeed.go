@@ -19,7 +19,7 @@ func parseXML(text, url string) (Feed, error) {
 		return Feed{}, ErrNotFeed
 	}
 	t := tidier{format: formatOf(root), space: root.Space, url: url}
-	t.container(root.Name, root, cmp.Or(resolve(url, root.Attr("base")), url))
+	t.copyRoot(root)
 	read := readRSS
 	if t.format == formatAtom {
 		read = readAtom
@@ -28,10 +28,10 @@ func parseXML(text, url string) (Feed, error) {
 	f, err := read(&t.out)
 	f.Format = t.format
 	switch {
-	case err != nil || root.Err() != nil && len(f.Entries) == 0:
-		return Feed{}, fmt.Errorf("broken %s feed: %w", t.format, cmp.Or(root.Err(), err))
+	case err != nil:
+		return Feed{}, fmt.Errorf("broken %s feed: %w", t.format, err)
 	case root.Err() != nil:
-		f.Damage = root.Err().Error()
+		f.Damage, f.stopped = root.Err().Error(), root.Err()
 	case tooLarge:
 		f.Damage = "the document is too large to be read in full"
 	case root.Repaired():
@@ -86,9 +86,10 @@ func readAtom(tidy io.Reader) (Feed, error) {
 	f.takeLinks(atomLinks(doc.Links))
 	f.takeExtensions(doc.Extensions)
 	for _, entry := range doc.Entries {
+		id := value(entry.Extensions, "atom", "id")
 		e := Entry{
-			ID:      entry.ID,
-			URL:     cmp.Or(value(entry.Extensions, "feedburner", "origlink"), atomLinks(entry.Links).page(), resolve("", entry.ID)),
+			ID:      id,
+			URL:     cmp.Or(value(entry.Extensions, "feedburner", "origlink"), atomLinks(entry.Links).page(), resolve("", id)),
 			Title:   plain(entry.Title, maxTitle),
 			Summary: plain(entry.Summary, maxSummary),
 		}

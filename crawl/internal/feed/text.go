@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // plain returns the words of some HTML on one line, up to limit characters.
@@ -42,13 +43,24 @@ func breaksWords(tag atom.Atom) bool {
 }
 
 func oneLine(text string, limit int) string {
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	text = strings.Join(strings.Fields(strings.Map(printable, text)), " ")
 	for i := range text {
 		if limit--; limit < 0 {
 			return strings.TrimSpace(text[:i])
 		}
 	}
 	return text
+}
+
+// printable reads C1 controls as browsers do: they are windows-1252 that was taken for Latin-1.
+func printable(r rune) rune {
+	switch {
+	case !unicode.IsControl(r):
+		return r
+	case r >= 0x80 && charmap.Windows1252.DecodeByte(byte(r)) != unicode.ReplacementChar:
+		return charmap.Windows1252.DecodeByte(byte(r))
+	}
+	return ' '
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"html"
 	"strings"
+	"unicode/utf8"
 
 	"freshet/internal/laxml"
 )
@@ -24,6 +25,9 @@ func formatOf(root laxml.Element) string {
 	case "rss", "rdf":
 		return formatRSS
 	case "feed":
+		return formatAtom
+	}
+	if root.Name == "entry" && root.Space == "http://www.w3.org/2005/Atom" {
 		return formatAtom
 	}
 	return ""
@@ -78,6 +82,16 @@ func (t *tidier) full() bool {
 	return t.entries > MaxEntries || t.elements > maxElements || t.out.Len() > maxTidy
 }
 
+// copyRoot writes the whole document. An Atom entry on its own becomes a feed of one.
+func (t *tidier) copyRoot(root laxml.Element) {
+	if root.Name == "entry" {
+		t.out.WriteString("<feed>")
+		defer t.out.WriteString("</feed>")
+	}
+	root.Space = ""
+	t.copy(root, t.url)
+}
+
 // copy writes an element, given the base URL in force around it.
 func (t *tidier) copy(e laxml.Element, base string) {
 	prefix, known := t.prefixOf(e)
@@ -115,7 +129,9 @@ func (t *tidier) copy(e laxml.Element, base string) {
 		t.leaf(name, e.Text(), "isPermaLink", strings.ToLower(e.Attr("isPermaLink")))
 	case "at:deleted-entry":
 		t.leaf(name, "", "ref", e.Attr("ref"), "when", e.Attr("when"))
-	case "id", "pubdate", "published", "issued", "updated", "modified", "atom:published", "atom:updated",
+	case "id":
+		t.leaf("atom:id", e.Text()) // as an extension, which gofeed does not rewrite as a URL
+	case "pubdate", "published", "issued", "updated", "modified", "atom:published", "atom:updated",
 		"dc:date", "dc:issued", "dc:created", "dc:modified",
 		"ttl", "hour", "day", "sy:updateperiod", "sy:updatefrequency", "fh:complete":
 		t.leaf(name, e.Text())
@@ -124,6 +140,9 @@ func (t *tidier) copy(e laxml.Element, base string) {
 
 func (t *tidier) container(name string, e laxml.Element, base string, attributes ...string) {
 	t.open(name, attributes)
+	if name == "item" && e.Attr("about") != "" {
+		t.leaf("guid", e.Attr("about")) // RSS 1.0's form of it
+	}
 	for child := range e.Children() {
 		if t.full() {
 			break
@@ -174,9 +193,13 @@ func (t *tidier) html(e laxml.Element) string {
 		}
 	}
 	content := strings.TrimSpace(asHTML.String())
-	if mode == "base64" {
+	// Atom encodes every media type but text and XML.
+	if mode == "base64" || strings.Contains(kind, "/") && !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "xml") {
 		decoded, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(content), ""))
-		content = strings.ToValidUTF8(string(decoded), "\ufffd")
+		if !utf8.Valid(decoded) {
+			return "" // an image or the like
+		}
+		content, markup = string(decoded), !strings.HasPrefix(kind, "text/plain")
 	}
 	switch {
 	case hasTags && (markup || t.format == formatAtom):
@@ -187,8 +210,6 @@ func (t *tidier) html(e laxml.Element) string {
 		return rssTitleHTML(content)
 	case t.format == formatRSS, kind == "" && e.Name != "title" && endTag().MatchString(content):
 		return content
-	case kind == "" || strings.HasPrefix(kind, "text"):
-		return textHTML(content)
 	}
-	return "" // an image or the like
+	return textHTML(content)
 }

@@ -44,7 +44,7 @@ func Parse(body []byte, agent string) Rules {
 		sitemaps []string
 		seen     = map[string]bool{}
 	)
-	agent = productToken(agent)
+	agent, _, _ = strings.Cut(strings.ToLower(agent), "/")
 	for r := range records(body) {
 		switch {
 		case r.field == sitemap:

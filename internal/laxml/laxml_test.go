@@ -1,0 +1,78 @@
+package laxml
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func render(text string) (string, error) {
+	root, ok := Root(text)
+	if !ok {
+		return "", nil
+	}
+	var out strings.Builder
+	root.WriteHTML(&out)
+	return out.String(), root.Err()
+}
+
+var repairs = map[string]string{
+	`<a>R&D &eacute; &copy=1</a>`:      `<a>R&amp;D é &amp;copy=1</a>`,
+	`<a>1 < 2 ]]> 3</a>`:               `<a>1 &lt; 2 ]]&gt; 3</a>`,
+	"<a>\x01b&#27;c</a>":               `<a> b c</a>`,
+	`<A x=1><b>c<br>d</i></a><after/>`: `<a x="1"><b>c<br>d</b></a>`,
+	`<?xml version="1.1"?><a/>`:        `<a></a>`,
+}
+
+func TestRepairs(t *testing.T) {
+	for text, want := range repairs {
+		if got, err := render(text); got != want || err != nil {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for text, want := range map[string]error{
+		"<a><b>":                          ErrCutShort,
+		"<a><![CDATA[b":                   ErrCutShort,
+		strings.Repeat("<a>", MaxDepth+1): ErrTooDeep,
+		"<a>" + strings.Repeat("< ", 2*maxRepairs): ErrBroken,
+	} {
+		if _, err := render(text); !errors.Is(err, want) {
+			t.Errorf("%.20q: %v, want %v", text, err, want)
+		}
+	}
+}
+
+func TestNamespacesEndWithTheirElement(t *testing.T) {
+	root, _ := Root(`<r xmlns="one"><a xmlns="two" xmlns:p="three"><x/></a><b/><p:c/></r>`)
+	var spaces []string
+	for e := range root.Children() {
+		spaces = append(spaces, e.Space)
+	}
+	if got := strings.Join(spaces, " "); got != "two one p" {
+		t.Errorf("namespaces: %s", got)
+	}
+}
+
+func TestDecode(t *testing.T) {
+	for _, body := range []string{
+		"<é’>", "\ufeff<é’>", "<\xe9\x92>", "<é\x92>", "\xff\xfe<\x00\xe9\x00\x19\x20>\x00", "\x00<\x00\xe9\x20\x19\x00>",
+	} {
+		if got := Decode([]byte(body), "text/xml"); got != "<é’>" {
+			t.Errorf("Decode(%q) = %q", body, got)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for text := range repairs {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		if got, _ := render(Decode(body, "")); len(got) > 20*len(body) {
+			t.Errorf("%d bytes grew to %d", len(body), len(got))
+		}
+	})
+}
