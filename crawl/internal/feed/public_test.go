@@ -76,7 +76,7 @@ func TestPublicFeeds(t *testing.T) {
 			case "link", "feed_link":
 				want = resolve(c.URL, want)
 			case "title", "feed_title", "summary":
-				if want = oneLine(want, maxSummary); c.Markup && endTag().MatchString(want) {
+				if want = oneLine(want, maxSummary); c.Markup && !strings.Contains(c.File, "text_plain") {
 					want = plain(want, maxSummary)
 				}
 			}
