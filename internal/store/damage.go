@@ -11,7 +11,7 @@ import (
 )
 
 // ErrDamaged means that the store's file is not as it was written.
-var ErrDamaged = errors.New("the store is damaged (`freshet doctor` says how to mend it)")
+var ErrDamaged = errors.New("the store is damaged (see `freshet doctor`)")
 
 // catchDamage turns bbolt's answer to a damaged or truncated file, a panic or a fault, into an error.
 func catchDamage(run func() error) (err error) {
@@ -75,4 +75,12 @@ func ignoreDamage(err error) error {
 		return nil
 	}
 	return err
+}
+
+// IsDamage is errors.Is for ErrDamaged, also for an error that came from another process as text.
+func IsDamage(err error) bool { return err != nil && strings.Contains(err.Error(), ErrDamaged.Error()) }
+
+// IsContent reports whether the record is only a page's content, which its next copy replaces.
+func (d Damage) IsContent() bool {
+	return d.Table == string(contents.name) || d.Table == string(kept.name)
 }

@@ -1,0 +1,128 @@
+package demo
+
+import (
+	"context"
+	"encoding/xml"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+const (
+	blogName  = "Notes from the towpath"
+	postEvery = 15 * time.Second
+	feedSize  = 10
+)
+
+// blog dates each post with the moment that it really went up.
+type blog struct {
+	url, guide string
+
+	mu        sync.Mutex
+	published []time.Time
+}
+
+func newBlog(url, guide string) *blog {
+	b := &blog{url: url, guide: guide}
+	for range 3 {
+		b.publish()
+	}
+	return b
+}
+
+func (b *blog) publish() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.published = append(b.published, time.Now())
+}
+
+func (b *blog) keepPosting(ctx context.Context) {
+	for tick := time.Tick(postEvery); ; {
+		select {
+		case <-tick:
+			b.publish()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (b *blog) times() []time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.published)
+}
+
+func (b *blog) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", b.serveFront)
+	mux.HandleFunc("GET /feed.xml", b.serveFeed)
+	mux.HandleFunc("GET /notes/{number}", b.servePost)
+	return mux
+}
+
+func (b *blog) servePage(w http.ResponseWriter, r *http.Request, doc document) {
+	html, err := layout{Name: blogName, Feed: b.url + "feed.xml"}.render(doc)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fixed("text/html; charset=utf-8", html)(w, r)
+}
+
+func (b *blog) serveFront(w http.ResponseWriter, r *http.Request) {
+	body := "<p>Short notes on what moves along the river. A new one goes up a few times a minute.</p><nav><ul>"
+	for _, item := range b.latest() {
+		body += fmt.Sprintf(`<li><a href="%s">%s</a></li>`, item.Link, item.Title)
+	}
+	b.servePage(w, r, document{Title: blogName, Body: template.HTML(body + "</ul></nav>")})
+}
+
+func (b *blog) servePost(w http.ResponseWriter, r *http.Request) {
+	number, err := strconv.Atoi(r.PathValue("number"))
+	times := b.times()
+	if err != nil || number < 1 || number > len(times) {
+		http.NotFound(w, r)
+		return
+	}
+	n, at := noteNumber(number), times[number-1]
+	body := fmt.Sprintf(`<p><time datetime="%s">%s</time></p><p>%s</p><p>See <a href="%s">%s</a> in the field guide.</p>`,
+		at.Format(time.RFC3339), at.Format("2 January 2006, 15:04:05"), n.text, b.guide+n.guidePath, n.animal)
+	b.servePage(w, r, document{Title: n.title, Body: template.HTML(body)})
+}
+
+type feedItem struct {
+	Title     string `xml:"title"`
+	Link      string `xml:"link"`
+	GUID      string `xml:"guid"`
+	Published string `xml:"pubDate"`
+}
+
+func (b *blog) latest() (items []feedItem) {
+	for i, at := range slices.Backward(b.times()) {
+		url := fmt.Sprint(b.url, "notes/", i+1)
+		if items = append(items, feedItem{noteNumber(i + 1).title, url, url, at.Format(time.RFC1123Z)}); len(items) == feedSize {
+			break
+		}
+	}
+	return items
+}
+
+func (b *blog) serveFeed(w http.ResponseWriter, r *http.Request) {
+	feed, err := xml.Marshal(struct {
+		XMLName xml.Name   `xml:"rss"`
+		Version string     `xml:"version,attr"`
+		Title   string     `xml:"channel>title"`
+		Link    string     `xml:"channel>link"`
+		Items   []feedItem `xml:"channel>item"`
+	}{Version: "2.0", Title: blogName, Link: b.url, Items: b.latest()})
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fixed("application/rss+xml", feed)(w, r)
+}

@@ -1,0 +1,84 @@
+// Package demo is a small web on loopback for the real pipeline to crawl: three sites and a blog that keeps posting.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+)
+
+// Settings is the demo's freshet.toml: a day's work in half a minute.
+const Settings = `[schedule]
+crawl = "@every 5s"
+build = "@every 30s"
+word = "@every 2m"
+fast_word = "@every 37s"
+probe = "@every 2s"
+`
+
+// Site is one of the demo's sites, as a source to add.
+type Site struct {
+	URL, About   string
+	Own, Trusted bool
+}
+
+// Web is the running sites.
+type Web struct {
+	Sites   []Site
+	servers []*http.Server
+}
+
+// Start serves the sites on free loopback ports until Close. The blog posts until ctx ends.
+func Start(ctx context.Context) (*Web, error) {
+	w := &Web{}
+	for _, s := range []struct {
+		file string
+		Site
+	}{
+		{"guide", Site{About: "a field guide to a river, in five languages", Own: true}},
+		{"manual", Site{About: "the manual of a small program", Own: true}},
+		{"kitchen", Site{About: "recipes, crawled as a guest: a page a second"}},
+	} {
+		err := w.serve(s.Site, func(url string) (http.Handler, error) { return loadSite(s.file, url) })
+		if err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
+	site := Site{About: fmt.Sprintf("a blog that posts every %s, on the fast path", postEvery), Own: true, Trusted: true}
+	err := w.serve(site, func(url string) (http.Handler, error) {
+		b := newBlog(url, w.Sites[0].URL)
+		go b.keepPosting(ctx)
+		return b.handler(), nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func (w *Web) serve(site Site, handlerAt func(url string) (http.Handler, error)) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("start a demo site: %w", err)
+	}
+	site.URL = "http://" + listener.Addr().String() + "/"
+	handler, err := handlerAt(site.URL)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	w.Sites, w.servers = append(w.Sites, site), append(w.servers, server)
+	return nil
+}
+
+// Close stops the sites.
+func (w *Web) Close() (err error) {
+	for _, server := range w.servers {
+		err = errors.Join(err, server.Close())
+	}
+	return err
+}

@@ -1,0 +1,17 @@
+package demo
+
+// Stop is a public page worth a look.
+type Stop struct{ Path, About string }
+
+// Tour is what the demo tells its user to open.
+var Tour = []Stop{
+	{"/search?q=otter", "results from several sites"},
+	{"/search?q=why+do+beavers+build+dams", "a question; the page's printable twin is folded"},
+	{"/search?q=lednacek", "Czech, typed without accents"},
+	{"/search?q=kingfihser", "a correction, offered from the index"},
+	{"/status", "the live version, its standby and the next run"},
+	{"/bot", "what a site's owner reads about the crawler"},
+}
+
+// Commands are worth trying on the demo's folder.
+const Commands = "freshet sources | audit | quarantine | versions | rollback | search --explain otter"
