@@ -47,8 +47,8 @@ func choose(body []byte, contentType string, declared func([]byte) string) strin
 			return own
 		}
 		return detect(body)
-	case name == fallback && !isASCII(body) && utf8.Valid(body):
-		// The reverse mistake. Latin-1 prose is never valid UTF-8 by chance.
+	case name != utf8Name && isSurelyUTF8(body, name):
+		// The reverse mistake: files were converted and their label was not.
 		return utf8Name
 	case name != "":
 		return name
@@ -99,6 +99,16 @@ func isASCII(body []byte) bool {
 		}
 	}
 	return true
+}
+
+// isSurelyUTF8 reports text that would not be valid UTF-8 by chance. In Latin-1 one letter shows that;
+// in other encodings it takes a few words.
+func isSurelyUTF8(body []byte, label string) bool {
+	if !utf8.Valid(body) {
+		return false
+	}
+	continuations := len(body) - utf8.RuneCount(body)
+	return continuations >= 12 || continuations > 0 && label == fallback
 }
 
 // mostlyUTF8 forgives a few stray bytes, as where a teaser was cut in the middle of a letter.

@@ -12,6 +12,9 @@ import (
 
 const sampleBytes = 8 << 10
 
+// The detector is sure of these only when every byte sequence is legal and the characters are common.
+var multibyte = []string{"shift_jis", "euc-jp", "euc-kr", "gb18030", "big5"}
+
 // detect guesses a legacy encoding. The detector's statistics propose, but it does not know every
 // encoding and confuses relatives, so the reading with the fewest impossible words wins.
 func detect(body []byte) string {
@@ -28,6 +31,9 @@ func detect(body []byte) string {
 	})
 	for _, r := range results {
 		name := canonical(strings.Replace(r.Charset, "GB-", "GB", 1))
+		if r.Confidence == 100 && slices.Contains(multibyte, name) {
+			return name
+		}
 		if r.Confidence > 10 && name != "" && !strings.HasPrefix(name, "utf-") {
 			candidates = append(candidates, name)
 		}
@@ -48,9 +54,9 @@ func detect(body []byte) string {
 // would make every page look English.
 func sampleOf(body []byte) []byte {
 	var sample []byte
-	for run := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '<' || r == '>' || r == '\n' }) {
-		if !isASCII(run) {
-			sample = append(append(sample, run...), ' ')
+	for run := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '<' || r == '>' || r == '\n' || r == '\r' }) {
+		if first := slices.IndexFunc(run, func(b byte) bool { return b >= utf8.RuneSelf }); first >= 0 {
+			sample = append(append(sample, run[max(0, first-80):]...), ' ')
 		}
 		if len(sample) >= sampleBytes {
 			return sample[:sampleBytes]
@@ -78,13 +84,16 @@ func odd(before, last, r rune) bool {
 		return false
 	case r == utf8.RuneError, r >= 0x80 && r < 0xa0, unicode.Is(unicode.Co, r):
 		return true
-	case unicode.IsLower(last) && unicode.IsUpper(r):
+	case unicode.IsLower(last) && unicode.IsUpper(r) && !wide(r):
 		return true
 	case unicode.IsLetter(last) && unicode.IsLetter(r):
 		mixed := unicode.Is(unicode.Latin, last) != unicode.Is(unicode.Latin, r)
 		return mixed && !wide(last) && !wide(r) ||
 			accented(before) && accented(last) && accented(r) ||
 			wide(last) && before < utf8.RuneSelf && unicode.IsLower(before) && unicode.IsLower(r)
+	}
+	if wide(last) || wide(r) || last == r {
+		return false
 	}
 	return symbol(last) && (unicode.IsLetter(r) || symbol(r)) || unicode.IsLetter(last) && symbol(r)
 }

@@ -21,6 +21,7 @@ func declaredInMarkup(body []byte) string {
 		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
 			continue
 		}
+		tokens.NextIsNotRawText() // the standard's scan looks inside scripts too
 		if tag, more := tokens.TagName(); more && string(tag) == "meta" {
 			if name := declaredInMeta(tokens); name != "" {
 				return asciiCompatible(name)

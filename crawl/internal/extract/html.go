@@ -46,8 +46,9 @@ func (r *reader) readHTML() error {
 		Meta:       facts.meta,
 		LinkedData: facts.linkedData,
 		Body:       body,
+		Manual:     facts.isManual(),
 	})
-	opts.Article = facts.isArticle()
+	opts.Article, opts.Title = facts.isArticle(), r.doc.Title
 	main := maintext.Read(body, opts)
 	r.doc.Text, r.doc.Headings, r.doc.Unquotable, r.doc.AsksPassword = main.Text, main.Headings, main.Unquotable, main.AsksPassword
 	if r.doc.Title == "" && len(main.Headings) > 0 {
@@ -77,14 +78,19 @@ func compile(css string) (goquery.Matcher, error) {
 var (
 	articleType = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting|Report|Review)"`)
 	threadType  = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:DiscussionForumPosting|QAPage|FAQPage|CollectionPage|TechArticle)"`)
-	// Programs whose pages are manuals or threads, whatever their Open Graph tags say.
-	notArticleGenerator = regexp.MustCompile(`(?i)sphinx|docutils|mkdocs|docusaurus|docbook|asciidoc|antora|doxygen|javadoc|rustdoc|` +
-		`vitepress|vuepress|starlight|gitbook|docfx|wiki|discourse|vbulletin|phpbb`)
+	// These programs do not make articles, whatever their Open Graph tags say.
+	threadGenerator = regexp.MustCompile(`(?i)wiki|discourse|vbulletin|phpbb`)
+	manualGenerator = regexp.MustCompile(`(?i)sphinx|docutils|mkdocs|docusaurus|docbook|asciidoc|antora|doxygen|javadoc|rustdoc|` +
+		`vitepress|vuepress|starlight|gitbook|docfx|publican`)
 )
+
+func (f *facts) isManual() bool {
+	return manualGenerator.MatchString(f.meta["generator"])
+}
 
 // isArticle reports whether the page presents itself as one story.
 func (f *facts) isArticle() bool {
-	if notArticleGenerator.MatchString(f.meta["generator"]) || slices.ContainsFunc(f.linkedData, threadType.MatchString) {
+	if f.isManual() || threadGenerator.MatchString(f.meta["generator"]) || slices.ContainsFunc(f.linkedData, threadType.MatchString) {
 		return false
 	}
 	return strings.Contains(strings.ToLower(f.meta["og:type"]), "article") || f.meta["article:published_time"] != "" ||

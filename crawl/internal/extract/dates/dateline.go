@@ -58,7 +58,7 @@ func (p Page) fromBody() time.Time {
 		if sure == dated && sinceHeadline >= 0 && sinceHeadline <= nearHeadline {
 			sure = datedAfterHeadline
 		}
-		if sure > surest {
+		if sure > surest && (sure == published || !p.Manual) {
 			if t := p.dateOf(n, sure); !t.IsZero() {
 				best, surest = t, sure
 			}

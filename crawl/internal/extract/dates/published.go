@@ -22,6 +22,8 @@ type Page struct {
 	// LinkedData holds the text of the JSON-LD scripts.
 	LinkedData []string
 	Body       *html.Node
+	// Manual says that a documentation generator made the page. The dates in its text are examples.
+	Manual bool
 }
 
 // Meta tags that mean publication, best first. "dc.created" is absent: javadoc puts its build day there.

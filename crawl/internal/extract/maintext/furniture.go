@@ -39,7 +39,7 @@ func (p pruner) isFurniture(n *html.Node) bool {
 		return false
 	case k&widget != 0:
 		return true
-	case k&menu != 0 && (s.linkedOver(50) || s.links >= 2 && s.prose() < 20*s.links && dom.First(n, atom.P) == nil && s.linkedOver(25)):
+	case k&menu != 0 && (s.linkedOver(50) || s.linkedOver(20) && s.prose() < 40*s.links && dom.First(n, atom.Pre) == nil):
 		return true
 	case k&sidebar != 0 && (s.linkedOver(50) || !p.inMain && !amongParagraphs(n)):
 		return true
@@ -87,11 +87,11 @@ func (p pruner) isContent(n *html.Node, s size) bool {
 	if p.inMain {
 		return 2*s.text > p.whole.text && (s.text > 500 || s.text == p.whole.text) || 2*s.prose() > p.whole.prose() && s.prose() > 500
 	}
-	if 2*s.prose() <= p.whole.prose() || s.linkedOver(50) && s.text < p.whole.text {
-		return false
+	if s.prose() > 300 && dom.First(n, atom.H1) != nil {
+		return true
 	}
-	return s.prose() == p.whole.prose() && s.prose() > s.linked || s.prose() > 1000 ||
-		dom.First(n, atom.Article) != nil || dom.First(n, atom.H1) != nil && s.prose() > 200
+	return 2*s.prose() > p.whole.prose() &&
+		(s.text == p.whole.text || s.prose() == p.whole.prose() && s.prose() > s.linked || s.prose() > 1000 || dom.First(n, atom.Article) != nil)
 }
 
 // isFrame tells the site's header and footer from those of an article, a card or a section.

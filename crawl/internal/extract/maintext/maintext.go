@@ -21,6 +21,7 @@ type Options struct {
 	Select, Omit goquery.Matcher
 	// Article says that the page's metadata call it an article.
 	Article bool
+	Title   string
 }
 
 // Main is the main part of a page.
@@ -50,7 +51,7 @@ func Read(body *html.Node, opts Options) Main {
 	root := mainPart(body)
 	removeFurniture(root, root != body)
 	if opts.Article {
-		narrowToStory(root)
+		narrowToStory(root, opts.Title)
 	}
 	return write(root)
 }

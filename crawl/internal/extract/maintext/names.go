@@ -24,11 +24,12 @@ var kinds = func() map[string]kind {
 	byWord := map[string]kind{}
 	for k, words := range map[kind]string{
 		menu: `menu menus nav navi navbar navigation navigace navegacion navlinks navbox menubar mainmenu submenu topmenu
-			leftmenu sidemenu mainnav subnav topnav leftnav sidenav globalnav gnav docnav toolbar topbar pagination pager paging
-			tabs related quickview toplang bottomlang languages skip skiplink tagcloud blogroll path prev next`,
+			leftmenu sidemenu mainnav subnav topnav leftnav sidenav globalnav gnav toolbar topbar pagination pager paging
+			tabs related quickview languages skip skiplink tagcloud blogroll path prev next`,
 		frame:   `header footer masthead banner copyright colophon pageheader pagefooter siteheader sitefooter foot`,
 		sidebar: `sidebar sidebars sidepanel leftbar rightbar`,
-		widget: `navheader navfooter sphinxsidebar breadcrumb breadcrumbs editsection cookiebar cookiebanner cookieconsent
+		widget: `navheader navfooter docnav toplang bottomlang sphinxsidebar
+			breadcrumb breadcrumbs editsection cookiebar cookiebanner cookieconsent
 			sharedaddy addthis sharethis advert advertisement adsbygoogle outbrain taboola linenos lineno`,
 		extra: `comment comments disqus share sharing social byline author bio caption credit credits newsletter subscribe
 			subscription signup promo ad ads sponsor sponsored related recommended trending popular tags meta dateline

@@ -3,6 +3,7 @@ package maintext
 import (
 	"log/slog"
 	"strconv"
+	"strings"
 
 	readability "codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
@@ -20,18 +21,105 @@ const (
 
 // narrowToStory cuts an article down to its story. Readability only votes on which text that is:
 // its own output would lack much of the code, tables and headings, and all of our marks.
-func narrowToStory(root *html.Node) {
-	whole := measure(root)
-	chosen, story := vote(root, whole)
-	if story == nil || isOneOfMany(story, root) {
+func narrowToStory(root *html.Node, title string) {
+	c := copier{whole: measure(root), extras: map[*html.Node]bool{}}
+	chosen, story := c.vote(root)
+	if story == nil || isOneOfMany(story, root) || goesOnOutside(story, root, c.extras) {
 		return
 	}
-	keepOnly(root, story, chosen)
+	for n := root; n != nil; {
+		switch {
+		case isTeaser(n):
+			n.FirstChild, n.LastChild = nil, nil
+		case n.Type == html.TextNode && !chosen[n]:
+			n.Data = " "
+		case n.DataAtom == atom.Pre, n.DataAtom == atom.H1 && isOwnHeadline(n, title), belongs(n, story, c.extras):
+			n = dom.Skip(n, root)
+			continue
+		}
+		n = dom.Next(n, root)
+	}
+}
+
+// isTeaser reports a paragraph or a heading that is little but a link to another story.
+func isTeaser(n *html.Node) bool {
+	if n.DataAtom != atom.P && !dom.IsHeading(n) {
+		return false
+	}
+	s := measure(n)
+	if s.links != 1 || !s.linkedOver(75) || s.linked < maxMenuEntry {
+		return false
+	}
+	// A heading may link to itself, and a bare address is a reference.
+	link := dom.First(n, atom.A)
+	return !strings.Contains(dom.Attr(link, "href"), "#") && strings.Count(dom.Line(link, maxHeadingBytes), " ") >= 3
+}
+
+// isOwnHeadline reports a headline that says something which the title does not.
+func isOwnHeadline(h1 *html.Node, title string) bool {
+	return measure(h1).links == 0 && !strings.Contains(title, dom.Line(h1, maxHeadingBytes))
+}
+
+// belongs reports the parts within a story that stay, however Readability voted.
+func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
+	if n.Type != html.ElementNode {
+		return false
+	}
+	switch n.DataAtom {
+	case atom.Table, atom.Dl, atom.Code, atom.Blockquote:
+	case atom.H2, atom.H3, atom.H4:
+		if !leadsText(n) || measure(n).linkedOver(50) {
+			return false
+		}
+	case atom.P, atom.Div, atom.Li:
+		if !isParagraph(n) {
+			return false
+		}
+	default:
+		return false
+	}
+	for outer := n; outer != nil && !extras[outer]; outer = outer.Parent {
+		if outer == story {
+			return n != story
+		}
+	}
+	return false
+}
+
+// leadsText reports whether running text follows a heading, and no list of other stories.
+func leadsText(heading *html.Node) bool {
+	for n := heading.NextSibling; n != nil; n = n.NextSibling {
+		if s := measure(n); s.text > 0 {
+			return s.prose() >= minSentence && !s.linkedOver(50)
+		}
+	}
+	return false
+}
+
+func isParagraph(n *html.Node) bool {
+	for child := range n.ChildNodes() {
+		if dom.IsBlock(child) || child.DataAtom == atom.Span && namedKind(child)&extra != 0 {
+			return false
+		}
+	}
+	return measure(n).prose() >= 2*minSentence
+}
+
+// goesOnOutside reports code or definitions outside the story, which mark a manual with several parts.
+func goesOnOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
+	outside := 0
+	for _, n := range outermostWhere(root, func(n *html.Node) bool {
+		return n == story || extras[n] || n.DataAtom == atom.Pre || n.DataAtom == atom.Code || n.DataAtom == atom.Dl
+	}) {
+		if n != story && !extras[n] && !holds(n, story) && (n.DataAtom != atom.Dl || measure(n).prose() > minStory) {
+			outside++
+		}
+	}
+	return outside >= 2 && story != root
 }
 
 // vote returns the pieces of text that Readability keeps and the element that holds them all, or nil.
-func vote(root *html.Node, whole size) (chosen map[*html.Node]bool, story *html.Node) {
-	c := copier{whole: whole}
+func (c *copier) vote(root *html.Node) (chosen map[*html.Node]bool, story *html.Node) {
 	doc := &html.Node{Type: html.DocumentNode}
 	body := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
 	doc.AppendChild(&html.Node{Type: html.ElementNode, DataAtom: atom.Html, Data: "html"})
@@ -66,12 +154,14 @@ const serial = "serial"
 type copier struct {
 	whole     size
 	originals []*html.Node
+	extras    map[*html.Node]bool
 	work      int
 }
 
 func (c *copier) copyChildren(to, from *html.Node, depth int) {
 	for n := from.FirstChild; n != nil && c.work <= maxStoryWork; n = n.NextSibling {
 		if n.Type == html.CommentNode || n.Type == html.ElementNode && c.isExtra(n) {
+			c.extras[n] = true
 			continue
 		}
 		twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data}
@@ -94,7 +184,14 @@ func (c *copier) isExtra(n *html.Node) bool {
 	if n.DataAtom == atom.Figcaption {
 		return true
 	}
-	if namedKind(n)&extra == 0 || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Blockquote) || dom.First(n, atom.Blockquote) != nil {
+	if namedKind(n)&extra == 0 || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Blockquote) {
+		return false
+	}
+	if dom.HasToken(dom.Attr(n, "class")+" "+dom.Attr(n, "id"), "comments", "commentlist", "comment-list", "comments-area") {
+		return dom.First(n, atom.H1) == nil
+	}
+	// A box of social media may hold a quoted post, and a large one is a wrapper with a misleading name.
+	if dom.First(n, atom.Blockquote) != nil {
 		return false
 	}
 	return 4*measure(n).prose() < c.whole.prose()
@@ -124,30 +221,4 @@ func alike(a, b *html.Node) bool {
 	}
 	class := firstClass(a)
 	return class == firstClass(b) && (a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
-}
-
-// keepOnly removes the text that was not chosen, except for the structure within the story.
-func keepOnly(root, story *html.Node, chosen map[*html.Node]bool) {
-	for n := root; n != nil; {
-		if n.Type == html.ElementNode && isStructure(n, story) {
-			n = dom.Skip(n, root)
-			continue
-		}
-		if n.Type == html.TextNode && !chosen[n] {
-			n.Data = " "
-		}
-		n = dom.Next(n, root)
-	}
-}
-
-func isStructure(n, story *html.Node) bool {
-	switch n.DataAtom {
-	case atom.Pre:
-		return true
-	case atom.Table, atom.Dl, atom.Code:
-		return n != story && holds(story, n)
-	case atom.H2, atom.H3, atom.H4:
-		return n.Parent == story && !measure(n).linkedOver(50)
-	}
-	return false
 }
