@@ -1,11 +1,19 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
+
+	"freshet/internal/atomicfile"
 )
 
 // Format is the number of the journal's layout and line shapes.
@@ -13,62 +21,141 @@ const Format = 1
 
 const catalogName = "catalog.jsonl"
 
-// catalogEntry says that a day's file was created.
-type catalogEntry struct {
-	Format int    `json:"format"`
-	Stream Stream `json:"stream"`
-	Day    string `json:"day"`
+// Beginning is when a journal began: at the installation, or when the earlier one was found lost.
+type Beginning struct {
+	Began     time.Time `json:"began,omitzero"`
+	AfterLoss bool      `json:"after_loss,omitempty"`
+}
+
+// mark says what has been written to a file, whatever has become of it since. A later mark replaces an earlier one.
+type mark struct {
+	place
+	Size int64 `json:"size,omitempty"`
+	// CRC is the IEEE CRC-32 of the first Size bytes. It is against accidents; a report's digests are against forgery.
+	CRC    uint32 `json:"crc,omitempty"`
+	Pruned bool   `json:"pruned,omitempty"`
+}
+
+// catalogLine holds either the beginning, which comes first, or a mark.
+type catalogLine struct {
+	Format int `json:"format"`
+	Beginning
+	mark
 }
 
 type catalog struct {
-	file    *lineFile
-	entered map[catalogEntry]bool
+	path      string
+	beginning Beginning
+	marks     map[place]mark
 }
 
-func openCatalog(dir string) (*catalog, error) {
-	entries, err := readCatalog(dir)
-	if err != nil {
+// begin gives the journal in dir a beginning, unless it has one.
+func begin(dir string, used bool) error {
+	c := &catalog{path: filepath.Join(dir, catalogName), marks: map[place]mark{}}
+	if err := c.read(func() bool { return c.beginning.Began.IsZero() }); err != nil || !c.beginning.Began.IsZero() {
+		return err
+	}
+	survivors, _ := fs.Glob(os.DirFS(dir), "*/*"+extension+"*") // the pattern is well formed
+	c.beginning = Beginning{time.Now().UTC(), used || len(survivors)+len(c.marks) > 0}
+	return c.append(catalogLine{Format: Format, Beginning: c.beginning})
+}
+
+func readCatalog(dir string) (*catalog, error) {
+	c := &catalog{path: filepath.Join(dir, catalogName), marks: map[place]mark{}}
+	if err := c.read(func() bool { return true }); err != nil {
 		return nil, err
 	}
-	c := &catalog{entered: map[catalogEntry]bool{}}
-	for _, e := range entries {
-		c.entered[e] = true
+	if c.beginning.Began.IsZero() {
+		c.beginning = Beginning{time.Now().UTC(), true}
 	}
-	c.file, err = openLineFile(filepath.Join(dir, catalogName))
-	return c, err
+	return c, nil
 }
 
-func (c *catalog) enter(stream Stream, day string) error {
-	entry := catalogEntry{Format, stream, day}
-	if c.entered[entry] {
+// read passes over a damaged line: its file then has an earlier mark, or shows up as not in the catalog.
+func (c *catalog) read(more func() bool) error {
+	newest := 0
+	_, err := scan(c.path, 0, func(line catalogLine, damage error) bool {
+		newest = max(newest, line.Format)
+		switch {
+		case damage != nil:
+		case line.Stream != "":
+			c.marks[line.place] = line.mark
+		case c.beginning.Began.IsZero():
+			c.beginning = line.Beginning
+		}
+		return more()
+	})
+	if newest > Format {
+		return fmt.Errorf("the journal has format %d and this program reads up to %d; use a newer Freshet", newest, Format)
+	}
+	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	line, err := json.Marshal(entry)
-	if err != nil {
+	return err
+}
+
+// enter records a mark. The bytes that it covers must be on the disk.
+func (c *catalog) enter(m mark) error {
+	old, known := c.marks[m.place]
+	if known && old == m {
+		return nil
+	}
+	if err := c.append(catalogLine{Format: Format, mark: m}); err != nil {
 		return err
 	}
-	if err := errors.Join(c.file.append(append(line, '\n')), c.file.sync()); err != nil {
-		return err
-	}
-	c.entered[entry] = true
+	c.marks[m.place] = m
 	return nil
 }
 
-func readCatalog(dir string) ([]catalogEntry, error) {
-	var entries []catalogEntry
-	newest := 0
-	_, err := scan(filepath.Join(dir, catalogName), 0, func(e catalogEntry, damage error) bool {
-		if damage == nil {
-			entries = append(entries, e)
-			newest = max(newest, e.Format)
-		}
-		return true
+func (c *catalog) append(line catalogLine) error {
+	f, err := openLineFile(c.path)
+	if err != nil {
+		return err
+	}
+	lines := []catalogLine{line}
+	if f.size == 0 && line.Stream != "" {
+		lines = append(c.lines(), line) // the file was lost while we ran, and we still know what it said
+	}
+	data, err := encodeLines(lines)
+	if err == nil {
+		_, err = f.append(data)
+	}
+	return errors.Join(err, f.close())
+}
+
+// compact rewrites the catalog without the marks that have been replaced.
+func (c *catalog) compact() error {
+	data, err := encodeLines(c.lines())
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(c.path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
 	})
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
+}
+
+func (c *catalog) lines() []catalogLine {
+	lines := []catalogLine{{Format: Format, Beginning: c.beginning}}
+	for _, at := range c.places() {
+		lines = append(lines, catalogLine{Format: Format, mark: c.marks[at]})
 	}
-	if newest > Format {
-		return nil, fmt.Errorf("the journal has format %d and this program reads up to %d; use a newer Freshet", newest, Format)
+	return lines
+}
+
+func (c *catalog) places() []place { return slices.SortedFunc(maps.Keys(c.marks), comparePlaces) }
+
+func comparePlaces(a, b place) int {
+	return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Stream, b.Stream))
+}
+
+func encodeLines(lines []catalogLine) (data []byte, err error) {
+	for _, line := range lines {
+		encoded, err := json.Marshal(line)
+		if err != nil {
+			return nil, err
+		}
+		data = append(append(data, encoded...), '\n')
 	}
-	return entries, nil
+	return data, nil
 }

@@ -1,44 +1,41 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"time"
 )
 
 // Check reads every file that the catalog names. It returns how many there are, and what is lost or damaged.
 func Check(dir string) (files int, problems []error, err error) {
-	entries, err := readCatalog(dir)
+	c, err := readCatalog(dir)
 	if err != nil {
 		return 0, nil, err
 	}
-	seen := map[string]bool{}
-	for _, entry := range entries {
-		if path := dayPath(dir, entry.Stream, entry.Day); !seen[path] {
-			seen[path] = true
-			if problem := checkFile(path); problem != nil {
-				problems = append(problems, problem)
-			}
+	for _, at := range c.places() {
+		if c.marks[at].Pruned {
+			continue
+		}
+		files++
+		found := checkFile(at.path(dir), c.marks[at])
+		if found == torn { // a writer may have been in the middle of the line
+			found = checkFile(at.path(dir), c.marks[at])
+		}
+		if found != "" {
+			problems = append(problems, fmt.Errorf("%s %s", at.path(dir), found))
 		}
 	}
-	return len(seen), problems, nil
+	return files, problems, nil
 }
 
-func checkFile(path string) error {
-	before, err := os.Stat(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%s is missing", path)
-	} else if err != nil {
-		return err
+func checkFile(path string, want mark) fault {
+	f, err := openLines(path)
+	if err != nil {
+		return faultOf(err)
 	}
-	var damage error
-	end, err := scan(path, 0, func(_ struct{ At time.Time }, bad error) bool {
-		damage = bad
-		return bad == nil
-	})
-	if err == nil && damage == nil && end < before.Size() {
-		damage = &DamageError{path, end}
+	defer f.Close()
+	var event struct {
+		At time.Time `json:"at"`
 	}
-	return errors.Join(err, damage)
+	_, found := verify(f, want, true, func(line []byte) (bool, error) { return true, decode(line, &event) })
+	return found
 }

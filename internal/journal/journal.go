@@ -1,11 +1,11 @@
-// Package journal is the append-only record of what happened.
+// Package journal is the append-only record of what happened, and knows when a part of it is lost.
 //
 // Each kind of event has a stream, and each stream a file of JSON lines per UTC day:
 //
-//	journal/STREAM/YYYY-MM-DD.jsonl
-//	journal/catalog.jsonl    a line for each of those files, with its format
+//	journal/STREAM/YYYY-MM-DD.jsonl      with .gz added once it is compressed
+//	journal/catalog.jsonl                when the journal began, and each file's length and checksum
 //
-// The catalog tells a quiet day, which has no file, from a day whose file is lost.
+// The catalog tells a quiet day, which has no file, from a day whose file is lost, cut short or edited.
 package journal
 
 import (
@@ -27,34 +27,56 @@ type Event interface {
 	When() time.Time
 }
 
-// Journal writes events. It is safe for concurrent use; only the process that holds the store opens one.
+// Journal writes events. It is safe for concurrent use; only the process that holds the store may use one.
 type Journal struct {
 	dir string
 
-	mu      sync.Mutex
-	files   map[Stream]*dayFile
+	mu    sync.Mutex
+	files map[Stream]*dayFile
+	// catalog is read at first use, since a journal is opened before the store's lock is taken.
 	catalog *catalog
 }
 
-type dayFile struct {
-	*lineFile
-	day string
-}
-
 // Open opens the journal in dir, creating it if needed.
-func Open(dir string) (*Journal, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("open the journal: %w", err)
+func Open(dir string) (*Journal, error) { return open(dir, false) }
+
+// Reopen is Open for a data folder that has been in use. If there is no journal, it has been lost, and the new one says so.
+func Reopen(dir string) (*Journal, error) { return open(dir, true) }
+
+func open(dir string, used bool) (*Journal, error) {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = begin(dir, used)
 	}
-	c, err := openCatalog(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the journal: %w", err)
 	}
-	return &Journal{dir: dir, files: map[Stream]*dayFile{}, catalog: c}, nil
+	return &Journal{dir: dir, files: map[Stream]*dayFile{}}, nil
 }
 
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }
+
+// locked runs do with the journal to itself and the catalog read.
+func (j *Journal) locked(do func() error) (err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.catalog == nil {
+		if j.catalog, err = readCatalog(j.dir); err != nil {
+			return err
+		}
+	}
+	return do()
+}
+
+// Beginning returns the moment from which the journal can answer for what happened.
+func (j *Journal) Beginning() (b Beginning, err error) {
+	err = j.locked(func() error {
+		b = j.catalog.beginning
+		return nil
+	})
+	return b, err
+}
 
 // Append writes events and returns once they are on the disk.
 func (j *Journal) Append(events ...Event) error {
@@ -66,10 +88,6 @@ func (j *Journal) Append(events ...Event) error {
 
 // Write hands events to the system, so they outlive this process. Only Sync makes them outlive a power cut.
 func (j *Journal) Write(events ...Event) error {
-	type place struct {
-		stream Stream
-		day    string
-	}
 	var order []place
 	lines := map[place][]byte{}
 	for _, e := range events {
@@ -83,19 +101,18 @@ func (j *Journal) Write(events ...Event) error {
 		}
 		lines[at] = append(append(lines[at], line...), '\n')
 	}
-
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, at := range order {
-		f, err := j.file(at.stream, at.day)
-		if err == nil {
-			err = f.append(lines[at])
+	return j.locked(func() error {
+		for _, at := range order {
+			f, err := j.file(at)
+			if err == nil {
+				err = f.append(lines[at])
+			}
+			if err != nil {
+				return fmt.Errorf("write the %s journal: %w", at.Stream, err)
+			}
 		}
-		if err != nil {
-			return fmt.Errorf("write the %s journal: %w", at.stream, err)
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Sync flushes everything written so far to the disk.
@@ -103,7 +120,13 @@ func (j *Journal) Sync() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for stream, f := range j.files {
-		if err := f.sync(); err != nil {
+		var err error
+		if f.dirty && f.displaced() {
+			err = j.release(stream) // the catalog keeps what was lost, and later lines go to a file that can be read
+		} else {
+			err = f.flush(j.catalog)
+		}
+		if err != nil {
 			return fmt.Errorf("flush the %s journal: %w", stream, err)
 		}
 	}
@@ -111,46 +134,65 @@ func (j *Journal) Sync() error {
 }
 
 // Close flushes and closes the files.
-func (j *Journal) Close() error {
+func (j *Journal) Close() (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	err := j.catalog.file.close()
-	for _, f := range j.files {
-		err = errors.Join(err, f.close())
+	for stream := range j.files {
+		err = errors.Join(err, j.release(stream))
 	}
-	clear(j.files)
 	return err
 }
 
-func (j *Journal) file(stream Stream, day string) (*dayFile, error) {
-	if f := j.files[stream]; f != nil {
-		if f.day == day {
-			return f, nil
-		}
-		delete(j.files, stream)
-		if err := f.close(); err != nil {
-			return nil, err
-		}
+func (j *Journal) file(at place) (*dayFile, error) {
+	if f := j.files[at.Stream]; f != nil && f.written.place == at {
+		return f, nil
 	}
-	path := dayPath(j.dir, stream, day)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := j.release(at.Stream); err != nil {
 		return nil, err
 	}
-	f, err := openLineFile(path)
-	if err != nil {
-		return nil, err
+	f, err := openDayFile(j.dir, at, j.catalog)
+	if err == nil {
+		j.files[at.Stream] = f
 	}
-	if err := j.catalog.enter(stream, day); err != nil {
-		return nil, errors.Join(err, f.close())
-	}
-	j.files[stream] = &dayFile{f, day}
-	return j.files[stream], nil
+	return f, err
 }
 
-const extension = ".jsonl"
+// release closes a stream's open file, if it has one.
+func (j *Journal) release(stream Stream) error {
+	f := j.files[stream]
+	if f == nil {
+		return nil
+	}
+	delete(j.files, stream)
+	if err := f.close(); err != nil {
+		return err
+	}
+	return j.catalog.enter(f.written)
+}
+
+const (
+	extension  = ".jsonl"
+	compressed = ".gz"
+)
+
+// place names a file of the journal.
+type place struct {
+	Stream Stream `json:"stream,omitempty"`
+	Day    string `json:"day,omitempty"`
+}
 
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
-func dayPath(dir string, stream Stream, day string) string {
-	return filepath.Join(dir, string(stream), day+extension)
+func (p place) name() string           { return string(p.Stream) + "/" + p.Day + extension }
+func (p place) path(dir string) string { return filepath.Join(dir, p.name()) }
+
+// span is the time that the file's lines fall in.
+func (p place) span() (from, to time.Time) {
+	from, _ = time.Parse(time.DateOnly, p.Day) // a day that does not parse overlaps no time of ours
+	return from, from.AddDate(0, 0, 1)
+}
+
+func (p place) overlaps(from, to time.Time) bool {
+	start, end := p.span()
+	return start.Before(to) && end.After(from)
 }

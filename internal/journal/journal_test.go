@@ -49,7 +49,7 @@ func TestReadTakesOneStreamBetweenTwoTimes(t *testing.T) {
 func TestATornLineSpoilsNoOther(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, Step{At: noon, URL: "a"}, Step{At: noon, URL: "torn"})
-	path := dayPath(dir, Step{}.Stream(), dayOf(noon))
+	path := place{Step{}.Stream(), dayOf(noon)}.path(dir)
 	info, err := os.Stat(path)
 	if err != nil {
 		t.Fatal(err)

@@ -17,6 +17,9 @@ type lineFile struct {
 }
 
 func openLineFile(path string) (*lineFile, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -38,17 +41,18 @@ func openLineFile(path string) (*lineFile, error) {
 	return l, nil
 }
 
-func (l *lineFile) append(lines []byte) error {
+// append returns the bytes that it added.
+func (l *lineFile) append(lines []byte) ([]byte, error) {
 	if l.torn {
 		lines = append([]byte{'\n'}, lines...)
 	}
 	if _, err := l.f.Write(lines); err != nil {
 		// A full disk takes part of a write; what was not acknowledged must not stay as half a line.
-		return errors.Join(err, l.f.Truncate(l.size))
+		return nil, errors.Join(err, l.f.Truncate(l.size))
 	}
 	l.size += int64(len(lines))
 	l.torn, l.dirty = false, true
-	return nil
+	return lines, nil
 }
 
 func (l *lineFile) sync() error {
@@ -61,3 +65,13 @@ func (l *lineFile) sync() error {
 }
 
 func (l *lineFile) close() error { return errors.Join(l.sync(), l.f.Close()) }
+
+// displaced reports whether the file has been deleted or replaced since it was opened.
+func (l *lineFile) displaced() bool {
+	ours, err := l.f.Stat()
+	if err != nil {
+		return true
+	}
+	there, err := os.Stat(l.f.Name())
+	return err != nil || !os.SameFile(ours, there)
+}

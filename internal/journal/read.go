@@ -1,16 +1,14 @@
 package journal
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -34,7 +32,7 @@ func Read[E Event](dir string, from, to time.Time) iter.Seq2[E, error] {
 				continue
 			}
 			more := true
-			_, err = scan(dayPath(dir, none.Stream(), day), 0, func(e E, damage error) bool {
+			_, err = scan(place{none.Stream(), day}.path(dir), 0, func(e E, damage error) bool {
 				if damage != nil || (!e.When().Before(from) && e.When().Before(to)) {
 					more = yield(e, damage)
 				}
@@ -66,58 +64,60 @@ func Since[E Event](dir string, cursor Cursor, visit func(E, error)) (Cursor, er
 	}
 	next := Cursor{}
 	maps.Copy(next, cursor)
+	marks := sync.OnceValues(func() (*catalog, error) { return readCatalog(dir) })
 	for _, day := range days {
-		next[day], err = scan(dayPath(dir, none.Stream(), day), cursor[day], func(e E, damage error) bool {
+		at := place{none.Stream(), day}
+		if _, err := os.Stat(at.path(dir)); err != nil && cursor[day] > 0 {
+			// A compressed file would have to be unpacked to find that nothing in it is new.
+			if c, err := marks(); err == nil && c.marks[at].Size <= cursor[day] {
+				continue
+			}
+		}
+		next[day], err = scan(at.path(dir), cursor[day], func(e E, damage error) bool {
 			visit(e, damage)
 			return true
 		})
-		if err != nil {
+		if ignoreMissing(err) != nil { // it may have been pruned just now
 			return nil, err
 		}
 	}
 	return next, nil
 }
 
+// daysOf lists the days for which a stream has a file, in order.
 func daysOf(dir string, stream Stream) ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(dir, string(stream)))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
 	var days []string
 	for _, entry := range entries {
-		if day, ok := strings.CutSuffix(entry.Name(), extension); ok {
+		if day, ok := strings.CutSuffix(strings.TrimSuffix(entry.Name(), compressed), extension); ok {
 			days = append(days, day)
 		}
 	}
-	return days, err
+	return slices.Compact(days), ignoreMissing(err)
 }
 
 // scan decodes the whole lines after offset and returns where they end.
 // A last line without its newline may still be on its way, so it is left for the next reading.
 func scan[T any](path string, offset int64, visit func(T, error) bool) (int64, error) {
-	f, err := os.Open(path)
+	f, err := openLines(path)
 	if err != nil {
 		return offset, err
 	}
 	defer f.Close()
-	if _, err := f.Seek(offset, io.SeekStart); err != nil {
+	if err := f.skip(offset); err != nil {
 		return offset, err
 	}
-	for r := bufio.NewReader(f); ; {
-		line, err := r.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return offset, nil
+	var value T
+	err = eachLine(f, func(line []byte) bool {
+		if !isWhole(line) {
+			return false
 		}
-		if err != nil {
-			return offset, err
-		}
-		var value T
-		if json.Unmarshal(line, &value) != nil {
-			err = &DamageError{path, offset}
+		var damage error
+		if decode(line, &value) != nil {
+			damage = &DamageError{path, offset}
 		}
 		offset += int64(len(line))
-		if !visit(value, err) {
-			return offset, nil
-		}
-	}
+		return visit(value, damage)
+	})
+	return offset, err
 }

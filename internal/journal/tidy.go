@@ -1,0 +1,129 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"freshet/internal/atomicfile"
+)
+
+// lasting streams are small, and are read from their first day: for the record of removals,
+// the history of versions and the list of watchers.
+var lasting = []Stream{Removal{}.Stream(), "releases", Watcher{}.Stream()}
+
+// Tidy compresses the files of the days that end by compress, and deletes those of the days that end by prune,
+// except in the lasting streams. The catalog remembers a pruned day. One Tidy may run at a time.
+func (j *Journal) Tidy(ctx context.Context, compress, prune time.Time) error {
+	var places []place
+	err := j.locked(func() error {
+		places = j.catalog.places()
+		return nil
+	})
+	for _, at := range places {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			break
+		}
+		if _, end := at.span(); !end.After(prune) && !slices.Contains(lasting, at.Stream) {
+			err = j.prune(at)
+		} else if !end.After(compress) {
+			err = j.compress(at)
+		}
+	}
+	if err == nil {
+		err = j.locked(func() error { return j.catalog.compact() })
+	}
+	if err != nil {
+		return fmt.Errorf("tidy the journal: %w", err)
+	}
+	return nil
+}
+
+// settled runs do with the journal to itself and the file at a place closed.
+func (j *Journal) settled(at place, do func() error) error {
+	return j.locked(func() error {
+		if f := j.files[at.Stream]; f != nil && f.written.place == at {
+			if err := j.release(at.Stream); err != nil {
+				return err
+			}
+		}
+		return do()
+	})
+}
+
+func (j *Journal) prune(at place) error {
+	return j.settled(at, func() error {
+		if err := j.catalog.enter(mark{place: at, Pruned: true}); err != nil {
+			return err
+		}
+		return errors.Join(remove(at.path(j.dir)), remove(at.path(j.dir)+compressed))
+	})
+}
+
+// compress does its slow part without the lock. While both forms of a file exist, the plain one counts.
+func (j *Journal) compress(at place) error {
+	path := at.path(j.dir)
+	plain, err := os.Open(path)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer plain.Close()
+	if err := atomicfile.Sweep(filepath.Dir(path)); err != nil {
+		return err
+	}
+	var size int64
+	err = atomicfile.Write(path+compressed, func(w io.Writer) (err error) {
+		zipped := gzip.NewWriter(w)
+		size, err = io.Copy(zipped, plain)
+		return errors.Join(err, zipped.Close())
+	})
+	if err != nil {
+		return err
+	}
+	return j.settled(at, func() error {
+		info, err := os.Stat(path)
+		if err != nil {
+			return ignoreMissing(err)
+		}
+		if info.Size() != size {
+			return remove(path + compressed) // a late line came meanwhile
+		}
+		return remove(path)
+	})
+}
+
+// expand makes a compressed file plain again, for a line that comes late.
+func expand(path string) error {
+	f, err := openLines(path)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer f.Close()
+	if f.zipped == nil {
+		return nil
+	}
+	err = atomicfile.Write(path, func(w io.Writer) error {
+		_, err := io.Copy(w, f)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return remove(path + compressed)
+}
+
+func remove(path string) error { return ignoreMissing(os.Remove(path)) }
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
+}
