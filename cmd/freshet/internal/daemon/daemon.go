@@ -39,7 +39,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 			err = errors.Join(explainFolder(dir, err), d.close())
 		}
 	}()
-	if d.journal, err = journal.Open(filepath.Join(dir, JournalFolder)); err != nil {
+	if d.journal, err = openJournal(dir); err != nil {
 		return nil, err
 	}
 	d.store, err = store.Open(filepath.Join(dir, store.FileName), store.Options{Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration})
