@@ -31,6 +31,9 @@ func rootCommand(a *app) *cobra.Command {
 		statusCommand(a),
 	)
 	group("Sources and pages",
+		checkCommand(a),
+		importCommand(a),
+		exportCommand(a),
 		removeCommand(a),
 		reinstateCommand(a),
 		quarantineCommand(a),

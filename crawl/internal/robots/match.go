@@ -109,3 +109,11 @@ func spellQuery(spelt string) string {
 	}
 	return path + "?" + strings.ReplaceAll(query, "%2F", "/")
 }
+
+// Lines returns the Allow and Disallow rules, the one that would win first.
+func (r Rules) Lines() (lines []string) {
+	for _, rule := range r.rules {
+		lines = append(lines, rule.String())
+	}
+	return lines
+}

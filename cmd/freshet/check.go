@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/crawl"
+	"freshet/internal/config"
+	"freshet/internal/inorder"
+	"freshet/internal/weburl"
+)
+
+func checkCommand(a *app) *cobra.Command {
+	var check crawl.Check
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check TARGET... [--url URL] [--agent NAME] [--json]",
+		Short: "Show how a URL or a local file is read, and index nothing",
+		Long: "Reads a page, PDF, feed, sitemap or robots.txt as the crawler would. A URL is fetched under robots.txt\n" +
+			"and the usual pauses. A file may be gzipped, and needs no data folder; without --url, its relative\n" +
+			"links are shown under http://localhost/. The status is 1 if a target could not be read.",
+		Example: "  freshet check https://example.org/feed.xml\n  freshet check robots.txt --url https://example.org/private/",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, targets []string) (err error) {
+			if strings.HasPrefix(check.URL, "/") && !strings.HasPrefix(check.URL, "//") {
+				check.URL = "http://localhost" + check.URL // robots.txt tests only the path
+			}
+			if check.URL != "" {
+				if check.URL, err = weburl.Complete(check.URL); err != nil {
+					return usagef("--url %w", err)
+				}
+			}
+			if check.Agent == "" {
+				cfg, err := config.Load(a.dir)
+				if err != nil {
+					return err
+				}
+				check.Agent = cfg.Bot.Name
+			}
+			return checkAll(cmd.Context(), a, check, targets, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&check.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
+	cmd.Flags().StringVar(&check.Agent, "agent", "", "show the rules for the crawler of this `name` (default: bot.name)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each target")
+	return cmd
+}
+
+// checked is a target with its reading, or with the URL that is still to be fetched.
+type checked struct {
+	crawl.Reading
+	target, url string
+	err         error
+}
+
+func checkAll(ctx context.Context, a *app, check crawl.Check, targets []string, asJSON bool) (err error) {
+	client := a.client() // it opens nothing until a URL needs it
+	defer func() { err = errors.Join(err, client.Close()) }()
+	const filesAhead = 16
+	failed, shown := 0, 0
+	for c := range inorder.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, check, target) }) {
+		if c.url != "" {
+			c.Reading, c.err = daemon.Check.Call(ctx, client, crawl.Check{Target: c.url, URL: check.URL, Agent: check.Agent})
+			a.screen.Progress("")
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if c.err != nil {
+			failed++
+		}
+		switch {
+		case asJSON:
+			if err := printJSON(c.line()); err != nil {
+				return err
+			}
+		case c.err != nil && len(targets) == 1:
+			return fmt.Errorf("%s: %w", c.target, c.err)
+		case c.err != nil:
+			a.say("%s: %v", c.target, c.err)
+		default:
+			if shown++; shown > 1 {
+				printf("\n")
+			}
+			c.show()
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("could not read %d of %d", failed, len(targets))
+	}
+	return nil
+}
+
+// checkLocally reads a file. A target is a URL only if it plainly is one, so that a mistyped file name contacts nobody.
+func checkLocally(ctx context.Context, check crawl.Check, target string) checked {
+	c := checked{target: target}
+	if _, statErr := os.Stat(target); statErr != nil {
+		url, err := weburl.Complete(target)
+		switch {
+		case strings.Contains(target, "://"):
+			c.url, c.err = url, errors.Unwrap(err)
+			return c
+		case strings.HasPrefix(url, "https://www.") || strings.HasPrefix(url, "http://"):
+			c.url = url
+			return c
+		case errors.Is(statErr, os.ErrNotExist):
+			c.err = errors.New("no such file; a web address must start with https:// or http://")
+			return c
+		}
+	}
+	check.Target = target
+	c.Reading, c.err = crawl.CheckFile(ctx, check)
+	return c
+}
+
+// line is the target's line of JSON. Each kind has a type of its own, since they share field names.
+func (c checked) line() any {
+	type head struct {
+		Target   string                 `json:"target"`
+		Kind     string                 `json:"kind,omitempty"`
+		Error    string                 `json:"error,omitempty"`
+		Response *crawl.ResponseReading `json:"response,omitempty"`
+	}
+	h := head{Target: c.target, Response: c.Response}
+	switch {
+	case c.err != nil:
+		h.Error = c.err.Error()
+		return h
+	case c.Feed != nil:
+		h.Kind = "feed"
+		return struct {
+			head
+			*crawl.FeedReading
+		}{h, c.Feed}
+	case c.Sitemap != nil:
+		h.Kind = "sitemap"
+		return struct {
+			head
+			*crawl.SitemapReading
+		}{h, c.Sitemap}
+	case c.Robots != nil:
+		h.Kind = "robots"
+		return struct {
+			head
+			*crawl.RobotsReading
+		}{h, c.Robots}
+	}
+	h.Kind = "page"
+	return struct {
+		head
+		*crawl.PageReading
+	}{h, c.Page}
+}

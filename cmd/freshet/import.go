@@ -1,0 +1,192 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/crawl"
+	"freshet/internal/config"
+	"freshet/internal/page"
+	"freshet/internal/weburl"
+	"freshet/internal/words"
+)
+
+func importCommand(a *app) *cobra.Command {
+	var base string
+	cmd := &cobra.Command{
+		Use:   "import FILE... | import DIR --url BASE",
+		Short: "Store pages from JSON Lines or from a folder, without crawling",
+		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\" and \"published\"; - is standard input.\n" +
+			"With --url, reads a folder of HTML, PDF and text files as if it were served there.\n" +
+			"Nobody is contacted and no fetch is scheduled. The pages are searchable after the next build.\n" +
+			"What cannot be read is named, the rest is kept, and the status is 1.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if base, err = checkImportArgs(args, base); err != nil {
+				return err
+			}
+			cfg, err := config.Load(a.dir)
+			if err != nil {
+				return err
+			}
+			im := importer{app: a, client: a.client(), seen: map[string]bool{}, out: map[page.Reason]int{}}
+			for i := 0; i < len(args) && err == nil; i++ {
+				if base != "" {
+					err = im.take(cmd.Context(), crawl.ReadFolder(cmd.Context(), args[i], base, cfg.Bot.Name))
+				} else {
+					err = im.takeFile(cmd.Context(), args[i])
+				}
+			}
+			a.screen.Progress("")
+			return im.report(errors.Join(err, im.client.Close()))
+		},
+	}
+	cmd.Flags().StringVar(&base, "url", "", "the `URL` at which the folder is served")
+	return cmd
+}
+
+// checkImportArgs finds mistakes before anything is stored, and returns base in normal form.
+func checkImportArgs(paths []string, base string) (string, error) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == "-" && base == "":
+		case err != nil && strings.Contains(path, "://"):
+			return "", usagef("import reads local files; to crawl %s, use `freshet add`", path)
+		case err != nil:
+			return "", fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+		case info.IsDir() && base == "":
+			return "", usagef("%s is a folder; say with --url where it is served, as in --url https://example.org/docs/", path)
+		case !info.IsDir() && base != "":
+			return "", usagef("--url goes with a folder, and %s is a file; each line of JSON has its own \"url\"", path)
+		}
+	}
+	if base == "" {
+		return "", nil
+	}
+	base, err := weburl.Complete(base)
+	if err != nil {
+		return "", usagef("--url %w", err)
+	}
+	if strings.Contains(base, "?") {
+		return "", usagef("--url must name a folder, without a query")
+	}
+	if strings.HasSuffix(base, "/index.html") {
+		base = weburl.Folder(base)
+	}
+	return base, nil
+}
+
+const (
+	// A batch is one transaction. Larger ones save little, and hold up the crawler's writes.
+	batchPages = 1000
+	batchBytes = 2 << 20
+	maxNamed   = 100
+)
+
+type importer struct {
+	*app
+	client *daemon.Client
+	batch  daemon.ImportBatch
+	bytes  int
+
+	seen          map[string]bool
+	out           map[page.Reason]int
+	bad, repeated int
+}
+
+func (im *importer) takeFile(ctx context.Context, path string) error {
+	if path == "-" {
+		return im.take(ctx, crawl.ReadLines("standard input", os.Stdin))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return im.take(ctx, crawl.ReadLines(path, file))
+}
+
+func (im *importer) take(ctx context.Context, pages iter.Seq[crawl.Imported]) error {
+	for p := range pages {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if p.Err != nil {
+			if im.bad++; im.bad <= maxNamed {
+				im.say("%s", terminal.Line(p.Place+": "+p.Err.Error()))
+			}
+			continue
+		}
+		if im.seen[p.URL] {
+			im.repeated++
+		}
+		im.seen[p.URL] = true
+		im.out[p.Out]++
+		im.batch.Pages, im.bytes = append(im.batch.Pages, p), im.bytes+len(p.Page.Data)
+		if len(im.batch.Pages) == batchPages || im.bytes >= batchBytes {
+			if err := im.flush(ctx); err != nil {
+				return err
+			}
+			im.screen.Progress("read " + words.Count(len(im.seen), "page"))
+		}
+	}
+	return im.flush(ctx)
+}
+
+func (im *importer) flush(ctx context.Context) error {
+	if len(im.batch.Pages) == 0 {
+		return nil
+	}
+	tally, err := daemon.Import.Call(ctx, im.client, im.batch)
+	if err == nil {
+		im.batch, im.bytes = daemon.ImportBatch{Tally: tally}, 0
+	}
+	return err
+}
+
+// report says what was stored, also before an error, and returns the command's result.
+func (im *importer) report(err error) error {
+	t := im.batch.Tally
+	stored := t.Added + t.Changed + t.Unchanged
+	if stored > 0 || err == nil {
+		printf("Imported %s: %d new, %d changed, %d unchanged\n", words.Count(stored, "page"), t.Added, t.Changed, t.Unchanged)
+	}
+	for _, note := range []struct {
+		pages int
+		text  string
+	}{
+		{im.repeated, "Repeated: %s had the URL of an earlier one, and replaced it."},
+		{t.Quarantined, "Quarantined: %s failed the page checks; `freshet quarantine` says why."},
+		{t.Ordered, "Kept out: %s under a legal or owner's removal; see `freshet remove --list`."},
+		{t.Withdrawn, "Kept out: %s that the site itself has deleted or forbidden."},
+		{im.out[page.NoIndex], "Left out: %s marked noindex."},
+		{im.out[page.Moved], "Left out: %s with only a redirect."},
+	} {
+		if note.pages > 0 {
+			im.say(note.text, words.Count(note.pages, "page"))
+		}
+	}
+	if t.Added+t.Changed > 0 {
+		im.say("`freshet build` makes the new and changed pages searchable.")
+	}
+	switch {
+	case err != nil:
+		return err
+	case im.bad > maxNamed:
+		return fmt.Errorf("could not use %d lines or files; the first %d are named above", im.bad, maxNamed)
+	case im.bad > 0:
+		return fmt.Errorf("%s, named above; mend and import again, which rewrites no unchanged page", words.Count(im.bad, "problem"))
+	case len(im.seen) == 0:
+		im.say("No page was found. A file is read as JSON Lines, and a folder for its .html, .pdf and .txt files.")
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package crawl
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/feed"
+)
+
+// FeedReading is a feed, with its entries as they stand and advice for its publisher.
+type FeedReading struct {
+	Format string   `json:"format"`
+	Title  string   `json:"title"`
+	Link   *string  `json:"link"`
+	Self   *string  `json:"self"`
+	Hubs   []string `json:"hubs"`
+	// MinInterval is how many seconds the feed asks for between polls.
+	MinInterval float64        `json:"min_interval"`
+	Entries     []EntryReading `json:"entries"`
+	Advice      []Advice       `json:"advice"`
+}
+
+// EntryReading is one entry of a feed.
+type EntryReading struct {
+	URL       *string    `json:"url"`
+	Title     string     `json:"title"`
+	Published *time.Time `json:"published"`
+	Updated   *time.Time `json:"updated"`
+	ID        *string    `json:"id"`
+	Summary   string     `json:"summary"`
+}
+
+// Advice says whether one side of a feed is in order and, if not, what to do.
+type Advice struct {
+	// Topic is syntax, validators, links, guids or dates.
+	Topic string `json:"topic"`
+	OK    bool   `json:"ok"`
+	Note  string `json:"note"`
+}
+
+func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
+	f, err := feed.ParseAll(in.Body, in.URL, in.Header)
+	if err != nil {
+		return nil, err
+	}
+	r := &FeedReading{
+		Format: f.Format, Title: f.Title, Link: ifKnown(f.Link), Self: ifKnown(f.Self), Hubs: listed(f.Hubs),
+		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]EntryReading, len(f.Entries)),
+	}
+	for i, e := range f.Entries {
+		r.Entries[i] = EntryReading{ifKnown(e.URL), e.Title, ifKnown(e.Published), ifKnown(e.Updated), ifKnown(e.ID), e.Summary}
+	}
+	r.Advice = []Advice{advise("syntax", "no fault found", f.Damage)}
+	if in.Header != nil {
+		r.Advice = append(r.Advice, adviseOnValidators(in.Header))
+	}
+	if len(f.Entries) > 0 {
+		r.Advice = append(r.Advice, adviseOnEntries(f.Entries, now)...)
+	}
+	return r, nil
+}
+
+// advise gives the faults that are not empty or, if there are none, the praise.
+func advise(topic, praise string, faults ...string) Advice {
+	faults = slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
+	if len(faults) == 0 {
+		return Advice{topic, true, praise}
+	}
+	return Advice{topic, false, strings.Join(faults, ". Also, ")}
+}
+
+// adviseOnValidators judges by one response: a second request in a row is what servers answer with 429.
+func adviseOnValidators(header http.Header) Advice {
+	etag, modified := strings.TrimPrefix(header.Get("ETag"), "W/"), header.Get("Last-Modified")
+	var sent, faults []string
+	if etag != "" {
+		sent = append(sent, "ETag")
+		if len(etag) < 2 || etag[0] != '"' || etag[len(etag)-1] != '"' {
+			faults = append(faults, "the ETag is not in double quotes, so caches may ignore it")
+		}
+	}
+	if modified != "" {
+		sent = append(sent, "Last-Modified")
+		if _, err := http.ParseTime(modified); err != nil {
+			faults = append(faults, "Last-Modified is not an HTTP date; write it as "+time.Unix(0, 0).UTC().Format(http.TimeFormat))
+		} else if etag == "" && modified == header.Get("Date") {
+			faults = append(faults, "Last-Modified is the time of the request, so it may never match; send the time of the last change")
+		}
+	}
+	if sent == nil {
+		faults = append(faults, "the server sends neither ETag nor Last-Modified, so every poll downloads the whole feed; send one, and answer 304 when it matches")
+	}
+	return advise("validators", "the server sends "+strings.Join(sent, " and "), faults...)
+}
+
+func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
+	count := func(fault string, has func(feed.Entry) bool) string {
+		n := 0
+		for _, e := range entries {
+			if has(e) {
+				n++
+			}
+		}
+		if n == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%d of %d with %s", n, len(entries), fault)
+	}
+	ids, stamps := map[string]int{}, map[time.Time]int{}
+	for _, e := range entries {
+		ids[e.ID]++
+		stamps[e.Published]++
+	}
+	const clockSlack, fewest = 5 * time.Minute, 3
+	return []Advice{
+		advise("links", "every entry has one",
+			count("no http(s) link; such entries cannot be indexed", func(e feed.Entry) bool { return e.URL == "" })),
+		advise("guids", "every entry has its own",
+			count("no guid or id; give each one that never changes", func(e feed.Entry) bool { return e.ID == "" }),
+			count("a guid that another entry has too; readers will take them for one", func(e feed.Entry) bool { return e.ID != "" && ids[e.ID] > 1 })),
+		advise("dates", "every entry has a time and a zone",
+			count("no readable date; use RFC 822 in RSS and RFC 3339 elsewhere", func(e feed.Entry) bool { return e.Published.IsZero() }),
+			count("no time of day or no clear zone; end each date in an offset such as +0100", func(e feed.Entry) bool { return e.Dubious }),
+			count("a date in the future; check the zone and the server's clock", func(e feed.Entry) bool { return e.Published.After(now.Add(clockSlack)) }),
+			count("the same time; give each post's own, not that of the build", func(e feed.Entry) bool {
+				return !e.Published.IsZero() && !e.Dubious && len(entries) >= fewest && stamps[e.Published] == len(entries)
+			})),
+	}
+}

@@ -1,0 +1,111 @@
+package crawl
+
+import (
+	"cmp"
+	"slices"
+
+	"freshet/internal/inorder"
+	"freshet/internal/page"
+	"freshet/internal/store"
+)
+
+// Imported is what came of one line or file of an import.
+type Imported struct {
+	// Place names the line or file, for a message.
+	Place string
+	// Err says why it could not be used.
+	Err error
+
+	URL string
+	// Page is packed here, on all cores, since that is the cheapest way to the daemon.
+	Page page.Packed
+	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that only redirects.
+	Out page.Reason
+}
+
+// importAhead is how many pages are read while a batch is being stored.
+const importAhead = 512
+
+func imported(place, url string, content page.Content) Imported {
+	packed, err := page.Pack(page.Page{URL: url, Content: content, Route: page.ByImport, Backlog: true})
+	return Imported{Place: place, URL: url, Page: packed, Err: err}
+}
+
+// ImportTally counts what Import did with its pages.
+type ImportTally struct {
+	Added, Changed, Unchanged int
+	// Quarantined pages are among those above, but fail the page checks.
+	Quarantined int
+	// Ordered pages lie under a legal or owner's removal. Withdrawn ones were taken
+	// out by the crawler at their site's word, and only the site can bring them back.
+	Ordered, Withdrawn int
+}
+
+// Import stores a batch without errors in one transaction, and adds to a tally. It schedules no fetch.
+func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, error) {
+	type prepared struct {
+		Imported
+		page store.Prepared
+	}
+	pages := slices.Collect(inorder.Map(slices.Values(batch), len(batch), func(in Imported) (p prepared) {
+		if p.Imported = in; in.Out == "" {
+			unpacked, unpackErr := in.Page.Unpack()
+			ready, err := store.Prepare(unpacked)
+			p.page, p.Err = ready, cmp.Or(unpackErr, err)
+		}
+		return p
+	}))
+	after := tally
+	err := s.Update(func(tx *store.Tx) error {
+		for _, p := range pages {
+			if p.Err != nil {
+				return p.Err
+			}
+			if err := after.store(tx, p.Imported, p.page); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return tally, err
+	}
+	return after, nil
+}
+
+func (t *ImportTally) store(tx *store.Tx, in Imported, p store.Prepared) error {
+	before, known, err := tx.Listing(in.URL)
+	crawled := before.Source != ""
+	switch {
+	case err != nil:
+		return err
+	case in.Out != "":
+		if known && !crawled {
+			_, err = tx.Remove(in.URL, in.Out)
+		}
+		return err
+	case crawled && slices.Contains([]page.Reason{page.Gone, page.NotFound, page.NoIndex, page.Disallowed}, before.Removed):
+		t.Withdrawn++
+		return nil
+	}
+	outcome, err := tx.Put(p, store.Nightly)
+	if err != nil {
+		return err
+	}
+	switch outcome {
+	case store.Added:
+		t.Added++
+	case store.Changed:
+		t.Changed++
+	case store.Unchanged:
+		t.Unchanged++
+	case store.Hidden:
+		t.Ordered++
+		return nil
+	}
+	now, _, err := tx.Listing(in.URL)
+	if now.Quarantined() {
+		t.Quarantined++
+	}
+	return err
+}

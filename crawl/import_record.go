@@ -1,0 +1,155 @@
+package crawl
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/extract/dates"
+	"freshet/crawl/internal/feed"
+	"freshet/internal/page"
+	"freshet/internal/weburl"
+)
+
+// importRecord is a line of an import. The documented fields take the place of
+// Content's, to be read with more care. The others are those that an export adds.
+type importRecord struct {
+	page.Content
+	URL       scalar `json:"url"`
+	Title     scalar `json:"title"`
+	Text      scalar `json:"text"`
+	Lang      scalar `json:"lang"`
+	Published scalar `json:"published"`
+}
+
+// A scalar is a string, or a number taken as one. Null counts as absent.
+type scalar struct {
+	value          string
+	given, invalid bool
+}
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	s.given = string(data) != "null"
+	switch {
+	case data[0] == '"':
+		return json.Unmarshal(data, &s.value)
+	case data[0] == '-' || '0' <= data[0] && data[0] <= '9':
+		s.value = string(data)
+	default:
+		s.invalid = s.given
+	}
+	return nil
+}
+
+func parseRecord(data []byte) (url string, c page.Content, err error) {
+	var r importRecord
+	if err := r.decode(data); err != nil {
+		return "", c, err
+	}
+	if url, err = weburl.Normalize(r.URL.value); err != nil {
+		return "", c, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
+	}
+	c = r.Content
+	c.Title, c.Text = strings.Join(strings.Fields(r.Title.value), " "), r.Text.value
+	c.Lang = extract.Language(r.Lang.value, c.Text)
+	if c.Published, err = parsePublished(strings.TrimSpace(r.Published.value)); err != nil {
+		return "", c, err
+	}
+	if !slices.Contains([]page.Type{page.HTML, page.PDF, page.Text}, c.Type) {
+		c.Type = typeByName(url)
+	}
+	c.MaxSnippet = max(c.MaxSnippet, 0)
+	c.Links = normalLinks(url, c.Links)
+	return url, c, checkSpans(c)
+}
+
+func (r *importRecord) decode(data []byte) error {
+	if !utf8.Valid(data) {
+		return errors.New("it is not UTF-8; save the file as UTF-8")
+	}
+	if data[0] != '{' {
+		return errors.New(`expected a JSON object such as {"url": "...", "title": "...", "text": "..."}`)
+	}
+	// Another program's "links" or "type" may have any shape, and is then passed over.
+	if err := json.Unmarshal(data, r); err != nil {
+		if _, foreign := errors.AsType[*json.UnmarshalTypeError](err); !foreign {
+			return fmt.Errorf("not valid JSON: %w", err)
+		}
+	}
+	for _, field := range []struct {
+		name     string
+		value    scalar
+		required bool
+	}{{"url", r.URL, true}, {"title", r.Title, false}, {"text", r.Text, true}, {"lang", r.Lang, false}, {"published", r.Published, false}} {
+		if field.value.invalid {
+			return fmt.Errorf("%q must be a string", field.name)
+		}
+		if field.required && !field.value.given {
+			return fmt.Errorf("it has no %q", field.name)
+		}
+	}
+	return nil
+}
+
+// parsePublished reads a date in any form that can mean only one day, or Unix time in seconds or milliseconds.
+func parsePublished(written string) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339, written); err == nil || written == "" {
+		return t, nil
+	}
+	if t, _ := feed.ParseDate(written); !t.IsZero() {
+		return t, nil
+	}
+	if n, err := strconv.ParseFloat(written, 64); err == nil && 1e8 <= n && n < 1e13 {
+		if n < 1e11 {
+			n *= 1000
+		}
+		return time.UnixMilli(int64(n)).UTC(), nil
+	}
+	if t, ok := dates.Parse(written); ok {
+		return t, nil
+	}
+	return time.Time{}, fmt.Errorf(`"published" is %.60q, which is no date or could be more than one; write it as 2026-01-31 or 2026-01-31T09:00:00Z`, written)
+}
+
+func typeByName(url string) page.Type {
+	name, _, _ := strings.Cut(url, "?")
+	switch strings.ToLower(path.Ext(name)) {
+	case ".pdf":
+		return page.PDF
+	case ".txt":
+		return page.Text
+	}
+	return page.HTML
+}
+
+func normalLinks(url string, links []page.Link) (normal []page.Link) {
+	base, err := weburl.NewBase(url)
+	if err != nil {
+		return nil
+	}
+	for _, link := range links {
+		if target, err := base.Resolve(link.URL); err == nil && link.URL != "" {
+			link.URL = target
+			normal = append(normal, link)
+		}
+	}
+	return normal
+}
+
+func checkSpans(c page.Content) error {
+	end := 0
+	for _, span := range c.Unquotable {
+		if span.Start < end || span.End < span.Start || span.End > len(c.Text) {
+			return errors.New(`"unquotable" does not fit "text"; correct it or leave it out`)
+		}
+		end = span.End
+	}
+	return nil
+}
