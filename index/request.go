@@ -4,7 +4,15 @@ import (
 	"errors"
 	"time"
 
+	"freshet/index/internal/query"
 	"freshet/internal/page"
+)
+
+// The limits of a Request.
+const (
+	MaxLimit       = 1000
+	MaxDepth       = 1000            // Offset and Limit together
+	MaxQueryLength = query.MaxLength // in characters
 )
 
 // Sort is the order of the hits.
@@ -19,10 +27,13 @@ const (
 // Request is one search.
 type Request struct {
 	// Query is in the query language. Filters are its operators: site:, lang:, after: and so on.
-	Query  string `json:"query"`
-	Limit  int    `json:"limit"`
-	Offset int    `json:"offset"`
-	Sort   Sort   `json:"sort,omitempty"`
+	Query string `json:"query"`
+	// Filter holds more operators, which every hit must meet whatever Query says.
+	Filter string `json:"filter,omitempty"`
+	// Limit is the most hits to return; 0 asks for ten.
+	Limit  int  `json:"limit"`
+	Offset int  `json:"offset"`
+	Sort   Sort `json:"sort,omitempty"`
 
 	NoSnippets bool `json:"no_snippets,omitempty"`
 	// Counts asks for the filter counts and an exact total, which cost a visit to every match.
@@ -36,7 +47,7 @@ type Request struct {
 type Result struct {
 	Version string `json:"version"`
 	Total   int    `json:"total"`
-	// TotalIsLowerBound is set when the search skipped matches that could not reach the top.
+	// TotalIsLowerBound is set when the search stopped checking phrases after a thousand matches.
 	TotalIsLowerBound bool  `json:"total_is_lower_bound"`
 	Hits              []Hit `json:"hits"`
 	// Correction is a query to offer as "did you mean". It is never applied.

@@ -1,0 +1,137 @@
+package index
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/blevesearch/bleve/v2"
+
+	"freshet/internal/page"
+)
+
+var newSample = flag.Bool("new-sample", false, "write the sample of a new format into testdata")
+
+func TestVersionIsABleveIndex(t *testing.T) {
+	for name, c := range map[string]struct {
+		pages      []page.Page
+		batchBytes int
+		rivers     uint64
+	}{"empty": {nil, batchBytes, 0}, "one batch": {riverPages(), batchBytes, 3}, "merged": {riverPages(), 1, 3}} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			if n, err := build(t.Context(), dir, streamOf(c.pages), c.batchBytes); err != nil || n != len(c.pages) {
+				t.Fatal(n, err)
+			}
+			stock, err := bleve.OpenUsing(dir, map[string]any{"read_only": true})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer stock.Close()
+			count, _ := stock.DocCount()
+			found, err := stock.Search(bleve.NewSearchRequest(bleve.NewMatchQuery("River")))
+			if err != nil || int(count) != len(c.pages) || found.Total != c.rivers || c.rivers > 0 && !strings.HasPrefix(found.Hits[0].ID, testSite) {
+				t.Errorf("Bleve has %d pages and finds %v, %v", count, found, err)
+			}
+			if got := answer(t, openSearcher(t, dir), Request{Query: "river"}); got.Total != int(c.rivers) {
+				t.Errorf("total = %d", got.Total)
+			}
+		})
+	}
+}
+
+func TestSearcherOutlivesItsFolder(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := Build(t.Context(), dir, streamOf(riverPages())); err != nil {
+		t.Fatal(err)
+	}
+	s := openSearcher(t, dir)
+	if err := os.Rename(dir, filepath.Join(t.TempDir(), "moved")); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Warm(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	wantFound(t, s, map[string]string{`"cold river"`: "a"})
+}
+
+func TestBuildKeepsTheNewerCopyOfAURL(t *testing.T) {
+	s := searcherOf(t, doc("a", "", "newer", func(p *page.Page) { p.Revision = 9 }), doc("a", "", "older"))
+	wantFound(t, s, map[string]string{"newer": "a", "older": ""})
+}
+
+func TestBuildStopsAtABrokenStreamOrWhenCancelled(t *testing.T) {
+	broken, dir := errors.New("broken"), t.TempDir()
+	if _, err := Build(t.Context(), dir, func(yield func(page.Page, error) bool) { yield(page.Page{}, broken) }); !errors.Is(err, broken) {
+		t.Errorf("error = %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Build(ctx, dir, streamOf(riverPages())); !errors.Is(err, context.Canceled) {
+		t.Errorf("error = %v", err)
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestSampleOfFormat1Opens(t *testing.T) {
+	const dir = "testdata/format1"
+	if *newSample {
+		if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Build(t.Context(), dir, streamOf(riverPages())); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := openSearcher(t, dir)
+	wantFound(t, s, map[string]string{"swimming": "a", `"sea otter"`: "docs/c.pdf", "link:other.net after:2024": "a"})
+	if got := answer(t, s, Request{Query: "dam"}).Hits[0].Snippet; got != "A beaver builds a dam in the river." {
+		t.Errorf("snippet = %q", got)
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	f, err := os.Create(filepath.Join(dir, "pages"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(gob.NewEncoder(f).Encode(struct{ Format int }{Format + 1}), f.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "has format 2") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
+	s := searcherOf(t, append(riverPages(),
+		doc("twin1", "Twin", "one"), doc("twin2", "twin", "two"), doc("bare", "", "untitled"),
+		doc("signs", "***", "stars"), doc("flag", "The -v flag", "verbose"))...)
+	var titles []string
+	for _, sample := range s.Samples(100) {
+		titles = append(titles, sample.Title)
+		wantFirst(t, s, map[string]string{sample.Title: strings.TrimPrefix(sample.URL, testSite)})
+	}
+	if slices.Sort(titles); !slices.Equal(titles, []string{"Beavers", "Biber", "River otters", "Sea life"}) {
+		t.Errorf("samples = %q", titles)
+	}
+	s = searcherOf(t, riverPages()...)
+	queries := s.Queries(30)
+	for _, q := range queries {
+		if answer(t, s, Request{Query: q}).Total == 0 {
+			t.Errorf("%q finds nothing", q)
+		}
+	}
+	if len(queries) != 30 || len(searcherOf(t).Queries(5)) != 0 {
+		t.Errorf("queries = %q", queries)
+	}
+}

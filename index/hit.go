@@ -1,0 +1,89 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+
+	"freshet/index/internal/part"
+	"freshet/index/internal/rank"
+	"freshet/index/internal/snippet"
+)
+
+// hit dresses a found page with what the request asks to see of it.
+func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
+	doc := v.doc(f.Ref)
+	hit = Hit{
+		URL: doc.URL, Title: doc.Title, Site: siteOf(doc), Lang: doc.Lang, Type: doc.Type,
+		Published: doc.Published, Seen: doc.Seen, Score: float64(f.Score * f.discount), MoreFromSite: f.moreFromSite,
+	}
+	if f.partial {
+		for _, span := range plan.Missing(f.Ref) {
+			if word := r.Query[span.Start:span.End]; !slices.Contains(hit.Missing, word) {
+				hit.Missing = append(hit.Missing, word)
+			}
+		}
+	}
+	if r.Explain {
+		if hit.Explanation, err = explain(plan, f); err != nil {
+			return hit, err
+		}
+	}
+	if r.NoSnippets {
+		return hit, nil
+	}
+	terms, matches := plan.Evidence(f.Ref)
+	hit.TitleMarks = terms.Mark(hit.Title)
+	passage, ok := bestPassage(v.shelves[f.Shelf].Passages(int(f.Doc)), matches)
+	if !ok {
+		return hit, nil
+	}
+	text, err := passage.Text()
+	// The title stands above the snippet already.
+	if rest, ok := strings.CutPrefix(text, doc.Title+"\n"); ok && strings.TrimSpace(rest) != "" {
+		text = rest
+	}
+	limit := snippet.Length
+	if doc.MaxSnippet > 0 {
+		limit = min(limit, doc.MaxSnippet)
+	}
+	hit.Snippet, hit.SnippetMarks = terms.Cut(text, limit)
+	return hit, err
+}
+
+// bestPassage returns the quotable passage that shows most of the query. The description
+// wins a tie, and then the earliest.
+func bestPassage(passages []part.Passage, matches []snippet.Match) (best part.Passage, ok bool) {
+	from := func(position int) int {
+		return sort.Search(len(matches), func(i int) bool { return matches[i].Position >= position })
+	}
+	var most float32
+	for i, passage := range passages {
+		if passage.Unquotable {
+			continue
+		}
+		end := len(matches)
+		if i+1 < len(passages) {
+			end = from(passages[i+1].Position)
+		}
+		_, worth := snippet.Densest(matches[from(passage.Position):end])
+		if !ok || worth > most || worth == most && passage.Description {
+			best, most, ok = passage, worth, true
+		}
+	}
+	return best, ok
+}
+
+func explain(plan *rank.Plan, f found) ([]Factor, error) {
+	parts, err := plan.Explain(f.Ref)
+	var factors []Factor
+	for _, p := range parts {
+		factors = append(factors, Factor{p.Name, float64(p.Value), p.Detail})
+	}
+	slices.SortStableFunc(factors, func(a, b Factor) int { return cmp.Compare(b.Value, a.Value) })
+	if f.discount < 1 {
+		factors = append(factors, Factor{"partial match", float64(f.Score * (f.discount - 1)), "it ranks below the pages that hold every word"})
+	}
+	return factors, err
+}

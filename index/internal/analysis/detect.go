@@ -1,0 +1,70 @@
+package analysis
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// Evidence gathers what a page's words say about its language. The zero value is ready for use.
+type Evidence struct {
+	stopWords                [NumLanguages]int // how many different ones
+	words, han, kana, hangul int
+}
+
+// Add counts one of the page's forms, with the result of StopsIn for it. Add each form once.
+func (e *Evidence) Add(form string, stops Languages) {
+	e.words++
+	first, size := utf8.DecodeRuneInString(form)
+	switch {
+	case first < 'ก':
+		if size < len(form) { // single letters are as often variables and initials
+			for l := range stops.All() {
+				e.stopWords[l]++
+			}
+		}
+	case unicode.Is(unicode.Han, first):
+		e.han++
+	case unicode.In(first, unicode.Hiragana, unicode.Katakana):
+		e.kana++
+	case unicode.Is(unicode.Hangul, first):
+		e.hangul++
+	}
+}
+
+// Decide returns the language to analyse the page in and the code to file it under. The page's
+// own claim stands unless its stop words plainly speak for another language; it is always the code.
+func (e *Evidence) Decide(claimed string) (language Language, code string) {
+	best := Unknown
+	for l := range AllLanguages.All() {
+		if e.stopWords[l] > e.stopWords[best] {
+			best = l
+		}
+	}
+	english, found := LanguageOf("en"), e.stopWords[best]
+	if code = PlainCode(claimed); code != "" {
+		language = LanguageOf(code)
+		if found >= 3 && found > 2*e.stopWords[language] {
+			return best, code
+		}
+		return language, code
+	}
+	switch {
+	case 2*(e.han+e.kana+e.hangul) > e.words:
+		return Unknown, e.eastAsianCode()
+	case found >= 5 || found >= 3 && found > 2*e.stopWords[english]:
+		return best, best.Code()
+	case found >= 2 && found > 2*e.stopWords[english]:
+		return best, ""
+	}
+	return english, ""
+}
+
+func (e *Evidence) eastAsianCode() string {
+	switch {
+	case e.hangul > e.han+e.kana:
+		return "ko"
+	case 10*e.kana > e.han:
+		return "ja"
+	}
+	return "zh"
+}

@@ -1,0 +1,82 @@
+package analysis
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxFormBytes holds a SHA-512 sum in hex. Longer words are compared by their start.
+const maxFormBytes = 128
+
+// respelled holds the letters that Unicode does not take apart into a plain letter and an accent.
+var respelled = map[rune]string{
+	'ß': "ss", 'æ': "ae", 'œ': "oe", 'ø': "o", 'ł': "l", 'đ': "d", 'ð': "d", 'þ': "th", 'ħ': "h", 'ı': "i", 'ς': "σ",
+	'ى': "ي", 'ی': "ي", 'ک': "ك", // Arabic and Persian keyboards differ on these
+}
+
+// Fold returns a word's form: without case, accents and width.
+func Fold(word string) string {
+	if isASCII(word) {
+		return Clip(strings.ToLower(word), maxFormBytes)
+	}
+	var form strings.Builder
+	var last rune
+	for _, r := range norm.NFKD.String(word) {
+		r = unicode.ToLower(r)
+		shortI := last == 'и' && r == '\u0306' // й is a letter of its own
+		if plain, ok := respelled[r]; ok {
+			form.WriteString(plain)
+		} else if shortI || !isAccent(r) {
+			form.WriteRune(r)
+		}
+		last = r
+	}
+	if form.Len() == 0 {
+		return Clip(word, maxFormBytes)
+	}
+	return Clip(norm.NFC.String(form.String()), maxFormBytes)
+}
+
+// Spelling returns a word in lower case with its accents, as stemmers and readers want it.
+func Spelling(word string) string {
+	if !isASCII(word) {
+		word = norm.NFKC.String(strings.Map(func(r rune) rune {
+			if isInvisible(r) {
+				return -1
+			}
+			return r
+		}, word))
+	}
+	return Clip(strings.ToLower(word), maxFormBytes)
+}
+
+// isAccent reports the marks that writers may leave out. Those of Indic scripts and kana are not among them.
+func isAccent(r rune) bool {
+	const tatweel = 'ـ'
+	hebrewOrArabic := r >= 0x591 && r <= 0x6ff
+	return r >= 0x300 && r <= 0x36f || hebrewOrArabic && unicode.IsMark(r) || r == tatweel ||
+		isInvisible(r) || unicode.Is(unicode.Variation_Selector, r)
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+// Clip returns as many whole characters of a text as fit in limit bytes.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(text[limit]); back++ {
+		limit--
+	}
+	return text[:limit]
+}

@@ -1,0 +1,152 @@
+package analysis
+
+import (
+	"iter"
+	"math/bits"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	bleve "github.com/blevesearch/bleve/v2/analysis"
+	"github.com/blevesearch/bleve/v2/analysis/lang/pl"
+)
+
+// Language is a language whose stop words or stems we know. Its number may change; store its Code.
+type Language uint8
+
+// Unknown stands for every other language.
+const Unknown Language = 0
+
+// NumLanguages is the length of an array indexed by Language.
+const NumLanguages = len(grammars)
+
+// Languages is a set of languages.
+type Languages uint64
+
+// AllLanguages holds every language.
+const AllLanguages = Languages(1)<<NumLanguages - 1
+
+// LanguageOf returns the language with an ISO 639 code.
+func LanguageOf(code string) Language {
+	code = PlainCode(code)
+	for l := range grammars {
+		if grammars[l].code == code {
+			return Language(l)
+		}
+	}
+	return Unknown
+}
+
+// PlainCode reduces a language tag to the code that lang: matches: pt-BR to pt, and both written Norwegians to no.
+func PlainCode(tag string) string {
+	if i := strings.IndexAny(tag, "-_"); i >= 0 {
+		tag = tag[:i]
+	}
+	if tag = strings.ToLower(tag); tag == "nb" || tag == "nn" {
+		return "no"
+	}
+	return tag
+}
+
+// Code returns the language's ISO 639 code, which is empty for Unknown.
+func (l Language) Code() string { return grammars[l].code }
+
+// Set returns the set of this language alone.
+func (l Language) Set() Languages { return 1 << l }
+
+// Has reports whether l is in the set.
+func (s Languages) Has(l Language) bool { return s&l.Set() != 0 }
+
+// All yields the languages of the set.
+func (s Languages) All() iter.Seq[Language] {
+	return func(yield func(Language) bool) {
+		for rest := s; rest != 0 && yield(Language(bits.TrailingZeros64(uint64(rest)))); {
+			rest &= rest - 1
+		}
+	}
+}
+
+// Stems returns the stems of a Spelling. Two words are alike in a language if they share one.
+// An accented word can have two, since it must also meet words that were typed without accents.
+// Numbers and the characters of unspaced scripts have none.
+func (l Language) Stems(spelling string) []string {
+	if name, ok := strings.CutSuffix(spelling, "++"); ok && len(name) > 2 {
+		spelling = name // Notepad++ is a Notepad, but C++ is no C
+	}
+	first, _ := utf8.DecodeRuneInString(spelling)
+	if l == Unknown || !unicode.Is(grammars[l].script, first) {
+		l = firstOfScript(first)
+	}
+	stem := grammars[l].stem
+	if stem == nil || strings.ContainsAny(spelling, "0123456789+#") {
+		return nil
+	}
+	form := Fold(spelling)
+	stems := []string{Fold(stem(form))}
+	if form != spelling {
+		if accented := Fold(stem(strings.ReplaceAll(spelling, "ё", "е"))); accented != stems[0] {
+			stems = append(stems, accented)
+		}
+	}
+	return stems
+}
+
+func firstOfScript(r rune) Language {
+	if !isUnspaced(r) && unicode.IsLetter(r) {
+		for l := Unknown + 1; int(l) < NumLanguages; l++ {
+			if unicode.Is(grammars[l].script, r) {
+				return l
+			}
+		}
+	}
+	return Unknown
+}
+
+// StopsIn returns the languages in which a form is a stop word.
+func StopsIn(form string) Languages { return stopWords()[form] }
+
+var stopWords = sync.OnceValue(func() map[string]Languages {
+	all := map[string]Languages{}
+	for l := range AllLanguages.All() {
+		words := bleve.NewTokenMap()
+		for line := range strings.Lines(string(grammars[l].stopWords)) {
+			words.LoadLine(line)
+		}
+		for word := range words {
+			all[Fold(word)] |= l.Set()
+		}
+	}
+	return all
+})
+
+// chain makes a stemmer of Bleve's filters.
+func chain(filters ...bleve.TokenFilter) func(string) string {
+	return func(word string) string {
+		stream := bleve.TokenStream{{Term: []byte(word)}}
+		for _, filter := range filters {
+			stream = filter.Filter(stream)
+		}
+		if len(stream[0].Term) == 0 {
+			return word
+		}
+		return string(stream[0].Term)
+	}
+}
+
+// The Polish stemmer unpacks a large table, so it waits for the first Polish word.
+var polish = sync.OnceValue(func() func(string) string {
+	filter, err := pl.NewPolishStemmerFilter()
+	if err != nil {
+		panic(err) // the table is compiled in
+	}
+	return chain(filter)
+})
+
+func stemPolish(word string) string {
+	// The table is statistical, and cuts some words that it has not seen down to a letter or two.
+	if stem := polish()(word); utf8.RuneCountInString(stem) >= 3 {
+		return stem
+	}
+	return word
+}

@@ -1,0 +1,176 @@
+package part
+
+import (
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/duplicate"
+	"freshet/index/internal/links"
+	"freshet/index/internal/wire"
+	"freshet/internal/page"
+)
+
+// Gap is left in the positions after the title and before the description, so that
+// no phrase and no pair of close words spans two of them.
+const Gap = 32
+
+// Source is a page with what the links to it say.
+type Source struct {
+	page.Page
+	Anchors []links.Anchor
+	Rank    float32
+}
+
+// batch analyses pages, a lookup for each word, into all that a part is made of.
+type batch struct {
+	docs      []Doc
+	documents documents
+	records   []byte
+
+	spellings map[string]*spelling // by the word as it is written
+	terms     map[string]*term     // by form
+
+	// Of the page at hand.
+	seen        []*spelling
+	held        []*term
+	lengths     Lengths
+	position    int
+	hashes      []uint64
+	raw, packed []byte
+}
+
+type term struct {
+	form      string
+	hash      uint64
+	stops     analysis.Languages
+	spellings []*spelling
+	positions []byte // for the positions file
+
+	// In the page at hand.
+	counts Lengths
+	gaps   []byte
+	last   int
+}
+
+type spelling struct {
+	*term
+	written   string
+	languages analysis.Languages
+	seen      bool // in the page at hand
+}
+
+func newBatch() *batch {
+	return &batch{spellings: map[string]*spelling{}, terms: map[string]*term{}}
+}
+
+// add analyses the next page. Pages must come in order of URL.
+func (b *batch) add(s *Source) {
+	doc := Doc{
+		URL: s.URL, Revision: s.Revision, Type: s.Type, MaxSnippet: s.MaxSnippet, Rank: s.Rank, Record: len(b.records),
+		Published: s.Published.UTC(), Seen: s.Seen.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
+	}
+	if doc.Type == "" {
+		doc.Type = page.HTML
+	}
+	doc.Title, doc.Untitled = shownTitle(s)
+	doc.Title = strings.Clone(doc.Title) // it may be a slice of the whole text
+
+	b.read(Title, s.Title)
+	b.position += Gap
+	b.readText(s)
+	doc.Print = duplicate.NewPrint(s.Title, s.Headings, s.Text, b.hashes)
+	var evidence analysis.Evidence
+	for _, t := range b.held {
+		evidence.Add(t.form, t.stops)
+	}
+	language, code := evidence.Decide(s.Lang)
+	doc.Lang, doc.Grammar = code, language.Code()
+
+	for _, heading := range s.Headings {
+		b.read(Headings, heading)
+	}
+	for _, a := range s.Anchors {
+		for range anchorCount(a.Pages) {
+			b.read(Anchors, a.Text)
+		}
+	}
+	b.read(Address, hostWords(s.URL)+pathWords(s.URL))
+
+	doc.Lengths = b.lengths
+	b.docs = append(b.docs, doc)
+	b.documents.add(s, b.held, b.lengths)
+	b.finishPage(language)
+}
+
+// readText reads the text and the description while it writes the page's record.
+func (b *batch) readText(s *Source) {
+	b.records = appendAnchors(b.records, s.Anchors)
+	b.hashes = b.hashes[:0]
+	for text, flags := range passages(&s.Content) {
+		hashed := len(b.hashes)
+		if flags&isDescription != 0 {
+			b.position += Gap
+		}
+		b.raw = append(b.raw[:0], text...)
+		b.packed = s2.Encode(b.packed[:cap(b.packed)], b.raw)
+		b.records = wire.AppendBytes(wire.AppendInt(wire.AppendInt(b.records, flags), b.position), b.packed)
+		if b.read(Text, text); flags&isDescription != 0 {
+			b.hashes = b.hashes[:hashed]
+		}
+	}
+	b.records = wire.AppendInt(b.records, 0)
+}
+
+func (b *batch) read(field Field, text string) {
+	words := 0
+	for token := range analysis.Tokens(text) {
+		s := b.spellings[text[token.Start:token.End]]
+		if s == nil {
+			s = b.learn(text[token.Start:token.End])
+		}
+		t := s.term
+		if !s.seen {
+			s.seen, b.seen = true, append(b.seen, s)
+			if t.counts == (Lengths{}) {
+				b.held = append(b.held, t)
+			}
+		}
+		t.counts[field]++
+		if field == Title || field == Text {
+			position := b.position + token.Position
+			t.gaps, t.last = wire.AppendInt(t.gaps, position-t.last), position
+		}
+		if field == Text && token.Kind != analysis.Bigram {
+			b.hashes = append(b.hashes, t.hash)
+		}
+		words = token.Position + 1
+	}
+	b.position += words
+	b.lengths[field] += uint32(words)
+}
+
+func (b *batch) learn(written string) *spelling {
+	written = strings.Clone(written)
+	form := analysis.Fold(written)
+	t := b.terms[form]
+	if t == nil {
+		t = &term{form: form, hash: duplicate.Hash(form), stops: analysis.StopsIn(form)}
+		b.terms[form] = t
+	}
+	s := &spelling{term: t, written: written}
+	t.spellings, b.spellings[written] = append(t.spellings, s), s
+	return s
+}
+
+func (b *batch) finishPage(language analysis.Language) {
+	for _, s := range b.seen {
+		s.languages, s.seen = s.languages|language.Set(), false
+	}
+	for _, t := range b.held {
+		t.positions = wire.AppendBytes(t.positions, t.gaps)
+		t.counts, t.gaps, t.last = Lengths{}, t.gaps[:0], 0
+	}
+	b.seen, b.held, b.lengths, b.position = b.seen[:0], b.held[:0], Lengths{}, 0
+}

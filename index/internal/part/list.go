@@ -1,0 +1,129 @@
+package part
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/wire"
+)
+
+// List is decoded postings: the pages that hold a word, in order, with its BM25F frequency in each.
+type List struct {
+	Docs        []uint32
+	Frequencies []float32
+
+	// A list that holds many of the pages also has them as a set, with the number of
+	// pages before each of the set's words. That finds a page without a search.
+	set    *bitset.BitSet
+	before []uint32
+
+	// Only the list of a single form has positions.
+	positions []byte
+	offsets   []uint32
+}
+
+var emptyList = &List{}
+
+// Find returns where a page is in the list.
+func (l *List) Find(doc uint32) (i int, ok bool) {
+	if l.set == nil {
+		return slices.BinarySearch(l.Docs, doc)
+	}
+	word, bit := l.set.Words()[doc/64], uint64(1)<<(doc%64)
+	return int(l.before[doc/64]) + bits.OnesCount64(word&(bit-1)), word&bit != 0
+}
+
+// Frequency returns the word's frequency in a page, which is 0 if the page lacks it.
+func (l *List) Frequency(doc uint32) float32 {
+	if i, ok := l.Find(doc); ok {
+		return l.Frequencies[i]
+	}
+	return 0
+}
+
+// AddTo adds the list's pages to a set.
+func (l *List) AddTo(set *bitset.BitSet) {
+	if l.set != nil {
+		set.InPlaceUnion(l.set)
+		return
+	}
+	words := set.Words()
+	for _, doc := range l.Docs {
+		words[doc/64] |= 1 << (doc % 64)
+	}
+}
+
+// Within appends the places in the list of the pages that are in a set.
+func (l *List) Within(set *bitset.BitSet, places []uint32) []uint32 {
+	wanted := set.Words()
+	if l.set == nil {
+		for i, doc := range l.Docs {
+			if wanted[doc/64]&(1<<(doc%64)) != 0 {
+				places = append(places, uint32(i))
+			}
+		}
+		return places
+	}
+	for w, word := range l.set.Words() {
+		for both := word & wanted[w]; both != 0; both &= both - 1 {
+			places = append(places, l.before[w]+uint32(bits.OnesCount64(word&(both&-both-1))))
+		}
+	}
+	return places
+}
+
+// AppendPositions appends the positions of a form in a page's title and text.
+func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
+	i, ok := l.Find(doc)
+	if !ok {
+		return positions
+	}
+	r := wire.Reader(l.positions[l.offsets[i]:])
+	var position, shift int32
+	// The varints are read in place: this is the inner loop of phrases and proximity.
+	for _, b := range r.Bytes() {
+		position += int32(b&0x7f) << (shift & 31)
+		if shift += 7; b < 0x80 {
+			positions, shift = append(positions, position), 0
+		}
+	}
+	return positions
+}
+
+func (l *List) bytes() int {
+	return 4*(len(l.Docs)+len(l.Frequencies)+len(l.offsets)) + 12*len(l.before)
+}
+
+// sum adds up frequencies by page, to make one list of several.
+type sum struct {
+	set         *bitset.BitSet
+	frequencies []float32
+}
+
+func (s *sum) add(doc uint32, frequency float32) {
+	s.set.Set(uint(doc))
+	s.frequencies[doc] += frequency
+}
+
+// list returns the sum and starts a new one.
+func (s *sum) list() *List {
+	words, n := s.set.Words(), int(s.set.Count())
+	l := &List{Docs: make([]uint32, 0, n), Frequencies: make([]float32, 0, n)}
+	if n >= len(words) { // the set then takes no more room than the list
+		l.set, l.before = s.set.Clone(), make([]uint32, len(words))
+	}
+	for w, word := range words {
+		if l.set != nil {
+			l.before[w] = uint32(len(l.Docs))
+		}
+		for ; word != 0; word &= word - 1 {
+			doc := uint32(w*64 + bits.TrailingZeros64(word))
+			l.Docs, l.Frequencies = append(l.Docs, doc), append(l.Frequencies, s.frequencies[doc])
+			s.frequencies[doc] = 0
+		}
+	}
+	s.set.ClearAll()
+	return l
+}

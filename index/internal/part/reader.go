@@ -1,0 +1,158 @@
+package part
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/wire"
+)
+
+// Reader reads a part's postings under the statistics that it shares with other parts.
+type Reader struct {
+	*Part
+	Averages Averages
+	Cache    *Cache
+}
+
+// Variant is a form that stands for a query's word in the pages of some languages.
+type Variant struct {
+	Form      string
+	Languages analysis.Languages
+}
+
+// Postings is where a query's word occurs in a part.
+type Postings struct {
+	// All sums the lists of the variants. Typed is the list of the form that was typed.
+	All, Typed *List
+	Variants   []Variant
+	lists      []*List
+	languages  []analysis.Language
+}
+
+// Postings decodes the lists of a word's variants, or takes them from the cache.
+func (r Reader) Postings(ctx context.Context, typed string, variants []Variant) (Postings, error) {
+	p := Postings{All: emptyList, Typed: emptyList, Variants: variants, languages: r.Languages}
+	var name strings.Builder
+	for _, v := range variants {
+		if err := ctx.Err(); err != nil {
+			return p, err
+		}
+		l, err := r.Form(v.Form)
+		if err != nil {
+			return p, err
+		}
+		if p.lists = append(p.lists, l); v.Form == typed {
+			p.Typed = l
+		}
+		name.WriteString(v.Form + "\x00" + strconv.FormatUint(uint64(v.Languages&r.Spoken), 32) + "\x00")
+	}
+	if len(variants) == 1 && r.Spoken&^variants[0].Languages == 0 {
+		p.All = p.lists[0]
+	} else if len(variants) > 0 {
+		key := cacheKey{r.id, r.Averages, name.String()}
+		if p.All = r.Cache.get(key); p.All == nil {
+			p.All = r.merge(&p)
+			r.Cache.put(key, p.All)
+		}
+	}
+	return p, nil
+}
+
+func (r Reader) merge(p *Postings) *List {
+	s := r.sums.Get().(*sum)
+	for v, l := range p.lists {
+		for i, doc := range l.Docs {
+			if p.Variants[v].Languages.Has(r.Languages[doc]) {
+				s.add(doc, l.Frequencies[i])
+			}
+		}
+	}
+	defer r.sums.Put(s)
+	return s.list()
+}
+
+// AppendPositions appends, in order, the positions of the word in a page.
+func (p *Postings) AppendPositions(positions []int32, doc uint32) []int32 {
+	start, mixed := len(positions), false
+	for v, l := range p.lists {
+		if p.Variants[v].Languages.Has(p.languages[doc]) {
+			before := len(positions)
+			positions = l.AppendPositions(positions, doc)
+			mixed = mixed || before > start && len(positions) > before
+		}
+	}
+	if mixed {
+		slices.Sort(positions[start:])
+	}
+	return positions
+}
+
+// Form returns the list of one form, over all the scored fields.
+func (r Reader) Form(form string) (*List, error) {
+	key := cacheKey{r.id, r.Averages, form}
+	if l := r.Cache.get(key); l != nil {
+		return l, nil
+	}
+	offset, ok, err := r.lexicon.Get([]byte(form))
+	if !ok {
+		return emptyList, err
+	}
+	s := r.sums.Get().(*sum)
+	for f := range numScored {
+		if err := r.Visit(f, form, func(doc uint32, count int) { s.add(doc, r.Frequency(f, doc, count)) }); err != nil {
+			return nil, err
+		}
+	}
+	l := s.list()
+	r.sums.Put(s)
+
+	l.positions, l.offsets = r.positions[offset:], make([]uint32, len(l.Docs))
+	rest := wire.Reader(l.positions)
+	for i := range l.offsets {
+		l.offsets[i] = uint32(len(l.positions) - len(rest))
+		rest.Bytes()
+	}
+	key.forms = strings.Clone(form) // it may be a slice of a whole query
+	r.Cache.put(key, l)
+	return l, nil
+}
+
+// Visit calls visit for each page that has a term in a field, in order.
+func (p *Part) Visit(f Field, term string, visit func(doc uint32, count int)) error {
+	dictionary, err := p.segment.Dictionary(f.String())
+	if err != nil {
+		return err
+	}
+	list, err := dictionary.PostingsList([]byte(term), nil, nil)
+	if err != nil {
+		return err
+	}
+	for postings := list.Iterator(true, false, false, nil); ; {
+		posting, err := postings.Next()
+		if posting == nil || err != nil {
+			return err
+		}
+		visit(uint32(posting.Number()), int(posting.Frequency()))
+	}
+}
+
+// InTitle returns the pages whose titles hold one of a word's variants.
+func (p *Part) InTitle(variants []Variant) (*bitset.BitSet, error) {
+	set := p.NewSet()
+	for _, v := range variants {
+		err := p.Visit(Title, v.Form, func(doc uint32, _ int) {
+			if v.Languages.Has(p.Languages[doc]) {
+				set.Set(uint(doc))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
+}

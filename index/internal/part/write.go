@@ -1,0 +1,195 @@
+package part
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"freshet/index/internal/duplicate"
+)
+
+// maxWorkers bounds the build's memory: each worker holds one batch.
+const maxWorkers = 4
+
+// Batch yields pages in order of URL: as many as one worker should hold in memory.
+type Batch = iter.Seq2[*Source, error]
+
+// Write makes a part in a folder from one or more batches, which it analyses in parallel.
+// It leaves its temporary files in scratch.
+func Write(ctx context.Context, dir, scratch string, batches []Batch) error {
+	w := writer{dir: dir, docs: make([][]Doc, len(batches))}
+	for i := range batches {
+		name := filepath.Join(scratch, fmt.Sprint(i))
+		w.segments, w.runs = append(w.segments, name+".zap"), append(w.runs, name+".run")
+	}
+	if err := w.create(textFile, func(text io.Writer) error { return w.analyse(ctx, batches, text) }); err != nil {
+		return err
+	}
+	runtime.GC() // the batches' memory is what the merges will use
+
+	cancel := make(chan struct{})
+	defer context.AfterFunc(ctx, func() { close(cancel) })()
+	var g errgroup.Group
+	g.Go(func() error { return writeBleve(dir, scratch, w.segments, cancel) })
+	g.Go(func() error { return w.writeLexicon(ctx) })
+	g.Go(func() error { return w.writeDocs(ctx) })
+	return errors.Join(g.Wait(), ctx.Err())
+}
+
+type writer struct {
+	dir            string
+	docs           [][]Doc // by batch, like the two below
+	segments, runs []string
+
+	mu        sync.Mutex // over the text file
+	textBytes int
+}
+
+func (w *writer) analyse(ctx context.Context, batches []Batch, text io.Writer) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	for i, pages := range batches {
+		g.Go(func() error {
+			b := newBatch()
+			for source, err := range pages {
+				if err := errors.Join(err, ctx.Err()); err != nil {
+					return err
+				}
+				b.add(source)
+			}
+			return w.save(i, b, text)
+		})
+	}
+	return g.Wait()
+}
+
+func (w *writer) save(i int, b *batch, text io.Writer) error {
+	w.mu.Lock()
+	for j := range b.docs {
+		b.docs[j].Record += w.textBytes
+	}
+	n, err := text.Write(b.records)
+	w.docs[i], w.textBytes = b.docs, w.textBytes+n
+	w.mu.Unlock()
+	if err := errors.Join(err, writeFile(w.runs[i], b.writeRun)); err != nil {
+		return err
+	}
+	documents := b.documents
+	*b = batch{}
+	segment, err := documents.segment()
+	if err != nil {
+		return err
+	}
+	return errors.Join(segment.Persist(w.segments[i]), segment.Close())
+}
+
+func (w *writer) writeLexicon(ctx context.Context) error {
+	var runs []io.Reader
+	for _, path := range w.runs {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		runs = append(runs, f)
+	}
+	return w.create(positionsFile, func(positions io.Writer) error {
+		return w.create(lexiconFile, func(lexicon io.Writer) error {
+			return w.create(stemsFile, func(stems io.Writer) error { return mergeRuns(ctx, runs, positions, lexicon, stems) })
+		})
+	})
+}
+
+// writeDocs groups the duplicates and writes the list of pages.
+func (w *writer) writeDocs(ctx context.Context) (err error) {
+	p := &Part{Docs: slices.Concat(w.docs...)}
+	w.docs = nil
+	defer func() { err = errors.Join(err, p.Close()) }()
+	if p.text, err = p.mapFile(filepath.Join(w.dir, textFile)); err != nil {
+		return err
+	}
+	return w.create(pagesFile, func(out io.Writer) error {
+		var groups duplicate.Groups
+		enc := gob.NewEncoder(out)
+		err := enc.Encode(header{Format, len(p.Docs)})
+		for i := 0; i < len(p.Docs) && err == nil; i++ {
+			p.join(i, &groups, nil)
+			err = errors.Join(ctx.Err(), enc.Encode(&p.Docs[i]))
+		}
+		return err
+	})
+}
+
+// join gives a page its group. Pages that it is compared with are in p or in one of the others.
+func (p *Part) join(doc int, groups *duplicate.Groups, others []*Part) {
+	p.Docs[doc].Group = groups.Join(p.page(doc), func(wanted duplicate.Page) string {
+		for _, holder := range append([]*Part{p}, others...) {
+			if i, ok := holder.Find(wanted.URL); ok && holder.Docs[i].Print.Text == wanted.Print.Text {
+				return holder.FullText(i)
+			}
+		}
+		return ""
+	})
+}
+
+func (p *Part) page(doc int) duplicate.Page {
+	return duplicate.Page{URL: p.Docs[doc].URL, Print: &p.Docs[doc].Print}
+}
+
+// RestoreGroups returns the groups of a part that Write made, for further pages to join.
+func (p *Part) RestoreGroups() *duplicate.Groups {
+	var groups duplicate.Groups
+	for i := range p.Docs {
+		groups.Restore(p.page(i), p.Docs[i].Group)
+	}
+	return &groups
+}
+
+// InMemory makes a part of pages that are in order of URL. They join the groups of the other parts' pages.
+func InMemory(sources []*Source, groups *duplicate.Groups, others []*Part) (*Part, error) {
+	b := newBatch()
+	for _, source := range sources {
+		b.add(source)
+	}
+	var run, positions, lexicon, stems bytes.Buffer
+	if err := errors.Join(b.writeRun(&run), mergeRuns(context.Background(), []io.Reader{&run}, &positions, &lexicon, &stems)); err != nil {
+		return nil, err
+	}
+	segment, err := b.documents.segment()
+	if err != nil {
+		return nil, err
+	}
+	p := &Part{Docs: b.docs, segment: segment, text: b.records, positions: positions.Bytes()}
+	for i := range p.Docs {
+		p.join(i, groups, others)
+	}
+	return p, p.prepare(lexicon.Bytes(), stems.Bytes())
+}
+
+func (w *writer) create(name string, fill func(io.Writer) error) error {
+	return writeFile(filepath.Join(w.dir, name), fill)
+}
+
+func writeFile(path string, fill func(io.Writer) error) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(f, 1<<16)
+	if err = fill(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	return errors.Join(err, f.Close())
+}

@@ -1,0 +1,81 @@
+package query
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"freshet/index/internal/analysis"
+	"freshet/internal/page"
+	"freshet/internal/weburl"
+)
+
+var typeAliases = map[string]page.Type{"htm": page.HTML, "xhtml": page.HTML, "text": page.Text}
+
+var dateLayouts = []string{"2006-1-2", "2006/1/2", "2006-1", "2006", time.RFC3339}
+
+// newFilter puts an operator's value in normal form. It fails for a value that the operator cannot take.
+func newFilter(operator Operator, value string) (Filter, bool) {
+	f := Filter{Operator: operator}
+	switch value = strings.TrimSpace(value); operator {
+	case Site, Link:
+		address, err := weburl.Complete(strings.TrimLeft(value, "*."))
+		if err != nil {
+			return f, false
+		}
+		f.Value, f.Path = SplitAddress(address)
+		// A bare host stands for all its pages, but link:example.org/ for its home page.
+		if f.Path == "/" && (operator == Site || !strings.HasSuffix(value, "/")) {
+			f.Path = ""
+		}
+	case InURL:
+		f.Value = Readable(value)
+	case Lang:
+		f.Value = analysis.PlainCode(value)
+	case FileType:
+		f.Value = strings.ToLower(strings.TrimPrefix(value, "."))
+		if alias, ok := typeAliases[f.Value]; ok {
+			f.Value = string(alias)
+		}
+	default:
+		for _, layout := range dateLayouts {
+			var err error
+			if f.Time, err = time.Parse(layout, value); err == nil {
+				return f, true
+			}
+		}
+	}
+	return f, f.Value != ""
+}
+
+// SplitAddress returns a URL's host, with its port, and what follows the host.
+func SplitAddress(address string) (host, path string) {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	if i := strings.IndexByte(address, '/'); i >= 0 {
+		return address[:i], address[i:]
+	}
+	return address, ""
+}
+
+// Readable returns a URL as inurl: reads it: decoded and in lower case.
+func Readable(address string) string {
+	if decoded, err := url.PathUnescape(address); err == nil {
+		address = decoded
+	}
+	return strings.ToLower(address)
+}
+
+// CoversHost reports whether a Site filter takes in a host: itself or a subdomain, on any port unless it names one.
+func (f Filter) CoversHost(host string) bool {
+	if !hasPort(f.Value) && hasPort(host) {
+		host = host[:strings.LastIndexByte(host, ':')]
+	}
+	sub, ok := strings.CutSuffix(host, f.Value)
+	return ok && (sub == "" || strings.HasSuffix(sub, "."))
+}
+
+func hasPort(host string) bool {
+	return strings.LastIndexByte(host, ':') > strings.LastIndexByte(host, ']')
+}

@@ -1,0 +1,93 @@
+package rank
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"freshet/index/internal/part"
+	"freshet/index/internal/query"
+	"freshet/index/internal/snippet"
+)
+
+// Factor is one part of a score.
+type Factor struct {
+	Name   string
+	Value  float32
+	Detail string
+}
+
+// Explain scores one page on its own, without bounds or shortcuts. The factors add up to its score.
+func (p *Plan) Explain(ref Ref) ([]Factor, error) {
+	var factors []Factor
+	var sum float32
+	add := func(name string, value float32, detail string) {
+		if value > 0 {
+			factors, sum = append(factors, Factor{name, value, detail}), sum+value
+		}
+	}
+	shelf := p.shelves[ref.Shelf]
+	language := shelf.Languages[ref.Doc]
+	for _, t := range p.scored {
+		postings := t.postings[ref.Shelf]
+		frequency := postings.All.Frequency(ref.Doc)
+		detail := fmt.Sprintf("idf %.2f, weighted frequency %.2f", t.idf, frequency)
+		if t.share[language] < 1 {
+			detail += ", a stop word"
+		}
+		add("word "+t.Spelling, t.weight(language)*saturate(frequency), detail)
+		add("exact form "+t.Spelling, typedWeight*t.weight(language)*saturate(postings.Typed.Frequency(ref.Doc)), "")
+	}
+	if len(p.scored) == 0 {
+		add("filters", filterScore, "the query has no words")
+	}
+	pairs, quotation := p.closeness(ref)
+	add("proximity", pairs, "neighbours in the query stand close together")
+	add("quotation", quotation, "the page holds the query word for word")
+	err := shelf.Visit(part.Names, p.name, func(doc uint32, count int) {
+		if doc == ref.Doc {
+			add("name", nameWeight*p.wholeWeight(language)*saturate(float32(count)), "its title, its address or links to it give the page this name")
+		}
+	})
+	add("links", sum*(p.linkFactor(ref)-1), fmt.Sprintf("link score %.2f of 1", shelf.Ranks[ref.Doc]))
+	return factors, err
+}
+
+// Evidence returns the forms that match in a page, and where in its title and text they stand.
+func (p *Plan) Evidence(ref Ref) (snippet.Terms, []snippet.Match) {
+	terms := snippet.Terms{}
+	var matches []snippet.Match
+	language := p.shelves[ref.Shelf].Languages[ref.Doc]
+	for id, t := range p.scored {
+		shown := snippet.Term{ID: id, Weight: t.idf * t.share[language], Minor: t.share[language] < 1}
+		for _, v := range t.postings[ref.Shelf].Variants {
+			if v.Languages.Has(language) {
+				terms[v.Form] = shown
+			}
+		}
+		for _, position := range t.positionsIn(ref) {
+			matches = append(matches, snippet.Match{Term: shown, Position: int(position)})
+		}
+	}
+	slices.SortFunc(matches, func(a, b snippet.Match) int { return cmp.Or(a.Position-b.Position, a.ID-b.ID) })
+	return terms, matches
+}
+
+// Unknown returns the query's words that no showing page holds in any form.
+func (p *Plan) Unknown() (words []query.Word) {
+	for _, w := range query.Words(p.query) {
+		held := w.Prefix
+		for s, postings := range p.terms[keyOf(w)].postings {
+			held = held || p.shelves[s].Shows(postings.All)
+		}
+		if !held {
+			words = append(words, w)
+		}
+	}
+	return words
+}
+
+// Shows reports whether any page of a list is showing.
+func (s Shelf) Shows(l *part.List) bool {
+	return slices.ContainsFunc(l.Docs, func(doc uint32) bool { return s.Showing.Test(uint(doc)) })
+}

@@ -1,0 +1,147 @@
+package rank
+
+import (
+	"context"
+	"iter"
+	"math/bits"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/query"
+	"freshet/internal/page"
+)
+
+// Matches is a set of pages that match a plan. A group of duplicates counts and ranks once.
+type Matches struct {
+	plan       *Plan
+	conditions []condition // by shelf
+	// folded holds the groups that better matches stand for, and counted those that Count has met.
+	folded, counted *bitset.BitSet
+}
+
+// Full returns the pages that meet the whole query. A page may lack the stop words of its language.
+func (p *Plan) Full() *Matches {
+	m := &Matches{plan: p, folded: &bitset.BitSet{}}
+	for s, shelf := range p.shelves {
+		needed := []condition{certain(shelf.Showing)}
+		for i, c := range p.clauses[s] {
+			if excused := p.excused(s, p.query[i]); excused != nil {
+				c = anyOf(c, certain(excused))
+			}
+			needed = append(needed, c)
+		}
+		if len(p.query) == 0 {
+			needed = append(needed, certain(shelf.NewSet()))
+		}
+		m.conditions = append(m.conditions, allOf(needed...))
+	}
+	return m
+}
+
+// Partial returns the pages that lack some of the wanted words but hold at least one word that
+// matters, less the duplicates of full matches. The full matches must have been counted to their end.
+func (m *Matches) Partial() *Matches {
+	p := m.plan
+	partial := &Matches{plan: p, folded: m.counted}
+	for s, shelf := range p.shelves {
+		needed := []condition{certain(shelf.Showing), m.conditions[s].not()}
+		some := []condition{certain(shelf.NewSet())}
+		for i, c := range p.clauses[s] {
+			clause := p.query[i]
+			if clause.Need != query.Wanted {
+				needed = append(needed, c)
+			}
+			if excused := p.excused(s, clause); excused != nil {
+				c = allOf(c, certain(excused).not())
+			}
+			if clause.Need != query.Excluded && len(query.Words(clause.Node)) > 0 {
+				some = append(some, c)
+			}
+		}
+		partial.conditions = append(partial.conditions, allOf(append(needed, anyOf(some...))...))
+	}
+	return partial
+}
+
+// excused returns the pages in whose language a clause is a mere stop word, or nil if there are none.
+func (p *Plan) excused(s int, clause query.Clause) (pages *bitset.BitSet) {
+	word, ok := clause.Node.(query.Word)
+	if !ok || clause.Need != query.Wanted {
+		return nil
+	}
+	shelf := p.shelves[s]
+	for language := range (p.terms[keyOf(word)].stops & shelf.Spoken &^ p.allStops).All() {
+		if pages == nil {
+			pages = shelf.NewSet()
+		}
+		pages.InPlaceUnion(shelf.InLanguage[language])
+	}
+	return pages
+}
+
+// Missing returns the places in the query of the clauses that a partial match lacks.
+func (p *Plan) Missing(ref Ref) []page.Span {
+	var spans []page.Span
+	shelf := p.shelves[ref.Shelf]
+	for i, c := range p.clauses[ref.Shelf] {
+		word, isWord := p.query[i].Node.(query.Word)
+		if c.holds(ref.Doc) || isWord && p.terms[keyOf(word)].share[shelf.Languages[ref.Doc]] < 1 {
+			continue
+		}
+		if span, last := p.query[i].Span, len(spans)-1; last >= 0 && span.Start < spans[last].End {
+			spans[last].End = span.End // overlapping pairs of characters
+		} else {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
+
+// Count counts the matches, calling visit, unless it is nil, with one page of each group.
+// Having found enough, it leaves out those that only their positions could confirm, and exact is false.
+func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int, exact bool, err error) {
+	m.counted = m.folded.Clone()
+	count := func(s int, doc uint32, group uint) {
+		m.counted.Set(group)
+		if n++; visit != nil {
+			visit(Ref{int32(s), doc})
+		}
+	}
+	for s, c := range m.conditions {
+		groups := m.plan.shelves[s].Groups
+		for doc := range members(c.sure) {
+			if group := uint(groups[doc]); !m.counted.Test(group) {
+				count(s, doc, group)
+			}
+		}
+	}
+	for s, c := range m.conditions {
+		if c.verify == nil {
+			continue
+		}
+		groups := m.plan.shelves[s].Groups
+		for doc := range members(c.maybe) {
+			switch group := uint(groups[doc]); {
+			case m.counted.Test(group):
+			case n >= enough || ctx.Err() != nil:
+				return n, false, ctx.Err()
+			case c.verify(doc):
+				count(s, doc, group)
+			}
+		}
+	}
+	return n, true, ctx.Err()
+}
+
+// members is BitSet.EachSet in a form that the compiler inlines.
+func members(set *bitset.BitSet) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for w, word := range set.Words() {
+			for ; word != 0; word &= word - 1 {
+				if !yield(uint32(w*64 + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}

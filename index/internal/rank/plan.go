@@ -1,0 +1,242 @@
+// Package rank finds the pages that match a query, and yields them best first.
+//
+// Matching is set arithmetic on decoded postings. What can be scored without positions is summed
+// for every match, and bounds the rest. Positions are then read only for the pages whose bound
+// reaches the top, so the order is exactly that of scoring every page in full.
+package rank
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/part"
+	"freshet/index/internal/query"
+)
+
+// MaxCompletions is how many words the prefixes of one query may stand for.
+const MaxCompletions = 5000
+
+// Shelf is a part with the set of its pages that may be shown.
+type Shelf struct {
+	part.Reader
+	Showing *bitset.BitSet
+}
+
+// Ref names a page by its shelf and its number there.
+type Ref struct {
+	Shelf int32
+	Doc   uint32
+}
+
+// Plan is a query looked up in a set of shelves. It is for one goroutine.
+type Plan struct {
+	shelves []Shelf
+	query   query.All
+	spoken  analysis.Languages
+	pages   int
+
+	terms map[termKey]*term
+	// scored holds the terms that add to a score, in the query's order.
+	scored []*term
+	// allStops holds the languages in which the query has only stop words, which then count in full.
+	allStops analysis.Languages
+	pairs    []pair
+	// quotation is a long query's words in a row, and name all its words as one term of part.Names.
+	quotation []placed
+	name      string
+
+	completions int
+	clauses     [][]condition // by shelf
+	places      []uint32      // scratch
+}
+
+type termKey struct {
+	form          string
+	exact, prefix bool
+}
+
+// term is a word of the query.
+type term struct {
+	query.Word
+	postings []part.Postings // by shelf
+	stops    analysis.Languages
+	idf      float32
+	repeats  float32
+	// share is what the word counts for in the pages of each language: less where it is a stop word.
+	share [analysis.NumLanguages]float32
+
+	// positions are those in the page at, the last that was asked for.
+	positions []int32
+	at        Ref
+}
+
+// placed is a term at its position in the query.
+type placed struct {
+	*term
+	position int32
+}
+
+// NewPlan looks up a query's words. All shelves share one set of statistics.
+func NewPlan(ctx context.Context, shelves []Shelf, q query.All) (*Plan, error) {
+	p := &Plan{shelves: shelves, query: q, terms: map[termKey]*term{}, allStops: analysis.AllLanguages}
+	for _, shelf := range shelves {
+		p.spoken |= shelf.Spoken
+		p.pages += len(shelf.Docs)
+	}
+	for s := range shelves {
+		clauses, err := p.conditions(ctx, s, q)
+		if err != nil {
+			return nil, err
+		}
+		p.clauses = append(p.clauses, clauses)
+	}
+	p.weigh()
+	return p, nil
+}
+
+func keyOf(w query.Word) termKey { return termKey{w.Form, w.Exact, w.Prefix} }
+
+func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
+	if t := p.terms[keyOf(w)]; t != nil {
+		return t, nil
+	}
+	t := &term{Word: w, at: Ref{Shelf: -1}}
+	var stems *part.Stems
+	if !w.Prefix {
+		t.stops = analysis.StopsIn(w.Form)
+		if !w.Exact {
+			stems = part.StemsOf(w.Spelling, p.spoken)
+		}
+	}
+	holders, widest := 0, 0
+	for _, shelf := range p.shelves {
+		variants, err := shelf.Variants(w.Form, stems)
+		if w.Prefix {
+			variants, err = shelf.Completions(w.Form, MaxCompletions+1)
+			if widest = max(widest, len(variants)); p.completions+widest > MaxCompletions {
+				return nil, query.LimitError(fmt.Sprintf("the query's prefixes stand for more than %d words; type more letters before the *", MaxCompletions))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		postings, err := shelf.Postings(ctx, w.Form, variants)
+		if err != nil {
+			return nil, err
+		}
+		t.postings = append(t.postings, postings)
+		holders += len(postings.All.Docs)
+	}
+	t.idf = float32(math.Log(1 + (float64(p.pages-holders)+0.5)/(float64(holders)+0.5)))
+	p.completions += widest
+	p.terms[keyOf(w)] = t
+	return t, ctx.Err()
+}
+
+// weigh settles what each word, each pair of words and the query as a whole count for.
+func (p *Plan) weigh() {
+	words := query.Words(p.query)
+	for _, w := range words {
+		t := p.terms[keyOf(w)]
+		if t.repeats++; t.repeats == 1 {
+			p.scored = append(p.scored, t)
+			p.allStops &= t.stops
+		}
+	}
+	for _, t := range p.scored {
+		for language := range t.share {
+			t.share[language] = 1
+		}
+		for language := range (t.stops &^ p.allStops).All() {
+			t.share[language] = stopShare
+		}
+	}
+	row := p.findPairs(p.query)
+	if len(row) != len(words) {
+		return // it offers a choice
+	}
+	if len(row) >= minQuotation {
+		p.quotation = row
+	}
+	p.name = nameOf(words)
+}
+
+// nameOf returns the words as analysis.Key would, which reads overlapping pairs as single characters.
+func nameOf(words []query.Word) string {
+	var forms []string
+	for i, w := range words {
+		own := analysis.Forms(w.Form)
+		if i > 0 && w.Span.Start < words[i-1].Span.End && len(own) > 0 {
+			own = own[1:]
+		}
+		forms = append(forms, own...)
+	}
+	return strings.Join(forms, " ")
+}
+
+// findPairs pairs each word with the one before it, and with the last before it that is no stop word.
+// It returns the words that stand in a row in the node: all but those of choices and prefixes.
+func (p *Plan) findPairs(node query.Node) []placed {
+	row := p.row(node)
+	content := -1
+	for i, b := range row {
+		isContent := b.stops&p.spoken&^p.allStops == 0
+		if i > 0 {
+			p.addPair(row[i-1], b)
+		}
+		if isContent && content >= 0 && content < i-1 {
+			p.addPair(row[content], b)
+		}
+		if isContent {
+			content = i
+		}
+	}
+	return row
+}
+
+func (p *Plan) row(node query.Node) (row []placed) {
+	switch n := node.(type) {
+	case query.Any:
+		for _, choice := range n {
+			p.findPairs(choice)
+		}
+	case query.All:
+		for _, clause := range n {
+			if clause.Need != query.Excluded {
+				row = append(row, p.row(clause.Node)...)
+			}
+		}
+	default:
+		for _, w := range query.Words(node) {
+			if !w.Prefix {
+				row = append(row, placed{p.terms[keyOf(w)], int32(w.Position)})
+			}
+		}
+	}
+	return row
+}
+
+func (p *Plan) addPair(a, b placed) {
+	next := pair{a.term, b.term, b.position - a.position}
+	for _, known := range p.pairs {
+		if known == next {
+			return
+		}
+	}
+	if a.term != b.term && next.distance < window {
+		p.pairs = append(p.pairs, next)
+	}
+}
+
+// positionsIn returns the term's positions in a page. They are good until it is asked about another.
+func (t *term) positionsIn(ref Ref) []int32 {
+	if t.at != ref {
+		t.at, t.positions = ref, t.postings[ref.Shelf].AppendPositions(t.positions[:0], ref.Doc)
+	}
+	return t.positions
+}

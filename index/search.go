@@ -1,0 +1,168 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"freshet/index/internal/query"
+	"freshet/index/internal/rank"
+)
+
+const (
+	defaultLimit = 10
+	// few is the number of full matches below which partial ones follow. It does not depend
+	// on the request's limit, so that every page of results is cut from the same list.
+	few = 10
+	// exactTotal is how many matches are confirmed before the total may be a lower bound.
+	exactTotal = MaxDepth + 1
+	// maxDuration stops a search whose caller set no earlier deadline.
+	maxDuration = 10 * time.Second
+)
+
+// found is a hit before it is dressed for the result.
+type found struct {
+	rank.Hit
+	partial, moreFromSite bool
+	// discount keeps the score of a partial match below those of the full ones.
+	discount float32
+}
+
+// Search answers a request. Past a limit it returns a *LimitError.
+func (s *Searcher) Search(ctx context.Context, r Request) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxDuration)
+	defer cancel()
+	var result Result
+	err := s.read(func(v *view) (err error) {
+		result, err = v.search(ctx, r)
+		return err
+	})
+	if err != nil {
+		return Result{Hits: []Hit{}}, err
+	}
+	return result, nil
+}
+
+func (v *view) search(ctx context.Context, r Request) (Result, error) {
+	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
+	q, err := r.parse()
+	if err != nil {
+		return Result{}, err
+	}
+	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Hits: []Hit{}}
+	tiers, err := v.count(ctx, plan, r.Counts, &result)
+	if err != nil {
+		return Result{}, err
+	}
+	top, err := v.top(ctx, tiers, r)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, f := range top[min(r.Offset, len(top)):] {
+		hit, err := v.hit(plan, f, r)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return Result{}, err
+		}
+		result.Hits = append(result.Hits, hit)
+	}
+	if !r.NoSnippets || result.Total == 0 {
+		result.Correction, err = v.correct(ctx, r.Query, plan.Unknown())
+	}
+	return result, err
+}
+
+// parse checks the request's limits and returns its query, narrowed by its filter.
+func (r Request) parse() (query.All, error) {
+	switch {
+	case r.Limit < 0 || r.Limit > MaxLimit:
+		return nil, &LimitError{fmt.Sprintf("limit must be between 1 and %d", MaxLimit)}
+	case r.Offset < 0:
+		return nil, &LimitError{"offset must not be negative"}
+	case r.Offset > MaxDepth-r.Limit:
+		return nil, &LimitError{fmt.Sprintf("only the first %d results can be shown; narrow the search", MaxDepth)}
+	case r.Sort != ByRelevance && r.Sort != ByDate:
+		return nil, &LimitError{fmt.Sprintf("sort must be empty or %q", ByDate)}
+	}
+	q, err := query.Parse(r.Query)
+	if err != nil || r.Filter == "" {
+		return q, err
+	}
+	filters, err := query.Parse(r.Filter)
+	for _, clause := range filters {
+		if len(query.Words(clause.Node)) > 0 {
+			return nil, &LimitError{"a filter has a value that it cannot take; dates are written 2026-01-31"}
+		}
+	}
+	return append(q, filters...), err
+}
+
+// count fills in the result's total and counts. It returns the full matches, and the partial ones if those are few.
+func (v *view) count(ctx context.Context, plan *rank.Plan, wantCounts bool, result *Result) ([]*rank.Matches, error) {
+	enough, visit := exactTotal, (func(rank.Ref))(nil)
+	if wantCounts {
+		tally := newTally()
+		enough, visit = math.MaxInt, func(ref rank.Ref) { tally.add(v.doc(ref)) }
+		defer func() { result.Counts = new(tally.counts()) }()
+	}
+	tiers := []*rank.Matches{plan.Full()}
+	for i := 0; i < len(tiers); i++ {
+		n, exact, err := tiers[i].Count(ctx, enough, visit)
+		if err != nil {
+			return nil, err
+		}
+		result.Total, result.TotalIsLowerBound = result.Total+n, !exact
+		if i == 0 && n < few {
+			tiers = append(tiers, tiers[0].Partial())
+		}
+	}
+	return tiers, nil
+}
+
+// top returns the hits from the first up to the last that the request asks for.
+func (v *view) top(ctx context.Context, tiers []*rank.Matches, r Request) ([]found, error) {
+	wanted := r.Offset + r.Limit
+	var top []found
+	for tier, matches := range tiers {
+		if len(top) >= wanted {
+			break
+		}
+		var hits []found
+		spread := spreader{done: !r.Spread || r.Sort == ByDate || !v.hasSeveralSites()}
+		for hit, err := range matches.Ranked(ctx, r.Sort == ByDate) {
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, found{Hit: hit, partial: tier > 0, discount: 1})
+			if spread.see(siteOf(v.doc(hit.Ref)), hit.Score); spread.done && len(top)+len(hits) >= wanted {
+				break
+			}
+		}
+		if r.Sort == ByRelevance {
+			discount(hits, top)
+		}
+		top = append(top, spread.arrange(hits)...)
+	}
+	return top[:min(wanted, len(top))], nil
+}
+
+// discount scales the scores of partial matches, if need be, so that sorting by score keeps them last.
+func discount(partial, full []found) {
+	const margin = 0.99
+	if len(partial) == 0 || len(full) == 0 {
+		return
+	}
+	worst := slices.MinFunc(full, func(a, b found) int { return cmp.Compare(a.Score, b.Score) })
+	factor := min(1, margin*worst.Score/partial[0].Score)
+	for i := range partial {
+		partial[i].discount = factor
+	}
+}
+
+func (v *view) hasSeveralSites() bool { return len(v.summary().Counts.Sites) > 1 }

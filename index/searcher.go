@@ -1,0 +1,120 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"freshet/index/internal/part"
+	"freshet/index/internal/query"
+)
+
+// cacheBytes bounds the decoded postings that a Searcher keeps.
+const cacheBytes = 256 << 20
+
+var errClosed = errors.New("the index is closed")
+
+// Searcher answers from one version and the changes applied to it. It is safe for concurrent use.
+type Searcher struct {
+	version *part.Part
+	cache   *part.Cache
+	current atomic.Pointer[view]
+
+	changing sync.Mutex // over overlay
+	overlay  overlay
+
+	// reading is held shared by whoever reads the mapped files, so that Close waits for them.
+	reading sync.RWMutex
+	closed  bool
+}
+
+// Open maps the index in a folder, which may be renamed afterwards. It does not verify checksums.
+func Open(dir string) (_ *Searcher, err error) {
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("open the index in %s: it is damaged; build a new version", dir)
+		}
+	}()
+	version, err := part.Open(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open the index in %s: %w", dir, err)
+	}
+	s := &Searcher{version: version, cache: part.NewCache(cacheBytes)}
+	s.overlay.revisions = map[string]uint64{}
+	s.current.Store(newView([]layer{wholeLayer(version)}, s.cache, time.Now()))
+	return s, nil
+}
+
+// Close waits for the searches under way and unmaps the files.
+func (s *Searcher) Close() error {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	return s.version.Close()
+}
+
+// view returns what is showing now.
+func (s *Searcher) view() *view {
+	for {
+		v := s.current.Load()
+		if v.expires.IsZero() || time.Now().Before(v.expires) {
+			return v
+		}
+		s.current.CompareAndSwap(v, newView(v.layers, s.cache, time.Now()))
+	}
+}
+
+// read runs work while the files are mapped. A panic becomes an error that leaves out
+// the panic's value, which might quote a query.
+func (s *Searcher) read(work func(*view) error) (err error) {
+	s.reading.RLock()
+	defer s.reading.RUnlock()
+	if s.closed {
+		return errClosed
+	}
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("the index may be damaged; run freshet doctor: %w", cause)
+		default:
+			err = errors.New("the index may be damaged; run freshet doctor")
+		}
+	}()
+	err = work(s.view())
+	if limit, ok := errors.AsType[query.LimitError](err); ok {
+		return &LimitError{Reason: string(limit)}
+	}
+	return err
+}
+
+// Summary counts the pages now showing, duplicates included.
+func (s *Searcher) Summary() Summary { return s.view().summary() }
+
+// URLs yields every page now showing, duplicates included.
+func (s *Searcher) URLs() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, doc := range s.view().showing() {
+			if !yield(doc.URL) {
+				return
+			}
+		}
+	}
+}
+
+// Holds returns the revision of a page that is now showing.
+func (s *Searcher) Holds(url string) (revision uint64, ok bool) {
+	for _, shelf := range s.view().shelves {
+		if doc, ok := shelf.Find(url); ok && shelf.Showing.Test(uint(doc)) {
+			return shelf.Docs[doc].Revision, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,165 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/query"
+	"freshet/index/internal/rank"
+)
+
+const (
+	maxSuggestions = 20
+	maxTyped       = 200 // characters; nobody waits for a longer query to be completed
+	// maxTried is how many completions of the last word are tried with the words before it.
+	maxTried = 24
+)
+
+// Suggest returns queries that go on from what was typed: first the titles of pages that it
+// begins, then completions of its last word. Each finds a page that is now showing.
+func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxDuration)
+	defer cancel()
+	list := suggestions{limit: min(limit, maxSuggestions), texts: []string{}}
+	err := s.read(func(v *view) error { return v.suggest(ctx, typed, &list) })
+	if _, ok := errors.AsType[*LimitError](err); ok {
+		err = nil
+	}
+	return list.texts, err
+}
+
+// suggestions collects texts that differ in more than case and punctuation.
+type suggestions struct {
+	limit       int
+	texts, keys []string
+}
+
+func (s *suggestions) full() bool { return len(s.texts) >= s.limit }
+
+func (s *suggestions) add(text string) {
+	if key := analysis.Key(text); !s.full() && !slices.Contains(s.keys, key) {
+		s.texts, s.keys = append(s.texts, text), append(s.keys, key)
+	}
+}
+
+func (v *view) suggest(ctx context.Context, typed string, list *suggestions) error {
+	if utf8.RuneCountInString(typed) > maxTyped {
+		return nil
+	}
+	q, err := query.Parse(typed)
+	words := query.Words(q)
+	if err != nil || len(words) == 0 {
+		return err
+	}
+	last := words[len(words)-1]
+	var completed []string
+	if last.Span.End == len(typed) {
+		if completed, err = v.complete(ctx, typed[:last.Span.Start], last.Form, list.limit); err != nil {
+			return err
+		}
+	}
+	// Titles get half the places, or all that completions leave.
+	titles := suggestions{limit: max((list.limit+1)/2, list.limit-len(completed))}
+	for _, text := range append([]string{typed}, completed...) {
+		if err := v.suggestTitles(ctx, text, &titles); err != nil {
+			return err
+		}
+	}
+	for _, text := range slices.Concat(titles.texts, completed) {
+		list.add(text)
+	}
+	return nil
+}
+
+// complete returns the queries, made of head and a word with a prefix, that have full matches, most first.
+func (v *view) complete(ctx context.Context, head, prefix string, limit int) ([]string, error) {
+	candidates, err := v.vocabulary(ctx, prefix, nil)
+	if err != nil {
+		return nil, err
+	}
+	matches, tried := map[string]int{}, 0
+	for _, candidate := range candidates {
+		word, err := v.spelling(candidate.Value)
+		if err != nil {
+			return nil, err
+		}
+		if word == "" {
+			continue
+		}
+		n := candidate.Pages
+		if head != "" {
+			if n, err = v.countFull(ctx, head+word); err != nil {
+				return nil, err
+			}
+		}
+		if n > 0 {
+			matches[head+word] = n
+		}
+		if tried++; tried == maxTried {
+			break
+		}
+	}
+	var completed []string
+	for _, c := range commonestFirst(matches)[:max(0, min(limit, len(matches)))] {
+		completed = append(completed, c.Value)
+	}
+	return completed, nil
+}
+
+func (v *view) countFull(ctx context.Context, text string) (int, error) {
+	q, err := query.Parse(text)
+	if err != nil {
+		return 0, err
+	}
+	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	if err != nil {
+		return 0, err
+	}
+	n, _, err := plan.Full().Count(ctx, few, nil)
+	return n, err
+}
+
+// suggestTitles adds the best pages' titles, without the site's name, that hold a text's words as they were typed.
+func (v *view) suggestTitles(ctx context.Context, text string, titles *suggestions) error {
+	const maxPages = 30
+	q, err := query.Parse(text)
+	if err != nil || titles.full() {
+		return err
+	}
+	var forms []string
+	for _, word := range query.Words(q) {
+		word.InTitle, word.Exact = true, true
+		q, forms = append(q, query.Clause{Node: word, Need: query.Required}), append(forms, analysis.Key(word.Form))
+	}
+	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	if err != nil {
+		return err
+	}
+	pages := 0
+	for hit, err := range plan.Full().Ranked(ctx, false) {
+		if pages++; err != nil || pages > maxPages || titles.full() {
+			return err
+		}
+		for _, name := range analysis.TitleParts(v.doc(hit.Ref).Title) {
+			key := analysis.Key(name)
+			if isPlain(name) && !slices.ContainsFunc(forms, func(form string) bool { return !strings.Contains(key, form) }) {
+				titles.add(name)
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// isPlain reports whether a title, read as a query, asks for its own words and nothing else.
+func isPlain(title string) bool {
+	q, err := query.Parse(title)
+	return err == nil && len(q) > 0 && !slices.ContainsFunc(q, func(c query.Clause) bool {
+		words := query.Words(c.Node)
+		return c.Need == query.Excluded || len(words) == 0 || words[0].Prefix || words[0].InTitle
+	})
+}

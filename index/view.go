@@ -1,0 +1,112 @@
+package index
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/part"
+	"freshet/index/internal/query"
+	"freshet/index/internal/rank"
+)
+
+// layer is the version or a piece of the overlay, with the set of its pages that no later change overrules.
+type layer struct {
+	*part.Part
+	standing *bitset.BitSet
+	// sources holds the pages of a piece that is still small enough to be merged with the next.
+	sources []*part.Source
+}
+
+func wholeLayer(p *part.Part) layer { return layer{Part: p, standing: p.NewSet().Complement()} }
+
+// view is the pages showing at one time. It never changes, so a search sees all of a change or none of it.
+type view struct {
+	layers  []layer // the version first
+	shelves []rank.Shelf
+	// expires is when the next page becomes unavailable, or zero.
+	expires time.Time
+	summary func() Summary
+}
+
+func newView(layers []layer, cache *part.Cache, now time.Time) *view {
+	v := &view{layers: layers}
+	var totals part.Totals
+	for _, l := range layers {
+		totals.Add(l.Totals)
+	}
+	for _, l := range layers {
+		showing := l.standing.Clone()
+		for _, doc := range l.Expiring {
+			if end := l.Docs[doc].UnavailableAfter; !now.Before(end) {
+				showing.Clear(uint(doc))
+			} else if v.expires.IsZero() || end.Before(v.expires) {
+				v.expires = end
+			}
+		}
+		v.shelves = append(v.shelves, rank.Shelf{Reader: part.Reader{Part: l.Part, Averages: totals.Averages(), Cache: cache}, Showing: showing})
+	}
+	v.summary = sync.OnceValue(func() (summary Summary) {
+		tally := newTally()
+		for ref, doc := range v.showing() {
+			tally.add(doc)
+			summary.Pages++
+			if ref.Shelf > 0 {
+				summary.Overlay++
+			}
+		}
+		summary.Counts = tally.counts()
+		return summary
+	})
+	return v
+}
+
+func (v *view) doc(ref rank.Ref) *part.Doc { return &v.shelves[ref.Shelf].Docs[ref.Doc] }
+
+func (v *view) showing() iter.Seq2[rank.Ref, *part.Doc] {
+	return func(yield func(rank.Ref, *part.Doc) bool) {
+		for s, shelf := range v.shelves {
+			for doc := range shelf.Showing.EachSet() {
+				if !yield(rank.Ref{Shelf: int32(s), Doc: uint32(doc)}, &shelf.Docs[doc]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func siteOf(doc *part.Doc) string {
+	host, _ := query.SplitAddress(doc.URL)
+	return host
+}
+
+// tally counts pages by the values of the filters.
+type tally struct{ sites, languages, types map[string]int }
+
+func newTally() tally { return tally{map[string]int{}, map[string]int{}, map[string]int{}} }
+
+func (t tally) add(doc *part.Doc) {
+	t.sites[siteOf(doc)]++
+	t.types[string(doc.Type)]++
+	if doc.Lang != "" {
+		t.languages[doc.Lang]++
+	}
+}
+
+func (t tally) counts() Counts {
+	return Counts{Sites: commonestFirst(t.sites), Languages: commonestFirst(t.languages), Types: commonestFirst(t.types)}
+}
+
+func commonestFirst(pages map[string]int) []Count {
+	counts := make([]Count, 0, len(pages))
+	for value, n := range pages {
+		counts = append(counts, Count{value, n})
+	}
+	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(b.Pages-a.Pages, strings.Compare(a.Value, b.Value)) })
+	return counts
+}
