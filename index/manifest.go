@@ -1,0 +1,163 @@
+package index
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/journal"
+)
+
+const (
+	manifestName   = "manifest.json"
+	manifestFormat = 1
+	// A manifest's checksum is taken of its own bytes, with this in the checksum's place.
+	blankChecksum = "0000000000000000"
+)
+
+// ErrDamaged marks a version whose files are not the ones that were built.
+var ErrDamaged = errors.New("damaged")
+
+// Manifest describes a version: what is in it, where the change log takes over, and what the gates said.
+type Manifest struct {
+	Format int `json:"format"`
+	// Checksum covers every byte of the manifest.
+	Checksum    string    `json:"checksum"`
+	IndexFormat int       `json:"index_format"`
+	ID          string    `json:"id"`
+	Built       time.Time `json:"built"`
+	// Change is the revision that the build started from.
+	Change uint64 `json:"change"`
+	Pages  int    `json:"pages"`
+	Files  []File `json:"files"`
+
+	Verdicts []journal.Verdict `json:"verdicts"`
+	// Forced says that the operator overrode a failed gate, and Note why.
+	Forced bool   `json:"forced,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+// File is one file of a version, by its path in the version's folder.
+type File struct {
+	Path     string `json:"path"`
+	Bytes    int64  `json:"bytes"`
+	Checksum string `json:"xxh64"`
+}
+
+// ReadManifest reads the manifest in dir, and refuses a damaged one or one of another format.
+func ReadManifest(dir string) (Manifest, error) {
+	data, err := os.ReadFile(filepath.Join(dir, manifestName))
+	if err != nil {
+		return Manifest{}, unreadable(manifestName, err)
+	}
+	var m Manifest
+	err = json.Unmarshal(data, &m)
+	switch {
+	case m.Format > manifestFormat:
+		return Manifest{}, newerFormat("manifest", m.Format, manifestFormat)
+	case m.IndexFormat > Format:
+		return Manifest{}, newerFormat("index", m.IndexFormat, Format)
+	case err != nil || checksum(bytes.Replace(data, []byte(m.Checksum), []byte(blankChecksum), 1)) != m.Checksum:
+		return Manifest{}, fmt.Errorf("%w: %s does not match its checksum", ErrDamaged, manifestName)
+	case m.IndexFormat < Format:
+		return Manifest{}, fmt.Errorf("its index has the older format %d and this program reads %d; run a new build", m.IndexFormat, Format)
+	}
+	return m, nil
+}
+
+func newerFormat(part string, has, reads int) error {
+	return fmt.Errorf("its %s has format %d and this program reads up to %d; use a newer Freshet, or run a new build", part, has, reads)
+}
+
+// Write puts the manifest into dir, durably.
+func (m Manifest) Write(dir string) error {
+	m.Format, m.IndexFormat, m.Checksum = manifestFormat, Format, blankChecksum
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return fmt.Errorf("write the manifest: %w", err)
+	}
+	data = append(data, '\n')
+	return atomicfile.Write(filepath.Join(dir, manifestName), func(w io.Writer) error {
+		_, err := w.Write(bytes.Replace(data, []byte(blankChecksum), []byte(checksum(data)), 1))
+		return err
+	})
+}
+
+// Bytes is the size of the version's files.
+func (m Manifest) Bytes() (total int64) {
+	for _, f := range m.Files {
+		total += f.Bytes
+	}
+	return total
+}
+
+// Verify reads every byte of the version in dir. Bleve would open many a damaged index and answer wrongly.
+func Verify(dir string) (Manifest, error) {
+	m, err := ReadManifest(dir)
+	for i := 0; i < len(m.Files) && err == nil; i++ {
+		err = m.Files[i].verify(dir)
+	}
+	return m, err
+}
+
+func (f File) verify(dir string) error {
+	found, err := describeFile(dir, f.Path)
+	switch {
+	case err != nil:
+		return unreadable(f.Path, err)
+	case found.Bytes != f.Bytes:
+		return fmt.Errorf("%w: %s has %d bytes and should have %d", ErrDamaged, f.Path, found.Bytes, f.Bytes)
+	case found != f:
+		return fmt.Errorf("%w: %s does not match its checksum", ErrDamaged, f.Path)
+	}
+	return nil
+}
+
+// unreadable leaves out the folder's path, since the status page shows these errors to anyone.
+func unreadable(name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %s is missing", ErrDamaged, name)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("read %s: %w", name, err)
+}
+
+// sealFiles flushes everything under dir to the disk and describes each file.
+func sealFiles(dir string) (files []File, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			err = atomicfile.Sync(filepath.Join(dir, path))
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		f, err := describeFile(dir, path)
+		files = append(files, f)
+		return err
+	})
+	return files, err
+}
+
+func describeFile(dir, path string) (File, error) {
+	f, err := os.Open(filepath.Join(dir, path))
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	hash := xxhash.New()
+	size, err := io.Copy(hash, f)
+	return File{path, size, fmt.Sprintf("%016x", hash.Sum64())}, err
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%016x", xxhash.Sum64(data)) }

@@ -1,0 +1,147 @@
+package index
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/page"
+)
+
+// rollName is the file that lists what a build was given, as gzipped JSON Lines.
+// It lets versions be counted and compared without opening their indexes.
+const rollName = "roll.jsonl.gz"
+
+type rollEntry struct {
+	URL      string    `json:"url"`
+	Revision uint64    `json:"revision"`
+	Until    time.Time `json:"until,omitzero"`
+}
+
+// Roll maps the URL of each page of a version to its revision.
+type Roll map[string]uint64
+
+// BuildVersion fills the empty dir with the index of pages, their roll and the manifest m, all flushed to the disk.
+func BuildVersion(ctx context.Context, dir string, m Manifest, pages iter.Seq2[page.Page, error]) error {
+	var entries []rollEntry
+	_, err := Build(ctx, dir, func(yield func(page.Page, error) bool) {
+		for p, err := range pages {
+			entries = append(entries, rollEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter})
+			if !yield(p, err) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := writeRoll(dir, entries); err != nil {
+		return err
+	}
+	m.Pages = len(entries)
+	if m.Files, err = sealFiles(dir); err != nil {
+		return err
+	}
+	return m.Write(dir)
+}
+
+// OpenVersion opens the version in dir once its checksums are right and its index holds every page on its roll.
+func OpenVersion(dir string) (*Searcher, Manifest, error) {
+	m, err := Verify(dir)
+	if err != nil {
+		return nil, m, err
+	}
+	s, err := Open(dir)
+	if err != nil {
+		return nil, m, err
+	}
+	held := 0
+	err = m.scanRoll(dir, func(e rollEntry) {
+		if revision, ok := s.Holds(e.URL); (ok && revision == e.Revision) || expired(e.Until) {
+			held++
+		}
+	})
+	if err == nil && held != m.Pages {
+		err = fmt.Errorf("%w: its index holds %d of its %d pages", ErrDamaged, held, m.Pages)
+	}
+	if err != nil {
+		return nil, m, errors.Join(err, s.Close())
+	}
+	return s, m, nil
+}
+
+// Roll lists the pages of the version in dir, less those whose sites have let them expire.
+func (m Manifest) Roll(dir string) (Roll, error) {
+	roll := make(Roll, m.Pages)
+	return roll, m.scanRoll(dir, func(e rollEntry) {
+		if !expired(e.Until) {
+			roll[e.URL] = e.Revision
+		}
+	})
+}
+
+// Apply makes the roll what a searcher shows after the same changes, which must come in the log's order.
+func (r Roll) Apply(changes []page.Change) error {
+	for _, c := range changes {
+		switch {
+		case r[c.URL] > c.Revision:
+		case c.Page == nil || expired(c.Page.UnavailableAfter):
+			delete(r, c.URL)
+		default:
+			r[c.URL] = c.Revision
+		}
+	}
+	return nil
+}
+
+func expired(until time.Time) bool { return !until.IsZero() && !time.Now().Before(until) }
+
+func writeRoll(dir string, entries []rollEntry) error {
+	return atomicfile.Write(filepath.Join(dir, rollName), func(w io.Writer) error {
+		zipped := gzip.NewWriter(w)
+		lines := json.NewEncoder(zipped)
+		for _, e := range entries {
+			if err := lines.Encode(e); err != nil {
+				return err
+			}
+		}
+		return zipped.Close()
+	})
+}
+
+func (m Manifest) scanRoll(dir string, visit func(rollEntry)) error {
+	at := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == rollName })
+	if at < 0 {
+		return unreadable(rollName, os.ErrNotExist)
+	}
+	if err := m.Files[at].verify(dir); err != nil {
+		return err
+	}
+	f, err := os.Open(filepath.Join(dir, rollName))
+	if err != nil {
+		return unreadable(rollName, err)
+	}
+	defer f.Close()
+	unzipped, err := gzip.NewReader(f)
+	if err != nil {
+		return unreadable(rollName, err)
+	}
+	for lines := json.NewDecoder(unzipped); lines.More(); {
+		var e rollEntry
+		if err := lines.Decode(&e); err != nil {
+			return unreadable(rollName, err)
+		}
+		visit(e)
+	}
+	return nil
+}
