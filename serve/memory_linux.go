@@ -1,0 +1,57 @@
+package serve
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+)
+
+func ownFootprint() (Footprint, error) {
+	root := os.DirFS("/")
+	f := Footprint{Resident: number(root, "proc/self/status", "VmRSS:") << 10, Private: number(root, "proc/self/status", "RssAnon:") << 10}
+	if f.Resident == 0 {
+		return f, errors.New("measure the search process: /proc/self/status is not readable; mount /proc")
+	}
+	return f, nil
+}
+
+func roomBeside(private int64) int64 { return roomIn(os.DirFS("/"), private) }
+
+// roomIn adds what the search processes hold already to what is available, within any control group's limit.
+func roomIn(root fs.FS, private int64) int64 {
+	available := number(root, "proc/meminfo", "MemAvailable:") << 10
+	if available == 0 {
+		return 0
+	}
+	room := available + private
+	limits := []string{"sys/fs/cgroup/memory/memory.limit_in_bytes", "sys/fs/cgroup/memory.max"}
+	for group := path.Clean("/" + field(root, "proc/self/cgroup", "0::")); group != "/"; group = path.Dir(group) {
+		limits = append(limits, path.Join("sys/fs/cgroup", group, "memory.max"))
+	}
+	for _, file := range limits {
+		if limit := number(root, file, ""); limit > 0 {
+			room = min(room, limit)
+		}
+	}
+	return room
+}
+
+// field returns the word that follows label at the start of a line of a file, or "".
+func field(root fs.FS, file, label string) string {
+	data, _ := fs.ReadFile(root, file)
+	for line := range strings.Lines(string(data)) {
+		if rest, ok := strings.CutPrefix(line, label); ok {
+			word, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			return word
+		}
+	}
+	return ""
+}
+
+func number(root fs.FS, file, label string) int64 {
+	n, _ := strconv.ParseInt(field(root, file, label), 10, 64)
+	return n
+}

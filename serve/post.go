@@ -1,0 +1,103 @@
+package serve
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// patience is how long visitors wait on a silent process before the standby takes over.
+	patience = 2 * time.Second
+	// Restarts slow down while a process keeps dying young.
+	firstRetry, lastRetry = 50 * time.Millisecond, 5 * time.Second
+	settledAfter          = 10 * time.Second
+)
+
+// post is a version's place as live or standby, which one process after another fills. The server's lock guards it.
+type post struct {
+	version string
+	process *Process // the latest, which may have ended
+	tried   bool     // a process has been up, or has failed to start
+	unfit   error
+	abolish context.CancelFunc
+}
+
+func (at *post) up() *Process {
+	if at == nil || at.unfit != nil || at.process == nil || !at.process.alive() {
+		return nil
+	}
+	return at.process
+}
+
+func (at *post) hasFailed() bool { return at.unfit != nil || (at.tried && at.up() == nil) }
+
+func (at *post) hopeless() bool { return at == nil || at.unfit != nil }
+
+func (s *Server) postFor(version string, loaded *Process) *post {
+	if at := s.find(version); at != nil || version == "" {
+		return at
+	}
+	ctx, abolish := context.WithCancel(s.ctx)
+	at := &post{version: version, process: loaded, tried: loaded != nil, abolish: abolish}
+	s.work.Go(func() { s.keepFilled(ctx, at, loaded) })
+	return at
+}
+
+// keepFilled starts one process after another for a post, until it is abolished or its version proves unfit.
+func (s *Server) keepFilled(ctx context.Context, at *post, p *Process) {
+	for retry := time.Duration(0); ctx.Err() == nil; p = nil {
+		began := time.Now()
+		var err error
+		if p == nil {
+			p, err = s.refill(ctx, at)
+		}
+		if err == nil {
+			err = s.hold(ctx, at, p)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return
+		case !hasEnded(err):
+			s.Condemn(at.version, err)
+			return
+		case time.Since(began) > settledAfter:
+			retry = 0
+		}
+		s.opts.Log.Warn("starting a search process again", "version", at.version, "cause", err)
+		select {
+		case <-time.After(retry):
+		case <-ctx.Done():
+		}
+		retry = min(max(2*retry, firstRetry), lastRetry)
+	}
+}
+
+func (s *Server) refill(ctx context.Context, at *post) (*Process, error) {
+	p, err := s.Load(ctx, s.folder(at.version))
+	s.update(func() { at.process, at.tried = p, true })
+	if err == nil {
+		// A cold answer is better than none, so the warm-up runs beside the first visitors.
+		s.work.Go(func() { _ = p.Warm(ctx) })
+	}
+	return p, err
+}
+
+// hold returns when the process has ended, by accident or because its post is abolished.
+func (s *Server) hold(ctx context.Context, at *post, p *Process) error {
+	p.child.SetPatience(patience)
+	s.reportApplied()
+	select {
+	case <-ctx.Done():
+		s.update(func() { at.process = nil })
+		p.visitors.Wait()
+		p.Stop()
+		return nil
+	case <-p.ended:
+	}
+	cause, wasLive := p.child.Wait(), false
+	s.update(func() { wasLive = at == s.live && ctx.Err() == nil })
+	if wasLive {
+		s.opts.OnFailover(at.version, cause)
+	}
+	return endedError{cause}
+}

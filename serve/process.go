@@ -1,0 +1,195 @@
+package serve
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"freshet/index"
+	"freshet/internal/child"
+)
+
+const (
+	// Nobody waits on a process that has no visitors yet, so it may be starved of the processor for a while.
+	candidatePatience = 10 * time.Second
+	// A process that still beats but sits this long on a call is stuck. Searches give up well before.
+	maxVisitorCall = 2 * maxSearch
+	maxOtherCall   = 10 * time.Minute
+)
+
+var errStopped = errors.New("the search process was stopped")
+
+// endedError answers a call whose process is gone. Another process may answer it yet.
+type endedError struct{ error }
+
+// Process is a search process, as the daemon sees it. It holds one version and follows the change log.
+type Process struct {
+	Manifest index.Manifest
+
+	child *child.Process
+	calls *gob.Encoder
+	ended chan struct{}
+	// visitors counts the requests in flight, which finish before the process is retired.
+	visitors sync.WaitGroup
+
+	mu      sync.Mutex
+	lastID  uint64
+	pending map[uint64]pendingCall
+
+	following chan struct{} // holds a token while someone feeds it the change log
+	applied   atomic.Uint64
+}
+
+type pendingCall struct {
+	answer chan *reply
+	// left is counted down by the watchdog, so time that the machine spends asleep does not count.
+	left time.Duration
+}
+
+func startProcess(dir string) (*Process, error) {
+	c, err := child.Start(Role, dir)
+	if err != nil {
+		return nil, err
+	}
+	c.SetPatience(candidatePatience)
+	p := &Process{
+		child: c, calls: gob.NewEncoder(c.Conn), ended: make(chan struct{}),
+		pending: map[uint64]pendingCall{}, following: make(chan struct{}, 1),
+	}
+	go p.receive()
+	go p.watch()
+	return p, nil
+}
+
+func (p *Process) receive() {
+	for replies := gob.NewDecoder(p.child.Conn); ; {
+		r := new(reply)
+		if replies.Decode(r) != nil {
+			break
+		}
+		p.mu.Lock()
+		waiting, ok := p.pending[r.ID]
+		delete(p.pending, r.ID)
+		p.mu.Unlock()
+		if ok {
+			waiting.answer <- r
+		}
+	}
+	// A child that has hung up is ending, and its own account of why is the better one.
+	garbled := time.AfterFunc(time.Second, func() { p.child.Kill(errors.New("the search process sent an unreadable reply")) })
+	_ = p.child.Wait()
+	garbled.Stop()
+	close(p.ended)
+}
+
+func (p *Process) watch() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.ended:
+			return
+		case <-ticker.C:
+		}
+		p.mu.Lock()
+		for id, waiting := range p.pending {
+			waiting.left -= time.Second
+			p.pending[id] = waiting
+			if waiting.left < 0 {
+				p.child.Kill(errors.New("the search process left a call unanswered"))
+			}
+		}
+		p.mu.Unlock()
+	}
+}
+
+// call never returns a nil reply.
+func (p *Process) call(ctx context.Context, c *call) (*reply, error) {
+	if err := ctx.Err(); err != nil {
+		return new(reply), err
+	}
+	waiting := pendingCall{make(chan *reply, 1), maxOtherCall}
+	if c.Op.forVisitor() {
+		waiting.left = maxVisitorCall
+	}
+	p.mu.Lock()
+	p.lastID++
+	c.ID = p.lastID
+	p.pending[c.ID] = waiting
+	p.mu.Unlock()
+
+	if err := p.calls.Encode(c); err != nil {
+		p.child.Kill(fmt.Errorf("the search process took no more calls: %w", err))
+	}
+	select {
+	case r := <-waiting.answer:
+		if r.Failure != nil {
+			return r, r.Failure
+		}
+		return r, nil
+	case <-p.ended:
+		return new(reply), endedError{p.child.Wait()}
+	case <-ctx.Done():
+		// The call stays pending, so a process that does not stop it is found out.
+		go func() { _ = p.calls.Encode(&call{ID: c.ID, Op: opCancel}) }()
+		return new(reply), ctx.Err()
+	}
+}
+
+// Stop ends the process and waits until it is gone.
+func (p *Process) Stop() { p.end(errStopped) }
+
+func (p *Process) end(cause error) {
+	p.child.Kill(cause)
+	<-p.ended
+}
+
+func (p *Process) alive() bool {
+	select {
+	case <-p.ended:
+		return false
+	default:
+		return true
+	}
+}
+
+// Search answers from this process, whatever its role.
+func (p *Process) Search(ctx context.Context, request index.Request) (index.Result, error) {
+	r, err := p.call(ctx, &call{Op: opSearch, Request: request})
+	if err != nil {
+		return index.Result{}, err
+	}
+	r.Result.Version, r.Result.Hits = p.Manifest.ID, filled(r.Result.Hits)
+	if counts := r.Result.Counts; counts != nil {
+		*counts = filledCounts(*counts)
+	}
+	return r.Result, nil
+}
+
+// Warm brings the version into memory.
+func (p *Process) Warm(ctx context.Context) error {
+	_, err := p.call(ctx, &call{Op: opWarm})
+	return err
+}
+
+// Samples returns up to n pages that their own titles must find.
+func (p *Process) Samples(ctx context.Context, n int) ([]index.Sample, error) {
+	r, err := p.call(ctx, &call{Op: opSamples, N: n})
+	return r.Samples, err
+}
+
+// Queries returns up to n queries drawn from the index.
+func (p *Process) Queries(ctx context.Context, n int) ([]string, error) {
+	r, err := p.call(ctx, &call{Op: opQueries, N: n})
+	return r.Texts, err
+}
+
+// URLs lists every page that the process shows now.
+func (p *Process) URLs(ctx context.Context) ([]string, error) {
+	r, err := p.call(ctx, &call{Op: opURLs})
+	return r.Texts, err
+}

@@ -1,0 +1,96 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"freshet/index"
+)
+
+const (
+	// maxTries lets a request outlive live and standby dying together, and bounds one that kills whatever answers it.
+	maxTries = 3
+	// maxOutage is how long a request waits for a process to start.
+	maxOutage = 10 * time.Second
+)
+
+var errAllUnfit = fmt.Errorf("%w that can be served; the status page says why", index.ErrNoVersion)
+
+// Search answers from the live version, or from the standby while the live one is down.
+func (s *Server) Search(ctx context.Context, request index.Request) (index.Result, error) {
+	return visit(ctx, s, func(p *Process) (index.Result, error) { return p.Search(ctx, request) })
+}
+
+// Suggest completes what a visitor has typed.
+func (s *Server) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+	return visit(ctx, s, func(p *Process) ([]string, error) {
+		r, err := p.call(ctx, &call{Op: opSuggest, Text: typed, N: limit})
+		return filled(r.Texts), err
+	})
+}
+
+// Summary says what a search can find now.
+func (s *Server) Summary(ctx context.Context) (index.Summary, error) {
+	return visit(ctx, s, func(p *Process) (index.Summary, error) {
+		r, err := p.call(ctx, &call{Op: opSummary})
+		if err != nil {
+			return index.Summary{}, err
+		}
+		r.Summary.Counts = filledCounts(r.Summary.Counts)
+		return *r.Summary, nil
+	})
+}
+
+// Healthy reports whether a process is there to answer. It goes by the heartbeat, so it never queues behind searches.
+func (s *Server) Healthy(ctx context.Context) error {
+	p, err := s.admit(ctx)
+	if err == nil {
+		p.visitors.Done()
+	}
+	return err
+}
+
+func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error)) (answer T, err error) {
+	for range maxTries {
+		var p *Process
+		if p, err = s.admit(ctx); err != nil {
+			break
+		}
+		answer, err = ask(p)
+		p.visitors.Done()
+		if !hasEnded(err) {
+			break
+		}
+	}
+	return answer, err
+}
+
+// admit returns the process that answers now, with one more visitor counted. It waits while one is starting.
+func (s *Server) admit(ctx context.Context) (p *Process, err error) {
+	settled := func() (bool, error) {
+		switch p = s.answering(); {
+		case p != nil:
+			p.visitors.Add(1)
+			return true, nil
+		case s.live == nil:
+			return true, index.ErrNoVersion
+		case s.live.hopeless() && s.standby.hopeless():
+			return true, errAllUnfit
+		}
+		return false, nil
+	}
+	s.mu.Lock()
+	done, err := settled()
+	s.mu.Unlock()
+	if done {
+		return p, err
+	}
+	brief, cancel := context.WithTimeout(ctx, maxOutage)
+	defer cancel()
+	if err = s.await(brief, settled); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = errors.New("no search process is running; one is being started")
+	}
+	return p, err
+}

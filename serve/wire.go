@@ -1,0 +1,104 @@
+package serve
+
+import (
+	"errors"
+	"slices"
+
+	"freshet/index"
+	"freshet/internal/page"
+)
+
+// The daemon and a search process exchange calls and replies as two gob streams on one socket.
+// Replies come in any order. Both ends are the same binary, so the format needs no number.
+
+type operation uint8
+
+const (
+	opSearch operation = iota
+	opSuggest
+	opSummary
+	opCancel // stops the call with the same ID; it has no reply of its own
+	opOpen
+	opApply
+	opWarm
+	opSamples
+	opQueries
+	opURLs
+	opFootprint
+)
+
+// forVisitor tells the calls that come in any number, and so must queue and end in time.
+func (op operation) forVisitor() bool { return op == opSearch || op == opSuggest }
+
+type call struct {
+	ID      uint64
+	Op      operation
+	Request index.Request
+	Text    string
+	N       int
+	Changes []page.Change
+}
+
+type reply struct {
+	ID        uint64
+	Failure   *failure
+	Result    index.Result
+	Summary   *index.Summary
+	Manifest  *index.Manifest
+	Samples   []index.Sample
+	Texts     []string
+	Footprint Footprint
+}
+
+// failure is an error that keeps its kind across the socket.
+type failure struct {
+	Text           string
+	Limit, Damaged bool
+}
+
+func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	if limit, ok := errors.AsType[*index.LimitError](err); ok {
+		return &failure{Text: limit.Reason, Limit: true}
+	}
+	return &failure{Text: err.Error(), Damaged: errors.Is(err, index.ErrDamaged)}
+}
+
+func (f *failure) Error() string { return f.Text }
+
+func (f *failure) Unwrap() error {
+	switch {
+	case f.Limit:
+		return &index.LimitError{Reason: f.Text}
+	case f.Damaged:
+		return index.ErrDamaged
+	}
+	return nil
+}
+
+// filled undoes gob's turning an empty list into nil, which JSON would show as null.
+func filled[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func filledCounts(c index.Counts) index.Counts {
+	return index.Counts{Sites: filled(c.Sites), Languages: filled(c.Languages), Types: filled(c.Types)}
+}
+
+// inUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.
+func inUTC(changes []page.Change) []page.Change {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if c.Page != nil {
+			p := *c.Page
+			p.Published, p.UnavailableAfter = p.Published.UTC(), p.UnavailableAfter.UTC()
+			changes[i].Page = &p
+		}
+	}
+	return changes
+}

@@ -1,0 +1,132 @@
+package serve
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"net"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/index"
+)
+
+// Role is the hidden command of a search process. The program must answer it by passing Work to child.Main.
+const Role = "search-process"
+
+// maxSearch ends a search whose caller set no deadline.
+const maxSearch = 15 * time.Second
+
+// worker is the inside of a search process.
+type worker struct {
+	dir      string
+	searcher *index.Searcher // set by the first call, which the daemon awaits before any other
+	replies  *gob.Encoder
+	// turns keeps a flood of searches from crowding out the heartbeat and the change log.
+	turns   chan struct{}
+	idle    chan func()
+	cancels sync.Map // of context.CancelFunc, by call ID
+}
+
+// Work answers the daemon's calls from the version in dir, until the daemon hangs up.
+func Work(daemon net.Conn, dir string) error {
+	w := &worker{dir: dir, replies: gob.NewEncoder(daemon), turns: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), idle: make(chan func())}
+	for range cap(w.turns) {
+		go func() {
+			for job := range w.idle {
+				job()
+			}
+		}()
+	}
+	for calls := gob.NewDecoder(daemon); ; {
+		c := new(call)
+		if err := calls.Decode(c); err != nil {
+			return fmt.Errorf("read a call: %w", err)
+		}
+		w.accept(c)
+	}
+}
+
+func (w *worker) accept(c *call) {
+	if c.Op == opCancel {
+		if cancel, ok := w.cancels.Load(c.ID); ok {
+			cancel.(context.CancelFunc)()
+		}
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	w.cancels.Store(c.ID, cancel)
+	job := func() {
+		r := &reply{ID: c.ID}
+		r.Failure = failureOf(w.answer(ctx, c, r))
+		w.cancels.Delete(c.ID)
+		cancel()
+		if err := w.replies.Encode(r); err != nil {
+			_ = w.replies.Encode(&reply{ID: c.ID, Failure: failureOf(err)})
+		}
+	}
+	// A goroutine that has searched before has already grown its stack.
+	select {
+	case w.idle <- job:
+	default:
+		go job()
+	}
+}
+
+func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
+	defer func() {
+		// One bad query must not end the process. The panic's value might quote it, so only the place is told.
+		if recover() != nil {
+			err = fmt.Errorf("the search process panicked in %s", panicSite())
+		}
+	}()
+	if c.Op.forVisitor() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, maxSearch)
+		defer cancel()
+		select {
+		case w.turns <- struct{}{}:
+			defer func() { <-w.turns }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	switch s := w.searcher; c.Op {
+	case opSearch:
+		r.Result, err = s.Search(ctx, c.Request)
+	case opSuggest:
+		r.Texts, err = s.Suggest(ctx, c.Text, c.N)
+	case opSummary:
+		r.Summary = new(s.Summary())
+	case opOpen:
+		r.Manifest = new(index.Manifest)
+		w.searcher, *r.Manifest, err = index.OpenVersion(w.dir)
+	case opApply:
+		err = s.Apply(c.Changes)
+	case opWarm:
+		err = s.Warm(ctx)
+	case opSamples:
+		r.Samples = s.Samples(c.N)
+	case opQueries:
+		r.Texts = s.Queries(c.N)
+	case opURLs:
+		r.Texts = slices.Collect(s.URLs())
+	case opFootprint:
+		r.Footprint, err = ownFootprint()
+	}
+	return err
+}
+
+// panicSite names the first function of this program on the stack of a panic that is being recovered.
+func panicSite() string {
+	var stack [16]uintptr
+	frames := runtime.CallersFrames(stack[:runtime.Callers(3, stack[:])])
+	for {
+		if frame, more := frames.Next(); !more || strings.HasPrefix(frame.Function, "freshet/") {
+			return fmt.Sprintf("%s, line %d", frame.Function, frame.Line)
+		}
+	}
+}
