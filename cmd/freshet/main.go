@@ -10,10 +10,14 @@ import (
 	"os/signal"
 	"syscall"
 
+	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
 )
 
-func main() { os.Exit(execute()) }
+func main() {
+	release.RunChild()
+	os.Exit(execute())
+}
 
 // execute returns the exit status: 0 done, 1 failed or refused, 2 wrong usage.
 func execute() int {

@@ -1,0 +1,294 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/index"
+	"freshet/internal/atomicfile"
+	"freshet/internal/disk"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/serve"
+)
+
+// Cause is what starts a build.
+type Cause string
+
+// Only a Manual release lifts the hold of a rollback, and only it and a Repair pass one.
+const (
+	Manual    Cause = "manual"
+	Scheduled Cause = "scheduled"
+	First     Cause = "first"   // a new installation does not wait for the night
+	Repair    Cause = "repair"  // the live version cannot be served
+	Overlay   Cause = "overlay" // the fast path is full
+)
+
+// ErrHeld means that a rollback holds back the release.
+var ErrHeld = errors.New("releases are held after a rollback, until the next `freshet build`")
+
+// Request asks for one build.
+type Request struct {
+	Cause Cause `json:"cause"`
+	// Force overrides every gate but integrity. It needs a Note, which goes on the record.
+	Force bool   `json:"force,omitempty"`
+	Note  string `json:"note,omitempty"`
+	// Progress is told of each step as it begins. It may be nil.
+	Progress func(string) `json:"-"`
+}
+
+// Outcome is how a build ended, as the journal has it.
+type Outcome = journal.Release
+
+// Build makes a version of the store's pages and, if the gates agree, makes it live.
+// Builds take turns. The error of a refused one is a *Refusal.
+func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) {
+	if request.Force && strings.TrimSpace(request.Note) == "" {
+		return Outcome{}, errors.New("a forced release goes on the record, so it needs a note that says why")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.ctx, cancel)()
+
+	b := &build{Releaser: r, Request: request}
+	if r.building.Load() {
+		b.step("waiting for another build to end")
+	}
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return Outcome{}, ctx.Err()
+	}
+	if err := errors.Join(r.ctx.Err(), b.hold()); err != nil {
+		return Outcome{}, err
+	}
+	r.building.Store(true)
+	defer r.building.Store(false)
+
+	err := b.run(ctx)
+	b.cleanUp()
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
+		err = b.recordSetback(err)
+	}
+	return b.outcome, err
+}
+
+// build is one build on its way.
+type build struct {
+	*Releaser
+	Request
+
+	began     time.Time
+	plan      *store.Plan
+	dir       string // the temporary folder
+	candidate *serve.Process
+	outcome   Outcome
+}
+
+func (b *build) run(ctx context.Context) error {
+	b.step("planning")
+	if err := b.prepare(); err != nil {
+		return err
+	}
+	b.step("indexing %d pages", b.plan.Pages-b.plan.Quarantined)
+	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change}
+	sent, err := runBuildProcess(ctx, b.dir, draft, b.plan.Stream())
+	if err != nil {
+		return err
+	}
+	b.outcome.Pages = &sent
+	if err := b.plan.Indexed(draft.ID); err != nil {
+		return err
+	}
+	b.step("verifying")
+	if err := b.load(ctx, sent); err != nil {
+		return err
+	}
+	b.step("warming")
+	if err := b.candidate.Warm(ctx); err != nil {
+		return err
+	}
+	b.step("running the gates")
+	verdicts, err := b.examine(ctx, b.candidate)
+	if err != nil {
+		return err
+	}
+	if err := b.judge(verdicts...); err != nil {
+		return err
+	}
+	b.step("sealing")
+	if err := b.seal(); err != nil {
+		return err
+	}
+	b.step("switching")
+	if err := b.goLive(ctx); err != nil {
+		return err
+	}
+	// The version is live, so what fails from here on is made up by the next build.
+	b.step("pruning")
+	if err := errors.Join(b.plan.Searchable(draft.ID), b.prune()); err != nil {
+		b.opts.Log.Warn("could not tidy up after a release", "version", draft.ID, "error", err)
+	}
+	return nil
+}
+
+func (b *build) step(format string, args ...any) {
+	if b.Progress != nil {
+		b.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+func (b *build) hold() error {
+	if b.current().Held && b.Cause != Manual && b.Cause != Repair {
+		return ErrHeld
+	}
+	return nil
+}
+
+func (b *build) prepare() error {
+	b.began = time.Now()
+	used, err := b.shelf.list()
+	for _, event := range b.history() {
+		used = append(used, event.Version)
+	}
+	b.outcome = Outcome{Version: idAfter(used, b.began), Cause: string(b.Cause), Note: b.Note}
+	if err != nil {
+		return err
+	}
+	if b.plan, err = b.opts.Store.Plan(); err != nil {
+		return err
+	}
+	if err := b.shelf.create(); err != nil {
+		return err
+	}
+	free, err := disk.Free(string(b.shelf))
+	if err != nil {
+		return err
+	}
+	if err := b.judge(index.JudgeDisk(b.plan.Bytes, free)); err != nil {
+		return err
+	}
+	b.dir = b.shelf.path(atomicfile.TempPrefix + b.outcome.Version)
+	return os.Mkdir(b.dir, 0o700)
+}
+
+func (b *build) load(ctx context.Context, sent int) (err error) {
+	var m index.Manifest
+	if b.candidate, err = b.server.Load(ctx, b.dir); err == nil {
+		m = b.candidate.Manifest
+	} else if !errors.Is(err, index.ErrDamaged) {
+		return err
+	}
+	return b.judge(index.JudgeIntegrity(m, sent, err))
+}
+
+// judge takes verdicts on the record, and refuses the version unless they pass or may be overridden.
+func (b *build) judge(verdicts ...journal.Verdict) error {
+	b.outcome.Verdicts = append(b.outcome.Verdicts, verdicts...)
+	if refusal := (&Refusal{b.outcome}); len(b.outcome.Failed()) > 0 && (!b.Force || !refusal.forcible()) {
+		return refusal
+	}
+	return nil
+}
+
+func (b *build) seal() error {
+	m := b.candidate.Manifest
+	m.Verdicts, m.Forced, m.Note = b.outcome.Verdicts, len(b.outcome.Failed()) > 0, b.Note
+	if err := m.Write(b.dir); err != nil {
+		return err
+	}
+	named := b.shelf.path(m.ID)
+	if err := atomicfile.Rename(b.dir, named); err != nil {
+		return err
+	}
+	b.dir = named
+	return nil
+}
+
+func (b *build) goLive(ctx context.Context) error {
+	// The health check comes last: the candidate is still there, and its files are still what it verified.
+	if _, err := b.candidate.Footprint(ctx); err != nil {
+		return err
+	}
+	if _, err := index.Verify(b.dir); err != nil {
+		b.outcome.Verdicts = slices.DeleteFunc(b.outcome.Verdicts, func(v journal.Verdict) bool { return v.Gate == journal.IntegrityGate })
+		return b.judge(index.JudgeIntegrity(index.Manifest{}, 0, err))
+	}
+	b.switching.Lock()
+	defer b.switching.Unlock()
+	if err := b.hold(); err != nil {
+		return err
+	}
+	old := b.current()
+	next := pointer{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
+	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.fitness(id) == nil }); at >= 0 {
+		next.Standby = old.versions()[at]
+	}
+	b.conclude(journal.Released)
+	if b.outcome.Previous = old.Live; len(b.outcome.Failed()) > 0 {
+		b.outcome.Kind = journal.Forced
+	}
+	// Journal first: no version serves without its verdicts on the record.
+	if err := b.record(b.outcome); err != nil {
+		return err
+	}
+	// Even a write that fails may have reached the disk, so the folder stays from here on.
+	b.dir = ""
+	if err := b.move(next, b.candidate); err != nil {
+		return err
+	}
+	if b.serving.Load() {
+		b.candidate = nil
+	}
+	return nil
+}
+
+func (b *build) conclude(kind journal.ReleaseKind) {
+	b.outcome.At, b.outcome.Kind = time.Now().UTC(), kind
+	b.outcome.Seconds = time.Since(b.began).Round(time.Millisecond).Seconds()
+}
+
+// cleanUp ends the candidate and deletes its folder, unless they have been handed on.
+func (b *build) cleanUp() {
+	if b.candidate != nil {
+		b.candidate.Stop()
+	}
+	if err := os.RemoveAll(b.dir); err != nil {
+		b.opts.Log.Warn("could not delete an unreleased version", "error", err)
+	}
+}
+
+// recordSetback journals a build that was not released, keeps a notice of it, and returns the error to show.
+func (b *build) recordSetback(cause error) error {
+	notice := fmt.Sprintf("The latest build, %s, ", b.outcome.Version)
+	if refusal, ok := errors.AsType[*Refusal](cause); ok {
+		b.conclude(journal.Refused)
+		notice += "was refused by " + refusal.gates() + ". `freshet versions` has the details."
+	} else {
+		b.conclude(journal.BuildFailed)
+		b.outcome.Error = cause.Error()
+		notice += "failed. `freshet versions` says why."
+		advice := "nothing was switched"
+		if disk.IsFull(cause) {
+			advice += "; free some disk space and build again"
+		}
+		cause = fmt.Errorf("build version %s: %w; %s", b.outcome.Version, cause, advice)
+	}
+	b.note(b.outcome)
+
+	b.switching.Lock()
+	defer b.switching.Unlock()
+	b.mu.Lock()
+	b.pointer.Setback = notice
+	b.mu.Unlock()
+	if err := b.shelf.writePointer(b.current()); err != nil {
+		b.opts.Log.Warn("could not keep the notice of a build that was not released", "error", err)
+	}
+	return cause
+}

@@ -1,0 +1,131 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"freshet/index"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// The gates that compare a candidate with what the store knows.
+
+func (b *build) quarantined() journal.Verdict {
+	sites := make([]index.SiteHealth, len(b.plan.Sites))
+	for i, site := range b.plan.Sites {
+		sites[i] = index.SiteHealth{Name: site.Name, Pages: site.Pages, Quarantined: site.Quarantined}
+	}
+	limit := b.opts.Config.Gates.MaxQuarantined
+	// With nothing to serve and nobody at the keyboard, the good pages are better than none, unless most are bad.
+	if live, _ := b.roles(); live == "" && b.Cause != Manual {
+		limit = max(limit, 0.5)
+	}
+	return index.JudgeQuarantined(sites, limit, func(site string, n int) (examples []string) {
+		// The verdict stands without its examples.
+		_ = b.opts.Store.View(func(tx *store.Tx) error {
+			return tx.Listings(weburl.Origin(site)+"/", func(l store.Listing) bool {
+				if l.Out() == "" && l.Quarantined() && l.SiteName() == site {
+					examples = append(examples, fmt.Sprintf("%s (%s)", l.URL, l.Fault))
+				}
+				return len(examples) < n
+			})
+		})
+		return examples
+	})
+}
+
+func (b *build) lost(ctx context.Context, c candidate) (journal.Verdict, error) {
+	// In this order, a fresh page that the live version shows has reached the candidate too.
+	var missing index.Roll
+	for _, id := range b.current().versions() {
+		if missing = b.showing(id); missing != nil {
+			break
+		}
+	}
+	live := len(missing)
+	if err := b.server.CatchUp(ctx); err != nil {
+		return journal.Verdict{}, err
+	}
+	urls, err := c.URLs(ctx)
+	if err != nil {
+		return journal.Verdict{}, err
+	}
+	for _, url := range urls {
+		delete(missing, url)
+	}
+	lost, err := b.unexplained(slices.Collect(maps.Keys(missing)))
+	return index.JudgeLost(lost, live, b.opts.Config.Gates.MaxLost), err
+}
+
+// showing returns a version's pages as the change log has left them, or nil if its roll cannot be read.
+func (r *Releaser) showing(id string) index.Roll {
+	m, roll, err := r.shelf.roll(id)
+	if err != nil {
+		return nil
+	}
+	// If the log is lost, the version's own pages are the best account of what there was.
+	_ = replay(m.Change, r.log.batch, roll.Apply)
+	return roll
+}
+
+func (s shelf) roll(id string) (index.Manifest, index.Roll, error) {
+	m, err := index.ReadManifest(s.path(id))
+	if err != nil {
+		return m, nil, err
+	}
+	roll, err := m.Roll(s.path(id))
+	return m, roll, err
+}
+
+// unexplained returns those of urls for whose absence the store has no reason.
+func (r *Releaser) unexplained(urls []string) (rest []string, err error) {
+	absent, err := r.explain(urls)
+	for _, a := range absent {
+		if a.Reason == "" {
+			rest = append(rest, a.URL)
+		}
+	}
+	return rest, err
+}
+
+func (r *Releaser) explain(urls []string) (absent []Absent, err error) {
+	for batch := range slices.Chunk(urls, 256) {
+		err = r.opts.Store.View(func(tx *store.Tx) error {
+			for _, url := range batch {
+				reason, err := reasonAbsent(tx, url)
+				if err != nil && !errors.Is(err, store.ErrDamaged) {
+					return err
+				}
+				absent = append(absent, Absent{url, reason})
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return absent, nil
+}
+
+func reasonAbsent(tx *store.Tx, url string) (string, error) {
+	l, _, err := tx.Listing(url)
+	switch {
+	case err != nil:
+		return "", err
+	case l.Out() != "":
+		return l.Out().Explain(), nil
+	case l.Quarantined():
+		return "quarantined: " + l.Fault.Explain(), nil
+	}
+	p, _, err := tx.Page(url)
+	if !p.UnavailableAfter.IsZero() && p.UnavailableAfter.Before(time.Now()) {
+		return "its unavailable_after date has passed", nil
+	}
+	return "", err
+}

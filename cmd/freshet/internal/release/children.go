@@ -1,0 +1,98 @@
+package release
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"iter"
+	"net"
+	"os"
+
+	"freshet/index"
+	"freshet/internal/child"
+	"freshet/internal/page"
+	"freshet/serve"
+)
+
+const buildRole = "build-process"
+
+// RunChild turns this process into a build or search process if it was started as one, and then never returns.
+// Every main and TestMain that uses a Releaser calls it first.
+func RunChild() {
+	roles := map[string]func(net.Conn, string) error{buildRole: buildFrom, serve.Role: serve.Work}
+	if len(os.Args) == 3 && roles[os.Args[1]] != nil {
+		child.Main(func(parent net.Conn) error { return roles[os.Args[1]](parent, os.Args[2]) })
+	}
+}
+
+// A build process reads a gob stream: the manifest as far as it is known, a parcel for each page, and a last parcel.
+// It answers with one byte once the version is on the disk.
+type parcel struct {
+	Page page.Packed
+	Last bool
+}
+
+// runBuildProcess has a child write the version m into dir, and returns how many pages it was sent.
+func runBuildProcess(ctx context.Context, dir string, m index.Manifest, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
+	p, err := child.Start(buildRole, dir)
+	if err != nil {
+		return 0, err
+	}
+	p.Yield()
+	defer context.AfterFunc(ctx, func() { p.Kill(ctx.Err()) })()
+
+	buffer := bufio.NewWriterSize(p.Conn, 256<<10)
+	stream := gob.NewEncoder(buffer)
+	// The socket fails only when the child has ended, and Wait says why.
+	broken := stream.Encode(m)
+	for packed, err := range pages {
+		if err != nil {
+			p.Kill(fmt.Errorf("read the store: %w", err))
+		}
+		if broken = errors.Join(broken, err, stream.Encode(parcel{Page: packed})); broken != nil {
+			return sent, p.Wait()
+		}
+		sent++
+	}
+	if broken = errors.Join(broken, stream.Encode(parcel{Last: true}), buffer.Flush()); broken == nil {
+		_, broken = p.Conn.Read(make([]byte, 1))
+	}
+	if broken != nil {
+		return sent, p.Wait()
+	}
+	p.Kill(nil)
+	_ = p.Wait()
+	return sent, nil
+}
+
+// buildFrom is the inside of a build process.
+func buildFrom(parent net.Conn, dir string) error {
+	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
+	var m index.Manifest
+	if err := stream.Decode(&m); err != nil {
+		return err
+	}
+	err := index.BuildVersion(context.Background(), dir, m, func(yield func(page.Page, error) bool) {
+		for {
+			var next parcel
+			if err := stream.Decode(&next); err != nil {
+				yield(page.Page{}, fmt.Errorf("receive a page: %w", err))
+				return
+			}
+			if next.Last || !yield(next.Page.Unpack()) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := parent.Write([]byte{1}); err != nil {
+		return err
+	}
+	// The parent closes its end when the child ends, so the child waits until the answer has been read.
+	_, _ = parent.Read(make([]byte, 1))
+	return nil
+}

@@ -1,0 +1,175 @@
+// Package release tells the story of a version: plan, build process, candidate, gates, switch, prune.
+//
+// A version is built and judged in a temporary folder. It gets its name by one rename and goes live
+// by one write of the pointer file, so a crash at any moment leaves the old version or the new one, whole.
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/serve"
+)
+
+// Options are what a Releaser works with. Whoever holds the store is the only writer of the versions.
+type Options struct {
+	// Dir is the data folder.
+	Dir     string
+	Store   *store.Store
+	Journal *journal.Journal
+	Config  config.Config
+	Log     *slog.Logger
+}
+
+// Releaser builds versions and decides which one is live. It is safe for concurrent use.
+type Releaser struct {
+	opts   Options
+	shelf  shelf
+	log    changeLog
+	server *serve.Server
+
+	ctx  context.Context // ends with Close
+	stop context.CancelFunc
+	work sync.WaitGroup
+
+	turn     chan struct{} // holds a token during a build
+	building atomic.Bool
+	serving  atomic.Bool // Start was called, so versions have processes
+
+	switching sync.Mutex // held from reading the pointer to moving it
+	mu        sync.Mutex
+	pointer   pointer
+	unfit     map[string]error
+	stamps    map[string]string
+	failover  journal.Release // the latest
+}
+
+// Open reads which version is live and deletes what a crash left half done. It starts no process.
+func Open(opts Options) (*Releaser, error) {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	r := &Releaser{
+		opts: opts, shelf: shelfIn(opts.Dir), log: changeLog{opts.Store},
+		turn: make(chan struct{}, 1), unfit: map[string]error{}, stamps: map[string]string{},
+	}
+	var err error
+	if r.pointer, err = r.shelf.readPointer(); errors.Is(err, errPointerDamaged) {
+		opts.Log.Warn("no version is live until the next build", "error", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Sweep(string(r.shelf)); err != nil {
+		opts.Log.Warn("could not delete an unfinished version", "error", err)
+	}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	r.server = serve.New(serve.Options{
+		Dir: string(r.shelf), Changes: r.log, Log: opts.Log, OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
+	})
+	return r, nil
+}
+
+// Start gives live and standby their processes and looks after them until Close.
+// It returns once a version answers, or it is clear that none will.
+func (r *Releaser) Start(ctx context.Context) error {
+	r.switching.Lock()
+	p := r.current()
+	r.serving.Store(true)
+	r.restamp(p)
+	r.server.Point(p.Live, p.Standby, nil)
+	r.switching.Unlock()
+
+	r.work.Go(r.patrol)
+	r.work.Go(r.repair)
+	// Whatever keeps the versions from answering is in State's notices, and the rest of the daemon can work.
+	_ = r.server.Healthy(ctx)
+	return ctx.Err()
+}
+
+// Close ends a build that is running, and every child process.
+func (r *Releaser) Close() error {
+	r.stop()
+	r.work.Wait()
+	r.turn <- struct{}{}
+	r.server.Close()
+	<-r.turn
+	return nil
+}
+
+// Searcher answers visitors.
+func (r *Releaser) Searcher() *serve.Server { return r.server }
+
+// CatchUp returns once every search process has applied the change log as it stands.
+func (r *Releaser) CatchUp(ctx context.Context) error { return r.server.CatchUp(ctx) }
+
+func (r *Releaser) current() pointer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pointer
+}
+
+// move makes next the pointer, on the disk and then for visitors. The caller holds r.switching.
+func (r *Releaser) move(next pointer, loaded *serve.Process) error {
+	if err := r.shelf.writePointer(next); err != nil {
+		return err
+	}
+	r.restamp(next)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pointer = next
+	if r.serving.Load() {
+		r.server.Point(next.Live, next.Standby, loaded)
+	}
+	return nil
+}
+
+func (r *Releaser) record(event journal.Release) error {
+	event.At = time.Now().UTC()
+	return r.opts.Journal.Append(event)
+}
+
+// note records an event that has happened whether or not the journal can take it.
+func (r *Releaser) note(event journal.Release) {
+	if err := r.record(event); err != nil {
+		r.opts.Log.Error("could not journal a release event", "kind", event.Kind, "version", event.Version, "error", err)
+	}
+}
+
+// changeLog is the store's log, which refuses a version that the store is too old to have built.
+type changeLog struct{ *store.Store }
+
+func (l changeLog) Changes(after uint64, limit int) ([]page.Change, error) {
+	revision, err := l.Revision()
+	if err != nil {
+		return nil, err
+	}
+	if revision < after {
+		return nil, fmt.Errorf("the store ends at revision %d and the version begins at %d, so the store was replaced", revision, after)
+	}
+	return l.Store.Changes(after, limit)
+}
+
+func (l changeLog) batch(after uint64) ([]page.Change, error) { return l.Changes(after, 256) }
+
+// replay passes apply what read returns after a revision, batch by batch, until there is no more.
+func replay(after uint64, read func(after uint64) ([]page.Change, error), apply func([]page.Change) error) error {
+	for {
+		changes, err := read(after)
+		if err != nil || len(changes) == 0 || changes[len(changes)-1].Revision <= after {
+			return err
+		}
+		if err := apply(changes); err != nil {
+			return err
+		}
+		after = changes[len(changes)-1].Revision
+	}
+}

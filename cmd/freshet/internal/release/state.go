@@ -1,0 +1,102 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"freshet/index"
+)
+
+// failoverNotice is how long a failover stays on the status page: long enough for an operator who slept through it.
+const failoverNotice = 24 * time.Hour
+
+// State is what is being served, and what the operator should know about it.
+type State struct {
+	// Live is the version that answers and Standby the one behind it; "" is none.
+	Live, Standby string
+	// Built and Change are the live version's.
+	Built  time.Time
+	Change uint64
+	// Pages is how many pages a search can find now.
+	Pages          int
+	Held, Building bool
+	// Notices may be shown to anyone.
+	Notices []string
+}
+
+// State describes the present. It verifies no files.
+func (r *Releaser) State() State {
+	p := r.current()
+	s := State{Held: p.Held, Building: r.building.Load()}
+	if !r.serving.Load() {
+		r.readManifests(p)
+	}
+	s.Live, s.Standby = r.roles()
+	if s.Standby != "" && s.Standby == r.server.Answering() {
+		s.Notices = append(s.Notices, fmt.Sprintf("The standby answers while the process of version %s is being started.", s.Live))
+		s.Live, s.Standby = s.Standby, ""
+	}
+	if s.Live != "" {
+		m, _ := index.ReadManifest(r.shelf.path(s.Live))
+		s.Built, s.Change, s.Pages = m.Built, m.Change, r.pages(s.Live)
+	}
+	s.Notices = append(s.Notices, r.notices(p)...)
+	return s
+}
+
+// readManifests finds the damage that is cheap to see when no process has verified the versions.
+func (r *Releaser) readManifests(p pointer) {
+	for _, id := range p.versions() {
+		if _, err := index.ReadManifest(r.shelf.path(id)); err != nil {
+			r.mu.Lock()
+			r.unfit[id] = err
+			r.mu.Unlock()
+		}
+	}
+}
+
+// roles returns live and standby once the versions known to be unfit are passed over.
+func (r *Releaser) roles() (live, standby string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	live, standby = r.pointer.Live, r.pointer.Standby
+	if r.unfit[standby] != nil {
+		standby = ""
+	}
+	if r.unfit[live] != nil {
+		return standby, ""
+	}
+	return live, standby
+}
+
+func (r *Releaser) pages(live string) int {
+	if r.server.Answering() != "" {
+		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
+		defer cancel()
+		if summary, err := r.server.Summary(ctx); err == nil {
+			return summary.Pages
+		}
+	}
+	return len(r.showing(live))
+}
+
+func (r *Releaser) notices(p pointer) (notices []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p.Held {
+		notices = append(notices, "After a rollback, scheduled releases are held until the next `freshet build`.")
+	}
+	if p.Setback != "" {
+		notices = append(notices, p.Setback)
+	}
+	for _, id := range p.versions() {
+		if cause := r.unfit[id]; cause != nil {
+			notices = append(notices, fmt.Sprintf("Version %s cannot be served (%v). The next build replaces it.", id, cause))
+		}
+	}
+	if f := r.failover; time.Since(f.At) < failoverNotice {
+		notices = append(notices, fmt.Sprintf("The search process of version %s failed at %s and was started again.", f.Version, f.At.Format(time.RFC3339)))
+	}
+	return notices
+}

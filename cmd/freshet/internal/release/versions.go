@@ -1,0 +1,179 @@
+package release
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/index"
+	"freshet/internal/journal"
+)
+
+// Standing is what has become of a version.
+type Standing string
+
+// A Kept version is still on the disk and a Pruned one is not. The last three never were, or no longer count.
+const (
+	Live    Standing = "live"
+	Standby Standing = "standby"
+	Kept    Standing = "kept"
+	Pruned  Standing = "pruned"
+	Refused Standing = "refused"
+	Failed  Standing = "failed"
+	Unfit   Standing = "unfit"
+)
+
+// Version is one build of the history.
+type Version struct {
+	ID       string    `json:"id"`
+	Standing Standing  `json:"state"`
+	Built    time.Time `json:"built"`
+	Cause    string    `json:"cause,omitempty"`
+	Pages    *int      `json:"pages"`
+	// Bytes is known while the version is on the disk.
+	Bytes      *int64            `json:"bytes"`
+	Verdicts   []journal.Verdict `json:"verdicts"`
+	Forced     bool              `json:"forced"`
+	RolledBack bool              `json:"rolled_back"`
+	Note       string            `json:"note,omitempty"`
+	Error      string            `json:"error,omitempty"`
+}
+
+// history returns the lines of the release journal that can be read; `doctor` reports the others.
+func (r *Releaser) history() (events []journal.Release) {
+	endOfTime := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+	for event, err := range journal.Read[journal.Release](r.opts.Journal.Dir(), time.Time{}, endOfTime) {
+		if err == nil {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// Versions returns every build that the journal or the disk knows, newest first.
+func (r *Releaser) Versions() ([]Version, error) {
+	known := map[string]*Version{}
+	version := func(id string) *Version {
+		if known[id] == nil {
+			built, _ := time.Parse(idLayout, id)
+			known[id] = &Version{ID: id, Standing: Pruned, Built: built, Verdicts: []journal.Verdict{}}
+		}
+		return known[id]
+	}
+	for _, event := range r.history() {
+		if event.Kind == journal.RolledBack {
+			version(event.Previous).RolledBack = true
+		} else if event.Kind != journal.Failover {
+			version(event.Version).learn(event)
+		}
+	}
+	onDisk, err := r.shelf.list()
+	if err != nil {
+		return nil, err
+	}
+	live, standby := r.roles()
+	for _, id := range append(onDisk, r.current().versions()...) {
+		v := version(id)
+		m, err := index.ReadManifest(r.shelf.path(id))
+		if err != nil {
+			v.Standing, v.Error = Unfit, err.Error()
+			continue
+		}
+		v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = &m.Pages, new(m.Bytes()), m.Verdicts, m.Forced, m.Note
+		switch {
+		case id == live:
+			v.Standing = Live
+		case id == standby:
+			v.Standing = Standby
+		case v.Standing == Pruned:
+			v.Standing = Kept
+		}
+	}
+	all := make([]Version, 0, len(known))
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(known))) {
+		all = append(all, *known[id])
+	}
+	return all, nil
+}
+
+func (v *Version) learn(event journal.Release) {
+	v.Error = event.Error
+	switch event.Kind {
+	case journal.Unfit:
+		v.Standing = Unfit
+		return
+	case journal.Refused:
+		v.Standing = Refused
+	case journal.BuildFailed:
+		v.Standing = Failed
+	}
+	v.Cause, v.Pages, v.Note, v.Forced = event.Cause, event.Pages, event.Note, event.Kind == journal.Forced
+	v.Verdicts = append([]journal.Verdict{}, event.Verdicts...)
+}
+
+// Find returns the version that name means: an ID, the unambiguous start of one, "live" or "standby".
+func Find(versions []Version, name string) (Version, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	matches := slices.DeleteFunc(slices.Clone(versions), func(v Version) bool {
+		return !strings.HasPrefix(v.ID, name) && (Standing(name) != v.Standing || (v.Standing != Live && v.Standing != Standby))
+	})
+	switch len(matches) {
+	case 0:
+		return Version{}, fmt.Errorf("there is no version %q; `freshet versions` lists them", name)
+	case 1:
+		return matches[0], nil
+	}
+	return Version{}, fmt.Errorf("%d versions begin with %q; give more of the ID", len(matches), name)
+}
+
+// Difference is what changed from one version to another, as they were built.
+type Difference struct {
+	From    string   `json:"from"`
+	To      string   `json:"to"`
+	Added   []string `json:"added"`
+	Changed []string `json:"changed"`
+	Removed []Absent `json:"removed"`
+}
+
+// Absent is a page that the later version lacks, with the store's reason if it has one now.
+type Absent struct {
+	URL    string `json:"url"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Compare lists the pages by which two versions on the disk differ. It takes the names that Find does.
+func (r *Releaser) Compare(from, to string) (Difference, error) {
+	versions, err := r.Versions()
+	if err != nil {
+		return Difference{}, err
+	}
+	var ids [2]string
+	var rolls [2]index.Roll
+	for i, name := range []string{from, to} {
+		v, err := Find(versions, name)
+		if err != nil {
+			return Difference{}, err
+		}
+		if v.Bytes == nil {
+			return Difference{}, fmt.Errorf("version %s is %s, and only versions on the disk can be compared; index.keep sets how many stay", v.ID, v.Standing)
+		}
+		ids[i] = v.ID
+		if _, rolls[i], err = r.shelf.roll(v.ID); err != nil {
+			return Difference{}, fmt.Errorf("version %s: %w", v.ID, err)
+		}
+	}
+	d := Difference{From: ids[0], To: ids[1], Added: []string{}, Changed: []string{}, Removed: []Absent{}}
+	for _, url := range slices.Sorted(maps.Keys(rolls[1])) {
+		if revision, was := rolls[0][url]; !was {
+			d.Added = append(d.Added, url)
+		} else if revision != rolls[1][url] {
+			d.Changed = append(d.Changed, url)
+		}
+		delete(rolls[0], url)
+	}
+	absent, err := r.explain(slices.Sorted(maps.Keys(rolls[0])))
+	d.Removed = append(d.Removed, absent...)
+	return d, err
+}
