@@ -27,6 +27,8 @@ type Step struct {
 	// Update marks a page that was searchable before, and Backlog one that was there before its source was added.
 	Update  bool `json:"update,omitempty"`
 	Backlog bool `json:"backlog,omitempty"`
+	// Control marks a control page, which is in no figure about real pages.
+	Control bool `json:"control,omitempty"`
 	// Version is the version that took the page. On the fast path there is none.
 	Version string `json:"version,omitempty"`
 

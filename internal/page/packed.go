@@ -18,9 +18,9 @@ import (
 // Text and links are nearly all of a page, and JSON would spend most of a build's reading on them.
 type Packed struct {
 	Data []byte
-	// Revision and Seen change without a rewrite, so they travel beside the data.
-	Revision uint64
-	Seen     time.Time
+	// These change without a rewrite, so they travel beside the data.
+	Revision         uint64
+	Seen, Searchable time.Time
 }
 
 // maxUnpacked is far above any page that the crawler accepts; the library's default is 64 GiB.
@@ -37,9 +37,9 @@ var (
 
 // Pack compresses a page.
 func Pack(p Page) (Packed, error) {
-	packed := Packed{Revision: p.Revision, Seen: p.Seen}
+	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable}
 	text, links := p.Text, p.Links
-	p.Text, p.Links, p.Revision, p.Seen = "", nil, 0, time.Time{}
+	p.Text, p.Links, p.Revision, p.Seen, p.Searchable = "", nil, 0, time.Time{}, time.Time{}
 	head, err := json.Marshal(p)
 	if err != nil {
 		return Packed{}, fmt.Errorf("pack %s: %w", p.URL, err)
@@ -82,7 +82,7 @@ func (packed Packed) Unpack() (Page, error) {
 	if err := json.Unmarshal([]byte(fields[0]), &p); err != nil {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
-	p.Text, p.Revision, p.Seen = fields[1], packed.Revision, packed.Seen
+	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
 	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
 		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})
 	}

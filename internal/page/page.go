@@ -77,9 +77,13 @@ type Page struct {
 	Route Route  `json:"route,omitempty"`
 	// Backlog marks a page that was already there when its source was added, so it is no news.
 	Backlog bool `json:"backlog,omitempty"`
+	// Control marks a control page: its Text is the one word that finds it, and it is in no count.
+	Control bool `json:"control,omitempty"`
 	// Found is when we first learnt of the URL, and Seen when the site last served or confirmed it.
 	Found time.Time `json:"found,omitzero"`
 	Seen  time.Time `json:"seen,omitzero"`
+	// Searchable is when the page first became so. The store gives a page that is not yet the time it is handed over.
+	Searchable time.Time `json:"searchable,omitzero"`
 	// Revision is given by the store. Of two copies of a page, the higher one is the newer.
 	Revision uint64 `json:"revision,omitempty"`
 }

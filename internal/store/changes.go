@@ -11,11 +11,12 @@ import (
 
 // change is an entry of the change log. It has its own copy of the page, since a later one may have to wait for the gates.
 type change struct {
-	Revision uint64    `json:"revision"`
-	At       time.Time `json:"at"`
-	URL      string    `json:"url"`
-	Seen     time.Time `json:"seen,omitzero"`
-	Page     []byte    `json:"page,omitempty"`
+	Revision   uint64    `json:"revision"`
+	At         time.Time `json:"at"`
+	URL        string    `json:"url"`
+	Seen       time.Time `json:"seen,omitzero"`
+	Searchable time.Time `json:"searchable,omitzero"`
+	Page       []byte    `json:"page,omitempty"`
 }
 
 var changes = NewTable[change]("changes")
@@ -36,7 +37,7 @@ func (tx *Tx) logRemoval(l *Listing) error {
 
 func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	tx.Record(tx.step(*l, journal.Indexed))
-	return tx.log(change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Page: data})
+	return tx.log(change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Page: data})
 }
 
 // logFast enters a fast-path page, unless the overlay is full or the page's whole site has just been replaced.
@@ -82,7 +83,7 @@ func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err err
 	for _, c := range raw {
 		entry := page.Change{Revision: c.Revision, URL: c.URL}
 		if c.Page != nil {
-			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen}.Unpack()
+			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable}.Unpack()
 			if err != nil {
 				return nil, fmt.Errorf("read change %d: %w", c.Revision, err)
 			}

@@ -68,7 +68,7 @@ func (f *fixture) putSite(pages int, theme string) {
 }
 
 func themed(theme string) string {
-	return strings.ReplaceAll("Xa and xb met xc near xd, where xe sold xf to xg for xh.", "x", theme)
+	return strings.ReplaceAll("The xa xb met xc xd, xe xf xg xh xi xj.", "x", theme)
 }
 
 func (f *fixture) remove(name string, reason page.Reason) (removed bool) {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// A page that shares less than this with its last copy has been replaced, not edited.
-	replacedBelow = 0.15
+	replacedBelow = 0.2
 	// Fewer pages than this are a site's ordinary business, whatever their share.
 	minUpheaval = 8
 	// A large site is revisited over days, so there it is enough that nearly all of a day's visits find trouble.
@@ -153,7 +153,7 @@ func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) error {
 	switch {
 	case next.fault != "" && next.fault != l.Accepted:
 		l.Trouble = Faulty
-	case next.page.Route != page.ByImport && quality.Similarity(good.Text, next.page.Text) < replacedBelow:
+	case next.page.Route != page.ByImport && !l.Control && quality.Similarity(good.Text, next.page.Text) < replacedBelow:
 		l.Trouble = Replaced
 	default:
 		return tx.endTrouble(l)

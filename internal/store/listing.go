@@ -13,6 +13,7 @@ type Listing struct {
 	Source  string     `json:"source,omitempty"`
 	Route   page.Route `json:"route,omitempty"`
 	Backlog bool       `json:"backlog,omitempty"`
+	Control bool       `json:"control,omitempty"`
 
 	Revision uint64 `json:"revision"`
 	// Released is the highest revision that has been searchable.
@@ -82,8 +83,10 @@ func (l Listing) Quarantined() bool { return l.Fault != "" && l.Fault != l.Accep
 func (tx *Tx) save(l Listing) error { return listings.Put(tx, l.URL, l) }
 
 func (tx *Tx) revise(l *Listing) (err error) {
-	l.Revision, err = tx.increment("revision")
-	return err
+	if l.Revision, err = tx.increment("revision"); err != nil || l.Control {
+		return err
+	}
+	return counters.Put(tx, "real revision", l.Revision)
 }
 
 // chunk is how many listings one transaction of a long walk takes.

@@ -12,7 +12,7 @@ import (
 	"freshet/internal/page"
 )
 
-// Census counts the pages that are not removed.
+// Census counts the pages that are not removed, control pages aside.
 type Census struct {
 	// Sites are in the order of their names.
 	Sites       []Site
@@ -29,7 +29,7 @@ func (s *Store) Census() (Census, error) {
 	var c Census
 	sites := map[string]Site{}
 	err := walk(s.View, "", func(tx *Tx, l Listing) error {
-		if l.Out() != "" {
+		if l.Out() != "" || l.Control {
 			return nil
 		}
 		name := l.SiteName()
@@ -47,10 +47,10 @@ func (s *Store) Census() (Census, error) {
 	return c, err
 }
 
-// Revision returns the number of the latest write of a page. It stands still while nothing arrives or leaves.
+// Revision returns the number of the latest write of a real page. It stands still while nothing arrives or leaves.
 func (s *Store) Revision() (revision uint64, err error) {
 	err = s.View(func(tx *Tx) error {
-		revision, err = tx.counter("revision")
+		revision, err = tx.counter("real revision")
 		return err
 	})
 	return revision, err
@@ -63,6 +63,7 @@ type Plan struct {
 	Change uint64
 
 	store   *Store
+	began   time.Time
 	fast    uint64
 	news    []journal.Step // of the streamed pages that have not been searchable as they are
 	indexed time.Time
@@ -77,7 +78,7 @@ func (s *Store) Plan() (*Plan, error) {
 		}
 		return nil
 	}, nil)
-	p := &Plan{store: s}
+	p := &Plan{store: s, began: s.opts.Now()}
 	if err == nil {
 		err = s.Update(func(tx *Tx) error { return p.begin(tx, vanished) })
 	}
@@ -121,7 +122,9 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 				// A damaged page is left out; the gate on lost pages decides whether the rest may go.
 				return ignoreDamage(err)
 			}
-			batch = append(batch, l.packed(data))
+			packed := l.packed(data)
+			packed.Searchable = cmp.Or(l.Searchable, p.began)
+			batch = append(batch, packed)
 			if showing == Latest && l.Revision > l.Released {
 				p.news = append(p.news, tx.step(l, journal.Indexed))
 			}

@@ -74,7 +74,8 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 		if err != nil {
 			return Unchanged, err
 		}
-		l = Listing{URL: p.page.URL, Route: p.page.Route, Backlog: p.page.Backlog, Found: cmp.Or(p.page.Found, tx.now), Ordered: order.Reason}
+		l = Listing{URL: p.page.URL, Route: p.page.Route, Backlog: p.page.Backlog, Control: p.page.Control}
+		l.Found, l.Ordered = cmp.Or(p.page.Found, tx.now), order.Reason
 	case l.Removed != "":
 		outcome = Added
 	case l.Hash == p.hash && contents.Has(tx, l.URL):
@@ -150,7 +151,7 @@ func (tx *Tx) Page(url string) (page.Page, bool, error) {
 }
 
 func (l Listing) packed(data []byte) page.Packed {
-	return page.Packed{Data: data, Revision: l.Revision, Seen: l.Seen}
+	return page.Packed{Data: data, Revision: l.Revision, Seen: l.Seen, Searchable: l.Searchable}
 }
 
 // Export returns the next pages that are not removed, with URLs after the given one. None means the end.
@@ -160,7 +161,7 @@ func (s *Store) Export(after string) (pages []page.Page, err error) {
 		var urls []string
 		size := 0
 		err := listings.ScanFrom(tx, "", after+"\x00", func(url string, l Listing) bool {
-			if l.Out() == "" && contents.Has(tx, url) {
+			if l.Out() == "" && !l.Control && contents.Has(tx, url) {
 				urls, size = append(urls, url), size+l.Size
 			}
 			return size < maxBytes

@@ -10,7 +10,7 @@ import (
 func (tx *Tx) step(l Listing, name journal.StepName) journal.Step {
 	step := journal.Step{
 		At: tx.now, Step: name, URL: l.URL, Revision: l.Revision, Source: l.Source, Route: l.Route,
-		Update: l.Released > 0, Backlog: l.Backlog, Published: l.Published, Found: l.Found,
+		Update: l.Released > 0, Backlog: l.Backlog, Control: l.Control, Published: l.Published, Found: l.Found,
 	}
 	if step.Update {
 		step.Published, step.Found = time.Time{}, l.Changed // nobody tells us when a change was published
