@@ -32,6 +32,7 @@ func rootCommand(a *app) *cobra.Command {
 	)
 	group("Sources and pages",
 		checkCommand(a),
+		evalCommand(a),
 		importCommand(a),
 		exportCommand(a),
 		removeCommand(a),

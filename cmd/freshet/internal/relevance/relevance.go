@@ -1,0 +1,89 @@
+// Package relevance scores the ranking on a judged collection in BEIR's layout,
+// through the same build and search that visitors get.
+package relevance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+
+	"freshet/index"
+)
+
+// depth is how many hits are judged.
+const depth = 10
+
+// Scores holds the means over the queries that have a relevant document.
+type Scores struct {
+	Documents int `json:"documents"`
+	Queries   int `json:"queries"`
+	// Refused counts the queries past a limit of the query language. They score 0.
+	Refused int     `json:"refused"`
+	NDCG    float64 `json:"ndcg_at_10"`
+	MRR     float64 `json:"mrr_at_10"`
+	Recall  float64 `json:"recall_at_10"`
+}
+
+// Evaluate indexes the collection in a temporary folder and searches it.
+// With an empty lang, each document's language is detected.
+func Evaluate(ctx context.Context, dir, lang string) (Scores, error) {
+	questions, err := readQuestions(dir)
+	if err != nil {
+		return Scores{}, err
+	}
+	version, err := os.MkdirTemp("", "freshet-eval-")
+	if err != nil {
+		return Scores{}, err
+	}
+	defer os.RemoveAll(version)
+	s := Scores{Queries: len(questions)}
+	if s.Documents, err = index.Build(ctx, version, corpus(dir, lang)); err != nil {
+		return Scores{}, err
+	}
+	if s.Documents == 0 {
+		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
+	}
+	searcher, err := index.Open(version)
+	if err != nil {
+		return Scores{}, err
+	}
+	defer searcher.Close()
+	for _, q := range questions {
+		result, err := searcher.Search(ctx, index.Request{Query: q.text, Limit: depth, NoSnippets: true})
+		if _, refused := errors.AsType[*index.LimitError](err); refused {
+			s.Refused++
+		} else if err != nil {
+			return Scores{}, err
+		}
+		s.add(result.Hits, q.relevant)
+	}
+	return s, nil
+}
+
+// add takes one query's share of the means. Gains are linear, as in trec_eval.
+func (s *Scores) add(hits []index.Hit, relevant judgments) {
+	var gains []float64
+	share, found := 1/float64(s.Queries), 0
+	for i, hit := range hits {
+		if gains = append(gains, relevant[hit.URL]); gains[i] > 0 {
+			if found++; found == 1 {
+				s.MRR += share / float64(i+1)
+			}
+		}
+	}
+	ideal := slices.Sorted(maps.Values(relevant))
+	slices.Reverse(ideal)
+	s.NDCG += share * discounted(gains) / discounted(ideal)
+	s.Recall += share * float64(found) / float64(len(relevant))
+}
+
+func discounted(gains []float64) (sum float64) {
+	for i, gain := range gains[:min(len(gains), depth)] {
+		sum += gain / math.Log2(float64(i+2))
+	}
+	return sum
+}
