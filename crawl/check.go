@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -100,29 +101,36 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 	}
 	name = strings.ToLower(name)
 	extension := path.Ext(name)
+	isHTML := strings.HasPrefix(extension, ".htm")
 	switch {
 	case len(in.Body) > maxFileBytes:
 		err = errFileTooLarge
 	case strings.HasSuffix(name, "robots.txt") || name == "robots" || extension == ".robots":
 		r.Robots = c.robotsReading(in.Body)
+	case len(in.Body) == 0 && c.URL != "" && extension == ".txt":
+		r.Robots = c.robotsReading(in.Body) // the only kind for which that means something
+	case len(in.Body) == 0 && !isHTML:
+		err = errors.New("it is empty")
 	case feed.Sniff(in.Body):
 		r.Feed, err = feedReading(in, time.Now())
 	case sitemap.Sniff(in.Body):
 		r.Sitemap, err = sitemapReading(in)
-	case !strings.HasPrefix(extension, ".htm") && robots.Sniff(in.Body):
+	case !isHTML && robots.Sniff(in.Body):
 		r.Robots = c.robotsReading(in.Body)
 	case in.Header == nil && (extension == ".rss" || extension == ".atom" || extension == ".json"):
 		r.Feed, err = feedReading(in, time.Now()) // to say why it is none
+	case in.Header == nil && (extension == ".xml" || extension == ".opml"):
+		err = errors.New("it is neither a feed nor a sitemap")
 	default:
-		r.Page, err = pageReading(ctx, name, in)
+		if in.Header == nil && isHTML {
+			in.Header = http.Header{"Content-Type": {"text/html"}} // as a server would say, whatever c.URL ends in
+		}
+		r.Page, err = pageReading(ctx, in)
 	}
 	return r, err
 }
 
-func pageReading(ctx context.Context, name string, in extract.Input) (*PageReading, error) {
-	if in.Header == nil && strings.HasPrefix(path.Ext(name), ".htm") {
-		in.Header = http.Header{"Content-Type": {"text/html"}} // as a server would say, whatever --url ends in
-	}
+func pageReading(ctx context.Context, in extract.Input) (*PageReading, error) {
 	doc, err := extract.Read(ctx, in)
 	if err != nil {
 		return nil, err

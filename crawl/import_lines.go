@@ -82,7 +82,7 @@ func splitLines(name string, text io.Reader, yield func(jsonRecord) bool) error 
 		number++
 		// Joined files have a byte order mark in the middle, and pasted lines a comma at the end.
 		line := bytes.Trim(lines.Bytes(), "\ufeff\x1a\x1e\u00a0, \t")
-		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
+		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("```")) {
 			continue
 		}
 		if !yield(jsonRecord{place: fmt.Sprintf("%s, line %d", name, number), data: bytes.Clone(line)}) {

@@ -13,10 +13,14 @@ import (
 
 	"freshet/crawl/internal/extract"
 	"freshet/crawl/internal/extract/dates"
+	"freshet/crawl/internal/extract/dom"
 	"freshet/crawl/internal/feed"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
 )
+
+// maxImportedTitle is in bytes, and above what any exported title has.
+const maxImportedTitle = 4096
 
 // importRecord is a line of an import. The documented fields take the place of
 // Content's, to be read with more care. The others are those that an export adds.
@@ -57,7 +61,7 @@ func parseRecord(data []byte) (url string, c page.Content, err error) {
 		return "", c, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
 	}
 	c = r.Content
-	c.Title, c.Text = strings.Join(strings.Fields(r.Title.value), " "), r.Text.value
+	c.Title, c.Text = dom.Tidy(r.Title.value, maxImportedTitle), r.Text.value
 	c.Lang = extract.Language(r.Lang.value, c.Text)
 	if c.Published, err = parsePublished(strings.TrimSpace(r.Published.value)); err != nil {
 		return "", c, err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
@@ -157,8 +158,9 @@ func (im *importer) flush(ctx context.Context) error {
 func (im *importer) report(err error) error {
 	t := im.batch.Tally
 	stored := t.Added + t.Changed + t.Unchanged
-	if stored > 0 || err == nil {
-		printf("Imported %s: %d new, %d changed, %d unchanged\n", words.Count(stored, "page"), t.Added, t.Changed, t.Unchanged)
+	if stored > 0 || err == nil && len(im.seen) > 0 {
+		printf("Imported %s: %s new, %s changed, %s unchanged\n", words.Count(stored, "page"),
+			humanize.Comma(int64(t.Added)), humanize.Comma(int64(t.Changed)), humanize.Comma(int64(t.Unchanged)))
 	}
 	for _, note := range []struct {
 		pages int
@@ -184,9 +186,9 @@ func (im *importer) report(err error) error {
 	case im.bad > maxNamed:
 		return fmt.Errorf("could not use %d lines or files; the first %d are named above", im.bad, maxNamed)
 	case im.bad > 0:
-		return fmt.Errorf("%s, named above; mend and import again, which rewrites no unchanged page", words.Count(im.bad, "problem"))
+		return fmt.Errorf("could not use %d of the lines or files, as named above; mend them and import again", im.bad)
 	case len(im.seen) == 0:
-		im.say("No page was found. A file is read as JSON Lines, and a folder for its .html, .pdf and .txt files.")
+		return errors.New("no page was found: a file must hold JSON Lines, and a folder .html, .pdf or .txt files")
 	}
 	return nil
 }

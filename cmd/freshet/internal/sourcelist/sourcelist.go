@@ -35,11 +35,14 @@ type Skipped struct {
 
 // Read tells the form of a file by its content. An address that is repeated is listed once.
 func Read(data []byte) (List, error) {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(laxml.Decode(data, ""))
+	text := laxml.Decode(data, "")
 	start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 4096)]))
+	// Database exports pad text with NUL, but only binary files have the control codes after it.
+	isBinary := strings.ContainsAny(start, "\x01\x02\x03\x04\x05\x06\x07\x08") && strings.Contains(start, "\x00")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\x1a", "", "\ufeff", "").Replace(text)
 	r := reader{seen: map[string]bool{}}
 	switch {
-	case strings.ContainsRune(strings.TrimRight(text, "\x00"), 0) || strings.HasPrefix(start, `{\rtf`) || strings.HasPrefix(start, "%pdf-"):
+	case isBinary || strings.HasPrefix(start, `{\rtf`) || strings.HasPrefix(start, "%pdf-"):
 		return List{}, errors.New("not a plain text file; save it as CSV, as OPML or as text with one address a line")
 	case strings.Contains(start, "<opml") || strings.Contains(start, "<outline"):
 		r.readOPML(text)

@@ -42,6 +42,7 @@ var cases = []struct{ name, file, want string }{
 	{"named delimiter", "sep=;\nurl;n\na.example;1\n", "a.example/"},
 	{"stray quote", "name,url\n\"Ann,https://a.example\nBo \"B\",https://b.example\n", "a.example/ b.example/"},
 	{"shifted row", "name,url\nLee, Ann,https://a.example\nBo,https://b.example\n", "a.example/ b.example/"},
+	{"padding", "name,url\nAnn\x00\x00,a.example\x00\n", "a.example/"},
 	{"formula", "url,n\n\"=HYPERLINK(\"\"https://a.example\"\",\"\"A\"\")\",1\n", "a.example/"},
 	{"markdown table", "| name | url |\n|---|---|\n| Ann | https://a.example |\n", "a.example/"},
 	{"OPML", `<?xml version="1.0"?><opml><head><title/></head><body>

@@ -1,0 +1,128 @@
+package crawl
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/store/storetest"
+	"freshet/internal/testset"
+)
+
+// importedTitles gives each page's title, or the place and the error.
+func importedTitles(file string) string {
+	var titles []string
+	for in := range ReadLines("f", iotest.OneByteReader(strings.NewReader(file))) {
+		p, _ := in.Page.Unpack()
+		if in.Err != nil {
+			p.Title = fmt.Sprintf("(%s: %v)", in.Place, in.Err)
+		}
+		titles = append(titles, p.Title)
+	}
+	return strings.Join(titles, " ")
+}
+
+const (
+	lineA = `{"url": "https://example.org/a", "title": "é\u0000", "text": "one"}`
+	lineB = `{"url": "https://example.org/b", "title": 1984, "text": "two", "lang": null, "links": ["x"], "type": 3}`
+)
+
+func TestReadLinesHoweverSaved(t *testing.T) {
+	clean := lineA + "\n" + lineB + "\n"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, _ = w.Write([]byte(clean))
+	_ = w.Close()
+	for _, file := range []string{
+		clean, wide, zipped.String(), lineA + "\r" + lineB,
+		"\ufeff" + lineA + ",\r\n\r\n# more\r\n\ufeff" + lineB + "\r\n",
+		"[\n" + lineA + ",\n" + lineB + "]",
+		strings.ReplaceAll(clean, "{", "{\n"),
+	} {
+		if got := importedTitles(file); got != "é 1984" {
+			t.Errorf("%q: got %s", file, got)
+		}
+	}
+}
+
+func TestBadLineIsNamedAndItsNeighboursKept(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"url": "https://example.org/", "text": "cut`:                                      "not valid JSON",
+		`{"url": "https://example.org/", "body": "x"}`:                                      `it has no "text"`,
+		`{"url": "doc1", "text": "x"}`:                                                      `"url" is "doc1"`,
+		`{"url": "https://example.org/", "text": ["x"]}`:                                    `"text" must be a string`,
+		`{"url": "https://example.org/", "text": "x", "published": "01/02/2024"}`:           `"published" is "01/02/2024"`,
+		`{"url": "https://example.org/", "text": "x", "unquotable": [{"start":0,"end":9}]}`: `"unquotable" does not fit`,
+		"{\"url\": \"https://example.org/\", \"text\": \"caf\xe9\"}":                        "it is not UTF-8",
+		`url,title,text`: "expected a JSON object",
+	} {
+		got := importedTitles(lineA + "\r\n\r\n" + line + "\r\n" + lineB)
+		if !strings.HasPrefix(got, "é (f, line 3: "+want) || !strings.HasSuffix(got, ") 1984") {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}
+
+func TestImportedDates(t *testing.T) {
+	want := time.Date(2024, 3, 14, 0, 0, 0, 0, time.UTC)
+	for _, written := range []string{"2024-03-14", "2024-03-14T01:00:00+01:00", "14.3.2024", "March 14, 2024", "20240314", "1710374400", "1710374400000"} {
+		if got, err := parsePublished(written); !got.Equal(want) {
+			t.Errorf("%s: got %v, %v", written, got, err)
+		}
+	}
+}
+
+func TestImportDoesNotUndoWhatASiteAsked(t *testing.T) {
+	s, _ := storetest.Open(t, t.TempDir())
+	crawled, _ := store.Prepare(page.Page{URL: "https://example.org/a", Source: "https://example.org/", Content: page.Content{Text: "one"}})
+	err := s.Update(func(tx *store.Tx) error {
+		if _, err := tx.Put(crawled, store.Nightly); err != nil {
+			return err
+		}
+		_, err := tx.Remove("https://example.org/a", page.NoIndex)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	tally, err := Import(s, slices.Collect(ReadLines("f", strings.NewReader(lineA+"\n"+lineB))), ImportTally{})
+	if want := (ImportTally{Added: 1, Withdrawn: 1}); tally != want {
+		t.Errorf("got %+v, %v; want %+v", tally, err, want)
+	}
+	if pages, _ := s.Export(""); len(pages) != 1 || pages[0].Route != page.ByImport || !pages[0].Backlog {
+		t.Errorf("stored %+v", pages)
+	}
+}
+
+func FuzzReadLines(f *testing.F) {
+	f.Add(lineA + "\n" + lineB)
+	f.Add("[" + lineA + "]")
+	f.Fuzz(func(t *testing.T, file string) {
+		for in := range ReadLines("f", strings.NewReader(file)) {
+			if p, err := in.Page.Unpack(); in.Err == nil && (err != nil || p.URL != in.URL) {
+				t.Errorf("%s: %+v, %v", in.Place, p, err)
+			}
+		}
+	})
+}
+
+func BenchmarkImportFolder(b *testing.B) {
+	dir := testset.Corpus(b, "postgres")
+	for b.Loop() {
+		pages := slices.Collect(ReadFolder(b.Context(), dir, "https://example.org/", "FreshetBot"))
+		s, _ := storetest.Open(b, b.TempDir())
+		if _, err := Import(s, pages, ImportTally{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
