@@ -29,6 +29,7 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	group("Running",
 		statusCommand(a),
+		searchCommand(a),
 	)
 	group("Sources and pages",
 		checkCommand(a),
@@ -38,6 +39,10 @@ func rootCommand(a *app) *cobra.Command {
 		removeCommand(a),
 		reinstateCommand(a),
 		quarantineCommand(a),
+	)
+	group("Upkeep",
+		doctorCommand(a),
+		backupCommand(a),
 	)
 	markFailures(root)
 	return root

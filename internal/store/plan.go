@@ -47,15 +47,6 @@ func (s *Store) Census() (Census, error) {
 	return c, err
 }
 
-// Revision returns the number of the latest write of a real page. It stands still while nothing arrives or leaves.
-func (s *Store) Revision() (revision uint64, err error) {
-	err = s.View(func(tx *Tx) error {
-		revision, err = tx.counter("real revision")
-		return err
-	})
-	return revision, err
-}
-
 // Plan is the store's side of one build.
 type Plan struct {
 	Census

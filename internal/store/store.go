@@ -145,6 +145,20 @@ func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {
 	return s.db.View(func(b *bolt.Tx) error { return use(b.Size(), b) })
 }
 
+// Revision returns the number of the latest write of a page.
+func (s *Store) Revision() (uint64, error) { return s.counter("revision") }
+
+// RealRevision is Revision without the control pages, so it stands still while nothing arrives or leaves.
+func (s *Store) RealRevision() (uint64, error) { return s.counter("real revision") }
+
+func (s *Store) counter(name string) (n uint64, err error) {
+	err = s.View(func(tx *Tx) error {
+		n, err = tx.counter(name)
+		return err
+	})
+	return n, err
+}
+
 func (tx *Tx) counter(name string) (uint64, error) {
 	n, _, err := counters.Get(tx, name)
 	return n, err

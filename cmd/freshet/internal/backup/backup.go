@@ -123,7 +123,9 @@ func (w writer) addFolder(dir string) error {
 			return nil
 		}
 		f, err := folder.Open(name)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s was compressed or pruned during the backup; run it again", name)
+		} else if err != nil {
 			return err
 		}
 		defer f.Close()

@@ -33,10 +33,10 @@ type Client struct {
 // NewClient returns a client that connects at its first call.
 func NewClient(dir string, progress Progress) *Client { return &Client{dir: dir, progress: progress} }
 
-func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (result json.RawMessage, err error) {
+func (c *Client) call(ctx context.Context, name string, args json.RawMessage, progress Progress) (result json.RawMessage, err error) {
 	if c.held == nil {
 		err = whileLocked(ctx, c.dir, func() error {
-			if result, err = control.Remote(c.dir)(ctx, name, args, c.progress); !errors.Is(err, control.ErrNobody) {
+			if result, err = control.Remote(c.dir)(ctx, name, args, progress); !errors.Is(err, control.ErrNobody) {
 				return err
 			}
 			return c.hold(ctx)
@@ -45,7 +45,7 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (r
 	if c.held == nil {
 		return result, err
 	}
-	return c.held.handle(ctx, name, args, c.progress)
+	return c.held.handle(ctx, name, args, progress)
 }
 
 // whileLocked repeats try for a short while as long as it meets the store's lock.

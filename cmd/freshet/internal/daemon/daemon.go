@@ -8,22 +8,27 @@ import (
 	"os"
 	"path/filepath"
 
+	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
+// Version is the program's version, which the crawler gives in its User-Agent.
+const Version = "0.1"
+
 // JournalFolder is the journal's place in the data folder.
 const JournalFolder = "journal"
 
 // Daemon holds a data folder. The CLI opens one too, without its service, when no daemon is up.
 type Daemon struct {
-	dir     string
-	config  config.Config
-	journal *journal.Journal
-	store   *store.Store
-	census  censusCache
+	dir      string
+	config   config.Config
+	journal  *journal.Journal
+	store    *store.Store
+	releaser *release.Releaser
+	census   censusCache
 	// service is nil unless this process is `freshet run`.
 	service *service
 }
@@ -49,6 +54,10 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err := atomicfile.Sweep(dir); err != nil {
 		return nil, err
 	}
+	d.releaser, err = release.Open(release.Options{Dir: dir, Store: d.store, Journal: d.journal, Config: cfg, Log: slog.Default()})
+	if err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 
@@ -60,6 +69,9 @@ func explainFolder(dir string, err error) error {
 }
 
 func (d *Daemon) close() (err error) {
+	if d.releaser != nil {
+		err = d.releaser.Close()
+	}
 	if d.journal != nil {
 		err = errors.Join(err, d.journal.Close())
 	}

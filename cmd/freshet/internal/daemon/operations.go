@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"freshet/cmd/freshet/internal/control"
 )
 
 // None is the input or output of an operation that has none.
@@ -41,12 +43,16 @@ func (d *Daemon) handle(ctx context.Context, name string, args json.RawMessage, 
 }
 
 // Call does the operation.
-func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
+func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error) {
+	return op.callWith(ctx, c.call, in, c.progress)
+}
+
+func (op Operation[In, Out]) callWith(ctx context.Context, handle control.Handler, in In, progress Progress) (out Out, err error) {
 	args, err := json.Marshal(in)
 	if err != nil {
 		return out, err
 	}
-	result, err := c.call(ctx, op.name, args)
+	result, err := handle(ctx, op.name, args, progress)
 	if len(result) > 0 {
 		err = errors.Join(err, json.Unmarshal(result, &out))
 	}

@@ -41,7 +41,7 @@ func (d *Daemon) accept(ctx context.Context, scope Scope, _ Progress) (int, erro
 	if pages == 0 {
 		return 0, fmt.Errorf("no page is held back at %s; `freshet quarantine` lists those that are", scope.URL)
 	}
-	return pages, d.catchUp(ctx)
+	return pages, d.releaser.CatchUp(ctx)
 }
 
 // graceNotices tells of pages whose last good copies are standing in.

@@ -37,7 +37,7 @@ func (d *Daemon) remove(ctx context.Context, order store.Order, _ Progress) (int
 	if err != nil {
 		return 0, err
 	}
-	return pages, d.catchUp(ctx)
+	return pages, d.releaser.CatchUp(ctx)
 }
 
 func (d *Daemon) reinstate(ctx context.Context, scope Scope, _ Progress) (Reinstated, error) {
@@ -57,7 +57,7 @@ func (d *Daemon) reinstate(ctx context.Context, scope Scope, _ Progress) (Reinst
 	case err != nil:
 		return done, err
 	case len(repealed) > 0:
-		return done, d.catchUp(ctx)
+		return done, d.releaser.CatchUp(ctx)
 	case done.StillCovered != nil:
 		return done, fmt.Errorf("%s is removed with everything under %s; reinstate that prefix", scope.URL, done.StillCovered.URL)
 	}

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,9 +20,21 @@ var Status = operation("status", func(d *Daemon, _ context.Context, _ None, _ Pr
 })
 
 func (d *Daemon) status(census store.Census) (web.Status, error) {
-	s := web.Status{StoredPages: census.Pages, Quarantined: census.Quarantined, Notices: []string{}}
-	s.Notices = append(s.Notices, d.graceNotices(census)...)
+	versions := d.releaser.State()
+	s := web.Status{
+		Version: orNil(versions.Live), Standby: orNil(versions.Standby), Built: d.localTime(versions.Built),
+		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined,
+		ReleasesHeld: versions.Held, Building: versions.Building, Notices: []string{},
+	}
+	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census))...)
 	return s, nil
+}
+
+func orNil(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
 }
 
 // localTime gives t in the configured zone, or nil if it is not known.

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/store"
+)
+
+func backupCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write the store, journals and settings to one file",
+		Long:  "Writes a consistent backup as a gzipped tar, with the daemon up or down.\nVersions are left out: `freshet restore` builds one from the store.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, err := filepath.Abs(args[0])
+			if err != nil {
+				return err
+			}
+			// A mistyped --data must not replace yesterday's backup with one of an empty folder.
+			if _, err := os.Stat(filepath.Join(a.dir, store.FileName)); err != nil {
+				return fmt.Errorf("there is nothing to back up in %s; name the data folder with --data", a.dir)
+			}
+			if _, err := ask(cmd.Context(), a, daemon.Backup, path); err != nil {
+				return err
+			}
+			printf("Backed up %s to %s\n", a.dir, path)
+			return nil
+		},
+	}
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/words"
+)
+
+func doctorCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Verify the settings, store, versions and journals, and say how to mend each",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			problems := 0
+			for _, f := range daemon.Examine(cmd.Context(), a.dir) {
+				if f.Mend == "" {
+					printf("ok   %-9s %s\n", f.Part, f.Text)
+					continue
+				}
+				problems++
+				printf("BAD  %-9s %s\n     %-9s %s\n", f.Part, f.Text, "to mend:", f.Mend)
+			}
+			if err := cmd.Context().Err(); err != nil || problems == 0 {
+				return err
+			}
+			return fmt.Errorf("found %s", words.Count(problems, "problem"))
+		},
+	}
+}

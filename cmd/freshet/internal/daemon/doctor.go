@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"freshet/cmd/freshet/internal/release"
+	"freshet/internal/config"
+	"freshet/internal/disk"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/internal/words"
+)
+
+// Finding is one line of the doctor's report. Mend is empty when the part is sound.
+type Finding struct{ Part, Text, Mend string }
+
+const mendByRestore = "restore the latest backup into an empty folder (`freshet restore FILE --data NEW`); " +
+	"without one, start an empty folder, add the sources again and repeat any removals"
+
+// Examine checks each part of a data folder on its own, so that one that cannot be opened hides no other.
+func Examine(ctx context.Context, dir string) []Finding {
+	if _, err := os.Stat(dir); err != nil {
+		return []Finding{{"folder", err.Error(), "name the data folder with --data, or start one with `freshet run`"}}
+	}
+	findings := []Finding{examineSettings(dir)}
+	findings = append(findings, examineStore(ctx, dir)...)
+	findings = append(findings, examineVersions(dir)...)
+	findings = append(findings, examineJournal(dir)...)
+	return append(findings, examineDisk(dir))
+}
+
+func examineSettings(dir string) Finding {
+	if _, err := config.Load(dir); err != nil {
+		return Finding{"settings", err.Error(), "correct that line, then run the doctor again"}
+	}
+	return Finding{Part: "settings", Text: "all understood"}
+}
+
+var checkStore = operation("check store", func(d *Daemon, _ context.Context, _ None, _ Progress) ([]Finding, error) {
+	records, damaged, err := d.store.Check()
+	if err != nil {
+		return nil, err
+	}
+	if len(damaged) == 0 {
+		return []Finding{{Part: "store", Text: words.Count(records, "record") + " match their checksums"}}, nil
+	}
+	var findings []Finding
+	for _, damage := range damaged {
+		f := Finding{"store", fmt.Sprintf("the record %q in %s fails its checksum", damage.Key, damage.Table), mendByRestore}
+		if damage.IsContent() {
+			f.Mend = "`freshet crawl --all` fetches the page again (import it again if it was imported); builds leave it out until then"
+		}
+		findings = append(findings, f)
+	}
+	return findings, nil
+})
+
+func examineStore(ctx context.Context, dir string) []Finding {
+	c := NewClient(dir, func(string) {})
+	findings, err := checkStore.Call(ctx, c, None{})
+	if err = errors.Join(err, c.Close()); err != nil {
+		f := Finding{"store", "not verified: " + err.Error(), "see to that, then run the doctor again"}
+		if store.IsDamage(err) {
+			f = Finding{"store", err.Error(), mendByRestore}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func examineVersions(dir string) (findings []Finding) {
+	for _, v := range release.Check(dir) {
+		f := Finding{Part: "version", Text: v.Version + " matches its manifest"}
+		if v.Err != nil {
+			f = Finding{"version", v.Err.Error(), "`freshet build` makes a new version from the store; a damaged one is never served"}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func examineJournal(dir string) (findings []Finding) {
+	files, problems, err := journal.Check(filepath.Join(dir, JournalFolder))
+	if err != nil {
+		return []Finding{{"journal", err.Error(), "see to that, then run the doctor again"}}
+	}
+	for _, problem := range problems {
+		findings = append(findings, Finding{"journal", problem.Error(),
+			"copy the file back from a backup if one has it whole; otherwise leave it, and the figures that depend on it will say \"no data\""})
+	}
+	if findings == nil {
+		return []Finding{{Part: "journal", Text: words.Count(files, "file") + ", none lost or damaged"}}
+	}
+	return findings
+}
+
+func examineDisk(dir string) Finding {
+	const low = 64 << 20 // too little for a crawl run's writes, let alone a build
+	free, err := disk.Free(dir)
+	if err != nil {
+		return Finding{"disk", err.Error(), "check that the data folder's file system is mounted"}
+	}
+	f := Finding{Part: "disk", Text: humanize.IBytes(uint64(free)) + " free"}
+	if free < low {
+		f.Mend = "free some space; the crawl and the builds then go on by themselves"
+	}
+	return f
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/index"
+	"freshet/internal/words"
+	"freshet/web"
+)
+
+func searchCommand(a *app) *cobra.Command {
+	var req index.Request
+	var asJSON bool
+	var batch string
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Search the live version",
+		Example: "  freshet search 'otter \"fish scales\" site:example.org'\n" +
+			"  freshet search -- otter -sea\n" +
+			"  freshet search --batch queries.txt --limit 100 > run.trec",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case (batch == "") == (len(args) == 0):
+				return usagef("give either a query or --batch FILE")
+			case req.Limit < 1 || req.Offset < 0:
+				return usagef("--limit must be at least 1, and --offset at least 0")
+			case batch != "":
+				return searchBatch(cmd.Context(), a, batch, req.Limit)
+			}
+			req.Query = strings.Join(args, " ")
+			result, err := ask(cmd.Context(), a, daemon.Search, req)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(web.NewSearchAnswer(result))
+			}
+			printHits(result.Hits, req.Offset)
+			summarise(a, result)
+			return nil
+		},
+	}
+	cmd.Flags().IntVar(&req.Limit, "limit", 10, "how many hits to show")
+	cmd.Flags().IntVar(&req.Offset, "offset", 0, "how many hits to skip")
+	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
+	cmd.Flags().StringVar(&batch, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
+	return cmd
+}
+
+func printHits(hits []index.Hit, offset int) {
+	for i, hit := range hits {
+		printf("%2d. %s\n    %s\n", offset+i+1, terminal.Line(hit.Title), hit.URL)
+		if hit.Snippet != "" {
+			printf("    %s\n", terminal.Line(hit.Snippet))
+		}
+		if len(hit.Missing) > 0 {
+			printf("    Missing: %s\n", strings.Join(hit.Missing, " "))
+		}
+		if len(hit.Explanation) > 0 {
+			printf("    %8.3f  score\n", hit.Score)
+		}
+		for _, factor := range hit.Explanation {
+			printf("    %8.3f    %s  %s\n", factor.Value, terminal.Line(factor.Name), terminal.Line(factor.Detail))
+		}
+		printf("\n")
+	}
+}
+
+func summarise(a *app, result index.Result) {
+	switch {
+	case result.Version == "":
+		a.say("No version has been released yet; `freshet status` shows how things stand.")
+	case result.Total == 0:
+		a.say("No page matches.")
+	case result.TotalIsLowerBound:
+		a.say("At least %s.", words.Count(result.Total, "page"))
+	default:
+		a.say("%s.", words.Count(result.Total, "page"))
+	}
+	if result.Correction != "" {
+		a.say("Did you mean: %s", result.Correction)
+	}
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"freshet/index"
+	"freshet/internal/words"
+)
+
+// searchBatch prints a TREC run: LINE Q0 URL RANK SCORE freshet. A refused query is named and the rest go on.
+func searchBatch(ctx context.Context, a *app, path string, limit int) error {
+	queries, err := readLines(path)
+	if err != nil {
+		return err
+	}
+	c := a.client()
+	searcher, err := c.OpenLive(ctx)
+	if err = errors.Join(err, c.Close()); err != nil {
+		return err
+	}
+	defer searcher.Close()
+
+	out, refused := bufio.NewWriter(os.Stdout), 0
+	for i, query := range queries {
+		if strings.TrimSpace(query) == "" {
+			continue
+		}
+		result, err := searcher.Search(ctx, index.Request{Query: query, Limit: limit, NoSnippets: true})
+		if _, pastLimit := errors.AsType[*index.LimitError](err); pastLimit {
+			refused++
+			a.say("%s, line %d: %v", path, i+1, err)
+		} else if err != nil {
+			return errors.Join(err, out.Flush())
+		}
+		for rank, hit := range result.Hits {
+			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, rank+1, hit.Score)
+		}
+	}
+	if err := out.Flush(); err != nil || refused == 0 {
+		return err
+	}
+	return fmt.Errorf("refused %s", words.Count(refused, "query"))
+}
+
+func readLines(path string) ([]string, error) {
+	f := os.Stdin
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer f.Close()
+	}
+	data, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n"), err
+}
