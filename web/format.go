@@ -23,7 +23,6 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"asset":    l.asset,
 		"number":   number,
 		"count":    count,
-		"language": languageName,
 		"type":     typeName,
 		"marked":   marked,
 		"trail":    trail,

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"reflect"
 
+	"github.com/dustin/go-humanize/english"
+
 	"freshet/index"
 )
 
@@ -20,8 +22,7 @@ type home struct {
 	Pages, SiteCount int
 	Sites            []siteShare
 	OtherSites       int
-	Languages        []index.Count
-	OtherLanguages   int
+	Languages        string
 }
 
 type siteShare struct {
@@ -39,16 +40,30 @@ func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sites, languages := summary.Counts.Sites, summary.Counts.Languages
+	sites := summary.Counts.Sites
 	h := home{
 		Pages: summary.Pages, SiteCount: len(sites), OtherSites: max(0, len(sites)-homeSites),
-		Languages: languages[:min(len(languages), homeLanguages)], OtherLanguages: max(0, len(languages)-homeLanguages),
+		Languages: languageList(summary.Counts.Languages),
 	}
 	for _, site := range sites[:min(len(sites), homeSites)] {
 		href := form{map[string][]string{"site": {site.Value}}}.route()
 		h.Sites = append(h.Sites, siteShare{site, href, max(1, 100*site.Pages/max(1, sites[0].Pages))})
 	}
 	return s.render(w, r, view{Template: "home", Data: h})
+}
+
+// languageList gives "English, Czech and German", naming only the commonest.
+func languageList(languages []index.Count) string {
+	var names []string
+	for _, l := range languages {
+		if l.Value != "" {
+			names = append(names, languageName(l.Value))
+		}
+	}
+	if others := len(names) - homeLanguages; others > 1 {
+		names = append(names[:homeLanguages], count(others, "other language"))
+	}
+	return english.WordSeries(names, "and")
 }
 
 // waitingPage stands in for the home page and for results until the first release, and then becomes them.

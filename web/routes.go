@@ -11,9 +11,9 @@ func (s *server) routes() []route {
 		{Path: "/{$}", Handle: s.searchPage},
 		{Path: "/search", Handle: s.searchPage, Closed: true},
 		{Path: "/status", Handle: s.statusPage, Header: "Status"},
-		{Path: "/help", Handle: s.helpPage, Footer: "Search help"},
+		{Path: "/help", Handle: s.helpPage, Footer: "Help"},
 		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
-		{Path: "/developers", Handle: s.developersPage, Footer: "API and embedding"},
+		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
 		{Path: "/embed", Handle: s.embedPage, Closed: true},
 
 		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), Closed: true},

@@ -11,11 +11,6 @@ import (
 	"freshet/internal/page"
 )
 
-const (
-	maxLimit = 100
-	maxDepth = 1000
-)
-
 // SearchAnswer is the body of /api/v1/search. What is not known is nil.
 type SearchAnswer struct {
 	Version           *string       `json:"version" doc:"The version of the index that answered; null before the first release."`
@@ -70,8 +65,8 @@ func searchOperation() *operation {
 		ID: "search", Summary: "Search the index", Answer: reflect.TypeFor[SearchAnswer](), Limited: true,
 		Parameters: []parameter{
 			textParameter("q", "The query, in the query language.", "river"),
-			numberParameter("limit", "How many hits to return.", pageSize, 1, maxLimit),
-			numberParameter("offset", "How many hits to skip. With limit, at most "+number(maxDepth)+".", 0, 0, maxDepth-1),
+			numberParameter("limit", "How many hits to return.", pageSize, 1, index.MaxLimit),
+			numberParameter("offset", "How many hits to skip. With limit, at most "+number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
 			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
 			textParameter("site", "Only pages of this host.", "docs.example.org"),
 			textParameter("lang", "Only pages in this language.", "en"),
@@ -104,8 +99,8 @@ func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
 func apiRequest(f form) (index.Request, error) {
 	req, err := f.request(time.Now())
 	var faults [4]error
-	req.Limit, faults[0] = f.number("limit", pageSize, 1, maxLimit)
-	req.Offset, faults[1] = f.number("offset", 0, 0, maxDepth-1)
+	req.Offset, faults[0] = f.number("offset", 0, 0, index.MaxDepth-1)
+	req.Limit, faults[1] = f.number("limit", min(pageSize, index.MaxDepth-req.Offset), 1, index.MaxLimit)
 	req.Spread, faults[2] = f.flag("spread")
 	req.Explain, faults[3] = f.flag("explain")
 	return req, errors.Join(err, errors.Join(faults[:]...))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/page"
 )
 
 // A period is a choice of the date filter.
@@ -35,13 +36,15 @@ var (
 	filters     = []filter{
 		{"site", "site:", sitePattern.MatchString, "a host name, such as docs.example.org"},
 		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
-		{"type", "filetype:", codePattern.MatchString, "html, pdf or txt"},
+		{"type", "filetype:", isType, "html, pdf or txt"},
 		{"after", "after:", isDate, "a date, such as 2026-01-31"},
 		{"before", "before:", isDate, "a date, such as 2026-01-31"},
 	}
 	// narrowing is every parameter that leaves pages out.
 	narrowing = []string{"site", "lang", "type", "after", "before", "past"}
 )
+
+func isType(s string) bool { return typeNames[page.Type(strings.ToLower(s))] != "" }
 
 func isDate(s string) bool {
 	_, err := time.Parse(time.DateOnly, s)
@@ -74,7 +77,7 @@ func (f form) request(now time.Time) (index.Request, error) {
 	if err != nil {
 		return index.Request{}, err
 	}
-	req := index.Request{Query: strings.TrimSpace(f.Get("q") + " " + strings.Join(operators, " "))}
+	req := index.Request{Query: f.Get("q"), Filter: strings.Join(operators, " ")}
 	switch f.Get("sort") {
 	case "", "relevance":
 	case "date":

@@ -17,8 +17,8 @@ type menu struct {
 	Label   string
 	Active  bool
 	Choices []choice
-	// Countable marks a menu whose choices can show their number of results.
-	Countable bool
+	// Counting turns the choices' counts on or off, in a menu that has any.
+	Counting *choice
 }
 
 type choice struct {
@@ -45,7 +45,7 @@ func menus(f form, result index.Result, summary index.Summary) []menu {
 	add("Site", "site", "All sites", values.Sites, func(site string) string { return site })
 	add("Language", "lang", "Any language", values.Languages, languageName)
 	add("Type", "type", "Any type", values.Types, typeName)
-	return append(all, dateMenu(f), sortMenu(f))
+	return append(all, dateMenu(f))
 }
 
 // likelyValues lists the index's values without counts, led by the sites that are known to match.
@@ -81,7 +81,10 @@ func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, l
 		}
 	}
 	m := newMenu(name, choices)
-	m.Countable = true
+	m.Counting = &choice{Label: "Count the matches", Href: f.with("counts", "true").route()}
+	if counted, _ := f.flag("counts"); counted {
+		m.Counting = &choice{Label: "Hide the counts", Href: f.with("counts", "").route()}
+	}
 	return m
 }
 

@@ -14,7 +14,7 @@ import (
 
 const (
 	pageSize = 10
-	lastPage = maxDepth / pageSize
+	lastPage = index.MaxDepth / pageSize
 	// pagerWidth is how many page numbers fit on a phone.
 	pagerWidth = 5
 )
@@ -27,6 +27,7 @@ type results struct {
 	Page  int
 	First int
 	Menus []menu
+	Order menu
 	Pager pager
 }
 
@@ -71,7 +72,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 		Query:    f.Get("q"),
 		Data: results{
 			Result: result, form: f, Page: number, First: req.Offset + 1,
-			Menus: menus(f, result, summary), Pager: newPager(f, number, result),
+			Menus: menus(f, result, summary), Order: sortMenu(f), Pager: newPager(f, number, result),
 		},
 	})
 }

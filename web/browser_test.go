@@ -1,0 +1,202 @@
+package web
+
+import (
+	_ "embed"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"freshet/internal/browsertest"
+)
+
+//go:embed testdata/audit.js
+var audit string
+
+var screens = []browsertest.Screen{browsertest.Phone, browsertest.Desktop}
+
+// visit serves the sample site under a sub-path, and by another host name than its public one.
+// At the end of the test, no page may have failed or asked anything of another host.
+func visit(t *testing.T) (s *site, b *browsertest.Browser, base string) {
+	b = browsertest.Start(t)
+	s = newSite(t, publicURL("https://search.example/find"))
+	server := httptest.NewServer(s)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+		for _, request := range b.Requests() {
+			if !strings.HasPrefix(request, "http://127.0.0.1:") {
+				t.Errorf("the browser asked for %s", request)
+			}
+		}
+		if faults := b.Faults(); len(faults) > 0 {
+			t.Errorf("the browser reports %q", faults)
+		}
+	})
+	return s, b, server.URL + "/find"
+}
+
+func wantTexts(t *testing.T, b *browsertest.Browser, selector string, want ...string) {
+	t.Helper()
+	if got := slices.Compact(b.Texts(selector)); !slices.Equal(got, want) {
+		t.Errorf("%s shows %q, want %q", selector, got, want)
+	}
+}
+
+func box(b *browsertest.Browser, property string) string {
+	return browsertest.Eval[string](b, `document.querySelector("[name=q]").`+property+` ?? ""`)
+}
+
+func choose(b *browsertest.Browser, menu, choice string) {
+	b.Click("[data-filter=" + menu + "] summary")
+	b.Follow("[data-filter=" + menu + "] a[href*='" + choice + "']")
+}
+
+func TestVisitorTypesPicksFiltersAndPages(t *testing.T) {
+	_, b, base := visit(t)
+	for _, screen := range screens {
+		b.Resize(screen)
+		b.Open(base + "/")
+		b.Click("[name=q]")
+		b.Press("riv")
+		b.Wait("[role=option]")
+		b.Screenshot("suggestions-" + screen.Name)
+		picked := b.Texts("[role=option]")[0]
+		b.Follow("[role=option]")
+		if got := box(b, "value"); got != picked {
+			t.Errorf("picked %q and searched for %q", picked, got)
+		}
+
+		b.Open(base + "/search?q=river")
+		b.Click("[data-filter=Site] summary")
+		b.Screenshot("menu-" + screen.Name)
+		b.Press(kb.Escape)
+		wantTexts(t, b, "details[open]")
+		choose(b, "Site", "gauges.example")
+		choose(b, "Order", "sort=date")
+		b.Follow("[rel=next]")
+		wantTexts(t, b, ".hit .site", "gauges.example")
+		wantTexts(t, b, ".hit:first-child h2", "River level at station 14")
+		wantTexts(t, b, ".pager [aria-current]", "2")
+	}
+}
+
+func TestSuggestionsAreAComboboxForTheKeyboard(t *testing.T) {
+	_, b, base := visit(t)
+	b.Open(base + "/status")
+	b.Press(kb.Tab)
+	wantTexts(t, b, ":focus", "Skip to content")
+	b.Press(kb.Tab + kb.Tab + "riv")
+	b.Wait("[role=option]")
+	first := b.Texts("[role=option]")[0]
+	want := func(when, value, expanded, active string) {
+		t.Helper()
+		got := []string{box(b, "role"), box(b, "value"), box(b, "ariaExpanded"), box(b, "ariaActiveDescendantElement?.textContent")}
+		if !slices.Equal(got, []string{"combobox", value, expanded, active}) {
+			t.Errorf("%s the box is %q", when, got)
+		}
+	}
+	want("after typing", "riv", "true", "")
+	b.Press(kb.ArrowDown)
+	want("after down", first, "true", first)
+	b.Press(kb.ArrowUp)
+	want("after up", "riv", "true", "")
+	b.Press(kb.ArrowDown + kb.Escape)
+	want("after escape", "riv", "false", "")
+
+	b.Press(kb.ArrowDown)
+	b.Wait("[role=option]")
+	b.Press(kb.ArrowDown)
+	b.Submit()
+	wantTexts(t, b, "title", first+" · Freshet")
+}
+
+func TestSearchIsCompleteWithoutJavaScript(t *testing.T) {
+	_, b, base := visit(t)
+	b.DisableScripts()
+	b.Open(base + "/")
+	b.Click("[name=q]")
+	b.Press("river")
+	b.Submit()
+	wantTexts(t, b, "[role=combobox]")
+	choose(b, "Type", "type=pdf")
+	wantTexts(t, b, ".hit h2", "Bank survey")
+	b.Follow(".search-box button")
+	wantTexts(t, b, ".hit h2", "Bank survey") // the box keeps the filter
+}
+
+func TestCrawledMarkupStaysText(t *testing.T) {
+	_, b, base := visit(t)
+	b.Open(base + "/")
+	b.Click("[name=q]")
+	b.Press("kelp")
+	b.Wait("[role=option]")
+	wantTexts(t, b, "body script, body img")
+
+	b.Open(base + `/search?q=kelpie+"><img+src=x>`)
+	wantTexts(t, b, ".hit h2", hostileTitle)
+	wantTexts(t, b, ".address", `pond.example/kelpie?a='onmouseover='alert(1)&b="><script>`)
+	wantText(t, b.Texts(".snippet")[0], "</p><script>alert(1)</script> and <b>bold</b> &amp; more")
+	wantTexts(t, b, "body script, body img, .hit b, [onmouseover]")
+	b.Screenshot("markup")
+}
+
+func TestAnotherSiteEmbedsTheBoxWithOneTag(t *testing.T) {
+	s, b, base := visit(t)
+	tag := strings.Replace(s.page("/developers").Find("pre").First().Text(), "https://search.example/find/embed", base+"/embed?site=fieldnotes.example", 1)
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<!doctype html><body bgcolor=wheat>", tag)
+	}))
+	defer host.Close()
+	b.Open(host.URL)
+	b.Click("iframe")
+	b.Press("river")
+	b.Screenshot("embedded")
+	b.Submit()
+	wantTexts(t, b, ".hit .site", "fieldnotes.example")
+}
+
+func TestEveryPageIsLegibleOnEveryScreen(t *testing.T) {
+	s, b, base := visit(t)
+	check := func(target string, label string) {
+		b.Open(base + target)
+		name := label + regexp.MustCompile(`\W+`).ReplaceAllString(target, "-")
+		for _, screen := range append(screens, browsertest.Screen{Name: "narrow", Width: 320, Height: 568}) {
+			b.Resize(screen)
+			for _, scheme := range []string{"dark", "light"} {
+				b.Emulate("screen", scheme)
+				if faults := browsertest.Eval[[]string](b, audit); len(faults) > 0 {
+					t.Errorf("%s, %s and %s: %q", target, screen.Name, scheme, faults)
+				}
+				b.Screenshot(name + "-" + screen.Name + "-" + scheme)
+			}
+		}
+	}
+	for _, target := range append(everyPage(), "/search?q=erosion+checksum+kelpie", "/nowhere") {
+		check(target, "page")
+	}
+	s.status.Halted, s.status.Notices = true, []string{"The request for https://a.example/" + strings.Repeat("private", 12) + " broke robots.txt."}
+	check("/status", "halted")
+	s.beforeFirstVersion(Status{Sources: 2, Crawling: true, StoredPages: 412})
+	check("/", "waiting")
+
+	const spoil = `Object.assign(document.querySelector("h1").style, {color: "#ccc", width: "200vw"});`
+	wantText(t, strings.Join(browsertest.Eval[[]string](b, spoil+audit), "\n"), "faint text", "scrolls sideways")
+}
+
+func TestPrintedResultsAreDarkOnWhiteWithoutControls(t *testing.T) {
+	_, b, base := visit(t)
+	b.Open(base + "/search?q=river")
+	b.Emulate("print", "dark")
+	b.Screenshot("print")
+	printed := browsertest.Eval[string](b, "getComputedStyle(document.body).backgroundColor + document.body.innerText")
+	wantText(t, printed, "rgb(255, 255, 255)", "results for river", "gauges.example/stations/")
+	if strings.Contains(printed, "Best match") {
+		t.Error("the filters are printed")
+	}
+}
