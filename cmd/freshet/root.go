@@ -31,6 +31,11 @@ func rootCommand(a *app) *cobra.Command {
 		statusCommand(a),
 		searchCommand(a),
 	)
+	group("Releases",
+		buildCommand(a),
+		versionsCommand(a),
+		rollbackCommand(a),
+	)
 	group("Sources and pages",
 		checkCommand(a),
 		evalCommand(a),

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/release"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/internal/journal"
+)
+
+// shownAtFirst is how many versions, or pages of one kind of difference, are printed without --all.
+const shownAtFirst = 20
+
+func versionsCommand(a *app) *cobra.Command {
+	var asJSON, all bool
+	cmd := &cobra.Command{
+		Use:   "versions [VERSION [LATER]]",
+		Short: "List the versions, show one's verdicts, or compare two",
+		Long: "Lists every build, newest first. With one version it shows each gate's verdict, and with two the pages\n" +
+			"by which they differ. A version is an ID or its beginning, `live` or `standby`.",
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 2 {
+				difference, err := ask(cmd.Context(), a, daemon.Compare, [2]string(args))
+				return present(difference, err, asJSON, func() { printDifference(difference, all) })
+			}
+			versions, err := ask(cmd.Context(), a, daemon.Versions, daemon.None{})
+			if err != nil || len(args) == 0 {
+				return present(versions, err, asJSON, func() { printVersions(a, versions, all) })
+			}
+			version, err := release.Find(versions, args[0])
+			return present(version, err, asJSON, func() { printVersion(version) })
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print everything as JSON")
+	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("print more than the first %d", shownAtFirst))
+	return cmd
+}
+
+func present[T any](result T, err error, asJSON bool, asText func()) error {
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(result)
+	}
+	asText()
+	return nil
+}
+
+func printVersions(a *app, versions []release.Version, all bool) {
+	if len(versions) == 0 {
+		a.say("There is no version yet; `freshet build` makes one.")
+		return
+	}
+	const row = "%-19s  %-7s  %9s  %8s  %-9s  %s\n"
+	printf(row, "VERSION", "STATE", "PAGES", "SIZE", "CAUSE", "GATES")
+	hidden := 0
+	for i, v := range versions {
+		if !all && i >= shownAtFirst && v.Bytes == nil {
+			hidden++
+			continue
+		}
+		pages, size := "-", "-"
+		if v.Pages != nil {
+			pages = humanize.Comma(int64(*v.Pages))
+		}
+		if v.Bytes != nil {
+			size = humanize.IBytes(uint64(*v.Bytes))
+		}
+		printf(row, v.ID, v.Standing, pages, size, v.Cause, summarizeVerdicts(v))
+	}
+	if hidden > 0 {
+		a.say("%d older ones are left out; --all shows them.", hidden)
+	}
+}
+
+func summarizeVerdicts(v release.Version) string {
+	var parts []string
+	for _, verdict := range (journal.Release{Verdicts: v.Verdicts}).Failed() {
+		parts = append(parts, fmt.Sprintf("%s failed: %s", verdict.Gate, verdict.Detail))
+	}
+	if v.Error != "" {
+		parts = append(parts, v.Error)
+	}
+	if len(parts) == 0 {
+		parts = append(parts, "all passed")
+	}
+	return terminal.Line(strings.Join(append(parts, remarks(v)...), "; "))
+}
+
+func remarks(v release.Version) (remarks []string) {
+	if v.Forced {
+		remarks = append(remarks, "forced")
+	}
+	if v.Note != "" {
+		remarks = append(remarks, "note: "+v.Note)
+	}
+	if v.RolledBack {
+		remarks = append(remarks, "was rolled back")
+	}
+	return remarks
+}
+
+func printVersion(v release.Version) {
+	printf("Version %s: %s\n", v.ID, terminal.Line(strings.Join(append([]string{string(v.Standing)}, remarks(v)...), "; ")))
+	for _, verdict := range v.Verdicts {
+		word := "passed"
+		if !verdict.Passed {
+			word = "FAILED"
+		} else if verdict.Value == nil {
+			word = "-"
+		}
+		printf("  %-11s  %-6s  %s\n", verdict.Gate, word, verdict.Detail)
+		for _, url := range verdict.Pages {
+			printf("      %s\n", url)
+		}
+	}
+	if v.Error != "" {
+		printf("  %s\n", v.Error)
+	}
+}
+
+func printDifference(d release.Difference, all bool) {
+	printf("From %s to %s: %d added, %d changed, %d removed\n", d.From, d.To, len(d.Added), len(d.Changed), len(d.Removed))
+	list := func(sign string, lines []string) {
+		for i, line := range lines {
+			if i == shownAtFirst && !all {
+				printf("%s and %d more; --all shows them\n", sign, len(lines)-i)
+				break
+			}
+			printf("%s %s\n", sign, line)
+		}
+	}
+	removed := make([]string, len(d.Removed))
+	for i, absent := range d.Removed {
+		removed[i] = strings.TrimSpace(absent.URL + "  " + absent.Reason)
+	}
+	list("+", d.Added)
+	list("~", d.Changed)
+	list("-", removed)
+}
