@@ -22,12 +22,14 @@ type Crawl struct {
 	AddressDelay  Duration  `toml:"address_delay"`
 	DelayFactor   float64   `toml:"delay_factor"`
 	AllowNetworks []Network `toml:"allow_networks"`
+	// PageBudget is how many pages a source may have, unless it has a budget of its own.
+	PageBudget int `toml:"page_budget"`
 }
 
 func defaultBot() Bot { return Bot{Name: "FreshetBot"} }
 
 func defaultCrawl() Crawl {
-	return Crawl{Delay: Duration{time.Second}, AddressDelay: Duration{time.Second}, DelayFactor: 3}
+	return Crawl{Delay: Duration{time.Second}, AddressDelay: Duration{time.Second}, DelayFactor: 3, PageBudget: 1_000_000}
 }
 
 // RFC 9309 allows no other characters in the name that robots.txt addresses.
@@ -57,6 +59,9 @@ func isContact(s string) bool {
 func (c Crawl) validate() error {
 	if c.Delay.Duration < time.Second {
 		return fmt.Errorf(`crawl.delay is %s; the least is "1s". To crawl a server of your own faster, add it with --own`, c.Delay)
+	}
+	if c.PageBudget < 1 {
+		return fmt.Errorf("crawl.page_budget is %d; the least is 1", c.PageBudget)
 	}
 	if !(c.DelayFactor >= 0 && c.DelayFactor <= 1000) {
 		return errors.New("crawl.delay_factor must be between 0 and 1000")

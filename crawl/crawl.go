@@ -1,0 +1,117 @@
+// Package crawl turns sources into stored pages. It asks no faster than a site allows and as seldom as it can,
+// and after every run it checks its own requests.
+package crawl
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/crawl/internal/fetch"
+	"freshet/internal/config"
+	"freshet/internal/disk"
+	"freshet/internal/guard"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+)
+
+// Options are what a Crawler needs.
+type Options struct {
+	Store   *store.Store
+	Journal *journal.Journal
+	Config  config.Config
+	// PublicURL and Version go into the User-Agent.
+	PublicURL, Version string
+	// Network resolves and dials; nil is the machine's own.
+	Network guard.Network
+}
+
+// Crawler crawls the sources of one store. It is safe for concurrent use.
+type Crawler struct {
+	opts    Options
+	store   *store.Store
+	guard   *guard.Guard
+	wall    func() time.Time
+	sources *catalog
+	writer  writer
+	readers chan struct{}
+	// running holds a token for the length of a run.
+	running chan struct{}
+
+	// auditMu orders audits, halts and the opening of the fetcher.
+	auditMu sync.Mutex
+	fetcher *fetch.Fetcher
+
+	// claims are the URLs being visited.
+	claimsMu sync.Mutex
+	claims   map[string]bool
+}
+
+// New returns a crawler. It reads the sources and contacts nobody.
+func New(opts Options) (*Crawler, error) {
+	var allowed []netip.Prefix
+	for _, network := range opts.Config.Crawl.AllowNetworks {
+		allowed = append(allowed, network.Prefix)
+	}
+	c := &Crawler{
+		opts: opts, store: opts.Store, guard: guard.New(allowed, opts.Network), wall: time.Now,
+		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, readers: newReaders(),
+	}
+	c.writer.stirs = make(chan struct{}, 1)
+	return c, c.store.View(c.sources.load)
+}
+
+// UserAgent returns the name under which requests are made.
+func (c *Crawler) UserAgent() string {
+	bot := c.opts.Config.Bot
+	comment := "+" + strings.TrimSuffix(c.opts.PublicURL, "/") + "/bot"
+	if bot.Contact != "" {
+		comment += "; " + bot.Contact
+	}
+	return fmt.Sprintf("%s/%s (%s)", bot.Name, c.opts.Version, comment)
+}
+
+// door returns the one fetcher, which is opened on first use because it reads the latest run's journal.
+func (c *Crawler) door() (*fetch.Fetcher, error) {
+	c.auditMu.Lock()
+	defer c.auditMu.Unlock()
+	if c.fetcher != nil {
+		return c.fetcher, nil
+	}
+	halt, err := c.halt()
+	if err != nil {
+		return nil, err
+	}
+	bot, pace := c.opts.Config.Bot, c.opts.Config.Crawl
+	fetcher, err := fetch.Open(fetch.Options{
+		Store: c.store, Journal: c.opts.Journal, Guard: c.guard, Wall: c.wall, UserAgent: c.UserAgent(),
+		Anonymous: bot.Contact == "", Intranet: len(pace.AllowNetworks) > 0,
+		Manners: journal.Manners{
+			Agent: bot.Name, Delay: pace.Delay.Duration, AddressDelay: pace.AddressDelay.Duration, DelayFactor: pace.DelayFactor,
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	fetcher.Halt(halt != "")
+	c.fetcher = fetcher
+	return fetcher, nil
+}
+
+// Close drops the idle connections. Call it after the last run has returned.
+func (c *Crawler) Close() {
+	c.auditMu.Lock()
+	defer c.auditMu.Unlock()
+	if c.fetcher != nil {
+		c.fetcher.Close()
+	}
+}
+
+func explainFullDisk(err error) error {
+	if disk.IsFull(err) {
+		return fmt.Errorf("the disk is full, so the crawl has stopped; free some space and the next run goes on from here (%w)", err)
+	}
+	return err
+}

@@ -1,0 +1,212 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/internal/pace"
+	"freshet/crawl/internal/robots"
+	"freshet/internal/guard"
+	"freshet/internal/journal"
+	"freshet/internal/weburl"
+)
+
+const (
+	// RFC 9309 lets a copy serve for a day. A site may ask for less, down to an hour.
+	maxRobotsAge = 24*time.Hour - time.Minute
+	minRobotsAge = time.Hour
+	// One that cannot be read is tried again after a minute, then ever more seldom.
+	firstRobotsRetry = time.Minute
+	lastRobotsRetry  = 3 * time.Hour
+)
+
+// robotsFile is the last reading of an origin's robots.txt. Its times are steady.
+type robotsFile struct {
+	journal.Robots
+	Read     time.Time `json:"read"`
+	Expires  time.Time `json:"expires"`
+	Failures int       `json:"failures,omitempty"`
+
+	rules *Rules // parsed on first use
+}
+
+// Rules are those of one robots.txt.
+type Rules struct {
+	robots.Rules
+	// Digest tells one file from another.
+	Digest uint64
+}
+
+// detour is where a robots.txt has redirected to. It is kept because the next hop's turn may be a run away.
+type detour struct {
+	url  string
+	hops int
+}
+
+// Rules returns an origin's rules as last read, unless they never were or could not be.
+func (f *Fetcher) Rules(origin string) (Rules, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file := f.robots.Get(origin)
+	return f.parsed(origin), !file.Read.IsZero() && file.Unreachable == ""
+}
+
+// ForgetRules has every robots.txt read again before it is next relied on.
+func (f *Fetcher) ForgetRules() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stale = f.clock.Read().Steady
+}
+
+func (f *Fetcher) parsed(origin string) Rules {
+	file := f.robots.Get(origin)
+	if file.Read.IsZero() {
+		return Rules{}
+	}
+	if file.rules == nil {
+		file.rules = &Rules{robots.Parse(file.Body, f.opts.Manners.Agent), xxhash.Sum64(file.Body)}
+		f.robots.Annotate(origin, file)
+	}
+	return *file.rules
+}
+
+// crawlDelay is the longer of those that a host asks for over http and https.
+func (f *Fetcher) crawlDelay(host string) time.Duration {
+	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay)
+}
+
+func (f *Fetcher) current(file robotsFile) bool {
+	return file.Read.After(f.stale) && f.clock.Now().Before(file.Expires)
+}
+
+// permit returns the rule by which a request may be sent now, or why it may not.
+func (f *Fetcher) permit(r Request) (rule string, err error) {
+	origin := weburl.Origin(r.URL)
+	file := f.robots.Get(origin)
+	switch {
+	case f.halted:
+		return "", ErrHalted
+	case r.robotsFor != "" || f.robots.Err() != nil:
+		return "", f.robots.Err()
+	case !f.current(file):
+		return "", errAgain
+	case file.Unreachable != "":
+		return "", &UnreachableError{origin, file.Unreachable}
+	}
+	ok, rule := f.parsed(origin).Allowed(r.URL)
+	if !ok {
+		return "", &ForbiddenError{rule}
+	}
+	return rule, nil
+}
+
+// learnRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
+func (f *Fetcher) learnRules(ctx context.Context, r Request) error {
+	origin := weburl.Origin(r.URL)
+	for {
+		f.mu.Lock()
+		file, read, way := f.robots.Get(origin), f.reading[origin], f.detours[origin]
+		if f.current(file) {
+			f.mu.Unlock()
+			return nil
+		}
+		if read != nil {
+			f.mu.Unlock()
+			select {
+			case <-read:
+				continue
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		read = make(chan struct{})
+		f.reading[origin] = read
+		f.mu.Unlock()
+
+		err := f.askForRules(ctx, r, file, way)
+		f.mu.Lock()
+		delete(f.reading, origin)
+		f.mu.Unlock()
+		close(read)
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) error {
+	origin := weburl.Origin(r.URL)
+	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, last.ETag, last.LastModified
+	if way.url != "" {
+		r.URL = way.url
+	}
+	_, err := f.send(ctx, r)
+	if _, answered := errors.AsType[*FailedError](err); answered || errors.Is(err, errAgain) {
+		return nil
+	}
+	_, refused := errors.AsType[*guard.RefusedError](err)
+	_, unreachable := errors.AsType[*UnreachableError](err)
+	if way.url != "" && (refused || unreachable || errors.Is(err, ErrNoContact)) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.detours, origin)
+		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", way.url, err)
+		f.noteRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
+		return nil
+	}
+	return err
+}
+
+// readRobots applies the status rules of RFC 9309. It returns nil for a redirect that is still to be followed.
+func (f *Fetcher) readRobots(origin string, response Response, failure error) *journal.Robots {
+	way := f.detours[origin]
+	delete(f.detours, origin)
+	reading := &journal.Robots{
+		ETag: response.Header.Get("ETag"), LastModified: response.Header.Get("Last-Modified"),
+		MaxAge: response.Lifetime(f.opts.Wall()),
+	}
+	switch status := response.Status; {
+	case failure != nil:
+		return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + failure.Error()}
+	case status == http.StatusTooManyRequests || status >= 500:
+		return &journal.Robots{Unreachable: "its robots.txt answers " + response.StatusLine()}
+	case status == http.StatusNotModified:
+		reading.Unchanged = true
+	case status/100 == 2:
+		reading.Body = response.Body
+	case response.Location() != "" && way.hops < MaxRedirects:
+		f.detours[origin] = detour{response.Location(), way.hops + 1}
+		return nil
+	default:
+		return &journal.Robots{} // there is no file, so there are no rules
+	}
+	return reading
+}
+
+func (f *Fetcher) noteRobots(line journal.Request) {
+	file, reading := f.robots.Get(line.RobotsFor), *line.Robots
+	if !line.Steady().After(file.Read) {
+		return
+	}
+	lifetime := maxRobotsAge
+	if reading.MaxAge > 0 {
+		lifetime = min(max(reading.MaxAge, minRobotsAge), maxRobotsAge)
+	}
+	switch {
+	case reading.Unreachable != "": // the last copy is kept for its Crawl-delay, and in case the next answer is 304
+		lifetime = pace.Doubled(firstRobotsRetry, file.Failures, lastRobotsRetry)
+		file.Unreachable = reading.Unreachable
+		file.Failures++
+	case reading.Unchanged:
+		file.Unreachable, file.Failures = "", 0
+	default:
+		file = robotsFile{Robots: reading}
+	}
+	file.Read, file.Expires = line.Steady(), line.Steady().Add(lifetime)
+	f.robots.Set(line.RobotsFor, file)
+}

@@ -1,0 +1,132 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"freshet/crawl/internal/pace"
+	"freshet/internal/guard"
+	"freshet/internal/weburl"
+)
+
+const (
+	maxHeaderBytes = 256 << 10
+	nameLifetime   = 5 * time.Minute
+	accept         = "text/html, application/xhtml+xml, application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8"
+)
+
+var errTimeout = fmt.Errorf("no complete answer within %s", pace.Timeout)
+
+type addressesKey struct{}
+
+// newTransport dials only the addresses that came with the request. It uses no proxy, which would hide them from the guard.
+func newTransport(g *guard.Guard) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
+			_, port, err := net.SplitHostPort(hostPort)
+			if err != nil {
+				return nil, err
+			}
+			return g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
+		},
+		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
+		MaxIdleConns: 2 * maxInFlight, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
+	}
+}
+
+type name struct {
+	hostname string
+	vouched  bool
+}
+
+type resolution struct {
+	addresses []netip.Addr
+	expires   time.Time
+}
+
+// Hostname returns the host of a URL in normal form, without its port.
+func Hostname(normal string) string { return (&url.URL{Host: weburl.Host(normal)}).Hostname() }
+
+func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]netip.Addr, error) {
+	key := name{Hostname(target), vouched}
+	f.mu.Lock()
+	known := f.names[key]
+	f.mu.Unlock()
+	if time.Now().Before(known.expires) {
+		return known.addresses, nil
+	}
+	if f.opts.Anonymous && !vouched && !f.opts.Intranet && !guard.Local(key.hostname) {
+		return nil, ErrNoContact
+	}
+	addresses, err := f.opts.Guard.Resolve(ctx, key.hostname, vouched)
+	if _, refused := errors.AsType[*guard.RefusedError](err); refused || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if err != nil {
+		return nil, &UnreachableError{weburl.Origin(target), "its name cannot be resolved (" + err.Error() + ")"}
+	}
+	for _, address := range addresses {
+		if f.opts.Anonymous && !guard.Private(address) {
+			return nil, ErrNoContact
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.names[key] = resolution{addresses, time.Now().Add(nameLifetime)}
+	return addresses, nil
+}
+
+// exchange puts one request on the wire and reads its response. It returns the bytes of body received.
+func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Addr) (Response, int64, error) {
+	ctx, stop := context.WithTimeoutCause(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout, errTimeout)
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// When a kept connection breaks, net/http repeats the request at once, unseen by the pacer and the journal.
+	var written atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteHeaders: func() { written.Store(true) },
+		GetConn: func(string) {
+			if written.Load() {
+				cancel(errAgain)
+			}
+		},
+	})
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
+	if err != nil {
+		return Response{}, 0, &FailedError{err.Error(), true}
+	}
+	for key, value := range map[string]string{
+		"User-Agent": f.opts.UserAgent, "Accept": accept, "Accept-Encoding": "gzip, br",
+		"If-None-Match": r.ETag, "If-Modified-Since": r.LastModified,
+	} {
+		if value != "" {
+			request.Header.Set(key, value)
+		}
+	}
+
+	var response Response
+	var bytes int64
+	answer, err := f.transport.RoundTrip(request)
+	if err == nil {
+		defer answer.Body.Close()
+		response.Status, response.Header = answer.StatusCode, answer.Header
+		response.Body, bytes, err = readBody(answer, r)
+	}
+	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
+		return response, bytes, err
+	}
+	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errAgain) {
+		return response, bytes, err
+	}
+	return response, bytes, &FailedError{Cause: fmt.Sprintf("%.200s", err)}
+}

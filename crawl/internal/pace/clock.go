@@ -1,0 +1,65 @@
+package pace
+
+import (
+	"sync"
+	"time"
+)
+
+// Less than this between the two clocks is noise, which would only clutter the journal.
+const minSkew = 100 * time.Millisecond
+
+// Clock tells steady time: it starts from the wall clock and ignores its steps.
+type Clock struct {
+	wall func() time.Time
+
+	mu    sync.Mutex
+	began time.Time // carries a monotonic reading
+	base  time.Time // the steady time at began
+	last  Reading
+}
+
+// Reading is a steady time, and how far the wall clock was ahead of it.
+type Reading struct {
+	Steady time.Time     `json:"steady,omitzero"`
+	Skew   time.Duration `json:"skew_ns,omitempty"`
+}
+
+// Wall returns what the wall clock showed.
+func (r Reading) Wall() time.Time { return r.Steady.Add(r.Skew) }
+
+// NewClock returns a clock beside the given wall clock.
+func NewClock(wall func() time.Time) *Clock {
+	return &Clock{wall: wall, began: time.Now(), base: wall().UTC()}
+}
+
+// Continue takes up the time of an earlier process, from its last reading.
+func (c *Clock) Continue(last Reading) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.began, c.base, c.last = time.Now(), later(c.wall().UTC().Add(-last.Skew), last.Steady), last
+}
+
+// Now returns the steady time.
+func (c *Clock) Now() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.base.Add(time.Since(c.began))
+}
+
+// Read returns a reading later than every one before it.
+func (c *Clock) Read() Reading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last.Steady = later(c.base.Add(time.Since(c.began)), c.last.Steady.Add(1))
+	if skew := c.wall().Sub(c.last.Steady); (skew - c.last.Skew).Abs() >= minSkew {
+		c.last.Skew = skew.Round(minSkew)
+	}
+	return c.last
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,143 @@
+package pace
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+const (
+	// Timeout is the longest that a request may take, body included.
+	Timeout = 30 * time.Second
+	// A 429 often names no pause. We promise site owners at least a minute.
+	minLimited = time.Minute
+	maxLimited = 6 * time.Hour
+	// One slow response must not silence a host for long. What the host itself asks for has no such cap.
+	maxSlowdown = time.Minute
+	maxJitter   = 0.04
+
+	// From the third failure in a row the pauses double, and from the sixth the host is Failing.
+	firstBackoff = 3
+	failing      = 6
+	maxBackoff   = time.Hour
+	// An own server has several requests in flight, which one hiccup fails together.
+	ownAllowance = 2 * ownConnections
+)
+
+// rest is what decides the next request to a host or an address. Its times are steady.
+type rest struct {
+	// Noted is the time of the last line, so that reading one twice changes nothing.
+	Noted time.Time `json:"noted"`
+	// Open is set from a request's first line to its second. If it stays set, the process died.
+	Open   bool          `json:"open,omitempty"`
+	Took   time.Duration `json:"took_ns,omitempty"`
+	Jitter float64       `json:"jitter,omitempty"`
+
+	// Hold is the end of a pause given for the reason Why.
+	Hold time.Time `json:"hold,omitzero"`
+	Why  string    `json:"why,omitempty"`
+	// Limits and Failures count the 429s, and the errors, since the last good answer.
+	Limits   int `json:"limits,omitempty"`
+	Failures int `json:"failures,omitempty"`
+}
+
+// end is when the last response ended, at the latest.
+func (r rest) end(born time.Time) time.Time {
+	if r.Open {
+		return r.Noted.Add(min(Timeout, max(0, born.Sub(r.Noted))))
+	}
+	return r.Noted
+}
+
+func limited(done journal.Request) bool {
+	return done.Status == http.StatusTooManyRequests || (done.Status == http.StatusServiceUnavailable && done.RetryAfter > 0)
+}
+
+func failed(done journal.Request) bool {
+	// A robots.txt that cannot be read has a backoff of its own.
+	return done.RobotsFor == "" && (done.Status == 0 || done.Status >= 500 || (done.Status == http.StatusForbidden && !done.Own))
+}
+
+// Doubled returns first, doubled so many times but at most to limit.
+func Doubled(first time.Duration, times int, limit time.Duration) time.Duration {
+	for ; times > 0 && first < limit; times-- {
+		first *= 2
+	}
+	return min(first, limit)
+}
+
+// Penalty returns the pause that a response earns its host, and whether the host keeps failing.
+func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing bool) {
+	host := p.rests.Get(hostKey(weburl.Host(done.URL)))
+	failures := host.Failures + 1
+	if done.Own {
+		failures -= ownAllowance
+	}
+	switch {
+	case limited(done):
+		return max(done.RetryAfter, Doubled(minLimited, host.Limits, maxLimited)), false
+	case failed(done) && failures >= firstBackoff:
+		return max(done.RetryAfter, Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
+	case done.Status/100 == 3 && done.Status != http.StatusNotModified:
+		return done.RetryAfter, false
+	}
+	return 0, false
+}
+
+// Note learns from a line of the request journal, a new one or one from before a restart.
+func (p *Pacer) Note(line journal.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at, open := line.Steady(), line.Kind == journal.Sent
+	if key := addressKey(line.Address); !line.Own && at.After(p.rests.Get(key).Noted) {
+		p.rests.Set(key, rest{Noted: at, Open: open})
+	}
+	key := hostKey(weburl.Host(line.URL))
+	host := p.rests.Get(key)
+	if !at.After(host.Noted) {
+		return
+	}
+	host.Noted, host.Open, host.Took, host.Jitter = at, open, line.Took, rand.Float64()*maxJitter
+	held := at.Before(host.Hold) // the answer to a request that was already in flight is no news
+	switch {
+	case open || held:
+	case limited(line):
+		host.Limits++
+	case failed(line):
+		host.Failures++
+	case line.RobotsFor == "":
+		host.Limits, host.Failures = 0, 0
+	}
+	if until := at.Add(line.Pause); line.Pause > 0 && until.After(host.Hold) {
+		host.Hold, host.Why = until, cmp.Or(line.Error, fmt.Sprintf("it answered %d %s", line.Status, http.StatusText(line.Status)))
+	}
+	p.rests.Set(key, host)
+}
+
+// ready returns when a host's ordinary pause ends, and when any that it was given does.
+func (p *Pacer) ready(a Ask) (ordinary time.Time, host rest) {
+	host = p.rests.Get(hostKey(a.Host))
+	pause := a.CrawlDelay
+	if !a.Own {
+		pause = max(pause, p.manners.Delay, min(time.Duration(p.manners.DelayFactor*float64(host.Took)), maxSlowdown))
+	}
+	if pause == 0 || host.Noted.IsZero() {
+		return time.Time{}, host
+	}
+	return host.end(p.born).Add(pause).Add(time.Duration(host.Jitter * float64(pause))), host
+}
+
+func hostKey(host string) string       { return "host " + host }
+func addressKey(address string) string { return "address " + address }
+
+// Save writes the pauses to the store.
+func (p *Pacer) Save(tx *store.Tx) error { return p.rests.Save(tx) }
+
+// Saved is called once the transaction of Save has committed.
+func (p *Pacer) Saved() { p.rests.Saved() }

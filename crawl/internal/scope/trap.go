@@ -1,0 +1,85 @@
+package scope
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// The limits that end a trap: a part of a site that makes up new URLs for ever.
+const (
+	// MaxDepth is how many links are followed from a source, feed or sitemap.
+	MaxDepth = 500
+	// MaxBarren is how many pages with no new word are followed in a row, as through the months of an empty calendar.
+	MaxBarren = 12
+
+	maxSegments   = 24
+	maxRepeats    = 3
+	maxParameters = 12
+	// Nearer the source than this, pages are not worth the cost of counting words.
+	watchedDepth = 4
+	maxWords     = 100_000
+)
+
+// Looping reports whether a URL looks like the product of a link that keeps adding to itself.
+func Looping(url string) bool {
+	p, query := path(url)
+	if strings.Count(p, "/") > maxSegments || strings.Count(query, "&") >= maxParameters {
+		return true
+	}
+	seen := map[string]int{}
+	for segment := range strings.SplitSeq(p[1:], "/") {
+		// Dates and numbered chapters repeat their parts in good faith.
+		if seen[segment]++; seen[segment] > maxRepeats && (segment == "" || strings.Trim(segment, "0123456789") != "") {
+			return true
+		}
+	}
+	return false
+}
+
+// unreadable are the endings of files that hold no text for us, which saves asking for their type.
+const unreadable = " 7z apk avi avif bin bmp bz2 css deb dmg doc docx eot epub exe flac gif gz ico iso jar jpeg jpg m4a m4v mkv mov " +
+	"mp3 mp4 mpeg mpg msi odp ods odt ogg ogv opus otf png ppt pptx rar rpm svg tar tgz tif tiff ttf wasm wav webm webp whl " +
+	"woff woff2 xls xlsx xz zip zst "
+
+// Unreadable reports whether a URL names, by its ending, a picture, an archive or the like.
+func Unreadable(url string) bool {
+	p, _ := path(url)
+	name := p[strings.LastIndexByte(p, '/')+1:]
+	dot := strings.LastIndexByte(name, '.')
+	// A wiki's File:Otter.png is a page about a picture.
+	return dot > 0 && !strings.Contains(name, ":") && strings.Contains(unreadable, " "+strings.ToLower(name[dot+1:])+" ")
+}
+
+// Vocabulary is the words met on a site's deeper pages. It is safe for concurrent use.
+type Vocabulary struct {
+	mu    sync.Mutex
+	words map[uint64]struct{}
+}
+
+// Barren returns the count of barren pages for the links of a page that has this text, depth and count.
+func (v *Vocabulary) Barren(text string, depth, barren int) int {
+	if depth < watchedDepth {
+		return 0
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	known := len(v.words)
+	if known == 0 || known > maxWords {
+		v.words, known = map[uint64]struct{}{}, 0
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if strings.ContainsFunc(word, unicode.IsLetter) {
+			v.words[xxhash.Sum64String(word)] = struct{}{}
+		}
+	}
+	switch {
+	case len(v.words) == known:
+		return barren + 1
+	case known == 0: // there was nothing to compare with
+		return barren
+	}
+	return barren / 2
+}

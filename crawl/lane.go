@@ -1,0 +1,134 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/pace"
+	"freshet/crawl/internal/scope"
+	"freshet/internal/store"
+)
+
+const (
+	// ownVisits are under way at once on an own server: a few on the wire, the rest being read or waiting for a commit.
+	ownVisits = 32
+	// An origin that is down or keeps failing is left for the rest of all but a very long run.
+	troubleRest = time.Hour
+)
+
+// lane works through the due URLs of one origin.
+type lane struct {
+	*run
+	origin     string
+	picks      int
+	vocabulary scope.Vocabulary
+
+	sweepMu sync.Mutex
+	swept   *uint64
+}
+
+// work returns when nothing is due, or with a time before which it is no use trying again.
+func (l *lane) work(ctx context.Context) (resume time.Time, err error) {
+	width := 1
+	if l.sources.access(l.origin).Own {
+		width = ownVisits
+	}
+	results := make(chan error)
+	var obstacle error
+	visits, succeeded := 0, false
+	for {
+		for visits < width && obstacle == nil {
+			var entry frontier.Entry
+			var ok bool
+			if entry, ok, obstacle = l.next(ctx); !ok {
+				break
+			}
+			visits++
+			go func() {
+				err := l.visit(ctx, entry)
+				l.release(entry.URL)
+				results <- err
+			}()
+		}
+		if visits == 0 {
+			return l.conclude(ctx, obstacle, succeeded)
+		}
+		result := <-results
+		visits--
+		obstacle, succeeded = cmp.Or(obstacle, result), succeeded || result == nil
+	}
+}
+
+// conclude records why a lane has ended. Its error is one that ends the whole run.
+func (l *lane) conclude(ctx context.Context, obstacle error, succeeded bool) (resume time.Time, err error) {
+	resume = l.wall().Add(troubleRest)
+	t := trouble{Since: l.wall(), Runs: 1}
+	paused, isPaused := errors.AsType[*pace.PausedError](obstacle)
+	unreachable, isUnreachable := errors.AsType[*fetch.UnreachableError](obstacle)
+	switch {
+	case obstacle == nil:
+		return time.Time{}, l.endTrouble(l.origin, succeeded)
+	case errors.Is(obstacle, fetch.ErrLate) || (ctx.Err() != nil && errors.Is(obstacle, ctx.Err())):
+		l.late.Store(true)
+		return resume, l.endTrouble(l.origin, succeeded)
+	case isPaused:
+		resume, t.Until, t.Cause = paused.Until, paused.Until, paused.Why
+	case isUnreachable:
+		t.Cause = unreachable.Cause
+	case errors.Is(obstacle, fetch.ErrNoContact):
+		t.NoContact = true
+	default:
+		return resume, obstacle
+	}
+	return resume, l.noteTrouble(l.origin, t)
+}
+
+// next claims the most urgent URL. Every fourth pick starts from the other end, so that no class starves.
+func (l *lane) next(ctx context.Context) (entry frontier.Entry, ok bool, err error) {
+	order := []frontier.Class{frontier.Urgent, frontier.News, frontier.Polls, frontier.Backlog, frontier.Revisits}
+	switch l.picks++; l.picks % 8 {
+	case 4:
+		order = []frontier.Class{frontier.Urgent, frontier.Backlog, frontier.Revisits, frontier.Polls, frontier.News}
+	case 0:
+		order = []frontier.Class{frontier.Revisits, frontier.Backlog, frontier.Urgent, frontier.Polls, frontier.News}
+	}
+	// The store is read under the lock, or a URL whose visit has just ended would look both due and free.
+	l.claimsMu.Lock()
+	defer l.claimsMu.Unlock()
+	err = l.store.View(func(tx *store.Tx) (err error) {
+		var free string
+		for i := 0; i < len(order) && free == "" && err == nil; i++ {
+			err = frontier.Due(tx, l.origin, order[i], l.started, func(url string) bool {
+				if !l.claims[url] {
+					free = url
+				}
+				return free == ""
+			})
+		}
+		if free != "" {
+			entry, ok, err = frontier.Get(tx, free)
+		}
+		return err
+	})
+	switch {
+	case !ok || err != nil:
+		return entry, false, err
+	case !l.until.IsZero() && !time.Now().Before(l.until):
+		return entry, false, fetch.ErrLate
+	case ctx.Err() != nil:
+		return entry, false, ctx.Err()
+	}
+	l.claims[entry.URL] = true
+	return entry, true, nil
+}
+
+func (c *Crawler) release(url string) {
+	c.claimsMu.Lock()
+	defer c.claimsMu.Unlock()
+	delete(c.claims, url)
+}

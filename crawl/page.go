@@ -1,0 +1,204 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// maxAliases is how many pages may wait for the visit to their canonical URL. Any more are read again in their own time.
+const maxAliases = 50
+
+// newReaders bounds the documents that are parsed at once, and so the memory of their trees.
+// There are more than cores, so that a slow PDF or two hold nobody up.
+func newReaders() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)+2) }
+
+func (v *visit) readPage(ctx context.Context) (outcome, error) {
+	v.readers <- struct{}{}
+	defer func() { <-v.readers }()
+	doc, err := extract.Read(ctx, extract.Input{
+		URL: v.entry.URL, Header: v.response.Header, Body: v.response.Body,
+		Agent: v.opts.Config.Bot.Name, Select: v.source.Select, Omit: v.source.Omit,
+	})
+	if err != nil {
+		return v.exclude(err.Error(), ""), ctx.Err()
+	}
+	if refresh := doc.Refresh; refresh != nil && refresh.Delay == 0 && refresh.URL != "" && refresh.URL != v.entry.URL {
+		return v.redirect(refresh.URL, true), nil
+	}
+	links, err := v.newLinks(doc)
+	if err != nil {
+		return nil, err
+	}
+	doc.Published = cmp.Or(v.entry.Published, doc.Published)
+	prepared, err := store.Prepare(page.Page{
+		URL: v.entry.URL, Content: doc.Content, Source: v.source.URL, Feed: v.entry.Feed, Route: v.entry.Route,
+		Backlog: v.entry.Backlog, Found: v.entry.Found, Seen: v.now,
+	})
+	if err != nil {
+		return v.exclude(err.Error(), ""), nil
+	}
+	read := v.copy()
+	v.response.Body, doc.Content = nil, page.Content{}
+
+	return func(tx *store.Tx, e *frontier.Entry) error {
+		if err := cmp.Or(v.adoptFeed(tx, doc.Feeds), v.adoptSitemaps(tx, doc.Sitemaps)); err != nil {
+			return err
+		}
+		e.Copy, e.Canonical = read, ""
+		changed, err := v.keep(tx, e, doc, prepared)
+		for i := 0; i < len(links) && err == nil; i++ {
+			_, err = v.admit(tx, links[i])
+		}
+		return cmp.Or(err, v.succeed(tx, e, changed))
+	}, nil
+}
+
+// keep stores a page, unless it asks not to be or is listed under another URL. It reports whether its text has changed.
+func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prepared store.Prepared) (changed bool, err error) {
+	exclude := func(why string, reason page.Reason) error {
+		read := e.Copy
+		err := v.remove(tx, e, reason)
+		// A header can go without the validators changing, so a page that it hides is always fetched whole.
+		if !extract.Directives(v.response.Header, v.opts.Config.Bot.Name) {
+			e.Copy = read
+		}
+		e.Copy.Excluded = why
+		return err
+	}
+	switch {
+	case doc.NoIndex:
+		return false, exclude(page.NoIndex.Explain(), page.NoIndex)
+	case !v.source.filter.Allows(e.URL): // only a start page gets this far
+		return false, exclude("its source's patterns leave it out", page.Dropped)
+	}
+	folded, waits, err := v.fold(tx, *e, doc.Canonical)
+	if err != nil {
+		return false, err
+	}
+	if folded || waits {
+		e.Canonical, e.Copy.Excluded = doc.Canonical, "it is listed under its canonical URL, "+doc.Canonical
+		if waits {
+			return false, nil
+		}
+		return false, exclude(e.Copy.Excluded, page.Moved)
+	}
+
+	path := store.Nightly
+	if v.source.Trusted || e.Trusted {
+		path = store.Fast
+	}
+	result, err := tx.Put(prepared, path)
+	switch result {
+	case store.Added:
+		v.added.Add(1)
+	case store.Changed:
+		v.changed.Add(1)
+	}
+	return result == store.Changed, err
+}
+
+// fold reports whether the canonical URL that a page names stands for it, or may once it has been visited.
+// The link is only a hint: one to another host, out of scope, in a circle or to no page is ignored.
+func (v *visit) fold(tx *store.Tx, e frontier.Entry, canonical string) (folded, waits bool, err error) {
+	if canonical == "" || canonical == e.URL || weburl.Host(canonical) != weburl.Host(e.URL) || scope.FrontPageFor(e.URL, canonical) {
+		return false, false, nil
+	}
+	s, ok := v.home(canonical)
+	if !ok || e.Hops >= maxCanonicalHops {
+		return false, false, nil
+	}
+	if _, err := v.admit(tx, v.successor(e, canonical, s)); err != nil {
+		return false, false, err
+	}
+	target, known, err := frontier.Get(tx, canonical)
+	if !known {
+		return false, false, err
+	}
+	if target.Visited.IsZero() && target.Problem == "" {
+		if len(target.Aliases) < maxAliases && !slices.Contains(target.Aliases, e.URL) {
+			target.Aliases = append(target.Aliases, e.URL)
+		}
+		return false, true, frontier.Put(tx, target)
+	}
+	folded, err = stored(tx, canonical)
+	return folded, false, err
+}
+
+// maxCanonicalHops ends a chain of pages that each name a new canonical URL.
+const maxCanonicalHops = 5
+
+// settleAliases tells the pages that named e as their canonical URL whether it stands for them.
+func (v *visit) settleAliases(tx *store.Tx, e *frontier.Entry) error {
+	if len(e.Aliases) == 0 {
+		return nil
+	}
+	stands, err := stored(tx, e.URL)
+	for i := 0; i < len(e.Aliases) && err == nil; i++ {
+		if stands {
+			_, err = tx.Remove(e.Aliases[i], page.Moved)
+		} else {
+			err = v.amend(tx, e.Aliases[i], func(alias *frontier.Entry) { alias.Reread(frontier.News) })
+		}
+	}
+	e.Aliases = nil
+	return err
+}
+
+// newLinks returns the entries for a page's links that are in scope and not known yet.
+func (v *visit) newLinks(doc extract.Document) (links []frontier.Entry, err error) {
+	barren := v.vocabulary.Barren(doc.Title+"\n"+doc.Text, v.entry.Depth, v.entry.Barren)
+	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || barren >= scope.MaxBarren {
+		return nil, nil
+	}
+	all := doc.Links
+	if doc.Refresh != nil && doc.Refresh.URL != "" {
+		all = append(slices.Clip(all), page.Link{URL: doc.Refresh.URL})
+	}
+	err = v.store.View(func(tx *store.Tx) error {
+		for _, link := range all {
+			s, ok := v.inScope(link.URL)
+			if !ok || link.NoRank || frontier.Has(tx, link.URL) || scope.Unreadable(link.URL) || scope.Looping(link.URL) {
+				continue
+			}
+			child := v.child(link.URL, frontier.Page, s)
+			child.Route, child.Depth, child.Barren = page.ByLink, v.entry.Depth+1, barren
+			links = append(links, child)
+		}
+		return nil
+	})
+	return links, err
+}
+
+// adoptFeed follows the main feed that a site's start page names.
+func (v *visit) adoptFeed(tx *store.Tx, feeds []extract.FeedLink) error {
+	for _, link := range feeds {
+		if v.entry.Start && !scope.MinorFeed(v.entry.URL, link.URL, link.Title) {
+			return v.adopt(tx, link.URL, frontier.Feed, false)
+		}
+	}
+	return nil
+}
+
+// adoptSitemaps follows the sitemaps that a site's robots.txt and start page name.
+// One that is known from a neighbouring source is read again for a new one.
+func (v *visit) adoptSitemaps(tx *store.Tx, named []string) error {
+	if !v.entry.Start {
+		return nil
+	}
+	rules, _ := v.fetcher.Rules(v.origin)
+	for _, url := range slices.Concat(rules.Sitemaps, named) {
+		if err := v.adopt(tx, url, frontier.Sitemap, !v.entry.Read); err != nil {
+			return err
+		}
+	}
+	return nil
+}

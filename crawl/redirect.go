@@ -1,0 +1,149 @@
+package crawl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/pace"
+	"freshet/crawl/internal/revisit"
+	"freshet/crawl/internal/scope"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// A temporary redirect may lead to a maintenance notice, so the old copy stays until so many visits have met one.
+const temporaryVisits = 3
+
+// redirect is the outcome for a URL that sends us to another.
+func (v *visit) redirect(target string, permanent bool) outcome {
+	return func(tx *store.Tx, e *frontier.Entry) error {
+		switch {
+		case target == e.URL:
+			return v.setback("it redirects to itself")(tx, e)
+		case e.Hops >= fetch.MaxRedirects:
+			return v.exclude(fmt.Sprintf("it is the last of more than %d redirects", fetch.MaxRedirects), "")(tx, e)
+		}
+		news := e.Canonical != target
+		if news {
+			e.Setbacks = 0
+		}
+		e.Canonical, e.Copy = target, frontier.Copy{}
+		if e.Start || e.Kind != frontier.Page {
+			return v.relocate(tx, e, permanent, news)
+		}
+
+		var err error
+		if s, ok := v.home(target); ok {
+			err = v.follow(tx, v.successor(*e, target, s), news)
+		} else if permanent && news && weburl.Origin(target) != v.origin {
+			err = v.checkStart(tx) // the whole site may have moved
+		}
+		var reason page.Reason
+		if permanent || e.Setbacks >= temporaryVisits {
+			reason = page.Moved
+		}
+		return cmp.Or(err, v.exclude("it redirects to "+target, reason)(tx, e))
+	}
+}
+
+// successor returns the entry for the URL that stands for e.
+func (v *visit) successor(e frontier.Entry, url string, s source) frontier.Entry {
+	return frontier.Entry{
+		URL: url, Kind: e.Kind, Source: s.URL, Route: e.Route, Feed: e.Feed, Trusted: e.Trusted, Found: e.Found,
+		Backlog: e.Backlog || e.Read, Published: e.Published, Depth: e.Depth, Barren: e.Barren, Hops: e.Hops + 1,
+	}
+}
+
+// follow enters the target of a redirect. If the redirect is new and the target was itself given up, it is tried again.
+func (v *visit) follow(tx *store.Tx, next frontier.Entry, news bool) error {
+	if admitted, err := v.admit(tx, next); admitted || err != nil || !news {
+		return err
+	}
+	return v.amend(tx, next.URL, func(known *frontier.Entry) {
+		if next.Start && !known.Start {
+			known.Source, known.Start = next.Source, true
+			known.Reread(frontier.Urgent)
+		} else if known.Problem != "" {
+			known.Reread(frontier.News)
+		}
+	})
+}
+
+// relocate follows a source, feed or sitemap to its new address, and a site's scope with it.
+func (v *visit) relocate(tx *store.Tx, e *frontier.Entry, permanent, news bool) error {
+	target := e.Canonical
+	next := v.successor(*e, target, v.source)
+	next.Start, next.Poll = e.Start, e.Poll
+	next.Backlog, next.Read = e.Backlog, e.Read && e.Kind != frontier.Page
+	if e.Start {
+		if followed, err := v.rescope(tx, e, permanent, news); !followed {
+			return err
+		}
+	}
+	if back, _, err := frontier.Get(tx, target); err != nil || (back.Canonical == e.URL && !news) {
+		return cmp.Or(err, v.setback("it redirects in a circle, by way of "+target)(tx, e))
+	}
+	if err := v.follow(tx, next, news); err != nil {
+		return err
+	}
+	e.Problem, e.Due, e.Class = "it redirects to "+target, v.now.Add(revisit.Day), frontier.Polls
+	if e.Setbacks++; !permanent && e.Setbacks <= temporaryVisits {
+		return nil
+	}
+	if permanent {
+		e.Due, e.Kind, e.Poll = time.Time{}, frontier.Unknown, nil
+	}
+	return v.remove(tx, e, page.Moved)
+}
+
+// rescope moves a source to where its URL redirects, unless that is for the operator to decide.
+func (v *visit) rescope(tx *store.Tx, e *frontier.Entry, permanent, news bool) (followed bool, err error) {
+	s, _ := v.sources.get(v.source.URL)
+	target, scopes := e.Canonical, slices.Clone(s.Scopes)
+	if len(scopes) == 0 {
+		return false, nil // it has just been dropped
+	}
+	folder := scope.Moved(scopes[len(scopes)-1], e.URL, target, permanent)
+	switch {
+	case folder == "" && (s.site() || !permanent):
+		e.Canonical = ""
+		problem := "it redirects to " + target + ", which is outside its scope; if the site has moved there, add that address"
+		return false, cmp.Or(v.setback(problem)(tx, e), v.tellSource(tx, *e, problem))
+	case !news:
+		return true, nil
+	case folder == "": // only its entries are followed if it is a feed, and only this page if not
+		scopes = []string{target}
+	case s.site():
+		scopes = append(slices.DeleteFunc(scopes, func(old string) bool { return old == folder }), folder)
+	default:
+		scopes = []string{folder}
+	}
+	return true, v.sources.amend(tx, s.URL, func(s *source) { s.Location, s.Scopes, s.Problem = target, scopes, "" })
+}
+
+// checkStart brings forward the visit to the source's own URL, unless it has had one in this run.
+func (v *visit) checkStart(tx *store.Tx) error {
+	return v.amend(tx, v.source.Location, func(start *frontier.Entry) {
+		if start.Visited.Before(v.started) && !start.Due.IsZero() && !start.DueNow() {
+			start.MakeDue(frontier.Urgent)
+		}
+	})
+}
+
+// retrace has the URL that the operator gave asked again when the one that it redirected to fails:
+// the redirect may have been a mistake.
+func (v *visit) retrace(tx *store.Tx, failed frontier.Entry) error {
+	if failed.URL == v.source.URL {
+		return nil
+	}
+	return v.amend(tx, v.source.URL, func(start *frontier.Entry) {
+		if start.Due.IsZero() {
+			start.Due, start.Class = v.now.Add(pace.Doubled(time.Hour, failed.Setbacks, revisit.MaxPage)), frontier.Polls
+		}
+	})
+}

@@ -1,0 +1,234 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/internal/words"
+)
+
+const (
+	// lastCall is how long the requests in flight at a run's end may go on.
+	lastCall      = 3 * time.Second
+	progressEvery = 500 * time.Millisecond
+)
+
+// RunOptions shape a run.
+type RunOptions struct {
+	// All makes every known URL and robots.txt due. It shortens no pause.
+	All bool
+	// Until, unless zero, is when to stop even though something is due.
+	Until    time.Time
+	Progress func(Progress)
+}
+
+// Progress is how far a run has come.
+type Progress struct{ Requests, Stored, Due int }
+
+func (p Progress) String() string {
+	return fmt.Sprintf("crawling: %s, %s stored, %d due", words.Count(p.Requests, "request"), words.Count(p.Stored, "page"), p.Due)
+}
+
+// Summary is what a run did.
+type Summary struct {
+	Requests, Added, Changed, Removed int
+	// Backlog says that the time ran out while something was due.
+	Backlog bool
+	// NeedsContact says that public sites were left alone because bot.contact is not set.
+	NeedsContact bool
+	// Problems are for the operator, each with what to do.
+	Problems []string
+}
+
+func (s Summary) String() string {
+	text := fmt.Sprintf("%s: %s added, %d changed, %d removed",
+		words.Count(s.Requests, "request"), words.Count(s.Added, "page"), s.Changed, s.Removed)
+	if s.Backlog {
+		text += "; more is due, and the next run goes on from here"
+	}
+	return text
+}
+
+// run is the state that the lanes of one run share.
+type run struct {
+	*Crawler
+	fetcher *fetch.Fetcher
+	// What falls due after started waits for the next run, so that every run ends.
+	started, until          time.Time
+	added, changed, removed atomic.Int64
+	late                    atomic.Bool
+}
+
+// Run visits whatever is due, then audits its requests. A second caller waits for its turn, within its own time.
+func (c *Crawler) Run(ctx context.Context, opts RunOptions) (Summary, error) {
+	crawling := ctx
+	if !opts.Until.IsZero() {
+		var cancel context.CancelFunc
+		crawling, cancel = context.WithDeadlineCause(ctx, opts.Until.Add(lastCall), fetch.ErrLate)
+		defer cancel()
+	}
+	select {
+	case c.running <- struct{}{}:
+		defer func() { <-c.running }()
+	case <-crawling.Done():
+		return Summary{Backlog: true, Problems: []string{"another run took all the time that this one had"}}, ctx.Err()
+	}
+	summary, err := c.crawl(crawling, opts)
+	return summary, explainFullDisk(cmp.Or(err, ctx.Err()))
+}
+
+func (c *Crawler) crawl(ctx context.Context, opts RunOptions) (Summary, error) {
+	fetcher, err := c.door()
+	if err != nil {
+		return Summary{}, err
+	}
+	if err := c.checkpoint(); err != nil {
+		return Summary{}, err
+	}
+	if opts.All {
+		fetcher.ForgetRules()
+		if err := frontier.Walk(c.write, "", c.makeDue); err != nil {
+			return Summary{}, err
+		}
+	}
+	r := &run{Crawler: c, fetcher: fetcher, started: c.wall(), until: opts.Until}
+	failure := r.work(ctx, opts.Progress)
+	if errors.Is(failure, fetch.ErrHalted) {
+		failure = nil // the audit says why
+	}
+
+	report, err := c.Audit()
+	summary := Summary{
+		Requests: report.Requests, Backlog: r.late.Load(),
+		Added: int(r.added.Load()), Changed: int(r.changed.Load()), Removed: int(r.removed.Load()),
+	}
+	if err != nil && !errors.Is(err, ErrHalted) {
+		return summary, cmp.Or(failure, err)
+	}
+	recorded := c.opts.Journal.Append(journal.Run{
+		At: c.wall(), Kind: journal.Audited, Started: r.started,
+		Requests: summary.Requests, Added: summary.Added, Changed: summary.Changed, Removed: summary.Removed,
+	})
+	problems, needsContact, listed := c.problems()
+	summary.Problems, summary.NeedsContact = append(problems, report.Damage...), needsContact
+	return summary, cmp.Or(err, failure, recorded, listed)
+}
+
+func (c *Crawler) makeDue(tx *store.Tx, e frontier.Entry) error {
+	if e.Due.IsZero() || e.DueNow() {
+		return nil
+	}
+	e.MakeDue(e.Class)
+	return frontier.Put(tx, e)
+}
+
+// work keeps a lane going for each origin that has something due, until none has.
+func (r *run) work(ctx context.Context, report func(Progress)) (failure error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	due, err := r.due()
+	if err != nil {
+		return err
+	}
+	waiting, active, closed := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for origin := range due {
+		waiting[origin] = true
+	}
+	type ending struct {
+		origin string
+		resume time.Time
+		err    error
+	}
+	ended, rested := make(chan ending), make(chan string)
+	var ticks <-chan time.Time
+	if report != nil {
+		ticks = time.Tick(progressEvery)
+	}
+	meter := meter{run: r, before: r.fetcher.Requests()}
+
+	for {
+		maps.Copy(waiting, r.writer.takeStirred())
+		for origin := range waiting {
+			if active[origin] {
+				continue // it is looked at again when its lane has ended
+			}
+			delete(waiting, origin)
+			if !closed[origin] && ctx.Err() == nil {
+				active[origin] = true
+				go func() {
+					resume, err := (&lane{run: r, origin: origin}).work(ctx)
+					ended <- ending{origin, resume, err}
+				}()
+			}
+		}
+		if len(active) == 0 {
+			return failure
+		}
+		select {
+		case <-r.writer.stirs:
+		case <-ticks:
+			report(meter.read())
+		case origin := <-rested:
+			closed[origin], waiting[origin] = false, true
+		case e := <-ended:
+			delete(active, e.origin)
+			if e.err != nil {
+				failure = cmp.Or(failure, e.err)
+				stop()
+			}
+			if closed[e.origin] = !e.resume.IsZero(); closed[e.origin] {
+				go remind(ctx, e.resume.Sub(r.wall()), rested, e.origin)
+			}
+		}
+	}
+}
+
+// remind sends an origin back to a run that is still going when its rest is over.
+func remind(ctx context.Context, after time.Duration, rested chan<- string, origin string) {
+	select {
+	case <-time.After(after):
+		select {
+		case rested <- origin:
+		case <-ctx.Done():
+		}
+	case <-ctx.Done():
+	}
+}
+
+func (r *run) due() (counts map[string]int, err error) {
+	err = r.store.View(func(tx *store.Tx) (err error) {
+		counts, err = frontier.Count(tx, r.started)
+		return err
+	})
+	return counts, err
+}
+
+// meter measures progress. It spends at most a fiftieth of the time on counting a large frontier.
+type meter struct {
+	*run
+	before  int
+	left    int
+	recount time.Time
+}
+
+func (m *meter) read() Progress {
+	if start := time.Now(); start.After(m.recount) {
+		if counts, err := m.due(); err == nil { // the lanes meet the same error, and report it
+			m.left = 0
+			for _, n := range counts {
+				m.left += n
+			}
+		}
+		m.recount = time.Now().Add(50 * time.Since(start))
+	}
+	return Progress{m.fetcher.Requests() - m.before, int(m.added.Load() + m.changed.Load()), m.left}
+}

@@ -1,0 +1,103 @@
+package crawl
+
+import (
+	"slices"
+	"time"
+
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
+	"freshet/crawl/internal/sitemap"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+const (
+	// The protocol allows one level of index. Real sites nest a little deeper.
+	maxSitemapNesting = 3
+	// So many URLs are entered in one transaction.
+	sitemapChunk = 2000
+)
+
+func (v *visit) readSitemap() (outcome, error) {
+	v.readers <- struct{}{}
+	doc, err := sitemap.Parse(v.response.Body, v.response.URL)
+	<-v.readers
+	if err != nil {
+		return v.setback("it cannot be read as a sitemap: " + err.Error()), nil
+	}
+	read := v.copy()
+	v.response.Body = nil
+	changed := false
+	for kind, items := range map[frontier.Kind][]sitemap.Item{frontier.Page: doc.Pages, frontier.Sitemap: doc.Children} {
+		for chunk := range slices.Chunk(items, sitemapChunk) {
+			err := v.write(func(tx *store.Tx) error {
+				for _, item := range chunk {
+					news, err := v.list(tx, item, kind)
+					if err != nil {
+						return err
+					}
+					changed = changed || news
+				}
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return func(tx *store.Tx, e *frontier.Entry) error {
+		e.Copy = read
+		return v.succeed(tx, e, changed)
+	}, nil
+}
+
+// list takes in one item of a sitemap, and reports whether it is new or has changed.
+func (v *visit) list(tx *store.Tx, item sitemap.Item, kind frontier.Kind) (bool, error) {
+	host := weburl.Host(item.URL)
+	ownHost := host == weburl.Host(v.entry.URL) || host == weburl.Host(v.response.URL)
+	s, ok := v.source, ownHost && v.entry.Depth < maxSitemapNesting
+	if kind == frontier.Page {
+		s, ok = v.home(item.URL)
+		ok = ok && (ownHost || v.source.site()) && !scope.Unreadable(item.URL)
+	}
+	if !ok || item.URL == v.entry.URL {
+		return false, nil
+	}
+	child := v.child(item.URL, kind, s)
+	child.Route, child.Depth, child.Announced = page.BySitemap, v.entry.Depth+1, item.Modified
+	if admitted, err := v.admit(tx, child); admitted || err != nil {
+		return admitted, err
+	}
+	if rereading := v.entry.Copy.Hash == 0; kind == frontier.Sitemap && rereading {
+		return false, v.amend(tx, item.URL, func(known *frontier.Entry) {
+			if known.Kind == frontier.Sitemap && known.Read && known.Depth > v.entry.Depth && !known.Due.IsZero() {
+				known.Reread(frontier.Polls)
+			}
+		})
+	}
+	if item.Modified.IsZero() {
+		return false, nil
+	}
+	known, ok, err := frontier.Get(tx, item.URL)
+	if !ok || !item.Modified.After(known.Announced) {
+		return false, err
+	}
+	news := announce(&known, item.Modified)
+	return news, v.put(tx, known)
+}
+
+// announce notes the time of a change, and brings the visit forward if we may not have seen that change.
+// Once a URL has had one such time, any later one counts: the site's clock is not ours, and many give only the day.
+func announce(e *frontier.Entry, modified time.Time) bool {
+	news := (!e.Announced.IsZero() || modified.After(e.Visited)) && !e.Due.IsZero() && !e.Forbidden
+	e.Announced = modified
+	if news && (!e.DueNow() || e.Read) {
+		class := frontier.News
+		if e.Kind != frontier.Page {
+			class = frontier.Polls
+		}
+		e.MakeDue(class)
+	}
+	return news
+}

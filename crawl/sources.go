@@ -1,0 +1,147 @@
+package crawl
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"freshet/crawl/internal/frontier"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// So many feeds polled one by one on a server make it worth looking for one that carries them all.
+const crowd = 10
+
+// Source is a source as the operator sees it.
+type Source struct {
+	Addition
+	// Kind is site, feed or sitemap, and empty until the first visit.
+	Kind string `json:"kind"`
+	// Location is where the URL redirects to, if it does.
+	Location string `json:"location,omitempty"`
+	// Pages are stored and not removed.
+	Pages   int        `json:"pages"`
+	Visited *time.Time `json:"visited"`
+	Next    *time.Time `json:"next"`
+	// Feeds are those polled for it.
+	Feeds   []Feed `json:"feeds,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Feed is a feed of a source.
+type Feed struct {
+	URL string `json:"url"`
+	// Covered says that an aggregated feed is polled in its place.
+	Covered bool `json:"covered,omitempty"`
+	// Slow says why a trusted feed cannot be polled at every run.
+	Slow    string `json:"slow,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Overview is all the sources, with advice on how to ask their servers less.
+type Overview struct {
+	Sources []Source `json:"sources"`
+	Advice  []string `json:"advice,omitempty"`
+}
+
+// Sources lists the sources in the order of their URLs.
+func (c *Crawler) Sources() (Overview, error) {
+	overview := Overview{Sources: []Source{}}
+	err := c.store.View(func(tx *store.Tx) error {
+		pages := map[string]int{}
+		err := tx.Listings("", func(l store.Listing) bool {
+			if l.Out() == "" {
+				pages[l.Source]++
+			}
+			return true
+		})
+		all, failed := frontier.Feeds(tx)
+		if err := cmp.Or(err, failed); err != nil {
+			return err
+		}
+		feeds := map[string][]frontier.Entry{}
+		for _, e := range all {
+			feeds[e.Source] = append(feeds[e.Source], e)
+		}
+		for _, s := range c.sources.all() {
+			described, err := c.describe(tx, s, feeds[s.URL])
+			if err != nil {
+				return err
+			}
+			described.Pages = pages[s.URL]
+			overview.Sources = append(overview.Sources, described)
+		}
+		overview.Advice = c.advise(all)
+		return nil
+	})
+	return overview, err
+}
+
+func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Source, error) {
+	origin := weburl.Origin(s.Location)
+	start, _, err := frontier.Get(tx, s.Location)
+	t, _, failed := troubles.Get(tx, origin)
+	d := Source{Addition: s.Addition, Kind: string(s.Kind), Problem: cmp.Or(c.explain(origin, t), c.problem(s))}
+	if s.site() {
+		d.Kind = "site"
+	}
+	if s.Location != s.URL {
+		d.Location = s.Location
+	}
+	zone := c.opts.Config.Timezone.Location
+	if !start.Visited.IsZero() {
+		d.Visited = new(start.Visited.In(zone))
+	}
+	if !start.Due.IsZero() {
+		d.Next = new(later(later(start.Due, t.Until), c.wall()).In(zone))
+	}
+	for _, e := range feeds {
+		f := Feed{URL: e.URL, Covered: e.Poll != nil && e.Poll.Covered}
+		if !e.Start {
+			f.Problem = e.Problem
+		}
+		if s.Trusted && e.Poll != nil {
+			f.Slow = slowness(*e.Poll)
+		}
+		d.Feeds = append(d.Feeds, f)
+	}
+	return d, cmp.Or(err, failed)
+}
+
+// slowness says which of a feed's own hints keep it from being polled every ten minutes.
+func slowness(poll frontier.Poll) string {
+	const run = 10 * time.Minute
+	switch hints := poll.Hints; {
+	case hints.MinInterval >= run:
+		return fmt.Sprintf("its ttl or update period asks for %s between polls", hints.MinInterval)
+	case poll.Lifetime >= run:
+		return fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", poll.Lifetime)
+	case len(hints.SkipHours)+len(hints.SkipDays) > 0:
+		return "it asks not to be polled at certain hours or on certain days"
+	}
+	return ""
+}
+
+func (c *Crawler) advise(feeds []frontier.Entry) (advice []string) {
+	alone, aggregated := map[string][]string{}, map[string]bool{}
+	for _, e := range feeds {
+		if s, _ := c.sources.get(e.Source); e.Poll != nil && !e.Due.IsZero() && !s.Own {
+			alone[e.Poll.Address] = append(alone[e.Poll.Address], e.URL)
+			aggregated[e.Poll.Address] = aggregated[e.Poll.Address] || s.Aggregate
+		}
+	}
+	for _, address := range slices.Sorted(maps.Keys(alone)) {
+		switch urls := alone[address]; {
+		case aggregated[address] && len(urls) == 1:
+			advice = append(advice, urls[0]+" is an aggregated feed, which only stands in for blogs that you follow; "+
+				"add those too, or add it again without --aggregate to take all its entries")
+		case !aggregated[address] && len(urls) >= crowd:
+			advice = append(advice, fmt.Sprintf("%d feeds, such as %s, share the server at %s; "+
+				"if it has one feed for all its blogs, add that with --aggregate", len(urls), urls[0], address))
+		}
+	}
+	return advice
+}

@@ -1,0 +1,238 @@
+package crawl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/sitemap"
+	"freshet/internal/guard"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// visit is one look at one URL: the request and the reading outside any transaction, then one outcome inside.
+type visit struct {
+	*lane
+	// entry is as it stood when the visit began.
+	entry    frontier.Entry
+	source   source
+	response fetch.Response
+	now      time.Time
+}
+
+// outcome writes what a visit has shown, and sets the entry's next visit.
+type outcome func(*store.Tx, *frontier.Entry) error
+
+// visit returns an error if the lane cannot go on. The URL then stays due, unless it was answered.
+func (l *lane) visit(ctx context.Context, entry frontier.Entry) error {
+	s, followed := l.sources.get(entry.Source)
+	if !followed { // it was found while its source was being dropped
+		return l.write(func(tx *store.Tx) error { return l.forget(tx, entry) })
+	}
+	v := &visit{lane: l, entry: entry, source: s}
+	result, err := v.look(ctx)
+	if err == nil {
+		err = l.write(func(tx *store.Tx) error { return v.record(tx, result) })
+	}
+	if err := cmp.Or(l.sweep(), err); err != nil || !v.response.Failing {
+		return err
+	}
+	return &fetch.UnreachableError{Origin: l.origin, Cause: "one request after another fails, the last for " + entry.URL + v.lastAnswer()}
+}
+
+func (v *visit) lastAnswer() string {
+	if v.response.Status == 0 {
+		return ", with no answer"
+	}
+	return ", with " + v.response.StatusLine()
+}
+
+func (v *visit) look(ctx context.Context) (outcome, error) {
+	v.now = v.wall()
+	if optedOut, err := v.optedOut(); optedOut || err != nil {
+		return v.exclude("its owner has asked for it to be left alone", ""), err
+	}
+	var err error
+	// A page is listed where it is served, so its redirects go through the frontier. A feed keeps its address.
+	v.response, err = v.fetcher.Follow(ctx, v.request(v.entry.URL, v.entry.Copy), func(hop fetch.Response) bool {
+		return v.entry.Kind != frontier.Page && (!hop.Permanent() || hop.URL != v.entry.URL)
+	})
+	v.now = v.wall()
+	if err != nil {
+		return v.failure(err)
+	}
+
+	conditional := len(v.entry.Copy.ETag) > 0 || v.entry.Copy.LastModified != ""
+	switch status := v.response.Status; {
+	case v.response.Location() != "":
+		return v.redirect(v.response.Location(), v.response.Permanent()), nil
+	case status == http.StatusNotModified && conditional, status/100 == 2 && v.hash() == v.entry.Copy.Hash:
+		return v.unchanged, nil
+	case status == http.StatusOK || status == http.StatusNonAuthoritativeInfo:
+		return v.read(ctx)
+	case status == http.StatusGone:
+		return v.exclude("it answers 410 Gone", page.Gone), nil
+	case status == http.StatusNotFound:
+		return v.notFound, nil
+	case status == http.StatusTooManyRequests || (status == http.StatusServiceUnavailable && v.response.Header.Get("Retry-After") != ""):
+		return v.postpone, nil
+	}
+	return v.setback("it answers " + v.response.StatusLine()), nil
+}
+
+func (v *visit) optedOut() (optedOut bool, err error) {
+	err = v.store.View(func(tx *store.Tx) error {
+		if _, ordered, err := tx.OrderFor(v.entry.URL); !ordered {
+			return err
+		}
+		orders, err := tx.Orders()
+		optedOut = slices.ContainsFunc(orders, func(o store.Order) bool {
+			return o.Reason == page.Owner && (o.URL == v.entry.URL || (o.Prefix && strings.HasPrefix(v.entry.URL, o.URL)))
+		})
+		return err
+	})
+	return optedOut, err
+}
+
+func (v *visit) request(url string, last frontier.Copy) fetch.Request {
+	accept := mayBeDocument
+	if v.entry.Kind == frontier.Page && !v.entry.Start {
+		accept = extract.Readable
+	}
+	return fetch.Request{
+		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Priority: int(v.entry.Class), Until: v.until,
+		ETag: string(last.ETag), LastModified: last.LastModified,
+	}
+}
+
+// mayBeDocument is lenient, because feeds and sitemaps are served under all kinds of types.
+func mayBeDocument(contentType string) bool {
+	major, _, _ := strings.Cut(strings.ToLower(contentType), "/")
+	return !slices.Contains([]string{"image", "audio", "video", "font"}, major)
+}
+
+// failure sorts out an error of the fetcher: the URL's own becomes its outcome, any other stops the lane.
+func (v *visit) failure(err error) (outcome, error) {
+	if forbidden, ok := errors.AsType[*fetch.ForbiddenError](err); ok {
+		return v.forbidden(forbidden.Rule), nil
+	}
+	if refused, ok := errors.AsType[*guard.RefusedError](err); ok {
+		return v.setback(explainRefusal(refused)), nil
+	}
+	if failed, ok := errors.AsType[*fetch.FailedError](err); ok {
+		if failed.Refused {
+			return v.exclude(failed.Cause, ""), nil
+		}
+		return v.setback(failed.Cause), nil
+	}
+	// The trouble of a host that is only linked or redirected to is not the operator's, and must not block this lane.
+	if down, ok := errors.AsType[*fetch.UnreachableError](err); ok && (down.Origin != v.origin || len(v.sources.at(v.origin)) == 0) {
+		return v.setback(down.Error()), nil
+	}
+	return v.elsewherePaused(err)
+}
+
+// hash covers whatever decides how a body is read.
+func (v *visit) hash() uint64 {
+	h := xxhash.New()
+	for _, name := range []string{"Content-Type", "X-Robots-Tag", "Link", "Refresh"} {
+		_, _ = h.WriteString(strings.Join(v.response.Header.Values(name), "\n") + "\n")
+	}
+	_, _ = h.Write(v.response.Body)
+	return h.Sum64()
+}
+
+func (v *visit) copy() frontier.Copy {
+	header := v.response.Header
+	return frontier.Copy{ETag: []byte(header.Get("ETag")), LastModified: header.Get("Last-Modified"), Hash: v.hash()}
+}
+
+// read parses a body as what it is. Only a source's own URL may turn out to be anything.
+func (v *visit) read(ctx context.Context) (outcome, error) {
+	kind, body := v.entry.Kind, v.response.Body
+	switch open := kind == frontier.Unknown || (v.entry.Start && kind == frontier.Page); {
+	case (open || kind == frontier.Sitemap) && feed.Sniff(body):
+		kind = frontier.Feed
+	case open && sitemap.Sniff(body):
+		kind = frontier.Sitemap
+	case open:
+		kind = frontier.Page
+	}
+	if kind == frontier.Page && v.response.URL != v.entry.URL {
+		return v.redirect(v.response.URL, false), nil
+	}
+	if err := v.recognize(kind); err != nil {
+		return nil, err
+	}
+	v.entry.Kind = kind
+	switch kind {
+	case frontier.Feed:
+		return v.readFeed(ctx)
+	case frontier.Sitemap:
+		return v.readSitemap()
+	}
+	return v.readPage(ctx)
+}
+
+// recognize notes what a source has turned out to be. A new site takes over its part of a wider one.
+func (v *visit) recognize(kind frontier.Kind) error {
+	if !v.entry.Start || v.source.Kind == kind {
+		return nil
+	}
+	v.source.Kind = kind
+	err := v.write(func(tx *store.Tx) error {
+		return v.sources.amend(tx, v.source.URL, func(s *source) { s.Kind = kind })
+	})
+	if err != nil || kind != frontier.Page {
+		return err
+	}
+	return frontier.Walk(v.write, v.source.Scopes[len(v.source.Scopes)-1], func(tx *store.Tx, e frontier.Entry) error {
+		before, _ := v.sources.get(e.Source)
+		if site, _ := v.sources.owner(e.URL, ""); e.Start || !before.site() || site.URL != v.source.URL || e.Source == site.URL {
+			return nil
+		}
+		return v.handOver(tx, e, v.source)
+	})
+}
+
+// record applies an outcome to the entry as it stands now, which others may have changed during the visit.
+func (v *visit) record(tx *store.Tx, result outcome) error {
+	e, known, err := frontier.Get(tx, v.entry.URL)
+	if !known {
+		return err
+	}
+	called := e
+	e.Kind = cmp.Or(v.entry.Kind, e.Kind)
+	if v.response.URL != "" {
+		e.Visited, e.Status, e.Rule = v.now, v.response.Status, v.response.Rule
+		if rules, known := v.fetcher.Rules(weburl.Origin(e.URL)); known {
+			if allowed, rule := rules.Allowed(e.URL); !allowed { // it changed while we were reading
+				result = v.forbidden(rule)
+			} else {
+				e.Forbidden = false
+			}
+		}
+	}
+	if err := result(tx, &e); err != nil {
+		return err
+	}
+	if called.Calls != v.entry.Calls && called.DueNow() && !v.entry.Forbidden {
+		e.Kind, e.Due, e.Class = called.Kind, called.Due, called.Class
+		if called.Copy.Hash == 0 {
+			e.Copy = frontier.Copy{}
+		}
+	}
+	return cmp.Or(v.settleAliases(tx, &e), v.put(tx, e))
+}

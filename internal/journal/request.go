@@ -1,0 +1,84 @@
+package journal
+
+import "time"
+
+// RequestKind says what a Request line records.
+type RequestKind string
+
+// A request has two lines, so that a crash cannot hide it. To count requests, count the Sent lines.
+const (
+	Opened RequestKind = "opened" // a process is about to send its first request
+	Sent   RequestKind = "sent"   // written before the request leaves
+	Done   RequestKind = "done"   // written when its response has ended, or failed
+)
+
+// Request records one end of a request to a crawled site.
+type Request struct {
+	At time.Time `json:"at"`
+	// Skew is how far the wall clock had been stepped by then. See Steady.
+	Skew time.Duration `json:"skew_ns,omitempty"`
+	Kind RequestKind   `json:"kind"`
+	// Manners are those of every request until the next Opened line.
+	Manners *Manners `json:"manners,omitempty"`
+
+	URL     string `json:"url,omitempty"`
+	Address string `json:"address,omitempty"`
+	// Own marks a request to one of the operator's own servers.
+	Own bool `json:"own,omitempty"`
+	// RobotsFor is the origin whose robots.txt is being asked for, perhaps at the end of a redirect.
+	RobotsFor string `json:"robots_for,omitempty"`
+
+	// Status is 0 when no answer came. Error says why, or why the body was not read to its end.
+	Status int           `json:"status,omitempty"`
+	Error  string        `json:"error,omitempty"`
+	Bytes  int64         `json:"bytes,omitempty"`
+	Took   time.Duration `json:"took_ns,omitempty"`
+	// RetryAfter is the wait that the response asked for, and Pause the one that its whole host was then given.
+	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
+	Pause      time.Duration `json:"pause_ns,omitempty"`
+	// Robots is set when the response settles what the robots.txt of RobotsFor says.
+	Robots *Robots `json:"robots,omitempty"`
+}
+
+// Manners are the settings by which requests are made.
+type Manners struct {
+	Agent        string        `json:"agent"`
+	Delay        time.Duration `json:"delay_ns"`
+	AddressDelay time.Duration `json:"address_delay_ns"`
+	DelayFactor  float64       `json:"delay_factor"`
+}
+
+// Robots is a reading of a robots.txt.
+type Robots struct {
+	// Unreachable says why the file could not be read, which forbids everything.
+	Unreachable string `json:"unreachable,omitempty"`
+	// Unchanged keeps the body of the last reading. Otherwise Body is the file, and empty if there is none.
+	Unchanged    bool          `json:"unchanged,omitempty"`
+	Body         []byte        `json:"body,omitempty"`
+	ETag         string        `json:"etag,omitempty"`
+	LastModified string        `json:"last_modified,omitempty"`
+	MaxAge       time.Duration `json:"max_age_ns,omitempty"`
+}
+
+// Stream implements Event.
+func (Request) Stream() Stream { return "requests" }
+
+// When implements Event.
+func (r Request) When() time.Time { return r.At }
+
+// Steady is the line's time on a clock that is never stepped. Pauses are measured on it.
+func (r Request) Steady() time.Time { return r.At.Add(-r.Skew) }
+
+// Forbidden records a URL that we leave alone because of robots.txt, once each time that it becomes so.
+type Forbidden struct {
+	At   time.Time `json:"at"`
+	URL  string    `json:"url"`
+	Rule string    `json:"rule"`
+	Own  bool      `json:"own,omitempty"`
+}
+
+// Stream implements Event.
+func (Forbidden) Stream() Stream { return "forbidden" }
+
+// When implements Event.
+func (f Forbidden) When() time.Time { return f.At }

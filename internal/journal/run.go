@@ -1,0 +1,58 @@
+package journal
+
+import "time"
+
+// RunKind says what a Run line records.
+type RunKind string
+
+// Each violation is in exactly one Halted line.
+const (
+	Audited RunKind = "audited" // a run has ended and its requests have been checked
+	Halted  RunKind = "halted"
+	Resumed RunKind = "resumed"
+)
+
+// Run records a crawl run with its audit, a halt, or the end of a halt.
+type Run struct {
+	At      time.Time `json:"at"`
+	Kind    RunKind   `json:"kind"`
+	Started time.Time `json:"started,omitzero"`
+	// Requests is how many the audit checked.
+	Requests int `json:"requests,omitempty"`
+	Added    int `json:"added,omitempty"`
+	Changed  int `json:"changed,omitempty"`
+	Removed  int `json:"removed,omitempty"`
+
+	Violations []Violation `json:"violations,omitempty"`
+	// Note is the operator's, on resuming.
+	Note string `json:"note,omitempty"`
+}
+
+// Stream implements Event.
+func (Run) Stream() Stream { return "runs" }
+
+// When implements Event.
+func (r Run) When() time.Time { return r.At }
+
+// ViolationKind is the promise that a request broke.
+type ViolationKind string
+
+// All but RobotsViolation are violations of a pause.
+const (
+	RobotsViolation     ViolationKind = "robots"
+	HostPauseViolation  ViolationKind = "host_pause"
+	AddressViolation    ViolationKind = "address_pause"
+	RetryAfterViolation ViolationKind = "retry_after"
+)
+
+// Violation is a request that should not have been sent.
+type Violation struct {
+	At     time.Time     `json:"at"`
+	Kind   ViolationKind `json:"kind"`
+	URL    string        `json:"url"`
+	Detail string        `json:"detail"`
+}
+
+func (v Violation) String() string {
+	return "the request for " + v.URL + " at " + v.At.Format(time.RFC3339Nano) + " " + v.Detail
+}
