@@ -32,21 +32,21 @@ func checkNotices(c page.Content) Fault {
 	known := phrases()
 	text, headlines := simplify(c.Text), headlinesOf(c)
 	signs := func(w wording) (headline, message bool) {
-		return slices.ContainsFunc(headlines, w.headline.MatchString), w.message.MatchString(text)
+		return slices.ContainsFunc(headlines, w.headline.match), w.message.match(text)
 	}
-	// A message alone counts only where the page has no subject of its own, or says nothing else.
+	// Short help pages also say "log in to continue", but under a heading of their own.
 	alone := words <= terse && (len(c.Headings) == 0 || words <= terse/2)
 
 	var fault Fault
 	if headline, message := signs(known.challenge); headline && (message || words <= terse/4) || message && alone {
 		fault = BotChallenge
-	} else if headline, message := signs(known.notFound); headline && (message || words <= terse) || message && alone {
+	} else if headline, message := signs(known.notFound); headline && message || (headline || message) && words <= terse {
 		fault = SoftNotFound
 	} else if headline, message := signs(known.login); headline && (message || c.AsksPassword) ||
-		message && (alone || c.AsksPassword && words <= 2*terse) || c.AsksPassword && words <= terse/3 {
+		message && (alone || c.AsksPassword && words <= 2*terse) || c.AsksPassword && words <= terse/3 && len(c.Headings) == 0 {
 		fault = LoginWall
 	}
-	if fault == "" || known.explains.MatchString(simplify(c.Title)+" "+text) || quotesMessage(c.Text) {
+	if fault == "" || known.explains.match(simplify(c.Title)+" "+text) || quotesMessage(c.Text) {
 		return ""
 	}
 	return fault
@@ -59,8 +59,8 @@ func quotesMessage(text string) bool {
 	known := phrases()
 	return slices.ContainsFunc(quotation.FindAllString(text, -1), func(quoted string) bool {
 		quoted = simplify(quoted)
-		return known.notFound.message.MatchString(quoted) || known.login.message.MatchString(quoted) ||
-			known.challenge.message.MatchString(quoted)
+		return known.notFound.message.match(quoted) || known.login.message.match(quoted) ||
+			known.challenge.message.match(quoted)
 	})
 }
 

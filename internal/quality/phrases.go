@@ -1,50 +1,43 @@
 package quality
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 )
 
-// wording is how one kind of notice is put. Both patterns apply to simplified text.
+// wording is how one kind of notice is put. Both lists apply to simplified text.
 type wording struct {
 	// headline matches a whole title or heading, message a sentence anywhere in the text.
-	headline, message *regexp.Regexp
+	headline, message patterns
 }
 
 type phrasebook struct {
 	notFound, login, challenge wording
 	// explains matches the words of someone who describes a notice.
-	explains *regexp.Regexp
+	explains patterns
 }
 
 // The languages are English, German, French, Spanish, Portuguese, Italian, Dutch, Swedish, Polish,
 // Czech, Turkish, Indonesian, Russian, Ukrainian, Arabic, Chinese, Japanese and Korean.
 var phrases = sync.OnceValue(func() phrasebook {
 	return phrasebook{
-		notFound:  wording{whole(notFoundHeadlines), anywhere(notFoundMessages)},
-		login:     wording{whole(loginHeadlines), anywhere(loginMessages)},
-		challenge: wording{whole(challengeHeadlines), anywhere(challengeMessages)},
-		explains:  anywhere(explanations),
+		notFound:  wording{whole(notFoundHeadlines), compile(notFoundMessages)},
+		login:     wording{whole(loginHeadlines), compile(loginMessages)},
+		challenge: wording{whole(challengeHeadlines), compile(challengeMessages)},
+		explains:  compile(explanations),
 	}
 })
 
-// anywhere compiles a list with a pattern on each line, in which " ~ " allows a few more words.
-func anywhere(list string) *regexp.Regexp {
-	list = strings.ReplaceAll(strings.TrimSpace(list), " ~ ", ` (?:\S+ ){0,7}`)
-	return regexp.MustCompile(strings.ReplaceAll(list, "\n", "|"))
-}
-
-func whole(list string) *regexp.Regexp {
-	const filler = `(?:oops|whoops|ups|oups|sorry|error|erreur|erro|errore|fehler|fout|błąd|chyba|hata|ошибка|помилка|错误|抱歉|http)`
-	return regexp.MustCompile(`^(?:` + filler + ` ?)*(?:` + anywhere(list).String() + `)(?: ` + filler + `)?$`)
+// whole compiles patterns that must match all of a headline, but for an apology and a status code.
+func whole(list string) patterns {
+	const filler = `(?:oops|whoops|ups|oups|sorry|error|erreur|erro|errore|fehler|fout|błąd|chyba|hata|ошибка|помилка|错误|抱歉|http|404)`
+	const before, after = `^(?:` + filler + ` ?)*(?:`, `)(?: ` + filler + `)*$`
+	return compile(before + strings.ReplaceAll(strings.TrimSpace(list), "\n", after+"\n"+before) + after)
 }
 
 const notFoundHeadlines = `
-(?:404 ?)?(?:error )?(?:` + notFoundPhrases + `)(?: (?:error )?404)?
-404(?: error)?(?: page)?`
-
-const notFoundPhrases = `(?:(?:the|this|that) )?(?:(?:page|file|article|post|product|content|document|site|object|resource) )?(?:was )?not found
+404(?: page)?
+(?:(?:the|this|that) )?(?:(?:page|file|article|post|product|content|document|site|object|resource) )?(?:was )?not found
 (?:(?:the|this|that) )?page (?:(?:cant|cannot|could not|couldnt) be found|(?:does not|doesnt) exist|(?:is )?(?:not|no longer) available|unavailable|missing)
 nothing (?:found|here)|no such page|we (?:cant|cannot|couldnt|could not) find (?:that|this|the) page
 (?:(?:die )?seite )?(?:wurde |konnte )?(?:leider )?nicht gefunden(?: werden)?|nichts gefunden
@@ -78,20 +71,21 @@ entrar|iniciar sessão|fazer login|accedi|inloggen|aanmelden|logga in|zaloguj(?:
 вход(?: в \S+(?: \S+)?| на сайт)?|войти|авторизация|вхід|увійти|تسجيل الدخول|(?:用户|请)?登[录錄入]|ログイン|サインイン|로그인`
 
 const loginMessages = `
+^(?:login|sign in|authentication) required
 (?:please|must|need to|have to) (?:be )?(?:log(?:ged)?|sign(?:ed)?) ?in (?:\S+ ){0,4}to (?:continue|view|see|access|read|proceed)
-(?:log|sign) ?in (?:or \S+ (?:up )?)?to (?:continue|(?:view|see|access|read) (?:this|the))|forgot(?:ten)? (?:your )?password
+(?:log|sign) ?in (?:or \S+ (?:up )?)?to (?:continue|(?:view|see|access|read) (?:this|the))
 this (?:page|content|post|article|area) is (?:password protected|(?:only )?(?:for|available to|restricted to) (?:\S+ ){0,2}(?:members|subscribers|users))
-melden sie sich an um|müssen (?:sich anmelden|angemeldet sein|eingeloggt sein)|passwort vergessen
-(?:veuillez vous connecter|connectez vous|devez être connectée?|devez vous connecter) pour|mot de passe oublié
-(?:inici[ae]r?) sesión para|olvid\S+ (?:tu |su |la )?contraseña|(?:faça|fazer) login para|esquec\S+ (?:a |sua |minha )*senha
-(?:accedi|effettuare laccesso) per|password dimenticata|log in om|ingelogd zijn om|wachtwoord vergeten|logga in för att
-zaloguj się aby|musisz (?:się zalogować|być zalogowany)|musíte (?:se přihlásit|být přihlášen)|zapomenuté heslo|için giriş yap
-войдите (?:\S+ ){0,3}чтобы|необходимо (?:войти|авторизоваться)|забыли пароль|увійдіть щоб|يجب تسجيل الدخول
-请先登录|請先登入|登录后(?:才能|即可|可)?(?:查看|继续|访问)|忘记密码|ログインが必要です|ログインしてください|パスワードをお忘れ|로그인이 필요`
+melden sie sich an um|müssen (?:sich anmelden|angemeldet sein|eingeloggt sein)
+(?:veuillez vous connecter|connectez vous|devez être connectée?|devez vous connecter) pour
+(?:inici[ae]r?) sesión para|(?:faça|fazer) login para
+(?:accedi|effettuare laccesso) per|log in om (?:verder|door|deze)|ingelogd zijn om|logga in för att
+zaloguj się aby|musisz (?:się zalogować|być zalogowany)|musíte (?:se přihlásit|být přihlášen)|için giriş yap
+войдите (?:\S+ ){0,3}чтобы|необходимо (?:войти|авторизоваться)|увійдіть щоб|يجب تسجيل الدخول
+请先登录|請先登入|登录后(?:才能|即可|可)?(?:查看|继续|访问)|ログインが必要です|ログインしてください|로그인이 필요`
 
 const challengeHeadlines = `
-just a moment|one moment please|one more step|attention required|access denied|(?:403 )?forbidden|pardon our interruption|client challenge
-(?:security|robot|bot|browser|human) (?:check(?:point)?|verification)|captcha|ddos guard|verification required|(?:429 )?too many requests
+just a moment|one moment please|one more step|attention required|access denied|403 forbidden|pardon our interruption|client challenge
+(?:security|robot|bot|browser|human) (?:check(?:point)?|verification)|ddos guard|verification required|(?:429 )?too many requests
 are you (?:a )?(?:robot|human)|checking your browser|making sure youre not a bot|access to this page has been denied|you have been blocked
 (?:nur )?einen moment(?: bitte)?|sicherheitsüberprüfung|zugriff verweigert|un instant|accès refusé|un momento|acceso denegado|um momento
 ci siamo quasi|even geduld|cierpliwości|okamžik|один момент|проверка браузера|вы не робот|доступ запрещ[её]н

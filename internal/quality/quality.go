@@ -42,7 +42,7 @@ func (f Fault) Explain() string {
 }
 
 // The checks that count words read this much of a page, so that a long one costs no more.
-const sampleBytes = 16 << 10
+const sampleBytes = 8 << 10
 
 // Check returns the page's fault, if it has one.
 func Check(c page.Content) Fault {

@@ -10,7 +10,7 @@ const (
 	// Rows of tables, entries of indexes and lines of code repeat words with good reason, and are
 	// shorter than this many words.
 	minParagraph = 30
-	minStuffing  = 50
+	minStuffing  = 80
 	// Shorter words are mostly articles and prepositions.
 	minKeyword = 4
 )
@@ -27,7 +27,7 @@ func isStuffed(text string) bool {
 			if isStuffing(line) {
 				stuffing += words
 			}
-		case words >= 3 && len(text) < sampleBytes && isSlogan(line):
+		case words >= 3 && isSlogan(line):
 			if repeats[line]++; repeats[line] > minParagraph/3 {
 				stuffing += words
 			}
@@ -56,7 +56,7 @@ func isStuffing(paragraph string) bool {
 			top = max(top, counts[word])
 		}
 	}
-	if 2*plain < words || len(counts) < 2 && plain < minStuffing || top < 8 {
+	if 2*plain < words || top < 8 {
 		return false
 	}
 	// Prose gives its commonest long word a twentieth of the places, and seldom a tenth.

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/internal/decode"
@@ -18,7 +18,7 @@ import (
 	"freshet/crawl/internal/extract/maintext"
 )
 
-func (r *reader) readHTML() error {
+func (r *reader) readHTML(ctx context.Context) error {
 	var opts maintext.Options
 	var err error
 	if opts.Select, err = compile(r.in.Select); err != nil {
@@ -27,7 +27,7 @@ func (r *reader) readHTML() error {
 	if opts.Omit, err = compile(r.in.Omit); err != nil {
 		return err
 	}
-	root, err := parse(decode.HTML(r.in.Body, r.in.Header.Get("Content-Type")))
+	root, err := parse(ctx, decode.HTML(r.in.Body, r.in.Header.Get("Content-Type")))
 	if err != nil {
 		return err
 	}
@@ -104,34 +104,11 @@ func (f *facts) isShell(text string) bool {
 	}
 	lower := strings.ToLower(text)
 	return text == "" && (f.mountPoint || f.asksForScripts || !f.media) ||
-		len(text) < 40 && (f.mountPoint || f.asksForScripts || strings.HasPrefix(lower, "loading")) ||
-		scriptNotice.MatchString(lower)
+		len(text) < 40 && (f.mountPoint && f.asksForScripts || loading.MatchString(lower)) ||
+		len(text) < 120 && scriptNotice.MatchString(lower) && !strings.Contains(strings.ToLower(f.title), "javascript")
 }
+
+var loading = regexp.MustCompile(`(?m)^(?:loading|please wait|wird geladen|chargement|cargando|загрузка)(?: app| application)?[.… ]*$`)
 
 var scriptNotice = regexp.MustCompile(`(?:enable|requires?|turn on|without|activer|activa|habilit|включите)\S* (?:\S+ )?javascript|` +
 	`javascript (?:\S+ ){0,2}(?:required|enabled|disabled|aktivier)`)
-
-// parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
-// scripts off would let a tracking pixel end the head.
-func parse(text string) (*html.Node, error) {
-	root, err := html.Parse(strings.NewReader(text))
-	if err != nil {
-		return nil, fmt.Errorf("the page's elements are nested too deeply: %w", err)
-	}
-	context := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
-	for _, n := range goquery.NewDocumentFromNode(root).FindMatcher(noscripts).Nodes {
-		raw := n.FirstChild
-		if raw == nil || raw.Type != html.TextNode {
-			continue
-		}
-		n.RemoveChild(raw)
-		// What is nested too deeply in there is left out.
-		inner, _ := html.ParseFragmentWithOptions(strings.NewReader(raw.Data), context, html.ParseOptionEnableScripting(false))
-		for _, child := range inner {
-			n.AppendChild(child)
-		}
-	}
-	return root, nil
-}
-
-var noscripts = cascadia.MustCompile("noscript")

@@ -3,7 +3,7 @@ package extract
 import (
 	"cmp"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/abadojack/whatlanggo"
 	languages "golang.org/x/text/language"
@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	languageSample = 1200
+	languageSample = 800
 	// The detector is often wrong on less text than this.
 	minDetectable = 40
 )
@@ -33,33 +33,31 @@ func language(declaration, text string) string {
 	}
 	foreign := declared != "" && declared != "en"
 	switch {
-	case foreign && (english < 15 || 7*english < words):
+	case foreign && (english < 12 || 7*english < words):
 		return declared
-	case english >= 3 && 12*english >= words:
+	case english >= 3 && 12*english >= words, declared == "en" && 30*english > words:
 		return "en"
 	case len(sample) < minDetectable:
 		return declared
-	case declared == "en" && english > 0 && !strings.ContainsFunc(sample, isForeignLetter):
+	case !isProse(sample):
 		return declared
 	}
 	info := whatlanggo.Detect(sample)
-	if !info.IsReliable() || info.Script == unicode.Latin && !isProse(sample) {
+	if !info.IsReliable() {
 		return declared
 	}
 	return cmp.Or(info.Lang.Iso6391(), declared)
 }
 
-func isForeignLetter(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
-
 // isProse tells sentences from lists of identifiers, in which the detector sees any language.
 func isProse(sample string) bool {
 	plain, words := 0, 0
 	for word := range strings.FieldsSeq(sample) {
-		if words++; !strings.ContainsFunc(strings.TrimRight(word, ".,"), func(r rune) bool { return !unicode.IsLower(r) }) {
+		if words++; len(word) != utf8.RuneCountInString(word) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" {
 			plain++
 		}
 	}
-	return 2*plain >= words
+	return 5*plain >= 2*words
 }
 
 // sampleOf takes pieces from all over a long text, whose start may be a byline or a table of contents.

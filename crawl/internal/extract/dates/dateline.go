@@ -15,7 +15,8 @@ const (
 	// A date in a longer text than this is talked about, not stamped on the page.
 	maxDateline = 120
 	// An unmarked date counts only within this many pieces of text after the headline.
-	nearHeadline = 12
+	nearHeadline  = 12
+	maxCandidates = 500
 )
 
 var (
@@ -39,8 +40,8 @@ const (
 // fromBody reads the date that the page shows to its readers.
 func (p Page) fromBody() time.Time {
 	var best time.Time
-	surest, sinceHeadline := none, -1
-	for n := p.Body; n != nil && surest < published; {
+	surest, sinceHeadline, tried := none, -1, 0
+	for n := p.Body; n != nil && surest < published && tried < maxCandidates; {
 		if n.Type == html.ElementNode && elsewhere(n) {
 			n = dom.Skip(n, p.Body)
 			continue
@@ -58,7 +59,8 @@ func (p Page) fromBody() time.Time {
 		if sure == dated && sinceHeadline >= 0 && sinceHeadline <= nearHeadline {
 			sure = datedAfterHeadline
 		}
-		if sure > surest && (sure == published || !p.Manual) {
+		if sure > surest {
+			tried++
 			if t := p.dateOf(n, sure); !t.IsZero() {
 				best, surest = t, sure
 			}

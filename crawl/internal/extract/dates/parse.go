@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"freshet/crawl/internal/extract/dom"
 )
 
 const monthName = `(\pL{3,12})\.?`
@@ -28,8 +30,10 @@ var forms = sync.OnceValue(func() []form {
 })
 
 var (
-	slashed = regexp.MustCompile(`(?:^|\D)(\d\d?)[/-](\d\d?)[/-](\d{4})`)
-	clock   = regexp.MustCompile(`^(?:t|,? |,? at )(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)? ?(?:(?:gmt|utc)?([+-]\d\d):?(\d\d)?|([a-z]{3,4})\b)?`)
+	// The form of C's asctime and of date(1).
+	yearLast = regexp.MustCompile(`(\pL{3} \d\d?) (\d\d:\d\d:\d\d)( \S+)?? (\d{4})$`)
+	slashed  = regexp.MustCompile(`(?:^|\D)(\d\d?)[/-](\d\d?)[/-](\d{4})`)
+	clock    = regexp.MustCompile(`^(?:t|,? |,? at )(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)? ?(?:(?:gmt|utc)?([+-]\d\d):?(\d\d)?|([a-z]{3,4})\b)?`)
 )
 
 // Hours east of Greenwich, for the zone names of RFC 822 and a few more that have one meaning.
@@ -57,7 +61,8 @@ func parse(text string, o order) (time.Time, bool) {
 	if !strings.ContainsAny(text, "0123456789") {
 		return time.Time{}, false
 	}
-	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	text = strings.ToLower(dom.Tidy(text, maxDateline))
+	text = yearLast.ReplaceAllString(text, "$1 $4 $2$3")
 	var first time.Time
 	firstAt := len(text)
 	for _, f := range forms() {

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/net/html"
-
-	"freshet/crawl/internal/extract/dom"
 )
 
 // Page is what a date is sought in.
@@ -53,7 +51,7 @@ func Published(p Page) time.Time {
 	switch {
 	case !stated.IsZero():
 		return stated
-	case !inURL.IsZero():
+	case !inURL.IsZero() || p.Manual:
 		return inURL
 	}
 	if shown := p.fromBody(); !shown.IsZero() {
@@ -103,7 +101,7 @@ func fromURL(url string) time.Time {
 
 // read returns the plausible date in text, or the zero time.
 func (p Page) read(text string) time.Time {
-	if t, ok := parse(dom.Tidy(text, maxDateline), p.order()); ok && plausible(t) {
+	if t, ok := parse(text, p.order()); ok && plausible(t) {
 		return t
 	}
 	return time.Time{}

@@ -16,7 +16,15 @@ type Robots struct {
 	// MaxSnippet is in characters; 0 sets no cap.
 	MaxSnippet       int
 	UnavailableAfter time.Time
+
+	datesRead int
 }
+
+// Reading a date is slow, and no real page names this many.
+const maxDates = 16
+
+// People also part rules with spaces and semicolons.
+var spaced = strings.NewReplacer(" : ", ":", " :", ":", ": ", ":", ";", " ")
 
 // FromHeader reads the X-Robots-Tag lines that address all bots or agent.
 func FromHeader(header http.Header, agent string) Robots {
@@ -46,22 +54,18 @@ func (r *Robots) add(list, agent string) {
 	ours := true
 	items := strings.Split(list, ",")
 	for i, item := range items {
-		name, value, hasValue := cutRule(item)
-		if hasValue && isBot(name) {
+		if name, value, hasValue := cutRule(item); hasValue && isBot(name) {
 			ours = name == "*" || name == "robots" || names(name, agent)
 			item = value
-			name, value, _ = cutRule(item)
 		}
-		switch {
-		case !ours:
-		case name == "unavailable_after":
-			r.expire(value, items[i+1:])
-		default:
-			// People also part rules with spaces and semicolons.
-			item = strings.NewReplacer(" :", ":", ": ", ":", ";", " ").Replace(strings.Join(strings.Fields(item), " "))
-			for rule := range strings.FieldsSeq(item) {
-				r.apply(rule)
-			}
+		if !ours {
+			continue
+		}
+		if _, date, ok := strings.Cut(strings.ToLower(item), "unavailable_after"); ok {
+			r.expire(strings.TrimLeft(date, ": "), items[i+1:])
+		}
+		for rule := range strings.FieldsSeq(spaced.Replace(strings.Join(strings.Fields(item), " "))) {
+			r.apply(rule)
 		}
 	}
 }
@@ -100,6 +104,9 @@ func (r *Robots) apply(rule string) {
 
 // expire reads a date, which may itself hold commas and so go on in the next items.
 func (r *Robots) expire(value string, rest []string) {
+	if r.datesRead++; r.datesRead > maxDates {
+		return
+	}
 	when, ok := dates.Parse(value)
 	for i := 0; !ok && i < min(2, len(rest)); i++ {
 		value += "," + rest[i]

@@ -24,6 +24,7 @@ func removeFurniture(root *html.Node, inMain bool) {
 	p := pruner{inMain: inMain, whole: measure(root)}
 	remove(outermostWhere(root, p.isFurniture)...)
 	if !inMain {
+		removeBars(root)
 		removeUnnamedMenus(root)
 	}
 }
@@ -40,6 +41,8 @@ func (p pruner) isFurniture(n *html.Node) bool {
 	case k&widget != 0:
 		return true
 	case k&menu != 0 && (s.linkedOver(50) || s.linkedOver(20) && s.prose() < 40*s.links && dom.First(n, atom.Pre) == nil):
+		return true
+	case k&menu != 0 && !p.inMain && s.prose() < 200 && isSiteMenu(n):
 		return true
 	case k&sidebar != 0 && (s.linkedOver(50) || !p.inMain && !amongParagraphs(n)):
 		return true
@@ -76,6 +79,17 @@ func (p pruner) kindOf(n *html.Node) kind {
 	return 0
 }
 
+var menuName = regexp.MustCompile(`(?i)menu|nav`)
+
+// isSiteMenu tells a menu that has few links, or none, from a restaurant's: no heading or text leads to it.
+func isSiteMenu(n *html.Node) bool {
+	before := n.PrevSibling
+	for before != nil && before.Type != html.ElementNode {
+		before = before.PrevSibling
+	}
+	return menuName.MatchString(dom.Attr(n, "class")+dom.Attr(n, "id")) && !isRunningText(before) && dom.First(n, atom.H1) == nil
+}
+
 func mentionsCookies(name string) bool {
 	return (strings.Contains(name, "ookie") || strings.Contains(name, "onsent") || strings.Contains(name, "gdpr")) &&
 		cookieNotice.MatchString(name)
@@ -84,6 +98,9 @@ func mentionsCookies(name string) bool {
 // isContent overrules a name or a tag. Wrappers are called "sidebar-layout", a header may lack its
 // end tag, and a table of contents can be all that a page is for.
 func (p pruner) isContent(n *html.Node, s size) bool {
+	if n.DataAtom == atom.Footer && dom.First(n, atom.H1) == nil {
+		return false
+	}
 	if p.inMain {
 		return 2*s.text > p.whole.text && (s.text > 500 || s.text == p.whole.text) || 2*s.prose() > p.whole.prose() && s.prose() > 500
 	}
@@ -121,11 +138,23 @@ func amongParagraphs(n *html.Node) bool {
 	if n.Parent.DataAtom == atom.Body {
 		return false
 	}
-	for sibling := range n.Parent.ChildNodes() {
-		if sibling.DataAtom == atom.P || sibling.DataAtom == atom.Pre || dom.IsHeading(sibling) ||
-			dom.HasToken(dom.Attr(sibling, "class"), "para", "paragraph", "titlepage") {
+	const reach = 16
+	before, after := n.PrevSibling, n.NextSibling
+	for range reach {
+		if isRunningText(before) || isRunningText(after) {
 			return true
+		}
+		if before != nil {
+			before = before.PrevSibling
+		}
+		if after != nil {
+			after = after.NextSibling
 		}
 	}
 	return false
+}
+
+func isRunningText(n *html.Node) bool {
+	return n != nil && (n.DataAtom == atom.P || n.DataAtom == atom.Pre || dom.IsHeading(n) ||
+		dom.HasToken(dom.Attr(n, "class"), "para", "paragraph", "titlepage"))
 }

@@ -1,6 +1,8 @@
 package maintext
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -27,11 +29,11 @@ func removeUnnamedMenus(root *html.Node) {
 			menus = appendMenus(menus, n, isMenu)
 		}
 	}
-	// A list after the last sentence is often what that sentence announced, so only bars and columns go.
+	// A list after the last sentence is often what that sentence announced, so only columns and named boxes go.
 	for inner := last; inner != root; inner = inner.Parent {
 		for n := inner.NextSibling; n != nil; n = n.NextSibling {
 			menus = appendMenus(menus, n, func(n *html.Node) bool {
-				return (n.DataAtom == atom.Td && n.Parent == inner.Parent || isBar(n)) && isMenu(n)
+				return (n.DataAtom == atom.Td && n.Parent == inner.Parent || namedKind(n)&extra != 0) && isMenu(n)
 			})
 		}
 	}
@@ -73,22 +75,62 @@ func isMenu(n *html.Node) bool {
 	return s.links >= 2 && s.linkedOver(60) && s.linked <= maxMenuEntry*s.links && dom.First(n, atom.H1) == nil
 }
 
-// isBar reports a paragraph that is one line of links, as in "Home | About | Contact".
-func isBar(n *html.Node) bool {
-	if n.DataAtom != atom.P && n.DataAtom != atom.Div && n.DataAtom != atom.Center {
-		return false
-	}
-	separators := 0
-	for child := range n.ChildNodes() {
-		if dom.IsBlock(child) && child.DataAtom != atom.Br && child.DataAtom != atom.Hr {
-			return false
+// removeBars removes the lines that hold nothing but links and separators: "Home | About | Contact".
+func removeBars(root *html.Node) {
+	var bars []*html.Node
+	for n := root; n != nil; n = dom.Next(n, root) {
+		if !isLink(n) || !startsLine(n) {
+			continue
 		}
-		if child.Type == html.TextNode {
-			switch dom.Tidy(child.Data, 8) {
-			case "|", "·", "•", "-", "–", "—", "/", "::", "] [", "»":
-				separators++
-			}
+		if line := barFrom(n); line != nil && !inContent(n) {
+			bars = append(bars, line...)
 		}
 	}
-	return separators > 0
+	var all size
+	for _, n := range bars {
+		all.add(measure(n))
+	}
+	if len(bars) > 0 && all.text < measure(root).text {
+		remove(bars...)
+	}
+}
+
+func startsLine(n *html.Node) bool {
+	before := n.PrevSibling
+	if before != nil && before.Type == html.TextNode && strings.Trim(before.Data, separators+blanks) == "" {
+		before = before.PrevSibling
+	}
+	return before == nil || dom.IsBlock(before)
+}
+
+const (
+	separators = "|·•-–—/:[]»>"
+	blanks     = " \t\r\n\u00a0"
+)
+
+// barFrom returns the nodes from a link to the end of its line, if they make a bar.
+func barFrom(link *html.Node) []*html.Node {
+	var line []*html.Node
+	links, parted := 0, false
+	for n := link; n != nil && !dom.IsBlock(n); n = n.NextSibling {
+		switch {
+		case isLink(n) && measure(n).text <= 2*maxMenuEntry:
+			links++
+		case n.Type == html.TextNode && strings.Trim(n.Data, separators+blanks) == "":
+			parted = parted || strings.ContainsAny(n.Data, separators)
+		default:
+			return nil
+		}
+		line = append(line, n)
+	}
+	if links < 2 || !parted {
+		return nil
+	}
+	return line
+}
+
+// inContent reports the places where such a line is an entry of a list, a table of data or code.
+func inContent(n *html.Node) bool {
+	return dom.Inside(n, atom.Li) || dom.Inside(n, atom.Dl) || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Code) ||
+		dom.IsHeading(n.Parent) || n.Parent.DataAtom == atom.Td && n.Parent.Parent.FirstChild != n.Parent
 }

@@ -25,7 +25,7 @@ var kinds = func() map[string]kind {
 	for k, words := range map[kind]string{
 		menu: `menu menus nav navi navbar navigation navigace navegacion navlinks navbox menubar mainmenu submenu topmenu
 			leftmenu sidemenu mainnav subnav topnav leftnav sidenav globalnav gnav toolbar topbar pagination pager paging
-			tabs related quickview languages skip skiplink tagcloud blogroll path prev next`,
+			tabs relatedposts quickview languages skip skiplink tagcloud blogroll path prev next`,
 		frame:   `header footer masthead banner copyright colophon pageheader pagefooter siteheader sitefooter foot`,
 		sidebar: `sidebar sidebars sidepanel leftbar rightbar`,
 		widget: `navheader navfooter docnav toplang bottomlang sphinxsidebar
@@ -98,7 +98,8 @@ func isAnchor(n *html.Node, id string) bool {
 	return strings.HasPrefix(class, "sect") || strings.HasPrefix(class, "ref") || n.Data == "section" && class == ""
 }
 
-var postName = regexp.MustCompile(`(?i)^(?:h-?)?(?:post|message|entry|reply|answer|topic|forum|sect|chapter)`)
+// postName matches the class of one post or section, but not of its parts, such as post-title.
+var postName = regexp.MustCompile(`(?i)^(?:h-?)?(?:post|message|entry|reply|comment|answer|topic|section|sect\d|chapter)(?:bit|_?container|_?wrapper)?$`)
 
 func firstClass(n *html.Node) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(dom.Attr(n, "class")), " ")

@@ -27,10 +27,13 @@ func narrowToStory(root *html.Node, title string) {
 	if story == nil || isOneOfMany(story, root) || goesOnOutside(story, root, c.extras) {
 		return
 	}
+	// In technical writing, lists of links and one-line steps are content too, as short posts are in a thread.
+	keepAll := len(outermostWhere(story, isCode)) >= 3 || holdsPosts(story)
 	for n := root; n != nil; {
 		switch {
-		case isTeaser(n):
+		case c.extras[n] && dom.First(n, atom.H1) == nil && !dom.Inside(n, atom.Table), !keepAll && isTeaser(n):
 			n.FirstChild, n.LastChild = nil, nil
+		case n.Type == html.TextNode && keepAll && holds(story, n):
 		case n.Type == html.TextNode && !chosen[n]:
 			n.Data = " "
 		case n.DataAtom == atom.Pre, n.DataAtom == atom.H1 && isOwnHeadline(n, title), belongs(n, story, c.extras):
@@ -40,6 +43,8 @@ func narrowToStory(root *html.Node, title string) {
 		n = dom.Next(n, root)
 	}
 }
+
+func isCode(n *html.Node) bool { return n.DataAtom == atom.Pre || n.DataAtom == atom.Code }
 
 // isTeaser reports a paragraph or a heading that is little but a link to another story.
 func isTeaser(n *html.Node) bool {
@@ -68,7 +73,7 @@ func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
 	switch n.DataAtom {
 	case atom.Table, atom.Dl, atom.Code, atom.Blockquote:
 	case atom.H2, atom.H3, atom.H4:
-		if !leadsText(n) || measure(n).linkedOver(50) {
+		if measure(n).text == 0 || !leadsText(n) || measure(n).linkedOver(50) {
 			return false
 		}
 	case atom.P, atom.Div, atom.Li:
@@ -109,7 +114,7 @@ func isParagraph(n *html.Node) bool {
 func goesOnOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
 	outside := 0
 	for _, n := range outermostWhere(root, func(n *html.Node) bool {
-		return n == story || extras[n] || n.DataAtom == atom.Pre || n.DataAtom == atom.Code || n.DataAtom == atom.Dl
+		return n == story || extras[n] || isCode(n) || n.DataAtom == atom.Dl
 	}) {
 		if n != story && !extras[n] && !holds(n, story) && (n.DataAtom != atom.Dl || measure(n).prose() > minStory) {
 			outside++
@@ -184,7 +189,7 @@ func (c *copier) isExtra(n *html.Node) bool {
 	if n.DataAtom == atom.Figcaption {
 		return true
 	}
-	if namedKind(n)&extra == 0 || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Blockquote) {
+	if namedKind(n)&extra == 0 || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Code) || dom.Inside(n, atom.Blockquote) {
 		return false
 	}
 	if dom.HasToken(dom.Attr(n, "class")+" "+dom.Attr(n, "id"), "comments", "commentlist", "comment-list", "comments-area") {
@@ -198,21 +203,29 @@ func (c *copier) isExtra(n *html.Node) bool {
 }
 
 // isOneOfMany reports whether the story is one post of a thread, one entry of a listing or one
-// section of a manual: whether elements built like it stand beside it and say as much.
+// section of a manual: whether elements built like it stand beside it with text of their own.
 func isOneOfMany(story, root *html.Node) bool {
-	own := measure(story).prose()
 	for n := story; n != root; n = n.Parent {
-		peers := 0
 		for sibling := range n.Parent.ChildNodes() {
-			if sibling != n && alike(sibling, n) {
-				peers += measure(sibling).prose()
+			if sibling == n || !alike(sibling, n) {
+				continue
 			}
-		}
-		if 2*peers > own {
-			return true
+			if s := measure(sibling); s.prose() >= minSentence && !s.linkedOver(30) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+func holdsPosts(story *html.Node) bool {
+	posts := 0
+	for n := range story.ChildNodes() {
+		if n.DataAtom == atom.Article || n.DataAtom == atom.Div && postName.MatchString(firstClass(n)) {
+			posts++
+		}
+	}
+	return posts > 1
 }
 
 func alike(a, b *html.Node) bool {
@@ -220,5 +233,6 @@ func alike(a, b *html.Node) bool {
 		return false
 	}
 	class := firstClass(a)
-	return class == firstClass(b) && (a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
+	return class == firstClass(b) &&
+		(a.DataAtom == atom.Article || a.DataAtom == atom.Table || a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
 }

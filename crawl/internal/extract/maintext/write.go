@@ -27,7 +27,7 @@ type writer struct {
 }
 
 func write(roots ...*html.Node) Main {
-	var w writer
+	w := writer{text: make([]byte, 0, 16<<10)}
 	for _, root := range roots {
 		for outer := range root.Ancestors() {
 			if forbidsSnippet(outer) {
@@ -94,7 +94,8 @@ func (w *writer) space() {
 
 func (w *writer) words(text string) {
 	start := len(w.text)
-	for _, r := range text {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
 		case r == '\n' && w.preformatted > 0:
 			w.gap = '\n'
@@ -105,8 +106,12 @@ func (w *writer) words(text string) {
 				w.text = append(w.text, w.gap)
 			}
 			w.gap = 0
-			w.text = utf8.AppendRune(w.text, r)
+			for i+size < len(text) && text[i+size] > ' ' && text[i+size] <= '~' {
+				size++
+			}
+			w.text = append(w.text, text[i:i+size]...)
 		}
+		i += size
 	}
 	if w.unquotable > 0 && len(w.text) > start {
 		w.forbid(start)

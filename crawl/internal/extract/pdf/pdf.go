@@ -6,23 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-)
-
-const (
-	sandboxes   = 2
-	memoryPages = 512 << 20 / (64 << 10) // 512 MiB for each sandbox
 )
 
 // Limits bound the work on one file.
@@ -40,23 +29,12 @@ type File struct {
 	Text string
 }
 
-var engine = sync.OnceValues(func() (pdfium.Pool, error) {
-	return webassembly.Init(webassembly.Config{
-		MaxIdle:  sandboxes,
-		MaxTotal: sandboxes,
-		FSConfig: wazero.NewFSConfig(), // the default would mount the whole disk
-		Stdout:   io.Discard,
-		Stderr:   io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(memoryPages).
-			WithCloseOnContextDone(true),
-	})
-})
-
 // Read reads one file in a sandbox of its own. It is safe for concurrent use.
 func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
-	pool, err := engine()
+	if len(body) == 0 {
+		return File{}, errors.New("the PDF is empty")
+	}
+	pool, err := awaitEngine(ctx)
 	if err != nil {
 		return File{}, fmt.Errorf("start the PDF engine: %w", err)
 	}

@@ -1,0 +1,103 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/metrics"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"freshet/crawl/internal/extract/dom"
+)
+
+// parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
+// scripts off would let a tracking pixel end the head.
+func parse(ctx context.Context, text string) (*html.Node, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, fmt.Errorf("the page takes more than %s to parse", maxParseTime))
+	defer cancel()
+	b := budget{ctx: ctx}
+	root, err := html.Parse(b.reader(text))
+	if err == nil {
+		err = b.inspect(root, 0)
+	}
+	switch {
+	case b.spent != nil:
+		return nil, b.spent
+	case err != nil:
+		return nil, fmt.Errorf("the page's elements are nested more than 512 deep: %w", err)
+	}
+	return root, nil
+}
+
+// A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds
+// of elements, so a limit on the body bounds neither time nor memory.
+type budget struct {
+	ctx   context.Context
+	spent error
+
+	reads     int
+	heapStart uint64
+	// depths sums the depth of every node, to which the later work is proportional.
+	depths int
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (b *budget) reader(text string) io.Reader {
+	const step = 4 << 10
+	source := strings.NewReader(text)
+	return readerFunc(func(p []byte) (int, error) {
+		switch b.reads++; {
+		case b.ctx.Err() != nil:
+			b.spent = context.Cause(b.ctx)
+		case b.reads == 4:
+			b.heapStart = heapBytes()
+		case b.reads%4 == 0 && heapBytes() > b.heapStart+maxParseBytes:
+			b.spent = errTooManyElements
+		}
+		if b.spent != nil {
+			return 0, b.spent
+		}
+		return source.Read(p[:min(len(p), step)])
+	})
+}
+
+var errTooManyElements = errors.New("the page has too many elements for the depth at which they are nested")
+
+// heapBytes is that of the whole process, as Go keeps no smaller account.
+func heapBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// inspect charges for the nodes under n, and parses the noscript elements among them.
+func (b *budget) inspect(n *html.Node, depth int) error {
+	if b.depths += depth; b.depths > maxDepthSum {
+		b.spent = errTooManyElements
+		return b.spent
+	}
+	if raw := n.FirstChild; n.DataAtom == atom.Noscript && raw != nil && raw == n.LastChild && raw.Type == html.TextNode && !dom.Inside(n, atom.Noscript) {
+		body := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
+		inner, err := html.ParseFragmentWithOptions(b.reader(raw.Data), body, html.ParseOptionEnableScripting(false))
+		if err != nil {
+			return err
+		}
+		n.RemoveChild(raw)
+		for _, child := range inner {
+			n.AppendChild(child)
+		}
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if err := b.inspect(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
