@@ -48,6 +48,7 @@ func rootCommand(a *app) *cobra.Command {
 	group("Upkeep",
 		doctorCommand(a),
 		backupCommand(a),
+		restoreCommand(a),
 	)
 	markFailures(root)
 	return root

@@ -2,6 +2,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"freshet/cmd/freshet/internal/release"
+	"freshet/crawl"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/journal"
@@ -27,6 +29,7 @@ type Daemon struct {
 	config   config.Config
 	journal  *journal.Journal
 	store    *store.Store
+	crawler  *crawl.Crawler
 	releaser *release.Releaser
 	census   censusCache
 	// service is nil unless this process is `freshet run`.
@@ -54,6 +57,12 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err := atomicfile.Sweep(dir); err != nil {
 		return nil, err
 	}
+	d.crawler, err = crawl.New(crawl.Options{
+		Store: d.store, Journal: d.journal, Config: cfg, PublicURL: cmp.Or(cfg.PublicURL, "http://"+DefaultListen), Version: Version,
+	})
+	if err != nil {
+		return nil, err
+	}
 	d.releaser, err = release.Open(release.Options{Dir: dir, Store: d.store, Journal: d.journal, Config: cfg, Log: slog.Default()})
 	if err != nil {
 		return nil, err
@@ -69,6 +78,9 @@ func explainFolder(dir string, err error) error {
 }
 
 func (d *Daemon) close() (err error) {
+	if d.crawler != nil {
+		d.crawler.Close()
+	}
 	if d.releaser != nil {
 		err = d.releaser.Close()
 	}

@@ -19,14 +19,37 @@ var Status = operation("status", func(d *Daemon, _ context.Context, _ None, _ Pr
 	return d.status(census)
 })
 
+func (d *Daemon) publicStatus(context.Context) (web.Status, error) {
+	census, err := d.census.get(d.store)
+	if err != nil {
+		return web.Status{}, err
+	}
+	return d.status(census)
+}
+
 func (d *Daemon) status(census store.Census) (web.Status, error) {
+	crawling, err := d.crawler.State()
+	if err != nil {
+		return web.Status{}, err
+	}
 	versions := d.releaser.State()
 	s := web.Status{
 		Version: orNil(versions.Live), Standby: orNil(versions.Standby), Built: d.localTime(versions.Built),
-		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined,
-		ReleasesHeld: versions.Held, Building: versions.Building, Notices: []string{},
+		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawling.Sources,
+		Halted: crawling.Halt != "", ReleasesHeld: versions.Held, Crawling: crawling.Running, Building: versions.Building,
+		Notices: []string{},
 	}
-	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census))...)
+	if s.Halted {
+		s.Notices = append(s.Notices, crawling.Halt)
+	}
+	if up := d.service; up != nil {
+		s.Started, s.QueriesSinceStart = d.localTime(up.started), new(up.queries.Load())
+		s.NextCrawl, s.NextBuild = d.localTime(up.crawlTicks.Next()), d.localTime(up.buildTicks.Next())
+		if stopped := up.runError.Load(); stopped != nil {
+			s.Notices = append(s.Notices, *stopped)
+		}
+	}
+	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census), crawling.Problems)...)
 	return s, nil
 }
 

@@ -9,7 +9,7 @@ import (
 const (
 	// The first version is promised within 30 s of the first page; the rest of that time is the build's.
 	firstBuildAfter = 8 * time.Second
-	// retryAfter spaces the builds that try to end a time without a live version.
+	// retryAfter spaces the builds that try to end a time without a page to find.
 	retryAfter = 20 * time.Second
 	firstDay   = 24 * time.Hour
 )
@@ -33,6 +33,8 @@ type Facts struct {
 	Revision, Released uint64
 	// Built is when the live version was built; zero if there is none.
 	Built time.Time
+	// Empty is set while a search can find no page.
+	Empty, Building bool
 }
 
 // Builds is what the build schedule remembers across restarts.
@@ -54,7 +56,7 @@ type Builds struct {
 func (b *Builds) Observe(f Facts) {
 	if b.Settled.IsZero() {
 		b.Settled = f.Now
-		if !f.Built.IsZero() { // it was crawled and built by hand
+		if !f.Empty { // it was crawled and built by hand
 			b.Settled, b.FirstPage, b.RunEnded, b.CaughtUp = f.Built, f.Built, true, true
 		}
 	}
@@ -85,17 +87,15 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 	news := f.Revision > max(f.Released, b.triedRevision)
 	b.Owed = b.Owed && news
 	switch {
-	case f.Revision == 0:
-		return NotDue // the page goes on saying what we are waiting for
 	case tick:
 		return Nightly
-	case !news:
+	case !news || f.Building: // the build in progress may be all that is needed
 		return NotDue
 	case b.Owed:
 		return Early
-	case f.Built.IsZero() && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
+	case f.Empty && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
 		return Early
-	case !f.Built.IsZero() && b.inFirstDay(f.Now) && f.Now.Sub(latest(f.Built, b.tried)) >= time.Hour:
+	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(latest(f.Built, b.tried)) >= time.Hour:
 		return Early
 	}
 	return NotDue

@@ -43,13 +43,13 @@ func TestRunsWithABacklogNeitherOverlapNorGetSkipped(t *testing.T) {
 // simulate plays so many seconds of a new installation, and returns the seconds at which it built.
 func simulate(seconds int, each func(second int, b *Builds, f *Facts)) (builds []int) {
 	var b Builds
-	f := Facts{Now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
+	f := Facts{Now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC), Empty: true}
 	for second := range seconds {
 		each(second, &b, &f)
 		if b.Observe(f); b.Due(f, false) != NotDue {
 			b.Began()
 			b.Ended(f)
-			f.Built, f.Released = f.Now, f.Revision
+			f.Built, f.Released, f.Empty = f.Now, f.Revision, false
 			builds = append(builds, second)
 		}
 		f.Now = f.Now.Add(time.Second)

@@ -1,0 +1,106 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"freshet/cmd/freshet/internal/release"
+	"freshet/cmd/freshet/internal/schedule"
+	"freshet/internal/store"
+)
+
+var buildRecords = store.NewTable[schedule.Builds]("schedule")
+
+// buildRecord is the build schedule's memory, which the crawl loop and the build loop share.
+type buildRecord struct {
+	mu sync.Mutex
+	schedule.Builds
+}
+
+// recallBuilds loads the schedule's memory, and calls for the build that was missed if there is one.
+func (d *Daemon) recallBuilds() error {
+	s := d.service
+	err := d.store.View(func(tx *store.Tx) (err error) {
+		s.builds.Builds, _, err = buildRecords.Get(tx, "builds")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) {
+		if b.Missed(f, d.config.Schedule.Build.In(d.config.Timezone)) {
+			s.buildTick.Pull()
+		}
+	})
+	return nil
+}
+
+// updateBuilds lets change act on the schedule's memory and the present facts, and saves what it changed.
+func (d *Daemon) updateBuilds(change func(*schedule.Builds, schedule.Facts)) {
+	record := &d.service.builds
+	record.mu.Lock()
+	defer record.mu.Unlock()
+	revision, err := d.store.RealRevision()
+	if err == nil {
+		live, before := d.releaser.State(), record.Builds
+		facts := schedule.Facts{
+			Now: time.Now(), Revision: revision, Released: live.Change,
+			Built: live.Built, Empty: live.Pages == 0, Building: live.Building,
+		}
+		record.Observe(facts)
+		change(&record.Builds, facts)
+		if record.Builds != before {
+			err = d.store.Update(func(tx *store.Tx) error { return buildRecords.Put(tx, "builds", record.Builds) })
+		}
+	}
+	if err != nil {
+		slog.Error("keep the build schedule", "error", err)
+	}
+}
+
+// buildWhenDue makes the builds that nobody asks for, until ctx ends.
+func (d *Daemon) buildWhenDue(ctx context.Context) {
+	poll := time.NewTicker(time.Second)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.service.buildTick:
+			d.buildIfDue(ctx, true)
+		case <-poll.C:
+			d.buildIfDue(ctx, false)
+		}
+	}
+}
+
+func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {
+	var occasion schedule.Occasion
+	var began schedule.Facts
+	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) {
+		if occasion, began = b.Due(f, tick), f; occasion != schedule.NotDue {
+			b.Began()
+		}
+	})
+	if occasion == schedule.NotDue {
+		return
+	}
+	cause := release.Scheduled
+	if occasion == schedule.Early {
+		cause = release.First
+	}
+	_, err := d.releaser.Build(ctx, release.Request{Cause: cause, Progress: d.service.progress})
+	d.service.progress("")
+	if ctx.Err() != nil {
+		// A build that the stop cut short is still owed at the next start.
+		d.updateBuilds(func(b *schedule.Builds, _ schedule.Facts) { b.Owed = occasion == schedule.Early })
+		return
+	}
+	if err != nil && !errors.Is(err, release.ErrHeld) {
+		slog.Error("no new version: " + err.Error())
+	}
+	d.updateBuilds(func(b *schedule.Builds, _ schedule.Facts) { b.Ended(began) })
+}

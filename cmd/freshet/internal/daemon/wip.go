@@ -1,5 +1,0 @@
-package daemon
-
-type service struct{}
-
-func (d *Daemon) crawlSoon() {}
