@@ -70,7 +70,7 @@ func (r *Releaser) showing(id string) index.Roll {
 		return nil
 	}
 	// If the log is lost, the version's own pages are the best account of what there was.
-	_ = replay(m.Change, r.log.batch, roll.Apply)
+	_ = replay(m.Change, r.changes, roll.Apply)
 	return roll
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +19,33 @@ const (
 	// A repair that fails is tried again less and less often, since each try is a whole build.
 	firstRepairRetry, lastRepairRetry = 10 * time.Second, time.Hour
 )
+
+var errAhead = errors.New("the store was replaced by an empty or older one, whose removals cannot reach it")
+
+// glance finds the unfit versions that their manifests give away. It runs before anything writes to the store,
+// and remembers a version that is ahead of it, because new pages would soon hide the gap.
+func (r *Releaser) glance() error {
+	revision, err := r.opts.Store.Revision()
+	if err != nil {
+		return err
+	}
+	for _, id := range r.pointer.versions() {
+		m, unfit := index.ReadManifest(r.shelf.path(id))
+		if m.Change > revision && !slices.Contains(r.pointer.Ahead, id) {
+			r.pointer.Ahead = append(r.pointer.Ahead, id)
+			if err := r.shelf.writePointer(r.pointer); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(r.pointer.Ahead, id) {
+			unfit = errAhead
+		}
+		if unfit != nil {
+			r.unfit[id] = unfit
+		}
+	}
+	return nil
+}
 
 func (s shelf) verify(id string) error {
 	m, err := index.Verify(s.path(id))
@@ -69,7 +97,7 @@ func (r *Releaser) fitness(id string) error {
 	}
 	if err = r.shelf.verify(id); err == nil {
 		m, _ := index.ReadManifest(r.shelf.path(id))
-		_, err = r.log.Changes(m.Change, 1)
+		_, err = r.opts.Store.Changes(m.Change, 1)
 	}
 	switch {
 	case err == nil:
@@ -128,9 +156,13 @@ func (r *Releaser) noteUnfit(id string, cause error) {
 	r.unfit[id] = cause
 	r.mu.Unlock()
 	if !known {
-		r.opts.Log.Error("a version cannot be served", "version", id, "cause", cause)
-		r.note(journal.Release{Kind: journal.Unfit, Version: id, Error: cause.Error()})
+		r.announceUnfit(id, cause)
 	}
+}
+
+func (r *Releaser) announceUnfit(id string, cause error) {
+	r.opts.Log.Error("a version cannot be served", "version", id, "cause", cause)
+	r.note(journal.Release{Kind: journal.Unfit, Version: id, Error: cause.Error()})
 }
 
 func (r *Releaser) noteFailover(id string, cause error) {

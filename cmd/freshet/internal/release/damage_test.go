@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"testing"
 
@@ -63,22 +64,22 @@ func TestNoDamagedFileIsEverServed(t *testing.T) {
 			t.Run(file+" "+name, func(t *testing.T) {
 				dir := t.TempDir()
 				e.must(os.CopyFS(dir, os.DirFS(e.dir)))
+				e.must(harm(filepath.Join(shelfIn(dir).path(whole.Live), file)))
 				e := openEngine(t, dir)
-				e.must(harm(filepath.Join(e.shelf.path(whole.Live), file)))
 
 				if findings := Check(dir); len(findings) != 2 || findings[0].Err != nil || !errors.Is(findings[1].Err, index.ErrDamaged) {
 					t.Errorf("check: %v", findings)
 				}
-				searcher, version, err := OpenLive(dir, e.log.batch)
+				searcher, version, err := OpenLive(dir, e.changes)
 				if err != nil || searcher.Close() != nil || version != whole.Standby {
 					t.Errorf("opened %q: %v", version, err)
 				}
 				e.turn <- struct{}{} // keeps the repair back
+				defer func() { <-e.turn }()
 				e.start()
 				e.want(whole.Standby, 5)
 				eventually(t, "the notice", func() bool { return e.State().Live == whole.Standby && len(e.State().Notices) > 0 })
 				e.wantNotice(file)
-				<-e.turn
 			})
 		}
 	}
@@ -153,8 +154,10 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 		return regexp.MustCompile(`"format": \d+`).ReplaceAll(data, []byte(`"format": 99`))
 	}
 	e.must(rewrite(filepath.Join(e.shelf.path(live), "manifest.json"), newer))
-	_, _, err := OpenLive(e.dir, e.log.batch)
+	_, _, err := OpenLive(e.dir, e.changes)
 	mentions(t, err.Error(), live, "format 99", "newer Freshet")
+	e.close()
+	e.open()
 	e.wantNotice("newer Freshet")
 
 	e.must(rewrite(e.shelf.path(pointerName), newer))
@@ -164,7 +167,7 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 
 func TestPointerOfFormat1StillReads(t *testing.T) {
 	p, err := shelf("testdata/format1").readPointer()
-	if want := (pointer{Format: 1, Live: "20261201-011000.004", Standby: "20261202-011000.002", Held: true}); err != nil || p != want {
+	if want := (pointer{Format: 1, Live: "20261201-011000.004", Standby: "20261202-011000.002", Held: true}); err != nil || !reflect.DeepEqual(p, want) {
 		t.Errorf("%+v, %v", p, err)
 	}
 }

@@ -109,8 +109,12 @@ func TestPagesThatTheStoreLostAreNotReleasedAway(t *testing.T) {
 	_, err := e.Build(t.Context(), Request{Cause: Manual})
 	e.wantRefusal(journal.LostGate, err, "3 of 10", "30%", articleURL(7), articleURL(9))
 
-	// The old version cannot learn of removals from this store, so it must not answer.
-	e.start()
+	// The old version missed removals from this store, so it must not answer, however many revisions follow.
+	e.publish(store.Nightly, articles(20, 40)...)
+	e.restart()
+	if _, _, err := OpenLive(e.dir, e.changes); !errors.Is(err, errAhead) {
+		t.Errorf("open: %v", err)
+	}
 	if _, err := e.Searcher().Search(t.Context(), everyArticle); !errors.Is(err, index.ErrNoVersion) {
 		t.Errorf("search: %v", err)
 	}

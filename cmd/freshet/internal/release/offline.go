@@ -21,12 +21,7 @@ func OpenLive(dir string, changes func(after uint64) ([]page.Change, error)) (se
 	}
 	var unfit error
 	for _, id := range p.versions() {
-		searcher, m, err := index.OpenVersion(shelf.path(id))
-		if err == nil {
-			if err = replay(m.Change, changes, searcher.Apply); err != nil {
-				err = errors.Join(err, searcher.Close())
-			}
-		}
+		searcher, err := shelf.open(p, id, changes)
 		if err == nil {
 			if unfit != nil {
 				slog.Warn("searching the standby", "cause", unfit)
@@ -36,6 +31,20 @@ func OpenLive(dir string, changes func(after uint64) ([]page.Change, error)) (se
 		unfit = cmp.Or(unfit, fmt.Errorf("version %s cannot be searched (%w); `freshet build` replaces it", id, err))
 	}
 	return nil, "", cmp.Or(unfit, index.ErrNoVersion)
+}
+
+func (s shelf) open(p pointer, id string, changes func(after uint64) ([]page.Change, error)) (*index.Searcher, error) {
+	if slices.Contains(p.Ahead, id) {
+		return nil, errAhead
+	}
+	searcher, m, err := index.OpenVersion(s.path(id))
+	if err != nil {
+		return nil, err
+	}
+	if err := replay(m.Change, changes, searcher.Apply); err != nil {
+		return nil, errors.Join(err, searcher.Close())
+	}
+	return searcher, nil
 }
 
 // Finding is the health of one version. Err is nil for a whole one.
@@ -58,7 +67,11 @@ func Check(dir string) (findings []Finding) {
 	ids = append(ids, p.versions()...)
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		findings = append(findings, Finding{id, shelf.verify(id)})
+		err := shelf.verify(id)
+		if slices.Contains(p.Ahead, id) {
+			err = cmp.Or(err, errAhead)
+		}
+		findings = append(findings, Finding{id, err})
 	}
 	return findings
 }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -36,7 +35,6 @@ type Options struct {
 type Releaser struct {
 	opts   Options
 	shelf  shelf
-	log    changeLog
 	server *serve.Server
 
 	ctx  context.Context // ends with Close
@@ -59,7 +57,7 @@ type Releaser struct {
 func Open(opts Options) (*Releaser, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	r := &Releaser{
-		opts: opts, shelf: shelfIn(opts.Dir), log: changeLog{opts.Store},
+		opts: opts, shelf: shelfIn(opts.Dir),
 		turn: make(chan struct{}, 1), unfit: map[string]error{}, stamps: map[string]string{},
 	}
 	var err error
@@ -71,9 +69,12 @@ func Open(opts Options) (*Releaser, error) {
 	if err := atomicfile.Sweep(string(r.shelf)); err != nil {
 		opts.Log.Warn("could not delete an unfinished version", "error", err)
 	}
+	if err := r.glance(); err != nil {
+		return nil, err
+	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.server = serve.New(serve.Options{
-		Dir: string(r.shelf), Changes: r.log, Log: opts.Log, OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
+		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil
 }
@@ -82,10 +83,14 @@ func Open(opts Options) (*Releaser, error) {
 // It returns once a version answers, or it is clear that none will.
 func (r *Releaser) Start(ctx context.Context) error {
 	r.switching.Lock()
-	p := r.current()
+	r.mu.Lock()
+	for id, cause := range r.unfit {
+		r.announceUnfit(id, cause)
+	}
+	r.mu.Unlock()
 	r.serving.Store(true)
-	r.restamp(p)
-	r.server.Point(p.Live, p.Standby, nil)
+	r.restamp(r.current())
+	r.point(nil)
 	r.switching.Unlock()
 
 	r.work.Go(r.patrol)
@@ -124,12 +129,16 @@ func (r *Releaser) move(next pointer, loaded *serve.Process) error {
 	}
 	r.restamp(next)
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.pointer = next
-	if r.serving.Load() {
-		r.server.Point(next.Live, next.Standby, loaded)
-	}
+	r.mu.Unlock()
+	r.point(loaded)
 	return nil
+}
+
+func (r *Releaser) point(loaded *serve.Process) {
+	if live, standby := r.roles(); r.serving.Load() {
+		r.server.Point(live, standby, loaded)
+	}
 }
 
 func (r *Releaser) record(event journal.Release) error {
@@ -144,21 +153,9 @@ func (r *Releaser) note(event journal.Release) {
 	}
 }
 
-// changeLog is the store's log, which refuses a version that the store is too old to have built.
-type changeLog struct{ *store.Store }
-
-func (l changeLog) Changes(after uint64, limit int) ([]page.Change, error) {
-	revision, err := l.Revision()
-	if err != nil {
-		return nil, err
-	}
-	if revision < after {
-		return nil, fmt.Errorf("the store ends at revision %d and the version begins at %d, so the store was replaced", revision, after)
-	}
-	return l.Store.Changes(after, limit)
+func (r *Releaser) changes(after uint64) ([]page.Change, error) {
+	return r.opts.Store.Changes(after, 256)
 }
-
-func (l changeLog) batch(after uint64) ([]page.Change, error) { return l.Changes(after, 256) }
 
 // replay passes apply what read returns after a revision, batch by batch, until there is no more.
 func replay(after uint64, read func(after uint64) ([]page.Change, error), apply func([]page.Change) error) error {

@@ -31,7 +31,7 @@ func (r *Releaser) Rollback(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot roll back to version %s: %w; `freshet build` makes a new one", old.Standby, err)
 	}
-	if err := r.move(pointer{Live: old.Standby, Standby: old.Live, Held: true}, nil); err != nil {
+	if err := r.move(pointer{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
 		return Outcome{}, fmt.Errorf("roll back to version %s: %w", old.Standby, err)
 	}
 	outcome := Outcome{At: time.Now().UTC(), Kind: journal.RolledBack, Version: old.Standby, Previous: old.Live}

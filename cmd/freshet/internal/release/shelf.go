@@ -28,6 +28,8 @@ type pointer struct {
 	Standby string `json:"standby,omitempty"`
 	// Held is set from a rollback until the next manual release.
 	Held bool `json:"held,omitempty"`
+	// Ahead lists versions that were built from more than the store now holds, so it has been replaced.
+	Ahead []string `json:"ahead,omitempty"`
 	// Setback says why the latest build was not released.
 	Setback string `json:"setback,omitempty"`
 }

@@ -29,9 +29,6 @@ type State struct {
 func (r *Releaser) State() State {
 	p := r.current()
 	s := State{Held: p.Held, Building: r.building.Load()}
-	if !r.serving.Load() {
-		r.readManifests(p)
-	}
 	s.Live, s.Standby = r.roles()
 	if s.Standby != "" && s.Standby == r.server.Answering() {
 		s.Notices = append(s.Notices, fmt.Sprintf("The standby answers while the process of version %s is being started.", s.Live))
@@ -43,17 +40,6 @@ func (r *Releaser) State() State {
 	}
 	s.Notices = append(s.Notices, r.notices(p)...)
 	return s
-}
-
-// readManifests finds the damage that is cheap to see when no process has verified the versions.
-func (r *Releaser) readManifests(p pointer) {
-	for _, id := range p.versions() {
-		if _, err := index.ReadManifest(r.shelf.path(id)); err != nil {
-			r.mu.Lock()
-			r.unfit[id] = err
-			r.mu.Unlock()
-		}
-	}
 }
 
 // roles returns live and standby once the versions known to be unfit are passed over.

@@ -77,16 +77,19 @@ func (r *Releaser) Versions() ([]Version, error) {
 	for _, id := range append(onDisk, r.current().versions()...) {
 		v := version(id)
 		m, err := index.ReadManifest(r.shelf.path(id))
-		if err != nil {
-			v.Standing, v.Error = Unfit, err.Error()
-			continue
+		if err == nil {
+			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = &m.Pages, new(m.Bytes()), m.Verdicts, m.Forced, m.Note
+			r.mu.Lock()
+			err = r.unfit[id]
+			r.mu.Unlock()
 		}
-		v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = &m.Pages, new(m.Bytes()), m.Verdicts, m.Forced, m.Note
 		switch {
+		case err != nil:
+			v.Standing, v.Error = Unfit, err.Error()
 		case id == live:
-			v.Standing = Live
+			v.Standing, v.Error = Live, ""
 		case id == standby:
-			v.Standing = Standby
+			v.Standing, v.Error = Standby, ""
 		case v.Standing == Pruned:
 			v.Standing = Kept
 		}
