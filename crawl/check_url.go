@@ -1,8 +1,50 @@
 package crawl
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"freshet/crawl/internal/extract"
+	"freshet/internal/weburl"
+)
+
+// checkPatience bounds a check's wait for its turn. The pause itself is never cut.
+const checkPatience = 2 * time.Minute
+
 // ResponseReading is the answer that a URL gave, after any redirects.
 type ResponseReading struct {
 	URL         string `json:"url"`
 	Status      int    `json:"status"`
 	ContentType string `json:"content_type"`
+}
+
+// CheckURL fetches check.Target, which is in normal form, like any other page, and stores nothing of it.
+func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
+	fetching, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	response, err := c.fetchOnce(fetching, check.Target)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fmt.Errorf("no answer in %.0f minutes, which may be a pause that %s asked for; try again later", checkPatience.Minutes(), weburl.Host(check.Target))
+	}
+	if err != nil {
+		return Reading{}, err
+	}
+	address, _, _ := strings.Cut(check.Target, "?")
+	var r Reading
+	switch status := response.Status; {
+	case status/100 == 2:
+		in := extract.Input{URL: response.URL, Header: response.Header, Body: response.Body, Agent: check.Agent}
+		r, err = check.read(ctx, path.Base(address), in)
+	case address == weburl.Origin(address)+"/robots.txt" && status/100 == 4 && status != http.StatusTooManyRequests:
+		r.Robots = check.robotsReading(nil) // there is no file, so there are no rules
+	default:
+		err = errors.New("the server answers " + response.StatusLine())
+	}
+	r.Response = &ResponseReading{URL: response.URL, Status: response.Status, ContentType: response.Header.Get("Content-Type")}
+	return r, err
 }

@@ -17,9 +17,10 @@ import (
 const (
 	// MaxDepth is the deepest nesting of elements. Tags that were never closed count.
 	MaxDepth = 256
-	// maxRepairs bounds the work spent on syntax errors, and maxAttributes that on one tag.
+	// maxRepairs bounds the work spent on syntax errors. The others bound that on one tag.
 	maxRepairs    = 10_000
 	maxAttributes = 256
+	maxTagBytes   = 1 << 20
 )
 
 // The reasons for which a document is not read to its end.

@@ -34,6 +34,7 @@ func TestRepairs(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]error{
+		"<a>" + strings.Repeat("</b>", 2*maxRepairs): ErrBroken,
 		"<a><b>":                          ErrCutShort,
 		"<a><![CDATA[b":                   ErrCutShort,
 		strings.Repeat("<a>", MaxDepth+1): ErrTooDeep,
@@ -42,6 +43,13 @@ func TestLimits(t *testing.T) {
 		if _, err := render(text); !errors.Is(err, want) {
 			t.Errorf("%.20q: %v, want %v", text, err, want)
 		}
+	}
+}
+
+func TestOverlongTagIsText(t *testing.T) {
+	got, err := render("<a><b " + strings.Repeat("c ", maxTagBytes) + "/><d/></a>")
+	if err != nil || !strings.HasPrefix(got, "<a>&lt;b c") || !strings.HasSuffix(got, "<d></d></a>") {
+		t.Errorf("got %.20q, %v", got, err)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 // A reader turns the raw tokens of encoding/xml into properly nested elements.
 type reader struct {
 	text    string
+	input   legalBytes
 	decoder *xml.Decoder
 	start   int // of the decoder's input within text
 	open    []Element
@@ -25,7 +26,8 @@ type reader struct {
 
 func (r *reader) resume(offset int) {
 	r.start = offset
-	r.decoder = xml.NewDecoder(&legalBytes{text: r.text[offset:]})
+	r.input.at = offset
+	r.decoder = xml.NewDecoder(&r.input)
 	r.decoder.Strict = false
 	r.decoder.Entity = xml.HTMLEntity
 	// The text is UTF-8 by now, whatever it still declares.
@@ -41,6 +43,11 @@ func (r *reader) next() (Element, string) {
 		return Element{}, ""
 	}
 	at := r.offset()
+	r.input.text = r.text
+	// The decoder gathers a tag's attributes before we see any. A longer tag is taken as text.
+	if rest := r.text[at:]; len(rest) > maxTagBytes && rest[0] == '<' && rest[1] != '!' {
+		r.input.text = r.text[:at+maxTagBytes]
+	}
 	token, err := r.decoder.RawToken()
 	switch token := token.(type) {
 	case xml.StartElement:
@@ -114,6 +121,9 @@ func (r *reader) pop(name xml.Name) {
 		}
 		r.repaired = true
 	}
+	if r.repairs++; r.repairs > maxRepairs {
+		r.err = ErrBroken
+	}
 }
 
 // declared yields the prefixes that a tag declares, with their URIs.
@@ -129,15 +139,17 @@ func declared(tag xml.StartElement) iter.Seq2[string, string] {
 }
 
 // legalBytes feeds the decoder, with a space for each control character that XML forbids.
-type legalBytes struct{ text string }
+type legalBytes struct {
+	text string
+	at   int
+}
 
 func (l *legalBytes) ReadByte() (byte, error) {
-	if l.text == "" {
+	if l.at == len(l.text) {
 		return 0, io.EOF
 	}
-	c := l.text[0]
-	l.text = l.text[1:]
-	return byte(legalRune(rune(c))), nil
+	l.at++
+	return byte(legalRune(rune(l.text[l.at-1]))), nil
 }
 
 func legalRune(r rune) rune {

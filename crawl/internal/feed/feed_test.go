@@ -138,6 +138,13 @@ func TestEntriesAreBounded(t *testing.T) {
 	}
 }
 
+func TestLongBaseCannotMultiplyTheWork(t *testing.T) {
+	body := `<feed xml:base="/` + strings.Repeat("a", 4000) + `/">` + strings.Repeat(`<entry><link href="b"/></entry>`, MaxEntries) + `</feed>`
+	if f, err := ParseAll([]byte(body), feedURL, nil); len(f.Entries) > MaxEntries/2 || f.Damage == "" {
+		t.Errorf("%d entries, damage %q, %v", len(f.Entries), f.Damage, err)
+	}
+}
+
 func TestParseDate(t *testing.T) {
 	for written, want := range map[string]string{
 		"Mon, 3 Dec 2018 13:03:47 MSK":      "2018-12-03T10:03:47Z",

@@ -15,9 +15,10 @@ import (
 const (
 	formatRSS  = "RSS"
 	formatAtom = "Atom"
-	// maxElements bounds the memory of the parsed feed, and maxTidy what resolving links may add to it.
+	// maxElements bounds the memory of the parsed feed. maxResolved bounds the bytes of base URL
+	// that are worked through, since a long xml:base makes each short link costly.
 	maxElements = 50 * MaxEntries
-	maxTidy     = 4 * MaxBytes
+	maxResolved = MaxBytes / 2
 )
 
 func formatOf(root laxml.Element) string {
@@ -41,11 +42,11 @@ func formatOf(root laxml.Element) string {
 // The result is well-formed UTF-8 with fixed prefixes and only the elements that we
 // read. Its links are in normal form, and its titles and contents are escaped HTML.
 type tidier struct {
-	out               bytes.Buffer
-	format            string
-	space             string // of the root element
-	url               string // of the document
-	elements, entries int
+	out                         bytes.Buffer
+	format                      string
+	space                       string // of the root element
+	url                         string // of the document
+	elements, entries, resolved int
 }
 
 // prefixOf returns the fixed prefix for an element's namespace: "" for the feed's own.
@@ -79,7 +80,14 @@ func (t *tidier) prefixOf(e laxml.Element) (prefix string, known bool) {
 }
 
 func (t *tidier) full() bool {
-	return t.entries > MaxEntries || t.elements > maxElements || t.out.Len() > maxTidy
+	return t.entries > MaxEntries || t.elements > maxElements || t.resolved > maxResolved
+}
+
+func (t *tidier) resolve(base, ref string) string {
+	if ref != "" {
+		t.resolved += len(base)
+	}
+	return resolve(base, ref)
 }
 
 // copyRoot writes the whole document. An Atom entry on its own becomes a feed of one.
@@ -98,7 +106,7 @@ func (t *tidier) copy(e laxml.Element, base string) {
 	if !known {
 		return
 	}
-	base = cmp.Or(resolve(base, e.Attr("base")), base)
+	base = cmp.Or(t.resolve(base, e.Attr("base")), base)
 	switch name := prefix + e.Name; name {
 	case "rss", "rdf", "feed", "channel", "skiphours", "skipdays":
 		t.container(name, e, base)
@@ -110,9 +118,9 @@ func (t *tidier) copy(e laxml.Element, base string) {
 		}
 		t.entries++
 	case "source":
-		t.container(name, e, base, "url", resolve(base, e.Attr("url")))
+		t.container(name, e, base, "url", t.resolve(base, e.Attr("url")))
 	case "link", "atom:link", "feedburner:origlink":
-		url := resolve(base, cmp.Or(e.Attr("href"), e.Text()))
+		url := t.resolve(base, cmp.Or(e.Attr("href"), e.Text()))
 		if t.format == formatRSS && e.Attr("rel") != "" {
 			name = "atom:link" // though the feed left out the prefix
 		}
@@ -122,6 +130,7 @@ func (t *tidier) copy(e laxml.Element, base string) {
 	case "content", "content:encoded":
 		content := t.html(e)
 		if content != "" && base != t.url {
+			t.resolved += len(base)
 			content = `<base href="` + html.EscapeString(base) + `">` + content
 		}
 		t.leaf(name, content)

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 
 	"freshet/crawl"
 )
@@ -10,6 +9,7 @@ import (
 // Check fetches a URL as the crawler would, and indexes nothing.
 var Check = operation("check", (*Daemon).checkURL)
 
-func (d *Daemon) checkURL(context.Context, crawl.Check, Progress) (crawl.Reading, error) {
-	return crawl.Reading{}, errors.New("only local files can be checked")
+func (d *Daemon) checkURL(ctx context.Context, check crawl.Check, progress Progress) (crawl.Reading, error) {
+	progress("fetching " + check.Target + ", after robots.txt and the site's pause")
+	return d.crawler.CheckURL(ctx, check)
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,5 +49,34 @@ func TestCheckFilesWithoutADataFolder(t *testing.T) {
 	}
 	if _, err := os.Stat(in.dir); err == nil {
 		t.Error("checking files created a data folder")
+	}
+}
+
+func TestCheckAURLLikeAnyOtherRequest(t *testing.T) {
+	t.Parallel()
+	in, web := newInstall(t), newSite(t)
+	web.serve("/robots.txt", "text/plain", "User-agent: *\nDisallow: /private")
+	private := web.page("/private", "Private", "Not for crawlers.")
+	feed := web.serve("/feed", "text/xml", `<rss><channel><item><link>/1</link></item></channel></rss>`)
+	moved := web.handle("/moved", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/private", http.StatusFound) })
+	web.handle("/page", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Robots-Tag", "nosnippet")
+		_, _ = w.Write([]byte("<title>Otters</title><p>" + prose("otters")))
+	})
+	in.do("add", "--own", web.url) // so that the test need not pause
+
+	lines := strings.Split(in.exits(1, "check", "--json", web.url+"/page", feed, private, moved, web.url+"/none").stdout, "\n")
+	for i, want := range []string{`"directives":["nosnippet"]`, "neither ETag nor Last-Modified", "Disallow: /private", "Disallow: /private", "404"} {
+		mentions(t, lines[i], want)
+	}
+	var paths []string
+	for _, r := range web.seen() {
+		paths = append(paths, r.URL.Path)
+	}
+	if got := strings.Join(paths, " "); got != "/robots.txt /page /feed /moved /none" {
+		t.Errorf("the site was asked for %s", got)
+	}
+	if export := in.do("export"); export != "" {
+		t.Errorf("a check stored %s", export)
 	}
 }
