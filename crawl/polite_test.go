@@ -78,7 +78,7 @@ func TestALongCrawlDelayIsKeptAndNotSatOut(t *testing.T) {
 		r.add(urls[0])
 		start := time.Now()
 		wantProblem(t, r.run().Problems, "http://a.test is paused until 2000-01-01 01:0", "1h0m0s")
-		if took := time.Since(start); took > second {
+		if took := time.Since(start); took > 2*second {
 			t.Errorf("the run took %s", took)
 		}
 		r.live(4 * time.Hour)

@@ -31,6 +31,14 @@ func rootCommand(a *app) *cobra.Command {
 		statusCommand(a),
 		searchCommand(a),
 	)
+	group("Crawling",
+		addCommand(a),
+		sourcesCommand(a),
+		dropCommand(a),
+		crawlCommand(a),
+		auditCommand(a),
+		resumeCommand(a),
+	)
 	group("Releases",
 		buildCommand(a),
 		versionsCommand(a),

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/words"
+)
+
+func auditCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "audit",
+		Short: "Check the latest run against robots.txt and the pauses",
+		Long: "Checks the latest run, and any request since, from the journal. A violation halts all fetching\n" +
+			"until `freshet resume`; searching goes on.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := ask(cmd.Context(), a, daemon.Audit, daemon.None{})
+			if err == nil || report.Requests > 0 {
+				printf("%s checked, %s\n", words.Count(report.Requests, "request"), words.Count(len(report.Violations), "violation"))
+			}
+			for _, violation := range report.Violations {
+				printf("%s: %s\n", violation.Kind, violation)
+			}
+			for _, damage := range report.Damage {
+				a.say("! %s", damage)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/words"
+)
+
+func dropCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "drop URL",
+		Short: "Stop following a source, and remove its pages",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dropped, err := ask(cmd.Context(), a, daemon.Drop, args[0])
+			if err == nil {
+				printf("Dropped %s and its %s\n", dropped.URL, words.Count(dropped.Pages, "page"))
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,51 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"freshet/crawl"
+)
+
+// The operations on the sources and the crawler.
+var (
+	Add = operation("add", func(d *Daemon, ctx context.Context, additions []crawl.Addition, _ Progress) ([]crawl.Added, error) {
+		return d.crawler.Add(ctx, additions)
+	})
+	Sources = operation("sources", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Overview, error) {
+		return d.crawler.Sources()
+	})
+	Drop  = operation("drop", (*Daemon).drop)
+	Crawl = operation("crawl", (*Daemon).crawlNow)
+	Audit = operation("audit", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Report, error) {
+		return d.crawler.Audit()
+	})
+	Resume = operation("resume", func(d *Daemon, _ context.Context, note string, _ Progress) (bool, error) {
+		return d.crawler.Resume(note)
+	})
+)
+
+// CrawlOrder asks for one run.
+type CrawlOrder struct {
+	All bool
+	For time.Duration
+}
+
+func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Dropped, error) {
+	dropped, err := d.crawler.Drop(url)
+	if err != nil {
+		return dropped, err
+	}
+	return dropped, d.catchUp(ctx)
+}
+
+// crawlNow returns once searches show the run's removals and its fast-path pages.
+func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progress) (crawl.Summary, error) {
+	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
+		All: order.All, Until: time.Now().Add(order.For), Progress: func(p crawl.Progress) { progress(p.String()) },
+	})
+	if err != nil {
+		return summary, err
+	}
+	return summary, d.catchUp(ctx)
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+)
+
+func resumeCommand(a *app) *cobra.Command {
+	var note string
+	cmd := &cobra.Command{
+		Use:   "resume --note TEXT",
+		Short: "Let the crawler go on after a halt",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if strings.TrimSpace(note) == "" {
+				return usagef("give a --note that says what the cause was and what you did; it goes on the public record")
+			}
+			resumed, err := ask(cmd.Context(), a, daemon.Resume, note)
+			switch {
+			case resumed:
+				printf("Crawling resumes with the next run\n")
+			case err == nil:
+				a.say("The crawler is not halted.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&note, "note", "", "the cause and the remedy, for the public record")
+	return cmd
+}
