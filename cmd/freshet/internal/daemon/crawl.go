@@ -36,7 +36,7 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 	if err != nil {
 		return dropped, err
 	}
-	return dropped, d.catchUp(ctx)
+	return dropped, d.releaser.CatchUp(ctx)
 }
 
 // crawlNow returns once searches show the run's removals and its fast-path pages.
@@ -47,5 +47,5 @@ func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progre
 	if err != nil {
 		return summary, err
 	}
-	return summary, d.catchUp(ctx)
+	return summary, d.releaser.CatchUp(ctx)
 }
