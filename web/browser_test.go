@@ -165,6 +165,7 @@ func TestEveryPageIsLegibleOnEveryScreen(t *testing.T) {
 	s, b, base := visit(t)
 	check := func(target string, label string) {
 		b.Open(base + target)
+		browsertest.Eval[bool](b, "stop(), true") // the waiting page must not refresh in the middle of its audit
 		name := label + regexp.MustCompile(`\W+`).ReplaceAllString(target, "-")
 		for _, screen := range append(screens, browsertest.Screen{Name: "narrow", Width: 320, Height: 568}) {
 			b.Resize(screen)
@@ -180,7 +181,7 @@ func TestEveryPageIsLegibleOnEveryScreen(t *testing.T) {
 	for _, target := range append(everyPage(), "/search?q=erosion+checksum+kelpie", "/nowhere") {
 		check(target, "page")
 	}
-	s.status.Halted, s.status.Notices = true, []string{"The request for https://a.example/" + strings.Repeat("private", 12) + " broke robots.txt."}
+	s.halt("The request for https://a.example/" + strings.Repeat("private", 12) + " broke robots.txt.")
 	check("/status", "halted")
 	s.beforeFirstVersion(Status{Sources: 2, Crawling: true, StoredPages: 412})
 	check("/", "waiting")

@@ -92,7 +92,7 @@ type site struct {
 	http.Handler
 	t      *testing.T
 	index  *liveIndex
-	status Status
+	status atomic.Pointer[Status]
 }
 
 // newSite serves at https://search.example without a rate limit, unless a change says otherwise.
@@ -116,13 +116,14 @@ func newSite(t *testing.T, changes ...func(*Options)) *site {
 	t.Cleanup(func() { searcher.Close() })
 
 	now := time.Now()
-	s := &site{t: t, index: &liveIndex{searcher: searcher}, status: Status{
+	s := &site{t: t, index: &liveIndex{searcher: searcher}}
+	s.status.Store(&Status{
 		Version: new("20260301-0110"), Built: new(now.Add(-9 * time.Hour)), Pages: pages, StoredPages: pages, Sources: 5,
 		Started: new(now.Add(-72 * time.Hour)), NextCrawl: new(now.Add(90 * time.Minute)), NextBuild: new(now.Add(15 * time.Hour)),
 		QueriesSinceStart: new(int64(1234)),
-	}}
+	})
 	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index,
-		Status: func(context.Context) (Status, error) { return s.status, nil }}
+		Status: func(context.Context) (Status, error) { return *s.status.Load(), nil }}
 	o.Config.Web.RateLimit = 0
 	o.Config.Bot.Contact = "crawler@search.example"
 	publicURL("https://search.example")(&o)
@@ -140,8 +141,14 @@ func publicURL(address string) func(*Options) {
 func (s *site) failWith(err error) { s.index.fault.Store(&err) }
 
 func (s *site) beforeFirstVersion(status Status) {
-	s.status = status
+	s.status.Store(&status)
 	s.failWith(index.ErrNoVersion)
+}
+
+func (s *site) halt(notice string) {
+	status := *s.status.Load()
+	status.Halted, status.Notices = true, []string{notice}
+	s.status.Store(&status)
 }
 
 func (s *site) do(r *http.Request) *httptest.ResponseRecorder {

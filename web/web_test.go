@@ -127,8 +127,8 @@ func TestFailureRecordsNothingAboutTheVisitor(t *testing.T) {
 
 func TestStatusNamesTheRequestBehindAHalt(t *testing.T) {
 	s := newSite(t)
-	s.status.Halted, s.status.Notices = true, []string{"GET https://a.example/<private> broke robots.txt."}
-	wantText(t, s.page("/status").Find("main").Text(), "crawling is halted", s.status.Notices[0], "20260301-0110", "1,234")
+	s.halt("GET https://a.example/<private> broke robots.txt.")
+	wantText(t, s.page("/status").Find("main").Text(), "crawling is halted", "https://a.example/<private> broke", "20260301-0110", "1,234")
 }
 
 func TestBotPageUsesTheSettings(t *testing.T) {
