@@ -9,7 +9,7 @@ import (
 
 type botView struct {
 	config.Bot
-	UserAgent string
+	Agent string
 	// ContactHref is the contact as a link.
 	ContactHref string
 	Crawl       config.Crawl
@@ -17,12 +17,7 @@ type botView struct {
 
 func (s *server) botPage(w http.ResponseWriter, r *http.Request) error {
 	bot := s.Config.Bot
-	v := botView{Bot: bot, Crawl: s.Config.Crawl, ContactHref: bot.Contact}
-	about := "+" + s.links.absolute("/bot")
-	if bot.Contact != "" {
-		about += "; " + bot.Contact
-	}
-	v.UserAgent = bot.Name + "/" + s.Version + " (" + about + ")"
+	v := botView{Bot: bot, Agent: bot.UserAgent(s.Version, s.PublicURL.String()), Crawl: s.Config.Crawl, ContactHref: bot.Contact}
 	if !strings.Contains(bot.Contact, "://") {
 		v.Contact = strings.TrimPrefix(bot.Contact, "mailto:")
 		v.ContactHref = "mailto:" + v.Contact
