@@ -43,6 +43,15 @@ func (s *Server) Summary(ctx context.Context) (index.Summary, error) {
 	})
 }
 
+// Holds returns the revision of the page at url, if a search can find it now.
+func (s *Server) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
+	r, err := visit(ctx, s, func(p *Process) (*reply, error) { return p.call(ctx, &call{Op: opHolds, Text: url}) })
+	if err != nil {
+		return 0, false, err
+	}
+	return r.Revision, r.Held, nil
+}
+
 // Healthy reports whether a process is there to answer. It goes by the heartbeat, so it never queues behind searches.
 func (s *Server) Healthy(ctx context.Context) error {
 	p, err := s.admit(ctx)

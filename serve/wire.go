@@ -17,6 +17,7 @@ const (
 	opSearch operation = iota
 	opSuggest
 	opSummary
+	opHolds
 	opCancel // stops the call with the same ID; it has no reply of its own
 	opOpen
 	opApply
@@ -47,6 +48,8 @@ type reply struct {
 	Manifest  *index.Manifest
 	Samples   []index.Sample
 	Texts     []string
+	Revision  uint64
+	Held      bool
 	Footprint Footprint
 }
 

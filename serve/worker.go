@@ -101,6 +101,8 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Texts, err = s.Suggest(ctx, c.Text, c.N)
 	case opSummary:
 		r.Summary = new(s.Summary())
+	case opHolds:
+		r.Revision, r.Held = s.Holds(c.Text)
 	case opOpen:
 		r.Manifest = new(index.Manifest)
 		w.searcher, *r.Manifest, err = index.OpenVersion(w.dir)

@@ -107,10 +107,11 @@ func article(n int) page.Page {
 	vocabulary := strings.Fields(`the a of and in on with under near stone field cloud wall garden window morning road hill
 		table letter market lamp bread horse winter door ladder basket candle carries follows opens holds turns finds old small`)
 	random := rand.New(rand.NewPCG(uint64(n), 0))
-	text := "An otter"
+	words := []string{"An otter"}
 	for range 40 {
-		text += " " + vocabulary[random.IntN(len(vocabulary))]
+		words = append(words, vocabulary[random.IntN(len(vocabulary))])
 	}
+	text := strings.Join(words, " ")
 	return page.Page{URL: articleURL(n), Content: page.Content{Type: page.HTML, Lang: "en", Title: fmt.Sprintf("Article no%d", n), Text: text + "."}}
 }
 

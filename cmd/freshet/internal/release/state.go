@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -54,6 +55,18 @@ func (r *Releaser) roles() (live, standby string) {
 		return standby, ""
 	}
 	return live, standby
+}
+
+// Holds returns the revision of the page at url, if a search can find it now.
+func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
+	if r.serving.Load() {
+		if revision, ok, err = r.server.Holds(ctx, url); errors.Is(err, index.ErrNoVersion) {
+			err = nil
+		}
+	} else if live, _ := r.roles(); live != "" {
+		revision, ok = r.showing(live)[url]
+	}
+	return revision, ok, err
 }
 
 func (r *Releaser) pages(live string) int {

@@ -209,6 +209,24 @@ func TestWithoutADaemonTheSameStoryHolds(t *testing.T) {
 	}
 }
 
+func TestHoldsIsTheSameWithAndWithoutProcesses(t *testing.T) {
+	t.Parallel()
+	e := openEngine(t, t.TempDir())
+	e.publish(store.Nightly, articles(0, 2)...)
+	e.release()
+	e.publish(store.Fast, article(2))
+	e.publish(store.Nightly, article(3))
+	e.remove(articleURL(0))
+	for _, then := range []func(){func() {}, e.start} {
+		then()
+		for n, want := range []uint64{0, 2, 3, 0} {
+			if got, ok, err := e.Holds(t.Context(), articleURL(n)); got != want || ok != (want > 0) || err != nil {
+				t.Errorf("article %d: revision %d, %t, %v; want %d", n, got, ok, err, want)
+			}
+		}
+	}
+}
+
 func TestCompareSaysWhatChangedAndWhy(t *testing.T) {
 	t.Parallel()
 	e := serving(t, 4, 1)
