@@ -28,6 +28,8 @@ func rootCommand(a *app) *cobra.Command {
 		}
 	}
 	group("Running",
+		demoCommand(a),
+		runCommand(a),
 		statusCommand(a),
 		searchCommand(a),
 	)

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/demo"
+	"freshet/crawl"
+	"freshet/internal/config"
+)
+
+func demoCommand(a *app) *cobra.Command {
+	var listen string
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run everything on a built-in sample web, offline",
+		Long:  "Serves a few sample sites on loopback and runs the real pipeline over them on a quick schedule.\nIt works in a temporary folder, which it deletes at the end.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := os.MkdirTemp("", "freshet-demo-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(dir)
+			// In a file, so that other commands on the demo's folder see the same settings.
+			if err := os.WriteFile(filepath.Join(dir, config.FileName), []byte(demo.Settings), 0o600); err != nil {
+				return err
+			}
+			cfg, err := config.Load(dir)
+			if err != nil {
+				return err
+			}
+			sample, err := demo.Start(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer sample.Close()
+
+			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress}
+			opts.Ready = func(url string) { printTour(url, dir, sample.Sites) }
+			for _, site := range sample.Sites {
+				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted})
+			}
+			return daemon.Run(cmd.Context(), opts)
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", daemon.DefaultListen, "the `address` of the public pages")
+	return cmd
+}
+
+func printTour(url, dir string, sites []demo.Site) {
+	announce(url)
+	printf("\nWhere to look\n")
+	for _, stop := range demo.Tour {
+		printf("  %-52s %s\n", url+stop.Path, stop.About)
+	}
+	printf("\nThe sample web\n")
+	for _, site := range sites {
+		printf("  %-52s %s\n", site.URL, site.About)
+	}
+	printf("\nIn another terminal, with FRESHET_DATA=%s\n  %s\n\n", dir, demo.Commands)
+}
