@@ -43,7 +43,10 @@ func language(declaration, text string) string {
 		return declared
 	}
 	info := whatlanggo.Detect(sample)
-	if !info.IsReliable() {
+	switch {
+	case info.Lang == whatlanggo.Cmn && strings.ContainsAny(sample, "はをにがで"):
+		return "ja" // formal Japanese has more Chinese characters than kana
+	case !info.IsReliable() && (declared != "" || len(sample) < 300 || info.Confidence < 0.4):
 		return declared
 	}
 	return cmp.Or(info.Lang.Iso6391(), declared)
@@ -82,4 +85,12 @@ func languageCode(tag string) string {
 		return ""
 	}
 	return code
+}
+
+// Language names the language of a text that comes without markup. A tag that names one is believed.
+func Language(tag, text string) string {
+	if code := languageCode(tag); code != "" {
+		return code
+	}
+	return language("", text)
 }

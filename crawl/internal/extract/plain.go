@@ -14,8 +14,12 @@ import (
 // A first line that is longer than this is a paragraph, and only its start serves as the title.
 const maxLineTitle = 120
 
+// Saved logs keep their terminal's colours.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
 func (r *reader) readText() {
-	r.doc.Text = tidyLines(decode.Text(r.in.Body, r.in.Header.Get("Content-Type")))
+	text := decode.Text(r.in.Body, r.in.Header.Get("Content-Type"))
+	r.doc.Text = tidyLines(colourCode.ReplaceAllString(text, ""))
 	r.doc.Title = firstLine(r.doc.Text)
 }
 

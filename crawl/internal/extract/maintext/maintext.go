@@ -51,6 +51,7 @@ func Read(body *html.Node, opts Options) Main {
 	root := mainPart(body)
 	removeFurniture(root, root != body)
 	if opts.Article {
+		root = headlinedArticle(root)
 		narrowToStory(root, opts.Title)
 	}
 	return write(root)

@@ -116,6 +116,18 @@ func TestArticleIsNarrowedToItsStory(t *testing.T) {
 	}
 }
 
+func TestALongerTextOnAnotherSubjectDoesNotReplaceTheStory(t *testing.T) {
+	main := read(t, `<article><h1>Otters</h1>`+paragraphs("Otters", 9)+`</article><div><div><div>`+paragraphs("Voles", 40), Options{Article: true})
+	wantWords(t, main.Text, true, "Otters, as")
+	wantWords(t, main.Text, false, "Voles")
+}
+
+func TestAPostsTagsDoNotMakeItFurniture(t *testing.T) {
+	main := read(t, `<div class="hentry topic-ads author-ed">`+paragraphs("Otters", 4)+`</div><div class=swiper>`+paragraphs("Voles", 3)+`</div>`+
+		strings.Repeat("<div><b>Sale</b></div>", 300), Options{Article: true})
+	wantWords(t, main.Text, true, "Otters")
+}
+
 func TestThreadsAndListingsThatClaimToBeArticlesStayWhole(t *testing.T) {
 	for _, post := range []string{
 		`<div class="post bg1"><div class=inner><div class=content>%s</div></div></div>`,

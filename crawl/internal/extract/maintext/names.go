@@ -33,7 +33,7 @@ var kinds = func() map[string]kind {
 			sharedaddy addthis sharethis advert advertisement adsbygoogle outbrain taboola linenos lineno`,
 		extra: `comment comments disqus share sharing social byline author bio caption credit credits newsletter subscribe
 			subscription signup promo ad ads sponsor sponsored related recommended trending popular tags meta dateline
-			timestamp date gallery slideshow carousel popup modal cookie cookies consent`,
+			timestamp date gallery slideshow carousel swiper popup modal cookie cookies consent`,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			byWord[word] |= k
@@ -83,7 +83,11 @@ func kindOfName(name string) kind {
 
 // namedKind reads an element's class, and its id unless that was made from a heading or a symbol.
 func namedKind(n *html.Node) kind {
-	k := kindOf(dom.Attr(n, "class"))
+	class := dom.Attr(n, "class")
+	if strings.Contains(class, "hentry") {
+		return 0 // a post, whose other classes are its tags and its author
+	}
+	k := kindOf(class)
 	if id := dom.Attr(n, "id"); id != "" && !isAnchor(n, id) {
 		k |= kindOfName(id)
 	}

@@ -1,0 +1,56 @@
+package maintext
+
+import (
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// The reasons to doubt that a page has one story, or that Readability found it.
+
+// isOneOfMany reports whether the story is one post of a thread, one entry of a listing or one
+// section of a manual: whether elements built like it stand beside it with text of their own.
+func isOneOfMany(story, root *html.Node) bool {
+	for n := story; n != root; n = n.Parent {
+		for sibling := range n.Parent.ChildNodes() {
+			if sibling == n || !alike(sibling, n) {
+				continue
+			}
+			if s := measure(sibling); s.prose() >= minSentence && !s.linkedOver(30) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func holdsPosts(story *html.Node) bool {
+	posts := 0
+	for n := range story.ChildNodes() {
+		if n.DataAtom == atom.Article || n.DataAtom == atom.Div && postName.MatchString(firstClass(n)) {
+			posts++
+		}
+	}
+	return posts > 1
+}
+
+func alike(a, b *html.Node) bool {
+	if a.Type != html.ElementNode || a.Data != b.Data {
+		return false
+	}
+	class := firstClass(a)
+	return class == firstClass(b) &&
+		(a.DataAtom == atom.Article || a.DataAtom == atom.Table || a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
+}
+
+// goesOnOutside reports code or definitions outside the story, which mark a manual with several parts.
+func goesOnOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
+	outside := 0
+	for _, n := range outermostWhere(root, func(n *html.Node) bool {
+		return n == story || extras[n] || isCode(n) || n.DataAtom == atom.Dl
+	}) {
+		if n != story && !extras[n] && !holds(n, story) && (n.DataAtom != atom.Dl || measure(n).prose() > minStory) {
+			outside++
+		}
+	}
+	return outside >= 2 && story != root
+}

@@ -1,0 +1,107 @@
+package extract
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"freshet/internal/quality"
+	"freshet/internal/testset"
+)
+
+// readSaved reads a gzipped page of the public sets, and checks it for false alarms.
+func readSaved(t *testing.T, url, contentType string, path ...string) Document {
+	t.Helper()
+	f, err := os.Open(testset.Path(t, path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	unzipped, err := gzip.NewReader(f)
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, err := io.ReadAll(unzipped)
+	if err != nil {
+		t.Fatal(err)
+	}
+	doc, err := Read(t.Context(), Input{URL: url, Header: http.Header{"Content-Type": {contentType}}, Body: body})
+	if err != nil {
+		t.Fatalf("%s: %v", url, err)
+	}
+	// Three of the saved pages are a bot wall's script or frame, with no paragraph at all.
+	if fault := quality.Check(doc.Content); fault != "" && (fault != quality.Empty || bytes.Contains(body, []byte("</p>"))) {
+		t.Errorf("%s: false alarm: %s: %.200q", url, fault, doc.Text)
+	}
+	return doc
+}
+
+var token = regexp.MustCompile(`[\p{L}\p{N}_]+`)
+
+func shingles(text string) map[string]int {
+	tokens := token.FindAllString(text, -1)
+	counts := map[string]int{}
+	for i := 0; i < len(tokens) && (i == 0 || i+4 <= len(tokens)); i++ {
+		counts[strings.Join(tokens[i:min(i+4, len(tokens))], " ")]++
+	}
+	return counts
+}
+
+// overlap returns the sizes of two multisets' intersection, of the first and of the second.
+func overlap(got, want map[string]int) (common, gotten, wanted float64) {
+	for key, n := range got {
+		common += float64(min(n, want[key]))
+		gotten += float64(n)
+	}
+	for _, n := range want {
+		wanted += float64(n)
+	}
+	return common, gotten, wanted
+}
+
+// The metric is that of Scrapinghub's article extraction benchmark.
+func TestArticleFigures(t *testing.T) {
+	articles := testset.Lines[struct{ File, URL, Text string }](t, "extraction", "articles", "expected.jsonl")
+	var precision, recall, answered float64
+	for _, a := range articles {
+		doc := readSaved(t, a.URL, "text/html; charset=utf-8", "extraction", "articles", a.File)
+		common, gotten, wanted := overlap(shingles(doc.Text), shingles(a.Text))
+		if gotten > 0 {
+			precision += common / gotten
+			answered++
+		}
+		recall += common / wanted
+	}
+	precision, recall = precision/answered, recall/float64(len(articles))
+	f1 := 2 * precision * recall / (precision + recall)
+	t.Logf("%d articles: F1 %.3f, precision %.3f, recall %.3f", len(articles), f1, precision, recall)
+	if f1 < 0.96 || recall < 0.98 {
+		t.Error("want an F1 of 0.96 and a recall of 0.98")
+	}
+}
+
+func TestDateFigures(t *testing.T) {
+	var right, wrong, dated int
+	for _, p := range testset.Lines[struct{ File, URL, Date string }](t, "extraction", "dates.jsonl") {
+		published := readSaved(t, p.URL, "text/html", "extraction", p.File).Published
+		if p.Date == "" {
+			continue
+		}
+		dated++
+		if published.Format(time.DateOnly) == p.Date {
+			right++
+		} else if !published.IsZero() {
+			wrong++
+		}
+	}
+	t.Logf("%d pages: %d right, %d wrong, %d without a date", dated, right, wrong, dated-right-wrong)
+	if 100*right < 85*dated {
+		t.Error("want the right day for 85%")
+	}
+}
