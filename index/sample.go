@@ -90,7 +90,7 @@ func (s *Searcher) Warm(ctx context.Context) error {
 				break
 			}
 			var variants []part.Variant
-			if variants, err = version.Variants(common.Value, part.StemsOf(common.Value, version.Spoken)); err == nil {
+			if variants, err = version.Variants(common.Value); err == nil {
 				_, err = version.Postings(ctx, common.Value, variants)
 			}
 		}

@@ -41,6 +41,9 @@ func (e *Evidence) Decide(claimed string) (language Language, code string) {
 		}
 	}
 	english, found := LanguageOf("en"), e.stopWords[best]
+	if found < 20 && 15*found < e.words {
+		found = 0 // a table of codes or a listing hits some language's stop words by chance
+	}
 	if code = PlainCode(claimed); code != "" {
 		language = LanguageOf(code)
 		if found >= 3 && found > 2*e.stopWords[language] {

@@ -43,8 +43,8 @@ type grammar struct {
 	stem      func(string) string // nil leaves words whole
 }
 
-// grammars is indexed by Language. The first of each script stems that script's words
-// in pages of any other, such as the English terms in a Russian page.
+// grammars is indexed by Language, so a new one goes last. The first of each script stems that
+// script's words in pages of any other, such as the English terms in a Russian page.
 var grammars = [...]grammar{
 	Unknown: {},
 	{"en", unicode.Latin, en.EnglishStopWords, chain(en.NewEnglishStemmerFilter())},

@@ -3,6 +3,7 @@ package analysis
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -12,7 +13,7 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis/lang/pl"
 )
 
-// Language is a language whose stop words or stems we know. Its number may change; store its Code.
+// Language is a language whose stop words or stems we know. Indexes store its number.
 type Language uint8
 
 // Unknown stands for every other language.
@@ -67,26 +68,45 @@ func (s Languages) All() iter.Seq[Language] {
 	}
 }
 
-// Stems returns the stems of a Spelling. Two words are alike in a language if they share one.
-// An accented word can have two, since it must also meet words that were typed without accents.
+// Stem is what a word is cut down to in some languages. Two words are alike in a language if they share a stem there.
+type Stem struct {
+	Text      string
+	Languages Languages
+}
+
+// Stems returns the different stems that a Spelling has in a set of languages. An accented word can have
+// two in one language, since it must also meet words that were typed without accents.
 // Numbers and the characters of unspaced scripts have none.
-func (l Language) Stems(spelling string) []string {
+func Stems(spelling string, languages Languages) []Stem {
 	if name, ok := strings.CutSuffix(spelling, "++"); ok && len(name) > 2 {
 		spelling = name // Notepad++ is a Notepad, but C++ is no C
 	}
 	first, _ := utf8.DecodeRuneInString(spelling)
-	if l == Unknown || !unicode.Is(grammars[l].script, first) {
-		l = firstOfScript(first)
-	}
-	stem := grammars[l].stem
-	if stem == nil || strings.ContainsAny(spelling, "0123456789+#") {
+	fallback := firstOfScript(first)
+	if fallback == Unknown || strings.ContainsAny(spelling, "0123456789+#") {
 		return nil
 	}
-	form := Fold(spelling)
-	stems := []string{Fold(stem(form))}
-	if form != spelling {
-		if accented := Fold(stem(strings.ReplaceAll(spelling, "ё", "е"))); accented != stems[0] {
-			stems = append(stems, accented)
+	var users [NumLanguages]Languages // of each language's stemmer
+	for l := range languages.All() {
+		if grammars[l].script == grammars[fallback].script {
+			users[l] |= l.Set()
+		} else {
+			users[fallback] |= l.Set()
+		}
+	}
+	var stems []Stem
+	words := slices.Compact([]string{Fold(spelling), strings.ReplaceAll(spelling, "ё", "е")})
+	for l, set := range users {
+		if set == 0 || grammars[l].stem == nil {
+			continue
+		}
+		for _, word := range words {
+			text := Fold(grammars[l].stem(word))
+			if i := slices.IndexFunc(stems, func(s Stem) bool { return s.Text == text }); i >= 0 {
+				stems[i].Languages |= set
+			} else {
+				stems = append(stems, Stem{text, set})
+			}
 		}
 	}
 	return stems
@@ -120,15 +140,17 @@ var stopWords = sync.OnceValue(func() map[string]Languages {
 	return all
 })
 
-// chain makes a stemmer of Bleve's filters.
+// chain makes a stemmer of Bleve's filters. Some of them index past the end of odd words, which then stay whole.
 func chain(filters ...bleve.TokenFilter) func(string) string {
-	return func(word string) string {
+	return func(word string) (stem string) {
+		defer func() {
+			if recover() != nil || stem == "" {
+				stem = word
+			}
+		}()
 		stream := bleve.TokenStream{{Term: []byte(word)}}
 		for _, filter := range filters {
 			stream = filter.Filter(stream)
-		}
-		if len(stream[0].Term) == 0 {
-			return word
 		}
 		return string(stream[0].Term)
 	}

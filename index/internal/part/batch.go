@@ -85,8 +85,7 @@ func (b *batch) add(s *Source) {
 	for _, t := range b.held {
 		evidence.Add(t.form, t.stops)
 	}
-	language, code := evidence.Decide(s.Lang)
-	doc.Lang, doc.Grammar = code, language.Code()
+	doc.Grammar, doc.Lang = evidence.Decide(s.Lang)
 
 	for _, heading := range s.Headings {
 		b.read(Headings, heading)
@@ -101,7 +100,7 @@ func (b *batch) add(s *Source) {
 	doc.Lengths = b.lengths
 	b.docs = append(b.docs, doc)
 	b.documents.add(s, b.held, b.lengths)
-	b.finishPage(language)
+	b.finishPage(doc.Grammar)
 }
 
 // readText reads the text and the description while it writes the page's record.

@@ -2,11 +2,11 @@ package part
 
 import (
 	"container/list"
+	"strings"
 	"sync"
 )
 
-// Cache keeps the most recently used postings of any number of parts, up to a size in bytes.
-// It holds words of the index, never those of a query that matched nothing.
+// Cache keeps the most recently used lists and variants of any number of parts, up to a size in bytes.
 type Cache struct {
 	mu      sync.Mutex
 	free    int
@@ -16,13 +16,13 @@ type Cache struct {
 
 type cacheKey struct {
 	part     uint64
-	averages Averages
+	averages Averages // zero for variants, which do not depend on them
 	forms    string
 }
 
 type cacheEntry struct {
 	key   cacheKey
-	list  *List
+	value any
 	bytes int
 }
 
@@ -38,7 +38,7 @@ func (c *Cache) Free() int {
 	return c.free
 }
 
-func (c *Cache) get(key cacheKey) *List {
+func (c *Cache) get(key cacheKey) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entries[key]
@@ -46,17 +46,18 @@ func (c *Cache) get(key cacheKey) *List {
 		return nil
 	}
 	c.recent.MoveToFront(e)
-	return e.Value.(cacheEntry).list
+	return e.Value.(cacheEntry).value
 }
 
-func (c *Cache) put(key cacheKey, l *List) {
+func (c *Cache) put(key cacheKey, value any, bytes int) {
 	const overhead = 350 // the List, the entry and their places in the map and the list
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries[key] != nil {
 		return
 	}
-	entry := cacheEntry{key, l, overhead + len(key.forms) + l.bytes()}
+	key.forms = strings.Clone(key.forms) // it may be a slice of a whole query
+	entry := cacheEntry{key, value, overhead + len(key.forms) + bytes}
 	c.entries[key] = c.recent.PushFront(entry)
 	for c.free -= entry.bytes; c.free < 0; {
 		oldest := c.recent.Remove(c.recent.Back()).(cacheEntry)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/blevesearch/vellum"
 
@@ -16,10 +17,12 @@ import (
 	"freshet/index/internal/wire"
 )
 
-// spellingKey stands in the stems file where a language's code would.
-const spellingKey = "="
+// fstOptions shrinks the table in which the builder looks for shared endings until it fits the processor's cache.
+var fstOptions = &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: 1024, RegistryMRUSize: 2}
 
-func stemKey(code, stem string) string { return code + "\x00" + stem + "\x00" }
+// The starts of the keys in the stems file.
+func stemKey(stem string) string     { return stem + "\x00" }
+func spellingKey(form string) string { return "\x00" + form + "\x00" }
 
 // writeRun writes the batch's terms in order. Each is a record of its form, its positions
 // and its spellings with their languages.
@@ -73,11 +76,11 @@ func mergeRuns(ctx context.Context, sources []io.Reader, positions, lexicon, ste
 			return err
 		}
 	}
-	forms, err := vellum.New(lexicon, nil)
+	forms, err := vellum.New(lexicon, fstOptions)
 	if err != nil {
 		return err
 	}
-	var keys []string
+	var keys []analysis.Stem
 	spellings, offset := map[string]analysis.Languages{}, 0
 	for form := leastForm(runs); form != nil; form = leastForm(runs) {
 		if err := errors.Join(ctx.Err(), forms.Insert(form, uint64(offset))); err != nil {
@@ -112,29 +115,29 @@ func leastForm(runs []run) (least []byte) {
 	return bytes.Clone(least)
 }
 
-func appendStemKeys(keys []string, form string, spellings map[string]analysis.Languages) []string {
+func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]analysis.Languages) []analysis.Stem {
 	_, plain := spellings[form]
 	for spelling, languages := range spellings {
 		if !plain {
-			keys = append(keys, stemKey(spellingKey, form)+spelling)
+			keys = append(keys, analysis.Stem{Text: spellingKey(form) + spelling})
 		}
-		for language := range languages.All() {
-			for _, stem := range language.Stems(spelling) {
-				keys = append(keys, stemKey(language.Code(), stem)+form)
-			}
+		for _, stem := range analysis.Stems(spelling, languages) {
+			keys = append(keys, analysis.Stem{Text: stemKey(stem.Text) + form, Languages: stem.Languages})
 		}
 	}
 	return keys
 }
 
-func writeKeys(w io.Writer, keys []string) error {
-	fst, err := vellum.New(w, nil)
+func writeKeys(w io.Writer, keys []analysis.Stem) error {
+	fst, err := vellum.New(w, fstOptions)
 	if err != nil {
 		return err
 	}
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		if err := fst.Insert([]byte(key), 0); err != nil {
+	slices.SortFunc(keys, func(a, b analysis.Stem) int { return strings.Compare(a.Text, b.Text) })
+	for i, key := range keys {
+		if i+1 < len(keys) && keys[i+1].Text == key.Text {
+			keys[i+1].Languages |= key.Languages
+		} else if err := fst.Insert([]byte(key.Text), uint64(key.Languages)); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@
 //	text       a record for each page: its anchors, and its text in passages compressed one by one
 //	positions  for each form, for each page that holds it: a length, then the gaps between its positions
 //	lexicon    FST from a form to its offset in positions
-//	stems      FST of the keys "language 0 stem 0 form", and "= 0 form 0 spelling" for accented words
+//	stems      FST from "stem 0 form" to the languages in which that holds; also "0 form 0 spelling" for accented words
 //
 // Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
 // those of one page means stepping over those of up to a thousand others.
@@ -59,7 +59,8 @@ type Doc struct {
 	Revision uint64
 	Type     page.Type
 	// Lang is the language that the page is filed under, and Grammar the one it was analysed in.
-	Lang, Grammar                     string
+	Lang                              string
+	Grammar                           analysis.Language
 	Published, Seen, UnavailableAfter time.Time
 	MaxSnippet                        int
 
@@ -184,7 +185,7 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 	p.Languages, p.Ranks, p.Groups, p.lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), make([]Lengths, n)
 	for i := range p.Docs {
 		doc := &p.Docs[i]
-		language := analysis.LanguageOf(doc.Grammar)
+		language := doc.Grammar
 		p.Languages[i], p.Ranks[i], p.Groups[i], p.lengths[i] = language, doc.Rank, doc.Group, doc.Lengths
 		if !p.Spoken.Has(language) {
 			p.Spoken, p.InLanguage[language] = p.Spoken|language.Set(), p.NewSet()

@@ -3,8 +3,6 @@ package part
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -37,7 +35,8 @@ type Postings struct {
 // Postings decodes the lists of a word's variants, or takes them from the cache.
 func (r Reader) Postings(ctx context.Context, typed string, variants []Variant) (Postings, error) {
 	p := Postings{All: emptyList, Typed: emptyList, Variants: variants, languages: r.Languages}
-	var name strings.Builder
+	name := make([]byte, 0, 256)
+	p.lists = make([]*List, 0, len(variants))
 	for _, v := range variants {
 		if err := ctx.Err(); err != nil {
 			return p, err
@@ -49,15 +48,15 @@ func (r Reader) Postings(ctx context.Context, typed string, variants []Variant) 
 		if p.lists = append(p.lists, l); v.Form == typed {
 			p.Typed = l
 		}
-		name.WriteString(v.Form + "\x00" + strconv.FormatUint(uint64(v.Languages&r.Spoken), 32) + "\x00")
+		name = wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Spoken))
 	}
 	if len(variants) == 1 && r.Spoken&^variants[0].Languages == 0 {
 		p.All = p.lists[0]
 	} else if len(variants) > 0 {
-		key := cacheKey{r.id, r.Averages, name.String()}
-		if p.All = r.Cache.get(key); p.All == nil {
+		key := cacheKey{r.id, r.Averages, string(name)}
+		if p.All, _ = r.Cache.get(key).(*List); p.All == nil {
 			p.All = r.merge(&p)
-			r.Cache.put(key, p.All)
+			r.Cache.put(key, p.All, p.All.bytes())
 		}
 	}
 	return p, nil
@@ -95,7 +94,7 @@ func (p *Postings) AppendPositions(positions []int32, doc uint32) []int32 {
 // Form returns the list of one form, over all the scored fields.
 func (r Reader) Form(form string) (*List, error) {
 	key := cacheKey{r.id, r.Averages, form}
-	if l := r.Cache.get(key); l != nil {
+	if l, ok := r.Cache.get(key).(*List); ok {
 		return l, nil
 	}
 	offset, ok, err := r.lexicon.Get([]byte(form))
@@ -117,8 +116,7 @@ func (r Reader) Form(form string) (*List, error) {
 		l.offsets[i] = uint32(len(l.positions) - len(rest))
 		rest.Bytes()
 	}
-	key.forms = strings.Clone(form) // it may be a slice of a whole query
-	r.Cache.put(key, l)
+	r.Cache.put(key, l, l.bytes())
 	return l, nil
 }
 

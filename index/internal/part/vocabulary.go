@@ -11,50 +11,44 @@ import (
 	"freshet/index/internal/analysis"
 )
 
-// Stems holds a word's stems in each language.
-type Stems [analysis.NumLanguages][]string
-
-// StemsOf stems a spelling in some languages.
-func StemsOf(spelling string, languages analysis.Languages) *Stems {
-	var stems Stems
-	for language := range languages.All() {
-		stems[language] = language.Stems(spelling)
+// Itself returns the form as its own only variant, if the part holds it.
+func (p *Part) Itself(form string) ([]Variant, error) {
+	held, err := p.lexicon.Contains([]byte(form))
+	if !held {
+		return nil, err
 	}
-	return &stems
+	return []Variant{{strings.Clone(form), analysis.AllLanguages}}, nil
 }
 
-// Variants returns, in order, the forms that stand for a word: itself in every language,
-// and in each language the forms that share a stem with it. Stems is nil for the form alone.
-func (p *Part) Variants(form string, stems *Stems) ([]Variant, error) {
-	var variants []Variant
-	held, err := p.lexicon.Contains([]byte(form))
-	if held {
-		variants = append(variants, Variant{form, analysis.AllLanguages})
+// Variants returns the forms that stand for a spelling: its own in every language,
+// and in each language those that share a stem with it.
+func (r Reader) Variants(spelling string) ([]Variant, error) {
+	key := cacheKey{part: r.id, forms: spelling}
+	if variants, ok := r.Cache.get(key).([]Variant); ok {
+		return variants, nil
 	}
-	if stems == nil || err != nil {
-		return variants, err
-	}
-	for language := range p.Spoken.All() {
-		for _, stem := range stems[language] {
-			err := scan(p.stems, stemKey(language.Code(), stem), func(alike []byte) bool {
-				i, found := slices.BinarySearchFunc(variants, alike, func(v Variant, form []byte) int { return strings.Compare(v.Form, string(form)) })
-				if !found {
-					variants = slices.Insert(variants, i, Variant{Form: string(alike)})
-				}
-				variants[i].Languages |= language.Set()
-				return true
-			})
-			if err != nil {
-				return nil, err
+	variants, err := r.Itself(analysis.Fold(spelling))
+	for _, stem := range analysis.Stems(spelling, r.Spoken) {
+		err = errors.Join(err, scan(r.stems, stemKey(stem.Text), func(form []byte, value uint64) bool {
+			shared := stem.Languages & analysis.Languages(value)
+			if i := slices.IndexFunc(variants, func(v Variant) bool { return v.Form == string(form) }); i >= 0 {
+				variants[i].Languages |= shared
+			} else if shared != 0 {
+				variants = append(variants, Variant{string(form), shared})
 			}
-		}
+			return true
+		}))
 	}
-	return variants, nil
+	if err == nil && len(variants) > 0 {
+		slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
+		r.Cache.put(key, variants, len(variants)*(32+len(spelling)))
+	}
+	return variants, err
 }
 
 // Completions returns the first forms, up to a limit, that start with a prefix.
 func (p *Part) Completions(prefix string, limit int) (variants []Variant, err error) {
-	err = scan(p.lexicon, prefix, func(rest []byte) bool {
+	err = scan(p.lexicon, prefix, func(rest []byte, _ uint64) bool {
 		variants = append(variants, Variant{prefix + string(rest), analysis.AllLanguages})
 		return len(variants) < limit
 	})
@@ -64,7 +58,7 @@ func (p *Part) Completions(prefix string, limit int) (variants []Variant, err er
 // Spelling returns a form with the accents that the part's pages always give it.
 func (p *Part) Spelling(form string) (spelling string, err error) {
 	spelling = form
-	err = scan(p.stems, stemKey(spellingKey, form), func(accented []byte) bool {
+	err = scan(p.stems, spellingKey(form), func(accented []byte, _ uint64) bool {
 		spelling = string(accented)
 		return false
 	})
@@ -72,10 +66,10 @@ func (p *Part) Spelling(form string) (spelling string, err error) {
 }
 
 // scan visits what follows a prefix in each key that has it, until visit returns false.
-func scan(fst *vellum.FST, prefix string, visit func(rest []byte) bool) error {
+func scan(fst *vellum.FST, prefix string, visit func(rest []byte, value uint64) bool) error {
 	keys, err := fst.Iterator(prefixRange(prefix))
 	for ; err == nil; err = keys.Next() {
-		if key, _ := keys.Current(); !strings.HasPrefix(string(key), prefix) || !visit(key[len(prefix):]) {
+		if key, value := keys.Current(); !visit(key[len(prefix):], value) {
 			return nil
 		}
 	}

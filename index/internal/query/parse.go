@@ -26,7 +26,27 @@ func Parse(text string) (All, error) {
 	case p.filters > MaxFilters:
 		return nil, LimitError(fmt.Sprintf("the query has more than %d filters; use fewer", MaxFilters))
 	}
+	relaxProse(all)
 	return all, nil
+}
+
+// minProse is the number of plain words from which a query reads as a sentence.
+const minProse = 4
+
+// relaxProse makes the quotations in a sentence wanted like its other words, in any inflection:
+// there they mark a name or a term, and the best answer may put it otherwise.
+func relaxProse(all All) {
+	plain := 0
+	for _, clause := range all {
+		if clause.Need == Wanted {
+			plain++
+		}
+	}
+	for i, clause := range all {
+		if clause.quotation && plain >= minProse {
+			all[i].Node, all[i].Need = together(Words(clause.Node), false), Wanted
+		}
+	}
 }
 
 type parser struct {
@@ -80,13 +100,13 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 	case it.operator != "" && it.operator != string(inTitle):
 		if filter, ok := newFilter(Operator(it.operator), p.slice(it.value)); ok {
 			p.filters++
-			all = All{{filter, Required, it.span}}
+			all = All{{Node: filter, Need: Required, Span: it.span}}
 		} else {
 			all = p.loose(it.span, titleOnly)
 		}
 	case it.kind == quoted:
 		if words := p.words(it.value, titleOnly); len(words) > 0 {
-			all = All{{exactly(words), Required, it.span}}
+			all = All{{Node: together(words, true), Need: Required, Span: it.span, quotation: true}}
 		}
 	default:
 		all = p.loose(it.value, titleOnly)
@@ -97,7 +117,7 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 	if it.need == Wanted || len(all) == 0 {
 		return all
 	}
-	return All{{single(all), it.need, spanOf(all)}}
+	return All{{Node: single(all), Need: it.need, Span: spanOf(all)}}
 }
 
 // loose reads text outside quotes. Words that are joined as in os.path or mod_rewrite must stand together.
@@ -116,7 +136,7 @@ func (p *parser) loose(span page.Span, titleOnly bool) All {
 		}
 		clause := Clause{Node: words[0], Span: page.Span{Start: words[0].Span.Start, End: words[n-1].Span.End}}
 		if n > 1 {
-			clause.Node = exactly(words[:n])
+			clause.Node = together(words[:n], true)
 		}
 		all, words = append(all, clause), words[n:]
 	}
@@ -159,9 +179,9 @@ func (p *parser) words(span page.Span, titleOnly bool) []Word {
 
 func (p *parser) slice(span page.Span) string { return p.text[span.Start:span.End] }
 
-func exactly(words []Word) Node {
+func together(words []Word, exact bool) Node {
 	for i := range words {
-		words[i].Exact = true
+		words[i].Exact = exact
 	}
 	if len(words) == 1 {
 		return words[0]

@@ -34,7 +34,7 @@ type Word struct {
 	Exact, Prefix, InTitle bool
 }
 
-// Phrase matches the pages that hold its exact words, as far apart as their positions are.
+// Phrase matches the pages that hold its words as far apart as their positions are.
 type Phrase struct {
 	Words   []Word
 	InTitle bool
@@ -77,6 +77,8 @@ type Clause struct {
 	Node Node
 	Need Need
 	Span page.Span
+
+	quotation bool // required only by its quotes
 }
 
 // All matches the pages that meet each of its clauses.

@@ -106,24 +106,20 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 		return t, nil
 	}
 	t := &term{Word: w, at: Ref{Shelf: -1}}
-	var stems *part.Stems
 	if !w.Prefix {
 		t.stops = analysis.StopsIn(w.Form)
-		if !w.Exact {
-			stems = part.StemsOf(w.Spelling, p.spoken)
-		}
 	}
 	holders, widest := 0, 0
 	for _, shelf := range p.shelves {
-		variants, err := shelf.Variants(w.Form, stems)
-		if w.Prefix {
-			variants, err = shelf.Completions(w.Form, MaxCompletions+1)
-			if widest = max(widest, len(variants)); p.completions+widest > MaxCompletions {
-				return nil, query.LimitError(fmt.Sprintf("the query's prefixes stand for more than %d words; type more letters before the *", MaxCompletions))
-			}
-		}
+		variants, err := variantsOf(w, shelf)
 		if err != nil {
 			return nil, err
+		}
+		if w.Prefix {
+			if widest = max(widest, len(variants)); p.completions+widest > MaxCompletions {
+				return nil, query.LimitError(fmt.Sprintf(
+					"the query's prefixes stand for more than %d words; type more letters before the *", MaxCompletions))
+			}
 		}
 		postings, err := shelf.Postings(ctx, w.Form, variants)
 		if err != nil {
@@ -136,6 +132,16 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	p.completions += widest
 	p.terms[keyOf(w)] = t
 	return t, ctx.Err()
+}
+
+func variantsOf(w query.Word, shelf Shelf) ([]part.Variant, error) {
+	switch {
+	case w.Prefix:
+		return shelf.Completions(w.Form, MaxCompletions+1)
+	case w.Exact:
+		return shelf.Itself(w.Form)
+	}
+	return shelf.Variants(w.Spelling)
 }
 
 // weigh settles what each word, each pair of words and the query as a whole count for.

@@ -117,8 +117,15 @@ func startsSentence(text string, i int) bool {
 }
 
 func (t Terms) find(text string) []Match {
+	var starts [utf8.RuneSelf]bool // folding is the costly part, and most words fail at their first letter
+	for form := range t {
+		starts[form[0]%utf8.RuneSelf|0x20] = true
+	}
 	var matches []Match
 	for token := range analysis.Tokens(text) {
+		if first := text[token.Start]; first < utf8.RuneSelf && !starts[first|0x20] {
+			continue
+		}
 		if term, ok := t[analysis.Fold(text[token.Start:token.End])]; ok {
 			matches = append(matches, Match{term, token.Position, page.Span{Start: token.Start, End: token.End}})
 		}

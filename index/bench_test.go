@@ -1,0 +1,70 @@
+package index
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"freshet/internal/page"
+)
+
+// zipfPages returns pages of made-up words, a few of them common and most rare, as in real text.
+func zipfPages(n int) []page.Page {
+	random := rand.New(rand.NewPCG(7, 7))
+	zipf := rand.NewZipf(random, 1.15, 3, 200_000)
+	words := func(n int) string {
+		var text strings.Builder
+		for range n {
+			for number := zipf.Uint64() + 20; number > 0; number /= 20 {
+				text.WriteString([]string{"b", "d", "k", "l", "m"}[number%5] + []string{"a", "i", "o", "u"}[number/5%4])
+			}
+			text.WriteByte(' ')
+		}
+		return text.String()
+	}
+	var pages []page.Page
+	for i := range n {
+		pages = append(pages, doc(fmt.Sprint(i), words(6), words(50+random.IntN(2000))))
+	}
+	return pages
+}
+
+func BenchmarkBuild(b *testing.B) {
+	pages, bytes := zipfPages(5000), 0
+	for _, p := range pages {
+		bytes += len(p.Text)
+	}
+	b.SetBytes(int64(bytes))
+	for b.Loop() {
+		if _, err := Build(b.Context(), b.TempDir(), streamOf(pages)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	s := searcherOf(b, zipfPages(20_000)...)
+	if err := s.Warm(b.Context()); err != nil {
+		b.Fatal(err)
+	}
+	byShape := slices.Collect(slices.Chunk(s.Queries(200*len(queryShapes)), len(queryShapes)))
+	for shape, name := range []string{"word", "and2", "and3", "or2", "or3", "phrase"} {
+		for _, snippets := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/snippets=%v", name, snippets), func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					answer(b, s, Request{Query: byShape[i%len(byShape)][shape], NoSnippets: !snippets})
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkApply(b *testing.B) {
+	pages := zipfPages(2000)
+	s := searcherOf(b, pages...)
+	for i := 0; b.Loop(); i++ {
+		applyAll(b, s, publish(uint64(i+2), pages[i%len(pages)]))
+	}
+}
