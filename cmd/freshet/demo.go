@@ -55,11 +55,11 @@ func printTour(url, dir string, sites []demo.Site) {
 	announce(url)
 	printf("\nWhere to look\n")
 	for _, stop := range demo.Tour {
-		printf("  %-52s %s\n", url+stop.Path, stop.About)
+		printf("  %-46s %s\n", url+stop.Path, stop.About)
 	}
 	printf("\nThe sample web\n")
 	for _, site := range sites {
-		printf("  %-52s %s\n", site.URL, site.About)
+		printf("  %-46s %s\n", site.URL, site.About)
 	}
 	printf("\nIn another terminal, with FRESHET_DATA=%s\n  %s\n\n", dir, demo.Commands)
 }

@@ -34,7 +34,7 @@ func statusCommand(a *app) *cobra.Command {
 
 func printStatus(s web.Status) {
 	row := func(name, value string) { printf("%-10s %s\n", name, value) }
-	at := func(t *time.Time) string { return t.Format("2006-01-02 15:04:05 MST") }
+	at := func(t *time.Time) string { return t.Format("2006-01-02 15:04:05 -0700") }
 	activity := func(running bool, next *time.Time) string {
 		switch {
 		case running:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	_ "time/tzdata" // a static binary cannot count on the machine's zone files
 
@@ -56,11 +57,11 @@ func Default() Config {
 func Load(dir string) (Config, error) {
 	path := filepath.Join(dir, FileName)
 	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return Default(), nil
 	}
 	if err != nil {
-		return Config{}, fmt.Errorf("read the settings: %w", err)
+		return Config{}, fmt.Errorf("read the settings: %w; run as the data folder's owner, or choose another with --data", err)
 	}
 	c, err := Parse(data)
 	if err != nil {

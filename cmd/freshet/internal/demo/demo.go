@@ -17,6 +17,9 @@ build = "@every 30s"
 word = "@every 2m"
 fast_word = "@every 37s"
 probe = "@every 2s"
+
+[web]
+rate_limit = 0
 `
 
 // Site is one of the demo's sites, as a source to add.

@@ -6,7 +6,7 @@ type Stop struct{ Path, About string }
 // Tour is what the demo tells its user to open.
 var Tour = []Stop{
 	{"/search?q=otter", "results from several sites"},
-	{"/search?q=why+do+beavers+build+dams", "a question; the page's printable twin is folded"},
+	{"/search?q=beaver+dams", "the page's printable twin is folded into it"},
 	{"/search?q=lednacek", "Czech, typed without accents"},
 	{"/search?q=kingfihser", "a correction, offered from the index"},
 	{"/status", "the live version, its standby and the next run"},
