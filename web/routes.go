@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 	"net/http"
+
+	"freshet/transparency"
 )
 
 // routes is every route. The navigation, robots.txt and the OpenAPI description are made from it.
@@ -20,6 +22,13 @@ func (s *server) routes() []route {
 		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), Closed: true},
 		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), Closed: true},
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
+
+		{Path: recordPath, Handle: s.recordPage, Footer: "Transparency"},
+		{Path: recordPath + ".json", Handle: s.recordFile},
+		{Path: archivePath + "{$}", Handle: s.archivePage},
+		{Path: feedPath, Handle: s.archiveFeed},
+		{Path: archivePath + "{file}", Handle: s.monthlyReport},
+		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks},
 
 		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
 		{Path: "/healthz", Handle: s.health},

@@ -122,7 +122,7 @@ func newSite(t *testing.T, changes ...func(*Options)) *site {
 		Started: new(now.Add(-72 * time.Hour)), NextCrawl: new(now.Add(90 * time.Minute)), NextBuild: new(now.Add(15 * time.Hour)),
 		QueriesSinceStart: new(int64(1234)),
 	})
-	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index,
+	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index, Reports: newReports(t),
 		Status: func(context.Context) (Status, error) { return *s.status.Load(), nil }}
 	o.Config.Web.RateLimit = 0
 	o.Config.Bot.Contact = "crawler@search.example"

@@ -31,6 +31,7 @@ type Options struct {
 	// Version is the program's version.
 	Version  string
 	Searcher Searcher
+	Reports  Reports
 	Status   func(ctx context.Context) (Status, error)
 }
 

@@ -55,6 +55,11 @@ func rootCommand(a *app) *cobra.Command {
 		reinstateCommand(a),
 		quarantineCommand(a),
 	)
+	group("Transparency",
+		reportCommand(a),
+		watchersCommand(a),
+		watchCommand(a),
+	)
 	group("Upkeep",
 		doctorCommand(a),
 		backupCommand(a),

@@ -29,6 +29,7 @@ type Config struct {
 	Schedule   Schedule   `toml:"schedule"`
 	Quarantine Quarantine `toml:"quarantine"`
 	Gates      Gates      `toml:"gates"`
+	Journal    Journal    `toml:"journal"`
 	Web        Web        `toml:"web"`
 	Index      Index      `toml:"index"`
 }

@@ -40,7 +40,7 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 	var places []place
 	err = j.locked(func() error {
 		if b := j.catalog.beginning; b.AfterLoss && b.Began.After(from) {
-			ev.Gaps = append(ev.Gaps, Gap{from, b.Began, b.loss()})
+			ev.Gaps = append(ev.Gaps, Gap{from, b.Began, b.Loss()})
 		}
 		places = j.catalog.placesOf(j.dir, none.Stream())
 		return nil
@@ -73,7 +73,8 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 	return ev, err
 }
 
-func (b Beginning) loss() string {
+// Loss says why nothing is known from before a beginning that came after a loss.
+func (b Beginning) Loss() string {
 	return "the journal or its catalog was found missing on " + b.Began.UTC().Format("2 January 2006 at 15:04 UTC") +
 		", so what happened before then cannot be told"
 }

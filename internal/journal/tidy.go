@@ -127,3 +127,14 @@ func ignoreMissing(err error) error {
 	}
 	return err
 }
+
+// Pruned reports whether Tidy has deleted any file from between two times.
+func (j *Journal) Pruned(from, to time.Time) (pruned bool, err error) {
+	err = j.locked(func() error {
+		for at, m := range j.catalog.marks {
+			pruned = pruned || (m.Pruned && at.overlaps(from, to))
+		}
+		return nil
+	})
+	return pruned, err
+}

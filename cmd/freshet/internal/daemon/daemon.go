@@ -15,6 +15,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/store"
+	"freshet/transparency"
 )
 
 // Version is the program's version, which the crawler gives in its User-Agent.
@@ -31,6 +32,7 @@ type Daemon struct {
 	store    *store.Store
 	crawler  *crawl.Crawler
 	releaser *release.Releaser
+	reporter *transparency.Reporter
 	census   censusCache
 	// service is nil unless this process is `freshet run`.
 	service *service
@@ -57,6 +59,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err := atomicfile.Sweep(dir); err != nil {
 		return nil, err
 	}
+	d.reporter = d.newReporter()
 	d.crawler, err = crawl.New(crawl.Options{
 		Store: d.store, Journal: d.journal, Config: cfg, PublicURL: cmp.Or(cfg.PublicURL, "http://"+DefaultListen), Version: Version,
 	})

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/transparency"
 	"freshet/web"
 )
 
@@ -56,6 +57,7 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 			Config:    d.config,
 			Version:   Version,
 			Searcher:  countingSearcher{d.releaser.Searcher(), &d.service.queries},
+			Reports:   transparency.NewPublic(d.reporter),
 			Status:    d.publicStatus,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,

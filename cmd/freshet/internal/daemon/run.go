@@ -100,6 +100,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	if err := d.recallBuilds(); err != nil {
 		return err
 	}
+	defer d.reporter.CountQueries(s.queries.Load)()
 	commands, err := control.Listen(ctx, d.dir, d.handle)
 	if err != nil {
 		return err
@@ -111,6 +112,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 		schedule.Crawls(ctx, s.crawlTicks, s.crawlNow, func(until time.Time) { d.scheduledRun(ctx, until) })
 	})
 	loops.Go(func() { d.buildWhenDue(ctx) })
+	loops.Go(func() { d.reporter.Run(ctx) })
 	err = d.servePages(ctx, listener)
 	stop()
 	loops.Wait()

@@ -10,8 +10,10 @@ var Tour = []Stop{
 	{"/search?q=lednacek", "Czech, typed without accents"},
 	{"/search?q=kingfihser", "a correction, offered from the index"},
 	{"/status", "the live version, its standby and the next run"},
+	{"/reports/monthly/", "this month's transparency report, counted from the demo's own journals"},
+	{"/transparency", "what left the results, and why"},
 	{"/bot", "what a site's owner reads about the crawler"},
 }
 
 // Commands are worth trying on the demo's folder.
-const Commands = "freshet sources | audit | quarantine | versions | rollback | search --explain otter"
+const Commands = "freshet sources | audit | quarantine | report | versions | rollback | search --explain otter"

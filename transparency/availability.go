@@ -1,0 +1,177 @@
+package transparency
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"freshet/internal/journal"
+)
+
+// CheckEvery is how often a watcher checks, unless it is told otherwise.
+const CheckEvery = 30 * time.Minute
+
+// Checks counts the searches made from other machines.
+type Checks struct {
+	CheckCounts
+	Places []Place `json:"places"`
+}
+
+// CheckCounts sets the checks that were made against those that should have been.
+type CheckCounts struct {
+	Succeeded Figure[Count] `json:"succeeded"`
+	Made      Figure[Count] `json:"made"`
+	Expected  Figure[Count] `json:"expected"`
+}
+
+// Place is one watcher, or one location of another monitor.
+type Place struct {
+	Name         string        `json:"name"`
+	Imported     bool          `json:"imported"`
+	Availability Figure[Share] `json:"availability"`
+	CheckCounts
+}
+
+type placeTally struct {
+	name            string
+	imported        bool
+	made, succeeded Count
+	first, last     time.Time
+	every           time.Duration
+	// terms are the times for which the place held a token. The last may have no end.
+	terms []term
+}
+
+type term struct{ from, to time.Time }
+
+// checkKey tells a check from every other, so that one that is delivered twice counts once.
+type checkKey struct {
+	place string
+	at    int64
+}
+
+func keyOf(c journal.OutsideCheck) checkKey { return checkKey{c.Place, c.At.UnixNano()} }
+
+func (p *placeTally) add(c journal.OutsideCheck) {
+	if p.made++; c.OK {
+		p.succeeded++
+	}
+	if p.made == 1 || c.At.Before(p.first) {
+		p.first = c.At
+	}
+	if c.At.After(p.last) {
+		p.last, p.every = c.At, c.Every
+	}
+}
+
+func (p *placeTally) note(w journal.Watcher) {
+	holds := len(p.terms) > 0 && p.terms[len(p.terms)-1].to.IsZero()
+	if w.Revoked && holds {
+		p.terms[len(p.terms)-1].to = w.At
+	} else if !w.Revoked && !holds {
+		p.terms = append(p.terms, term{from: w.At})
+	}
+}
+
+// expected counts the checks that were due between two times.
+func (p *placeTally) expected(from, to time.Time) Figure[Count] {
+	switch {
+	case p.imported && p.every == 0:
+		return unknown[Count]("the results imported for " + p.name + " do not say how often that monitor checks")
+	case p.imported:
+		return measured(Count(p.last.Sub(p.first).Round(p.every)/p.every) + 1)
+	case len(p.terms) == 0:
+		return unknown[Count]("the journal does not say since when " + p.name + " has held a token")
+	}
+	every := cmp.Or(p.every, CheckEvery)
+	slot := func(t time.Time) time.Time { return t.Add(-time.Nanosecond).Truncate(every) }
+	var due Count
+	for _, t := range p.terms {
+		start := slices.MaxFunc([]time.Time{t.from, from}, time.Time.Compare)
+		end := slices.MinFunc([]time.Time{cmp.Or(t.to, to), to}, time.Time.Compare)
+		if !end.After(start) {
+			continue
+		}
+		due += Count(slot(end).Sub(slot(start)) / every)
+		if start.After(from) && !start.Equal(start.Truncate(every)) {
+			due++ // a new watcher checks at once
+		}
+	}
+	return measured(due)
+}
+
+// readChecks returns whether its journals were whole.
+func (r *reading) readChecks() bool {
+	type origin struct {
+		name     string
+		imported bool
+	}
+	tallies := map[origin]*placeTally{}
+	place := func(o origin) *placeTally {
+		if tallies[o] == nil {
+			tallies[o] = &placeTally{name: o.name, imported: o.imported}
+		}
+		return tallies[o]
+	}
+	tokens := examineBetween(r, r.began, r.to, func(w journal.Watcher) bool {
+		place(origin{w.Place, false}).note(w)
+		return true
+	})
+	var all placeTally
+	var days daily[placeTally]
+	seen := map[checkKey]bool{}
+	checks := examine(r, func(c journal.OutsideCheck) {
+		if !seen[keyOf(c)] {
+			seen[keyOf(c)] = true
+			all.add(c)
+			days[r.day(c.At)].add(c)
+			place(origin{c.Place, c.Imported}).add(c)
+		}
+	})
+
+	const none = "no check from outside was delivered; our own health checks do not count"
+	r.Availability = share(checks, all.succeeded, all.made, none)
+	r.Checks = Checks{CheckCounts{figure(checks, all.succeeded), figure(checks, all.made), figure(tokens, Count(0))}, []Place{}}
+	for _, p := range slices.SortedFunc(maps.Values(tallies), comparePlaceTallies) {
+		due := p.expected(r.from, slices.MinFunc([]time.Time{r.Made, r.to}, time.Time.Compare))
+		if due == measured(Count(0)) && p.made == 0 {
+			continue
+		}
+		if p.imported && len(checks) > 0 {
+			due = unknown[Count](checks.reason())
+		} else if !p.imported && len(tokens) > 0 {
+			due = unknown[Count](tokens.reason())
+		}
+		r.Checks.Expected = sum(r.Checks.Expected, due)
+		r.Checks.Places = append(r.Checks.Places, Place{p.name, p.imported, share(checks, p.succeeded, p.made, "no check from "+p.name+" was delivered"),
+			CheckCounts{figure(checks, p.succeeded), figure(checks, p.made), due}})
+	}
+	if len(checks) > 0 {
+		r.Checks.Expected = unknown[Count](checks.reason()) // the lost lines may have named more places
+	}
+	r.eachDay(checks, func(d *Day, number int, c coverage) {
+		day := days[number]
+		d.Checks, d.FailedChecks = figure(c, day.made), given(c, day.made, day.made-day.succeeded, "no check from that day was delivered")
+	})
+	return len(checks)+len(tokens) == 0
+}
+
+func comparePlaceTallies(a, b *placeTally) int {
+	return cmp.Compare(Place{Name: a.name, Imported: a.imported}.label(), Place{Name: b.name, Imported: b.imported}.label())
+}
+
+func (p Place) label() string {
+	if p.Imported {
+		return p.Name + " (imported)"
+	}
+	return p.Name
+}
+
+// sum is unknown if either part is.
+func sum(a, b Figure[Count]) Figure[Count] {
+	if !a.known || !b.known {
+		return unknown[Count](cmp.Or(a.Reason(), b.Reason()))
+	}
+	return measured(a.value + b.value)
+}

@@ -1,0 +1,53 @@
+package transparency
+
+import (
+	"bytes"
+	"encoding/csv"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// CSV gives a line for each figure, incident and journal.
+func (r Report) CSV() []byte {
+	var out bytes.Buffer
+	out.WriteString("\ufeff") // or a spreadsheet takes the text for another encoding
+	w := csv.NewWriter(&out)
+	line := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = asText(cell)
+		}
+		_ = w.Write(cells) // a buffer takes anything
+	}
+	stamp := func(t time.Time) string { return t.Format(time.RFC3339Nano) }
+
+	line("figure", "label", "value", "unit", "note")
+	line("month", "Month", string(r.Month), "month", r.Timezone)
+	line("preliminary", "Preliminary", strconv.FormatBool(r.Preliminary), "flag", strings.Join(r.Scope(), " "))
+	line("revision", "Revision", strconv.Itoa(r.Revision), "count", r.Correction)
+	line("made", "Made", stamp(r.Made), "time", "")
+	for _, c := range r.cells() {
+		line(c.Key, c.label, c.value, c.unit, c.Reason)
+	}
+	for _, s := range r.Sections() {
+		for _, incident := range s.Incidents {
+			line("incident", incident.What, stamp(incident.At), "time", incident.Note)
+		}
+	}
+	for _, d := range r.Journals {
+		line("journal", d.File, strconv.FormatInt(d.Bytes, 10), "bytes", "sha256:"+d.SHA256)
+	}
+	w.Flush()
+	return out.Bytes()
+}
+
+// asText keeps a spreadsheet from running a cell as a formula, even one that splits the line at semicolons.
+func asText(cell string) string {
+	pieces := strings.Split(strings.Join(strings.Fields(cell), " "), ";")
+	for i, piece := range pieces {
+		if rest := strings.TrimLeft(piece, ` "`); rest != "" && strings.ContainsRune("=+-@", rune(rest[0])) {
+			pieces[i] = "'" + piece
+		}
+	}
+	return strings.Join(pieces, ";")
+}

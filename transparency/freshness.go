@@ -1,0 +1,108 @@
+package transparency
+
+import (
+	"time"
+
+	"freshet/internal/journal"
+	"freshet/internal/latency"
+	"freshet/internal/page"
+)
+
+// Freshness says how long pages took to become searchable.
+type Freshness struct {
+	Nightly Promise `json:"nightly"`
+	Fast    Promise `json:"fast"`
+
+	// Pages is how many new pages the percentiles are of. The next two are left out, and the last two measured in part.
+	Pages        Figure[Count] `json:"pages"`
+	FirstImports Figure[Count] `json:"first_imports"`
+	Updates      Figure[Count] `json:"updates"`
+	Undated      Figure[Count] `json:"undated"`
+	Unbelievable Figure[Count] `json:"unbelievable_dates"`
+	Percentiles  []Percentiles `json:"percentiles"`
+}
+
+// Percentiles are of one step, for the pages that came by one route.
+type Percentiles struct {
+	Route  page.Route      `json:"route"`
+	Step   latency.Span    `json:"step"`
+	Median Figure[Seconds] `json:"median_seconds"`
+	P95    Figure[Seconds] `json:"p95_seconds"`
+	Sample Figure[Count]   `json:"sample"`
+}
+
+// Promise counts the days on which one path kept its promise.
+type Promise struct {
+	Kept       Figure[Count] `json:"days_kept"`
+	Missed     Figure[Count] `json:"days_missed"`
+	Unmeasured Figure[Count] `json:"days_unmeasured"`
+}
+
+// verdictDelay is how long after its day a word's verdict is looked for. It comes when the next word goes up, at the latest.
+const verdictDelay = 24 * time.Hour
+
+// worse gives a day's verdict from those of its words. A day is kept only if every word is known to have been.
+func worse(day, word journal.ProbeVerdict) journal.ProbeVerdict {
+	if day == "" || day == journal.Kept || word == journal.Missed {
+		return word
+	}
+	return day
+}
+
+// readPromises returns whether its journal was whole.
+func (r *reading) readPromises() bool {
+	var nightly, fast daily[journal.ProbeVerdict]
+	c := examineBetween(r, r.from, r.to.Add(verdictDelay), func(line journal.Probe) bool {
+		if line.Verdict == "" || line.Published.Before(r.from) || !line.Published.Before(r.to) {
+			return false
+		}
+		day := &nightly[r.day(line.Published)]
+		if line.Path == journal.FastPath {
+			day = &fast[r.day(line.Published)]
+		}
+		*day = worse(*day, line.Verdict)
+		return true
+	})
+	reach := make(coverage, len(c)) // a lost file may have held the verdicts of the days before it
+	for i, gap := range c {
+		reach[i] = journal.Gap{From: gap.From.Add(-verdictDelay), To: gap.To}
+	}
+	r.eachDay(reach, func(d *Day, number int, c coverage) {
+		known := func(v journal.ProbeVerdict) journal.ProbeVerdict {
+			if v == "" || (len(c) > 0 && v != journal.Missed) {
+				return journal.Unmeasured
+			}
+			return v
+		}
+		d.Nightly, d.Fast = known(nightly[number]), known(fast[number])
+	})
+	r.Freshness.Nightly, r.Freshness.Fast = r.promise(c, nightly), r.promise(c, fast)
+	return len(c) == 0
+}
+
+func (r *reading) promise(c coverage, verdicts daily[journal.ProbeVerdict]) Promise {
+	days := map[journal.ProbeVerdict]Count{}
+	for _, verdict := range verdicts {
+		days[verdict]++
+	}
+	const none = "no day has a verdict on all of its control words"
+	judged := days[journal.Kept] + days[journal.Missed]
+	return Promise{
+		Kept:       given(c, judged, days[journal.Kept], none),
+		Missed:     given(c, judged, days[journal.Missed], none),
+		Unmeasured: figure(c, max(0, Count(len(r.Days))-judged)),
+	}
+}
+
+func (r *reading) readSteps() {
+	var tally latency.Tally
+	c := examine(r, tally.Add)
+	t, f := tally.Table(), &r.Freshness
+	f.Pages, f.FirstImports, f.Updates = figure(c, Count(t.Pages)), figure(c, Count(t.LeftOut.FirstImports)), figure(c, Count(t.LeftOut.Updates))
+	f.Undated, f.Unbelievable = figure(c, Count(t.LeftOut.Undated)), figure(c, Count(t.LeftOut.Unbelievable))
+	f.Percentiles = []Percentiles{}
+	for _, row := range t.Rows {
+		f.Percentiles = append(f.Percentiles,
+			Percentiles{row.Route, row.Span, figure(c, Seconds(row.Median)), figure(c, Seconds(row.P95)), figure(c, Count(row.Sample))})
+	}
+}

@@ -1,0 +1,140 @@
+package transparency
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/internal/journal"
+)
+
+// reading fills a Report from the journal, a stream at a time.
+type reading struct {
+	Report
+	ctx     context.Context
+	journal *journal.Journal
+	zone    *time.Location
+	// from and to are the month's ends, and began is the journal's beginning.
+	from, to, began time.Time
+	// absent says why nothing at all is known of the month.
+	absent string
+	// firstDay is the day of the month of Days[0].
+	firstDay int
+	err      error
+}
+
+func newReading(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time) (*reading, error) {
+	b, err := j.Beginning()
+	r := &reading{ctx: ctx, journal: j, zone: zone, from: month.start(zone), to: month.end(zone), began: b.Began, firstDay: 1}
+	r.Report = Report{
+		Format: format, Month: month, Timezone: zone.String(), Preliminary: now.Before(r.to),
+		Edition: Edition{Made: now.In(zone)}, Days: []Day{}, Journals: []journal.Digest{},
+	}
+	switch {
+	case now.Before(r.from):
+		r.absent = "the month has not begun"
+	case !b.Began.Before(r.to) && b.AfterLoss:
+		r.absent = b.Loss()
+	case !b.Began.Before(r.to):
+		r.absent = "the month ended before this installation began, on " + b.Began.In(zone).Format("2 January 2006")
+	case b.Began.After(r.from) && !b.AfterLoss:
+		r.CountsFrom = new(b.Began.In(zone))
+		r.firstDay = r.CountsFrom.Day()
+	}
+	for day := r.firstDay; r.absent == "" && day <= month.length() && !month.dayStart(day, zone).After(now); day++ {
+		r.Days = append(r.Days, Day{Date: fmt.Sprintf("%s-%02d", month, day)})
+	}
+	return r, err
+}
+
+func (r *reading) finish() (Report, error) {
+	slices.SortFunc(r.Journals, func(a, b journal.Digest) int { return cmp.Compare(a.File, b.File) })
+	return r.Report, r.err
+}
+
+// coverage is the gaps in what a figure is counted from.
+type coverage []journal.Gap
+
+// examine reads the month's lines of one stream.
+func examine[E journal.Event](r *reading, visit func(E)) coverage {
+	return examineBetween(r, r.from, r.to, func(e E) bool {
+		visit(e)
+		return true
+	})
+}
+
+func examineBetween[E journal.Event](r *reading, from, to time.Time, use func(E) bool) coverage {
+	if r.absent != "" {
+		return coverage{{From: r.from, To: r.to, Reason: r.absent}}
+	}
+	ev, err := journal.Examine(r.ctx, r.journal, from, to, use)
+	r.err = cmp.Or(r.err, err)
+	r.Journals = append(r.Journals, ev.Digests...)
+	return ev.Gaps
+}
+
+// reason names the first gaps, and is empty if there are none.
+func (c coverage) reason() string {
+	const named = 3
+	var reasons []string
+	for _, gap := range c[:min(named, len(c))] {
+		reasons = append(reasons, gap.Reason)
+	}
+	if len(c) > named {
+		reasons = append(reasons, fmt.Sprintf("and %d more", len(c)-named))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// figure makes a figure of a value, unless what it was counted from has a gap.
+func figure[T Quantity](c coverage, value T) Figure[T] {
+	if len(c) > 0 {
+		return unknown[T](c.reason())
+	}
+	return measured(value)
+}
+
+// given is figure for a value that exists only if there were cases to take it from.
+func given[T Quantity](c coverage, cases Count, value T, none string) Figure[T] {
+	if len(c) == 0 && cases == 0 {
+		return unknown[T](none)
+	}
+	return figure(c, value)
+}
+
+func share(c coverage, part, whole Count, none string) Figure[Share] {
+	return given(c, whole, Share(part)/Share(max(whole, 1)), none)
+}
+
+// daily holds a value for each day of the month, by its number.
+type daily[T any] [32]T
+
+func (r *reading) day(t time.Time) int { return t.In(r.zone).Day() }
+
+// eachDay visits the report's days, each with its number and the gaps that touch it.
+func (r *reading) eachDay(c coverage, visit func(d *Day, number int, c coverage)) {
+	for i := range r.Days {
+		number := r.firstDay + i
+		from, to := r.Month.dayStart(number, r.zone), r.Month.dayStart(number+1, r.zone)
+		visit(&r.Days[i], number, slices.DeleteFunc(slices.Clone(c), func(gap journal.Gap) bool {
+			return !gap.From.Before(to) || !gap.To.After(from)
+		}))
+	}
+}
+
+// distinct counts different texts by their 64-bit hashes, so that millions of URLs fit in a few megabytes.
+type distinct map[uint64]struct{}
+
+// add reports whether the text is new.
+func (d distinct) add(text string) bool {
+	before := len(d)
+	d[xxhash.Sum64String(text)] = struct{}{}
+	return len(d) > before
+}
+
+func (d distinct) count() Count { return Count(len(d)) }

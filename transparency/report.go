@@ -1,0 +1,86 @@
+// Package transparency turns the journal into reports in which every number is measured, and runs the outside checks.
+//
+// A figure whose journal is lost or damaged is "no data", with the reason. Nothing is estimated or summed from fragments.
+package transparency
+
+import (
+	"context"
+	"time"
+
+	"freshet/internal/journal"
+)
+
+// format is the number of a frozen report's layout.
+const format = 1
+
+// Report is what happened in one month.
+type Report struct {
+	Format   int    `json:"format"`
+	Month    Month  `json:"month"`
+	Timezone string `json:"timezone"`
+	// Preliminary is set until the month has ended.
+	Preliminary bool `json:"preliminary"`
+	// CountsFrom is the time of the installation, if that fell in the month.
+	CountsFrom *time.Time `json:"counts_from"`
+	Edition
+
+	Crawl     Crawl     `json:"crawl"`
+	Removals  Removals  `json:"removals"`
+	Releases  Releases  `json:"releases"`
+	Freshness Freshness `json:"freshness"`
+	// Availability is the share of the outside checks that succeeded.
+	Availability Figure[Share] `json:"availability"`
+	Checks       Checks        `json:"checks"`
+	Queries      Figure[Count] `json:"queries"`
+
+	// Days run from the installation, or the first of the month, to its end, or today.
+	Days     []Day            `json:"days"`
+	Journals []journal.Digest `json:"journals"`
+}
+
+// Edition says when and why a report was made.
+type Edition struct {
+	Made time.Time `json:"made"`
+	// Revision is 0 until the month is frozen, then 1, and one more for each correction.
+	Revision int `json:"revision"`
+	// Correction says what a later revision puts right.
+	Correction string `json:"correction,omitempty"`
+}
+
+// Day is one local day. A lost file spoils only the days that it overlaps.
+type Day struct {
+	Date         string        `json:"date"`
+	Requests     Figure[Count] `json:"requests"`
+	Removed      Figure[Count] `json:"removed"`
+	Queries      Figure[Count] `json:"queries"`
+	Checks       Figure[Count] `json:"checks"`
+	FailedChecks Figure[Count] `json:"failed_checks"`
+	// Nightly and Fast say what became of the day's promises.
+	Nightly journal.ProbeVerdict `json:"nightly"`
+	Fast    journal.ProbeVerdict `json:"fast"`
+}
+
+// Incident is an event that the report tells in words. It names no page, since a frozen report cannot take a URL back.
+type Incident struct {
+	At   time.Time `json:"at"`
+	What string    `json:"what"`
+	// Note is the operator's.
+	Note string `json:"note,omitempty"`
+}
+
+// compute makes a month's report from the journal, as it stands at the time now.
+func compute(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time, live func() unwritten) (Report, error) {
+	r, err := newReading(ctx, j, month, zone, now)
+	if err != nil {
+		return Report{}, err
+	}
+	r.readRequests()
+	r.readAudits()
+	r.readRemovals()
+	r.readReleases()
+	r.readPromises()
+	r.readSteps()
+	r.readChecks()
+	r.readQueries(live)
+	return r.finish()
+}

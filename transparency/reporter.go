@@ -1,0 +1,111 @@
+package transparency
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"freshet/internal/journal"
+)
+
+// Options are what a Reporter works from.
+type Options struct {
+	// Dir is the data folder, in which the Reporter owns reports/ and watchers.json.
+	Dir     string
+	Journal *journal.Journal
+	Zone    *time.Location
+	// Freeze gives the first time after t at which finished months are frozen.
+	Freeze func(t time.Time) time.Time
+	// KeepJournals is the least age of a frozen month whose journals are pruned. Zero keeps them all.
+	KeepJournals time.Duration
+}
+
+// Reporter makes, keeps and serves the reports of one data folder. It is safe for concurrent use.
+type Reporter struct {
+	opts    Options
+	archive archive
+	meter   meter
+	// publishing lets one writer at the archive, and receiving one at the checks and the tokens.
+	publishing, receiving sync.Mutex
+}
+
+// New returns a Reporter, which does nothing until it is asked.
+func New(o Options) *Reporter {
+	return &Reporter{opts: o, archive: newArchive(o.Dir), meter: meter{journal: o.Journal, zone: o.Zone}}
+}
+
+// ThisMonth is the month that is running.
+func (r *Reporter) ThisMonth() Month { return monthOf(time.Now(), r.opts.Zone) }
+
+// Report returns one revision of a frozen month. Revision 0 is the latest, or else the month as the journal has it now.
+func (r *Reporter) Report(ctx context.Context, name Name) (Report, error) {
+	report, err := r.archive.load(name)
+	if errors.Is(err, ErrNotFrozen) && name.Revision == 0 {
+		return r.compute(ctx, name.Month, r.opts.Zone)
+	}
+	return report, err
+}
+
+func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location) (Report, error) {
+	return compute(ctx, r.opts.Journal, month, zone, time.Now(), r.meter.unwritten)
+}
+
+// Record returns the running report of removals.
+func (r *Reporter) Record(ctx context.Context) (Record, error) {
+	return readRecord(ctx, r.opts.Journal, r.opts.Zone)
+}
+
+// CountQueries journals a running count of searches by the hour, until stop is called.
+func (r *Reporter) CountQueries(total func() int64) (stop func()) {
+	logFailure(r.meter.start(total))
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for sleepUntil(ctx, nextHour(time.Now(), r.opts.Zone)) {
+			logFailure(r.meter.tick())
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+		logFailure(errors.Join(r.meter.tick(), r.meter.stop()))
+	}
+}
+
+// Run publishes now, which makes up for a freeze that was missed, then at each freeze and each hour, until ctx ends.
+func (r *Reporter) Run(ctx context.Context) {
+	for {
+		started := time.Now()
+		if err := r.Publish(ctx); ctx.Err() == nil {
+			logFailure(err)
+		}
+		next := started.Add(time.Hour)
+		for _, month := range []Month{monthOf(started, r.opts.Zone).previous(), monthOf(started, r.opts.Zone)} {
+			if due := r.freezeTime(month); due.After(started) && due.Before(next) {
+				next = due
+			}
+		}
+		if !sleepUntil(ctx, next) {
+			return
+		}
+	}
+}
+
+// sleepUntil looks at the clock every minute, since a timer stands still while the machine is suspended.
+func sleepUntil(ctx context.Context, t time.Time) bool {
+	for t = t.Round(0); ctx.Err() == nil && time.Now().Before(t); {
+		select {
+		case <-time.After(min(time.Until(t), time.Minute)):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+func logFailure(err error) {
+	if err != nil {
+		slog.Error("a task of the transparency report failed", "error", err)
+	}
+}

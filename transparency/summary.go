@@ -1,0 +1,172 @@
+package transparency
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"freshet/internal/words"
+)
+
+// Scope says how far the report reaches, where that is not the whole month.
+func (r Report) Scope() (sentences []string) {
+	if r.Preliminary && len(r.Days) > 0 {
+		sentences = append(sentences, "The month is not over. These figures are preliminary, up to "+r.Moment(r.Made)+".")
+	}
+	if r.CountsFrom != nil {
+		sentences = append(sentences, "The report counts from "+r.Moment(*r.CountsFrom)+", when this installation began.")
+	}
+	return sentences
+}
+
+// Moment writes a time as the report's zone has it.
+func (r Report) Moment(t time.Time) string {
+	if zone, err := time.LoadLocation(r.Timezone); err == nil {
+		t = t.In(zone)
+	}
+	return t.Format(momentLayout)
+}
+
+// Summary tells the month in sentences, a paragraph for each topic.
+func (r Report) Summary() []string {
+	if len(r.Days) == 0 {
+		return []string{"We have no figures for " + r.Month.Name() + ": " + r.Crawl.Requests.Reason() + "."}
+	}
+	return []string{
+		r.Crawl.tellTraffic() + " " + r.Crawl.tellAudit(),
+		r.Removals.tell(),
+		r.Releases.tell() + r.Freshness.Nightly.tell("“Changed today, found tomorrow”") + r.Freshness.Fast.tell("The promise of 15 minutes"),
+		r.tellAvailability() + " " + r.tellQueries(),
+	}
+}
+
+// many gives a figure with its noun. An unknown one stays "no data".
+func many(f Figure[Count], noun string) string {
+	switch n, known := f.Get(); {
+	case !known:
+		return NoData
+	case n == 0:
+		return "no " + english.PluralWord(0, noun, "")
+	default:
+		return words.Count(int64(n), noun)
+	}
+}
+
+// some reports whether a figure is known to be above zero.
+func some(f Figure[Count]) bool { return f.known && f.value > 0 }
+
+func (c Crawl) tellTraffic() string {
+	var text string
+	switch {
+	case !c.Requests.known:
+		return "We cannot say how many requests our robot made."
+	case some(c.Others.Requests):
+		text = fmt.Sprintf("Our robot made %s to %s of other people", many(c.Others.Requests, "request"), many(c.Others.Hosts, "host"))
+	case some(c.Own.Requests):
+		text = "Our robot made no requests to other people’s servers"
+	default:
+		return "Our robot made no requests."
+	}
+	if some(c.Own.Requests) {
+		text += ", and " + c.Own.Requests.String() + " to our own servers"
+	}
+	if some(c.LeftAlone) {
+		text += ". It left " + many(c.LeftAlone, "URL") + " alone, as robots.txt asked"
+	}
+	return text + "."
+}
+
+func (c Crawl) tellAudit() string {
+	switch {
+	case !c.RunsAudited.known:
+		return "We cannot say what its audits found."
+	case some(c.Halts):
+		return fmt.Sprintf("Its audit found %s of robots.txt and %s of a pause, and halted the crawl %s.",
+			many(c.RobotsViolations, "violation"), many(c.PauseViolations, "violation"), times(c.Halts.value))
+	case some(c.RunsAudited):
+		return "The audit of " + many(c.RunsAudited, "run") + " found no request that broke robots.txt or a pause."
+	}
+	return "No run was audited."
+}
+
+func times(n Count) string {
+	if n == 1 {
+		return "once"
+	}
+	return n.String() + " times"
+}
+
+type part struct {
+	count Figure[Count]
+	words string
+}
+
+// series lists the parts that are above zero.
+func series(parts ...part) string {
+	var told []string
+	for _, p := range parts {
+		if some(p.count) {
+			told = append(told, p.count.String()+" "+p.words)
+		}
+	}
+	return english.WordSeries(told, "and")
+}
+
+func (r Removals) tell() string {
+	switch {
+	case !r.Total.known:
+		return "We cannot say how many pages left the results."
+	case !some(r.Total):
+		return "No page was removed from the results."
+	}
+	text := many(r.Total, "page") + " left the results: " + series(
+		part{r.DeletedBySite, "deleted by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
+		part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"}) + "."
+	if some(r.Reinstated) {
+		text += " We reinstated " + many(r.Reinstated, "page") + "."
+	}
+	return text
+}
+
+func (r Releases) tell() string {
+	text := "We built " + many(r.Built, "version") + " of the index"
+	switch {
+	case !r.Built.known:
+		return "We cannot say how many versions of the index we built."
+	case some(r.Built):
+		text += ": " + series(part{r.Released, "passed every gate"}, part{r.Refused, "failed one and never served"}, part{r.Forced, "served only on the operator’s word"})
+	}
+	if some(r.RolledBack) {
+		text += ". The operator rolled back " + times(r.RolledBack.value)
+	}
+	return text + "."
+}
+
+func (p Promise) tell(name string) string {
+	switch {
+	case !p.Kept.known:
+		return ""
+	case some(p.Missed):
+		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, many(p.Kept, "day"), p.Missed)
+	}
+	return fmt.Sprintf(" %s was kept on %s, and on no day found to be missed.", name, many(p.Kept, "day"))
+}
+
+func (r Report) tellAvailability() string {
+	if !r.Availability.known {
+		return "We have no figure for how available the search was."
+	}
+	text := fmt.Sprintf("Of %s from outside, %s succeeded (%s)", many(r.Checks.Made, "check"), r.Checks.Succeeded, r.Availability)
+	if missed := r.Checks.Expected.value - r.Checks.Made.value; r.Checks.Expected.known && missed > 0 {
+		text += "; " + missed.String() + " more should have been made"
+	}
+	return text + "."
+}
+
+func (r Report) tellQueries() string {
+	if !r.Queries.known {
+		return "We cannot say how many searches we answered."
+	}
+	return "We answered " + many(r.Queries, "search query") + "."
+}

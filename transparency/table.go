@@ -1,0 +1,118 @@
+package transparency
+
+import (
+	"slices"
+	"strconv"
+)
+
+// Section is a part of the report as people read it. The page, the CSV file and the terminal all show these.
+type Section struct {
+	ID, Title string
+	Tables    []Table
+	Incidents []Incident
+	// Methods say how the section's figures are obtained.
+	Methods []string
+}
+
+// Table has a heading for each cell of a row, unless its rows have one cell only.
+type Table struct {
+	Caption string
+	Columns []string
+	Rows    []Row
+}
+
+// Row is one thing that is counted.
+type Row struct {
+	Label string
+	Cells []Cell
+}
+
+// Cell is a figure, ready to show.
+type Cell struct {
+	// Key names the figure for scripts, and Text shows it to people.
+	Key, Text string
+	// Reason is set if there is no data.
+	Reason      string
+	value, unit string
+}
+
+func cell[T Quantity](key string, f Figure[T]) Cell {
+	c := Cell{Key: key, Text: f.String(), Reason: f.Reason(), value: NoData, unit: f.value.unit()}
+	if f.known {
+		c.value = strconv.FormatFloat(float64(f.value), 'f', -1, 64)
+	}
+	return c
+}
+
+func row[T Quantity](label, key string, f Figure[T]) Row { return Row{label, []Cell{cell(key, f)}} }
+
+// labelled is a cell with the words that place it in the report.
+type labelled struct {
+	Cell
+	label string
+}
+
+func (s Section) cells() (cells []labelled) {
+	for _, t := range s.Tables {
+		for _, r := range t.Rows {
+			for i, c := range r.Cells {
+				label := r.Label
+				if len(t.Columns) > 0 {
+					label += " — " + t.Columns[i]
+				}
+				cells = append(cells, labelled{c, label})
+			}
+		}
+	}
+	return cells
+}
+
+// cells is every figure of the report.
+func (r Report) cells() (cells []labelled) {
+	for _, s := range append(r.Sections(), Section{Tables: []Table{r.ByDay()}}) {
+		cells = append(cells, s.cells()...)
+	}
+	return cells
+}
+
+// Absence is a reason why the report lacks some numbers.
+type Absence struct {
+	Reason string
+	// Figures names them, by the label of their row, or of their section if it has no number at all.
+	Figures []string
+}
+
+// Absences lists the month's numbers that we do not have.
+func (r Report) Absences() (absences []Absence) {
+	add := func(reason, label string) {
+		i := slices.IndexFunc(absences, func(a Absence) bool { return a.Reason == reason })
+		if i < 0 {
+			i, absences = len(absences), append(absences, Absence{Reason: reason})
+		}
+		if !slices.Contains(absences[i].Figures, label) {
+			absences[i].Figures = append(absences[i].Figures, label)
+		}
+	}
+	for _, s := range r.Sections() {
+		cells := s.cells()
+		if reason := cells[0].Reason; reason != "" && !slices.ContainsFunc(cells, func(c labelled) bool { return c.Reason != reason }) {
+			add(reason, s.Title)
+			continue
+		}
+		for _, t := range s.Tables {
+			for _, row := range t.Rows {
+				reason := row.Cells[0].Reason
+				if reason != "" && !slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Reason != reason }) {
+					add(reason, row.Label)
+					continue
+				}
+				for i, c := range row.Cells {
+					if c.Reason != "" {
+						add(c.Reason, row.Label+" ("+t.Columns[i]+")")
+					}
+				}
+			}
+		}
+	}
+	return absences
+}

@@ -1,0 +1,151 @@
+package transparency
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/journal"
+)
+
+const (
+	tokensFile   = "watchers.json"
+	tokensFormat = 1
+	maxPlaceName = 60
+)
+
+// Watcher is a place that holds a token.
+type Watcher struct {
+	Place  string    `json:"place"`
+	Issued time.Time `json:"issued"`
+	// LastCheck is the time of its latest check in the past month, and LastOK says how that went.
+	LastCheck time.Time `json:"last_check,omitzero"`
+	LastOK    bool      `json:"last_ok,omitempty"`
+}
+
+// tokens is the file of watchers. It has their tokens' digests only.
+type tokens struct {
+	Format   int     `json:"format"`
+	Watchers []token `json:"watchers"`
+}
+
+type token struct {
+	Watcher
+	SHA256 string `json:"sha256"`
+}
+
+func digestOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// PlaceName tidies the name of a place, or says what is wrong with it.
+func PlaceName(typed string) (string, error) {
+	name := strings.Join(strings.Fields(typed), " ")
+	if name == "" || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxPlaceName || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", fmt.Errorf("%q is no name for a place; give 1 to %d printable characters, such as Prague", typed, maxPlaceName)
+	}
+	return name, nil
+}
+
+func (r *Reporter) tokensPath() string { return filepath.Join(r.opts.Dir, tokensFile) }
+
+func (r *Reporter) loadTokens() (tokens, error) {
+	t := tokens{Format: tokensFormat}
+	data, err := os.ReadFile(r.tokensPath())
+	if err == nil {
+		err = json.Unmarshal(data, &t)
+	}
+	switch {
+	case t.Format > tokensFormat:
+		return t, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", r.tokensPath(), t.Format, tokensFormat)
+	case err != nil && !errors.Is(err, os.ErrNotExist):
+		return t, fmt.Errorf("read %s: %w; restore it from a backup, or delete it and issue new tokens", r.tokensPath(), err)
+	}
+	return t, nil
+}
+
+// Issue returns a new token for a place, which replaces any that it had. From now on checks are expected of the place.
+func (r *Reporter) Issue(place string) (secret string, err error) {
+	if place, err = PlaceName(place); err != nil {
+		return "", err
+	}
+	r.receiving.Lock()
+	defer r.receiving.Unlock()
+	t, err := r.loadTokens()
+	if err != nil {
+		return "", err
+	}
+	if i := t.find(place); i >= 0 {
+		place = t.Watchers[i].Place
+		t.Watchers = slices.Delete(t.Watchers, i, i+1)
+	}
+	secret, now := rand.Text(), time.Now()
+	t.Watchers = append(t.Watchers, token{Watcher{Place: place, Issued: now}, digestOf(secret)})
+	if err := r.opts.Journal.Append(journal.Watcher{At: now, Place: place}); err != nil {
+		return "", err
+	}
+	return secret, atomicfile.WriteJSON(r.tokensPath(), t)
+}
+
+// Revoke ends a place's token. The checks that it has delivered stay.
+func (r *Reporter) Revoke(place string) error {
+	r.receiving.Lock()
+	defer r.receiving.Unlock()
+	t, err := r.loadTokens()
+	if err != nil {
+		return err
+	}
+	i := t.find(place)
+	if i < 0 {
+		return fmt.Errorf("no place called %q holds a token; `freshet watchers` lists those that do", place)
+	}
+	if err := r.opts.Journal.Append(journal.Watcher{At: time.Now(), Place: t.Watchers[i].Place, Revoked: true}); err != nil {
+		return err
+	}
+	t.Watchers = slices.Delete(t.Watchers, i, i+1)
+	return atomicfile.WriteJSON(r.tokensPath(), t)
+}
+
+// Watchers lists the places that hold a token.
+func (r *Reporter) Watchers() ([]Watcher, error) {
+	t, err := r.loadTokens()
+	for c, damage := range journal.Read[journal.OutsideCheck](r.opts.Journal.Dir(), time.Now().AddDate(0, -1, 0), endOfTime) {
+		if i := t.find(c.Place); damage == nil && !c.Imported && i >= 0 && c.At.After(t.Watchers[i].LastCheck) {
+			t.Watchers[i].LastCheck, t.Watchers[i].LastOK = c.At.In(r.opts.Zone), c.OK
+		}
+	}
+	watchers := []Watcher{}
+	for _, w := range t.Watchers {
+		w.Issued = w.Issued.In(r.opts.Zone)
+		watchers = append(watchers, w.Watcher)
+	}
+	return watchers, err
+}
+
+func (t tokens) find(place string) int {
+	return slices.IndexFunc(t.Watchers, func(w token) bool { return strings.EqualFold(w.Place, place) })
+}
+
+// holder returns the place that a token was issued for.
+func (t tokens) holder(secret string) (place string, ok bool) {
+	digest := []byte(digestOf(secret))
+	for _, w := range t.Watchers {
+		if subtle.ConstantTimeCompare(digest, []byte(w.SHA256)) == 1 {
+			return w.Place, true
+		}
+	}
+	return "", false
+}

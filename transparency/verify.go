@@ -1,0 +1,85 @@
+package transparency
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Verification is the outcome of computing a frozen report again.
+type Verification struct {
+	Name     Name
+	Journals int
+	// Differences is empty if the journals give exactly the frozen report.
+	Differences []string
+}
+
+// Verify computes a frozen report again from the journals and compares the two.
+func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) {
+	frozen, err := r.archive.load(name)
+	if err != nil {
+		return Verification{}, err
+	}
+	zone, err := r.recomputable(frozen)
+	if err != nil {
+		return Verification{}, err
+	}
+	again, err := r.compute(ctx, name.Month, zone)
+	if err != nil {
+		return Verification{}, err
+	}
+	again.Edition = frozen.Edition
+	v := Verification{frozen.Name(), len(frozen.Journals), append(
+		differences(digestTexts(frozen), digestTexts(again)), differences(figureTexts(frozen), figureTexts(again))...)}
+	was, err := json.Marshal(frozen)
+	is, otherErr := json.Marshal(again)
+	if len(v.Differences) == 0 && !bytes.Equal(was, is) {
+		v.Differences = []string{"the figures agree, but the report's dates, notes or reasons are not those of the journals"}
+	}
+	return v, errors.Join(err, otherErr)
+}
+
+// Frozen lists the latest revision of each month whose journals are still there, oldest first.
+func (r *Reporter) Frozen() ([]Name, error) {
+	latest, err := r.archive.latest()
+	var names []Name
+	for _, month := range slices.Sorted(maps.Keys(latest)) {
+		pruned, failure := r.opts.Journal.Pruned(month.start(r.opts.Zone), month.end(r.opts.Zone))
+		if err = errors.Join(err, failure); !pruned {
+			names = append(names, Name{month, latest[month]})
+		}
+	}
+	return names, err
+}
+
+func digestTexts(r Report) map[string]string {
+	texts := map[string]string{}
+	for _, d := range r.Journals {
+		texts["journal/"+d.File] = fmt.Sprintf("%d bytes with the digest %.12s…", d.Bytes, d.SHA256)
+	}
+	return texts
+}
+
+func figureTexts(r Report) map[string]string {
+	texts := map[string]string{}
+	for _, c := range r.cells() {
+		texts[c.Key] = c.value
+	}
+	return texts
+}
+
+func differences(frozen, now map[string]string) (lines []string) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(frozen)), maps.Keys(now))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if frozen[key] != now[key] {
+			lines = append(lines, fmt.Sprintf("%s: frozen as %s, now %s", key, cmp.Or(frozen[key], "absent"), cmp.Or(now[key], "absent")))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/atomicfile"
+	"freshet/transparency"
+)
+
+// Publication is all that the transparency pages show.
+type Publication struct {
+	Record transparency.Record
+	Index  transparency.Index
+	// Open are the reports of Index.Open.
+	Open []transparency.Report
+	// Zone is the name of the time zone.
+	Zone string
+}
+
+// frontPage is written only into a folder that has none, since the folder may be the root of another site.
+const frontPage = "/index.html"
+
+// Export writes the pages into dir as a static site, with relative links, and returns the number of files.
+func (p Publication) Export(dir string) (int, error) {
+	files, err := p.files()
+	if err != nil {
+		return 0, err
+	}
+	if _, err := os.Stat(dir + frontPage); err == nil {
+		delete(files, frontPage)
+	}
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		page, isPage := strings.CutSuffix(filepath.Join(dir, name), ".html")
+		if info, err := os.Stat(page); isPage && err == nil && info.IsDir() {
+			return 0, fmt.Errorf("a static server would show the folder %s in place of %s.html; move that folder, or export somewhere else", page, page)
+		}
+	}
+	for _, name := range names {
+		if err := publishFile(filepath.Join(dir, name), files[name]); err != nil {
+			return 0, fmt.Errorf("export the reports: %w", err)
+		}
+	}
+	return len(files), nil
+}
+
+// publishFile lets a web server that runs as another user read the file.
+func publishFile(path string, body []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	err := atomicfile.Write(path, func(w io.Writer) error {
+		_, err := w.Write(body)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
+}
+
+// files gives the site's files by their paths.
+func (p Publication) files() (map[string][]byte, error) {
+	zone, err := time.LoadLocation(p.Zone)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	add := func(name string, body []byte, failure error) { files[name], err = body, errors.Join(err, failure) }
+	addJSON := func(name string, value any) {
+		body, failure := json.MarshalIndent(value, "", "  ")
+		add(name, append(body, '\n'), failure)
+	}
+	views := newViews(links{}, nil, zone)
+	addPage := func(name string, page view) {
+		var body bytes.Buffer
+		failure := views.pages[page.Template].ExecuteTemplate(&body, "exported", page)
+		add(name, body.Bytes(), failure)
+	}
+
+	top, deep := reportLinks{".", true}, reportLinks{"../..", true}
+	addPage(frontPage, view{Template: "reports-front", Title: "Transparency", Data: archiveData{Links: top}})
+	addPage(recordPath+".html", recordView(p.Record, top))
+	addJSON(recordPath+".json", p.Record)
+	addPage(archivePath+"index.html", archiveView(p.Index, deep))
+	feed, failure := reportFeed(p.Index, deep)
+	add(feedPath, feed, failure)
+	for _, name := range []string{"freshet.css", "icon.svg"} {
+		add(archivePath+name, assets()[name].body, nil)
+	}
+	for _, report := range slices.Concat(p.Open, p.Index.Frozen) {
+		for _, name := range []transparency.Name{report.Name(), {Month: report.Month}} {
+			if route := archivePath + name.String(); files[route+".html"] == nil { // the latest revision comes first
+				addPage(route+".html", reportView(report, p.Index, deep))
+				addJSON(route+".json", report)
+				add(route+".csv", report.CSV(), nil)
+			}
+		}
+	}
+	return files, err
+}

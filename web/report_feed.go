@@ -1,0 +1,60 @@
+package web
+
+import (
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/transparency"
+)
+
+type reportFeedLink struct {
+	Rel  string `xml:"rel,attr"`
+	Type string `xml:"type,attr"`
+	Href string `xml:"href,attr"`
+}
+
+type reportFeedEntry struct {
+	ID      string           `xml:"id"`
+	Title   string           `xml:"title"`
+	Updated time.Time        `xml:"updated"`
+	Links   []reportFeedLink `xml:"link"`
+}
+
+// reportFeed has an entry for each revision, so that a reader hears of a correction too.
+func reportFeed(index transparency.Index, links reportLinks) ([]byte, error) {
+	type entry struct {
+		reportFeedEntry
+		Summary string `xml:"summary"`
+	}
+	// The ids name no address, so they hold when the service moves and in an exported copy.
+	id := fmt.Sprintf("urn:freshet:reports:%d", index.Began.UnixNano())
+	feed := struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2005/Atom feed"`
+		reportFeedEntry
+		Author  string  `xml:"author>name"`
+		Entries []entry `xml:"entry"`
+	}{Author: "Freshet", reportFeedEntry: reportFeedEntry{id, "Freshet’s monthly transparency reports", index.Began, []reportFeedLink{
+		{"self", "application/atom+xml", links.File(feedPath)}, {"alternate", "text/html", links.Page(archivePath)},
+	}}}
+	for _, r := range index.Frozen {
+		title, route := "Transparency report for "+r.Month.Name(), archivePath+r.Name().String()
+		if r.Revision > 1 {
+			title += fmt.Sprintf(", revision %d", r.Revision)
+		}
+		summary := strings.Join(slices.Concat([]string{r.Correction}, r.Scope(), r.Summary()), " ")
+		feed.Entries = append(feed.Entries, entry{reportFeedEntry{id + ":" + r.Name().String(), title, r.Made, []reportFeedLink{
+			{"alternate", "text/html", links.Page(route)},
+			{"related", "application/json", links.File(route + ".json")},
+			{"related", "text/csv", links.File(route + ".csv")},
+		}}, strings.TrimSpace(summary)})
+	}
+	slices.SortStableFunc(feed.Entries, func(a, b entry) int { return b.Updated.Compare(a.Updated) })
+	if len(feed.Entries) > 0 {
+		feed.Updated = feed.Entries[0].Updated
+	}
+	body, err := xml.MarshalIndent(feed, "", "  ")
+	return append([]byte(xml.Header), body...), err
+}
