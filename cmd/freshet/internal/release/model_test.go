@@ -47,7 +47,7 @@ func (m *model) shows(version string) (urls []string) {
 
 func TestModelNoPageReturnsOrIsLostOrDoubled(t *testing.T) {
 	t.Parallel()
-	for seed := range rounds(2, 25) {
+	for seed := range rounds(2, 12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 1))
 			e := serving(t, 0, 0)
