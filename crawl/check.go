@@ -101,11 +101,12 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 	}
 	name = strings.ToLower(name)
 	extension := path.Ext(name)
-	isHTML := strings.HasPrefix(extension, ".htm")
+	isHTML := strings.HasPrefix(extension, ".htm") || strings.Contains(in.Header.Get("Content-Type"), "html")
+	isFile := in.Header == nil
 	switch {
 	case len(in.Body) > maxFileBytes:
 		err = errFileTooLarge
-	case strings.HasSuffix(name, "robots.txt") || name == "robots" || extension == ".robots":
+	case name == "robots.txt", isFile && (strings.HasSuffix(name, "robots.txt") || name == "robots" || extension == ".robots"):
 		r.Robots = c.robotsReading(in.Body)
 	case len(in.Body) == 0 && c.URL != "" && extension == ".txt":
 		r.Robots = c.robotsReading(in.Body) // the only kind for which that means something
@@ -117,12 +118,12 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 		r.Sitemap, err = sitemapReading(in)
 	case !isHTML && robots.Sniff(in.Body):
 		r.Robots = c.robotsReading(in.Body)
-	case in.Header == nil && (extension == ".rss" || extension == ".atom" || extension == ".json"):
+	case isFile && (extension == ".rss" || extension == ".atom" || extension == ".json"):
 		r.Feed, err = feedReading(in, time.Now()) // to say why it is none
-	case in.Header == nil && (extension == ".xml" || extension == ".opml"):
+	case isFile && (extension == ".xml" || extension == ".opml"):
 		err = errors.New("it is neither a feed nor a sitemap")
 	default:
-		if in.Header == nil && isHTML {
+		if isFile && isHTML {
 			in.Header = http.Header{"Content-Type": {"text/html"}} // as a server would say, whatever c.URL ends in
 		}
 		r.Page, err = pageReading(ctx, in)

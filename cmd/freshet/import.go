@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"strings"
@@ -106,7 +107,14 @@ type importer struct {
 
 func (im *importer) takeFile(ctx context.Context, path string) error {
 	if path == "-" {
-		return im.take(ctx, crawl.ReadLines("standard input", os.Stdin))
+		// A read of standard input cannot be interrupted, but one of a pipe can.
+		input, feed := io.Pipe()
+		defer context.AfterFunc(ctx, func() { input.CloseWithError(ctx.Err()) })()
+		go func() {
+			_, err := io.Copy(feed, os.Stdin)
+			feed.CloseWithError(err)
+		}()
+		return im.take(ctx, crawl.ReadLines("standard input", input))
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -71,7 +71,11 @@ func TestImportAFolderAndMoveItByExport(t *testing.T) {
 
 	export, other := in.do("export"), newInstall(t)
 	mentions(t, export, `"max_snippet":20`, `"no_rank":true`, `"unquotable"`, `"headings"`)
-	other.do("import", writeFile(t, filepath.Join(t.TempDir(), "export.jsonl"), export))
+	piped := other.command(t.Context(), "import", "-")
+	piped.Stdin = strings.NewReader(export)
+	if out, err := piped.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	if again := other.do("export"); again != export {
 		t.Errorf("the export changed on its way:\n%s\n%s", export, again)
 	}
@@ -80,5 +84,17 @@ func TestImportAFolderAndMoveItByExport(t *testing.T) {
 	in.do("import", dir, "--url", "https://docs.example/v1/")
 	if pages := in.exported(); len(pages) != 2 {
 		t.Errorf("a page that now says noindex is still there: %v", pages)
+	}
+}
+
+func TestImportThroughTheDaemonIsSearchableAfterABuild(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.start()
+	for _, animal := range []string{"otters", "badgers"} {
+		line := fmt.Sprintf(`{"url": "https://example.org/a", "title": "Animals", "text": "All about %s."}`, animal)
+		in.do("import", writeFile(t, filepath.Join(t.TempDir(), "pages.jsonl"), line))
+		in.do("build")
+		in.wantHits(animal, "https://example.org/a")
 	}
 }
