@@ -152,7 +152,7 @@ func productToken(name string) string {
 
 // parseDelay reads seconds, as in "10", "0.5", "0,5" and "10s". Anything else is no delay.
 func parseDelay(value string) time.Duration {
-	number := strings.TrimRight(strings.ToLower(value), "seconds. ;")
+	number := strings.TrimRight(strings.ToLower(value), "second.; ") // the letters of "s", "sec" and "seconds"
 	seconds, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
 	if tooLarge := errors.Is(err, strconv.ErrRange); !tooLarge && (err != nil || math.IsInf(seconds, 0)) || !(seconds > 0) {
 		return 0

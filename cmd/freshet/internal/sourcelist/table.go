@@ -15,7 +15,7 @@ func delimiterOf(lines []string) (best string) {
 	lines = slices.DeleteFunc(slices.Clone(lines), isBlank)
 	lines = lines[:min(len(lines), sample)]
 	bestScore := 0
-	for _, delimiter := range strings.Split(delimiters, "") {
+	for delimiter := range strings.SplitSeq(delimiters, "") {
 		divided, plainly, headed := 0, 0, false
 		for _, row := range splitRows(lines, delimiter) {
 			if len(row.cells) < 2 {
