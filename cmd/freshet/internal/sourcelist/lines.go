@@ -44,19 +44,20 @@ func (r *reader) readLine(number int, line string) {
 		words = words[1:]
 	}
 	var found []string
-	bare := true // nothing but addresses
-	for i, word := range words {
-		word = unwrap(word)
+	bare := true      // nothing but addresses
+	afterURL := false // with only a space between
+	for i, written := range words {
+		word := unwrap(written)
 		switch {
+		case afterURL && !hasScheme(word) && (isFileName(word) && !strings.HasSuffix(word, ".js") || looksLikeAddress(word) && strings.Contains(word, "/")):
+			r.skip(number, trim(line), "the address seems to hold a space; remove it, or write it as %20")
+			return
 		case hasScheme(word), looksLikeAddress(word) && (strings.HasPrefix(word, "www.") || strings.Contains(word, "/")):
 			found = append(found, word)
-		case found != nil && isFileName(word) && !strings.HasSuffix(word, ".js"):
-			r.skip(number, trim(line), "the address seems to hold a space; write it as %20")
-			return
 		default:
 			bare = bare && looksLikeAddress(word)
 		}
-		words[i] = word
+		words[i], afterURL = word, (afterURL || hasScheme(word)) && word == written
 	}
 	if bare || len(words) == 1 {
 		found = words
@@ -76,6 +77,9 @@ func unwrap(word string) string {
 		if strings.Count(word, pair[1:]) > strings.Count(word, pair[:1]) {
 			word = strings.TrimSuffix(strings.TrimSuffix(word, "."), pair[1:])
 		}
+	}
+	if strings.Count(word, "/") <= 2 && !strings.HasSuffix(word, "..") {
+		word = strings.TrimSuffix(word, ".") // a sentence that ends in a host
 	}
 	return trim(word)
 }

@@ -43,6 +43,10 @@ var cases = []struct{ name, file, want string }{
 	{"stray quote", "name,url\n\"Ann,https://a.example\nBo \"B\",https://b.example\n", "a.example/ b.example/"},
 	{"shifted row", "name,url\nLee, Ann,https://a.example\nBo,https://b.example\n", "a.example/ b.example/"},
 	{"padding", "name,url\nAnn\x00\x00,a.example\x00\n", "a.example/"},
+	{"names after paths", "https://a.example/blog/ann,Ann\nhttps://b.example/wiki/Paris,Bo\n", "a.example/blog/ann b.example/wiki/Paris"},
+	{"commas in remarks", "https://a.example/ Ann, the baker\nSee https://b.example. Bo, a friend\n", "a.example/ b.example/"},
+	{"space in a host", "https://exa mple.org/\nhttps://a.example, b.example/x\n", "a.example/ b.example/x !1"},
+	{"remarks in cells", "name;url\nA;https://a.example/ (new)\nB;https://b.example/x;v=1\nC;https://c.example/a b.pdf\n", "a.example/ c.example/a%20b.pdf !3"},
 	{"formula", "url,n\n\"=HYPERLINK(\"\"https://a.example\"\",\"\"A\"\")\",1\n", "a.example/"},
 	{"markdown table", "| name | url |\n|---|---|\n| Ann | https://a.example |\n", "a.example/"},
 	{"OPML", `<?xml version="1.0"?><opml><head><title/></head><body>

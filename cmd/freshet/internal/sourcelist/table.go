@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const delimiters = "\t;,|"
@@ -22,7 +23,7 @@ func delimiterOf(lines []string) (best string) {
 				continue
 			}
 			headed = headed || row.isHeader()
-			if slices.ContainsFunc(row.cells, looksLikeAddress) {
+			if slices.ContainsFunc(row.cells, func(cell string) bool { return looksLikeAddress(cell) && !strings.Contains(cell, " ") }) {
 				divided++
 				if !mayBeOneAddress(row.text, row.cells) {
 					plainly++
@@ -46,7 +47,14 @@ func delimiterOf(lines []string) (best string) {
 func mayBeOneAddress(line string, cells []string) bool {
 	_, path, _ := strings.Cut(strings.Replace(cells[0], "://", "", 1), "/")
 	return looksLikeAddress(cells[0]) && path != "" && !strings.HasSuffix(path, "/") && !isFileName(path) &&
-		!strings.ContainsAny(trim(line), " \t\"") && cells[1] != "" && !hasScheme(cells[1])
+		!strings.ContainsAny(trim(line), " \t\"") && cells[1] != "" && !hasScheme(cells[1]) &&
+		(strings.Contains(path, "?") || !isName(cells[1]))
+}
+
+// isName is true for a capitalised word.
+func isName(s string) bool {
+	first, _ := utf8.DecodeRuneInString(s)
+	return unicode.IsUpper(first) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 type row struct {
@@ -154,14 +162,21 @@ func (r *reader) readTable(rows []row) {
 func (r *reader) readRow(row, header row, columns []int) {
 	// Without headings, nothing says that one of a row's addresses stands for the others.
 	if header.cells == nil && len(columns) > 1 && !slices.ContainsFunc(row.cells, func(c string) bool { return c != "" && !looksLikeAddress(c) }) {
-		r.readLine(row.line, strings.Join(row.cells, " "))
+		r.readLine(row.line, strings.Join(slices.DeleteFunc(row.cells, isBlank), ", "))
 		return
 	}
 	for _, i := range columns {
-		if looksLikeAddress(row.cell(i)) {
-			r.add(row.line, row.cell(i), columnNamed(header.cell(i)) == feedColumn)
-			return
+		switch cell := row.cell(i); {
+		case !looksLikeAddress(cell):
+			continue
+		case i == len(header.cells)-1 && row.cell(i+1) != "" && mayBeOneAddress(cell, row.cells[i:]):
+			r.skip(row.line, trim(row.text), "it has more cells than the header; if the address goes on, put it in quotes")
+		case strings.ContainsAny(cell, " \n") && !isFileName(cell):
+			r.readLine(row.line, cell) // an address with a remark, or several
+		default:
+			r.add(row.line, cell, columnNamed(header.cell(i)) == feedColumn)
 		}
+		return
 	}
 	// An unquoted delimiter in a name shifts the address along.
 	if i := slices.IndexFunc(row.cells, hasScheme); i >= 0 && len(row.cells) != len(header.cells) {
