@@ -182,6 +182,12 @@ func (v *visit) scheduleFeed(tx *store.Tx, e *frontier.Entry, lifetime time.Dura
 	return err
 }
 
+// skip is the outcome for a feed that has been due since before one of its skipped hours began.
+func (v *visit) skip(_ *store.Tx, e *frontier.Entry) error {
+	e.Due = v.entry.Poll.Hints.Next(v.now)
+	return nil
+}
+
 // earliestPoll is the first moment at which a feed's own hints allow another request. It is zero for any other URL.
 func earliestPoll(e frontier.Entry) time.Time {
 	if e.Poll == nil {

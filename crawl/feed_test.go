@@ -257,7 +257,7 @@ func TestWithinAnAddressTrustedFeedsAndNewsGoFirstAndTheBacklogKeepsAShare(t *te
 
 		hits := r.seen("")[before:]
 		backlog := len(slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return !strings.Contains(h.url, "big.test") }))
-		if place := slices.IndexFunc(hits, func(h hit) bool { return h.url == two.url }); place < 0 || place > 3 || backlog < 1 || backlog > 6 {
+		if place := slices.IndexFunc(hits, func(h hit) bool { return h.url == two.url }); place < 0 || place > 4 || backlog < 4 || backlog > 6 {
 			t.Errorf("the new post was request %d, and the backlog had %d of %d", place, backlog, len(hits))
 		}
 	})

@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -138,7 +139,7 @@ func (v *visit) checkStart(tx *store.Tx) error {
 // retrace has the URL that the operator gave asked again when the one that it redirected to fails:
 // the redirect may have been a mistake.
 func (v *visit) retrace(tx *store.Tx, failed frontier.Entry) error {
-	if failed.URL == v.source.URL {
+	if failed.URL == v.source.URL || (failed.Kind != frontier.Page && failed.Status == http.StatusGone) {
 		return nil
 	}
 	return v.amend(tx, v.source.URL, func(start *frontier.Entry) {

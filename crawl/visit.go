@@ -64,6 +64,9 @@ func (v *visit) look(ctx context.Context) (outcome, error) {
 	if optedOut, err := v.optedOut(); optedOut || err != nil {
 		return v.exclude("its owner has asked for it to be left alone", ""), err
 	}
+	if poll := v.entry.Poll; poll != nil && !v.entry.DueNow() && poll.Hints.Next(v.now).After(v.now) {
+		return v.skip, nil
+	}
 	var err error
 	// A page is listed where it is served, so its redirects go through the frontier. A feed keeps its address.
 	v.response, err = v.fetcher.Follow(ctx, v.request(v.entry.URL, v.entry.Copy), func(hop fetch.Response) bool {
@@ -112,7 +115,8 @@ func (v *visit) request(url string, last frontier.Copy) fetch.Request {
 		accept = extract.Readable
 	}
 	return fetch.Request{
-		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Priority: int(v.entry.Class), Until: v.until,
+		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Until: v.until,
+		Priority: int(min(v.entry.Class, frontier.Backlog)), // revisits and the backlog have one share
 		ETag: string(last.ETag), LastModified: last.LastModified,
 	}
 }

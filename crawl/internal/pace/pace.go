@@ -17,7 +17,7 @@ import (
 
 const (
 	ownConnections = 4
-	// Every fourth turn goes to whoever has waited longest, so that the backlog keeps a share.
+	// Every fourth turn goes to the least urgent, so that the backlog keeps a share.
 	fairTurn = 4
 	// Nobody sits out more than this of a Crawl-delay, or of a pause given for a 429 or for failures.
 	delayPatience = 90 * time.Second
@@ -176,8 +176,12 @@ func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
 			return nil, wait
 		}
 	}
+	order := 1
+	if q.turns%fairTurn == fairTurn-1 {
+		order = -1
+	}
 	for _, w := range slices.Clone(q.waiting) {
-		if best != nil && (w.Priority >= best.Priority || q.turns%fairTurn == fairTurn-1) {
+		if best != nil && order*w.Priority >= order*best.Priority {
 			continue
 		}
 		left, err := p.left(w.Ask, now)
