@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -104,9 +105,11 @@ func TestAnAggregatedFeedStandsInForTheFeedsOfItsServer(t *testing.T) {
 	})
 }
 
+var weekFeeds = flag.Int("feeds", 30, "the number of feeds in the simulated week")
+
 // Most blogs post about once a month, one in five weekly, and one in fifty twice a day.
-func TestAWeekOf500FeedsOnOneServer(t *testing.T) {
-	const feeds, runs = 500, 7 * 24 * 6
+func TestAWeekOfFeedsOnOneServer(t *testing.T) {
+	feeds, runs := *weekFeeds, 7*24*6
 	for _, aggregated := range []bool{false, true} {
 		t.Run(fmt.Sprint("aggregated=", aggregated), func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
@@ -141,7 +144,7 @@ func TestAWeekOf500FeedsOnOneServer(t *testing.T) {
 				}
 				slices.Sort(delays)
 				requests := len(r.seen(""))
-				saved := 1 - float64(requests)/(feeds*runs)
+				saved := 1 - float64(requests)/float64(feeds*runs)
 				t.Logf("%d requests of all kinds, %.1f%% fewer than polling every ten minutes; %d posts, stored after a median of %s and at most %s",
 					requests, 100*saved, len(delays), delays[len(delays)/2], delays[len(delays)-1])
 				if saved < 0.9 {

@@ -117,7 +117,7 @@ func (v *visit) request(url string, last frontier.Copy) fetch.Request {
 	return fetch.Request{
 		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Until: v.until,
 		Priority: int(min(v.entry.Class, frontier.Backlog)), // revisits and the backlog have one share
-		ETag: string(last.ETag), LastModified: last.LastModified,
+		ETag:     string(last.ETag), LastModified: last.LastModified,
 	}
 }
 

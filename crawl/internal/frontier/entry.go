@@ -29,7 +29,6 @@ const (
 	Polls                // other feeds, and sitemaps
 	Backlog              // pages that were there when their source was added
 	Revisits
-	classes
 )
 
 // Entry is all that the crawler knows of a URL, apart from the page's content.

@@ -7,6 +7,7 @@ package frontier
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +21,9 @@ var (
 	feeds   = store.NewTable[bool]("crawl.feeds")
 )
 
-func classKey(origin string, class Class) string { return fmt.Sprintf("%s %d ", origin, class) }
+func classKey(origin string, class Class) string {
+	return origin + " " + strconv.Itoa(int(class)) + " "
+}
 
 func timeKey(t time.Time) string { return fmt.Sprintf("%012x%08x ", t.Unix(), t.Nanosecond()) }
 
@@ -85,24 +88,24 @@ func Due(tx *store.Tx, origin string, class Class, by time.Time, visit func(url 
 
 // Count returns how many URLs of each origin are due by a time. Origins with none are left out.
 func Count(tx *store.Tx, by time.Time) (map[string]int, error) {
-	counts := map[string]int{}
-	for from := ""; ; {
-		var origin string
+	counts, limit := map[string]int{}, timeKey(by)
+	for from, more := "", true; more; {
+		more = false
 		err := index.ScanFrom(tx, "", from, func(key string, _ bool) bool {
-			origin, _, _ = strings.Cut(key, " ")
-			return false
+			origin, _, _ := strings.Cut(key, " ")
+			class := key[:len(origin)+len(" 0")]
+			if key[len(class)+1:][:len(limit)] > limit {
+				from, more = class+"!", true // past the rest of this class: ! is the byte after the space
+				return false
+			}
+			counts[origin]++
+			return true
 		})
-		for class := Urgent; class < classes && origin != "" && err == nil; class++ {
-			err = Due(tx, origin, class, by, func(string) bool {
-				counts[origin]++
-				return true
-			})
+		if err != nil {
+			return nil, err
 		}
-		if origin == "" || err != nil {
-			return counts, err
-		}
-		from = origin + "!" // the byte after the space
 	}
+	return counts, nil
 }
 
 // Feeds returns the entries of all feeds.
