@@ -201,3 +201,12 @@ func TestPrintedResultsAreDarkOnWhiteWithoutControls(t *testing.T) {
 		t.Error("the filters are printed")
 	}
 }
+
+func TestWaitingPageBecomesTheResults(t *testing.T) {
+	s, b, base := visit(t)
+	s.beforeFirstVersion(Status{Sources: 1, Building: true})
+	b.Open(base + "/search?q=herons")
+	s.index.fault.Store(nil)
+	b.Wait(".hit")
+	wantTexts(t, b, ".hit h2", "Where the herons nest")
+}

@@ -92,10 +92,11 @@ function suggest(form) {
 // option stresses what a suggestion adds. Suggestions are strangers' text, so they only ever become text nodes.
 function option(text, typed, id) {
   const item = element("li", { id, role: "option", "aria-selected": "false", dir: "auto" });
-  const shared = text.toLowerCase().startsWith(typed.toLowerCase()) ? typed.length : 0;
-  const added = element("b", {});
-  added.textContent = text.slice(shared);
-  item.append(text.slice(0, shared), added);
+  const start = text.toLowerCase().indexOf(typed.toLowerCase());
+  const end = start + typed.length;
+  const bold = (part) => Object.assign(element("b", {}), { textContent: part });
+  if (start < 0) item.append(text);
+  else item.append(bold(text.slice(0, start)), text.slice(start, end), bold(text.slice(end)));
   return item;
 }
 
