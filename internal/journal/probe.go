@@ -21,15 +21,17 @@ const (
 	Unmeasured ProbeVerdict = "no_data" // the probe was not running when it mattered
 )
 
-// Probe records a step of a control word, or the verdict on it.
+// Probe records that a control word went up, a step that it took, or the verdict on it.
 type Probe struct {
 	At   time.Time `json:"at"`
 	Path ProbePath `json:"path"`
 	Word string    `json:"word"`
 	// Published is when the word went up. A word belongs to the local day of that time.
-	Published time.Time    `json:"published"`
-	Step      StepName     `json:"step,omitempty"`
-	Verdict   ProbeVerdict `json:"verdict,omitempty"`
+	Published time.Time `json:"published"`
+	// Step was Reached at the time of the step line that confirms it; Searchable, when the probe's search first hit.
+	Step    StepName     `json:"step,omitempty"`
+	Reached time.Time    `json:"reached,omitzero"`
+	Verdict ProbeVerdict `json:"verdict,omitempty"`
 	// Cause says in plain words why a word was missed or not measured.
 	Cause string `json:"cause,omitempty"`
 }

@@ -1,0 +1,258 @@
+// Package probe measures the page path with control words, and says so when a promise is missed.
+//
+// Each control page shows a word that changes on a schedule. The probe does nothing to hurry the page along:
+// it reads from the journal how far the word has come, and asks the public search route until the page is the hit.
+// All that it remembers is in the journal's probe lines.
+package probe
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/latency"
+	"freshet/internal/page"
+	"freshet/internal/store"
+)
+
+// Days is how far back a Report reaches.
+const Days = 30
+
+// Options are what a Probe works with.
+type Options struct {
+	Store   *store.Store
+	Journal *journal.Journal
+	// Config has the public URL filled in.
+	Config config.Config
+	// Dial connects to the listener of the public pages.
+	Dial func(context.Context) (net.Conn, error)
+	// Conditions tells how the rest of the installation stands.
+	Conditions func() Conditions
+	// NewDay is called when the nightly word has changed, which is the built-in sitemap's midnight.
+	NewDay func() error
+}
+
+// Conditions are what may hold a word up.
+type Conditions struct {
+	// Version is the one in service, or empty.
+	Version        string
+	Built          time.Time
+	Halted         bool
+	Held, Building bool
+	OverlayFull    bool
+}
+
+// Probe publishes the control words and follows them. It is safe for concurrent use.
+type Probe struct {
+	opts   Options
+	client *http.Client
+	token  string
+	tail   *tail
+	// turned wakes Run when a visitor's request has changed a word.
+	turned chan struct{}
+	// announced is the nightly word that NewDay was last called for.
+	announced string
+
+	mu            sync.Mutex
+	nightly, fast *path
+	// awake is when the probe last began to run, and expected when Run should next come round.
+	awake, expected time.Time
+	conditions      Conditions
+	setback         journal.Release
+	pages           latency.Table
+}
+
+// Open recalls the words of the last Days days, and puts up new ones if they are due.
+func Open(opts Options) (*Probe, error) {
+	now, zone, plan := time.Now(), opts.Config.Timezone, opts.Config.Schedule
+	p := &Probe{
+		opts: opts, client: newClient(opts.Dial), token: rand.Text(), turned: make(chan struct{}, 1), awake: now,
+		nightly: &path{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
+		fast:    &path{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
+		pages:   new(latency.Tally).Table(),
+	}
+	from := now.AddDate(0, 0, -Days-1)
+	for line, err := range journal.Read[journal.Probe](opts.Journal.Dir(), from, now.Add(time.Minute)) {
+		if _, damaged := errors.AsType[*journal.DamageError](err); err != nil && !damaged {
+			return nil, fmt.Errorf("recall the control words: %w", err)
+		}
+		for _, path := range p.paths() {
+			path.note(line)
+		}
+	}
+	var err error
+	if p.tail, err = newTail(opts.Journal.Dir(), from); err != nil {
+		return nil, err
+	}
+	// A full disk must not keep the search from starting. Run tries again, and says what is wrong.
+	_ = p.turn(now)
+	return p, nil
+}
+
+func (p *Probe) paths() []*path { return []*path{p.nightly, p.fast} }
+
+// Run looks for the words at every tick of the probe's schedule and whenever one changes, until ctx ends.
+func (p *Probe) Run(ctx context.Context) {
+	defer p.client.CloseIdleConnections()
+	ticks := p.opts.Config.Schedule.Probe.In(p.opts.Config.Timezone)
+	for failing := false; ; {
+		err := p.look(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil && !failing {
+			slog.Error("the freshness probe cannot work", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-time.After(p.rest(ticks.Next(time.Now()))):
+		case <-p.turned:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// rest returns the time to the next tick, or to a change of word that comes sooner.
+func (p *Probe) rest(tick time.Time) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.expected = tick
+	for _, path := range p.paths() {
+		if next := path.next(); next.After(time.Now()) && next.Before(p.expected) {
+			p.expected = next
+		}
+	}
+	return time.Until(p.expected)
+}
+
+// turn changes the words whose time has come. Whoever asks first after midnight, the crawler included, sees the new word.
+// The caller holds p.mu.
+func (p *Probe) turn(now time.Time) (err error) {
+	// Far longer than any round takes: the machine slept, or its clock was set.
+	const asleep = 5 * time.Minute
+	if !p.expected.IsZero() && now.Sub(p.expected) > asleep {
+		p.awake, p.expected = now, time.Time{}
+	}
+	for _, path := range p.paths() {
+		if path.due(now) {
+			err = errors.Join(err, p.record(path, journal.Probe{At: now, Word: newWord(), Published: now}))
+			select {
+			case p.turned <- struct{}{}:
+			default:
+			}
+		}
+	}
+	return err
+}
+
+// record journals a line and only then believes it. The caller holds p.mu.
+func (p *Probe) record(path *path, line journal.Probe) error {
+	line.Path, line.At, line.Published, line.Reached = path.name, line.At.UTC(), line.Published.UTC(), line.Reached.UTC()
+	if err := p.opts.Journal.Append(line); err != nil {
+		return err
+	}
+	path.note(line)
+	return nil
+}
+
+// A sighting is what one round has learnt of a word that is still being followed.
+type sighting struct {
+	path *path
+	word Word
+}
+
+// look is one round. It goes backwards along the path, so that no step is seen without those before it.
+func (p *Probe) look(ctx context.Context) error {
+	began := time.Now()
+	sightings, err := p.begin(began)
+	conditions := p.opts.Conditions()
+	for i := range sightings {
+		s := &sightings[i]
+		if s.word.Searchable.IsZero() && p.finds(ctx, s.word.Text, s.path.route) {
+			s.word.Searchable = time.Now()
+		}
+		err = errors.Join(err, p.opts.Store.View(s.readStore))
+	}
+	if err = errors.Join(err, p.tail.read(began)); ctx.Err() != nil {
+		return ctx.Err() // a search that was cut short says nothing
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.conditions, p.setback, p.pages = conditions, p.tail.setback, p.tail.table
+	for _, s := range sightings {
+		err = errors.Join(err, p.conclude(s, began))
+	}
+	return err
+}
+
+func (p *Probe) begin(now time.Time) (sightings []sighting, err error) {
+	p.mu.Lock()
+	err = p.turn(now)
+	for _, path := range p.paths() {
+		for _, w := range slices.Backward(path.words) {
+			if w.Verdict == "" || (w.Searchable.IsZero() && w.replaced.IsZero()) {
+				sightings = append(sightings, sighting{path, w})
+			}
+		}
+	}
+	today := p.nightly.current().Text
+	p.mu.Unlock()
+
+	if today != p.announced {
+		p.announced = today
+		err = errors.Join(err, p.opts.NewDay())
+	}
+	return sightings, err
+}
+
+// readStore learns which revision of the control page holds the word, if the stored one does.
+func (s *sighting) readStore(tx *store.Tx) error {
+	stored, _, err := tx.Page(page.ControlOrigin + s.path.route)
+	if stored.Text == s.word.Text {
+		s.word.revision = stored.Revision
+	}
+	return err
+}
+
+// conclude journals a word's new steps, and its verdict if that is now known. The caller holds p.mu.
+func (p *Probe) conclude(s sighting, asked time.Time) error {
+	w := s.path.find(s.word.Text)
+	if w == nil {
+		return nil
+	}
+	w.revision = s.word.revision
+	line := journal.Probe{At: time.Now(), Word: w.Text, Published: w.Published}
+	seen := p.tail.control[w.revision]
+	seen.Searchable = s.word.Searchable
+	for _, step := range []journal.StepName{journal.Found, journal.Indexed, journal.Searchable} {
+		if reached := *seen.at(step); w.at(step).IsZero() && !reached.IsZero() {
+			line := line
+			line.Step, line.Reached = step, reached
+			if err := p.record(s.path, line); err != nil {
+				return err
+			}
+		}
+	}
+	if w.Verdict != "" {
+		return nil
+	}
+	if line.Verdict, line.Cause = p.situation(s.path).judge(*w, asked); line.Verdict == "" {
+		return nil
+	}
+	return p.record(s.path, line)
+}
+
+func (p *Probe) situation(path *path) situation {
+	return situation{Conditions: p.conditions, path: path, setback: p.setback, awake: p.awake}
+}

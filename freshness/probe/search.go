@@ -1,0 +1,57 @@
+package probe
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/page"
+)
+
+// tokenHeader carries a secret that is made at each start and goes nowhere but to our own listener.
+const tokenHeader = "Freshet-Probe"
+
+func newClient(dial func(context.Context) (net.Conn, error)) *http.Client {
+	return &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
+		DisableKeepAlives: true,
+	}}
+}
+
+// finds asks the public search route for a word. Whatever keeps the control page from being a hit, a visitor would meet too.
+func (p *Probe) finds(ctx context.Context, word, route string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page.ControlOrigin+"/api/v1/search?limit=100&q="+word, nil)
+	if err != nil {
+		return false
+	}
+	request.Header.Set(tokenHeader, p.token)
+	response, err := p.client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	type hit struct{ URL string }
+	var answer struct{ Hits []hit }
+	return json.NewDecoder(response.Body).Decode(&answer) == nil &&
+		slices.Contains(answer.Hits, hit{strings.TrimRight(p.opts.Config.PublicURL, "/") + route})
+}
+
+type askedKey struct{}
+
+// Recognize marks the requests that this probe has made, for Asked.
+func (p *Probe) Recognize(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get(tokenHeader)), []byte(p.token)) == 1 {
+			r = r.WithContext(context.WithValue(r.Context(), askedKey{}, true))
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Asked reports whether a request is the probe's, and so neither counted nor limited as a visitor's.
+func Asked(ctx context.Context) bool { return ctx.Value(askedKey{}) != nil }

@@ -1,0 +1,93 @@
+package probe
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"freshet/internal/journal"
+)
+
+// situation is all that a verdict depends on beside the word.
+type situation struct {
+	Conditions
+	path *path
+	// setback is the latest build's line, if it was not released.
+	setback journal.Release
+	awake   time.Time
+}
+
+const notRunning = "Freshet was not running for part of this word's time."
+
+// judge returns the verdict on a word that was searched for at the time asked, or none if it is too early to say.
+func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string) {
+	deadline := s.path.deadline(w)
+	// A word's chance ends with its promise or its time on the page, whichever is first.
+	end := deadline
+	if !w.replaced.IsZero() && w.replaced.Before(end) {
+		end = w.replaced
+	}
+	// It was not watched to the end if the probe woke up only then, or later.
+	unwatched := !s.awake.Before(end)
+	where, fault := s.stuck(w)
+	switch {
+	case !w.Searchable.IsZero() && !w.Searchable.After(deadline):
+		return journal.Kept, ""
+	case w.Searchable.IsZero() && asked.Before(end):
+		return "", ""
+	case unwatched:
+		return journal.Unmeasured, notRunning
+	case !w.Searchable.IsZero():
+		return journal.Missed, "It became searchable only after the promised time."
+	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline):
+		return "", "" // the version that holds it may yet go live
+	case fault:
+	case s.Version == "":
+		return journal.Unmeasured, "There was no version to search yet."
+	case !s.awake.Before(w.Published):
+		return journal.Unmeasured, notRunning // it may have gone up late, after the build that would have taken it
+	}
+	return journal.Missed, where
+}
+
+// stuck says where a word that is not searchable stands, and whether a fault keeps it there.
+// The words are public, and hold for the past as well as the present.
+func (s situation) stuck(w Word) (where string, fault bool) {
+	fast := s.path.name == journal.FastPath
+	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
+	switch {
+	case w.Found.IsZero() && s.Halted:
+		return "Not found: the crawler was halted by its audit, and fetches nothing until the operator resumes it.", true
+	case w.Found.IsZero():
+		return "Not found: no crawl run has fetched the page since it changed.", false
+	case needsBuild && s.Held:
+		return "Found, but releases are held after a rollback, until the operator builds again.", true
+	case needsBuild && s.Building:
+		return "Found, and a build is under way.", false
+	case needsBuild && s.setback.At.After(w.Found):
+		return explain(s.setback, w), true
+	case w.Indexed.IsZero() && fast:
+		return "Found, but the fast path is full, so the page waits for a build.", s.OverlayFull
+	case w.Indexed.IsZero():
+		return "Found, but no build has run since.", false
+	case s.Version == "":
+		return "Indexed, but no version is in service.", false
+	}
+	return "Indexed, but the search does not return the page.", false
+}
+
+// explain names the gates, but not their details, which may hold URLs and the operator's queries.
+func explain(build journal.Release, w Word) string {
+	reached := "Indexed"
+	if w.Indexed.IsZero() {
+		reached = "Found"
+	}
+	if build.Kind == journal.BuildFailed {
+		return fmt.Sprintf("%s, but the build of version %s failed.", reached, build.Version)
+	}
+	var gates []string
+	for _, v := range build.Failed() {
+		gates = append(gates, fmt.Sprintf("the “%s” gate", v.Gate))
+	}
+	return fmt.Sprintf("%s, but %s refused version %s, so it was not put in service.", reached, strings.Join(gates, " and "), build.Version)
+}

@@ -1,0 +1,132 @@
+package probe
+
+import (
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"freshet/internal/journal"
+)
+
+const (
+	// FastPromise is how soon a page on the fast path is searchable.
+	FastPromise = 15 * time.Minute
+	// maxWords holds a month of the default fast words, and bounds a quicker schedule's.
+	maxWords = 1000
+)
+
+// Word is a control word and how far it has come. A step that it has not taken is zero.
+type Word struct {
+	Text      string
+	Published time.Time
+	Steps
+	// Verdict is empty until it is known. Cause says why a word was missed or not measured.
+	Verdict journal.ProbeVerdict
+	Cause   string
+
+	// replaced is when the next word went up, and revision that of the stored page which held this one.
+	replaced time.Time
+	revision uint64
+}
+
+// Steps are the times of the steps that Freshet takes.
+type Steps struct{ Found, Indexed, Searchable time.Time }
+
+func (s *Steps) at(step journal.StepName) *time.Time {
+	switch step {
+	case journal.Found:
+		return &s.Found
+	case journal.Indexed:
+		return &s.Indexed
+	default:
+		return &s.Searchable
+	}
+}
+
+// Took returns the time from published to searchable, or 0 if the word has not come that far.
+func (w Word) Took() time.Duration {
+	if w.Searchable.IsZero() {
+		return 0
+	}
+	return w.Searchable.Sub(w.Published)
+}
+
+// newWord returns one of 5×10¹¹ words that can be said aloud. Its letters spell little that would give offence.
+func newWord() string {
+	const length = 13
+	sounds := [2]string{"bdhklmnrstvw", "aeiou"}
+	word := make([]byte, length)
+	_, _ = rand.Read(word) // it cannot fail
+	for i, random := range word {
+		word[i] = sounds[i%2][int(random)%len(sounds[i%2])]
+	}
+	return string(word)
+}
+
+// path is one control page with its words, oldest first.
+type path struct {
+	name     journal.ProbePath
+	route    string
+	schedule cron.Schedule
+	zone     *time.Location
+	words    []Word
+}
+
+func (p *path) current() Word {
+	if len(p.words) == 0 {
+		return Word{}
+	}
+	return p.words[len(p.words)-1]
+}
+
+func (p *path) find(text string) *Word {
+	for i := range slices.Backward(p.words) {
+		if p.words[i].Text == text {
+			return &p.words[i]
+		}
+	}
+	return nil
+}
+
+// next is when the current word is to be replaced.
+func (p *path) next() time.Time { return p.schedule.Next(p.current().Published) }
+
+// due is also true of a word from the future, which a clock that was set back would leave up for too long.
+func (p *path) due(now time.Time) bool {
+	return len(p.words) == 0 || !now.Before(p.next()) || p.current().Published.After(now.Add(time.Minute))
+}
+
+// deadline is the end of a word's promise.
+func (p *path) deadline(w Word) time.Time {
+	if p.name == journal.FastPath {
+		return w.Published.Add(FastPromise)
+	}
+	year, month, day := w.Published.In(p.zone).Date()
+	return time.Date(year, month, day+2, 0, 0, 0, 0, p.zone)
+}
+
+// note takes in a line of the journal, a new one or one from before a restart.
+func (p *path) note(line journal.Probe) {
+	if line.Path != p.name {
+		return
+	}
+	if line.Step == "" && line.Verdict == "" {
+		p.putUp(Word{Text: line.Word, Published: line.Published})
+	} else if w := p.find(line.Word); w != nil && line.Step != "" {
+		*w.at(line.Step) = line.Reached
+	} else if w != nil {
+		w.Verdict, w.Cause = line.Verdict, line.Cause
+	}
+}
+
+func (p *path) putUp(w Word) {
+	if len(p.words) > 0 {
+		p.words[len(p.words)-1].replaced = w.Published
+	}
+	p.words = append(p.words, w)
+	for len(p.words) > maxWords || (p.words[0].Verdict != "" && p.words[0].Published.Before(w.Published.AddDate(0, 0, -Days))) {
+		p.words = p.words[1:]
+	}
+}
