@@ -112,6 +112,8 @@ func (c *Crawler) vet(ctx context.Context, a *Addition) (err error) {
 		}
 	}
 	switch {
+	case page.BuiltIn(a.URL):
+		return errBuiltIn
 	case a.Budget < 0:
 		return fmt.Errorf("%s: the budget is %d; give a number of pages", a.URL, a.Budget)
 	case slices.ContainsFunc(slices.Concat(a.Include, a.Exclude), func(p string) bool { return strings.TrimSpace(p) == "" }):

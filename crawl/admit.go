@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"freshet/crawl/internal/frontier"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -35,7 +36,7 @@ func (c *Crawler) refund(tx *store.Tx, e frontier.Entry) error {
 // admit enters a URL that is not known yet and makes it due. It reports whether it did.
 func (c *Crawler) admit(tx *store.Tx, e frontier.Entry) (bool, error) {
 	s, followed := c.sources.get(e.Source)
-	if !followed || frontier.Has(tx, e.URL) {
+	if !followed || frontier.Has(tx, e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) {
 		return false, nil
 	}
 	// The target of a redirect or a canonical link takes the place of a page that is paid for.

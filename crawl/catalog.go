@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -145,8 +146,9 @@ func (c *catalog) pick(urls func() []string) (picked []source) {
 	return picked
 }
 
+// all returns the operator's sources.
 func (c *catalog) all() []source {
-	return c.pick(func() []string { return slices.Sorted(maps.Keys(c.byURL)) })
+	return c.pick(func() []string { return slices.DeleteFunc(slices.Sorted(maps.Keys(c.byURL)), page.BuiltIn) })
 }
 
 func (c *catalog) aggregated() []source {

@@ -39,6 +39,8 @@ type Crawler struct {
 	readers chan struct{}
 	// running holds a token for the length of a run.
 	running chan struct{}
+	// followsSelf is set while a daemon serves the control pages.
+	followsSelf bool
 
 	// auditMu orders audits, halts and the opening of the fetcher.
 	auditMu sync.Mutex

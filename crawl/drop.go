@@ -51,6 +51,9 @@ func (c *Crawler) meant(typed string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
+	if page.BuiltIn(url) {
+		return source{}, errBuiltIn
+	}
 	spellings := []string{url, url + "/", strings.TrimSuffix(url, "/")}
 	if plain, ok := strings.CutPrefix(url, "https://"); ok && !strings.Contains(typed, "://") {
 		spellings = append(spellings, "http://"+plain, "http://"+plain+"/")

@@ -39,10 +39,10 @@ func (v *visit) readPage(ctx context.Context) (outcome, error) {
 		return nil, err
 	}
 	doc.Published = cmp.Or(v.entry.Published, doc.Published)
-	prepared, err := store.Prepare(page.Page{
+	prepared, err := store.Prepare(markControl(page.Page{
 		URL: v.entry.URL, Content: doc.Content, Source: v.source.URL, Feed: v.entry.Feed, Route: v.entry.Route,
 		Backlog: v.entry.Backlog, Found: v.entry.Found, Seen: v.now,
-	})
+	}))
 	if err != nil {
 		return v.exclude(err.Error(), ""), nil
 	}
@@ -97,6 +97,9 @@ func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prep
 		path = store.Fast
 	}
 	result, err := tx.Put(prepared, path)
+	if page.BuiltIn(e.URL) {
+		return false, err
+	}
 	switch result {
 	case store.Added:
 		v.added.Add(1)

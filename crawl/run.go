@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/journal"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/words"
 )
@@ -207,6 +208,9 @@ func remind(ctx context.Context, after time.Duration, rested chan<- string, orig
 func (r *run) due() (counts map[string]int, err error) {
 	err = r.store.View(func(tx *store.Tx) (err error) {
 		counts, err = frontier.Count(tx, r.started)
+		if !r.followsSelf {
+			delete(counts, page.ControlOrigin)
+		}
 		return err
 	})
 	return counts, err

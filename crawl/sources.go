@@ -36,7 +36,7 @@ type Feed struct {
 	URL string `json:"url"`
 	// Covered says that an aggregated feed is polled in its place.
 	Covered bool `json:"covered,omitempty"`
-	// Slow says why a trusted feed cannot be polled at every run.
+	// Slow says why a trusted feed cannot meet 15 minutes.
 	Slow    string `json:"slow,omitempty"`
 	Problem string `json:"problem,omitempty"`
 }
@@ -103,26 +103,12 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 		if !e.Start {
 			f.Problem = e.Problem
 		}
-		if s.Trusted && e.Poll != nil {
-			f.Slow = slowness(*e.Poll)
+		if s.Trusted && err == nil {
+			f.Slow, err = c.slowness(tx, e)
 		}
 		d.Feeds = append(d.Feeds, f)
 	}
 	return d, cmp.Or(err, failed)
-}
-
-// slowness says which of a feed's own hints keep it from being polled every ten minutes.
-func slowness(poll frontier.Poll) string {
-	const run = 10 * time.Minute
-	switch hints := poll.Hints; {
-	case hints.MinInterval >= run:
-		return fmt.Sprintf("its ttl or update period asks for %s between polls", hints.MinInterval)
-	case poll.Lifetime >= run:
-		return fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", poll.Lifetime)
-	case len(hints.SkipHours)+len(hints.SkipDays) > 0:
-		return "it asks not to be polled at certain hours or on certain days"
-	}
-	return ""
 }
 
 func (c *Crawler) advise(feeds []frontier.Entry) (advice []string) {
