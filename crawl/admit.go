@@ -12,6 +12,11 @@ import (
 // spending counts the pages that each source has been given, fetched or not.
 var spending = store.NewTable[int]("crawl.spending")
 
+// sitemapCounts counts each source's sitemaps, which maxSitemaps bounds as the protocol bounds one index.
+var sitemapCounts = store.NewTable[int]("crawl.sitemaps")
+
+const maxSitemaps = 50_000
+
 func (c *Crawler) budget(s source) int { return cmp.Or(s.Budget, c.opts.Config.Crawl.PageBudget) }
 
 // spend counts one more page for a source, unless its budget is used up.
@@ -42,6 +47,12 @@ func (c *Crawler) admit(tx *store.Tx, e frontier.Entry) (bool, error) {
 	// The target of a redirect or a canonical link takes the place of a page that is paid for.
 	if e.Kind == frontier.Page && e.Hops == 0 {
 		if ok, err := c.spend(tx, s); !ok {
+			return false, err
+		}
+	}
+	if e.Kind == frontier.Sitemap {
+		count, _, err := sitemapCounts.Get(tx, s.URL)
+		if err = cmp.Or(err, sitemapCounts.Put(tx, s.URL, count+1)); err != nil || count >= maxSitemaps {
 			return false, err
 		}
 	}

@@ -76,7 +76,11 @@ func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 				fetcher := must(r.crawler.door())
 				c.pacer.real = fetcher.Turns
 				fetcher.Turns = c.pacer
-				if _, err := r.crawler.Run(t.Context(), RunOptions{}); !errors.Is(err, ErrHalted) {
+				_, err := r.crawler.Run(t.Context(), RunOptions{})
+				if c.want == journal.RetryAfterViolation && err == nil { // a run leaves a paused host without asking the pacer
+					_, err = r.crawler.Run(t.Context(), RunOptions{})
+				}
+				if !errors.Is(err, ErrHalted) {
 					t.Fatalf("the run ended with %v", err)
 				}
 				r.wantHalt(c.want)

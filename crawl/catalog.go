@@ -23,6 +23,8 @@ type source struct {
 	Location string `json:"location"`
 	// Scopes are the folders of a site, the current one last.
 	Scopes []string `json:"scopes"`
+	// Feed is the main feed that a site's start page last named.
+	Feed string `json:"feed,omitempty"`
 	// Problem says what went wrong on the last visit to Location.
 	Problem string `json:"problem,omitempty"`
 	// Full says that a page has been left out for the budget's sake.

@@ -5,7 +5,6 @@ package crawl
 import (
 	"fmt"
 	"net/netip"
-	"strings"
 	"sync"
 	"time"
 
@@ -67,12 +66,7 @@ func New(opts Options) (*Crawler, error) {
 
 // UserAgent returns the name under which requests are made.
 func (c *Crawler) UserAgent() string {
-	bot := c.opts.Config.Bot
-	comment := "+" + strings.TrimSuffix(c.opts.PublicURL, "/") + "/bot"
-	if bot.Contact != "" {
-		comment += "; " + bot.Contact
-	}
-	return fmt.Sprintf("%s/%s (%s)", bot.Name, c.opts.Version, comment)
+	return c.opts.Config.Bot.UserAgent(c.opts.Version, c.opts.PublicURL)
 }
 
 // door returns the one fetcher, which is opened on first use because it reads the latest run's journal.

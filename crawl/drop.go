@@ -39,10 +39,23 @@ func (c *Crawler) Drop(typed string) (Dropped, error) {
 	pages, err := c.store.DropSource(s.URL)
 	if err == nil {
 		err = c.write(func(tx *store.Tx) error {
-			return cmp.Or(c.sources.delete(tx, s.URL), spending.Delete(tx, s.URL), c.uncover(tx))
+			return cmp.Or(c.sources.delete(tx, s.URL), spending.Delete(tx, s.URL), sitemapCounts.Delete(tx, s.URL),
+				c.uncover(tx), c.replant(tx), c.forgetTroubles(tx))
 		})
 	}
 	return Dropped{s.URL, pages}, explainFullDisk(err)
+}
+
+// replant starts those sources afresh that had redirected to a dropped one.
+func (c *Crawler) replant(tx *store.Tx) error {
+	for _, s := range c.sources.all() {
+		if !frontier.Has(tx, s.Location) {
+			if err := c.plant(tx, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // meant returns the source that a person means, who may have left out the scheme or the last slash.

@@ -172,6 +172,14 @@ func TestASiteAdoptsItsMainFeedOnly(t *testing.T) {
 		for _, url := range minor {
 			r.wantCount(url, 0)
 		}
+
+		renamed := s.feed("/blog/feed/?v=2", "", inside)
+		s.pageWith("/blog/", alternate("RSS", renamed))
+		r.runAll()
+		polls := r.count(main)
+		r.runAll()
+		r.wantCount(main, polls)
+		r.wantCount(renamed, 2)
 	})
 }
 

@@ -181,14 +181,22 @@ func (v *visit) newLinks(doc extract.Document) (links []frontier.Entry, err erro
 	return links, err
 }
 
-// adoptFeed follows the main feed that a site's start page names.
+// adoptFeed follows the main feed that a site's start page names, in place of the one that it named before.
 func (v *visit) adoptFeed(tx *store.Tx, feeds []extract.FeedLink) error {
-	for _, link := range feeds {
-		if v.entry.Start && !scope.MinorFeed(v.entry.URL, link.URL, link.Title) {
-			return v.adopt(tx, link.URL, frontier.Feed, false)
+	i := slices.IndexFunc(feeds, func(link extract.FeedLink) bool { return !scope.MinorFeed(v.entry.URL, link.URL, link.Title) })
+	if i < 0 || !v.entry.Start {
+		return nil
+	}
+	if url := feeds[i].URL; url != v.source.Feed {
+		old, known, err := frontier.Get(tx, v.source.Feed)
+		if known && old.Source == v.source.URL && old.Kind == frontier.Feed && !old.Start {
+			err = frontier.Delete(tx, old)
+		}
+		if err := cmp.Or(err, v.sources.amend(tx, v.source.URL, func(s *source) { s.Feed = url })); err != nil {
+			return err
 		}
 	}
-	return nil
+	return v.adopt(tx, feeds[i].URL, frontier.Feed, false)
 }
 
 // adoptSitemaps follows the sitemaps that a site's robots.txt and start page name.

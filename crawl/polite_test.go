@@ -160,6 +160,13 @@ func TestTooManyRequestsPausesTheWholeHostAcrossRestarts(t *testing.T) {
 	}
 }
 
+func TestAPauseIsReportedEvenWhenNothingElseIsDue(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		r.add(r.site("a.test").answer("/", http.StatusTooManyRequests))
+		wantProblem(t, r.run().Problems, "http://a.test is paused until 2000-01-01 00:01:01 UTC", "429")
+	})
+}
+
 func TestRepeatedRefusalsBackOffFurther(t *testing.T) {
 	for _, status := range []int{429, 403, 500} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {

@@ -58,6 +58,21 @@ func (c *Crawler) endTrouble(origin string, visited bool) error {
 	return c.write(func(tx *store.Tx) error { return troubles.Delete(tx, origin) })
 }
 
+// forgetTroubles forgets those of origins with no source. One that still matters is noted again by the next run.
+func (c *Crawler) forgetTroubles(tx *store.Tx) error {
+	var origins []string
+	err := troubles.Scan(tx, "", func(origin string, _ trouble) bool {
+		if len(c.sources.at(origin)) == 0 {
+			origins = append(origins, origin)
+		}
+		return true
+	})
+	for i := 0; i < len(origins) && err == nil; i++ {
+		err = troubles.Delete(tx, origins[i])
+	}
+	return err
+}
+
 // explain puts a trouble in words, or returns "" if it is over.
 func (c *Crawler) explain(origin string, t trouble) string {
 	format := func(at time.Time) string {

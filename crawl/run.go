@@ -67,6 +67,8 @@ type run struct {
 	started, until          time.Time
 	added, changed, removed atomic.Int64
 	late                    atomic.Bool
+	// refusal is the first of the run by the address guard.
+	refusal atomic.Pointer[string]
 }
 
 // Run visits whatever is due, then audits its requests. A second caller waits for its turn, within its own time.
@@ -121,6 +123,9 @@ func (c *Crawler) crawl(ctx context.Context, opts RunOptions) (Summary, error) {
 	})
 	problems, needsContact, listed := c.problems()
 	summary.Problems, summary.NeedsContact = append(problems, report.Damage...), needsContact
+	if refusal := r.refusal.Load(); refusal != nil {
+		summary.Problems = append(summary.Problems, *refusal)
+	}
 	return summary, cmp.Or(err, failure, recorded, listed)
 }
 

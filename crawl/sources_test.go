@@ -95,7 +95,7 @@ func TestStrangersCannotAimUsAtPrivateAddresses(t *testing.T) {
 		if hits := append(r.seen(inner.url), r.seen(own.url+"/admin")...); len(hits) > 0 {
 			t.Errorf("asked for %v", hits)
 		}
-		if all := strings.Join(problems, "\n"); len(problems) != 3 || strings.Count(all, "private address 10.0.0.7") != 3 {
+		if all := strings.Join(problems, "\n"); len(problems) != 4 || strings.Count(all, "private address 10.0.0.") != 4 {
 			t.Errorf("problems:\n%s", all)
 		}
 
@@ -157,6 +157,21 @@ func TestPublicSitesWaitForAContact(t *testing.T) {
 		r.restart()
 		r.run()
 		r.wantStored(a, b)
+	})
+}
+
+func TestDroppingASourceEndsItsProblemAndRestartsOneThatLedToIt(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		target := s.page("/new/")
+		r.add("http://typo.test/", target, s.answer("/old/", 301, "Location", target))
+		r.run()
+		must(r.crawler.Drop("typo.test"))
+		must(r.crawler.Drop(target))
+		if got := r.run(); got.Problems != nil {
+			t.Error(got.Problems)
+		}
+		r.wantStored(target)
 	})
 }
 

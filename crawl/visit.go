@@ -46,10 +46,15 @@ func (l *lane) visit(ctx context.Context, entry frontier.Entry) error {
 	if err == nil {
 		err = l.write(func(tx *store.Tx) error { return v.record(tx, result) })
 	}
-	if err := cmp.Or(l.sweep(), err); err != nil || !v.response.Failing {
+	switch err = cmp.Or(l.sweep(), err); {
+	case err != nil || weburl.Origin(v.response.URL) != l.origin:
 		return err
+	case v.response.Failing:
+		return &fetch.UnreachableError{Origin: l.origin, Cause: "one request after another fails, the last for " + entry.URL + v.lastAnswer()}
+	case v.response.Paused != nil:
+		return v.response.Paused
 	}
-	return &fetch.UnreachableError{Origin: l.origin, Cause: "one request after another fails, the last for " + entry.URL + v.lastAnswer()}
+	return nil
 }
 
 func (v *visit) lastAnswer() string {
@@ -133,7 +138,13 @@ func (v *visit) failure(err error) (outcome, error) {
 		return v.forbidden(forbidden.Rule), nil
 	}
 	if refused, ok := errors.AsType[*guard.RefusedError](err); ok {
+		if !v.entry.Start {
+			v.refusal.CompareAndSwap(nil, new(v.entry.URL+" and any like it are left out: "+explainRefusal(refused)))
+		}
 		return v.setback(explainRefusal(refused)), nil
+	}
+	if errors.Is(err, fetch.ErrNoContact) && v.sources.access(v.origin).Private {
+		return v.setback("it redirects to a public site, and " + noContact), nil
 	}
 	if failed, ok := errors.AsType[*fetch.FailedError](err); ok {
 		if failed.Refused {
@@ -175,6 +186,7 @@ func (v *visit) read(ctx context.Context) (outcome, error) {
 		kind = frontier.Page
 	}
 	if kind == frontier.Page && v.response.URL != v.entry.URL {
+		v.entry.Kind = kind // from now on its redirect is not followed within the visit
 		return v.redirect(v.response.URL, false), nil
 	}
 	if err := v.recognize(kind); err != nil {
@@ -196,8 +208,11 @@ func (v *visit) recognize(kind frontier.Kind) error {
 		return nil
 	}
 	v.source.Kind = kind
-	err := v.write(func(tx *store.Tx) error {
-		return v.sources.amend(tx, v.source.URL, func(s *source) { s.Kind = kind })
+	err := v.write(func(tx *store.Tx) (err error) {
+		if kind != frontier.Page { // it was counted as one
+			err = v.refund(tx, v.entry)
+		}
+		return cmp.Or(err, v.sources.amend(tx, v.source.URL, func(s *source) { s.Kind = kind }))
 	})
 	if err != nil || kind != frontier.Page {
 		return err

@@ -97,8 +97,10 @@ type Response struct {
 	Body    []byte
 	// Rule is the line of robots.txt that allowed the request, if one did.
 	Rule string
-	// Paused and Failing say that the host is now resting, or has failed many times in a row.
-	Paused, Failing bool
+	// Paused is set if the response has earned its host a pause too long to wait for.
+	Paused *pace.PausedError
+	// Failing says that the host has failed many times in a row.
+	Failing bool
 }
 
 // The reasons, beside the error types, for which no request is made.
@@ -255,7 +257,7 @@ func (f *Fetcher) end(ctx context.Context, sent journal.Request, response *Respo
 	// What we broke off ourselves says nothing about the site.
 	if failure == nil || (ctx.Err() == nil && !errors.Is(failure, errAgain)) {
 		done.Pause, response.Failing = f.pacer.Penalty(done)
-		response.Paused = done.Pause > 0
+		response.Paused = pace.PausedBy(done)
 		if done.RobotsFor != "" {
 			done.Robots = f.readRobots(done.RobotsFor, *response, failure)
 		}
@@ -264,7 +266,7 @@ func (f *Fetcher) end(ctx context.Context, sent journal.Request, response *Respo
 		f.pacer.Note(done) // the pause holds even so
 		return err
 	}
-	if response.Paused {
+	if done.Pause > 0 {
 		return f.opts.Journal.Sync()
 	}
 	return nil

@@ -28,9 +28,10 @@ const (
 // robotsFile is the last reading of an origin's robots.txt. Its times are steady.
 type robotsFile struct {
 	journal.Robots
-	Read     time.Time `json:"read"`
-	Expires  time.Time `json:"expires"`
-	Failures int       `json:"failures,omitempty"`
+	Read     time.Time     `json:"read"`
+	Expires  time.Time     `json:"expires"`
+	Skew     time.Duration `json:"skew_ns,omitempty"`
+	Failures int           `json:"failures,omitempty"`
 
 	rules *Rules // parsed on first use
 }
@@ -81,7 +82,8 @@ func (f *Fetcher) crawlDelay(host string) time.Duration {
 }
 
 func (f *Fetcher) current(file robotsFile) bool {
-	return file.Read.After(f.stale) && f.clock.Now().Before(file.Expires)
+	now := f.clock.Read() // the wall clock counts too, because the steady one stands still while a machine sleeps
+	return file.Read.After(f.stale) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
 }
 
 // permit returns the rule by which a request may be sent now, or why it may not.
@@ -207,6 +209,6 @@ func (f *Fetcher) noteRobots(line journal.Request) {
 	default:
 		file = robotsFile{Robots: reading}
 	}
-	file.Read, file.Expires = line.Steady(), line.Steady().Add(lifetime)
+	file.Read, file.Expires, file.Skew = line.Steady(), line.Steady().Add(lifetime), line.Skew
 	f.robots.Set(line.RobotsFor, file)
 }

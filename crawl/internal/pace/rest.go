@@ -1,7 +1,6 @@
 package pace
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -90,6 +89,21 @@ func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing
 	return 0, false
 }
 
+// PausedBy returns the pause in a line if it is too long to wait for, or else nil.
+func PausedBy(done journal.Request) *PausedError {
+	if done.Pause <= holdPatience {
+		return nil
+	}
+	return &PausedError{weburl.Host(done.URL), done.At.Add(done.Pause), why(done)}
+}
+
+func why(done journal.Request) string {
+	if done.Status == 0 {
+		return "it keeps failing: " + done.Error
+	}
+	return fmt.Sprintf("it answered %d %s", done.Status, http.StatusText(done.Status))
+}
+
 // Note learns from a line of the request journal, a new one or one from before a restart.
 func (p *Pacer) Note(line journal.Request) {
 	p.mu.Lock()
@@ -115,7 +129,7 @@ func (p *Pacer) Note(line journal.Request) {
 		host.Limits, host.Failures = 0, 0
 	}
 	if until := at.Add(line.Pause); line.Pause > 0 && until.After(host.Hold) {
-		host.Hold, host.Why = until, cmp.Or(line.Error, fmt.Sprintf("it answered %d %s", line.Status, http.StatusText(line.Status)))
+		host.Hold, host.Why = until, why(line)
 	}
 	p.rests.Set(key, host)
 }

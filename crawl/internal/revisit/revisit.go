@@ -2,6 +2,7 @@
 package revisit
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -21,10 +22,13 @@ type History struct {
 	Changes float32 `json:"changes,omitempty"`
 }
 
+// days gives a new page one day of history, so that it is visited again after a day.
+func (h History) days() float32 { return cmp.Or(h.Days, 1) }
+
 // After returns the history with one more visit, made so long after the last.
 func (h History) After(elapsed time.Duration, changed bool) History {
 	const memory = 0.8
-	h.Days, h.Changes = h.Days*memory+float32(max(elapsed, 0).Hours()/24), h.Changes*memory
+	h.Days, h.Changes = h.days()*memory+float32(max(elapsed, 0).Hours()/24), h.Changes*memory
 	if changed {
 		h.Changes++
 	}
@@ -32,9 +36,9 @@ func (h History) After(elapsed time.Duration, changed bool) History {
 }
 
 // Interval is half the estimated time between changes: a visit sees only one of several, so the estimate runs long.
-// Half a change in a day is added to what was seen, so a new page is visited after a day.
+// Half a change is added to those seen, or a page that has shown none would never be visited.
 func (h History) Interval() time.Duration {
-	days := float64(h.Days+1) / float64(h.Changes+0.5) / 2
+	days := float64(h.days()) / float64(h.Changes+0.5) / 2
 	return max(MinPage, time.Duration(min(days*float64(Day), float64(MaxPage))))
 }
 

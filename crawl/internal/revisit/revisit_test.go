@@ -12,8 +12,8 @@ func TestAPagesIntervalRunsToItsBounds(t *testing.T) {
 		for range 100 {
 			h = h.After(h.Interval(), changed)
 		}
-		if got := h.Interval(); got < want || got > 4*want {
-			t.Errorf("changed at every visit %v: %s, want about %s", changed, got, want)
+		if got := h.Interval(); got != want {
+			t.Errorf("changed at every visit %v: %s, want %s", changed, got, want)
 		}
 	}
 }
