@@ -16,7 +16,8 @@ func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
 	doc := v.doc(f.Ref)
 	hit = Hit{
 		URL: doc.URL, Title: doc.Title, Site: siteOf(doc), Lang: doc.Lang, Type: doc.Type,
-		Published: doc.Published, Seen: doc.Seen, Score: float64(f.Score * f.discount), MoreFromSite: f.moreFromSite,
+		Published: doc.Published, Seen: doc.Seen, Searchable: doc.Searchable,
+		Score: float64(f.Score * f.discount), MoreFromSite: f.moreFromSite,
 	}
 	if f.partial {
 		for _, span := range plan.Missing(f.Ref) {
@@ -40,8 +41,8 @@ func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
 		return hit, nil
 	}
 	text, err := passage.Text()
-	// The title stands above the snippet already.
-	if rest, ok := strings.CutPrefix(text, doc.Title+"\n"); ok && strings.TrimSpace(rest) != "" {
+	// The title stands above the snippet already, perhaps with the site's name after it.
+	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(doc.Title, line) && strings.TrimSpace(rest) != "" {
 		text = rest
 	}
 	limit := snippet.Length

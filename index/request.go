@@ -22,6 +22,8 @@ type Sort string
 const (
 	ByRelevance Sort = ""
 	ByDate      Sort = "date" // newest publication date first, undated pages last
+	// ByNews puts first the pages that most recently became searchable. It lists full matches only, and no control pages.
+	ByNews Sort = "news"
 )
 
 // Request is one search.
@@ -68,7 +70,9 @@ type Hit struct {
 	Type      page.Type `json:"type"`
 	Published time.Time `json:"published,omitzero"`
 	Seen      time.Time `json:"seen,omitzero"`
-	Score     float64   `json:"score"`
+	// Searchable is when the page first became so.
+	Searchable time.Time `json:"searchable,omitzero"`
+	Score      float64   `json:"score"`
 	// Missing lists the query's words that a partial match lacks.
 	Missing []string `json:"missing,omitempty"`
 	// MoreFromSite is set where Spread moved further hits of this site down.

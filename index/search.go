@@ -23,6 +23,8 @@ const (
 	maxDuration = 10 * time.Second
 )
 
+var orders = map[Sort]rank.Order{ByRelevance: rank.ByScore, ByDate: rank.ByPublished, ByNews: rank.BySearchable}
+
 // found is a hit before it is dressed for the result.
 type found struct {
 	rank.Hit
@@ -52,12 +54,16 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	shelves := v.shelves
+	if r.Sort != ByNews {
+		shelves = v.withControls(q)
+	}
+	plan, err := rank.NewPlan(ctx, shelves, q)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Hits: []Hit{}}
-	tiers, err := v.count(ctx, plan, r.Counts, &result)
+	tiers, err := v.count(ctx, plan, r, &result)
 	if err != nil {
 		return Result{}, err
 	}
@@ -72,6 +78,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 		}
 		result.Hits = append(result.Hits, hit)
 	}
+	// A caller that shows no snippets shows no correction beside hits either.
 	if !r.NoSnippets || result.Total == 0 {
 		result.Correction, err = v.correct(ctx, r.Query, plan.Unknown())
 	}
@@ -87,8 +94,8 @@ func (r Request) parse() (query.All, error) {
 		return nil, &LimitError{"offset must not be negative"}
 	case r.Offset > MaxDepth-r.Limit:
 		return nil, &LimitError{fmt.Sprintf("only the first %d results can be shown; narrow the search", MaxDepth)}
-	case r.Sort != ByRelevance && r.Sort != ByDate:
-		return nil, &LimitError{fmt.Sprintf("sort must be empty or %q", ByDate)}
+	case r.Sort != ByRelevance && r.Sort != ByDate && r.Sort != ByNews:
+		return nil, &LimitError{fmt.Sprintf("sort must be empty, %q or %q", ByDate, ByNews)}
 	}
 	q, err := query.Parse(r.Query)
 	if err != nil || r.Filter == "" {
@@ -104,9 +111,9 @@ func (r Request) parse() (query.All, error) {
 }
 
 // count fills in the result's total and counts. It returns the full matches, and the partial ones if those are few.
-func (v *view) count(ctx context.Context, plan *rank.Plan, wantCounts bool, result *Result) ([]*rank.Matches, error) {
+func (v *view) count(ctx context.Context, plan *rank.Plan, r Request, result *Result) ([]*rank.Matches, error) {
 	enough, visit := exactTotal, (func(rank.Ref))(nil)
-	if wantCounts {
+	if r.Counts {
 		tally := newTally()
 		enough, visit = math.MaxInt, func(ref rank.Ref) { tally.add(v.doc(ref)) }
 		defer func() { result.Counts = new(tally.counts()) }()
@@ -118,7 +125,7 @@ func (v *view) count(ctx context.Context, plan *rank.Plan, wantCounts bool, resu
 			return nil, err
 		}
 		result.Total, result.TotalIsLowerBound = result.Total+n, !exact
-		if i == 0 && n < few {
+		if i == 0 && n < few && r.Sort != ByNews {
 			tiers = append(tiers, tiers[0].Partial())
 		}
 	}
@@ -134,8 +141,8 @@ func (v *view) top(ctx context.Context, tiers []*rank.Matches, r Request) ([]fou
 			break
 		}
 		var hits []found
-		spread := spreader{done: !r.Spread || r.Sort == ByDate || !v.hasSeveralSites()}
-		for hit, err := range matches.Ranked(ctx, r.Sort == ByDate) {
+		spread := spreader{done: !r.Spread || r.Sort != ByRelevance || !v.hasSeveralSites()}
+		for hit, err := range matches.Ranked(ctx, orders[r.Sort]) {
 			if err != nil {
 				return nil, err
 			}

@@ -95,24 +95,28 @@ func (s *Searcher) read(work func(*view) error) (err error) {
 	return err
 }
 
-// Summary counts the pages now showing, duplicates included.
+// Summary counts the pages now showing: duplicates too, but not control pages.
 func (s *Searcher) Summary() Summary { return s.view().summary() }
 
-// URLs yields every page now showing, duplicates included.
+// URLs yields every page now showing, duplicates and control pages included.
 func (s *Searcher) URLs() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, doc := range s.view().showing() {
-			if !yield(doc.URL) {
-				return
+		v := s.view()
+		for i, available := range v.available {
+			for doc := range available.EachSet() {
+				if !yield(v.shelves[i].Docs[doc].URL) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// Holds returns the revision of a page that is now showing.
+// Holds returns the revision of a page that URLs would yield.
 func (s *Searcher) Holds(url string) (revision uint64, ok bool) {
-	for _, shelf := range s.view().shelves {
-		if doc, ok := shelf.Find(url); ok && shelf.Showing.Test(uint(doc)) {
+	v := s.view()
+	for i, shelf := range v.shelves {
+		if doc, ok := shelf.Find(url); ok && v.available[i].Test(uint(doc)) {
 			return shelf.Docs[doc].Revision, true
 		}
 	}

@@ -70,6 +70,9 @@ func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) err
 			_, err := w.Write(b.packed)
 			return err
 		}
+		if p.Control {
+			p.Links = nil
+		}
 		b.plain = appendLinks(b.plain[:0], p.Links)
 		if err := put(&e.links); err != nil {
 			return err

@@ -19,8 +19,8 @@ const (
 	maxTried = 24
 )
 
-// Suggest returns queries that go on from what was typed: first the titles of pages that it
-// begins, then completions of its last word. Each finds a page that is now showing.
+// Suggest returns queries that go on from what was typed: first completions of its last word,
+// then titles that hold its words. Each finds a page that is now showing.
 func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
@@ -62,14 +62,15 @@ func (v *view) suggest(ctx context.Context, typed string, list *suggestions) err
 			return err
 		}
 	}
-	// Titles get half the places, or all that completions leave.
-	titles := suggestions{limit: max((list.limit+1)/2, list.limit-len(completed))}
-	for _, text := range append([]string{typed}, completed...) {
+	titles := suggestions{limit: list.limit}
+	for _, text := range append([]string{typed}, completed[:min(len(completed), 3)]...) {
 		if err := v.suggestTitles(ctx, text, &titles); err != nil {
 			return err
 		}
 	}
-	for _, text := range slices.Concat(titles.texts, completed) {
+	// Completions get half the places, or all that the titles leave.
+	first := min(len(completed), max((list.limit+1)/2, list.limit-len(titles.texts)))
+	for _, text := range slices.Concat(completed[:first], titles.texts, completed[first:]) {
 		list.add(text)
 	}
 	return nil
@@ -127,7 +128,7 @@ func (v *view) countFull(ctx context.Context, text string) (int, error) {
 func (v *view) suggestTitles(ctx context.Context, text string, titles *suggestions) error {
 	const maxPages = 30
 	q, err := query.Parse(text)
-	if err != nil || titles.full() {
+	if err != nil || titles.full() || !isPlain(text) { // a title in its place would drop the operators
 		return err
 	}
 	var forms []string
@@ -140,7 +141,7 @@ func (v *view) suggestTitles(ctx context.Context, text string, titles *suggestio
 		return err
 	}
 	pages := 0
-	for hit, err := range plan.Full().Ranked(ctx, false) {
+	for hit, err := range plan.Full().Ranked(ctx, rank.ByScore) {
 		if pages++; err != nil || pages > maxPages || titles.full() {
 			return err
 		}

@@ -27,8 +27,10 @@ func wholeLayer(p *part.Part) layer { return layer{Part: p, standing: p.NewSet()
 
 // view is the pages showing at one time. It never changes, so a search sees all of a change or none of it.
 type view struct {
-	layers  []layer // the version first
-	shelves []rank.Shelf
+	layers []layer // the version first
+	// available holds each layer's pages that are neither overruled nor expired. The shelves show all but the control pages.
+	available []*bitset.BitSet
+	shelves   []rank.Shelf
 	// expires is when the next page becomes unavailable, or zero.
 	expires time.Time
 	summary func() Summary
@@ -49,6 +51,12 @@ func newView(layers []layer, cache *part.Cache, now time.Time) *view {
 				v.expires = end
 			}
 		}
+		v.available = append(v.available, showing.Clone())
+		for _, docs := range l.Controls {
+			for _, doc := range docs {
+				showing.Clear(doc)
+			}
+		}
 		v.shelves = append(v.shelves, rank.Shelf{Reader: part.Reader{Part: l.Part, Averages: totals.Averages(), Cache: cache}, Showing: showing})
 	}
 	v.summary = sync.OnceValue(func() (summary Summary) {
@@ -64,6 +72,21 @@ func newView(layers []layer, cache *part.Cache, now time.Time) *view {
 		return summary
 	})
 	return v
+}
+
+// withControls returns the shelves, showing also the control pages whose word is a plain word of a query.
+func (v *view) withControls(q query.All) []rank.Shelf {
+	shelves := slices.Clone(v.shelves)
+	for _, word := range query.Words(q) {
+		for s := range shelves {
+			for _, doc := range shelves[s].Controls[word.Form] {
+				if !word.Prefix && v.available[s].Test(doc) {
+					shelves[s].Showing = shelves[s].Showing.Clone().Set(doc)
+				}
+			}
+		}
+	}
+	return shelves
 }
 
 func (v *view) doc(ref rank.Ref) *part.Doc { return &v.shelves[ref.Shelf].Docs[ref.Doc] }
@@ -91,6 +114,9 @@ type tally struct{ sites, languages, types map[string]int }
 func newTally() tally { return tally{map[string]int{}, map[string]int{}, map[string]int{}} }
 
 func (t tally) add(doc *part.Doc) {
+	if doc.Control != "" {
+		return
+	}
 	t.sites[siteOf(doc)]++
 	t.types[string(doc.Type)]++
 	if doc.Lang != "" {

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/klauspost/compress/s2"
@@ -69,18 +70,22 @@ func newBatch() *batch {
 func (b *batch) add(s *Source) {
 	doc := Doc{
 		URL: s.URL, Revision: s.Revision, Type: s.Type, MaxSnippet: s.MaxSnippet, Rank: s.Rank, Record: len(b.records),
-		Published: s.Published.UTC(), Seen: s.Seen.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
+		Published: s.Published.UTC(), Seen: s.Seen.UTC(), Searchable: s.Searchable.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
 	}
 	if doc.Type == "" {
 		doc.Type = page.HTML
 	}
 	doc.Title, doc.Untitled = shownTitle(s)
 	doc.Title = strings.Clone(doc.Title) // it may be a slice of the whole text
+	if s.Control {
+		// Only its word is indexed. No query has a word with a space, so nothing finds a page with none or two.
+		doc.Control = cmp.Or(analysis.Key(s.Text), " ")
+		s = &Source{Page: page.Page{URL: s.URL, Control: true, Content: page.Content{Text: s.Text, Lang: s.Lang}}}
+	}
 
 	b.read(Title, s.Title)
 	b.position += Gap
 	b.readText(s)
-	doc.Print = duplicate.NewPrint(s.Title, s.Headings, s.Text, b.hashes)
 	var evidence analysis.Evidence
 	for _, t := range b.held {
 		evidence.Add(t.form, t.stops)
@@ -95,7 +100,10 @@ func (b *batch) add(s *Source) {
 			b.read(Anchors, a.Text)
 		}
 	}
-	b.read(Address, hostWords(s.URL)+pathWords(s.URL))
+	if !s.Control { // which, without a fingerprint, never folds
+		b.read(Address, hostWords(s.URL)+pathWords(s.URL))
+		doc.Print = duplicate.NewPrint(s.Title, s.Headings, s.Text, b.hashes)
+	}
 
 	doc.Lengths = b.lengths
 	b.docs = append(b.docs, doc)

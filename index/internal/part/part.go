@@ -59,10 +59,12 @@ type Doc struct {
 	Revision uint64
 	Type     page.Type
 	// Lang is the language that the page is filed under, and Grammar the one it was analysed in.
-	Lang                              string
-	Grammar                           analysis.Language
-	Published, Seen, UnavailableAfter time.Time
-	MaxSnippet                        int
+	Lang                                          string
+	Grammar                                       analysis.Language
+	Published, Seen, Searchable, UnavailableAfter time.Time
+	// Control is the form of the one word that finds a control page. Other pages have none.
+	Control    string
+	MaxSnippet int
 
 	Lengths Lengths
 	Rank    float32
@@ -94,6 +96,8 @@ type Part struct {
 	Totals     Totals
 	// Expiring lists the pages that have an UnavailableAfter.
 	Expiring []int
+	// Controls lists the control pages by their word.
+	Controls map[string][]uint
 	// Readable returns each page's URL as inurl: reads it.
 	Readable func() []string
 
@@ -181,7 +185,7 @@ func (p *Part) mapFile(path string) ([]byte, error) {
 // prepare derives what searches need from what is stored.
 func (p *Part) prepare(lexicon, stems []byte) (err error) {
 	n := len(p.Docs)
-	p.id = lastID.Add(1)
+	p.id, p.Controls = lastID.Add(1), map[string][]uint{}
 	p.Languages, p.Ranks, p.Groups, p.lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), make([]Lengths, n)
 	for i := range p.Docs {
 		doc := &p.Docs[i]
@@ -196,6 +200,9 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 			p.Sites = append(p.Sites, Site{Host: host, Start: i})
 		}
 		p.Sites[len(p.Sites)-1].End = i + 1
+		if doc.Control != "" {
+			p.Controls[doc.Control] = append(p.Controls[doc.Control], uint(i))
+		}
 		if !doc.UnavailableAfter.IsZero() {
 			p.Expiring = append(p.Expiring, i)
 		}

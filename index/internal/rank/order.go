@@ -19,6 +19,16 @@ type Hit struct {
 	Score float32
 }
 
+// Order is the order of hits.
+type Order uint8
+
+// The orders.
+const (
+	ByScore      Order = iota // then the shorter URL
+	ByPublished               // newest first, then as ByScore
+	BySearchable              // latest first, then by URL
+)
+
 // candidate is a page that may match. Its score is an upper bound until it is settled.
 type candidate struct {
 	Hit
@@ -34,8 +44,8 @@ const buckets = 512
 
 // queue yields candidates by falling key.
 type queue struct {
-	plan   *Plan
-	byDate bool
+	plan  *Plan
+	order Order
 
 	candidates []candidate
 	estimates  []estimate // all zero between uses
@@ -47,12 +57,11 @@ type queue struct {
 
 var queues = sync.Pool{New: func() any { return &queue{} }}
 
-// Ranked yields the best page of each group, best first or else newest first.
-// Of pages that tie, the one with the shorter URL comes first.
-func (m *Matches) Ranked(ctx context.Context, byDate bool) iter.Seq2[Hit, error] {
+// Ranked yields the first page of each group, in order.
+func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
-		*q = queue{plan: m.plan, byDate: byDate, candidates: q.candidates[:0], estimates: q.estimates, heap: q.heap[:0]}
+		*q = queue{plan: m.plan, order: order, candidates: q.candidates[:0], estimates: q.estimates, heap: q.heap[:0]}
 		if err := q.fill(ctx, m); err != nil {
 			yield(Hit{}, err)
 			return
@@ -128,14 +137,17 @@ func (q *queue) fill(ctx context.Context, m *Matches) error {
 }
 
 func (q *queue) key(h Hit) float64 {
-	if q.byDate {
+	if q.order != ByScore {
 		return q.dateKey(h)
 	}
 	return float64(h.Score)
 }
 
-// dateKey orders by the second of publication, then by score. An undated page is from the year 1.
+// dateKey is in seconds, with a fraction for the score if that counts. An undated page is from the year 1.
 func (q *queue) dateKey(h Hit) float64 {
+	if q.order == BySearchable {
+		return float64(q.doc(h.Ref).Searchable.Unix())
+	}
 	return float64(q.doc(h.Ref).Published.Unix()) + float64(h.Score)/(1+float64(h.Score))
 }
 
@@ -161,8 +173,12 @@ func (q *queue) Less(i, j int) bool {
 	if a.key != b.key {
 		return a.key > b.key
 	}
-	x, y := q.doc(a.Ref).URL, q.doc(b.Ref).URL
-	return cmp.Or(len(x)-len(y), strings.Compare(x, y)) < 0
+	x, y := q.doc(a.Ref), q.doc(b.Ref)
+	first := len(x.URL) - len(y.URL)
+	if q.order == BySearchable {
+		first = y.Searchable.Compare(x.Searchable)
+	}
+	return cmp.Or(first, strings.Compare(x.URL, y.URL)) < 0
 }
 
 func (q *queue) Len() int      { return len(q.heap) }

@@ -73,7 +73,7 @@ func (t Terms) Cut(text string, limit int) (string, []page.Span) {
 		prefix = ellipsis
 	}
 	rest := analysis.Clip(text[start:], 2*utf8.UTFMax*limit) // spares the work on text that cannot fit
-	cut := Shorten(prefix+strings.Join(strings.Fields(rest), " "), limit)
+	cut := Shorten(prefix+oneLine(rest), limit)
 	return cut, t.Mark(cut)
 }
 
@@ -90,7 +90,27 @@ func Shorten(text string, limit int) string {
 	if space := strings.LastIndexByte(text[:end+1], ' '); space > end*3/4 {
 		end = space
 	}
-	return strings.TrimRight(text[:end], " ,;:") + ellipsis
+	if startsSentence(text, end+1) {
+		return text[:end]
+	}
+	return strings.TrimRight(text[:end], " ,;:·") + ellipsis
+}
+
+// oneLine joins a text's lines. A dot keeps headings and list items from reading as one sentence.
+func oneLine(text string) string {
+	var words []string
+	for line := range strings.Lines(text) {
+		next := strings.Fields(line)
+		if len(words) > 0 && len(next) > 0 {
+			last, _ := utf8.DecodeLastRuneInString(words[len(words)-1])
+			first, _ := utf8.DecodeRuneInString(next[0])
+			if wrapped := unicode.IsLetter(last) && unicode.IsLower(first); !wrapped && !strings.ContainsRune(".,;:!?。，！？", last) {
+				words = append(words, "·")
+			}
+		}
+		words = append(words, next...)
+	}
+	return strings.Join(words, " ")
 }
 
 // lead picks where to start so that the matches from first up to end fit: at their sentence, or else a few words early.

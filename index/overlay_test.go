@@ -1,0 +1,105 @@
+package index
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"freshet/internal/page"
+)
+
+func TestHigherRevisionWins(t *testing.T) {
+	s := searcherOf(t, doc("a", "", "fifth", func(p *page.Page) { p.Revision = 5 }))
+	for _, step := range []struct {
+		changes []page.Change
+		showing string
+	}{
+		{[]page.Change{publish(4, doc("a", "", "fourth")), withdraw(5, "a")}, "fifth"},
+		{[]page.Change{publish(7, doc("a", "", "seventh")), publish(6, doc("a", "", "sixth"))}, "seventh"},
+		{[]page.Change{withdraw(9, "a")}, ""},
+		{[]page.Change{publish(8, doc("a", "", "eighth"))}, ""},
+		{[]page.Change{publish(10, doc("a", "", "tenth")), withdraw(9, "a")}, "tenth"},
+	} {
+		applyAll(t, s, step.changes...)
+		applyAll(t, s, step.changes...)
+		var showing string
+		for _, hit := range answer(t, s, Request{Query: "site:example.org"}).Hits {
+			showing += hit.Snippet
+		}
+		if _, held := s.Holds(testSite + "a"); showing != step.showing || held != (showing != "") {
+			t.Fatalf("showing %q (held: %v), want %q", showing, held, step.showing)
+		}
+	}
+	if revision, _ := s.Holds(testSite + "a"); revision != 10 || s.Summary().Pages != 1 || s.Summary().Overlay != 1 {
+		t.Errorf("revision %d, summary %+v", revision, s.Summary())
+	}
+}
+
+// wantNoTrace checks that nothing is left of a page about wolverines on gone.net.
+func wantNoTrace(t *testing.T, s *Searcher) {
+	t.Helper()
+	seen := fmt.Sprint(
+		answer(t, s, Request{Query: "wolverine OR river", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine"}),
+		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "river"),
+		s.Summary(), s.Samples(99), s.Queries(50), slices.Collect(s.URLs()))
+	if seen = strings.ToLower(seen); strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
+		t.Errorf("the page shows in %s", seen)
+	}
+	wantFound(t, s, map[string]string{"wolverine": "", "site:gone.net": "", "-river -biber": ""})
+}
+
+func TestRemovedPageAppearsNowhere(t *testing.T) {
+	gone := doc("https://gone.net/", "River wolverine", "A wolverine.")
+	built, fresh := searcherOf(t, append(riverPages(), gone)...), searcherOf(t, riverPages()...)
+	applyAll(t, fresh, publish(2, gone), publish(3, doc("other", "River", "river")))
+	for _, s := range []*Searcher{built, fresh} {
+		wantFound(t, s, map[string]string{"wolverine": gone.URL})
+		applyAll(t, s, withdraw(4, gone.URL))
+		wantNoTrace(t, s)
+	}
+}
+
+func TestPageVanishesAtUnavailableAfter(t *testing.T) {
+	// The fake clock starts in the year 2000.
+	gone := doc("https://gone.net/", "River wolverine", "A wolverine.", func(p *page.Page) {
+		p.UnavailableAfter = time.Date(2000, 1, 2, 0, 0, 0, 0, time.UTC)
+	})
+	dir := t.TempDir()
+	if _, err := Build(t.Context(), dir, streamOf(append(riverPages(), gone))); err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		s := openSearcher(t, dir)
+		wantFound(t, s, map[string]string{"wolverine": gone.URL})
+		time.Sleep(24 * time.Hour)
+		wantNoTrace(t, s)
+	})
+}
+
+func TestOverlayStaysInFewPiecesBesideSearches(t *testing.T) {
+	s := searcherOf(t)
+	pages := numbered(maxPiece+40, "p%d", "otter")
+	var searching sync.WaitGroup
+	searching.Go(func() {
+		for seen := 0; seen < len(pages) && !t.Failed(); {
+			result, err := s.Search(t.Context(), Request{Query: "otters"})
+			if err != nil || result.Total < seen {
+				t.Errorf("total %d after %d, error %v", result.Total, seen, err)
+			}
+			seen = result.Total
+		}
+	})
+	for i, p := range pages {
+		if err := s.Apply([]page.Change{publish(uint64(i+1), p)}); err != nil {
+			t.Error(err)
+		}
+	}
+	searching.Wait()
+	if pieces := len(s.view().layers) - 1; pieces != 3 {
+		t.Errorf("%d pieces, want those of 256, 32 and 8 pages", pieces)
+	}
+}
