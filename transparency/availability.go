@@ -88,8 +88,8 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 	slot := func(t time.Time) time.Time { return t.Add(-time.Nanosecond).Truncate(every) }
 	var due Count
 	for _, t := range p.terms {
-		start := slices.MaxFunc([]time.Time{t.from, from}, time.Time.Compare)
-		end := slices.MinFunc([]time.Time{cmp.Or(t.to, to), to}, time.Time.Compare)
+		start := later(t.from, from)
+		end := earlier(cmp.Or(t.to, to), to)
 		if !end.After(start) {
 			continue
 		}
@@ -134,7 +134,7 @@ func (r *reading) readChecks() bool {
 	r.Availability = share(checks, all.succeeded, all.made, none)
 	r.Checks = Checks{CheckCounts{figure(checks, all.succeeded), figure(checks, all.made), figure(tokens, Count(0))}, []Place{}}
 	for _, p := range slices.SortedFunc(maps.Values(tallies), comparePlaceTallies) {
-		due := p.expected(r.from, slices.MinFunc([]time.Time{r.Made, r.to}, time.Time.Compare))
+		due := p.expected(r.from, earlier(r.Made, r.to))
 		if due == measured(Count(0)) && p.made == 0 {
 			continue
 		}

@@ -57,7 +57,7 @@ func (r *Reporter) months() ([]Month, error) {
 
 func (r *Reporter) freezeTime(month Month) time.Time {
 	end := month.end(r.opts.Zone)
-	return slices.MaxFunc([]time.Time{end, r.opts.Freeze(end.Add(-time.Second))}, time.Time.Compare)
+	return later(end, r.opts.Freeze(end.Add(-time.Second)))
 }
 
 // pruneTime is always the start of a month, so that a month can be verified whole or not at all.
@@ -66,7 +66,7 @@ func (r *Reporter) pruneTime(settled time.Time) time.Time {
 		return time.Time{}
 	}
 	old := monthOf(time.Now().Add(-r.opts.KeepJournals), r.opts.Zone).start(r.opts.Zone)
-	return slices.MinFunc([]time.Time{old, settled}, time.Time.Compare)
+	return earlier(old, settled)
 }
 
 func (r *Reporter) freeze(ctx context.Context, name Name, zone *time.Location, correction string) (Report, error) {

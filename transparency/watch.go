@@ -45,7 +45,7 @@ func (w Watch) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	complaint := ""
+	failing := false
 	for first := true; ; first = false {
 		// A watcher that is restarted over and over must not outweigh the others.
 		if now := time.Now(); !s.latest.Truncate(w.Every).Equal(now.Truncate(w.Every)) {
@@ -55,16 +55,18 @@ func (w Watch) Run(ctx context.Context) error {
 		}
 		next := s.latest.Truncate(w.Every).Add(w.Every)
 		err := w.deliver(ctx, s)
-		if _, refused := errors.AsType[DeliveryError](err); refused && first {
+		_, refused := errors.AsType[DeliveryError](err)
+		if refused && first {
 			return err
 		}
-		if err == nil {
-			complaint = ""
-		} else if ctx.Err() == nil && err.Error() != complaint {
-			complaint = err.Error()
-			slog.Warn("the results wait on disk", "error", err)
+		if err != nil && ctx.Err() == nil {
+			if next = earlier(next, time.Now().Add(retryEvery)); !failing || refused {
+				slog.Warn("the results wait on disk", "error", err)
+			}
+		} else if err == nil && failing {
+			slog.Info("the results that waited are delivered")
 		}
-		if !sleepUntil(ctx, slices.MinFunc([]time.Time{next, time.Now().Add(retryEvery)}, time.Time.Compare)) {
+		if failing = err != nil; !sleepUntil(ctx, next) {
 			return nil
 		}
 	}
