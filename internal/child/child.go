@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -128,11 +129,20 @@ func (p *Process) watch() {
 // SetPatience sets how long the child may be silent before it is killed.
 func (p *Process) SetPatience(d time.Duration) { p.patience.Store(int64(d)) }
 
-// Yield lowers the child's priority, and offers it first should the machine run out of memory.
+// Yield puts the child's priority below ours, and offers it first should the machine run out of memory.
 func (p *Process) Yield() {
 	// On Linux a priority belongs to one thread; only naming the group reaches them all.
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.cmd.Process.Pid, 5)
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.cmd.Process.Pid, niceness(0)+5)
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.cmd.Process.Pid), []byte("800"), 0)
+}
+
+// niceness returns the nice value of a process; 0 is this one.
+func niceness(pid int) int {
+	value, _ := syscall.Getpriority(syscall.PRIO_PROCESS, pid)
+	if runtime.GOOS == "linux" {
+		return 20 - value // its system call avoids negative results
+	}
+	return value
 }
 
 // Kill ends the child. The first cause given is what Wait returns.
