@@ -1,0 +1,16 @@
+package crawl
+
+import (
+	"freshet/internal/guard"
+	"freshet/internal/weburl"
+)
+
+// Guard returns the address guard, which requests to hubs and webhooks must pass too.
+func (c *Crawler) Guard() *guard.Guard { return c.guard }
+
+// Vouches reports whether a source may lead us to a URL in normal form even if its address is private:
+// both must be at origins that the operator has added as such.
+func (c *Crawler) Vouches(source, url string) bool {
+	s, followed := c.sources.get(source)
+	return followed && c.sources.accessFor(s)(weburl.Origin(url)).Private
+}

@@ -1,0 +1,103 @@
+// Package outbound makes the requests to hubs and webhooks. Each passes the address guard, is in the journal
+// before it leaves, and is bounded in time and size. None follows a redirect.
+package outbound
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"freshet/internal/guard"
+	"freshet/internal/journal"
+)
+
+const (
+	timeout = 15 * time.Second
+	// maxAnswer is far more than a challenge or an error message needs.
+	maxAnswer = 64 << 10
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	Guard     *guard.Guard
+	Journal   *journal.Journal
+	UserAgent string
+}
+
+// Request is one call.
+type Request struct {
+	// Purpose goes into the journal: a word such as subscribe or deliver.
+	Purpose     string
+	Method, URL string
+	Header      http.Header
+	Body        []byte
+	// Vouched says that the operator has added the URL's origin, so that it may be private.
+	Vouched bool
+}
+
+// Response is an answer, with as much of its body as we read.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Do makes a request. A private address gives a *guard.RefusedError. No error repeats the URL's path or query.
+func (c Client) Do(ctx context.Context, r Request) (Response, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no complete answer within %s", timeout))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	if err != nil || (request.URL.Scheme != "http" && request.URL.Scheme != "https") || request.URL.Hostname() == "" {
+		return Response{}, errors.New("the address is not an http or https URL")
+	}
+	maps.Copy(request.Header, r.Header)
+	request.Header.Set("User-Agent", c.UserAgent)
+	addresses, err := c.Guard.Resolve(ctx, request.URL.Hostname(), r.Vouched)
+	if err != nil {
+		return Response{}, err
+	}
+
+	line := journal.Call{
+		At: time.Now(), Kind: journal.Sent, Purpose: r.Purpose,
+		Origin: request.URL.Scheme + "://" + request.URL.Host, Address: addresses[0].String(),
+	}
+	if err := c.Journal.Write(line); err != nil {
+		return Response{}, err
+	}
+	response, err := c.exchange(request, addresses)
+	line.At, line.Kind, line.Status, line.Took = time.Now(), journal.Done, response.Status, time.Since(line.At)
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		line.Error = fmt.Sprintf("%.200s", err)
+	}
+	return response, cmp.Or(err, c.Journal.Write(line))
+}
+
+// exchange keeps no connection: one made for a vouched request must not carry a stranger's.
+func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Response, error) {
+	transport := &http.Transport{
+		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
+			_, port, err := net.SplitHostPort(hostPort)
+			if err != nil {
+				return nil, err
+			}
+			return c.Guard.Dial(ctx, addresses, port)
+		},
+		DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxAnswer, TLSHandshakeTimeout: timeout,
+	}
+	answer, err := transport.RoundTrip(request)
+	if err != nil {
+		return Response{}, err
+	}
+	defer answer.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(answer.Body, maxAnswer))
+	return Response{answer.StatusCode, answer.Header, body}, err
+}
