@@ -22,8 +22,8 @@ const (
 
 // JudgeDisk decides, before a build, whether it will fit. packed is the size of its pages in the store.
 func JudgeDisk(packed, free int64) journal.Verdict {
-	// At its peak a build holds its segments and their merged copy.
-	need := 6*packed + 8<<20
+	// At its peak a build holds its spool, its segments and their merged copy: six times the packed size, on manuals.
+	need := 8*packed + 8<<20
 	return judge(journal.DiskGate, journal.Bytes, float64(need), float64(free),
 		"a build may need %s of disk and %s is free", byteSize(need), byteSize(free))
 }

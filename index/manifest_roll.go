@@ -26,17 +26,34 @@ type rollEntry struct {
 	URL      string    `json:"url"`
 	Revision uint64    `json:"revision"`
 	Until    time.Time `json:"until,omitzero"`
+	Control  bool      `json:"control,omitempty"`
 }
 
-// Roll maps the URL of each page of a version to its revision.
-type Roll map[string]uint64
+// Roll holds the pages of a version by their URLs.
+type Roll map[string]Enrolled
+
+// Enrolled is what a Roll knows of a page.
+type Enrolled struct {
+	Revision uint64
+	Control  bool
+}
+
+// Pages counts as Summary does, without the control pages.
+func (r Roll) Pages() (n int) {
+	for _, p := range r {
+		if !p.Control {
+			n++
+		}
+	}
+	return n
+}
 
 // BuildVersion fills the empty dir with the index of pages, their roll and the manifest m, all flushed to the disk.
 func BuildVersion(ctx context.Context, dir string, m Manifest, pages iter.Seq2[page.Page, error]) error {
 	var entries []rollEntry
 	_, err := Build(ctx, dir, func(yield func(page.Page, error) bool) {
 		for p, err := range pages {
-			entries = append(entries, rollEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter})
+			entries = append(entries, rollEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter, p.Control})
 			if !yield(p, err) {
 				return
 			}
@@ -85,7 +102,7 @@ func (m Manifest) Roll(dir string) (Roll, error) {
 	roll := make(Roll, m.Pages)
 	return roll, m.scanRoll(dir, func(e rollEntry) {
 		if !expired(e.Until) {
-			roll[e.URL] = e.Revision
+			roll[e.URL] = Enrolled{e.Revision, e.Control}
 		}
 	})
 }
@@ -94,11 +111,11 @@ func (m Manifest) Roll(dir string) (Roll, error) {
 func (r Roll) Apply(changes []page.Change) error {
 	for _, c := range changes {
 		switch {
-		case r[c.URL] > c.Revision:
+		case r[c.URL].Revision > c.Revision:
 		case c.Page == nil || expired(c.Page.UnavailableAfter):
 			delete(r, c.URL)
 		default:
-			r[c.URL] = c.Revision
+			r[c.URL] = Enrolled{c.Revision, c.Page.Control}
 		}
 	}
 	return nil

@@ -76,9 +76,9 @@ func TestRollFollowsTheChangeLog(t *testing.T) {
 	err = errors.Join(err, roll.Apply([]page.Change{
 		{Revision: 1, URL: "https://example.org/b"}, // older than the version's copy
 		{Revision: 4, URL: "https://example.org/a"},
-		{Revision: 5, URL: "https://example.org/d", Page: &page.Page{}},
+		{Revision: 5, URL: "https://example.org/d", Page: &page.Page{Control: true}},
 	}))
-	if want := (Roll{"https://example.org/b": 2, "https://example.org/d": 5}); err != nil || !maps.Equal(roll, want) {
+	if want := (Roll{"https://example.org/b": {2, false}, "https://example.org/d": {5, true}}); err != nil || roll.Pages() != 1 || !maps.Equal(roll, want) {
 		t.Errorf("%v, %v", roll, err)
 	}
 }

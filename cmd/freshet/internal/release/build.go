@@ -102,7 +102,6 @@ func (b *build) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.outcome.Pages = &sent
 	if err := b.plan.Indexed(draft.ID); err != nil {
 		return err
 	}
@@ -180,8 +179,13 @@ func (b *build) prepare() error {
 
 func (b *build) load(ctx context.Context, sent int) (err error) {
 	var m index.Manifest
+	var roll index.Roll
 	if b.candidate, err = b.server.Load(ctx, b.dir); err == nil {
 		m = b.candidate.Manifest
+		roll, err = m.Roll(b.dir)
+	}
+	if err == nil {
+		b.outcome.Pages = new(roll.Pages())
 	} else if !errors.Is(err, index.ErrDamaged) {
 		return err
 	}

@@ -64,7 +64,8 @@ func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok b
 			err = nil
 		}
 	} else if live, _ := r.roles(); live != "" {
-		revision, ok = r.showing(live)[url]
+		p, shown := r.showing(live)[url]
+		return p.Revision, shown, nil
 	}
 	return revision, ok, err
 }
@@ -77,7 +78,7 @@ func (r *Releaser) pages(live string) int {
 			return summary.Pages
 		}
 	}
-	return len(r.showing(live))
+	return r.showing(live).Pages()
 }
 
 func (r *Releaser) notices(p pointer) (notices []string) {

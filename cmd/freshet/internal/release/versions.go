@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,7 +79,7 @@ func (r *Releaser) Versions() ([]Version, error) {
 		v := version(id)
 		m, err := index.ReadManifest(r.shelf.path(id))
 		if err == nil {
-			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = &m.Pages, new(m.Bytes()), m.Verdicts, m.Forced, m.Note
+			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = cmp.Or(v.Pages, &m.Pages), new(m.Bytes()), m.Verdicts, m.Forced, m.Note
 			r.mu.Lock()
 			err = r.unfit[id]
 			r.mu.Unlock()
@@ -169,9 +170,9 @@ func (r *Releaser) Compare(from, to string) (Difference, error) {
 	}
 	d := Difference{From: ids[0], To: ids[1], Added: []string{}, Changed: []string{}, Removed: []Absent{}}
 	for _, url := range slices.Sorted(maps.Keys(rolls[1])) {
-		if revision, was := rolls[0][url]; !was {
+		if before, was := rolls[0][url]; !was {
 			d.Added = append(d.Added, url)
-		} else if revision != rolls[1][url] {
+		} else if before != rolls[1][url] {
 			d.Changed = append(d.Changed, url)
 		}
 		delete(rolls[0], url)
