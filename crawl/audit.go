@@ -102,6 +102,7 @@ func (c *Crawler) Resume(note string) (bool, error) {
 	if _, err := fetcher.Replay(); err != nil {
 		return false, err
 	}
+	fetcher.ForgetRules() // the audit and the fetcher may have disagreed about them
 	err = c.advance(a, func(tx *store.Tx) error {
 		tx.Record(journal.Run{At: c.wall(), Kind: journal.Resumed, Note: note})
 		return halts.Delete(tx, "halt")

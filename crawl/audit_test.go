@@ -192,6 +192,29 @@ func TestADamagedLineIsReportedAndIsNoViolation(t *testing.T) {
 	})
 }
 
+func TestAJournalThatIsLostOrCutShortNeitherBlindsNorTripsTheAudit(t *testing.T) {
+	for name, harm := range map[string]func(path string, size int64) error{
+		"lost": func(path string, _ int64) error { return os.Remove(path) },
+		"torn": func(path string, size int64) error { return os.Truncate(path, size-20) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				r.add(r.site("a.test").pages(2)[0])
+				r.run()
+				r.run()
+				path, _ := r.requestJournal()
+				must(0, errors.Join(r.opts.Journal.Close(), harm(path, must(os.Stat(path)).Size())))
+				r.opts.Journal = must(journal.Open(r.opts.Journal.Dir()))
+				defer r.opts.Journal.Close()
+				r.restart()
+				if got := r.runAll(); got.Requests != 4 {
+					t.Errorf("%d requests were audited, of 4", got.Requests)
+				}
+			})
+		})
+	}
+}
+
 func TestRulesAreJudgedAsTheyStoodAtEachRequest(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")

@@ -177,7 +177,7 @@ func (v *visit) scheduleFeed(tx *store.Tx, e *frontier.Entry, lifetime time.Dura
 	case poll.Skipped:
 		due = v.started.Add(revisit.MinFeed - tickSlack)
 	}
-	due = later(earlier(due, v.midnight()), v.started.Add(1))
+	due = earlier(due, v.midnight())
 	e.Due, e.Class = poll.Hints.Next(later(due, earliestPoll(*e))), class
 	return err
 }

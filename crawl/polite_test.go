@@ -73,7 +73,7 @@ func TestPauseIsTheLongestThatApplies(t *testing.T) {
 func TestALongCrawlDelayIsKeptAndNotSatOut(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")
-		s.robots("User-agent: *", "Crawl-delay: 3600")
+		s.serve("/robots.txt", "text/plain", "User-agent: *\nCrawl-delay: 3600", "Cache-Control", "max-age=60")
 		urls := s.pages(2)
 		r.add(urls[0])
 		start := time.Now()
@@ -225,6 +225,7 @@ func TestAStepOfTheWallClockNeitherShortensAPauseNorLooksLikeAViolation(t *testi
 				r.runAll()
 				r.wantStored(urls...)
 				r.wantGaps(r.seen(""), 10*second, 11*second)
+				r.wantCount(urls[4], 2)
 			})
 		})
 	}

@@ -247,6 +247,9 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 	if err := result(tx, &e); err != nil {
 		return err
 	}
+	if !e.Due.IsZero() && !e.DueNow() { // even if the wall clock has been set back, one visit a run is enough
+		e.Due = later(e.Due, v.started.Add(1))
+	}
 	if called.Calls != v.entry.Calls && called.DueNow() && !v.entry.Forbidden {
 		e.Kind, e.Due, e.Class = called.Kind, called.Due, called.Class
 		if called.Copy.Hash == 0 {

@@ -20,6 +20,8 @@ import (
 type checkpoint struct {
 	Cursor  journal.Cursor  `json:"cursor"`
 	Manners journal.Manners `json:"manners"`
+	// Checked is the steady time of the last line.
+	Checked time.Time `json:"checked,omitzero"`
 	// InFlight are the requests that have been sent and have not ended.
 	InFlight []journal.Request `json:"in_flight,omitempty"`
 	// Orphans were in flight at a crash or a lost line, and may never be heard of again.
@@ -73,11 +75,17 @@ func run(s *store.Store, journalDir string, sorted bool) (a *Audit, shuffled boo
 	}
 	var lines []journal.Request
 	var last journal.Request
-	a.Cursor, err = journal.Since(journalDir, a.Cursor, func(line journal.Request, damage error) {
+	cursor, rewound, err := journal.Rewind[journal.Request](journalDir, a.Cursor)
+	if err != nil {
+		return nil, false, err
+	}
+	checked := a.Checked
+	a.Cursor, err = journal.Since(journalDir, cursor, func(line journal.Request, damage error) {
 		switch {
 		case damage != nil:
 			a.Damage = append(a.Damage, damage)
 			a.orphan() // it may have ended any of them
+		case rewound && !line.Steady().After(checked):
 		case sorted:
 			lines = append(lines, line)
 		default:
@@ -94,6 +102,7 @@ func run(s *store.Store, journalDir string, sorted bool) (a *Audit, shuffled boo
 }
 
 func (a *Audit) read(line journal.Request) {
+	a.Checked = line.Steady()
 	switch {
 	case line.Kind == journal.Opened && line.Manners != nil:
 		a.Manners = *line.Manners

@@ -3,6 +3,8 @@ package fetch
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"time"
 
 	"freshet/crawl/internal/ledger"
 	"freshet/crawl/internal/pace"
@@ -14,6 +16,7 @@ import (
 type bookmark struct {
 	Cursor journal.Cursor `json:"cursor"`
 	Clock  pace.Reading   `json:"clock"`
+	Stale  time.Time      `json:"stale,omitzero"`
 }
 
 var bookmarks = store.NewTable[bookmark]("crawl.fetcher")
@@ -42,16 +45,23 @@ func (f *Fetcher) Replay() (pace.Reading, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var mark bookmark
+	var readings []journal.Request
 	err := f.opts.Store.View(func(tx *store.Tx) (err error) {
 		mark, _, err = bookmarks.Get(tx, "bookmark")
 		return err
 	})
 	if err == nil {
+		mark.Cursor, _, err = journal.Rewind[journal.Request](f.opts.Journal.Dir(), mark.Cursor)
+	}
+	if err == nil {
 		_, err = journal.Since(f.opts.Journal.Dir(), mark.Cursor, func(line journal.Request, damage error) {
 			if damage != nil {
 				return // the audit reports it
 			}
-			f.note(line)
+			if line.Robots != nil {
+				readings = append(readings, line)
+			}
+			f.pacer.Note(line)
 			if line.Steady().After(mark.Clock.Steady) {
 				mark.Clock = pace.Reading{Steady: line.Steady(), Skew: line.Skew}
 			}
@@ -60,14 +70,16 @@ func (f *Fetcher) Replay() (pace.Reading, error) {
 	if err != nil {
 		return pace.Reading{}, fmt.Errorf("recall the pauses in force: %w", err)
 	}
-	f.opened = false
+	// A wall clock set back files a later line under an earlier day, and a 304 must follow the reading that it confirms.
+	slices.SortStableFunc(readings, func(a, b journal.Request) int { return a.Steady().Compare(b.Steady()) })
+	for _, line := range readings {
+		f.noteRobots(line)
+	}
+	f.opened, f.stale = false, mark.Stale
 	return mark.Clock, nil
 }
 
 func (f *Fetcher) note(line journal.Request) {
-	if line.Kind == journal.Opened {
-		return
-	}
 	f.pacer.Note(line)
 	if line.Robots != nil {
 		f.noteRobots(line)
@@ -78,7 +90,7 @@ func (f *Fetcher) note(line journal.Request) {
 func (f *Fetcher) Save(tx *store.Tx, cursor journal.Cursor) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return cmp.Or(f.pacer.Save(tx), f.robots.Save(tx), bookmarks.Put(tx, "bookmark", bookmark{cursor, f.clock.Read()}))
+	return cmp.Or(f.pacer.Save(tx), f.robots.Save(tx), bookmarks.Put(tx, "bookmark", bookmark{cursor, f.clock.Read(), f.stale}))
 }
 
 // Saved is called once the transaction of Save has committed.

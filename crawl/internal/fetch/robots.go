@@ -197,7 +197,13 @@ func (f *Fetcher) noteRobots(line journal.Request) {
 	}
 	lifetime := maxRobotsAge
 	if reading.MaxAge > 0 {
-		lifetime = min(max(reading.MaxAge, minRobotsAge), maxRobotsAge)
+		// With a long Crawl-delay, a short life would leave no turn for anything but robots.txt.
+		body := reading.Body
+		if reading.Unchanged {
+			body = file.Body
+		}
+		delay := min(robots.Parse(body, f.opts.Manners.Agent).Delay, maxRobotsAge)
+		lifetime = min(max(reading.MaxAge, minRobotsAge, 10*delay), maxRobotsAge)
 	}
 	switch {
 	case reading.Unreachable != "": // the last copy is kept for its Crawl-delay, and in case the next answer is 304

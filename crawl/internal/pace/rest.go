@@ -106,6 +106,9 @@ func why(done journal.Request) string {
 
 // Note learns from a line of the request journal, a new one or one from before a restart.
 func (p *Pacer) Note(line journal.Request) {
+	if line.URL == "" {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	at, open := line.Steady(), line.Kind == journal.Sent
@@ -114,11 +117,15 @@ func (p *Pacer) Note(line journal.Request) {
 	}
 	key := hostKey(weburl.Host(line.URL))
 	host := p.rests.Get(key)
+	held := at.Before(host.Hold) // the answer to a request that was already in flight is no news
+	if until := at.Add(line.Pause); line.Pause > 0 && until.After(host.Hold) {
+		host.Hold, host.Why = until, why(line)
+		p.rests.Set(key, host)
+	}
 	if !at.After(host.Noted) {
 		return
 	}
 	host.Noted, host.Open, host.Took, host.Jitter = at, open, line.Took, rand.Float64()*maxJitter
-	held := at.Before(host.Hold) // the answer to a request that was already in flight is no news
 	switch {
 	case open || held:
 	case limited(line):
@@ -127,9 +134,6 @@ func (p *Pacer) Note(line journal.Request) {
 		host.Failures++
 	case line.RobotsFor == "":
 		host.Limits, host.Failures = 0, 0
-	}
-	if until := at.Add(line.Pause); line.Pause > 0 && until.After(host.Hold) {
-		host.Hold, host.Why = until, why(line)
 	}
 	p.rests.Set(key, host)
 }
