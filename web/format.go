@@ -29,6 +29,7 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"day":      func(t time.Time) string { return day(t, zone) },
 		"moment":   func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04 MST") },
+		"second":   func(t time.Time) string { return t.In(zone).Format("2 Jan, 15:04:05") },
 		"relative": func(t time.Time) string { return relative(t, time.Now()) },
 	}
 }

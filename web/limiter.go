@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"freshet/freshness/probe"
 	"freshet/internal/config"
 )
 
@@ -43,7 +44,7 @@ func newLimiter(perSecond float64, proxies []config.Network) *limiter {
 
 // admit spends one request of the visitor's allowance, or refuses with the time to wait.
 func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
-	if l.perSecond == 0 {
+	if l.perSecond == 0 || probe.Asked(r.Context()) {
 		return nil
 	}
 	wait := l.take(l.visitor(r), time.Now())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	"freshet/internal/page"
 	"freshet/transparency"
 )
 
@@ -12,15 +13,20 @@ func (s *server) routes() []route {
 	return []route{
 		{Path: "/{$}", Handle: s.searchPage},
 		{Path: "/search", Handle: s.searchPage, Closed: true},
+		{Path: page.NightlyControl, Handle: s.nightlyPage, Header: "Freshness"},
+		{Path: page.FastControl, Handle: s.fastPage},
 		{Path: "/status", Handle: s.statusPage, Header: "Status"},
 		{Path: "/help", Handle: s.helpPage, Footer: "Help"},
 		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
+		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", Closed: true},
 		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
 		{Path: "/embed", Handle: s.embedPage, Closed: true},
 
 		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), Closed: true},
 		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), Closed: true},
 		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), Closed: true},
+		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), Closed: true},
+		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation()},
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 
 		{Path: recordPath, Handle: s.recordPage, Footer: "Transparency"},
@@ -34,6 +40,8 @@ func (s *server) routes() []route {
 		{Path: "/healthz", Handle: s.health},
 		{Path: "/opensearch.xml", Handle: s.openSearch},
 		{Path: "/suggest", Handle: s.suggestForBrowsers, Closed: true},
+		{Path: page.ControlSitemap, Handle: s.controlSitemap},
+		{Path: page.ControlFeed, Handle: s.controlFeed},
 		{Path: "/robots.txt", Handle: s.robots},
 		{Path: "/static/{name}", Handle: serveAsset},
 	}

@@ -124,6 +124,7 @@ func newSite(t *testing.T, changes ...func(*Options)) *site {
 	})
 	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index, Reports: newReports(t),
 		Status: func(context.Context) (Status, error) { return *s.status.Load(), nil }}
+	o.Fresh, o.Inspect = sampleReport, sampleInspection
 	o.Config.Web.RateLimit = 0
 	o.Config.Bot.Contact = "crawler@search.example"
 	publicURL("https://search.example")(&o)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
+	"freshet/crawl"
+	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
 )
@@ -33,6 +35,9 @@ type Options struct {
 	Searcher Searcher
 	Reports  Reports
 	Status   func(ctx context.Context) (Status, error)
+	// Fresh is what the probe has measured, and Inspect explains an address as a person typed it.
+	Fresh   func() probe.Report
+	Inspect func(ctx context.Context, typed string) (crawl.Inspection, error)
 }
 
 type server struct {

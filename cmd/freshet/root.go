@@ -47,6 +47,7 @@ func rootCommand(a *app) *cobra.Command {
 		rollbackCommand(a),
 	)
 	group("Sources and pages",
+		inspectCommand(a),
 		checkCommand(a),
 		evalCommand(a),
 		importCommand(a),

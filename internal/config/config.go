@@ -28,6 +28,7 @@ type Config struct {
 	Crawl      Crawl      `toml:"crawl"`
 	Schedule   Schedule   `toml:"schedule"`
 	Quarantine Quarantine `toml:"quarantine"`
+	FastPath   FastPath   `toml:"fast_path"`
 	Gates      Gates      `toml:"gates"`
 	Journal    Journal    `toml:"journal"`
 	Web        Web        `toml:"web"`
@@ -48,6 +49,7 @@ func Default() Config {
 		Crawl:      defaultCrawl(),
 		Schedule:   defaultSchedule(),
 		Quarantine: Quarantine{Grace: Duration{72 * time.Hour}},
+		FastPath:   defaultFastPath(),
 		Gates:      defaultGates(),
 		Web:        defaultWeb(),
 		Index:      defaultIndex(),
@@ -92,7 +94,7 @@ func decode(text string) (Config, error) {
 
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
-	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(),
+	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
 		c.Gates.validate(), c.Web.validate(), c.Index.validate())
 }
 

@@ -52,7 +52,9 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if d.journal, err = openJournal(dir); err != nil {
 		return nil, err
 	}
-	d.store, err = store.Open(filepath.Join(dir, store.FileName), store.Options{Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration})
+	d.store, err = store.Open(filepath.Join(dir, store.FileName), store.Options{
+		Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration, MaxOverlay: cfg.FastPath.MaxOverlay,
+	})
 	if err != nil {
 		return nil, err
 	}

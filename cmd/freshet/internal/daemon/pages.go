@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 	"time"
 
+	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/transparency"
 	"freshet/web"
@@ -52,14 +52,16 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	server := &http.Server{
-		Handler: web.New(web.Options{
+		Handler: d.service.probe.Recognize(web.New(web.Options{
 			PublicURL: public,
 			Config:    d.config,
 			Version:   Version,
-			Searcher:  countingSearcher{d.releaser.Searcher(), &d.service.queries},
 			Reports:   transparency.NewPublic(d.reporter),
+			Searcher:  countingSearcher{d.releaser.Searcher(), d},
 			Status:    d.publicStatus,
-		}),
+			Fresh:     d.service.probe.Report,
+			Inspect:   d.inspect,
+		})),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      30 * time.Second,
@@ -86,10 +88,12 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 // countingSearcher counts visitors' searches: a bare total, which is all that is ever kept of them.
 type countingSearcher struct {
 	web.Searcher
-	queries *atomic.Int64
+	daemon *Daemon
 }
 
 func (c countingSearcher) Search(ctx context.Context, req index.Request) (index.Result, error) {
-	c.queries.Add(1)
-	return c.Searcher.Search(ctx, req)
+	if !probe.Asked(ctx) {
+		c.daemon.service.queries.Add(1)
+	}
+	return c.daemon.withPublicNames(c.Searcher.Search(ctx, req))
 }

@@ -33,6 +33,9 @@ type Reinstated struct {
 }
 
 func (d *Daemon) remove(ctx context.Context, order store.Order, _ Progress) (int, error) {
+	if err := d.refuseControl(order); err != nil {
+		return 0, err
+	}
 	pages, err := d.store.Order(order)
 	if err != nil {
 		return 0, err

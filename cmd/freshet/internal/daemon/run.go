@@ -15,6 +15,7 @@ import (
 	"freshet/cmd/freshet/internal/control"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
+	"freshet/freshness/probe"
 	"freshet/internal/config"
 	"freshet/internal/store"
 )
@@ -36,6 +37,7 @@ type service struct {
 	started  time.Time
 	address  string
 	progress Progress
+	probe    *probe.Probe
 	queries  atomic.Int64
 
 	crawlNow, buildTick    schedule.Trigger
@@ -101,6 +103,10 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 		return err
 	}
 	defer d.reporter.CountQueries(s.queries.Load)()
+	var err error
+	if s.probe, err = d.openProbe(listener); err != nil {
+		return err
+	}
 	commands, err := control.Listen(ctx, d.dir, d.handle)
 	if err != nil {
 		return err
@@ -113,6 +119,8 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	})
 	loops.Go(func() { d.buildWhenDue(ctx) })
 	loops.Go(func() { d.reporter.Run(ctx) })
+	loops.Go(func() { d.buildWhenFull(ctx) })
+	loops.Go(func() { s.probe.Run(ctx) })
 	err = d.servePages(ctx, listener)
 	stop()
 	loops.Wait()

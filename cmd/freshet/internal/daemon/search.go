@@ -27,7 +27,7 @@ func (d *Daemon) search(ctx context.Context, req index.Request, _ Progress) (res
 	if errors.Is(err, index.ErrNoVersion) {
 		return index.Result{Hits: []index.Hit{}}, nil
 	}
-	return result, err
+	return d.withPublicNames(result, err)
 }
 
 // searchOnce spares a single search the start of a search process.

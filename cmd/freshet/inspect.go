@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/crawl"
+	"freshet/internal/weburl"
+)
+
+func inspectCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "inspect URL",
+		Short: "Say why a page is found, or is not",
+		Long: "Shows what is on record of a URL: its state and the reason, its four times, the robots.txt rule,\n" +
+			"the last response and the next visit. It fetches nothing; `freshet check URL` does.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := weburl.Complete(args[0]); err != nil {
+				return usageError{err}
+			}
+			found, err := ask(cmd.Context(), a, daemon.Inspect, args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(found)
+			}
+			printInspection(found)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/inspect serves")
+	return cmd
+}
+
+func printInspection(found crawl.Inspection) {
+	row := func(name string, value *string) {
+		if value != nil {
+			printf("%-14s %s\n", name, terminal.Line(*value))
+		}
+	}
+	at := func(t *time.Time) *string {
+		if t == nil {
+			return nil
+		}
+		return new(t.Format("2006-01-02 15:04:05 MST"))
+	}
+	row("URL", &found.URL)
+	row("State", new(string(found.State)))
+	row("Reason", &found.Reason)
+	row("Published", at(found.Published))
+	row("Found", at(found.Found))
+	row("Indexed", at(found.Indexed))
+	row("Searchable", at(found.Searchable))
+	row("Source", found.Source)
+	row("Found by", (*string)(found.Route))
+	if found.FastPath {
+		row("Path", new("fast"))
+	}
+	row("robots.txt", found.RobotsRule)
+	row("Canonical", found.Canonical)
+	if last := found.LastResponse; last != nil {
+		answer := "no answer"
+		if last.Status != nil {
+			answer = fmt.Sprint(*last.Status)
+		}
+		row("Last response", new(answer+" at "+*at(&last.At)))
+		row("Problem", last.Problem)
+	}
+	row("Next visit", at(found.NextVisit))
+	for _, note := range found.Notes {
+		printf("\n! %s\n", terminal.Line(note))
+	}
+}

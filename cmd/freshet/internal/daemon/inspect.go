@@ -1,0 +1,44 @@
+package daemon
+
+import (
+	"context"
+	"strings"
+
+	"freshet/crawl"
+	"freshet/internal/weburl"
+)
+
+// Inspect says why a page is found or is not. It takes the address as a person typed it.
+var Inspect = operation("inspect", func(d *Daemon, ctx context.Context, typed string, _ Progress) (crawl.Inspection, error) {
+	return d.inspect(ctx, typed)
+})
+
+// inspect tries http too for an address without a scheme, as a browser would.
+func (d *Daemon) inspect(ctx context.Context, typed string) (crawl.Inspection, error) {
+	url, err := weburl.Complete(typed)
+	if err != nil {
+		return crawl.Inspection{}, err
+	}
+	found, err := d.inspectURL(ctx, url)
+	rest, guessed := strings.CutPrefix(url, "https://")
+	if err != nil || found.Known() || !guessed || strings.HasPrefix(strings.ToLower(strings.TrimSpace(typed)), "https:") {
+		return found, err
+	}
+	if plain, err := d.inspectURL(ctx, "http://"+rest); err != nil || plain.Known() {
+		return plain, err
+	}
+	return found, nil
+}
+
+func (d *Daemon) inspectURL(ctx context.Context, url string) (crawl.Inspection, error) {
+	url = d.storedName(url)
+	served, _, err := d.releaser.Holds(ctx, url)
+	if err != nil {
+		return crawl.Inspection{}, err
+	}
+	found, err := d.crawler.Inspect(url, served)
+	if found.URL = d.publicName(found.URL); found.Source != nil {
+		found.Source = new(d.publicName(*found.Source))
+	}
+	return found, err
+}

@@ -1,0 +1,70 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"freshet/cmd/freshet/internal/release"
+	"freshet/cmd/freshet/internal/schedule"
+	"freshet/internal/store"
+)
+
+var overlayRecords = store.NewTable[schedule.Overlay]("schedule.overlay")
+
+func (d *Daemon) overlayFull() (full bool, err error) {
+	err = d.store.View(func(tx *store.Tx) (err error) {
+		full, err = tx.OverlayFull()
+		return err
+	})
+	return full, err
+}
+
+// buildWhenFull makes the early builds that empty a full overlay, until ctx ends.
+func (d *Daemon) buildWhenFull(ctx context.Context) {
+	poll := time.NewTicker(time.Second)
+	defer poll.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		}
+		err := d.relieveOverlay(ctx)
+		if err != nil && !failing && ctx.Err() == nil && !errors.Is(err, release.ErrHeld) {
+			slog.Error("the fast path is full, and no new version could be made: " + err.Error())
+		}
+		failing = err != nil
+	}
+}
+
+func (d *Daemon) relieveOverlay(ctx context.Context) error {
+	var record schedule.Overlay
+	err := d.store.View(func(tx *store.Tx) (err error) {
+		record, _, err = overlayRecords.Get(tx, "overlay")
+		return err
+	})
+	full, failed := d.overlayFull()
+	if err := errors.Join(err, failed); err != nil || !record.Due(time.Now(), full) {
+		return err
+	}
+	revision, err := d.store.RealRevision()
+	live := d.releaser.State()
+	if err != nil || live.Building {
+		return err
+	}
+	save := func(tx *store.Tx) error { return overlayRecords.Put(tx, "overlay", record) }
+	if record.Owed = false; !full && revision <= live.Change { // another build has taken what was owed
+		return d.store.Update(save)
+	}
+	record.Tried = time.Now() // saved before the build, so that no crash can repeat it within the hour
+	if err := d.store.Update(save); err != nil {
+		return err
+	}
+	_, err = d.releaser.Build(ctx, release.Request{Cause: release.Overlay, Progress: d.service.progress})
+	d.service.progress("")
+	after, failed := d.store.RealRevision()
+	record.Owed = full && after > revision
+	return errors.Join(err, failed, d.store.Update(save))
+}

@@ -1,0 +1,160 @@
+package web
+
+import (
+	"net/http"
+	"reflect"
+	"time"
+
+	"freshet/freshness/probe"
+	"freshet/internal/journal"
+	"freshet/internal/latency"
+	"freshet/internal/page"
+	"freshet/internal/words"
+)
+
+// recentWords is how many words the page lists.
+const recentWords = 8
+
+type freshView struct {
+	probe.Path
+	Fast    bool
+	Word    probe.Word
+	Steps   []stepView
+	Recent  []probe.Word
+	Chart   chart
+	Version string
+	Built   time.Time
+	Pages   latency.Table
+	Routes  []routeTimes
+}
+
+// A stepView is a station of the page path. At is zero until it is reached.
+type stepView struct {
+	Name string
+	At   time.Time
+	// After is the time since the step before, and Next marks the first step not yet taken.
+	After string
+	Next  bool
+}
+
+// routeTimes are the rows of one route.
+type routeTimes struct {
+	Route page.Route
+	Rows  []spanTimes
+}
+
+type spanTimes struct {
+	Name, Median, P95 string
+	Sample            int
+}
+
+var spanNames = map[latency.Span]string{
+	latency.ToFound: "Published → found", latency.ToIndexed: "Found → indexed",
+	latency.ToSearchable: "Indexed → searchable", latency.Whole: "The whole path",
+}
+
+func (s *server) nightlyPage(w http.ResponseWriter, r *http.Request) error {
+	report := s.Fresh()
+	return s.freshPage(w, r, "Freshness", freshView{Path: report.Nightly}, report)
+}
+
+func (s *server) fastPage(w http.ResponseWriter, r *http.Request) error {
+	report := s.Fresh()
+	return s.freshPage(w, r, "Freshness on the fast path", freshView{Path: report.Fast, Fast: true}, report)
+}
+
+func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string, v freshView, report probe.Report) error {
+	if len(v.Words) == 0 {
+		return errUnavailable
+	}
+	// A source or a link may lead our crawler here under any other name. That copy would hold the word too.
+	if !askedAsControl(r) {
+		w.Header().Set("X-Robots-Tag", s.Config.Bot.Name+": noindex")
+	}
+	v.Word, v.Recent = v.Words[0], v.Words[:min(len(v.Words), recentWords)]
+	v.Steps = pathSteps(v.Word.Published, v.Word.Found, v.Word.Indexed, v.Word.Searchable)
+	v.Chart = newChart(v.Words, v.Fast, time.Now().In(s.Config.Timezone.Location))
+	v.Version, v.Built, v.Pages, v.Routes = report.Version, report.Built, report.Pages, byRoute(report.Pages)
+	return s.render(w, r, view{Template: "fresh", Title: title, Data: v})
+}
+
+func askedAsControl(r *http.Request) bool { return "http://"+r.Host == page.ControlOrigin }
+
+func pathSteps(published, found, indexed, searchable time.Time) []stepView {
+	steps := []stepView{{Name: "Published", At: published}, {Name: "Found", At: found}, {Name: "Indexed", At: indexed}, {Name: "Searchable", At: searchable}}
+	for i := 1; i < len(steps); i++ {
+		before, step := steps[i-1].At, &steps[i]
+		if step.Next = step.At.IsZero() && !before.IsZero(); !before.IsZero() && !step.At.Before(before) {
+			step.After = words.Duration(step.At.Sub(before))
+		}
+	}
+	return steps
+}
+
+func byRoute(table latency.Table) (routes []routeTimes) {
+	say := func(seconds float64) string { return words.Duration(time.Duration(seconds * float64(time.Second))) }
+	for _, row := range table.Rows {
+		if len(routes) == 0 || routes[len(routes)-1].Route != row.Route {
+			routes = append(routes, routeTimes{Route: row.Route})
+		}
+		last := &routes[len(routes)-1]
+		last.Rows = append(last.Rows, spanTimes{spanNames[row.Span], say(row.Median), say(row.P95), row.Sample})
+	}
+	return routes
+}
+
+// Took says how long a word took, or nothing if it never became searchable.
+func (freshView) Took(w probe.Word) string {
+	if w.Searchable.IsZero() {
+		return ""
+	}
+	return words.Duration(w.Took())
+}
+
+type freshAnswer struct {
+	Nightly []wordAnswer  `json:"nightly" doc:"The words of /fresh in the last 30 days, newest first."`
+	Fast    []wordAnswer  `json:"fast" doc:"Those of /fresh/fast."`
+	Summary freshSummary  `json:"summary" doc:"The sentences that the two pages open with."`
+	Version *string       `json:"version" doc:"The version in service."`
+	Built   *time.Time    `json:"built"`
+	Pages   latency.Table `json:"real_pages" doc:"How long real pages took in the last 30 days, by route and step."`
+}
+
+type freshSummary struct {
+	Nightly string `json:"nightly"`
+	Fast    string `json:"fast"`
+}
+
+type wordAnswer struct {
+	Word       string                `json:"word"`
+	Published  time.Time             `json:"published"`
+	Found      *time.Time            `json:"found"`
+	Indexed    *time.Time            `json:"indexed"`
+	Searchable *time.Time            `json:"searchable" doc:"When the probe's search first returned the page."`
+	Verdict    *journal.ProbeVerdict `json:"verdict" doc:"kept, missed or no_data; null until it is known."`
+	Cause      *string               `json:"cause" doc:"Why it was missed or not measured, or where it now stands."`
+}
+
+func freshOperation() *operation {
+	return &operation{ID: "fresh", Summary: "Say how long pages take to become searchable", Answer: reflect.TypeFor[freshAnswer]()}
+}
+
+func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {
+	report := s.Fresh()
+	return writeJSON(w, http.StatusOK, freshAnswer{
+		Nightly: wordAnswers(report.Nightly), Fast: wordAnswers(report.Fast),
+		Summary: freshSummary{report.Nightly.Summary, report.Fast.Summary},
+		Version: known(report.Version), Built: known(report.Built.UTC()), Pages: report.Pages,
+	})
+}
+
+func wordAnswers(path probe.Path) []wordAnswer {
+	answers := make([]wordAnswer, len(path.Words))
+	for i, w := range path.Words {
+		if i == 0 && w.Verdict == "" {
+			w.Cause = path.Stuck
+		}
+		answers[i] = wordAnswer{w.Text, w.Published, known(w.Found), known(w.Indexed), known(w.Searchable), known(w.Verdict), known(w.Cause)}
+	}
+	return answers
+}

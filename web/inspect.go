@@ -1,0 +1,78 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/weburl"
+)
+
+type inspectView struct {
+	Typed string
+	// Fault says why what was typed is no address.
+	Fault  string
+	Result *crawl.Inspection
+	Steps  []stepView
+}
+
+func (s *server) inspect(w http.ResponseWriter, r *http.Request, typed string) (crawl.Inspection, error) {
+	if err := s.searches.admit(w, r); err != nil {
+		return crawl.Inspection{}, err
+	}
+	if typed == "" {
+		return crawl.Inspection{}, badRequest("Give the page's address as url.")
+	}
+	if _, err := weburl.Complete(typed); err != nil {
+		return crawl.Inspection{}, badRequest("%s.", err)
+	}
+	return s.Inspect(r.Context(), typed)
+}
+
+func typedAddress(r *http.Request) string { return strings.TrimSpace(parameters(r).Get("url")) }
+
+func (s *server) inspectPage(w http.ResponseWriter, r *http.Request) error {
+	v := inspectView{Typed: typedAddress(r)}
+	status := http.StatusOK
+	if v.Typed != "" {
+		found, err := s.inspect(w, r, v.Typed)
+		if p, ok := errors.AsType[*problem](err); ok {
+			v.Fault, status = p.Detail, p.Status
+		} else if err != nil {
+			return err
+		} else {
+			v.Result, v.Steps = &found, pathSteps(orZero(found.Published), orZero(found.Found), orZero(found.Indexed), orZero(found.Searchable))
+			for i := range v.Steps { // only a waiting page is heading for its next step
+				v.Steps[i].Next = v.Steps[i].Next && found.State == "waiting"
+			}
+		}
+	}
+	return s.render(w, r, view{Template: "inspect", Title: "Why is my page not found?", Status: status, Data: v})
+}
+
+func orZero(t *time.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return *t
+}
+
+func inspectOperation() *operation {
+	address := textParameter("url", "The page's address. Nothing is fetched.", "https://example.org/page")
+	address.Required = true
+	return &operation{
+		ID: "inspect", Summary: "Say why a page is found or is not", Limited: true,
+		Parameters: []parameter{address}, Answer: reflect.TypeFor[crawl.Inspection](),
+	}
+}
+
+func (s *server) inspectAPI(w http.ResponseWriter, r *http.Request) error {
+	found, err := s.inspect(w, r, typedAddress(r))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, found)
+}
