@@ -222,33 +222,18 @@ func orNil[T comparable](value T) *T {
 	return &value
 }
 
-// annotate adds what keeps the crawler from the URL, or from its feed.
+// annotate adds what keeps the crawler from the URL, or from a feed that would announce it.
 func (c *Crawler) annotate(found *Inspection, d dossier) error {
-	if d.source.URL == "" {
-		return nil
-	}
 	halt, err := c.halt()
-	if err != nil {
-		return err
-	}
-	if halt != "" {
+	if halt != "" && d.source.URL != "" {
 		found.Notes = append(found.Notes, "Crawling is halted until the operator resumes it.")
 	}
 	if text := c.explain(weburl.Origin(d.url), d.trouble); text != "" {
 		found.Notes = append(found.Notes, sentence(text))
 	}
-	if !found.FastPath {
-		return nil
-	}
-	return c.store.View(func(tx *store.Tx) error {
-		e, _, err := frontier.Get(tx, cmp.Or(d.entry.Feed, d.url))
-		if e.Kind != frontier.Feed {
-			return err
-		}
-		why, err := c.slowness(tx, e)
-		if why != "" {
-			found.Notes = append(found.Notes, "The feed "+e.URL+" cannot meet 15 minutes: "+why+".")
-		}
+	return cmp.Or(err, c.store.View(func(tx *store.Tx) error {
+		slow, err := c.slowFeeds(tx, d.url, d.entry.Feed)
+		found.Notes = append(found.Notes, slow...)
 		return err
-	})
+	}))
 }

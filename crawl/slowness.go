@@ -3,6 +3,8 @@ package crawl
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"freshet/crawl/internal/frontier"
@@ -13,6 +15,33 @@ import (
 
 // fastPromise is how soon a trusted feed's entry is searchable.
 const fastPromise = 15 * time.Minute
+
+// slowFeeds names the trusted feeds that are too slow for a URL: itself, the one that announced it, and those of its site.
+func (c *Crawler) slowFeeds(tx *store.Tx, url, announcer string) (notes []string, err error) {
+	const neighbours = 50 // a server of many blogs has thousands, and anyone may ask
+	candidates, err := frontier.FeedsAt(tx, weburl.Origin(url), neighbours)
+	if err != nil {
+		return nil, err
+	}
+	candidates = append(candidates, url, cmp.Or(announcer, url))
+	slices.Sort(candidates)
+	for _, candidate := range slices.Compact(candidates) {
+		e, _, err := frontier.Get(tx, candidate)
+		s, _ := c.sources.get(e.Source)
+		speaks := candidate == url || candidate == announcer || (e.Poll != nil && strings.HasPrefix(url, e.Poll.Home))
+		var why string
+		if e.Kind == frontier.Feed && s.Trusted && speaks {
+			why, err = c.slowness(tx, e)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if why != "" {
+			notes = append(notes, "The feed "+e.URL+" cannot meet 15 minutes: "+why+".")
+		}
+	}
+	return notes, nil
+}
 
 // slowness says why a trusted feed cannot keep the fast path's promise, or returns "" if it can.
 func (c *Crawler) slowness(tx *store.Tx, e frontier.Entry) (string, error) {

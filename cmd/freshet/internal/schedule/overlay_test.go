@@ -1,0 +1,22 @@
+package schedule
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAnOverlayThatIsAlwaysFullIsBuiltHourly(t *testing.T) {
+	var record Overlay
+	start, builds := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC), 0
+	for now := start; now.Before(start.Add(24 * time.Hour)); now = now.Add(time.Minute) {
+		if record.Due(now, false) {
+			t.Fatal("a build is due though the overlay has room")
+		}
+		if record.Due(now, true) {
+			record.Tried, builds = now, builds+1
+		}
+	}
+	if record.Owed = true; builds != 24 || !record.Due(start.Add(24*time.Hour), false) {
+		t.Errorf("%d builds in a day, or none for the pages that came during the last", builds)
+	}
+}

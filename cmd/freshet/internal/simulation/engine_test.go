@@ -1,0 +1,258 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"freshet/cmd/freshet/internal/release"
+	"freshet/cmd/freshet/internal/schedule"
+	"freshet/crawl"
+	"freshet/freshness/probe"
+	"freshet/index"
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/store/storetest"
+	"freshet/web"
+)
+
+func TestMain(m *testing.M) {
+	release.RunChild()
+	must(must(page.Pack(page.Page{})).Unpack()) // the compressor's channels are made on first use, which must be outside any fake clock
+	m.Run()
+}
+
+const (
+	public = "https://search.test"
+	day    = 24 * time.Hour
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// engine is an installation that follows one blog.
+type engine struct {
+	t       *testing.T
+	dir     string
+	config  config.Config
+	store   *store.Store
+	journal *journal.Journal
+	crawler *crawl.Crawler
+	probe   *probe.Probe
+	stop    func()
+
+	mu sync.RWMutex
+	// gates are those of the next build.
+	gates config.Gates
+	live  *index.Searcher
+	state probe.Conditions
+	// applied is how far live has the change log.
+	applied uint64
+}
+
+// simulate runs a test under a fake clock that starts at midnight UTC, an hour into the engine's first day.
+func simulate(t *testing.T, test func(*engine)) {
+	t.Parallel()
+	dir, err := os.MkdirTemp("/dev/shm", "freshet-test") // simulated weeks commit many thousand times
+	if err != nil {
+		dir = t.TempDir()
+	}
+	defer os.RemoveAll(dir)
+	synctest.Test(t, func(t *testing.T) {
+		e := &engine{t: t, dir: dir, config: config.Default()}
+		check(e.config.Timezone.UnmarshalText([]byte("Europe/Prague")))
+		e.config.PublicURL, e.config.Bot.Contact, e.gates = public, "ops@search.test", e.config.Gates
+		e.store, e.journal = storetest.Open(t, dir)
+		e.start()
+		defer func() {
+			e.stop()
+			check(e.live.Close())
+		}()
+		time.Sleep(time.Minute)
+		e.build(release.First)
+		test(e)
+	})
+}
+
+// start does what `freshet run` does.
+func (e *engine) start() {
+	ctx, cancel := context.WithCancel(e.t.Context())
+	wire, zone := &network{make(chan net.Conn), make(chan struct{})}, e.config.Timezone
+	dial := func(ctx context.Context) (net.Conn, error) { return wire.DialContext(ctx, "", "") }
+	e.crawler = must(crawl.New(crawl.Options{Store: e.store, Journal: e.journal, Config: e.config, PublicURL: public, Network: wire}))
+	must(e.crawler.Add(ctx, []crawl.Addition{{URL: "http://blog.test/feed.xml"}}))
+	check(e.crawler.FollowSelf(dial))
+	e.probe = must(probe.Open(probe.Options{
+		Store: e.store, Journal: e.journal, Config: e.config, Dial: dial, Conditions: e.conditions, NewDay: e.crawler.NewControlDay,
+	}))
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("blog.test/", blog)
+	mux.Handle("/", e.probe.Recognize(web.New(web.Options{
+		PublicURL: must(url.Parse(public)), Config: e.config, Searcher: searcher{engine: e}, Fresh: e.probe.Report,
+	})))
+	server := &http.Server{Handler: mux}
+	crawls, builds := schedule.NewTrigger(), schedule.NewTrigger()
+	crawlTicks, buildTicks := schedule.Start(e.config.Schedule.Crawl.In(zone), crawls), schedule.Start(e.config.Schedule.Build.In(zone), builds)
+
+	var loops sync.WaitGroup
+	loops.Go(func() { _ = server.Serve(wire) })
+	loops.Go(func() { e.probe.Run(ctx) })
+	loops.Go(func() {
+		schedule.Crawls(ctx, crawlTicks, crawls, func(until time.Time) { _, _ = e.crawler.Run(ctx, crawl.RunOptions{Until: until}) })
+	})
+	loops.Go(func() {
+		for ctx.Err() == nil {
+			changed := e.store.Changed()
+			e.follow()
+			select {
+			case <-builds:
+				e.build(release.Scheduled)
+			case <-changed:
+			case <-ctx.Done():
+			}
+		}
+	})
+	e.stop = func() {
+		cancel()
+		crawlTicks.Stop()
+		buildTicks.Stop()
+		_ = server.Close()
+		loops.Wait()
+		e.crawler.Close()
+	}
+}
+
+// build makes a version and, unless a gate refuses it, searches it from now on.
+func (e *engine) build(cause release.Cause) {
+	e.mu.RLock()
+	settings := e.config
+	settings.Gates = e.gates
+	e.mu.RUnlock()
+	releaser := must(release.Open(release.Options{Dir: e.dir, Store: e.store, Journal: e.journal, Config: settings}))
+	defer releaser.Close()
+	outcome, err := releaser.Build(e.t.Context(), release.Request{Cause: cause})
+	if outcome.Kind == journal.Refused {
+		return
+	}
+	check(err)
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.live != nil {
+		check(e.live.Close())
+	}
+	e.live, e.state.Version, err = release.OpenLive(e.dir, func(after uint64) ([]page.Change, error) { return e.store.Changes(after, 256) })
+	check(err)
+	e.applied = releaser.State().Change
+}
+
+// follow is a search process's following of the change log.
+func (e *engine) follow() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.live == nil {
+		return
+	}
+	if changes := must(e.store.Changes(e.applied, 256)); len(changes) > 0 {
+		e.applied = changes[len(changes)-1].Revision
+		check(e.live.Apply(changes))
+		check(e.store.Applied(e.applied))
+	}
+}
+
+func (e *engine) conditions() probe.Conditions {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	state := e.state
+	state.Halted = must(e.crawler.State()).Halt != ""
+	return state
+}
+
+// searcher is all of web.Searcher that the search API asks.
+type searcher struct {
+	web.Searcher
+	engine *engine
+}
+
+func (s searcher) Search(ctx context.Context, request index.Request) (index.Result, error) {
+	s.engine.mu.RLock()
+	defer s.engine.mu.RUnlock()
+	if s.engine.live == nil {
+		return index.Result{}, index.ErrNoVersion
+	}
+	result, err := s.engine.live.Search(ctx, request)
+	for i, hit := range result.Hits {
+		result.Hits[i].URL = strings.Replace(hit.URL, page.ControlOrigin, public, 1)
+	}
+	return result, err
+}
+
+// blog has posted every 7 hours since 1970, so its posts fall at every hour of the day.
+func blog(w http.ResponseWriter, r *http.Request) {
+	const every = 7 * time.Hour
+	switch {
+	case r.URL.Path == "/feed.xml":
+		fmt.Fprint(w, `<rss version="2.0"><channel><title>Blog</title>`)
+		for i := range 5 {
+			at := time.Now().Add(-time.Minute).Truncate(every).Add(time.Minute - time.Duration(i)*every)
+			fmt.Fprintf(w, "<item><link>http://blog.test/post/%d</link><pubDate>%s</pubDate></item>", at.Unix(), at.UTC().Format(time.RFC1123Z))
+		}
+		fmt.Fprint(w, "</channel></rss>")
+	case strings.HasPrefix(r.URL.Path, "/post/"):
+		fmt.Fprintf(w, "<!doctype html><title>Reading %[1]s</title><p>The gauge was read at %[1]s.", strings.TrimPrefix(r.URL.Path, "/post/"))
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+// network is in memory, so that the fake clock runs through it. Every name leads to the one server on it.
+type network struct {
+	accepted chan net.Conn
+	closed   chan struct{}
+}
+
+func (n *network) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return []netip.Addr{netip.MustParseAddr("11.0.0.1")}, nil
+}
+
+func (n *network) DialContext(context.Context, string, string) (net.Conn, error) {
+	client, server := net.Pipe()
+	select {
+	case n.accepted <- server:
+		return client, nil
+	case <-n.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (n *network) Accept() (net.Conn, error) {
+	select {
+	case conn := <-n.accepted:
+		return conn, nil
+	case <-n.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (n *network) Close() error   { close(n.closed); return nil }
+func (n *network) Addr() net.Addr { return &net.TCPAddr{} }

@@ -1,0 +1,111 @@
+package crawl
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"freshet/internal/config"
+	"freshet/internal/page"
+	"freshet/internal/store"
+)
+
+func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		s.robots("User-agent: *", "Disallow: /private", "Allow: /good")
+		good, gone := s.page("/good"), s.page("/gone")
+		r.addWith(Addition{Exclude: []string{"/archive/"}, URL: s.page("/", good, gone, s.page("/private/a"),
+			s.pageWith("/hidden", `<meta name=robots content=noindex>`), s.pageWith("/twin", `<link rel=canonical href=/good>`),
+			s.answer("/old", http.StatusMovedPermanently, "Location", good), s.answer("/broken", http.StatusInternalServerError),
+			s.serve("/blank", "text/html", "<title>Blank</title>"), s.url+"/nothing")})
+		r.run()
+		s.answer("/gone", http.StatusGone)
+		r.runAll()
+		requests, revision := len(r.seen("")), r.listing(good).Revision
+
+		for _, c := range []struct {
+			url    string
+			served uint64
+			state  Standing
+			reason string
+		}{
+			{good, revision, isSearchable, "It is in the results."},
+			{good, 0, isWaiting, "waits for the next build"},
+			{s.url + "/broken", 0, isWaiting, "500"},
+			{s.url + "/blank", 0, isQuarantined, "no text"},
+			{gone, 0, isRemoved, "410"},
+			{s.url + "/private/a", 0, isExcluded, "Disallow: /private"},
+			{s.url + "/private/never-linked", 0, isExcluded, "Disallow: /private"},
+			{s.url + "/hidden", 0, isExcluded, "noindex"},
+			{s.url + "/twin", 0, isExcluded, good},
+			{s.url + "/old", 0, isExcluded, "redirects to " + good},
+			{s.url + "/nothing", 0, isExcluded, "404"},
+			{s.url + "/archive/2020", 0, isExcluded, "patterns"},
+			{s.url + "/never-linked", 0, isUnknown, "no link, sitemap or feed"},
+			{"http://b.test/", 0, isUnknown, "outside every site"},
+		} {
+			if found := must(r.crawler.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason, c.reason) {
+				t.Errorf("%s is %s: %s; want %s and %q", c.url, found.State, found.Reason, c.state, c.reason)
+			}
+		}
+		found := must(r.crawler.Inspect(good, revision))
+		if *found.RobotsRule != "Allow: /good" || *found.LastResponse.Status != http.StatusNotModified || !found.NextVisit.After(*found.Found) {
+			t.Errorf("the details are %s", must(json.Marshal(found)))
+		}
+		if canonical := must(r.crawler.Inspect(s.url+"/twin", 0)).Canonical; canonical == nil || *canonical != good {
+			t.Errorf("the twin's canonical is %v", canonical)
+		}
+		if len(r.seen("")) != requests {
+			t.Error("inspection made a request")
+		}
+	})
+}
+
+func TestInspectionTellsNothingOfWhatAnOrderHides(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		r.add(s.page("/", s.page("/case/known")))
+		r.run()
+		must(r.opts.Store.Order(store.Order{URL: s.url + "/case/", Prefix: true, Reason: page.Legal, Note: "ruling 17"}))
+		describe := func(url string) string {
+			return strings.Replace(string(must(json.Marshal(must(r.crawler.Inspect(url, 0))))), url, "", 1)
+		}
+		known, unknown := describe(s.url+"/case/known"), describe(s.url+"/case/unknown")
+		if known != unknown || strings.Contains(known, "ruling") || !strings.Contains(known, `"state":"removed"`) {
+			t.Errorf("a stored page reads %s\nand any other  %s", known, unknown)
+		}
+	})
+}
+
+func TestSourcesAndInspectionNameTheSameSlowFeed(t *testing.T) {
+	for want, arrange := range map[string]func(*rig, *site) (channel string){
+		"":                       func(*rig, *site) string { return "<ttl>5</ttl>" },
+		"1 h between polls":      func(*rig, *site) string { return "<ttl>60</ttl>" },
+		"at certain hours":       func(*rig, *site) string { return "<skipHours><hour>3</hour></skipHours>" },
+		"1 h between runs":       func(r *rig, _ *site) string { r.opts.Config.Schedule.Crawl = config.MustCron("@hourly"); return "" },
+		"a.test is paused until": func(_ *rig, s *site) string { s.answer("/post", 429, "Retry-After", "7200"); return "" },
+	} {
+		t.Run(want, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				s := r.site("a.test")
+				post := s.post("/post")
+				feed := s.feed("/feed", arrange(r, s), post, s.post("/second"), s.post("/third"))
+				r.restart()
+				r.addWith(Addition{URL: feed, Trusted: true})
+				r.run()
+				slow := must(r.crawler.Sources()).Sources[0].Feeds[0].Slow
+				if !strings.Contains(slow, want) || (slow == "") != (want == "") {
+					t.Fatalf("the feed is slow because %q", slow)
+				}
+				for _, url := range []string{feed, post.url, s.url + "/not-announced-yet"} {
+					notes := strings.Join(must(r.crawler.Inspect(url, 0)).Notes, "\n")
+					if strings.Contains(notes, feed+" cannot meet 15 minutes: "+slow) != (want != "") {
+						t.Errorf("%s has the notes %q", url, notes)
+					}
+				}
+			})
+		})
+	}
+}
