@@ -78,7 +78,7 @@ func Open(opts Options) (*Probe, error) {
 		opts: opts, client: newClient(opts.Dial), token: rand.Text(), turned: make(chan struct{}, 1), awake: now,
 		nightly: &path{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
 		fast:    &path{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
-		pages:   new(latency.Tally).Table(),
+		pages:   new(latency.Tally).Table(), conditions: opts.Conditions(),
 	}
 	from := now.AddDate(0, 0, -Days-1)
 	for line, err := range journal.Read[journal.Probe](opts.Journal.Dir(), from, now.Add(time.Minute)) {
@@ -122,14 +122,16 @@ func (p *Probe) Run(ctx context.Context) {
 	}
 }
 
-// rest returns the time to the next tick, or to a change of word that comes sooner.
+// rest returns the time to the next tick, or to a change of word or a promise's last moment if that comes sooner.
 func (p *Probe) rest(tick time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.expected = tick
 	for _, path := range p.paths() {
-		if next := path.next(); next.After(time.Now()) && next.Before(p.expected) {
-			p.expected = next
+		for _, at := range []time.Time{path.next(), path.deadline(path.current()).Add(-searchTimeout)} {
+			if at.After(time.Now()) && at.Before(p.expected) {
+				p.expected = at
+			}
 		}
 	}
 	return time.Until(p.expected)

@@ -16,8 +16,10 @@ import (
 // tokenHeader carries a secret that is made at each start and goes nowhere but to our own listener.
 const tokenHeader = "Freshet-Probe"
 
+const searchTimeout = 10 * time.Second
+
 func newClient(dial func(context.Context) (net.Conn, error)) *http.Client {
-	return &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{
+	return &http.Client{Timeout: searchTimeout, Transport: &http.Transport{
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		DisableKeepAlives: true,
 	}}

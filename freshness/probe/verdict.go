@@ -17,7 +17,11 @@ type situation struct {
 	awake   time.Time
 }
 
-const notRunning = "Freshet was not running for part of this word's time."
+const (
+	// lastChance is how long a replaced word's verdict waits for the version that holds it. A month's report waits longer.
+	lastChance = 3 * time.Hour
+	notRunning = "Freshet was not running for part of this word's time."
+)
 
 // judge returns the verdict on a word that was searched for at the time asked, or none if it is too early to say.
 func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string) {
@@ -39,9 +43,9 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 		return journal.Unmeasured, notRunning
 	case !w.Searchable.IsZero():
 		return journal.Missed, "It became searchable only after the promised time."
-	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline):
-		return "", "" // the version that holds it may yet go live
 	case fault:
+	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < lastChance:
+		return "", ""
 	case s.Version == "":
 		return journal.Unmeasured, "There was no version to search yet."
 	case !s.awake.Before(w.Published):
@@ -62,10 +66,12 @@ func (s situation) stuck(w Word) (where string, fault bool) {
 		return "Not found: no crawl run has fetched the page since it changed.", false
 	case needsBuild && s.Held:
 		return "Found, but releases are held after a rollback, until the operator builds again.", true
-	case needsBuild && s.Building:
-		return "Found, and a build is under way.", false
 	case needsBuild && s.setback.At.After(w.Found):
 		return explain(s.setback, w), true
+	case needsBuild && s.Building && w.Indexed.IsZero():
+		return "Found, and a build is under way.", false
+	case needsBuild && s.Building:
+		return "Indexed, and its version is at the gates.", false
 	case w.Indexed.IsZero() && fast:
 		return "Found, but the fast path is full, so the page waits for a build.", s.OverlayFull
 	case w.Indexed.IsZero():

@@ -69,7 +69,7 @@ type engine struct {
 	applied uint64
 }
 
-// simulate runs a test under a fake clock that starts at midnight UTC, an hour into the engine's first day.
+// simulate runs a test under a fake clock that starts at midnight UTC.
 func simulate(t *testing.T, test func(*engine)) {
 	t.Parallel()
 	dir, err := os.MkdirTemp("/dev/shm", "freshet-test") // simulated weeks commit many thousand times
