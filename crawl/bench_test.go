@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"freshet/internal/config"
+	"freshet/internal/store"
 	"freshet/internal/store/storetest"
 	"freshet/internal/testset"
 )
@@ -28,10 +29,14 @@ func benchCrawler(b *testing.B, additions ...Addition) *Crawler {
 	return c
 }
 
+func usage() (u syscall.Rusage) {
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &u))
+	return u
+}
+
 func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	u := usage()
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }
 
 func BenchmarkOwnSite(b *testing.B) {
@@ -98,14 +103,18 @@ func BenchmarkAMillionURLs(b *testing.B) {
 	for b.Loop() {
 		c := benchCrawler(b, Addition{URL: server.URL + "/index.xml", Budget: 2 * sitemaps * each})
 		var peak uint64
-		var last Progress
-		for cpu := cpuTime(); last.Due < sitemaps*each*99/100; b.ReportMetric((cpuTime() - cpu).Seconds(), "cpu-s") {
-			must(c.Run(b.Context(), RunOptions{Until: time.Now().Add(20 * time.Second), Progress: func(p Progress) {
+		for known := 0; known < sitemaps*each; {
+			must(c.Run(b.Context(), RunOptions{Until: time.Now().Add(20 * time.Second), Progress: func(Progress) {
 				var memory runtime.MemStats
 				runtime.ReadMemStats(&memory)
-				peak, last = max(peak, memory.Sys-memory.HeapReleased), p
+				peak = max(peak, memory.Sys-memory.HeapReleased)
 			}}))
+			must(0, c.store.View(func(tx *store.Tx) (err error) {
+				known, _, err = spending.Get(tx, server.URL+"/index.xml")
+				return err
+			}))
 		}
-		b.ReportMetric(float64(peak>>20), "peak-MiB")
+		b.ReportMetric(float64(peak>>20), "runtime-MiB")
+		b.ReportMetric(float64(usage().Maxrss), "max-rss") // KiB on Linux; it includes the mapped store
 	}
 }

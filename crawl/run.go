@@ -19,7 +19,9 @@ import (
 
 const (
 	// lastCall is how long the requests in flight at a run's end may go on.
-	lastCall      = 3 * time.Second
+	lastCall = 3 * time.Second
+	// Counting further in one origin's frontier would bring all of it into memory.
+	maxCounted    = 50_000
 	progressEvery = 500 * time.Millisecond
 )
 
@@ -33,10 +35,18 @@ type RunOptions struct {
 }
 
 // Progress is how far a run has come.
-type Progress struct{ Requests, Stored, Due int }
+type Progress struct {
+	Requests, Stored, Due int
+	// More says that Due is a lower bound.
+	More bool
+}
 
 func (p Progress) String() string {
-	return fmt.Sprintf("crawling: %s, %s stored, %d due", words.Count(p.Requests, "request"), words.Count(p.Stored, "page"), p.Due)
+	due := fmt.Sprint(p.Due)
+	if p.More {
+		due = "at least " + due
+	}
+	return fmt.Sprintf("crawling: %s, %s stored, %s due", words.Count(p.Requests, "request"), words.Count(p.Stored, "page"), due)
 }
 
 // Summary is what a run did.
@@ -141,7 +151,7 @@ func (c *Crawler) makeDue(tx *store.Tx, e frontier.Entry) error {
 func (r *run) work(ctx context.Context, report func(Progress)) (failure error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	due, err := r.due()
+	due, err := r.due(1)
 	if err != nil {
 		return err
 	}
@@ -210,9 +220,9 @@ func remind(ctx context.Context, after time.Duration, rested chan<- string, orig
 	}
 }
 
-func (r *run) due() (counts map[string]int, err error) {
+func (r *run) due(most int) (counts map[string]int, err error) {
 	err = r.store.View(func(tx *store.Tx) (err error) {
-		counts, err = frontier.Count(tx, r.started)
+		counts, err = frontier.Count(tx, r.started, most)
 		if !r.followsSelf {
 			delete(counts, page.ControlOrigin)
 		}
@@ -226,18 +236,19 @@ type meter struct {
 	*run
 	before  int
 	left    int
+	more    bool
 	recount time.Time
 }
 
 func (m *meter) read() Progress {
 	if start := time.Now(); start.After(m.recount) {
-		if counts, err := m.due(); err == nil { // the lanes meet the same error, and report it
-			m.left = 0
+		if counts, err := m.due(maxCounted); err == nil { // the lanes meet the same error, and report it
+			m.left, m.more = 0, false
 			for _, n := range counts {
-				m.left += n
+				m.left, m.more = m.left+n, m.more || n == maxCounted
 			}
 		}
 		m.recount = time.Now().Add(50 * time.Since(start))
 	}
-	return Progress{m.fetcher.Requests() - m.before, int(m.added.Load() + m.changed.Load()), m.left}
+	return Progress{m.fetcher.Requests() - m.before, int(m.added.Load() + m.changed.Load()), m.left, m.more}
 }

@@ -86,15 +86,15 @@ func Due(tx *store.Tx, origin string, class Class, by time.Time, visit func(url 
 	})
 }
 
-// Count returns how many URLs of each origin are due by a time. Origins with none are left out.
-func Count(tx *store.Tx, by time.Time) (map[string]int, error) {
+// Count returns how many URLs of each origin are due by a time, up to most. Origins with none are left out.
+func Count(tx *store.Tx, by time.Time, most int) (map[string]int, error) {
 	counts, limit := map[string]int{}, timeKey(by)
 	for from, more := "", true; more; {
 		more = false
 		err := index.ScanFrom(tx, "", from, func(key string, _ bool) bool {
 			origin, _, _ := strings.Cut(key, " ")
 			class := key[:len(origin)+len(" 0")]
-			if key[len(class)+1:][:len(limit)] > limit {
+			if key[len(class)+1:][:len(limit)] > limit || counts[origin] >= most {
 				from, more = class+"!", true // past the rest of this class: ! is the byte after the space
 				return false
 			}
