@@ -118,10 +118,10 @@ func (c *Crawler) vet(ctx context.Context, a *Addition) (err error) {
 		return fmt.Errorf("%s: the budget is %d; give a number of pages", a.URL, a.Budget)
 	case slices.ContainsFunc(slices.Concat(a.Include, a.Exclude), func(p string) bool { return strings.TrimSpace(p) == "" }):
 		return fmt.Errorf("%s: an empty pattern would match every page; write one such as /archive/ or *.pdf$", a.URL)
-	case !a.Own:
+	case !a.Own || c.sources.access(weburl.Origin(a.URL)).Proven:
 		return nil
 	}
-	const rule = "--own lifts the pauses, so it is only for a server at a private address"
+	const rule = "--own lifts the pauses, so it is only for a server at a private address, or one that `freshet verify` has proved yours"
 	hostname := fetch.Hostname(a.URL)
 	addresses, err := c.guard.Resolve(ctx, hostname, true)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
@@ -47,6 +48,7 @@ type catalog struct {
 	byScope    groups // sites only
 	byOrigin   groups
 	aggregates map[string]bool
+	owned      map[string]Ownership // by origin
 }
 
 // groups files the URLs of sources under keys.
@@ -72,7 +74,7 @@ func (c *catalog) load(tx *store.Tx) error {
 	for _, s := range all {
 		c.file(s, true)
 	}
-	return nil
+	return c.loadOwnerships(tx)
 }
 
 // file enters a source in the indexes, or takes it out.
@@ -186,6 +188,7 @@ func (c *catalog) access(origin string) (access fetch.Access) {
 			access.Private, access.Own = true, access.Own || c.byURL[url].Own
 		}
 	}
+	access.Proven = c.owned[origin].Operator.After(time.Now())
 	access.Private = access.Own || (access.Private && guard.Local(fetch.Hostname(origin)))
 	return access
 }

@@ -36,6 +36,8 @@ type Crawler struct {
 	sources *catalog
 	writer  writer
 	readers chan struct{}
+	// attendant knows of the visits that do not wait for a run.
+	attendant *attendant
 	// running holds a token for the length of a run.
 	running chan struct{}
 	// followsSelf is set while a daemon serves the control pages.
@@ -59,6 +61,7 @@ func New(opts Options) (*Crawler, error) {
 	c := &Crawler{
 		opts: opts, store: opts.Store, guard: guard.New(allowed, opts.Network), wall: time.Now,
 		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, readers: newReaders(),
+		attendant: newAttendant(),
 	}
 	c.writer.stirs = make(chan struct{}, 1)
 	return c, c.store.View(c.sources.load)
@@ -83,7 +86,8 @@ func (c *Crawler) door() (*fetch.Fetcher, error) {
 	bot, pace := c.opts.Config.Bot, c.opts.Config.Crawl
 	fetcher, err := fetch.Open(fetch.Options{
 		Store: c.store, Journal: c.opts.Journal, Guard: c.guard, Wall: c.wall, UserAgent: c.UserAgent(),
-		Anonymous: bot.Contact == "", Intranet: len(pace.AllowNetworks) > 0,
+		OwnersDelay: c.sources.ownersDelay,
+		Anonymous:   bot.Contact == "", Intranet: len(pace.AllowNetworks) > 0,
 		Manners: journal.Manners{
 			Agent: bot.Name, Delay: pace.Delay.Duration, AddressDelay: pace.AddressDelay.Duration, DelayFactor: pace.DelayFactor,
 		},

@@ -38,6 +38,7 @@ func (v *visit) readFeed(ctx context.Context) (outcome, error) {
 	last := *cmp.Or(v.entry.Poll, &frontier.Poll{})
 	items, skipped := v.pageBack(ctx, doc, last)
 	read := v.copy()
+	v.discover(doc)
 
 	return func(tx *store.Tx, e *frontier.Entry) error {
 		e.Copy, e.Poll = read, v.nextPoll(*cmp.Or(e.Poll, &last), doc, skipped)

@@ -27,6 +27,8 @@ type lane struct {
 	origin     string
 	picks      int
 	vocabulary scope.Vocabulary
+	// An early lane takes only hurried URLs. Claimed says that it had to pass one over, because it was being visited.
+	early, claimed bool
 
 	sweepMu sync.Mutex
 	swept   *uint64
@@ -90,6 +92,9 @@ func (l *lane) conclude(ctx context.Context, obstacle error, succeeded bool) (re
 
 // next claims the most urgent URL. Every fourth pick starts from the other end, so that no class starves.
 func (l *lane) next(ctx context.Context) (entry frontier.Entry, ok bool, err error) {
+	if l.early {
+		return l.nextHurried(ctx)
+	}
 	order := []frontier.Class{frontier.Urgent, frontier.News, frontier.Polls, frontier.Backlog, frontier.Revisits}
 	switch l.picks++; l.picks % 8 {
 	case 4:

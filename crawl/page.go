@@ -93,7 +93,7 @@ func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prep
 	}
 
 	path := store.Nightly
-	if v.source.Trusted || e.Trusted {
+	if v.source.Trusted || e.Trusted || v.fast(*e) {
 		path = store.Fast
 	}
 	result, err := tx.Put(prepared, path)

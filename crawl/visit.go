@@ -30,6 +30,8 @@ type visit struct {
 	source   source
 	response fetch.Response
 	now      time.Time
+	// topic is what the document says of its hubs, if it has been read.
+	topic *Topic
 }
 
 // outcome writes what a visit has shown, and sets the entry's next visit.
@@ -199,6 +201,7 @@ func (v *visit) read(ctx context.Context) (outcome, error) {
 	case frontier.Sitemap:
 		return v.readSitemap()
 	}
+	v.discoverInPage()
 	return v.readPage(ctx)
 }
 
@@ -256,5 +259,5 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 			e.Copy = frontier.Copy{}
 		}
 	}
-	return cmp.Or(v.settleAliases(tx, &e), v.put(tx, e))
+	return cmp.Or(v.settleAliases(tx, &e), v.settleHurry(tx, &e), v.put(tx, e))
 }

@@ -61,6 +61,7 @@ func (c *Crawler) drain() {
 		if err != nil {
 			err = errors.Join(err, c.store.View(c.sources.load))
 		}
+		c.attendant.committed()
 		w.stir(w.touched...)
 		w.touched = w.touched[:0]
 		for _, j := range batch {

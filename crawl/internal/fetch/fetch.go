@@ -36,6 +36,8 @@ type Options struct {
 	UserAgent string
 	// Anonymous says that the User-Agent names no contact, which keeps us off public addresses.
 	Anonymous bool
+	// OwnersDelay returns the pause that a host's verified owner has asked for.
+	OwnersDelay func(host string) time.Duration
 	// Intranet says that names may lead to private addresses without anyone vouching for them.
 	Intranet bool
 	Wall     func() time.Time
@@ -71,7 +73,8 @@ type Fetcher struct {
 }
 
 // Access is what the operator has said about an origin.
-type Access struct{ Private, Own bool }
+// Own holds at a public address only while it is Proven to be the operator's.
+type Access struct{ Private, Own, Proven bool }
 
 // Request is a GET.
 type Request struct {
@@ -176,7 +179,7 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	}
 	ask := pace.Ask{
 		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,
-		Own: access.Own && guard.Private(addresses[0]),
+		Own: access.Own && (access.Proven || guard.Private(addresses[0])),
 	}
 	release, err := f.await(ctx, ask, r.Until)
 	if err != nil {

@@ -76,9 +76,9 @@ func (f *Fetcher) parsed(origin string) Rules {
 	return *file.rules
 }
 
-// crawlDelay is the longer of those that a host asks for over http and https.
+// crawlDelay is the longest of those that a host asks for over http and https, and that its owner does.
 func (f *Fetcher) crawlDelay(host string) time.Duration {
-	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay)
+	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay, f.opts.OwnersDelay(host))
 }
 
 func (f *Fetcher) current(file robotsFile) bool {

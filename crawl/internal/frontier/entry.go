@@ -51,6 +51,9 @@ type Entry struct {
 	Found   time.Time  `json:"found,omitzero"`
 	// Trusted marks a page that a trusted feed has announced, whichever source it belongs to.
 	Trusted bool `json:"trusted,omitempty"`
+	// Proven marks a page whose owner has asked for its next visit, and Pushed is the hash of what a hub last said of it.
+	Proven bool   `json:"proven,omitempty"`
+	Pushed uint64 `json:"pushed,omitempty"`
 	// Published is the date that a feed first gave, and Announced the last change that a feed or sitemap told of.
 	Published time.Time `json:"published,omitzero"`
 	Announced time.Time `json:"announced,omitzero"`
