@@ -51,7 +51,7 @@ type checkKey struct {
 	at    int64
 }
 
-func keyOf(c journal.OutsideCheck) checkKey { return checkKey{c.Place, c.At.UnixNano()} }
+func keyOf(c journal.OutsideCheck) checkKey { return checkKey{placeKey(c.Place), c.At.UnixNano()} }
 
 func (p *placeTally) add(c journal.OutsideCheck) {
 	if p.made++; c.OK {
@@ -104,18 +104,19 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 // readChecks returns whether its journals were whole.
 func (r *reading) readChecks() bool {
 	type origin struct {
-		name     string
+		key      string
 		imported bool
 	}
 	tallies := map[origin]*placeTally{}
-	place := func(o origin) *placeTally {
+	place := func(name string, imported bool) *placeTally {
+		o := origin{placeKey(name), imported}
 		if tallies[o] == nil {
-			tallies[o] = &placeTally{name: o.name, imported: o.imported}
+			tallies[o] = &placeTally{name: name, imported: imported}
 		}
 		return tallies[o]
 	}
 	tokens := examineBetween(r, r.began, r.to, func(w journal.Watcher) bool {
-		place(origin{w.Place, false}).note(w)
+		place(w.Place, false).note(w)
 		return true
 	})
 	var all placeTally
@@ -126,7 +127,7 @@ func (r *reading) readChecks() bool {
 			seen[keyOf(c)] = true
 			all.add(c)
 			days[r.day(c.At)].add(c)
-			place(origin{c.Place, c.Imported}).add(c)
+			place(c.Place, c.Imported).add(c)
 		}
 	})
 

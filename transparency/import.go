@@ -38,15 +38,15 @@ func (e Export) Read(data []byte) (deliveries []Delivery, unmade int, err error)
 		if err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", r.Line, err)
 		}
-		key := checkKey{place, r.At.UnixNano()}
+		key := checkKey{placeKey(place), r.At.UnixNano()}
 		if other, ok := seen[key]; ok && other.OK != r.OK {
 			return nil, 0, fmt.Errorf("lines %d and %d give the same time and place, but not the same result; export one monitor at a time", other.Line, r.Line)
 		}
 		seen[key] = r
-		if _, ok := places[place]; !ok {
-			places[place], deliveries = len(deliveries), append(deliveries, Delivery{Place: place})
+		if _, ok := places[key.place]; !ok {
+			places[key.place], deliveries = len(deliveries), append(deliveries, Delivery{Place: place})
 		}
-		d := &deliveries[places[place]]
+		d := &deliveries[places[key.place]]
 		d.Checks = append(d.Checks, Check{r.At.UTC(), r.OK, e.Every.Seconds()})
 	}
 	return deliveries, unmade, nil

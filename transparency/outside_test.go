@@ -118,7 +118,7 @@ func TestImportedChecksCountOnceAndSayWhatIsNotKnown(t *testing.T) {
 			in.check(err)
 			return must(in.Import(deliveries))
 		}
-		first, again := load(Export{Place: "Oslo", Every: 5 * time.Minute}), load(Export{Place: "Oslo"})
+		first, again := load(Export{Place: "Oslo", Every: 5 * time.Minute}), load(Export{Place: "ＯＳＬＯ."})
 		if first.Added != 2 || first.Early != 1 || again.Added != 0 || again.Known != 2 {
 			t.Errorf("imported %+v, then %+v", first, again)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"freshet/internal/journal"
@@ -61,7 +60,7 @@ func (r *Reporter) Receive(secret string, d Delivery) (Receipt, error) {
 	switch {
 	case !ok:
 		return Receipt{}, ErrToken
-	case !strings.EqualFold(place, d.Place):
+	case placeKey(place) != placeKey(d.Place):
 		return Receipt{}, DeliveryError(fmt.Sprintf("this token was issued for the place %q; give that name with --from", place))
 	case len(d.Checks) > maxDelivery:
 		return Receipt{}, DeliveryError(fmt.Sprintf("a delivery may hold %d checks at most", maxDelivery))

@@ -31,7 +31,7 @@ const latestFile = "latest.json"
 
 // openSpool gives each service and place a folder of its own under parent.
 func openSpool(parent, service, place string) (*spool, error) {
-	s := &spool{dir: filepath.Join(parent, digestOf(strings.TrimSuffix(service, "/") + " " + strings.ToLower(place))[:16])}
+	s := &spool{dir: filepath.Join(parent, digestOf(strings.TrimSuffix(service, "/") + " " + placeKey(place))[:16])}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make a folder for the results: %w; choose another with --data", err)
 	}

@@ -150,7 +150,7 @@ func (p Promise) tell(name string) string {
 	case some(p.Missed):
 		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, many(p.Kept, "day"), p.Missed)
 	}
-	return fmt.Sprintf(" %s was kept on %s, and on no day found to be missed.", name, many(p.Kept, "day"))
+	return fmt.Sprintf(" %s was kept on each day that could be judged, %s in all.", name, p.Kept)
 }
 
 func (r Report) tellAvailability() string {

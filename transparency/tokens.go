@@ -16,6 +16,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"freshet/internal/atomicfile"
 	"freshet/internal/journal"
 )
@@ -53,7 +55,8 @@ func digestOf(secret string) string {
 
 // PlaceName tidies the name of a place, or says what is wrong with it.
 func PlaceName(typed string) (string, error) {
-	name := strings.Join(strings.Fields(typed), " ")
+	name := strings.Join(strings.Fields(norm.NFKC.String(typed)), " ")
+	name = strings.TrimSuffix(name, ".")
 	if name == "" || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxPlaceName || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return "", fmt.Errorf("%q is no name for a place; give 1 to %d printable characters, such as Prague", typed, maxPlaceName)
 	}
@@ -102,6 +105,10 @@ func (r *Reporter) Issue(place string) (secret string, err error) {
 
 // Revoke ends a place's token. The checks that it has delivered stay.
 func (r *Reporter) Revoke(place string) error {
+	place, err := PlaceName(place)
+	if err != nil {
+		return err
+	}
 	r.receiving.Lock()
 	defer r.receiving.Unlock()
 	t, err := r.loadTokens()
@@ -135,8 +142,11 @@ func (r *Reporter) Watchers() ([]Watcher, error) {
 	return watchers, err
 }
 
+// placeKey is the same for two spellings of a name that differ only in case.
+func placeKey(name string) string { return strings.ToLower(name) }
+
 func (t tokens) find(place string) int {
-	return slices.IndexFunc(t.Watchers, func(w token) bool { return strings.EqualFold(w.Place, place) })
+	return slices.IndexFunc(t.Watchers, func(w token) bool { return placeKey(w.Place) == placeKey(place) })
 }
 
 // holder returns the place that a token was issued for.

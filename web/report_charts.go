@@ -11,7 +11,8 @@ import (
 
 // dayChart has a column for each day of a month. Its widths are percentages, so its text keeps its size on a phone.
 type dayChart struct {
-	Caption string
+	// Key says what the colours mean.
+	Caption, Key string
 	// Top labels the height of the highest bar. A strip of verdicts has none.
 	Top     string
 	Height  int
@@ -84,6 +85,7 @@ func bars(report transparency.Report, caption string, figure, trouble dayFigure)
 			continue
 		}
 		if n, known := trouble(d).Get(); known && n > 0 {
+			c.Key = "The failed ones are in red."
 			c.add(d, height(n), "bar danger", n.String()+" failed")
 		}
 	}
@@ -92,6 +94,7 @@ func bars(report transparency.Report, caption string, figure, trouble dayFigure)
 
 func strip(report transparency.Report, caption string, verdict func(transparency.Day) journal.ProbeVerdict) []dayChart {
 	c := newDayChart(report, caption, stripHeight)
+	c.Key = "A tall red mark is a day missed."
 	judged := false
 	for _, d := range report.Days {
 		switch verdict(d) {
@@ -120,9 +123,9 @@ func dayCharts(r transparency.Report) map[string][]dayChart {
 		"robot":    bars(r, "Requests by day.", func(d day) figure { return d.Requests }, nil),
 		"removals": bars(r, "Pages removed by day.", func(d day) figure { return d.Removed }, nil),
 		"freshness": append(
-			strip(r, "Changed today, found tomorrow. A tall red mark is a day missed.", func(d day) journal.ProbeVerdict { return d.Nightly }),
-			strip(r, "Found in 15 minutes. A tall red mark is a day missed.", func(d day) journal.ProbeVerdict { return d.Fast })...),
-		"availability": bars(r, "Outside checks by day, with the failed ones in red at the foot.",
+			strip(r, "Changed today, found tomorrow.", func(d day) journal.ProbeVerdict { return d.Nightly }),
+			strip(r, "Found in 15 minutes.", func(d day) journal.ProbeVerdict { return d.Fast })...),
+		"availability": bars(r, "Outside checks by day.",
 			func(d day) figure { return d.Checks }, func(d day) figure { return d.FailedChecks }),
 		"queries": bars(r, "Searches by day.", func(d day) figure { return d.Queries }, nil),
 	}

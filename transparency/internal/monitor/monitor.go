@@ -13,6 +13,7 @@ import (
 
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Options supply what a file may leave unsaid.
@@ -38,7 +39,7 @@ func Read(data []byte, o Options) (results []Result, unmade int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(string(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(norm.NFKC.String(string(data)))
 	h, rows, ok := findHeader(text)
 	if !ok {
 		return nil, 0, errors.New(`no header names a time and a result; the file needs a row such as "time,result,place", then a row for each check`)
@@ -141,7 +142,7 @@ func headerOf(cells []string) header {
 
 func (h header) read(cells []string, o Options) (r Result, made bool, err error) {
 	if len(cells) <= max(h.time, h.date) || slices.ContainsFunc(cells[min(len(cells), len(h.cells)):], func(c string) bool { return c != "" }) {
-		return r, false, fmt.Errorf("the row has %d cells and the header %d; delete it if it is no check, or put quotes around a cell that holds the delimiter", len(cells), len(h.cells))
+		return r, false, fmt.Errorf("the header has %d cells and this row %d; delete it if it is no check, or put quotes around a cell that holds the delimiter", len(h.cells), len(cells))
 	}
 	cells = append(cells, make([]string, len(h.cells))...) // some programs leave off a row's last, empty cells
 	when := cells[h.time]
@@ -165,7 +166,7 @@ var (
 )
 
 func parseResult(cell string) (ok, made bool, err error) {
-	word := strings.TrimSuffix(strings.ToLower(cell), ".0")
+	word := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(cell), ".0"), ".")
 	status, _, _ := strings.Cut(word, " ") // as in "503 Service Unavailable"
 	isStatus := len(status) == 3 && strings.Trim(status, "0123456789") == ""
 	switch {

@@ -62,7 +62,7 @@ func TestWhatCouldBeReadTwoWaysIsNotGuessed(t *testing.T) {
 		{"2026-07-01,up", inPrague, "not a date with a time"},
 		{"2026-07-01 12:00Z,degraded", Options{}, "neither a success nor a failure"},
 		{"2026-07-01 12:00Z,302", Options{}, "neither a success nor a failure"},
-		{"2026-07-01 12:00Z,up,down", Options{}, "has 3 cells and the header 2"},
+		{"2026-07-01 12:00Z,up,down", Options{}, "has 2 cells and this row 3"},
 	} {
 		if got := show("time,result\n"+c.row, c.o); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", c.row, got, c.want)

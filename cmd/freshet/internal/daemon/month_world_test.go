@@ -20,8 +20,8 @@ import (
 // truth is what the world's own servers saw in one month.
 type truth struct {
 	requests, own, notModified, tooMany, bytes int
-	deleted, forbidden                                  map[string]bool
-	checks, succeeded, queries                          int
+	deleted, forbidden                         map[string]bool
+	checks, succeeded, queries                 int
 }
 
 // world is three sites and the way from the watchers to us, all in memory, so that a fake clock runs through it.

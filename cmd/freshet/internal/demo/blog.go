@@ -89,6 +89,10 @@ func (b *blog) servePost(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	if b.withdrawn(number) {
+		http.Error(w, "This note has been taken down.", http.StatusGone)
+		return
+	}
 	n, at := noteNumber(number), times[number-1]
 	body := fmt.Sprintf(`<p><time datetime="%s">%s</time></p><p>%s</p><p>See <a href="%s">%s</a> in the field guide.</p>`,
 		at.Format(time.RFC3339), at.Format("2 January 2006, 15:04:05"), n.text, b.guide+n.guidePath, n.animal)
@@ -104,7 +108,10 @@ type feedItem struct {
 
 func (b *blog) latest() (items []feedItem) {
 	for i, at := range slices.Backward(b.times()) {
-		url := fmt.Sprint(b.url, "notes/", i+1)
+		if b.withdrawn(i + 1) {
+			continue
+		}
+		url := b.noteURL(i + 1)
 		if items = append(items, feedItem{noteNumber(i + 1).title, url, url, at.Format(time.RFC1123Z)}); len(items) == feedSize {
 			break
 		}
@@ -114,12 +121,15 @@ func (b *blog) latest() (items []feedItem) {
 
 func (b *blog) serveFeed(w http.ResponseWriter, r *http.Request) {
 	feed, err := xml.Marshal(struct {
-		XMLName xml.Name   `xml:"rss"`
-		Version string     `xml:"version,attr"`
-		Title   string     `xml:"channel>title"`
-		Link    string     `xml:"channel>link"`
-		Items   []feedItem `xml:"channel>item"`
-	}{Version: "2.0", Title: blogName, Link: b.url, Items: b.latest()})
+		XMLName xml.Name    `xml:"rss"`
+		Version string      `xml:"version,attr"`
+		Title   string      `xml:"channel>title"`
+		Link    string      `xml:"channel>link"`
+		Items   []feedItem  `xml:"channel>item"`
+		Prefix  string      `xml:"xmlns:at,attr"`
+		Deleted []tombstone `xml:"channel>at:deleted-entry"`
+	}{Version: "2.0", Title: blogName, Link: b.url, Items: b.latest(),
+		Prefix: "http://purl.org/atompub/tombstones/1.0", Deleted: b.tombstones()})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

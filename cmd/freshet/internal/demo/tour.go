@@ -14,7 +14,7 @@ var Tour = []Stop{
 	{"/inspect", "why a page is found, or is not"},
 	{"/status", "the live version, its standby and the next run"},
 	{"/reports/monthly/", "this month's transparency report, counted from the demo's own journals"},
-	{"/transparency", "what left the results, and why"},
+	{"/transparency", "what left the results: the blog takes a note down after 30s"},
 	{"/bot", "what a site's owner reads about the crawler"},
 }
 
