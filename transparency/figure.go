@@ -112,6 +112,8 @@ func (s Seconds) String() string {
 		return strings.TrimSuffix(text, " 0 "+smallName)
 	}
 	switch {
+	case s > 0 && d < 10*time.Millisecond:
+		return "under 0.01 s"
 	case d < time.Minute:
 		return strconv.FormatFloat(float64(d.Round(10*time.Millisecond).Milliseconds())/1000, 'f', -1, 64) + " s"
 	case d < time.Hour:

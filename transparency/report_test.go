@@ -39,8 +39,8 @@ func TestAFigureThatWasNeverSetIsNotZero(t *testing.T) {
 }
 
 func TestNumbersAreNeverRoundedIntoAClaim(t *testing.T) {
-	got := fmt.Sprint([]fmt.Stringer{Share(1), Share(0.999999), Share(0.9987), Share(1e-7), Share(0), Seconds(0.254), Seconds(120), Seconds(3599.7), Seconds(4440), Seconds(200000)})
-	if want := "[100% over 99.99% 99.87% under 0.01% 0% 0.25 s 2 min 60 min 1 h 14 min 2 d 8 h]"; got != want {
+	got := fmt.Sprint([]fmt.Stringer{Share(1), Share(0.999999), Share(0.9987), Share(1e-7), Share(0), Seconds(0.002), Seconds(0.254), Seconds(120), Seconds(3599.7), Seconds(4440), Seconds(200000)})
+	if want := "[100% over 99.99% 99.87% under 0.01% 0% under 0.01 s 0.25 s 2 min 60 min 1 h 14 min 2 d 8 h]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
