@@ -15,7 +15,7 @@ import (
 )
 
 // ErrNotFrozen means that the archive has no such month or revision.
-var ErrNotFrozen = errors.New("no such report has been frozen")
+var ErrNotFrozen = errors.New("no such report has been frozen; a month is frozen when it is over")
 
 // Name is a report's name in addresses and files: "2026-03", or "2026-03-r2" for one revision.
 type Name struct {

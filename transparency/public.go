@@ -37,8 +37,7 @@ func (r *Reporter) Index(context.Context) (Index, error) {
 	return index, errors.Join(err, monthsErr, namesErr)
 }
 
-// Public is a Reporter for visitors, who cannot make it read the journal more than a twentieth of the time.
-// A small journal is read in no time, so its answers are as good as current.
+// Public is a Reporter for visitors, who cannot make it read a large journal more than a twentieth of the time.
 type Public struct {
 	*Reporter
 	record cache[Record]
@@ -81,6 +80,8 @@ func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 const (
 	// restFactor is how many times as long as a reading took its result is kept.
 	restFactor = 19
+	// cheap is a reading that costs no more than a slow search. Its result is not kept.
+	cheap = 100 * time.Millisecond
 	// briefWait is how long a visitor waits for a new result when there is an older one to show.
 	briefWait = time.Second
 )
@@ -127,5 +128,8 @@ func (c *cache[T]) refresh(ctx context.Context, read func(context.Context) (T, e
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.reading)
-	c.value, c.err, c.reading, c.expires = value, err, nil, time.Now().Add(restFactor*time.Since(start))
+	c.value, c.err, c.reading, c.expires = value, err, nil, time.Now()
+	if took := time.Since(start); took > cheap {
+		c.expires = c.expires.Add(restFactor * took)
+	}
 }

@@ -3,6 +3,7 @@ package transparency
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Section is a part of the report as people read it. The page, the CSV file and the terminal all show these.
@@ -101,18 +102,27 @@ func (r Report) Absences() (absences []Absence) {
 		}
 		for _, t := range s.Tables {
 			for _, row := range t.Rows {
-				reason := row.Cells[0].Reason
-				if reason != "" && !slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Reason != reason }) {
-					add(reason, row.Label)
-					continue
-				}
-				for i, c := range row.Cells {
+				for _, c := range row.Cells {
 					if c.Reason != "" {
-						add(c.Reason, row.Label+" ("+t.Columns[i]+")")
+						add(c.Reason, t.lacking(row, c.Reason))
 					}
 				}
 			}
 		}
 	}
 	return absences
+}
+
+// lacking names a row, and the columns in which it has no data for a reason unless that is all of them.
+func (t Table) lacking(r Row, reason string) string {
+	var columns []string
+	for i, column := range t.Columns {
+		if r.Cells[i].Reason == reason {
+			columns = append(columns, strings.ToLower(column))
+		}
+	}
+	if len(columns) == len(t.Columns) {
+		return r.Label
+	}
+	return r.Label + " (" + strings.Join(columns, ", ") + ")"
 }

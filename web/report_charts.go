@@ -74,11 +74,16 @@ func bars(report transparency.Report, caption string, figure, trouble dayFigure)
 	}
 	c := newDayChart(report, caption, barHeight)
 	c.Top = top.String()
-	height := func(n transparency.Count) int { return max(3, int(n*barHeight/top)) }
+	height := func(n transparency.Count) int {
+		if n == 0 {
+			return 1 // a line, unlike a day that the report does not cover
+		}
+		return max(4, int(n*barHeight/top))
+	}
 	for _, d := range report.Days {
 		if n, known := figure(d).Get(); !known {
 			c.addGap(d)
-		} else if n > 0 {
+		} else {
 			c.add(d, height(n), "bar", n.String())
 		}
 		if trouble == nil {

@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"os"
 	"time"
 )
 
@@ -14,7 +13,7 @@ func Check(dir string) (files int, problems []error, err error) {
 		return 0, nil, err
 	}
 	// A lost catalog cannot be mended, so it is a problem for a month only.
-	if _, err := os.Stat(dir); err == nil && c.beginning.AfterLoss && time.Since(c.beginning.Began) < 31*24*time.Hour {
+	if exists(dir) && c.beginning.AfterLoss && time.Since(c.beginning.Began) < 31*24*time.Hour {
 		problems = append(problems, errors.New(c.beginning.Loss()))
 	}
 	for _, at := range c.places() {

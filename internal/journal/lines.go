@@ -76,7 +76,7 @@ func eachLine(r io.Reader, visit func(line []byte) bool) error {
 
 func isWhole(line []byte) bool { return line[len(line)-1] == '\n' }
 
-// A month can have ten million lines, and this decoder takes a third of the time of encoding/json.
+// A month can have ten million lines, and this decoder takes half the time of encoding/json.
 var decoding = jsonv1.FormatDurationAsNano(true)
 
 func decode[T any](line []byte, value *T) error {

@@ -67,7 +67,7 @@ func Since[E Event](dir string, cursor Cursor, visit func(E, error)) (Cursor, er
 	marks := sync.OnceValues(func() (*catalog, error) { return readCatalog(dir) })
 	for _, day := range days {
 		at := place{none.Stream(), day}
-		if _, err := os.Stat(at.path(dir)); err != nil && cursor[day] > 0 {
+		if cursor[day] > 0 && !exists(at.path(dir)) {
 			// A compressed file would have to be unpacked to find that nothing in it is new.
 			if c, err := marks(); err == nil && c.marks[at].Size <= cursor[day] {
 				continue

@@ -27,18 +27,21 @@ func (j *Journal) Tidy(ctx context.Context, compress, prune time.Time) error {
 		places = j.catalog.places()
 		return nil
 	})
+	changed := false
 	for _, at := range places {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			break
 		}
-		if _, end := at.span(); !end.After(prune) && !slices.Contains(lasting, at.Stream) {
-			err = j.prune(at)
-		} else if !end.After(compress) {
-			err = j.compress(at)
+		_, end := at.span()
+		plain, zipped := exists(at.path(j.dir)), exists(at.path(j.dir)+compressed)
+		if !end.After(prune) && !slices.Contains(lasting, at.Stream) && (plain || zipped) {
+			changed, err = true, j.prune(at)
+		} else if !end.After(compress) && plain {
+			changed, err = true, j.compress(at)
 		}
 	}
-	if err == nil {
-		err = j.locked(func() error { return j.catalog.compact() })
+	if err == nil && changed {
+		err = j.locked(func() error { return errors.Join(atomicfile.Sweep(j.dir), j.catalog.compact()) })
 	}
 	if err != nil {
 		return fmt.Errorf("tidy the journal: %w", err)
@@ -117,6 +120,11 @@ func expand(path string) error {
 		return err
 	}
 	return remove(path + compressed)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func remove(path string) error { return ignoreMissing(os.Remove(path)) }
