@@ -16,55 +16,65 @@ type meter struct {
 	zone    *time.Location
 
 	mu sync.Mutex
-	// total is nil while nothing is being counted. It was base when the open period began, at since.
-	total func() int64
-	since time.Time
-	base  int64
+	// open is the period that is being counted, and zero while none is.
+	open journal.Queries
 	// waiting are lines that the journal has not taken yet.
-	waiting []journal.Event
+	waiting []journal.Queries
 }
 
-func (m *meter) start(total func() int64) error {
+func (m *meter) start() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.total, m.since, m.base = total, time.Now().Round(0), total()
-	m.waiting = append(m.waiting, journal.Queries{At: m.since})
+	m.open = journal.Queries{At: time.Now().Round(0)}
+	m.waiting = append(m.waiting, m.open)
 	return m.flush()
 }
 
-// tick begins a new period if the hour has turned.
+// count looks at the clock itself, so that a search in an hour's first moment is not put into the hour before.
+func (m *meter) count() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.turn() {
+		logFailure(m.flush())
+	}
+	m.open.Total++
+}
+
 func (m *meter) tick() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if now := time.Now().Round(0); m.total != nil && !now.Before(nextHour(m.since, m.zone)) {
-		// The new period is opened first, so that a crash between the two lines leaves a gap and not a silence.
-		closing := m.closing(now)
-		m.waiting = append(m.waiting, journal.Queries{At: now}, closing)
-		m.since, m.base = now, m.base+closing.Total
-	}
+	m.turn()
 	return m.flush()
 }
 
 func (m *meter) stop() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.waiting = append(m.waiting, m.closing(time.Now()))
-	m.total = nil
+	m.waiting, m.open = append(m.waiting, m.closing()), journal.Queries{}
 	return m.flush()
 }
 
-func (m *meter) closing(now time.Time) journal.Queries {
-	return journal.Queries{At: m.since, Until: now, Total: m.total() - m.base}
+// turn begins a new period if the hour is over.
+func (m *meter) turn() bool {
+	next := journal.Queries{At: time.Now().Round(0)}
+	if m.open.At.IsZero() || next.At.Before(nextHour(m.open.At, m.zone)) {
+		return false
+	}
+	// The new period is opened first, so that a crash between the two lines leaves a gap and not a silence.
+	m.waiting, m.open = append(m.waiting, next, m.closing()), next
+	return true
+}
+
+func (m *meter) closing() journal.Queries {
+	return journal.Queries{At: m.open.At, Until: time.Now(), Total: m.open.Total}
 }
 
 func (m *meter) flush() error {
-	if len(m.waiting) == 0 {
-		return nil
+	for ; len(m.waiting) > 0; m.waiting = m.waiting[1:] {
+		if err := m.journal.Append(m.waiting[0]); err != nil {
+			return fmt.Errorf("record the number of searches: %w", err)
+		}
 	}
-	if err := m.journal.Append(m.waiting...); err != nil {
-		return fmt.Errorf("record the number of searches: %w", err)
-	}
-	m.waiting = nil
 	return nil
 }
 
@@ -75,22 +85,17 @@ func nextHour(t time.Time, zone *time.Location) time.Time {
 	return t.Add(offset).Truncate(time.Hour).Add(time.Hour - offset)
 }
 
-// unwritten is what a running meter knows and the journal does not, as closed periods.
-type unwritten []journal.Queries
-
-func (m *meter) unwritten() (lines unwritten) {
+// unwritten is what the meter knows and the journal does not, with the open period as if it ended now.
+func (m *meter) unwritten() []journal.Queries {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, line := range m.waiting {
-		lines = append(lines, line.(journal.Queries))
+	if m.open.At.IsZero() {
+		return slices.Clone(m.waiting)
 	}
-	if m.total != nil {
-		lines = append(lines, m.closing(time.Now()))
-	}
-	return lines
+	return append(slices.Clone(m.waiting), m.closing())
 }
 
-func (r *reading) readQueries(live func() unwritten) {
+func (r *reading) readQueries(live func() []journal.Queries) {
 	periods := map[int64]journal.Queries{}
 	note := func(line journal.Queries) {
 		if key := line.At.UnixNano(); periods[key].Until.IsZero() {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -104,22 +103,25 @@ func TestAJournalThatWasLostIsNotANewInstallation(t *testing.T) {
 
 func TestACrashLeavesAGapInTheQueriesOfItsMonthAlone(t *testing.T) {
 	simulate(t, "Asia/Kathmandu", func(in *installation) {
-		var searches atomic.Int64
+		search := func(times int) {
+			for range times {
+				in.CountQuery()
+			}
+		}
 		in.until("2000-01-31 23:10")
-		in.check(in.meter.start(searches.Load))
-		searches.Add(3)
+		in.check(in.meter.start())
+		search(3)
 		in.want("2000-01", "queries", "3")
 		in.until("2000-02-01 00:00")
-		in.check(in.meter.tick())
-		searches.Add(2)
+		search(2) // before any timer has noticed the new hour
 		in.want("2000-02", "queries", "2")
 
 		in.until("2000-02-01 00:20")
 		in.restart(journal.Reopen)
 		in.want("2000-02", "queries", "no data: between 1 February 2000, 00:00:00 and 01:00:00")
-		defer in.CountQueries(searches.Load)()
+		defer in.StartCounting()()
 		in.until("2000-02-02 10:00")
-		searches.Add(1)
+		search(1)
 		in.want("2000-01", "queries", "3")
 		in.want("2000-02", "queries", "no data: 00:00:00 and 00:20:00", "days.2000-02-02.queries", "1")
 	})

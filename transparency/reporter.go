@@ -57,9 +57,12 @@ func (r *Reporter) Record(ctx context.Context) (Record, error) {
 	return readRecord(ctx, r.opts.Journal, r.opts.Zone)
 }
 
-// CountQueries journals a running count of searches by the hour, until stop is called.
-func (r *Reporter) CountQueries(total func() int64) (stop func()) {
-	logFailure(r.meter.start(total))
+// CountQuery adds a visitor's search to the hour's total.
+func (r *Reporter) CountQuery() { r.meter.count() }
+
+// StartCounting journals the total of CountQuery by the hour, until stop is called.
+func (r *Reporter) StartCounting() (stop func()) {
+	logFailure(r.meter.start())
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -70,7 +73,7 @@ func (r *Reporter) CountQueries(total func() int64) (stop func()) {
 	return func() {
 		cancel()
 		running.Wait()
-		logFailure(errors.Join(r.meter.tick(), r.meter.stop()))
+		logFailure(r.meter.stop())
 	}
 }
 

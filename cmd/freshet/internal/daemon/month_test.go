@@ -51,14 +51,13 @@ func (s *simulation) start() {
 	s.check(err)
 	d.reporter = d.newReporter()
 
-	s.change(func() { s.searches = 0 })
-	stopCounting := d.reporter.CountQueries(s.searchesSinceStart)
+	stopCounting := d.reporter.StartCounting()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { d.reporter.Run(ctx) })
 	synctest.Wait()
 	pages := web.New(web.Options{PublicURL: &url.URL{Scheme: "https", Host: "search.test"}, Config: d.config, Searcher: s.world, Reports: d.reporter})
-	s.change(func() { s.service = pages })
+	s.change(func() { s.service, s.reporter = pages, d.reporter })
 	s.d, s.stop = d, func() {
 		s.change(func() { s.service = nil })
 		cancel()

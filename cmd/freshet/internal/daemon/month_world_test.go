@@ -35,9 +35,9 @@ type world struct {
 	// states has what a page answers in place of its text.
 	states map[string]int
 	served map[string]bool
-	// service is nil while we are down, and searches counts from its start.
+	// service is nil while we are down.
 	service  http.Handler
-	searches int64
+	reporter *transparency.Reporter
 }
 
 const (
@@ -153,11 +153,6 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // Search stands in for the search process, which cannot share a fake clock.
 func (w *world) Search(context.Context, index.Request) (index.Result, error) {
-	w.change(func() { w.now().queries++; w.searches++ })
+	w.change(func() { w.now().queries++; w.reporter.CountQuery() })
 	return index.Result{Version: "v1"}, nil
-}
-
-func (w *world) searchesSinceStart() (n int64) {
-	w.change(func() { n = w.searches })
-	return n
 }

@@ -94,6 +94,7 @@ type countingSearcher struct {
 func (c countingSearcher) Search(ctx context.Context, req index.Request) (index.Result, error) {
 	if !probe.Asked(ctx) {
 		c.daemon.service.queries.Add(1)
+		c.daemon.reporter.CountQuery()
 	}
 	return c.daemon.withPublicNames(c.Searcher.Search(ctx, req))
 }

@@ -102,7 +102,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	if err := d.recallBuilds(); err != nil {
 		return err
 	}
-	defer d.reporter.CountQueries(s.queries.Load)()
+	defer d.reporter.StartCounting()()
 	var err error
 	if s.probe, err = d.openProbe(listener); err != nil {
 		return err

@@ -112,7 +112,7 @@ func TestNothingAboutAVisitorIsWrittenDown(t *testing.T) {
 	in := newInstall(t, quiet)
 	in.env = []string{"TMPDIR=" + scratch}
 	statuses := map[int]bool{}
-	var said string
+	var said strings.Builder
 	visit := func() {
 		d := in.start()
 		v := markedVisitor{d, statuses}
@@ -121,17 +121,17 @@ func TestNothingAboutAVisitorIsWrittenDown(t *testing.T) {
 		v.send("GET /api/v1/inspect?url="+otter+mark, "")
 		for _, route := range []string{"/metrics", "/status.json", "/transparency.json"} {
 			_, body := d.get(route)
-			said += body
+			said.WriteString(body)
 		}
 		d.stop()
-		said += d.output()
+		said.WriteString(d.output())
 	}
 	visit() // before the first version, when searches fail
 	in.releaseSite(s)
 	visit()
 	in.configure("[web]", "rate_limit = 0.01", `trusted_proxies = ["127.0.0.0/8"]`)
 	visit()
-	said += in.do("report", "--json") + in.do("export")
+	said.WriteString(in.do("report", "--json") + in.do("export"))
 
 	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusNotFound,
 		http.StatusMethodNotAllowed, http.StatusTooManyRequests, http.StatusServiceUnavailable} {
@@ -143,7 +143,7 @@ func TestNothingAboutAVisitorIsWrittenDown(t *testing.T) {
 		t.Error("the search of the data folder does not even find a crawled URL")
 	}
 	for _, trace := range []string{mark, markedAddress, forwardedAddress} {
-		if files := append(filesWith(t, in.dir, trace), filesWith(t, scratch, trace)...); len(files) > 0 || strings.Contains(strings.ToLower(said), trace) {
+		if files := append(filesWith(t, in.dir, trace), filesWith(t, scratch, trace)...); len(files) > 0 || strings.Contains(strings.ToLower(said.String()), trace) {
 			t.Errorf("%s was recorded, in %v or in the logs and metrics", trace, files)
 		}
 	}
