@@ -50,10 +50,11 @@ func (v *visit) uncoverAll(tx *store.Tx) error {
 func (c *Crawler) uncoverIf(tx *store.Tx, lost func(frontier.Entry) (bool, error)) error {
 	feeds, err := frontier.Feeds(tx)
 	for i := 0; i < len(feeds) && err == nil; i++ {
-		e, alone := feeds[i], false
+		e := feeds[i]
 		if e.Poll == nil || !e.Poll.Covered || e.Due.IsZero() {
 			continue
 		}
+		var alone bool
 		if alone, err = lost(e); !alone || err != nil {
 			continue
 		}

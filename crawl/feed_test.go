@@ -185,12 +185,13 @@ func TestASiteAdoptsItsMainFeedOnly(t *testing.T) {
 
 func urlset(element string, items ...string) string {
 	root := map[string]string{"url": "urlset", "sitemap": "sitemapindex"}[element]
-	body := "<" + root + ` xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">`
+	var body strings.Builder
+	fmt.Fprintf(&body, `<%s xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">`, root)
 	for _, item := range items {
 		url, modified, _ := strings.Cut(item, " ")
-		body += fmt.Sprintf("<%[1]s><loc>%s</loc><lastmod>%s</lastmod></%[1]s>", element, url, modified)
+		fmt.Fprintf(&body, "<%[1]s><loc>%s</loc><lastmod>%s</lastmod></%[1]s>", element, url, modified)
 	}
-	return body + "</" + root + ">"
+	return body.String() + "</" + root + ">"
 }
 
 func TestSitemapsAreFoundNestedScopedAndVisitedAfterMidnight(t *testing.T) {

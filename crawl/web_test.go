@@ -202,11 +202,11 @@ func prose(seed string) string {
 	words := strings.Fields(`the a of and in on with under near otter heron weir mill bank reed stone ferry lock
 		swims waits turns crosses floods carries old cold slow brown wide`)
 	random := rand.New(rand.NewPCG(xxhash.Sum64String(seed), 0))
-	text := fmt.Sprintf("w%x", random.Uint32())
+	text := []string{fmt.Sprintf("w%x", random.Uint32())}
 	for range 40 {
-		text += " " + words[random.IntN(len(words))]
+		text = append(text, words[random.IntN(len(words))])
 	}
-	return text + "."
+	return strings.Join(text, " ") + "."
 }
 
 // post is an entry of a test's feed.
