@@ -19,8 +19,8 @@ type Index struct {
 	Frozen []Report
 }
 
-// Index reads the archive. A damaged revision is logged and left out, so that it hides no other.
-func (r *Reporter) Index(context.Context) (Index, error) {
+// index reads the archive. A damaged revision is logged and left out, so that it hides no other.
+func (r *Reporter) index(context.Context) (Index, error) {
 	b, err := r.opts.Journal.Beginning()
 	months, monthsErr := r.months()
 	names, namesErr := r.archive.names()
@@ -55,11 +55,25 @@ func (p *Public) Record(ctx context.Context) (Record, error) {
 	return p.record.get(ctx, p.Reporter.Record)
 }
 
-// Index is Reporter.Index.
-func (p *Public) Index(ctx context.Context) (Index, error) { return p.index.get(ctx, p.Reporter.Index) }
+// Index lists the reports, without the URL of any legal removal.
+func (p *Public) Index(ctx context.Context) (Index, error) {
+	index, err := p.index.get(ctx, p.Reporter.index)
+	record, recordErr := p.Record(ctx)
+	index.Frozen = slices.Clone(index.Frozen)
+	for i, report := range index.Frozen {
+		index.Frozen[i] = record.redactNotes(report)
+	}
+	return index, errors.Join(err, recordErr)
+}
 
-// Report is Reporter.Report.
+// Report is Reporter.Report, without the URL of any legal removal.
 func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
+	report, err := p.report(ctx, name)
+	record, recordErr := p.Record(ctx)
+	return record.redactNotes(report), errors.Join(err, recordErr)
+}
+
+func (p *Public) report(ctx context.Context, name Name) (Report, error) {
 	report, err := p.archive.load(name)
 	if !errors.Is(err, ErrNotFrozen) || name.Revision > 0 {
 		return report, err

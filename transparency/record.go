@@ -2,9 +2,7 @@ package transparency
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"freshet/internal/journal"
@@ -20,6 +18,9 @@ type Record struct {
 	Findings []Finding `json:"findings"`
 	// Gaps say why the lists may lack something.
 	Gaps []string `json:"gaps"`
+
+	// secret has the scope of every legal order, and whether the operator's last word was to withhold it.
+	secret map[scope]bool
 }
 
 // Order is a legal or owner's removal, or its repeal.
@@ -55,8 +56,6 @@ type recorder struct {
 	current  int
 	findings map[Finding]int
 	seen     distinct
-	// secret has the scope of every legal order, and whether the operator's last word was to withhold it.
-	secret map[scope]bool
 }
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -67,9 +66,9 @@ func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location) (R
 		return Record{}, err
 	}
 	r := recorder{
-		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}},
+		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}, secret: map[scope]bool{}},
 		zone:   zone, current: -1,
-		latest: map[journal.Removal]int{}, findings: map[Finding]int{}, seen: distinct{}, secret: map[scope]bool{},
+		latest: map[journal.Removal]int{}, findings: map[Finding]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
 		r.add(line)
@@ -117,44 +116,4 @@ func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 		return
 	}
 	r.current, r.latest[key], r.Orders = len(r.Orders), len(r.Orders), append(r.Orders, order)
-}
-
-// withhold takes out each URL that a secret legal order covers or once covered, wherever it stands.
-func (r *recorder) withhold() {
-	maps.DeleteFunc(r.secret, func(_ scope, secret bool) bool { return !secret })
-	for i := range r.Orders {
-		o := &r.Orders[i]
-		// A lost line may have been a legal order for what an owner's order names.
-		if r.isSecret(*o.URL) || (len(r.Gaps) > 0 && o.Reason != legal) {
-			o.URL = nil
-		}
-		for word := range strings.FieldsSeq(o.Note) {
-			if r.mentionsSecret(word) {
-				o.Note = strings.Replace(o.Note, word, "[address withheld]", 1)
-			}
-		}
-	}
-}
-
-func (r *recorder) isSecret(url string) bool {
-	for s := range r.secret {
-		if url == s.url || (s.prefix && strings.HasPrefix(url, s.url)) {
-			return true
-		}
-	}
-	return false
-}
-
-// mentionsSecret also knows an address that was typed without its scheme or final slash.
-func (r *recorder) mentionsSecret(word string) bool {
-	if !strings.ContainsAny(word, "./") {
-		return false
-	}
-	for s := range r.secret {
-		_, bare, _ := strings.Cut(s.url, "://")
-		if strings.Contains(strings.ToLower(word), strings.ToLower(strings.TrimSuffix(bare, "/"))) {
-			return true
-		}
-	}
-	return false
 }

@@ -30,12 +30,13 @@ func noError(t *testing.T, errs ...error) {
 }
 
 // openReporter gives an installation that freezes a month as soon as it is over.
-func openReporter(t *testing.T, dir string) (*transparency.Reporter, *journal.Journal) {
+func openReporter(t *testing.T, dir string) (*transparency.Public, *journal.Journal) {
 	t.Helper()
 	j, err := journal.Open(filepath.Join(dir, "journal"))
 	noError(t, err)
 	t.Cleanup(func() { j.Close() })
-	return transparency.New(transparency.Options{Dir: dir, Journal: j, Zone: time.UTC, Freeze: func(t time.Time) time.Time { return t }}), j
+	options := transparency.Options{Dir: dir, Journal: j, Zone: time.UTC, Freeze: func(t time.Time) time.Time { return t }}
+	return transparency.NewPublic(transparency.New(options)), j
 }
 
 func newReports(t *testing.T) Reports {
@@ -75,7 +76,7 @@ func eventfulDay(day int, random *rand.Rand) (events []journal.Event) {
 }
 
 // history has January 2000 frozen, and then corrected for a day of queries that was lost.
-func history(t *testing.T) *transparency.Reporter {
+func history(t *testing.T) Reports {
 	t.Helper()
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
@@ -90,6 +91,7 @@ func history(t *testing.T) *transparency.Reporter {
 		noError(t, j.Write(
 			journal.Run{At: at, Kind: journal.Halted, Violations: []journal.Violation{{Kind: journal.HostPauseViolation}}},
 			journal.Run{At: at.Add(5 * time.Hour), Kind: journal.Resumed, Note: hostileNote},
+			journal.Release{At: at, Kind: journal.RolledBack, Version: "20000111-0110", Note: "It still showed secret.example/case."},
 			journal.Release{At: at, Kind: journal.Refused, Verdicts: []journal.Verdict{{Gate: journal.LostGate}}},
 			journal.Removal{At: at, Kind: journal.Ordered, URL: "https://secret.example/case", Reason: page.Legal, Note: hostileNote},
 			journal.Removal{At: at, Kind: journal.Removed, URL: "https://secret.example/case", Reason: page.Legal},
@@ -104,12 +106,18 @@ func history(t *testing.T) *transparency.Reporter {
 	return reporter
 }
 
-func TestAFrozenMonthIsServedInEveryFormAndRevision(t *testing.T) {
-	reporter := history(t)
-	s := newSite(t, publicURL("https://example.org/find"), func(o *Options) { o.Reports = transparency.NewPublic(reporter) })
+func TestAFrozenMonth(t *testing.T) {
+	reports := history(t)
+	t.Run("is served in every form and revision", func(t *testing.T) { testServedReports(t, reports) })
+	t.Run("exports whole, and no folder shadows a page", func(t *testing.T) { testExportedReports(t, reports) })
+	t.Run("is legible on every screen and on paper", func(t *testing.T) { testLegibleReports(t, reports) })
+}
+
+func testServedReports(t *testing.T, reporter Reports) {
+	s := newSite(t, publicURL("https://example.org/find"), func(o *Options) { o.Reports = reporter })
 	latest, first := s.page("/reports/monthly/2000-01"), s.page("/reports/monthly/2000-01-r1")
 	wantText(t, latest.Find("main").Text(), "Revision 2", "lost with a disk", "counts from 3 January 2000", hostileNote,
-		"No data, because the journal file queries/2000-01-22.jsonl is missing", "What is never recorded")
+		"No data, because the journal file queries/2000-01-22.jsonl is missing", "What is never recorded", "It still showed [address withheld]")
 	wantText(t, latest.Find(`[data-figure="queries"]`).Text(), "no data")
 	wantText(t, first.Find("main").Text(), "has been corrected")
 	wantText(t, s.get("/reports/monthly/2000-01.json", http.StatusOK).Body.String(), `"queries":{"value":null`, `"legal":{"value":1}`)
@@ -153,8 +161,8 @@ func TestOnlyAWatcherWithATokenDeliversChecks(t *testing.T) {
 	}
 }
 
-func TestAnExportedSiteIsWholeAndNoFolderShadowsAPage(t *testing.T) {
-	reporter, dir := history(t), t.TempDir()
+func testExportedReports(t *testing.T, reporter Reports) {
+	dir := t.TempDir()
 	record, recordErr := reporter.Record(t.Context())
 	index, indexErr := reporter.Index(t.Context())
 	index.Open = nil
@@ -196,8 +204,8 @@ func TestAnExportedSiteIsWholeAndNoFolderShadowsAPage(t *testing.T) {
 	}
 }
 
-func TestTheReportsAreLegibleOnEveryScreenAndOnPaper(t *testing.T) {
-	b, reporter := browsertest.Start(t), history(t)
+func testLegibleReports(t *testing.T, reporter Reports) {
+	b := browsertest.Start(t)
 	server := httptest.NewServer(newSite(t, func(o *Options) { o.Reports = reporter }))
 	defer server.Close()
 	for name, route := range map[string]string{"record": "/transparency", "archive": "/reports/monthly/", "report": "/reports/monthly/2000-01"} {

@@ -75,12 +75,13 @@ func (d *Daemon) publication(ctx context.Context, _ None, _ Progress) (p web.Pub
 		return p, err
 	}
 	p.Zone = d.config.Timezone.String()
-	if p.Record, err = d.reporter.Record(ctx); err != nil {
+	public := transparency.NewPublic(d.reporter)
+	if p.Record, err = public.Record(ctx); err != nil {
 		return p, err
 	}
-	p.Index, err = d.reporter.Index(ctx)
+	p.Index, err = public.Index(ctx)
 	for _, month := range p.Index.Open {
-		report, failure := d.reporter.Report(ctx, transparency.Name{Month: month})
+		report, failure := public.Report(ctx, transparency.Name{Month: month})
 		p.Open, err = append(p.Open, report), errors.Join(err, failure)
 	}
 	return p, err
