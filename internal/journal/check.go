@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -38,9 +39,13 @@ func checkFile(path string, want mark) fault {
 		return faultOf(err)
 	}
 	defer f.Close()
-	var event struct {
-		At time.Time `json:"at"`
-	}
-	_, found := verify(f, want, true, func(line []byte) (bool, error) { return true, decode(line, &event) })
+	_, found := verify(context.Background(), f, want, true, func(anyEvent) bool { return true })
 	return found
 }
+
+// anyEvent is what the lines of all streams have.
+type anyEvent struct {
+	At time.Time `json:"at"`
+}
+
+func (e anyEvent) When() time.Time { return e.At }

@@ -2,12 +2,7 @@ package journal
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"time"
 )
@@ -49,15 +44,8 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 		if !at.overlaps(from, to) {
 			continue
 		}
-		var event E
-		digest, fault := j.examine(at, func(line []byte) (used bool, err error) {
-			if err := ctx.Err(); err != nil {
-				return false, err
-			}
-			if decode(line, &event) != nil || event.When().IsZero() {
-				return false, errDamagedLine
-			}
-			return !event.When().Before(from) && event.When().Before(to) && visit(event), nil
+		digest, fault := examineFile(ctx, j, at, func(e E) bool {
+			return !e.When().Before(from) && e.When().Before(to) && visit(e)
 		})
 		if ctx.Err() != nil {
 			return Evidence{}, ctx.Err()
@@ -90,8 +78,8 @@ func (c *catalog) placesOf(dir string, stream Stream) []place {
 	return slices.Compact(places)
 }
 
-// examine opens the file under the lock, so that it meets no half-written line and a mark that is up to date.
-func (j *Journal) examine(at place, use func(line []byte) (bool, error)) (Digest, fault) {
+// examineFile opens the file under the lock, so that it meets no half-written line and a mark that is up to date.
+func examineFile[E timed](ctx context.Context, j *Journal, at place, use func(E) bool) (Digest, fault) {
 	j.mu.Lock()
 	want, listed := j.catalog.marks[at]
 	if f := j.files[at.Stream]; f != nil && f.written.place == at {
@@ -108,75 +96,7 @@ func (j *Journal) examine(at place, use func(line []byte) (bool, error)) (Digest
 	case err != nil:
 		return Digest{}, faultOf(err)
 	}
-	digest, fault := verify(f, want, listed, use)
+	digest, fault := verify(ctx, f, want, listed, use)
 	digest.File = at.name()
 	return digest, fault
-}
-
-// A fault completes a sentence about a file.
-type fault string
-
-const (
-	pruned     fault = "was pruned after its month was frozen"
-	missing    fault = "is missing"
-	unreadable fault = "cannot be read"
-	damaged    fault = "has a damaged line"
-	torn       fault = "ends in a torn line"
-	shortened  fault = "is shorter than what was written to it"
-	altered    fault = "differs from what was written to it"
-	unlisted   fault = "is not in the catalog, which must have lost lines"
-)
-
-var errDamagedLine = errors.New("damaged line")
-
-func faultOf(err error) fault {
-	if errors.Is(err, os.ErrNotExist) {
-		return missing
-	}
-	return unreadable
-}
-
-// verify passes use every whole line, and holds the file against its mark. Any error of use but errDamagedLine ends it.
-func verify(file io.Reader, want mark, listed bool, use func(line []byte) (bool, error)) (digest Digest, found fault) {
-	var read int64
-	var got mark
-	hash := sha256.New()
-	// The digest is taken only where a run of used lines ends.
-	settle := func() {
-		if digest.Bytes == read {
-			digest.SHA256 = hex.EncodeToString(hash.Sum(nil))
-		}
-	}
-	marked := io.TeeReader(io.LimitReader(file, want.Size), &got)
-	err := eachLine(io.MultiReader(marked, file), func(line []byte) bool {
-		if !isWhole(line) {
-			found = torn
-			return false
-		}
-		used, err := use(line)
-		if used {
-			digest.Bytes = read + int64(len(line))
-		} else {
-			settle()
-		}
-		read += int64(len(line))
-		_, _ = hash.Write(line)
-		if err != nil {
-			found = damaged
-		}
-		return err == nil || errors.Is(err, errDamagedLine)
-	})
-	settle()
-	switch {
-	case err != nil:
-		found = unreadable
-	case found != "":
-	case !listed && read > 0:
-		found = unlisted
-	case got.Size < want.Size:
-		found = shortened
-	case got.CRC != want.CRC:
-		found = altered
-	}
-	return digest, found
 }
