@@ -1,0 +1,67 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func show(node Node) string {
+	var parts []string
+	switch n := node.(type) {
+	case Word:
+		return map[bool]string{true: "title:"}[n.InTitle] + map[bool]string{true: "="}[n.Exact] + n.Form + map[bool]string{true: "*"}[n.Prefix]
+	case Filter:
+		return fmt.Sprintf("%s:%s%s", n.Operator, n.Value, n.Path)
+	case Phrase:
+		for _, word := range n.Words {
+			parts = append(parts, show(word))
+		}
+		return "<" + strings.Join(parts, " ") + ">"
+	case Any:
+		for _, choice := range n {
+			parts = append(parts, show(choice))
+		}
+		return "(" + strings.Join(parts, "|") + ")"
+	case All:
+		for _, clause := range n {
+			parts = append(parts, [...]string{Required: "+", Excluded: "-"}[clause.Need]+show(clause.Node))
+		}
+	}
+	return "[" + strings.Join(parts, " ") + "]"
+}
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]string{
+		`a b OR c d`:                       `[a (b|c) d]`,
+		`a OR -b`:                          `[(a|[-b])]`,
+		`a (b c) -(d e)`:                   `[a b c -[d e]]`,
+		`OR a or b OR`:                     `[or a or b or]`,
+		`e-mail -e-mail f(x)-1 a - b`:      `[e mail -[e mail] f x 1 a b]`,
+		`os.path __init__ std::map end.`:   `[<=os =path> init <=std =map> end]`,
+		`os.pa* *a a*b`:                    `[os pa* a a b]`,
+		`"a b" c`:                          `[+<=a =b> c]`,
+		`w x y z "a b" +"c"`:               `[w x y z <a b> +=c]`,
+		`intitle:a -intitle:"b"`:           `[+title:a -title:=b]`,
+		`site:*.Bücher.de/A link:x.org/`:   `[+site:xn--bcher-kva.de/A +link:x.org/]`,
+		`(link:x.org/a_(b)) filetype:.HTM`: `[+link:x.org/a_(b) +filetype:html]`,
+		`site: a before:soon title:b`:      `[site a before soon title b]`,
+		`北京大学 京`:                           `[北京 京大 大学 京]`,
+	} {
+		if q, err := Parse(text); err != nil || show(q) != want {
+			t.Errorf("%s is read as %s, %v; want %s", text, show(q), err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`+(a OR "b c") -d* site:x.org/p intitle:(e 北京) “`)
+	f.Fuzz(func(t *testing.T, text string) {
+		q, _ := Parse(text)
+		for _, word := range Words(q) {
+			if word.Form == "" || word.Span.Start >= word.Span.End || word.Span.End > len(text) {
+				t.Errorf("word %+v", word)
+			}
+		}
+	})
+}
