@@ -46,6 +46,20 @@ func TestVersionIsABleveIndex(t *testing.T) {
 	}
 }
 
+func TestCommonWordsAreKnownAfterAMerge(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := build(t.Context(), dir, streamOf(append(numbered(70, "p%d", "ottoman"), doc("a", "", "otter"))), 50_000); err != nil {
+		t.Fatal(err)
+	}
+	s := openSearcher(t, dir)
+	if err := s.Warm(t.Context()); err != nil || s.cache.Free() == cacheBytes {
+		t.Errorf("warm-up cached nothing; error %v", err)
+	}
+	if got := suggested(t, s, "ott"); !slices.Equal(got, []string{"ottoman", "otter"}) {
+		t.Errorf("suggestions = %q", got)
+	}
+}
+
 func TestSearcherOutlivesItsFolder(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := Build(t.Context(), dir, streamOf(riverPages())); err != nil {

@@ -76,7 +76,7 @@ func (s *Searcher) Queries(n int) (queries []string) {
 // Warm decodes the postings of the commonest words into the cache, and loads what the first searches would.
 func (s *Searcher) Warm(ctx context.Context) error {
 	// Rarer words are decoded in microseconds. A quarter of the cache is left for them.
-	const minPages = 64
+	const minPages = 32
 	return s.read(func(v *view) error {
 		version, pages := v.shelves[0], map[string]int{}
 		err := version.Vocabulary(part.Text, "", nil, func(form string, n int) bool {

@@ -35,6 +35,10 @@ func Tokens(text string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		var last Token
 		for i, position := 0, 0; i < len(text); {
+			if c := text[i]; c < utf8.RuneSelf && !isAlphanumeric(c) { // the commonest case, without a call
+				i++
+				continue
+			}
 			class, size := classAt(text, i)
 			if class != letter && class != unspaced {
 				i += size
@@ -160,6 +164,9 @@ func marksEnd(text string, i int) int {
 
 // possessive returns the length of the 's that a text starts with, if it does.
 func possessive(text string) int {
+	if text == "" || text[0] == ' ' {
+		return 0
+	}
 	rest, ok := strings.CutPrefix(text, "'")
 	if !ok {
 		rest, ok = strings.CutPrefix(text, "’")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2"
@@ -11,6 +12,7 @@ import (
 	api "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	zapx "github.com/blevesearch/zapx/v17"
+	"golang.org/x/sys/unix"
 )
 
 var zap = &zapx.ZapPlugin{}
@@ -113,6 +115,26 @@ func writeBleve(dir, scratch string, paths []string, cancel chan struct{}) (err 
 	if err := os.Remove(segmentPath(dir)); err != nil {
 		return err
 	}
+	defer keepUnloading(segments)()
 	_, _, err = zap.Merge(segments, make([]*roaring.Bitmap, len(segments)), segmentPath(dir), cancel, nil)
 	return err
+}
+
+// keepUnloading hands the segments' mapped memory back to the system's file cache until stop is called.
+// A merge reads each byte once, and would otherwise end with all its input resident.
+func keepUnloading(segments []segment.Segment) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case done <- struct{}{}:
+				return
+			case <-tick:
+				for _, s := range segments {
+					_ = unix.Madvise(s.(*zapx.Segment).Data(), unix.MADV_DONTNEED) // only advice
+				}
+			}
+		}
+	}()
+	return func() { <-done }
 }

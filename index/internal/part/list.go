@@ -58,6 +58,7 @@ func (l *List) AddTo(set *bitset.BitSet) {
 // Within appends the places in the list of the pages that are in a set.
 func (l *List) Within(set *bitset.BitSet, places []uint32) []uint32 {
 	wanted := set.Words()
+	places = slices.Grow(places, len(l.Docs))
 	if l.set == nil {
 		for i, doc := range l.Docs {
 			if wanted[doc/64]&(1<<(doc%64)) != 0 {
@@ -83,7 +84,9 @@ func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
 	r := wire.Reader(l.positions[l.offsets[i]:])
 	var position, shift int32
 	// The varints are read in place: this is the inner loop of phrases and proximity.
-	for _, b := range r.Bytes() {
+	gaps := r.Bytes()
+	positions = slices.Grow(positions, len(gaps))
+	for _, b := range gaps {
 		position += int32(b&0x7f) << (shift & 31)
 		if shift += 7; b < 0x80 {
 			positions, shift = append(positions, position), 0

@@ -8,6 +8,7 @@ import (
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum"
+	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/internal/analysis"
 )
@@ -102,9 +103,14 @@ func (p *Part) Vocabulary(f Field, prefix string, accept segment.Automaton, visi
 		return err
 	}
 	start, end := prefixRange(prefix)
-	for terms := dictionary.AutomatonIterator(accept, start, end); ; {
+	var list segment.PostingsList
+	// The iterator's own counts are all 1 from the first term of a merged segment that has one page.
+	for terms := dictionary.(*zapx.Dictionary).AutomatonIteratorOmitCount(accept, start, end); ; {
 		entry, err := terms.Next()
-		if entry == nil || err != nil || !visit(entry.Term, int(entry.Count)) {
+		if entry == nil || err != nil {
+			return err
+		}
+		if list, err = dictionary.PostingsList([]byte(entry.Term), nil, list); err != nil || !visit(entry.Term, int(list.Count())) {
 			return err
 		}
 	}

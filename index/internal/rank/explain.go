@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -55,21 +54,25 @@ func (p *Plan) Explain(ref Ref) ([]Factor, error) {
 
 // Evidence returns the forms that match in a page, and where in its title and text they stand.
 func (p *Plan) Evidence(ref Ref) (snippet.Terms, []snippet.Match) {
-	terms := snippet.Terms{}
-	var matches []snippet.Match
+	terms, byID := snippet.Terms{}, make([]snippet.Term, len(p.scored))
+	var places []uint64 // a position above a term's ID, which sorts far faster than a Match
 	language := p.shelves[ref.Shelf].Languages[ref.Doc]
 	for id, t := range p.scored {
-		shown := snippet.Term{ID: id, Weight: t.idf * t.share[language], Minor: t.share[language] < 1}
+		byID[id] = snippet.Term{ID: id, Weight: t.idf * t.share[language], Minor: t.share[language] < 1}
 		for _, v := range t.postings[ref.Shelf].Variants {
 			if v.Languages.Has(language) {
-				terms[v.Form] = shown
+				terms[v.Form] = byID[id]
 			}
 		}
 		for _, position := range t.positionsIn(ref) {
-			matches = append(matches, snippet.Match{Term: shown, Position: int(position)})
+			places = append(places, uint64(position)<<32|uint64(id))
 		}
 	}
-	slices.SortFunc(matches, func(a, b snippet.Match) int { return cmp.Or(a.Position-b.Position, a.ID-b.ID) })
+	slices.Sort(places)
+	matches := make([]snippet.Match, len(places))
+	for i, place := range places {
+		matches[i] = snippet.Match{Term: byID[uint32(place)], Position: int(place >> 32)}
+	}
 	return terms, matches
 }
 

@@ -48,6 +48,7 @@ type queue struct {
 	order Order
 
 	candidates []candidate
+	places     []uint32
 	estimates  []estimate // all zero between uses
 	heap       []int32
 	heads      [buckets]int32
@@ -61,7 +62,7 @@ var queues = sync.Pool{New: func() any { return &queue{} }}
 func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
-		*q = queue{plan: m.plan, order: order, candidates: q.candidates[:0], estimates: q.estimates, heap: q.heap[:0]}
+		*q = queue{plan: m.plan, order: order, candidates: q.candidates[:0], places: q.places, estimates: q.estimates, heap: q.heap[:0]}
 		if err := q.fill(ctx, m); err != nil {
 			yield(Hit{}, err)
 			return
@@ -105,7 +106,7 @@ func (q *queue) fill(ctx context.Context, m *Matches) error {
 		if n := len(q.plan.shelves[s].Docs); len(q.estimates) < n {
 			q.estimates = make([]estimate, n)
 		}
-		if err := q.plan.estimate(ctx, s, c.maybe, q.estimates); err != nil {
+		if err := q.estimate(ctx, s, c.maybe); err != nil {
 			return err
 		}
 		q.candidates = slices.Grow(q.candidates, int(c.maybe.Count()))

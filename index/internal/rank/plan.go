@@ -52,7 +52,6 @@ type Plan struct {
 
 	completions int
 	clauses     [][]condition // by shelf
-	places      []uint32      // scratch
 }
 
 type termKey struct {
@@ -155,6 +154,7 @@ func (p *Plan) weigh() {
 		}
 	}
 	for _, t := range p.scored {
+		t.repeats *= (k3 + 1) / (k3 + t.repeats)
 		for language := range t.share {
 			t.share[language] = 1
 		}

@@ -11,15 +11,16 @@ import (
 
 // The weights of the score's parts, beside BM25F's 1. docs/ranking.md gives the whole formula.
 const (
-	k1 = 1.2 // how soon more occurrences stop counting
+	k1 = 1.2 // how soon more occurrences in a page stop counting
+	k3 = 3   // the same for those in the query
 
 	stopShare     = 0.1
-	typedWeight   = 0.2 // the very form that was typed
+	typedWeight   = 0.3 // the very form that was typed
 	orderedWeight = 0.2 // two words as they stand in the query
 	nearWeight    = 0.3 // two words within window of each other
 	window        = 8
 
-	quotationWeight = 0.3 // the whole query word for word, if it has minQuotation words
+	quotationWeight = 0.6 // the whole query word for word, if it has minQuotation words
 	minQuotation    = 4
 	nameWeight      = 0.6 // the whole query is a name of the page
 	linkWeight      = 0.1 // the most that links to a page raise its score by
@@ -66,13 +67,14 @@ func (p *Plan) linkFactor(ref Ref) float32 { return 1 + linkWeight*p.shelves[ref
 type estimate struct{ base, slack float32 }
 
 // estimate fills in the estimates, which are zero, of a set of the pages on shelf s.
-func (p *Plan) estimate(ctx context.Context, s int, pages *bitset.BitSet, estimates []estimate) error {
+func (q *queue) estimate(ctx context.Context, s int, pages *bitset.BitSet) error {
+	p, estimates := q.plan, q.estimates
 	shelf := &p.shelves[s]
 	languages := shelf.Languages
 	add := func(t *term, l *part.List, weight float32) {
-		p.places = l.Within(pages, p.places[:0])
+		q.places = l.Within(pages, q.places[:0])
 		weight *= t.idf * t.repeats
-		for _, i := range p.places {
+		for _, i := range q.places {
 			doc := l.Docs[i]
 			estimates[doc].base += weight * t.share[languages[doc]] * saturate(l.Frequencies[i])
 		}
@@ -93,8 +95,8 @@ func (p *Plan) estimate(ctx context.Context, s int, pages *bitset.BitSet, estima
 		if len(short.Docs) > len(long.Docs) {
 			short, long = long, short
 		}
-		p.places = short.Within(pages, p.places[:0])
-		for _, i := range p.places {
+		q.places = short.Within(pages, q.places[:0])
+		for _, i := range q.places {
 			doc := short.Docs[i]
 			ceiling := min(short.Frequencies[i], long.Frequency(doc))
 			estimates[doc].slack += (orderedWeight + nearWeight) * r.weight(languages[doc]) * saturate(ceiling)
@@ -107,13 +109,16 @@ func (p *Plan) estimate(ctx context.Context, s int, pages *bitset.BitSet, estima
 	for language := range shelf.Spoken.All() {
 		whole[language] = p.wholeWeight(language)
 	}
-	for doc := range members(pages) {
-		if len(p.scored) == 0 {
+	if len(p.scored) == 0 {
+		for doc := range members(pages) {
 			estimates[doc].base = filterScore
-		} else if p.quotation == nil {
-			break
-		} else if p.mayQuote(Ref{int32(s), doc}) {
-			estimates[doc].slack += quotationWeight * whole[languages[doc]]
+		}
+	}
+	if p.quotation != nil {
+		for doc := range members(pages) {
+			if p.mayQuote(Ref{int32(s), doc}) {
+				estimates[doc].slack += quotationWeight * whole[languages[doc]]
+			}
 		}
 	}
 	return shelf.Visit(part.Names, p.name, func(doc uint32, count int) {

@@ -72,8 +72,7 @@ func (t Terms) Cut(text string, limit int) (string, []page.Span) {
 	if !startsSentence(text, start) {
 		prefix = ellipsis
 	}
-	rest := analysis.Clip(text[start:], 2*utf8.UTFMax*limit) // spares the work on text that cannot fit
-	cut := Shorten(prefix+oneLine(rest), limit)
+	cut := Shorten(prefix+oneLine(text[start:], limit), limit)
 	return cut, t.Mark(cut)
 }
 
@@ -96,21 +95,32 @@ func Shorten(text string, limit int) string {
 	return strings.TrimRight(text[:end], " ,;:·") + ellipsis
 }
 
-// oneLine joins a text's lines. A dot keeps headings and list items from reading as one sentence.
-func oneLine(text string) string {
-	var words []string
+// oneLine joins a text's lines until it has more than limit characters.
+// A dot keeps headings and list items from reading as one sentence.
+func oneLine(text string, limit int) string {
+	var joined strings.Builder
+	joined.Grow(2 * limit)
+	var last rune
 	for line := range strings.Lines(text) {
-		next := strings.Fields(line)
-		if len(words) > 0 && len(next) > 0 {
-			last, _ := utf8.DecodeLastRuneInString(words[len(words)-1])
-			first, _ := utf8.DecodeRuneInString(next[0])
-			if wrapped := unicode.IsLetter(last) && unicode.IsLower(first); !wrapped && !strings.ContainsRune(".,;:!?。，！？", last) {
-				words = append(words, "·")
-			}
+		gap := " "
+		first, _ := utf8.DecodeRuneInString(strings.TrimSpace(line))
+		if wrapped := unicode.IsLetter(last) && unicode.IsLower(first); !wrapped && !strings.ContainsRune(".,;:!?。，！？", last) {
+			gap = " · "
 		}
-		words = append(words, next...)
+		for word := range strings.FieldsSeq(line) {
+			if joined.Len() > 0 {
+				joined.WriteString(gap)
+				limit--
+			}
+			joined.WriteString(word)
+			if limit -= utf8.RuneCountInString(word); limit < 0 {
+				return joined.String()
+			}
+			last, _ = utf8.DecodeLastRuneInString(word)
+			gap = " "
+		}
 	}
-	return strings.Join(words, " ")
+	return joined.String()
 }
 
 // lead picks where to start so that the matches from first up to end fit: at their sentence, or else a few words early.
