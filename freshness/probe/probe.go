@@ -89,10 +89,7 @@ func Open(opts Options) (*Probe, error) {
 			path.note(line)
 		}
 	}
-	var err error
-	if p.tail, err = newTail(opts.Journal.Dir(), from); err != nil {
-		return nil, err
-	}
+	p.tail = newTail(opts.Journal.Dir(), from)
 	// A full disk must not keep the search from starting. Run tries again, and says what is wrong.
 	_ = p.turn(now)
 	return p, nil
@@ -185,7 +182,7 @@ func (p *Probe) look(ctx context.Context) error {
 		}
 		err = errors.Join(err, p.opts.Store.View(s.readStore))
 	}
-	if err = errors.Join(err, p.tail.read(began)); ctx.Err() != nil {
+	if err = errors.Join(err, p.tail.read(time.Now())); ctx.Err() != nil {
 		return ctx.Err() // a search that was cut short says nothing
 	}
 

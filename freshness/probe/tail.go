@@ -2,7 +2,6 @@ package probe
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 
 // tail follows the journal, so that each line is read once however many visitors ask. Only Run uses it.
 type tail struct {
-	dir             string
-	steps, releases journal.Cursor
+	steps    *journal.Follower[journal.Step]
+	releases *journal.Follower[journal.Release]
 
 	// control has the steps of the control pages' recent revisions.
 	control map[uint64]Steps
@@ -27,42 +26,26 @@ type tail struct {
 
 const day = 24 * time.Hour
 
-func newTail(dir string, from time.Time) (*tail, error) {
-	steps, err1 := journal.CursorAt[journal.Step](dir, from)
-	releases, err2 := journal.CursorAt[journal.Release](dir, from)
+func newTail(dir string, from time.Time) *tail {
 	return &tail{
-		dir: dir, steps: steps, releases: releases,
+		steps: journal.Follow[journal.Step](dir, from), releases: journal.Follow[journal.Release](dir, from),
 		control: map[uint64]Steps{}, days: map[time.Time]*latency.Tally{}, table: new(latency.Tally).Table(),
-	}, errors.Join(err1, err2)
+	}
 }
 
-// read takes in the new lines. A damaged one is passed over: `freshet doctor` reports those.
+// read takes in the new lines.
 func (t *tail) read(now time.Time) error {
 	changed := false
-	steps, err := journal.Since(t.dir, t.steps, func(s journal.Step, damage error) {
-		if damage == nil {
-			changed = t.note(s) || changed
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("read the page steps: %w", err)
-	}
-	t.steps = steps
+	err := t.steps.Read(now, func(s journal.Step) { changed = t.note(s) || changed })
 	t.forget(now, changed)
-
-	releases, err := journal.Since(t.dir, t.releases, func(r journal.Release, _ error) {
+	return errors.Join(err, t.releases.Read(now, func(r journal.Release) {
 		switch r.Kind {
 		case journal.Refused, journal.BuildFailed:
 			t.setback = r
 		case journal.Released, journal.Forced:
 			t.setback = journal.Release{}
 		}
-	})
-	if err != nil {
-		return fmt.Errorf("read the releases: %w", err)
-	}
-	t.releases = releases
-	return nil
+	}))
 }
 
 // note reports whether the step changes the real pages' table.
