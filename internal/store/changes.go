@@ -32,12 +32,13 @@ func (tx *Tx) logRemoval(l *Listing) error {
 	if err := tx.revise(l); err != nil {
 		return err
 	}
-	return tx.log(change{Revision: l.Revision, URL: l.URL})
+	return cmp.Or(tx.noteAmendment(*l), tx.log(change{Revision: l.Revision, URL: l.URL}))
 }
 
 func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	tx.Record(tx.step(*l, journal.Indexed))
-	return tx.log(change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Page: data})
+	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Page: data}
+	return cmp.Or(tx.noteAmendment(*l), tx.log(entry))
 }
 
 // logFast enters a fast-path page, unless the overlay is full or the page's whole site has just been replaced.

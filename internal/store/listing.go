@@ -11,6 +11,7 @@ import (
 type Listing struct {
 	URL     string     `json:"url"`
 	Source  string     `json:"source,omitempty"`
+	Feed    string     `json:"feed,omitempty"`
 	Route   page.Route `json:"route,omitempty"`
 	Backlog bool       `json:"backlog,omitempty"`
 	Control bool       `json:"control,omitempty"`

@@ -82,7 +82,7 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 		outcome = Unchanged
 	}
 
-	l.Source, l.Seen = cmp.Or(p.page.Source, l.Source), seen
+	l.Source, l.Feed, l.Seen = cmp.Or(p.page.Source, l.Source), cmp.Or(p.page.Feed, l.Feed), seen
 	l.served()
 	if outcome != Unchanged {
 		err = tx.rewrite(&l, p, path)

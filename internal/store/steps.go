@@ -27,6 +27,9 @@ func (tx *Tx) markSearchable(url string, revision uint64, version string, indexe
 	step := tx.step(l, journal.Searchable)
 	step.At, step.Revision, step.Version, step.Indexed = searchable, revision, version, indexed
 	tx.Record(step)
+	if err := tx.noteNews(l, searchable); err != nil {
+		return err
+	}
 	l.Released, l.Indexed, l.Searchable = revision, cmp.Or(l.Indexed, indexed), cmp.Or(l.Searchable, searchable)
 	// One replaced page is an edit once a build has found the rest of its site in order.
 	if version != "" && l.Revision == revision && l.Trouble == Replaced {

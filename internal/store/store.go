@@ -45,6 +45,8 @@ type Store struct {
 
 	mu      sync.Mutex
 	changed chan struct{}
+
+	newsCame chan struct{}
 }
 
 var (
@@ -57,7 +59,7 @@ func Open(path string, opts Options) (*Store, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	s := &Store{opts: opts, changed: make(chan struct{})}
+	s := &Store{opts: opts, changed: make(chan struct{}), newsCame: make(chan struct{}, 1)}
 	err := catchDamage(func() (err error) {
 		// Address space is free, and a map that never moves lets a backup read while the crawl writes.
 		s.db, err = bolt.Open(path, 0o600, &bolt.Options{
@@ -139,6 +141,9 @@ func (s *Store) Update(write func(*Tx) error) error {
 
 // Record journals an event if the transaction succeeds.
 func (tx *Tx) Record(e journal.Event) { tx.events = append(tx.events, e) }
+
+// OnCommit calls then once the transaction is on the disk, and never if it fails.
+func (tx *Tx) OnCommit(then func()) { tx.bolt.OnCommit(then) }
 
 // Snapshot passes use a consistent copy of the store's file, while writing goes on.
 func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {

@@ -1,0 +1,75 @@
+package outbox
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"freshet/internal/store"
+)
+
+// logLength is how many attempts are remembered.
+const logLength = 10_000
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// Only a Failed message is tried again. A Withdrawn one had nothing left to say, or nobody to say it to.
+const (
+	Delivered Outcome = "delivered"
+	Failed    Outcome = "failed"
+	Withdrawn Outcome = "withdrawn"
+	GivenUp   Outcome = "given up"
+)
+
+// Attempt is the result of sending a message once.
+type Attempt struct {
+	Outcome Outcome `json:"outcome"`
+	// Items is how many were sent, and Status the answer, if one came.
+	Items   int    `json:"items"`
+	Status  int    `json:"status,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// RetryAfter is the pause that the recipient asked for.
+	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
+}
+
+// Line is an attempt in the log.
+type Line struct {
+	At       time.Time `json:"at"`
+	Delivery string    `json:"delivery"`
+	To       string    `json:"to"`
+	// Try counts the message's attempts so far.
+	Try int `json:"try"`
+	Attempt
+}
+
+var (
+	lines     = store.NewTable[Line]("outbox.log")
+	lineCount = store.NewTable[int]("outbox.count")
+)
+
+func lineKey(number int) string { return fmt.Sprintf("%020d", number) }
+
+func record(tx *store.Tx, m Message, attempt Attempt) error {
+	count, _, err := lineCount.Get(tx, "log")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(
+		lines.Put(tx, lineKey(count), Line{time.Now(), m.ID, m.To, m.Attempts, attempt}),
+		lines.Delete(tx, lineKey(count-logLength)),
+		lineCount.Put(tx, "log", count+1),
+	)
+}
+
+// Log returns the latest attempts, oldest first: for one recipient, or for all if to is empty.
+func Log(tx *store.Tx, to string, limit int) ([]Line, error) {
+	var found []Line
+	err := lines.Scan(tx, "", func(_ string, line Line) bool {
+		if to == "" || line.To == to {
+			found = append(found, line)
+		}
+		return true
+	})
+	return found[max(0, len(found)-limit):], err
+}

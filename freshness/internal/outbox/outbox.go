@@ -1,0 +1,138 @@
+// Package outbox delivers each message at least once, whatever becomes of the process.
+//
+// A message leaves the store only after its recipient has taken it or it has been given up. Every recipient
+// has a lane of its own, with one attempt under way at a time, so a dead or slow one holds up nobody else.
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"freshet/internal/store"
+)
+
+const (
+	// MaxItems is the most items in one message.
+	MaxItems = 50
+	// Patience is how long a message is tried: over a weekend.
+	Patience = 72 * time.Hour
+	// maxWaiting bounds the messages for one recipient.
+	maxWaiting = 1000
+)
+
+// Message names its items, so that what they are is read when it is sent. Its ID and Items are the same in every attempt.
+type Message struct {
+	ID       string    `json:"id"`
+	To       string    `json:"to"`
+	Items    []string  `json:"items"`
+	Queued   time.Time `json:"queued"`
+	Due      time.Time `json:"due"`
+	Attempts int       `json:"attempts,omitempty"`
+}
+
+// key orders a lane by when its messages are due, so one that keeps failing lets the others pass.
+func (m Message) key() string { return fmt.Sprintf("%s%020d %s", prefix(m.To), m.Due.UnixNano(), m.ID) }
+
+func prefix(to string) string { return to + " " }
+
+// Lane is how a recipient stands.
+type Lane struct {
+	Waiting int `json:"waiting"`
+	// Failures counts the failed attempts in a row, and Rest is the end of the pause after the last.
+	Failures int       `json:"failures,omitempty"`
+	Rest     time.Time `json:"rest,omitzero"`
+	// Last is the key of the message that was added last.
+	Last string `json:"last,omitempty"`
+}
+
+var (
+	messages = store.NewTable[Message]("outbox.messages")
+	lanes    = store.NewTable[Lane]("outbox.lanes")
+)
+
+// Outbox is the queue of one store. It is safe for concurrent use.
+type Outbox struct {
+	store *store.Store
+	send  func(context.Context, Message) Attempt
+
+	mu sync.Mutex
+	// start begins a lane's worker. It is nil unless Run is running.
+	start func(to string, stirred chan struct{})
+	busy  map[string]chan struct{}
+}
+
+// New returns an outbox that makes its attempts with send.
+func New(s *store.Store, send func(context.Context, Message) Attempt) *Outbox {
+	return &Outbox{store: s, send: send, busy: map[string]chan struct{}{}}
+}
+
+// Add queues items for a recipient, whose name holds no space.
+func (o *Outbox) Add(tx *store.Tx, to string, items []string) error {
+	lane, _, err := lanes.Get(tx, to)
+	if err != nil {
+		return err
+	}
+	if items, err = topUp(tx, to, lane.Last, items); err != nil {
+		return err
+	}
+	now := time.Now()
+	for batch := range slices.Chunk(items, MaxItems) {
+		m := Message{ID: rand.Text(), To: to, Items: batch, Queued: now, Due: now}
+		if lane.Waiting >= maxWaiting {
+			err = record(tx, m, Attempt{Outcome: GivenUp, Items: len(batch), Problem: "too many deliveries are waiting"})
+		} else {
+			lane.Waiting, lane.Last = lane.Waiting+1, m.key()
+			err = messages.Put(tx, m.key(), m)
+		}
+		if err != nil {
+			return err
+		}
+		now = now.Add(1) // keeps the batches in order
+	}
+	tx.OnCommit(func() { o.stir(to) })
+	return lanes.Put(tx, to, lane)
+}
+
+// topUp fills the last message, if nobody can have seen it yet, and returns the items that are left.
+func topUp(tx *store.Tx, to, key string, items []string) ([]string, error) {
+	last, waits, err := messages.Get(tx, key)
+	if !waits {
+		return items, err
+	}
+	first, _, err := head(tx, to)
+	if err != nil || first.ID == last.ID {
+		return items, err
+	}
+	room := min(MaxItems-len(last.Items), len(items))
+	last.Items = append(last.Items, items[:room]...)
+	return items[room:], messages.Put(tx, key, last)
+}
+
+func head(tx *store.Tx, to string) (first Message, ok bool, err error) {
+	err = messages.Scan(tx, prefix(to), func(_ string, m Message) bool {
+		first, ok = m, true
+		return false
+	})
+	return first, ok, err
+}
+
+// Cancel forgets a recipient and what was waiting for it.
+func (o *Outbox) Cancel(tx *store.Tx, to string) error {
+	waiting, err := messages.All(tx, prefix(to))
+	for i := 0; i < len(waiting) && err == nil; i++ {
+		err = messages.Delete(tx, waiting[i].key())
+	}
+	tx.OnCommit(func() { o.stir(to) })
+	return cmp.Or(err, lanes.Delete(tx, to))
+}
+
+// LaneOf returns how a recipient stands.
+func LaneOf(tx *store.Tx, to string) (Lane, error) {
+	lane, _, err := lanes.Get(tx, to)
+	return lane, err
+}

@@ -1,0 +1,125 @@
+// Package syndicate writes one feed as Atom, RSS, JSON Feed or a list of URLs. Whatever a text holds, it stays text.
+package syndicate
+
+import (
+	"cmp"
+	"encoding/xml"
+	"strings"
+	"time"
+
+	"freshet/internal/weburl"
+)
+
+// Format is a way to write a feed.
+type Format string
+
+// The formats. Text is a URL a line, which is also a valid sitemap.
+const (
+	Atom Format = "atom"
+	RSS  Format = "rss"
+	JSON Format = "json"
+	Text Format = "text"
+)
+
+// Formats lists every format.
+var Formats = []Format{Atom, RSS, JSON, Text}
+
+// MediaType is the format's type without parameters.
+func (f Format) MediaType() string {
+	switch f {
+	case RSS:
+		return "application/rss+xml"
+	case JSON:
+		return "application/feed+json"
+	case Text:
+		return "text/plain"
+	}
+	return "application/atom+xml"
+}
+
+// ContentType is the value of the Content-Type header.
+func (f Format) ContentType() string { return f.MediaType() + "; charset=utf-8" }
+
+// Partial reports whether WebSub lets a delivery in this format hold the new entries alone.
+func (f Format) Partial() bool { return f == Atom || f == RSS }
+
+// Feed is one document of a feed.
+type Feed struct {
+	Title, Description string
+	// Self is the feed's own address, Home its page, and Next the document with older items.
+	Self, Home, Next string
+	Hubs             []string
+	// Began stands for the date of a feed without items.
+	Began time.Time
+	Items []Item
+}
+
+// Item is an entry of a feed. All but HTML is plain text.
+type Item struct {
+	ID      string `json:"id"`
+	URL     string `json:"url"`
+	Title   string `json:"title,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	HTML    string `json:"html,omitempty"`
+	// Source is the URL of the feed that the item came from.
+	Source string `json:"source,omitempty"`
+	// Published may be unknown. Updated is the item's date in this feed.
+	Published time.Time `json:"published,omitzero"`
+	Updated   time.Time `json:"updated"`
+}
+
+func (i Item) title() string { return cmp.Or(i.Title, i.URL) }
+
+func (i Item) sourceTitle() string { return weburl.Host(i.Source) }
+
+// Updated is the date of the newest item.
+func (f Feed) Updated() time.Time {
+	if len(f.Items) == 0 {
+		return f.Began
+	}
+	var newest time.Time
+	for _, item := range f.Items {
+		if item.Updated.After(newest) {
+			newest = item.Updated
+		}
+	}
+	return newest
+}
+
+// Link is the value of the Link header that WebSub asks for.
+func (f Feed) Link() string {
+	var links []string
+	for _, hub := range f.Hubs {
+		links = append(links, "<"+hub+`>; rel="hub"`)
+	}
+	return strings.Join(append(links, "<"+f.Self+`>; rel="self"`), ", ")
+}
+
+// Write returns the feed in a format.
+func (f Feed) Write(format Format) ([]byte, error) {
+	switch format {
+	case RSS:
+		return marshalXML(f.rss())
+	case JSON:
+		return f.json()
+	case Text:
+		var urls []byte
+		for _, item := range f.Items {
+			urls = append(append(urls, item.URL...), '\n')
+		}
+		return urls, nil
+	}
+	return marshalXML(f.atom())
+}
+
+func marshalXML[T any](document T) ([]byte, error) {
+	body, err := xml.MarshalIndent(document, "", "  ")
+	return append(append([]byte(xml.Header), body...), '\n'), err
+}
+
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
