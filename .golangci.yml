@@ -55,7 +55,7 @@ linters:
           deny:
             - { pkg: freshet/, desc: "of the stages, serve imports only index" }
         freshness:
-          files: ["${base-path}/freshness/**"]
+          files: ["${base-path}/freshness/**", "!$test"] # the trackers are tested against a real index
           list-mode: lax
           allow: [freshet/freshness, freshet/crawl, freshet/internal/]
           deny:

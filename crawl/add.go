@@ -25,6 +25,8 @@ type Addition struct {
 	Own     bool `json:"own,omitempty"`
 	// Aggregate marks one feed for all the blogs of a server.
 	Aggregate bool `json:"aggregate,omitempty"`
+	// Relay passes the new entries of the feed, or of the site's main feed, to the subscribers of our hub.
+	Relay bool `json:"relay,omitempty"`
 	// Include and Exclude are patterns for the URLs of pages.
 	Include []string `json:"include,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
@@ -77,6 +79,7 @@ func (c *Crawler) Add(ctx context.Context, additions []Addition) ([]Added, error
 			if added.Changed {
 				reread, s.Full = append(reread, a.URL), false
 			}
+			added.Changed = added.Changed || s.Relay != a.Relay // which is no reason to read anything again
 			s.Addition = a
 			if c.opts.Config.Bot.Contact == "" && !s.private() && len(c.opts.Config.Crawl.AllowNetworks) == 0 {
 				added.Warning = noContact

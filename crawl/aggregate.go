@@ -17,7 +17,7 @@ const aloneFor = 7 * revisit.Day
 // covered reports whether an aggregated feed in good order is polled in a feed's place.
 // The feed itself is then polled once a day, which is how a gap in the other comes to light.
 func (c *Crawler) covered(tx *store.Tx, e frontier.Entry) (bool, error) {
-	if s, _ := c.sources.get(e.Source); (s.Aggregate && e.Start) || c.wall().Before(e.Poll.Alone) {
+	if s, _ := c.sources.get(e.Source); (s.Aggregate && e.Start) || s.Relay || c.wall().Before(e.Poll.Alone) {
 		return false, nil
 	}
 	for _, s := range c.sources.aggregated() {

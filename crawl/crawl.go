@@ -25,6 +25,8 @@ type Options struct {
 	PublicURL, Version string
 	// Network resolves and dials; nil is the machine's own.
 	Network guard.Network
+	// Relay is given each document of a feed that is marked for relay, inside the transaction that takes it.
+	Relay func(*store.Tx, FeedDocument) error
 }
 
 // Crawler crawls the sources of one store. It is safe for concurrent use.

@@ -54,7 +54,7 @@ func (v *visit) readFeed(ctx context.Context) (outcome, error) {
 				err = v.amend(tx, url, func(known *frontier.Entry) { known.MakeDue(frontier.News) })
 			}
 		}
-		err = cmp.Or(err, v.succeed(tx, e, true))
+		err = cmp.Or(err, v.relay(tx, doc, items, last), v.succeed(tx, e, true))
 		if doc.Expired {
 			e.Due, e.Problem = time.Time{}, "the feed says that it has ended"
 			err = cmp.Or(err, v.tellSource(tx, *e, e.Problem+"; its pages are kept"))
@@ -135,14 +135,13 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 		return false, nil
 	}
 	published := cmp.Or(item.Published, item.Updated)
-	old := last.Read.IsZero() || (!published.IsZero() && published.Before(last.Read.Add(-staleAfter)))
 	if item.Dubious || published.After(v.now.Add(time.Minute)) {
 		published = time.Time{}
 	}
 	modified := later(item.Published, item.Updated)
 	admitted, err := v.admit(tx, frontier.Entry{
 		URL: item.URL, Kind: frontier.Page, Source: s.URL, Route: page.ByFeed, Feed: feedURL, Trusted: trusted,
-		Backlog: old, Published: published, Announced: modified, Depth: 1,
+		Backlog: isOld(item, last), Published: published, Announced: modified, Depth: 1,
 	})
 	if admitted || err != nil {
 		return admitted, err
@@ -161,6 +160,12 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 	}
 	known.Feed, known.Trusted, known.Published = cmp.Or(known.Feed, feedURL), known.Trusted || trusted, cmp.Or(known.Published, published)
 	return false, v.put(tx, known)
+}
+
+// isOld reports whether an entry is no news: it is in a feed's first document, or slides back in.
+func isOld(item feed.Entry, last frontier.Poll) bool {
+	published := cmp.Or(item.Published, item.Updated)
+	return last.Read.IsZero() || (!published.IsZero() && published.Before(last.Read.Add(-staleAfter)))
 }
 
 // scheduleFeed sets a feed's next poll: by our own backoff, but never sooner than the feed asks.

@@ -73,7 +73,7 @@ func (c *Crawler) Pushed(ctx context.Context, url, contentType string, body []by
 		if thin && err == nil {
 			err = c.hurry(tx, topic, frontier.Urgent)
 		}
-		return cmp.Or(err, heard(tx, url))
+		return cmp.Or(err, v.relay(tx, doc, doc.Entries, last), heard(tx, url))
 	}))
 }
 

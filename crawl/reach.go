@@ -14,3 +14,6 @@ func (c *Crawler) Vouches(source, url string) bool {
 	s, followed := c.sources.get(source)
 	return followed && c.sources.accessFor(s)(weburl.Origin(url)).Private
 }
+
+// Vouched reports whether the operator has added the origin of a URL in normal form, in a way that lets it be private.
+func (c *Crawler) Vouched(url string) bool { return c.sources.access(weburl.Origin(url)).Private }

@@ -94,7 +94,7 @@ func (p Publication) files() (map[string][]byte, error) {
 	addJSON(recordPath+".json", p.Record)
 	addPage(archivePath+"index.html", archiveView(p.Index, deep))
 	feed, failure := reportFeed(p.Index, deep)
-	add(feedPath, feed, failure)
+	add(ReportFeedPath, feed, failure)
 	for _, name := range []string{"freshet.css", "icon.svg"} {
 		add(archivePath+name, assets()[name].body, nil)
 	}

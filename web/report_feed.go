@@ -1,18 +1,21 @@
 package web
 
 import (
+	"context"
 	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"freshet/freshness/track"
+	"freshet/internal/config"
 	"freshet/transparency"
 )
 
 type reportFeedLink struct {
 	Rel  string `xml:"rel,attr"`
-	Type string `xml:"type,attr"`
+	Type string `xml:"type,attr,omitempty"`
 	Href string `xml:"href,attr"`
 }
 
@@ -23,8 +26,21 @@ type reportFeedEntry struct {
 	Links   []reportFeedLink `xml:"link"`
 }
 
+// ReportFeedPath is the route of ReportFeed.
+const ReportFeedPath = archivePath + "feed.xml"
+
+// ReportFeed returns the feed of the monthly reports, as it is served and as our hub delivers it.
+func ReportFeed(ctx context.Context, reports Reports, publicURL string, hub config.Hub) ([]byte, error) {
+	index, err := reports.Index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root := strings.TrimRight(publicURL, "/")
+	return reportFeed(index, reportLinks{root: root}, append([]string{root + track.HubPath}, hub.Ping...)...)
+}
+
 // reportFeed has an entry for each revision, so that a reader hears of a correction too.
-func reportFeed(index transparency.Index, links reportLinks) ([]byte, error) {
+func reportFeed(index transparency.Index, links reportLinks, hubs ...string) ([]byte, error) {
 	type entry struct {
 		reportFeedEntry
 		Summary string `xml:"summary"`
@@ -37,8 +53,11 @@ func reportFeed(index transparency.Index, links reportLinks) ([]byte, error) {
 		Author  string  `xml:"author>name"`
 		Entries []entry `xml:"entry"`
 	}{Author: "Freshet", reportFeedEntry: reportFeedEntry{id, "Freshet’s monthly transparency reports", index.Began, []reportFeedLink{
-		{"self", "application/atom+xml", links.File(feedPath)}, {"alternate", "text/html", links.Page(archivePath)},
+		{"self", "application/atom+xml", links.File(ReportFeedPath)}, {"alternate", "text/html", links.Page(archivePath)},
 	}}}
+	for _, hub := range hubs {
+		feed.Links = append(feed.Links, reportFeedLink{Rel: "hub", Href: hub})
+	}
 	for _, r := range index.Frozen {
 		title, route := "Transparency report for "+r.Month.Name(), archivePath+r.Name().String()
 		if r.Revision > 1 {

@@ -23,7 +23,6 @@ type Reports interface {
 const (
 	recordPath  = "/transparency"
 	archivePath = "/reports/monthly/"
-	feedPath    = archivePath + "feed.xml"
 )
 
 // reportLinks lets the same templates serve here and in an exported site.
@@ -75,11 +74,7 @@ func (s *server) archivePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) archiveFeed(w http.ResponseWriter, r *http.Request) error {
-	index, err := s.Reports.Index(r.Context())
-	if err != nil {
-		return err
-	}
-	feed, err := reportFeed(index, reportLinks{root: s.links.absolute("")})
+	feed, err := ReportFeed(r.Context(), s.Reports, s.links.absolute(""), s.Config.Hub)
 	if err != nil {
 		return err
 	}

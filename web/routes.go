@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	"freshet/freshness/track"
 	"freshet/internal/page"
 	"freshet/transparency"
 )
@@ -29,10 +30,17 @@ func (s *server) routes() []route {
 		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation()},
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 
+		// The feeds are open to robots: another Freshet that follows one obeys robots.txt.
+		{Path: followPath, Handle: s.followPage, Footer: "Feeds"},
+		{Path: track.FeedPath, Handle: s.trackerFeed},
+		{Path: track.RelayPath, Handle: s.relayFeed},
+		{Path: track.HubPath, Handle: s.followPage},
+		{Method: http.MethodPost, Path: track.HubPath, Handle: s.hubRequest},
+
 		{Path: recordPath, Handle: s.recordPage, Footer: "Transparency"},
 		{Path: recordPath + ".json", Handle: s.recordFile},
 		{Path: archivePath + "{$}", Handle: s.archivePage},
-		{Path: feedPath, Handle: s.archiveFeed},
+		{Path: ReportFeedPath, Handle: s.archiveFeed},
 		{Path: archivePath + "{file}", Handle: s.monthlyReport},
 		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks},
 

@@ -29,6 +29,8 @@ type results struct {
 	Menus []menu
 	Order menu
 	Pager pager
+	// Follow is this search as a feed.
+	Follow following
 }
 
 type pager struct {
@@ -66,13 +68,14 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	// Without a summary the menus offer less, which is no reason to withhold the results.
 	summary, _ := s.Searcher.Summary(r.Context())
 	f = f.only(slices.Concat(narrowing, []string{"q", "sort", "counts"})...)
+	follow, _ := f.following() // its filters have been read above
 	return s.render(w, r, view{
 		Template: "search",
 		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), f.Get("site"), "Search"),
 		Query:    f.Get("q"),
 		Data: results{
 			Result: result, form: f, Page: number, First: req.Offset + 1,
-			Menus: menus(f, result, summary), Order: sortMenu(f), Pager: newPager(f, number, result),
+			Menus: menus(f, result, summary), Order: sortMenu(f), Pager: newPager(f, number, result), Follow: follow,
 		},
 	})
 }

@@ -122,7 +122,7 @@ func newSite(t *testing.T, changes ...func(*Options)) *site {
 		Started: new(now.Add(-72 * time.Hour)), NextCrawl: new(now.Add(90 * time.Minute)), NextBuild: new(now.Add(15 * time.Hour)),
 		QueriesSinceStart: new(int64(1234)),
 	})
-	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index, Reports: newReports(t),
+	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index, Trackers: &echoTrackers{}, Reports: newReports(t),
 		Status: func(context.Context) (Status, error) { return *s.status.Load(), nil }}
 	o.Fresh, o.Inspect = sampleReport, sampleInspection
 	o.Config.Web.RateLimit = 0
@@ -215,7 +215,7 @@ func wantText(t *testing.T, got string, parts ...string) {
 
 // everyPage lists the routes that a visitor can open, from the table, so that a new page is tested unasked.
 func everyPage() []string {
-	pages := []string{"/", "/search?q=river", "/search?q=river&site=gauges.example&counts=true&page=2", "/search?q=otterz", "/embed"}
+	pages := []string{"/", "/search?q=river", "/search?q=river&site=gauges.example&counts=true&page=2", "/search?q=otterz", "/embed", "/follow?q=river+otters"}
 	for _, r := range new(server).routes() {
 		if r.Header != "" || r.Footer != "" {
 			pages = append(pages, strings.TrimSuffix(r.Path, "{$}"))

@@ -34,6 +34,7 @@ type Options struct {
 	Version  string
 	Searcher Searcher
 	Reports  Reports
+	Trackers Trackers
 	Status   func(ctx context.Context) (Status, error)
 	// Fresh is what the probe has measured, and Inspect explains an address as a person typed it.
 	Fresh   func() probe.Report
@@ -47,7 +48,7 @@ type server struct {
 	mux   *http.ServeMux
 	table []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
-	searches, suggestions *limiter
+	searches, suggestions, hubRequests *limiter
 }
 
 // New returns the handler of every public route.
@@ -57,6 +58,7 @@ func New(o Options) http.Handler {
 		links:       newLinks(o.PublicURL),
 		mux:         http.NewServeMux(),
 		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
+		hubRequests: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
 	}
 	s.table = s.routes()

@@ -23,7 +23,11 @@ func TestEveryLinkWorksUnderASubPathStrippedOrNot(t *testing.T) {
 		links := map[string]bool{}
 		for _, route := range everyPage() {
 			s.page(base + route).Find("[href], [src], [action]").Not(".hit h2 a, .skip").Each(func(_ int, e *goquery.Selection) {
-				links[e.AttrOr("href", e.AttrOr("src", e.AttrOr("action", "")))] = true
+				link := e.AttrOr("href", e.AttrOr("src", e.AttrOr("action", "")))
+				if e.Is("link[rel=alternate]") { // feed readers want these whole
+					link = strings.TrimPrefix(link, "https://example.org")
+				}
+				links[link] = true
 			})
 		}
 		delete(links, "mailto:crawler@search.example")

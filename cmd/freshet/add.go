@@ -74,6 +74,7 @@ func addFlags(cmd *cobra.Command) *additionFlags {
 	flags.BoolVar(&f.settings.Trusted, "trusted", false, "make its pages searchable at once, by the fast path")
 	flags.BoolVar(&f.settings.Own, "own", false, "it is your own server: no pause but those that it asks for")
 	flags.BoolVar(&f.settings.Aggregate, "aggregate", false, "it is one feed for all the blogs of a server, to poll in their place")
+	flags.BoolVar(&f.settings.Relay, "relay", false, "pass its feed's new entries on to the subscribers of our WebSub hub")
 	flags.StringArrayVar(&f.settings.Include, "include", nil, "take only pages that match a `pattern`, such as /manual/; may be repeated")
 	flags.StringArrayVar(&f.settings.Exclude, "exclude", nil, "leave out pages that match a `pattern`, such as *.pdf$; may be repeated")
 	flags.StringVar(&f.settings.Select, "select", "", "a CSS `selector` for the main text")

@@ -56,6 +56,7 @@ func rootCommand(a *app) *cobra.Command {
 		reinstateCommand(a),
 		quarantineCommand(a),
 	)
+	group("Trackers", trackCommand(a))
 	group("Transparency",
 		reportCommand(a),
 		watchersCommand(a),

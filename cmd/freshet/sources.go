@@ -77,6 +77,7 @@ func describeFlags(a crawl.Addition) (flags []string) {
 	flag(a.Trusted, "trusted")
 	flag(a.Own, "own")
 	flag(a.Aggregate, "aggregate")
+	flag(a.Relay, "relay")
 	flag(len(a.Include) > 0, "include "+strings.Join(a.Include, " "))
 	flag(len(a.Exclude) > 0, "exclude "+strings.Join(a.Exclude, " "))
 	flag(a.Select != "", fmt.Sprintf("select %q", a.Select))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/netip"
 	"net/url"
 	"os"
@@ -11,8 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"freshet/internal/weburl"
 	"freshet/transparency"
@@ -82,14 +79,10 @@ func serviceAddress(typed string) (*url.URL, error) {
 func readToken(file string) (string, error) {
 	token := os.Getenv(tokenVariable)
 	if file != "" {
-		data, err := os.ReadFile(file)
-		if err == nil {
-			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		var err error
+		if token, err = readSecret(file); err != nil {
+			return "", err
 		}
-		if err != nil {
-			return "", fmt.Errorf("read the token: %w", err)
-		}
-		token = string(data)
 	}
 	fields := strings.Fields(token)
 	if len(fields) != 1 {

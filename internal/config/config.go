@@ -32,6 +32,7 @@ type Config struct {
 	Gates      Gates      `toml:"gates"`
 	Journal    Journal    `toml:"journal"`
 	Web        Web        `toml:"web"`
+	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
 }
 
@@ -52,6 +53,7 @@ func Default() Config {
 		FastPath:   defaultFastPath(),
 		Gates:      defaultGates(),
 		Web:        defaultWeb(),
+		Hub:        defaultHub(),
 		Index:      defaultIndex(),
 	}
 }
@@ -95,7 +97,7 @@ func decode(text string) (Config, error) {
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
-		c.Gates.validate(), c.Web.validate(), c.Index.validate())
+		c.Gates.validate(), c.Web.validate(), c.Hub.validate(), c.Index.validate())
 }
 
 func (c Config) validatePublicURL() error {

@@ -11,6 +11,7 @@ import (
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
+	"freshet/freshness/track"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/journal"
@@ -33,6 +34,7 @@ type Daemon struct {
 	crawler  *crawl.Crawler
 	releaser *release.Releaser
 	reporter *transparency.Reporter
+	hub      *track.Hub
 	census   censusCache
 	// service is nil unless this process is `freshet run`.
 	service *service
@@ -64,10 +66,12 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	d.reporter = d.newReporter()
 	d.crawler, err = crawl.New(crawl.Options{
 		Store: d.store, Journal: d.journal, Config: cfg, PublicURL: cmp.Or(cfg.PublicURL, "http://"+DefaultListen), Version: Version,
+		Relay: d.relay,
 	})
 	if err != nil {
 		return nil, err
 	}
+	d.hub = d.newHub()
 	d.releaser, err = release.Open(release.Options{Dir: dir, Store: d.store, Journal: d.journal, Config: cfg, Log: slog.Default()})
 	if err != nil {
 		return nil, err

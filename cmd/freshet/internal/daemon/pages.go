@@ -58,6 +58,7 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 			Version:   Version,
 			Reports:   transparency.NewPublic(d.reporter),
 			Searcher:  countingSearcher{d.releaser.Searcher(), d},
+			Trackers:  d.hub,
 			Status:    d.publicStatus,
 			Fresh:     d.service.probe.Report,
 			Inspect:   d.inspect,

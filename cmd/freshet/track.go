@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/freshness/track"
+	"freshet/internal/weburl"
+	"freshet/internal/words"
+)
+
+const logTime = "2006-01-02 15:04:05"
+
+func trackCommand(a *app) *cobra.Command {
+	cmd := trackListCommand(a)
+	cmd.Use, cmd.Short = "track", "Push new pages that match a query to a webhook, and see the hub's subscribers"
+	cmd.Long = "Any query is a feed at /track?q= without this command. Here you add webhooks for queries,\n" +
+		"list them with the WebSub subscribers, and read the log of deliveries."
+	cmd.AddCommand(trackAddCommand(a), trackListCommand(a), trackPreviewCommand(a), trackLogCommand(a), &cobra.Command{
+		Use:   "remove ID",
+		Short: "End a webhook or a subscription, with the deliveries that wait for it",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id := trackerID(args[0])
+			_, err := ask(cmd.Context(), a, daemon.RemoveTracker, id)
+			if err == nil {
+				printf("Removed %s\n", id)
+			}
+			return err
+		},
+	})
+	return cmd
+}
+
+func trackerID(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
+
+// trackedQuery takes a query, or --all in its place, so that a forgotten one does not track everything.
+func trackedQuery(cmd *cobra.Command) func(args []string) (string, error) {
+	all := cmd.Flags().Bool("all", false, "every new page, in place of a query")
+	return func(args []string) (string, error) {
+		query := strings.TrimSpace(strings.Join(args, " "))
+		if *all == (query != "") {
+			return "", usagef("give either a query or --all")
+		}
+		return query, nil
+	}
+}
+
+func trackAddCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add QUERY --webhook URL [--secret-file FILE]",
+		Short: "Send each new page that matches to a webhook, as signed JSON",
+	}
+	query := trackedQuery(cmd)
+	address := cmd.Flags().String("webhook", "", "the `URL` to POST to")
+	secretFile := cmd.Flags().String("secret-file", "", "a `file` that holds the key to sign with; without it, one is made")
+	asJSON := cmd.Flags().Bool("json", false, "print the id and the secret as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		hook := track.Webhook{URL: strings.TrimSpace(*address)}
+		if hook.Query, err = query(args); err != nil {
+			return err
+		}
+		if hook.URL == "" {
+			return usagef("give the address to deliver to with --webhook URL")
+		}
+		if !strings.Contains(hook.URL, "://") {
+			if hook.URL, err = weburl.Complete(hook.URL); err != nil {
+				return usageError{err}
+			}
+		}
+		if *secretFile != "" {
+			if hook.Secret, err = readSecret(*secretFile); err != nil {
+				return err
+			}
+		}
+		added, err := ask(cmd.Context(), a, daemon.AddWebhook, hook)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(added)
+		case added.Known:
+			printf("Already tracking as %s\n", added.ID)
+		default:
+			printf("Added %s\n", added.ID)
+		}
+		if hook.Secret == "" {
+			printf("Secret %s\n", added.Secret)
+		}
+		a.say("The daemon sends pages that become searchable from now on. `freshet track preview` shows past ones.")
+		return nil
+	}
+	return cmd
+}
+
+func trackListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the webhooks and the WebSub subscribers", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		subscribers, err := ask(cmd.Context(), a, daemon.Trackers, daemon.None{})
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(subscribers)
+		case len(subscribers) == 0:
+			a.say("Nothing is pushed to anyone. `freshet track add QUERY --webhook URL` starts that.")
+		}
+		for _, s := range subscribers {
+			what, how := s.Topic, "webhook at "+s.Callback
+			if s.Query != nil {
+				what = *s.Query
+			} else if s.Webhook {
+				what = "(all new pages)"
+			}
+			if s.Expires != nil {
+				how = "WebSub subscriber at " + s.Callback + " until " + s.Expires.Format(logTime+" MST")
+			}
+			if s.Waiting > 0 {
+				how += "; " + words.Count(s.Waiting, "delivery") + " waiting"
+			}
+			if s.Failures > 0 {
+				how += "; " + words.Count(s.Failures, "failure") + " in a row"
+			}
+			printf("%s  %s\n%*s  %s\n", s.ID, terminal.Line(what), len(s.ID), "", how)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func trackPreviewCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{Use: "preview QUERY", Short: "Show the latest past pages that a tracker would have sent, and send nothing"}
+	query := trackedQuery(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print them as the body that a webhook gets")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		q, err := query(args)
+		if err != nil {
+			return err
+		}
+		notice, err := ask(cmd.Context(), a, daemon.PreviewTracker, q)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(notice)
+		case len(notice.Pages) == 0:
+			a.say("No page matches so far.")
+		}
+		for _, p := range notice.Pages {
+			printf("%s  %s\n%*s  %s\n", p.Searchable.Local().Format(logTime), terminal.Line(cmp.Or(p.Title, "(no title)")), len(logTime), "", p.URL)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func trackLogCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{Use: "log [ID]", Short: "Show the latest attempts at delivery", Args: cobra.MaximumNArgs(1)}
+	limit := cmd.Flags().Int("limit", 50, "the most `attempts` to show")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *limit < 1 {
+			return usagef("--limit must be 1 or more")
+		}
+		attempts, err := ask(cmd.Context(), a, daemon.Deliveries, daemon.LogPart{ID: trackerID(strings.Join(args, "")), Limit: *limit})
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(attempts)
+		case len(attempts) == 0:
+			a.say("No delivery has been attempted%s.", strings.Join(append([]string{""}, args...), " to "))
+		}
+		for _, at := range attempts {
+			details := []string{words.Count(at.Items, "item"), fmt.Sprint("try ", at.Try)}
+			if at.Status != nil {
+				details = append(details, "status "+strconv.Itoa(*at.Status))
+			}
+			if at.Problem != nil {
+				details = append(details, terminal.Line(*at.Problem))
+			}
+			printf("%s  %s  %s  %-9s  %s\n", at.At.Local().Format(logTime), at.To, at.Delivery, at.Outcome, strings.Join(details, ", "))
+		}
+		return nil
+	}
+	return cmd
+}

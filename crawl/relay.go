@@ -1,0 +1,70 @@
+package crawl
+
+import (
+	"cmp"
+	"time"
+
+	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
+	"freshet/internal/store"
+)
+
+// FeedDocument is one document of a feed that is marked for relay, whether it was polled or pushed.
+type FeedDocument struct {
+	// Source is the URL that the operator added: the feed, or its site. It stays the same when the feed moves.
+	Source string
+	// URL is the feed's, Home its site's, and Format is "RSS", "Atom" or "JSON Feed".
+	URL, Home, Title, Format, ContentType string
+	// Pushed says that a hub delivered it, so it may be only a part of the feed.
+	Pushed bool
+	// Entries are in the feed's order.
+	Entries []FeedEntry
+}
+
+// FeedEntry is an entry of a FeedDocument. Title and Summary are plain text.
+type FeedEntry struct {
+	ID, URL, Title, Summary, HTML string
+	// Feed is the one that it came from, which an aggregated feed may name.
+	Feed               string
+	Published, Updated time.Time
+	// New is false in a feed's first document, for an entry of the last one, and for an old one that slides back in.
+	New bool
+}
+
+// relay passes a feed's entries on, in the transaction that takes them.
+func (v *visit) relay(tx *store.Tx, doc feed.Feed, items []feed.Entry, last frontier.Poll) error {
+	if !v.source.Relay || v.opts.Relay == nil || doc.Format == "" {
+		return nil
+	}
+	document := FeedDocument{
+		Source: v.source.URL, URL: v.entry.URL, Home: cmp.Or(doc.Link, v.source.URL), Title: doc.Title,
+		Format: doc.Format, ContentType: v.response.Header.Get("Content-Type"), Pushed: v.response.URL == "",
+	}
+	for _, item := range items {
+		if document.Pushed && !scope.SameSite(v.entry.URL, item.URL) {
+			continue // the hub cannot speak for it; it is relayed once the feed itself has shown it
+		}
+		_, seen := last.Items[itemID(item)]
+		document.Entries = append(document.Entries, FeedEntry{
+			ID: itemID(item), URL: item.URL, Title: item.Title, Summary: item.Summary, HTML: item.HTML,
+			Feed: cmp.Or(item.Source, v.entry.URL), Published: item.Published, Updated: item.Updated, New: !seen && !isOld(item, last),
+		})
+	}
+	return v.opts.Relay(tx, document)
+}
+
+// Relayed returns the source of a feed that is marked for relay, given its URL in normal form or the source's own.
+func (c *Crawler) Relayed(url string) (source string, ok bool, err error) {
+	s, found := c.sources.find(url)
+	if !found {
+		err = c.store.View(func(tx *store.Tx) error {
+			e, _, err := frontier.Get(tx, url)
+			if e.Kind == frontier.Feed {
+				s, _ = c.sources.get(e.Source)
+			}
+			return err
+		})
+	}
+	return s.URL, s.Relay, err
+}

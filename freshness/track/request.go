@@ -1,0 +1,174 @@
+package track
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/guard"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+const (
+	// WebSub suggests ten days, forbids endless leases, and sets the secret's length.
+	defaultLease = 10 * 24 * time.Hour
+	maxLease     = 30 * 24 * time.Hour
+	maxSecret    = 199
+	maxToken     = 1024
+	maxPinged    = 100
+)
+
+// The values of hub.mode.
+const (
+	subscribe   = "subscribe"
+	unsubscribe = "unsubscribe"
+	publish     = "publish"
+	denied      = "denied"
+)
+
+// intent is a request that its callback has yet to confirm. It is stored, so that a 202 outlives a crash.
+type intent struct {
+	subscription
+	// Nonce tells it from a later request with the same key, which replaces it.
+	Nonce string `json:"nonce"`
+	Mode  string `json:"mode"`
+	// Asked is hub.topic to the letter. Token is the hub.verify_token of PubSubHubbub 0.3.
+	Asked string        `json:"asked"`
+	Token string        `json:"token,omitempty"`
+	Lease time.Duration `json:"lease_ns"`
+	// Account is what the verification counts against.
+	Account string `json:"account"`
+}
+
+var intents = store.NewTable[intent]("track.intents")
+
+// Request takes the form of a POST to the hub and returns the status to answer with. A bad one gives a *Refusal.
+func (h *Hub) Request(ctx context.Context, form url.Values) (status int, err error) {
+	switch form.Get("hub.mode") {
+	case subscribe, unsubscribe:
+		return http.StatusAccepted, h.takeIntent(ctx, form)
+	case publish:
+		return http.StatusNoContent, h.takePing(slices.Concat(form["hub.url"], form["hub.url[]"], form["hub.topic"]))
+	}
+	return 0, refuse(http.StatusBadRequest, "hub.mode must be subscribe, unsubscribe or publish, in a form sent as application/x-www-form-urlencoded.")
+}
+
+func (h *Hub) takeIntent(ctx context.Context, form url.Values) error {
+	in, err := h.parseIntent(form)
+	if err != nil {
+		return err
+	}
+	old, err := h.roster.withKey(in.Key)
+	if err == nil && in.Mode == subscribe {
+		err = h.roster.room(in.subscription, h.opts.Config)
+	}
+	if err != nil {
+		return err
+	}
+	// A name is not resolved yet: the answer would tell a stranger what our network calls things.
+	if host := hostname(in.Callback); guard.Local(host) {
+		if _, err := h.client.Guard.Resolve(ctx, host, h.vouched(in.subscription)); err != nil {
+			return refuse(http.StatusForbidden, "hub.callback is a private address. The hub's operator can allow its network with crawl.allow_networks.")
+		}
+	}
+	// A subscriber has an account of its own, so that forged requests for its site cannot stop it renewing.
+	if in.Account = siteOf(in.Callback); old.ID != "" {
+		in.Account = in.Key
+	}
+	if err := h.limits.admit(in.Account); err != nil {
+		return err
+	}
+	return h.store.Update(func(tx *store.Tx) error {
+		tx.OnCommit(h.asked.raise)
+		return intents.Put(tx, in.Key, in)
+	})
+}
+
+func (h *Hub) parseIntent(form url.Values) (in intent, err error) {
+	in = intent{Nonce: rand.Text(), Mode: form.Get("hub.mode"), Asked: form.Get("hub.topic"), Token: form.Get("hub.verify_token")}
+	in.Secret = form.Get("hub.secret")
+	if len(in.Secret) > maxSecret || len(in.Token) > maxToken {
+		return in, refuse(http.StatusBadRequest, "hub.secret may have %d bytes, and hub.verify_token %d.", maxSecret, maxToken)
+	}
+	if in.Callback, err = parseCallback(form.Get("hub.callback")); err != nil {
+		return in, refuse(http.StatusBadRequest, "hub.callback %s.", err)
+	}
+	if in.Topic, err = h.parseTopic(in.Asked); err != nil {
+		return in, err
+	}
+	if in.Lease, err = parseLease(form.Get("hub.lease_seconds")); err != nil && in.Mode == subscribe {
+		return in, err
+	}
+	self := h.root + in.Topic.route(nil)
+	if in.Topic.Format == "" {
+		self = normal(in.Asked)
+	}
+	in.Key, in.Self = keyOf(self, in.Callback), in.Asked
+	if strings.ContainsFunc(in.Asked, func(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '>' }) {
+		in.Self = self // it has to stand in a Link header
+	}
+	return in, nil
+}
+
+func keyOf(topic, callback string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(topic+"\n"+normal(callback))))
+}
+
+// parseCallback keeps a callback's path and query as they were written, for they are the subscriber's own.
+func parseCallback(address string) (string, error) {
+	address, _, _ = strings.Cut(strings.TrimSpace(address), "#")
+	form, err := weburl.Normalize(address)
+	u, unreadable := url.Parse(address)
+	switch {
+	case errors.Is(err, weburl.ErrTooLong):
+		return "", fmt.Errorf("is longer than %d bytes", weburl.MaxLength)
+	case err != nil || unreadable != nil || u.Host == "" || strings.Contains(u.RawQuery, " "):
+		return "", errors.New("must be a whole http or https URL")
+	case u.User != nil:
+		return "", errors.New("must hold no user name or password; put a token in its path, or check the signature")
+	}
+	return weburl.Origin(form) + u.RequestURI(), nil
+}
+
+func parseLease(seconds string) (time.Duration, error) {
+	n, err := strconv.ParseUint(cmp.Or(strings.TrimSpace(seconds), "0"), 10, 32)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return 0, refuse(http.StatusBadRequest, "hub.lease_seconds must be a whole number of seconds.")
+	}
+	return min(cmp.Or(time.Duration(n)*time.Second, defaultLease), maxLease), nil
+}
+
+// takePing brings forward one fetch of each followed feed that a publisher names. Anyone may ping, so nothing is believed.
+func (h *Hub) takePing(addresses []string) error {
+	var urls []string
+	for _, address := range addresses {
+		if form := normal(address); form != "" && !slices.Contains(urls, form) {
+			urls = append(urls, form)
+		}
+		if len(urls) > maxPinged {
+			break
+		}
+	}
+	if len(urls) == 0 || len(urls) > maxPinged {
+		return refuse(http.StatusBadRequest, "A ping names from 1 to %d feeds, each by its whole URL in hub.url.", maxPinged)
+	}
+	taken, err := h.opts.Crawler.Hurry(urls, false)
+	switch {
+	case errors.Is(err, crawl.ErrBusy):
+		return &Refusal{http.StatusTooManyRequests, "Too many fetches are waiting. Try again later.", time.Minute}
+	case err == nil && taken == 0:
+		return refuse(http.StatusNotFound, "That is not a feed that we follow.")
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package track
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/freshness/internal/syndicate"
+	"freshet/internal/weburl"
+)
+
+// Refusal is an error whose words are meant for whoever asked.
+type Refusal struct {
+	Status int
+	Reason string
+	// RetryAfter is set when asking later may help.
+	RetryAfter time.Duration
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+func refuse(status int, format string, args ...any) error {
+	return &Refusal{Status: status, Reason: fmt.Sprintf(format, args...)}
+}
+
+// kind is what a topic's items are.
+type kind string
+
+const (
+	allPages kind = "all"
+	tracker  kind = "tracker"
+	relay    kind = "relay"
+	document kind = "document"
+)
+
+// subject is a topic apart from its format. Name is a tracker's query, a relay's source or a document's route.
+type subject struct {
+	Kind kind   `json:"kind"`
+	Name string `json:"name,omitempty"`
+}
+
+func subjectOf(query string) subject {
+	if query = strings.Join(strings.Fields(strings.ToValidUTF8(query, "\uFFFD")), " "); query != "" {
+		return subject{tracker, query}
+	}
+	return subject{Kind: allPages}
+}
+
+// topic is a feed that can be read or subscribed to.
+type topic struct {
+	subject
+	// Format is empty for a relayed feed under its own URL, which is delivered in the format that it has.
+	Format syndicate.Format `json:"format,omitempty"`
+}
+
+func parseFormat(name string) (syndicate.Format, error) {
+	format := syndicate.Format(cmp.Or(strings.ToLower(strings.TrimSpace(name)), string(syndicate.Atom)))
+	if !slices.Contains(syndicate.Formats, format) {
+		return "", refuse(http.StatusBadRequest, "format must be atom, rss, json or text.")
+	}
+	return format, nil
+}
+
+// route is a topic's address under the public URL. Each format has its own, as WebSub asks.
+func (t topic) route(more url.Values) string {
+	path, values := FeedPath, url.Values{}
+	switch t.Kind {
+	case document:
+		return t.Name
+	case tracker:
+		values.Set("q", t.Name)
+	case relay:
+		path = RelayPath
+		values.Set("feed", t.Name)
+	}
+	var parts []string
+	if t.Format != syndicate.Atom && t.Format != "" {
+		parts = append(parts, "format="+string(t.Format))
+	}
+	parts = slices.DeleteFunc(slices.Concat([]string{values.Encode()}, parts, []string{more.Encode()}), func(s string) bool { return s == "" })
+	return strings.TrimSuffix(path+"?"+strings.Join(parts, "&"), "?")
+}
+
+// Route returns the address, under the public URL, of a query's feed in a format. The empty query stands for all new pages.
+func Route(query, format string) string {
+	return topic{subjectOf(query), syndicate.Format(format)}.route(nil)
+}
+
+// relayOf returns the relay of a followed feed.
+func (h *Hub) relayOf(feed string) (subject, error) {
+	normal, err := weburl.Normalize(feed)
+	if err != nil {
+		return subject{}, refuse(http.StatusBadRequest, "The feed's address must be a whole http or https URL.")
+	}
+	source, ok, err := h.opts.Crawler.Relayed(normal)
+	if err == nil && !ok {
+		err = refuse(http.StatusNotFound, "That is neither a feed of ours nor one that we relay. Ours name their address in a self link.")
+	}
+	return subject{relay, source}, err
+}
+
+// parseTopic reads a subscriber's hub.topic.
+func (h *Hub) parseTopic(address string) (t topic, err error) {
+	base, query, _ := strings.Cut(address, "?")
+	normal, err := weburl.Normalize(base)
+	if err != nil {
+		return t, refuse(http.StatusBadRequest, "hub.topic must be a whole http or https URL.")
+	}
+	ours := func(route string) bool {
+		want, _ := weburl.Normalize(h.root + route)
+		return normal == want
+	}
+	for route := range h.opts.Documents {
+		if ours(route) {
+			return topic{subject{document, route}, syndicate.Atom}, nil
+		}
+	}
+	if !ours(FeedPath) && !ours(RelayPath) {
+		t.subject, err = h.relayOf(address)
+		return t, err
+	}
+
+	// A parameter that we passed over would make the subscription wider than the feed that its owner saw.
+	values, err := url.ParseQuery(query)
+	understood := err == nil
+	for name := range values {
+		understood = understood && slices.Contains([]string{"q", "feed", "format"}, name)
+	}
+	if !understood {
+		return t, refuse(http.StatusBadRequest, "hub.topic must be the address in the feed's self link.")
+	}
+	if t.Format, err = parseFormat(values.Get("format")); err != nil {
+		return t, err
+	}
+	if t.subject = subjectOf(values.Get("q")); ours(RelayPath) {
+		t.subject, err = h.relayOf(values.Get("feed"))
+	}
+	return t, cmp.Or(err, h.roster.check(t.subject))
+}
+
+// hubsOf lists a subject's hubs, ours first. No outside hub hears of a tracker, whose address holds its query.
+func (h *Hub) hubsOf(s subject) []string {
+	if s.Kind == tracker {
+		return []string{h.root + HubPath}
+	}
+	return append([]string{h.root + HubPath}, h.outside...)
+}

@@ -1,0 +1,128 @@
+// Package track tells people the moment a page appears: any query is a feed, and any of our feeds can be pushed,
+// through a WebSub hub or to the operator's webhooks.
+//
+// Reading a feed stores nothing. A subscription stores its query and callback, and no log holds either.
+package track
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"freshet/crawl"
+	"freshet/freshness/internal/outbound"
+	"freshet/freshness/internal/outbox"
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// The routes that the hub's feeds and links name.
+const (
+	HubPath   = "/hub"
+	FeedPath  = "/track"
+	RelayPath = "/relay"
+)
+
+// Matcher holds standing queries, and says which of them a search would find a page by.
+type Matcher interface {
+	Add(id, query string) error
+	Remove(id string)
+	Match(p page.Page) (ids []string)
+}
+
+// Hit is a page that a search found.
+type Hit struct {
+	URL, Title, Snippet   string
+	Published, Searchable time.Time
+}
+
+// Options are what a Hub needs.
+type Options struct {
+	Store     *store.Store
+	Journal   *journal.Journal
+	Crawler   *crawl.Crawler
+	Config    config.Hub
+	PublicURL string
+	Matcher   Matcher
+	// Search returns the pages that match in full, the most recently searchable first.
+	Search func(ctx context.Context, query string, limit int, snippets bool) ([]Hit, error)
+	// Documents are our other Atom feeds, by route. Each is delivered whole when it has changed.
+	Documents map[string]func(context.Context) ([]byte, error)
+}
+
+// Hub serves the feeds and pushes them. It is safe for concurrent use.
+type Hub struct {
+	opts   Options
+	store  *store.Store
+	root   string // the public URL without a final slash
+	client outbound.Client
+	outbox *outbox.Outbox
+	roster *roster
+	limits *limits
+	// outside are the hubs that we ping.
+	outside []string
+	// asked signals a stored request, granted a subscription to a document, and relayed a relay's new entries.
+	asked, granted, relayed signal
+}
+
+// New returns a hub. It reads nothing and contacts nobody until it is used.
+func New(o Options) *Hub {
+	h := &Hub{
+		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
+		client: outbound.Client{Guard: o.Crawler.Guard(), Journal: o.Journal, UserAgent: o.Crawler.UserAgent()},
+		asked:  make(signal, 1), granted: make(signal, 1), relayed: make(signal, 1),
+	}
+	for _, hub := range o.Config.Ping {
+		if normal, err := weburl.Normalize(hub); err == nil { // the settings are checked when they are read
+			h.outside = append(h.outside, normal)
+		}
+	}
+	h.outbox = outbox.New(o.Store, h.send)
+	h.roster = newRoster(o.Store, o.Matcher, h.outbox)
+	return h
+}
+
+// Run verifies requests, announces news and delivers it, until ctx ends.
+func (h *Hub) Run(ctx context.Context) error {
+	if err := h.roster.load(); err != nil {
+		return err
+	}
+	loops, ctx := errgroup.WithContext(ctx)
+	loops.Go(func() error { return h.outbox.Run(ctx) })
+	loops.Go(func() error { return h.verifyRequests(ctx) })
+	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.NewsCame(), h.announce) })
+	loops.Go(func() error { return repeat(ctx, "relay new entries", h.relayed, h.passOn) })
+	loops.Go(func() error { return repeat(ctx, "end lapsed subscriptions", nil, h.sweep) })
+	loops.Go(func() error { return repeat(ctx, "announce changed feeds", h.granted, h.watchDocuments) })
+	return loops.Wait()
+}
+
+// repeat does a job now, at each signal, and once a minute, which is also how a failed one is made up.
+func repeat(ctx context.Context, what string, wake <-chan struct{}, job func(context.Context) error) error {
+	for tick := time.Tick(time.Minute); ; {
+		if err := job(ctx); err != nil && ctx.Err() == nil {
+			slog.Error("could not "+what, "error", err)
+		}
+		select {
+		case <-wake:
+		case <-tick:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,147 @@
+package track
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/freshness/internal/outbound"
+	"freshet/internal/guard"
+	"freshet/internal/store"
+)
+
+// verifyRequests verifies the stored requests, side by side, but one at a time for one topic and callback.
+func (h *Hub) verifyRequests(ctx context.Context) error {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	var mu sync.Mutex
+	underWay := map[string]bool{}
+	work := func(in intent) {
+		err := h.settle(ctx, in)
+		mu.Lock()
+		defer mu.Unlock()
+		if delete(underWay, in.Key); err == nil {
+			h.asked.raise() // a later request may have waited for this one
+		} else if ctx.Err() == nil {
+			slog.Error("could not store a subscription", "error", err)
+		}
+	}
+	return repeat(ctx, "verify subscribers", h.asked, func(context.Context) error {
+		mu.Lock()
+		defer mu.Unlock()
+		return h.store.View(func(tx *store.Tx) error {
+			return intents.Scan(tx, "", func(key string, in intent) bool {
+				if !underWay[key] {
+					underWay[key] = true
+					workers.Go(func() { work(in) })
+				}
+				return true
+			})
+		})
+	})
+}
+
+// settle does what a request asks if its callback confirms it. Otherwise all stays as it was.
+func (h *Hub) settle(ctx context.Context, in intent) error {
+	in.Since = time.Now()
+	in.Expires = in.Since.Add(in.Lease)
+	if h.confirms(ctx, in) {
+		h.limits.confirmed(in.Account)
+		if err := h.grant(ctx, in); err != nil {
+			return err
+		}
+	} else if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return h.store.Update(func(tx *store.Tx) error {
+		if stored, _, err := intents.Get(tx, in.Key); err != nil || stored.Nonce != in.Nonce {
+			return err
+		}
+		return intents.Delete(tx, in.Key)
+	})
+}
+
+func (h *Hub) confirms(ctx context.Context, in intent) bool {
+	challenge := rand.Text()
+	values := url.Values{"hub.mode": {in.Mode}, "hub.topic": {in.Asked}, "hub.challenge": {challenge}}
+	if in.Mode == subscribe {
+		values.Set("hub.lease_seconds", strconv.Itoa(int(in.Lease/time.Second)))
+	}
+	if in.Token != "" {
+		values.Set("hub.verify_token", in.Token)
+	}
+	answer, err := h.ask(ctx, "verify", in.subscription, values)
+	return err == nil && succeeded(answer.Status) && strings.TrimSpace(string(answer.Body)) == challenge
+}
+
+func (h *Hub) grant(ctx context.Context, in intent) (err error) {
+	if in.Mode == unsubscribe {
+		_, err = h.roster.remove(func(sub subscription) bool { return sub.Key == in.Key })
+		return err
+	}
+	_, err = h.roster.put(in.subscription, h.opts.Config)
+	if full, ok := errors.AsType[*Refusal](err); ok {
+		h.deny(ctx, in.subscription, full.Reason)
+		return nil
+	}
+	if in.Topic.Kind == document {
+		h.granted.raise()
+	}
+	return err
+}
+
+// deny tells a subscriber, once, that it has no subscription. One who misses this finds out when it renews.
+func (h *Hub) deny(ctx context.Context, sub subscription, reason string) {
+	if !sub.Webhook && h.limits.turn(ctx, sub.Callback) == nil {
+		_, _ = h.ask(ctx, "deny", sub, url.Values{"hub.mode": {denied}, "hub.topic": {sub.Self}, "hub.reason": {reason}})
+	}
+}
+
+// ask makes a GET of a callback, with parameters after its own.
+func (h *Hub) ask(ctx context.Context, purpose string, sub subscription, values url.Values) (outbound.Response, error) {
+	joint := "?"
+	if strings.Contains(sub.Callback, "?") {
+		joint = "&"
+	}
+	return h.client.Do(ctx, outbound.Request{
+		Purpose: purpose, Method: http.MethodGet, URL: sub.Callback + joint + values.Encode(), Vouched: h.vouched(sub),
+	})
+}
+
+// vouched reports whether the operator has named a callback's server: as a source, or as a webhook's literal address.
+func (h *Hub) vouched(sub subscription) bool {
+	return (sub.Webhook && guard.Local(hostname(sub.Callback))) || h.opts.Crawler.Vouched(normal(sub.Callback))
+}
+
+func succeeded(status int) bool { return status >= 200 && status < 300 }
+
+// sweep ends the subscriptions whose lease is over, and those to a feed that is no longer relayed.
+func (h *Hub) sweep(ctx context.Context) error {
+	now := time.Now()
+	h.limits.forget(now)
+	if _, err := h.roster.remove(func(sub subscription) bool { return sub.lapsed(now) }); err != nil {
+		return err
+	}
+	all, err := h.roster.all()
+	unmarked := map[subject]bool{}
+	for _, sub := range all {
+		if s := sub.Topic.subject; s.Kind == relay {
+			unmarked[s] = h.unmarked(s.Name)
+		}
+	}
+	ended, failed := h.roster.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
+	var denials sync.WaitGroup
+	for _, sub := range ended {
+		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
+	}
+	denials.Wait()
+	return cmp.Or(err, failed, h.forgetUnmarked())
+}
