@@ -26,10 +26,11 @@ func TestHigherRevisionWins(t *testing.T) {
 	} {
 		applyAll(t, s, step.changes...)
 		applyAll(t, s, step.changes...)
-		var showing string
+		var snippets []string
 		for _, hit := range answer(t, s, Request{Query: "site:example.org"}).Hits {
-			showing += hit.Snippet
+			snippets = append(snippets, hit.Snippet)
 		}
+		showing := strings.Join(snippets, " ")
 		if _, held := s.Holds(testSite + "a"); showing != step.showing || held != (showing != "") {
 			t.Fatalf("showing %q (held: %v), want %q", showing, held, step.showing)
 		}

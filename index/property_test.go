@@ -26,11 +26,11 @@ var worldWords = strings.Fields("otter river otters fish dam rivers cold stone r
 func (w world) word() string { return worldWords[w.IntN(1+w.IntN(len(worldWords)))] }
 
 func (w world) text(words int) string {
-	var text string
+	var text strings.Builder
 	for range words {
-		text += " " + w.word()
+		text.WriteString(" " + w.word())
 	}
-	return text + " "
+	return text.String() + " "
 }
 
 func (w world) page() page.Page {

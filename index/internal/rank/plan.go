@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/bits-and-blooms/bitset"
@@ -229,12 +230,7 @@ func (p *Plan) row(node query.Node) (row []placed) {
 
 func (p *Plan) addPair(a, b placed) {
 	next := pair{a.term, b.term, b.position - a.position}
-	for _, known := range p.pairs {
-		if known == next {
-			return
-		}
-	}
-	if a.term != b.term && next.distance < window {
+	if a.term != b.term && next.distance < window && !slices.Contains(p.pairs, next) {
 		p.pairs = append(p.pairs, next)
 	}
 }
