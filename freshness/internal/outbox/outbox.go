@@ -29,6 +29,7 @@ const (
 type Message struct {
 	ID       string    `json:"id"`
 	To       string    `json:"to"`
+	Number   int       `json:"number"` // its place in its lane
 	Items    []string  `json:"items"`
 	Queued   time.Time `json:"queued"`
 	Due      time.Time `json:"due"`
@@ -36,7 +37,9 @@ type Message struct {
 }
 
 // key orders a lane by when its messages are due, so one that keeps failing lets the others pass.
-func (m Message) key() string { return fmt.Sprintf("%s%020d %s", prefix(m.To), m.Due.UnixNano(), m.ID) }
+func (m Message) key() string {
+	return fmt.Sprintf("%s%020d %020d", prefix(m.To), m.Due.UnixNano(), m.Number)
+}
 
 func prefix(to string) string { return to + " " }
 
@@ -46,8 +49,9 @@ type Lane struct {
 	// Failures counts the failed attempts in a row, and Rest is the end of the pause after the last.
 	Failures int       `json:"failures,omitempty"`
 	Rest     time.Time `json:"rest,omitzero"`
-	// Last is the key of the message that was added last.
-	Last string `json:"last,omitempty"`
+	// Added counts the messages so far, and Last is the key of the latest.
+	Added int    `json:"added"`
+	Last  string `json:"last,omitempty"`
 }
 
 var (
@@ -82,7 +86,8 @@ func (o *Outbox) Add(tx *store.Tx, to string, items []string) error {
 	}
 	now := time.Now()
 	for batch := range slices.Chunk(items, MaxItems) {
-		m := Message{ID: rand.Text(), To: to, Items: batch, Queued: now, Due: now}
+		lane.Added++
+		m := Message{ID: rand.Text(), To: to, Number: lane.Added, Items: batch, Queued: now, Due: now}
 		if lane.Waiting >= maxWaiting {
 			err = record(tx, m, Attempt{Outcome: GivenUp, Items: len(batch), Problem: "too many deliveries are waiting"})
 		} else {
@@ -92,7 +97,6 @@ func (o *Outbox) Add(tx *store.Tx, to string, items []string) error {
 		if err != nil {
 			return err
 		}
-		now = now.Add(1) // keeps the batches in order
 	}
 	tx.OnCommit(func() { o.stir(to) })
 	return lanes.Put(tx, to, lane)
