@@ -71,6 +71,7 @@ func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string,
 	if !askedAsControl(r) {
 		w.Header().Set("X-Robots-Tag", s.Config.Bot.Name+": noindex")
 	}
+	v.Next = v.Next.In(s.Config.Timezone.Location)
 	v.Word, v.Recent = v.Words[0], v.Words[:min(len(v.Words), recentWords)]
 	v.Steps = pathSteps(v.Word.Published, v.Word.Found, v.Word.Indexed, v.Word.Searchable)
 	v.Chart = newChart(v.Words, v.Fast, time.Now().In(s.Config.Timezone.Location))
@@ -85,7 +86,9 @@ func pathSteps(published, found, indexed, searchable time.Time) []stepView {
 	for i := 1; i < len(steps); i++ {
 		before, step := steps[i-1].At, &steps[i]
 		if step.Next = step.At.IsZero() && !before.IsZero(); !before.IsZero() && !step.At.Before(before) {
-			step.After = words.Duration(step.At.Sub(before))
+			if step.After = "at once"; step.At.Sub(before) >= time.Millisecond {
+				step.After = "+ " + words.Duration(step.At.Sub(before))
+			}
 		}
 	}
 	return steps

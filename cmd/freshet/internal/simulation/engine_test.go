@@ -36,6 +36,8 @@ func TestMain(m *testing.M) {
 const (
 	public = "https://search.test"
 	day    = 24 * time.Hour
+	// postEvery makes the blog's posts fall at every hour of the day.
+	postEvery = 7 * time.Hour
 )
 
 func must[T any](value T, err error) T {
@@ -207,14 +209,13 @@ func (s searcher) Search(ctx context.Context, request index.Request) (index.Resu
 	return result, err
 }
 
-// blog has posted every 7 hours since 1970, so its posts fall at every hour of the day.
+// blog has always been posting.
 func blog(w http.ResponseWriter, r *http.Request) {
-	const every = 7 * time.Hour
 	switch {
 	case r.URL.Path == "/feed.xml":
 		fmt.Fprint(w, `<rss version="2.0"><channel><title>Blog</title>`)
 		for i := range 5 {
-			at := time.Now().Add(-time.Minute).Truncate(every).Add(time.Minute - time.Duration(i)*every)
+			at := time.Now().Add(-time.Minute).Truncate(postEvery).Add(time.Minute - time.Duration(i)*postEvery)
 			fmt.Fprintf(w, "<item><link>http://blog.test/post/%d</link><pubDate>%s</pubDate></item>", at.Unix(), at.UTC().Format(time.RFC1123Z))
 		}
 		fmt.Fprint(w, "</channel></rss>")

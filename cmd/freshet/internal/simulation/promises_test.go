@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -36,13 +37,19 @@ func (e *engine) wantVerdict(w probe.Word, verdict journal.ProbeVerdict, cause s
 	}
 }
 
-func TestThirtyDaysKeepBothPromises(t *testing.T) {
+// TestBothPromisesAreKept runs three days, or thirty with FRESHET_LONG set.
+func TestBothPromisesAreKept(t *testing.T) {
+	days := 3
+	if os.Getenv("FRESHET_LONG") != "" {
+		days = probe.Days
+	}
+	span := time.Duration(days-1) * day
 	simulate(t, func(e *engine) {
-		time.Sleep(29 * day)
+		time.Sleep(span)
 		e.until(23, 59)
 		report := e.probe.Report()
 		e.wantSummary(report.Nightly, "Today's word was found after 1 h 1")
-		if len(report.Nightly.Words) != 30 || len(report.Fast.Words) < int(29*day/(67*time.Minute)) {
+		if len(report.Nightly.Words) != days || len(report.Fast.Words) < int(span/(67*time.Minute)) {
 			e.t.Errorf("%d nightly and %d fast words", len(report.Nightly.Words), len(report.Fast.Words))
 		}
 		for name, all := range map[string][]probe.Word{"nightly": report.Nightly.Words, "fast": report.Fast.Words[1:]} {
@@ -60,7 +67,7 @@ func TestThirtyDaysKeepBothPromises(t *testing.T) {
 
 		whole := report.Pages.Rows[len(report.Pages.Rows)-1]
 		e.t.Logf("real pages: %+v, left out %+v", whole, report.Pages.LeftOut)
-		if whole.Span != latency.Whole || whole.Sample < 95 || whole.P95 > 2*day.Seconds() || whole.Median < 6*time.Hour.Seconds() {
+		if whole.Span != latency.Whole || whole.Sample < int(span/postEvery)-4 || whole.P95 > 2*day.Seconds() || whole.Median < 6*time.Hour.Seconds() {
 			e.t.Errorf("the blog's posts, at all hours of the day, took %+v", whole)
 		}
 	})
