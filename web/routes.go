@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"freshet/freshness/track"
+	"freshet/freshness/websub"
 	"freshet/internal/page"
 	"freshet/transparency"
 )
@@ -19,6 +20,7 @@ func (s *server) routes() []route {
 		{Path: "/status", Handle: s.statusPage, Header: "Status"},
 		{Path: "/help", Handle: s.helpPage, Footer: "Help"},
 		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
+		{Path: "/owners", Handle: s.ownersPage, Footer: "Manage your site", Closed: true},
 		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", Closed: true},
 		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
 		{Path: "/embed", Handle: s.embedPage, Closed: true},
@@ -43,6 +45,12 @@ func (s *server) routes() []route {
 		{Path: ReportFeedPath, Handle: s.archiveFeed},
 		{Path: archivePath + "{file}", Handle: s.monthlyReport},
 		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks},
+
+		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, Closed: true},
+		{Path: "/indexnow", Handle: s.indexNow, Closed: true},
+		{Method: http.MethodPost, Path: "/indexnow", Handle: s.indexNow},
+		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
+		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
 
 		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
 		{Path: "/healthz", Handle: s.health},

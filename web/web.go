@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"freshet/crawl"
+	"freshet/freshness/owners"
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
@@ -39,6 +40,9 @@ type Options struct {
 	// Fresh is what the probe has measured, and Inspect explains an address as a person typed it.
 	Fresh   func() probe.Report
 	Inspect func(ctx context.Context, typed string) (crawl.Inspection, error)
+	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners does what a site's owner wishes.
+	Subscriber, IndexNow http.Handler
+	Owners               func(context.Context, owners.Wish) (owners.Desk, error)
 }
 
 type server struct {
@@ -48,7 +52,7 @@ type server struct {
 	mux   *http.ServeMux
 	table []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
-	searches, suggestions, hubRequests *limiter
+	searches, submissions, suggestions, hubRequests *limiter
 }
 
 // New returns the handler of every public route.
@@ -59,6 +63,7 @@ func New(o Options) http.Handler {
 		mux:         http.NewServeMux(),
 		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		hubRequests: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
+		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
 	}
 	s.table = s.routes()

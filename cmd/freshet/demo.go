@@ -40,7 +40,7 @@ func demoCommand(a *app) *cobra.Command {
 			defer sample.Close()
 
 			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress}
-			opts.Ready = func(url string) { printTour(url, dir, sample.Sites) }
+			opts.Ready = func(url string) { printTour(url, dir, sample) }
 			for _, site := range sample.Sites {
 				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted})
 			}
@@ -51,15 +51,18 @@ func demoCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printTour(url, dir string, sites []demo.Site) {
+func printTour(url, dir string, sample *demo.Web) {
 	announce(url)
 	printf("\nWhere to look\n")
 	for _, stop := range demo.Tour {
 		printf("  %-46s %s\n", url+stop.Path, stop.About)
 	}
 	printf("\nThe sample web\n")
-	for _, site := range sites {
+	for _, site := range sample.Sites {
 		printf("  %-46s %s\n", site.URL, site.About)
 	}
+	owner := sample.Owner
+	printf("\nAs the blog's owner\n  %s/owners?site=%s  with the key %s\n", url, owner.Site, owner.Key)
+	printf("  %s/indexnow?url=%s/notes/1&key=%s\n", url, owner.Site, owner.IndexNowKey)
 	printf("\nIn another terminal, with FRESHET_DATA=%s\n  %s\n\n", dir, demo.Commands)
 }

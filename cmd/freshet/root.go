@@ -40,6 +40,8 @@ func rootCommand(a *app) *cobra.Command {
 		crawlCommand(a),
 		auditCommand(a),
 		resumeCommand(a),
+		verifyCommand(a),
+		submissionsCommand(a),
 	)
 	group("Releases",
 		buildCommand(a),

@@ -10,6 +10,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
+	"freshet/freshness/websub"
 	"freshet/internal/words"
 )
 
@@ -29,8 +30,12 @@ func sourcesCommand(a *app) *cobra.Command {
 			case len(overview.Sources) == 0:
 				a.say("No sources yet; add one with `freshet add URL`.")
 			}
+			hubs := map[string][]websub.Standing{}
+			for _, hub := range overview.Hubs {
+				hubs[hub.Source] = append(hubs[hub.Source], hub)
+			}
 			for _, source := range overview.Sources {
-				printSource(source)
+				printSource(source, hubs[source.URL])
 			}
 			for _, advice := range overview.Advice {
 				a.say("Note: %s.", advice)
@@ -42,7 +47,7 @@ func sourcesCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printSource(s crawl.Source) {
+func printSource(s crawl.Source, hubs []websub.Standing) {
 	facts := []string{cmp.Or(s.Kind, "not read yet"), words.Count(s.Pages, "page")}
 	if s.Visited != nil {
 		facts = append(facts, "visited "+s.Visited.Format("2006-01-02 15:04"))
@@ -64,6 +69,14 @@ func printSource(s crawl.Source) {
 		}
 		detail("! the feed cannot be found within 15 minutes of posting:", feed.Slow)
 		detail("! the feed:", feed.Problem)
+	}
+	for _, hub := range hubs {
+		if hub.Until != nil {
+			detail("hub", hub.Hub+", subscribed until "+hub.Until.Format("2006-01-02 15:04"))
+		} else {
+			detail("hub", hub.Hub+", not subscribed")
+		}
+		detail("! the hub:", hub.Problem)
 	}
 	detail("!", s.Problem)
 }

@@ -29,6 +29,7 @@ type Config struct {
 	Schedule   Schedule   `toml:"schedule"`
 	Quarantine Quarantine `toml:"quarantine"`
 	FastPath   FastPath   `toml:"fast_path"`
+	IndexNow   IndexNow   `toml:"indexnow"`
 	Gates      Gates      `toml:"gates"`
 	Journal    Journal    `toml:"journal"`
 	Web        Web        `toml:"web"`

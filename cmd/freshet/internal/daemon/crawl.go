@@ -12,12 +12,10 @@ var (
 	Add = operation("add", func(d *Daemon, ctx context.Context, additions []crawl.Addition, _ Progress) ([]crawl.Added, error) {
 		return d.crawler.Add(ctx, additions)
 	})
-	Sources = operation("sources", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Overview, error) {
-		return d.crawler.Sources()
-	})
-	Drop  = operation("drop", (*Daemon).drop)
-	Crawl = operation("crawl", (*Daemon).crawlNow)
-	Audit = operation("audit", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Report, error) {
+	Sources = operation("sources", (*Daemon).sources)
+	Drop    = operation("drop", (*Daemon).drop)
+	Crawl   = operation("crawl", (*Daemon).crawlNow)
+	Audit   = operation("audit", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Report, error) {
 		return d.crawler.Audit()
 	})
 	Resume = operation("resume", func(d *Daemon, _ context.Context, note string, _ Progress) (bool, error) {
@@ -36,6 +34,7 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 	if err != nil {
 		return dropped, err
 	}
+	d.push.subscriber.Review()
 	return dropped, d.releaser.CatchUp(ctx)
 }
 

@@ -35,6 +35,7 @@ type Daemon struct {
 	releaser *release.Releaser
 	reporter *transparency.Reporter
 	hub      *track.Hub
+	push     push
 	census   censusCache
 	// service is nil unless this process is `freshet run`.
 	service *service
@@ -74,6 +75,9 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	d.hub = d.newHub()
 	d.releaser, err = release.Open(release.Options{Dir: dir, Store: d.store, Journal: d.journal, Config: cfg, Log: slog.Default()})
 	if err != nil {
+		return nil, err
+	}
+	if err := d.openPush(); err != nil {
 		return nil, err
 	}
 	return d, nil

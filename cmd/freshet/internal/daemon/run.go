@@ -117,6 +117,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	loops.Go(func() {
 		schedule.Crawls(ctx, s.crawlTicks, s.crawlNow, func(until time.Time) { d.scheduledRun(ctx, until) })
 	})
+	loops.Go(func() { d.runPush(ctx) })
 	loops.Go(func() { d.buildWhenDue(ctx) })
 	loops.Go(func() { d.reporter.Run(ctx) })
 	loops.Go(func() { d.runHub(ctx) })

@@ -32,6 +32,10 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
+	pushing, err := d.pushNotices()
+	if err != nil {
+		return web.Status{}, err
+	}
 	versions := d.releaser.State()
 	s := web.Status{
 		Version: orNil(versions.Live), Standby: orNil(versions.Standby), Built: d.localTime(versions.Built),
@@ -49,7 +53,7 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 			s.Notices = append(s.Notices, *stopped)
 		}
 	}
-	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census), crawling.Problems)...)
+	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census), crawling.Problems, pushing)...)
 	return s, nil
 }
 

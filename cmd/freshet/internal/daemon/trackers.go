@@ -51,7 +51,9 @@ func (d *Daemon) newHub() *track.Hub {
 	})
 }
 
-func (d *Daemon) relay(tx *store.Tx, document crawl.FeedDocument) error { return d.hub.Relay(tx, document) }
+func (d *Daemon) relay(tx *store.Tx, document crawl.FeedDocument) error {
+	return d.hub.Relay(tx, document)
+}
 
 // runHub leaves the search running if the hub cannot.
 func (d *Daemon) runHub(ctx context.Context) {

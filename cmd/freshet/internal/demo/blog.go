@@ -16,11 +16,13 @@ const (
 	blogName  = "Notes from the towpath"
 	postEvery = 15 * time.Second
 	feedSize  = 10
+	feedType  = "application/rss+xml"
 )
 
 // blog dates each post with the moment that it really went up.
 type blog struct {
 	url, guide string
+	hub        hub
 
 	mu        sync.Mutex
 	published []time.Time
@@ -45,6 +47,9 @@ func (b *blog) keepPosting(ctx context.Context) {
 		select {
 		case <-tick:
 			b.publish()
+			if feed, err := b.feed(); err == nil {
+				b.hub.push(ctx, feed)
+			}
 		case <-ctx.Done():
 			return
 		}
@@ -57,11 +62,12 @@ func (b *blog) times() []time.Time {
 	return slices.Clone(b.published)
 }
 
-func (b *blog) handler() http.Handler {
+func (b *blog) handler() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", b.serveFront)
 	mux.HandleFunc("GET /feed.xml", b.serveFeed)
 	mux.HandleFunc("GET /notes/{number}", b.servePost)
+	mux.Handle("POST /hub", &b.hub)
 	return mux
 }
 
@@ -104,6 +110,7 @@ type feedItem struct {
 	Link      string `xml:"link"`
 	GUID      string `xml:"guid"`
 	Published string `xml:"pubDate"`
+	Text      string `xml:"description"`
 }
 
 func (b *blog) latest() (items []feedItem) {
@@ -112,15 +119,15 @@ func (b *blog) latest() (items []feedItem) {
 			continue
 		}
 		url := b.noteURL(i + 1)
-		if items = append(items, feedItem{noteNumber(i + 1).title, url, url, at.Format(time.RFC1123Z)}); len(items) == feedSize {
+		if items = append(items, feedItem{noteNumber(i + 1).title, url, url, at.Format(time.RFC1123Z), noteNumber(i + 1).text}); len(items) == feedSize {
 			break
 		}
 	}
 	return items
 }
 
-func (b *blog) serveFeed(w http.ResponseWriter, r *http.Request) {
-	feed, err := xml.Marshal(struct {
+func (b *blog) feed() ([]byte, error) {
+	return xml.Marshal(struct {
 		XMLName xml.Name    `xml:"rss"`
 		Version string      `xml:"version,attr"`
 		Title   string      `xml:"channel>title"`
@@ -130,9 +137,14 @@ func (b *blog) serveFeed(w http.ResponseWriter, r *http.Request) {
 		Deleted []tombstone `xml:"channel>at:deleted-entry"`
 	}{Version: "2.0", Title: blogName, Link: b.url, Items: b.latest(),
 		Prefix: "http://purl.org/atompub/tombstones/1.0", Deleted: b.tombstones()})
+}
+
+func (b *blog) serveFeed(w http.ResponseWriter, r *http.Request) {
+	feed, err := b.feed()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	fixed("application/rss+xml", feed)(w, r)
+	w.Header().Set("Link", fmt.Sprintf(`<%[1]shub>; rel="hub", <%[1]sfeed.xml>; rel="self"`, b.url))
+	fixed(feedType, feed)(w, r)
 }

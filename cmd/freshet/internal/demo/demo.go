@@ -31,6 +31,7 @@ type Site struct {
 // Web is the running sites.
 type Web struct {
 	Sites   []Site
+	Owner   Owner
 	servers []*http.Server
 }
 
@@ -50,11 +51,13 @@ func Start(ctx context.Context) (*Web, error) {
 			return nil, errors.Join(err, w.Close())
 		}
 	}
-	site := Site{About: fmt.Sprintf("a blog that posts every %s, on the fast path", postEvery), Own: true, Trusted: true}
+	site := Site{About: fmt.Sprintf("a blog that posts every %s and pushes each post by WebSub", postEvery), Own: true, Trusted: true}
 	err := w.serve(site, func(url string) (http.Handler, error) {
 		b := newBlog(url, w.Sites[0].URL)
 		go b.keepPosting(ctx)
-		return b.handler(), nil
+		mux := b.handler()
+		w.Owner = publishProofs(mux, url)
+		return mux, nil
 	})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/terminal"
+	"freshet/internal/weburl"
+)
+
+func verifyCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify URL",
+		Short: "Prove that a public site is yours, which permits --own",
+		Long: "Looks for this installation's token on the site, and says how to publish it if it is not there.\n" +
+			"While it is there, the site may be added with --own and its pages take the fast path.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			url, err := weburl.Complete(args[0])
+			if err != nil {
+				return usageError{err}
+			}
+			v, err := ask(cmd.Context(), a, daemon.Verify, url)
+			if err != nil {
+				return err
+			}
+			if v.Method != "" {
+				printf("%s is yours, by its %s. You may add it with --own.\nLeave the proof in place: it is checked daily, and the pauses return if it goes.\n", v.Origin, v.Method)
+				return nil
+			}
+			printf("Publish one of these, then run this command again:\n\n")
+			printf("  a file at %s with the line\n    %s\n", v.Ways.File, v.Ways.Line)
+			printf("  in the head of %s/\n    %s\n", v.Origin, v.Ways.Tag)
+			if v.Ways.Name != "" {
+				printf("  a TXT record at %s with the value\n    %s\n", v.Ways.Name, v.Ways.Line)
+			}
+			printf("\n")
+			for _, finding := range v.Findings {
+				a.say("%s", terminal.Line(finding))
+			}
+			return fmt.Errorf("%s is not proved to be yours", v.Origin)
+		},
+	}
+}

@@ -1,0 +1,153 @@
+// Package indexnow takes IndexNow submissions. A valid key has its pages fetched early and put on the fast path.
+// No submission widens what is crawled, or causes a request to a host that is not crawled, until the operator approves it.
+package indexnow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"freshet/crawl"
+	"freshet/freshness/internal/allowance"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+	"freshet/internal/words"
+)
+
+// patience is how long a request waits for its key to be checked, before it is answered 202.
+const patience = 10 * time.Second
+
+// Endpoint answers /indexnow. It is safe for concurrent use.
+type Endpoint struct {
+	store   *store.Store
+	crawler *crawl.Crawler
+	// open lets sites that are not crawled ask to be.
+	open bool
+	// Whoever asks, a site has so many submissions taken, and so many key files asked of it.
+	submissions, keyFetches allowance.PerSite
+	// proposing is one allowance for all the sites that are not crawled, since a stranger can name any number.
+	proposing allowance.PerSite
+	// queue passes new checks to Run.
+	queue chan *check
+
+	mu     sync.Mutex
+	checks map[claim]*check
+
+	// waitingMu guards waiting, which is the table of that name without its URLs.
+	waitingMu sync.Mutex
+	waiting   map[string]waiter
+}
+
+// New returns an endpoint. Its keys are checked only while Run runs.
+func New(s *store.Store, crawler *crawl.Crawler, open bool) (*Endpoint, error) {
+	e := &Endpoint{
+		store: s, crawler: crawler, open: open,
+		submissions: allowance.PerSite{Every: 100 * time.Millisecond, Burst: 100},
+		keyFetches:  allowance.PerSite{Every: time.Minute, Burst: 6},
+		proposing:   allowance.PerSite{Every: time.Second, Burst: 30},
+		queue:       make(chan *check, 64), checks: map[claim]*check{}, waiting: map[string]waiter{},
+	}
+	return e, s.View(func(tx *store.Tx) error {
+		return waiting.Scan(tx, "", func(id string, s submission) bool {
+			e.waiting[id] = s.waiter()
+			return true
+		})
+	})
+}
+
+// Run checks keys and settles the submissions that wait for one, until ctx ends.
+func (e *Endpoint) Run(ctx context.Context) {
+	var checks sync.WaitGroup
+	defer checks.Wait()
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case c := <-e.queue:
+			checks.Go(func() { e.complete(ctx, c) })
+		case <-ticks:
+			if err := e.settle(); err != nil {
+				slog.Warn("a waiting IndexNow submission cannot be taken", "error", err)
+			}
+			e.forgetChecks()
+		}
+	}
+}
+
+func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var s submission
+	m, answer := readMessage(w, r)
+	if answer == nil {
+		s, answer = m.parse()
+	}
+	if answer == nil {
+		var err error
+		if answer, err = e.take(r.Context(), s); errors.Is(err, crawl.ErrBusy) {
+			answer = replyf(http.StatusTooManyRequests, "%v; send these later", err)
+		} else if err != nil {
+			slog.Warn("an IndexNow submission was not stored", "error", err)
+			answer = replyf(http.StatusServiceUnavailable, "that could not be stored; try again")
+		}
+	}
+	if answer.status >= http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "60")
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(answer.status)
+	fmt.Fprintln(w, answer.text)
+}
+
+// take answers 200 or 202 only for what is on the disk.
+func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
+	wanted, err := e.crawler.Wants(s.URLs)
+	if err != nil {
+		return nil, err
+	}
+	outside := s
+	outside.URLs = slices.DeleteFunc(slices.Clone(s.URLs), func(url string) bool {
+		_, found := slices.BinarySearch(wanted, url)
+		return found
+	})
+	switch s.URLs = wanted; {
+	case len(wanted) == 0 && !e.open:
+		return replyf(http.StatusUnprocessableEntity, "that is outside what this search engine crawls, and it takes no new sites"), nil
+	case len(wanted) == 0:
+		return e.propose(outside)
+	case !e.submissions.Take(weburl.Host(s.File)):
+		return replyf(http.StatusTooManyRequests, "too many submissions for this host; put many URLs in one POST"), nil
+	}
+	c := e.checkOf(s.claim)
+	if c == nil {
+		return replyf(http.StatusTooManyRequests, "too many keys have been tried for this host; try again in a minute"), nil
+	}
+	select {
+	case <-c.done:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+
+	rest, verdict := "", c.verdict()
+	if len(outside.URLs) > 0 && verdict != wrong {
+		rest = "; " + words.Count(len(outside.URLs), "URL") + " outside what this search engine crawls will not be fetched"
+		if e.open {
+			proposed, err := e.propose(outside)
+			if err != nil {
+				return nil, err
+			}
+			rest = "; for the rest, " + proposed.text
+		}
+	}
+	switch verdict {
+	case wrong:
+		return replyf(http.StatusForbidden, "the key is not valid: %s: %s", s.File, c.why), nil
+	case valid:
+		taken, err := e.crawler.Hurry(s.URLs, true)
+		return replyf(http.StatusOK, "%s taken%s", words.Count(taken, "URL"), rest), err
+	}
+	return replyf(http.StatusAccepted, "received; the key is still to be checked%s", rest), e.hold(s)
+}

@@ -1,0 +1,147 @@
+package indexnow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+const (
+	maxProposals = 1000
+	// A site's keys cannot be checked before the approval, so a few are kept, each with the first of its URLs.
+	maxProposedKeys = 5
+	maxProposedURLs = 100
+)
+
+// proposals holds, by the folder that their key files speak for, the submissions that wait for the operator.
+var proposals = store.NewTable[[]submission]("indexnow.proposals")
+
+var proposalCount = store.NewTable[int]("indexnow.counts")
+
+// Proposal is a site that has asked to be crawled. Its key has not been checked.
+type Proposal struct {
+	Site string    `json:"site"`
+	URLs []string  `json:"urls"`
+	At   time.Time `json:"at"`
+}
+
+func (e *Endpoint) propose(s submission) (*reply, error) {
+	site, full := weburl.Folder(s.File), replyf(http.StatusTooManyRequests, "too many submissions are waiting for the operator")
+	if page.BuiltIn(site) {
+		return replyf(http.StatusUnprocessableEntity, "that address is this search engine's own"), nil
+	}
+	if !e.proposing.Take("") {
+		return full, nil
+	}
+	answer := replyf(http.StatusAccepted, "the site is not crawled yet, and waits for the operator's approval")
+	return answer, e.store.Update(func(tx *store.Tx) error {
+		all, known, err := proposals.Get(tx, site)
+		count, _, failed := proposalCount.Get(tx, "proposals")
+		if err := cmp.Or(err, failed); err != nil {
+			return err
+		}
+		i := slices.IndexFunc(all, func(other submission) bool { return other.claim == s.claim })
+		switch {
+		case (!known && count >= maxProposals) || (i < 0 && len(all) >= maxProposedKeys):
+			*answer = *full
+			return nil
+		case i < 0:
+			i, all = len(all), append(all, submission{claim: s.claim, At: s.At})
+		}
+		for _, url := range s.URLs {
+			if len(all[i].URLs) < maxProposedURLs && !slices.Contains(all[i].URLs, url) {
+				all[i].URLs = append(all[i].URLs, url)
+			}
+		}
+		if !known {
+			err = proposalCount.Put(tx, "proposals", count+1)
+		}
+		return cmp.Or(err, proposals.Put(tx, site, all))
+	})
+}
+
+// Proposals lists the sites that wait for approval.
+func (e *Endpoint) Proposals() ([]Proposal, error) {
+	list := []Proposal{}
+	err := e.store.View(func(tx *store.Tx) error {
+		return proposals.Scan(tx, "", func(site string, all []submission) bool {
+			p := Proposal{Site: site, At: all[0].At}
+			for _, s := range all {
+				p.URLs = append(p.URLs, s.URLs...)
+			}
+			list = append(list, p)
+			return true
+		})
+	})
+	return list, err
+}
+
+// Approve checks the key of a proposed site and, if it is valid, adds the site as a source.
+func (e *Endpoint) Approve(ctx context.Context, site string) error {
+	var all []submission
+	err := e.store.View(func(tx *store.Tx) (err error) {
+		all, _, err = proposals.Get(tx, site)
+		return err
+	})
+	if len(all) == 0 {
+		return cmp.Or(err, errNoProposal(site))
+	}
+	var reasons []string
+	for _, s := range all {
+		if verdict, why := e.examine(ctx, s.claim, true); verdict != valid {
+			reasons = append(reasons, s.File+": "+why)
+			continue
+		}
+		// Adding a source again would reset its flags.
+		known, err := e.crawler.Wants([]string{site})
+		if err == nil && len(known) == 0 {
+			_, err = e.crawler.Add(ctx, []crawl.Addition{{URL: site}})
+		}
+		if err != nil {
+			return err
+		}
+		s.At = time.Now()
+		_, err = e.crawler.Hurry([]string{site}, false)
+		if err = cmp.Or(err, e.hold(s)); err == nil {
+			_, err = e.Reject(site, false)
+		}
+		return err
+	}
+	return fmt.Errorf("%s is not added, because no valid key was found (%s); reject it, or add it anyway with `freshet add`", site, strings.Join(reasons, "; "))
+}
+
+// Reject forgets the proposal of a site, or of all that begin with it, and returns how many there were.
+func (e *Endpoint) Reject(site string, prefix bool) (rejected int, err error) {
+	err = e.store.Update(func(tx *store.Tx) error {
+		var sites []string
+		err := proposals.Scan(tx, site, func(other string, _ []submission) bool {
+			if prefix || other == site {
+				sites = append(sites, other)
+			}
+			return prefix
+		})
+		for i := 0; i < len(sites) && err == nil; i++ {
+			err = proposals.Delete(tx, sites[i])
+		}
+		count, _, failed := proposalCount.Get(tx, "proposals")
+		rejected = len(sites)
+		return cmp.Or(err, failed, proposalCount.Put(tx, "proposals", count-rejected))
+	})
+	if err == nil && rejected == 0 && !prefix {
+		err = errNoProposal(site)
+	}
+	return rejected, err
+}
+
+func errNoProposal(site string) error {
+	return fmt.Errorf("%s has not asked to be crawled; `freshet submissions` lists the sites that have", site)
+}

@@ -1,0 +1,149 @@
+package owners
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/page"
+	"freshet/internal/store"
+)
+
+const (
+	// A proof is checked daily, hourly while its site cannot be read, and lapses after three days of that.
+	checkEvery  = 24 * time.Hour
+	reviewEvery = time.Hour
+	lapseAfter  = 72 * time.Hour
+	// trustedFor is how long after a check an owner acts without another.
+	trustedFor = 15 * time.Minute
+)
+
+// proof is a token that has been found on a site, and whose key has been shown to us.
+type proof struct {
+	Token    string `json:"token"`
+	Operator bool   `json:"operator,omitempty"`
+	Method   Method `json:"method"`
+	// Seen is when it was last found. It is zero for the operator's once that has gone; any other is then forgotten.
+	Seen time.Time `json:"seen,omitzero"`
+}
+
+func (p proof) holds() bool { return time.Since(p.Seen) < lapseAfter }
+
+// site is the proofs of an origin.
+type site struct {
+	Origin  string    `json:"origin"`
+	Checked time.Time `json:"checked"`
+	Proofs  []proof   `json:"proofs"`
+}
+
+var sites = store.NewTable[site]("owners.sites")
+
+func (s site) find(token string) int {
+	return slices.IndexFunc(s.Proofs, func(p proof) bool { return p.Token == token })
+}
+
+// weigh holds the proofs against new evidence, and takes the claimed one if that shows it.
+func (s *site) weigh(found evidence, claimed proof) {
+	if found.at.Before(s.Checked) {
+		return
+	}
+	if s.Checked = found.at; found.tokens[claimed.Token] != "" && s.find(claimed.Token) < 0 {
+		s.Proofs = append(s.Proofs, claimed)
+	}
+	for i := range s.Proofs {
+		if p := &s.Proofs[i]; found.tokens[p.Token] != "" {
+			p.Method, p.Seen = found.tokens[p.Token], found.at
+		} else if !found.unsure[p.Method] {
+			p.Seen = time.Time{}
+		}
+	}
+	s.Proofs = slices.DeleteFunc(s.Proofs, func(p proof) bool { return !p.Operator && !p.holds() })
+}
+
+// record applies evidence to a site's proofs, and to what the crawler grants for them.
+func (r *Registry) record(origin string, found evidence, claimed proof) error {
+	if s, err := r.site(origin); err != nil || ((len(s.Proofs) == 0 || s.Checked.Equal(found.at)) && found.tokens[claimed.Token] == "") {
+		return err // a wrong key writes nothing
+	}
+	return r.opts.Crawler.AmendOwnership(origin, func(tx *store.Tx, o *crawl.Ownership) error {
+		s, _, err := sites.Get(tx, origin)
+		if err != nil {
+			return err
+		}
+		s.Origin = origin
+		s.weigh(found, claimed)
+		o.Proven, o.Operator = time.Time{}, time.Time{}
+		for _, p := range s.Proofs {
+			until := p.Seen.Add(lapseAfter)
+			if p.holds() && until.After(o.Proven) {
+				o.Proven = until
+			}
+			if p.holds() && p.Operator {
+				o.Operator = until
+			}
+		}
+		if len(s.Proofs) == 0 {
+			return sites.Delete(tx, origin)
+		}
+		return sites.Put(tx, origin, s)
+	})
+}
+
+func (r *Registry) site(origin string) (s site, err error) {
+	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
+		s, _, err = sites.Get(tx, origin)
+		return err
+	})
+	return s, err
+}
+
+// crawled returns the sites with proofs that we still visit. One whose owner has opted out is left alone.
+func (r *Registry) crawled() (crawled []site, err error) {
+	var all []site
+	err = r.opts.Store.View(func(tx *store.Tx) error {
+		list, err := sites.All(tx, "")
+		for i := 0; i < len(list) && err == nil; i++ {
+			var order store.Order
+			if order, _, err = tx.OrderFor(list[i].Origin + filePath); order.Reason != page.Owner {
+				all = append(all, list[i])
+			}
+		}
+		return err
+	})
+	for i := 0; i < len(all) && err == nil; i++ {
+		var known bool
+		if known, err = r.opts.Crawler.Knows(all[i].Origin); known {
+			crawled = append(crawled, all[i])
+		}
+	}
+	return crawled, err
+}
+
+// review checks the proofs that are due.
+func (r *Registry) review(ctx context.Context) error {
+	all, err := r.crawled()
+	for i := 0; i < len(all) && err == nil; i++ {
+		s := all[i]
+		overdue := slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.holds() && time.Since(p.Seen) >= checkEvery })
+		if overdue || time.Since(s.Checked) >= checkEvery {
+			if found := r.gather(ctx, s.Origin, false); ctx.Err() == nil {
+				err = r.record(s.Origin, found, proof{})
+			}
+		}
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// Notices name the sites whose proof by the operator no longer holds.
+func (r *Registry) Notices() (notices []string, err error) {
+	all, err := r.crawled()
+	for _, s := range all {
+		if slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.Operator && !p.holds() }) {
+			notices = append(notices, fmt.Sprintf("The proof that %[1]s is the operator's has gone, so --own lifts no pause at a public address there; run `freshet verify %[1]s`", s.Origin))
+		}
+	}
+	return notices, err
+}

@@ -1,0 +1,186 @@
+package owners
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+	"freshet/internal/words"
+)
+
+const (
+	// note marks the orders that owners have made themselves, which alone they may repeal.
+	note       = "Opted out by the site's verified owner."
+	maxOptOuts = 1000
+)
+
+// grant does what a proven owner wishes.
+func (r *Registry) grant(ctx context.Context, desk *Desk, wish Wish) (err error) {
+	if wish.Action != "" && !r.wishes.Take(desk.Origin) {
+		return &Refusal{"That is a lot at once. Try again in a minute.", true}
+	}
+	order := store.Order{URL: desk.Origin + "/", Prefix: true, Reason: page.Owner, Note: note}
+	if slices.Contains([]Action{RecrawlPage, OptOutPage, OptInPage}, wish.Action) {
+		order.Prefix = false
+		if order.URL, err = pageOf(desk.Origin, wish.Page); err != nil {
+			return err
+		}
+	}
+	switch wish.Action {
+	case "":
+	case RecrawlPage:
+		desk.Done, err = r.recrawlPage(order.URL)
+	case RecrawlSite:
+		desk.Done, err = r.recrawlSite(desk.Origin)
+	case SlowDown:
+		desk.Done, err = r.slowDown(desk.Origin, wish.Seconds)
+	case ShowRequests:
+		desk.Requests = r.requests(ctx, desk.Origin)
+	case OptOutPage, OptOutSite:
+		desk.Done, err = r.optOut(ctx, order)
+	case OptInPage, OptInSite:
+		desk.Done, err = r.optIn(ctx, order)
+	default:
+		err = refusef("That is nothing that can be done here.")
+	}
+	if err != nil {
+		desk.Done = ""
+	}
+	return err
+}
+
+// pageOf reads the address of a page of an origin, which may be only its path or lack its scheme.
+func pageOf(origin, typed string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	if scheme, host, _ := strings.Cut(origin, "://"); strings.HasPrefix(strings.ToLower(typed)+"/", host+"/") {
+		typed = scheme + "://" + typed
+	}
+	url, err := weburl.Resolve(origin+"/", typed)
+	if err != nil || typed == "" || weburl.Origin(url) != origin {
+		return "", refusef("Give the address of a page on %s.", origin)
+	}
+	return url, nil
+}
+
+func (r *Registry) recrawlPage(url string) (string, error) {
+	if order, err := r.orderFor(url); err != nil || order.Reason != "" {
+		return "", cmp.Or(err, refusef("%s was %s, so a visit would change nothing.", url, order.Reason.Explain()))
+	}
+	switch taken, err := r.opts.Crawler.Hurry([]string{url}, true); {
+	case errors.Is(err, crawl.ErrBusy):
+		return "", &Refusal{"Too many of your pages are waiting already. Try again later.", true}
+	case err == nil && taken == 0:
+		return "", refusef("%s is outside the part of your site that this search engine crawls.", url)
+	default:
+		return url + " will be fetched as soon as your site's pause allows.", err
+	}
+}
+
+func (r *Registry) recrawlSite(origin string) (string, error) {
+	if !r.recrawls.Take(origin) {
+		return "", &Refusal{"The whole site has just been asked for. Try again in an hour, or name a page.", true}
+	}
+	return "Your start pages and feeds will be fetched now, and every other page from the next crawl run on.", r.opts.Crawler.Recrawl(origin)
+}
+
+func (r *Registry) slowDown(origin, typed string) (string, error) {
+	most := crawl.MaxOwnersDelay.Seconds()
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(typed), 64)
+	if err != nil || !(seconds >= 0 && seconds <= most) {
+		return "", refusef("Give a number of seconds from 0 to %.0f. For a longer pause, write a Crawl-delay in your robots.txt.", most)
+	}
+	delay, done := time.Duration(seconds*float64(time.Second)), "We are back to our usual pauses."
+	if delay > 0 {
+		done = "From now on we wait at least " + words.Duration(delay) + " between requests."
+	}
+	return done, r.opts.Crawler.AmendOwnership(origin, func(_ *store.Tx, o *crawl.Ownership) error {
+		o.Delay = delay
+		return nil
+	})
+}
+
+func sameOrder(a, b store.Order) bool {
+	return a.URL == b.URL && a.Prefix == b.Prefix && a.Reason == b.Reason
+}
+
+func (r *Registry) optOut(ctx context.Context, order store.Order) (string, error) {
+	orders, err := r.orders(weburl.Origin(order.URL))
+	switch {
+	case err != nil:
+		return "", err
+	// Replacing the operator's order would let the owner repeal it.
+	case slices.ContainsFunc(orders, func(o store.Order) bool { return sameOrder(o, order) }):
+		return "That is out of the results already.", nil
+	case len(orders) >= maxOptOuts && !order.Prefix:
+		return "", refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
+	}
+	pages, err := r.opts.Store.Order(order)
+	if err != nil {
+		return "", err
+	}
+	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", r.opts.CatchUp(ctx)
+}
+
+func under(order store.Order) string {
+	if order.Prefix {
+		return " or anything under it"
+	}
+	return ""
+}
+
+func (r *Registry) optIn(ctx context.Context, order store.Order) (string, error) {
+	repealed, pages, err := r.opts.Store.Repeal(func(o store.Order) bool { return sameOrder(o, order) && o.Note == note })
+	switch {
+	case err != nil:
+		return "", err
+	case len(repealed) == 0:
+		return "", refusef("No owner has opted that out here. A removal that the operator made is theirs to undo.")
+	case order.Prefix:
+		err = r.opts.Crawler.Recrawl(weburl.Origin(order.URL))
+	default:
+		if _, err = r.opts.Crawler.Hurry([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
+			err = nil // it is visited in its own time
+		}
+	}
+	return "The opt-out is undone, and " + words.Count(pages, "page") + " came back.", cmp.Or(err, r.opts.CatchUp(ctx))
+}
+
+func (r *Registry) orderFor(url string) (order store.Order, err error) {
+	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
+		order, _, err = tx.OrderFor(url)
+		return err
+	})
+	return order, err
+}
+
+func (r *Registry) orders(origin string) (orders []store.Order, err error) {
+	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
+		orders, err = tx.Orders()
+		return err
+	})
+	return slices.DeleteFunc(orders, func(o store.Order) bool { return !strings.HasPrefix(o.URL, origin+"/") }), err
+}
+
+// describe fills in what the owners have asked for so far.
+func (r *Registry) describe(desk *Desk) error {
+	desk.Delay = r.opts.Crawler.Ownership(desk.Origin).Delay
+	orders, err := r.orders(desk.Origin)
+	for _, o := range orders {
+		switch {
+		case o.Reason != page.Owner || o.Note != note:
+		case o.Prefix:
+			desk.SiteOut = true
+		default:
+			desk.PagesOut = append(desk.PagesOut, o.URL)
+		}
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package websub
+
+import (
+	"slices"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/store"
+)
+
+const (
+	// wantedLease is the default that the specification suggests. One above maxLease is renewed as if it were that.
+	wantedLease = 10 * 24 * time.Hour
+	maxLease    = 30 * 24 * time.Hour
+	// An older hub may name no lease.
+	unnamedLease = 24 * time.Hour
+	// answerWithin is how long a hub has to verify a request.
+	answerWithin = time.Hour
+	// A request that came to nothing is repeated after firstRetry, and then ever more seldom.
+	firstRetry = 15 * time.Second
+	lastRetry  = 6 * time.Hour
+	// maxLeases bounds those of one topic, however short a hub makes them.
+	maxLeases = 8
+)
+
+// subscription is our standing with the hubs of one topic.
+type subscription struct {
+	// URL is where the crawler fetches the topic.
+	URL    string  `json:"url"`
+	Leases []lease `json:"leases,omitempty"`
+	// Next is when to ask a hub again. Tries counts the requests since one was verified, and Hub is the last one asked.
+	Next  time.Time `json:"next,omitzero"`
+	Tries int       `json:"tries,omitempty"`
+	Hub   string    `json:"hub,omitempty"`
+	// Terms are what the last request rested on. When they change, a new one is due.
+	Terms string `json:"terms,omitempty"`
+	// Looked says that the topic has been fetched again for the renewal that is due.
+	Looked bool `json:"looked,omitempty"`
+	// Since is from when we have been subscribed without a break.
+	Since time.Time `json:"since,omitzero"`
+	// Problem is why the last request came to nothing.
+	Problem string `json:"problem,omitempty"`
+}
+
+// lease is one request to a hub. Each has a callback and a secret of its own, so a renewal leaves the old ones good until they end.
+type lease struct {
+	ID       string `json:"id"`
+	Callback string `json:"callback"`
+	Secret   string `json:"secret"`
+	Self     string `json:"self"`
+	Hub      string `json:"hub"`
+	Source   string `json:"source"`
+	// Vouched says that the hub was at one of the operator's origins, so that it can be told when the source is dropped.
+	Vouched bool      `json:"vouched,omitempty"`
+	State   state     `json:"state"`
+	Expires time.Time `json:"expires"`
+}
+
+type state string
+
+const (
+	pending state = "pending"
+	active  state = "active"
+	leaving state = "leaving"
+)
+
+var subscriptions = store.NewTable[subscription]("websub.subscriptions")
+
+func (s subscription) find(id string) int {
+	return slices.IndexFunc(s.Leases, func(l lease) bool { return l.ID == id })
+}
+
+func (s *subscription) drop(id string) {
+	s.Leases = slices.DeleteFunc(s.Leases, func(l lease) bool { return l.ID == id })
+}
+
+// current returns the verified lease that lasts longest.
+func (s subscription) current(now time.Time) (best lease, ok bool) {
+	for _, l := range s.Leases {
+		if l.State == active && l.Expires.After(now) && l.Expires.After(best.Expires) {
+			best, ok = l, true
+		}
+	}
+	return best, ok
+}
+
+// grant records a hub's verification, and sets the renewal for when a fifth of the lease is left.
+func (s *subscription) grant(i int, length time.Duration, now time.Time) {
+	if _, unbroken := s.current(now); !unbroken {
+		s.Since = now
+	}
+	s.Leases[i].State, s.Leases[i].Expires = active, now.Add(length)
+	best, _ := s.current(now)
+	s.Next, s.Tries, s.Problem = now.Add(max(best.Expires.Sub(now)*4/5, time.Second)), 0, ""
+}
+
+// nextHub stays with a hub that works, and otherwise takes the topic's hubs in turn.
+func (s subscription) nextHub(topic crawl.Topic) string {
+	i := slices.Index(topic.Hubs, s.Hub)
+	if i < 0 || s.Tries > 0 {
+		i = (i + 1) % len(topic.Hubs)
+	}
+	return topic.Hubs[i]
+}
+
+func retryAfter(tries int) time.Duration { return min(firstRetry<<(2*min(tries, 8)), lastRetry) }
+
+// serves reports whether a lease is for a topic as it now stands.
+func (l lease) serves(topic crawl.Topic) bool {
+	return l.Self == topic.Self && slices.Contains(topic.Hubs, l.Hub)
+}

@@ -1,0 +1,218 @@
+// Package websub subscribes to the hubs that followed feeds name, and hands their signed pushes to the crawler.
+// Leases and secrets are in the store before a hub hears of them, and a push is acknowledged once it is there too.
+package websub
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"freshet/crawl"
+	"freshet/freshness/internal/outbound"
+	"freshet/internal/journal"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// CallbackPath, under the public URL and followed by a lease's id, is where hubs reach the Subscriber.
+const CallbackPath = "/websub/"
+
+const (
+	reviewEvery = time.Minute
+	// hubPause lies between two requests to one hub, which may serve thousands of our topics.
+	hubPause = 200 * time.Millisecond
+)
+
+// Options are what a Subscriber needs.
+type Options struct {
+	Store     *store.Store
+	Journal   *journal.Journal
+	Crawler   *crawl.Crawler
+	PublicURL string
+}
+
+// Subscriber keeps a subscription for each of the crawler's topics. It is safe for concurrent use.
+type Subscriber struct {
+	opts   Options
+	client outbound.Client
+	woken  chan struct{}
+	// reading bounds the bytes of pushes that are in memory.
+	reading *semaphore.Weighted
+
+	// changing is held from reading a subscription until its change is on the disk. mu guards only the maps.
+	changing sync.Mutex
+	mu       sync.RWMutex
+	byURL    map[string]subscription
+	urlByID  map[string]string
+}
+
+// New returns a subscriber that knows the stored leases. It contacts nobody.
+func New(opts Options) (*Subscriber, error) {
+	s := &Subscriber{
+		opts: opts, woken: make(chan struct{}, 1), reading: semaphore.NewWeighted(8 * maxPush),
+		client: outbound.Client{Guard: opts.Crawler.Guard(), Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent()},
+		byURL:  map[string]subscription{}, urlByID: map[string]string{},
+	}
+	return s, opts.Store.View(func(tx *store.Tx) error {
+		return subscriptions.Scan(tx, "", func(_ string, sub subscription) bool {
+			s.file(sub)
+			return true
+		})
+	})
+}
+
+func (s *Subscriber) get(url string) subscription {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	sub := s.byURL[url]
+	sub.URL = url
+	return sub
+}
+
+// file puts a subscription in the maps, or takes out one of which nothing is left.
+func (s *Subscriber) file(sub subscription) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.byURL[sub.URL].Leases {
+		delete(s.urlByID, l.ID)
+	}
+	for _, l := range sub.Leases {
+		s.urlByID[l.ID] = sub.URL
+	}
+	if s.byURL[sub.URL] = sub; sub.ended() {
+		delete(s.byURL, sub.URL)
+	}
+}
+
+func (s subscription) ended() bool { return s.Terms == "" && len(s.Leases) == 0 }
+
+// amend changes a subscription, on the disk first.
+func (s *Subscriber) amend(url string, change func(*subscription)) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	sub, now := s.get(url), time.Now()
+	sub.Leases = slices.DeleteFunc(slices.Clone(sub.Leases), func(l lease) bool { return !l.Expires.After(now) })
+	change(&sub)
+	err := s.opts.Store.Update(func(tx *store.Tx) error {
+		if sub.ended() {
+			return subscriptions.Delete(tx, url)
+		}
+		return subscriptions.Put(tx, url, sub)
+	})
+	if err == nil {
+		s.file(sub)
+	}
+	return err
+}
+
+// Review has Run look at the topics now, as it does every minute.
+func (s *Subscriber) Review() {
+	select {
+	case s.woken <- struct{}{}:
+	default:
+	}
+}
+
+// errand is work for one hub. It returns how long that hub has asked to be left alone.
+type errand func(context.Context) (rest time.Duration, err error)
+
+// Run subscribes, renews and unsubscribes until ctx ends. Each hub has one request at a time, and a slow one holds up no other.
+func (s *Subscriber) Run(ctx context.Context) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	var busy sync.Map
+	for {
+		errands, wait, err := s.plan(time.Now())
+		if err != nil {
+			slog.Warn("the WebSub subscriptions cannot be kept up", "error", err)
+		}
+		for host, list := range errands {
+			if _, taken := busy.LoadOrStore(host, true); !taken {
+				workers.Go(func() {
+					work(ctx, list)
+					busy.Delete(host)
+					s.Review()
+				})
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.woken:
+		case <-s.opts.Crawler.TopicsChanged():
+		case <-time.After(wait):
+		}
+		sleep(ctx, hubPause) // a crawl of many feeds gives many notices
+	}
+}
+
+func work(ctx context.Context, list []errand) {
+	for i := 0; i < len(list) && ctx.Err() == nil; i++ {
+		rest, err := list[i](ctx)
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("a WebSub subscription cannot be stored", "error", err)
+			rest = reviewEvery
+		}
+		if sleep(ctx, max(rest, hubPause)); rest > 0 {
+			return // the plan is stale
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// plan returns the errands that are due, by the host of their hub, and how long it is until another can be.
+func (s *Subscriber) plan(now time.Time) (errands map[string][]errand, wait time.Duration, err error) {
+	topics, err := s.opts.Crawler.Topics()
+	if err != nil {
+		return nil, reviewEvery, err
+	}
+	errands, wait = map[string][]errand{}, reviewEvery
+	add := func(hub string, e errand) { errands[weburl.Host(hub)] = append(errands[weburl.Host(hub)], e) }
+	followed := map[string]crawl.Topic{}
+	for _, topic := range topics {
+		followed[topic.URL] = topic
+		if sub := s.get(topic.URL); s.due(sub, topic, now) {
+			hub := sub.nextHub(topic)
+			add(hub, func(ctx context.Context) (time.Duration, error) { return s.subscribe(ctx, topic, hub) })
+		} else {
+			wait = min(wait, sub.Next.Sub(now))
+		}
+	}
+
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for url, sub := range s.byURL {
+		topic, ok := followed[url]
+		for _, l := range sub.Leases {
+			if l.State != leaving && l.Expires.After(now) && !l.serves(topic) {
+				add(l.Hub, func(ctx context.Context) (time.Duration, error) { return s.unsubscribe(ctx, url, l) })
+			}
+		}
+		lasts := slices.ContainsFunc(sub.Leases, func(l lease) bool { return l.Expires.After(now) })
+		if !ok && (sub.Terms != "" || !lasts) {
+			errands[""] = append(errands[""], func(context.Context) (time.Duration, error) {
+				return 0, s.amend(url, func(sub *subscription) { *sub = subscription{URL: url, Leases: sub.Leases} })
+			})
+		}
+	}
+	return errands, wait, nil
+}
+
+func (s *Subscriber) due(sub subscription, topic crawl.Topic, now time.Time) bool {
+	return sub.Terms != s.terms(topic) || !sub.Next.After(now)
+}
+
+func (s *Subscriber) terms(topic crawl.Topic) string {
+	return strings.Join(append([]string{s.opts.PublicURL, topic.Self}, topic.Hubs...), " ")
+}

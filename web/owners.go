@@ -1,0 +1,62 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"freshet/freshness/owners"
+	"freshet/internal/words"
+)
+
+// maxOwnersForm is room for the longest URL, percent-encoded.
+const maxOwnersForm = 32 << 10
+
+type ownersView struct {
+	owners.Desk
+	// Site is what was typed, and Fault why nothing was done.
+	Site, Fault string
+	Requests    []requestRow
+	// Listed says that the requests were asked for, even if there are none.
+	Listed bool
+}
+
+type requestRow struct {
+	owners.Request
+	Duration string
+}
+
+func (s *server) ownersPage(w http.ResponseWriter, r *http.Request) error {
+	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Data: ownersView{Site: r.URL.Query().Get("site")}})
+}
+
+// ownersForm has no session: every form carries the key, in its body, where no log or history keeps it.
+func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
+	if err := s.submissions.admit(w, r); err != nil {
+		return err
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, maxOwnersForm)
+	if r.ParseForm() != nil {
+		return badRequest("The form is malformed or too long.")
+	}
+	form := r.PostForm
+	desk, err := s.Owners(r.Context(), owners.Wish{
+		Site: form.Get("site"), Key: form.Get("key"), Action: owners.Action(form.Get("action")), Page: form.Get("page"), Seconds: form.Get("seconds"),
+	})
+	v, status := ownersView{Desk: desk, Site: form.Get("site"), Listed: desk.Requests != nil}, http.StatusOK
+	refusal, refused := errors.AsType[*owners.Refusal](err)
+	switch {
+	case refused && refusal.TooOften:
+		v.Fault, status = refusal.Reason, http.StatusTooManyRequests
+	case refused:
+		v.Fault, status = refusal.Reason, http.StatusBadRequest
+	case err != nil:
+		return err
+	case len(desk.Findings) > 0:
+		status = http.StatusForbidden
+	}
+	for _, request := range desk.Requests {
+		v.Requests = append(v.Requests, requestRow{request, words.Duration(request.Took)})
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Status: status, Data: v})
+}
