@@ -1,0 +1,219 @@
+package owners
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/config"
+	"freshet/internal/page"
+	"freshet/internal/store/storetest"
+)
+
+const origin = "http://blog.test"
+
+// world is one site and its DNS, in memory: no socket is opened, so its address can be a public one.
+type world struct {
+	t        *testing.T
+	crawler  *crawl.Crawler
+	registry *Registry
+	accepted chan net.Conn
+
+	mu       sync.Mutex
+	record   string
+	dnsDown  bool
+	requests []time.Time
+}
+
+func (w *world) Accept() (net.Conn, error) {
+	select {
+	case conn := <-w.accepted:
+		return conn, nil
+	case <-w.t.Context().Done():
+		return nil, net.ErrClosed
+	}
+}
+func (w *world) Close() error   { return nil }
+func (w *world) Addr() net.Addr { return &net.TCPAddr{} }
+
+func (w *world) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return []netip.Addr{netip.MustParseAddr("11.0.0.1")}, nil
+}
+
+func (w *world) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
+	client, server := net.Pipe()
+	select {
+	case w.accepted <- server:
+		return client, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (w *world) LookupTXT(_ context.Context, name string) ([]string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.dnsDown || w.record == "" || name != "_freshet.blog.test." {
+		return nil, &net.DNSError{IsNotFound: !w.dnsDown}
+	}
+	return []string{"v=spf1 -all", w.record}, nil
+}
+
+func (w *world) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.requests = append(w.requests, time.Now()); strings.HasSuffix(r.URL.Path, ".txt") {
+		http.NotFound(rw, r)
+		return
+	}
+	fmt.Fprint(rw, `<!doctype html><title>Blog</title><p>Notes on the birds of the river. <a href="/a">One</a> <a href="/b">Two</a>`)
+}
+
+func (w *world) publish(record string, down bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.record, w.dnsDown = record, down
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func simulate(t *testing.T, test func(*testing.T, *world)) {
+	must(must(page.Pack(page.Page{})).Unpack()) // the shared compressor must not make its channels inside the bubble
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{t: t, accepted: make(chan net.Conn)}
+		s, j := storetest.Open(t, t.TempDir())
+		cfg := config.Default()
+		cfg.Bot.Contact = "ops@search.test"
+		w.crawler = must(crawl.New(crawl.Options{Store: s, Journal: j, Config: cfg, Network: w}))
+		w.registry = New(Options{Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: w, CatchUp: func(context.Context) error { return nil }})
+		server := &http.Server{Handler: w}
+		var loops sync.WaitGroup
+		loops.Go(func() { _ = server.Serve(w) })
+		loops.Go(func() { w.registry.Run(t.Context()) })
+		t.Cleanup(func() {
+			w.crawler.Close()
+			_ = server.Close()
+			loops.Wait()
+		})
+		must(w.crawler.Add(t.Context(), []crawl.Addition{{URL: origin}}))
+		test(t, w)
+	})
+}
+
+// pause crawls the whole site, and returns the shortest time between two requests.
+func (w *world) pause() time.Duration {
+	must(w.crawler.Run(w.t.Context(), crawl.RunOptions{All: true}))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last := w.requests[len(w.requests)-4:] // robots.txt and three pages
+	return min(last[1].Sub(last[0]), last[2].Sub(last[1]), last[3].Sub(last[2]))
+}
+
+func (w *world) proven() bool { return w.crawler.Ownership(origin).Proven.After(time.Now()) }
+
+func TestOwnAtAPublicAddressHoldsOnlyWhileTheOperatorsProofDoes(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		addOwn := func() error {
+			_, err := w.crawler.Add(t.Context(), []crawl.Addition{{URL: origin, Own: true}})
+			return err
+		}
+		key, ways := Invite(origin)
+		w.publish(ways.Line, false)
+		if desk := must(w.registry.Serve(t.Context(), Wish{Site: "blog.test", Key: key})); desk.Method != byDNS {
+			t.Fatalf("the owner is not let in: %+v", desk)
+		}
+		if err := addOwn(); err == nil || !strings.Contains(err.Error(), "freshet verify") {
+			t.Errorf("with only a visitor's proof, --own gave %v", err)
+		}
+
+		w.publish(must(w.registry.Verify(t.Context(), origin+"/")).Ways.Line, false)
+		if v := must(w.registry.Verify(t.Context(), origin+"/")); v.Method != byDNS || addOwn() != nil {
+			t.Fatalf("the operator's proof is not taken: %+v", v)
+		}
+		if time.Sleep(10 * 24 * time.Hour); w.pause() != 0 {
+			t.Error("a proof that stayed in place has not kept the pauses off")
+		}
+		w.publish("", false)
+		if time.Sleep(checkEvery + reviewEvery + time.Minute); w.pause() < time.Second || addOwn() == nil || len(must(w.registry.Notices())) != 1 {
+			t.Error("a day after the proof went, --own still holds or nobody is told")
+		}
+	})
+}
+
+func TestAProofOutlastsAnOutageButNotThreeDaysOfIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		key, ways := Invite(origin)
+		w.publish(ways.Line, false)
+		must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: SlowDown, Seconds: "20"}))
+		w.publish(ways.Line, true)
+		if time.Sleep(lapseAfter - time.Hour); !w.proven() {
+			t.Error("an outage ended the proof")
+		}
+		if time.Sleep(2 * time.Hour); w.proven() {
+			t.Error("a proof that cannot be checked holds for ever")
+		}
+		if pause := w.pause(); pause < 20*time.Second {
+			t.Errorf("the owner asked for 20 s, and the pause is %s", pause)
+		}
+		must(w.crawler.Audit())
+	})
+}
+
+func TestRemovingTheTokenRevokesItsKey(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		key, ways := Invite(origin)
+		w.publish(ways.Line, false)
+		must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key}))
+		w.publish("", false)
+		time.Sleep(trustedFor)
+		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: OptOutSite})); desk.Method != "" || w.proven() || len(must(w.registry.orders(origin))) > 0 {
+			t.Errorf("the key still opens the desk: %+v", desk)
+		}
+	})
+}
+
+func TestStrangersNeitherFloodASiteNorLockItsOwnerOut(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		key, ways := Invite(origin)
+		w.publish(ways.Line, false)
+		for start := time.Now(); time.Since(start) < 10*time.Minute; time.Sleep(time.Second) {
+			guess, _ := Invite(origin)
+			if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: guess})); desk.Method != "" {
+				t.Fatal("a guess was let in")
+			}
+		}
+		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key})); desk.Method == "" || len(w.requests) > 1+2*(6+11) {
+			t.Errorf("the site had %d requests, and its owner is shown %+v", len(w.requests), desk)
+		}
+		_, err := w.registry.Serve(t.Context(), Wish{Site: "http://other.test", Key: key})
+		if _, refused := errors.AsType[*Refusal](err); !refused {
+			t.Errorf("a site that is not crawled gave %v", err)
+		}
+	})
+}
+
+func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
+	token := tokenOf(origin, "KEY")
+	proving := []string{label + "=" + token, token, "  " + strings.ToUpper(label+" = "+token) + "\t", `"` + label + "=" + token + `"`}
+	for _, line := range append(proving, "<p>"+token+"</p>", "A commenter wrote "+label+"="+token, token+"0", "") {
+		e := evidence{tokens: map[string]Method{}}
+		if e.add(byFile, "", []string{line}, "", nil); (e.tokens[token] != "") != slices.Contains(proving, line) {
+			t.Errorf("%q gave %v", line, e.tokens)
+		}
+	}
+}

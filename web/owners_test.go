@@ -1,0 +1,70 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"freshet/freshness/owners"
+	"freshet/internal/browsertest"
+)
+
+func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
+	const origin = "https://notes-from-the-towpath.example"
+	key, ways := owners.Invite(origin)
+	wishes := make(chan owners.Wish, 1)
+	checks := 0
+	s := newSite(t, func(o *Options) {
+		o.Owners = func(_ context.Context, wish owners.Wish) (owners.Desk, error) {
+			wishes <- wish
+			desk := owners.Desk{Origin: origin, Key: key, Ways: ways}
+			if checks++; checks == 2 {
+				desk.Findings = []string{"The file " + ways.File + ": it answers 404 Not Found", "The TXT record at " + ways.Name + ": there is none"}
+			} else if checks > 2 {
+				desk.Method, desk.Seen, desk.Done = "file", time.Now(), "Opted out: 1 page left the results."
+				desk.PagesOut = []string{origin + "/drafts/an-unfinished-note-on-otters"}
+				desk.Requests = []owners.Request{{At: time.Now(), Path: "/<script>" + strings.Repeat("long", 12), Status: 200, Bytes: 5120, Took: time.Second}, {At: time.Now(), Path: "/"}}
+			}
+			return desk, nil
+		}
+	})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.ServeHTTP(w, r); w.Header().Get("Set-Cookie") != "" || strings.Contains(r.URL.RawQuery, key) {
+			t.Errorf("%s sets a cookie or shows the key", r.URL.Path)
+		}
+	}))
+	defer server.Close()
+	defer server.CloseClientConnections()
+	b := browsertest.Start(t)
+	b.Open(server.URL + "/owners?site=" + origin)
+	for i, step := range []struct {
+		button string
+		want   owners.Wish
+	}{
+		{`[value="begin"]`, owners.Wish{Site: origin, Action: owners.Begin}},
+		{".owners button", owners.Wish{Site: origin, Key: key}},
+		{".owners button", owners.Wish{Site: origin, Key: key}},
+		{`button[name="page"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptInPage, Page: origin + "/drafts/an-unfinished-note-on-otters"}},
+		{`[value="recrawl-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.RecrawlSite}},
+	} {
+		b.Follow(step.button)
+		if got := <-wishes; got != step.want {
+			t.Errorf("step %d sent %+v, want %+v", i, got, step.want)
+		}
+		for _, screen := range []browsertest.Screen{{Name: "narrow", Width: 320, Height: 568}, screens[len(screens)-1]} {
+			b.Resize(screen)
+			for _, scheme := range []string{"dark", "light"} {
+				b.Emulate("screen", scheme)
+				if faults := browsertest.Eval[[]string](b, audit); len(faults) > 0 {
+					t.Errorf("step %d, %s and %s: %q", i, screen.Name, scheme, faults)
+				}
+				b.Screenshot(fmt.Sprint("owners-", i, "-", screen.Name, "-", scheme))
+			}
+		}
+	}
+	wantText(t, strings.Join(b.Texts("td"), " "), "/<script>long", "none")
+}
