@@ -57,8 +57,8 @@ type Probe struct {
 	client *http.Client
 	token  string
 	tail   *tail
-	// turned wakes Run when a visitor's request has changed a word.
-	turned chan struct{}
+	// stirred wakes Run between two ticks.
+	stirred chan struct{}
 	// announced is the nightly word that NewDay was last called for.
 	announced string
 
@@ -75,7 +75,7 @@ type Probe struct {
 func Open(opts Options) (*Probe, error) {
 	now, zone, plan := time.Now(), opts.Config.Timezone, opts.Config.Schedule
 	p := &Probe{
-		opts: opts, client: newClient(opts.Dial), token: rand.Text(), turned: make(chan struct{}, 1), awake: now,
+		opts: opts, client: newClient(opts.Dial), token: rand.Text(), stirred: make(chan struct{}, 1), awake: now,
 		nightly: &path{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
 		fast:    &path{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
 		pages:   new(latency.Tally).Table(), conditions: opts.Conditions(),
@@ -97,7 +97,7 @@ func Open(opts Options) (*Probe, error) {
 
 func (p *Probe) paths() []*path { return []*path{p.nightly, p.fast} }
 
-// Run looks for the words at every tick of the probe's schedule and whenever one changes, until ctx ends.
+// Run looks for the words at every tick of the probe's schedule and whenever it is stirred, until ctx ends.
 func (p *Probe) Run(ctx context.Context) {
 	defer p.client.CloseIdleConnections()
 	ticks := p.opts.Config.Schedule.Probe.In(p.opts.Config.Timezone)
@@ -112,10 +112,18 @@ func (p *Probe) Run(ctx context.Context) {
 		failing = err != nil
 		select {
 		case <-time.After(p.rest(ticks.Next(time.Now()))):
-		case <-p.turned:
+		case <-p.stirred:
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+// Stir has the probe look now, because a word may have taken a step. It never blocks.
+func (p *Probe) Stir() {
+	select {
+	case p.stirred <- struct{}{}:
+	default:
 	}
 }
 
@@ -145,10 +153,7 @@ func (p *Probe) turn(now time.Time) (err error) {
 	for _, path := range p.paths() {
 		if path.due(now) {
 			err = errors.Join(err, p.record(path, journal.Probe{At: now, Word: newWord(), Published: now}))
-			select {
-			case p.turned <- struct{}{}:
-			default:
-			}
+			p.Stir()
 		}
 	}
 	return err

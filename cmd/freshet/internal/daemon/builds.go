@@ -92,8 +92,7 @@ func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {
 	if occasion == schedule.Early {
 		cause = release.First
 	}
-	_, err := d.releaser.Build(ctx, release.Request{Cause: cause, Progress: d.service.progress})
-	d.service.progress("")
+	_, err := d.build(ctx, release.Request{Cause: cause}, d.service.progress)
 	if ctx.Err() != nil {
 		// A build that the stop cut short is still owed at the next start.
 		d.updateBuilds(func(b *schedule.Builds, _ schedule.Facts) { b.Owed = occasion == schedule.Early })

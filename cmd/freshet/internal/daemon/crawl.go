@@ -40,6 +40,7 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 
 // crawlNow returns once searches show the run's removals and its fast-path pages.
 func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progress) (crawl.Summary, error) {
+	defer d.stirProbe()
 	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
 		All: order.All, Until: time.Now().Add(order.For), Progress: func(p crawl.Progress) { progress(p.String()) },
 	})

@@ -38,6 +38,13 @@ func (d *Daemon) openProbe(listener net.Listener) (*probe.Probe, error) {
 	})
 }
 
+// stirProbe keeps /fresh current after a run or a release, however seldom the probe's schedule ticks.
+func (d *Daemon) stirProbe() {
+	if d.service != nil {
+		d.service.probe.Stir()
+	}
+}
+
 // conditions takes what cannot be read for no fault: the probe meets the same error, and reports it.
 func (d *Daemon) conditions() probe.Conditions {
 	versions := d.releaser.State()

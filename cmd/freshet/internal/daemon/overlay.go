@@ -62,8 +62,7 @@ func (d *Daemon) relieveOverlay(ctx context.Context) error {
 	if err := d.store.Update(save); err != nil {
 		return err
 	}
-	_, err = d.releaser.Build(ctx, release.Request{Cause: release.Overlay, Progress: d.service.progress})
-	d.service.progress("")
+	_, err = d.build(ctx, release.Request{Cause: release.Overlay}, d.service.progress)
 	after, failed := d.store.RealRevision()
 	record.Owed = full && after > revision
 	return errors.Join(err, failed, d.store.Update(save))

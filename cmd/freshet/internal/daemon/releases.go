@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"log/slog"
 
 	"freshet/cmd/freshet/internal/release"
 )
@@ -15,11 +16,24 @@ var (
 )
 
 func (d *Daemon) buildByHand(ctx context.Context, request release.Request, progress Progress) (release.Outcome, error) {
-	request.Cause, request.Progress = release.Manual, progress
-	return d.releaser.Build(ctx, request)
+	request.Cause = release.Manual
+	return d.build(ctx, request, progress)
+}
+
+// build is every build that the daemon asks for.
+func (d *Daemon) build(ctx context.Context, request release.Request, progress Progress) (release.Outcome, error) {
+	defer d.stirProbe()
+	defer progress("")
+	request.Progress = func(step string) { progress("building: " + step) }
+	outcome, err := d.releaser.Build(ctx, request)
+	if err == nil && d.service != nil {
+		slog.Info("released", "version", outcome.Version, "pages", *outcome.Pages, "seconds", outcome.Seconds, "cause", request.Cause)
+	}
+	return outcome, err
 }
 
 func (d *Daemon) rollback(ctx context.Context, _ None, _ Progress) (release.Outcome, error) {
+	defer d.stirProbe()
 	return d.releaser.Rollback(ctx)
 }
 

@@ -14,6 +14,7 @@ import (
 // scheduledRun is one of the daemon's own crawl runs. It tells of each problem once, when it begins.
 func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 	s := d.service
+	defer d.stirProbe()
 	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
 		Until:    until,
 		Progress: func(p crawl.Progress) { s.progress(p.String()) },

@@ -20,7 +20,7 @@ func TestOneCommandLeadsFromAURLToASearchPage(t *testing.T) {
 	for i := range 12 {
 		s.page(fmt.Sprint("/otters/", i), fmt.Sprint("Sighting ", i), "Two otters played by the weir.")
 	}
-	in := newInstall(t)
+	in := newInstall(t, "[schedule]", `probe = "@every 24h"`, "[web]", "rate_limit = 0")
 	d := in.start("--own", strings.TrimPrefix(s.url, "http://"), "--contact", "operator@example.org")
 	d.awaitHits("otters", 12)
 
@@ -39,6 +39,12 @@ func TestOneCommandLeadsFromAURLToASearchPage(t *testing.T) {
 			t.Error("the crawler asked for a page that robots.txt forbids")
 		}
 	}
+
+	eventually(t, "/fresh to know the version", func() bool {
+		_, fresh := d.get("/fresh.json")
+		return strings.Contains(fresh, `"version":"`+*in.status().Version)
+	})
+	mentions(t, d.output(), "released version=")
 
 	eventually(t, "the first run to end", func() bool { return !in.status().Crawling })
 	d.stop()
