@@ -9,6 +9,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/demo"
 	"freshet/crawl"
+	"freshet/freshness/track"
 	"freshet/internal/config"
 )
 
@@ -38,11 +39,15 @@ func demoCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer sample.Close()
+			a.dir = dir
+			if _, err := ask(cmd.Context(), a, daemon.AddWebhook, track.Webhook{Query: demo.TrackedQuery, URL: sample.Webhook}); err != nil {
+				return err
+			}
 
 			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress}
 			opts.Ready = func(url string) { printTour(url, dir, sample) }
 			for _, site := range sample.Sites {
-				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted})
+				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted, Relay: site.Relay})
 			}
 			return daemon.Run(cmd.Context(), opts)
 		},
@@ -61,6 +66,7 @@ func printTour(url, dir string, sample *demo.Web) {
 	for _, site := range sample.Sites {
 		printf("  %-46s %s\n", site.URL, site.About)
 	}
+	printf("  %-46s %s\n", sample.Webhook, "a webhook that a tracker tells of the blog's posts; leave it open")
 	owner := sample.Owner
 	printf("\nAs the blog's owner\n  %s/owners?site=%s  with the key %s\n", url, owner.Site, owner.Key)
 	printf("  %s/indexnow?url=%s/notes/1&key=%s\n", url, owner.Site, owner.IndexNowKey)

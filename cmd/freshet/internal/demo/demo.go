@@ -24,14 +24,16 @@ rate_limit = 0
 
 // Site is one of the demo's sites, as a source to add.
 type Site struct {
-	URL, About   string
-	Own, Trusted bool
+	URL, About          string
+	Own, Trusted, Relay bool
 }
 
 // Web is the running sites.
 type Web struct {
-	Sites   []Site
-	Owner   Owner
+	Sites []Site
+	Owner Owner
+	// Webhook is the address of a server that shows what a tracker sends it.
+	Webhook string
 	servers []*http.Server
 }
 
@@ -51,7 +53,7 @@ func Start(ctx context.Context) (*Web, error) {
 			return nil, errors.Join(err, w.Close())
 		}
 	}
-	site := Site{About: fmt.Sprintf("a blog that posts every %s and pushes each post by WebSub", postEvery), Own: true, Trusted: true}
+	site := Site{About: fmt.Sprintf("a blog that posts every %s and pushes each post by WebSub", postEvery), Own: true, Trusted: true, Relay: true}
 	err := w.serve(site, func(url string) (http.Handler, error) {
 		b := newBlog(url, w.Sites[0].URL)
 		go b.keepPosting(ctx)
@@ -59,26 +61,35 @@ func Start(ctx context.Context) (*Web, error) {
 		w.Owner = publishProofs(mux, url)
 		return mux, nil
 	})
+	if err == nil {
+		w.Webhook, err = w.listen(func(string) (http.Handler, error) { return &inbox{}, nil })
+	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
-func (w *Web) serve(site Site, handlerAt func(url string) (http.Handler, error)) error {
+func (w *Web) serve(site Site, handlerAt func(url string) (http.Handler, error)) (err error) {
+	site.URL, err = w.listen(handlerAt)
+	w.Sites = append(w.Sites, site)
+	return err
+}
+
+func (w *Web) listen(handlerAt func(url string) (http.Handler, error)) (url string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return fmt.Errorf("start a demo site: %w", err)
+		return "", fmt.Errorf("start a demo site: %w", err)
 	}
-	site.URL = "http://" + listener.Addr().String() + "/"
-	handler, err := handlerAt(site.URL)
+	url = "http://" + listener.Addr().String() + "/"
+	handler, err := handlerAt(url)
 	if err != nil {
-		return errors.Join(err, listener.Close())
+		return "", errors.Join(err, listener.Close())
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
-	w.Sites, w.servers = append(w.Sites, site), append(w.servers, server)
-	return nil
+	w.servers = append(w.servers, server)
+	return url, nil
 }
 
 // Close stops the sites.

@@ -11,6 +11,7 @@ var Tour = []Stop{
 	{"/search?q=kingfihser", "a correction, offered from the index"},
 	{"/fresh", "a control word on its way through crawl, build, gates and switch; leave it open"},
 	{"/fresh/fast", "the same on the fast path, in seconds"},
+	{"/follow?q=otter", "any search as a feed, with a WebSub hub"},
 	{"/inspect", "why a page is found, or is not"},
 	{"/status", "the live version, its standby and the next run"},
 	{"/reports/monthly/", "this month's transparency report, counted from the demo's own journals"},
@@ -19,4 +20,4 @@ var Tour = []Stop{
 }
 
 // Commands are worth trying on the demo's folder.
-const Commands = "freshet sources | audit | quarantine | report | versions | rollback | search --explain otter"
+const Commands = "freshet sources | audit | quarantine | report | track log | versions | rollback | search --explain otter"

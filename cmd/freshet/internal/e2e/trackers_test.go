@@ -36,7 +36,7 @@ func (b *towpath) post(title, text string) string {
 	return address
 }
 
-func (d *daemon) ping(feed string) {
+func (d *daemon) pingHub(feed string) {
 	d.t.Helper()
 	form := url.Values{"hub.mode": {"publish"}, "hub.url": {feed}}
 	status, _ := exchange(http.MethodPost, d.url+"/hub", form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
@@ -75,7 +75,7 @@ func TestAPostCascadesThroughTwoDaemonsThatFollowEachOther(t *testing.T) {
 			time.Sleep(time.Second) // the second is a guest at the blog, and keeps its pause
 			blog.post(fmt.Sprint("Sighting ", i), "An otter at the weir.")
 			began := time.Now()
-			a.ping(blog.feed)
+			a.pingHub(blog.feed)
 			a.awaitHits("otter", i+2)
 			b.awaitHits("otter", i+2)
 			took = append(took, time.Since(began).Round(time.Millisecond))
@@ -191,7 +191,7 @@ func TestFeedparserReadsOurFeedsAndGets304TheSecondTime(t *testing.T) {
 	d := in.start("--own", "--trusted", "--relay", blog.feed)
 	d.awaitHits("otter", 1)
 	blog.post(`Vydra & <b>"žába"</b>`, "An otter <script>alert(1)</script> ]]> at the weir.")
-	d.ping(blog.feed)
+	d.pingHub(blog.feed)
 	eventually(t, "the post to be news", func() bool { return strings.Contains(in.do("track", "preview", "--all"), "Vydra") })
 
 	args, want := []string{"-c", readTwice}, ""
