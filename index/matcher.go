@@ -1,15 +1,12 @@
 package index
 
 import (
-	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"freshet/index/internal/analysis"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/part"
 	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
@@ -21,28 +18,27 @@ const (
 	everyPage = ""
 	// prefixKeyBytes is how much of a prefix its key holds.
 	prefixKeyBytes = 4
-	// matcherCacheBytes holds the lists of one page while its queries are tried.
-	matcherCacheBytes = 1 << 20
 )
 
 // Matcher holds standing queries and says which of them a page matches. It is safe for concurrent use.
 //
-// Each query is filed under keys of which a matching page must have one. The few queries that a
-// page's keys lead to are then run by the search itself, on an index of that page alone.
+// Each query is filed under keys of which a matching page must have one. Only the queries that a
+// page's words and site lead to are tried on it.
 type Matcher struct {
 	mu      sync.RWMutex
-	queries map[string]standingQuery
-	byKey   map[string]map[string]bool // ids
+	queries map[string]*standingQuery // by id
+	byKey   map[string][]*standingQuery
 }
 
 type standingQuery struct {
-	query query.All
-	keys  []string
+	id   string
+	test rank.Test
+	keys []string
 }
 
 // NewMatcher returns a Matcher without queries.
 func NewMatcher() *Matcher {
-	return &Matcher{queries: map[string]standingQuery{}, byKey: map[string]map[string]bool{}}
+	return &Matcher{queries: map[string]*standingQuery{}, byKey: map[string][]*standingQuery{}}
 }
 
 // Add files a query under an id, in place of any other. Past a limit it returns a *LimitError.
@@ -51,16 +47,13 @@ func (m *Matcher) Add(id, text string) error {
 	if err != nil {
 		return &LimitError{Reason: err.Error()}
 	}
-	standing := standingQuery{q, keysOf(q)}
+	standing := &standingQuery{id, rank.NewTest(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.remove(id)
 	m.queries[id] = standing
 	for _, key := range standing.keys {
-		if m.byKey[key] == nil {
-			m.byKey[key] = map[string]bool{}
-		}
-		m.byKey[key][id] = true
+		m.byKey[key] = append(m.byKey[key], standing)
 	}
 	return nil
 }
@@ -73,8 +66,12 @@ func (m *Matcher) Remove(id string) {
 }
 
 func (m *Matcher) remove(id string) {
-	for _, key := range m.queries[id].keys {
-		if delete(m.byKey[key], id); len(m.byKey[key]) == 0 {
+	standing := m.queries[id]
+	if standing == nil {
+		return
+	}
+	for _, key := range standing.keys {
+		if m.byKey[key] = slices.DeleteFunc(m.byKey[key], func(q *standingQuery) bool { return q == standing }); len(m.byKey[key]) == 0 {
 			delete(m.byKey, key)
 		}
 	}
@@ -82,46 +79,40 @@ func (m *Matcher) remove(id string) {
 }
 
 // Match returns, in order, the ids of the queries whose ByNews search would list a new page.
-func (m *Matcher) Match(p page.Page) []string {
-	piece, err := part.InMemory([]*part.Source{{Page: p}}, &duplicate.Groups{}, nil)
-	if err != nil {
-		return nil // Apply fails on the same page, so no search lists it
-	}
-	shelves := newView([]layer{wholeLayer(piece)}, part.NewCache(matcherCacheBytes), time.Now()).shelves
-	candidates, err := m.candidates(piece)
-	if err != nil {
+func (m *Matcher) Match(p page.Page) (ids []string) {
+	if p.Control || !p.UnavailableAfter.IsZero() && !time.Now().Before(p.UnavailableAfter) {
 		return nil
 	}
-	maps.DeleteFunc(candidates, func(_ string, q query.All) bool {
-		plan, err := rank.NewPlan(context.Background(), shelves, q)
-		return err != nil || !plan.Full().Has(rank.Ref{})
-	})
-	return slices.Sorted(maps.Keys(candidates))
-}
-
-func (m *Matcher) candidates(piece *part.Part) (map[string]query.All, error) {
+	lone := part.NewLone(p)
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	candidates := map[string]query.All{}
-	take := func(key []byte) {
-		for id := range m.byKey[string(key)] {
-			candidates[id] = m.queries[id].query
+	tried := map[*standingQuery]bool{}
+	try := func(key string) {
+		for _, q := range m.byKey[key] {
+			if !tried[q] && q.test(lone) {
+				ids = append(ids, q.id)
+			}
+			tried[q] = true
 		}
 	}
-	take([]byte(everyPage))
-	for host, more := siteKey(piece.Sites[0].Host), true; more; _, host, more = strings.Cut(host, ".") {
-		take([]byte(host))
+	try(everyPage)
+	for host, more := siteKey(siteOf(&lone.Doc)), true; more; _, host, more = strings.Cut(host, ".") {
+		try(host)
 	}
-	starred := make([]byte, 0, prefixKeyBytes+1)
-	return candidates, piece.Keys(func(key []byte) {
-		for n := range min(len(key), prefixKeyBytes) {
-			take(append(append(starred, key[:n+1]...), '*'))
+	for stem := range lone.Stems() {
+		try(stem)
+	}
+	for form := range lone.Forms() {
+		try(form)
+		for n := range min(len(form), prefixKeyBytes) {
+			try(prefixKey(form[:n+1]))
 		}
-		if len(key) > 0 {
-			take(key)
-		}
-	})
+	}
+	slices.Sort(ids)
+	return ids
 }
+
+func prefixKey(prefix string) string { return prefix[:min(len(prefix), prefixKeyBytes)] + "*" }
 
 // siteKey drops a host's port. It may equal a word's key, which costs only a needless try.
 func siteKey(host string) string {
@@ -134,12 +125,11 @@ func keysOf(node query.Node) (keys []string) {
 	switch n := node.(type) {
 	case query.Word:
 		if n.Prefix {
-			return []string{n.Form[:min(len(n.Form), prefixKeyBytes)] + "*"}
+			return []string{prefixKey(n.Form)}
 		}
-		if keys = []string{n.Form}; !n.Exact {
-			for _, stem := range analysis.Stems(n.Spelling, analysis.AllLanguages) {
-				keys = append(keys, stem.Text)
-			}
+		keys = []string{n.Form}
+		for _, stem := range n.Stems() {
+			keys = append(keys, stem.Text)
 		}
 	case query.Phrase:
 		return keysOf(slices.MaxFunc(n.Words, func(a, b query.Word) int { return rarity(a) - rarity(b) }))

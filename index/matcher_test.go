@@ -15,6 +15,7 @@ import (
 func TestMatcherAgreesWithNewsSearch(t *testing.T) {
 	w := world{Rand: rand.New(rand.NewPCG(3, 3))}
 	pages := append(riverPages(), doc("zh", "", "北京大学"), doc("c", "", "otter", control),
+		doc("expired", "", "otter", func(p *page.Page) { p.UnavailableAfter = time.Unix(1, 0) }),
 		doc("http://localhost:8080/", "Café", "Die Häuser, the war", inLang("de")))
 	for i := range 40 {
 		p := w.page()
@@ -25,6 +26,8 @@ func TestMatcherAgreesWithNewsSearch(t *testing.T) {
 	queries := []string{
 		"", "the", "the war", "die haus", "the otter", "the site:example.org", "der (war OR lang:de)", "-otter", "ott*", "beaver*", "北京", "京",
 		"cafes", "site:org", "site:localhost", "site:localhost:8080", "after:2024", "intitle:otter", "link:other.net", "docs", "fish OR lang:de",
+		"intitle:ott*", `intitle:"river otters"`, `intitle:"cold river"`, `-"cold river" otter`, `a beaver in the "builds dams"`, "inurl:DOCS/", "hauser häuser",
+		"site:example.org/docs", "filetype:pdf", "before:2030", "link:other.net/", "+the otter", "(the OR der) -war",
 	}
 	for range 150 {
 		text, _, _ := w.query()

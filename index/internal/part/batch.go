@@ -68,6 +68,14 @@ func newBatch() *batch {
 
 // add analyses the next page. Pages must come in order of URL.
 func (b *batch) add(s *Source) {
+	doc := b.analyse(s)
+	b.docs = append(b.docs, doc)
+	b.documents.add(s, b.held, b.lengths)
+	b.finishPage(doc.Grammar)
+}
+
+// analyse makes a page the one at hand.
+func (b *batch) analyse(s *Source) Doc {
 	doc := Doc{
 		URL: s.URL, Revision: s.Revision, Type: s.Type, MaxSnippet: s.MaxSnippet, Rank: s.Rank, Record: len(b.records),
 		Published: s.Published.UTC(), Seen: s.Seen.UTC(), Searchable: s.Searchable.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
@@ -106,9 +114,7 @@ func (b *batch) add(s *Source) {
 	}
 
 	doc.Lengths = b.lengths
-	b.docs = append(b.docs, doc)
-	b.documents.add(s, b.held, b.lengths)
-	b.finishPage(doc.Grammar)
+	return doc
 }
 
 // readText reads the text and the description while it writes the page's record.

@@ -54,7 +54,11 @@ func (d *documents) add(s *Source, held []*term, lengths Lengths) {
 			}
 		}
 	}
-	for f, counts := range map[Field]map[string]int{Names: names(s), Links: linkTerms(s)} {
+	whole := map[Field]map[string]int{Names: nil, Links: nil}
+	if !s.Control {
+		whole[Names], whole[Links] = names(s), linkTerms(s)
+	}
+	for f, counts := range whole {
 		terms := newField(f, len(counts), len(counts))
 		for text, count := range counts {
 			terms[text] = d.frequency(count)

@@ -82,9 +82,12 @@ func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
 		return positions
 	}
 	r := wire.Reader(l.positions[l.offsets[i]:])
+	return appendPositions(positions, r.Bytes())
+}
+
+// appendPositions reads the varints in place: this is the inner loop of phrases and proximity.
+func appendPositions(positions []int32, gaps []byte) []int32 {
 	var position, shift int32
-	// The varints are read in place: this is the inner loop of phrases and proximity.
-	gaps := r.Bytes()
 	positions = slices.Grow(positions, len(gaps))
 	for _, b := range gaps {
 		position += int32(b&0x7f) << (shift & 31)

@@ -1,7 +1,6 @@
 package part
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -55,16 +54,6 @@ func (p *Part) Completions(prefix string, limit int) (variants []Variant, err er
 		return len(variants) < limit
 	})
 	return variants, err
-}
-
-// Keys visits every form of the part and every stem, some more than once.
-func (p *Part) Keys(visit func(key []byte)) error {
-	each := func(key []byte, _ uint64) bool {
-		key, _, _ = bytes.Cut(key, []byte{0})
-		visit(key)
-		return true
-	}
-	return errors.Join(scan(p.lexicon, "", each), scan(p.stems, "", each))
 }
 
 // Spelling returns a form with the accents that the part's pages always give it.

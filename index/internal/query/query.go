@@ -5,6 +5,7 @@ package query
 import (
 	"time"
 
+	"freshet/index/internal/analysis"
 	"freshet/internal/page"
 )
 
@@ -32,6 +33,14 @@ type Word struct {
 	Position int
 
 	Exact, Prefix, InTitle bool
+}
+
+// Stems returns the stems by which the word matches other forms than its own.
+func (w Word) Stems() []analysis.Stem {
+	if w.Exact || w.Prefix {
+		return nil
+	}
+	return analysis.Stems(w.Spelling, analysis.AllLanguages)
 }
 
 // Phrase matches the pages that hold its words as far apart as their positions are.

@@ -136,12 +136,16 @@ func (p *Plan) phrase(ctx context.Context, s int, phrase query.Phrase) (conditio
 		row, words = append(row, placed{p.terms[keyOf(w)], int32(w.Position)}), append(words, c)
 	}
 	return condition{p.shelves[s].NewSet(), allOf(words...).sure, func(doc uint32) bool {
-		end := int32(anywhere)
-		if phrase.InTitle {
-			end = int32(p.shelves[s].Docs[doc].Lengths[part.Title])
-		}
-		return occurs(row, Ref{int32(s), doc}, end)
+		return occurs(row, Ref{int32(s), doc}, phraseEnd(phrase, &p.shelves[s].Docs[doc]))
 	}}, nil
+}
+
+// phraseEnd returns the position in a page before which a phrase must start.
+func phraseEnd(phrase query.Phrase, doc *part.Doc) int32 {
+	if phrase.InTitle {
+		return int32(doc.Lengths[part.Title])
+	}
+	return anywhere
 }
 
 // anywhere is the end that lets occurs look at a whole page.
@@ -149,21 +153,32 @@ const anywhere = math.MaxInt32
 
 // occurs reports whether words stand in a page as they do in the query, starting before end.
 func occurs(row []placed, ref Ref, end int32) bool {
-	var room [8][]int32
-	rest := room[:0]
+	var room [8]track
+	tracks := room[:0]
 	for _, word := range row {
-		rest = append(rest, word.positionsIn(ref))
+		tracks = append(tracks, track{word.positionsIn(ref), word.position - row[0].position})
 	}
+	return inStep(tracks, end)
+}
+
+// track is a word's positions in a page, and how far it stands from the first word of its phrase.
+type track struct {
+	positions []int32
+	offset    int32
+}
+
+// inStep reports whether some start before end has each word at its offset. It uses up the tracks.
+func inStep(row []track, end int32) bool {
 	// Each word in turn either agrees with start or pushes it on.
 	for start, agreed, i := int32(0), 0, 0; start < end; i++ {
 		if i == len(row) {
 			i = 0
 		}
-		offset, positions := row[i].position-row[0].position, rest[i]
+		offset, positions := row[i].offset, row[i].positions
 		for len(positions) > 0 && positions[0] < start+offset {
 			positions = positions[1:]
 		}
-		if rest[i] = positions; len(positions) == 0 {
+		if row[i].positions = positions; len(positions) == 0 {
 			return false
 		}
 		if positions[0] > start+offset {

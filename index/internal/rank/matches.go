@@ -38,9 +38,6 @@ func (p *Plan) Full() *Matches {
 	return m
 }
 
-// Has reports whether a page is among the matches.
-func (m *Matches) Has(ref Ref) bool { return m.conditions[ref.Shelf].holds(ref.Doc) }
-
 // Partial returns the pages that lack some of the wanted words but hold at least one word that
 // matters, less the duplicates of full matches. The full matches must have been counted to their end.
 func (m *Matches) Partial() *Matches {

@@ -56,7 +56,7 @@ type Plan struct {
 }
 
 type termKey struct {
-	form          string
+	spelling      string
 	exact, prefix bool
 }
 
@@ -99,16 +99,13 @@ func NewPlan(ctx context.Context, shelves []Shelf, q query.All) (*Plan, error) {
 	return p, nil
 }
 
-func keyOf(w query.Word) termKey { return termKey{w.Form, w.Exact, w.Prefix} }
+func keyOf(w query.Word) termKey { return termKey{w.Spelling, w.Exact, w.Prefix} }
 
 func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[keyOf(w)]; t != nil {
 		return t, nil
 	}
-	t := &term{Word: w, at: Ref{Shelf: -1}}
-	if !w.Prefix {
-		t.stops = analysis.StopsIn(w.Form)
-	}
+	t := &term{Word: w, at: Ref{Shelf: -1}, stops: stopsOf(w)}
 	holders, widest := 0, 0
 	for _, shelf := range p.shelves {
 		variants, err := variantsOf(w, shelf)
@@ -132,6 +129,13 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	p.completions += widest
 	p.terms[keyOf(w)] = t
 	return t, ctx.Err()
+}
+
+func stopsOf(w query.Word) analysis.Languages {
+	if w.Prefix {
+		return 0
+	}
+	return analysis.StopsIn(w.Form)
 }
 
 func variantsOf(w query.Word, shelf Shelf) ([]part.Variant, error) {
