@@ -2,11 +2,13 @@ package crawl
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
+	"freshet/internal/page"
 	"freshet/internal/store"
 )
 
@@ -54,17 +56,54 @@ func (v *visit) relay(tx *store.Tx, doc feed.Feed, items []feed.Entry, last fron
 	return v.opts.Relay(tx, document)
 }
 
-// Relayed returns the source of a feed that is marked for relay, given its URL in normal form or the source's own.
+// Relayed returns the source of a feed that is marked for relay, given any name that Feeds knows it by.
 func (c *Crawler) Relayed(url string) (source string, ok bool, err error) {
 	s, found := c.sources.find(url)
 	if !found {
 		err = c.store.View(func(tx *store.Tx) error {
-			e, _, err := frontier.Get(tx, url)
-			if e.Kind == frontier.Feed {
-				s, _ = c.sources.get(e.Source)
+			feeds, err := feedsNamed(tx, []string{url})
+			if len(feeds) > 0 {
+				s, _ = c.sources.get(feeds[0].Source)
 			}
 			return err
 		})
 	}
 	return s.URL, s.Relay, err
+}
+
+// Feeds returns where we fetch the feeds and start pages that URLs in normal form name:
+// by that address, by one that redirects to it, or by the self link that goes with their hubs.
+func (c *Crawler) Feeds(urls []string) (followed []string, err error) {
+	err = c.store.View(func(tx *store.Tx) error {
+		feeds, err := feedsNamed(tx, urls)
+		for _, e := range feeds {
+			followed = append(followed, e.URL)
+		}
+		return err
+	})
+	return followed, err
+}
+
+func feedsNamed(tx *store.Tx, urls []string) (feeds []frontier.Entry, err error) {
+	take := func(url string) bool {
+		e, _, failed := frontier.Get(tx, url)
+		if e.Canonical != "" && e.Status/100 == 3 {
+			e, _, failed = frontier.Get(tx, e.Canonical)
+		}
+		followed := (e.Kind == frontier.Feed || e.Start) && !page.BuiltIn(e.URL)
+		if err = cmp.Or(err, failed); followed {
+			feeds = append(feeds, e)
+		}
+		return followed
+	}
+	if others := slices.DeleteFunc(slices.Clone(urls), take); len(others) > 0 {
+		failed := topics.Scan(tx, "", func(_ string, t Topic) bool {
+			if slices.Contains(others, t.Self) {
+				take(t.URL)
+			}
+			return true
+		})
+		err = cmp.Or(err, failed)
+	}
+	return feeds, err
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 	"golang.org/x/time/rate"
 
+	"freshet/freshness/internal/allowance"
 	"freshet/internal/weburl"
 )
 
@@ -25,11 +26,14 @@ const (
 	verificationRate, verificationBurst = 10, 200
 	// Deliveries to one server, in a second, however many subscriptions it has.
 	deliveryRate, deliveryBurst = 20, 100
+	// Anyone may ping for a feed, so pings must not keep us fetching it at every turn that its host allows.
+	pingEvery, pingBurst = 10 * time.Second, 30
 )
 
 // limits keep the hub from being used to flood anyone. They live in memory only.
 type limits struct {
 	verifications *rate.Limiter
+	pings         allowance.PerSite
 
 	mu          sync.Mutex
 	unconfirmed map[string][]time.Time
@@ -39,6 +43,7 @@ type limits struct {
 func newLimits() *limits {
 	return &limits{
 		verifications: rate.NewLimiter(verificationRate, verificationBurst),
+		pings:         allowance.PerSite{Every: pingEvery, Burst: pingBurst},
 		unconfirmed:   map[string][]time.Time{}, deliveries: map[string]*rate.Limiter{},
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 const publishersType = "text/xml"
 
-// publisher serves an RSS feed without a hub.
+// publisher serves an RSS feed, whose self link is not where it is served.
 type publisher struct {
 	home, feed string
 	items      atomic.Pointer[[]string]
@@ -25,6 +25,7 @@ func newPublisher(t *testing.T) *publisher {
 		switch r.URL.Path {
 		case "/feed":
 			w.Header().Set("Content-Type", publishersType)
+			w.Header().Set("Link", `</hub>; rel="hub", </self>; rel="self"`)
 			fmt.Fprint(w, p.document(*p.items.Load()...))
 		case "/robots.txt":
 			http.NotFound(w, r)
@@ -93,5 +94,24 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 	r.check(r.sweep(t.Context()))
 	if asked := direct.questions(); asked[len(asked)-1].Get("hub.mode") != denied || !r.roster.empty() || must(r.originOf(p.feed)).Next != 0 {
 		t.Errorf("once it is no longer relayed: %v, %+v", asked, must(r.originOf(p.feed)))
+	}
+}
+
+func TestAPingNamesAFollowedFeedAndIsLimited(t *testing.T) {
+	r, p, s := running(t), newPublisher(t), newSubscriber(t)
+	r.follow(p.feed, true)
+	r.follow(p.home, false)
+	r.poll(p, "post")
+	r.settled(subscribe, p.home+"self", s.url)
+	for _, page := range []string{"post", "made-up"} {
+		if got := r.post(publish, p.home+page, ""); got != http.StatusNotFound {
+			t.Errorf("a ping for the page %s: status %d", page, got)
+		}
+	}
+	taken := 0
+	for ; taken < 2*pingBurst && r.post(publish, p.home+[]string{"feed", "self"}[taken%2], "") == http.StatusNoContent; taken++ {
+	}
+	if taken < pingBurst || taken == 2*pingBurst {
+		t.Errorf("%d pings were taken", taken)
 	}
 }

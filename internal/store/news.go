@@ -20,6 +20,9 @@ var (
 	amendments = NewTable[time.Time]("amendments")
 )
 
+// latest is the one key of amendments.
+const latest = "latest"
+
 // noteNews is called before a listing is marked as released, in the same transaction, so a crash loses both or neither.
 func (tx *Tx) noteNews(l Listing, searchable time.Time) error {
 	if l.Released > 0 || l.Backlog || l.Control {
@@ -52,12 +55,12 @@ func (tx *Tx) noteAmendment(l Listing) error {
 	if l.Released == 0 || l.Control {
 		return nil
 	}
-	return amendments.Put(tx, "latest", tx.now)
+	return amendments.Put(tx, latest, tx.now)
 }
 
-// Amended returns when the change log last altered a page that had been searchable.
+// Amended returns when an order was last given, or the change log last altered a page that had been searchable.
 func (tx *Tx) Amended() (time.Time, error) {
-	at, _, err := amendments.Get(tx, "latest")
+	at, _, err := amendments.Get(tx, latest)
 	return at, err
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -61,7 +62,8 @@ func (s *Store) Order(o Order) (pages int, err error) {
 	err = s.Update(func(tx *Tx) error {
 		o.At = tx.now
 		tx.Record(o.line(tx.now, journal.Ordered))
-		if err := orders.Put(tx, o.key(), o); err != nil {
+		// Even an order that covers no page may take an entry out of a relayed feed.
+		if err := errors.Join(orders.Put(tx, o.key(), o), amendments.Put(tx, latest, tx.now)); err != nil {
 			return err
 		}
 		return tx.each(o.URL, o.Prefix, func(l Listing) error {
