@@ -16,6 +16,8 @@ const (
 	minUpheaval = 8
 	// A large site is revisited over days, so there it is enough that nearly all of a day's visits find trouble.
 	minTrickle = 50
+	// Fewer pages than this are no site, and may be deleted together on purpose.
+	minDark = 3
 )
 
 // Site counts the pages of one source at one origin, removed ones aside.
@@ -31,11 +33,28 @@ type Site struct {
 	Since    time.Time
 
 	healthyToday int
+	lastHealthy  time.Time
+	// front is the trouble of the source's own page, since frontSince.
+	front      Trouble
+	frontSince time.Time
+	// repeats counts the replaced pages that have the same content, lastHash, as the one before them.
+	repeats  int
+	lastHash uint64
 }
 
 // Upheaval reports whether most of the site has vanished, broken or been replaced at once.
 func (s Site) Upheaval() bool {
-	return (s.Troubled >= minUpheaval && 2*s.Troubled > s.Pages) || (s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday)
+	return (s.Troubled >= minUpheaval && 2*s.Troubled > s.Pages) ||
+		(s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday) || s.dark()
+}
+
+// dark reports a site that has shown no sound page since its front page vanished, or since it began to give one page
+// for every URL. That needs no majority, so it protects a small site, and a large one from its first revisits on.
+func (s Site) dark() bool {
+	if s.front == "" || s.Pages < minDark || !s.lastHealthy.Before(s.frontSince) {
+		return false
+	}
+	return s.front == Missing || s.front == Vanished || s.repeats+1 >= minDark
 }
 
 // SiteName returns the name of the Site that counts the page.
@@ -55,16 +74,33 @@ func (tx *Tx) count(s Site, l Listing) Site {
 			s.Kept++
 		}
 	}
-	switch {
-	case tx.inGrace(l):
-		s.Troubled++
-		if s.Since.IsZero() || l.TroubleSince.Before(s.Since) {
-			s.Since = l.TroubleSince
-		}
-	case tx.now.Sub(l.Seen) < 24*time.Hour:
+	if tx.inGrace(l) {
+		s.countTrouble(l)
+		return s
+	}
+	if tx.now.Sub(l.Seen) < 24*time.Hour {
 		s.healthyToday++
 	}
+	if !l.Quarantined() && l.Seen.After(s.lastHealthy) {
+		s.lastHealthy = l.Seen
+	}
 	return s
+}
+
+func (s *Site) countTrouble(l Listing) {
+	s.Troubled++
+	if s.Since.IsZero() || l.TroubleSince.Before(s.Since) {
+		s.Since = l.TroubleSince
+	}
+	if l.URL == l.Source {
+		s.front, s.frontSince = l.Trouble, l.TroubleSince
+	}
+	if l.Trouble == Replaced {
+		if l.Hash == s.lastHash {
+			s.repeats++
+		}
+		s.lastHash = l.Hash
+	}
 }
 
 // siteOf counts the page's site as it stood when this transaction first asked.
@@ -189,6 +225,17 @@ func (tx *Tx) Miss(url string) error {
 	if err != nil || !known || l.Removed != "" || l.Trouble == Vanished {
 		return err
 	}
-	l.Trouble, l.TroubleSince = Missing, cmp.Or(l.TroubleSince, tx.now)
+	if err := tx.absent(&l, Missing); err != nil {
+		return err
+	}
 	return tx.save(l)
+}
+
+// absent notes a 404. A replacement that has outlasted its grace has become the good copy, and earns a new one.
+func (tx *Tx) absent(l *Listing, trouble Trouble) (err error) {
+	if l.Trouble == Replaced && !tx.inGrace(*l) {
+		err = tx.endTrouble(l)
+	}
+	l.Trouble, l.TroubleSince = trouble, cmp.Or(l.TroubleSince, tx.now)
+	return err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"freshet/internal/page"
 )
@@ -78,4 +79,61 @@ func TestAVanishedSiteGetsGraceButNeverAgainstAnExplicitRemoval(t *testing.T) {
 	f.now = f.now.Add(grace)
 	f.wantShown(f.release(), "p1")
 	f.wantShown(v, "p1")
+}
+
+// vanish gives each page two 404s, a run apart, and returns how many that removed.
+func (f *fixture) vanish(names ...string) (removed int) {
+	f.t.Helper()
+	f.now = f.now.Add(time.Minute)
+	for _, name := range names {
+		f.must(f.Update(func(tx *Tx) error { return tx.Miss(source + name) }))
+	}
+	f.now = f.now.Add(10 * time.Minute)
+	for _, name := range names {
+		if f.remove(name, page.NotFound) {
+			removed++
+		}
+	}
+	return removed
+}
+
+func TestASiteThatGoesDarkGetsGraceWhateverItsSize(t *testing.T) {
+	for _, pages := range []int{3, 40} {
+		f := newFixture(t)
+		f.put("", themed("otter"), Nightly)
+		f.putSite(pages, "otter")
+		if removed := f.vanish("", "p0") + f.vanish("p1"); removed > 0 || len(f.release().pages) != pages+1 {
+			t.Errorf("%d pages: a dark site lost %d", pages, removed)
+		}
+		f.put("p2", themed("otter"), Nightly)
+		if left := len(f.release().pages); left != pages-2 {
+			t.Errorf("%d pages: %d are left once the site has shown that it is up", pages, left)
+		}
+	}
+}
+
+func TestASmallSiteThatIsParkedWaitsButOneThatIsRewrittenDoesNot(t *testing.T) {
+	f := newFixture(t)
+	replace := func(themes ...string) {
+		f.now = f.now.Add(grace)
+		for i, name := range []string{"", "p0", "p1"} {
+			f.put(name, themed(themes[i]), Nightly)
+		}
+	}
+	replace("otter", "heron", "pike")
+	replace("beaver", "crane", "trout")
+	f.wantText("p0", themed("crane"))
+	replace("casino", "casino", "casino")
+	f.wantText("p0", themed("crane"))
+}
+
+func TestASiteThatWasOnceRelaunchedStillGetsGrace(t *testing.T) {
+	f := newFixture(t)
+	f.putSite(8, "otter")
+	f.putSite(8, "beaver")
+	f.now = f.now.Add(2 * grace)
+	if removed := f.vanish("p0", "p1", "p2", "p3", "p4", "p5", "p6", "p7"); removed > 0 {
+		t.Errorf("%d pages got no grace", removed)
+	}
+	f.wantText("p5", themed("beaver"))
 }

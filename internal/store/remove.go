@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 
 	"freshet/internal/journal"
@@ -16,7 +15,9 @@ func (tx *Tx) Remove(url string, reason page.Reason) (bool, error) {
 		return false, err
 	}
 	if reason == page.NotFound && l.Removed == "" {
-		l.Trouble, l.TroubleSince = Vanished, cmp.Or(l.TroubleSince, tx.now)
+		if err := tx.absent(&l, Vanished); err != nil {
+			return false, err
+		}
 		site, err := tx.siteOf(l)
 		if err != nil {
 			return false, err
