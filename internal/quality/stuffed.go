@@ -44,12 +44,15 @@ func isSlogan(line string) bool {
 func isStuffing(paragraph string) bool {
 	counts := map[string]int{}
 	words, plain, sentences, top := 0, 0, 0, 0
-	for word := range strings.FieldsSeq(paragraph) {
+	fields := strings.Fields(paragraph)
+	for i, word := range fields {
 		words++
 		if strings.HasSuffix(word, ".") {
 			sentences++
 		}
-		if word = strings.TrimRight(word, ".,!?;|"); isKeyword(word) {
+		// "Chapter 1, Chapter 2" is a list of contents.
+		numbered := i+1 < len(fields) && unicode.IsDigit(rune(fields[i+1][0]))
+		if word = strings.TrimRight(word, ".,!?;|"); isKeyword(word) && !numbered {
 			word = strings.ToLower(word)
 			counts[word]++
 			plain++
