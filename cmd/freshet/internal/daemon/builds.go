@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/schedule"
+	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
@@ -92,7 +94,7 @@ func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {
 	if occasion == schedule.Early {
 		cause = release.First
 	}
-	_, err := d.build(ctx, release.Request{Cause: cause}, d.service.progress)
+	outcome, err := d.build(ctx, release.Request{Cause: cause}, d.service.progress)
 	if ctx.Err() != nil {
 		// A build that the stop cut short is still owed at the next start.
 		d.updateBuilds(func(b *schedule.Builds, _ schedule.Facts) { b.Owed = occasion == schedule.Early })
@@ -101,5 +103,17 @@ func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {
 	if err != nil && !errors.Is(err, release.ErrHeld) {
 		slog.Error("no new version: " + err.Error())
 	}
-	d.updateBuilds(func(b *schedule.Builds, _ schedule.Facts) { b.Ended(began) })
+	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) {
+		if mayPass(outcome) {
+			b.Failed(began, occasion, f.Now)
+		} else {
+			b.Ended(began)
+		}
+	})
+}
+
+// mayPass reports a build that crashed or had no room on the disk: the same pages may do better later.
+func mayPass(o release.Outcome) bool {
+	return o.Kind == journal.BuildFailed ||
+		slices.ContainsFunc(o.Failed(), func(v journal.Verdict) bool { return v.Gate == journal.DiskGate })
 }

@@ -50,6 +50,14 @@ type Builds struct {
 
 	tried         time.Time
 	triedRevision uint64
+	retry         retry
+}
+
+// retry is a build that failed for a cause that may pass.
+type retry struct {
+	occasion Occasion
+	failed   time.Time
+	wait     time.Duration
 }
 
 // Observe notes the daemon's first start and the first page.
@@ -86,9 +94,15 @@ func (b *Builds) Missed(f Facts, schedule cron.Schedule) bool {
 func (b *Builds) Due(f Facts, tick bool) Occasion {
 	news := f.Revision > max(f.Released, b.triedRevision)
 	b.Owed = b.Owed && news
+	if f.Built.After(b.retry.failed) {
+		b.retry = retry{}
+	}
 	switch {
 	case tick:
+		b.retry = retry{}
 		return Nightly
+	case b.retry.occasion != NotDue && !f.Building && f.Now.Sub(b.retry.failed) >= b.retry.wait:
+		return b.retry.occasion
 	case !news || f.Building: // the build in progress may be all that is needed
 		return NotDue
 	case b.Owed:
@@ -107,6 +121,13 @@ func (b *Builds) Began() { b.Owed = false }
 // Ended notes a build that began with the given facts, released or not: trying again at once would change nothing.
 func (b *Builds) Ended(began Facts) {
 	b.Settled, b.tried, b.triedRevision = began.Now, began.Now, began.Revision
+	b.retry = retry{}
+}
+
+// Failed notes a build that crashed or found the disk full. It is tried again, ever more seldom.
+func (b *Builds) Failed(began Facts, occasion Occasion, now time.Time) {
+	b.tried, b.triedRevision = began.Now, began.Revision
+	b.retry = retry{occasion, now, max(retryAfter, 2*b.retry.wait)}
 }
 
 func (b *Builds) inFirstDay(now time.Time) bool { return now.Sub(b.FirstPage) <= firstDay }
