@@ -12,6 +12,7 @@ import (
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/internal/disk"
 )
 
 func main() {
@@ -40,7 +41,7 @@ func execute() int {
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(a.screen, "freshet: interrupted")
 	default:
-		fmt.Fprintln(a.screen, "freshet:", err)
+		fmt.Fprintln(a.screen, "freshet:", disk.Explain(err))
 	}
 	return 1
 }

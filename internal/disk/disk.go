@@ -17,6 +17,14 @@ func Free(dir string) (int64, error) {
 	return int64(fs.Bavail * uint64(fs.Bsize)), nil
 }
 
+// Explain adds what to do to an error that came from a full disk, unless it already says so.
+func Explain(err error) error {
+	if !IsFull(err) || strings.Contains(err.Error(), "free some") {
+		return err
+	}
+	return fmt.Errorf("the disk is full; free some space and run the command again (%w)", err)
+}
+
 // IsFull reports whether err came from a full disk, a spent quota or a limit on file size.
 func IsFull(err error) bool {
 	for _, cause := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {

@@ -14,6 +14,7 @@ import (
 	"freshet/freshness/track"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
+	"freshet/internal/disk"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/transparency"
@@ -84,7 +85,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 }
 
 func explainFolder(dir string, err error) error {
-	if cause, ok := errors.AsType[*os.PathError](err); ok {
+	if cause, ok := errors.AsType[*os.PathError](err); ok && !disk.IsFull(err) {
 		return fmt.Errorf("cannot write to the data folder %s (%w); make it writable, or choose another with --data", dir, cause)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -76,9 +77,17 @@ func examineStore(ctx context.Context, dir string) []Finding {
 
 func examineVersions(dir string) (findings []Finding) {
 	for _, v := range release.Check(dir) {
-		f := Finding{Part: "version", Text: v.Version + " matches its manifest"}
-		if v.Err != nil {
-			f = Finding{"version", v.Err.Error(), "`freshet build` makes a new version from the store; a damaged one is never served"}
+		f := Finding{"version", "", "`freshet build` makes a new version from the store; a damaged one is never served"}
+		switch {
+		case v.Err == nil:
+			f.Text, f.Mend = v.Version+" matches its manifest", ""
+		case strings.Contains(v.Err.Error(), v.Version):
+			f.Text = v.Err.Error()
+		default:
+			f.Text = v.Version + ": " + v.Err.Error()
+		}
+		if errors.Is(v.Err, release.ErrNewer) {
+			f.Mend = "run the newer Freshet that wrote it, or restore a backup from before the upgrade"
 		}
 		findings = append(findings, f)
 	}

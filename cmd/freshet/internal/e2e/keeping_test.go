@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -53,6 +54,21 @@ func TestABackupMadeWhileRunningRestoresEverything(t *testing.T) {
 	if left, _ := os.ReadDir(empty.dir); len(left) > 0 {
 		t.Errorf("a bad backup left %v", left)
 	}
+}
+
+func TestANewerFormatIsRefusedInPlainWords(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.releaseSite(newSite(t))
+	newer := func(data string) string { return strings.Replace(data, `"format":`, `"format": 99, "was":`, 1) }
+
+	spoil(t, filepath.Join(in.dir, "versions", "*", "manifest.json"), newer)
+	mentions(t, in.exits(1, "doctor").stdout, "BAD  version   20", "format 99", "freshet build")
+	spoil(t, filepath.Join(in.dir, "versions", "active.json"), newer)
+	mentions(t, in.exits(1, "doctor").stdout, "run the newer Freshet")
+	mentions(t, in.exits(1, "build").stderr, "active.json has format 99")
+	spoil(t, filepath.Join(in.dir, "journal", "catalog.jsonl"), newer)
+	mentions(t, in.exits(1, "status").stderr, "the journal has format 99")
 }
 
 func TestTheDoctorNamesEachDamagedPartAndItsCure(t *testing.T) {

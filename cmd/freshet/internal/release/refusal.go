@@ -14,7 +14,7 @@ type Refusal struct{ Outcome }
 var remedies = map[journal.Gate]string{
 	journal.DiskGate:        "free some disk space, or lower index.keep",
 	journal.IntegrityGate:   "build again; if it recurs, run `freshet doctor` and check the disk",
-	journal.QuarantinedGate: "`freshet inspect URL` says why a page is held back; the limit is gates.max_quarantined",
+	journal.QuarantinedGate: "`freshet quarantine` says why each page is held back, and its --accept overrules that; the limit is gates.max_quarantined",
 	journal.LostGate:        "run `freshet doctor`, then `freshet crawl --all` to fetch the pages again; the limit is gates.max_lost",
 	journal.TitlesGate:      "the index answers wrongly; build again",
 	journal.QueriesGate:     "`freshet inspect URL` says what became of a page; or change gates.queries",

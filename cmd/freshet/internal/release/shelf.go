@@ -39,6 +39,9 @@ func (p pointer) versions() []string {
 	return slices.DeleteFunc([]string{p.Live, p.Standby}, func(id string) bool { return id == "" })
 }
 
+// ErrNewer marks a pointer file that a later program wrote. No build replaces it.
+var ErrNewer = errors.New("use a newer Freshet")
+
 // shelf is the folder of versions.
 type shelf string
 
@@ -59,7 +62,7 @@ func (s shelf) readPointer() (pointer, error) {
 	err = json.Unmarshal(data, &p)
 	switch {
 	case p.Format > pointerFormat:
-		return pointer{}, fmt.Errorf("versions/%s has format %d and this program reads up to %d; use a newer Freshet", pointerName, p.Format, pointerFormat)
+		return pointer{}, fmt.Errorf("versions/%s has format %d and this program reads up to %d; %w", pointerName, p.Format, pointerFormat, ErrNewer)
 	case err != nil || p.Format < 1 || slices.ContainsFunc(p.versions(), notID) || (p.Standby != "" && (p.Live == "" || p.Live == p.Standby)):
 		return pointer{}, errPointerDamaged
 	}
