@@ -27,9 +27,9 @@ func (tx *Tx) Hold(l Listing) (h Hold, held bool, err error) {
 	case l.Quarantined():
 		h.Reason = l.Fault.Explain()
 	case l.Trouble == Vanished:
-		h.Reason = "it answers 404, as most of its site has begun to"
+		h.Reason = "it answers 404, and its whole site seems to be in trouble"
 	case showing == LastGood:
-		h.Reason = "its text was replaced wholesale, with most of its site's"
+		h.Reason = "its text was replaced wholesale, and its whole site seems to be in trouble"
 	default:
 		return Hold{}, false, nil
 	}
