@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func BenchmarkAnnounce(b *testing.B) {
 	}))
 	r.check(r.roster.load())
 
-	pages, matches := 0, 0
+	pages, matches, cpu := 0, 0, time.Duration(0)
 	for ; b.Loop(); pages++ {
 		b.StopTimer()
 		words := make([]string, 1000)
@@ -53,7 +54,9 @@ func BenchmarkAnnounce(b *testing.B) {
 		r.publish(p)
 		matches += len(r.roster.tracking(p, time.Now()))
 		b.StartTimer()
+		before := cpuTime(b)
 		r.check(r.announce(b.Context()))
+		cpu += cpuTime(b) - before
 	}
 	var latest uint64
 	r.check(r.store.View(func(tx *store.Tx) (err error) {
@@ -64,4 +67,13 @@ func BenchmarkAnnounce(b *testing.B) {
 		b.Fatalf("only %d of %d pages were news", latest, pages)
 	}
 	b.ReportMetric(float64(matches)/float64(pages), "matches/page")
+	b.ReportMetric(cpu.Seconds()*1000/float64(pages), "cpu-ms/page")
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
