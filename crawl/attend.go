@@ -118,6 +118,9 @@ func (c *Crawler) Attend(ctx context.Context) {
 }
 
 func (c *Crawler) auditEarlyVisits() {
+	if c.haltError() != nil {
+		return // it has been said, and nothing was sent
+	}
 	if _, err := c.Audit(); err != nil {
 		slog.Warn(err.Error())
 	}

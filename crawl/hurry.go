@@ -26,11 +26,16 @@ func hurriedKey(url string, class frontier.Class) string {
 }
 
 // Wants returns those of the URLs, in normal form, that Hurry would take:
-// the ones that are followed already, and the pages in a site's scope.
+// the ones that are followed already, and the pages in a site's scope, unless their owner has opted them out.
 func (c *Crawler) Wants(urls []string) (wanted []string, err error) {
 	err = c.store.View(func(tx *store.Tx) error {
 		for _, url := range urls {
-			if _, inScope := c.siteFor(url); !page.BuiltIn(url) && (inScope || frontier.Has(tx, url)) {
+			if _, inScope := c.siteFor(url); page.BuiltIn(url) || (!inScope && !frontier.Has(tx, url)) {
+				continue
+			}
+			if order, _, err := tx.OrderFor(url); err != nil {
+				return err
+			} else if order.Reason != page.Owner {
 				wanted = append(wanted, url)
 			}
 		}

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"time"
 
@@ -27,16 +28,23 @@ type Topic struct {
 var topics = store.NewTable[Topic]("crawl.topics")
 
 // Topics returns the topics that are followed now.
-func (c *Crawler) Topics() (followed []Topic, err error) {
+func (c *Crawler) Topics() ([]Topic, error) { return c.followedTopics(false) }
+
+// UnpushedTopics returns only those with an Unpushed entry, and is cheap enough for a status page.
+func (c *Crawler) UnpushedTopics() ([]Topic, error) { return c.followedTopics(true) }
+
+func (c *Crawler) followedTopics(unpushed bool) (followed []Topic, err error) {
 	err = c.store.View(func(tx *store.Tx) error {
 		all, err := topics.All(tx, "")
+		all = slices.DeleteFunc(all, func(t Topic) bool { return unpushed && t.Unpushed.IsZero() })
 		for i := 0; i < len(all) && err == nil; i++ {
 			var e frontier.Entry
 			var order store.Order
 			if e, _, err = frontier.Get(tx, all[i].URL); err == nil {
 				order, _, err = tx.OrderFor(all[i].URL)
 			}
-			if !e.Due.IsZero() && !e.Forbidden && order.Reason != page.Owner && (e.Kind == frontier.Feed || e.Canonical == "" || e.Status/100 != 3) {
+			moved := e.Kind == frontier.Page && e.Status/100 == 3 && e.Canonical != "" && e.Status != http.StatusNotModified
+			if !e.Due.IsZero() && !e.Forbidden && !moved && order.Reason != page.Owner {
 				all[i].Source, all[i].Visited = e.Source, e.Visited
 				followed = append(followed, all[i])
 			}

@@ -2,8 +2,10 @@ package websub
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
+	"freshet/crawl"
 	"freshet/internal/words"
 )
 
@@ -23,6 +25,16 @@ type Standing struct {
 // Standings lists the topics in the order of their URLs.
 func (s *Subscriber) Standings() ([]Standing, error) {
 	topics, err := s.opts.Crawler.Topics()
+	return s.standings(topics), err
+}
+
+// Silent lists only the silent ones, and is cheap enough for a status page.
+func (s *Subscriber) Silent() ([]Standing, error) {
+	topics, err := s.opts.Crawler.UnpushedTopics()
+	return slices.DeleteFunc(s.standings(topics), func(s Standing) bool { return !s.Silent }), err
+}
+
+func (s *Subscriber) standings(topics []crawl.Topic) []Standing {
 	standings, now := make([]Standing, 0, len(topics)), time.Now()
 	for _, topic := range topics {
 		sub := s.get(topic.URL)
@@ -37,5 +49,5 @@ func (s *Subscriber) Standings() ([]Standing, error) {
 		}
 		standings = append(standings, standing)
 	}
-	return standings, err
+	return standings
 }

@@ -75,13 +75,11 @@ func (d *Daemon) sources(context.Context, None, Progress) (SourceList, error) {
 
 // pushNotices are for the status, which is public. They name each silent hub once, however many feeds it fails.
 func (d *Daemon) pushNotices() ([]string, error) {
-	standings, err1 := d.push.subscriber.Standings()
+	standings, err1 := d.push.subscriber.Silent()
 	notices, err2 := d.push.owners.Notices()
 	silent := map[string]int{}
 	for _, s := range standings {
-		if s.Silent {
-			silent[weburl.Origin(s.Hub)]++
-		}
+		silent[weburl.Origin(s.Hub)]++
 	}
 	for _, hub := range slices.Sorted(maps.Keys(silent)) {
 		notices = append(notices, fmt.Sprintf("The WebSub hub at %s is silent: polling found news in %s that it did not push", hub, words.Count(silent[hub], "feed")))

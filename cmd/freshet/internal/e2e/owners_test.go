@@ -67,7 +67,8 @@ func TestOwnerProvesControlAndSteers(t *testing.T) {
 	d.stop()
 	before := len(s.seen())
 	in.do("crawl", "--all")
-	if d = in.start(); len(s.seen()) > before {
+	d = in.start()
+	if wantStatus(t, "IndexNow for an opted-out page", d.ping(teal, indexNowKey), http.StatusUnprocessableEntity); len(s.seen()) > before {
 		t.Errorf("the site was visited after its opt-out: %v", s.seen()[before].URL)
 	}
 	d.asOwner(200, s.url, key, "action", "opt-in-site")

@@ -111,7 +111,7 @@ func BenchmarkFastPath(b *testing.B) {
 			time.Sleep(time.Until(due))
 			slots <- struct{}{}
 			senders.Go(func() {
-				word := push("flooded")
+				word := push("floodmark")
 				if <-slots; i%benchPushes == 0 { // one a second is followed, from when it was due
 					for benchTotal(d, word) != 1 && time.Since(due) < patience {
 						time.Sleep(50 * time.Millisecond)
@@ -124,11 +124,11 @@ func BenchmarkFastPath(b *testing.B) {
 		}
 		sent := time.Since(start)
 		senders.Wait()
-		for deadline := time.Now().Add(patience); benchTotal(d, "flooded") < total && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(patience); benchTotal(d, "floodmark") < total && time.Now().Before(deadline); {
 			time.Sleep(100 * time.Millisecond)
 		}
 		b.ReportMetric(total/sent.Seconds(), "pages/s")
-		b.ReportMetric(float64(total-benchTotal(d, "flooded")), "lost")
+		b.ReportMetric(float64(total-benchTotal(d, "floodmark")), "lost")
 		reportTimes(b, took)
 	})
 }
@@ -169,6 +169,7 @@ func benchDaemon(b *testing.B, command func(...string) *exec.Cmd) *daemon {
 	b.Cleanup(func() {
 		_ = d.cmd.Process.Signal(syscall.SIGINT)
 		_ = d.cmd.Wait()
+		b.Logf("the daemon and its search processes used %s of CPU", d.cmd.ProcessState.UserTime()+d.cmd.ProcessState.SystemTime())
 	})
 	benchAwait(b, func() bool { return benchTotal(d, "index") > 0 })
 	return d
