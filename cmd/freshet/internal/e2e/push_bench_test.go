@@ -68,10 +68,11 @@ func BenchmarkFastPath(b *testing.B) {
 	// A post has some 250 words, and is served too, so the visit that confirms it is part of the load.
 	push := func(kind string) (word string) {
 		word = fmt.Sprint("post", posts.Add(1), "x")
-		text := kind + " " + word
+		parts := []string{kind, word}
 		for i := range 5 {
-			text += " " + prose(fmt.Sprint(word, i))
+			parts = append(parts, prose(fmt.Sprint(word, i)))
 		}
+		text := strings.Join(parts, " ")
 		if status := hub.seen()[0].push(atomOf(entryOf(blog.page("/"+word, word, text), word, text))); status != http.StatusAccepted {
 			b.Errorf("a push was answered %d", status)
 		}
