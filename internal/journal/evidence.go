@@ -78,13 +78,19 @@ func (c *catalog) placesOf(dir string, stream Stream) []place {
 	return slices.Compact(places)
 }
 
+// markOf is the catalog's mark, or the later one of an open file. It needs the lock.
+func (j *Journal) markOf(at place) (m mark, listed bool) {
+	m, listed = j.catalog.marks[at]
+	if f := j.files[at.Stream]; f != nil && f.written.place == at {
+		m = f.written
+	}
+	return m, listed
+}
+
 // examineFile opens the file under the lock, so that it meets no half-written line and a mark that is up to date.
 func examineFile[E timed](ctx context.Context, j *Journal, at place, use func(E) bool) (Digest, fault) {
 	j.mu.Lock()
-	want, listed := j.catalog.marks[at]
-	if f := j.files[at.Stream]; f != nil && f.written.place == at {
-		want = f.written
-	}
+	want, listed := j.markOf(at)
 	f, err := openLines(at.path(j.dir))
 	j.mu.Unlock()
 	if err == nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
@@ -37,7 +38,7 @@ type Label struct {
 }
 
 // Write backs up the data folder dir, whose store may be in use, to the file at path.
-func Write(ctx context.Context, path, dir string, s *store.Store) error {
+func Write(ctx context.Context, path, dir string, s *store.Store, j *journal.Journal) error {
 	if err := checkTarget(path, dir); err != nil {
 		return err
 	}
@@ -59,7 +60,15 @@ func Write(ctx context.Context, path, dir string, s *store.Store) error {
 		if err != nil {
 			return err
 		}
-		if err := w.addFolder(dir); err != nil {
+		// The frozen reports go before the journal, which must cover them too.
+		journalFolder := filepath.Base(j.Dir())
+		if err := w.addFolder(dir, journalFolder); err != nil {
+			return err
+		}
+		err = j.Snapshot(func(name string, size int64, data io.Reader) error {
+			return w.add(journalFolder+"/"+name, size, bufio.NewReader(data))
+		})
+		if err != nil {
 			return err
 		}
 		return errors.Join(w.tar.Close(), zipped.Close())
@@ -106,13 +115,13 @@ func (w writer) add(name string, size int64, data io.WriterTo) error {
 	return err
 }
 
-func (w writer) addFolder(dir string) error {
+func (w writer) addFolder(dir, except string) error {
 	folder := os.DirFS(dir)
 	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case name == "versions" || name == "lost+found" || name == store.FileName || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix):
+		case name == except || name == "versions" || name == "lost+found" || name == store.FileName || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -123,13 +132,13 @@ func (w writer) addFolder(dir string) error {
 			return nil
 		}
 		f, err := folder.Open(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s was compressed or pruned during the backup; run it again", name)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		defer f.Close()
-		// A journal may grow meanwhile.
+		if info, err = f.Stat(); err != nil { // it may have been replaced just now
+			return err
+		}
 		return w.add(name, info.Size(), bufio.NewReader(io.LimitReader(f, info.Size())))
 	})
 }

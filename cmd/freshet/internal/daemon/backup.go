@@ -8,5 +8,5 @@ import (
 
 // Backup writes the installation to the file at an absolute path, while everything goes on.
 var Backup = operation("backup", func(d *Daemon, ctx context.Context, path string, _ Progress) (None, error) {
-	return None{}, backup.Write(ctx, path, d.dir, d.store)
+	return None{}, backup.Write(ctx, path, d.dir, d.store, d.journal)
 })

@@ -1,0 +1,70 @@
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Snapshot passes add each file of the journal, by its path in the journal's folder, while writing and tidying go on.
+// The catalog comes last and describes the files as they were taken, so the copy has no gap but those of the original.
+func (j *Journal) Snapshot(add func(name string, size int64, data io.Reader) error) error {
+	taken := catalog{marks: map[place]mark{}}
+	var places []place
+	err := j.locked(func() error {
+		taken.beginning, places = j.catalog.beginning, j.catalog.places()
+		names, err := fs.Glob(os.DirFS(j.dir), "*/????-??-??"+extension+"*")
+		for _, name := range names {
+			day, _, _ := strings.Cut(path.Base(name), extension)
+			places = append(places, place{Stream(path.Dir(name)), day})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(places, comparePlaces)
+	for _, at := range slices.Compact(places) {
+		if err := j.snapshotFile(at, &taken, add); err != nil {
+			return err
+		}
+	}
+	data, err := encodeLines(taken.lines())
+	if err != nil {
+		return err
+	}
+	return add(catalogName, int64(len(data)), bytes.NewReader(data))
+}
+
+// snapshotFile needs the lock only to open the file, which stays readable if it is compressed or pruned afterwards.
+func (j *Journal) snapshotFile(at place, taken *catalog, add func(string, int64, io.Reader) error) error {
+	var f *os.File
+	var info os.FileInfo
+	name := at.name()
+	err := j.locked(func() (err error) {
+		if m, listed := j.markOf(at); listed {
+			taken.marks[at] = m
+		}
+		if !exists(at.path(j.dir)) {
+			name += compressed
+		}
+		if f, err = os.Open(filepath.Join(j.dir, name)); err != nil {
+			return err
+		}
+		if info, err = f.Stat(); err != nil {
+			return errors.Join(err, f.Close())
+		}
+		return nil
+	})
+	if err != nil {
+		return ignoreMissing(err) // its mark tells of the loss
+	}
+	defer f.Close()
+	return add(name, info.Size(), io.LimitReader(f, info.Size()))
+}
