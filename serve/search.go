@@ -31,10 +31,10 @@ func (s *Server) Suggest(ctx context.Context, typed string, limit int) ([]string
 	})
 }
 
-// Summary says what a search can find now.
-func (s *Server) Summary(ctx context.Context) (index.Summary, error) {
+// Summary says what a search can find now, with at most so many of the commonest sites, languages and types.
+func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 	return visit(ctx, s, func(p *Process) (index.Summary, error) {
-		r, err := p.call(ctx, &call{Op: opSummary})
+		r, err := p.call(ctx, &call{Op: opSummary, N: most})
 		if err != nil {
 			return index.Summary{}, err
 		}

@@ -84,7 +84,7 @@ func serveOtters(tb testing.TB, pages int, log *listLog) *Server {
 
 func wantPages(t *testing.T, s *Server, want int) {
 	t.Helper()
-	if summary, err := s.Summary(t.Context()); err != nil || summary.Pages != want {
+	if summary, err := s.Summary(t.Context(), 0); err != nil || summary.Pages != want || len(summary.Counts.Sites) > 0 {
 		t.Errorf("%d pages, want %d: %v", summary.Pages, want, err)
 	}
 }

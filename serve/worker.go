@@ -101,6 +101,9 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Texts, err = s.Suggest(ctx, c.Text, c.N)
 	case opSummary:
 		r.Summary = new(s.Summary())
+		for _, values := range []*[]index.Count{&r.Summary.Counts.Sites, &r.Summary.Counts.Languages, &r.Summary.Counts.Types} {
+			*values = (*values)[:min(len(*values), c.N)]
+		}
 	case opHolds:
 		r.Revision, r.Held = s.Holds(c.Text)
 	case opOpen:

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"math"
 	"net/http"
 	"reflect"
 
@@ -33,7 +34,7 @@ type siteShare struct {
 }
 
 func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.Searcher.Summary(r.Context())
+	summary, err := s.Searcher.Summary(r.Context(), math.MaxInt)
 	if errors.Is(err, index.ErrNoVersion) {
 		return s.waitingPage(w, r)
 	}
@@ -85,7 +86,7 @@ func summaryOperation() *operation {
 }
 
 func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.Searcher.Summary(r.Context())
+	summary, err := s.Searcher.Summary(r.Context(), math.MaxInt)
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}

@@ -66,7 +66,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// Without a summary the menus offer less, which is no reason to withhold the results.
-	summary, _ := s.Searcher.Summary(r.Context())
+	summary, _ := s.Searcher.Summary(r.Context(), menuLength)
 	f = f.only(slices.Concat(narrowing, []string{"q", "sort", "counts"})...)
 	follow, _ := f.following() // its filters have been read above
 	return s.render(w, r, view{

@@ -80,7 +80,7 @@ func (l *liveIndex) Suggest(ctx context.Context, typed string, limit int) ([]str
 	return l.searcher.Suggest(ctx, typed, limit)
 }
 
-func (l *liveIndex) Summary(ctx context.Context) (index.Summary, error) {
+func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
 	if err := l.Healthy(ctx); err != nil {
 		return index.Summary{}, err
 	}

@@ -22,7 +22,8 @@ import (
 type Searcher interface {
 	Search(ctx context.Context, req index.Request) (index.Result, error)
 	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
-	Summary(ctx context.Context) (index.Summary, error)
+	// Summary lists at most so many of the commonest sites, languages and types.
+	Summary(ctx context.Context, most int) (index.Summary, error)
 	Healthy(ctx context.Context) error
 }
 

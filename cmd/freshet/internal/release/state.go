@@ -74,7 +74,7 @@ func (r *Releaser) pages(live string) int {
 	if r.server.Answering() != "" {
 		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
 		defer cancel()
-		if summary, err := r.server.Summary(ctx); err == nil {
+		if summary, err := r.server.Summary(ctx, 0); err == nil {
 			return summary.Pages
 		}
 	}
