@@ -19,8 +19,7 @@ type Record struct {
 	// Gaps say why the lists may lack something.
 	Gaps []string `json:"gaps"`
 
-	// secret has the scope of every legal order, and whether the operator's last word was to withhold it.
-	secret map[scope]bool
+	secrets Secrets
 }
 
 // Order is a legal or owner's removal, or its repeal.
@@ -43,14 +42,11 @@ type Finding struct {
 	Pages    Count  `json:"pages"`
 }
 
-type scope struct {
-	url    string
-	prefix bool
-}
-
 type recorder struct {
 	Record
 	zone *time.Location
+	// withheld has the scope of every legal order, and whether the operator's last word was to withhold it.
+	withheld map[Secret]bool
 	// latest has the place in Orders of the last word on each scope, and current that of the one whose pages come next.
 	latest   map[journal.Removal]int
 	current  int
@@ -66,8 +62,8 @@ func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location) (R
 		return Record{}, err
 	}
 	r := recorder{
-		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}, secret: map[scope]bool{}},
-		zone:   zone, current: -1,
+		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}},
+		zone:   zone, current: -1, withheld: map[Secret]bool{},
 		latest: map[journal.Removal]int{}, findings: map[Finding]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
@@ -107,7 +103,7 @@ func (r *recorder) add(line journal.Removal) {
 func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 	order := Order{At: line.At.In(r.zone), Reason: ground, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
 	if ground == legal {
-		r.secret[scope{line.URL, line.Prefix}] = !line.ShowURL
+		r.withheld[Secret{line.URL, line.Prefix}] = !line.ShowURL
 	}
 	// A crash, or an operator, may say the same thing twice.
 	key := journal.Removal{URL: line.URL, Prefix: line.Prefix, Reason: line.Reason}

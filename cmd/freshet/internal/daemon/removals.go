@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/transparency"
 )
 
 // The operations on legal and owners' removals. Each returns once no search can show the old state.
@@ -73,4 +75,15 @@ func (d *Daemon) orders(context.Context, None, Progress) (orders []store.Order, 
 		return err
 	})
 	return orders, err
+}
+
+// secrets are the legal orders in force whose addresses the operator has not chosen to show.
+func (d *Daemon) secrets(ctx context.Context) (secrets transparency.Secrets, err error) {
+	orders, err := d.orders(ctx, None{}, nil)
+	for _, o := range orders {
+		if o.Reason == page.Legal && !o.ShowURL {
+			secrets = append(secrets, transparency.Secret{URL: o.URL, Prefix: o.Prefix})
+		}
+	}
+	return secrets, err
 }

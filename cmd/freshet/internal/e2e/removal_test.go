@@ -91,3 +91,23 @@ func TestASiteThatVanishesOvernightKeepsItsResults(t *testing.T) {
 	in.do("quarantine", "--accept", "--prefix", s.url)
 	in.wantHits("otter")
 }
+
+func TestTheStatusPageWithholdsTheAddressOfALegalRemoval(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.page("/timetable", "Timetable", "The ferryman.")
+	s.fail("/hearing.xml", http.StatusNotFound)
+	in := newInstall(t, quiet)
+	in.releaseSite(s)
+	in.do("add", "--own", s.url+"/hearing.xml")
+	d := in.start()
+	in.do("crawl")
+	in.do("remove", s.url+"/hearing.xml", "--reason", "legal", "--note", "court order")
+
+	mentions(t, in.do("status"), "hearing.xml")
+	for _, route := range []string{"/status", "/status.json"} {
+		if _, text := d.get(route); strings.Contains(text, "hearing") || !strings.Contains(text, "[address withheld]") {
+			t.Errorf("%s reads %s", route, text)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package transparency
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// Secret is the scope of a legal order whose address is not to be published. With Prefix, it is every URL that begins so.
+type Secret struct {
+	URL    string
+	Prefix bool
+}
+
+// Secrets are the addresses that no public text may name.
+type Secrets []Secret
+
+func (all Secrets) cover(url string) bool {
+	return slices.ContainsFunc(all, func(s Secret) bool { return url == s.URL || (s.Prefix && strings.HasPrefix(url, s.URL)) })
+}
+
+var (
+	// wordPattern has the punctuation around a word in its groups.
+	wordPattern = regexp.MustCompile(`^([(\[<"'“‘` + "`" + `]*).*?([)\]>"'”’` + "`" + `.,:;!?]*)$`)
+	// goesOn tells that an address is only the beginning of another.
+	goesOn = regexp.MustCompile(`^[/._-]?[\pL\pN]`)
+	spaced = regexp.MustCompile(`\S+`)
+)
+
+// Redact withholds each word of a text that names a secret address, in any of the ways that people write one.
+func (all Secrets) Redact(text string) string {
+	if len(all) == 0 || !strings.ContainsAny(text, "./") {
+		return text
+	}
+	spellings := all.spellings()
+	return spaced.ReplaceAllStringFunc(text, func(word string) string {
+		plain := readable(word)
+		if !slices.ContainsFunc(spellings, func(s Secret) bool { return s.namedIn(plain) }) {
+			return word
+		}
+		around := wordPattern.FindStringSubmatch(word)
+		return around[1] + "[address withheld]" + around[2]
+	})
+}
+
+// spellings leaves out the scheme and "www.", and gives an international host name in both of its forms.
+func (all Secrets) spellings() (spellings Secrets) {
+	for _, s := range all {
+		_, bare, _ := strings.Cut(s.URL, "://")
+		host, path, _ := strings.Cut(strings.TrimPrefix(bare, "www."), "/")
+		spellings = append(spellings, Secret{readable(host + "/" + path), s.Prefix})
+		if native, err := idna.ToUnicode(host); err == nil && native != host {
+			spellings = append(spellings, Secret{readable(native + "/" + path), s.Prefix})
+		}
+	}
+	return spellings
+}
+
+// namedIn passes over a longer address, since to withhold that one would hint at the secret.
+func (s Secret) namedIn(word string) bool {
+	_, rest, found := strings.Cut(word, strings.TrimSuffix(s.URL, "/"))
+	return found && (!goesOn.MatchString(rest) || (s.Prefix && strings.Contains(word, s.URL)))
+}
+
+// readable is an address as a browser shows it, in lower case.
+func readable(address string) string {
+	if plain, err := url.PathUnescape(address); err == nil {
+		address = plain
+	}
+	return strings.ToLower(address)
+}
