@@ -121,7 +121,7 @@ func (r *reading) readQueries(live func() []journal.Queries) {
 		if !p.Until.IsZero() {
 			continue
 		}
-		end := nextHour(p.At, r.zone)
+		end := later(p.At.Add(time.Nanosecond), earlier(nextHour(p.At, r.zone), r.Made))
 		if i+1 < len(starts) && starts[i+1] < end.UnixNano() {
 			end = periods[starts[i+1]].At
 		}

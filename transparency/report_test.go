@@ -118,7 +118,7 @@ func TestACrashLeavesAGapInTheQueriesOfItsMonthAlone(t *testing.T) {
 
 		in.until("2000-02-01 00:20")
 		in.restart(journal.Reopen)
-		in.want("2000-02", "queries", "no data: between 1 February 2000, 00:00:00 and 01:00:00")
+		in.want("2000-02", "queries", "no data: between 1 February 2000, 00:00:00 and 00:20:00")
 		defer in.StartCounting()()
 		in.until("2000-02-02 10:00")
 		search(1)
@@ -193,7 +193,7 @@ func TestTheRecordWithholdsALegalRemovalsURLWhereverItStands(t *testing.T) {
 
 		record := must(in.Record(in.t.Context()))
 		text := string(must(json.Marshal(record)))
-		mentions(t, text, "b.example/shown", "c.example/mine", `"pages":2,"note":"Ruling 7 on [address withheld]"`, `"reason":"deleted_by_site","returned":false,"pages":1`)
+		mentions(t, text, "b.example/shown", "c.example/mine", `"pages":2,"note":"Ruling 7 on ([address withheld])."`, `"reason":"deleted_by_site","returned":false,"pages":1`)
 		if strings.Contains(strings.ToLower(text), "a.example") || len(record.Orders) != 5 {
 			t.Errorf("the record is %s", text)
 		}

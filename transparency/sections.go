@@ -12,7 +12,7 @@ import (
 func (r Report) Sections() []Section {
 	return []Section{r.Crawl.section(), r.Removals.section(), r.Releases.section(), r.Freshness.section(), r.availabilitySection(), {
 		ID: "queries", Title: "Searches",
-		Tables: []Table{{Rows: []Row{row("Searches answered", "queries", r.Queries)}}},
+		Tables: []Table{{Rows: []Row{row("Searches received", "queries", r.Queries)}}},
 		Methods: []string{
 			"The service writes down one bare total each hour, and one when it is stopped. The counter on the status page begins again at every start; this figure does not.",
 			"If the service ends without warning, the total of that hour is lost, and so the month has no figure. While it is not running it answers no search, and none is counted.",

@@ -1,6 +1,7 @@
 package transparency
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -62,14 +63,14 @@ func (c Crawl) tellTraffic() string {
 	case !c.Requests.known:
 		return "We cannot say how many requests our robot made."
 	case some(c.Others.Requests):
-		text = fmt.Sprintf("Our robot made %s to %s of other people", many(c.Others.Requests, "request"), many(c.Others.Hosts, "host"))
+		text = fmt.Sprintf("Our robot made %s to %s run by other people", many(c.Others.Requests, "request"), many(c.Others.Hosts, "host"))
+		if some(c.Own.Requests) {
+			text += ", and " + c.Own.Requests.String() + " to our own servers"
+		}
 	case some(c.Own.Requests):
-		text = "Our robot made no requests to other people’s servers"
+		text = "Our robot made " + many(c.Own.Requests, "request") + " to our own servers and none to other people’s"
 	default:
-		return "Our robot made no requests."
-	}
-	if some(c.Own.Requests) {
-		text += ", and " + c.Own.Requests.String() + " to our own servers"
+		text = "Our robot made no requests"
 	}
 	if some(c.LeftAlone) {
 		text += ". It left " + many(c.LeftAlone, "URL") + " alone, as robots.txt asked"
@@ -91,8 +92,8 @@ func (c Crawl) tellAudit() string {
 }
 
 func times(n Count) string {
-	if n == 1 {
-		return "once"
+	if word, ok := map[Count]string{1: "once", 2: "twice"}[n]; ok {
+		return word
 	}
 	return n.String() + " times"
 }
@@ -102,27 +103,38 @@ type part struct {
 	words string
 }
 
-// series lists the parts that are above zero.
-func series(parts ...part) string {
+// series lists the parts of a whole that are above zero. A part that is the whole needs no number.
+func series(whole Figure[Count], parts ...part) (text string, several bool) {
 	var told []string
 	for _, p := range parts {
-		if some(p.count) {
+		if p.count == whole {
+			return p.words, false
+		} else if some(p.count) {
 			told = append(told, p.count.String()+" "+p.words)
 		}
 	}
-	return english.WordSeries(told, "and")
+	return english.WordSeries(told, "and"), true
+}
+
+// every speaks of all of so many things.
+func every(n Count) string {
+	return cmp.Or(map[Count]string{1: "it", 2: "both"}[n], "all")
 }
 
 func (r Removals) tell() string {
-	switch {
-	case !r.Total.known:
+	if !r.Total.known {
 		return "We cannot say how many pages left the results."
-	case !some(r.Total):
-		return "No page was removed from the results."
 	}
-	text := many(r.Total, "page") + " left the results: " + series(
-		part{r.DeletedBySite, "deleted by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
-		part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"}) + "."
+	text := "No page was removed from the results."
+	if some(r.Total) {
+		reasons, several := series(r.Total,
+			part{r.DeletedBySite, "after deletion by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
+			part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"})
+		if text = many(r.Total, "page") + " left the results"; several {
+			text += ":"
+		}
+		text += " " + reasons + "."
+	}
 	if some(r.Reinstated) {
 		text += " We reinstated " + many(r.Reinstated, "page") + "."
 	}
@@ -130,35 +142,56 @@ func (r Removals) tell() string {
 }
 
 func (r Releases) tell() string {
-	text := "We built " + many(r.Built, "version") + " of the index"
-	switch {
-	case !r.Built.known:
+	if !r.Built.known {
 		return "We cannot say how many versions of the index we built."
-	case some(r.Built):
-		text += ": " + series(part{r.Released, "passed every gate"}, part{r.Refused, "failed one and never served"}, part{r.Forced, "served only on the operator’s word"})
+	}
+	text := "We built no version of the index."
+	if some(r.Built) {
+		fates, several := series(r.Built, part{r.Released, "passed every gate"},
+			part{r.Refused, "failed a gate and never served"}, part{r.Forced, "served only on the operator’s word"})
+		if text = "We built " + many(r.Built, "version") + " of the index"; several {
+			text += ": " + fates + "."
+		} else {
+			text += ", and " + every(r.Built.value) + " " + fates + "."
+		}
+	}
+	if some(r.Failed) {
+		text += " " + many(r.Failed, "build") + " broke off before the gates."
 	}
 	if some(r.RolledBack) {
-		text += ". The operator rolled back " + times(r.RolledBack.value)
+		text += " The operator rolled back " + times(r.RolledBack.value) + "."
 	}
-	return text + "."
+	return text
 }
 
 func (p Promise) tell(name string) string {
+	verdict, days := "kept", p.Kept.value
 	switch {
 	case !p.Kept.known:
 		return ""
-	case some(p.Missed):
+	case some(p.Kept) && some(p.Missed):
 		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, many(p.Kept, "day"), p.Missed)
+	case some(p.Missed):
+		verdict, days = "missed", p.Missed.value
 	}
-	return fmt.Sprintf(" %s was kept on each day that could be judged, %s in all.", name, p.Kept)
+	which := cmp.Or(map[Count]string{1: "the one day", 2: "both days"}[days], "all "+days.String()+" days")
+	return fmt.Sprintf(" %s was %s on %s that could be judged.", name, verdict, which)
 }
 
 func (r Report) tellAvailability() string {
-	if !r.Availability.known {
+	made := r.Checks.Made
+	var text string
+	switch {
+	case !r.Availability.known:
 		return "We have no figure for how available the search was."
+	case made.value == 1 && some(r.Checks.Succeeded):
+		text = "The one check from outside succeeded"
+	case made.value == 1:
+		text = "The one check from outside failed"
+	default:
+		text = fmt.Sprintf("Of %s from outside, %s succeeded (%s)", many(made, "check"), r.Checks.Succeeded, r.Availability)
 	}
-	text := fmt.Sprintf("Of %s from outside, %s succeeded (%s)", many(r.Checks.Made, "check"), r.Checks.Succeeded, r.Availability)
-	if missed := r.Checks.Expected.value - r.Checks.Made.value; r.Checks.Expected.known && missed > 0 {
+	if missed := r.Checks.Expected.value - made.value; r.Checks.Expected.known && missed > 0 {
 		text += "; " + missed.String() + " more should have been made"
 	}
 	return text + "."
@@ -166,7 +199,7 @@ func (r Report) tellAvailability() string {
 
 func (r Report) tellQueries() string {
 	if !r.Queries.known {
-		return "We cannot say how many searches we answered."
+		return "We cannot say how many searches we received."
 	}
-	return "We answered " + many(r.Queries, "search query") + "."
+	return "We received " + many(r.Queries, "search query") + "."
 }

@@ -121,7 +121,7 @@ func testServedReports(t *testing.T, reporter Reports) {
 	wantText(t, latest.Find(`[data-figure="queries"]`).Text(), "no data")
 	wantText(t, first.Find("main").Text(), "has been corrected")
 	wantText(t, s.get("/reports/monthly/2000-01.json", http.StatusOK).Body.String(), `"queries":{"value":null`, `"legal":{"value":1}`)
-	wantText(t, s.get("/reports/monthly/2000-01.csv", http.StatusOK).Body.String(), "queries,Searches answered,no data,count,the journal file")
+	wantText(t, s.get("/reports/monthly/2000-01.csv", http.StatusOK).Body.String(), "queries,Searches received,no data,count,the journal file")
 	wantText(t, s.page("/reports/monthly/1999-01").Find("main").Text(), "no figures for January 1999")
 	for _, file := range []string{"2000-13", "2000-01-r3", "2000-01-r0", "2000-01.pdf", "..%2f..%2fwatchers.json"} {
 		s.get("/reports/monthly/"+file, http.StatusNotFound)
