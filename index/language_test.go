@@ -46,6 +46,28 @@ func TestEachPageIsFoundInItsOwnLanguage(t *testing.T) {
 	wantFound(t, searcherOf(t, pages...), cases)
 }
 
+func TestInflectionsAreFoundWithoutTheirAccents(t *testing.T) {
+	for _, c := range []struct{ lang, text, query string }{
+		{"es", "informaciones", "informacion"}, {"es", "comer", "comeria"}, {"fr", "utiliser", "utilisees"},
+		{"fr", "première", "premiere"}, {"pt", "informação", "informacoes"}, {"it", "parlare", "parlera"},
+		{"tr", "kitap", "kitaplari"}, {"pl", "wartość", "wartosci"}, {"hu", "ház", "hazbol"}, {"de", "Bücher", "buchern"},
+	} {
+		wantFound(t, searcherOf(t, doc(c.lang, "", c.text, inLang(c.lang))), map[string]string{c.query: c.lang})
+	}
+}
+
+func TestShortPageWithoutALanguageIsKnownByItsLetters(t *testing.T) {
+	s := searcherOf(t,
+		doc("cs", "Růže", "Žlutými růžemi zdobené hrady"), doc("pl", "", "Żółtymi samochodami jeżdżą"),
+		doc("de", "", "Große Häuser"), doc("en", "", "The symphonies of Dvořák and Janáček"))
+	wantFound(t, s, map[string]string{"hradech": "cs", "samochód": "pl", "haus": "de", "symphony": "en"})
+}
+
+func TestPastedURLFindsItsPage(t *testing.T) {
+	s := searcherOf(t, doc("docs/a.html", "", "otter"), doc("b", "", "See https://example.org/docs/a.html"), doc("docs/c", "", "fish"))
+	wantFound(t, s, map[string]string{"https://example.org/docs/a.html": "docs/a.html b", "otter -https://example.org/docs/": ""})
+}
+
 func TestStemsOfOneLanguageDoNotReachAnother(t *testing.T) {
 	s := searcherOf(t, doc("en", "", "a corner", inLang("en")), doc("de", "", "ein Corner", inLang("de")))
 	wantFound(t, s, map[string]string{"corn": "de", "corner": "en de"})

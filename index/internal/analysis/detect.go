@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -8,6 +9,8 @@ import (
 // Evidence gathers what a page's words say about its language. The zero value is ready for use.
 type Evidence struct {
 	stopWords                [NumLanguages]int // how many different ones
+	lettered                 [NumLanguages]int // words with one of the language's telltales
+	accented                 int
 	words, han, kana, hangul int
 }
 
@@ -29,6 +32,37 @@ func (e *Evidence) Add(form string, stops Languages) {
 	case unicode.Is(unicode.Hangul, first):
 		e.hangul++
 	}
+}
+
+// telltales are the letters that point to a language. They decide for a text too short to have many stop words.
+var telltales = map[string]string{
+	"cs": "řěůčšžňťďý", "pl": "łąężśńźć", "hr": "čšžćđ", "hu": "őűöü", "tr": "ğışöü", "ro": "șțşţă",
+	"de": "ßäöü", "sv": "åäö", "fi": "äö", "da": "åæø", "no": "åæø", "pt": "ãõç", "es": "ñ", "fr": "œèêç",
+}
+
+// AddSpelling counts the letters of a word as it is written. Add each spelling once.
+func (e *Evidence) AddSpelling(written string) {
+	const enough = 8 // words; more would only repeat them
+	if e.accented == enough || isASCII(written) {
+		return
+	}
+	e.accented++
+	for code, letters := range telltales {
+		if strings.ContainsAny(strings.ToLower(written), letters) {
+			e.lettered[LanguageOf(code)]++
+		}
+	}
+}
+
+// byLetters returns the language that two or more telltales and stop words speak for, if they outweigh English.
+func (e *Evidence) byLetters() Language {
+	best, most := LanguageOf("en"), 1+2*e.stopWords[LanguageOf("en")]
+	for l := range AllLanguages.All() {
+		if n := e.lettered[l] + e.stopWords[l]; e.lettered[l] > 0 && n > most {
+			best, most = l, n
+		}
+	}
+	return best
 }
 
 // Decide returns the language to analyse the page in and the code to file it under. The page's
@@ -59,7 +93,7 @@ func (e *Evidence) Decide(claimed string) (language Language, code string) {
 	case found >= 2 && found > 2*e.stopWords[english]:
 		return best, ""
 	}
-	return english, ""
+	return e.byLetters(), ""
 }
 
 func (e *Evidence) eastAsianCode() string {

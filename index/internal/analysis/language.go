@@ -74,8 +74,8 @@ type Stem struct {
 	Languages Languages
 }
 
-// Stems returns the different stems that a Spelling has in a set of languages. An accented word can have
-// two in one language, since it must also meet words that were typed without accents.
+// Stems returns the different stems that a Spelling has in a set of languages. A word can have
+// several in one language, since it must meet its inflections whether or not accents were typed.
 // Numbers and the characters of unspaced scripts have none.
 func Stems(spelling string, languages Languages) []Stem {
 	if name, ok := strings.CutSuffix(spelling, "++"); ok && len(name) > 2 {
@@ -95,12 +95,19 @@ func Stems(spelling string, languages Languages) []Stem {
 		}
 	}
 	var stems []Stem
-	words := slices.Compact([]string{Fold(spelling), strings.ReplaceAll(spelling, "ё", "е")})
+	form := Fold(spelling)
 	for l, set := range users {
 		if set == 0 || grammars[l].stem == nil {
 			continue
 		}
-		for _, word := range words {
+		words := []string{form, strings.ReplaceAll(spelling, "ё", "е"), form}
+		if restore := accents[grammars[l].code]; restore != nil {
+			words[2] = restore(form)
+		}
+		for i, word := range words {
+			if slices.Contains(words[:i], word) {
+				continue
+			}
 			text := Fold(grammars[l].stem(word))
 			if i := slices.IndexFunc(stems, func(s Stem) bool { return s.Text == text }); i >= 0 {
 				stems[i].Languages |= set

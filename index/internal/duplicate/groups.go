@@ -1,24 +1,19 @@
 package duplicate
 
 import (
+	"cmp"
 	"slices"
-
-	"freshet/index/internal/analysis"
 )
 
 const (
-	// Texts of minWords are the same if one unbroken run of words makes up minRun of each:
-	// they differ in a date line or a footer. In a shorter text every word counts.
-	minWords = 80
-	minRun   = 0.8
-	// Texts of minEditedWords under one title may also differ here and there, if they share
-	// minShared of their shingles. Pages from one template differ so too, but have titles of their own.
-	minEditedWords = 200
-	minShared      = 0.95
+	// A shorter text under two titles is a notice such as "This page has moved", and the title is what the page says.
+	minCopiedWords = 30
 
-	// These bound the work for a site that gives every page the same title.
-	maxScanned  = 2000
-	maxCompared = 4
+	// filed is how many of its least hashes lead to a group.
+	filed = 8
+	// These bound the work for a site whose pages all come from one template.
+	maxScanned  = 128 // for each hash
+	maxCompared = 2
 )
 
 // Page is a page as Groups knows it.
@@ -31,12 +26,16 @@ type Page struct {
 type Groups struct {
 	count  uint32
 	copies map[[2]uint64]uint32 // by title and text
-	first  map[uint64][]member  // the first page of each group, by name
+	// members holds the first page of each group that may have near duplicates.
+	// Those that share a hash are chained from latest, and counted from 1.
+	members []member
+	latest  map[uint32]int32
 }
 
 type member struct {
 	Page
-	group uint32
+	group   uint32
+	earlier [filed]int32
 }
 
 // Join returns the group of a page. It reads pages through text, which may return "" for one that is gone.
@@ -52,7 +51,7 @@ func (g *Groups) Join(p Page, text func(Page) string) uint32 {
 // Restore records the group that an earlier Join gave. Pages must come in the order in which they joined.
 func (g *Groups) Restore(p Page, group uint32) {
 	if g.copies == nil {
-		g.copies, g.first = map[[2]uint64]uint32{}, map[uint64][]member{}
+		g.copies, g.latest = map[[2]uint64]uint32{}, map[uint32]int32{}
 	}
 	if p.Print.Words > 0 { // pages without text have nothing in common
 		g.copies[copyKey(p)] = group
@@ -63,63 +62,57 @@ func (g *Groups) Restore(p Page, group uint32) {
 	g.count = group + 1
 	if p.Print.Words >= minWords {
 		kept := *p.Print // a pointer would keep its neighbours in memory
-		g.first[kept.Name] = append(g.first[kept.Name], member{Page{p.URL, &kept}, group})
+		m := member{Page: Page{p.URL, &kept}, group: group}
+		for class := range filed {
+			key := fileKey(p, class)
+			m.earlier[class], g.latest[key] = g.latest[key], int32(len(g.members)+1)
+		}
+		g.members = append(g.members, m)
 	}
 }
 
-func copyKey(p Page) [2]uint64 { return [2]uint64{p.Print.Title, p.Print.Text} }
+func copyKey(p Page) [2]uint64 {
+	if p.Print.Words >= minCopiedWords {
+		return [2]uint64{0, p.Print.Text}
+	}
+	return [2]uint64{p.Print.Title, p.Print.Text}
+}
+
+func fileKey(p Page, class int) uint32 { return p.Print.Least[class]*filed + uint32(class) }
 
 // nearest returns the group of a near duplicate, or else a new one.
 func (g *Groups) nearest(p Page, text func(Page) string) uint32 {
-	if p.Print.Words < minWords {
-		return g.count
-	}
-	var own []uint64
-	named, compared := g.first[p.Print.Name], 0
-	for _, other := range slices.Backward(named[max(0, len(named)-maxScanned):]) {
-		if !p.Print.resembles(other.Print) {
-			continue
-		}
-		if own == nil {
-			own = shingles(text(p))
-		}
-		if same(own, shingles(text(other.Page)), p.Print.Title == other.Print.Title) {
-			return other.group
-		}
-		if compared++; compared == maxCompared {
-			break
+	if likely := g.likely(p); len(likely) > 0 {
+		own := read(p.Print, text(p))
+		for _, other := range likely {
+			if same(own, read(other.Print, text(other.Page))) {
+				return other.group
+			}
 		}
 	}
 	return g.count
 }
 
-func shingles(text string) []uint64 {
-	var words []uint64
-	for _, form := range analysis.Forms(text) {
-		words = append(words, Hash(form))
+// likely returns the few members that a page resembles most, those of its own name first.
+func (g *Groups) likely(p Page) (likely []*member) {
+	if p.Print.Words < minWords {
+		return nil
 	}
-	n := max(0, len(words)-shingleWords+1)
-	for i := range n {
-		words[i] = shingle(words[i:])
-	}
-	return words[:n]
-}
-
-func same(a, b []uint64, sameTitle bool) bool {
-	unmatched := make(map[uint64]int, len(b))
-	for _, s := range b {
-		unmatched[s]++
-	}
-	var shared, run, longestRun int
-	for _, s := range a {
-		if unmatched[s] == 0 {
-			run = 0
-			continue
+	for class := range filed {
+		for i, scanned := g.latest[fileKey(p, class)], 0; i != 0 && scanned < maxScanned; scanned++ {
+			m := &g.members[i-1]
+			if i = m.earlier[class]; p.Print.resemblance(m.Print) > 0 {
+				likely = append(likely, m)
+			}
 		}
-		unmatched[s]--
-		shared, run = shared+1, run+1
-		longestRun = max(longestRun, run)
 	}
-	longer := float64(max(len(a), len(b)))
-	return float64(longestRun) >= minRun*longer || sameTitle && longer >= minEditedWords && float64(shared) >= minShared*longer
+	promise := func(m *member) int {
+		if p.Print.namedAlike(m.Print) {
+			return classes + p.Print.resemblance(m.Print)
+		}
+		return p.Print.resemblance(m.Print)
+	}
+	slices.SortFunc(likely, func(a, b *member) int { return cmp.Or(promise(b)-promise(a), cmp.Compare(a.group, b.group)) })
+	likely = slices.Compact(likely)
+	return likely[:min(len(likely), maxCompared)]
 }

@@ -6,10 +6,17 @@ package duplicate
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
 	"freshet/index/internal/analysis"
+)
+
+const (
+	classBits  = 4
+	classes    = 1 << classBits
+	maxSubject = 32 // words
 )
 
 // Print is a page's fingerprint.
@@ -19,8 +26,10 @@ type Print struct {
 	// Text hashes the text, and Words counts its words.
 	Text  uint64
 	Words int
-	// Least holds the least shingle hash of each of eight classes. Similar texts share most of them.
-	Least [8]uint32
+	// Least holds the least shingle hash of each class. Similar texts share most of them.
+	Least [classes]uint32
+	// Subject holds the words of the title and the first heading, each as the low half of its Hash.
+	Subject []uint32
 }
 
 // Hash returns the hash of a form that NewPrint takes.
@@ -34,13 +43,19 @@ func NewPrint(title string, headings []string, text string, words []uint64) Prin
 	}
 	if len(headings) > 0 {
 		p.Heading = Hash(analysis.Key(headings[0]))
+		title += " " + headings[0]
+	}
+	for _, form := range analysis.Forms(title) {
+		if word := uint32(Hash(form)); len(p.Subject) < maxSubject && !slices.Contains(p.Subject, word) {
+			p.Subject = append(p.Subject, word)
+		}
 	}
 	for i := range p.Least {
 		p.Least[i] = math.MaxUint32
 	}
 	for i := range len(words) - shingleWords + 1 {
 		h := shingle(words[i:])
-		class := h >> 61
+		class := h >> (64 - classBits)
 		p.Least[class] = min(p.Least[class], uint32(h>>16))
 	}
 	return p
@@ -52,17 +67,39 @@ func shingle(words []uint64) uint64 {
 	return (words[0] ^ bits.RotateLeft64(words[1], 21) ^ bits.RotateLeft64(words[2], 42)) * 0x9e3779b97f4a7c15
 }
 
-// resembles reports whether two pages with one Name are worth comparing.
-func (p *Print) resembles(q *Print) bool {
-	if p.Heading != q.Heading && p.Heading != 0 && q.Heading != 0 ||
-		float64(min(p.Words, q.Words)) < minRun*float64(max(p.Words, q.Words)) {
-		return false
-	}
-	shared := 0
+// namedAlike reports whether two pages have the same first part of the title, and first headings that do not differ.
+func (p *Print) namedAlike(q *Print) bool {
+	return p.Name == q.Name && (p.Heading == q.Heading || p.Heading == 0 || q.Heading == 0)
+}
+
+// resemblance counts the classes in which two pages agree. It is 0 if they are not worth comparing.
+func (p *Print) resemblance(q *Print) (agreed int) {
+	// Texts that are just alike enough to fold reach these counts 98 times in 100.
+	const enoughUnderOneName, enough = 7, 10
 	for i := range p.Least {
 		if p.Least[i] == q.Least[i] {
-			shared++
+			agreed++
 		}
 	}
-	return shared >= 3
+	shorter, longer := min(p.Words, q.Words), max(p.Words, q.Words)
+	ratio := float64(shorter) / float64(longer)
+	if agreed >= enoughUnderOneName && ratio >= minRun && p.namedAlike(q) ||
+		agreed >= enough && ratio >= minShared && shorter >= minRetitledWords && !p.inSeriesWith(q) {
+		return agreed
+	}
+	return 0
+}
+
+// inSeriesWith reports whether two pages' subjects differ in just one word of several, as "Prices in May" and "Prices in June" do.
+func (p *Print) inSeriesWith(q *Print) bool {
+	if len(p.Subject) != len(q.Subject) || len(p.Subject) < 2 {
+		return false
+	}
+	differing := 0
+	for i, word := range p.Subject {
+		if word != q.Subject[i] {
+			differing++
+		}
+	}
+	return differing == 1
 }

@@ -98,6 +98,9 @@ func (b *batch) analyse(s *Source) Doc {
 	for _, t := range b.held {
 		evidence.Add(t.form, t.stops)
 	}
+	for _, spelling := range b.seen {
+		evidence.AddSpelling(spelling.written)
+	}
 	doc.Grammar, doc.Lang = evidence.Decide(s.Lang)
 
 	for _, heading := range s.Headings {

@@ -48,6 +48,14 @@ func newFilter(operator Operator, value string) (Filter, bool) {
 	return f, f.Value != ""
 }
 
+// pasted reads a whole URL among a query's words, which asks for that page as well as for pages that mention it.
+func pasted(text string) (Filter, bool) {
+	if !strings.HasPrefix(text, "https://") && !strings.HasPrefix(text, "http://") {
+		return Filter{}, false
+	}
+	return newFilter(Site, text)
+}
+
 // SplitAddress returns a URL's host, with its port, and what follows the host.
 func SplitAddress(address string) (host, path string) {
 	if _, rest, ok := strings.Cut(address, "://"); ok {

@@ -110,6 +110,9 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 		}
 	default:
 		all = p.loose(it.value, titleOnly)
+		if address, ok := pasted(p.slice(it.value)); ok && len(all) > 0 && !titleOnly {
+			all = All{{Node: Any{single(all), address}, Span: it.span}}
+		}
 	}
 	if it.operator == string(inTitle) && it.need == Wanted {
 		it.need = Required

@@ -129,12 +129,12 @@ func (q *queue) estimate(ctx context.Context, s int, pages *bitset.BitSet) error
 }
 
 func (p *Plan) mayQuote(ref Ref) bool {
-	for _, word := range p.quotation {
-		if _, ok := word.postings[ref.Shelf].All.Find(ref.Doc); !ok {
+	for _, t := range p.scored { // the quotation's words, each once
+		if _, ok := t.postings[ref.Shelf].All.Find(ref.Doc); !ok {
 			return false
 		}
 	}
-	return p.quotation != nil
+	return true
 }
 
 // closeness is the part of a page's score that comes from where the words stand.
@@ -159,7 +159,7 @@ func (p *Plan) closeness(ref Ref) (pairs, quotation float32) {
 		}
 		pairs += r.weight(language) * (orderedWeight*score(titleOrdered, textOrdered) + nearWeight*score(titleNear, textNear))
 	}
-	if p.mayQuote(ref) && occurs(p.quotation, ref, anywhere) {
+	if p.quotation != nil && p.mayQuote(ref) && occurs(p.quotation, ref, anywhere) {
 		quotation = quotationWeight * p.wholeWeight(language)
 	}
 	return pairs, quotation

@@ -1,0 +1,88 @@
+package duplicate
+
+import (
+	"slices"
+	"strings"
+
+	"freshet/index/internal/analysis"
+)
+
+const (
+	// Texts of minWords under one name are the same if one unbroken run of words makes up minRun
+	// of each: they differ in a date line or a footer. In a shorter text every word counts.
+	minWords = 80
+	minRun   = 0.8
+	// They may also differ here and there, if they share minShared of their shingles.
+	// From minRetitledWords that holds whatever their names.
+	minShared        = 0.9
+	minRetitledWords = 150
+)
+
+// reading is a page's text as the Hash of each word, less the line that repeats its title or first heading.
+type reading struct {
+	*Print
+	words []uint64
+}
+
+func read(p *Print, text string) reading {
+	const headLines = 5 // a date line or a byline may come first
+	r, lines := reading{p, make([]uint64, 0, p.Words)}, 0
+	for line := range strings.Lines(text) {
+		if lines++; lines <= headLines && slices.Contains([]uint64{p.Heading, p.Name, p.Title}, Hash(analysis.Key(line))) {
+			continue
+		}
+		for token := range analysis.Tokens(line) {
+			if token.Kind != analysis.Bigram {
+				r.words = append(r.words, Hash(analysis.Fold(line[token.Start:token.End])))
+			}
+		}
+	}
+	return r
+}
+
+func same(a, b reading) bool {
+	longer := float64(max(len(a.words), len(b.words)) - shingleWords + 1)
+	alike, template := a.namedAlike(b.Print), a.hasOwnSubject(b) && b.hasOwnSubject(a)
+	if longer < 1 || template && !alike {
+		return false
+	}
+	shared, longestRun := overlap(a.words, b.words)
+	return alike && float64(longestRun) >= minRun*longer || !template && float64(shared) >= minShared*longer
+}
+
+// hasOwnSubject reports whether the text says a word more often than the other's does that only its own
+// title or heading has. Pages from one template differ as little as edited copies, but in just such words.
+func (r reading) hasOwnSubject(other reading) bool {
+	return slices.ContainsFunc(r.Subject, func(word uint32) bool {
+		return !slices.Contains(other.Subject, word) && r.count(word) > other.count(word)
+	})
+}
+
+func (r reading) count(word uint32) (n int) {
+	for _, w := range r.words {
+		if uint32(w) == word {
+			n++
+		}
+	}
+	return n
+}
+
+// overlap counts the shingles that two texts share, and the most of them in a row.
+func overlap(a, b []uint64) (shared, longestRun int) {
+	unmatched := make(map[uint64]int32, len(b))
+	for i := range len(b) - shingleWords + 1 {
+		unmatched[shingle(b[i:])]++
+	}
+	run := 0
+	for i := range len(a) - shingleWords + 1 {
+		s := shingle(a[i:])
+		if unmatched[s] == 0 {
+			run = 0
+			continue
+		}
+		unmatched[s]--
+		shared, run = shared+1, run+1
+		longestRun = max(longestRun, run)
+	}
+	return shared, longestRun
+}
