@@ -166,3 +166,16 @@ func TestVisitorsCannotKeepUsReadingTheJournal(t *testing.T) {
 		}
 	})
 }
+
+func TestVerifyingTellsAnEarlierRevisionFromTheLatest(t *testing.T) {
+	simulate(t, "UTC", func(in *installation) {
+		in.until("2000-02-02 00:00")
+		in.check(in.Publish(in.t.Context()))
+		must(in.Revise(in.t.Context(), "2000-01", "A correction."))
+		for revision, want := range []bool{false, true, false} {
+			if v := must(in.Verify(in.t.Context(), Name{"2000-01", revision})); v.Superseded != want {
+				in.t.Errorf("revision %d: %+v", revision, v)
+			}
+		}
+	})
+}

@@ -17,6 +17,8 @@ type Verification struct {
 	Journals int
 	// Differences is empty if the journals give exactly the frozen report.
 	Differences []string
+	// Superseded is set if a later revision has corrected this one, which is then expected to differ.
+	Superseded bool
 }
 
 // Verify computes a frozen report again from the journals and compares the two.
@@ -34,8 +36,14 @@ func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) 
 		return Verification{}, err
 	}
 	again.Edition = frozen.Edition
-	v := Verification{frozen.Name(), len(frozen.Journals), append(
-		differences(digestTexts(frozen), digestTexts(again)), differences(figureTexts(frozen), figureTexts(again))...)}
+	latest, err := r.archive.latest()
+	if err != nil {
+		return Verification{}, err
+	}
+	v := Verification{
+		Name: frozen.Name(), Journals: len(frozen.Journals), Superseded: latest[name.Month] > frozen.Revision,
+		Differences: append(differences(digestTexts(frozen), digestTexts(again)), differences(figureTexts(frozen), figureTexts(again))...),
+	}
 	was, err := json.Marshal(frozen)
 	is, otherErr := json.Marshal(again)
 	if len(v.Differences) == 0 && !bytes.Equal(was, is) {

@@ -91,7 +91,11 @@ func verifyReports(cmd *cobra.Command, a *app, name transparency.Name) error {
 			continue
 		}
 		printf("%s: differs from the journals\n  %s\n", v.Name, strings.Join(v.Differences, "\n  "))
-		err = errors.Join(err, fmt.Errorf("the journals no longer give the report %s; restore what is lost, or publish a correction with `freshet report %s --revise --note TEXT`", v.Name, v.Name.Month))
+		advice := "restore what is lost, or publish a correction with `freshet report %s --revise --note TEXT`"
+		if v.Superseded {
+			advice = "it has been corrected since, and `freshet report %s --verify` checks the latest revision"
+		}
+		err = errors.Join(err, fmt.Errorf("the journals no longer give the report %s; "+advice, v.Name, v.Name.Month))
 	}
 	return err
 }
