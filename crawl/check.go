@@ -108,8 +108,8 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 		err = errFileTooLarge
 	case name == "robots.txt", isFile && (strings.HasSuffix(name, "robots.txt") || name == "robots" || extension == ".robots"):
 		r.Robots = c.robotsReading(in.Body)
-	case len(in.Body) == 0 && c.URL != "" && extension == ".txt":
-		r.Robots = c.robotsReading(in.Body) // the only kind for which that means something
+	case len(in.Body) == 0 && isFile && extension == ".txt" && c.testsAnotherURL():
+		r.Robots = c.robotsReading(in.Body)
 	case len(in.Body) == 0 && !isHTML:
 		err = errors.New("it is empty")
 	case feed.Sniff(in.Body):
@@ -129,6 +129,12 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 		r.Page, err = pageReading(ctx, in)
 	}
 	return r, err
+}
+
+// testsAnotherURL reports that c.URL cannot be where a text file came from, which leaves only its meaning for robots.txt.
+func (c Check) testsAnotherURL() bool {
+	address, _, _ := strings.Cut(strings.ToLower(c.URL), "?")
+	return address != "" && (path.Ext(address) != ".txt" || path.Base(address) == "robots.txt")
 }
 
 func pageReading(ctx context.Context, in extract.Input) (*PageReading, error) {

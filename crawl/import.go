@@ -19,7 +19,7 @@ type Imported struct {
 	URL string
 	// Page is packed here, on all cores, since that is the cheapest way to the daemon.
 	Page page.Packed
-	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that only redirects.
+	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that redirects or whose canonical link names another.
 	Out page.Reason
 }
 

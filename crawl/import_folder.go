@@ -12,9 +12,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/scope"
 	"freshet/internal/inorder"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
@@ -45,16 +47,12 @@ func ReadFolder(ctx context.Context, dir, base, agent string) iter.Seq[Imported]
 			return nil
 		})
 	}
+	served := folder{dir, strings.TrimSuffix(base, "/") + "/", agent}
 	return inorder.Map(files, importAhead, func(f file) Imported {
-		place := filepath.Join(dir, filepath.FromSlash(f.name))
 		if f.err != nil {
-			return Imported{Place: place, Err: withoutPath(f.err)}
+			return Imported{Place: served.place(f.name), Err: withoutPath(f.err)}
 		}
-		address, err := weburl.Normalize(strings.TrimSuffix(base, "/") + (&url.URL{Path: "/" + f.name}).EscapedPath())
-		if err != nil {
-			return Imported{Place: place, Err: err}
-		}
-		return importFile(ctx, place, address, agent)
+		return served.importFile(ctx, f.name)
 	})
 }
 
@@ -71,24 +69,77 @@ func isDocument(name string) bool {
 	return false
 }
 
-func importFile(ctx context.Context, name, address, agent string) Imported {
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return Imported{Place: name, Err: errors.New("it is not an ordinary file")}
-	}
-	body, err := readLocalFile(name)
+// folder is a directory as if it were served at base, which ends in a slash. Its files are named with slashes.
+type folder struct{ dir, base, agent string }
+
+func (f folder) place(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+
+func (f folder) importFile(ctx context.Context, name string) Imported {
+	place := f.place(name)
+	address, doc, err := f.read(ctx, name)
 	if err != nil {
-		return Imported{Place: name, Err: err}
+		return Imported{Place: place, Err: err}
 	}
-	doc, err := extract.Read(ctx, extract.Input{URL: address, Body: body, Agent: agent})
+	if out := leftOut(doc); out != "" {
+		return Imported{Place: place, URL: address, Out: out}
+	}
+	switch target := f.fileAt(doc.Canonical); {
+	case target == name:
+		address = doc.Canonical
+	case target != "" && !scope.FrontPageFor(address, doc.Canonical) && f.stands(ctx, target):
+		return Imported{Place: place, URL: address, Out: page.Moved}
+	}
+	return imported(place, address, doc.Content)
+}
+
+func (f folder) read(ctx context.Context, name string) (address string, doc extract.Document, err error) {
+	if address, err = weburl.Normalize(f.base + (&url.URL{Path: name}).EscapedPath()); err != nil {
+		return "", doc, err
+	}
+	if info, err := os.Stat(f.place(name)); err == nil && !info.Mode().IsRegular() {
+		return "", doc, errors.New("it is not an ordinary file")
+	}
+	body, err := readLocalFile(f.place(name))
+	if err == nil {
+		doc, err = extract.Read(ctx, extract.Input{URL: address, Body: body, Agent: f.agent})
+	}
+	return address, doc, err
+}
+
+func leftOut(doc extract.Document) page.Reason {
 	switch {
-	case err != nil:
-		return Imported{Place: name, Err: err}
 	case doc.NoIndex:
-		return Imported{Place: name, URL: address, Out: page.NoIndex}
+		return page.NoIndex
 	case doc.Refresh != nil && doc.Refresh.Delay == 0:
-		return Imported{Place: name, URL: address, Out: page.Moved}
+		return page.Moved
 	}
-	return imported(name, address, doc.Content)
+	return ""
+}
+
+// fileAt returns the imported file that a static server would give for an address, or "".
+func (f folder) fileAt(address string) string {
+	if address == "" {
+		return ""
+	}
+	base, _ := weburl.Normalize(f.base) // a base that is no URL has failed every file before this
+	escaped, under := strings.CutPrefix(address, base)
+	name, err := url.PathUnescape(escaped)
+	if !under || err != nil || slices.ContainsFunc(strings.Split(name, "/"), isUnpublished) {
+		return ""
+	}
+	for _, name := range []string{name, name + ".html", path.Join(name, "index.html"), path.Join(name, "index.htm")} {
+		if info, err := os.Stat(f.place(name)); err == nil && !info.IsDir() && isDocument(path.Base(name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// stands reports whether a file is itself imported, so that others may give way to it.
+func (f folder) stands(ctx context.Context, name string) bool {
+	_, doc, err := f.read(ctx, name)
+	next := f.fileAt(doc.Canonical)
+	return err == nil && leftOut(doc) == "" && (next == "" || next == name)
 }
 
 func readLocalFile(name string) ([]byte, error) {

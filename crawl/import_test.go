@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -101,6 +103,27 @@ func TestImportDoesNotUndoWhatASiteAsked(t *testing.T) {
 	}
 	if pages, _ := s.Export(""); len(pages) != 1 || pages[0].Route != page.ByImport || !pages[0].Backlog {
 		t.Errorf("stored %+v", pages)
+	}
+}
+
+func TestFolderImportKeepsOnePageForACanonicalURL(t *testing.T) {
+	dir := t.TempDir()
+	for name, canonical := range map[string]string{
+		"index.html": "./", "a.html": "a", "print.html": "a.html", "to front.html": "/", "dead.html": "none.html",
+		"abroad.html": "https://example.com/a.html", "x.html": "y.html", "y.html": "x.html", "hid.html": ".h.html", ".h.html": "",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(document(`<link rel=canonical href="`+canonical+`">`, prose(name))), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var kept []string
+	for in := range ReadFolder(t.Context(), dir, "https://example.org", "FreshetBot") {
+		if must(in, in.Err).Out == "" {
+			kept = append(kept, strings.TrimPrefix(in.URL, "https://example.org"))
+		}
+	}
+	if got, want := strings.Join(kept, " "), "/a /abroad.html /dead.html /hid.html / /to%20front.html /x.html /y.html"; got != want {
+		t.Errorf("kept %s\nwant %s", got, want)
 	}
 }
 

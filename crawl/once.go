@@ -25,7 +25,12 @@ func (c *Crawler) fetchOnce(ctx context.Context, url string) (fetch.Response, er
 		return access
 	}
 	request := fetch.Request{URL: url, Access: access, Accept: mayBeDocument}
-	response, err := fetcher.Follow(ctx, request, func(fetch.Response) bool { return true })
+	var response fetch.Response
+	if url == typed+"/robots.txt" {
+		response, err = fetcher.GetRobots(ctx, request)
+	} else {
+		response, err = fetcher.Follow(ctx, request, func(fetch.Response) bool { return true })
+	}
 	switch refused, ok := errors.AsType[*guard.RefusedError](err); {
 	case ok:
 		err = errors.New(explainRefusal(refused))

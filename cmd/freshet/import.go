@@ -179,7 +179,7 @@ func (im *importer) report(err error) error {
 		{t.Ordered, "Kept out: %s under a legal or owner's removal; see `freshet remove --list`."},
 		{t.Withdrawn, "Kept out: %s that the site itself has deleted or forbidden."},
 		{im.out[page.NoIndex], "Left out: %s marked noindex."},
-		{im.out[page.Moved], "Left out: %s with only a redirect."},
+		{im.out[page.Moved], "Left out: %s with only a redirect, or with another file as the canonical one."},
 	} {
 		if note.pages > 0 {
 			im.say(note.text, words.Count(note.pages, "page"))

@@ -33,7 +33,10 @@ func openDayFile(dir string, at place, c *catalog) (*dayFile, error) {
 		_, err = io.Copy(&f.written, io.NewSectionReader(l.f, f.written.Size, unmarked))
 	}
 	if err == nil {
-		err = f.flush(c)
+		err = f.sync()
+	}
+	if err == nil {
+		err = f.record(c, f.written)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.close())
@@ -53,16 +56,13 @@ func (f *dayFile) append(lines []byte) error {
 	return err
 }
 
-// flush syncs the file, and marks it whenever it has grown by a quarter, which keeps the catalog short.
+// record marks what has been flushed whenever that has grown by a quarter, which keeps the catalog short.
 // A removal is rare and contested, so each is marked.
-func (f *dayFile) flush(c *catalog) error {
-	if err := f.sync(); err != nil {
-		return err
-	}
-	last := c.marks[f.written.place].Size
-	if f.written.Size < last+last/4 && time.Since(f.marked) < markEvery && f.written.Stream != (Removal{}).Stream() {
+func (f *dayFile) record(c *catalog, flushed mark) error {
+	last := c.marks[flushed.place].Size
+	if flushed.Size < last+last/4 && time.Since(f.marked) < markEvery && flushed.Stream != (Removal{}).Stream() {
 		return nil
 	}
 	f.marked = time.Now()
-	return c.enter(f.written)
+	return c.enter(flushed)
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -30,6 +31,9 @@ type Event interface {
 // Journal writes events. It is safe for concurrent use; only the process that holds the store may use one.
 type Journal struct {
 	dir string
+
+	// syncing is taken before mu. The system reports a failed flush only once, so two must not overlap.
+	syncing sync.Mutex
 
 	mu    sync.Mutex
 	files map[Stream]*dayFile
@@ -115,22 +119,40 @@ func (j *Journal) Write(events ...Event) error {
 	})
 }
 
-// Sync flushes everything written so far to the disk.
+// Sync flushes everything written so far to the disk. Write does not wait for it.
 func (j *Journal) Sync() error {
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
 	j.mu.Lock()
-	defer j.mu.Unlock()
-	for stream, f := range j.files {
-		var err error
-		if f.dirty && f.displaced() {
-			err = j.release(stream) // the catalog keeps what was lost, and later lines go to a file that can be read
-		} else {
-			err = f.flush(j.catalog)
-		}
-		if err != nil {
+	files := maps.Clone(j.files)
+	j.mu.Unlock()
+	for stream, f := range files {
+		if err := j.flush(stream, f); err != nil {
 			return fmt.Errorf("flush the %s journal: %w", stream, err)
 		}
 	}
 	return nil
+}
+
+func (j *Journal) flush(stream Stream, f *dayFile) (err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	flushed, dirty := f.written, f.dirty
+	if dirty {
+		j.mu.Unlock()
+		err = f.f.Sync()
+		j.mu.Lock()
+	}
+	switch {
+	case j.files[stream] != f && !f.dirty: // it has been closed meanwhile, which flushes and marks it
+		return nil
+	case err != nil || j.files[stream] != f:
+		return err
+	case dirty && f.displaced():
+		return j.release(stream) // the catalog keeps what was lost, and later lines go to a file that can be read
+	}
+	f.dirty = f.written != flushed
+	return f.record(j.catalog, flushed)
 }
 
 // Close flushes and closes the files.

@@ -17,13 +17,13 @@ import (
 
 // A document past one of these is refused. The HTML parser adds its own: 512 levels of nesting.
 const (
-	maxLinks      = 50_000
-	maxTextBytes  = 8 << 20
-	maxParseTime  = 10 * time.Second
-	maxParseBytes = 512 << 20
-	maxDepthSum   = 20_000_000 // a million nodes, twenty levels deep
-	maxPDFPages   = 5_000
-	maxPDFTime    = 30 * time.Second
+	maxLinks     = 50_000
+	maxTextBytes = 8 << 20
+	maxParseTime = 10 * time.Second
+	maxTreeBytes = 256 << 20
+	maxDepthSum  = 20_000_000 // a million nodes, twenty levels deep
+	maxPDFPages  = 5_000
+	maxPDFTime   = 30 * time.Second
 )
 
 // Longer values are cut to these many bytes.

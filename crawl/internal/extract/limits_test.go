@@ -48,6 +48,18 @@ func TestPagesAtALimitAreRead(t *testing.T) {
 	}
 }
 
+func TestAPageIsNotBlamedForOtherWorkOnTheHeap(t *testing.T) {
+	measured, readings := heapBytes, 0
+	t.Cleanup(func() { heapBytes = measured })
+	heapBytes = func() uint64 {
+		readings++
+		return uint64(min(readings, 2)) << 30
+	}
+	if doc := read(t, numbered("<p>Otter %d", 10_000)); !strings.HasSuffix(doc.Text, "Otter 9999") || readings < 3 {
+		t.Errorf("%d bytes of text after %d readings of the heap", len(doc.Text), readings)
+	}
+}
+
 func TestParsingStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,28 +20,36 @@ import (
 func parse(ctx context.Context, text string) (*html.Node, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, fmt.Errorf("the page takes more than %s to parse", maxParseTime))
 	defer cancel()
-	b := budget{ctx: ctx}
-	root, err := html.Parse(b.reader(text))
-	if err == nil {
-		err = b.inspect(root, 0)
+	for {
+		b := budget{ctx: ctx}
+		root, err := html.Parse(b.reader(text))
+		if err == nil {
+			err = b.inspect(root, 0)
+		}
+		switch {
+		case b.spent != nil:
+			return nil, b.spent
+		case err != nil:
+			return nil, errors.New("the page's elements are nested more than 512 deep") // the parser's only complaint
+		case !b.cut:
+			return root, nil
+		}
 	}
-	switch {
-	case b.spent != nil:
-		return nil, b.spent
-	case err != nil:
-		return nil, fmt.Errorf("the page's elements are nested more than 512 deep: %w", err)
-	}
-	return root, nil
 }
 
 // A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds
 // of elements, so a limit on the body bounds neither time nor memory.
+//
+// The tree cannot be seen while it grows, so a growing heap cuts the input short. Only the tree's own
+// size refuses the page: if that is modest, the growth was somebody else's, and the page is parsed again.
 type budget struct {
 	ctx   context.Context
 	spent error
 
 	reads     int
 	heapStart uint64
+	cut       bool
+	treeBytes int
 	// depths sums the depth of every node, to which the later work is proportional.
 	depths int
 }
@@ -58,11 +67,11 @@ func (b *budget) reader(text string) io.Reader {
 			b.spent = context.Cause(b.ctx)
 		case b.reads == 4:
 			b.heapStart = heapBytes()
-		case b.reads%4 == 0 && heapBytes() > b.heapStart+maxParseBytes:
-			b.spent = errTooManyElements
+		case b.reads%4 == 0 && heapBytes() > b.heapStart+2*maxTreeBytes:
+			b.cut = true
 		}
-		if b.spent != nil {
-			return 0, b.spent
+		if b.spent != nil || b.cut {
+			return 0, cmp.Or(b.spent, io.EOF)
 		}
 		return source.Read(p[:min(len(p), step)])
 	})
@@ -71,7 +80,7 @@ func (b *budget) reader(text string) io.Reader {
 var errTooManyElements = errors.New("the page has too many elements for the depth at which they are nested")
 
 // heapBytes is that of the whole process, as Go keeps no smaller account.
-func heapBytes() uint64 {
+var heapBytes = func() uint64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
@@ -79,7 +88,10 @@ func heapBytes() uint64 {
 
 // inspect charges for the nodes under n, and parses the noscript elements among them.
 func (b *budget) inspect(n *html.Node, depth int) error {
-	if b.depths += depth; b.depths > maxDepthSum {
+	const nodeBytes, attributeBytes = 112, 48
+	b.depths += depth
+	b.treeBytes += nodeBytes + attributeBytes*len(n.Attr)
+	if b.depths > maxDepthSum || b.treeBytes > maxTreeBytes {
 		b.spent = errTooManyElements
 		return b.spent
 	}

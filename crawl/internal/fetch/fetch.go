@@ -139,8 +139,7 @@ func (e *FailedError) Error() string { return e.Cause }
 // With a *FailedError it returns as much of the response as there was.
 func (f *Fetcher) Get(ctx context.Context, r Request) (Response, error) {
 	for {
-		err := f.learnRules(ctx, r)
-		if err != nil {
+		if _, err := f.learnRules(ctx, r, false); err != nil {
 			return Response{}, err
 		}
 		if response, err := f.send(ctx, r); !errors.Is(err, errAgain) {

@@ -107,49 +107,67 @@ func (f *Fetcher) permit(r Request) (rule string, err error) {
 	return rule, nil
 }
 
-// learnRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
-func (f *Fetcher) learnRules(ctx context.Context, r Request) error {
+// GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
+// What it says holds from then on.
+func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
+	response, err := f.learnRules(ctx, r, true)
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	origin := weburl.Origin(r.URL)
-	for {
+	if cause := f.robots.Get(origin).Unreachable; err == nil && cause != "" {
+		err = &UnreachableError{origin, cause}
+	}
+	return response, err
+}
+
+// learnRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
+// With anew, only a reading of this caller's own will do.
+func (f *Fetcher) learnRules(ctx context.Context, r Request, anew bool) (last Response, err error) {
+	origin := weburl.Origin(r.URL)
+	for err == nil {
 		f.mu.Lock()
 		file, read, way := f.robots.Get(origin), f.reading[origin], f.detours[origin]
-		if f.current(file) {
+		if f.current(file) && (!anew || (last.URL != "" && way.url == "")) {
 			f.mu.Unlock()
-			return nil
+			break
 		}
 		if read != nil {
 			f.mu.Unlock()
 			select {
 			case <-read:
-				continue
 			case <-ctx.Done():
-				return ctx.Err()
+				err = ctx.Err()
 			}
+			continue
 		}
 		read = make(chan struct{})
 		f.reading[origin] = read
 		f.mu.Unlock()
 
-		err := f.askForRules(ctx, r, file, way)
+		if anew {
+			file = robotsFile{} // without validators
+		}
+		last, err = f.askForRules(ctx, r, file, way)
 		f.mu.Lock()
 		delete(f.reading, origin)
 		f.mu.Unlock()
 		close(read)
-		if err != nil {
-			return err
-		}
 	}
+	return last, err
 }
 
-func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) error {
+func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) (Response, error) {
 	origin := weburl.Origin(r.URL)
 	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, last.ETag, last.LastModified
 	if way.url != "" {
 		r.URL = way.url
 	}
-	_, err := f.send(ctx, r)
-	if _, answered := errors.AsType[*FailedError](err); answered || errors.Is(err, errAgain) {
-		return nil
+	response, err := f.send(ctx, r)
+	if errors.Is(err, errAgain) {
+		return Response{}, nil
+	}
+	if _, answered := errors.AsType[*FailedError](err); answered {
+		return response, nil
 	}
 	_, refused := errors.AsType[*guard.RefusedError](err)
 	_, unreachable := errors.AsType[*UnreachableError](err)
@@ -159,9 +177,9 @@ func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, w
 		delete(f.detours, origin)
 		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", way.url, err)
 		f.noteRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
-		return nil
+		return Response{URL: way.url}, nil
 	}
-	return err
+	return response, err
 }
 
 // readRobots applies the status rules of RFC 9309. It returns nil for a redirect that is still to be followed.

@@ -45,12 +45,13 @@ const unreadable = " 7z apk avi avif bin bmp bz2 css deb dmg doc docx eot epub e
 	"woff woff2 xls xlsx xz zip zst "
 
 // Unreadable reports whether a URL names, by its ending, a picture, an archive or the like.
+// Nor is robots.txt a page, though many a site links to it.
 func Unreadable(url string) bool {
 	p, _ := path(url)
 	name := p[strings.LastIndexByte(p, '/')+1:]
 	dot := strings.LastIndexByte(name, '.')
 	// A wiki's File:Otter.png is a page about a picture.
-	return dot > 0 && !strings.Contains(name, ":") && strings.Contains(unreadable, " "+strings.ToLower(name[dot+1:])+" ")
+	return p == "/robots.txt" || dot > 0 && !strings.Contains(name, ":") && strings.Contains(unreadable, " "+strings.ToLower(name[dot+1:])+" ")
 }
 
 // Vocabulary is the words met on a site's deeper pages. It is safe for concurrent use.
