@@ -77,7 +77,7 @@ func compile(css string) (goquery.Matcher, error) {
 
 var (
 	articleType = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting|Report|Review)"`)
-	threadType  = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:DiscussionForumPosting|QAPage|FAQPage|CollectionPage|TechArticle)"`)
+	threadType  = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:DiscussionForumPosting|QAPage|FAQPage|CollectionPage|LiveBlogPosting|TechArticle)"`)
 	// These programs do not make articles, whatever their Open Graph tags say.
 	threadGenerator = regexp.MustCompile(`(?i)wiki|discourse|vbulletin|phpbb`)
 	manualGenerator = regexp.MustCompile(`(?i)sphinx|docutils|mkdocs|docusaurus|docbook|asciidoc|antora|doxygen|javadoc|rustdoc|` +
@@ -94,7 +94,7 @@ func (f *facts) isArticle() bool {
 		return false
 	}
 	return strings.Contains(strings.ToLower(f.meta["og:type"]), "article") || f.meta["article:published_time"] != "" ||
-		f.articleBody || slices.ContainsFunc(f.linkedData, articleType.MatchString)
+		f.markedAsPost || slices.ContainsFunc(f.linkedData, articleType.MatchString)
 }
 
 // isShell reports whether the page has next to no text, and a script that would supply it.

@@ -20,9 +20,10 @@ const maxAnnounced = 100
 type facts struct {
 	title, lang string
 	// meta holds the first content of each meta tag, by lower-case name.
-	meta        map[string]string
-	linkedData  []string
-	articleBody bool
+	meta       map[string]string
+	linkedData []string
+	// markedAsPost says that the body's markup calls the page one post or article.
+	markedAsPost bool
 	// Signs for and against a page that is drawn by scripts.
 	scripts, mountPoint, asksForScripts, media bool
 }
@@ -82,6 +83,7 @@ func (r *reader) visit(n *html.Node, f *facts) {
 		f.lang = cmp.Or(dom.Attr(n, "lang"), dom.Attr(n, "xml:lang"))
 	case atom.Body:
 		f.lang = cmp.Or(f.lang, dom.Attr(n, "lang"))
+		f.markedAsPost = dom.HasToken(dom.Attr(n, "class"), "single-post") // as WordPress does, with any theme
 	case atom.Title:
 		if f.title == "" && n.Namespace == "" {
 			f.title = dom.Line(n, maxTitle)
@@ -98,7 +100,7 @@ func (r *reader) visit(n *html.Node, f *facts) {
 	case atom.Img, atom.Video, atom.Audio:
 		f.media = f.media || !dom.Inside(n, atom.Noscript)
 	case atom.Div, atom.Article, atom.Section, 0:
-		f.articleBody = f.articleBody || dom.Attr(n, "itemprop") == "articleBody"
+		f.markedAsPost = f.markedAsPost || dom.Attr(n, "itemprop") == "articleBody"
 		if !f.mountPoint && (mountPoints[dom.Attr(n, "id")] || mountPoints[n.Data]) {
 			f.mountPoint = dom.Line(n, 10) == ""
 		}

@@ -1,8 +1,12 @@
 package maintext
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"freshet/crawl/internal/extract/dom"
 )
 
 // The reasons to doubt that a page has one story, or that Readability found it.
@@ -22,6 +26,45 @@ func isOneOfMany(story, root *html.Node) bool {
 	}
 	return false
 }
+
+// isListing reports whether most of the prose lies in three or more like entries side by side, each under a linked
+// title. If the page bears one of those titles, it is that entry's own, and the others only follow.
+func isListing(root *html.Node, pageTitle string) bool {
+	titles := outermostWhere(root, func(n *html.Node) bool { return dom.IsHeading(n) && isTeaser(n) })
+	if len(titles) < minEntries {
+		return false
+	}
+	under := map[*html.Node]int{}
+	for _, title := range titles {
+		if strings.Contains(pageTitle, dom.Line(title, maxHeadingBytes)) {
+			return false
+		}
+		for n := title; n != root; n = n.Parent {
+			under[n.Parent]++
+		}
+	}
+	type list struct {
+		parent     *html.Node
+		tag, class string
+	}
+	entries, prose, whole := map[list]int{}, map[list]int{}, measure(root).prose()
+	for _, entry := range titles {
+		for under[entry.Parent] == 1 {
+			entry = entry.Parent
+		}
+		// An entry that outweighs the rest is the story, with teasers beside it.
+		if own := measure(entry).prose(); own >= minSentence && 2*own < whole {
+			l := list{entry.Parent, entry.Data, firstClass(entry)}
+			entries[l]++
+			if prose[l] += own; entries[l] >= minEntries && 4*prose[l] > 3*whole {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const minEntries = 3
 
 func holdsPosts(story *html.Node) bool {
 	posts := 0

@@ -65,7 +65,7 @@ func (p pruner) kindOf(n *html.Node) kind {
 	case atom.Aside:
 		return sidebar
 	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Table, atom.P, atom.Form, atom.Center, atom.Menu, atom.Dl, 0:
-		if class := dom.Attr(n, "class"); mentionsCookies(class) || mentionsCookies(dom.Attr(n, "id")) {
+		if class := dom.Attr(n, "class"); mentionsCookies(class) || mentionsCookies(dom.Attr(n, "id")) || class == "comment-respond" {
 			return widget
 		}
 		return namedKind(n)

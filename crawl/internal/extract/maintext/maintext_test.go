@@ -44,6 +44,8 @@ func TestFurnitureIsLeftOut(t *testing.T) {
 		"DocBook":       `<div class=navheader><table><tr><th>Chapter 2<td><a href=a>Prev</a></table></div>` + content,
 		"Sphinx":        `<div class=related>` + links + `</div><h1>Otters<a href=#otters>¶</a></h1><p>` + sentence + `<div class=related>` + links + `</div>`,
 		"cookies":       content + `<div id=cookie-notice>We use cookies.</div>`,
+		"share buttons": content + `<div class=post-sharing><a href=f>Facebook</a><a href=m>Mail</a></div>`,
+		"reply form":    content + `<div class=comment-respond><h3>Leave a reply</h3></div>`,
 		"skip link":     `<a class=skip-link href=#main>Skip to content</a>` + content,
 		"hidden": content + `<p hidden>a<p aria-hidden=true>b<p style="color:red; DISPLAY : none">c</p><template>d</template>
 			<span class=sr-only>e</span><select><option>f</select><button>Copy</button><script>g</script>`,
@@ -137,6 +139,31 @@ func TestThreadsAndListingsThatClaimToBeArticlesStayWhole(t *testing.T) {
 	} {
 		thread := fmt.Sprintf(post+post+post, paragraphs("Otters", 9), paragraphs("Voles", 1), "<p>Herons too.")
 		wantWords(t, read(t, "<div>"+thread, Options{Article: true}).Text, true, "Otters", "Voles", "Herons")
+	}
+}
+
+func TestAListingThatClaimsToBeAnArticleKeepsItsTitles(t *testing.T) {
+	card := `<div class=card><h2><a href=/p>Herons seen at the old mill again</a></h2>` + paragraphs("Voles", 2) + `</div>`
+	wantWords(t, read(t, strings.Repeat(card, 5), Options{Article: true}).Text, true, "Herons", "Voles")
+	story := `<div class=story>` + paragraphs("Otters", 9) + `</div><div class=more><div>` + strings.Repeat(card, 3)
+	wantWords(t, read(t, story, Options{Article: true}).Text, false, "Herons")
+}
+
+func TestShortLinesThatIntroduceCodeOrATableStay(t *testing.T) {
+	main := read(t, `<div>`+paragraphs("Otters", 9)+`<div><h2>Building</h2><p>Run it.<pre>make</pre></div>
+		<div><h2>Sizes</h2><table><tr><td>Wye<td>12</table></div>`+paragraphs("Otters", 2), Options{Article: true})
+	wantWords(t, main.Text, true, "Building", "Run it.", "make", "Sizes", "Wye")
+}
+
+func TestCommentsLeaveAPostButNotAThread(t *testing.T) {
+	for _, name := range []string{"comments", "kommentare"} {
+		comments := `<div id=` + name + `>` + paragraphs("Trolls", 20) + `</div>`
+		for _, length := range []int{1, 5} {
+			text := read(t, `<div>`+paragraphs("Otters", length)+`</div>`+comments, Options{Article: true}).Text
+			wantWords(t, text, true, "Otters")
+			wantWords(t, text, false, "Trolls")
+		}
+		wantWords(t, read(t, `<h1>Help</h1>`+comments, Options{Article: true}).Text, true, "Trolls")
 	}
 }
 

@@ -25,7 +25,7 @@ var kinds = func() map[string]kind {
 	for k, words := range map[kind]string{
 		menu: `menu menus nav navi navbar navigation navigace navegacion navlinks navbox menubar mainmenu submenu topmenu
 			leftmenu sidemenu mainnav subnav topnav leftnav sidenav globalnav gnav toolbar topbar pagination pager paging
-			tabs relatedposts quickview languages skip skiplink tagcloud blogroll path prev next`,
+			tabs relatedposts quickview languages skip skiplink tagcloud blogroll path prev next share sharing`,
 		frame:   `header footer masthead banner copyright colophon pageheader pagefooter siteheader sitefooter foot`,
 		sidebar: `sidebar sidebars sidepanel leftbar rightbar`,
 		widget: `navheader navfooter docnav toplang bottomlang sphinxsidebar
@@ -100,6 +100,14 @@ func isAnchor(n *html.Node, id string) bool {
 	}
 	class := dom.Attr(n, "class")
 	return strings.HasPrefix(class, "sect") || strings.HasPrefix(class, "ref") || n.Data == "section" && class == ""
+}
+
+var commentsNames = strings.Fields(`comments commentlist comment-list comments-area comments-section comment-section
+	kommentare commentaires comentarios commenti komentarze komentare kommentarer reacties yorumlar`)
+
+// isComments reports the element that holds all of a page's comments.
+func isComments(n *html.Node) bool {
+	return dom.HasToken(dom.Attr(n, "class"), commentsNames...) || dom.HasToken(dom.Attr(n, "id"), commentsNames...)
 }
 
 // postName matches the class of one post or section, but not of its parts, such as post-title.

@@ -27,9 +27,16 @@ func headlinedArticle(root *html.Node) *html.Node {
 // narrowToStory cuts an article down to its story. Readability only votes on which text that is:
 // its own output would lack much of the code, tables and headings, and all of our marks.
 func narrowToStory(root *html.Node, title string) {
+	if isListing(root, title) {
+		return
+	}
 	c := copier{whole: measure(root), extras: map[*html.Node]bool{}}
 	chosen, story := c.vote(root)
-	if story == nil || isOneOfMany(story, root) || goesOnOutside(story, root, c.extras) {
+	if story == nil {
+		removeComments(root, c.extras)
+		return
+	}
+	if isOneOfMany(story, root) || goesOnOutside(story, root, c.extras) {
 		return
 	}
 	// In technical writing, lists of links and one-line steps are content too, as short posts are in a thread.
@@ -46,6 +53,18 @@ func narrowToStory(root *html.Node, title string) {
 			continue
 		}
 		n = dom.Next(n, root)
+	}
+}
+
+// removeComments serves a post too short to be found as a story. Where there is no post, the comments are a thread.
+func removeComments(root *html.Node, extras map[*html.Node]bool) {
+	comments := outermostWhere(root, func(n *html.Node) bool { return extras[n] && isComments(n) })
+	rest := measure(root).prose()
+	for _, n := range comments {
+		rest -= measure(n).prose()
+	}
+	if rest >= 2*minSentence {
+		remove(comments...)
 	}
 }
 
@@ -82,7 +101,7 @@ func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
 			return false
 		}
 	case atom.P, atom.Div, atom.Li:
-		if !isParagraph(n) {
+		if !isParagraph(n) && (n.DataAtom != atom.P || !isExhibit(nextWithText(n))) {
 			return false
 		}
 	default:
@@ -96,14 +115,27 @@ func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
 	return false
 }
 
-// leadsText reports whether running text follows a heading, and no list of other stories.
+// leadsText reports whether running text, code or a table follows a heading, and no list of other stories.
 func leadsText(heading *html.Node) bool {
-	for n := heading.NextSibling; n != nil; n = n.NextSibling {
-		if s := measure(n); s.text > 0 {
-			return s.prose() >= minSentence && !s.linkedOver(50)
-		}
+	n := nextWithText(heading)
+	if n == nil {
+		return false
 	}
-	return false
+	s := measure(n)
+	return !s.linkedOver(50) && (s.prose() >= minSentence || isExhibit(n) || isExhibit(nextWithText(n)))
+}
+
+// isExhibit reports what the line before it introduces, however short that is.
+func isExhibit(n *html.Node) bool {
+	return n != nil && (n.DataAtom == atom.Pre || n.DataAtom == atom.Table || n.DataAtom == atom.Dl)
+}
+
+func nextWithText(n *html.Node) *html.Node {
+	n = n.NextSibling
+	for n != nil && measure(n).text == 0 {
+		n = n.NextSibling
+	}
+	return n
 }
 
 func isParagraph(n *html.Node) bool {

@@ -84,10 +84,11 @@ func (c *copier) isExtra(n *html.Node) bool {
 	if n.DataAtom == atom.Figcaption {
 		return true
 	}
-	if namedKind(n)&extra == 0 || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Code) || dom.Inside(n, atom.Blockquote) || dom.First(n, atom.H1) != nil {
+	comments := isComments(n)
+	if namedKind(n)&extra == 0 && !comments || dom.Inside(n, atom.Pre) || dom.Inside(n, atom.Code) || dom.Inside(n, atom.Blockquote) || dom.First(n, atom.H1) != nil {
 		return false
 	}
-	if dom.HasToken(dom.Attr(n, "class")+" "+dom.Attr(n, "id"), "comments", "commentlist", "comment-list", "comments-area") {
+	if comments {
 		return true
 	}
 	// A box of social media may hold a quoted post, and a large one is a wrapper with a misleading name.
