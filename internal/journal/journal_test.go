@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -35,6 +36,37 @@ func read(dir string, from, to time.Time) (urls []string) {
 		urls = append(urls, urlOrDamage(s, err))
 	}
 	return urls
+}
+
+func TestFlushesBesideWritesAndChangesOfDayLoseNothing(t *testing.T) {
+	dir := t.TempDir()
+	j, err := Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const writers, lines, day = 4, 12, 24 * time.Hour
+	var all sync.WaitGroup
+	for range writers {
+		all.Go(func() {
+			for i := range lines {
+				if err := j.Append(Step{At: noon.Add(time.Duration(i/4) * day), URL: "a"}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if err := j.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if got := read(dir, noon, noon.Add(3*day)); !slices.Equal(got, slices.Repeat([]string{"a"}, writers*lines)) {
+		t.Errorf("read %v", got)
+	}
+	for at, m := range j.catalog.marks {
+		if info, err := os.Stat(at.path(dir)); err != nil || info.Size() != m.Size {
+			t.Errorf("%s is marked at %d bytes: %v, %v", at.name(), m.Size, info, err)
+		}
+	}
 }
 
 func TestReadTakesOneStreamBetweenTwoTimes(t *testing.T) {
