@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -50,6 +51,30 @@ func (v *visit) readSitemap() (outcome, error) {
 		e.Copy = read
 		return v.succeed(tx, e, changed)
 	}, nil
+}
+
+// passFrontPage enters a whole host by the sitemaps in its robots.txt when its front page is missing or forbidden.
+// A deeper URL that fails may have been meant as a feed, so nothing is assumed of its scope.
+func (v *visit) passFrontPage() error {
+	if !v.entry.Start || v.entry.Read || v.entry.URL != v.origin+"/" {
+		return nil
+	}
+	rules, known := v.fetcher.Rules(v.origin)
+	allowed, _ := rules.Allowed(v.entry.URL)
+	shut := !allowed || v.response.Status == http.StatusNotFound || v.response.Status == http.StatusForbidden
+	if !known || !shut || len(rules.Sitemaps) == 0 {
+		return nil
+	}
+	if err := v.recognize(frontier.Page); err != nil {
+		return err
+	}
+	v.entry.Kind = frontier.Page
+	return v.write(func(tx *store.Tx) (err error) {
+		for i := 0; i < len(rules.Sitemaps) && err == nil; i++ {
+			err = v.adopt(tx, rules.Sitemaps[i], frontier.Sitemap, false)
+		}
+		return err
+	})
 }
 
 // list takes in one item of a sitemap, and reports whether it is new or has changed.

@@ -46,6 +46,9 @@ func (l *lane) visit(ctx context.Context, entry frontier.Entry) error {
 	v := &visit{lane: l, entry: entry, source: s}
 	result, err := v.look(ctx)
 	if err == nil {
+		err = v.passFrontPage()
+	}
+	if err == nil {
 		err = l.write(func(tx *store.Tx) error { return v.record(tx, result) })
 	}
 	switch err = cmp.Or(l.sweep(), err); {
