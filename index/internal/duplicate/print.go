@@ -90,16 +90,15 @@ func (p *Print) resemblance(q *Print) (agreed int) {
 	return 0
 }
 
-// inSeriesWith reports whether two pages' subjects differ in just one word of several, as "Prices in May" and "Prices in June" do.
+// inSeriesWith reports whether two pages' subjects are the same but for a word or so of each,
+// as "Prices in May" and "Prices in June" are.
 func (p *Print) inSeriesWith(q *Print) bool {
-	if len(p.Subject) != len(q.Subject) || len(p.Subject) < 2 {
-		return false
-	}
-	differing := 0
-	for i, word := range p.Subject {
-		if word != q.Subject[i] {
-			differing++
+	shared := 0
+	for _, word := range p.Subject {
+		if slices.Contains(q.Subject, word) {
+			shared++
 		}
 	}
-	return differing == 1
+	a, b := len(p.Subject)-shared, len(q.Subject)-shared
+	return shared > 0 && min(a, b) > 0 && max(a, b) <= max(1, shared/4)
 }

@@ -26,12 +26,12 @@ type Source struct {
 
 // batch analyses pages, a lookup for each word, into all that a part is made of.
 type batch struct {
-	docs      []Doc
-	documents documents
-	records   []byte
+	docs    []Doc
+	records []byte
 
 	spellings map[string]*spelling // by the word as it is written
 	terms     map[string]*term     // by form
+	whole     map[string]*postings // the terms of Names and Links, by runKey
 
 	// Of the page at hand.
 	seen        []*spelling
@@ -47,13 +47,19 @@ type term struct {
 	hash      uint64
 	stops     analysis.Languages
 	spellings []*spelling
-	positions []byte // for the positions file
+	postings
+	positions []byte // for each page, the gaps between them
 
 	// In the page at hand.
 	counts Lengths
-	gaps   []byte
+	start  int // of its gaps in positions
 	last   int
 }
+
+func compareTerms(a, b *term) int { return strings.Compare(a.form, b.form) }
+
+// gaps returns those between the term's positions in the page at hand.
+func (t *term) gaps() []byte { return t.positions[t.start:] }
 
 type spelling struct {
 	*term
@@ -63,15 +69,29 @@ type spelling struct {
 }
 
 func newBatch() *batch {
-	return &batch{spellings: map[string]*spelling{}, terms: map[string]*term{}}
+	return &batch{spellings: map[string]*spelling{}, terms: map[string]*term{}, whole: map[string]*postings{}}
 }
 
 // add analyses the next page. Pages must come in order of URL.
 func (b *batch) add(s *Source) {
 	doc := b.analyse(s)
-	b.docs = append(b.docs, doc)
-	b.documents.add(s, b.held, b.lengths)
+	if !s.Control {
+		b.addWhole(Names, names(s))
+		b.addWhole(Links, linkTerms(s))
+	}
 	b.finishPage(doc.Grammar)
+	b.docs = append(b.docs, doc)
+}
+
+func (b *batch) addWhole(f Field, counts map[string]int) {
+	for text, count := range counts {
+		p := b.whole[runKey(f, text)]
+		if p == nil {
+			p = &postings{}
+			b.whole[runKey(f, text)] = p
+		}
+		p.add(len(b.docs), entry{counts: Lengths{Text: uint32(count)}})
+	}
 }
 
 // analyse makes a page the one at hand.
@@ -156,7 +176,7 @@ func (b *batch) read(field Field, text string) {
 		t.counts[field]++
 		if field == Title || field == Text {
 			position := b.position + token.Position
-			t.gaps, t.last = wire.AppendInt(t.gaps, position-t.last), position
+			t.positions, t.last = wire.AppendInt(t.positions, position-t.last), position
 		}
 		if field == Text && token.Kind != analysis.Bigram {
 			b.hashes = append(b.hashes, t.hash)
@@ -185,8 +205,8 @@ func (b *batch) finishPage(language analysis.Language) {
 		s.languages, s.seen = s.languages|language.Set(), false
 	}
 	for _, t := range b.held {
-		t.positions = wire.AppendBytes(t.positions, t.gaps)
-		t.counts, t.gaps, t.last = Lengths{}, t.gaps[:0], 0
+		t.add(len(b.docs), entry{t.counts, len(t.gaps())})
+		t.counts, t.start, t.last = Lengths{}, len(t.positions), 0
 	}
 	b.seen, b.held, b.lengths, b.position = b.seen[:0], b.held[:0], Lengths{}, 0
 }

@@ -71,7 +71,7 @@ func (t *Totals) Averages() Averages {
 }
 
 // Frequency weighs a number of occurrences in one field of a page.
-func (r Reader) Frequency(f Field, doc uint32, count int) float32 {
+func (r *Reader) Frequency(f Field, doc uint32, count int) float32 {
 	w := weighting[f]
 	return w.weight * float32(count) / (1 - w.b + w.b*float32(r.lengths[doc][f])/r.Averages[f])
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
-
-	"freshet/index/internal/wire"
 )
 
 // List is decoded postings: the pages that hold a word, in order, with its BM25F frequency in each.
@@ -25,6 +23,21 @@ type List struct {
 }
 
 var emptyList = &List{}
+
+// index gives the list its set, if that takes no more room than the list, in a part of so many pages.
+func (l *List) index(pages int) {
+	if len(l.Docs)*64 < pages {
+		return
+	}
+	set := bitset.New(uint(pages))
+	l.AddTo(set)
+	l.set, l.before = set, make([]uint32, len(set.Words()))
+	n := 0
+	for w, word := range set.Words() {
+		l.before[w] = uint32(n)
+		n += bits.OnesCount64(word)
+	}
+}
 
 // Find returns where a page is in the list.
 func (l *List) Find(doc uint32) (i int, ok bool) {
@@ -81,8 +94,7 @@ func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
 	if !ok {
 		return positions
 	}
-	r := wire.Reader(l.positions[l.offsets[i]:])
-	return appendPositions(positions, r.Bytes())
+	return appendPositions(positions, l.positions[l.offsets[i]:l.offsets[i+1]])
 }
 
 // appendPositions reads the varints in place: this is the inner loop of phrases and proximity.
@@ -109,7 +121,7 @@ type sum struct {
 }
 
 func (s *sum) add(doc uint32, frequency float32) {
-	s.set.Set(uint(doc))
+	s.set.Words()[doc/64] |= 1 << (doc % 64)
 	s.frequencies[doc] += frequency
 }
 
@@ -117,13 +129,7 @@ func (s *sum) add(doc uint32, frequency float32) {
 func (s *sum) list() *List {
 	words, n := s.set.Words(), int(s.set.Count())
 	l := &List{Docs: make([]uint32, 0, n), Frequencies: make([]float32, 0, n)}
-	if n >= len(words) { // the set then takes no more room than the list
-		l.set, l.before = s.set.Clone(), make([]uint32, len(words))
-	}
 	for w, word := range words {
-		if l.set != nil {
-			l.before[w] = uint32(len(l.Docs))
-		}
 		for ; word != 0; word &= word - 1 {
 			doc := uint32(w*64 + bits.TrailingZeros64(word))
 			l.Docs, l.Frequencies = append(l.Docs, doc), append(l.Frequencies, s.frequencies[doc])
@@ -131,5 +137,6 @@ func (s *sum) list() *List {
 		}
 	}
 	s.set.ClearAll()
+	l.index(len(s.frequencies))
 	return l
 }

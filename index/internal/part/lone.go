@@ -61,7 +61,7 @@ func (l *Lone) Holds(w *query.Word, stems []analysis.Stem) bool {
 // Positions returns, in order, the positions of a word in the page's title and text.
 func (l *Lone) Positions(w *query.Word, stems []analysis.Stem) (positions []int32) {
 	l.anyVariant(w, stems, func(t *term) bool {
-		positions = appendPositions(positions, t.gaps)
+		positions = appendPositions(positions, t.gaps())
 		return false
 	})
 	slices.Sort(positions)

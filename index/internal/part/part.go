@@ -5,12 +5,13 @@
 //
 //	pages      gob: the format and the number of pages, then a Doc for each, in order of URL
 //	text       a record for each page: its anchors, and its text in passages compressed one by one
-//	positions  for each form, for each page that holds it: a length, then the gaps between its positions
-//	lexicon    FST from a form to its offset in positions
+//	positions  for each form: the gaps between its positions in each page that holds it, their size, and an entry for each page
+//	lexicon    FST from a form to the offset of that size
 //	stems      FST from "stem 0 form" to the languages in which that holds; also "0 form 0 spelling" for accented words
 //
 // Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
-// those of one page means stepping over those of up to a thousand others.
+// those of one page means stepping over those of up to a thousand others. An entry repeats
+// Bleve's counts, since its iterator takes several times as long to decode them.
 package part
 
 import (
@@ -31,6 +32,7 @@ import (
 	"github.com/blevesearch/mmap-go"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum"
+	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/duplicate"
@@ -130,7 +132,7 @@ func (p *Part) open(dir string) (err error) {
 			return err
 		}
 	}
-	if p.segment, err = zap.Open(segmentPath(dir)); err != nil {
+	if p.segment, err = (&zapx.ZapPlugin{}).Open(filepath.Join(dir, segmentFile)); err != nil {
 		return err
 	}
 	if n := int(p.segment.Count()); n != len(p.Docs) {

@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/bits-and-blooms/bitset"
+	segment "github.com/blevesearch/scorch_segment_api/v2"
+	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/wire"
@@ -101,32 +104,53 @@ func (r Reader) Form(form string) (*List, error) {
 	if !ok {
 		return emptyList, err
 	}
-	s := r.sums.Get().(*sum)
-	for f := range numScored {
-		if err := r.Visit(f, form, func(doc uint32, count int) { s.add(doc, r.Frequency(f, doc, count)) }); err != nil {
-			return nil, err
+	docs, err := r.holders(form)
+	if err != nil {
+		return nil, err
+	}
+	l := &List{Docs: docs, Frequencies: make([]float32, len(docs)), offsets: make([]uint32, len(docs)+1)}
+	entries := wire.Reader(r.positions[offset:])
+	l.positions = r.positions[int(offset)-entries.Int() : offset]
+	var e entry
+	for i, doc := range docs {
+		if !e.read(&entries) {
+			l.Frequencies[i] = r.Frequency(Text, doc, int(e.counts[Text]))
+		} else {
+			for f := range numScored {
+				l.Frequencies[i] += r.Frequency(f, doc, int(e.counts[f]))
+			}
 		}
+		l.offsets[i+1] = l.offsets[i] + uint32(e.size)
 	}
-	l := s.list()
-	r.sums.Put(s)
-
-	l.positions, l.offsets = r.positions[offset:], make([]uint32, len(l.Docs))
-	rest := wire.Reader(l.positions)
-	for i := range l.offsets {
-		l.offsets[i] = uint32(len(l.positions) - len(rest))
-		rest.Bytes()
-	}
+	l.index(len(r.Docs))
 	r.Cache.put(key, l, l.bytes())
 	return l, nil
 }
 
-// Visit calls visit for each page that has a term in a field, in order.
-func (p *Part) Visit(f Field, term string, visit func(doc uint32, count int)) error {
+// holders returns the pages that have a form in any scored field.
+func (p *Part) holders(form string) ([]uint32, error) {
+	var docs roaring.Bitmap
+	for f := range numScored {
+		list, err := p.postingsList(f, form)
+		if err != nil {
+			return nil, err
+		}
+		list.(*zapx.PostingsList).OrInto(&docs)
+	}
+	return docs.ToArray(), nil
+}
+
+func (p *Part) postingsList(f Field, term string) (segment.PostingsList, error) {
 	dictionary, err := p.segment.Dictionary(f.String())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	list, err := dictionary.PostingsList([]byte(term), nil, nil)
+	return dictionary.PostingsList([]byte(term), nil, nil)
+}
+
+// Visit calls visit for each page that has a term in a field, in order.
+func (p *Part) Visit(f Field, term string, visit func(doc uint32, count int)) error {
+	list, err := p.postingsList(f, term)
 	if err != nil {
 		return err
 	}

@@ -29,32 +29,39 @@ type Batch = iter.Seq2[*Source, error]
 // Write makes a part in a folder from one or more batches, which it analyses in parallel.
 // It leaves its temporary files in scratch.
 func Write(ctx context.Context, dir, scratch string, batches []Batch) error {
-	w := writer{dir: dir, docs: make([][]Doc, len(batches))}
-	for i := range batches {
-		name := filepath.Join(scratch, fmt.Sprint(i))
-		w.segments, w.runs = append(w.segments, name+".zap"), append(w.runs, name+".run")
-	}
+	w := writer{dir: dir, scratch: scratch, docs: make([][]Doc, len(batches))}
 	if err := w.create(textFile, func(text io.Writer) error { return w.analyse(ctx, batches, text) }); err != nil {
 		return err
 	}
-	runtime.GC() // the batches' memory is what the merges will use
+	runs, firstDoc := make([]*run, len(batches)), 0
+	for i := range runs {
+		f, err := os.Open(w.runPath(i))
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		runs[i] = &run{r: bufio.NewReader(f), firstDoc: firstDoc}
+		firstDoc += len(w.docs[i])
+	}
+	docs := slices.Concat(w.docs...)
+	w.docs = nil
 
-	cancel := make(chan struct{})
-	defer context.AfterFunc(ctx, func() { close(cancel) })()
 	var g errgroup.Group
-	g.Go(func() error { return writeBleve(dir, scratch, w.segments, cancel) })
-	g.Go(func() error { return w.writeLexicon(ctx) })
-	g.Go(func() error { return w.writeDocs(ctx) })
+	g.Go(func() error { return w.invert(ctx, docs, runs) })
+	g.Go(func() error { return w.writeDocs(ctx, docs) })
 	return errors.Join(g.Wait(), ctx.Err())
 }
 
 type writer struct {
-	dir            string
-	docs           [][]Doc // by batch, like the two below
-	segments, runs []string
+	dir, scratch string
+	docs         [][]Doc // by batch
 
 	mu        sync.Mutex // over the text file
 	textBytes int
+}
+
+func (w *writer) runPath(batch int) string {
+	return filepath.Join(w.scratch, fmt.Sprint(batch, ".run"))
 }
 
 func (w *writer) analyse(ctx context.Context, batches []Batch, text io.Writer) error {
@@ -83,39 +90,28 @@ func (w *writer) save(i int, b *batch, text io.Writer) error {
 	n, err := text.Write(b.records)
 	w.docs[i], w.textBytes = b.docs, w.textBytes+n
 	w.mu.Unlock()
-	if err := errors.Join(err, writeFile(w.runs[i], b.writeRun)); err != nil {
-		return err
-	}
-	documents := b.documents
-	*b = batch{}
-	segment, err := documents.segment()
-	if err != nil {
-		return err
-	}
-	return errors.Join(segment.Persist(w.segments[i]), segment.Close())
+	return errors.Join(err, writeFile(w.runPath(i), b.writeRun))
 }
 
-func (w *writer) writeLexicon(ctx context.Context) error {
-	var runs []io.Reader
-	for _, path := range w.runs {
-		f, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		runs = append(runs, f)
+func (w *writer) invert(ctx context.Context, docs []Doc, runs []*run) error {
+	if err := layOutBleve(w.dir, w.scratch); err != nil {
+		return err
 	}
-	return w.create(positionsFile, func(positions io.Writer) error {
-		return w.create(lexiconFile, func(lexicon io.Writer) error {
-			return w.create(stemsFile, func(stems io.Writer) error { return mergeRuns(ctx, runs, positions, lexicon, stems) })
+	return w.create(segmentFile, func(segment io.Writer) error {
+		return w.create(positionsFile, func(positions io.Writer) error {
+			return w.create(lexiconFile, func(lexicon io.Writer) error {
+				return w.create(stemsFile, func(stems io.Writer) error {
+					_, err := mergeRuns(ctx, docs, runs, inverted{segment, positions, lexicon, stems})
+					return err
+				})
+			})
 		})
 	})
 }
 
 // writeDocs groups the duplicates and writes the list of pages.
-func (w *writer) writeDocs(ctx context.Context) (err error) {
-	p := &Part{Docs: slices.Concat(w.docs...)}
-	w.docs = nil
+func (w *writer) writeDocs(ctx context.Context, docs []Doc) (err error) {
+	p := &Part{Docs: docs}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	if p.text, err = p.mapFile(filepath.Join(w.dir, textFile)); err != nil {
 		return err
@@ -163,11 +159,15 @@ func InMemory(sources []*Source, groups *duplicate.Groups, others []*Part) (*Par
 	for _, source := range sources {
 		b.add(source)
 	}
-	var run, positions, lexicon, stems bytes.Buffer
-	if err := errors.Join(b.writeRun(&run), mergeRuns(context.Background(), []io.Reader{&run}, &positions, &lexicon, &stems)); err != nil {
+	var terms, zap, positions, lexicon, stems bytes.Buffer
+	if err := b.writeRun(&terms); err != nil {
 		return nil, err
 	}
-	segment, err := b.documents.segment()
+	written, err := mergeRuns(context.Background(), b.docs, []*run{{r: bufio.NewReader(&terms)}}, inverted{&zap, &positions, &lexicon, &stems})
+	if err != nil {
+		return nil, err
+	}
+	segment, err := written.Load(zap.Bytes())
 	if err != nil {
 		return nil, err
 	}

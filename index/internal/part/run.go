@@ -1,0 +1,129 @@
+package part
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/wire"
+)
+
+// A run is a batch's terms in order of their keys. A key is a field and a term: Text and a form for all
+// the scored fields, or else Names or Links and one of theirs.
+func runKey(f Field, term string) string { return string(rune(f)) + term }
+
+// postings lists a batch's pages that hold a term: for each, its distance from the one before and an entry.
+type postings struct {
+	entries []byte
+	lastDoc int
+}
+
+func (p *postings) add(doc int, e entry) {
+	p.entries, p.lastDoc = e.append(wire.AppendInt(p.entries, doc-p.lastDoc)), doc
+}
+
+// entry is how often a page has a term in each field, and how many bytes its positions take.
+type entry struct {
+	counts Lengths
+	size   int
+}
+
+// besideText lists the fields whose counts an entry has only if its first number is odd. Few entries do.
+var besideText = [...]Field{Title, Headings, Anchors, Address}
+
+func (e entry) append(b []byte) []byte {
+	if e.counts == (Lengths{Text: e.counts[Text]}) {
+		return wire.AppendInt(wire.AppendInt(b, int(e.counts[Text])<<1), e.size)
+	}
+	b = wire.AppendInt(wire.AppendInt(b, int(e.counts[Text])<<1|1), e.size)
+	for _, f := range besideText {
+		b = wire.AppendInt(b, int(e.counts[f]))
+	}
+	return b
+}
+
+// read reports whether the entry has counts beside that of the text.
+func (e *entry) read(r *wire.Reader) (more bool) {
+	first := r.Int()
+	e.counts, e.size = Lengths{Text: uint32(first >> 1)}, r.Int()
+	if first&1 == 0 {
+		return false
+	}
+	for _, f := range besideText {
+		e.counts[f] = uint32(r.Int())
+	}
+	return true
+}
+
+// writeRun writes a record for each term: its key and postings, and for a form also its positions and
+// its spellings with their languages.
+func (b *batch) writeRun(w io.Writer) (err error) {
+	var record, framed []byte
+	write := func() {
+		if framed = wire.AppendBytes(framed[:0], record); err == nil {
+			_, err = w.Write(framed)
+		}
+	}
+	for _, t := range slices.SortedFunc(maps.Values(b.terms), compareTerms) {
+		record = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(record[:0], runKey(Text, t.form)), t.entries), t.positions)
+		for _, s := range t.spellings {
+			record = wire.AppendInt(wire.AppendBytes(record, analysis.Spelling(s.written)), int(s.languages))
+		}
+		write()
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.whole)) {
+		record = wire.AppendBytes(wire.AppendBytes(record[:0], key), b.whole[key].entries)
+		write()
+	}
+	return err
+}
+
+// run reads what writeRun wrote.
+type run struct {
+	r *bufio.Reader
+	// firstDoc is the number in the part of the batch's first page.
+	firstDoc int
+
+	buffer []byte
+	key    []byte // nil at the end
+	rest   wire.Reader
+}
+
+func (r *run) next() error {
+	size, err := binary.ReadUvarint(r.r)
+	if r.key = nil; errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.buffer = slices.Grow(r.buffer[:0], int(size))[:size]
+	if _, err := io.ReadFull(r.r, r.buffer); err != nil {
+		return err
+	}
+	r.rest = r.buffer
+	r.key = r.rest.Bytes()
+	return nil
+}
+
+// leading appends the runs that stand at the least key.
+func leading(leaders, runs []*run) []*run {
+	for _, r := range runs {
+		if r.key == nil {
+			continue
+		}
+		if len(leaders) > 0 {
+			if order := bytes.Compare(r.key, leaders[0].key); order > 0 {
+				continue
+			} else if order < 0 {
+				leaders = leaders[:0]
+			}
+		}
+		leaders = append(leaders, r)
+	}
+	return leaders
+}
