@@ -81,11 +81,11 @@ func (b *blog) servePage(w http.ResponseWriter, r *http.Request, doc document) {
 }
 
 func (b *blog) serveFront(w http.ResponseWriter, r *http.Request) {
-	body := "<p>Short notes on what moves along the river. A new one goes up a few times a minute.</p><nav><ul>"
+	body := []byte("<p>Short notes on what moves along the river. A new one goes up a few times a minute.</p><nav><ul>")
 	for _, item := range b.latest() {
-		body += fmt.Sprintf(`<li><a href="%s">%s</a></li>`, item.Link, item.Title)
+		body = fmt.Appendf(body, `<li><a href="%s">%s</a></li>`, item.Link, item.Title)
 	}
-	b.servePage(w, r, document{Title: blogName, Body: template.HTML(body + "</ul></nav>")})
+	b.servePage(w, r, document{Title: blogName, Body: template.HTML(body) + "</ul></nav>"})
 }
 
 func (b *blog) servePost(w http.ResponseWriter, r *http.Request) {

@@ -29,7 +29,7 @@ var (
 type note struct{ title, text, animal, guidePath string }
 
 func noteNumber(n int) note {
-	s, place := sightings[n%len(sightings)], places[n%len(places)]
+	s, place := sightings[(n-1)%len(sightings)], places[n%len(places)]
 	return note{
 		title:     fmt.Sprintf("Note %d: the %s at %s", n, s.animal, place),
 		text:      fmt.Sprintf("%s Just below %s the %s %s.", weathers[n%len(weathers)], place, s.animal, s.did),

@@ -53,7 +53,7 @@ func loadSite(name, url string) (http.Handler, error) {
 		return nil, fmt.Errorf("read the demo site %s: %w", name, err)
 	}
 	mux := http.NewServeMux()
-	sitemap := ""
+	var sitemap []byte
 	for _, doc := range site.Pages {
 		html, err := site.render(doc)
 		if err != nil {
@@ -64,9 +64,9 @@ func loadSite(name, url string) (http.Handler, error) {
 			pattern += "{$}"
 		}
 		mux.Handle(pattern, fixed("text/html; charset=utf-8", html))
-		sitemap += url + doc.Path + "\n"
+		sitemap = fmt.Appendln(sitemap, url+doc.Path)
 	}
-	mux.Handle("GET /sitemap.txt", fixed("text/plain", []byte(sitemap)))
+	mux.Handle("GET /sitemap.txt", fixed("text/plain", sitemap))
 	robots := strings.Join([]string{"User-agent: *", "Disallow: /private/", "Sitemap: " + url + "sitemap.txt", ""}, "\n")
 	mux.Handle("GET /robots.txt", fixed("text/plain", []byte(robots)))
 	return mux, nil
