@@ -13,8 +13,14 @@ import (
 )
 
 // BenchmarkAnnounce measures all that 10,000 trackers add to a new page before its deliveries leave:
-// reading it, matching it, and the commit that queues them. One page is announced at a time.
+// reading it, matching it, and the commit that queues them. The fast path brings pages one at a time, and a build many.
 func BenchmarkAnnounce(b *testing.B) {
+	for _, batch := range []int{1, 50} {
+		b.Run(fmt.Sprint("batch=", batch), func(b *testing.B) { benchmarkAnnounce(b, batch) })
+	}
+}
+
+func benchmarkAnnounce(b *testing.B, batch int) {
 	random := rand.New(rand.NewPCG(1, 1))
 	zipf := rand.NewZipf(random, 1.15, 3, 200_000)
 	spell := func(rank uint64) (word string) {
@@ -43,31 +49,34 @@ func BenchmarkAnnounce(b *testing.B) {
 	}))
 	r.check(r.roster.load())
 
-	pages, matches, cpu := 0, 0, time.Duration(0)
-	for ; b.Loop(); pages++ {
+	var pages []page.Page
+	var cpu time.Duration
+	for b.Loop() {
 		b.StopTimer()
-		words := make([]string, 1000)
-		for i := range words {
-			words[i] = common()
+		for range batch {
+			words := make([]string, 1000)
+			for i := range words {
+				words[i] = common()
+			}
+			content := page.Content{Lang: "en", Title: strings.Join(words[:6], " "), Text: strings.Join(words, " ")}
+			pages = append(pages, page.Page{URL: fmt.Sprint(blog, len(pages)), Content: content})
 		}
-		p := page.Page{URL: fmt.Sprint(blog, pages), Content: page.Content{Lang: "en", Title: strings.Join(words[:6], " "), Text: strings.Join(words, " ")}}
-		r.publish(p)
-		matches += len(r.roster.tracking(p, time.Now()))
+		r.publish(pages[len(pages)-batch:]...)
+		if news := must(r.unannounced()); len(news) != batch {
+			b.Fatalf("%d of %d pages are news", len(news), batch)
+		}
 		b.StartTimer()
 		before := cpuTime(b)
 		r.check(r.announce(b.Context()))
 		cpu += cpuTime(b) - before
 	}
-	var latest uint64
-	r.check(r.store.View(func(tx *store.Tx) (err error) {
-		latest, err = tx.LatestNews()
-		return err
-	}))
-	if latest != uint64(pages) {
-		b.Fatalf("only %d of %d pages were news", latest, pages)
+	matches := 0
+	for _, p := range pages {
+		matches += len(r.roster.tracking(p, time.Now()))
 	}
-	b.ReportMetric(float64(matches)/float64(pages), "matches/page")
-	b.ReportMetric(cpu.Seconds()*1000/float64(pages), "cpu-ms/page")
+	b.ReportMetric(float64(matches)/float64(len(pages)), "matches/page")
+	b.ReportMetric(b.Elapsed().Seconds()*1000/float64(len(pages)), "ms/page")
+	b.ReportMetric(cpu.Seconds()*1000/float64(len(pages)), "cpu-ms/page")
 }
 
 func cpuTime(b *testing.B) time.Duration {
