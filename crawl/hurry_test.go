@@ -150,3 +150,47 @@ func TestAPushNeverReplacesABetterCopy(t *testing.T) {
 		})
 	})
 }
+
+func TestANewSourceIsReadBeforeItsScopeIsJudged(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		site, blog, closed := r.site("site.test"), r.site("blog.test"), r.site("closed.test")
+		closed.robots("User-agent: *", "Disallow: /")
+		r.add(site.page("/"))
+		r.add(blog.feed("/feed", ""))
+		r.add(closed.page("/"))
+		urls := []string{site.page("/new"), blog.page("/new"), closed.page("/new"), "http://stranger.test/"}
+		if found := must(r.crawler.Inspect(urls[0], 0)); !strings.Contains(found.Reason, "first visit") {
+			t.Errorf("before the first visit: %s", found.Reason)
+		}
+		r.attendFor(time.Minute, func() {
+			ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
+			defer stop()
+			if !must(r.crawler.AwaitScope(ctx, urls)) {
+				t.Error("a source was not read")
+			}
+			if wanted := must(r.crawler.Wants(urls)); len(wanted) != 1 || wanted[0] != urls[0] {
+				t.Errorf("%q are wanted", wanted)
+			}
+		})
+	})
+}
+
+func TestA404ThatItsOwnerAnnouncesIsConfirmedAtOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("blog.test")
+		announced, other := s.page("/announced"), s.page("/other")
+		r.add(s.page("/", announced, other))
+		r.run()
+		r.attendFor(time.Minute, func() {
+			r.hurry(s.answer("/announced", http.StatusNotFound))
+			must(r.crawler.Hurry([]string{s.answer("/other", http.StatusNotFound)}, false))
+		})
+		r.wantCount(announced, 3)
+		if found := must(r.crawler.Inspect(announced, 0)); found.State != isRemoved {
+			t.Errorf("the announced page is %s: %s", found.State, found.Reason)
+		}
+		if found := must(r.crawler.Inspect(other, r.listing(other).Revision)); found.State != isSearchable || !strings.Contains(found.Reason, "404") {
+			t.Errorf("the other is %s: %s", found.State, found.Reason)
+		}
+	})
+}

@@ -68,6 +68,8 @@ type dossier struct {
 	expires time.Time
 	// source is that of the entry, or else the site whose scope holds the URL.
 	source source
+	// unread says that it may belong to a source which has had no visit yet.
+	unread bool
 	// served is the revision that the live version shows, or 0.
 	served uint64
 }
@@ -91,6 +93,15 @@ func (c *Crawler) Inspect(url string, served uint64) (Inspection, error) {
 	if known && d.entry.Visited.IsZero() && !d.entry.Forbidden {
 		if err := c.applyRules(&d); err != nil {
 			return Inspection{}, err
+		}
+	}
+	if !known {
+		unread, err := c.unread([]string{url})
+		if err != nil {
+			return Inspection{}, err
+		}
+		if d.unread = len(unread) > 0; d.unread {
+			d.source = unread[0]
 		}
 	}
 	found.State, found.Reason = d.verdict(c.wall())
@@ -143,6 +154,8 @@ func (d dossier) verdict(now time.Time) (Standing, string) {
 		return isQuarantined, "It is held back because " + l.Fault.Explain() + "."
 	case d.served > 0 && d.showing == store.LastGood:
 		return isSearchable, "It is in the results as it was before most of its site changed at once, in case that was an accident."
+	case d.served > 0 && e.Status == http.StatusNotFound:
+		return isSearchable, "It is in the results, but answered 404 Not Found at the last visit. It leaves them if it does so again."
 	case d.served > 0 && d.served < l.Revision:
 		return isSearchable, "It is in the results. It has changed since, and the new text waits for the next build."
 	case d.served > 0:
@@ -163,6 +176,8 @@ func (d dossier) withoutPage() (Standing, string) {
 		return isExcluded, sentence(page.Disallowed.Explain() + " (" + e.Rule + ")")
 	case d.source.URL == "":
 		return isUnknown, "It lies outside every site that this search engine follows, and no feed that it follows has announced it."
+	case d.unread:
+		return isUnknown, "Its site has been added, and waits for the crawler's first visit."
 	case e.URL == "" && !d.source.filter.Allows(d.url):
 		return isExcluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && d.source.Full:
@@ -205,7 +220,8 @@ func (c *Crawler) detail(found *Inspection, d dossier) {
 	found.Published, found.Found = local(cmp.Or(l.Published, e.Published)), local(cmp.Or(l.Found, e.Found))
 	found.Indexed, found.Searchable = local(l.Indexed), local(l.Searchable)
 	found.Source, found.Route = orNil(cmp.Or(d.source.URL, l.Source)), orNil(cmp.Or(l.Route, e.Route))
-	found.RobotsRule, found.Canonical, found.FastPath = orNil(e.Rule), orNil(e.Canonical), d.source.Trusted || e.Trusted
+	found.RobotsRule, found.Canonical = orNil(e.Rule), orNil(e.Canonical)
+	found.FastPath = d.source.Trusted || e.Trusted || c.fast(frontier.Entry{URL: d.url, Proven: e.Proven})
 	if !e.Visited.IsZero() {
 		found.LastResponse = &LastResponse{*local(e.Visited), orNil(e.Status), orNil(e.Problem)}
 	}

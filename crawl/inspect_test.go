@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"freshet/internal/config"
 	"freshet/internal/page"
@@ -108,4 +109,20 @@ func TestSourcesAndInspectionNameTheSameSlowFeed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestInspectionShowsAnOwnersFastPath(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		r.add(s.page("/"))
+		r.run()
+		before := must(r.crawler.Inspect(s.url+"/", 0)).FastPath
+		err := r.crawler.AmendOwnership(s.url, func(_ *store.Tx, o *Ownership) error {
+			o.Proven = time.Now().Add(time.Hour)
+			return nil
+		})
+		if after := must(r.crawler.Inspect(s.url+"/", 0)).FastPath; err != nil || before || !after {
+			t.Errorf("the fast path is %t before the proof and %t after it (%v)", before, after, err)
+		}
+	})
 }

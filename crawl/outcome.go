@@ -155,7 +155,11 @@ func (v *visit) notFound(tx *store.Tx, e *frontier.Entry) error {
 		return v.exclude(problem, page.NotFound)(tx, e)
 	case held:
 		e.Setbacks = 0
-		return cmp.Or(tx.Miss(e.URL), v.setback(problem)(tx, e))
+		err = cmp.Or(tx.Miss(e.URL), v.setback(problem)(tx, e))
+		if e.Proven { // its owner has announced this, so the second look need not wait
+			e.MakeDue(frontier.Urgent)
+		}
+		return err
 	case e.Kind == frontier.Page && e.Route == page.ByLink && !e.Start:
 		return v.exclude(problem, "")(tx, e)
 	}

@@ -15,7 +15,6 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/internal/allowance"
 	"freshet/internal/store"
-	"freshet/internal/weburl"
 	"freshet/internal/words"
 )
 
@@ -28,7 +27,8 @@ type Endpoint struct {
 	crawler *crawl.Crawler
 	// open lets sites that are not crawled ask to be.
 	open bool
-	// Whoever asks, a site has so many submissions taken, and so many key files asked of it.
+	// Whoever asks, a site has so many key files asked of it. Submissions are counted
+	// for each key, so that a stranger's guesses cannot spend the owner's share.
 	submissions, keyFetches allowance.PerSite
 	// proposing is one allowance for all the sites that are not crawled, since a stranger can name any number.
 	proposing allowance.PerSite
@@ -104,6 +104,11 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // take answers 200 or 202 only for what is on the disk.
 func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
+	waited, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	if known, err := e.crawler.AwaitScope(waited, s.URLs); !known {
+		return replyf(http.StatusTooManyRequests, "the site has been added, but not yet read; try again in a minute"), err
+	}
 	wanted, err := e.crawler.Wants(s.URLs)
 	if err != nil {
 		return nil, err
@@ -118,12 +123,13 @@ func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
 		return replyf(http.StatusUnprocessableEntity, "that is outside what this search engine crawls, and it takes no new sites"), nil
 	case len(wanted) == 0:
 		return e.propose(outside)
-	case !e.submissions.Take(weburl.Host(s.File)):
-		return replyf(http.StatusTooManyRequests, "too many submissions for this host; put many URLs in one POST"), nil
 	}
 	c := e.checkOf(s.claim)
 	if c == nil {
 		return replyf(http.StatusTooManyRequests, "too many keys have been tried for this host; try again in a minute"), nil
+	}
+	if !e.submissions.Take(s.File + " " + s.Key) {
+		return replyf(http.StatusTooManyRequests, "too many submissions with this key; put many URLs in one POST"), nil
 	}
 	select {
 	case <-c.done:

@@ -63,14 +63,16 @@ func TestIndexNow(t *testing.T) {
 	d.awaitHits("coot", 0)
 
 	limited := 0
-	for i := range 50 {
+	for i := range 300 {
 		if d.ping(refused, fmt.Sprint("guessed-key-", i)) == http.StatusTooManyRequests {
 			limited++
 		}
 	}
-	wantStatus(t, "the owner, during a flood of wrong keys", d.ping(waiting, indexNowKey), http.StatusOK)
-	if limited < 40 || s.count("/refused")+len(stranger.seen()) > 0 {
-		t.Errorf("%d of 50 guesses were limited; refused submissions caused %d and %d requests", limited, s.count("/refused"), len(stranger.seen()))
+	for range 10 {
+		wantStatus(t, "the owner, during a flood of wrong keys", d.ping(waiting, indexNowKey), http.StatusOK)
+	}
+	if limited < 250 || s.count("/refused")+len(stranger.seen()) > 0 {
+		t.Errorf("%d of 300 guesses were limited; refused submissions caused %d and %d requests", limited, s.count("/refused"), len(stranger.seen()))
 	}
 }
 
