@@ -1,6 +1,7 @@
 package websub
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,10 @@ import (
 
 const (
 	// maxPush is several times a feed of a hundred whole posts.
-	maxPush      = 8 << 20
+	maxPush = 8 << 20
+	// Only maxLarge pushes are read past smallPush at once. A smaller one waits for nothing, so a hub that stalls cannot hold it up.
+	smallPush    = 256 << 10
+	maxLarge     = 8
 	maxChallenge = 2048
 )
 
@@ -106,16 +110,16 @@ func (s *Subscriber) receive(w http.ResponseWriter, r *http.Request, url string,
 		http.Error(w, "this subscription has a secret, so a push needs "+signature.Header, http.StatusForbidden)
 		return
 	}
-	size := r.ContentLength
-	if size < 0 || size > maxPush {
-		size = maxPush
+	limited := http.MaxBytesReader(w, r.Body, maxPush)
+	body, err := io.ReadAll(io.LimitReader(limited, smallPush))
+	if err == nil && len(body) == smallPush {
+		if s.large.Acquire(r.Context(), 1) != nil {
+			http.Error(w, "too many pushes at once", http.StatusTooManyRequests)
+			return
+		}
+		defer s.large.Release(1)
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), limited))
 	}
-	if s.reading.Acquire(r.Context(), size) != nil {
-		http.Error(w, "too many pushes at once", http.StatusTooManyRequests)
-		return
-	}
-	defer s.reading.Release(size)
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPush))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		http.Error(w, fmt.Sprintf("a push may have %d MiB; send only the new entries", maxPush>>20), http.StatusRequestEntityTooLarge)
 		return

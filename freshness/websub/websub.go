@@ -41,8 +41,8 @@ type Subscriber struct {
 	opts   Options
 	client outbound.Client
 	woken  chan struct{}
-	// reading bounds the bytes of pushes that are in memory.
-	reading *semaphore.Weighted
+	// large bounds the large pushes that are in memory.
+	large *semaphore.Weighted
 
 	// changing is held from reading a subscription until its change is on the disk. mu guards only the maps.
 	changing sync.Mutex
@@ -54,7 +54,7 @@ type Subscriber struct {
 // New returns a subscriber that knows the stored leases. It contacts nobody.
 func New(opts Options) (*Subscriber, error) {
 	s := &Subscriber{
-		opts: opts, woken: make(chan struct{}, 1), reading: semaphore.NewWeighted(8 * maxPush),
+		opts: opts, woken: make(chan struct{}, 1), large: semaphore.NewWeighted(maxLarge),
 		client: outbound.Client{Guard: opts.Crawler.Guard(), Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent()},
 		byURL:  map[string]subscription{}, urlByID: map[string]string{},
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -221,4 +222,21 @@ func TestHubAtAPrivateAddressIsNotContacted(t *testing.T) {
 	if len(inward.seen()) > 0 {
 		t.Error("it was contacted")
 	}
+}
+
+func TestStalledPushesHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	p := newPublisher(t, 86400, "--trusted")
+	host := strings.TrimPrefix(p.d.url, "http://")
+	for range 10 {
+		conn, err := net.Dial("tcp", host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nX-Hub-Signature: sha1=00\r\nContent-Length: %d\r\n\r\n%s",
+			strings.TrimPrefix(p.lease.Get("hub.callback"), p.d.url), host, 8<<20, strings.Repeat(" ", 300<<10))
+	}
+	wantStatus(t, "a small push", p.lease.push(atomOf(entryOf(p.page("/good", "Good", "A moorhen."), "Good", "A moorhen."))), http.StatusAccepted)
+	p.d.awaitHits("moorhen", 1)
 }
