@@ -26,8 +26,9 @@ type Trackers interface {
 	Request(ctx context.Context, form url.Values) (status int, err error)
 }
 
-// feedLink is one form of a tracker.
-type feedLink struct{ Label, Type, Route string }
+// feedLink is one form of a tracker. Its media type is in two parts, because a template would write
+// the plus between them as an entity, which feed readers that search the page's text do not undo.
+type feedLink struct{ Label, Type, Syntax, Route string }
 
 // following is a search as something to follow.
 type following struct {
@@ -40,9 +41,9 @@ func (f form) following() (following, error) {
 	operators, err := f.with("past", "").operators(time.Time{})
 	query := strings.TrimSpace(strings.Join(append(operators, f.Get("q")), " "))
 	return following{query, []feedLink{
-		{"Atom", "application/atom+xml", track.Route(query, "atom")},
-		{"RSS", "application/rss+xml", track.Route(query, "rss")},
-		{"JSON Feed", "application/feed+json", track.Route(query, "json")},
+		{"Atom", "application/atom", "xml", track.Route(query, "atom")},
+		{"RSS", "application/rss", "xml", track.Route(query, "rss")},
+		{"JSON Feed", "application/feed", "json", track.Route(query, "json")},
 	}}, err
 }
 

@@ -56,6 +56,7 @@ func TestEveryResultPageCanBeFollowedWithItsFilters(t *testing.T) {
 		wantText(t, s.follow(s.page("/find/search?q="+search), `main a[href^="/find/follow?"]`).Find("main").Text(),
 			"https://example.org/find/track?q="+search+"&format=rss", "POST https://example.org/find/hub")
 	}
+	wantText(t, s.get("/find/search?q=river", http.StatusOK).Body.String(), `<link rel="alternate" type="application/atom+xml"`)
 	if robots := s.get("/robots.txt", http.StatusOK).Body.String(); strings.Contains(robots, "/track") {
 		t.Errorf("a polite reader may not read our feeds:\n%s", robots)
 	}
