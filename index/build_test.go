@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,20 @@ func TestVersionIsABleveIndex(t *testing.T) {
 				t.Errorf("total = %d", got.Total)
 			}
 		})
+	}
+}
+
+func TestBatchesLeaveNoTrace(t *testing.T) {
+	pages := append(zipfPages(60), riverPages()...)
+	whole, dir := searcherOf(t, pages...), t.TempDir()
+	if _, err := build(t.Context(), dir, streamOf(pages), 30_000); err != nil {
+		t.Fatal(err)
+	}
+	merged := openSearcher(t, dir)
+	for _, q := range append(whole.Queries(120), "link:other.net", "intitle:otter", "river otters") {
+		if got, want := answer(t, merged, Request{Query: q}), answer(t, whole, Request{Query: q}); !reflect.DeepEqual(got, want) {
+			t.Errorf("%q finds %v, want %v", q, got, want)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"freshet/index/internal/analysis"
 	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
 	"freshet/index/internal/snippet"
@@ -36,44 +37,44 @@ func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
 	}
 	terms, matches := plan.Evidence(f.Ref)
 	hit.TitleMarks = terms.Mark(hit.Title)
-	passage, ok := bestPassage(v.shelves[f.Shelf].Passages(int(f.Doc)), matches)
+	passage, matches, ok := bestPassage(v.shelves[f.Shelf].Passages(int(f.Doc)), matches)
 	if !ok {
 		return hit, nil
 	}
 	text, err := passage.Text()
+	position := passage.Position
 	// The title stands above the snippet already, perhaps with the site's name after it.
 	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(doc.Title, line) && strings.TrimSpace(rest) != "" {
-		text = rest
+		text, position = rest, position+len(analysis.Forms(line))
+		matches = matchesFrom(matches, position)
 	}
 	limit := snippet.Length
 	if doc.MaxSnippet > 0 {
 		limit = min(limit, doc.MaxSnippet)
 	}
-	hit.Snippet, hit.SnippetMarks = terms.Cut(text, limit)
+	hit.Snippet, hit.SnippetMarks = terms.Cut(text, matches, position, limit)
 	return hit, err
 }
 
-// bestPassage returns the quotable passage that shows most of the query. The description
-// wins a tie, and then the earliest.
-func bestPassage(passages []part.Passage, matches []snippet.Match) (best part.Passage, ok bool) {
-	from := func(position int) int {
-		return sort.Search(len(matches), func(i int) bool { return matches[i].Position >= position })
-	}
+// bestPassage returns the quotable passage that shows most of the query, with its matches.
+// The description wins a tie, and then the earliest.
+func bestPassage(passages []part.Passage, matches []snippet.Match) (best part.Passage, inBest []snippet.Match, ok bool) {
 	var most float32
 	for i, passage := range passages {
-		if passage.Unquotable {
-			continue
-		}
-		end := len(matches)
+		matches = matchesFrom(matches, passage.Position)
+		inside := matches
 		if i+1 < len(passages) {
-			end = from(passages[i+1].Position)
+			inside = matches[:len(matches)-len(matchesFrom(matches, passages[i+1].Position))]
 		}
-		_, worth := snippet.Densest(matches[from(passage.Position):end])
-		if !ok || worth > most || worth == most && passage.Description {
-			best, most, ok = passage, worth, true
+		if _, worth := snippet.Densest(inside); !passage.Unquotable && (!ok || worth > most || worth == most && passage.Description) {
+			best, inBest, most, ok = passage, inside, worth, true
 		}
 	}
-	return best, ok
+	return best, inBest, ok
+}
+
+func matchesFrom(matches []snippet.Match, position int) []snippet.Match {
+	return matches[sort.Search(len(matches), func(i int) bool { return matches[i].Position >= position }):]
 }
 
 func explain(plan *rank.Plan, f found) ([]Factor, error) {

@@ -29,6 +29,21 @@ func riverPages() []page.Page {
 	}
 }
 
+func TestDatesOfAnyAgeSortNewestFirst(t *testing.T) {
+	var pages []page.Page
+	var want []string
+	for i, age := range []time.Duration{-1e6 * time.Hour, -time.Hour, 0, time.Second, time.Hour, time.Hour + time.Second, 1e4 * time.Hour, 2e6 * time.Hour} {
+		name, at := fmt.Sprint(9-i), time.Now().Add(-age)
+		pages, want = append(pages, doc(name, name, "otter", func(p *page.Page) { p.Published, p.Searchable = at, at })), append(want, name)
+	}
+	s := searcherOf(t, append(pages, doc("undated", "otter", "otter"))...)
+	for _, order := range []Sort{ByDate, ByNews} {
+		if got := hitNames(answer(t, s, Request{Query: "otter", Sort: order})); !slices.Equal(got, append(want, "undated")) {
+			t.Errorf("by %s: %q", order, got)
+		}
+	}
+}
+
 func TestQueryLanguage(t *testing.T) {
 	const c, d = "docs/c.pdf", "https://blog.example.org:8443/d"
 	wantFound(t, searcherOf(t, riverPages()...), map[string]string{

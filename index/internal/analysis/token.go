@@ -97,7 +97,14 @@ func classAt(text string, i int) (class, int) {
 	return separator, 1
 }
 
-func isAlphanumeric(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 }
+func isAlphanumeric(c byte) bool { return alphanumeric[c] }
+
+var alphanumeric = func() (table [256]bool) {
+	for _, c := range "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" {
+		table[c] = true
+	}
+	return table
+}()
 
 func classOf(r rune) class {
 	switch {
@@ -134,6 +141,9 @@ func wordEnd(text string, i int) int {
 		if isAlphanumeric(text[i]) {
 			i++
 			continue
+		}
+		if text[i] == ' ' { // the commonest end, without a call
+			return i
 		}
 		class, size := classAt(text, i)
 		if class != letter && class != mark {

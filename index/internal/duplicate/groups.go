@@ -22,7 +22,8 @@ type Page struct {
 	Print *Print
 }
 
-// Groups numbers pages from zero, giving duplicates the same number. The zero value is ready for use.
+// Groups numbers pages from zero as they join, but gives a duplicate the number of its first copy.
+// The zero value is ready for use.
 type Groups struct {
 	count  uint32
 	copies map[[2]uint64]uint32 // by title and text
@@ -56,11 +57,8 @@ func (g *Groups) Restore(p Page, group uint32) {
 	if p.Print.Words > 0 { // pages without text have nothing in common
 		g.copies[copyKey(p)] = group
 	}
-	if group < g.count {
-		return
-	}
-	g.count = group + 1
-	if p.Print.Words >= minWords {
+	isFirst := group == g.count
+	if g.count++; isFirst && p.Print.Words >= minWords {
 		kept := *p.Print // a pointer would keep its neighbours in memory
 		m := member{Page: Page{p.URL, &kept}, group: group}
 		for class := range filed {

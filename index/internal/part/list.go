@@ -29,8 +29,7 @@ func (l *List) index(pages int) {
 	if len(l.Docs)*64 < pages {
 		return
 	}
-	set := bitset.New(uint(pages))
-	l.AddTo(set)
+	set := l.Set(pages)
 	l.set, l.before = set, make([]uint32, len(set.Words()))
 	n := 0
 	for w, word := range set.Words() {
@@ -56,16 +55,17 @@ func (l *List) Frequency(doc uint32) float32 {
 	return 0
 }
 
-// AddTo adds the list's pages to a set.
-func (l *List) AddTo(set *bitset.BitSet) {
+// Set returns the list's pages in a part of so many. The caller must not change it.
+func (l *List) Set(pages int) *bitset.BitSet {
 	if l.set != nil {
-		set.InPlaceUnion(l.set)
-		return
+		return l.set
 	}
+	set := bitset.New(uint(pages))
 	words := set.Words()
 	for _, doc := range l.Docs {
 		words[doc/64] |= 1 << (doc % 64)
 	}
+	return set
 }
 
 // Within appends the places in the list of the pages that are in a set.
@@ -97,17 +97,19 @@ func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
 	return appendPositions(positions, l.positions[l.offsets[i]:l.offsets[i+1]])
 }
 
-// appendPositions reads the varints in place: this is the inner loop of phrases and proximity.
+// appendPositions is the inner loop of phrases and proximity. It reads the varints without a branch,
+// since gaps of one byte and of two come in no order that a processor could guess.
 func appendPositions(positions []int32, gaps []byte) []int32 {
+	n := len(positions)
+	positions = slices.Grow(positions, len(gaps))[:n+len(gaps)]
 	var position, shift int32
-	positions = slices.Grow(positions, len(gaps))
 	for _, b := range gaps {
+		more := int32(b >> 7)
 		position += int32(b&0x7f) << (shift & 31)
-		if shift += 7; b < 0x80 {
-			positions, shift = append(positions, position), 0
-		}
+		positions[n] = position
+		n, shift = n+1-int(more), (shift+7)*more
 	}
-	return positions
+	return positions[:n]
 }
 
 func (l *List) bytes() int {

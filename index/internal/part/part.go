@@ -92,6 +92,8 @@ type Part struct {
 	Groups    []uint32
 	lengths   []Lengths
 
+	// Leaders holds the pages whose group has their own number, as most of a version's do.
+	Leaders *bitset.BitSet
 	// Spoken holds the pages' languages, and InLanguage the pages of each.
 	Spoken     analysis.Languages
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
@@ -187,7 +189,7 @@ func (p *Part) mapFile(path string) ([]byte, error) {
 // prepare derives what searches need from what is stored.
 func (p *Part) prepare(lexicon, stems []byte) (err error) {
 	n := len(p.Docs)
-	p.id, p.Controls = lastID.Add(1), map[string][]uint{}
+	p.id, p.Controls, p.Leaders = lastID.Add(1), map[string][]uint{}, p.NewSet()
 	p.Languages, p.Ranks, p.Groups, p.lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), make([]Lengths, n)
 	for i := range p.Docs {
 		doc := &p.Docs[i]
@@ -197,6 +199,7 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 			p.Spoken, p.InLanguage[language] = p.Spoken|language.Set(), p.NewSet()
 		}
 		p.InLanguage[language].Set(uint(i))
+		p.Leaders.SetTo(uint(i), doc.Group == uint32(i))
 		p.Totals.count(doc.Lengths)
 		if host, _ := query.SplitAddress(doc.URL); i == 0 || host != p.Sites[len(p.Sites)-1].Host {
 			p.Sites = append(p.Sites, Site{Host: host, Start: i})

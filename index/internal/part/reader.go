@@ -2,7 +2,6 @@ package part
 
 import (
 	"context"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/bits-and-blooms/bitset"
@@ -80,18 +79,31 @@ func (r Reader) merge(p *Postings) *List {
 
 // AppendPositions appends, in order, the positions of the word in a page.
 func (p *Postings) AppendPositions(positions []int32, doc uint32) []int32 {
-	start, mixed := len(positions), false
+	start := len(positions)
 	for v, l := range p.lists {
 		if p.Variants[v].Languages.Has(p.languages[doc]) {
 			before := len(positions)
-			positions = l.AppendPositions(positions, doc)
-			mixed = mixed || before > start && len(positions) > before
+			if positions = l.AppendPositions(positions, doc); before > start && len(positions) > before {
+				positions = mergeTail(positions, start, before)
+			}
 		}
 	}
-	if mixed {
-		slices.Sort(positions[start:])
-	}
 	return positions
+}
+
+// mergeTail puts positions[start:] in order, given that it is so before middle and from there on.
+func mergeTail(positions []int32, start, middle int) []int32 {
+	end := len(positions)
+	positions = append(positions, positions[middle:]...)
+	for tail, to := positions[end:], end-1; len(tail) > 0; to-- {
+		if last := len(tail) - 1; middle > start && positions[middle-1] > tail[last] {
+			middle--
+			positions[to] = positions[middle]
+		} else {
+			positions[to], tail = tail[last], tail[:last]
+		}
+	}
+	return positions[:end]
 }
 
 // Form returns the list of one form, over all the scored fields.

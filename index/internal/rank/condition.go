@@ -120,9 +120,7 @@ func (p *Plan) word(ctx context.Context, s int, w query.Word) (condition, error)
 		set, err := p.shelves[s].InTitle(t.postings[s].Variants)
 		return certain(set), err
 	}
-	set := p.shelves[s].NewSet()
-	t.postings[s].All.AddTo(set)
-	return certain(set), nil
+	return certain(t.postings[s].All.Set(len(p.shelves[s].Docs))), nil
 }
 
 func (p *Plan) phrase(ctx context.Context, s int, phrase query.Phrase) (condition, error) {
@@ -135,8 +133,15 @@ func (p *Plan) phrase(ctx context.Context, s int, phrase query.Phrase) (conditio
 		}
 		row, words = append(row, placed{p.terms[keyOf(w)], int32(w.Position)}), append(words, c)
 	}
-	return condition{p.shelves[s].NewSet(), allOf(words...).sure, func(doc uint32) bool {
-		return occurs(row, Ref{int32(s), doc}, phraseEnd(phrase, &p.shelves[s].Docs[doc]))
+	// Counting, ranking and the partial matches ask about the same pages.
+	shelf := &p.shelves[s]
+	read, found := shelf.NewSet(), shelf.NewSet()
+	return condition{shelf.NewSet(), allOf(words...).sure, func(doc uint32) bool {
+		if !read.Test(uint(doc)) {
+			read.Set(uint(doc))
+			found.SetTo(uint(doc), occurs(row, Ref{int32(s), doc}, phraseEnd(phrase, &shelf.Docs[doc])))
+		}
+		return found.Test(uint(doc))
 	}}, nil
 }
 

@@ -48,7 +48,7 @@ func (p *Plan) Explain(ref Ref) ([]Factor, error) {
 			add("name", nameWeight*p.wholeWeight(language)*saturate(float32(count)), "its title, its address or links to it give the page this name")
 		}
 	})
-	add("links", sum*(p.linkFactor(ref)-1), fmt.Sprintf("link score %.2f of 1", shelf.Ranks[ref.Doc]))
+	add("links", sum*(linkFactor(shelf.Ranks[ref.Doc])-1), fmt.Sprintf("link score %.2f of 1", shelf.Ranks[ref.Doc]))
 	return factors, err
 }
 

@@ -108,8 +108,14 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 		}
 	}
 	for s, c := range m.conditions {
-		groups := m.plan.shelves[s].Groups
-		for doc := range members(c.sure) {
+		groups, rest := m.plan.shelves[s].Groups, c.sure
+		if visit == nil { // a set of leaders is also the set of their groups, so they are counted at once
+			rest = c.sure.Intersection(m.plan.shelves[s].Leaders)
+			n += int(rest.DifferenceCardinality(m.counted))
+			m.counted.InPlaceUnion(rest)
+			rest.InPlaceSymmetricDifference(c.sure)
+		}
+		for doc := range members(rest) {
 			if group := uint(groups[doc]); !m.counted.Test(group) {
 				count(s, doc, group)
 			}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"freshet/index/internal/part"
 )
@@ -33,27 +34,26 @@ const (
 type candidate struct {
 	Hit
 	base    float32
-	next    int32 // the next in its bucket, counted from 1
 	settled bool
 	key     float64 // what it is ordered by
 }
 
-// buckets is how many ranges the candidates are dealt into by their keys. A bucket enters the heap only
-// when the heap holds nothing better, so most candidates are never compared with another.
-const buckets = 512
+// buckets is how many ranges the pages are dealt into by their keys. A bucket's pages become candidates
+// only when the heap holds nothing better, so most pages are never compared with another.
+const buckets = 1024
 
 // queue yields candidates by falling key.
 type queue struct {
-	plan  *Plan
+	*Matches
 	order Order
+	now   float64 // in seconds
 
-	candidates []candidate
-	places     []uint32
-	estimates  []estimate // all zero between uses
-	heap       []int32
-	heads      [buckets]int32
-	lowest     float64
-	scale      float64
+	// estimates has a place for every page of each shelf in turn. Only those that may match mean anything.
+	estimates []estimate
+	starts    []int32 // by shelf
+	places    []uint32
+	heads     [buckets]int32 // the first estimate of each bucket, counted from 1
+	heap      []candidate
 }
 
 var queues = sync.Pool{New: func() any { return &queue{} }}
@@ -62,18 +62,19 @@ var queues = sync.Pool{New: func() any { return &queue{} }}
 func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
-		*q = queue{plan: m.plan, order: order, candidates: q.candidates[:0], places: q.places, estimates: q.estimates, heap: q.heap[:0]}
-		if err := q.fill(ctx, m); err != nil {
+		*q = queue{Matches: m, order: order, now: float64(time.Now().Unix()),
+			estimates: slices.Grow(q.estimates[:0], m.plan.pages), starts: q.starts[:0], places: q.places, heap: q.heap[:0]}
+		defer func() {
+			q.Matches = nil
+			queues.Put(q)
+		}()
+		if err := q.fill(ctx); err != nil {
 			yield(Hit{}, err)
 			return
 		}
-		defer func() {
-			q.plan = nil
-			queues.Put(q)
-		}()
 		shown := m.folded.Clone()
 		for bucket := buckets; q.refill(&bucket); {
-			c := &q.candidates[q.heap[0]]
+			c := &q.heap[0]
 			group := uint(m.plan.shelves[c.Shelf].Groups[c.Doc])
 			switch {
 			case ctx.Err() != nil:
@@ -83,7 +84,7 @@ func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error]
 				heap.Pop(q)
 			case !c.settled:
 				pairs, quotation := m.plan.closeness(c.Ref)
-				c.Score, c.settled = (c.base+pairs+quotation)*m.plan.linkFactor(c.Ref), true
+				c.Score, c.settled = (c.base+pairs+quotation)*linkFactor(m.plan.shelves[c.Shelf].Ranks[c.Doc]), true
 				c.key = q.key(c.Hit)
 				heap.Fix(q, 0)
 			case !yield(c.Hit, nil):
@@ -95,44 +96,27 @@ func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error]
 	}
 }
 
-// fill makes a candidate of every page that may match, and deals them into the buckets.
-func (q *queue) fill(ctx context.Context, m *Matches) error {
-	const rounding = 1.001 // a bound and its score are summed in different orders
-	lowest, highest := math.Inf(1), math.Inf(-1)
-	for s, c := range m.conditions {
+// fill estimates every page that may match, and deals them into the buckets.
+func (q *queue) fill(ctx context.Context) error {
+	for s, c := range q.conditions {
+		start, ranks := len(q.estimates), q.plan.shelves[s].Ranks
+		q.estimates, q.starts = q.estimates[:start+len(ranks)], append(q.starts, int32(start))
 		if c.maybe.None() {
 			continue
 		}
-		if n := len(q.plan.shelves[s].Docs); len(q.estimates) < n {
-			q.estimates = make([]estimate, n)
-		}
-		if err := q.estimate(ctx, s, c.maybe); err != nil {
+		estimates := q.estimates[start:]
+		if err := q.estimate(ctx, s, c.maybe, estimates); err != nil {
 			return err
 		}
-		q.candidates = slices.Grow(q.candidates, int(c.maybe.Count()))
 		for doc := range members(c.maybe) {
-			e, ref := q.estimates[doc], Ref{int32(s), doc}
-			q.estimates[doc] = estimate{}
-			bound := Hit{ref, (e.base + e.slack) * q.plan.linkFactor(ref)}
-			if e.slack > 0 {
-				bound.Score *= rounding
+			e := &estimates[doc]
+			bound := e.bound(ranks[doc])
+			bucket := scoreBucket(bound)
+			if q.order != ByScore {
+				bucket = q.bucket(q.dateKey(Hit{Ref{int32(s), doc}, bound}))
 			}
-			key := q.key(bound)
-			q.candidates = append(q.candidates, candidate{Hit: bound, base: e.base, key: key, settled: e.slack == 0 && c.verify == nil})
-			if key < lowest {
-				lowest = key
-			}
-			if key > highest {
-				highest = key
-			}
+			e.next, q.heads[bucket] = q.heads[bucket], int32(start)+int32(doc)+1
 		}
-	}
-	if q.lowest = lowest; highest > lowest {
-		q.scale = (buckets - 1) / (highest - lowest)
-	}
-	for i := range q.candidates {
-		head := &q.heads[q.bucket(q.candidates[i].key)]
-		q.candidates[i].next, *head = *head, int32(i+1)
 	}
 	return nil
 }
@@ -154,23 +138,46 @@ func (q *queue) dateKey(h Hit) float64 {
 
 func (q *queue) doc(ref Ref) *part.Doc { return &q.plan.shelves[ref.Shelf].Docs[ref.Doc] }
 
-func (q *queue) bucket(key float64) int { return int((key - q.lowest) * q.scale) }
+// bucket never falls as the key rises. Dates are dealt by the logarithm of their age.
+func (q *queue) bucket(key float64) int {
+	if q.order == ByScore {
+		return scoreBucket(float32(key))
+	}
+	return buckets - 1 - logBucket(float32(max(1, q.now-key)), 1, 5)
+}
+
+func scoreBucket(score float32) int { return logBucket(score, 1.0/256, 6) }
+
+// logBucket cuts each doubling from lowest up into 2 to the power of fineness buckets. The bits of a float are nearly its logarithm.
+func logBucket(x, lowest float32, fineness int) int {
+	const mantissaBits = 23
+	return min(max(0, int(math.Float32bits(x))-int(math.Float32bits(lowest)))>>(mantissaBits-fineness), buckets-1)
+}
 
 // refill opens the buckets below the last opened one until the heap's top is the best of all
-// candidates. It reports false when none is left.
+// pages. It reports false when none is left.
 func (q *queue) refill(opened *int) bool {
-	for *opened > 0 && (len(q.heap) == 0 || q.bucket(q.candidates[q.heap[0]].key) < *opened) {
+	for *opened > 0 && (len(q.heap) == 0 || q.bucket(q.heap[0].key) < *opened) {
 		*opened--
-		for i := q.heads[*opened]; i != 0; i = q.candidates[i-1].next {
-			q.heap = append(q.heap, i-1)
+		for i := q.heads[*opened]; i != 0; i = q.estimates[i-1].next {
+			q.heap = append(q.heap, q.candidate(i-1))
 			heap.Fix(q, len(q.heap)-1)
 		}
 	}
 	return len(q.heap) > 0
 }
 
+// candidate returns the page of an estimate.
+func (q *queue) candidate(i int32) candidate {
+	after, _ := slices.BinarySearch(q.starts, i+1)
+	s, e := after-1, &q.estimates[i]
+	ref := Ref{int32(s), uint32(i - q.starts[s])}
+	hit := Hit{ref, e.bound(q.plan.shelves[s].Ranks[ref.Doc])}
+	return candidate{Hit: hit, base: e.base, settled: e.slack == 0 && q.conditions[s].verify == nil, key: q.key(hit)}
+}
+
 func (q *queue) Less(i, j int) bool {
-	a, b := &q.candidates[q.heap[i]], &q.candidates[q.heap[j]]
+	a, b := &q.heap[i], &q.heap[j]
 	if a.key != b.key {
 		return a.key > b.key
 	}
@@ -184,7 +191,7 @@ func (q *queue) Less(i, j int) bool {
 
 func (q *queue) Len() int      { return len(q.heap) }
 func (q *queue) Swap(i, j int) { q.heap[i], q.heap[j] = q.heap[j], q.heap[i] }
-func (q *queue) Push(i any)    { q.heap = append(q.heap, i.(int32)) }
+func (q *queue) Push(i any)    { q.heap = append(q.heap, i.(candidate)) }
 
 // Pop drops the last entry, which nobody asks for.
 func (q *queue) Pop() any {

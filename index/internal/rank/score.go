@@ -61,19 +61,41 @@ func (p *Plan) wholeWeight(language analysis.Language) (sum float32) {
 	return sum
 }
 
-func (p *Plan) linkFactor(ref Ref) float32 { return 1 + linkWeight*p.shelves[ref.Shelf].Ranks[ref.Doc] }
+func linkFactor(rank float32) float32 { return 1 + linkWeight*rank }
 
 // estimate is the part of a page's score that needs no positions, and the most that they could add.
-type estimate struct{ base, slack float32 }
+type estimate struct {
+	base, slack float32
+	next        int32 // in its bucket, counted from 1
+}
 
-// estimate fills in the estimates, which are zero, of a set of the pages on shelf s.
-func (q *queue) estimate(ctx context.Context, s int, pages *bitset.BitSet) error {
-	p, estimates := q.plan, q.estimates
+// bound is the most that a page with a link score can score, and its very score if there is no slack.
+func (e *estimate) bound(rank float32) float32 {
+	const rounding = 1.001 // a bound and its score are summed in different orders
+	if e.slack > 0 {
+		return (e.base + e.slack) * linkFactor(rank) * rounding
+	}
+	return e.base * linkFactor(rank)
+}
+
+// estimate fills in the estimates of a set of the pages on shelf s. It leaves nonsense in the others.
+func (q *queue) estimate(ctx context.Context, s int, pages *bitset.BitSet, estimates []estimate) error {
+	p, n := q.plan, int(pages.Count())
 	shelf := &p.shelves[s]
 	languages := shelf.Languages
+	for doc := range members(pages) {
+		estimates[doc] = estimate{}
+	}
 	add := func(t *term, l *part.List, weight float32) {
-		q.places = l.Within(pages, q.places[:0])
 		weight *= t.idf * t.repeats
+		if len(l.Docs) <= 2*n { // picking out the pages would cost more than it saves
+			frequencies := l.Frequencies[:len(l.Docs)]
+			for i, doc := range l.Docs {
+				estimates[doc].base += weight * t.share[languages[doc]] * saturate(frequencies[i])
+			}
+			return
+		}
+		q.places = l.Within(pages, q.places[:0])
 		for _, i := range q.places {
 			doc := l.Docs[i]
 			estimates[doc].base += weight * t.share[languages[doc]] * saturate(l.Frequencies[i])

@@ -62,11 +62,13 @@ func Densest(matches []Match) (best []Match, worth float32) {
 func (t Terms) Mark(text string) []page.Span { return marks(t.find(text)) }
 
 // Cut returns at most limit characters of a text on one line, and the matches in them.
-// An ellipsis stands where a sentence was cut.
-func (t Terms) Cut(text string, limit int) (string, []page.Span) {
+// An ellipsis stands where a sentence was cut. It is given the text's matches, which need no spans,
+// and the position of the text's first word among theirs.
+func (t Terms) Cut(text string, matches []Match, position, limit int) (string, []page.Span) {
 	start := 0
-	if best, _ := Densest(t.find(text)); len(best) > 0 && utf8.RuneCountInString(text) > limit {
-		start = lead(text, best[0].Span.Start, best[len(best)-1].Span.End, limit)
+	if best, _ := Densest(matches); len(best) > 0 && utf8.RuneCountInString(analysis.Clip(text, utf8.UTFMax*(limit+1))) > limit {
+		span := t.locate(text, best[0].Position-position, best[len(best)-1].Position-position)
+		start = lead(text, span.Start, span.End, limit)
 	}
 	var prefix string
 	if !startsSentence(text, start) {
@@ -74,6 +76,24 @@ func (t Terms) Cut(text string, limit int) (string, []page.Span) {
 	}
 	cut := Shorten(prefix+oneLine(text[start:], limit), limit)
 	return cut, t.Mark(cut)
+}
+
+// locate returns the span of a text from the match at one position to that at another.
+func (t Terms) locate(text string, first, last int) (span page.Span) {
+	for token := range analysis.Tokens(text) {
+		if token.Position > last {
+			break
+		}
+		if token.Position == first {
+			span.Start = token.Start
+		}
+		if span.End = max(span.End, span.Start); token.Position == last {
+			if _, ok := t[analysis.Fold(text[token.Start:token.End])]; ok {
+				span.End = token.End
+			}
+		}
+	}
+	return span
 }
 
 // Shorten returns at most limit characters of a text, ending at a space if one is near.
@@ -141,9 +161,13 @@ func lead(text string, first, end, limit int) int {
 }
 
 func startsSentence(text string, i int) bool {
-	return i == 0 || slices.ContainsFunc([]string{"\n", ". ", "! ", "? ", "。", "！", "？"}, func(end string) bool {
-		return strings.HasSuffix(text[:i], end)
-	})
+	switch last, _ := utf8.DecodeLastRuneInString(text[:i]); last {
+	case '\n', '。', '！', '？':
+		return true
+	case ' ':
+		return i > 1 && strings.IndexByte(".!?", text[i-2]) >= 0
+	}
+	return i == 0
 }
 
 func (t Terms) find(text string) []Match {

@@ -21,7 +21,8 @@ func FuzzCut(f *testing.F) {
 		if word == "" || limit == 0 || !utf8.ValidString(text) {
 			t.Skip()
 		}
-		cut, marks := Terms{analysis.Fold(word): {Weight: 1}}.Cut(text, int(limit))
+		terms := Terms{analysis.Fold(word): {Weight: 1}}
+		cut, marks := terms.Cut(text, terms.find(text), 0, int(limit))
 		if !utf8.ValidString(cut) || utf8.RuneCountInString(cut) > int(limit) {
 			t.Errorf("cut = %q", cut)
 		}
