@@ -108,7 +108,7 @@ func (v *view) spelling(form string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if shelf.Shows(list) {
+		if list.WrittenIn(shelf.Showing) {
 			return shelf.Spelling(form)
 		}
 	}

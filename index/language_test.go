@@ -51,6 +51,7 @@ func TestInflectionsAreFoundWithoutTheirAccents(t *testing.T) {
 		{"es", "informaciones", "informacion"}, {"es", "comer", "comeria"}, {"fr", "utiliser", "utilisees"},
 		{"fr", "première", "premiere"}, {"pt", "informação", "informacoes"}, {"it", "parlare", "parlera"},
 		{"tr", "kitap", "kitaplari"}, {"pl", "wartość", "wartosci"}, {"hu", "ház", "hazbol"}, {"de", "Bücher", "buchern"},
+		{"pl", "bibliotekach", "biblioteka"}, {"pl", "książkami", "ksiazki"}, {"fa", "کتاب\u200cها", "کتاب"},
 	} {
 		wantFound(t, searcherOf(t, doc(c.lang, "", c.text, inLang(c.lang))), map[string]string{c.query: c.lang})
 	}
@@ -59,8 +60,9 @@ func TestInflectionsAreFoundWithoutTheirAccents(t *testing.T) {
 func TestShortPageWithoutALanguageIsKnownByItsLetters(t *testing.T) {
 	s := searcherOf(t,
 		doc("cs", "Růže", "Žlutými růžemi zdobené hrady"), doc("pl", "", "Żółtymi samochodami jeżdżą"),
-		doc("de", "", "Große Häuser"), doc("en", "", "The symphonies of Dvořák and Janáček"))
-	wantFound(t, s, map[string]string{"hradech": "cs", "samochód": "pl", "haus": "de", "symphony": "en"})
+		doc("hr", "", "Djeca čitaju u školama i tu su sretna"), doc("de", "", "Große Häuser"),
+		doc("en", "", "The symphonies of Dvořák and Janáček"))
+	wantFound(t, s, map[string]string{"hradech": "cs", "samochód": "pl", "skola": "hr", "haus": "de", "symphony": "en"})
 }
 
 func TestPastedURLFindsItsPage(t *testing.T) {
@@ -119,6 +121,14 @@ func TestWhatRanksFirst(t *testing.T) {
 		"grey heron": "close", "walking": "typed", "json": "reference", "stoat": "pointed-at",
 		`which bird is called "grey herons" today`: "~close",
 	})
+}
+
+func TestRemovedPageLeavesNoWordToSuggestInItsLinks(t *testing.T) {
+	s := searcherOf(t, doc("a", "", "A zeppelin", linking(page.Link{URL: testSite + "b", Text: "zeppelin"})), doc("b", "", "A zebra"))
+	applyAll(t, s, withdraw(2, "a"))
+	if got, result := suggested(t, s, "ze"), answer(t, s, Request{Query: "zeppelim"}); len(got) != 1 || got[0] != "zebra" || result.Correction != "" {
+		t.Errorf("suggestions %q, correction %q", got, result.Correction)
+	}
 }
 
 func TestAnchorTextDescribesItsTarget(t *testing.T) {

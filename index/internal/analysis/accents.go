@@ -2,8 +2,8 @@ package analysis
 
 import "strings"
 
-// Stemmers know many endings only by their accents. So that informacion finds informaciones as
-// información does, a word is also stemmed with the accents that its ending would usually have.
+// Stemmers know many endings only by their accents. So that comeria finds comer as
+// comería does, a word is also stemmed with the accents that its ending would usually have.
 var accents = map[string]func(form string) string{
 	"fr": restoring(`issèrent èrent ières ière ités ité ées ée iés ié îmes îtes âmes âtes`),
 	"es": restoring(`aríamos eríamos iríamos ábamos íamos ación ución logías logía

@@ -15,15 +15,7 @@ var czechSoftened = [][2]string{{"ct", "ck"}, {"st", "sk"}, {"c", "k"}, {"z", "h
 // because Czech is so often typed that way.
 func stemCzech(word string) string {
 	const shortest = 3
-	word = Fold(word)
-	for _, endings := range [][]string{czechEndings, {"ov", "in", "uv"}} {
-		for _, ending := range endings {
-			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= shortest {
-				word = stem
-				break
-			}
-		}
-	}
+	word = withoutEnding(withoutEnding(Fold(word), czechEndings), []string{"ov", "in", "uv"})
 	// An e before the last consonant drops out in the other cases: zámek, zámku.
 	if n := len(word); n > shortest && word[n-2] == 'e' {
 		word = word[:n-2] + word[n-1:]

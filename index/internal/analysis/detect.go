@@ -54,12 +54,11 @@ func (e *Evidence) AddSpelling(written string) {
 	}
 }
 
-// byLetters returns the language that two or more telltales and stop words speak for, if they outweigh English.
-func (e *Evidence) byLetters() Language {
-	best, most := LanguageOf("en"), 1+2*e.stopWords[LanguageOf("en")]
+// byLetters returns the language whose telltales and stop words together number more than least, if there is one.
+func (e *Evidence) byLetters(least int) (best Language) {
 	for l := range AllLanguages.All() {
-		if n := e.lettered[l] + e.stopWords[l]; e.lettered[l] > 0 && n > most {
-			best, most = l, n
+		if n := e.lettered[l] + e.stopWords[l]; e.lettered[l] > 0 && n > least {
+			best, least = l, n
 		}
 	}
 	return best
@@ -85,15 +84,17 @@ func (e *Evidence) Decide(claimed string) (language Language, code string) {
 		}
 		return language, code
 	}
-	switch {
+	switch lettered := e.byLetters(max(found, 1+2*e.stopWords[english])); {
 	case 2*(e.han+e.kana+e.hangul) > e.words:
 		return Unknown, e.eastAsianCode()
+	case found < 5 && lettered != Unknown && lettered != best:
+		return lettered, ""
 	case found >= 5 || found >= 3 && found > 2*e.stopWords[english]:
 		return best, best.Code()
-	case found >= 2 && found > 2*e.stopWords[english]:
+	case found >= 2 && found > 2*e.stopWords[english] || lettered != Unknown:
 		return best, ""
 	}
-	return e.byLetters(), ""
+	return english, ""
 }
 
 func (e *Evidence) eastAsianCode() string {

@@ -95,20 +95,11 @@ func Stems(spelling string, languages Languages) []Stem {
 		}
 	}
 	var stems []Stem
-	form := Fold(spelling)
 	for l, set := range users {
 		if set == 0 || grammars[l].stem == nil {
 			continue
 		}
-		words := []string{form, strings.ReplaceAll(spelling, "ё", "е"), form}
-		if restore := accents[grammars[l].code]; restore != nil {
-			words[2] = restore(form)
-		}
-		for i, word := range words {
-			if slices.Contains(words[:i], word) {
-				continue
-			}
-			text := Fold(grammars[l].stem(word))
+		for text := range grammars[l].stems(spelling) {
 			if i := slices.IndexFunc(stems, func(s Stem) bool { return s.Text == text }); i >= 0 {
 				stems[i].Languages |= set
 			} else {
@@ -117,6 +108,25 @@ func Stems(spelling string, languages Languages) []Stem {
 		}
 	}
 	return stems
+}
+
+// stems yields those of a word without accents, as it is spelled, and with the accents that it would usually have.
+func (g *grammar) stems(spelling string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		form := Fold(spelling)
+		words := [...]string{form, strings.ReplaceAll(spelling, "ё", "е"), form}
+		if restore := accents[g.code]; restore != nil {
+			words[2] = restore(form)
+		}
+		for i, word := range words {
+			if !slices.Contains(words[:i], word) && !yield(Fold(g.stem(word))) {
+				return
+			}
+		}
+		if endings := lightEndings[g.code]; endings != nil {
+			yield(withoutEnding(form, endings))
+		}
+	}
 }
 
 func firstOfScript(r rune) Language {

@@ -88,6 +88,16 @@ func (l *List) Within(set *bitset.BitSet, places []uint32) []uint32 {
 	return places
 }
 
+// WrittenIn reports whether a page of a set has the form in its own title or text, and not just in links to it.
+func (l *List) WrittenIn(set *bitset.BitSet) bool {
+	for i, doc := range l.Docs {
+		if l.offsets[i] < l.offsets[i+1] && set.Test(uint(doc)) {
+			return true
+		}
+	}
+	return false
+}
+
 // AppendPositions appends the positions of a form in a page's title and text.
 func (l *List) AppendPositions(positions []int32, doc uint32) []int32 {
 	i, ok := l.Find(doc)

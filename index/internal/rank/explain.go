@@ -81,7 +81,7 @@ func (p *Plan) Unknown() (words []query.Word) {
 	for _, w := range query.Words(p.query) {
 		held := w.Prefix
 		for s, postings := range p.terms[keyOf(w)].postings {
-			held = held || p.shelves[s].Shows(postings.All)
+			held = held || p.shelves[s].shows(postings.All)
 		}
 		if !held {
 			words = append(words, w)
@@ -90,7 +90,7 @@ func (p *Plan) Unknown() (words []query.Word) {
 	return words
 }
 
-// Shows reports whether any page of a list is showing.
-func (s Shelf) Shows(l *part.List) bool {
+// shows reports whether any page of a list is showing.
+func (s Shelf) shows(l *part.List) bool {
 	return slices.ContainsFunc(l.Docs, func(doc uint32) bool { return s.Showing.Test(uint(doc)) })
 }
