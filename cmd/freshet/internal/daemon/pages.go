@@ -61,7 +61,7 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 			Trackers:   d.hub,
 			Status:     d.publicStatus,
 			Fresh:      d.service.probe.Report,
-			Inspect:    d.inspect,
+			Inspect:    d.publicInspection,
 			Subscriber: d.push.subscriber,
 			IndexNow:   d.push.indexNow,
 			Owners:     d.push.owners.Serve,

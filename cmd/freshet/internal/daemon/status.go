@@ -19,23 +19,6 @@ var Status = operation("status", func(d *Daemon, _ context.Context, _ None, _ Pr
 	return d.status(census)
 })
 
-// publicStatus names no address that a legal order withholds.
-func (d *Daemon) publicStatus(ctx context.Context) (web.Status, error) {
-	census, err := d.census.get(d.store)
-	if err != nil {
-		return web.Status{}, err
-	}
-	s, err := d.status(census)
-	if err != nil || len(s.Notices) == 0 {
-		return s, err
-	}
-	secrets, err := d.secrets(ctx)
-	for i, notice := range s.Notices {
-		s.Notices[i] = secrets.Redact(notice)
-	}
-	return s, err
-}
-
 func (d *Daemon) status(census store.Census) (web.Status, error) {
 	crawling, err := d.crawler.State()
 	if err != nil {
