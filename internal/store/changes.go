@@ -41,27 +41,6 @@ func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	return cmp.Or(tx.noteAmendment(*l), tx.log(entry))
 }
 
-// logFast enters a fast-path page, unless the overlay is full or the page's whole site has just been replaced.
-func (tx *Tx) logFast(l *Listing, data []byte) error {
-	full, err := tx.OverlayFull()
-	if err != nil || full {
-		return err
-	}
-	if showing, err := tx.Showing(*l); err != nil || showing != Latest {
-		return err
-	}
-	_, err = tx.increment("fast")
-	return cmp.Or(err, tx.logCopy(l, data))
-}
-
-// OverlayFull reports whether fast-path pages have to wait for a build.
-func (tx *Tx) OverlayFull() (bool, error) {
-	all, err1 := tx.counter("fast")
-	built, err2 := tx.counter("fast built")
-	bound := tx.store.opts.MaxOverlay
-	return bound > 0 && all-built >= uint64(bound), cmp.Or(err1, err2)
-}
-
 // Changes returns up to limit entries of the change log with revisions above after, in order.
 func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err error) {
 	var raw []change

@@ -86,7 +86,8 @@ type version struct {
 	pages  map[string]page.Page
 }
 
-func (f *fixture) release() version {
+// release builds a version, and does whatever happens meanwhile before it goes live.
+func (f *fixture) release(meanwhile ...func()) version {
 	f.t.Helper()
 	plan, err := f.Plan()
 	f.must(err)
@@ -96,6 +97,9 @@ func (f *fixture) release() version {
 		p, err := packed.Unpack()
 		f.must(err)
 		v.pages[p.URL] = p
+	}
+	for _, happen := range meanwhile {
+		happen()
 	}
 	f.must(plan.Indexed("v"))
 	f.must(plan.Searchable("v"))

@@ -167,5 +167,5 @@ func (p *Plan) Searchable(version string) error {
 			return err
 		}
 	}
-	return p.store.Update(func(tx *Tx) error { return counters.Put(tx, "fast built", p.fast) })
+	return p.store.Update(func(tx *Tx) error { return tx.freeOverlay(p.fast) })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
+	"freshet/internal/page"
 )
 
 func TestAnUnchangedPageIsNotRewritten(t *testing.T) {
@@ -47,6 +48,32 @@ func TestTheFastPathTakesCheckedPagesUntilTheOverlayIsFull(t *testing.T) {
 	v = f.release()
 	f.put("d", "Fresh news.", Fast)
 	f.wantShown(v, "a", "b", "c", "d", "slow")
+}
+
+func TestAPageInTheOverlayKeepsItsOnePlace(t *testing.T) {
+	f := newFixture(t)
+	v := f.release()
+	f.put("a", "Fresh news.", Fast)
+	f.put("a", "Fresh news, confirmed.", Fast)
+	f.put("b", "Fresh news.", Fast)
+	f.put("b", "Fresh news, corrected.", Fast)
+	if got := f.shown(v); got["a"] != "Fresh news, confirmed." || got["b"] != "Fresh news, corrected." {
+		t.Errorf("shown: %v", got)
+	}
+}
+
+func TestPagesThatMissBothOverlayAndBuildEnterAfterTheRelease(t *testing.T) {
+	f := newFixture(t)
+	f.put("a", "Fresh news.", Fast)
+	f.put("b", "Fresh news.", Fast)
+	v := f.release(func() {
+		for _, name := range []string{"c", "d", "e", "f"} {
+			f.put(name, "Fresh news.", Fast)
+		}
+		f.remove("c", page.Gone)
+	})
+	f.wantShown(v, "a", "b", "d", "e")
+	f.wantShown(f.release(), "a", "b", "d", "e", "f")
 }
 
 func TestTheLogRefusesAReaderItWasTrimmedPast(t *testing.T) {

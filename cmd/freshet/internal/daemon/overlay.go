@@ -46,24 +46,13 @@ func (d *Daemon) relieveOverlay(ctx context.Context) error {
 		return err
 	})
 	full, failed := d.overlayFull()
-	if err := errors.Join(err, failed); err != nil || !record.Due(time.Now(), full) {
+	if err := errors.Join(err, failed); err != nil || !record.Due(time.Now(), full) || d.releaser.State().Building {
 		return err
-	}
-	revision, err := d.store.RealRevision()
-	live := d.releaser.State()
-	if err != nil || live.Building {
-		return err
-	}
-	save := func(tx *store.Tx) error { return overlayRecords.Put(tx, "overlay", record) }
-	if record.Owed = false; !full && revision <= live.Change { // another build has taken what was owed
-		return d.store.Update(save)
 	}
 	record.Tried = time.Now() // saved before the build, so that no crash can repeat it within the hour
-	if err := d.store.Update(save); err != nil {
+	if err := d.store.Update(func(tx *store.Tx) error { return overlayRecords.Put(tx, "overlay", record) }); err != nil {
 		return err
 	}
 	_, err = d.build(ctx, release.Request{Cause: release.Overlay}, d.service.progress)
-	after, failed := d.store.RealRevision()
-	record.Owed = full && after > revision
-	return errors.Join(err, failed, d.store.Update(save))
+	return err
 }

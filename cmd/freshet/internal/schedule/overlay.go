@@ -6,11 +6,9 @@ import "time"
 type Overlay struct {
 	// Tried is when the last one began, whatever became of it.
 	Tried time.Time `json:"tried"`
-	// Owed says that pages arrived during it. They found the overlay still full, and may have missed the build too.
-	Owed bool `json:"owed,omitempty"`
 }
 
 // Due says whether to build now. However fast the overlay fills, that is at most hourly.
 func (o Overlay) Due(now time.Time, full bool) bool {
-	return (full || o.Owed) && now.Sub(o.Tried).Abs() >= time.Hour
+	return full && now.Sub(o.Tried).Abs() >= time.Hour
 }

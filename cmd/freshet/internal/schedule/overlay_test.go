@@ -16,7 +16,7 @@ func TestAnOverlayThatIsAlwaysFullIsBuiltHourly(t *testing.T) {
 			record.Tried, builds = now, builds+1
 		}
 	}
-	if record.Owed = true; builds != 24 || !record.Due(start.Add(24*time.Hour), false) {
-		t.Errorf("%d builds in a day, or none for the pages that came during the last", builds)
+	if builds != 24 {
+		t.Errorf("%d builds in a day", builds)
 	}
 }

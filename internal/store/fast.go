@@ -1,0 +1,62 @@
+package store
+
+import "cmp"
+
+// deferred holds the URLs of fast-path pages that found the overlay full.
+var deferred = NewTable[string]("deferred")
+
+// logFast enters a fast-path page, unless the overlay is full or the page's whole site has just been replaced.
+// A page that is in the overlay already keeps its place, as when a fetch confirms a push.
+func (tx *Tx) logFast(l *Listing, data []byte) error {
+	if showing, err := tx.Showing(*l); err != nil || showing != Latest {
+		return err
+	}
+	built, err1 := tx.counter("fast built")
+	full, err2 := tx.OverlayFull()
+	err := cmp.Or(err1, err2)
+	switch {
+	case err != nil:
+		return err
+	case l.Place > built:
+	case full:
+		return deferred.Put(tx, l.URL, l.URL)
+	default:
+		l.Place, err = tx.increment("fast")
+	}
+	return cmp.Or(err, tx.logCopy(l, data))
+}
+
+// OverlayFull reports whether further fast-path pages have to wait for a build.
+func (tx *Tx) OverlayFull() (bool, error) {
+	all, err1 := tx.counter("fast")
+	built, err2 := tx.counter("fast built")
+	bound := tx.store.opts.MaxOverlay
+	return bound > 0 && all-built >= uint64(bound), cmp.Or(err1, err2)
+}
+
+// freeOverlay gives up the places up to built, whose pages a version now holds,
+// and lets in the pages that found the overlay full too late for that version.
+func (tx *Tx) freeOverlay(built uint64) error {
+	urls, err := deferred.All(tx, "")
+	err = cmp.Or(err, counters.Put(tx, "fast built", built))
+	for i := 0; i < len(urls) && err == nil; i++ {
+		err = cmp.Or(deferred.Delete(tx, urls[i]), tx.admit(urls[i]))
+	}
+	return err
+}
+
+func (tx *Tx) admit(url string) error {
+	l, _, err := tx.Listing(url)
+	if err != nil || l.Revision <= l.Released || l.Out() != "" {
+		return err
+	}
+	data, ok, err := contents.Get(tx, url)
+	if !ok {
+		return ignoreDamage(err)
+	}
+	// Its readers have passed the revision that it was stored with.
+	if err := cmp.Or(tx.revise(&l), tx.logFast(&l, data)); err != nil {
+		return err
+	}
+	return tx.save(l)
+}
