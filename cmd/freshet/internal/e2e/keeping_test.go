@@ -84,7 +84,7 @@ func TestTheDoctorNamesEachDamagedPartAndItsCure(t *testing.T) {
 	in.wantHits("welcome", s.url+"/")
 
 	spoil(t, filepath.Join(in.dir, "journal", "steps", "*"), func(data string) string { return "?" + data })
-	spoil(t, filepath.Join(in.dir, "store.db"), func(data string) string { return data[:4*os.Getpagesize()] })
+	spoil(t, filepath.Join(in.dir, "store.db"), func(data string) string { return data[:2*os.Getpagesize()] }) // only its two headers
 	mentions(t, in.exits(1, "doctor").stdout, "BAD  journal", "steps", "BAD  store", "freshet restore")
 	mentions(t, in.exits(1, "status").stderr, "freshet doctor")
 }
