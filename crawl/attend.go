@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 const (
@@ -157,7 +158,7 @@ func (c *Crawler) attend(ctx context.Context, origin string) (resume time.Time) 
 		slog.Warn("an early visit failed", "origin", origin, "error", explainFullDisk(err))
 		return c.wall().Add(attendEvery)
 	}
-	return earlier(resume, c.wall().Add(attendEvery))
+	return when.Earlier(resume, c.wall().Add(attendEvery))
 }
 
 // nextHurried claims the origin's most urgent hurried URL.

@@ -15,6 +15,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 const (
@@ -95,7 +96,7 @@ func (v *visit) nextPoll(poll frontier.Poll, doc feed.Feed, skipped bool) *front
 		}
 	}
 	rhythm := revisit.RhythmOf(dates)
-	rhythm.Last = later(rhythm.Last, poll.Rhythm.Last)
+	rhythm.Last = when.Later(rhythm.Last, poll.Rhythm.Last)
 	if first := poll.Read.IsZero(); (posted && !first) || (first && len(dates) == 0) {
 		rhythm.Last = v.now
 	}
@@ -138,7 +139,7 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 	if item.Dubious || published.After(v.now.Add(time.Minute)) {
 		published = time.Time{}
 	}
-	modified := later(item.Published, item.Updated)
+	modified := when.Later(item.Published, item.Updated)
 	admitted, err := v.admit(tx, frontier.Entry{
 		URL: item.URL, Kind: frontier.Page, Source: s.URL, Route: page.ByFeed, Feed: feedURL, Trusted: trusted,
 		Backlog: isOld(item, last), Published: published, Announced: modified, Depth: 1,
@@ -183,8 +184,8 @@ func (v *visit) scheduleFeed(tx *store.Tx, e *frontier.Entry, lifetime time.Dura
 	case poll.Skipped:
 		due = v.started.Add(revisit.MinFeed - tickSlack)
 	}
-	due = earlier(due, v.midnight())
-	e.Due, e.Class = poll.Hints.Next(later(due, earliestPoll(*e))), class
+	due = when.Earlier(due, v.midnight())
+	e.Due, e.Class = poll.Hints.Next(when.Later(due, earliestPoll(*e))), class
 	return err
 }
 

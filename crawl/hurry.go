@@ -10,6 +10,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // maxHurried is how many URLs of one origin may wait for an early visit: two full submissions of IndexNow.
@@ -108,7 +109,7 @@ func (c *Crawler) hurry(tx *store.Tx, e frontier.Entry, class frontier.Class) er
 	case e.Due.IsZero():
 		return nil
 	case allowed.After(c.wall()):
-		e.Due = earlier(e.Due, allowed)
+		e.Due = when.Earlier(e.Due, allowed)
 		return frontier.Put(tx, e)
 	}
 	e.MakeDue(class)

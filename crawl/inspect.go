@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"freshet/crawl/internal/frontier"
+	"freshet/internal/null"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // Standing is where a URL stands on the page path.
@@ -219,23 +221,15 @@ func (c *Crawler) detail(found *Inspection, d dossier) {
 	}
 	found.Published, found.Found = local(cmp.Or(l.Published, e.Published)), local(cmp.Or(l.Found, e.Found))
 	found.Indexed, found.Searchable = local(l.Indexed), local(l.Searchable)
-	found.Source, found.Route = orNil(cmp.Or(d.source.URL, l.Source)), orNil(cmp.Or(l.Route, e.Route))
-	found.RobotsRule, found.Canonical = orNil(e.Rule), orNil(e.Canonical)
+	found.Source, found.Route = null.IfZero(cmp.Or(d.source.URL, l.Source)), null.IfZero(cmp.Or(l.Route, e.Route))
+	found.RobotsRule, found.Canonical = null.IfZero(e.Rule), null.IfZero(e.Canonical)
 	found.FastPath = d.source.Trusted || e.Trusted || c.fast(frontier.Entry{URL: d.url, Proven: e.Proven})
 	if !e.Visited.IsZero() {
-		found.LastResponse = &LastResponse{*local(e.Visited), orNil(e.Status), orNil(e.Problem)}
+		found.LastResponse = &LastResponse{*local(e.Visited), null.IfZero(e.Status), null.IfZero(e.Problem)}
 	}
 	if !e.Due.IsZero() {
-		found.NextVisit = local(later(later(e.Due, d.trouble.Until), c.wall()))
+		found.NextVisit = local(when.Later(when.Later(e.Due, d.trouble.Until), c.wall()))
 	}
-}
-
-func orNil[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
 }
 
 // annotate adds what keeps the crawler from the URL, or from a feed that would announce it.

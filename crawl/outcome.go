@@ -13,6 +13,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // unchanged is the outcome of a 304, or of a body that was read before.
@@ -69,7 +70,7 @@ func (v *visit) succeed(tx *store.Tx, e *frontier.Entry, changed bool) (err erro
 		e.Due, e.Class = v.now.Add(max(e.History.Interval(), min(lifetime, revisit.MaxPage))), frontier.Revisits
 		// A site's start page is where its news appear, and visiting it keeps its robots.txt current.
 		if e.Start || e.Kind == frontier.Sitemap {
-			e.Due, e.Class = later(earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
+			e.Due, e.Class = when.Later(when.Earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
 		}
 	}
 	e.Read, e.Problem, e.Setbacks = true, e.Copy.Excluded, 0
@@ -106,7 +107,7 @@ func (v *visit) retry(tx *store.Tx, e *frontier.Entry, problem string, wait time
 	if e.Start || e.Kind != frontier.Page {
 		wait, class = min(wait, revisit.Day), frontier.Polls
 	}
-	e.Due, e.Class, e.Problem = later(v.now.Add(wait), earliestPoll(*e)), class, problem
+	e.Due, e.Class, e.Problem = when.Later(v.now.Add(wait), earliestPoll(*e)), class, problem
 	e.Setbacks++
 	if !e.Start {
 		return nil
@@ -168,7 +169,7 @@ func (v *visit) notFound(tx *store.Tx, e *frontier.Entry) error {
 
 // postpone is the outcome of a 429. The host is paused, and the URL goes to the back of its queue.
 func (v *visit) postpone(_ *store.Tx, e *frontier.Entry) error {
-	e.Due, e.Problem = later(v.now, earliestPoll(*e)), "it answers "+v.response.StatusLine()
+	e.Due, e.Problem = when.Later(v.now, earliestPoll(*e)), "it answers "+v.response.StatusLine()
 	return nil
 }
 
@@ -190,18 +191,4 @@ func (c *Crawler) tellSource(tx *store.Tx, e frontier.Entry, problem string) err
 		return nil
 	}
 	return c.sources.amend(tx, e.Source, func(s *source) { s.Problem = problem })
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
 }

@@ -18,6 +18,7 @@ import (
 	"freshet/internal/quality"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // pushedItem is an entry of a push, weighed outside the transaction.
@@ -118,7 +119,7 @@ func (v *visit) weigh(ctx context.Context, item *pushedItem) (bool, error) {
 		}
 		return cmp.Or(errs[:]...)
 	})
-	e, modified := item.before, later(item.Published, item.Updated)
+	e, modified := item.before, when.Later(item.Published, item.Updated)
 	overtaken := !modified.IsZero() && modified.Before(e.Announced) && !e.Announced.After(v.now)
 	if err != nil || ordered || e.Pushed == item.hash || overtaken || (e.URL != "" && e.Kind != frontier.Page) {
 		return false, err
@@ -161,7 +162,7 @@ func (v *visit) mayStandIn(item pushedItem, listing store.Listing, held page.Pag
 		return false // a feed does not carry what the page asks of us
 	}
 	// What we have gives way only to a full text that is known to be newer.
-	return item.HTML != "" && (e.Pushed != 0 || later(item.Published, item.Updated).After(listing.Seen))
+	return item.HTML != "" && (e.Pushed != 0 || when.Later(item.Published, item.Updated).After(listing.Seen))
 }
 
 // pushedContent reads an entry as a page, and reports whether that passes the page checks and lets itself be indexed.

@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // So many feeds polled one by one on a server make it worth looking for one that carries them all.
@@ -96,7 +97,7 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 		d.Visited = new(start.Visited.In(zone))
 	}
 	if !start.Due.IsZero() {
-		d.Next = new(later(later(start.Due, t.Until), c.wall()).In(zone))
+		d.Next = new(when.Later(when.Later(start.Due, t.Until), c.wall()).In(zone))
 	}
 	for _, e := range feeds {
 		f := Feed{URL: e.URL, Covered: e.Poll != nil && e.Poll.Covered}

@@ -20,6 +20,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // visit is one look at one URL: the request and the reading outside any transaction, then one outcome inside.
@@ -254,7 +255,7 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 		return err
 	}
 	if !e.Due.IsZero() && !e.DueNow() { // even if the wall clock has been set back, one visit a run is enough
-		e.Due = later(e.Due, v.started.Add(1))
+		e.Due = when.Later(e.Due, v.started.Add(1))
 	}
 	if called.Calls != v.entry.Calls && called.DueNow() && !v.entry.Forbidden {
 		e.Kind, e.Due, e.Class = called.Kind, called.Due, called.Class

@@ -2,7 +2,6 @@ package transparency
 
 import (
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -47,6 +46,3 @@ func (m Month) start(zone *time.Location) time.Time { return m.dayStart(1, zone)
 func (m Month) end(zone *time.Location) time.Time   { return m.next().start(zone) }
 
 const momentLayout = "2 January 2006, 15:04 MST"
-
-func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
-func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

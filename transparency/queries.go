@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
+	"freshet/internal/when"
 )
 
 // meter journals the daemon's count of searches by the hour.
@@ -121,7 +122,7 @@ func (r *reading) readQueries(live func() []journal.Queries) {
 		if !p.Until.IsZero() {
 			continue
 		}
-		end := later(p.At.Add(time.Nanosecond), earlier(nextHour(p.At, r.zone), r.Made))
+		end := when.Later(p.At.Add(time.Nanosecond), when.Earlier(nextHour(p.At, r.zone), r.Made))
 		if i+1 < len(starts) && starts[i+1] < end.UnixNano() {
 			end = periods[starts[i+1]].At
 		}

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"freshet/internal/when"
 )
 
 const (
@@ -60,7 +62,7 @@ func (w Watch) Run(ctx context.Context) error {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			if next = earlier(next, time.Now().Add(retryEvery)); !failing || refused {
+			if next = when.Earlier(next, time.Now().Add(retryEvery)); !failing || refused {
 				slog.Warn("the results wait on disk", "error", err)
 			}
 		} else if err == nil && failing {

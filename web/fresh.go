@@ -8,6 +8,7 @@ import (
 	"freshet/freshness/probe"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
+	"freshet/internal/null"
 	"freshet/internal/page"
 	"freshet/internal/words"
 )
@@ -147,7 +148,7 @@ func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, freshAnswer{
 		Nightly: wordAnswers(report.Nightly), Fast: wordAnswers(report.Fast),
 		Summary: freshSummary{report.Nightly.Summary, report.Fast.Summary},
-		Version: known(report.Version), Built: known(report.Built.UTC()), Pages: report.Pages,
+		Version: null.IfZero(report.Version), Built: null.IfZero(report.Built.UTC()), Pages: report.Pages,
 	})
 }
 
@@ -157,7 +158,7 @@ func wordAnswers(path probe.Path) []wordAnswer {
 		if i == 0 && w.Verdict == "" {
 			w.Cause = path.Stuck
 		}
-		answers[i] = wordAnswer{w.Text, w.Published, known(w.Found), known(w.Indexed), known(w.Searchable), known(w.Verdict), known(w.Cause)}
+		answers[i] = wordAnswer{w.Text, w.Published, null.IfZero(w.Found), null.IfZero(w.Indexed), null.IfZero(w.Searchable), null.IfZero(w.Verdict), null.IfZero(w.Cause)}
 	}
 	return answers
 }

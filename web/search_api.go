@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
+	"freshet/internal/null"
 	"freshet/internal/page"
 )
 
@@ -42,8 +43,8 @@ type SearchHit struct {
 // NewSearchAnswer puts a result in the shape of the API.
 func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
-		Version: known(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
-		Hits: make([]SearchHit, len(r.Hits)), Correction: known(r.Correction),
+		Version: null.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
+		Hits: make([]SearchHit, len(r.Hits)), Correction: null.IfZero(r.Correction),
 	}
 	if r.Counts != nil {
 		answer.Counts = new(listed(*r.Counts))
@@ -51,8 +52,8 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 	for i, h := range r.Hits {
 		answer.Hits[i] = SearchHit{
 			URL: h.URL, Title: h.Title, Snippet: h.Snippet,
-			Published: known(h.Published.UTC()), Seen: known(h.Seen.UTC()),
-			Site: h.Site, Lang: known(h.Lang), Type: h.Type, Score: h.Score,
+			Published: null.IfZero(h.Published.UTC()), Seen: null.IfZero(h.Seen.UTC()),
+			Site: h.Site, Lang: null.IfZero(h.Lang), Type: h.Type, Score: h.Score,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
 			Missing: list(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
 		}
@@ -104,15 +105,6 @@ func apiRequest(f form) (index.Request, error) {
 	req.Spread, faults[2] = f.flag("spread")
 	req.Explain, faults[3] = f.flag("explain")
 	return req, errors.Join(err, errors.Join(faults[:]...))
-}
-
-// known is nil for a zero value, which JSON then shows as null.
-func known[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
 }
 
 // list is never nil, which JSON would show as null.

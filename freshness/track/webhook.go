@@ -11,6 +11,7 @@ import (
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/guard"
+	"freshet/internal/null"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -38,17 +39,9 @@ type NoticePage struct {
 func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
 	n := Notice{ID: id, Tracker: tracker, Query: query, Pages: []NoticePage{}}
 	for _, item := range items {
-		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, orNil(item.Source), orNil(item.Published), item.Updated.UTC()})
+		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, null.IfZero(item.Source), null.IfZero(item.Published), item.Updated.UTC()})
 	}
 	return n
-}
-
-func orNil[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
 }
 
 // Webhook is a tracker for the operator. The empty query stands for all new pages, and the empty secret for one of our making.
@@ -131,7 +124,7 @@ func (h *Hub) Subscribers() ([]Subscriber, error) {
 			}
 			s := Subscriber{
 				ID: sub.ID, Webhook: sub.Webhook, Topic: cmp.Or(sub.Self, h.root+sub.Topic.route(nil)), Callback: weburl.Origin(normal(sub.Callback)),
-				Since: sub.Since, Expires: orNil(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
+				Since: sub.Since, Expires: null.IfZero(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
 			}
 			if sub.Topic.Kind == tracker {
 				s.Query = &sub.Topic.Name
@@ -177,7 +170,7 @@ func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
 	err := h.store.View(func(tx *store.Tx) error {
 		lines, err := outbox.Log(tx, id, limit)
 		for _, l := range lines {
-			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, string(l.Outcome), l.Items, orNil(l.Status), orNil(l.Problem)})
+			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, string(l.Outcome), l.Items, null.IfZero(l.Status), null.IfZero(l.Problem)})
 		}
 		return err
 	})

@@ -3,6 +3,8 @@ package pace
 import (
 	"sync"
 	"time"
+
+	"freshet/internal/when"
 )
 
 // Less than this between the two clocks is noise, which would only clutter the journal.
@@ -36,7 +38,7 @@ func NewClock(wall func() time.Time) *Clock {
 func (c *Clock) Continue(last Reading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.began, c.base, c.last = time.Now(), later(c.wall().UTC().Add(-last.Skew), last.Steady), last
+	c.began, c.base, c.last = time.Now(), when.Later(c.wall().UTC().Add(-last.Skew), last.Steady), last
 }
 
 // Now returns the steady time.
@@ -50,16 +52,9 @@ func (c *Clock) Now() time.Time {
 func (c *Clock) Read() Reading {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.last.Steady = later(c.base.Add(time.Since(c.began)), c.last.Steady.Add(1))
+	c.last.Steady = when.Later(c.base.Add(time.Since(c.began)), c.last.Steady.Add(1))
 	if skew := c.wall().Sub(c.last.Steady); (skew - c.last.Skew).Abs() >= minSkew {
 		c.last.Skew = skew.Round(minSkew)
 	}
 	return c.last
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/internal/ledger"
 	"freshet/internal/journal"
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 const (
@@ -125,7 +126,7 @@ func (p *Pacer) Wait(ctx context.Context, a Ask) (release func(), err error) {
 // Revoked reports whether a turn has been overtaken by a pause, as it can be where requests run side by side.
 func (p *Pacer) Revoked(a Ask) bool {
 	ordinary, host := p.ready(a)
-	return later(ordinary, host.Hold).After(p.clock.Now())
+	return when.Later(ordinary, host.Hold).After(p.clock.Now())
 }
 
 func (q *queue) answer(w *waiter, err error) {
@@ -207,7 +208,7 @@ func (p *Pacer) left(a Ask, now time.Time) (time.Duration, error) {
 		return time.Second, nil // a release ends this wait sooner, unless the host has just changed its address
 	}
 	ordinary, host := p.ready(a)
-	until := later(ordinary, host.Hold)
+	until := when.Later(ordinary, host.Hold)
 	switch {
 	case host.Hold.Sub(now) > holdPatience:
 		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), host.Why}

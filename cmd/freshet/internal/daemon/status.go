@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/null"
 	"freshet/internal/store"
 	"freshet/web"
 )
@@ -30,7 +31,7 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 	}
 	versions := d.releaser.State()
 	s := web.Status{
-		Version: orNil(versions.Live), Standby: orNil(versions.Standby), Built: d.localTime(versions.Built),
+		Version: null.IfZero(versions.Live), Standby: null.IfZero(versions.Standby), Built: d.localTime(versions.Built),
 		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawling.Sources,
 		Halted: crawling.Halt != "", ReleasesHeld: versions.Held, Crawling: crawling.Running, Building: versions.Building,
 		Notices: []string{},
@@ -47,13 +48,6 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 	}
 	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census), crawling.Problems, pushing)...)
 	return s, nil
-}
-
-func orNil(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }
 
 // localTime gives t in the configured zone, or nil if it is not known.

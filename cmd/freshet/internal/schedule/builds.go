@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"freshet/internal/when"
 )
 
 const (
@@ -87,7 +89,7 @@ func (b *Builds) Ran(f Facts, backlog bool) {
 
 // Missed reports whether a scheduled build fell due while the daemon was down.
 func (b *Builds) Missed(f Facts, schedule cron.Schedule) bool {
-	return !schedule.Next(latest(b.Settled, f.Built)).After(f.Now)
+	return !schedule.Next(when.Later(b.Settled, f.Built)).After(f.Now)
 }
 
 // Due says whether to build now. Tick is set when the schedule has called.
@@ -109,7 +111,7 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 		return Early
 	case f.Empty && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
 		return Early
-	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(latest(f.Built, b.tried)) >= time.Hour:
+	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(when.Later(f.Built, b.tried)) >= time.Hour:
 		return Early
 	}
 	return NotDue
@@ -131,10 +133,3 @@ func (b *Builds) Failed(began Facts, occasion Occasion, now time.Time) {
 }
 
 func (b *Builds) inFirstDay(now time.Time) bool { return now.Sub(b.FirstPage) <= firstDay }
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -1,0 +1,11 @@
+// Package null keeps a value that is not known from passing for a zero in JSON.
+package null
+
+// IfZero returns nil for the zero value, and otherwise a pointer to a copy.
+func IfZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
