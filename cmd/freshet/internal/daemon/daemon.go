@@ -23,8 +23,8 @@ import (
 // Version is the program's version, which the crawler gives in its User-Agent.
 const Version = "0.1"
 
-// JournalFolder is the journal's place in the data folder.
-const JournalFolder = "journal"
+// journalFolder is the journal's place in the data folder.
+const journalFolder = "journal"
 
 // Daemon holds a data folder. The CLI opens one too, without its service, when no daemon is up.
 type Daemon struct {

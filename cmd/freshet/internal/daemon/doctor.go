@@ -95,7 +95,7 @@ func examineVersions(dir string) (findings []Finding) {
 }
 
 func examineJournal(dir string) (findings []Finding) {
-	files, problems, err := journal.Check(filepath.Join(dir, JournalFolder))
+	files, problems, err := journal.Check(filepath.Join(dir, journalFolder))
 	if err != nil {
 		return []Finding{{"journal", err.Error(), "see to that, then run the doctor again"}}
 	}

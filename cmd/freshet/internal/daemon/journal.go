@@ -14,5 +14,5 @@ func openJournal(dir string) (*journal.Journal, error) {
 	if _, err := os.Stat(filepath.Join(dir, store.FileName)); err == nil {
 		open = journal.Reopen
 	}
-	return open(filepath.Join(dir, JournalFolder))
+	return open(filepath.Join(dir, journalFolder))
 }

@@ -202,7 +202,7 @@ func (s *simulation) wantTruth(r transparency.Report, more map[string]int) {
 func (s *simulation) wantLoss(file string, spoil func(path string) error, lost func(key string) bool) {
 	s.t.Helper()
 	before := figures(s.report("2000-03"))
-	s.check(spoil(filepath.Join(s.d.dir, JournalFolder, file)))
+	s.check(spoil(filepath.Join(s.d.dir, journalFolder, file)))
 	v, err := s.d.reporter.Verify(s.t.Context(), transparency.Name{Month: "2000-03"})
 	if err != nil || len(v.Differences) == 0 {
 		s.t.Errorf("without %s the report still verifies: %v", file, err)

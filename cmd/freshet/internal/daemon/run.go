@@ -35,7 +35,6 @@ type Options struct {
 // service is what only a running daemon has.
 type service struct {
 	started  time.Time
-	address  string
 	progress Progress
 	probe    *probe.Probe
 	queries  atomic.Int64
@@ -51,8 +50,6 @@ type service struct {
 
 // Run is the daemon. It returns when ctx has ended and everything it started has stopped.
 func Run(ctx context.Context, opts Options) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	if err := refuseSecondDaemon(ctx, opts.Dir); err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &service{
-		started: time.Now(), address: d.config.PublicURL, progress: opts.Progress,
+		started: time.Now(), progress: opts.Progress,
 		crawlNow: schedule.NewTrigger(), buildTick: schedule.NewTrigger(),
 	}
 	s.crawlTicks = schedule.Start(d.config.Schedule.Crawl.In(d.config.Timezone), s.crawlNow)
@@ -111,7 +108,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	if err != nil {
 		return err
 	}
-	opts.Ready(s.address)
+	opts.Ready(d.config.PublicURL)
 
 	var loops sync.WaitGroup
 	loops.Go(func() {
@@ -140,7 +137,7 @@ type holder struct {
 var whoHolds = operation("holder", func(d *Daemon, _ context.Context, _ None, _ Progress) (holder, error) {
 	h := holder{PID: os.Getpid()}
 	if d.service != nil {
-		h.Address = d.service.address
+		h.Address = d.config.PublicURL
 	}
 	return h, nil
 })
