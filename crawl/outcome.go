@@ -83,7 +83,7 @@ func (v *visit) midnight() time.Time { return revisit.Midnight(v.now, v.opts.Con
 func (v *visit) setback(problem string) outcome {
 	return func(tx *store.Tx, e *frontier.Entry) error {
 		const first = 5 * time.Minute // that is, in the next run
-		return v.retry(tx, e, problem, pace.Doubled(first, 2*e.Setbacks, revisit.MaxPage))
+		return v.retry(tx, e, problem, when.Doubled(first, 2*e.Setbacks, revisit.MaxPage))
 	}
 }
 
@@ -94,7 +94,7 @@ func (v *visit) exclude(problem string, reason page.Reason) outcome {
 		if reason != "" {
 			err = v.remove(tx, e, reason)
 		}
-		err = cmp.Or(err, v.retry(tx, e, problem, pace.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)))
+		err = cmp.Or(err, v.retry(tx, e, problem, when.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)))
 		if reason == page.Gone && (e.Kind == frontier.Feed || e.Kind == frontier.Sitemap) {
 			e.Due = time.Time{}
 		}

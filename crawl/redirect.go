@@ -9,12 +9,12 @@ import (
 
 	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
-	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // A temporary redirect may lead to a maintenance notice, so the old copy stays until so many visits have met one.
@@ -144,7 +144,7 @@ func (v *visit) retrace(tx *store.Tx, failed frontier.Entry) error {
 	}
 	return v.amend(tx, v.source.URL, func(start *frontier.Entry) {
 		if start.Due.IsZero() {
-			start.Due, start.Class = v.now.Add(pace.Doubled(time.Hour, failed.Setbacks, revisit.MaxPage)), frontier.Polls
+			start.Due, start.Class = v.now.Add(when.Doubled(time.Hour, failed.Setbacks, revisit.MaxPage)), frontier.Polls
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 const (
@@ -103,7 +104,7 @@ func (s subscription) nextHub(topic crawl.Topic) string {
 	return topic.Hubs[i]
 }
 
-func retryAfter(tries int) time.Duration { return min(firstRetry<<(2*min(tries, 8)), lastRetry) }
+func retryAfter(tries int) time.Duration { return when.Doubled(firstRetry, 2*tries, lastRetry) }
 
 // serves reports whether a lease is for a topic as it now stands.
 func (l lease) serves(topic crawl.Topic) bool {

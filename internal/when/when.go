@@ -1,4 +1,4 @@
-// Package when picks between times, which the built-in min and max cannot.
+// Package when has the sums of time that several stages need.
 package when
 
 import "time"
@@ -17,4 +17,12 @@ func Earlier(a, b time.Time) time.Time {
 		return a
 	}
 	return b
+}
+
+// Doubled returns first, doubled so many times but at most to limit.
+func Doubled(first time.Duration, times int, limit time.Duration) time.Duration {
+	for ; times > 0 && first < limit; times-- {
+		first *= 2
+	}
+	return min(first, limit)
 }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/robots"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 const (
@@ -225,7 +225,7 @@ func (f *Fetcher) noteRobots(line journal.Request) {
 	}
 	switch {
 	case reading.Unreachable != "": // the last copy is kept for its Crawl-delay, and in case the next answer is 304
-		lifetime = pace.Doubled(firstRobotsRetry, file.Failures, lastRobotsRetry)
+		lifetime = when.Doubled(firstRobotsRetry, file.Failures, lastRobotsRetry)
 		file.Unreachable = reading.Unreachable
 		file.Failures++
 	case reading.Unchanged:

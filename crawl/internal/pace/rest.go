@@ -9,6 +9,7 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 const (
@@ -63,14 +64,6 @@ func failed(done journal.Request) bool {
 	return done.RobotsFor == "" && (done.Status == 0 || done.Status >= 500 || (done.Status == http.StatusForbidden && !done.Own))
 }
 
-// Doubled returns first, doubled so many times but at most to limit.
-func Doubled(first time.Duration, times int, limit time.Duration) time.Duration {
-	for ; times > 0 && first < limit; times-- {
-		first *= 2
-	}
-	return min(first, limit)
-}
-
 // Penalty returns the pause that a response earns its host, and whether the host keeps failing.
 func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing bool) {
 	host := p.rests.Get(hostKey(weburl.Host(done.URL)))
@@ -80,9 +73,9 @@ func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing
 	}
 	switch {
 	case limited(done):
-		return max(done.RetryAfter, Doubled(minLimited, host.Limits, maxLimited)), false
+		return max(done.RetryAfter, when.Doubled(minLimited, host.Limits, maxLimited)), false
 	case failed(done) && failures >= firstBackoff:
-		return max(done.RetryAfter, Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
+		return max(done.RetryAfter, when.Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
 	case done.Status/100 == 3 && done.Status != http.StatusNotModified:
 		return done.RetryAfter, false
 	}

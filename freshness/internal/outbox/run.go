@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 const (
@@ -140,4 +141,4 @@ func settle(tx *store.Tx, m Message, attempt Attempt) error {
 	return lanes.Put(tx, m.To, lane)
 }
 
-func backoff(failures int) time.Duration { return min(firstPause<<min(failures-1, 20), longestPause) }
+func backoff(failures int) time.Duration { return when.Doubled(firstPause, failures-1, longestPause) }
