@@ -23,7 +23,7 @@ linters:
     depguard:
       rules:
         bleve:
-          files: ["$all", "!${base-path}/index/**"]
+          files: ["$all", "!${base-path}/index/**", "!${base-path}/cmd/freshet-bench/**"]
           deny:
             - { pkg: github.com/blevesearch, desc: only index imports Bleve }
         bbolt:

@@ -32,6 +32,8 @@ func rootCommand(a *app) *cobra.Command {
 		runCommand(a),
 		statusCommand(a),
 		searchCommand(a),
+		adminCommand(a),
+		alertsCommand(a),
 	)
 	group("Crawling",
 		addCommand(a),
@@ -66,6 +68,7 @@ func rootCommand(a *app) *cobra.Command {
 	)
 	group("Upkeep",
 		doctorCommand(a),
+		compactCommand(a),
 		backupCommand(a),
 		restoreCommand(a),
 	)

@@ -11,6 +11,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/freshness/track"
+	"freshet/internal/secret"
 	"freshet/internal/weburl"
 	"freshet/internal/words"
 )
@@ -75,7 +76,7 @@ func trackAddCommand(a *app) *cobra.Command {
 			}
 		}
 		if *secretFile != "" {
-			if hook.Secret, err = readSecret(*secretFile); err != nil {
+			if hook.Secret, err = secret.Read(*secretFile); err != nil {
 				return err
 			}
 		}

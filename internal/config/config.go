@@ -35,6 +35,18 @@ type Config struct {
 	Web        Web        `toml:"web"`
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
+	Disk       Disk       `toml:"disk"`
+	Alerts     Alerts     `toml:"alerts"`
+
+	dir string
+}
+
+// Path places a file that a setting names: a relative one lies in the data folder.
+func (c Config) Path(file string) string {
+	if file == "" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(c.dir, file)
 }
 
 // Quarantine sets how pages that fail their checks are held back.
@@ -56,6 +68,8 @@ func Default() Config {
 		Web:        defaultWeb(),
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
+		Disk:       defaultDisk(),
+		Alerts:     defaultAlerts(),
 	}
 }
 
@@ -63,16 +77,14 @@ func Default() Config {
 func Load(dir string) (Config, error) {
 	path := filepath.Join(dir, FileName)
 	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return Default(), nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return Config{}, fmt.Errorf("read the settings: %w; run as the data folder's owner, or choose another with --data", err)
 	}
 	c, err := Parse(data)
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
+	c.dir = dir
 	return c, nil
 }
 
@@ -98,7 +110,7 @@ func decode(text string) (Config, error) {
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
-		c.Gates.validate(), c.Web.validate(), c.Hub.validate(), c.Index.validate())
+		c.Gates.validate(), c.Web.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
 }
 
 func (c Config) validatePublicURL() error {

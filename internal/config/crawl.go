@@ -22,6 +22,8 @@ type Crawl struct {
 	AddressDelay  Duration  `toml:"address_delay"`
 	DelayFactor   float64   `toml:"delay_factor"`
 	AllowNetworks []Network `toml:"allow_networks"`
+	// CAFile holds certificates in PEM to trust beside the system's.
+	CAFile string `toml:"ca_file"`
 	// PageBudget is how many pages a source may have, unless it has a budget of its own.
 	PageBudget int `toml:"page_budget"`
 }

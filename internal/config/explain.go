@@ -91,6 +91,9 @@ func settings() map[string]reflect.Type {
 	var walk func(prefix string, t reflect.Type)
 	walk = func(prefix string, t reflect.Type) {
 		for field := range t.Fields() {
+			if !field.IsExported() {
+				continue
+			}
 			key := prefix + field.Tag.Get("toml")
 			isValue := reflect.PointerTo(field.Type).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 			if field.Type.Kind() == reflect.Struct && !isValue {

@@ -24,18 +24,9 @@ type GateQuery struct {
 	URLs  []string `toml:"urls"`
 }
 
-// Index chooses what holds the versions.
-type Index struct {
-	Engine string `toml:"engine"`
-	// Keep is how many versions stay on the disk, live and standby included.
-	Keep int `toml:"keep"`
-}
-
 func defaultGates() Gates {
 	return Gates{MaxLost: 0.10, MaxQuarantined: 0.25, MaxMemory: Size{4 << 30}, MaxLatency: Duration{200 * time.Millisecond}}
 }
-
-func defaultIndex() Index { return Index{Engine: "bleve", Keep: 3} }
 
 func (g Gates) validate() error {
 	err := errors.Join(share("gates.max_lost", g.MaxLost), share("gates.max_quarantined", g.MaxQuarantined))
@@ -60,16 +51,6 @@ func (q GateQuery) validate() error {
 func share(key string, value float64) error {
 	if !(value >= 0 && value <= 1) {
 		return fmt.Errorf("%s is %v; write a share between 0 and 1, such as 0.1 for 10%%", key, value)
-	}
-	return nil
-}
-
-func (i Index) validate() error {
-	if i.Engine != "bleve" {
-		return fmt.Errorf(`index.engine is %q; this program has only "bleve"`, i.Engine)
-	}
-	if i.Keep < 2 {
-		return fmt.Errorf("index.keep is %d; write 2 or more, since live and standby are always kept", i.Keep)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func TestTheReferenceListsEverySettingWithItsDefault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	diff := cmp.Diff(Default(), documented, cmpopts.EquateEmpty(), cmp.AllowUnexported(Cron{}),
+	diff := cmp.Diff(Default(), documented, cmpopts.EquateEmpty(), cmp.AllowUnexported(Cron{}, Config{}),
 		cmpopts.EquateComparable(Zone{}, cron.SpecSchedule{}))
 	if diff != "" {
 		t.Errorf("the defaults differ (-code +reference):\n%s", diff)

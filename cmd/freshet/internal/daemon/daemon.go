@@ -38,6 +38,9 @@ type Daemon struct {
 	hub      *track.Hub
 	push     push
 	census   censusCache
+	alerts   alerting
+	console  consoleState
+	house    housekeeping
 	// service is nil unless this process is `freshet run`.
 	service *service
 }
@@ -78,8 +81,10 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.openPush(); err != nil {
-		return nil, err
+	for _, open := range []func() error{d.openPush, d.openHousekeeping, d.openAlerts, d.openConsole} {
+		if err := open(); err != nil {
+			return nil, err
+		}
 	}
 	return d, nil
 }

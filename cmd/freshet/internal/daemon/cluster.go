@@ -1,0 +1,5 @@
+package daemon
+
+import "context"
+
+func (d *Daemon) clusterTrouble(context.Context) string { return "" }

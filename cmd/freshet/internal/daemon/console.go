@@ -1,0 +1,5 @@
+package daemon
+
+type consoleState struct{}
+
+func (d *Daemon) openConsole() error { return nil }

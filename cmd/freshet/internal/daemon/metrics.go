@@ -1,0 +1,5 @@
+package daemon
+
+import "net/http"
+
+func (d *Daemon) metricsHandler() http.Handler { return http.NotFoundHandler() }
