@@ -131,7 +131,9 @@ func (b *build) run(ctx context.Context) error {
 	}
 	// The version is live, so what fails from here on is made up by the next build.
 	b.step("pruning")
-	if err := errors.Join(b.plan.Searchable(draft.ID), b.prune()); err != nil {
+	unmarked := b.plan.Searchable(draft.ID)
+	_, unpruned := b.prune(b.opts.Config.Index.Keep)
+	if err := errors.Join(unmarked, unpruned); err != nil {
 		b.opts.Log.Warn("could not tidy up after a release", "version", draft.ID, "error", err)
 	}
 	return nil

@@ -8,19 +8,34 @@ import (
 	"freshet/index"
 )
 
-// prune keeps live, standby and the newest whole versions up to the setting, then trims the log below the oldest of them.
-func (r *Releaser) prune() error {
+// Shed deletes every version but live and standby, to free the disk. It does nothing during a build.
+func (r *Releaser) Shed() (deleted int, err error) {
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+		return r.prune(0)
+	default:
+		return 0, nil
+	}
+}
+
+// prune keeps live, standby and the newest whole versions up to keep in all, then trims the log below the oldest of them.
+func (r *Releaser) prune(keep int) (deleted int, err error) {
 	ids, err := r.shelf.list()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	inUse := r.current().versions()
-	spare := r.opts.Config.Index.Keep - len(inUse)
+	spare := keep - len(inUse)
 	oldest := uint64(math.MaxUint64)
 	for _, id := range slices.Backward(ids) {
 		if !slices.Contains(inUse, id) {
 			if spare <= 0 || r.shelf.verify(id) != nil {
-				err = errors.Join(err, r.shelf.discard(id))
+				if failed := r.shelf.discard(id); failed != nil {
+					err = errors.Join(err, failed)
+				} else {
+					deleted++
+				}
 				continue
 			}
 			spare--
@@ -29,7 +44,7 @@ func (r *Releaser) prune() error {
 		oldest, err = min(oldest, m.Change), errors.Join(err, unread)
 	}
 	if err != nil || oldest == math.MaxUint64 {
-		return err
+		return deleted, err
 	}
-	return r.opts.Store.TrimChanges(oldest)
+	return deleted, r.opts.Store.TrimChanges(oldest)
 }
