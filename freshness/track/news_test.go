@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"freshet/freshness/internal/outbound"
 	"freshet/freshness/internal/signature"
+	"freshet/internal/outbound"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )

@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"time"
 
-	"freshet/freshness/internal/outbound"
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/signature"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/guard"
+	"freshet/internal/outbound"
 )
 
 // deliveryHeader carries the id that every attempt at one delivery shares.

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"freshet/crawl"
-	"freshet/freshness/internal/outbound"
 	"freshet/freshness/internal/outbox"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/outbound"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"freshet/freshness/internal/outbound"
 	"freshet/internal/guard"
+	"freshet/internal/outbound"
 	"freshet/internal/store"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"freshet/crawl"
-	"freshet/freshness/internal/outbound"
 	"freshet/internal/guard"
+	"freshet/internal/outbound"
 	"freshet/internal/weburl"
 )
 

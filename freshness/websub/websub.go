@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"freshet/crawl"
-	"freshet/freshness/internal/outbound"
 	"freshet/internal/journal"
+	"freshet/internal/outbound"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )

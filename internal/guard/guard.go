@@ -6,6 +6,7 @@ package guard
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/netip"
@@ -15,6 +16,9 @@ import (
 
 	"code.dny.dev/ssrf"
 )
+
+// CASetting names the file of the authorities that are trusted beside the system's.
+const CASetting = "crawl.ca_file"
 
 const (
 	dialTimeout  = 10 * time.Second
@@ -36,6 +40,8 @@ type system struct {
 type Guard struct {
 	allowed []netip.Prefix
 	network Network
+	// TLS says whose certificates to trust; nil is the system's roots. Set it before any request.
+	TLS *tls.Config
 }
 
 // New returns a guard over network, or over the machine's own if that is nil.
@@ -43,7 +49,7 @@ func New(allowed []netip.Prefix, network Network) *Guard {
 	if network == nil {
 		network = &system{}
 	}
-	return &Guard{allowed, network}
+	return &Guard{allowed: allowed, network: network}
 }
 
 // RefusedError means that a host leads only to private addresses.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/pace"
+	"freshet/internal/ca"
 	"freshet/internal/guard"
 	"freshet/internal/weburl"
 )
@@ -38,6 +39,7 @@ func newTransport(g *guard.Guard) *http.Transport {
 			}
 			return g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
 		},
+		TLSClientConfig:    g.TLS,
 		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
 		MaxIdleConns: 2 * maxInFlight, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
 	}
@@ -128,5 +130,5 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errAgain) {
 		return response, bytes, err
 	}
-	return response, bytes, &FailedError{Cause: fmt.Sprintf("%.200s", err)}
+	return response, bytes, &FailedError{Cause: fmt.Sprintf("%.200s", ca.Explain(err, guard.CASetting))}
 }

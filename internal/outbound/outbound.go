@@ -15,6 +15,7 @@ import (
 	"net/netip"
 	"time"
 
+	"freshet/internal/ca"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
 )
@@ -41,6 +42,8 @@ type Request struct {
 	Body        []byte
 	// Vouched says that the operator has added the URL's origin, so that it may be private.
 	Vouched bool
+	// Urgent has the call made even if the journal cannot take it, as an alert about a full disk must be.
+	Urgent bool
 }
 
 // Response is an answer, with as much of its body as we read.
@@ -69,16 +72,19 @@ func (c Client) Do(ctx context.Context, r Request) (Response, error) {
 		At: time.Now(), Kind: journal.Sent, Purpose: r.Purpose,
 		Origin: request.URL.Scheme + "://" + request.URL.Host, Address: addresses[0].String(),
 	}
-	if err := c.Journal.Write(line); err != nil {
+	if err := c.Journal.Write(line); err != nil && !r.Urgent {
 		return Response{}, err
 	}
 	response, err := c.exchange(request, addresses)
 	line.At, line.Kind, line.Status, line.Took = time.Now(), journal.Done, response.Status, time.Since(line.At)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), ca.Explain(err, guard.CASetting))
 		line.Error = fmt.Sprintf("%.200s", err)
 	}
-	return response, cmp.Or(err, c.Journal.Write(line))
+	if unwritten := c.Journal.Write(line); !r.Urgent {
+		err = cmp.Or(err, unwritten)
+	}
+	return response, err
 }
 
 // exchange keeps no connection: one made for a vouched request must not carry a stranger's.
@@ -91,6 +97,7 @@ func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Respons
 			}
 			return c.Guard.Dial(ctx, addresses, port)
 		},
+		TLSClientConfig:   c.Guard.TLS,
 		DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxAnswer, TLSHandshakeTimeout: timeout,
 	}
 	answer, err := transport.RoundTrip(request)
