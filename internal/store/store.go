@@ -5,9 +5,11 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -40,8 +42,17 @@ type Options struct {
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
-	db   *bolt.DB
+	path string
 	opts Options
+
+	// writing is held for each transaction that writes, and guards touched.
+	writing sync.Mutex
+	// touched is nil unless a compaction is under way.
+	touched touched
+	// swap guards db, which a compaction replaces while it holds writing too.
+	swap       sync.RWMutex
+	db         *bolt.DB
+	compacting sync.Mutex
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -59,14 +70,7 @@ func Open(path string, opts Options) (*Store, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	s := &Store{opts: opts, changed: make(chan struct{}), newsCame: make(chan struct{}, 1)}
-	err := catchDamage(func() (err error) {
-		// Address space is free, and a map that never moves lets a backup read while the crawl writes.
-		s.db, err = bolt.Open(path, 0o600, &bolt.Options{
-			Timeout: time.Millisecond, InitialMmapSize: 64 << 30, FreelistType: bolt.FreelistMapType,
-		})
-		return err
-	})
+	db, err := openFile(path)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrLocked
 	}
@@ -76,10 +80,37 @@ func Open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
+	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: make(chan struct{}, 1)}
 	if err := s.checkFormat(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+func openFile(path string) (db *bolt.DB, err error) {
+	var opened os.FileInfo
+	err = catchDamage(func() (err error) {
+		// Address space is free, and a map that never moves lets a backup read while the crawl writes.
+		db, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout: time.Millisecond, InitialMmapSize: 64 << 30, FreelistType: bolt.FreelistMapType,
+			OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
+				file, err := os.OpenFile(name, flag, mode)
+				if err == nil && opened == nil {
+					opened, err = file.Stat()
+				}
+				return file, err
+			},
+		})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Between our opening and our locking, another process may have compacted the store and let go of the old file.
+	if named, err := os.Stat(path); err != nil || !os.SameFile(named, opened) {
+		return nil, errors.Join(cmp.Or(err, bolterrors.ErrTimeout), db.Close())
+	}
+	return db, nil
 }
 
 func (s *Store) checkFormat() error {
@@ -100,7 +131,11 @@ func (s *Store) checkFormat() error {
 }
 
 // Close waits for open transactions and releases the file.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.compacting.Lock()
+	defer s.compacting.Unlock()
+	return s.db.Close()
+}
 
 // Tx is a transaction. Keep it short and off the network.
 type Tx struct {
@@ -109,6 +144,7 @@ type Tx struct {
 	now   time.Time
 
 	events []journal.Event
+	then   []func()
 	logged bool            // it added to the change log
 	sites  map[string]Site // counted once per transaction
 }
@@ -116,14 +152,27 @@ type Tx struct {
 // View runs a transaction that only reads.
 func (s *Store) View(read func(*Tx) error) error {
 	return catchDamage(func() error {
-		return s.db.View(func(b *bolt.Tx) error { return read(&Tx{bolt: b, store: s, now: s.opts.Now()}) })
+		b, err := s.beginReading()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = b.Rollback() }()
+		return read(&Tx{bolt: b, store: s, now: s.opts.Now()})
 	})
+}
+
+func (s *Store) beginReading() (*bolt.Tx, error) {
+	s.swap.RLock()
+	defer s.swap.RUnlock()
+	return s.db.Begin(false)
 }
 
 // Update runs a transaction that writes: all of it or, on an error, none.
 func (s *Store) Update(write func(*Tx) error) error {
 	tx := &Tx{store: s}
 	err := catchDamage(func() error {
+		s.writing.Lock()
+		defer s.writing.Unlock()
 		return s.db.Update(func(b *bolt.Tx) error {
 			tx.bolt, tx.now = b, s.opts.Now()
 			if err := write(tx); err != nil || len(tx.events) == 0 {
@@ -133,21 +182,27 @@ func (s *Store) Update(write func(*Tx) error) error {
 			return s.opts.Journal.Append(tx.events...)
 		})
 	})
-	if err == nil && tx.logged {
+	if err != nil {
+		return err
+	}
+	for _, then := range tx.then {
+		then()
+	}
+	if tx.logged {
 		s.announce()
 	}
-	return err
+	return nil
 }
 
 // Record journals an event if the transaction succeeds.
 func (tx *Tx) Record(e journal.Event) { tx.events = append(tx.events, e) }
 
 // OnCommit calls then once the transaction is on the disk, and never if it fails.
-func (tx *Tx) OnCommit(then func()) { tx.bolt.OnCommit(then) }
+func (tx *Tx) OnCommit(then func()) { tx.then = append(tx.then, then) }
 
 // Snapshot passes use a consistent copy of the store's file, while writing goes on.
 func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {
-	return s.db.View(func(b *bolt.Tx) error { return use(b.Size(), b) })
+	return s.View(func(tx *Tx) error { return use(tx.bolt.Size(), tx.bolt) })
 }
 
 // Revision returns the number of the latest write of a page.

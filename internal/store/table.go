@@ -64,6 +64,7 @@ func (t Table[T]) Put(tx *Tx, key string, record T) error {
 	if err != nil {
 		return err
 	}
+	tx.store.touched.add(t.name, key)
 	data, err := t.encode(record)
 	if err == nil {
 		err = b.Put([]byte(key), binary.BigEndian.AppendUint32(data, checksum([]byte(key), data)))
@@ -77,6 +78,7 @@ func (t Table[T]) Put(tx *Tx, key string, record T) error {
 // Delete removes the record at key, if there is one.
 func (t Table[T]) Delete(tx *Tx, key string) error {
 	if b := tx.bolt.Bucket(t.name); b != nil {
+		tx.store.touched.add(t.name, key)
 		return b.Delete([]byte(key))
 	}
 	return nil
