@@ -23,6 +23,8 @@ var (
 		"The fault is ours, not yours. Please try again."}
 	errUnavailable = &problem{http.StatusServiceUnavailable, "No answer just now",
 		"Freshet could not answer in time. Please try again in a moment."}
+	errBusy = &problem{http.StatusServiceUnavailable, "Too busy just now",
+		"More searches are arriving than Freshet can answer. Please try again in a moment."}
 )
 
 func badRequest(format string, args ...any) *problem {
@@ -42,6 +44,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		p = badRequest("%s", limit.Reason)
 	} else if own, ok := errors.AsType[*problem](err); ok {
 		p = own
+	}
+	if p.Status == http.StatusServiceUnavailable && w.Header().Get("Retry-After") == "" {
+		w.Header().Set("Retry-After", "2")
 	}
 	if asJSON {
 		err = writeJSON(w, p.Status, errorAnswer{p.Detail})

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
-	"net/http"
 	"strconv"
 	"syscall"
-	"time"
+
+	"freshet/cmd/freshet/internal/httpserver"
 )
 
 // DefaultListen is where the public pages are served unless --listen says otherwise.
@@ -45,27 +43,5 @@ func (d *Daemon) servePages(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{
-		Handler:           pages,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      30 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    128 << 10, // the longest query, percent-encoded, is 48 KB
-		// net/http's own messages name the visitor's address.
-		ErrorLog: log.New(io.Discard, "", 0),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serve the pages: %w", err)
-	case <-ctx.Done():
-	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	if server.Shutdown(last) != nil {
-		return server.Close()
-	}
-	return nil
+	return httpserver.Serve(ctx, listener, pages, d.config.Web.MaxConnections)
 }

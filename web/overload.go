@@ -1,0 +1,79 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"freshet/freshness/track"
+)
+
+const (
+	turnsPerCore = 4
+	// A burst waits in line. A longer line, or a longer wait, means that searches come faster than they are answered.
+	maxWaiting = 256
+	maxWait    = 5 * time.Second
+)
+
+// searching are the routes that put a query to the index, or cost as much. The others are never shed.
+var searching = map[string]bool{
+	"/{$}": true, "/search": true, "/embed": true, "/suggest": true, "/inspect": true,
+	"/api/v1/search": true, "/api/v1/suggest": true, "/api/v1/summary": true, "/api/v1/inspect": true,
+	followPath: true, track.FeedPath: true, track.RelayPath: true,
+}
+
+// turnstile lets a few searches run at once, so that overload refuses some of them instead of slowing all.
+type turnstile struct {
+	turns   chan struct{}
+	waiting atomic.Int64
+}
+
+func newTurnstile(atOnce int) *turnstile {
+	return &turnstile{turns: make(chan struct{}, cmp.Or(atOnce, turnsPerCore*runtime.GOMAXPROCS(0)))}
+}
+
+// serve runs a route, in its turn if it searches.
+func (t *turnstile) serve(route route, w http.ResponseWriter, r *http.Request) error {
+	if !searching[route.Path] {
+		return route.Handle(w, r)
+	}
+	if !t.enter(r) {
+		return errBusy
+	}
+	leave := sync.OnceFunc(func() { <-t.turns })
+	defer leave()
+	return route.Handle(answering{w, leave}, r)
+}
+
+func (t *turnstile) enter(r *http.Request) bool {
+	defer t.waiting.Add(-1)
+	if t.waiting.Add(1) > maxWaiting {
+		return false
+	}
+	select {
+	case t.turns <- struct{}{}:
+		return true
+	case <-time.After(maxWait):
+	case <-r.Context().Done():
+	}
+	return false
+}
+
+// answering gives up its turn when the answer is ready, so that a visitor who reads slowly holds nobody up.
+type answering struct {
+	http.ResponseWriter
+	leave func()
+}
+
+func (a answering) WriteHeader(status int) {
+	a.leave()
+	a.ResponseWriter.WriteHeader(status)
+}
+
+func (a answering) Write(data []byte) (int, error) {
+	a.leave()
+	return a.ResponseWriter.Write(data)
+}
