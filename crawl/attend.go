@@ -180,12 +180,16 @@ func (l *lane) nextHurried(ctx context.Context) (entry frontier.Entry, ok bool, 
 
 // claimHurried returns an entry, or else a URL that is no longer due, or else nothing.
 func (l *lane) claimHurried() (entry frontier.Entry, lapsed string, err error) {
+	cramped := l.cramped()
 	l.claimsMu.Lock()
 	defer l.claimsMu.Unlock()
 	l.claimed = false
 	err = l.store.View(func(tx *store.Tx) error {
 		var free string
 		err := hurried.Scan(tx, l.origin+" ", func(_, url string) bool {
+			if cramped && needsRoom(tx, url) {
+				return true
+			}
 			if !l.claims[url] {
 				free = url
 			}

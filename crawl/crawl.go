@@ -3,14 +3,13 @@
 package crawl
 
 import (
-	"fmt"
 	"net/netip"
 	"sync"
 	"time"
 
 	"freshet/crawl/internal/fetch"
+	"freshet/internal/ca"
 	"freshet/internal/config"
-	"freshet/internal/disk"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
 	"freshet/internal/store"
@@ -44,6 +43,8 @@ type Crawler struct {
 	running chan struct{}
 	// followsSelf is set while a daemon serves the control pages.
 	followsSelf bool
+	// cramped reports whether the disk has no room for new pages.
+	cramped func() bool
 
 	// auditMu orders audits, halts and the opening of the fetcher.
 	auditMu sync.Mutex
@@ -63,7 +64,11 @@ func New(opts Options) (*Crawler, error) {
 	c := &Crawler{
 		opts: opts, store: opts.Store, guard: guard.New(allowed, opts.Network), wall: time.Now,
 		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, readers: newReaders(),
-		attendant: newAttendant(),
+		attendant: newAttendant(), cramped: func() bool { return false },
+	}
+	var err error
+	if c.guard.TLS, err = ca.Load(guard.CASetting, "", opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
+		return nil, err
 	}
 	c.writer.stirs = make(chan struct{}, 1)
 	return c, c.store.View(c.sources.load)
@@ -109,11 +114,4 @@ func (c *Crawler) Close() {
 	if c.fetcher != nil {
 		c.fetcher.Close()
 	}
-}
-
-func explainFullDisk(err error) error {
-	if disk.IsFull(err) {
-		return fmt.Errorf("the disk is full, so the crawl has stopped; free some space and the next run goes on from here (%w)", err)
-	}
-	return err
 }

@@ -31,7 +31,7 @@ func (c *Crawler) Drop(typed string) (Dropped, error) {
 		if heir, ok := c.heir(e); ok {
 			return c.handOver(tx, e, heir)
 		}
-		return frontier.Delete(tx, e)
+		return cmp.Or(frontier.Delete(tx, e), topics.Delete(tx, e.URL))
 	})
 	if err != nil {
 		return Dropped{}, explainFullDisk(err)
@@ -117,5 +117,5 @@ func (c *Crawler) handOver(tx *store.Tx, e frontier.Entry, to source) error {
 // forget drops a URL and its page.
 func (c *Crawler) forget(tx *store.Tx, e frontier.Entry) error {
 	_, err := tx.Remove(e.URL, page.Dropped)
-	return cmp.Or(err, frontier.Delete(tx, e))
+	return cmp.Or(err, frontier.Delete(tx, e), topics.Delete(tx, e.URL))
 }

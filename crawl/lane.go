@@ -102,6 +102,10 @@ func (l *lane) next(ctx context.Context) (entry frontier.Entry, ok bool, err err
 	case 0:
 		order = []frontier.Class{frontier.Revisits, frontier.Backlog, frontier.Urgent, frontier.Polls, frontier.News}
 	}
+	cramped := l.cramped()
+	if cramped { // the backlog is all new pages, and too long to pass over one by one
+		order = []frontier.Class{frontier.Revisits, frontier.Polls, frontier.Urgent, frontier.News}
+	}
 	// The store is read under the lock, or a URL whose visit has just ended would look both due and free.
 	l.claimsMu.Lock()
 	defer l.claimsMu.Unlock()
@@ -109,7 +113,7 @@ func (l *lane) next(ctx context.Context) (entry frontier.Entry, ok bool, err err
 		var free string
 		for i := 0; i < len(order) && free == "" && err == nil; i++ {
 			err = frontier.Due(tx, l.origin, order[i], l.started, func(url string) bool {
-				if !l.claims[url] {
+				if !l.claims[url] && (!cramped || !needsRoom(tx, url)) {
 					free = url
 				}
 				return free == ""

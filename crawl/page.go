@@ -190,7 +190,7 @@ func (v *visit) adoptFeed(tx *store.Tx, feeds []extract.FeedLink) error {
 	if url := feeds[i].URL; url != v.source.Feed {
 		old, known, err := frontier.Get(tx, v.source.Feed)
 		if known && old.Source == v.source.URL && old.Kind == frontier.Feed && !old.Start {
-			err = frontier.Delete(tx, old)
+			err = cmp.Or(frontier.Delete(tx, old), topics.Delete(tx, old.URL))
 		}
 		if err := cmp.Or(err, v.sources.amend(tx, v.source.URL, func(s *source) { s.Feed = url })); err != nil {
 			return err

@@ -187,6 +187,8 @@ func (v *visit) takePushed(tx *store.Tx, item pushedItem, last frontier.Poll) er
 		e.Route = page.ByPush
 	}
 	switch {
+	case isNewPage(e) && v.cramped():
+		return v.hurry(tx, e, frontier.News)
 	case item.standIn != nil && e.Visited.Equal(item.before.Visited): // no visit has told us better meanwhile
 		e.Copy = frontier.Copy{} // the page must replace the stand-in, changed or not
 		_, err = tx.Put(*item.standIn, store.Fast)

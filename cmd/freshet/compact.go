@@ -1,7 +1,32 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func compactCommand(*app) *cobra.Command {
-	return &cobra.Command{Use: "compact", Short: "Give the free pages of the store back to the disk"}
+	"freshet/cmd/freshet/internal/daemon"
+)
+
+func compactCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "compact",
+		Short: "Give the free pages of the store back to the disk",
+		Long: "Copies the store's records to a new file and puts that in its place, while searching and crawling go on.\n" +
+			"It needs room for the copy. If it is stopped or fails, the store stays as it was.\n" +
+			"The daemon does this by itself when half of the store is free, or a tenth of it near a disk limit.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			done, err := ask(cmd.Context(), a, daemon.Compact, daemon.None{})
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(done)
+			}
+			printf("%s.\n", done)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the sizes before and after, in bytes, as JSON")
+	return cmd
 }

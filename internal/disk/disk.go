@@ -4,17 +4,39 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 )
 
 // Free returns the bytes that an ordinary user can still write on dir's file system.
 func Free(dir string) (int64, error) {
-	var fs syscall.Statfs_t
-	if err := syscall.Statfs(dir, &fs); err != nil {
-		return 0, fmt.Errorf("measure the free space in %s: %w", dir, err)
+	free, _, err := Space(dir)
+	return free, err
+}
+
+// Space is Free, with the size of the whole file system.
+func Space(dir string) (free, capacity int64, err error) {
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(dir, &stat); err != nil {
+		return 0, 0, fmt.Errorf("measure the free space in %s: %w", dir, err)
 	}
-	return int64(fs.Bavail * uint64(fs.Bsize)), nil
+	return int64(stat.Bavail * uint64(stat.Bsize)), int64(stat.Blocks * uint64(stat.Bsize)), nil
+}
+
+// Taken returns the room that a file or folder takes, as du counts it. What vanishes or cannot be read counts as nothing.
+func Taken(path string) (bytes int64) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	_ = filepath.Walk(path, func(_ string, info os.FileInfo, err error) error {
+		if err == nil {
+			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
+		}
+		return nil
+	})
+	return bytes
 }
 
 // Explain adds what to do to an error that came from a full disk, unless it already says so.

@@ -41,9 +41,13 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 // crawlNow returns once searches show the run's removals and its fast-path pages.
 func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progress) (crawl.Summary, error) {
 	defer d.stirProbe()
+	d.makeRoom(ctx)
 	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
 		All: order.All, Until: time.Now().Add(order.For), Progress: func(p crawl.Progress) { progress(p.String()) },
 	})
+	if trouble := d.diskTrouble(); trouble != "" {
+		summary.Problems = append(summary.Problems, trouble)
+	}
 	if err != nil {
 		return summary, err
 	}

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 
 	"freshet/crawl"
 	"freshet/internal/page"
@@ -20,7 +21,13 @@ type ImportBatch struct {
 	Tally crawl.ImportTally
 }
 
-func (d *Daemon) importPages(_ context.Context, batch ImportBatch, _ Progress) (crawl.ImportTally, error) {
+func (d *Daemon) importPages(ctx context.Context, batch ImportBatch, _ Progress) (crawl.ImportTally, error) {
+	if d.diskTrouble() != "" {
+		d.makeRoom(ctx)
+	}
+	if trouble := d.diskTrouble(); trouble != "" {
+		return batch.Tally, errors.New(trouble + "; then import again")
+	}
 	return crawl.Import(d.store, batch.Pages, batch.Tally)
 }
 
