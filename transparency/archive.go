@@ -97,8 +97,8 @@ func (a archive) load(n Name) (Report, error) {
 		err = json.Unmarshal(data, &report)
 	}
 	switch {
-	case report.Format > format:
-		return Report{}, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", a.path(n), report.Format, format)
+	case report.Format > Format:
+		return Report{}, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", a.path(n), report.Format, Format)
 	case err != nil || report.Name() != n:
 		return Report{}, fmt.Errorf("%s is damaged; restore it from a backup, or make a new revision with `freshet report %s --revise --note TEXT`", a.path(n), n.Month)
 	}

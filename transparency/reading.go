@@ -32,7 +32,7 @@ func newReading(ctx context.Context, j *journal.Journal, month Month, zone *time
 	b, err := j.Beginning()
 	r := &reading{ctx: ctx, journal: j, zone: zone, from: month.start(zone), to: month.end(zone), began: b.Began, firstDay: 1}
 	r.Report = Report{
-		Format: format, Month: month, Timezone: zone.String(), Preliminary: now.Before(r.to),
+		Format: Format, Month: month, Timezone: zone.String(), Preliminary: now.Before(r.to),
 		Edition: Edition{Made: now.In(zone)}, Days: []Day{}, Journals: []journal.Digest{},
 	}
 	switch {

@@ -10,8 +10,8 @@ import (
 	"freshet/internal/journal"
 )
 
-// format is the number of a frozen report's layout.
-const format = 1
+// Format is the number of a frozen report's layout.
+const Format = 1
 
 // Report is what happened in one month.
 type Report struct {

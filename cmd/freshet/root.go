@@ -29,6 +29,7 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	group("Running",
 		demoCommand(a),
+		initCommand(a),
 		runCommand(a),
 		statusCommand(a),
 		searchCommand(a),
@@ -71,6 +72,7 @@ func rootCommand(a *app) *cobra.Command {
 		compactCommand(a),
 		backupCommand(a),
 		restoreCommand(a),
+		versionCommand(),
 	)
 	markFailures(root)
 	return root

@@ -62,3 +62,10 @@ func TestAMistakeIsNamedWithWhatToDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorQuotesNoMoreOfAURLThanItsHost(t *testing.T) {
+	_, err := Parse([]byte("[hub]\nping = https://me:sesame@hub.example.org/sesame?key=sesame\n"))
+	if err == nil || strings.Contains(err.Error(), "sesame") || !strings.Contains(err.Error(), "https://hub.example.org/") {
+		t.Errorf("got %v", err)
+	}
+}

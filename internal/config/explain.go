@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -27,13 +28,13 @@ func explain(err error, file string) error {
 		// The library gives no position for an unquoted value, so look for the line at which the same error begins.
 		for i := range lines {
 			if _, early := decode(strings.Join(lines[:i+1], "\n") + "\n"); early != nil && early.Error() == err.Error() {
-				return fmt.Errorf("line %d (%s): %w", i+1, strings.TrimSpace(lines[i]), err)
+				return fmt.Errorf("line %d (%s): %w", i+1, quoteLine(lines[i]), err)
 			}
 		}
 		return err
 	}
 	line, _ := bad.Position()
-	text := strings.TrimSpace(lines[min(line, len(lines))-1])
+	text := quoteLine(lines[min(line, len(lines))-1])
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
 	if kind, known := settings()[strings.Join(bad.Key(), ".")]; known && strings.HasPrefix(cause, "cannot ") {
 		cause = "this setting takes " + describe(kind)
@@ -41,6 +42,13 @@ func explain(err error, file string) error {
 		cause += `; text goes between straight quotes ("...")`
 	}
 	return fmt.Errorf("line %d (%s): %s", line, text, cause)
+}
+
+// A webhook's URL is its secret, and an error about the settings ends up in a log.
+var urlParts = regexp.MustCompile(`(\w+://)(?:[^\s"'/]*@)?([^\s"'/?]*)[^\s"']*`)
+
+func quoteLine(line string) string {
+	return urlParts.ReplaceAllString(strings.TrimSpace(line), "$1$2/…")
 }
 
 func describe(t reflect.Type) string {
@@ -76,7 +84,7 @@ func advise(key string) string {
 	section, name, nested := strings.Cut(best, ".")
 	switch {
 	case best == "":
-		return "remove it, or see the list of settings in docs/reference.md"
+		return "remove it, or see the list of settings in `man freshet` or docs/reference.md"
 	case nested:
 		return fmt.Sprintf("did you mean %s under [%s]?", name, section)
 	case strings.Contains(key, "."):

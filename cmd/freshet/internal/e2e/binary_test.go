@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -41,6 +43,9 @@ type install struct {
 	dir string
 	// env is added to every command's environment.
 	env []string
+	// program, workDir and user are the binary under test, the test's folder and its user, unless they are set.
+	program, workDir string
+	user *syscall.Credential
 }
 
 // newInstall returns an empty data folder with the given lines as its settings.
@@ -59,7 +64,8 @@ func (in *install) configure(settings ...string) {
 }
 
 func (in *install) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(in.program, binary), args...)
+	cmd.Dir, cmd.SysProcAttr = in.workDir, &syscall.SysProcAttr{Credential: in.user}
 	cmd.Env = append(append(os.Environ(), "FRESHET_DATA="+in.dir), in.env...)
 	return cmd
 }

@@ -53,7 +53,7 @@ func (in *install) launch(args ...string) *daemon {
 	}
 	defer log.Close()
 	d.cmd.Stdout, d.cmd.Stderr = log, log
-	d.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell would, so Ctrl-C can go to the group
+	d.cmd.SysProcAttr.Setpgid = true // as a shell would, so Ctrl-C can go to the group
 	if err := d.cmd.Start(); err != nil {
 		in.t.Fatal(err)
 	}
