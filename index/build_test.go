@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"flag"
 	"os"
@@ -129,11 +128,7 @@ func TestSampleOfFormat1Opens(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	f, err := os.Create(filepath.Join(dir, "pages"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := errors.Join(gob.NewEncoder(f).Encode(struct{ Format int }{Format + 1}), f.Close()); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "pages"), []byte{Format + 1}, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "has format 2") {

@@ -28,9 +28,7 @@ func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
 		}
 	}
 	if r.Explain {
-		if hit.Explanation, err = explain(plan, f); err != nil {
-			return hit, err
-		}
+		hit.Explanation = explain(plan, f)
 	}
 	if r.NoSnippets {
 		return hit, nil
@@ -77,15 +75,14 @@ func matchesFrom(matches []snippet.Match, position int) []snippet.Match {
 	return matches[sort.Search(len(matches), func(i int) bool { return matches[i].Position >= position }):]
 }
 
-func explain(plan *rank.Plan, f found) ([]Factor, error) {
-	parts, err := plan.Explain(f.Ref)
+func explain(plan *rank.Plan, f found) []Factor {
 	var factors []Factor
-	for _, p := range parts {
+	for _, p := range plan.Explain(f.Ref) {
 		factors = append(factors, Factor{p.Name, float64(p.Value), p.Detail})
 	}
 	slices.SortStableFunc(factors, func(a, b Factor) int { return cmp.Compare(b.Value, a.Value) })
 	if f.discount < 1 {
 		factors = append(factors, Factor{"partial match", float64(f.Score * (f.discount - 1)), "it ranks below the pages that hold every word"})
 	}
-	return factors, err
+	return factors
 }

@@ -106,8 +106,7 @@ func (w world) exhaustive(t *testing.T, s *Searcher, text string, tiers ...predi
 		var hits []Hit
 		for ref, doc := range v.showing() {
 			if matches(w.pages[doc.URL]) {
-				factors, _ := plan.Explain(ref)
-				for _, factor := range factors {
+				for _, factor := range plan.Explain(ref) {
 					scores[doc.URL] += float64(factor.Value)
 				}
 				hits = append(hits, Hit{URL: doc.URL, Score: scores[doc.URL]})

@@ -38,6 +38,8 @@ type Request struct {
 	Sort   Sort `json:"sort,omitempty"`
 
 	NoSnippets bool `json:"no_snippets,omitempty"`
+	// NoTotal is for a caller that shows only the hits. The total may then be a lower bound, and there is no correction.
+	NoTotal bool `json:"no_total,omitempty"`
 	// Counts asks for the filter counts and an exact total, which cost a visit to every match.
 	Counts  bool `json:"counts,omitempty"`
 	Explain bool `json:"explain,omitempty"`
@@ -49,7 +51,7 @@ type Request struct {
 type Result struct {
 	Version string `json:"version"`
 	Total   int    `json:"total"`
-	// TotalIsLowerBound is set when the search stopped checking phrases after a thousand matches.
+	// TotalIsLowerBound is set when the search stopped checking phrases after a thousand matches, or was asked for no total.
 	TotalIsLowerBound bool  `json:"total_is_lower_bound"`
 	Hits              []Hit `json:"hits"`
 	// Correction is a query to offer as "did you mean". It is never applied.

@@ -71,6 +71,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	result.Total = max(result.Total, len(top))
 	for _, f := range top[min(r.Offset, len(top)):] {
 		hit, err := v.hit(plan, f, r)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -79,7 +80,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 		result.Hits = append(result.Hits, hit)
 	}
 	// A caller that shows no snippets shows no correction beside hits either.
-	if !r.NoSnippets || result.Total == 0 {
+	if !r.NoTotal && (!r.NoSnippets || result.Total == 0) {
 		result.Correction, err = v.correct(ctx, r.Query, plan.Unknown())
 	}
 	return result, err
@@ -119,6 +120,14 @@ func (v *view) count(ctx context.Context, plan *rank.Plan, r Request, result *Re
 		defer func() { result.Counts = new(tally.counts()) }()
 	}
 	tiers := []*rank.Matches{plan.Full()}
+	if r.NoTotal && !r.Counts {
+		result.TotalIsLowerBound = true
+		plenty, err := tiers[0].Reaches(ctx, few)
+		if err == nil && !plenty && r.Sort != ByNews {
+			tiers = append(tiers, tiers[0].Partial())
+		}
+		return tiers, err
+	}
 	for i := 0; i < len(tiers); i++ {
 		n, exact, err := tiers[i].Count(ctx, enough, visit)
 		if err != nil {

@@ -57,7 +57,7 @@ func newView(layers []layer, cache *part.Cache, now time.Time) *view {
 				showing.Clear(doc)
 			}
 		}
-		v.shelves = append(v.shelves, rank.Shelf{Reader: part.Reader{Part: l.Part, Averages: totals.Averages(), Cache: cache}, Showing: showing})
+		v.shelves = append(v.shelves, rank.NewShelf(part.NewReader(l.Part, totals.Averages(), cache), showing))
 	}
 	v.summary = sync.OnceValue(func() (summary Summary) {
 		tally := newTally()

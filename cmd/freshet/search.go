@@ -15,7 +15,7 @@ import (
 func searchCommand(a *app) *cobra.Command {
 	var req index.Request
 	var asJSON bool
-	var batch string
+	var batch, timings string
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Search the live version",
@@ -28,8 +28,10 @@ func searchCommand(a *app) *cobra.Command {
 				return usagef("give either a query or --batch FILE")
 			case req.Limit < 1 || req.Offset < 0:
 				return usagef("--limit must be at least 1, and --offset at least 0")
+			case timings != "" && batch == "":
+				return usagef("--timings goes with --batch")
 			case batch != "":
-				return searchBatch(cmd.Context(), a, batch, req.Limit)
+				return searchBatch(cmd.Context(), a, batch, timings, req.Limit)
 			}
 			req.Query = strings.Join(args, " ")
 			result, err := ask(cmd.Context(), a, daemon.Search, req)
@@ -49,6 +51,7 @@ func searchCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
 	cmd.Flags().StringVar(&batch, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
+	cmd.Flags().StringVar(&timings, "timings", "", "with --batch, write to `FILE` each query's line, its time and the CPU time so far, in nanoseconds")
 	return cmd
 }
 

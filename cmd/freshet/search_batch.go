@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,7 +19,7 @@ import (
 )
 
 // searchBatch prints a TREC run: LINE Q0 URL RANK SCORE freshet. A refused query is named and the rest go on.
-func searchBatch(ctx context.Context, a *app, path string, limit int) error {
+func searchBatch(ctx context.Context, a *app, path, timingsPath string, limit int) error {
 	queries, err := readLines(path)
 	if err != nil {
 		return err
@@ -30,11 +32,13 @@ func searchBatch(ctx context.Context, a *app, path string, limit int) error {
 	defer searcher.Close()
 
 	out, refused := bufio.NewWriter(os.Stdout), 0
+	var timings []byte
 	for i, query := range queries {
 		if strings.TrimSpace(query) == "" {
 			continue
 		}
-		result, err := searcher.Search(ctx, index.Request{Query: query, Limit: limit, NoSnippets: true})
+		start := time.Now()
+		result, err := searcher.Search(ctx, index.Request{Query: query, Limit: limit, NoSnippets: true, NoTotal: true})
 		if _, pastLimit := errors.AsType[*index.LimitError](err); pastLimit {
 			refused++
 			a.say("%s, line %d: %v", path, i+1, err)
@@ -44,11 +48,24 @@ func searchBatch(ctx context.Context, a *app, path string, limit int) error {
 		for rank, hit := range result.Hits {
 			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, rank+1, hit.Score)
 		}
+		if timingsPath != "" {
+			timings = fmt.Appendln(timings, i+1, time.Since(start).Nanoseconds(), cpuTime())
+		}
 	}
-	if err := out.Flush(); err != nil || refused == 0 {
+	if err = out.Flush(); err == nil && timingsPath != "" {
+		err = os.WriteFile(timingsPath, timings, 0o644)
+	}
+	if err != nil || refused == 0 {
 		return err
 	}
 	return fmt.Errorf("refused %s", words.Count(refused, "query"))
+}
+
+// cpuTime returns the nanoseconds that the process has used.
+func cpuTime() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments
+	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
 func readLines(path string) ([]string, error) {

@@ -15,10 +15,18 @@ type Cache struct {
 }
 
 type cacheKey struct {
-	part     uint64
-	averages Averages // zero for variants, which do not depend on them
-	forms    string
+	part  uint64
+	kind  entryKind
+	forms string
 }
+
+type entryKind uint8
+
+const (
+	formEntry entryKind = iota
+	sumEntry
+	variantsEntry
+)
 
 type cacheEntry struct {
 	key   cacheKey

@@ -70,8 +70,35 @@ func (t *Totals) Averages() Averages {
 	return averages
 }
 
+// averagesOf returns the averages over some pages and those of other parts.
+func averagesOf(docs []Doc, others []*Part) Averages {
+	var totals Totals
+	for i := range docs {
+		totals.count(docs[i].Lengths)
+	}
+	for _, other := range others {
+		totals.Add(other.Totals)
+	}
+	return totals.Averages()
+}
+
+// norms turns counts into BM25F frequencies.
+type norms struct {
+	lengths  []Lengths // by page
+	averages Averages
+}
+
 // Frequency weighs a number of occurrences in one field of a page.
-func (r *Reader) Frequency(f Field, doc uint32, count int) float32 {
+func (n *norms) Frequency(f Field, doc uint32, count int) float32 {
 	w := weighting[f]
-	return w.weight * float32(count) / (1 - w.b + w.b*float32(r.lengths[doc][f])/r.Averages[f])
+	return w.weight * float32(count) / (1 - w.b + w.b*float32(n.lengths[doc][f])/n.averages[f])
+}
+
+func (n *norms) sum(doc uint32, counts *Lengths) (frequency float32) {
+	for f, count := range counts {
+		if count > 0 {
+			frequency += n.Frequency(Field(f), doc, int(count))
+		}
+	}
+	return frequency
 }

@@ -26,14 +26,14 @@ type merger struct {
 
 	// Of the term at hand.
 	byField   [numScored]zapfile.Postings
-	entries   []byte
+	form      formWriter
 	spellings map[string]analysis.Languages
 }
 
 // mergeRuns inverts a part from the runs of its batches, and returns the closed writer of its segment.
 // A word is stemmed here, once in each language, however many pages hold it.
-func mergeRuns(ctx context.Context, docs []Doc, runs []*run, out inverted) (*zapfile.Writer, error) {
-	m, err := newMerger(docs, out)
+func mergeRuns(ctx context.Context, docs []Doc, averages Averages, runs []*run, out inverted) (*zapfile.Writer, error) {
+	m, err := newMerger(docs, averages, out)
 	for _, r := range runs {
 		err = errors.Join(err, r.next())
 	}
@@ -49,12 +49,13 @@ func mergeRuns(ctx context.Context, docs []Doc, runs []*run, out inverted) (*zap
 	return m.segment, errors.Join(m.segment.Close(), m.lexicon.Close(), writeKeys(out.stems, m.stems))
 }
 
-func newMerger(docs []Doc, out inverted) (_ *merger, err error) {
+func newMerger(docs []Doc, averages Averages, out inverted) (_ *merger, err error) {
 	m := &merger{out: out, spellings: map[string]analysis.Languages{}}
 	var urls, fields []string
 	for i := range docs {
 		urls, m.lengths = append(urls, docs[i].URL), append(m.lengths, docs[i].Lengths)
 	}
+	m.form.norms = norms{m.lengths, averages}
 	for f := range numFields {
 		fields = append(fields, f.String())
 	}
@@ -68,7 +69,6 @@ func newMerger(docs []Doc, out inverted) (_ *merger, err error) {
 // writeTerm writes the term at which some runs stand.
 func (m *merger) writeTerm(runs []*run) error {
 	field, term := Field(runs[0].key[0]), runs[0].key[1:]
-	m.entries = m.entries[:0]
 	for f := range m.byField {
 		m.byField[f].Reset()
 	}
@@ -87,9 +87,13 @@ func (m *merger) writeTerm(runs []*run) error {
 
 func (m *merger) gather(r *run, field Field) {
 	var e entry
-	for doc, rest := r.firstDoc, wire.Reader(r.rest.Bytes()); len(rest) > 0; {
+	var gaps []byte
+	rest := wire.Reader(r.rest.Bytes())
+	if field == Text {
+		gaps = r.rest.Bytes()
+	}
+	for doc := r.firstDoc; len(rest) > 0; {
 		doc += rest.Int()
-		start := rest
 		if more := e.read(&rest); field != Text {
 			m.byField[Text].Add(uint32(doc), e.counts[Text], 1)
 		} else if !more {
@@ -101,27 +105,26 @@ func (m *merger) gather(r *run, field Field) {
 				}
 			}
 		}
-		m.entries = append(m.entries, start[:len(start)-len(rest)]...)
+		if field == Text {
+			m.form.add(uint32(doc), &e.counts, gaps[:e.size])
+			gaps = gaps[e.size:]
+		}
 	}
 }
 
-// writeForm writes a form's positions and entries, and notes its stems.
+// writeForm writes a form's records, and notes its stems.
 func (m *merger) writeForm(form []byte, runs []*run) error {
-	size := 0
 	clear(m.spellings)
 	for _, r := range runs {
-		n, err := m.out.positions.Write(r.rest.Bytes())
-		if err != nil {
-			return err
-		}
-		for size += n; len(r.rest) > 0; {
+		for len(r.rest) > 0 {
 			spelling := string(r.rest.Bytes())
 			m.spellings[spelling] |= analysis.Languages(r.rest.Int())
 		}
 	}
 	m.stems = appendStemKeys(m.stems, string(form), m.spellings)
-	at := m.offset + size
-	n, err := m.out.positions.Write(append(wire.AppendInt(nil, size), m.entries...))
-	m.offset = at + n
+	data, entry := m.form.finish()
+	at := m.offset + entry
+	n, err := m.out.positions.Write(data)
+	m.offset += n
 	return errors.Join(err, m.lexicon.Insert(form, uint64(at)))
 }

@@ -3,20 +3,18 @@
 //
 // On disk a part is a Bleve index of one segment, whose terms are unstemmed forms, and beside it:
 //
-//	pages      gob: the format and the number of pages, then a Doc for each, in order of URL
+//	pages      the format, and a Doc for each page, in order of URL
 //	text       a record for each page: its anchors, and its text in passages compressed one by one
-//	positions  for each form: the gaps between its positions in each page that holds it, their size, and an entry for each page
-//	lexicon    FST from a form to the offset of that size
+//	positions  for each form: its level, counts and positions in each page that Bleve lists for it
+//	lexicon    FST from a form to its place in that file
 //	stems      FST from "stem 0 form" to the languages in which that holds; also "0 form 0 spelling" for accented words
 //
 // Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
-// those of one page means stepping over those of up to a thousand others. An entry repeats
-// Bleve's counts, since its iterator takes several times as long to decode them.
+// those of one page means stepping over those of up to a thousand others. The counts repeat
+// Bleve's for the same reason.
 package part
 
 import (
-	"bufio"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -26,7 +24,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/bits-and-blooms/bitset"
 	"github.com/blevesearch/mmap-go"
@@ -35,9 +32,7 @@ import (
 	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/internal/analysis"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/query"
-	"freshet/internal/page"
 )
 
 // Format numbers the layout of the files and the analysis that made their words.
@@ -51,35 +46,16 @@ const (
 	stemsFile     = "stems"
 )
 
-type header struct{ Format, Pages int }
-
-// Doc is what is kept in memory of a page.
-type Doc struct {
-	URL, Title string
-	// Untitled marks a Title that we made up.
-	Untitled bool
-	Revision uint64
-	Type     page.Type
-	// Lang is the language that the page is filed under, and Grammar the one it was analysed in.
-	Lang                                          string
-	Grammar                                       analysis.Language
-	Published, Seen, Searchable, UnavailableAfter time.Time
-	// Control is the form of the one word that finds a control page. Other pages have none.
-	Control    string
-	MaxSnippet int
-
-	Lengths Lengths
-	Rank    float32
-	Print   duplicate.Print
-	Group   uint32
-	// Record is the offset of the page's record in the text file.
-	Record int
-}
-
 // Site is a run of pages on one host.
 type Site struct {
 	Host       string
 	Start, End int
+}
+
+// Block sums up the pages of a block.
+type Block struct {
+	Languages analysis.Languages
+	Rank      float32 // the highest
 }
 
 // Part is a set of pages, numbered from zero in order of URL. It is safe for concurrent use and never changes.
@@ -90,7 +66,8 @@ type Part struct {
 	Languages []analysis.Language
 	Ranks     []float32
 	Groups    []uint32
-	lengths   []Lengths
+	Lengths   []Lengths
+	Blocks    []Block
 
 	// Leaders holds the pages whose group has their own number, as most of a version's do.
 	Leaders *bitset.BitSet
@@ -110,7 +87,8 @@ type Part struct {
 	text, positions []byte
 	lexicon, stems  *vellum.FST
 	mapped          []mmap.MMap
-	sums            sync.Pool
+	scratch         sync.Pool
+	levelled        Averages // those under which the levels were worked out
 }
 
 var lastID atomic.Uint64
@@ -140,33 +118,18 @@ func (p *Part) open(dir string) (err error) {
 	if n := int(p.segment.Count()); n != len(p.Docs) {
 		return fmt.Errorf("its postings are for %d pages, but it lists %d", n, len(p.Docs))
 	}
+	p.levelled = averagesOf(p.Docs, nil)
 	return p.prepare(lexicon, stems)
 }
 
-func readDocs(path string) ([]Doc, error) {
-	f, err := os.Open(path)
+func readDocs(path string) (docs []Doc, err error) {
+	var holder Part
+	defer func() { err = errors.Join(err, holder.Close()) }()
+	data, err := holder.mapFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	dec := gob.NewDecoder(bufio.NewReader(f))
-	var h header
-	if err := dec.Decode(&h); err != nil {
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	}
-	if h.Format != Format {
-		return nil, fmt.Errorf("it has format %d and this program reads format %d; "+
-			"use the Freshet that built it, or build a new version", h.Format, Format)
-	}
-	docs := make([]Doc, 0, min(uint(h.Pages), 1<<20))
-	for range h.Pages {
-		var doc Doc
-		if err := dec.Decode(&doc); err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
-		docs = append(docs, doc)
-	}
-	return docs, nil
+	return decodeDocs(data)
 }
 
 func (p *Part) mapFile(path string) ([]byte, error) {
@@ -190,15 +153,18 @@ func (p *Part) mapFile(path string) ([]byte, error) {
 func (p *Part) prepare(lexicon, stems []byte) (err error) {
 	n := len(p.Docs)
 	p.id, p.Controls, p.Leaders = lastID.Add(1), map[string][]uint{}, p.NewSet()
-	p.Languages, p.Ranks, p.Groups, p.lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), make([]Lengths, n)
+	p.Languages, p.Ranks, p.Groups, p.Lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), make([]Lengths, n)
+	p.Blocks = make([]Block, len(p.Leaders.Words()))
 	for i := range p.Docs {
 		doc := &p.Docs[i]
 		language := doc.Grammar
-		p.Languages[i], p.Ranks[i], p.Groups[i], p.lengths[i] = language, doc.Rank, doc.Group, doc.Lengths
+		p.Languages[i], p.Ranks[i], p.Groups[i], p.Lengths[i] = language, doc.Rank, doc.Group, doc.Lengths
 		if !p.Spoken.Has(language) {
 			p.Spoken, p.InLanguage[language] = p.Spoken|language.Set(), p.NewSet()
 		}
 		p.InLanguage[language].Set(uint(i))
+		block := &p.Blocks[i/BlockPages]
+		block.Languages, block.Rank = block.Languages|language.Set(), max(block.Rank, doc.Rank)
 		p.Leaders.SetTo(uint(i), doc.Group == uint32(i))
 		p.Totals.count(doc.Lengths)
 		if host, _ := query.SplitAddress(doc.URL); i == 0 || host != p.Sites[len(p.Sites)-1].Host {
@@ -219,7 +185,7 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 		}
 		return urls
 	})
-	p.sums.New = func() any { return &sum{p.NewSet(), make([]float32, n)} }
+	p.scratch.New = func() any { return &scratch{set: p.NewSet(), sums: make([]float32, n)} }
 	if p.lexicon, err = vellum.Load(lexicon); err == nil {
 		p.stems, err = vellum.Load(stems)
 	}
@@ -236,9 +202,6 @@ func (p *Part) Close() (err error) {
 	}
 	return err
 }
-
-// NewSet returns an empty set of the part's pages.
-func (p *Part) NewSet() *bitset.BitSet { return bitset.New(uint(len(p.Docs))) }
 
 // Find returns the number of the page with a URL.
 func (p *Part) Find(url string) (doc int, ok bool) {

@@ -23,9 +23,9 @@ func (p *Part) Itself(form string) ([]Variant, error) {
 
 // Variants returns the forms that stand for a spelling: its own in every language,
 // and in each language those that share a stem with it.
-func (r Reader) Variants(spelling string) ([]Variant, error) {
-	key := cacheKey{part: r.id, forms: spelling}
-	if variants, ok := r.Cache.get(key).([]Variant); ok {
+func (r *Reader) Variants(spelling string) ([]Variant, error) {
+	key := cacheKey{r.id, variantsEntry, spelling}
+	if variants, ok := r.cache.get(key).([]Variant); ok {
 		return variants, nil
 	}
 	variants, err := r.Itself(analysis.Fold(spelling))
@@ -42,7 +42,7 @@ func (r Reader) Variants(spelling string) ([]Variant, error) {
 	}
 	if err == nil && len(variants) > 0 {
 		slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
-		r.Cache.put(key, variants, len(variants)*(32+len(spelling)))
+		r.cache.put(key, variants, len(variants)*(32+len(spelling)))
 	}
 	return variants, err
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -101,7 +100,7 @@ func (w *writer) invert(ctx context.Context, docs []Doc, runs []*run) error {
 		return w.create(positionsFile, func(positions io.Writer) error {
 			return w.create(lexiconFile, func(lexicon io.Writer) error {
 				return w.create(stemsFile, func(stems io.Writer) error {
-					_, err := mergeRuns(ctx, docs, runs, inverted{segment, positions, lexicon, stems})
+					_, err := mergeRuns(ctx, docs, averagesOf(docs, nil), runs, inverted{segment, positions, lexicon, stems})
 					return err
 				})
 			})
@@ -116,16 +115,14 @@ func (w *writer) writeDocs(ctx context.Context, docs []Doc) (err error) {
 	if p.text, err = p.mapFile(filepath.Join(w.dir, textFile)); err != nil {
 		return err
 	}
-	return w.create(pagesFile, func(out io.Writer) error {
-		var groups duplicate.Groups
-		enc := gob.NewEncoder(out)
-		err := enc.Encode(header{Format, len(p.Docs)})
-		for i := 0; i < len(p.Docs) && err == nil; i++ {
-			p.join(i, &groups, nil)
-			err = errors.Join(ctx.Err(), enc.Encode(&p.Docs[i]))
+	var groups duplicate.Groups
+	for i := range p.Docs {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		return err
-	})
+		p.join(i, &groups, nil)
+	}
+	return w.create(pagesFile, func(out io.Writer) error { return encodeDocs(out, docs) })
 }
 
 // join gives a page its group. Pages that it is compared with are in p or in one of the others.
@@ -163,7 +160,8 @@ func InMemory(sources []*Source, groups *duplicate.Groups, others []*Part) (*Par
 	if err := b.writeRun(&terms); err != nil {
 		return nil, err
 	}
-	written, err := mergeRuns(context.Background(), b.docs, []*run{{r: bufio.NewReader(&terms)}}, inverted{&zap, &positions, &lexicon, &stems})
+	averages := averagesOf(b.docs, others)
+	written, err := mergeRuns(context.Background(), b.docs, averages, []*run{{r: bufio.NewReader(&terms)}}, inverted{&zap, &positions, &lexicon, &stems})
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +169,7 @@ func InMemory(sources []*Source, groups *duplicate.Groups, others []*Part) (*Par
 	if err != nil {
 		return nil, err
 	}
-	p := &Part{Docs: b.docs, segment: segment, text: b.records, positions: positions.Bytes()}
+	p := &Part{Docs: b.docs, segment: segment, text: b.records, positions: positions.Bytes(), levelled: averages}
 	for i := range p.Docs {
 		p.join(i, groups, others)
 	}

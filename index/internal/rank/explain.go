@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"freshet/index/internal/part"
 	"freshet/index/internal/query"
 	"freshet/index/internal/snippet"
 )
@@ -17,7 +16,7 @@ type Factor struct {
 }
 
 // Explain scores one page on its own, without bounds or shortcuts. The factors add up to its score.
-func (p *Plan) Explain(ref Ref) ([]Factor, error) {
+func (p *Plan) Explain(ref Ref) []Factor {
 	var factors []Factor
 	var sum float32
 	add := func(name string, value float32, detail string) {
@@ -28,14 +27,13 @@ func (p *Plan) Explain(ref Ref) ([]Factor, error) {
 	shelf := p.shelves[ref.Shelf]
 	language := shelf.Languages[ref.Doc]
 	for _, t := range p.scored {
-		postings := t.postings[ref.Shelf]
-		frequency := postings.All.Frequency(ref.Doc)
+		frequency, typed := t.frequenciesIn(ref)
 		detail := fmt.Sprintf("idf %.2f, weighted frequency %.2f", t.idf, frequency)
-		if t.share[language] < 1 {
+		if t.minor.Has(language) {
 			detail += ", a stop word"
 		}
 		add("word "+t.Spelling, t.weight(language)*saturate(frequency), detail)
-		add("exact form "+t.Spelling, typedWeight*t.weight(language)*saturate(postings.Typed.Frequency(ref.Doc)), "")
+		add("exact form "+t.Spelling, typedWeight*t.weight(language)*saturate(typed), "")
 	}
 	if len(p.scored) == 0 {
 		add("filters", filterScore, "the query has no words")
@@ -43,13 +41,9 @@ func (p *Plan) Explain(ref Ref) ([]Factor, error) {
 	pairs, quotation := p.closeness(ref)
 	add("proximity", pairs, "neighbours in the query stand close together")
 	add("quotation", quotation, "the page holds the query word for word")
-	err := shelf.Visit(part.Names, p.name, func(doc uint32, count int) {
-		if doc == ref.Doc {
-			add("name", nameWeight*p.wholeWeight(language)*saturate(float32(count)), "its title, its address or links to it give the page this name")
-		}
-	})
+	add("name", p.name(ref), "its title, its address or links to it give the page this name")
 	add("links", sum*(linkFactor(shelf.Ranks[ref.Doc])-1), fmt.Sprintf("link score %.2f of 1", shelf.Ranks[ref.Doc]))
-	return factors, err
+	return factors
 }
 
 // Evidence returns the forms that match in a page, and where in its title and text they stand.
@@ -58,7 +52,7 @@ func (p *Plan) Evidence(ref Ref) (snippet.Terms, []snippet.Match) {
 	var places []uint64 // a position above a term's ID, which sorts far faster than a Match
 	language := p.shelves[ref.Shelf].Languages[ref.Doc]
 	for id, t := range p.scored {
-		byID[id] = snippet.Term{ID: id, Weight: t.idf * t.share[language], Minor: t.share[language] < 1}
+		byID[id] = snippet.Term{ID: id, Weight: t.idf * t.share(language), Minor: t.minor.Has(language)}
 		for _, v := range t.postings[ref.Shelf].Variants {
 			if v.Languages.Has(language) {
 				terms[v.Form] = byID[id]
@@ -81,16 +75,11 @@ func (p *Plan) Unknown() (words []query.Word) {
 	for _, w := range query.Words(p.query) {
 		held := w.Prefix
 		for s, postings := range p.terms[keyOf(w)].postings {
-			held = held || p.shelves[s].shows(postings.All)
+			held = held || postings.All.Meets(p.shelves[s].Showing)
 		}
 		if !held {
 			words = append(words, w)
 		}
 	}
 	return words
-}
-
-// shows reports whether any page of a list is showing.
-func (s Shelf) shows(l *part.List) bool {
-	return slices.ContainsFunc(l.Docs, func(doc uint32) bool { return s.Showing.Test(uint(doc)) })
 }

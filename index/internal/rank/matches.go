@@ -2,11 +2,10 @@ package rank
 
 import (
 	"context"
-	"iter"
-	"math/bits"
 
 	"github.com/bits-and-blooms/bitset"
 
+	"freshet/index/internal/part"
 	"freshet/index/internal/query"
 	"freshet/internal/page"
 )
@@ -70,7 +69,7 @@ func (p *Plan) excused(s int, clause query.Clause) (pages *bitset.BitSet) {
 		return nil
 	}
 	shelf := p.shelves[s]
-	for language := range (p.terms[keyOf(word)].stops & shelf.Spoken &^ p.allStops).All() {
+	for language := range (p.terms[keyOf(word)].minor & shelf.Spoken).All() {
 		if pages == nil {
 			pages = shelf.NewSet()
 		}
@@ -85,7 +84,7 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 	shelf := p.shelves[ref.Shelf]
 	for i, c := range p.clauses[ref.Shelf] {
 		word, isWord := p.query[i].Node.(query.Word)
-		if c.holds(ref.Doc) || isWord && p.terms[keyOf(word)].share[shelf.Languages[ref.Doc]] < 1 {
+		if c.holds(ref.Doc) || isWord && p.terms[keyOf(word)].minor.Has(shelf.Languages[ref.Doc]) {
 			continue
 		}
 		if span, last := p.query[i].Span, len(spans)-1; last >= 0 && span.Start < spans[last].End {
@@ -95,6 +94,24 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 		}
 	}
 	return spans
+}
+
+// Reaches reports whether there are n matches or more. If not, they have been counted to their end.
+func (m *Matches) Reaches(ctx context.Context, n int) (bool, error) {
+	m.counted = m.folded.Clone()
+	for s, c := range m.conditions {
+		groups := m.plan.shelves[s].Groups
+		for doc := range part.Members(c.maybe) {
+			if group := uint(groups[doc]); !m.counted.Test(group) && c.holds(doc) {
+				m.counted.Set(group)
+				n--
+			}
+			if n <= 0 || ctx.Err() != nil {
+				return n <= 0, ctx.Err()
+			}
+		}
+	}
+	return false, nil
 }
 
 // Count counts the matches, calling visit, unless it is nil, with one page of each group.
@@ -115,7 +132,7 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 			m.counted.InPlaceUnion(rest)
 			rest.InPlaceSymmetricDifference(c.sure)
 		}
-		for doc := range members(rest) {
+		for doc := range part.Members(rest) {
 			if group := uint(groups[doc]); !m.counted.Test(group) {
 				count(s, doc, group)
 			}
@@ -126,7 +143,7 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 			continue
 		}
 		groups := m.plan.shelves[s].Groups
-		for doc := range members(c.maybe) {
+		for doc := range part.Members(c.maybe) {
 			switch group := uint(groups[doc]); {
 			case m.counted.Test(group):
 			case n >= enough || ctx.Err() != nil:
@@ -137,17 +154,4 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 		}
 	}
 	return n, true, ctx.Err()
-}
-
-// members is BitSet.EachSet in a form that the compiler inlines.
-func members(set *bitset.BitSet) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
-		for w, word := range set.Words() {
-			for ; word != 0; word &= word - 1 {
-				if !yield(uint32(w*64 + bits.TrailingZeros64(word))) {
-					return
-				}
-			}
-		}
-	}
 }

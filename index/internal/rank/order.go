@@ -6,10 +6,11 @@ import (
 	"context"
 	"iter"
 	"math"
-	"slices"
+	"math/bits"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/internal/part"
 )
@@ -30,30 +31,23 @@ const (
 	BySearchable              // latest first, then by URL
 )
 
-// candidate is a page that may match. Its score is an upper bound until it is settled.
-type candidate struct {
-	Hit
-	base    float32
-	settled bool
-	key     float64 // what it is ordered by
-}
-
-// buckets is how many ranges the pages are dealt into by their keys. A bucket's pages become candidates
-// only when the heap holds nothing better, so most pages are never compared with another.
-const buckets = 1024
-
-// queue yields candidates by falling key.
+// queue finds hits by falling key. It always works on whatever promises most: it opens a block
+// into its pages, or settles a page into a hit. A hit is next once nothing else can reach its key.
 type queue struct {
 	*Matches
 	order Order
-	now   float64 // in seconds
+	shown *bitset.BitSet // groups
 
-	// estimates has a place for every page of each shelf in turn. Only those that may match mean anything.
-	estimates []estimate
-	starts    []int32 // by shelf
-	places    []uint32
-	heads     [buckets]int32 // the first estimate of each bucket, counted from 1
-	heap      []candidate
+	blocks, pages promises
+	hits          []keyedHit // a heap
+
+	sheet   sheet
+	numbers []uint32
+}
+
+type keyedHit struct {
+	Hit
+	key float64
 }
 
 var queues = sync.Pool{New: func() any { return &queue{} }}
@@ -62,65 +56,90 @@ var queues = sync.Pool{New: func() any { return &queue{} }}
 func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
-		*q = queue{Matches: m, order: order, now: float64(time.Now().Unix()),
-			estimates: slices.Grow(q.estimates[:0], m.plan.pages), starts: q.starts[:0], places: q.places, heap: q.heap[:0]}
 		defer func() {
-			q.Matches = nil
+			q.Matches, q.shown, q.blocks, q.pages, q.hits = nil, nil, q.blocks[:0], q.pages[:0], q.hits[:0]
 			queues.Put(q)
 		}()
-		if err := q.fill(ctx); err != nil {
-			yield(Hit{}, err)
-			return
-		}
-		shown := m.folded.Clone()
-		for bucket := buckets; q.refill(&bucket); {
-			c := &q.heap[0]
-			group := uint(m.plan.shelves[c.Shelf].Groups[c.Doc])
-			switch {
-			case ctx.Err() != nil:
-				yield(Hit{}, ctx.Err())
-				return
-			case shown.Test(group) || !c.settled && !m.conditions[c.Shelf].holds(c.Doc):
-				heap.Pop(q)
-			case !c.settled:
-				pairs, quotation := m.plan.closeness(c.Ref)
-				c.Score, c.settled = (c.base+pairs+quotation)*linkFactor(m.plan.shelves[c.Shelf].Ranks[c.Doc]), true
-				c.key = q.key(c.Hit)
-				heap.Fix(q, 0)
-			case !yield(c.Hit, nil):
-				return
+		q.Matches, q.order, q.shown = m, order, m.folded.Clone()
+		q.boundBlocks()
+		for ctx.Err() == nil {
+			switch block, page := q.blocks.best(), q.pages.best(); {
+			case len(q.hits) > 0 && q.hits[0].key > max(block, page):
+				hit := q.hits[0].Hit
+				if heap.Pop(q); q.shown.Test(q.group(hit.Ref)) {
+					continue
+				}
+				if q.shown.Set(q.group(hit.Ref)); !yield(hit, nil) {
+					return
+				}
+			case block > page:
+				q.open(q.blocks.pop())
+			case len(q.pages) > 0:
+				q.settle(q.pages.pop())
 			default:
-				shown.Set(group)
+				return
 			}
 		}
+		yield(Hit{}, ctx.Err())
 	}
 }
 
-// fill estimates every page that may match, and deals them into the buckets.
-func (q *queue) fill(ctx context.Context) error {
+// boundBlocks queues every block in which a page may match.
+func (q *queue) boundBlocks() {
 	for s, c := range q.conditions {
-		start, ranks := len(q.estimates), q.plan.shelves[s].Ranks
-		q.estimates, q.starts = q.estimates[:start+len(ranks)], append(q.starts, int32(start))
-		if c.maybe.None() {
-			continue
-		}
-		estimates := q.estimates[start:]
-		if err := q.estimate(ctx, s, c.maybe, estimates); err != nil {
-			return err
-		}
-		for doc := range members(c.maybe) {
-			e := &estimates[doc]
-			bound := e.bound(ranks[doc])
-			bucket := scoreBucket(bound)
-			if q.order != ByScore {
-				bucket = q.bucket(q.dateKey(Hit{Ref{int32(s), doc}, bound}))
+		shelf, words := int32(s), c.maybe.Words()
+		q.numbers = q.numbers[:0]
+		for block, pages := range words {
+			if pages != 0 {
+				q.numbers = append(q.numbers, uint32(block))
 			}
-			e.next, q.heads[bucket] = q.heads[bucket], int32(start)+int32(doc)+1
+		}
+		for i, bound := range q.sheet.ofBlocks(q.plan, shelf, q.numbers) {
+			first, key := Ref{shelf, q.numbers[i] * part.BlockPages}, float64(bound)
+			if q.order != ByScore {
+				key = q.latest(first, words[q.numbers[i]], bound)
+			}
+			q.blocks = append(q.blocks, promise{key, first})
 		}
 	}
-	return nil
+	q.blocks.arrange()
 }
 
+// latest returns the greatest date key among some pages of a block.
+func (q *queue) latest(first Ref, pages uint64, bound float32) float64 {
+	key := math.Inf(-1)
+	for ; pages != 0; pages &= pages - 1 {
+		key = max(key, q.dateKey(Hit{first.plus(pages), bound}))
+	}
+	return key
+}
+
+// plus returns the first of some pages of the block that starts at r.
+func (r Ref) plus(pages uint64) Ref { return Ref{r.Shelf, r.Doc + uint32(bits.TrailingZeros64(pages))} }
+
+func (q *queue) open(first Ref) {
+	block := first.Doc / part.BlockPages
+	pages := q.conditions[first.Shelf].maybe.Words()[block]
+	for _, bound := range q.sheet.ofPages(q.plan, first.Shelf, block, pages) {
+		ref := first.plus(pages)
+		q.pages.push(promise{q.key(Hit{ref, bound}), ref})
+		pages &= pages - 1
+	}
+}
+
+func (q *queue) settle(ref Ref) {
+	if !q.shown.Test(q.group(ref)) && q.conditions[ref.Shelf].holds(ref.Doc) {
+		hit := Hit{ref, q.plan.score(ref)}
+		q.hits = append(q.hits, keyedHit{hit, q.key(hit)})
+		heap.Fix(q, len(q.hits)-1)
+	}
+}
+
+func (q *queue) group(ref Ref) uint { return uint(q.plan.shelves[ref.Shelf].Groups[ref.Doc]) }
+
+func (q *queue) doc(ref Ref) *part.Doc { return &q.plan.shelves[ref.Shelf].Docs[ref.Doc] }
+
+// key is what a hit is ordered by. It never falls as the score rises.
 func (q *queue) key(h Hit) float64 {
 	if q.order != ByScore {
 		return q.dateKey(h)
@@ -130,54 +149,15 @@ func (q *queue) key(h Hit) float64 {
 
 // dateKey is in seconds, with a fraction for the score if that counts. An undated page is from the year 1.
 func (q *queue) dateKey(h Hit) float64 {
+	doc := q.doc(h.Ref)
 	if q.order == BySearchable {
-		return float64(q.doc(h.Ref).Searchable.Unix())
+		return float64(doc.Searchable.Unix()) + float64(doc.Searchable.Nanosecond())/1e9
 	}
-	return float64(q.doc(h.Ref).Published.Unix()) + float64(h.Score)/(1+float64(h.Score))
-}
-
-func (q *queue) doc(ref Ref) *part.Doc { return &q.plan.shelves[ref.Shelf].Docs[ref.Doc] }
-
-// bucket never falls as the key rises. Dates are dealt by the logarithm of their age.
-func (q *queue) bucket(key float64) int {
-	if q.order == ByScore {
-		return scoreBucket(float32(key))
-	}
-	return buckets - 1 - logBucket(float32(max(1, q.now-key)), 1, 5)
-}
-
-func scoreBucket(score float32) int { return logBucket(score, 1.0/256, 6) }
-
-// logBucket cuts each doubling from lowest up into 2 to the power of fineness buckets. The bits of a float are nearly its logarithm.
-func logBucket(x, lowest float32, fineness int) int {
-	const mantissaBits = 23
-	return min(max(0, int(math.Float32bits(x))-int(math.Float32bits(lowest)))>>(mantissaBits-fineness), buckets-1)
-}
-
-// refill opens the buckets below the last opened one until the heap's top is the best of all
-// pages. It reports false when none is left.
-func (q *queue) refill(opened *int) bool {
-	for *opened > 0 && (len(q.heap) == 0 || q.bucket(q.heap[0].key) < *opened) {
-		*opened--
-		for i := q.heads[*opened]; i != 0; i = q.estimates[i-1].next {
-			q.heap = append(q.heap, q.candidate(i-1))
-			heap.Fix(q, len(q.heap)-1)
-		}
-	}
-	return len(q.heap) > 0
-}
-
-// candidate returns the page of an estimate.
-func (q *queue) candidate(i int32) candidate {
-	after, _ := slices.BinarySearch(q.starts, i+1)
-	s, e := after-1, &q.estimates[i]
-	ref := Ref{int32(s), uint32(i - q.starts[s])}
-	hit := Hit{ref, e.bound(q.plan.shelves[s].Ranks[ref.Doc])}
-	return candidate{Hit: hit, base: e.base, settled: e.slack == 0 && q.conditions[s].verify == nil, key: q.key(hit)}
+	return float64(doc.Published.Unix()) + float64(h.Score)/(1+float64(h.Score))
 }
 
 func (q *queue) Less(i, j int) bool {
-	a, b := &q.heap[i], &q.heap[j]
+	a, b := &q.hits[i], &q.hits[j]
 	if a.key != b.key {
 		return a.key > b.key
 	}
@@ -189,12 +169,12 @@ func (q *queue) Less(i, j int) bool {
 	return cmp.Or(first, strings.Compare(x.URL, y.URL)) < 0
 }
 
-func (q *queue) Len() int      { return len(q.heap) }
-func (q *queue) Swap(i, j int) { q.heap[i], q.heap[j] = q.heap[j], q.heap[i] }
-func (q *queue) Push(i any)    { q.heap = append(q.heap, i.(candidate)) }
+func (q *queue) Len() int      { return len(q.hits) }
+func (q *queue) Swap(i, j int) { q.hits[i], q.hits[j] = q.hits[j], q.hits[i] }
+func (q *queue) Push(hit any)  { q.hits = append(q.hits, hit.(keyedHit)) }
 
-// Pop drops the last entry, which nobody asks for.
+// Pop drops the last hit, which nobody asks for.
 func (q *queue) Pop() any {
-	q.heap = q.heap[:len(q.heap)-1]
+	q.hits = q.hits[:len(q.hits)-1]
 	return nil
 }

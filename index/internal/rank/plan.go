@@ -1,8 +1,8 @@
 // Package rank finds the pages that match a query, and yields them best first.
 //
-// Matching is set arithmetic on decoded postings. What can be scored without positions is summed
-// for every match, and bounds the rest. Positions are then read only for the pages whose bound
-// reaches the top, so the order is exactly that of scoring every page in full.
+// Matching is set arithmetic on postings. The levels of the words bound the scores in each block of
+// pages, and then of each page in the blocks whose bound reaches the top. Only a page whose own bound
+// does so has its counts and positions read, so the order is exactly that of scoring every page in full.
 package rank
 
 import (
@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bits-and-blooms/bitset"
-
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/part"
 	"freshet/index/internal/query"
@@ -21,18 +19,6 @@ import (
 
 // MaxCompletions is how many words the prefixes of one query may stand for.
 const MaxCompletions = 5000
-
-// Shelf is a part with the set of its pages that may be shown.
-type Shelf struct {
-	part.Reader
-	Showing *bitset.BitSet
-}
-
-// Ref names a page by its shelf and its number there.
-type Ref struct {
-	Shelf int32
-	Doc   uint32
-}
 
 // Plan is a query looked up in a set of shelves. It is for one goroutine.
 type Plan struct {
@@ -47,9 +33,9 @@ type Plan struct {
 	// allStops holds the languages in which the query has only stop words, which then count in full.
 	allStops analysis.Languages
 	pairs    []pair
-	// quotation is a long query's words in a row, and name all its words as one term of part.Names.
+	// quotation is a long query's words in a row.
 	quotation []placed
-	name      string
+	named     [][]naming // by shelf
 
 	completions int
 	clauses     [][]condition // by shelf
@@ -60,19 +46,10 @@ type termKey struct {
 	exact, prefix bool
 }
 
-// term is a word of the query.
-type term struct {
-	query.Word
-	postings []part.Postings // by shelf
-	stops    analysis.Languages
-	idf      float32
-	repeats  float32
-	// share is what the word counts for in the pages of each language: less where it is a stop word.
-	share [analysis.NumLanguages]float32
-
-	// positions are those in the page at, the last that was asked for.
-	positions []int32
-	at        Ref
+// naming is a page that has the whole query for a name, and how surely, from 0 up to 1.
+type naming struct {
+	doc      uint32
+	strength float32
 }
 
 // placed is a term at its position in the query.
@@ -95,7 +72,9 @@ func NewPlan(ctx context.Context, shelves []Shelf, q query.All) (*Plan, error) {
 		}
 		p.clauses = append(p.clauses, clauses)
 	}
-	p.weigh()
+	if err := p.findNamed(p.weigh()); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
@@ -105,7 +84,7 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[keyOf(w)]; t != nil {
 		return t, nil
 	}
-	t := &term{Word: w, at: Ref{Shelf: -1}, stops: stopsOf(w)}
+	t := &term{Word: w, placedIn: nowhere, countedIn: nowhere, stops: stopsOf(w)}
 	holders, widest := 0, 0
 	for _, shelf := range p.shelves {
 		variants, err := variantsOf(w, shelf)
@@ -123,7 +102,7 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 			return nil, err
 		}
 		t.postings = append(t.postings, postings)
-		holders += len(postings.All.Docs)
+		holders += postings.All.Len()
 	}
 	t.idf = float32(math.Log(1 + (float64(p.pages-holders)+0.5)/(float64(holders)+0.5)))
 	p.completions += widest
@@ -149,32 +128,38 @@ func variantsOf(w query.Word, shelf Shelf) ([]part.Variant, error) {
 }
 
 // weigh settles what each word, each pair of words and the query as a whole count for.
-func (p *Plan) weigh() {
+// It returns the query as a term of part.Names, or "" if it offers a choice.
+func (p *Plan) weigh() (name string) {
 	words := query.Words(p.query)
 	for _, w := range words {
 		t := p.terms[keyOf(w)]
 		if t.repeats++; t.repeats == 1 {
-			p.scored = append(p.scored, t)
+			t.number, p.scored = len(p.scored), append(p.scored, t)
 			p.allStops &= t.stops
 		}
 	}
 	for _, t := range p.scored {
 		t.repeats *= (k3 + 1) / (k3 + t.repeats)
-		for language := range t.share {
-			t.share[language] = 1
-		}
-		for language := range (t.stops &^ p.allStops).All() {
-			t.share[language] = stopShare
-		}
+		t.minor = t.stops &^ p.allStops
 	}
 	row := p.findPairs(p.query)
 	if len(row) != len(words) {
-		return // it offers a choice
+		return ""
 	}
 	if len(row) >= minQuotation {
 		p.quotation = row
 	}
-	p.name = nameOf(words)
+	return nameOf(words)
+}
+
+func (p *Plan) findNamed(name string) (err error) {
+	p.named = make([][]naming, len(p.shelves))
+	for s := 0; s < len(p.shelves) && name != "" && err == nil; s++ {
+		err = p.shelves[s].Visit(part.Names, name, func(doc uint32, count int) {
+			p.named[s] = append(p.named[s], naming{doc, saturate(float32(count))})
+		})
+	}
+	return err
 }
 
 // nameOf returns the words as analysis.Key would, which reads overlapping pairs as single characters.
@@ -237,12 +222,4 @@ func (p *Plan) addPair(a, b placed) {
 	if a.term != b.term && next.distance < window && !slices.Contains(p.pairs, next) {
 		p.pairs = append(p.pairs, next)
 	}
-}
-
-// positionsIn returns the term's positions in a page. They are good until it is asked about another.
-func (t *term) positionsIn(ref Ref) []int32 {
-	if t.at != ref {
-		t.at, t.positions = ref, t.postings[ref.Shelf].AppendPositions(t.positions[:0], ref.Doc)
-	}
-	return t.positions
 }

@@ -1,10 +1,6 @@
 package rank
 
 import (
-	"context"
-
-	"github.com/bits-and-blooms/bitset"
-
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/part"
 )
@@ -32,11 +28,6 @@ const (
 // saturate is BM25's curve, from 0 up to 1.
 func saturate(frequency float32) float32 { return frequency / (frequency + k1) }
 
-// weight is the most that the term's occurrences can add to a page in a language.
-func (t *term) weight(language analysis.Language) float32 {
-	return t.idf * t.repeats * t.share[language]
-}
-
 // pair is two words that stand a distance apart in the query.
 type pair struct {
 	a, b     *term
@@ -45,12 +36,14 @@ type pair struct {
 
 // weight is that of the pair's commoner word.
 func (r pair) weight(language analysis.Language) float32 {
-	return min(r.a.idf, r.b.idf) * min(r.a.share[language], r.b.share[language])
+	return min(r.a.idf, r.b.idf) * min(r.a.share(language), r.b.share(language))
 }
 
 // ceiling bounds the frequency of the pair in a page by those of its words.
 func (r pair) ceiling(ref Ref) float32 {
-	return min(r.a.postings[ref.Shelf].All.Frequency(ref.Doc), r.b.postings[ref.Shelf].All.Frequency(ref.Doc))
+	a, _ := r.a.frequenciesIn(ref)
+	b, _ := r.b.frequenciesIn(ref)
+	return min(a, b)
 }
 
 // wholeWeight is what the query's words weigh together.
@@ -63,96 +56,40 @@ func (p *Plan) wholeWeight(language analysis.Language) (sum float32) {
 
 func linkFactor(rank float32) float32 { return 1 + linkWeight*rank }
 
-// estimate is the part of a page's score that needs no positions, and the most that they could add.
-type estimate struct {
-	base, slack float32
-	next        int32 // in its bucket, counted from 1
-}
-
-// bound is the most that a page with a link score can score, and its very score if there is no slack.
-func (e *estimate) bound(rank float32) float32 {
-	const rounding = 1.001 // a bound and its score are summed in different orders
-	if e.slack > 0 {
-		return (e.base + e.slack) * linkFactor(rank) * rounding
-	}
-	return e.base * linkFactor(rank)
-}
-
-// estimate fills in the estimates of a set of the pages on shelf s. It leaves nonsense in the others.
-func (q *queue) estimate(ctx context.Context, s int, pages *bitset.BitSet, estimates []estimate) error {
-	p, n := q.plan, int(pages.Count())
-	shelf := &p.shelves[s]
-	languages := shelf.Languages
-	for doc := range members(pages) {
-		estimates[doc] = estimate{}
-	}
-	add := func(t *term, l *part.List, weight float32) {
-		weight *= t.idf * t.repeats
-		if len(l.Docs) <= 2*n { // picking out the pages would cost more than it saves
-			frequencies := l.Frequencies[:len(l.Docs)]
-			for i, doc := range l.Docs {
-				estimates[doc].base += weight * t.share[languages[doc]] * saturate(frequencies[i])
-			}
-			return
-		}
-		q.places = l.Within(pages, q.places[:0])
-		for _, i := range q.places {
-			doc := l.Docs[i]
-			estimates[doc].base += weight * t.share[languages[doc]] * saturate(l.Frequencies[i])
-		}
-	}
+// score is what a page that matches scores. sheet.bound must never be below it.
+func (p *Plan) score(ref Ref) float32 {
+	shelf := &p.shelves[ref.Shelf]
+	language := shelf.Languages[ref.Doc]
+	var words float32
 	for _, t := range p.scored {
-		if postings := &t.postings[s]; postings.All == postings.Typed {
-			add(t, postings.All, 1+typedWeight)
+		all, typed := t.frequenciesIn(ref)
+		weight, share := t.idf*t.repeats, t.share(language)
+		if postings := &t.postings[ref.Shelf]; postings.All == postings.Typed {
+			words += (1 + typedWeight) * weight * share * saturate(all)
 		} else {
-			add(t, postings.All, 1)
-			add(t, postings.Typed, typedWeight)
+			words += weight * share * saturate(all)
+			words += typedWeight * weight * share * saturate(typed)
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	for _, r := range p.pairs {
-		short, long := r.a.postings[s].All, r.b.postings[s].All
-		if len(short.Docs) > len(long.Docs) {
-			short, long = long, short
-		}
-		q.places = short.Within(pages, q.places[:0])
-		for _, i := range q.places {
-			doc := short.Docs[i]
-			ceiling := min(short.Frequencies[i], long.Frequency(doc))
-			estimates[doc].slack += (orderedWeight + nearWeight) * r.weight(languages[doc]) * saturate(ceiling)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	var whole [analysis.NumLanguages]float32
-	for language := range shelf.Spoken.All() {
-		whole[language] = p.wholeWeight(language)
 	}
 	if len(p.scored) == 0 {
-		for doc := range members(pages) {
-			estimates[doc].base = filterScore
-		}
+		words = filterScore
 	}
-	if p.quotation != nil {
-		for doc := range members(pages) {
-			if p.mayQuote(Ref{int32(s), doc}) {
-				estimates[doc].slack += quotationWeight * whole[languages[doc]]
-			}
-		}
+	pairs, quotation := p.closeness(ref)
+	return (words + p.name(ref) + pairs + quotation) * linkFactor(shelf.Ranks[ref.Doc])
+}
+
+// name is the part of a page's score that comes from having the query for a name.
+func (p *Plan) name(ref Ref) float32 {
+	named := namedFrom(p.named[ref.Shelf], ref.Doc)
+	if len(named) == 0 || named[0].doc != ref.Doc {
+		return 0
 	}
-	return shelf.Visit(part.Names, p.name, func(doc uint32, count int) {
-		if pages.Test(uint(doc)) {
-			estimates[doc].base += nameWeight * whole[languages[doc]] * saturate(float32(count))
-		}
-	})
+	return nameWeight * p.wholeWeight(p.shelves[ref.Shelf].Languages[ref.Doc]) * named[0].strength
 }
 
 func (p *Plan) mayQuote(ref Ref) bool {
 	for _, t := range p.scored { // the quotation's words, each once
-		if _, ok := t.postings[ref.Shelf].All.Find(ref.Doc); !ok {
+		if frequency, _ := t.frequenciesIn(ref); frequency == 0 {
 			return false
 		}
 	}
@@ -170,7 +107,7 @@ func (p *Plan) closeness(ref Ref) (pairs, quotation float32) {
 		}
 		// Positions below the title's length are in the title.
 		a, b := r.a.positionsIn(ref), r.b.positionsIn(ref)
-		titleEnd, inTitle := int32(shelf.Docs[ref.Doc].Lengths[part.Title]), 0
+		titleEnd, inTitle := int32(shelf.Lengths[ref.Doc][part.Title]), 0
 		for inTitle < len(a) && a[inTitle] < titleEnd {
 			inTitle++
 		}

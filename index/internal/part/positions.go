@@ -1,0 +1,127 @@
+package part
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/wire"
+)
+
+// The positions file holds for each form:
+//
+//	records  one for each page that holds it: its counts, then the gaps between its positions
+//	fields   a bit for each field whose postings it takes to list those pages; the lexicon points here
+//	pages    their number
+//	levels   a byte for each
+//	ends     four bytes for each: where its record ends, from the start of the first
+//
+// So a search decodes nothing to bound a page's score, and only that page's record to settle it.
+const endBytes = 4
+
+// formWriter lays out one form after another.
+type formWriter struct {
+	norms
+	records, ends []byte
+	levels        []Level
+	fields        int
+}
+
+// add takes the next page that holds the form.
+func (w *formWriter) add(doc uint32, counts *Lengths, gaps []byte) {
+	if counts[Title]|counts[Headings]|counts[Anchors]|counts[Address] == 0 {
+		w.records = wire.AppendInt(w.records, int(counts[Text])<<1)
+		w.levels = append(w.levels, levelOf(w.Frequency(Text, doc, int(counts[Text]))))
+	} else {
+		w.records = wire.AppendInt(w.records, int(counts[Text])<<1|1)
+		for _, f := range besideText {
+			w.records = wire.AppendInt(w.records, int(counts[f]))
+		}
+		w.levels = append(w.levels, levelOf(w.sum(doc, counts)))
+	}
+	listing := int(Text)
+	if counts[Text] == 0 {
+		listing = slices.IndexFunc(counts[:], func(count uint32) bool { return count > 0 })
+	}
+	w.fields |= 1 << listing
+	w.records = append(w.records, gaps...)
+	w.ends = binary.LittleEndian.AppendUint32(w.ends, uint32(len(w.records)))
+}
+
+// finish returns the form's bytes, which are good until the next add, and the place in them that the lexicon points to.
+func (w *formWriter) finish() (data []byte, entry int) {
+	entry = len(w.records)
+	data = append(append(wire.AppendInt(wire.AppendInt(w.records, w.fields), len(w.levels)), w.levels...), w.ends...)
+	w.records, w.ends, w.levels, w.fields = data[:0], w.ends[:0], w.levels[:0], 0
+	return data, entry
+}
+
+// records is those of one form.
+type records struct{ data, ends []byte }
+
+// readForm reads what finish wrote, without a copy.
+func readForm(positions []byte, entry int) (fields int, levels []Level, r records) {
+	rest := wire.Reader(positions[entry:])
+	fields, levels = rest.Int(), rest.Bytes()
+	r.ends = rest[:endBytes*len(levels)]
+	r.data = positions[entry-int(r.end(len(levels)-1)) : entry]
+	return fields, levels, r
+}
+
+func (r *records) end(i int) uint32 { return binary.LittleEndian.Uint32(r.ends[endBytes*i:]) }
+
+// read fills in the counts of a record and returns its gaps. The first number is odd if the counts beside the text's follow.
+func (r *records) read(i int, counts *Lengths) (gaps []byte, more bool) {
+	var start uint32
+	if i > 0 {
+		start = r.end(i - 1)
+	}
+	rest := wire.Reader(r.data[start:r.end(i)])
+	first := rest.Int()
+	if counts[Text] = uint32(first >> 1); first&1 == 0 {
+		return rest, false
+	}
+	for _, f := range besideText {
+		counts[f] = uint32(rest.Int())
+	}
+	return rest, true
+}
+
+func (r *records) gaps(i int) []byte {
+	gaps, _ := r.read(i, &Lengths{})
+	return gaps
+}
+
+func (r *records) frequency(i int, doc uint32, n *norms) float32 {
+	var counts Lengths
+	if _, more := r.read(i, &counts); more {
+		return n.sum(doc, &counts)
+	}
+	return n.Frequency(Text, doc, int(counts[Text]))
+}
+
+// WrittenIn reports whether a page of a set has the form in its own title or text, and not just in links to it.
+func (l *List) WrittenIn(set *bitset.BitSet) bool {
+	for i, doc := range l.all {
+		if set.Test(uint(doc)) && len(l.gaps(i)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// appendPositions is the inner loop of phrases and proximity. It reads the varints without a branch,
+// since gaps of one byte and of two come in no order that a processor could guess.
+func appendPositions(positions []int32, gaps []byte) []int32 {
+	n := len(positions)
+	positions = slices.Grow(positions, len(gaps))[:n+len(gaps)]
+	var position, shift int32
+	for _, b := range gaps {
+		more := int32(b >> 7)
+		position += int32(b&0x7f) << (shift & 31)
+		positions[n] = position
+		n, shift = n+1-int(more), (shift+7)*more
+	}
+	return positions[:n]
+}

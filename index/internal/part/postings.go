@@ -1,0 +1,122 @@
+package part
+
+import (
+	"context"
+
+	"freshet/index/internal/analysis"
+	"freshet/index/internal/wire"
+)
+
+// Variant is a form that stands for a query's word in the pages of some languages.
+type Variant struct {
+	Form      string
+	Languages analysis.Languages
+}
+
+// Postings is where a query's word occurs in a part.
+type Postings struct {
+	// All sums the lists of the variants. Typed is the list of the form that was typed.
+	All, Typed *List
+	Variants   []Variant
+	lists      []*List
+	reader     *Reader
+}
+
+// Postings finds the lists of a word's variants, and sums them.
+func (r *Reader) Postings(ctx context.Context, typed string, variants []Variant) (Postings, error) {
+	p := Postings{All: emptyList, Typed: emptyList, Variants: variants, lists: make([]*List, 0, len(variants)), reader: r}
+	name := make([]byte, 0, 256)
+	for _, v := range variants {
+		if err := ctx.Err(); err != nil {
+			return p, err
+		}
+		l, err := r.Form(v.Form)
+		if err != nil {
+			return p, err
+		}
+		if p.lists = append(p.lists, l); v.Form == typed {
+			p.Typed = l
+		}
+		name = wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Spoken))
+	}
+	if len(variants) == 1 && r.Spoken&^variants[0].Languages == 0 {
+		p.All = p.lists[0]
+	} else if len(variants) > 0 {
+		key := cacheKey{r.id, sumEntry, string(name)}
+		if p.All, _ = r.cache.get(key).(*List); p.All == nil {
+			p.All = p.sum()
+			r.cache.put(key, p.All, p.All.bytes()+p.All.Len())
+		}
+	}
+	return p, nil
+}
+
+func (p *Postings) sum() *List {
+	s := p.reader.scratch.Get().(*scratch)
+	words, sums, languages := s.set.Words(), s.sums, p.reader.Languages
+	for v, l := range p.lists {
+		spoken, levels := p.Variants[v].Languages, l.levels
+		for i, doc := range l.all {
+			if spoken.Has(languages[doc]) {
+				words[doc/BlockPages] |= 1 << (doc % BlockPages)
+				sums[doc] += ceilings[levels[i]]
+			}
+		}
+	}
+	levels := make([]Level, 0, s.set.Count())
+	for doc := range Members(s.set) {
+		levels, sums[doc] = append(levels, levelOf(sums[doc])), 0
+	}
+	l := newList(s.set, levels)
+	p.reader.scratch.Put(s)
+	return l
+}
+
+// Frequencies returns the word's BM25F frequency in a page, and that of the form that was typed.
+func (p *Postings) Frequencies(doc uint32) (all, typed float32) {
+	language := p.reader.Languages[doc]
+	for v, l := range p.lists {
+		if !p.Variants[v].Languages.Has(language) {
+			continue
+		}
+		if i, ok := l.find(doc); ok {
+			frequency := l.frequency(i, doc, &p.reader.norms)
+			if all += frequency; l == p.Typed {
+				typed = frequency
+			}
+		}
+	}
+	return all, typed
+}
+
+// Positions returns, in order, the positions of the word in a page. It reuses the room of a slice.
+func (p *Postings) Positions(room []int32, doc uint32) []int32 {
+	positions, language := room[:0], p.reader.Languages[doc]
+	for v, l := range p.lists {
+		if !p.Variants[v].Languages.Has(language) {
+			continue
+		}
+		if i, ok := l.find(doc); ok {
+			before := len(positions)
+			if positions = appendPositions(positions, l.gaps(i)); before > 0 {
+				positions = mergeTail(positions, before)
+			}
+		}
+	}
+	return positions
+}
+
+// mergeTail puts positions in order, given that they are so before middle and from there on.
+func mergeTail(positions []int32, middle int) []int32 {
+	end := len(positions)
+	positions = append(positions, positions[middle:]...)
+	for tail, to := positions[end:], end-1; len(tail) > 0; to-- {
+		if last := len(tail) - 1; middle > 0 && positions[middle-1] > tail[last] {
+			middle--
+			positions[to] = positions[middle]
+		} else {
+			positions[to], tail = tail[last], tail[:last]
+		}
+	}
+	return positions[:end]
+}
