@@ -1,0 +1,186 @@
+// Package opensearch talks to an OpenSearch cluster on behalf of one installation.
+//
+// It touches only indexes that have the installation's prefix and mark. Any request may be sent twice,
+// so one that meets a failed node goes to another. No error holds the password or any text of a search.
+package opensearch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/opensearch-project/opensearch-go/v4/opensearchtransport"
+)
+
+// Object is a JSON object of a request.
+type Object map[string]any
+
+// Options say where a cluster is and which indexes on it are ours.
+type Options struct {
+	URLs               []string
+	Username, Password string
+	TLS                *tls.Config
+	Prefix, Mark       string
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	transport    *opensearchtransport.Client
+	hosts        []string
+	username     string
+	prefix, mark string
+}
+
+var namePart = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+
+// New returns a client without contacting the cluster. It only ever uses the given addresses.
+func New(o Options) (*Client, error) {
+	if !namePart.MatchString(o.Prefix) || !namePart.MatchString(o.Mark) {
+		return nil, fmt.Errorf("an index's name cannot begin with %q; use lower-case letters, digits and hyphens in index.prefix", o.Prefix+"-"+o.Mark)
+	}
+	if len(o.URLs) == 0 {
+		return nil, errors.New("index.urls names no node of the cluster")
+	}
+	c := &Client{username: o.Username, prefix: o.Prefix, mark: o.Mark}
+	var nodes []*url.URL
+	for i, address := range o.URLs {
+		node, err := url.Parse(strings.TrimRight(address, "/"))
+		if err != nil || node.Host == "" || node.User != nil || node.Scheme != "http" && node.Scheme != "https" {
+			// The address is not repeated, since it may hold a password.
+			return nil, fmt.Errorf("address %d of index.urls must look like https://node:9200, without a user or password", i+1)
+		}
+		nodes, c.hosts = append(nodes, node), append(c.hosts, node.Host)
+	}
+	var err error
+	c.transport, err = opensearchtransport.New(opensearchtransport.Config{
+		URLs: nodes, Username: o.Username, Password: o.Password,
+		// The library would not repeat an answer that was cut short, or one that lacks a shard.
+		DisableRetry: true,
+		// Without these it polls the nodes' statistics and leaves some nodes idle.
+		NodeStatsInterval: -1, ActiveListCap: -1,
+		Transport: &http.Transport{
+			DialContext:     (&net.Dialer{Timeout: 2 * time.Second}).DialContext,
+			TLSClientConfig: o.TLS, TLSHandshakeTimeout: 5 * time.Second,
+			MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true,
+		},
+	})
+	return c, err
+}
+
+// Close ends the client's connections and its checks on failed nodes.
+func (c *Client) Close() error { return c.transport.Close() }
+
+// Patience says how long a request may take.
+type Patience struct {
+	// Attempt is how long the first node has to answer. It doubles each time that it runs out.
+	Attempt time.Duration
+	// Retrying is how long a failure that may pass is put up with. Every node is tried in any case.
+	Retrying time.Duration
+}
+
+var (
+	// Brief is for a request that somebody waits for. It outlasts the cluster's noticing that a node is gone.
+	Brief = Patience{Attempt: 4 * time.Second, Retrying: time.Second}
+	// steady is for changes to the cluster's state, which wait for every node.
+	steady = Patience{Attempt: 40 * time.Second, Retrying: 2 * time.Second}
+	// Long is for a build, which has much to lose.
+	Long = Patience{Attempt: 2 * time.Minute, Retrying: 90 * time.Second}
+)
+
+// persist repeats try, with growing pauses, for as long as it fails in a way that may pass.
+func (c *Client) persist(ctx context.Context, p Patience, try func(context.Context) error) error {
+	const firstPause, longestPause = 10 * time.Millisecond, 5 * time.Second
+	var firstFailure time.Time
+	for tries, pause := 1, firstPause; ; tries++ {
+		attempt, cancel := context.WithTimeout(ctx, p.Attempt)
+		err := try(attempt)
+		if attempt.Err() != nil {
+			p.Attempt *= 2
+		}
+		cancel()
+		t, ok := errors.AsType[*trouble](err)
+		if !ok || !t.passing {
+			return err
+		}
+		if ctx.Err() != nil {
+			return gaveUp(ctx, err)
+		}
+		if firstFailure = cmp.Or(firstFailure, time.Now()); tries < len(c.hosts) {
+			continue
+		}
+		if tries > len(c.hosts) && time.Since(firstFailure) >= p.Retrying {
+			return err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+			pause = min(2*pause, longestPause)
+		case <-ctx.Done():
+			return gaveUp(ctx, err)
+		}
+	}
+}
+
+// gaveUp blames the cluster for a deadline that passed, but not for a caller that left.
+func gaveUp(ctx context.Context, last error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w (%w)", last, ctx.Err())
+}
+
+type request struct {
+	method, path string
+	body         []byte
+	// private keeps the cluster's reasons out of errors, since they quote the request.
+	private bool
+}
+
+// call sends a JSON body, unless it is nil, and reads the answer into another.
+func (c *Client) call(ctx context.Context, p Patience, method, path string, body Object, answer any) (err error) {
+	r := request{method: method, path: path}
+	if body != nil {
+		if r.body, err = json.Marshal(body); err != nil {
+			return err
+		}
+	}
+	return c.persist(ctx, p, func(ctx context.Context) error { return c.send(ctx, r, answer) })
+}
+
+// send makes one attempt, on the next node that is not known to be down.
+func (c *Client) send(ctx context.Context, r request, answer any) error {
+	req, err := http.NewRequestWithContext(ctx, r.method, r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	response, err := c.transport.Stream(req)
+	if err != nil {
+		return c.unreachable(err)
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		return c.unreachable(err)
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		var refusal struct{ Error cause }
+		_ = json.Unmarshal(data, &refusal) // a proxy's refusal is no JSON, and its status says enough
+		return c.refused(response.StatusCode, refusal.Error, r.private)
+	}
+	if json.Unmarshal(data, cmp.Or[any](answer, &struct{}{})) != nil {
+		return &trouble{text: "does not answer as OpenSearch does; check index.urls", passing: true}
+	}
+	return nil
+}
