@@ -69,7 +69,7 @@ func (l *lane) work(ctx context.Context) (resume time.Time, err error) {
 // conclude records why a lane has ended. Its error is one that ends the whole run.
 func (l *lane) conclude(ctx context.Context, obstacle error, succeeded bool) (resume time.Time, err error) {
 	resume = l.wall().Add(troubleRest)
-	t := trouble{Since: l.wall(), Runs: 1}
+	t := trouble{Since: l.wall(), Runs: 1, Partial: succeeded}
 	paused, isPaused := errors.AsType[*pace.PausedError](obstacle)
 	unreachable, isUnreachable := errors.AsType[*fetch.UnreachableError](obstacle)
 	switch {

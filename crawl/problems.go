@@ -28,6 +28,8 @@ type trouble struct {
 	Until     time.Time `json:"until,omitzero"` // of a pause
 	Since     time.Time `json:"since"`
 	Runs      int       `json:"runs"`
+	// Partial says that some visits went through before the lane ended.
+	Partial bool `json:"partial,omitempty"`
 }
 
 var troubles = store.NewTable[trouble]("crawl.troubles")

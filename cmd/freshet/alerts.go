@@ -1,7 +1,114 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
 
-func alertsCommand(*app) *cobra.Command {
-	return &cobra.Command{Use: "alerts", Short: "List the troubles that are open"}
+	"github.com/spf13/cobra"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/alert"
+	"freshet/internal/words"
+)
+
+const noChannel = "no alert is sent; set webhooks under [alerts], or a server under [alerts.email], in freshet.toml"
+
+func alertsCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "alerts",
+		Short: "List open and recent troubles, or test the webhooks and e-mail that tell of them",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			alerts, err := ask(cmd.Context(), a, daemon.Alerts, daemon.None{})
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(alerts)
+			}
+			printAlerts(alerts.Overview)
+			if !alerts.Watching {
+				a.say("\nThe daemon is not running, so nothing is being checked or sent.")
+			}
+			if len(alerts.Channels) == 0 {
+				a.say("\nAs things stand, %s.", noChannel)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print every trouble of the past 30 days as JSON")
+	cmd.AddCommand(&cobra.Command{
+		Use:   "test",
+		Short: "Send a test through each channel, and say what failed",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			trial, err := ask(cmd.Context(), a, daemon.TestAlerts, daemon.None{})
+			if err != nil {
+				return err
+			}
+			return printTrial(a, trial)
+		},
+	})
+	return cmd
+}
+
+func printAlerts(o alert.Overview) {
+	const moment, maxRecent = "2006-01-02 15:04 MST", 20
+	if len(o.Open) == 0 {
+		printf("No trouble is open.\n")
+	}
+	for i, g := range alert.Groups(o.Open) {
+		if i > 0 {
+			printf("\n")
+		}
+		for _, t := range g {
+			printf("%s, since %s\n  %s\n", t.Title, t.Since.Format(moment), t.Detail)
+		}
+		printf("%s\nWhat to do: %s\n", g[0].Meaning, g[0].Advice)
+	}
+	if len(o.Recent) > 0 {
+		printf("\nOver:\n")
+	}
+	for _, t := range o.Recent[:min(len(o.Recent), maxRecent)] {
+		printf("  %s  %s, for %s\n", t.Since.Format(moment), t.Title, words.Duration(t.Until.Sub(t.Since)))
+	}
+	if more := len(o.Recent) - maxRecent; more > 0 {
+		printf("  and %d more, which --json lists\n", more)
+	}
+	if len(o.Channels) > 0 {
+		printf("\nChannels:\n")
+	}
+	for _, c := range o.Channels {
+		state := "nothing waits"
+		if c.Waiting > 0 {
+			state = words.Count(c.Waiting, "trouble") + " to tell of"
+		}
+		if c.Problem != "" {
+			state += "; the last attempt failed: " + c.Problem
+		}
+		printf("  %s: %s\n", c.Name, state)
+	}
+}
+
+func printTrial(a *app, trial daemon.AlertTrial) error {
+	failed := 0
+	for _, c := range trial.Channels {
+		if c.Problem == "" {
+			printf("%s: sent\n", c.Name)
+		} else {
+			printf("%s: FAILED: %s\n", c.Name, c.Problem)
+			failed++
+		}
+	}
+	if trial.NeedsRestart {
+		a.say("The daemon still has the settings that it started with; restart it to use these.")
+	}
+	switch {
+	case len(trial.Channels) == 0:
+		return errors.New(noChannel)
+	case failed > 0:
+		return fmt.Errorf("%d of %s failed", failed, words.Count(len(trial.Channels), "channel"))
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/logging"
 	"freshet/internal/config"
 )
 
@@ -21,7 +22,11 @@ func runCommand(a *app) *cobra.Command {
 	flags := addFlags(cmd)
 	cmd.Flags().StringVar(&listen, "listen", daemon.DefaultListen, "the `address` of the public pages")
 	cmd.Flags().StringVar(&contact, "contact", "", "an e-mail `address` or URL at which site owners can reach you; overrides bot.contact")
+	var logs logging.Options
+	cmd.Flags().Var(&logs.Format, "log-format", "how to write the log: text or json")
+	cmd.Flags().Var(&logs.Level, "log-level", "debug, info, warn or error (default debug on a terminal, and info elsewhere)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		progress := logging.Start(a.screen, logs)
 		cfg, err := config.Load(a.dir)
 		if err != nil {
 			return err
@@ -37,7 +42,7 @@ func runCommand(a *app) *cobra.Command {
 			return err
 		}
 		return daemon.Run(cmd.Context(), daemon.Options{
-			Dir: a.dir, Config: cfg, Listen: listen, Add: additions, Progress: a.screen.Progress, Ready: announce,
+			Dir: a.dir, Config: cfg, Listen: listen, Add: additions, Progress: progress, Ready: announce,
 		})
 	}
 	return cmd

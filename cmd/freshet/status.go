@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/alert"
 	"freshet/internal/words"
 	"freshet/web"
 )
@@ -17,22 +18,25 @@ func statusCommand(a *app) *cobra.Command {
 		Short: "Show what is live, what is going on and what needs you",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			status, err := ask(cmd.Context(), a, daemon.Status, daemon.None{})
+			c := a.client()
+			defer c.Close()
+			status, err := daemon.Status.Call(cmd.Context(), c, daemon.None{})
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				return printJSON(status)
 			}
-			printStatus(status)
-			return nil
+			alerts, err := daemon.Alerts.Call(cmd.Context(), c, daemon.None{})
+			printStatus(status, alerts.Overview)
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /status.json serves")
 	return cmd
 }
 
-func printStatus(s web.Status) {
+func printStatus(s web.Status, alerts alert.Overview) {
 	row := func(name, value string) { printf("%-10s %s\n", name, value) }
 	at := func(t *time.Time) string { return t.Format("2006-01-02 15:04:05 -0700") }
 	activity := func(running bool, next *time.Time) string {
@@ -66,6 +70,20 @@ func printStatus(s web.Status) {
 		row("Crawl", activity(s.Crawling, s.NextCrawl))
 	}
 	row("Build", activity(s.Building, s.NextBuild))
+	open := alert.Groups(alerts.Open)
+	if len(open) > 0 && s.Started == nil {
+		row("Troubles", "when the daemon last ran; `freshet alerts` says more")
+	} else if len(open) > 0 {
+		row("Troubles", "`freshet alerts` says what to do")
+	}
+	for _, g := range open {
+		row("", g.Title()+", since "+at(&g[0].Since))
+	}
+	for _, c := range alerts.Channels {
+		if c.Problem != "" {
+			row("Alerts", "the "+c.Name+" fails: "+c.Problem)
+		}
+	}
 	for _, notice := range s.Notices {
 		printf("\n! %s\n", notice)
 	}

@@ -39,6 +39,8 @@ type Journal struct {
 	files map[Stream]*dayFile
 	// catalog is read at first use, since a journal is opened before the store's lock is taken.
 	catalog *catalog
+
+	taps []func(Event)
 }
 
 // Open opens the journal in dir, creating it if needed.
@@ -60,6 +62,10 @@ func open(dir string, used bool) (*Journal, error) {
 
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }
+
+// Tap shows see every event as it comes, even one that the disk then refuses. See must be quick, and safe for
+// concurrent use. Call Tap before anything else may be writing.
+func (j *Journal) Tap(see func(Event)) { j.taps = append(j.taps, see) }
 
 // locked runs do with the journal to itself and the catalog read.
 func (j *Journal) locked(do func() error) (err error) {
@@ -95,6 +101,9 @@ func (j *Journal) Write(events ...Event) error {
 	var order []place
 	lines := map[place][]byte{}
 	for _, e := range events {
+		for _, see := range j.taps {
+			see(e)
+		}
 		line, err := json.Marshal(e)
 		if err != nil {
 			return fmt.Errorf("write the %s journal: %w", e.Stream(), err)

@@ -1,9 +1,96 @@
 package daemon
 
-import "context"
+import (
+	"context"
+	"log/slog"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
 
-type alerting struct{}
+	"freshet/cmd/freshet/internal/metrics"
+	"freshet/internal/alert"
+	"freshet/internal/config"
+	"freshet/internal/outbound"
+)
 
-func (d *Daemon) openAlerts() error { return nil }
+// The operations on troubles.
+var (
+	Alerts = operation("alerts", func(d *Daemon, _ context.Context, _ None, _ Progress) (AlertList, error) {
+		return AlertList{d.alerts.desk.Overview(), d.service != nil}, nil
+	})
+	TestAlerts = operation("test alerts", (*Daemon).testAlerts)
+)
 
-func (d *Daemon) runAlerts(context.Context) {}
+// AlertList is the troubles. Unless a daemon is Watching, they are those of when one last ran.
+type AlertList struct {
+	alert.Overview
+	Watching bool `json:"watching"`
+}
+
+// AlertTrial is how a test went. NeedsRestart says that the daemon has other settings than those that were tested.
+type AlertTrial struct {
+	Channels     []alert.Channel
+	NeedsRestart bool
+}
+
+// alerting is what the daemon knows of its own health.
+type alerting struct {
+	desk     *alert.Desk
+	counters *metrics.Counters
+	history  history
+	// runs is nil until a scheduled run has ended.
+	runs atomic.Pointer[lastRun]
+}
+
+func (d *Daemon) openAlerts() (err error) {
+	d.alerts.counters = metrics.NewCounters()
+	d.journal.Tap(d.alerts.counters.See)
+	d.journal.Tap(d.alerts.history.see)
+	d.alerts.desk, err = alert.Open(d.alertOptions(d.config))
+	return err
+}
+
+func (d *Daemon) alertOptions(cfg config.Config) alert.Options {
+	cfg.PublicURL = d.publicAddress()
+	return alert.Options{
+		Dir: d.dir, Config: cfg,
+		Client: outbound.Client{Guard: d.crawler.Guard(), Journal: d.journal, UserAgent: d.crawler.UserAgent()},
+	}
+}
+
+// troubles returns those that are open, oldest first.
+func (d *Daemon) troubles() []alert.Trouble { return d.alerts.desk.Overview().Open }
+
+// testAlerts goes by the settings as they are on the disk, since the operator has most likely just written them.
+func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial, error) {
+	cfg, err := config.Load(d.dir)
+	if err != nil {
+		return AlertTrial{}, err
+	}
+	return AlertTrial{alert.Test(ctx, d.alertOptions(cfg)), d.service != nil && !reflect.DeepEqual(cfg.Alerts, d.config.Alerts)}, nil
+}
+
+// runAlerts looks for troubles and tells of them, until ctx ends.
+func (d *Daemon) runAlerts(ctx context.Context) {
+	if err := d.alerts.history.recall(d.journal.Dir(), d.reporter); err != nil {
+		slog.Warn("troubles from before this start may be missed", "error", err)
+	}
+	var telling sync.WaitGroup
+	defer telling.Wait()
+	telling.Go(func() { d.alerts.desk.Run(ctx) })
+
+	looks := time.NewTicker(min(d.config.Alerts.Settle.Duration/10, 15*time.Second))
+	defer looks.Stop()
+	for {
+		survey := d.survey(ctx)
+		if ctx.Err() != nil { // what a stop does to the stages is no trouble
+			return
+		}
+		d.alerts.desk.Observe(survey)
+		select {
+		case <-looks.C:
+		case <-ctx.Done():
+		}
+	}
+}

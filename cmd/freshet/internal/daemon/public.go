@@ -2,16 +2,11 @@ package daemon
 
 import (
 	"context"
-	"regexp"
 
 	"freshet/crawl"
+	"freshet/internal/weburl"
 	"freshet/web"
 )
-
-// A private feed's address has its token in the query. The sentence's own punctuation after it stays.
-var urlQuery = regexp.MustCompile(`(https?://[^\s?]+)\?\S*[^\s.,;:)]`)
-
-func withoutQueries(text string) string { return urlQuery.ReplaceAllString(text, "$1?…") }
 
 // publicStatus is the status without sources' queries, or any address that a legal order withholds.
 func (d *Daemon) publicStatus(ctx context.Context) (web.Status, error) {
@@ -25,7 +20,7 @@ func (d *Daemon) publicStatus(ctx context.Context) (web.Status, error) {
 	}
 	secrets, err := d.secrets(ctx)
 	for i, notice := range s.Notices {
-		s.Notices[i] = withoutQueries(secrets.Redact(notice))
+		s.Notices[i] = weburl.WithoutQueries(secrets.Redact(notice))
 	}
 	return s, err
 }
@@ -40,12 +35,12 @@ func (d *Daemon) publicInspection(ctx context.Context, typed string) (crawl.Insp
 	if err != nil {
 		return crawl.Inspection{}, err
 	}
-	found.Reason = withoutQueries(secrets.Redact(found.Reason))
+	found.Reason = weburl.WithoutQueries(secrets.Redact(found.Reason))
 	for i, note := range found.Notes {
-		found.Notes[i] = withoutQueries(secrets.Redact(note))
+		found.Notes[i] = weburl.WithoutQueries(secrets.Redact(note))
 	}
 	if found.Source != nil {
-		found.Source = new(withoutQueries(secrets.Redact(*found.Source)))
+		found.Source = new(weburl.WithoutQueries(secrets.Redact(*found.Source)))
 	}
 	if found.Canonical != nil && secrets.Redact(*found.Canonical) != *found.Canonical {
 		found.Canonical = nil

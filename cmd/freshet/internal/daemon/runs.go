@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,7 +12,17 @@ import (
 	"freshet/crawl"
 )
 
-// scheduledRun is one of the daemon's own crawl runs. It tells of each problem once, when it begins.
+// lastRun is how the latest scheduled run ended.
+type lastRun struct {
+	ended    time.Time
+	backlog  bool
+	problems []string
+	// failures counts the runs in a row that an error has stopped, and cause is the latest such error.
+	failures int
+	cause    string
+}
+
+// scheduledRun is one of the daemon's own crawl runs.
 func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 	s := d.service
 	defer d.stirProbe()
@@ -23,22 +34,31 @@ func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 	if ctx.Err() != nil {
 		return
 	}
-	problems := summary.Problems
-	if err != nil {
-		problems = append(problems, err.Error())
+	before := cmp.Or(d.alerts.runs.Load(), &lastRun{})
+	run := &lastRun{ended: time.Now(), backlog: summary.Backlog, problems: summary.Problems}
+	if err != nil && !errors.Is(err, crawl.ErrHalted) { // a halt is a trouble of its own
+		if run.failures, run.cause = before.failures+1, err.Error(); run.cause != before.cause {
+			slog.Error("a crawl run stopped", "error", err)
+		}
 	}
+	d.alerts.runs.Store(run)
+	d.logRun(summary, before.problems)
+	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) { b.Ran(f, summary.Backlog) })
+}
+
+// logRun tells of each problem once, when it begins. On any day some site is down, so that is no warning until it is a trouble.
+func (d *Daemon) logRun(summary crawl.Summary, known []string) {
 	if summary.Added+summary.Changed+summary.Removed > 0 {
-		slog.Info("crawled: " + summary.String())
+		slog.Debug("crawled", "requests", summary.Requests, "added", summary.Added, "changed", summary.Changed, "removed", summary.Removed)
 	}
-	for _, problem := range problems {
-		if !slices.Contains(s.problems, problem) {
+	sites, _ := d.crawler.State() // the next survey meets the same error, and reports it
+	for i, problem := range summary.Problems {
+		switch {
+		case slices.Contains(known, problem):
+		case slices.Contains(sites.Problems, problem) && (i > 0 || !summary.NeedsContact):
+			slog.Debug(problem)
+		default:
 			slog.Warn(problem)
 		}
 	}
-	s.problems = problems
-	s.runError.Store(nil)
-	if err != nil && !errors.Is(err, crawl.ErrHalted) {
-		s.runError.Store(new("The last crawl run stopped: " + err.Error()))
-	}
-	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) { b.Ran(f, summary.Backlog) })
 }

@@ -40,11 +40,14 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 		s.Notices = append(s.Notices, crawling.Halt)
 	}
 	if up := d.service; up != nil {
-		s.Started, s.QueriesSinceStart = d.localTime(up.started), new(up.queries.Load())
+		s.Started, s.QueriesSinceStart = d.localTime(up.started), new(d.alerts.counters.Searches())
 		s.NextCrawl, s.NextBuild = d.localTime(up.crawlTicks.Next()), d.localTime(up.buildTicks.Next())
-		if stopped := up.runError.Load(); stopped != nil {
-			s.Notices = append(s.Notices, *stopped)
+		if last := d.alerts.runs.Load(); last != nil && last.failures > 0 {
+			s.Notices = append(s.Notices, "The last crawl run stopped: "+last.cause)
 		}
+	}
+	if low := d.diskTrouble(); low != "" {
+		s.Notices = append(s.Notices, low)
 	}
 	s.Notices = append(s.Notices, slices.Concat(versions.Notices, d.graceNotices(census), crawling.Problems, pushing)...)
 	return s, nil

@@ -41,6 +41,9 @@ func NewScreen(file *os.File) *Screen {
 	return &Screen{file: file, isTTY: term.IsTerminal(int(file.Fd()))}
 }
 
+// IsTerminal reports whether somebody is likely to be watching.
+func (s *Screen) IsTerminal() bool { return s.isTTY }
+
 const eraseLine = "\r\x1b[K"
 
 // Write prints a message, without its control codes.

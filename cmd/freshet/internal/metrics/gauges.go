@@ -1,0 +1,100 @@
+package metrics
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+const (
+	// A reading that takes longer than patience goes on alone, and the scrape has the one before.
+	patience = 250 * time.Millisecond
+	// A reading is kept for rest times as long as it took, so that each takes a hundredth of a core at most.
+	rest = 100
+	// A reading that is older than maxAge and cannot be renewed says nothing of the present.
+	maxAge = time.Hour
+)
+
+// Reader puts the present values of some gauges. If it fails, none of them is served.
+type Reader func(*Sheet) error
+
+// Sheet takes the values of one reading.
+type Sheet struct{ metrics []prometheus.Metric }
+
+// Put adds a gauge. Labels are names and values in turn.
+func (s *Sheet) Put(name, help string, value float64, labels ...string) {
+	pairs := prometheus.Labels{}
+	for i := 0; i < len(labels); i += 2 {
+		pairs[labels[i]] = labels[i+1]
+	}
+	s.metrics = append(s.metrics, prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, pairs), prometheus.GaugeValue, value))
+}
+
+// Flag adds a gauge that is 1 or 0.
+func (s *Sheet) Flag(name, help string, set bool, labels ...string) {
+	s.Put(name, help, map[bool]float64{true: 1}[set], labels...)
+}
+
+// Time adds a moment, unless it is zero.
+func (s *Sheet) Time(name, help string, t time.Time, labels ...string) {
+	if !t.IsZero() {
+		s.Put(name, help, float64(t.UnixMilli())/1000, labels...)
+	}
+}
+
+// gauges is a Reader that is asked only as often as its cost allows, and by one scrape at a time.
+type gauges struct {
+	read Reader
+
+	mu             sync.Mutex
+	latest         Sheet
+	taken, expires time.Time
+	// reading is closed when the reading under way ends, and nil while there is none.
+	reading chan struct{}
+}
+
+// Describe sends nothing, since a gauge is absent while its value is not known.
+func (*gauges) Describe(chan<- *prometheus.Desc) {}
+
+func (g *gauges) Collect(out chan<- prometheus.Metric) {
+	if reading := g.renew(); reading != nil {
+		select {
+		case <-reading:
+		case <-time.After(patience):
+		}
+	}
+	g.mu.Lock()
+	latest, taken := g.latest, g.taken
+	g.mu.Unlock()
+	if time.Since(taken) < maxAge {
+		for _, m := range latest.metrics {
+			out <- m
+		}
+	}
+}
+
+func (g *gauges) renew() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.reading == nil && !time.Now().Before(g.expires) {
+		g.reading = make(chan struct{})
+		go g.take()
+	}
+	return g.reading
+}
+
+func (g *gauges) take() {
+	var sheet Sheet
+	began := time.Now()
+	if err := g.read(&sheet); err != nil {
+		slog.Warn("some metrics cannot be read, and are left out", "error", err)
+		sheet = Sheet{}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.latest, g.taken, g.expires = sheet, time.Now(), time.Now().Add(min(rest*time.Since(began), maxAge/2))
+	close(g.reading)
+	g.reading = nil
+}
