@@ -34,7 +34,11 @@ type spoolEntry struct {
 type extent struct{ offset, size int }
 
 // spoolBuffers is the memory that one reader of a spool uses over again.
-type spoolBuffers struct{ packed, plain []byte }
+type spoolBuffers struct {
+	packed, plain []byte
+	headings      []string
+	links         []page.Link
+}
 
 func newSpool(ctx context.Context, path string, pages iter.Seq2[page.Page, error]) (*spool, error) {
 	file, err := os.Create(path)
@@ -101,8 +105,11 @@ func appendLinks(b []byte, links []page.Link) []byte {
 
 // appendBody leaves to JSON only the small fields, since it is slow on the large ones.
 func appendBody(b []byte, p page.Page) ([]byte, error) {
-	b = wire.AppendBytes(b, p.Text)
-	p.Text, p.Links = "", nil
+	b = wire.AppendInt(wire.AppendBytes(b, p.Text), len(p.Headings))
+	for _, heading := range p.Headings {
+		b = wire.AppendBytes(b, heading)
+	}
+	p.URL, p.Text, p.Headings, p.Links = "", "", nil, nil
 	rest, err := json.Marshal(p)
 	return append(b, rest...), err
 }
@@ -124,17 +131,22 @@ func (s *spool) visitLinks(i int, b *spoolBuffers, visit func(url, text []byte, 
 	return err
 }
 
-// page returns a page whose links have only their URLs.
+// page returns a page whose links have only their URLs. Its lists are good until the buffers' next use.
 func (s *spool) page(i int, b *spoolBuffers) (p page.Page, err error) {
 	r, err := s.read(s.entries[i].body, b)
 	if err != nil {
 		return p, err
 	}
 	text := string(r.Bytes())
+	b.headings = b.headings[:0]
+	for range r.Int() {
+		b.headings = append(b.headings, string(r.Bytes()))
+	}
 	if err := json.Unmarshal(r, &p); err != nil {
 		return p, err
 	}
-	p.URL, p.Text = s.entries[i].url, text
-	err = s.visitLinks(i, b, func(url, _ []byte, _ bool) { p.Links = append(p.Links, page.Link{URL: string(url)}) })
+	b.links = b.links[:0]
+	err = s.visitLinks(i, b, func(url, _ []byte, _ bool) { b.links = append(b.links, page.Link{URL: string(url)}) })
+	p.URL, p.Text, p.Headings, p.Links = s.entries[i].url, text, b.headings, b.links
 	return p, err
 }

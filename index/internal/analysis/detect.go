@@ -14,23 +14,35 @@ type Evidence struct {
 	words, han, kana, hangul int
 }
 
-// Add counts one of the page's forms, with the result of StopsIn for it. Add each form once.
-func (e *Evidence) Add(form string, stops Languages) {
-	e.words++
+// Clue is what one form says about the language of its page.
+type Clue struct {
+	stops             Languages
+	han, kana, hangul uint8 // one of them may be 1
+}
+
+// ClueOf looks a form over, once for all the pages that hold it.
+func ClueOf(form string) (c Clue) {
 	first, size := utf8.DecodeRuneInString(form)
 	switch {
 	case first < 'ก':
 		if size < len(form) { // single letters are as often variables and initials
-			for l := range stops.All() {
-				e.stopWords[l]++
-			}
+			c.stops = StopsIn(form)
 		}
 	case unicode.Is(unicode.Han, first):
-		e.han++
+		c.han = 1
 	case unicode.In(first, unicode.Hiragana, unicode.Katakana):
-		e.kana++
+		c.kana = 1
 	case unicode.Is(unicode.Hangul, first):
-		e.hangul++
+		c.hangul = 1
+	}
+	return c
+}
+
+// Add counts one of the page's forms. Add each form once.
+func (e *Evidence) Add(c Clue) {
+	e.words, e.han, e.kana, e.hangul = e.words+1, e.han+int(c.han), e.kana+int(c.kana), e.hangul+int(c.hangul)
+	for l := range c.stops.All() {
+		e.stopWords[l]++
 	}
 }
 
@@ -40,15 +52,16 @@ var telltales = map[string]string{
 	"de": "ßäöü", "sv": "åäö", "fi": "äö", "da": "åæø", "no": "åæø", "pt": "ãõç", "es": "ñ", "fr": "œèêç",
 }
 
-// AddSpelling counts the letters of a word as it is written. Add each spelling once.
-func (e *Evidence) AddSpelling(written string) {
+// AddAccented counts the letters of a word, as it is written, that is not ASCII. Add each spelling once.
+func (e *Evidence) AddAccented(written string) {
 	const enough = 8 // words; more would only repeat them
-	if e.accented == enough || isASCII(written) {
+	if e.accented == enough {
 		return
 	}
 	e.accented++
+	lower := strings.ToLower(written)
 	for code, letters := range telltales {
-		if strings.ContainsAny(strings.ToLower(written), letters) {
+		if strings.ContainsAny(lower, letters) {
 			e.lettered[LanguageOf(code)]++
 		}
 	}

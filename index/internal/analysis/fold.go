@@ -19,8 +19,11 @@ var respelled = map[rune]string{
 
 // Fold returns a word's form: without case, accents and width.
 func Fold(word string) string {
-	if isASCII(word) {
+	if IsASCII(word) {
 		return Clip(strings.ToLower(word), maxFormBytes)
+	}
+	if isSettled(word) {
+		return Clip(word, maxFormBytes)
 	}
 	var form strings.Builder
 	var last rune
@@ -42,7 +45,7 @@ func Fold(word string) string {
 
 // Spelling returns a word in lower case with its accents, as stemmers and readers want it.
 func Spelling(word string) string {
-	if !isASCII(word) {
+	if !IsASCII(word) && !isSettled(word) {
 		word = norm.NFKC.String(strings.Map(func(r rune) rune {
 			if isInvisible(r) {
 				return -1
@@ -53,6 +56,13 @@ func Spelling(word string) string {
 	return Clip(strings.ToLower(word), maxFormBytes)
 }
 
+// isSettled reports a word of common ideographs, kana and Hangul syllables, which has no case and is in every normal form that we use.
+func isSettled(word string) bool {
+	return !strings.ContainsFunc(word, func(r rune) bool {
+		return (r < '一' || r > '\u9fff') && (r < 'ぁ' || r > 'ゖ') && (r < 'ァ' || r > 'ヺ') && (r < '가' || r > '힣')
+	})
+}
+
 // isAccent reports the marks that writers may leave out. Those of Indic scripts and kana are not among them.
 func isAccent(r rune) bool {
 	const tatweel = 'ـ'
@@ -61,7 +71,8 @@ func isAccent(r rune) bool {
 		isInvisible(r) || unicode.Is(unicode.Variation_Selector, r)
 }
 
-func isASCII(s string) bool {
+// IsASCII reports whether a text has only ASCII characters.
+func IsASCII(s string) bool {
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
 			return false

@@ -24,77 +24,68 @@ type Source struct {
 	Rank    float32
 }
 
-// batch analyses pages, a lookup for each word, into all that a part is made of.
+// maxSpellings bounds the words that one batch passes on to the next.
+const maxSpellings = 1 << 18
+
+// batch analyses pages into all that a part is made of. Reading a word only notes it; invert sorts the notes at the end.
 type batch struct {
+	words
+	pages uint32 // analysed, in this batch and in those before it
+
 	docs    []Doc
 	records []byte
-
-	spellings map[string]*spelling // by the word as it is written
-	terms     map[string]*term     // by form
-	whole     map[string]*postings // the terms of Names and Links, by runKey
+	notes   []note
+	ends    []int                // of each page's notes
+	whole   map[string]*postings // the terms of Names and Links, by their keys in a run
 
 	// Of the page at hand.
-	seen        []*spelling
-	held        []*term
-	lengths     Lengths
-	position    int
-	hashes      []uint64
-	raw, packed []byte
+	seen     []uint32 // spellings
+	lengths  Lengths
+	position int
+	hashes   []uint64
+
+	raw, packed, key []byte
+	inverted         inversion
 }
 
-type term struct {
-	form      string
-	hash      uint64
-	stops     analysis.Languages
-	spellings []*spelling
-	postings
-	positions []byte // for each page, the gaps between them
+func newBatch() *batch { return &batch{words: newWords(), whole: map[string]*postings{}} }
 
-	// In the page at hand.
-	counts Lengths
-	start  int // of its gaps in positions
-	last   int
-}
-
-func compareTerms(a, b *term) int { return strings.Compare(a.form, b.form) }
-
-// gaps returns those between the term's positions in the page at hand.
-func (t *term) gaps() []byte { return t.positions[t.start:] }
-
-type spelling struct {
-	*term
-	written   string
-	languages analysis.Languages
-	seen      bool // in the page at hand
-}
-
-func newBatch() *batch {
-	return &batch{spellings: map[string]*spelling{}, terms: map[string]*term{}, whole: map[string]*postings{}}
+// reset makes way for other pages. It keeps its memory, and the words, most of which will come again.
+func (b *batch) reset() {
+	b.docs, b.records, b.notes, b.ends = nil, b.records[:0], b.notes[:0], b.ends[:0]
+	if clear(b.whole); len(b.spellings) > maxSpellings {
+		b.words = newWords()
+	}
 }
 
 // add analyses the next page. Pages must come in order of URL.
 func (b *batch) add(s *Source) {
 	doc := b.analyse(s)
 	if !s.Control {
-		b.addWhole(Names, names(s))
-		b.addWhole(Links, linkTerms(s))
+		for name, count := range names(s) {
+			b.addWhole(Names, name, count)
+		}
+		for target := range linkTerms(s) {
+			b.addWhole(Links, target, 1)
+		}
 	}
-	b.finishPage(doc.Grammar)
 	b.docs = append(b.docs, doc)
 }
 
-func (b *batch) addWhole(f Field, counts map[string]int) {
-	for text, count := range counts {
-		p := b.whole[runKey(f, text)]
-		if p == nil {
-			p = &postings{}
-			b.whole[runKey(f, text)] = p
-		}
-		p.add(len(b.docs), entry{counts: Lengths{Text: uint32(count)}})
+// addWhole gives the page at hand a term, unless it has it already.
+func (b *batch) addWhole(f Field, term string, count int) {
+	b.key = appendRunKey(b.key[:0], f, term)
+	p := b.whole[string(b.key)]
+	if p == nil {
+		p = &postings{}
+		b.whole[string(b.key)] = p
+	} else if p.lastDoc == len(b.docs) {
+		return
 	}
+	p.add(len(b.docs), entry{counts: Lengths{Text: uint32(count)}})
 }
 
-// analyse makes a page the one at hand.
+// analyse notes the words of a page and writes its record.
 func (b *batch) analyse(s *Source) Doc {
 	doc := Doc{
 		URL: s.URL, Revision: s.Revision, Type: s.Type, MaxSnippet: s.MaxSnippet, Rank: s.Rank, Record: len(b.records),
@@ -111,17 +102,11 @@ func (b *batch) analyse(s *Source) Doc {
 		s = &Source{Page: page.Page{URL: s.URL, Control: true, Content: page.Content{Text: s.Text, Lang: s.Lang}}}
 	}
 
+	b.pages, b.seen, b.lengths, b.position = b.pages+1, b.seen[:0], Lengths{}, 0
 	b.read(Title, s.Title)
 	b.position += Gap
 	b.readText(s)
-	var evidence analysis.Evidence
-	for _, t := range b.held {
-		evidence.Add(t.form, t.stops)
-	}
-	for _, spelling := range b.seen {
-		evidence.AddSpelling(spelling.written)
-	}
-	doc.Grammar, doc.Lang = evidence.Decide(s.Lang)
+	doc.Grammar, doc.Lang = b.evidence().Decide(s.Lang)
 
 	for _, heading := range s.Headings {
 		b.read(Headings, heading)
@@ -136,8 +121,27 @@ func (b *batch) analyse(s *Source) Doc {
 		doc.Print = duplicate.NewPrint(s.Title, s.Headings, s.Text, b.hashes)
 	}
 
-	doc.Lengths = b.lengths
+	for _, spelling := range b.seen {
+		b.spellings[spelling].languages |= doc.Grammar.Set()
+	}
+	doc.Lengths, b.ends = b.lengths, append(b.ends, len(b.notes))
 	return doc
+}
+
+// evidence returns what the words read so far say of the page's language.
+func (b *batch) evidence() *analysis.Evidence {
+	var e analysis.Evidence
+	for _, spelling := range b.seen {
+		s := &b.spellings[spelling]
+		if t := &b.terms[s.term]; t.seenIn != b.pages {
+			t.seenIn = b.pages
+			e.Add(t.clue)
+		}
+		if s.accented != "" {
+			e.AddAccented(s.accented)
+		}
+	}
+	return &e
 }
 
 // readText reads the text and the description while it writes the page's record.
@@ -162,51 +166,16 @@ func (b *batch) readText(s *Source) {
 func (b *batch) read(field Field, text string) {
 	words := 0
 	for token := range analysis.Tokens(text) {
-		s := b.spellings[text[token.Start:token.End]]
-		if s == nil {
-			s = b.learn(text[token.Start:token.End])
+		w := b.find(text[token.Start:token.End])
+		if w.seenIn != b.pages {
+			w.seenIn, b.seen = b.pages, append(b.seen, w.spelling)
 		}
-		t := s.term
-		if !s.seen {
-			s.seen, b.seen = true, append(b.seen, s)
-			if t.counts == (Lengths{}) {
-				b.held = append(b.held, t)
-			}
-		}
-		t.counts[field]++
-		if field == Title || field == Text {
-			position := b.position + token.Position
-			t.positions, t.last = wire.AppendInt(t.positions, position-t.last), position
-		}
+		b.notes = append(b.notes, note{w.term, spotAt(field, b.position+token.Position)})
 		if field == Text && token.Kind != analysis.Bigram {
-			b.hashes = append(b.hashes, t.hash)
+			b.hashes = append(b.hashes, w.formHash)
 		}
 		words = token.Position + 1
 	}
 	b.position += words
 	b.lengths[field] += uint32(words)
-}
-
-func (b *batch) learn(written string) *spelling {
-	written = strings.Clone(written)
-	form := analysis.Fold(written)
-	t := b.terms[form]
-	if t == nil {
-		t = &term{form: form, hash: duplicate.Hash(form), stops: analysis.StopsIn(form)}
-		b.terms[form] = t
-	}
-	s := &spelling{term: t, written: written}
-	t.spellings, b.spellings[written] = append(t.spellings, s), s
-	return s
-}
-
-func (b *batch) finishPage(language analysis.Language) {
-	for _, s := range b.seen {
-		s.languages, s.seen = s.languages|language.Set(), false
-	}
-	for _, t := range b.held {
-		t.add(len(b.docs), entry{t.counts, len(t.gaps())})
-		t.counts, t.start, t.last = Lengths{}, len(t.positions), 0
-	}
-	b.seen, b.held, b.lengths, b.position = b.seen[:0], b.held[:0], Lengths{}, 0
 }

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"iter"
 	"math/bits"
 	"net/netip"
 	"path"
@@ -75,16 +76,21 @@ func hostWords(url string) string {
 	return strings.TrimPrefix(host[:max(0, strings.LastIndexByte(host, '.'))], "www.")
 }
 
-// linkTerms returns what link: finds a page by: each target's host, and its address without the scheme.
-func linkTerms(s *Source) map[string]int {
-	terms := make(map[string]int, len(s.Links))
-	for _, link := range s.Links {
-		if link.URL != s.URL {
+// linkTerms yields what link: finds a page by: each target's host, and its address without the scheme. Some come more than once.
+func linkTerms(s *Source) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		lastHost := ""
+		for _, link := range s.Links {
+			if link.URL == s.URL {
+				continue
+			}
 			host, rest := query.SplitAddress(link.URL)
-			terms[host], terms[host+rest] = 1, 1
+			if host != lastHost && !yield(host) || !yield(link.URL[len(link.URL)-len(host)-len(rest):]) {
+				return
+			}
+			lastHost = host
 		}
 	}
-	return terms
 }
 
 // shownTitle returns the page's title or, failing that, the first line that may be quoted, or its address.

@@ -3,19 +3,20 @@ package part
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
-	"freshet/index/internal/analysis"
 	"freshet/index/internal/wire"
 )
 
 // A run is a batch's terms in order of their keys. A key is a field and a term: Text and a form for all
 // the scored fields, or else Names or Links and one of theirs.
-func runKey(f Field, term string) string { return string(rune(f)) + term }
+func appendRunKey(b []byte, f Field, term string) []byte { return append(append(b, byte(f)), term...) }
 
 // postings lists a batch's pages that hold a term: for each, its distance from the one before and an entry.
 type postings struct {
@@ -63,16 +64,23 @@ func (e *entry) read(r *wire.Reader) (more bool) {
 // writeRun writes a record for each term: its key and postings, and for a form also its positions and
 // its spellings with their languages.
 func (b *batch) writeRun(w io.Writer) (err error) {
-	var record, framed []byte
+	var record, gaps []byte
+	size := make([]byte, binary.MaxVarintLen64)
 	write := func() {
-		if framed = wire.AppendBytes(framed[:0], record); err == nil {
-			_, err = w.Write(framed)
+		for _, data := range [...][]byte{wire.AppendInt(size[:0], len(record)), record} {
+			if err == nil {
+				_, err = w.Write(data)
+			}
 		}
 	}
-	for _, t := range slices.SortedFunc(maps.Values(b.terms), compareTerms) {
-		record = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(record[:0], runKey(Text, t.form)), t.entries), t.positions)
-		for _, s := range t.spellings {
-			record = wire.AppendInt(wire.AppendBytes(record, analysis.Spelling(s.written)), int(s.languages))
+	var p postings
+	inverted := b.invert()
+	for _, t := range b.heldTerms(inverted) {
+		p = postings{entries: p.entries[:0]}
+		gaps, b.key = p.addAll(inverted.of(t), gaps[:0]), appendRunKey(b.key[:0], Text, b.terms[t].form)
+		record = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(record[:0], b.key), p.entries), gaps)
+		for i := b.terms[t].spelling; i >= 0; i = b.spellings[i].earlier {
+			record = wire.AppendInt(wire.AppendBytes(record, b.spellings[i].text), int(b.spellings[i].languages))
 		}
 		write()
 	}
@@ -81,6 +89,34 @@ func (b *batch) writeRun(w io.Writer) (err error) {
 		write()
 	}
 	return err
+}
+
+// heldTerms returns the terms that occur in the batch, in order of form.
+func (b *batch) heldTerms(inverted *inversion) []uint32 {
+	// Most forms differ in their first bytes, which are quicker to compare as a number at hand.
+	type keyed struct {
+		head uint64
+		term uint32
+	}
+	var held []keyed
+	for t := range uint32(len(b.terms)) {
+		if len(inverted.of(t)) > 0 {
+			var head [8]byte
+			copy(head[:], b.terms[t].form)
+			held = append(held, keyed{binary.BigEndian.Uint64(head[:]), t})
+		}
+	}
+	slices.SortFunc(held, func(x, y keyed) int {
+		if x.head != y.head {
+			return cmp.Compare(x.head, y.head)
+		}
+		return strings.Compare(b.terms[x.term].form, b.terms[y.term].form)
+	})
+	terms := make([]uint32, len(held))
+	for i, k := range held {
+		terms[i] = k.term
+	}
+	return terms
 }
 
 // run reads what writeRun wrote.

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,17 +66,24 @@ func (w *writer) runPath(batch int) string {
 
 func (w *writer) analyse(ctx context.Context, batches []Batch, text io.Writer) error {
 	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
-	for i, pages := range batches {
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		g.Go(func() error {
-			b := newBatch()
-			for source, err := range pages {
-				if err := errors.Join(err, ctx.Err()); err != nil {
+			for b := newBatch(); ; b.reset() {
+				i := int(taken.Add(1) - 1)
+				if i >= len(batches) {
+					return nil
+				}
+				for source, err := range batches[i] {
+					if err := errors.Join(err, ctx.Err()); err != nil {
+						return err
+					}
+					b.add(source)
+				}
+				if err := w.save(i, b, text); err != nil {
 					return err
 				}
-				b.add(source)
 			}
-			return w.save(i, b, text)
 		})
 	}
 	return g.Wait()
