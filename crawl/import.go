@@ -18,8 +18,10 @@ type Imported struct {
 
 	URL string
 	// Page is packed here, on all cores, since that is the cheapest way to the daemon.
+	// Its Seen is the date of a capture, with or without a page.
 	Page page.Packed
 	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that redirects or whose canonical link names another.
+	// An archive may also tell of page.Gone and page.NotFound.
 	Out page.Reason
 }
 
@@ -39,6 +41,8 @@ type ImportTally struct {
 	// Ordered pages lie under a legal or owner's removal. Withdrawn ones were taken
 	// out by the crawler at their site's word, and only the site can bring them back.
 	Ordered, Withdrawn int
+	// Outdated captures of an archive are older than what the store knows of their pages.
+	Outdated int
 }
 
 // Import stores a batch without errors in one transaction, and adds to a tally. It schedules no fetch.
@@ -79,6 +83,9 @@ func (t *ImportTally) store(tx *store.Tx, in Imported, p store.Prepared) error {
 	switch {
 	case err != nil:
 		return err
+	case !in.Page.Seen.IsZero() && before.Seen.After(in.Page.Seen):
+		t.Outdated++
+		return nil
 	case in.Out != "":
 		if known && !crawled {
 			_, err = tx.Remove(in.URL, in.Out)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,41 +11,74 @@ import (
 	"golang.org/x/term"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/crawl"
 	"freshet/internal/page"
 	"freshet/internal/words"
 )
 
 func exportCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var format string
+	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Write every page to standard output as JSON Lines",
+		Short: "Write every page to standard output as JSON Lines or WARC",
 		Long: "Writes the latest content of every page that is not removed, in the order of their URLs.\n" +
-			"`freshet import` reads it back. Sources, removals and history are not in it; `freshet backup` keeps those.",
+			"`freshet import` reads it back. Sources, removals and history are not in it; `freshet backup` keeps those.\n" +
+			"The store keeps a page's text and links but not its markup, so WARC holds conversion records, not responses.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			out, err := newPageWriter(format)
+			if err != nil {
+				return err
+			}
 			c := a.client()
-			pages, err := export(cmd.Context(), a, c)
+			pages, err := export(cmd.Context(), a, c, out)
 			a.screen.Progress("")
-			if err = errors.Join(err, c.Close()); err == nil {
+			if err = errors.Join(cmp.Or(err, out.Flush()), c.Close()); err == nil {
 				a.say("Exported %s.", words.Count(pages, "page"))
 			}
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, warc or warc.gz")
+	return cmd
 }
 
-func export(ctx context.Context, a *app, c *daemon.Client) (pages int, err error) {
-	type line struct {
+type pageWriter interface {
+	Write(page.Page) error
+	Flush() error
+}
+
+func newPageWriter(format string) (pageWriter, error) {
+	switch {
+	case format == "jsonl":
+		return lineWriter{}, nil
+	case format != "warc" && format != "warc.gz":
+		return nil, usagef("--format is %q; choose jsonl, warc or warc.gz", format)
+	case term.IsTerminal(int(os.Stdout.Fd())):
+		return nil, usagef("send the archive to a file, as in `freshet export --format %[1]s > pages.%[1]s`", format)
+	}
+	return crawl.NewArchiveWriter(os.Stdout, format == "warc.gz", daemon.Version)
+}
+
+type lineWriter struct{}
+
+func (lineWriter) Write(p page.Page) error {
+	return printJSON(struct {
 		URL string `json:"url"`
 		page.Content
-	}
+	}{p.URL, p.Content})
+}
+
+func (lineWriter) Flush() error { return nil }
+
+func export(ctx context.Context, a *app, c *daemon.Client, out pageWriter) (pages int, err error) {
 	for after := ""; ctx.Err() == nil; {
 		batch, err := daemon.Export.Call(ctx, c, after)
 		if err != nil || len(batch) == 0 {
 			return pages, err
 		}
 		for _, p := range batch {
-			if err := printJSON(line{p.URL, p.Content}); err != nil {
+			if err := out.Write(p); err != nil {
 				return pages, fmt.Errorf("write the pages: %w", err)
 			}
 			after = p.URL

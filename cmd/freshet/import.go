@@ -25,8 +25,9 @@ func importCommand(a *app) *cobra.Command {
 	var base string
 	cmd := &cobra.Command{
 		Use:   "import FILE... | import DIR --url BASE",
-		Short: "Store pages from JSON Lines or from a folder, without crawling",
+		Short: "Store pages from JSON Lines, WARC or a folder, without crawling",
 		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\" and \"published\"; - is standard input.\n" +
+			"A web archive (WARC) is known by its content. Either kind of file may be gzipped.\n" +
 			"With --url, reads a folder of HTML, PDF and text files as if it were served there.\n" +
 			"Nobody is contacted and no fetch is scheduled. The pages are searchable after the next build.\n" +
 			"What cannot be read is named, the rest is kept, and the status is 1.",
@@ -40,6 +41,7 @@ func importCommand(a *app) *cobra.Command {
 				return err
 			}
 			im := importer{app: a, client: a.client(), seen: map[string]bool{}, out: map[page.Reason]int{}}
+			im.files.Agent = cfg.Bot.Name
 			for i := 0; i < len(args) && err == nil; i++ {
 				if base != "" {
 					err = im.take(cmd.Context(), crawl.ReadFolder(cmd.Context(), args[i], base, cfg.Bot.Name))
@@ -68,7 +70,7 @@ func checkImportArgs(paths []string, base string) (string, error) {
 		case info.IsDir() && base == "":
 			return "", usagef("%s is a folder; say with --url where it is served, as in --url https://example.org/docs/", path)
 		case !info.IsDir() && base != "":
-			return "", usagef("--url goes with a folder, and %s is a file; each line of JSON has its own \"url\"", path)
+			return "", usagef("--url goes with a folder, and %s is a file, in which each page has its own URL", path)
 		}
 	}
 	if base == "" {
@@ -97,6 +99,7 @@ const (
 type importer struct {
 	*app
 	client *daemon.Client
+	files  crawl.FileReader
 	batch  daemon.ImportBatch
 	bytes  int
 
@@ -114,14 +117,14 @@ func (im *importer) takeFile(ctx context.Context, path string) error {
 			_, err := io.Copy(feed, os.Stdin)
 			feed.CloseWithError(err)
 		}()
-		return im.take(ctx, crawl.ReadLines("standard input", input))
+		return im.take(ctx, im.files.Read(ctx, "standard input", input))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return im.take(ctx, crawl.ReadLines(path, file))
+	return im.take(ctx, im.files.Read(ctx, path, file))
 }
 
 func (im *importer) take(ctx context.Context, pages iter.Seq[crawl.Imported]) error {
@@ -180,11 +183,14 @@ func (im *importer) report(err error) error {
 		{t.Withdrawn, "Kept out: %s that the site itself has deleted or forbidden."},
 		{im.out[page.NoIndex], "Left out: %s marked noindex."},
 		{im.out[page.Moved], "Left out: %s with only a redirect, or with another file as the canonical one."},
+		{im.out[page.Gone] + im.out[page.NotFound], "Left out: %s that answered 404 or 410."},
+		{t.Outdated, "Left out: %s of which the store has a later copy."},
 	} {
 		if note.pages > 0 {
 			im.say(note.text, words.Count(note.pages, "page"))
 		}
 	}
+	im.reportPassed()
 	if t.Added+t.Changed > 0 {
 		im.say("`freshet build` makes the new and changed pages searchable.")
 	}
@@ -192,11 +198,23 @@ func (im *importer) report(err error) error {
 	case err != nil:
 		return err
 	case im.bad > maxNamed:
-		return fmt.Errorf("could not use %d lines or files; the first %d are named above", im.bad, maxNamed)
+		return fmt.Errorf("could not use %d lines, records or files; the first %d are named above", im.bad, maxNamed)
 	case im.bad > 0:
-		return fmt.Errorf("could not use %d of the lines or files, as named above; mend them and import again", im.bad)
+		return fmt.Errorf("could not use %d of the lines, records or files, as named above; mend them and import again", im.bad)
 	case len(im.seen) == 0:
-		return errors.New("no page was found: a file must hold JSON Lines, and a folder .html, .pdf or .txt files")
+		return errors.New("no page was found: a file must hold JSON Lines or WARC, and a folder .html, .pdf or .txt files")
 	}
 	return nil
+}
+
+func (im *importer) reportPassed() {
+	if n := im.files.Passed.Unreadable; n > 0 {
+		im.say("Passed over: %s of images, scripts, robots.txt and the like.", words.Count(n, "capture"))
+	}
+	if n := im.files.Passed.Failed; n > 0 {
+		im.say("Passed over: %s with an error or a temporary redirect.", words.Count(n, "capture"))
+	}
+	if n := im.files.Passed.Orphans; n > 0 {
+		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", words.Count(n, "revisit"))
+	}
 }

@@ -61,7 +61,7 @@ func readBody(answer *http.Response, r Request) (body []byte, received int64, er
 	}
 
 	wire := newMeter(answer.Body, limit)
-	plain, err := decompress(wire, answer.Header.Values("Content-Encoding"))
+	plain, err := Decompress(wire, answer.Header.Values("Content-Encoding"))
 	if err == nil {
 		body, err = io.ReadAll(io.LimitReader(plain, limit+1))
 	}
@@ -76,7 +76,8 @@ func readBody(answer *http.Response, r Request) (body []byte, received int64, er
 	return body, wire.bytes(), err
 }
 
-func decompress(r io.Reader, header []string) (_ io.Reader, err error) {
+// Decompress undoes the codings that Content-Encoding headers name.
+func Decompress(r io.Reader, header []string) (_ io.Reader, err error) {
 	codings := strings.FieldsFunc(strings.ToLower(strings.Join(header, ",")), func(c rune) bool { return c == ',' || c == ' ' })
 	if len(codings) > maxCodings {
 		return nil, &FailedError{fmt.Sprintf("it is compressed more than %d times", maxCodings), true}

@@ -1,0 +1,60 @@
+package crawl
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"freshet/crawl/internal/warc"
+	"freshet/internal/page"
+)
+
+const (
+	// detailsType marks the metadata record that holds all of a page but its text.
+	detailsType   = "application/vnd.freshet.page+json"
+	detailsFormat = 1
+)
+
+// ArchiveWriter writes pages as WARC. The store keeps no response as it was sent, so none is made up:
+// a page is a conversion record with its text, and a metadata record with the rest.
+type ArchiveWriter struct{ records *warc.Writer }
+
+// NewArchiveWriter begins a file in the name of a version of the program. Flush it at the end.
+func NewArchiveWriter(file io.Writer, zipped bool, version string) (ArchiveWriter, error) {
+	records, err := warc.NewWriter(file, zipped, "software: Freshet/"+version+"\r\nformat: WARC File Format 1.1\r\n"+
+		"description: The main text of pages, as extracted for a search index. The original responses, headers and markup were not kept.\r\n")
+	return ArchiveWriter{records}, err
+}
+
+// Write adds a page, dated when it was last seen.
+func (w ArchiveWriter) Write(p page.Page) error {
+	details, err := json.Marshal(struct {
+		Format int `json:"format"`
+		page.Content
+		Text string `json:"text,omitempty"` // hides Content's
+	}{Format: detailsFormat, Content: p.Content})
+	if err != nil {
+		return err
+	}
+	return w.records.Convert(p.URL, p.Seen, p.Text, detailsType, details)
+}
+
+// Flush writes what is buffered.
+func (w ArchiveWriter) Flush() error { return w.records.Flush() }
+
+// rejoin makes a page of its two records, with the checks that a line of an import gets.
+func rejoin(url string, details, text []byte) (page.Content, error) {
+	var stated struct{ Format int }
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(details, &stated) != nil || json.Unmarshal(details, &fields) != nil || fields == nil {
+		return page.Content{}, fmt.Errorf("its record of the type %s is not a JSON object", detailsType)
+	}
+	if stated.Format > detailsFormat {
+		return page.Content{}, fmt.Errorf("it has format %d and this program reads up to %d; use a newer Freshet", stated.Format, detailsFormat)
+	}
+	fields["url"], _ = json.Marshal(url)
+	fields["text"], _ = json.Marshal(string(text))
+	line, _ := json.Marshal(fields) // all of it has just been read or written as JSON
+	_, content, err := parseRecord(line)
+	return content, err
+}

@@ -1,0 +1,239 @@
+package crawl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/warc"
+	"freshet/internal/inorder"
+	"freshet/internal/page"
+	"freshet/internal/weburl"
+	"freshet/internal/when"
+)
+
+// originalsBytes bounds each of the two generations of bodies that are kept for revisits to refer to.
+const originalsBytes = 16 << 20
+
+// FileReader reads the files of one import. Of an address that archives hold several times, the latest capture counts.
+type FileReader struct {
+	// Agent is the crawler's name, for the rules in a page that address one bot.
+	Agent string
+	// Passed counts the captures that gave no page.
+	Passed Passed
+
+	latest        map[uint64]sighting // by the hash of the URL
+	recent, older map[string]capture  // by digest
+	recentBytes   int
+	// details belong to the conversion record that follows.
+	details capture
+}
+
+// Passed counts captures by why they gave no page, though nothing is wrong with them.
+type Passed struct {
+	// Unreadable ones are images, scripts and the like. Failed ones are errors and temporary redirects.
+	Unreadable, Failed int
+	// Orphans are revisits whose original is not among the records shortly before.
+	Orphans int
+}
+
+type sighting struct {
+	date   int64
+	digest uint64
+}
+
+// A capture is a record's news of a page. It has a body, or else one of err, out and passed.
+type capture struct {
+	place, url    string
+	date          time.Time
+	header        http.Header
+	body, details []byte
+
+	err    error
+	out    page.Reason
+	passed *int
+}
+
+// Read tells WARC from JSON Lines by a file's content, and reads either on all cores. It contacts nobody.
+func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter.Seq[Imported] {
+	buffered := bufio.NewReaderSize(file, 16<<10)
+	if head, _ := buffered.Peek(4); string(head) == "PK\x03\x04" {
+		return func(yield func(Imported) bool) {
+			yield(Imported{Place: name, Err: errors.New("this is a ZIP or WACZ file; unzip it, and import the files inside")})
+		}
+	}
+	if !warc.Sniff(buffered) {
+		return ReadLines(name, buffered)
+	}
+	type result struct {
+		Imported
+		passed *int
+	}
+	results := inorder.Map(f.captures(name, buffered), importAhead, func(c capture) result {
+		if c.body == nil {
+			return result{Imported{Place: c.place, URL: c.url, Err: c.err, Out: c.out, Page: page.Packed{Seen: c.date}}, c.passed}
+		}
+		in := c.read(ctx, f.Agent)
+		in.Page.Seen = c.date
+		if stated := c.header.Get("Content-Type"); in.Err != nil && (stated == "" || strings.Contains(stated, "octet-stream")) {
+			return result{passed: &f.Passed.Unreadable} // it never claimed to be a page
+		}
+		return result{Imported: in}
+	})
+	return func(yield func(Imported) bool) {
+		for r := range results {
+			if r.passed != nil {
+				*r.passed++
+			} else if !yield(r.Imported) {
+				return
+			}
+		}
+	}
+}
+
+func (c capture) read(ctx context.Context, agent string) Imported {
+	var doc extract.Document
+	var err error
+	if c.details != nil {
+		doc.Content, err = rejoin(c.url, c.details, c.body)
+	} else {
+		doc, err = extract.Read(ctx, extract.Input{URL: c.url, Header: c.header, Body: c.body, Agent: agent})
+	}
+	if err != nil {
+		return Imported{Place: c.place, Err: err}
+	}
+	if out := leftOut(doc); out != "" {
+		return Imported{Place: c.place, URL: c.url, Out: out}
+	}
+	return imported(c.place, c.url, doc.Content)
+}
+
+func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
+	if f.latest == nil {
+		f.latest, f.recent = map[uint64]sighting{}, map[string]capture{}
+	}
+	return func(yield func(capture) bool) {
+		for record, err := range warc.Records(file) {
+			c, news := capture{err: err}, true
+			if err == nil {
+				c, news = f.capture(record)
+			}
+			if c.place = fmt.Sprintf("%s, record %d", name, record.Number); record.URL != "" {
+				c.place += fmt.Sprintf(" (%.200s)", record.URL)
+			}
+			if news && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// capture reports no news for a record that is about no web page, or tells of one nothing later than we know.
+func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
+	before := f.details
+	f.details = capture{}
+	url, err := weburl.Normalize(record.URL)
+	if err != nil { // such as dns: and urn:
+		return c, false
+	}
+	c = capture{url: url, date: when.Earlier(record.Date, time.Now())}
+	switch record.Type {
+	case warc.Response, warc.Resource, warc.Revisit:
+	case warc.Conversion:
+		if before.url == url {
+			c.details = before.details
+		}
+	case warc.Metadata:
+		if record.ContentType == detailsType {
+			c.details, c.err = io.ReadAll(io.LimitReader(record.Block, maxFileBytes))
+			f.details = c
+		}
+		return c, c.err != nil
+	default:
+		return c, false
+	}
+
+	key, now := xxhash.Sum64String(url), sighting{c.date.UnixMilli(), xxhash.Sum64String(record.Digest)}
+	last, known := f.latest[key]
+	switch {
+	case known && last.date > now.date:
+		return c, false
+	case known && last.date == now.date && record.Type == warc.Conversion && c.details == nil: // the page itself says more
+		return c, false
+	case known && record.Digest != "" && last.digest == now.digest && record.Type == warc.Revisit:
+		f.latest[key] = now
+		return c, false
+	}
+	f.interpret(&c, record)
+	if c.passed == nil && c.err == nil {
+		f.latest[key] = now
+	}
+	return c, !known || c.passed != &f.Passed.Orphans
+}
+
+// interpret treats an answer as a crawl would.
+func (f *FileReader) interpret(c *capture, record warc.Record) {
+	m, err := record.Message()
+	answer := fetch.Response{URL: c.url, Status: m.Status, Header: m.Header}
+	served := m.Status == http.StatusOK || m.Status == http.StatusNonAuthoritativeInfo
+	switch target := answer.Location(); {
+	case err != nil:
+		c.err = err
+	case m.Status == http.StatusGone:
+		c.out = page.Gone
+	case m.Status == http.StatusNotFound:
+		c.out = page.NotFound
+	case answer.Permanent() && target != "" && target != c.url:
+		c.out = page.Moved
+	case !served && (m.Status != http.StatusNotModified || record.Type != warc.Revisit):
+		c.passed = &f.Passed.Failed
+	case !extract.Readable(m.Header.Get("Content-Type")) || (c.url == weburl.Origin(c.url)+"/robots.txt" && c.details == nil):
+		c.passed = &f.Passed.Unreadable
+	case record.Segmented:
+		c.err = errors.New("it is split over several records, which Freshet does not join")
+	case record.Type == warc.Revisit:
+		f.recall(c, record.Digest, m.Header)
+	default:
+		c.header = m.Header
+		if c.body, c.err = m.Body(maxFileBytes); c.err != nil {
+			c.body = nil
+		} else if len(c.body) == 0 && c.details == nil {
+			c.body, c.passed = nil, &f.Passed.Unreadable
+		} else if record.Digest != "" {
+			f.remember(record.Digest, *c)
+		}
+	}
+}
+
+func (f *FileReader) remember(digest string, c capture) {
+	const overhead = 2 << 10
+	if f.recentBytes += len(c.body) + overhead; f.recentBytes > originalsBytes {
+		f.older, f.recent, f.recentBytes = f.recent, map[string]capture{}, len(c.body)
+	}
+	f.recent[digest] = c
+}
+
+// recall gives a revisit the body of its original. Its own headers, which may forbid indexing, go before the original's.
+func (f *FileReader) recall(c *capture, digest string, header http.Header) {
+	original, ok := f.recent[digest]
+	if !ok {
+		original, ok = f.older[digest]
+	}
+	if !ok {
+		c.passed = &f.Passed.Orphans
+		return
+	}
+	c.body, c.header = original.body, original.header.Clone()
+	maps.Copy(c.header, header)
+}
