@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,8 +45,9 @@ func Pack(p Page) (Packed, error) {
 	if err != nil {
 		return Packed{}, fmt.Errorf("pack %s: %w", p.URL, err)
 	}
-	raw := make([]byte, 0, len(head)+len(text)+96*len(links)+16)
-	raw = appendString(appendString(raw, string(head)), text)
+	s := scratches.Get().(*scratch)
+	defer s.release()
+	raw := appendString(appendString(s.raw, string(head)), text)
 	for _, link := range links {
 		flag := ""
 		if link.NoRank {
@@ -53,7 +55,7 @@ func Pack(p Page) (Packed, error) {
 		}
 		raw = appendString(appendString(appendString(raw, link.URL), link.Text), flag)
 	}
-	if len(raw) > maxUnpacked {
+	if s.raw = raw; len(raw) > maxUnpacked {
 		return Packed{}, fmt.Errorf("pack %s: the page is larger than %d MiB", p.URL, maxUnpacked>>20)
 	}
 	enc, err := encoder()
@@ -70,11 +72,12 @@ func (packed Packed) Unpack() (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	raw, err := dec.DecodeAll(packed.Data, nil)
-	if err != nil {
+	s := scratches.Get().(*scratch)
+	defer s.release()
+	if s.raw, err = dec.DecodeAll(packed.Data, s.raw); err != nil {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
-	fields, ok := splitStrings(raw)
+	fields, ok := s.split()
 	if !ok || len(fields)%3 != 2 {
 		return Page{}, errors.New("unpack a page: it is cut short")
 	}
@@ -83,6 +86,7 @@ func (packed Packed) Unpack() (Page, error) {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
+	p.Links = slices.Grow(p.Links, len(fields)/3)
 	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
 		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})
 	}
@@ -93,16 +97,30 @@ func appendString(to []byte, s string) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(s))), s...)
 }
 
-// splitStrings returns strings that share one allocation: clone any that must outlive its page.
-func splitStrings(raw []byte) (fields []string, ok bool) {
-	all := string(raw)
-	for at := 0; at < len(raw); {
-		size, width := binary.Uvarint(raw[at:])
-		if width <= 0 || size > uint64(len(raw)-at-width) {
+// scratch is the memory that packing or unpacking a page needs for a moment.
+type scratch struct {
+	raw    []byte
+	fields []string
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (s *scratch) release() {
+	clear(s.fields)
+	s.raw, s.fields = s.raw[:0], s.fields[:0]
+	scratches.Put(s)
+}
+
+// split returns the strings in raw. They share one allocation: clone any that must outlive its page.
+func (s *scratch) split() (fields []string, ok bool) {
+	all := string(s.raw)
+	for at := 0; at < len(all); {
+		size, width := binary.Uvarint(s.raw[at:])
+		if width <= 0 || size > uint64(len(all)-at-width) {
 			return nil, false
 		}
 		at += width + int(size)
-		fields = append(fields, all[at-int(size):at])
+		s.fields = append(s.fields, all[at-int(size):at])
 	}
-	return fields, true
+	return s.fields, true
 }

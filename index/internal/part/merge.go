@@ -1,130 +1,127 @@
 package part
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"container/heap"
 	"context"
 	"errors"
 	"io"
+	"math"
 
-	"github.com/blevesearch/vellum"
-
-	"freshet/index/internal/analysis"
 	"freshet/index/internal/wire"
 	"freshet/index/internal/zapfile"
 )
 
-// inverted is where mergeRuns writes.
-type inverted struct{ segment, positions, lexicon, stems io.Writer }
-
-// merger writes a part's terms in order.
-type merger struct {
-	out     inverted
-	lengths []Lengths // by page
-	segment *zapfile.Writer
-	lexicon *vellum.Builder
-	offset  int // in the positions file
-	stems   []analysis.Stem
-
-	// Of the term at hand.
-	byField   [numScored]zapfile.Postings
-	form      formWriter
-	spellings map[string]analysis.Languages
+// savedRun is a run that any number of merges may read at once.
+type savedRun struct {
+	io.ReaderAt
+	firstDoc int
 }
 
-// mergeRuns inverts a part from the runs of its batches, and returns the closed writer of its segment.
-// A word is stemmed here, once in each language, however many pages hold it.
-func mergeRuns(ctx context.Context, docs []Doc, averages Averages, runs []*run, out inverted) (*zapfile.Writer, error) {
-	m, err := newMerger(docs, averages, out)
-	for _, r := range runs {
-		err = errors.Join(err, r.next())
+// merge visits each key of some runs in order, with the runs that stand at it in the order of their pages.
+func merge(ctx context.Context, saved []savedRun, visit func(field Field, term []byte, at []*run) error) error {
+	var waiting runHeap
+	var leaders []*run
+	for _, s := range saved {
+		leaders = append(leaders, &run{r: bufio.NewReaderSize(io.NewSectionReader(s, 0, math.MaxInt64), 8<<10), firstDoc: s.firstDoc})
 	}
-	for leaders := leading(nil, runs); len(leaders) > 0 && err == nil; leaders = leading(leaders[:0], runs) {
-		err = errors.Join(ctx.Err(), m.writeTerm(leaders))
+	for {
 		for _, r := range leaders {
-			err = errors.Join(err, r.next())
+			if err := r.next(); err != nil {
+				return err
+			} else if r.key != nil {
+				heap.Push(&waiting, r)
+			}
+		}
+		if len(waiting) == 0 {
+			return nil
+		}
+		key := waiting[0].key
+		for leaders = leaders[:0]; len(waiting) > 0 && bytes.Equal(waiting[0].key, key); {
+			leaders = append(leaders, heap.Pop(&waiting).(*run))
+		}
+		if err := errors.Join(ctx.Err(), visit(Field(key[0]), key[1:], leaders)); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return m.segment, errors.Join(m.segment.Close(), m.lexicon.Close(), writeKeys(out.stems, m.stems))
 }
 
-func newMerger(docs []Doc, averages Averages, out inverted) (_ *merger, err error) {
-	m := &merger{out: out, spellings: map[string]analysis.Languages{}}
+type runHeap []*run
+
+func (h runHeap) Len() int      { return len(h) }
+func (h runHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *runHeap) Push(r any)   { *h = append(*h, r.(*run)) }
+
+func (h runHeap) Less(i, j int) bool {
+	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[i].firstDoc-h[j].firstDoc) < 0
+}
+
+func (h *runHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+func lengthsOf(docs []Doc) []Lengths {
+	lengths := make([]Lengths, len(docs))
+	for i := range docs {
+		lengths[i] = docs[i].Lengths
+	}
+	return lengths
+}
+
+// mergeSegment writes a part's Bleve segment from the runs of its batches, and returns the closed writer.
+func mergeSegment(ctx context.Context, docs []Doc, runs []savedRun, out io.Writer) (*zapfile.Writer, error) {
 	var urls, fields []string
 	for i := range docs {
-		urls, m.lengths = append(urls, docs[i].URL), append(m.lengths, docs[i].Lengths)
+		urls = append(urls, docs[i].URL)
 	}
-	m.form.norms = norms{m.lengths, averages}
 	for f := range numFields {
 		fields = append(fields, f.String())
 	}
-	if m.segment, err = zapfile.NewWriter(out.segment, urls, fields); err != nil {
+	segment, err := zapfile.NewWriter(out, urls, fields)
+	if err != nil {
 		return nil, err
 	}
-	m.lexicon, err = vellum.New(out.lexicon, zapfile.FSTOptions)
-	return m, err
-}
-
-// writeTerm writes the term at which some runs stand.
-func (m *merger) writeTerm(runs []*run) error {
-	field, term := Field(runs[0].key[0]), runs[0].key[1:]
-	for f := range m.byField {
-		m.byField[f].Reset()
-	}
-	for _, r := range runs {
-		m.gather(r, field)
-	}
-	if field != Text {
-		m.segment.Add(int(field), term, &m.byField[Text])
+	t := termPostings{lengths: lengthsOf(docs)}
+	err = merge(ctx, runs, func(field Field, term []byte, at []*run) error {
+		for _, r := range at {
+			t.gather(r, field)
+		}
+		for f := range t.byField {
+			segment.Add(f, term, &t.byField[f])
+			t.byField[f].Reset()
+		}
 		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	for f := range m.byField {
-		m.segment.Add(f, term, &m.byField[f])
-	}
-	return m.writeForm(term, runs)
+	return segment, segment.Close()
 }
 
-func (m *merger) gather(r *run, field Field) {
+// termPostings sorts the entries of one term into Bleve's fields.
+type termPostings struct {
+	lengths []Lengths // by page
+	byField [numFields]zapfile.Postings
+}
+
+func (t *termPostings) gather(r *run, field Field) {
 	var e entry
-	var gaps []byte
-	rest := wire.Reader(r.rest.Bytes())
-	if field == Text {
-		gaps = r.rest.Bytes()
-	}
-	for doc := r.firstDoc; len(rest) > 0; {
+	for doc, rest := r.firstDoc, wire.Reader(r.rest.Bytes()); len(rest) > 0; {
 		doc += rest.Int()
 		if more := e.read(&rest); field != Text {
-			m.byField[Text].Add(uint32(doc), e.counts[Text], 1)
+			t.byField[field].Add(uint32(doc), e.counts[Text], 1)
 		} else if !more {
-			m.byField[Text].Add(uint32(doc), e.counts[Text], m.lengths[doc][Text])
+			t.byField[Text].Add(uint32(doc), e.counts[Text], t.lengths[doc][Text])
 		} else {
 			for f, count := range e.counts {
 				if count > 0 {
-					m.byField[f].Add(uint32(doc), count, m.lengths[doc][f])
+					t.byField[f].Add(uint32(doc), count, t.lengths[doc][f])
 				}
 			}
 		}
-		if field == Text {
-			m.form.add(uint32(doc), &e.counts, gaps[:e.size])
-			gaps = gaps[e.size:]
-		}
 	}
-}
-
-// writeForm writes a form's records, and notes its stems.
-func (m *merger) writeForm(form []byte, runs []*run) error {
-	clear(m.spellings)
-	for _, r := range runs {
-		for len(r.rest) > 0 {
-			spelling := string(r.rest.Bytes())
-			m.spellings[spelling] |= analysis.Languages(r.rest.Int())
-		}
-	}
-	m.stems = appendStemKeys(m.stems, string(form), m.spellings)
-	data, entry := m.form.finish()
-	at := m.offset + entry
-	n, err := m.out.positions.Write(data)
-	m.offset += n
-	return errors.Join(err, m.lexicon.Insert(form, uint64(at)))
 }

@@ -2,7 +2,6 @@ package part
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -144,22 +143,4 @@ func (r *run) next() error {
 	r.rest = r.buffer
 	r.key = r.rest.Bytes()
 	return nil
-}
-
-// leading appends the runs that stand at the least key.
-func leading(leaders, runs []*run) []*run {
-	for _, r := range runs {
-		if r.key == nil {
-			continue
-		}
-		if len(leaders) > 0 {
-			if order := bytes.Compare(r.key, leaders[0].key); order > 0 {
-				continue
-			} else if order < 0 {
-				leaders = leaders[:0]
-			}
-		}
-		leaders = append(leaders, r)
-	}
-	return leaders
 }

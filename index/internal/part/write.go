@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"freshet/index/internal/duplicate"
+	"freshet/internal/atomicfile"
 )
 
 // maxWorkers bounds the build's memory: each worker holds one batch.
@@ -33,22 +34,25 @@ func Write(ctx context.Context, dir, scratch string, batches []Batch) error {
 	if err := w.create(textFile, func(text io.Writer) error { return w.analyse(ctx, batches, text) }); err != nil {
 		return err
 	}
-	runs, firstDoc := make([]*run, len(batches)), 0
+	runs, firstDoc := make([]savedRun, len(batches)), 0
 	for i := range runs {
 		f, err := os.Open(w.runPath(i))
 		if err != nil {
 			return err
 		}
 		defer f.Close()
-		runs[i] = &run{r: bufio.NewReader(f), firstDoc: firstDoc}
+		runs[i] = savedRun{f, firstDoc}
 		firstDoc += len(w.docs[i])
 	}
 	docs := slices.Concat(w.docs...)
 	w.docs = nil
 
 	var g errgroup.Group
-	g.Go(func() error { return w.invert(ctx, docs, runs) })
+	g.Go(func() error { return w.writeForms(ctx, docs, runs) })
+	g.Go(func() error { return w.writeSegment(ctx, docs, runs) })
 	g.Go(func() error { return w.writeDocs(ctx, docs) })
+	// The disk takes the largest file while the processors make the others.
+	g.Go(func() error { return atomicfile.Sync(filepath.Join(dir, textFile)) })
 	return errors.Join(g.Wait(), ctx.Err())
 }
 
@@ -100,35 +104,42 @@ func (w *writer) save(i int, b *batch, text io.Writer) error {
 	return errors.Join(err, writeFile(w.runPath(i), b.writeRun))
 }
 
-func (w *writer) invert(ctx context.Context, docs []Doc, runs []*run) error {
+func (w *writer) writeSegment(ctx context.Context, docs []Doc, runs []savedRun) error {
 	if err := layOutBleve(w.dir, w.scratch); err != nil {
 		return err
 	}
 	return w.create(segmentFile, func(segment io.Writer) error {
-		return w.create(positionsFile, func(positions io.Writer) error {
-			return w.create(lexiconFile, func(lexicon io.Writer) error {
-				return w.create(stemsFile, func(stems io.Writer) error {
-					_, err := mergeRuns(ctx, docs, averagesOf(docs, nil), runs, inverted{segment, positions, lexicon, stems})
-					return err
-				})
+		_, err := mergeSegment(ctx, docs, runs, segment)
+		return err
+	})
+}
+
+func (w *writer) writeForms(ctx context.Context, docs []Doc, runs []savedRun) error {
+	return w.create(positionsFile, func(positions io.Writer) error {
+		return w.create(lexiconFile, func(lexicon io.Writer) error {
+			return w.create(stemsFile, func(stems io.Writer) error {
+				return mergeForms(ctx, docs, averagesOf(docs, nil), runs, formFiles{positions, lexicon, stems})
 			})
 		})
 	})
 }
 
 // writeDocs groups the duplicates and writes the list of pages.
-func (w *writer) writeDocs(ctx context.Context, docs []Doc) (err error) {
-	p := &Part{Docs: docs}
-	defer func() { err = errors.Join(err, p.Close()) }()
-	if p.text, err = p.mapFile(filepath.Join(w.dir, textFile)); err != nil {
-		return err
-	}
+func (w *writer) writeDocs(ctx context.Context, docs []Doc) error {
+	// What has been read of a mapped file counts as the build's memory, so the text is mapped anew now and then.
+	const perMapping = 4096
 	var groups duplicate.Groups
-	for i := range p.Docs {
-		if err := ctx.Err(); err != nil {
+	for first := 0; first < len(docs); first += perMapping {
+		p := &Part{Docs: docs}
+		var err error
+		p.text, err = p.mapFile(filepath.Join(w.dir, textFile))
+		for i := first; i < min(first+perMapping, len(docs)) && err == nil; i++ {
+			p.join(i, &groups, nil)
+			err = ctx.Err()
+		}
+		if err := errors.Join(err, p.Close()); err != nil {
 			return err
 		}
-		p.join(i, &groups, nil)
 	}
 	return w.create(pagesFile, func(out io.Writer) error { return encodeDocs(out, docs) })
 }
@@ -168,8 +179,11 @@ func InMemory(sources []*Source, groups *duplicate.Groups, others []*Part) (*Par
 	if err := b.writeRun(&terms); err != nil {
 		return nil, err
 	}
-	averages := averagesOf(b.docs, others)
-	written, err := mergeRuns(context.Background(), b.docs, averages, []*run{{r: bufio.NewReader(&terms)}}, inverted{&zap, &positions, &lexicon, &stems})
+	ctx, averages, runs := context.Background(), averagesOf(b.docs, others), []savedRun{{ReaderAt: bytes.NewReader(terms.Bytes())}}
+	if err := mergeForms(ctx, b.docs, averages, runs, formFiles{&positions, &lexicon, &stems}); err != nil {
+		return nil, err
+	}
+	written, err := mergeSegment(ctx, b.docs, runs, &zap)
 	if err != nil {
 		return nil, err
 	}
