@@ -27,6 +27,8 @@ type Source struct {
 	Pages   int        `json:"pages"`
 	Visited *time.Time `json:"visited"`
 	Next    *time.Time `json:"next"`
+	// Paused is the end of a pause that its server has asked for or earned.
+	Paused *time.Time `json:"paused_until,omitempty"`
 	// Feeds are those polled for it.
 	Feeds   []Feed `json:"feeds,omitempty"`
 	Problem string `json:"problem,omitempty"`
@@ -98,6 +100,9 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 	}
 	if !start.Due.IsZero() {
 		d.Next = new(when.Later(when.Later(start.Due, t.Until), c.wall()).In(zone))
+	}
+	if t.Until.After(c.wall()) {
+		d.Paused = new(t.Until.In(zone))
 	}
 	for _, e := range feeds {
 		f := Feed{URL: e.URL, Covered: e.Poll != nil && e.Poll.Covered}

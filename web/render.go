@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 	"time"
@@ -49,8 +50,18 @@ type views struct {
 	routes []route
 }
 
+// Layout returns the frame, parts and functions of the public pages, for pages that are served beside them
+// in the same design. Its template "layout" says what it must be given.
+func Layout(public *url.URL, zone *time.Location) *template.Template {
+	return layout(newLinks(public), zone)
+}
+
+func layout(l links, zone *time.Location) *template.Template {
+	return template.Must(template.New("").Funcs(templateFuncs(l, zone)).ParseFS(templateFiles, "templates/*.html"))
+}
+
 func newViews(l links, routes []route, zone *time.Location) *views {
-	shared := template.Must(template.New("").Funcs(templateFuncs(l, zone)).ParseFS(templateFiles, "templates/*.html"))
+	shared := layout(l, zone)
 	files, _ := fs.Glob(templateFiles, "templates/pages/*.html") // the pattern is well formed
 	v := &views{pages: map[string]*template.Template{}, links: l, routes: routes}
 	for _, file := range files {

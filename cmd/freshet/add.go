@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/sourcelist"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func addCommand(a *app) *cobra.Command {
@@ -33,33 +33,11 @@ func addCommand(a *app) *cobra.Command {
 		}
 		results, err := ask(cmd.Context(), a, daemon.Add, additions)
 		if err == nil {
-			printAdded(a, results)
+			a.tell(describe.Added(results))
 		}
 		return err
 	}
 	return cmd
-}
-
-func printAdded(a *app, results []crawl.Added) {
-	advice := ""
-	for _, added := range results {
-		switch {
-		case !added.Known:
-			printf("Added %s\n", added.URL)
-		case added.Changed:
-			printf("Updated %s\n", added.URL)
-		default:
-			printf("Already following %s\n", added.URL)
-		}
-		if added.Warning != "" {
-			advice = "Note: " + added.Warning + "."
-		} else if advice == "" && (!added.Known || added.Changed) {
-			advice = "Nothing is fetched until the daemon's next run, or `freshet crawl`."
-		}
-	}
-	if advice != "" {
-		a.say("%s", advice)
-	}
 }
 
 // additionFlags are the flags that `add` and `run` share.
@@ -103,19 +81,19 @@ func (f *additionFlags) additions(args []string) (additions []crawl.Addition, er
 		add(url)
 	}
 	for _, path := range f.from {
-		list, err := readList(path)
+		urls, err := readList(path)
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range list.Entries {
-			add(entry.URL)
+		for _, url := range urls {
+			add(url)
 		}
 	}
 	return additions, nil
 }
 
 // readList reads a file of sources, and names the lines that it cannot use.
-func readList(path string) (list sourcelist.List, err error) {
+func readList(path string) (urls []string, err error) {
 	var data []byte
 	if path == "-" {
 		path = "standard input"
@@ -124,17 +102,11 @@ func readList(path string) (list sourcelist.List, err error) {
 		data, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return list, fmt.Errorf("read the list of sources: %w", err)
+		return nil, fmt.Errorf("read the list of sources: %w", err)
 	}
-	if list, err = sourcelist.Read(data); err != nil {
-		return list, fmt.Errorf("%s: %w", path, err)
+	urls, skipped, err := sourcelist.URLs(path, data)
+	for _, line := range skipped {
+		fmt.Fprintln(os.Stderr, terminal.Line(line))
 	}
-	for _, skipped := range list.Skipped {
-		fmt.Fprintln(os.Stderr, terminal.Line(fmt.Sprintf("%s, line %d: skipped %.120q: %s", path, skipped.Line, skipped.Text, skipped.Reason)))
-	}
-	if len(list.Entries) == 0 {
-		return list, fmt.Errorf("%s has no web address that can be used (%s skipped); write one URL on each line",
-			path, words.Count(len(list.Skipped), "line"))
-	}
-	return list, nil
+	return urls, err
 }

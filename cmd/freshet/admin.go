@@ -1,7 +1,70 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func adminCommand(*app) *cobra.Command {
-	return &cobra.Command{Use: "admin", Short: "Print a one-time link that signs in to the console"}
+	"freshet/cmd/freshet/internal/access"
+	"freshet/cmd/freshet/internal/console"
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/words"
+)
+
+func adminCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "admin",
+		Short: "Print a one-time link that signs you in to the console",
+		Long:  "The console at /admin has no password. Whoever can run this command on the data folder is the operator.",
+		Example: "  freshet admin\n" +
+			`  link=$(freshet admin); curl -c jar --data-urlencode "link=$link" "$link"   # a session for a cookie jar`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			invitation, err := ask(cmd.Context(), a, daemon.Invite, daemon.None{})
+			if err != nil {
+				return err
+			}
+			printf("%s\n", console.Link(invitation.PublicURL, invitation.Code))
+			a.say("It signs in once, within %s. A script POSTs it to itself in the field `link`, or uses `freshet admin token`.", words.Duration(access.CodeLife))
+			if !invitation.Running {
+				a.say("No daemon is running on %s: start it with `freshet run`. If it listens elsewhere, paste the link at /admin there.", a.dir)
+			}
+			return nil
+		},
+	}
+	cmd.AddCommand(adminTokenCommand(a), &cobra.Command{
+		Use:   "sign-out",
+		Short: "End every console session, and every link that is still unused",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := ask(cmd.Context(), a, daemon.SignOutAll, daemon.None{})
+			if err == nil {
+				printf("Everyone is signed out\n")
+				a.say("The token still works; `freshet admin token --rotate` replaces it.")
+			}
+			return err
+		},
+	})
+	return cmd
+}
+
+func adminTokenCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "token [--rotate]",
+		Short:   "Print the bearer token for scripts and /metrics",
+		Long:    "The token is made at first use, and kept in admin/token in the data folder. It can do all that the console can.",
+		Example: `  curl -H "Authorization: Bearer $(freshet admin token)" http://127.0.0.1:8080/metrics`,
+		Args:    cobra.NoArgs,
+	}
+	rotate := cmd.Flags().Bool("rotate", false, "make a new token; the old one stops working at once")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		operation := daemon.AdminToken
+		if *rotate {
+			operation = daemon.RotateAdminToken
+		}
+		token, err := ask(cmd.Context(), a, operation, daemon.None{})
+		if err == nil {
+			printf("%s\n", token)
+		}
+		return err
+	}
+	return cmd
 }

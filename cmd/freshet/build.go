@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/release"
-	"freshet/internal/words"
 )
 
 func buildCommand(a *app) *cobra.Command {
@@ -36,15 +36,8 @@ func build(ctx context.Context, a *app) error { return buildAs(ctx, a, release.R
 
 func buildAs(ctx context.Context, a *app, request release.Request) error {
 	outcome, err := ask(ctx, a, daemon.Build, request)
-	if err != nil {
-		return err
+	if err == nil {
+		a.tell(describe.Released(outcome))
 	}
-	for _, v := range outcome.Failed() {
-		a.say("Overrode the %q gate: %s", v.Gate, v.Detail)
-	}
-	printf("Version %s is live: %s, built and checked in %.1f s\n", outcome.Version, words.Count(*outcome.Pages, "page"), outcome.Seconds)
-	if *outcome.Pages == 0 {
-		a.say("There was nothing to index. `freshet status` says how many pages are stored; `add` and `crawl`, or `import`, bring more.")
-	}
-	return nil
+	return err
 }

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/terminal"
+	"freshet/cmd/freshet/internal/describe"
 )
 
 func crawlCommand(a *app) *cobra.Command {
@@ -23,15 +22,8 @@ func crawlCommand(a *app) *cobra.Command {
 				return usagef("--for is %s; give a length of time such as 30s or 2h", order.For)
 			}
 			summary, err := ask(cmd.Context(), a, daemon.Crawl, order)
-			if err == nil || summary.Requests > 0 {
-				printf("%s\n", summary)
-			}
-			if summary.NeedsContact && err == nil { // that is then the first problem
-				err, summary.Problems = errors.New(summary.Problems[0]), summary.Problems[1:]
-			}
-			for _, problem := range summary.Problems {
-				a.say("! %s", terminal.Line(problem))
-			}
+			told, err := describe.Crawled(summary, err)
+			a.tell(told)
 			return err
 		},
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/words"
+	"freshet/cmd/freshet/internal/describe"
 )
 
 func dropCommand(a *app) *cobra.Command {
@@ -15,7 +15,7 @@ func dropCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dropped, err := ask(cmd.Context(), a, daemon.Drop, args[0])
 			if err == nil {
-				printf("Dropped %s and its %s\n", dropped.URL, words.Count(dropped.Pages, "page"))
+				a.tell(describe.Dropped(dropped))
 			}
 			return err
 		},

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func quarantineCommand(a *app) *cobra.Command {
@@ -33,7 +33,7 @@ func quarantineCommand(a *app) *cobra.Command {
 			if accept {
 				pages, err := ask(cmd.Context(), a, daemon.Accept, scope)
 				if err == nil {
-					printf("Accepted %s. Run `freshet build` to release that now.\n", words.Count(pages, "page"))
+					a.tell(describe.Accepted(pages))
 				}
 				return err
 			}

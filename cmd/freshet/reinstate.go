@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func reinstateCommand(a *app) *cobra.Command {
@@ -19,14 +19,10 @@ func reinstateCommand(a *app) *cobra.Command {
 				return usageError{err}
 			}
 			done, err := ask(cmd.Context(), a, daemon.Reinstate, scope)
-			if err != nil {
-				return err
+			if err == nil {
+				a.tell(describe.Reinstated(scope, done))
 			}
-			printf("Reinstated %s: %s\n", words.Count(done.Pages, "page"), describeScope(scope.URL, scope.Prefix))
-			if o := done.StillCovered; o != nil {
-				a.say("Another removal (%s) still covers %s.", o.Reason, describeScope(o.URL, o.Prefix))
-			}
-			return nil
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&scope.Prefix, "prefix", false, "also undo every removal under URL")

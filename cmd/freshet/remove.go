@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func removeCommand(a *app) *cobra.Command {
@@ -38,14 +38,10 @@ func removeCommand(a *app) *cobra.Command {
 				return usageError{err}
 			}
 			pages, err := ask(cmd.Context(), a, daemon.Remove, order)
-			if err != nil {
-				return err
+			if err == nil {
+				a.tell(describe.Removed(daemon.Scope{URL: order.URL, Prefix: order.Prefix}, pages))
 			}
-			printf("Removed %s: %s\n", words.Count(pages, "page"), describeScope(order.URL, order.Prefix))
-			if pages == 0 {
-				a.say("No page was in the results there; check the spelling. The removal holds for any that comes.")
-			}
-			return nil
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&order.Prefix, "prefix", false, "remove every page whose URL begins with URL")
@@ -62,14 +58,7 @@ func listOrders(cmd *cobra.Command, a *app) error {
 		a.say("No removal is in force.")
 	}
 	for _, o := range orders {
-		printf("%s  %s  %s\n    %s\n", o.At.Format(time.DateOnly), o.Reason, describeScope(o.URL, o.Prefix), terminal.Line(o.Note))
+		printf("%s  %s  %s\n    %s\n", o.At.Format(time.DateOnly), o.Reason, daemon.Scope{URL: o.URL, Prefix: o.Prefix}, terminal.Line(o.Note))
 	}
 	return err
-}
-
-func describeScope(url string, prefix bool) string {
-	if prefix {
-		return "everything under " + url
-	}
-	return url
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 )
 
 func resumeCommand(a *app) *cobra.Command {
@@ -19,11 +20,8 @@ func resumeCommand(a *app) *cobra.Command {
 				return usagef("give a --note that says what the cause was and what you did; it goes on the public record")
 			}
 			resumed, err := ask(cmd.Context(), a, daemon.Resume, note)
-			switch {
-			case resumed:
-				printf("Crawling resumes with the next run\n")
-			case err == nil:
-				a.say("The crawler is not halted.")
+			if resumed || err == nil {
+				a.tell(describe.Resumed(resumed))
 			}
 			return err
 		},

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 )
 
 func rollbackCommand(a *app) *cobra.Command {
@@ -15,12 +16,10 @@ func rollbackCommand(a *app) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			outcome, err := ask(cmd.Context(), a, daemon.Rollback, daemon.None{})
-			if err != nil {
-				return err
+			if err == nil {
+				a.tell(describe.RolledBack(outcome))
 			}
-			printf("Version %s is live again, in place of %s\n", outcome.Version, outcome.Previous)
-			a.say("Scheduled releases are held until the next `freshet build`.")
-			return nil
+			return err
 		},
 	}
 }

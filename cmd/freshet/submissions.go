@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/weburl"
 	"freshet/internal/words"
 )
@@ -57,7 +58,7 @@ func approveCommand(a *app) *cobra.Command {
 				return err
 			}
 			if _, err = ask(cmd.Context(), a, daemon.Approve, site); err == nil {
-				printf("Added %s\n", site)
+				a.tell(describe.Approved(site))
 			}
 			return err
 		},
@@ -81,7 +82,7 @@ func rejectCommand(a *app) *cobra.Command {
 			}
 			rejected, err := ask(cmd.Context(), a, daemon.Reject, sites)
 			if err == nil {
-				printf("Rejected %s\n", words.Count(rejected, "site"))
+				a.tell(describe.Rejected(rejected))
 			}
 			return err
 		},

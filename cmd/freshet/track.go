@@ -2,18 +2,16 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/freshness/track"
 	"freshet/internal/secret"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 const logTime = "2006-01-02 15:04:05"
@@ -31,7 +29,7 @@ func trackCommand(a *app) *cobra.Command {
 			id := trackerID(args[0])
 			_, err := ask(cmd.Context(), a, daemon.RemoveTracker, id)
 			if err == nil {
-				printf("Removed %s\n", id)
+				a.tell(describe.Untracked(id))
 			}
 			return err
 		},
@@ -86,15 +84,12 @@ func trackAddCommand(a *app) *cobra.Command {
 			return err
 		case *asJSON:
 			return printJSON(added)
-		case added.Known:
-			printf("Already tracking as %s\n", added.ID)
-		default:
-			printf("Added %s\n", added.ID)
 		}
+		outcome := describe.Tracking(added)
 		if hook.Secret == "" {
-			printf("Secret %s\n", added.Secret)
+			outcome.Lines = append(outcome.Lines, "Secret "+added.Secret)
 		}
-		a.say("The daemon sends pages that become searchable from now on. `freshet track preview` shows past ones.")
+		a.tell(outcome)
 		return nil
 	}
 	return cmd
@@ -114,22 +109,7 @@ func trackListCommand(a *app) *cobra.Command {
 			a.say("Nothing is pushed to anyone. `freshet track add QUERY --webhook URL` starts that.")
 		}
 		for _, s := range subscribers {
-			what, how := s.Topic, "webhook at "+s.Callback
-			if s.Query != nil {
-				what = *s.Query
-			} else if s.Webhook {
-				what = "(all new pages)"
-			}
-			if s.Expires != nil {
-				how = "WebSub subscriber at " + s.Callback + " until " + s.Expires.Format(logTime+" MST")
-			}
-			if s.Waiting > 0 {
-				how += "; " + words.Count(s.Waiting, "delivery") + " waiting"
-			}
-			if s.Failures > 0 {
-				how += "; " + words.Count(s.Failures, "failure") + " in a row"
-			}
-			printf("%s  %s\n%*s  %s\n", s.ID, terminal.Line(what), len(s.ID), "", how)
+			printf("%s  %s\n%*s  %s\n", s.ID, terminal.Line(describe.Tracked(s)), len(s.ID), "", strings.Join(describe.Receiver(s), "; "))
 		}
 		return nil
 	}
@@ -180,14 +160,8 @@ func trackLogCommand(a *app) *cobra.Command {
 			a.say("No delivery has been attempted%s.", strings.Join(append([]string{""}, args...), " to "))
 		}
 		for _, at := range attempts {
-			details := []string{words.Count(at.Items, "item"), fmt.Sprint("try ", at.Try)}
-			if at.Status != nil {
-				details = append(details, "status "+strconv.Itoa(*at.Status))
-			}
-			if at.Problem != nil {
-				details = append(details, terminal.Line(*at.Problem))
-			}
-			printf("%s  %s  %s  %-9s  %s\n", at.At.Local().Format(logTime), at.To, at.Delivery, at.Outcome, strings.Join(details, ", "))
+			details := terminal.Line(strings.Join(describe.Attempt(at), ", "))
+			printf("%s  %s  %s  %-9s  %s\n", at.At.Local().Format(logTime), at.To, at.Delivery, at.Outcome, details)
 		}
 		return nil
 	}

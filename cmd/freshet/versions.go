@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/internal/journal"
 )
 
 // shownAtFirst is how many versions, or pages of one kind of difference, are printed without --all.
@@ -66,49 +65,16 @@ func printVersions(a *app, versions []release.Version, all bool) {
 			hidden++
 			continue
 		}
-		pages, size := "-", "-"
-		if v.Pages != nil {
-			pages = humanize.Comma(int64(*v.Pages))
-		}
-		if v.Bytes != nil {
-			size = humanize.IBytes(uint64(*v.Bytes))
-		}
-		printf(row, v.ID, v.Standing, pages, size, v.Cause, summarizeVerdicts(v))
+		told := describe.Version{Version: v}
+		printf(row, v.ID, v.Standing, told.PageCount(), told.Size(), v.Cause, terminal.Line(strings.Join(told.Gates(), "; ")))
 	}
 	if hidden > 0 {
 		a.say("%d older ones are left out; --all shows them.", hidden)
 	}
 }
 
-func summarizeVerdicts(v release.Version) string {
-	var parts []string
-	for _, verdict := range (journal.Release{Verdicts: v.Verdicts}).Failed() {
-		parts = append(parts, fmt.Sprintf("%s failed: %s", verdict.Gate, verdict.Detail))
-	}
-	if v.Error != "" {
-		parts = append(parts, v.Error)
-	}
-	if len(parts) == 0 {
-		parts = append(parts, "all passed")
-	}
-	return terminal.Line(strings.Join(append(parts, remarks(v)...), "; "))
-}
-
-func remarks(v release.Version) (remarks []string) {
-	if v.Forced {
-		remarks = append(remarks, "forced")
-	}
-	if v.Note != "" {
-		remarks = append(remarks, "note: "+v.Note)
-	}
-	if v.RolledBack {
-		remarks = append(remarks, "was rolled back")
-	}
-	return remarks
-}
-
 func printVersion(v release.Version) {
-	printf("Version %s: %s\n", v.ID, terminal.Line(strings.Join(append([]string{string(v.Standing)}, remarks(v)...), "; ")))
+	printf("Version %s: %s\n", v.ID, terminal.Line(strings.Join(append([]string{string(v.Standing)}, describe.Version{Version: v}.Remarks()...), "; ")))
 	for _, verdict := range v.Verdicts {
 		word := "passed"
 		if !verdict.Passed {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 
 	"freshet/crawl"
@@ -10,6 +11,7 @@ import (
 var Check = operation("check", (*Daemon).checkURL)
 
 func (d *Daemon) checkURL(ctx context.Context, check crawl.Check, progress Progress) (crawl.Reading, error) {
+	check.Agent = cmp.Or(check.Agent, d.config.Bot.Name)
 	progress("fetching " + check.Target + ", after robots.txt and the site's pause")
 	return d.crawler.CheckURL(ctx, check)
 }

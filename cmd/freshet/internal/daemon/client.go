@@ -10,6 +10,7 @@ import (
 
 	"freshet/cmd/freshet/internal/control"
 	"freshet/internal/config"
+	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
@@ -26,6 +27,10 @@ type Client struct {
 	dir      string
 	progress Progress
 
+	// host is set inside a running daemon, for its console.
+	host *Daemon
+	via  journal.Via
+
 	held        *Daemon
 	stopHosting func() error
 }
@@ -34,6 +39,9 @@ type Client struct {
 func NewClient(dir string, progress Progress) *Client { return &Client{dir: dir, progress: progress} }
 
 func (c *Client) call(ctx context.Context, name string, args json.RawMessage, progress Progress) (result json.RawMessage, err error) {
+	if c.host != nil {
+		return c.host.perform(ctx, c.via, name, args, progress)
+	}
 	if c.held == nil {
 		err = whileLocked(ctx, c.dir, func() error {
 			if result, err = control.Remote(c.dir)(ctx, name, args, progress); !errors.Is(err, control.ErrNobody) {

@@ -38,7 +38,7 @@ func (c Compaction) String() string {
 type housekeeping struct {
 	gauge *room.Gauge
 	// mu is held while room is being made.
-	mu        sync.Mutex
+	mu     sync.Mutex
 	failed time.Time
 }
 

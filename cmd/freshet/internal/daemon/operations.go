@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"freshet/cmd/freshet/internal/control"
+	"freshet/internal/journal"
 )
 
 // None is the input or output of an operation that has none.
@@ -15,7 +16,7 @@ type None struct{}
 // Progress takes a line that says how far an operation has come.
 type Progress = func(line string)
 
-// Operation is something that the CLI asks for. The same code does it with the daemon up or down.
+// Operation is something that the CLI or the console asks for. The same code does it with the daemon up or down.
 type Operation[In, Out any] struct{ name string }
 
 var operations = map[string]func(*Daemon, context.Context, json.RawMessage, Progress) (json.RawMessage, error){}
@@ -34,12 +35,21 @@ func operation[In, Out any](name string, do func(*Daemon, context.Context, In, P
 	return Operation[In, Out]{name}
 }
 
+// handle does what a command asks.
 func (d *Daemon) handle(ctx context.Context, name string, args json.RawMessage, progress Progress) (json.RawMessage, error) {
+	return d.perform(ctx, journal.ViaCommand, name, args, progress)
+}
+
+// perform is the one way to an operation, and so the place where actions are journalled.
+func (d *Daemon) perform(ctx context.Context, via journal.Via, name string, args json.RawMessage, progress Progress) (json.RawMessage, error) {
 	do, ok := operations[name]
 	if !ok {
 		return nil, fmt.Errorf("the running daemon does not know %q; restart it with this version of Freshet", name)
 	}
-	return do(d, ctx, args, progress)
+	end := d.begin(ctx, via, name, args)
+	result, err := do(d, ctx, args, d.console.activity.watch(progress))
+	end(err)
+	return result, err
 }
 
 // Call does the operation.

@@ -28,5 +28,6 @@ func (d *Daemon) pages(context.Context) (http.Handler, error) {
 		Subscriber: d.push.subscriber,
 		IndexNow:   d.push.indexNow,
 		Owners:     d.push.owners.Serve,
+		Operator:   d.console.routes,
 	})), nil
 }

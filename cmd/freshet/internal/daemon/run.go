@@ -30,6 +30,8 @@ type Options struct {
 	// Ready is called with the public address once it answers.
 	Ready    func(url string)
 	Progress Progress
+	// Console, unless nil, makes the operator's routes.
+	Console func(context.Context, Host) Console
 }
 
 // service is what only a running daemon has.
@@ -84,7 +86,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &service{
-		started: time.Now(), progress: opts.Progress,
+		started: time.Now(), progress: d.console.activity.watch(opts.Progress),
 		crawlNow: schedule.NewTrigger(), buildTick: schedule.NewTrigger(),
 	}
 	s.crawlTicks = schedule.Start(d.config.Schedule.Crawl.In(d.config.Timezone), s.crawlNow)
@@ -102,6 +104,10 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	defer d.reporter.StartCounting()()
 	var err error
 	if s.probe, err = d.openProbe(listener); err != nil {
+		return err
+	}
+	consoleEnded, err := d.startConsole(ctx, opts.Console)
+	if err != nil {
 		return err
 	}
 	commands, err := control.Listen(ctx, d.dir, d.handle)
@@ -125,6 +131,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	err = d.servePages(ctx, listener)
 	stop()
 	loops.Wait()
+	consoleEnded()
 	slog.Info("stopped")
 	return errors.Join(err, commands.Close())
 }

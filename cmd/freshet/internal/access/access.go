@@ -1,0 +1,211 @@
+// Package access keeps the operator's credentials: one-time sign-in codes, sessions and the token for scripts.
+//
+// They lie in a folder that only its owner can read, and are read anew for each check:
+//
+//	admin/token          the token, on one line, so that Prometheus can read it too
+//	admin/passes.json    the format, and the SHA-256 and expiry of each code and session
+package access
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/internal/atomicfile"
+)
+
+const (
+	// Folder is the credentials' place in the data folder.
+	Folder = "admin"
+	// Format is the number of the layout of passes.json.
+	Format = 1
+
+	// CodeLife is how long a sign-in code waits to be used, and SessionLife how long the session then lasts.
+	CodeLife    = 15 * time.Minute
+	SessionLife = 12 * time.Hour
+
+	tokenFile, passesFile = "token", "passes.json"
+	// A token shorter than ours was put there by hand, and may be guessable.
+	minToken = 26
+)
+
+// ErrUnknown means that a secret was never issued, has been used up or has expired.
+var ErrUnknown = errors.New("the credential is not valid")
+
+type kind string
+
+const (
+	codeKind    kind = "code"
+	sessionKind kind = "session"
+)
+
+type pass struct {
+	Kind    kind      `json:"kind"`
+	SHA256  []byte    `json:"sha256"`
+	Expires time.Time `json:"expires"`
+}
+
+type passList struct {
+	Format int    `json:"format"`
+	Passes []pass `json:"passes"`
+}
+
+// Keyring issues and checks credentials. Only the process that holds the store may use one.
+type Keyring struct {
+	dir string
+	mu  sync.Mutex
+}
+
+// NewKeyring returns the keyring of a data folder. Until something is issued, it admits nobody.
+func NewKeyring(dataDir string) *Keyring { return &Keyring{dir: filepath.Join(dataDir, Folder)} }
+
+// IssueCode returns a code that Redeem takes once.
+func (k *Keyring) IssueCode() (string, error) {
+	code, issued := newPass(codeKind, CodeLife)
+	return code, k.change(func(passes []pass) ([]pass, error) { return append(passes, issued), nil })
+}
+
+// Redeem uses up a code, and returns the secret of a new session.
+func (k *Keyring) Redeem(code string) (string, error) {
+	session, issued := newPass(sessionKind, SessionLife)
+	err := k.change(func(passes []pass) ([]pass, error) {
+		i := slices.IndexFunc(passes, opensWith(codeKind, code))
+		if i < 0 {
+			return nil, ErrUnknown
+		}
+		passes[i] = issued
+		return passes, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return session, nil
+}
+
+// CheckSession returns nil for a session in force.
+func (k *Keyring) CheckSession(session string) error {
+	passes, err := k.passes()
+	if err == nil && !slices.ContainsFunc(passes, opensWith(sessionKind, session)) {
+		return ErrUnknown
+	}
+	return err
+}
+
+// EndSession ends one session.
+func (k *Keyring) EndSession(session string) error {
+	return k.change(func(passes []pass) ([]pass, error) {
+		return slices.DeleteFunc(passes, opensWith(sessionKind, session)), nil
+	})
+}
+
+// EndAll ends every session and unused code. It also mends a damaged file.
+func (k *Keyring) EndAll() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.save([]pass{})
+}
+
+// Token returns the token for scripts. It makes a new one if there is none, or if rotate is set.
+func (k *Keyring) Token(rotate bool) (string, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	token, err := k.token()
+	if !rotate && !errors.Is(err, ErrUnknown) {
+		return token, err
+	}
+	if err := k.makeFolder(); err != nil {
+		return "", err
+	}
+	token = rand.Text()
+	return token, atomicfile.Write(filepath.Join(k.dir, tokenFile), func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, token)
+		return err
+	})
+}
+
+// CheckToken returns nil for the token in force.
+func (k *Keyring) CheckToken(given string) error {
+	token, err := k.token()
+	if err == nil && subtle.ConstantTimeCompare(digest(token), digest(given)) == 0 {
+		return ErrUnknown
+	}
+	return err
+}
+
+func (k *Keyring) token() (string, error) {
+	data, err := os.ReadFile(filepath.Join(k.dir, tokenFile))
+	token := strings.TrimSpace(string(data))
+	if errors.Is(err, os.ErrNotExist) || (err == nil && len(token) < minToken) {
+		return "", ErrUnknown
+	}
+	return token, err
+}
+
+func digest(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+func newPass(kind kind, life time.Duration) (secret string, p pass) {
+	secret = rand.Text()
+	return secret, pass{kind, digest(secret), time.Now().Add(life).UTC()}
+}
+
+func opensWith(kind kind, secret string) func(pass) bool {
+	sum := digest(secret)
+	return func(p pass) bool { return subtle.ConstantTimeCompare(p.SHA256, sum) == 1 && p.Kind == kind }
+}
+
+// passes returns those that have not expired.
+func (k *Keyring) passes() ([]pass, error) {
+	path := filepath.Join(k.dir, passesFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var list passList
+	err = json.Unmarshal(data, &list)
+	switch {
+	case list.Format > Format:
+		return nil, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet, or start afresh with `freshet admin sign-out`", path, list.Format, Format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w); `freshet admin sign-out` starts it afresh", path, err)
+	}
+	return slices.DeleteFunc(list.Passes, func(p pass) bool { return !time.Now().Before(p.Expires) }), nil
+}
+
+func (k *Keyring) change(edit func([]pass) ([]pass, error)) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	passes, err := k.passes()
+	if err == nil {
+		passes, err = edit(passes)
+	}
+	if err != nil {
+		return err
+	}
+	return k.save(passes)
+}
+
+func (k *Keyring) save(passes []pass) error {
+	if err := k.makeFolder(); err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(filepath.Join(k.dir, passesFile), passList{Format, passes})
+}
+
+func (k *Keyring) makeFolder() error {
+	return errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir))
+}

@@ -1,0 +1,154 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/internal/sourcelist"
+	"freshet/crawl"
+	"freshet/internal/words"
+)
+
+var sourceActions = []action{
+	{
+		Path: "/admin/sources/add", Tab: sourcesTab, Title: "Add sources", Button: "Add",
+		About: "A site’s scope is its address’s folder. A feed’s is its entries, wherever they are. Adding a source again replaces its settings.",
+		Fields: append([]field{{Name: "url", Label: "Addresses", Hint: "Sites, feeds or sitemaps, one on each line.",
+			Example: "https://example.org/docs/", Control: textArea, Required: true}}, settingFields...),
+		Prepare: addTyped,
+	},
+	{
+		Path: "/admin/sources/upload", Tab: sourcesTab, Title: "Upload a list", Button: "Upload and add",
+		About: "Every address in the file gets the settings below, also one that is a source already. Lines that cannot be used are named, and the rest are added.",
+		Fields: append([]field{{Name: "file", Label: "The list", Hint: "Text with one address on each line, CSV or OPML.",
+			Control: fileBox, Required: true}}, settingFields...),
+		Prepare: func(f *form) task {
+			urls, skipped, err := sourcelist.URLs(f.fileName, f.file)
+			t := add(f, urls, skipped)
+			f.complain(err)
+			if err != nil && len(skipped) > 0 {
+				f.complain(fmt.Errorf("%s", skipped[0]))
+			}
+			return t
+		},
+	},
+	{
+		Path: "/admin/sources/edit", Tab: sourcesTab, Title: "Edit a source", Button: "Save",
+		About:  "Its pages are read again under the new settings, and those that no longer match are removed.",
+		Fields: append([]field{{Name: "url", Label: "Source", Control: hidden, Required: true}}, settingFields...),
+		Fill:   settingsOf, Prepare: addTyped,
+	},
+	{
+		Path: "/admin/sources/drop", Tab: sourcesTab, Title: "Drop a source", Button: "Drop it",
+		Fields: []field{{Name: "url", Label: "Source", Control: textBox, Required: true}},
+		Prepare: func(f *form) task {
+			source := f.text("url")
+			t := doing("Drop "+source, daemon.Drop, source, describe.Dropped)
+			t.Question, t.Warning = "Drop "+source+"?", "Its pages leave the results at once and are deleted. Getting them back takes a new crawl."
+			return t
+		},
+	},
+	{
+		Path: "/admin/check", Tab: sourcesTab, Title: "Test a URL", Button: "Fetch and read it",
+		About: "Shows how the crawler reads a page, PDF, feed, sitemap or robots.txt. It is fetched under robots.txt and the usual pauses, and nothing is indexed.",
+		Fields: []field{
+			{Name: "url", Label: "Address", Example: "https://example.org/feed.xml", Control: textBox, Required: true},
+			{Name: "test", Label: "For a robots.txt, the address to test against it", Control: textBox, Rare: true},
+			{Name: "agent", Label: "Show the rules for another crawler", Example: "Googlebot", Control: textBox, Rare: true},
+		},
+		Prepare: check,
+	},
+}
+
+var settingFields = []field{
+	{Name: "trusted", Label: "Trusted", Hint: "Its pages are searchable at once, by the fast path.", Control: checkBox},
+	{Name: "own", Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Control: checkBox},
+	{Name: "aggregate", Label: "Aggregated feed", Hint: "One feed for all the blogs of a server, to poll in their place.", Control: checkBox, Rare: true},
+	{Name: "relay", Label: "Relay", Hint: "Pass its feed’s new entries on to the subscribers of this hub.", Control: checkBox, Rare: true},
+	{Name: "include", Label: "Take only pages that match", Hint: "One pattern on each line.", Example: "/manual/", Control: textArea, Rare: true},
+	{Name: "exclude", Label: "Leave out pages that match", Hint: "One pattern on each line.", Example: "*.pdf$", Control: textArea, Rare: true},
+	{Name: "select", Label: "CSS selector for the main text", Example: "article", Control: textBox, Rare: true},
+	{Name: "omit", Label: "CSS selector for what to leave out of the text", Example: ".comments", Control: textBox, Rare: true},
+	{Name: "budget", Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.", Control: textBox, Rare: true},
+}
+
+// doing is the task of one operation, whose answer tell puts into words.
+func doing[In, Out any](title string, op daemon.Operation[In, Out], in In, tell func(Out) describe.Outcome) task {
+	return task{Title: title, Run: func(c caller) (outcome, error) {
+		out, err := ask(c, op, in)
+		if err != nil {
+			return outcome{}, err
+		}
+		return outcome{Outcome: tell(out), Result: out}, nil
+	}}
+}
+
+func addTyped(f *form) task {
+	var urls []string
+	for _, typed := range f.lines("url") {
+		urls = append(urls, f.address(typed))
+	}
+	return add(f, urls, nil)
+}
+
+func add(f *form, urls, skipped []string) task {
+	settings := crawl.Addition{
+		Trusted: f.checked("trusted"), Own: f.checked("own"), Aggregate: f.checked("aggregate"), Relay: f.checked("relay"),
+		Include: f.lines("include"), Exclude: f.lines("exclude"), Select: f.text("select"), Omit: f.text("omit"), Budget: f.number("budget"),
+	}
+	additions := make([]crawl.Addition, len(urls))
+	for i, url := range urls {
+		additions[i], additions[i].URL = settings, url
+	}
+	return doing("Save "+words.Count(len(urls), "source"), daemon.Add, additions, func(added []crawl.Added) describe.Outcome {
+		told := describe.Added(added)
+		told.Notes = append(told.Notes, skipped...)
+		return told
+	})
+}
+
+// settingsOf fills the form with the present settings of the source that the query names.
+func settingsOf(c caller, query url.Values) (url.Values, error) {
+	list, err := ask(c, daemon.Sources, daemon.None{})
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(list.Sources, func(s crawl.Source) bool { return s.URL == query.Get("url") })
+	if i < 0 {
+		return nil, problemf(http.StatusNotFound, "%q is not a source. Choose one from the list of sources.", query.Get("url"))
+	}
+	s := list.Sources[i]
+	values := url.Values{"url": {s.URL}, "include": s.Include, "exclude": s.Exclude, "select": {s.Select}, "omit": {s.Omit}}
+	for name, set := range map[string]bool{"trusted": s.Trusted, "own": s.Own, "aggregate": s.Aggregate, "relay": s.Relay} {
+		if set {
+			values.Set(name, "true")
+		}
+	}
+	if s.Budget > 0 {
+		values.Set("budget", strconv.Itoa(s.Budget))
+	}
+	return values, nil
+}
+
+func check(f *form) task {
+	order := crawl.Check{Target: f.address(f.text("url")), Agent: f.text("agent")}
+	if typed := f.text("test"); typed != "" {
+		order.URL = f.address(typed)
+	}
+	return task{Title: "Test " + order.Target, Run: func(c caller) (outcome, error) {
+		reading, err := ask(c, daemon.Check, order)
+		if err != nil {
+			return outcome{}, err
+		}
+		facts := describe.Reading(reading, order.Target)
+		if reading.Page != nil && reading.Page.Text != "" {
+			facts = append(facts, describe.Fact{Label: "It begins", Text: fmt.Sprintf("%.1200s", reading.Page.Text)})
+		}
+		return outcome{Facts: facts, Result: reading}, nil
+	}}
+}

@@ -1,0 +1,153 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/weburl"
+)
+
+// maxUpload is room for some hundred thousand addresses.
+const maxUpload = 8 << 20
+
+// control is the kind of a field. The template draws it.
+type control string
+
+const (
+	textBox   control = "text"
+	textArea  control = "lines"
+	checkBox  control = "checkbox"
+	secretBox control = "password"
+	fileBox   control = "file"
+	menu      control = "menu"
+	hidden    control = "hidden"
+)
+
+type field struct {
+	Name, Label, Hint, Example string
+	Control                    control
+	Choices                    []string
+	Required                   bool
+	// Rare fields are folded away until one of them is filled in.
+	Rare bool
+}
+
+// form is what was sent to an action. Its readers collect their complaints, so that all are made at once.
+type form struct {
+	fields   []field
+	values   url.Values
+	fileName string
+	file     []byte
+	faults   []error
+}
+
+// readForm returns a form even beside an error, to show it again.
+func readForm(x exchange, fields []field) (*form, error) {
+	f, r := &form{fields: fields, values: url.Values{}}, x.r
+	r.Body = http.MaxBytesReader(x.w, r.Body, maxUpload)
+	var err error
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case kind == "multipart/form-data":
+		err = r.ParseMultipartForm(maxUpload)
+	case kind == "application/x-www-form-urlencoded" || r.ContentLength == 0:
+		err = r.ParseForm()
+	default:
+		return f, errors.New("send the fields as a form does: with curl, by --data-urlencode or -F")
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return f, fmt.Errorf("that is more than %d MiB; split the list, or give it to `freshet add --from`", maxUpload>>20)
+	} else if err != nil {
+		return f, fmt.Errorf("the form cannot be read: %w", err)
+	}
+	f.values = r.Form
+	if file, header, err := r.FormFile("file"); err == nil {
+		defer file.Close()
+		f.fileName = header.Filename
+		f.file, err = io.ReadAll(file)
+		f.complain(err)
+	}
+	f.vet()
+	return f, errors.Join(f.faults...)
+}
+
+// vet refuses an unknown field too: a script's misspelt "prefix" must not pass for none.
+func (f *form) vet() {
+	for name := range f.values {
+		if name != confirmed && !slices.ContainsFunc(f.fields, func(known field) bool { return known.Name == name }) {
+			f.complain(fmt.Errorf("this action has no field %q", name))
+		}
+	}
+	for _, field := range f.fields {
+		switch value := f.text(field.Name); {
+		case field.Control == fileBox && f.fileName == "":
+			f.faultIn(field.Name, "choose a file to upload")
+		case field.Control != fileBox && field.Required && value == "":
+			f.faultIn(field.Name, "fill this in")
+		case field.Control == menu && value != "" && !slices.Contains(field.Choices, value):
+			f.faultIn(field.Name, "choose "+strings.Join(field.Choices, " or "))
+		}
+	}
+}
+
+func (f *form) complain(err error) {
+	if err != nil {
+		f.faults = append(f.faults, err)
+	}
+}
+
+// faultIn names the field as a person sees it and as a script sends it.
+func (f *form) faultIn(name, advice string) {
+	i := slices.IndexFunc(f.fields, func(known field) bool { return known.Name == name })
+	f.complain(fmt.Errorf("%s (`%s`): %s", cmp.Or(f.fields[i].Label, "A field"), name, advice))
+}
+
+func (f *form) text(name string) string { return strings.TrimSpace(f.values.Get(name)) }
+
+// lines reads a field that has a value on each line, or is repeated.
+func (f *form) lines(name string) (lines []string) {
+	for line := range strings.Lines(strings.Join(f.values[name], "\n")) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (f *form) checked(name string) bool {
+	switch strings.ToLower(f.text(name)) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0", "":
+	default:
+		f.faultIn(name, "give true or false")
+	}
+	return false
+}
+
+func (f *form) number(name string) int {
+	n, err := strconv.Atoi(cmp.Or(f.text(name), "0"))
+	if err != nil || n < 0 {
+		f.faultIn(name, "give a whole number in plain digits, such as 5000")
+	}
+	return n
+}
+
+// address brings what was typed to normal form. It is never a file's name.
+func (f *form) address(typed string) string {
+	address, err := weburl.Complete(typed)
+	f.complain(err)
+	return address
+}
+
+func (f *form) scope() daemon.Scope {
+	return daemon.Scope{URL: f.address(f.text("url")), Prefix: f.checked("prefix")}
+}

@@ -1,0 +1,125 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
+	"freshet/internal/store"
+	"freshet/internal/words"
+	"freshet/web"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// A view is what the layout is given. Its template defines "main", which is given Data.
+type view struct {
+	Template, Title string
+	// Tab is the path of the page that is marked in the navigation, which is shown only if there is one.
+	Tab string
+	// Job is the action whose progress or outcome stands above the page.
+	Job *jobReport
+	// Live keeps the page up to date while it is open.
+	Live bool
+	Data any
+}
+
+// Tabs is for the template.
+func (view) Tabs() []page { return pages }
+
+// Busy says that the page will change soon.
+func (v view) Busy() bool { return v.Job != nil && v.Job.Running() }
+
+func (c *console) parseTemplates() map[string]*template.Template {
+	shared := template.Must(web.Layout(c.PublicURL, c.Zone).Funcs(template.FuncMap{
+		"join":     strings.Join,
+		"pieces":   func(text string) []string { return strings.Split(text, "`") },
+		"odd":      func(n int) bool { return n%2 == 1 },
+		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
+		"duration": words.Duration,
+		"scope":    func(o store.Order) daemon.Scope { return daemon.Scope{URL: o.URL, Prefix: o.Prefix} },
+		"tracked":  describe.Tracked,
+		"receiver": describe.Receiver,
+		"attempt":  describe.Attempt,
+	}).ParseFS(templateFiles, "templates/*.html"))
+	files, _ := fs.Glob(templateFiles, "templates/pages/*.html") // the pattern is well formed
+	all := map[string]*template.Template{}
+	for _, file := range files {
+		all[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
+	}
+	return all
+}
+
+func (c *console) render(x exchange, status int, v view) error {
+	var body bytes.Buffer
+	if err := c.templates()[v.Template].ExecuteTemplate(&body, "layout", v); err != nil {
+		return err
+	}
+	x.send(status, "text/html; charset=utf-8", body.Bytes())
+	return nil
+}
+
+func (x exchange) sendJSON(status int, answer any) error {
+	body, err := json.Marshal(answer)
+	if err == nil {
+		x.send(status, "application/json", append(body, '\n'))
+	}
+	return err
+}
+
+func (x exchange) send(status int, contentType string, body []byte) {
+	x.w.Header().Set("Content-Type", contentType)
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body) // a caller who has left is no error
+}
+
+func (c *console) redirect(x exchange, route string) error {
+	http.Redirect(x.w, x.r, c.path(route), http.StatusSeeOther)
+	return nil
+}
+
+// A problem is an error with its own status. Any other is the operator's to read too, as a 500.
+type problem struct {
+	status int
+	text   string
+}
+
+func (p *problem) Error() string { return p.text }
+
+func problemf(status int, format string, args ...any) *problem {
+	return &problem{status, fmt.Sprintf(format, args...)}
+}
+
+func (c *console) fail(x exchange, err error) {
+	p, ok := errors.AsType[*problem](err)
+	if !ok {
+		p = &problem{http.StatusInternalServerError, err.Error()}
+	}
+	v := view{Template: "error", Title: http.StatusText(p.status), Data: p.text}
+	if p.status == http.StatusUnauthorized || p == errTooMany {
+		x.w.Header().Set("WWW-Authenticate", `Bearer realm="Freshet"`)
+		v.Template, v.Title = "sign-in", "Sign in"
+	}
+	if p == errSignedOut {
+		v.Data = "" // the page says the same
+	}
+	if x.wantsJSON() {
+		err = x.sendJSON(p.status, map[string]string{"error": p.text})
+	} else {
+		err = c.render(x, p.status, v)
+	}
+	if err != nil {
+		http.Error(x.w, p.text, p.status)
+	}
+}

@@ -1,0 +1,76 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/crawl"
+	"freshet/freshness/websub"
+)
+
+// Source is a source with its health in words.
+type Source struct {
+	crawl.Source
+	Hubs []websub.Standing `json:"hubs,omitempty"`
+}
+
+// Sources gives each source its hubs.
+func Sources(list daemon.SourceList) []Source {
+	hubs := map[string][]websub.Standing{}
+	for _, hub := range list.Hubs {
+		hubs[hub.Source] = append(hubs[hub.Source], hub)
+	}
+	sources := make([]Source, len(list.Sources))
+	for i, s := range list.Sources {
+		sources[i] = Source{s, hubs[s.URL]}
+	}
+	return sources
+}
+
+// KindName is site, feed or sitemap, once that is known.
+func (s Source) KindName() string { return cmp.Or(s.Kind, "not read yet") }
+
+// Flags are the settings that it was added with.
+func (s Source) Flags() []string {
+	return present(
+		when(s.Trusted, "trusted"),
+		when(s.Own, "own"),
+		when(s.Aggregate, "aggregate"),
+		when(s.Relay, "relay"),
+		when(len(s.Include) > 0, "include "+strings.Join(s.Include, " ")),
+		when(len(s.Exclude) > 0, "exclude "+strings.Join(s.Exclude, " ")),
+		when(s.Select != "", fmt.Sprintf("select %q", s.Select)),
+		when(s.Omit != "", fmt.Sprintf("omit %q", s.Omit)),
+		when(s.Budget > 0, fmt.Sprint("budget ", s.Budget)),
+	)
+}
+
+// Health tells of its feeds, its hubs and its problems.
+func (s Source) Health() []Fact {
+	var f facts
+	f.add("now at", s.Location)
+	for _, feed := range s.Feeds {
+		f.add("feed", when(feed.URL != cmp.Or(s.Location, s.URL), feed.URL))
+		f.add("polled", when(feed.Covered, "daily, because an aggregated feed carries its entries"))
+		f.fault("the feed cannot be found within 15 minutes of posting:", feed.Slow)
+		f.fault("the feed:", feed.Problem)
+	}
+	for _, hub := range s.Hubs {
+		if hub.Until != nil {
+			f.add("hub", hub.Hub+", subscribed until "+hub.Until.Format("2006-01-02 15:04"))
+		} else {
+			f.add("hub", hub.Hub+", not subscribed")
+		}
+		f.fault("the hub:", hub.Problem)
+	}
+	f.fault("", s.Problem)
+	return f
+}
+
+// Troubled says that something in its health needs the operator.
+func (s Source) Troubled() bool {
+	return slices.ContainsFunc(s.Health(), func(f Fact) bool { return f.Fault })
+}
