@@ -23,9 +23,14 @@ const (
 // JudgeDisk decides, before a build, whether it will fit. packed is the size of its pages in the store.
 func JudgeDisk(packed, free int64) journal.Verdict {
 	// At its peak a build holds its spool, its segments and their merged copy: six times the packed size, on manuals.
-	need := 8*packed + 8<<20
+	return JudgeSpace("disk", 8*packed, free)
+}
+
+// JudgeSpace decides whether a place has the space that a build needs there, and some to spare.
+func JudgeSpace(place string, need, free int64) journal.Verdict {
+	need += 8 << 20
 	return judge(journal.DiskGate, journal.Bytes, float64(need), float64(free),
-		"a build may need %s of disk and %s is free", byteSize(need), byteSize(free))
+		"a build may need %s of %s and %s is free", byteSize(need), place, byteSize(free))
 }
 
 // JudgeIntegrity decides whether a version is what was sent to be built. damage is what opening it reported.
@@ -74,10 +79,10 @@ func JudgeLatency(times []time.Duration, limit time.Duration) journal.Verdict {
 		"the 95th percentile of %d queries is %s; the limit is %s", len(times), p95.Round(time.Microsecond), limit)
 }
 
-// JudgeMemory decides on the resident size of the warmed search process.
+// JudgeMemory decides on the resident size of the warmed version.
 func JudgeMemory(resident, limit int64) journal.Verdict {
 	return judge(journal.MemoryGate, journal.Bytes, float64(resident), float64(limit),
-		"the warmed search process takes %s; the limit is %s", byteSize(resident), byteSize(limit))
+		"the warmed version takes %s; the limit is %s", byteSize(resident), byteSize(limit))
 }
 
 // JudgeRoom decides whether the machine has room for the candidate, live and standby together. Zero room means unknown.

@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/config"
 	"freshet/internal/journal"
 )
 
@@ -40,11 +41,19 @@ type Manifest struct {
 	Pages  int    `json:"pages"`
 	Files  []File `json:"files"`
 
+	Engine config.Engine `json:"engine"`
+	// Index is the name of the version's index in a cluster, and IndexBytes the size of one copy of it when built.
+	Index      string `json:"index,omitempty"`
+	IndexBytes int64  `json:"index_bytes,omitempty"`
+
 	Verdicts []journal.Verdict `json:"verdicts"`
 	// Forced says that the operator overrode a failed gate, and Note why.
 	Forced bool   `json:"forced,omitempty"`
 	Note   string `json:"note,omitempty"`
 }
+
+// OnCluster reports whether the index is in a cluster, and not among the files.
+func (m Manifest) OnCluster() bool { return m.Engine == config.OpenSearch }
 
 // File is one file of a version, by its path in the version's folder.
 type File struct {
@@ -59,7 +68,7 @@ func ReadManifest(dir string) (Manifest, error) {
 	if err != nil {
 		return Manifest{}, unreadable(manifestName, err)
 	}
-	var m Manifest
+	m := Manifest{Engine: config.Bleve}
 	err = json.Unmarshal(data, &m)
 	switch {
 	case m.Format > manifestFormat:
@@ -92,8 +101,9 @@ func (m Manifest) Write(dir string) error {
 	})
 }
 
-// Bytes is the size of the version's files.
-func (m Manifest) Bytes() (total int64) {
+// Bytes is the size of the version's files and of its index in a cluster.
+func (m Manifest) Bytes() int64 {
+	total := m.IndexBytes
 	for _, f := range m.Files {
 		total += f.Bytes
 	}

@@ -2,16 +2,11 @@ package index
 
 import (
 	"compress/gzip"
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"freshet/internal/atomicfile"
@@ -46,55 +41,6 @@ func (r Roll) Pages() (n int) {
 		}
 	}
 	return n
-}
-
-// BuildVersion fills the empty dir with the index of pages, their roll and the manifest m, all flushed to the disk.
-func BuildVersion(ctx context.Context, dir string, m Manifest, pages iter.Seq2[page.Page, error]) error {
-	var entries []rollEntry
-	_, err := Build(ctx, dir, func(yield func(page.Page, error) bool) {
-		for p, err := range pages {
-			entries = append(entries, rollEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter, p.Control})
-			if !yield(p, err) {
-				return
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	if err := writeRoll(dir, entries); err != nil {
-		return err
-	}
-	m.Pages = len(entries)
-	if m.Files, err = sealFiles(dir); err != nil {
-		return err
-	}
-	return m.Write(dir)
-}
-
-// OpenVersion opens the version in dir once its checksums are right and its index holds every page on its roll.
-func OpenVersion(dir string) (*Searcher, Manifest, error) {
-	m, err := Verify(dir)
-	if err != nil {
-		return nil, m, err
-	}
-	s, err := Open(dir)
-	if err != nil {
-		return nil, m, err
-	}
-	held := 0
-	err = m.scanRoll(dir, func(e rollEntry) {
-		if revision, ok := s.Holds(e.URL); (ok && revision == e.Revision) || expired(e.Until) {
-			held++
-		}
-	})
-	if err == nil && held != m.Pages {
-		err = fmt.Errorf("%w: its index holds %d of its %d pages", ErrDamaged, held, m.Pages)
-	}
-	if err != nil {
-		return nil, m, errors.Join(err, s.Close())
-	}
-	return s, m, nil
 }
 
 // Roll lists the pages of the version in dir, less those whose sites have let them expire.

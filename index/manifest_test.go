@@ -17,7 +17,7 @@ import (
 func sealedVersion(t *testing.T) (string, Manifest) {
 	t.Helper()
 	dir := t.TempDir()
-	err := BuildVersion(t.Context(), dir, Manifest{ID: "v1", Change: 3}, func(yield func(page.Page, error) bool) {
+	err := BuildVersion(t.Context(), dir, Manifest{ID: "v1", Change: 3}, ClusterSettings{}, func(yield func(page.Page, error) bool) {
 		for i, name := range []string{"a", "b", "c"} {
 			p := page.Page{URL: "https://example.org/" + name, Revision: uint64(i + 1), Content: page.Content{Title: name, Text: "Otters of river " + name}}
 			if name == "c" {
@@ -29,7 +29,7 @@ func sealedVersion(t *testing.T) (string, Manifest) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, m, err := OpenVersion(dir)
+	s, m, err := OpenVersion(t.Context(), dir, ClusterSettings{})
 	if err != nil || s.Close() != nil || m.Pages != 3 {
 		t.Fatalf("%+v: %v", m, err)
 	}
@@ -65,7 +65,7 @@ func TestVersionWhoseIndexLacksAPageOfItsRollIsDamaged(t *testing.T) {
 	if err := errors.Join(err, m.Write(dir)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := OpenVersion(dir); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "1 of its 2") {
+	if _, _, err := OpenVersion(t.Context(), dir, ClusterSettings{}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "1 of its 2") {
 		t.Error(err)
 	}
 }

@@ -2,7 +2,10 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"freshet/index"
 )
 
 const (
@@ -19,6 +22,7 @@ type post struct {
 	process *Process // the latest, which may have ended
 	tried   bool     // a process has been up, or has failed to start
 	unfit   error
+	outage  error // why its cluster does not answer
 	abolish context.CancelFunc
 }
 
@@ -29,9 +33,14 @@ func (at *post) up() *Process {
 	return at.process
 }
 
-func (at *post) hasFailed() bool { return at.unfit != nil || (at.tried && at.up() == nil) }
+func (at *post) well() bool { return at.up() != nil && at.outage == nil }
+
+func (at *post) hasFailed() bool { return at.unfit != nil || (at.tried && !at.well()) }
 
 func (at *post) hopeless() bool { return at == nil || at.unfit != nil }
+
+// stranded reports a post that no visitor should wait for.
+func (at *post) stranded() bool { return at.hopeless() || at.outage != nil }
 
 func (s *Server) postFor(version string, loaded *Process) *post {
 	if at := s.find(version); at != nil || version == "" {
@@ -57,13 +66,15 @@ func (s *Server) keepFilled(ctx context.Context, at *post, p *Process) {
 		switch {
 		case ctx.Err() != nil:
 			return
-		case !hasEnded(err):
+		case !hasEnded(err) && !errors.Is(err, index.ErrUnavailable):
 			s.Condemn(at.version, err)
 			return
 		case time.Since(began) > settledAfter:
 			retry = 0
 		}
-		s.opts.Log.Warn("starting a search process again", "version", at.version, "cause", err)
+		if hasEnded(err) {
+			s.opts.Log.Warn("starting a search process again", "version", at.version, "cause", err)
+		}
 		select {
 		case <-time.After(retry):
 		case <-ctx.Done():
@@ -74,6 +85,9 @@ func (s *Server) keepFilled(ctx context.Context, at *post, p *Process) {
 
 func (s *Server) refill(ctx context.Context, at *post) (*Process, error) {
 	p, err := s.Load(ctx, s.folder(at.version))
+	if err == nil || errors.Is(err, index.ErrUnavailable) {
+		s.noteOutage(at, err)
+	}
 	s.update(func() { at.process, at.tried = p, true })
 	if err == nil {
 		// A cold answer is better than none, so the warm-up runs beside the first visitors.
@@ -86,6 +100,12 @@ func (s *Server) refill(ctx context.Context, at *post) (*Process, error) {
 func (s *Server) hold(ctx context.Context, at *post, p *Process) error {
 	p.child.SetPatience(patience)
 	s.reportApplied()
+	if p.Manifest.OnCluster() {
+		if err := s.watchCluster(ctx, at, p); err != nil {
+			p.end(err)
+			return err
+		}
+	}
 	select {
 	case <-ctx.Done():
 		s.update(func() { at.process = nil })

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"freshet/index"
@@ -40,8 +39,10 @@ type Process struct {
 	lastID  uint64
 	pending map[uint64]pendingCall
 
-	following chan struct{} // holds a token while someone feeds it the change log
-	applied   atomic.Uint64
+	applied *cursor
+	// Only a process on a cluster has these.
+	hidden  *cursor
+	cluster index.ClusterSettings
 }
 
 type pendingCall struct {
@@ -58,7 +59,7 @@ func startProcess(dir string) (*Process, error) {
 	c.SetPatience(candidatePatience)
 	p := &Process{
 		child: c, calls: gob.NewEncoder(c.Conn), ended: make(chan struct{}),
-		pending: map[uint64]pendingCall{}, following: make(chan struct{}, 1),
+		pending: map[uint64]pendingCall{},
 	}
 	go p.receive()
 	go p.watch()

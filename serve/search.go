@@ -55,10 +55,16 @@ func (s *Server) Holds(ctx context.Context, url string) (revision uint64, ok boo
 // Healthy reports whether a process is there to answer. It goes by the heartbeat, so it never queues behind searches.
 func (s *Server) Healthy(ctx context.Context) error {
 	p, err := s.admit(ctx)
-	if err == nil {
-		p.visitors.Done()
+	if err != nil {
+		return err
 	}
-	return err
+	p.visitors.Done()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := s.find(p.Manifest.ID); at != nil {
+		return at.outage
+	}
+	return nil
 }
 
 func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error)) (answer T, err error) {
@@ -69,6 +75,13 @@ func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error))
 		}
 		answer, err = ask(p)
 		p.visitors.Done()
+		// A request may meet an outage or a deleted index before the next check does.
+		if errors.Is(err, index.ErrUnavailable) || errors.Is(err, index.ErrDamaged) {
+			if p = s.deputy(p); p != nil {
+				answer, err = ask(p)
+				p.visitors.Done()
+			}
+		}
 		if !hasEnded(err) {
 			break
 		}
@@ -79,7 +92,7 @@ func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error))
 // admit returns the process that answers now, with one more visitor counted. It waits while one is starting.
 func (s *Server) admit(ctx context.Context) (p *Process, err error) {
 	settled := func() (bool, error) {
-		switch p = s.answering(); {
+		switch p = s.answering().up(); {
 		case p != nil:
 			p.visitors.Add(1)
 			return true, nil
@@ -87,6 +100,10 @@ func (s *Server) admit(ctx context.Context) (p *Process, err error) {
 			return true, index.ErrNoVersion
 		case s.live.hopeless() && s.standby.hopeless():
 			return true, errAllUnfit
+		case s.live.hopeless() && s.standby.stranded():
+			return true, s.standby.outage
+		case s.live.stranded() && s.standby.stranded():
+			return true, s.live.outage
 		}
 		return false, nil
 	}

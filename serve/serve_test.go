@@ -67,7 +67,7 @@ func serveOtters(tb testing.TB, pages int, log *listLog) *Server {
 	tb.Helper()
 	dir := tb.TempDir()
 	err := os.Mkdir(filepath.Join(dir, "v1"), 0o700)
-	err = errors.Join(err, index.BuildVersion(tb.Context(), filepath.Join(dir, "v1"), index.Manifest{ID: "v1", Change: firstChange - 1},
+	err = errors.Join(err, index.BuildVersion(tb.Context(), filepath.Join(dir, "v1"), index.Manifest{ID: "v1", Change: firstChange - 1}, index.ClusterSettings{},
 		func(yield func(page.Page, error) bool) {
 			for n := 0; n < pages && yield(otter(n), nil); n++ {
 			}
@@ -91,7 +91,7 @@ func wantPages(t *testing.T, s *Server, want int) {
 
 func TestAnswersCrossTheSocketUnchanged(t *testing.T) {
 	s := serveOtters(t, 3, new(listLog))
-	direct, _, err := index.OpenVersion(s.folder("v1"))
+	direct, _, err := index.OpenVersion(t.Context(), s.folder("v1"), index.ClusterSettings{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,7 +162,7 @@ func TestACancelledCallStopsInsideTheProcess(t *testing.T) {
 }
 
 func TestAPanicCostsOneCallAndQuotesNoQuery(t *testing.T) {
-	w := &worker{turns: make(chan struct{}, 1)} // it has no searcher
+	w := &worker{turns: make(chan struct{}, 1), version: (*index.Searcher)(nil).Version()}
 	err := w.answer(t.Context(), &call{Op: opSearch, Request: index.Request{Query: "secret", Limit: 1}}, new(reply))
 	if err == nil || !strings.Contains(err.Error(), "panicked in freshet/index") || strings.Contains(err.Error(), "secret") {
 		t.Error(err)
@@ -172,7 +172,7 @@ func TestAPanicCostsOneCallAndQuotesNoQuery(t *testing.T) {
 // BenchmarkRoundTrip sets a cheap search through a search process beside the same search in this one.
 func BenchmarkRoundTrip(b *testing.B) {
 	s := serveOtters(b, 10, new(listLog))
-	direct, _, err := index.OpenVersion(s.folder("v1"))
+	direct, _, err := index.OpenVersion(b.Context(), s.folder("v1"), index.ClusterSettings{})
 	if err != nil {
 		b.Fatal(err)
 	}

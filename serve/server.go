@@ -2,15 +2,19 @@
 //
 // Each version is held by a search process of its own. Visitors go to the live one, and to the standby
 // while the live one is down. A process that dies or hangs is started again, and its requests are retried.
+// An outage of the cluster that holds a version is waited out, while removals hold.
 // No process answers before it has verified its files and replayed the change log, or after it fails to follow the log.
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"path/filepath"
 	"sync"
+
+	"freshet/index"
 )
 
 var errClosed = errors.New("the search is shutting down")
@@ -21,6 +25,8 @@ type Options struct {
 	Dir     string
 	Changes ChangeLog
 	Log     *slog.Logger
+	// Cluster says how to reach the versions that are on a cluster, as the settings now stand.
+	Cluster func() (index.ClusterSettings, error)
 	// OnFailover is told that the live version's process has died or hung.
 	OnFailover func(version string, cause error)
 	// OnUnfit is told that a version cannot be served, and will not be tried again.
@@ -73,15 +79,24 @@ func (s *Server) Point(live, standby string, loaded *Process) {
 	})
 }
 
-// Await returns once the live or standby version answers, or with the reason why it never will.
+// Await returns once the live or standby version answers, or with the reason why it does not.
 func (s *Server) Await(ctx context.Context, version string) error {
-	return s.await(ctx, func() (bool, error) {
-		at := s.find(version)
-		if at == nil {
+	var at *post
+	var p *Process
+	err := s.await(ctx, func() (bool, error) {
+		if at = s.find(version); at == nil {
 			return true, errors.New("it is neither live nor standby")
 		}
-		return at.up() != nil || at.unfit != nil, at.unfit
+		if p = at.up(); p != nil {
+			return true, nil
+		}
+		cause := cmp.Or(at.unfit, at.outage)
+		return cause != nil, cause
 	})
+	if err == nil && p.Manifest.OnCluster() {
+		return s.check(ctx, at, p)
+	}
+	return err
 }
 
 // Condemn takes a version out of service for good.
@@ -106,18 +121,19 @@ func (s *Server) Condemn(version string, cause error) {
 func (s *Server) Answering() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p := s.answering(); p != nil {
+	if p := s.answering().up(); p != nil {
 		return p.Manifest.ID
 	}
 	return ""
 }
 
 // answering passes over the live version only once it has failed: a restart must not show the standby for a moment.
-func (s *Server) answering() *Process {
-	if p := s.live.up(); p != nil || s.live == nil || !s.live.hasFailed() {
-		return p
+// In an outage of both it stays with the live one.
+func (s *Server) answering() *post {
+	if s.live == nil || !s.live.hasFailed() || (s.live.up() != nil && !s.standby.well()) {
+		return s.live
 	}
-	return s.standby.up()
+	return s.standby
 }
 
 func (s *Server) find(version string) *post {

@@ -21,6 +21,8 @@ const (
 	opCancel // stops the call with the same ID; it has no reply of its own
 	opOpen
 	opApply
+	opHide  // the removals of opApply, without its wait for the cluster
+	opCheck // asks whether the cluster answers
 	opWarm
 	opSamples
 	opQueries
@@ -38,6 +40,8 @@ type call struct {
 	Text    string
 	N       int
 	Changes []page.Change
+	// Cluster holds a password, which is why it comes by the socket.
+	Cluster *index.ClusterSettings
 }
 
 type reply struct {
@@ -55,8 +59,8 @@ type reply struct {
 
 // failure is an error that keeps its kind across the socket.
 type failure struct {
-	Text           string
-	Limit, Damaged bool
+	Text                        string
+	Limit, Damaged, Unavailable bool
 }
 
 func failureOf(err error) *failure {
@@ -66,7 +70,7 @@ func failureOf(err error) *failure {
 	if limit, ok := errors.AsType[*index.LimitError](err); ok {
 		return &failure{Text: limit.Reason, Limit: true}
 	}
-	return &failure{Text: err.Error(), Damaged: errors.Is(err, index.ErrDamaged)}
+	return &failure{Text: err.Error(), Damaged: errors.Is(err, index.ErrDamaged), Unavailable: errors.Is(err, index.ErrUnavailable)}
 }
 
 func (f *failure) Error() string { return f.Text }
@@ -77,6 +81,8 @@ func (f *failure) Unwrap() error {
 		return &index.LimitError{Reason: f.Text}
 	case f.Damaged:
 		return index.ErrDamaged
+	case f.Unavailable:
+		return index.ErrUnavailable
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,9 +21,9 @@ const maxSearch = 15 * time.Second
 
 // worker is the inside of a search process.
 type worker struct {
-	dir      string
-	searcher *index.Searcher // set by the first call, which the daemon awaits before any other
-	replies  *gob.Encoder
+	dir     string
+	version index.Version // set by the first call, which the daemon awaits before any other
+	replies *gob.Encoder
 	// turns keeps a flood of searches from crowding out the heartbeat and the change log.
 	turns   chan struct{}
 	idle    chan func()
@@ -94,31 +93,38 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 			return ctx.Err()
 		}
 	}
-	switch s := w.searcher; c.Op {
+	switch s := w.version; c.Op {
 	case opSearch:
 		r.Result, err = s.Search(ctx, c.Request)
 	case opSuggest:
 		r.Texts, err = s.Suggest(ctx, c.Text, c.N)
 	case opSummary:
-		r.Summary = new(s.Summary())
+		r.Summary = new(index.Summary)
+		*r.Summary, err = s.Summary(ctx)
 		for _, values := range []*[]index.Count{&r.Summary.Counts.Sites, &r.Summary.Counts.Languages, &r.Summary.Counts.Types} {
 			*values = (*values)[:min(len(*values), c.N)]
 		}
 	case opHolds:
-		r.Revision, r.Held = s.Holds(c.Text)
+		r.Revision, r.Held, err = s.Holds(ctx, c.Text)
 	case opOpen:
 		r.Manifest = new(index.Manifest)
-		w.searcher, *r.Manifest, err = index.OpenVersion(w.dir)
+		w.version, *r.Manifest, err = index.OpenVersion(ctx, w.dir, *c.Cluster)
 	case opApply:
-		err = s.Apply(c.Changes)
+		err = s.Apply(ctx, c.Changes)
+	case opHide:
+		index.Hide(s, c.Changes)
+	case opCheck:
+		brief, cancel := context.WithTimeout(ctx, clusterPatience)
+		defer cancel()
+		_, err = s.Search(brief, checkRequest)
 	case opWarm:
 		err = s.Warm(ctx)
 	case opSamples:
-		r.Samples = s.Samples(c.N)
+		r.Samples, err = s.Samples(ctx, c.N)
 	case opQueries:
-		r.Texts = s.Queries(c.N)
+		r.Texts, err = s.Queries(ctx, c.N)
 	case opURLs:
-		r.Texts = slices.Collect(s.URLs())
+		r.Texts, err = s.URLs(ctx)
 	case opFootprint:
 		r.Footprint, err = ownFootprint()
 	}

@@ -1,5 +1,41 @@
 package daemon
 
-import "context"
+import (
+	"context"
+	"strings"
+	"time"
 
-func (d *Daemon) clusterTrouble(context.Context) string { return "" }
+	"freshet/cmd/freshet/internal/release"
+	"freshet/internal/config"
+)
+
+// healthPatience keeps a cluster that swallows requests from holding up `status` or `doctor`.
+const healthPatience = 10 * time.Second
+
+// clusterTrouble says in a sentence what is wrong with the cluster, if one is in use. It may name the nodes.
+func (d *Daemon) clusterTrouble(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, healthPatience)
+	defer cancel()
+	err := d.releaser.ClusterTrouble(ctx)
+	if err == nil {
+		return ""
+	}
+	text := err.Error()
+	if rest, ok := strings.CutPrefix(text, "the "); ok {
+		text = "The " + rest
+	}
+	return text + "."
+}
+
+func examineCluster(ctx context.Context, dir string, cfg config.Config) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, healthPatience)
+	defer cancel()
+	switch used, err := release.CheckCluster(ctx, dir, cfg); {
+	case err != nil:
+		return []Finding{{"cluster", err.Error(),
+			"see to that, and Freshet catches up by itself; or set index.engine = \"bleve\" and run `freshet build` to search without the cluster"}}
+	case used:
+		return []Finding{{Part: "cluster", Text: "it can be searched and written to"}}
+	}
+	return nil
+}

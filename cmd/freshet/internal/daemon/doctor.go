@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"freshet/cmd/freshet/internal/release"
+	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
@@ -29,15 +29,17 @@ func Examine(ctx context.Context, dir string) []Finding {
 	if _, err := os.Stat(dir); err != nil {
 		return []Finding{{"folder", err.Error(), "name the data folder with --data, or start one with `freshet run`"}}
 	}
-	findings := []Finding{examineSettings(dir)}
+	cfg, err := config.Load(dir)
+	findings := []Finding{examineSettings(err)}
 	findings = append(findings, examineStore(ctx, dir)...)
-	findings = append(findings, examineVersions(dir)...)
+	findings = append(findings, examineCluster(ctx, dir, cfg)...)
+	findings = append(findings, examineVersions(ctx, dir, cfg)...)
 	findings = append(findings, examineJournal(dir)...)
 	return append(findings, examineDisk(dir))
 }
 
-func examineSettings(dir string) Finding {
-	if _, err := config.Load(dir); err != nil {
+func examineSettings(err error) Finding {
+	if err != nil {
 		return Finding{"settings", err.Error(), "correct that line, then run the doctor again"}
 	}
 	return Finding{Part: "settings", Text: "all understood"}
@@ -75,13 +77,15 @@ func examineStore(ctx context.Context, dir string) []Finding {
 	return findings
 }
 
-func examineVersions(dir string) (findings []Finding) {
-	for _, v := range release.Check(dir) {
+func examineVersions(ctx context.Context, dir string, cfg config.Config) (findings []Finding) {
+	for _, v := range release.Check(ctx, dir, cfg) {
 		f := Finding{"version", "", "`freshet build` makes a new version from the store; a damaged one is never served"}
 		switch {
 		case v.Err == nil:
 			f.Text, f.Mend = v.Version+" matches its manifest", ""
-		case strings.Contains(v.Err.Error(), v.Version):
+		case errors.Is(v.Err, index.ErrUnavailable):
+			f.Text, f.Mend = v.Version+" is not verified: "+v.Err.Error(), "see to the cluster, then run the doctor again"
+		case v.Version == "":
 			f.Text = v.Err.Error()
 		default:
 			f.Text = v.Version + ": " + v.Err.Error()

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"freshet/cmd/freshet/internal/release"
+	"freshet/internal/config"
 )
 
 // The operations on versions.
@@ -16,6 +17,14 @@ var (
 )
 
 func (d *Daemon) buildByHand(ctx context.Context, request release.Request, progress Progress) (release.Outcome, error) {
+	if d.service != nil {
+		// A change of engine or of a gate's limit needs no restart.
+		cfg, err := config.Load(d.dir)
+		if err != nil {
+			return release.Outcome{}, err
+		}
+		d.releaser.Configure(cfg)
+	}
 	request.Cause = release.Manual
 	return d.build(ctx, request, progress)
 }

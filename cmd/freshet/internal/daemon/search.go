@@ -6,6 +6,7 @@ import (
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/index"
+	"freshet/internal/config"
 	"freshet/internal/page"
 )
 
@@ -32,7 +33,7 @@ func (d *Daemon) search(ctx context.Context, req index.Request, _ Progress) (res
 
 // searchOnce spares a single search the start of a search process.
 func (d *Daemon) searchOnce(ctx context.Context, req index.Request) (index.Result, error) {
-	searcher, version, err := release.OpenLive(d.dir, d.changes)
+	searcher, version, err := release.OpenLive(ctx, d.dir, d.config, d.changes)
 	if err != nil {
 		return index.Result{}, err
 	}
@@ -43,8 +44,12 @@ func (d *Daemon) searchOnce(ctx context.Context, req index.Request) (index.Resul
 }
 
 // OpenLive opens the live version in this process, as the change log now stands. Close it.
-func (c *Client) OpenLive(ctx context.Context) (*index.Searcher, error) {
-	searcher, _, err := release.OpenLive(c.dir, func(after uint64) ([]page.Change, error) {
+func (c *Client) OpenLive(ctx context.Context) (index.Version, error) {
+	cfg, err := config.Load(c.dir)
+	if err != nil {
+		return nil, err
+	}
+	searcher, _, err := release.OpenLive(ctx, c.dir, cfg, func(after uint64) ([]page.Change, error) {
 		return readChanges.Call(ctx, c, after)
 	})
 	return searcher, err

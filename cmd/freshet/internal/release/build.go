@@ -11,6 +11,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/atomicfile"
+	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
 	"freshet/internal/store"
@@ -72,7 +73,7 @@ func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) 
 	defer r.building.Store(false)
 
 	err := b.run(ctx)
-	b.cleanUp()
+	b.cleanUp(ctx)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
 		err = b.recordSetback(err)
 	}
@@ -84,21 +85,25 @@ type build struct {
 	*Releaser
 	Request
 
+	config    config.Config // as it stood when the build's turn came
 	began     time.Time
+	cluster   index.ClusterSettings
 	plan      *store.Plan
 	dir       string // the temporary folder
+	indexed   bool   // the build came far enough to leave an index behind
 	candidate *serve.Process
 	outcome   Outcome
 }
 
 func (b *build) run(ctx context.Context) error {
 	b.step("planning")
-	if err := b.prepare(); err != nil {
+	if err := b.prepare(ctx); err != nil {
 		return err
 	}
+	b.indexed = true
 	b.step("indexing %d pages", b.plan.Pages-b.plan.Quarantined)
-	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change}
-	sent, err := runBuildProcess(ctx, b.dir, draft, b.plan.Stream())
+	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change, Engine: b.config.Index.Engine}
+	sent, err := runBuildProcess(ctx, b.dir, order{draft, b.cluster}, b.plan.Stream())
 	if err != nil {
 		return err
 	}
@@ -129,10 +134,11 @@ func (b *build) run(ctx context.Context) error {
 	if err := b.goLive(ctx); err != nil {
 		return err
 	}
+	b.tidy(ctx, b.moveAlias)
 	// The version is live, so what fails from here on is made up by the next build.
 	b.step("pruning")
 	unmarked := b.plan.Searchable(draft.ID)
-	_, unpruned := b.prune(b.opts.Config.Index.Keep)
+	_, unpruned := b.prune(b.config.Index.Keep)
 	if err := errors.Join(unmarked, unpruned); err != nil {
 		b.opts.Log.Warn("could not tidy up after a release", "version", draft.ID, "error", err)
 	}
@@ -152,8 +158,8 @@ func (b *build) hold() error {
 	return nil
 }
 
-func (b *build) prepare() error {
-	b.began = time.Now()
+func (b *build) prepare(ctx context.Context) error {
+	b.config, b.began = *b.settings.Load(), time.Now()
 	used, err := b.shelf.list()
 	for _, event := range b.history() {
 		used = append(used, event.Version)
@@ -168,12 +174,19 @@ func (b *build) prepare() error {
 	if err := b.shelf.create(); err != nil {
 		return err
 	}
-	free, err := disk.Free(string(b.shelf))
+	space, err := b.disk(ctx)
 	if err != nil {
 		return err
 	}
-	if err := b.judge(index.JudgeDisk(b.plan.Bytes, free)); err != nil {
+	if err := b.judge(space); err != nil {
 		return err
+	}
+	if b.onCluster() {
+		// The mark comes before the index, so that no crash leaves one that we would not know for ours.
+		b.cluster, err = clusterSettings(b.config, b.mark)
+		if err := errors.Join(err, b.shelf.writeMark(b.mark)); err != nil {
+			return err
+		}
 	}
 	b.dir = b.shelf.path(atomicfile.TempPrefix + b.outcome.Version)
 	return os.Mkdir(b.dir, 0o700)
@@ -218,8 +231,11 @@ func (b *build) seal() error {
 }
 
 func (b *build) goLive(ctx context.Context) error {
-	// The health check comes last: the candidate is still there, and its files are still what it verified.
+	// The health check comes last: the candidate is still there, it has the whole log, and its files are still what it verified.
 	if _, err := b.candidate.Footprint(ctx); err != nil {
+		return err
+	}
+	if err := b.server.Feed(ctx, b.candidate); err != nil {
 		return err
 	}
 	if _, err := index.Verify(b.dir); err != nil {
@@ -260,13 +276,16 @@ func (b *build) conclude(kind journal.ReleaseKind) {
 	b.outcome.Seconds = time.Since(b.began).Round(time.Millisecond).Seconds()
 }
 
-// cleanUp ends the candidate and deletes its folder, unless they have been handed on.
-func (b *build) cleanUp() {
+// cleanUp ends the candidate and deletes its folder, unless they have been handed on, and the indexes that have no folder now.
+func (b *build) cleanUp(ctx context.Context) {
 	if b.candidate != nil {
 		b.candidate.Stop()
 	}
 	if err := os.RemoveAll(b.dir); err != nil {
 		b.opts.Log.Warn("could not delete an unreleased version", "error", err)
+	}
+	if b.indexed {
+		b.tidy(ctx, b.dropLeftovers)
 	}
 }
 

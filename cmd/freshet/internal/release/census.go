@@ -21,7 +21,7 @@ func (b *build) quarantined() journal.Verdict {
 	for i, site := range b.plan.Sites {
 		sites[i] = index.SiteHealth{Name: site.Name, Pages: site.Pages, Quarantined: site.Quarantined}
 	}
-	limit := b.opts.Config.Gates.MaxQuarantined
+	limit := b.config.Gates.MaxQuarantined
 	// With nothing to serve and nobody at the keyboard, the good pages are better than none, unless most are bad.
 	if live, _ := b.roles(); live == "" && b.Cause != Manual {
 		limit = max(limit, 0.5)
@@ -49,7 +49,7 @@ func (b *build) lost(ctx context.Context, c candidate) (journal.Verdict, error) 
 		}
 	}
 	live := len(missing)
-	if err := b.server.CatchUp(ctx); err != nil {
+	if err := b.server.Feed(ctx, b.candidate); err != nil {
 		return journal.Verdict{}, err
 	}
 	urls, err := c.URLs(ctx)
@@ -60,7 +60,7 @@ func (b *build) lost(ctx context.Context, c candidate) (journal.Verdict, error) 
 		delete(missing, url)
 	}
 	lost, err := b.unexplained(slices.Collect(maps.Keys(missing)))
-	return index.JudgeLost(lost, live, b.opts.Config.Gates.MaxLost), err
+	return index.JudgeLost(lost, live, b.config.Gates.MaxLost), err
 }
 
 // showing returns a version's pages as the change log has left them, or nil if its roll cannot be read.

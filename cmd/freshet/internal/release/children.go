@@ -27,15 +27,21 @@ func RunChild() {
 	}
 }
 
-// A build process reads a gob stream: the manifest as far as it is known, a parcel for each page, and a last parcel.
+// order is what to build: the manifest as far as it is known, and the way to the cluster, password and all.
+type order struct {
+	Manifest index.Manifest
+	Cluster  index.ClusterSettings
+}
+
+// A build process reads a gob stream: an order, a parcel for each page, and a last parcel.
 // It answers with one byte once the version is on the disk.
 type parcel struct {
 	Page page.Packed
 	Last bool
 }
 
-// runBuildProcess has a child write the version m into dir, and returns how many pages it was sent.
-func runBuildProcess(ctx context.Context, dir string, m index.Manifest, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
+// runBuildProcess has a child write a version into dir, and returns how many pages it was sent.
+func runBuildProcess(ctx context.Context, dir string, o order, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
 	p, err := child.Start(buildRole, dir)
 	if err != nil {
 		return 0, err
@@ -46,7 +52,7 @@ func runBuildProcess(ctx context.Context, dir string, m index.Manifest, pages it
 	buffer := bufio.NewWriterSize(p.Conn, 256<<10)
 	stream := gob.NewEncoder(buffer)
 	// The socket fails only when the child has ended, and Wait says why.
-	broken := stream.Encode(m)
+	broken := stream.Encode(o)
 	for packed, err := range pages {
 		if err != nil {
 			p.Kill(fmt.Errorf("read the store: %w", err))
@@ -70,11 +76,11 @@ func runBuildProcess(ctx context.Context, dir string, m index.Manifest, pages it
 // buildFrom is the inside of a build process.
 func buildFrom(parent net.Conn, dir string) error {
 	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
-	var m index.Manifest
-	if err := stream.Decode(&m); err != nil {
+	var o order
+	if err := stream.Decode(&o); err != nil {
 		return err
 	}
-	err := index.BuildVersion(context.Background(), dir, m, func(yield func(page.Page, error) bool) {
+	err := index.BuildVersion(context.Background(), dir, o.Manifest, o.Cluster, func(yield func(page.Page, error) bool) {
 		for {
 			var next parcel
 			if err := stream.Decode(&next); err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/config"
 	"freshet/internal/journal"
 )
 
@@ -138,6 +139,10 @@ func (r *Releaser) repair() {
 			retry = firstRepairRetry
 			continue
 		}
+		if r.awaitsCluster() {
+			_ = sleep(r.ctx, 2*patrolEvery)
+			continue
+		}
 		outcome, err := r.Build(r.ctx, Request{Cause: Repair})
 		switch {
 		case err == nil:
@@ -150,12 +155,23 @@ func (r *Releaser) repair() {
 	}
 }
 
+// awaitsCluster reports that a build would go to a cluster that does not answer.
+func (r *Releaser) awaitsCluster() bool {
+	cfg := *r.settings.Load()
+	if cfg.Index.Engine != config.OpenSearch {
+		return false
+	}
+	_, err := r.usage(r.ctx, cfg, "")
+	return errors.Is(err, index.ErrUnavailable)
+}
+
 func (r *Releaser) noteUnfit(id string, cause error) {
 	r.mu.Lock()
 	_, known := r.unfit[id]
 	r.unfit[id] = cause
 	r.mu.Unlock()
 	if !known {
+		r.untidy.Store(true)
 		r.announceUnfit(id, cause)
 	}
 }

@@ -67,10 +67,10 @@ func TestNoDamagedFileIsEverServed(t *testing.T) {
 				e.must(harm(filepath.Join(shelfIn(dir).path(whole.Live), file)))
 				e := openEngine(t, dir)
 
-				if findings := Check(dir); len(findings) != 2 || findings[0].Err != nil || !errors.Is(findings[1].Err, index.ErrDamaged) {
+				if findings := Check(t.Context(), dir, e.config); len(findings) != 2 || findings[0].Err != nil || !errors.Is(findings[1].Err, index.ErrDamaged) {
 					t.Errorf("check: %v", findings)
 				}
-				searcher, version, err := OpenLive(dir, e.changes)
+				searcher, version, err := OpenLive(t.Context(), dir, e.config, e.changes)
 				if err != nil || searcher.Close() != nil || version != whole.Standby {
 					t.Errorf("opened %q: %v", version, err)
 				}
@@ -154,7 +154,7 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 		return regexp.MustCompile(`"format": \d+`).ReplaceAll(data, []byte(`"format": 99`))
 	}
 	e.must(rewrite(filepath.Join(e.shelf.path(live), "manifest.json"), newer))
-	_, _, err := OpenLive(e.dir, e.changes)
+	_, _, err := OpenLive(t.Context(), e.dir, e.config, e.changes)
 	mentions(t, err.Error(), live, "format 99", "newer Freshet")
 	e.close()
 	e.open()

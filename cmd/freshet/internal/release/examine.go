@@ -32,7 +32,7 @@ type candidate interface {
 
 // examine measures a candidate for each gate. An error means that the candidate did not answer.
 func (b *build) examine(ctx context.Context, c candidate) ([]journal.Verdict, error) {
-	limits := b.opts.Config.Gates
+	limits := b.config.Gates
 	verdicts := []journal.Verdict{b.quarantined()}
 	for _, gate := range []func() (journal.Verdict, error){
 		func() (journal.Verdict, error) { return b.lost(ctx, c) },
@@ -47,8 +47,8 @@ func (b *build) examine(ctx context.Context, c candidate) ([]journal.Verdict, er
 		verdicts = append(verdicts, v)
 	}
 	// Memory comes last, when the queries have touched what visitors will.
-	footprint, err := c.Footprint(ctx)
-	return append(verdicts, index.JudgeMemory(footprint.Resident, limits.MaxMemory.Bytes), b.room(ctx)), err
+	memory, err := b.memory(ctx, c)
+	return append(verdicts, memory, b.room(ctx)), err
 }
 
 func (b *build) titles(ctx context.Context, c candidate) (journal.Verdict, error) {
@@ -149,20 +149,6 @@ func timeQuery(ctx context.Context, c candidate, query string, cutOff time.Durat
 		err = ctx.Err()
 	}
 	return time.Since(began), err
-}
-
-// room counts live and standby at the size that their own gates measured when they have no processes now.
-func (b *build) room(ctx context.Context) journal.Verdict {
-	together, room := b.server.Memory(ctx)
-	for _, id := range b.current().versions() {
-		m, _ := index.ReadManifest(b.shelf.path(id))
-		for _, v := range m.Verdicts {
-			if v.Gate == journal.MemoryGate && v.Value != nil && !b.serving.Load() {
-				together += int64(*v.Value)
-			}
-		}
-	}
-	return index.JudgeRoom(together, room)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -112,7 +112,7 @@ func TestPagesThatTheStoreLostAreNotReleasedAway(t *testing.T) {
 	// The old version missed removals from this store, so it must not answer, however many revisions follow.
 	e.publish(store.Nightly, articles(20, 40)...)
 	e.restart()
-	if _, _, err := OpenLive(e.dir, e.changes); !errors.Is(err, errAhead) {
+	if _, _, err := OpenLive(t.Context(), e.dir, e.config, e.changes); !errors.Is(err, errAhead) {
 		t.Errorf("open: %v", err)
 	}
 	if _, err := e.Searcher().Search(t.Context(), everyArticle); !errors.Is(err, index.ErrNoVersion) {
@@ -135,7 +135,7 @@ func TestACandidateThatAnswersWronglyIsRefused(t *testing.T) {
 	e := serving(t, 20, 1)
 	real, err := e.server.Load(t.Context(), e.shelf.path(e.State().Live))
 	e.must(err)
-	b := &build{Releaser: e.Releaser}
+	b := &build{Releaser: e.Releaser, config: e.config, candidate: real}
 	b.plan, err = e.store.Plan()
 	e.must(err)
 	verdicts, err := b.examine(t.Context(), meddled{real, func(ctx context.Context, r index.Request) (index.Result, error) {

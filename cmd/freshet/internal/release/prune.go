@@ -13,6 +13,7 @@ func (r *Releaser) Shed() (deleted int, err error) {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
+		defer r.untidy.Store(true)
 		return r.prune(0)
 	default:
 		return 0, nil

@@ -2,6 +2,7 @@
 //
 // A version is built and judged in a temporary folder. It gets its name by one rename and goes live
 // by one write of the pointer file, so a crash at any moment leaves the old version or the new one, whole.
+// Its index may be in a cluster, which then follows the folder.
 package release
 
 import (
@@ -36,6 +37,12 @@ type Releaser struct {
 	opts   Options
 	shelf  shelf
 	server *serve.Server
+	// settings begin as those of opts, until Configure replaces them.
+	settings atomic.Pointer[config.Config]
+
+	mark     string
+	untidy   atomic.Bool   // the cluster may not agree with the data folder
+	aliasing chan struct{} // holds a token while the alias is moved
 
 	ctx  context.Context // ends with Close
 	stop context.CancelFunc
@@ -51,6 +58,7 @@ type Releaser struct {
 	unfit     map[string]error
 	stamps    map[string]string
 	failover  journal.Release // the latest
+	counted   count
 }
 
 // Open reads which version is live and deletes what a crash left half done. It starts no process.
@@ -59,7 +67,11 @@ func Open(opts Options) (*Releaser, error) {
 	r := &Releaser{
 		opts: opts, shelf: shelfIn(opts.Dir),
 		turn: make(chan struct{}, 1), unfit: map[string]error{}, stamps: map[string]string{},
+		aliasing: make(chan struct{}, 1),
 	}
+	r.Configure(opts.Config)
+	r.mark, _ = r.shelf.readMark()
+	r.untidy.Store(true)
 	var err error
 	if r.pointer, err = r.shelf.readPointer(); errors.Is(err, errPointerDamaged) {
 		opts.Log.Warn("no version is live until the next build", "error", err)
@@ -74,7 +86,8 @@ func Open(opts Options) (*Releaser, error) {
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.server = serve.New(serve.Options{
-		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
+		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings,
+		OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil
 }
@@ -95,6 +108,7 @@ func (r *Releaser) Start(ctx context.Context) error {
 
 	r.work.Go(r.patrol)
 	r.work.Go(r.repair)
+	r.work.Go(r.tend)
 	// Whatever keeps the versions from answering is in State's notices, and the rest of the daemon can work.
 	_ = r.server.Healthy(ctx)
 	return ctx.Err()

@@ -14,6 +14,14 @@ const maxStandbyStart = 2 * time.Minute
 
 // Rollback makes the standby live and the live version the standby, and holds releases until the next manual one.
 func (r *Releaser) Rollback(ctx context.Context) (Outcome, error) {
+	outcome, err := r.swap(ctx)
+	if err == nil {
+		r.tidy(ctx, r.moveAlias)
+	}
+	return outcome, err
+}
+
+func (r *Releaser) swap(ctx context.Context) (Outcome, error) {
 	r.switching.Lock()
 	defer r.switching.Unlock()
 	old := r.current()
@@ -27,9 +35,11 @@ func (r *Releaser) Rollback(ctx context.Context) (Outcome, error) {
 		if err = r.server.Await(starting, old.Standby); errors.Is(err, context.DeadlineExceeded) {
 			err = errors.New("its search process does not come up")
 		}
+	} else if err == nil {
+		err = r.shelf.reach(ctx, *r.settings.Load(), old, old.Standby)
 	}
 	if err != nil {
-		return Outcome{}, fmt.Errorf("cannot roll back to version %s: %w; `freshet build` makes a new one", old.Standby, err)
+		return Outcome{}, withAdvice("cannot roll back to version "+old.Standby, err)
 	}
 	if err := r.move(pointer{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
 		return Outcome{}, fmt.Errorf("roll back to version %s: %w", old.Standby, err)

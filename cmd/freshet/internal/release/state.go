@@ -31,13 +31,23 @@ func (r *Releaser) State() State {
 	p := r.current()
 	s := State{Held: p.Held, Building: r.building.Load()}
 	s.Live, s.Standby = r.roles()
-	if s.Standby != "" && s.Standby == r.server.Answering() {
-		s.Notices = append(s.Notices, fmt.Sprintf("The standby answers while the process of version %s is being started.", s.Live))
-		s.Live, s.Standby = s.Standby, ""
+	stalled, outage := r.server.Outage()
+	switch bridged := s.Standby != "" && s.Standby == r.server.Answering(); {
+	case bridged:
+		why := "the process of version " + s.Live + " is being started"
+		if outage != nil {
+			why = "the cluster that holds version " + s.Live + " is unavailable"
+		}
+		s.Notices = append(s.Notices, "The standby answers while "+why+".")
+		s.Live, s.Standby, outage = s.Standby, "", nil
+	case outage != nil:
+		s.Notices = append(s.Notices, "Searches fail while the cluster that holds the index is unavailable. The crawl goes on, and nothing is lost.")
+	case stalled:
+		s.Notices = append(s.Notices, "The cluster that holds an index takes no writes. Fresh pages wait for it, and removed ones stay hidden.")
 	}
 	if s.Live != "" {
 		m, _ := index.ReadManifest(r.shelf.path(s.Live))
-		s.Built, s.Change, s.Pages = m.Built, m.Change, r.pages(s.Live)
+		s.Built, s.Change, s.Pages = m.Built, m.Change, r.pages(m, outage != nil)
 	}
 	s.Notices = append(s.Notices, r.notices(p)...)
 	return s
@@ -70,15 +80,33 @@ func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok b
 	return revision, ok, err
 }
 
-func (r *Releaser) pages(live string) int {
-	if r.server.Answering() != "" {
+// count is how many pages a version had when it was last asked.
+type count struct {
+	version string
+	pages   int
+}
+
+// pages does not read the roll of a version on a cluster again and again, for that may be large and an outage long.
+func (r *Releaser) pages(live index.Manifest, outage bool) int {
+	r.mu.Lock()
+	c := r.counted
+	r.mu.Unlock()
+	var summary index.Summary
+	err := index.ErrNoVersion
+	if !outage && r.server.Answering() != "" {
 		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
 		defer cancel()
-		if summary, err := r.server.Summary(ctx, 0); err == nil {
-			return summary.Pages
-		}
+		summary, err = r.server.Summary(ctx, 0)
 	}
-	return r.showing(live).Pages()
+	if err == nil {
+		c = count{live.ID, summary.Pages}
+	} else if c.version != live.ID || !live.OnCluster() || !r.serving.Load() {
+		c = count{live.ID, r.showing(live.ID).Pages()}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counted = c
+	return c.pages
 }
 
 func (r *Releaser) notices(p pointer) (notices []string) {

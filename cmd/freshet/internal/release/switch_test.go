@@ -199,7 +199,7 @@ func TestWithoutADaemonTheSameStoryHolds(t *testing.T) {
 		t.Errorf("processes %v are running", left)
 	}
 
-	searcher, version, err := OpenLive(e.dir, e.changes)
+	searcher, version, err := OpenLive(t.Context(), e.dir, e.config, e.changes)
 	e.must(err)
 	defer searcher.Close()
 	result, err := searcher.Search(t.Context(), everyArticle)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/config"
 	"freshet/internal/journal"
 )
 
@@ -33,7 +34,9 @@ type Version struct {
 	Built    time.Time `json:"built"`
 	Cause    string    `json:"cause,omitempty"`
 	Pages    *int      `json:"pages"`
-	// Bytes is known while the version is on the disk.
+	// Engine and Bytes are known while the version is on the disk, as is the name of its Index in a cluster.
+	Engine     config.Engine     `json:"engine,omitempty"`
+	Index      string            `json:"index,omitempty"`
 	Bytes      *int64            `json:"bytes"`
 	Verdicts   []journal.Verdict `json:"verdicts"`
 	Forced     bool              `json:"forced"`
@@ -80,6 +83,7 @@ func (r *Releaser) Versions() ([]Version, error) {
 		m, err := index.ReadManifest(r.shelf.path(id))
 		if err == nil {
 			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = cmp.Or(v.Pages, &m.Pages), new(m.Bytes()), m.Verdicts, m.Forced, m.Note
+			v.Engine, v.Index = m.Engine, m.Index
 			r.mu.Lock()
 			err = r.unfit[id]
 			r.mu.Unlock()

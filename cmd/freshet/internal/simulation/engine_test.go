@@ -65,7 +65,7 @@ type engine struct {
 	mu sync.RWMutex
 	// gates are those of the next build.
 	gates config.Gates
-	live  *index.Searcher
+	live  index.Version
 	state probe.Conditions
 	// applied is how far live has the change log.
 	applied uint64
@@ -163,7 +163,7 @@ func (e *engine) build(cause release.Cause) {
 	if e.live != nil {
 		check(e.live.Close())
 	}
-	e.live, e.state.Version, err = release.OpenLive(e.dir, func(after uint64) ([]page.Change, error) { return e.store.Changes(after, 256) })
+	e.live, e.state.Version, err = release.OpenLive(e.t.Context(), e.dir, settings, func(after uint64) ([]page.Change, error) { return e.store.Changes(after, 256) })
 	check(err)
 	e.applied = releaser.State().Change
 }
@@ -177,7 +177,7 @@ func (e *engine) follow() {
 	}
 	if changes := must(e.store.Changes(e.applied, 256)); len(changes) > 0 {
 		e.applied = changes[len(changes)-1].Revision
-		check(e.live.Apply(changes))
+		check(e.live.Apply(e.t.Context(), changes))
 		check(e.store.Applied(e.applied))
 	}
 }
