@@ -36,6 +36,8 @@ type stepView struct {
 	// After is the time since the step before, and Next marks the first step not yet taken.
 	After string
 	Next  bool
+	// Stopped marks a step that the page is not heading for.
+	Stopped bool
 }
 
 // routeTimes are the rows of one route.

@@ -46,7 +46,9 @@ func (s *server) inspectPage(w http.ResponseWriter, r *http.Request) error {
 		} else {
 			v.Result, v.Steps = &found, pathSteps(orZero(found.Published), orZero(found.Found), orZero(found.Indexed), orZero(found.Searchable))
 			for i := range v.Steps { // only a waiting page is heading for its next step
-				v.Steps[i].Next = v.Steps[i].Next && found.State == "waiting"
+				step := &v.Steps[i]
+				step.Stopped = found.State != "waiting"
+				step.Next = step.Next && !step.Stopped
 			}
 		}
 	}
