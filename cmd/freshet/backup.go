@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"freshet/cmd/freshet/internal/backup"
+	"freshet/cmd/freshet/internal/control"
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/store"
 )
@@ -26,7 +29,13 @@ func backupCommand(a *app) *cobra.Command {
 			if _, err := os.Stat(filepath.Join(a.dir, store.FileName)); err != nil {
 				return fmt.Errorf("there is nothing to back up in %s; name the data folder with --data", a.dir)
 			}
-			if _, err := ask(cmd.Context(), a, daemon.Backup, path); err != nil {
+			err = backup.Save(path, a.dir, func(file io.Writer) error {
+				return control.Receive(a.dir, file, func(stream string) error {
+					_, err := ask(cmd.Context(), a, daemon.Backup, stream)
+					return err
+				})
+			})
+			if err != nil {
 				return err
 			}
 			printf("Backed up %s to %s\n", a.dir, path)

@@ -37,42 +37,45 @@ type Label struct {
 	Made   time.Time `json:"made"`
 }
 
-// Write backs up the data folder dir, whose store may be in use, to the file at path.
-func Write(ctx context.Context, path, dir string, s *store.Store, j *journal.Journal) error {
+// Save makes the file at path from what fill writes, a backup of the data folder dir.
+func Save(path, dir string, fill func(io.Writer) error) error {
 	if err := checkTarget(path, dir); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(file io.Writer) error {
-		zipped, err := gzip.NewWriterLevel(cancellable{ctx, file}, gzip.BestSpeed)
-		if err != nil {
-			return err
-		}
-		w := writer{tar.NewWriter(zipped), time.Now()}
-		label, err := json.Marshal(Label{Format, w.made})
-		if err != nil {
-			return err
-		}
-		if err := w.add(labelName, int64(len(label)), bytes.NewReader(label)); err != nil {
-			return err
-		}
-		// The store goes first: the journal is written ahead of it, and so covers all that it holds.
-		err = s.Snapshot(func(size int64, data io.WriterTo) error { return w.add(store.FileName, size, data) })
-		if err != nil {
-			return err
-		}
-		// The frozen reports go before the journal, which must cover them too.
-		journalFolder := filepath.Base(j.Dir())
-		if err := w.addFolder(dir, journalFolder); err != nil {
-			return err
-		}
-		err = j.Snapshot(func(name string, size int64, data io.Reader) error {
-			return w.add(journalFolder+"/"+name, size, bufio.NewReader(data))
-		})
-		if err != nil {
-			return err
-		}
-		return errors.Join(w.tar.Close(), zipped.Close())
+	return atomicfile.Write(path, fill)
+}
+
+// Write backs up the data folder dir, whose store may be in use.
+func Write(ctx context.Context, to io.Writer, dir string, s *store.Store, j *journal.Journal) error {
+	zipped, err := gzip.NewWriterLevel(cancellable{ctx, to}, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	w := writer{tar.NewWriter(zipped), time.Now()}
+	label, err := json.Marshal(Label{Format, w.made})
+	if err != nil {
+		return err
+	}
+	if err := w.add(labelName, int64(len(label)), bytes.NewReader(label)); err != nil {
+		return err
+	}
+	// The store goes first: the journal is written ahead of it, and so covers all that it holds.
+	err = s.Snapshot(func(size int64, data io.WriterTo) error { return w.add(store.FileName, size, data) })
+	if err != nil {
+		return err
+	}
+	// The frozen reports go before the journal, which must cover them too.
+	journalFolder := filepath.Base(j.Dir())
+	if err := w.addFolder(dir, journalFolder); err != nil {
+		return err
+	}
+	err = j.Snapshot(func(name string, size int64, data io.Reader) error {
+		return w.add(journalFolder+"/"+name, size, bufio.NewReader(data))
 	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(w.tar.Close(), zipped.Close())
 }
 
 // checkTarget keeps a slip of the hand from overwriting the data, or any file that is not an earlier backup.

@@ -42,7 +42,7 @@ type Server struct {
 
 // Listen answers with handle until Close. Only the holder of the store's lock may call it.
 func Listen(ctx context.Context, dir string, handle Handler) (*Server, error) {
-	listener, err := listen(dir)
+	listener, err := listen(socketPath(dir), 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("open the control socket: %w", err)
 	}

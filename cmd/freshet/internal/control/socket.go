@@ -14,8 +14,7 @@ const socketFolder, socketName = "run", "control.sock"
 
 func socketPath(dir string) string { return filepath.Join(dir, socketFolder, socketName) }
 
-func listen(dir string) (listener *net.UnixListener, err error) {
-	path := socketPath(dir)
+func listen(path string, mode os.FileMode) (listener *net.UnixListener, err error) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Chmod(filepath.Dir(path), 0o700)); err != nil {
 		return nil, err
 	}
@@ -28,7 +27,7 @@ func listen(dir string) (listener *net.UnixListener, err error) {
 		return nil, err
 	}
 	listener.SetUnlinkOnClose(false)
-	return listener, os.Chmod(path, 0o600)
+	return listener, os.Chmod(path, mode)
 }
 
 // greet connects and waits for the server's first word, so that a frozen daemon cannot hang the CLI.
@@ -68,5 +67,5 @@ func withShortPath(path string, use func(short string) error) error {
 	if err := os.Symlink(folder, link); err != nil {
 		return err
 	}
-	return use(filepath.Join(link, socketName))
+	return use(filepath.Join(link, filepath.Base(path)))
 }

@@ -45,7 +45,7 @@ type install struct {
 	env []string
 	// program, workDir and user are the binary under test, the test's folder and its user, unless they are set.
 	program, workDir string
-	user *syscall.Credential
+	user             *syscall.Credential
 }
 
 // newInstall returns an empty data folder with the given lines as its settings.
