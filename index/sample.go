@@ -1,14 +1,11 @@
 package index
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 
 	"freshet/index/internal/analysis"
-	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
 )
 
@@ -71,30 +68,4 @@ func (s *Searcher) Queries(n int) (queries []string) {
 		return nil
 	})
 	return queries
-}
-
-// Warm decodes the postings of the commonest words into the cache, and loads what the first searches would.
-func (s *Searcher) Warm(ctx context.Context) error {
-	// Rarer words are decoded in microseconds. A quarter of the cache is left for them.
-	const minPages = 32
-	return s.read(func(v *view) error {
-		version, pages := v.shelves[0], map[string]int{}
-		err := version.Vocabulary(part.Text, "", nil, func(form string, n int) bool {
-			if n >= minPages {
-				pages[form] = n
-			}
-			return ctx.Err() == nil
-		})
-		for _, common := range commonestFirst(pages) {
-			if err != nil || ctx.Err() != nil || s.cache.Free() < cacheBytes/4 {
-				break
-			}
-			var variants []part.Variant
-			if variants, err = version.Variants(common.Value); err == nil {
-				_, err = version.Postings(ctx, common.Value, variants)
-			}
-		}
-		v.summary()
-		return cmp.Or(err, ctx.Err())
-	})
 }

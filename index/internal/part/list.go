@@ -134,6 +134,10 @@ func (l *List) Levels(levels []Level, block uint32, pages uint64) {
 	for i := first; i < len(l.docs) && l.docs[i]/BlockPages == block; i++ {
 		held |= 1 << (l.docs[i] % BlockPages)
 	}
+	if held == pages {
+		copy(levels, l.levels[first:])
+		return
+	}
 	for both := held & pages; both != 0; both &= both - 1 {
 		earlier := both&-both - 1
 		levels[bits.OnesCount64(pages&earlier)] = l.levels[first+bits.OnesCount64(held&earlier)]

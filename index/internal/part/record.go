@@ -18,6 +18,9 @@ import (
 // passageBytes is about how much text a snippet has to decode and read.
 const passageBytes = 2048
 
+// passageWords is fewer words than most passages have.
+const passageWords = passageBytes / 8
+
 // Passage is a stretch of a page's text, or its description.
 type Passage struct {
 	// Position is that of its first word.
@@ -28,7 +31,8 @@ type Passage struct {
 
 // Text decodes the passage.
 func (p Passage) Text() (string, error) {
-	text, err := s2.Decode(nil, p.packed)
+	var room [passageBytes * 3 / 2]byte
+	text, err := s2.Decode(room[:], p.packed)
 	if err != nil {
 		return "", fmt.Errorf("read a page's text: %w", err)
 	}
@@ -68,7 +72,7 @@ func (p *Part) Passages(doc int) []Passage {
 		r.Bytes()
 		r.Int()
 	}
-	var passages []Passage
+	passages := make([]Passage, 0, 1+p.Docs[doc].Lengths[Text]/passageWords)
 	for flags := r.Int(); flags != 0; flags = r.Int() {
 		passages = append(passages, Passage{r.Int(), flags&isDescription != 0, flags&isUnquotable != 0, r.Bytes()})
 	}

@@ -56,6 +56,14 @@ func (p *Part) Completions(prefix string, limit int) (variants []Variant, err er
 	return variants, err
 }
 
+// Forms visits every form, with its number of pages, until visit returns false.
+func (p *Part) Forms(visit func(form []byte, pages int) bool) error {
+	return scan(p.lexicon, "", func(form []byte, entry uint64) bool {
+		_, levels, _ := readForm(p.positions, int(entry))
+		return visit(form, len(levels))
+	})
+}
+
 // Spelling returns a form with the accents that the part's pages always give it.
 func (p *Part) Spelling(form string) (spelling string, err error) {
 	spelling = form

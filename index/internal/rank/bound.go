@@ -19,7 +19,7 @@ type sheet struct {
 	sums, whole, bounds []float32
 }
 
-func resize[T any](s *[]T, n int) { *s = slices.Grow((*s)[:0], n)[:n] }
+func resize[T any](s *[]T, n int) { *s = slices.Grow(*s, max(0, n-len(*s)))[:n] }
 
 func (s *sheet) reset(rows, terms int) {
 	resize(&s.languages, rows)
@@ -60,9 +60,10 @@ func (s *sheet) ofBlocks(p *Plan, shelf int32, blocks []uint32) []float32 {
 func (s *sheet) ofPages(p *Plan, shelf int32, block uint32, pages uint64) []float32 {
 	s.reset(bits.OnesCount64(pages), len(p.scored))
 	first, on := block*part.BlockPages, &p.shelves[shelf]
-	for row, rest := 0, pages; rest != 0; row, rest = row+1, rest&(rest-1) {
-		doc := first + uint32(bits.TrailingZeros64(rest))
-		s.languages[row], s.ranks[row] = on.Languages[doc].Set(), on.Ranks[doc]
+	languages, ranks, rest := on.Languages[first:], on.Ranks[first:], pages
+	for row := range s.ranks {
+		i := bits.TrailingZeros64(rest)
+		s.languages[row], s.ranks[row], rest = languages[i].Set(), ranks[i], rest&(rest-1)
 	}
 	for _, n := range namedFrom(p.named[shelf], first) {
 		if n.doc >= first+part.BlockPages {

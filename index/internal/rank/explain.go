@@ -2,10 +2,8 @@ package rank
 
 import (
 	"fmt"
-	"slices"
 
 	"freshet/index/internal/query"
-	"freshet/index/internal/snippet"
 )
 
 // Factor is one part of a score.
@@ -44,30 +42,6 @@ func (p *Plan) Explain(ref Ref) []Factor {
 	add("name", p.name(ref), "its title, its address or links to it give the page this name")
 	add("links", sum*(linkFactor(shelf.Ranks[ref.Doc])-1), fmt.Sprintf("link score %.2f of 1", shelf.Ranks[ref.Doc]))
 	return factors
-}
-
-// Evidence returns the forms that match in a page, and where in its title and text they stand.
-func (p *Plan) Evidence(ref Ref) (snippet.Terms, []snippet.Match) {
-	terms, byID := snippet.Terms{}, make([]snippet.Term, len(p.scored))
-	var places []uint64 // a position above a term's ID, which sorts far faster than a Match
-	language := p.shelves[ref.Shelf].Languages[ref.Doc]
-	for id, t := range p.scored {
-		byID[id] = snippet.Term{ID: id, Weight: t.idf * t.share(language), Minor: t.minor.Has(language)}
-		for _, v := range t.postings[ref.Shelf].Variants {
-			if v.Languages.Has(language) {
-				terms[v.Form] = byID[id]
-			}
-		}
-		for _, position := range t.positionsIn(ref) {
-			places = append(places, uint64(position)<<32|uint64(id))
-		}
-	}
-	slices.Sort(places)
-	matches := make([]snippet.Match, len(places))
-	for i, place := range places {
-		matches[i] = snippet.Match{Term: byID[uint32(place)], Position: int(place >> 32)}
-	}
-	return terms, matches
 }
 
 // Unknown returns the query's words that no showing page holds in any form.

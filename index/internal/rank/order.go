@@ -38,8 +38,10 @@ type queue struct {
 	order Order
 	shown *bitset.BitSet // groups
 
-	blocks, pages promises
-	hits          []keyedHit // a heap
+	closed promises[Ref] // blocks, by their first pages
+	opened promises[int] // by their places in keys
+	keys   []blockKeys
+	hits   []keyedHit // a heap
 
 	sheet   sheet
 	numbers []uint32
@@ -57,13 +59,13 @@ func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error]
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
 		defer func() {
-			q.Matches, q.shown, q.blocks, q.pages, q.hits = nil, nil, q.blocks[:0], q.pages[:0], q.hits[:0]
+			q.Matches, q.shown, q.closed, q.opened, q.keys, q.hits = nil, nil, q.closed[:0], q.opened[:0], q.keys[:0], q.hits[:0]
 			queues.Put(q)
 		}()
 		q.Matches, q.order, q.shown = m, order, m.folded.Clone()
 		q.boundBlocks()
 		for ctx.Err() == nil {
-			switch block, page := q.blocks.best(), q.pages.best(); {
+			switch block, page := q.closed.best(), q.opened.best(); {
 			case len(q.hits) > 0 && q.hits[0].key > max(block, page):
 				hit := q.hits[0].Hit
 				if heap.Pop(q); q.shown.Test(q.group(hit.Ref)) {
@@ -73,9 +75,9 @@ func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error]
 					return
 				}
 			case block > page:
-				q.open(q.blocks.pop())
-			case len(q.pages) > 0:
-				q.settle(q.pages.pop())
+				q.open(q.closed.pop())
+			case len(q.opened) > 0:
+				q.settle(q.takeBest())
 			default:
 				return
 			}
@@ -99,10 +101,10 @@ func (q *queue) boundBlocks() {
 			if q.order != ByScore {
 				key = q.latest(first, words[q.numbers[i]], bound)
 			}
-			q.blocks = append(q.blocks, promise{key, first})
+			q.closed = append(q.closed, promise[Ref]{key, first})
 		}
 	}
-	q.blocks.arrange()
+	q.closed.arrange()
 }
 
 // latest returns the greatest date key among some pages of a block.
@@ -117,14 +119,32 @@ func (q *queue) latest(first Ref, pages uint64, bound float32) float64 {
 // plus returns the first of some pages of the block that starts at r.
 func (r Ref) plus(pages uint64) Ref { return Ref{r.Shelf, r.Doc + uint32(bits.TrailingZeros64(pages))} }
 
+// open bounds each page that may match in a block.
 func (q *queue) open(first Ref) {
 	block := first.Doc / part.BlockPages
 	pages := q.conditions[first.Shelf].maybe.Words()[block]
+	resize(&q.keys, len(q.keys)+1)
+	b := &q.keys[len(q.keys)-1]
+	b.first, b.left = first, pages
 	for _, bound := range q.sheet.ofPages(q.plan, first.Shelf, block, pages) {
 		ref := first.plus(pages)
-		q.pages.push(promise{q.key(Hit{ref, bound}), ref})
+		b.keys[ref.Doc%part.BlockPages] = q.key(Hit{ref, bound})
 		pages &= pages - 1
 	}
+	q.opened.push(promise[int]{b.findBest(), len(q.keys) - 1})
+}
+
+// takeBest takes the most promising page out of the opened blocks.
+func (q *queue) takeBest() Ref {
+	at := q.opened[0].of
+	b := &q.keys[at]
+	ref := b.first.plus(1 << b.best)
+	if b.left &^= 1 << b.best; b.left == 0 {
+		q.opened.pop()
+	} else {
+		q.opened.sink(0, promise[int]{b.findBest(), at})
+	}
+	return ref
 }
 
 func (q *queue) settle(ref Ref) {

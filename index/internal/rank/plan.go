@@ -37,6 +37,7 @@ type Plan struct {
 	quotation []placed
 	named     [][]naming // by shelf
 
+	evidence    evidence
 	completions int
 	clauses     [][]condition // by shelf
 }
