@@ -7,7 +7,7 @@
 //	text       a record for each page: its anchors, and its text in passages compressed one by one
 //	positions  for each form: its level, counts and positions in each page that Bleve lists for it
 //	lexicon    FST from a form to its place in that file
-//	stems      FST from "stem 0 form" to the languages in which that holds; also "0 form 0 spelling" for accented words
+//	stems      the forms that have each stem, and in which languages; also the spellings of accented words
 //
 // Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
 // those of one page means stepping over those of up to a thousand others. The counts repeat
@@ -82,13 +82,13 @@ type Part struct {
 	// Readable returns each page's URL as inurl: reads it.
 	Readable func() []string
 
-	id              uint64 // tells parts apart in the cache
-	segment         segment.Segment
-	text, positions []byte
-	lexicon, stems  *vellum.FST
-	mapped          []mmap.MMap
-	scratch         sync.Pool
-	levelled        Averages // those under which the levels were worked out
+	id                        uint64 // tells parts apart in the cache
+	segment                   segment.Segment
+	text, positions, families []byte
+	lexicon, stems            *vellum.FST
+	mapped                    []mmap.MMap
+	scratch                   sync.Pool
+	levelled                  Averages // those under which the levels were worked out
 }
 
 var lastID atomic.Uint64
@@ -185,9 +185,9 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 		}
 		return urls
 	})
-	p.scratch.New = func() any { return &scratch{set: p.NewSet(), sums: make([]float32, n)} }
+	p.scratch.New = func() any { return p.newScratch() }
 	if p.lexicon, err = vellum.Load(lexicon); err == nil {
-		p.stems, err = vellum.Load(stems)
+		p.families, p.stems, err = loadStems(stems)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package part
 
 import (
 	"context"
+	"math/bits"
 
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/wire"
@@ -53,23 +54,37 @@ func (r *Reader) Postings(ctx context.Context, typed string, variants []Variant)
 
 func (p *Postings) sum() *List {
 	s := p.reader.scratch.Get().(*scratch)
-	words, sums, languages := s.set.Words(), s.sums, p.reader.Languages
 	for v, l := range p.lists {
-		spoken, levels := p.Variants[v].Languages, l.levels
-		for i, doc := range l.all {
-			if spoken.Has(languages[doc]) {
-				words[doc/BlockPages] |= 1 << (doc % BlockPages)
-				sums[doc] += ceilings[levels[i]]
-			}
-		}
+		s.add(l, p.Variants[v].Languages, p.reader.Languages)
 	}
-	levels := make([]Level, 0, s.set.Count())
+	levels, sums := make([]Level, 0, s.set.Count()), s.sums
 	for doc := range Members(s.set) {
 		levels, sums[doc] = append(levels, levelOf(sums[doc])), 0
 	}
 	l := newList(s.set, levels)
 	p.reader.scratch.Put(s)
 	return l
+}
+
+// add takes in the pages of a list that are in some languages.
+func (s *scratch) add(l *List, wanted analysis.Languages, languages []analysis.Language) {
+	words, sums, levels := s.set.Words(), s.sums, l.levels
+	for i, doc := range l.docs {
+		if wanted.Has(languages[doc]) {
+			words[doc/BlockPages] |= 1 << (doc % BlockPages)
+			sums[doc] += ceilings[levels[i]]
+		}
+	}
+	for block, i := range l.before {
+		var taken uint64
+		for rest := l.set.Words()[block]; rest != 0; rest, i = rest&(rest-1), i+1 {
+			if doc := block*BlockPages + bits.TrailingZeros64(rest); wanted.Has(languages[doc]) {
+				taken |= rest & -rest
+				sums[doc] += ceilings[levels[i]]
+			}
+		}
+		words[block] |= taken
+	}
 }
 
 // Frequencies returns the word's BM25F frequency in a page, and that of the form that was typed.

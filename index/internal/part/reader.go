@@ -3,6 +3,7 @@ package part
 import (
 	"github.com/bits-and-blooms/bitset"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
+	"github.com/blevesearch/vellum"
 )
 
 // Reader reads a part's postings under the statistics that it shares with other parts.
@@ -17,11 +18,19 @@ func NewReader(p *Part, averages Averages, cache *Cache) *Reader {
 	return &Reader{p, norms{p.Lengths, averages}, cache}
 }
 
-// scratch is room for making a list. Its set and its sums are all zero between uses.
+// scratch is room for looking up a word and making its list. Its set and its sums are all zero between uses.
 type scratch struct {
-	set  *bitset.BitSet
-	sums []float32
-	docs [256]uint32
+	lexicon, stems *vellum.Reader
+	set            *bitset.BitSet
+	sums           []float32
+	docs           [256]uint32
+}
+
+func (p *Part) newScratch() *scratch {
+	s := &scratch{set: p.NewSet(), sums: make([]float32, len(p.Docs))}
+	s.lexicon, _ = p.lexicon.Reader() // neither can fail
+	s.stems, _ = p.stems.Reader()
+	return s
 }
 
 // Form returns the list of one form, over all the scored fields.
@@ -30,12 +39,13 @@ func (r *Reader) Form(form string) (*List, error) {
 	if l, ok := r.cache.get(key).(*List); ok {
 		return l, nil
 	}
-	entry, ok, err := r.lexicon.Get([]byte(form))
+	s := r.scratch.Get().(*scratch) // after an error or a panic it is dropped, being unclean
+	entry, ok, err := s.lexicon.Get([]byte(form))
 	if !ok {
+		r.scratch.Put(s)
 		return emptyList, err
 	}
 	fields, levels, records := readForm(r.positions, int(entry))
-	s := r.scratch.Get().(*scratch)
 	for f := range numScored {
 		if fields&(1<<f) == 0 {
 			continue

@@ -1,6 +1,8 @@
 package part
 
 import (
+	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -8,38 +10,78 @@ import (
 	"github.com/blevesearch/vellum"
 
 	"freshet/index/internal/analysis"
+	"freshet/index/internal/wire"
 	"freshet/index/internal/zapfile"
 )
 
-// The starts of the keys in the stems file.
-func stemKey(stem string) string     { return stem + "\x00" }
-func spellingKey(form string) string { return "\x00" + form + "\x00" }
+// The stems file holds families, then an FST from the name of each to its offset, then the offset of that
+// in eight bytes. A family is words, each with a set of languages, and ends with an empty one. That of a
+// stem is its forms. A form that is always written with accents has a family of its spellings.
+func spellingsOf(form string) string { return "\x00" + form }
+
+// stemKey sorts words by family.
+func stemKey(family, word string) string { return family + "\x00" + word }
 
 func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]analysis.Languages) []analysis.Stem {
 	_, plain := spellings[form]
 	for spelling, languages := range spellings {
 		if !plain {
-			keys = append(keys, analysis.Stem{Text: spellingKey(form) + spelling})
+			keys = append(keys, analysis.Stem{Text: stemKey(spellingsOf(form), spelling)})
 		}
 		for _, stem := range analysis.Stems(spelling, languages) {
-			keys = append(keys, analysis.Stem{Text: stemKey(stem.Text) + form, Languages: stem.Languages})
+			keys = append(keys, analysis.Stem{Text: stemKey(stem.Text, form), Languages: stem.Languages})
 		}
 	}
 	return keys
 }
 
 func writeKeys(w io.Writer, keys []analysis.Stem) error {
-	fst, err := vellum.New(w, zapfile.FSTOptions)
+	var index bytes.Buffer
+	fst, err := vellum.New(&index, zapfile.FSTOptions)
+	slices.SortFunc(keys, func(a, b analysis.Stem) int { return strings.Compare(a.Text, b.Text) })
+	var family []byte
+	offset := 0
+	for len(keys) > 0 && err == nil {
+		prefix := keys[0].Text[:strings.LastIndexByte(keys[0].Text, 0)+1]
+		for family = family[:0]; len(keys) > 0 && strings.HasPrefix(keys[0].Text, prefix); keys = keys[1:] {
+			if key := keys[0]; len(keys) > 1 && keys[1].Text == key.Text {
+				keys[1].Languages |= key.Languages
+			} else {
+				family = wire.AppendInt(wire.AppendBytes(family, key.Text[len(prefix):]), int(key.Languages))
+			}
+		}
+		family = wire.AppendBytes(family, "")
+		_, err = w.Write(family)
+		err = errors.Join(err, fst.Insert([]byte(prefix[:len(prefix)-1]), uint64(offset)))
+		offset += len(family)
+	}
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(keys, func(a, b analysis.Stem) int { return strings.Compare(a.Text, b.Text) })
-	for i, key := range keys {
-		if i+1 < len(keys) && keys[i+1].Text == key.Text {
-			keys[i+1].Languages |= key.Languages
-		} else if err := fst.Insert([]byte(key.Text), uint64(key.Languages)); err != nil {
-			return err
-		}
+	err = fst.Close()
+	_, unwritten := w.Write(little.AppendUint64(index.Bytes(), uint64(offset)))
+	return errors.Join(err, unwritten)
+}
+
+// loadStems reads what writeKeys wrote, without a copy.
+func loadStems(file []byte) (families []byte, index *vellum.FST, err error) {
+	end := len(file) - 8
+	start := little.Uint64(file[end:])
+	index, err = vellum.Load(file[start:end])
+	return file[:start], index, err
+}
+
+// visitFamily visits the words of a family in order.
+func (p *Part) visitFamily(name string, visit func(word []byte, languages analysis.Languages)) error {
+	s := p.scratch.Get().(*scratch)
+	defer p.scratch.Put(s)
+	offset, ok, err := s.stems.Get([]byte(name))
+	if !ok {
+		return err
 	}
-	return fst.Close()
+	family := wire.Reader(p.families[offset:])
+	for word := family.Bytes(); len(word) > 0; word = family.Bytes() {
+		visit(word, analysis.Languages(family.Int()))
+	}
+	return nil
 }

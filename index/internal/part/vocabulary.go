@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ import (
 
 // Itself returns the form as its own only variant, if the part holds it.
 func (p *Part) Itself(form string) ([]Variant, error) {
-	held, err := p.lexicon.Contains([]byte(form))
+	s := p.scratch.Get().(*scratch)
+	defer p.scratch.Put(s)
+	_, held, err := s.lexicon.Get([]byte(form))
 	if !held {
 		return nil, err
 	}
@@ -30,14 +33,13 @@ func (r *Reader) Variants(spelling string) ([]Variant, error) {
 	}
 	variants, err := r.Itself(analysis.Fold(spelling))
 	for _, stem := range analysis.Stems(spelling, r.Spoken) {
-		err = errors.Join(err, scan(r.stems, stemKey(stem.Text), func(form []byte, value uint64) bool {
-			shared := stem.Languages & analysis.Languages(value)
+		err = errors.Join(err, r.visitFamily(stem.Text, func(form []byte, languages analysis.Languages) {
+			shared := stem.Languages & languages
 			if i := slices.IndexFunc(variants, func(v Variant) bool { return v.Form == string(form) }); i >= 0 {
 				variants[i].Languages |= shared
 			} else if shared != 0 {
 				variants = append(variants, Variant{string(form), shared})
 			}
-			return true
 		}))
 	}
 	if err == nil && len(variants) > 0 {
@@ -66,12 +68,10 @@ func (p *Part) Forms(visit func(form []byte, pages int) bool) error {
 
 // Spelling returns a form with the accents that the part's pages always give it.
 func (p *Part) Spelling(form string) (spelling string, err error) {
-	spelling = form
-	err = scan(p.stems, spellingKey(form), func(accented []byte, _ uint64) bool {
-		spelling = string(accented)
-		return false
+	err = p.visitFamily(spellingsOf(form), func(accented []byte, _ analysis.Languages) {
+		spelling = cmp.Or(spelling, string(accented))
 	})
-	return spelling, err
+	return cmp.Or(spelling, form), err
 }
 
 // scan visits what follows a prefix in each key that has it, until visit returns false.
@@ -92,12 +92,29 @@ func prefixRange(prefix string) (start, end []byte) {
 	return []byte(prefix), []byte(prefix + "\xff") // no UTF-8 text holds that byte
 }
 
+// spaced keeps an automaton out of the characters of Chinese, Japanese and Korean. They are filed
+// alone and in pairs, so none is near a longer word, but all are within two edits of its start.
+type spaced struct{ segment.Automaton }
+
+func (a spaced) CanMatch(state int) bool { return state >= 0 && a.Automaton.CanMatch(state) }
+
+func (a spaced) Accept(state int, b byte) int {
+	if b >= 0xe3 && b <= 0xe9 || b == 0xeb || b == 0xec { // how UTF-8 starts U+3000 to U+9FFF and most of Hangul
+		return -1
+	}
+	return a.Automaton.Accept(state, b)
+}
+
 // Vocabulary visits the terms of a field that have a prefix and that an automaton accepts, each
-// with its number of pages, until visit returns false. A nil automaton accepts all.
+// with its number of pages, until visit returns false. A nil automaton accepts all;
+// any other is offered only the words of scripts that have spaces.
 func (p *Part) Vocabulary(f Field, prefix string, accept segment.Automaton, visit func(term string, pages int) bool) error {
 	dictionary, err := p.segment.Dictionary(f.String())
 	if err != nil {
 		return err
+	}
+	if accept != nil {
+		accept = spaced{accept}
 	}
 	start, end := prefixRange(prefix)
 	var list segment.PostingsList

@@ -20,7 +20,7 @@ type Matches struct {
 
 // Full returns the pages that meet the whole query. A page may lack the stop words of its language.
 func (p *Plan) Full() *Matches {
-	m := &Matches{plan: p, folded: &bitset.BitSet{}}
+	m := &Matches{plan: p, folded: bitset.New(uint(p.pages))}
 	for s, shelf := range p.shelves {
 		needed := []condition{certain(shelf.Showing)}
 		for i, c := range p.clauses[s] {
