@@ -144,8 +144,10 @@ func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
 	before := f.details
 	f.details = capture{}
 	url, err := weburl.Normalize(record.URL)
-	if err != nil { // such as dns: and urn:
-		return c, false
+	if err != nil {
+		scheme, _, named := strings.Cut(strings.ToLower(record.URL), ":")
+		foreign := named && scheme != "http" && scheme != "https" // such as dns: and urn:
+		return capture{err: fmt.Errorf("its WARC-Target-URI: %w", err)}, record.Type == warc.Response && !foreign
 	}
 	c = capture{url: url, date: when.Earlier(record.Date, time.Now())}
 	switch record.Type {

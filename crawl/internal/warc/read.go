@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"regexp"
 	"strings"
 	"time"
 
@@ -71,7 +72,7 @@ func Records(file *bufio.Reader) iter.Seq2[Record, error] {
 			}
 			record := Record{Number: number}
 			if parsed != nil {
-				record = describe(parsed, number)
+				record = describe(parsed, number, r.target)
 			}
 			if err == nil {
 				record.Block, err = parsed.Block().RawBytes()
@@ -95,6 +96,8 @@ type reader struct {
 	source members
 	text   *bufio.Reader
 	parser gowarc.Unmarshaler
+	// target is the URL of the latest record.
+	target string
 }
 
 // next returns io.EOF after the last record. With another error it returns as much of the record as there was.
@@ -144,11 +147,19 @@ func (r *reader) skipPadding() error {
 func (r *reader) awaitHeader() error {
 	for {
 		ahead, _ := r.text.Peek(r.text.Buffered())
-		if len(ahead) >= len("WARC/") && !bytes.HasPrefix(ahead, []byte("WARC/")) || len(ahead) == maxHeaderBytes && !hasBlankLine(ahead) {
+		end := -1
+		if at := blankLine.FindIndex(ahead); at != nil {
+			end = at[0]
+		}
+		if len(ahead) >= len("WARC/") && !bytes.HasPrefix(ahead, []byte("WARC/")) || len(ahead) == maxHeaderBytes && end < 0 {
 			_, _ = r.text.Discard(1)
 			return errNoRecord
 		}
-		if hasBlankLine(ahead) && len(ahead) >= len("WARC/") {
+		if end >= 0 && len(ahead) >= len("WARC/") {
+			r.target = ""
+			if found := targetField.FindSubmatch(ahead[:end]); found != nil {
+				r.target = strings.Trim(string(found[1]), "<> \t\r")
+			}
 			return nil
 		}
 		if _, err := r.text.Peek(len(ahead) + 1); err != nil {
@@ -158,9 +169,11 @@ func (r *reader) awaitHeader() error {
 	}
 }
 
-func hasBlankLine(text []byte) bool {
-	return bytes.Contains(text, []byte("\n\r\n")) || bytes.Contains(text, []byte("\n\n"))
-}
+var (
+	blankLine = regexp.MustCompile(`\n\r?\n`)
+	// The library blanks a URL in angle brackets, which is how wget writes them.
+	targetField = regexp.MustCompile(`(?i)\nWARC-Target-URI:(.*)`)
+)
 
 // recover moves on to the next record after an error, and reports whether there may be one.
 func (r *reader) recover() bool {
@@ -188,12 +201,11 @@ func explain(err error) error {
 	return fmt.Errorf("it cannot be read (%w), so it is left out, and perhaps its neighbour too", err)
 }
 
-func describe(parsed gowarc.WarcRecord, number int) Record {
+func describe(parsed gowarc.WarcRecord, number int, url string) Record {
 	header := parsed.WarcHeader()
 	date, _ := parsed.Date()
 	return Record{
-		Number: number, Type: parsed.Type(), Date: date,
-		URL:         strings.Trim(header.Get(gowarc.WarcTargetURI), "<>"), // wget followed an error in the grammar of 1.0
+		Number: number, Type: parsed.Type(), Date: date, URL: url,
 		ContentType: header.Get(gowarc.ContentType), Digest: header.Get(gowarc.WarcPayloadDigest),
 		Truncated: header.Has(gowarc.WarcTruncated), Segmented: header.Has(gowarc.WarcSegmentNumber),
 	}
