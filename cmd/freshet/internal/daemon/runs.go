@@ -42,20 +42,21 @@ func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 		}
 	}
 	d.alerts.runs.Store(run)
-	d.logRun(summary, before.problems)
+	d.logRun(summary, before)
 	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) { b.Ran(f, summary.Backlog) })
 }
 
-// logRun tells of each problem once, when it begins. On any day some site is down, so that is no warning until it is a trouble.
-func (d *Daemon) logRun(summary crawl.Summary, known []string) {
+// logRun tells of each problem once, when it begins. On any day some site is down, so that earns a warning only
+// in the first run, where it is likely to be a mistyped address.
+func (d *Daemon) logRun(summary crawl.Summary, before *lastRun) {
 	if summary.Added+summary.Changed+summary.Removed > 0 {
 		slog.Debug("crawled", "requests", summary.Requests, "added", summary.Added, "changed", summary.Changed, "removed", summary.Removed)
 	}
 	sites, _ := d.crawler.State() // the next survey meets the same error, and reports it
-	for i, problem := range summary.Problems {
+	for _, problem := range summary.Problems {
 		switch {
-		case slices.Contains(known, problem):
-		case slices.Contains(sites.Problems, problem) && (i > 0 || !summary.NeedsContact):
+		case slices.Contains(before.problems, problem):
+		case slices.Contains(sites.Problems, problem) && !before.ended.IsZero() && !summary.NeedsContact:
 			slog.Debug(problem)
 		default:
 			slog.Warn(problem)

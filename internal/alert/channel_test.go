@@ -1,0 +1,158 @@
+package alert_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"freshet/internal/alert"
+	"freshet/internal/alert/alerttest"
+	"freshet/internal/ca"
+	"freshet/internal/ca/catest"
+	"freshet/internal/config"
+	"freshet/internal/guard"
+	"freshet/internal/journal"
+	"freshet/internal/outbound"
+)
+
+// options loads settings in a new data folder with the given files. It trusts ca.pem, if that is among them.
+func options(t *testing.T, settings string, files map[string]string) alert.Options {
+	t.Helper()
+	dir := t.TempDir()
+	files[config.FileName] = "public_url = \"https://search.example.org\"\n" + settings
+	for name, content := range files {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	cfg, err := config.Load(dir)
+	must(t, err)
+	j, err := journal.Open(filepath.Join(dir, "journal"))
+	must(t, err)
+	t.Cleanup(func() { j.Close() })
+	g := guard.New(nil, nil)
+	if files["ca.pem"] != "" {
+		g.TLS, err = ca.Load(guard.CASetting, dir, "ca.pem")
+		must(t, err)
+	}
+	return alert.Options{Dir: dir, Config: cfg, Client: outbound.Client{Guard: g, Journal: j}}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
+	authority := catest.New(t)
+	type setup struct {
+		implicit, plain, untrusted, readable bool
+		password, settings, problem          string
+	}
+	for name, c := range map[string]setup{
+		"STARTTLS":                    {},
+		"TLS":                         {implicit: true, settings: `security = "SSL"`},
+		"a file saved on Windows":     {password: "\ufeff" + alerttest.Password + "\r\n"},
+		"no STARTTLS on offer":        {plain: true, problem: "STARTTLS"},
+		"TLS at a port without":       {settings: `security = "tls"`, problem: `try security = "starttls"`},
+		"an unknown authority":        {untrusted: true, problem: "crawl.ca_file"},
+		"a wrong password":            {password: "hunter2", problem: "535"},
+		"a password that all can see": {readable: true, problem: "chmod 600"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			secure, files := authority.ServerTLS(t), map[string]string{"password": alerttest.Password, "ca.pem": string(authority.Root)}
+			if c.plain {
+				secure = nil
+			}
+			if c.untrusted {
+				delete(files, "ca.pem")
+			}
+			if c.password != "" {
+				files["password"] = c.password
+			}
+			box := alerttest.NewMailbox(t, secure, c.implicit)
+			opts := options(t, box.Settings("password")+c.settings, files)
+			if c.readable {
+				must(t, os.Chmod(filepath.Join(opts.Dir, "password"), 0o644))
+			}
+			problem, letters := alert.Test(t.Context(), opts)[0].Problem, box.Taken()
+			if c.problem != "" {
+				if !strings.Contains(problem, c.problem) || strings.Contains(problem, files["password"]) || len(letters) > 0 {
+					t.Errorf("%d letters, and the problem %q", len(letters), problem)
+				}
+			} else if problem != "" || len(letters) != 1 || !letters[0].Encrypted || !letters[0].Signed || len(letters[0].To) != 2 ||
+				letters[0].Subject != "[Freshet search.example.org] A test of the alerts" || letters[0].Header.Get("Date") == "" {
+				t.Errorf("%s: %+v", problem, letters)
+			}
+		})
+	}
+}
+
+func TestALocalRelayNeedsNoPasswordAndAnUnknownRecipientIsNamed(t *testing.T) {
+	box := alerttest.NewMailbox(t, nil, false)
+	send := func(to string) string {
+		settings := fmt.Sprintf("[alerts.email]\nserver = %q\nsecurity = \"none\"\nfrom = \"f@example.org\"\nto = [%s]", box.Address, to)
+		return alert.Test(t.Context(), options(t, settings, map[string]string{}))[0].Problem
+	}
+	if problem := send(`"a@example.org"`); problem != "" || len(box.Taken()) != 1 {
+		t.Errorf("%s: %+v", problem, box.Taken())
+	}
+	if problem := send(`"a@example.org", "nobody@example.org"`); !strings.Contains(problem, "nobody@example.org") {
+		t.Errorf("the problem is %q", problem)
+	}
+}
+
+func TestAMailServerThatSaysNothingHoldsUpNoStop(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"f@example.org\"\nto = [\"a@example.org\"]", listener.Addr()), map[string]string{})
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if problem := alert.Test(ctx, opts)[0].Problem; !strings.Contains(problem, "did not answer") {
+		t.Errorf("the problem is %q", problem)
+	}
+}
+
+func TestWebhooksAreJournalledAndTheirAddressesAreInNoError(t *testing.T) {
+	hook := alerttest.NewWebhook(t)
+	moved := httptest.NewServer(http.RedirectHandler(hook.URL, http.StatusFound))
+	defer moved.Close()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	opts := options(t, fmt.Sprintf("[alerts]\nwebhooks = [%q, %q, %q, %q]\nwebhook_file = \"hook\"",
+		strings.Replace(hook.URL, "//", "//ann:"+alerttest.HookKey+"@", 1), hook.URL+"-mistyped", moved.URL+"/"+alerttest.HookKey, closed.URL+"/?key="+alerttest.HookKey,
+	), map[string]string{"hook": hook.URL + "\n"})
+
+	results := alert.Test(t.Context(), opts)
+	for i, want := range []string{"", "404", "redirects are not followed", "refused", ""} {
+		if got := results[i].Problem; !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: %q; want %q", results[i].Name, got, want)
+		}
+	}
+	posts := hook.Taken()
+	if len(posts) != 2 || !posts[0].Test || !strings.HasPrefix(posts[0].Header.Get("Authorization")+posts[1].Header.Get("Authorization"), "Basic YW5u") {
+		t.Errorf("%+v", posts)
+	}
+	days, _ := filepath.Glob(filepath.Join(opts.Dir, "journal", "calls", "*"))
+	calls, err := os.ReadFile(days[0])
+	if said := fmt.Sprint(results, string(calls)); err != nil || strings.Count(said, `"alert"`) != 10 || strings.Contains(said, alerttest.HookKey) {
+		t.Errorf("%v: %s", err, said)
+	}
+}
+
+func TestAWebhookIsCalledThoughTheJournalTakesNothing(t *testing.T) {
+	hook := alerttest.NewWebhook(t)
+	opts := options(t, fmt.Sprintf("[alerts]\nwebhooks = [%q]", hook.URL), map[string]string{})
+	must(t, os.WriteFile(filepath.Join(opts.Dir, "journal", "calls"), nil, 0o600))
+	if problem := alert.Test(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
+		t.Errorf("%d posts: %s", len(hook.Taken()), problem)
+	}
+}
