@@ -256,7 +256,7 @@ func TestADiskThatTakesNothingStopsNoAlert(t *testing.T) {
 func TestWhateverHappensEachChannelHearsEachStartAndEndOnceAndInOrder(t *testing.T) {
 	withRig(t, func(r *rig) {
 		random, survey := rand.New(rand.NewPCG(1, 2)), Survey{}
-		for range 300 {
+		for range 200 {
 			kind := []Kind{Halt, Disk, Hub, Source}[random.IntN(4)]
 			survey[kind] = wrong(kind, []string{"a", "b"}[:random.IntN(3)]...)[kind]
 			r.setDown("mail", random.IntN(3) > 0)

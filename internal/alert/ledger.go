@@ -43,6 +43,8 @@ type episode struct {
 	Detail string    `json:"detail"`
 	Since  time.Time `json:"since"`
 	Gone   time.Time `json:"gone,omitzero"`
+	// Spells counts those of the same trouble that ended in the day before it.
+	Spells int `json:"spells,omitempty"`
 	// Start is zero until it has lasted long enough, and End until it has been gone for long enough.
 	Start change `json:"start,omitzero"`
 	End   change `json:"end,omitzero"`
@@ -77,7 +79,7 @@ func (l *ledger) observe(survey Survey, now time.Time, settings config.Alerts) (
 			}
 			k := key{kind, f.Subject}
 			if current[k] == nil {
-				current[k] = &episode{key: k, ID: strings.ToLower(rand.Text()[:12]), Since: now}
+				current[k] = &episode{key: k, ID: strings.ToLower(rand.Text()[:12]), Since: now, Spells: spells[k]}
 				l.Episodes, changed = append(l.Episodes, current[k]), true
 			}
 			current[k].Detail, present[k] = fmt.Sprintf("%.*s", maxDetail, strings.Join(strings.Fields(f.Detail), " ")), true
@@ -99,7 +101,7 @@ func (l *ledger) observe(survey Survey, now time.Time, settings config.Alerts) (
 			if e.Gone.IsZero() {
 				e.Gone = now
 			}
-			if now.Sub(e.Gone) >= calm(e.Kind, spells[e.key], settings) {
+			if now.Sub(e.Gone) >= calm(e.Kind, e.Spells, settings) {
 				e.End = l.next(now)
 			}
 		}
@@ -125,7 +127,7 @@ func patience(kind Kind, settings config.Alerts) time.Duration {
 	return 0
 }
 
-// calm is how long a trouble must be gone to have ended. It is four times longer for each spell in the past day,
+// calm is how long a trouble must be gone to have ended. It is four times longer for each recent spell,
 // so one that comes and goes soon becomes one long trouble.
 func calm(kind Kind, spells int, settings config.Alerts) time.Duration {
 	if spells == 0 && natures[kind].decisive {

@@ -62,17 +62,9 @@ const (
 	Unencrypted Security = "none"
 )
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *Security) UnmarshalText(text []byte) error {
-	switch name := Security(strings.ToLower(strings.TrimSpace(string(text)))); name {
-	case "", StartTLS, TLS, Unencrypted:
-		*s = name
-	case "ssl":
-		*s = TLS
-	default:
-		return fmt.Errorf("%q is not a kind of security; write %q, %q or %q", text, StartTLS, TLS, Unencrypted)
-	}
-	return nil
+// tidy also reads the name that mail programs have for TLS.
+func (s Security) tidy() Security {
+	return Security(strings.Replace(strings.ToLower(strings.TrimSpace(string(s))), "ssl", "tls", 1))
 }
 
 // Email is the mail server that alerts go through, and their recipients.
@@ -92,16 +84,16 @@ func (e Email) Host() string { return (&url.URL{Host: strings.TrimSpace(e.Server
 
 // Port is the server's, or else the usual one for its security.
 func (e Email) Port() string {
-	usual := map[Security]string{TLS: "465", Unencrypted: "25"}[e.Security]
+	usual := map[Security]string{TLS: "465", Unencrypted: "25"}[e.Security.tidy()]
 	return cmp.Or((&url.URL{Host: strings.TrimSpace(e.Server)}).Port(), usual, "587")
 }
 
 // Encryption is the security that was set, or else the usual one for the port.
 func (e Email) Encryption() Security {
 	if e.Port() == "465" {
-		return cmp.Or(e.Security, TLS)
+		return cmp.Or(e.Security.tidy(), TLS)
 	}
-	return cmp.Or(e.Security, StartTLS)
+	return cmp.Or(e.Security.tidy(), StartTLS)
 }
 
 func (e Email) validate() (err error) {
@@ -124,9 +116,11 @@ func (e Email) validate() (err error) {
 		}
 	}
 	switch {
+	case e.Encryption() != StartTLS && e.Encryption() != TLS && e.Encryption() != Unencrypted:
+		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q; write %q, %q or %q", e.Security, StartTLS, TLS, Unencrypted))
 	case (e.Username == "") != (e.PasswordFile == ""):
 		err = errors.Join(err, errors.New("alerts.email.username and alerts.email.password_file go together; set both or neither"))
-	case e.Username != "" && e.Security == Unencrypted:
+	case e.Username != "" && e.Encryption() == Unencrypted:
 		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q, which would send the password in the clear; write %q or %q", Unencrypted, StartTLS, TLS))
 	}
 	return err

@@ -12,12 +12,16 @@ import (
 )
 
 // Status tells how the installation stands.
-var Status = operation("status", func(d *Daemon, _ context.Context, _ None, _ Progress) (web.Status, error) {
+var Status = operation("status", func(d *Daemon, ctx context.Context, _ None, _ Progress) (web.Status, error) {
 	census, err := d.store.Census()
 	if err != nil {
 		return web.Status{}, err
 	}
-	return d.status(census)
+	status, err := d.status(census)
+	if trouble := d.clusterTrouble(ctx); trouble != "" { // it names nodes, so it is not for the public page
+		status.Notices = append(status.Notices, trouble)
+	}
+	return status, err
 })
 
 func (d *Daemon) status(census store.Census) (web.Status, error) {
