@@ -10,7 +10,9 @@ import (
 
 	"freshet/cmd/freshet/internal/metrics"
 	"freshet/internal/alert"
+	"freshet/internal/ca"
 	"freshet/internal/config"
+	"freshet/internal/guard"
 	"freshet/internal/outbound"
 )
 
@@ -68,7 +70,13 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 	if err != nil {
 		return AlertTrial{}, err
 	}
-	return AlertTrial{alert.Test(ctx, d.alertOptions(cfg)), d.service != nil && !reflect.DeepEqual(cfg.Alerts, d.config.Alerts)}, nil
+	opts := d.alertOptions(cfg)
+	opts.Client.Guard = new(*opts.Client.Guard)
+	if opts.Client.Guard.TLS, err = ca.Load(guard.CASetting, d.dir, cfg.Crawl.CAFile); err != nil {
+		return AlertTrial{}, err
+	}
+	changed := !reflect.DeepEqual(cfg.Alerts, d.config.Alerts) || cfg.Crawl.CAFile != d.config.Crawl.CAFile
+	return AlertTrial{alert.Test(ctx, opts), changed && d.service != nil}, nil
 }
 
 // runAlerts looks for troubles and tells of them, until ctx ends.
