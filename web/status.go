@@ -43,6 +43,8 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) error {
 	status, words := http.StatusOK, "ok"
 	if err := s.Searcher.Healthy(r.Context()); errors.Is(err, index.ErrNoVersion) {
 		status, words = http.StatusServiceUnavailable, index.ErrNoVersion.Error()
+	} else if errors.Is(err, index.ErrUnavailable) {
+		status, words = http.StatusServiceUnavailable, "the cluster that holds the index is unavailable"
 	} else if err != nil {
 		status, words = http.StatusServiceUnavailable, "the live version does not answer"
 	}

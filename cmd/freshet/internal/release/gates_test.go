@@ -45,11 +45,11 @@ func TestARefusalLeavesTheLiveVersionAndForceGoesOnTheRecord(t *testing.T) {
 		spoil func(*engine)
 		says  string
 	}{
-		journal.MemoryGate:      {func(e *engine) { e.opts.Config.Gates.MaxMemory.Bytes = 1 << 20 }, "the limit is 1.0 MiB"},
-		journal.LatencyGate:     {func(e *engine) { e.opts.Config.Gates.MaxLatency.Duration = 1 }, "the limit is 1ns"},
+		journal.MemoryGate:      {func(e *engine) { e.settings.Load().Gates.MaxMemory.Bytes = 1 << 20 }, "the limit is 1.0 MiB"},
+		journal.LatencyGate:     {func(e *engine) { e.settings.Load().Gates.MaxLatency.Duration = 1 }, "the limit is 1ns"},
 		journal.QuarantinedGate: {func(e *engine) { e.publish(store.Nightly, emptyPages("https://example.org", 9)...) }, "https://example.org/empty0"},
 		journal.QueriesGate: {func(e *engine) {
-			e.opts.Config.Gates.Queries = []config.GateQuery{{Query: "no1", URLs: []string{"example.org/001", articleURL(2)}}}
+			e.settings.Load().Gates.Queries = []config.GateQuery{{Query: "no1", URLs: []string{"example.org/001", articleURL(2)}}}
 		}, "1 of the 2 results"},
 	} {
 		t.Run(string(gate), func(t *testing.T) {
