@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"freshet/cmd/freshet-bench/internal/process"
+	"freshet/cmd/freshet-bench/internal/site"
+	"freshet/cmd/freshet-bench/internal/table"
+)
+
+const maxDaemonMB = 300
+
+// frontier lets the daemon learn a million URLs from sitemaps, and crawl on for a while.
+func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
+	const urls, crawlOn = 1_000_000, 20 * time.Second
+	web, err := site.Serve(0, site.Vast(urls))
+	if err != nil {
+		return nil, err
+	}
+	defer web.Close()
+	f := freshet{b.binary, b.blank("data")}
+	daemon, err := f.start(ctx, 10*time.Second, "--budget", strconv.Itoa(urls), web.URL+"sitemap.xml")
+	if err != nil {
+		return nil, err
+	}
+	defer daemon.Stop()
+	// The site lists more than the budget, so Freshet itself says when it holds that many.
+	err = await(ctx, "the frontier to fill", func() (bool, error) {
+		sources, err := f.run(ctx, "sources")
+		return strings.Contains(sources.Output, "reached its budget"), err
+	})
+	if err == nil {
+		err = sleep(ctx, crawlOn)
+	}
+	if err != nil {
+		return nil, err
+	}
+	family := process.ReadFamily(daemon.PID)
+	if len(family) == 0 || family[0].PeakResident == 0 {
+		return nil, errors.New("the daemon has ended")
+	}
+	return []table.Line{{
+		What: "daemon with a frontier of a million URLs, peak resident MB",
+		Ours: []float64{family[0].PeakResident / megabyte}, Target: table.Under(maxDaemonMB),
+	}}, nil
+}

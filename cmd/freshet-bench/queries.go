@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"freshet/cmd/freshet-bench/internal/peer"
+	"freshet/cmd/freshet-bench/internal/process"
+	"freshet/cmd/freshet-bench/internal/table"
+	"freshet/cmd/freshet-bench/internal/workload"
+)
+
+// A pass is one engine's answers to the timed queries.
+type pass struct {
+	engine         string
+	cpu            float64   // seconds
+	latencies      []float64 // milliseconds
+	answered, hits int
+}
+
+func (p pass) perCPUSecond() float64 { return float64(len(p.latencies)) / p.cpu }
+
+// check refuses a pass that was quick because it found nothing. Every query has a page, but an engine may cut a word otherwise.
+func (p pass) check() error {
+	log.Printf("%s: %s queries per CPU second; %d of %d found something, %d hits in all",
+		p.engine, table.Number(p.perCPUSecond()), p.answered, len(p.latencies), p.hits)
+	if 100*p.answered < 98*len(p.latencies) {
+		return fmt.Errorf("%s found something for only %d of %d queries", p.engine, p.answered, len(p.latencies))
+	}
+	return nil
+}
+
+func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
+	lists, err := b.queryLists(ctx)
+	if err != nil {
+		return nil, err
+	}
+	xapian, database, err := b.xapian(ctx, copies)
+	if err != nil {
+		return nil, err
+	}
+	live, err := b.live(ctx, copies)
+	if err != nil {
+		return nil, err
+	}
+	queries, timings := b.blank("queries"), b.blank("timings")
+	if err := writeLines(queries, slices.Concat(lists.warmUp, lists.timed)); err != nil {
+		return nil, err
+	}
+	size := ""
+	if copies > 1 {
+		size = " at ten times the corpus"
+	}
+	rate := table.Line{What: "queries per CPU second" + size, Against: "Xapian", Target: table.RatioAtLeast(1.5)}
+	tail := table.Line{What: "their 99th percentile, ms", Against: "Xapian", Target: table.RatioAtMost(1)}
+	err = inTurn(b.rounds, func() (pass, error) {
+		return batch("Freshet", live.command(ctx, "search", "--batch", queries, "--timings", timings), timings, lists)
+	}, func() (pass, error) {
+		return batch("Xapian", xapian.Search(ctx, database, queries, timings), timings, lists)
+	}, func(ours, theirs pass) {
+		rate.Add(ours.perCPUSecond(), theirs.perCPUSecond())
+		tail.Add(table.Percentile(ours.latencies, 99), table.Percentile(theirs.latencies, 99))
+	})
+	return []table.Line{rate, tail}, err
+}
+
+func (b *bench) xapian(ctx context.Context, copies int) (x peer.Xapian, database string, err error) {
+	driver := b.artifact("xapian", peer.XapianSource)
+	x = peer.Xapian(driver.path)
+	if err := driver.ensure(func() error { return x.Compile(ctx) }); err != nil {
+		return "", "", err
+	}
+	a := b.artifact("xapian-"+strconv.Itoa(copies), driver.stamp, b.stamp(copies))
+	return x, a.path, a.ensure(func() error {
+		return b.withPages(ctx, copies, workload.WritePlain, func(pages io.Reader) error { return x.Index(ctx, pages, a.path) })
+	})
+}
+
+// batch runs a command that answers the warm-up queries and then the timed ones. It prints a TREC run,
+// and writes for each query its line, its nanoseconds, and the CPU nanoseconds of the process so far.
+func batch(engine string, cmd *exec.Cmd, timingsPath string, lists queryLists) (pass, error) {
+	p := pass{engine: engine}
+	result, err := process.Run(cmd)
+	if err != nil {
+		return p, err
+	}
+	timings, err := os.ReadFile(timingsPath)
+	if err != nil {
+		return p, err
+	}
+	var warmAt float64
+	for text := range strings.Lines(string(timings)) {
+		var line int
+		var wall, cpu float64
+		if _, err := fmt.Sscan(text, &line, &wall, &cpu); err != nil {
+			return p, fmt.Errorf("%s's timings: %w", engine, err)
+		}
+		if line <= len(lists.warmUp) {
+			warmAt = cpu
+		} else {
+			p.cpu, p.latencies = (cpu-warmAt)/1e9, append(p.latencies, wall/1e6)
+		}
+	}
+	if len(p.latencies) != len(lists.timed) {
+		return p, fmt.Errorf("%s timed %d of %d queries", engine, len(p.latencies), len(lists.timed))
+	}
+	for text := range strings.Lines(result.Output) {
+		var line, rank int
+		var url string
+		if _, err := fmt.Sscanf(text, "%d Q0 %s %d", &line, &url, &rank); err != nil {
+			return p, fmt.Errorf("%s's hits: %w", engine, err)
+		}
+		if line > len(lists.warmUp) {
+			if p.hits++; rank == 1 {
+				p.answered++
+			}
+		}
+	}
+	return p, p.check()
+}
