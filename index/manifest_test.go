@@ -56,16 +56,19 @@ func TestManifestNoticesAFlipInAnyOfItsBytes(t *testing.T) {
 
 func TestVersionWhoseIndexLacksAPageOfItsRollIsDamaged(t *testing.T) {
 	dir, m := sealedVersion(t)
-	m.Pages = 2
-	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)),
-		writeRoll(dir, []rollEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}))
+	m.Pages++
+	roll := []rollEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}
+	if err := m.checkRoll(dir, roll); !errors.Is(err, ErrDamaged) {
+		t.Errorf("at the build: %v", err)
+	}
+	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)), writeRoll(dir, roll))
 	if err == nil {
 		m.Files, err = sealFiles(dir)
 	}
 	if err := errors.Join(err, m.Write(dir)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := OpenVersion(t.Context(), dir, ClusterSettings{}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "1 of its 2") {
+	if _, _, err := OpenVersion(t.Context(), dir, ClusterSettings{}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "3 of its 4") {
 		t.Error(err)
 	}
 }

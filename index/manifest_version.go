@@ -29,7 +29,9 @@ func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSe
 		err = m.fillCluster(ctx, dir, cluster, enrolled)
 	} else {
 		m.Engine = config.Bleve
-		m.Pages, err = Build(ctx, dir, enrolled)
+		if m.Pages, err = Build(ctx, dir, enrolled); err == nil {
+			err = m.checkRoll(dir, entries)
+		}
 	}
 	if err != nil {
 		return err
@@ -72,21 +74,34 @@ func OpenVersion(ctx context.Context, dir string, cluster ClusterSettings) (v Ve
 	return v, m, err
 }
 
+// checkRoll looks for each page in the index that was just built. From then on the checksums vouch for them.
+func (m Manifest) checkRoll(dir string, entries []rollEntry) error {
+	s, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	held := 0
+	for _, e := range entries {
+		if revision, ok := s.Holds(e.URL); (ok && revision == e.Revision) || expired(e.Until) {
+			held++
+		}
+	}
+	return errors.Join(m.checkHeld(held), s.Close())
+}
+
+func (m Manifest) checkHeld(held int) error {
+	if held != m.Pages {
+		return fmt.Errorf("%w: its index holds %d of its %d pages", ErrDamaged, held, m.Pages)
+	}
+	return nil
+}
+
 func (m Manifest) openFiles(dir string) (Version, error) {
 	s, err := Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	held := 0
-	err = m.scanRoll(dir, func(e rollEntry) {
-		if revision, ok := s.Holds(e.URL); (ok && revision == e.Revision) || expired(e.Until) {
-			held++
-		}
-	})
-	if err == nil && held != m.Pages {
-		err = fmt.Errorf("%w: its index holds %d of its %d pages", ErrDamaged, held, m.Pages)
-	}
-	if err != nil {
+	if err := m.checkHeld(len(s.version.Docs)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s.Version(), nil
