@@ -85,7 +85,7 @@ func namedFrom(named []naming, doc uint32) []naming {
 	return named[sort.Search(len(named), func(i int) bool { return named[i].doc >= doc }):]
 }
 
-// bound is Plan.score with every frequency at its ceiling, and the words standing as well as they could.
+// bound is Plan.Score with every frequency at its ceiling, and the words standing as well as they could.
 func (s *sheet) bound(p *Plan, saturated *[256]float32) []float32 {
 	const rounding = 1.0001 // a bound and its score are summed in different orders
 	bounds := s.bounds

@@ -96,6 +96,9 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 	return spans
 }
 
+// Holds reports whether a page matches, be it folded or not.
+func (m *Matches) Holds(ref Ref) bool { return m.conditions[ref.Shelf].holds(ref.Doc) }
+
 // Reaches reports whether there are n matches or more. If not, they have been counted to their end.
 func (m *Matches) Reaches(ctx context.Context, n int) (bool, error) {
 	m.counted = m.folded.Clone()

@@ -148,8 +148,8 @@ func (q *queue) takeBest() Ref {
 }
 
 func (q *queue) settle(ref Ref) {
-	if !q.shown.Test(q.group(ref)) && q.conditions[ref.Shelf].holds(ref.Doc) {
-		hit := Hit{ref, q.plan.score(ref)}
+	if !q.shown.Test(q.group(ref)) && q.Holds(ref) {
+		hit := Hit{ref, q.plan.Score(ref)}
 		q.hits = append(q.hits, keyedHit{hit, q.key(hit)})
 		heap.Fix(q, len(q.hits)-1)
 	}

@@ -56,8 +56,8 @@ func (p *Plan) wholeWeight(language analysis.Language) (sum float32) {
 
 func linkFactor(rank float32) float32 { return 1 + linkWeight*rank }
 
-// score is what a page that matches scores. sheet.bound must never be below it.
-func (p *Plan) score(ref Ref) float32 {
+// Score is what a page that matches scores. sheet.bound must never be below it.
+func (p *Plan) Score(ref Ref) float32 {
 	shelf := &p.shelves[ref.Shelf]
 	language := shelf.Languages[ref.Doc]
 	var words float32
