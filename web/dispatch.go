@@ -35,7 +35,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			e.server.fail(w, r, e.API != nil, errInternal)
 		}
 	}()
-	if err := e.Handle(w, r); err != nil {
+	if err := e.server.turnstile.serve(e.route, w, r); err != nil {
 		e.server.fail(w, r, e.API != nil, err)
 	}
 }

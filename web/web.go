@@ -56,6 +56,8 @@ type server struct {
 	table []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
 	searches, submissions, suggestions, hubRequests *limiter
+
+	turnstile *turnstile
 }
 
 // New returns the handler of every public route.
@@ -69,6 +71,7 @@ func New(o Options) http.Handler {
 		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
 	}
+	s.turnstile = newTurnstile(o.Config.Web.MaxSearches)
 	s.table = append(s.routes(), s.operatorRoutes()...)
 	for _, r := range s.table {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
