@@ -24,16 +24,13 @@ const (
 	failedRuns, missedChecks = 3, 3
 	// A failover that no daemon has told of within failoverNews is history.
 	failoverNews    = 24 * time.Hour
-	clusterPatience = 10 * time.Second
 )
 
 // survey finds what is wrong now. It reads no page and no journal.
 func (d *Daemon) survey(ctx context.Context) alert.Survey {
-	asking, cancel := context.WithTimeout(ctx, clusterPatience)
-	defer cancel()
 	survey := alert.Survey{
 		alert.Disk:    finding(d.diskTrouble()),
-		alert.Cluster: finding(d.clusterTrouble(asking)),
+		alert.Cluster: finding(d.clusterTrouble(ctx)),
 		alert.Word:    lateWords(d.controlPaths()),
 		alert.Checker: silentCheckers(d.alerts.history.checkers(), time.Now()),
 	}

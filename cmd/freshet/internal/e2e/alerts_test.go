@@ -3,9 +3,11 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -178,6 +180,23 @@ func TestAlertOfLowDisk(t *testing.T) {
 	in.configure(quiet, "[disk]\nmin_free = \"1MB\"", o.settings)
 	in.start()
 	o.hearsEnd(alert.Disk)
+}
+
+func TestAlertOfAClusterThatTurnsRed(t *testing.T) {
+	t.Parallel()
+	o := newOperator(t)
+	var red atomic.Bool
+	health := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"status": %q}`, map[bool]string{true: "red", false: "green"}[red.Load()])
+	}))
+	t.Cleanup(health.Close)
+	in := newInstall(t, quiet, fmt.Sprintf("[index]\nengine = \"opensearch\"\nurls = [%q]", health.URL), o.settings)
+	red.Store(true)
+	in.start()
+	o.hearsStart(alert.Cluster, "red")
+	red.Store(false)
+	o.hearsEnd(alert.Cluster)
 }
 
 func TestAlertsTestSaysWhichChannelFails(t *testing.T) {
