@@ -5,10 +5,8 @@ import (
 	"log/slog"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"freshet/cmd/freshet/internal/metrics"
 	"freshet/internal/alert"
 	"freshet/internal/ca"
 	"freshet/internal/config"
@@ -19,7 +17,7 @@ import (
 // The operations on troubles.
 var (
 	Alerts = operation("alerts", func(d *Daemon, _ context.Context, _ None, _ Progress) (AlertList, error) {
-		return AlertList{d.alerts.desk.Overview(), d.service != nil}, nil
+		return AlertList{d.alerts.Overview(), d.service != nil}, nil
 	})
 	TestAlerts = operation("test alerts", (*Daemon).testAlerts)
 )
@@ -36,20 +34,8 @@ type AlertTrial struct {
 	NeedsRestart bool
 }
 
-// alerting is what the daemon knows of its own health.
-type alerting struct {
-	desk     *alert.Desk
-	counters *metrics.Counters
-	history  history
-	// runs is nil until a scheduled run has ended.
-	runs atomic.Pointer[lastRun]
-}
-
 func (d *Daemon) openAlerts() (err error) {
-	d.alerts.counters = metrics.NewCounters()
-	d.journal.Tap(d.alerts.counters.See)
-	d.journal.Tap(d.alerts.history.see)
-	d.alerts.desk, err = alert.Open(d.alertOptions(d.config))
+	d.alerts, err = alert.Open(d.alertOptions(d.config))
 	return err
 }
 
@@ -62,7 +48,7 @@ func (d *Daemon) alertOptions(cfg config.Config) alert.Options {
 }
 
 // troubles returns those that are open, oldest first.
-func (d *Daemon) troubles() []alert.Trouble { return d.alerts.desk.Overview().Open }
+func (d *Daemon) troubles() []alert.Trouble { return d.alerts.Overview().Open }
 
 // testAlerts goes by the settings as they are on the disk, since the operator has most likely just written them.
 func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial, error) {
@@ -81,12 +67,12 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 
 // runAlerts looks for troubles and tells of them, until ctx ends.
 func (d *Daemon) runAlerts(ctx context.Context) {
-	if err := d.alerts.history.recall(d.journal.Dir(), d.reporter); err != nil {
+	if err := d.service.history.recall(d.journal.Dir(), d.reporter); err != nil {
 		slog.Warn("troubles from before this start may be missed", "error", err)
 	}
 	var telling sync.WaitGroup
 	defer telling.Wait()
-	telling.Go(func() { d.alerts.desk.Run(ctx) })
+	telling.Go(func() { d.alerts.Run(ctx) })
 
 	looks := time.NewTicker(min(d.config.Alerts.Settle.Duration/10, 15*time.Second))
 	defer looks.Stop()
@@ -95,7 +81,7 @@ func (d *Daemon) runAlerts(ctx context.Context) {
 		if ctx.Err() != nil { // what a stop does to the stages is no trouble
 			return
 		}
-		d.alerts.desk.Observe(survey)
+		d.alerts.Observe(survey)
 		select {
 		case <-looks.C:
 		case <-ctx.Done():

@@ -32,11 +32,11 @@ func (d *Daemon) survey(ctx context.Context) alert.Survey {
 		alert.Disk:    finding(d.diskTrouble()),
 		alert.Cluster: finding(d.clusterTrouble(ctx)),
 		alert.Word:    lateWords(d.controlPaths()),
-		alert.Checker: silentCheckers(d.alerts.history.checkers(), time.Now()),
+		alert.Checker: silentCheckers(d.service.history.checkers(), time.Now()),
 	}
-	maps.Copy(survey, d.alerts.history.releases().survey(d.releaser.Searcher().Answering(), time.Now()))
+	maps.Copy(survey, d.service.history.releases().survey(d.releaser.Searcher().Answering(), time.Now()))
 	// The count begins anew with the process, so one or two failures say nothing either way.
-	if last := d.alerts.runs.Load(); last != nil && last.failures == 0 {
+	if last := d.service.lastRun.Load(); last != nil && last.failures == 0 {
 		survey[alert.Runs] = nil
 	} else if last != nil && last.failures >= failedRuns {
 		survey[alert.Runs] = finding(fmt.Sprintf("The last %d runs stopped: %s", last.failures, last.cause))

@@ -12,6 +12,7 @@ import (
 	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
+	"freshet/internal/alert"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/disk"
@@ -38,7 +39,7 @@ type Daemon struct {
 	hub      *track.Hub
 	push     push
 	census   censusCache
-	alerts   alerting
+	alerts   *alert.Desk
 	console  consoleState
 	house    housekeeping
 	// service is nil unless this process is `freshet run`.

@@ -14,7 +14,7 @@ import (
 
 // metricsHandler is for the operator alone. Each reader is paced by its own cost, so the census holds up no other.
 func (d *Daemon) metricsHandler() http.Handler {
-	return d.alerts.counters.Handler(
+	return d.service.counters.Handler(
 		d.readCrawl, d.readStore, d.readDisk, d.readVersions, d.readLastBuild, d.readFreshness, d.readPush, d.readReports, d.readTroubles,
 	)
 }
@@ -26,7 +26,7 @@ func (d *Daemon) readCrawl(s *metrics.Sheet) error {
 	s.Put("sources_failing", "Sources whose last visit came to nothing.", float64(len(failing)))
 	s.Flag("crawl_running", "Whether a crawl run is under way.", state.Running)
 	s.Flag("crawl_halted", "Whether the audit has halted the crawler.", state.Halt != "")
-	if last := d.alerts.runs.Load(); last != nil {
+	if last := d.service.lastRun.Load(); last != nil {
 		s.Put("crawl_failed_runs", "Scheduled runs in a row that have failed.", float64(last.failures))
 		s.Time("crawl_last_run_timestamp_seconds", "When the last scheduled run ended.", last.ended)
 		s.Flag("crawl_backlog", "Whether the last scheduled run left something due.", last.backlog)
@@ -75,7 +75,7 @@ func (d *Daemon) readVersions(s *metrics.Sheet) error {
 }
 
 func (d *Daemon) readLastBuild(s *metrics.Sheet) error {
-	build := d.alerts.history.releases().build
+	build := d.service.history.releases().build
 	if build.At.IsZero() {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (d *Daemon) readPush(s *metrics.Sheet) error {
 func (d *Daemon) readReports(s *metrics.Sheet) error {
 	frozen, err := d.reporter.Frozen()
 	s.Put("reports_verifiable", "Frozen monthly reports that still have their journals.", float64(len(frozen)))
-	checkers := d.alerts.history.checkers()
+	checkers := d.service.history.checkers()
 	s.Put("outside_checkers", "Places that hold a token.", float64(len(checkers)))
 	var last time.Time
 	for _, c := range checkers {
@@ -152,7 +152,7 @@ func (d *Daemon) readReports(s *metrics.Sheet) error {
 }
 
 func (d *Daemon) readTroubles(s *metrics.Sheet) error {
-	overview, open := d.alerts.desk.Overview(), map[alert.Kind]float64{}
+	overview, open := d.alerts.Overview(), map[alert.Kind]float64{}
 	for _, t := range overview.Open {
 		open[t.Kind]++
 	}

@@ -21,7 +21,7 @@ func (c countingSearcher) Search(ctx context.Context, req index.Request) (index.
 	result, err := c.Searcher.Search(ctx, req)
 	if !probe.Asked(ctx) {
 		c.daemon.reporter.CountQuery()
-		c.daemon.alerts.counters.Searched(time.Since(began), ourFault(err))
+		c.daemon.service.counters.Searched(time.Since(began), ourFault(err))
 	}
 	return c.daemon.withPublicNames(result, err)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"freshet/cmd/freshet/internal/control"
+	"freshet/cmd/freshet/internal/metrics"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
 	"freshet/freshness/probe"
@@ -39,15 +40,15 @@ type service struct {
 	started  time.Time
 	progress Progress
 	probe    *probe.Probe
-	queries  atomic.Int64
 
 	crawlNow, buildTick    schedule.Trigger
 	crawlTicks, buildTicks *schedule.Timetable
 	builds                 buildRecord
 
-	// problems are those of the last run, and runError is what stopped it.
-	problems []string
-	runError atomic.Pointer[string]
+	counters *metrics.Counters
+	history  history
+	// lastRun is nil until a scheduled run has ended.
+	lastRun atomic.Pointer[lastRun]
 }
 
 // Run is the daemon. It returns when ctx has ended and everything it started has stopped.
@@ -87,8 +88,10 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	defer stop()
 	s := &service{
 		started: time.Now(), progress: d.console.activity.watch(opts.Progress),
-		crawlNow: schedule.NewTrigger(), buildTick: schedule.NewTrigger(),
+		crawlNow: schedule.NewTrigger(), buildTick: schedule.NewTrigger(), counters: metrics.NewCounters(),
 	}
+	d.journal.Tap(s.counters.See)
+	d.journal.Tap(s.history.see)
 	s.crawlTicks = schedule.Start(d.config.Schedule.Crawl.In(d.config.Timezone), s.crawlNow)
 	defer s.crawlTicks.Stop()
 	s.buildTicks = schedule.Start(d.config.Schedule.Build.In(d.config.Timezone), s.buildTick)

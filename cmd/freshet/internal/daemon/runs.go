@@ -34,14 +34,14 @@ func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 	if ctx.Err() != nil {
 		return
 	}
-	before := cmp.Or(d.alerts.runs.Load(), &lastRun{})
+	before := cmp.Or(s.lastRun.Load(), &lastRun{})
 	run := &lastRun{ended: time.Now(), backlog: summary.Backlog, problems: summary.Problems}
 	if err != nil && !errors.Is(err, crawl.ErrHalted) { // a halt is a trouble of its own
 		if run.failures, run.cause = before.failures+1, err.Error(); run.cause != before.cause {
 			slog.Error("a crawl run stopped", "error", err)
 		}
 	}
-	d.alerts.runs.Store(run)
+	s.lastRun.Store(run)
 	d.logRun(summary, before)
 	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) { b.Ran(f, summary.Backlog) })
 }

@@ -44,9 +44,9 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 		s.Notices = append(s.Notices, crawling.Halt)
 	}
 	if up := d.service; up != nil {
-		s.Started, s.QueriesSinceStart = d.localTime(up.started), new(d.alerts.counters.Searches())
+		s.Started, s.QueriesSinceStart = d.localTime(up.started), new(up.counters.Searches())
 		s.NextCrawl, s.NextBuild = d.localTime(up.crawlTicks.Next()), d.localTime(up.buildTicks.Next())
-		if last := d.alerts.runs.Load(); last != nil && last.failures > 0 {
+		if last := up.lastRun.Load(); last != nil && last.failures > 0 {
 			s.Notices = append(s.Notices, "The last crawl run stopped: "+last.cause)
 		}
 	}
