@@ -31,12 +31,22 @@ func automatonBuilder(edits uint8) func() (*levenshtein.LevenshteinAutomatonBuil
 	})
 }
 
-// correct returns the query with its unknown words replaced by near ones that are known, or "".
+// speller is what corrections need of an engine.
+type speller interface {
+	// near returns the commonest word of the showing pages that is at most so many edits from a form, or "".
+	near(ctx context.Context, form string, edits int) (string, error)
+}
+
 func (v *view) correct(ctx context.Context, text string, unknown []query.Word) (string, error) {
+	return correct(ctx, v, text, unknown)
+}
+
+// correct returns the query with its unknown words replaced by near ones that are known, or "".
+func correct(ctx context.Context, from speller, text string, unknown []query.Word) (string, error) {
 	var corrected strings.Builder
 	done := 0
 	for _, word := range unknown[:min(len(unknown), maxCorrected)] {
-		nearest, err := v.nearest(ctx, word.Form)
+		nearest, err := nearest(ctx, from, word.Form)
 		if err != nil {
 			return "", err
 		}
@@ -52,7 +62,7 @@ func (v *view) correct(ctx context.Context, text string, unknown []query.Word) (
 }
 
 // nearest returns the commonest of the words that are the fewest edits from a form, or "".
-func (v *view) nearest(ctx context.Context, form string) (string, error) {
+func nearest(ctx context.Context, from speller, form string) (string, error) {
 	length := utf8.RuneCountInString(form)
 	if length > maxCorrectable || !strings.ContainsFunc(form, unicode.IsLetter) {
 		return "", nil
@@ -61,22 +71,29 @@ func (v *view) nearest(ctx context.Context, form string) (string, error) {
 		if length < minLength {
 			break
 		}
-		builder, err := automata[i]()
-		if err != nil {
-			return "", err
+		if word, err := from.near(ctx, form, i+1); word != "" || err != nil {
+			return word, err
 		}
-		near, err := builder.BuildDfa(form, uint8(i+1))
-		if err != nil {
-			return "", nil // the word is too odd to correct, and the error may quote it
-		}
-		candidates, err := v.vocabulary(ctx, "", near)
-		if err != nil {
-			return "", err
-		}
-		for _, candidate := range candidates {
-			if spelling, err := v.spelling(candidate.Value); spelling != "" || err != nil {
-				return spelling, err
-			}
+	}
+	return "", nil
+}
+
+func (v *view) near(ctx context.Context, form string, edits int) (string, error) {
+	builder, err := automata[edits-1]()
+	if err != nil {
+		return "", err
+	}
+	near, err := builder.BuildDfa(form, uint8(edits))
+	if err != nil {
+		return "", nil // the word is too odd to correct, and the error may quote it
+	}
+	candidates, err := v.vocabulary(ctx, "", near)
+	if err != nil {
+		return "", err
+	}
+	for _, candidate := range candidates {
+		if spelling, err := v.spelling(candidate.Value); spelling != "" || err != nil {
+			return spelling, err
 		}
 	}
 	return "", nil

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -60,7 +61,13 @@ func openSearcher(tb testing.TB, dir string) *Searcher {
 	return s
 }
 
-func answer(tb testing.TB, s *Searcher, r Request) Result {
+// searchable is a Searcher or a Version.
+type searchable interface {
+	Search(context.Context, Request) (Result, error)
+	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
+}
+
+func answer(tb testing.TB, s searchable, r Request) Result {
 	tb.Helper()
 	result, err := s.Search(tb.Context(), r)
 	if err != nil || result.Hits == nil {
@@ -83,7 +90,7 @@ func hitNames(result Result) []string {
 }
 
 // wantFound checks the set of hits that each query has, and its total.
-func wantFound(t *testing.T, s *Searcher, cases map[string]string) {
+func wantFound(t *testing.T, s searchable, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		result := answer(t, s, Request{Query: q, Limit: 100})
@@ -95,7 +102,7 @@ func wantFound(t *testing.T, s *Searcher, cases map[string]string) {
 }
 
 // wantFirst checks the first hit of each query.
-func wantFirst(t *testing.T, s *Searcher, cases map[string]string) {
+func wantFirst(t *testing.T, s searchable, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		if got := hitNames(answer(t, s, Request{Query: q})); len(got) == 0 || got[0] != want {

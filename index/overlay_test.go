@@ -2,7 +2,6 @@ package index
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,40 +12,42 @@ import (
 )
 
 func TestHigherRevisionWins(t *testing.T) {
-	s := searcherOf(t, doc("a", "", "fifth", func(p *page.Page) { p.Revision = 5 }))
-	for _, step := range []struct {
-		changes []page.Change
-		showing string
-	}{
-		{[]page.Change{publish(4, doc("a", "", "fourth")), withdraw(5, "a")}, "fifth"},
-		{[]page.Change{publish(7, doc("a", "", "seventh")), publish(6, doc("a", "", "sixth"))}, "seventh"},
-		{[]page.Change{withdraw(9, "a")}, ""},
-		{[]page.Change{publish(8, doc("a", "", "eighth"))}, ""},
-		{[]page.Change{publish(10, doc("a", "", "tenth")), withdraw(9, "a")}, "tenth"},
-	} {
-		applyAll(t, s, step.changes...)
-		applyAll(t, s, step.changes...)
-		var snippets []string
-		for _, hit := range answer(t, s, Request{Query: "site:example.org"}).Hits {
-			snippets = append(snippets, hit.Snippet)
+	onEachEngine(t, func(t *testing.T, e engine) {
+		s := e.version(t, doc("a", "", "fifth", func(p *page.Page) { p.Revision = 5 }))
+		for _, step := range []struct {
+			changes []page.Change
+			showing string
+		}{
+			{[]page.Change{publish(4, doc("a", "", "fourth")), withdraw(5, "a")}, "fifth"},
+			{[]page.Change{publish(7, doc("a", "", "seventh")), publish(6, doc("a", "", "sixth"))}, "seventh"},
+			{[]page.Change{withdraw(9, "a")}, ""},
+			{[]page.Change{publish(8, doc("a", "", "eighth"))}, ""},
+			{[]page.Change{publish(10, doc("a", "", "tenth")), withdraw(9, "a")}, "tenth"},
+		} {
+			apply(t, s, step.changes...)
+			apply(t, s, step.changes...)
+			var snippets []string
+			for _, hit := range answer(t, s, Request{Query: "site:example.org"}).Hits {
+				snippets = append(snippets, hit.Snippet)
+			}
+			showing := strings.Join(snippets, " ")
+			if _, held := holds(t, s, testSite+"a"); showing != step.showing || held != (showing != "") {
+				t.Fatalf("showing %q (held: %v), want %q", showing, held, step.showing)
+			}
 		}
-		showing := strings.Join(snippets, " ")
-		if _, held := s.Holds(testSite + "a"); showing != step.showing || held != (showing != "") {
-			t.Fatalf("showing %q (held: %v), want %q", showing, held, step.showing)
+		if revision, _ := holds(t, s, testSite+"a"); revision != 10 || summaryOf(t, s).Pages != 1 || summaryOf(t, s).Overlay != 1 {
+			t.Errorf("revision %d, summary %+v", revision, summaryOf(t, s))
 		}
-	}
-	if revision, _ := s.Holds(testSite + "a"); revision != 10 || s.Summary().Pages != 1 || s.Summary().Overlay != 1 {
-		t.Errorf("revision %d, summary %+v", revision, s.Summary())
-	}
+	})
 }
 
 // wantNoTrace checks that nothing is left of a page about wolverines on gone.net.
-func wantNoTrace(t *testing.T, s *Searcher) {
+func wantNoTrace(t *testing.T, s Version) {
 	t.Helper()
 	seen := fmt.Sprint(
 		answer(t, s, Request{Query: "wolverine OR river", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine"}),
 		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "river"),
-		s.Summary(), s.Samples(99), s.Queries(50), slices.Collect(s.URLs()))
+		summaryOf(t, s), must(s.Samples(t.Context(), 99)), must(s.Queries(t.Context(), 50)), must(s.URLs(t.Context())))
 	if seen = strings.ToLower(seen); strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
 		t.Errorf("the page shows in %s", seen)
 	}
@@ -54,14 +55,16 @@ func wantNoTrace(t *testing.T, s *Searcher) {
 }
 
 func TestRemovedPageAppearsNowhere(t *testing.T) {
-	gone := doc("https://gone.net/", "River wolverine", "A wolverine.")
-	built, fresh := searcherOf(t, append(riverPages(), gone)...), searcherOf(t, riverPages()...)
-	applyAll(t, fresh, publish(2, gone), publish(3, doc("other", "River", "river")))
-	for _, s := range []*Searcher{built, fresh} {
-		wantFound(t, s, map[string]string{"wolverine": gone.URL})
-		applyAll(t, s, withdraw(4, gone.URL))
-		wantNoTrace(t, s)
-	}
+	onEachEngine(t, func(t *testing.T, e engine) {
+		gone := doc("https://gone.net/", "River wolverine", "A wolverine.")
+		built, fresh := e.version(t, append(riverPages(), gone)...), e.version(t, riverPages()...)
+		apply(t, fresh, publish(2, gone), publish(3, doc("other", "River", "river")))
+		for _, s := range []Version{built, fresh} {
+			wantFound(t, s, map[string]string{"wolverine": gone.URL})
+			apply(t, s, withdraw(4, gone.URL))
+			wantNoTrace(t, s)
+		}
+	})
 }
 
 func TestPageVanishesAtUnavailableAfter(t *testing.T) {
@@ -74,7 +77,7 @@ func TestPageVanishesAtUnavailableAfter(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := openSearcher(t, dir)
+		s := openSearcher(t, dir).Version()
 		wantFound(t, s, map[string]string{"wolverine": gone.URL})
 		time.Sleep(24 * time.Hour)
 		wantNoTrace(t, s)

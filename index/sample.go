@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"freshet/index/internal/analysis"
+	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
 )
 
@@ -23,13 +24,15 @@ func (s *Searcher) Samples(n int) []Sample {
 		if len(samples) >= n {
 			break
 		}
-		if doc := v.doc(ref); !doc.Untitled && titles[doc.Print.Title] == 1 && groups[doc.Group] == 1 &&
-			!strings.HasSuffix(doc.Title, "…") && isPlain(doc.Title) {
+		if doc := v.doc(ref); titles[doc.Print.Title] == 1 && groups[doc.Group] == 1 && !doc.Untitled && findsItself(doc.Title) {
 			samples = append(samples, Sample{doc.URL, doc.Title})
 		}
 	}
 	return samples
 }
+
+// findsItself reports whether a title is whole and can be searched for as it stands.
+func findsItself(title string) bool { return !strings.HasSuffix(title, "…") && isPlain(title) }
 
 // shuffled returns the showing pages in an order that is the same each time.
 func (v *view) shuffled() []rank.Ref {
@@ -46,26 +49,32 @@ var queryShapes = []string{"%[1]s", "%[1]s %[3]s", "%s %s %s", "%[1]s OR %[3]s",
 
 // Queries returns up to n queries of varied kinds, drawn from the pages' own words.
 func (s *Searcher) Queries(n int) (queries []string) {
-	random := rand.New(rand.NewPCG(2, 2))
 	// A damaged or closed index gives fewer queries, and searching it gives the error.
-	_ = s.read(func(v *view) error {
+	_ = s.read(func(v *view) (err error) {
 		refs := v.shuffled()
-		for i := 0; len(refs) > 0 && len(queries) < n && i < 4*n; i++ {
-			ref := refs[i%len(refs)]
-			text := v.doc(ref).Title
-			if passages := v.shelves[ref.Shelf].Passages(int(ref.Doc)); len(passages) > 0 {
-				var err error
-				if text, err = passages[random.IntN(len(passages))].Text(); err != nil {
-					return err
-				}
-			}
-			if forms := analysis.Forms(text); len(forms) > 0 {
-				at := random.IntN(max(1, len(forms)-2))
-				word := func(i int) string { return forms[(at+i)%len(forms)] }
-				queries = append(queries, fmt.Sprintf(queryShapes[len(queries)%len(queryShapes)], word(0), word(1), word(2)))
-			}
-		}
-		return nil
+		queries, err = drawQueries(n, len(refs), func(i int) (string, []part.Passage) {
+			return v.doc(refs[i]).Title, v.shelves[refs[i].Shelf].Passages(int(refs[i].Doc))
+		})
+		return err
 	})
 	return queries
+}
+
+// drawQueries takes up to n queries from so many pages in turn. read returns a page's title and passages.
+func drawQueries(n, pages int, read func(i int) (string, []part.Passage)) (queries []string, err error) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for i := 0; pages > 0 && len(queries) < n && i < 4*n; i++ {
+		text, passages := read(i % pages)
+		if len(passages) > 0 {
+			if text, err = passages[random.IntN(len(passages))].Text(); err != nil {
+				return queries, err
+			}
+		}
+		if forms := analysis.Forms(text); len(forms) > 0 {
+			at := random.IntN(max(1, len(forms)-2))
+			word := func(i int) string { return forms[(at+i)%len(forms)] }
+			queries = append(queries, fmt.Sprintf(queryShapes[len(queries)%len(queryShapes)], word(0), word(1), word(2)))
+		}
+	}
+	return queries, nil
 }

@@ -30,107 +30,115 @@ func riverPages() []page.Page {
 }
 
 func TestDatesOfAnyAgeSortNewestFirst(t *testing.T) {
-	var pages []page.Page
-	var want []string
-	for i, age := range []time.Duration{-1e6 * time.Hour, -time.Hour, 0, time.Second, time.Hour, time.Hour + time.Second, 1e4 * time.Hour, 2e6 * time.Hour} {
-		name, at := fmt.Sprint(9-i), time.Now().Add(-age)
-		pages, want = append(pages, doc(name, name, "otter", func(p *page.Page) { p.Published, p.Searchable = at, at })), append(want, name)
-	}
-	s := searcherOf(t, append(pages, doc("undated", "otter", "otter"))...)
-	for _, order := range []Sort{ByDate, ByNews} {
-		if got := hitNames(answer(t, s, Request{Query: "otter", Sort: order})); !slices.Equal(got, append(want, "undated")) {
-			t.Errorf("by %s: %q", order, got)
+	onEachEngine(t, func(t *testing.T, e engine) {
+		var pages []page.Page
+		var want []string
+		for i, age := range []time.Duration{-1e6 * time.Hour, -time.Hour, 0, time.Second, time.Hour, time.Hour + time.Second, 1e4 * time.Hour, 2e6 * time.Hour} {
+			name, at := fmt.Sprint(9-i), time.Now().Add(-age)
+			pages, want = append(pages, doc(name, name, "otter", func(p *page.Page) { p.Published, p.Searchable = at, at })), append(want, name)
 		}
-	}
+		s := e.version(t, append(pages, doc("undated", "otter", "otter"))...)
+		for _, order := range []Sort{ByDate, ByNews} {
+			if got := hitNames(answer(t, s, Request{Query: "otter", Sort: order})); !slices.Equal(got, append(want, "undated")) {
+				t.Errorf("by %s: %q", order, got)
+			}
+		}
+	})
 }
 
 func TestQueryLanguage(t *testing.T) {
-	const c, d = "docs/c.pdf", "https://blog.example.org:8443/d"
-	wantFound(t, searcherOf(t, riverPages()...), map[string]string{
-		"otter":                           "a " + c,
-		"OTTERS":                          "a " + c,
-		"otter fish":                      "a ~" + c,
-		"+otter +fish":                    "a",
-		"+dam otter":                      "~b",
-		"fish OR dam":                     "a b",
-		"fish OR dam OR salty":            "a b " + c,
-		"+river +(fish OR dam)":           "a b",
-		"(cold fish) OR (cold dam)":       "a",
-		"otter AND fish":                  "a ~" + c,
-		"river -otter":                    "b",
-		"river -(otter fish)":             "b " + c,
-		`river -"sea otter"`:              "a b",
-		`"cold river"`:                    "a",
-		`“cold river”`:                    "a",
-		`"river cold"`:                    "",
-		`"otters otters"`:                 "",
-		`"otter"`:                         c,
-		`"cold river" dam`:                "~a",
-		"beav*":                           "b",
-		"intitle:otter":                   "a",
-		`intitle:"river otters"`:          "a",
-		`intitle:"otters river"`:          "",
-		"intitle:(otter OR sea)":          "a " + c,
-		"inurl:docs/":                     c,
-		"site:example.org":                "a b " + c + " " + d,
-		"site:ample.org":                  "",
-		"SITE:Blog.Example.org":           d,
-		"site:blog.example.org:8443":      d,
-		"site:blog.example.org:9":         "",
-		"site:https://example.org/docs":   c,
-		"-site:blog.example.org river":    "a b " + c,
-		"lang:de OR filetype:pdf":         c + " " + d,
-		"lang:DE-at":                      d,
-		"link:other.net":                  "a",
-		"link:example.org/b":              "a",
-		"link:other.net/y":                "",
-		"after:2024-03-01":                "a b",
-		"before:2024-03-01":               d,
-		"river after:2025":                "b",
-		"zebra":                           "",
-		"the zebra":                       "",
-		"zebra site:example.org":          "",
-		"does the beaver build a dam?":    "b",
-		"":                                "",
-		`"" () - + * :`:                   "",
-		`"dam`:                            "b",
-		"dam)) ((":                        "b",
-		"beaver:dam":                      "b",
-		"--dam":                           "b",
-		"dam OR":                          "b",
-		"after:dam":                       "b",
-		strings.Repeat("(", 3000) + "dam": "b",
-		strings.Repeat("dam ", 1000):      "b",
-		"dam \xff\x00":                    "b",
+	onEachEngine(t, func(t *testing.T, e engine) {
+		const c, d = "docs/c.pdf", "https://blog.example.org:8443/d"
+		wantFound(t, e.version(t, riverPages()...), map[string]string{
+			"otter":                           "a " + c,
+			"OTTERS":                          "a " + c,
+			"otter fish":                      "a ~" + c,
+			"+otter +fish":                    "a",
+			"+dam otter":                      "~b",
+			"fish OR dam":                     "a b",
+			"fish OR dam OR salty":            "a b " + c,
+			"+river +(fish OR dam)":           "a b",
+			"(cold fish) OR (cold dam)":       "a",
+			"otter AND fish":                  "a ~" + c,
+			"river -otter":                    "b",
+			"river -(otter fish)":             "b " + c,
+			`river -"sea otter"`:              "a b",
+			`"cold river"`:                    "a",
+			`“cold river”`:                    "a",
+			`"river cold"`:                    "",
+			`"otters otters"`:                 "",
+			`"otter"`:                         c,
+			`"cold river" dam`:                "~a",
+			"beav*":                           "b",
+			"intitle:otter":                   "a",
+			`intitle:"river otters"`:          "a",
+			`intitle:"otters river"`:          "",
+			"intitle:(otter OR sea)":          "a " + c,
+			"inurl:docs/":                     c,
+			"site:example.org":                "a b " + c + " " + d,
+			"site:ample.org":                  "",
+			"SITE:Blog.Example.org":           d,
+			"site:blog.example.org:8443":      d,
+			"site:blog.example.org:9":         "",
+			"site:https://example.org/docs":   c,
+			"-site:blog.example.org river":    "a b " + c,
+			"lang:de OR filetype:pdf":         c + " " + d,
+			"lang:DE-at":                      d,
+			"link:other.net":                  "a",
+			"link:example.org/b":              "a",
+			"link:other.net/y":                "",
+			"after:2024-03-01":                "a b",
+			"before:2024-03-01":               d,
+			"river after:2025":                "b",
+			"zebra":                           "",
+			"the zebra":                       "",
+			"zebra site:example.org":          "",
+			"does the beaver build a dam?":    "b",
+			"":                                "",
+			`"" () - + * :`:                   "",
+			`"dam`:                            "b",
+			"dam)) ((":                        "b",
+			"beaver:dam":                      "b",
+			"--dam":                           "b",
+			"dam OR":                          "b",
+			"after:dam":                       "b",
+			strings.Repeat("(", 3000) + "dam": "b",
+			strings.Repeat("dam ", 1000):      "b",
+			"dam \xff\x00":                    "b",
+		})
 	})
 }
 
 func TestFilterNarrowsAnyQuery(t *testing.T) {
-	s := searcherOf(t, riverPages()...)
-	for q, want := range map[string]string{"river OR": "docs/c.pdf", "(otter": "docs/c.pdf", "": "docs/c.pdf", "otter fish": "~docs/c.pdf", "dam": ""} {
-		if got := strings.Join(hitNames(answer(t, s, Request{Query: q, Filter: "filetype:pdf"})), " "); got != want {
-			t.Errorf("%q finds %q, want %q", q, got, want)
+	onEachEngine(t, func(t *testing.T, e engine) {
+		s := e.version(t, riverPages()...)
+		for q, want := range map[string]string{"river OR": "docs/c.pdf", "(otter": "docs/c.pdf", "": "docs/c.pdf", "otter fish": "~docs/c.pdf", "dam": ""} {
+			if got := strings.Join(hitNames(answer(t, s, Request{Query: q, Filter: "filetype:pdf"})), " "); got != want {
+				t.Errorf("%q finds %q, want %q", q, got, want)
+			}
 		}
-	}
+	})
 }
 
 func TestPartialMatchesFollowAndSayWhatTheyLack(t *testing.T) {
-	s := searcherOf(t,
-		doc("full", "Notes", "quokka "+strings.Repeat("padding ", 300)+"wombat"),
-		doc("quokka", "Quokka", "quokka quokka"), doc("w1", "", "wombat one"), doc("w2", "", "wombat two"))
-	hits := answer(t, s, Request{Query: "the Quokka Wombat", Explain: true}).Hits
-	if len(hits) != 4 || hits[0].URL != testSite+"full" || !slices.Equal(hits[1].Missing, []string{"Wombat"}) {
-		t.Fatalf("hits = %+v", hits)
-	}
-	for i, hit := range hits {
-		var sum float64
-		for _, factor := range hit.Explanation {
-			sum += factor.Value
+	onEachEngine(t, func(t *testing.T, e engine) {
+		s := e.version(t,
+			doc("full", "Notes", "quokka "+strings.Repeat("padding ", 300)+"wombat"),
+			doc("quokka", "Quokka", "quokka quokka"), doc("w1", "", "wombat one"), doc("w2", "", "wombat two"))
+		hits := answer(t, s, Request{Query: "the Quokka Wombat", Explain: true}).Hits
+		if len(hits) != 4 || hits[0].URL != testSite+"full" || !slices.Equal(hits[1].Missing, []string{"Wombat"}) {
+			t.Fatalf("hits = %+v", hits)
 		}
-		if math.Abs(sum-hit.Score) > 1e-4 || i > 0 && hit.Score > hits[i-1].Score {
-			t.Errorf("hit %d scores %v, and its factors %v", i, hit.Score, sum)
+		for i, hit := range hits {
+			var sum float64
+			for _, factor := range hit.Explanation {
+				sum += factor.Value
+			}
+			if math.Abs(sum-hit.Score) > 1e-4 || i > 0 && hit.Score > hits[i-1].Score {
+				t.Errorf("hit %d scores %v, and its factors %v", i, hit.Score, sum)
+			}
 		}
-	}
+	})
 }
 
 func numbered(n int, format, text string) (pages []page.Page) {
@@ -141,10 +149,12 @@ func numbered(n int, format, text string) (pages []page.Page) {
 }
 
 func TestNoPartialMatchesBesideManyFullOnes(t *testing.T) {
-	s := searcherOf(t, append(numbered(few, "p%d", "quokka wombat"), doc("half", "", "quokka"))...)
-	if result := answer(t, s, Request{Query: "quokka wombat", Limit: 50}); result.Total != few || len(result.Hits) != few {
-		t.Errorf("total %d, hits %q", result.Total, hitNames(result))
-	}
+	onEachEngine(t, func(t *testing.T, e engine) {
+		s := e.version(t, append(numbered(few, "p%d", "quokka wombat"), doc("half", "", "quokka"))...)
+		if result := answer(t, s, Request{Query: "quokka wombat", Limit: 50}); result.Total != few || len(result.Hits) != few {
+			t.Errorf("total %d, hits %q", result.Total, hitNames(result))
+		}
+	})
 }
 
 func TestTotalIsExactOrSaysSo(t *testing.T) {
@@ -165,62 +175,71 @@ func TestTotalIsExactOrSaysSo(t *testing.T) {
 }
 
 func TestCountsAndDateOrder(t *testing.T) {
-	result := answer(t, searcherOf(t, riverPages()...), Request{Query: "river OR damm", Counts: true, Sort: ByDate})
-	if got, want := hitNames(result), []string{"b", "a", "https://blog.example.org:8443/d", "docs/c.pdf"}; !slices.Equal(got, want) {
-		t.Errorf("by date: %q, want %q", got, want)
-	}
-	want := &Counts{
-		Sites:     []Count{{"example.org", 3}, {"blog.example.org:8443", 1}},
-		Languages: []Count{{"en", 3}, {"de", 1}},
-		Types:     []Count{{"html", 3}, {"pdf", 1}},
-	}
-	if diff := cmp.Diff(want, result.Counts); diff != "" {
-		t.Error(diff)
-	}
+	onEachEngine(t, func(t *testing.T, e engine) {
+		result := answer(t, e.version(t, riverPages()...), Request{Query: "river OR damm", Counts: true, Sort: ByDate})
+		if got, want := hitNames(result), []string{"b", "a", "https://blog.example.org:8443/d", "docs/c.pdf"}; !slices.Equal(got, want) {
+			t.Errorf("by date: %q, want %q", got, want)
+		}
+		want := &Counts{
+			Sites:     []Count{{"example.org", 3}, {"blog.example.org:8443", 1}},
+			Languages: []Count{{"en", 3}, {"de", 1}},
+			Types:     []Count{{"html", 3}, {"pdf", 1}},
+		}
+		if diff := cmp.Diff(want, result.Counts); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 func TestSpreadLetsOtherSitesUpAndPagingLosesNothing(t *testing.T) {
-	s := searcherOf(t, append(numbered(25, "p%d", "otter otter"), doc("https://small.net/", "Small", "otter seen"))...)
-	all := answer(t, s, Request{Query: "otter", Spread: true, Limit: 100})
-	if len(all.Hits) != 26 || all.Hits[perSite].Site != "small.net" || !all.Hits[perSite-1].MoreFromSite || all.Hits[0].MoreFromSite {
-		t.Fatalf("hits = %+v", all.Hits)
-	}
-	var paged []Hit
-	for offset := 0; offset < 30; offset += 2 {
-		paged = append(paged, answer(t, s, Request{Query: "otter", Spread: true, Limit: 2, Offset: offset}).Hits...)
-	}
-	if diff := cmp.Diff(all.Hits, paged); diff != "" {
-		t.Error(diff)
-	}
+	onEachEngine(t, func(t *testing.T, e engine) {
+		s := e.version(t, append(numbered(25, "p%d", "otter otter"), doc("https://small.net/", "Small", "otter seen"))...)
+		all := answer(t, s, Request{Query: "otter", Spread: true, Limit: 100})
+		if len(all.Hits) != 26 || all.Hits[perSite].Site != "small.net" || !all.Hits[perSite-1].MoreFromSite || all.Hits[0].MoreFromSite {
+			t.Fatalf("hits = %+v", all.Hits)
+		}
+		var paged []Hit
+		for offset := 0; offset < 30; offset += 2 {
+			paged = append(paged, answer(t, s, Request{Query: "otter", Spread: true, Limit: 2, Offset: offset}).Hits...)
+		}
+		if diff := cmp.Diff(all.Hits, paged); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 func TestLimitsAreRefusedWithoutQuotingTheQuery(t *testing.T) {
-	var many, short strings.Builder
-	for i := range 5001 {
-		fmt.Fprintf(&many, "secret%d ", i)
-	}
-	for i := range 1100 {
-		fmt.Fprintf(&short, "%c%c ", 'a'+i%26, 'ሀ'+i/26)
-	}
-	s := searcherOf(t, doc("many", "", many.String()))
-	for name, r := range map[string]Request{
-		"length":   {Query: strings.Repeat("secret ", 600)},
-		"terms":    {Query: "secret " + short.String()},
-		"filters":  {Query: strings.Repeat("inurl:secret ", 65)},
-		"nesting":  {Query: strings.Repeat("(", 40) + "secret" + strings.Repeat(")", 40)},
-		"prefix":   {Query: "secret*"},
-		"limit":    {Limit: MaxLimit + 1},
-		"negative": {Offset: -1},
-		"depth":    {Offset: MaxDepth, Limit: 1},
-		"overflow": {Offset: math.MaxInt, Limit: 10},
-		"sort":     {Sort: "secret"},
-		"filter":   {Filter: "after:secret"},
-	} {
-		result, err := s.Search(t.Context(), r)
-		if _, ok := errors.AsType[*LimitError](err); !ok || strings.Contains(err.Error(), "secret") || result.Hits == nil {
-			t.Errorf("%s: error %v", name, err)
+	onEachEngine(t, func(t *testing.T, e engine) {
+		var many, short strings.Builder
+		for i := range 5001 {
+			fmt.Fprintf(&many, "secret%d ", i)
 		}
-	}
+		for i := range 1100 {
+			fmt.Fprintf(&short, "%c%c ", 'a'+i%26, 'ሀ'+i/26)
+		}
+		s := e.version(t, doc("many", "", many.String()))
+		for name, r := range map[string]Request{
+			"length":   {Query: strings.Repeat("secret ", 600)},
+			"terms":    {Query: "secret " + short.String()},
+			"filters":  {Query: strings.Repeat("inurl:secret ", 65)},
+			"nesting":  {Query: strings.Repeat("(", 40) + "secret" + strings.Repeat(")", 40)},
+			"prefix":   {Query: "secret*"},
+			"limit":    {Limit: MaxLimit + 1},
+			"negative": {Offset: -1},
+			"depth":    {Offset: MaxDepth, Limit: 1},
+			"overflow": {Offset: math.MaxInt, Limit: 10},
+			"sort":     {Sort: "secret"},
+			"filter":   {Filter: "after:secret"},
+		} {
+			if name == "prefix" && e.cluster != nil {
+				continue // there a prefix may stand for any number of words
+			}
+			result, err := s.Search(t.Context(), r)
+			if _, ok := errors.AsType[*LimitError](err); !ok || strings.Contains(err.Error(), "secret") || result.Hits == nil {
+				t.Errorf("%s: error %v", name, err)
+			}
+		}
+	})
 }
 
 func TestSearchStopsWithItsContextOrItsSearcher(t *testing.T) {

@@ -22,11 +22,28 @@ const (
 // Suggest returns queries that go on from what was typed: first completions of its last word,
 // then titles that hold its words. Each finds a page that is now showing.
 func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+	texts := []string{}
+	err := s.read(func(v *view) (err error) {
+		texts, err = suggest(ctx, v, typed, limit)
+		return err
+	})
+	return texts, err
+}
+
+// suggester is what suggestions need of an engine.
+type suggester interface {
+	// complete returns the queries, made of head and a word with a prefix, that have full matches, each with its weight.
+	complete(ctx context.Context, head, prefix string) (map[string]int, error)
+	// titles returns those of a query's best full matches.
+	titles(ctx context.Context, q query.All, n int) ([]string, error)
+}
+
+func suggest(ctx context.Context, from suggester, typed string, limit int) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	list := suggestions{limit: min(limit, maxSuggestions), texts: []string{}}
-	err := s.read(func(v *view) error { return v.suggest(ctx, typed, &list) })
-	if _, ok := errors.AsType[*LimitError](err); ok {
+	list := suggestions{limit: max(0, min(limit, maxSuggestions)), texts: []string{}}
+	err := list.fill(ctx, from, typed)
+	if _, ok := errors.AsType[query.LimitError](err); ok {
 		err = nil
 	}
 	return list.texts, err
@@ -46,7 +63,7 @@ func (s *suggestions) add(text string) {
 	}
 }
 
-func (v *view) suggest(ctx context.Context, typed string, list *suggestions) error {
+func (s *suggestions) fill(ctx context.Context, from suggester, typed string) error {
 	if utf8.RuneCountInString(typed) > maxTyped {
 		return nil
 	}
@@ -58,26 +75,29 @@ func (v *view) suggest(ctx context.Context, typed string, list *suggestions) err
 	last := words[len(words)-1]
 	var completed []string
 	if last.Span.End == len(typed) {
-		if completed, err = v.complete(ctx, typed[:last.Span.Start], last.Form, list.limit); err != nil {
+		weights, err := from.complete(ctx, typed[:last.Span.Start], last.Form)
+		if err != nil {
 			return err
 		}
+		for _, c := range commonestFirst(weights)[:min(s.limit, len(weights))] {
+			completed = append(completed, c.Value)
+		}
 	}
-	titles := suggestions{limit: list.limit}
+	titles := suggestions{limit: s.limit}
 	for _, text := range append([]string{typed}, completed[:min(len(completed), 3)]...) {
-		if err := v.suggestTitles(ctx, text, &titles); err != nil {
+		if err := titles.addTitles(ctx, from, text); err != nil {
 			return err
 		}
 	}
 	// Completions get half the places, or all that the titles leave.
-	first := min(len(completed), max((list.limit+1)/2, list.limit-len(titles.texts)))
+	first := min(len(completed), max((s.limit+1)/2, s.limit-len(titles.texts)))
 	for _, text := range slices.Concat(completed[:first], titles.texts, completed[first:]) {
-		list.add(text)
+		s.add(text)
 	}
 	return nil
 }
 
-// complete returns the queries, made of head and a word with a prefix, that have full matches, most first.
-func (v *view) complete(ctx context.Context, head, prefix string, limit int) ([]string, error) {
+func (v *view) complete(ctx context.Context, head, prefix string) (map[string]int, error) {
 	candidates, err := v.vocabulary(ctx, prefix, nil)
 	if err != nil {
 		return nil, err
@@ -104,11 +124,7 @@ func (v *view) complete(ctx context.Context, head, prefix string, limit int) ([]
 			break
 		}
 	}
-	var completed []string
-	for _, c := range commonestFirst(matches)[:max(0, min(limit, len(matches)))] {
-		completed = append(completed, c.Value)
-	}
-	return completed, nil
+	return matches, nil
 }
 
 func (v *view) countFull(ctx context.Context, text string) (int, error) {
@@ -124,11 +140,25 @@ func (v *view) countFull(ctx context.Context, text string) (int, error) {
 	return n, err
 }
 
-// suggestTitles adds the best pages' titles, without the site's name, that hold a text's words as they were typed.
-func (v *view) suggestTitles(ctx context.Context, text string, titles *suggestions) error {
+func (v *view) titles(ctx context.Context, q query.All, n int) (titles []string, err error) {
+	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	if err != nil {
+		return nil, err
+	}
+	for hit, err := range plan.Full().Ranked(ctx, rank.ByScore) {
+		if err != nil || len(titles) == n {
+			return titles, err
+		}
+		titles = append(titles, v.doc(hit.Ref).Title)
+	}
+	return titles, nil
+}
+
+// addTitles adds the best pages' titles, without the site's name, that hold a text's words as they were typed.
+func (s *suggestions) addTitles(ctx context.Context, from suggester, text string) error {
 	const maxPages = 30
 	q, err := query.Parse(text)
-	if err != nil || titles.full() || !isPlain(text) { // a title in its place would drop the operators
+	if err != nil || s.full() || !isPlain(text) { // a title in its place would drop the operators
 		return err
 	}
 	var forms []string
@@ -136,24 +166,17 @@ func (v *view) suggestTitles(ctx context.Context, text string, titles *suggestio
 		word.InTitle, word.Exact = true, true
 		q, forms = append(q, query.Clause{Node: word, Need: query.Required}), append(forms, analysis.Key(word.Form))
 	}
-	plan, err := rank.NewPlan(ctx, v.shelves, q)
-	if err != nil {
-		return err
-	}
-	pages := 0
-	for hit, err := range plan.Full().Ranked(ctx, rank.ByScore) {
-		if pages++; err != nil || pages > maxPages || titles.full() {
-			return err
-		}
-		for _, name := range analysis.TitleParts(v.doc(hit.Ref).Title) {
+	titles, err := from.titles(ctx, q, maxPages)
+	for i := 0; i < len(titles) && !s.full(); i++ {
+		for _, name := range analysis.TitleParts(titles[i]) {
 			key := analysis.Key(name)
 			if isPlain(name) && !slices.ContainsFunc(forms, func(form string) bool { return !strings.Contains(key, form) }) {
-				titles.add(name)
+				s.add(name)
 				break
 			}
 		}
 	}
-	return nil
+	return err
 }
 
 // isPlain reports whether a title, read as a query, asks for its own words and nothing else.

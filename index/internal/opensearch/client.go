@@ -22,6 +22,8 @@ import (
 	"time"
 
 	"github.com/opensearch-project/opensearch-go/v4/opensearchtransport"
+
+	"freshet/internal/when"
 )
 
 // Object is a JSON object of a request.
@@ -82,36 +84,35 @@ func New(o Options) (*Client, error) {
 // Close ends the client's connections and its checks on failed nodes.
 func (c *Client) Close() error { return c.transport.Close() }
 
-// Patience says how long a request may take.
-type Patience struct {
-	// Attempt is how long the first node has to answer. It doubles each time that it runs out.
-	Attempt time.Duration
-	// Retrying is how long a failure that may pass is put up with. Every node is tried in any case.
-	Retrying time.Duration
+// patience says how long a request may take.
+type patience struct {
+	// attempt is how long the first node has to answer. It doubles each time that it runs out.
+	attempt time.Duration
+	// retrying is how long a failure that may pass is put up with. Every node is tried in any case.
+	retrying time.Duration
 }
 
 var (
-	// Brief is for a request that somebody waits for. It outlasts the cluster's noticing that a node is gone.
-	Brief = Patience{Attempt: 4 * time.Second, Retrying: time.Second}
+	// brief is for a request that somebody waits for. It outlasts the cluster's noticing that a node is gone.
+	brief = patience{attempt: 4 * time.Second, retrying: time.Second}
 	// steady is for changes to the cluster's state, which wait for every node.
-	steady = Patience{Attempt: 40 * time.Second, Retrying: 2 * time.Second}
-	// Long is for a build, which has much to lose.
-	Long = Patience{Attempt: 2 * time.Minute, Retrying: 90 * time.Second}
+	steady = patience{attempt: 40 * time.Second, retrying: 2 * time.Second}
+	// long is for a build, which has much to lose.
+	long = patience{attempt: 2 * time.Minute, retrying: 90 * time.Second}
 )
 
 // persist repeats try, with growing pauses, for as long as it fails in a way that may pass.
-func (c *Client) persist(ctx context.Context, p Patience, try func(context.Context) error) error {
+func (c *Client) persist(ctx context.Context, p patience, try func(context.Context) error) error {
 	const firstPause, longestPause = 10 * time.Millisecond, 5 * time.Second
 	var firstFailure time.Time
-	for tries, pause := 1, firstPause; ; tries++ {
-		attempt, cancel := context.WithTimeout(ctx, p.Attempt)
-		err := try(attempt)
-		if attempt.Err() != nil {
-			p.Attempt *= 2
+	for tries := 1; ; tries++ {
+		limited, cancel := context.WithTimeout(ctx, p.attempt)
+		err := try(limited)
+		if limited.Err() != nil {
+			p.attempt *= 2
 		}
 		cancel()
-		t, ok := errors.AsType[*trouble](err)
-		if !ok || !t.passing {
+		if !mayPass(err) {
 			return err
 		}
 		if ctx.Err() != nil {
@@ -120,12 +121,12 @@ func (c *Client) persist(ctx context.Context, p Patience, try func(context.Conte
 		if firstFailure = cmp.Or(firstFailure, time.Now()); tries < len(c.hosts) {
 			continue
 		}
-		if tries > len(c.hosts) && time.Since(firstFailure) >= p.Retrying {
+		if tries > len(c.hosts) && time.Since(firstFailure) >= p.retrying {
 			return err
 		}
+		pause := when.Doubled(firstPause, tries-len(c.hosts), longestPause)
 		select {
 		case <-time.After(pause/2 + rand.N(pause)):
-			pause = min(2*pause, longestPause)
 		case <-ctx.Done():
 			return gaveUp(ctx, err)
 		}
@@ -148,7 +149,7 @@ type request struct {
 }
 
 // call sends a JSON body, unless it is nil, and reads the answer into another.
-func (c *Client) call(ctx context.Context, p Patience, method, path string, body Object, answer any) (err error) {
+func (c *Client) call(ctx context.Context, p patience, method, path string, body Object, answer any) (err error) {
 	r := request{method: method, path: path}
 	if body != nil {
 		if r.body, err = json.Marshal(body); err != nil {
@@ -180,7 +181,7 @@ func (c *Client) send(ctx context.Context, r request, answer any) error {
 		return c.refused(response.StatusCode, refusal.Error, r.private)
 	}
 	if json.Unmarshal(data, cmp.Or[any](answer, &struct{}{})) != nil {
-		return &trouble{text: "does not answer as OpenSearch does; check index.urls", passing: true}
+		return errStranger
 	}
 	return nil
 }

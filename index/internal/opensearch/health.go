@@ -11,7 +11,7 @@ import (
 // Health says why our indexes cannot be searched or written to, if that is so. Other people's red indexes do not count.
 func (c *Client) Health(ctx context.Context) error {
 	var health struct{ Status string }
-	if err := c.call(ctx, Brief, http.MethodGet, "/_cluster/health/"+c.stem()+"*?timeout=2s", nil, &health); err != nil {
+	if err := c.call(ctx, brief, http.MethodGet, "/_cluster/health/"+c.stem()+"*?timeout=2s", nil, &health); err != nil {
 		return err
 	}
 	if health.Status == "red" {
@@ -24,7 +24,7 @@ func (c *Client) Health(ctx context.Context) error {
 			Indices map[string]blocks
 		}
 	}
-	if err := c.call(ctx, Brief, http.MethodGet, "/_cluster/state/blocks", nil, &state); err != nil {
+	if err := c.call(ctx, brief, http.MethodGet, "/_cluster/state/blocks", nil, &state); err != nil {
 		return err
 	}
 	all := []blocks{state.Blocks.Global}
@@ -81,7 +81,7 @@ func (c *Client) Usage(ctx context.Context, index string) (u Usage, err error) {
 		if err := c.checkName(index); err != nil {
 			return u, err
 		}
-		if err := c.call(ctx, Brief, http.MethodGet, "/"+index+"/_stats/store,segments,fielddata,query_cache,request_cache", nil, &stats); err != nil {
+		if err := c.call(ctx, brief, http.MethodGet, "/"+index+"/_stats/store,segments,fielddata,query_cache,request_cache", nil, &stats); err != nil {
 			return u, fmt.Errorf("measure index %s: %w", index, err)
 		}
 		total := stats.All.Total
@@ -103,7 +103,7 @@ func (c *Client) Usage(ctx context.Context, index string) (u Usage, err error) {
 			}
 		}
 	}
-	err = c.call(ctx, Brief, http.MethodGet, "/_nodes/data:true/stats/jvm,fs", nil, &stats)
+	err = c.call(ctx, brief, http.MethodGet, "/_nodes/data:true/stats/jvm,fs", nil, &stats)
 	for _, node := range stats.Nodes {
 		u.HeapUsed, u.HeapMax, u.DiskFree = u.HeapUsed+node.JVM.Mem.Used, u.HeapMax+node.JVM.Mem.Max, u.DiskFree+node.FS.Total.Free
 	}

@@ -45,7 +45,7 @@ func (c *Client) owned(ctx context.Context, pattern string) (map[string]json.Raw
 			Meta meta `json:"_meta"`
 		}
 	}
-	err := c.call(ctx, Brief, http.MethodGet, "/"+pattern+"/_mapping?expand_wildcards=open,closed&filter_path=*.mappings._meta.freshet*", nil, &found)
+	err := c.call(ctx, brief, http.MethodGet, "/"+pattern+"/_mapping?expand_wildcards=open,closed&filter_path=*.mappings._meta.freshet*", nil, &found)
 	ours := map[string]json.RawMessage{}
 	for index, about := range found {
 		if m := about.Mappings.Meta; m.Mark == c.mark && m.Index == index && c.checkName(index) == nil {
@@ -82,7 +82,7 @@ func (c *Client) Create(ctx context.Context, index string, settings, mappings Ob
 	mappings = maps.Clone(mappings)
 	mappings["_meta"] = meta{c.mark, index, facts}
 	body := Object{"settings": settings, "mappings": mappings, "aliases": Object{writeAlias(index): Object{}}}
-	err := c.call(ctx, Long, http.MethodPut, "/"+index, body, nil)
+	err := c.call(ctx, long, http.MethodPut, "/"+index, body, nil)
 	if errors.Is(err, errExists) { // as it does if the answer to an earlier attempt was lost
 		_, err = c.Facts(ctx, index)
 	}
@@ -91,7 +91,7 @@ func (c *Client) Create(ctx context.Context, index string, settings, mappings Ob
 
 // Configure changes settings of an index that Create made.
 func (c *Client) Configure(ctx context.Context, index string, settings Object) error {
-	return c.call(ctx, Long, http.MethodPut, "/"+index+"/_settings", settings, nil)
+	return c.call(ctx, long, http.MethodPut, "/"+index+"/_settings", settings, nil)
 }
 
 // Drop deletes an index of ours. One that is gone already is no error.
@@ -118,7 +118,7 @@ func (c *Client) Point(ctx context.Context, index string) error {
 		return err
 	}
 	var holders map[string]struct{ Aliases map[string]struct{} }
-	if err := c.call(ctx, Brief, http.MethodGet, "/"+c.stem()+"*/_alias", nil, &holders); err != nil {
+	if err := c.call(ctx, brief, http.MethodGet, "/"+c.stem()+"*/_alias", nil, &holders); err != nil {
 		return err
 	}
 	var actions []Object

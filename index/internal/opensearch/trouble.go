@@ -36,7 +36,13 @@ type trouble struct {
 func (t *trouble) Error() string { return "the OpenSearch cluster " + t.text }
 func (t *trouble) Unwrap() error { return ErrUnavailable }
 
+func mayPass(err error) bool {
+	t, ok := errors.AsType[*trouble](err)
+	return ok && t.passing
+}
+
 var (
+	errStranger = &trouble{text: "does not answer as OpenSearch does; check index.urls", passing: true}
 	errReadOnly = &trouble{text: "is read-only, as it is when a node's disk is nearly full; free some space, or lift the block"}
 	errRed      = &trouble{text: "is red: some shards have no working copy; bring back the missing nodes", passing: true}
 )

@@ -1,0 +1,98 @@
+package index
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"freshet/internal/page"
+	"freshet/internal/testset"
+)
+
+// The contract of a Version is every test of this package that calls onEachEngine.
+
+// engine builds versions on a cluster or, without one, in folders.
+type engine struct{ cluster *Cluster }
+
+func onEachEngine(t *testing.T, test func(*testing.T, engine)) {
+	t.Run("bleve", func(t *testing.T) { test(t, engine{}) })
+	t.Run("opensearch", func(t *testing.T) { test(t, engine{clusterOf(t, settingsFor(t))}) })
+}
+
+// settingsFor returns those of a new installation on the test cluster, whose indexes end with the test.
+func settingsFor(t *testing.T) ClusterSettings {
+	s := ClusterSettings{URLs: testset.Cluster(t), Prefix: "contract", Installation: strings.ToLower(rand.Text()[:8])}
+	c := clusterOf(t, s)
+	t.Cleanup(func() {
+		names, err := c.Indexes(context.Background())
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = c.Drop(context.Background(), names[i])
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+func clusterOf(t *testing.T, s ClusterSettings) *Cluster {
+	c := must(NewCluster(s))
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+var lastVersion atomic.Int32
+
+func (e engine) version(t *testing.T, pages ...page.Page) Version {
+	t.Helper()
+	if e.cluster == nil {
+		return searcherOf(t, pages...).Version()
+	}
+	return openIndex(t, e.cluster, buildIndex(t, e.cluster, pages...))
+}
+
+func buildIndex(t *testing.T, c *Cluster, pages ...page.Page) (name string) {
+	t.Helper()
+	name = c.IndexName(fmt.Sprint("V", lastVersion.Add(1)))
+	if _, err := c.Build(t.Context(), name, t.TempDir(), streamOf(pages)); err != nil {
+		t.Fatal(err)
+	}
+	return name
+}
+
+func openIndex(t *testing.T, c *Cluster, name string) Version {
+	t.Helper()
+	v, err := c.Open(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func apply(t *testing.T, v Version, changes ...page.Change) {
+	t.Helper()
+	if err := v.Apply(t.Context(), changes); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func summaryOf(t *testing.T, v Version) Summary { return must(v.Summary(t.Context())) }
+
+func holds(t *testing.T, v Version, url string) (revision uint64, ok bool) {
+	t.Helper()
+	revision, ok, err := v.Holds(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return revision, ok
+}

@@ -1,0 +1,87 @@
+package opensearch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+)
+
+// Item is a document to write. Of two with one ID, the cluster keeps that with the higher revision.
+type Item struct {
+	// ID needs no escaping in JSON, and Source is JSON on one line.
+	ID       string
+	Revision uint64
+	Source   []byte
+}
+
+// Fill writes items to an index that is being built. Refresh makes them searchable.
+func (c *Client) Fill(ctx context.Context, index string, items []Item) error {
+	return c.bulk(ctx, long, "/"+writeAlias(index)+"/_bulk?timeout=30s", items)
+}
+
+// Write writes items, and returns once each copy of their shards shows them.
+func (c *Client) Write(ctx context.Context, index string, items []Item) error {
+	return c.bulk(ctx, steady, "/"+writeAlias(index)+"/_bulk?timeout=5s&refresh=true", items)
+}
+
+// bulk sends again just the items that the cluster turned away for now.
+func (c *Client) bulk(ctx context.Context, p patience, path string, items []Item) error {
+	if len(items) == 0 {
+		return nil
+	}
+	r := request{method: http.MethodPost, path: path + "&require_alias=true&filter_path=error,items.*.status,items.*.error"}
+	return c.persist(ctx, p, func(ctx context.Context) error {
+		r.body = nil // the transport may still be reading that of an attempt that failed
+		for _, item := range items {
+			r.body = fmt.Appendf(r.body, `{"index":{"_id":"%s","version":%d,"version_type":"external"}}`+"\n%s\n", item.ID, item.Revision, item.Source)
+		}
+		var answer struct {
+			Items []struct {
+				Index struct {
+					Status int
+					Error  cause
+				}
+			}
+		}
+		if err := c.send(ctx, r, &answer); err != nil {
+			return err
+		}
+		if len(answer.Items) != len(items) {
+			return errStranger
+		}
+		var rejected []Item
+		var why error
+		for i, result := range answer.Items {
+			// A conflict says that the index has this revision or a later one.
+			if status := result.Index.Status; status/100 != 2 && status != http.StatusConflict {
+				if why = c.refused(status, result.Index.Error, false); !mayPass(why) {
+					return why
+				}
+				rejected = append(rejected, items[i])
+			}
+		}
+		items = rejected
+		return why
+	})
+}
+
+// Refresh makes all that Fill wrote searchable, on every copy.
+func (c *Client) Refresh(ctx context.Context, index string) error {
+	return c.persist(ctx, long, func(ctx context.Context) error {
+		var answer struct {
+			Shards shards `json:"_shards"`
+		}
+		err := c.send(ctx, request{method: http.MethodPost, path: "/" + index + "/_refresh"}, &answer)
+		if err == nil && answer.Shards.Failed > 0 {
+			return errRed
+		}
+		return err
+	})
+}
+
+// AwaitCopies gives the replicas of an index some time to start. Without them it works all the same, so that is no error.
+func (c *Client) AwaitCopies(ctx context.Context, index string) {
+	ctx, cancel := context.WithTimeout(ctx, steady.attempt)
+	defer cancel()
+	_ = c.send(ctx, request{method: http.MethodGet, path: "/_cluster/health/" + index + "?wait_for_no_initializing_shards=true&wait_for_status=yellow&timeout=30s"}, nil)
+}
