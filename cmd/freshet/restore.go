@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/backup"
+	"freshet/internal/disk"
 )
 
 func restoreCommand(a *app) *cobra.Command {
@@ -15,6 +16,9 @@ func restoreCommand(a *app) *cobra.Command {
 		Short: "Unpack a backup into an empty data folder, and build a version from it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := disk.CheckOwner(a.dir); err != nil {
+				return err
+			}
 			label, err := backup.Restore(args[0], a.dir)
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@
 //
 // A backup is a gzipped tar: backup.json with the format, the store, then every other file of the
 // data folder. Versions are left out, since the store rebuilds them, and so is the control socket.
+// So are the console's credentials: a backup opens no console, and a restore revives no rotated token.
 package backup
 
 import (
@@ -16,11 +17,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
 
+	"freshet/cmd/freshet/internal/access"
 	"freshet/internal/atomicfile"
 	"freshet/internal/journal"
 	"freshet/internal/store"
@@ -30,6 +33,9 @@ import (
 const Format = 1
 
 const labelName = "backup.json"
+
+// leftOut are the names that the walk over the data folder passes by.
+var leftOut = []string{store.FileName, "versions", access.Folder, "lost+found"}
 
 // Label is a backup's first entry.
 type Label struct {
@@ -124,7 +130,7 @@ func (w writer) addFolder(dir, except string) error {
 		switch {
 		case err != nil:
 			return err
-		case name == except || name == "versions" || name == "lost+found" || name == store.FileName || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix):
+		case name == except || slices.Contains(leftOut, name) || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

@@ -27,6 +27,9 @@ const Version = "0.1"
 // journalFolder is the journal's place in the data folder.
 const journalFolder = "journal"
 
+// serviceFolder is the data folder of the packaged service.
+const serviceFolder = "/var/lib/freshet"
+
 // Daemon holds a data folder. The CLI opens one too, without its service, when no daemon is up.
 type Daemon struct {
 	dir      string
@@ -48,9 +51,10 @@ type Daemon struct {
 
 // open takes the data folder, or fails at once with store.ErrLocked.
 func open(dir string, cfg config.Config) (_ *Daemon, err error) {
-	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) && os.MkdirAll(dir, 0o700) == nil {
-		slog.Info("created a new data folder", "path", dir)
+	if err := disk.CheckOwner(dir); err != nil {
+		return nil, err
 	}
+	createFolder(dir)
 	d := &Daemon{dir: dir, config: cfg}
 	defer func() {
 		if err != nil {
@@ -88,6 +92,17 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 		}
 	}
 	return d, nil
+}
+
+// createFolder says what it did, since the usual cause is a forgotten --data. Its failure is met again, and explained, by open.
+func createFolder(dir string) {
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) || os.MkdirAll(dir, 0o700) != nil {
+		return
+	}
+	slog.Info("created a new data folder", "path", dir)
+	if _, err := os.Stat(serviceFolder); err == nil && dir != serviceFolder {
+		slog.Info("to reach the installed service instead, add --data " + serviceFolder)
+	}
 }
 
 func explainFolder(dir string, err error) error {
