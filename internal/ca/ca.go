@@ -30,7 +30,7 @@ func Load(setting, dir, file string) (*tls.Config, error) {
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; give the authority's certificate file, by a full path or one within the data folder", setting, err)
+		return nil, fmt.Errorf("%s: cannot read %s (%w); give a full path, or one within the data folder", setting, file, errors.Unwrap(err))
 	}
 	certificates, err := parse(data)
 	if err != nil {

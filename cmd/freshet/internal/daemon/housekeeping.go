@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"freshet/cmd/freshet/internal/room"
+	"freshet/internal/config"
 )
 
 const (
@@ -43,7 +44,7 @@ type housekeeping struct {
 }
 
 func (d *Daemon) openHousekeeping() error {
-	d.house.gauge = &room.Gauge{Dir: d.dir, Store: d.store, Settings: d.config.Disk}
+	d.house.gauge = &room.Gauge{Dir: d.dir, Store: d.store, Settings: d.config.Disk, Remote: d.config.Index.Engine == config.OpenSearch}
 	d.crawler.HoldNewPagesWhile(func() bool { return d.diskTrouble() != "" })
 	return nil
 }

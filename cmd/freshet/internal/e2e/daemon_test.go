@@ -41,7 +41,7 @@ func (in *install) start(args ...string) *daemon {
 	return in.launch(append([]string{"run", "--listen", "127.0.0.1:0"}, args...)...)
 }
 
-var announcement = regexp.MustCompile(`Search at (http://\S+?)/?\s`)
+var announcement = regexp.MustCompile(`Search at (https?://\S+?)/?\s`)
 
 func (in *install) launch(args ...string) *daemon {
 	in.t.Helper()

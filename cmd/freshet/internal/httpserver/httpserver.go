@@ -22,8 +22,6 @@ const (
 	stopTimeout    = 2 * time.Second
 	// The longest query, percent-encoded, is 48 KB.
 	maxHeaderBytes = 128 << 10
-	// maxBodyBytes lies above every route's own limit, so it holds only for a route that has set none.
-	maxBodyBytes = 16 << 20
 )
 
 // Serve answers until ctx ends, then lets the requests in flight finish.
@@ -34,7 +32,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, max
 	}
 	open := connections{most: maxConnections, places: map[net.Conn]*list.Element{}}
 	server := &http.Server{
-		Handler:           http.MaxBytesHandler(handler, maxBodyBytes),
+		Handler:           &bodyLimits{next: handler},
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
 		WriteTimeout:      answerTimeout,

@@ -2,6 +2,8 @@ package httpserver
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -87,7 +89,7 @@ func TestNoSlowClientKeepsItsConnection(t *testing.T) {
 			}()
 			time.Sleep(test.limit + time.Second)
 			_ = conn.SetDeadline(time.Now().Add(time.Millisecond))
-			if rest, err := io.ReadAll(conn); err != nil && err != io.ErrClosedPipe || strings.Contains(string(rest), "200 OK") {
+			if rest, err := io.ReadAll(conn); err != nil && !errors.Is(err, io.ErrClosedPipe) || strings.Contains(string(rest), "200 OK") {
 				t.Errorf("%s: read %q, %v", name, rest, err)
 			}
 		})
@@ -112,6 +114,25 @@ func TestOversizedRequestsAreRefused(t *testing.T) {
 		body := ask(p.dial(), "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 99999999\r\n\r\n"+strings.Repeat("x", maxBodyBytes+1))
 		if header != http.StatusRequestHeaderFieldsTooLarge || body != http.StatusBadRequest {
 			t.Errorf("a long header got %d and a long body %d", header, body)
+		}
+	})
+}
+
+func TestLargeBodiesShareOneAllowance(t *testing.T) {
+	withServer(t, 64, func(t *testing.T, p pipes) {
+		post := func(size int) string {
+			return fmt.Sprintf("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", size, strings.Repeat("x", size))
+		}
+		large := post(maxBodyBytes)
+		for range sharedBodyBytes / maxBodyBytes {
+			_, _ = io.WriteString(p.dial(), large[:len(large)-1])
+		}
+		if big, small := ask(p.dial(), large), ask(p.dial(), post(100)); big != http.StatusServiceUnavailable || small != http.StatusOK {
+			t.Errorf("beside unfinished bodies, a large one got %d and a small one %d", big, small)
+		}
+		time.Sleep(requestTimeout + time.Second)
+		if status := ask(p.dial(), large); status != http.StatusOK {
+			t.Errorf("after their time was up, a large one got %d", status)
 		}
 	})
 }

@@ -82,6 +82,8 @@ type Gauge struct {
 	Dir      string
 	Store    *store.Store
 	Settings config.Disk
+	// Remote says that versions are built in a cluster, so the store's size says nothing of the room that they take here.
+	Remote bool
 
 	mu      sync.Mutex
 	folders Usage
@@ -126,7 +128,9 @@ func (g *Gauge) complete(u Usage) (Usage, error) {
 	space, err1 := g.Store.Space()
 	free, capacity, err2 := disk.Space(g.Dir)
 	u.Store, u.StoreFree, u.Total = space.Size, space.Free, u.Total+space.Size
-	u.Version = max(u.Version, versionPerStore*space.Used())
+	if !g.Remote {
+		u.Version = max(u.Version, versionPerStore*space.Used())
+	}
 	u.Free, u.Budget, u.Floor = free, g.Settings.Budget.Bytes, cmp.Or(g.Settings.MinFree.Bytes, min(1<<30, capacity/20))
 	return u, cmp.Or(err1, err2)
 }
