@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"cmp"
 	"slices"
 
 	"freshet/internal/inorder"
@@ -53,9 +52,7 @@ func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, e
 	}
 	pages := slices.Collect(inorder.Map(slices.Values(batch), len(batch), func(in Imported) (p prepared) {
 		if p.Imported = in; in.Out == "" {
-			unpacked, unpackErr := in.Page.Unpack()
-			ready, err := store.Prepare(unpacked)
-			p.page, p.Err = ready, cmp.Or(unpackErr, err)
+			p.page, p.Err = store.PreparePacked(in.Page)
 		}
 		return p
 	}))

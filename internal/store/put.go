@@ -26,8 +26,21 @@ func Prepare(p page.Page) (Prepared, error) {
 	if err != nil {
 		return Prepared{}, err
 	}
+	return prepare(p, packed.Data)
+}
+
+// PreparePacked is Prepare for a page that need not be packed again.
+func PreparePacked(packed page.Packed) (Prepared, error) {
+	p, err := packed.Unpack()
+	if err != nil {
+		return Prepared{}, err
+	}
+	return prepare(p, packed.Data)
+}
+
+func prepare(p page.Page, data []byte) (Prepared, error) {
 	hash, err := contentHash(p.Content)
-	return Prepared{p, quality.Check(p.Content), hash, packed.Data}, err
+	return Prepared{p, quality.Check(p.Content), hash, data}, err
 }
 
 // contentHash leaves out the links, which come from the menus too: a new "latest posts" box changes no page.
