@@ -20,6 +20,7 @@ var buildRecords = store.NewTable[schedule.Builds]("schedule")
 type buildRecord struct {
 	mu sync.Mutex
 	schedule.Builds
+	facts schedule.Facts // the latest
 }
 
 // recallBuilds loads the schedule's memory, and calls for the build that was missed if there is one.
@@ -54,6 +55,7 @@ func (d *Daemon) updateBuilds(change func(*schedule.Builds, schedule.Facts)) {
 		}
 		record.Observe(facts)
 		change(&record.Builds, facts)
+		record.facts = facts
 		if record.Builds != before {
 			err = d.store.Update(func(tx *store.Tx) error { return buildRecords.Put(tx, "builds", record.Builds) })
 		}
@@ -74,9 +76,21 @@ func (d *Daemon) buildWhenDue(ctx context.Context) {
 		case <-d.service.buildTick:
 			d.buildIfDue(ctx, true)
 		case <-poll.C:
-			d.buildIfDue(ctx, false)
+			if !d.buildsAtRest() {
+				d.buildIfDue(ctx, false)
+			}
 		}
 	}
+}
+
+// buildsAtRest spares an idle daemon the gathering of facts, which reads a manifest and asks the search process.
+func (d *Daemon) buildsAtRest() bool {
+	const stale = time.Minute // a rollback or a page's expiry changes the facts without a revision
+	record := &d.service.builds
+	record.mu.Lock()
+	defer record.mu.Unlock()
+	revision, err := d.store.RealRevision()
+	return err == nil && revision == record.facts.Revision && time.Since(record.facts.Now) < stale && record.Resting(record.facts)
 }
 
 func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {

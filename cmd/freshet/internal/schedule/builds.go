@@ -117,6 +117,12 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 	return NotDue
 }
 
+// Resting reports that only a tick, or other facts, can make a build due: the passing of time cannot.
+func (b *Builds) Resting(f Facts) bool {
+	news := f.Revision > max(f.Released, b.triedRevision)
+	return b.retry.occasion == NotDue && !b.Owed && (!news || !f.Empty && !b.inFirstDay(f.Now))
+}
+
 // Began notes that a build starts. A run that ends during it earns another.
 func (b *Builds) Began() { b.Owed = false }
 
