@@ -54,7 +54,8 @@ func (s *Server) Load(ctx context.Context, dir string) (*Process, error) {
 	if err != nil {
 		return nil, endedError{err}
 	}
-	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster})
+	p.behind = s.NeedsWay()
+	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster, Behind: p.behind})
 	if err == nil {
 		p.Manifest, p.cluster, p.applied = *r.Manifest, cluster, newCursor(opApply, r.Manifest.Change)
 		if p.Manifest.OnCluster() {

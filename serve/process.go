@@ -10,6 +10,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/child"
+	"freshet/internal/priority"
 )
 
 const (
@@ -32,6 +33,8 @@ type Process struct {
 	child *child.Process
 	calls *gob.Encoder
 	ended chan struct{}
+	// behind is set if its long calls give way to the visitors of another process.
+	behind bool
 	// visitors counts the requests in flight, which finish before the process is retired.
 	visitors sync.WaitGroup
 
@@ -52,7 +55,9 @@ type pendingCall struct {
 }
 
 func startProcess(dir string) (*Process, error) {
-	c, err := child.Start(Role, dir)
+	var c *child.Process
+	var err error
+	priority.Usual(func() { c, err = child.Start(Role, dir) }) // it may come to answer visitors
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +178,7 @@ func (p *Process) Search(ctx context.Context, request index.Request) (index.Resu
 
 // Warm brings the version into memory.
 func (p *Process) Warm(ctx context.Context) error {
-	_, err := p.call(ctx, &call{Op: opWarm})
+	_, err := p.call(ctx, &call{Op: opWarm, Behind: p.behind})
 	return err
 }
 
@@ -185,12 +190,12 @@ func (p *Process) Samples(ctx context.Context, n int) ([]index.Sample, error) {
 
 // Queries returns up to n queries drawn from the index.
 func (p *Process) Queries(ctx context.Context, n int) ([]string, error) {
-	r, err := p.call(ctx, &call{Op: opQueries, N: n})
+	r, err := p.call(ctx, &call{Op: opQueries, N: n, Behind: p.behind})
 	return r.Texts, err
 }
 
 // URLs lists every page that the process shows now.
 func (p *Process) URLs(ctx context.Context) ([]string, error) {
-	r, err := p.call(ctx, &call{Op: opURLs})
+	r, err := p.call(ctx, &call{Op: opURLs, Behind: p.behind})
 	return r.Texts, err
 }

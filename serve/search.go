@@ -67,6 +67,16 @@ func (s *Server) Healthy(ctx context.Context) error {
 	return nil
 }
 
+// NeedsWay reports whether the making of another version should give way to visitors. A small one
+// is ready before they could notice, and on a busy machine a low priority would only hold it up.
+func (s *Server) NeedsWay() bool {
+	const small = 1000 // pages, or about half a second of work
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := s.answering()
+	return at != nil && at.process.Manifest.Pages > small
+}
+
 func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error)) (answer T, err error) {
 	for range maxTries {
 		var p *Process

@@ -40,6 +40,8 @@ type call struct {
 	Text    string
 	N       int
 	Changes []page.Change
+	// Behind asks for a low priority.
+	Behind bool
 	// Cluster holds a password, which is why it comes by the socket.
 	Cluster *index.ClusterSettings
 }

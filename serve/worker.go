@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/priority"
 )
 
 // Role is the hidden command of a search process. The program must answer it by passing Work to child.Main.
@@ -60,7 +61,11 @@ func (w *worker) accept(c *call) {
 	w.cancels.Store(c.ID, cancel)
 	job := func() {
 		r := &reply{ID: c.ID}
-		r.Failure = failureOf(w.answer(ctx, c, r))
+		if answer := func() { r.Failure = failureOf(w.answer(ctx, c, r)) }; c.Behind {
+			priority.Behind(answer)
+		} else {
+			answer()
+		}
 		w.cancels.Delete(c.ID)
 		cancel()
 		if err := w.replies.Encode(r); err != nil {

@@ -129,7 +129,7 @@ func (p *Process) watch() {
 // SetPatience sets how long the child may be silent before it is killed.
 func (p *Process) SetPatience(d time.Duration) { p.patience.Store(int64(d)) }
 
-// Yield puts the child's priority below ours, and offers it first should the machine run out of memory.
+// Yield puts the child's priority below the calling thread's, and offers it first should the machine run out of memory.
 func (p *Process) Yield() {
 	// On Linux a priority belongs to one thread; only naming the group reaches them all.
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.cmd.Process.Pid, niceness(0)+5)

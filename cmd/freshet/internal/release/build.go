@@ -14,6 +14,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
+	"freshet/internal/priority"
 	"freshet/internal/store"
 	"freshet/serve"
 )
@@ -72,7 +73,12 @@ func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) 
 	r.building.Store(true)
 	defer r.building.Store(false)
 
-	err := b.run(ctx)
+	var err error
+	if run := func() { err = b.run(ctx) }; r.server.NeedsWay() {
+		priority.Behind(run)
+	} else {
+		run()
+	}
 	b.cleanUp(ctx)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
 		err = b.recordSetback(err)

@@ -12,6 +12,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/child"
+	"freshet/internal/inorder"
 	"freshet/internal/page"
 	"freshet/serve"
 )
@@ -80,19 +81,7 @@ func buildFrom(parent net.Conn, dir string) error {
 	if err := stream.Decode(&o); err != nil {
 		return err
 	}
-	err := index.BuildVersion(context.Background(), dir, o.Manifest, o.Cluster, func(yield func(page.Page, error) bool) {
-		for {
-			var next parcel
-			if err := stream.Decode(&next); err != nil {
-				yield(page.Page{}, fmt.Errorf("receive a page: %w", err))
-				return
-			}
-			if next.Last || !yield(next.Page.Unpack()) {
-				return
-			}
-		}
-	})
-	if err != nil {
+	if err := index.BuildVersion(context.Background(), dir, o.Manifest, o.Cluster, receivePages(stream)); err != nil {
 		return err
 	}
 	if _, err := parent.Write([]byte{1}); err != nil {
@@ -101,4 +90,35 @@ func buildFrom(parent net.Conn, dir string) error {
 	// The parent closes its end when the child ends, so the child waits until the answer has been read.
 	_, _ = parent.Read(make([]byte, 1))
 	return nil
+}
+
+// receivePages unpacks the parcels on all cores.
+func receivePages(stream *gob.Decoder) iter.Seq2[page.Page, error] {
+	const ahead = 32
+	var broken error
+	parcels := func(yield func(page.Packed) bool) {
+		for {
+			var next parcel
+			if broken = stream.Decode(&next); broken != nil || next.Last || !yield(next.Page) {
+				return
+			}
+		}
+	}
+	type unpacked struct {
+		page page.Page
+		err  error
+	}
+	return func(yield func(page.Page, error) bool) {
+		for u := range inorder.Map(parcels, ahead, func(packed page.Packed) (u unpacked) {
+			u.page, u.err = packed.Unpack()
+			return u
+		}) {
+			if !yield(u.page, u.err) {
+				return
+			}
+		}
+		if broken != nil {
+			yield(page.Page{}, fmt.Errorf("receive a page: %w", broken))
+		}
+	}
 }

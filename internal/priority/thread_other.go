@@ -1,0 +1,7 @@
+//go:build !linux
+
+package priority
+
+func onMainThread() bool { return false }
+
+func lowerThread() {}
