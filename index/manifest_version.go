@@ -52,7 +52,7 @@ func (m *Manifest) fillCluster(ctx context.Context, dir string, settings Cluster
 	}
 	defer cluster.Close()
 	m.Index = cluster.IndexName(m.ID)
-	if m.Pages, err = 0, errors.ErrUnsupported; err != nil {
+	if m.Pages, err = cluster.Build(ctx, m.Index, dir, pages); err != nil {
 		return err
 	}
 	usage, err := cluster.Usage(ctx, m.Index)
@@ -61,15 +61,15 @@ func (m *Manifest) fillCluster(ctx context.Context, dir string, settings Cluster
 }
 
 // OpenVersion opens the version in dir once its checksums are right and its index holds its pages.
-// The cluster matters only to a version that is on one, whose errors are ErrDamaged or else ErrUnavailable.
+// The cluster matters only to a version that is on one.
 func OpenVersion(ctx context.Context, dir string, cluster ClusterSettings) (v Version, m Manifest, err error) {
 	if m, err = Verify(dir); err != nil {
 		return nil, m, err
 	}
-	if !m.OnCluster() {
+	if m.OnCluster() {
+		v, err = m.openIndex(ctx, cluster)
+	} else {
 		v, err = m.openFiles(dir)
-	} else if v, err = m.openIndex(ctx, cluster); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrUnavailable) {
-		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return v, m, err
 }
@@ -110,9 +110,9 @@ func (m Manifest) openFiles(dir string) (Version, error) {
 func (m Manifest) openIndex(ctx context.Context, settings ClusterSettings) (Version, error) {
 	cluster, err := NewCluster(settings)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err) // a missing certificate says nothing of the version
 	}
-	v, err := Version(nil), errors.ErrUnsupported
+	v, err := cluster.Open(ctx, m.Index)
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
 	}

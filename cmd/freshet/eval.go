@@ -1,9 +1,14 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/relevance"
+	"freshet/index"
+	"freshet/internal/config"
 )
 
 func evalCommand(a *app) *cobra.Command {
@@ -14,10 +19,10 @@ func evalCommand(a *app) *cobra.Command {
 		Short: "Score the ranking on a judged collection",
 		Long: "Indexes a collection in BEIR's layout (corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv)\n" +
 			"in a temporary folder, searches it as a visitor would, and scores the first ten hits.\n" +
-			"The data folder is not touched.",
+			"With index.engine = \"opensearch\" it uses a temporary index in the cluster. The data folder is not touched.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			scores, err := relevance.Evaluate(cmd.Context(), args[0], lang)
+			scores, err := evaluate(cmd.Context(), a, args[0], lang)
 			if err != nil {
 				return err
 			}
@@ -35,4 +40,20 @@ func evalCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&lang, "lang", "", "the documents' language `code`; detected for each if not given")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the scores as JSON")
 	return cmd
+}
+
+func evaluate(ctx context.Context, a *app, dir, lang string) (scores relevance.Scores, err error) {
+	cfg, err := config.Load(a.dir)
+	if err != nil {
+		return scores, err
+	}
+	if cfg.Index.Engine != config.OpenSearch {
+		return relevance.Evaluate(ctx, dir, lang, nil)
+	}
+	// Under a mark of its own, the daemon does not take the index for a leftover.
+	err = release.WithCluster(cfg, release.NewMark(), func(cluster *index.Cluster) error {
+		scores, err = relevance.Evaluate(ctx, dir, lang, cluster)
+		return err
+	})
+	return scores, err
 }

@@ -3,6 +3,7 @@
 package relevance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +29,9 @@ type Scores struct {
 	Recall  float64 `json:"recall_at_10"`
 }
 
-// Evaluate indexes the collection in a temporary folder and searches it.
-// With an empty lang, each document's language is detected.
-func Evaluate(ctx context.Context, dir, lang string) (Scores, error) {
+// Evaluate indexes the collection and searches it: in a temporary folder, or in a temporary index of
+// the cluster if that is not nil. With an empty lang, each document's language is detected.
+func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ Scores, err error) {
 	questions, err := readQuestions(dir)
 	if err != nil {
 		return Scores{}, err
@@ -41,17 +42,26 @@ func Evaluate(ctx context.Context, dir, lang string) (Scores, error) {
 	}
 	defer os.RemoveAll(version)
 	s := Scores{Queries: len(questions)}
-	if s.Documents, err = index.Build(ctx, version, corpus(dir, lang)); err != nil {
-		return Scores{}, err
+	var searcher index.Version
+	if cluster != nil {
+		name := cluster.IndexName("eval")
+		defer func() {
+			failed := cluster.Drop(context.WithoutCancel(ctx), name)
+			err = cmp.Or(err, failed)
+		}()
+		if s.Documents, err = cluster.Build(ctx, name, version, corpus(dir, lang)); err == nil {
+			searcher, err = cluster.Open(ctx, name)
+		}
+	} else if s.Documents, err = index.Build(ctx, version, corpus(dir, lang)); err == nil {
+		searcher, err = openFolder(version)
 	}
-	if s.Documents == 0 {
-		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
-	}
-	searcher, err := index.Open(version)
 	if err != nil {
 		return Scores{}, err
 	}
 	defer searcher.Close()
+	if s.Documents == 0 {
+		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
+	}
 	for _, q := range questions {
 		result, err := searcher.Search(ctx, index.Request{Query: q.text, Limit: depth, NoSnippets: true})
 		if _, refused := errors.AsType[*index.LimitError](err); refused {
@@ -62,6 +72,14 @@ func Evaluate(ctx context.Context, dir, lang string) (Scores, error) {
 		s.add(result.Hits, q.relevant)
 	}
 	return s, nil
+}
+
+func openFolder(dir string) (index.Version, error) {
+	searcher, err := index.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return searcher.Version(), nil
 }
 
 // add takes one query's share of the means. Gains are linear, as in trec_eval.

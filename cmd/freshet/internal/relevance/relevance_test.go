@@ -33,7 +33,7 @@ func collection(t *testing.T, changed map[string]string) string {
 }
 
 func TestScoresAreThoseWorkedOutByFormula(t *testing.T) {
-	got, err := Evaluate(t.Context(), collection(t, nil), "")
+	got, err := Evaluate(t.Context(), collection(t, nil), "", nil)
 	// q1 finds its better document second and misses the other; q2 finds nothing.
 	ndcg := (2 / math.Log2(3)) / (2 + 1/math.Log2(3)) / 2
 	if err != nil || got.Documents != 3 || got.Queries != 2 || math.Abs(got.NDCG-ndcg) > 1e-9 || got.MRR != 0.25 || got.Recall != 0.25 {
@@ -51,7 +51,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		`"q9" is judged`:                      {"qrels.tsv": "q9\t2\t1"},
 		"no query has a relevant document":    {"qrels.tsv": "q1\t2\t0"},
 	} {
-		if _, err := Evaluate(t.Context(), collection(t, changed), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Evaluate(t.Context(), collection(t, changed), "", nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}
 	}
@@ -62,7 +62,7 @@ func TestRankingIsAheadOfLucene(t *testing.T) {
 	lucene := map[string]float64{"scifact": 0.683, "cranfield": 0.368, "cacm": 0.502, "xquad-en": 0.964, "xquad-de": 0.941, "xquad-ru": 0.954}
 	var ours, theirs float64
 	for name, peer := range lucene {
-		got, err := Evaluate(t.Context(), testset.Path(t, "relevance", name), "")
+		got, err := Evaluate(t.Context(), testset.Path(t, "relevance", name), "", nil)
 		if t.Logf("%s: %.4f", name, got.NDCG); err != nil || got.NDCG < peer-0.005 {
 			t.Errorf("%s: nDCG@10 %.4f against %.3f, error %v", name, got.NDCG, peer, err)
 		}
