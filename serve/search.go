@@ -73,8 +73,8 @@ func (s *Server) NeedsWay() bool {
 	const small = 1000 // pages, or about half a second of work
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	at := s.answering()
-	return at != nil && at.process.Manifest.Pages > small
+	p := s.answering().up()
+	return p != nil && p.Manifest.Pages > small
 }
 
 func visit[T any](ctx context.Context, s *Server, ask func(*Process) (T, error)) (answer T, err error) {
