@@ -21,6 +21,7 @@ import (
 type pass struct {
 	engine         string
 	cpu            float64   // seconds
+	wholeCPU       float64   // with the start and the warm-up
 	latencies      []float64 // milliseconds
 	answered, hits int
 }
@@ -60,6 +61,7 @@ func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
 	}
 	rate := table.Line{What: "queries per CPU second" + size, Against: "Xapian", Target: table.RatioAtLeast(1.5)}
 	tail := table.Line{What: "their 99th percentile, ms", Against: "Xapian", Target: table.RatioAtMost(1)}
+	whole := table.Line{What: "the whole process, with its start and the warm-up, CPU seconds", Against: "Xapian"}
 	err = inTurn(b.rounds, func() (pass, error) {
 		return batch("Freshet", live.command(ctx, "search", "--batch", queries, "--timings", timings), timings, lists)
 	}, func() (pass, error) {
@@ -67,8 +69,9 @@ func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
 	}, func(ours, theirs pass) {
 		rate.Add(ours.perCPUSecond(), theirs.perCPUSecond())
 		tail.Add(table.Percentile(ours.latencies, 99), table.Percentile(theirs.latencies, 99))
+		whole.Add(ours.wholeCPU, theirs.wholeCPU)
 	})
-	return []table.Line{rate, tail}, err
+	return []table.Line{rate, tail, whole}, err
 }
 
 func (b *bench) xapian(ctx context.Context, copies int) (x peer.Xapian, database string, err error) {
@@ -95,6 +98,7 @@ func batch(engine string, cmd *exec.Cmd, timingsPath string, lists queryLists) (
 	if err != nil {
 		return p, err
 	}
+	p.wholeCPU = result.CPU
 	var warmAt float64
 	for text := range strings.Lines(string(timings)) {
 		var line int

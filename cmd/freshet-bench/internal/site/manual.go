@@ -19,6 +19,7 @@ type Manual struct {
 }
 
 func (m *Manual) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Connection", "keep-alive") // as nginx says it; without this wget2 dials again for every page
 	name := path.Clean("/" + r.URL.Path)
 	if strings.HasSuffix(r.URL.Path, "/") {
 		name = path.Join(name, "index.html")
