@@ -17,7 +17,9 @@ import (
 type channel struct {
 	// name is safe to show. key finds its mark in the ledger.
 	name, key string
-	send      func(context.Context, message) error
+	// secretFile, if there is one, is read for each message.
+	secretFile string
+	send       func(context.Context, message) error
 }
 
 func (o Options) channels() (all []channel) {
@@ -34,18 +36,22 @@ func (o Options) channels() (all []channel) {
 	}
 	if file := settings.WebhookFile; file != "" {
 		all = append(all, channel{
-			name: "webhook in " + filepath.Base(file), key: "webhook file",
+			name: "webhook in " + filepath.Base(file), key: "webhook file", secretFile: o.Config.Path(file),
 			send: func(ctx context.Context, m message) error { return postByFile(ctx, o.Client, o.Config.Path(file), m) },
 		})
 	}
-	if email := settings.Email; email.Server != "" {
-		email.PasswordFile = o.Config.Path(email.PasswordFile)
-		all = append(all, channel{name: "e-mail by " + email.Host(), key: "e-mail", send: mailer{email, o.Client.Guard}.send})
+	// Each recipient is a channel, so that one whom the server refuses keeps no letter from the others.
+	email := settings.Email
+	email.PasswordFile = o.Config.Path(email.PasswordFile)
+	for _, to := range slices.Compact(slices.Sorted(slices.Values(email.To))) {
+		all = append(all, channel{
+			name: "e-mail to " + to, key: "e-mail " + to, secretFile: email.PasswordFile, send: mailer{email, to, o.Client.Guard}.send,
+		})
 	}
 	return all
 }
 
-// Channel is how a webhook or the e-mail stands.
+// Channel is how a webhook or a recipient of e-mail stands.
 type Channel struct {
 	Name string `json:"name"`
 	// Waiting counts the troubles whose start or end it has yet to tell.

@@ -87,7 +87,7 @@ func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
 				if !strings.Contains(problem, c.problem) || strings.Contains(problem, files["password"]) || len(letters) > 0 {
 					t.Errorf("%d letters, and the problem %q", len(letters), problem)
 				}
-			} else if problem != "" || len(letters) != 1 || !letters[0].Encrypted || !letters[0].Signed || len(letters[0].To) != 2 ||
+			} else if problem != "" || len(letters) != 1 || !letters[0].Encrypted || !letters[0].Signed || letters[0].To[0] != "you@example.org" ||
 				letters[0].Subject != "[Freshet search.example.org] A test of the alerts" || letters[0].Header.Get("Date") == "" {
 				t.Errorf("%s: %+v", problem, letters)
 			}
@@ -95,17 +95,13 @@ func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
 	}
 }
 
-func TestALocalRelayNeedsNoPasswordAndAnUnknownRecipientIsNamed(t *testing.T) {
+func TestALocalRelayNeedsNoPasswordAndAnUnknownRecipientHoldsUpNoOther(t *testing.T) {
 	box := alerttest.NewMailbox(t, nil, false)
-	send := func(to string) string {
-		settings := fmt.Sprintf("[alerts.email]\nserver = %q\nsecurity = \"none\"\nfrom = \"f@example.org\"\nto = [%s]", box.Address, to)
-		return alert.Test(t.Context(), options(t, settings, map[string]string{}))[0].Problem
-	}
-	if problem := send(`"a@example.org"`); problem != "" || len(box.Taken()) != 1 {
-		t.Errorf("%s: %+v", problem, box.Taken())
-	}
-	if problem := send(`"a@example.org", "nobody@example.org"`); !strings.Contains(problem, "nobody@example.org") {
-		t.Errorf("the problem is %q", problem)
+	results := alert.Test(t.Context(), options(t, fmt.Sprintf("[alerts.email]\nserver = %q\n", box.Address)+`security = "none"
+		from = "f@example.org"
+		to = ["nobody@example.org", "Zoë <z@example.org>", "nobody@example.org"]`, map[string]string{}))
+	if len(results) != 2 || results[0].Problem != "" || !strings.Contains(results[1].Problem, "no such user") || len(box.Taken()) != 1 {
+		t.Errorf("%+v: %+v", results, box.Taken())
 	}
 }
 

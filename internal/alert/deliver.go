@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/secret"
 	"freshet/internal/when"
 )
 
@@ -14,8 +15,14 @@ const firstRetry, lastRetry = time.Second, 10 * time.Minute
 
 // Run tells the channels what they have not been told, until ctx ends. One that is down holds up no other.
 func (d *Desk) Run(ctx context.Context) {
+	d.mu.Lock()
+	d.save() // a damaged file is replaced, and channels that are gone are forgotten
+	d.mu.Unlock()
 	var workers sync.WaitGroup
 	for _, c := range d.channels {
+		if _, err := secret.ReadPrivate(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first trouble
+			slog.Warn("alerts will not get through", "channel", c.name, "error", err)
+		}
 		workers.Go(func() { d.serve(ctx, c) })
 	}
 	workers.Wait()

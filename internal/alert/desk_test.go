@@ -56,7 +56,7 @@ func (r *rig) restart(names ...string) {
 	r.stop()
 	var channels []channel
 	for _, name := range names {
-		channels = append(channels, channel{name, name, func(_ context.Context, m message) error {
+		channels = append(channels, channel{name: name, key: name, send: func(_ context.Context, m message) error {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if r.attempts++; r.down[name] {
@@ -74,6 +74,7 @@ func (r *rig) restart(names ...string) {
 	var running sync.WaitGroup
 	running.Go(func() { desk.Run(ctx) })
 	r.desk, r.stop = desk, func() { cancel(); running.Wait() }
+	synctest.Wait()
 }
 
 func (r *rig) setDown(name string, down bool) {
@@ -239,7 +240,7 @@ func TestANewChannelHearsOfWhatIsOpenButNotOfThePast(t *testing.T) {
 
 func TestADiskThatTakesNothingStopsNoAlert(t *testing.T) {
 	withRig(t, func(r *rig) {
-		if err := os.Remove(r.opts.Dir); err != nil {
+		if err := os.RemoveAll(r.opts.Dir); err != nil {
 			t.Fatal(err)
 		}
 		r.see(wrong(Disk, ""), time.Hour)
@@ -300,7 +301,7 @@ func TestTheSampleOpensADamagedFileIsPassedOverAndANewerOneRefused(t *testing.T)
 		if err := os.WriteFile(filepath.Join(opts.Dir, FileName), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		desk, err := open(opts, []channel{{key: "e-mail"}})
+		desk, err := open(opts, []channel{{key: "e-mail you@example.org"}})
 		got := fmt.Sprint(err)
 		if err == nil {
 			o := desk.Overview()

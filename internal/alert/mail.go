@@ -24,7 +24,8 @@ const mailTimeout = 30 * time.Second
 // mailer sends e-mail through the operator's server, a connection for each message.
 type mailer struct {
 	config.Email
-	guard *guard.Guard
+	recipient string
+	guard     *guard.Guard
 }
 
 func (s mailer) send(ctx context.Context, m message) error {
@@ -53,7 +54,7 @@ func (s mailer) compose(m message) (*mail.Msg, error) {
 	letter.SetMessageIDWithValue(m.id + "@" + s.Host())
 	letter.SetGenHeader("Auto-Submitted", "auto-generated") // no holiday notice comes back
 	letter.SetBodyString(mail.TypeTextPlain, m.text()+"\n")
-	return letter, errors.Join(letter.From(s.From), letter.To(s.To...))
+	return letter, errors.Join(letter.From(s.From), letter.To(s.recipient))
 }
 
 // client makes its connection last no longer than ctx, which the library alone would not.

@@ -129,7 +129,7 @@ func NewMailbox(t testing.TB, secure *tls.Config, implicit bool) *Mailbox {
 
 // Settings returns the section of freshet.toml that sends to the mailbox, with the password in the file named.
 func (box *Mailbox) Settings(passwordFile string) string {
-	return fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"Freshet <freshet@example.org>\"\nto = [\"a@example.org\", \"b@example.org\"]\n"+
+	return fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"Freshet <freshet@example.org>\"\nto = [\"you@example.org\"]\n"+
 		"username = %q\npassword_file = %q\n", box.Address, Username, passwordFile)
 }
 

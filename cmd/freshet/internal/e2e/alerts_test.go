@@ -206,7 +206,7 @@ func TestAlertsTestSaysWhichChannelFails(t *testing.T) {
 	in.start()
 	in.configure(quiet, o.settings)
 	r := in.exits(0, "alerts", "test")
-	mentions(t, r.stdout+r.stderr, "webhook 1 at 127.0.0.1", "e-mail by 127.0.0.1: sent", "restart it")
+	mentions(t, r.stdout+r.stderr, "webhook 1 at 127.0.0.1", "e-mail to you@example.org: sent", "restart it")
 	mentions(t, o.mailed()+o.hook.Taken()[0].Text, "This channel works")
 	o.box.Down.Store(true)
 	r = in.exits(1, "alerts", "test")
