@@ -1,7 +1,6 @@
 package web
 
 import (
-	_ "embed"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -15,8 +14,7 @@ import (
 	"freshet/internal/browsertest"
 )
 
-//go:embed testdata/audit.js
-var audit string
+var audit = browsertest.Audit
 
 var screens = []browsertest.Screen{browsertest.Phone, browsertest.Desktop}
 

@@ -3,6 +3,7 @@ package browsertest
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"os"
 	"os/exec"
@@ -22,6 +23,11 @@ import (
 
 // ScreenshotsVariable names the folder that Screenshot writes to.
 const ScreenshotsVariable = "FRESHET_SCREENSHOTS"
+
+// Audit is an expression for Eval that gives the page's faults of contrast, labels and width, as a []string.
+//
+//go:embed audit.js
+var Audit string
 
 // patience bounds each step. It is reached only by a failing test, so it allows for a very busy machine.
 const patience = time.Minute
@@ -176,6 +182,12 @@ func (b *Browser) Click(selector string) {
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
 	run(b, "press keys", chromedp.KeyEvent(keys))
+}
+
+// Upload chooses a file in a file input.
+func (b *Browser) Upload(selector, path string) {
+	b.t.Helper()
+	run(b, "upload "+path, chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
 }
 
 // Follow clicks an element and waits for the page that it leads to.

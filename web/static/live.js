@@ -20,8 +20,8 @@ async function update() {
   const latest = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const next = latest.querySelector(`[data-live="${part.dataset.live}"]`);
-    if (!next) part.remove();
-    else if (!next.isEqualNode(part)) replace(part, next);
+    if (!next) return location.reload();
+    if (!next.isEqualNode(part)) replace(part, next);
   }
 }
 

@@ -28,7 +28,7 @@ type action struct {
 	Prepare func(*form) task
 }
 
-var actions = slices.Concat(sourceActions, pathActions, pageActions, pushActions)
+var actions = slices.Concat(sourceActions, pathActions, pageActions, pushActions, upkeepActions)
 
 // formView is an action's form, or the question before it is done.
 type formView struct {

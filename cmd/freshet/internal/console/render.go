@@ -13,8 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
+	"freshet/internal/alert"
 	"freshet/internal/store"
 	"freshet/internal/words"
 	"freshet/web"
@@ -47,6 +50,8 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		"pieces":   func(text string) []string { return strings.Split(text, "`") },
 		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
+		"groups":   alert.Groups,
+		"size":     func(n int64) string { return humanize.IBytes(uint64(n)) },
 		"duration": words.Duration,
 		"scope":    func(o store.Order) daemon.Scope { return daemon.Scope{URL: o.URL, Prefix: o.Prefix} },
 		"tracked":  describe.Tracked,

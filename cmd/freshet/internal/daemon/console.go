@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/cmd/freshet/internal/access"
+	"freshet/internal/alert"
 	"freshet/internal/journal"
 	"freshet/web"
 )
@@ -90,7 +91,7 @@ type Invitation struct {
 
 func (d *Daemon) invite(context.Context, None, Progress) (Invitation, error) {
 	code, err := d.console.keys.IssueCode()
-	return Invitation{code, cmp.Or(d.config.PublicURL, "http://"+DefaultListen), d.service != nil}, err
+	return Invitation{code, d.publicAddress(), d.service != nil}, err
 }
 
 // Glance is cheap enough to be asked every second.
@@ -100,8 +101,12 @@ var Glance = operation("glance", (*Daemon).glance)
 type Overview struct {
 	web.Status
 	// CrawlStep and BuildStep say how far the run and the build in progress have come.
-	CrawlStep string `json:"crawl_step,omitempty"`
-	BuildStep string `json:"build_step,omitempty"`
+	CrawlStep string          `json:"crawl_step,omitempty"`
+	BuildStep string          `json:"build_step,omitempty"`
+	Troubles  []alert.Trouble `json:"troubles"`
+	// Bytes is the size of the data folder, and FreeBytes what is left on its disk.
+	Bytes     int64 `json:"bytes"`
+	FreeBytes int64 `json:"free_bytes"`
 }
 
 func (d *Daemon) glance(context.Context, None, Progress) (o Overview, err error) {
@@ -109,13 +114,15 @@ func (d *Daemon) glance(context.Context, None, Progress) (o Overview, err error)
 	if err == nil {
 		o.Status, err = d.status(census)
 	}
+	usage, diskErr := d.diskUsage()
+	o.Troubles, o.Bytes, o.FreeBytes = d.troubles(), usage.Total, usage.Free
 	if o.Crawling {
 		o.CrawlStep = d.console.activity.latest("crawling")
 	}
 	if o.Building {
 		o.BuildStep = d.console.activity.latest("building")
 	}
-	return o, err
+	return o, cmp.Or(err, diskErr)
 }
 
 // activity keeps the latest line of progress of each kind of work, whoever started it.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
-	"freshet/transparency"
 )
 
 // journalled are the operations that change something or contact someone, each with what the journal may say of its input.
@@ -26,11 +24,11 @@ var journalled = subjects(
 		case 0:
 			return ""
 		case 1:
-			return all[0].URL
+			return address(all[0].URL)
 		}
-		return fmt.Sprintf("%s and %d more", all[0].URL, len(all)-1)
+		return fmt.Sprintf("%s and %d more", address(all[0].URL), len(all)-1)
 	}),
-	about(Drop, itself),
+	about(Drop, address),
 	about(Check, func(c crawl.Check) string { return c.Target }),
 	about(Verify, itself),
 	about(Crawl, func(o CrawlOrder) string { return mention(o.All, "everything") }),
@@ -43,15 +41,17 @@ var journalled = subjects(
 	about(Approve, itself),
 	about(Reject, Scope.String),
 	about(AddWebhook, func(w track.Webhook) string {
-		url, err := weburl.Complete(w.URL)
-		return fmt.Sprintf("%q", w.Query) + mention(err == nil, " to "+weburl.Origin(url)) // the rest is often a secret
+		url := address(w.URL)
+		return fmt.Sprintf("%q", w.Query) + mention(url != "", " to "+weburl.Origin(url)) // the rest is often a secret
 	}),
 	about(RemoveTracker, itself),
 	about(Backup, itself),
 	about(ReviseReport, func(c Correction) string { return c.Note }),
-	about(ImportChecks, nothing[[]transparency.Delivery]),
+	about(ImportChecks, nothing),
 	about(IssueToken, itself),
 	about(RevokeToken, itself),
+	about(Compact, nothing),
+	about(TestAlerts, nothing),
 	about(Invite, nothing),
 	about(AdminToken, nothing),
 	about(RotateAdminToken, nothing),
@@ -90,6 +90,12 @@ func aboutSome[In, Out any](op Operation[In, Out], say func(In) (string, bool)) 
 func itself(text string) string { return text }
 func nothing[In any](In) string { return "" }
 
+// address leaves out what is not one, since a mistyped address may hold a password.
+func address(typed string) string {
+	url, err := weburl.Complete(typed)
+	return mention(err == nil, url)
+}
+
 func mention(when bool, text string) string {
 	if when {
 		return text
@@ -105,13 +111,6 @@ func (s Scope) String() string {
 	return mention(s.Prefix, "everything under ") + s.URL
 }
 
-// An address as typed may lack its scheme, and may hold a password or a private feed's token.
-var password, query = regexp.MustCompile(`[^\s/:]+:[^\s/]+@`), regexp.MustCompile(`(/\S*?)[?#]\S+`)
-
-func withoutSecrets(text string) string {
-	return query.ReplaceAllString(password.ReplaceAllString(text, ""), "$1?…")
-}
-
 // begin journals the start of an operation, if it is of that kind, and returns what journals its end.
 func (d *Daemon) begin(ctx context.Context, via journal.Via, name string, args json.RawMessage) (end func(error)) {
 	about, ok := "", false
@@ -121,7 +120,7 @@ func (d *Daemon) begin(ctx context.Context, via journal.Via, name string, args j
 	if !ok {
 		return func(error) {}
 	}
-	action := journal.Action{Began: time.Now().UTC(), Via: via, Name: name, Subject: withoutSecrets(strings.TrimSpace(about))}
+	action := journal.Action{Began: time.Now().UTC(), Via: via, Name: name, Subject: weburl.WithoutQueries(strings.TrimSpace(about))}
 	d.record(action, journal.ActionRunning)
 	return func(err error) {
 		switch {

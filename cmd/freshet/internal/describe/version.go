@@ -40,7 +40,8 @@ func (v Version) Gates() []string {
 	return append(parts, v.Remarks()...)
 }
 
-// Remarks say what the operator did to it.
+// Remarks say what the operator did to it, and where it is kept.
 func (v Version) Remarks() []string {
-	return present(when(v.Forced, "forced"), when(v.Note != "", "note: "+v.Note), when(v.RolledBack, "was rolled back"))
+	return present(when(v.Forced, "forced"), when(v.Note != "", "note: "+v.Note), when(v.RolledBack, "was rolled back"),
+		when(v.Index != "", "in the cluster as "+v.Index))
 }

@@ -23,7 +23,8 @@
       if (!e.labels.length && !e.ariaLabel) faults.push(`no label: ${name(e)}`);
     }
     if (e.matches("a, button, summary") && !e.textContent.trim() && !e.ariaLabel) faults.push(`no name: ${name(e)}`);
-    if (e.id && document.getElementById(e.id) !== e) faults.push(`repeated id: ${e.id}`);
+    const id = e.getAttribute("id"); // a form's own id is hidden by a field of that name
+    if (id && document.getElementById(id) !== e) faults.push(`repeated id: ${id}`);
   }
   if (document.querySelector("main") && document.querySelectorAll("h1").length !== 1) faults.push("not one h1");
   if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.push("scrolls sideways");

@@ -1,0 +1,105 @@
+package access
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func must(t *testing.T) func(string, error) string {
+	return func(secret string, err error) string {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return secret
+	}
+}
+
+func want(t *testing.T, what string, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Errorf("%s: %v, want %v", what, got, want)
+	}
+}
+
+func TestACodeWorksOnceEvenInARace(t *testing.T) {
+	k := NewKeyring(t.TempDir())
+	code := must(t)(k.IssueCode())
+	var winners atomic.Int32
+	var racers sync.WaitGroup
+	for range 8 {
+		racers.Go(func() {
+			if _, err := k.Redeem(code); err == nil {
+				winners.Add(1)
+			}
+		})
+	}
+	if racers.Wait(); winners.Load() != 1 {
+		t.Errorf("%d sessions came of one code", winners.Load())
+	}
+}
+
+func TestCodesAndSessionsExpire(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := NewKeyring(t.TempDir())
+		early, late := must(t)(k.IssueCode()), must(t)(k.IssueCode())
+		time.Sleep(CodeLife - time.Second)
+		session := must(t)(k.Redeem(early))
+		time.Sleep(time.Second)
+		_, err := k.Redeem(late)
+		want(t, "a late code", err, ErrUnknown)
+
+		time.Sleep(SessionLife - 2*time.Second)
+		want(t, "a session in its last second", k.CheckSession(session), nil)
+		time.Sleep(time.Second)
+		want(t, "an old session", k.CheckSession(session), ErrUnknown)
+	})
+}
+
+func TestOneKindOfSecretDoesNotPassForAnother(t *testing.T) {
+	k := NewKeyring(t.TempDir())
+	want(t, "no token, before one is made", k.CheckToken(""), ErrUnknown)
+	token, code := must(t)(k.Token(false)), must(t)(k.IssueCode())
+	session := must(t)(k.Redeem(must(t)(k.IssueCode())))
+	for _, secret := range []string{"", token, code} {
+		want(t, "as a session", k.CheckSession(secret), ErrUnknown)
+	}
+	for _, secret := range []string{"", token[1:], code, session} {
+		want(t, "as the token", k.CheckToken(secret), ErrUnknown)
+	}
+	for _, secret := range []string{"", token, session} {
+		_, err := k.Redeem(secret)
+		want(t, "as a code", err, ErrUnknown)
+	}
+}
+
+func TestAnEmptiedTokenFileAdmitsNobodyAndIsReplaced(t *testing.T) {
+	k := NewKeyring(t.TempDir())
+	old := must(t)(k.Token(false))
+	want(t, "empty the file", os.WriteFile(filepath.Join(k.dir, tokenFile), []byte("\n"), 0o600), nil)
+	want(t, "the empty token", k.CheckToken(""), ErrUnknown)
+	want(t, "the old token", k.CheckToken(old), ErrUnknown)
+	want(t, "the new token", k.CheckToken(must(t)(k.Token(false))), nil)
+}
+
+func TestFormat1IsReadAndWhatCannotBeIsExplained(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // whose clock is before the sample's expiry
+		want(t, "the sample", (&Keyring{dir: "testdata"}).CheckSession("sample"), nil)
+	})
+	for content, advice := range map[string]string{`{"format": 2}`: "newer Freshet", `{"form`: "damaged"} {
+		k := &Keyring{dir: t.TempDir()}
+		want(t, "write", os.WriteFile(filepath.Join(k.dir, passesFile), []byte(content), 0o600), nil)
+		if _, err := k.IssueCode(); err == nil || !strings.Contains(err.Error(), advice) {
+			t.Errorf("%s: %v", content, err)
+		}
+		want(t, "start afresh", k.EndAll(), nil)
+		must(t)(k.IssueCode())
+	}
+}
