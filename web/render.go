@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -108,6 +109,7 @@ func writeJSON(w http.ResponseWriter, status int, answer any) error {
 // write sends a whole answer. It returns nil so that a handler can end with it: a visitor who has left is no error.
 func write(w http.ResponseWriter, status int, contentType string, body []byte) error {
 	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // which spares the chunks, and a write
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 	return nil

@@ -10,6 +10,7 @@ import (
 	"net/url"
 
 	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 
 	"freshet/crawl"
 	"freshet/freshness/owners"
@@ -77,5 +78,6 @@ func New(o Options) http.Handler {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}
 	s.views = newViews(s.links, s.table, o.Config.Timezone.Location)
-	return gzhttp.GzipHandler(s)
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is a valid one
+	return compress(s)
 }

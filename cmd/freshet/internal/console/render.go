@@ -48,6 +48,7 @@ func (c *console) parseTemplates() map[string]*template.Template {
 	shared := template.Must(web.Layout(c.PublicURL, c.Zone).Funcs(template.FuncMap{
 		"join":     strings.Join,
 		"pieces":   func(text string) []string { return strings.Split(text, "`") },
+		"instead":  inPlaceOf,
 		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
 		"groups":   alert.Groups,
@@ -64,6 +65,22 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		all[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
 	}
 	return all
+}
+
+// inPlaceOf returns the page that does what a command in a message does, if there is one.
+func inPlaceOf(command string) string {
+	switch {
+	case strings.HasPrefix(command, "freshet build --force"):
+		return "/admin/build?force=true"
+	case strings.HasPrefix(command, "freshet resume"):
+		return "/admin/resume"
+	}
+	return map[string]string{
+		"freshet sources": sourcesTab, "freshet quarantine": quarantineTab, "freshet versions": versionsTab,
+		"freshet remove --list": removalsTab, "freshet alerts": alertsTab, "freshet rollback": versionsTab,
+		"freshet crawl": "/admin/crawl", "freshet crawl --all": "/admin/crawl?all=true", "freshet build": "/admin/build",
+		"freshet compact": "/admin/compact", "freshet track preview": "/admin/trackers/preview",
+	}[command]
 }
 
 func (c *console) render(x exchange, status int, v view) error {

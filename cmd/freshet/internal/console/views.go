@@ -27,15 +27,15 @@ type overviewPage struct {
 	Actions    []journal.Action `json:"actions"`
 }
 
-// Urgent and Further are the notices that no trouble has said already: a few above the page path, and the rest below.
-func (p overviewPage) Urgent() []string  { return pageOf(p.otherNotices(), 1, 3).Items }
-func (p overviewPage) Further() []string { return p.otherNotices()[len(p.Urgent()):] }
-
-func (p overviewPage) otherNotices() []string {
-	return slices.DeleteFunc(slices.Clone(p.Notices), func(notice string) bool {
-		return slices.ContainsFunc(p.Troubles, func(t alert.Trouble) bool { return strings.Contains(notice, t.Detail) })
-	})
+// Urgent are the few notices that stand above the page path, unless troubles do. Further are the rest.
+func (p overviewPage) Urgent() []string {
+	if len(p.Troubles) > 0 {
+		return nil
+	}
+	return pageOf(p.Notices, 1, 3).Items
 }
+
+func (p overviewPage) Further() []string { return p.Notices[len(p.Urgent()):] }
 
 func (c *console) overview(x exchange) (any, error) {
 	const latestActions = 6

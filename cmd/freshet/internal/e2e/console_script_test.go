@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +86,14 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 	}
 	d.stop()
 	in.do("doctor")
+}
+
+func TestTheDemoPrintsALinkThatSignsIn(t *testing.T) {
+	t.Parallel()
+	d := newInstall(t).launch("demo", "--listen", "127.0.0.1:0")
+	link := regexp.MustCompile(`(\S+/admin/sign-in#\S+)\n`)
+	eventually(t, "the link", func() bool { return link.MatchString(d.output()) })
+	mentions(t, d.stranger().post(statusOK, "/admin/sign-in", "link", link.FindString(d.output())), "Latest actions")
 }
 
 func TestTheConsoleExplainsBadInputAndDoesNothing(t *testing.T) {
