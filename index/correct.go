@@ -37,10 +37,6 @@ type speller interface {
 	near(ctx context.Context, form string, edits int) (string, error)
 }
 
-func (v *view) correct(ctx context.Context, text string, unknown []query.Word) (string, error) {
-	return correct(ctx, v, text, unknown)
-}
-
 // correct returns the query with its unknown words replaced by near ones that are known, or "".
 func correct(ctx context.Context, from speller, text string, unknown []query.Word) (string, error) {
 	var corrected strings.Builder

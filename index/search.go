@@ -62,17 +62,14 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Hits: []Hit{}}
-	tiers, err := v.count(ctx, plan, r, &result)
+	var result Result
+	top, err := v.find(ctx, plan.Full(), r, &result)
 	if err != nil {
 		return Result{}, err
 	}
-	top, err := v.top(ctx, tiers, r)
-	if err != nil {
-		return Result{}, err
-	}
-	result.Total = max(result.Total, len(top))
-	for _, f := range top[min(r.Offset, len(top)):] {
+	top = top[min(r.Offset, len(top)):]
+	result.Hits = make([]Hit, 0, len(top))
+	for _, f := range top {
 		hit, err := v.hit(plan, f, r)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return Result{}, err
@@ -81,7 +78,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	}
 	// A caller that shows no snippets shows no correction beside hits either.
 	if !r.NoTotal && (!r.NoSnippets || result.Total == 0) {
-		result.Correction, err = v.correct(ctx, r.Query, plan.Unknown())
+		result.Correction, err = correct(ctx, v, r.Query, plan.Unknown())
 	}
 	return result, err
 }
@@ -111,61 +108,62 @@ func (r Request) parse() (query.All, error) {
 	return append(q, filters...), err
 }
 
-// count fills in the result's total and counts. It returns the full matches, and the partial ones if those are few.
-func (v *view) count(ctx context.Context, plan *rank.Plan, r Request, result *Result) ([]*rank.Matches, error) {
+// find returns the hits from the first up to the last that the request asks for, and fills in the result's
+// total and counts. Partial matches follow the full ones if those are few.
+func (v *view) find(ctx context.Context, full *rank.Matches, r Request, result *Result) ([]found, error) {
+	top, err := v.appendTop(ctx, nil, full, false, r)
+	if err != nil {
+		return nil, err
+	}
+	if r.NoTotal && !r.Counts && len(top) >= min(few, r.Offset+r.Limit) {
+		result.Total, result.TotalIsLowerBound = len(top), true
+		return top, nil
+	}
 	enough, visit := exactTotal, (func(rank.Ref))(nil)
 	if r.Counts {
 		tally := newTally()
 		enough, visit = math.MaxInt, func(ref rank.Ref) { tally.add(v.doc(ref)) }
 		defer func() { result.Counts = new(tally.counts()) }()
 	}
-	tiers := []*rank.Matches{plan.Full()}
-	if r.NoTotal && !r.Counts {
-		result.TotalIsLowerBound = true
-		plenty, err := tiers[0].Reaches(ctx, few)
-		if err == nil && !plenty && r.Sort != ByNews {
-			tiers = append(tiers, tiers[0].Partial())
-		}
-		return tiers, err
+	count := func(matches *rank.Matches) error {
+		n, exact, err := matches.Count(ctx, enough, visit)
+		result.Total, result.TotalIsLowerBound = result.Total+n, !exact
+		return err
 	}
-	for i := 0; i < len(tiers); i++ {
-		n, exact, err := tiers[i].Count(ctx, enough, visit)
+	if err := count(full); err != nil || result.Total >= few || r.Sort == ByNews {
+		return top, err
+	}
+	partial := full.Partial()
+	if err := count(partial); err != nil {
+		return nil, err
+	}
+	return v.appendTop(ctx, top, partial, true, r)
+}
+
+// appendTop appends the best matches to the hits so far, up to the last that the request asks for.
+func (v *view) appendTop(ctx context.Context, top []found, matches *rank.Matches, partial bool, r Request) ([]found, error) {
+	wanted := r.Offset + r.Limit - len(top)
+	if wanted == 0 {
+		return top, nil
+	}
+	hits := make([]found, 0, wanted)
+	spread := spreader{done: !r.Spread || r.Sort != ByRelevance || !v.hasSeveralSites()}
+	for hit, err := range matches.Ranked(ctx, orders[r.Sort]) {
 		if err != nil {
 			return nil, err
 		}
-		result.Total, result.TotalIsLowerBound = result.Total+n, !exact
-		if i == 0 && n < few && r.Sort != ByNews {
-			tiers = append(tiers, tiers[0].Partial())
+		hits = append(hits, found{Hit: hit, partial: partial, discount: 1})
+		if !spread.done {
+			spread.see(siteOf(v.doc(hit.Ref)), hit.Score)
 		}
-	}
-	return tiers, nil
-}
-
-// top returns the hits from the first up to the last that the request asks for.
-func (v *view) top(ctx context.Context, tiers []*rank.Matches, r Request) ([]found, error) {
-	wanted := r.Offset + r.Limit
-	var top []found
-	for tier, matches := range tiers {
-		if len(top) >= wanted {
+		if spread.done && len(hits) >= wanted {
 			break
 		}
-		var hits []found
-		spread := spreader{done: !r.Spread || r.Sort != ByRelevance || !v.hasSeveralSites()}
-		for hit, err := range matches.Ranked(ctx, orders[r.Sort]) {
-			if err != nil {
-				return nil, err
-			}
-			hits = append(hits, found{Hit: hit, partial: tier > 0, discount: 1})
-			if spread.see(siteOf(v.doc(hit.Ref)), hit.Score); spread.done && len(top)+len(hits) >= wanted {
-				break
-			}
-		}
-		if r.Sort == ByRelevance {
-			discount(hits, top)
-		}
-		top = append(top, spread.arrange(hits)...)
 	}
-	return top[:min(wanted, len(top))], nil
+	if r.Sort == ByRelevance {
+		discount(hits, top)
+	}
+	return append(top, spread.arrange(hits)[:min(wanted, len(hits))]...), nil
 }
 
 // discount scales the scores of partial matches, if need be, so that sorting by score keeps them last.

@@ -72,7 +72,7 @@ var grammars = [...]grammar{
 	{"da", unicode.Latin, da.DanishStopWords, chain(da.NewDanishStemmerFilter())},
 	{"fi", unicode.Latin, fi.FinnishStopWords, chain(fi.NewFinnishStemmerFilter())},
 	{"no", unicode.Latin, no.NorwegianStopWords, chain(no.NewNorwegianStemmerFilter())},
-	{"hr", unicode.Latin, hr.CroatianStopWords, chain(hr.NewSuffixTransformationFilter(), hr.NewCroatianStemmerFilter())},
+	{"hr", unicode.Latin, hr.CroatianStopWords, chain(hr.NewSuffixTransformationFilter(), croatianStemmer{})},
 	{"ca", unicode.Latin, ca.CatalanStopWords, nil},
 	{"eu", unicode.Latin, eu.BasqueStopWords, nil},
 	{"gl", unicode.Latin, gl.GalicianStopWords, nil},

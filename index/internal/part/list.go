@@ -123,21 +123,38 @@ func (l *List) Maxima(maxima []Level, blocks []uint32) {
 	}
 }
 
-// Levels fills in the level of each of some pages of a block, which are given as its word of a set.
-func (l *List) Levels(levels []Level, block uint32, pages uint64) {
-	clear(levels)
-	first, _ := l.find(block * BlockPages)
-	var held uint64
+// locate returns the list's pages in a block, as its word of a set, and the place of the first.
+func (l *List) locate(block uint32) (held uint64, first int) {
 	if l.set != nil {
-		held = l.set.Words()[block]
+		return l.set.Words()[block], int(l.before[block])
 	}
+	first, _ = slices.BinarySearch(l.docs, block*BlockPages)
 	for i := first; i < len(l.docs) && l.docs[i]/BlockPages == block; i++ {
 		held |= 1 << (l.docs[i] % BlockPages)
 	}
+	return held, first
+}
+
+// Block returns the list's pages in a block, as its word of a set, and their highest level.
+func (l *List) Block(block uint32) (held uint64, highest Level) {
+	held, first := l.locate(block)
+	if l.set != nil {
+		return held, l.maxima[block]
+	}
+	for _, level := range l.levels[first : first+bits.OnesCount64(held)] {
+		highest = max(highest, level)
+	}
+	return held, highest
+}
+
+// Levels fills in the level of each of some pages of a block.
+func (l *List) Levels(levels []Level, block uint32, pages uint64) {
+	held, first := l.locate(block)
 	if held == pages {
 		copy(levels, l.levels[first:])
 		return
 	}
+	clear(levels)
 	for both := held & pages; both != 0; both &= both - 1 {
 		earlier := both&-both - 1
 		levels[bits.OnesCount64(pages&earlier)] = l.levels[first+bits.OnesCount64(held&earlier)]

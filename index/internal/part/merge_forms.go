@@ -21,6 +21,8 @@ type formMerger struct {
 	offset    int // in positions
 	lexicon   *vellum.Builder
 	stems     []analysis.Stem
+	spoken    analysis.Languages
+	common    int // how many pages make a form so
 
 	// Of the form at hand.
 	form      formWriter
@@ -31,6 +33,10 @@ type formMerger struct {
 // A word is stemmed here, once in each language, however many pages hold it.
 func mergeForms(ctx context.Context, docs []Doc, averages Averages, runs []savedRun, out formFiles) (err error) {
 	m := formMerger{positions: out.positions, spellings: map[string]analysis.Languages{}}
+	m.common = 16 + len(docs)/2048
+	for i := range docs {
+		m.spoken |= docs[i].Grammar.Set()
+	}
 	m.form.norms = norms{lengthsOf(docs), averages}
 	if m.lexicon, err = vellum.New(out.lexicon, zapfile.FSTOptions); err != nil {
 		return err
@@ -54,6 +60,11 @@ func (m *formMerger) write(form []byte, runs []*run) error {
 		m.gather(r)
 	}
 	m.stems = appendStemKeys(m.stems, string(form), m.spellings)
+	if len(m.form.levels) >= m.common {
+		for spelling := range m.spellings {
+			m.stems = appendKnownStems(m.stems, spelling, m.spoken)
+		}
+	}
 	data, entry := m.form.finish()
 	at := m.offset + entry
 	n, err := m.positions.Write(data)

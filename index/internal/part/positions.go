@@ -71,40 +71,46 @@ func readForm(positions []byte, entry int) (fields int, levels []Level, r record
 
 func (r *records) end(i int) uint32 { return binary.LittleEndian.Uint32(r.ends[endBytes*i:]) }
 
-// read fills in the counts of a record and returns its gaps. The first number is odd if the counts beside the text's follow.
-func (r *records) read(i int, counts *Lengths) (gaps []byte, more bool) {
+func (r *records) record(i int) record {
 	var start uint32
 	if i > 0 {
 		start = r.end(i - 1)
 	}
-	rest := wire.Reader(r.data[start:r.end(i)])
-	first := rest.Int()
-	if counts[Text] = uint32(first >> 1); first&1 == 0 {
-		return rest, false
+	data := r.data[start:r.end(i)]
+	return record{data, data[0]&1 != 0}
+}
+
+// record is what a page has of a form. Its first number is odd if there are more counts than that of the text.
+type record struct {
+	data wire.Reader
+	more bool
+}
+
+func (r record) gaps() []byte {
+	if r.data.Int(); r.more {
+		for range besideText {
+			r.data.Int()
+		}
 	}
+	return r.data
+}
+
+func (r record) frequency(doc uint32, n *norms) float32 {
+	inText := r.data.Int() >> 1
+	if !r.more {
+		return n.Frequency(Text, doc, inText)
+	}
+	counts := Lengths{Text: uint32(inText)}
 	for _, f := range besideText {
-		counts[f] = uint32(rest.Int())
+		counts[f] = uint32(r.data.Int())
 	}
-	return rest, true
-}
-
-func (r *records) gaps(i int) []byte {
-	gaps, _ := r.read(i, &Lengths{})
-	return gaps
-}
-
-func (r *records) frequency(i int, doc uint32, n *norms) float32 {
-	var counts Lengths
-	if _, more := r.read(i, &counts); more {
-		return n.sum(doc, &counts)
-	}
-	return n.Frequency(Text, doc, int(counts[Text]))
+	return n.sum(doc, &counts)
 }
 
 // WrittenIn reports whether a page of a set has the form in its own title or text, and not just in links to it.
 func (l *List) WrittenIn(set *bitset.BitSet) bool {
 	for i, doc := range l.all {
-		if set.Test(uint(doc)) && len(l.gaps(i)) > 0 {
+		if set.Test(uint(doc)) && len(l.record(i).gaps()) > 0 {
 			return true
 		}
 	}

@@ -19,6 +19,9 @@ import (
 // stem is its forms. A form that is always written with accents has a family of its spellings.
 func spellingsOf(form string) string { return "\x00" + form }
 
+// A common spelling has a family of its stems, which spares a search a pass through every stemmer.
+func stemsOf(spelling string) string { return "\x01" + spelling }
+
 // stemKey sorts words by family.
 func stemKey(family, word string) string { return family + "\x00" + word }
 
@@ -33,6 +36,24 @@ func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]anal
 		}
 	}
 	return keys
+}
+
+func appendKnownStems(keys []analysis.Stem, spelling string, spoken analysis.Languages) []analysis.Stem {
+	for _, stem := range analysis.Stems(spelling, spoken) {
+		keys = append(keys, analysis.Stem{Text: stemKey(stemsOf(spelling), stem.Text), Languages: stem.Languages})
+	}
+	return keys
+}
+
+// stemsIn returns the stems of a spelling in the part's languages.
+func (p *Part) stemsIn(spelling string) (stems []analysis.Stem, err error) {
+	err = p.visitFamily(stemsOf(spelling), func(stem []byte, languages analysis.Languages) {
+		stems = append(stems, analysis.Stem{Text: string(stem), Languages: languages})
+	})
+	if stems == nil {
+		stems = analysis.Stems(spelling, p.Spoken)
+	}
+	return stems, err
 }
 
 func writeKeys(w io.Writer, keys []analysis.Stem) error {

@@ -32,7 +32,9 @@ func (r *Reader) Variants(spelling string) ([]Variant, error) {
 		return variants, nil
 	}
 	variants, err := r.Itself(analysis.Fold(spelling))
-	for _, stem := range analysis.Stems(spelling, r.Spoken) {
+	stems, unread := r.stemsIn(spelling)
+	err = errors.Join(err, unread)
+	for _, stem := range stems {
 		err = errors.Join(err, r.visitFamily(stem.Text, func(form []byte, languages analysis.Languages) {
 			shared := stem.Languages & languages
 			if i := slices.IndexFunc(variants, func(v Variant) bool { return v.Form == string(form) }); i >= 0 {

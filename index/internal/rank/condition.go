@@ -158,6 +158,9 @@ const anywhere = math.MaxInt32
 
 // occurs reports whether words stand in a page as they do in the query, starting before end.
 func occurs(row []placed, ref Ref, end int32) bool {
+	for _, word := range row {
+		word.turn(ref)
+	}
 	var room [8]track
 	tracks := room[:0]
 	for _, word := range row {

@@ -20,7 +20,7 @@ type Matches struct {
 
 // Full returns the pages that meet the whole query. A page may lack the stop words of its language.
 func (p *Plan) Full() *Matches {
-	m := &Matches{plan: p, folded: bitset.New(uint(p.pages))}
+	m := &Matches{plan: p}
 	for s, shelf := range p.shelves {
 		needed := []condition{certain(shelf.Showing)}
 		for i, c := range p.clauses[s] {
@@ -87,11 +87,7 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 		if c.holds(ref.Doc) || isWord && p.terms[keyOf(word)].minor.Has(shelf.Languages[ref.Doc]) {
 			continue
 		}
-		if span, last := p.query[i].Span, len(spans)-1; last >= 0 && span.Start < spans[last].End {
-			spans[last].End = span.End // overlapping pairs of characters
-		} else {
-			spans = append(spans, span)
-		}
+		spans = AppendSpan(spans, p.query[i].Span)
 	}
 	return spans
 }
@@ -99,28 +95,18 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 // Holds reports whether a page matches, be it folded or not.
 func (m *Matches) Holds(ref Ref) bool { return m.conditions[ref.Shelf].holds(ref.Doc) }
 
-// Reaches reports whether there are n matches or more. If not, they have been counted to their end.
-func (m *Matches) Reaches(ctx context.Context, n int) (bool, error) {
-	m.counted = m.folded.Clone()
-	for s, c := range m.conditions {
-		groups := m.plan.shelves[s].Groups
-		for doc := range part.Members(c.maybe) {
-			if group := uint(groups[doc]); !m.counted.Test(group) && c.holds(doc) {
-				m.counted.Set(group)
-				n--
-			}
-			if n <= 0 || ctx.Err() != nil {
-				return n <= 0, ctx.Err()
-			}
-		}
+// foldedCopy returns the groups that are taken before any of the matches.
+func (m *Matches) foldedCopy() *bitset.BitSet {
+	if m.folded == nil {
+		return bitset.New(uint(m.plan.pages))
 	}
-	return false, nil
+	return m.folded.Clone()
 }
 
 // Count counts the matches, calling visit, unless it is nil, with one page of each group.
 // Having found enough, it leaves out those that only their positions could confirm, and exact is false.
 func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int, exact bool, err error) {
-	m.counted = m.folded.Clone()
+	m.counted = m.foldedCopy()
 	count := func(s int, doc uint32, group uint) {
 		m.counted.Set(group)
 		if n++; visit != nil {

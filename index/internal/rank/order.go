@@ -38,10 +38,11 @@ type queue struct {
 	order Order
 	shown *bitset.BitSet // groups
 
-	closed promises[Ref] // blocks, by their first pages
-	opened promises[int] // by their places in keys
-	keys   []blockKeys
-	hits   []keyedHit // a heap
+	leaders []*term
+	closed  promises[piece]
+	opened  promises[int] // by their places in keys
+	keys    []blockKeys
+	hits    []keyedHit // a heap
 
 	sheet   sheet
 	numbers []uint32
@@ -59,10 +60,14 @@ func (m *Matches) Ranked(ctx context.Context, order Order) iter.Seq2[Hit, error]
 	return func(yield func(Hit, error) bool) {
 		q := queues.Get().(*queue)
 		defer func() {
-			q.Matches, q.shown, q.closed, q.opened, q.keys, q.hits = nil, nil, q.closed[:0], q.opened[:0], q.keys[:0], q.hits[:0]
+			q.Matches, q.shown, q.leaders = nil, nil, nil
+			q.closed, q.opened, q.keys, q.hits = q.closed[:0], q.opened[:0], q.keys[:0], q.hits[:0]
 			queues.Put(q)
 		}()
-		q.Matches, q.order, q.shown = m, order, m.folded.Clone()
+		q.Matches, q.order, q.shown = m, order, m.foldedCopy()
+		if order == ByScore {
+			q.leaders = m.plan.leaders()
+		}
 		q.boundBlocks()
 		for ctx.Err() == nil {
 			switch block, page := q.closed.best(), q.opened.best(); {
@@ -101,7 +106,7 @@ func (q *queue) boundBlocks() {
 			if q.order != ByScore {
 				key = q.latest(first, words[q.numbers[i]], bound)
 			}
-			q.closed = append(q.closed, promise[Ref]{key, first})
+			q.closed = append(q.closed, promise[piece]{key, piece{first: first, pages: words[q.numbers[i]]}})
 		}
 	}
 	q.closed.arrange()
@@ -119,14 +124,16 @@ func (q *queue) latest(first Ref, pages uint64, bound float32) float64 {
 // plus returns the first of some pages of the block that starts at r.
 func (r Ref) plus(pages uint64) Ref { return Ref{r.Shelf, r.Doc + uint32(bits.TrailingZeros64(pages))} }
 
-// open bounds each page that may match in a block.
-func (q *queue) open(first Ref) {
-	block := first.Doc / part.BlockPages
-	pages := q.conditions[first.Shelf].maybe.Words()[block]
+// open bounds each page of the most promising part of a piece.
+func (q *queue) open(whole promise[piece]) {
+	first, pages := whole.of.first, q.narrow(whole)
+	if pages == 0 {
+		return
+	}
 	resize(&q.keys, len(q.keys)+1)
 	b := &q.keys[len(q.keys)-1]
 	b.first, b.left = first, pages
-	for _, bound := range q.sheet.ofPages(q.plan, first.Shelf, block, pages) {
+	for _, bound := range q.sheet.ofPages(q.plan, first.Shelf, first.Doc/part.BlockPages, pages) {
 		ref := first.plus(pages)
 		b.keys[ref.Doc%part.BlockPages] = q.key(Hit{ref, bound})
 		pages &= pages - 1

@@ -8,7 +8,6 @@ package rank
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -85,7 +84,7 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[keyOf(w)]; t != nil {
 		return t, nil
 	}
-	t := &term{Word: w, placedIn: nowhere, countedIn: nowhere, stops: stopsOf(w)}
+	t := &term{Word: w, at: Ref{Shelf: -1}, stops: stopsOf(w)}
 	holders, widest := 0, 0
 	for _, shelf := range p.shelves {
 		variants, err := variantsOf(w, shelf)
@@ -105,7 +104,7 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 		t.postings = append(t.postings, postings)
 		holders += postings.All.Len()
 	}
-	t.idf = float32(math.Log(1 + (float64(p.pages-holders)+0.5)/(float64(holders)+0.5)))
+	t.idf = idf(p.pages, holders)
 	p.completions += widest
 	p.terms[keyOf(w)] = t
 	return t, ctx.Err()

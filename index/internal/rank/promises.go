@@ -56,12 +56,12 @@ func (h *promises[T]) push(p promise[T]) {
 	h.raise(len(*h)-1, 0, p)
 }
 
-func (h *promises[T]) pop() T {
+func (h *promises[T]) pop() promise[T] {
 	top, last := (*h)[0], (*h)[len(*h)-1]
 	if *h = (*h)[:len(*h)-1]; len(*h) > 0 {
 		h.sink(0, last)
 	}
-	return top.of
+	return top
 }
 
 // raise puts a promise in the hole at i or above it, but no higher than top.

@@ -60,6 +60,9 @@ func linkFactor(rank float32) float32 { return 1 + linkWeight*rank }
 func (p *Plan) Score(ref Ref) float32 {
 	shelf := &p.shelves[ref.Shelf]
 	language := shelf.Languages[ref.Doc]
+	for _, t := range p.scored {
+		t.turn(ref)
+	}
 	var words float32
 	for _, t := range p.scored {
 		all, typed := t.frequenciesIn(ref)
