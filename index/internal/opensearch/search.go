@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"time"
 )
 
 // Answer is the whole answer to one search.
@@ -108,7 +109,9 @@ func (c *Client) SearchAll(ctx context.Context, index string, searches []Object)
 	}
 	r := request{method: http.MethodPost, path: "/" + index + "/_msearch", body: body.Bytes(), private: true}
 	answers := make([]Answer, len(searches))
-	err := c.persist(ctx, brief, func(ctx context.Context) error {
+	p := brief
+	p.attempt += time.Duration(len(searches)) * 20 * time.Millisecond // or a large request would be given up and sent again
+	err := c.persist(ctx, p, func(ctx context.Context) error {
 		var all struct{ Responses []outcome }
 		if err := c.send(ctx, r, &all); err != nil {
 			return err

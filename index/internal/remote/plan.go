@@ -5,8 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
-	"time"
 
 	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
@@ -148,73 +146,4 @@ func (p *Plan) partial(folded []int64) clause {
 // Unknown returns the query's words that no page holds in any form.
 func (p *Plan) Unknown() []query.Word {
 	return slices.DeleteFunc(query.Words(p.query), func(w query.Word) bool { return w.Prefix || p.outline.Of(w).Holders > 0 })
-}
-
-// countHolders returns the number of pages, and of those that hold each word.
-func (v *View) countHolders(ctx context.Context, words []query.Word) (pages int, holders []int, err error) {
-	keys, counts := make([]holderKey, len(words)+1), map[holderKey]int{}
-	var unknown []holderKey
-	var clauses []clause
-	for i := range keys {
-		if i < len(words) {
-			keys[i] = holderKey{words[i].Spelling, words[i].Exact, words[i].Prefix}
-		}
-		if _, asked := counts[keys[i]]; asked {
-			continue
-		}
-		if counts[keys[i]] = v.holders.get(keys[i]); counts[keys[i]] > 0 {
-			continue
-		}
-		c := inState()
-		if i < len(words) {
-			w := words[i]
-			w.InTitle = false
-			c = allOf(inState(w.Form), v.matching(w))
-		}
-		unknown, clauses = append(unknown, keys[i]), append(clauses, c)
-	}
-	found, err := count(ctx, v.client, v.name, clauses...)
-	if err != nil {
-		return 0, nil, err
-	}
-	for i, key := range unknown {
-		counts[key] = found[i]
-		v.holders.put(key, found[i])
-	}
-	for _, key := range keys[:len(words)] {
-		holders = append(holders, counts[key])
-	}
-	return counts[holderKey{}], holders, nil
-}
-
-// holderKey names a word. The zero key stands for all pages.
-type holderKey struct {
-	spelling      string
-	exact, prefix bool
-}
-
-// holderCache remembers for a while how many pages hold the common words, which cost most to count and change least.
-type holderCache struct {
-	mu     sync.Mutex
-	since  time.Time
-	counts map[holderKey]int
-}
-
-func (c *holderCache) get(key holderKey) int {
-	const maxAge, maxWords = 10 * time.Minute, 50_000
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.since) > maxAge || len(c.counts) > maxWords {
-		c.since, c.counts = time.Now(), map[holderKey]int{}
-	}
-	return c.counts[key]
-}
-
-func (c *holderCache) put(key holderKey, pages int) {
-	const common = 32
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if pages >= common {
-		c.counts[key] = pages
-	}
 }
