@@ -1,6 +1,8 @@
 package relevance
 
 import (
+	"context"
+	"iter"
 	"regexp"
 	"testing"
 
@@ -16,41 +18,58 @@ var references = map[string]struct{ folder, title *regexp.Regexp }{
 	"postgres": {regexp.MustCompile(`/sql-`), regexp.MustCompile(`^([A-Z ]+)$`)},
 }
 
+var engines = map[string]func(*testing.T, iter.Seq2[page.Page, error]) (index.Version, error){
+	"bleve": func(t *testing.T, pages iter.Seq2[page.Page, error]) (index.Version, error) {
+		dir := t.TempDir()
+		if _, err := index.Build(t.Context(), dir, pages); err != nil {
+			return nil, err
+		}
+		return openFolder(dir)
+	},
+	"opensearch": func(t *testing.T, pages iter.Seq2[page.Page, error]) (index.Version, error) {
+		cluster := testCluster(t)
+		name := cluster.IndexName("manual")
+		t.Cleanup(func() { _ = cluster.Drop(context.Background(), name) })
+		if _, err := cluster.Build(t.Context(), name, t.TempDir(), pages); err != nil {
+			return nil, err
+		}
+		return cluster.Open(t.Context(), name)
+	},
+}
+
 func TestNameBringsItsReferencePageFirst(t *testing.T) {
 	for manual, reference := range references {
-		t.Run(manual, func(t *testing.T) {
-			folder, dir, wanted := testset.Corpus(t, manual), t.TempDir(), map[string]string{}
-			_, err := index.Build(t.Context(), dir, func(yield func(page.Page, error) bool) {
-				for in := range crawl.ReadFolder(t.Context(), folder, "https://manual.test/", "FreshetBot") {
-					if in.Err != nil || in.Out != "" {
-						continue
+		for engine, build := range engines {
+			t.Run(manual+"/"+engine, func(t *testing.T) {
+				folder, wanted := testset.Corpus(t, manual), map[string]string{}
+				version, err := build(t, func(yield func(page.Page, error) bool) {
+					for in := range crawl.ReadFolder(t.Context(), folder, "https://manual.test/", "FreshetBot") {
+						if in.Err != nil || in.Out != "" {
+							continue
+						}
+						p, err := in.Page.Unpack()
+						if name := reference.title.FindStringSubmatch(p.Title); name != nil && reference.folder.MatchString(in.URL) {
+							wanted[name[1]] = in.URL
+						}
+						if !yield(p, err) {
+							return
+						}
 					}
-					p, err := in.Page.Unpack()
-					if name := reference.title.FindStringSubmatch(p.Title); name != nil && reference.folder.MatchString(in.URL) {
-						wanted[name[1]] = in.URL
+				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer version.Close()
+				first := 0
+				for name, url := range wanted {
+					if result, _ := version.Search(t.Context(), index.Request{Query: name, Limit: 1, NoSnippets: true}); len(result.Hits) == 1 && result.Hits[0].URL == url {
+						first++
 					}
-					if !yield(p, err) {
-						return
-					}
+				}
+				if t.Logf("%d of %d names bring their page first", first, len(wanted)); len(wanted) < 100 || 10*first < 9*len(wanted) {
+					t.Error("want at least 9 in 10, of 100 names or more")
 				}
 			})
-			if err != nil {
-				t.Fatal(err)
-			}
-			searcher, err := index.Open(dir)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer searcher.Close()
-			first := 0
-			for name, url := range wanted {
-				if result, _ := searcher.Search(t.Context(), index.Request{Query: name, Limit: 1}); len(result.Hits) == 1 && result.Hits[0].URL == url {
-					first++
-				}
-			}
-			if t.Logf("%d of %d names bring their page first", first, len(wanted)); len(wanted) < 100 || 10*first < 9*len(wanted) {
-				t.Error("want at least 9 in 10, of 100 names or more")
-			}
-		})
+		}
 	}
 }

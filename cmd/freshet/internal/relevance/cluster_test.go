@@ -1,0 +1,35 @@
+package relevance
+
+import (
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"freshet/index"
+	"freshet/internal/testset"
+)
+
+func testCluster(t *testing.T) *index.Cluster {
+	c, err := index.NewCluster(index.ClusterSettings{URLs: testset.Cluster(t), Prefix: "relevance", Installation: strings.ToLower(rand.Text()[:8])})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+func TestClusterRanksWithinFivePercentOfBleve(t *testing.T) {
+	for _, name := range []string{"cacm", "cranfield", "scifact", "xquad-de", "xquad-en", "xquad-ru"} {
+		t.Run(name, func(t *testing.T) {
+			cluster, dir := testCluster(t), testset.Path(t, "relevance", name)
+			local, err := Evaluate(t.Context(), dir, "", nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := Evaluate(t.Context(), dir, "", cluster)
+			if t.Logf("nDCG@10 %.4f, and %.4f on Bleve", got.NDCG, local.NDCG); err != nil || got.NDCG < 0.95*local.NDCG || got.Refused > local.Refused {
+				t.Errorf("%+v, error %v", got, err)
+			}
+		})
+	}
+}
