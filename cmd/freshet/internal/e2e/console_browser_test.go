@@ -84,7 +84,8 @@ func TestOperatorSignsInAddsASourceMeetsAGateAndRollsBack(t *testing.T) {
 	in.configure(lenient)
 	in.do("build")
 	first := *in.status().Version
-	d := in.startUnderSubPath(quiet, lenient, `max_memory = "1MiB"`, "[alerts]", `settle = "2s"`)
+	d := in.startUnderSubPath(quiet, lenient, `max_memory = "1MiB"`, "[alerts]", `settle = "2s"`,
+		fmt.Sprintf("webhooks = [%q]", newSite(t).serve("/hook", "text/plain", "")))
 
 	b.Open(d.url + "/admin")
 	b.shows("h1", "Sign in")
@@ -138,6 +139,15 @@ func TestOperatorSignsInAddsASourceMeetsAGateAndRollsBack(t *testing.T) {
 	b.Follow("[name=confirmed]")
 	b.shows(".job.done", first+" is live again")
 	in.wantHits("eels")
+
+	b.Follow(".tabs a[href$='/alerts']")
+	b.Follow("form[action$='/test'] button")
+	b.shows(".job.done", ": sent")
+	eventually(t, "the trouble to be over", func() bool {
+		b.Open(d.url + "/admin/alerts")
+		return len(b.Texts("[data-label=for]")) > 0
+	})
+	b.legible("alerts")
 
 	b.Follow(".tabs a[href$='/activity']")
 	b.shows(".actions", "rollback", "forced: more memory is on order", "console")

@@ -49,6 +49,7 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 	o.post(statusOK, "/admin/build", "note", "with herons")
 	in.wantHits("eels", heron, otter)
 	mentions(t, o.get(statusOK, "/admin/versions/live"), `"added":{"items":["`+heron)
+	mentions(t, in.signedIn(d).get(statusOK, "/admin/versions/live"), "1 added", heron)
 
 	o.post(statusOK, "/admin/removals/remove", "url", otter, "reason", "owner", "note", "asked for")
 	in.wantHits("eels", heron)
@@ -74,6 +75,7 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 	want := []string{
 		"command add done " + s.url + "/", "command crawl done everything", "command build done", "command show admin token done",
 		"script check done " + heron + "?…", "script add done " + s.url + "/", "script crawl done everything", "script build done with herons",
+		"command issue sign-in link done", "console sign in done",
 		"script remove done " + otter, "script reinstate done " + otter, "script rollback done", "script accept failed " + otter,
 		"script resume done a drill", `script add webhook done "eels" to ` + hook.url, "script remove tracker done " + id,
 		"script drop done " + s.url + "/", "command drop failed",
@@ -128,12 +130,14 @@ func TestTheConsoleExplainsBadInputAndDoesNothing(t *testing.T) {
 func TestThousandsOfSourcesAreUploadedFilteredAndPaged(t *testing.T) {
 	t.Parallel()
 	s, in := newSite(t), newInstall(t, quiet)
-	o := in.script(in.start())
+	d := in.start()
+	o := in.script(d)
 	list := "\ufeffName;URL\r\nBroken;ftp://127.0.0.1/\r\n"
 	for n := range 2000 {
 		list += fmt.Sprintf("Blog;%s/blog-%04d/\r\n", s.url, n)
 	}
 	mentions(t, o.upload(statusOK, list), "list.csv, line 2: skipped", "Added "+s.url+"/blog-1999/")
+	mentions(t, in.signedIn(d).get(statusOK, "/admin/sources?q=blog-12"), "Page 1 of 2", `href="?page=2&amp;q=blog-12"`)
 	for query, want := range map[string]struct{ total, shown, first int }{
 		"": {2000, 50, 0}, "page=3": {2000, 50, 100}, "page=999": {2000, 50, 1950}, "page=x&per_page=9223372036854775807": {2000, 2000, 0},
 		"q=BLOG-12&page=2": {100, 50, 1250}, "q=blog+-1234/": {1, 1, 1234},
