@@ -168,8 +168,10 @@ func (c *Crawler) reconsider(urls []string) error {
 			return nil
 		case e.Kind != frontier.Page || e.Start:
 			e.Reread(frontier.Polls)
-		case s.filter.Allows(e.URL):
+		case s.filter.Allows(e.URL) && e.Visited.IsZero():
 			e.Reread(frontier.Backlog)
+		case s.filter.Allows(e.URL): // not among the backlog, which waits while the disk is short
+			e.Reread(frontier.Revisits)
 		default:
 			return cmp.Or(c.refund(tx, e), c.forget(tx, e))
 		}

@@ -1,9 +1,11 @@
 package crawl
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"freshet/crawl/internal/warc"
 	"freshet/internal/page"
@@ -45,16 +47,13 @@ func (w ArchiveWriter) Flush() error { return w.records.Flush() }
 // rejoin makes a page of its two records, with the checks that a line of an import gets.
 func rejoin(url string, details, text []byte) (page.Content, error) {
 	var stated struct{ Format int }
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(details, &stated) != nil || json.Unmarshal(details, &fields) != nil || fields == nil {
-		return page.Content{}, fmt.Errorf("its record of the type %s is not a JSON object", detailsType)
+	if json.Unmarshal(details, &stated) != nil || stated.Format < 1 {
+		return page.Content{}, fmt.Errorf("its record of the type %s cannot be read", detailsType)
 	}
 	if stated.Format > detailsFormat {
 		return page.Content{}, fmt.Errorf("it has format %d and this program reads up to %d; use a newer Freshet", stated.Format, detailsFormat)
 	}
-	fields["url"], _ = json.Marshal(url)
-	fields["text"], _ = json.Marshal(string(text))
-	line, _ := json.Marshal(fields) // all of it has just been read or written as JSON
-	_, content, err := parseRecord(line)
+	rest, _ := json.Marshal(map[string]string{"url": url, "text": string(text)})
+	_, content, err := parseRecord(slices.Concat(rest[:len(rest)-1], []byte(","), bytes.TrimSpace(details)[1:]))
 	return content, err
 }

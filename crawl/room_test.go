@@ -23,6 +23,7 @@ func TestWithoutRoomNewPagesWaitAndRemovalsGoOn(t *testing.T) {
 		cramped.Store(true)
 		s.page("/", "/linked")
 		s.answer("/doomed", http.StatusGone)
+		r.addWith(Addition{URL: front, Omit: "aside"}) // has every known page read again
 		linked, announced := s.page("/linked"), s.page("/announced")
 		time.Sleep(40 * 24 * time.Hour)
 		ctx, stop := context.WithCancel(t.Context())
@@ -30,7 +31,6 @@ func TestWithoutRoomNewPagesWaitAndRemovalsGoOn(t *testing.T) {
 		go r.crawler.Attend(ctx)
 		must(r.crawler.Hurry([]string{announced}, true))
 		r.run()
-		r.runAll()
 		r.wantStored(front)
 		r.wantRemoved(doomed, page.Gone)
 		r.wantCount(linked, 0)
