@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/internal/extract/dom"
+	"freshet/crawl/internal/extract/orderly"
 )
 
 // parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
@@ -22,7 +23,7 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 	defer cancel()
 	for {
 		b := budget{ctx: ctx}
-		root, err := html.Parse(b.reader(text))
+		root, err := b.parse(text)
 		if err == nil {
 			err = b.inspect(root, 0)
 		}
@@ -52,6 +53,16 @@ type budget struct {
 	treeBytes int
 	// depths sums the depth of every node, to which the later work is proportional.
 	depths int
+}
+
+// parse leaves to the library the pages that need its error recovery, which takes several times as long.
+func (b *budget) parse(text string) (*html.Node, error) {
+	if b.ctx.Err() == nil {
+		if root := orderly.Parse(text); root != nil {
+			return root, nil
+		}
+	}
+	return html.Parse(b.reader(text))
 }
 
 type readerFunc func([]byte) (int, error)
