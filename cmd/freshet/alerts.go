@@ -1,17 +1,13 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
 	"freshet/internal/words"
 )
-
-const noChannel = "no alert is sent; set webhooks under [alerts], or a server under [alerts.email], in freshet.toml"
 
 func alertsCommand(a *app) *cobra.Command {
 	var asJSON bool
@@ -32,7 +28,7 @@ func alertsCommand(a *app) *cobra.Command {
 				a.say("\nThe daemon is not running, so nothing is being checked or sent.")
 			}
 			if len(alerts.Channels) == 0 {
-				a.say("\nAs things stand, %s.", noChannel)
+				a.say("\nAs things stand, %s.", describe.NoChannel)
 			}
 			return nil
 		},
@@ -47,7 +43,9 @@ func alertsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printTrial(a, trial)
+			told, err := describe.Trial(trial)
+			a.tell(told)
+			return err
 		},
 	})
 	return cmd
@@ -89,26 +87,4 @@ func printAlerts(o alert.Overview) {
 		}
 		printf("  %s: %s\n", c.Name, state)
 	}
-}
-
-func printTrial(a *app, trial daemon.AlertTrial) error {
-	failed := 0
-	for _, c := range trial.Channels {
-		if c.Problem == "" {
-			printf("%s: sent\n", c.Name)
-		} else {
-			printf("%s: FAILED: %s\n", c.Name, c.Problem)
-			failed++
-		}
-	}
-	if trial.NeedsRestart {
-		a.say("The daemon still has the settings that it started with; restart it to use these.")
-	}
-	switch {
-	case len(trial.Channels) == 0:
-		return errors.New(noChannel)
-	case failed > 0:
-		return fmt.Errorf("%d of %s failed", failed, words.Count(len(trial.Channels), "channel"))
-	}
-	return nil
 }
