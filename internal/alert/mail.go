@@ -44,7 +44,7 @@ func (s mailer) send(ctx context.Context, m message) error {
 		return s.explain(ctx, err)
 	}
 	// Once the server has taken the letter, a failed goodbye must not make us send it again.
-	defer client.CloseWithSMTPClient(session)
+	defer func() { _ = client.CloseWithSMTPClient(session) }()
 	return s.explain(ctx, client.SendWithSMTPClient(session, letter))
 }
 

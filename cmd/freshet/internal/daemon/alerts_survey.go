@@ -23,7 +23,7 @@ const (
 	// So many failed runs in a row, or checks that did not come, are no longer bad luck.
 	failedRuns, missedChecks = 3, 3
 	// A failover that no daemon has told of within failoverNews is history.
-	failoverNews    = 24 * time.Hour
+	failoverNews = 24 * time.Hour
 )
 
 // survey finds what is wrong now. It reads no page and no journal.
