@@ -42,7 +42,7 @@ var journalled = subjects(
 	about(Reject, Scope.String),
 	about(AddWebhook, func(w track.Webhook) string {
 		url := address(w.URL)
-		return fmt.Sprintf("%q", w.Query) + mention(url != "", " to "+weburl.Origin(url)) // the rest is often a secret
+		return mention(url != "", weburl.Origin(url)) // the rest is often a secret, and no query is ever journalled
 	}),
 	about(RemoveTracker, itself),
 	about(Backup, itself),

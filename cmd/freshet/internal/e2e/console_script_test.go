@@ -77,7 +77,7 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 		"script check done " + heron + "?…", "script add done " + s.url + "/", "script crawl done everything", "script build done with herons",
 		"command issue sign-in link done", "console sign in done",
 		"script remove done " + otter, "script reinstate done " + otter, "script rollback done", "script accept failed " + otter,
-		"script resume done a drill", `script add webhook done "eels" to ` + hook.url, "script remove tracker done " + id,
+		"script resume done a drill", "script add webhook done " + hook.url, "script remove tracker done " + id,
 		"script drop done " + s.url + "/", "command drop failed",
 	}
 	if got := o.actions(); !slices.Equal(got, want) {
