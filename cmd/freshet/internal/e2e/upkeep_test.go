@@ -17,11 +17,11 @@ import (
 func bulk(t *testing.T, word string, pages, paragraphs int) string {
 	var lines strings.Builder
 	for i := range pages {
-		text := word
+		text := []string{word}
 		for j := range paragraphs {
-			text += " " + prose(fmt.Sprint(word, i, j))
+			text = append(text, prose(fmt.Sprint(word, i, j)))
 		}
-		fmt.Fprintf(&lines, `{"url": "https://example.org/%d", "title": "Page %[1]d", "text": %q}`+"\n", i, text)
+		fmt.Fprintf(&lines, `{"url": "https://example.org/%d", "title": "Page %[1]d", "text": %q}`+"\n", i, strings.Join(text, " "))
 	}
 	return writeFile(t, filepath.Join(t.TempDir(), "pages.jsonl"), lines.String())
 }
@@ -51,6 +51,18 @@ func TestCompactGivesBackRoomWithTheDaemonUpOrDown(t *testing.T) {
 	if total := in.search("egret").Total; total != 99 {
 		t.Errorf("%d hits after a kill", total)
 	}
+}
+
+func TestUnderTheFloorTheDaemonCompactsByItself(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.do("import", bulk(t, "heron", 200, 150))
+	in.do("import", bulk(t, "egret", 200, 1))
+	in.configure(quiet, "[disk]", `min_free = "100PB"`)
+	d := in.start()
+	eventually(t, "a compaction", func() bool { return strings.Contains(d.output(), "compacted the store") })
+	mentions(t, strings.Join(in.status().Notices, "\n"), "disk.min_free")
+	d.awaitHits("egret", 200)
 }
 
 func TestAtItsBudgetItServesAndRemovesButTakesNoNewPage(t *testing.T) {
