@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/ballast"
 	"freshet/internal/priority"
 )
 
@@ -33,6 +34,7 @@ type worker struct {
 
 // Work answers the daemon's calls from the version in dir, until the daemon hangs up.
 func Work(daemon net.Conn, dir string) error {
+	ballast.Hold(64 << 20)
 	w := &worker{dir: dir, replies: gob.NewEncoder(daemon), turns: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), idle: make(chan func())}
 	for range cap(w.turns) {
 		go func() {

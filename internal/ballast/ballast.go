@@ -3,7 +3,9 @@
 // Go collects whenever the heap has doubled. A higher GOGC would multiply a large heap too; this adds a fixed amount.
 package ballast
 
-var held []byte
+import "sync/atomic"
 
-// Hold allows so many more bytes of garbage between collections. The bytes that it holds are never touched, so they take no memory.
-func Hold(bytes int) { held = make([]byte, bytes) }
+var held atomic.Pointer[[]byte]
+
+// Hold makes the heap seem so many bytes larger. They are never touched, so they take no memory themselves.
+func Hold(bytes int) { held.Store(new(make([]byte, bytes))) }

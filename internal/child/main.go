@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"time"
-
-	"freshet/internal/ballast"
 )
 
 // Main is the whole life of a child: it passes run the socket to the parent, and exits when run returns or the parent ends.
@@ -18,7 +16,6 @@ func Main(run func(parent net.Conn) error) {
 		fmt.Fprintln(os.Stderr, "freshet: only Freshet itself runs this command")
 		os.Exit(2)
 	}
-	ballast.Hold(64 << 20)
 	signal.Ignore(os.Interrupt)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)

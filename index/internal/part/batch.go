@@ -25,7 +25,7 @@ type Source struct {
 }
 
 // maxSpellings bounds the words that one batch passes on to the next.
-const maxSpellings = 1 << 18
+const maxSpellings = 1 << 17
 
 // batch analyses pages into all that a part is made of. Reading a word only notes it; invert sorts the notes at the end.
 type batch struct {

@@ -9,8 +9,10 @@ import (
 	"iter"
 	"net"
 	"os"
+	"runtime/debug"
 
 	"freshet/index"
+	"freshet/internal/ballast"
 	"freshet/internal/child"
 	"freshet/internal/inorder"
 	"freshet/internal/page"
@@ -76,6 +78,10 @@ func runBuildProcess(ctx context.Context, dir string, o order, pages iter.Seq2[p
 
 // buildFrom is the inside of a build process.
 func buildFrom(parent net.Conn, dir string) error {
+	// Garbage may grow to a third of the heap and 64 MiB more. By default a large build would take twice the memory that it needs.
+	debug.SetGCPercent(33)
+	ballast.Hold(3 * 64 << 20)
+
 	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
 	var o order
 	if err := stream.Decode(&o); err != nil {
