@@ -29,10 +29,11 @@ var searching = map[string]bool{
 type turnstile struct {
 	turns   chan struct{}
 	waiting atomic.Int64
+	shed    func()
 }
 
-func newTurnstile(atOnce int) *turnstile {
-	return &turnstile{turns: make(chan struct{}, cmp.Or(atOnce, turnsPerCore*runtime.GOMAXPROCS(0)))}
+func newTurnstile(atOnce int, shed func()) *turnstile {
+	return &turnstile{turns: make(chan struct{}, cmp.Or(atOnce, turnsPerCore*runtime.GOMAXPROCS(0))), shed: shed}
 }
 
 // serve runs a route, in its turn if it searches.
@@ -41,6 +42,9 @@ func (t *turnstile) serve(route route, w http.ResponseWriter, r *http.Request) e
 		return route.Handle(w, r)
 	}
 	if !t.enter(r) {
+		if t.shed != nil && r.Context().Err() == nil {
+			t.shed()
+		}
 		return errBusy
 	}
 	leave := sync.OnceFunc(func() { <-t.turns })

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,7 +25,8 @@ func TestABurstWaitsAndAFloodIsShed(t *testing.T) {
 		"too slow for a line": {60, maxWait + time.Second, 2},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			turnstile, results := newTurnstile(2), make(chan error)
+			var shed atomic.Int64
+			turnstile, results := newTurnstile(2, func() { shed.Add(1) }), make(chan error)
 			search := route{Path: "/search", Handle: func(http.ResponseWriter, *http.Request) error {
 				time.Sleep(test.each)
 				return nil
@@ -43,8 +45,8 @@ func TestABurstWaitsAndAFloodIsShed(t *testing.T) {
 				}
 			}
 			go ask()
-			if afterwards := <-results; answered != test.answered || afterwards != nil {
-				t.Errorf("%s: %d were answered, want %d; afterwards: %v", name, answered, test.answered, afterwards)
+			if afterwards := <-results; answered != test.answered || int(shed.Load()) != test.searches-answered || afterwards != nil {
+				t.Errorf("%s: %d were answered, want %d, and %d shed; afterwards: %v", name, answered, test.answered, shed.Load(), afterwards)
 			}
 		})
 	}
@@ -65,7 +67,7 @@ func (s stuck) Write([]byte) (int, error) {
 
 func TestAVisitorWhoDoesNotReadHoldsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		turnstile, writing := newTurnstile(1), make(chan bool, 2)
+		turnstile, writing := newTurnstile(1, nil), make(chan bool, 2)
 		search := route{Path: "/search", Handle: func(w http.ResponseWriter, _ *http.Request) error {
 			return write(w, http.StatusOK, plainText, []byte("hits"))
 		}}

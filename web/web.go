@@ -45,6 +45,8 @@ type Options struct {
 	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners does what a site's owner wishes.
 	Subscriber, IndexNow http.Handler
 	Owners               func(context.Context, owners.Wish) (owners.Desk, error)
+	// Shed, if set, is told of each request that is refused for overload.
+	Shed func()
 	// Operator maps "METHOD /path" to the handlers of the operator's routes, which check the credentials themselves.
 	Operator map[string]http.Handler
 }
@@ -72,7 +74,7 @@ func New(o Options) http.Handler {
 		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
 	}
-	s.turnstile = newTurnstile(o.Config.Web.MaxSearches)
+	s.turnstile = newTurnstile(o.Config.Web.MaxSearches, o.Shed)
 	s.table = append(s.routes(), s.operatorRoutes()...)
 	for _, r := range s.table {
 		s.mux.Handle(r.pattern(), endpoint{r, s})

@@ -28,6 +28,7 @@ func (d *Daemon) pages(context.Context) (http.Handler, error) {
 		Subscriber: d.push.subscriber,
 		IndexNow:   d.push.indexNow,
 		Owners:     d.push.owners.Serve,
+		Shed:       d.service.counters.Shed,
 		Operator:   d.console.routes,
 	})), nil
 }
