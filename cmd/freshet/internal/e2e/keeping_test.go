@@ -34,7 +34,7 @@ func TestABackupMadeWhileRunningRestoresEverything(t *testing.T) {
 	in.releaseSite(s)
 	in.start()
 	in.do("remove", heron, "--reason", "owner", "--note", "asked by mail")
-	file := filepath.Join(t.TempDir(), "backup.tar.gz")
+	file, token := filepath.Join(t.TempDir(), "backup.tar.gz"), in.do("admin", "token")
 	in.do("backup", file)
 	in.do("backup", file)
 
@@ -44,6 +44,9 @@ func TestABackupMadeWhileRunningRestoresEverything(t *testing.T) {
 	restored.do("doctor")
 	mentions(t, restored.do("sources"), s.url)
 	mentions(t, restored.do("status"), "+0900")
+	if restored.do("admin", "token") == token {
+		t.Error("the backup held the operator's token")
+	}
 	mentions(t, restored.exits(1, "restore", file).stderr, "not empty")
 
 	mentions(t, in.exits(1, "backup", filepath.Join(in.dir, "store.db")).stderr, "inside the data folder")
