@@ -67,14 +67,14 @@ and 2 for wrong usage. This page and the man page are made from the commands' ow
 		fmt.Fprintf(&page, "\n## %s\n", group.ID)
 		for _, cmd := range root.Commands() {
 			if cmd.GroupID == group.ID {
-				describe(&page, cmd)
+				writeCommand(&page, cmd)
 			}
 		}
 	}
 	holdPage(t, repository+"/docs/commands.md", page.String())
 }
 
-func describe(page *strings.Builder, cmd *cobra.Command) {
+func writeCommand(page *strings.Builder, cmd *cobra.Command) {
 	escape := strings.NewReplacer("<", `\<`, "*", `\*`).Replace
 	fmt.Fprintf(page, "\n### %s %s\n\n%s.\n", cmd.Parent().CommandPath(), cmd.Use, cmd.Short)
 	if cmd.Long != "" {
@@ -93,7 +93,7 @@ func describe(page *strings.Builder, cmd *cobra.Command) {
 		fmt.Fprintf(page, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
 	}
 	for _, child := range cmd.Commands() {
-		describe(page, child)
+		writeCommand(page, child)
 	}
 }
 
