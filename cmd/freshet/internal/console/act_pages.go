@@ -3,7 +3,7 @@ package console
 import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	webpage "freshet/internal/page"
+	"freshet/internal/page"
 	"freshet/internal/store"
 )
 
@@ -18,13 +18,13 @@ var pageActions = []action{
 		Path: "/admin/removals/remove", Tab: removalsTab, Title: "Remove pages", Button: "Remove",
 		About: "A removal holds through crawls, imports, builds and rollbacks until you reinstate, and covers pages that are not known yet.",
 		Fields: append(scopeFields[:2:2],
-			field{Name: "reason", Label: "Reason", Control: menu, Choices: []string{string(webpage.Legal), string(webpage.Owner)}, Required: true},
+			field{Name: "reason", Label: "Reason", Control: menu, Choices: []string{string(page.Legal), string(page.Owner)}, Required: true},
 			field{Name: "note", Label: "Why", Hint: "This goes on the public record.", Control: textBox, Required: true},
 			field{Name: "show_url", Label: "Name the address in public", Hint: "The public record otherwise withholds the address of a legal removal.", Control: checkBox},
 		),
 		Prepare: func(f *form) task {
 			scope := f.scope()
-			order := store.Order{URL: scope.URL, Prefix: scope.Prefix, Reason: webpage.Reason(f.text("reason")), Note: f.text("note"), ShowURL: f.checked("show_url")}
+			order := store.Order{URL: scope.URL, Prefix: scope.Prefix, Reason: page.Reason(f.text("reason")), Note: f.text("note"), ShowURL: f.checked("show_url")}
 			t := doing("Remove pages", daemon.Remove, order, func(pages int) describe.Outcome { return describe.Removed(scope, pages) })
 			t.Question, t.Warning = "Remove "+scope.String()+"?", "It leaves the results at once. The public record gets your note, for good: "+order.Note
 			return t

@@ -52,7 +52,7 @@ func (c *console) Routes() map[string]http.Handler {
 		"GET /admin/jobs/{id}":       c.showJob,
 		"POST /admin/jobs/{id}/stop": c.stopJob,
 	}
-	for _, p := range pages {
+	for _, p := range sections {
 		guarded["GET "+p.Path] = func(x exchange) error { return c.showPage(x, p) }
 	}
 	for _, a := range actions {

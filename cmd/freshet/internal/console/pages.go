@@ -16,8 +16,8 @@ const (
 	activityTab    = "/admin/activity"
 )
 
-// A page shows what Load returns, and a script gets that as JSON.
-type page struct {
+// A section is a page that shows what Load returns, and a script gets that as JSON.
+type section struct {
 	Path, Title, Template string
 	// Under is the tab of a page that has none of its own.
 	Under string
@@ -26,7 +26,7 @@ type page struct {
 	Load func(*console, exchange) (any, error)
 }
 
-var pages = []page{
+var sections = []section{
 	{Path: home, Title: "Overview", Template: "overview", Live: true, Load: (*console).overview},
 	{Path: sourcesTab, Title: "Sources", Template: "sources", Load: (*console).sources},
 	{Path: quarantineTab, Title: "Quarantine", Template: "quarantine", Load: (*console).quarantine},
@@ -39,7 +39,7 @@ var pages = []page{
 	{Path: activityTab, Title: "Activity", Template: "activity", Load: (*console).activity},
 }
 
-func (c *console) showPage(x exchange, p page) error {
+func (c *console) showPage(x exchange, p section) error {
 	v := view{Template: p.Template, Title: p.Title, Tab: cmp.Or(p.Under, p.Path), Live: p.Live}
 	// The job is read first, so that a page which says that it has ended also shows what it did.
 	if j, err := c.jobs.find(x.param("job")); err == nil {

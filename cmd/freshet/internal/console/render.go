@@ -39,7 +39,7 @@ type view struct {
 }
 
 // Tabs is for the template.
-func (view) Tabs() []page { return pages }
+func (view) Tabs() []section { return sections }
 
 // Busy says that the page will change soon.
 func (v view) Busy() bool { return v.Job != nil && v.Job.Running() }
