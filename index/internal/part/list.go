@@ -30,16 +30,16 @@ var emptyList = &List{}
 // isDense reports whether a list of n pages takes about as little room with a set, in a part of so many pages.
 func isDense(n, pages int) bool { return n*BlockPages >= pages }
 
-// newList takes the pages out of a set, and leaves it empty.
-func newList(set *bitset.BitSet, levels []Level) *List {
-	l, words := &List{levels: levels}, set.Words()
+// takePages gives a list that has its levels the pages of a set, which it leaves empty.
+func (l *List) takePages(set *bitset.BitSet) {
+	levels, words := l.levels, set.Words()
 	defer set.ClearAll()
 	if !isDense(len(levels), int(set.Len())) {
 		l.docs = make([]uint32, 0, len(levels))
 		for doc := range Members(set) {
 			l.docs = append(l.docs, doc)
 		}
-		return l
+		return
 	}
 	l.set, l.before, l.maxima = set.Clone(), make([]uint32, len(words)), make([]Level, len(words))
 	start := 0
@@ -51,7 +51,6 @@ func newList(set *bitset.BitSet, levels []Level) *List {
 		}
 		l.before[block], l.maxima[block], start = uint32(start), Level(highest), end
 	}
-	return l
 }
 
 // Len returns the number of pages.

@@ -16,15 +16,21 @@ import (
 //	pages    their number
 //	levels   a byte for each
 //	ends     four bytes for each: where its record ends, from the start of the first
+//	docs     only if there are no fields: the gaps between the pages' numbers
 //
 // So a search decodes nothing to bound a page's score, and only that page's record to settle it.
 const endBytes = 4
+
+// maxListed is the most pages that a form lists itself. Most of a word's inflections are that
+// rare, and finding one in Bleve's dictionaries would take longer than all the rest.
+const maxListed = 32
 
 // formWriter lays out one form after another.
 type formWriter struct {
 	norms
 	records, ends []byte
 	levels        []Level
+	docs          []uint32
 	fields        int
 }
 
@@ -44,29 +50,51 @@ func (w *formWriter) add(doc uint32, counts *Lengths, gaps []byte) {
 	if counts[Text] == 0 {
 		listing = slices.IndexFunc(counts[:], func(count uint32) bool { return count > 0 })
 	}
-	w.fields |= 1 << listing
+	w.fields, w.docs = w.fields|1<<listing, append(w.docs, doc)
 	w.records = append(w.records, gaps...)
 	w.ends = binary.LittleEndian.AppendUint32(w.ends, uint32(len(w.records)))
 }
 
 // finish returns the form's bytes, which are good until the next add, and the place in them that the lexicon points to.
 func (w *formWriter) finish() (data []byte, entry int) {
+	if len(w.docs) <= maxListed {
+		w.fields = 0
+	}
 	entry = len(w.records)
-	data = append(append(wire.AppendInt(wire.AppendInt(w.records, w.fields), len(w.levels)), w.levels...), w.ends...)
-	w.records, w.ends, w.levels, w.fields = data[:0], w.ends[:0], w.levels[:0], 0
+	data = append(wire.AppendBytes(wire.AppendInt(w.records, w.fields), w.levels), w.ends...)
+	for i, last := 0, uint32(0); w.fields == 0 && i < len(w.docs); i++ {
+		data, last = wire.AppendInt(data, int(w.docs[i]-last)), w.docs[i]
+	}
+	w.records, w.ends, w.levels, w.docs, w.fields = data[:0], w.ends[:0], w.levels[:0], w.docs[:0], 0
 	return data, entry
 }
 
 // records is those of one form.
 type records struct{ data, ends []byte }
 
-// readForm reads what finish wrote, without a copy.
-func readForm(positions []byte, entry int) (fields int, levels []Level, r records) {
+// readForm reads what finish wrote. The list lacks its pages if there are fields to take them from.
+func readForm(positions []byte, entry uint64) (l *List, fields int) {
 	rest := wire.Reader(positions[entry:])
-	fields, levels = rest.Int(), rest.Bytes()
-	r.ends = rest[:endBytes*len(levels)]
-	r.data = positions[entry-int(r.end(len(levels)-1)) : entry]
-	return fields, levels, r
+	fields, l = rest.Int(), &List{}
+	l.levels = rest.Bytes()
+	l.ends, rest = rest[:endBytes*l.Len()], rest[endBytes*l.Len():]
+	l.data = positions[entry-uint64(l.end(l.Len()-1)) : entry]
+	if fields == 0 {
+		l.docs = make([]uint32, l.Len())
+		var doc uint32
+		for i := range l.docs {
+			doc += uint32(rest.Int())
+			l.docs[i] = doc
+		}
+	}
+	return l, fields
+}
+
+// pagesOfForm reads only the number of a form's pages.
+func pagesOfForm(positions []byte, entry uint64) int {
+	rest := wire.Reader(positions[entry:])
+	rest.Int()
+	return rest.Int()
 }
 
 func (r *records) end(i int) uint32 { return binary.LittleEndian.Uint32(r.ends[endBytes*i:]) }

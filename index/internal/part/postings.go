@@ -61,7 +61,8 @@ func (p *Postings) sum() *List {
 	for doc := range Members(s.set) {
 		levels, sums[doc] = append(levels, levelOf(sums[doc])), 0
 	}
-	l := newList(s.set, levels)
+	l := &List{levels: levels}
+	l.takePages(s.set)
 	p.reader.scratch.Put(s)
 	return l
 }

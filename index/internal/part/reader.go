@@ -45,7 +45,7 @@ func (r *Reader) Form(form string) (*List, error) {
 		r.scratch.Put(s)
 		return emptyList, err
 	}
-	fields, levels, records := readForm(r.positions, int(entry))
+	l, fields := readForm(r.positions, entry)
 	for f := range numScored {
 		if fields&(1<<f) == 0 {
 			continue
@@ -54,9 +54,10 @@ func (r *Reader) Form(form string) (*List, error) {
 			return nil, err
 		}
 	}
-	l := newList(s.set, levels)
+	if fields != 0 {
+		l.takePages(s.set)
+	}
 	r.scratch.Put(s)
-	l.records = records
 	r.cache.put(key, l, l.bytes())
 	return l, nil
 }

@@ -63,8 +63,7 @@ func (p *Part) Completions(prefix string, limit int) (variants []Variant, err er
 // Forms visits every form, with its number of pages, until visit returns false.
 func (p *Part) Forms(visit func(form []byte, pages int) bool) error {
 	return scan(p.lexicon, "", func(form []byte, entry uint64) bool {
-		_, levels, _ := readForm(p.positions, int(entry))
-		return visit(form, len(levels))
+		return visit(form, pagesOfForm(p.positions, entry))
 	})
 }
 
