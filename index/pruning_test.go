@@ -14,7 +14,7 @@ import (
 )
 
 // library makes pages that strain the bounds of a search: many blocks of them, with rare words and common ones,
-// stop words and inflections in two languages, links, names, dates and copies.
+// stop words and inflections in two languages, links, names, dates, copies and mirrors.
 type library struct {
 	*rand.Rand
 	pages []page.Page
@@ -46,6 +46,9 @@ func (l *library) page(longest int) page.Page {
 	if len(l.pages) > 0 && l.IntN(8) == 0 {
 		original := l.pages[l.IntN(len(l.pages))]
 		p.Title, p.Text = original.Title, original.Text
+	} else if len(l.pages) > 0 && l.IntN(4) == 0 {
+		p = l.pages[l.IntN(len(l.pages))]
+		p.URL = "https://" + []string{"s0", "s1", "dam", "otters.s1"}[l.IntN(4)] + p.URL[strings.Index(p.URL, ".org/"):]
 	}
 	if l.IntN(3) > 0 {
 		p.Published = time.Date(2024, 1, 1+l.IntN(20), 0, 0, 0, 0, time.UTC)
@@ -136,6 +139,9 @@ func TestBoundsHideNoHit(t *testing.T) {
 				l.page(80)
 			}
 			s, revision := searcherOf(t, l.pages...), uint64(1)
+			if n := len(s.version.Mirrors); n < 20 {
+				t.Fatalf("only %d pages are mirrors", n)
+			}
 			// Longer and longer pages raise the averages past those that the levels were worked out under.
 			for _, longest := range []int{10, 400, 3000, 80} {
 				for range 80 {

@@ -62,6 +62,9 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if r.Sort == ByRelevance && !r.Counts {
+		plan.SkipMirrors()
+	}
 	var result Result
 	top, err := v.find(ctx, plan.Full(), r, &result)
 	if err != nil {

@@ -81,7 +81,7 @@ func (v *view) withControls(q query.All) []rank.Shelf {
 		for s := range shelves {
 			for _, doc := range shelves[s].Controls[word.Form] {
 				if !word.Prefix && v.available[s].Test(doc) {
-					shelves[s].Showing = shelves[s].Showing.Clone().Set(doc)
+					shelves[s] = shelves[s].Show(doc)
 				}
 			}
 		}

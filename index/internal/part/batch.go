@@ -119,6 +119,7 @@ func (b *batch) analyse(s *Source) Doc {
 	if !s.Control { // which, without a fingerprint, never folds
 		b.read(Address, hostWords(s.URL)+pathWords(s.URL))
 		doc.Print = duplicate.NewPrint(s.Title, s.Headings, s.Text, b.hashes)
+		doc.likeness = likeness(s)
 	}
 
 	for _, spelling := range b.seen {

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -34,10 +35,12 @@ type Doc struct {
 	Group   uint32
 	// Record is the offset of the page's record in the text file.
 	Record int
+
+	likeness uint64 // only while a part is written
 }
 
-// The pages file holds the format, the number of pages, the strings of them all, and then the rest of each.
-// Every process that searches reads it whole, so it is laid out to need next to no allocation.
+// The pages file holds the format, the number of pages, the strings of them all, the rest of each, and
+// then the mirrors. Every process that searches reads it whole, so it is laid out to need next to no allocation.
 
 func (d *Doc) strings() [5]*string {
 	return [...]*string{&d.URL, &d.Title, (*string)(&d.Type), &d.Lang, &d.Control}
@@ -53,7 +56,7 @@ func (d *Doc) wideNumbers() [5]*uint64 {
 
 var little = binary.LittleEndian
 
-func encodeDocs(w io.Writer, docs []Doc) error {
+func encodeDocs(w io.Writer, docs []Doc, mirrors []Mirror) error {
 	var text []byte
 	for i := range docs {
 		for _, s := range docs[i].strings() {
@@ -70,7 +73,12 @@ func encodeDocs(w io.Writer, docs []Doc) error {
 		b = docs[i].appendNumbers(b)
 		_, err = w.Write(b)
 	}
-	return err
+	b = b[:0]
+	for _, m := range mirrors {
+		b = wire.AppendInt(wire.AppendInt(b, int(m.Doc)), int(m.Original))
+	}
+	_, unwritten := w.Write(b)
+	return cmp.Or(err, unwritten)
 }
 
 func (d *Doc) appendNumbers(b []byte) []byte {
@@ -99,13 +107,13 @@ func (d *Doc) appendNumbers(b []byte) []byte {
 var yearOne = time.Time{}.Unix()
 
 // decodeDocs keeps no reference to the data.
-func decodeDocs(data []byte) ([]Doc, error) {
+func decodeDocs(data []byte) (docs []Doc, mirrors []Mirror, err error) {
 	r := wire.Reader(data)
 	if format := r.Int(); format != Format {
-		return nil, fmt.Errorf("it has format %d and this program reads format %d; "+
+		return nil, nil, fmt.Errorf("it has format %d and this program reads format %d; "+
 			"use the Freshet that built it, or build a new version", format, Format)
 	}
-	docs := make([]Doc, min(r.Int(), len(data)))
+	docs = make([]Doc, min(r.Int(), len(data)))
 	text := string(r.Bytes())
 	var spare []uint32
 	for i := range docs {
@@ -115,7 +123,10 @@ func decodeDocs(data []byte) ([]Doc, error) {
 		}
 		spare = docs[i].readNumbers(&r, spare)
 	}
-	return docs, nil
+	for len(r) > 0 {
+		mirrors = append(mirrors, Mirror{uint32(r.Int()), uint32(r.Int())})
+	}
+	return docs, mirrors, nil
 }
 
 // readNumbers cuts the page's subject from spare room, and returns what is left of that.

@@ -3,7 +3,7 @@
 //
 // On disk a part is a Bleve index of one segment, whose terms are unstemmed forms, and beside it:
 //
-//	pages      the format, and a Doc for each page, in order of URL
+//	pages      the format, and a Doc for each page, in order of URL; and the mirrors among them
 //	text       a record for each page: its anchors, and its text in passages compressed one by one
 //	positions  for each form: its level, counts and positions in each page that Bleve lists for it
 //	lexicon    FST from a form to its place in that file
@@ -75,6 +75,7 @@ type Part struct {
 	Spoken     analysis.Languages
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
 	Totals     Totals
+	Mirrors    []Mirror
 	// Expiring lists the pages that have an UnavailableAfter.
 	Expiring []int
 	// Controls lists the control pages by their word.
@@ -87,6 +88,7 @@ type Part struct {
 	text, positions, families []byte
 	lexicon, stems            *vellum.FST
 	mapped                    []mmap.MMap
+	telling                   map[string]bool // see tellingForms
 	scratch                   sync.Pool
 	levelled                  Averages // those under which the levels were worked out
 }
@@ -103,7 +105,7 @@ func Open(dir string) (*Part, error) {
 }
 
 func (p *Part) open(dir string) (err error) {
-	if p.Docs, err = readDocs(filepath.Join(dir, pagesFile)); err != nil {
+	if p.Docs, p.Mirrors, err = readDocs(filepath.Join(dir, pagesFile)); err != nil {
 		return err
 	}
 	var lexicon, stems []byte
@@ -122,12 +124,12 @@ func (p *Part) open(dir string) (err error) {
 	return p.prepare(lexicon, stems)
 }
 
-func readDocs(path string) (docs []Doc, err error) {
+func readDocs(path string) (docs []Doc, mirrors []Mirror, err error) {
 	var holder Part
 	defer func() { err = errors.Join(err, holder.Close()) }()
 	data, err := holder.mapFile(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	return decodeDocs(data)
 }
@@ -178,6 +180,7 @@ func (p *Part) prepare(lexicon, stems []byte) (err error) {
 			p.Expiring = append(p.Expiring, i)
 		}
 	}
+	p.telling = p.tellingForms()
 	p.Readable = sync.OnceValue(func() []string {
 		urls := make([]string, n)
 		for i := range urls {

@@ -141,7 +141,7 @@ func (w *writer) writeDocs(ctx context.Context, docs []Doc) error {
 			return err
 		}
 	}
-	return w.create(pagesFile, func(out io.Writer) error { return encodeDocs(out, docs) })
+	return w.create(pagesFile, func(out io.Writer) error { return encodeDocs(out, docs, findMirrors(docs)) })
 }
 
 // join gives a page its group. Pages that it is compared with are in p or in one of the others.

@@ -87,6 +87,7 @@ func (p *Plan) condition(ctx context.Context, s int, node query.Node) (condition
 	case query.Phrase:
 		return p.phrase(ctx, s, n)
 	case query.Filter:
+		p.filtered = true
 		set, err := filter(p.shelves[s].Part, n)
 		return certain(set), err
 	case query.All:

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -16,6 +17,24 @@ type Matches struct {
 	conditions []condition // by shelf
 	// folded holds the groups that better matches stand for, and counted those that Count has met.
 	folded, counted *bitset.BitSet
+}
+
+// SkipMirrors leaves mirrors out of the matches, if the query cannot tell them from their originals.
+// That changes neither their number nor their order by score.
+func (p *Plan) SkipMirrors() {
+	if p.filtered {
+		return
+	}
+	p.shelves = slices.Clone(p.shelves)
+	for s, shelf := range p.shelves {
+		alike := shelf.originals != nil
+		for _, t := range p.terms {
+			alike = alike && !t.postings[s].TellsMirrors()
+		}
+		if alike {
+			p.shelves[s].Showing = shelf.originals
+		}
+	}
 }
 
 // Full returns the pages that meet the whole query. A page may lack the stop words of its language.

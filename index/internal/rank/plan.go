@@ -25,6 +25,8 @@ type Plan struct {
 	query   query.All
 	spoken  analysis.Languages
 	pages   int
+	// filtered is set if the query has a filter anywhere.
+	filtered bool
 
 	terms map[termKey]*term
 	// scored holds the terms that add to a score, in the query's order.

@@ -11,7 +11,8 @@ type Shelf struct {
 	*part.Reader
 	Showing *bitset.BitSet
 
-	saturated *[256]float32 // the most that each level can give
+	originals *bitset.BitSet // Showing without the mirrors of showing pages; nil if there are none
+	saturated *[256]float32  // the most that each level can give
 }
 
 // NewShelf returns a shelf.
@@ -20,7 +21,22 @@ func NewShelf(r *part.Reader, showing *bitset.BitSet) Shelf {
 	for level, frequency := range saturated {
 		saturated[level] = saturate(frequency)
 	}
-	return Shelf{r, showing, &saturated}
+	shelf := Shelf{Reader: r, Showing: showing, saturated: &saturated}
+	if len(r.Mirrors) > 0 {
+		shelf.originals = showing.Clone()
+		for _, m := range r.Mirrors {
+			if showing.Test(uint(m.Original)) {
+				shelf.originals.Clear(uint(m.Doc))
+			}
+		}
+	}
+	return shelf
+}
+
+// Show returns the shelf with one more page showing.
+func (s Shelf) Show(doc uint) Shelf {
+	s.Showing, s.originals = s.Showing.Clone().Set(doc), nil
+	return s
 }
 
 // Ref names a page by its shelf and its number there.
