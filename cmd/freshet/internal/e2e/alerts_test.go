@@ -17,7 +17,7 @@ import (
 	"freshet/internal/child/childtest"
 )
 
-const eagerCrawl = "[schedule]\ncrawl = \"@every 1s\"\nbuild = \"@every 24h\""
+const eagerCrawl = "[web]\nrate_limit = 0\n[schedule]\ncrawl = \"@every 1s\"\nbuild = \"@every 24h\""
 
 func TestAlertOfAHaltOutlivesKillsAndAReceiverThatIsDown(t *testing.T) {
 	t.Parallel()
