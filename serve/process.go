@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -72,7 +73,7 @@ func startProcess(dir string) (*Process, error) {
 }
 
 func (p *Process) receive() {
-	for replies := gob.NewDecoder(p.child.Conn); ; {
+	for replies := gob.NewDecoder(bufio.NewReaderSize(p.child.Conn, 32<<10)); ; {
 		r := new(reply)
 		if replies.Decode(r) != nil {
 			break
