@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,36 +20,22 @@ import (
 // Build makes the index with a name from IndexName, as the function Build makes a folder, and returns how many pages it holds.
 // While it works it keeps the pages in a file under scratch. If it fails it drops the index, should the cluster allow.
 func (c *Cluster) Build(ctx context.Context, name, scratch string, pages iter.Seq2[page.Page, error]) (int, error) {
-	n, err := c.build(ctx, name, scratch, pages)
+	n, err := c.build(ctx, name, scratch, pages, batchBytes)
 	if err != nil {
 		return 0, fmt.Errorf("build index %s: %w", name, err)
 	}
 	return n, nil
 }
 
-func (c *Cluster) build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error]) (int, error) {
-	scratch, err := os.MkdirTemp(dir, "scratch-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(scratch)
-	spool, err := newSpool(ctx, filepath.Join(scratch, "spool"), pages)
-	if err != nil {
-		return 0, err
-	}
-	defer spool.file.Close()
-	graph, err := linkGraph(ctx, spool)
-	if err != nil {
-		return 0, err
-	}
-	var buffers spoolBuffers
-	text := func(url string) (string, error) {
-		i, _ := slices.BinarySearchFunc(spool.entries, url, func(e spoolEntry, url string) int { return strings.Compare(e.url, url) })
-		p, err := spool.page(i, &buffers)
-		return p.Text, err
-	}
-	layout := remote.Layout{Shards: c.shards, Replicas: c.replicas}
-	return len(spool.entries), remote.Build(ctx, c.client, name, layout, batches(spool, graph, batchBytes), text)
+func (c *Cluster) build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error], batchBytes int) (int, error) {
+	return spooled(ctx, dir, pages, batchBytes, func(s *spool, batches []part.Batch, _ string) error {
+		var buffers spoolBuffers
+		return remote.Build(ctx, c.client, name, remote.Layout{Shards: c.shards, Replicas: c.replicas}, batches, func(url string) (string, error) {
+			i, _ := slices.BinarySearchFunc(s.entries, url, func(e spoolEntry, url string) int { return strings.Compare(e.url, url) })
+			p, err := s.page(i, &buffers)
+			return p.Text, err
+		})
+	})
 }
 
 // Open opens an index that Build made. One that is gone, has lost pages or is not ours is ErrDamaged, now or in any later call.

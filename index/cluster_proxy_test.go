@@ -131,6 +131,25 @@ func TestFailingNodesFailNoRequest(t *testing.T) {
 	must(0, c.Drop(t.Context(), name))
 }
 
+func TestChangesCatchUpAfterAnOutage(t *testing.T) {
+	var down atomic.Bool
+	node := func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
+		if down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		passOn(w, r, body, ask)
+	}
+	s, _ := proxied(t, settingsFor(t), node, node)
+	v := engine{clusterOf(t, s)}.version(t, riverPages()...)
+	changes := []page.Change{withdraw(2, "b"), publish(3, doc("new", "", "stoat"))}
+	down.Store(true)
+	wantError(t, "apply", v.Apply(t.Context(), changes), ErrUnavailable, "unreachable")
+	down.Store(false)
+	wantFound(t, v, map[string]string{"dam": "", "stoat": ""})
+	apply(t, v, changes...)
+	wantFound(t, v, map[string]string{"dam": "", "stoat": "new"})
+}
+
 // judging answers in the cluster's place for those items of a bulk request to which verdict gives a status.
 func judging(verdict func() (status int, kind string)) meddler {
 	return when("_bulk", func(w http.ResponseWriter, _ *http.Request, body []byte, ask func([]byte) (int, []byte)) {

@@ -151,6 +151,16 @@ func TestRemovalHoldsWithoutWaitingForTheCluster(t *testing.T) {
 	wantFound(t, v, map[string]string{"dam": "b"})
 }
 
+func TestBatchesMakeOneIndex(t *testing.T) {
+	c := clusterOf(t, settingsFor(t))
+	name, newer := c.IndexName("v"), doc("b", "Stoats", "stoat", func(p *page.Page) { p.Revision = 2 })
+	pages := []page.Page{doc("a", "Otters", article(200)), newer, doc("b", "", "marten"), doc("c", "Otters", article(200)+"again")}
+	if n := must(c.build(t.Context(), name, t.TempDir(), streamOf(pages), 1)); n != 3 {
+		t.Errorf("%d pages", n)
+	}
+	wantFound(t, openIndex(t, c, name), map[string]string{"otter": "a", "again": "c", "stoat": "b", "marten": ""})
+}
+
 func TestEnginesGiveTheSameResults(t *testing.T) {
 	s := settingsFor(t)
 	s.Shards, s.Replicas = 3, 1

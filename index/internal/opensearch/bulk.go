@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // Item is a document to write. Of two with one ID, the cluster keeps that with the higher revision.
@@ -83,5 +84,49 @@ func (c *Client) Refresh(ctx context.Context, index string) error {
 func (c *Client) AwaitCopies(ctx context.Context, index string) {
 	ctx, cancel := context.WithTimeout(ctx, steady.attempt)
 	defer cancel()
-	_ = c.send(ctx, request{method: http.MethodGet, path: "/_cluster/health/" + index + "?wait_for_no_initializing_shards=true&wait_for_status=yellow&timeout=30s"}, nil)
+	_ = c.send(ctx, request{method: http.MethodGet, path: "/_cluster/health/" + index + "?wait_for_status=green&timeout=30s"}, nil)
+}
+
+// Compact merges each shard of a filled index into one segment. That speeds up searches and sheds the copy of each
+// request that the cluster keeps for recoveries, which is half of the index. It works without, so a failure is no error.
+func (c *Client) Compact(ctx context.Context, index string) {
+	// The copies are shed only once every replica's lease has moved past them, which the cluster checks twice a minute.
+	const leaseWait, mergeWait = 45 * time.Second, time.Hour
+	ctx, cancel := context.WithTimeout(ctx, mergeWait)
+	defer cancel()
+	for start := time.Now(); time.Since(start) < leaseWait && c.isLeased(ctx, index); {
+		time.Sleep(time.Second)
+	}
+	for _, step := range []string{"_flush", "_forcemerge?max_num_segments=1"} {
+		_ = c.send(ctx, request{method: http.MethodPost, path: "/" + index + "/" + step}, nil)
+	}
+}
+
+// isLeased reports whether some copy of a shard is known to retain operations for a recovery.
+func (c *Client) isLeased(ctx context.Context, index string) bool {
+	var stats struct {
+		Indices map[string]struct {
+			Shards map[string][]struct {
+				Operations struct {
+					Last int64 `json:"max_seq_no"`
+				} `json:"seq_no"`
+				Retention struct {
+					Leases []struct {
+						From int64 `json:"retaining_seq_no"`
+					}
+				} `json:"retention_leases"`
+			}
+		}
+	}
+	_ = c.call(ctx, brief, http.MethodGet, "/"+index+"/_stats/docs?level=shards", nil, &stats)
+	for _, copies := range stats.Indices[index].Shards {
+		for _, shard := range copies {
+			for _, lease := range shard.Retention.Leases {
+				if lease.From <= shard.Operations.Last {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

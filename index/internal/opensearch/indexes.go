@@ -89,11 +89,6 @@ func (c *Client) Create(ctx context.Context, index string, settings, mappings Ob
 	return err
 }
 
-// Configure changes settings of an index that Create made.
-func (c *Client) Configure(ctx context.Context, index string, settings Object) error {
-	return c.call(ctx, long, http.MethodPut, "/"+index+"/_settings", settings, nil)
-}
-
 // Drop deletes an index of ours. One that is gone already is no error.
 func (c *Client) Drop(ctx context.Context, index string) error {
 	_, err := c.Facts(ctx, index)

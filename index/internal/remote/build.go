@@ -20,6 +20,8 @@ const (
 	senders = 4
 	// bulkBytes is the size at which a bulk request is sent.
 	bulkBytes = 4 << 20
+	// minCompacted is the number of batches from which a smaller index is worth the wait for it.
+	minCompacted = 4
 )
 
 // Build makes an index of the pages, and drops it again if that fails. It reads each batch twice,
@@ -97,10 +99,13 @@ func fill(ctx context.Context, c *opensearch.Client, name string, f facts, batch
 		}
 		return c.Fill(ctx, name, items)
 	})
-	if err == nil {
-		err = c.Refresh(ctx, name)
-	}
 	if err != nil {
+		return err
+	}
+	if len(batches) >= minCompacted {
+		c.Compact(ctx, name)
+	}
+	if err := c.Refresh(ctx, name); err != nil {
 		return err
 	}
 	held, err := count(ctx, c, name, everything)

@@ -9,46 +9,60 @@ import (
 	"freshet/index/internal/query"
 )
 
-// maxCountedWords bounds the searches that weighing one query takes. The shortest words of a longer one are taken for common.
+// maxCountedWords bounds the work of weighing one query. The shortest words of a longer one are taken for common.
 const maxCountedWords = 256
 
 // countHolders returns the number of pages, and of those that hold each word.
 func (v *View) countHolders(ctx context.Context, words []query.Word) (pages int, holders []int, err error) {
+	if pages = v.holders.get(holderKey{}); pages == 0 {
+		all, err := count(ctx, v.client, v.name, inState())
+		if err != nil {
+			return 0, nil, err
+		}
+		pages = all[0]
+		v.holders.put(holderKey{}, pages)
+	}
 	counts := map[holderKey]int{}
-	var asked []holderKey
-	var clauses []clause
-	ask := func(key holderKey, c func() clause) {
-		if _, met := counts[key]; met {
-			return
-		}
-		if n := v.holders.get(key); n > 0 {
-			counts[key] = n
-		} else if len(asked) < maxCountedWords {
-			counts[key], asked, clauses = 0, append(asked, key), append(clauses, c())
-		}
-	}
-	ask(holderKey{}, func() clause { return inState() })
+	var asked []query.Word
 	for _, w := range slices.SortedStableFunc(slices.Values(words), func(a, b query.Word) int { return len(b.Form) - len(a.Form) }) {
-		w.InTitle = false
-		ask(keyOf(w), func() clause { return v.matching(w) })
+		if _, met := counts[keyOf(w)]; met {
+			continue
+		}
+		if counts[keyOf(w)] = v.holders.get(keyOf(w)); counts[keyOf(w)] > 0 {
+			continue
+		}
+		if counts[keyOf(w)], w.InTitle = 1+pages/2, false; len(asked) < maxCountedWords {
+			asked = append(asked, w)
+		}
 	}
-	found, err := count(ctx, v.client, v.name, clauses...)
-	if err != nil {
+	if err := v.countWords(ctx, asked, counts); err != nil {
 		return 0, nil, err
 	}
-	for i, key := range asked {
-		counts[key] = found[i]
-		v.holders.put(key, found[i])
-	}
-	pages = counts[holderKey{}]
 	for _, w := range words {
-		n, counted := counts[keyOf(w)]
-		if !counted {
-			n = 1 + pages/2
-		}
-		holders = append(holders, n)
+		holders = append(holders, counts[keyOf(w)])
 	}
 	return pages, holders, nil
+}
+
+// countWords visits the pages that have any of some words, which is less than scoring them will.
+func (v *View) countWords(ctx context.Context, words []query.Word, counts map[holderKey]int) error {
+	if len(words) == 0 {
+		return nil
+	}
+	var some query.Any
+	var each []object
+	for _, w := range words {
+		some, each = append(some, w), append(each, v.matching(w).json())
+	}
+	answer, err := v.one(ctx, object{
+		"query": allOf(v.matching(some)).json(), "size": 0, "track_total_hits": false, "aggs": object{wordsField: object{"filters": object{"filters": each}}},
+	})
+	buckets := answer.Aggregations[wordsField].Buckets
+	for i, w := range words[:min(len(words), len(buckets))] {
+		counts[keyOf(w)] = buckets[i].Count
+		v.holders.put(keyOf(w), buckets[i].Count)
+	}
+	return err
 }
 
 // holderKey names a word. The zero key stands for all pages.

@@ -65,6 +65,11 @@ var orders = map[rank.Order][]object{
 
 // Full returns the pages that meet the whole query. A page may lack the stop words of its language.
 func (p *Plan) Full(ctx context.Context, w Wish) (Matches, error) {
+	for _, t := range p.terms {
+		if _, excused := p.excused(t); t.word != nil && t.word.Holders == 0 && !excused {
+			return Matches{Counts: countsOf(opensearch.Answer{})}, nil
+		}
+	}
 	return p.find(ctx, p.full(), false, w)
 }
 

@@ -11,12 +11,18 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"freshet/index"
 )
 
 // depth is how many hits are judged.
 const depth = 10
+
+// atOnce is how many queries are under way, since on a cluster each is mostly waiting.
+const atOnce = 4
 
 // Scores holds the means over the queries that have a relevant document.
 type Scores struct {
@@ -62,15 +68,27 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	if s.Documents == 0 {
 		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
 	}
-	for _, q := range questions {
-		result, err := searcher.Search(ctx, index.Request{Query: q.text, Limit: depth, NoSnippets: true})
-		if _, refused := errors.AsType[*index.LimitError](err); refused {
-			s.Refused++
-		} else if err != nil {
-			return Scores{}, err
-		}
-		s.add(result.Hits, q.relevant)
+	results := make([]index.Result, len(questions))
+	var refused atomic.Int64
+	searches, searching := errgroup.WithContext(ctx)
+	searches.SetLimit(atOnce)
+	for i, q := range questions {
+		searches.Go(func() (err error) {
+			results[i], err = searcher.Search(searching, index.Request{Query: q.text, Limit: depth, NoSnippets: true, NoTotal: true})
+			if _, past := errors.AsType[*index.LimitError](err); past {
+				refused.Add(1)
+				return nil
+			}
+			return err
+		})
 	}
+	if err := searches.Wait(); err != nil {
+		return Scores{}, err
+	}
+	for i, q := range questions {
+		s.add(results[i].Hits, q.relevant)
+	}
+	s.Refused = int(refused.Load())
 	return s, nil
 }
 
