@@ -12,7 +12,7 @@ import (
 // A version on a cluster can fail while its process is well. That is an outage: it passes, and says nothing of the version.
 
 const (
-	checkEvery = time.Second
+	checkEvery = 2 * time.Second
 	// clusterPatience is how long a check, or someone who waits for a write, gives the cluster.
 	clusterPatience = 5 * time.Second
 )

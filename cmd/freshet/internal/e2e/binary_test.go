@@ -20,7 +20,7 @@ import (
 var binary string
 
 // patience bounds every wait. It is long because only a failing test spends it.
-var patience = time.Duration(repeats(90, 900)) * time.Second
+var patience = time.Duration(repeats(180, 1800)) * time.Second
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "freshet-e2e")

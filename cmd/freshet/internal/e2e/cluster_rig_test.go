@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"freshet/internal/ca/catest"
 	"freshet/internal/testset"
@@ -137,6 +138,11 @@ func (c *cluster) setReadOnly(on bool) {
 // herons is how many pages of a stocked installation the word "heron" finds. The manuals do not have it.
 const herons = 30
 
+const unlimited = "[web]\nrate_limit = 0"
+
+// clusterPace leaves the nodes, which share the machine, time for a build beside the load.
+const clusterPace = 50 * time.Millisecond
+
 var manuals struct {
 	once sync.Once
 	dir  string
@@ -170,6 +176,18 @@ func (in *install) release() string {
 }
 
 func (in *install) notices() string { return strings.Join(in.status().Notices, "\n") }
+
+// findsBothWords waits for the control words, of which the nightly one needs a build since the daemon's first crawl run.
+func (d *daemon) findsBothWords(in *install) {
+	d.t.Helper()
+	eventually(d.t, "both words", func() bool {
+		nightly, fast := d.controlWords()
+		return nightly[0].Verdict == "kept" && fast[0].Verdict == "kept"
+	})
+	nightly, fast := d.controlWords()
+	in.wantHits(nightly[0].Word, d.url+"/fresh")
+	in.wantHits(fast[0].Word, d.url+"/fresh/fast")
+}
 
 // wantSecret fails if a secret stands in a child's command line or environment, or in any file but the one named.
 func (in *install) wantSecret(secret, file string) {

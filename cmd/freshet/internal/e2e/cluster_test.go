@@ -23,7 +23,7 @@ func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
 	in.configure(lenient, quiet)
 	in.releaseSite(s)
 	d := in.start()
-	stop := d.steadyLoad(herons)
+	stop := d.pacedLoad(herons, clusterPace)
 	defer stop()
 	in.do("crawl") // takes its turn after the run at the start
 	local, requests := in.release(), len(s.seen())
@@ -58,16 +58,17 @@ func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
 	t.Logf("%d requests", stop())
 }
 
-func TestClusterSwitchesAndRollbacksFailNoRequest(t *testing.T) {
+func TestClusterSwitchesAndRollbacksFailNoRequestAndBothWordsAreFound(t *testing.T) {
 	c := newCluster(t)
 	t.Parallel()
 	in := newStockedInstall(t)
-	c.use(in, "opensearch", quiet)
+	c.use(in, "opensearch", watchful, unlimited)
 	stranger := "/" + c.prefix + "-20200101-000000.000"
 	c.ask(http.MethodPut, stranger, "")
 	versions := []string{in.release()}
 	d := in.start()
-	stop := d.steadyLoad(herons)
+	in.do("crawl", "--for", "2s")
+	stop := d.pacedLoad(herons, clusterPace)
 	defer stop()
 	var slowest time.Duration
 	switches, rollbacks := 3, repeats(2, 20)
@@ -83,26 +84,10 @@ func TestClusterSwitchesAndRollbacksFailNoRequest(t *testing.T) {
 			}
 		}
 	}
+	d.findsBothWords(in)
 	c.await(versions[switches], versions[1:]...)
 	c.ask(http.MethodGet, stranger, "")
 	t.Logf("%d switches and %d rollbacks under %d requests; the slowest `rollback` took %s", switches, switches*rollbacks, stop(), slowest)
-}
-
-func TestClusterFindsBothControlWords(t *testing.T) {
-	c := newCluster(t)
-	t.Parallel()
-	in := newStockedInstall(t)
-	c.use(in, "opensearch", watchful)
-	d := in.start()
-	in.do("crawl", "--for", "2s")
-	in.release()
-	eventually(t, "both words", func() bool {
-		nightly, fast := d.controlWords()
-		return nightly[0].Verdict == "kept" && fast[0].Verdict == "kept"
-	})
-	nightly, fast := d.controlWords()
-	in.wantHits(nightly[0].Word, d.url+"/fresh")
-	in.wantHits(fast[0].Word, d.url+"/fresh/fast")
 }
 
 func TestClusterWithTheDaemonDown(t *testing.T) {

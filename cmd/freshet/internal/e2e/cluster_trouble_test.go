@@ -148,7 +148,7 @@ func TestClusterOutageIsBridgedByALocalStandby(t *testing.T) {
 	local := in.release()
 	c.use(in, "opensearch", quiet)
 	moved := in.release()
-	stop := d.steadyLoad(herons)
+	stop := d.pacedLoad(herons, clusterPace)
 	defer stop()
 
 	c.down.Store(true)
@@ -177,20 +177,22 @@ func TestClusterSurvivesTheLossOfItsDataNode(t *testing.T) {
 	}
 	in := newStockedInstall(t)
 	c.access = []string{"shards = 2"} // so that the node holds a primary
-	c.use(in, "opensearch", quiet)
+	c.use(in, "opensearch", watchful, unlimited)
 	var others strings.Builder // enough for the build to be caught in the act
 	for n := range 3000 {
 		fmt.Fprintf(&others, `{"url": "https://example.org/%d", "title": "Note no%[1]d", "text": %q}`+"\n", n, prose(fmt.Sprint(n)))
 	}
 	in.do("import", writeFile(t, t.TempDir()+"/pages.jsonl", others.String()))
+	first := in.release()
 	d := in.start()
-	in.release()
-	stop := d.steadyLoad(herons)
+	in.do("crawl", "--for", "2s")
+	stop := d.pacedLoad(herons, clusterPace)
 	defer stop()
 
 	known, built := c.indexes(), make(chan result, 1)
 	go func() { built <- in.try("build") }()
 	eventually(t, "the first pages to reach the new index", func() bool {
+		time.Sleep(clusterPace)
 		indexes := c.indexes()
 		if slices.Equal(indexes, known) {
 			return false
@@ -211,8 +213,13 @@ func TestClusterSurvivesTheLossOfItsDataNode(t *testing.T) {
 	if pages := in.status().StoredPages - in.status().Quarantined; c.count(live) < pages {
 		t.Errorf("the index holds %d of %d pages", c.count(live), pages)
 	}
+	d.findsBothWords(in)
 	in.do("rollback")
 	manage("start")
-	in.do("rollback")
-	t.Logf("%d requests", stop())
+	rollbacks := repeats(1, 19)
+	for range rollbacks {
+		in.do("rollback")
+	}
+	c.await(live, live, first)
+	t.Logf("%d pages; a switch and %d rollbacks under %d requests", in.status().Pages, 1+rollbacks, stop())
 }

@@ -44,12 +44,17 @@ func (in *install) importHerons(from, to int) {
 
 // steadyLoad asks for searches and health without pause until stop is called. Any failed request fails the test.
 func (d *daemon) steadyLoad(total int) (stop func() (requests int64)) {
+	return d.pacedLoad(total, 2*time.Millisecond)
+}
+
+// pacedLoad is steadyLoad with a pause after each request of each of its three visitors.
+func (d *daemon) pacedLoad(total int, pause time.Duration) (stop func() (requests int64)) {
 	var visitors sync.WaitGroup
 	var done atomic.Bool
 	var count atomic.Int64
 	for _, path := range []string{"/api/v1/search?q=heron", "/api/v1/search?q=heron&limit=50", "/healthz"} {
 		visitors.Go(func() {
-			for ; !done.Load(); time.Sleep(2 * time.Millisecond) {
+			for ; !done.Load(); time.Sleep(pause) {
 				resp, err := http.Get(d.url + path)
 				if err != nil {
 					d.t.Error(err)

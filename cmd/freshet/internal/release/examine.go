@@ -17,8 +17,9 @@ import (
 
 const (
 	sampledTitles = 50
-	timedQueries  = 100
-	firstPage     = 10
+	// A small version has few different queries to offer.
+	minTimed, maxTimed = 20, 100
+	firstPage          = 10
 )
 
 // candidate is all that the gates ask of a warmed version, whatever engine holds it.
@@ -38,7 +39,7 @@ func (b *build) examine(ctx context.Context, c candidate) ([]journal.Verdict, er
 		func() (journal.Verdict, error) { return b.lost(ctx, c) },
 		func() (journal.Verdict, error) { return b.titles(ctx, c) },
 		func() (journal.Verdict, error) { return ownQueries(ctx, c, limits.Queries) },
-		func() (journal.Verdict, error) { return latency(ctx, c, limits.MaxLatency.Duration) },
+		func() (journal.Verdict, error) { return latency(ctx, c, b.plan.Pages, limits.MaxLatency.Duration) },
 	} {
 		v, err := gate()
 		if err != nil {
@@ -109,8 +110,8 @@ func results(ctx context.Context, c candidate, request index.Request) (urls []st
 }
 
 // latency gives each query its best time of several rounds. A busy moment passes; a slow version is slow every time.
-func latency(ctx context.Context, c candidate, limit time.Duration) (journal.Verdict, error) {
-	queries, err := c.Queries(ctx, timedQueries)
+func latency(ctx context.Context, c candidate, pages int, limit time.Duration) (journal.Verdict, error) {
+	queries, err := c.Queries(ctx, min(max(pages, minTimed), maxTimed))
 	if err != nil {
 		return journal.Verdict{}, err
 	}

@@ -190,7 +190,7 @@ func TestLatencyGateTellsABusyMomentFromASlowVersion(t *testing.T) {
 					return time.Minute
 				}
 				return time.Millisecond
-			}}, 200*time.Millisecond)
+			}}, maxTimed, 200*time.Millisecond)
 			if err != nil || v.Passed != passes {
 				t.Errorf("slow for %s: %+v, %v", slowFor, v, err)
 			}
