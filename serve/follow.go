@@ -132,6 +132,10 @@ func (s *Server) feed(ctx context.Context, p *Process, c *cursor) error {
 	}
 	for {
 		changes, err := s.opts.Changes.Changes(c.at.Load(), changeBatch)
+		if err == nil && p.hidden != nil && c == p.applied {
+			// Hidden only after its write, a removal would hide a later copy of the page too.
+			err = s.feed(ctx, p, p.hidden)
+		}
 		if err == nil && len(changes) > 0 {
 			err = c.advance(ctx, p, changes)
 		}

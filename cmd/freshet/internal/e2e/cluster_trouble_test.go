@@ -73,7 +73,7 @@ func TestClusterOutageLosesNothingAndCondemnsNothing(t *testing.T) {
 	t.Parallel()
 	in, s := newStockedInstall(t), newSite(t)
 	c.guard(in)
-	c.use(in, "opensearch", quiet)
+	c.use(in, "opensearch", quiet, "[alerts]", `settle = "5s"`)
 	in.do("add", "--own", "--trusted", s.url)
 	in.do("crawl")
 	d := in.start()
@@ -94,6 +94,7 @@ func TestClusterOutageLosesNothingAndCondemnsNothing(t *testing.T) {
 		mentions(t, in.exits(1, "search", "heron").stderr, "cluster")
 	}
 	down()
+	eventually(t, "the alert", func() bool { return strings.Contains(in.do("alerts"), "cluster is unreachable") })
 	in.do("remove", heronURL(0), "--reason", "legal", "--note", "a court said so")
 	mentions(t, in.exits(1, "build").stderr, "cluster", "nothing was switched")
 	d.kill()
