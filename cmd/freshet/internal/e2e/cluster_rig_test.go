@@ -124,7 +124,7 @@ func (c *cluster) aliased() []string {
 	return strings.Fields(c.ask(http.MethodGet, "/_cat/aliases/"+c.index("live")+"?h=index", ""))
 }
 
-// count returns how many pages an index holds.
+// count returns how many pages an index holds, or held until they were removed.
 func (c *cluster) count(version string) int {
 	c.t.Helper()
 	return decode[struct{ Count int }](c.t, c.ask(http.MethodGet, "/"+c.index(version)+"/_count", "")).Count

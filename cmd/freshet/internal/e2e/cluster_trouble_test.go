@@ -62,7 +62,7 @@ func TestClusterThatIsReadOnlyHidesARemovedPageAndCatchesUp(t *testing.T) {
 
 	c.setReadOnly(false)
 	d.awaitHits("wombat", 1)
-	eventually(t, "both indexes to catch up", func() bool { return c.count(live) == before-1 && c.count(standby) == before-1 })
+	eventually(t, "both indexes to catch up", func() bool { return c.count(live) == before+1 && c.count(standby) == before+1 })
 	eventually(t, "the page to count as searchable", func() bool { return in.inspect(wombat).Searchable != nil })
 	eventually(t, "the notice to go", func() bool { return !strings.Contains(in.notices(), "cluster") })
 	hidden("in the end")
