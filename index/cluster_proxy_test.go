@@ -131,6 +131,26 @@ func TestFailingNodesFailNoRequest(t *testing.T) {
 	must(0, c.Drop(t.Context(), name))
 }
 
+func TestSilentNodeFailsNoSearch(t *testing.T) {
+	direct := settingsFor(t)
+	name := buildIndex(t, clusterOf(t, direct), riverPages()...)
+	var silent atomic.Bool
+	var ignored atomic.Int32
+	s, _ := proxied(t, direct, passOn, func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
+		if silent.Load() {
+			ignored.Add(1)
+			<-r.Context().Done()
+			return
+		}
+		passOn(w, r, body, ask)
+	})
+	v := openIndex(t, clusterOf(t, s), name)
+	silent.Store(true)
+	if wantFound(t, v, map[string]string{"dam": "b", "fish": "a"}); ignored.Load() == 0 {
+		t.Error("the silent node was never asked")
+	}
+}
+
 func TestChangesCatchUpAfterAnOutage(t *testing.T) {
 	var down atomic.Bool
 	node := func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {

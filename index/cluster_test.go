@@ -25,7 +25,10 @@ func operate(t *testing.T, s ClusterSettings, method, path, body string) (int, [
 	t.Helper()
 	req := must(http.NewRequest(method, s.URLs[0]+"/"+path, strings.NewReader(body)))
 	req.Header.Set("Content-Type", "application/json")
-	response := must(http.DefaultClient.Do(req))
+	response, err := http.DefaultClient.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if method != http.MethodGet && response.StatusCode != http.StatusOK {

@@ -18,6 +18,7 @@ import (
 type engine struct{ cluster *Cluster }
 
 func onEachEngine(t *testing.T, test func(*testing.T, engine)) {
+	t.Parallel()
 	t.Run("bleve", func(t *testing.T) { test(t, engine{}) })
 	t.Run("opensearch", func(t *testing.T) { test(t, engine{clusterOf(t, settingsFor(t))}) })
 }

@@ -78,7 +78,6 @@ func (b boolean) clause() clause {
 }
 
 func allOf(clauses ...clause) clause { return boolean{filter: clauses}.clause() }
-func not(c clause) clause            { return boolean{mustNot: []clause{c}}.clause() }
 
 func anyOf(clauses ...clause) clause {
 	if len(clauses) == 0 {
