@@ -36,28 +36,13 @@ func Build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error]) (
 }
 
 func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int) (int, error) {
-	scratch, err := os.MkdirTemp(dir, "scratch-")
+	n, err := spooled(ctx, dir, pages, batchBytes, func(_ *spool, batches []part.Batch, scratch string) error {
+		return part.Write(ctx, dir, scratch, batches)
+	})
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(scratch)
-	// A page is indexed with the anchors of links to it, so all must have passed before the first is analysed.
-	spool, err := newSpool(ctx, filepath.Join(scratch, "spool"), pages)
-	if err != nil {
-		return 0, err
-	}
-	defer spool.file.Close()
-	graph, err := linkGraph(ctx, spool)
-	if err != nil {
-		return 0, err
-	}
-	if err := part.Write(ctx, dir, scratch, batches(spool, graph, batchBytes)); err != nil {
-		return 0, err
-	}
-	if err := os.RemoveAll(scratch); err != nil {
-		return 0, err
-	}
-	return len(spool.entries), syncTree(dir)
+	return n, syncTree(dir)
 }
 
 func linkGraph(ctx context.Context, s *spool) (*links.Graph, error) {
