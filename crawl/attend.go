@@ -12,6 +12,7 @@ import (
 
 	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
+	"freshet/internal/bell"
 	"freshet/internal/store"
 	"freshet/internal/when"
 )
@@ -32,11 +33,11 @@ type attendant struct {
 	mu      sync.Mutex
 	origins map[string]bool
 	// woken gives notice of origins, and topics that a hub has been discovered or lost.
-	woken, topics chan struct{}
+	woken, topics bell.Bell
 }
 
 func newAttendant() *attendant {
-	return &attendant{origins: map[string]bool{}, woken: make(chan struct{}, 1), topics: make(chan struct{}, 1)}
+	return &attendant{origins: map[string]bool{}, woken: bell.New(), topics: bell.New()}
 }
 
 // committed is called by the writer after each transaction, so that whoever is woken sees what that wrote.
@@ -45,10 +46,10 @@ func (a *attendant) committed() {
 	defer a.mu.Unlock()
 	for _, origin := range a.noted {
 		a.origins[origin] = true
-		signal(a.woken)
+		a.woken.Ring()
 	}
 	if a.topicNoted {
-		signal(a.topics)
+		a.topics.Ring()
 	}
 	a.noted, a.topicNoted = nil, false
 }
@@ -59,13 +60,6 @@ func (a *attendant) take() map[string]bool {
 	origins := a.origins
 	a.origins = map[string]bool{}
 	return origins
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // Attend makes the visits that Hurry and Pushed ask for, until ctx ends. They go through the same fetcher as a run's,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/fetch"
+	"freshet/internal/bell"
 	"freshet/internal/ca"
 	"freshet/internal/config"
 	"freshet/internal/guard"
@@ -70,7 +71,7 @@ func New(opts Options) (*Crawler, error) {
 	if c.guard.TLS, err = ca.Load(guard.CASetting, "", opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
 		return nil, err
 	}
-	c.writer.stirs = make(chan struct{}, 1)
+	c.writer.stirs = bell.New()
 	return c, c.store.View(c.sources.load)
 }
 

@@ -14,6 +14,7 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/when"
 	"freshet/internal/words"
 )
 
@@ -210,13 +211,11 @@ func (r *run) work(ctx context.Context, report func(Progress)) (failure error) {
 
 // remind sends an origin back to a run that is still going when its rest is over.
 func remind(ctx context.Context, after time.Duration, rested chan<- string, origin string) {
-	select {
-	case <-time.After(after):
+	if when.Sleep(ctx, after) == nil {
 		select {
 		case rested <- origin:
 		case <-ctx.Done():
 		}
-	case <-ctx.Done():
 	}
 }
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // AwaitScope brings forward the first visit to each new source that may hold one of the URLs, and waits for it:
@@ -24,10 +24,8 @@ func (c *Crawler) AwaitScope(ctx context.Context, urls []string) (bool, error) {
 		if err != nil || len(unread) == 0 {
 			return err == nil, err
 		}
-		select {
-		case <-ctx.Done():
+		if when.Sleep(ctx, claimWait) != nil {
 			return false, nil
-		case <-time.After(claimWait):
 		}
 	}
 }

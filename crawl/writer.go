@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"freshet/crawl/internal/frontier"
+	"freshet/internal/bell"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -16,7 +17,7 @@ type writer struct {
 	draining bool
 	// stirred are the origins with new work, of which stirs gives notice.
 	stirred map[string]bool
-	stirs   chan struct{}
+	stirs   bell.Bell
 
 	// touched is stirred for the open transaction.
 	touched []string
@@ -100,10 +101,7 @@ func (w *writer) stir(origins ...string) {
 	for _, origin := range origins {
 		w.stirred[origin] = true
 	}
-	select {
-	case w.stirs <- struct{}{}:
-	default:
-	}
+	w.stirs.Ring()
 }
 
 func (w *writer) takeStirred() map[string]bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
+	"freshet/internal/when"
 )
 
 // Options are what a Reporter works from.
@@ -99,10 +100,7 @@ func (r *Reporter) Run(ctx context.Context) {
 // sleepUntil looks at the clock every minute, since a timer stands still while the machine is suspended.
 func sleepUntil(ctx context.Context, t time.Time) bool {
 	for t = t.Round(0); ctx.Err() == nil && time.Now().Before(t); {
-		select {
-		case <-time.After(min(time.Until(t), time.Minute)):
-		case <-ctx.Done():
-		}
+		_ = when.Sleep(ctx, min(time.Until(t), time.Minute))
 	}
 	return ctx.Err() == nil
 }

@@ -88,7 +88,7 @@ func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
 			return err
 		}
 	}
-	tx.OnCommit(h.relayed.raise)
+	tx.OnCommit(h.relayed.Ring)
 	err = o.trim(tx, r.Source, func(item syndicate.Item, count uint64) bool {
 		return count > maxEntries || (count > keptEntries && now.Sub(item.Updated) > outbox.Patience)
 	})

@@ -90,7 +90,7 @@ func (h *Hub) takeIntent(ctx context.Context, form url.Values) error {
 		return err
 	}
 	return h.store.Update(func(tx *store.Tx) error {
-		tx.OnCommit(h.asked.raise)
+		tx.OnCommit(h.asked.Ring)
 		return intents.Put(tx, in.Key, in)
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
+	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/outbound"
@@ -68,7 +69,7 @@ type Hub struct {
 	// outside are the hubs that we ping.
 	outside []string
 	// asked signals a stored request, granted a subscription to a document, and relayed a relay's new entries.
-	asked, granted, relayed signal
+	asked, granted, relayed bell.Bell
 }
 
 // New returns a hub. It reads nothing and contacts nobody until it is used.
@@ -76,7 +77,7 @@ func New(o Options) *Hub {
 	h := &Hub{
 		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
 		client: outbound.Client{Guard: o.Crawler.Guard(), Journal: o.Journal, UserAgent: o.Crawler.UserAgent()},
-		asked:  make(signal, 1), granted: make(signal, 1), relayed: make(signal, 1),
+		asked:  bell.New(), granted: bell.New(), relayed: bell.New(),
 	}
 	for _, hub := range o.Config.Ping {
 		if normal, err := weburl.Normalize(hub); err == nil { // the settings are checked when they are read
@@ -115,14 +116,5 @@ func repeat(ctx context.Context, what string, wake <-chan struct{}, job func(con
 		case <-ctx.Done():
 			return nil
 		}
-	}
-}
-
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

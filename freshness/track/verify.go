@@ -29,7 +29,7 @@ func (h *Hub) verifyRequests(ctx context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if delete(underWay, in.Key); err == nil {
-			h.asked.raise() // a later request may have waited for this one
+			h.asked.Ring() // a later request may have waited for this one
 		} else if ctx.Err() == nil {
 			slog.Error("could not store a subscription", "error", err)
 		}
@@ -93,7 +93,7 @@ func (h *Hub) grant(ctx context.Context, in intent) (err error) {
 		return nil
 	}
 	if in.Topic.Kind == document {
-		h.granted.raise()
+		h.granted.Ring()
 	}
 	return err
 }

@@ -13,10 +13,12 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"freshet/crawl"
+	"freshet/internal/bell"
 	"freshet/internal/journal"
 	"freshet/internal/outbound"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // CallbackPath, under the public URL and followed by a lease's id, is where hubs reach the Subscriber.
@@ -40,7 +42,7 @@ type Options struct {
 type Subscriber struct {
 	opts   Options
 	client outbound.Client
-	woken  chan struct{}
+	woken  bell.Bell
 	// large bounds the large pushes that are in memory.
 	large *semaphore.Weighted
 
@@ -54,7 +56,7 @@ type Subscriber struct {
 // New returns a subscriber that knows the stored leases. It contacts nobody.
 func New(opts Options) (*Subscriber, error) {
 	s := &Subscriber{
-		opts: opts, woken: make(chan struct{}, 1), large: semaphore.NewWeighted(maxLarge),
+		opts: opts, woken: bell.New(), large: semaphore.NewWeighted(maxLarge),
 		client: outbound.Client{Guard: opts.Crawler.Guard(), Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent()},
 		byURL:  map[string]subscription{}, urlByID: map[string]string{},
 	}
@@ -111,12 +113,7 @@ func (s *Subscriber) amend(url string, change func(*subscription)) error {
 }
 
 // Review has Run look at the topics now, as it does every minute.
-func (s *Subscriber) Review() {
-	select {
-	case s.woken <- struct{}{}:
-	default:
-	}
-}
+func (s *Subscriber) Review() { s.woken.Ring() }
 
 // errand is work for one hub. It returns how long that hub has asked to be left alone.
 type errand func(context.Context) (rest time.Duration, err error)
@@ -147,7 +144,7 @@ func (s *Subscriber) Run(ctx context.Context) {
 		case <-s.opts.Crawler.TopicsChanged():
 		case <-time.After(wait):
 		}
-		sleep(ctx, hubPause) // a crawl of many feeds gives many notices
+		_ = when.Sleep(ctx, hubPause) // a crawl of many feeds gives many notices
 	}
 }
 
@@ -158,16 +155,9 @@ func work(ctx context.Context, list []errand) {
 			slog.Warn("a WebSub subscription cannot be stored", "error", err)
 			rest = reviewEvery
 		}
-		if sleep(ctx, max(rest, hubPause)); rest > 0 {
+		if when.Sleep(ctx, max(rest, hubPause)) != nil || rest > 0 {
 			return // the plan is stale
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }
 

@@ -29,12 +29,7 @@ func (tx *Tx) noteNews(l Listing, searchable time.Time) error {
 		return nil
 	}
 	number, err := tx.increment("news")
-	tx.OnCommit(func() {
-		select {
-		case tx.store.newsCame <- struct{}{}:
-		default:
-		}
-	})
+	tx.OnCommit(tx.store.newsCame.Ring)
 	return cmp.Or(err, news.Put(tx, changeKey(number), News{number, l.URL, searchable}))
 }
 

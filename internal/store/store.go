@@ -16,6 +16,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"freshet/internal/bell"
 	"freshet/internal/journal"
 )
 
@@ -57,7 +58,7 @@ type Store struct {
 	mu      sync.Mutex
 	changed chan struct{}
 
-	newsCame chan struct{}
+	newsCame bell.Bell
 }
 
 var (
@@ -80,7 +81,7 @@ func Open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: make(chan struct{}, 1)}
+	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: bell.New()}
 	if err := s.checkFormat(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}

@@ -1,7 +1,10 @@
-// Package when has the sums of time that several stages need.
+// Package when has the sums of time and the waiting that several stages need.
 package when
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Later returns the later of two times.
 func Later(a, b time.Time) time.Time {
@@ -25,4 +28,13 @@ func Doubled(first time.Duration, times int, limit time.Duration) time.Duration 
 		first *= 2
 	}
 	return min(first, limit)
+}
+
+// Sleep waits for d, unless ctx ends first. It returns ctx's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/bell"
 	"freshet/internal/store"
 )
 
@@ -66,13 +67,13 @@ type Outbox struct {
 
 	mu sync.Mutex
 	// start begins a lane's worker. It is nil unless Run is running.
-	start func(to string, stirred chan struct{})
-	busy  map[string]chan struct{}
+	start func(to string, stirred bell.Bell)
+	busy  map[string]bell.Bell
 }
 
 // New returns an outbox that makes its attempts with send.
 func New(s *store.Store, send func(context.Context, Message) Attempt) *Outbox {
-	return &Outbox{store: s, send: send, busy: map[string]chan struct{}{}}
+	return &Outbox{store: s, send: send, busy: map[string]bell.Bell{}}
 }
 
 // Add queues items for a recipient, whose name holds no space.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/bell"
 	"freshet/internal/store"
 	"freshet/internal/when"
 )
@@ -21,7 +22,7 @@ const (
 // Run sends what is waiting and what comes, until ctx ends. An attempt that this cuts short is made again by the next Run.
 func (o *Outbox) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
-	o.setStart(func(to string, stirred chan struct{}) { workers.Go(func() { o.work(ctx, to, stirred) }) })
+	o.setStart(func(to string, stirred bell.Bell) { workers.Go(func() { o.work(ctx, to, stirred) }) })
 	err := o.store.View(func(tx *store.Tx) error {
 		return lanes.Scan(tx, "", func(to string, _ Lane) bool {
 			o.stir(to)
@@ -36,7 +37,7 @@ func (o *Outbox) Run(ctx context.Context) error {
 	return err
 }
 
-func (o *Outbox) setStart(start func(string, chan struct{})) {
+func (o *Outbox) setStart(start func(string, bell.Bell)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.start = start
@@ -50,14 +51,11 @@ func (o *Outbox) stir(to string) {
 		return
 	}
 	if o.busy[to] == nil {
-		o.busy[to] = make(chan struct{}, 1)
+		o.busy[to] = bell.New()
 		o.start(to, o.busy[to])
 		return
 	}
-	select {
-	case o.busy[to] <- struct{}{}:
-	default:
-	}
+	o.busy[to].Ring()
 }
 
 // retire ends a worker that found its lane empty, unless it has been stirred since.
@@ -73,7 +71,7 @@ func (o *Outbox) retire(to string) bool {
 	}
 }
 
-func (o *Outbox) work(ctx context.Context, to string, stirred <-chan struct{}) {
+func (o *Outbox) work(ctx context.Context, to string, stirred bell.Bell) {
 	for ctx.Err() == nil {
 		wait, empty, err := o.step(ctx, to)
 		if err != nil {
