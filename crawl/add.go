@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/fetch"
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/guard"
 	"freshet/internal/page"
@@ -125,7 +124,7 @@ func (c *Crawler) vet(ctx context.Context, a *Addition) (err error) {
 		return nil
 	}
 	const rule = "--own lifts the pauses, so it is only for a server at a private address, or one that `freshet verify` has proved yours"
-	hostname := fetch.Hostname(a.URL)
+	hostname := weburl.Hostname(a.URL)
 	addresses, err := c.guard.Resolve(ctx, hostname, true)
 	if err != nil {
 		return fmt.Errorf("%s: %s, and %s cannot be resolved (%w); check the name, or add it without --own", a.URL, rule, hostname, err)

@@ -37,7 +37,7 @@ type source struct {
 func (s source) site() bool { return s.Kind == frontier.Page }
 
 // private reports whether the operator has vouched for the source's origin.
-func (s source) private() bool { return s.Own || guard.Local(fetch.Hostname(s.URL)) }
+func (s source) private() bool { return s.Own || guard.Local(weburl.Hostname(s.URL)) }
 
 var sourceTable = store.NewTable[source]("crawl.sources")
 
@@ -189,7 +189,7 @@ func (c *catalog) access(origin string) (access fetch.Access) {
 		}
 	}
 	access.Proven = c.owned[origin].Operator.After(time.Now())
-	access.Private = access.Own || (access.Private && guard.Local(fetch.Hostname(origin)))
+	access.Private = access.Own || (access.Private && guard.Local(weburl.Hostname(origin)))
 	return access
 }
 

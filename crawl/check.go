@@ -16,6 +16,7 @@ import (
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/robots"
 	"freshet/crawl/internal/sitemap"
+	"freshet/internal/null"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/weburl"
@@ -143,10 +144,10 @@ func pageReading(ctx context.Context, in extract.Input) (*PageReading, error) {
 		return nil, err
 	}
 	r := &PageReading{
-		Type: doc.Type, Title: doc.Title, Description: doc.Description, Headings: listed(doc.Headings), Text: doc.Text,
-		Lang: ifKnown(doc.Lang), Published: ifKnown(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
-		Canonical: ifKnown(doc.Canonical), Directives: directivesOf(doc),
-		NeedsJavaScript: doc.NeedsJavaScript, Fault: ifKnown(quality.Check(doc.Content)),
+		Type: doc.Type, Title: doc.Title, Description: doc.Description, Headings: null.Never(doc.Headings), Text: doc.Text,
+		Lang: null.IfZero(doc.Lang), Published: null.IfZero(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
+		Canonical: null.IfZero(doc.Canonical), Directives: directivesOf(doc),
+		NeedsJavaScript: doc.NeedsJavaScript, Fault: null.IfZero(quality.Check(doc.Content)),
 	}
 	for i, link := range doc.Links {
 		r.Links[i] = link.URL
@@ -181,7 +182,7 @@ func sitemapReading(in extract.Input) (*SitemapReading, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &SitemapReading{URLs: []string{}, Sitemaps: len(s.Children), Damage: ifKnown(s.Damage)}
+	r := &SitemapReading{URLs: []string{}, Sitemaps: len(s.Children), Damage: null.IfZero(s.Damage)}
 	for _, item := range append(s.Pages, s.Children...) {
 		r.URLs = append(r.URLs, item.URL)
 		if !item.Modified.IsZero() {
@@ -193,20 +194,10 @@ func sitemapReading(in extract.Input) (*SitemapReading, error) {
 
 func (c Check) robotsReading(body []byte) *RobotsReading {
 	rules := robots.Parse(body, c.Agent)
-	r := &RobotsReading{Agent: c.Agent, Rules: listed(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: listed(rules.Sitemaps)}
+	r := &RobotsReading{Agent: c.Agent, Rules: null.Never(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: null.Never(rules.Sitemaps)}
 	if tested, err := weburl.Normalize(c.URL); err == nil {
 		allowed, rule := rules.Allowed(tested)
-		r.Tested, r.Allowed, r.Rule = &tested, &allowed, ifKnown(rule)
+		r.Tested, r.Allowed, r.Rule = &tested, &allowed, null.IfZero(rule)
 	}
 	return r
 }
-
-func ifKnown[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
-}
-
-// listed makes an empty list [] in JSON, since null means unknown.
-func listed(values []string) []string { return append([]string{}, values...) }

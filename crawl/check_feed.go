@@ -9,6 +9,7 @@ import (
 
 	"freshet/crawl/internal/extract"
 	"freshet/crawl/internal/feed"
+	"freshet/internal/null"
 )
 
 // FeedReading is a feed, with its entries as they stand and advice for its publisher.
@@ -48,11 +49,11 @@ func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
 		return nil, err
 	}
 	r := &FeedReading{
-		Format: f.Format, Title: f.Title, Link: ifKnown(f.Link), Self: ifKnown(f.Self), Hubs: listed(f.Hubs),
+		Format: f.Format, Title: f.Title, Link: null.IfZero(f.Link), Self: null.IfZero(f.Self), Hubs: null.Never(f.Hubs),
 		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]EntryReading, len(f.Entries)),
 	}
 	for i, e := range f.Entries {
-		r.Entries[i] = EntryReading{ifKnown(e.URL), e.Title, ifKnown(e.Published), ifKnown(e.Updated), ifKnown(e.ID), e.Summary}
+		r.Entries[i] = EntryReading{null.IfZero(e.URL), e.Title, null.IfZero(e.Published), null.IfZero(e.Updated), null.IfZero(e.ID), e.Summary}
 	}
 	r.Advice = []Advice{advise("syntax", "no fault found", f.Damage)}
 	if in.Header != nil {

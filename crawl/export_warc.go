@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"freshet/crawl/internal/warc"
+	"freshet/internal/newer"
 	"freshet/internal/page"
 )
 
@@ -51,7 +52,7 @@ func rejoin(url string, details, text []byte) (page.Content, error) {
 		return page.Content{}, fmt.Errorf("its record of the type %s cannot be read", detailsType)
 	}
 	if stated.Format > detailsFormat {
-		return page.Content{}, fmt.Errorf("it has format %d and this program reads up to %d; use a newer Freshet", stated.Format, detailsFormat)
+		return page.Content{}, newer.Format("it", stated.Format, detailsFormat)
 	}
 	rest, _ := json.Marshal(map[string]string{"url": url, "text": string(text)})
 	_, content, err := parseRecord(slices.Concat(rest[:len(rest)-1], []byte(","), bytes.TrimSpace(details)[1:]))

@@ -20,7 +20,7 @@ func (c *Crawler) fetchOnce(ctx context.Context, url string) (fetch.Response, er
 	access := func(origin string) fetch.Access {
 		access := c.sources.access(origin)
 		// A stranger's redirect must not lead inward, not even to a source.
-		inward := guard.Local(fetch.Hostname(url)) || c.sources.access(typed).Private
+		inward := guard.Local(weburl.Hostname(url)) || c.sources.access(typed).Private
 		access.Private = inward && (access.Private || origin == typed)
 		return access
 	}

@@ -101,7 +101,7 @@ func (c *Crawler) FetchExhibit(ctx context.Context, url string, typed bool) (Exh
 			return fetch.Access{}
 		}
 		access := c.sources.access(origin)
-		access.Private = access.Private || (typed && guard.Local(fetch.Hostname(url)))
+		access.Private = access.Private || (typed && guard.Local(weburl.Hostname(url)))
 		return access
 	}}
 	response, err := fetcher.Follow(ctx, request, func(hop fetch.Response) bool { return weburl.Host(hop.Location()) == weburl.Host(url) })

@@ -19,14 +19,11 @@ func (l *lane) sweep() error {
 	defer l.sweepMu.Unlock()
 	rules, known := l.fetcher.Rules(l.origin)
 	if l.swept == nil {
-		err := l.store.View(func(tx *store.Tx) error {
-			digest, _, err := sweeps.Get(tx, l.origin)
-			l.swept = &digest
-			return err
-		})
+		digest, err := sweeps.Load(l.store, l.origin)
 		if err != nil {
 			return err
 		}
+		l.swept = &digest
 	}
 	if !known || *l.swept == rules.Digest {
 		return nil

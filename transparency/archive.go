@@ -2,7 +2,6 @@ package transparency
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 )
 
 // ErrNotFrozen means that the archive has no such month or revision.
@@ -88,17 +88,14 @@ func (a archive) load(n Name) (Report, error) {
 		}
 		n.Revision = revisions[n.Month]
 	}
-	data, err := os.ReadFile(a.path(n))
+	var report Report
+	err := atomicfile.ReadJSON(a.path(n), &report)
 	if n.Revision == 0 || errors.Is(err, os.ErrNotExist) {
 		return Report{}, fmt.Errorf("%s: %w", n, ErrNotFrozen)
 	}
-	var report Report
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
 	switch {
 	case report.Format > Format:
-		return Report{}, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", a.path(n), report.Format, Format)
+		return Report{}, newer.Format(a.path(n), report.Format, Format)
 	case err != nil || report.Name() != n:
 		return Report{}, fmt.Errorf("%s is damaged; restore it from a backup, or make a new revision with `freshet report %s --revise --note TEXT`", a.path(n), n.Month)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"freshet/internal/words"
 )
 
 // NoData is what every form of the report shows in place of a number that we do not have.
@@ -75,7 +77,7 @@ func (f *Figure[T]) UnmarshalJSON(data []byte) error {
 // Count is a number of things.
 type Count int64
 
-func (c Count) String() string { return humanize.Comma(int64(c)) }
+func (c Count) String() string { return words.Number(int64(c)) }
 func (Count) unit() string     { return "count" }
 
 // Bytes is an amount of data.

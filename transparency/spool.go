@@ -1,7 +1,6 @@
 package transparency
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 )
 
 const spoolFormat = 1
@@ -51,10 +51,7 @@ func (s *spool) add(c Check) error {
 }
 
 func (s *spool) read(name string) (file spooled, err error) {
-	data, err := os.ReadFile(filepath.Join(s.dir, name))
-	if err == nil {
-		err = json.Unmarshal(data, &file)
-	}
+	err = atomicfile.ReadJSON(filepath.Join(s.dir, name), &file)
 	return file, err
 }
 
@@ -65,7 +62,7 @@ func (s *spool) waiting() (checks []Check, err error) {
 		path := filepath.Join(s.dir, name)
 		switch file, err := s.read(name); {
 		case file.Format > spoolFormat:
-			return nil, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", path, file.Format, spoolFormat)
+			return nil, newer.Format(path, file.Format, spoolFormat)
 		case err != nil || s.path(file.Check) != path:
 			if os.Rename(path, path+".damaged") == nil {
 				slog.Warn("a damaged result is set aside, and counts as a check not made", "path", path+".damaged")

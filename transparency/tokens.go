@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +19,7 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/journal"
+	"freshet/internal/newer"
 )
 
 const (
@@ -67,13 +67,10 @@ func (r *Reporter) tokensPath() string { return filepath.Join(r.opts.Dir, tokens
 
 func (r *Reporter) loadTokens() (tokens, error) {
 	t := tokens{Format: tokensFormat}
-	data, err := os.ReadFile(r.tokensPath())
-	if err == nil {
-		err = json.Unmarshal(data, &t)
-	}
+	err := atomicfile.ReadJSON(r.tokensPath(), &t)
 	switch {
 	case t.Format > tokensFormat:
-		return t, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", r.tokensPath(), t.Format, tokensFormat)
+		return t, newer.Format(r.tokensPath(), t.Format, tokensFormat)
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		return t, fmt.Errorf("read %s: %w; restore it from a backup, or delete it and issue new tokens", r.tokensPath(), err)
 	}

@@ -9,11 +9,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
 	"freshet/internal/page"
+	"freshet/internal/words"
 )
 
 func templateFuncs(l links, zone *time.Location) template.FuncMap {
@@ -21,8 +21,8 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"path":     l.path,
 		"absolute": l.absolute,
 		"asset":    l.asset,
-		"number":   number,
-		"count":    count,
+		"number":   words.Number[int],
+		"count":    words.Count[int],
 		"type":     typeName,
 		"marked":   marked,
 		"trail":    trail,
@@ -32,16 +32,6 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"second":   func(t time.Time) string { return t.In(zone).Format("2 Jan, 15:04:05") },
 		"relative": func(t time.Time) string { return relative(t, time.Now()) },
 	}
-}
-
-func number(n int) string { return humanize.Comma(int64(n)) }
-
-// count gives "1 page" or "1,169 pages".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
 }
 
 func day(t time.Time, zone *time.Location) string {
@@ -62,15 +52,15 @@ func relative(t, now time.Time) string {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		span = count(int(d/time.Minute), "minute")
+		span = words.Count(int(d/time.Minute), "minute")
 	case d < 2*day:
-		span = count(int(d/time.Hour), "hour")
+		span = words.Count(int(d/time.Hour), "hour")
 	case d < 61*day:
-		span = count(int(d/day), "day")
+		span = words.Count(int(d/day), "day")
 	case d < 730*day:
-		span = count(int(d/(30*day)), "month")
+		span = words.Count(int(d/(30*day)), "month")
 	default:
-		span = count(int(d/(365*day)), "year")
+		span = words.Count(int(d/(365*day)), "year")
 	}
 	if t.After(now) {
 		return "in " + span

@@ -102,7 +102,7 @@ func (t dayTally) bar(height int) chartDay {
 	const overshoot = 16
 	switch {
 	case t.missed > 0:
-		title := fmt.Sprintf("%d of %s missed. %s", t.missed, count(t.missed+t.kept, "word"), t.cause)
+		title := fmt.Sprintf("%d of %s missed. %s", t.missed, words.Count(t.missed+t.kept, "word"), t.cause)
 		return chartDay{Kind: "missed", Height: chartFloor - chartPromise + overshoot, Title: title}
 	case t.kept > 1:
 		return chartDay{Kind: "kept", Height: height, Title: fmt.Sprintf("%d words, the slowest found after %s", t.kept, words.Duration(t.slowest))}

@@ -15,6 +15,7 @@ import (
 
 	"freshet/freshness/probe"
 	"freshet/internal/config"
+	"freshet/internal/words"
 )
 
 const (
@@ -53,7 +54,7 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Retry-After", strconv.Itoa(wait))
 	return &problem{http.StatusTooManyRequests, "A little slower, please",
-		fmt.Sprintf("Too many requests have come from your address. Try again in %s.", count(wait, "second"))}
+		fmt.Sprintf("Too many requests have come from your address. Try again in %s.", words.Count(wait, "second"))}
 }
 
 // take returns 0, or the seconds until the visitor may ask again.

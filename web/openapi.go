@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+
+	"freshet/internal/null"
 )
 
 // An operation describes a JSON route. The schema of its answer is read from the Go type that the handler sends.
@@ -81,5 +83,5 @@ func (o *operation) describe() object {
 		responses["429"] = response("The rate limit was passed.", failure)
 		responses["429"]["headers"] = object{"Retry-After": object{"description": "Seconds to wait.", "schema": schema{Type: types{"integer"}}}}
 	}
-	return object{"operationId": o.ID, "summary": o.Summary, "parameters": list(o.Parameters), "responses": responses}
+	return object{"operationId": o.ID, "summary": o.Summary, "parameters": null.Never(o.Parameters), "responses": responses}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,11 +58,7 @@ func publishFile(path string, body []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	err := atomicfile.Write(path, func(w io.Writer) error {
-		_, err := w.Write(body)
-		return err
-	})
-	if err != nil {
+	if err := atomicfile.WriteBytes(path, body); err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o644)

@@ -10,6 +10,7 @@ import (
 	"freshet/index"
 	"freshet/internal/null"
 	"freshet/internal/page"
+	"freshet/internal/words"
 )
 
 // SearchAnswer is the body of /api/v1/search. What is not known is nil.
@@ -55,7 +56,7 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 			Published: null.IfZero(h.Published.UTC()), Seen: null.IfZero(h.Seen.UTC()),
 			Site: h.Site, Lang: null.IfZero(h.Lang), Type: h.Type, Score: h.Score,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
-			Missing: list(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
+			Missing: null.Never(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
 		}
 	}
 	return answer
@@ -67,7 +68,7 @@ func searchOperation() *operation {
 		Parameters: []parameter{
 			textParameter("q", "The query, in the query language.", "river"),
 			numberParameter("limit", "How many hits to return.", pageSize, 1, index.MaxLimit),
-			numberParameter("offset", "How many hits to skip. With limit, at most "+number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
+			numberParameter("offset", "How many hits to skip. With limit, at most "+words.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
 			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
 			textParameter("site", "Only pages of this host.", "docs.example.org"),
 			textParameter("lang", "Only pages in this language.", "en"),
@@ -107,16 +108,8 @@ func apiRequest(f form) (index.Request, error) {
 	return req, errors.Join(err, errors.Join(faults[:]...))
 }
 
-// list is never nil, which JSON would show as null.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
 func listed(c index.Counts) index.Counts {
-	return index.Counts{Sites: list(c.Sites), Languages: list(c.Languages), Types: list(c.Types)}
+	return index.Counts{Sites: null.Never(c.Sites), Languages: null.Never(c.Languages), Types: null.Never(c.Types)}
 }
 
 // codePoints recounts marks in characters, since a JSON client never sees our bytes.

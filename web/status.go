@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"freshet/index"
+	"freshet/internal/null"
 )
 
 type statusView struct {
@@ -35,7 +36,7 @@ func (s *server) statusAPI(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status.Notices = list(status.Notices)
+	status.Notices = null.Never(status.Notices)
 	return writeJSON(w, http.StatusOK, status)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"freshet/index"
+	"freshet/internal/null"
 )
 
 const (
@@ -66,6 +67,6 @@ func (s *server) suggest(w http.ResponseWriter, r *http.Request) (suggestAnswer,
 	if errors.Is(err, index.ErrNoVersion) {
 		return answer, nil
 	}
-	answer.Suggestions = list(found)
+	answer.Suggestions = null.Never(found)
 	return answer, err
 }

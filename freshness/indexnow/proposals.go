@@ -87,11 +87,7 @@ func (e *Endpoint) Proposals() ([]Proposal, error) {
 
 // Approve checks the key of a proposed site and, if it is valid, adds the site as a source.
 func (e *Endpoint) Approve(ctx context.Context, site string) error {
-	var all []submission
-	err := e.store.View(func(tx *store.Tx) (err error) {
-		all, _, err = proposals.Get(tx, site)
-		return err
-	})
+	all, err := proposals.Load(e.store, site)
 	if len(all) == 0 {
 		return cmp.Or(err, errNoProposal(site))
 	}

@@ -82,11 +82,7 @@ func (e *Endpoint) settle() error {
 }
 
 func (e *Endpoint) release(id string) (taken int, err error) {
-	var s submission
-	err = e.store.View(func(tx *store.Tx) (err error) {
-		s, _, err = waiting.Get(tx, id)
-		return err
-	})
+	s, err := waiting.Load(e.store, id)
 	if err != nil {
 		return 0, err
 	}

@@ -117,7 +117,7 @@ func (r *Registry) meant(typed string) (string, error) {
 
 // admit fills in the desk's proof, after a new search unless the last is recent.
 func (r *Registry) admit(ctx context.Context, desk *Desk, token string) error {
-	s, err := r.site(desk.Origin)
+	s, err := sites.Load(r.opts.Store, desk.Origin)
 	if i := s.find(token); err == nil && (i < 0 || time.Since(s.Proofs[i].Seen) >= trustedFor) {
 		desk.Findings = []string{"The check is waiting for its turn, since we keep our pauses for this too. Try again in a minute."}
 		if search := r.searchFor(desk.Origin, token); search != nil {
@@ -125,7 +125,7 @@ func (r *Registry) admit(ctx context.Context, desk *Desk, token string) error {
 			case <-search.done:
 				desk.Findings = search.findings
 				if err = r.record(desk.Origin, search.evidence, proof{Token: token}); err == nil {
-					s, err = r.site(desk.Origin)
+					s, err = sites.Load(r.opts.Store, desk.Origin)
 				}
 			case <-time.After(patience):
 			case <-ctx.Done():

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -100,7 +99,7 @@ func (r *Registry) lookUp(ctx context.Context, name string) (records []string, m
 
 // recordName is below the host's own name, which can hold no TXT record if it is a CNAME.
 func recordName(origin string) string {
-	hostname := (&url.URL{Host: weburl.Host(origin + "/")}).Hostname()
+	hostname := weburl.Hostname(origin)
 	if _, err := netip.ParseAddr(hostname); err == nil || guard.Local(hostname) {
 		return ""
 	}

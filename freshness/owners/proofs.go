@@ -65,7 +65,7 @@ func (s *site) weigh(found evidence, claimed proof) {
 
 // record applies evidence to a site's proofs, and to what the crawler grants for them.
 func (r *Registry) record(origin string, found evidence, claimed proof) error {
-	if s, err := r.site(origin); err != nil || ((len(s.Proofs) == 0 || s.Checked.Equal(found.at)) && found.tokens[claimed.Token] == "") {
+	if s, err := sites.Load(r.opts.Store, origin); err != nil || ((len(s.Proofs) == 0 || s.Checked.Equal(found.at)) && found.tokens[claimed.Token] == "") {
 		return err // a wrong key writes nothing
 	}
 	return r.opts.Crawler.AmendOwnership(origin, func(tx *store.Tx, o *crawl.Ownership) error {
@@ -90,14 +90,6 @@ func (r *Registry) record(origin string, found evidence, claimed proof) error {
 		}
 		return sites.Put(tx, origin, s)
 	})
-}
-
-func (r *Registry) site(origin string) (s site, err error) {
-	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
-		s, _, err = sites.Get(tx, origin)
-		return err
-	})
-	return s, err
 }
 
 // crawled returns the sites with proofs that we still visit. One whose owner has opted out is left alone.

@@ -102,7 +102,7 @@ func (h *Hub) frame(t topic) (syndicate.Feed, error) {
 		feed.Title, feed.Description = "Freshet: "+t.Name, "The pages that match this search, the most recently searchable first."
 		feed.Home = h.root + "/search?q=" + url.QueryEscape(t.Name)
 	case relay:
-		origin, failed := h.originOf(t.Name)
+		origin, failed := origins.Load(h.store, t.Name)
 		feed.Title, feed.Description = cmp.Or(origin.Title, t.Name), "The entries of "+cmp.Or(origin.URL, t.Name)+", relayed by Freshet."
 		feed.Home, err = cmp.Or(origin.Home, t.Name), cmp.Or(err, failed)
 	default:

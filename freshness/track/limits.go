@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -108,8 +107,7 @@ func normal(address string) string {
 }
 
 func hostname(address string) string {
-	u, _ := url.Parse(normal(address)) // a normal form always parses
-	return strings.TrimSuffix(u.Hostname(), ".")
+	return strings.TrimSuffix(weburl.Hostname(normal(address)), ".")
 }
 
 // siteOf is the registered domain or the IP address of a callback, since more names and ports cost a stranger nothing.

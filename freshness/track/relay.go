@@ -153,17 +153,9 @@ func (h *Hub) passOn(context.Context) error {
 	})
 }
 
-func (h *Hub) originOf(source string) (o origin, err error) {
-	err = h.store.View(func(tx *store.Tx) (err error) {
-		o, _, err = origins.Get(tx, source)
-		return err
-	})
-	return o, err
-}
-
 // chooseEntries takes a relay's latest entries.
 func (h *Hub) chooseEntries(e *edition, source string) error {
-	o, err := h.originOf(source)
+	o, err := origins.Load(h.store, source)
 	var keys []string
 	for number := o.Next; number > o.First && len(keys) < feedLength; number-- {
 		keys = append(keys, entryKey(source, number-1))

@@ -92,8 +92,8 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 
 	r.follow(p.feed, false)
 	r.check(r.sweep(t.Context()))
-	if asked := direct.questions(); asked[len(asked)-1].Get("hub.mode") != denied || !r.roster.empty() || must(r.originOf(p.feed)).Next != 0 {
-		t.Errorf("once it is no longer relayed: %v, %+v", asked, must(r.originOf(p.feed)))
+	if asked := direct.questions(); asked[len(asked)-1].Get("hub.mode") != denied || !r.roster.empty() || must(origins.Load(r.store, p.feed)).Next != 0 {
+		t.Errorf("once it is no longer relayed: %v, %+v", asked, must(origins.Load(r.store, p.feed)))
 	}
 }
 

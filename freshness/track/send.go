@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"time"
 
 	"freshet/freshness/internal/outbox"
@@ -65,20 +64,14 @@ func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
 }
 
 func attemptOf(items int, answer outbound.Response, err error) outbox.Attempt {
-	attempt := outbox.Attempt{Outcome: outbox.Failed, Items: items, Status: answer.Status}
+	attempt := outbox.Attempt{Outcome: outbox.Failed, Items: items, Status: answer.Status, RetryAfter: answer.RetryAfter()}
 	switch {
-	case succeeded(answer.Status):
+	case answer.OK():
 		attempt.Outcome = outbox.Delivered
 	case err != nil:
 		attempt.Problem = fmt.Sprintf("%.200s", err)
 	case answer.Status/100 == 3:
 		attempt.Problem = "a redirect is not followed"
-	}
-	asked := answer.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(asked, 10, 32); err == nil {
-		attempt.RetryAfter = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(asked); err == nil {
-		attempt.RetryAfter = max(0, time.Until(date))
 	}
 	return attempt
 }
@@ -90,7 +83,7 @@ func (h *Hub) pack(ctx context.Context, sub subscription, m outbox.Message) (par
 	case document:
 		return h.packDocument(ctx, sub)
 	case relay:
-		o, err := h.originOf(t.Name)
+		o, err := origins.Load(h.store, t.Name)
 		if read = h.readEntries; err != nil {
 			return parcel{}, err
 		}

@@ -79,7 +79,7 @@ func (h *Hub) confirms(ctx context.Context, in intent) bool {
 		values.Set("hub.verify_token", in.Token)
 	}
 	answer, err := h.ask(ctx, "verify", in.subscription, values)
-	return err == nil && succeeded(answer.Status) && strings.TrimSpace(string(answer.Body)) == challenge
+	return err == nil && answer.OK() && strings.TrimSpace(string(answer.Body)) == challenge
 }
 
 func (h *Hub) grant(ctx context.Context, in intent) (err error) {
@@ -120,8 +120,6 @@ func (h *Hub) ask(ctx context.Context, purpose string, sub subscription, values 
 func (h *Hub) vouched(sub subscription) bool {
 	return (sub.Webhook && guard.Local(hostname(sub.Callback))) || h.opts.Crawler.Vouched(normal(sub.Callback))
 }
-
-func succeeded(status int) bool { return status >= 200 && status < 300 }
 
 // sweep ends the subscriptions whose lease is over, and those to a feed that is no longer relayed.
 func (h *Hub) sweep(ctx context.Context) error {

@@ -96,7 +96,7 @@ func (s *Subscriber) ask(ctx context.Context, mode string, l lease, form url.Val
 		switch status := answer.Status; {
 		case err != nil:
 			return 0, err
-		case status/100 == 2:
+		case answer.OK():
 			return 0, nil
 		case status/100 != 3 || status == http.StatusSeeOther || answer.Header.Get("Location") == "":
 			return askedRest(answer), fmt.Errorf("it answers %d %s", status, http.StatusText(status))
@@ -111,8 +111,8 @@ func (s *Subscriber) ask(ctx context.Context, mode string, l lease, form url.Val
 }
 
 func (s *Subscriber) post(ctx context.Context, mode, hub string, vouched bool, form url.Values) (outbound.Response, error) {
-	if guard.Local(hostname(s.opts.PublicURL)) {
-		addresses, err := s.client.Guard.Resolve(ctx, hostname(hub), vouched)
+	if guard.Local(weburl.Hostname(s.opts.PublicURL)) {
+		addresses, err := s.client.Guard.Resolve(ctx, weburl.Hostname(hub), vouched)
 		if err == nil && !guard.Private(addresses[0]) {
 			return outbound.Response{}, errors.New("it is not asked, because it could not call us back; set public_url to an address that the internet reaches")
 		}
@@ -123,24 +123,10 @@ func (s *Subscriber) post(ctx context.Context, mode, hub string, vouched bool, f
 	})
 }
 
-func hostname(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return u.Hostname()
-}
-
 // askedRest is the pause that a hub's refusal asks for.
-func askedRest(answer outbound.Response) (rest time.Duration) {
-	value := strings.TrimSpace(answer.Header.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		rest = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(value); err == nil {
-		rest = time.Until(date)
-	}
+func askedRest(answer outbound.Response) time.Duration {
 	if answer.Status == http.StatusTooManyRequests {
-		return max(rest, time.Minute)
+		return max(answer.RetryAfter(), time.Minute)
 	}
-	return max(rest, 0)
+	return answer.RetryAfter()
 }

@@ -34,6 +34,14 @@ func Write(path string, fill func(io.Writer) error) error {
 	return nil
 }
 
+// WriteBytes replaces path with data.
+func WriteBytes(path string, data []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
 // WriteJSON replaces path with value as indented JSON.
 func WriteJSON[T any](path string, value T) error {
 	return Write(path, func(w io.Writer) error {
@@ -41,6 +49,16 @@ func WriteJSON[T any](path string, value T) error {
 		enc.SetIndent("", "  ")
 		return enc.Encode(value)
 	})
+}
+
+// ReadJSON reads what WriteJSON wrote. A value of the wrong type is an error but does not stop the reading,
+// so the caller can still tell a newer format from damage.
+func ReadJSON[T any](path string, value *T) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
 }
 
 // Rename moves a file or folder whose contents are already synced, and makes the move durable.

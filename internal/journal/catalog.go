@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 )
 
 // Format is the number of the journal's layout and line shapes.
@@ -86,7 +85,7 @@ func (c *catalog) read(more func() bool) error {
 		return more()
 	})
 	if newest > Format {
-		return fmt.Errorf("the journal has format %d and this program reads up to %d; use a newer Freshet", newest, Format)
+		return newer.Format("the journal", newest, Format)
 	}
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
@@ -129,10 +128,7 @@ func (c *catalog) compact() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(c.path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+	return atomicfile.WriteBytes(c.path, data)
 }
 
 func (c *catalog) lines() []catalogLine {

@@ -9,3 +9,11 @@ func IfZero[T comparable](value T) *T {
 	}
 	return &value
 }
+
+// Never returns a list that JSON shows as [] when it is empty, since null means unknown.
+func Never[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

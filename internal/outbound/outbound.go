@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
 	"time"
 
 	"freshet/internal/ca"
@@ -51,6 +52,21 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
+}
+
+// OK reports a status of 2xx.
+func (r Response) OK() bool { return r.Status/100 == 2 }
+
+// RetryAfter returns the pause that the answer asks for, or 0.
+func (r Response) RetryAfter() time.Duration {
+	asked := r.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(asked, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(asked); err == nil {
+		return max(0, time.Until(date))
+	}
+	return 0
 }
 
 // Do makes a request. A private address gives a *guard.RefusedError. No error repeats the URL's path or query.

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/dustin/go-humanize"
 	bolt "go.etcd.io/bbolt"
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/disk"
+	"freshet/internal/words"
 )
 
 const (
@@ -85,7 +85,7 @@ func (c *compaction) begin() error {
 	// A copy that only just fitted would leave the journals no room meanwhile.
 	if need := space.Used() + space.Used()/4; free < need {
 		return fmt.Errorf("its compact copy needs %s of disk for a moment and %s is free; free some space first",
-			humanize.IBytes(uint64(need)), humanize.IBytes(uint64(free)))
+			words.Bytes(need), words.Bytes(free))
 	}
 	var err error
 	if c.next, err = openFile(c.temp); err == nil {

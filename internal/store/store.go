@@ -18,6 +18,7 @@ import (
 
 	"freshet/internal/bell"
 	"freshet/internal/journal"
+	"freshet/internal/newer"
 )
 
 // Format is the number of the store's layout, the stages' tables included.
@@ -115,16 +116,12 @@ func openFile(path string) (db *bolt.DB, err error) {
 }
 
 func (s *Store) checkFormat() error {
-	var format int
-	err := s.View(func(tx *Tx) (err error) {
-		format, _, err = formats.Get(tx, "store")
-		return err
-	})
+	format, err := formats.Load(s, "store")
 	switch {
 	case err != nil:
 		return err
 	case format > Format:
-		return fmt.Errorf("the store has format %d and this program reads up to %d; use a newer Freshet", format, Format)
+		return newer.Format("the store", format, Format)
 	case format == 0:
 		return s.Update(func(tx *Tx) error { return formats.Put(tx, "store", Format) })
 	}
@@ -207,18 +204,10 @@ func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {
 }
 
 // Revision returns the number of the latest write of a page.
-func (s *Store) Revision() (uint64, error) { return s.counter("revision") }
+func (s *Store) Revision() (uint64, error) { return counters.Load(s, "revision") }
 
 // RealRevision is Revision without the control pages, so it stands still while nothing arrives or leaves.
-func (s *Store) RealRevision() (uint64, error) { return s.counter("real revision") }
-
-func (s *Store) counter(name string) (n uint64, err error) {
-	err = s.View(func(tx *Tx) error {
-		n, err = tx.counter(name)
-		return err
-	})
-	return n, err
-}
+func (s *Store) RealRevision() (uint64, error) { return counters.Load(s, "real revision") }
 
 func (tx *Tx) counter(name string) (uint64, error) {
 	n, _, err := counters.Get(tx, name)

@@ -48,6 +48,15 @@ func (t Table[T]) Get(tx *Tx, key string) (record T, ok bool, err error) {
 	return record, err == nil, err
 }
 
+// Load is Get in a transaction of its own. A record that is not there is the zero value.
+func (t Table[T]) Load(s *Store, key string) (record T, err error) {
+	err = s.View(func(tx *Tx) (err error) {
+		record, _, err = t.Get(tx, key)
+		return err
+	})
+	return record, err
+}
+
 // Has reports whether there is an undamaged record at key, without decoding it.
 func (t Table[T]) Has(tx *Tx, key string) bool {
 	b := tx.bolt.Bucket(t.name)

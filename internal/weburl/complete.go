@@ -3,7 +3,6 @@ package weburl
 import (
 	"fmt"
 	"net/netip"
-	"net/url"
 	"strings"
 	"unicode"
 )
@@ -55,7 +54,7 @@ func namesScheme(authority string) bool {
 }
 
 func isLocal(normal string) bool {
-	host := (&url.URL{Host: Host(normal)}).Hostname()
+	host := Hostname(normal)
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast()
 	}

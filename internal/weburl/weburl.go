@@ -90,6 +90,9 @@ func Host(normal string) string {
 	return host
 }
 
+// Hostname is Host without the port, and without the brackets of an IPv6 address.
+func Hostname(normal string) string { return (&url.URL{Host: Host(normal)}).Hostname() }
+
 // Folder returns a URL in normal form up to and including the last slash of its path.
 func Folder(normal string) string {
 	page, _, _ := strings.Cut(normal, "?")

@@ -8,5 +8,11 @@ import (
 
 // Count gives a number with its noun: "1 page", "1,169 pages".
 func Count[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+	return Number(n) + " " + english.PluralWord(int(n), noun, "")
 }
+
+// Number groups the digits: "1,169".
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Bytes gives a size in binary units: "1.5 GiB".
+func Bytes(n int64) string { return humanize.IBytes(uint64(n)) }

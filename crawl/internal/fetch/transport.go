@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -55,11 +54,8 @@ type resolution struct {
 	expires   time.Time
 }
 
-// Hostname returns the host of a URL in normal form, without its port.
-func Hostname(normal string) string { return (&url.URL{Host: weburl.Host(normal)}).Hostname() }
-
 func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]netip.Addr, error) {
-	key := name{Hostname(target), vouched}
+	key := name{weburl.Hostname(target), vouched}
 	f.mu.Lock()
 	known := f.names[key]
 	f.mu.Unlock()
