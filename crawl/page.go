@@ -11,11 +11,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
-	"freshet/internal/weburl"
 )
-
-// maxAliases is how many pages may wait for the visit to their canonical URL. Any more are read again in their own time.
-const maxAliases = 50
 
 // newReaders bounds the documents that are parsed at once, and so the memory of their trees.
 // There are more than cores, so that a slow PDF or two hold nobody up.
@@ -107,53 +103,6 @@ func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prep
 		v.changed.Add(1)
 	}
 	return result == store.Changed, err
-}
-
-// fold reports whether the canonical URL that a page names stands for it, or may once it has been visited.
-// The link is only a hint: one to another host, out of scope, in a circle or to no page is ignored.
-func (v *visit) fold(tx *store.Tx, e frontier.Entry, canonical string) (folded, waits bool, err error) {
-	if canonical == "" || canonical == e.URL || weburl.Host(canonical) != weburl.Host(e.URL) || scope.FrontPageFor(e.URL, canonical) {
-		return false, false, nil
-	}
-	s, ok := v.home(canonical)
-	if !ok || e.Hops >= maxCanonicalHops {
-		return false, false, nil
-	}
-	if _, err := v.admit(tx, v.successor(e, canonical, s)); err != nil {
-		return false, false, err
-	}
-	target, known, err := frontier.Get(tx, canonical)
-	if !known {
-		return false, false, err
-	}
-	if target.Visited.IsZero() && target.Problem == "" {
-		if len(target.Aliases) < maxAliases && !slices.Contains(target.Aliases, e.URL) {
-			target.Aliases = append(target.Aliases, e.URL)
-		}
-		return false, true, frontier.Put(tx, target)
-	}
-	folded, err = stored(tx, canonical)
-	return folded, false, err
-}
-
-// maxCanonicalHops ends a chain of pages that each name a new canonical URL.
-const maxCanonicalHops = 5
-
-// settleAliases tells the pages that named e as their canonical URL whether it stands for them.
-func (v *visit) settleAliases(tx *store.Tx, e *frontier.Entry) error {
-	if len(e.Aliases) == 0 {
-		return nil
-	}
-	stands, err := stored(tx, e.URL)
-	for i := 0; i < len(e.Aliases) && err == nil; i++ {
-		if stands {
-			_, err = tx.Remove(e.Aliases[i], page.Moved)
-		} else {
-			err = v.amend(tx, e.Aliases[i], func(alias *frontier.Entry) { alias.Reread(frontier.News) })
-		}
-	}
-	e.Aliases = nil
-	return err
 }
 
 // newLinks returns the entries for a page's links that are in scope and not known yet.

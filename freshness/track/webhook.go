@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/guard"
 	"freshet/internal/null"
-	"freshet/internal/store"
-	"freshet/internal/weburl"
 )
 
 // Notice is the body that a webhook gets.
@@ -91,88 +88,4 @@ func (h *Hub) Preview(ctx context.Context, query string) (Notice, error) {
 	}
 	items, err := h.reread(e.Items)
 	return newNotice("preview", "preview", s.Name, items), err
-}
-
-// Subscriber is a webhook or a WebSub subscription, as the operator sees it.
-type Subscriber struct {
-	ID      string `json:"id"`
-	Webhook bool   `json:"webhook"`
-	// Topic is a feed's address, and Query is set if that is a tracker's.
-	Topic string  `json:"topic"`
-	Query *string `json:"query"`
-	// Callback is the origin alone: the rest of the address is often a secret.
-	Callback string     `json:"callback"`
-	Since    time.Time  `json:"since"`
-	Expires  *time.Time `json:"expires"`
-	// Waiting counts the deliveries in the queue, and Failures the failed attempts in a row.
-	Waiting  int `json:"waiting"`
-	Failures int `json:"failures"`
-}
-
-// Subscribers lists the webhooks and the subscriptions in force, the oldest first.
-func (h *Hub) Subscribers() ([]Subscriber, error) {
-	all, err := h.roster.all()
-	if err != nil {
-		return nil, err
-	}
-	list := []Subscriber{}
-	err = h.store.View(func(tx *store.Tx) error {
-		for _, sub := range all {
-			lane, err := outbox.LaneOf(tx, sub.ID)
-			if err != nil {
-				return err
-			}
-			s := Subscriber{
-				ID: sub.ID, Webhook: sub.Webhook, Topic: cmp.Or(sub.Self, h.root+sub.Topic.route(nil)), Callback: weburl.Origin(normal(sub.Callback)),
-				Since: sub.Since, Expires: null.IfZero(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
-			}
-			if sub.Topic.Kind == tracker {
-				s.Query = &sub.Topic.Name
-			}
-			if !sub.lapsed(time.Now()) {
-				list = append(list, s)
-			}
-		}
-		return nil
-	})
-	return list, err
-}
-
-// Remove ends a webhook or a subscription, and drops what was waiting for it. A subscriber is told.
-func (h *Hub) Remove(ctx context.Context, id string) error {
-	ended, err := h.roster.remove(func(sub subscription) bool { return sub.ID == id })
-	if err == nil && len(ended) == 0 {
-		return fmt.Errorf("no tracker has the id %q; `freshet track list` shows them", id)
-	}
-	for _, sub := range ended {
-		h.deny(ctx, sub, "The hub's operator has ended the subscription.")
-	}
-	return err
-}
-
-// Attempt is a line of the delivery log.
-type Attempt struct {
-	At       time.Time `json:"at"`
-	Delivery string    `json:"delivery"`
-	// To is a Subscriber's id, or an outside hub.
-	To  string `json:"to"`
-	Try int    `json:"try"`
-	// Outcome is delivered, failed, withdrawn or given up. Only a failed delivery is tried again.
-	Outcome string  `json:"outcome"`
-	Items   int     `json:"items"`
-	Status  *int    `json:"status"`
-	Problem *string `json:"problem"`
-}
-
-// Log returns the latest attempts, oldest first: for one id, or for all if that is empty.
-func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
-	attempts := []Attempt{}
-	err := h.store.View(func(tx *store.Tx) error {
-		lines, err := outbox.Log(tx, id, limit)
-		for _, l := range lines {
-			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, string(l.Outcome), l.Items, null.IfZero(l.Status), null.IfZero(l.Problem)})
-		}
-		return err
-	})
-	return attempts, err
 }

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -140,10 +139,6 @@ func (c *catalog) lines() []catalogLine {
 }
 
 func (c *catalog) places() []place { return slices.SortedFunc(maps.Keys(c.marks), comparePlaces) }
-
-func comparePlaces(a, b place) int {
-	return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Stream, b.Stream))
-}
 
 func encodeLines(lines []catalogLine) (data []byte, err error) {
 	for _, line := range lines {

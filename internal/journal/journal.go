@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 )
@@ -199,31 +198,4 @@ func (j *Journal) release(stream Stream) error {
 		return err
 	}
 	return j.catalog.enter(f.written)
-}
-
-const (
-	extension  = ".jsonl"
-	compressed = ".gz"
-)
-
-// place names a file of the journal.
-type place struct {
-	Stream Stream `json:"stream,omitempty"`
-	Day    string `json:"day,omitempty"`
-}
-
-func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
-
-func (p place) name() string           { return string(p.Stream) + "/" + p.Day + extension }
-func (p place) path(dir string) string { return filepath.Join(dir, p.name()) }
-
-// span is the time that the file's lines fall in.
-func (p place) span() (from, to time.Time) {
-	from, _ = time.Parse(time.DateOnly, p.Day) // a day that does not parse overlaps no time of ours
-	return from, from.AddDate(0, 0, 1)
-}
-
-func (p place) overlaps(from, to time.Time) bool {
-	start, end := p.span()
-	return start.Before(to) && end.After(from)
 }

@@ -144,3 +144,21 @@ func Walk(update func(func(*store.Tx) error) error, prefix string, visit func(*s
 		from = batch[chunk-1].URL + "\x00"
 	}
 }
+
+// FeedsAt returns the URLs of the first so many feeds of an origin.
+func FeedsAt(tx *store.Tx, origin string, limit int) (urls []string, err error) {
+	err = feeds.Scan(tx, origin+"/", func(url string, _ bool) bool {
+		urls = append(urls, url)
+		return len(urls) < limit
+	})
+	return urls, err
+}
+
+// HasUnder reports whether a known URL begins with prefix.
+func HasUnder(tx *store.Tx, prefix string) (has bool) {
+	err := entries.Scan(tx, prefix, func(string, Entry) bool {
+		has = true
+		return false
+	})
+	return has || err != nil // a damaged entry is one too
+}

@@ -1,0 +1,64 @@
+package transparency
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	// restFactor is how many times as long as a reading took its result is kept.
+	restFactor = 19
+	// cheap is a reading that costs no more than a slow search. Its result is not kept.
+	cheap = 100 * time.Millisecond
+	// briefWait is how long a visitor waits for a new result when there is an older one to show.
+	briefWait = time.Second
+)
+
+// cache shares one reading among all who ask.
+type cache[T any] struct {
+	mu sync.Mutex
+	// reading is closed when the reading that is under way ends.
+	reading chan struct{}
+	value   T
+	err     error
+	expires time.Time
+}
+
+func (c *cache[T]) get(ctx context.Context, read func(context.Context) (T, error)) (T, error) {
+	c.mu.Lock()
+	if c.reading == nil && !time.Now().Before(c.expires) {
+		c.reading = make(chan struct{})
+		go c.refresh(context.WithoutCancel(ctx), read) // or a visitor could start it over and over by hanging up
+	}
+	reading, hasOlder := c.reading, !c.expires.IsZero()
+	c.mu.Unlock()
+
+	if reading != nil {
+		var impatient <-chan time.Time
+		if hasOlder {
+			impatient = time.After(briefWait)
+		}
+		select {
+		case <-reading:
+		case <-impatient:
+		case <-ctx.Done():
+			return *new(T), ctx.Err()
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.value, c.err
+}
+
+func (c *cache[T]) refresh(ctx context.Context, read func(context.Context) (T, error)) {
+	start := time.Now()
+	value, err := read(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.reading)
+	c.value, c.err, c.reading, c.expires = value, err, nil, time.Now()
+	if took := time.Since(start); took > cheap {
+		c.expires = c.expires.Add(restFactor * took)
+	}
+}
