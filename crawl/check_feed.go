@@ -14,11 +14,11 @@ import (
 
 // FeedReading is a feed, with its entries as they stand and advice for its publisher.
 type FeedReading struct {
-	Format string   `json:"format"`
-	Title  string   `json:"title"`
-	Link   *string  `json:"link"`
-	Self   *string  `json:"self"`
-	Hubs   []string `json:"hubs"`
+	Format FeedFormat `json:"format"`
+	Title  string     `json:"title"`
+	Link   *string    `json:"link"`
+	Self   *string    `json:"self"`
+	Hubs   []string   `json:"hubs"`
 	// MinInterval is how many seconds the feed asks for between polls.
 	MinInterval float64        `json:"min_interval"`
 	Entries     []EntryReading `json:"entries"`
@@ -37,11 +37,22 @@ type EntryReading struct {
 
 // Advice says whether one side of a feed is in order and, if not, what to do.
 type Advice struct {
-	// Topic is syntax, validators, links, guids or dates.
-	Topic string `json:"topic"`
-	OK    bool   `json:"ok"`
-	Note  string `json:"note"`
+	Topic AdviceTopic `json:"topic"`
+	OK    bool        `json:"ok"`
+	Note  string      `json:"note"`
 }
+
+// AdviceTopic is the side of a feed that a piece of Advice is about.
+type AdviceTopic string
+
+// The topics, in the order in which they are given.
+const (
+	OnSyntax     AdviceTopic = "syntax"
+	OnValidators AdviceTopic = "validators"
+	OnLinks      AdviceTopic = "links"
+	OnGUIDs      AdviceTopic = "guids"
+	OnDates      AdviceTopic = "dates"
+)
 
 func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
 	f, err := feed.ParseAll(in.Body, in.URL, in.Header)
@@ -49,13 +60,13 @@ func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
 		return nil, err
 	}
 	r := &FeedReading{
-		Format: f.Format, Title: f.Title, Link: null.IfZero(f.Link), Self: null.IfZero(f.Self), Hubs: null.Never(f.Hubs),
+		Format: FeedFormat(f.Format), Title: f.Title, Link: null.IfZero(f.Link), Self: null.IfZero(f.Self), Hubs: null.Never(f.Hubs),
 		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]EntryReading, len(f.Entries)),
 	}
 	for i, e := range f.Entries {
 		r.Entries[i] = EntryReading{null.IfZero(e.URL), e.Title, null.IfZero(e.Published), null.IfZero(e.Updated), null.IfZero(e.ID), e.Summary}
 	}
-	r.Advice = []Advice{advise("syntax", "no fault found", f.Damage)}
+	r.Advice = []Advice{advise(OnSyntax, "no fault found", f.Damage)}
 	if in.Header != nil {
 		r.Advice = append(r.Advice, adviseOnValidators(in.Header))
 	}
@@ -66,7 +77,7 @@ func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
 }
 
 // advise gives the faults that are not empty or, if there are none, the praise.
-func advise(topic, praise string, faults ...string) Advice {
+func advise(topic AdviceTopic, praise string, faults ...string) Advice {
 	faults = slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
 	if len(faults) == 0 {
 		return Advice{topic, true, praise}
@@ -95,7 +106,7 @@ func adviseOnValidators(header http.Header) Advice {
 	if sent == nil {
 		faults = append(faults, "the server sends neither ETag nor Last-Modified, so every poll downloads the whole feed; send one, and answer 304 when it matches")
 	}
-	return advise("validators", "the server sends "+strings.Join(sent, " and "), faults...)
+	return advise(OnValidators, "the server sends "+strings.Join(sent, " and "), faults...)
 }
 
 func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
@@ -118,12 +129,12 @@ func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
 	}
 	const clockSlack, fewest = 5 * time.Minute, 3
 	return []Advice{
-		advise("links", "every entry has one",
+		advise(OnLinks, "every entry has one",
 			count("no http(s) link; such entries cannot be indexed", func(e feed.Entry) bool { return e.URL == "" })),
-		advise("guids", "every entry has its own",
+		advise(OnGUIDs, "every entry has its own",
 			count("no guid or id; give each one that never changes", func(e feed.Entry) bool { return e.ID == "" }),
 			count("a guid that another entry has too; readers will take them for one", func(e feed.Entry) bool { return e.ID != "" && ids[e.ID] > 1 })),
-		advise("dates", "every entry has a time and a zone",
+		advise(OnDates, "every entry has a time and a zone",
 			count("no readable date; use RFC 822 in RSS and RFC 3339 elsewhere", func(e feed.Entry) bool { return e.Published.IsZero() }),
 			count("no time of day or no clear zone; end each date in an offset such as +0100", func(e feed.Entry) bool { return e.Dubious }),
 			count("a date in the future; check the zone and the server's clock", func(e feed.Entry) bool { return e.Published.After(now.Add(clockSlack)) }),

@@ -186,10 +186,10 @@ func TestA404ThatItsOwnerAnnouncesIsConfirmedAtOnce(t *testing.T) {
 			must(r.crawler.Hurry([]string{s.answer("/other", http.StatusNotFound)}, false))
 		})
 		r.wantCount(announced, 3)
-		if found := must(r.crawler.Inspect(announced, 0)); found.State != isRemoved {
+		if found := must(r.crawler.Inspect(announced, 0)); found.State != Removed {
 			t.Errorf("the announced page is %s: %s", found.State, found.Reason)
 		}
-		if found := must(r.crawler.Inspect(other, r.listing(other).Revision)); found.State != isSearchable || !strings.Contains(found.Reason, "404") {
+		if found := must(r.crawler.Inspect(other, r.listing(other).Revision)); found.State != Searchable || !strings.Contains(found.Reason, "404") {
 			t.Errorf("the other is %s: %s", found.State, found.Reason)
 		}
 	})

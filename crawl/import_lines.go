@@ -23,9 +23,9 @@ type jsonRecord struct {
 	err   error
 }
 
-// ReadLines reads pages in JSON Lines, gzipped or not, on all cores. It also takes
+// readLines reads pages in JSON Lines, gzipped or not, on all cores. It also takes
 // what JSON tools write by default: one array, or objects that span lines.
-func ReadLines(name string, file io.Reader) iter.Seq[Imported] {
+func readLines(name string, file io.Reader) iter.Seq[Imported] {
 	return inorder.Map(jsonRecords(name, file), importAhead, func(r jsonRecord) Imported {
 		if r.err != nil {
 			return Imported{Place: r.place, Err: r.err}

@@ -23,7 +23,7 @@ import (
 // importedTitles gives each page's title, or the place and the error.
 func importedTitles(file string) string {
 	var titles []string
-	for in := range ReadLines("f", iotest.OneByteReader(strings.NewReader(file))) {
+	for in := range readLines("f", iotest.OneByteReader(strings.NewReader(file))) {
 		p, _ := in.Page.Unpack()
 		if in.Err != nil {
 			p.Title = fmt.Sprintf("(%s: %v)", in.Place, in.Err)
@@ -97,7 +97,7 @@ func TestImportDoesNotUndoWhatASiteAsked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tally, err := Import(s, slices.Collect(ReadLines("f", strings.NewReader(lineA+"\n"+lineB))), ImportTally{})
+	tally, err := Import(s, slices.Collect(readLines("f", strings.NewReader(lineA+"\n"+lineB))), ImportTally{})
 	if want := (ImportTally{Added: 1, Withdrawn: 1}); tally != want {
 		t.Errorf("got %+v, %v; want %+v", tally, err, want)
 	}
@@ -131,7 +131,7 @@ func FuzzReadLines(f *testing.F) {
 	f.Add(lineA + "\n" + lineB)
 	f.Add("[" + lineA + "]")
 	f.Fuzz(func(t *testing.T, file string) {
-		for in := range ReadLines("f", strings.NewReader(file)) {
+		for in := range readLines("f", strings.NewReader(file)) {
 			if p, err := in.Page.Unpack(); in.Err == nil && (err != nil || p.URL != in.URL) {
 				t.Errorf("%s: %+v, %v", in.Place, p, err)
 			}

@@ -74,7 +74,7 @@ func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter
 		}
 	}
 	if !warc.Sniff(buffered) {
-		return ReadLines(name, buffered)
+		return readLines(name, buffered)
 	}
 	type result struct {
 		Imported

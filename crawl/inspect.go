@@ -20,12 +20,12 @@ type Standing string
 
 // A removed page has left the results; an excluded one is not wanted in them under this URL.
 const (
-	isSearchable  Standing = "searchable"
-	isWaiting     Standing = "waiting"
-	isQuarantined Standing = "quarantined"
-	isExcluded    Standing = "excluded"
-	isRemoved     Standing = "removed"
-	isUnknown     Standing = "unknown"
+	Searchable  Standing = "searchable"
+	Waiting     Standing = "waiting"
+	Quarantined Standing = "quarantined"
+	Excluded    Standing = "excluded"
+	Removed     Standing = "removed"
+	Unknown     Standing = "unknown"
 )
 
 // Inspection says why a URL is found or is not. All of it may be shown to anyone; what is not known is nil.
@@ -50,7 +50,7 @@ type Inspection struct {
 }
 
 // Known reports whether anything is on record of the URL or its site.
-func (i Inspection) Known() bool { return i.State != isUnknown || i.Source != nil }
+func (i Inspection) Known() bool { return i.State != Unknown || i.Source != nil }
 
 // LastResponse is what the last visit to a URL brought.
 type LastResponse struct {
@@ -85,7 +85,7 @@ func (c *Crawler) Inspect(url string, served uint64) (Inspection, error) {
 	}
 	found := Inspection{URL: url, Notes: []string{}}
 	if d.order.Reason != "" { // even what we once knew of the page is none of the public's business
-		found.State, found.Reason = isRemoved, "It was "+d.order.Reason.Explain()+", and stays out until it is reinstated."
+		found.State, found.Reason = Removed, "It was "+d.order.Reason.Explain()+", and stays out until it is reinstated."
 		return found, nil
 	}
 	var known bool
@@ -145,29 +145,29 @@ func (d dossier) verdict(now time.Time) (Standing, string) {
 	case l.URL == "":
 		return d.withoutPage()
 	case l.Removed == page.Moved:
-		return isExcluded, sentence(cmp.Or(e.Problem, l.Removed.Explain()))
+		return Excluded, sentence(cmp.Or(e.Problem, l.Removed.Explain()))
 	case l.Removed == page.Disallowed && e.Forbidden:
-		return isRemoved, sentence(l.Removed.Explain() + " (" + e.Rule + ")")
+		return Removed, sentence(l.Removed.Explain() + " (" + e.Rule + ")")
 	case l.Removed != "":
-		return isRemoved, sentence(l.Removed.Explain())
+		return Removed, sentence(l.Removed.Explain())
 	case l.Quarantined() && d.served > 0:
-		return isQuarantined, "It is held back because " + l.Fault.Explain() + ". An earlier copy is still in the results."
+		return Quarantined, "It is held back because " + l.Fault.Explain() + ". An earlier copy is still in the results."
 	case l.Quarantined():
-		return isQuarantined, "It is held back because " + l.Fault.Explain() + "."
+		return Quarantined, "It is held back because " + l.Fault.Explain() + "."
 	case d.served > 0 && d.showing == store.LastGood:
-		return isSearchable, "It is in the results as it was before most of its site changed at once, in case that was an accident."
+		return Searchable, "It is in the results as it was before most of its site changed at once, in case that was an accident."
 	case d.served > 0 && e.Status == http.StatusNotFound:
-		return isSearchable, "It is in the results, but answered 404 Not Found at the last visit. It leaves them if it does so again."
+		return Searchable, "It is in the results, but answered 404 Not Found at the last visit. It leaves them if it does so again."
 	case d.served > 0 && d.served < l.Revision:
-		return isSearchable, "It is in the results. It has changed since, and the new text waits for the next build."
+		return Searchable, "It is in the results. It has changed since, and the new text waits for the next build."
 	case d.served > 0:
-		return isSearchable, "It is in the results."
+		return Searchable, "It is in the results."
 	case !d.expires.IsZero() && d.expires.Before(now):
-		return isExcluded, "The page asks not to be shown any longer (unavailable_after)."
+		return Excluded, "The page asks not to be shown any longer (unavailable_after)."
 	case l.Released > 0:
-		return isWaiting, "It has been searchable, but the version now in service does not hold it. It waits for the next build."
+		return Waiting, "It has been searchable, but the version now in service does not hold it. It waits for the next build."
 	}
-	return isWaiting, "It is stored, and waits for the next build to pass its gates."
+	return Waiting, "It is stored, and waits for the next build to pass its gates."
 }
 
 // withoutPage is the verdict on a URL of which no page has ever been stored.
@@ -175,25 +175,25 @@ func (d dossier) withoutPage() (Standing, string) {
 	e := d.entry
 	switch {
 	case e.Forbidden:
-		return isExcluded, sentence(page.Disallowed.Explain() + " (" + e.Rule + ")")
+		return Excluded, sentence(page.Disallowed.Explain() + " (" + e.Rule + ")")
 	case d.source.URL == "":
-		return isUnknown, "It lies outside every site that this search engine follows, and no feed that it follows has announced it."
+		return Unknown, "It lies outside every site that this search engine follows, and no feed that it follows has announced it."
 	case d.unread:
-		return isUnknown, "Its site has been added, and waits for the crawler's first visit."
+		return Unknown, "Its site has been added, and waits for the crawler's first visit."
 	case e.URL == "" && !d.source.filter.Allows(d.url):
-		return isExcluded, "The operator's patterns for its site leave it out."
+		return Excluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && d.source.Full:
-		return isUnknown, "Its site is followed, but has as many pages here as the operator allows."
+		return Unknown, "Its site is followed, but has as many pages here as the operator allows."
 	case e.URL == "":
-		return isUnknown, "Its site is followed, but no link, sitemap or feed has led to this address yet."
+		return Unknown, "Its site is followed, but no link, sitemap or feed has led to this address yet."
 	case e.Problem == "" && e.Read && e.Kind != frontier.Page:
-		return isExcluded, fmt.Sprintf("It is a %s. The pages that it lists are indexed, but it is not.", e.Kind)
+		return Excluded, fmt.Sprintf("It is a %s. The pages that it lists are indexed, but it is not.", e.Kind)
 	case e.Problem == "":
-		return isWaiting, "It is known, and waits for the crawler's visit."
+		return Waiting, "It is known, and waits for the crawler's visit."
 	case passing(e):
-		return isWaiting, "It could not be fetched: " + e.Problem + ". It will be tried again."
+		return Waiting, "It could not be fetched: " + e.Problem + ". It will be tried again."
 	}
-	return isExcluded, sentence(e.Problem)
+	return Excluded, sentence(e.Problem)
 }
 
 // passing reports whether the last visit failed in a way that says nothing of the page.

@@ -32,20 +32,20 @@ func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
 			state  Standing
 			reason string
 		}{
-			{good, revision, isSearchable, "It is in the results."},
-			{good, 0, isWaiting, "waits for the next build"},
-			{s.url + "/broken", 0, isWaiting, "500"},
-			{s.url + "/blank", 0, isQuarantined, "no text"},
-			{gone, 0, isRemoved, "410"},
-			{s.url + "/private/a", 0, isExcluded, "Disallow: /private"},
-			{s.url + "/private/never-linked", 0, isExcluded, "Disallow: /private"},
-			{s.url + "/hidden", 0, isExcluded, "noindex"},
-			{s.url + "/twin", 0, isExcluded, good},
-			{s.url + "/old", 0, isExcluded, "redirects to " + good},
-			{s.url + "/nothing", 0, isExcluded, "404"},
-			{s.url + "/archive/2020", 0, isExcluded, "patterns"},
-			{s.url + "/never-linked", 0, isUnknown, "no link, sitemap or feed"},
-			{"http://b.test/", 0, isUnknown, "outside every site"},
+			{good, revision, Searchable, "It is in the results."},
+			{good, 0, Waiting, "waits for the next build"},
+			{s.url + "/broken", 0, Waiting, "500"},
+			{s.url + "/blank", 0, Quarantined, "no text"},
+			{gone, 0, Removed, "410"},
+			{s.url + "/private/a", 0, Excluded, "Disallow: /private"},
+			{s.url + "/private/never-linked", 0, Excluded, "Disallow: /private"},
+			{s.url + "/hidden", 0, Excluded, "noindex"},
+			{s.url + "/twin", 0, Excluded, good},
+			{s.url + "/old", 0, Excluded, "redirects to " + good},
+			{s.url + "/nothing", 0, Excluded, "404"},
+			{s.url + "/archive/2020", 0, Excluded, "patterns"},
+			{s.url + "/never-linked", 0, Unknown, "no link, sitemap or feed"},
+			{"http://b.test/", 0, Unknown, "outside every site"},
 		} {
 			if found := must(r.crawler.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason, c.reason) {
 				t.Errorf("%s is %s: %s; want %s and %q", c.url, found.State, found.Reason, c.state, c.reason)

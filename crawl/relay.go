@@ -12,12 +12,23 @@ import (
 	"freshet/internal/store"
 )
 
+// FeedFormat is the kind of document that a feed is.
+type FeedFormat string
+
+// The formats, each in all its versions.
+const (
+	RSS      FeedFormat = feed.RSS
+	Atom     FeedFormat = feed.Atom
+	JSONFeed FeedFormat = feed.JSON
+)
+
 // FeedDocument is one document of a feed that is marked for relay, whether it was polled or pushed.
 type FeedDocument struct {
 	// Source is the URL that the operator added: the feed, or its site. It stays the same when the feed moves.
 	Source string
-	// URL is the feed's, Home its site's, and Format is "RSS", "Atom" or "JSON Feed".
-	URL, Home, Title, Format, ContentType string
+	// URL is the feed's, and Home its site's.
+	URL, Home, Title, ContentType string
+	Format                        FeedFormat
 	// Pushed says that a hub delivered it, so it may be only a part of the feed.
 	Pushed bool
 	// Entries are in the feed's order.
@@ -41,7 +52,7 @@ func (v *visit) relay(tx *store.Tx, doc feed.Feed, items []feed.Entry, last fron
 	}
 	document := FeedDocument{
 		Source: v.source.URL, URL: v.entry.URL, Home: cmp.Or(doc.Link, v.source.URL), Title: doc.Title,
-		Format: doc.Format, ContentType: v.response.Header.Get("Content-Type"), Pushed: v.response.URL == "",
+		Format: FeedFormat(doc.Format), ContentType: v.response.Header.Get("Content-Type"), Pushed: v.response.URL == "",
 	}
 	for _, item := range items {
 		if document.Pushed && !scope.SameSite(v.entry.URL, item.URL) {

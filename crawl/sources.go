@@ -19,8 +19,8 @@ const crowd = 10
 // Source is a source as the operator sees it.
 type Source struct {
 	Addition
-	// Kind is site, feed or sitemap, and empty until the first visit.
-	Kind string `json:"kind"`
+	// Kind is empty until the first visit.
+	Kind SourceKind `json:"kind"`
 	// Location is where the URL redirects to, if it does.
 	Location string `json:"location,omitempty"`
 	// Pages are stored and not removed.
@@ -33,6 +33,18 @@ type Source struct {
 	Feeds   []Feed `json:"feeds,omitempty"`
 	Problem string `json:"problem,omitempty"`
 }
+
+// SourceKind is what a source's URL has turned out to serve.
+type SourceKind string
+
+// The kinds of source.
+const (
+	SiteSource    SourceKind = "site"
+	FeedSource    SourceKind = "feed"
+	SitemapSource SourceKind = "sitemap"
+)
+
+var sourceKinds = map[frontier.Kind]SourceKind{frontier.Page: SiteSource, frontier.Feed: FeedSource, frontier.Sitemap: SitemapSource}
 
 // Feed is a feed of a source.
 type Feed struct {
@@ -87,10 +99,7 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 	origin := weburl.Origin(s.Location)
 	start, _, err := frontier.Get(tx, s.Location)
 	t, _, failed := troubles.Get(tx, origin)
-	d := Source{Addition: s.Addition, Kind: string(s.Kind), Problem: cmp.Or(c.explain(origin, t), c.problem(s))}
-	if s.site() {
-		d.Kind = "site"
-	}
+	d := Source{Addition: s.Addition, Kind: sourceKinds[s.Kind], Problem: cmp.Or(c.explain(origin, t), c.problem(s))}
 	if s.Location != s.URL {
 		d.Location = s.Location
 	}

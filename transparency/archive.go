@@ -26,7 +26,7 @@ type Name struct {
 // ParseName reads what Name.String writes.
 func ParseName(text string) (Name, error) {
 	monthText, revisionText, _ := strings.Cut(text, "-r")
-	month, err := ParseMonth(monthText)
+	month, err := parseMonth(monthText)
 	revision, _ := strconv.Atoi(revisionText)
 	name := Name{month, revision}
 	if err == nil && name.String() != text {

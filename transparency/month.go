@@ -10,8 +10,8 @@ type Month string
 
 const monthLayout = "2006-01"
 
-// ParseMonth reads YYYY-MM.
-func ParseMonth(text string) (Month, error) {
+// parseMonth reads YYYY-MM.
+func parseMonth(text string) (Month, error) {
 	if t, err := time.Parse(monthLayout, text); err != nil || t.Year() < 1970 || t.Year() > 9000 {
 		return "", fmt.Errorf("%q is not a month; write it as YYYY-MM, such as 2026-03", text)
 	}
@@ -21,7 +21,7 @@ func ParseMonth(text string) (Month, error) {
 func monthOf(t time.Time, zone *time.Location) Month { return Month(t.In(zone).Format(monthLayout)) }
 
 func (m Month) first() time.Time {
-	t, _ := time.Parse(monthLayout, string(m)) // a Month is made by ParseMonth or monthOf
+	t, _ := time.Parse(monthLayout, string(m)) // a Month is made by parseMonth or monthOf
 	return t
 }
 

@@ -39,25 +39,30 @@ func (r *Reporter) index(context.Context) (Index, error) {
 
 // Public is a Reporter for visitors, who cannot make it read a large journal more than a twentieth of the time.
 type Public struct {
-	*Reporter
-	record cache[Record]
-	index  cache[Index]
+	reporter *Reporter
+	record   cache[Record]
+	index    cache[Index]
 
 	mu     sync.Mutex
 	months map[Month]*cache[Report]
 }
 
 // NewPublic returns the visitors' view of a Reporter.
-func NewPublic(r *Reporter) *Public { return &Public{Reporter: r, months: map[Month]*cache[Report]{}} }
+func NewPublic(r *Reporter) *Public { return &Public{reporter: r, months: map[Month]*cache[Report]{}} }
 
 // Record is Reporter.Record.
 func (p *Public) Record(ctx context.Context) (Record, error) {
-	return p.record.get(ctx, p.Reporter.Record)
+	return p.record.get(ctx, p.reporter.Record)
+}
+
+// Receive is Reporter.Receive.
+func (p *Public) Receive(secret string, d Delivery) (Receipt, error) {
+	return p.reporter.Receive(secret, d)
 }
 
 // Index lists the reports, without the URL of any legal removal.
 func (p *Public) Index(ctx context.Context) (Index, error) {
-	index, err := p.index.get(ctx, p.Reporter.index)
+	index, err := p.index.get(ctx, p.reporter.index)
 	record, recordErr := p.Record(ctx)
 	index.Frozen = slices.Clone(index.Frozen)
 	for i, report := range index.Frozen {
@@ -74,12 +79,14 @@ func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 }
 
 func (p *Public) report(ctx context.Context, name Name) (Report, error) {
-	report, err := p.archive.load(name)
+	report, err := p.reporter.archive.load(name)
 	if !errors.Is(err, ErrNotFrozen) || name.Revision > 0 {
 		return report, err
 	}
-	read := func(ctx context.Context) (Report, error) { return p.compute(ctx, name.Month, p.opts.Zone) }
-	if months, err := p.Reporter.months(); err != nil || !slices.Contains(months, name.Month) {
+	read := func(ctx context.Context) (Report, error) {
+		return p.reporter.compute(ctx, name.Month, p.reporter.opts.Zone)
+	}
+	if months, err := p.reporter.months(); err != nil || !slices.Contains(months, name.Month) {
 		return read(ctx) // there is no journal to read, and no end to such months
 	}
 	p.mu.Lock()

@@ -47,7 +47,7 @@ func (s *server) inspectPage(w http.ResponseWriter, r *http.Request) error {
 			v.Result, v.Steps = &found, pathSteps(orZero(found.Published), orZero(found.Found), orZero(found.Indexed), orZero(found.Searchable))
 			for i := range v.Steps { // only a waiting page is heading for its next step
 				step := &v.Steps[i]
-				step.Stopped = found.State != "waiting"
+				step.Stopped = found.State != crawl.Waiting
 				step.Next = step.Next && !step.Stopped
 			}
 		}

@@ -30,19 +30,19 @@ func noError(t *testing.T, errs ...error) {
 }
 
 // openReporter gives an installation that freezes a month as soon as it is over.
-func openReporter(t *testing.T, dir string) (*transparency.Public, *journal.Journal) {
+func openReporter(t *testing.T, dir string) (*transparency.Reporter, *journal.Journal) {
 	t.Helper()
 	j, err := journal.Open(filepath.Join(dir, "journal"))
 	noError(t, err)
 	t.Cleanup(func() { j.Close() })
 	options := transparency.Options{Dir: dir, Journal: j, Zone: time.UTC, Freeze: func(t time.Time) time.Time { return t }}
-	return transparency.NewPublic(transparency.New(options)), j
+	return transparency.New(options), j
 }
 
 func newReports(t *testing.T) Reports {
 	t.Helper()
 	reporter, _ := openReporter(t, t.TempDir())
-	return reporter
+	return transparency.NewPublic(reporter)
 }
 
 const hostileNote = `Ruling <script>alert(1)</script> 12 C 345/99, "Otter v. Heron"`
@@ -103,7 +103,7 @@ func history(t *testing.T) Reports {
 		noError(t, err)
 	})
 	reporter, _ := openReporter(t, dir)
-	return reporter
+	return transparency.NewPublic(reporter)
 }
 
 func TestAFrozenMonth(t *testing.T) {
@@ -141,7 +141,7 @@ func TestOnlyAWatcherWithATokenDeliversChecks(t *testing.T) {
 	reporter, _ := openReporter(t, t.TempDir())
 	token, err := reporter.Issue("Prague")
 	noError(t, err)
-	s := newSite(t, func(o *Options) { o.Reports = reporter })
+	s := newSite(t, func(o *Options) { o.Reports = transparency.NewPublic(reporter) })
 	delivery := `{"place": "Prague", "checks": [{"ok": true, "at": "` + time.Now().Format(time.RFC3339) + `"}]}`
 	for _, c := range []struct {
 		token, body, want string

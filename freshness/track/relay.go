@@ -98,7 +98,7 @@ func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
 // describe keeps the feed's own Content-Type, as WebSub asks, where that is true of the UTF-8 that we write.
 func (o *origin) describe(r crawl.FeedDocument) {
 	o.URL, o.Home, o.Title = r.URL, r.Home, cmp.Or(r.Title, o.Title)
-	o.Format = cmp.Or(map[string]syndicate.Format{"RSS": syndicate.RSS, "JSON Feed": syndicate.JSON}[r.Format], syndicate.Atom)
+	o.Format = cmp.Or(map[crawl.FeedFormat]syndicate.Format{crawl.RSS: syndicate.RSS, crawl.JSONFeed: syndicate.JSON}[r.Format], syndicate.Atom)
 	syntax := "xml"
 	if o.Format == syndicate.JSON {
 		syntax = "json"

@@ -74,14 +74,24 @@ type Attempt struct {
 	At       time.Time `json:"at"`
 	Delivery string    `json:"delivery"`
 	// To is a Subscriber's id, or an outside hub.
-	To  string `json:"to"`
-	Try int    `json:"try"`
-	// Outcome is delivered, failed, withdrawn or given up. Only a failed delivery is tried again.
-	Outcome string  `json:"outcome"`
+	To      string  `json:"to"`
+	Try     int     `json:"try"`
+	Outcome Outcome `json:"outcome"`
 	Items   int     `json:"items"`
 	Status  *int    `json:"status"`
 	Problem *string `json:"problem"`
 }
+
+// Outcome is how an Attempt ended.
+type Outcome string
+
+// Only a Failed delivery is tried again. A Withdrawn one had nothing left to say, or nobody to say it to.
+const (
+	Delivered = Outcome(outbox.Delivered)
+	Failed    = Outcome(outbox.Failed)
+	Withdrawn = Outcome(outbox.Withdrawn)
+	GivenUp   = Outcome(outbox.GivenUp)
+)
 
 // Log returns the latest attempts, oldest first: for one id, or for all if that is empty.
 func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
@@ -89,7 +99,7 @@ func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
 	err := h.store.View(func(tx *store.Tx) error {
 		lines, err := outbox.Log(tx, id, limit)
 		for _, l := range lines {
-			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, string(l.Outcome), l.Items, null.IfZero(l.Status), null.IfZero(l.Problem)})
+			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, Outcome(l.Outcome), l.Items, null.IfZero(l.Status), null.IfZero(l.Problem)})
 		}
 		return err
 	})

@@ -28,9 +28,16 @@ const (
 // ErrNotFeed means that a document is something else.
 var ErrNotFeed = errors.New("not an RSS, Atom or JSON feed")
 
+// The names of the formats.
+const (
+	RSS  = "RSS"
+	Atom = "Atom"
+	JSON = "JSON Feed"
+)
+
 // Feed is one document of a feed.
 type Feed struct {
-	// Format is "RSS", "Atom" or "JSON Feed".
+	// Format is RSS, Atom or JSON.
 	Format string
 	Title  string
 	// Link is the site's address, and Self the one that the feed gives as its own.

@@ -21,7 +21,7 @@ func parseXML(text, url string) (Feed, error) {
 	t := tidier{format: formatOf(root), space: root.Space, url: url}
 	t.copyRoot(root)
 	read := readRSS
-	if t.format == formatAtom {
+	if t.format == Atom {
 		read = readAtom
 	}
 	tooLarge := t.full()

@@ -41,7 +41,7 @@ func parseJSON(text, url string) (Feed, error) {
 	}
 	url = cmp.Or(url, doc.FeedURL, doc.HomePageURL)
 	f := Feed{
-		Format: "JSON Feed", Title: oneLine(doc.Title, maxTitle), Expired: doc.Expired,
+		Format: JSON, Title: oneLine(doc.Title, maxTitle), Expired: doc.Expired,
 		Link: resolve(url, doc.HomePageURL), Self: resolve(url, doc.FeedURL), Next: resolve(url, doc.NextURL),
 	}
 	if mistyped != nil {

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	formatRSS  = "RSS"
-	formatAtom = "Atom"
 	// maxElements bounds the memory of the parsed feed. maxResolved bounds the bytes of base URL
 	// that are worked through, since a long xml:base makes each short link costly.
 	maxElements = 50 * MaxEntries
@@ -24,12 +22,12 @@ const (
 func formatOf(root laxml.Element) string {
 	switch root.Name {
 	case "rss", "rdf":
-		return formatRSS
+		return RSS
 	case "feed":
-		return formatAtom
+		return Atom
 	}
 	if root.Name == "entry" && root.Space == "http://www.w3.org/2005/Atom" {
-		return formatAtom
+		return Atom
 	}
 	return ""
 }
@@ -57,7 +55,7 @@ func (t *tidier) prefixOf(e laxml.Element) (prefix string, known bool) {
 	}
 	switch space {
 	case "www.w3.org/2005/atom", "purl.org/atom/ns", "atom":
-		if t.format == formatAtom {
+		if t.format == Atom {
 			return "", true
 		}
 		return "atom:", true
@@ -121,7 +119,7 @@ func (t *tidier) copy(e laxml.Element, base string) {
 		t.container(name, e, base, "url", t.resolve(base, e.Attr("url")))
 	case "link", "atom:link", "feedburner:origlink":
 		url := t.resolve(base, cmp.Or(e.Attr("href"), e.Text()))
-		if t.format == formatRSS && e.Attr("rel") != "" {
+		if t.format == RSS && e.Attr("rel") != "" {
 			name = "atom:link" // though the feed left out the prefix
 		}
 		t.leaf(name, url, "href", url, "rel", e.Attr("rel"), "type", e.Attr("type"))
@@ -211,13 +209,13 @@ func (t *tidier) html(e laxml.Element) string {
 		content, markup = string(decoded), !strings.HasPrefix(kind, "text/plain")
 	}
 	switch {
-	case hasTags && (markup || t.format == formatAtom):
+	case hasTags && (markup || t.format == Atom):
 		return strings.TrimSpace(asXHTML.String())
 	case hasTags || markup:
 		return content
-	case t.format == formatRSS && e.Name == "title":
+	case t.format == RSS && e.Name == "title":
 		return rssTitleHTML(content)
-	case t.format == formatRSS, kind == "" && e.Name != "title" && endTag().MatchString(content):
+	case t.format == RSS, kind == "" && e.Name != "title" && endTag().MatchString(content):
 		return content
 	}
 	return textHTML(content)

@@ -61,7 +61,7 @@ func pageVerdict(p *crawl.PageReading) string {
 }
 
 func (f *facts) feed(feed *crawl.FeedReading) {
-	f.add("Kind", "feed ("+feed.Format+")")
+	f.add("Kind", "feed ("+string(feed.Format)+")")
 	f.add("Title", cmp.Or(feed.Title, "none"))
 	f.add("Site", orEmpty(feed.Link))
 	f.add("Self", orEmpty(feed.Self))
@@ -74,7 +74,8 @@ func (f *facts) feed(feed *crawl.FeedReading) {
 		if advice.OK {
 			verdict = "in order: "
 		}
-		f.add(strings.ToUpper(advice.Topic[:1])+advice.Topic[1:], verdict+advice.Note)
+		topic := string(advice.Topic)
+		f.add(strings.ToUpper(topic[:1])+topic[1:], verdict+advice.Note)
 	}
 	entries := []string{fmt.Sprint(len(feed.Entries))}
 	for _, e := range feed.Entries {

@@ -31,7 +31,7 @@ func Sources(list daemon.SourceList) []Source {
 }
 
 // KindName is site, feed or sitemap, once that is known.
-func (s Source) KindName() string { return cmp.Or(s.Kind, "not read yet") }
+func (s Source) KindName() string { return cmp.Or(string(s.Kind), "not read yet") }
 
 // Flags are the settings that it was added with.
 func (s Source) Flags() []string {
