@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,6 +24,9 @@ import (
 
 // maxWorkers bounds the build's memory: each worker holds one batch.
 const maxWorkers = 4
+
+// manyBatches makes a build large enough for its peak of memory to matter.
+const manyBatches = 64
 
 // Batch yields pages in order of URL: as many as one worker should hold in memory.
 type Batch = iter.Seq2[*Source, error]
@@ -43,6 +47,9 @@ func Write(ctx context.Context, dir, scratch string, batches []Batch) error {
 		defer f.Close()
 		runs[i] = savedRun{f, firstDoc}
 		firstDoc += len(w.docs[i])
+	}
+	if len(batches) > manyBatches {
+		debug.FreeOSMemory() // the workers' memory, or the copy of the pages' list would come on top of it
 	}
 	docs := slices.Concat(w.docs...)
 	w.docs = nil

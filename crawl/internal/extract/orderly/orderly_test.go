@@ -70,13 +70,13 @@ func TestEverydayMarkupIsTaken(t *testing.T) {
 }
 
 func TestPagesThatWouldCostTooMuchAreDeclined(t *testing.T) {
-	var attributes string
+	var attributes strings.Builder
 	for i := range maxAttributes + 1 {
-		attributes += fmt.Sprint(" a", i)
+		fmt.Fprint(&attributes, " a", i)
 	}
 	for name, body := range map[string]string{
 		"long": strings.Repeat("x", maxBytes), "deep": strings.Repeat("<div>", maxDepth),
-		"parted text": strings.Repeat("x</q>", 1000), "attributes": "<p" + attributes + ">",
+		"parted text": strings.Repeat("x</q>", 1000), "attributes": "<p" + attributes.String() + ">",
 	} {
 		if Parse("<body>"+body) != nil {
 			t.Errorf("%s: taken", name)
