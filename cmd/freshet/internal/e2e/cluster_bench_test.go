@@ -123,7 +123,7 @@ func (m costMeter) clusterTime() (total time.Duration) {
 		Nodes map[string]struct {
 			Process struct {
 				CPU struct {
-					Millis time.Duration `json:"total_in_millis"`
+					Millis int64 `json:"total_in_millis"`
 				}
 			}
 		}
@@ -134,7 +134,7 @@ func (m costMeter) clusterTime() (total time.Duration) {
 		m.b.Fatal(body)
 	}
 	for _, node := range stats.Nodes {
-		total += node.Process.CPU.Millis * time.Millisecond
+		total += time.Duration(node.Process.CPU.Millis) * time.Millisecond
 	}
 	return total
 }

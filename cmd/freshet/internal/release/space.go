@@ -15,7 +15,7 @@ import (
 // The measurements for the gates on disk and memory, which lie partly in the cluster for a version that does.
 
 // A build on a cluster needs so many times the pages' packed size: here for its spool, and there for each copy, merges included.
-const spoolFactor, copyFactor = 3, 8
+const spoolFactor, copyFactor = 3, 14
 
 func (b *build) onCluster() bool { return b.config.Index.Engine == config.OpenSearch }
 
