@@ -38,7 +38,7 @@ func adminCommand(a *app) *cobra.Command {
 			_, err := ask(cmd.Context(), a, daemon.SignOutAll, daemon.None{})
 			if err == nil {
 				printf("Everyone is signed out\n")
-				a.say("The token still works; `freshet admin token --rotate` replaces it.")
+				a.say("The tokens still work; `freshet admin token --rotate` replaces the one for scripts.")
 			}
 			return err
 		},
@@ -48,19 +48,22 @@ func adminCommand(a *app) *cobra.Command {
 
 func adminTokenCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "token [--rotate]",
-		Short:   "Print the bearer token for scripts and /metrics",
-		Long:    "The token is made at first use, and kept in admin/token in the data folder. It can do all that the console can.",
-		Example: `  curl -H "Authorization: Bearer $(freshet admin token)" http://127.0.0.1:8080/metrics`,
-		Args:    cobra.NoArgs,
+		Use:   "token [--metrics] [--rotate]",
+		Short: "Print the bearer token for scripts, or the one that only reads /metrics",
+		Long: "The token for scripts can do all that the console can. The one for Prometheus reads /metrics and nothing else.\n" +
+			"Each is made at first use, and kept under admin/ in the data folder.",
+		Example: `  curl -H "Authorization: Bearer $(freshet admin token)" http://127.0.0.1:8080/admin/sources` + "\n" +
+			`  curl -H "Authorization: Bearer $(freshet admin token --metrics)" http://127.0.0.1:8080/metrics`,
+		Args: cobra.NoArgs,
 	}
+	metrics := cmd.Flags().Bool("metrics", false, "the token that only reads /metrics")
 	rotate := cmd.Flags().Bool("rotate", false, "make a new token; the old one stops working at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		operation := daemon.AdminToken
 		if *rotate {
 			operation = daemon.RotateAdminToken
 		}
-		token, err := ask(cmd.Context(), a, operation, daemon.None{})
+		token, err := ask(cmd.Context(), a, operation, access.Reach(*metrics))
 		if err == nil {
 			printf("%s\n", token)
 		}

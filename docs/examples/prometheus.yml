@@ -1,5 +1,5 @@
-# Scrapes one Freshet. Put its token into the file below, for Prometheus's user alone:
-#   freshet admin token | sudo install -m 600 -o prometheus /dev/stdin /etc/prometheus/freshet.token
+# Scrapes one Freshet. Put its read-only token into the file below, for Prometheus's user alone:
+#   freshet admin token --metrics | sudo install -m 600 -o prometheus /dev/stdin /etc/prometheus/freshet.token
 rule_files:
   - freshet.rules.yml
 

@@ -1,9 +1,10 @@
-// Package access keeps the operator's credentials: one-time sign-in codes, sessions and the token for scripts.
+// Package access keeps the operator's credentials: one-time sign-in codes, sessions, and the tokens for scripts and metrics.
 //
 // They lie in a folder that only its owner can read, and are read anew for each check:
 //
-//	admin/token          the token, on one line, so that Prometheus can read it too
-//	admin/passes.json    the format, and the SHA-256 and expiry of each code and session
+//	admin/token            the token for scripts, on one line
+//	admin/metrics-token    the same for the token that only reads /metrics
+//	admin/passes.json      the format, and the SHA-256 and expiry of each code and session
 package access
 
 import (
@@ -34,13 +35,22 @@ const (
 	CodeLife    = 15 * time.Minute
 	SessionLife = 12 * time.Hour
 
-	tokenFile, passesFile = "token", "passes.json"
+	passesFile = "passes.json"
 	// A token shorter than ours was put there by hand, and may be guessable.
 	minToken = 26
 )
 
 // ErrUnknown means that a secret was never issued, has been used up or has expired.
 var ErrUnknown = errors.New("the credential is not valid")
+
+// Reach is what a token opens.
+type Reach bool
+
+// A token for MetricsOnly can change nothing, so a monitoring system may hold it.
+const (
+	Everything  Reach = false
+	MetricsOnly Reach = true
+)
 
 type kind string
 
@@ -115,11 +125,11 @@ func (k *Keyring) EndAll() error {
 	return k.save([]pass{})
 }
 
-// Token returns the token for scripts. It makes a new one if there is none, or if rotate is set.
-func (k *Keyring) Token(rotate bool) (string, error) {
+// Token returns the token of a reach. It makes a new one if there is none, or if rotate is set.
+func (k *Keyring) Token(reach Reach, rotate bool) (string, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	token, err := k.token()
+	token, err := k.token(reach)
 	if !rotate && !errors.Is(err, ErrUnknown) {
 		return token, err
 	}
@@ -127,23 +137,36 @@ func (k *Keyring) Token(rotate bool) (string, error) {
 		return "", err
 	}
 	token = rand.Text()
-	return token, atomicfile.Write(filepath.Join(k.dir, tokenFile), func(w io.Writer) error {
+	return token, atomicfile.Write(k.tokenPath(reach), func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, token)
 		return err
 	})
 }
 
-// CheckToken returns nil for the token in force.
-func (k *Keyring) CheckToken(given string) error {
-	token, err := k.token()
-	if err == nil && subtle.ConstantTimeCompare(digest(token), digest(given)) == 0 {
-		return ErrUnknown
+// CheckToken returns the reach of a token in force.
+func (k *Keyring) CheckToken(given string) (Reach, error) {
+	for _, reach := range []Reach{MetricsOnly, Everything} { // a token that was copied into both files gets the lesser
+		token, err := k.token(reach)
+		switch {
+		case errors.Is(err, ErrUnknown):
+		case err != nil:
+			return MetricsOnly, err
+		case subtle.ConstantTimeCompare(digest(token), digest(given)) == 1:
+			return reach, nil
+		}
 	}
-	return err
+	return MetricsOnly, ErrUnknown
 }
 
-func (k *Keyring) token() (string, error) {
-	data, err := os.ReadFile(filepath.Join(k.dir, tokenFile))
+func (k *Keyring) tokenPath(reach Reach) string {
+	if reach == MetricsOnly {
+		return filepath.Join(k.dir, "metrics-token")
+	}
+	return filepath.Join(k.dir, "token")
+}
+
+func (k *Keyring) token(reach Reach) (string, error) {
+	data, err := os.ReadFile(k.tokenPath(reach))
 	token := strings.TrimSpace(string(data))
 	if errors.Is(err, os.ErrNotExist) || (err == nil && len(token) < minToken) {
 		return "", ErrUnknown

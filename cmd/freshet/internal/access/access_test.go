@@ -29,6 +29,26 @@ func want(t *testing.T, what string, got, want error) {
 	}
 }
 
+func checkToken(k *Keyring, token string) error {
+	_, err := k.CheckToken(token)
+	return err
+}
+
+func TestEachTokenHasItsReachAndIsRotatedAlone(t *testing.T) {
+	k := NewKeyring(t.TempDir())
+	tokens := map[Reach]string{}
+	for _, reach := range []Reach{MetricsOnly, Everything, MetricsOnly, Everything} {
+		old := tokens[reach]
+		tokens[reach] = must(t)(k.Token(reach, true))
+		want(t, "the token before", checkToken(k, old), ErrUnknown)
+		for wanted, token := range tokens {
+			if got, err := k.CheckToken(token); got != wanted || err != nil {
+				t.Errorf("the token for metrics only (%v) has the reach %v, %v", wanted, got, err)
+			}
+		}
+	}
+}
+
 func TestACodeWorksOnceEvenInARace(t *testing.T) {
 	k := NewKeyring(t.TempDir())
 	code := must(t)(k.IssueCode())
@@ -65,14 +85,14 @@ func TestCodesAndSessionsExpire(t *testing.T) {
 
 func TestOneKindOfSecretDoesNotPassForAnother(t *testing.T) {
 	k := NewKeyring(t.TempDir())
-	want(t, "no token, before one is made", k.CheckToken(""), ErrUnknown)
-	token, code := must(t)(k.Token(false)), must(t)(k.IssueCode())
+	want(t, "no token, before one is made", checkToken(k, ""), ErrUnknown)
+	token, code := must(t)(k.Token(Everything, false)), must(t)(k.IssueCode())
 	session := must(t)(k.Redeem(must(t)(k.IssueCode())))
 	for _, secret := range []string{"", token, code} {
 		want(t, "as a session", k.CheckSession(secret), ErrUnknown)
 	}
 	for _, secret := range []string{"", token[1:], code, session} {
-		want(t, "as the token", k.CheckToken(secret), ErrUnknown)
+		want(t, "as the token", checkToken(k, secret), ErrUnknown)
 	}
 	for _, secret := range []string{"", token, session} {
 		_, err := k.Redeem(secret)
@@ -82,11 +102,11 @@ func TestOneKindOfSecretDoesNotPassForAnother(t *testing.T) {
 
 func TestAnEmptiedTokenFileAdmitsNobodyAndIsReplaced(t *testing.T) {
 	k := NewKeyring(t.TempDir())
-	old := must(t)(k.Token(false))
-	want(t, "empty the file", os.WriteFile(filepath.Join(k.dir, tokenFile), []byte("\n"), 0o600), nil)
-	want(t, "the empty token", k.CheckToken(""), ErrUnknown)
-	want(t, "the old token", k.CheckToken(old), ErrUnknown)
-	want(t, "the new token", k.CheckToken(must(t)(k.Token(false))), nil)
+	old := must(t)(k.Token(Everything, false))
+	want(t, "empty the file", os.WriteFile(k.tokenPath(Everything), []byte("\n"), 0o600), nil)
+	want(t, "the empty token", checkToken(k, ""), ErrUnknown)
+	want(t, "the old token", checkToken(k, old), ErrUnknown)
+	want(t, "the new token", checkToken(k, must(t)(k.Token(Everything, false))), nil)
 }
 
 func TestFormat1IsReadAndWhatCannotBeIsExplained(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"freshet/cmd/freshet/internal/access"
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/journal"
 )
@@ -47,7 +48,6 @@ func (c *console) path(route string) string {
 // Routes puts every route but the two of signing in behind the door.
 func (c *console) Routes() map[string]http.Handler {
 	guarded := map[string]func(exchange) error{
-		"GET /metrics":               c.metrics,
 		"POST /admin/sign-out":       c.signOut,
 		"GET /admin/jobs/{id}":       c.showJob,
 		"POST /admin/jobs/{id}/stop": c.stopJob,
@@ -59,16 +59,24 @@ func (c *console) Routes() map[string]http.Handler {
 		guarded["GET "+a.Path] = func(x exchange) error { return c.showForm(x, a) }
 		guarded["POST "+a.Path] = func(x exchange) error { return c.act(x, a) }
 	}
-	routes := map[string]http.Handler{"GET " + signInPath: c.handler(c.showSignIn), "POST " + signInPath: c.handler(c.signIn)}
+	routes := map[string]http.Handler{
+		"GET " + signInPath:  c.handler(c.showSignIn),
+		"POST " + signInPath: c.handler(c.signIn),
+		"GET /metrics":       c.guard(access.MetricsOnly, c.metrics),
+	}
 	for pattern, handle := range guarded {
-		routes[pattern] = c.handler(func(x exchange) error {
-			if err := c.door.admit(x); err != nil {
-				return err
-			}
-			return handle(x)
-		})
+		routes[pattern] = c.guard(access.Everything, handle)
 	}
 	return routes
+}
+
+func (c *console) guard(needed access.Reach, handle func(exchange) error) http.Handler {
+	return c.handler(func(x exchange) error {
+		if err := c.door.admit(x, needed); err != nil {
+			return err
+		}
+		return handle(x)
+	})
 }
 
 // Wait returns once the actions in the background have ended.

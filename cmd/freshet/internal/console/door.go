@@ -24,9 +24,10 @@ const (
 )
 
 var (
-	errSignedOut  = &problem{http.StatusUnauthorized, "Sign in with the link that `freshet admin` prints. A script sends the token from `freshet admin token` as `Authorization: Bearer TOKEN`."}
+	errSignedOut  = &problem{http.StatusUnauthorized, "Sign in with the link that `freshet admin` prints. A script sends the token from `freshet admin token` as `Authorization: Bearer TOKEN`, and Prometheus that from `freshet admin token --metrics`."}
 	errBadSession = &problem{http.StatusUnauthorized, "Your session has ended. `freshet admin` prints a new link."}
-	errBadToken   = &problem{http.StatusUnauthorized, "That is not the token in force. `freshet admin token` prints it."}
+	errBadToken   = &problem{http.StatusUnauthorized, "That is not a token in force. `freshet admin token` prints the one for scripts, and with `--metrics` the one for Prometheus."}
+	errReadOnly   = &problem{http.StatusForbidden, "That token only reads /metrics. `freshet admin token` prints the one for scripts."}
 	errBadCode    = &problem{http.StatusUnauthorized, "That link has been used, has expired or is incomplete. `freshet admin` prints a new one."}
 	errTooMany    = &problem{http.StatusTooManyRequests, "Too many wrong credentials have been tried, and this was one more. A new link from `freshet admin` works at once, and so does the right token."}
 	errOtherSite  = &problem{http.StatusForbidden, "The request came from another site, so nothing was done. Open the console at the address in public_url and try there."}
@@ -67,10 +68,14 @@ func (d *door) refuseOtherSites(r *http.Request) error {
 	return nil
 }
 
-// admit returns nil for a request with the token or a session in force.
-func (d *door) admit(x exchange) error {
+// admit returns nil for a request with a session in force, or with a token that reaches as far as is needed.
+func (d *door) admit(x exchange, needed access.Reach) error {
 	if token, ok := x.token(); ok {
-		return d.judge(x, d.keys.CheckToken(token), errBadToken)
+		reach, err := d.keys.CheckToken(token)
+		if err == nil && reach != access.Everything && reach != needed {
+			return errReadOnly
+		}
+		return d.judge(x, err, errBadToken)
 	}
 	session, ok := d.session(x)
 	if !ok {

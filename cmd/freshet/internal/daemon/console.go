@@ -71,12 +71,12 @@ func (h Host) Record(name string) {
 // The operations on the operator's credentials.
 var (
 	Invite = operation("issue sign-in link", (*Daemon).invite)
-	// AdminToken makes the token at its first call.
-	AdminToken = operation("show admin token", func(d *Daemon, _ context.Context, _ None, _ Progress) (string, error) {
-		return d.console.keys.Token(false)
+	// AdminToken makes a token at its first call.
+	AdminToken = operation("show admin token", func(d *Daemon, _ context.Context, reach access.Reach, _ Progress) (string, error) {
+		return d.console.keys.Token(reach, false)
 	})
-	RotateAdminToken = operation("rotate admin token", func(d *Daemon, _ context.Context, _ None, _ Progress) (string, error) {
-		return d.console.keys.Token(true)
+	RotateAdminToken = operation("rotate admin token", func(d *Daemon, _ context.Context, reach access.Reach, _ Progress) (string, error) {
+		return d.console.keys.Token(reach, true)
 	})
 	SignOutAll = operation("sign out everyone", func(d *Daemon, _ context.Context, _ None, _ Progress) (None, error) {
 		return None{}, d.console.keys.EndAll()

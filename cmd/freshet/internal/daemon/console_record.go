@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/cmd/freshet/internal/access"
 	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
@@ -53,8 +54,8 @@ var journalled = subjects(
 	about(Compact, nothing),
 	about(TestAlerts, nothing),
 	about(Invite, nothing),
-	about(AdminToken, nothing),
-	about(RotateAdminToken, nothing),
+	about(AdminToken, tokenReach),
+	about(RotateAdminToken, tokenReach),
 	about(SignOutAll, nothing),
 	aboutSome(Import, func(b ImportBatch) (string, bool) { return "", b.Tally == crawl.ImportTally{} }), // its first batch
 )
@@ -89,6 +90,8 @@ func aboutSome[In, Out any](op Operation[In, Out], say func(In) (string, bool)) 
 
 func itself(text string) string { return text }
 func nothing[In any](In) string { return "" }
+
+func tokenReach(r access.Reach) string { return mention(r == access.MetricsOnly, "for metrics") }
 
 // address leaves out what is not one, since a mistyped address may hold a password.
 func address(typed string) string {

@@ -102,7 +102,10 @@ func TestEveryOperatorRouteIsRefusedWithoutCredentialsAndFromOtherSites(t *testi
 	d := in.start()
 	script, person, stranger, guesser := in.script(d), in.signedIn(d), d.stranger(), d.stranger()
 	guesser.token = strings.Repeat("A", len(script.token))
+	monitor := d.stranger()
+	monitor.token = strings.TrimSpace(in.do("admin", "token", "--metrics"))
 	before := script.actions()
+	mentions(t, before[len(before)-1], "show admin token done for metrics")
 
 	routes := slices.Sorted(maps.Keys(console.New(t.Context(), wiring.Host{PublicURL: &url.URL{}}).Routes()))
 	mentions(t, strings.Join(routes, "\n"), "GET /metrics", "POST /admin/rollback")
@@ -130,6 +133,10 @@ func TestEveryOperatorRouteIsRefusedWithoutCredentialsAndFromOtherSites(t *testi
 		if status, _, _ := guesser.send(method, path, ""); status != http.StatusUnauthorized && status != http.StatusTooManyRequests {
 			t.Errorf("%s with a wrong token: status %d", route, status)
 		}
+		if path != "/metrics" && path != "/admin/sign-in" {
+			status, _, _ := monitor.send(method, path, "confirmed=true")
+			wantStatus(t, route+" with the token for metrics", status, http.StatusForbidden)
+		}
 		if method == http.MethodGet && path != "/metrics" {
 			if status, _, body := person.send(method, path, ""); status != http.StatusOK && !strings.Contains(body, "That did not work") || status >= 500 {
 				t.Errorf("%s, signed in: status %d\n%s", route, status, body)
@@ -139,7 +146,9 @@ func TestEveryOperatorRouteIsRefusedWithoutCredentialsAndFromOtherSites(t *testi
 	if after := script.actions(); !slices.Equal(before, after) {
 		t.Errorf("something was done: %q", after)
 	}
-	mentions(t, script.get(http.StatusOK, "/metrics"), "freshet_")
+	for _, o := range []consoleUser{monitor, script} {
+		mentions(t, o.get(http.StatusOK, "/metrics"), "freshet_")
+	}
 	mentions(t, stranger.get(http.StatusOK, "/robots.txt"), "Disallow: /admin\n", "Disallow: /metrics\n")
 }
 
@@ -191,7 +200,8 @@ func TestALinkSignsInOnceAndAStrangerCannotLockTheOperatorOut(t *testing.T) {
 	if files := filesWith(t, in.dir, renewed.token); !slices.Equal(files, []string{filepath.Join(in.dir, "admin", "token")}) {
 		t.Errorf("the token is in %v", files)
 	}
-	for _, name := range []string{"admin", "admin/token", "admin/passes.json"} {
+	in.do("admin", "token", "--metrics")
+	for _, name := range []string{"admin", "admin/token", "admin/metrics-token", "admin/passes.json"} {
 		if info, err := os.Stat(filepath.Join(in.dir, name)); err != nil || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s is open to others: %v, %v", name, info, err)
 		}

@@ -39,7 +39,7 @@ func TestMetricsAreThoseOfTheManualAndTheRules(t *testing.T) {
 	t.Parallel()
 	o, s := newOperator(t), newSite(t)
 	in := newInstall(t, lenient, eagerCrawl, `probe = "@every 1s"`, "[disk]\nbudget = \"10GiB\"", o.settings)
-	token := strings.TrimSpace(in.do("admin", "token"))
+	token := strings.TrimSpace(in.do("admin", "token", "--metrics"))
 	d := in.start()
 	scrape := func() string {
 		_, text := exchange(http.MethodGet, d.url+"/metrics", "", "Authorization", "Bearer "+token)
