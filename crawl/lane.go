@@ -81,7 +81,7 @@ func (l *lane) conclude(ctx context.Context, obstacle error, succeeded bool) (re
 	case isPaused:
 		resume, t.Until, t.Cause = paused.Until, paused.Until, paused.Why
 	case isUnreachable:
-		t.Cause = unreachable.Cause
+		t.Until, t.Cause = unreachable.Paused, unreachable.Cause
 	case errors.Is(obstacle, fetch.ErrNoContact):
 		t.NoContact = true
 	default:

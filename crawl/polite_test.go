@@ -167,6 +167,33 @@ func TestAPauseIsReportedEvenWhenNothingElseIsDue(t *testing.T) {
 	})
 }
 
+func TestARobotsFileThatAsksForAPauseShowsAsOne(t *testing.T) {
+	for _, c := range []struct {
+		status           int
+		retryAfter, says string
+	}{
+		{429, "", "is paused until 2000-01-01 00:01:00 UTC"},
+		{429, "3600", "is paused until 2000-01-01 01:00:00 UTC"},
+		{503, "3600", "is paused until 2000-01-01 01:00:00 UTC"},
+		{503, "", "cannot be crawled"},
+	} {
+		simulate(t, func(t *testing.T, r *rig) {
+			s := r.site("a.test")
+			s.handle("/robots.txt", func(w http.ResponseWriter, _ *http.Request) {
+				if c.retryAfter != "" {
+					w.Header().Set("Retry-After", c.retryAfter)
+				}
+				w.WriteHeader(c.status)
+			})
+			r.add(s.page("/"))
+			wantProblem(t, r.run().Problems, c.says, fmt.Sprint("its robots.txt answers ", c.status))
+			if source := must(r.crawler.Sources()).Sources[0]; (source.Paused == nil) != (c.says == "cannot be crawled") {
+				t.Errorf("%+v: paused until %v", c, source.Paused)
+			}
+		})
+	}
+}
+
 func TestRepeatedRefusalsBackOffFurther(t *testing.T) {
 	for _, status := range []int{429, 403, 500} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {

@@ -122,7 +122,11 @@ type ForbiddenError struct{ Rule string }
 func (e *ForbiddenError) Error() string { return fmt.Sprintf("robots.txt forbids it (%s)", e.Rule) }
 
 // UnreachableError means that nothing may be fetched from an origin for now.
-type UnreachableError struct{ Origin, Cause string }
+type UnreachableError struct {
+	Origin, Cause string
+	// Paused is the end of the pause that its host is under, if any.
+	Paused time.Time
+}
 
 func (e *UnreachableError) Error() string { return e.Origin + " cannot be reached: " + e.Cause }
 

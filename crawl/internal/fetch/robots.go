@@ -98,7 +98,7 @@ func (f *Fetcher) permit(r Request) (rule string, err error) {
 	case !f.current(file):
 		return "", errAgain
 	case file.Unreachable != "":
-		return "", &UnreachableError{origin, file.Unreachable}
+		return "", &UnreachableError{Origin: origin, Cause: file.Unreachable, Paused: f.pacer.HeldUntil(weburl.Host(r.URL))}
 	}
 	ok, rule := f.parsed(origin).Allowed(r.URL)
 	if !ok {
@@ -115,7 +115,7 @@ func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
 	defer f.mu.Unlock()
 	origin := weburl.Origin(r.URL)
 	if cause := f.robots.Get(origin).Unreachable; err == nil && cause != "" {
-		err = &UnreachableError{origin, cause}
+		err = &UnreachableError{Origin: origin, Cause: cause}
 	}
 	return response, err
 }

@@ -70,7 +70,7 @@ func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]n
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if err != nil {
-		return nil, &UnreachableError{weburl.Origin(target), "its name cannot be resolved (" + err.Error() + ")"}
+		return nil, &UnreachableError{Origin: weburl.Origin(target), Cause: "its name cannot be resolved (" + err.Error() + ")"}
 	}
 	for _, address := range addresses {
 		if f.opts.Anonymous && !guard.Private(address) {

@@ -90,6 +90,15 @@ func PausedBy(done journal.Request) *PausedError {
 	return &PausedError{weburl.Host(done.URL), done.At.Add(done.Pause), why(done)}
 }
 
+// HeldUntil returns the end of the pause that a host has asked for or earned, or the zero time if none is in force.
+func (p *Pacer) HeldUntil(host string) time.Time {
+	now, hold := p.clock.Read(), p.rests.Get(hostKey(host)).Hold
+	if !hold.After(now.Steady) {
+		return time.Time{}
+	}
+	return hold.Add(now.Skew)
+}
+
 func why(done journal.Request) string {
 	if done.Status == 0 {
 		return "it keeps failing: " + done.Error
