@@ -68,7 +68,7 @@ func New(opts Options) (*Crawler, error) {
 		attendant: newAttendant(), cramped: func() bool { return false },
 	}
 	var err error
-	if c.guard.TLS, err = ca.Load(guard.CASetting, "", opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
+	if c.guard.TLS, err = ca.Load(guard.CASetting, opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
 		return nil, err
 	}
 	c.writer.stirs = bell.New()

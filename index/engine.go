@@ -74,7 +74,7 @@ type Cluster struct {
 
 // NewCluster checks the settings and contacts nobody.
 func NewCluster(s ClusterSettings) (*Cluster, error) {
-	trusted, err := ca.Load("index.ca_file", "", s.CAFile)
+	trusted, err := ca.Load("index.ca_file", s.CAFile)
 	if err != nil {
 		return nil, err
 	}

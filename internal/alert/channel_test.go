@@ -37,7 +37,7 @@ func options(t *testing.T, settings string, files map[string]string) alert.Optio
 	t.Cleanup(func() { j.Close() })
 	g := guard.New(nil, nil)
 	if files["ca.pem"] != "" {
-		g.TLS, err = ca.Load(guard.CASetting, dir, "ca.pem")
+		g.TLS, err = ca.Load(guard.CASetting, cfg.Path("ca.pem"))
 		must(t, err)
 	}
 	return alert.Options{Dir: dir, Config: cfg, Client: outbound.Client{Guard: g, Journal: j}}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,14 +18,11 @@ import (
 )
 
 // Load returns a client's TLS settings that trust the system's roots and the certificates in file, PEM or DER.
-// A relative file lies in dir. No file gives nil, which to crypto/tls and net/http means the system's roots alone.
+// No file gives nil, which to crypto/tls and net/http means the system's roots alone.
 // Errors name the setting that gave the file.
-func Load(setting, dir, file string) (*tls.Config, error) {
+func Load(setting, file string) (*tls.Config, error) {
 	if file == "" {
 		return nil, nil
-	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(dir, file)
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {

@@ -16,11 +16,11 @@ import (
 )
 
 func load(t *testing.T, content string) (*tls.Config, error) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "ca.pem"), []byte(content), 0o600); err != nil {
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return ca.Load("some.ca_file", dir, "ca.pem")
+	return ca.Load("some.ca_file", file)
 }
 
 func get(config *tls.Config, url string) error {
@@ -78,7 +78,7 @@ func TestAnUnusableFileIsRefusedWithItsCause(t *testing.T) {
 			t.Errorf("%.30q: got %v, want %q", content, err, want)
 		}
 	}
-	if _, err := ca.Load("some.ca_file", t.TempDir(), "absent.pem"); err == nil || !strings.Contains(err.Error(), "absent.pem") {
+	if _, err := ca.Load("some.ca_file", filepath.Join(t.TempDir(), "absent.pem")); err == nil || !strings.Contains(err.Error(), "absent.pem") {
 		t.Errorf("a missing file: %v", err)
 	}
 }

@@ -58,7 +58,7 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 	}
 	opts := d.alertOptions(cfg)
 	opts.Client.Guard = new(*opts.Client.Guard)
-	if opts.Client.Guard.TLS, err = ca.Load(guard.CASetting, d.dir, cfg.Crawl.CAFile); err != nil {
+	if opts.Client.Guard.TLS, err = ca.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile)); err != nil {
 		return AlertTrial{}, err
 	}
 	changed := !reflect.DeepEqual(cfg.Alerts, d.config.Alerts) || cfg.Crawl.CAFile != d.config.Crawl.CAFile

@@ -53,7 +53,7 @@ func startNginx(t *testing.T, example, around, upstream string) *nginx {
 	dir, secure, authority := t.TempDir(), unusedAddress(t), catest.New(t)
 	writeFile(t, filepath.Join(dir, "fullchain.pem"), string(authority.Certificate))
 	writeFile(t, filepath.Join(dir, "key.pem"), string(authority.Key))
-	trust, err := ca.Load("the test", "", writeFile(t, filepath.Join(dir, "root.pem"), string(authority.Root)))
+	trust, err := ca.Load("the test", writeFile(t, filepath.Join(dir, "root.pem"), string(authority.Root)))
 	if err != nil {
 		t.Fatal(err)
 	}
