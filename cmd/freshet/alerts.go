@@ -28,7 +28,7 @@ func alertsCommand(a *app) *cobra.Command {
 				a.say("\nThe daemon is not running, so nothing is being checked or sent.")
 			}
 			if len(alerts.Channels) == 0 {
-				a.say("\nAs things stand, %s.", describe.NoChannel)
+				a.say("\nAs things stand, %s.", daemon.ErrNoChannel)
 			}
 			return nil
 		},
@@ -40,11 +40,7 @@ func alertsCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			trial, err := ask(cmd.Context(), a, daemon.TestAlerts, daemon.None{})
-			if err != nil {
-				return err
-			}
-			told, err := describe.Trial(trial)
-			a.tell(told)
+			a.tell(describe.Trial(trial))
 			return err
 		},
 	})

@@ -22,8 +22,7 @@ func crawlCommand(a *app) *cobra.Command {
 				return usagef("--for is %s; give a length of time such as 30s or 2h", order.For)
 			}
 			summary, err := ask(cmd.Context(), a, daemon.Crawl, order)
-			told, err := describe.Crawled(summary, err)
-			a.tell(told)
+			a.tell(describe.Crawled(summary, err))
 			return err
 		},
 	}

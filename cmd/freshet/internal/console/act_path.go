@@ -54,8 +54,7 @@ func crawlNow(f *form) task {
 	order := daemon.CrawlOrder{All: f.checked("all"), For: length}
 	return task{Title: "Crawl", Run: func(c caller) (outcome, error) {
 		summary, err := ask(c, daemon.Crawl, order)
-		told, err := describe.Crawled(summary, err)
-		return outcome{Outcome: told, Result: summary}, err
+		return outcome{Outcome: describe.Crawled(summary, err), Result: summary}, err
 	}}
 }
 

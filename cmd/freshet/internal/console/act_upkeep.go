@@ -24,9 +24,5 @@ var upkeepActions = []action{
 
 func testAlerts(c caller) (outcome, error) {
 	trial, err := ask(c, daemon.TestAlerts, daemon.None{})
-	if err != nil {
-		return outcome{}, err
-	}
-	told, err := describe.Trial(trial)
-	return outcome{Outcome: told, Result: trial}, err
+	return outcome{Outcome: describe.Trial(trial), Result: trial}, err
 }

@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/guard"
 	"freshet/internal/outbound"
+	"freshet/internal/words"
 )
 
 // The operations on troubles.
@@ -21,6 +24,9 @@ var (
 	})
 	TestAlerts = operation("test alerts", (*Daemon).testAlerts)
 )
+
+// ErrNoChannel says what to do if nobody would be told of a trouble.
+var ErrNoChannel = errors.New("no alert is sent; set webhooks under [alerts], or a server under [alerts.email], in freshet.toml")
 
 // AlertList is the troubles. Unless a daemon is Watching, they are those of when one last ran.
 type AlertList struct {
@@ -62,7 +68,25 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 		return AlertTrial{}, err
 	}
 	changed := !reflect.DeepEqual(cfg.Alerts, d.config.Alerts) || cfg.Crawl.CAFile != d.config.Crawl.CAFile
-	return AlertTrial{alert.Test(ctx, opts), changed && d.service != nil}, nil
+	trial := AlertTrial{alert.Test(ctx, opts), changed && d.service != nil}
+	return trial, trial.verdict()
+}
+
+// verdict is nil only if there is a channel, and every one took the test.
+func (t AlertTrial) verdict() error {
+	failed := 0
+	for _, c := range t.Channels {
+		if c.Problem != "" {
+			failed++
+		}
+	}
+	switch {
+	case len(t.Channels) == 0:
+		return ErrNoChannel
+	case failed > 0:
+		return fmt.Errorf("%d of %s failed", failed, words.Count(len(t.Channels), "channel"))
+	}
+	return nil
 }
 
 // runAlerts looks for troubles and tells of them, until ctx ends.

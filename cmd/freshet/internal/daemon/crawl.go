@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"freshet/crawl"
@@ -39,6 +40,7 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 }
 
 // crawlNow returns once searches show the run's removals and its fast-path pages.
+// A run that left public sites alone for want of a contact has failed.
 func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progress) (crawl.Summary, error) {
 	defer d.stirProbe()
 	d.makeRoom(ctx)
@@ -51,5 +53,8 @@ func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progre
 	if err != nil {
 		return summary, err
 	}
-	return summary, d.releaser.CatchUp(ctx)
+	if err = d.releaser.CatchUp(ctx); err == nil && summary.NeedsContact { // that is then the first problem
+		err, summary.Problems = errors.New(summary.Problems[0]), summary.Problems[1:]
+	}
+	return summary, err
 }

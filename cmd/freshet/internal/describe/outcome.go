@@ -1,7 +1,6 @@
 package describe
 
 import (
-	"errors"
 	"fmt"
 
 	"freshet/cmd/freshet/internal/daemon"
@@ -52,16 +51,13 @@ func Dropped(d crawl.Dropped) Outcome {
 	return did("Dropped %s and its %s", d.URL, words.Count(d.Pages, "page"))
 }
 
-// Crawled tells of a run. One that left public sites alone for want of a contact has failed.
-func Crawled(s crawl.Summary, err error) (Outcome, error) {
+// Crawled tells of a run. One that failed before its first request has no figures.
+func Crawled(s crawl.Summary, err error) Outcome {
 	o := Outcome{Lines: present(when(err == nil || s.Requests > 0, s.String()))}
-	if s.NeedsContact && err == nil { // that is then the first problem
-		err, s.Problems = errors.New(s.Problems[0]), s.Problems[1:]
-	}
 	for _, problem := range s.Problems {
 		o = o.noting("! " + problem)
 	}
-	return o, err
+	return o
 }
 
 // Resumed tells whether there was a halt to end.

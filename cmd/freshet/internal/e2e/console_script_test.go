@@ -62,6 +62,8 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 	mentions(t, o.post(statusFailed, "/admin/quarantine/accept", "url", otter), "no page is held back")
 	mentions(t, o.post(statusOK, "/admin/resume", "note", "a drill"), "not halted")
 
+	mentions(t, o.post(statusFailed, "/admin/alerts/test"), "no alert is sent")
+
 	added := o.post(statusOK, "/admin/trackers/add", "query", "eels", "webhook", hook.url+"/hush", "secret", "hush-hush")
 	id := decode[struct{ Result struct{ ID string } }](t, added).Result.ID
 	mentions(t, o.post(statusOK, "/admin/trackers/preview", "query", "eels"), otter)
@@ -77,7 +79,7 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 		"script check done " + heron + "?…", "script add done " + s.url + "/", "script crawl done everything", "script build done with herons",
 		"command issue sign-in link done", "console sign in done",
 		"script remove done " + otter, "script reinstate done " + otter, "script rollback done", "script accept failed " + otter,
-		"script resume done a drill", "script add webhook done " + hook.url, "script remove tracker done " + id,
+		"script resume done a drill", "script test alerts failed", "script add webhook done " + hook.url, "script remove tracker done " + id,
 		"script drop done " + s.url + "/", "command drop failed",
 	}
 	if got := o.actions(); !slices.Equal(got, want) {
