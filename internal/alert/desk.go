@@ -68,7 +68,7 @@ func (d *Desk) Observe(survey Survey) {
 	news, _ := d.ledger.untold(mark{Told: before}, d.opts.Config.Alerts)
 	m := newMessage(d.opts.Config.PublicURL, news, before, d.opts.Config.Timezone.Location)
 	for _, g := range Groups(m.started) {
-		slog.Warn("trouble: "+g.Title(), "kind", g[0].Kind, "id", g[0].ID, "detail", g[0].Detail, "advice", g[0].Advice)
+		slog.Warn("trouble: "+g.Title(), "kind", g[0].Kind, "id", g[0].ID, "detail", g.details(), "advice", g[0].Advice)
 	}
 	for _, g := range Groups(m.ended) {
 		slog.Info("over: "+g.Title(), "kind", g[0].Kind, "id", g[0].ID)

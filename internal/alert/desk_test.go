@@ -339,3 +339,18 @@ func TestWhatTheOperatorReads(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLogNamesEachOfSeveralTroublesThatStartTogether(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	withRig(t, func(r *rig) {
+		failing := Survey{Source: {{Subject: "https://a.example/", Detail: "it answers 503"}, {Subject: "https://b.example/", Detail: "it answers 404"}}}
+		r.desk.Observe(failing)
+		time.Sleep(r.opts.Config.Alerts.SourceAfter.Duration)
+		r.desk.Observe(failing)
+	})
+	if want := `- https://a.example/: it answers 503\n- https://b.example/: it answers 404`; !strings.Contains(log.String(), want) {
+		t.Errorf("want %s in %s", want, &log)
+	}
+}

@@ -82,6 +82,11 @@ func (g Group) lines(about func(Trouble) string) string {
 	return text.String()
 }
 
+// details says what is wrong with each of the first troubles.
+func (g Group) details() string {
+	return strings.TrimSuffix(g.lines(func(t Trouble) string { return t.Detail }), "\n")
+}
+
 const moment = "2006-01-02 15:04 MST"
 
 // open is the troubles that have started and not ended.
@@ -113,8 +118,7 @@ func (m message) text() string {
 		text.WriteString("A test of the alerts\nThis channel works. It will tell you when a trouble starts and when it ends.\n\n")
 	}
 	for _, g := range Groups(m.open()) {
-		fmt.Fprintf(&text, "Trouble: %s\n%sSince %s. %s\nWhat to do: %s\n\n", g.Title(),
-			g.lines(func(t Trouble) string { return t.Detail }), g[0].Since.Format(moment), g[0].Meaning, g[0].Advice)
+		fmt.Fprintf(&text, "Trouble: %s\n%s\nSince %s. %s\nWhat to do: %s\n\n", g.Title(), g.details(), g[0].Since.Format(moment), g[0].Meaning, g[0].Advice)
 	}
 	for _, g := range Groups(m.ended) {
 		fmt.Fprintf(&text, "Over: %s\n%s\n", g.Title(), g.lines(func(t Trouble) string {
