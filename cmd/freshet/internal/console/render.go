@@ -79,6 +79,7 @@ func inPlaceOf(command string) string {
 		"freshet sources": sourcesTab, "freshet quarantine": quarantineTab, "freshet versions": versionsTab,
 		"freshet remove --list": removalsTab, "freshet alerts": alertsTab, "freshet rollback": versionsTab,
 		"freshet crawl": "/admin/crawl", "freshet crawl --all": "/admin/crawl?all=true", "freshet build": "/admin/build",
+		"freshet check URL": "/admin/check", "freshet drop URL": "/admin/sources/drop", "freshet submissions": submissionsTab,
 		"freshet compact": "/admin/compact", "freshet track preview": "/admin/trackers/preview",
 	}[command]
 }
