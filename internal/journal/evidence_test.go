@@ -178,6 +178,24 @@ func TestAPrunedDayIsAGapButNoProblem(t *testing.T) {
 	}
 }
 
+func TestTheFirstFormatOfActionsStillReads(t *testing.T) {
+	began := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	var got []Action
+	for action, err := range Read[Action]("testdata/format1", began, began.Add(day)) {
+		must(t, err)
+		got = append(got, action)
+	}
+	running := Action{At: began, Began: began, Via: ViaConsole, Name: "drop", State: ActionRunning, Subject: "https://example.org/"}
+	done := running
+	done.At, done.State = began.Add(2*time.Second), ActionDone
+	if !slices.Equal(got, []Action{running, done}) {
+		t.Errorf("got %+v", got)
+	}
+	if files, problems, err := Check("testdata/format1"); files != 3 || len(problems) > 0 || err != nil {
+		t.Errorf("%d files, with %v and %v", files, problems, err)
+	}
+}
+
 func TestTheFirstFormatStillReads(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
