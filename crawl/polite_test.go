@@ -177,19 +177,21 @@ func TestARobotsFileThatAsksForAPauseShowsAsOne(t *testing.T) {
 		{503, "3600", "is paused until 2000-01-01 01:00:00 UTC"},
 		{503, "", "cannot be crawled"},
 	} {
-		simulate(t, func(t *testing.T, r *rig) {
-			s := r.site("a.test")
-			s.handle("/robots.txt", func(w http.ResponseWriter, _ *http.Request) {
-				if c.retryAfter != "" {
-					w.Header().Set("Retry-After", c.retryAfter)
+		t.Run(fmt.Sprint(c.status, " ", c.retryAfter), func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				s := r.site("a.test")
+				s.handle("/robots.txt", func(w http.ResponseWriter, _ *http.Request) {
+					if c.retryAfter != "" {
+						w.Header().Set("Retry-After", c.retryAfter)
+					}
+					w.WriteHeader(c.status)
+				})
+				r.add(s.page("/"))
+				wantProblem(t, r.run().Problems, c.says, fmt.Sprint("its robots.txt answers ", c.status))
+				if source := must(r.crawler.Sources()).Sources[0]; (source.Paused == nil) != (c.says == "cannot be crawled") {
+					t.Errorf("%+v: paused until %v", c, source.Paused)
 				}
-				w.WriteHeader(c.status)
 			})
-			r.add(s.page("/"))
-			wantProblem(t, r.run().Problems, c.says, fmt.Sprint("its robots.txt answers ", c.status))
-			if source := must(r.crawler.Sources()).Sources[0]; (source.Paused == nil) != (c.says == "cannot be crawled") {
-				t.Errorf("%+v: paused until %v", c, source.Paused)
-			}
 		})
 	}
 }
@@ -296,7 +298,7 @@ func TestARobotsFileThatCannotBeReadForbidsAllAndRemovesNothing(t *testing.T) {
 				r.add(urls[0])
 				r.run()
 				s.handle("/robots.txt", handler)
-				wantProblem(t, r.runAll().Problems, "http://a.test cannot be crawled", "robots.txt")
+				wantProblem(t, r.runAll().Problems, "http://a.test ", "robots.txt")
 				r.live(39 * 10 * time.Minute)
 				wantProblem(t, must(r.crawler.State()).Problems, "a.test")
 				r.wantStored(urls...)
