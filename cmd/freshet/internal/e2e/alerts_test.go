@@ -19,10 +19,8 @@ import (
 
 const eagerCrawl = "[web]\nrate_limit = 0\n[schedule]\ncrawl = \"@every 1s\"\nbuild = \"@every 24h\""
 
-func TestAlertOfAHaltOutlivesKillsAndAReceiverThatIsDown(t *testing.T) {
-	t.Parallel()
-	o, s := newOperator(t), newSite(t)
-	in := newInstall(t, lenient, quiet, o.settings)
+// haltOver crawls a site, then has the audit find a request for its forbidden /secret.
+func (in *install) haltOver(s *site) {
 	s.serve("/robots.txt", "text/plain", "User-agent: *\nDisallow: /secret")
 	s.page("/public", "Public", "For all.")
 	in.do("add", "--own", s.url)
@@ -30,9 +28,16 @@ func TestAlertOfAHaltOutlivesKillsAndAReceiverThatIsDown(t *testing.T) {
 	days, _ := filepath.Glob(filepath.Join(in.dir, "journal", "requests", "*.jsonl"))
 	for _, day := range days {
 		lines, _ := os.ReadFile(day)
-		writeFile(t, day, strings.ReplaceAll(string(lines), "/public", "/secret"))
+		writeFile(in.t, day, strings.ReplaceAll(string(lines), "/public", "/secret"))
 	}
 	in.exits(1, "audit")
+}
+
+func TestAlertOfAHaltOutlivesKillsAndAReceiverThatIsDown(t *testing.T) {
+	t.Parallel()
+	o, s := newOperator(t), newSite(t)
+	in := newInstall(t, lenient, quiet, o.settings)
+	in.haltOver(s)
 
 	o.hook.Down.Store(true)
 	d := in.start()

@@ -178,3 +178,42 @@ func TestALongActionShowsItsProgressAndCanBeStopped(t *testing.T) {
 	lines, _ := os.ReadFile(days[len(days)-1])
 	mentions(t, string(lines), `"state":"stopped","subject":"`+slow+`?…"`)
 }
+
+func TestAPersonResumesAHaltJudgesSubmissionsAndCompacts(t *testing.T) {
+	t.Parallel()
+	s, welcome, unwelcome := newSite(t), newSite(t), newSite(t)
+	in := newInstall(t, quiet, lenient, "[indexnow]", "open = true")
+	in.haltOver(s)
+	d := in.start()
+	person, script := in.signedIn(d), in.script(d)
+	// does sends a form, and returns the journal's line once the action has ended.
+	does := func(path string, fields ...string) string {
+		t.Helper()
+		person.post(statusOK, path, fields...)
+		eventually(t, path+" to end", func() bool { return strings.Contains(script.get(statusOK, "/admin"), `"running":[]`) })
+		actions := script.actions()
+		return actions[len(actions)-1]
+	}
+
+	mentions(t, person.get(statusOK, "/admin"), "Crawling is halted", s.url+"/secret", `href="/admin/resume"`)
+	mentions(t, script.post(statusFailed, "/admin/crawl"), "halted")
+	mentions(t, does("/admin/resume", "note", "a drill"), "console resume done a drill")
+	script.post(statusOK, "/admin/crawl", "all", "true")
+
+	for _, asking := range []*site{welcome, unwelcome} {
+		asking.serve("/"+indexNowKey+".txt", "text/plain", indexNowKey)
+		d.ping(asking.url+"/new", indexNowKey)
+	}
+	mentions(t, person.post(statusOK, "/admin/submissions/reject", "site", unwelcome.url), "Reject "+unwelcome.url+"/?")
+	mentions(t, in.do("submissions"), welcome.url, unwelcome.url)
+	mentions(t, does("/admin/submissions/reject", "site", unwelcome.url, "confirmed", "true"), "console reject done "+unwelcome.url)
+	mentions(t, does("/admin/submissions/approve", "site", welcome.url), "console approve done "+welcome.url)
+	mentions(t, person.get(statusOK, "/admin/submissions"), "No site is waiting")
+	if sources := in.do("sources"); !strings.Contains(sources, welcome.url) || strings.Contains(sources, unwelcome.url) {
+		t.Errorf("the sources are\n%s", sources)
+	}
+
+	mentions(t, does("/admin/compact"), "console compact done")
+	in.do("build")
+	in.wantHits("public", s.url+"/public")
+}
