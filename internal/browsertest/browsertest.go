@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -182,6 +183,15 @@ func (b *Browser) Click(selector string) {
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
 	run(b, "press keys", chromedp.KeyEvent(keys))
+}
+
+// Paste puts text into whatever has the focus. It takes one step, where Press takes three for each letter.
+func (b *Browser) Paste(text string) {
+	b.t.Helper()
+	run(b, "paste", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	}))
 }
 
 // Upload chooses a file in a file input.

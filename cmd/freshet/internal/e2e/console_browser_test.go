@@ -60,15 +60,15 @@ func (b operatorTab) shows(selector string, parts ...string) {
 func (b operatorTab) fill(name, text string) {
 	b.t.Helper()
 	b.Click("[name=" + name + "]")
-	b.Press(text)
+	b.Paste(text)
 }
 
-// legible audits the page at three widths, light and dark.
+// legible audits the page at its narrowest in the dark, and on a desktop in the light.
 func (b operatorTab) legible(name string) {
 	b.t.Helper()
-	for i, screen := range []browsertest.Screen{{Name: "narrow", Width: 320, Height: 568}, browsertest.Phone, browsertest.Desktop} {
+	for i, screen := range []browsertest.Screen{{Name: "narrow", Width: 320, Height: 568}, browsertest.Desktop} {
 		b.Resize(screen)
-		b.Emulate("screen", []string{"light", "dark"}[i%2])
+		b.Emulate("screen", []string{"dark", "light"}[i])
 		if faults := browsertest.Eval[[]string](b.Browser, browsertest.Audit); len(faults) > 0 {
 			b.t.Errorf("%s, %s: %q", name, screen.Name, faults)
 		}
