@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -43,4 +44,24 @@ func TestAnEmptyTextFileIsRobotsTxtOnlyWhenAURLIsTested(t *testing.T) {
 			t.Errorf("with %q: %+v, %v", url, got, err)
 		}
 	}
+}
+
+func TestACheckTriesAFailingSiteNowButWaitsOutAPause(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		mended, limiting := r.site("a.test"), r.site("b.test")
+		mended.answer("/robots.txt", http.StatusInternalServerError)
+		limited := limiting.answer("/robots.txt", http.StatusTooManyRequests, "Retry-After", "3600")
+		r.add(mended.page("/"), limiting.page("/"))
+		r.run()
+
+		mended.robots("User-agent: *", "Disallow:")
+		must(r.crawler.CheckURL(t.Context(), Check{Target: mended.url + "/"}))
+		if _, err := r.crawler.CheckURL(t.Context(), Check{Target: limiting.url + "/"}); err == nil || !strings.Contains(err.Error(), "is paused until") {
+			t.Errorf("a paused site: %v", err)
+		}
+		r.run()
+		r.wantStored(mended.url + "/")
+		r.wantCount(mended.url+"/robots.txt", 2)
+		r.wantCount(limited, 1)
+	})
 }

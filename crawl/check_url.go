@@ -29,7 +29,7 @@ type ResponseReading struct {
 func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
 	fetching, cancel := context.WithTimeout(ctx, checkPatience)
 	defer cancel()
-	response, err := c.fetchOnce(fetching, check.Target)
+	response, err := c.fetchAnew(fetching, check.Target)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("no answer in %.0f minutes, which may be a pause that %s asked for; try again later", checkPatience.Minutes(), weburl.Host(check.Target))
 	}
@@ -49,6 +49,21 @@ func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
 	}
 	r.Response = &ResponseReading{URL: response.URL, Status: response.Status, ContentType: response.Header.Get("Content-Type")}
 	return r, err
+}
+
+// fetchAnew is fetchOnce without the memory of a robots.txt that could not be read, since the operator may have mended the cause.
+func (c *Crawler) fetchAnew(ctx context.Context, url string) (fetch.Response, error) {
+	fetcher, err := c.door()
+	if err != nil {
+		return fetch.Response{}, err
+	}
+	origin := weburl.Origin(url)
+	if _, known := fetcher.Rules(origin); !known && url != origin+"/robots.txt" {
+		if _, err := c.fetchOnce(ctx, origin+"/robots.txt"); err != nil {
+			return fetch.Response{}, err
+		}
+	}
+	return c.fetchOnce(ctx, url)
 }
 
 // fetchOnce fetches a URL in normal form that the operator has typed, through its redirects, and stores nothing.

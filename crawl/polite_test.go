@@ -298,7 +298,11 @@ func TestARobotsFileThatCannotBeReadForbidsAllAndRemovesNothing(t *testing.T) {
 				r.add(urls[0])
 				r.run()
 				s.handle("/robots.txt", handler)
-				wantProblem(t, r.runAll().Problems, "http://a.test ", "robots.txt")
+				says := "http://a.test cannot be crawled"
+				if name == "429" {
+					says = "http://a.test is paused"
+				}
+				wantProblem(t, r.runAll().Problems, says, "robots.txt")
 				r.live(39 * 10 * time.Minute)
 				wantProblem(t, must(r.crawler.State()).Problems, "a.test")
 				r.wantStored(urls...)

@@ -93,7 +93,7 @@ func (c *Crawler) explain(origin string, t trouble) string {
 	if t.Runs > 1 {
 		since = fmt.Sprintf(" (%d runs in a row, since %s)", t.Runs, format(t.Since))
 	}
-	return fmt.Sprintf("%s cannot be crawled%s: %s. Its pages are kept and it is tried again; check the address and that the site is up",
+	return fmt.Sprintf("%s cannot be crawled%s: %s. Its pages are kept and it is tried again; check the address and that the site is up, then try it with `freshet check URL`",
 		origin, since, t.Cause)
 }
 
