@@ -100,15 +100,36 @@ func (d *Daemon) runAlerts(ctx context.Context) {
 
 	looks := time.NewTicker(min(d.config.Alerts.Settle.Duration/10, 15*time.Second))
 	defer looks.Stop()
-	for {
+	for looked := make(chan struct{}); ; {
 		survey := d.survey(ctx)
 		if ctx.Err() != nil { // what a stop does to the stages is no trouble
 			return
 		}
 		d.alerts.Observe(survey)
+		close(looked)
+		looked = make(chan struct{})
 		select {
 		case <-looks.C:
+		case looked = <-d.console.acted:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// lookAgain lets the operator see at once that an action has ended a trouble or started one. It waits for no slow look.
+func (d *Daemon) lookAgain(ctx context.Context) {
+	if d.service == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	looked := make(chan struct{})
+	select {
+	case d.console.acted <- looked:
+	case <-ctx.Done():
+	}
+	select {
+	case <-looked:
+	case <-ctx.Done():
 	}
 }

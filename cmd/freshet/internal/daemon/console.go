@@ -27,12 +27,14 @@ type Console interface {
 type consoleState struct {
 	keys     *access.Keyring
 	activity activity
+	// acted asks for a look for troubles, after which the channel that was sent is closed.
+	acted chan chan struct{}
 	// routes is empty unless a console is served.
 	routes map[string]http.Handler
 }
 
 func (d *Daemon) openConsole() error {
-	d.console.keys = access.NewKeyring(d.dir)
+	d.console.keys, d.console.acted = access.NewKeyring(d.dir), make(chan chan struct{})
 	return nil
 }
 

@@ -126,6 +126,7 @@ func (d *Daemon) begin(ctx context.Context, via journal.Via, name string, args j
 	action := journal.Action{Began: time.Now().UTC(), Via: via, Name: name, Subject: weburl.WithoutQueries(strings.TrimSpace(about))}
 	d.record(action, journal.ActionRunning)
 	return func(err error) {
+		defer d.lookAgain(ctx)
 		switch {
 		case err == nil:
 			d.record(action, journal.ActionDone)

@@ -198,6 +198,7 @@ func TestAPersonResumesAHaltJudgesSubmissionsAndCompacts(t *testing.T) {
 	mentions(t, person.get(statusOK, "/admin"), "Crawling is halted", s.url+"/secret", `href="/admin/resume"`)
 	mentions(t, script.post(statusFailed, "/admin/crawl"), "halted")
 	mentions(t, does("/admin/resume", "note", "a drill"), "console resume done a drill")
+	mentions(t, in.do("alerts"), "No trouble is open") // long before the next regular look
 	script.post(statusOK, "/admin/crawl", "all", "true")
 
 	for _, asking := range []*site{welcome, unwelcome} {
