@@ -50,10 +50,13 @@ var checkStore = operation("check store", func(d *Daemon, _ context.Context, _ N
 	if err != nil {
 		return nil, err
 	}
-	if len(damaged) == 0 {
-		return []Finding{{Part: "store", Text: words.Count(records, "record") + " match their checksums"}}, nil
-	}
 	var findings []Finding
+	if trouble := d.diskTrouble(); trouble != "" {
+		findings = append(findings, Finding{"room", trouble, "make room as it says; new pages are then taken again"})
+	}
+	if len(damaged) == 0 {
+		findings = append(findings, Finding{Part: "store", Text: words.Count(records, "record") + " match their checksums"})
+	}
 	for _, damage := range damaged {
 		f := Finding{"store", fmt.Sprintf("the record %q in %s fails its checksum", damage.Key, damage.Table), mendByRestore}
 		if damage.IsContent() {

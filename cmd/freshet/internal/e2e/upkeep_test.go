@@ -81,6 +81,7 @@ func TestAtItsBudgetItServesAndRemovesButTakesNoNewPage(t *testing.T) {
 	})
 	mentions(t, strings.Join(in.status().Notices, "\n"), "disk.budget")
 	mentions(t, in.exits(1, "import", bulk(t, "heron", 1, 1)).stderr, "disk.budget")
+	mentions(t, in.exits(1, "doctor").stdout, "disk.budget")
 
 	s.fail("/gone", http.StatusGone)
 	s.page("/new", "New", "A waterbird.")
