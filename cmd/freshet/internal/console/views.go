@@ -13,7 +13,6 @@ import (
 	"freshet/freshness/track"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
-	"freshet/internal/page"
 	"freshet/internal/store"
 )
 
@@ -148,9 +147,7 @@ func (c *console) version(x exchange) (any, error) {
 	}
 	const most = 20
 	if d, err := ask(call, daemon.Compare, [2]string{versions[before].ID, v.ID}); err == nil { // the gates are worth showing without it
-		// The control pages differ in every version, and are not the operator's.
-		added, changed := slices.DeleteFunc(d.Added, page.BuiltIn), slices.DeleteFunc(d.Changed, page.BuiltIn)
-		p.Changes = &versionChanges{d.From, pageOf(added, 1, most), pageOf(changed, 1, most), pageOf(d.Removed, 1, most)}
+		p.Changes = &versionChanges{d.From, pageOf(d.Added, 1, most), pageOf(d.Changed, 1, most), pageOf(d.Removed, 1, most)}
 	}
 	return p, nil
 }

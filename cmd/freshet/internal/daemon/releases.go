@@ -3,9 +3,11 @@ package daemon
 import (
 	"context"
 	"log/slog"
+	"slices"
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/config"
+	"freshet/internal/page"
 )
 
 // The operations on versions.
@@ -50,6 +52,10 @@ func (d *Daemon) versions(context.Context, None, Progress) ([]release.Version, e
 	return d.releaser.Versions()
 }
 
+// compare leaves out the control pages, which differ in every version and are not the operator's.
 func (d *Daemon) compare(_ context.Context, names [2]string, _ Progress) (release.Difference, error) {
-	return d.releaser.Compare(names[0], names[1])
+	diff, err := d.releaser.Compare(names[0], names[1])
+	diff.Added, diff.Changed = slices.DeleteFunc(diff.Added, page.BuiltIn), slices.DeleteFunc(diff.Changed, page.BuiltIn)
+	diff.Removed = slices.DeleteFunc(diff.Removed, func(a release.Absent) bool { return page.BuiltIn(a.URL) })
+	return diff, err
 }

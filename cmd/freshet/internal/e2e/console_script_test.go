@@ -49,6 +49,7 @@ func TestAScriptDoesWhatTheCLIDoesAndAllIsJournalled(t *testing.T) {
 	o.post(statusOK, "/admin/build", "note", "with herons")
 	in.wantHits("eels", heron, otter)
 	mentions(t, o.get(statusOK, "/admin/versions/live"), `"added":{"items":["`+heron)
+	mentions(t, in.do("versions", "standby", "live"), "1 added") // the control pages are new too
 	mentions(t, in.signedIn(d).get(statusOK, "/admin/versions/live"), "1 added", heron)
 
 	o.post(statusOK, "/admin/removals/remove", "url", otter, "reason", "owner", "note", "asked for")
