@@ -3,8 +3,6 @@ package index
 import (
 	"cmp"
 	"context"
-
-	"freshet/index/internal/part"
 )
 
 // Warm puts the lists of the commonest words into the cache, and loads what the first searches would.
@@ -23,10 +21,7 @@ func (s *Searcher) Warm(ctx context.Context) error {
 			if err != nil || ctx.Err() != nil || s.cache.Free() < cacheBytes/4 {
 				break
 			}
-			var variants []part.Variant
-			if variants, err = version.Variants(common.Value); err == nil {
-				_, err = version.Postings(ctx, common.Value, variants)
-			}
+			_, err = version.Word(ctx, common.Value)
 		}
 		v.summary()
 		return cmp.Or(err, ctx.Err())

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Cache keeps the most recently used lists and variants of any number of parts, up to a size in bytes.
+// Cache keeps the most recently used lists and words of any number of parts, up to a size in bytes.
 type Cache struct {
 	mu      sync.Mutex
 	free    int
@@ -25,7 +25,7 @@ type entryKind uint8
 const (
 	formEntry entryKind = iota
 	sumEntry
-	variantsEntry
+	wordEntry
 )
 
 type cacheEntry struct {

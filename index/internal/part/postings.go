@@ -23,6 +23,36 @@ type Postings struct {
 	reader     *Reader
 }
 
+// Word returns the postings of a word as it was spelt, with all its inflections.
+func (r *Reader) Word(ctx context.Context, spelling string) (Postings, error) {
+	key := cacheKey{r.id, wordEntry, spelling}
+	if p, ok := r.cache.get(key).(Postings); ok {
+		p.reader = r
+		return p, nil
+	}
+	variants, err := r.variants(spelling)
+	if err != nil {
+		return Postings{}, err
+	}
+	p, err := r.Postings(ctx, analysis.Fold(spelling), variants)
+	if err == nil && len(variants) > 0 {
+		kept := p
+		kept.reader = nil // which is of one moment's statistics
+		r.cache.put(key, kept, p.bytes())
+	}
+	return p, err
+}
+
+// bytes counts the lists too, since a word keeps them after the cache has dropped their own entries.
+func (p *Postings) bytes() int {
+	const perVariant = 200 // it, its form and its List
+	n := p.All.bytes() + p.All.Len()
+	for _, l := range p.lists {
+		n += perVariant + l.bytes()
+	}
+	return n
+}
+
 // Postings finds the lists of a word's variants, and sums them.
 func (r *Reader) Postings(ctx context.Context, typed string, variants []Variant) (Postings, error) {
 	p := Postings{All: emptyList, Typed: emptyList, Variants: variants, lists: make([]*List, 0, len(variants)), reader: r}

@@ -54,11 +54,11 @@ func (r *Reader) Form(form string) (*List, error) {
 			return nil, err
 		}
 	}
-	if fields != 0 {
+	if fields != 0 { // the others are read sooner than they are cached
 		l.takePages(s.set)
+		r.cache.put(key, l, l.bytes())
 	}
 	r.scratch.Put(s)
-	r.cache.put(key, l, l.bytes())
 	return l, nil
 }
 

@@ -24,13 +24,9 @@ func (p *Part) Itself(form string) ([]Variant, error) {
 	return []Variant{{strings.Clone(form), analysis.AllLanguages}}, nil
 }
 
-// Variants returns the forms that stand for a spelling: its own in every language,
+// variants returns the forms that stand for a spelling: its own in every language,
 // and in each language those that share a stem with it.
-func (r *Reader) Variants(spelling string) ([]Variant, error) {
-	key := cacheKey{r.id, variantsEntry, spelling}
-	if variants, ok := r.cache.get(key).([]Variant); ok {
-		return variants, nil
-	}
+func (r *Reader) variants(spelling string) ([]Variant, error) {
 	variants, err := r.Itself(analysis.Fold(spelling))
 	stems, unread := r.stemsIn(spelling)
 	err = errors.Join(err, unread)
@@ -44,10 +40,7 @@ func (r *Reader) Variants(spelling string) ([]Variant, error) {
 			}
 		}))
 	}
-	if err == nil && len(variants) > 0 {
-		slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
-		r.cache.put(key, variants, len(variants)*(32+len(spelling)))
-	}
+	slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
 	return variants, err
 }
 

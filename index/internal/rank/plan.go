@@ -89,19 +89,12 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	t := &term{Word: w, at: Ref{Shelf: -1}, stops: stopsOf(w)}
 	holders, widest := 0, 0
 	for _, shelf := range p.shelves {
-		variants, err := variantsOf(w, shelf)
+		postings, err := p.postingsOf(ctx, w, shelf)
 		if err != nil {
 			return nil, err
 		}
 		if w.Prefix {
-			if widest = max(widest, len(variants)); p.completions+widest > MaxCompletions {
-				return nil, query.LimitError(fmt.Sprintf(
-					"the query's prefixes stand for more than %d words; type more letters before the *", MaxCompletions))
-			}
-		}
-		postings, err := shelf.Postings(ctx, w.Form, variants)
-		if err != nil {
-			return nil, err
+			widest = max(widest, len(postings.Variants))
 		}
 		t.postings = append(t.postings, postings)
 		holders += postings.All.Len()
@@ -119,14 +112,22 @@ func stopsOf(w query.Word) analysis.Languages {
 	return analysis.StopsIn(w.Form)
 }
 
-func variantsOf(w query.Word, shelf Shelf) ([]part.Variant, error) {
+func (p *Plan) postingsOf(ctx context.Context, w query.Word, shelf Shelf) (_ part.Postings, err error) {
+	var variants []part.Variant
 	switch {
 	case w.Prefix:
-		return shelf.Completions(w.Form, MaxCompletions+1)
+		if variants, err = shelf.Completions(w.Form, MaxCompletions+1); p.completions+len(variants) > MaxCompletions {
+			err = query.LimitError(fmt.Sprintf("the query's prefixes stand for more than %d words; type more letters before the *", MaxCompletions))
+		}
 	case w.Exact:
-		return shelf.Itself(w.Form)
+		variants, err = shelf.Itself(w.Form)
+	default:
+		return shelf.Word(ctx, w.Spelling)
 	}
-	return shelf.Variants(w.Spelling)
+	if err != nil {
+		return part.Postings{}, err
+	}
+	return shelf.Postings(ctx, w.Form, variants)
 }
 
 // weigh settles what each word, each pair of words and the query as a whole count for.
