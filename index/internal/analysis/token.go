@@ -65,6 +65,24 @@ func Tokens(text string) iter.Seq[Token] {
 	}
 }
 
+// Skip returns a place in a text that has at most so many words before it, and how many it has.
+// Tokens can start there. It is several times as fast as they are, since it only crosses plain ASCII.
+func Skip(text string, most int) (offset, words int) {
+	var seen int
+	var inWord uint8
+	for i := 0; i < len(text) && seen <= most; i++ {
+		c := text[i]
+		if c >= utf8.RuneSelf || c == '\'' {
+			break
+		}
+		if c == ' ' {
+			offset, words = i, seen
+		}
+		seen, inWord = seen+int(alphanumeric[c]&^inWord), alphanumeric[c]
+	}
+	return offset, words
+}
+
 // Forms returns the forms of a text's words and characters, in order.
 func Forms(text string) []string {
 	var forms []string
@@ -97,11 +115,11 @@ func classAt(text string, i int) (class, int) {
 	return separator, 1
 }
 
-func isAlphanumeric(c byte) bool { return alphanumeric[c] }
+func isAlphanumeric(c byte) bool { return alphanumeric[c] != 0 }
 
-var alphanumeric = func() (table [256]bool) {
+var alphanumeric = func() (table [256]uint8) {
 	for _, c := range "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" {
-		table[c] = true
+		table[c] = 1
 	}
 	return table
 }()

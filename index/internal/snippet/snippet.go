@@ -80,16 +80,18 @@ func (t Terms) Cut(text string, matches []Match, position, limit int) (string, [
 
 // locate returns the span of a text from the match at one position to that at another.
 func (t Terms) locate(text string, first, last int) (span page.Span) {
+	offset, skipped := analysis.Skip(text, first)
+	text, first, last = text[offset:], first-skipped, last-skipped
 	for token := range analysis.Tokens(text) {
 		if token.Position > last {
 			break
 		}
 		if token.Position == first {
-			span.Start = token.Start
+			span.Start = offset + token.Start
 		}
 		if span.End = max(span.End, span.Start); token.Position == last {
 			if _, ok := t[analysis.Fold(text[token.Start:token.End])]; ok {
-				span.End = token.End
+				span.End = offset + token.End
 			}
 		}
 	}
