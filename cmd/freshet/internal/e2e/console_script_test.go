@@ -135,11 +135,11 @@ func TestThousandsOfSourcesAreUploadedFilteredAndPaged(t *testing.T) {
 	s, in := newSite(t), newInstall(t, quiet)
 	d := in.start()
 	o := in.script(d)
-	list := "\ufeffName;URL\r\nBroken;ftp://127.0.0.1/\r\n"
+	list := []byte("\ufeffName;URL\r\nBroken;ftp://127.0.0.1/\r\n")
 	for n := range 2000 {
-		list += fmt.Sprintf("Blog;%s/blog-%04d/\r\n", s.url, n)
+		list = fmt.Appendf(list, "Blog;%s/blog-%04d/\r\n", s.url, n)
 	}
-	mentions(t, o.upload(statusOK, list), "list.csv, line 2: skipped", "Added "+s.url+"/blog-1999/")
+	mentions(t, o.upload(statusOK, string(list)), "list.csv, line 2: skipped", "Added "+s.url+"/blog-1999/")
 	mentions(t, in.signedIn(d).get(statusOK, "/admin/sources?q=blog-12"), "Page 1 of 2", `href="?page=2&amp;q=blog-12"`)
 	for query, want := range map[string]struct{ total, shown, first int }{
 		"": {2000, 50, 0}, "page=3": {2000, 50, 100}, "page=999": {2000, 50, 1950}, "page=x&per_page=9223372036854775807": {2000, 2000, 0},
