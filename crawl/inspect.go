@@ -162,7 +162,7 @@ func (d dossier) verdict(now time.Time) (Standing, string) {
 		return Searchable, "It is in the results. It has changed since, and the new text waits for the next build."
 	case d.served > 0:
 		return Searchable, "It is in the results."
-	case !d.expires.IsZero() && d.expires.Before(now):
+	case page.Expired(d.expires, now):
 		return Excluded, "The page asks not to be shown any longer (unavailable_after)."
 	case l.Released > 0:
 		return Waiting, "It has been searchable, but the version now in service does not hold it. It waits for the next build."

@@ -49,7 +49,7 @@ func BenchmarkSearch(b *testing.B) {
 	if err := s.Warm(b.Context()); err != nil {
 		b.Fatal(err)
 	}
-	byShape := slices.Collect(slices.Chunk(s.Queries(200*len(queryShapes)), len(queryShapes)))
+	byShape := slices.Collect(slices.Chunk(must(s.Queries(b.Context(), 200*len(queryShapes))), len(queryShapes)))
 	for shape, name := range []string{"word", "and2", "and3", "or2", "or3", "phrase"} {
 		for _, snippets := range []bool{false, true} {
 			b.Run(fmt.Sprintf("%s/snippets=%v", name, snippets), func(b *testing.B) {
@@ -65,6 +65,6 @@ func BenchmarkApply(b *testing.B) {
 	pages := zipfPages(2000)
 	s := searcherOf(b, pages...)
 	for i := 0; b.Loop(); i++ {
-		applyAll(b, s, publish(uint64(i+2), pages[i%len(pages)]))
+		apply(b, s, publish(uint64(i+2), pages[i%len(pages)]))
 	}
 }

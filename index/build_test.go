@@ -53,7 +53,7 @@ func TestBatchesLeaveNoTrace(t *testing.T) {
 		t.Fatal(err)
 	}
 	merged := openSearcher(t, dir)
-	for _, q := range append(whole.Queries(120), "link:other.net", "intitle:otter", "river otters") {
+	for _, q := range append(must(whole.Queries(t.Context(), 120)), "link:other.net", "intitle:otter", "river otters") {
 		if got, want := answer(t, merged, Request{Query: q}), answer(t, whole, Request{Query: q}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%q finds %v, want %v", q, got, want)
 		}
@@ -141,7 +141,7 @@ func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
 		doc("twin1", "Twin", "one"), doc("twin2", "twin", "two"), doc("bare", "", "untitled"),
 		doc("signs", "***", "stars"), doc("flag", "The -v flag", "verbose"))...)
 	var titles []string
-	for _, sample := range s.Samples(100) {
+	for _, sample := range must(s.Samples(t.Context(), 100)) {
 		titles = append(titles, sample.Title)
 		wantFirst(t, s, map[string]string{sample.Title: strings.TrimPrefix(sample.URL, testSite)})
 	}
@@ -149,13 +149,13 @@ func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
 		t.Errorf("samples = %q", titles)
 	}
 	s = searcherOf(t, riverPages()...)
-	queries := s.Queries(30)
+	queries := must(s.Queries(t.Context(), 30))
 	for _, q := range queries {
 		if answer(t, s, Request{Query: q}).Total == 0 {
 			t.Errorf("%q finds nothing", q)
 		}
 	}
-	if len(queries) != 30 || len(searcherOf(t).Queries(5)) != 0 {
+	if len(queries) != 30 || len(must(searcherOf(t).Queries(t.Context(), 5))) != 0 {
 		t.Errorf("queries = %q", queries)
 	}
 }

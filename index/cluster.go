@@ -2,20 +2,58 @@ package index
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/remote"
+	"freshet/internal/ca"
 	"freshet/internal/page"
 )
+
+// ClusterSettings say how to reach an OpenSearch cluster, and what our indexes on it are like.
+type ClusterSettings struct {
+	URLs               []string
+	Username, Password string
+	// CAFile is the path of a private authority's certificate, if there is one.
+	CAFile string
+	// Installation tells this data folder from others with the same Prefix. It is a few random
+	// lower-case letters and digits, which go into each index's name and metadata.
+	Prefix, Installation string
+	// Shards is at least 1. Replicas is the most copies beside the first; fewer are kept while nodes are lacking.
+	Shards, Replicas int
+}
+
+// Cluster keeps versions as indexes of an OpenSearch cluster. It is safe for concurrent use.
+// It refuses to touch an index that lacks the prefix or the installation's mark.
+type Cluster struct {
+	client           *opensearch.Client
+	shards, replicas int
+}
+
+// NewCluster checks the settings and contacts nobody.
+func NewCluster(s ClusterSettings) (*Cluster, error) {
+	trusted, err := ca.Load("index.ca_file", s.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	client, err := opensearch.New(opensearch.Options{
+		URLs: s.URLs, Username: s.Username, Password: s.Password, TLS: trusted, Prefix: s.Prefix, Mark: s.Installation,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{client, max(1, s.Shards), s.Replicas}, nil
+}
+
+// Close ends the connections, those of the versions that it opened too.
+func (c *Cluster) Close() error { return c.client.Close() }
+
+// IndexName returns the name for the index of the version with an ID: PREFIX-INSTALLATION-ID.
+func (c *Cluster) IndexName(id string) string { return c.client.Name(id) }
 
 // Build makes the index with a name from IndexName, as the function Build makes a folder, and returns how many pages it holds.
 // While it works it keeps the pages in a file under scratch. If it fails it drops the index, should the cluster allow.
@@ -47,102 +85,30 @@ func (c *Cluster) Open(ctx context.Context, name string) (Version, error) {
 	return &clustered{index: x}, nil
 }
 
-// fromCluster gives an error the kind that this package promises.
-func fromCluster(err error) error {
-	if limit, ok := errors.AsType[query.LimitError](err); ok {
-		return &LimitError{Reason: string(limit)}
-	}
-	switch {
-	case errors.Is(err, opensearch.ErrTooComplex):
-		return &LimitError{Reason: opensearch.ErrTooComplex.Error()}
-	case errors.Is(err, opensearch.ErrMissing), errors.Is(err, opensearch.ErrForeign), errors.Is(err, remote.ErrShort):
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return err
+// Indexes lists this installation's indexes, finished or not.
+func (c *Cluster) Indexes(ctx context.Context) ([]string, error) { return c.client.Indexes(ctx) }
+
+// Point moves the alias PREFIX-INSTALLATION-live to an index in one atomic change. "" takes the alias away.
+func (c *Cluster) Point(ctx context.Context, name string) error { return c.client.Point(ctx, name) }
+
+// Drop deletes an index. One that is gone already is no error.
+func (c *Cluster) Drop(ctx context.Context, name string) error { return c.client.Drop(ctx, name) }
+
+// Health returns an ErrUnavailable that says what keeps our indexes from being searched or written to, or nil.
+func (c *Cluster) Health(ctx context.Context) error { return c.client.Health(ctx) }
+
+// Usage is the cluster's own account of an index and of its data nodes, in bytes.
+type Usage struct {
+	// Disk counts one copy of each shard, and AllCopies the replicas too.
+	Disk, AllCopies int64
+	// Heap is what the nodes hold for the index on their heaps. The rest is mapped from the disk.
+	Heap int64
+	// These are sums over the data nodes.
+	HeapUsed, HeapMax, DiskFree int64
 }
 
-// clustered is a version on a cluster.
-type clustered struct {
-	index *remote.Index
-
-	mu sync.Mutex
-	// summary is that of a view at a time.
-	summary    Summary
-	summarised *remote.View
-	at         time.Time
+// Usage measures an index. For "" it gives only the nodes' figures.
+func (c *Cluster) Usage(ctx context.Context, name string) (Usage, error) {
+	u, err := c.client.Usage(ctx, name)
+	return Usage(u), err
 }
-
-// summaryAge is how late a summary may show that a page has expired. It costs a visit to every page.
-const summaryAge = 10 * time.Second
-
-func (c *clustered) Summary(ctx context.Context) (Summary, error) {
-	v := c.index.View()
-	c.mu.Lock()
-	summary, current := c.summary, c.summarised == v && time.Since(c.at) < summaryAge
-	c.mu.Unlock()
-	if current {
-		return summary, nil
-	}
-	pages, changed, counts, err := v.Census(ctx)
-	if err != nil {
-		return Summary{}, fromCluster(err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.summary, c.summarised, c.at = Summary{pages, changed, talliedAs(counts)}, v, time.Now()
-	return c.summary, nil
-}
-
-func talliedAs(c remote.Counts) Counts { return tally{c.Sites, c.Languages, c.Types}.counts() }
-
-func (c *clustered) Holds(ctx context.Context, url string) (uint64, bool, error) {
-	revision, ok, err := c.index.View().Holds(ctx, url)
-	return revision, ok, fromCluster(err)
-}
-
-func (c *clustered) Apply(ctx context.Context, changes []page.Change) error {
-	err := c.index.Apply(ctx, changes)
-	if err != nil && ctx.Err() != nil && !errors.Is(err, ErrUnavailable) {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	return fromCluster(err)
-}
-
-func (c *clustered) URLs(ctx context.Context) ([]string, error) {
-	urls, err := c.index.View().URLs(ctx)
-	return urls, fromCluster(err)
-}
-
-func (c *clustered) Samples(ctx context.Context, n int) (samples []Sample, err error) {
-	cards, err := c.index.View().Unique(ctx, n, func(card remote.Card) bool { return !card.Untitled && findsItself(card.Title) })
-	for _, card := range cards {
-		samples = append(samples, Sample{card.URL, card.Title})
-	}
-	return samples, fromCluster(err)
-}
-
-func (c *clustered) Queries(ctx context.Context, n int) ([]string, error) {
-	// A page lends several queries, since each comes with all its text.
-	const maxPages = 100
-	texts, err := c.index.View().Texts(ctx, min(n, maxPages))
-	if err != nil {
-		return nil, fromCluster(err)
-	}
-	return drawQueries(n, len(texts), func(i int) (string, []part.Passage) { return texts[i].Title, texts[i].Passages })
-}
-
-// Warm has the nodes map the index's files and compile what searches run.
-func (c *clustered) Warm(ctx context.Context) error {
-	const searches = 30
-	queries, err := c.Queries(ctx, searches)
-	for i := 0; i < len(queries) && err == nil; i++ {
-		_, err = c.Search(ctx, Request{Query: queries[i], Counts: i%2 == 0})
-		if _, refused := errors.AsType[*LimitError](err); refused {
-			err = nil
-		}
-	}
-	return err
-}
-
-// Close has nothing to let go of: the connections are the Cluster's.
-func (c *clustered) Close() error { return nil }

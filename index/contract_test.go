@@ -50,7 +50,7 @@ var lastVersion atomic.Int32
 func (e engine) version(t *testing.T, pages ...page.Page) Version {
 	t.Helper()
 	if e.cluster == nil {
-		return searcherOf(t, pages...).Version()
+		return searcherOf(t, pages...)
 	}
 	return openIndex(t, e.cluster, buildIndex(t, e.cluster, pages...))
 }
@@ -78,13 +78,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func apply(t *testing.T, v Version, changes ...page.Change) {
-	t.Helper()
-	if err := v.Apply(t.Context(), changes); err != nil {
-		t.Fatal(err)
-	}
 }
 
 func summaryOf(t *testing.T, v Version) Summary { return must(v.Summary(t.Context())) }

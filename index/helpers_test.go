@@ -1,7 +1,6 @@
 package index
 
 import (
-	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -61,13 +60,7 @@ func openSearcher(tb testing.TB, dir string) *Searcher {
 	return s
 }
 
-// searchable is a Searcher or a Version.
-type searchable interface {
-	Search(context.Context, Request) (Result, error)
-	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
-}
-
-func answer(tb testing.TB, s searchable, r Request) Result {
+func answer(tb testing.TB, s Version, r Request) Result {
 	tb.Helper()
 	result, err := s.Search(tb.Context(), r)
 	if err != nil || result.Hits == nil {
@@ -90,7 +83,7 @@ func hitNames(result Result) []string {
 }
 
 // wantFound checks the set of hits that each query has, and its total.
-func wantFound(t *testing.T, s searchable, cases map[string]string) {
+func wantFound(t *testing.T, s Version, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		result := answer(t, s, Request{Query: q, Limit: 100})
@@ -102,7 +95,7 @@ func wantFound(t *testing.T, s searchable, cases map[string]string) {
 }
 
 // wantFirst checks the first hit of each query.
-func wantFirst(t *testing.T, s searchable, cases map[string]string) {
+func wantFirst(t *testing.T, s Version, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		if got := hitNames(answer(t, s, Request{Query: q})); len(got) == 0 || got[0] != want {
@@ -119,9 +112,9 @@ func withdraw(revision uint64, name string) page.Change {
 	return page.Change{Revision: revision, URL: doc(name, "", "").URL}
 }
 
-func applyAll(tb testing.TB, s *Searcher, changes ...page.Change) {
+func apply(tb testing.TB, s Version, changes ...page.Change) {
 	tb.Helper()
-	if err := s.Apply(changes); err != nil {
+	if err := s.Apply(tb.Context(), changes); err != nil {
 		tb.Fatal(err)
 	}
 }

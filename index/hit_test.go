@@ -80,7 +80,7 @@ func TestPageWithoutTitleShowsSomething(t *testing.T) {
 	})
 }
 
-func suggested(t *testing.T, s searchable, typed string) []string {
+func suggested(t *testing.T, s Version, typed string) []string {
 	t.Helper()
 	texts, err := s.Suggest(t.Context(), typed, 5)
 	if err != nil || texts == nil {

@@ -16,6 +16,7 @@ import (
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/newer"
 )
 
 const (
@@ -84,7 +85,7 @@ func ReadManifest(dir string) (Manifest, error) {
 }
 
 func newerFormat(part string, has, reads int) error {
-	return fmt.Errorf("its %s has format %d and this program reads up to %d; use a newer Freshet, or run a new build", part, has, reads)
+	return fmt.Errorf("%w, or run a new build", newer.Format("its "+part, has, reads))
 }
 
 // Write puts the manifest into dir, durably.
@@ -95,10 +96,7 @@ func (m Manifest) Write(dir string) error {
 		return fmt.Errorf("write the manifest: %w", err)
 	}
 	data = append(data, '\n')
-	return atomicfile.Write(filepath.Join(dir, manifestName), func(w io.Writer) error {
-		_, err := w.Write(bytes.Replace(data, []byte(blankChecksum), []byte(checksum(data)), 1))
-		return err
-	})
+	return atomicfile.WriteBytes(filepath.Join(dir, manifestName), bytes.Replace(data, []byte(blankChecksum), []byte(checksum(data)), 1))
 }
 
 // Bytes is the size of the version's files and of its index in a cluster.

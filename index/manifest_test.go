@@ -58,7 +58,7 @@ func TestVersionWhoseIndexLacksAPageOfItsRollIsDamaged(t *testing.T) {
 	dir, m := sealedVersion(t)
 	m.Pages++
 	roll := []rollEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}
-	if err := m.checkRoll(dir, roll); !errors.Is(err, ErrDamaged) {
+	if err := m.checkRoll(t.Context(), dir, roll); !errors.Is(err, ErrDamaged) {
 		t.Errorf("at the build: %v", err)
 	}
 	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)), writeRoll(dir, roll))

@@ -80,7 +80,7 @@ func (m *Matcher) remove(id string) {
 
 // Match returns, in order, the ids of the queries whose ByNews search would list a new page.
 func (m *Matcher) Match(p page.Page) (ids []string) {
-	if p.Control || !p.UnavailableAfter.IsZero() && !time.Now().Before(p.UnavailableAfter) {
+	if p.Control || page.Expired(p.UnavailableAfter, time.Now()) {
 		return nil
 	}
 	lone := part.NewLone(p)

@@ -62,7 +62,7 @@ func TestNewsIsLatestFirstAndStrict(t *testing.T) {
 	s := searcherOf(t,
 		doc("old", "Otter fish", "otter fish", since(0)), doc("b", "B", "otter fish", since(1)),
 		doc("aa", "A", "otter fish", since(1)), doc("half", "", "otter", since(time.Hour)))
-	applyAll(t, s, publish(2, doc("new", "", "fish otters", since(time.Minute))))
+	apply(t, s, publish(2, doc("new", "", "fish otters", since(time.Minute))))
 	result := answer(t, s, Request{Query: "otter fish", Sort: ByNews})
 	if got := strings.Join(hitNames(result), " "); got != "new aa b old" || result.Total != 4 || !result.Hits[3].Searchable.Equal(start) {
 		t.Errorf("hits = %+v", result.Hits)
@@ -73,15 +73,15 @@ func TestControlPageAnswersOnlyToItsWord(t *testing.T) {
 	const fresh = "https://gone.net/fresh"
 	s := searcherOf(t, append(riverPages(),
 		doc(fresh, "River control", "wolverine", control, linking(page.Link{URL: testSite + "a", Text: "anchored"})))...)
-	applyAll(t, s, publish(2, doc(fresh+"/fast", "River control", "wolverine", control)))
+	apply(t, s, publish(2, doc(fresh+"/fast", "River control", "wolverine", control)))
 	wantFound(t, s, map[string]string{
 		"Wolverine": fresh + " " + fresh + "/fast", "wolverine inurl:fast": fresh + "/fast",
 		"wolverines": "", "wolverine*": "", "control": "", "fresh": "", "site:gone.net": "", "anchored": "",
 	})
 	seen := fmt.Sprint(
 		answer(t, s, Request{Query: "wolverine", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine", Sort: ByNews}).Hits,
-		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "wolverine"), s.Summary(), s.Samples(9), s.Queries(50))
-	if _, held := s.Holds(fresh); !held || s.Summary().Pages != 4 || strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
+		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "wolverine"), must(s.Summary(t.Context())), must(s.Samples(t.Context(), 9)), must(s.Queries(t.Context(), 50)))
+	if _, held, _ := s.Holds(t.Context(), fresh); !held || must(s.Summary(t.Context())).Pages != 4 || strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
 		t.Errorf("held: %v; seen: %s", held, seen)
 	}
 }

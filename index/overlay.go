@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,7 @@ type overlay struct {
 
 // Apply lays changes over the version. A change that is no newer than what is known of its
 // page does nothing, so changes may come twice and in any order. Searches see all of them or none.
-func (s *Searcher) Apply(changes []page.Change) error {
+func (s *Searcher) Apply(_ context.Context, changes []page.Change) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	return s.read(func(v *view) error {

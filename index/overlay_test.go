@@ -77,7 +77,7 @@ func TestPageVanishesAtUnavailableAfter(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := openSearcher(t, dir).Version()
+		s := openSearcher(t, dir)
 		wantFound(t, s, map[string]string{"wolverine": gone.URL})
 		time.Sleep(24 * time.Hour)
 		wantNoTrace(t, s)
@@ -98,7 +98,7 @@ func TestOverlayStaysInFewPiecesBesideSearches(t *testing.T) {
 		}
 	})
 	for i, p := range pages {
-		if err := s.Apply([]page.Change{publish(uint64(i+1), p)}); err != nil {
+		if err := s.Apply(t.Context(), []page.Change{publish(uint64(i+1), p)}); err != nil {
 			t.Error(err)
 		}
 	}

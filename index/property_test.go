@@ -123,7 +123,7 @@ func (w world) exhaustive(t *testing.T, s *Searcher, text string, tiers ...predi
 }
 
 func (w world) check(t *testing.T, s *Searcher) {
-	if got, want := slices.Sorted(s.URLs()), slices.Sorted(maps.Keys(w.pages)); !slices.Equal(got, want) {
+	if got, want := slices.Sorted(slices.Values(must(s.URLs(t.Context())))), slices.Sorted(maps.Keys(w.pages)); !slices.Equal(got, want) {
 		t.Fatalf("showing %q, want %q", got, want)
 	}
 	text, full, partial := w.query()
@@ -171,7 +171,7 @@ func TestPrunedSearchEqualsExhaustive(t *testing.T) {
 					}
 				}
 				w.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
-				applyAll(t, s, changes...)
+				apply(t, s, changes...)
 			}
 		})
 	}
@@ -186,7 +186,7 @@ func TestOverlayScoresAsAVersionWould(t *testing.T) {
 	whole, split := searcherOf(t, pages...), searcherOf(t, pages[:50]...)
 	for i, p := range pages[50:] {
 		answer(t, split, Request{Query: w.text(3)}) // fills the cache under statistics that will change
-		applyAll(t, split, publish(uint64(i+2), p))
+		apply(t, split, publish(uint64(i+2), p))
 	}
 	for range 50 {
 		r := Request{Query: w.text(2)}

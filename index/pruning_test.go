@@ -152,7 +152,7 @@ func TestBoundsHideNoHit(t *testing.T) {
 					revision += 2
 					changes = append(changes, publish(revision, l.page(longest)), withdraw(revision+1, l.url()))
 				}
-				applyAll(t, s, changes...)
+				apply(t, s, changes...)
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -10,9 +11,8 @@ import (
 	"freshet/index/internal/rank"
 )
 
-// Samples returns up to n pages, spread over the index, whose titles are theirs alone and read as
-// plain words. Pages with a duplicate are left out, since the other copy may be the one shown.
-func (s *Searcher) Samples(n int) []Sample {
+// Samples implements Version.
+func (s *Searcher) Samples(_ context.Context, n int) ([]Sample, error) {
 	v := s.view()
 	titles, groups := map[uint64]int{}, map[uint32]int{}
 	for _, doc := range v.showing() {
@@ -28,7 +28,7 @@ func (s *Searcher) Samples(n int) []Sample {
 			samples = append(samples, Sample{doc.URL, doc.Title})
 		}
 	}
-	return samples
+	return samples, nil
 }
 
 // findsItself reports whether a title is whole and can be searched for as it stands.
@@ -47,8 +47,8 @@ func (v *view) shuffled() []rank.Ref {
 // queryShapes take three words that stand in a row in a page.
 var queryShapes = []string{"%[1]s", "%[1]s %[3]s", "%s %s %s", "%[1]s OR %[3]s", "%s OR %s OR %s", `"%[1]s %[2]s"`}
 
-// Queries returns up to n queries of varied kinds, drawn from the pages' own words.
-func (s *Searcher) Queries(n int) (queries []string) {
+// Queries implements Version.
+func (s *Searcher) Queries(_ context.Context, n int) (queries []string, _ error) {
 	// A damaged or closed index gives fewer queries, and searching it gives the error.
 	_ = s.read(func(v *view) (err error) {
 		refs := v.shuffled()
@@ -57,7 +57,7 @@ func (s *Searcher) Queries(n int) (queries []string) {
 		})
 		return err
 	})
-	return queries
+	return queries, nil
 }
 
 // drawQueries takes up to n queries from so many pages in turn. read returns a page's title and passages.

@@ -1,9 +1,9 @@
 package index
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -18,7 +18,7 @@ const cacheBytes = 256 << 20
 
 var errClosed = errors.New("the index is closed")
 
-// Searcher answers from one version and the changes applied to it. It is safe for concurrent use.
+// Searcher is a Version in a folder of this machine, with the changes applied to it in memory.
 type Searcher struct {
 	version *part.Part
 	cache   *part.Cache
@@ -95,30 +95,27 @@ func (s *Searcher) read(work func(*view) error) (err error) {
 	return err
 }
 
-// Summary counts the pages now showing: duplicates too, but not control pages.
-func (s *Searcher) Summary() Summary { return s.view().summary() }
+// Summary implements Version.
+func (s *Searcher) Summary(context.Context) (Summary, error) { return s.view().summary(), nil }
 
-// URLs yields every page now showing, duplicates and control pages included.
-func (s *Searcher) URLs() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		v := s.view()
-		for i, available := range v.available {
-			for doc := range available.EachSet() {
-				if !yield(v.shelves[i].Docs[doc].URL) {
-					return
-				}
-			}
+// URLs implements Version.
+func (s *Searcher) URLs(context.Context) (urls []string, err error) {
+	v := s.view()
+	for i, available := range v.available {
+		for doc := range available.EachSet() {
+			urls = append(urls, v.shelves[i].Docs[doc].URL)
 		}
 	}
+	return urls, nil
 }
 
-// Holds returns the revision of a page that URLs would yield.
-func (s *Searcher) Holds(url string) (revision uint64, ok bool) {
+// Holds implements Version.
+func (s *Searcher) Holds(_ context.Context, url string) (revision uint64, ok bool, err error) {
 	v := s.view()
 	for i, shelf := range v.shelves {
 		if doc, ok := shelf.Find(url); ok && v.available[i].Test(uint(doc)) {
-			return shelf.Docs[doc].Revision, true
+			return shelf.Docs[doc].Revision, true, nil
 		}
 	}
-	return 0, false
+	return 0, false, nil
 }

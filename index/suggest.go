@@ -19,8 +19,7 @@ const (
 	maxTried = 24
 )
 
-// Suggest returns queries that go on from what was typed: first completions of its last word,
-// then titles that hold its words. Each finds a page that is now showing.
+// Suggest implements Version.
 func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
 	texts := []string{}
 	err := s.read(func(v *view) (err error) {

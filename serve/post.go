@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/when"
 )
 
 const (
@@ -75,10 +76,7 @@ func (s *Server) keepFilled(ctx context.Context, at *post, p *Process) {
 		if hasEnded(err) {
 			s.opts.Log.Warn("starting a search process again", "version", at.version, "cause", err)
 		}
-		select {
-		case <-time.After(retry):
-		case <-ctx.Done():
-		}
+		_ = when.Sleep(ctx, retry)
 		retry = min(max(2*retry, firstRetry), lastRetry)
 	}
 }

@@ -162,7 +162,7 @@ func TestACancelledCallStopsInsideTheProcess(t *testing.T) {
 }
 
 func TestAPanicCostsOneCallAndQuotesNoQuery(t *testing.T) {
-	w := &worker{turns: make(chan struct{}, 1), version: (*index.Searcher)(nil).Version()}
+	w := &worker{turns: make(chan struct{}, 1), version: (*index.Searcher)(nil)}
 	err := w.answer(t.Context(), &call{Op: opSearch, Request: index.Request{Query: "secret", Limit: 1}}, new(reply))
 	if err == nil || !strings.Contains(err.Error(), "panicked in freshet/index") || strings.Contains(err.Error(), "secret") {
 		t.Error(err)

@@ -84,7 +84,7 @@ func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
 	if err := l.Healthy(ctx); err != nil {
 		return index.Summary{}, err
 	}
-	return l.searcher.Summary(), nil
+	return l.searcher.Summary(ctx)
 }
 
 // site is the handler over the sample pages.

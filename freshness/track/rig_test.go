@@ -134,7 +134,7 @@ func (r *rig) takeDown(url string) {
 func (r *rig) catchUp() {
 	if changes := must(r.store.Changes(r.applied, 1<<20)); len(changes) > 0 {
 		r.applied = changes[len(changes)-1].Revision
-		r.check(r.searcher.Apply(changes))
+		r.check(r.searcher.Apply(context.Background(), changes))
 		r.check(r.store.Applied(r.applied))
 	}
 }

@@ -95,3 +95,8 @@ type Change struct {
 	// Page is the copy to show from now on. Nil takes the page out of the results.
 	Page *Page `json:"page,omitempty"`
 }
+
+// Expired reports whether a page's UnavailableAfter, which is zero for most, has come by now.
+func Expired(unavailableAfter, now time.Time) bool {
+	return !unavailableAfter.IsZero() && !now.Before(unavailableAfter)
+}

@@ -70,5 +70,5 @@ func (tx *Tx) Shown(l Listing) (page.Page, bool, error) {
 		return page.Page{}, false, ignoreDamage(err)
 	}
 	p, err := l.packed(data).Unpack()
-	return p, err == nil && (p.UnavailableAfter.IsZero() || p.UnavailableAfter.After(tx.now)), err
+	return p, err == nil && !page.Expired(p.UnavailableAfter, tx.now), err
 }

@@ -47,7 +47,7 @@ func (x *Index) Apply(ctx context.Context, changes []page.Change) error {
 func (x *Index) hide(changes []page.Change) {
 	x.amend(func(*View) {
 		for _, c := range changes {
-			if c.Page == nil || !c.Page.UnavailableAfter.IsZero() && !time.Now().Before(c.Page.UnavailableAfter) {
+			if c.Page == nil || page.Expired(c.Page.UnavailableAfter, time.Now()) {
 				id := idOf(c.URL)
 				x.hidden[id] = max(x.hidden[id], c.Revision)
 			}

@@ -24,7 +24,7 @@ var engines = map[string]func(*testing.T, iter.Seq2[page.Page, error]) (index.Ve
 		if _, err := index.Build(t.Context(), dir, pages); err != nil {
 			return nil, err
 		}
-		return openFolder(dir)
+		return index.Open(dir)
 	},
 	"opensearch": func(t *testing.T, pages iter.Seq2[page.Page, error]) (index.Version, error) {
 		cluster := testCluster(t)

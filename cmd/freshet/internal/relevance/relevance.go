@@ -59,7 +59,7 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 			searcher, err = cluster.Open(ctx, name)
 		}
 	} else if s.Documents, err = index.Build(ctx, version, corpus(dir, lang)); err == nil {
-		searcher, err = openFolder(version)
+		searcher, err = index.Open(version)
 	}
 	if err != nil {
 		return Scores{}, err
@@ -90,14 +90,6 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	}
 	s.Refused = int(refused.Load())
 	return s, nil
-}
-
-func openFolder(dir string) (index.Version, error) {
-	searcher, err := index.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	return searcher.Version(), nil
 }
 
 // add takes one query's share of the means. Gains are linear, as in trec_eval.

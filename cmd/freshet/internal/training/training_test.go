@@ -45,7 +45,11 @@ func search(b *testing.B, dir string, queries int) {
 	if err := s.Warm(b.Context()); err != nil {
 		b.Fatal(err)
 	}
-	for _, query := range s.Queries(queries) {
+	drawn, err := s.Queries(b.Context(), queries)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, query := range drawn {
 		for _, request := range []index.Request{{Query: query, NoSnippets: true, NoTotal: true}, {Query: query}} {
 			result, err := s.Search(b.Context(), request)
 			if err == nil {

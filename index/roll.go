@@ -47,7 +47,7 @@ func (r Roll) Pages() (n int) {
 func (m Manifest) Roll(dir string) (Roll, error) {
 	roll := make(Roll, m.Pages)
 	return roll, m.scanRoll(dir, func(e rollEntry) {
-		if !expired(e.Until) {
+		if !page.Expired(e.Until, time.Now()) {
 			roll[e.URL] = Enrolled{e.Revision, e.Control}
 		}
 	})
@@ -58,7 +58,7 @@ func (r Roll) Apply(changes []page.Change) error {
 	for _, c := range changes {
 		switch {
 		case r[c.URL].Revision > c.Revision:
-		case c.Page == nil || expired(c.Page.UnavailableAfter):
+		case c.Page == nil || page.Expired(c.Page.UnavailableAfter, time.Now()):
 			delete(r, c.URL)
 		default:
 			r[c.URL] = Enrolled{c.Revision, c.Page.Control}
@@ -66,8 +66,6 @@ func (r Roll) Apply(changes []page.Change) error {
 	}
 	return nil
 }
-
-func expired(until time.Time) bool { return !until.IsZero() && !time.Now().Before(until) }
 
 func writeRoll(dir string, entries []rollEntry) error {
 	return atomicfile.Write(filepath.Join(dir, rollName), func(w io.Writer) error {

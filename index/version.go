@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	"freshet/internal/config"
 	"freshet/internal/page"
@@ -30,7 +31,7 @@ func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSe
 	} else {
 		m.Engine = config.Bleve
 		if m.Pages, err = Build(ctx, dir, enrolled); err == nil {
-			err = m.checkRoll(dir, entries)
+			err = m.checkRoll(ctx, dir, entries)
 		}
 	}
 	if err != nil {
@@ -75,14 +76,14 @@ func OpenVersion(ctx context.Context, dir string, cluster ClusterSettings) (v Ve
 }
 
 // checkRoll looks for each page in the index that was just built. From then on the checksums vouch for them.
-func (m Manifest) checkRoll(dir string, entries []rollEntry) error {
+func (m Manifest) checkRoll(ctx context.Context, dir string, entries []rollEntry) error {
 	s, err := Open(dir)
 	if err != nil {
 		return err
 	}
 	held := 0
 	for _, e := range entries {
-		if revision, ok := s.Holds(e.URL); (ok && revision == e.Revision) || expired(e.Until) {
+		if revision, ok, _ := s.Holds(ctx, e.URL); (ok && revision == e.Revision) || page.Expired(e.Until, time.Now()) {
 			held++
 		}
 	}
@@ -104,7 +105,7 @@ func (m Manifest) openFiles(dir string) (Version, error) {
 	if err := m.checkHeld(len(s.version.Docs)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	return s.Version(), nil
+	return s, nil
 }
 
 func (m Manifest) openIndex(ctx context.Context, settings ClusterSettings) (Version, error) {

@@ -1,0 +1,115 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"freshet/index/internal/opensearch"
+	"freshet/index/internal/part"
+	"freshet/index/internal/query"
+	"freshet/index/internal/remote"
+	"freshet/internal/page"
+)
+
+// fromCluster gives an error the kind that this package promises.
+func fromCluster(err error) error {
+	if limit, ok := errors.AsType[query.LimitError](err); ok {
+		return &LimitError{Reason: string(limit)}
+	}
+	switch {
+	case errors.Is(err, opensearch.ErrTooComplex):
+		return &LimitError{Reason: opensearch.ErrTooComplex.Error()}
+	case errors.Is(err, opensearch.ErrMissing), errors.Is(err, opensearch.ErrForeign), errors.Is(err, remote.ErrShort):
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return err
+}
+
+// clustered is a version on a cluster.
+type clustered struct {
+	index *remote.Index
+
+	mu sync.Mutex
+	// summary is that of a view at a time.
+	summary    Summary
+	summarised *remote.View
+	at         time.Time
+}
+
+// summaryAge is how late a summary may show that a page has expired. It costs a visit to every page.
+const summaryAge = 10 * time.Second
+
+func (c *clustered) Summary(ctx context.Context) (Summary, error) {
+	v := c.index.View()
+	c.mu.Lock()
+	summary, current := c.summary, c.summarised == v && time.Since(c.at) < summaryAge
+	c.mu.Unlock()
+	if current {
+		return summary, nil
+	}
+	pages, changed, counts, err := v.Census(ctx)
+	if err != nil {
+		return Summary{}, fromCluster(err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.summary, c.summarised, c.at = Summary{pages, changed, talliedAs(counts)}, v, time.Now()
+	return c.summary, nil
+}
+
+func talliedAs(c remote.Counts) Counts { return tally{c.Sites, c.Languages, c.Types}.counts() }
+
+func (c *clustered) Holds(ctx context.Context, url string) (uint64, bool, error) {
+	revision, ok, err := c.index.View().Holds(ctx, url)
+	return revision, ok, fromCluster(err)
+}
+
+func (c *clustered) Apply(ctx context.Context, changes []page.Change) error {
+	err := c.index.Apply(ctx, changes)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, ErrUnavailable) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return fromCluster(err)
+}
+
+func (c *clustered) URLs(ctx context.Context) ([]string, error) {
+	urls, err := c.index.View().URLs(ctx)
+	return urls, fromCluster(err)
+}
+
+func (c *clustered) Samples(ctx context.Context, n int) (samples []Sample, err error) {
+	cards, err := c.index.View().Unique(ctx, n, func(card remote.Card) bool { return !card.Untitled && findsItself(card.Title) })
+	for _, card := range cards {
+		samples = append(samples, Sample{card.URL, card.Title})
+	}
+	return samples, fromCluster(err)
+}
+
+func (c *clustered) Queries(ctx context.Context, n int) ([]string, error) {
+	// A page lends several queries, since each comes with all its text.
+	const maxPages = 100
+	texts, err := c.index.View().Texts(ctx, min(n, maxPages))
+	if err != nil {
+		return nil, fromCluster(err)
+	}
+	return drawQueries(n, len(texts), func(i int) (string, []part.Passage) { return texts[i].Title, texts[i].Passages })
+}
+
+// Warm has the nodes map the index's files and compile what searches run.
+func (c *clustered) Warm(ctx context.Context) error {
+	const searches = 30
+	queries, err := c.Queries(ctx, searches)
+	for i := 0; i < len(queries) && err == nil; i++ {
+		_, err = c.Search(ctx, Request{Query: queries[i], Counts: i%2 == 0})
+		if _, refused := errors.AsType[*LimitError](err); refused {
+			err = nil
+		}
+	}
+	return err
+}
+
+// Close has nothing to let go of: the connections are the Cluster's.
+func (c *clustered) Close() error { return nil }
