@@ -13,16 +13,25 @@ import (
 type Export struct {
 	// Place is for the rows that name none.
 	Place string
-	// Zone is for the times that name none, and Dates ("dmy" or "mdy") for dates that could be read two ways.
+	// Zone is for the times that name none, and Dates for dates that could be read two ways.
 	Zone  *time.Location
-	Dates string
+	Dates DateOrder
 	// Every is how often the monitor checks, or 0 if that is not known.
 	Every time.Duration
 }
 
+// DateOrder says how to read a date such as 03/04/2026. Without one, such a date is refused.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
 // Read turns a CSV file into checks for Reporter.Import, and counts the rows that say that no check was made.
 func (e Export) Read(data []byte) (deliveries []Delivery, unmade int, err error) {
-	results, unmade, err := monitor.Read(data, monitor.Options{Zone: e.Zone, Dates: e.Dates})
+	results, unmade, err := monitor.Read(data, monitor.Options{Zone: e.Zone, Dates: string(e.Dates)})
 	if err != nil {
 		return nil, 0, err
 	}

@@ -76,7 +76,7 @@ func importChecksCommand(a *app) *cobra.Command {
 			"and a check counts once however often it is imported.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if export.Dates != "" && export.Dates != "dmy" && export.Dates != "mdy" {
+			if export.Dates != "" && export.Dates != transparency.DayFirst && export.Dates != transparency.MonthFirst {
 				return usagef("--dates is dmy or mdy")
 			}
 			if export.Every != 0 && export.Every < time.Second {
@@ -90,7 +90,7 @@ func importChecksCommand(a *app) *cobra.Command {
 	cmd.Flags().Func("zone", "the time `zone` of times that have none, such as UTC or Europe/Prague", func(name string) error {
 		return zone.UnmarshalText([]byte(name))
 	})
-	cmd.Flags().StringVar(&export.Dates, "dates", "", "dmy or mdy, for dates such as 03/04/2026")
+	cmd.Flags().StringVar((*string)(&export.Dates), "dates", "", "dmy or mdy, for dates such as 03/04/2026")
 	cmd.Flags().DurationVar(&export.Every, "every", 0, "how often the monitor checks; without it, the checks expected are no data")
 	return cmd
 }
