@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/cmd/freshet-bench/internal/process"
+	"freshet/internal/when"
 )
 
 // freshet is the binary with a data folder.
@@ -61,19 +62,11 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := sleep(ctx, time.Second); err != nil {
+		if err := when.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("waited %s for %s", patience, what)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
 }
 
 // client keeps enough connections for a backlog, and uses no proxy.

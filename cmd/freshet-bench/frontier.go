@@ -10,6 +10,7 @@ import (
 	"freshet/cmd/freshet-bench/internal/process"
 	"freshet/cmd/freshet-bench/internal/site"
 	"freshet/cmd/freshet-bench/internal/table"
+	"freshet/internal/when"
 )
 
 const maxDaemonMB = 300
@@ -34,7 +35,7 @@ func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
 		return strings.Contains(sources.Output, "reached its budget"), err
 	})
 	if err == nil {
-		err = sleep(ctx, crawlOn)
+		err = when.Sleep(ctx, crawlOn)
 	}
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"freshet/cmd/freshet-bench/internal/process"
 	"freshet/cmd/freshet-bench/internal/table"
+	"freshet/internal/when"
 )
 
 func (b *bench) duringSwitch(ctx context.Context) ([]table.Line, error) {
@@ -44,14 +45,14 @@ func (b *bench) searchThroughSwitch(ctx context.Context, lists queryLists) (duri
 		return nil, nil, err
 	}
 	v := visitors{server: server, queries: lists.load, interval: 10 * time.Millisecond}
-	if atRest, err = v.searchWhile(ctx, func() error { return sleep(ctx, 10*time.Second) }); err != nil {
+	if atRest, err = v.searchWhile(ctx, func() error { return when.Sleep(ctx, 10*time.Second) }); err != nil {
 		return nil, nil, err
 	}
 	during, err = v.searchWhile(ctx, func() error {
 		if _, err := f.run(ctx, "build"); err != nil {
 			return err
 		}
-		return sleep(ctx, time.Second) // the new version's first answers belong to the switch
+		return when.Sleep(ctx, time.Second) // the new version's first answers belong to the switch
 	})
 	return during, atRest, err
 }

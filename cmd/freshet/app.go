@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/terminal"
 )
 
@@ -39,4 +40,14 @@ func printJSON[T any](value T) error {
 	enc := json.NewEncoder(os.Stdout)
 	enc.SetEscapeHTML(false)
 	return enc.Encode(value)
+}
+
+// tell prints what an action did to standard output, and the notes on it to standard error.
+func (a *app) tell(o describe.Outcome) {
+	for _, line := range o.Lines {
+		printf("%s\n", line)
+	}
+	for _, note := range o.Notes {
+		a.say("%s", terminal.Line(note))
+	}
 }

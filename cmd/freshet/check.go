@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/internal/config"
 	"freshet/internal/inorder"
@@ -157,4 +159,15 @@ func (c checked) line() any {
 		head
 		*crawl.PageReading
 	}{h, c.Page}
+}
+
+// show prints a reading for people.
+func (c checked) show() {
+	printf("%s\n", terminal.Line(c.target))
+	for _, fact := range describe.Reading(c.Reading, c.url) {
+		printf("  %-12s %s\n", fact.Label, terminal.Line(fact.Text))
+	}
+	if c.Page != nil && c.Page.Text != "" {
+		printf("\n%s\n", c.Page.Text)
+	}
 }

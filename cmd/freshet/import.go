@@ -9,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
@@ -171,7 +170,7 @@ func (im *importer) report(err error) error {
 	stored := t.Added + t.Changed + t.Unchanged
 	if stored > 0 || err == nil && len(im.seen) > 0 {
 		printf("Imported %s: %s new, %s changed, %s unchanged\n", words.Count(stored, "page"),
-			humanize.Comma(int64(t.Added)), humanize.Comma(int64(t.Changed)), humanize.Comma(int64(t.Unchanged)))
+			words.Number(t.Added), words.Number(t.Changed), words.Number(t.Unchanged))
 	}
 	for _, note := range []struct {
 		pages int

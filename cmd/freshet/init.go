@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -34,11 +33,7 @@ func initCommand(a *app) *cobra.Command {
 			if err := errors.Join(disk.CheckOwner(a.dir), os.MkdirAll(a.dir, 0o700)); err != nil {
 				return err
 			}
-			err = atomicfile.Write(path, func(w io.Writer) error {
-				_, err := io.WriteString(w, text)
-				return err
-			})
-			if err != nil {
+			if err := atomicfile.WriteBytes(path, []byte(text)); err != nil {
 				return err
 			}
 			printf("Wrote %s\n", path)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"freshet/internal/newer"
 )
 
 const (
@@ -32,7 +34,7 @@ func readLedger(path string) (*ledger, error) {
 	err = json.Unmarshal(data, l)
 	switch {
 	case l.Format > format:
-		return nil, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", path, l.Format, format)
+		return nil, newer.Format(path, l.Format, format)
 	case err != nil || l.Heard == nil || l.Marks == nil || slices.Contains(l.Episodes, nil):
 		slog.Warn("the record of alerts is damaged, so open troubles will be told again", "path", path)
 		return newLedger(), nil

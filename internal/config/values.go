@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"freshet/internal/words"
 )
 
 // Duration is a length of time with its unit: "500ms", "1m30s", "3d".
@@ -44,7 +46,7 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s Size) String() string { return humanize.IBytes(uint64(s.Bytes)) }
+func (s Size) String() string { return words.Bytes(s.Bytes) }
 
 // Zone is a time zone by its IANA name.
 type Zone struct{ *time.Location }

@@ -14,7 +14,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +22,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 )
 
 const (
@@ -137,10 +137,7 @@ func (k *Keyring) Token(reach Reach, rotate bool) (string, error) {
 		return "", err
 	}
 	token = rand.Text()
-	return token, atomicfile.Write(k.tokenPath(reach), func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, token)
-		return err
-	})
+	return token, atomicfile.WriteBytes(k.tokenPath(reach), []byte(token+"\n"))
 }
 
 // CheckToken returns the reach of a token in force.
@@ -202,7 +199,7 @@ func (k *Keyring) passes() ([]pass, error) {
 	err = json.Unmarshal(data, &list)
 	switch {
 	case list.Format > Format:
-		return nil, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet, or start afresh with `freshet admin sign-out`", path, list.Format, Format)
+		return nil, fmt.Errorf("%w, or start afresh with `freshet admin sign-out`", newer.Format(path, list.Format, Format))
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); `freshet admin sign-out` starts it afresh", path, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 	"freshet/internal/store"
 )
 
@@ -49,7 +50,7 @@ func Restore(path, dir string) (Label, error) {
 	}
 	defer a.Close()
 	if a.label.Format > Format {
-		return Label{}, fmt.Errorf("%s has format %d and this program reads up to %d; use a newer Freshet", path, a.label.Format, Format)
+		return Label{}, newer.Format(path, a.label.Format, Format)
 	}
 	if err := claim(dir); err != nil {
 		return Label{}, err

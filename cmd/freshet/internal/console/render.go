@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
@@ -52,7 +50,7 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
 		"groups":   alert.Groups,
-		"size":     func(n int64) string { return humanize.IBytes(uint64(n)) },
+		"size":     words.Bytes,
 		"duration": words.Duration,
 		"scope":    func(o store.Order) daemon.Scope { return daemon.Scope{URL: o.URL, Prefix: o.Prefix} },
 		"tracked":  describe.Tracked,

@@ -26,16 +26,13 @@ type buildRecord struct {
 // recallBuilds loads the schedule's memory, and calls for the build that was missed if there is one.
 func (d *Daemon) recallBuilds() error {
 	s := d.service
-	err := d.store.View(func(tx *store.Tx) (err error) {
-		s.builds.Builds, _, err = buildRecords.Get(tx, "builds")
-		return err
-	})
-	if err != nil {
+	var err error
+	if s.builds.Builds, err = buildRecords.Load(d.store, "builds"); err != nil {
 		return err
 	}
 	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) {
 		if b.Missed(f, d.config.Schedule.Build.In(d.config.Timezone)) {
-			s.buildTick.Pull()
+			s.buildTick.Ring()
 		}
 	})
 	return nil

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -57,4 +58,13 @@ func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progre
 		err, summary.Problems = errors.New(summary.Problems[0]), summary.Problems[1:]
 	}
 	return summary, err
+}
+
+// Check fetches a URL as the crawler would, and indexes nothing.
+var Check = operation("check", (*Daemon).checkURL)
+
+func (d *Daemon) checkURL(ctx context.Context, check crawl.Check, progress Progress) (crawl.Reading, error) {
+	check.Agent = cmp.Or(check.Agent, d.config.Bot.Name)
+	progress("fetching " + check.Target + ", after robots.txt and the site's pause")
+	return d.crawler.CheckURL(ctx, check)
 }

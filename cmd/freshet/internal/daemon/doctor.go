@@ -7,13 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/cmd/freshet/internal/release"
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
+	"freshet/internal/newer"
 	"freshet/internal/store"
 	"freshet/internal/words"
 )
@@ -93,7 +92,7 @@ func examineVersions(ctx context.Context, dir string, cfg config.Config) (findin
 		default:
 			f.Text = v.Version + ": " + v.Err.Error()
 		}
-		if errors.Is(v.Err, release.ErrNewer) {
+		if v.Version == "" && errors.Is(v.Err, newer.ErrFormat) { // no build replaces the pointer file
 			f.Mend = "run the newer Freshet that wrote it, or restore a backup from before the upgrade"
 		}
 		findings = append(findings, f)
@@ -122,7 +121,7 @@ func examineDisk(dir string) Finding {
 	if err != nil {
 		return Finding{"disk", err.Error(), "check that the data folder's file system is mounted"}
 	}
-	f := Finding{Part: "disk", Text: humanize.IBytes(uint64(free)) + " free"}
+	f := Finding{Part: "disk", Text: words.Bytes(free) + " free"}
 	if free < low {
 		f.Mend = "free some space; the crawl and the builds then go on by themselves"
 	}

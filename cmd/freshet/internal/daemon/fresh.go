@@ -61,10 +61,7 @@ func (d *Daemon) publicAddress() string {
 	address := d.config.PublicURL
 	if address == "" {
 		// Without it, a control page is shown at the default address.
-		_ = d.store.View(func(tx *store.Tx) (err error) {
-			address, _, err = addresses.Get(tx, "public")
-			return err
-		})
+		address, _ = addresses.Load(d.store, "public")
 	}
 	return strings.TrimRight(cmp.Or(address, "http://"+DefaultListen), "/")
 }

@@ -7,10 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/cmd/freshet/internal/room"
 	"freshet/internal/config"
+	"freshet/internal/words"
 )
 
 const (
@@ -29,11 +28,10 @@ type Compaction struct {
 }
 
 func (c Compaction) String() string {
-	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
 	if c.After >= c.Before {
-		return fmt.Sprintf("The store takes %s, and had no room to give back", size(c.After))
+		return fmt.Sprintf("The store takes %s, and had no room to give back", words.Bytes(c.After))
 	}
-	return fmt.Sprintf("Compacted the store from %s to %s, which gives back %s", size(c.Before), size(c.After), size(c.Before-c.After))
+	return fmt.Sprintf("Compacted the store from %s to %s, which gives back %s", words.Bytes(c.Before), words.Bytes(c.After), words.Bytes(c.Before-c.After))
 }
 
 type housekeeping struct {
@@ -61,7 +59,7 @@ func (d *Daemon) keepHouse(ctx context.Context) {
 		d.makeRoom(ctx)
 		was := stopped
 		if stopped = d.diskTrouble() != ""; was && !stopped {
-			d.service.crawlNow.Pull()
+			d.service.crawlNow.Ring()
 		}
 		select {
 		case <-ctx.Done():
@@ -109,7 +107,7 @@ func (d *Daemon) compact(ctx context.Context, _ None, progress Progress) (Compac
 	before, err := d.store.Space()
 	if err == nil {
 		err = d.store.Compact(ctx, func(bytes int64) {
-			progress(fmt.Sprintf("compacting: %s of about %s", humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(before.Used()))))
+			progress(fmt.Sprintf("compacting: %s of about %s", words.Bytes(bytes), words.Bytes(before.Used())))
 		})
 	}
 	if err != nil {

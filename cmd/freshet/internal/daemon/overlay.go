@@ -40,11 +40,7 @@ func (d *Daemon) buildWhenFull(ctx context.Context) {
 }
 
 func (d *Daemon) relieveOverlay(ctx context.Context) error {
-	var record schedule.Overlay
-	err := d.store.View(func(tx *store.Tx) (err error) {
-		record, _, err = overlayRecords.Get(tx, "overlay")
-		return err
-	})
+	record, err := overlayRecords.Load(d.store, "overlay")
 	full, failed := d.overlayFull()
 	if err := errors.Join(err, failed); err != nil || !record.Due(time.Now(), full) || d.releaser.State().Building {
 		return err

@@ -17,6 +17,7 @@ import (
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
 	"freshet/freshness/probe"
+	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/store"
 )
@@ -41,7 +42,7 @@ type service struct {
 	progress Progress
 	probe    *probe.Probe
 
-	crawlNow, buildTick    schedule.Trigger
+	crawlNow, buildTick    bell.Bell
 	crawlTicks, buildTicks *schedule.Timetable
 	builds                 buildRecord
 
@@ -88,7 +89,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	defer stop()
 	s := &service{
 		started: time.Now(), progress: d.console.activity.watch(opts.Progress),
-		crawlNow: schedule.NewTrigger(), buildTick: schedule.NewTrigger(), counters: metrics.NewCounters(),
+		crawlNow: bell.New(), buildTick: bell.New(), counters: metrics.NewCounters(),
 	}
 	d.journal.Tap(s.counters.See)
 	d.journal.Tap(s.history.see)

@@ -3,10 +3,9 @@ package describe
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/journal"
+	"freshet/internal/words"
 )
 
 // Version is a build in words.
@@ -17,7 +16,7 @@ func (v Version) PageCount() string {
 	if v.Pages == nil {
 		return "-"
 	}
-	return humanize.Comma(int64(*v.Pages))
+	return words.Number(*v.Pages)
 }
 
 // Size is "-" unless the version is on the disk.
@@ -25,7 +24,7 @@ func (v Version) Size() string {
 	if v.Bytes == nil {
 		return "-"
 	}
-	return humanize.IBytes(uint64(*v.Bytes))
+	return words.Bytes(*v.Bytes)
 }
 
 // Gates names what went against the version, then makes the Remarks.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -218,61 +217,6 @@ func (b *build) judge(verdicts ...journal.Verdict) error {
 	b.outcome.Verdicts = append(b.outcome.Verdicts, verdicts...)
 	if refusal := (&Refusal{b.outcome}); len(b.outcome.Failed()) > 0 && (!b.Force || !refusal.forcible()) {
 		return refusal
-	}
-	return nil
-}
-
-func (b *build) seal() error {
-	m := b.candidate.Manifest
-	m.Verdicts, m.Forced, m.Note = b.outcome.Verdicts, len(b.outcome.Failed()) > 0, b.Note
-	if err := m.Write(b.dir); err != nil {
-		return err
-	}
-	named := b.shelf.path(m.ID)
-	if err := atomicfile.Rename(b.dir, named); err != nil {
-		return err
-	}
-	b.dir = named
-	return nil
-}
-
-func (b *build) goLive(ctx context.Context) error {
-	// The health check comes last: the candidate is still there, it has the whole log, and its files are still what it verified.
-	if _, err := b.candidate.Footprint(ctx); err != nil {
-		return err
-	}
-	if err := b.server.Feed(ctx, b.candidate); err != nil {
-		return err
-	}
-	if _, err := index.Verify(b.dir); err != nil {
-		b.outcome.Verdicts = slices.DeleteFunc(b.outcome.Verdicts, func(v journal.Verdict) bool { return v.Gate == journal.IntegrityGate })
-		return b.judge(index.JudgeIntegrity(index.Manifest{}, 0, err))
-	}
-	b.switching.Lock()
-	defer b.switching.Unlock()
-	if err := b.hold(); err != nil {
-		return err
-	}
-	old := b.current()
-	next := pointer{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
-	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.fitness(id) == nil }); at >= 0 {
-		next.Standby = old.versions()[at]
-	}
-	b.conclude(journal.Released)
-	if b.outcome.Previous = old.Live; len(b.outcome.Failed()) > 0 {
-		b.outcome.Kind = journal.Forced
-	}
-	// Journal first: no version serves without its verdicts on the record.
-	if err := b.record(b.outcome); err != nil {
-		return err
-	}
-	// Even a write that fails may have reached the disk, so the folder stays from here on.
-	b.dir = ""
-	if err := b.move(next, b.candidate); err != nil {
-		return err
-	}
-	if b.serving.Load() {
-		b.candidate = nil
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/journal"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -124,7 +125,7 @@ func reasonAbsent(tx *store.Tx, url string) (string, error) {
 		return "quarantined: " + l.Fault.Explain(), nil
 	}
 	p, _, err := tx.Page(url)
-	if !p.UnavailableAfter.IsZero() && p.UnavailableAfter.Before(time.Now()) {
+	if page.Expired(p.UnavailableAfter, time.Now()) {
 		return "its unavailable_after date has passed", nil
 	}
 	return "", err

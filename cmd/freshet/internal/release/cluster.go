@@ -9,6 +9,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/when"
 )
 
 // The data folder decides and the cluster follows: its alias follows the pointer, and its indexes the versions' folders.
@@ -78,7 +79,7 @@ func (r *Releaser) onOwnIndexes(ctx context.Context, step func(context.Context, 
 
 // tend makes the cluster follow after a start, and after anything that it has missed.
 func (r *Releaser) tend() {
-	for pause := time.Duration(0); sleep(r.ctx, pause) == nil; {
+	for pause := time.Duration(0); when.Sleep(r.ctx, pause) == nil; {
 		if r.untidy.Swap(false) && r.onOwnIndexes(r.ctx, r.align) != nil {
 			r.untidy.Store(true)
 			pause = min(max(2*pause, patrolEvery), lastTidyRetry)

@@ -13,6 +13,7 @@ import (
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/when"
 )
 
 const (
@@ -119,7 +120,7 @@ func (r *Releaser) fitness(id string) error {
 
 // patrol notices damage done while a version is served: a process maps its files, so it would answer from the damage.
 func (r *Releaser) patrol() {
-	for sleep(r.ctx, patrolEvery) == nil {
+	for when.Sleep(r.ctx, patrolEvery) == nil {
 		r.switching.Lock()
 		for _, id := range r.current().versions() {
 			_ = r.fitness(id)
@@ -131,7 +132,7 @@ func (r *Releaser) patrol() {
 // repair builds a new version from the store whenever the live one is unfit.
 func (r *Releaser) repair() {
 	retry := firstRepairRetry
-	for sleep(r.ctx, patrolEvery/4) == nil {
+	for when.Sleep(r.ctx, patrolEvery/4) == nil {
 		r.mu.Lock()
 		fit := r.unfit[r.pointer.Live] == nil
 		r.mu.Unlock()
@@ -140,7 +141,7 @@ func (r *Releaser) repair() {
 			continue
 		}
 		if r.awaitsCluster() {
-			_ = sleep(r.ctx, 2*patrolEvery)
+			_ = when.Sleep(r.ctx, 2*patrolEvery)
 			continue
 		}
 		outcome, err := r.Build(r.ctx, Request{Cause: Repair})
@@ -149,7 +150,7 @@ func (r *Releaser) repair() {
 			r.opts.Log.Info("rebuilt the live version from the store", "version", outcome.Version)
 		case !errors.Is(err, r.ctx.Err()):
 			r.opts.Log.Error("could not rebuild the live version", "next_try", retry, "error", err)
-			_ = sleep(r.ctx, retry)
+			_ = when.Sleep(r.ctx, retry)
 			retry = min(2*retry, lastRepairRetry)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 	"freshet/serve"
 )
 
@@ -118,7 +119,7 @@ func latency(ctx context.Context, c candidate, pages int, limit time.Duration) (
 	best := make([]time.Duration, len(queries))
 	var v journal.Verdict
 	for round, pause := range []time.Duration{0, 0, 500 * time.Millisecond, 2 * time.Second} {
-		if err := sleep(ctx, pause); err != nil {
+		if err := when.Sleep(ctx, pause); err != nil {
 			return v, err
 		}
 		for i, query := range queries {
@@ -150,12 +151,4 @@ func timeQuery(ctx context.Context, c candidate, query string, cutOff time.Durat
 		err = ctx.Err()
 	}
 	return time.Since(began), err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }

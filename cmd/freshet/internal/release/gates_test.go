@@ -16,6 +16,7 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 func emptyPages(site string, n int) (pages []page.Page) {
@@ -178,7 +179,7 @@ type paced struct {
 func (paced) Queries(_ context.Context, n int) ([]string, error) { return make([]string, n), nil }
 
 func (p paced) Search(ctx context.Context, _ index.Request) (index.Result, error) {
-	return index.Result{}, sleep(ctx, p.pace())
+	return index.Result{}, when.Sleep(ctx, p.pace())
 }
 
 func TestLatencyGateTellsABusyMomentFromASlowVersion(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 )
 
 const (
@@ -39,9 +40,6 @@ func (p pointer) versions() []string {
 	return slices.DeleteFunc([]string{p.Live, p.Standby}, func(id string) bool { return id == "" })
 }
 
-// ErrNewer marks a pointer file that a later program wrote. No build replaces it.
-var ErrNewer = errors.New("use a newer Freshet")
-
 // shelf is the folder of versions.
 type shelf string
 
@@ -62,7 +60,7 @@ func (s shelf) readPointer() (pointer, error) {
 	err = json.Unmarshal(data, &p)
 	switch {
 	case p.Format > pointerFormat:
-		return pointer{}, fmt.Errorf("versions/%s has format %d and this program reads up to %d; %w", pointerName, p.Format, pointerFormat, ErrNewer)
+		return pointer{}, newer.Format("versions/"+pointerName, p.Format, pointerFormat)
 	case err != nil || p.Format < 1 || slices.ContainsFunc(p.versions(), notID) || (p.Standby != "" && (p.Live == "" || p.Live == p.Standby)):
 		return pointer{}, errPointerDamaged
 	}

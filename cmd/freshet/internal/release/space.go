@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
+	"freshet/internal/words"
 )
 
 // The measurements for the gates on disk and memory, which lie partly in the cluster for a version that does.
@@ -44,9 +43,8 @@ func (b *build) memory(ctx context.Context, c candidate) (journal.Verdict, error
 	u, err := b.usage(ctx, b.config, b.candidate.Manifest.Index)
 	shard := u.Disk / int64(b.config.Index.Shards)
 	v := index.JudgeMemory(footprint.Resident+u.Heap+shard, limit)
-	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
 	v.Detail += fmt.Sprintf(" (in the cluster: %s for a shard's files and %s of heap; its nodes use %s of their %s of heap)",
-		size(shard), size(u.Heap), size(u.HeapUsed), size(u.HeapMax))
+		words.Bytes(shard), words.Bytes(u.Heap), words.Bytes(u.HeapUsed), words.Bytes(u.HeapMax))
 	return v, err
 }
 

@@ -11,12 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/store"
+	"freshet/internal/words"
 )
 
 const (
@@ -65,14 +64,13 @@ func (u Usage) trouble(stopped bool) string {
 	if stopped {
 		budget, floor = budget-budget/20, floor+floor/20
 	}
-	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
 	switch {
 	case u.Free < floor:
 		return fmt.Sprintf("No new pages are taken, because the disk is nearly full: %s should stay free (disk.min_free). "+
-			"Search and removals go on. Free some space or drop a source", size(u.Floor))
+			"Search and removals go on. Free some space or drop a source", words.Bytes(u.Floor))
 	case u.Budget > 0 && u.Needed() > budget:
 		return fmt.Sprintf("No new pages are taken, because the data folder, with room for its next build, has reached its budget of %s. "+
-			"Search and removals go on. Raise disk.budget or drop a source", size(u.Budget))
+			"Search and removals go on. Raise disk.budget or drop a source", words.Bytes(u.Budget))
 	}
 	return ""
 }

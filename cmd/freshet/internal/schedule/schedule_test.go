@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"freshet/internal/bell"
 	"freshet/internal/config"
 )
 
@@ -19,7 +20,7 @@ func TestRunsWithABacklogNeitherOverlapNorGetSkipped(t *testing.T) {
 			began := time.Now()
 			ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour-time.Minute)
 			defer cancel()
-			trigger := NewTrigger()
+			trigger := bell.New()
 			ticks := Start(config.MustCron(line).In(utc), trigger)
 			defer ticks.Stop()
 

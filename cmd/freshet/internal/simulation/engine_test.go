@@ -19,6 +19,7 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/probe"
 	"freshet/index"
+	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"
@@ -113,7 +114,7 @@ func (e *engine) start() {
 		PublicURL: must(url.Parse(public)), Config: e.config, Searcher: searcher{engine: e}, Fresh: e.probe.Report,
 	})))
 	server := &http.Server{Handler: mux}
-	crawls, builds := schedule.NewTrigger(), schedule.NewTrigger()
+	crawls, builds := bell.New(), bell.New()
 	crawlTicks, buildTicks := schedule.Start(e.config.Schedule.Crawl.In(zone), crawls), schedule.Start(e.config.Schedule.Build.In(zone), builds)
 
 	var loops sync.WaitGroup

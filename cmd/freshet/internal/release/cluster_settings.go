@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -37,10 +36,7 @@ func (s shelf) readMark() (mark string, found bool) {
 }
 
 func (s shelf) writeMark(mark string) error {
-	return atomicfile.Write(s.path(markName), func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, mark)
-		return err
-	})
+	return atomicfile.WriteBytes(s.path(markName), []byte(mark+"\n"))
 }
 
 // clusterSettings reads the password anew each time, so that it can be changed under a running daemon.
