@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,7 +25,6 @@ func (c *clustered) Search(ctx context.Context, r Request) (Result, error) {
 }
 
 func (v remoteView) search(ctx context.Context, r Request) (Result, error) {
-	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
 	q, err := r.parse()
 	if err != nil {
 		return Result{}, err

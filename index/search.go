@@ -49,7 +49,6 @@ func (s *Searcher) Search(ctx context.Context, r Request) (Result, error) {
 }
 
 func (v *view) search(ctx context.Context, r Request) (Result, error) {
-	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
 	q, err := r.parse()
 	if err != nil {
 		return Result{}, err
@@ -62,6 +61,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	defer plan.Release()
 	if r.Sort == ByRelevance && !r.Counts {
 		plan.SkipMirrors()
 	}
@@ -86,8 +86,9 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 	return result, err
 }
 
-// parse checks the request's limits and returns its query, narrowed by its filter.
-func (r Request) parse() (query.All, error) {
+// parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter.
+func (r *Request) parse() (query.All, error) {
+	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
 	switch {
 	case r.Limit < 0 || r.Limit > MaxLimit:
 		return nil, &LimitError{fmt.Sprintf("limit must be between 1 and %d", MaxLimit)}

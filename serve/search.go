@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/null"
 )
 
 const (
@@ -27,7 +28,7 @@ func (s *Server) Search(ctx context.Context, request index.Request) (index.Resul
 func (s *Server) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
 	return visit(ctx, s, func(p *Process) ([]string, error) {
 		r, err := p.call(ctx, &call{Op: opSuggest, Text: typed, N: limit})
-		return filled(r.Texts), err
+		return null.Never(r.Texts), err
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"freshet/index"
+	"freshet/internal/null"
 	"freshet/internal/page"
 )
 
@@ -89,16 +90,9 @@ func (f *failure) Unwrap() error {
 	return nil
 }
 
-// filled undoes gob's turning an empty list into nil, which JSON would show as null.
-func filled[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
+// filledCounts undoes gob's turning an empty list into nil, which JSON would show as null.
 func filledCounts(c index.Counts) index.Counts {
-	return index.Counts{Sites: filled(c.Sites), Languages: filled(c.Languages), Types: filled(c.Types)}
+	return index.Counts{Sites: null.Never(c.Sites), Languages: null.Never(c.Languages), Types: null.Never(c.Types)}
 }
 
 // inUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.

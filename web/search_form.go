@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"freshet/index"
 	"freshet/internal/page"
@@ -31,10 +32,10 @@ type filter struct {
 }
 
 var (
-	sitePattern = regexp.MustCompile(`^[^\p{Z}\p{C}"()]{1,300}$`)
+	sitePattern = regexp.MustCompile(`^[^\p{Z}\p{C}"()]+$`) // a count here would cost every start 10 ms
 	codePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,15}$`)
 	filters     = []filter{
-		{"site", "site:", sitePattern.MatchString, "a host name, such as docs.example.org"},
+		{"site", "site:", isSite, "a host name, such as docs.example.org"},
 		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
 		{"type", "filetype:", isType, "html, pdf or txt"},
 		{"after", "after:", isDate, "a date, such as 2026-01-31"},
@@ -154,3 +155,7 @@ func (f form) with(name, value string) form {
 
 // route is the address of the search page for these parameters.
 func (f form) route() string { return "/search?" + f.Encode() }
+
+func isSite(value string) bool {
+	return utf8.RuneCountInString(value) <= 300 && sitePattern.MatchString(value)
+}

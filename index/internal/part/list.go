@@ -84,12 +84,12 @@ func (l *List) all(yield func(int, uint32) bool) {
 	}
 }
 
-// Set returns the list's pages in a part of so many. The caller must not change it.
-func (l *List) Set(pages int) *bitset.BitSet {
+// Set returns the list's pages, in an empty set if it has none of its own. The caller must not change it.
+func (l *List) Set(empty func() *bitset.BitSet) *bitset.BitSet {
 	if l.set != nil {
 		return l.set
 	}
-	set := bitset.New(uint(pages))
+	set := empty()
 	include(set, l.docs)
 	return set
 }

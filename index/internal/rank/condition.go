@@ -32,28 +32,28 @@ func (c condition) not() condition {
 	return condition{c.maybe.Complement(), c.sure.Complement(), func(doc uint32) bool { return !c.holds(doc) }}
 }
 
-func allOf(conditions ...condition) condition {
-	return combine(conditions, (*bitset.BitSet).InPlaceIntersection, func(doc uint32) bool {
+func (p *Plan) allOf(conditions ...condition) condition {
+	return p.combine(conditions, (*bitset.BitSet).InPlaceIntersection, func(doc uint32) bool {
 		return !slices.ContainsFunc(conditions, func(c condition) bool { return !c.holds(doc) })
 	})
 }
 
-func anyOf(conditions ...condition) condition {
-	return combine(conditions, (*bitset.BitSet).InPlaceUnion, func(doc uint32) bool {
+func (p *Plan) anyOf(conditions ...condition) condition {
+	return p.combine(conditions, (*bitset.BitSet).InPlaceUnion, func(doc uint32) bool {
 		return slices.ContainsFunc(conditions, func(c condition) bool { return c.holds(doc) })
 	})
 }
 
-func combine(conditions []condition, merge func(into, other *bitset.BitSet), verify func(uint32) bool) condition {
+func (p *Plan) combine(conditions []condition, merge func(into, other *bitset.BitSet), verify func(uint32) bool) condition {
 	if len(conditions) == 1 {
 		return conditions[0]
 	}
-	result := certain(conditions[0].sure.Clone())
+	result := certain(p.sets.copyOf(conditions[0].sure))
 	for _, c := range conditions[1:] {
 		merge(result.sure, c.sure)
 	}
 	if slices.ContainsFunc(conditions, func(c condition) bool { return c.verify != nil }) {
-		result.maybe, result.verify = conditions[0].maybe.Clone(), verify
+		result.maybe, result.verify = p.sets.copyOf(conditions[0].maybe), verify
 		for _, c := range conditions[1:] {
 			merge(result.maybe, c.maybe)
 		}
@@ -95,13 +95,13 @@ func (p *Plan) condition(ctx context.Context, s int, node query.Node) (condition
 		if err != nil {
 			return condition{}, err
 		}
-		return allOf(conditions...), nil
+		return p.allOf(conditions...), nil
 	}
 	conditions, err := p.each(ctx, s, node.(query.Any))
 	if err != nil {
 		return condition{}, err
 	}
-	return anyOf(conditions...), nil
+	return p.anyOf(conditions...), nil
 }
 
 func (p *Plan) each(ctx context.Context, s int, nodes []query.Node) ([]condition, error) {
@@ -121,7 +121,7 @@ func (p *Plan) word(ctx context.Context, s int, w query.Word) (condition, error)
 		set, err := p.shelves[s].InTitle(t.postings[s].Variants)
 		return certain(set), err
 	}
-	return certain(t.postings[s].All.Set(len(p.shelves[s].Docs))), nil
+	return certain(t.postings[s].All.Set(func() *bitset.BitSet { return p.sets.empty(len(p.shelves[s].Docs)) })), nil
 }
 
 func (p *Plan) phrase(ctx context.Context, s int, phrase query.Phrase) (condition, error) {
@@ -136,8 +136,8 @@ func (p *Plan) phrase(ctx context.Context, s int, phrase query.Phrase) (conditio
 	}
 	// Counting, ranking and the partial matches ask about the same pages.
 	shelf := &p.shelves[s]
-	read, found := shelf.NewSet(), shelf.NewSet()
-	return condition{shelf.NewSet(), allOf(words...).sure, func(doc uint32) bool {
+	read, found := p.sets.empty(len(shelf.Docs)), p.sets.empty(len(shelf.Docs))
+	return condition{p.sets.empty(len(shelf.Docs)), p.allOf(words...).sure, func(doc uint32) bool {
 		if !read.Test(uint(doc)) {
 			read.Set(uint(doc))
 			found.SetTo(uint(doc), occurs(row, Ref{int32(s), doc}, phraseEnd(phrase, &shelf.Docs[doc])))

@@ -44,14 +44,14 @@ func (p *Plan) Full() *Matches {
 		needed := []condition{certain(shelf.Showing)}
 		for i, c := range p.clauses[s] {
 			if excused := p.excused(s, p.query[i]); excused != nil {
-				c = anyOf(c, certain(excused))
+				c = p.anyOf(c, certain(excused))
 			}
 			needed = append(needed, c)
 		}
 		if len(p.query) == 0 {
-			needed = append(needed, certain(shelf.NewSet()))
+			needed = append(needed, certain(p.sets.empty(len(shelf.Docs))))
 		}
-		m.conditions = append(m.conditions, allOf(needed...))
+		m.conditions = append(m.conditions, p.allOf(needed...))
 	}
 	return m
 }
@@ -63,20 +63,20 @@ func (m *Matches) Partial() *Matches {
 	partial := &Matches{plan: p, folded: m.counted}
 	for s, shelf := range p.shelves {
 		needed := []condition{certain(shelf.Showing), m.conditions[s].not()}
-		some := []condition{certain(shelf.NewSet())}
+		some := []condition{certain(p.sets.empty(len(shelf.Docs)))}
 		for i, c := range p.clauses[s] {
 			clause := p.query[i]
 			if clause.Need != query.Wanted {
 				needed = append(needed, c)
 			}
 			if excused := p.excused(s, clause); excused != nil {
-				c = allOf(c, certain(excused).not())
+				c = p.allOf(c, certain(excused).not())
 			}
 			if clause.Need != query.Excluded && len(query.Words(clause.Node)) > 0 {
 				some = append(some, c)
 			}
 		}
-		partial.conditions = append(partial.conditions, allOf(append(needed, anyOf(some...))...))
+		partial.conditions = append(partial.conditions, p.allOf(append(needed, p.anyOf(some...))...))
 	}
 	return partial
 }
@@ -90,7 +90,7 @@ func (p *Plan) excused(s int, clause query.Clause) (pages *bitset.BitSet) {
 	shelf := p.shelves[s]
 	for language := range (p.terms[keyOf(word)].minor & shelf.Spoken).All() {
 		if pages == nil {
-			pages = shelf.NewSet()
+			pages = p.sets.empty(len(shelf.Docs))
 		}
 		pages.InPlaceUnion(shelf.InLanguage[language])
 	}
@@ -117,9 +117,9 @@ func (m *Matches) Holds(ref Ref) bool { return m.conditions[ref.Shelf].holds(ref
 // foldedCopy returns the groups that are taken before any of the matches.
 func (m *Matches) foldedCopy() *bitset.BitSet {
 	if m.folded == nil {
-		return bitset.New(uint(m.plan.pages))
+		return m.plan.sets.empty(m.plan.pages)
 	}
-	return m.folded.Clone()
+	return m.plan.sets.copyOf(m.folded)
 }
 
 // Count counts the matches, calling visit, unless it is nil, with one page of each group.
@@ -135,7 +135,8 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 	for s, c := range m.conditions {
 		groups, rest := m.plan.shelves[s].Groups, c.sure
 		if visit == nil { // a set of leaders is also the set of their groups, so they are counted at once
-			rest = c.sure.Intersection(m.plan.shelves[s].Leaders)
+			rest = m.plan.sets.copyOf(c.sure)
+			rest.InPlaceIntersection(m.plan.shelves[s].Leaders)
 			n += int(rest.DifferenceCardinality(m.counted))
 			m.counted.InPlaceUnion(rest)
 			rest.InPlaceSymmetricDifference(c.sure)

@@ -38,6 +38,7 @@ type Plan struct {
 	quotation []placed
 	named     [][]naming // by shelf
 
+	sets        *sets
 	evidence    evidence
 	completions int
 	clauses     [][]condition // by shelf
@@ -62,7 +63,7 @@ type placed struct {
 
 // NewPlan looks up a query's words. All shelves share one set of statistics.
 func NewPlan(ctx context.Context, shelves []Shelf, q query.All) (*Plan, error) {
-	p := &Plan{shelves: shelves, query: q, terms: map[termKey]*term{}, allStops: analysis.AllLanguages}
+	p := &Plan{shelves: shelves, query: q, terms: map[termKey]*term{}, allStops: analysis.AllLanguages, sets: spareSets.Get().(*sets)}
 	for _, shelf := range shelves {
 		p.spoken |= shelf.Spoken
 		p.pages += len(shelf.Docs)
