@@ -26,6 +26,8 @@ type Plan struct {
 	fixed   clause
 	terms   []term
 	scoring []scoring
+	// completions holds the commonest forms that begin with some of the query's prefixes.
+	completions map[string][]string
 }
 
 // term is a clause of the query, or several that say the same.
@@ -51,6 +53,9 @@ func (v *View) Plan(ctx context.Context, q query.All, controls bool) (*Plan, err
 		if controls && !w.Prefix {
 			forms = append(forms, w.Form)
 		}
+	}
+	if err := p.completePrefixes(ctx); err != nil {
+		return nil, err
 	}
 	p.divide(v.showing(forms...))
 	p.scoring = p.score(maxLeaves - max(p.full().leaves, p.partial(nil).leaves))

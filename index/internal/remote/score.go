@@ -70,10 +70,8 @@ func (p *Plan) scoreWord(w rank.Weighed, languages []analysis.Language) clause {
 	if minor == p.spoken {
 		weight, minor = weight*rank.StopShare, 0
 	}
-	if w.Prefix { // The cluster would score only the first few of its words.
-		inText, inTitle := w.Word, w.Word
-		inText.InTitle, inTitle.InTitle = false, true
-		return anyOf(constant(p.matching(inText), weight/2), constant(p.matching(inTitle), weight/4))
+	if w.Prefix {
+		return p.scorePrefix(w.Word, weight)
 	}
 	terms := termsOf(w.Word, languages)
 	c := scoredTerm(terms[0], weight*(1+rank.TypedWeight))
