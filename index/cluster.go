@@ -105,6 +105,8 @@ type Usage struct {
 	Heap int64
 	// These are sums over the data nodes.
 	HeapUsed, HeapMax, DiskFree int64
+	// Nodes is the number of data nodes.
+	Nodes int
 }
 
 // Usage measures an index. For "" it gives only the nodes' figures.

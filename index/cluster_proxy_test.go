@@ -70,6 +70,7 @@ func rewriting(pattern, replacement string) meddler {
 }
 
 func TestPrivateAuthorityAndPassword(t *testing.T) {
+	t.Parallel() // it mostly waits for retries to run out
 	const password = "correct horse"
 	s, nodes := proxied(t, settingsFor(t), func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
 		if user, given, _ := r.BasicAuth(); user != "freshet" || given != password {
@@ -132,6 +133,7 @@ func TestFailingNodesFailNoRequest(t *testing.T) {
 }
 
 func TestSilentNodeFailsNoSearch(t *testing.T) {
+	t.Parallel() // it mostly waits for retries to run out
 	direct := settingsFor(t)
 	name := buildIndex(t, clusterOf(t, direct), riverPages()...)
 	var silent atomic.Bool
@@ -152,6 +154,7 @@ func TestSilentNodeFailsNoSearch(t *testing.T) {
 }
 
 func TestChangesCatchUpAfterAnOutage(t *testing.T) {
+	t.Parallel() // it mostly waits for retries to run out
 	var down atomic.Bool
 	node := func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
 		if down.Load() {
@@ -204,6 +207,26 @@ func TestRejectedItemsAloneAreSentAgain(t *testing.T) {
 	}
 }
 
+func TestWritesAreCutToWhatAGatewayTakes(t *testing.T) {
+	const limit = 8 << 10
+	s, _ := proxied(t, settingsFor(t), when("_bulk", func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
+		if len(body) > limit {
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			return
+		}
+		passOn(w, r, body, ask)
+	}))
+	v := engine{clusterOf(t, s)}.version(t, numbered(12, "p%d", "otter")...)
+	var changes []page.Change
+	for _, p := range numbered(12, "new%d", "stoat") {
+		changes = append(changes, publish(2, p))
+	}
+	if apply(t, v, changes...); summaryOf(t, v).Pages != 24 {
+		t.Errorf("%d pages", summaryOf(t, v).Pages)
+	}
+	wantError(t, "one page", v.Apply(t.Context(), []page.Change{publish(3, doc("long", "", article(limit)))}), ErrUnavailable, "too large")
+}
+
 func TestBuildThatLosesAPageFailsAndLeavesNothing(t *testing.T) {
 	for want, status := range map[string]int{"400 mapper_parsing_exception": http.StatusBadRequest, "took 4 pages and holds 3": http.StatusCreated} {
 		var sent atomic.Int32
@@ -239,6 +262,7 @@ func TestWriteNeverCreatesAnIndex(t *testing.T) {
 }
 
 func TestPartialAnswerIsAnError(t *testing.T) {
+	t.Parallel() // it mostly waits for retries to run out
 	direct := settingsFor(t)
 	name := buildIndex(t, clusterOf(t, direct), riverPages()...)
 	for _, c := range []struct{ path, pattern, replacement, want string }{

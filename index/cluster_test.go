@@ -92,6 +92,16 @@ func TestAliasFollowsTheLiveIndex(t *testing.T) {
 	}
 }
 
+func TestUsageIsNotStale(t *testing.T) {
+	c := clusterOf(t, settingsFor(t))
+	name := buildIndex(t, c, riverPages()...)
+	before := must(c.Usage(t.Context(), name)).Disk
+	apply(t, openIndex(t, c, name), publish(2, doc("new", "", article(200))))
+	if after := must(c.Usage(t.Context(), name)).Disk; after <= before {
+		t.Errorf("%d bytes, and %d with one more page", before, after)
+	}
+}
+
 func TestIndexThatLostPagesOrIsGoneIsDamaged(t *testing.T) {
 	s := settingsFor(t)
 	c, ctx := clusterOf(t, s), t.Context()
@@ -184,6 +194,18 @@ func TestEnginesGiveTheSameResults(t *testing.T) {
 	if err := remote.Warm(t.Context()); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestPrefixRanksPagesByHowOftenTheyHaveItsWords(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		v := e.version(t,
+			doc("a", "One", "replica weir dam bank reed pool"),
+			doc("bb", "Two", "replay replay replay bank reed pool"),
+			doc("ccc", "Three", "réplique réplique réplique réplique réplique réplique"))
+		if got := hitNames(answer(t, v, Request{Query: "repl*"})); strings.Trim(fmt.Sprint(got), "[]") != "ccc bb a" {
+			t.Errorf("the order is %q", got)
+		}
+	})
 }
 
 func TestControlAndExpiredPagesStayOutOfSight(t *testing.T) {

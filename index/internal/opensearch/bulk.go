@@ -2,6 +2,7 @@ package opensearch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -25,8 +26,28 @@ func (c *Client) Write(ctx context.Context, index string, items []Item) error {
 	return c.bulk(ctx, steady, "/"+writeAlias(index)+"/_bulk?timeout=5s&refresh=true", items)
 }
 
-// bulk sends again just the items that the cluster turned away for now.
+// maxBulk is below what any common host of a cluster takes. One that takes less may hang up instead of saying so.
+const maxBulk = 8 << 20
+
+// bulk halves a request that is too large, by our measure or by that of the cluster or a gateway before it.
 func (c *Client) bulk(ctx context.Context, p patience, path string, items []Item) error {
+	size := 0
+	for _, item := range items {
+		size += len(item.Source)
+	}
+	if size <= maxBulk || len(items) == 1 {
+		if err := c.sendItems(ctx, p, path, items); !errors.Is(err, errTooLarge) || len(items) == 1 {
+			return err
+		}
+	}
+	if err := c.bulk(ctx, p, path, items[:len(items)/2]); err != nil {
+		return err
+	}
+	return c.bulk(ctx, p, path, items[len(items)/2:])
+}
+
+// sendItems sends again just the items that the cluster turned away for now.
+func (c *Client) sendItems(ctx context.Context, p patience, path string, items []Item) error {
 	if len(items) == 0 {
 		return nil
 	}

@@ -54,6 +54,8 @@ type Usage struct {
 	Heap int64
 	// These are sums over the data nodes.
 	HeapUsed, HeapMax, DiskFree int64
+	// Nodes is the number of data nodes.
+	Nodes int
 }
 
 type indexStats struct {
@@ -104,6 +106,7 @@ func (c *Client) Usage(ctx context.Context, index string) (u Usage, err error) {
 		}
 	}
 	err = c.call(ctx, brief, http.MethodGet, "/_nodes/data:true/stats/jvm,fs", nil, &stats)
+	u.Nodes = len(stats.Nodes)
 	for _, node := range stats.Nodes {
 		u.HeapUsed, u.HeapMax, u.DiskFree = u.HeapUsed+node.JVM.Mem.Used, u.HeapMax+node.JVM.Mem.Max, u.DiskFree+node.FS.Total.Free
 	}

@@ -44,6 +44,7 @@ func mayPass(err error) bool {
 var (
 	errStranger = &trouble{text: "does not answer as OpenSearch does; check index.urls", passing: true}
 	errReadOnly = &trouble{text: "is read-only, as it is when a node's disk is nearly full; free some space, or lift the block"}
+	errTooLarge = &trouble{text: "refuses a request as too large; raise http.max_content_length, or the limit of the gateway before it"}
 	errRed      = &trouble{text: "is red: some shards have no working copy; bring back the missing nodes", passing: true}
 )
 
@@ -98,6 +99,8 @@ func (c *Client) refused(status int, why cause, private bool) error {
 	case why.involves("no_shard_available_action_exception", "unavailable_shards_exception"),
 		status == http.StatusServiceUnavailable && why.Type == "search_phase_execution_exception":
 		return errRed
+	case status == http.StatusRequestEntityTooLarge:
+		return errTooLarge
 	case status == http.StatusTooManyRequests:
 		return &trouble{text: "is overloaded (" + told + ")", passing: true}
 	case status >= http.StatusInternalServerError:

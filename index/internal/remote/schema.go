@@ -90,6 +90,8 @@ func (l Layout) settings(averages part.Averages) object {
 		"refresh_interval": -1,
 		// It would keep visitors' queries, and none repeats since each holds the time.
 		"requests.cache.enable": false,
+		// The gates ask for its size as soon as it is filled, and would get that of ten seconds before.
+		"store.stats_refresh_interval": "0s",
 		// A scripted similarity is for one thread.
 		"search.concurrent_segment_search.mode": "none",
 		"max_regex_length":                      1 << 15, // which bounds a prefix too
