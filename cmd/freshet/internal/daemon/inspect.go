@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"freshet/crawl"
@@ -32,11 +33,12 @@ func (d *Daemon) inspect(ctx context.Context, typed string) (crawl.Inspection, e
 
 func (d *Daemon) inspectURL(ctx context.Context, url string) (crawl.Inspection, error) {
 	url = d.storedName(url)
-	served, _, err := d.releaser.Holds(ctx, url)
-	if err != nil {
-		return crawl.Inspection{}, err
-	}
+	served, _, unasked := d.releaser.Holds(ctx, url)
 	found, err := d.crawler.Inspect(url, served)
+	// Of a page that no version may show, the store alone can tell.
+	if unasked != nil && !slices.Contains([]crawl.Standing{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
+		return crawl.Inspection{}, unasked
+	}
 	if found.URL = d.publicName(found.URL); found.Source != nil {
 		found.Source = new(d.publicName(*found.Source))
 	}

@@ -35,7 +35,7 @@ func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
 		t.Errorf("after the move: %+v", got)
 	}
 	mentions(t, in.do("versions", "live"), c.index(moved), "memory       passed", "in the cluster")
-	mentions(t, in.do("doctor"), "ok   cluster")
+	mentions(t, in.do("doctor"), "ok   cluster", "data node")
 	mentions(t, in.do("search", "--batch", writeFile(t, filepath.Join(t.TempDir(), "queries"), "otters\n")), "1 Q0 "+otters)
 	in.wantSecret(*c.password.Load(), "password")
 
@@ -117,6 +117,9 @@ func TestClusterWithTheDaemonDown(t *testing.T) {
 	restored.do("restore", backup)
 	restored.wantHits("heron", heronURL(1), heronURL(2))
 	restored.do("doctor")
+	c.access = append(c.access, "replicas = 0")
+	c.use(in, "opensearch")
+	mentions(t, in.do("doctor"), "would not survive the loss of a node")
 
 	in.do("rollback")
 	c.await(first, first, second)
@@ -136,7 +139,7 @@ func TestClusterWithTheDaemonDown(t *testing.T) {
 	c.down.Store(true)
 	mentions(t, in.exits(1, "eval", collection).stderr, "cluster")
 	mentions(t, in.exits(1, "search", "heron").stderr, "cluster")
-	mentions(t, in.exits(1, "doctor").stdout, "BAD  cluster")
+	mentions(t, in.exits(1, "doctor").stdout, "BAD  cluster", second+" is not verified: open index "+c.index(second))
 	mentions(t, in.notices(), "cluster")
 	c.down.Store(false)
 	c.ask(http.MethodDelete, "/"+c.index(second), "")

@@ -96,6 +96,10 @@ func TestClusterOutageLosesNothingAndCondemnsNothing(t *testing.T) {
 	down()
 	eventually(t, "the alert", func() bool { return strings.Contains(in.do("alerts"), "cluster is unreachable") })
 	in.do("remove", heronURL(0), "--reason", "legal", "--note", "a court said so")
+	if found := in.inspect(heronURL(0)); found.State != "removed" {
+		t.Errorf("during the outage a removed page is %+v", found)
+	}
+	mentions(t, in.exits(1, "inspect", heronURL(1)).stderr, "cluster")
 	mentions(t, in.exits(1, "build").stderr, "cluster", "nothing was switched")
 	d.kill()
 	d = in.start()

@@ -96,7 +96,7 @@ type Finding struct {
 }
 
 // Check verifies the pointer file and every version in the data folder dir, oldest first.
-// It asks the cluster about the versions there, until it proves unavailable.
+// It asks the cluster about each version there, since one may be red and the other whole.
 func Check(ctx context.Context, dir string, cfg config.Config) (findings []Finding) {
 	shelf := shelfIn(dir)
 	p, unread := shelf.readPointer()
@@ -108,7 +108,6 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 	}
 	ids = append(ids, p.versions()...)
 	slices.Sort(ids)
-	var outage error
 	for _, id := range slices.Compact(ids) {
 		err := shelf.verify(id)
 		if slices.Contains(p.Ahead, id) {
@@ -116,12 +115,7 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 		}
 		// A version that is merely kept will not serve again, so its cluster may be gone.
 		if err == nil && slices.Contains(p.versions(), id) && shelf.onCluster(id) {
-			if err = outage; err == nil {
-				err = shelf.reach(ctx, cfg, p, id)
-			}
-			if errors.Is(err, index.ErrUnavailable) {
-				outage = err
-			}
+			err = shelf.reach(ctx, cfg, p, id)
 		}
 		findings = append(findings, Finding{id, err})
 	}
