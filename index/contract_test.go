@@ -1,9 +1,9 @@
 package index
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,16 +26,8 @@ func onEachEngine(t *testing.T, test func(*testing.T, engine)) {
 // settingsFor returns those of a new installation on the test cluster, whose indexes end with the test.
 func settingsFor(t *testing.T) ClusterSettings {
 	s := ClusterSettings{URLs: testset.Cluster(t), Prefix: "contract", Installation: strings.ToLower(rand.Text()[:8])}
-	c := clusterOf(t, s)
-	t.Cleanup(func() {
-		names, err := c.Indexes(context.Background())
-		for i := 0; i < len(names) && err == nil; i++ {
-			err = c.Drop(context.Background(), names[i])
-		}
-		if err != nil {
-			t.Error(err)
-		}
-	})
+	// One request for them all, since each change to the cluster's state waits for every node's disk.
+	t.Cleanup(func() { operate(t, s, http.MethodDelete, s.Prefix+"-"+s.Installation+"-*", "") })
 	return s
 }
 
