@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/blevesearch/vellum"
+	"golang.org/x/sync/errgroup"
 
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/wire"
@@ -20,9 +21,8 @@ type formMerger struct {
 	positions io.Writer
 	offset    int // in positions
 	lexicon   *vellum.Builder
-	stems     []analysis.Stem
-	spoken    analysis.Languages
-	common    int // how many pages make a form so
+	// toStem takes the forms to another core, since stemming them is half of the work.
+	toStem chan<- spelt
 
 	// Of the form at hand.
 	form      formWriter
@@ -30,41 +30,32 @@ type formMerger struct {
 }
 
 // mergeForms writes all that a part keeps of its words beside the Bleve segment, from the runs of its batches.
-// A word is stemmed here, once in each language, however many pages hold it.
 func mergeForms(ctx context.Context, docs []Doc, averages Averages, runs []savedRun, out formFiles) (err error) {
-	m := formMerger{positions: out.positions, spellings: map[string]analysis.Languages{}}
-	m.common = 16 + len(docs)/2048
-	for i := range docs {
-		m.spoken |= docs[i].Grammar.Set()
-	}
+	toStem := make(chan spelt, 1024)
+	m := formMerger{positions: out.positions, toStem: toStem}
 	m.form.norms = norms{lengthsOf(docs), averages}
 	if m.lexicon, err = vellum.New(out.lexicon, zapfile.FSTOptions); err != nil {
 		return err
 	}
+	var stemming errgroup.Group
+	stemming.Go(func() error { return writeStems(out.stems, docs, toStem) })
 	err = merge(ctx, runs, func(field Field, form []byte, at []*run) error {
 		if field != Text {
 			return nil
 		}
 		return m.write(form, at)
 	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(m.lexicon.Close(), writeKeys(out.stems, m.stems))
+	close(toStem)
+	return errors.Join(err, m.lexicon.Close(), stemming.Wait())
 }
 
 // write writes a form's records, and notes its stems.
 func (m *formMerger) write(form []byte, runs []*run) error {
-	clear(m.spellings)
+	m.spellings = map[string]analysis.Languages{}
 	for _, r := range runs {
 		m.gather(r)
 	}
-	m.stems = appendStemKeys(m.stems, string(form), m.spellings)
-	if len(m.form.levels) >= m.common {
-		for spelling := range m.spellings {
-			m.stems = appendKnownStems(m.stems, spelling, m.spoken)
-		}
-	}
+	m.toStem <- spelt{string(form), m.spellings, len(m.form.levels)}
 	data, entry := m.form.finish()
 	at := m.offset + entry
 	n, err := m.positions.Write(data)

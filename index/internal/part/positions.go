@@ -1,7 +1,7 @@
 package part
 
 import (
-	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
@@ -13,13 +13,14 @@ import (
 //
 //	records  one for each page that holds it: its counts, then the gaps between its positions
 //	fields   a bit for each field whose postings it takes to list those pages; the lexicon points here
+//	width    of an end: two bytes where that is enough, else four
 //	pages    their number
 //	levels   a byte for each
-//	ends     four bytes for each: where its record ends, from the start of the first
+//	ends     for each, where its record ends, from the start of the first
 //	docs     only if there are no fields: the gaps between the pages' numbers
 //
 // So a search decodes nothing to bound a page's score, and only that page's record to settle it.
-const endBytes = 4
+const narrowEnd, wideEnd = 2, 4
 
 // maxListed is the most pages that a form lists itself. Most of a word's inflections are that
 // rare, and finding one in Bleve's dictionaries would take longer than all the rest.
@@ -28,10 +29,10 @@ const maxListed = 32
 // formWriter lays out one form after another.
 type formWriter struct {
 	norms
-	records, ends []byte
-	levels        []Level
-	docs          []uint32
-	fields        int
+	records    []byte
+	levels     []Level
+	docs, ends []uint32
+	fields     int
 }
 
 // add takes the next page that holds the form.
@@ -52,7 +53,7 @@ func (w *formWriter) add(doc uint32, counts *Lengths, gaps []byte) {
 	}
 	w.fields, w.docs = w.fields|1<<listing, append(w.docs, doc)
 	w.records = append(w.records, gaps...)
-	w.ends = binary.LittleEndian.AppendUint32(w.ends, uint32(len(w.records)))
+	w.ends = append(w.ends, uint32(len(w.records)))
 }
 
 // finish returns the form's bytes, which are good until the next add, and the place in them that the lexicon points to.
@@ -61,7 +62,14 @@ func (w *formWriter) finish() (data []byte, entry int) {
 		w.fields = 0
 	}
 	entry = len(w.records)
-	data = append(wire.AppendBytes(wire.AppendInt(w.records, w.fields), w.levels), w.ends...)
+	width := wideEnd
+	if entry <= math.MaxUint16 {
+		width = narrowEnd
+	}
+	data = wire.AppendBytes(wire.AppendInt(wire.AppendInt(w.records, w.fields), width), w.levels)
+	for _, end := range w.ends {
+		data = little.AppendUint32(data, end)[:len(data)+width]
+	}
 	for i, last := 0, uint32(0); w.fields == 0 && i < len(w.docs); i++ {
 		data, last = wire.AppendInt(data, int(w.docs[i]-last)), w.docs[i]
 	}
@@ -70,14 +78,17 @@ func (w *formWriter) finish() (data []byte, entry int) {
 }
 
 // records is those of one form.
-type records struct{ data, ends []byte }
+type records struct {
+	data, ends []byte
+	width      int
+}
 
 // readForm reads what finish wrote. The list lacks its pages if there are fields to take them from.
 func readForm(positions []byte, entry uint64) (l *List, fields int) {
 	rest := wire.Reader(positions[entry:])
 	fields, l = rest.Int(), &List{}
-	l.levels = rest.Bytes()
-	l.ends, rest = rest[:endBytes*l.Len()], rest[endBytes*l.Len():]
+	l.width, l.levels = rest.Int(), rest.Bytes()
+	l.ends, rest = rest[:l.width*l.Len()], rest[l.width*l.Len():]
 	l.data = positions[entry-uint64(l.end(l.Len()-1)) : entry]
 	if fields == 0 {
 		l.docs = make([]uint32, l.Len())
@@ -94,10 +105,16 @@ func readForm(positions []byte, entry uint64) (l *List, fields int) {
 func pagesOfForm(positions []byte, entry uint64) int {
 	rest := wire.Reader(positions[entry:])
 	rest.Int()
+	rest.Int()
 	return rest.Int()
 }
 
-func (r *records) end(i int) uint32 { return binary.LittleEndian.Uint32(r.ends[endBytes*i:]) }
+func (r *records) end(i int) uint32 {
+	if r.width == narrowEnd {
+		return uint32(little.Uint16(r.ends[narrowEnd*i:]))
+	}
+	return little.Uint32(r.ends[wideEnd*i:])
+}
 
 func (r *records) record(i int) record {
 	var start uint32

@@ -25,6 +25,32 @@ func stemsOf(spelling string) string { return "\x01" + spelling }
 // stemKey sorts words by family.
 func stemKey(family, word string) string { return family + "\x00" + word }
 
+// spelt is a form, with the languages of each of its spellings and its number of pages.
+type spelt struct {
+	form      string
+	spellings map[string]analysis.Languages
+	pages     int
+}
+
+// writeStems stems each of a part's words once in each language, however many pages hold it.
+func writeStems(w io.Writer, docs []Doc, forms <-chan spelt) error {
+	var spoken analysis.Languages
+	for i := range docs {
+		spoken |= docs[i].Grammar.Set()
+	}
+	var keys []analysis.Stem
+	common := 16 + len(docs)/2048
+	for f := range forms {
+		keys = appendStemKeys(keys, f.form, f.spellings)
+		for spelling := range f.spellings {
+			if f.pages >= common {
+				keys = appendKnownStems(keys, spelling, spoken)
+			}
+		}
+	}
+	return writeKeys(w, keys)
+}
+
 func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]analysis.Languages) []analysis.Stem {
 	_, plain := spellings[form]
 	for spelling, languages := range spellings {
