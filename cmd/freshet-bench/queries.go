@@ -55,23 +55,33 @@ func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
 	if err := writeLines(queries, slices.Concat(lists.warmUp, lists.timed)); err != nil {
 		return nil, err
 	}
-	size := ""
-	if copies > 1 {
-		size = " at ten times the corpus"
+	var lines []table.Line
+	for _, way := range []struct {
+		name  string
+		flags []string
+	}{{"warmed as a release is", []string{"--warm"}}, {"without that warming", nil}} {
+		if copies > 1 {
+			way.name = "at ten times the corpus, " + way.name
+		}
+		rate := table.Line{What: "queries per CPU second, " + way.name, Against: "Xapian", Target: table.RatioAtLeast(1.5)}
+		tail := table.Line{What: "their 99th percentile, ms", Against: "Xapian", Target: table.RatioAtMost(1)}
+		whole := table.Line{What: "the whole process, start and warm-up included, CPU seconds", Against: "Xapian"}
+		args := append([]string{"search", "--batch", queries, "--timings", timings}, way.flags...)
+		err = inTurn(b.rounds, func() (pass, error) {
+			return batch("Freshet", live.command(ctx, args...), timings, lists)
+		}, func() (pass, error) {
+			return batch("Xapian", xapian.Search(ctx, database, queries, timings), timings, lists)
+		}, func(ours, theirs pass) {
+			rate.Add(ours.perCPUSecond(), theirs.perCPUSecond())
+			tail.Add(table.Percentile(ours.latencies, 99), table.Percentile(theirs.latencies, 99))
+			whole.Add(ours.wholeCPU, theirs.wholeCPU)
+		})
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, rate, tail, whole)
 	}
-	rate := table.Line{What: "queries per CPU second" + size, Against: "Xapian", Target: table.RatioAtLeast(1.5)}
-	tail := table.Line{What: "their 99th percentile, ms", Against: "Xapian", Target: table.RatioAtMost(1)}
-	whole := table.Line{What: "the whole process, with its start and the warm-up, CPU seconds", Against: "Xapian"}
-	err = inTurn(b.rounds, func() (pass, error) {
-		return batch("Freshet", live.command(ctx, "search", "--batch", queries, "--timings", timings), timings, lists)
-	}, func() (pass, error) {
-		return batch("Xapian", xapian.Search(ctx, database, queries, timings), timings, lists)
-	}, func(ours, theirs pass) {
-		rate.Add(ours.perCPUSecond(), theirs.perCPUSecond())
-		tail.Add(table.Percentile(ours.latencies, 99), table.Percentile(theirs.latencies, 99))
-		whole.Add(ours.wholeCPU, theirs.wholeCPU)
-	})
-	return []table.Line{rate, tail, whole}, err
+	return lines, nil
 }
 
 func (b *bench) xapian(ctx context.Context, copies int) (x peer.Xapian, database string, err error) {

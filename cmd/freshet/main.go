@@ -12,13 +12,11 @@ import (
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/internal/ballast"
 	"freshet/internal/disk"
 )
 
 func main() {
 	release.RunChild()
-	ballast.Hold(24 << 20)
 	os.Exit(execute())
 }
 

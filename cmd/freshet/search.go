@@ -15,7 +15,7 @@ import (
 func searchCommand(a *app) *cobra.Command {
 	var req index.Request
 	var asJSON bool
-	var batch, timings string
+	var batch batchOptions
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Search the live version",
@@ -24,14 +24,14 @@ func searchCommand(a *app) *cobra.Command {
 			"  freshet search --batch queries.txt --limit 100 > run.trec",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case (batch == "") == (len(args) == 0):
+			case (batch.path == "") == (len(args) == 0):
 				return usagef("give either a query or --batch FILE")
 			case req.Limit < 1 || req.Offset < 0:
 				return usagef("--limit must be at least 1, and --offset at least 0")
-			case timings != "" && batch == "":
-				return usagef("--timings goes with --batch")
-			case batch != "":
-				return searchBatch(cmd.Context(), a, batch, timings, req.Limit)
+			case batch.path == "" && batch != batchOptions{}:
+				return usagef("--timings and --warm go with --batch")
+			case batch.path != "":
+				return searchBatch(cmd.Context(), a, batch, req.Limit)
 			}
 			req.Query = strings.Join(args, " ")
 			result, err := ask(cmd.Context(), a, daemon.Search, req)
@@ -50,8 +50,9 @@ func searchCommand(a *app) *cobra.Command {
 	cmd.Flags().IntVar(&req.Offset, "offset", 0, "how many hits to skip")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
-	cmd.Flags().StringVar(&batch, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
-	cmd.Flags().StringVar(&timings, "timings", "", "with --batch, write to `FILE` each query's line, its time and the CPU time so far, in nanoseconds")
+	cmd.Flags().StringVar(&batch.path, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
+	cmd.Flags().StringVar(&batch.timings, "timings", "", "with --batch, write to `FILE` each query's line, its time and the CPU time so far, in nanoseconds")
+	cmd.Flags().BoolVar(&batch.warm, "warm", false, "with --batch, first warm the version as the daemon does, so that the timings are those of a running server")
 	return cmd
 }
 

@@ -18,9 +18,14 @@ import (
 	"freshet/internal/words"
 )
 
+type batchOptions struct {
+	path, timings string
+	warm          bool
+}
+
 // searchBatch prints a TREC run: LINE Q0 URL RANK SCORE freshet. A refused query is named and the rest go on.
-func searchBatch(ctx context.Context, a *app, path, timingsPath string, limit int) error {
-	queries, err := readLines(path)
+func searchBatch(ctx context.Context, a *app, opts batchOptions, limit int) error {
+	queries, err := readLines(opts.path)
 	if err != nil {
 		return err
 	}
@@ -30,6 +35,11 @@ func searchBatch(ctx context.Context, a *app, path, timingsPath string, limit in
 		return err
 	}
 	defer searcher.Close()
+	if opts.warm {
+		if err := searcher.Warm(ctx); err != nil {
+			return err
+		}
+	}
 
 	out, refused := bufio.NewWriter(os.Stdout), 0
 	var timings []byte
@@ -41,19 +51,19 @@ func searchBatch(ctx context.Context, a *app, path, timingsPath string, limit in
 		result, err := searcher.Search(ctx, index.Request{Query: query, Limit: limit, NoSnippets: true, NoTotal: true})
 		if _, pastLimit := errors.AsType[*index.LimitError](err); pastLimit {
 			refused++
-			a.say("%s, line %d: %v", path, i+1, err)
+			a.say("%s, line %d: %v", opts.path, i+1, err)
 		} else if err != nil {
 			return errors.Join(err, out.Flush())
 		}
 		for rank, hit := range result.Hits {
 			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, rank+1, hit.Score)
 		}
-		if timingsPath != "" {
+		if opts.timings != "" {
 			timings = fmt.Appendln(timings, i+1, time.Since(start).Nanoseconds(), cpuTime())
 		}
 	}
-	if err = out.Flush(); err == nil && timingsPath != "" {
-		err = os.WriteFile(timingsPath, timings, 0o644)
+	if err = out.Flush(); err == nil && opts.timings != "" {
+		err = os.WriteFile(opts.timings, timings, 0o644)
 	}
 	if err != nil || refused == 0 {
 		return err

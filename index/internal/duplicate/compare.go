@@ -1,6 +1,7 @@
 package duplicate
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -69,20 +70,41 @@ func (r reading) count(word uint32) (n int) {
 
 // overlap counts the shingles that two texts share, and the most of them in a row.
 func overlap(a, b []uint64) (shared, longestRun int) {
-	unmatched := make(map[uint64]int32, len(b))
+	unmatched := make(tally, 2<<bits.Len(uint(len(b))))
 	for i := range len(b) - shingleWords + 1 {
-		unmatched[shingle(b[i:])]++
+		s := shingle(b[i:])
+		slot := unmatched.find(s)
+		*slot = counted{s, slot.count + 1, true}
 	}
 	run := 0
 	for i := range len(a) - shingleWords + 1 {
-		s := shingle(a[i:])
-		if unmatched[s] == 0 {
+		left := unmatched.find(shingle(a[i:]))
+		if left.count == 0 {
 			run = 0
 			continue
 		}
-		unmatched[s]--
+		left.count--
 		shared, run = shared+1, run+1
 		longestRun = max(longestRun, run)
 	}
 	return shared, longestRun
+}
+
+// tally counts shingles several times as fast as a map, since they are hashes already.
+// Its length is a power of two, and under half of it is taken.
+type tally []counted
+
+type counted struct {
+	shingle uint64
+	count   int32
+	taken   bool
+}
+
+// find returns the slot of a shingle, or the free one that it would take.
+func (t tally) find(shingle uint64) *counted {
+	for i := shingle >> 32; ; i++ {
+		if slot := &t[i&uint64(len(t)-1)]; !slot.taken || slot.shingle == shingle {
+			return slot
+		}
+	}
 }
