@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -55,6 +56,7 @@ type Store struct {
 	swap       sync.RWMutex
 	db         *bolt.DB
 	compacting sync.Mutex
+	letGoAt    atomic.Int64
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -155,6 +157,7 @@ func (s *Store) View(read func(*Tx) error) error {
 			return err
 		}
 		defer func() { _ = b.Rollback() }()
+		s.letGo(b)
 		return read(&Tx{bolt: b, store: s, now: s.opts.Now()})
 	})
 }
@@ -172,6 +175,7 @@ func (s *Store) Update(write func(*Tx) error) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
 		return s.db.Update(func(b *bolt.Tx) error {
+			s.letGo(b)
 			tx.bolt, tx.now = b, s.opts.Now()
 			if err := write(tx); err != nil || len(tx.events) == 0 {
 				return err
