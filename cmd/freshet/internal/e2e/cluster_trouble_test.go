@@ -32,8 +32,9 @@ func TestClusterThatIsReadOnlyHidesARemovedPageAndCatchesUp(t *testing.T) {
 	in.do("add", "--own", "--trusted", s.url)
 	in.do("crawl")
 	d := in.start()
+	in.do("crawl") // takes its turn after the run at the start, whose control pages would change the counts
 	standby, live := in.release(), in.release()
-	before := c.count(live)
+	inStandby, inLive := c.count(standby), c.count(live)
 
 	c.setReadOnly(true)
 	in.do("remove", heronURL(0), "--reason", "legal", "--note", "a court said so")
@@ -62,7 +63,7 @@ func TestClusterThatIsReadOnlyHidesARemovedPageAndCatchesUp(t *testing.T) {
 
 	c.setReadOnly(false)
 	d.awaitHits("wombat", 1)
-	eventually(t, "both indexes to catch up", func() bool { return c.count(live) == before+1 && c.count(standby) == before+1 })
+	eventually(t, "both indexes to catch up", func() bool { return c.count(live) == inLive+1 && c.count(standby) == inStandby+1 })
 	eventually(t, "the page to count as searchable", func() bool { return in.inspect(wombat).Searchable != nil })
 	eventually(t, "the notice to go", func() bool { return !strings.Contains(in.notices(), "cluster") })
 	hidden("in the end")
