@@ -10,11 +10,11 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"freshet/internal/textfile"
 )
 
 // Load returns a client's TLS settings that trust the system's roots and the certificates in file, PEM or DER.
@@ -47,7 +47,8 @@ func parse(data []byte) (certificates []*x509.Certificate, err error) {
 	if certificates, err := x509.ParseCertificates(data); err == nil && len(certificates) > 0 {
 		return certificates, nil
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	// Only the blocks count, so the remarks between them may be in any encoding.
+	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read as text: %w", err)
 	}

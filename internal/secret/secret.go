@@ -6,20 +6,16 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"freshet/internal/textfile"
 )
 
 // Read returns the one line of a file.
 func Read(file string) (string, error) {
-	data, err := os.ReadFile(file)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	text, err := textfile.ReadFile(file)
 	if err != nil {
 		return "", fmt.Errorf("read the secret: %w", err)
 	}
-	line := strings.TrimSpace(string(data))
+	line := strings.TrimSpace(text)
 	if line == "" || strings.ContainsAny(line, "\r\n") {
 		return "", fmt.Errorf("%s must hold the secret on one line, and nothing else", file)
 	}
