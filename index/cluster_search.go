@@ -25,6 +25,10 @@ func (c *clustered) Search(ctx context.Context, r Request) (Result, error) {
 }
 
 func (v remoteView) search(ctx context.Context, r Request) (Result, error) {
+	if len(r.CopiesOf) > 0 {
+		groups, err := v.Groups(ctx, r.CopiesOf)
+		return copiesResult(groups), err
+	}
 	q, err := r.parse()
 	if err != nil {
 		return Result{}, err

@@ -2,6 +2,7 @@ package index
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +44,11 @@ func TestWhatFolds(t *testing.T) {
 			"no text":                  {"Otter", "", "Otter", "", false},
 		} {
 			a, b := doc("a", c.titleA, c.textA), doc("b", c.titleB, c.textB)
+			keys := Duplicates{}.Keys(a.Content)
+			shareKey := slices.ContainsFunc(Duplicates{}.Keys(b.Content), func(key uint64) bool { return slices.Contains(keys, key) })
+			if (shareKey && Duplicates{}.Same(a.Content, b.Content)) != c.folds {
+				t.Errorf("%s: outside an index, the two are taken for duplicates: %t", name, !c.folds)
+			}
 			mixed, fresh := e.version(t, a), e.version(t)
 			apply(t, mixed, publish(2, b))
 			apply(t, fresh, publish(2, a))
@@ -50,6 +56,9 @@ func TestWhatFolds(t *testing.T) {
 			for where, s := range map[string]Version{"version": e.version(t, a, b), "both": mixed, "overlay": fresh} {
 				if got := answer(t, s, Request{Query: "otter"}); (got.Total == 1) != c.folds || len(got.Hits) != got.Total {
 					t.Errorf("%s, in %s: total %d, hits %q", name, where, got.Total, hitNames(got))
+				}
+				if got := answer(t, s, Request{CopiesOf: []string{b.URL}}).Copies; (len(got) > 0) != c.folds || (c.folds && !slices.Equal(got[0], []string{a.URL, b.URL})) {
+					t.Errorf("%s, in %s: copies %q", name, where, got)
 				}
 			}
 		}

@@ -45,6 +45,9 @@ type Request struct {
 	Explain bool `json:"explain,omitempty"`
 	// Spread keeps one site from crowding out the others that match; see Hit.MoreFromSite.
 	Spread bool `json:"spread,omitempty"`
+
+	// CopiesOf asks, in place of a search, for the duplicates of the pages at these URLs; see Result.Copies.
+	CopiesOf []string `json:"copies_of,omitempty"`
 }
 
 // Result is the answer to a Request.
@@ -57,6 +60,9 @@ type Result struct {
 	// Correction is a query to offer as "did you mean". It is never applied.
 	Correction string  `json:"correction,omitempty"`
 	Counts     *Counts `json:"counts,omitempty"`
+
+	// Copies has a sorted list of URLs for each group of duplicates that holds a page of Request.CopiesOf.
+	Copies [][]string `json:"copies,omitempty"`
 }
 
 // Hit is one page of a Result. Every text is plain; the marks say where the query matched.

@@ -49,6 +49,9 @@ func (s *Searcher) Search(ctx context.Context, r Request) (Result, error) {
 }
 
 func (v *view) search(ctx context.Context, r Request) (Result, error) {
+	if len(r.CopiesOf) > 0 {
+		return v.copies(r.CopiesOf), nil
+	}
 	q, err := r.parse()
 	if err != nil {
 		return Result{}, err

@@ -32,13 +32,18 @@ func read(p *Print, text string) reading {
 		if lines++; lines <= headLines && slices.Contains([]uint64{p.Heading, p.Name, p.Title}, Hash(analysis.Key(line))) {
 			continue
 		}
-		for token := range analysis.Tokens(line) {
-			if token.Kind != analysis.Bigram {
-				r.words = append(r.words, Hash(analysis.Fold(line[token.Start:token.End])))
-			}
-		}
+		r.words = appendWords(r.words, line)
 	}
 	return r
+}
+
+func appendWords(words []uint64, line string) []uint64 {
+	for token := range analysis.Tokens(line) {
+		if token.Kind != analysis.Bigram {
+			words = append(words, Hash(analysis.Fold(line[token.Start:token.End])))
+		}
+	}
+	return words
 }
 
 func same(a, b reading) bool {
