@@ -49,6 +49,9 @@ func (v *visit) readPage(ctx context.Context) (outcome, error) {
 		if err := cmp.Or(v.adoptFeed(tx, doc.Feeds), v.adoptSitemaps(tx, doc.Sitemaps)); err != nil {
 			return err
 		}
+		if err := v.noteLinkedFeeds(tx, doc.Feeds); err != nil {
+			return err
+		}
 		e.Copy, e.Canonical = read, ""
 		changed, err := v.keep(tx, e, doc, prepared)
 		for i := 0; i < len(links) && err == nil; i++ {

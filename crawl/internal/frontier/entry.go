@@ -49,6 +49,8 @@ type Entry struct {
 	Feed    string     `json:"feed,omitempty"`
 	Backlog bool       `json:"backlog,omitempty"`
 	Found   time.Time  `json:"found,omitzero"`
+	// Linked marks a feed that a page of its site names, so that its address is no secret.
+	Linked bool `json:"linked,omitempty"`
 	// Trusted marks a page that a trusted feed has announced, whichever source it belongs to.
 	Trusted bool `json:"trusted,omitempty"`
 	// Proven marks a page whose owner has asked for its next visit, and Pushed is the hash of what a hub last said of it.

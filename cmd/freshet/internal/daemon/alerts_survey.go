@@ -52,7 +52,7 @@ func (d *Daemon) survey(ctx context.Context) alert.Survey {
 	}
 	for _, found := range survey {
 		for i, f := range found { // a chat room is no place for a private feed's token
-			found[i].Subject, found[i].Detail = weburl.WithoutQueries(f.Subject), weburl.WithoutQueries(f.Detail)
+			found[i].Subject, found[i].Detail = d.crawler.Redact(f.Subject), d.crawler.Redact(f.Detail)
 		}
 	}
 	return survey

@@ -2,13 +2,13 @@ package daemon
 
 import (
 	"context"
+	"strings"
 
 	"freshet/crawl"
-	"freshet/internal/weburl"
 	"freshet/web"
 )
 
-// publicStatus is the status without sources' queries, or any address that a legal order withholds.
+// publicStatus is the status without any address that is private, or that an order withholds.
 func (d *Daemon) publicStatus(ctx context.Context) (web.Status, error) {
 	census, err := d.census.get(d.store)
 	if err != nil {
@@ -20,7 +20,7 @@ func (d *Daemon) publicStatus(ctx context.Context) (web.Status, error) {
 	}
 	secrets, err := d.secrets(ctx)
 	for i, notice := range s.Notices {
-		s.Notices[i] = weburl.WithoutQueries(secrets.Redact(notice))
+		s.Notices[i] = d.crawler.Redact(secrets.Redact(notice))
 	}
 	return s, err
 }
@@ -35,18 +35,24 @@ func (d *Daemon) publicInspection(ctx context.Context, typed string) (crawl.Insp
 	if err != nil {
 		return crawl.Inspection{}, err
 	}
-	found.Reason = weburl.WithoutQueries(secrets.Redact(found.Reason))
+	redact := func(text string) string {
+		if strings.HasPrefix(text, d.publicAddress()+"/fresh") { // the built-in source, under its public name
+			return text
+		}
+		return d.crawler.Redact(secrets.Redact(text))
+	}
+	found.Reason = redact(found.Reason)
 	for i, note := range found.Notes {
-		found.Notes[i] = weburl.WithoutQueries(secrets.Redact(note))
+		found.Notes[i] = redact(note)
 	}
 	if found.Source != nil {
-		found.Source = new(weburl.WithoutQueries(secrets.Redact(*found.Source)))
+		found.Source = new(redact(*found.Source))
 	}
-	if found.Canonical != nil && secrets.Redact(*found.Canonical) != *found.Canonical {
+	if found.Canonical != nil && redact(*found.Canonical) != *found.Canonical {
 		found.Canonical = nil
 	}
 	if last := found.LastResponse; last != nil && last.Problem != nil {
-		last.Problem = new(secrets.Redact(*last.Problem))
+		last.Problem = new(redact(*last.Problem))
 	}
 	return found, nil
 }

@@ -4,6 +4,7 @@ package logging
 import (
 	"errors"
 	"io"
+	"log"
 	"log/slog"
 	"strings"
 
@@ -21,6 +22,7 @@ type Options struct {
 func Start(screen *terminal.Screen, opts Options) (progress func(string)) {
 	if screen.IsTerminal() && !opts.Format.json {
 		slog.SetLogLoggerLevel(opts.Level.or(slog.LevelDebug))
+		log.SetOutput(originsOnly{screen})
 		return screen.Progress
 	}
 	slog.SetDefault(slog.New(newHandler(screen, opts)))
@@ -38,9 +40,17 @@ func newHandler(w io.Writer, opts Options) slog.Handler {
 // withoutTokens keeps a private feed's token out of a log, which is often shipped elsewhere.
 func withoutTokens(_ []string, a slog.Attr) slog.Attr {
 	if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-		a.Value = slog.StringValue(weburl.WithoutQueries(a.Value.String()))
+		a.Value = slog.StringValue(weburl.OriginsOnly(a.Value.String()))
 	}
 	return a
+}
+
+// originsOnly does the same for the plain log on a terminal, which is written a line at a time.
+type originsOnly struct{ io.Writer }
+
+func (w originsOnly) Write(line []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, weburl.OriginsOnly(string(line)))
+	return len(line), err
 }
 
 // Format is a flag's value: text or json.

@@ -35,13 +35,13 @@ func TestJSONHasOneLineAnEventAndNoFeedsToken(t *testing.T) {
 	}
 	log := slog.New(newHandler(&out, opts))
 	log.Info("released")
-	log.Warn("https://a.example/feed?key=hunter2: it\nfails", "error", errors.New(`Get "https://a.example/?k=hunter2": EOF`), "pages", 3)
+	log.Warn("https://a.example/hunter2.xml: it\nfails", "error", errors.New(`Get "https://a.example/?k=hunter2": EOF`), "pages", 3)
 	var line struct {
 		Level, Msg, Error string
 		Pages             int
 	}
 	err := json.Unmarshal(out.Bytes(), &line)
-	if err != nil || line.Level != "WARN" || line.Msg != "https://a.example/feed?…: it\nfails" || line.Error != `Get "https://a.example/?…": EOF` || line.Pages != 3 {
+	if err != nil || line.Level != "WARN" || line.Msg != "https://a.example/…: it\nfails" || line.Error != `Get "https://a.example/…": EOF` || line.Pages != 3 {
 		t.Errorf("%v: %s", err, &out)
 	}
 }

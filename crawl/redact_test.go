@@ -1,0 +1,37 @@
+package crawl
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+)
+
+func TestOnlyAddressesThatASitePublishesAreShown(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		open, linked := s.feed("/feed.xml", ""), s.url+"/linked.xml"
+		story := post{url: s.pageWith("/blog/story", `<link rel=alternate type=application/rss+xml href=/linked.xml>`), at: time.Now()}
+		s.feed("/linked.xml", "", story)
+		private := s.feed("/private/SECRET.xml", "", story)
+		moved := s.answer("/moved", http.StatusMovedPermanently, "Location", s.feed("/real.xml?token=SECRET", ""))
+		site := s.pageWith("/docs/", `<link rel=alternate type=application/rss+xml href=/feed.xml>`)
+		r.add(site, linked, private, moved)
+		if got := r.crawler.Redact(private); got != "http://a.test/…" {
+			t.Errorf("before the first visit: %s", got)
+		}
+		r.run()
+
+		for url, want := range map[string]string{
+			open: open, linked: linked, private: "http://a.test/", s.url + "/real.xml?token=SECRET": "http://a.test/",
+		} {
+			if got := r.crawler.PublicFeedURL(url); got != want {
+				t.Errorf("%s is given as %s, want %s", url, got, want)
+			}
+		}
+		text := fmt.Sprintf("%s: it redirects to %s/real.xml?token=SECRET, from (%s) and %s.", private, s.url, site, story.url)
+		if got, want := r.crawler.Redact(text), "http://a.test/…: it redirects to http://a.test/…, from (http://a.test/docs/) and http://a.test/blog/story."; got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	})
+}
