@@ -2,6 +2,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/url"
@@ -13,8 +14,8 @@ import (
 	_ "time/tzdata" // a static binary cannot count on the machine's zone files
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"freshet/internal/textfile"
 )
 
 // FileName is the settings file in the data folder.
@@ -90,13 +91,13 @@ func Load(dir string) (Config, error) {
 
 // Parse reads the text of a settings file over the defaults.
 func Parse(data []byte) (Config, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := textfile.Read(bytes.NewReader(data))
 	if err != nil {
 		return Config{}, err
 	}
-	c, err := decode(string(data))
+	c, err := decode(text)
 	if err != nil {
-		return Config{}, explain(err, string(data))
+		return Config{}, explain(err, text)
 	}
 	return c, c.Validate()
 }

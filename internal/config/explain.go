@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -34,14 +36,51 @@ func explain(err error, file string) error {
 		return err
 	}
 	line, _ := bad.Position()
-	text := quoteLine(lines[min(line, len(lines))-1])
-	cause := strings.TrimPrefix(bad.Error(), "toml: ")
-	if kind, known := settings()[strings.Join(bad.Key(), ".")]; known && strings.HasPrefix(cause, "cannot ") {
-		cause = "this setting takes " + describe(kind)
-	} else if !known && !strings.Contains(text, `"`) && strings.Contains(text, "=") {
-		cause += `; text goes between straight quotes ("...")`
+	lines = lines[:min(line, len(lines))]
+	return fmt.Errorf("line %d (%s): %s", line, quoteLine(lines[len(lines)-1]), cause(bad, lines))
+}
+
+// cause says what is wrong with the last of the lines. The library's own words often blame a single byte.
+func cause(bad *toml.DecodeError, lines []string) string {
+	reported := strings.TrimPrefix(bad.Error(), "toml: ")
+	if key := strings.Join(bad.Key(), "."); key != "" { // the line is well formed
+		if kind, known := settings()[key]; known && strings.HasPrefix(reported, "cannot ") {
+			return "this setting takes " + describe(kind)
+		}
+		return reported
 	}
-	return fmt.Errorf("line %d (%s): %s", line, text, cause)
+	line, _, _ := strings.Cut(strings.TrimSpace(lines[len(lines)-1]), " #")
+	name, value, _ := strings.Cut(line, "=")
+	kind, known := settings()[strings.ToLower(sectionOf(lines)+strings.TrimSpace(name))]
+	switch {
+	case strings.ContainsAny(line, "“”„‘’‚«»"):
+		return `it has curly quotes, as a word processor makes them; write straight quotes ("...")`
+	case strings.ContainsFunc(lines[len(lines)-1], isOddSpace):
+		return "it has a no-break space or an invisible character, as pasted text often does; type the line again"
+	case strings.HasPrefix(line, ";") || strings.HasPrefix(line, "//") || strings.Contains(line, " // "):
+		return "a comment begins with #"
+	case strings.Contains(value, `\`):
+		return `a backslash between double quotes must be written twice; or put the text in single quotes ('...')`
+	case known && !strings.ContainsAny(value, `"'`):
+		return "this setting takes " + describe(kind)
+	}
+	return reported
+}
+
+func isOddSpace(r rune) bool {
+	return r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+}
+
+var sectionLine = regexp.MustCompile(`^\s*\[+\s*([\w.]+)\s*\]`)
+
+// sectionOf returns what the key on the last of the lines begins with, such as "crawl.".
+func sectionOf(lines []string) string {
+	for _, line := range slices.Backward(lines) {
+		if found := sectionLine.FindStringSubmatch(line); found != nil {
+			return found[1] + "."
+		}
+	}
+	return ""
 }
 
 // A webhook's URL is its secret, and an error about the settings ends up in a log.
@@ -54,15 +93,18 @@ func quoteLine(line string) string {
 func describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Bool:
-		return "true or false, without quotes"
+		return "true or false, in small letters and without quotes"
 	case reflect.Int:
-		return "a whole number, without quotes"
+		return "a whole number such as 1000, without quotes"
 	case reflect.Float64:
-		return "a number, without quotes"
+		return "a number such as 0.5, without quotes"
 	case reflect.Slice:
-		return `a list, such as ["a", "b"]`
+		if isSection(t.Elem()) {
+			return "a section in double brackets for each entry; see docs/reference.md"
+		}
+		return `a list in square brackets, such as ["a"] or ["a", "b"]`
 	default:
-		return "text in quotes"
+		return `text in straight quotes ("...")`
 	}
 }
 
@@ -81,7 +123,8 @@ func advise(key string) string {
 			}
 		}
 	}
-	section, name, nested := strings.Cut(best, ".")
+	name := last(best)
+	section, nested := strings.CutSuffix(best, "."+name)
 	switch {
 	case best == "":
 		return "remove it, or see the list of settings in `man freshet` or docs/reference.md"
@@ -103,16 +146,23 @@ func settings() map[string]reflect.Type {
 				continue
 			}
 			key := prefix + field.Tag.Get("toml")
-			isValue := reflect.PointerTo(field.Type).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
-			if field.Type.Kind() == reflect.Struct && !isValue {
-				walk(key+".", field.Type)
-			} else {
-				all[key] = field.Type
+			switch kind := field.Type; {
+			case isSection(kind):
+				walk(key+".", kind)
+			case kind.Kind() == reflect.Slice && isSection(kind.Elem()):
+				all[key] = kind
+				walk(key+".", kind.Elem())
+			default:
+				all[key] = kind
 			}
 		}
 	}
 	walk("", reflect.TypeFor[Config]())
 	return all
+}
+
+func isSection(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && !reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 // distance counts the bytes to insert, delete or replace to make one string the other.

@@ -1,7 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,7 +47,8 @@ func MustCron(line string) Cron {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Cron) UnmarshalText(text []byte) error {
-	line := strings.Join(strings.Fields(string(text)), " ")
+	fields := strings.Fields(string(text))
+	line := strings.Join(fields, " ")
 	if strings.Contains(line, "TZ=") {
 		return fmt.Errorf("%q names a time zone; set timezone instead", line)
 	}
@@ -52,7 +57,10 @@ func (c *Cron) UnmarshalText(text []byte) error {
 			return fmt.Errorf("%q is too often; the shortest interval is 1s", line)
 		}
 	}
-	schedule, err := cron.ParseStandard(line)
+	if len(fields) == 5 {
+		fields[4] = sundayAsZero(fields[4])
+	}
+	schedule, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
 		return fmt.Errorf(`%q is not a schedule (%w); write minute, hour, day, month and weekday, such as "10 1 * * *", or "@every 5m"`, line, err)
 	}
@@ -61,6 +69,38 @@ func (c *Cron) UnmarshalText(text []byte) error {
 	}
 	c.schedule = schedule
 	return nil
+}
+
+var (
+	weekdays   = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
+	upToSunday = regexp.MustCompile(`^(?:([0-7]|[a-z]{3})-)?(7|sun)(?:/([1-7]))?$`)
+)
+
+// sundayAsZero spells out the weekdays that end with Sunday, such as "7" or "fri-sun".
+// To crontab Sunday is both 0 and 7, but the library knows only 0.
+func sundayAsZero(field string) string {
+	parts := strings.Split(strings.ToLower(field), ",")
+	for i, part := range parts {
+		found := upToSunday.FindStringSubmatch(part)
+		if found == nil {
+			continue
+		}
+		from := cmp.Or(found[1], found[2])
+		first, err := strconv.Atoi(from)
+		if err != nil {
+			first = slices.Index(weekdays, from)
+		}
+		if first < 0 || (first == 0 && found[2] == "sun") {
+			continue
+		}
+		step, _ := strconv.Atoi(cmp.Or(found[3], "1")) // the pattern admits only digits
+		var days []string
+		for day := first; day <= 7; day += step {
+			days = append(days, weekdays[day%7])
+		}
+		parts[i] = strings.Join(days, ",")
+	}
+	return strings.Join(parts, ",")
 }
 
 // In returns the schedule as it runs in a zone, where daylight saving neither skips nor doubles it.
@@ -105,6 +145,10 @@ func (s wallSchedule) firstReached(reading time.Time) time.Time {
 	for {
 		_, offset := period.Zone()
 		_, end := period.ZoneBounds()
+		if !end.IsZero() && !end.After(period) {
+			// Where Go derives a zone's periods from its rule, it ends every year after 365 days, a leap year too.
+			end = period.Add(time.Hour)
+		}
 		at := reading.Add(-time.Duration(offset) * time.Second).In(s.zone)
 		if at.Before(period) {
 			return period // the clock jumped over the reading

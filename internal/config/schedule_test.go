@@ -1,6 +1,7 @@
 package config
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -44,6 +45,39 @@ func TestClockChanges(t *testing.T) {
 		}
 		if got := MustCron(c.line).In(zone(t, "Europe/London")).Next(after).UTC().Format(time.RFC3339); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.why, got, c.want)
+		}
+	}
+}
+
+// The machine's zone files list each period up to 2037, and the embedded ones only give a rule.
+func TestADailyJobRunsThroughTheEndOfALeapYear(t *testing.T) {
+	for _, name := range []string{"Europe/Prague", "America/New_York", "Australia/Sydney"} {
+		for _, year := range []int{2028, 2040} {
+			z := zone(t, name)
+			at := time.Date(year, 12, 28, 12, 0, 0, 0, z.Location)
+			for day := 29; day <= 35; day++ {
+				want := time.Date(year, 12, day, 1, 10, 0, 0, z.Location)
+				if at = MustCron("10 1 * * *").In(z).Next(at); !at.Equal(want) {
+					t.Fatalf("%s: got %s, want %s", name, at, want)
+				}
+			}
+		}
+	}
+}
+
+func TestSundayIsBothZeroAndSeven(t *testing.T) {
+	for field, want := range map[string]string{
+		"7": "Sun", "0": "Sun", "SUN": "Sun", "1,7": "Mon Sun", "5-7": "Fri Sat Sun", "Sat-Sun": "Sat Sun",
+		"1-7/2": "Mon Wed Fri Sun", "2-7/2": "Tue Thu Sat", "0-7": "Mon Tue Wed Thu Fri Sat Sun",
+	} {
+		schedule := MustCron("0 12 * * " + field).In(zone(t, "UTC"))
+		monday := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
+		var days []string
+		for at := schedule.Next(monday); at.Before(monday.AddDate(0, 0, 7)); at = schedule.Next(at) {
+			days = append(days, at.Format("Mon"))
+		}
+		if got := strings.Join(days, " "); got != want {
+			t.Errorf("%s: got %s, want %s", field, got, want)
 		}
 	}
 }
