@@ -80,6 +80,8 @@ func printAlerts(o alert.Overview) {
 		}
 		if c.Problem != "" {
 			state += "; the last attempt failed: " + c.Problem
+		} else if !c.Tried {
+			state += "; not tried yet, which `freshet alerts test` does"
 		}
 		printf("  %s: %s\n", c.Name, state)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -17,38 +18,46 @@ import (
 type channel struct {
 	// name is safe to show. key finds its mark in the ledger.
 	name, key string
+	// settings is a digest of all that decides whether a message gets through.
+	settings string
 	// secretFile, if there is one, is read for each message.
 	secretFile string
 	send       func(context.Context, message) error
 }
 
 func (o Options) channels() (all []channel) {
-	settings := o.Config.Alerts
+	settings, authority := o.Config.Alerts, o.Config.Crawl.CAFile
 	for i, address := range settings.Webhooks {
 		u, err := config.ParseWebhook(address)
 		if err != nil || slices.Index(settings.Webhooks, address) < i { // the settings have refused the former
 			continue
 		}
 		all = append(all, channel{
-			name: fmt.Sprintf("webhook %d at %s", i+1, u.Host), key: fmt.Sprintf("webhook %.4x", sha256.Sum256([]byte(address))),
+			name: fmt.Sprintf("webhook %d at %s", i+1, u.Host), key: "webhook " + digest(address), settings: digest(authority),
 			send: func(ctx context.Context, m message) error { return post(ctx, o.Client, address, m) },
 		})
 	}
 	if file := settings.WebhookFile; file != "" {
 		all = append(all, channel{
-			name: "webhook in " + filepath.Base(file), key: "webhook file", secretFile: o.Config.Path(file),
+			name: "webhook in " + filepath.Base(file), key: "webhook file", settings: digest(authority, file), secretFile: o.Config.Path(file),
 			send: func(ctx context.Context, m message) error { return postByFile(ctx, o.Client, o.Config.Path(file), m) },
 		})
 	}
 	// Each recipient is a channel, so that one whom the server refuses keeps no letter from the others.
 	email := settings.Email
+	server := digest(authority, email.Server, string(email.Security), email.From, email.Username, email.PasswordFile)
 	email.PasswordFile = o.Config.Path(email.PasswordFile)
 	for _, to := range slices.Compact(slices.Sorted(slices.Values(email.To))) {
 		all = append(all, channel{
-			name: "e-mail to " + to, key: "e-mail " + to, secretFile: email.PasswordFile, send: mailer{email, to, o.Client.Guard}.send,
+			name: "e-mail to " + to, key: "e-mail " + to, settings: server, secretFile: email.PasswordFile,
+			send: mailer{email, to, o.Client.Guard}.send,
 		})
 	}
 	return all
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))
 }
 
 // Channel is how a webhook or a recipient of e-mail stands.
@@ -56,17 +65,20 @@ type Channel struct {
 	Name string `json:"name"`
 	// Waiting counts the troubles whose start or end it has yet to tell.
 	Waiting int `json:"waiting"`
+	// Tried is false until a message or a test has been sent with its present settings.
+	Tried bool `json:"tried"`
 	// Problem is why its last attempt failed.
 	Problem string `json:"problem,omitempty"`
 }
 
 // Test sends a test through each channel, once, and says how that went.
-func Test(ctx context.Context, opts Options) []Channel {
+// The options may hold newer settings than the desk's own.
+func (d *Desk) Test(ctx context.Context, opts Options) []Channel {
 	channels := opts.channels()
 	results := make([]Channel, len(channels))
 	var sends sync.WaitGroup
 	for i, c := range channels {
-		results[i].Name = c.name
+		results[i] = Channel{Name: c.name, Tried: true}
 		sends.Go(func() {
 			if err := c.send(ctx, message{id: strings.ToLower(rand.Text()), instance: opts.Config.PublicURL, test: true}); err != nil {
 				results[i].Problem = err.Error()
@@ -74,5 +86,20 @@ func Test(ctx context.Context, opts Options) []Channel {
 		})
 	}
 	sends.Wait()
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		d.noteTest(channels, results)
+	}
 	return results
+}
+
+// noteTest counts a test as each channel's last attempt. A success with newer settings says nothing of those in use.
+func (d *Desk) noteTest(channels []channel, results []Channel) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for i, c := range channels {
+		if m := d.ledger.Marks[c.key]; m != nil && (m.Settings == c.settings || results[i].Problem != "") {
+			m.Tried, m.Problem = true, results[i].Problem
+		}
+	}
+	d.save()
 }

@@ -82,7 +82,7 @@ func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
 			if c.readable {
 				must(t, os.Chmod(filepath.Join(opts.Dir, "password"), 0o644))
 			}
-			problem, letters := alert.Test(t.Context(), opts)[0].Problem, box.Taken()
+			problem, letters := openDesk(t, opts).Test(t.Context(), opts)[0].Problem, box.Taken()
 			if c.problem != "" {
 				if !strings.Contains(problem, c.problem) || strings.Contains(problem, files["password"]) || len(letters) > 0 {
 					t.Errorf("%d letters, and the problem %q", len(letters), problem)
@@ -97,9 +97,10 @@ func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
 
 func TestALocalRelayNeedsNoPasswordAndAnUnknownRecipientHoldsUpNoOther(t *testing.T) {
 	box := alerttest.NewMailbox(t, nil, false)
-	results := alert.Test(t.Context(), options(t, fmt.Sprintf("[alerts.email]\nserver = %q\n", box.Address)+`security = "none"
+	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\n", box.Address)+`security = "none"
 		from = "f@example.org"
-		to = ["nobody@example.org", "Zoë <z@example.org>", "nobody@example.org"]`, map[string]string{}))
+		to = ["nobody@example.org", "Zoë <z@example.org>", "nobody@example.org"]`, map[string]string{})
+	results := openDesk(t, opts).Test(t.Context(), opts)
 	if len(results) != 2 || results[0].Problem != "" || !strings.Contains(results[1].Problem, "no such user") || len(box.Taken()) != 1 {
 		t.Errorf("%+v: %+v", results, box.Taken())
 	}
@@ -112,7 +113,7 @@ func TestAMailServerThatSaysNothingHoldsUpNoStop(t *testing.T) {
 	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"f@example.org\"\nto = [\"a@example.org\"]", listener.Addr()), map[string]string{})
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if problem := alert.Test(ctx, opts)[0].Problem; !strings.Contains(problem, "did not answer") {
+	if problem := openDesk(t, opts).Test(ctx, opts)[0].Problem; !strings.Contains(problem, "did not answer") {
 		t.Errorf("the problem is %q", problem)
 	}
 }
@@ -127,7 +128,7 @@ func TestWebhooksAreJournalledAndTheirAddressesAreInNoError(t *testing.T) {
 		strings.Replace(hook.URL, "//", "//ann:"+alerttest.HookKey+"@", 1), hook.URL+"-mistyped", moved.URL+"/"+alerttest.HookKey, closed.URL+"/?key="+alerttest.HookKey,
 	), map[string]string{"hook": hook.URL + "\n"})
 
-	results := alert.Test(t.Context(), opts)
+	results := openDesk(t, opts).Test(t.Context(), opts)
 	for i, want := range []string{"", "404", "redirects are not followed", "refused", ""} {
 		if got := results[i].Problem; !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: %q; want %q", results[i].Name, got, want)
@@ -148,7 +149,61 @@ func TestAWebhookIsCalledThoughTheJournalTakesNothing(t *testing.T) {
 	hook := alerttest.NewWebhook(t)
 	opts := options(t, fmt.Sprintf("[alerts]\nwebhooks = [%q]", hook.URL), map[string]string{})
 	must(t, os.WriteFile(filepath.Join(opts.Dir, "journal", "calls"), nil, 0o600))
-	if problem := alert.Test(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
+	if problem := openDesk(t, opts).Test(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
 		t.Errorf("%d posts: %s", len(hook.Taken()), problem)
+	}
+}
+
+func openDesk(t *testing.T, opts alert.Options) *alert.Desk {
+	t.Helper()
+	desk, err := alert.Open(opts)
+	must(t, err)
+	return desk
+}
+
+func TestAChannelStandsAsItsLastTestWent(t *testing.T) {
+	hook := alerttest.NewWebhook(t)
+	opts := options(t, "[alerts]\nwebhook_file = \"hook\"", map[string]string{"hook": hook.URL + "-mistyped", "other": hook.URL})
+	want := func(when string, desk *alert.Desk, tried, failing bool) {
+		t.Helper()
+		if c := desk.Overview().Channels[0]; c.Tried != tried || (c.Problem != "") != failing {
+			t.Errorf("%s: %+v", when, c)
+		}
+	}
+	desk := openDesk(t, opts)
+	want("at first", desk, false, false)
+	desk.Test(t.Context(), opts)
+	want("after a failed test", desk, true, true)
+	want("after a restart", openDesk(t, opts), true, true)
+
+	edited := opts
+	edited.Config.Alerts.WebhookFile = "other"
+	desk.Test(t.Context(), edited)
+	want("after a test of settings that are not in use", desk, true, true)
+	want("after a restart with those", openDesk(t, edited), false, false)
+
+	must(t, os.WriteFile(filepath.Join(opts.Dir, "hook"), []byte(hook.URL), 0o600))
+	desk.Test(t.Context(), opts)
+	want("after a good test", desk, true, false)
+}
+
+func TestMailGreetsWithAFullDomainName(t *testing.T) {
+	box := alerttest.NewMailbox(t, nil, false)
+	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\n", box.Address)+`security = "none"
+		from = "Freshet <f@sender.example>"
+		to = ["you@example.org"]`, map[string]string{})
+	fallback := "sender.example"
+	if machine, _ := os.Hostname(); strings.Contains(machine, ".") && !strings.HasPrefix(machine, "localhost.") {
+		fallback = strings.ToLower(machine)
+	}
+	for publicURL, want := range map[string]string{
+		"https://search.example.org:8443/find": "search.example.org", "https://büro.example": "xn--bro-hoa.example",
+		"http://127.0.0.1:8080": fallback, "http://intranet": fallback,
+	} {
+		opts.Config.PublicURL = publicURL
+		result := openDesk(t, opts).Test(t.Context(), opts)
+		if letters := box.Taken(); result[0].Problem != "" || letters[len(letters)-1].Greeting != want {
+			t.Errorf("%s: %+v, %+v; want %s", publicURL, result, letters, want)
+		}
 	}
 }

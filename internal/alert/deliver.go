@@ -22,6 +22,7 @@ func (d *Desk) Run(ctx context.Context) {
 	for _, c := range d.channels {
 		if _, err := secret.ReadPrivate(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first trouble
 			slog.Warn("alerts will not get through", "channel", c.name, "error", err)
+			d.noteTest([]channel{c}, []Channel{{Problem: err.Error()}})
 		}
 		workers.Go(func() { d.serve(ctx, c) })
 	}
@@ -71,7 +72,7 @@ func (d *Desk) tell(ctx context.Context, c channel, news []episode, from, to int
 	failing := m.Problem != ""
 	if err != nil {
 		if ctx.Err() == nil {
-			if m.Problem = err.Error(); !failing {
+			if m.Tried, m.Problem = true, err.Error(); !failing {
 				slog.Warn("an alert cannot be sent, and is tried again", "channel", c.name, "error", err)
 				d.save()
 			}
@@ -81,7 +82,7 @@ func (d *Desk) tell(ctx context.Context, c channel, news []episode, from, to int
 	if failing {
 		slog.Info("alerts get through again", "channel", c.name)
 	}
-	if m.Told, m.Problem = to, ""; slices.ContainsFunc(news, func(e episode) bool { return natures[e.Kind].crowd }) {
+	if m.Told, m.Tried, m.Problem = to, true, ""; slices.ContainsFunc(news, func(e episode) bool { return natures[e.Kind].crowd }) {
 		m.Crowd = time.Now()
 	}
 	d.save()

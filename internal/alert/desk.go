@@ -47,6 +47,9 @@ func open(opts Options, channels []channel) (*Desk, error) {
 		if marks[c.key] = l.Marks[c.key]; marks[c.key] == nil {
 			marks[c.key] = &mark{Joined: l.Changes} // it hears of what is open, but not of the past
 		}
+		if m := marks[c.key]; m.Settings != c.settings {
+			m.Settings, m.Tried, m.Problem = c.settings, false, ""
+		}
 	}
 	l.Marks = marks
 	return &Desk{opts: opts, channels: channels, ledger: l, stirred: make(chan struct{})}, nil
@@ -108,7 +111,7 @@ func (d *Desk) Overview() Overview {
 	for _, c := range d.channels {
 		m := *d.ledger.Marks[c.key]
 		news, _ := d.ledger.untold(m, d.opts.Config.Alerts)
-		o.Channels = append(o.Channels, Channel{Name: c.name, Waiting: len(news), Problem: m.Problem})
+		o.Channels = append(o.Channels, Channel{Name: c.name, Waiting: len(news), Tried: m.Tried, Problem: m.Problem})
 	}
 	return o
 }

@@ -222,7 +222,7 @@ func TestAChannelThatIsDownCatchesUpAndHoldsUpNoOther(t *testing.T) {
 		r.setDown("mail", false)
 		r.see(wrong(Disk, ""), lastRetry)
 		r.want("mail", lowDisk+" (and 1 more)")
-		if c := r.desk.Overview().Channels[1]; c != (Channel{Name: "mail"}) {
+		if c := r.desk.Overview().Channels[1]; c != (Channel{Name: "mail", Tried: true}) {
 			t.Errorf("%+v", c)
 		}
 	})

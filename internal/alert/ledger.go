@@ -163,8 +163,10 @@ type mark struct {
 	Joined int `json:"joined,omitempty"`
 	// Crowd is when it last told of sources or hubs.
 	Crowd time.Time `json:"crowd,omitzero"`
-	// Problem is why its last attempt failed.
-	Problem string `json:"problem,omitempty"`
+	// Tried says that an attempt was made with these Settings, and Problem why the last one failed.
+	Settings string `json:"settings,omitempty"`
+	Tried    bool   `json:"tried,omitempty"`
+	Problem  string `json:"problem,omitempty"`
 }
 
 // untold returns the troubles that have started or ended since a channel's mark, and when it is time to tell of them.

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/wneessen/go-mail"
+	"golang.org/x/net/idna"
 
 	"freshet/internal/ca"
 	"freshet/internal/config"
@@ -35,7 +37,7 @@ func (s mailer) send(ctx context.Context, m message) error {
 	}
 	ctx, hangUp := context.WithTimeout(ctx, mailTimeout)
 	defer hangUp()
-	client, err := s.client(ctx)
+	client, err := s.client(ctx, greeting(m.instance, s.From))
 	if err != nil {
 		return err
 	}
@@ -57,8 +59,22 @@ func (s mailer) compose(m message) (*mail.Msg, error) {
 	return letter, errors.Join(letter.From(s.From), letter.To(s.recipient))
 }
 
+// greeting returns our name for EHLO. Many servers refuse one that is not a full domain name (RFC 5321, 2.3.5),
+// which a machine's own name seldom is.
+func greeting(publicURL, from string) string {
+	machine, _ := os.Hostname() // without one, the next name is taken
+	sender := strings.Trim(from[strings.LastIndexByte(from, '@')+1:], "> ")
+	for _, name := range []string{weburl.Hostname(publicURL), machine, sender} {
+		name, err := idna.Lookup.ToASCII(strings.TrimSuffix(name, "."))
+		if err == nil && strings.Contains(name, ".") && net.ParseIP(name) == nil && !strings.HasPrefix(name, "localhost.") {
+			return name
+		}
+	}
+	return "[127.0.0.1]"
+}
+
 // client makes its connection last no longer than ctx, which the library alone would not.
-func (s mailer) client(ctx context.Context) (*mail.Client, error) {
+func (s mailer) client(ctx context.Context, greeting string) (*mail.Client, error) {
 	secure := cmp.Or(s.guard.TLS.Clone(), &tls.Config{})
 	secure.ServerName = s.Host()
 	dial := func(context.Context, string, string) (net.Conn, error) {
@@ -78,6 +94,7 @@ func (s mailer) client(ctx context.Context) (*mail.Client, error) {
 	}
 	options := []mail.Option{
 		mail.WithDialContextFunc(dial), mail.WithTLSConfig(secure), mail.WithTimeout(mailTimeout), mail.WithoutNoop(), mail.WithoutRset(),
+		mail.WithHELO(greeting),
 	}
 	if s.Encryption() != config.StartTLS {
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))

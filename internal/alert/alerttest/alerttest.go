@@ -99,6 +99,7 @@ func NewWebhook(t testing.TB) *Webhook {
 type Letter struct {
 	To                []string
 	Subject, Text     string
+	Greeting          string
 	Header            mail.Header
 	Encrypted, Signed bool
 }
@@ -168,6 +169,7 @@ func (s *session) Data(data io.Reader) error {
 	text, err1 := io.ReadAll(quotedprintable.NewReader(message.Body))
 	subject, err2 := new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
 	s.letter.Subject, s.letter.Text, s.letter.Header = subject, strings.ReplaceAll(string(text), "\r\n", "\n"), message.Header
+	s.letter.Greeting = s.conn.Hostname()
 	if _, s.letter.Encrypted = s.conn.TLSConnectionState(); !s.box.take(s.letter) {
 		return &smtp.SMTPError{Code: 451, Message: "try again later"}
 	}

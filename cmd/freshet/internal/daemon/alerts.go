@@ -68,7 +68,7 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 		return AlertTrial{}, err
 	}
 	changed := !reflect.DeepEqual(cfg.Alerts, d.config.Alerts) || cfg.Crawl.CAFile != d.config.Crawl.CAFile
-	trial := AlertTrial{alert.Test(ctx, opts), changed && d.service != nil}
+	trial := AlertTrial{d.alerts.Test(ctx, opts), changed && d.service != nil}
 	return trial, trial.verdict()
 }
 
