@@ -1,16 +1,29 @@
 package weburl
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strings"
 	"unicode"
 )
 
+// ErrCredentials refuses a typed address whose normal form would lose them in silence.
+var ErrCredentials = errors.New("it holds a user name or password, which Freshet does not send; give the address without them")
+
+var credentials = regexp.MustCompile(`(^|[\s,;|"'(<\[])(\w+://)[^\s/?#]*@`)
+
+// WithoutCredentials hides the user name and password of each address in a text.
+func WithoutCredentials(text string) string { return credentials.ReplaceAllString(text, "$1$2…@") }
+
 // Complete returns the normal form of an address as a person typed or pasted it.
 // A missing scheme is http for localhost and private IP addresses, else https.
-// Its errors quote the address.
+// Its errors quote the address, but never a password.
 func Complete(typed string) (string, error) {
+	if shown := WithoutCredentials(typed); shown != typed {
+		return "", fmt.Errorf("%.200q: %w", shown, ErrCredentials)
+	}
 	normal, err := complete(strings.TrimFunc(typed, isPadding))
 	if err != nil {
 		return "", fmt.Errorf("%.200q: %w", typed, err)

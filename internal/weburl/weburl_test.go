@@ -115,3 +115,13 @@ func BenchmarkResolve(b *testing.B) {
 		_, _ = base.Resolve("../lang/Object.html#equals(java.lang.Object)")
 	}
 }
+
+func TestATypedPasswordIsRefusedAndNotRepeated(t *testing.T) {
+	if _, err := Complete("https://ann:se@same@example.org/"); !errors.Is(err, ErrCredentials) || strings.Contains(err.Error(), "same") {
+		t.Errorf("got %v", err)
+	}
+	const address = "https://example.org/@ann?next=https://a@b"
+	if got, err := Complete(address); got != address {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -102,7 +102,7 @@ func (c *console) act(x exchange, a action) error {
 	}
 	report := j.await(x)
 	if report.State == journal.ActionFailed && a.mendable(report) && !x.wantsJSON() {
-		return again(http.StatusUnprocessableEntity, "form", strings.Join(append([]string{report.Error}, report.ShownNotes().Items...), "\n"))
+		return again(http.StatusUnprocessableEntity, "form", strings.Join(append([]string{report.Error}, report.Notes...), "\n"))
 	}
 	return c.answerWith(x, j, report)
 }

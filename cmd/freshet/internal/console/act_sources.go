@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
@@ -32,7 +33,7 @@ var sourceActions = []action{
 			t := add(f, urls, skipped)
 			f.complain(err)
 			if err != nil && len(skipped) > 0 {
-				f.complain(fmt.Errorf("%s", skipped[0]))
+				f.complain(fmt.Errorf("%s", strings.Join(skipped, "\n")))
 			}
 			return t
 		},

@@ -19,7 +19,7 @@ const (
 	scriptPatience  = 20 * time.Second
 	maxRunning      = 16
 	maxKept         = 50
-	// A page shows so many of a job's lines, and of its notes.
+	// A page shows so many of a job's lines, and of its notes, and folds the rest away.
 	maxShown = 12
 )
 
@@ -53,10 +53,18 @@ type jobReport struct {
 	outcome
 }
 
-// Running, ShownLines and ShownNotes are for the template too.
-func (r jobReport) Running() bool               { return r.State == journal.ActionRunning }
-func (r jobReport) ShownLines() listing[string] { return pageOf(r.Lines, 1, maxShown) }
-func (r jobReport) ShownNotes() listing[string] { return pageOf(r.Notes, 1, 5*maxShown) }
+// Running, FoldedLines and FoldedNotes are for the template too.
+func (r jobReport) Running() bool       { return r.State == journal.ActionRunning }
+func (r jobReport) FoldedLines() folded { return fold(r.Lines) }
+func (r jobReport) FoldedNotes() folded { return fold(r.Notes) }
+
+// folded is a long text whose Rest opens on a click.
+type folded struct{ First, Rest []string }
+
+func fold(lines []string) folded {
+	shown := min(len(lines), maxShown)
+	return folded{lines[:shown], lines[shown:]}
+}
 
 // A job is a task in the background. It outlives the request that started it.
 type job struct {

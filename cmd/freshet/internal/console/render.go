@@ -49,6 +49,7 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		"instead":  inPlaceOf,
 		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
+		"example":  splitExample,
 		"groups":   alert.Groups,
 		"size":     words.Bytes,
 		"duration": words.Duration,
@@ -63,6 +64,17 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		all[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
 	}
 	return all
+}
+
+// gateExample is a page that a gate names, and what the gate adds to it, such as the query that missed it.
+type gateExample struct{ URL, Remark string }
+
+func splitExample(text string) gateExample {
+	url, remark, found := strings.Cut(text, " (")
+	if found {
+		remark = "(" + remark
+	}
+	return gateExample{url, remark}
 }
 
 // inPlaceOf returns the page that does what a command in a message does, if there is one.

@@ -1,8 +1,9 @@
-// Package sourcelist reads the addresses in a list, a CSV table or an OPML
+// Package sourcelist reads the addresses in a list, a CSV table, JSON or an OPML
 // file, as people really save them, and names the lines that it cannot use.
 package sourcelist
 
 import (
+	"bytes"
 	"errors"
 	"net/netip"
 	"net/url"
@@ -10,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"freshet/internal/laxml"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -35,7 +36,10 @@ type Skipped struct {
 
 // Read tells the form of a file by its content. An address that is repeated is listed once.
 func Read(data []byte) (List, error) {
-	text := laxml.Decode(data, "")
+	text, notUTF8 := textfile.Read(bytes.NewReader(data))
+	if notUTF8 != nil {
+		text = string(data) // only to tell a spreadsheet or a PDF from a list that is saved wrongly
+	}
 	start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 4096)]))
 	// Database exports pad text with NUL, but only binary files have the control codes after it.
 	isBinary := strings.ContainsAny(start, "\x01\x02\x03\x04\x05\x06\x07\x08") && strings.Contains(start, "\x00")
@@ -44,16 +48,23 @@ func Read(data []byte) (List, error) {
 	switch {
 	case isBinary || strings.HasPrefix(start, `{\rtf`) || strings.HasPrefix(start, "%pdf-"):
 		return List{}, errors.New("not a plain text file; save it as CSV, as OPML or as text with one address a line")
+	case notUTF8 != nil:
+		return List{}, notUTF8
+	case jsonStart.MatchString(start):
+		if err := r.readJSON(text); err != nil {
+			return List{}, err
+		}
 	case strings.Contains(start, "<opml") || strings.Contains(start, "<outline"):
 		r.readOPML(text)
 	case strings.HasPrefix(start, "<") && strings.Contains(text, "</"):
 		return List{}, errors.New("this is HTML or XML but not OPML; to follow a site, feed or sitemap, add its address")
 	default:
-		r.readText(text)
+		r.readText(ampersands.Replace(text))
 	}
 	if r.Entries == nil && r.Skipped == nil {
 		return List{}, errors.New("the file holds no address; expected one a line, a CSV table or OPML")
 	}
+	slices.SortStableFunc(r.Skipped, func(a, b Skipped) int { return a.Line - b.Line })
 	return r.List, nil
 }
 
@@ -64,9 +75,12 @@ type reader struct {
 
 const noAddress = "no web address on this line"
 
+// ampersands undoes the escaping in an address that was copied from a page's source.
+var ampersands = strings.NewReplacer("&amp;", "&", "&#38;", "&", "&#038;", "&")
+
 // add takes what the file gives as an address.
 func (r *reader) add(line int, typed string, feed bool) {
-	normal, err := weburl.Complete(typed)
+	normal, err := weburl.Complete(ampersands.Replace(typed))
 	switch {
 	case err != nil:
 		r.skip(line, typed, errors.Unwrap(err).Error())
@@ -79,6 +93,7 @@ func (r *reader) add(line int, typed string, feed bool) {
 }
 
 func (r *reader) skip(line int, text, reason string) {
+	text = weburl.WithoutCredentials(text)
 	if runes := []rune(text); len(runes) > 120 {
 		text = string(runes[:120]) + "…"
 	}

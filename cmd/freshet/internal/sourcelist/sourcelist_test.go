@@ -49,6 +49,17 @@ var cases = []struct{ name, file, want string }{
 	{"remarks in cells", "name;url\nA;https://a.example/ (new)\nB;https://b.example/x;v=1\nC;https://c.example/a b.pdf\n", "a.example/ c.example/a%20b.pdf !3"},
 	{"formula", "url,n\n\"=HYPERLINK(\"\"https://a.example\"\",\"\"A\"\")\",1\n", "a.example/"},
 	{"markdown table", "| name | url |\n|---|---|\n| Ann | https://a.example |\n", "a.example/"},
+	{"markdown table of links", "| Blog | About |\n|:-|-:|\n| [Ann](https://a.example/A_(b) \"Hi\") | cakes |\n| **[b.example/old](https://b.example/)** | ![x](https://i.example/x.png) |\n", "a.example/A_(b) b.example/"},
+	{"markdown links", "- [www.old.example](https://a.example/Shared Documents/) #1\n- [![b](https://i.example/b.svg)](https://b.example)\n", "a.example/Shared%20Documents/ b.example/"},
+	{"JSON on one line", `["https://a.example/x","https:\/\/b.example\/",3]`, "a.example/x b.example/ !1"},
+	{"JSON objects", "[\n{\"site\": \"a.example\",\n\"feed_url\": \"a.example/rss\"},\n{\"name\": \"Bo\"}\n]\n", "a.example/rss* !4"},
+	{"JSON Lines", "{\"url\": \"a.example\"}\n{\"url\": \"b.example\"}\n", "a.example/ b.example/"},
+	{"space in a path", "https://a.example/Shared Documents/\nhttps://b.example/Shared Documents\n\"https://c.example/my own files/\"\nhttps://d.example/blog Di\nhttps://e.example/Blog - Ed\n", "d.example/blog e.example/Blog !1 !2 !3"},
+	{"space in a cell", "name,url\nHR,https://a.example/Shared Documents/\n", "a.example/Shared%20Documents/"},
+	{"escaped ampersands", "https://a.example/?a=1&amp;b=2\nhttps://b.example/?a=1&#038;b=2\n", "a.example/?a=1&b=2 b.example/?a=1&b=2"},
+	{"number signs", "#,Name,URL\n1,Ann,a.example\n#2,Bo,b.example\n", "a.example/ b.example/"},
+	{"names with #", "name,url\n#1 blog,https://a.example\n# gone,https://b.example\n#news,https://c.example\n", "a.example/ !4"},
+	{"ranks in a list", "#1 blog https://a.example\n#1password.example\n#https://b.example\n", "a.example/"},
 	{"OPML", `<?xml version="1.0"?><opml><head><title/></head><body>
 		<outline text="R&D"><outline text="The "best" <blog>" XMLURL="https://a.example/?a=1&copy=2&amp;b">
 		<outline htmlUrl='b.example'/>
@@ -73,12 +84,28 @@ func TestReadHoweverSaved(t *testing.T) {
 
 func TestReadRefusesOtherFiles(t *testing.T) {
 	for file, want := range map[string]string{
-		"PK\x03\x04\x14\x00\x00x":        "save it as CSV",
-		"<rss><channel></channel></rss>": "not OPML",
-		"# nothing yet\n":                "no address",
+		"PK\x03\x04\x14\x00\x00x":                       "save it as CSV",
+		"<rss><channel></channel></rss>":                "not OPML",
+		"name,url\nCaf\xe9,https://a.example/caf\xe9\n": "line 2: it is not UTF-8",
+		"PK\x03\x04\x14\x00\xe9":                        "save it as CSV",
+		"[\"https://a.example\"":                        "not valid JSON",
+		"['https://a.example', 'https://b.example']":    "not valid JSON",
+		"# nothing yet\n":                               "no address",
 	} {
 		if _, err := Read([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Read(%q): %v; want %q", file, err, want)
+		}
+	}
+}
+
+func TestAPasswordInAListIsRefusedAndNotRepeated(t *testing.T) {
+	for _, file := range []string{
+		"https://ann:sesame@a.example/feed", "name,url\nAnn,https://ann:sesame@a.example/", `["https://ann:sesame@a.example/"]`,
+		`<opml><outline xmlUrl="https://ann:sesame@a.example/"/></opml>`,
+	} {
+		urls, skipped, _ := URLs("f", []byte(file))
+		if said := strings.Join(skipped, ""); len(urls) > 0 || !strings.Contains(said, "user name or password") || strings.Contains(said, "sesame") {
+			t.Errorf("%s: %q, %q", file, urls, skipped)
 		}
 	}
 }

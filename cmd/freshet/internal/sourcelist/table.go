@@ -91,8 +91,11 @@ func splitRows(lines []string, delimiter string) (rows []row) {
 	return rows
 }
 
-// cellValue sees through the formulas ="..." and =HYPERLINK("...").
+// cellValue sees through Markdown links, and the formulas ="..." and =HYPERLINK("...").
 func cellValue(cell string) string {
+	if targets := linkTargets(cell); targets != nil {
+		return strings.Join(targets, ", ")
+	}
 	if parts := strings.Split(cell, `"`); len(parts) > 2 && strings.HasPrefix(cell, "=") {
 		cell = parts[1]
 	}
@@ -171,7 +174,7 @@ func (r *reader) readRow(row, header row, columns []int) {
 			continue
 		case i == len(header.cells)-1 && row.cell(i+1) != "" && mayBeOneAddress(cell, row.cells[i:]):
 			r.skip(row.line, trim(row.text), "it has more cells than the header; if the address goes on, put it in quotes")
-		case strings.ContainsAny(cell, " \n") && !isFileName(cell):
+		case strings.ContainsAny(cell, " \n") && !isSpacedPath(cell):
 			r.readLine(row.line, cell) // an address with a remark, or several
 		default:
 			r.add(row.line, cell, columnNamed(header.cell(i)) == feedColumn)
@@ -184,6 +187,13 @@ func (r *reader) readRow(row, header row, columns []int) {
 		return
 	}
 	r.skip(row.line, trim(row.text), noAddress)
+}
+
+// isSpacedPath is true for one address with spaces in its path, which ends as a file's or a folder's does.
+func isSpacedPath(cell string) bool {
+	first, rest, _ := strings.Cut(cell, " ")
+	return (isFileName(cell) || strings.HasSuffix(cell, "/")) && strings.Count(first, "/") >= 3 && !strings.HasSuffix(first, "/") &&
+		!strings.ContainsAny(cell, "\n,") && !strings.Contains(rest, "://")
 }
 
 // addressColumns returns the columns to take an address from, the best first: those
