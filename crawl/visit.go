@@ -113,7 +113,7 @@ func (v *visit) optedOut() (optedOut bool, err error) {
 		}
 		orders, err := tx.Orders()
 		optedOut = slices.ContainsFunc(orders, func(o store.Order) bool {
-			return o.Reason == page.Owner && (o.URL == v.entry.URL || (o.Prefix && strings.HasPrefix(v.entry.URL, o.URL)))
+			return o.Reason == page.Owner && o.Covers(v.entry.URL)
 		})
 		return err
 	})

@@ -60,7 +60,7 @@ func (p *Public) Receive(secret string, d Delivery) (Receipt, error) {
 	return p.reporter.Receive(secret, d)
 }
 
-// Index lists the reports, without the URL of any legal removal.
+// Index lists the reports, without any URL that is withheld.
 func (p *Public) Index(ctx context.Context) (Index, error) {
 	index, err := p.index.get(ctx, p.reporter.index)
 	record, recordErr := p.Record(ctx)
@@ -71,7 +71,7 @@ func (p *Public) Index(ctx context.Context) (Index, error) {
 	return index, errors.Join(err, recordErr)
 }
 
-// Report is Reporter.Report, without the URL of any legal removal.
+// Report is Reporter.Report, without any URL that is withheld.
 func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 	report, err := p.report(ctx, name)
 	record, recordErr := p.Record(ctx)

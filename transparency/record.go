@@ -20,6 +20,7 @@ type Record struct {
 	Gaps []string `json:"gaps"`
 
 	secrets Secrets
+	feeds   Feeds
 }
 
 // Order is a legal or owner's removal, or its repeal.
@@ -27,7 +28,7 @@ type Order struct {
 	At       time.Time `json:"at"`
 	Reason   Ground    `json:"reason"`
 	Repealed bool      `json:"repealed"`
-	// URL is nil where it is withheld. With Prefix, the order covers every URL that begins so.
+	// URL is nil where it is withheld, as an owner's always is. With Prefix, the order covers every URL under it.
 	URL    *string `json:"url"`
 	Prefix bool    `json:"prefix"`
 	Pages  Count   `json:"pages"`
@@ -42,13 +43,19 @@ type Finding struct {
 	Pages    Count  `json:"pages"`
 }
 
+// scope is what an order names, and on which ground.
+type scope struct {
+	Secret
+	ground Ground
+}
+
 type recorder struct {
 	Record
 	zone *time.Location
-	// withheld has the scope of every legal order, and whether the operator's last word was to withhold it.
-	withheld map[Secret]bool
+	// withheld has the scope of every order and each of its copies, and whether the last word was to withhold it.
+	withheld map[scope]bool
 	// latest has the place in Orders of the last word on each scope, and current that of the one whose pages come next.
-	latest   map[journal.Removal]int
+	latest   map[scope]int
 	current  int
 	findings map[Finding]int
 	seen     distinct
@@ -56,15 +63,15 @@ type recorder struct {
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location) (Record, error) {
+func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds) (Record, error) {
 	b, err := j.Beginning()
 	if err != nil {
 		return Record{}, err
 	}
 	r := recorder{
-		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}},
-		zone:   zone, current: -1, withheld: map[Secret]bool{},
-		latest: map[journal.Removal]int{}, findings: map[Finding]int{}, seen: distinct{},
+		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}, feeds: feeds},
+		zone:   zone, current: -1, withheld: map[scope]bool{},
+		latest: map[scope]int{}, findings: map[Finding]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
 		r.add(line)
@@ -102,11 +109,14 @@ func (r *recorder) add(line journal.Removal) {
 
 func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 	order := Order{At: line.At.In(r.zone), Reason: ground, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
-	if ground == legal {
-		r.withheld[Secret{line.URL, line.Prefix}] = !line.ShowURL
+	key := scope{Secret{line.URL, line.Prefix}, ground}
+	r.withheld[key] = ground != legal || !line.ShowURL
+	for _, url := range line.Copies {
+		if r.withheld[key] {
+			r.withheld[scope{Secret{URL: url}, ground}] = true
+		}
 	}
 	// A crash, or an operator, may say the same thing twice.
-	key := journal.Removal{URL: line.URL, Prefix: line.Prefix, Reason: line.Reason}
 	if at, ok := r.latest[key]; ok && r.Orders[at].Repealed == order.Repealed && r.Orders[at].Note == order.Note {
 		r.current = at
 		return
@@ -114,30 +124,46 @@ func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 	r.current, r.latest[key], r.Orders = len(r.Orders), len(r.Orders), append(r.Orders, order)
 }
 
-// withhold takes out each URL that a secret legal order covers or once covered, wherever it stands.
+// withhold takes out each URL that an owner's order or a secret legal one covers or once covered, wherever it stands.
+// Only the operator's choice to show a legal order's URL overrules an owner's order.
 func (r *recorder) withhold() {
+	var legalSecrets Secrets
 	for scope, withheld := range r.withheld {
 		if withheld {
-			r.secrets = append(r.secrets, scope)
+			r.secrets = append(r.secrets, scope.Secret)
+		}
+		if withheld && scope.ground == legal {
+			legalSecrets = append(legalSecrets, scope.Secret)
 		}
 	}
+	notes := map[string]string{} // owners' orders are many, and all have one note
 	for i := range r.Orders {
 		o := &r.Orders[i]
-		// A lost line may have been a legal order for what an owner's order names.
-		if r.secrets.cover(*o.URL) || (len(r.Gaps) > 0 && o.Reason != legal) {
+		if o.Reason != legal || legalSecrets.cover(*o.URL) || (r.feeds != nil && r.feeds.PrivateFeed(*o.URL)) {
 			o.URL = nil
 		}
-		o.Note = r.secrets.Redact(o.Note)
+		if _, done := notes[o.Note]; !done {
+			notes[o.Note] = r.redact(o.Note)
+		}
+		o.Note = notes[o.Note]
 	}
+}
+
+func (r *Record) redact(note string) string {
+	note = r.secrets.Redact(note)
+	if r.feeds == nil {
+		return note
+	}
+	return r.feeds.RedactNote(note)
 }
 
 // redactNotes withholds those URLs from the operator's notes in a report, which may be older than the order.
 func (r *Record) redactNotes(report Report) Report {
-	report.Correction = r.secrets.Redact(report.Correction)
+	report.Correction = r.redact(report.Correction)
 	for _, incidents := range []*[]Incident{&report.Crawl.Incidents, &report.Releases.Incidents} {
 		*incidents = slices.Clone(*incidents)
 		for i, incident := range *incidents {
-			(*incidents)[i].Note = r.secrets.Redact(incident.Note)
+			(*incidents)[i].Note = r.redact(incident.Note)
 		}
 	}
 	return report

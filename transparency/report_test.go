@@ -171,7 +171,7 @@ func TestHaltsReleasesAndPromisesAreToldWithoutAnyURL(t *testing.T) {
 	})
 }
 
-func TestTheRecordWithholdsALegalRemovalsURLWhereverItStands(t *testing.T) {
+func TestTheRecordWithholdsAnOrdersURLWhereverItStands(t *testing.T) {
 	simulate(t, "UTC", func(in *installation) {
 		order := func(line journal.Removal, pages ...string) {
 			line.At = time.Now()
@@ -189,19 +189,18 @@ func TestTheRecordWithholdsALegalRemovalsURLWhereverItStands(t *testing.T) {
 		order(secret)
 		in.until("2000-01-12 12:00")
 		order(journal.Removal{Kind: journal.Ordered, URL: "https://b.example/shown", Reason: page.Legal, ShowURL: true})
-		order(journal.Removal{Kind: journal.Ordered, URL: "https://c.example/mine", Reason: page.Owner})
+		order(journal.Removal{Kind: journal.Ordered, URL: "https://c.example/mine", Reason: page.Owner, Copies: []string{"https://c.example/print"}})
+		order(journal.Removal{Kind: journal.Repealed, URL: "https://c.example/mine", Reason: page.Owner, Note: "c.example/mine, c.example/print"})
 
 		record := must(in.Record(in.t.Context()))
 		text := string(must(json.Marshal(record)))
-		mentions(t, text, "b.example/shown", "c.example/mine", `"pages":2,"note":"Ruling 7 on ([address withheld])."`, `"reason":"deleted_by_site","returned":false,"pages":1`)
-		if strings.Contains(strings.ToLower(text), "a.example") || len(record.Orders) != 5 {
+		mentions(t, text, "b.example/shown", `"pages":2,"note":"Ruling 7 on ([address withheld])."`, `"reason":"deleted_by_site","returned":false,"pages":1`)
+		if strings.Contains(strings.ToLower(text), "a.example") || strings.Contains(text, "c.example") || len(record.Orders) != 6 {
 			t.Errorf("the record is %s", text)
 		}
 
 		in.lose("removals/2000-01-10.jsonl")
 		text = string(must(json.Marshal(must(in.Record(in.t.Context())))))
-		if mentions(t, text, "2000-01-10.jsonl is missing", "b.example/shown"); strings.Contains(text, "c.example") {
-			t.Errorf("a lost legal order may have covered the owner's URL: %s", text)
-		}
+		mentions(t, text, "2000-01-10.jsonl is missing", "b.example/shown")
 	})
 }

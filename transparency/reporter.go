@@ -21,6 +21,15 @@ type Options struct {
 	Freeze func(t time.Time) time.Time
 	// KeepJournals is the least age of a frozen month whose journals are pruned. Zero keeps them all.
 	KeepJournals time.Duration
+	// Feeds may be nil where none is followed.
+	Feeds Feeds
+}
+
+// Feeds knows the followed feeds whose addresses may hold a token.
+type Feeds interface {
+	PrivateFeed(url string) bool
+	// RedactNote cuts such addresses in a text to their origins.
+	RedactNote(text string) string
 }
 
 // Reporter makes, keeps and serves the reports of one data folder. It is safe for concurrent use.
@@ -55,7 +64,7 @@ func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location
 
 // Record returns the running report of removals.
 func (r *Reporter) Record(ctx context.Context) (Record, error) {
-	return readRecord(ctx, r.opts.Journal, r.opts.Zone)
+	return readRecord(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
 }
 
 // CountQuery adds a visitor's search to the hour's total.

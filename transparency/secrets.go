@@ -5,11 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/idna"
 )
 
-// Secret is the scope of a legal order whose address is not to be published. With Prefix, it is every URL that begins so.
+// Secret is the scope of an order whose address is not to be published. With Prefix, it is every URL that begins so.
 type Secret struct {
 	URL    string
 	Prefix bool
@@ -46,12 +47,15 @@ func (all Secrets) Redact(text string) string {
 	})
 }
 
-// spellings leaves out the scheme and "www.", and gives an international host name in both of its forms.
+// spellings leaves out the scheme and "www.", or the whole host, and gives an international host name in both of its forms.
 func (all Secrets) spellings() (spellings Secrets) {
 	for _, s := range all {
 		_, bare, _ := strings.Cut(s.URL, "://")
 		host, path, _ := strings.Cut(strings.TrimPrefix(bare, "www."), "/")
 		spellings = append(spellings, Secret{readable(host + "/" + path), s.Prefix})
+		if path != "" {
+			spellings = append(spellings, Secret{readable("/" + path), s.Prefix})
+		}
 		if native, err := idna.ToUnicode(host); err == nil && native != host {
 			spellings = append(spellings, Secret{readable(native + "/" + path), s.Prefix})
 		}
@@ -61,7 +65,10 @@ func (all Secrets) spellings() (spellings Secrets) {
 
 // namedIn passes over a longer address, since to withhold that one would hint at the secret.
 func (s Secret) namedIn(word string) bool {
-	_, rest, found := strings.Cut(word, strings.TrimSuffix(s.URL, "/"))
+	before, rest, found := strings.Cut(word, strings.TrimSuffix(s.URL, "/"))
+	if s.URL[0] == '/' && strings.ContainsFunc(before, unicode.IsLetter) { // the same path on another site
+		return false
+	}
 	return found && (!goesOn.MatchString(rest) || (s.Prefix && strings.Contains(word, s.URL)))
 }
 

@@ -11,6 +11,7 @@ func TestRedactionKnowsHowPeopleWriteAnAddress(t *testing.T) {
 		"See https://www.a.example/p3, please.": "See [address withheld], please.",
 		"(A.example/p3/) and a.example/p3#top":  "([address withheld]) and [address withheld]",
 		"b.example/case: b.example/case/7":      "[address withheld]: [address withheld]",
+		"Its page (/p3) is gone":                "Its page ([address withheld]) is gone",
 		"c.example asked":                       "[address withheld] asked",
 		"“bücher.example/Článek”":               "“[address withheld]”",
 		"xn--bcher-kva.example/%c4%8dlánek":     "[address withheld]",
@@ -20,7 +21,7 @@ func TestRedactionKnowsHowPeopleWriteAnAddress(t *testing.T) {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
-	const others = "a.example/p30 a.example/p3/more b.example/cases c.example/about"
+	const others = "a.example/p30 a.example/p3/more b.example/cases c.example/about z.example/p3"
 	if got := secrets.Redact(others); got != others {
 		t.Errorf("other addresses became %q", got)
 	}

@@ -95,9 +95,11 @@ func history(t *testing.T) Reports {
 			journal.Release{At: at, Kind: journal.Refused, Verdicts: []journal.Verdict{{Gate: journal.LostGate}}},
 			journal.Removal{At: at, Kind: journal.Ordered, URL: "https://secret.example/case", Reason: page.Legal, Note: hostileNote},
 			journal.Removal{At: at, Kind: journal.Removed, URL: "https://secret.example/case", Reason: page.Legal},
-			journal.Removal{At: at, Kind: journal.Ordered, URL: hostileURL, Prefix: true, Reason: page.Owner, Note: "The owner asked by e-mail."}))
+			journal.Removal{At: at, Kind: journal.Ordered, URL: hostileURL, Prefix: true, Reason: page.Legal, ShowURL: true, Note: "A public ruling."},
+			journal.Release{At: at, Kind: journal.Forced, Version: "20000111-0210", Note: "Without secret.example/diary."}))
 		time.Sleep(30 * 24 * time.Hour)
 		noError(t, reporter.Publish(t.Context()), os.Remove(filepath.Join(dir, "journal/queries/2000-01-22.jsonl.gz")))
+		noError(t, j.Write(journal.Removal{At: time.Now(), Kind: journal.Ordered, URL: "https://secret.example/diary", Reason: page.Owner}))
 		time.Sleep(time.Hour)
 		_, err := reporter.Revise(t.Context(), "2000-01", "A day of the journal of searches was lost with a disk.")
 		noError(t, err)
@@ -117,7 +119,7 @@ func testServedReports(t *testing.T, reporter Reports) {
 	s := newSite(t, publicURL("https://example.org/find"), func(o *Options) { o.Reports = reporter })
 	latest, first := s.page("/reports/monthly/2000-01"), s.page("/reports/monthly/2000-01-r1")
 	wantText(t, latest.Find("main").Text(), "Revision 2", "lost with a disk", "counts from 3 January 2000", hostileNote,
-		"No data, because the journal file queries/2000-01-22.jsonl is missing", "What is never recorded", "It still showed [address withheld]")
+		"No data, because the journal file queries/2000-01-22.jsonl is missing", "What is never recorded", "It still showed [address withheld]", "Without [address withheld]")
 	wantText(t, latest.Find(`[data-figure="queries"]`).Text(), "no data")
 	wantText(t, first.Find("main").Text(), "has been corrected")
 	wantText(t, s.get("/reports/monthly/2000-01.json", http.StatusOK).Body.String(), `"queries":{"value":null`, `"legal":{"value":1}`)

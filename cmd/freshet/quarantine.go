@@ -48,7 +48,7 @@ func quarantineCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&scope.Prefix, "prefix", false, "every page whose URL begins with URL")
+	cmd.Flags().BoolVar(&scope.Prefix, "prefix", false, "every page under URL")
 	cmd.Flags().BoolVar(&accept, "accept", false, "overrule the quarantine and the grace period")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
 	return cmd

@@ -20,8 +20,9 @@ func removeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove URL [--prefix] --reason legal|owner --note TEXT",
 		Short: "Take pages out of the results until they are reinstated",
-		Long: "Takes a page out of the results at once. The removal holds through crawls, imports, builds\n" +
-			"and rollbacks until `freshet reinstate`, and covers pages that are not known yet.",
+		Long: "Takes a page out of the results at once, with its copies on the same site, and names those on other sites.\n" +
+			"The removal holds through crawls, imports, builds and rollbacks until `freshet reinstate`,\n" +
+			"and covers pages that are not known yet.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
@@ -37,14 +38,14 @@ func removeCommand(a *app) *cobra.Command {
 			if order.URL, err = weburl.Complete(args[0]); err != nil {
 				return usageError{err}
 			}
-			pages, err := ask(cmd.Context(), a, daemon.Remove, order)
+			done, err := ask(cmd.Context(), a, daemon.Remove, order)
 			if err == nil {
-				a.tell(describe.Removed(daemon.Scope{URL: order.URL, Prefix: order.Prefix}, pages))
+				a.tell(describe.Removed(done))
 			}
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&order.Prefix, "prefix", false, "remove every page whose URL begins with URL")
+	cmd.Flags().BoolVar(&order.Prefix, "prefix", false, "remove every page under URL: /diary holds /diary/may, but not /diary-2019")
 	cmd.Flags().StringVar((*string)(&order.Reason), "reason", "", "legal or owner")
 	cmd.Flags().StringVar(&order.Note, "note", "", "why, for the public record")
 	cmd.Flags().BoolVar(&order.ShowURL, "show-url", false, "let the public record name the URL of a legal removal")
@@ -58,7 +59,10 @@ func listOrders(cmd *cobra.Command, a *app) error {
 		a.say("No removal is in force.")
 	}
 	for _, o := range orders {
-		printf("%s  %s  %s\n    %s\n", o.At.Format(time.DateOnly), o.Reason, daemon.Scope{URL: o.URL, Prefix: o.Prefix}, terminal.Line(o.Note))
+		printf("%s  %s  %s\n    %s\n", o.At.Format(time.DateOnly), o.Reason, o.Scope(), terminal.Line(o.Note))
+		for _, line := range describe.Copies(o) {
+			printf("    %s\n", line)
+		}
 	}
 	return err
 }

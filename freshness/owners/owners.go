@@ -32,7 +32,9 @@ type Options struct {
 	Crawler *crawl.Crawler
 	// JournalDir is where our requests are read from.
 	JournalDir string
-	// CatchUp returns once no search can show what has been removed.
+	// Remove gives an order, copies included, and returns how many pages left the results.
+	Remove func(context.Context, store.Order) (pages int, err error)
+	// CatchUp returns once searches show what has been reinstated.
 	CatchUp func(context.Context) error
 	// DNS is the machine's own if nil.
 	DNS Resolver

@@ -17,6 +17,7 @@ import (
 	"freshet/crawl"
 	"freshet/internal/config"
 	"freshet/internal/page"
+	"freshet/internal/store"
 	"freshet/internal/store/storetest"
 )
 
@@ -100,7 +101,10 @@ func simulate(t *testing.T, test func(*testing.T, *world)) {
 		cfg := config.Default()
 		cfg.Bot.Contact = "ops@search.test"
 		w.crawler = must(crawl.New(crawl.Options{Store: s, Journal: j, Config: cfg, Network: w}))
-		w.registry = New(Options{Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: w, CatchUp: func(context.Context) error { return nil }})
+		w.registry = New(Options{
+			Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: w, CatchUp: func(context.Context) error { return nil },
+			Remove: func(_ context.Context, o store.Order) (int, error) { return s.Order(o) },
+		})
 		server := &http.Server{Handler: w}
 		var loops sync.WaitGroup
 		loops.Go(func() { _ = server.Serve(w) })

@@ -122,11 +122,11 @@ func (r *Registry) optOut(ctx context.Context, order store.Order) (string, error
 	case len(orders) >= maxOptOuts && !order.Prefix:
 		return "", refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
 	}
-	pages, err := r.opts.Store.Order(order)
+	pages, err := r.opts.Remove(ctx, order)
 	if err != nil {
 		return "", err
 	}
-	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", r.opts.CatchUp(ctx)
+	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", nil
 }
 
 func under(order store.Order) string {

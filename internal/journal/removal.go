@@ -25,6 +25,10 @@ type Removal struct {
 	Kind   RemovalKind `json:"kind"`
 	URL    string      `json:"url"`
 	Prefix bool        `json:"prefix,omitempty"`
+	// Segments says that the prefix ends where a path segment does. Without it, it is matched as text.
+	Segments bool `json:"segments,omitempty"`
+	// Copies are pages that an order hides without naming them. Its line is repeated for each that is found later.
+	Copies []string    `json:"copies,omitempty"`
 	Reason page.Reason `json:"reason,omitempty"`
 	// Note is the operator's public note, or the fault of a quarantined page.
 	Note string `json:"note,omitempty"`

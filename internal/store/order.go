@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,13 +14,28 @@ import (
 
 // Order is a legal or owner's removal. It covers pages that we do not have yet, and holds until it is repealed.
 type Order struct {
-	URL    string      `json:"url"`
-	Prefix bool        `json:"prefix,omitempty"`
-	Reason page.Reason `json:"reason"`
+	URL    string `json:"url"`
+	Prefix bool   `json:"prefix,omitempty"`
+	// Segments has the prefix matched by weburl.Under. The orders of the first release lack it, and go on matching as text.
+	Segments bool        `json:"segments,omitempty"`
+	Reason   page.Reason `json:"reason"`
 	// Note is public. ShowURL lets the public report name the URL of a legal removal too.
 	Note    string    `json:"note"`
 	ShowURL bool      `json:"show_url,omitempty"`
 	At      time.Time `json:"at"`
+	// Elsewhere are the copies that other sites had when the order was given. It does not hide them.
+	Elsewhere []string `json:"elsewhere,omitempty"`
+}
+
+// Covers reports whether the order names a URL, by itself or by its prefix. Its copies are not among those.
+func (o Order) Covers(url string) bool {
+	switch {
+	case !o.Prefix:
+		return url == o.URL
+	case o.Segments:
+		return weburl.Under(url, o.URL)
+	}
+	return strings.HasPrefix(url, o.URL)
 }
 
 // orders are keyed so that each reason's order stands alone: an owner's repeal cannot lift a court's.
@@ -32,57 +48,100 @@ func (o Order) key() string {
 	return "page " + o.URL + " " + string(o.Reason)
 }
 
-func (o Order) line(at time.Time, kind journal.RemovalKind) journal.Removal {
-	return journal.Removal{At: at, Kind: kind, URL: o.URL, Prefix: o.Prefix, Reason: o.Reason, Note: o.Note, ShowURL: o.ShowURL}
+func (o Order) line(at time.Time, kind journal.RemovalKind, copies ...Copy) journal.Removal {
+	line := journal.Removal{At: at, Kind: kind, URL: o.URL, Prefix: o.Prefix, Segments: o.Segments, Reason: o.Reason, Note: o.Note, ShowURL: o.ShowURL}
+	for _, c := range copies {
+		line.Copies = append(line.Copies, c.URL)
+	}
+	return line
 }
 
 // Orders returns the orders in force.
 func (tx *Tx) Orders() ([]Order, error) { return orders.All(tx, "") }
 
-// OrderFor returns an order that covers url, a legal one before an owner's.
-func (tx *Tx) OrderFor(url string) (order Order, ok bool, err error) {
-	consider := func(_ string, o Order) bool {
-		if strings.HasPrefix(url, o.URL) && (!ok || o.Reason == page.Legal) {
-			order, ok = o, true
+// OrdersOn returns the orders that hide url, as one of their own pages or as a copy.
+func (tx *Tx) OrdersOn(url string) ([]Order, error) {
+	found, err := tx.ordersOnCopy(url)
+	collect := func(_ string, o Order) bool {
+		if o.Covers(url) {
+			found = append(found, o)
 		}
 		return true
 	}
-	if err := orders.Scan(tx, "page "+url+" ", consider); err != nil {
-		return Order{}, false, err
-	}
-	err = orders.Scan(tx, "prefix "+weburl.Origin(url), consider)
-	return order, ok, err
+	return found, errors.Join(err, orders.Scan(tx, "page "+url+" ", collect), orders.Scan(tx, "prefix "+weburl.Origin(url), collect))
 }
 
-// Order puts an order in force and returns how many pages it took out.
-func (s *Store) Order(o Order) (pages int, err error) {
+// OrderFor returns an order that hides url, a legal one before an owner's.
+func (tx *Tx) OrderFor(url string) (order Order, ok bool, err error) {
+	found, err := tx.OrdersOn(url)
+	if err != nil || len(found) == 0 {
+		return Order{}, false, err
+	}
+	return found[max(0, slices.IndexFunc(found, func(o Order) bool { return o.Reason == page.Legal }))], true, nil
+}
+
+// Order puts an order in force, with the copies of its pages that are known, and returns how many pages it took out.
+func (s *Store) Order(o Order, known ...Copy) (pages int, err error) {
 	if o.Reason != page.Legal && o.Reason != page.Owner {
 		return 0, fmt.Errorf("the reason of a removal is legal or owner, not %q", o.Reason)
 	}
 	err = s.Update(func(tx *Tx) error {
+		// Saying an order again must not narrow it, or lose what the index can no longer tell.
+		if old, inForce, _ := orders.Get(tx, o.key()); inForce {
+			o.Segments = o.Segments && old.Segments
+			o.Elsewhere = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Elsewhere, old.Elsewhere))))
+		}
 		o.At = tx.now
-		tx.Record(o.line(tx.now, journal.Ordered))
+		tx.Record(o.line(tx.now, journal.Ordered, known...))
 		// Even an order that covers no page may take an entry out of a relayed feed.
 		if err := errors.Join(orders.Put(tx, o.key(), o), amendments.Put(tx, latest, tx.now)); err != nil {
 			return err
 		}
-		return tx.each(o.URL, o.Prefix, func(l Listing) error {
+		take := func(l Listing) error {
 			if l.Out() == "" {
 				pages++
-				tx.Record(journal.Removal{At: tx.now, Kind: journal.Removed, URL: l.URL, Reason: o.Reason})
 			}
-			if l.mayBeServed() {
-				if err := tx.logRemoval(&l); err != nil {
-					return err
-				}
-			}
-			if l.Ordered != page.Legal {
-				l.Ordered = o.Reason
+			if err := tx.hide(&l, o); err != nil {
+				return err
 			}
 			return tx.save(l)
-		})
+		}
+		for _, c := range known {
+			record := orderedCopy{Copy: c, Order: o.key()}
+			if err := errors.Join(copies.Put(tx, record.key(), record), tx.each(c.URL, false, take)); err != nil {
+				return err
+			}
+		}
+		return tx.eachCovered(o, take)
 	})
 	return pages, err
+}
+
+// eachCovered visits the listings that an order names.
+func (tx *Tx) eachCovered(o Order, visit func(Listing) error) error {
+	return tx.each(o.URL, o.Prefix, func(l Listing) error {
+		if !o.Covers(l.URL) {
+			return nil
+		}
+		return visit(l)
+	})
+}
+
+// hide takes a page out of the results for an order. The caller saves the listing.
+func (tx *Tx) hide(l *Listing, o Order) error {
+	stored := l.Revision > 0
+	if stored && l.Out() == "" {
+		tx.Record(journal.Removal{At: tx.now, Kind: journal.Removed, URL: l.URL, Reason: o.Reason})
+	}
+	if stored && l.mayBeServed() {
+		if err := tx.logRemoval(l); err != nil {
+			return err
+		}
+	}
+	if l.Ordered != page.Legal {
+		l.Ordered = o.Reason
+	}
+	return nil
 }
 
 // Repeal ends the orders that match and returns them, with how many pages came back.
@@ -99,23 +158,35 @@ func (s *Store) Repeal(matches func(Order) bool) (repealed []Order, pages int, e
 			}
 			repealed = append(repealed, o)
 			tx.Record(o.line(tx.now, journal.Repealed))
-			if err := orders.Delete(tx, o.key()); err != nil {
-				return err
-			}
-			err := tx.each(o.URL, o.Prefix, func(l Listing) error {
-				back, err := tx.reconsider(l)
-				if back {
-					pages++
-				}
-				return err
-			})
-			if err != nil {
+			back, err := tx.repeal(o)
+			if pages += back; err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	return repealed, pages, err
+}
+
+func (tx *Tx) repeal(o Order) (pages int, err error) {
+	copied, err := tx.dropCopies(o)
+	if err := errors.Join(err, orders.Delete(tx, o.key())); err != nil {
+		return 0, err
+	}
+	release := func(l Listing) error {
+		back, err := tx.reconsider(l)
+		if back {
+			pages++
+		}
+		return err
+	}
+	for _, url := range copied {
+		if err := tx.each(url, false, release); err != nil {
+			return 0, err
+		}
+	}
+	err = tx.eachCovered(o, release)
+	return pages, err
 }
 
 func (tx *Tx) reconsider(l Listing) (back bool, err error) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -60,8 +61,11 @@ type Plan struct {
 	indexed time.Time
 }
 
-// Plan begins a build. Vanished pages whose grace is over are removed first.
+// Plan begins a build. The copies of ordered pages, and vanished pages whose grace is over, are removed first.
 func (s *Store) Plan() (*Plan, error) {
+	if _, err := s.Sweep(); err != nil {
+		return nil, fmt.Errorf("look for copies of removed pages: %w", err)
+	}
 	var vanished []string
 	err := walk(s.View, "", func(_ *Tx, l Listing) error {
 		if l.Trouble == Vanished {

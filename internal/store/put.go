@@ -110,6 +110,9 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 }
 
 func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
+	if err := tx.checkCopies(l, p); err != nil {
+		return err
+	}
 	lifted, wasQuarantined := l.Removed, l.Quarantined()
 	if err := tx.keepGoodCopy(l, p); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/weburl"
 )
 
 // Hold says why the results do not show a page as its site serves it now.
@@ -58,7 +59,7 @@ func (s *Store) Holds(prefix string) (holds []Hold, err error) {
 func (s *Store) Accept(url string, prefix bool) (pages int, err error) {
 	err = s.Update(func(tx *Tx) error {
 		return tx.each(url, prefix, func(l Listing) error {
-			if l.Out() != "" || (!l.Quarantined() && !l.HasKept && l.Trouble != Vanished) {
+			if !weburl.Under(l.URL, url) || l.Out() != "" || (!l.Quarantined() && !l.HasKept && l.Trouble != Vanished) {
 				return nil
 			}
 			pages++

@@ -39,6 +39,8 @@ type Options struct {
 	Grace time.Duration
 	// MaxOverlay is how many pages may take the fast path between two builds; 0 sets no bound.
 	MaxOverlay int
+	// Duplicates tells the copies of a page under an order. Without it, Sweep and Put find none.
+	Duplicates Duplicates
 	// Now is the clock; nil is time.Now.
 	Now func() time.Time
 }

@@ -50,8 +50,12 @@ type filledField struct {
 
 func (v formView) Filled(rare bool) (filled []filledField) {
 	for _, f := range v.Fields {
+		value := strings.Join(v.Values[f.Name], "\n")
+		if f.Control == secretBox && v.Fault == "" { // a secret comes back only from a form that was just sent, never from a link
+			value = ""
+		}
 		if f.Rare == rare {
-			filled = append(filled, filledField{f, strings.Join(v.Values[f.Name], "\n")})
+			filled = append(filled, filledField{f, value})
 		}
 	}
 	return filled

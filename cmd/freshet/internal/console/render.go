@@ -13,10 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
-	"freshet/internal/store"
 	"freshet/internal/words"
 	"freshet/web"
 )
@@ -53,7 +51,7 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		"groups":   alert.Groups,
 		"size":     words.Bytes,
 		"duration": words.Duration,
-		"scope":    func(o store.Order) daemon.Scope { return daemon.Scope{URL: o.URL, Prefix: o.Prefix} },
+		"copies":   describe.Copies,
 		"tracked":  describe.Tracked,
 		"receiver": describe.Receiver,
 		"attempt":  describe.Attempt,

@@ -13,7 +13,6 @@ import (
 	"freshet/freshness/track"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
-	"freshet/internal/store"
 )
 
 type overviewPage struct {
@@ -154,8 +153,10 @@ func (c *console) version(x exchange) (any, error) {
 
 func (c *console) removals(x exchange) (any, error) {
 	orders, err := ask(c.caller(x), daemon.Orders, daemon.None{})
-	slices.SortStableFunc(orders, func(a, b store.Order) int { return b.At.Compare(a.At) })
-	return list(x, orders, func(o store.Order) string { return o.URL + " " + string(o.Reason) + " " + o.Note }), err
+	slices.SortStableFunc(orders, func(a, b daemon.Removal) int { return b.At.Compare(a.At) })
+	return list(x, orders, func(r daemon.Removal) string {
+		return r.URL + " " + string(r.Reason) + " " + r.Note + " " + strings.Join(r.Copies, " ")
+	}), err
 }
 
 func (c *console) submissions(x exchange) (any, error) {

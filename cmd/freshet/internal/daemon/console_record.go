@@ -37,7 +37,7 @@ var journalled = subjects(
 	about(Build, func(r release.Request) string { return mention(r.Force, "forced: ") + r.Note }),
 	about(Rollback, nothing),
 	about(Remove, func(o store.Order) string { return Scope{o.URL, o.Prefix}.String() }),
-	about(Reinstate, Scope.String),
+	about(Reinstate, Repeal.String),
 	about(Accept, Scope.String),
 	about(Approve, itself),
 	about(Reject, Scope.String),

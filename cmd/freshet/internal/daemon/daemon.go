@@ -12,6 +12,7 @@ import (
 	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
+	"freshet/index"
 	"freshet/internal/alert"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
@@ -65,7 +66,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.store, err = store.Open(filepath.Join(dir, store.FileName), store.Options{
-		Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration, MaxOverlay: cfg.FastPath.MaxOverlay,
+		Journal: d.journal, Grace: cfg.Quarantine.Grace.Duration, MaxOverlay: cfg.FastPath.MaxOverlay, Duplicates: index.Duplicates{},
 	})
 	if err != nil {
 		return nil, err
@@ -73,7 +74,6 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err := atomicfile.Sweep(dir); err != nil {
 		return nil, err
 	}
-	d.reporter = d.newReporter()
 	d.crawler, err = crawl.New(crawl.Options{
 		Store: d.store, Journal: d.journal, Config: cfg, PublicURL: cmp.Or(cfg.PublicURL, "http://"+DefaultListen), Version: Version,
 		Relay: d.relay,
@@ -81,7 +81,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.hub = d.newHub()
+	d.reporter, d.hub = d.newReporter(), d.newHub()
 	d.releaser, err = release.Open(release.Options{Dir: dir, Store: d.store, Journal: d.journal, Config: cfg, Log: slog.Default()})
 	if err != nil {
 		return nil, err

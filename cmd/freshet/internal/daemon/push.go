@@ -13,6 +13,7 @@ import (
 	"freshet/freshness/indexnow"
 	"freshet/freshness/owners"
 	"freshet/freshness/websub"
+	"freshet/internal/store"
 	"freshet/internal/weburl"
 	"freshet/internal/words"
 )
@@ -43,7 +44,13 @@ type push struct {
 func (d *Daemon) openPush() error {
 	subscriber, err1 := websub.New(websub.Options{Store: d.store, Journal: d.journal, Crawler: d.crawler, PublicURL: d.config.PublicURL})
 	indexNow, err2 := indexnow.New(d.store, d.crawler, d.config.IndexNow.Open)
-	registry := owners.New(owners.Options{Store: d.store, Crawler: d.crawler, JournalDir: d.journal.Dir(), CatchUp: d.releaser.CatchUp})
+	registry := owners.New(owners.Options{
+		Store: d.store, Crawler: d.crawler, JournalDir: d.journal.Dir(), CatchUp: d.releaser.CatchUp,
+		Remove: func(ctx context.Context, order store.Order) (int, error) {
+			done, err := d.remove(ctx, order, nil)
+			return done.Pages, err
+		},
+	})
 	d.push = push{subscriber, indexNow, registry}
 	return errors.Join(err1, err2)
 }

@@ -29,7 +29,7 @@ var (
 
 func (d *Daemon) newReporter() *transparency.Reporter {
 	return transparency.New(transparency.Options{
-		Dir: d.dir, Journal: d.journal, Zone: d.config.Timezone.Location,
+		Dir: d.dir, Journal: d.journal, Zone: d.config.Timezone.Location, Feeds: d.crawler,
 		Freeze: d.config.Schedule.Report.In(d.config.Timezone).Next, KeepJournals: d.config.Journal.Keep.Duration,
 	})
 }

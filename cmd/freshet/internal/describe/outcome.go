@@ -84,17 +84,32 @@ func RolledBack(r release.Outcome) Outcome {
 		noting("Scheduled releases are held until the next `freshet build`.")
 }
 
-// Removed tells of an order that took so many pages out.
-func Removed(scope daemon.Scope, pages int) Outcome {
-	return did("Removed %s: %s", words.Count(pages, "page"), scope).
-		noting(when(pages == 0, "No page was in the results there; check the spelling. The removal holds for any that comes."))
+// Removed tells of an order, with the copies that went with it and those that did not.
+func Removed(done daemon.Removed) Outcome {
+	o := did("Removed %s: %s", words.Count(done.Pages, "page"), done.Scope())
+	o.Lines = append(o.Lines, Copies(done.Removal)...)
+	return o.noting(
+		when(done.Pages == 0, "No page was in the results there; check the spelling. The removal holds for any that comes."),
+		when(len(done.Elsewhere) > 0, "A copy on another site is still in the results until you remove it too."),
+		when(done.Unasked != "", "Copies on other sites could not be looked for: "+done.Unasked))
+}
+
+// Copies has a line for each copy of an order's pages.
+func Copies(r daemon.Removal) (lines []string) {
+	for _, url := range r.Copies {
+		lines = append(lines, "Removed with it: "+url)
+	}
+	for _, url := range r.Elsewhere {
+		lines = append(lines, "A copy on another site: "+url)
+	}
+	return lines
 }
 
 // Reinstated tells of a repeal.
 func Reinstated(scope daemon.Scope, done daemon.Reinstated) Outcome {
 	o := did("Reinstated %s: %s", words.Count(done.Pages, "page"), scope)
 	if wider := done.StillCovered; wider != nil {
-		return o.noting(fmt.Sprintf("Another removal (%s) still covers %s.", wider.Reason, daemon.Scope{URL: wider.URL, Prefix: wider.Prefix}))
+		return o.noting(fmt.Sprintf("Another removal (%s) still covers %s.", wider.Reason, daemon.Removal{Order: *wider}.Scope()))
 	}
 	return o
 }

@@ -213,3 +213,13 @@ func TestALinkSignsInOnceAndAStrangerCannotLockTheOperatorOut(t *testing.T) {
 		t.Errorf("a backup holds the token: %v", files)
 	}
 }
+
+func TestAFormThatComesBackKeepsTheWebhooksKey(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t, quiet)
+	person := in.signedIn(in.start())
+	mentions(t, person.post(http.StatusBadRequest, "/admin/trackers/add", "webhook", "http://127.0.0.1:9/hook", "secret", "hush-hush"), `name="secret" value="hush-hush"`)
+	if strings.Contains(person.get(http.StatusOK, "/admin/trackers/add?secret=planted"), "planted") {
+		t.Error("a link has filled in the key")
+	}
+}

@@ -111,3 +111,66 @@ func TestTheStatusPageWithholdsTheAddressOfALegalRemoval(t *testing.T) {
 		}
 	}
 }
+
+func TestARemovalTakesTheCopiesOnItsSiteAndNamesTheOthers(t *testing.T) {
+	t.Parallel()
+	s, mirror := newSite(t), newSite(t)
+	hearing := func(at *site, path string) string { return at.page(path, "The hearing", "The ferryman.") }
+	listed, printed, mirrored := hearing(s, "/case/"), hearing(s, "/print/case"), hearing(mirror, "/case")
+	other := s.page("/case-law", "Case law", "The ferryman.")
+	in := newInstall(t, quiet)
+	in.do("add", "--own", mirror.url)
+	in.releaseSite(s)
+	waiting := hearing(s, "/waiting")
+	in.do("crawl", "--all")
+
+	// No page links to this address, so only the site can tell where it leads.
+	short := s.handle("/c12", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, listed, http.StatusMovedPermanently) })
+	mentions(t, in.do("remove", short, "--reason", "legal", "--note", "court order"), "3 pages", listed, printed, waiting, "another site: "+mirrored)
+	in.wantHits("ferryman", mirrored, other)
+	mentions(t, in.do("remove", mirrored, "--reason", "owner", "--note", "asked"), "1 page")
+
+	later := hearing(s, "/later")
+	in.releaseSite(s)
+	in.wantHits("ferryman", other)
+	mentions(t, in.do("remove", "--list"), later, mirrored)
+
+	in.do("reinstate", printed)
+	in.releaseSite(s)
+	in.wantHits("ferryman", printed, other)
+	mentions(t, in.do("reinstate", short), "3 pages")
+}
+
+func TestReinstatingLiftsOneKindAndAPrefixEndsAtASegment(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	may, other := s.page("/diary/may", "May", "The ferryman."), s.page("/diary-2019", "An old year", "The ferryman.")
+	in := newInstall(t, quiet)
+	in.releaseSite(s)
+	diary := s.url + "/diary"
+	for _, reason := range []string{"legal", "owner"} {
+		in.do("remove", diary, "--prefix", "--reason", reason, "--note", "asked")
+	}
+	in.wantHits("ferryman", other)
+	in.do("remove", other, "--reason", "owner", "--note", "asked")
+
+	mentions(t, in.exits(1, "reinstate", diary).stderr, "--reason")
+	in.do("reinstate", diary, "--prefix", "--reason", "owner")
+	in.wantHits("ferryman")
+	mentions(t, in.exits(1, "reinstate", diary, "--reason", "owner").stderr, "legal")
+	in.do("reinstate", diary)
+	in.wantHits("ferryman", may)
+}
+
+func TestTheRecordNamesNoPrivateFeed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	feed := s.serve("/private/s3cret.xml", "application/rss+xml", `<rss version="2.0"><channel><title>Members</title></channel></rss>`)
+	in := newInstall(t, quiet)
+	in.do("add", "--own", feed)
+	in.do("crawl")
+	in.do("remove", feed, "--reason", "legal", "--show-url", "--note", "See https://court.example/ruling/7 on "+feed+".")
+	if _, text := in.start().get("/transparency.json"); strings.Contains(text, "s3cret") || !strings.Contains(text, "court.example/ruling/7") {
+		t.Errorf("the record is %s", text)
+	}
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"slices"
+
+	"freshet/internal/weburl"
+)
+
+// SweepUnindexed hides the copies that an order has among the pages which have not been searchable as they are,
+// and returns how many pages that took out. The caller has given the order the copies that the index knows.
+func (s *Store) SweepUnindexed(o Order) (pages int, err error) {
+	return s.sweep([]Order{o}, func(l Listing) bool { return l.Revision > l.Released })
+}
+
+// Sweep reads the whole site of each order whose copies have not been looked for, and returns how many pages that took out.
+// Such an order is one from an earlier release, one whose page came after it, or one that the index could not help with.
+func (s *Store) Sweep() (pages int, err error) {
+	var unswept []Order
+	err = s.View(func(tx *Tx) error {
+		all, err := tx.Orders()
+		unswept = slices.DeleteFunc(all, func(o Order) bool { return swept.Has(tx, o.key()) })
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return s.sweep(unswept, func(Listing) bool { return true })
+}
+
+func (s *Store) sweep(of []Order, suspect func(Listing) bool) (pages int, err error) {
+	if s.opts.Duplicates == nil || len(of) == 0 {
+		return 0, nil
+	}
+	var origins []string
+	for _, o := range of {
+		if err := s.keepTexts(o); err != nil {
+			return 0, err
+		}
+		origins = append(origins, weburl.SiteOrigins(o.URL)...)
+	}
+	for _, origin := range slices.Compact(slices.Sorted(slices.Values(origins))) {
+		hidden, err := s.sweepOrigin(origin, suspect)
+		if pages += hidden; err != nil {
+			return pages, err
+		}
+	}
+	return pages, s.Update(func(tx *Tx) error {
+		for _, o := range of {
+			if !orders.Has(tx, o.key()) {
+				continue
+			}
+			if err := swept.Put(tx, o.key(), true); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Store) keepTexts(o Order) error {
+	var urls []string
+	err := s.View(func(tx *Tx) error {
+		copied, err := tx.Copies([]Order{o})
+		urls = copied[0]
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	covered, err := s.Covered(o)
+	if err != nil {
+		return err
+	}
+	return s.inChunks(append(urls, covered...), func(tx *Tx, l Listing) error {
+		if !orders.Has(tx, o.key()) { // it was repealed meanwhile
+			return nil
+		}
+		return tx.keepStoredText(o, l)
+	})
+}
+
+// Covered returns the URLs of the stored pages that an order names.
+func (s *Store) Covered(o Order) (urls []string, err error) {
+	err = s.View(func(tx *Tx) error {
+		return tx.eachCovered(o, func(l Listing) error {
+			urls = append(urls, l.URL)
+			return nil
+		})
+	})
+	return urls, err
+}
+
+// inChunks visits the listings at some URLs in short transactions, so that the crawl goes on.
+func (s *Store) inChunks(urls []string, visit func(*Tx, Listing) error) error {
+	for batch := range slices.Chunk(urls, chunk) {
+		err := s.Update(func(tx *Tx) error {
+			for _, url := range batch {
+				if err := tx.each(url, false, func(l Listing) error { return visit(tx, l) }); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) sweepOrigin(origin string, suspect func(Listing) bool) (pages int, err error) {
+	var urls []string
+	err = walk(s.View, origin+"/", func(_ *Tx, l Listing) error {
+		if suspect(l) && !l.Control {
+			urls = append(urls, l.URL)
+		}
+		return nil
+	}, nil)
+	if err != nil {
+		return 0, err
+	}
+	err = s.inChunks(urls, func(tx *Tx, l Listing) error {
+		if has, err := tx.hasKeptTexts(l.URL); !has {
+			return err
+		}
+		p, ok, err := tx.Page(l.URL)
+		if !ok {
+			return ignoreDamage(err)
+		}
+		before := l.Ordered
+		if err := tx.hideIfCopy(&l, p.Content); err != nil || l.Ordered == before {
+			return err
+		}
+		if before == "" {
+			pages++
+		}
+		return tx.save(l)
+	})
+	return pages, err
+}
+
