@@ -27,6 +27,8 @@ type Options struct {
 	Network guard.Network
 	// Relay is given each document of a feed that is marked for relay, inside the transaction that takes it.
 	Relay func(*store.Tx, FeedDocument) error
+	// Visited is called once the visit to a page that a feed announced is on the disk. It must not block.
+	Visited func()
 }
 
 // Crawler crawls the sources of one store. It is safe for concurrent use.

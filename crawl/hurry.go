@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"freshet/crawl/internal/frontier"
-	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -27,11 +26,12 @@ func hurriedKey(url string, class frontier.Class) string {
 }
 
 // Wants returns those of the URLs, in normal form, that Hurry would take:
-// the ones that are followed already, and the pages in a site's scope, unless their owner has opted them out.
+// the ones that are followed already, and the pages that a source is home to, unless their owner has opted them out.
 func (c *Crawler) Wants(urls []string) (wanted []string, err error) {
 	err = c.store.View(func(tx *store.Tx) error {
+		homes := c.newHomes(tx)
 		for _, url := range urls {
-			if _, inScope := c.siteFor(url); page.BuiltIn(url) || (!inScope && !frontier.Has(tx, url)) {
+			if _, inScope := homes.of(url); page.BuiltIn(url) || (!inScope && !frontier.Has(tx, url)) {
 				continue
 			}
 			if order, _, err := tx.OrderFor(url); err != nil {
@@ -45,11 +45,6 @@ func (c *Crawler) Wants(urls []string) (wanted []string, err error) {
 	return wanted, err
 }
 
-func (c *Crawler) siteFor(url string) (source, bool) {
-	site, ok := c.sources.owner(url, "")
-	return site, ok && site.filter.Allows(url) && !scope.Unreadable(url) && !scope.Looping(url)
-}
-
 // Hurry has URLs in normal form fetched as soon as their hosts' pauses allow, run or no run, and returns how many it took.
 // It widens no scope. Proven says that their owner asks, which gives the pages the fast path.
 // It returns once the wish is on the disk; Attend does the fetching.
@@ -61,8 +56,9 @@ func (c *Crawler) Hurry(urls []string, proven bool) (taken int, err error) {
 		return 0, err
 	}
 	err = c.write(func(tx *store.Tx) error {
+		homes := c.newHomes(tx)
 		for _, url := range urls {
-			if site, ok := c.siteFor(url); ok {
+			if site, ok := homes.of(url); ok {
 				if _, err := c.admit(tx, frontier.Entry{URL: url, Kind: frontier.Page, Source: site.URL, Route: page.ByPush, Depth: 1}); err != nil {
 					return err
 				}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -168,7 +169,7 @@ func TestANewSourceIsReadBeforeItsScopeIsJudged(t *testing.T) {
 			if !must(r.crawler.AwaitScope(ctx, urls)) {
 				t.Error("a source was not read")
 			}
-			if wanted := must(r.crawler.Wants(urls)); len(wanted) != 1 || wanted[0] != urls[0] {
+			if wanted := must(r.crawler.Wants(urls)); !slices.Equal(wanted, urls[:2]) {
 				t.Errorf("%q are wanted", wanted)
 			}
 		})
@@ -191,6 +192,33 @@ func TestA404ThatItsOwnerAnnouncesIsConfirmedAtOnce(t *testing.T) {
 		}
 		if found := must(r.crawler.Inspect(other, r.listing(other).Revision)); found.State != Searchable || !strings.Contains(found.Reason, "404") {
 			t.Errorf("the other is %s: %s", found.State, found.Reason)
+		}
+	})
+}
+
+func TestASiteThatIsFollowedByItsFeedMayAnnounceItsPages(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		blog := r.site("blog.test")
+		r.add(blog.feed("/ann/feed", ""))
+		r.run()
+		own, neighbours := blog.page("/ann/new"), blog.page("/bob/new")
+		r.attendFor(time.Minute, func() { must(r.crawler.Hurry([]string{own, neighbours}, true)) })
+		r.wantCount(own, 1)
+		r.wantCount(neighbours, 0)
+	})
+}
+
+func TestAFeedWithoutASelfLinkIsATopicOnlyIfItsSitePublishesIt(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		const hub = `<link rel="hub" href="http://hub.test/"/>`
+		s := r.site("blog.test")
+		secret, named := s.feed("/private/token", hub), s.feed("/named", hub+`<link rel="self" href="http://Blog.test:80/named"/>`)
+		r.add(secret)
+		r.add(named)
+		r.run()
+		topics := must(r.crawler.Topics())
+		if len(topics) != 2 || topics[0].Self != "http://Blog.test:80/named" || topics[0].Private || !topics[1].Private {
+			t.Errorf("the topics are %+v", topics)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"freshet/crawl/internal/feed"
@@ -10,6 +11,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/weburl"
 )
 
 // FeedFormat is the kind of document that a feed is.
@@ -35,12 +37,19 @@ type FeedDocument struct {
 	Entries []FeedEntry
 }
 
+// Enclosure is a file that goes with a FeedEntry. Its Length is in bytes, or 0 if that is not known.
+type Enclosure struct {
+	URL, Type string
+	Length    int64
+}
+
 // FeedEntry is an entry of a FeedDocument. Title and Summary are plain text.
 type FeedEntry struct {
 	ID, URL, Title, Summary, HTML string
 	// Feed is the one that it came from, which an aggregated feed may name.
 	Feed               string
 	Published, Updated time.Time
+	Enclosures         []Enclosure
 	// New is false in a feed's first document, for an entry of the last one, and for an old one that slides back in.
 	New bool
 }
@@ -59,10 +68,14 @@ func (v *visit) relay(tx *store.Tx, doc feed.Feed, items []feed.Entry, last fron
 			continue // the hub cannot speak for it; it is relayed once the feed itself has shown it
 		}
 		_, seen := last.Items[itemID(item)]
-		document.Entries = append(document.Entries, FeedEntry{
+		entry := FeedEntry{
 			ID: itemID(item), URL: item.URL, Title: item.Title, Summary: item.Summary, HTML: item.HTML,
 			Feed: cmp.Or(item.Source, v.entry.URL), Published: item.Published, Updated: item.Updated, New: !seen && !isOld(item, last),
-		})
+		}
+		for _, file := range item.Enclosures {
+			entry.Enclosures = append(entry.Enclosures, Enclosure(file))
+		}
+		document.Entries = append(document.Entries, entry)
 	}
 	return v.opts.Relay(tx, document)
 }
@@ -109,7 +122,9 @@ func feedsNamed(tx *store.Tx, urls []string) (feeds []frontier.Entry, err error)
 	}
 	if others := slices.DeleteFunc(slices.Clone(urls), take); len(others) > 0 {
 		failed := topics.Scan(tx, "", func(_ string, t Topic) bool {
-			if slices.Contains(others, t.Self) {
+			// Whoever knows only the self link must not be given a feed that takes a token in its query.
+			self, _ := weburl.Normalize(t.Self)
+			if slices.Contains(others, self) && (strings.Contains(self, "?") || !strings.Contains(t.URL, "?")) {
 				take(t.URL)
 			}
 			return true

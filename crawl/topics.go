@@ -19,11 +19,15 @@ type Topic struct {
 	URL  string   `json:"url"`
 	Self string   `json:"self"`
 	Hubs []string `json:"hubs"`
+	// NoSelf says that it names no self link, so that Self is where it was served.
+	NoSelf bool `json:"no_self,omitempty"`
 	// Unpushed is when an entry appeared that a poll found first, unless something has been pushed since.
 	Unpushed time.Time `json:"unpushed,omitzero"`
 
 	Source  string    `json:"-"`
 	Visited time.Time `json:"-"`
+	// Private says that Self is an address which its site does not publish, so no hub may be told it.
+	Private bool `json:"-"`
 }
 
 var topics = store.NewTable[Topic]("crawl.topics")
@@ -52,6 +56,9 @@ func (c *Crawler) followedTopics(unpushed bool) (followed []Topic, err error) {
 		}
 		return err
 	})
+	for i, t := range followed {
+		followed[i].Private = t.NoSelf && !c.published(t.Self)
+	}
 	return followed, err
 }
 
@@ -59,7 +66,7 @@ func (c *Crawler) followedTopics(unpushed bool) (followed []Topic, err error) {
 func (c *Crawler) TopicsChanged() <-chan struct{} { return c.attendant.topics }
 
 func (v *visit) discover(doc feed.Feed) {
-	v.topic = &Topic{URL: v.entry.URL, Self: cmp.Or(doc.Self, v.response.URL), Hubs: doc.Hubs}
+	v.topic = &Topic{URL: v.entry.URL, Self: cmp.Or(doc.Self, v.response.URL), NoSelf: doc.Self == "", Hubs: doc.Hubs}
 }
 
 func (v *visit) discoverInPage() {
@@ -81,7 +88,7 @@ func (v *visit) noteTopic(tx *store.Tx, e frontier.Entry, asked bool) error {
 	case len(now.Hubs) == 0:
 		v.attendant.topicNoted = true
 		return topics.Delete(tx, e.URL)
-	case before.Self != now.Self || !slices.Equal(before.Hubs, now.Hubs) || !v.entry.Read:
+	case before.Self != now.Self || before.NoSelf != now.NoSelf || !slices.Equal(before.Hubs, now.Hubs) || !v.entry.Read:
 		v.attendant.topicNoted = true
 	case !asked && e.Poll != nil:
 		now.Unpushed, err = v.firstByPoll(tx, e.Poll.Items)

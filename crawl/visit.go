@@ -263,5 +263,5 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 			e.Copy = frontier.Copy{}
 		}
 	}
-	return cmp.Or(v.settleAliases(tx, &e), v.settleHurry(tx, &e), v.put(tx, e))
+	return cmp.Or(v.settleAliases(tx, &e), v.settleHurry(tx, &e), v.informFeeds(tx, e), v.put(tx, e))
 }

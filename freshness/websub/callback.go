@@ -50,9 +50,11 @@ func (s *Subscriber) leaseAt(id string) (string, lease) {
 	return "", lease{}
 }
 
-func sameURL(given, normal string) bool {
-	given, err := weburl.Normalize(given)
-	return err == nil && given == normal
+// sameURL lets a hub spell a topic in its own way.
+func sameURL(a, b string) bool {
+	a, err := weburl.Normalize(a)
+	b, _ = weburl.Normalize(b)
+	return err == nil && a == b
 }
 
 func (s *Subscriber) verify(w http.ResponseWriter, r *http.Request, url string, l lease) {

@@ -39,7 +39,9 @@ func (s *Subscriber) standings(topics []crawl.Topic) []Standing {
 	for _, topic := range topics {
 		sub := s.get(topic.URL)
 		standing := Standing{Source: topic.Source, Topic: topic.URL, Hub: cmp.Or(sub.Hub, topic.Hubs[0]), Problem: sub.Problem}
-		if l, ok := sub.current(now); ok && l.serves(topic) {
+		if topic.Private {
+			standing.Problem = "it is not asked, because the feed names no self link, and its address may hold a token"
+		} else if l, ok := sub.current(now); ok && l.serves(topic) {
 			standing.Hub, standing.Until = l.Hub, &l.Expires
 			if standing.Silent = topic.Unpushed.After(sub.Since); standing.Silent {
 				standing.Problem = "it is silent: an entry that appeared " + words.Duration(now.Sub(topic.Unpushed)) + " ago was found by polling, and nothing has been pushed since"

@@ -171,6 +171,9 @@ func (s *Subscriber) plan(now time.Time) (errands map[string][]errand, wait time
 	add := func(hub string, e errand) { errands[weburl.Host(hub)] = append(errands[weburl.Host(hub)], e) }
 	followed := map[string]crawl.Topic{}
 	for _, topic := range topics {
+		if topic.Private {
+			continue
+		}
 		followed[topic.URL] = topic
 		if sub := s.get(topic.URL); s.due(sub, topic, now) {
 			hub := sub.nextHub(topic)

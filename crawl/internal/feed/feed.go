@@ -40,7 +40,7 @@ type Feed struct {
 	// Format is RSS, Atom or JSON.
 	Format string
 	Title  string
-	// Link is the site's address, and Self the one that the feed gives as its own.
+	// Link is the site's address, and Self the one that the feed gives as its own, spelt as the feed spells it.
 	Link, Self string
 	Hubs       []string
 	// Next is the document with older entries, if there is one.
@@ -71,7 +71,8 @@ type Entry struct {
 	// Dubious says that Published had no usable zone or time of day.
 	Dubious bool
 	// Source is the URL of the feed that the entry claims to be copied from.
-	Source string
+	Source     string
+	Enclosures []Enclosure
 }
 
 // Tombstone says that the entry with an ID was deleted (RFC 6721).
@@ -131,6 +132,9 @@ func distinct(entries []Entry) []Entry {
 	var kept []Entry
 	place := map[string]int{}
 	for _, e := range entries {
+		if e.URL == "" && len(e.Enclosures) > 0 { // a podcast's episode often has no page
+			e.URL = e.Enclosures[0].URL
+		}
 		if e.URL == "" {
 			continue
 		}

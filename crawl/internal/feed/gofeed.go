@@ -66,6 +66,10 @@ func readRSS(tidy io.Reader) (Feed, error) {
 				e.URL = resolve("", guid.Value)
 			}
 		}
+		for _, file := range item.Enclosures {
+			e.enclose(file.URL, file.Type, file.Length)
+		}
+		e.encloseLinks(extensionLinks(x))
 		if item.Source != nil {
 			e.Source = item.Source.URL
 		}
@@ -99,6 +103,7 @@ func readAtom(tidy io.Reader) (Feed, error) {
 		if entry.Source != nil {
 			e.Source = atomLinks(entry.Source.Links).first("self")
 		}
+		e.encloseLinks(atomLinks(entry.Links))
 		e.setDates(cmp.Or(entry.Published, dublinCoreDate(entry.Extensions)), entry.Updated)
 		f.Entries = append(f.Entries, e)
 	}
@@ -108,6 +113,7 @@ func readAtom(tidy io.Reader) (Feed, error) {
 func (f *Feed) takeExtensions(x ext.Extensions) {
 	period := parsePeriod(value(x, "sy", "updateperiod"), value(x, "sy", "updatefrequency"))
 	f.Hints.MinInterval = max(f.Hints.MinInterval, period)
+	f.Self = cmp.Or(value(x, "atom", "self"), f.Self)
 	f.Complete = len(x["fh"]["complete"]) > 0
 	for _, deleted := range x["at"]["deleted-entry"] {
 		when, _ := ParseDate(deleted.Attrs["when"])
@@ -130,14 +136,14 @@ func dublinCoreDate(x ext.Extensions) string {
 
 func atomLinks(from []*atom.Link) (ls links) {
 	for _, l := range from {
-		ls = append(ls, link{rel: l.Rel, mediaType: l.Type, url: l.Href})
+		ls = append(ls, link{rel: l.Rel, mediaType: l.Type, url: l.Href, length: l.Length})
 	}
 	return ls
 }
 
 func extensionLinks(x ext.Extensions) (ls links) {
 	for _, l := range x["atom"]["link"] {
-		ls = append(ls, link{rel: l.Attrs["rel"], mediaType: l.Attrs["type"], url: l.Attrs["href"]})
+		ls = append(ls, link{rel: l.Attrs["rel"], mediaType: l.Attrs["type"], url: l.Attrs["href"], length: l.Attrs["length"]})
 	}
 	return ls
 }

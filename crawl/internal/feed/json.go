@@ -26,6 +26,11 @@ type jsonFeed struct {
 		ContentText         string `json:"content_text"`
 		DatePublished       string `json:"date_published"`
 		DateModified        string `json:"date_modified"`
+		Attachments         [maxEnclosures]*struct {
+			URL  string
+			Type string          `json:"mime_type"`
+			Size json.RawMessage `json:"size_in_bytes"`
+		}
 	}
 }
 
@@ -42,7 +47,7 @@ func parseJSON(text, url string) (Feed, error) {
 	url = cmp.Or(url, doc.FeedURL, doc.HomePageURL)
 	f := Feed{
 		Format: JSON, Title: oneLine(doc.Title, maxTitle), Expired: doc.Expired,
-		Link: resolve(url, doc.HomePageURL), Self: resolve(url, doc.FeedURL), Next: resolve(url, doc.NextURL),
+		Link: resolve(url, doc.HomePageURL), Self: target("self", doc.FeedURL, resolve(url, doc.FeedURL)), Next: resolve(url, doc.NextURL),
 	}
 	if mistyped != nil {
 		f.Damage = fmt.Sprintf("%q has a value of the wrong type", strings.ToLower(mistyped.Field))
@@ -63,6 +68,11 @@ func parseJSON(text, url string) (Feed, error) {
 		e.URL = cmp.Or(resolve(url, item.URL), resolve("", e.ID))
 		if e.HTML == "" && item.ContentText != "" {
 			e.HTML = textHTML(item.ContentText)
+		}
+		for _, file := range item.Attachments {
+			if file != nil {
+				e.enclose(resolve(url, file.URL), file.Type, string(file.Size))
+			}
 		}
 		e.setDates(item.DatePublished, item.DateModified)
 		f.Entries = append(f.Entries, e)

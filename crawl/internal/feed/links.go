@@ -6,10 +6,21 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"freshet/internal/weburl"
 )
 
-// A link is an Atom link, with its target in normal form.
-type link struct{ rel, mediaType, url string }
+// A link is an Atom link, with its target in normal form, unless it is a self link.
+type link struct{ rel, mediaType, url, length string }
+
+// target returns what a link holds, given its reference and that in normal form.
+// A hub knows a topic by the very bytes of its self link, so a whole one is kept as it is.
+func target(rel, ref, normal string) string {
+	if ref = strings.TrimSpace(ref); (link{rel: rel, url: normal}).is("self") && len(ref) <= weburl.MaxLength && resolve("", ref) != "" {
+		return ref
+	}
+	return normal
+}
 
 type links []link
 
@@ -48,8 +59,8 @@ func (f *Feed) takeLinks(ls links) {
 // takeLinkHeaders lets the header overrule the body, as WebSub's discovery asks.
 func (f *Feed) takeLinkHeaders(header http.Header, url string) {
 	var ls links
-	for target, rel := range headerLinks(header) {
-		ls = append(ls, link{rel: rel, url: resolve(url, target)})
+	for ref, rel := range headerLinks(header) {
+		ls = append(ls, link{rel: rel, url: target(rel, ref, resolve(url, ref))})
 	}
 	if hubs := ls.all("hub"); hubs != nil {
 		f.Hubs = hubs

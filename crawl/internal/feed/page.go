@@ -22,9 +22,10 @@ func OfPage(body []byte, url string, header http.Header) (f Feed) {
 				case "rel":
 					l.rel = attribute.Val
 				case "href":
-					l.url = resolve(url, attribute.Val)
+					l.url = attribute.Val
 				}
 			}
+			l.url = target(l.rel, l.url, resolve(url, l.url))
 			ls = append(ls, l)
 		case atom.Head:
 			inHead = token.Type != html.EndTagToken

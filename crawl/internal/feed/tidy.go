@@ -118,11 +118,17 @@ func (t *tidier) copy(e laxml.Element, base string) {
 	case "source":
 		t.container(name, e, base, "url", t.resolve(base, e.Attr("url")))
 	case "link", "atom:link", "feedburner:origlink":
-		url := t.resolve(base, cmp.Or(e.Attr("href"), e.Text()))
+		ref := cmp.Or(e.Attr("href"), e.Text())
+		url := t.resolve(base, ref)
+		if self := target(e.Attr("rel"), ref, url); self != url {
+			t.leaf("atom:self", self) // as text, since gofeed respells an href
+		}
 		if t.format == RSS && e.Attr("rel") != "" {
 			name = "atom:link" // though the feed left out the prefix
 		}
-		t.leaf(name, url, "href", url, "rel", e.Attr("rel"), "type", e.Attr("type"))
+		t.leaf(name, url, "href", url, "rel", e.Attr("rel"), "type", e.Attr("type"), "length", e.Attr("length"))
+	case "enclosure":
+		t.leaf(name, "", "url", t.resolve(base, e.Attr("url")), "type", e.Attr("type"), "length", e.Attr("length"))
 	case "title", "dc:title", "summary", "description", "dc:description":
 		t.leaf(name, t.html(e))
 	case "content", "content:encoded":
