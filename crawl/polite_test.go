@@ -77,7 +77,7 @@ func TestALongCrawlDelayIsKeptAndNotSatOut(t *testing.T) {
 		urls := s.pages(2)
 		r.add(urls[0])
 		start := time.Now()
-		wantProblem(t, r.run().Problems, "http://a.test is paused until 2000-01-01 01:0", "1h0m0s")
+		wantProblem(t, r.run().Problems, "http://a.test is paused until 2000-01-01 01:0", "1 h between")
 		if took := time.Since(start); took > 2*second {
 			t.Errorf("the run took %s", took)
 		}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"html"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -43,14 +44,23 @@ type Element struct {
 }
 
 // Root returns the first element of a document in UTF-8, skipping whatever precedes it.
-func Root(text string) (Element, bool) {
+// Given names, it must have one of them, and may follow the markup of a PHP warning.
+func Root(text string, names ...string) (Element, bool) {
 	doc := &reader{text: text}
 	doc.resume(0)
 	for e := range (Element{doc: doc}).Children() {
-		return e, true
+		if len(names) == 0 || slices.Contains(names, e.Name) {
+			return e, true
+		}
+		if !slices.Contains(warningMarkup, e.Name) {
+			break
+		}
 	}
 	return Element{}, false
 }
+
+// warningMarkup are the elements in which PHP, Xdebug and WordPress print warnings.
+var warningMarkup = []string{"br", "b", "font", "pre", "p", "div"}
 
 // Err says why reading stopped before the end of the root element, if it has.
 func (e Element) Err() error { return e.doc.err }

@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/internal/robots"
 	"freshet/internal/journal"
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // The promises that no setting changes.
@@ -16,6 +17,7 @@ const (
 	leastAfter429 = time.Minute
 	mostSlowdown  = time.Minute
 	mostRobotsAge = 24 * time.Hour
+	mostWait      = 7 * 24 * time.Hour
 )
 
 type robotsFile struct {
@@ -32,6 +34,8 @@ type pause struct {
 	// Asked is the end of the wait that a 429 or a 503 asked for.
 	Asked time.Time `json:"asked,omitzero"`
 }
+
+func (p pause) askedUntil() time.Time { return when.Earlier(p.Asked, p.From.Add(mostWait)) }
 
 func (a *Audit) rulesOf(origin string) robots.Rules {
 	rules, ok := a.rules[origin]
@@ -66,10 +70,10 @@ func (a *Audit) breaksRobots(sent journal.Request) string {
 func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string) {
 	at, host := sent.Steady(), weburl.Host(sent.URL)
 	last := a.pauses.Get("host " + host)
-	if at.Before(last.Asked) {
-		return journal.RetryAfterViolation, fmt.Sprintf("was sent %s before the end of a pause that the site had asked for", round(last.Asked.Sub(at)))
+	if at.Before(last.askedUntil()) {
+		return journal.RetryAfterViolation, fmt.Sprintf("was sent %s before the end of a pause that the site had asked for", round(last.askedUntil().Sub(at)))
 	}
-	owed, owedByAddress := a.rulesOf(weburl.Origin(sent.URL)).Delay, time.Duration(0)
+	owed, owedByAddress := min(a.rulesOf(weburl.Origin(sent.URL)).Delay, mostWait), time.Duration(0)
 	if !sent.Own {
 		slowdown := min(time.Duration(float64(last.Took)*a.Manners.DelayFactor), mostSlowdown)
 		owed, owedByAddress = max(owed, leastDelay, a.Manners.Delay, slowdown), a.Manners.AddressDelay
@@ -108,7 +112,7 @@ func (a *Audit) response(done journal.Request) {
 	file := a.files.Get(origin)
 	file.Read = done.Steady()
 	file.Unreachable = done.Robots.Unreachable != "" || done.Status == http.StatusTooManyRequests || done.Status >= 500
-	if !file.Unreachable && done.Status != http.StatusNotModified {
+	if !file.Unreachable && !done.Robots.Unchanged {
 		file.Body = done.Robots.Body
 	}
 	a.files.Set(origin, file)
@@ -119,9 +123,7 @@ func (a *Audit) response(done journal.Request) {
 // rest starts the pauses that follow a line.
 func (a *Audit) rest(line journal.Request, next pause) {
 	key := "host " + weburl.Host(line.URL)
-	if asked := a.pauses.Get(key).Asked; asked.After(next.Asked) {
-		next.Asked = asked
-	}
+	next.Asked = when.Later(next.Asked, a.pauses.Get(key).askedUntil())
 	a.pauses.Set(key, next)
 	if !line.Own {
 		a.pauses.Set("address "+line.Address, pause{From: next.From})

@@ -12,6 +12,7 @@ import (
 
 	"freshet/crawl/internal/extract/directives"
 	"freshet/internal/page"
+	"freshet/internal/panics"
 	"freshet/internal/weburl"
 )
 
@@ -71,7 +72,8 @@ type FeedLink struct {
 }
 
 // Read reads a document, or says why it cannot. It is safe for concurrent use.
-func Read(ctx context.Context, in Input) (Document, error) {
+func Read(ctx context.Context, in Input) (_ Document, err error) {
+	defer panics.Catch(&err)
 	if err := ctx.Err(); err != nil {
 		return Document{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/internal/laxml"
+	"freshet/internal/panics"
 	"freshet/internal/weburl"
 )
 
@@ -55,7 +56,8 @@ type Feed struct {
 	// Damage says what is wrong with a document that could still be read.
 	Damage string
 
-	stopped error // why the document was not read to its end
+	// Stopped says why the document was not read to its end, if it was not.
+	Stopped error
 }
 
 // Entry is one post.
@@ -85,20 +87,21 @@ type Tombstone struct {
 // Every entry that it returns has a URL.
 func Parse(body []byte, url string, header http.Header) (Feed, error) {
 	f, err := ParseAll(body, url, header)
-	if f.Entries = distinct(f.Entries); f.Entries == nil && f.stopped != nil {
-		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.stopped)
+	if f.Entries = distinct(f.Entries); f.Entries == nil && f.Stopped != nil {
+		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.Stopped)
 	}
 	return f, err
 }
 
 // ParseAll is Parse with the entries as they stand: repeated, without ID or without URL.
-func ParseAll(body []byte, url string, header http.Header) (Feed, error) {
+func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
+	defer panics.Catch(&err)
 	if len(body) > MaxBytes {
 		return Feed{}, fmt.Errorf("the feed is larger than %d MiB", MaxBytes>>20)
 	}
 	parse, text := parseXML, laxml.Decode(body, header.Get("Content-Type"))
-	if isJSON(text) {
-		parse = parseJSON
+	if object, ok := findJSON(text); ok {
+		parse, text = parseJSON, object
 	}
 	f, err := parse(text, url)
 	if err != nil {
@@ -118,14 +121,20 @@ func ParseAll(body []byte, url string, header http.Header) (Feed, error) {
 // Sniff tells whether body is a feed, judging by its start.
 func Sniff(body []byte) bool {
 	text := laxml.Decode(body[:min(len(body), 16<<10)], "")
-	if isJSON(text) {
+	if _, ok := findJSON(text); ok {
 		return strings.Contains(text, "jsonfeed.org") || strings.Contains(string(body[max(0, len(body)-1024):]), "jsonfeed.org")
 	}
-	root, ok := laxml.Root(text)
+	root, ok := laxml.Root(text, roots...)
 	return ok && formatOf(root) != ""
 }
 
-func isJSON(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
+// findJSON returns a JSON document without the PHP warnings that may precede it, each of which ends in a line number.
+func findJSON(text string) (object string, ok bool) {
+	object = strings.TrimSpace(text[len(phpWarnings().FindString(text)):])
+	return object, strings.HasPrefix(object, "{")
+}
+
+var phpWarnings = lazyRegexp(`^(?:\s*(?:<br ?/?>\s*)?(?:<b>)?(?:PHP )?(?:Warning|Notice|Deprecated|Strict Standards)\b.* on line (?:<b>)?\d+(?:</b>)?(?:<br ?/?>)?)*`)
 
 // distinct keeps the latest copy of each entry that has a URL.
 func distinct(entries []Entry) []Entry {

@@ -88,7 +88,7 @@ var samples = []struct {
 func TestParse(t *testing.T) {
 	for _, c := range samples {
 		got, err := Parse([]byte(c.body), feedURL, nil)
-		got.stopped = nil
+		got.Stopped = nil
 		if diff := cmp.Diff(c.want, got, cmp.AllowUnexported(Feed{})); err != nil || diff != "" || !Sniff([]byte(c.body)) {
 			t.Errorf("%s: %v (-want +got)\n%s", c.name, err, diff)
 		}

@@ -14,7 +14,7 @@ import (
 
 // parseXML reads RSS and Atom. No other file knows gofeed's types.
 func parseXML(text, url string) (Feed, error) {
-	root, ok := laxml.Root(text)
+	root, ok := laxml.Root(text, roots...)
 	if !ok || formatOf(root) == "" {
 		return Feed{}, ErrNotFeed
 	}
@@ -31,7 +31,7 @@ func parseXML(text, url string) (Feed, error) {
 	case err != nil:
 		return Feed{}, fmt.Errorf("broken %s feed: %w", t.format, err)
 	case root.Err() != nil:
-		f.Damage, f.stopped = root.Err().Error(), root.Err()
+		f.Damage, f.Stopped = root.Err().Error(), root.Err()
 	case tooLarge:
 		f.Damage = "the document is too large to be read in full"
 	case root.Repaired():

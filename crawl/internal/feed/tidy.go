@@ -19,6 +19,8 @@ const (
 	maxResolved = MaxBytes / 2
 )
 
+var roots = []string{"rss", "rdf", "feed", "entry"}
+
 func formatOf(root laxml.Element) string {
 	switch root.Name {
 	case "rss", "rdf":

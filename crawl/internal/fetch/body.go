@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,9 +12,9 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 
+	"freshet/crawl/internal/gunzip"
 	"freshet/crawl/internal/robots"
 )
 
@@ -21,59 +22,62 @@ import (
 const (
 	maxPageBytes     = 16 << 20
 	maxDocumentBytes = 50 << 20
-	// So much of a body that we do not want is read, to keep the connection.
-	maxDiscardBytes = 32 << 10
-	maxCodings      = 3
+	// So much of an error page is read, to recognise a challenge and to keep the connection.
+	maxErrorBytes = 256 << 10
+	maxCodings    = 3
 )
 
-// meter counts what is read, and ends the reading one byte past its limit.
-type meter struct {
-	io.LimitedReader
-	limit int64
-}
-
-func newMeter(r io.Reader, limit int64) *meter {
-	return &meter{io.LimitedReader{R: r, N: limit + 1}, limit}
-}
-
-func (m *meter) bytes() int64 { return m.limit + 1 - m.N }
-
-func readBody(answer *http.Response, r Request) (body []byte, received int64, err error) {
+// readBody returns a response's body, decompressed. That of an error or a redirect may be cut short, or missing.
+func readBody(ctx context.Context, answer *http.Response, r Request) ([]byte, error) {
 	if answer.StatusCode/100 != 2 {
-		if answer.ContentLength > 0 && answer.ContentLength <= maxDiscardBytes {
-			received, _ = io.Copy(io.Discard, answer.Body)
-		}
-		return nil, received, nil
+		body, _ := readUpTo(ctx, answer, r.Lease, maxErrorBytes) // the status is the answer
+		return body, nil
+	}
+	if r.robotsFor != "" {
+		return readUpTo(ctx, answer, r.Lease, robots.MaxBytes) // the parser uses the part that fits
 	}
 	contentType := answer.Header.Get("Content-Type")
+	if !r.Accept(contentType) {
+		return nil, &FailedError{fmt.Sprintf("its type is %.80q, which Freshet does not read", contentType), true}
+	}
 	limit := int64(maxDocumentBytes)
-	switch {
-	case r.robotsFor != "":
-		limit = robots.MaxBytes
-	case !r.Accept(contentType):
-		return nil, 0, &FailedError{fmt.Sprintf("its type is %.80q, which Freshet does not read", contentType), true}
-	case strings.Contains(strings.ToLower(contentType), "html"):
+	if strings.Contains(strings.ToLower(contentType), "html") {
 		limit = maxPageBytes
 	}
-	tooLarge := &FailedError{fmt.Sprintf("it is larger than %d MiB", limit>>20), true}
-	if r.robotsFor == "" && answer.ContentLength > limit {
-		return nil, 0, tooLarge
+	if answer.ContentLength > limit {
+		return nil, tooLarge(limit)
 	}
+	if err := r.Lease.grow(ctx, answer.ContentLength, limit); err != nil {
+		return nil, err
+	}
+	body, err := readUpTo(ctx, answer, r.Lease, limit)
+	if int64(len(body)) > limit {
+		return nil, tooLarge(limit)
+	}
+	return body, err
+}
 
-	wire := newMeter(answer.Body, limit)
+func tooLarge(limit int64) error {
+	return &FailedError{fmt.Sprintf("it is larger than %d MiB", limit>>20), true}
+}
+
+// readUpTo returns one byte more than limit of a longer body.
+func readUpTo(ctx context.Context, answer *http.Response, lease *Lease, limit int64) ([]byte, error) {
+	wire := &io.LimitedReader{R: answer.Body, N: limit + 1}
 	plain, err := Decompress(wire, answer.Header.Values("Content-Encoding"))
+	var body []byte
 	if err == nil {
-		body, err = io.ReadAll(io.LimitReader(plain, limit+1))
+		body, err = lease.readAll(ctx, plain, limit)
 	}
 	switch {
-	case wire.bytes() == 0 && errors.Is(err, io.EOF): // an empty body, whatever its declared coding
-		return nil, 0, nil
-	case r.robotsFor != "" && int64(len(body)) > limit: // the parser uses the part that fits
-		return body, wire.bytes(), nil
-	case max(wire.bytes(), int64(len(body))) > limit:
-		return nil, wire.bytes(), tooLarge
+	case int64(len(body)) > limit:
+		return body, nil
+	case wire.N == 0:
+		return nil, tooLarge(limit)
+	case wire.N == limit+1 && errors.Is(err, io.EOF):
+		return nil, nil // an empty body, whatever its declared coding
 	}
-	return body, wire.bytes(), err
+	return body, err
 }
 
 // Decompress undoes the codings that Content-Encoding headers name.
@@ -85,7 +89,7 @@ func Decompress(r io.Reader, header []string) (_ io.Reader, err error) {
 	for _, coding := range slices.Backward(codings) {
 		switch coding {
 		case "gzip", "x-gzip":
-			r, err = gzip.NewReader(r)
+			r, err = gunzip.NewReader(r)
 		case "br":
 			r = brotli.NewReader(r)
 		case "deflate":

@@ -5,13 +5,17 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"net/netip"
 	"sync"
 	"time"
+
+	"golang.org/x/net/publicsuffix"
 
 	"freshet/crawl/internal/ledger"
 	"freshet/crawl/internal/pace"
@@ -21,11 +25,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-const (
-	// MaxRedirects bounds a chain of redirects.
-	MaxRedirects = 10
-	maxInFlight  = 256
-)
+// MaxRedirects bounds a chain of redirects.
+const MaxRedirects = 10
 
 // Options are what a fetcher needs.
 type Options struct {
@@ -58,7 +59,7 @@ type Fetcher struct {
 	clock     *pace.Clock
 	pacer     *pace.Pacer
 	transport *http.Transport
-	inFlight  chan struct{}
+	budget    budget
 	robots    *ledger.Ledger[robotsFile]
 
 	// mu makes a decision and its line one step, so that the journal's order is the order of events.
@@ -87,11 +88,15 @@ type Request struct {
 	Priority int
 	// Until, unless zero, is when to stop waiting for a turn.
 	Until time.Time
+	// Lease, unless nil, keeps the body counted after the request has returned.
+	Lease *Lease
 
 	robotsFor string
+	// cookies last for one chain of redirects, because some sites serve a page only to those who return one.
+	cookies http.CookieJar
 }
 
-// Response is an answer, with its body decompressed if the status is 2xx.
+// Response is an answer, with its body decompressed.
 type Response struct {
 	URL     string
 	Address netip.Addr
@@ -113,7 +118,7 @@ var (
 	ErrLate      = errors.New("the time ran out before the host's turn came")
 
 	// errAgain sends a request back to the start: its connection broke, or the rules changed while it waited.
-	errAgain = errors.New("the connection was closed; the request waits for another turn")
+	errAgain = errors.New("the request waits for another turn")
 )
 
 // ForbiddenError means that robots.txt forbids a URL.
@@ -139,10 +144,10 @@ type FailedError struct {
 
 func (e *FailedError) Error() string { return e.Cause }
 
-// Get makes one request, after one for robots.txt if that is needed. It follows no redirect.
-// With a *FailedError it returns as much of the response as there was.
-func (f *Fetcher) Get(ctx context.Context, r Request) (Response, error) {
+// get makes one request, after one for robots.txt if that is needed. It follows no redirect.
+func (f *Fetcher) get(ctx context.Context, r Request) (Response, error) {
 	for {
+		r.Lease.Release() // nobody may hold memory while waiting for a turn, which another may hold while waiting for memory
 		if _, err := f.learnRules(ctx, r, false); err != nil {
 			return Response{}, err
 		}
@@ -152,10 +157,16 @@ func (f *Fetcher) Get(ctx context.Context, r Request) (Response, error) {
 	}
 }
 
-// Follow is Get through redirects, for as long as follow agrees. Each hop is a request like any other.
+// Follow makes a request and follows its redirects, for as long as follow agrees. Each hop is a request like any other.
+// With a *FailedError it returns as much of the response as there was.
 func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) bool) (Response, error) {
+	if r.Lease == nil {
+		r.Lease = new(Lease)
+		defer r.Lease.Release()
+	}
+	r.cookies = newJar()
 	for range MaxRedirects + 1 {
-		response, err := f.Get(ctx, r)
+		response, err := f.get(ctx, r)
 		target := response.Location()
 		if err != nil || target == "" || !follow(response) {
 			return response, err
@@ -163,6 +174,11 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 		r.URL = target
 	}
 	return Response{}, &FailedError{fmt.Sprintf("it redirects more than %d times", MaxRedirects), true}
+}
+
+func newJar() http.CookieJar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	return jar
 }
 
 // send waits for the request's turn and makes it.
@@ -184,7 +200,7 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,
 		Own: access.Own && (access.Proven || guard.Private(addresses[0])),
 	}
-	release, err := f.await(ctx, ask, r.Until)
+	release, err := f.await(ctx, ask, r)
 	if err != nil {
 		return Response{}, err
 	}
@@ -195,8 +211,9 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 		return Response{}, err
 	}
 	response, bytes, failure := f.exchange(ctx, r, addresses)
+	r.Lease.keep(int64(len(response.Body)))
 	response.URL, response.Address, response.Rule = r.URL, addresses[0], rule
-	if err := f.end(ctx, sent, &response, bytes, failure); err != nil {
+	if err := f.end(ctx, r, sent, &response, bytes, failure); err != nil {
 		return Response{}, err
 	}
 	if failure != nil && ctx.Err() != nil {
@@ -205,29 +222,24 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	return response, failure
 }
 
-func (f *Fetcher) await(ctx context.Context, ask pace.Ask, until time.Time) (leave func(), err error) {
-	var release func()
-	waiting := ctx
-	if !until.IsZero() {
+// await returns when it is the request's turn and there is room for its response.
+func (f *Fetcher) await(ctx context.Context, ask pace.Ask, r Request) (release func(), err error) {
+	if !r.Until.IsZero() {
 		var cancel context.CancelFunc
-		waiting, cancel = context.WithDeadlineCause(ctx, until, ErrLate)
+		ctx, cancel = context.WithDeadlineCause(ctx, r.Until, ErrLate)
 		defer cancel()
 	}
-	if waiting.Err() == nil {
-		release, err = f.Turns.Wait(waiting, ask)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	if release != nil {
-		select {
-		case f.inFlight <- struct{}{}:
-			return func() { <-f.inFlight; release() }, nil
-		case <-waiting.Done():
-			release()
-		}
+	if release, err = f.Turns.Wait(ctx, ask); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if waiting.Err() != nil {
-		err = context.Cause(waiting)
+	if r.Lease.acquire(ctx, f.budget) != nil {
+		release()
+		return nil, context.Cause(ctx)
 	}
-	return nil, err
+	return release, nil
 }
 
 // begin makes the last checks and writes the request's first line.
@@ -251,7 +263,7 @@ func (f *Fetcher) begin(r Request, ask pace.Ask) (sent journal.Request, rule str
 }
 
 // end writes the request's second line.
-func (f *Fetcher) end(ctx context.Context, sent journal.Request, response *Response, bytes int64, failure error) error {
+func (f *Fetcher) end(ctx context.Context, r Request, sent journal.Request, response *Response, bytes int64, failure error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	done := f.stamp(sent)
@@ -265,7 +277,7 @@ func (f *Fetcher) end(ctx context.Context, sent journal.Request, response *Respo
 		done.Pause, response.Failing = f.pacer.Penalty(done)
 		response.Paused = pace.PausedBy(done)
 		if done.RobotsFor != "" {
-			done.Robots = f.readRobots(done.RobotsFor, *response, failure)
+			done.Robots = f.readRobots(r, *response, failure)
 		}
 	}
 	if err := f.write(done); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/internal/weburl"
+	"freshet/internal/when"
 )
 
 // forever stands for any longer time, and leaves room to add to it.
@@ -39,9 +40,29 @@ func (r Response) Location() string {
 func (r Response) retryAfter(now time.Time) time.Duration {
 	var longest time.Duration
 	for _, value := range r.Header.Values("Retry-After") {
-		longest = max(longest, time.Second, seconds(value), r.until(value, now))
+		longest = max(longest, time.Second, r.wait(value, now))
 	}
 	return longest
+}
+
+// wait reads a Retry-After. A number of seconds that comes to decades is a Unix time, perhaps in milliseconds.
+func (r Response) wait(value string, now time.Time) time.Duration {
+	switch n, _ := strconv.ParseInt(strings.Trim(value, `" `), 10, 64); {
+	case 1e9 <= n && n < 1e10:
+		return time.Unix(n, 0).Sub(r.date(now))
+	case 1e12 <= n && n < 1e13:
+		return time.UnixMilli(n).Sub(r.date(now))
+	}
+	return max(seconds(value), r.until(value, now))
+}
+
+// LastModified returns that header, unless it lies in the future: a server that compares dates would answer 304 until then.
+func (r Response) LastModified(now time.Time) string {
+	value := r.Header.Get("Last-Modified")
+	if modified, err := http.ParseTime(value); err == nil && modified.After(when.Earlier(r.date(now), now.Add(24*time.Hour)).Add(time.Minute)) {
+		return ""
+	}
+	return value
 }
 
 // Lifetime returns how long the response says that it stays fresh.
@@ -60,16 +81,20 @@ func (r Response) Lifetime(now time.Time) time.Duration {
 	return max(0, lifetime-seconds(r.Header.Get("Age")))
 }
 
-// until measures a date against the response's own, since the site's clock may differ from ours.
+// date returns the time on the site's clock, which may differ from ours.
+func (r Response) date(now time.Time) time.Time {
+	if theirs, err := http.ParseTime(r.Header.Get("Date")); err == nil {
+		return theirs
+	}
+	return now
+}
+
 func (r Response) until(date string, now time.Time) time.Duration {
 	then, err := http.ParseTime(date)
 	if err != nil {
 		return 0
 	}
-	if theirs, err := http.ParseTime(r.Header.Get("Date")); err == nil {
-		now = theirs
-	}
-	return min(max(0, then.Sub(now)), forever)
+	return min(max(0, then.Sub(r.date(now))), forever)
 }
 
 func seconds(text string) time.Duration {

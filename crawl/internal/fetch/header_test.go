@@ -12,6 +12,7 @@ func TestRetryAfter(t *testing.T) {
 	for value, want := range map[string]time.Duration{
 		"120": 2 * time.Minute, "0": time.Second, "-5": time.Second, "NaN": time.Second, "99999999999999999999999": forever,
 		"Sun, 06 Nov 1994 13:00:00 GMT": time.Hour, "Sunday, 06-Nov-94 13:00:00 GMT": time.Hour, "Sun Nov  6 13:00:00 1994": time.Hour,
+		"1000000000": time.Unix(1e9, 0).Sub(noon), "1000000000000": time.Unix(1e9, 0).Sub(noon),
 		"Fri, 31 Dec 9999 23:59:59 GMT": forever,
 	} {
 		if got := (Response{Header: http.Header{"Retry-After": {value}}}).retryAfter(noon); got != want {

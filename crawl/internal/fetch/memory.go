@@ -24,7 +24,7 @@ var bookmarks = store.NewTable[bookmark]("crawl.fetcher")
 // Open returns a fetcher that knows every pause and robots.txt that earlier processes met.
 func Open(opts Options) (*Fetcher, error) {
 	f := &Fetcher{
-		opts: opts, clock: pace.NewClock(opts.Wall), inFlight: make(chan struct{}, maxInFlight),
+		opts: opts, clock: pace.NewClock(opts.Wall), budget: newBudget(),
 		robots:  ledger.New[robotsFile](opts.Store, "crawl.robots"),
 		reading: map[string]chan struct{}{}, detours: map[string]detour{}, names: map[name]resolution{},
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"freshet/crawl/internal/robots"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
+	"freshet/internal/panics"
 	"freshet/internal/weburl"
 	"freshet/internal/when"
 )
@@ -23,15 +25,19 @@ const (
 	// One that cannot be read is tried again after a minute, then ever more seldom.
 	firstRobotsRetry = time.Minute
 	lastRobotsRetry  = 3 * time.Hour
+	// A server may go on answering 304 after a change, so the file is fetched in full this often.
+	maxUnseen = 7 * 24 * time.Hour
 )
 
 // robotsFile is the last reading of an origin's robots.txt. Its times are steady.
 type robotsFile struct {
 	journal.Robots
-	Read     time.Time     `json:"read"`
-	Expires  time.Time     `json:"expires"`
-	Skew     time.Duration `json:"skew_ns,omitempty"`
-	Failures int           `json:"failures,omitempty"`
+	Read    time.Time     `json:"read"`
+	Expires time.Time     `json:"expires"`
+	Skew    time.Duration `json:"skew_ns,omitempty"`
+	// Whole is when the file was last sent in full, not just confirmed.
+	Whole    time.Time `json:"whole,omitzero"`
+	Failures int       `json:"failures,omitempty"`
 
 	rules *Rules // parsed on first use
 }
@@ -45,8 +51,9 @@ type Rules struct {
 
 // detour is where a robots.txt has redirected to. It is kept because the next hop's turn may be a run away.
 type detour struct {
-	url  string
-	hops int
+	url     string
+	hops    int
+	cookies http.CookieJar
 }
 
 // Rules returns an origin's rules as last read, unless they never were or could not be.
@@ -158,9 +165,14 @@ func (f *Fetcher) learnRules(ctx context.Context, r Request, anew bool) (last Re
 
 func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) (Response, error) {
 	origin := weburl.Origin(r.URL)
-	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, last.ETag, last.LastModified
+	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, "", ""
+	if f.clock.Now().Sub(last.Whole) < maxUnseen {
+		r.ETag, r.LastModified = last.ETag, last.LastModified
+	}
+	r.Lease, r.cookies = new(Lease), newJar()
+	defer r.Lease.Release()
 	if way.url != "" {
-		r.URL = way.url
+		r.URL, r.cookies = way.url, way.cookies
 	}
 	response, err := f.send(ctx, r)
 	if errors.Is(err, errAgain) {
@@ -182,30 +194,51 @@ func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, w
 	return response, err
 }
 
-// readRobots applies the status rules of RFC 9309. It returns nil for a redirect that is still to be followed.
-func (f *Fetcher) readRobots(origin string, response Response, failure error) *journal.Robots {
-	way := f.detours[origin]
+// readRobots says what an answer means for the rules. It returns nil for a redirect that is still to be followed.
+//
+// RFC 9309 lets any 4xx mean that there are no rules. But a firewall that starts to refuse us must not open what
+// the owner has closed, so only 404 and 410 end the last rules.
+func (f *Fetcher) readRobots(r Request, response Response, failure error) *journal.Robots {
+	origin := r.robotsFor
+	way, last := f.detours[origin], f.robots.Get(origin)
 	delete(f.detours, origin)
-	reading := &journal.Robots{
-		ETag: response.Header.Get("ETag"), LastModified: response.Header.Get("Last-Modified"),
-		MaxAge: response.Lifetime(f.opts.Wall()),
-	}
+	now := f.opts.Wall()
+	reading := &journal.Robots{ETag: response.Header.Get("ETag"), LastModified: response.LastModified(now), MaxAge: response.Lifetime(now)}
 	switch status := response.Status; {
 	case failure != nil:
 		return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + failure.Error()}
-	case status == http.StatusTooManyRequests || status >= 500:
+	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Whole.IsZero() && len(last.Body) == 0):
 		return &journal.Robots{Unreachable: "its robots.txt answers " + response.StatusLine()}
+	case status == http.StatusNotFound || status == http.StatusGone:
+		return &journal.Robots{}
 	case status == http.StatusNotModified:
 		reading.Unchanged = true
-	case status/100 == 2:
-		reading.Body = response.Body
+		return reading
 	case response.Location() != "" && way.hops < MaxRedirects:
-		f.detours[origin] = detour{response.Location(), way.hops + 1}
+		f.detours[origin] = detour{response.Location(), way.hops + 1, r.cookies}
 		return nil
-	default:
-		return &journal.Robots{} // there is no file, so there are no rules
+	case status/100 == 2:
+		isFile, err := isRobotsFile(response.Body, f.opts.Manners.Agent)
+		if err != nil {
+			return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + err.Error()}
+		}
+		if isFile {
+			reading.Body = response.Body
+			return reading
+		}
 	}
-	return reading
+	if len(last.Body) == 0 {
+		return &journal.Robots{}
+	}
+	return &journal.Robots{Unchanged: true, MaxAge: minRobotsAge}
+}
+
+// isRobotsFile tells a robots.txt from a web page, such as a challenge or a login form, that is served in its place.
+func isRobotsFile(body []byte, agent string) (isFile bool, err error) {
+	defer panics.Catch(&err)
+	rules := robots.Parse(body, agent)
+	isMarkup := bytes.HasPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("<"))
+	return !isMarkup || rules.Groups > 0, nil
 }
 
 func (f *Fetcher) noteRobots(line journal.Request) {
@@ -231,7 +264,7 @@ func (f *Fetcher) noteRobots(line journal.Request) {
 	case reading.Unchanged:
 		file.Unreachable, file.Failures = "", 0
 	default:
-		file = robotsFile{Robots: reading}
+		file = robotsFile{Robots: reading, Whole: line.Steady()}
 	}
 	file.Read, file.Expires, file.Skew = line.Steady(), line.Steady().Add(lifetime), line.Skew
 	f.robots.Set(line.RobotsFor, file)

@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -36,12 +37,35 @@ func newTransport(g *guard.Guard) *http.Transport {
 			if err != nil {
 				return nil, err
 			}
-			return g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
+			conn, err := g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
+			if err != nil {
+				return nil, err
+			}
+			return &meteredConn{Conn: conn}, nil
 		},
 		TLSClientConfig:    g.TLS,
 		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
-		MaxIdleConns: 2 * maxInFlight, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
+		MaxIdleConns: 2 * maxResponses, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
 	}
+}
+
+// meteredConn counts the bytes that no request has claimed yet. With HTTP/1, a connection serves one request at a time.
+type meteredConn struct {
+	net.Conn
+	unclaimed atomic.Int64
+}
+
+func (c *meteredConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.unclaimed.Add(int64(n))
+	return n, err
+}
+
+func meterOf(conn net.Conn) *meteredConn {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	return conn.(*meteredConn)
 }
 
 type name struct {
@@ -83,7 +107,7 @@ func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]n
 	return addresses, nil
 }
 
-// exchange puts one request on the wire and reads its response. It returns the bytes of body received.
+// exchange puts one request on the wire and reads its response. It returns the bytes read from the connection.
 func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Addr) (Response, int64, error) {
 	ctx, stop := context.WithTimeoutCause(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout, errTimeout)
 	defer stop()
@@ -91,11 +115,13 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	defer cancel(nil)
 	// When a kept connection breaks, net/http repeats the request at once, unseen by the pacer and the journal.
 	var written atomic.Bool
+	meter := &meteredConn{}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders: func() { written.Store(true) },
+		GotConn:      func(info httptrace.GotConnInfo) { meter = meterOf(info.Conn) },
 		GetConn: func(string) {
 			if written.Load() {
-				cancel(errAgain)
+				cancel(fmt.Errorf("%w: the connection was closed", errAgain))
 			}
 		},
 	})
@@ -112,14 +138,18 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		}
 	}
 
+	for _, cookie := range r.cookies.Cookies(request.URL) {
+		request.AddCookie(cookie)
+	}
 	var response Response
-	var bytes int64
 	answer, err := f.transport.RoundTrip(request)
 	if err == nil {
 		defer answer.Body.Close()
 		response.Status, response.Header = answer.StatusCode, answer.Header
-		response.Body, bytes, err = readBody(answer, r)
+		r.cookies.SetCookies(request.URL, answer.Cookies())
+		response.Body, err = readBody(ctx, answer, r)
 	}
+	bytes := meter.unclaimed.Swap(0)
 	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
 		return response, bytes, err
 	}

@@ -213,7 +213,7 @@ func (p *Pacer) left(a Ask, now time.Time) (time.Duration, error) {
 	case host.Hold.Sub(now) > holdPatience:
 		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), host.Why}
 	case ordinary.Sub(now) > delayPatience && a.CrawlDelay > delayPatience:
-		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), fmt.Sprintf("its robots.txt asks for %s between requests", a.CrawlDelay)}
+		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), fmt.Sprintf("its robots.txt asks for %s between requests", Describe(a.CrawlDelay))}
 	}
 	return until.Sub(now), p.rests.Err()
 }

@@ -10,15 +10,18 @@ import (
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 	"freshet/internal/when"
+	"freshet/internal/words"
 )
 
 const (
 	// Timeout is the longest that a request may take, body included.
 	Timeout = 30 * time.Second
+	// MaxWait is the longest wait that a site can ask for. A longer one is most likely a mistake, and is taken as this.
+	MaxWait = 7 * 24 * time.Hour
 	// A 429 often names no pause. We promise site owners at least a minute.
 	minLimited = time.Minute
 	maxLimited = 6 * time.Hour
-	// One slow response must not silence a host for long. What the host itself asks for has no such cap.
+	// One slow response must not silence a host for long.
 	maxSlowdown = time.Minute
 	maxJitter   = 0.04
 
@@ -67,17 +70,17 @@ func failed(done journal.Request) bool {
 // Penalty returns the pause that a response earns its host, and whether the host keeps failing.
 func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing bool) {
 	host := p.rests.Get(hostKey(weburl.Host(done.URL)))
-	failures := host.Failures + 1
+	failures, asked := host.Failures+1, min(done.RetryAfter, MaxWait)
 	if done.Own {
 		failures -= ownAllowance
 	}
 	switch {
 	case limited(done):
-		return max(done.RetryAfter, when.Doubled(minLimited, host.Limits, maxLimited)), false
+		return max(asked, when.Doubled(minLimited, host.Limits, maxLimited)), false
 	case failed(done) && failures >= firstBackoff:
-		return max(done.RetryAfter, when.Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
+		return max(asked, when.Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
 	case done.Status/100 == 3 && done.Status != http.StatusNotModified:
-		return done.RetryAfter, false
+		return asked, false
 	}
 	return 0, false
 }
@@ -92,7 +95,7 @@ func PausedBy(done journal.Request) *PausedError {
 
 // HeldUntil returns the end of the pause that a host has asked for or earned, or the zero time if none is in force.
 func (p *Pacer) HeldUntil(host string) time.Time {
-	now, hold := p.clock.Read(), p.rests.Get(hostKey(host)).Hold
+	now, hold := p.clock.Read(), p.host(host).Hold
 	if !hold.After(now.Steady) {
 		return time.Time{}
 	}
@@ -103,7 +106,26 @@ func why(done journal.Request) string {
 	if done.Status == 0 {
 		return "it keeps failing: " + done.Error
 	}
-	return fmt.Sprintf("it answered %d %s", done.Status, http.StatusText(done.Status))
+	answer := fmt.Sprintf("it answered %d %s", done.Status, http.StatusText(done.Status))
+	if done.RetryAfter > MaxWait {
+		return answer + " and asked for a wait of " + Describe(done.RetryAfter)
+	}
+	return answer
+}
+
+// Describe gives a wait that a site has asked for in words, and says so if it is cut to MaxWait.
+func Describe(asked time.Duration) string {
+	if asked > MaxWait {
+		return words.Duration(asked) + " (which is taken as a week)"
+	}
+	return words.Duration(asked)
+}
+
+// host returns what is known of a host's pauses.
+func (p *Pacer) host(name string) rest {
+	r := p.rests.Get(hostKey(name))
+	r.Hold = when.Earlier(r.Hold, r.Noted.Add(MaxWait))
+	return r
 }
 
 // Note learns from a line of the request journal, a new one or one from before a restart.
@@ -118,9 +140,9 @@ func (p *Pacer) Note(line journal.Request) {
 		p.rests.Set(key, rest{Noted: at, Open: open})
 	}
 	key := hostKey(weburl.Host(line.URL))
-	host := p.rests.Get(key)
+	host := p.host(weburl.Host(line.URL))
 	held := at.Before(host.Hold) // the answer to a request that was already in flight is no news
-	if until := at.Add(line.Pause); line.Pause > 0 && until.After(host.Hold) {
+	if until := at.Add(min(line.Pause, MaxWait)); line.Pause > 0 && until.After(host.Hold) {
 		host.Hold, host.Why = until, why(line)
 		p.rests.Set(key, host)
 	}
@@ -142,15 +164,15 @@ func (p *Pacer) Note(line journal.Request) {
 
 // ready returns when a host's ordinary pause ends, and when any that it was given does.
 func (p *Pacer) ready(a Ask) (ordinary time.Time, host rest) {
-	host = p.rests.Get(hostKey(a.Host))
-	pause := a.CrawlDelay
+	host = p.host(a.Host)
+	pause := min(a.CrawlDelay, MaxWait)
 	if !a.Own {
 		pause = max(pause, p.manners.Delay, min(time.Duration(p.manners.DelayFactor*float64(host.Took)), maxSlowdown))
 	}
 	if pause == 0 || host.Noted.IsZero() {
 		return time.Time{}, host
 	}
-	return host.end(p.born).Add(pause).Add(time.Duration(host.Jitter * float64(pause))), host
+	return host.end(p.born).Add(pause).Add(time.Duration(host.Jitter * float64(min(pause, time.Hour)))), host
 }
 
 func hostKey(host string) string       { return "host " + host }

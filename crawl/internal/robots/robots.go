@@ -33,6 +33,8 @@ type Rules struct {
 	Delay time.Duration
 	// Sitemaps are in normal form, in the file's order.
 	Sitemaps []string
+	// Groups counts the file's groups, whomever they address.
+	Groups int
 
 	rules []rule // the most specific first
 }
@@ -60,7 +62,7 @@ func Parse(body []byte, agent string) Rules {
 		}
 	}
 	rules := merge(groups)
-	rules.Sitemaps = sitemaps
+	rules.Sitemaps, rules.Groups = sitemaps, len(groups)
 	return rules
 }
 

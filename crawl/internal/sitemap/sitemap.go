@@ -5,7 +5,6 @@ package sitemap
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,9 @@ import (
 	"time"
 
 	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/gunzip"
 	"freshet/internal/laxml"
+	"freshet/internal/panics"
 	"freshet/internal/weburl"
 )
 
@@ -45,8 +46,9 @@ type Item struct {
 }
 
 // Parse reads a sitemap that was served from url.
-func Parse(body []byte, url string) (Sitemap, error) {
-	body, err := Gunzip(body, MaxBytes+1)
+func Parse(body []byte, url string) (_ Sitemap, err error) {
+	defer panics.Catch(&err)
+	body, err = Gunzip(body, MaxBytes+1)
 	if err != nil {
 		return Sitemap{}, err
 	}
@@ -56,8 +58,8 @@ func Parse(body []byte, url string) (Sitemap, error) {
 	l := list{seen: map[string]bool{}}
 	l.base, _ = weburl.NewBase(url) // without one, only absolute URLs are read
 	text := laxml.Decode(body, "")
-	switch root, ok := laxml.Root(text); {
-	case ok && isSitemap(root):
+	switch root, ok := laxml.Root(text, roots...); {
+	case ok:
 		err = l.readXML(root)
 	case feed.Sniff(body):
 		err = l.readFeed(body, url)
@@ -74,8 +76,11 @@ func Parse(body []byte, url string) (Sitemap, error) {
 func Sniff(body []byte) bool {
 	body, _ = Gunzip(body, sniffBytes) // body may be only the start of the file
 	text := laxml.Decode(body[:min(len(body), sniffBytes)], "")
-	if root, ok := laxml.Root(text); ok {
-		return isSitemap(root)
+	if _, ok := laxml.Root(text, roots...); ok {
+		return true
+	}
+	if _, isMarkup := laxml.Root(text); isMarkup {
+		return false
 	}
 	urls, others := 0, 0
 	for line := range lines(text) {
@@ -90,10 +95,10 @@ func Sniff(body []byte) bool {
 
 // Gunzip returns at most limit bytes of a gzip file, and any other body as it is.
 func Gunzip(body []byte, limit int64) ([]byte, error) {
-	if !bytes.HasPrefix(body, []byte("\x1f\x8b")) {
+	if !gunzip.Is(body) {
 		return body, nil
 	}
-	r, err := gzip.NewReader(bytes.NewReader(body))
+	r, err := gunzip.NewReader(bytes.NewReader(body))
 	if err == nil {
 		body, err = io.ReadAll(io.LimitReader(r, limit))
 	}
@@ -103,7 +108,7 @@ func Gunzip(body []byte, limit int64) ([]byte, error) {
 	return body, nil
 }
 
-func isSitemap(root laxml.Element) bool { return root.Name == "urlset" || root.Name == "sitemapindex" }
+var roots = []string{"urlset", "sitemapindex"}
 
 type list struct {
 	Sitemap

@@ -16,8 +16,10 @@ import (
 )
 
 const (
-	sandboxes   = 2
-	memoryPages = 512 << 20 / (64 << 10) // 512 MiB for each sandbox
+	sandboxes = 2
+	// maxMemory is that of each sandbox.
+	maxMemory = 256 << 20
+	wasmPage  = 64 << 10
 )
 
 // The engine starts once, in the background, so that a caller can stop waiting for it.
@@ -60,8 +62,9 @@ func startCached() (pdfium.Pool, error) {
 }
 
 func start(cache wazero.CompilationCache) (pdfium.Pool, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context:  experimental.WithMemoryAllocator(ctx, &arenas),
 		MaxIdle:  sandboxes,
 		MaxTotal: sandboxes,
 		FSConfig: wazero.NewFSConfig(), // the default would mount the whole disk
@@ -69,7 +72,7 @@ func start(cache wazero.CompilationCache) (pdfium.Pool, error) {
 		Stderr:   io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(memoryPages).
+			WithMemoryLimitPages(maxMemory / wasmPage).
 			WithCompilationCache(cache).
 			WithCloseOnContextDone(true),
 	})

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"freshet/internal/panics"
+
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
@@ -34,14 +36,11 @@ func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
 	if len(body) == 0 {
 		return File{}, errors.New("the PDF is empty")
 	}
-	pool, err := awaitEngine(ctx)
+	sandbox, err := openSandbox(ctx)
 	if err != nil {
-		return File{}, fmt.Errorf("start the PDF engine: %w", err)
+		return File{}, err
 	}
-	sandbox, err := pool.GetInstanceWithContext(ctx)
-	if err != nil {
-		return File{}, fmt.Errorf("wait for the PDF engine: %w", err)
-	}
+	defer sandbox.close()
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("the PDF takes more than %s to read", limits.Time))
 	defer cancel()
 
@@ -49,6 +48,7 @@ func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		defer panics.Catch(&err)
 		file, err = read(sandbox, body, limits)
 	}()
 	select {
@@ -66,11 +66,11 @@ func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
 	if errors.Is(err, pdferrors.ErrPassword) {
 		return File{}, errors.New("the PDF is locked with a password")
 	} else if err != nil {
-		return File{}, fmt.Errorf("the PDF is damaged or cut short: %w", err)
+		return File{}, errors.New("the PDF is damaged or cut short")
 	}
 	count, err := sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
 	if err != nil {
-		return File{}, fmt.Errorf("count the PDF's pages: %w", err)
+		return File{}, errors.New("the PDF is damaged: its pages cannot be counted")
 	}
 	if count.PageCount > limits.Pages {
 		return File{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
@@ -81,7 +81,8 @@ func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
 			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}},
 		})
 		if err != nil {
-			return File{}, fmt.Errorf("read page %d of the PDF: %w", i+1, err)
+			// The engine's own error is a stack trace, and the same for both causes.
+			return File{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
 		}
 		text.WriteString(page.Text + "\n")
 		if text.Len() > limits.TextBytes {

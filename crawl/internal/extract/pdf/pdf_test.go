@@ -1,6 +1,8 @@
 package pdf
 
 import (
+	"bytes"
+	"compress/zlib"
 	"fmt"
 	"strings"
 	"testing"
@@ -59,5 +61,19 @@ func TestRefusalsLeaveTheEngineWorking(t *testing.T) {
 	}
 	if _, err := Read(t.Context(), sample(1, twoLines), roomy); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAFileThatInflatesPastTheSandboxGetsAPlainReason(t *testing.T) {
+	var packed bytes.Buffer
+	w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+	for range maxMemory>>20 + 1 {
+		_, _ = w.Write(bytes.Repeat([]byte(" "), 1<<20))
+	}
+	_ = w.Close()
+	body := bytes.Replace(sample(1, packed.String()), []byte("<</Length"), []byte("<</Filter/FlateDecode/Length"), 1)
+	const want = "page 1 of the PDF is damaged, or needs more than 256 MiB to read"
+	if _, err := Read(t.Context(), body, roomy); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %q", err, want)
 	}
 }

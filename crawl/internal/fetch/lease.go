@@ -1,0 +1,108 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// maxResponses is how many responses may be on the wire or waiting to be parsed. Each may have freeBytes of body.
+	maxResponses = 256
+	freeBytes    = 512 << 10
+	// sharedBytes is what all larger bodies may take together.
+	sharedBytes = 128 << 20
+	// growPatience is how long a server is kept waiting for memory to come free.
+	growPatience = 2 * time.Second
+)
+
+// errNoMemory breaks off a download. The request is made again once the memory for its body is reserved.
+var errNoMemory = fmt.Errorf("%w: too many large documents are being read", errAgain)
+
+// budget bounds the memory of response bodies, however many hosts answer at once.
+type budget struct{ responses, bytes *semaphore.Weighted }
+
+func newBudget() budget {
+	return budget{semaphore.NewWeighted(maxResponses), semaphore.NewWeighted(sharedBytes)}
+}
+
+// Lease keeps the latest response of a caller counted until the caller has finished with its body.
+// The zero Lease is ready for use, by one goroutine.
+type Lease struct {
+	budget budget
+	open   bool
+	bytes  int64
+	// need is what to reserve before the next request, because its body did not fit the last time.
+	need int64
+}
+
+// Release gives back what the lease holds.
+func (l *Lease) Release() {
+	if l.open {
+		l.keep(0)
+		l.budget.responses.Release(1)
+		l.open = false
+	}
+}
+
+// acquire waits for room for one response. Bytes come first, so that those who wait for them hold up no small request.
+func (l *Lease) acquire(ctx context.Context, b budget) error {
+	if l.need > 0 {
+		if err := b.bytes.Acquire(ctx, l.need); err != nil {
+			return err
+		}
+	}
+	if err := b.responses.Acquire(ctx, 1); err != nil {
+		b.bytes.Release(l.need)
+		return err
+	}
+	*l = Lease{budget: b, open: true, bytes: l.need}
+	return nil
+}
+
+// grow makes room for a body of size bytes, which may come to limit.
+func (l *Lease) grow(ctx context.Context, size, limit int64) error {
+	more := size - freeBytes - l.bytes
+	if more <= 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, growPatience)
+	defer cancel()
+	if l.budget.bytes.Acquire(ctx, more) != nil {
+		l.need = limit
+		return errNoMemory
+	}
+	l.bytes += more
+	return nil
+}
+
+// keep gives back all but what a body of size bytes takes.
+func (l *Lease) keep(size int64) {
+	kept := min(l.bytes, max(0, size-freeBytes))
+	l.budget.bytes.Release(l.bytes - kept)
+	l.bytes = kept
+}
+
+// readAll reads up to limit bytes and one more, as far as the budget allows.
+func (l *Lease) readAll(ctx context.Context, r io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(&leasedReader{ctx: ctx, lease: l, source: io.LimitReader(r, limit+1), limit: limit})
+}
+
+type leasedReader struct {
+	ctx         context.Context
+	lease       *Lease
+	source      io.Reader
+	read, limit int64
+}
+
+func (r *leasedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p[:min(len(p), freeBytes)])
+	r.read += int64(n)
+	if err := r.lease.grow(r.ctx, r.read, r.limit); err != nil {
+		return n, err
+	}
+	return n, err
+}
