@@ -77,6 +77,8 @@ type Page struct {
 	Route Route  `json:"route,omitempty"`
 	// Backlog marks a page that was already there when its source was added, so it is no news.
 	Backlog bool `json:"backlog,omitempty"`
+	// Public marks a page that the crawler got from a public address. It is kept in the page's listing.
+	Public bool `json:"-"`
 	// Control marks a control page: its Text is the one word that finds it, and it is in no count.
 	Control bool `json:"control,omitempty"`
 	// Found is when we first learnt of the URL, and Seen when the site last served or confirmed it.

@@ -7,6 +7,9 @@ type Reason string
 const (
 	Gone       Reason = "gone"       // 410
 	NotFound   Reason = "not_found"  // 404, confirmed by a second visit
+	Denied     Reason = "denied"     // 401, 402, 403, 451 or a redirect to a login elsewhere, confirmed likewise
+	Unreadable Reason = "unreadable" // it has become a picture, or too large, or damaged; confirmed likewise
+	Relocated  Reason = "relocated"  // its source redirects to another domain, which the operator has not agreed to
 	NoIndex    Reason = "noindex"    // meta robots or X-Robots-Tag
 	Disallowed Reason = "disallowed" // robots.txt
 	Moved      Reason = "moved"      // a redirect or a canonical link names another URL
@@ -21,6 +24,11 @@ const (
 // Dropped means that the operator no longer wants the page's source, or this part of it.
 const Dropped Reason = "dropped"
 
+// MayPass reports the reasons that can be a site's accident, and so can have a grace period.
+func (r Reason) MayPass() bool {
+	return r == NotFound || r == Denied || r == Unreadable || r == Relocated
+}
+
 // Explain gives the reason in plain words.
 func (r Reason) Explain() string {
 	switch r {
@@ -28,6 +36,12 @@ func (r Reason) Explain() string {
 		return "the site says that the page is gone (410)"
 	case NotFound:
 		return "the site no longer has the page (404, twice)"
+	case Denied:
+		return "the site no longer lets the crawler see the page"
+	case Unreadable:
+		return "the address no longer serves a document that can be read"
+	case Relocated:
+		return "the site now redirects to another domain"
 	case NoIndex:
 		return "the page asks not to be indexed (noindex)"
 	case Disallowed:

@@ -26,6 +26,19 @@ func (tx *Tx) logFast(l *Listing, data []byte) error {
 	return cmp.Or(err, tx.logCopy(l, data))
 }
 
+// logRestricted replaces at once the copies of a page that now asks us to show less of it. Where the new copy
+// has to wait for a build, the page is left out until then.
+func (tx *Tx) logRestricted(l *Listing, data []byte) error {
+	full, err := tx.OverlayFull()
+	if err != nil {
+		return err
+	}
+	if full || l.Released == 0 {
+		return tx.logRemoval(l)
+	}
+	return tx.logFast(l, data)
+}
+
 // OverlayFull reports whether further fast-path pages have to wait for a build.
 func (tx *Tx) OverlayFull() (bool, error) {
 	all, err1 := tx.counter("fast")

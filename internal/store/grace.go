@@ -26,12 +26,15 @@ type Site struct {
 	Name        string
 	Pages       int
 	Quarantined int
+	// Challenged is how many of the quarantined pages only ask whether their visitor is a robot.
+	Challenged int
 	// Kept is how many of the quarantined pages show their last good copy.
 	Kept int
 	// Troubled pages went wrong within the grace period, the first of them at Since.
 	Troubled int
 	Since    time.Time
 
+	absent       int
 	healthyToday int
 	lastHealthy  time.Time
 	// front is the trouble of the source's own page, since frontSince.
@@ -45,7 +48,8 @@ type Site struct {
 // Upheaval reports whether most of the site has vanished, broken or been replaced at once.
 func (s Site) Upheaval() bool {
 	return (s.Troubled >= minUpheaval && 2*s.Troubled > s.Pages) ||
-		(s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday) || s.dark()
+		(s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday) ||
+		(s.absent >= minDark && s.absent == s.Pages) || s.dark()
 }
 
 // dark reports a site that has shown no sound page since its front page vanished, or since it began to give one page
@@ -70,6 +74,9 @@ func (tx *Tx) count(s Site, l Listing) Site {
 	s.Pages++
 	if l.Quarantined() {
 		s.Quarantined++
+		if l.Fault == quality.BotChallenge {
+			s.Challenged++
+		}
 		if l.HasKept && tx.inGrace(l) {
 			s.Kept++
 		}
@@ -89,6 +96,9 @@ func (tx *Tx) count(s Site, l Listing) Site {
 
 func (s *Site) countTrouble(l Listing) {
 	s.Troubled++
+	if l.Absent() {
+		s.absent++
+	}
 	if s.Since.IsZero() || l.TroubleSince.Before(s.Since) {
 		s.Since = l.TroubleSince
 	}
@@ -170,35 +180,37 @@ func (tx *Tx) copyOf(url string, showing Showing) ([]byte, bool, error) {
 }
 
 // keepGoodCopy is called before next overwrites a page, and starts or ends the page's trouble.
-func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) error {
+// It reports whether next forbids showing something that the good copy allowed.
+func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) (restricts bool, err error) {
 	showing := Latest
 	if l.HasKept && (l.Quarantined() || tx.inGrace(*l)) {
 		showing = LastGood
 	} else if l.Quarantined() {
-		return nil // it was never good
+		return false, nil // it was never good
 	}
 	data, ok, err := tx.copyOf(l.URL, showing)
 	if !ok {
-		return cmp.Or(ignoreDamage(err), tx.endTrouble(l))
+		return false, cmp.Or(ignoreDamage(err), tx.endTrouble(l))
 	}
 	good, err := l.packed(data).Unpack()
 	if err != nil {
-		return err
+		return false, err
 	}
-
 	switch {
 	case next.fault != "" && next.fault != l.Accepted:
 		l.Trouble = Faulty
+	case next.page.ShowsLessThan(good.Content):
+		return true, tx.endTrouble(l)
 	case next.page.Route != page.ByImport && !l.Control && quality.Similarity(good.Text, next.page.Text) < replacedBelow:
 		l.Trouble = Replaced
 	default:
-		return tx.endTrouble(l)
+		return false, tx.endTrouble(l)
 	}
 	if showing == LastGood {
-		return nil
+		return false, nil
 	}
 	l.HasKept, l.TroubleSince = true, tx.now
-	return kept.Put(tx, l.URL, data)
+	return false, kept.Put(tx, l.URL, data)
 }
 
 func (tx *Tx) endTrouble(l *Listing) error {
@@ -209,7 +221,7 @@ func (tx *Tx) endTrouble(l *Listing) error {
 // served ends a page's absence. Trouble from before the absence goes on.
 func (l *Listing) served() {
 	switch {
-	case l.Trouble != Missing && l.Trouble != Vanished:
+	case !l.Absent():
 	case !l.HasKept:
 		l.Trouble, l.TroubleSince = "", time.Time{}
 	case l.Quarantined():
@@ -219,7 +231,7 @@ func (l *Listing) served() {
 	}
 }
 
-// Miss notes a first 404. The page stays, but counts towards its site's upheaval.
+// Miss notes the first visit that found no page. The page stays, but counts towards its site's upheaval.
 func (tx *Tx) Miss(url string) error {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed != "" || l.Trouble == Vanished {
@@ -231,7 +243,7 @@ func (tx *Tx) Miss(url string) error {
 	return tx.save(l)
 }
 
-// absent notes a 404. A replacement that has outlasted its grace has become the good copy, and earns a new one.
+// absent notes a visit that found no page. A replacement that has outlasted its grace has become the good copy, and earns a new one.
 func (tx *Tx) absent(l *Listing, trouble Trouble) (err error) {
 	if l.Trouble == Replaced && !tx.inGrace(*l) {
 		err = tx.endTrouble(l)

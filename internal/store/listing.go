@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"freshet/internal/page"
@@ -15,6 +16,8 @@ type Listing struct {
 	Route   page.Route `json:"route,omitempty"`
 	Backlog bool       `json:"backlog,omitempty"`
 	Control bool       `json:"control,omitempty"`
+	// Public says that the latest content was crawled from a public address.
+	Public bool `json:"public,omitempty"`
 
 	Revision uint64 `json:"revision"`
 	// Released is the highest revision that has been searchable.
@@ -41,6 +44,10 @@ type Listing struct {
 	Trouble      Trouble   `json:"trouble,omitempty"`
 	TroubleSince time.Time `json:"trouble_since,omitzero"`
 	HasKept      bool      `json:"has_kept,omitempty"`
+	// Absence is why a Vanished page is to be removed; empty is page.NotFound.
+	// SiteClosed gives it the grace period however few pages its site has.
+	Absence    page.Reason `json:"absence,omitempty"`
+	SiteClosed bool        `json:"site_closed,omitempty"`
 
 	// Removed is set when the content is gone; Ordered while an order hides it.
 	Removed page.Reason `json:"removed,omitempty"`
@@ -54,8 +61,8 @@ type Trouble string
 const (
 	Faulty   Trouble = "faulty"   // it now fails the page checks
 	Replaced Trouble = "replaced" // next to nothing of its text is left
-	Missing  Trouble = "missing"  // it answered 404 once
-	Vanished Trouble = "vanished" // its 404 is confirmed, but so is most of its site's
+	Missing  Trouble = "missing"  // one visit found no page
+	Vanished Trouble = "vanished" // its absence is confirmed, but so is most of its site's
 )
 
 var (
@@ -82,6 +89,11 @@ func (l Listing) Out() page.Reason {
 
 // Quarantined reports whether the latest content is held back by the page checks.
 func (l Listing) Quarantined() bool { return l.Fault != "" && l.Fault != l.Accepted }
+
+// Absent reports whether the last visit found no page, though its content is still held.
+func (l Listing) Absent() bool { return l.Trouble == Missing || l.Trouble == Vanished }
+
+func (l Listing) absence() page.Reason { return cmp.Or(l.Absence, page.NotFound) }
 
 func (tx *Tx) save(l Listing) error { return listings.Put(tx, l.URL, l) }
 

@@ -87,7 +87,7 @@ func (p *Plan) begin(tx *Tx, vanished []string) (err error) {
 	for _, url := range vanished {
 		l, _, err := tx.Listing(url)
 		if err == nil && l.Trouble == Vanished { // the crawl goes on, and may have found it again
-			_, err = tx.Remove(url, page.NotFound)
+			_, err = tx.settle(l)
 		}
 		if err != nil {
 			return err
@@ -171,5 +171,10 @@ func (p *Plan) Searchable(version string) error {
 			return err
 		}
 	}
-	return p.store.Update(func(tx *Tx) error { return tx.freeOverlay(p.fast) })
+	return p.store.Update(func(tx *Tx) error {
+		if err := tx.forgetPublicOrigins(); err != nil {
+			return err
+		}
+		return tx.freeOverlay(p.fast)
+	})
 }

@@ -43,6 +43,15 @@ func prepare(p page.Page, data []byte) (Prepared, error) {
 	return Prepared{p, quality.Check(p.Content), hash, data}, err
 }
 
+// Page returns the page that was prepared.
+func (p Prepared) Page() page.Page { return p.page }
+
+// Fault returns what the page checks say of it.
+func (p Prepared) Fault() quality.Fault { return p.fault }
+
+// Hash returns what its listing's Hash will be.
+func (p Prepared) Hash() uint64 { return p.hash }
+
 // contentHash leaves out the links, which come from the menus too: a new "latest posts" box changes no page.
 func contentHash(c page.Content) (uint64, error) {
 	h := xxhash.New()
@@ -75,7 +84,7 @@ const (
 // Put stores a page. It lifts a removal that the crawler made, but never an order.
 func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 	l, known, err := tx.Listing(p.page.URL)
-	if err != nil {
+	if err = ignoreDamage(err); err != nil {
 		return Unchanged, err
 	}
 	seen := cmp.Or(p.page.Seen, tx.now)
@@ -96,7 +105,11 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 	}
 
 	l.Source, l.Feed, l.Seen = cmp.Or(p.page.Source, l.Source), cmp.Or(p.page.Feed, l.Feed), seen
+	l.Public = p.page.Public
 	l.served()
+	if err := tx.noteExposure(l); err != nil {
+		return Unchanged, err
+	}
 	if outcome != Unchanged {
 		err = tx.rewrite(&l, p, path)
 	}
@@ -114,7 +127,8 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 		return err
 	}
 	lifted, wasQuarantined := l.Removed, l.Quarantined()
-	if err := tx.keepGoodCopy(l, p); err != nil {
+	restricts, err := tx.keepGoodCopy(l, p)
+	if err != nil {
 		return err
 	}
 	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.hash, len(p.data), p.fault, "", tx.now
@@ -135,6 +149,8 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 		}
 	case returns && l.Released > 0:
 		return tx.logCopy(l, p.data)
+	case restricts:
+		return tx.logRestricted(l, p.data)
 	case path == Fast:
 		return tx.logFast(l, p.data)
 	}
@@ -163,6 +179,7 @@ func (tx *Tx) Page(url string) (page.Page, bool, error) {
 		return page.Page{}, false, err
 	}
 	p, err := l.packed(data).Unpack()
+	p.Public = l.Public
 	return p, err == nil, err
 }
 

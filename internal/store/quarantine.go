@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/page"
 	"freshet/internal/weburl"
 )
 
@@ -28,7 +27,7 @@ func (tx *Tx) Hold(l Listing) (h Hold, held bool, err error) {
 	case l.Quarantined():
 		h.Reason = l.Fault.Explain()
 	case l.Trouble == Vanished:
-		h.Reason = "it answers 404, and its whole site seems to be in trouble"
+		h.Reason = l.absence().Explain() + ", and its whole site seems to be in trouble"
 	case showing == LastGood:
 		h.Reason = "its text was replaced wholesale, and its whole site seems to be in trouble"
 	default:
@@ -65,7 +64,7 @@ func (s *Store) Accept(url string, prefix bool) (pages int, err error) {
 			pages++
 			tx.Record(journal.Removal{At: tx.now, Kind: journal.Accepted, URL: l.URL, Note: string(l.Fault)})
 			if l.Trouble == Vanished {
-				return tx.remove(l, page.NotFound)
+				return tx.remove(l, l.absence())
 			}
 			l.Accepted = l.Fault
 			if err := cmp.Or(tx.endTrouble(&l), tx.revise(&l)); err != nil {

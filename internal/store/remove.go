@@ -2,31 +2,52 @@ package store
 
 import (
 	"errors"
+	"time"
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
 )
 
-// Remove takes a page out of the results and forgets its content; the next Put brings it back.
-// It reports whether a page was removed: an unknown one is not, nor one whose 404 falls in its site's grace period.
+// Remove takes a page out of the results and forgets its content; the next Put brings it back. It reports whether
+// a page was removed: an unknown one is not, nor one whose absence may pass while its whole site is in trouble.
 func (tx *Tx) Remove(url string, reason page.Reason) (bool, error) {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed == reason {
 		return false, err
 	}
-	if reason == page.NotFound && l.Removed == "" {
-		if err := tx.absent(&l, Vanished); err != nil {
-			return false, err
-		}
-		site, err := tx.siteOf(l)
-		if err != nil {
-			return false, err
-		}
-		if site.Upheaval() && tx.inGrace(l) {
-			return false, tx.save(l)
-		}
+	if !reason.MayPass() || l.Removed != "" {
+		return l.Removed == "", tx.remove(l, reason)
 	}
-	return l.Removed == "", tx.remove(l, reason)
+	if err := tx.absent(&l, Vanished); err != nil {
+		return false, err
+	}
+	l.Absence, l.SiteClosed = reason, false
+	return tx.settle(l)
+}
+
+// RemoveAfterGrace is Remove for a page whose whole site has been closed to us since a time.
+func (tx *Tx) RemoveAfterGrace(url string, reason page.Reason, since time.Time) (bool, error) {
+	l, known, err := tx.Listing(url)
+	if err != nil || !known || l.Removed != "" {
+		return false, err
+	}
+	if err := tx.absent(&l, Vanished); err != nil {
+		return false, err
+	}
+	l.Absence, l.SiteClosed, l.TroubleSince = reason, true, since
+	return tx.settle(l)
+}
+
+// settle removes a vanished page, unless it is in its grace period.
+func (tx *Tx) settle(l Listing) (removed bool, err error) {
+	site, err := tx.siteOf(l)
+	if err != nil {
+		return false, err
+	}
+	if tx.inGrace(l) && (l.SiteClosed || site.Upheaval()) {
+		return false, tx.save(l)
+	}
+	return true, tx.remove(l, l.absence())
 }
 
 func (tx *Tx) remove(l Listing, reason page.Reason) error {

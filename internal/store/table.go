@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"slices"
 )
 
@@ -15,6 +16,8 @@ type Table[T any] struct {
 	name   []byte
 	encode func(T) ([]byte, error)
 	decode func([]byte) (T, error)
+	// lenient tables take a damaged record for a missing one.
+	lenient bool
 }
 
 // NewTable declares a table whose records are JSON. Its bucket is created by the first Put.
@@ -27,6 +30,13 @@ func NewTable[T any](name string) Table[T] {
 			return record, err
 		},
 	}
+}
+
+// NewLenientTable is NewTable for records that can be learnt again. A damaged one reads as missing, so it stops nothing.
+func NewLenientTable[T any](name string) Table[T] {
+	t := NewTable[T](name)
+	t.lenient = true
+	return t
 }
 
 func newBlobTable(name string) Table[[]byte] {
@@ -44,7 +54,9 @@ func (t Table[T]) Get(tx *Tx, key string) (record T, ok bool, err error) {
 	if value == nil {
 		return record, false, nil
 	}
-	record, err = t.read(key, value)
+	if record, err = t.read(key, value); err != nil && t.lenient {
+		return record, false, nil
+	}
 	return record, err == nil, err
 }
 
@@ -100,22 +112,53 @@ func (t Table[T]) Scan(tx *Tx, prefix string, visit func(key string, record T) b
 
 // ScanFrom is Scan from the first key that is at least from.
 func (t Table[T]) ScanFrom(tx *Tx, prefix, from string, visit func(key string, record T) bool) error {
-	b := tx.bolt.Bucket(t.name)
-	if b == nil {
-		return nil
-	}
-	c := b.Cursor()
-	for k, value := c.Seek([]byte(max(prefix, from))); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, value = c.Next() {
-		key := string(k)
+	for key, value := range t.raw(tx, prefix, from) {
 		record, err := t.read(key, value)
-		if err != nil {
+		switch {
+		case err != nil && t.lenient:
+		case err != nil:
 			return err
-		}
-		if !visit(key, record) {
-			break
+		case !visit(key, record):
+			return nil
 		}
 	}
 	return nil
+}
+
+// Keys yields the keys that begin with prefix and are at least from, without reading their records.
+func (t Table[T]) Keys(tx *Tx, prefix, from string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key := range t.raw(tx, prefix, from) {
+			if !yield(key) {
+				return
+			}
+		}
+	}
+}
+
+// DeleteAll removes the records whose keys begin with prefix.
+func (t Table[T]) DeleteAll(tx *Tx, prefix string) error {
+	for _, key := range slices.Collect(t.Keys(tx, prefix, "")) {
+		if err := t.Delete(tx, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t Table[T]) raw(tx *Tx, prefix, from string) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		b := tx.bolt.Bucket(t.name)
+		if b == nil {
+			return
+		}
+		c := b.Cursor()
+		for k, value := c.Seek([]byte(max(prefix, from))); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, value = c.Next() {
+			if !yield(string(k), value) {
+				return
+			}
+		}
+	}
 }
 
 // All returns the records whose keys begin with prefix.

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"slices"
+
+	"freshet/internal/weburl"
+)
+
+// privateOrigins are those with a page that was not crawled from a public address: it was imported, or is on an intranet.
+// An origin stays until a version goes live without such a page.
+var privateOrigins = NewTable[bool]("private origins")
+
+func (l Listing) private() bool { return !l.Public && !l.Control && l.Removed == "" }
+
+func (tx *Tx) noteExposure(l Listing) error {
+	if origin := weburl.Origin(l.URL); !l.Public && !l.Control && !privateOrigins.Has(tx, origin) {
+		return privateOrigins.Put(tx, origin, true)
+	}
+	return nil
+}
+
+// forgetPublicOrigins takes the origins off the list that have no private page left.
+func (tx *Tx) forgetPublicOrigins() error {
+	for _, origin := range slices.Collect(privateOrigins.Keys(tx, "", "")) {
+		private := false
+		err := tx.Listings(origin+"/", func(l Listing) bool {
+			private = l.private()
+			return !private
+		})
+		if err == nil && !private {
+			err = privateOrigins.Delete(tx, origin)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AllPublic reports whether every page was crawled from a public address.
+func (s *Store) AllPublic() (all bool, err error) {
+	err = s.View(func(tx *Tx) error {
+		all = true
+		for range privateOrigins.Keys(tx, "", "") {
+			all = false
+			break
+		}
+		return nil
+	})
+	return all, err
+}
+
+// HoldsOrigin reports whether a page of an origin is in the results, or on its way there.
+func (s *Store) HoldsOrigin(origin string) (holds bool, err error) {
+	const most = 1000 // anyone may ask, so a long run of removed pages is not read to its end
+	err = s.View(func(tx *Tx) error {
+		read := 0
+		return tx.Listings(origin+"/", func(l Listing) bool {
+			holds, read = l.Out() == "" && !l.Control, read+1
+			return !holds && read < most
+		})
+	})
+	return holds, err
+}
