@@ -55,6 +55,6 @@ func rejoin(url string, details, text []byte) (page.Content, error) {
 		return page.Content{}, newer.Format("it", stated.Format, detailsFormat)
 	}
 	rest, _ := json.Marshal(map[string]string{"url": url, "text": string(text)})
-	_, content, err := parseRecord(slices.Concat(rest[:len(rest)-1], []byte(","), bytes.TrimSpace(details)[1:]))
-	return content, err
+	record, err := parseRecord(slices.Concat(rest[:len(rest)-1], []byte(","), bytes.TrimSpace(details)[1:]))
+	return record.content, err
 }

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"slices"
 
 	"freshet/internal/inorder"
@@ -12,15 +13,21 @@ import (
 type Imported struct {
 	// Place names the line or file, for a message.
 	Place string
-	// Err says why it could not be used.
+	// Err says why it could not be used. The URL of a folder's file is still given, and ends in a slash for a folder.
 	Err error
+	// Skipped says why a folder's file was not read.
+	Skipped string
+	// Unread are the keys of a JSON record that Freshet has no use for.
+	Unread []string `json:"-"`
+	// Folder is the URL at which the page's folder is served, if it came from one.
+	Folder string
 
 	URL string
 	// Page is packed here, on all cores, since that is the cheapest way to the daemon.
 	// Its Seen is the date of a capture, with or without a page.
 	Page page.Packed
 	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that redirects or whose canonical link names another.
-	// An archive may also tell of page.Gone and page.NotFound.
+	// An archive may also tell of page.Gone and page.NotFound, and page.Dropped is for a file that is gone from its folder.
 	Out page.Reason
 }
 
@@ -42,6 +49,8 @@ type ImportTally struct {
 	Ordered, Withdrawn int
 	// Outdated captures of an archive are older than what the store knows of their pages.
 	Outdated int
+	// Removed pages were stored by an earlier import.
+	Removed int
 }
 
 // Import stores a batch without errors in one transaction, and adds to a tally. It schedules no fetch.
@@ -84,15 +93,19 @@ func (t *ImportTally) store(tx *store.Tx, in Imported, p store.Prepared) error {
 		t.Outdated++
 		return nil
 	case in.Out != "":
-		if known && !crawled {
-			_, err = tx.Remove(in.URL, in.Out)
+		if !known || crawled {
+			return nil
+		}
+		removed, err := tx.Remove(in.URL, in.Out)
+		if removed {
+			t.Removed++
 		}
 		return err
 	case crawled && slices.Contains([]page.Reason{page.Gone, page.NotFound, page.NoIndex, page.Disallowed}, before.Removed):
 		t.Withdrawn++
 		return nil
 	}
-	outcome, err := tx.Put(p, store.Nightly)
+	outcome, err := tx.PutImported(p, cmp.Or(store.ImportedFrom(in.Folder), store.FromFile))
 	if err != nil {
 		return err
 	}

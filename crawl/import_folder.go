@@ -31,29 +31,62 @@ var errFileTooLarge = fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
 // folder were served at base to a crawler named agent.
 func ReadFolder(ctx context.Context, dir, base, agent string) iter.Seq[Imported] {
 	type file struct {
-		name string // within dir, with slashes
-		err  error
+		name    string // within dir, with slashes
+		isDir   bool
+		skipped string
+		err     error
 	}
+	served := newFolder(dir, base, agent)
 	files := func(yield func(file) bool) {
 		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			f := file{name: name, isDir: entry == nil || entry.IsDir(), err: err}
+			if err == nil {
+				f.skipped = served.whySkipped(name, entry)
+			}
 			switch {
-			case err == nil && entry.IsDir() && name != "." && isUnpublished(entry.Name()):
-				return fs.SkipDir
-			case err == nil && (entry.IsDir() || !isDocument(entry.Name())):
+			case f.isDir && f.skipped == "" && err == nil:
 				return nil
-			case !yield(file{name, err}):
+			case !yield(f):
 				return fs.SkipAll
+			case f.isDir:
+				return fs.SkipDir
 			}
 			return nil
 		})
 	}
-	served := folder{dir, strings.TrimSuffix(base, "/") + "/", agent}
 	return inorder.Map(files, importAhead, func(f file) Imported {
-		if f.err != nil {
-			return Imported{Place: served.place(f.name), Err: withoutPath(f.err)}
+		switch {
+		case f.skipped != "":
+			return Imported{Place: served.place(f.name), Skipped: f.skipped}
+		case f.err != nil: // only a folder fails in the walk
+			address, _ := served.address(f.name + "/")
+			return Imported{Place: served.place(f.name), URL: address, Err: withoutPath(f.err)}
 		}
-		return served.importFile(ctx, f.name)
+		in := served.importFile(ctx, f.name)
+		in.Folder = served.base
+		return in
 	})
+}
+
+// whySkipped is empty for a file to read and a folder to enter.
+func (f folder) whySkipped(name string, entry fs.DirEntry) string {
+	switch {
+	case name == ".":
+		return ""
+	case isUnpublished(entry.Name()):
+		return "hidden, or a tool's copy of other files"
+	case entry.IsDir() || isDocument(entry.Name()):
+		return ""
+	case entry.Name() == "robots.txt":
+		return "robots.txt is no page"
+	}
+	if info, err := os.Stat(f.place(name)); err == nil && info.IsDir() {
+		return "links to folders are not followed"
+	}
+	if ending := strings.ToLower(path.Ext(name)); ending != "" {
+		return ending + " files are not read"
+	}
+	return "files without an ending are not read"
 }
 
 // isUnpublished knows hidden names, and the folder in which Sphinx keeps a text copy of every page.
@@ -72,13 +105,22 @@ func isDocument(name string) bool {
 // folder is a directory as if it were served at base, which ends in a slash. Its files are named with slashes.
 type folder struct{ dir, base, agent string }
 
+func newFolder(dir, base, agent string) folder { return folder{dir, FolderURL(base), agent} }
+
+// FolderURL returns what the addresses of a folder's files begin with, if it is served at base.
+func FolderURL(base string) string { return strings.TrimSuffix(base, "/") + "/" }
+
+func (f folder) address(name string) (string, error) {
+	return weburl.Normalize(f.base + (&url.URL{Path: name}).EscapedPath())
+}
+
 func (f folder) place(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
 func (f folder) importFile(ctx context.Context, name string) Imported {
 	place := f.place(name)
 	address, doc, err := f.read(ctx, name)
 	if err != nil {
-		return Imported{Place: place, Err: err}
+		return Imported{Place: place, URL: address, Err: err}
 	}
 	if out := leftOut(doc); out != "" {
 		return Imported{Place: place, URL: address, Out: out}
@@ -93,11 +135,11 @@ func (f folder) importFile(ctx context.Context, name string) Imported {
 }
 
 func (f folder) read(ctx context.Context, name string) (address string, doc extract.Document, err error) {
-	if address, err = weburl.Normalize(f.base + (&url.URL{Path: name}).EscapedPath()); err != nil {
+	if address, err = f.address(name); err != nil {
 		return "", doc, err
 	}
 	if info, err := os.Stat(f.place(name)); err == nil && !info.Mode().IsRegular() {
-		return "", doc, errors.New("it is not an ordinary file")
+		return address, doc, errors.New("it is not an ordinary file")
 	}
 	body, err := readLocalFile(f.place(name))
 	if err == nil {

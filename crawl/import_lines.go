@@ -10,10 +10,8 @@ import (
 	"io"
 	"iter"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"freshet/internal/inorder"
+	"freshet/internal/textfile"
 )
 
 // A jsonRecord is one page's JSON, or why the rest of a file cannot be read.
@@ -30,11 +28,13 @@ func readLines(name string, file io.Reader) iter.Seq[Imported] {
 		if r.err != nil {
 			return Imported{Place: r.place, Err: r.err}
 		}
-		url, content, err := parseRecord(r.data)
+		record, err := parseRecord(r.data)
 		if err != nil {
 			return Imported{Place: r.place, Err: err}
 		}
-		return imported(r.place, url, content)
+		in := imported(r.place, record.url, record.content)
+		in.Unread = record.unread
+		return in
 	})
 }
 
@@ -70,7 +70,7 @@ func openText(file io.Reader) (*bufio.Reader, error) {
 		}
 		file = unzipped
 	}
-	return bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), nil
+	return bufio.NewReader(textfile.NewReader(file)), nil
 }
 
 func splitLines(name string, text io.Reader, yield func(jsonRecord) bool) error {

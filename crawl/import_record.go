@@ -1,9 +1,10 @@
 package crawl
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -11,11 +12,15 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+	json "github.com/go-json-experiment/json/v1"
+
 	"freshet/crawl/internal/extract"
 	"freshet/crawl/internal/extract/dates"
 	"freshet/crawl/internal/extract/dom"
 	"freshet/crawl/internal/feed"
 	"freshet/internal/page"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -31,6 +36,18 @@ type importRecord struct {
 	Text      scalar `json:"text"`
 	Lang      scalar `json:"lang"`
 	Published scalar `json:"published"`
+	// Other programs' names for Lang and Published.
+	Language scalar `json:"language"`
+	Date     scalar `json:"date"`
+
+	Unread map[string]jsontext.Value `json:",inline"`
+}
+
+// parsedRecord is a record's page, and the keys that were not read.
+type parsedRecord struct {
+	url     string
+	content page.Content
+	unread  []string
 }
 
 // A scalar is a string, or a number taken as one. Null counts as absent.
@@ -52,31 +69,36 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseRecord(data []byte) (url string, c page.Content, err error) {
+func parseRecord(data []byte) (parsedRecord, error) {
 	var r importRecord
 	if err := r.decode(data); err != nil {
-		return "", c, err
+		return parsedRecord{}, err
 	}
-	if url, err = weburl.Normalize(r.URL.value); err != nil {
-		return "", c, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
+	url, err := weburl.Normalize(r.URL.value)
+	if err != nil {
+		return parsedRecord{}, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
 	}
-	c = r.Content
+	c := r.Content
 	c.Title, c.Text = dom.Tidy(r.Title.value, maxImportedTitle), r.Text.value
-	c.Lang = extract.Language(r.Lang.value, c.Text)
-	if c.Published, err = parsePublished(strings.TrimSpace(r.Published.value)); err != nil {
-		return "", c, err
+	c.Lang = extract.Language(cmp.Or(r.Lang.value, r.Language.value), c.Text)
+	key, written := "published", r.Published.value
+	if written == "" {
+		key, written = "date", r.Date.value
+	}
+	if c.Published, err = parsePublished(strings.TrimSpace(written)); err != nil {
+		return parsedRecord{}, fmt.Errorf("%q is %.60q, %w", key, written, err)
 	}
 	if !slices.Contains([]page.Type{page.HTML, page.PDF, page.Text}, c.Type) {
 		c.Type = typeByName(url)
 	}
 	c.MaxSnippet = max(c.MaxSnippet, 0)
 	c.Links = normalLinks(url, c.Links)
-	return url, c, checkSpans(c)
+	return parsedRecord{url, c, slices.Collect(maps.Keys(r.Unread))}, checkSpans(c)
 }
 
 func (r *importRecord) decode(data []byte) error {
 	if !utf8.Valid(data) {
-		return errors.New("it is not UTF-8; save the file as UTF-8")
+		return textfile.ErrNotUTF8
 	}
 	if data[0] != '{' {
 		return errors.New(`expected a JSON object such as {"url": "...", "title": "...", "text": "..."}`)
@@ -91,7 +113,10 @@ func (r *importRecord) decode(data []byte) error {
 		name     string
 		value    scalar
 		required bool
-	}{{"url", r.URL, true}, {"title", r.Title, false}, {"text", r.Text, true}, {"lang", r.Lang, false}, {"published", r.Published, false}} {
+	}{
+		{"url", r.URL, true}, {"title", r.Title, false}, {"text", r.Text, true}, {"lang", r.Lang, false}, {"published", r.Published, false},
+		{"language", r.Language, false}, {"date", r.Date, false},
+	} {
 		if field.value.invalid {
 			return fmt.Errorf("%q must be a string", field.name)
 		}
@@ -119,7 +144,7 @@ func parsePublished(written string) (time.Time, error) {
 	if t, ok := dates.Parse(written); ok {
 		return t, nil
 	}
-	return time.Time{}, fmt.Errorf(`"published" is %.60q, which is no date or could be more than one; write it as 2026-01-31 or 2026-01-31T09:00:00Z`, written)
+	return time.Time{}, errors.New("which is no date or could be more than one; write it as 2026-01-31 or 2026-01-31T09:00:00Z")
 }
 
 func typeByName(url string) page.Type {

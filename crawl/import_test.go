@@ -118,7 +118,7 @@ func TestFolderImportKeepsOnePageForACanonicalURL(t *testing.T) {
 	}
 	var kept []string
 	for in := range ReadFolder(t.Context(), dir, "https://example.org", "FreshetBot") {
-		if must(in, in.Err).Out == "" {
+		if must(in, in.Err).Out == "" && in.Skipped == "" {
 			kept = append(kept, strings.TrimPrefix(in.URL, "https://example.org"))
 		}
 	}
@@ -143,9 +143,51 @@ func BenchmarkImportFolder(b *testing.B) {
 	dir := testset.Corpus(b, "postgres")
 	for b.Loop() {
 		pages := slices.Collect(ReadFolder(b.Context(), dir, "https://example.org/", "FreshetBot"))
+		pages = slices.DeleteFunc(pages, func(in Imported) bool { return in.Skipped != "" })
 		s, _ := storetest.Open(b, b.TempDir())
 		if _, err := Import(s, pages, ImportTally{}); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestOtherProgramsKeysAreReadOrNamed(t *testing.T) {
+	r := must(parseRecord([]byte(`{"URL": "https://example.org/", "text": "Short.", "language": "cs-CZ", "date": "2024-03-14", "author": "Ann"}`)))
+	if r.content.Lang != "cs" || r.content.Published.Format(time.DateOnly) != "2024-03-14" || !slices.Equal(r.unread, []string{"author"}) {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
+	const base = "https://example.org/docs/"
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"here.html": titled("Here"), "broken/index.html": strings.Repeat("\x00\x01", 99),
+		"renamed.html": `<link rel=canonical href="renamed">` + titled("Renamed"),
+	} {
+		must(0, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		must(0, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	first, later := time.Unix(1e9, 0), time.Unix(1e9, 1)
+	listing := func(name string, origin store.ImportedFrom, stored time.Time) store.Listing {
+		return store.Listing{URL: base + name, ImportedFrom: origin, Found: stored, Changed: stored, Seen: stored}
+	}
+	capture := listing("capture.html", "", later)
+	capture.Seen = first.AddDate(-1, 0, 0)
+	earlier := CompareFolders([]string{dir}, base, []store.Listing{
+		listing("here.html", "", first), listing("broken/", base, first), listing("renamed.html", base, first),
+		listing("deleted.html", base, later), listing("from-above.html", "https://example.org/", later),
+		listing("api/a.html", base+"api/", first), listing("line.html", store.FromFile, first),
+		listing("old-neighbour.html", "", first), listing("old-stranger.html", "", later), listing("old?id=1", "", later), capture,
+	})
+	for in := range ReadFolder(t.Context(), dir, base, "FreshetBot") {
+		if (in.Err != nil) != strings.Contains(in.Place, "broken") {
+			t.Fatalf("%s: %v", in.Place, in.Err)
+		}
+		earlier.Saw(in)
+	}
+	got := strings.ReplaceAll(fmt.Sprint(earlier.Gone(), earlier.Doubtful, earlier.Missing, earlier.Pages), base, "")
+	if want := "[deleted.html from-above.html old-neighbour.html renamed.html] [old-stranger.html] 3 6"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

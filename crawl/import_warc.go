@@ -46,6 +46,8 @@ type Passed struct {
 	Unreadable, Failed int
 	// Orphans are revisits whose original is not among the records shortly before.
 	Orphans int
+	// NotGET are the answers to POST, HEAD and other methods, which are not the page at their address.
+	NotGET int
 }
 
 type sighting struct {
@@ -124,7 +126,24 @@ func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture]
 		f.latest, f.recent = map[uint64]sighting{}, map[string]capture{}
 	}
 	return func(yield func(capture) bool) {
+		var x exchange
+		release := func() bool {
+			c, news := x.settle(f)
+			return !news || yield(c)
+		}
 		for record, err := range warc.Records(file) {
+			isAnswer := err == nil && (record.Type == warc.Response || record.Type == warc.Revisit)
+			if err == nil && record.Type == warc.Request {
+				x.noteRequest(record)
+				continue
+			}
+			// An archiver's notes may stand between an answer and its request.
+			if (err != nil || record.Type != warc.Metadata) && !release() {
+				return
+			}
+			if isAnswer {
+				x.noteAnswer(f, record)
+			}
 			c, news := capture{err: err}, true
 			if err == nil {
 				c, news = f.capture(record)
@@ -132,10 +151,13 @@ func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture]
 			if c.place = fmt.Sprintf("%s, record %d", name, record.Number); record.URL != "" {
 				c.place += fmt.Sprintf(" (%.200s)", record.URL)
 			}
-			if news && !yield(c) {
+			if isAnswer {
+				x.held.capture, x.held.news = c, news
+			} else if news && !yield(c) {
 				return
 			}
 		}
+		release()
 	}
 }
 

@@ -243,3 +243,27 @@ func TestRealArchives(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheAnswersToGETCount(t *testing.T) {
+	id := func(record string) string { return strings.Fields(strings.SplitAfter(record, "WARC-Record-ID:")[1])[0] }
+	request := func(method string, fields ...string) string {
+		return warcRecord("request", "a", 1, method+" /a HTTP/1.1\r\n\r\n", fields...)
+	}
+	const link = "WARC-Concurrent-To: "
+	get, post, got, posted := request("GET"), request("POST"), captured("a", 1, "page"), captured("a", 2, "thank you")
+	notes := warcRecord("metadata", "a", 2, "via: x", "Content-Type: application/warc-fields")
+	for name, records := range map[string][]string{
+		"requests first":           {get, captured("a", 1, "page", link+id(get)), post, captured("a", 2, "thank you", link+id(post))},
+		"requests first, in a row": {post, get, captured("a", 2, "thank you", link+id(post)), captured("a", 1, "page", link+id(get))},
+		"answers first":            {got, request("GET", link+id(got)), posted, notes, request("POST", link+id(posted))},
+		"the later POST first":     {posted, request("POST", link+id(posted)), got, request("GET", link+id(got))},
+		"no links, requests first": {get, got, post, posted},
+		"no links, answers first":  {got, get, posted, post},
+		"an error":                 {get, got, post, warcRecord("response", "a", 2, httpAnswer(404, ""))},
+		"HEAD":                     {get, got, request("HEAD"), warcRecord("response", "a", 2, httpAnswer(200, ""))},
+	} {
+		if titles, passed := archived(t, strings.Join(records, "")); !slices.Equal(titles, []string{"page"}) || passed != (Passed{NotGET: 1}) {
+			t.Errorf("%s: %q, %+v", name, titles, passed)
+		}
+	}
+}

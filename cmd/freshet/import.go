@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,12 +24,14 @@ import (
 
 func importCommand(a *app) *cobra.Command {
 	var base string
+	var force, keep bool
 	cmd := &cobra.Command{
-		Use:   "import FILE... | import DIR --url BASE",
+		Use:   "import FILE... | import DIR --url BASE [--force | --keep]",
 		Short: "Store pages from JSON Lines, WARC or a folder, without crawling",
 		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\" and \"published\"; - is standard input.\n" +
 			"A web archive (WARC) is known by its content. Either kind of file may be gzipped.\n" +
 			"With --url, reads a folder of HTML, PDF and text files as if it were served there.\n" +
+			"Pages of an earlier import of that folder whose files are gone are removed at once.\n" +
 			"Nobody is contacted and no fetch is scheduled. The pages are searchable after the next build.\n" +
 			"What cannot be read is named, the rest is kept, and the status is 1.",
 		Args: cobra.MinimumNArgs(1),
@@ -35,24 +39,31 @@ func importCommand(a *app) *cobra.Command {
 			if base, err = checkImportArgs(args, base); err != nil {
 				return err
 			}
+			if base == "" && (force || keep) {
+				return usagef("--force and --keep go with a folder and its --url; an import of a file only adds")
+			}
 			cfg, err := config.Load(a.dir)
 			if err != nil {
 				return err
 			}
-			im := importer{app: a, client: a.client(), seen: map[string]bool{}, out: map[page.Reason]int{}}
+			im := importer{
+				app: a, client: a.client(),
+				seen: map[string]bool{}, out: map[page.Reason]int{}, skipped: map[string][]string{}, unread: map[string]bool{},
+			}
 			im.files.Agent = cfg.Bot.Name
-			for i := 0; i < len(args) && err == nil; i++ {
-				if base != "" {
-					err = im.take(cmd.Context(), crawl.ReadFolder(cmd.Context(), args[i], base, cfg.Bot.Name))
-				} else {
-					err = im.takeFile(cmd.Context(), args[i])
-				}
+			if base != "" {
+				err = im.takeFolders(cmd.Context(), folderImport{args, base, force, keep})
+			} else {
+				err = im.takeFiles(cmd.Context(), args)
 			}
 			a.screen.Progress("")
 			return im.report(errors.Join(err, im.client.Close()))
 		},
 	}
 	cmd.Flags().StringVar(&base, "url", "", "the `URL` at which the folder is served")
+	cmd.Flags().BoolVar(&force, "force", false, "remove the pages whose files are gone even if they are more than half")
+	cmd.Flags().BoolVar(&keep, "keep", false, "keep the pages whose files are gone")
+	cmd.MarkFlagsMutuallyExclusive("force", "keep")
 	return cmd
 }
 
@@ -105,6 +116,72 @@ type importer struct {
 	seen          map[string]bool
 	out           map[page.Reason]int
 	bad, repeated int
+	// skipped lists a folder's files by why they were not read, and unread has the JSON keys that were not.
+	skipped map[string][]string
+	unread  map[string]bool
+	// earlier is nil unless pages whose files are gone are to be removed.
+	earlier *crawl.EarlierImport
+	gone    []string
+	// refusal says why the disk took no pages.
+	refusal string
+}
+
+type folderImport struct {
+	dirs        []string
+	base        string
+	force, keep bool
+}
+
+func (im *importer) takeFolders(ctx context.Context, f folderImport) error {
+	if !f.keep {
+		if err := im.recall(ctx, f); err != nil {
+			return err
+		}
+	}
+	for _, dir := range f.dirs {
+		if err := im.take(ctx, crawl.ReadFolder(ctx, dir, f.base, im.files.Agent)); err != nil {
+			return err
+		}
+	}
+	if f.keep {
+		return nil
+	}
+	for urls := range slices.Chunk(im.earlier.Gone(), batchPages) {
+		for _, url := range urls {
+			im.batch.Pages = append(im.batch.Pages, crawl.Imported{URL: url, Out: page.Dropped})
+		}
+		if err := im.flush(ctx); err != nil {
+			return err
+		}
+		im.gone = append(im.gone, urls...)
+	}
+	return nil
+}
+
+// recall finds the folders' earlier pages, and stops an import that looks like one of the wrong folder.
+func (im *importer) recall(ctx context.Context, f folderImport) error {
+	stored, err := daemon.Imports.Call(ctx, im.client, crawl.FolderURL(f.base))
+	if err != nil {
+		return err
+	}
+	earlier := crawl.CompareFolders(f.dirs, f.base, stored)
+	if f.force {
+		earlier.ClaimDoubtful()
+	} else if 2*earlier.Missing > earlier.Pages {
+		return fmt.Errorf("nothing was imported: %s of the %s that came from a folder at %s would be removed, since their files are not in this one; "+
+			"if that is right, add --force, or --keep to leave them", words.Number(earlier.Missing), words.Count(earlier.Pages, "page"), f.base)
+	}
+	im.earlier = earlier
+	return nil
+}
+
+func (im *importer) takeFiles(ctx context.Context, paths []string) error {
+	for _, path := range paths {
+		if err := im.takeFile(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (im *importer) takeFile(ctx context.Context, path string) error {
@@ -130,6 +207,16 @@ func (im *importer) take(ctx context.Context, pages iter.Seq[crawl.Imported]) er
 	for p := range pages {
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if p.Skipped != "" {
+			im.skipped[p.Skipped] = append(im.skipped[p.Skipped], p.Place)
+			continue
+		}
+		if im.earlier != nil {
+			im.earlier.Saw(p)
+		}
+		for _, key := range p.Unread {
+			im.unread[key] = true
 		}
 		if p.Err != nil {
 			if im.bad++; im.bad <= maxNamed {
@@ -157,63 +244,9 @@ func (im *importer) flush(ctx context.Context) error {
 	if len(im.batch.Pages) == 0 {
 		return nil
 	}
-	tally, err := daemon.Import.Call(ctx, im.client, im.batch)
+	done, err := daemon.Import.Call(ctx, im.client, im.batch)
 	if err == nil {
-		im.batch, im.bytes = daemon.ImportBatch{Tally: tally}, 0
+		im.batch, im.bytes, im.refusal = daemon.ImportBatch{Tally: done.Tally}, 0, cmp.Or(im.refusal, done.Refusal)
 	}
 	return err
-}
-
-// report says what was stored, also before an error, and returns the command's result.
-func (im *importer) report(err error) error {
-	t := im.batch.Tally
-	stored := t.Added + t.Changed + t.Unchanged
-	if stored > 0 || err == nil && len(im.seen) > 0 {
-		printf("Imported %s: %s new, %s changed, %s unchanged\n", words.Count(stored, "page"),
-			words.Number(t.Added), words.Number(t.Changed), words.Number(t.Unchanged))
-	}
-	for _, note := range []struct {
-		pages int
-		text  string
-	}{
-		{im.repeated, "Repeated: %s had the URL of an earlier one, and replaced it."},
-		{t.Quarantined, "Quarantined: %s failed the page checks; `freshet quarantine` says why."},
-		{t.Ordered, "Kept out: %s under a legal or owner's removal; see `freshet remove --list`."},
-		{t.Withdrawn, "Kept out: %s that the site itself has deleted or forbidden."},
-		{im.out[page.NoIndex], "Left out: %s marked noindex."},
-		{im.out[page.Moved], "Left out: %s with only a redirect, or with another file as the canonical one."},
-		{im.out[page.Gone] + im.out[page.NotFound], "Left out: %s that answered 404 or 410."},
-		{t.Outdated, "Left out: %s of which the store has a later copy."},
-	} {
-		if note.pages > 0 {
-			im.say(note.text, words.Count(note.pages, "page"))
-		}
-	}
-	im.reportPassed()
-	if t.Added+t.Changed > 0 {
-		im.say("`freshet build` makes the new and changed pages searchable.")
-	}
-	switch {
-	case err != nil:
-		return err
-	case im.bad > maxNamed:
-		return fmt.Errorf("could not use %d lines, records or files; the first %d are named above", im.bad, maxNamed)
-	case im.bad > 0:
-		return fmt.Errorf("could not use %d of the lines, records or files, as named above; mend them and import again", im.bad)
-	case len(im.seen) == 0:
-		return errors.New("no page was found: a file must hold JSON Lines or WARC, and a folder .html, .pdf or .txt files")
-	}
-	return nil
-}
-
-func (im *importer) reportPassed() {
-	if n := im.files.Passed.Unreadable; n > 0 {
-		im.say("Passed over: %s of images, scripts, robots.txt and the like.", words.Count(n, "capture"))
-	}
-	if n := im.files.Passed.Failed; n > 0 {
-		im.say("Passed over: %s with an error or a temporary redirect.", words.Count(n, "capture"))
-	}
-	if n := im.files.Passed.Orphans; n > 0 {
-		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", words.Count(n, "revisit"))
-	}
 }

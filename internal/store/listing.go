@@ -16,6 +16,8 @@ type Listing struct {
 	Route   page.Route `json:"route,omitempty"`
 	Backlog bool       `json:"backlog,omitempty"`
 	Control bool       `json:"control,omitempty"`
+
+	ImportedFrom ImportedFrom `json:"imported_from,omitempty"`
 	// Public says that the latest content was crawled from a public address.
 	Public bool `json:"public,omitempty"`
 
@@ -52,6 +54,8 @@ type Listing struct {
 	// Removed is set when the content is gone; Ordered while an order hides it.
 	Removed page.Reason `json:"removed,omitempty"`
 	Ordered page.Reason `json:"ordered,omitempty"`
+	// RemovedAt is when Removed was last set. The first release did not record it.
+	RemovedAt time.Time `json:"removed_at,omitzero"`
 }
 
 // Trouble is a sudden change to a good page that may be the site's accident.

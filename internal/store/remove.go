@@ -60,6 +60,7 @@ func (tx *Tx) remove(l Listing, reason page.Reason) error {
 			return err
 		}
 	}
+	l.RemovedAt = tx.now
 	l.Removed, l.Hash, l.Size, l.Fault = reason, 0, 0, ""
 	if err := errors.Join(tx.endTrouble(&l), contents.Delete(tx, l.URL)); err != nil {
 		return err

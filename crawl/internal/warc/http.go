@@ -65,6 +65,15 @@ func (r Record) Message() (Message, error) {
 	return m, nil
 }
 
+// Method reads the HTTP method of a request record. It is empty if the record names none.
+func (r Record) Method() string {
+	start, _ := io.ReadAll(io.LimitReader(r.Block, 32)) // the block has been read whole already
+	if method, _, found := strings.Cut(strings.TrimSpace(string(start)), " "); found {
+		return strings.ToUpper(method)
+	}
+	return ""
+}
+
 var firstChunk = regexp.MustCompile(`^[0-9a-fA-F]{1,16}[ \t]*(;.*)?\r\n`)
 
 // Body undoes chunks and compression. Many archivers have done so already and left the headers that say otherwise.

@@ -27,8 +27,9 @@ const (
 // Type is a record's WARC-Type.
 type Type = gowarc.RecordType
 
-// The types that may hold a page.
+// The types that may hold a page, and the request that one answers.
 const (
+	Request    = gowarc.Request
 	Response   = gowarc.Response
 	Resource   = gowarc.Resource
 	Revisit    = gowarc.Revisit
@@ -42,6 +43,9 @@ type Record struct {
 	Number           int
 	Type             Type
 	URL, ContentType string
+	// ID names the record, and ConcurrentTo the others of the same capture.
+	ID           string
+	ConcurrentTo []string
 	// Date is zero if the record has none.
 	Date time.Time
 	// Digest is that of the payload, by which a revisit names its original.
@@ -206,6 +210,7 @@ func describe(parsed gowarc.WarcRecord, number int, url string) Record {
 	date, _ := parsed.Date()
 	return Record{
 		Number: number, Type: parsed.Type(), Date: date, URL: url,
+		ID: header.Get(gowarc.WarcRecordID), ConcurrentTo: header.GetAll(gowarc.WarcConcurrentTo),
 		ContentType: header.Get(gowarc.ContentType), Digest: header.Get(gowarc.WarcPayloadDigest),
 		Truncated: header.Has(gowarc.WarcTruncated), Segmented: header.Has(gowarc.WarcSegmentNumber),
 	}

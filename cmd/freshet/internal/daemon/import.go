@@ -2,15 +2,20 @@ package daemon
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	"freshet/crawl"
 	"freshet/internal/page"
+	"freshet/internal/store"
 )
 
 // The operations that move pages in and out, a batch at a time.
 var (
 	Import = operation("import", (*Daemon).importPages)
+	// Imports lists the imported pages under a URL.
+	Imports = operation("imports", func(d *Daemon, _ context.Context, prefix string, _ Progress) ([]store.Listing, error) {
+		return d.store.Imports(prefix)
+	})
 	// Export takes the last URL of the batch before. An empty batch is the last.
 	Export = operation("export", (*Daemon).exportPages)
 )
@@ -21,14 +26,24 @@ type ImportBatch struct {
 	Tally crawl.ImportTally
 }
 
-func (d *Daemon) importPages(ctx context.Context, batch ImportBatch, _ Progress) (crawl.ImportTally, error) {
+// ImportResult is the tally so far. Refusal says why the batch's pages were not stored; its removals were still made.
+type ImportResult struct {
+	Tally   crawl.ImportTally
+	Refusal string
+}
+
+func (d *Daemon) importPages(ctx context.Context, batch ImportBatch, _ Progress) (done ImportResult, err error) {
 	if d.diskTrouble() != "" {
 		d.makeRoom(ctx)
 	}
-	if trouble := d.diskTrouble(); trouble != "" {
-		return batch.Tally, errors.New(trouble + "; then import again")
+	isPage := func(in crawl.Imported) bool { return in.Out == "" }
+	if trouble := d.diskTrouble(); trouble != "" && slices.ContainsFunc(batch.Pages, isPage) {
+		done.Refusal, batch.Pages = trouble, slices.DeleteFunc(batch.Pages, isPage)
 	}
-	return crawl.Import(d.store, batch.Pages, batch.Tally)
+	if done.Tally, err = crawl.Import(d.store, batch.Pages, batch.Tally); err != nil || done.Tally.Removed == batch.Tally.Removed {
+		return done, err
+	}
+	return done, d.releaser.CatchUp(ctx)
 }
 
 func (d *Daemon) exportPages(_ context.Context, after string, _ Progress) ([]page.Page, error) {

@@ -44,7 +44,7 @@ func TestNameBringsItsReferencePageFirst(t *testing.T) {
 				folder, wanted := testset.Corpus(t, manual), map[string]string{}
 				version, err := build(t, func(yield func(page.Page, error) bool) {
 					for in := range crawl.ReadFolder(t.Context(), folder, "https://manual.test/", "FreshetBot") {
-						if in.Err != nil || in.Out != "" {
+						if in.Err != nil || in.Out != "" || in.Skipped != "" {
 							continue
 						}
 						p, err := in.Page.Unpack()

@@ -1,0 +1,90 @@
+package crawl
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/internal/store"
+)
+
+// EarlierImport is what the store holds of the folders that are about to be imported again.
+// It is told of each file as that is read, and then knows which pages are gone.
+type EarlierImport struct {
+	// Pages came from a folder at this URL, or from one above it. Missing are those of them that have no file now.
+	Pages, Missing int
+	// Doubtful pages have no file either, but no record says whether they came from this folder or another import.
+	Doubtful []string
+
+	unseen     map[string]bool
+	unreadable []string // the URLs of folders
+}
+
+// CompareFolders holds the stored imports under base against the folders that are served there.
+func CompareFolders(dirs []string, base string, stored []store.Listing) *EarlierImport {
+	base = FolderURL(base)
+	hasFile := map[string]bool{}
+	// A page that does not say where it is from came from the folder if one transaction stored it together with a page that is still there.
+	batches := map[int64]bool{}
+	for _, l := range stored {
+		hasFile[l.URL] = slices.ContainsFunc(dirs, func(dir string) bool { return newFolder(dir, base, "").fileAt(l.URL) != "" })
+		if hasFile[l.URL] {
+			batches[l.Found.UnixNano()], batches[l.Changed.UnixNano()], batches[l.Seen.UnixNano()] = true, true, true
+		}
+	}
+	inBatch := func(at time.Time) bool { return batches[at.UnixNano()] }
+
+	e := &EarlierImport{unseen: map[string]bool{}}
+	for _, l := range stored {
+		switch {
+		case l.ImportedFrom != "" && !strings.HasPrefix(base, string(l.ImportedFrom)): // from a file, or from a folder further down
+		case l.ImportedFrom == "" && (strings.Contains(l.URL, "?") || l.Seen.Before(l.Changed)): // no file has a query, and only a capture is backdated
+		case l.ImportedFrom == "" && !inBatch(l.Found) && !inBatch(l.Changed) && !inBatch(l.Seen):
+			e.Doubtful = append(e.Doubtful, l.URL)
+		default:
+			e.Pages++
+			e.unseen[l.URL] = true
+			if !hasFile[l.URL] {
+				e.Missing++
+			}
+		}
+	}
+	return e
+}
+
+// ClaimDoubtful counts the doubtful pages as the folder's.
+func (e *EarlierImport) ClaimDoubtful() {
+	for _, url := range e.Doubtful {
+		e.unseen[url] = true
+	}
+	e.Doubtful = nil
+}
+
+// Saw takes a result of ReadFolder. A file that cannot be read keeps its page, under any address that it may have named.
+func (e *EarlierImport) Saw(in Imported) {
+	delete(e.unseen, in.URL)
+	switch {
+	case in.Err == nil || in.URL == "":
+	case strings.HasSuffix(in.URL, "/"):
+		e.unreadable = append(e.unreadable, in.URL)
+	default:
+		bare := strings.TrimSuffix(in.URL, path.Ext(in.URL))
+		delete(e.unseen, bare)
+		if parent, isIndex := strings.CutSuffix(bare, "/index"); isIndex {
+			delete(e.unseen, parent)
+			delete(e.unseen, parent+"/")
+		}
+	}
+}
+
+// Gone returns the URLs of the pages that no file has given, in order.
+func (e *EarlierImport) Gone() (urls []string) {
+	for url := range e.unseen {
+		if !slices.ContainsFunc(e.unreadable, func(folder string) bool { return strings.HasPrefix(url+"/", folder) }) {
+			urls = append(urls, url)
+		}
+	}
+	slices.Sort(urls)
+	return urls
+}

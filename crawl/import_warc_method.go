@@ -1,0 +1,73 @@
+package crawl
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/internal/warc"
+	"freshet/internal/weburl"
+)
+
+// maxOpenRequests bounds the requests whose answers are yet to come. Archivers write the two close together.
+const maxOpenRequests = 256
+
+// exchange finds the method that an answer was asked with. Some archivers write the request first and some the answer,
+// so each answer is held until the next one comes.
+type exchange struct {
+	requests []archivedRequest
+	held     *heldAnswer
+}
+
+type archivedRequest struct {
+	warc.Record
+	method string
+}
+
+type heldAnswer struct {
+	warc.Record
+	capture capture
+	news    bool
+	// method is empty until the request is found.
+	method string
+	// before is what FileReader.latest held at key, since an answer to a POST must outdate no capture.
+	key    uint64
+	before sighting
+}
+
+func (x *exchange) noteRequest(record warc.Record) {
+	request := archivedRequest{record, record.Method()}
+	if x.held != nil && x.held.method == "" && warc.Pairs(record, x.held.Record) {
+		x.held.method = request.method
+		return
+	}
+	x.requests = append(x.requests[max(0, len(x.requests)+1-maxOpenRequests):], request)
+}
+
+func (x *exchange) noteAnswer(f *FileReader, record warc.Record) {
+	url, _ := weburl.Normalize(record.URL) // the capture reports a bad one
+	key := xxhash.Sum64String(url)
+	x.held = &heldAnswer{Record: record, key: key, before: f.latest[key]}
+	for i, request := range slices.Backward(x.requests) {
+		if warc.Pairs(request.Record, record) {
+			x.held.method, x.requests = request.method, slices.Delete(x.requests, i, i+1)
+			return
+		}
+	}
+}
+
+// settle lets go of the held answer. One without a request counts as a GET's.
+func (x *exchange) settle(f *FileReader) (c capture, news bool) {
+	held := x.held
+	if x.held = nil; held == nil {
+		return capture{}, false
+	}
+	if held.method == "" || held.method == http.MethodGet {
+		return held.capture, held.news
+	}
+	if f.latest[held.key] = held.before; held.before == (sighting{}) {
+		delete(f.latest, held.key)
+	}
+	return capture{passed: &f.Passed.NotGET}, true
+}
