@@ -4,11 +4,13 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/language"
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/relevance"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/words"
 )
 
 func evalCommand(a *app) *cobra.Command {
@@ -22,12 +24,18 @@ func evalCommand(a *app) *cobra.Command {
 			"With index.engine = \"opensearch\" it uses a temporary index in the cluster. The data folder is not touched.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := language.Parse(lang); lang != "" && err != nil {
+				return usagef("--lang takes a language code, such as en")
+			}
 			scores, err := evaluate(cmd.Context(), a, args[0], lang)
 			if err != nil {
 				return err
 			}
 			if scores.Refused > 0 {
 				a.say("Past a limit of the query language, and so scored 0: %d of the queries.", scores.Refused)
+			}
+			if len(scores.Absent) > 0 {
+				a.say("Judged relevant but not in corpus.jsonl, and so counted as missed: %s, such as %q.", words.Count(len(scores.Absent), "document"), scores.Absent[0])
 			}
 			if asJSON {
 				return printJSON(scores)

@@ -2,23 +2,24 @@ package relevance
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
-	"math"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"unicode/utf8"
 
 	"freshet/internal/page"
+	"freshet/internal/textfile"
 )
 
 const maxLineBytes = 64 << 20
@@ -28,9 +29,20 @@ const addressPrefix = "http://192.0.2.1/?"
 
 // entry is a line of corpus.jsonl or queries.jsonl.
 type entry struct {
-	ID    id     `json:"_id"`
-	Title string `json:"title"`
-	Text  string `json:"text"`
+	id          id
+	title, text string
+}
+
+// entryLine has BEIR's keys, and beside them those of Pyserini and ir_datasets.
+type entryLine struct {
+	ID       id `json:"_id"`
+	PlainID  id `json:"id"`
+	DocID    id `json:"doc_id"`
+	QueryID  id `json:"query_id"`
+	Title    *string
+	Text     *string
+	Contents *string
+	Query    *string
 }
 
 // id is written as a string or as a number.
@@ -46,9 +58,6 @@ func (i *id) UnmarshalJSON(data []byte) error {
 
 func (i id) address() string { return addressPrefix + url.QueryEscape(string(i)) }
 
-// judgments holds the gain of each relevant document, by its address.
-type judgments map[string]float64
-
 // eachLine calls read with each line that is not blank, and names the line in its error.
 func eachLine(path string, read func(line string) error) error {
 	f, err := os.Open(path)
@@ -58,13 +67,19 @@ func eachLine(path string, read func(line string) error) error {
 		return err
 	}
 	defer f.Close()
-	lines := bufio.NewScanner(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(textfile.NewReader(f))
 	lines.Buffer(nil, maxLineBytes)
+	lines.Split(scanLines)
 	for n := 1; lines.Scan(); n++ {
-		if line := strings.TrimSpace(lines.Text()); line != "" {
-			if err := read(line); err != nil {
-				return fmt.Errorf("%s, line %d: %w", path, n, err)
-			}
+		line := lines.Text()
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		if !utf8.ValidString(line) {
+			return fmt.Errorf("%s, line %d: %w", path, n, textfile.ErrNotUTF8)
+		}
+		if err := read(strings.TrimSpace(line)); err != nil {
+			return fmt.Errorf("%s, line %d: %w", path, n, err)
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -73,24 +88,68 @@ func eachLine(path string, read func(line string) error) error {
 	return nil
 }
 
+// scanLines also ends a line at a lone carriage return, as spreadsheets on a Mac do.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
 func eachEntry(path string, read func(entry) error) error {
+	seen := map[id]bool{}
 	return eachLine(path, func(line string) error {
-		var e entry
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			return fmt.Errorf("each line must be one JSON object with _id and text: %w", err)
+		e, err := parseEntry(line)
+		if err != nil {
+			return err
 		}
-		if e.ID == "" {
-			return errors.New("it has no _id")
+		if seen[e.id] {
+			return fmt.Errorf("an earlier line has the id %q too", e.id)
 		}
+		seen[e.id] = true
 		return read(e)
 	})
 }
 
-func corpus(dir, lang string) iter.Seq2[page.Page, error] {
+func parseEntry(line string) (entry, error) {
+	var l entryLine
+	if err := json.Unmarshal([]byte(line), &l); err != nil {
+		return entry{}, fmt.Errorf("each line must be one JSON object with _id and text: %w", err)
+	}
+	e := entry{id: cmp.Or(l.ID, l.PlainID, l.QueryID, l.DocID)}
+	if e.id == "" {
+		return e, errors.New("it has no _id")
+	}
+	if l.Title != nil {
+		e.title = *l.Title
+	}
+	if text := cmp.Or(l.Text, l.Contents, l.Query); text != nil {
+		e.text = *text
+		return e, nil
+	}
+	// A title may stand alone, but beside an unknown key the text is probably under that.
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(line), &keys); err != nil {
+		return e, err
+	}
+	for key, value := range keys {
+		if value[0] == '"' && !slices.Contains([]string{"_id", "id", "doc_id", "query_id", "title"}, key) {
+			return e, fmt.Errorf("it has no text; if %q is that, name it text", key)
+		}
+	}
+	if l.Title == nil {
+		return e, errors.New("it has no text")
+	}
+	return e, nil
+}
+
+// corpus yields the documents as pages, and notes each one's id under its address.
+func corpus(dir, lang string, ids map[string]id) iter.Seq2[page.Page, error] {
 	return func(yield func(page.Page, error) bool) {
 		stopped := errors.New("stopped")
 		err := eachEntry(filepath.Join(dir, "corpus.jsonl"), func(e entry) error {
-			if !yield(page.Page{URL: e.ID.address(), Content: page.Content{Title: e.Title, Text: e.Text, Lang: lang}}, nil) {
+			ids[e.id.address()] = e.id
+			if !yield(page.Page{URL: e.id.address(), Content: page.Content{Title: e.title, Text: e.text, Lang: lang}}, nil) {
 				return stopped
 			}
 			return nil
@@ -114,17 +173,22 @@ func readQuestions(dir string) ([]question, error) {
 	}
 	var questions []question
 	err = eachEntry(filepath.Join(dir, "queries.jsonl"), func(e entry) error {
-		if relevant := judged[e.ID]; relevant != nil {
-			questions = append(questions, question{cmp.Or(e.Text, e.Title), relevant})
-			delete(judged, e.ID)
+		relevant, text := judged[e.id], cmp.Or(e.text, e.title)
+		if relevant == nil {
+			return nil
 		}
+		if strings.TrimSpace(text) == "" {
+			return fmt.Errorf("query %q is judged, but its text is empty", e.id)
+		}
+		questions = append(questions, question{text, relevant})
+		delete(judged, e.id)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	for missing := range judged {
-		return nil, fmt.Errorf("query %q is judged, but is not in queries.jsonl; check that the files belong together", missing)
+	if len(judged) > 0 {
+		return nil, fmt.Errorf("query %q is judged, but is not in queries.jsonl; %s", slices.Min(slices.Collect(maps.Keys(judged))), mismatchAdvice)
 	}
 	if len(questions) == 0 {
 		return nil, errors.New("no query has a relevant document; check the judgments")
@@ -132,34 +196,23 @@ func readQuestions(dir string) ([]question, error) {
 	return questions, nil
 }
 
-func readJudgments(dir string) (map[id]judgments, error) {
-	path := filepath.Join(dir, "qrels", "test.tsv")
-	if _, err := os.Stat(path); err != nil {
-		path = filepath.Join(dir, "qrels.tsv")
-	}
-	judged, first := map[id]judgments{}, true
-	return judged, eachLine(path, func(line string) error {
-		fields := strings.Split(line, "\t")
-		if len(fields) == 1 {
-			fields = strings.Fields(line)
-		}
-		if len(fields) != 3 {
-			return errors.New("it must have three columns between tabs: query-id, corpus-id and score")
-		}
-		for i, field := range fields {
-			fields[i] = strings.Trim(field, `" `)
-		}
-		gain, err := strconv.ParseFloat(fields[2], 64)
-		isHeader := first && err != nil
-		if first = false; !isHeader && (err != nil || math.IsInf(gain, 0) || math.IsNaN(gain)) {
-			return fmt.Errorf("the score %q is not a number", fields[2])
-		}
-		if query := id(fields[0]); gain > 0 {
-			if judged[query] == nil {
-				judged[query] = judgments{}
+const mismatchAdvice = "check that the files belong together, and that the judgments have the query before the document, or a header"
+
+// absentDocuments returns the relevant documents that the corpus lacks. Published collections lack
+// a few. If most are absent the files do not belong together, which is an error.
+func absentDocuments(questions []question, ids map[string]id) ([]string, error) {
+	relevant, absent := map[id]bool{}, []string{}
+	for _, q := range questions {
+		for document := range q.relevant {
+			if _, held := ids[document.address()]; !held && !relevant[document] {
+				absent = append(absent, string(document))
 			}
-			judged[query][id(fields[1]).address()] = gain
+			relevant[document] = true
 		}
-		return nil
-	})
+	}
+	slices.Sort(absent)
+	if 2*len(absent) > len(relevant) {
+		return nil, fmt.Errorf("corpus.jsonl lacks %d of the %d relevant documents, such as %q; %s", len(absent), len(relevant), absent[0], mismatchAdvice)
+	}
+	return absent, nil
 }

@@ -29,10 +29,12 @@ type Scores struct {
 	Documents int `json:"documents"`
 	Queries   int `json:"queries"`
 	// Refused counts the queries past a limit of the query language. They score 0.
-	Refused int     `json:"refused"`
-	NDCG    float64 `json:"ndcg_at_10"`
-	MRR     float64 `json:"mrr_at_10"`
-	Recall  float64 `json:"recall_at_10"`
+	Refused int `json:"refused"`
+	// Absent lists the relevant documents that the corpus lacks. They count as missed.
+	Absent []string `json:"absent"`
+	NDCG   float64  `json:"ndcg_at_10"`
+	MRR    float64  `json:"mrr_at_10"`
+	Recall float64  `json:"recall_at_10"`
 }
 
 // Evaluate indexes the collection and searches it: in a temporary folder, or in a temporary index of
@@ -47,7 +49,7 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 		return Scores{}, err
 	}
 	defer os.RemoveAll(version)
-	s := Scores{Queries: len(questions)}
+	s, ids := Scores{Queries: len(questions)}, map[string]id{}
 	var searcher index.Version
 	if cluster != nil {
 		name := cluster.IndexName("eval")
@@ -55,10 +57,10 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 			failed := cluster.Drop(context.WithoutCancel(ctx), name)
 			err = cmp.Or(err, failed)
 		}()
-		if s.Documents, err = cluster.Build(ctx, name, version, corpus(dir, lang)); err == nil {
+		if s.Documents, err = cluster.Build(ctx, name, version, corpus(dir, lang, ids)); err == nil {
 			searcher, err = cluster.Open(ctx, name)
 		}
-	} else if s.Documents, err = index.Build(ctx, version, corpus(dir, lang)); err == nil {
+	} else if s.Documents, err = index.Build(ctx, version, corpus(dir, lang, ids)); err == nil {
 		searcher, err = index.Open(version)
 	}
 	if err != nil {
@@ -67,6 +69,9 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	defer searcher.Close()
 	if s.Documents == 0 {
 		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
+	}
+	if s.Absent, err = absentDocuments(questions, ids); err != nil {
+		return Scores{}, err
 	}
 	results := make([]index.Result, len(questions))
 	var refused atomic.Int64
@@ -86,18 +91,22 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 		return Scores{}, err
 	}
 	for i, q := range questions {
-		s.add(results[i].Hits, q.relevant)
+		var ranked []id
+		for _, hit := range results[i].Hits {
+			ranked = append(ranked, ids[hit.URL])
+		}
+		s.add(ranked, q.relevant)
 	}
 	s.Refused = int(refused.Load())
 	return s, nil
 }
 
 // add takes one query's share of the means. Gains are linear, as in trec_eval.
-func (s *Scores) add(hits []index.Hit, relevant judgments) {
+func (s *Scores) add(ranked []id, relevant judgments) {
 	var gains []float64
 	share, found := 1/float64(s.Queries), 0
-	for i, hit := range hits {
-		if gains = append(gains, relevant[hit.URL]); gains[i] > 0 {
+	for i, document := range ranked {
+		if gains = append(gains, relevant[document]); gains[i] > 0 {
 			if found++; found == 1 {
 				s.MRR += share / float64(i+1)
 			}

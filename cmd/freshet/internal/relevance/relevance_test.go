@@ -4,8 +4,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"freshet/internal/testset"
 )
@@ -25,6 +27,9 @@ func collection(t *testing.T, changed map[string]string) string {
 			text = other
 		}
 		saved := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") + "\r\n\r\n"
+		if !utf8.ValidString(text) {
+			saved = text
+		}
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(saved), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -41,15 +46,47 @@ func TestScoresAreThoseWorkedOutByFormula(t *testing.T) {
 	}
 }
 
+func TestOtherLayoutsScoreTheSame(t *testing.T) {
+	want, _ := Evaluate(t.Context(), collection(t, nil), "", nil)
+	for name, changed := range map[string]map[string]string{
+		"query":             {"queries.jsonl": `{"id": "q1", "query": "otter"}` + "\n" + `{"query_id": "q2", "query": "zebra"}`},
+		"contents":          {"corpus.jsonl": `{"id": "a b", "contents": "Otters otter otter"}` + "\n" + `{"id": 2, "contents": "an otter and much else besides"}` + "\n" + `{"doc_id": 3, "title": "beaver"}`},
+		"reordered columns": {"qrels.tsv": "score\tcorpus-id\tquery-id\n2\t2\tq1\n1\t3\tq1\n1\t3\tq2"},
+		"carriage returns":  {"qrels.tsv": "query-id\tcorpus-id\tscore\rq1\t2\t2\rq1\t3\t1\rq2\t3\t1"},
+		"TREC":              {"qrels.tsv": "q1 0 2 2\nq1  0 3 1\nq2\tQ0\t3\t1"},
+		"commas":            {"qrels.tsv": "qid,docid,rel\nq1,\"a b\",0\nq1,2,2\n,,\nq1,3,1\nq2,3,1"},
+	} {
+		if got, err := Evaluate(t.Context(), collection(t, changed), "", nil); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: scores %+v, error %v; want %+v", name, got, err, want)
+		}
+	}
+}
+
+func TestAFewAbsentDocumentsAreNamedAndMissed(t *testing.T) {
+	got, err := Evaluate(t.Context(), collection(t, map[string]string{"qrels.tsv": "q1\t2\t1\nq1\tgone\t1"}), "", nil)
+	if err != nil || got.Recall != 0.5 || !reflect.DeepEqual(got.Absent, []string{"gone"}) {
+		t.Errorf("scores %+v, error %v", got, err)
+	}
+}
+
 func TestBadFilesAreNamed(t *testing.T) {
 	for want, changed := range map[string]map[string]string{
-		"corpus.jsonl, line 1: it has no _id": {"corpus.jsonl": `{"id": "1"}`},
-		"has no documents":                    {"corpus.jsonl": ""},
-		"queries.jsonl, line 1":               {"queries.jsonl": `[`},
-		`line 2: the score "high"`:            {"qrels.tsv": "q1\t2\t1\nq1\t3\thigh"},
-		"three columns":                       {"qrels.tsv": "q1,2,1"},
-		`"q9" is judged`:                      {"qrels.tsv": "q9\t2\t1"},
-		"no query has a relevant document":    {"qrels.tsv": "q1\t2\t0"},
+		"corpus.jsonl, line 1: it has no _id":               {"corpus.jsonl": `{"name": "1"}`},
+		`if "body" is that`:                                 {"corpus.jsonl": `{"_id": 2, "title": "T", "body": "otter"}`},
+		"line 1: it has no text":                            {"queries.jsonl": `{"_id": "q1"}`},
+		"its text is empty":                                 {"queries.jsonl": `{"_id": "q1", "text": " "}`},
+		`has the id "q1" too`:                               {"queries.jsonl": `{"_id": "q1", "text": "a"}` + "\n" + `{"_id": "q1", "text": "b"}`},
+		"not UTF-8":                                         {"queries.jsonl": "\xff"},
+		`lacks 2 of the 2 relevant documents, such as "d2"`: {"qrels.tsv": "q1\td2\t1\nq1\td3\t1"},
+		"the query before the document":                     {"qrels.tsv": "2\tq1\t1"},
+		"already has another score":                         {"qrels.tsv": "q1\t2\t1\nq1\t2\t0"},
+		"line 1: it must be a header":                       {"qrels.tsv": "q1\t2\thigh\nq1\t3\t1"},
+		"has no documents":                                  {"corpus.jsonl": ""},
+		"queries.jsonl, line 1":                             {"queries.jsonl": `[`},
+		`line 2: the score "high"`:                          {"qrels.tsv": "q1\t2\t1\nq1\t3\thigh"},
+		"line 2: it has 2 columns":                          {"qrels.tsv": "q1 2 1\nq1 3"},
+		`"q9" is judged`:                                    {"qrels.tsv": "q9\t2\t1"},
+		"no query has a relevant document":                  {"qrels.tsv": "q1\t2\t0"},
 	} {
 		if _, err := Evaluate(t.Context(), collection(t, changed), "", nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
