@@ -26,10 +26,18 @@ func (f freshet) run(ctx context.Context, args ...string) (process.Result, error
 	return process.Run(f.command(ctx, args...))
 }
 
-// start runs the daemon with no limit on searches, and with the bench's own builds in place of the nightly one.
+// limits is the daemon's settings for visitors.
+type limits string
+
+const (
+	defaultLimits limits = ""
+	noLimits      limits = "[web]\nrate_limit = 0\n"
+)
+
+// start runs the daemon with the bench's own builds in place of the nightly one.
 // No contact is set, so it crawls no public address.
-func (f freshet) start(ctx context.Context, crawlEvery time.Duration, args ...string) (*process.Server, error) {
-	settings := fmt.Sprintf("[web]\nrate_limit = 0\n[schedule]\ncrawl = \"@every %s\"\nbuild = \"@every 1000h\"\n", crawlEvery)
+func (f freshet) start(ctx context.Context, l limits, crawlEvery time.Duration, args ...string) (*process.Server, error) {
+	settings := fmt.Sprintf("%s[schedule]\ncrawl = \"@every %s\"\nbuild = \"@every 1000h\"\n", l, crawlEvery)
 	if err := os.MkdirAll(f.data, 0o700); err != nil {
 		return nil, err
 	}

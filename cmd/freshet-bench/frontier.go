@@ -24,7 +24,7 @@ func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
 	}
 	defer web.Close()
 	f := freshet{b.binary, b.blank("data")}
-	daemon, err := f.start(ctx, 10*time.Second, "--budget", strconv.Itoa(urls), web.URL+"sitemap.xml")
+	daemon, err := f.start(ctx, noLimits, 10*time.Second, "--budget", strconv.Itoa(urls), web.URL+"sitemap.xml")
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (b *bench) overHTTP(ctx context.Context) ([]table.Line, error) {
 	}
 	rate := table.Line{What: "queries per CPU second through HTTP, with snippets", Against: "stock Bleve", Target: table.RatioAtLeast(8)}
 	err = inTurn(b.longRounds, func() (pass, error) {
-		_, server, err := b.serveCopy(ctx)
+		_, server, err := b.serveCopy(ctx, 1, noLimits)
 		if err != nil {
 			return pass{}, err
 		}
@@ -46,16 +46,16 @@ func (b *bench) overHTTP(ctx context.Context) ([]table.Line, error) {
 }
 
 // serveCopy starts a daemon on a copy of the live version, since a daemon changes its folder.
-func (b *bench) serveCopy(ctx context.Context) (freshet, *process.Server, error) {
+func (b *bench) serveCopy(ctx context.Context, copies int, l limits) (freshet, *process.Server, error) {
 	f := freshet{b.binary, b.blank("data")}
-	live, err := b.live(ctx, 1)
+	live, err := b.live(ctx, copies)
 	if err == nil {
 		err = copyData(f.data, live.data)
 	}
 	if err != nil {
 		return f, nil, err
 	}
-	server, err := f.start(ctx, 10*time.Minute)
+	server, err := f.start(ctx, l, 10*time.Minute)
 	if err != nil {
 		return f, nil, err
 	}

@@ -36,6 +36,7 @@ var rows = []row{
 	{"folder", "folder of HTML to live version, against omindex", (*bench).folder},
 	{"build10", "memory and time of a build at ten times the corpus", (*bench).buildTenfold},
 	{"queries10", "queries at ten times the corpus", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, tenfold) }},
+	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},
 	{"polite", "polite crawl of 300 loopback addresses", (*bench).politeCrawl},
 	{"frontier", "daemon memory with a million URLs", (*bench).frontier},

@@ -38,7 +38,7 @@ func (b *bench) soak(ctx context.Context) ([]table.Line, error) {
 	}
 	defer web.Close()
 	f := freshet{b.binary, b.blank("data")}
-	daemon, err := f.start(ctx, 10*time.Second, "--own", "--trusted", web.URL)
+	daemon, err := f.start(ctx, noLimits, 10*time.Second, "--own", "--trusted", web.URL)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (b *bench) duringSwitch(ctx context.Context) ([]table.Line, error) {
 }
 
 func (b *bench) searchThroughSwitch(ctx context.Context, lists queryLists) (during, atRest []float64, err error) {
-	f, server, err := b.serveCopy(ctx)
+	f, server, err := b.serveCopy(ctx, 1, noLimits)
 	if err != nil {
 		return nil, nil, err
 	}

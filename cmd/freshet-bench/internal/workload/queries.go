@@ -75,3 +75,17 @@ func (k kind) draw(text string, random *rand.Rand, usable func(string) bool) (wo
 	}
 	return words
 }
+
+// LongQueries returns the beginnings of up to so many English pages, as plain words that all but fill a length in bytes.
+func LongQueries(pages []Page, wanted, length int) (queries []string) {
+	for _, i := range rand.New(rand.NewPCG(2, 2)).Perm(len(pages)) {
+		if len(queries) == wanted {
+			break
+		}
+		words := strings.FieldsFunc(strings.ToLower(pages[i].Text), func(r rune) bool { return r < 'a' || r > 'z' })
+		if text := strings.Join(words, " "); pages[i].Lang == "en" && len(text) > length {
+			queries = append(queries, text[:strings.LastIndexByte(text[:length], ' ')])
+		}
+	}
+	return queries
+}
