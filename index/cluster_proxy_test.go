@@ -284,14 +284,15 @@ func TestPartialAnswerIsAnError(t *testing.T) {
 
 func TestVisitorsTextTravelsOnlyAsValues(t *testing.T) {
 	// A text is a value if it is the whole of a JSON string that no colon follows.
-	asKey, program := regexp.MustCompile(`"[^"]*secret[^"]*":`), regexp.MustCompile(`"(script|source|[a-z_]*query_string|regexp|wildcard)":`)
+	asKey, program := regexp.MustCompile(`"[^"]*secret[^"]*":`), regexp.MustCompile(`"(script|[a-z_]*query_string|regexp|wildcard)":`)
+	script := regexp.MustCompile(`"(source|[a-z]+_script)":"[^"]*secret`) // ours, which count, are fixed texts
 	var mu sync.Mutex
 	var refusing bool
 	carried := 0
 	s, _ := proxied(t, settingsFor(t), when("search", func(w http.ResponseWriter, r *http.Request, body []byte, ask func([]byte) (int, []byte)) {
 		mu.Lock()
 		defer mu.Unlock()
-		if carried += bytes.Count(body, []byte("secret")); strings.Contains(r.URL.String(), "secret") || asKey.Match(body) || program.Match(body) {
+		if carried += bytes.Count(body, []byte("secret")); strings.Contains(r.URL.String(), "secret") || asKey.Match(body) || program.Match(body) || script.Match(body) {
 			t.Errorf("%s %s", r.URL, body)
 		}
 		if !refusing {
@@ -311,7 +312,7 @@ func TestVisitorsTextTravelsOnlyAsValues(t *testing.T) {
 	}
 	mu.Unlock()
 	_, unsearched := v.Search(t.Context(), Request{Query: q})
-	_, unsuggested := v.Suggest(t.Context(), "secret", 5)
+	_, unsuggested := v.Suggest(t.Context(), "secret", "", 5)
 	for _, err := range []error{unsearched, unsuggested} {
 		if wantError(t, "refused", err, nil, "parsing_exception"); strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("the query shows in %v", err)

@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/query"
@@ -33,7 +32,7 @@ func (v remoteView) search(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	plan, err := v.Plan(ctx, q, r.Sort != ByNews)
+	plan, err := v.Plan(ctx, q, r.findsControls())
 	if err != nil {
 		return Result{}, err
 	}
@@ -47,24 +46,24 @@ func (v remoteView) search(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	top := arranged(matches.Hits, 0, nil, spread, r.Sort)
+	result := Result{Total: matches.Total, TotalIsLowerBound: matches.LowerBound}
+	if r.Counts {
+		result.Counts = new(ordered(matches.Counts))
+	}
 	if len(top) < few && r.Sort != ByNews {
+		wish.Counts = false
 		partial, err := plan.Partial(ctx, wish, matches.Hits)
 		if err != nil {
 			return Result{}, err
 		}
 		top = append(top, arranged(partial.Hits, 1, top, spread, r.Sort)...)
-		matches.Add(partial)
-	}
-	result := Result{Total: matches.Total, TotalIsLowerBound: !wish.Total}
-	if r.Counts {
-		result.Counts = new(talliedAs(matches.Counts))
+		matches.Hits = append(matches.Hits, partial.Hits...)
+		result.PartialTotal, result.PartialIsLowerBound = partial.Total, partial.LowerBound
 	}
 	if result.Hits, err = dress(ctx, plan, matches.Hits, top[min(r.Offset, len(top)):min(wanted, len(top))], r); err != nil {
 		return Result{}, err
 	}
-	if !r.NoTotal && (!r.NoSnippets || result.Total == 0) {
-		result.Correction, err = correct(ctx, v, r.Query, plan.Unknown())
-	}
+	err = result.advise(ctx, v, r, q, plan.Unknown)
 	return result, err
 }
 
@@ -108,28 +107,28 @@ func dress(ctx context.Context, plan *remote.Plan, matches []remote.Hit, shown [
 	return hits, err
 }
 
-func (v remoteView) near(ctx context.Context, form string, edits int) (string, error) {
-	words, err := v.Near(ctx, form, edits)
+func (v remoteView) near(ctx context.Context, form string, edits int, among query.All) (string, error) {
+	words, err := v.Near(ctx, form, edits, among)
 	if len(words) == 0 {
 		return "", err
 	}
 	return commonestFirst(words)[0].Value, nil
 }
 
-func (c *clustered) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
-	texts, err := suggest(ctx, remoteView{c.index.View()}, typed, limit)
+func (c *clustered) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
+	texts, err := suggest(ctx, remoteView{c.index.View()}, typed, filter, limit)
 	if errors.Is(err, opensearch.ErrTooComplex) {
 		err = nil
 	}
 	return texts, fromCluster(err)
 }
 
-func (v remoteView) complete(ctx context.Context, head, prefix string) (map[string]int, error) {
-	q, err := query.Parse(head + prefix)
+func (v remoteView) complete(ctx context.Context, head, prefix string, filter query.All) (map[string]int, error) {
+	before, err := clausesBefore(head, prefix)
 	if err != nil {
 		return nil, err
 	}
-	words, err := v.Completions(ctx, prefix, slices.DeleteFunc(q, func(c query.Clause) bool { return c.Span.End > len(head) }))
+	words, err := v.Completions(ctx, prefix, append(before, filter...))
 	if err != nil || head == "" {
 		return words, err
 	}
@@ -140,6 +139,7 @@ func (v remoteView) complete(ctx context.Context, head, prefix string) (map[stri
 		if queries[i], err = query.Parse(head + word.Value); err != nil {
 			return nil, err
 		}
+		queries[i] = append(queries[i], filter...)
 	}
 	counts, err := v.CountAll(ctx, queries, exactTotal)
 	matches := map[string]int{}

@@ -30,37 +30,58 @@ func fromCluster(err error) error {
 
 // clustered is a version on a cluster.
 type clustered struct {
-	index *remote.Index
-
-	mu sync.Mutex
-	// summary is that of a view at a time.
-	summary    Summary
-	summarised *remote.View
-	at         time.Time
+	index   *remote.Index
+	summary cached[Summary]
+	counts  cached[Counts]
 }
 
-// summaryAge is how late a summary may show that a page has expired. It costs a visit to every page.
-const summaryAge = 10 * time.Second
+// cached is something that costs a visit to every page, as it was worked out for one view.
+type cached[T any] struct {
+	mu    sync.Mutex
+	value T
+	view  *remote.View
+	at    time.Time
+}
 
-func (c *clustered) Summary(ctx context.Context) (Summary, error) {
-	v := c.index.View()
+// cacheAge is how late a cached value may show that a page has expired. Any other change makes a new view.
+const cacheAge = 10 * time.Second
+
+func (c *cached[T]) get(v *remote.View, compute func() (T, error)) (T, error) {
 	c.mu.Lock()
-	summary, current := c.summary, c.summarised == v && time.Since(c.at) < summaryAge
+	value, current := c.value, c.view == v && time.Since(c.at) < cacheAge
 	c.mu.Unlock()
 	if current {
-		return summary, nil
+		return value, nil
 	}
-	pages, changed, counts, err := v.Census(ctx)
+	value, err := compute()
 	if err != nil {
-		return Summary{}, fromCluster(err)
+		return value, fromCluster(err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.summary, c.summarised, c.at = Summary{pages, changed, talliedAs(counts)}, v, time.Now()
-	return c.summary, nil
+	c.value, c.view, c.at = value, v, time.Now()
+	return value, nil
 }
 
-func talliedAs(c remote.Counts) Counts { return tally{c.Sites, c.Languages, c.Types}.counts() }
+func (c *clustered) Summary(ctx context.Context) (Summary, error) {
+	v := c.index.View()
+	return c.summary.get(v, func() (Summary, error) {
+		pages, changed, counts, err := v.Census(ctx)
+		return Summary{pages, changed, ordered(counts)}, err
+	})
+}
+
+func (c *clustered) Counts(ctx context.Context) (Counts, error) {
+	v := c.index.View()
+	return c.counts.get(v, func() (Counts, error) {
+		counts, err := v.Counts(ctx)
+		return ordered(counts), err
+	})
+}
+
+func ordered(c remote.Counts) Counts {
+	return Counts{commonestFirst(c.Sites), commonestFirst(c.Languages), commonestFirst(c.Types)}
+}
 
 func (c *clustered) Holds(ctx context.Context, url string) (uint64, bool, error) {
 	revision, ok, err := c.index.View().Holds(ctx, url)

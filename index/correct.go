@@ -2,16 +2,20 @@ package index
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bits-and-blooms/bitset"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum/levenshtein"
 
 	"freshet/index/internal/part"
 	"freshet/index/internal/query"
+	"freshet/index/internal/rank"
 )
 
 const (
@@ -33,16 +37,24 @@ func automatonBuilder(edits uint8) func() (*levenshtein.LevenshteinAutomatonBuil
 
 // speller is what corrections need of an engine.
 type speller interface {
-	// near returns the commonest word of the showing pages that is at most so many edits from a form, or "".
-	near(ctx context.Context, form string, edits int) (string, error)
+	// near returns the commonest word that is at most so many edits from a form, in the pages that meet some clauses, or "".
+	near(ctx context.Context, form string, edits int, among query.All) (string, error)
+	search(ctx context.Context, r Request) (Result, error)
 }
 
-// correct returns the query with its unknown words replaced by near ones that are known, or "".
-func correct(ctx context.Context, from speller, text string, unknown []query.Word) (string, error) {
+// correct returns the text of q with its unknown words replaced by near ones, or "".
+// They come from the pages that meet the filters and whatever else q insists on.
+func correct(ctx context.Context, from speller, text string, q query.All, unknown []query.Word) (string, error) {
+	if len(unknown) == 0 {
+		return "", nil
+	}
+	among := slices.DeleteFunc(slices.Clone(q), func(c query.Clause) bool {
+		return c.Need == query.Wanted || slices.ContainsFunc(query.Words(c.Node), func(w query.Word) bool { return slices.Contains(unknown, w) })
+	})
 	var corrected strings.Builder
 	done := 0
 	for _, word := range unknown[:min(len(unknown), maxCorrected)] {
-		nearest, err := nearest(ctx, from, word.Form)
+		nearest, err := nearest(ctx, from, word.Form, among)
 		if err != nil {
 			return "", err
 		}
@@ -57,8 +69,17 @@ func correct(ctx context.Context, from speller, text string, unknown []query.Wor
 	return corrected.String() + text[done:], nil
 }
 
+// finds reports whether a query has a hit under a filter. One that is past a limit has none.
+func finds(ctx context.Context, from speller, text, filter string) (bool, error) {
+	result, err := from.search(ctx, Request{Query: text, Filter: filter, Limit: 1, NoSnippets: true, NoTotal: true})
+	if _, past := errors.AsType[query.LimitError](err); past {
+		return false, nil
+	}
+	return len(result.Hits) > 0, err
+}
+
 // nearest returns the commonest of the words that are the fewest edits from a form, or "".
-func nearest(ctx context.Context, from speller, form string) (string, error) {
+func nearest(ctx context.Context, from speller, form string, among query.All) (string, error) {
 	length := utf8.RuneCountInString(form)
 	if length > maxCorrectable || !strings.ContainsFunc(form, unicode.IsLetter) {
 		return "", nil
@@ -67,14 +88,14 @@ func nearest(ctx context.Context, from speller, form string) (string, error) {
 		if length < minLength {
 			break
 		}
-		if word, err := from.near(ctx, form, i+1); word != "" || err != nil {
+		if word, err := from.near(ctx, form, i+1, among); word != "" || err != nil {
 			return word, err
 		}
 	}
 	return "", nil
 }
 
-func (v *view) near(ctx context.Context, form string, edits int) (string, error) {
+func (v *view) near(ctx context.Context, form string, edits int, among query.All) (string, error) {
 	builder, err := automata[edits-1]()
 	if err != nil {
 		return "", err
@@ -84,11 +105,15 @@ func (v *view) near(ctx context.Context, form string, edits int) (string, error)
 		return "", nil // the word is too odd to correct, and the error may quote it
 	}
 	candidates, err := v.vocabulary(ctx, "", near)
+	if err != nil || len(candidates) == 0 {
+		return "", err
+	}
+	pages, err := v.meeting(ctx, among)
 	if err != nil {
 		return "", err
 	}
 	for _, candidate := range candidates {
-		if spelling, err := v.spelling(candidate.Value); spelling != "" || err != nil {
+		if spelling, err := v.spelling(ctx, candidate.Value, pages); spelling != "" || err != nil {
 			return spelling, err
 		}
 	}
@@ -114,16 +139,36 @@ func (v *view) vocabulary(ctx context.Context, prefix string, accept segment.Aut
 	return commonestFirst(pages), ctx.Err()
 }
 
-// spelling returns how a form is written, or "" unless a showing page holds it.
-func (v *view) spelling(form string) (string, error) {
-	for _, shelf := range v.shelves {
+// meeting returns, for each shelf, the showing pages that may meet some clauses.
+func (v *view) meeting(ctx context.Context, clauses query.All) ([]*bitset.BitSet, error) {
+	pages := make([]*bitset.BitSet, len(v.shelves))
+	if len(clauses) == 0 {
+		for s, shelf := range v.shelves {
+			pages[s] = shelf.Showing
+		}
+		return pages, nil
+	}
+	plan, err := rank.NewPlan(ctx, v.shelves, clauses)
+	if err != nil {
+		return nil, err
+	}
+	matches := plan.Full()
+	for s := range pages {
+		pages[s] = matches.Candidates(s)
+	}
+	return pages, nil
+}
+
+// spelling returns how a form is written, or "" unless one of some pages holds it.
+func (v *view) spelling(ctx context.Context, form string, pages []*bitset.BitSet) (string, error) {
+	for s, shelf := range v.shelves {
 		list, err := shelf.Form(form)
 		if err != nil {
 			return "", err
 		}
-		if list.WrittenIn(shelf.Showing) {
+		if list.WrittenIn(pages[s]) {
 			return shelf.Spelling(form)
 		}
 	}
-	return "", nil
+	return "", ctx.Err()
 }

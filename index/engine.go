@@ -13,10 +13,12 @@ type Version interface {
 	// Search answers a request. Past a limit it returns a *LimitError.
 	Search(ctx context.Context, r Request) (Result, error)
 	// Suggest returns queries that go on from what was typed: first completions of its last word,
-	// then titles that hold its words. Each finds a page that is now showing.
-	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
+	// then titles that hold its words. Each finds a page under the filter, which is as in a Request.
+	Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error)
 	// Summary counts the pages now showing: duplicates too, but not control pages.
 	Summary(ctx context.Context) (Summary, error)
+	// Counts gives, for each value of a filter, the total of a search for that value alone. It costs more than Summary.
+	Counts(ctx context.Context) (Counts, error)
 	// Holds returns the revision of a page that URLs would list.
 	Holds(ctx context.Context, url string) (revision uint64, ok bool, err error)
 	// Apply makes changes searchable. They may come twice, in any order, and from several processes.

@@ -88,8 +88,8 @@ func wantFound(t *testing.T, s Version, cases map[string]string) {
 	for q, want := range cases {
 		result := answer(t, s, Request{Query: q, Limit: 100})
 		got := slices.Sorted(slices.Values(hitNames(result)))
-		if !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want))) || result.Total != len(got) {
-			t.Errorf("%q finds %q with a total of %d, want %q", q, got, result.Total, want)
+		if !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want))) || result.Listed() != len(got) || result.PartialTotal != strings.Count(want, "~") {
+			t.Errorf("%q finds %q with totals of %d and %d, want %q", q, got, result.Total, result.PartialTotal, want)
 		}
 	}
 }

@@ -131,8 +131,8 @@ func (w world) check(t *testing.T, s *Searcher) {
 	r := Request{Query: text, Offset: w.IntN(3) * w.IntN(8), Limit: 1 + w.IntN(12), NoSnippets: true}
 	got, total := answer(t, s, r), len(want)
 	want = want[min(r.Offset, total):min(r.Offset+r.Limit, total)]
-	if got.Total != total || len(got.Hits) != len(want) {
-		t.Fatalf("%+v: %d hits of %d, want %d of %d", r, len(got.Hits), got.Total, len(want), total)
+	if got.Listed() != total || len(got.Hits) != len(want) {
+		t.Fatalf("%+v: %d hits of %d, want %d of %d", r, len(got.Hits), got.Listed(), len(want), total)
 	}
 	for i, hit := range got.Hits {
 		isFull := full(w.pages[hit.URL])

@@ -122,8 +122,8 @@ func compareHits(a, b Hit, order Sort) int {
 func (l *library) check(t *testing.T, s *Searcher) {
 	r := l.request()
 	got, want := answer(t, s, r), scoreAll(t, s.view(), r)
-	if got.Total > len(want) || got.Total < len(want) && !got.TotalIsLowerBound {
-		t.Fatalf("%+v: total %d, lower bound %v, want %d", r, got.Total, got.TotalIsLowerBound, len(want))
+	if bound := got.TotalIsLowerBound || got.PartialIsLowerBound; got.Listed() > len(want) || got.Listed() < len(want) && !bound {
+		t.Fatalf("%+v: total %d, lower bound %v, want %d", r, got.Listed(), bound, len(want))
 	}
 	want = want[min(r.Offset, len(want)):min(r.Offset+r.Limit, len(want))]
 	if !slices.EqualFunc(got.Hits, want, func(a, b Hit) bool { return a.URL == b.URL }) {

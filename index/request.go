@@ -37,6 +37,8 @@ type Request struct {
 	Offset int  `json:"offset"`
 	Sort   Sort `json:"sort,omitempty"`
 
+	// NoControls leaves out a control page even if the query has its word.
+	NoControls bool `json:"no_controls,omitempty"`
 	NoSnippets bool `json:"no_snippets,omitempty"`
 	// NoTotal is for a caller that shows only the hits. The total may then be a lower bound, and there is no correction.
 	NoTotal bool `json:"no_total,omitempty"`
@@ -53,17 +55,26 @@ type Request struct {
 // Result is the answer to a Request.
 type Result struct {
 	Version string `json:"version"`
-	Total   int    `json:"total"`
-	// TotalIsLowerBound is set when the search stopped checking phrases after a thousand matches, or was asked for no total.
-	TotalIsLowerBound bool  `json:"total_is_lower_bound"`
-	Hits              []Hit `json:"hits"`
-	// Correction is a query to offer as "did you mean". It is never applied.
-	Correction string  `json:"correction,omitempty"`
-	Counts     *Counts `json:"counts,omitempty"`
+	// Total counts the full matches, and PartialTotal the partial ones that follow if those are few.
+	Total        int `json:"total"`
+	PartialTotal int `json:"partial_total"`
+	// A total is a lower bound if the search stopped counting at a limit, or was asked for no total.
+	TotalIsLowerBound   bool  `json:"total_is_lower_bound"`
+	PartialIsLowerBound bool  `json:"partial_is_lower_bound"`
+	Hits                []Hit `json:"hits"`
+	// Correction is a query to offer as "did you mean". It finds something under the request's filter, and is never applied.
+	Correction string `json:"correction,omitempty"`
+	// ReadAsWords lists the parts of the query that look like filters but are none, such as after:lunch.
+	ReadAsWords []string `json:"read_as_words,omitempty"`
+	// Counts gives, for each value among the full matches, the Total of this search with that value as one more filter.
+	Counts *Counts `json:"counts,omitempty"`
 
 	// Copies has a sorted list of URLs for each group of duplicates that holds a page of Request.CopiesOf.
 	Copies [][]string `json:"copies,omitempty"`
 }
+
+// Listed is the length of the whole list of hits: the full matches, then the partial ones.
+func (r Result) Listed() int { return r.Total + r.PartialTotal }
 
 // Hit is one page of a Result. Every text is plain; the marks say where the query matched.
 type Hit struct {
@@ -95,7 +106,7 @@ type Factor struct {
 	Detail string  `json:"detail,omitempty"`
 }
 
-// Counts says how many pages have each value of a filter, the commonest first.
+// Counts has a number for each value of the filters, the largest first.
 type Counts struct {
 	Sites     []Count `json:"sites"`
 	Languages []Count `json:"languages"`
@@ -112,8 +123,9 @@ type Count struct {
 type Summary struct {
 	Pages int `json:"pages"`
 	// Overlay is how many of the pages came by the change log.
-	Overlay int    `json:"overlay"`
-	Counts  Counts `json:"counts"`
+	Overlay int `json:"overlay"`
+	// Counts has every page, duplicates too, under its own host. Version.Counts has the numbers to show beside a link.
+	Counts Counts `json:"counts"`
 }
 
 // Sample is a page that a search for its own title must find.
@@ -122,12 +134,21 @@ type Sample struct {
 	Title string `json:"title"`
 }
 
-// LimitError refuses a request that is past one of the documented limits. It never quotes the query.
+// LimitError refuses a request that is past one of the documented limits, or has a mistyped filter. It never quotes the query.
 type LimitError struct {
 	Reason string
 }
 
 func (e *LimitError) Error() string { return e.Reason }
+
+// Narrow returns one query that matches what a Request's Query matches under its Filter. Its error is a *LimitError.
+func Narrow(text, filter string) (string, error) {
+	narrowed, err := query.Narrow(text, filter)
+	if err != nil {
+		return "", &LimitError{Reason: err.Error()}
+	}
+	return narrowed, nil
+}
 
 // ErrNoVersion is the answer to a search before the first release.
 var ErrNoVersion = errors.New("no version has been released yet")

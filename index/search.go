@@ -57,7 +57,7 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	shelves := v.shelves
-	if r.Sort != ByNews {
+	if r.findsControls() {
 		shelves = v.withControls(q)
 	}
 	plan, err := rank.NewPlan(ctx, shelves, q)
@@ -82,12 +82,34 @@ func (v *view) search(ctx context.Context, r Request) (Result, error) {
 		}
 		result.Hits = append(result.Hits, hit)
 	}
-	// A caller that shows no snippets shows no correction beside hits either.
-	if !r.NoTotal && (!r.NoSnippets || result.Total == 0) {
-		result.Correction, err = correct(ctx, v, r.Query, plan.Unknown())
-	}
+	err = result.advise(ctx, v, r, q, plan.Unknown)
 	return result, err
 }
+
+// advise adds what helps a visitor whose query was not what they meant.
+func (result *Result) advise(ctx context.Context, from speller, r Request, q query.All, unknown func() []query.Word) (err error) {
+	result.ReadAsWords = query.ReadAsWords(r.Query)
+	empty := result.Listed() == 0
+	// A caller that shows no snippets shows no correction beside hits either.
+	if r.NoTotal || r.NoSnippets && !empty {
+		return nil
+	}
+	corrected, err := correct(ctx, from, r.Query, q, unknown())
+	if corrected == "" || err != nil {
+		return err
+	}
+	// A known word in place of an unknown one loses no hit, so only an empty search can stay empty.
+	if empty {
+		if ok, err := finds(ctx, from, corrected, r.Filter); !ok {
+			return err
+		}
+	}
+	result.Correction = corrected
+	return nil
+}
+
+// findsControls is false under a filter, since control pages are not in the counts that lead there.
+func (r Request) findsControls() bool { return !r.NoControls && r.Filter == "" && r.Sort != ByNews }
 
 // parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter.
 func (r *Request) parse() (query.All, error) {
@@ -106,13 +128,8 @@ func (r *Request) parse() (query.All, error) {
 	if err != nil || r.Filter == "" {
 		return q, err
 	}
-	filters, err := query.Parse(r.Filter)
-	for _, clause := range filters {
-		if len(query.Words(clause.Node)) > 0 {
-			return nil, &LimitError{"a filter has a value that it cannot take; dates are written 2026-01-31"}
-		}
-	}
-	return append(q, filters...), err
+	filter, err := query.ParseFilter(r.Filter)
+	return append(q, filter...), err
 }
 
 // find returns the hits from the first up to the last that the request asks for, and fills in the result's
@@ -126,24 +143,24 @@ func (v *view) find(ctx context.Context, full *rank.Matches, r Request, result *
 		result.Total, result.TotalIsLowerBound = len(top), true
 		return top, nil
 	}
-	enough, visit := exactTotal, (func(rank.Ref))(nil)
+	enough := exactTotal
 	if r.Counts {
 		tally := newTally()
-		enough, visit = math.MaxInt, func(ref rank.Ref) { tally.add(v.doc(ref)) }
-		defer func() { result.Counts = new(tally.counts()) }()
+		if err := full.Each(ctx, func(ref rank.Ref) { tally.add(v.doc(ref)) }); err != nil {
+			return nil, err
+		}
+		enough, result.Counts = math.MaxInt, new(tally.results())
 	}
-	count := func(matches *rank.Matches) error {
-		n, exact, err := matches.Count(ctx, enough, visit)
-		result.Total, result.TotalIsLowerBound = result.Total+n, !exact
-		return err
-	}
-	if err := count(full); err != nil || result.Total >= few || r.Sort == ByNews {
+	total, exact, err := full.Count(ctx, enough)
+	result.Total, result.TotalIsLowerBound = total, !exact
+	if err != nil || total >= few || r.Sort == ByNews {
 		return top, err
 	}
 	partial := full.Partial()
-	if err := count(partial); err != nil {
+	if total, exact, err = partial.Count(ctx, exactTotal); err != nil {
 		return nil, err
 	}
+	result.PartialTotal, result.PartialIsLowerBound = total, !exact
 	return v.appendTop(ctx, top, partial, true, r)
 }
 

@@ -109,6 +109,21 @@ func TestQueryLanguage(t *testing.T) {
 	})
 }
 
+func TestSitePathEndsWhereItsNameDoes(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e engine) {
+		var pages []page.Page
+		for _, name := range []string{"docs", "docs/a", "docs?id=1", "docs?id=1&b", "docs?id=12", "docs-old/a"} {
+			pages = append(pages, doc(name, name, ""))
+		}
+		wantFound(t, e.version(t, pages...), map[string]string{
+			"site:example.org/docs":      "docs docs/a docs?id=1 docs?id=1&b docs?id=12",
+			"site:example.org/docs/":     "docs/a",
+			"site:example.org/docs?id=1": "docs?id=1 docs?id=1&b",
+			"site:example.org/doc":       "",
+		})
+	})
+}
+
 func TestFilterNarrowsAnyQuery(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		s := e.version(t, riverPages()...)
@@ -181,7 +196,7 @@ func TestCountsAndDateOrder(t *testing.T) {
 			t.Errorf("by date: %q, want %q", got, want)
 		}
 		want := &Counts{
-			Sites:     []Count{{"example.org", 3}, {"blog.example.org:8443", 1}},
+			Sites:     []Count{{"example.org", 4}, {"blog.example.org:8443", 1}},
 			Languages: []Count{{"en", 3}, {"de", 1}},
 			Types:     []Count{{"html", 3}, {"pdf", 1}},
 		}
@@ -230,6 +245,7 @@ func TestLimitsAreRefusedWithoutQuotingTheQuery(t *testing.T) {
 			"overflow": {Offset: math.MaxInt, Limit: 10},
 			"sort":     {Sort: "secret"},
 			"filter":   {Filter: "after:secret"},
+			"date":     {Query: "secret after:2026-13-45"},
 		} {
 			if name == "prefix" && e.cluster != nil {
 				continue // there a prefix may stand for any number of words
@@ -267,7 +283,7 @@ func FuzzSearch(f *testing.F) {
 		if _, limited := errors.AsType[*LimitError](err); err != nil && !limited {
 			t.Fatal(err)
 		}
-		if _, err := s.Suggest(t.Context(), q, 8); err != nil {
+		if _, err := s.Suggest(t.Context(), q, "", 8); err != nil {
 			t.Fatal(err)
 		}
 	})

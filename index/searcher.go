@@ -98,6 +98,9 @@ func (s *Searcher) read(work func(*view) error) (err error) {
 // Summary implements Version.
 func (s *Searcher) Summary(context.Context) (Summary, error) { return s.view().summary(), nil }
 
+// Counts implements Version.
+func (s *Searcher) Counts(context.Context) (Counts, error) { return s.view().counts(), nil }
+
 // URLs implements Version.
 func (s *Searcher) URLs(context.Context) (urls []string, err error) {
 	v := s.view()

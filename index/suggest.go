@@ -20,10 +20,10 @@ const (
 )
 
 // Suggest implements Version.
-func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+func (s *Searcher) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	texts := []string{}
 	err := s.read(func(v *view) (err error) {
-		texts, err = suggest(ctx, v, typed, limit)
+		texts, err = suggest(ctx, v, typed, filter, limit)
 		return err
 	})
 	return texts, err
@@ -31,17 +31,21 @@ func (s *Searcher) Suggest(ctx context.Context, typed string, limit int) ([]stri
 
 // suggester is what suggestions need of an engine.
 type suggester interface {
-	// complete returns the queries, made of head and a word with a prefix, that have full matches, each with its weight.
-	complete(ctx context.Context, head, prefix string) (map[string]int, error)
+	// complete returns the queries, made of head and a word with a prefix, that have full matches under a filter, each with its weight.
+	complete(ctx context.Context, head, prefix string, filter query.All) (map[string]int, error)
 	// titles returns those of a query's best full matches.
 	titles(ctx context.Context, q query.All, n int) ([]string, error)
 }
 
-func suggest(ctx context.Context, from suggester, typed string, limit int) ([]string, error) {
+func suggest(ctx context.Context, from suggester, typed, filter string, limit int) ([]string, error) {
+	narrowing, err := query.ParseFilter(filter)
+	if err != nil {
+		return []string{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	list := suggestions{limit: max(0, min(limit, maxSuggestions)), texts: []string{}}
-	err := list.fill(ctx, from, typed)
+	list := suggestions{filter: narrowing, limit: max(0, min(limit, maxSuggestions)), texts: []string{}}
+	err = list.fill(ctx, from, typed)
 	if _, ok := errors.AsType[query.LimitError](err); ok {
 		err = nil
 	}
@@ -50,6 +54,7 @@ func suggest(ctx context.Context, from suggester, typed string, limit int) ([]st
 
 // suggestions collects texts that differ in more than case and punctuation.
 type suggestions struct {
+	filter      query.All
 	limit       int
 	texts, keys []string
 }
@@ -74,7 +79,7 @@ func (s *suggestions) fill(ctx context.Context, from suggester, typed string) er
 	last := words[len(words)-1]
 	var completed []string
 	if last.Span.End == len(typed) {
-		weights, err := from.complete(ctx, typed[:last.Span.Start], last.Form)
+		weights, err := from.complete(ctx, typed[:last.Span.Start], last.Form, s.filter)
 		if err != nil {
 			return err
 		}
@@ -82,7 +87,7 @@ func (s *suggestions) fill(ctx context.Context, from suggester, typed string) er
 			completed = append(completed, c.Value)
 		}
 	}
-	titles := suggestions{limit: s.limit}
+	titles := suggestions{filter: s.filter, limit: s.limit}
 	for _, text := range append([]string{typed}, completed[:min(len(completed), 3)]...) {
 		if err := titles.addTitles(ctx, from, text); err != nil {
 			return err
@@ -96,14 +101,23 @@ func (s *suggestions) fill(ctx context.Context, from suggester, typed string) er
 	return nil
 }
 
-func (v *view) complete(ctx context.Context, head, prefix string) (map[string]int, error) {
+func (v *view) complete(ctx context.Context, head, prefix string, filter query.All) (map[string]int, error) {
+	before, err := clausesBefore(head, prefix)
+	if err != nil {
+		return nil, err
+	}
+	typedFilters := slices.DeleteFunc(before, func(c query.Clause) bool { return len(query.Words(c.Node)) > 0 })
+	pages, err := v.meeting(ctx, slices.Concat(typedFilters, filter))
+	if err != nil {
+		return nil, err
+	}
 	candidates, err := v.vocabulary(ctx, prefix, nil)
 	if err != nil {
 		return nil, err
 	}
 	matches, tried := map[string]int{}, 0
 	for _, candidate := range candidates {
-		word, err := v.spelling(candidate.Value)
+		word, err := v.spelling(ctx, candidate.Value, pages)
 		if err != nil {
 			return nil, err
 		}
@@ -111,8 +125,8 @@ func (v *view) complete(ctx context.Context, head, prefix string) (map[string]in
 			continue
 		}
 		n := candidate.Pages
-		if head != "" {
-			if n, err = v.countFull(ctx, head+word); err != nil {
+		if head != "" || len(filter) > 0 {
+			if n, err = v.countFull(ctx, head+word, filter); err != nil {
 				return nil, err
 			}
 		}
@@ -126,16 +140,23 @@ func (v *view) complete(ctx context.Context, head, prefix string) (map[string]in
 	return matches, nil
 }
 
-func (v *view) countFull(ctx context.Context, text string) (int, error) {
+// clausesBefore returns the clauses of a query that are complete before its last word begins.
+func clausesBefore(head, prefix string) (query.All, error) {
+	q, err := query.Parse(head + prefix)
+	return slices.DeleteFunc(q, func(c query.Clause) bool { return c.Span.End > len(head) }), err
+}
+
+func (v *view) countFull(ctx context.Context, text string, filter query.All) (int, error) {
 	q, err := query.Parse(text)
 	if err != nil {
 		return 0, err
 	}
-	plan, err := rank.NewPlan(ctx, v.shelves, q)
+	plan, err := rank.NewPlan(ctx, v.shelves, append(q, filter...))
 	if err != nil {
 		return 0, err
 	}
-	n, _, err := plan.Full().Count(ctx, few, nil)
+	defer plan.Release()
+	n, _, err := plan.Full().Count(ctx, few)
 	return n, err
 }
 
@@ -165,7 +186,7 @@ func (s *suggestions) addTitles(ctx context.Context, from suggester, text string
 		word.InTitle, word.Exact = true, true
 		q, forms = append(q, query.Clause{Node: word, Need: query.Required}), append(forms, analysis.Key(word.Form))
 	}
-	titles, err := from.titles(ctx, q, maxPages)
+	titles, err := from.titles(ctx, append(q, s.filter...), maxPages)
 	for i := 0; i < len(titles) && !s.full(); i++ {
 		for _, name := range analysis.TitleParts(titles[i]) {
 			key := analysis.Key(name)

@@ -1,10 +1,8 @@
 package index
 
 import (
-	"cmp"
 	"iter"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +32,7 @@ type view struct {
 	// expires is when the next page becomes unavailable, or zero.
 	expires time.Time
 	summary func() Summary
+	counts  func() Counts
 }
 
 func newView(layers []layer, cache *part.Cache, now time.Time) *view {
@@ -60,18 +59,25 @@ func newView(layers []layer, cache *part.Cache, now time.Time) *view {
 		v.shelves = append(v.shelves, rank.NewShelf(part.NewReader(l.Part, totals.Averages(), cache), showing))
 	}
 	v.summary = sync.OnceValue(func() (summary Summary) {
-		tally := newTally()
-		for ref, doc := range v.showing() {
-			tally.add(doc)
-			summary.Pages++
-			if ref.Shelf > 0 {
-				summary.Overlay++
+		for s, shelf := range v.shelves {
+			pages := int(shelf.Showing.Count())
+			if summary.Pages += pages; s > 0 {
+				summary.Overlay += pages
 			}
 		}
-		summary.Counts = tally.counts()
+		summary.Counts = v.tally().pages()
 		return summary
 	})
+	v.counts = sync.OnceValue(func() Counts { return v.tally().results() })
 	return v
+}
+
+func (v *view) tally() tally {
+	t := newTally()
+	for _, doc := range v.showing() {
+		t.add(doc)
+	}
+	return t
 }
 
 // withControls returns the shelves, showing also the control pages whose word is a plain word of a query.
@@ -106,33 +112,4 @@ func (v *view) showing() iter.Seq2[rank.Ref, *part.Doc] {
 func siteOf(doc *part.Doc) string {
 	host, _ := query.SplitAddress(doc.URL)
 	return host
-}
-
-// tally counts pages by the values of the filters.
-type tally struct{ sites, languages, types map[string]int }
-
-func newTally() tally { return tally{map[string]int{}, map[string]int{}, map[string]int{}} }
-
-func (t tally) add(doc *part.Doc) {
-	if doc.Control != "" {
-		return
-	}
-	t.sites[siteOf(doc)]++
-	t.types[string(doc.Type)]++
-	if doc.Lang != "" {
-		t.languages[doc.Lang]++
-	}
-}
-
-func (t tally) counts() Counts {
-	return Counts{Sites: commonestFirst(t.sites), Languages: commonestFirst(t.languages), Types: commonestFirst(t.types)}
-}
-
-func commonestFirst(pages map[string]int) []Count {
-	counts := make([]Count, 0, len(pages))
-	for value, n := range pages {
-		counts = append(counts, Count{value, n})
-	}
-	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(b.Pages-a.Pages, strings.Compare(a.Value, b.Value)) })
-	return counts
 }

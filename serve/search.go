@@ -25,9 +25,9 @@ func (s *Server) Search(ctx context.Context, request index.Request) (index.Resul
 }
 
 // Suggest completes what a visitor has typed.
-func (s *Server) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+func (s *Server) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	return visit(ctx, s, func(p *Process) ([]string, error) {
-		r, err := p.call(ctx, &call{Op: opSuggest, Text: typed, N: limit})
+		r, err := p.call(ctx, &call{Op: opSuggest, Request: index.Request{Query: typed, Filter: filter, Limit: limit}})
 		return null.Never(r.Texts), err
 	})
 }
@@ -41,6 +41,14 @@ func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 		}
 		r.Summary.Counts = filledCounts(r.Summary.Counts)
 		return *r.Summary, nil
+	})
+}
+
+// Counts gives, for each value of a filter, the total of a search for that value alone.
+func (s *Server) Counts(ctx context.Context) (index.Counts, error) {
+	return visit(ctx, s, func(p *Process) (index.Counts, error) {
+		r, err := p.call(ctx, &call{Op: opCounts})
+		return filledCounts(r.Counts), err
 	})
 }
 

@@ -18,6 +18,7 @@ const (
 	opSearch operation = iota
 	opSuggest
 	opSummary
+	opCounts
 	opHolds
 	opCancel // stops the call with the same ID; it has no reply of its own
 	opOpen
@@ -32,7 +33,7 @@ const (
 )
 
 // forVisitor tells the calls that come in any number, and so must queue and end in time.
-func (op operation) forVisitor() bool { return op == opSearch || op == opSuggest }
+func (op operation) forVisitor() bool { return op == opSearch || op == opSuggest || op == opCounts }
 
 type call struct {
 	ID      uint64
@@ -52,6 +53,7 @@ type reply struct {
 	Failure   *failure
 	Result    index.Result
 	Summary   *index.Summary
+	Counts    index.Counts
 	Manifest  *index.Manifest
 	Samples   []index.Sample
 	Texts     []string

@@ -104,13 +104,15 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 	case opSearch:
 		r.Result, err = s.Search(ctx, c.Request)
 	case opSuggest:
-		r.Texts, err = s.Suggest(ctx, c.Text, c.N)
+		r.Texts, err = s.Suggest(ctx, c.Request.Query, c.Request.Filter, c.Request.Limit)
 	case opSummary:
 		r.Summary = new(index.Summary)
 		*r.Summary, err = s.Summary(ctx)
 		for _, values := range []*[]index.Count{&r.Summary.Counts.Sites, &r.Summary.Counts.Languages, &r.Summary.Counts.Types} {
 			*values = (*values)[:min(len(*values), c.N)]
 		}
+	case opCounts:
+		r.Counts, err = s.Counts(ctx)
 	case opHolds:
 		r.Revision, r.Held, err = s.Holds(ctx, c.Text)
 	case opOpen:

@@ -1,9 +1,15 @@
 package web
 
 import (
+	"bytes"
 	"fmt"
+	"image/color"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -114,6 +120,17 @@ func TestSuggestionsAreAComboboxForTheKeyboard(t *testing.T) {
 	wantTexts(t, b, "title", first+" · Freshet")
 }
 
+func TestSuggestionsKeepToTheChosenFilters(t *testing.T) {
+	_, b, base := visit(t)
+	b.Open(base + "/search?site=fieldnotes.example")
+	b.Click("[name=q]")
+	b.Press("s")
+	b.Wait("[role=option]")
+	if got := b.Texts("[role=option]"); slices.Contains(got, "station") || !slices.Contains(got, "survey") {
+		t.Errorf("suggested %q", got)
+	}
+}
+
 func TestSearchIsCompleteWithoutJavaScript(t *testing.T) {
 	_, b, base := visit(t)
 	b.DisableScripts()
@@ -207,4 +224,69 @@ func TestWaitingPageBecomesTheResults(t *testing.T) {
 	s.index.fault.Store(nil)
 	b.Wait(".hit")
 	wantTexts(t, b, ".hit h2", "Where the herons nest")
+}
+
+// colourAt returns the colour that a point of the window is painted in.
+func colourAt(t *testing.T, b *browsertest.Browser, x, y int) color.Color {
+	dir := t.TempDir()
+	t.Setenv(browsertest.ScreenshotsVariable, dir)
+	b.Screenshot("window")
+	data, err := os.ReadFile(filepath.Join(dir, "window.png"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	window, err := png.Decode(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return color.RGBAModel.Convert(window.At(x, y))
+}
+
+func TestEmbeddedBoxHasNoBackgroundOfItsOwn(t *testing.T) {
+	s, b, base := visit(t)
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><html style="color-scheme:%s"><body style="margin:0;background:#357">%s`, r.FormValue("scheme"), r.FormValue("tag"))
+	}))
+	defer host.Close()
+	check := func(scheme, tag string) {
+		b.Open(host.URL + "?" + url.Values{"scheme": {scheme}, "tag": {strings.Replace(tag, "https://search.example/find", base, 1)}}.Encode())
+		if got := colourAt(t, b, 1, 1); got != (color.RGBA{0x33, 0x55, 0x77, 0xff}) {
+			t.Errorf("on a page whose scheme is %s, %s has the background %v", scheme, tag, got)
+		}
+	}
+	for _, preferred := range []string{"light", "dark"} {
+		b.Emulate("screen", preferred)
+		for _, tag := range texts(s.page("/developers"), "pre:contains(iframe)") {
+			check("normal", tag)
+			check("dark", tag)
+		}
+		check("dark", `<iframe src="https://search.example/find/embed?theme=dark" style="border:0"></iframe>`)
+	}
+}
+
+func TestLargeTextOnAPhoneCutsNothingOff(t *testing.T) {
+	_, b, base := visit(t)
+	b.Resize(browsertest.Screen{Name: "narrow", Width: 320, Height: 568})
+	// It lists the texts that reach past a box that hides what overflows it.
+	const cutOff = `document.documentElement.style.fontSize = "200%";
+		[...document.querySelectorAll("main *")].filter(e => {
+			const text = [...e.childNodes].find(n => n.nodeType == Node.TEXT_NODE && n.data.trim());
+			if (!text || !e.checkVisibility() || e.closest("svg, .unseen, .pager [rel]")) return false;
+			const range = document.createRange();
+			range.selectNode(text);
+			let edge = Infinity;
+			for (let box = e; box; box = box.parentElement) {
+				const style = getComputedStyle(box);
+				if (style.overflowX == "auto" || style.textOverflow == "ellipsis") return false;
+				if (style.overflowX == "hidden") edge = Math.min(edge, box.getBoundingClientRect().right);
+			}
+			return range.getBoundingClientRect().right > edge + 1;
+		}).map(e => e.textContent.trim().slice(0, 40))`
+	for _, target := range append(everyPage(), "/fresh/fast") {
+		b.Open(base + target)
+		if texts := browsertest.Eval[[]string](b, cutOff); len(texts) > 0 {
+			t.Errorf("%s cuts off %q", target, texts)
+		}
+		b.Screenshot("large" + regexp.MustCompile(`\W+`).ReplaceAllString(target, "-"))
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"freshet/freshness/probe"
 )
 
 const (
@@ -35,6 +37,9 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			e.server.fail(w, r, e.API != nil, errInternal)
 		}
 	}()
+	if s := e.server; s.Proxies != nil && s.Config.Web.RateLimit > 0 && searching[e.Path] && !probe.Asked(r.Context()) {
+		s.Proxies.observe(r, s.Config.Web.TrustedProxies, s.PublicURL)
+	}
 	if err := e.server.turnstile.serve(e.route, w, r); err != nil {
 		e.server.fail(w, r, e.API != nil, err)
 	}

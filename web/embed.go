@@ -14,7 +14,7 @@ type embedView struct {
 // embedPage is a bare search box for another site's iframe. Unlike a script, it asks that site for no trust.
 func (s *server) embedPage(w http.ResponseWriter, r *http.Request) error {
 	f := parameters(r)
-	if _, err := f.operators(time.Now()); err != nil {
+	if _, err := f.filter(time.Now()); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Security-Policy", contentPolicy)

@@ -25,6 +25,7 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"count":    words.Count[int],
 		"type":     typeName,
 		"marked":   marked,
+		"quoted":   quoted,
 		"trail":    trail,
 		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"day":      func(t time.Time) string { return day(t, zone) },
@@ -98,6 +99,19 @@ func marked(text string, marks []page.Span) []piece {
 		at = m.End
 	}
 	return append(pieces, piece{Text: text[at:]})
+}
+
+// quoted cuts a message at the backticks around its commands, which become the matches. A backtick without a partner is text.
+func quoted(message string) []piece {
+	var pieces []piece
+	for {
+		before, rest, _ := strings.Cut(message, "`")
+		code, after, closed := strings.Cut(rest, "`")
+		if !closed {
+			return append(pieces, piece{Text: message})
+		}
+		pieces, message = append(pieces, piece{Text: before}, piece{code, true}), after
+	}
 }
 
 // trail is a URL's path and query for reading. It stays encoded if decoding would bring out

@@ -1,8 +1,8 @@
 package web
 
 import (
+	"context"
 	"errors"
-	"math"
 	"net/http"
 	"reflect"
 
@@ -35,7 +35,7 @@ type siteShare struct {
 }
 
 func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.Searcher.Summary(r.Context(), math.MaxInt)
+	summary, err := s.indexed(r.Context())
 	if errors.Is(err, index.ErrNoVersion) {
 		return s.waitingPage(w, r)
 	}
@@ -78,8 +78,8 @@ func (s *server) waitingPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 type summaryAnswer struct {
-	Pages  int          `json:"pages" doc:"How many pages a search can find."`
-	Counts index.Counts `json:"counts" doc:"Those pages by site, language and type, the commonest first."`
+	Pages  int          `json:"pages" doc:"How many pages a search can find, duplicates included."`
+	Counts index.Counts `json:"counts" doc:"The total of a search for each site, language and type, the largest first."`
 }
 
 func summaryOperation() *operation {
@@ -87,9 +87,18 @@ func summaryOperation() *operation {
 }
 
 func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.Searcher.Summary(r.Context(), math.MaxInt)
+	summary, err := s.indexed(r.Context())
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, listed(summary.Counts)})
+}
+
+func (s *server) indexed(ctx context.Context) (summaryAnswer, error) {
+	summary, err := s.Searcher.Summary(ctx, 0)
+	if err != nil {
+		return summaryAnswer{}, err
+	}
+	counts, err := s.Searcher.Counts(ctx)
+	return summaryAnswer{summary.Pages, counts}, err
 }

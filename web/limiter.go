@@ -29,7 +29,7 @@ const (
 	generationAge  = 10 * time.Minute
 )
 
-// limiter gives each visitor an allowance of requests. It lives in memory only.
+// limiter gives each visitor an allowance of requests, or of other units. It lives in memory only.
 type limiter struct {
 	perSecond float64
 	proxies   []config.Network
@@ -52,13 +52,36 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
 	if wait == 0 {
 		return nil
 	}
-	w.Header().Set("Retry-After", strconv.Itoa(wait))
-	return &problem{http.StatusTooManyRequests, "A little slower, please",
-		fmt.Sprintf("Too many requests have come from your address. Try again in %s.", words.Count(wait, "second"))}
+	return slowDown(w, "Too many requests have come from your address.", wait)
 }
 
-// take returns 0, or the seconds until the visitor may ask again.
+func slowDown(w http.ResponseWriter, cause string, seconds int) error {
+	w.Header().Set("Retry-After", strconv.Itoa(seconds))
+	return &problem{http.StatusTooManyRequests, "A little slower, please", fmt.Sprintf("%s Try again in %s.", cause, words.Count(seconds, "second"))}
+}
+
+// take spends one unit and returns 0, or returns the seconds until the visitor may ask again.
 func (l *limiter) take(visitor netip.Addr, now time.Time) int {
+	bucket := l.bucket(visitor, now)
+	if bucket.AllowN(now, 1) {
+		return 0
+	}
+	return max(1, int(math.Ceil((1-bucket.TokensAt(now))/l.perSecond)))
+}
+
+// charge spends units that have been used already, even if that leaves the visitor in debt.
+func (l *limiter) charge(visitor netip.Addr, now time.Time, units int) {
+	for bucket := l.bucket(visitor, now); units > 0; units -= bucket.Burst() {
+		bucket.ReserveN(now, min(units, bucket.Burst()))
+	}
+}
+
+// debt returns the seconds until the visitor is out of debt.
+func (l *limiter) debt(visitor netip.Addr, now time.Time) int {
+	return max(0, int(math.Ceil(-l.bucket(visitor, now).TokensAt(now)/l.perSecond)))
+}
+
+func (l *limiter) bucket(visitor netip.Addr, now time.Time) *rate.Limiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.recent) >= generationSize || now.Sub(l.turned) >= generationAge {
@@ -71,28 +94,34 @@ func (l *limiter) take(visitor netip.Addr, now time.Time) int {
 		}
 		l.recent[visitor] = bucket
 	}
-	if bucket.AllowN(now, 1) {
-		return 0
-	}
-	return max(1, int(math.Ceil((1-bucket.TokensAt(now))/l.perSecond)))
+	return bucket
 }
 
-// visitor is the nearest address that is not one of our proxies. Whatever stands further left
-// in X-Forwarded-For was written by that visitor, and may be anything.
 func (l *limiter) visitor(r *http.Request) netip.Addr {
-	addr := parseAddress(r.RemoteAddr)
-	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
-	for _, hop := range slices.Backward(hops) {
-		next := parseAddress(strings.TrimSpace(hop))
-		if !next.IsValid() || !slices.ContainsFunc(l.proxies, func(n config.Network) bool { return n.Contains(addr) }) {
-			break
-		}
-		addr = next
-	}
+	addr, _ := clientOf(r, l.proxies)
 	if addr.Is6() { // one subscriber has a whole /64 to choose from
 		return netip.PrefixFrom(addr, 64).Masked().Addr()
 	}
 	return addr
+}
+
+// clientOf returns the nearest address that is not one of our proxies, and whether that claims to forward for another.
+// Whatever stands further left in X-Forwarded-For was written by that client, and may be anything.
+func clientOf(r *http.Request, proxies []config.Network) (addr netip.Addr, forwards bool) {
+	addr = parseAddress(r.RemoteAddr)
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
+		next := parseAddress(strings.TrimSpace(hop))
+		if !next.IsValid() || !isListed(addr, proxies) {
+			return addr, next.IsValid()
+		}
+		addr = next
+	}
+	return addr, false
+}
+
+func isListed(addr netip.Addr, proxies []config.Network) bool {
+	return slices.ContainsFunc(proxies, func(n config.Network) bool { return n.Contains(addr) })
 }
 
 // parseAddress reads an address with or without a port. Anything else gives the zero address.

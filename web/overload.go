@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/freshness/track"
+	"freshet/internal/config"
 )
 
 const (
@@ -20,20 +21,22 @@ const (
 
 // searching are the routes that put a query to the index, or cost as much. The others are never shed.
 var searching = map[string]bool{
-	"/{$}": true, "/search": true, "/embed": true, "/suggest": true, "/inspect": true,
+	"/{$}": true, "/search": true, "/suggest": true, "/inspect": true,
 	"/api/v1/search": true, "/api/v1/suggest": true, "/api/v1/summary": true, "/api/v1/inspect": true,
-	followPath: true, track.FeedPath: true, track.RelayPath: true,
+	track.FeedPath: true, track.RelayPath: true,
 }
 
 // turnstile lets a few searches run at once, so that overload refuses some of them instead of slowing all.
 type turnstile struct {
 	turns   chan struct{}
 	waiting atomic.Int64
+	shares  *shares
 	shed    func()
 }
 
-func newTurnstile(atOnce int, shed func()) *turnstile {
-	return &turnstile{turns: make(chan struct{}, cmp.Or(atOnce, turnsPerCore*runtime.GOMAXPROCS(0))), shed: shed}
+func newTurnstile(settings config.Web, shed func()) *turnstile {
+	atOnce := cmp.Or(settings.MaxSearches, turnsPerCore*runtime.GOMAXPROCS(0))
+	return &turnstile{turns: make(chan struct{}, atOnce), shares: newShares(settings), shed: shed}
 }
 
 // serve runs a route, in its turn if it searches.
@@ -41,24 +44,35 @@ func (t *turnstile) serve(route route, w http.ResponseWriter, r *http.Request) e
 	if !searching[route.Path] {
 		return route.Handle(w, r)
 	}
+	charge, err := t.shares.enter(w, r)
+	if err != nil {
+		return err
+	}
 	if !t.enter(r) {
+		charge(0)
 		if t.shed != nil && r.Context().Err() == nil {
 			t.shed()
 		}
 		return errBusy
 	}
-	leave := sync.OnceFunc(func() { <-t.turns })
+	began := time.Now()
+	leave := sync.OnceFunc(func() {
+		<-t.turns
+		charge(time.Since(began))
+	})
 	defer leave()
 	return route.Handle(answering{w, leave}, r)
 }
 
 func (t *turnstile) enter(r *http.Request) bool {
 	defer t.waiting.Add(-1)
-	if t.waiting.Add(1) > maxWaiting {
-		return false
-	}
+	return t.waiting.Add(1) <= maxWaiting && takeTurn(r, t.turns)
+}
+
+// takeTurn waits for room in a channel, first come first served, for as long as a visitor may be kept waiting.
+func takeTurn(r *http.Request, turns chan<- struct{}) bool {
 	select {
-	case t.turns <- struct{}{}:
+	case turns <- struct{}{}:
 		return true
 	case <-time.After(maxWait):
 	case <-r.Context().Done():

@@ -12,6 +12,7 @@ import (
 
 	"freshet/freshness/track"
 	"freshet/index"
+	"freshet/internal/config"
 )
 
 func TestABurstWaitsAndAFloodIsShed(t *testing.T) {
@@ -26,7 +27,7 @@ func TestABurstWaitsAndAFloodIsShed(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var shed atomic.Int64
-			turnstile, results := newTurnstile(2, func() { shed.Add(1) }), make(chan error)
+			turnstile, results := newTurnstile(config.Web{MaxSearches: 2}, func() { shed.Add(1) }), make(chan error)
 			search := route{Path: "/search", Handle: func(http.ResponseWriter, *http.Request) error {
 				time.Sleep(test.each)
 				return nil
@@ -67,7 +68,7 @@ func (s stuck) Write([]byte) (int, error) {
 
 func TestAVisitorWhoDoesNotReadHoldsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		turnstile, writing := newTurnstile(1, nil), make(chan bool, 2)
+		turnstile, writing := newTurnstile(config.Web{MaxSearches: 1}, nil), make(chan bool, 2)
 		search := route{Path: "/search", Handle: func(w http.ResponseWriter, _ *http.Request) error {
 			return write(w, http.StatusOK, plainText, []byte("hits"))
 		}}
@@ -101,7 +102,7 @@ func TestOnlySearchesAreShed(t *testing.T) {
 	<-held.entered
 	impatient, giveUp := context.WithCancel(t.Context())
 	giveUp()
-	for _, path := range []string{"/search", "/embed", "/api/v1/search", "/api/v1/suggest", "/suggest", track.FeedPath} {
+	for _, path := range []string{"/search", "/", "/api/v1/search", "/api/v1/suggest", "/suggest", track.FeedPath} {
 		w := site.do(httptest.NewRequestWithContext(impatient, http.MethodGet, path+"?q=otter", nil))
 		if w.Code != http.StatusServiceUnavailable || w.Header().Get("Retry-After") == "" {
 			t.Errorf("%s: %d, %v", path, w.Code, w.Header())

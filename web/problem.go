@@ -31,6 +31,12 @@ func badRequest(format string, args ...any) *problem {
 	return &problem{http.StatusBadRequest, "That request cannot be answered", fmt.Sprintf(format, args...)}
 }
 
+// problemView keeps the filters in the search box, so that the next try is as narrow as this one.
+type problemView struct {
+	*problem
+	Kept map[string][]string
+}
+
 // errorAnswer is the body of every error from a JSON route.
 type errorAnswer struct {
 	Error string `json:"error" doc:"What is wrong, in plain words."`
@@ -51,7 +57,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 	if asJSON {
 		err = writeJSON(w, p.Status, errorAnswer{p.Detail})
 	} else {
-		err = s.render(w, r, view{Template: "error", Title: p.Title, Status: p.Status, Query: parameters(r).Get("q"), Data: p})
+		f := parameters(r)
+		err = s.render(w, r, view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: problemView{p, f.usableFilters()}})
 	}
 	if err != nil {
 		http.Error(w, p.Detail, p.Status)

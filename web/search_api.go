@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -15,12 +16,15 @@ import (
 
 // SearchAnswer is the body of /api/v1/search. What is not known is nil.
 type SearchAnswer struct {
-	Version           *string       `json:"version" doc:"The version of the index that answered; null before the first release."`
-	Total             int           `json:"total" doc:"How many pages match."`
-	TotalIsLowerBound bool          `json:"total_is_lower_bound" doc:"More pages may match; counts=true gives the exact total."`
-	Hits              []SearchHit   `json:"hits"`
-	Correction        *string       `json:"correction" doc:"A query to offer as \"did you mean\". It is never applied."`
-	Counts            *index.Counts `json:"counts" doc:"The matches by site, language and type; null unless counts=true."`
+	Version             *string       `json:"version" doc:"The version of the index that answered; null before the first release."`
+	Total               int           `json:"total" doc:"How many pages match in full. Duplicates count once."`
+	TotalIsLowerBound   bool          `json:"total_is_lower_bound" doc:"More pages may match; counts=true gives the exact total."`
+	PartialTotal        int           `json:"partial_total" doc:"How many partial matches follow those. There are none beside ten or more full ones."`
+	PartialIsLowerBound bool          `json:"partial_total_is_lower_bound" doc:"More pages may match in part."`
+	Hits                []SearchHit   `json:"hits"`
+	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\". It is never applied."`
+	ReadAsWords         []string      `json:"read_as_words" doc:"The parts of the query that look like filters but are none, such as after:lunch."`
+	Counts              *index.Counts `json:"counts" doc:"The total that each site, language and type would leave; null unless counts=true."`
 }
 
 // SearchHit is one page of a SearchAnswer. Every text is plain.
@@ -45,6 +49,7 @@ type SearchHit struct {
 func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
 		Version: null.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
+		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: null.Never(r.ReadAsWords),
 		Hits: make([]SearchHit, len(r.Hits)), Correction: null.IfZero(r.Correction),
 	}
 	if r.Counts != nil {
@@ -65,21 +70,27 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 func searchOperation() *operation {
 	return &operation{
 		ID: "search", Summary: "Search the index", Answer: reflect.TypeFor[SearchAnswer](), Limited: true,
-		Parameters: []parameter{
+		Parameters: slices.Concat([]parameter{
 			textParameter("q", "The query, in the query language.", "river"),
 			numberParameter("limit", "How many hits to return.", pageSize, 1, index.MaxLimit),
 			numberParameter("offset", "How many hits to skip. With limit, at most "+words.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
 			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
-			textParameter("site", "Only pages of this host.", "docs.example.org"),
-			textParameter("lang", "Only pages in this language.", "en"),
-			choiceParameter("type", "Only documents of this type.", string(page.HTML), string(page.PDF), string(page.Text)),
-			textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
-			textParameter("before", "Only pages published before this day.", "2026-01-31"),
-			choiceParameter("past", "Only pages published lately.", "day", "week", "month", "year"),
+		}, filterParameters(), []parameter{
 			flagParameter("counts", "Count the matches by site, language and type, and make the total exact. Slower."),
 			flagParameter("spread", "Keep one site from crowding out the others, as the search page does."),
 			flagParameter("explain", "Show the parts of each hit's score."),
-		},
+		}),
+	}
+}
+
+func filterParameters() []parameter {
+	return []parameter{
+		textParameter("site", "Only pages of this host and its subdomains.", "docs.example.org"),
+		textParameter("lang", "Only pages in this language.", "en"),
+		choiceParameter("type", "Only documents of this type.", string(page.HTML), string(page.PDF), string(page.Text)),
+		textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
+		textParameter("before", "Only pages published before this day.", "2026-01-31"),
+		choiceParameter("past", "Only pages published in the last 24 hours, or 7, 31 or 366 days.", "day", "week", "month", "year"),
 	}
 }
 

@@ -74,11 +74,11 @@ func parameters(r *http.Request) form {
 
 // request reads the query, its filters and its order.
 func (f form) request(now time.Time) (index.Request, error) {
-	operators, err := f.operators(now)
+	filter, err := f.filter(now)
 	if err != nil {
 		return index.Request{}, err
 	}
-	req := index.Request{Query: f.Get("q"), Filter: strings.Join(operators, " ")}
+	req := index.Request{Query: f.Get("q"), Filter: filter}
 	switch f.Get("sort") {
 	case "", "relevance":
 	case "date":
@@ -90,7 +90,8 @@ func (f form) request(now time.Time) (index.Request, error) {
 	return req, err
 }
 
-func (f form) operators(now time.Time) ([]string, error) {
+// filter puts the parameters that leave pages out into the query language.
+func (f form) filter(now time.Time) (string, error) {
 	var operators []string
 	for _, filter := range filters {
 		value := strings.TrimSpace(f.Get(filter.Name))
@@ -98,18 +99,32 @@ func (f form) operators(now time.Time) ([]string, error) {
 			continue
 		}
 		if !filter.Valid(value) {
-			return nil, badRequest("%s must be %s.", filter.Name, filter.Want)
+			return "", badRequest("%s must be %s.", filter.Name, filter.Want)
 		}
 		operators = append(operators, filter.Operator+value)
 	}
 	if f.Has("past") {
 		i := slices.IndexFunc(periods, func(p period) bool { return p.Name == f.Get("past") })
 		if i < 0 {
-			return nil, badRequest("past must be day, week, month or year.")
+			return "", badRequest("past must be day, week, month or year.")
 		}
-		operators = append(operators, "after:"+now.UTC().AddDate(0, 0, -periods[i].Days).Format(time.DateOnly))
+		// A date without a time is kept as midnight UTC, which may still lie ahead when that day has begun in the east.
+		from, until := now.UTC().AddDate(0, 0, -periods[i].Days), now.UTC().AddDate(0, 0, 1)
+		operators = append(operators, "after:"+from.Format(time.RFC3339), "before:"+until.Format(time.RFC3339))
 	}
-	return operators, nil
+	return strings.Join(operators, " "), nil
+}
+
+// usableFilters returns the parameters that leave pages out, unless one of them is mistyped.
+func (f form) usableFilters() url.Values {
+	filter, err := f.filter(time.Now())
+	if err == nil {
+		_, err = index.Narrow("", filter)
+	}
+	if err != nil {
+		return nil
+	}
+	return f.only(narrowing...).Values
 }
 
 func (f form) narrowed() bool { return slices.ContainsFunc(narrowing, f.Has) }

@@ -31,7 +31,7 @@ type choice struct {
 // menus offers the values among the matches when these were counted, and otherwise those of the whole index.
 func menus(f form, result index.Result, summary index.Summary) []menu {
 	var values index.Counts
-	if result.Counts != nil {
+	if result.Counts != nil && result.Total > 0 { // partial matches are not counted
 		values = *result.Counts
 	} else {
 		values = likelyValues(result.Hits, summary.Counts)
@@ -42,10 +42,26 @@ func menus(f form, result index.Result, summary index.Summary) []menu {
 			all = append(all, valueMenu(f, name, parameter, anyLabel, counts, label))
 		}
 	}
-	add("Site", "site", "All sites", values.Sites, func(site string) string { return site })
+	add("Site", "site", "All sites", underChosenPath(f, values.Sites), func(site string) string { return site })
 	add("Language", "lang", "Any language", values.Languages, languageName)
 	add("Type", "type", "Any type", values.Types, typeName)
 	return append(all, dateMenu(f))
+}
+
+// underChosenPath keeps the path of a chosen site with each site that was counted under it, or its link would list more than its count.
+func underChosenPath(f form, sites []index.Count) []index.Count {
+	chosen := strings.TrimSpace(f.Get("site"))
+	if _, rest, ok := strings.Cut(chosen, "://"); ok {
+		chosen = rest
+	}
+	_, path, _ := strings.Cut(chosen, "/")
+	sites = slices.Clone(sites)
+	for i, site := range sites {
+		if path != "" && site.Pages > 0 {
+			sites[i].Value += "/" + path
+		}
+	}
+	return sites
 }
 
 // likelyValues lists the index's values without counts, led by the sites that are known to match.

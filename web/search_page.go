@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/words"
 )
 
 const (
@@ -49,7 +50,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	number, err := f.number("page", 1, 1, lastPage)
 	if err != nil {
-		return err
+		return badRequest("page must be a whole number from 1 to %d: only the first %s results can be listed.", lastPage, words.Number(index.MaxDepth))
 	}
 	req, err := f.request(time.Now())
 	if err != nil {
@@ -68,7 +69,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	// Without a summary the menus offer less, which is no reason to withhold the results.
 	summary, _ := s.Searcher.Summary(r.Context(), menuLength)
 	f = f.only(slices.Concat(narrowing, []string{"q", "sort", "counts"})...)
-	follow, _ := f.following() // its filters have been read above
+	follow, _ := f.following() // the search has read the same query
 	return s.render(w, r, view{
 		Template: "search",
 		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), f.Get("site"), "Search"),
@@ -81,8 +82,8 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func newPager(f form, current int, result index.Result) pager {
-	last := (result.Total + pageSize - 1) / pageSize
-	if result.TotalIsLowerBound && len(result.Hits) == pageSize {
+	last := (result.Listed() + pageSize - 1) / pageSize
+	if (result.TotalIsLowerBound || result.PartialIsLowerBound) && len(result.Hits) == pageSize {
 		last = max(last, current+1)
 	}
 	last = min(last, lastPage)
@@ -107,6 +108,14 @@ func newPager(f form, current int, result index.Result) pager {
 		p.Next = route(current + 1)
 	}
 	return p
+}
+
+// CutAt is the number of results after which the list ends, on the last page of a longer one. Otherwise it is 0.
+func (r results) CutAt() int {
+	if r.Page == lastPage && r.Listed() > index.MaxDepth {
+		return index.MaxDepth
+	}
+	return 0
 }
 
 // With is the route of this search with one parameter changed.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/page"
 )
 
 func TestHomeSaysWhatIsIndexed(t *testing.T) {
@@ -149,5 +151,80 @@ func TestRelativeTimes(t *testing.T) {
 		if got := relative(now.Add(offset), now); got != want {
 			t.Errorf("%s gives %q, want %q", offset, got, want)
 		}
+	}
+}
+
+func TestEveryCountOnAPageEqualsItsList(t *testing.T) {
+	s := newSite(t)
+	for _, from := range []string{"/", "/search?q=river+alders&counts=true", "/search?q=river&counts=true&site=fieldnotes.example/otters"} {
+		links := s.page(from).Find(".indexed a, .menu a").Has(".quiet")
+		if links.Length() == 0 {
+			t.Errorf("%s has no counts", from)
+		}
+		for _, link := range links.EachIter() {
+			count, list := strings.Fields(link.Find(".quiet").Text())[0], s.page(link.AttrOr("href", ""))
+			if heading := list.Find("h1").Text(); !strings.HasPrefix(heading, count+" result") {
+				t.Errorf("%s: %q leads to %q", from, link.Text(), heading)
+			}
+		}
+	}
+	wantText(t, s.page("/search?q=river+alders").Find("h1").Text(), "1 result, and 26 partial matches")
+	partial := s.page("/search?q=river+zebra&page=3")
+	wantText(t, partial.Find("h1").Text(), "No full match, but 27 partial matches")
+	if got := texts(partial, ".pager a[aria-label]"); len(got) != 3 {
+		t.Errorf("the partial matches have the pages %q", got)
+	}
+}
+
+func TestLastPageOfALongerListSaysWhyItEnds(t *testing.T) {
+	var pages []page.Page
+	for i := range index.MaxDepth + 1 {
+		pages = append(pages, page.Page{URL: fmt.Sprint("https://a.example/", i), Content: page.Content{Title: fmt.Sprint("Page ", i), Text: "otter"}})
+	}
+	s := newSiteOf(t, pages)
+	wantText(t, s.page("/search?q=otter&page=100").Find(".notice").Text(), "only the first 1,000 results")
+	wantText(t, s.get("/search?q=otter&page=101", http.StatusBadRequest).Body.String(), "only the first 1,000 results")
+	for _, target := range []string{"/search?q=otter&page=99", "/search?q=otter+-intitle:7&page=100"} {
+		if notice := s.page(target).Find(".notice").Text(); notice != "" {
+			t.Errorf("%s says %q", target, notice)
+		}
+	}
+}
+
+func TestPastDayIsTheLast24Hours(t *testing.T) {
+	now := time.Date(2026, 3, 10, 18, 0, 0, 0, time.UTC)
+	var pages []page.Page
+	for _, hours := range []int{-900, -6, 23, 25, 36} {
+		pages = append(pages, page.Page{URL: fmt.Sprint("https://a.example/", hours),
+			Content: page.Content{Title: fmt.Sprint(hours), Published: now.Add(-time.Duration(hours) * time.Hour)}})
+	}
+	req, err := form{url.Values{"past": {"day"}, "sort": {"date"}}}.request(now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := newSiteOf(t, pages).index.Search(t.Context(), req)
+	if err != nil || len(got.Hits) != 2 || got.Hits[0].Title != "-6" || got.Hits[1].Title != "23" {
+		t.Errorf("hits %+v, error %v", got.Hits, err)
+	}
+}
+
+func TestMistypedFilterIsNamed(t *testing.T) {
+	s := newSite(t)
+	for _, route := range []string{"/search", "/api/v1/search", "/follow", "/track"} {
+		wantText(t, s.get(route+"?q=river+after:2026-13-45", http.StatusBadRequest).Body.String(), "take a date that exists")
+	}
+	wantText(t, s.get("/search?q=after:0&site=gauges.example", http.StatusBadRequest).Body.String(), `name="site" value="gauges.example"`)
+	wantText(t, s.page("/search?q=river+after:lunch").Find(".correction").Text(), "after:lunch was searched for as words")
+	if got := s.search("q=river+after:lunch").ReadAsWords; !slices.Equal(got, []string{"after:lunch"}) {
+		t.Errorf("the API reads %q as words", got)
+	}
+}
+
+func TestCommandsInANoticeAreSetAsCode(t *testing.T) {
+	s := newSite(t)
+	s.halt("Run `freshet resume <b>` after a ` alone.")
+	notice := s.page("/status").Find(".notice.warning")
+	if code := notice.Find("code").Text(); code != "freshet resume <b>" || notice.Text() != "Run freshet resume <b> after a ` alone." {
+		t.Errorf("the notice reads %q, with the code %q", notice.Text(), code)
 	}
 }

@@ -73,11 +73,11 @@ func (l *liveIndex) Search(ctx context.Context, req index.Request) (index.Result
 	return result, err
 }
 
-func (l *liveIndex) Suggest(ctx context.Context, typed string, limit int) ([]string, error) {
+func (l *liveIndex) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	if err := l.Healthy(ctx); err != nil {
 		return nil, err
 	}
-	return l.searcher.Suggest(ctx, typed, limit)
+	return l.searcher.Suggest(ctx, typed, filter, limit)
 }
 
 func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
@@ -86,6 +86,8 @@ func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
 	}
 	return l.searcher.Summary(ctx)
 }
+
+func (l *liveIndex) Counts(ctx context.Context) (index.Counts, error) { return l.searcher.Counts(ctx) }
 
 // site is the handler over the sample pages.
 type site struct {
@@ -98,9 +100,14 @@ type site struct {
 // newSite serves at https://search.example without a rate limit, unless a change says otherwise.
 func newSite(t *testing.T, changes ...func(*Options)) *site {
 	t.Helper()
+	return newSiteOf(t, samplePages(), changes...)
+}
+
+func newSiteOf(t *testing.T, indexed []page.Page, changes ...func(*Options)) *site {
+	t.Helper()
 	dir := t.TempDir()
 	pages, err := index.Build(t.Context(), dir, func(yield func(page.Page, error) bool) {
-		for _, p := range samplePages() {
+		for _, p := range indexed {
 			if !yield(p, nil) {
 				return
 			}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 
 	"freshet/index"
 	"freshet/internal/null"
@@ -19,16 +20,16 @@ const (
 
 type suggestAnswer struct {
 	Query       string   `json:"query" doc:"What was typed."`
-	Suggestions []string `json:"suggestions" doc:"Completions drawn from the index, never from other visitors' queries."`
+	Suggestions []string `json:"suggestions" doc:"Completions drawn from the index, never from other visitors' queries. Each finds a page under the filters."`
 }
 
 func suggestOperation() *operation {
 	return &operation{
 		ID: "suggest", Summary: "Complete a query", Answer: reflect.TypeFor[suggestAnswer](), Limited: true,
-		Parameters: []parameter{
+		Parameters: append([]parameter{
 			textParameter("q", "What has been typed so far.", "riv"),
 			numberParameter("limit", "How many completions to return.", defaultSuggestions, 1, maxSuggestions),
-		},
+		}, filterParameters()...),
 	}
 }
 
@@ -63,7 +64,11 @@ func (s *server) suggest(w http.ResponseWriter, r *http.Request) (suggestAnswer,
 	if err != nil || strings.TrimSpace(answer.Query) == "" {
 		return answer, err
 	}
-	found, err := s.Searcher.Suggest(r.Context(), answer.Query, limit)
+	filter, err := f.filter(time.Now())
+	if err != nil {
+		return answer, err
+	}
+	found, err := s.Searcher.Suggest(r.Context(), answer.Query, filter, limit)
 	if errors.Is(err, index.ErrNoVersion) {
 		return answer, nil
 	}

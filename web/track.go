@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"freshet/freshness/track"
+	"freshet/index"
 )
 
 const (
@@ -38,8 +39,11 @@ type following struct {
 
 // following folds the filters into the query. "Past week" and its like are left out, since news is always recent.
 func (f form) following() (following, error) {
-	operators, err := f.with("past", "").operators(time.Time{})
-	query := strings.TrimSpace(strings.Join(append(operators, f.Get("q")), " "))
+	filter, err := f.with("past", "").filter(time.Time{})
+	if err != nil {
+		return following{}, err
+	}
+	query, err := index.Narrow(f.Get("q"), filter)
 	return following{query, []feedLink{
 		{"Atom", "application/atom", "xml", track.Route(query, "atom")},
 		{"RSS", "application/rss", "xml", track.Route(query, "rss")},

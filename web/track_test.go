@@ -44,6 +44,7 @@ func TestEveryResultPageCanBeFollowedWithItsFilters(t *testing.T) {
 	for search, want := range map[string]string{
 		"q=river&site=gauges.example&past=year&page=2&sort=date": "site:gauges.example river",
 		"q=%22nothing+%3Cat%3E+all%22+%26":                       `"nothing <at> all" &`,
+		"q=OR+otter&site=gauges.example":                         "site:gauges.example or otter",
 		"lang=de":                                                "lang:de",
 	} {
 		page := s.page("/find/search?" + search)

@@ -22,9 +22,11 @@ import (
 // Searcher answers from the live version. Before the first release its errors are index.ErrNoVersion.
 type Searcher interface {
 	Search(ctx context.Context, req index.Request) (index.Result, error)
-	Suggest(ctx context.Context, typed string, limit int) ([]string, error)
+	Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error)
 	// Summary lists at most so many of the commonest sites, languages and types.
 	Summary(ctx context.Context, most int) (index.Summary, error)
+	// Counts gives the length of the list that each site, language and type leads to.
+	Counts(ctx context.Context) (index.Counts, error)
 	Healthy(ctx context.Context) error
 }
 
@@ -47,6 +49,8 @@ type Options struct {
 	Owners               func(context.Context, owners.Wish) (owners.Desk, error)
 	// Shed, if set, is told of each request that is refused for overload.
 	Shed func()
+	// Proxies, if set, is shown each request that searches.
+	Proxies *ProxyWatch
 	// Operator maps "METHOD /path" to the handlers of the operator's routes, which check the credentials themselves.
 	Operator map[string]http.Handler
 }
@@ -74,7 +78,7 @@ func New(o Options) http.Handler {
 		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
 	}
-	s.turnstile = newTurnstile(o.Config.Web.MaxSearches, o.Shed)
+	s.turnstile = newTurnstile(o.Config.Web, o.Shed)
 	s.table = append(s.routes(), s.operatorRoutes()...)
 	for _, r := range s.table {
 		s.mux.Handle(r.pattern(), endpoint{r, s})

@@ -30,8 +30,10 @@ func searchCommand(a *app) *cobra.Command {
 				return usagef("--limit must be at least 1, and --offset at least 0")
 			case batch.path == "" && batch != batchOptions{}:
 				return usagef("--timings and --warm go with --batch")
+			case batch.path != "" && (asJSON || req.Explain):
+				return usagef("--batch prints a TREC run, which has no place for --json or --explain")
 			case batch.path != "":
-				return searchBatch(cmd.Context(), a, batch, req.Limit)
+				return searchBatch(cmd.Context(), a, batch, req.Offset, req.Limit)
 			}
 			req.Query = strings.Join(args, " ")
 			result, err := ask(cmd.Context(), a, daemon.Search, req)
@@ -79,14 +81,25 @@ func summarise(a *app, result index.Result) {
 	switch {
 	case result.Version == "":
 		a.say("No version has been released yet; `freshet status` shows how things stand.")
-	case result.Total == 0:
+	case result.Listed() == 0:
 		a.say("No page matches.")
+	case result.PartialTotal > 0 && result.PartialIsLowerBound:
+		a.say("%s in full, and at least %s in part.", words.Count(result.Total, "page"), words.Number(result.PartialTotal))
+	case result.PartialTotal > 0:
+		a.say("%s in full, and %s in part.", words.Count(result.Total, "page"), words.Number(result.PartialTotal))
 	case result.TotalIsLowerBound:
 		a.say("At least %s.", words.Count(result.Total, "page"))
 	default:
 		a.say("%s.", words.Count(result.Total, "page"))
 	}
+	for _, part := range result.ReadAsWords {
+		a.say("%s", readAsWords(part))
+	}
 	if result.Correction != "" {
 		a.say("Did you mean: %s", result.Correction)
 	}
+}
+
+func readAsWords(part string) string {
+	return terminal.Line(part) + " was searched for as words: that filter cannot take this value."
 }

@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"freshet/index"
+	"freshet/internal/textfile"
 	"freshet/internal/words"
 )
 
@@ -24,7 +21,7 @@ type batchOptions struct {
 }
 
 // searchBatch prints a TREC run: LINE Q0 URL RANK SCORE freshet. A refused query is named and the rest go on.
-func searchBatch(ctx context.Context, a *app, opts batchOptions, limit int) error {
+func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit int) error {
 	queries, err := readLines(opts.path)
 	if err != nil {
 		return err
@@ -48,15 +45,18 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, limit int) erro
 			continue
 		}
 		start := time.Now()
-		result, err := searcher.Search(ctx, index.Request{Query: query, Limit: limit, NoSnippets: true, NoTotal: true})
+		result, err := searcher.Search(ctx, index.Request{Query: query, Offset: offset, Limit: limit, NoControls: true, NoSnippets: true, NoTotal: true})
 		if _, pastLimit := errors.AsType[*index.LimitError](err); pastLimit {
 			refused++
 			a.say("%s, line %d: %v", opts.path, i+1, err)
 		} else if err != nil {
 			return errors.Join(err, out.Flush())
 		}
+		for _, part := range result.ReadAsWords {
+			a.say("%s, line %d: %s", opts.path, i+1, readAsWords(part))
+		}
 		for rank, hit := range result.Hits {
-			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, rank+1, hit.Score)
+			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, offset+rank+1, hit.Score)
 		}
 		if opts.timings != "" {
 			timings = fmt.Appendln(timings, i+1, time.Since(start).Nanoseconds(), cpuTime())
@@ -87,6 +87,9 @@ func readLines(path string) ([]string, error) {
 		}
 		defer f.Close()
 	}
-	data, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n"), err
+	text, err := textfile.Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", path, err)
+	}
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n"), nil
 }

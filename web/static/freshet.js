@@ -42,7 +42,8 @@ function suggest(form) {
     if (!typed.trim() || typed.length > longestToComplete) return close();
     const { signal } = (request = new AbortController());
     try {
-      const response = await fetch(`${form.dataset.suggest}?${new URLSearchParams({ q: typed })}`, { signal });
+      // The form holds the filters too.
+      const response = await fetch(`${form.dataset.suggest}?${new URLSearchParams(new FormData(form))}`, { signal });
       show(response.ok ? (await response.json()).suggestions : []);
     } catch {
       if (!signal.aborted) show([]);

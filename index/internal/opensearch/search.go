@@ -43,7 +43,7 @@ func (h Hit) Binary(field string) ([]byte, error) {
 type Aggregation struct {
 	Key     string
 	Count   int `json:"doc_count"`
-	Value   int
+	Value   json.RawMessage
 	Buckets []Aggregation
 	Inner   *Aggregation
 }

@@ -48,6 +48,11 @@ func newFilter(operator Operator, value string) (Filter, bool) {
 	return f, f.Value != ""
 }
 
+// meantAsDate tells after:2026-13-45 from text that only looks like the operator, such as CSS's after:content.
+func meantAsDate(operator Operator, value string) bool {
+	return (operator == After || operator == Before) && value != "" && '0' <= value[0] && value[0] <= '9'
+}
+
 // pasted reads a whole URL among a query's words, which asks for that page as well as for pages that mention it.
 func pasted(text string) (Filter, bool) {
 	if !strings.HasPrefix(text, "https://") && !strings.HasPrefix(text, "http://") {
@@ -82,6 +87,36 @@ func (f Filter) CoversHost(host string) bool {
 	}
 	sub, ok := strings.CutSuffix(host, f.Value)
 	return ok && (sub == "" || strings.HasSuffix(sub, "."))
+}
+
+// SitesOf returns each value of site: that covers a host: itself and its parents, with its port and without.
+func SitesOf(host string) (sites []string) {
+	names := []string{host}
+	if hasPort(host) {
+		names = append(names, host[:strings.LastIndexByte(host, ':')])
+	}
+	for _, name := range names {
+		for more := true; more; _, name, more = strings.Cut(name, ".") {
+			sites = append(sites, name)
+		}
+	}
+	return sites
+}
+
+// CoveringSites returns, for each of some hosts, those of them that cover it as a value of site:.
+func CoveringSites(hosts []string) map[string][]string {
+	covering := make(map[string][]string, len(hosts))
+	for _, host := range hosts {
+		covering[host] = nil
+	}
+	for _, host := range hosts {
+		for _, site := range SitesOf(host) {
+			if _, listed := covering[site]; listed {
+				covering[host] = append(covering[host], site)
+			}
+		}
+	}
+	return covering
 }
 
 func hasPort(host string) bool {

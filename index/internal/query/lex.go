@@ -26,6 +26,10 @@ type item struct {
 	value    page.Span // without operator and quotes
 }
 
+func (it item) isFilter() bool { return it.operator != "" && it.operator != string(inTitle) }
+
+func isKeyword(text string) bool { return text == "OR" || text == "AND" }
+
 // Phones and word processors turn the straight quote into the others.
 const quotes = "\"“”„«»＂"
 

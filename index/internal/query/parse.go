@@ -25,6 +25,8 @@ func Parse(text string) (All, error) {
 		return nil, LimitError(fmt.Sprintf("the query has more than %d different words; shorten it", MaxTerms))
 	case p.filters > MaxFilters:
 		return nil, LimitError(fmt.Sprintf("the query has more than %d filters; use fewer", MaxFilters))
+	case p.badDate:
+		return nil, LimitError("after: and before: take a date that exists, with the year first, such as 2026-01-31, 2026-01 or 2026")
 	}
 	relaxProse(all)
 	return all, nil
@@ -56,6 +58,7 @@ type parser struct {
 
 	forms            map[string]bool
 	filters, deepest int
+	badDate          bool
 }
 
 // all reads clauses up to the end or a closing parenthesis. OR binds its two neighbours only.
@@ -70,7 +73,7 @@ func (p *parser) all(depth int, titleOnly bool) All {
 			break
 		}
 		between := len(operands) > 0 && !joining && len(p.items) > 0 && p.items[0].kind != closing
-		if keyword := p.slice(it.span); between && it.need == Wanted && (keyword == "OR" || keyword == "AND") {
+		if keyword := p.slice(it.span); between && it.need == Wanted && isKeyword(keyword) {
 			joining = keyword == "OR"
 			continue
 		}
@@ -97,11 +100,12 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 	switch {
 	case it.kind == opening:
 		all = p.all(depth+1, titleOnly)
-	case it.operator != "" && it.operator != string(inTitle):
+	case it.isFilter():
 		if filter, ok := newFilter(Operator(it.operator), p.slice(it.value)); ok {
 			p.filters++
 			all = All{{Node: filter, Need: Required, Span: it.span}}
 		} else {
+			p.badDate = p.badDate || meantAsDate(Operator(it.operator), p.slice(it.value))
 			all = p.loose(it.span, titleOnly)
 		}
 	case it.kind == quoted:

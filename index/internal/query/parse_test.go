@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -62,6 +63,40 @@ func FuzzParse(f *testing.F) {
 			if word.Form == "" || word.Span.Start >= word.Span.End || word.Span.End > len(text) {
 				t.Errorf("word %+v", word)
 			}
+		}
+	})
+}
+
+func TestMistypedFilterIsNeverSilent(t *testing.T) {
+	for _, text := range []string{"after:2026-13-45", "a -before:2026-02-30", `(a OR after:"31.01.2026")`, "after:20260131"} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), "2026-01-31") {
+			t.Errorf("%s: error %v", text, err)
+		}
+	}
+	got := ReadAsWords(`after:2026 before:lunch "after:x" site:a.org site:... link:/x intitle:b`)
+	if want := []string{"before:lunch", "site:...", "link:/x"}; !slices.Equal(got, want) {
+		t.Errorf("read as words: %q, want %q", got, want)
+	}
+}
+
+func FuzzNarrow(f *testing.F) {
+	for _, text := range []string{"OR otter", "AND otter", "OR OR a", `) "" OR a`, "( OR a", "a OR", `"a`, "a OR site:b.org", "-a OR b", "site:b.org OR a", ""} {
+		f.Add(text)
+	}
+	const filter = "site:a.org lang:en"
+	f.Fuzz(func(t *testing.T, text string) {
+		narrowed, err := Narrow(text, filter)
+		if err != nil {
+			return
+		}
+		got, err := Parse(narrowed)
+		if err != nil { // the filter took it past a limit
+			return
+		}
+		first, _ := Parse(filter)
+		rest, _ := Parse(text)
+		if want := append(first, rest...); show(got) != show(want) {
+			t.Errorf("%q is read as %s, want %s", narrowed, show(got), show(want))
 		}
 	})
 }

@@ -1,4 +1,4 @@
-// Package query reads the query language. Any text is a query: what is not an operator is words.
+// Package query reads the query language. What is not an operator is words.
 // Its errors never quote the query.
 package query
 
@@ -17,7 +17,7 @@ const (
 	MaxNesting = 32 // parentheses inside each other
 )
 
-// LimitError names the limit that a query is past.
+// LimitError names the limit that a query is past, or the filter that it has mistyped.
 type LimitError string
 
 func (e LimitError) Error() string { return string(e) }

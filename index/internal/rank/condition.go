@@ -10,6 +10,7 @@ import (
 
 	"freshet/index/internal/part"
 	"freshet/index/internal/query"
+	"freshet/internal/weburl"
 )
 
 // condition is the pages of one shelf that a node matches: all of sure, and those others of
@@ -215,7 +216,7 @@ func filter(p *part.Part, f query.Filter) (*bitset.BitSet, error) {
 	case query.Site:
 		for _, site := range p.Sites {
 			if f.CoversHost(site.Host) {
-				where(site.Start, site.End, func(i int) bool { return f.Path == "" || hasPath(p.Docs[i].URL, f.Path) })
+				where(site.Start, site.End, func(i int) bool { return f.Path == "" || underPath(p.Docs[i].URL, &f) })
 			}
 		}
 	case query.InURL:
@@ -227,9 +228,9 @@ func filter(p *part.Part, f query.Filter) (*bitset.BitSet, error) {
 	return set, nil
 }
 
-func hasPath(url, prefix string) bool {
+func underPath(url string, f *query.Filter) bool {
 	_, path := query.SplitAddress(url)
-	return strings.HasPrefix(path, prefix)
+	return weburl.Under(path, f.Path)
 }
 
 func passes(doc *part.Doc, f *query.Filter) bool {

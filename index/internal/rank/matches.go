@@ -114,6 +114,24 @@ func (p *Plan) Missing(ref Ref) []page.Span {
 // Holds reports whether a page matches, be it folded or not.
 func (m *Matches) Holds(ref Ref) bool { return m.conditions[ref.Shelf].holds(ref.Doc) }
 
+// Candidates returns the pages of a shelf that match, and perhaps some that only lack a phrase. The caller must not change the set.
+func (m *Matches) Candidates(shelf int) *bitset.BitSet { return m.conditions[shelf].maybe }
+
+// Each visits every page that matches, duplicates included.
+func (m *Matches) Each(ctx context.Context, visit func(Ref)) error {
+	for s, c := range m.conditions {
+		for doc := range part.Members(c.maybe) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if c.holds(doc) {
+				visit(Ref{int32(s), doc})
+			}
+		}
+	}
+	return nil
+}
+
 // foldedCopy returns the groups that are taken before any of the matches.
 func (m *Matches) foldedCopy() *bitset.BitSet {
 	if m.folded == nil {
@@ -122,28 +140,20 @@ func (m *Matches) foldedCopy() *bitset.BitSet {
 	return m.plan.sets.copyOf(m.folded)
 }
 
-// Count counts the matches, calling visit, unless it is nil, with one page of each group.
-// Having found enough, it leaves out those that only their positions could confirm, and exact is false.
-func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int, exact bool, err error) {
+// Count counts the matches. Having found enough, it leaves out those that only their positions could confirm, and exact is false.
+func (m *Matches) Count(ctx context.Context, enough int) (n int, exact bool, err error) {
 	m.counted = m.foldedCopy()
-	count := func(s int, doc uint32, group uint) {
-		m.counted.Set(group)
-		if n++; visit != nil {
-			visit(Ref{int32(s), doc})
-		}
-	}
 	for s, c := range m.conditions {
-		groups, rest := m.plan.shelves[s].Groups, c.sure
-		if visit == nil { // a set of leaders is also the set of their groups, so they are counted at once
-			rest = m.plan.sets.copyOf(c.sure)
-			rest.InPlaceIntersection(m.plan.shelves[s].Leaders)
-			n += int(rest.DifferenceCardinality(m.counted))
-			m.counted.InPlaceUnion(rest)
-			rest.InPlaceSymmetricDifference(c.sure)
-		}
+		// A set of leaders is also the set of their groups, so they are counted at once.
+		groups, rest := m.plan.shelves[s].Groups, m.plan.sets.copyOf(c.sure)
+		rest.InPlaceIntersection(m.plan.shelves[s].Leaders)
+		n += int(rest.DifferenceCardinality(m.counted))
+		m.counted.InPlaceUnion(rest)
+		rest.InPlaceSymmetricDifference(c.sure)
 		for doc := range part.Members(rest) {
 			if group := uint(groups[doc]); !m.counted.Test(group) {
-				count(s, doc, group)
+				m.counted.Set(group)
+				n++
 			}
 		}
 	}
@@ -158,7 +168,8 @@ func (m *Matches) Count(ctx context.Context, enough int, visit func(Ref)) (n int
 			case n >= enough || ctx.Err() != nil:
 				return n, false, ctx.Err()
 			case c.verify(doc):
-				count(s, doc, group)
+				m.counted.Set(group)
+				n++
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func lonePasses(l *part.Lone, f *query.Filter) bool {
 		return l.Links()[f.Value+f.Path] > 0
 	case query.Site:
 		host, _ := query.SplitAddress(l.URL)
-		return f.CoversHost(host) && hasPath(l.URL, f.Path)
+		return f.CoversHost(host) && underPath(l.URL, f)
 	case query.InURL:
 		return strings.Contains(query.Readable(l.URL), f.Value)
 	}

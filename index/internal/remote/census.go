@@ -23,7 +23,14 @@ func (v *View) Census(ctx context.Context) (pages, changed int, counts Counts, e
 			changed = state.Count
 		}
 	}
-	return answer.Hits.Total.Value, changed, countsOf(answer), err
+	by := func(field string) map[string]int {
+		pages := map[string]int{}
+		for _, bucket := range answer.Aggregations[field].Buckets {
+			pages[bucket.Key] = bucket.Count
+		}
+		return pages
+	}
+	return answer.Hits.Total.Value, changed, Counts{by(siteField), by(langField), by(typeField)}, err
 }
 
 // Holds returns the revision of a page that is showing, or of a control page.

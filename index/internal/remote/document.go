@@ -68,9 +68,12 @@ func readEntry(hit opensearch.Hit) (e entry, err error) {
 	return e, err
 }
 
-// ownGroup is the group of a page that is no duplicate. It has 53 bits, which the cluster's sums and sorts keep exact.
+// groupBits is as many bits as the cluster's sums and sorts keep exact.
+const groupBits = 53
+
+// ownGroup is the group of a page that is no duplicate.
 func ownGroup(url string, revision uint64) int64 {
-	return int64(xxhash.Sum64String(fmt.Sprint(url, " ", revision)) >> 11)
+	return int64(xxhash.Sum64String(fmt.Sprint(url, " ", revision)) >> (64 - groupBits))
 }
 
 func titleMark(hash uint64) string { return "t" + strconv.FormatUint(hash, 36) }
@@ -119,7 +122,7 @@ func (s *scribe) document(source *part.Source, state string, group int64) (opens
 	fields := object{
 		stateField: state, groupField: group, liftField: rank.LinkFactor(sheet.Rank), recordField: []byte(sheet.Record),
 		urlField: sheet.URL, lengthField: len(sheet.URL), readableField: query.Readable(sheet.URL),
-		siteField: site, hostsField: hostsOf(site), pathField: path,
+		siteField: site, hostsField: query.SitesOf(site), pathField: path,
 		typeField: sheet.Type, grammarField: sheet.Grammar, searchableField: sheet.Searchable.UnixMicro(),
 		wordsField: s.words(sheet), vocabularyField: vocabularyOf(sheet),
 	}

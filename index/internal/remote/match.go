@@ -7,6 +7,7 @@ import (
 
 	"freshet/index/internal/analysis"
 	"freshet/index/internal/query"
+	"freshet/internal/weburl"
 )
 
 // termsOf returns the terms of wordsField that stand for a word that is no prefix: its form, and its stems in some languages.
@@ -167,7 +168,7 @@ func passing(f query.Filter) clause {
 		if f.Path == "" {
 			return oneOf(hostsField, f.Value)
 		}
-		return allOf(oneOf(hostsField, f.Value), startsWith(pathField, f.Path))
+		return allOf(oneOf(hostsField, f.Value), underPath(f.Path))
 	case query.InURL:
 		return phrase(readableField, f.Value, 0, 1)
 	case query.Link:
@@ -180,4 +181,18 @@ func passing(f query.Filter) clause {
 		return compared(publishedField, "gte", f.Time.Unix())
 	}
 	return compared(publishedField, "lt", f.Time.Unix())
+}
+
+// underPath matches the paths that weburl.Under takes to lie under one.
+func underPath(path string) clause {
+	if weburl.Under(path+"a", path) { // it ends in a separator
+		return startsWith(pathField, path)
+	}
+	ways := []clause{oneOf(pathField, path)}
+	for _, separator := range []string{"/", "?", ";", "&"} {
+		if weburl.Under(path+separator, path) {
+			ways = append(ways, startsWith(pathField, path+separator))
+		}
+	}
+	return anyOf(ways...)
 }

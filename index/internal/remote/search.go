@@ -6,16 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"freshet/index/internal/opensearch"
 	"freshet/index/internal/rank"
 	"freshet/internal/page"
-)
-
-const (
-	// exactGroups is the most that the cluster counts all but exactly. Larger totals are within about 1%.
-	exactGroups = 40_000
-	// maxCounted is how many values of a filter are counted for a search.
-	maxCounted = 200
 )
 
 // Wish says what a search is to return.
@@ -27,26 +19,12 @@ type Wish struct {
 
 // Matches are the first pages of each group that match, in order.
 type Matches struct {
-	Hits   []Hit
-	Total  int
-	Counts Counts
+	Hits  []Hit
+	Total int
+	// LowerBound is set if there may be more than Total.
+	LowerBound bool
+	Counts     Counts
 }
-
-// Add puts other matches after these.
-func (m *Matches) Add(other Matches) {
-	m.Hits, m.Total = append(m.Hits, other.Hits...), m.Total+other.Total
-	add := func(into, from map[string]int) {
-		for value, n := range from {
-			into[value] += n
-		}
-	}
-	add(m.Counts.Sites, other.Counts.Sites)
-	add(m.Counts.Languages, other.Counts.Languages)
-	add(m.Counts.Types, other.Counts.Types)
-}
-
-// Counts holds the number of pages with each value of the filters.
-type Counts struct{ Sites, Languages, Types map[string]int }
 
 // Hit is a page that matches.
 type Hit struct {
@@ -67,7 +45,7 @@ var orders = map[rank.Order][]object{
 func (p *Plan) Full(ctx context.Context, w Wish) (Matches, error) {
 	for _, t := range p.terms {
 		if _, excused := p.excused(t); t.word != nil && t.word.Holders == 0 && !excused {
-			return Matches{Counts: countsOf(opensearch.Answer{})}, nil
+			return Matches{}, nil
 		}
 	}
 	return p.find(ctx, p.full(), false, w)
@@ -98,7 +76,9 @@ func (p *Plan) find(ctx context.Context, matching clause, partial bool, w Wish) 
 	}
 	search := cardsOf(clause{kind: "function_score", body: object{"query": b.clause().json(), "field_value_factor": object{"field": liftField}}}, w.Hits)
 	search["sort"], search["track_scores"], search["collapse"] = orders[w.Order], w.Order != rank.ByScore, object{"field": groupField}
-	search["aggs"] = aggregations(w)
+	if w.Total && !w.Counts {
+		search["aggs"] = object{groupField: totalAggregation()}
+	}
 	answer, err := p.one(ctx, search)
 	if err != nil {
 		return m, err
@@ -117,43 +97,17 @@ func (p *Plan) find(ctx context.Context, matching clause, partial bool, w Wish) 
 		}
 		m.Hits = append(m.Hits, hit)
 	}
-	if m.Total = len(m.Hits); m.Total == w.Hits {
-		m.Total = max(m.Total, answer.Aggregations[groupField].Value)
+	m.Total, m.LowerBound = len(m.Hits), len(m.Hits) == w.Hits
+	switch {
+	case w.Counts:
+		m.LowerBound = false
+		m.Total, m.Counts, err = p.countResults(ctx, matching)
+	case w.Total && m.LowerBound:
+		var groups groupCounts
+		groups, err = groupsIn(answer)
+		m.Total, m.LowerBound = groups.All, groups.All >= maxTotal
 	}
-	m.Counts = countsOf(answer)
-	return m, nil
-}
-
-func aggregations(w Wish) object {
-	groups := func(exact int) object {
-		return object{"cardinality": object{"field": groupField, "precision_threshold": exact}}
-	}
-	all := object{}
-	if w.Total {
-		all[groupField] = groups(exactGroups)
-	}
-	if w.Counts {
-		for _, field := range []string{siteField, langField, typeField} {
-			all[field] = object{
-				"terms": object{"field": field, "size": maxCounted, "collect_mode": "breadth_first"},
-				"aggs":  object{"inner": groups(exactGroups / 4)},
-			}
-		}
-	}
-	return all
-}
-
-func countsOf(a opensearch.Answer) Counts {
-	by := func(field string) map[string]int {
-		pages := map[string]int{}
-		for _, bucket := range a.Aggregations[field].Buckets {
-			if pages[bucket.Key] = bucket.Count; bucket.Inner != nil {
-				pages[bucket.Key] = min(bucket.Count, bucket.Inner.Value)
-			}
-		}
-		return pages
-	}
-	return Counts{by(siteField), by(langField), by(typeField)}
+	return m, err
 }
 
 func (p *Plan) missing(hit Hit, matched map[string]float32) (spans []page.Span) {

@@ -76,17 +76,3 @@ func formsInRow(words []query.Word) (forms []string) {
 	}
 	return forms
 }
-
-// hostsOf returns each value of site: that covers a host: itself and its parents, with its port and without.
-func hostsOf(host string) (hosts []string) {
-	names := []string{host}
-	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
-		names = append(names, host[:colon])
-	}
-	for _, name := range names {
-		for more := true; more; _, name, more = strings.Cut(name, ".") {
-			hosts = append(hosts, name)
-		}
-	}
-	return hosts
-}

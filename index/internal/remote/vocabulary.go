@@ -24,7 +24,7 @@ func (v *View) Completions(ctx context.Context, prefix string, beside query.All)
 }
 
 // Near is like Completions, for the words that are at most one or two edits from a form.
-func (v *View) Near(ctx context.Context, form string, edits int) (map[string]int, error) {
+func (v *View) Near(ctx context.Context, form string, edits int, beside query.All) (map[string]int, error) {
 	answer, err := v.one(ctx, object{"size": 0, "query": nothing.json(), "suggest": object{"near": object{"text": token(form), "term": object{
 		"field": formsField, "max_edits": edits, "prefix_length": 0, "min_word_length": 1,
 		"suggest_mode": "always", "sort": "frequency", "size": maxWords / 4,
@@ -39,7 +39,7 @@ func (v *View) Near(ctx context.Context, form string, edits int) (map[string]int
 	if len(forms) == 0 {
 		return nil, err
 	}
-	return v.words(ctx, oneOf(formsField, forms...), "("+strings.Join(patterns, "|")+").*")
+	return v.words(ctx, allOf(oneOf(formsField, forms...), v.matchingAll(beside)), "("+strings.Join(patterns, "|")+").*")
 }
 
 // literal returns the pattern that matches just a text.

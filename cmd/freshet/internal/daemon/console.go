@@ -116,6 +116,9 @@ func (d *Daemon) glance(context.Context, None, Progress) (o Overview, err error)
 	if err == nil {
 		o.Status, err = d.status(census)
 	}
+	if trouble := d.proxyTrouble(); trouble != "" {
+		o.Notices = append(o.Notices, trouble)
+	}
 	usage, diskErr := d.diskUsage()
 	o.Troubles, o.Bytes, o.FreeBytes = d.troubles(), usage.Total, usage.Free
 	if o.Crawling {

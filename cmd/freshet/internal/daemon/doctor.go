@@ -53,6 +53,9 @@ var checkStore = operation("check store", func(d *Daemon, _ context.Context, _ N
 	if trouble := d.diskTrouble(); trouble != "" {
 		findings = append(findings, Finding{"room", trouble, "make room as it says; new pages are then taken again"})
 	}
+	if trouble := d.proxyTrouble(); trouble != "" {
+		findings = append(findings, Finding{"proxy", trouble, "do as it says; each visitor then has an allowance of their own"})
+	}
 	if len(damaged) == 0 {
 		findings = append(findings, Finding{Part: "store", Text: words.Count(records, "record") + " match their checksums"})
 	}

@@ -29,6 +29,7 @@ func (d *Daemon) pages(context.Context) (http.Handler, error) {
 		IndexNow:   d.push.indexNow,
 		Owners:     d.push.owners.Serve,
 		Shed:       d.service.counters.Shed,
+		Proxies:    &d.service.proxies,
 		Operator:   d.console.routes,
 	})), nil
 }

@@ -20,6 +20,7 @@ import (
 	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/store"
+	"freshet/web"
 )
 
 // Options are what `freshet run` gives the daemon.
@@ -48,6 +49,7 @@ type service struct {
 
 	counters *metrics.Counters
 	history  history
+	proxies  web.ProxyWatch
 	// lastRun is nil until a scheduled run has ended.
 	lastRun atomic.Pointer[lastRun]
 }

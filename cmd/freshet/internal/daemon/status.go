@@ -21,8 +21,19 @@ var Status = operation("status", func(d *Daemon, ctx context.Context, _ None, _ 
 	if trouble := d.clusterTrouble(ctx); trouble != "" { // it names nodes, so it is not for the public page
 		status.Notices = append(status.Notices, trouble)
 	}
+	if trouble := d.proxyTrouble(); trouble != "" {
+		status.Notices = append(status.Notices, trouble)
+	}
 	return status, err
 })
+
+// proxyTrouble is known only to a running daemon, and is not for the public page.
+func (d *Daemon) proxyTrouble() string {
+	if d.service == nil {
+		return ""
+	}
+	return d.service.proxies.Trouble()
+}
 
 func (d *Daemon) status(census store.Census) (web.Status, error) {
 	crawling, err := d.crawler.State()
