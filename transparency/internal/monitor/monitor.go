@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"freshet/internal/textfile"
+
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -22,6 +23,9 @@ type Options struct {
 	Zone *time.Location
 	// Dates is "dmy" or "mdy", for dates such as 03/04/2026.
 	Dates string
+
+	// only is the abbreviation that Zone was inferred from. It does not say how to read a time in the other half of the year.
+	only string
 }
 
 // Result is one check.
@@ -35,18 +39,19 @@ type Result struct {
 
 // Read returns a file's checks, and how many of its rows say that no check was made.
 func Read(data []byte, o Options) (results []Result, unmade int, err error) {
-	data, _, err = transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
+	text, err := textfile.Read(bytes.NewReader(data))
 	if err != nil {
 		return nil, 0, err
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(norm.NFKC.String(string(data)))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(norm.NFKC.String(text))
 	h, rows, ok := findHeader(text)
 	if !ok {
 		return nil, 0, errors.New(`no header names a time and a result; the file needs a row such as "time,result,place", then a row for each check`)
 	}
-	if h.utc && o.Zone == nil {
-		o.Zone = time.UTC
+	if o, err = o.withZone(h.timeNote); err != nil {
+		return nil, 0, err
 	}
+	zones := map[string]Options{"": o}
 	for {
 		cells, err := nextRow(rows)
 		if errors.Is(err, io.EOF) {
@@ -58,7 +63,7 @@ func Read(data []byte, o Options) (results []Result, unmade int, err error) {
 			continue
 		}
 		line, _ := rows.FieldPos(0)
-		result, made, err := h.read(cells, o)
+		result, made, err := h.read(cells, zones)
 		if err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", line, err)
 		}
@@ -80,10 +85,10 @@ func nextRow(rows *csv.Reader) ([]string, error) {
 
 // header has the column of each thing that we read, or -1.
 type header struct {
-	cells                     []string
-	time, date, result, place int
-	// utc is set by a heading such as "Time (UTC)".
-	utc bool
+	cells                           []string
+	time, date, result, place, zone int
+	// timeNote is the rest of a heading such as "Time (UTC)".
+	timeNote string
 }
 
 // The names of each column, the likeliest first: beside a "result", a "status" is the HTTP status.
@@ -113,16 +118,15 @@ func findHeader(text string) (header, *csv.Reader, bool) {
 }
 
 func headerOf(cells []string) header {
-	names, inUTC := make([]string, len(cells)), make([]bool, len(cells))
+	names, notes := make([]string, len(cells)), make([]string, len(cells))
 	for i, cell := range cells {
-		plain := strings.ToLower(strings.Map(func(r rune) rune {
+		cell, notes[i] = splitHeading(cell)
+		names[i] = strings.ToLower(strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) {
 				return r
 			}
 			return -1
 		}, cell))
-		names[i] = strings.TrimSuffix(strings.TrimSuffix(plain, "utc"), "gmt")
-		inUTC[i] = names[i] != plain
 	}
 	column := func(wanted ...string) int {
 		for _, name := range wanted {
@@ -132,15 +136,20 @@ func headerOf(cells []string) header {
 		}
 		return -1
 	}
-	h := header{cells: cells, time: column(timeNames...), date: -1, result: column(resultNames...), place: column(placeNames...)}
+	h := header{cells: cells, time: column(timeNames...), date: -1, result: column(resultNames...), place: column(placeNames...), zone: column("timezone", "tz", "utcoffset")}
 	if h.time == column("time") {
 		h.date = column("date")
 	}
-	h.utc = h.time >= 0 && inUTC[h.time]
+	for _, i := range []int{h.date, h.time} {
+		if i >= 0 && notes[i] != "" {
+			h.timeNote = notes[i]
+		}
+	}
 	return h
 }
 
-func (h header) read(cells []string, o Options) (r Result, made bool, err error) {
+// read takes the options for each value of the zone column, and adds those of a new one.
+func (h header) read(cells []string, zones map[string]Options) (r Result, made bool, err error) {
 	if len(cells) <= max(h.time, h.date) || slices.ContainsFunc(cells[min(len(cells), len(h.cells)):], func(c string) bool { return c != "" }) {
 		return r, false, fmt.Errorf("the header has %d cells and this row %d; delete it if it is no check, or put quotes around a cell that holds the delimiter", len(h.cells), len(cells))
 	}
@@ -149,7 +158,16 @@ func (h header) read(cells []string, o Options) (r Result, made bool, err error)
 	if h.date >= 0 {
 		when = strings.TrimSuffix(cells[h.date], " 00:00:00") + " " + when
 	}
-	if r.At, err = parseTime(when, o); err != nil {
+	zone := ""
+	if h.zone >= 0 {
+		zone = cells[h.zone]
+	}
+	if _, met := zones[zone]; !met {
+		if zones[zone], err = zones[""].withZone(zone); err != nil {
+			return r, false, err
+		}
+	}
+	if r.At, err = parseTime(when, zones[zone]); err != nil {
 		return r, false, err
 	}
 	if h.place >= 0 {

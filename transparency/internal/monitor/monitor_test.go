@@ -70,6 +70,34 @@ func TestWhatCouldBeReadTwoWaysIsNotGuessed(t *testing.T) {
 	}
 }
 
+func TestAHeadingOrAColumnMayNameTheZone(t *testing.T) {
+	const winter, summer = "\n2026-01-10 12:00,up", "\n2026-07-10 12:00,up"
+	inPrague := Options{Zone: prague(t)}
+	for _, c := range []struct {
+		file string
+		o    Options
+		want string
+	}{
+		{"Time (CET),Result" + winter, Options{}, "2026-01-10T11:00:00Z"},
+		{"TIME CEST,RESULT" + summer, Options{}, "2026-07-10T10:00:00Z"},
+		{"Time (CET),Result" + summer, Options{}, "the clocks there showed CEST"},
+		{"Time (CET),Result" + summer, inPrague, "2026-07-10T10:00:00Z"},
+		{"Time (CET/CEST),Result" + summer, Options{}, "2026-07-10T10:00:00Z"},
+		{"Time (PST),Result" + winter, inPrague, "check --zone"},
+		{"Time (IST),Result" + winter, Options{}, "more than one time zone"},
+		{"Time [Asia/Tokyo],Result (up/down)" + winter, Options{}, "2026-01-10T03:00:00Z"},
+		{"Time (UTC+05:30),Result" + winter, Options{}, "2026-01-10T06:30:00Z"},
+		{"time_utc,result" + winter, inPrague, "2026-01-10T12:00:00Z"},
+		{"Time (local),Result" + winter, inPrague, "2026-01-10T11:00:00Z"},
+		{"Checked At (local),Result" + winter, Options{}, "say which time zone"},
+		{"time,result,time zone" + winter + ",America/New_York", inPrague, "2026-01-10T17:00:00Z"},
+	} {
+		if got := show(c.file, c.o); !strings.Contains(got, c.want) {
+			t.Errorf("%q: got %s, want %s", c.file, got, c.want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("time,result,place\n2026-03-14T13:30:00+01:00,up,Oslo\n")
 	f.Add("date;time;status\n14/3/26;2:30 PM CET;503\n")

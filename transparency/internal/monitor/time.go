@@ -54,7 +54,14 @@ func parseTime(cell string, o Options) (time.Time, error) {
 	if offset, ok := parseOffset(m[7]); ok {
 		return reading.Add(-offset), nil
 	}
-	return place(cell, reading, m[7], o.Zone)
+	at, err := place(cell, reading, m[7], o.Zone)
+	if err != nil || o.only == "" || m[7] != "" {
+		return at, err
+	}
+	if name, _ := at.In(o.Zone).Zone(); name != o.only {
+		return time.Time{}, fmt.Errorf("the file says %s, but at %q the clocks there showed %s; if its times follow them, give a zone such as --zone %s, and otherwise head the column with its offset, such as \"Time (UTC+1)\"", o.only, cell, name, o.Zone)
+	}
+	return at, nil
 }
 
 var dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
