@@ -52,7 +52,8 @@ func (s situation) report() Path {
 		r.Deadline = r.Next
 	}
 	if w.Searchable.IsZero() {
-		r.Stuck, r.Fault = s.stuck(w)
+		where, fault := s.stuck(w)
+		r.Stuck, r.Fault = where, fault != ""
 	}
 
 	// A day has 23 to 25 hours.

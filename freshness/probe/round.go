@@ -93,7 +93,11 @@ func (p *Probe) conclude(s sighting, asked time.Time) error {
 	if w.Verdict != "" {
 		return nil
 	}
-	if line.Verdict, line.Cause = p.situation(s.path).judge(*w, asked); line.Verdict == "" {
+	now := p.situation(s.path)
+	if line.Verdict, line.Cause = now.judge(*w, asked); line.Verdict != "" {
+		return p.record(s.path, line)
+	}
+	if _, line.HeldUp = now.stuck(*w); line.HeldUp == "" || line.HeldUp == w.heldUp || !w.Searchable.IsZero() {
 		return nil
 	}
 	return p.record(s.path, line)

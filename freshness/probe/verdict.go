@@ -42,10 +42,12 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	case unwatched:
 		return journal.Unmeasured, notRunning
 	case !w.Searchable.IsZero():
-		return journal.Missed, "It became searchable only after the promised time."
-	case fault:
+		return journal.Missed, strings.TrimSpace(w.heldUp + " It became searchable only after the promised time.")
+	case fault != "":
 	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < lastChance:
 		return "", ""
+	case w.heldUp != "":
+		return journal.Missed, w.heldUp + " " + where
 	case s.Version == "":
 		return journal.Unmeasured, "There was no version to search yet."
 	case !s.awake.Before(w.Published):
@@ -54,32 +56,34 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	return journal.Missed, where
 }
 
-// stuck says where a word that is not searchable stands, and whether a fault keeps it there.
-// The words are public, and hold for the past as well as the present.
-func (s situation) stuck(w Word) (where string, fault bool) {
+// stuck says where a word that is not searchable stands, and what to say afterwards of a fault that keeps it there.
+// The words are public.
+func (s situation) stuck(w Word) (where, fault string) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
 	switch {
 	case w.Found.IsZero() && s.Halted:
-		return "Not found: the crawler was halted by its audit, and fetches nothing until the operator resumes it.", true
+		return "Not found: the crawler was halted by its audit, and fetches nothing until the operator resumes it.",
+			"It was held up while the crawler was halted by its audit."
 	case w.Found.IsZero():
-		return "Not found: no crawl run has fetched the page since it changed.", false
+		return "Not found: no crawl run has fetched the page since it changed.", ""
 	case needsBuild && s.Held:
-		return "Found, but releases are held after a rollback, until the operator builds again.", true
+		return "Found, but releases are held after a rollback, until the operator builds again.",
+			"It was held up while releases were held after a rollback."
 	case needsBuild && s.setback.At.After(w.Found):
-		return explain(s.setback, w), true
+		return explain(s.setback, w), "It was held up by version " + s.setback.Version + ", which was not put in service."
 	case needsBuild && s.Building && w.Indexed.IsZero():
-		return "Found, and a build is under way.", false
+		return "Found, and a build is under way.", ""
 	case needsBuild && s.Building:
-		return "Indexed, and its version is at the gates.", false
-	case w.Indexed.IsZero() && fast:
-		return "Found, but the fast path is full, so the page waits for a build.", s.OverlayFull
+		return "Indexed, and its version is at the gates.", ""
+	case w.Indexed.IsZero() && fast && s.OverlayFull:
+		return "Found, but the fast path is full, so the page waits for a build.", "It was held up while the fast path was full."
 	case w.Indexed.IsZero():
-		return "Found, but no build has run since.", false
+		return "Found, but no build has run since.", ""
 	case s.Version == "":
-		return "Indexed, but no version is in service.", false
+		return "Indexed, but no version is in service.", ""
 	}
-	return "Indexed, but the search does not return the page.", false
+	return "Indexed, but the search does not return the page.", ""
 }
 
 // explain names the gates, but not their details, which may hold URLs and the operator's queries.

@@ -29,6 +29,8 @@ type Word struct {
 	// replaced is when the next word went up, and revision that of the stored page which held this one.
 	replaced time.Time
 	revision uint64
+	// heldUp is the last fault that stood in its way, which may be over by the time of its verdict.
+	heldUp string
 }
 
 // Steps are the times of the steps that Freshet takes.
@@ -112,11 +114,17 @@ func (p *path) note(line journal.Probe) {
 	if line.Path != p.name {
 		return
 	}
-	if line.Step == "" && line.Verdict == "" {
+	if line.Step == "" && line.Verdict == "" && line.HeldUp == "" {
 		p.putUp(Word{Text: line.Word, Published: line.Published})
-	} else if w := p.find(line.Word); w != nil && line.Step != "" {
+		return
+	}
+	switch w := p.find(line.Word); {
+	case w == nil:
+	case line.Step != "":
 		*w.at(line.Step) = line.Reached
-	} else if w != nil {
+	case line.HeldUp != "":
+		w.heldUp = line.HeldUp
+	default:
 		w.Verdict, w.Cause = line.Verdict, line.Cause
 	}
 }

@@ -32,6 +32,8 @@ type Probe struct {
 	Step    StepName     `json:"step,omitempty"`
 	Reached time.Time    `json:"reached,omitzero"`
 	Verdict ProbeVerdict `json:"verdict,omitempty"`
+	// HeldUp tells, in a line of its own, of a fault that stands in the word's way.
+	HeldUp string `json:"held_up,omitempty"`
 	// Cause says in plain words why a word was missed or not measured.
 	Cause string `json:"cause,omitempty"`
 }

@@ -148,3 +148,14 @@ func TestAWordSurvivesARestartAndAnOutageIsNoData(t *testing.T) {
 		e.wantVerdict(all[0], journal.Kept, "")
 	})
 }
+
+func TestAHaltIsNamedEvenIfItEndsBeforeTheVerdict(t *testing.T) {
+	simulate(t, func(e *engine) {
+		e.until(23, 5)
+		check(e.journal.Append(journal.Request{At: time.Now(), Kind: journal.Sent, URL: "http://other.test/", Address: "11.0.0.2"}))
+		e.until(9, 0) // past the night's build
+		must(e.crawler.Resume("mended"))
+		e.until(0, 30)
+		e.wantVerdict(e.probe.Report().Nightly.Words[1], journal.Missed, "the crawler was halted")
+	})
+}
