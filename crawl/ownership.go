@@ -6,6 +6,7 @@ import (
 	"freshet/crawl/internal/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/weburl"
 )
 
 // MaxOwnersDelay is the longest pause that can be set for an origin. A longer one belongs in its robots.txt.
@@ -70,4 +71,23 @@ func (c *Crawler) Knows(origin string) (known bool, err error) {
 		})
 	})
 	return known && !page.BuiltIn(origin+"/"), err
+}
+
+// Forbids returns the rule of robots.txt that keeps us from a URL, as we last read that file, or "" if none does.
+func (c *Crawler) Forbids(url string) string {
+	fetcher, err := c.door()
+	if err != nil {
+		return ""
+	}
+	rules, known := fetcher.Rules(weburl.Origin(url))
+	if allowed, rule := rules.Allowed(url); known && !allowed {
+		return rule
+	}
+	return ""
+}
+
+// Halted reports whether the audit has stopped all fetching.
+func (c *Crawler) Halted() (bool, error) {
+	halt, err := c.halt()
+	return halt != "", err
 }

@@ -57,3 +57,9 @@ func (Duplicates) Same(a, b page.Content) bool {
 	}
 	return join("a", a) == join("b", b)
 }
+
+// Matches reports whether a Matcher would match a page with a query. It serves to choose among duplicates.
+func Matches(query string, p page.Page) bool {
+	m := NewMatcher()
+	return m.Add(query, query) == nil && len(m.Match(p)) > 0
+}

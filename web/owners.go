@@ -16,6 +16,8 @@ type ownersView struct {
 	// Site is what was typed, and Fault why nothing was done.
 	Site, Fault string
 	Requests    []requestRow
+	// NewKey goes with "Make a key", so that sending that form again shows the same key.
+	NewKey string
 	// Listed says that the requests were asked for, even if there are none.
 	Listed bool
 }
@@ -26,13 +28,17 @@ type requestRow struct {
 }
 
 func (s *server) ownersPage(w http.ResponseWriter, r *http.Request) error {
-	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Data: ownersView{Site: r.URL.Query().Get("site")}})
+	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Data: ownersView{Site: r.URL.Query().Get("site"), NewKey: owners.NewKey()}})
 }
 
-// ownersForm has no session: every form carries the key, in its body, where no log or history keeps it.
+// ownersForm has no session: every form carries the key, in its body, where no log keeps it.
+// Its answers are private but not no-store, under which a browser's Back button shows an error.
 func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	if err := s.submissions.admit(w, r); err != nil {
 		return err
+	}
+	if fromAnotherSite(r) { // which could have a visitor publish the token of a key that it knows
+		return &problem{http.StatusForbidden, "That came from another site", "Open this page by its own address, and send the form from there."}
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxOwnersForm)
 	if r.ParseForm() != nil {
@@ -41,8 +47,9 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	form := r.PostForm
 	desk, err := s.Owners(r.Context(), owners.Wish{
 		Site: form.Get("site"), Key: form.Get("key"), Action: owners.Action(form.Get("action")), Page: form.Get("page"), Seconds: form.Get("seconds"),
+		Confirmed: form.Has("confirmed"),
 	})
-	v, status := ownersView{Desk: desk, Site: form.Get("site"), Listed: desk.Requests != nil}, http.StatusOK
+	v, status := ownersView{Desk: desk, Site: form.Get("site"), NewKey: owners.NewKey(), Listed: desk.Requests != nil}, http.StatusOK
 	refusal, refused := errors.AsType[*owners.Refusal](err)
 	switch {
 	case refused && refusal.TooOften:
@@ -57,6 +64,5 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	for _, request := range desk.Requests {
 		v.Requests = append(v.Requests, requestRow{request, words.Duration(request.Took)})
 	}
-	w.Header().Set("Cache-Control", "no-store")
 	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Status: status, Data: v})
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -29,6 +30,9 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 				desk.PagesOut = []string{origin + "/drafts/an-unfinished-note-on-otters"}
 				desk.Requests = []owners.Request{{At: time.Now(), Path: "/<script>" + strings.Repeat("long", 12), Status: 200, Bytes: 5120, Took: time.Second}, {At: time.Now(), Path: "/"}}
 			}
+			if wish.Action == owners.OptOutSite && !wish.Confirmed {
+				desk.Confirm = wish.Action
+			}
 			return desk, nil
 		}
 	})
@@ -50,9 +54,15 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 		{".owners button", owners.Wish{Site: origin, Key: key}},
 		{`button[name="page"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptInPage, Page: origin + "/drafts/an-unfinished-note-on-otters"}},
 		{`[value="recrawl-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.RecrawlSite}},
+		{`[value="opt-out-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptOutSite}},
+		{`[value="opt-out-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptOutSite, Confirmed: true}},
 	} {
 		b.Follow(step.button)
-		if got := <-wishes; got != step.want {
+		got := <-wishes
+		if i == 0 {
+			step.want.Key = cmp.Or(got.Key, "a key that came with the form")
+		}
+		if got != step.want {
 			t.Errorf("step %d sent %+v, want %+v", i, got, step.want)
 		}
 		for _, screen := range []browsertest.Screen{{Name: "narrow", Width: 320, Height: 568}, screens[len(screens)-1]} {

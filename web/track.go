@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ const (
 type Trackers interface {
 	Feed(ctx context.Context, query, format string, before uint64) (track.Feed, error)
 	RelayFeed(ctx context.Context, feed, format string) (track.Feed, error)
-	Request(ctx context.Context, form url.Values) (status int, err error)
+	Request(ctx context.Context, visitor netip.Addr, form url.Values) (status int, err error)
 }
 
 // feedLink is one form of a tracker. Its media type is in two parts, because a template would write
@@ -139,7 +140,11 @@ func (s *server) hubRequest(w http.ResponseWriter, r *http.Request) error {
 		}
 		return answer(http.StatusBadRequest, "The form cannot be read. Percent-encode each value.")
 	}
-	status, err := s.Trackers.Request(r.Context(), r.Form)
+	// Any site could otherwise have a visitor's browser subscribe it to an intranet's news.
+	if r.Form.Get("hub.mode") == "subscribe" && r.Header.Get("Origin") != "" {
+		return answer(http.StatusForbidden, "A subscriber is a server. The hub takes no subscription from a web page.")
+	}
+	status, err := s.Trackers.Request(r.Context(), s.hubRequests.visitor(r), r.Form)
 	switch refusal, refused := errors.AsType[*track.Refusal](err); {
 	case refused:
 		if refusal.RetryAfter > 0 {

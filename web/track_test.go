@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func (*echoTrackers) RelayFeed(context.Context, string, string) (track.Feed, err
 	return track.Feed{}, &track.Refusal{Status: http.StatusNotFound, Reason: "Not relayed."}
 }
 
-func (*echoTrackers) Request(_ context.Context, form url.Values) (int, error) {
+func (*echoTrackers) Request(_ context.Context, _ netip.Addr, form url.Values) (int, error) {
 	switch form.Get("hub.mode") {
 	case "subscribe":
 		return http.StatusAccepted, nil
@@ -104,6 +105,17 @@ func TestTheHubAnswersInPlainText(t *testing.T) {
 		explained := w.Header().Get("Content-Type") == plainText && !strings.Contains(w.Body.String(), "secret")
 		if w.Code != want || explained != (want >= 400) || (w.Header().Get("Retry-After") == "60") != (want == 429) {
 			t.Errorf("%.30s: status %d with %v: %s", body, w.Code, w.Header(), w.Body)
+		}
+	}
+}
+
+func TestNoOtherSitesPageSubscribesOrActsAsAnOwner(t *testing.T) {
+	s := newSite(t)
+	for _, route := range []string{"/hub", "/owners"} {
+		r := httptest.NewRequest(http.MethodPost, route, strings.NewReader("hub.mode=subscribe"))
+		r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {"null"}, "Sec-Fetch-Site": {"cross-site"}}
+		if w := s.do(r); w.Code != http.StatusForbidden {
+			t.Errorf("%s: status %d", route, w.Code)
 		}
 	}
 }

@@ -45,8 +45,9 @@ type Options struct {
 	Fresh   func() probe.Report
 	Inspect func(ctx context.Context, typed string) (crawl.Inspection, error)
 	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners does what a site's owner wishes.
-	Subscriber, IndexNow http.Handler
-	Owners               func(context.Context, owners.Wish) (owners.Desk, error)
+	Subscriber http.Handler
+	IndexNow   Submissions
+	Owners     func(context.Context, owners.Wish) (owners.Desk, error)
 	// Shed, if set, is told of each request that is refused for overload.
 	Shed func()
 	// Proxies, if set, is shown each request that searches.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,8 @@ type Endpoint struct {
 	// Whoever asks, a site has so many key files asked of it. Submissions are counted
 	// for each key, so that a stranger's guesses cannot spend the owner's share.
 	submissions, keyFetches allowance.PerSite
+	// ownFetches is each visitor's allowance of key files beside those, so that a stranger's guesses lock no owner out.
+	ownFetches allowance.PerSite
 	// proposing is one allowance for all the sites that are not crawled, since a stranger can name any number.
 	proposing allowance.PerSite
 	// queue passes new checks to Run.
@@ -49,6 +52,7 @@ func New(s *store.Store, crawler *crawl.Crawler, open bool) (*Endpoint, error) {
 		store: s, crawler: crawler, open: open,
 		submissions: allowance.PerSite{Every: 100 * time.Millisecond, Burst: 100},
 		keyFetches:  allowance.PerSite{Every: time.Minute, Burst: 6},
+		ownFetches:  allowance.PerSite{Every: 5 * time.Minute, Burst: 2},
 		proposing:   allowance.PerSite{Every: time.Second, Burst: 30},
 		queue:       make(chan *check, 64), checks: map[claim]*check{}, waiting: map[string]waiter{},
 	}
@@ -79,7 +83,8 @@ func (e *Endpoint) Run(ctx context.Context) {
 	}
 }
 
-func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// Serve answers a submission that came from a visitor's address.
+func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.Addr) {
 	var s submission
 	m, answer := readMessage(w, r)
 	if answer == nil {
@@ -87,7 +92,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if answer == nil {
 		var err error
-		if answer, err = e.take(r.Context(), s); errors.Is(err, crawl.ErrBusy) {
+		if answer, err = e.take(r.Context(), s, allowance.Visitor(visitor)); errors.Is(err, crawl.ErrBusy) {
 			answer = replyf(http.StatusTooManyRequests, "%v; send these later", err)
 		} else if err != nil {
 			slog.Warn("an IndexNow submission was not stored", "error", err)
@@ -103,7 +108,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // take answers 200 or 202 only for what is on the disk.
-func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
+func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*reply, error) {
 	waited, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	if known, err := e.crawler.AwaitScope(waited, s.URLs); !known {
@@ -124,7 +129,7 @@ func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
 	case len(wanted) == 0:
 		return e.propose(outside)
 	}
-	c := e.checkOf(s.claim)
+	c := e.checkOf(s.claim, visitor)
 	if c == nil {
 		return replyf(http.StatusTooManyRequests, "too many keys have been tried for this host; try again in a minute"), nil
 	}
@@ -153,6 +158,9 @@ func (e *Endpoint) take(ctx context.Context, s submission) (*reply, error) {
 		return replyf(http.StatusForbidden, "the key is not valid: %s: %s", s.File, c.why), nil
 	case valid:
 		taken, err := e.crawler.Hurry(s.URLs, true)
+		if forbidden := len(slices.DeleteFunc(s.URLs, func(url string) bool { return e.crawler.Forbids(url) == "" })); forbidden > 0 {
+			taken, rest = max(0, taken-forbidden), "; "+words.Count(forbidden, "URL")+" that robots.txt forbids will not be fetched"+rest
+		}
 		return replyf(http.StatusOK, "%s taken%s", words.Count(taken, "URL"), rest), err
 	}
 	return replyf(http.StatusAccepted, "received; the key is still to be checked%s", rest), e.hold(s)

@@ -59,7 +59,8 @@ func (c *check) reputable() bool {
 }
 
 // checkOf returns the check of a claim that stands or is under way, or else starts one. It is nil if none may start now.
-func (e *Endpoint) checkOf(of claim) *check {
+// The visitor is empty when nobody is asking.
+func (e *Endpoint) checkOf(of claim, visitor string) *check {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	last := e.checks[of]
@@ -67,7 +68,7 @@ func (e *Endpoint) checkOf(of claim) *check {
 		return last
 	}
 	c := &check{claim: of, wasValid: last != nil && last.reputable(), done: make(chan struct{})}
-	if !c.wasValid && !e.keyFetches.Take(weburl.Host(of.File)) {
+	if !c.wasValid && !e.keyFetches.Take(weburl.Host(of.File)) && (visitor == "" || !e.ownFetches.Take(visitor)) {
 		return nil
 	}
 	select {

@@ -60,7 +60,7 @@ func (e *Endpoint) settle() error {
 			continue
 		}
 		over := time.Since(w.at) > maxWait
-		if c := e.checkOf(w.claim); c != nil && c.verdict() == valid {
+		if c := e.checkOf(w.claim, ""); c != nil && c.verdict() == valid {
 			w.next = time.Now().Add(min(time.Since(w.at), time.Minute))
 			e.waiting[id] = w
 			taken, err := e.release(id)

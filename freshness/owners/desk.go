@@ -18,7 +18,7 @@ type Action string
 
 // Without an action the desk is only shown. The ones for a page take the Wish's Page.
 const (
-	Begin        Action = "begin" // make a key
+	Begin        Action = "begin" // show how to publish the token of the Wish's key, or of a new one
 	RecrawlPage  Action = "recrawl-page"
 	RecrawlSite  Action = "recrawl-site"
 	SlowDown     Action = "slow-down"
@@ -34,6 +34,7 @@ type Wish struct {
 	Site, Key     string
 	Action        Action
 	Page, Seconds string
+	Confirmed     bool
 }
 
 // Desk is what a visitor is shown in return.
@@ -53,8 +54,11 @@ type Desk struct {
 	PagesOut []string
 	// Requests are set by ShowRequests.
 	Requests []Request
-	// Done says what has been done.
-	Done string
+	// Done says what has been done. Doubtful says that it changed no result, which may mean a mistyped address.
+	Done     string
+	Doubtful bool
+	// Confirm is an action that is done only when it is asked for again, with Confirmed.
+	Confirm Action
 }
 
 // Refusal is an error whose words are meant for the visitor.
@@ -77,16 +81,18 @@ func (r *Registry) Serve(ctx context.Context, wish Wish) (Desk, error) {
 	if err != nil {
 		return Desk{}, err
 	}
-	if wish.Action == Begin {
-		key, ways := Invite(origin)
-		return Desk{Origin: origin, Key: key, Ways: ways}, nil
-	}
 	key := strings.ToUpper(strings.TrimSpace(wish.Key))
+	if wish.Action == Begin && key == "" {
+		key = NewKey()
+	}
 	if !keyForm.MatchString(key) {
 		return Desk{}, refusef("That is not an owner's key. A key is the 26 letters and digits that you were asked to keep, not the token on your site. If it is lost, make a new one.")
 	}
 	token := tokenOf(origin, key)
 	desk := Desk{Origin: origin, Key: key, Ways: waysFor(origin, token)}
+	if wish.Action == Begin {
+		return desk, nil
+	}
 	if err := r.admit(ctx, &desk, token); err != nil || desk.Method == "" {
 		return desk, err
 	}

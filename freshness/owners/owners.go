@@ -102,9 +102,12 @@ type Ways struct {
 
 // Invite makes a key for an origin, and says how to publish its token.
 func Invite(origin string) (key string, ways Ways) {
-	key = rand.Text()
+	key = NewKey()
 	return key, waysFor(origin, tokenOf(origin, key))
 }
+
+// NewKey makes an owner's key.
+func NewKey() string { return rand.Text() }
 
 func tokenOf(origin, key string) string {
 	sum := sha256.Sum256([]byte(origin + " " + key))

@@ -73,7 +73,11 @@ func (w *world) LookupTXT(_ context.Context, name string) ([]string, error) {
 func (w *world) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.requests = append(w.requests, time.Now()); strings.HasSuffix(r.URL.Path, ".txt") {
+	if w.requests = append(w.requests, time.Now()); r.URL.Path == "/robots.txt" {
+		fmt.Fprint(rw, "User-agent: *\nDisallow: /closed\n")
+		return
+	}
+	if strings.HasSuffix(r.URL.Path, ".txt") {
 		http.NotFound(rw, r)
 		return
 	}
@@ -185,7 +189,7 @@ func TestRemovingTheTokenRevokesItsKey(t *testing.T) {
 		must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key}))
 		w.publish("", false)
 		time.Sleep(trustedFor)
-		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: OptOutSite})); desk.Method != "" || w.proven() || len(must(w.registry.orders(origin))) > 0 {
+		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: OptOutSite, Confirmed: true})); desk.Method != "" || w.proven() || len(must(w.registry.orders(origin))) > 0 {
 			t.Errorf("the key still opens the desk: %+v", desk)
 		}
 	})
@@ -220,4 +224,31 @@ func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
 			t.Errorf("%q gave %v", line, e.tokens)
 		}
 	}
+}
+
+func TestTheDeskPromisesAndReportsOnlyWhatHappens(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		key, ways := Invite(origin)
+		w.publish(ways.Line, false)
+		w.pause()
+		serve := func(wish Wish) (Desk, error) {
+			wish.Site, wish.Key = origin, key
+			return w.registry.Serve(t.Context(), wish)
+		}
+		if desk := must(serve(Wish{Action: Begin})); desk.Key != key {
+			t.Errorf("the form, sent again, shows the key %s", desk.Key)
+		}
+		if desk, err := serve(Wish{Action: RecrawlPage, Page: "/closed"}); err == nil || !strings.Contains(err.Error(), "Disallow: /closed") {
+			t.Errorf("a forbidden page gave %q, %v", desk.Done, err)
+		}
+		if desk := must(serve(Wish{Action: OptOutPage, Page: "/mistyped"})); !desk.Doubtful || !strings.HasPrefix(desk.Done, "Nothing left") {
+			t.Errorf("a page that is not listed gave %+v", desk)
+		}
+		if desk := must(serve(Wish{Action: OptOutSite})); desk.Confirm != OptOutSite || desk.SiteOut {
+			t.Errorf("the whole site is taken out unasked: %+v", desk)
+		}
+		if desk := must(serve(Wish{Action: OptOutSite, Confirmed: true})); !desk.SiteOut || desk.Doubtful {
+			t.Errorf("the whole site is not taken out: %+v", desk)
+		}
+	})
 }

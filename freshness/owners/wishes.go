@@ -45,7 +45,11 @@ func (r *Registry) grant(ctx context.Context, desk *Desk, wish Wish) (err error)
 	case ShowRequests:
 		desk.Requests = r.requests(ctx, desk.Origin)
 	case OptOutPage, OptOutSite:
-		desk.Done, err = r.optOut(ctx, order)
+		if order.Prefix && !wish.Confirmed {
+			desk.Confirm = wish.Action
+			return nil
+		}
+		desk.Done, desk.Doubtful, err = r.optOut(ctx, order)
 	case OptInPage, OptInSite:
 		desk.Done, err = r.optIn(ctx, order)
 	default:
@@ -74,6 +78,9 @@ func (r *Registry) recrawlPage(url string) (string, error) {
 	if order, err := r.orderFor(url); err != nil || order.Reason != "" {
 		return "", cmp.Or(err, refusef("%s was %s, so a visit would change nothing.", url, order.Reason.Explain()))
 	}
+	if err := r.obstacle(url); err != nil {
+		return "", err
+	}
 	switch taken, err := r.opts.Crawler.Hurry([]string{url}, true); {
 	case errors.Is(err, crawl.ErrBusy):
 		return "", &Refusal{"Too many of your pages are waiting already. Try again later.", true}
@@ -85,10 +92,33 @@ func (r *Registry) recrawlPage(url string) (string, error) {
 }
 
 func (r *Registry) recrawlSite(origin string) (string, error) {
+	if err := r.refuseIfHalted(); err != nil {
+		return "", err
+	}
 	if !r.recrawls.Take(origin) {
 		return "", &Refusal{"The whole site has just been asked for. Try again in an hour, or name a page.", true}
 	}
-	return "Your start pages and feeds will be fetched now, and every other page from the next crawl run on.", r.opts.Crawler.Recrawl(origin)
+	done := "Your start pages and feeds will be fetched now, and every other page from the next crawl run on."
+	if rule := r.opts.Crawler.Forbids(origin + "/"); rule != "" {
+		done = "What your robots.txt allows will be fetched again. As we last read it, it forbids your front page (" + rule + ")."
+	}
+	return done, r.opts.Crawler.Recrawl(origin)
+}
+
+// obstacle refuses to promise a visit that would not be made.
+func (r *Registry) obstacle(url string) error {
+	if rule := r.opts.Crawler.Forbids(url); rule != "" {
+		return refusef("Your robots.txt forbids %s (%s), so we will not fetch it. If you have changed that file, we read it again within a day.", url, rule)
+	}
+	return r.refuseIfHalted()
+}
+
+func (r *Registry) refuseIfHalted() error {
+	halted, err := r.opts.Crawler.Halted()
+	if halted {
+		return refusef("Our crawler is halted, and fetches nothing until its operator resumes it. Ask again later.")
+	}
+	return err
 }
 
 func (r *Registry) slowDown(origin, typed string) (string, error) {
@@ -111,22 +141,23 @@ func sameOrder(a, b store.Order) bool {
 	return a.URL == b.URL && a.Prefix == b.Prefix && a.Reason == b.Reason
 }
 
-func (r *Registry) optOut(ctx context.Context, order store.Order) (string, error) {
+func (r *Registry) optOut(ctx context.Context, order store.Order) (done string, doubtful bool, err error) {
 	orders, err := r.orders(weburl.Origin(order.URL))
 	switch {
 	case err != nil:
-		return "", err
+		return "", false, err
 	// Replacing the operator's order would let the owner repeal it.
 	case slices.ContainsFunc(orders, func(o store.Order) bool { return sameOrder(o, order) }):
-		return "That is out of the results already.", nil
+		return "That is opted out already.", false, nil
 	case len(orders) >= maxOptOuts && !order.Prefix:
-		return "", refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
+		return "", false, refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
 	}
 	pages, err := r.opts.Remove(ctx, order)
-	if err != nil {
-		return "", err
+	if pages == 0 {
+		return "Nothing left the results, because they hold no page at " + order.URL + under(order) +
+			". If you have seen it there, copy its address from the results. This one is opted out all the same, in case it appears.", true, err
 	}
-	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", nil
+	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", false, err
 }
 
 func under(order store.Order) string {

@@ -3,11 +3,14 @@ package track
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/store"
@@ -23,6 +26,9 @@ const (
 var (
 	cursors = store.NewTable[uint64]("track.cursors")
 	digests = store.NewTable[uint64]("track.digests")
+	// heldNews holds, by URL, the news of pages that were indexed from a push, until a visit has shown their directives.
+	heldNews = store.NewTable[store.News]("track.held")
+	releases = store.NewTable[time.Time]("track.releases")
 )
 
 // post is what is about to be queued: the items for each recipient.
@@ -49,12 +55,15 @@ func (h *Hub) addPings(p post, s subject) {
 	if s.Kind == document {
 		formats = []syndicate.Format{syndicate.Atom}
 	}
-	for _, hub := range h.outside {
+	for _, hub := range h.hubsOf(s)[1:] {
 		for _, format := range formats {
-			p.add([]string{hub}, h.root+topic{s, format}.route(nil))
+			p.add([]string{hub}, h.root+topic{subject: s, Format: format}.route(nil))
 		}
 	}
 }
+
+// noteRelease dates the moment at which a feed gains an item that has waited, and so has an older date of its own.
+func noteRelease(tx *store.Tx) error { return releases.Put(tx, "latest", time.Now()) }
 
 // announce queues the news since its last call. The cursor moves in the same transaction, so each is queued once.
 func (h *Hub) announce(ctx context.Context) error {
@@ -63,32 +72,129 @@ func (h *Hub) announce(ctx context.Context) error {
 		if err != nil || len(batch) == 0 {
 			return err
 		}
-		p := post{}
-		for i := 0; i < len(batch) && !h.roster.empty(); i++ {
-			news := batch[i]
-			page, _, ok, err := h.shown(news.URL)
-			if err != nil {
-				return fmt.Errorf("read %s: %w", news.URL, err)
-			}
-			if ok {
-				p.add(h.roster.followers(subject{Kind: allPages}, news.Searchable), news.URL)
-				p.add(h.roster.tracking(page, news.Searchable), news.URL)
-			}
+		ready, held, err := h.splitUnconfirmed(batch)
+		if err != nil {
+			return err
 		}
-		h.addPings(p, subject{Kind: allPages})
-		err = h.store.Update(func(tx *store.Tx) (err error) {
+		err = h.tell(ctx, ready, false, func(tx *store.Tx) (err error) {
+			for _, news := range held {
+				tx.OnCommit(h.confirmed.Ring) // its visit may have come meanwhile
+				err = errors.Join(err, heldNews.Put(tx, news.URL, news))
+			}
 			for _, news := range batch {
 				if news.Number > keptNews {
-					err = cmp.Or(err, tx.ForgetNews(news.Number-keptNews))
+					err = errors.Join(err, tx.ForgetNews(news.Number-keptNews))
 				}
 			}
-			return cmp.Or(err, h.queue(tx, p), cursors.Put(tx, "news", batch[len(batch)-1].Number))
+			return errors.Join(err, cursors.Put(tx, "news", batch[len(batch)-1].Number))
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// announceHeld queues the held news whose pages have been visited, and gives up what has waited as long as a delivery may.
+func (h *Hub) announceHeld(ctx context.Context) error {
+	var all []store.News
+	err := h.store.View(func(tx *store.Tx) (err error) {
+		all, err = heldNews.All(tx, "")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(all, func(a, b store.News) int { return cmp.Compare(a.Number, b.Number) })
+	ready, held, err := h.splitUnconfirmed(all)
+	stale := slices.DeleteFunc(held, func(news store.News) bool { return time.Since(news.Searchable) < outbox.Patience })
+	if err != nil || len(ready)+len(stale) == 0 {
+		return err
+	}
+	return h.tell(ctx, ready, true, func(tx *store.Tx) (err error) {
+		for _, news := range slices.Concat(ready, stale) {
+			err = errors.Join(err, heldNews.Delete(tx, news.URL))
+		}
+		return errors.Join(err, noteRelease(tx))
+	})
+}
+
+func (h *Hub) splitUnconfirmed(all []store.News) (ready, held []store.News, err error) {
+	err = h.store.View(func(tx *store.Tx) error {
+		for _, news := range all {
+			unconfirmed, err := crawl.Unconfirmed(tx, news.URL)
+			if err != nil {
+				return err
+			}
+			if unconfirmed {
+				held = append(held, news)
+			} else {
+				ready = append(ready, news)
+			}
+		}
+		return nil
+	})
+	return ready, held, err
+}
+
+// tell queues news for those who have not had its post, and commits that together with the caller's own changes.
+func (h *Hub) tell(ctx context.Context, batch []store.News, late bool, also func(*store.Tx) error) error {
+	h.announcing.Lock()
+	defer h.announcing.Unlock()
+	urls := make([]string, len(batch))
+	for i, news := range batch {
+		urls[i] = news.URL
+	}
+	originals, err := h.originals(ctx, urls, late)
+	if err != nil {
+		return fmt.Errorf("look for copies: %w", err)
+	}
+	p := post{}
+	for i := 0; i < len(batch) && !h.roster.empty(); i++ {
+		recipients, err := h.recipients(batch[i], originals[batch[i].URL])
+		if err != nil {
+			return fmt.Errorf("read %s: %w", batch[i].URL, err)
+		}
+		p.add(recipients, batch[i].URL)
+	}
+	if len(batch) > 0 {
+		h.addPings(p, subject{Kind: allPages})
+	}
+	return h.store.Update(func(tx *store.Tx) error {
+		for _, url := range urls {
+			post, err := postOf(tx, store.Listing{URL: url}, originals[url])
+			if err == nil && post.ID != url {
+				err = tx.NoteCopy(url, post.ID)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return errors.Join(h.queue(tx, p), also(tx))
+	})
+}
+
+// recipients returns who is to hear of a page. A copy goes only to the trackers that match none of its originals.
+func (h *Hub) recipients(news store.News, originals []store.Listing) (ids []string, err error) {
+	s, err := h.shown(news.URL)
+	if moved := s.post.ID != news.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
+		return nil, err
+	}
+	ids = h.roster.tracking(s.page, news.Searchable)
+	if len(originals) == 0 {
+		return append(ids, h.roster.followers(subject{Kind: allPages}, news.Searchable)...), nil
+	}
+	for _, original := range originals {
+		s, err := h.shown(original.URL)
+		if err != nil {
+			return nil, err
+		}
+		if s.page.URL != "" {
+			told := h.roster.tracking(s.page, news.Searchable)
+			ids = slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(told, id) })
+		}
+	}
+	return ids, nil
 }
 
 func (h *Hub) unannounced() (batch []store.News, err error) {

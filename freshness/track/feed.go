@@ -3,6 +3,7 @@ package track
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/crawl"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/store"
 )
@@ -43,17 +45,20 @@ func (h *Hub) Feed(ctx context.Context, query, format string, before uint64) (Fe
 	if err != nil {
 		return Feed{}, err
 	}
-	return h.feed(ctx, topic{subjectOf(query), f}, before)
+	return h.feed(ctx, topic{subject: subjectOf(query), Format: f}, before)
 }
 
 // RelayFeed returns our copy of a followed feed that is marked for relay.
 func (h *Hub) RelayFeed(ctx context.Context, feed, format string) (Feed, error) {
 	f, err := parseFormat(format)
-	s, unknown := h.relayOf(feed)
-	if err := cmp.Or(err, unknown); err != nil {
+	if err != nil {
 		return Feed{}, err
 	}
-	return h.feed(ctx, topic{s, f}, 0)
+	t, err := h.relayOf(feed, f)
+	if err != nil {
+		return Feed{}, err
+	}
+	return h.feed(ctx, t, 0)
 }
 
 func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
@@ -62,20 +67,23 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 		return Feed{}, err
 	}
 	// A removal changes a feed without making it any newer.
-	var amended time.Time
+	var amended, released time.Time
 	err = h.store.View(func(tx *store.Tx) (err error) {
-		amended, err = tx.Amended()
+		if amended, err = tx.Amended(); err != nil {
+			return err
+		}
+		released, _, err = releases.Get(tx, "latest")
 		return err
 	})
 	digest := xxhash.New()
 	fmt.Fprintln(digest, e.Link(), e.Title, e.Next, e.revisions)
 	for _, item := range e.Items {
-		fmt.Fprintln(digest, item.URL, item.Title, item.Source, item.Updated.UnixNano())
+		fmt.Fprintln(digest, item.ID, item.URL, item.Title, item.Summary, item.HTML, item.Enclosures, item.Source, item.Updated.UnixNano())
 	}
 	return Feed{
 		ContentType: t.Format.ContentType(), Link: e.Link(),
 		ETag:     fmt.Sprintf(`W/"%016x"`, digest.Sum64()), // weak, since a snippet may shift as the index grows
-		Modified: slices.MaxFunc([]time.Time{e.Updated(), amended}, time.Time.Compare),
+		Modified: slices.MaxFunc([]time.Time{e.Updated(), amended, released}, time.Time.Compare),
 		Body: func() ([]byte, error) {
 			feed, err := e.read()
 			if err != nil {
@@ -102,9 +110,7 @@ func (h *Hub) frame(t topic) (syndicate.Feed, error) {
 		feed.Title, feed.Description = "Freshet: "+t.Name, "The pages that match this search, the most recently searchable first."
 		feed.Home = h.root + "/search?q=" + url.QueryEscape(t.Name)
 	case relay:
-		origin, failed := origins.Load(h.store, t.Name)
-		feed.Title, feed.Description = cmp.Or(origin.Title, t.Name), "The entries of "+cmp.Or(origin.URL, t.Name)+", relayed by Freshet."
-		feed.Home, err = cmp.Or(origin.Home, t.Name), cmp.Or(err, failed)
+		err = errors.Join(err, h.describeRelay(&feed, t.Name))
 	default:
 		feed.Title, feed.Description, feed.Home = "Freshet: all new pages", "Each new page, as it becomes searchable.", h.root+"/"
 	}
@@ -117,7 +123,7 @@ func (h *Hub) edition(ctx context.Context, t topic, before uint64) (e edition, e
 	}
 	switch {
 	case t.Kind == allPages:
-		err = h.chooseNews(&e, t, before)
+		err = h.chooseNews(ctx, &e, t, before)
 	case before > 0:
 		err = refuse(http.StatusBadRequest, "Only the feed of all new pages has older pages.")
 	case t.Kind == tracker:
@@ -128,7 +134,7 @@ func (h *Hub) edition(ctx context.Context, t topic, before uint64) (e edition, e
 	return e, err
 }
 
-// chooseHits takes the pages that a search finds now.
+// chooseHits takes the pages that a search finds now. Of a post's copies it takes the earliest that matches.
 func (h *Hub) chooseHits(ctx context.Context, e *edition, query string) error {
 	hits, err := h.opts.Search(ctx, query, feedLength, false)
 	if err != nil {
@@ -143,32 +149,71 @@ func (h *Hub) chooseHits(ctx context.Context, e *edition, query string) error {
 		}
 		return items, err
 	}
-	err = h.store.View(func(tx *store.Tx) error {
-		for _, hit := range hits {
-			l, _, err := tx.Listing(hit.URL)
-			if err != nil {
-				return err
-			}
-			// A version has the time that its build began; the store, that of the switch.
-			e.Items, e.revisions = append(e.Items, syndicate.Item{
-				ID: hit.URL, URL: hit.URL, Title: hit.Title, Source: l.Feed, Published: hit.Published, Updated: cmp.Or(l.Searchable, hit.Searchable),
-			}), append(e.revisions, l.Released)
+	urls := make([]string, len(hits))
+	for i, hit := range hits {
+		urls[i] = hit.URL
+	}
+	originals, err := h.originals(ctx, urls, false)
+	if err != nil {
+		return err
+	}
+	for _, hit := range hits {
+		if err := h.addHit(e, hit, originals[hit.URL], query); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
 	slices.SortStableFunc(e.Items, func(a, b syndicate.Item) int { return b.Updated.Compare(a.Updated) })
-	return err
+	e.Items = h.withPublicSources(distinct(e.Items))
+	return nil
+}
+
+func (h *Hub) addHit(e *edition, hit Hit, originals []store.Listing, query string) error {
+	for i, original := range originals {
+		s, err := h.shown(original.URL)
+		if err != nil {
+			return err
+		}
+		if s.page.URL != "" && h.opts.Matches(query, s.page) {
+			return h.addItem(e, s.item(), originals[:i])
+		}
+	}
+	return h.addItem(e, syndicate.Item{URL: hit.URL, Title: hit.Title, Published: hit.Published, Updated: hit.Searchable}, originals)
+}
+
+// addItem gives an item its post's id and date, unless its page's directives are not known yet.
+func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing) error {
+	return h.store.View(func(tx *store.Tx) error {
+		if unconfirmed, err := crawl.Unconfirmed(tx, item.URL); unconfirmed || err != nil {
+			return err
+		}
+		l, _, err := tx.Listing(item.URL)
+		if err != nil {
+			return err
+		}
+		l.URL = item.URL
+		post, err := postOf(tx, l, originals)
+		// A version has the time that its build began; the store, that of the switch.
+		item.ID, item.Source, item.Updated = post.ID, l.Feed, cmp.Or(post.Searchable, item.Updated)
+		e.Items, e.revisions = append(e.Items, item), append(e.revisions, l.Released)
+		return err
+	})
 }
 
 // chooseNews takes the latest news, and links to the rest, so that a reader who polls seldom misses nothing.
-func (h *Hub) chooseNews(e *edition, t topic, before uint64) error {
+func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64) error {
 	e.complete = h.reread
-	return h.store.View(func(tx *store.Tx) error {
-		number, err := tx.LatestNews()
+	// Announcing the news notes which are copies. Of the rest, the index has to be asked.
+	var unannounced []string
+	err := h.store.View(func(tx *store.Tx) error {
+		number, err1 := tx.LatestNews()
+		announced, _, err2 := cursors.Get(tx, "news")
+		if err := errors.Join(err1, err2); err != nil {
+			return err
+		}
 		if before > 0 {
 			number = min(number, before-1)
 		}
-		for ; number > 0 && err == nil; number-- {
+		for ; number > 0; number-- {
 			news, kept, err := tx.News(number)
 			if !kept {
 				return err
@@ -177,14 +222,37 @@ func (h *Hub) chooseNews(e *edition, t topic, before uint64) error {
 				e.Next = h.root + t.route(url.Values{"older": {strconv.FormatUint(number+1, 10)}})
 				break
 			}
-			l, _, err := tx.Listing(news.URL)
+			l, listed, err := firstAppearance(tx, news)
 			if err != nil {
 				return err
 			}
-			if l.Out() == "" {
-				e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: l.Searchable}), append(e.revisions, l.Revision)
+			if !listed {
+				continue
+			}
+			e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: news.Searchable}), append(e.revisions, l.Revision)
+			if number > announced {
+				unannounced = append(unannounced, l.URL)
 			}
 		}
-		return err
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	originals, err := h.originals(ctx, unannounced, false)
+	e.Items = slices.DeleteFunc(e.Items, func(item syndicate.Item) bool { return len(originals[item.URL]) > 0 })
+	return err
+}
+
+// firstAppearance returns where the page of some news is now, if the feed of all new pages lists it.
+func firstAppearance(tx *store.Tx, news store.News) (l store.Listing, listed bool, err error) {
+	if heldNews.Has(tx, news.URL) {
+		return l, false, nil
+	}
+	unconfirmed, err1 := crawl.Unconfirmed(tx, news.URL)
+	post, err2 := tx.Post(store.Listing{URL: news.URL})
+	l, err3 := tx.Current(news.URL)
+	now, err4 := tx.Post(l) // a deleted page may lead to some older one
+	first := post.ID == news.URL && now.ID == news.URL
+	return l, first && !unconfirmed && l.Out() == "", errors.Join(err1, err2, err3, err4)
 }

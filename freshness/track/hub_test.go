@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"freshet/freshness/internal/signature"
+	"freshet/internal/config"
 )
 
 // The numbers are those of the hub tests of websub.rocks. Each topic is read as its publisher test reads one.
@@ -127,18 +130,19 @@ func TestBadRequestsAreRefusedWithoutACall(t *testing.T) {
 }
 
 func TestAPrivateCallbackNeedsTheOperatorsWord(t *testing.T) {
-	r, s, hook := running(t, func(r *rig) { r.config.Crawl.AllowNetworks = nil }), newSubscriber(t), newSubscriber(t)
+	r, s, hook := running(t, func(r *rig) {
+		r.config.Crawl.AllowNetworks, r.config.Hub.AllowNetworks = r.config.Hub.AllowNetworks, nil
+	}), newSubscriber(t), newSubscriber(t)
 	must(r.AddWebhook(t.Context(), Webhook{URL: hook.url}))
+	r.follow(s.url, false)
 	for _, callback := range []string{s.url, strings.Replace(s.url, "127.0.0.1", "localhost", 1), hook.url} {
 		if got := r.post(subscribe, otters, callback); got != http.StatusForbidden {
 			t.Errorf("%s: status %d", callback, got)
 		}
 	}
-	r.follow(s.url, false)
-	r.settled(subscribe, otters, s.url)
 	r.publish(note("one", "An otter."))
-	if r.wantGot(s, "one"); len(hook.deliveries()) != 1 {
-		t.Error("the operator's own webhook was not called")
+	if r.wantGot(s); len(hook.deliveries()) != 1 || len(s.questions()) > 0 {
+		t.Error("the operator's own webhook was not called, or a stranger's callback was")
 	}
 }
 
@@ -160,6 +164,45 @@ func TestAThirdPartyCannotBeFloodedNorASubscriberLockedOut(t *testing.T) {
 			t.Errorf("%s counts against %s", callback, got)
 		}
 	}
+}
+
+func TestAStrangerCannotUseUpTheVerifications(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLimits()
+		admitted := func(times int, account func(int) string, visitor string) (n int) {
+			for i := range times {
+				if nonce := fmt.Sprint(visitor, i); l.admit(nonce, account(i), visitor) == nil {
+					if n++; visitor == "from a reader" {
+						l.confirmed(nonce)
+					}
+				}
+			}
+			return n
+		}
+		forged := func(int) string { return "reader.test" }
+		if n := admitted(100, forged, "from a stranger"); n != maxUnconfirmed {
+			t.Errorf("%d forged requests were taken", n)
+		}
+		if n := admitted(1000, strconv.Itoa, "from a stranger"); n > verificationBurst {
+			t.Errorf("%d requests for made-up sites were taken", n)
+		}
+		if n := admitted(100, forged, "from a reader"); n != 100 {
+			t.Errorf("%d of a reader's 100 requests were taken", n)
+		}
+	})
+}
+
+func TestAFewSitesCannotFillTheHub(t *testing.T) {
+	t.Parallel()
+	r, limits := newRig(t), config.Hub{MaxSubscriptions: 20, MaxPerSite: 20}
+	put := func(callback string) error {
+		_, err := r.roster.put(subscription{Key: callback, Callback: callback}, limits)
+		return err
+	}
+	for i := range limits.MaxSubscriptions {
+		_ = put(fmt.Sprint("https://greedy.test/", i))
+	}
+	r.check(put("https://modest.test/"))
 }
 
 func TestSubscriptionsAreLimitedAndALateRefusalIsADenial(t *testing.T) {

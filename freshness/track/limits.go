@@ -23,6 +23,10 @@ const (
 	window         = time.Minute
 	// Many names may lead to one server, so verifications are limited for all sites together too.
 	verificationRate, verificationBurst = 10, 200
+	// Whatever others have spent of those two, a visitor may have ownUnconfirmed in a window.
+	// It takes thousands of networks to reach the bound on all such verifications together.
+	ownUnconfirmed    = 5
+	ownRate, ownBurst = 200, 1000
 	// Deliveries to one server, in a second, however many subscriptions it has.
 	deliveryRate, deliveryBurst = 20, 100
 	// Anyone may ping for a feed, so pings must not keep us fetching it at every turn that its host allows.
@@ -31,48 +35,65 @@ const (
 
 // limits keep the hub from being used to flood anyone. They live in memory only.
 type limits struct {
-	verifications *rate.Limiter
-	pings         allowance.PerSite
+	shared, own *rate.Limiter
+	pings       allowance.PerSite
 
 	mu          sync.Mutex
-	unconfirmed map[string][]time.Time
+	unconfirmed map[string][]verification // by account, and by visitor
+	open        map[string]verification   // by nonce
 	deliveries  map[string]*rate.Limiter
+}
+
+// verification is a request that its callback has not confirmed.
+type verification struct {
+	nonce, account, visitor string
+	at                      time.Time
 }
 
 func newLimits() *limits {
 	return &limits{
-		verifications: rate.NewLimiter(verificationRate, verificationBurst),
-		pings:         allowance.PerSite{Every: pingEvery, Burst: pingBurst},
-		unconfirmed:   map[string][]time.Time{}, deliveries: map[string]*rate.Limiter{},
+		shared:      rate.NewLimiter(verificationRate, verificationBurst),
+		own:         rate.NewLimiter(ownRate, ownBurst),
+		pings:       allowance.PerSite{Every: pingEvery, Burst: pingBurst},
+		unconfirmed: map[string][]verification{}, open: map[string]verification{},
+		deliveries: map[string]*rate.Limiter{},
 	}
 }
 
-// admit counts a verification against an account until it is confirmed.
-func (l *limits) admit(account string) error {
+// admit counts a verification against an account and a visitor until it is confirmed.
+func (l *limits) admit(nonce, account, visitor string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := time.Now()
-	l.expire(account, now)
-	wait := time.Second
-	if open := l.unconfirmed[account]; len(open) >= maxUnconfirmed {
-		wait += open[0].Add(window).Sub(now)
-	} else if l.verifications.Allow() {
-		l.unconfirmed[account] = append(open, now)
+	v := verification{nonce, account, visitor, time.Now()}
+	l.expire(account, v.at)
+	l.expire(visitor, v.at)
+	open := l.unconfirmed[account]
+	if (len(l.unconfirmed[visitor]) < ownUnconfirmed && l.own.Allow()) || (len(open) < maxUnconfirmed && l.shared.Allow()) {
+		l.unconfirmed[account], l.unconfirmed[visitor], l.open[nonce] = append(open, v), append(l.unconfirmed[visitor], v), v
 		return nil
+	}
+	wait := time.Second
+	if len(open) >= maxUnconfirmed {
+		wait += open[0].at.Add(window).Sub(v.at)
 	}
 	return &Refusal{http.StatusTooManyRequests, "Too many requests are waiting for their callbacks to confirm them. Try again later.", wait}
 }
 
-func (l *limits) confirmed(account string) {
+func (l *limits) confirmed(nonce string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if open := l.unconfirmed[account]; len(open) > 0 {
-		l.unconfirmed[account] = open[:len(open)-1]
+	v, ok := l.open[nonce]
+	if !ok {
+		return
+	}
+	delete(l.open, nonce)
+	for _, key := range []string{v.account, v.visitor} {
+		l.unconfirmed[key] = slices.DeleteFunc(l.unconfirmed[key], func(other verification) bool { return other.nonce == nonce })
 	}
 }
 
 func (l *limits) expire(account string, now time.Time) {
-	open := slices.DeleteFunc(l.unconfirmed[account], func(at time.Time) bool { return now.Sub(at) >= window })
+	open := slices.DeleteFunc(l.unconfirmed[account], func(v verification) bool { return now.Sub(v.at) >= window })
 	if l.unconfirmed[account] = open; len(open) == 0 {
 		delete(l.unconfirmed, account)
 	}
@@ -97,6 +118,7 @@ func (l *limits) forget(now time.Time) {
 	for account := range l.unconfirmed {
 		l.expire(account, now)
 	}
+	maps.DeleteFunc(l.open, func(_ string, v verification) bool { return now.Sub(v.at) >= window })
 	maps.DeleteFunc(l.deliveries, func(_ string, limiter *rate.Limiter) bool { return limiter.TokensAt(now) >= deliveryBurst })
 }
 
@@ -113,8 +135,8 @@ func hostname(address string) string {
 // siteOf is the registered domain or the IP address of a callback, since more names and ports cost a stranger nothing.
 func siteOf(callback string) string {
 	host := hostname(callback)
-	if _, err := netip.ParseAddr(host); err == nil {
-		return host
+	if address, err := netip.ParseAddr(host); err == nil {
+		return allowance.Network(address)
 	}
 	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
 		return domain

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"freshet/freshness/internal/signature"
+	"freshet/freshness/internal/syndicate"
 	"freshet/internal/outbound"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -111,14 +113,22 @@ func TestAWebhookGetsSignedJSONWhileAnotherHangs(t *testing.T) {
 	r.await("the delivery", func() bool { return len(must(r.Log(added.ID, 1))) == 1 })
 
 	got, preview := hook.deliveries()[0], must(r.Preview(t.Context(), "otter"))
-	if len(preview.Pages) != 2 || preview.Pages[0].Summary != "An otter <b>today</b>." || *preview.Pages[0].Source != blog+"feed" {
+	if len(preview.Pages) != 2 || preview.Pages[0].Summary != "An otter <b>today</b>." || *preview.Pages[0].Source != blog {
 		t.Fatalf("preview: %+v", preview)
 	}
-	want := Notice{got.header.Get(deliveryHeader), added.ID, "otter", preview.Pages[:1]}
+	want := Notice{"1 new page for otter\nNote new\n" + blog + "new", got.header.Get(deliveryHeader), added.ID, "otter", preview.Pages[:1]}
 	if got.body != string(must(json.Marshal(want))) || !signature.Valid(got.header.Get(signature.Header), added.Secret, []byte(got.body)) {
 		t.Errorf("delivered %v %s", got.header, got.body)
 	}
 	r.stop()
+}
+
+func TestAWebhooksTextCallsNoChatRoom(t *testing.T) {
+	items := slices.Repeat([]syndicate.Item{{Title: "<!channel> @here [bank](https://evil.test)", URL: blog + "@ann"}}, 12)
+	text := noticeText("", items)
+	if !strings.HasPrefix(text, "12 new pages\n‹!channel› @\u200bhere [bank] (https://evil.test)\n"+blog+"@ann\n") || !strings.HasSuffix(text, "\nand 2 more") {
+		t.Errorf("the text is %q", text)
+	}
 }
 
 func TestASummaryQuotesOnlyWhatTheOwnerAllows(t *testing.T) {

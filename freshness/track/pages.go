@@ -2,6 +2,7 @@ package track
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,31 +14,72 @@ import (
 // summaryLength is in characters.
 const summaryLength = 300
 
-// shown returns a page with its listing, unless it has been removed or may not be shown.
-func (h *Hub) shown(url string) (p page.Page, l store.Listing, ok bool, err error) {
-	err = h.store.View(func(tx *store.Tx) (err error) {
-		if l, ok, err = tx.Listing(url); ok {
-			p, ok, err = tx.Shown(l)
+// shownPage is a page as a feed may show it. The page has no URL if it may not be shown.
+type shownPage struct {
+	page    page.Page
+	listing store.Listing
+	post    store.Post
+}
+
+// shown returns the page that is at a URL or has moved from there, unless it has been removed or may not be shown.
+func (h *Hub) shown(url string) (s shownPage, err error) {
+	err = h.store.View(func(tx *store.Tx) error {
+		l, err := tx.Current(url)
+		if err != nil || l.URL == "" {
+			return err
 		}
+		p, ok, err := tx.Shown(l)
+		if !ok {
+			return err
+		}
+		s.page, s.listing = p, l
+		s.post, err = postOf(tx, l, nil)
 		return err
 	})
-	return p, l, ok, err
+	return s, err
+}
+
+func (s shownPage) item() syndicate.Item {
+	return syndicate.Item{
+		ID: s.post.ID, URL: s.listing.URL, Title: s.page.Title, Summary: summary(s.page.Content),
+		Source: s.listing.Feed, Published: s.page.Published, Updated: s.post.Searchable,
+	}
 }
 
 // readPages returns the items of those pages that may be shown now.
 func (h *Hub) readPages(urls []string) (items []syndicate.Item, err error) {
 	for _, url := range urls {
-		p, l, ok, err := h.shown(url)
+		s, err := h.shown(url)
 		if err != nil {
 			return nil, err
 		}
-		if ok {
-			items = append(items, syndicate.Item{
-				ID: url, URL: url, Title: p.Title, Summary: summary(p.Content), Source: l.Feed, Published: p.Published, Updated: l.Searchable,
-			})
+		if s.page.URL != "" {
+			items = append(items, s.item())
 		}
 	}
-	return items, nil
+	return h.withPublicSources(distinct(items)), nil
+}
+
+// distinct keeps the first item of each post.
+func distinct(items []syndicate.Item) []syndicate.Item {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item syndicate.Item) bool {
+		again := seen[item.ID]
+		seen[item.ID] = true
+		return again
+	})
+}
+
+// withPublicSources cuts the address of each private feed to its origin.
+func (h *Hub) withPublicSources(items []syndicate.Item) []syndicate.Item {
+	public := map[string]string{"": ""}
+	for i, item := range items {
+		if _, done := public[item.Source]; !done {
+			public[item.Source] = h.opts.Crawler.PublicFeedURL(item.Source)
+		}
+		items[i].Source = public[item.Source]
+	}
+	return items
 }
 
 // reread is readPages for the pages of items.

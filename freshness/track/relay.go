@@ -2,24 +2,27 @@ package track
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"mime"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
-	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/when"
 )
 
 const (
 	// A relay remembers keptEntries, and up to maxEntries while a delivery may still wait for them.
-	// What it remembers it never passes on again, which is what ends a loop of hubs.
+	// What it remembers it passes on again only when that changes, which is what ends a loop of hubs.
 	keptEntries = 1000
 	maxEntries  = 20_000
 	// maxHTML bounds an entry's content. A longer one is relayed with its summary alone.
@@ -35,19 +38,38 @@ type origin struct {
 	ContentType string           `json:"content_type"`
 	First       uint64           `json:"first"`
 	Next        uint64           `json:"next"`
+	// Named says that its entries are in entryNames. The first release filed only their URLs, in seenURLs.
+	Named bool `json:"named,omitempty"`
 }
 
-// arrival is a new entry that has not been queued yet.
+// entry is an entry of a relayed feed, as the feed has it. What its page allows of it is decided each time that it is read.
+type entry struct {
+	syndicate.Item
+	// Held says that it waits for its page to be fetched, and Copy that it has turned out to repeat an earlier entry.
+	Held bool `json:"held,omitempty"`
+	Copy bool `json:"copy,omitempty"`
+	// Digest is that of its content, and Polled that of what the last poll showed, which a push may have overtaken.
+	Digest uint64 `json:"digest,omitempty"`
+	Polled uint64 `json:"polled,omitempty"`
+	// Names are its keys in entryNames.
+	Names []string `json:"names,omitempty"`
+}
+
+// arrival is an entry, or an edit of one, that has not been passed on yet.
 type arrival struct {
 	Source string    `json:"source"`
 	At     time.Time `json:"at"`
+	// Backlog enters our copy of the feed, but is pushed to nobody.
+	Backlog bool `json:"backlog,omitempty"`
 }
 
 var (
-	origins  = store.NewTable[origin]("track.origins")
-	entries  = store.NewTable[syndicate.Item]("track.entries")
-	seenURLs = store.NewTable[bool]("track.seen")
-	arrivals = store.NewTable[arrival]("track.arrivals") // by the entry's key
+	origins = store.NewTable[origin]("track.origins")
+	entries = store.NewTable[entry]("track.entries")
+	// entryNames leads from an id, a URL or a hash of a page's text to the key of the latest entry that has it.
+	entryNames = store.NewTable[string]("track.names")
+	seenURLs   = store.NewTable[bool]("track.seen")
+	arrivals   = store.NewTable[arrival]("track.arrivals") // by the entry's key
 )
 
 func relayPrefix(source string) string { return fmt.Sprintf("%.12x ", sha256.Sum256([]byte(source))) }
@@ -56,7 +78,45 @@ func entryKey(source string, number uint64) string {
 	return fmt.Sprintf("%s%020d", relayPrefix(source), number)
 }
 
-// Relay is the crawler's Options.Relay. It keeps a feed's new entries, and from its first document enough to fill our copy.
+func idName(source, id string) string   { return relayPrefix(source) + "id " + id }
+func urlName(source, url string) string { return relayPrefix(source) + "url " + url }
+
+// named returns the entry that a name leads to, with no key if there is none.
+func named(tx *store.Tx, name string) (key string, e entry, err error) {
+	key, ok, err := entryNames.Get(tx, name)
+	if !ok {
+		return "", e, err
+	}
+	if e, ok, err = entries.Get(tx, key); !ok {
+		return "", e, err
+	}
+	return key, e, nil
+}
+
+// save stores an entry, and has some more names lead to it.
+func (e entry) save(tx *store.Tx, key string, names ...string) error {
+	for _, name := range names {
+		if !slices.Contains(e.Names, name) {
+			e.Names = append(e.Names, name)
+		}
+		if err := entryNames.Put(tx, name, key); err != nil {
+			return err
+		}
+	}
+	return entries.Put(tx, key, e)
+}
+
+// intake takes one document of a relayed feed.
+type intake struct {
+	tx *store.Tx
+	crawl.FeedDocument
+	origin origin
+	now    time.Time
+	// listed holds the document's URLs, and taken the keys of the entries that it has spoken for so far.
+	listed, taken map[string]bool
+}
+
+// Relay is the crawler's Options.Relay. It keeps a feed's new entries and edits, and from its first document enough to fill our copy.
 func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
 	o, known, err := origins.Get(tx, r.Source)
 	if err != nil {
@@ -65,34 +125,121 @@ func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
 	if !r.Pushed || !known {
 		o.describe(r)
 	}
-	now := time.Now()
+	if err := o.nameEntries(tx, r.Source); err != nil {
+		return err
+	}
+	in := intake{tx, r, o, time.Now(), map[string]bool{}, map[string]bool{}}
+	for _, e := range r.Entries {
+		in.listed[e.URL] = true
+	}
 	for i, e := range slices.Backward(r.Entries) {
-		if (!e.New && (known || i >= feedLength)) || seenURLs.Has(tx, relayPrefix(r.Source)+e.URL) {
-			continue
-		}
-		item := syndicate.Item{ID: e.ID, URL: e.URL, Title: e.Title, Summary: e.Summary, Source: e.Feed, Published: e.Published, Updated: now}
-		if len(e.HTML) <= maxHTML {
-			item.HTML = e.HTML
-		}
-		key := entryKey(r.Source, o.Next)
-		o.Next++
-		if e.New {
-			err = arrivals.Put(tx, key, arrival{r.Source, now})
-		} else if date := cmp.Or(e.Updated, e.Published, now); date.Before(now) {
-			item.Updated = date
-		}
-		if item.Published.Year() > 9999 { // JSON cannot hold it
-			item.Published = time.Time{}
-		}
-		if err := cmp.Or(err, entries.Put(tx, key, item), seenURLs.Put(tx, relayPrefix(r.Source)+e.URL, true)); err != nil {
+		if err := in.take(e, !known && i < feedLength); err != nil {
 			return err
 		}
 	}
 	tx.OnCommit(h.relayed.Ring)
-	err = o.trim(tx, r.Source, func(item syndicate.Item, count uint64) bool {
-		return count > maxEntries || (count > keptEntries && now.Sub(item.Updated) > outbox.Patience)
+	err = in.origin.trim(tx, r.Source, func(e entry, count uint64) bool {
+		return count > maxEntries || (count > keptEntries && in.now.Sub(e.Updated) > outbox.Patience)
 	})
-	return cmp.Or(err, origins.Put(tx, r.Source, o))
+	return errors.Join(err, origins.Put(tx, r.Source, in.origin))
+}
+
+func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
+	fresh := entryOf(e)
+	idKey, byID, err1 := named(in.tx, idName(in.Source, e.ID))
+	urlKey, byURL, err2 := named(in.tx, urlName(in.Source, e.URL))
+	switch err := errors.Join(err1, err2); {
+	case err != nil:
+		return err
+	case idKey != "" && (byID.URL == e.URL || in.moved(byID, fresh)):
+		return in.edit(idKey, byID, fresh)
+	// Episodes that all link to their show's page are told apart by their ids and titles.
+	case urlKey != "" && (byURL.Title == fresh.Title || byURL.ID == byURL.URL || e.ID == e.URL):
+		return in.edit(urlKey, byURL, fresh)
+	case !e.New && !backlog:
+		return nil
+	case idKey != "":
+		fresh.ID = e.URL
+	case urlKey != "":
+		fresh.IRI = e.URL + "#" + url.PathEscape(e.ID)
+	}
+	if fresh.Updated = in.now; !e.New {
+		fresh.Updated = when.Earlier(in.now, cmp.Or(e.Updated, e.Published, in.now))
+	}
+	if fresh.Held = true; !in.Pushed {
+		fresh.Polled = fresh.Digest
+	}
+	key := entryKey(in.Source, in.origin.Next)
+	in.origin.Next++
+	in.taken[key] = true
+	return errors.Join(
+		fresh.save(in.tx, key, idName(in.Source, fresh.ID), urlName(in.Source, e.URL)),
+		arrivals.Put(in.tx, key, arrival{in.Source, in.now, !e.New}),
+	)
+}
+
+// moved tells an entry with a new link from another post with the same id, which some generators give to all.
+func (in *intake) moved(old, fresh entry) bool {
+	return !in.listed[old.URL] && (!in.Pushed || old.Title == fresh.Title)
+}
+
+func entryOf(e crawl.FeedEntry) entry {
+	item := syndicate.Item{ID: e.ID, URL: e.URL, Summary: e.Summary, Source: e.Feed}
+	if e.Title != e.URL { // which is how a relay writes that there is none
+		item.Title = e.Title
+	}
+	if len(e.HTML) <= maxHTML {
+		item.HTML = e.HTML
+	}
+	if e.Published.Year() <= 9999 { // JSON holds no more
+		item.Published = e.Published
+	}
+	for _, file := range e.Enclosures {
+		item.Enclosures = append(item.Enclosures, syndicate.Enclosure(file))
+	}
+	return entry{Item: item, Digest: xxhash.Sum64String(fmt.Sprintln(item.URL, item.Title, item.Summary, item.HTML, item.Enclosures))}
+}
+
+// edit gives a known entry the content that the document has for it, and passes that on if it is news.
+func (in *intake) edit(key string, e, fresh entry) error {
+	// A hub may push less of an entry than its feed has, and a cache may serve the feed as it was before a push.
+	stale := fresh.Digest == e.Polled
+	if in.Pushed {
+		stale = stale || fresh.Digest == e.Digest || (fresh.HTML == "" && (e.HTML != "" || fresh.Summary == ""))
+	}
+	if stale || in.taken[key] {
+		in.taken[key] = true
+		return nil
+	}
+	if in.taken[key] = true; !in.Pushed {
+		e.Polled = fresh.Digest
+	}
+	// An entry from the first release has no digest to tell an edit by.
+	if e.Digest != 0 && e.Digest != fresh.Digest && !e.Held {
+		e.Edited = in.now
+		if err := arrivals.Put(in.tx, key, arrival{Source: in.Source, At: in.now}); err != nil {
+			return err
+		}
+	}
+	e.IRI = e.AtomID()
+	e.URL, e.Title, e.Summary, e.HTML, e.Enclosures, e.Digest = fresh.URL, fresh.Title, fresh.Summary, fresh.HTML, fresh.Enclosures, fresh.Digest
+	return e.save(in.tx, key, urlName(in.Source, e.URL))
+}
+
+// nameEntries files the entries that the first release stored.
+func (o *origin) nameEntries(tx *store.Tx, source string) error {
+	for number := o.First; number < o.Next && !o.Named; number++ {
+		key := entryKey(source, number)
+		e, _, err := entries.Get(tx, key)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(e.save(tx, key, idName(source, e.ID), urlName(source, e.URL)), seenURLs.Delete(tx, relayPrefix(source)+e.URL)); err != nil {
+			return err
+		}
+	}
+	o.Named = true
+	return nil
 }
 
 // describe keeps the feed's own Content-Type, as WebSub asks, where that is true of the UTF-8 that we write.
@@ -111,78 +258,27 @@ func (o *origin) describe(r crawl.FeedDocument) {
 }
 
 // trim forgets the oldest entries for as long as stale says so, given each and the number that are left.
-func (o *origin) trim(tx *store.Tx, source string, stale func(item syndicate.Item, count uint64) bool) error {
+func (o *origin) trim(tx *store.Tx, source string, stale func(e entry, count uint64) bool) error {
 	for ; o.First < o.Next; o.First++ {
 		key := entryKey(source, o.First)
-		item, _, err := entries.Get(tx, key)
-		if err != nil || !stale(item, o.Next-o.First) {
+		e, _, err := entries.Get(tx, key)
+		if err != nil || !stale(e, o.Next-o.First) {
 			return err
 		}
-		if err := cmp.Or(entries.Delete(tx, key), seenURLs.Delete(tx, relayPrefix(source)+item.URL)); err != nil {
+		for _, name := range e.Names {
+			latest, _, err := entryNames.Get(tx, name)
+			if latest == key {
+				err = entryNames.Delete(tx, name)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := errors.Join(entries.Delete(tx, key), arrivals.Delete(tx, key), seenURLs.Delete(tx, relayPrefix(source)+e.URL)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// passOn queues the entries that have arrived.
-func (h *Hub) passOn(context.Context) error {
-	var keys []string
-	var arrived []arrival
-	err := h.store.View(func(tx *store.Tx) error {
-		return arrivals.Scan(tx, "", func(key string, a arrival) bool {
-			keys, arrived = append(keys, key), append(arrived, a)
-			return true
-		})
-	})
-	if err != nil || len(keys) == 0 {
-		return err
-	}
-	p := post{}
-	for i, a := range arrived {
-		s := subject{relay, a.Source}
-		if p.add(h.roster.followers(s, a.At), keys[i]); i == 0 || arrived[i-1].Source != a.Source {
-			h.addPings(p, s)
-		}
-	}
-	return h.store.Update(func(tx *store.Tx) (err error) {
-		for _, key := range keys {
-			err = cmp.Or(err, arrivals.Delete(tx, key))
-		}
-		return cmp.Or(err, h.queue(tx, p))
-	})
-}
-
-// chooseEntries takes a relay's latest entries.
-func (h *Hub) chooseEntries(e *edition, source string) error {
-	o, err := origins.Load(h.store, source)
-	var keys []string
-	for number := o.Next; number > o.First && len(keys) < feedLength; number-- {
-		keys = append(keys, entryKey(source, number-1))
-	}
-	if err == nil {
-		e.Items, err = h.readEntries(keys)
-	}
-	return err
-}
-
-// readEntries returns those entries whose pages have not been removed.
-func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
-	err = h.store.View(func(tx *store.Tx) error {
-		for _, key := range keys {
-			item, kept, err := entries.Get(tx, key)
-			l, _, unlisted := tx.Listing(item.URL)
-			_, ordered, unordered := tx.OrderFor(item.URL) // an order also covers pages that were never fetched
-			if err := cmp.Or(err, unlisted, unordered); err != nil {
-				return err
-			}
-			if kept && !ordered && (l.Out() == "" || l.Out() == page.Moved) {
-				items = append(items, item)
-			}
-		}
-		return nil
-	})
-	return items, err
 }
 
 func (h *Hub) unmarked(source string) bool {
@@ -202,7 +298,7 @@ func (h *Hub) forgetUnmarked() error {
 	for _, source := range slices.DeleteFunc(sources, func(source string) bool { return !h.unmarked(source) }) {
 		err = cmp.Or(err, h.store.Update(func(tx *store.Tx) error {
 			o, _, err := origins.Get(tx, source)
-			return cmp.Or(err, o.trim(tx, source, func(syndicate.Item, uint64) bool { return true }), origins.Delete(tx, source))
+			return cmp.Or(err, o.trim(tx, source, func(entry, uint64) bool { return true }), origins.Delete(tx, source))
 		}))
 	}
 	return err

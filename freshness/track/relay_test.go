@@ -1,14 +1,21 @@
 package track
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/mmcdole/gofeed"
+
 	"freshet/crawl"
+	"freshet/internal/store"
 )
 
 const publishersType = "text/xml"
@@ -17,11 +24,17 @@ const publishersType = "text/xml"
 type publisher struct {
 	home, feed string
 	items      atomic.Pointer[[]string]
+	// pages and entries hold, by name, a handler and an item's content in place of the usual ones.
+	pages, entries sync.Map
 }
 
 func newPublisher(t *testing.T) *publisher {
 	p := &publisher{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if page, ok := p.pages.Load(r.URL.Path[1:]); ok {
+			page.(http.HandlerFunc)(w, r)
+			return
+		}
 		switch r.URL.Path {
 		case "/feed":
 			w.Header().Set("Content-Type", publishersType)
@@ -42,10 +55,31 @@ func (p *publisher) document(items ...string) string {
 	var doc strings.Builder
 	doc.WriteString(`<rss version="2.0"><channel><title>Towpath</title>`)
 	for _, name := range items {
+		if entry, ok := p.entries.Load(name); ok {
+			fmt.Fprintf(&doc, "<item>%s</item>", entry)
+			continue
+		}
 		fmt.Fprintf(&doc, `<item><guid isPermaLink="false">id-%[1]s</guid><link>%s%[1]s</link><description>On the %[1]s.</description></item>`, name, p.home)
 	}
 	return doc.String() + "</channel></rss>"
 }
+
+func (p *publisher) serve(name, html string) {
+	p.pages.Store(name, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>", html) }))
+}
+
+// describe gives an entry a title, a link and a full text.
+func (p *publisher) describe(name, link, html, more string) {
+	p.entries.Store(name, fmt.Sprintf(`<guid isPermaLink="false">id-%s</guid><title>%[1]s</title><link>%s</link>`+
+		`<content:encoded xmlns:content="http://purl.org/rss/1.0/modules/content/"><![CDATA[%s]]></content:encoded>%s`, name, p.home+link, html, more))
+}
+
+func (r *rig) relayed(p *publisher, format string) string {
+	r.quiesce()
+	return bodyOf(r.RelayFeed(r.t.Context(), p.feed, format))
+}
+
+func (r *rig) crawl() { must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{})) }
 
 func (r *rig) follow(url string, relay bool) {
 	must(r.opts.Crawler.Add(r.t.Context(), []crawl.Addition{{URL: url, Own: true, Relay: relay}}))
@@ -76,6 +110,7 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 
 	// What comes back from a hub that subscribes to us, or comes again by polling, ends here.
 	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/html", []byte(p.document("pushed", "polled"))))
+	r.crawl()
 	r.wantGot(mirrored, "polled", "pushed")
 	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/html", []byte(mirrored.deliveries()[1].body)))
 	r.poll(p, "pushed")
@@ -113,5 +148,124 @@ func TestAPingNamesAFollowedFeedAndIsLimited(t *testing.T) {
 	}
 	if taken < pingBurst || taken == 2*pingBurst {
 		t.Errorf("%d pings were taken", taken)
+	}
+}
+
+func TestARelayObeysThePagesDirectives(t *testing.T) {
+	r, p, s := running(t), newPublisher(t), newSubscriber(t)
+	r.follow(p.feed, true)
+	r.poll(p)
+	r.settled(subscribe, p.feed, s.url)
+	var all []string
+	for name, robots := range map[string]string{
+		"open": "all", "noindex": "noindex", "expired": "unavailable_after: 2001-01-01", "nosnippet": "nosnippet", "short": "max-snippet:20", "part": "all", "forbidden": "all",
+	} {
+		text := "<p>The " + name + " post begins here, and goes on for a while.</p><div>Behind-" + name + "</div>"
+		if name == "part" {
+			text = strings.Replace(text, "<div", "<div data-nosnippet", 1)
+		}
+		p.serve(name, `<meta name="robots" content="`+robots+`"><title>`+name+"</title>"+text)
+		p.describe(name, name, text, "")
+		all = append(all, name)
+	}
+	p.serve("robots.txt", "\nUser-agent: *\nDisallow: /forbidden\n")
+	r.poll(p, all...)
+	texts := map[string]string{"delivered": ""}
+	for _, format := range []string{"atom", "rss", "json"} {
+		texts[format] = r.relayed(p, format)
+	}
+	for _, d := range s.deliveries() {
+		texts["delivered"] += d.body
+	}
+	for where, text := range texts {
+		for part, want := range map[string]bool{
+			"Behind-open": true, "/noindex": false, "/expired": false, "/forbidden": false, "/nosnippet": true, "The nosnippet": false,
+			"The short post…": true, "Behind-short": false, "The part post": true, "Behind-part": false,
+		} {
+			if strings.Contains(text, part) != want {
+				t.Errorf("%s has %q: %t", where, part, !want)
+			}
+		}
+	}
+
+	before := must(r.RelayFeed(t.Context(), p.feed, "")).ETag
+	p.serve("open", `<meta name="robots" content="nosnippet"><title>open</title><p>The open post.`)
+	r.poll(p, all...)
+	if strings.Contains(r.relayed(p, ""), "Behind-open") || must(r.RelayFeed(t.Context(), p.feed, "")).ETag == before {
+		t.Error("a later directive has changed nothing")
+	}
+}
+
+func TestARelayCarriesEnclosuresAndEdits(t *testing.T) {
+	r, p, s := running(t), newPublisher(t), newSubscriber(t)
+	r.follow(p.feed, true)
+	r.poll(p)
+	r.settled(subscribe, p.feed, s.url)
+	episode := func(name, text string) {
+		p.describe(name, "show", text, `<enclosure url="/`+name+`.mp3" type="audio/mpeg" length="512"/>`)
+	}
+	episode("one", "First words")
+	r.poll(p, "one")
+	r.quiesce()
+	episode("two", "Second words")
+	r.poll(p, "two", "one")
+	r.quiesce()
+	stale := p.document("two", "one")
+	episode("one", "Mended words")
+	for range 2 {
+		r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("one"))))
+	}
+	r.quiesce()
+	p.pages.Store("feed", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stale, " ") }))
+	r.poll(p)
+	r.wantGot(s, "show", "show", "show")
+	if last := s.deliveries()[2].body; !strings.Contains(last, "Mended words") || !strings.Contains(last, ">id-one<") {
+		t.Errorf("the edit came as %s", last)
+	}
+	for _, format := range []string{"atom", "rss", "json"} {
+		items := must(gofeed.NewParser().ParseString(r.relayed(p, format))).Items
+		if len(items) != 2 || items[0].GUID == items[1].GUID || !strings.Contains(items[1].Content+items[1].Description, "Mended") ||
+			len(items[1].Enclosures) != 1 || items[1].Enclosures[0].URL != p.home+"one.mp3" || items[1].Enclosures[0].Type != "audio/mpeg" {
+			t.Errorf("as %s: %s", format, r.relayed(p, format))
+		}
+	}
+}
+
+func TestARelayTakesOverTheEntriesOfTheFirstRelease(t *testing.T) {
+	r, p, s := running(t), newPublisher(t), newSubscriber(t)
+	r.follow(p.feed, false)
+	r.poll(p, "old")
+	r.follow(p.feed, true)
+	r.check(r.store.Update(func(tx *store.Tx) error {
+		stored := `{"id":"id-old","url":"` + p.home + `old","summary":"As it was.","updated":"2026-01-01T00:00:00Z"}`
+		return errors.Join(
+			store.NewTable[json.RawMessage]("track.entries").Put(tx, entryKey(p.feed, 0), []byte(stored)),
+			origins.Put(tx, p.feed, origin{Next: 1}), seenURLs.Put(tx, relayPrefix(p.feed)+p.home+"old", true))
+	}))
+	r.settled(subscribe, p.feed, s.url)
+	r.poll(p, "new", "old")
+	if r.wantGot(s, "new"); names(r.relayed(p, "")) != "new old" {
+		t.Errorf("our copy is %s", r.relayed(p, ""))
+	}
+}
+
+func TestNoFeedOrHubIsToldAPrivateFeedsAddress(t *testing.T) {
+	p, s, hook, outside := newPublisher(t), newSubscriber(t), newSubscriber(t), newSubscriber(t)
+	r := running(t, func(r *rig) { r.config.Hub.Ping = []string{outside.url} })
+	p.pages.Store("s3cret", http.HandlerFunc(http.RedirectHandler("/feed", http.StatusFound).ServeHTTP))
+	must(r.opts.Crawler.Add(t.Context(), []crawl.Addition{{URL: p.home + "s3cret", Own: true, Relay: true, Trusted: true}}))
+	r.poll(p, "old")
+	r.settled(subscribe, p.home+"self", s.url)
+	must(r.AddWebhook(t.Context(), Webhook{URL: hook.url}))
+	r.poll(p, "new", "old")
+	r.catchUp()
+	r.wantGot(s, "new")
+	r.await("the pings", func() bool { return len(must(r.Log(outside.url, 1))) == 1 })
+	texts := []string{bodyOf(r.RelayFeed(t.Context(), p.home+"self", "")), bodyOf(r.Feed(t.Context(), "river", "", 0)), bodyOf(r.Feed(t.Context(), "", "", 0))}
+	for _, d := range slices.Concat(s.deliveries(), hook.deliveries(), outside.deliveries()) {
+		texts = append(texts, fmt.Sprint(d))
+	}
+	if all := strings.Join(texts, "\n"); strings.Contains(all, "s3cret") || len(hook.deliveries()) != 1 {
+		t.Errorf("the address is in %s", all)
 	}
 }

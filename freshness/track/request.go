@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/freshness/internal/allowance"
 	"freshet/internal/guard"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -47,24 +49,23 @@ type intent struct {
 	Asked string        `json:"asked"`
 	Token string        `json:"token,omitempty"`
 	Lease time.Duration `json:"lease_ns"`
-	// Account is what the verification counts against.
-	Account string `json:"account"`
 }
 
 var intents = store.NewTable[intent]("track.intents")
 
 // Request takes the form of a POST to the hub and returns the status to answer with. A bad one gives a *Refusal.
-func (h *Hub) Request(ctx context.Context, form url.Values) (status int, err error) {
+// The visitor's address is held in memory for a minute, to share out the verifications.
+func (h *Hub) Request(ctx context.Context, visitor netip.Addr, form url.Values) (status int, err error) {
 	switch form.Get("hub.mode") {
 	case subscribe, unsubscribe:
-		return http.StatusAccepted, h.takeIntent(ctx, form)
+		return http.StatusAccepted, h.takeIntent(ctx, visitor, form)
 	case publish:
 		return http.StatusNoContent, h.takePing(slices.Concat(form["hub.url"], form["hub.url[]"], form["hub.topic"]))
 	}
 	return 0, refuse(http.StatusBadRequest, "hub.mode must be subscribe, unsubscribe or publish, in a form sent as application/x-www-form-urlencoded.")
 }
 
-func (h *Hub) takeIntent(ctx context.Context, form url.Values) error {
+func (h *Hub) takeIntent(ctx context.Context, visitor netip.Addr, form url.Values) error {
 	in, err := h.parseIntent(form)
 	if err != nil {
 		return err
@@ -78,15 +79,16 @@ func (h *Hub) takeIntent(ctx context.Context, form url.Values) error {
 	}
 	// A name is not resolved yet: the answer would tell a stranger what our network calls things.
 	if host := hostname(in.Callback); guard.Local(host) {
-		if _, err := h.client.Guard.Resolve(ctx, host, h.vouched(in.subscription)); err != nil {
-			return refuse(http.StatusForbidden, "hub.callback is a private address. The hub's operator can allow its network with crawl.allow_networks.")
+		if _, err := h.strangers.Guard.Resolve(ctx, host, false); err != nil {
+			return refuse(http.StatusForbidden, "hub.callback is a private address. The hub's operator can allow its network with hub.allow_networks.")
 		}
 	}
 	// A subscriber has an account of its own, so that forged requests for its site cannot stop it renewing.
-	if in.Account = siteOf(in.Callback); old.ID != "" {
-		in.Account = in.Key
+	account := siteOf(in.Callback)
+	if old.ID != "" {
+		account = in.Key
 	}
-	if err := h.limits.admit(in.Account); err != nil {
+	if err := h.limits.admit(in.Nonce, account, allowance.Visitor(visitor)); err != nil {
 		return err
 	}
 	return h.store.Update(func(tx *store.Tx) error {

@@ -40,7 +40,9 @@ type rig struct {
 	config   config.Config
 	searcher *index.Searcher
 	applied  uint64
-	stop     func()
+	// visitor is where requests to the hub come from.
+	visitor netip.Addr
+	stop    func()
 }
 
 func must[T any](value T, err error) T {
@@ -53,11 +55,11 @@ func must[T any](value T, err error) T {
 // newRig returns a hub that is not running.
 func newRig(t testing.TB, changes ...func(*rig)) *rig {
 	r := &rig{t: t, config: config.Default(), stop: func() {}}
-	r.config.Crawl.AllowNetworks = []config.Network{{Prefix: netip.MustParsePrefix("127.0.0.1/32")}}
+	r.config.Hub.AllowNetworks = []config.Network{{Prefix: netip.MustParsePrefix("127.0.0.1/32")}}
 	version := t.TempDir()
 	must(index.Build(t.Context(), version, func(func(page.Page, error) bool) {}))
 	r.searcher = must(index.Open(version))
-	r.opts = Options{PublicURL: public + "/", Search: r.search}
+	r.opts = Options{PublicURL: public + "/", Search: r.search, Copies: r.copies, Duplicates: index.Duplicates{}, Matches: index.Matches}
 	r.opts.Store, r.opts.Journal = storetest.Open(t, t.TempDir())
 	for _, change := range changes {
 		change(r)
@@ -65,7 +67,8 @@ func newRig(t testing.TB, changes ...func(*rig)) *rig {
 	r.opts.Config = r.config.Hub
 	r.opts.Crawler = must(crawl.New(crawl.Options{
 		Store: r.opts.Store, Journal: r.opts.Journal, Config: r.config, PublicURL: public,
-		Relay: func(tx *store.Tx, doc crawl.FeedDocument) error { return r.Relay(tx, doc) },
+		Relay:   func(tx *store.Tx, doc crawl.FeedDocument) error { return r.Relay(tx, doc) },
+		Visited: func() { r.Visited() },
 	}))
 	r.forget()
 	t.Cleanup(func() {
@@ -109,6 +112,11 @@ func (r *rig) search(ctx context.Context, query string, limit int, snippets bool
 		hits = append(hits, Hit{hit.URL, hit.Title, hit.Snippet, hit.Published, hit.Searchable})
 	}
 	return hits, err
+}
+
+func (r *rig) copies(ctx context.Context, urls []string) ([][]string, error) {
+	result, err := r.searcher.Search(ctx, index.Request{CopiesOf: urls})
+	return result.Copies, err
 }
 
 func note(name, text string) page.Page {
@@ -166,7 +174,7 @@ func (r *rig) quiesce() {
 func (r *rig) post(mode, topic, callback string, more ...string) int {
 	form := must(url.ParseQuery(strings.Join(more, "&")))
 	form["hub.mode"], form["hub.topic"], form["hub.callback"] = []string{mode}, []string{topic}, []string{callback}
-	status, err := r.Request(r.t.Context(), form)
+	status, err := r.Request(r.t.Context(), r.visitor, form)
 	if refusal, ok := err.(*Refusal); ok { //nolint:errorlint // the hub never wraps one
 		return refusal.Status
 	}

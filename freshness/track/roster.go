@@ -35,6 +35,8 @@ type subscription struct {
 
 func (s subscription) lapsed(now time.Time) bool { return !s.Webhook && !now.Before(s.Expires) }
 
+const fewSubscriptions = 3
+
 var subscriptions = store.NewTable[subscription]("track.subscriptions")
 
 // roster is the table of subscriptions, held in memory because every new page is checked against it.
@@ -141,7 +143,9 @@ func (r *roster) room(sub subscription, limits config.Hub) error {
 func (r *roster) full(sub subscription, limits config.Hub) error {
 	switch {
 	case sub.Webhook || r.byKey[sub.Key] != "":
-	case r.strangers >= limits.MaxSubscriptions:
+	// The last tenth is kept for sites with few subscriptions, so that a handful cannot fill the hub.
+	case r.strangers >= limits.MaxSubscriptions,
+		r.strangers >= limits.MaxSubscriptions-limits.MaxSubscriptions/10 && r.perSite[siteOf(sub.Callback)] >= fewSubscriptions:
 		return refuse(http.StatusTooManyRequests, "This hub takes no more subscriptions. The feed can still be polled.")
 	case r.perSite[siteOf(sub.Callback)] >= limits.MaxPerSite:
 		return refuse(http.StatusTooManyRequests, "The callback's site has all the %d subscriptions that it may have.", limits.MaxPerSite)

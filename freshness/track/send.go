@@ -13,7 +13,6 @@ import (
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/signature"
 	"freshet/freshness/internal/syndicate"
-	"freshet/internal/guard"
 	"freshet/internal/outbound"
 )
 
@@ -52,8 +51,8 @@ func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
 	if p.header.Set(deliveryHeader, m.ID); sub.Secret != "" {
 		p.header.Set(signature.Header, signature.Sign(sub.Secret, p.body))
 	}
-	answer, err := h.client.Do(ctx, outbound.Request{
-		Purpose: "deliver", Method: http.MethodPost, URL: sub.Callback, Header: p.header, Body: p.body, Vouched: h.vouched(sub),
+	answer, err := h.call(ctx, sub, outbound.Request{
+		Purpose: "deliver", Method: http.MethodPost, URL: sub.Callback, Header: p.header, Body: p.body,
 	})
 	if answer.Status == http.StatusGone && !sub.Webhook {
 		if _, err = h.roster.remove(func(other subscription) bool { return other.ID == sub.ID }); err == nil {
@@ -123,7 +122,7 @@ func (h *Hub) feedWith(ctx context.Context, t topic, news []syndicate.Item) (syn
 	}
 	feed, err := e.read()
 	for _, item := range news {
-		if !slices.ContainsFunc(feed.Items, func(other syndicate.Item) bool { return other.URL == item.URL }) {
+		if !slices.ContainsFunc(feed.Items, func(other syndicate.Item) bool { return other.ID == item.ID }) {
 			feed.Items = append(feed.Items, item)
 		}
 	}
@@ -145,7 +144,7 @@ func (h *Hub) ping(ctx context.Context, m outbox.Message) (attempt outbox.Attemp
 	topics := slices.Compact(slices.Sorted(slices.Values(m.Items)))
 	for _, topic := range topics {
 		answer, err := h.client.Do(ctx, outbound.Request{
-			Purpose: "ping", Method: http.MethodPost, URL: m.To, Vouched: guard.Local(hostname(m.To)) || h.opts.Crawler.Vouched(m.To),
+			Purpose: "ping", Method: http.MethodPost, URL: m.To, Vouched: h.vouched(m.To),
 			Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
 			Body:   []byte(url.Values{"hub.mode": {publish}, "hub.url": {topic}, "hub.topic": {topic}}.Encode()),
 		})

@@ -55,6 +55,8 @@ type topic struct {
 	subject
 	// Format is empty for a relayed feed under its own URL, which is delivered in the format that it has.
 	Format syndicate.Format `json:"format,omitempty"`
+	// Alias stands in a relay's address for a source that may hold a token, if the relay was asked for by another name.
+	Alias string `json:"alias,omitempty"`
 }
 
 func parseFormat(name string) (syndicate.Format, error) {
@@ -75,7 +77,7 @@ func (t topic) route(more url.Values) string {
 		values.Set("q", t.Name)
 	case relay:
 		path = RelayPath
-		values.Set("feed", t.Name)
+		values.Set("feed", cmp.Or(t.Alias, t.Name))
 	}
 	var parts []string
 	if t.Format != syndicate.Atom && t.Format != "" {
@@ -87,20 +89,24 @@ func (t topic) route(more url.Values) string {
 
 // Route returns the address, under the public URL, of a query's feed in a format. The empty query stands for all new pages.
 func Route(query, format string) string {
-	return topic{subjectOf(query), syndicate.Format(format)}.route(nil)
+	return topic{subject: subjectOf(query), Format: syndicate.Format(format)}.route(nil)
 }
 
 // relayOf returns the relay of a followed feed.
-func (h *Hub) relayOf(feed string) (subject, error) {
+func (h *Hub) relayOf(feed string, format syndicate.Format) (topic, error) {
 	normal, err := weburl.Normalize(feed)
 	if err != nil {
-		return subject{}, refuse(http.StatusBadRequest, "The feed's address must be a whole http or https URL.")
+		return topic{}, refuse(http.StatusBadRequest, "The feed's address must be a whole http or https URL.")
 	}
 	source, ok, err := h.opts.Crawler.Relayed(normal)
 	if err == nil && !ok {
 		err = refuse(http.StatusNotFound, "That is neither a feed of ours nor one that we relay. Ours name their address in a self link.")
 	}
-	return subject{relay, source}, err
+	t := topic{subject: subject{relay, source}, Format: format}
+	if ok && normal != source && h.opts.Crawler.PrivateFeed(source) {
+		t.Alias = normal
+	}
+	return t, err
 }
 
 // parseTopic reads a subscriber's hub.topic.
@@ -116,12 +122,11 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 	}
 	for route := range h.opts.Documents {
 		if ours(route) {
-			return topic{subject{document, route}, syndicate.Atom}, nil
+			return topic{subject: subject{document, route}, Format: syndicate.Atom}, nil
 		}
 	}
 	if !ours(FeedPath) && !ours(RelayPath) {
-		t.subject, err = h.relayOf(address)
-		return t, err
+		return h.relayOf(address, "")
 	}
 
 	// A parameter that we passed over would make the subscription wider than the feed that its owner saw.
@@ -137,14 +142,15 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 		return t, err
 	}
 	if t.subject = subjectOf(values.Get("q")); ours(RelayPath) {
-		t.subject, err = h.relayOf(values.Get("feed"))
+		t, err = h.relayOf(values.Get("feed"), t.Format)
 	}
 	return t, cmp.Or(err, h.roster.check(t.subject))
 }
 
-// hubsOf lists a subject's hubs, ours first. No outside hub hears of a tracker, whose address holds its query.
+// hubsOf lists a subject's hubs, ours first.
+// No outside hub hears of a tracker, whose address holds its query, or of a private feed's relay, whose address holds that feed's.
 func (h *Hub) hubsOf(s subject) []string {
-	if s.Kind == tracker {
+	if s.Kind == tracker || (s.Kind == relay && len(h.outside) > 0 && h.opts.Crawler.PrivateFeed(s.Name)) {
 		return []string{h.root + HubPath}
 	}
 	return append([]string{h.root + HubPath}, h.outside...)

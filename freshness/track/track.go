@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -53,23 +54,32 @@ type Options struct {
 	Matcher   Matcher
 	// Search returns the pages that match in full, the most recently searchable first.
 	Search func(ctx context.Context, query string, limit int, snippets bool) ([]Hit, error)
+	// Copies returns the groups of pages that a search folds together with any of some URLs, and Duplicates is its rule for that.
+	Copies     func(ctx context.Context, urls []string) ([][]string, error)
+	Duplicates store.Duplicates
+	// Matches reports whether a search for a query would find a page.
+	Matches func(query string, p page.Page) bool
 	// Documents are our other Atom feeds, by route. Each is delivered whole when it has changed.
 	Documents map[string]func(context.Context) ([]byte, error)
 }
 
 // Hub serves the feeds and pushes them. It is safe for concurrent use.
 type Hub struct {
-	opts   Options
-	store  *store.Store
-	root   string // the public URL without a final slash
-	client outbound.Client
-	outbox *outbox.Outbox
-	roster *roster
-	limits *limits
+	opts  Options
+	store *store.Store
+	root  string // the public URL without a final slash
+	// client calls what the operator has named, and strangers the callbacks of subscribers.
+	client, strangers outbound.Client
+	outbox            *outbox.Outbox
+	roster            *roster
+	limits            *limits
 	// outside are the hubs that we ping.
 	outside []string
-	// asked signals a stored request, granted a subscription to a document, and relayed a relay's new entries.
-	asked, granted, relayed bell.Bell
+	// asked signals a stored request, granted a subscription to a document, relayed a relay's new entries,
+	// and confirmed a visit that held news may have waited for.
+	asked, granted, relayed, confirmed bell.Bell
+	// announcing lets one batch of news at a time be told from its copies.
+	announcing sync.Mutex
 }
 
 // New returns a hub. It reads nothing and contacts nobody until it is used.
@@ -77,8 +87,10 @@ func New(o Options) *Hub {
 	h := &Hub{
 		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
 		client: outbound.Client{Guard: o.Crawler.Guard(), Journal: o.Journal, UserAgent: o.Crawler.UserAgent()},
-		asked:  bell.New(), granted: bell.New(), relayed: bell.New(),
+		asked:  bell.New(), granted: bell.New(), relayed: bell.New(), confirmed: bell.New(),
 	}
+	h.strangers = h.client
+	h.strangers.Guard = h.client.Guard.Allowing(o.Config.Networks())
 	for _, hub := range o.Config.Ping {
 		if normal, err := weburl.Normalize(hub); err == nil { // the settings are checked when they are read
 			h.outside = append(h.outside, normal)
@@ -98,10 +110,17 @@ func (h *Hub) Run(ctx context.Context) error {
 	loops.Go(func() error { return h.outbox.Run(ctx) })
 	loops.Go(func() error { return h.verifyRequests(ctx) })
 	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.NewsCame(), h.announce) })
+	loops.Go(func() error { return repeat(ctx, "announce confirmed pages", h.confirmed, h.announceHeld) })
 	loops.Go(func() error { return repeat(ctx, "relay new entries", h.relayed, h.passOn) })
 	loops.Go(func() error { return repeat(ctx, "end lapsed subscriptions", nil, h.sweep) })
 	loops.Go(func() error { return repeat(ctx, "announce changed feeds", h.granted, h.watchDocuments) })
 	return loops.Wait()
+}
+
+// Visited is the crawler's Options.Visited. What waited for a page's directives may now go on.
+func (h *Hub) Visited() {
+	h.relayed.Ring()
+	h.confirmed.Ring()
 }
 
 // repeat does a job now, at each signal, and once a minute, which is also how a failed one is made up.

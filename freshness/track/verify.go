@@ -54,7 +54,7 @@ func (h *Hub) settle(ctx context.Context, in intent) error {
 	in.Since = time.Now()
 	in.Expires = in.Since.Add(in.Lease)
 	if h.confirms(ctx, in) {
-		h.limits.confirmed(in.Account)
+		h.limits.confirmed(in.Nonce)
 		if err := h.grant(ctx, in); err != nil {
 			return err
 		}
@@ -111,14 +111,21 @@ func (h *Hub) ask(ctx context.Context, purpose string, sub subscription, values 
 	if strings.Contains(sub.Callback, "?") {
 		joint = "&"
 	}
-	return h.client.Do(ctx, outbound.Request{
-		Purpose: purpose, Method: http.MethodGet, URL: sub.Callback + joint + values.Encode(), Vouched: h.vouched(sub),
-	})
+	return h.call(ctx, sub, outbound.Request{Purpose: purpose, Method: http.MethodGet, URL: sub.Callback + joint + values.Encode()})
 }
 
-// vouched reports whether the operator has named a callback's server: as a source, or as a webhook's literal address.
-func (h *Hub) vouched(sub subscription) bool {
-	return (sub.Webhook && guard.Local(hostname(sub.Callback))) || h.opts.Crawler.Vouched(normal(sub.Callback))
+// call makes a request of a callback. Adding a private source lets us crawl it, but lets no stranger aim the hub at it.
+func (h *Hub) call(ctx context.Context, sub subscription, r outbound.Request) (outbound.Response, error) {
+	if !sub.Webhook {
+		return h.strangers.Do(ctx, r)
+	}
+	r.Vouched = h.vouched(sub.Callback)
+	return h.client.Do(ctx, r)
+}
+
+// vouched reports whether the server of an address that the operator gave may be private: it is a literal one, or a source's.
+func (h *Hub) vouched(address string) bool {
+	return guard.Local(hostname(address)) || h.opts.Crawler.Vouched(normal(address))
 }
 
 // sweep ends the subscriptions whose lease is over, and those to a feed that is no longer relayed.

@@ -6,15 +6,20 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/guard"
 	"freshet/internal/null"
+	"freshet/internal/outbound"
+	"freshet/internal/words"
 )
 
 // Notice is the body that a webhook gets.
 type Notice struct {
+	// Text is the message that a chat service shows.
+	Text string `json:"text"`
 	// ID is the same in every attempt at one delivery.
 	ID      string       `json:"id"`
 	Tracker string       `json:"tracker"`
@@ -34,11 +39,30 @@ type NoticePage struct {
 }
 
 func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
-	n := Notice{ID: id, Tracker: tracker, Query: query, Pages: []NoticePage{}}
+	n := Notice{Text: noticeText(query, items), ID: id, Tracker: tracker, Query: query, Pages: []NoticePage{}}
 	for _, item := range items {
 		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, null.IfZero(item.Source), null.IfZero(item.Published), item.Updated.UTC()})
 	}
 	return n
+}
+
+// noticeText lists only the first few pages, since chat services refuse a long message.
+func noticeText(query string, items []syndicate.Item) string {
+	const maxListed, maxTitle = 10, 200
+	text := words.Count(len(items), "new page")
+	if query != "" {
+		text += " for " + outbound.Inert(shorten(query, maxTitle))
+	}
+	for _, item := range items[:min(len(items), maxListed)] {
+		if item.Title != "" {
+			text += "\n" + outbound.Inert(shorten(item.Title, maxTitle))
+		}
+		text += "\n" + strings.ReplaceAll(item.URL, "](", "]%28") // the rest of Inert would break the link
+	}
+	if more := len(items) - maxListed; more > 0 {
+		text += fmt.Sprintf("\nand %d more", more)
+	}
+	return text
 }
 
 // Webhook is a tracker for the operator. The empty query stands for all new pages, and the empty secret for one of our making.
@@ -66,7 +90,7 @@ func (h *Hub) AddWebhook(ctx context.Context, w Webhook) (Added, error) {
 		return Added{}, err
 	}
 	// A name that does not resolve now may later, so only a refusal stops us.
-	_, err = h.client.Guard.Resolve(ctx, hostname(callback), h.vouched(sub))
+	_, err = h.client.Guard.Resolve(ctx, hostname(callback), h.vouched(callback))
 	if _, refused := errors.AsType[*guard.RefusedError](err); refused {
 		return Added{}, fmt.Errorf("%w; give the webhook by that address, or add its network to crawl.allow_networks", err)
 	}
@@ -82,7 +106,7 @@ func (h *Hub) AddWebhook(ctx context.Context, w Webhook) (Added, error) {
 // Preview returns the notice that the latest past pages to match a query would make.
 func (h *Hub) Preview(ctx context.Context, query string) (Notice, error) {
 	s := subjectOf(query)
-	e, err := h.edition(ctx, topic{s, syndicate.Atom}, 0)
+	e, err := h.edition(ctx, topic{subject: s, Format: syndicate.Atom}, 0)
 	if err != nil {
 		return Notice{}, err
 	}

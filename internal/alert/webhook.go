@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"freshet/internal/config"
 	"freshet/internal/outbound"
@@ -37,16 +35,9 @@ func (m message) payload() payload {
 		}
 		return listed
 	}
-	p := payload{Text: inert(m.text()), ID: m.id, Instance: m.instance, Test: m.test, Started: first(m.started), Ended: first(m.ended)}
+	p := payload{Text: outbound.Inert(m.text()), ID: m.id, Instance: m.instance, Test: m.test, Started: first(m.started), Ended: first(m.ended)}
 	p.Omitted = len(m.started) + len(m.ended) - len(p.Started) - len(p.Ended)
 	return p
-}
-
-var mention = regexp.MustCompile(`\B@\b`)
-
-// inert keeps a stranger's status line from calling a whole chat room, or from hiding a link behind other words.
-func inert(text string) string {
-	return strings.NewReplacer("<", "‹", ">", "›", "](", "] (").Replace(mention.ReplaceAllString(text, "@\u200b"))
 }
 
 // post sends a message to a webhook. No error holds more of the address than its origin.

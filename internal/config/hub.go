@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 
 	"freshet/internal/weburl"
 )
@@ -12,6 +13,16 @@ type Hub struct {
 	MaxSubscriptions int      `toml:"max_subscriptions"`
 	MaxPerSite       int      `toml:"max_per_site"`
 	Ping             []string `toml:"ping"`
+	// AllowNetworks are the private ranges in which a subscriber's callback may lie.
+	AllowNetworks []Network `toml:"allow_networks"`
+}
+
+// Networks returns the ranges of AllowNetworks.
+func (h Hub) Networks() (networks []netip.Prefix) {
+	for _, network := range h.AllowNetworks {
+		networks = append(networks, network.Prefix)
+	}
+	return networks
 }
 
 func defaultHub() Hub { return Hub{MaxSubscriptions: 10_000, MaxPerSite: 500} }

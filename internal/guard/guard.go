@@ -52,6 +52,13 @@ func New(allowed []netip.Prefix, network Network) *Guard {
 	return &Guard{allowed: allowed, network: network}
 }
 
+// Allowing returns a guard like g that lets through other private networks.
+func (g *Guard) Allowing(allowed []netip.Prefix) *Guard {
+	other := *g
+	other.allowed = allowed
+	return &other
+}
+
 // RefusedError means that a host leads only to private addresses.
 type RefusedError struct {
 	Host    string

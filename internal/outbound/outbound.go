@@ -13,7 +13,9 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"freshet/internal/ca"
@@ -123,4 +125,11 @@ func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Respons
 	defer answer.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxAnswer))
 	return Response{answer.StatusCode, answer.Header, body}, err
+}
+
+var mention = regexp.MustCompile(`\B@\b`)
+
+// Inert keeps a stranger's text from calling a whole chat room, or from hiding a link behind other words.
+func Inert(text string) string {
+	return strings.NewReplacer("<", "‹", ">", "›", "](", "] (").Replace(mention.ReplaceAllString(text, "@\u200b"))
 }

@@ -18,6 +18,8 @@ type Listing struct {
 	Control bool       `json:"control,omitempty"`
 
 	ImportedFrom ImportedFrom `json:"imported_from,omitempty"`
+	// Reused says that its text has been replaced wholesale, so its address is not that of one post.
+	Reused bool `json:"reused,omitempty"`
 	// Public says that the latest content was crawled from a public address.
 	Public bool `json:"public,omitempty"`
 

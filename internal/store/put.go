@@ -132,6 +132,7 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 		return err
 	}
 	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.hash, len(p.data), p.fault, "", tx.now
+	l.Reused = l.Reused || (l.Trouble == Replaced && l.Route != page.ByPush) // a pushed summary gives way to its page
 	l.Published = cmp.Or(l.Published, p.page.Published)
 	if err := cmp.Or(tx.revise(l), contents.Put(tx, l.URL, p.data)); err != nil || l.Ordered != "" {
 		return err

@@ -3,6 +3,7 @@ package allowance
 
 import (
 	"maps"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -36,3 +37,14 @@ func (p *PerSite) Take(site string) bool {
 	}
 	return p.buckets[site].Allow()
 }
+
+// Network names the addresses that one party has to choose from: an IPv4 address, or a /48 of IPv6.
+func Network(address netip.Addr) string {
+	if address = address.Unmap(); address.Is6() {
+		return netip.PrefixFrom(address.WithZone(""), 48).Masked().String()
+	}
+	return address.String()
+}
+
+// Visitor is the key of a visitor's own allowance, which no site has.
+func Visitor(address netip.Addr) string { return "from " + Network(address) }

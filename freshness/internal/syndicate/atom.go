@@ -9,9 +9,10 @@ import (
 const atomSpace = "http://www.w3.org/2005/Atom"
 
 type link struct {
-	Rel  string `xml:"rel,attr"`
-	Type string `xml:"type,attr,omitempty"`
-	Href string `xml:"href,attr"`
+	Rel    string `xml:"rel,attr"`
+	Type   string `xml:"type,attr,omitempty"`
+	Href   string `xml:"href,attr"`
+	Length int64  `xml:"length,attr,omitempty"`
 }
 
 // atomHead is what a feed, an entry and an entry's source have in common.
@@ -45,28 +46,31 @@ type atomContent struct {
 }
 
 func (f Feed) links(format Format) []link {
-	links := []link{{"self", format.MediaType(), f.Self}}
+	links := []link{{Rel: "self", Type: format.MediaType(), Href: f.Self}}
 	for _, hub := range f.Hubs {
 		links = append(links, link{Rel: "hub", Href: hub})
 	}
 	if f.Next != "" {
-		links = append(links, link{"next", format.MediaType(), f.Next})
+		links = append(links, link{Rel: "next", Type: format.MediaType(), Href: f.Next})
 	}
 	return links
 }
 
 func (f Feed) atom() atomFeed {
 	feed := atomFeed{
-		atomHead: atomHead{f.Self, f.Title, stamp(f.Updated()), append(f.links(Atom), link{"alternate", "text/html", f.Home})},
+		atomHead: atomHead{f.Self, f.Title, stamp(f.Updated()), append(f.links(Atom), link{Rel: "alternate", Type: "text/html", Href: f.Home})},
 		Subtitle: f.Description, Author: "Freshet",
 	}
 	for _, item := range f.Items {
 		entry := atomEntry{
-			atomHead:  atomHead{item.iri(), item.title(), stamp(item.Updated), []link{{Rel: "alternate", Href: item.URL}}},
+			atomHead:  atomHead{item.AtomID(), item.title(), stamp(item.modified()), []link{{Rel: "alternate", Href: item.URL}}},
 			Published: stamp(item.Published), Summary: item.Summary,
 		}
 		if item.HTML != "" {
 			entry.Content = &atomContent{"html", item.URL, item.HTML}
+		}
+		for _, file := range item.Enclosures {
+			entry.Links = append(entry.Links, link{"enclosure", file.Type, file.URL, file.Length})
 		}
 		if item.Source != "" {
 			entry.Source = &atomHead{item.Source, item.sourceTitle(), stamp(cmp.Or(item.Published, item.Updated)), []link{{Rel: "self", Href: item.Source}}}
@@ -76,10 +80,10 @@ func (f Feed) atom() atomFeed {
 	return feed
 }
 
-// iri is the item's id in Atom, which takes no opaque string such as an RSS guid may be.
-func (i Item) iri() string {
+// AtomID is the item's id in Atom, which takes no opaque string such as an RSS guid may be.
+func (i Item) AtomID() string {
 	if u, err := url.Parse(i.ID); err == nil && u.IsAbs() {
 		return i.ID
 	}
-	return i.URL
+	return cmp.Or(i.IRI, i.URL)
 }

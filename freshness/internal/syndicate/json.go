@@ -30,6 +30,14 @@ type jsonItem struct {
 	Published string     `json:"date_published"`
 	Modified  string     `json:"date_modified"`
 	Source    jsonSource `json:"_source,omitzero"`
+
+	Attachments []jsonAttachment `json:"attachments,omitempty"`
+}
+
+type jsonAttachment struct {
+	URL  string `json:"url"`
+	Type string `json:"mime_type"`
+	Size int64  `json:"size_in_bytes,omitempty"`
 }
 
 // jsonSource is an extension: JSON Feed has no counterpart of <source>.
@@ -46,10 +54,14 @@ func (f Feed) json() ([]byte, error) {
 		feed.Hubs = append(feed.Hubs, jsonHub{"WebSub", hub})
 	}
 	for _, item := range f.Items {
-		feed.Items = append(feed.Items, jsonItem{
+		entry := jsonItem{
 			ID: item.ID, URL: item.URL, Title: item.title(), Text: item.Summary, HTML: item.HTML,
-			Published: stamp(cmp.Or(item.Published, item.Updated)), Modified: stamp(item.Updated), Source: jsonSource{item.Source},
-		})
+			Published: stamp(cmp.Or(item.Published, item.Updated)), Modified: stamp(item.modified()), Source: jsonSource{item.Source},
+		}
+		for _, file := range item.Enclosures {
+			entry.Attachments = append(entry.Attachments, jsonAttachment{file.URL, file.mediaType(), file.Length})
+		}
+		feed.Items = append(feed.Items, entry)
 	}
 	body, err := json.MarshalIndent(feed, "", "  ")
 	return append(body, '\n'), err

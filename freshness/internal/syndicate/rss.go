@@ -30,6 +30,15 @@ type rssItem struct {
 	GUID        rssGUID    `xml:"guid"`
 	Date        string     `xml:"pubDate"`
 	Source      *rssSource `xml:"source"`
+	Edited      string     `xml:"atom:updated,omitempty"`
+
+	Enclosures []rssEnclosure `xml:"enclosure"`
+}
+
+type rssEnclosure struct {
+	URL    string `xml:"url,attr"`
+	Length int64  `xml:"length,attr"`
+	Type   string `xml:"type,attr"`
 }
 
 type rssGUID struct {
@@ -52,7 +61,10 @@ func (f Feed) rss() rssFeed {
 	for _, item := range f.Items {
 		entry := rssItem{
 			Title: item.title(), Link: item.URL, Description: cmp.Or(item.HTML, html.EscapeString(item.Summary)),
-			GUID: rssGUID{item.ID == item.URL, item.ID}, Date: date(item.Updated),
+			GUID: rssGUID{item.ID == item.URL, item.ID}, Date: date(item.Updated), Edited: stamp(item.Edited),
+		}
+		for _, file := range item.Enclosures {
+			entry.Enclosures = append(entry.Enclosures, rssEnclosure{file.URL, file.Length, file.mediaType()})
 		}
 		if item.Source != "" {
 			entry.Source = &rssSource{item.Source, item.sourceTitle()}

@@ -56,31 +56,48 @@ type Feed struct {
 
 // Item is an entry of a feed. All but HTML is plain text.
 type Item struct {
-	ID      string `json:"id"`
+	ID string `json:"id"`
+	// IRI is its id in Atom, where that cannot be made from ID and URL.
+	IRI     string `json:"iri,omitempty"`
 	URL     string `json:"url"`
 	Title   string `json:"title,omitempty"`
 	Summary string `json:"summary,omitempty"`
 	HTML    string `json:"html,omitempty"`
 	// Source is the URL of the feed that the item came from.
 	Source string `json:"source,omitempty"`
-	// Published may be unknown. Updated is the item's date in this feed.
+	// Published may be unknown. Updated is the item's date in this feed, and Edited that of its last edit, if it has had one.
 	Published time.Time `json:"published,omitzero"`
 	Updated   time.Time `json:"updated"`
+	Edited    time.Time `json:"edited,omitzero"`
+
+	Enclosures []Enclosure `json:"enclosures,omitempty"`
 }
+
+// Enclosure is a file that goes with an item. Its Length is in bytes, or 0 if that is not known.
+type Enclosure struct {
+	URL    string `json:"url"`
+	Type   string `json:"type,omitempty"`
+	Length int64  `json:"length,omitempty"`
+}
+
+// mediaType is for the formats that require one.
+func (e Enclosure) mediaType() string { return cmp.Or(e.Type, "application/octet-stream") }
+
+func (i Item) modified() time.Time { return cmp.Or(i.Edited, i.Updated) }
 
 func (i Item) title() string { return cmp.Or(i.Title, i.URL) }
 
 func (i Item) sourceTitle() string { return weburl.Host(i.Source) }
 
-// Updated is the date of the newest item.
+// Updated is the date of the newest item or edit.
 func (f Feed) Updated() time.Time {
 	if len(f.Items) == 0 {
 		return f.Began
 	}
 	var newest time.Time
 	for _, item := range f.Items {
-		if item.Updated.After(newest) {
-			newest = item.Updated
+		if item.modified().After(newest) {
+			newest = item.modified()
 		}
 	}
 	return newest

@@ -76,7 +76,7 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 	}
 	d.crawler, err = crawl.New(crawl.Options{
 		Store: d.store, Journal: d.journal, Config: cfg, PublicURL: cmp.Or(cfg.PublicURL, "http://"+DefaultListen), Version: Version,
-		Relay: d.relay,
+		Relay: d.relay, Visited: func() { d.hub.Visited() },
 	})
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func (d *Daemon) newHub() *track.Hub {
 	public := cmp.Or(d.config.PublicURL, "http://"+DefaultListen)
 	return track.New(track.Options{
 		Store: d.store, Journal: d.journal, Crawler: d.crawler, Config: d.config.Hub, PublicURL: public,
-		Matcher: index.NewMatcher(), Search: d.searchNews,
+		Matcher: index.NewMatcher(), Search: d.searchNews, Copies: d.duplicates, Duplicates: index.Duplicates{}, Matches: index.Matches,
 		Documents: map[string]func(context.Context) ([]byte, error){
 			web.ReportFeedPath: func(ctx context.Context) ([]byte, error) {
 				return web.ReportFeed(ctx, transparency.NewPublic(d.reporter), public, d.config.Hub)

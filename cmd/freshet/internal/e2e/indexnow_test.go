@@ -109,3 +109,17 @@ func TestOpenSubmissionsWaitForApproval(t *testing.T) {
 		t.Errorf("still waiting: %s\nsources: %s", left, sources)
 	}
 }
+
+func TestIndexNowTakesAFeedOnlySitesPostWhileAStrangerGuessesKeys(t *testing.T) {
+	t.Parallel()
+	blog, in := newTowpath(t), newInstall(t, quiet, `trusted_proxies = ["127.0.0.1"]`)
+	blog.serve("/"+indexNowKey+".txt", "text/plain", indexNowKey)
+	d := in.start("--own", blog.feed)
+	d.awaitHits("otter", 1)
+	post := blog.page("/posts/new", "New", "A snipe.")
+	for i := range 12 {
+		exchange(http.MethodGet, fmt.Sprint(d.url, "/indexnow?url=", post, "&key=guessed-key-", i), "", "X-Forwarded-For", "192.0.2.1")
+	}
+	wantStatus(t, "the owner's first submission", d.ping(post, indexNowKey), http.StatusOK)
+	d.awaitHits("snipe", 1)
+}

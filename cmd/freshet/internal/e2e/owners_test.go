@@ -61,7 +61,7 @@ func TestOwnerProvesControlAndSteers(t *testing.T) {
 	in.wantHits("waterbird", teal)
 	d.asOwner(200, s.url, key, "action", "opt-out-page", "page", "/sued")
 	mentions(t, d.asOwner(400, s.url, key, "action", "opt-in-page", "page", "/sued"), "theirs to undo")
-	d.asOwner(200, s.url, key, "action", "opt-out-site")
+	d.asOwner(200, s.url, key, "action", "opt-out-site", "confirmed", "true")
 	in.wantHits("waterbird")
 
 	d.stop()

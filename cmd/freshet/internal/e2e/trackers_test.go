@@ -56,7 +56,8 @@ func TestAPostCascadesThroughTwoDaemonsThatFollowEachOther(t *testing.T) {
 	t.Parallel()
 	for _, route := range []string{"/track?q=otter", "/relay?feed="} {
 		blog := newTowpath(t)
-		first, second := newInstall(t, loopbackAllowed, quiet), newInstall(t, loopbackAllowed, quiet)
+		const subscribersAllowed = "[hub]\nallow_networks = [\"127.0.0.0/8\"]"
+		first, second := newInstall(t, loopbackAllowed, subscribersAllowed, quiet), newInstall(t, loopbackAllowed, subscribersAllowed, quiet)
 		a := first.start("--own", "--trusted", "--relay", blog.feed)
 		a.awaitHits("otter", 1)
 		if strings.HasSuffix(route, "=") {
@@ -155,7 +156,7 @@ func TestAWebhookHearsOfNightlyNewsAloneAndSurvivesAKill(t *testing.T) {
 
 	last := len(hook.bodies) - 1
 	failed, taken := decode[track.Notice](t, hook.bodies[0]), decode[track.Notice](t, hook.bodies[last])
-	if len(failed.Pages) != 2 || len(taken.Pages) != 1 || taken.Pages[0].URL != post || taken.ID != failed.ID || *taken.Pages[0].Source != blog.feed ||
+	if len(failed.Pages) != 2 || len(taken.Pages) != 1 || taken.Pages[0].URL != post || taken.ID != failed.ID || *taken.Pages[0].Source != blog.url+"/" ||
 		hook.signatures[last] != hubSignature("sha256", secret, hook.bodies[last]) || strings.Contains(in.do("track", "list"), "waiting") {
 		t.Errorf("the webhook got %q, signed %q", hook.bodies, hook.signatures)
 	}

@@ -133,6 +133,7 @@ func TestBadPushesChangeNothing(t *testing.T) {
 	p.publish(entryOf(hidden, "Hidden", "Nothing."))
 	p.in.do("crawl")
 	p.in.do("remove", p.url+"/ordered", "--reason", "legal", "--note", "By a court.")
+	asked := p.count("/ordered") // whether it redirects
 	p.stall(t, "/hidden", "Hidden", "Nothing.")
 	forged := func(url string) string { return atomOf(entryOf(url, "Forged", "A cuckoo.")) }
 
@@ -155,7 +156,7 @@ func TestBadPushesChangeNothing(t *testing.T) {
 	p.d.awaitHits("moorhen", 1)
 	p.in.wantHits("cuckoo")
 	p.in.wantHits("kingfisher", p.post)
-	if n := len(stranger.seen()) + p.count("/forged") + p.count("/private/post") + p.count("/ordered"); n > 0 {
+	if n := len(stranger.seen()) + p.count("/forged") + p.count("/private/post") + p.count("/ordered") - asked; n > 0 {
 		t.Errorf("bad pushes caused %d requests", n)
 	}
 }

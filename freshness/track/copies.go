@@ -1,0 +1,109 @@
+package track
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"freshet/crawl"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// maxOriginals is how many of a page's earlier copies are looked at.
+const maxOriginals = 8
+
+// originals returns, for each page that has any, the duplicates that became searchable before it, the earliest first.
+// With late, the pages count as having become searchable just now.
+func (h *Hub) originals(ctx context.Context, urls []string, late bool) (map[string][]store.Listing, error) {
+	found := map[string][]store.Listing{}
+	if len(urls) == 0 {
+		return found, nil
+	}
+	groups, err := h.opts.Copies(ctx, urls)
+	if err != nil {
+		return nil, err
+	}
+	err = h.store.View(func(tx *store.Tx) error {
+		for _, group := range groups {
+			members, err := readGroup(tx, group)
+			if err != nil {
+				return err
+			}
+			var earlier, waited []store.Listing
+			for _, m := range members {
+				asked := slices.Contains(urls, m.URL)
+				if asked && late {
+					waited = append(waited, m.Listing)
+					continue
+				}
+				if asked {
+					found[m.URL] = slices.Clip(earlier)
+				}
+				if m.eligible && len(earlier) < maxOriginals {
+					earlier = append(earlier, m.Listing)
+				}
+			}
+			for _, l := range waited {
+				found[l.URL], earlier = slices.Clip(earlier), append(earlier, l)
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
+// member is a page in a group of duplicates. Only an eligible one can be the original of the others.
+type member struct {
+	store.Listing
+	eligible bool
+}
+
+// readGroup orders duplicates by when they became searchable.
+func readGroup(tx *store.Tx, urls []string) (members []member, err error) {
+	now := time.Now()
+	for _, url := range urls {
+		l, listed, err := tx.Listing(url)
+		if err != nil {
+			return nil, err
+		}
+		unconfirmed, err := crawl.Unconfirmed(tx, url)
+		if err != nil {
+			return nil, err
+		}
+		// A page that shows whichever post is the latest would be the original of them all.
+		showcase := l.Reused || l.URL == l.Source || l.URL == weburl.Origin(l.URL)+"/"
+		if l.Searchable = cmp.Or(l.Searchable, now); listed {
+			members = append(members, member{l, l.Out() == "" && !unconfirmed && !showcase})
+		}
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return cmp.Or(a.Searchable.Compare(b.Searchable), a.Found.Compare(b.Found)) })
+	return members, nil
+}
+
+// postOf returns the post that a page is, given its originals.
+func postOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.Post, error) {
+	post, err := tx.Post(l)
+	if err != nil {
+		return post, err
+	}
+	if l.Reused { // it is no longer the page that was a copy
+		post.ID = l.URL
+	}
+	if post.ID == l.URL && len(originals) > 0 {
+		first, err := tx.Post(originals[0])
+		if err != nil {
+			return post, err
+		}
+		post.ID = first.ID
+	}
+	if post.ID == l.URL {
+		return post, nil
+	}
+	_, ordered, err := tx.OrderFor(post.ID)
+	if ordered { // no feed may go on naming that address
+		post.ID = l.URL
+	}
+	return post, err
+}

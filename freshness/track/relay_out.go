@@ -1,0 +1,186 @@
+package track
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"freshet/crawl"
+	"freshet/freshness/internal/outbox"
+	"freshet/freshness/internal/syndicate"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// passOn queues the entries and edits that have arrived, each once its page has been fetched.
+func (h *Hub) passOn(context.Context) error {
+	keys, arrived, err := h.readyArrivals()
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	// The roster and the crawler open transactions of their own.
+	followers, pings := make([][]string, len(keys)), map[string]post{}
+	for i, a := range arrived {
+		s := subject{relay, a.Source}
+		if followers[i] = h.roster.followers(s, a.At); pings[a.Source] == nil {
+			pings[a.Source] = post{}
+			h.addPings(pings[a.Source], s)
+		}
+	}
+	return h.store.Update(func(tx *store.Tx) error {
+		p := post{}
+		for i, key := range keys {
+			shown, err := h.release(tx, key, arrived[i])
+			if err != nil {
+				return err
+			}
+			if !shown || arrived[i].Backlog {
+				continue
+			}
+			p.add(followers[i], key)
+			for hub, topics := range pings[arrived[i].Source] {
+				p.add([]string{hub}, topics...)
+			}
+			delete(pings, arrived[i].Source)
+		}
+		return errors.Join(h.queue(tx, p), noteRelease(tx))
+	})
+}
+
+// readyArrivals leaves out those whose pages are still to be fetched, unless they have waited as long as a delivery may.
+func (h *Hub) readyArrivals() (keys []string, arrived []arrival, err error) {
+	err = h.store.View(func(tx *store.Tx) error {
+		var failed error
+		err := arrivals.Scan(tx, "", func(key string, a arrival) bool {
+			var c crawl.Clearance
+			if _, c, failed = readEntry(tx, key); c.Permission != crawl.Unread || time.Since(a.At) > outbox.Patience {
+				keys, arrived = append(keys, key), append(arrived, a)
+			}
+			return failed == nil
+		})
+		return errors.Join(err, failed)
+	})
+	return keys, arrived, err
+}
+
+// readEntry returns an entry with what its page allows. One that has been forgotten is refused.
+func readEntry(tx *store.Tx, key string) (entry, crawl.Clearance, error) {
+	e, kept, err := entries.Get(tx, key)
+	if !kept {
+		return e, crawl.Clearance{Permission: crawl.Refused}, err
+	}
+	c, err := crawl.Clear(tx, e.URL)
+	return e, c, err
+}
+
+// release ends an arrival's wait, and reports whether our copy shows its entry.
+func (h *Hub) release(tx *store.Tx, key string, a arrival) (shown bool, err error) {
+	e, c, err := readEntry(tx, key)
+	if err := errors.Join(err, arrivals.Delete(tx, key)); err != nil || e.URL == "" {
+		return false, err
+	}
+	var names []string
+	if e.Held && c.Permission == crawl.Granted {
+		for _, hash := range h.opts.Duplicates.Keys(c.Content) {
+			names = append(names, fmt.Sprintf("%stext %x", relayPrefix(a.Source), hash))
+		}
+		if e.Copy, err = h.repeats(tx, e, c, names); err != nil {
+			return false, err
+		}
+	}
+	if e.Held = false; e.Copy {
+		names = nil
+	}
+	return e.shown(c), e.save(tx, key, names...)
+}
+
+// repeats reports whether an entry is an earlier one again: cross-posted, or moved and given a new id.
+func (h *Hub) repeats(tx *store.Tx, e entry, c crawl.Clearance, names []string) (bool, error) {
+	var compared []string
+	for _, name := range names {
+		key, _, err := entryNames.Get(tx, name)
+		if err != nil {
+			return false, err
+		}
+		if key == "" || slices.Contains(compared, key) {
+			continue
+		}
+		compared = append(compared, key)
+		earlier, its, err := readEntry(tx, key)
+		if err != nil {
+			return false, err
+		}
+		// Different posts may all lead to one page, such as their show's.
+		if its.Permission == crawl.Granted && (its.URL != c.URL || earlier.Title == e.Title) && h.opts.Duplicates.Same(its.Content, c.Content) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (e entry) shown(c crawl.Clearance) bool {
+	return !e.Held && !e.Copy && (c.Permission == crawl.Granted || c.Permission == crawl.LinkOnly)
+}
+
+// within returns as much of an entry as its page's directives let us quote.
+func (e entry) within(c crawl.Clearance) syndicate.Item {
+	item := e.Item
+	switch content := c.Content; {
+	case c.Permission == crawl.LinkOnly || content.NoSnippet:
+		item.Summary, item.HTML = "", ""
+	case len(content.Unquotable) > 0: // the feed's text does not say which part that is
+		item.Summary, item.HTML = summary(content), ""
+	case content.MaxSnippet > 0:
+		item.Summary, item.HTML = shorten(cmp.Or(item.Summary, summary(content)), content.MaxSnippet), ""
+	}
+	return item
+}
+
+// chooseEntries takes a relay's latest entries.
+func (h *Hub) chooseEntries(e *edition, source string) error {
+	o, err := origins.Load(h.store, source)
+	if err != nil {
+		return err
+	}
+	var keys []string
+	for number := o.Next; number > o.First && len(keys) < feedLength; number-- {
+		keys = append(keys, entryKey(source, number-1))
+	}
+	e.Items, err = h.readEntries(keys)
+	return err
+}
+
+// readEntries returns those entries that may be shown now, each once.
+func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
+	err = h.store.View(func(tx *store.Tx) error {
+		for i, key := range keys {
+			e, c, err := readEntry(tx, key)
+			if err != nil {
+				return err
+			}
+			if e.shown(c) && !slices.Contains(keys[:i], key) { // an entry and its edit may wait in one delivery
+				items = append(items, e.within(c))
+			}
+		}
+		return nil
+	})
+	return h.withPublicSources(items), err
+}
+
+// describeRelay gives a relay's feed its title and links, with no more of a private feed's address than its origin.
+func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
+	o, err := origins.Load(h.store, source)
+	public := func(url string) string {
+		if h.opts.Crawler.PrivateFeed(url) {
+			return weburl.Origin(url) + "/"
+		}
+		return url
+	}
+	name := public(cmp.Or(o.URL, source))
+	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.RedactNote(o.Title), name), "The entries of "+name+", relayed by Freshet."
+	feed.Home = public(cmp.Or(o.Home, source))
+	return err
+}
