@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"freshet/cmd/freshet/internal/release"
-	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/words"
 )
@@ -32,27 +31,20 @@ func (d *Daemon) clusterTrouble(ctx context.Context) string {
 func examineCluster(ctx context.Context, dir string, cfg config.Config) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, healthPatience)
 	defer cancel()
-	switch used, err := release.CheckCluster(ctx, dir, cfg); {
+	switch nodes, err := release.CheckCluster(ctx, dir, cfg); {
 	case err != nil:
 		return []Finding{{"cluster", err.Error(),
 			"see to that, and Freshet catches up by itself; or set index.engine = \"bleve\" and run `freshet build` to search without the cluster"}}
-	case used:
-		return []Finding{{Part: "cluster", Text: "it can be searched and written to" + redundancy(ctx, cfg)}}
+	case nodes > 0:
+		return []Finding{{Part: "cluster", Text: "it can be searched and written to" + redundancy(nodes, cfg.Index.Replicas)}}
 	}
 	return nil
 }
 
-// redundancy says what a green cluster does not: replicas shrink to the nodes that are left.
-func redundancy(ctx context.Context, cfg config.Config) (clause string) {
-	_ = release.WithCluster(cfg, release.NewMark(), func(c *index.Cluster) error {
-		u, err := c.Usage(ctx, "")
-		if err != nil {
-			return err // it was well a moment ago, and the versions are checked next
-		}
-		if clause = ", and has " + words.Count(u.Nodes, "data node"); u.Nodes < 2 || cfg.Index.Replicas == 0 {
-			clause += "; without a replica, search would not survive the loss of a node"
-		}
-		return nil
-	})
+func redundancy(nodes, replicas int) string {
+	clause := ", and has " + words.Count(nodes, "data node")
+	if nodes < 2 || replicas == 0 {
+		clause += "; without a replica, search would not survive the loss of a node"
+	}
 	return clause
 }

@@ -183,7 +183,7 @@ func TestClusterSurvivesTheLossOfItsDataNode(t *testing.T) {
 	}
 	in := newStockedInstall(t)
 	c.access = []string{"shards = 2"} // so that the node holds a primary
-	c.use(in, "opensearch", watchful, unlimited)
+	c.use(in, "opensearch", watchful, unlimited, "[alerts]\nsettle = \"2s\"")
 	var others strings.Builder // enough for the build to be caught in the act
 	for n := range 3000 {
 		fmt.Fprintf(&others, `{"url": "https://example.org/%d", "title": "Note no%[1]d", "text": %q}`+"\n", n, prose(fmt.Sprint(n)))
@@ -221,7 +221,11 @@ func TestClusterSurvivesTheLossOfItsDataNode(t *testing.T) {
 	}
 	d.findsBothWords(in)
 	in.do("rollback")
+	mentions(t, in.notices(), "lost 1 data node of 2")
+	mentions(t, in.exits(1, "doctor").stdout, "lost 1 data node of 2")
+	eventually(t, "the alert", func() bool { return strings.Contains(in.do("alerts"), "lost 1 data node of 2") })
 	manage("start")
+	eventually(t, "the alert's end", func() bool { return !strings.Contains(in.notices(), "data node") })
 	rollbacks := repeats(1, 19)
 	for range rollbacks {
 		in.do("rollback")

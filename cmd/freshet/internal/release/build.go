@@ -26,6 +26,7 @@ const (
 	Manual    Cause = "manual"
 	Scheduled Cause = "scheduled"
 	First     Cause = "first"   // a new installation does not wait for the night
+	NewSource Cause = "source"  // nor does a source that was added or edited
 	Repair    Cause = "repair"  // the live version cannot be served
 	Overlay   Cause = "overlay" // the fast path is full
 )
@@ -187,9 +188,10 @@ func (b *build) prepare(ctx context.Context) error {
 		return err
 	}
 	if b.onCluster() {
-		// The mark comes before the index, so that no crash leaves one that we would not know for ours.
-		b.cluster, err = clusterSettings(b.config, b.mark)
-		if err := errors.Join(err, b.shelf.writeMark(b.mark)); err != nil {
+		if b.cluster, err = clusterSettings(b.config, b.mark); err != nil {
+			return err
+		}
+		if err := b.claimIndex(ctx); err != nil {
 			return err
 		}
 	}

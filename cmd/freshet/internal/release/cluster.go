@@ -31,18 +31,27 @@ func (r *Releaser) clusterSettings() (index.ClusterSettings, error) {
 // ClusterTrouble returns what is wrong with the cluster, if the next build, live or standby depends on one.
 // The error may name its nodes, so it is for the operator alone.
 func (r *Releaser) ClusterTrouble(ctx context.Context) error {
-	_, err := r.shelf.clusterHealth(ctx, *r.settings.Load(), r.mark, r.current())
+	nodes, err := r.shelf.clusterHealth(ctx, *r.settings.Load(), r.mark, r.current())
+	r.noteNodes(nodes)
 	if err == nil {
 		_, err = r.server.Outage()
 	}
 	return err
 }
 
-func (s shelf) clusterHealth(ctx context.Context, cfg config.Config, mark string, p pointer) (used bool, err error) {
+// clusterHealth counts no nodes if no cluster is in use.
+func (s shelf) clusterHealth(ctx context.Context, cfg config.Config, mark string, p pointer) (nodes int, err error) {
 	if len(cfg.Index.URLs) == 0 || (cfg.Index.Engine != config.OpenSearch && !slices.ContainsFunc(p.versions(), s.onCluster)) {
-		return false, nil
+		return 0, nil
 	}
-	return true, WithCluster(cfg, mark, func(c *index.Cluster) error { return c.Health(ctx) })
+	err = WithCluster(cfg, mark, func(c *index.Cluster) (err error) {
+		if err := c.Health(ctx); err != nil {
+			return err
+		}
+		nodes, err = s.countNodes(ctx, c)
+		return err
+	})
+	return nodes, err
 }
 
 func (s shelf) onCluster(id string) bool {
@@ -115,21 +124,34 @@ func (r *Releaser) moveAlias(ctx context.Context, c *index.Cluster) error {
 	return c.Point(ctx, m.Index)
 }
 
-// dropLeftovers deletes our indexes that belong to no version. The caller holds the turn, so none is being built.
+// dropLeftovers deletes the indexes that we have claimed and that belong to no version. The caller holds the turn, so none is being built.
 func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 	ids, err := r.shelf.list()
 	if err != nil {
 		return err
 	}
 	ids = append(ids, r.current().versions()...)
+	own, err := r.shelf.ownClaim()
+	if err != nil {
+		return err
+	}
 	names, err := c.Indexes(ctx)
-	for _, name := range names {
-		if !slices.ContainsFunc(ids, func(id string) bool { return c.IndexName(id) == name }) {
+	if err != nil {
+		return err
+	}
+	for _, id := range own.Versions {
+		if name := c.IndexName(id); !slices.Contains(ids, id) && slices.Contains(names, name) {
 			err = errors.Join(err, c.Drop(ctx, name))
 		}
 	}
-	if err == nil && len(names) == 0 && r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.shelf.onCluster) {
-		return os.Remove(r.shelf.path(markName)) // the move back is complete, and the cluster may be taken away
+	if err != nil {
+		return err
 	}
-	return err
+	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.shelf.onCluster) {
+		// The move back is complete, and the cluster may be taken away.
+		return errors.Join(os.Remove(r.shelf.path(markName)), os.RemoveAll(r.shelf.path(claimName)))
+	}
+	return r.updateClaim(func(claimed *claim) {
+		claimed.Versions = slices.DeleteFunc(claimed.Versions, func(id string) bool { return !slices.Contains(ids, id) })
+	})
 }

@@ -26,10 +26,10 @@ var (
 // NewMark returns a mark that no index has yet.
 func NewMark() string { return strings.ToLower(rand.Text()[:8]) }
 
-// readMark returns the folder's mark, or a new one if it has none.
+// readMark returns the folder's mark, or a new one if it has none or is a copy of the folder that the mark belongs to.
 func (s shelf) readMark() (mark string, found bool) {
 	data, _ := os.ReadFile(s.path(markName))
-	if mark = strings.TrimSpace(string(data)); markPattern.MatchString(mark) {
+	if mark = strings.TrimSpace(string(data)); markPattern.MatchString(mark) && !s.isCopy() {
 		return mark, true
 	}
 	return NewMark(), false

@@ -50,6 +50,9 @@ func (s shelf) open(ctx context.Context, cfg config.Config, p pointer, id string
 	if slices.Contains(p.Ahead, id) {
 		return nil, m, errAhead
 	}
+	if s.inherited(id) {
+		return nil, m, errCopied
+	}
 	var cluster index.ClusterSettings
 	if s.onCluster(id) {
 		mark, _ := s.readMark()
@@ -122,8 +125,8 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 	return findings
 }
 
-// CheckCluster reports whether the data folder dir depends on a cluster, and what is wrong with that.
-func CheckCluster(ctx context.Context, dir string, cfg config.Config) (used bool, err error) {
+// CheckCluster returns the data nodes of the cluster that the data folder dir depends on, if it does, or what is wrong with that.
+func CheckCluster(ctx context.Context, dir string, cfg config.Config) (nodes int, err error) {
 	shelf := shelfIn(dir)
 	p, _ := shelf.readPointer() // Check reports one that cannot be read
 	mark, _ := shelf.readMark()

@@ -41,6 +41,7 @@ type Releaser struct {
 	settings atomic.Pointer[config.Config]
 
 	mark     string
+	claiming sync.Mutex    // held while the claim is rewritten
 	untidy   atomic.Bool   // the cluster may not agree with the data folder
 	aliasing chan struct{} // holds a token while the alias is moved
 
@@ -70,7 +71,6 @@ func Open(opts Options) (*Releaser, error) {
 		aliasing: make(chan struct{}, 1),
 	}
 	r.Configure(opts.Config)
-	r.mark, _ = r.shelf.readMark()
 	r.untidy.Store(true)
 	var err error
 	if r.pointer, err = r.shelf.readPointer(); errors.Is(err, errPointerDamaged) {
@@ -84,6 +84,7 @@ func Open(opts Options) (*Releaser, error) {
 	if err := r.glance(); err != nil {
 		return nil, err
 	}
+	r.openClaim()
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.server = serve.New(serve.Options{
 		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings,
