@@ -6,28 +6,42 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/backup"
-	"freshet/internal/disk"
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/words"
 )
 
 func restoreCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore FILE",
-		Short: "Unpack a backup into an empty data folder, and build a version from it",
-		Args:  cobra.ExactArgs(1),
+		Short: "Unpack a backup into the data folder, and build a version from it",
+		Long: "Stop the daemon first. What is in the data folder is moved aside, and the removals that its journal\n" +
+			"has since the backup are carried over. An empty folder gets the backup as it is.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := disk.CheckOwner(a.dir); err != nil {
-				return err
-			}
-			label, err := backup.Restore(args[0], a.dir)
+			done, err := daemon.Restore(cmd.Context(), args[0], a.dir)
 			if err != nil {
 				return err
 			}
-			printf("Restored the backup of %s into %s\n", label.Made.Format(time.RFC3339), a.dir)
+			a.tellRestored(done)
 			if err := build(cmd.Context(), a); err != nil {
 				return fmt.Errorf("the data is restored, but no version is live until `freshet build` succeeds: %w", err)
 			}
 			return nil
 		},
+	}
+}
+
+func (a *app) tellRestored(done daemon.Restored) {
+	printf("Restored the backup of %s into %s\n", done.Made.Format(time.RFC3339), a.dir)
+	if done.Aside != "" {
+		printf("Carried over from since then: %s, %s, and %s that a site or you had taken out\n",
+			words.Count(done.Orders, "legal or owner's removal"), words.Count(done.Repeals, "reinstatement"), words.Count(done.Pages, "page"))
+		for _, source := range done.Emptied {
+			printf("Dropped %s again\n", source)
+		}
+		a.say("What was in the folder is now in %s; delete that once all is well. Settings and sources are those of the backup.", done.Aside)
+	}
+	if done.Unknown != "" {
+		a.say("Removals made since the backup may be missing, because %s. Check `freshet remove --list`, and make them again.", done.Unknown)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,6 +68,27 @@ func Rename(from, to string) error {
 		return err
 	}
 	return Sync(filepath.Dir(to))
+}
+
+// CopyFolder copies the files under from to a new folder, each as Write does.
+func CopyFolder(to, from string) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.Mkdir(filepath.Join(to, name), 0o700)
+		}
+		original, err := os.Open(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		defer original.Close()
+		return Write(filepath.Join(to, name), func(w io.Writer) error {
+			_, err := io.Copy(w, original)
+			return err
+		})
+	})
 }
 
 // Sync flushes one file, or one folder's list of names, to the disk.

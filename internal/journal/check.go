@@ -33,6 +33,46 @@ func Check(dir string) (files int, problems []error, err error) {
 	return files, problems, nil
 }
 
+// CheckSince returns why the journal in dir may lack some of a stream's events since a time, or nil.
+func CheckSince[E Event](dir string, since time.Time) error {
+	if !Exists(dir) {
+		return errors.New("the folder held no journal")
+	}
+	c, err := readCatalog(dir)
+	if err != nil {
+		return err
+	}
+	if c.beginning.Began.After(since) {
+		return errors.New("the folder's journal began after the backup")
+	}
+	var none E
+	for _, at := range c.placesOf(dir, none.Stream()) {
+		if at.Day < dayOf(since) {
+			continue
+		}
+		if found := checkFile(at.path(dir), c.marks[at]); found != "" {
+			return fmt.Errorf("the journal file %s %s", at.name(), found)
+		}
+	}
+	return nil
+}
+
+// Continues reports whether the journal in dir is whole, and holds all that the one in earlier does.
+func Continues(dir, earlier string) bool {
+	later, err1 := readCatalog(dir)
+	before, err2 := readCatalog(earlier)
+	if err1 != nil || err2 != nil || !later.beginning.Began.Equal(before.beginning.Began) {
+		return false
+	}
+	for at, m := range before.marks {
+		if !m.Pruned && !later.marks[at].Pruned && checkFile(at.path(dir), m) != "" {
+			return false
+		}
+	}
+	_, problems, err := Check(dir)
+	return err == nil && len(problems) == 0
+}
+
 func checkFile(path string, want mark) fault {
 	f, err := openLines(path)
 	if err != nil {

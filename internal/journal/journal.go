@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 )
@@ -58,6 +59,9 @@ func open(dir string, used bool) (*Journal, error) {
 	}
 	return &Journal{dir: dir, files: map[Stream]*dayFile{}}, nil
 }
+
+// Exists reports whether dir holds a journal.
+func Exists(dir string) bool { return exists(filepath.Join(dir, catalogName)) }
 
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }

@@ -17,7 +17,7 @@ import (
 type fault string
 
 const (
-	pruned     fault = "was pruned after its month was frozen"
+	pruned     fault = "was pruned to save room"
 	missing    fault = "is missing"
 	unreadable fault = "cannot be read"
 	damaged    fault = "has a damaged line"

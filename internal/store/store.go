@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -117,6 +118,20 @@ func openFile(path string) (db *bolt.DB, err error) {
 		return nil, errors.Join(cmp.Or(err, bolterrors.ErrTimeout), db.Close())
 	}
 	return db, nil
+}
+
+// Lock takes the lock of the store at path without reading it, so it may be damaged. It fails with ErrLocked.
+func Lock(path string) (unlock func(), err error) {
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return func() {}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil { // as bbolt does
+		return nil, errors.Join(ErrLocked, file.Close())
+	}
+	return func() { _ = file.Close() }, nil
 }
 
 func (s *Store) checkFormat() error {

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/disk"
 	"freshet/internal/newer"
 )
 
@@ -72,6 +73,9 @@ type passList struct {
 
 // Keyring issues and checks credentials. Only the process that holds the store may use one.
 type Keyring struct {
+	// Reserve, if it is set, lets the operator sign in on a full disk.
+	Reserve *disk.Reserve
+
 	dir string
 	mu  sync.Mutex
 }
@@ -133,11 +137,8 @@ func (k *Keyring) Token(reach Reach, rotate bool) (string, error) {
 	if !rotate && !errors.Is(err, ErrUnknown) {
 		return token, err
 	}
-	if err := k.makeFolder(); err != nil {
-		return "", err
-	}
 	token = rand.Text()
-	return token, atomicfile.WriteBytes(k.tokenPath(reach), []byte(token+"\n"))
+	return token, k.write(func() error { return atomicfile.WriteBytes(k.tokenPath(reach), []byte(token+"\n")) })
 }
 
 // CheckToken returns the reach of a token in force.
@@ -220,12 +221,15 @@ func (k *Keyring) change(edit func([]pass) ([]pass, error)) error {
 }
 
 func (k *Keyring) save(passes []pass) error {
-	if err := k.makeFolder(); err != nil {
-		return err
-	}
-	return atomicfile.WriteJSON(filepath.Join(k.dir, passesFile), passList{Format, passes})
+	return k.write(func() error { return atomicfile.WriteJSON(filepath.Join(k.dir, passesFile), passList{Format, passes}) })
 }
 
-func (k *Keyring) makeFolder() error {
-	return errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir))
+// write makes the folder ready for a file.
+func (k *Keyring) write(file func() error) error {
+	return k.Reserve.Spend(func() error {
+		if err := errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir)); err != nil {
+			return err
+		}
+		return file()
+	})
 }

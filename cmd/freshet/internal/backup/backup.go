@@ -25,6 +25,7 @@ import (
 
 	"freshet/cmd/freshet/internal/access"
 	"freshet/internal/atomicfile"
+	"freshet/internal/disk"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
@@ -32,10 +33,13 @@ import (
 // Format is the number of the backup's layout.
 const Format = 1
 
-const labelName = "backup.json"
+const (
+	labelName      = "backup.json"
+	versionsFolder = "versions"
+)
 
 // leftOut are the names that the walk over the data folder passes by.
-var leftOut = []string{store.FileName, "versions", access.Folder, "lost+found"}
+var leftOut = []string{store.FileName, versionsFolder, access.Folder, disk.ReserveName, "lost+found"}
 
 // Label is a backup's first entry.
 type Label struct {
@@ -130,7 +134,7 @@ func (w writer) addFolder(dir, except string) error {
 		switch {
 		case err != nil:
 			return err
-		case name == except || slices.Contains(leftOut, name) || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix):
+		case name == except || slices.Contains(leftOut, name) || strings.HasPrefix(entry.Name(), atomicfile.TempPrefix) || strings.HasPrefix(name, AsidePrefix):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -42,49 +41,55 @@ func openArchive(path string) (*archive, error) {
 	return nil, fmt.Errorf("%s is not a Freshet backup; give a file that `freshet backup` wrote", path)
 }
 
-// Restore unpacks the backup at path into dir, which must be empty. A bad backup leaves it empty.
-func Restore(path, dir string) (Label, error) {
+// Restored tells what Restore did.
+type Restored struct {
+	Label
+	// Aside is the folder that holds what was in the data folder, or is empty if nothing was.
+	Aside string
+}
+
+// Restore unpacks the backup at path into the data folder dir, and sets aside what is there. Before anything is moved,
+// amend may change the unpacked folder. After an error in either, dir is as it was.
+func Restore(path, dir string, amend func(unpacked string, label Label) error) (Restored, error) {
 	a, err := openArchive(path)
 	if err != nil {
-		return Label{}, err
+		return Restored{}, err
 	}
 	defer a.Close()
 	if a.label.Format > Format {
-		return Label{}, newer.Format(path, a.label.Format, Format)
+		return Restored{}, newer.Format(path, a.label.Format, Format)
 	}
-	if err := claim(dir); err != nil {
-		return Label{}, err
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return Restored{}, err
 	}
-	// The data folder may be a mount point, so its entries are moved in rather than the folder itself.
+	unlock, err := store.Lock(filepath.Join(dir, store.FileName))
+	if err != nil {
+		return Restored{}, err
+	}
+	defer unlock()
+	if err := atomicfile.Sweep(dir); err != nil {
+		return Restored{}, err
+	}
+	// The data folder may be a mount point, so its entries are moved rather than the folder itself.
 	temp, err := os.MkdirTemp(dir, atomicfile.TempPrefix)
 	if err != nil {
-		return Label{}, err
+		return Restored{}, err
 	}
 	defer os.RemoveAll(temp)
-	if err := a.unpack(temp); err != nil {
-		return Label{}, fmt.Errorf("nothing was restored from %s: %w", path, err)
+	if err = a.unpack(temp); err == nil {
+		err = amend(temp, a.label)
 	}
-	entries, err := os.ReadDir(temp)
-	for _, entry := range entries {
-		err = errors.Join(err, atomicfile.Rename(filepath.Join(temp, entry.Name()), filepath.Join(dir, entry.Name())))
-	}
-	return a.label, err
-}
-
-func claim(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return err
+		return Restored{}, fmt.Errorf("nothing was restored from %s: %w", path, err)
 	}
-	for _, entry := range entries {
-		if entry.Name() != "lost+found" && !strings.HasPrefix(entry.Name(), atomicfile.TempPrefix) {
-			return fmt.Errorf("%s is not empty; restore into an empty folder with --data, so that nothing is overwritten", dir)
-		}
+	aside, err := setAside(dir)
+	if err == nil {
+		err = moveEntries(temp, dir, func(string) bool { return true })
 	}
-	return atomicfile.Sweep(dir)
+	if err != nil {
+		return Restored{}, fmt.Errorf("%w; nothing is lost, so run the same command again", err)
+	}
+	return Restored{a.label, aside}, nil
 }
 
 func (a *archive) unpack(dir string) error {

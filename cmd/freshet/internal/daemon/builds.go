@@ -10,11 +10,15 @@ import (
 
 	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/schedule"
+	"freshet/crawl"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
-var buildRecords = store.NewTable[schedule.Builds]("schedule")
+var (
+	buildRecords  = store.NewTable[schedule.Builds]("schedule")
+	sourceChanges = store.NewTable[schedule.SourceChange]("schedule.sources")
+)
 
 // buildRecord is the build schedule's memory, which the crawl loop and the build loop share.
 type buildRecord struct {
@@ -44,10 +48,11 @@ func (d *Daemon) updateBuilds(change func(*schedule.Builds, schedule.Facts)) {
 	record.mu.Lock()
 	defer record.mu.Unlock()
 	revision, err := d.store.RealRevision()
-	if err == nil {
+	sources, unread := sourceChanges.Load(d.store, "sources")
+	if err = errors.Join(err, unread); err == nil {
 		live, before := d.releaser.State(), record.Builds
 		facts := schedule.Facts{
-			Now: time.Now(), Revision: revision, Released: live.Change,
+			Now: time.Now(), Revision: revision, Released: live.Change, Wanted: sources.Wanted,
 			Built: live.Built, Empty: live.Pages == 0, Building: live.Building,
 		}
 		record.Observe(facts)
@@ -60,6 +65,50 @@ func (d *Daemon) updateBuilds(change func(*schedule.Builds, schedule.Facts)) {
 	if err != nil {
 		slog.Error("keep the build schedule", "error", err)
 	}
+}
+
+// addSources is every adding or editing of sources.
+func (d *Daemon) addSources(ctx context.Context, additions []crawl.Addition, _ Progress) ([]crawl.Added, error) {
+	added, err := d.crawler.Add(ctx, additions)
+	if err != nil || !slices.ContainsFunc(added, func(a crawl.Added) bool { return !a.Known || a.Changed }) {
+		return added, err
+	}
+	return added, d.noteSourceChange()
+}
+
+// noteSourceChange has a version built once the sources have been crawled as they are now.
+func (d *Daemon) noteSourceChange() error {
+	return d.updateSourceChange(func(c *schedule.SourceChange, revision uint64) { c.Made(time.Now(), revision) })
+}
+
+// noteRun is told of every crawl run that ends, with the daemon up or down.
+func (d *Daemon) noteRun(began time.Time, backlog bool) {
+	if c, err := sourceChanges.Load(d.store, "sources"); err == nil && c.At.IsZero() {
+		return
+	}
+	err := d.updateSourceChange(func(c *schedule.SourceChange, revision uint64) {
+		c.Ran(schedule.Run{Began: began, Backlog: backlog, Revision: revision})
+	})
+	if err != nil {
+		slog.Error("keep the build schedule", "error", err)
+	} else if d.service != nil {
+		d.updateBuilds(func(*schedule.Builds, schedule.Facts) {}) // the build loop rests on the latest facts
+	}
+}
+
+func (d *Daemon) updateSourceChange(change func(c *schedule.SourceChange, revision uint64)) error {
+	revision, err := d.store.RealRevision()
+	if err != nil {
+		return err
+	}
+	return d.store.Update(func(tx *store.Tx) error {
+		c, _, err := sourceChanges.Get(tx, "sources")
+		if err != nil {
+			return err
+		}
+		change(&c, revision)
+		return sourceChanges.Put(tx, "sources", c)
+	})
 }
 
 // buildWhenDue makes the builds that nobody asks for, until ctx ends.
@@ -101,10 +150,9 @@ func (d *Daemon) buildIfDue(ctx context.Context, tick bool) {
 	if occasion == schedule.NotDue {
 		return
 	}
-	cause := release.Scheduled
-	if occasion == schedule.Early {
-		cause = release.First
-	}
+	cause := map[schedule.Occasion]release.Cause{
+		schedule.Nightly: release.Scheduled, schedule.Early: release.First, schedule.NewSource: release.NewSource,
+	}[occasion]
 	outcome, err := d.build(ctx, release.Request{Cause: cause}, d.service.progress)
 	if ctx.Err() != nil {
 		// A build that the stop cut short is still owed at the next start.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
 	"time"
 
 	"freshet/cmd/freshet/internal/control"
@@ -33,6 +35,8 @@ type Client struct {
 
 	held        *Daemon
 	stopHosting func() error
+	// scratch stands in for a data folder that is not there, until Close.
+	scratch string
 }
 
 // NewClient returns a client that connects at its first call.
@@ -47,7 +51,7 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage, pr
 			if result, err = control.Remote(c.dir)(ctx, name, args, progress); !errors.Is(err, control.ErrNobody) {
 				return err
 			}
-			return c.hold(ctx)
+			return c.hold(ctx, name)
 		})
 	}
 	if c.held == nil {
@@ -71,7 +75,22 @@ func whileLocked(ctx context.Context, dir string, try func() error) error {
 	}
 }
 
-func (c *Client) hold(ctx context.Context) error {
+// founding are the operations that may start an installation.
+var founding = []string{Add.name, Import.name, Imports.name}
+
+// hold opens the data folder for an operation.
+func (c *Client) hold(ctx context.Context, operation string) (err error) {
+	switch missing := CheckFolder(c.dir); {
+	case missing == nil || slices.Contains(founding, operation):
+	case operation == Check.name:
+		slog.Info("there is no data folder at " + c.dir + ", so the default settings are used")
+		if c.scratch, err = os.MkdirTemp("", "freshet-check"); err != nil {
+			return err
+		}
+		c.dir = c.scratch
+	default:
+		return missing
+	}
 	cfg, err := config.Load(c.dir)
 	if err != nil {
 		return err
@@ -102,6 +121,7 @@ func (c *Client) hold(ctx context.Context) error {
 
 // Close lets go of the folder, if this process held it.
 func (c *Client) Close() error {
+	defer os.RemoveAll(c.scratch) // without one, this does nothing
 	if c.held == nil {
 		return nil
 	}

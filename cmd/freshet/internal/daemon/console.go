@@ -35,6 +35,7 @@ type consoleState struct {
 
 func (d *Daemon) openConsole() error {
 	d.console.keys, d.console.acted = access.NewKeyring(d.dir), make(chan chan struct{})
+	d.console.keys.Reserve = d.house.reserve
 	return nil
 }
 

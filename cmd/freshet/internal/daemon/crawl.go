@@ -11,9 +11,7 @@ import (
 
 // The operations on the sources and the crawler.
 var (
-	Add = operation("add", func(d *Daemon, ctx context.Context, additions []crawl.Addition, _ Progress) ([]crawl.Added, error) {
-		return d.crawler.Add(ctx, additions)
-	})
+	Add     = operation("add", (*Daemon).addSources)
 	Sources = operation("sources", (*Daemon).sources)
 	Drop    = operation("drop", (*Daemon).drop)
 	Crawl   = operation("crawl", (*Daemon).crawlNow)
@@ -45,9 +43,11 @@ func (d *Daemon) drop(ctx context.Context, url string, _ Progress) (crawl.Droppe
 func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progress) (crawl.Summary, error) {
 	defer d.stirProbe()
 	d.makeRoom(ctx)
+	began := time.Now()
 	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
 		All: order.All, Until: time.Now().Add(order.For), Progress: func(p crawl.Progress) { progress(p.String()) },
 	})
+	d.noteRun(began, summary.Backlog || err != nil)
 	if trouble := d.diskTrouble(); trouble != "" {
 		summary.Problems = append(summary.Problems, trouble)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"freshet/cmd/freshet/internal/release"
@@ -20,13 +19,13 @@ import (
 // Finding is one line of the doctor's report. Mend is empty when the part is sound.
 type Finding struct{ Part, Text, Mend string }
 
-const mendByRestore = "restore the latest backup into an empty folder (`freshet restore FILE --data NEW`); " +
+const mendByRestore = "stop the daemon and run `freshet restore FILE` with the latest backup, which carries over the later removals; " +
 	"without one, start an empty folder, add the sources again and repeat any removals"
 
 // Examine checks each part of a data folder on its own, so that one that cannot be opened hides no other.
 func Examine(ctx context.Context, dir string) []Finding {
-	if _, err := os.Stat(dir); err != nil {
-		return []Finding{{"folder", err.Error(), "name the data folder with --data, or start one with `freshet run`"}}
+	if err := CheckFolder(dir); err != nil {
+		return []Finding{{"folder", err.Error(), "see to that, then run the doctor again"}}
 	}
 	cfg, err := config.Load(dir)
 	findings := []Finding{examineSettings(err)}

@@ -9,6 +9,8 @@ import (
 
 	"freshet/cmd/freshet/internal/room"
 	"freshet/internal/config"
+	"freshet/internal/disk"
+	"freshet/internal/when"
 	"freshet/internal/words"
 )
 
@@ -16,6 +18,10 @@ const (
 	houseEvery = 10 * time.Second
 	// compactRest is the wait after a compaction that nobody asked for has failed.
 	compactRest = time.Hour
+	// shrinkRest spaces the passes over the journal's files while room is short.
+	shrinkRest = 10 * time.Minute
+	// removalMemory is how long the record of a removed page is kept, for inspection to explain its absence.
+	removalMemory = 90 * 24 * time.Hour
 )
 
 // Compact gives the free pages of the store back to the disk, while everything goes on.
@@ -35,16 +41,31 @@ func (c Compaction) String() string {
 }
 
 type housekeeping struct {
-	gauge *room.Gauge
+	gauge   *room.Gauge
+	reserve *disk.Reserve
 	// mu is held while room is being made.
 	mu     sync.Mutex
 	failed time.Time
+	// shrunk is when the journal was last made smaller.
+	shrunk time.Time
 }
 
 func (d *Daemon) openHousekeeping() error {
 	d.house.gauge = &room.Gauge{Dir: d.dir, Store: d.store, Settings: d.config.Disk, Remote: d.config.Index.Engine == config.OpenSearch}
 	d.crawler.HoldNewPagesWhile(func() bool { return d.diskTrouble() != "" })
+	d.house.reserve = disk.NewReserve(d.dir)
+	d.keepReserve()
 	return nil
+}
+
+func (d *Daemon) keepReserve() {
+	usage, err := d.house.gauge.StoreUsage()
+	if err == nil {
+		err = d.house.reserve.Keep(usage.Reserve())
+	}
+	if err != nil {
+		slog.Warn("could not keep room for removals on a full disk", "error", err)
+	}
 }
 
 // diskTrouble says why no new pages are taken, or is empty.
@@ -57,6 +78,7 @@ func (d *Daemon) keepHouse(ctx context.Context) {
 	ticks := time.Tick(houseEvery)
 	for stopped := false; ; {
 		d.makeRoom(ctx)
+		d.keepReserve()
 		was := stopped
 		if stopped = d.diskTrouble() != ""; was && !stopped {
 			d.service.crawlNow.Ring()
@@ -69,7 +91,7 @@ func (d *Daemon) keepHouse(ctx context.Context) {
 	}
 }
 
-// makeRoom gives back what can be had without loss: spare versions near a limit, and the store's free pages.
+// makeRoom gives back the store's free pages and, near a limit, spare versions and what the journal can spare.
 func (d *Daemon) makeRoom(ctx context.Context) {
 	h := &d.house
 	h.mu.Lock()
@@ -80,6 +102,7 @@ func (d *Daemon) makeRoom(ctx context.Context) {
 	}
 	if usage.Tight() {
 		d.shedVersions()
+		d.shrinkJournal(ctx)
 	}
 	if !usage.Wasteful() || time.Since(h.failed) < compactRest {
 		return
@@ -101,6 +124,35 @@ func (d *Daemon) shedVersions() {
 	if err != nil {
 		slog.Debug("could not delete the spare versions", "error", err) // this repeats, and the next build reports it
 	}
+}
+
+// shrinkJournal compresses the journal's finished days, and deletes the oldest if it is still too large for the budget.
+func (d *Daemon) shrinkJournal(ctx context.Context) {
+	if time.Since(d.house.shrunk) < shrinkRest {
+		return
+	}
+	d.house.shrunk = time.Now()
+	err := d.reporter.ShrinkJournal(ctx, func() (frozen, open int64) {
+		d.house.gauge.Forget()
+		usage, _ := d.diskUsage() // what cannot be measured is no excess
+		return usage.ExcessJournal()
+	})
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("could not make the journal smaller", "error", err)
+	}
+}
+
+// forgetRemoved deletes the records of pages that were removed long ago, unless a kept version or a relayed feed still has them.
+func (d *Daemon) forgetRemoved() error {
+	before, err := d.releaser.OldestBuilt()
+	if err != nil {
+		return err
+	}
+	relayed, err := d.hub.RelayedURLs()
+	if err != nil {
+		return err
+	}
+	return d.crawler.ForgetRemoved(when.Earlier(before, time.Now().Add(-removalMemory)), relayed)
 }
 
 func (d *Daemon) compact(ctx context.Context, _ None, progress Progress) (Compaction, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"freshet/cmd/freshet/internal/control"
 	"freshet/internal/journal"
@@ -46,11 +47,23 @@ func (d *Daemon) perform(ctx context.Context, via journal.Via, name string, args
 	if !ok {
 		return nil, fmt.Errorf("the running daemon does not know %q; restart it with this version of Freshet", name)
 	}
-	end := d.begin(ctx, via, name, args)
-	result, err := do(d, ctx, args, d.console.activity.watch(progress))
-	end(err)
+	var result json.RawMessage
+	journalled := func() (err error) {
+		end := d.begin(ctx, via, name, args)
+		result, err = do(d, ctx, args, d.console.activity.watch(progress))
+		end(err)
+		return err
+	}
+	if !slices.Contains(urgent, name) {
+		err := journalled()
+		return result, err
+	}
+	err := d.house.reserve.Spend(journalled)
 	return result, err
 }
+
+// urgent are the operations that may spend the reserve on a full disk.
+var urgent = []string{Remove.name, Reinstate.name, Rollback.name, Drop.name, Invite.name}
 
 // Call does the operation.
 func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error) {

@@ -27,7 +27,10 @@ var (
 		return d.push.indexNow.Proposals()
 	})
 	Approve = operation("approve", func(d *Daemon, ctx context.Context, site string, _ Progress) (None, error) {
-		return None{}, d.push.indexNow.Approve(ctx, site)
+		if err := d.push.indexNow.Approve(ctx, site); err != nil {
+			return None{}, err
+		}
+		return None{}, d.noteSourceChange()
 	})
 	Reject = operation("reject", func(d *Daemon, _ context.Context, sites Scope, _ Progress) (int, error) {
 		return d.push.indexNow.Reject(sites.URL, sites.Prefix)
@@ -46,9 +49,13 @@ func (d *Daemon) openPush() error {
 	indexNow, err2 := indexnow.New(d.store, d.crawler, d.config.IndexNow.Open)
 	registry := owners.New(owners.Options{
 		Store: d.store, Crawler: d.crawler, JournalDir: d.journal.Dir(), CatchUp: d.releaser.CatchUp,
-		Remove: func(ctx context.Context, order store.Order) (int, error) {
-			done, err := d.remove(ctx, order, nil)
-			return done.Pages, err
+		Remove: func(ctx context.Context, order store.Order) (pages int, err error) {
+			err = d.house.reserve.Spend(func() error {
+				done, err := d.remove(ctx, order, nil)
+				pages += done.Pages
+				return err
+			})
+			return pages, err
 		},
 	})
 	d.push = push{subscriber, indexNow, registry}

@@ -37,10 +37,16 @@ func (d *Daemon) build(ctx context.Context, request release.Request, progress Pr
 	defer progress("")
 	request.Progress = func(step string) { progress("building: " + step) }
 	outcome, err := d.releaser.Build(ctx, request)
-	if err == nil && d.service != nil {
+	if err != nil {
+		return outcome, err
+	}
+	if err := d.forgetRemoved(); err != nil {
+		slog.Warn("could not forget the pages that were removed long ago", "error", err)
+	}
+	if d.service != nil {
 		slog.Info("released", "version", outcome.Version, "pages", *outcome.Pages, "seconds", outcome.Seconds, "cause", request.Cause)
 	}
-	return outcome, err
+	return outcome, nil
 }
 
 func (d *Daemon) rollback(ctx context.Context, _ None, _ Progress) (release.Outcome, error) {

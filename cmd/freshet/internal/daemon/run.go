@@ -77,7 +77,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.close()) }()
-	if _, err := d.crawler.Add(ctx, opts.Add); err != nil {
+	if _, err := d.addSources(ctx, opts.Add, nil); err != nil {
 		return err
 	}
 	if err := d.serve(ctx, listener, opts); !errors.Is(err, context.Canceled) {

@@ -24,7 +24,7 @@ type lastRun struct {
 
 // scheduledRun is one of the daemon's own crawl runs.
 func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
-	s := d.service
+	s, began := d.service, time.Now()
 	defer d.stirProbe()
 	summary, err := d.crawler.Run(ctx, crawl.RunOptions{
 		Until:    until,
@@ -43,6 +43,7 @@ func (d *Daemon) scheduledRun(ctx context.Context, until time.Time) {
 	}
 	s.lastRun.Store(run)
 	d.logRun(summary, before)
+	d.noteRun(began, summary.Backlog || err != nil)
 	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) { b.Ran(f, summary.Backlog) })
 }
 

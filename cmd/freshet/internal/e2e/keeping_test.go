@@ -47,7 +47,8 @@ func TestABackupMadeWhileRunningRestoresEverything(t *testing.T) {
 	if restored.do("admin", "token") == token {
 		t.Error("the backup held the operator's token")
 	}
-	mentions(t, restored.exits(1, "restore", file).stderr, "not empty")
+	mentions(t, in.exits(1, "restore", file).stderr, "stop the daemon")
+	mentions(t, in.exits(1, "restore", file, "--data", filepath.Dir(file)).stderr, "no Freshet data folder")
 
 	mentions(t, in.exits(1, "backup", filepath.Join(in.dir, "store.db")).stderr, "inside the data folder")
 	mentions(t, in.exits(1, "backup", filepath.Join(restored.dir, "store.db")).stderr, "not a Freshet backup")

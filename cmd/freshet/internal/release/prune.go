@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"freshet/index"
 )
@@ -48,4 +49,13 @@ func (r *Releaser) prune(keep int) (deleted int, err error) {
 		return deleted, err
 	}
 	return deleted, r.opts.Store.TrimChanges(oldest)
+}
+
+// OldestBuilt returns when the build of the oldest version on the disk began, or now if there is none.
+func (r *Releaser) OldestBuilt() (time.Time, error) {
+	ids, err := r.shelf.list()
+	if err != nil || len(ids) == 0 {
+		return time.Now(), err
+	}
+	return time.Parse(idLayout, ids[0])
 }

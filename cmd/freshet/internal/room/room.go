@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/cmd/freshet/internal/backup"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/disk"
@@ -35,8 +36,8 @@ type Usage struct {
 	Total, Store, StoreFree, Versions, Journal, Reports int64
 	// Version is the room that one version is expected to need.
 	Version int64
-	// Free is what is left on the disk.
-	Free int64
+	// Free is what is left of the disk's Capacity.
+	Free, Capacity int64
 	// Budget, unless zero, bounds Needed. Floor is the least that Free should be.
 	Budget, Floor int64
 }
@@ -55,6 +56,28 @@ func (u Usage) Wasteful() bool {
 		return u.StoreFree > max(u.Store/10, 1<<20)
 	}
 	return u.StoreFree > max(u.Store/2, leastGain)
+}
+
+// Reserve is the room to keep for removals on a full disk. A removal rewrites the record of each page that it covers,
+// so the room grows with the store.
+func (u Usage) Reserve() int64 {
+	const least, most = 4 << 20, 256 << 20
+	size := min(max((u.Store-u.StoreFree)/4, least), most, u.Capacity/10)
+	if u.Budget > 0 {
+		size = min(size, u.Budget/20)
+	}
+	return max(size>>20, 1) << 20 // in steps, so that it is seldom rewritten
+}
+
+// ExcessJournal says how many bytes of the journal must go. Frozen is what stands between the folder and new pages,
+// and open is what takes the folder itself past its budget. The journal may always have a tenth of the budget.
+func (u Usage) ExcessJournal() (frozen, open int64) {
+	if u.Budget == 0 {
+		return 0, 0
+	}
+	spare := max(0, u.Journal-u.Budget/10)
+	limit := u.Budget - u.Budget/20
+	return min(spare, max(0, u.Needed()-limit, u.Total-limit)), min(spare, max(0, u.Total-limit))
 }
 
 // trouble says why no new page is taken, or is empty.
@@ -99,6 +122,9 @@ func (g *Gauge) Usage() (Usage, error) {
 	return g.complete(g.folders)
 }
 
+// StoreUsage is Usage without the folders, which take a walk to measure.
+func (g *Gauge) StoreUsage() (Usage, error) { return g.complete(Usage{}) }
+
 // Forget has the folders measured anew, after something in them was deleted.
 func (g *Gauge) Forget() {
 	g.mu.Lock()
@@ -111,7 +137,7 @@ func (g *Gauge) Forget() {
 func (g *Gauge) Trouble() string {
 	measure := g.Usage
 	if g.Settings.Budget.Bytes == 0 { // the folders' sizes decide nothing
-		measure = func() (Usage, error) { return g.complete(Usage{}) }
+		measure = g.StoreUsage
 	}
 	u, err := measure()
 	g.mu.Lock()
@@ -129,6 +155,7 @@ func (g *Gauge) complete(u Usage) (Usage, error) {
 	if !g.Remote {
 		u.Version = max(u.Version, versionPerStore*space.Used())
 	}
+	u.Capacity = capacity
 	u.Free, u.Budget, u.Floor = free, g.Settings.Budget.Bytes, cmp.Or(g.Settings.MinFree.Bytes, min(1<<30, capacity/20))
 	return u, cmp.Or(err1, err2)
 }
@@ -136,6 +163,9 @@ func (g *Gauge) complete(u Usage) (Usage, error) {
 // walk measures all but the store.
 func walk(dir string) (u Usage) {
 	for name, size := range sizes(dir, store.FileName, "versions") {
+		if strings.HasPrefix(name, backup.AsidePrefix) { // it is the operator's to delete
+			continue
+		}
 		u.Total += size
 		switch name {
 		case "journal":

@@ -62,3 +62,20 @@ func TestTheGaugeLeavesOutWhatIsUnfinished(t *testing.T) {
 		t.Errorf("with room again: %s", g.Trouble())
 	}
 }
+
+func TestTheJournalGivesWayToTheBudget(t *testing.T) {
+	for name, test := range map[string]struct {
+		usage        Usage
+		frozen, open int64
+	}{
+		"no budget":                  {usage: Usage{Total: 900, Journal: 800}},
+		"within the budget":          {usage: Usage{Budget: 1000, Total: 900, Journal: 800}},
+		"no room for the next build": {usage: Usage{Budget: 1000, Total: 900, Versions: 200, Version: 100, Journal: 500}, frozen: 50},
+		"past the budget":            {usage: Usage{Budget: 1000, Total: 1100, Journal: 500}, frozen: 150, open: 150},
+		"others' fault":              {usage: Usage{Budget: 1000, Total: 5000, Journal: 90}},
+	} {
+		if frozen, open := test.usage.ExcessJournal(); frozen != test.frozen || open != test.open {
+			t.Errorf("%s: %d and %d, want %d and %d", name, frozen, open, test.frozen, test.open)
+		}
+	}
+}

@@ -26,6 +26,8 @@ const (
 	Nightly
 	// Early builds spare a new installation the wait for the night.
 	Early
+	// NewSource builds do the same for a source that was added or edited.
+	NewSource
 )
 
 // Facts is how the installation stands.
@@ -33,6 +35,8 @@ type Facts struct {
 	Now time.Time
 	// Revision is the store's, and Released the one that the live version was built from.
 	Revision, Released uint64
+	// Wanted is that of the SourceChange.
+	Wanted uint64
 	// Built is when the live version was built; zero if there is none.
 	Built time.Time
 	// Empty is set while a search can find no page.
@@ -109,6 +113,8 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 		return NotDue
 	case b.Owed:
 		return Early
+	case b.wants(f):
+		return NewSource
 	case f.Empty && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
 		return Early
 	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(when.Later(f.Built, b.tried)) >= time.Hour:
@@ -120,7 +126,7 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 // Resting reports that only a tick, or other facts, can make a build due: the passing of time cannot.
 func (b *Builds) Resting(f Facts) bool {
 	news := f.Revision > max(f.Released, b.triedRevision)
-	return b.retry.occasion == NotDue && !b.Owed && (!news || !f.Empty && !b.inFirstDay(f.Now))
+	return b.retry.occasion == NotDue && !b.Owed && !b.wants(f) && (!news || !f.Empty && !b.inFirstDay(f.Now))
 }
 
 // Began notes that a build starts. A run that ends during it earns another.
@@ -139,3 +145,5 @@ func (b *Builds) Failed(began Facts, occasion Occasion, now time.Time) {
 }
 
 func (b *Builds) inFirstDay(now time.Time) bool { return now.Sub(b.FirstPage) <= firstDay }
+
+func (b *Builds) wants(f Facts) bool { return f.Wanted > max(f.Released, b.triedRevision) }

@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestRestoringADamagedFolderCarriesOverTheLaterRemovals(t *testing.T) {
+	t.Parallel()
+	in, s, dropped := newInstall(t), newSite(t), newSite(t)
+	pages := map[string]string{}
+	for _, name := range []string{"kept", "ordered", "deleted", "reinstated"} {
+		pages[name] = s.page("/"+name, name, "It eats eels.")
+	}
+	dropped.page("/other", "Other", "It eats eels.")
+	in.releaseSite(s)
+	in.releaseSite(dropped)
+	in.do("remove", pages["reinstated"], "--reason", "owner", "--note", "asked")
+	file := filepath.Join(t.TempDir(), "backup.tar.gz")
+	in.do("backup", file)
+
+	in.do("reinstate", pages["reinstated"])
+	in.do("remove", pages["ordered"], "--reason", "legal", "--note", "a court order")
+	in.do("drop", dropped.url)
+	s.fail("/deleted", http.StatusGone)
+	in.do("crawl", "--all")
+	removals := func() string {
+		days, _ := filepath.Glob(filepath.Join(in.dir, "journal", "removals", "*"))
+		data, _ := os.ReadFile(days[0])
+		return string(data)
+	}
+	journalled := removals()
+	restore := func() result {
+		t.Helper()
+		spoil(t, filepath.Join(in.dir, "store.db"), func(data string) string { return data[:100] })
+		r := in.exits(0, "restore", file)
+		in.wantHits("eels", pages["kept"], pages["reinstated"])
+		mentions(t, in.do("remove", "--list"), "a court order")
+		if sources := in.do("sources"); strings.Contains(sources, dropped.url) {
+			t.Errorf("a dropped source is back:\n%s", sources)
+		}
+		return r
+	}
+
+	r := restore()
+	mentions(t, r.stdout+r.stderr, "1 legal or owner's removal, 1 reinstatement", "before-restore-")
+	if aside, _ := filepath.Glob(filepath.Join(in.dir, "before-restore-*", "store.db")); len(aside) != 1 {
+		t.Errorf("the damaged store is at %v", aside)
+	}
+	if strings.Contains(r.stderr, "may be missing") || removals() != journalled {
+		t.Errorf("the journal was whole, and is now:\n%s\n%s", removals(), r.stderr)
+	}
+	in.do("doctor")
+
+	// The journal that the first restore set aside still has them.
+	spoil(t, filepath.Join(in.dir, "journal", "removals", "*"), func(string) string { return "" })
+	mentions(t, restore().stderr, "may be missing")
+	in.do("doctor")
+}
+
+func TestOnlyCommandsThatStartAnInstallationMakeADataFolder(t *testing.T) {
+	t.Parallel()
+	in, s := newInstall(t), newSite(t)
+	parent := filepath.Dir(writeFile(t, filepath.Join(in.dir, "notes.txt"), ""))
+	mistyped := filepath.Join(parent, "dtaa")
+	for _, dir := range []string{mistyped, parent} {
+		for _, line := range []string{"status", "search otter", "build", "crawl", "export", "admin", "doctor", "remove example.org/a --reason legal --note x"} {
+			r := in.exits(1, append(strings.Fields(line), "--data", dir)...)
+			mentions(t, r.stdout+r.stderr, "no Freshet data folder at "+dir)
+		}
+		mentions(t, in.do("check", s.page("/a", "A", "A kingfisher."), "--data", dir), "kingfisher")
+	}
+	if left, _ := os.ReadDir(parent); len(left) != 1 {
+		t.Errorf("the commands left %v", left)
+	}
+	in.do("add", s.url, "--data", mistyped)
+	in.do("status", "--data", mistyped)
+}

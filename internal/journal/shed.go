@@ -1,0 +1,45 @@
+package journal
+
+import (
+	"os"
+	"slices"
+	"time"
+)
+
+// bulky streams grow with the crawl, and are nearly all of a journal.
+var bulky = []Stream{Request{}.Stream(), Forbidden{}.Stream(), Step{}.Stream(), Call{}.Stream()}
+
+// Shed deletes the oldest files of the bulky streams, of days that end by a time, until so many bytes are free.
+// It returns the last day that lost one, or "". The catalog remembers each as pruned. It may not run beside Tidy.
+func (j *Journal) Shed(bytes int64, by time.Time) (lastDay string, err error) {
+	var places []place
+	err = j.locked(func() error {
+		places = j.catalog.places()
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, at := range places {
+		if _, end := at.span(); bytes <= 0 || end.After(by) {
+			break
+		}
+		size := sizeOf(at.path(j.dir)) + sizeOf(at.path(j.dir)+compressed)
+		if size == 0 || !slices.Contains(bulky, at.Stream) {
+			continue
+		}
+		if err := j.prune(at); err != nil {
+			return lastDay, err
+		}
+		bytes, lastDay = bytes-size, at.Day
+	}
+	return lastDay, nil
+}
+
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"freshet/internal/journal"
+	"freshet/internal/page"
+)
+
+// Carried counts what CarryOver changed.
+type Carried struct {
+	Orders, Repeals, Pages int
+	// Emptied are the sources all of whose pages had been dropped.
+	Emptied []string
+}
+
+// CarryOver brings a store from a backup up to date with a later journal's removals, given in the order of their times.
+// Only the last word on each order and page counts, and only if the store has not had it.
+func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
+	ordered, repealed := map[string]*journal.Removal{}, map[string]journal.Removal{}
+	removed := map[string]journal.Removal{}
+	for _, line := range lines {
+		key := orderOf(line).key()
+		byOrder := line.Reason == page.Legal || line.Reason == page.Owner
+		switch {
+		case line.Kind == journal.Ordered:
+			if earlier := ordered[key]; earlier != nil {
+				line.Copies = slices.Concat(earlier.Copies, line.Copies)
+			}
+			ordered[key] = &line
+			delete(repealed, key)
+		case line.Kind == journal.Repealed:
+			repealed[key] = line
+			delete(ordered, key)
+		case line.Kind == journal.Removed && !byOrder:
+			removed[line.URL] = line
+		case line.Kind == journal.Reinstated && !byOrder:
+			delete(removed, line.URL)
+		}
+	}
+	if err := s.carryPages(removed, &done); err != nil {
+		return done, err
+	}
+	lifted, _, err := s.Repeal(func(o Order) bool { return repealed[o.key()].At.After(o.At) })
+	if done.Repeals = len(lifted); err != nil {
+		return done, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(ordered)) {
+		if err := s.carryOrder(*ordered[key], repealed, &done); err != nil {
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+func orderOf(line journal.Removal) Order {
+	return Order{URL: line.URL, Prefix: line.Prefix, Segments: line.Segments, Reason: line.Reason, Note: line.Note, ShowURL: line.ShowURL}
+}
+
+// carryOrder gives an order again with those of its copies that the store does not know, and that were not reinstated since.
+func (s *Store) carryOrder(line journal.Removal, repealed map[string]journal.Removal, done *Carried) error {
+	o := orderOf(line)
+	var unknown []Copy
+	var inForce Order
+	err := s.View(func(tx *Tx) (err error) {
+		for _, url := range line.Copies {
+			c := orderedCopy{Copy: Copy{URL: url}, Order: o.key()}
+			if _, exempt := repealed[Order{URL: url, Reason: o.Reason}.key()]; !exempt && !copies.Has(tx, c.key()) {
+				unknown = append(unknown, c.Copy)
+			}
+		}
+		inForce, _, err = orders.Get(tx, o.key())
+		return err
+	})
+	if err != nil || (inForce.URL != "" && len(unknown) == 0 && inForce.Note == o.Note && inForce.ShowURL == o.ShowURL) {
+		return err
+	}
+	done.Orders++
+	_, err = s.Order(o, unknown...)
+	return err
+}
+
+// carryPages removes each page that was last seen before its removal. Its grace period was over by then.
+func (s *Store) carryPages(removed map[string]journal.Removal, done *Carried) error {
+	emptied := map[string]bool{}
+	err := s.inChunks(slices.Sorted(maps.Keys(removed)), func(tx *Tx, l Listing) error {
+		line := removed[l.URL]
+		if l.Removed != "" || l.Seen.After(line.At) {
+			return nil
+		}
+		if line.Reason == page.Dropped && l.Source != "" {
+			emptied[l.Source] = true
+		}
+		done.Pages++
+		return tx.remove(l, line.Reason)
+	})
+	if err != nil || len(emptied) == 0 {
+		return err
+	}
+	err = walk(s.View, "", func(_ *Tx, l Listing) error {
+		if l.Out() == "" {
+			delete(emptied, l.Source)
+		}
+		return nil
+	}, nil)
+	done.Emptied = slices.Sorted(maps.Keys(emptied))
+	return err
+}

@@ -1,0 +1,55 @@
+package transparency
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+// lateLines is how long after its end a day's files may still be written to and followed.
+const lateLines = 2 * time.Hour
+
+// ShrinkJournal is for a data folder that is short of room. It compresses every finished day. Then it deletes the
+// oldest days: of frozen months, whose reports stand, and as a last resort of months that have no report yet.
+// Excess is asked before each of the two, for how many bytes must go.
+func (r *Reporter) ShrinkJournal(ctx context.Context, excess func() (frozen, open int64)) error {
+	r.publishing.Lock()
+	defer r.publishing.Unlock()
+	finished := time.Now().Add(-lateLines)
+	if err := r.opts.Journal.Tidy(ctx, finished, time.Time{}); err != nil {
+		return err // nothing is deleted that compression might have saved
+	}
+	settled, err := r.frozenUntil()
+	if err != nil {
+		return err
+	}
+	bytes, _ := excess()
+	err = r.shed(bytes, settled)
+	_, bytes = excess()
+	return errors.Join(err, r.shed(bytes, finished.AddDate(0, 0, -1)))
+}
+
+func (r *Reporter) shed(bytes int64, by time.Time) error {
+	lastDay, err := r.opts.Journal.Shed(bytes, by)
+	if lastDay != "" {
+		slog.Warn("deleted the oldest journals of requests and pages to keep to disk.budget", "through", lastDay)
+	}
+	return err
+}
+
+// frozenUntil returns the end of the months that are frozen without a gap.
+func (r *Reporter) frozenUntil() (end time.Time, err error) {
+	frozen, err := r.archive.latest()
+	if err != nil {
+		return end, err
+	}
+	months, err := r.months()
+	for _, month := range months {
+		if frozen[month] == 0 {
+			break
+		}
+		end = month.end(r.opts.Zone)
+	}
+	return end, err
+}
