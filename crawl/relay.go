@@ -133,3 +133,38 @@ func feedsNamed(tx *store.Tx, urls []string) (feeds []frontier.Entry, err error)
 	}
 	return feeds, err
 }
+
+// FillRelays has the feed of each relayed source read again, changed or not, unless the relay has had a document of it.
+func (c *Crawler) FillRelays(filled func(tx *store.Tx, source string) bool) error {
+	var empty []string
+	err := c.store.View(func(tx *store.Tx) error {
+		for _, s := range c.sources.all() {
+			if !s.Relay || filled(tx, s.URL) {
+				continue
+			}
+			e, _, err := frontier.Get(tx, cmp.Or(s.Feed, s.Location))
+			if err != nil {
+				return err
+			}
+			if e.Kind == frontier.Feed && e.Copy.Hash != 0 {
+				empty = append(empty, e.URL)
+			}
+		}
+		return nil
+	})
+	if err != nil || len(empty) == 0 {
+		return err
+	}
+	return c.write(func(tx *store.Tx) error {
+		for _, url := range empty {
+			e, known, err := frontier.Get(tx, url)
+			if e.Copy = (frontier.Copy{}); known {
+				err = c.hurry(tx, e, frontier.News)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -24,7 +24,7 @@ const (
 // Trackers serves our feeds and takes the hub's requests.
 type Trackers interface {
 	Feed(ctx context.Context, query, format string, before uint64) (track.Feed, error)
-	RelayFeed(ctx context.Context, feed, format string) (track.Feed, error)
+	RelayFeed(ctx context.Context, feed, format string, before uint64) (track.Feed, error)
 	Request(ctx context.Context, visitor netip.Addr, form url.Values) (status int, err error)
 }
 
@@ -84,7 +84,11 @@ func (s *server) trackerFeed(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) relayFeed(w http.ResponseWriter, r *http.Request) error {
 	return s.serveFeed(w, r, func(f form) (track.Feed, error) {
-		return s.Trackers.RelayFeed(r.Context(), f.Get("feed"), f.Get("format"))
+		before, err := f.number("older", 0, 1, math.MaxInt)
+		if err != nil {
+			return track.Feed{}, err
+		}
+		return s.Trackers.RelayFeed(r.Context(), f.Get("feed"), f.Get("format"), uint64(before))
 	})
 }
 

@@ -26,7 +26,7 @@ func (e *echoTrackers) Feed(_ context.Context, query, _ string, _ uint64) (track
 	}}, nil
 }
 
-func (*echoTrackers) RelayFeed(context.Context, string, string) (track.Feed, error) {
+func (*echoTrackers) RelayFeed(context.Context, string, string, uint64) (track.Feed, error) {
 	return track.Feed{}, &track.Refusal{Status: http.StatusNotFound, Reason: "Not relayed."}
 }
 

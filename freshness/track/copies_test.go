@@ -118,7 +118,7 @@ func TestAPushedPageIsAnnouncedOnlyOnceItsDirectivesAreKnown(t *testing.T) {
 	}
 	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("open", "closed"))))
 	r.catchUp()
-	if hits := must(r.search(t.Context(), "otter", 10, false)); len(hits) != 2 {
+	if hits := must(r.search(t.Context(), "otter", 0, 10, false)); len(hits) != 2 {
 		t.Fatalf("the push has made %d pages searchable", len(hits))
 	}
 	r.wantGot(s)

@@ -18,8 +18,12 @@ import (
 	"freshet/internal/store"
 )
 
-// feedLength is how many items a feed's document holds.
-const feedLength = 50
+const (
+	// feedLength is how many items a feed's document holds.
+	feedLength = 50
+	// trackerDepth is how far back a tracker's pages reach, which is as far as a search's.
+	trackerDepth = 1000
+)
 
 // Feed is a feed whose items are chosen but not yet read, which is all that a 304 needs.
 type Feed struct {
@@ -39,7 +43,7 @@ type edition struct {
 }
 
 // Feed returns the tracker of a query or, for the empty query, the feed of all new pages.
-// Before, if it is not 0, asks the latter for older news.
+// Before, if it is not 0, asks for the older items that a link in the feed names by it.
 func (h *Hub) Feed(ctx context.Context, query, format string, before uint64) (Feed, error) {
 	f, err := parseFormat(format)
 	if err != nil {
@@ -49,7 +53,7 @@ func (h *Hub) Feed(ctx context.Context, query, format string, before uint64) (Fe
 }
 
 // RelayFeed returns our copy of a followed feed that is marked for relay.
-func (h *Hub) RelayFeed(ctx context.Context, feed, format string) (Feed, error) {
+func (h *Hub) RelayFeed(ctx context.Context, feed, format string, before uint64) (Feed, error) {
 	f, err := parseFormat(format)
 	if err != nil {
 		return Feed{}, err
@@ -58,7 +62,7 @@ func (h *Hub) RelayFeed(ctx context.Context, feed, format string) (Feed, error) 
 	if err != nil {
 		return Feed{}, err
 	}
-	return h.feed(ctx, t, 0)
+	return h.feed(ctx, t, before)
 }
 
 func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
@@ -121,27 +125,37 @@ func (h *Hub) edition(ctx context.Context, t topic, before uint64) (e edition, e
 	if e.Feed, err = h.frame(t); err != nil {
 		return e, err
 	}
-	switch {
-	case t.Kind == allPages:
+	switch t.Kind {
+	case allPages:
 		err = h.chooseNews(ctx, &e, t, before)
-	case before > 0:
-		err = refuse(http.StatusBadRequest, "Only the feed of all new pages has older pages.")
-	case t.Kind == tracker:
-		err = h.chooseHits(ctx, &e, t.Name)
+	case tracker:
+		err = h.chooseHits(ctx, &e, t, before)
 	default:
-		err = h.chooseEntries(&e, t.Name)
+		err = h.chooseEntries(&e, t, before)
 	}
 	return e, err
 }
 
+// older is the address of a feed's next document, so that a reader who polls seldom misses nothing.
+func (h *Hub) older(t topic, mark uint64) string {
+	return h.root + t.route(url.Values{"older": {strconv.FormatUint(mark, 10)}})
+}
+
 // chooseHits takes the pages that a search finds now. Of a post's copies it takes the earliest that matches.
-func (h *Hub) chooseHits(ctx context.Context, e *edition, query string) error {
-	hits, err := h.opts.Search(ctx, query, feedLength, false)
+func (h *Hub) chooseHits(ctx context.Context, e *edition, t topic, skipped uint64) error {
+	if skipped > trackerDepth-feedLength {
+		return refuse(http.StatusBadRequest, "A tracker reaches back %d pages.", trackerDepth)
+	}
+	query, offset := t.Name, int(skipped)
+	hits, err := h.opts.Search(ctx, query, offset, feedLength, false)
 	if err != nil {
 		return err
 	}
+	if len(hits) == feedLength && offset+2*feedLength <= trackerDepth {
+		e.Next = h.older(t, skipped+feedLength)
+	}
 	e.complete = func(items []syndicate.Item) ([]syndicate.Item, error) {
-		hits, err := h.opts.Search(ctx, query, feedLength, true)
+		hits, err := h.opts.Search(ctx, query, offset, feedLength, true)
 		for _, hit := range hits {
 			if i := slices.IndexFunc(items, func(item syndicate.Item) bool { return item.URL == hit.URL }); i >= 0 {
 				items[i].Summary = hit.Snippet
@@ -199,7 +213,7 @@ func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing
 	})
 }
 
-// chooseNews takes the latest news, and links to the rest, so that a reader who polls seldom misses nothing.
+// chooseNews takes the latest news.
 func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64) error {
 	e.complete = h.reread
 	// Announcing the news notes which are copies. Of the rest, the index has to be asked.
@@ -219,7 +233,7 @@ func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64
 				return err
 			}
 			if len(e.Items) == feedLength {
-				e.Next = h.root + t.route(url.Values{"older": {strconv.FormatUint(number+1, 10)}})
+				e.Next = h.older(t, number+1)
 				break
 			}
 			l, listed, err := firstAppearance(tx, news)

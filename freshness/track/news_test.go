@@ -86,7 +86,7 @@ func TestAFeedChangesOnlyWithItsItems(t *testing.T) {
 	}
 }
 
-func TestAllNewPagesCanBeReadBackPageByPage(t *testing.T) {
+func TestAFeedCanBeReadBackPageByPage(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	var pages []page.Page
@@ -97,6 +97,11 @@ func TestAllNewPagesCanBeReadBackPageByPage(t *testing.T) {
 	first, second := bodyOf(r.Feed(t.Context(), "", "json", 0)), bodyOf(r.Feed(t.Context(), "", "json", 3))
 	if !strings.HasSuffix(names(first), " 4 3") || !strings.Contains(first, `/track?format=json\u0026older=3"`) || names(second) != "2 1" || strings.Contains(second, "next_url") {
 		t.Errorf("%.600s\nthen\n%s", first, second)
+	}
+	first, second = bodyOf(r.Feed(t.Context(), "gauge", "", 0)), bodyOf(r.Feed(t.Context(), "gauge", "", feedLength))
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids(first), ids(second)))))
+	if len(all) != len(pages) || !strings.Contains(first, "older=50") || strings.Contains(second, "older=") {
+		t.Errorf("a tracker's two pages hold %d of %d", len(all), len(pages))
 	}
 }
 
@@ -148,8 +153,8 @@ func TestASummaryQuotesOnlyWhatTheOwnerAllows(t *testing.T) {
 	}
 }
 
-func TestRetryAfterIsReadInBothForms(t *testing.T) {
-	for _, value := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
+func TestRetryAfterIsReadInEveryForm(t *testing.T) {
+	for _, value := range []string{"3600", fmt.Sprint(time.Now().Add(time.Hour).Unix()), time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
 		got := attemptOf(1, outbound.Response{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {value}}}, nil)
 		if got.RetryAfter.Round(10*time.Minute) != time.Hour {
 			t.Errorf("%s gives %+v", value, got)

@@ -140,14 +140,18 @@ func (e entry) within(c crawl.Clearance) syndicate.Item {
 }
 
 // chooseEntries takes a relay's latest entries.
-func (h *Hub) chooseEntries(e *edition, source string) error {
-	o, err := origins.Load(h.store, source)
+func (h *Hub) chooseEntries(e *edition, t topic, before uint64) error {
+	o, err := origins.Load(h.store, t.Name)
 	if err != nil {
 		return err
 	}
 	var keys []string
-	for number := o.Next; number > o.First && len(keys) < feedLength; number-- {
-		keys = append(keys, entryKey(source, number-1))
+	number := min(o.Next, cmp.Or(before, o.Next))
+	for ; number > o.First && len(keys) < feedLength; number-- {
+		keys = append(keys, entryKey(t.Name, number-1))
+	}
+	if number > o.First {
+		e.Next = h.older(t, number)
 	}
 	e.Items, err = h.readEntries(keys)
 	return err

@@ -76,7 +76,7 @@ func (p *publisher) describe(name, link, html, more string) {
 
 func (r *rig) relayed(p *publisher, format string) string {
 	r.quiesce()
-	return bodyOf(r.RelayFeed(r.t.Context(), p.feed, format))
+	return bodyOf(r.RelayFeed(r.t.Context(), p.feed, format, 0))
 }
 
 func (r *rig) crawl() { must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{})) }
@@ -121,7 +121,7 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 	r.takeDown(p.home + "polled")
 	r.poll(p, "last", "forbidden", "pushed")
 	r.wantGot(direct, "polled", "pushed", "last")
-	if got := names(bodyOf(r.RelayFeed(t.Context(), p.feed, "json"))); got != "last pushed old" {
+	if got := names(bodyOf(r.RelayFeed(t.Context(), p.feed, "json", 0))); got != "last pushed old" {
 		t.Errorf("our copy holds %s", got)
 	}
 
@@ -188,10 +188,10 @@ func TestARelayObeysThePagesDirectives(t *testing.T) {
 		}
 	}
 
-	before := must(r.RelayFeed(t.Context(), p.feed, "")).ETag
+	before := must(r.RelayFeed(t.Context(), p.feed, "", 0)).ETag
 	p.serve("open", `<meta name="robots" content="nosnippet"><title>open</title><p>The open post.`)
 	r.poll(p, all...)
-	if strings.Contains(r.relayed(p, ""), "Behind-open") || must(r.RelayFeed(t.Context(), p.feed, "")).ETag == before {
+	if strings.Contains(r.relayed(p, ""), "Behind-open") || must(r.RelayFeed(t.Context(), p.feed, "", 0)).ETag == before {
 		t.Error("a later directive has changed nothing")
 	}
 }
@@ -261,11 +261,31 @@ func TestNoFeedOrHubIsToldAPrivateFeedsAddress(t *testing.T) {
 	r.catchUp()
 	r.wantGot(s, "new")
 	r.await("the pings", func() bool { return len(must(r.Log(outside.url, 1))) == 1 })
-	texts := []string{bodyOf(r.RelayFeed(t.Context(), p.home+"self", "")), bodyOf(r.Feed(t.Context(), "river", "", 0)), bodyOf(r.Feed(t.Context(), "", "", 0))}
+	texts := []string{bodyOf(r.RelayFeed(t.Context(), p.home+"self", "", 0)), bodyOf(r.Feed(t.Context(), "river", "", 0)), bodyOf(r.Feed(t.Context(), "", "", 0))}
 	for _, d := range slices.Concat(s.deliveries(), hook.deliveries(), outside.deliveries()) {
 		texts = append(texts, fmt.Sprint(d))
 	}
 	if all := strings.Join(texts, "\n"); strings.Contains(all, "s3cret") || len(hook.deliveries()) != 1 {
 		t.Errorf("the address is in %s", all)
+	}
+}
+
+func TestARelayThatIsSwitchedOnLaterFillsAndReachesBack(t *testing.T) {
+	r, p := running(t), newPublisher(t)
+	r.follow(p.feed, false)
+	r.poll(p, "old")
+	r.follow(p.feed, true)
+	r.check(r.sweep(t.Context()))
+	r.crawl()
+	if got := names(r.relayed(p, "")); got != "old" {
+		t.Errorf("our copy holds %q", got)
+	}
+	var many []string
+	for i := range feedLength {
+		many = append(many, fmt.Sprint(i))
+	}
+	r.poll(p, many...)
+	if first, second := r.relayed(p, ""), bodyOf(r.RelayFeed(t.Context(), p.feed, "", 1)); !strings.Contains(first, "older=1") || names(second) != "old" {
+		t.Errorf("%.600s\nthen\n%s", first, second)
 	}
 }

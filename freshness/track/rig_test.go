@@ -106,8 +106,8 @@ func (r *rig) check(err error) {
 	}
 }
 
-func (r *rig) search(ctx context.Context, query string, limit int, snippets bool) (hits []Hit, err error) {
-	result, err := r.searcher.Search(ctx, index.Request{Query: query, Limit: limit, Sort: index.ByNews, NoSnippets: !snippets})
+func (r *rig) search(ctx context.Context, query string, offset, limit int, snippets bool) (hits []Hit, err error) {
+	result, err := r.searcher.Search(ctx, index.Request{Query: query, Offset: offset, Limit: limit, Sort: index.ByNews, NoSnippets: !snippets})
 	for _, hit := range result.Hits {
 		hits = append(hits, Hit{hit.URL, hit.Title, hit.Snippet, hit.Published, hit.Searchable})
 	}

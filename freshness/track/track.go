@@ -53,7 +53,7 @@ type Options struct {
 	PublicURL string
 	Matcher   Matcher
 	// Search returns the pages that match in full, the most recently searchable first.
-	Search func(ctx context.Context, query string, limit int, snippets bool) ([]Hit, error)
+	Search func(ctx context.Context, query string, offset, limit int, snippets bool) ([]Hit, error)
 	// Copies returns the groups of pages that a search folds together with any of some URLs, and Duplicates is its rule for that.
 	Copies     func(ctx context.Context, urls []string) ([][]string, error)
 	Duplicates store.Duplicates

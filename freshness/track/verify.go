@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -148,5 +147,5 @@ func (h *Hub) sweep(ctx context.Context) error {
 		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
 	}
 	denials.Wait()
-	return cmp.Or(err, failed, h.forgetUnmarked())
+	return errors.Join(err, failed, h.forgetUnmarked(), h.opts.Crawler.FillRelays(origins.Has))
 }

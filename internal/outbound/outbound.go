@@ -59,16 +59,20 @@ type Response struct {
 // OK reports a status of 2xx.
 func (r Response) OK() bool { return r.Status/100 == 2 }
 
-// RetryAfter returns the pause that the answer asks for, or 0.
+// RetryAfter returns the pause that the answer asks for, up to a week, or 0.
 func (r Response) RetryAfter() time.Duration {
+	const longest, unixTimes = 7 * 24 * time.Hour, 1e9
 	asked := r.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(asked, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
+	until, err := http.ParseTime(asked)
+	switch seconds, unreadable := strconv.ParseUint(asked, 10, 32); {
+	case unreadable == nil && seconds < unixTimes:
+		return min(time.Duration(seconds)*time.Second, longest)
+	case unreadable == nil: // no server means decades, so it is a Unix time
+		until = time.Unix(int64(seconds), 0)
+	case err != nil:
+		return 0
 	}
-	if date, err := http.ParseTime(asked); err == nil {
-		return max(0, time.Until(date))
-	}
-	return 0
+	return min(max(0, time.Until(until)), longest)
 }
 
 // Do makes a request. A private address gives a *guard.RefusedError. No error repeats the URL's path or query.

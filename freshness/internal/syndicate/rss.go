@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// ttl is in minutes. A reader who cannot wait that long subscribes at the hub.
-const ttl = 10
+// ttl is in minutes, and short enough for another Freshet to keep its promise. A reader who cannot wait that long subscribes at the hub.
+const ttl = 5
 
 type rssFeed struct {
 	XMLName     xml.Name  `xml:"rss"`

@@ -62,8 +62,8 @@ func (d *Daemon) runHub(ctx context.Context) {
 	}
 }
 
-func (d *Daemon) searchNews(ctx context.Context, query string, limit int, snippets bool) (hits []track.Hit, err error) {
-	result, err := d.search(ctx, index.Request{Query: query, Limit: limit, Sort: index.ByNews, NoSnippets: !snippets}, nil)
+func (d *Daemon) searchNews(ctx context.Context, query string, offset, limit int, snippets bool) (hits []track.Hit, err error) {
+	result, err := d.search(ctx, index.Request{Query: query, Offset: offset, Limit: limit, Sort: index.ByNews, NoSnippets: !snippets}, nil)
 	for _, hit := range result.Hits {
 		hits = append(hits, track.Hit{URL: hit.URL, Title: hit.Title, Snippet: hit.Snippet, Published: hit.Published, Searchable: hit.Searchable})
 	}
