@@ -49,20 +49,20 @@ func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
 // noticeText lists only the first few pages, since chat services refuse a long message.
 func noticeText(query string, items []syndicate.Item) string {
 	const maxListed, maxTitle = 10, 200
-	text := words.Count(len(items), "new page")
+	lines := []string{words.Count(len(items), "new page")}
 	if query != "" {
-		text += " for " + outbound.Inert(shorten(query, maxTitle))
+		lines[0] += " for " + outbound.Inert(shorten(query, maxTitle))
 	}
 	for _, item := range items[:min(len(items), maxListed)] {
 		if item.Title != "" {
-			text += "\n" + outbound.Inert(shorten(item.Title, maxTitle))
+			lines = append(lines, outbound.Inert(shorten(item.Title, maxTitle)))
 		}
-		text += "\n" + strings.ReplaceAll(item.URL, "](", "]%28") // the rest of Inert would break the link
+		lines = append(lines, strings.ReplaceAll(item.URL, "](", "]%28")) // the rest of Inert would break the link
 	}
 	if more := len(items) - maxListed; more > 0 {
-		text += fmt.Sprintf("\nand %d more", more)
+		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // Webhook is a tracker for the operator. The empty query stands for all new pages, and the empty secret for one of our making.

@@ -138,4 +138,3 @@ func (s *Store) sweepOrigin(origin string, suspect func(Listing) bool) (pages in
 	})
 	return pages, err
 }
-
