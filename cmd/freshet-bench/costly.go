@@ -54,9 +54,6 @@ func (b *bench) besideCostlyVisitor(ctx context.Context) (lines []table.Line, er
 		return nil, err
 	}
 	long := workload.LongQueries(pages, 100, maxQueryLength)
-	if len(long) == 0 {
-		return nil, fmt.Errorf("no English page has %d characters to make a query of", maxQueryLength)
-	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(lists.load), func(i, j int) { lists.load[i], lists.load[j] = lists.load[j], lists.load[i] })
 	_, server, err := b.serveCopy(ctx, costlyCopies, defaultLimits)
 	if err != nil {

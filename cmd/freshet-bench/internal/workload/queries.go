@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -76,16 +78,25 @@ func (k kind) draw(text string, random *rand.Rand, usable func(string) bool) (wo
 	return words
 }
 
-// LongQueries returns the beginnings of up to so many English pages, as plain words that all but fill a length in bytes.
+// LongQueries returns the costliest kind of query: as many of the commonest words as fit a length in bytes, each time in another order.
 func LongQueries(pages []Page, wanted, length int) (queries []string) {
-	for _, i := range rand.New(rand.NewPCG(2, 2)).Perm(len(pages)) {
-		if len(queries) == wanted {
+	counts := map[string]int{}
+	for _, p := range pages {
+		for start, end := range letterRuns(p.Text) {
+			counts[strings.ToLower(p.Text[start:end])]++
+		}
+	}
+	var words []string
+	for _, word := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }) {
+		if length -= len(word) + 1; length < 0 {
 			break
 		}
-		words := strings.FieldsFunc(strings.ToLower(pages[i].Text), func(r rune) bool { return r < 'a' || r > 'z' })
-		if text := strings.Join(words, " "); pages[i].Lang == "en" && len(text) > length {
-			queries = append(queries, text[:strings.LastIndexByte(text[:length], ' ')])
-		}
+		words = append(words, word)
+	}
+	random := rand.New(rand.NewPCG(2, 2))
+	for range wanted {
+		random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+		queries = append(queries, strings.Join(words, " "))
 	}
 	return queries
 }
