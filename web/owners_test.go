@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,4 +78,31 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 		}
 	}
 	wantText(t, strings.Join(b.Texts("td"), " "), "/<script>long", "none")
+}
+
+func TestANewKeySurvivesReloadAndBack(t *testing.T) {
+	s := newSite(t, func(o *Options) {
+		o.Owners = func(_ context.Context, wish owners.Wish) (owners.Desk, error) {
+			desk := owners.Desk{Origin: wish.Site, Key: cmp.Or(wish.Key, owners.NewKey())}
+			if wish.Action == "" {
+				desk.Findings = []string{"it answers 404 Not Found"}
+			}
+			return desk, nil
+		}
+	})
+	server := httptest.NewServer(s)
+	defer server.Close()
+	defer server.CloseClientConnections()
+
+	b := browsertest.Start(t)
+	b.Open(server.URL + "/owners?site=https://towpath.example")
+	b.Follow(`[value="begin"]`)
+	key := b.Texts("#owner-key")
+	b.Reload()
+	reloaded := b.Texts("#owner-key")
+	b.Follow(".owners button")
+	b.Back()
+	if back := b.Texts("#owner-key"); len(key) != 1 || !slices.Equal(key, reloaded) || !slices.Equal(key, back) || len(b.Texts(".notice")) > 0 {
+		t.Errorf("the key was %q, after a reload %q, and after Back %q", key, reloaded, back)
+	}
 }

@@ -212,6 +212,19 @@ func (b *Browser) Submit() {
 	b.load("submit", chromedp.KeyEvent("\r"))
 }
 
+// Reload loads the page again, and sends its form again if it came from one.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.load("reload", chromedp.Reload())
+}
+
+// Back presses the browser's Back button. The page may come from a cache, with no response to wait for.
+func (b *Browser) Back() {
+	b.t.Helper()
+	Eval[bool](b, "document.body.id = 'leaving', history.back(), true")
+	b.Wait("body:not(#leaving)")
+}
+
 func (b *Browser) load(what string, action chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	run(b, what, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
