@@ -80,7 +80,11 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	}
 	c := r.Content
 	c.Title, c.Text = dom.Tidy(r.Title.value, maxImportedTitle), r.Text.value
-	c.Lang = extract.Language(cmp.Or(r.Lang.value, r.Language.value), c.Text)
+	tag, unread := cmp.Or(r.Lang.value, r.Language.value), slices.Collect(maps.Keys(r.Unread))
+	c.Lang = extract.Language(tag, c.Text)
+	if tag != "" && extract.Language(tag, "") == "" {
+		unread = append(unread, fmt.Sprintf("the language %.30q (no tag such as en)", tag))
+	}
 	key, written := "published", r.Published.value
 	if written == "" {
 		key, written = "date", r.Date.value
@@ -93,7 +97,7 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	}
 	c.MaxSnippet = max(c.MaxSnippet, 0)
 	c.Links = normalLinks(url, c.Links)
-	return parsedRecord{url, c, slices.Collect(maps.Keys(r.Unread))}, checkSpans(c)
+	return parsedRecord{url, c, unread}, checkSpans(c)
 }
 
 func (r *importRecord) decode(data []byte) error {

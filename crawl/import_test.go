@@ -156,6 +156,10 @@ func TestOtherProgramsKeysAreReadOrNamed(t *testing.T) {
 	if r.content.Lang != "cs" || r.content.Published.Format(time.DateOnly) != "2024-03-14" || !slices.Equal(r.unread, []string{"author"}) {
 		t.Errorf("got %+v", r)
 	}
+	r = must(parseRecord([]byte(`{"url": "https://example.org/", "text": "Short.", "language": "the usual"}`)))
+	if len(r.unread) != 1 || !strings.Contains(r.unread[0], "the usual") {
+		t.Errorf("got %+v", r)
+	}
 }
 
 func TestWhichPagesAreGoneFromAFolder(t *testing.T) {

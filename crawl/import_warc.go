@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,16 @@ import (
 	"freshet/crawl/internal/warc"
 	"freshet/internal/inorder"
 	"freshet/internal/page"
+	"freshet/internal/quality"
 	"freshet/internal/weburl"
 	"freshet/internal/when"
 )
 
 // originalsBytes bounds each of the two generations of bodies that are kept for revisits to refer to.
 const originalsBytes = 16 << 20
+
+// maxRefusalBytes is more than any bot challenge has.
+const maxRefusalBytes = 1 << 20
 
 // FileReader reads the files of one import. Of an address that archives hold several times, the latest capture counts.
 type FileReader struct {
@@ -55,7 +60,7 @@ type sighting struct {
 	digest uint64
 }
 
-// A capture is a record's news of a page. It has a body, or else one of err, out and passed.
+// A capture is a record's news of a page. It has a body, or one of err, out and passed. A refusal has both out and its body.
 type capture struct {
 	place, url    string
 	date          time.Time
@@ -86,7 +91,10 @@ func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter
 		if c.body == nil {
 			return result{Imported{Place: c.place, URL: c.url, Err: c.err, Out: c.out, Page: page.Packed{Seen: c.date}}, c.passed}
 		}
-		in := c.read(ctx, f.Agent)
+		in, challenged := c.read(ctx, f.Agent)
+		if challenged {
+			return result{passed: &f.Passed.Failed}
+		}
 		in.Page.Seen = c.date
 		if stated := c.header.Get("Content-Type"); in.Err != nil && (stated == "" || strings.Contains(stated, "octet-stream")) {
 			return result{passed: &f.Passed.Unreadable} // it never claimed to be a page
@@ -104,7 +112,8 @@ func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter
 	}
 }
 
-func (c capture) read(ctx context.Context, agent string) Imported {
+// read reports a bot challenge apart: neither its text nor its status nor its directives are the page's.
+func (c capture) read(ctx context.Context, agent string) (in Imported, challenged bool) {
 	var doc extract.Document
 	var err error
 	if c.details != nil {
@@ -112,13 +121,15 @@ func (c capture) read(ctx context.Context, agent string) Imported {
 	} else {
 		doc, err = extract.Read(ctx, extract.Input{URL: c.url, Header: c.header, Body: c.body, Agent: agent})
 	}
-	if err != nil {
-		return Imported{Place: c.place, Err: err}
+	switch out := cmp.Or(c.out, leftOut(doc)); {
+	case out != "" && err == nil && quality.Check(doc.Content) == quality.BotChallenge:
+		return Imported{}, true
+	case out != "":
+		return Imported{Place: c.place, URL: c.url, Out: out}, false
+	case err != nil:
+		return Imported{Place: c.place, Err: err}, false
 	}
-	if out := leftOut(doc); out != "" {
-		return Imported{Place: c.place, URL: c.url, Out: out}
-	}
-	return imported(c.place, c.url, doc.Content)
+	return imported(c.place, c.url, doc.Content), false
 }
 
 func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
@@ -218,6 +229,9 @@ func (f *FileReader) interpret(c *capture, record warc.Record) {
 		c.out = page.Gone
 	case m.Status == http.StatusNotFound:
 		c.out = page.NotFound
+	case m.Status == http.StatusUnauthorized || m.Status == http.StatusForbidden || m.Status == http.StatusUnavailableForLegalReasons:
+		c.out, c.header = page.Denied, m.Header
+		c.body, _ = m.Body(maxRefusalBytes) // only to tell a challenge
 	case answer.Permanent() && target != "" && target != c.url:
 		c.out = page.Moved
 	case !served && (m.Status != http.StatusNotModified || record.Type != warc.Revisit):

@@ -267,3 +267,15 @@ func TestOnlyTheAnswersToGETCount(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArchivedRefusalTakesAPageOutButAChallengeDoesNot(t *testing.T) {
+	const challenge = `<title>Just a moment...</title><meta name=robots content=noindex><p>Verify you are human by completing the action below.`
+	for answer, want := range map[string]string{
+		httpAnswer(401, ""): "page denied", httpAnswer(403, titled("Members")): "page denied", httpAnswer(451, "\x00\x01"): "page denied",
+		httpAnswer(403, challenge): "page", httpAnswer(200, challenge): "page",
+	} {
+		if got, _ := archived(t, captured("a", 1, "page")+warcRecord("response", "a", 2, answer)); strings.Join(got, " ") != want {
+			t.Errorf("%.40q: got %q, want %s", answer, got, want)
+		}
+	}
+}

@@ -29,6 +29,11 @@ func backupCommand(a *app) *cobra.Command {
 			if _, err := os.Stat(filepath.Join(a.dir, store.FileName)); err != nil {
 				return fmt.Errorf("there is nothing to back up in %s; name the data folder with --data", a.dir)
 			}
+			if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+				if _, err := ask(cmd.Context(), a, daemon.VerifyStore, daemon.None{}); err != nil {
+					return fmt.Errorf("%s is left as it is: %w", path, err)
+				}
+			}
 			err = backup.Save(path, a.dir, func(file io.Writer) error {
 				return control.Receive(a.dir, file, func(stream string) error {
 					_, err := ask(cmd.Context(), a, daemon.Backup, stream)

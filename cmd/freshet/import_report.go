@@ -37,7 +37,7 @@ func (im *importer) report(err error) error {
 		{t.Withdrawn, "Kept out: %s that the site itself has deleted or forbidden."},
 		{im.out[page.NoIndex], "Left out: %s marked noindex."},
 		{im.out[page.Moved], "Left out: %s with only a redirect, or with another file as the canonical one."},
-		{im.out[page.Gone] + im.out[page.NotFound], "Left out: %s that answered 404 or 410."},
+		{im.out[page.Gone] + im.out[page.NotFound] + im.out[page.Denied], "Left out: %s that answered 401, 403, 404, 410 or 451."},
 		{t.Outdated, "Left out: %s of which the store has a later copy."},
 	} {
 		if note.pages > 0 {
@@ -68,7 +68,7 @@ func (im *importer) reportPassed() {
 		im.say("Passed over: %s of images, scripts, robots.txt and the like.", words.Count(n, "capture"))
 	}
 	if n := im.files.Passed.Failed; n > 0 {
-		im.say("Passed over: %s with an error or a temporary redirect.", words.Count(n, "capture"))
+		im.say("Passed over: %s with an error, a bot challenge or a temporary redirect.", words.Count(n, "capture"))
 	}
 	if n := im.files.Passed.Orphans; n > 0 {
 		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", words.Count(n, "revisit"))
@@ -80,7 +80,7 @@ func (im *importer) reportPassed() {
 		im.say("Passed over (%s): %s", terminal.Line(why), firstFew(im.skipped[why]))
 	}
 	if len(im.unread) > 0 {
-		im.say(`Keys that were not read: %s. A page is made of "url", "title", "text", "lang" and "published".`, firstFew(slices.Sorted(maps.Keys(im.unread))))
+		im.say(`Keys and values that were not read: %s. A page is made of "url", "title", "text", "lang" and "published".`, firstFew(slices.Sorted(maps.Keys(im.unread))))
 	}
 }
 

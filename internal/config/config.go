@@ -95,6 +95,7 @@ func Parse(data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	c, err := decode(text)
 	if err != nil {
 		return Config{}, explain(err, text)

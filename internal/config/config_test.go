@@ -16,6 +16,7 @@ func TestSettingsReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"clean": clean, "BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": wide,
+		"CR": strings.ReplaceAll(clean, "\n", "\r"),
 	} {
 		c, err := Parse([]byte(text))
 		if err != nil {

@@ -57,6 +57,8 @@ func cause(bad *toml.DecodeError, lines []string) string {
 		return `it has curly quotes, as a word processor makes them; write straight quotes ("...")`
 	case strings.ContainsFunc(lines[len(lines)-1], isOddSpace):
 		return "it has a no-break space or an invisible character, as pasted text often does; type the line again"
+	case strings.HasPrefix(line, "```"):
+		return "this is the edge of a block in the text that the settings were copied from; delete the line"
 	case strings.HasPrefix(line, ";") || strings.HasPrefix(line, "//") || strings.Contains(line, " // "):
 		return "a comment begins with #"
 	case strings.Contains(value, `\`):

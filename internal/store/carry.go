@@ -54,6 +54,25 @@ func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	return done, nil
 }
 
+// RecoverOrders gives the orders again that the journal has and the store has not, as after store.db was deleted
+// or replaced by an older copy. Call it before any page is written.
+func (s *Store) RecoverOrders() (Carried, error) {
+	latestKnown, err := amendments.Load(s, latest)
+	if err != nil {
+		return Carried{}, err
+	}
+	var lines []journal.Removal
+	for line, damage := range journal.Read[journal.Removal](s.opts.Journal.Dir(), latestKnown, s.opts.Now().AddDate(1, 0, 0)) {
+		if damage == nil && line.At.After(latestKnown) && (line.Kind == journal.Ordered || line.Kind == journal.Repealed) {
+			lines = append(lines, line)
+		}
+	}
+	if !slices.ContainsFunc(lines, func(line journal.Removal) bool { return line.Kind == journal.Ordered }) {
+		return Carried{}, nil
+	}
+	return s.CarryOver(lines)
+}
+
 func orderOf(line journal.Removal) Order {
 	return Order{URL: line.URL, Prefix: line.Prefix, Segments: line.Segments, Reason: line.Reason, Note: line.Note, ShowURL: line.ShowURL}
 }

@@ -3,10 +3,21 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"freshet/cmd/freshet/internal/backup"
 	"freshet/cmd/freshet/internal/control"
+	"freshet/internal/store"
 )
+
+// VerifyStore fails on damage that only a backup can mend, so that the last sound one is not replaced.
+var VerifyStore = operation("verify store", func(d *Daemon, _ context.Context, _ None, _ Progress) (None, error) {
+	_, damaged, err := d.store.Check()
+	if err == nil && slices.ContainsFunc(damaged, func(damage store.Damage) bool { return !damage.IsContent() }) {
+		err = store.ErrDamaged
+	}
+	return None{}, err
+})
 
 // Backup sends the installation down the named stream, while everything goes on.
 var Backup = operation("backup", func(d *Daemon, ctx context.Context, stream string, _ Progress) (None, error) {

@@ -91,6 +91,12 @@ func open(dir string, cfg config.Config) (_ *Daemon, err error) {
 			return nil, err
 		}
 	}
+	// This follows the releaser, which must see the store's revision as it was found.
+	if recovered, err := d.store.RecoverOrders(); err != nil {
+		slog.Warn("could not hold the store's removals against the journal", "error", err)
+	} else if recovered.Orders > 0 {
+		slog.Warn("the store lacked removals that the journal has, so they were made again", "removals", recovered.Orders)
+	}
 	return d, nil
 }
 

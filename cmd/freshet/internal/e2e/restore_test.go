@@ -79,3 +79,41 @@ func TestOnlyCommandsThatStartAnInstallationMakeADataFolder(t *testing.T) {
 	in.do("add", s.url, "--data", mistyped)
 	in.do("status", "--data", mistyped)
 }
+
+func TestAStoreThatIsDeletedOrPutBackByHandGetsItsOrdersFromTheJournal(t *testing.T) {
+	t.Parallel()
+	in, pages := newInstall(t), bulk(t, "heron", 3, 1)
+	in.do("import", pages)
+	in.do("build")
+	path := filepath.Join(in.dir, "store.db")
+	older, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, url := range []string{"https://example.org/1", "https://example.org/2"} {
+		in.do("remove", url, "--reason", "legal", "--note", "a court order")
+	}
+	in.do("reinstate", "https://example.org/2")
+	for _, content := range []string{string(older), ""} {
+		writeFile(t, path, content)
+		in.do("import", pages)
+		in.do("build")
+		if total := in.search("heron").Total; total != 2 {
+			t.Errorf("with a store of %d bytes: %d pages, want 2", len(content), total)
+		}
+	}
+	if r := in.exits(0, "status"); strings.Contains(r.stderr, "made again") {
+		t.Errorf("a store that is up to date was changed: %s", r.stderr)
+	}
+}
+
+func TestADamagedStoreReplacesNoBackup(t *testing.T) {
+	t.Parallel()
+	in, file := newInstall(t), filepath.Join(t.TempDir(), "backup.tar.gz")
+	in.do("remove", "https://example.org/1", "--reason", "legal", "--note", "a court order")
+	in.do("backup", file)
+	spoil(t, filepath.Join(in.dir, "store.db"), func(data string) string { return strings.ReplaceAll(data, "court", "cocrt") })
+	mentions(t, in.exits(1, "backup", file).stderr, "left as it is", "damaged")
+	in.do("restore", file)
+	in.do("doctor")
+}

@@ -14,6 +14,9 @@ import (
 // jsonStart tells JSON, and what is meant as JSON, from a Markdown link.
 var jsonStart = regexp.MustCompile(`^(\[\s*(["'{\[]|\]$)|\{\s*["'])`)
 
+// aroundJSON matches the comments and Markdown fences that pasted JSON comes with. No line of JSON begins so.
+var aroundJSON = regexp.MustCompile("(?m)^[ \\t]*(#|//|```).*$")
+
 // readJSON reads an array of addresses or of objects, or an object on each line.
 func (r *reader) readJSON(text string) error {
 	values := json.NewDecoder(strings.NewReader(text))

@@ -50,8 +50,8 @@ func Read(data []byte) (List, error) {
 		return List{}, errors.New("not a plain text file; save it as CSV, as OPML or as text with one address a line")
 	case notUTF8 != nil:
 		return List{}, notUTF8
-	case jsonStart.MatchString(start):
-		if err := r.readJSON(text); err != nil {
+	case jsonStart.MatchString(strings.TrimSpace(aroundJSON.ReplaceAllString(text, ""))):
+		if err := r.readJSON(aroundJSON.ReplaceAllString(text, "")); err != nil {
 			return List{}, err
 		}
 	case strings.Contains(start, "<opml") || strings.Contains(start, "<outline"):

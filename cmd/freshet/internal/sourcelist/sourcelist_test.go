@@ -53,6 +53,7 @@ var cases = []struct{ name, file, want string }{
 	{"markdown links", "- [www.old.example](https://a.example/Shared Documents/) #1\n- [![b](https://i.example/b.svg)](https://b.example)\n", "a.example/Shared%20Documents/ b.example/"},
 	{"JSON on one line", `["https://a.example/x","https:\/\/b.example\/",3]`, "a.example/x b.example/ !1"},
 	{"JSON objects", "[\n{\"site\": \"a.example\",\n\"feed_url\": \"a.example/rss\"},\n{\"name\": \"Bo\"}\n]\n", "a.example/rss* !4"},
+	{"pasted JSON", "// ours\n```json\n[\"a.example\", 3]\n```\n", "a.example/ !3"},
 	{"JSON Lines", "{\"url\": \"a.example\"}\n{\"url\": \"b.example\"}\n", "a.example/ b.example/"},
 	{"space in a path", "https://a.example/Shared Documents/\nhttps://b.example/Shared Documents\n\"https://c.example/my own files/\"\nhttps://d.example/blog Di\nhttps://e.example/Blog - Ed\n", "d.example/blog e.example/Blog !1 !2 !3"},
 	{"space in a cell", "name,url\nHR,https://a.example/Shared Documents/\n", "a.example/Shared%20Documents/"},
