@@ -48,10 +48,7 @@ func (r *Reserve) Spend(do func() error) error {
 			return err
 		}
 	}
-	r.mu.Lock()
-	r.spenders++
-	_ = os.Truncate(r.path(), 0) // without the room, do reports the full disk
-	r.mu.Unlock()
+	r.release()
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -59,6 +56,23 @@ func (r *Reserve) Spend(do func() error) error {
 		_ = r.fill() // the next Keep reports it
 	}()
 	return do()
+}
+
+// release keeps back an eighth, so that one call that is too large for the rest does not leave the next with nothing.
+func (r *Reserve) release() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spenders++
+	if info, err := os.Stat(r.path()); err == nil && r.spenders == 1 {
+		_ = os.Truncate(r.path(), info.Size()/8) // without the room, the call reports the full disk
+	}
+}
+
+// InUse reports whether the room has been given up, so that whatever can wait should.
+func (r *Reserve) InUse() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.spenders > 0
 }
 
 func (r *Reserve) path() string { return filepath.Join(r.dir, ReserveName) }

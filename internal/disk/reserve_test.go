@@ -28,7 +28,7 @@ func TestTheReserveIsGivenUpOnlyForWhatFailsWithoutIt(t *testing.T) {
 		seen = append(seen, kept())
 		return err
 	})
-	if err != nil || len(seen) != 3 || seen[0] != size || seen[1]+seen[2] != 0 || kept() != size {
+	if err != nil || len(seen) != 3 || seen[0] != size || seen[1] != size/8 || seen[2] != size/8 || kept() != size {
 		t.Errorf("%v: the reserve was %v, then %d", err, seen, kept())
 	}
 }

@@ -22,7 +22,8 @@ var (
 
 // maxSweptAtOnce is the most pages of an order whose unindexed copies are looked for while the caller waits.
 // For a larger one, the next build does it before it takes any page.
-const maxSweptAtOnce = 1000
+// That search stores each page's text again, which a full disk has room for only if they are few.
+const maxSweptAtOnce, maxSweptOnFullDisk = 1000, 10
 
 // Scope is one URL, or all under it.
 type Scope struct {
@@ -83,8 +84,12 @@ func (d *Daemon) remove(ctx context.Context, order store.Order, _ Progress) (don
 	var swept int
 	if unasked != nil {
 		done.Unasked = unasked.Error()
+	}
+	switch {
+	case d.house.reserve.InUse() && (unasked != nil || len(covered) > maxSweptOnFullDisk):
+	case unasked != nil:
 		swept, err = d.store.Sweep()
-	} else if len(covered) <= maxSweptAtOnce {
+	case len(covered) <= maxSweptAtOnce:
 		swept, err = d.store.SweepUnindexed(order)
 	}
 	if err != nil {

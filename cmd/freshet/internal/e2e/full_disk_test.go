@@ -34,7 +34,7 @@ func TestOnAFullDiskTheOperatorCanStillSignInRemoveAndRollBack(t *testing.T) {
 	mount, fill := smallDisk(t)
 	in := &install{t: t, dir: filepath.Join(mount, "data")}
 	in.configure(quiet, lenient)
-	in.do("import", bulk(t, "heron", 300, 1))
+	in.do("import", bulk(t, "heron", 300, 60))
 	first, second := in.release(), in.release()
 	in.do("compact") // so that the store has no free pages to write to
 	want := func(version string, pages int) {
