@@ -10,10 +10,10 @@ import (
 )
 
 // spending counts the pages that each source has been given, fetched or not.
-var spending = store.NewTable[int]("crawl.spending")
+var spending = store.NewLenientTable[int]("crawl.spending")
 
 // sitemapCounts counts each source's sitemaps, which maxSitemaps bounds as the protocol bounds one index.
-var sitemapCounts = store.NewTable[int]("crawl.sitemaps")
+var sitemapCounts = store.NewLenientTable[int]("crawl.sitemaps")
 
 const maxSitemaps = 50_000
 

@@ -18,7 +18,7 @@ const maxCanonicalHops = 5
 
 // fold reports whether the canonical URL that a page names stands for it, or may once it has been visited.
 // The link is only a hint: one to another host, out of scope, in a circle or to no page is ignored.
-func (v *visit) fold(tx *store.Tx, e frontier.Entry, canonical string) (folded, waits bool, err error) {
+func (v *visit) fold(tx *store.Tx, e frontier.Entry, canonical, text string) (folded, waits bool, err error) {
 	if canonical == "" || canonical == e.URL || weburl.Host(canonical) != weburl.Host(e.URL) || scope.FrontPageFor(e.URL, canonical) {
 		return false, false, nil
 	}
@@ -39,8 +39,21 @@ func (v *visit) fold(tx *store.Tx, e frontier.Entry, canonical string) (folded, 
 		}
 		return false, true, frontier.Put(tx, target)
 	}
-	folded, err = stored(tx, canonical)
-	return folded, false, err
+	if !v.doubtful(e.URL, canonical) {
+		folded, err = stored(tx, canonical)
+		return folded, false, err
+	}
+	other, held, err := tx.Page(canonical)
+	return held && quality.Similarity(other.Text, text) >= sameText, false, err
+}
+
+// Two texts that have this much in common are the same page.
+const sameText = 0.8
+
+// doubtful reports a canonical link to the source's start or to the index of a folder above the page. A template often
+// gives every page that link by mistake, so it is believed only if the two pages say the same.
+func (v *visit) doubtful(url, canonical string) bool {
+	return scope.Above(canonical, url) || (canonical == v.source.Location && !scope.SamePage(canonical, url))
 }
 
 // settleAliases tells the pages that named e as their canonical URL whether it stands for them.
@@ -50,7 +63,7 @@ func (v *visit) settleAliases(tx *store.Tx, e *frontier.Entry) error {
 	}
 	stands, err := stored(tx, e.URL)
 	for i := 0; i < len(e.Aliases) && err == nil; i++ {
-		if stands {
+		if stands && !v.doubtful(e.Aliases[i], e.URL) {
 			_, err = tx.Remove(e.Aliases[i], page.Moved)
 		} else {
 			err = v.amend(tx, e.Aliases[i], func(alias *frontier.Entry) { alias.Reread(frontier.News) })

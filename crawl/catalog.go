@@ -28,6 +28,12 @@ type source struct {
 	Feed string `json:"feed,omitempty"`
 	// Problem says what went wrong on the last visit to Location.
 	Problem string `json:"problem,omitempty"`
+	// MovedTo is the address on another domain that Location redirects to. Agreed is the last that the operator has accepted.
+	MovedTo string   `json:"moved_to,omitempty"`
+	Agreed  string   `json:"agreed,omitempty"`
+	Closed  *closure `json:"closed,omitempty"`
+	// Barren says why none of its pages can be found, although it is crawled.
+	Barren string `json:"barren,omitempty"`
 	// Full says that a page has been left out for the budget's sake.
 	Full bool `json:"full,omitempty"`
 

@@ -39,7 +39,7 @@ type Crawler struct {
 	wall    func() time.Time
 	sources *catalog
 	writer  writer
-	readers chan struct{}
+	parsing *semaphore.Weighted
 	// attendant knows of the visits that do not wait for a run.
 	attendant *attendant
 	// running holds a token for the length of a run.
@@ -66,7 +66,7 @@ func New(opts Options) (*Crawler, error) {
 	}
 	c := &Crawler{
 		opts: opts, store: opts.Store, guard: guard.New(allowed, opts.Network), wall: time.Now,
-		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, readers: newReaders(),
+		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, parsing: semaphore.NewWeighted(parseBytes),
 		attendant: newAttendant(), cramped: func() bool { return false },
 	}
 	var err error

@@ -40,6 +40,7 @@ func (c *Crawler) Drop(typed string) (Dropped, error) {
 	if err == nil {
 		err = c.write(func(tx *store.Tx) error {
 			return cmp.Or(c.sources.delete(tx, s.URL), spending.Delete(tx, s.URL), sitemapCounts.Delete(tx, s.URL),
+				itemURLs.DeleteAll(tx, s.URL+" "), faults.DeleteAll(tx, s.URL+" "),
 				c.uncover(tx), c.replant(tx), c.forgetTroubles(tx))
 		})
 	}

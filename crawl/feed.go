@@ -29,60 +29,135 @@ const (
 
 func itemID(item feed.Entry) string { return cmp.Or(item.ID, item.URL) }
 
-func (v *visit) readFeed(ctx context.Context) (outcome, error) {
-	v.readers <- struct{}{}
-	doc, err := feed.Parse(v.response.Body, v.response.URL, v.response.Header)
-	<-v.readers
-	if err != nil {
-		return v.setback("it cannot be read as a feed: " + err.Error()), nil
-	}
-	last := *cmp.Or(v.entry.Poll, &frontier.Poll{})
-	items, skipped := v.pageBack(ctx, doc, last)
-	read := v.copy()
-	v.discover(doc)
+// itemURLs remembers the page of each entry whose id is not its URL, for a tombstone that comes after the entry has left
+// the feed. Its keys are SOURCE ID.
+var itemURLs = store.NewLenientTable[string]("crawl.items")
 
+func (v *visit) readFeed(ctx context.Context) (outcome, error) {
+	doc, err := v.parseFeed(ctx, v.response.Body, v.response.URL, v.response.Header)
+	if err != nil {
+		return v.illegible("it cannot be read as a feed: " + err.Error()), ctx.Err()
+	}
+	read := v.copy()
+	v.response.Body = nil
+	last := *cmp.Or(v.entry.Poll, &frontier.Poll{})
+	back := v.pageBack(ctx, doc, last)
+	if doc.Stopped != nil {
+		back.problem = "only a part of it can be read: " + doc.Stopped.Error()
+	}
+	v.discover(doc)
 	return func(tx *store.Tx, e *frontier.Entry) error {
-		e.Copy, e.Poll = read, v.nextPoll(*cmp.Or(e.Poll, &last), doc, skipped)
+		e.Copy, e.Poll = read, v.nextPoll(*cmp.Or(e.Poll, &last), doc, back.skipped)
+		e.Poll.Unmet = back.unmet
 		var err error
 		if v.source.Aggregate && e.Start {
-			err = v.distribute(tx, items, last, skipped)
+			err = v.distribute(tx, back.items, last, back.skipped)
 		} else {
-			err = v.takeItems(tx, e, items, last)
+			err = v.takeItems(tx, e, back.items, last)
 		}
-		// A tombstone is only a reason to look: the page itself says whether it is gone.
-		for _, tombstone := range doc.Deleted {
-			if url := last.Items[tombstone.ID]; url != "" && err == nil {
-				err = v.amend(tx, url, func(known *frontier.Entry) { known.MakeDue(frontier.News) })
-			}
+		if err != nil {
+			return err
 		}
-		err = cmp.Or(err, v.relay(tx, doc, items, last), v.succeed(tx, e, true))
-		if doc.Expired {
-			e.Due, e.Problem = time.Time{}, "the feed says that it has ended"
-			err = cmp.Or(err, v.tellSource(tx, *e, e.Problem+"; its pages are kept"))
+		if err := v.visitBuried(tx, doc.Deleted, last); err != nil {
+			return err
 		}
-		return err
+		if err := v.relay(tx, doc, back.items, last); err != nil {
+			return err
+		}
+		if err := v.partly(tx, e, true, back.problem); err != nil || !doc.Expired {
+			return err
+		}
+		e.Due, e.Problem = time.Time{}, "the feed says that it has ended"
+		return v.tellSource(tx, *e, e.Problem+"; its pages are kept")
 	}, nil
 }
 
-// pageBack returns a feed's entries, with older ones until they meet those of the last poll. It reports if they never do.
-func (v *visit) pageBack(ctx context.Context, doc feed.Feed, last frontier.Poll) (items []feed.Entry, skipped bool) {
-	seen := func(item feed.Entry) bool { _, ok := last.Items[itemID(item)]; return ok }
-	for pages := 0; ; pages++ {
-		items = append(items, doc.Entries...)
-		if len(last.Items) == 0 || len(items) == 0 || doc.Complete || slices.ContainsFunc(doc.Entries, seen) {
-			return items, false
+// illegible is the outcome for a feed or sitemap that has become something else. A 304 for that must not pass for good news.
+func (v *visit) illegible(problem string) outcome {
+	return func(tx *store.Tx, e *frontier.Entry) error {
+		e.Copy = frontier.Copy{}
+		return v.setback(problem)(tx, e)
+	}
+}
+
+// buriedURL returns the page of the entry that a tombstone names.
+func (v *visit) buriedURL(tx *store.Tx, id string, last frontier.Poll) (string, error) {
+	url, _, err := itemURLs.Get(tx, v.source.URL+" "+id)
+	asURL, _ := weburl.Normalize(id)
+	return cmp.Or(last.Items[id], url, asURL), err
+}
+
+// visitBuried takes a tombstone as a reason to look: the page itself says whether it is gone.
+func (v *visit) visitBuried(tx *store.Tx, tombstones []feed.Tombstone, last frontier.Poll) error {
+	for _, tombstone := range tombstones {
+		url, err := v.buriedURL(tx, tombstone.ID, last)
+		if err != nil {
+			return err
 		}
-		if pages == maxFeedPages || doc.Next == "" || weburl.Host(doc.Next) != weburl.Host(v.response.URL) {
-			return items, true
+		e, known, err := frontier.Get(tx, url)
+		if err != nil {
+			return err
 		}
-		older, err := v.fetcher.Follow(ctx, v.request(doc.Next, frontier.Copy{}), func(fetch.Response) bool { return true })
-		if err != nil || older.Status != http.StatusOK {
-			return items, true
+		ours := e.Source == v.source.URL || last.Items[tombstone.ID] != "" || scope.SameSite(v.entry.URL, url)
+		if !known || !ours || e.Kind != frontier.Page || e.Due.IsZero() || e.Buried {
+			continue
 		}
-		if doc, err = feed.Parse(older.Body, older.URL, older.Header); err != nil {
-			return items, true
+		e.Buried = true
+		e.Reread(frontier.News)
+		if err := v.put(tx, e); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// paging is a feed's entries, with older ones until they meet those of the last poll.
+type paging struct {
+	items []feed.Entry
+	// skipped says that they never do. If that is for a fault, problem names it, and unmet is what to look for next time.
+	skipped bool
+	problem string
+	unmet   map[string]string
+}
+
+func (v *visit) pageBack(ctx context.Context, doc feed.Feed, last frontier.Poll) (p paging) {
+	known := last.Items
+	if last.Unmet != nil {
+		known = last.Unmet
+	}
+	seen := func(item feed.Entry) bool { _, ok := known[itemID(item)]; return ok }
+	for pages := 0; ; pages++ {
+		p.items = append(p.items, doc.Entries...)
+		if len(known) == 0 || len(p.items) == 0 || doc.Complete || slices.ContainsFunc(doc.Entries, seen) {
+			return paging{items: p.items}
+		}
+		p.skipped = true
+		if doc.Next == "" || weburl.Host(doc.Next) != weburl.Host(v.response.URL) {
+			return p
+		}
+		if pages == maxFeedPages {
+			p.problem = fmt.Sprintf("more than %d pages of entries have come since its last poll, and the older ones are missed", maxFeedPages)
+			return p
+		}
+		next := doc.Next
+		var err error
+		if doc, err = v.fetchOlder(ctx, next); err != nil {
+			p.problem, p.unmet = "its older entries at "+next+" cannot be read: "+err.Error(), known
+			return p
+		}
+	}
+}
+
+func (v *visit) fetchOlder(ctx context.Context, url string) (feed.Feed, error) {
+	older, err := v.fetcher.Follow(ctx, v.request(url, frontier.Copy{}), func(fetch.Response) bool { return true })
+	if err != nil {
+		return feed.Feed{}, err
+	}
+	if older.Status != http.StatusOK {
+		return feed.Feed{}, errors.New("it answers " + older.StatusLine())
+	}
+	doc, err := v.parseFeed(ctx, older.Body, older.URL, older.Header)
+	return doc, cmp.Or(err, doc.Stopped)
 }
 
 func (v *visit) nextPoll(poll frontier.Poll, doc feed.Feed, skipped bool) *frontier.Poll {
@@ -139,7 +214,12 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 	if item.Dubious || published.After(v.now.Add(time.Minute)) {
 		published = time.Time{}
 	}
-	modified := when.Later(item.Published, item.Updated)
+	if id := itemID(item); id != item.URL && last.Items[id] != item.URL {
+		if err := itemURLs.Put(tx, v.source.URL+" "+id, item.URL); err != nil {
+			return false, err
+		}
+	}
+	modified := when.Later(v.plausible(item.Published), v.plausible(item.Updated))
 	admitted, err := v.admit(tx, frontier.Entry{
 		URL: item.URL, Kind: frontier.Page, Source: s.URL, Route: page.ByFeed, Feed: feedURL, Trusted: trusted,
 		Backlog: isOld(item, last), Published: published, Announced: modified, Depth: 1,
@@ -148,7 +228,7 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 		return admitted, err
 	}
 	known, ok, err := frontier.Get(tx, item.URL)
-	changed := modified.After(known.Announced)
+	changed := v.supersedes(modified, known.Announced)
 	if !ok || known.Kind != frontier.Page || (!changed && known.Feed != "" && (known.Trusted || !trusted)) {
 		return false, err
 	}
@@ -200,5 +280,5 @@ func earliestPoll(e frontier.Entry) time.Time {
 	if e.Poll == nil {
 		return time.Time{}
 	}
-	return e.Poll.Hints.Next(e.Visited.Add(max(e.Poll.Hints.MinInterval, e.Poll.Lifetime)))
+	return e.Poll.Hints.Next(e.Visited.Add(min(max(e.Poll.Hints.MinInterval, e.Poll.Lifetime), revisit.Week)))
 }

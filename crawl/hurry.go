@@ -19,7 +19,7 @@ const maxHurried = 20_000
 var ErrBusy = errors.New("too many of the site's URLs are waiting to be fetched")
 
 // hurried holds the URLs that do not wait for a run, each once however often it was asked for. Its keys are ORIGIN CLASS URL.
-var hurried = store.NewTable[string]("crawl.hurried")
+var hurried = store.NewLenientTable[string]("crawl.hurried")
 
 func hurriedKey(url string, class frontier.Class) string {
 	return weburl.Origin(url) + " " + strconv.Itoa(int(class)) + " " + url
@@ -99,12 +99,13 @@ func (c *Crawler) roomFor(urls []string) error {
 	})
 }
 
-// hurry enters a URL for an early visit, as Urgent or as News. A feed still waits as long as its own hints ask.
+// hurry enters a URL for an early visit, as Urgent or as News. A feed that is not trusted still waits as long as its hints ask.
 func (c *Crawler) hurry(tx *store.Tx, e frontier.Entry, class frontier.Class) error {
+	s, _ := c.sources.get(e.Source)
 	switch allowed := earliestPoll(e); {
 	case e.Due.IsZero():
 		return nil
-	case allowed.After(c.wall()):
+	case allowed.After(c.wall()) && !s.Trusted:
 		e.Due = when.Earlier(e.Due, allowed)
 		return frontier.Put(tx, e)
 	}

@@ -106,34 +106,71 @@ func (l *lane) next(ctx context.Context) (entry frontier.Entry, ok bool, err err
 	if cramped { // the backlog is all new pages, and too long to pass over one by one
 		order = []frontier.Class{frontier.Revisits, frontier.Polls, frontier.Urgent, frontier.News}
 	}
+	for {
+		entry, vacant, err := l.claim(ctx, order, cramped)
+		if vacant == nil {
+			return entry, entry.URL != "", err
+		}
+		if err := l.write(func(tx *store.Tx) error { return l.restore(tx, *vacant) }); err != nil {
+			return frontier.Entry{}, false, err
+		}
+	}
+}
+
+// claim returns the first due entry that nobody is visiting, or else a slot that has lost its entry, or else nothing.
+func (l *lane) claim(ctx context.Context, order []frontier.Class, cramped bool) (entry frontier.Entry, vacant *frontier.Slot, err error) {
 	// The store is read under the lock, or a URL whose visit has just ended would look both due and free.
 	l.claimsMu.Lock()
 	defer l.claimsMu.Unlock()
-	err = l.store.View(func(tx *store.Tx) (err error) {
-		var free string
-		for i := 0; i < len(order) && free == "" && err == nil; i++ {
-			err = frontier.Due(tx, l.origin, order[i], l.started, func(url string) bool {
-				if !l.claims[url] && (!cramped || !needsRoom(tx, url)) {
-					free = url
+	err = l.store.View(func(tx *store.Tx) error {
+		for _, class := range order {
+			for slot := range frontier.Due(tx, l.origin, class, l.started) {
+				if l.claims[slot.URL] || (cramped && needsRoom(tx, slot.URL)) {
+					continue
 				}
-				return free == ""
-			})
+				e, ok, err := slot.Entry(tx)
+				if entry = e; !ok {
+					vacant = &slot
+				}
+				return err
+			}
 		}
-		if free != "" {
-			entry, ok, err = frontier.Get(tx, free)
-		}
-		return err
+		return nil
 	})
 	switch {
-	case !ok || err != nil:
-		return entry, false, err
+	case err != nil:
+		return frontier.Entry{}, nil, err
+	case vacant != nil || entry.URL == "":
+		return frontier.Entry{}, vacant, nil
 	case !l.until.IsZero() && !time.Now().Before(l.until):
-		return entry, false, fetch.ErrLate
+		return frontier.Entry{}, nil, fetch.ErrLate
 	case ctx.Err() != nil:
-		return entry, false, ctx.Err()
+		return frontier.Entry{}, nil, ctx.Err()
 	}
 	l.claims[entry.URL] = true
-	return entry, true, nil
+	return entry, nil, nil
+}
+
+// restore enters a URL afresh whose entry is damaged, from what its source or its page still says.
+func (c *Crawler) restore(tx *store.Tx, slot frontier.Slot) error {
+	if err := slot.Vacate(tx); err != nil || frontier.Has(tx, slot.URL) {
+		return err
+	}
+	slog.Warn("the crawler's record of a URL was damaged, and is made anew", "url", slot.URL)
+	if s, ok := c.sources.find(slot.URL); ok {
+		return c.plant(tx, s)
+	}
+	listing, _, _ := tx.Listing(slot.URL) // without it, the scope tells
+	s, ok := c.sources.get(listing.Source)
+	if !ok {
+		s, _ = c.sources.owner(slot.URL, "")
+	}
+	e := frontier.Entry{URL: slot.URL, Kind: frontier.Page, Source: s.URL, Route: listing.Route, Feed: listing.Feed, Backlog: true, Depth: 1}
+	if _, err := c.admit(tx, e); err != nil {
+		return err
+	}
+	// If it was a feed or a sitemap, the start page says so again.
+	return c.amend(tx, s.Location, func(start *frontier.Entry) { start.Reread(frontier.Urgent) })
 }
 
 func (c *Crawler) release(url string) {

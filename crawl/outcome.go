@@ -24,7 +24,7 @@ func (v *visit) unchanged(tx *store.Tx, e *frontier.Entry) error {
 		e.Copy = v.copy()
 		e.Copy.Excluded = excluded
 	} else if etag := header.Get("ETag"); etag != "" {
-		e.Copy.ETag, e.Copy.LastModified = []byte(etag), cmp.Or(header.Get("Last-Modified"), e.Copy.LastModified)
+		e.Copy.ETag, e.Copy.LastModified = []byte(etag), cmp.Or(v.response.LastModified(v.now), e.Copy.LastModified)
 	}
 	if e.Kind != frontier.Page {
 		if e.Poll != nil {
@@ -32,8 +32,11 @@ func (v *visit) unchanged(tx *store.Tx, e *frontier.Entry) error {
 		}
 		return v.succeed(tx, e, false)
 	}
-	if extract.Directives(header, v.opts.Config.Bot.Name) {
+	if v.headerRules().NoIndex {
 		return v.exclude(page.NoIndex.Explain(), page.NoIndex)(tx, e)
+	}
+	if err := v.restrict(tx, e); err != nil {
+		return err
 	}
 	if err := v.adoptSitemaps(tx, nil); err != nil {
 		return err
@@ -51,6 +54,34 @@ func (v *visit) unchanged(tx *store.Tx, e *frontier.Entry) error {
 		return err
 	}
 	return cmp.Or(err, v.succeed(tx, e, false))
+}
+
+func (v *visit) headerRules() directives.Robots {
+	return directives.FromHeader(v.response.Header, v.opts.Config.Bot.Name)
+}
+
+// restrict applies to the stored page what the X-Robots-Tag of a 304 newly forbids.
+func (v *visit) restrict(tx *store.Tx, e *frontier.Entry) error {
+	rules := v.headerRules()
+	if !rules.Restricts() {
+		return nil
+	}
+	p, held, err := tx.Page(e.URL)
+	if !held {
+		return err
+	}
+	before := p.Content
+	if rules.Restrict(&p.Content); !p.ShowsLessThan(before) {
+		return nil
+	}
+	prepared, err := store.Prepare(p)
+	if err != nil {
+		return err
+	}
+	e.Copy = frontier.Copy{} // the header may go again without the validators changing
+	v.changed.Add(1)
+	_, err = tx.Put(prepared, store.Nightly)
+	return err
 }
 
 func stored(tx *store.Tx, url string) (bool, error) {
@@ -73,8 +104,34 @@ func (v *visit) succeed(tx *store.Tx, e *frontier.Entry, changed bool) (err erro
 			e.Due, e.Class = when.Later(when.Earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
 		}
 	}
+	if err != nil {
+		return err
+	}
 	e.Read, e.Problem, e.Setbacks = true, e.Copy.Excluded, 0
-	return cmp.Or(err, v.tellSource(tx, *e, ""))
+	problem := ""
+	if e.Kind != frontier.Page {
+		e.Via, problem = weburl.Origin(v.response.URL), e.Problem
+	}
+	if err := v.noteServed(tx, *e); err != nil {
+		return err
+	}
+	return v.tellSource(tx, *e, problem)
+}
+
+// partly is succeed for a feed or sitemap of which a part is missing, if problem says so. It is asked for again soon,
+// without validators, a few times. The problem is shown for as long as it lasts.
+func (v *visit) partly(tx *store.Tx, e *frontier.Entry, changed bool, problem string) error {
+	const retries = 4
+	tries := e.Setbacks
+	e.Copy.Excluded = problem
+	if err := v.succeed(tx, e, changed); err != nil || problem == "" {
+		return err
+	}
+	if e.Setbacks = tries + 1; tries < retries {
+		e.Copy = frontier.Copy{}
+		e.Due = when.Later(when.Earlier(e.Due, v.now.Add(retryAfter(tries))), earliestPoll(*e))
+	}
+	return nil
 }
 
 func (v *visit) midnight() time.Time { return revisit.Midnight(v.now, v.opts.Config.Timezone.Location) }
@@ -82,9 +139,13 @@ func (v *visit) midnight() time.Time { return revisit.Midnight(v.now, v.opts.Con
 // setback is the outcome of a failure that may pass. It never removes a page.
 func (v *visit) setback(problem string) outcome {
 	return func(tx *store.Tx, e *frontier.Entry) error {
-		const first = 5 * time.Minute // that is, in the next run
-		return v.retry(tx, e, problem, when.Doubled(first, 2*e.Setbacks, revisit.MaxPage))
+		return v.retry(tx, e, problem, retryAfter(e.Setbacks))
 	}
+}
+
+func retryAfter(setbacks int) time.Duration {
+	const first = 5 * time.Minute // that is, in the next run
+	return when.Doubled(first, 2*setbacks, revisit.MaxPage)
 }
 
 // exclude is the outcome for a URL that has no page for us. It is looked at again, ever more seldom.
@@ -94,8 +155,12 @@ func (v *visit) exclude(problem string, reason page.Reason) outcome {
 		if reason != "" {
 			err = v.remove(tx, e, reason)
 		}
-		err = cmp.Or(err, v.retry(tx, e, problem, when.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)))
-		if reason == page.Gone && (e.Kind == frontier.Feed || e.Kind == frontier.Sitemap) {
+		wait := when.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)
+		if reason == page.Gone && e.Kind != frontier.Page { // one slip of a server must not end a whole list
+			wait = retryAfter(e.Setbacks)
+		}
+		err = cmp.Or(err, v.retry(tx, e, problem, wait))
+		if reason == page.Gone && e.Kind == frontier.Feed && v.entry.Status == http.StatusGone {
 			e.Due = time.Time{}
 		}
 		return err
@@ -120,7 +185,7 @@ func (v *visit) retry(tx *store.Tx, e *frontier.Entry, problem string, wait time
 	advice := "; check the address. It is tried again, ever more seldom"
 	if v.response.Status == http.StatusGone {
 		advice = "; drop the source, or add it again if it returns"
-	} else if v.response.Status/100 == 2 || v.response.URL == "" {
+	} else if v.response.Status/100 == 2 || v.response.Status/100 == 3 || v.response.URL == "" {
 		advice = ""
 	}
 	return cmp.Or(v.tellSource(tx, *e, problem+advice), v.retrace(tx, *e))
@@ -142,30 +207,6 @@ func (v *visit) forbidden(rule string) outcome {
 	}
 }
 
-// notFound removes a page on the second 404 in a row.
-func (v *visit) notFound(tx *store.Tx, e *frontier.Entry) error {
-	const problem = "it answers 404 Not Found"
-	held, err := stored(tx, e.URL)
-	switch {
-	case err != nil:
-		return err
-	case v.entry.Status == http.StatusNotFound && e.Kind == frontier.Page:
-		if held {
-			e.Setbacks = min(e.Setbacks, 1) // its site's grace period must not be overslept
-		}
-		return v.exclude(problem, page.NotFound)(tx, e)
-	case held:
-		e.Setbacks = 0
-		err = cmp.Or(tx.Miss(e.URL), v.setback(problem)(tx, e))
-		if e.Proven { // its owner has announced this, so the second look need not wait
-			e.MakeDue(frontier.Urgent)
-		}
-		return err
-	case e.Kind == frontier.Page && e.Route == page.ByLink && !e.Start:
-		return v.exclude(problem, "")(tx, e)
-	}
-	return v.setback(problem)(tx, e) // a page is often announced just before it is there
-}
 
 // postpone is the outcome of a 429. The host is paused, and the URL goes to the back of its queue.
 func (v *visit) postpone(_ *store.Tx, e *frontier.Entry) error {

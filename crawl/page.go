@@ -13,19 +13,35 @@ import (
 	"freshet/internal/store"
 )
 
-// newReaders bounds the documents that are parsed at once, and so the memory of their trees.
-// There are more than cores, so that a slow PDF or two hold nobody up.
-func newReaders() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)+2) }
-
-func (v *visit) readPage(ctx context.Context) (outcome, error) {
-	v.readers <- struct{}{}
-	defer func() { <-v.readers }()
-	doc, err := extract.Read(ctx, extract.Input{
+func (v *visit) extract(ctx context.Context) (extract.Document, error) {
+	return v.parsePage(ctx, extract.Input{
 		URL: v.entry.URL, Header: v.response.Header, Body: v.response.Body,
 		Agent: v.opts.Config.Bot.Name, Select: v.source.Select, Omit: v.source.Omit,
 	})
-	if err != nil {
+}
+
+func (v *visit) prepare(content page.Content) (store.Prepared, error) {
+	content.Published = cmp.Or(v.entry.Published, content.Published)
+	return store.Prepare(markControl(page.Page{
+		URL: v.entry.URL, Content: content, Source: v.source.URL, Feed: v.entry.Feed, Route: v.entry.Route,
+		Backlog: v.entry.Backlog, Found: v.entry.Found, Seen: v.now, Public: !guard.Private(v.response.Address),
+	}))
+}
+
+func (v *visit) readPage(ctx context.Context) (outcome, error) {
+	doc, err := v.extract(ctx)
+	switch {
+	case errors.Is(err, panics.Err) || errors.Is(err, pdf.ErrEngine): // our fault is no reason to drop the last copy
 		return v.exclude(err.Error(), ""), ctx.Err()
+	case err != nil:
+		return v.unreadable(err.Error()), ctx.Err()
+	}
+	prepared, err := v.prepare(doc.Content)
+	if err != nil {
+		return v.unreadable(err.Error()), nil
+	}
+	if prepared.Fault() == quality.BotChallenge {
+		return v.challenged(doc)
 	}
 	if refresh := doc.Refresh; refresh != nil && refresh.Delay == 0 && refresh.URL != "" && refresh.URL != v.entry.URL {
 		return v.redirect(refresh.URL, true), nil
@@ -34,17 +50,8 @@ func (v *visit) readPage(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc.Published = cmp.Or(v.entry.Published, doc.Published)
-	prepared, err := store.Prepare(markControl(page.Page{
-		URL: v.entry.URL, Content: doc.Content, Source: v.source.URL, Feed: v.entry.Feed, Route: v.entry.Route,
-		Backlog: v.entry.Backlog, Found: v.entry.Found, Seen: v.now,
-	}))
-	if err != nil {
-		return v.exclude(err.Error(), ""), nil
-	}
 	read := v.copy()
-	v.response.Body, doc.Content = nil, page.Content{}
-
+	v.response.Body = nil
 	return func(tx *store.Tx, e *frontier.Entry) error {
 		if err := cmp.Or(v.adoptFeed(tx, doc.Feeds), v.adoptSitemaps(tx, doc.Sitemaps)); err != nil {
 			return err
@@ -53,11 +60,40 @@ func (v *visit) readPage(ctx context.Context) (outcome, error) {
 			return err
 		}
 		e.Copy, e.Canonical = read, ""
-		changed, err := v.keep(tx, e, doc, prepared)
-		for i := 0; i < len(links) && err == nil; i++ {
-			_, err = v.admit(tx, links[i])
+		parameters, err := v.learnParameters(tx, e, prepared)
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, v.succeed(tx, e, changed))
+		if plain := parameters.Strip(e.URL); plain != e.URL && mayRetire(*e) {
+			doc.Canonical = plain
+		}
+		changed, err := v.keep(tx, e, doc, prepared)
+		if err != nil {
+			return err
+		}
+		for _, link := range links {
+			link.URL = parameters.Strip(link.URL)
+			if _, err := v.admit(tx, link); err != nil {
+				return err
+			}
+		}
+		return v.succeed(tx, e, changed)
+	}, nil
+}
+
+// challenged quarantines a page that only asks whether we are a robot, so that the last good copy stands in.
+// Its directives, redirects and links are the challenge's, not the page's.
+func (v *visit) challenged(doc extract.Document) (outcome, error) {
+	prepared, err := v.prepare(page.Content{Type: doc.Type, Title: doc.Title, Headings: doc.Headings, Text: doc.Text, Lang: doc.Lang})
+	if err != nil {
+		return nil, err
+	}
+	return func(tx *store.Tx, e *frontier.Entry) error {
+		if _, err := tx.Put(prepared, store.Nightly); err != nil {
+			return err
+		}
+		e.Copy = frontier.Copy{}
+		return v.setback(quality.BotChallenge.Explain())(tx, e)
 	}, nil
 }
 
@@ -67,7 +103,7 @@ func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prep
 		read := e.Copy
 		err := v.remove(tx, e, reason)
 		// A header can go without the validators changing, so a page that it hides is always fetched whole.
-		if !extract.Directives(v.response.Header, v.opts.Config.Bot.Name) {
+		if !v.headerRules().NoIndex {
 			e.Copy = read
 		}
 		e.Copy.Excluded = why
@@ -79,7 +115,7 @@ func (v *visit) keep(tx *store.Tx, e *frontier.Entry, doc extract.Document, prep
 	case !v.source.filter.Allows(e.URL): // only a start page gets this far
 		return false, exclude("its source's patterns leave it out", page.Dropped)
 	}
-	folded, waits, err := v.fold(tx, *e, doc.Canonical)
+	folded, waits, err := v.fold(tx, *e, doc.Canonical, doc.Text)
 	if err != nil {
 		return false, err
 	}
@@ -114,9 +150,12 @@ func (v *visit) newLinks(doc extract.Document) (links []frontier.Entry, err erro
 	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || barren >= scope.MaxBarren {
 		return nil, nil
 	}
-	all := doc.Links
+	all := slices.Clip(doc.Links)
+	for _, url := range doc.Related {
+		all = append(all, page.Link{URL: url})
+	}
 	if doc.Refresh != nil && doc.Refresh.URL != "" {
-		all = append(slices.Clip(all), page.Link{URL: doc.Refresh.URL})
+		all = append(all, page.Link{URL: doc.Refresh.URL})
 	}
 	err = v.store.View(func(tx *store.Tx) error {
 		for _, link := range all {

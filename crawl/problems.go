@@ -33,7 +33,7 @@ type trouble struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-var troubles = store.NewTable[trouble]("crawl.troubles")
+var troubles = store.NewLenientTable[trouble]("crawl.troubles")
 
 func (c *Crawler) noteTrouble(origin string, t trouble) error {
 	return c.write(func(tx *store.Tx) error {
@@ -102,6 +102,8 @@ func (c *Crawler) problem(s source) string {
 	switch {
 	case s.Problem != "":
 		return s.Problem
+	case s.Barren != "":
+		return s.Barren
 	case s.Full:
 		return fmt.Sprintf("it has reached its budget of %d pages, so new ones are left out; add it again with a higher --budget, or with --exclude", c.budget(s))
 	case s.Aggregate && s.Kind != frontier.Feed && s.Kind != frontier.Unknown:
@@ -129,11 +131,21 @@ func (c *Crawler) problems() (list []string, needsContact bool, err error) {
 	if needsContact {
 		list = append([]string{noContact}, list...)
 	}
-	for _, s := range c.sources.all() {
-		if text := c.problem(s); text != "" && !troubled[weburl.Origin(s.Location)] {
-			list = append(list, s.URL+": "+text)
-		}
+	if err != nil {
+		return nil, false, err
 	}
+	err = c.store.View(func(tx *store.Tx) error {
+		for _, s := range c.sources.all() {
+			fault, err := faultOf(tx, s.URL)
+			if err != nil {
+				return err
+			}
+			if text := cmp.Or(c.problem(s), fault); text != "" && !troubled[weburl.Origin(s.Location)] {
+				list = append(list, s.URL+": "+text)
+			}
+		}
+		return nil
+	})
 	if more := len(list) - maxProblems; more > 1 {
 		list = append(list[:maxProblems], fmt.Sprintf("%d more problems; `freshet sources` lists them", more))
 	}
@@ -177,7 +189,7 @@ func (c *Crawler) Failing() (failing []Failure, err error) {
 		})
 	})
 	for _, s := range c.sources.all() {
-		if cause := cmp.Or(causes[weburl.Origin(s.Location)], s.Problem); cause != "" {
+		if cause := cmp.Or(causes[weburl.Origin(s.Location)], s.Problem, s.Barren); cause != "" {
 			failing = append(failing, Failure{s.URL, cause})
 		}
 	}

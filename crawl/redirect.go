@@ -20,6 +20,63 @@ import (
 // A temporary redirect may lead to a maintenance notice, so the old copy stays until so many visits have met one.
 const temporaryVisits = 3
 
+// fetch makes the visit's request. A page is listed where it is served, so its redirects go through the frontier,
+// unless they may only hand out a cookie and lead back. A feed keeps its address.
+func (v *visit) fetch(ctx context.Context, request fetch.Request) (err error) {
+	if v.entry.Kind != frontier.Page {
+		v.response, err = v.fetcher.Follow(ctx, request, func(hop fetch.Response) bool {
+			return (!hop.Permanent() || hop.URL != v.entry.URL || returnsWithCookie(hop)) && !v.strays(hop.Location())
+		})
+		return err
+	}
+	circular, err := v.circular()
+	if err != nil {
+		return err
+	}
+	var first fetch.Response
+	v.response, err = v.fetcher.Follow(ctx, request, func(hop fetch.Response) bool {
+		if first.URL == "" {
+			first = hop
+			return returnsWithCookie(hop) || circular
+		}
+		return hop.URL != v.entry.URL && scope.SameSite(v.entry.URL, hop.Location())
+	})
+	if first.URL != "" && v.response.URL != v.entry.URL && ctx.Err() == nil {
+		v.response, err = first, nil // it led elsewhere after all
+	}
+	v.entry.Detour = first.URL != "" && v.response.Location() == ""
+	return err
+}
+
+func returnsWithCookie(hop fetch.Response) bool {
+	return hop.Location() == hop.URL && hop.Header.Get("Set-Cookie") != ""
+}
+
+// circular reports whether the page last redirected to a URL that redirects back, or was reached that way.
+func (v *visit) circular() (circular bool, err error) {
+	if v.entry.Canonical == "" && !v.entry.Detour {
+		return false, nil
+	}
+	err = v.store.View(func(tx *store.Tx) error {
+		target, _, err := frontier.Get(tx, v.entry.Canonical)
+		circular = v.entry.Detour || (target.Canonical == v.entry.URL && target.Status/100 == 3)
+		return err
+	})
+	return circular, err
+}
+
+// strays reports whether a source's feed or sitemap is newly sent to another domain.
+func (v *visit) strays(target string) bool {
+	return v.entry.Start && v.entry.Via != "" && !scope.SameSite(v.entry.Via, target) && v.foreign(target)
+}
+
+// foreign reports whether a redirect leads to another domain, which the operator has not agreed to.
+func (v *visit) foreign(target string) bool {
+	s, _ := v.sources.get(v.source.URL)
+	_, isSource := v.sources.get(target)
+	return !isSource && !scope.SameSite(v.entry.URL, target) && (s.Agreed == "" || !scope.SameSite(s.Agreed, target))
+}
+
 // redirect is the outcome for a URL that sends us to another.
 func (v *visit) redirect(target string, permanent bool) outcome {
 	return func(tx *store.Tx, e *frontier.Entry) error {
@@ -38,7 +95,18 @@ func (v *visit) redirect(target string, permanent bool) outcome {
 			return v.relocate(tx, e, permanent, news)
 		}
 
-		var err error
+		if v.foreign(target) {
+			if held, err := v.awaitSource(tx, e, news); held || err != nil {
+				return err
+			}
+		}
+		_, err := v.amendParameters(tx, func(known scope.Parameters) error {
+			known.NoteOptional(e.URL, target)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		if s, ok := v.home(target); ok {
 			err = v.follow(tx, v.successor(*e, target, s), news)
 		} else if permanent && news && weburl.Origin(target) != v.origin {
@@ -50,6 +118,30 @@ func (v *visit) redirect(target string, permanent bool) outcome {
 		}
 		return cmp.Or(err, v.exclude("it redirects to "+target, reason)(tx, e))
 	}
+}
+
+// awaitSource keeps a page that redirects to another domain for as long as its whole source may be doing so.
+func (v *visit) awaitSource(tx *store.Tx, e *frontier.Entry, news bool) (held bool, err error) {
+	s, _ := v.sources.get(v.source.URL)
+	problem := "it redirects to " + e.Canonical
+	if weburl.Origin(s.Location) != v.origin {
+		return false, nil
+	}
+	if closed := v.closure(); closed != nil {
+		e.Canonical = ""
+		return true, v.absent(problem, closed.Reason)(tx, e)
+	}
+	start, _, err := frontier.Get(tx, s.Location)
+	if justSeen := start.Visited.After(when.Later(v.started, v.now.Add(-time.Minute))); err != nil || justSeen || !news || !e.Read {
+		return false, err
+	}
+	if !start.Due.IsZero() && !start.DueNow() {
+		start.MakeDue(frontier.Urgent)
+		if err := v.put(tx, start); err != nil {
+			return false, err
+		}
+	}
+	return true, v.setback(problem)(tx, e)
 }
 
 // successor returns the entry for the URL that stands for e.
@@ -110,11 +202,23 @@ func (v *visit) rescope(tx *store.Tx, e *frontier.Entry, permanent, news bool) (
 		return false, nil // it has just been dropped
 	}
 	folder := scope.Moved(scopes[len(scopes)-1], e.URL, target, permanent)
+	if v.foreign(target) && (permanent || e.Via != "") { // a domain that has lapsed may be anybody's
+		e.Canonical = ""
+		if err := v.sources.amend(tx, s.URL, func(s *source) { s.MovedTo = target }); err != nil {
+			return false, err
+		}
+		problem := "it redirects to another domain. Nothing there is followed, and its pages stay for the grace period. " +
+			"If it has moved, agree with `freshet add " + target + "`"
+		return false, v.absent(problem, page.Relocated)(tx, e)
+	}
+	if folder == "" && s.site() && permanent && s.Agreed != "" && scope.SameSite(s.Agreed, target) {
+		folder = scope.Home(target)
+	}
 	switch {
 	case folder == "" && (s.site() || !permanent):
 		e.Canonical = ""
 		problem := "it redirects to " + target + ", which is outside its scope; if the site has moved there, add that address"
-		return false, cmp.Or(v.setback(problem)(tx, e), v.tellSource(tx, *e, problem))
+		return false, v.absent(problem, page.Denied)(tx, e)
 	case !news:
 		return true, nil
 	case folder == "": // only its entries are followed if it is a feed, and only this page if not
@@ -124,7 +228,7 @@ func (v *visit) rescope(tx *store.Tx, e *frontier.Entry, permanent, news bool) (
 	default:
 		scopes = []string{folder}
 	}
-	return true, v.sources.amend(tx, s.URL, func(s *source) { s.Location, s.Scopes, s.Problem = target, scopes, "" })
+	return true, v.sources.amend(tx, s.URL, func(s *source) { s.Location, s.Scopes, s.Problem, s.Closed = target, scopes, "", nil })
 }
 
 // checkStart brings forward the visit to the source's own URL, unless it has had one in this run.

@@ -63,6 +63,8 @@ type run struct {
 	started, until          time.Time
 	added, changed, removed atomic.Int64
 	late                    atomic.Bool
+	// visited has the URLs of the sources that had a visit.
+	visited sync.Map
 	// refusal is the first of the run by the address guard.
 	refusal atomic.Pointer[string]
 }
@@ -105,6 +107,9 @@ func (c *Crawler) crawl(ctx context.Context, opts RunOptions) (Summary, error) {
 		failure = nil // the audit says why
 	}
 
+	if failure == nil {
+		failure = r.noteYields()
+	}
 	report, err := c.Audit()
 	summary := Summary{
 		Requests: report.Requests, Backlog: r.late.Load(),
@@ -205,12 +210,12 @@ func remind(ctx context.Context, after time.Duration, rested chan<- string, orig
 }
 
 func (r *run) due(most int) (counts map[string]int, err error) {
-	err = r.store.View(func(tx *store.Tx) (err error) {
-		counts, err = frontier.Count(tx, r.started, most)
+	err = r.store.View(func(tx *store.Tx) error {
+		counts = frontier.Count(tx, r.started, most)
 		if !r.followsSelf {
 			delete(counts, page.ControlOrigin)
 		}
-		return err
+		return nil
 	})
 	return counts, err
 }

@@ -20,12 +20,18 @@ const (
 	sitemapChunk = 2000
 )
 
-func (v *visit) readSitemap() (outcome, error) {
-	v.readers <- struct{}{}
-	doc, err := sitemap.Parse(v.response.Body, v.response.URL)
-	<-v.readers
+func (v *visit) readSitemap(ctx context.Context) (outcome, error) {
+	var doc sitemap.Sitemap
+	err := v.parse(ctx, v.response.Body, func() (err error) {
+		doc, err = sitemap.Parse(v.response.Body, v.response.URL)
+		return err
+	})
 	if err != nil {
-		return v.setback("it cannot be read as a sitemap: " + err.Error()), nil
+		return v.illegible("it cannot be read as a sitemap: " + err.Error()), ctx.Err()
+	}
+	problem := ""
+	if doc.Damage != "" {
+		problem = "only a part of it can be read: " + doc.Damage
 	}
 	read := v.copy()
 	v.response.Body = nil
@@ -49,7 +55,7 @@ func (v *visit) readSitemap() (outcome, error) {
 	}
 	return func(tx *store.Tx, e *frontier.Entry) error {
 		e.Copy = read
-		return v.succeed(tx, e, changed)
+		return v.partly(tx, e, changed, problem)
 	}, nil
 }
 
@@ -89,6 +95,7 @@ func (v *visit) list(tx *store.Tx, item sitemap.Item, kind frontier.Kind) (bool,
 	if !ok || item.URL == v.entry.URL {
 		return false, nil
 	}
+	item.Modified = v.plausible(item.Modified)
 	child := v.child(item.URL, kind, s)
 	child.Route, child.Depth, child.Announced = page.BySitemap, v.entry.Depth+1, item.Modified
 	if admitted, err := v.admit(tx, child); admitted || err != nil {
@@ -105,11 +112,24 @@ func (v *visit) list(tx *store.Tx, item sitemap.Item, kind frontier.Kind) (bool,
 		return false, nil
 	}
 	known, ok, err := frontier.Get(tx, item.URL)
-	if !ok || !item.Modified.After(known.Announced) {
+	if !ok || !v.supersedes(item.Modified, known.Announced) {
 		return false, err
 	}
 	news := announce(&known, item.Modified)
 	return news, v.put(tx, known)
+}
+
+// plausible returns the zero time for one that lies further ahead than any time zone explains.
+func (v *visit) plausible(t time.Time) time.Time {
+	if t.After(v.now.Add(revisit.Day)) {
+		return time.Time{}
+	}
+	return t
+}
+
+// supersedes reports whether a time of change is news after the one announced before. One in the future blocks nothing.
+func (v *visit) supersedes(modified, announced time.Time) bool {
+	return modified.After(announced) || (announced.After(v.now) && !modified.IsZero() && !modified.Equal(announced))
 }
 
 // announce notes the time of a change, and brings the visit forward if we may not have seen that change.

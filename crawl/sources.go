@@ -99,7 +99,11 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 	origin := weburl.Origin(s.Location)
 	start, _, err := frontier.Get(tx, s.Location)
 	t, _, failed := troubles.Get(tx, origin)
-	d := Source{Addition: s.Addition, Kind: sourceKinds[s.Kind], Problem: cmp.Or(c.explain(origin, t), c.problem(s))}
+	fault, faultErr := faultOf(tx, s.URL)
+	if err := errors.Join(err, failed, faultErr); err != nil {
+		return Source{}, err
+	}
+	d := Source{Addition: s.Addition, Kind: sourceKinds[s.Kind], Problem: cmp.Or(c.explain(origin, t), c.problem(s), fault)}
 	if s.Location != s.URL {
 		d.Location = s.Location
 	}
@@ -115,7 +119,7 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 	}
 	for _, e := range feeds {
 		f := Feed{URL: e.URL, Covered: e.Poll != nil && e.Poll.Covered}
-		if !e.Start {
+		if !e.Start && !strings.Contains(d.Problem, e.URL) {
 			f.Problem = e.Problem
 		}
 		if s.Trusted && err == nil {
@@ -123,7 +127,7 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 		}
 		d.Feeds = append(d.Feeds, f)
 	}
-	return d, cmp.Or(err, failed)
+	return d, err
 }
 
 func (c *Crawler) advise(feeds []frontier.Entry) (advice []string) {

@@ -11,7 +11,7 @@ import (
 )
 
 // sweeps holds, for each origin, the digest of the robots.txt that all its URLs have been held against.
-var sweeps = store.NewTable[uint64]("crawl.sweeps")
+var sweeps = store.NewLenientTable[uint64]("crawl.sweeps")
 
 // sweep applies a changed robots.txt to the origin's stored pages at once, without waiting for their next visits.
 func (l *lane) sweep() error {

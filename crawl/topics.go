@@ -30,7 +30,7 @@ type Topic struct {
 	Private bool `json:"-"`
 }
 
-var topics = store.NewTable[Topic]("crawl.topics")
+var topics = store.NewLenientTable[Topic]("crawl.topics")
 
 // Topics returns the topics that are followed now.
 func (c *Crawler) Topics() ([]Topic, error) { return c.followedTopics(false) }

@@ -33,6 +33,10 @@ type visit struct {
 	now      time.Time
 	// topic is what the document says of its hubs, if it has been read.
 	topic *Topic
+	// lease counts the body of the response against the fetcher's memory.
+	lease fetch.Lease
+	// afterwards is work on many URLs, which the outcome leaves until it has been written.
+	afterwards func() error
 }
 
 // outcome writes what a visit has shown, and sets the entry's next visit.
@@ -45,13 +49,7 @@ func (l *lane) visit(ctx context.Context, entry frontier.Entry) error {
 		return l.write(func(tx *store.Tx) error { return l.forget(tx, entry) })
 	}
 	v := &visit{lane: l, entry: entry, source: s}
-	result, err := v.look(ctx)
-	if err == nil {
-		err = v.passFrontPage()
-	}
-	if err == nil {
-		err = l.write(func(tx *store.Tx) error { return v.record(tx, result) })
-	}
+	err := v.perform(ctx)
 	switch err = cmp.Or(l.sweep(), err); {
 	case err != nil || weburl.Origin(v.response.URL) != l.origin:
 		return err
@@ -63,6 +61,35 @@ func (l *lane) visit(ctx context.Context, entry frontier.Entry) error {
 	return nil
 }
 
+func (v *visit) perform(ctx context.Context) error {
+	defer v.lease.Release()
+	v.visited.Store(v.source.URL, true)
+	result, err := v.look(ctx)
+	if errors.Is(err, panics.Err) || errors.Is(err, store.ErrDamaged) {
+		result, err = v.exclude(err.Error(), ""), nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := v.passFrontPage(); err != nil {
+		return err
+	}
+	err = v.write(func(tx *store.Tx) error { return v.record(tx, result) })
+	if errors.Is(err, store.ErrDamaged) { // one bad record must not end every run
+		return v.write(func(tx *store.Tx) error { return v.postponeDamaged(tx, err) })
+	}
+	if err != nil || v.afterwards == nil {
+		return err
+	}
+	return v.afterwards()
+}
+
+func (v *visit) postponeDamaged(tx *store.Tx, damage error) error {
+	return v.amend(tx, v.entry.URL, func(e *frontier.Entry) {
+		e.Due, e.Class, e.Copy, e.Problem = v.now.Add(revisit.Day), frontier.Revisits, frontier.Copy{}, damage.Error()
+	})
+}
+
 func (v *visit) lastAnswer() string {
 	if v.response.Status == 0 {
 		return ", with no answer"
@@ -70,7 +97,8 @@ func (v *visit) lastAnswer() string {
 	return ", with " + v.response.StatusLine()
 }
 
-func (v *visit) look(ctx context.Context) (outcome, error) {
+func (v *visit) look(ctx context.Context) (_ outcome, err error) {
+	defer panics.Catch(&err)
 	v.now = v.wall()
 	if optedOut, err := v.optedOut(); optedOut || err != nil {
 		return v.exclude("its owner has asked for it to be left alone", ""), err
@@ -78,20 +106,19 @@ func (v *visit) look(ctx context.Context) (outcome, error) {
 	if poll := v.entry.Poll; poll != nil && !v.entry.DueNow() && poll.Hints.Next(v.now).After(v.now) {
 		return v.skip, nil
 	}
-	var err error
-	// A page is listed where it is served, so its redirects go through the frontier. A feed keeps its address.
-	v.response, err = v.fetcher.Follow(ctx, v.request(v.entry.URL, v.entry.Copy), func(hop fetch.Response) bool {
-		return v.entry.Kind != frontier.Page && (!hop.Permanent() || hop.URL != v.entry.URL)
-	})
+	if plain, err := v.plainAddress(); plain != "" || err != nil {
+		return v.retire(plain), err
+	}
+	request := v.request(v.entry.URL, v.validators())
+	err = v.fetch(ctx, request)
 	v.now = v.wall()
 	if err != nil {
 		return v.failure(err)
 	}
-
-	conditional := len(v.entry.Copy.ETag) > 0 || v.entry.Copy.LastModified != ""
+	conditional := request.ETag != "" || request.LastModified != ""
 	switch status := v.response.Status; {
 	case v.response.Location() != "":
-		return v.redirect(v.response.Location(), v.response.Permanent()), nil
+		return v.redirect(v.response.Location(), v.response.Permanent() && v.response.URL == v.entry.URL), nil
 	case status == http.StatusNotModified && conditional, status/100 == 2 && v.hash() == v.entry.Copy.Hash:
 		return v.unchanged, nil
 	case status == http.StatusOK || status == http.StatusNonAuthoritativeInfo:
@@ -99,11 +126,29 @@ func (v *visit) look(ctx context.Context) (outcome, error) {
 	case status == http.StatusGone:
 		return v.exclude("it answers 410 Gone", page.Gone), nil
 	case status == http.StatusNotFound:
-		return v.notFound, nil
+		return v.absent(v.answer(), page.NotFound), nil
+	case status == http.StatusNoContent:
+		return v.unreadable(v.answer()), nil
+	case slices.Contains(denials, status):
+		return v.denied(ctx)
 	case status == http.StatusTooManyRequests || (status == http.StatusServiceUnavailable && v.response.Header.Get("Retry-After") != ""):
 		return v.postpone, nil
 	}
-	return v.setback("it answers " + v.response.StatusLine()), nil
+	return v.setback(v.answer()), nil
+}
+
+func (v *visit) answer() string { return "it answers " + v.response.StatusLine() }
+
+// validators returns those of the last copy, but now and then none: a server may go on answering 304 after a change.
+func (v *visit) validators() frontier.Copy {
+	longest := revisit.Week
+	if v.entry.Kind == frontier.Page && !v.entry.Start {
+		longest = 3 * revisit.MaxPage
+	}
+	if v.now.Sub(v.entry.Copy.Fetched) >= longest {
+		return frontier.Copy{}
+	}
+	return v.entry.Copy
 }
 
 func (v *visit) optedOut() (optedOut bool, err error) {
@@ -126,7 +171,7 @@ func (v *visit) request(url string, last frontier.Copy) fetch.Request {
 		accept = extract.Readable
 	}
 	return fetch.Request{
-		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Until: v.until,
+		URL: url, Access: v.sources.accessFor(v.source), Accept: accept, Until: v.until, Lease: &v.lease,
 		Priority: int(min(v.entry.Class, frontier.Backlog)), // revisits and the backlog have one share
 		ETag:     string(last.ETag), LastModified: last.LastModified,
 	}
@@ -154,7 +199,7 @@ func (v *visit) failure(err error) (outcome, error) {
 	}
 	if failed, ok := errors.AsType[*fetch.FailedError](err); ok {
 		if failed.Refused {
-			return v.exclude(failed.Cause, ""), nil
+			return v.unreadable(failed.Cause), nil
 		}
 		return v.setback(failed.Cause), nil
 	}
@@ -177,7 +222,7 @@ func (v *visit) hash() uint64 {
 
 func (v *visit) copy() frontier.Copy {
 	header := v.response.Header
-	return frontier.Copy{ETag: []byte(header.Get("ETag")), LastModified: header.Get("Last-Modified"), Hash: v.hash()}
+	return frontier.Copy{ETag: []byte(header.Get("ETag")), LastModified: v.response.LastModified(v.now), Hash: v.hash(), Fetched: v.now}
 }
 
 // read parses a body as what it is. Only a source's own URL may turn out to be anything.
@@ -203,7 +248,7 @@ func (v *visit) read(ctx context.Context) (outcome, error) {
 	case frontier.Feed:
 		return v.readFeed(ctx)
 	case frontier.Sitemap:
-		return v.readSitemap()
+		return v.readSitemap(ctx)
 	}
 	v.discoverInPage()
 	return v.readPage(ctx)
@@ -240,7 +285,7 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 		return err
 	}
 	called := e
-	e.Kind = cmp.Or(v.entry.Kind, e.Kind)
+	e.Kind, e.Detour = cmp.Or(v.entry.Kind, e.Kind), v.entry.Detour
 	if v.response.URL != "" {
 		e.Visited, e.Status, e.Rule = v.now, v.response.Status, v.response.Rule
 		if rules, known := v.fetcher.Rules(weburl.Origin(e.URL)); known {
@@ -252,6 +297,9 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 		}
 	}
 	if err := result(tx, &e); err != nil {
+		return err
+	}
+	if err := noteFault(tx, e); err != nil {
 		return err
 	}
 	if !e.Due.IsZero() && !e.DueNow() { // even if the wall clock has been set back, one visit a run is enough

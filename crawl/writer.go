@@ -51,24 +51,33 @@ func (c *Crawler) drain() {
 		if len(batch) == 0 {
 			return
 		}
-		err := c.store.Update(func(tx *store.Tx) error {
-			for _, j := range batch {
-				if err := j.write(tx); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			err = errors.Join(err, c.store.View(c.sources.load))
-		}
-		c.attendant.committed()
-		w.stir(w.touched...)
-		w.touched = w.touched[:0]
+		err := c.commit(batch)
 		for _, j := range batch {
-			j.done <- err
+			if errors.Is(err, store.ErrDamaged) && len(batch) > 1 { // only the one that meets the record is to fail
+				j.done <- c.commit([]job{j})
+			} else {
+				j.done <- err
+			}
 		}
 	}
+}
+
+func (c *Crawler) commit(batch []job) error {
+	err := c.store.Update(func(tx *store.Tx) error {
+		for _, j := range batch {
+			if err := j.write(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		err = errors.Join(err, c.store.View(c.sources.load))
+	}
+	c.attendant.committed()
+	c.writer.stir(c.writer.touched...)
+	c.writer.touched = c.writer.touched[:0]
+	return err
 }
 
 // put writes an entry, inside write, and tells a run in progress if it is due.

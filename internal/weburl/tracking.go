@@ -20,7 +20,7 @@ func search(query string) string {
 	return "?" + query
 }
 
-// tracks tells whether a name=value pair only reports where a visitor came from.
+// tracks tells whether a name=value pair only reports who a visitor is, or where they came from.
 // Names that some sites use to choose content, such as ref, source and sid, are not listed.
 func tracks(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
@@ -28,8 +28,17 @@ func tracks(pair string) bool {
 	case "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "srsltid", "_ga", "_gl",
 		"fbclid", "igshid", "msclkid", "twclid", "ttclid", "yclid", "ysclid", "_openstat", "li_fat_id",
 		"mc_cid", "mc_eid", "mkt_tok", "_hsenc", "_hsmi", "__hstc", "__hssc", "__hsfp", "hsctatracking",
-		"pk_campaign", "pk_kwd", "pk_source", "pk_medium", "vero_id", "oly_anon_id", "oly_enc_id":
+		"pk_campaign", "pk_kwd", "pk_source", "pk_medium", "vero_id", "oly_anon_id", "oly_enc_id",
+		"phpsessid", "jsessionid", "cfid", "cftoken", "zenid", "oscsid":
 		return true
 	}
-	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mtm_")
+	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mtm_") || strings.HasPrefix(name, "aspsessionid")
+}
+
+// withoutSession cuts the session id that Java servers append to a path.
+func withoutSession(path string) string {
+	if i := strings.LastIndexByte(path, ';'); i >= 0 && tracks(path[i+1:]) && !strings.Contains(path[i:], "/") {
+		return path[:i]
+	}
+	return path
 }

@@ -65,7 +65,7 @@ func parse(base, ref string) (string, error) {
 	if u.Scheme() != "http" && u.Scheme() != "https" {
 		return "", ErrScheme
 	}
-	normal := u.Scheme() + "://" + u.Host() + escapePath(u.Pathname()) + search(u.Query())
+	normal := u.Scheme() + "://" + u.Host() + escapePath(withoutSession(u.Pathname())) + search(u.Query())
 	if len(normal) > MaxLength {
 		return "", ErrTooLong
 	}

@@ -56,6 +56,8 @@ type Document struct {
 	Refresh   *Refresh
 	Feeds     []FeedLink
 	Sitemaps  []string
+	// Related are the translations and neighbouring pages that the head names. They are followed, but pass no rank.
+	Related []string
 	// Verification holds the contents of the freshet-verification meta tags in the head.
 	Verification []string
 }
@@ -125,6 +127,9 @@ var types = map[string]page.Type{
 	"": "", "application/octet-stream": "", "binary/octet-stream": "",
 }
 
+// IsPDF reports whether a body is a PDF, whatever its label says.
+func IsPDF(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("%PDF-")) }
+
 func mediaType(contentType string) string {
 	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
 		contentType = contentType[:end]
@@ -138,7 +143,7 @@ func typeOf(in Input) (page.Type, error) {
 	switch {
 	case !ok:
 		return "", fmt.Errorf("%q is not HTML, PDF or plain text", stated)
-	case bytes.HasPrefix(bytes.TrimSpace(in.Body), []byte("%PDF-")):
+	case IsPDF(in.Body):
 		return page.PDF, nil
 	case kind == page.PDF:
 		return kind, nil

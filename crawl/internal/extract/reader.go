@@ -99,8 +99,7 @@ func (r *reader) finish() (Document, error) {
 	}
 	doc.Lang = language(r.declaredLang, doc.Text)
 	doc.NoIndex, doc.NoFollow = r.robots.NoIndex, r.robots.NoFollow
-	doc.NoSnippet, doc.MaxSnippet = r.robots.NoSnippet, r.robots.MaxSnippet
-	doc.UnavailableAfter = r.robots.UnavailableAfter
+	r.robots.Restrict(&doc.Content)
 	for i := range doc.Links {
 		doc.Links[i].NoRank = doc.Links[i].NoRank || doc.NoFollow
 	}

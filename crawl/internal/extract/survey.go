@@ -16,6 +16,9 @@ import (
 // A page that announces more feeds or sitemaps than this lists one for each tag or author.
 const maxAnnounced = 100
 
+// maxRelated is room for every language and region.
+const maxRelated = 500
+
 // facts are what a page says about itself, anywhere in its markup.
 type facts struct {
 	title, lang string
@@ -161,6 +164,10 @@ func (r *reader) visitLink(n *html.Node) {
 		known := slices.ContainsFunc(r.doc.Feeds, func(f FeedLink) bool { return f.URL == target })
 		if err == nil && !known && len(r.doc.Feeds) < maxAnnounced {
 			r.doc.Feeds = append(r.doc.Feeds, FeedLink{URL: target, Title: title})
+		}
+	case dom.HasToken(rel, "next", "prev") || dom.HasToken(rel, "alternate") && dom.Attr(n, "hreflang") != "":
+		if target, err := r.base.Resolve(href); err == nil && len(r.doc.Related) < maxRelated {
+			r.doc.Related = append(r.doc.Related, target)
 		}
 	case dom.HasToken(rel, "sitemap"):
 		target, err := r.base.Resolve(href)

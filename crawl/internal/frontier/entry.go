@@ -79,6 +79,15 @@ type Entry struct {
 	// Aliases name this URL as their canonical one, and wait to hear whether it serves a page.
 	Aliases []string `json:"aliases,omitempty"`
 
+	// Buried marks a page that was visited because its feed has called it deleted.
+	Buried bool `json:"buried,omitempty"`
+	// Detour marks a page that is served only after redirects that hand out a cookie.
+	Detour bool `json:"detour,omitempty"`
+	// Via is the origin that last served a feed or a sitemap, after any temporary redirects.
+	Via string `json:"via,omitempty"`
+	// Content is the hash of the page last read at a URL with a query, by which its twins are found.
+	Content uint64 `json:"content,omitempty"`
+
 	Copy    Copy            `json:"copy,omitzero"`
 	History revisit.History `json:"history,omitzero"`
 	Poll    *Poll           `json:"poll,omitempty"`
@@ -90,7 +99,9 @@ type Copy struct {
 	ETag         []byte `json:"etag,omitempty"`
 	LastModified string `json:"last_modified,omitempty"`
 	Hash         uint64 `json:"hash,omitempty"`
-	// Excluded says why that body is not indexed under this URL.
+	// Fetched is when the body was last sent in full.
+	Fetched time.Time `json:"fetched,omitzero"`
+	// Excluded says why that body is not indexed under this URL, or what a feed or sitemap lacks.
 	Excluded string `json:"excluded,omitempty"`
 }
 
@@ -109,6 +120,8 @@ type Poll struct {
 	// Skipped says that its last document shared no entry with the one before.
 	Skipped bool `json:"skipped,omitempty"`
 
+	// Unmet are the ids of the last document before a gap that could not be paged through yet.
+	Unmet map[string]string `json:"unmet,omitempty"`
 	// Aggregate is the aggregated feed that has carried its entries. Covered says that one is polled in its place.
 	// None is relied on before Alone, because one missed an entry.
 	Aggregate string    `json:"aggregate,omitempty"`

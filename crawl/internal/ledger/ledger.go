@@ -31,7 +31,7 @@ type record[T any] struct {
 
 // New returns the ledger kept in the named table.
 func New[T any](s *store.Store, name string) *Ledger[T] {
-	return &Ledger[T]{store: s, table: store.NewTable[T](name), records: map[string]record[T]{}}
+	return &Ledger[T]{store: s, table: store.NewLenientTable[T](name), records: map[string]record[T]{}}
 }
 
 // Get returns the record at key, or the zero one. Err tells if the store could not be read.

@@ -10,6 +10,9 @@ import (
 // Day is the unit of most intervals.
 const Day = 24 * time.Hour
 
+// Week is the longest that a feed's hints can keep us away.
+const Week = 7 * Day
+
 // The bounds of a page's interval.
 const (
 	MinPage = time.Hour

@@ -77,3 +77,22 @@ func FrontPageFor(page, canonical string) bool {
 	_, query := path(canonical)
 	return query == "" && front(canonical) && !front(page)
 }
+
+// Above reports whether url is the index of a folder in which another page lies.
+func Above(url, page string) bool {
+	folder := weburl.Folder(url)
+	return SamePage(url, folder) && strings.HasPrefix(page, folder) && !SamePage(url, page) && !strings.Contains(url, "?")
+}
+
+// SamePage reports whether two URLs differ only in their queries, a final slash, or the name of a folder's index.
+func SamePage(a, b string) bool {
+	bare := func(url string) string {
+		url, _, _ = strings.Cut(url, "?")
+		folder := weburl.Folder(url)
+		if name := url[len(folder):]; strings.HasPrefix(name, "index.") || strings.HasPrefix(name, "default.") {
+			url = folder
+		}
+		return strings.TrimSuffix(url, "/")
+	}
+	return bare(a) == bare(b)
+}

@@ -42,6 +42,20 @@ func (r *Robots) AddMeta(name, content, agent string) {
 	}
 }
 
+// Restricts reports whether the rules limit what is shown of a page that is indexed.
+func (r Robots) Restricts() bool { return r.NoSnippet || r.MaxSnippet > 0 || !r.UnavailableAfter.IsZero() }
+
+// Restrict adds those limits to a page's own.
+func (r Robots) Restrict(c *page.Content) {
+	c.NoSnippet = c.NoSnippet || r.NoSnippet
+	if r.MaxSnippet > 0 && (c.MaxSnippet == 0 || r.MaxSnippet < c.MaxSnippet) {
+		c.MaxSnippet = r.MaxSnippet
+	}
+	if !r.UnavailableAfter.IsZero() && (c.UnavailableAfter.IsZero() || r.UnavailableAfter.Before(c.UnavailableAfter)) {
+		c.UnavailableAfter = r.UnavailableAfter
+	}
+}
+
 // names compares product tokens, so that "FreshetBot/1.2" names FreshetBot.
 func names(bot, agent string) bool {
 	bot, _, _ = strings.Cut(bot, "/")

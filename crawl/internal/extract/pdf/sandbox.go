@@ -18,13 +18,16 @@ type sandbox struct {
 	memory arena
 }
 
+// ErrEngine is a failure that says nothing about the file.
+var ErrEngine = errors.New("the PDF engine does not start")
+
 var sandboxSlots = semaphore.NewWeighted(sandboxes)
 
 // openSandbox waits for a free sandbox. Kill it, and close it once nothing runs in it.
 func openSandbox(ctx context.Context) (*sandbox, error) {
 	pool, err := awaitEngine(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("start the PDF engine: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrEngine, err)
 	}
 	if err := sandboxSlots.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -35,7 +38,7 @@ func openSandbox(ctx context.Context) (*sandbox, error) {
 	}
 	if err != nil {
 		s.close()
-		return nil, fmt.Errorf("start a PDF sandbox: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrEngine, err)
 	}
 	return s, nil
 }
