@@ -1,5 +1,18 @@
 package crawl
 
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"freshet/crawl/internal/frontier"
+	"freshet/internal/page"
+	"freshet/internal/quality"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+	"freshet/internal/when"
+)
+
 // denials are the statuses by which a site says that a page is not for us.
 var denials = []int{http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusUnavailableForLegalReasons}
 

@@ -10,10 +10,12 @@ import (
 
 	"freshet/crawl/internal/extract"
 	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/internal/words"
 )
 
 // Addition is a site, feed or sitemap to follow, and how.
@@ -34,6 +36,40 @@ type Addition struct {
 	Omit   string `json:"omit,omitempty"`
 	// Budget is the most pages that the source may have; 0 takes crawl.page_budget.
 	Budget int `json:"budget,omitempty"`
+
+	Edit Edit `json:"edit,omitzero"`
+}
+
+// Edit says how an Addition changes a source that is there already. Without it, only the settings that are not zero change.
+type Edit struct {
+	// Given names more settings to change, by their JSON names. Reset changes them all.
+	Given []string `json:"given,omitempty"`
+	Reset bool     `json:"reset,omitempty"`
+	// Force allows patterns that remove more than half of the source's pages. DryRun only counts them.
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// over returns the settings that result from giving a to a source that has old.
+func (a Addition) over(old Addition) Addition {
+	given := func(name string, set bool) bool { return set || a.Edit.Reset || slices.Contains(a.Edit.Given, name) }
+	old.Trusted = choose(given("trusted", a.Trusted), a.Trusted, old.Trusted)
+	old.Own = choose(given("own", a.Own), a.Own, old.Own)
+	old.Aggregate = choose(given("aggregate", a.Aggregate), a.Aggregate, old.Aggregate)
+	old.Relay = choose(given("relay", a.Relay), a.Relay, old.Relay)
+	old.Include = choose(given("include", len(a.Include) > 0), a.Include, old.Include)
+	old.Exclude = choose(given("exclude", len(a.Exclude) > 0), a.Exclude, old.Exclude)
+	old.Select = choose(given("select", a.Select != ""), a.Select, old.Select)
+	old.Omit = choose(given("omit", a.Omit != ""), a.Omit, old.Omit)
+	old.Budget = choose(given("budget", a.Budget != 0), a.Budget, old.Budget)
+	return old
+}
+
+func choose[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
 }
 
 // readsAlike reports whether two additions get the same pages out of the same responses.
@@ -48,11 +84,21 @@ type Added struct {
 	// Known says that it was a source already, and Changed that its settings are now different.
 	Known   bool `json:"known,omitempty"`
 	Changed bool `json:"changed,omitempty"`
+	// MovedTo is the new domain of a source that the operator has now agreed to follow there.
+	MovedTo string `json:"moved_to,omitempty"`
+	// Lost is how many of its Pages the new patterns remove.
+	Lost  int `json:"lost,omitempty"`
+	Pages int `json:"pages,omitempty"`
 	// Warning says why it cannot be crawled yet.
 	Warning string `json:"warning,omitempty"`
 }
 
-// Add adds sources, or replaces the settings of those that are there. It fetches nothing. If one is refused, none is added.
+// Loss says in words what the new patterns remove.
+func (a Added) Loss() string {
+	return fmt.Sprintf("the new patterns remove %s of the %s of %s", words.Number(a.Lost), words.Count(a.Pages, "page"), a.URL)
+}
+
+// Add adds sources, or changes the settings of those that are there. It fetches nothing. If one is refused, none is added.
 func (c *Crawler) Add(ctx context.Context, additions []Addition) ([]Added, error) {
 	additions = slices.Clone(additions)
 	var refusals []error
@@ -64,33 +110,29 @@ func (c *Crawler) Add(ctx context.Context, additions []Addition) ([]Added, error
 	if len(refusals) > 0 {
 		return nil, errors.Join(refusals...)
 	}
-
-	var results []Added
+	moved := map[string]string{}
+	for _, s := range c.sources.all() {
+		moved[s.MovedTo] = s.URL
+	}
+	results := make([]Added, len(additions))
+	for i, a := range additions {
+		s, known := c.sources.find(a.URL)
+		if results[i].URL = cmp.Or(s.URL, moved[a.URL], a.URL); !known && moved[a.URL] != "" {
+			results[i].MovedTo = a.URL
+		}
+	}
+	if err := c.countLosses(additions, results); err != nil || (len(additions) > 0 && additions[0].Edit.DryRun) {
+		return results, err
+	}
 	var reread []string
 	err := c.write(func(tx *store.Tx) error {
-		for _, a := range additions {
-			s, known := c.sources.find(a.URL)
-			if !known {
-				s = source{Addition: a, Location: a.URL, Scopes: []string{weburl.Folder(a.URL)}}
-			}
-			a.URL = s.URL
-			added := Added{URL: a.URL, Known: known, Changed: !s.readsAlike(a) || s.Trusted != a.Trusted || s.Own != a.Own}
-			if added.Changed {
-				reread, s.Full = append(reread, a.URL), false
-			}
-			added.Changed = added.Changed || s.Relay != a.Relay // which is no reason to read anything again
-			s.Addition = a
-			if c.opts.Config.Bot.Contact == "" && !s.private() && len(c.opts.Config.Crawl.AllowNetworks) == 0 {
-				added.Warning = noContact
-			}
-			results = append(results, added)
-			if err := c.sources.put(tx, s); err != nil {
+		for i, a := range additions {
+			rereads, err := c.add(tx, a, &results[i])
+			if err != nil {
 				return err
 			}
-			if !known || s.Problem != "" {
-				if err := c.plant(tx, s); err != nil {
-					return err
-				}
+			if rereads {
+				reread = append(reread, results[i].URL)
 			}
 		}
 		return nil
@@ -99,6 +141,66 @@ func (c *Crawler) Add(ctx context.Context, additions []Addition) ([]Added, error
 		err = c.reconsider(reread)
 	}
 	return results, explainFullDisk(err)
+}
+
+// add saves one source, and reports whether its pages must be read again.
+func (c *Crawler) add(tx *store.Tx, a Addition, added *Added) (reread bool, err error) {
+	s, known := c.sources.get(added.URL)
+	if !known {
+		s = source{Addition: Addition{URL: a.URL}, Location: a.URL, Scopes: []string{weburl.Folder(a.URL)}}
+	}
+	a = a.over(s.Addition)
+	reread = known && (!s.readsAlike(a) || s.Trusted != a.Trusted || s.Own != a.Own || added.MovedTo != "")
+	added.Known, added.Changed = known, reread || (known && s.Relay != a.Relay)
+	s.Addition, s.Full = a, s.Full && !reread
+	if added.MovedTo != "" {
+		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil
+	}
+	if c.opts.Config.Bot.Contact == "" && !s.private() && len(c.opts.Config.Crawl.AllowNetworks) == 0 {
+		added.Warning = noContact
+	}
+	if err := c.sources.put(tx, s); err != nil {
+		return false, err
+	}
+	if !known || s.Problem != "" || !frontier.Has(tx, s.Location) {
+		return reread, c.plant(tx, s)
+	}
+	return reread, nil
+}
+
+// countLosses notes how many pages each source's new patterns remove. More than half is most likely a typing mistake.
+func (c *Crawler) countLosses(additions []Addition, results []Added) error {
+	type count struct {
+		filter scope.Filter
+		*Added
+	}
+	counts := map[string]count{}
+	for i, a := range additions {
+		s, known := c.sources.get(results[i].URL)
+		if next := a.over(s.Addition); known && (!slices.Equal(next.Include, s.Include) || !slices.Equal(next.Exclude, s.Exclude)) {
+			counts[s.URL] = count{scope.NewFilter(next.Include, next.Exclude), &results[i]}
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	err := c.store.View(func(tx *store.Tx) error {
+		return tx.Listings("", func(l store.Listing) bool {
+			if count, edited := counts[l.Source]; edited && l.Removed == "" {
+				count.Pages++
+				if !count.filter.Allows(l.URL) {
+					count.Lost++
+				}
+			}
+			return true
+		})
+	})
+	for i, result := range results {
+		if edit := additions[i].Edit; 2*result.Lost > result.Pages && !edit.Force && !edit.DryRun {
+			err = errors.Join(err, fmt.Errorf("%s; nothing was changed. Check them, or give --force", result.Loss()))
+		}
+	}
+	return err
 }
 
 // vet brings an addition's URL to normal form, or says why it cannot be followed.

@@ -15,14 +15,15 @@ func TestTheBuiltInSourceIsCrawledButNeitherShownNorReachable(t *testing.T) {
 		self.serve(page.NightlyControl, "text/html", `<title>Freshness</title><main><p>Prose and <a href=/help>older words</a>.<p id=control-word>tabutirihihet`)
 		self.serve(page.ControlSitemap, "application/xml", `<urlset><url><loc>`+control+`</loc></url></urlset>`)
 		self.feed(page.ControlFeed, "")
-		r.addWith(Addition{URL: r.siteAt("a.test", "10.0.0.1").feed("/feed", "", self.post("/help")), Own: true})
+		own := r.siteAt("a.test", "10.0.0.1")
+		r.addWith(Addition{URL: own.feed("/feed", "", self.post("/help"), own.post("/post")), Own: true})
 		r.opts.Config.Bot.Contact = ""
 		r.restart()
 		if err := r.crawler.FollowSelf(func(ctx context.Context) (net.Conn, error) { return r.DialContext(ctx, "", "") }); err != nil {
 			t.Fatal(err)
 		}
 
-		if summary := r.run(); summary.Added != 0 || len(summary.Problems) != 0 {
+		if summary := r.run(); summary.Added != 1 || len(summary.Problems) != 0 {
 			t.Errorf("the run reports %+v", summary)
 		}
 		r.wantCount(self.url+"/help", 0)

@@ -6,6 +6,7 @@ import (
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
+	"freshet/internal/quality"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )

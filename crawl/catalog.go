@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -99,6 +100,7 @@ func (c *catalog) file(s source, present bool) {
 	}
 	c.byOrigin.set(weburl.Origin(s.URL), s.URL, present)
 	c.byOrigin.set(weburl.Origin(s.Location), s.URL, present)
+	c.byOrigin.set(weburl.Origin(cmp.Or(s.Agreed, s.URL)), s.URL, present)
 }
 
 // put and delete are called inside Crawler.write, which loads the catalog again if the transaction fails.
@@ -193,6 +195,7 @@ func (c *catalog) access(origin string) (access fetch.Access) {
 		if strings.HasPrefix(url, origin+"/") {
 			access.Private, access.Own = true, access.Own || c.byURL[url].Own
 		}
+		access.Private = access.Private || strings.HasPrefix(c.byURL[url].Agreed, origin+"/")
 	}
 	access.Proven = c.owned[origin].Operator.After(time.Now())
 	access.Private = access.Own || (access.Private && guard.Local(weburl.Hostname(origin)))

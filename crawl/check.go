@@ -59,6 +59,9 @@ type PageReading struct {
 	NeedsJavaScript bool     `json:"needs_javascript"`
 	// Fault is why the page would be quarantined.
 	Fault *quality.Fault `json:"fault"`
+	// Source is the one whose selectors were used, if the URL has one. LeftOut says that its patterns exclude the page.
+	Source  *string `json:"source"`
+	LeftOut bool    `json:"left_out"`
 }
 
 // SitemapReading is a sitemap. URLs lists its pages and then, for an index, its sitemaps.

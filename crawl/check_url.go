@@ -11,7 +11,10 @@ import (
 
 	"freshet/crawl/internal/extract"
 	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
 	"freshet/internal/guard"
+	"freshet/internal/null"
+	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
 
@@ -40,15 +43,44 @@ func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
 	var r Reading
 	switch status := response.Status; {
 	case status/100 == 2:
-		in := extract.Input{URL: response.URL, Header: response.Header, Body: response.Body, Agent: check.Agent}
-		r, err = check.read(ctx, path.Base(address), in)
-	case address == weburl.Origin(address)+"/robots.txt" && status/100 == 4 && status != http.StatusTooManyRequests:
+		s := c.sourceOf(response.URL)
+		in := extract.Input{URL: response.URL, Header: response.Header, Body: response.Body, Agent: check.Agent, Select: s.Select, Omit: s.Omit}
+		if r, err = check.read(ctx, path.Base(address), in); r.Page != nil {
+			r.Page.Source, r.Page.LeftOut = null.IfZero(s.URL), !s.filter.Allows(response.URL)
+		}
+	case address == weburl.Origin(address)+"/robots.txt" && (status == http.StatusNotFound || status == http.StatusGone):
 		r.Robots = check.robotsReading(nil) // there is no file, so there are no rules
+	case address == weburl.Origin(address)+"/robots.txt" && status/100 == 4:
+		err = fmt.Errorf("the server answers %s, so the rules that it last gave still hold, if it gave any", response.StatusLine())
 	default:
 		err = errors.New("the server answers " + response.StatusLine())
 	}
 	r.Response = &ResponseReading{URL: response.URL, Status: response.Status, ContentType: response.Header.Get("Content-Type")}
 	return r, err
+}
+
+// sourceOf returns the source that has a URL, or would have it. The zero source has no settings.
+func (c *Crawler) sourceOf(url string) (s source) {
+	var known bool
+	_ = c.store.View(func(tx *store.Tx) error { // without its entry, the scopes tell
+		e, _, err := frontier.Get(tx, url)
+		s, known = c.sources.get(e.Source)
+		return err
+	})
+	if !known {
+		s, known = c.sources.owner(url, "")
+	}
+	if known {
+		return s
+	}
+	// A source that has not been read yet may turn out to be a site.
+	for _, other := range c.sources.at(weburl.Origin(url)) {
+		unread := other.Kind == frontier.Unknown && strings.HasPrefix(url, weburl.Folder(other.Location))
+		if unread && len(other.Location) > len(s.Location) {
+			s = other
+		}
+	}
+	return s
 }
 
 // fetchAnew is fetchOnce without the memory of a robots.txt that could not be read, since the operator may have mended the cause.

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"freshet/crawl/internal/fetch"
 	"freshet/internal/bell"
 	"freshet/internal/ca"

@@ -56,9 +56,7 @@ func (c *Crawler) FetchExhibit(ctx context.Context, url string, typed bool) (Exh
 	case status != http.StatusOK:
 		return Exhibit{Missing: "it answers " + response.StatusLine()}, nil
 	}
-	c.readers <- struct{}{}
-	defer func() { <-c.readers }()
 	// What cannot be read as a page has no tags.
-	doc, _ := extract.Read(ctx, extract.Input{URL: response.URL, Header: response.Header, Body: response.Body})
+	doc, _ := c.parsePage(ctx, extract.Input{URL: response.URL, Header: response.Header, Body: response.Body})
 	return Exhibit{Body: response.Body, Tags: doc.Verification}, ctx.Err()
 }

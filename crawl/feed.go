@@ -3,6 +3,8 @@ package crawl
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"

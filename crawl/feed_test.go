@@ -108,7 +108,10 @@ func TestAFeedsRedirectsAndItsEnd(t *testing.T) {
 		two := other.post("/two")
 		target := other.feed("/new", "", one, two)
 		s.answer("/moved", 301, "Location", target)
-		r.runAll()
+		wantProblem(t, r.runAll().Problems, moved, "freshet add "+target)
+		r.wantCount(target, 0)
+		r.add(target)
+		r.run()
 		r.wantStored(one.url, two.url)
 		if r.listing(two.url).Backlog {
 			t.Error("the move made a new post old")
@@ -118,8 +121,8 @@ func TestAFeedsRedirectsAndItsEnd(t *testing.T) {
 		r.runAll()
 		r.wantCount(lent, 4)
 		r.live(3 * day)
-		r.wantCount(moved, 2)
-		r.wantCount(target, 2)
+		r.wantCount(moved, 3)
+		r.wantCount(target, 3)
 		r.wantStored(one.url, two.url)
 	})
 }

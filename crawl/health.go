@@ -1,5 +1,19 @@
 package crawl
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"freshet/crawl/internal/fetch"
+	"freshet/crawl/internal/frontier"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
 // faults holds what is wrong with the sitemaps and feeds that a source has adopted. Its keys are SOURCE URL.
 var faults = store.NewLenientTable[string]("crawl.faults")
 

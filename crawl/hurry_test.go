@@ -99,14 +99,19 @@ func TestEarlyVisitsStopWhileHaltedAndAreBounded(t *testing.T) {
 	})
 }
 
-func TestAThinPingKeepsToTheFeedsOwnHints(t *testing.T) {
+func TestAPingOverridesTheHintsOfATrustedFeedOnly(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("blog.test")
-		feed := s.feed("/feed", "<ttl>60</ttl>", s.post("/1"))
-		r.addWith(Addition{URL: feed, Trusted: true})
+		trusted, other := s.feed("/trusted", "<ttl>60</ttl>", s.post("/1")), s.feed("/other", "<ttl>60</ttl>", s.post("/2"))
+		r.addWith(Addition{URL: trusted, Trusted: true}, Addition{URL: other})
 		r.run()
-		r.attendFor(time.Minute, func() { must(0, r.crawler.Pushed(t.Context(), feed, "", nil)) })
-		r.wantCount(feed, 1)
+		r.attendFor(time.Minute, func() {
+			must(0, r.crawler.Pushed(t.Context(), trusted, "", nil))
+			must(0, r.crawler.Pushed(t.Context(), other, "", nil))
+		})
+		r.wantCount(trusted, 2)
+		r.wantCount(other, 1)
+		r.wantGaps(r.seen(s.url), time.Second, time.Minute)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
 	"freshet/internal/null"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -70,8 +71,6 @@ type dossier struct {
 	expires time.Time
 	// source is that of the entry, or else the site whose scope holds the URL.
 	source source
-	// unread says that it may belong to a source which has had no visit yet.
-	unread bool
 	// served is the revision that the live version shows, or 0.
 	served uint64
 }
@@ -88,22 +87,9 @@ func (c *Crawler) Inspect(url string, served uint64) (Inspection, error) {
 		found.State, found.Reason = Removed, "It was "+d.order.Reason.Explain()+", and stays out until it is reinstated."
 		return found, nil
 	}
-	var known bool
-	if d.source, known = c.sources.get(d.entry.Source); !known {
-		d.source, known = c.sources.owner(url, "")
-	}
-	if known && d.entry.Visited.IsZero() && !d.entry.Forbidden {
+	if d.source = c.sourceOf(url); d.source.URL != "" && d.entry.Visited.IsZero() && !d.entry.Forbidden {
 		if err := c.applyRules(&d); err != nil {
 			return Inspection{}, err
-		}
-	}
-	if !known {
-		unread, err := c.unread([]string{url})
-		if err != nil {
-			return Inspection{}, err
-		}
-		if d.unread = len(unread) > 0; d.unread {
-			d.source = unread[0]
 		}
 	}
 	found.State, found.Reason = d.verdict(c.wall())
@@ -156,8 +142,10 @@ func (d dossier) verdict(now time.Time) (Standing, string) {
 		return Quarantined, "It is held back because " + l.Fault.Explain() + "."
 	case d.served > 0 && d.showing == store.LastGood:
 		return Searchable, "It is in the results as it was before most of its site changed at once, in case that was an accident."
-	case d.served > 0 && e.Status == http.StatusNotFound:
-		return Searchable, "It is in the results, but answered 404 Not Found at the last visit. It leaves them if it does so again."
+	case d.served > 0 && l.Trouble == store.Vanished:
+		return Searchable, "It is in the results for a grace period, since its whole site seems to be in trouble: " + e.Problem + "."
+	case d.served > 0 && l.Absent():
+		return Searchable, "It is in the results, but at the last visit " + e.Problem + ". It leaves them if that is so again."
 	case d.served > 0 && d.served < l.Revision:
 		return Searchable, "It is in the results. It has changed since, and the new text waits for the next build."
 	case d.served > 0:
@@ -178,14 +166,20 @@ func (d dossier) withoutPage() (Standing, string) {
 		return Excluded, sentence(page.Disallowed.Explain() + " (" + e.Rule + ")")
 	case d.source.URL == "":
 		return Unknown, "It lies outside every site that this search engine follows, and no feed that it follows has announced it."
-	case d.unread:
+	case e.URL == "" && scope.Unreadable(d.url):
+		return Excluded, "By its ending it is a picture, an archive or the like, which is never asked for."
+	case e.URL == "" && scope.Looping(d.url):
+		return Excluded, "Its address is so long or repetitive that it is taken for a trap."
+	case e.URL == "" && d.source.Kind == frontier.Unknown && d.source.Problem != "":
+		return Unknown, "Its site has been added, but could not be read: " + d.source.Problem + "."
+	case d.source.Kind == frontier.Unknown && e.Problem == "":
 		return Unknown, "Its site has been added, and waits for the crawler's first visit."
 	case e.URL == "" && !d.source.filter.Allows(d.url):
 		return Excluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && d.source.Full:
 		return Unknown, "Its site is followed, but has as many pages here as the operator allows."
 	case e.URL == "":
-		return Unknown, "Its site is followed, but no link, sitemap or feed has led to this address yet."
+		return Unknown, "Its site is followed, but no link, sitemap or feed has led to this address yet. Links marked nofollow are not followed."
 	case e.Problem == "" && e.Read && e.Kind != frontier.Page:
 		return Excluded, fmt.Sprintf("It is a %s. The pages that it lists are indexed, but it is not.", e.Kind)
 	case e.Problem == "":

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/extract/directives"
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/revisit"
@@ -206,7 +206,6 @@ func (v *visit) forbidden(rule string) outcome {
 		return v.forbid(tx, e, rule)
 	}
 }
-
 
 // postpone is the outcome of a 429. The host is paused, and the URL goes to the back of its queue.
 func (v *visit) postpone(_ *store.Tx, e *frontier.Entry) error {

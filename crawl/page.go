@@ -3,13 +3,17 @@ package crawl
 import (
 	"cmp"
 	"context"
-	"runtime"
+	"errors"
 	"slices"
 
 	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/extract/pdf"
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
+	"freshet/internal/guard"
 	"freshet/internal/page"
+	"freshet/internal/panics"
+	"freshet/internal/quality"
 	"freshet/internal/store"
 )
 
@@ -64,7 +68,7 @@ func (v *visit) readPage(ctx context.Context) (outcome, error) {
 		if err != nil {
 			return err
 		}
-		if plain := parameters.Strip(e.URL); plain != e.URL && mayRetire(*e) {
+		if plain := plainForm(parameters, e.URL); plain != e.URL && mayRetire(*e) {
 			doc.Canonical = plain
 		}
 		changed, err := v.keep(tx, e, doc, prepared)

@@ -1,5 +1,19 @@
 package crawl
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/scope"
+	"freshet/internal/page"
+	"freshet/internal/quality"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
 // parameters has a record for each origin with a query parameter that may change nothing.
 var parameters = store.NewLenientTable[scope.Parameters]("crawl.parameters")
 
@@ -8,10 +22,16 @@ func mayRetire(e frontier.Entry) bool {
 	return e.Kind == frontier.Page && e.Route == page.ByLink && !e.Start && e.Hops == 0
 }
 
+// plainForm also drops the parameters that are known by name, in case the URL was stored before they were.
+func plainForm(known scope.Parameters, url string) string {
+	normal, _ := weburl.Normalize(url)
+	return known.Strip(cmp.Or(normal, url))
+}
+
 // plainAddress returns the URL to visit in place of the entry's, if that has a parameter that changes nothing.
 // A page that is stored under the entry's URL is read once more, to make sure.
 func (v *visit) plainAddress() (plain string, err error) {
-	if !mayRetire(v.entry) || !strings.Contains(v.entry.URL, "?") {
+	if !mayRetire(v.entry) || !strings.ContainsAny(v.entry.URL, "?;") {
 		return "", nil
 	}
 	err = v.store.View(func(tx *store.Tx) error {
@@ -20,7 +40,7 @@ func (v *visit) plainAddress() (plain string, err error) {
 			return err
 		}
 		held, err := stored(tx, v.entry.URL)
-		if stripped := known.Strip(v.entry.URL); stripped != v.entry.URL && !held {
+		if stripped := plainForm(known, v.entry.URL); stripped != v.entry.URL && !held {
 			plain = stripped
 		}
 		return err

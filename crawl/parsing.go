@@ -1,5 +1,15 @@
 package crawl
 
+import (
+	"context"
+	"net/http"
+	"runtime"
+
+	"freshet/crawl/internal/extract"
+	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/gunzip"
+)
+
 // parseBytes is how many bytes of documents are parsed at once. Their trees take about ten times that.
 const parseBytes = 32 << 20
 

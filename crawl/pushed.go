@@ -65,7 +65,10 @@ func (c *Crawler) Pushed(ctx context.Context, url, contentType string, body []by
 		}
 		for i := 0; i < len(doc.Deleted) && err == nil; i++ {
 			var buried frontier.Entry
-			if buried, known, err = frontier.Get(tx, cmp.Or(last.Items[doc.Deleted[i].ID], doc.Deleted[i].ID)); known && buried.Feed == url {
+			if buried.URL, err = v.buriedURL(tx, doc.Deleted[i].ID, last); err != nil {
+				return err
+			}
+			if buried, known, err = frontier.Get(tx, buried.URL); known && buried.Feed == url {
 				err = c.hurry(tx, buried, frontier.Urgent)
 			} else {
 				thin = true
@@ -83,10 +86,8 @@ func (v *visit) readPush(ctx context.Context, contentType string, body []byte) (
 	if v.entry.Kind != frontier.Feed || v.source.Aggregate {
 		return doc, nil, true, nil
 	}
-	v.readers <- struct{}{}
-	defer func() { <-v.readers }()
 	// A body that cannot be read has no entries, which makes it a thin ping.
-	doc, _ = feed.Parse(body, v.entry.URL, http.Header{"Content-Type": {contentType}})
+	doc, _ = v.parseFeed(ctx, body, v.entry.URL, http.Header{"Content-Type": {contentType}})
 	thin = len(doc.Entries)+len(doc.Deleted) == 0
 	for _, entry := range doc.Entries {
 		if !scope.SameSite(v.entry.URL, entry.URL) {
@@ -139,6 +140,7 @@ func (v *visit) weigh(ctx context.Context, item *pushedItem) (bool, error) {
 	prepared, err := store.Prepare(page.Page{
 		URL: item.URL, Content: content, Source: item.source.URL, Feed: cmp.Or(e.Feed, v.entry.URL),
 		Route: cmp.Or(e.Route, page.ByPush), Backlog: e.Backlog, Found: cmp.Or(e.Found, v.now), Seen: v.now,
+		Public: v.entry.Poll != nil && v.entry.Poll.Public() && (listing.URL == "" || listing.Public),
 	})
 	if err == nil { // or else it is too large, and the visit will say so
 		item.standIn = &prepared
@@ -168,7 +170,7 @@ func (v *visit) mayStandIn(item pushedItem, listing store.Listing, held page.Pag
 // pushedContent reads an entry as a page, and reports whether that passes the page checks and lets itself be indexed.
 func (v *visit) pushedContent(ctx context.Context, item pushedItem) (page.Content, bool) {
 	document := "<!doctype html><title>" + html.EscapeString(item.Title) + "</title><body>" + cmp.Or(item.HTML, html.EscapeString(item.Summary))
-	doc, err := extract.Read(ctx, extract.Input{
+	doc, err := v.parsePage(ctx, extract.Input{
 		URL: item.URL, Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, Body: []byte(document),
 		Agent: v.opts.Config.Bot.Name, Select: "body", Omit: item.source.Omit,
 	})

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -87,7 +88,7 @@ func (v *visit) redirect(target string, permanent bool) outcome {
 			return v.exclude(fmt.Sprintf("it is the last of more than %d redirects", fetch.MaxRedirects), "")(tx, e)
 		}
 		news := e.Canonical != target
-		if news {
+		if news && v.entry.Status/100 != 3 { // a login form may have a new address every time
 			e.Setbacks = 0
 		}
 		e.Canonical, e.Copy = target, frontier.Copy{}

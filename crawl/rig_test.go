@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type rig struct {
 	t       *testing.T
 	opts    Options
 	crawler *Crawler
+	// tick is the time between the runs of live, if not ten minutes.
+	tick time.Duration
 }
 
 // simulate runs a test under a fake clock, which starts at midnight UTC.
@@ -90,7 +93,7 @@ func (r *rig) runAll() Summary { r.t.Helper(); return r.runWith(RunOptions{All: 
 // live runs as the daemon does, at every tenth minute, for so long.
 func (r *rig) live(d time.Duration) {
 	r.t.Helper()
-	const tick = 10 * time.Minute
+	tick := cmp.Or(r.tick, 10*time.Minute)
 	for end := time.Now().Add(d); ; {
 		next := time.Now().Truncate(tick).Add(tick)
 		if next.After(end) {

@@ -1,11 +1,13 @@
 package crawl
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"time"
 
 	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/internal/sitemap"
 	"freshet/internal/page"

@@ -2,9 +2,11 @@ package crawl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"freshet/crawl/internal/frontier"

@@ -25,7 +25,7 @@ func TestAStartThatRedirects(t *testing.T) {
 		"to its folder":      {"/docs", 301, "http://a.test/docs/", "http://a.test/docs/"},
 		"to a language":      {"/docs/", 302, "http://a.test/docs/en/", "http://a.test/docs/"},
 		"to www":             {"/docs/", 302, "http://www.a.test/docs/", "http://www.a.test/docs/"},
-		"to a new domain":    {"/docs/", 301, "http://b.test/docs/", "http://b.test/docs/"},
+		"to a new domain":    {"/docs/", 301, "http://b.test/docs/", ""},
 		"to a new folder":    {"/docs/", 308, "http://a.test/manual/", "http://a.test/manual/"},
 		"to a login form":    {"/docs/", 302, "http://a.test/login/", ""},
 		"to somebody else's": {"/docs/", 302, "http://b.test/docs/", ""},
@@ -42,7 +42,7 @@ func TestAStartThatRedirects(t *testing.T) {
 					got := r.runAll()
 					if c.scope == "" {
 						r.wantStored()
-						wantProblem(t, got.Problems, c.target, "add that address")
+						wantProblem(t, got.Problems, c.target, "has moved")
 					} else if r.wantStored(c.target, inside); len(got.Problems) > 0 {
 						t.Error(got.Problems)
 					}
@@ -64,8 +64,13 @@ func TestASiteThatMovesIsFollowedAndOneThatMovesBackToo(t *testing.T) {
 		}
 		r.add(old.pages(2)[0])
 		r.run()
-		urls := move(old, next)
+		before, urls := r.stored(), move(old, next)
 		r.live(2 * day)
+		r.wantStored(before...)
+		r.wantCount(urls[0], 0)
+		wantProblem(t, must(r.crawler.State()).Problems, "another domain", "freshet add "+urls[0])
+		r.add(urls[0])
+		r.run()
 		r.wantStored(urls...)
 		if got := must(r.crawler.Sources()).Sources[0]; got.Location != urls[0] || got.Pages != 3 || got.Problem != "" {
 			t.Errorf("%+v", got)
@@ -95,7 +100,7 @@ func TestStrangersCannotAimUsAtPrivateAddresses(t *testing.T) {
 		if hits := append(r.seen(inner.url), r.seen(own.url+"/admin")...); len(hits) > 0 {
 			t.Errorf("asked for %v", hits)
 		}
-		if all := strings.Join(problems, "\n"); len(problems) != 4 || strings.Count(all, "private address 10.0.0.") != 4 {
+		if all := strings.Join(problems, "\n"); len(problems) != 5 || strings.Count(all, "private address 10.0.0.") != 4 {
 			t.Errorf("problems:\n%s", all)
 		}
 
@@ -193,7 +198,7 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 		wantProblem(t, r.run().Problems, "budget of 3 pages", "--budget")
 		r.wantStored(urls[:3]...)
 
-		narrowed := Addition{URL: urls[0], Exclude: []string{"/p1", "4$"}, Omit: ".ad"}
+		narrowed := Addition{URL: urls[0], Exclude: []string{"/p1", "4$"}, Omit: ".ad", Edit: Edit{Reset: true}}
 		r.addWith(narrowed)
 		r.wantRemoved(urls[2], page.Dropped)
 		if got := r.run(); got.Changed != 1 || got.Problems != nil {
@@ -205,7 +210,18 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 			t.Error("adding with the same flags caused a recrawl")
 		}
 
-		r.addWith(Addition{URL: urls[0], Include: []string{"p1"}})
+		r.addWith(Addition{URL: urls[0], Trusted: true})
+		if got := must(r.crawler.Sources()).Sources[0]; got.Omit != ".ad" || len(got.Exclude) != 2 || !got.Trusted {
+			t.Errorf("adding it again left %+v", got.Addition)
+		}
+
+		mistyped := Addition{URL: urls[0], Include: []string{"p1"}, Edit: Edit{Given: []string{"exclude"}}}
+		if _, err := r.crawler.Add(t.Context(), []Addition{mistyped}); err == nil || !strings.Contains(err.Error(), "remove 4 of the 4 pages") {
+			t.Errorf("a pattern that leaves nothing: %v", err)
+		}
+		r.wantStored(urls[0], urls[1], urls[3], urls[4])
+		mistyped.Edit.Force = true
+		r.addWith(mistyped)
 		r.run()
 		r.wantStored(urls[2])
 	})

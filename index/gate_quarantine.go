@@ -2,6 +2,7 @@ package index
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"freshet/internal/journal"
@@ -18,6 +19,8 @@ const (
 type SiteHealth struct {
 	Name               string
 	Pages, Quarantined int
+	// Challenged are those of the quarantined pages that only ask whether their visitor is a robot.
+	Challenged int
 }
 
 // JudgeQuarantined decides on the share of pages held back. examples gives quarantined URLs of one site.
@@ -25,6 +28,7 @@ type SiteHealth struct {
 // One broken site is left out of the count, whatever its size, so that it cannot block the others.
 // Several are left out while they are the minority of both sites and pages. Beyond that the fault is likely ours.
 func JudgeQuarantined(sites []SiteHealth, limit float64, examples func(site string, n int) []string) journal.Verdict {
+	sites = withoutChallenged(sites)
 	var all, sound SiteHealth
 	var broken []string
 	for _, site := range sites {
@@ -53,6 +57,20 @@ func JudgeQuarantined(sites []SiteHealth, limit float64, examples func(site stri
 		}
 	}
 	return v
+}
+
+// withoutChallenged leaves out the challenges, which are their sites' doing and no sign of a fault of ours,
+// unless there is nothing else to release.
+func withoutChallenged(sites []SiteHealth) (rest []SiteHealth) {
+	if !slices.ContainsFunc(sites, func(s SiteHealth) bool { return s.Pages > s.Quarantined }) {
+		return sites
+	}
+	for _, s := range sites {
+		if s.Pages > s.Challenged {
+			rest = append(rest, SiteHealth{Name: s.Name, Pages: s.Pages - s.Challenged, Quarantined: s.Quarantined - s.Challenged})
+		}
+	}
+	return rest
 }
 
 func (s *SiteHealth) add(other SiteHealth) {

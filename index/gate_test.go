@@ -65,11 +65,22 @@ func TestQuarantineGateSetsBrokenSitesAside(t *testing.T) {
 	} {
 		var sites []SiteHealth
 		for i, site := range c.sites {
-			sites = append(sites, SiteHealth{fmt.Sprint("site", i), site[0], site[1]})
+			sites = append(sites, SiteHealth{Name: fmt.Sprint("site", i), Pages: site[0], Quarantined: site[1]})
 		}
 		v := JudgeQuarantined(sites, 0.25, func(site string, _ int) []string { return []string{site + "/bad"} })
 		if v.Passed != c.passes || v.Passed == slices.Contains(v.Pages, "site0/bad") {
 			t.Errorf("%s: %+v", name, v)
 		}
+	}
+}
+
+func TestChallengedSitesDoNotBlockTheOthers(t *testing.T) {
+	challenged := []SiteHealth{{"a", 500, 500, 500}, {"b", 500, 500, 500}}
+	none := func(string, int) []string { return nil }
+	if v := JudgeQuarantined(append(challenged, SiteHealth{Name: "c", Pages: 2}), 0.25, none); !v.Passed {
+		t.Errorf("beside a sound site: %+v", v)
+	}
+	if v := JudgeQuarantined(challenged, 0.25, none); v.Passed {
+		t.Errorf("with nothing else to release: %+v", v)
 	}
 }

@@ -1,11 +1,18 @@
 package main
 
 import (
+	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
@@ -20,7 +27,7 @@ func addCommand(a *app) *cobra.Command {
 		Use:   "add URL... [--from FILE] [--trusted] [--own] [--aggregate]",
 		Short: "Follow sites, feeds or sitemaps",
 		Long: "Adds sources without fetching them. A site's scope is its URL's folder; a feed's is its entries,\n" +
-			"wherever they are. Adding a source again replaces its flags.",
+			"wherever they are. Adding a source again changes only the settings that are given.",
 	}
 	flags := addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -31,6 +38,9 @@ func addCommand(a *app) *cobra.Command {
 		if len(additions) == 0 {
 			return usagef("give the URL of a site, a feed or a sitemap, or a list of them with --from FILE")
 		}
+		if err := a.confirmLosses(cmd.Context(), additions); err != nil {
+			return err
+		}
 		results, err := ask(cmd.Context(), a, daemon.Add, additions)
 		if err == nil {
 			a.tell(describe.Added(results))
@@ -40,14 +50,46 @@ func addCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// confirmLosses asks a person before new patterns remove pages. A yes stands for --force.
+func (a *app) confirmLosses(ctx context.Context, additions []crawl.Addition) error {
+	if additions[0].Edit.Force || !a.screen.IsTerminal() || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	trial := slices.Clone(additions)
+	for i := range additions {
+		trial[i].Edit.DryRun, additions[i].Edit.Force = true, true
+	}
+	results, err := ask(ctx, a, daemon.Add, trial)
+	losses := describe.Losses(results)
+	if err != nil || losses == "" {
+		return err
+	}
+	fmt.Fprintf(a.screen, "%s\nGo on? [y/N] ", losses)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case answer := <-typed:
+		if answer != "y" && answer != "yes" {
+			return errors.New("nothing was changed")
+		}
+		return nil
+	}
+}
+
 // additionFlags are the flags that `add` and `run` share.
 type additionFlags struct {
 	settings crawl.Addition
 	from     []string
+	flags    *pflag.FlagSet
 }
 
 func addFlags(cmd *cobra.Command) *additionFlags {
-	f, flags := &additionFlags{}, cmd.Flags()
+	f, flags := &additionFlags{flags: cmd.Flags()}, cmd.Flags()
 	flags.StringArrayVar(&f.from, "from", nil, "also add the URLs in a `file`: a list, CSV or OPML; - is standard input")
 	flags.BoolVar(&f.settings.Trusted, "trusted", false, "make its pages searchable at once, by the fast path")
 	flags.BoolVar(&f.settings.Own, "own", false, "it is your own server: no pause but those that it asks for")
@@ -58,11 +100,14 @@ func addFlags(cmd *cobra.Command) *additionFlags {
 	flags.StringVar(&f.settings.Select, "select", "", "a CSS `selector` for the main text")
 	flags.StringVar(&f.settings.Omit, "omit", "", "a CSS `selector` for what to leave out of the text")
 	flags.IntVar(&f.settings.Budget, "budget", 0, "the most `pages` to take (default crawl.page_budget)")
+	flags.BoolVar(&f.settings.Edit.Reset, "reset", false, "clear the settings that are not given, if it is a source already")
+	flags.BoolVar(&f.settings.Edit.Force, "force", false, "accept patterns that remove more than half of its pages, without asking")
 	return f
 }
 
 // additions returns the URLs of the command line and of the files, each with the flags.
 func (f *additionFlags) additions(args []string) (additions []crawl.Addition, err error) {
+	f.flags.Visit(func(flag *pflag.Flag) { f.settings.Edit.Given = append(f.settings.Edit.Given, flag.Name) })
 	seen := map[string]bool{}
 	add := func(url string) {
 		if addition := f.settings; !seen[url] {

@@ -88,5 +88,5 @@ func join(origin, folder, ref string) (normal string, ok bool) {
 	if strings.HasPrefix(path, ".") || strings.Contains(path, "/.") {
 		return "", false
 	}
-	return origin + folder + path + search(query), true
+	return origin + folder + withoutSession(path) + search(query), true
 }

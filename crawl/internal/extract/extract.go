@@ -108,11 +108,6 @@ func Read(ctx context.Context, in Input) (_ Document, err error) {
 	return r.finish()
 }
 
-// Directives reports whether X-Robots-Tag forbids indexing, for a response whose body is not read.
-func Directives(header http.Header, agent string) (noIndex bool) {
-	return directives.FromHeader(header, agent).NoIndex
-}
-
 // Readable reports whether a body of this Content-Type is worth downloading.
 func Readable(contentType string) bool {
 	_, ok := types[mediaType(contentType)]

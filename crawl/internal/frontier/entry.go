@@ -1,10 +1,12 @@
 package frontier
 
 import (
+	"net/netip"
 	"time"
 
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/revisit"
+	"freshet/internal/guard"
 	"freshet/internal/page"
 )
 
@@ -127,6 +129,12 @@ type Poll struct {
 	Aggregate string    `json:"aggregate,omitempty"`
 	Covered   bool      `json:"covered,omitempty"`
 	Alone     time.Time `json:"alone,omitzero"`
+}
+
+// Public reports whether the feed came from a public address.
+func (p *Poll) Public() bool {
+	address, err := netip.ParseAddr(p.Address)
+	return err == nil && !guard.Private(address)
 }
 
 // MakeDue schedules a visit as soon as may be, even in a run that has begun, but after URLs nearer their source.

@@ -7,6 +7,7 @@ package frontier
 
 import (
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"time"

@@ -1,5 +1,12 @@
 package scope
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
 // A parameter is dropped after so many of its values have changed nothing: on several pages, or else on one.
 const (
 	enoughProofs    = 3
@@ -151,7 +158,9 @@ func (p *Parameter) Probe() bool {
 	return true
 }
 
-func opaque(value string) bool { return len(value) >= 8 && strings.ContainsAny(value, "0123456789") || len(value) >= 20 }
+func opaque(value string) bool {
+	return len(value) >= 8 && strings.ContainsAny(value, "0123456789") || len(value) >= 20
+}
 
 func values(url string) map[string]string {
 	_, query, ok := strings.Cut(url, "?")

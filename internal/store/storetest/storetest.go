@@ -2,6 +2,8 @@
 package storetest
 
 import (
+	"bytes"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -27,4 +29,22 @@ func Open(tb testing.TB, dir string) (*store.Store, *journal.Journal) {
 	}
 	tb.Cleanup(func() { _ = s.Close() })
 	return s, j
+}
+
+// Damage changes a byte of each record in the data folder's store that holds a text. The store may be open.
+func Damage(tb testing.TB, dir, text string) {
+	tb.Helper()
+	path := filepath.Join(dir, store.FileName)
+	data, err := os.ReadFile(path)
+	if err != nil || !bytes.Contains(data, []byte(text)) {
+		tb.Fatalf("the store does not hold %q: %v", text, err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.Write(bytes.ReplaceAll(data, []byte(text), []byte(text[:len(text)-1]+"\x00"))); err != nil {
+		tb.Fatal(err)
+	}
 }

@@ -54,7 +54,7 @@ func (v formView) Filled(rare bool) (filled []filledField) {
 		if f.Control == secretBox && v.Fault == "" { // a secret comes back only from a form that was just sent, never from a link
 			value = ""
 		}
-		if f.Rare == rare {
+		if f.Rare == rare && f.Control != scriptOnly {
 			filled = append(filled, filledField{f, value})
 		}
 	}
@@ -84,6 +84,9 @@ func (c *console) act(x exchange, a action) error {
 	if err == nil {
 		t = a.Prepare(f)
 		err = errors.Join(f.faults...)
+	}
+	if err == nil && t.Ask != nil && !x.wantsJSON() && !f.values.Has(confirmed) {
+		t.Question, t.Warning = t.Ask(c.caller(x))
 	}
 	again := func(status int, template, fault string) error {
 		return c.render(x, status, view{Template: template, Title: a.Title, Tab: a.Tab, Data: formView{a, f.values, fault, t}})

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,19 +19,20 @@ import (
 var sourceActions = []action{
 	{
 		Path: "/admin/sources/add", Tab: sourcesTab, Title: "Add sources", Button: "Add",
-		About: "A site’s scope is its address’s folder. A feed’s is its entries, wherever they are. Adding a source again replaces its settings.",
+		About: "A site’s scope is its address’s folder. A feed’s is its entries, wherever they are. Adding a source again changes only the settings that are filled in.",
 		Fields: append([]field{{Name: "url", Label: "Addresses", Hint: "Sites, feeds or sitemaps, one on each line.",
 			Example: "https://example.org/docs/", Control: textArea, Required: true}}, settingFields...),
-		Prepare: addTyped,
+		Prepare: func(f *form) task { return add(f, typedURLs(f), nil, false) },
 	},
 	{
 		Path: "/admin/sources/upload", Tab: sourcesTab, Title: "Upload a list", Button: "Upload and add",
-		About: "Every address in the file gets the settings below, also one that is a source already. Lines that cannot be used are named, and the rest are added.",
+		About: "Every address in the file gets the settings that are filled in below. One that is a source already keeps its others. Lines that cannot be used are named, and the rest are added.",
 		Fields: append([]field{{Name: "file", Label: "The list", Hint: "Text with one address on each line, CSV or OPML.",
 			Control: fileBox, Required: true}}, settingFields...),
 		Prepare: func(f *form) task {
 			urls, skipped, err := sourcelist.URLs(f.fileName, f.file)
-			t := add(f, urls, skipped)
+			t := add(f, urls, skipped, false)
+			t.Ask = nil // the answer could not carry the file again
 			f.complain(err)
 			if err != nil && len(skipped) > 0 {
 				f.complain(fmt.Errorf("%s", strings.Join(skipped, "\n")))
@@ -42,7 +44,7 @@ var sourceActions = []action{
 		Path: "/admin/sources/edit", Tab: sourcesTab, Title: "Edit a source", Button: "Save",
 		About:  "Its pages are read again under the new settings, and those that no longer match are removed.",
 		Fields: append([]field{{Name: "url", Label: "Source", Control: hidden, Required: true}}, settingFields...),
-		Fill:   settingsOf, Prepare: addTyped,
+		Fill:   settingsOf, Prepare: func(f *form) task { return add(f, typedURLs(f), nil, !f.fromScript) },
 	},
 	{
 		Path: "/admin/sources/drop", Tab: sourcesTab, Title: "Drop a source", Button: "Drop it",
@@ -76,6 +78,8 @@ var settingFields = []field{
 	{Name: "select", Label: "CSS selector for the main text", Example: "article", Control: textBox, Rare: true},
 	{Name: "omit", Label: "CSS selector for what to leave out of the text", Example: ".comments", Control: textBox, Rare: true},
 	{Name: "budget", Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.", Control: textBox, Rare: true},
+	{Name: "reset", Control: scriptOnly},
+	{Name: "force", Control: scriptOnly},
 }
 
 // doing is the task of one operation, whose answer tell puts into words.
@@ -89,28 +93,44 @@ func doing[In, Out any](title string, op daemon.Operation[In, Out], in In, tell 
 	}}
 }
 
-func addTyped(f *form) task {
-	var urls []string
+func typedURLs(f *form) (urls []string) {
 	for _, typed := range f.lines("url") {
 		urls = append(urls, f.address(typed))
 	}
-	return add(f, urls, nil)
+	return urls
 }
 
-func add(f *form, urls, skipped []string) task {
+// add saves sources. Whole says that the form has shown all their settings, so an empty field clears one.
+func add(f *form, urls, skipped []string, whole bool) task {
 	settings := crawl.Addition{
 		Trusted: f.checked("trusted"), Own: f.checked("own"), Aggregate: f.checked("aggregate"), Relay: f.checked("relay"),
 		Include: f.lines("include"), Exclude: f.lines("exclude"), Select: f.text("select"), Omit: f.text("omit"), Budget: f.number("budget"),
+		Edit: crawl.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed)},
 	}
-	additions := make([]crawl.Addition, len(urls))
-	for i, url := range urls {
-		additions[i], additions[i].URL = settings, url
+	if f.fromScript { // a browser sends its empty fields too
+		settings.Edit.Given = slices.Collect(maps.Keys(f.values))
 	}
-	return doing("Save "+words.Count(len(urls), "source"), daemon.Add, additions, func(added []crawl.Added) describe.Outcome {
+	additions := func(dryRun bool) []crawl.Addition {
+		all := make([]crawl.Addition, len(urls))
+		for i, url := range urls {
+			all[i] = settings
+			all[i].URL, all[i].Edit.DryRun = url, dryRun
+		}
+		return all
+	}
+	t := doing("Save "+words.Count(len(urls), "source"), daemon.Add, additions(false), func(added []crawl.Added) describe.Outcome {
 		told := describe.Added(added)
 		told.Notes = append(told.Notes, skipped...)
 		return told
 	})
+	t.Ask = func(c caller) (question, warning string) {
+		results, _ := ask(c, daemon.Add, additions(true)) // the task itself meets the same error, and reports it
+		if warning = describe.Losses(results); warning != "" {
+			question = "Remove these pages?"
+		}
+		return question, warning
+	}
+	return t
 }
 
 // settingsOf fills the form with the present settings of the source that the query names.

@@ -30,6 +30,8 @@ const (
 	fileBox   control = "file"
 	menu      control = "menu"
 	hidden    control = "hidden"
+	// scriptOnly is not drawn at all.
+	scriptOnly control = "script"
 )
 
 type field struct {
@@ -43,16 +45,17 @@ type field struct {
 
 // form is what was sent to an action. Its readers collect their complaints, so that all are made at once.
 type form struct {
-	fields   []field
-	values   url.Values
-	fileName string
-	file     []byte
-	faults   []error
+	fields     []field
+	values     url.Values
+	fileName   string
+	file       []byte
+	faults     []error
+	fromScript bool
 }
 
 // readForm returns a form even beside an error, to show it again.
 func readForm(x exchange, fields []field) (*form, error) {
-	f, r := &form{fields: fields, values: url.Values{}}, x.r
+	f, r := &form{fields: fields, values: url.Values{}, fromScript: x.wantsJSON()}, x.r
 	r.Body = http.MaxBytesReader(x.w, r.Body, maxUpload)
 	var err error
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {

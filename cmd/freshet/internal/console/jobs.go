@@ -29,7 +29,9 @@ type task struct {
 	Title string
 	// Question, if there is one, is put to a person first, with the Warning.
 	Question, Warning string
-	Run               func(caller) (outcome, error)
+	// Ask, if set, works out those two from how things stand.
+	Ask func(caller) (question, warning string)
+	Run func(caller) (outcome, error)
 }
 
 // outcome is what a task has to show, also beside an error.

@@ -20,14 +20,14 @@ import (
 
 // journalled are the operations that change something or contact someone, each with what the journal may say of its input.
 var journalled = subjects(
-	about(Add, func(all []crawl.Addition) string {
+	aboutSome(Add, func(all []crawl.Addition) (string, bool) {
 		switch len(all) {
 		case 0:
-			return ""
+			return "", true
 		case 1:
-			return address(all[0].URL)
+			return address(all[0].URL), !all[0].Edit.DryRun
 		}
-		return fmt.Sprintf("%s and %d more", address(all[0].URL), len(all)-1)
+		return fmt.Sprintf("%s and %d more", address(all[0].URL), len(all)-1), !all[0].Edit.DryRun
 	}),
 	about(Drop, address),
 	about(Check, func(c crawl.Check) string { return c.Target }),

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -39,8 +40,25 @@ func (d *Daemon) inspectURL(ctx context.Context, url string) (crawl.Inspection, 
 	if unasked != nil && !slices.Contains([]crawl.Standing{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
 		return crawl.Inspection{}, unasked
 	}
+	if err == nil && found.State == crawl.Searchable {
+		err = d.noteDuplicates(ctx, &found)
+	}
 	if found.URL = d.publicName(found.URL); found.Source != nil {
 		found.Source = new(d.publicName(*found.Source))
 	}
 	return found, err
+}
+
+// noteDuplicates names the copy that stands for a page in the results: of those that match equally, the shortest URL.
+func (d *Daemon) noteDuplicates(ctx context.Context, found *crawl.Inspection) error {
+	groups, err := d.duplicates(ctx, []string{found.URL})
+	if err != nil || len(groups) == 0 {
+		return err
+	}
+	shown := slices.MinFunc(groups[0], func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	if shown != found.URL {
+		found.Canonical = &shown
+		found.Reason = "It is indexed, but the results show its duplicate " + shown + " in its place, unless it matches a query better."
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"strings"
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/release"
@@ -32,6 +33,10 @@ func Added(results []crawl.Added) (o Outcome) {
 		switch {
 		case !added.Known:
 			o.Lines = append(o.Lines, "Added "+added.URL)
+		case added.MovedTo != "":
+			o.Lines = append(o.Lines, "Following "+added.URL+" to "+added.MovedTo)
+		case added.Lost > 0:
+			o.Lines = append(o.Lines, fmt.Sprintf("Updated %s, and removed %s", added.URL, words.Count(added.Lost, "page")))
 		case added.Changed:
 			o.Lines = append(o.Lines, "Updated "+added.URL)
 		default:
@@ -44,6 +49,17 @@ func Added(results []crawl.Added) (o Outcome) {
 		}
 	}
 	return o.noting(advice)
+}
+
+// Losses says what the new patterns of sources would remove, or is empty.
+func Losses(results []crawl.Added) string {
+	var losses []string
+	for _, added := range results {
+		if added.Lost > 0 {
+			losses = append(losses, "T"+added.Loss()[1:]+".")
+		}
+	}
+	return strings.Join(losses, "\n")
 }
 
 // Dropped tells of a source that is no longer followed.

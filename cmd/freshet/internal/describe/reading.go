@@ -40,6 +40,7 @@ func (f *facts) page(p *crawl.PageReading) {
 	f.add("Language", cmp.Or(orEmpty(p.Lang), "unknown"))
 	f.add("Published", cmp.Or(stampOf(p.Published, time.RFC3339), "unknown"))
 	f.add("Directives", cmp.Or(strings.Join(p.Directives, ", "), "none"))
+	f.add("Source", orEmpty(p.Source))
 	f.add("Canonical", orEmpty(p.Canonical))
 	f.add("Refresh to", orEmpty(p.Refresh))
 	if p.NeedsJavaScript {
@@ -54,6 +55,8 @@ func pageVerdict(p *crawl.PageReading) string {
 	switch {
 	case slices.Contains(p.Directives, "noindex"):
 		return "left out: " + page.NoIndex.Explain()
+	case p.LeftOut:
+		return "left out: the patterns of its source exclude it"
 	case p.Fault != nil:
 		return "quarantined: " + p.Fault.Explain()
 	}

@@ -20,7 +20,7 @@ import (
 func (b *build) quarantined() journal.Verdict {
 	sites := make([]index.SiteHealth, len(b.plan.Sites))
 	for i, site := range b.plan.Sites {
-		sites[i] = index.SiteHealth{Name: site.Name, Pages: site.Pages, Quarantined: site.Quarantined}
+		sites[i] = index.SiteHealth{Name: site.Name, Pages: site.Pages, Quarantined: site.Quarantined, Challenged: site.Challenged}
 	}
 	limit := b.config.Gates.MaxQuarantined
 	// With nothing to serve and nobody at the keyboard, the good pages are better than none, unless most are bad.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/extract/dates"
+	"freshet/internal/page"
 )
 
 // Robots is the sum of a page's rules. The most restrictive wins, and the zero value allows all.
@@ -43,7 +44,9 @@ func (r *Robots) AddMeta(name, content, agent string) {
 }
 
 // Restricts reports whether the rules limit what is shown of a page that is indexed.
-func (r Robots) Restricts() bool { return r.NoSnippet || r.MaxSnippet > 0 || !r.UnavailableAfter.IsZero() }
+func (r Robots) Restricts() bool {
+	return r.NoSnippet || r.MaxSnippet > 0 || !r.UnavailableAfter.IsZero()
+}
 
 // Restrict adds those limits to a page's own.
 func (r Robots) Restrict(c *page.Content) {
