@@ -76,7 +76,10 @@ func New(opts Options) (*Crawler, error) {
 		return nil, err
 	}
 	c.writer.stirs = bell.New()
-	return c, c.store.View(c.sources.load)
+	if err := c.store.View(c.sources.load); err != nil {
+		return nil, err
+	}
+	return c, c.migrate()
 }
 
 // UserAgent returns the name under which requests are made.

@@ -5,12 +5,16 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"freshet/crawl/internal/robots"
 )
 
 // Faults that users of other crawlers have reported.
@@ -310,4 +314,22 @@ func TestAFeedIsReadAfterAPHPWarningAndBeforeTrailingBytes(t *testing.T) {
 		r.run()
 		r.wantStored(s.url+"/1", s.url+"/2", s.url+"/3", s.url+"/4", s.url+"/5")
 	})
+}
+
+func TestTheSamplesForSiteOwnersAreSafeWhereverTheyArePasted(t *testing.T) {
+	text := strings.ReplaceAll(string(must(os.ReadFile("../web/templates/pages/bot.html"))), "{{.Name}}", "FreshetBot")
+	samples := regexp.MustCompile(`(?s)<code>([^<]*User-agent[^<]*)</code>`).FindAllStringSubmatch(text, -1)
+	if len(samples) != 3 {
+		t.Fatalf("%d samples", len(samples))
+	}
+	allows := func(file, agent string) bool {
+		allowed, _ := robots.Parse([]byte(file), agent).Allowed("http://a.test/page")
+		return allowed
+	}
+	for _, sample := range samples {
+		file := "User-agent: SlowBot\nCrawl-delay: 5\n" + sample[1] + "\nUser-agent: BadBot\nDisallow: /"
+		if allows(file, "FreshetBot") != allows(sample[1], "FreshetBot") || !allows(file, "SlowBot") || allows(file, "BadBot") {
+			t.Errorf("the groups merge in:\n%s", file)
+		}
+	}
 }

@@ -115,7 +115,7 @@ func TestTheJournalCountsWhatWasReadOfErrorPagesToo(t *testing.T) {
 			total += line.Bytes
 		}
 		if total < 90_000 || total > 93_000 {
-			t.Errorf("%d bytes, for 90,000 of body and a few headers", total)
+			t.Errorf("%d bytes, for an error page of 90,000 and two small bodies", total)
 		}
 	})
 }

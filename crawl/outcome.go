@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/revisit"
+	"freshet/internal/guard"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -45,7 +46,7 @@ func (v *visit) unchanged(tx *store.Tx, e *frontier.Entry) error {
 	holds, err := true, error(nil)
 	switch {
 	case e.Copy.Excluded == "":
-		holds, err = tx.Confirm(e.URL)
+		holds, err = tx.Confirm(e.URL, !guard.Private(v.response.Address))
 	case e.Canonical != "":
 		holds, err = stored(tx, e.Canonical)
 	}

@@ -40,8 +40,8 @@ var byWeight = []Ground{deletedBySite, indexingForbidden, ownerOptOut, legal}
 
 // A page that has moved is still in the results, so it has no ground.
 var grounds = map[page.Reason]Ground{
-	page.Gone: deletedBySite, page.NotFound: deletedBySite,
-	page.NoIndex: indexingForbidden, page.Disallowed: indexingForbidden,
+	page.Gone: deletedBySite, page.NotFound: deletedBySite, page.Unreadable: deletedBySite, page.Relocated: deletedBySite,
+	page.NoIndex: indexingForbidden, page.Disallowed: indexingForbidden, page.Denied: indexingForbidden,
 	page.Owner: ownerOptOut, page.Legal: legal, page.Dropped: dropped,
 }
 

@@ -37,6 +37,7 @@ func (c Crawl) section() Section {
 		}}},
 		Methods: []string{
 			"Every request is written down before it is sent, so one that got no answer counts too. Each step of a redirect and each look at a robots.txt is a request. A host is a name with its port.",
+			"“Data received” is the bodies that we read, error pages included, as they came over the wire. It leaves out headers, and whatever a server had sent beyond the point at which we broke off: the start of a picture or another type that we do not read, and the rest of a body past our limits.",
 			"“Our own” are the servers that the operator has declared theirs. Fetches of this service’s own control pages, and calls to hubs and webhooks, are not counted.",
 			"An answer of 304 says that a page has not changed, and costs the server little; its share is of all answers. An answer of 429 asks us to slow down, and the pause is how long we then left the whole host alone.",
 			"A URL is left alone when robots.txt forbids it. It counts once, in the month in which we found that out.",

@@ -25,7 +25,7 @@ type endpoint struct {
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if e.API != nil {
-		allowOtherOrigins(w)
+		e.server.allowOrigin(w, r)
 	}
 	if e.Closed {
 		w.Header().Set("X-Robots-Tag", "noindex, nofollow")
@@ -58,6 +58,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if inner, ok := s.links.strip(r.URL.Path); ok {
 		paths = append(paths, inner)
 	}
+	if err := s.checkHost(r); err != nil && !slices.Contains(paths, healthPath) {
+		s.fail(w, r, strings.Contains(r.URL.Path, "/api/") || strings.HasSuffix(r.URL.Path, ".json"), err)
+		return
+	}
 	for _, path := range paths {
 		if _, ok := s.find(r.Method, path); ok {
 			s.mux.ServeHTTP(w, withPath(r, path))
@@ -80,7 +84,7 @@ func (s *server) unrouted(w http.ResponseWriter, r *http.Request, paths []string
 		}
 	}
 	if isAPI {
-		allowOtherOrigins(w)
+		s.allowOrigin(w, r)
 	}
 	if len(allowed) > 0 {
 		s.wrongMethod(w, r, strings.Join(allowed, ", "), isAPI)
@@ -125,9 +129,4 @@ func withPath(r *http.Request, path string) *http.Request {
 	u.Path, u.RawPath = path, ""
 	moved.URL = &u
 	return &moved
-}
-
-func allowOtherOrigins(w http.ResponseWriter) {
-	w.Header().Set("Access-Control-Allow-Origin", "*")
-	w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
 }

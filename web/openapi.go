@@ -46,7 +46,7 @@ func flagParameter(name, description string) parameter {
 // object is a JSON object of the description, which is only ever written.
 type object map[string]any
 
-func (s *server) openAPI(w http.ResponseWriter, _ *http.Request) error {
+func (s *server) openAPI(w http.ResponseWriter, r *http.Request) error {
 	paths := map[string]object{}
 	for _, r := range s.table {
 		if r.API == nil {
@@ -57,7 +57,7 @@ func (s *server) openAPI(w http.ResponseWriter, _ *http.Request) error {
 		}
 		paths[r.Path][strings.ToLower(r.method())] = r.API.describe()
 	}
-	allowOtherOrigins(w)
+	s.allowOrigin(w, r)
 	return writeJSON(w, http.StatusOK, object{
 		"openapi": "3.1.0",
 		"info": object{"title": "Freshet", "version": s.Version,

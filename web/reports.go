@@ -61,7 +61,7 @@ func (s *server) recordFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	allowOtherOrigins(w)
+	s.allowOrigin(w, r)
 	return writeJSON(w, http.StatusOK, record)
 }
 
@@ -97,7 +97,7 @@ func (s *server) monthlyReport(w http.ResponseWriter, r *http.Request) error {
 	}
 	switch form {
 	case ".json":
-		allowOtherOrigins(w)
+		s.allowOrigin(w, r)
 		return writeJSON(w, http.StatusOK, report)
 	case ".csv":
 		w.Header().Set("Content-Disposition", `attachment; filename="freshet-`+file+`"`)

@@ -10,6 +10,9 @@ import (
 	"freshet/transparency"
 )
 
+// healthPath tells nothing of the pages, so it answers under whatever name a load balancer uses.
+const healthPath = "/healthz"
+
 // routes is every route. The navigation, robots.txt and the OpenAPI description are made from it.
 func (s *server) routes() []route {
 	return []route{
@@ -53,7 +56,7 @@ func (s *server) routes() []route {
 		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
 
 		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
-		{Path: "/healthz", Handle: s.health},
+		{Path: healthPath, Handle: s.health},
 		{Path: "/opensearch.xml", Handle: s.openSearch},
 		{Path: "/suggest", Handle: s.suggestForBrowsers, Closed: true},
 		{Path: page.ControlSitemap, Handle: s.controlSitemap},
@@ -73,7 +76,7 @@ type route struct {
 	Handle func(http.ResponseWriter, *http.Request) error
 	// Header and Footer are the labels of the route's links in the layout.
 	Header, Footer string
-	// API describes a JSON route. Such a route is open to other origins and its errors are JSON.
+	// API describes a JSON route. Other origins may be allowed to call it, and its errors are JSON.
 	API *operation
 	// Closed keeps robots out.
 	Closed bool

@@ -131,7 +131,7 @@ func newSiteOf(t *testing.T, indexed []page.Page, changes ...func(*Options)) *si
 	})
 	o := Options{Config: config.Default(), Version: "1.2.3", Searcher: s.index, Trackers: &echoTrackers{}, Reports: newReports(t),
 		Status: func(context.Context) (Status, error) { return *s.status.Load(), nil }}
-	o.Fresh, o.Inspect = sampleReport, sampleInspection
+	o.Fresh, o.Inspect, o.Exposure = sampleReport, sampleInspection, privateSites(nil)
 	o.Config.Web.RateLimit = 0
 	o.Config.Bot.Contact = "crawler@search.example"
 	publicURL("https://search.example")(&o)

@@ -93,7 +93,7 @@ func (s *server) relayFeed(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) serveFeed(w http.ResponseWriter, r *http.Request, choose func(form) (track.Feed, error)) error {
-	allowOtherOrigins(w)
+	s.allowOrigin(w, r)
 	if err := s.searches.admit(w, r); err != nil {
 		return err
 	}

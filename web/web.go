@@ -39,6 +39,7 @@ type Options struct {
 	Version  string
 	Searcher Searcher
 	Reports  Reports
+	Exposure Exposure
 	Trackers Trackers
 	Status   func(ctx context.Context) (Status, error)
 	// Fresh is what the probe has measured, and Inspect explains an address as a person typed it.

@@ -82,7 +82,7 @@ func (r *rig) relayed(p *publisher, format string) string {
 func (r *rig) crawl() { must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{})) }
 
 func (r *rig) follow(url string, relay bool) {
-	must(r.opts.Crawler.Add(r.t.Context(), []crawl.Addition{{URL: url, Own: true, Relay: relay}}))
+	must(r.opts.Crawler.Add(r.t.Context(), []crawl.Addition{{URL: url, Own: true, Relay: relay, Edit: crawl.Edit{Reset: true}}}))
 }
 
 func (r *rig) poll(p *publisher, items ...string) {

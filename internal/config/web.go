@@ -1,15 +1,41 @@
 package config
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"freshet/internal/weburl"
+)
 
 // Web sets how the public pages treat visitors.
 type Web struct {
 	RateLimit      float64   `toml:"rate_limit"`
 	TrustedProxies []Network `toml:"trusted_proxies"`
+	// AllowOrigins may call the API from their pages, beside the indexed sites.
+	AllowOrigins []Origin `toml:"allow_origins"`
 	// MaxSearches is how many searches run at once. Zero is four for each core.
 	MaxSearches int `toml:"max_searches"`
 	// MaxConnections is how many connections stay open. One more closes the one that has stood still for longest.
 	MaxConnections int `toml:"max_connections"`
+}
+
+// Origin is a scheme, host and port as a browser names them, or AnyOrigin.
+type Origin struct{ Name string }
+
+// AnyOrigin stands for every site.
+var AnyOrigin = Origin{"*"}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (o *Origin) UnmarshalText(text []byte) error {
+	if o.Name = string(text); *o == AnyOrigin {
+		return nil
+	}
+	url, err := weburl.Normalize(string(text))
+	if o.Name = weburl.Origin(url); err != nil || url != o.Name+"/" || strings.Contains(url, "*") {
+		return fmt.Errorf(`%q is not an origin; write a scheme and a host without a path, such as "https://docs.example.org", or "*" for all`, text)
+	}
+	return nil
 }
 
 func defaultWeb() Web { return Web{RateLimit: 10, MaxConnections: 2048} }

@@ -62,3 +62,16 @@ func (s *Store) HoldsOrigin(origin string) (holds bool, err error) {
 	})
 	return holds, err
 }
+
+// MarkPublic sets Public on the listings that were stored before it was recorded, by what public says of each.
+func (s *Store) MarkPublic(public func(Listing) bool) error {
+	return walk(s.Update, "", func(tx *Tx, l Listing) error {
+		if l.Removed != "" || l.Public {
+			return nil
+		}
+		if l.Public = public(l); l.Public {
+			return tx.save(l)
+		}
+		return tx.noteExposure(l)
+	}, nil)
+}

@@ -158,14 +158,17 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 	return nil
 }
 
-// Confirm notes that the site says the page has not changed. It reports whether the store holds the page's content.
-func (tx *Tx) Confirm(url string) (bool, error) {
+// Confirm notes that the site, at a public address or not, says the page has not changed. It reports whether the store holds the page's content.
+func (tx *Tx) Confirm(url string, public bool) (bool, error) {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || !contents.Has(tx, url) {
 		return false, err
 	}
-	l.Seen = tx.now
+	l.Seen, l.Public = tx.now, public
 	l.served()
+	if err := tx.noteExposure(l); err != nil {
+		return false, err
+	}
 	return true, tx.save(l)
 }
 

@@ -20,11 +20,7 @@ import (
 
 	"freshet/internal/bell"
 	"freshet/internal/journal"
-	"freshet/internal/newer"
 )
-
-// Format is the number of the store's layout, the stages' tables included.
-const Format = 1
 
 // FileName is the store's file in the data folder.
 const FileName = "store.db"
@@ -67,10 +63,7 @@ type Store struct {
 	newsCame bell.Bell
 }
 
-var (
-	counters = NewTable[uint64]("counters")
-	formats  = NewTable[int]("format")
-)
+var counters = NewTable[uint64]("counters")
 
 // Open opens the store at path, creating it if needed. It never waits for a lock.
 func Open(path string, opts Options) (*Store, error) {
@@ -132,19 +125,6 @@ func Lock(path string) (unlock func(), err error) {
 		return nil, errors.Join(ErrLocked, file.Close())
 	}
 	return func() { _ = file.Close() }, nil
-}
-
-func (s *Store) checkFormat() error {
-	format, err := formats.Load(s, "store")
-	switch {
-	case err != nil:
-		return err
-	case format > Format:
-		return newer.Format("the store", format, Format)
-	case format == 0:
-		return s.Update(func(tx *Tx) error { return formats.Put(tx, "store", Format) })
-	}
-	return nil
 }
 
 // Close waits for open transactions and releases the file.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"freshet/crawl/internal/extract/directives"
 	"freshet/internal/page"
 )
 
@@ -141,7 +142,7 @@ func TestHeaderAndMetaRulesCombine(t *testing.T) {
 	if !read(t, "Text", "Content-Type", "text/plain", "X-Robots-Tag", "nosnippet").NoSnippet {
 		t.Error("the header holds for plain text too")
 	}
-	if header := (http.Header{"X-Robots-Tag": {"freshetbot: none"}}); !Directives(header, "FreshetBot") || Directives(header, "Other") {
+	if header := (http.Header{"X-Robots-Tag": {"freshetbot: none"}}); !directives.FromHeader(header, "FreshetBot").NoIndex || directives.FromHeader(header, "Other").NoIndex {
 		t.Error("a rule for one bot binds it alone")
 	}
 }

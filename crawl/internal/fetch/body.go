@@ -23,7 +23,7 @@ const (
 	maxPageBytes     = 16 << 20
 	maxDocumentBytes = 50 << 20
 	// So much of an error page is read, to recognise a challenge and to keep the connection.
-	maxErrorBytes = 256 << 10
+	maxErrorBytes = freeBytes - 1
 	maxCodings    = 3
 )
 

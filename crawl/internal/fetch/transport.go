@@ -3,9 +3,9 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -37,11 +37,7 @@ func newTransport(g *guard.Guard) *http.Transport {
 			if err != nil {
 				return nil, err
 			}
-			conn, err := g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
-			if err != nil {
-				return nil, err
-			}
-			return &meteredConn{Conn: conn}, nil
+			return g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
 		},
 		TLSClientConfig:    g.TLS,
 		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
@@ -49,23 +45,16 @@ func newTransport(g *guard.Guard) *http.Transport {
 	}
 }
 
-// meteredConn counts the bytes that no request has claimed yet. With HTTP/1, a connection serves one request at a time.
-type meteredConn struct {
-	net.Conn
-	unclaimed atomic.Int64
+// meter counts the bytes of a body as they came, before decompression.
+type meter struct {
+	io.ReadCloser
+	bytes int64
 }
 
-func (c *meteredConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	c.unclaimed.Add(int64(n))
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.ReadCloser.Read(p)
+	m.bytes += int64(n)
 	return n, err
-}
-
-func meterOf(conn net.Conn) *meteredConn {
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	return conn.(*meteredConn)
 }
 
 type name struct {
@@ -107,7 +96,7 @@ func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]n
 	return addresses, nil
 }
 
-// exchange puts one request on the wire and reads its response. It returns the bytes read from the connection.
+// exchange puts one request on the wire and reads its response. It returns the bytes of body that it read.
 func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Addr) (Response, int64, error) {
 	ctx, stop := context.WithTimeoutCause(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout, errTimeout)
 	defer stop()
@@ -115,10 +104,8 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	defer cancel(nil)
 	// When a kept connection breaks, net/http repeats the request at once, unseen by the pacer and the journal.
 	var written atomic.Bool
-	meter := &meteredConn{}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders: func() { written.Store(true) },
-		GotConn:      func(info httptrace.GotConnInfo) { meter = meterOf(info.Conn) },
 		GetConn: func(string) {
 			if written.Load() {
 				cancel(fmt.Errorf("%w: the connection was closed", errAgain))
@@ -142,19 +129,20 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		request.AddCookie(cookie)
 	}
 	var response Response
+	var body meter
 	answer, err := f.transport.RoundTrip(request)
 	if err == nil {
 		defer answer.Body.Close()
 		response.Status, response.Header = answer.StatusCode, answer.Header
 		r.cookies.SetCookies(request.URL, answer.Cookies())
+		body.ReadCloser, answer.Body = answer.Body, &body
 		response.Body, err = readBody(ctx, answer, r)
 	}
-	bytes := meter.unclaimed.Swap(0)
 	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
-		return response, bytes, err
+		return response, body.bytes, err
 	}
 	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errAgain) {
-		return response, bytes, err
+		return response, body.bytes, err
 	}
-	return response, bytes, &FailedError{Cause: fmt.Sprintf("%.200s", ca.Explain(err, guard.CASetting))}
+	return response, body.bytes, &FailedError{Cause: fmt.Sprintf("%.200s", ca.Explain(err, guard.CASetting))}
 }

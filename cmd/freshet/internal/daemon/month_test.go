@@ -56,7 +56,7 @@ func (s *simulation) start() {
 	var running sync.WaitGroup
 	running.Go(func() { d.reporter.Run(ctx) })
 	synctest.Wait()
-	pages := web.New(web.Options{PublicURL: &url.URL{Scheme: "https", Host: "search.test"}, Config: d.config, Searcher: s.world, Reports: transparency.NewPublic(d.reporter)})
+	pages := web.New(web.Options{Exposure: d.store, PublicURL: &url.URL{Scheme: "https", Host: "search.test"}, Config: d.config, Searcher: s.world, Reports: transparency.NewPublic(d.reporter)})
 	s.change(func() { s.service, s.reporter = pages, d.reporter })
 	s.d, s.stop = d, func() {
 		s.change(func() { s.service = nil })

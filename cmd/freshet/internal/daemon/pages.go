@@ -22,6 +22,7 @@ func (d *Daemon) pages(context.Context) (http.Handler, error) {
 		Reports:    transparency.NewPublic(d.reporter),
 		Searcher:   countingSearcher{d.releaser.Searcher(), d},
 		Trackers:   d.hub,
+		Exposure:   d.store,
 		Status:     d.publicStatus,
 		Fresh:      d.service.probe.Report,
 		Inspect:    d.publicInspection,

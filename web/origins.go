@@ -1,0 +1,59 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"freshet/internal/config"
+	"freshet/internal/page"
+	"freshet/internal/weburl"
+)
+
+// Exposure says where the pages came from, which decides who else's pages may read them through a visitor's browser.
+type Exposure interface {
+	// AllPublic reports whether every page was crawled from a public address.
+	AllPublic() (bool, error)
+	HoldsOrigin(origin string) (bool, error)
+}
+
+// allPublic is false where the store cannot tell.
+func (s *server) allPublic() bool {
+	all, err := s.Exposure.AllPublic()
+	return all && err == nil
+}
+
+// allowOrigin lets the script of another site read the answer, if that site may.
+func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
+	h, origin := w.Header(), r.Header.Get("Origin")
+	h.Set("Access-Control-Expose-Headers", "Retry-After")
+	if slices.Contains(s.Config.Web.AllowOrigins, config.AnyOrigin) || s.allPublic() {
+		h.Set("Access-Control-Allow-Origin", "*")
+		return
+	}
+	h.Add("Vary", "Origin")
+	if origin == "" {
+		return
+	}
+	held, _ := s.Exposure.HoldsOrigin(origin) // in doubt, it may not
+	if held || slices.Contains(s.Config.Web.AllowOrigins, config.Origin{Name: origin}) {
+		h.Set("Access-Control-Allow-Origin", origin)
+	}
+}
+
+// checkHost refuses a name that we were not given. A stranger's site can point its own name at our address,
+// and the browser then lets that site's scripts read whatever we answer.
+func (s *server) checkHost(r *http.Request) error {
+	name := strings.ToLower(strings.TrimSuffix((&url.URL{Host: r.Host}).Hostname(), "."))
+	_, notLiteral := netip.ParseAddr(name)
+	ours := name == "" || name == "localhost" || strings.EqualFold(name, strings.TrimSuffix(s.PublicURL.Hostname(), ".")) ||
+		name == weburl.Host(page.ControlOrigin)
+	if ours || notLiteral == nil || s.allPublic() {
+		return nil
+	}
+	return &problem{http.StatusMisdirectedRequest, "This search has another name", fmt.Sprintf(
+		"It holds pages that may not be public, so it does not answer as %.100q. If visitors use that name, set public_url in freshet.toml.", name)}
+}
