@@ -11,6 +11,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/atomicfile"
+	"freshet/internal/newer"
 	"freshet/internal/words"
 )
 
@@ -79,7 +80,10 @@ func (r *Releaser) updateClaim(change func(*claim)) error {
 }
 
 // openClaim finds the mark. In a copy of a data folder, the versions in the cluster are unfit: they are still the original's.
-func (r *Releaser) openClaim() {
+func (r *Releaser) openClaim() error {
+	if c, _ := r.shelf.readClaim(); c.Format > claimFormat {
+		return newer.Format("versions/"+claimName, c.Format, claimFormat)
+	}
 	var marked bool
 	r.mark, marked = r.shelf.readMark()
 	if _, claimed := r.shelf.readClaim(); marked && !claimed {
@@ -92,6 +96,7 @@ func (r *Releaser) openClaim() {
 			r.unfit[id] = errCopied
 		}
 	}
+	return nil
 }
 
 // inherited reports whether a version's index was made by another data folder.

@@ -84,7 +84,9 @@ func Open(opts Options) (*Releaser, error) {
 	if err := r.glance(); err != nil {
 		return nil, err
 	}
-	r.openClaim()
+	if err := r.openClaim(); err != nil {
+		return nil, err
+	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.server = serve.New(serve.Options{
 		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings,
