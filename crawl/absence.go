@@ -58,7 +58,7 @@ func (v *visit) absent(problem string, reason page.Reason) outcome {
 		switch closed := v.closure(); {
 		case closed != nil && (held || e.Start):
 			return v.absentWithSite(tx, e, problem, *closed)
-		case held && !(repeated && listing.Absent()):
+		case held && (!repeated || !listing.Absent()):
 			return v.miss(tx, e, problem)
 		case repeated:
 			if held {

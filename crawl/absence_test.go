@@ -25,10 +25,10 @@ func TestASiteBehindANewWallGetsTheGracePeriodAndThenLeavesWhole(t *testing.T) {
 		wall http.HandlerFunc
 		want page.Reason
 	}{
-		"403":               {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(403) }, page.Denied},
-		"401":               {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(401) }, page.Denied},
-		"a login elsewhere": {http.RedirectHandler("http://stranger.test/login", 302).ServeHTTP, page.Denied},
-		"a lapsed domain":   {http.RedirectHandler("http://stranger.test/", 301).ServeHTTP, page.Relocated},
+		"403":               {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }, page.Denied},
+		"401":               {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }, page.Denied},
+		"a login elsewhere": {http.RedirectHandler("http://stranger.test/login", http.StatusFound).ServeHTTP, page.Denied},
+		"a lapsed domain":   {http.RedirectHandler("http://stranger.test/", http.StatusMovedPermanently).ServeHTTP, page.Relocated},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {

@@ -119,7 +119,7 @@ func TestAPageThatWantsItsCookieBackIsRead(t *testing.T) {
 				s := r.site("a.test")
 				s.handle("/hello", func(w http.ResponseWriter, req *http.Request) {
 					http.SetCookie(w, &http.Cookie{Name: "seen", Value: "1"})
-					http.Redirect(w, req, req.URL.Query().Get("back"), 302)
+					http.Redirect(w, req, req.URL.Query().Get("back"), http.StatusFound)
 				})
 				s.handle("*", func(w http.ResponseWriter, req *http.Request) {
 					if _, err := req.Cookie("seen"); err == nil {
@@ -129,7 +129,7 @@ func TestAPageThatWantsItsCookieBackIsRead(t *testing.T) {
 					if via == "" {
 						http.SetCookie(w, &http.Cookie{Name: "seen", Value: "1"})
 					}
-					http.Redirect(w, req, via+req.URL.Path, 302)
+					http.Redirect(w, req, via+req.URL.Path, http.StatusFound)
 				})
 				r.add(s.url + "/")
 				r.run()
@@ -195,12 +195,12 @@ func TestAServerThatComparesDatesCannotSilenceItsFeed(t *testing.T) {
 			simulate(t, func(_ *testing.T, r *rig) {
 				s := r.site("a.test")
 				serve := func(posts ...post) string {
-					var items string
+					var items strings.Builder
 					for _, p := range posts {
-						items += "<item><link>" + p.url + "</link></item>"
+						items.WriteString("<item><link>" + p.url + "</link></item>")
 					}
 					return s.handle("/feed", func(w http.ResponseWriter, req *http.Request) {
-						http.ServeContent(w, req, "feed.xml", c.modified, strings.NewReader("<rss><channel>"+items+"</channel></rss>"))
+						http.ServeContent(w, req, "feed.xml", c.modified, strings.NewReader("<rss><channel>"+items.String()+"</channel></rss>"))
 					})
 				}
 				one, two := s.post("/one"), s.post("/two")

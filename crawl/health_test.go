@@ -166,7 +166,7 @@ func TestLargeBodiesTakeTurnsAndAllAreReadInTheEnd(t *testing.T) {
 		}
 		r.run()
 		r.wantStored(posts...)
-		if most.Load() != 6 {
+		if most.Load() != 5 {
 			t.Errorf("%d bodies of 20 MiB were held at once", most.Load())
 		}
 	})

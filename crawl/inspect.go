@@ -172,9 +172,9 @@ func (d dossier) withoutPage() (Standing, string) {
 		return Excluded, "Its address is so long or repetitive that it is taken for a trap."
 	case e.URL == "" && d.source.Kind == frontier.Unknown && d.source.Problem != "":
 		return Unknown, "Its site has been added, but could not be read: " + d.source.Problem + "."
-	case d.source.Kind == frontier.Unknown && e.Problem == "":
+	case e.URL == "" && d.source.Kind == frontier.Unknown:
 		return Unknown, "Its site has been added, and waits for the crawler's first visit."
-	case e.URL == "" && !d.source.filter.Allows(d.url):
+	case e.Kind != frontier.Feed && e.Kind != frontier.Sitemap && !d.source.filter.Allows(d.url):
 		return Excluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && d.source.Full:
 		return Unknown, "Its site is followed, but has as many pages here as the operator allows."
@@ -193,7 +193,8 @@ func (d dossier) withoutPage() (Standing, string) {
 // passing reports whether the last visit failed in a way that says nothing of the page.
 func passing(e frontier.Entry) bool {
 	if e.Status == 0 {
-		return !strings.Contains(e.Problem, "private address") // the guard's refusal is there to stay
+		// The guard's refusal is there to stay, and so is an endless chain of redirects.
+		return !strings.Contains(e.Problem, "private address") && !strings.Contains(e.Problem, "redirects")
 	}
 	return e.Status >= 500 || e.Status == http.StatusTooManyRequests || e.Status == http.StatusRequestTimeout
 }

@@ -14,7 +14,7 @@ const (
 	maxResponses = 256
 	freeBytes    = 512 << 10
 	// sharedBytes is what all larger bodies may take together.
-	sharedBytes = 128 << 20
+	sharedBytes = 100 << 20
 	// growPatience is how long a server is kept waiting for memory to come free.
 	growPatience = 2 * time.Second
 )

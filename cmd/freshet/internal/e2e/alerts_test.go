@@ -52,7 +52,7 @@ func TestAlertOfAHaltOutlivesKillsAndAReceiverThatIsDown(t *testing.T) {
 
 	o.hook.Down.Store(false)
 	d = in.start()
-	o.hearsStart(alert.Halt, s.url+"/secret")
+	o.hearsStart(alert.Halt, s.url+"/…")
 	in.awaitTold()
 	if _, public := d.get("/status.json"); strings.Contains(public, "webhook") {
 		t.Errorf("the public is told of the channels: %s", public)
@@ -126,7 +126,7 @@ func TestAlertsOfFailingRunsAndOfASourceWithoutItsToken(t *testing.T) {
 	}
 	o.hearsEnd(alert.Runs)
 
-	o.hearsStart(alert.Source, s.url+"/feed.xml?…", "404")
+	o.hearsStart(alert.Source, s.url+"/…", "404")
 	s.serve("/feed.xml", "application/atom+xml", atomOf())
 	in.do("crawl", "--all")
 	o.hearsEnd(alert.Source)

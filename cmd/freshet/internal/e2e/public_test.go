@@ -16,7 +16,7 @@ func TestVisitorsSeeNeitherAFeedsTokenNorAnAddressUnderALegalOrder(t *testing.T)
 	feed := s.serve("/feed", "application/rss+xml",
 		`<rss version="2.0"><channel><title>Private</title><item><link>`+post+`</link></item><item><link>`+moved+`</link></item></channel></rss>`)
 	in := newInstall(t, quiet)
-	in.do("add", "--own", feed+"?token=sesame", s.url+"/missing?token=sesame")
+	in.do("add", "--own", feed+"?token=sesame", s.url+"/private/sesame.xml")
 	in.do("crawl")
 	in.do("remove", hearing, "--reason", "legal", "--note", "court order")
 	mentions(t, in.do("status"), "sesame")
@@ -25,7 +25,7 @@ func TestVisitorsSeeNeitherAFeedsTokenNorAnAddressUnderALegalOrder(t *testing.T)
 
 	d := in.start()
 	for route, shown := range map[string]string{
-		"/status.json": s.url + "/missing?…", "/api/v1/inspect?url=" + post: feed + "?…", "/api/v1/inspect?url=" + moved: moved,
+		"/status.json": s.url + "/…: it answers 404", "/api/v1/inspect?url=" + post: s.url + "/…", "/api/v1/inspect?url=" + moved: moved,
 	} {
 		_, body := d.get(route)
 		if mentions(t, body, shown); strings.Contains(body, "sesame") || strings.Contains(body, hearing) {

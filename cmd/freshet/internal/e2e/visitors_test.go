@@ -78,7 +78,7 @@ func (v markedVisitor) send(line, body string) {
 		v.d.t.Fatal(err)
 	}
 	defer conn.Close()
-	fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %[2]s.example\r\nUser-Agent: Browser/%[2]s\r\nReferer: https://%[2]s.example/\r\nCookie: id=%[2]s\r\n"+
+	fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-Host: %[2]s.example\r\nUser-Agent: Browser/%[2]s\r\nReferer: https://%[2]s.example/\r\nCookie: id=%[2]s\r\n"+
 		"Authorization: Bearer %[2]s\r\nX-Forwarded-For: %[3]s\r\nContent-Type: application/x-www-form-urlencoded\r\n"+
 		"Content-Length: %[4]d\r\nConnection: close\r\n\r\n%[5]s", line, mark, forwardedAddress, len(body), body)
 	var status int
@@ -100,6 +100,7 @@ func (v markedVisitor) tryEverything(routes []string) {
 	for range 100 { // past the rate limit's burst
 		v.send("GET /search?q="+mark, "")
 	}
+	v.send("GET http://"+mark+".example/search?q=otter", "") // under a name that is refused
 	v.send("GET /search?q="+mark+" with spaces", "")
 	v.send("GET /search?q="+strings.Repeat(mark, 30_000), "")
 }
