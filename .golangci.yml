@@ -69,7 +69,7 @@ linters:
         store:
           files:
             - "${base-path}/index/**"
-            - "${base-path}/serve/**"
+            - "${base-path}/serve/*.go"
             - "${base-path}/transparency/**"
             - "${base-path}/web/**"
           deny:

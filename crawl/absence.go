@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // denials are the statuses by which a site says that a page is not for us.
@@ -98,7 +98,7 @@ func (v *visit) absentWithSite(tx *store.Tx, e *frontier.Entry, problem string, 
 	switch {
 	case !e.Start:
 	case v.now.Before(end):
-		e.Due = when.Earlier(e.Due, end)
+		e.Due = timeutil.Earlier(e.Due, end)
 	case v.afterwards == nil:
 		v.afterwards = v.eachPage(func(tx *store.Tx, e frontier.Entry) error { return v.removeWithSite(tx, e.URL, closed) })
 	}

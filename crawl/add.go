@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/extract"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 // Addition is a site, feed or sitemap to follow, and how.
@@ -95,7 +95,7 @@ type Added struct {
 
 // Loss says in words what the new patterns remove.
 func (a Added) Loss() string {
-	return fmt.Sprintf("the new patterns remove %s of the %s of %s", words.Number(a.Lost), words.Count(a.Pages, "page"), a.URL)
+	return fmt.Sprintf("the new patterns remove %s of the %s of %s", textfmt.Number(a.Lost), textfmt.Count(a.Pages, "page"), a.URL)
 }
 
 // Add adds sources, or changes the settings of those that are there. It fetches nothing. If one is refused, none is added.

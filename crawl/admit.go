@@ -3,7 +3,7 @@ package crawl
 import (
 	"cmp"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/store"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

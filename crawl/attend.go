@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
-	"freshet/internal/bell"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
+	"freshet/internal/notify"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -33,11 +33,11 @@ type attendant struct {
 	mu      sync.Mutex
 	origins map[string]bool
 	// woken gives notice of origins, and topics that a hub has been discovered or lost.
-	woken, topics bell.Bell
+	woken, topics notify.Signal
 }
 
 func newAttendant() *attendant {
-	return &attendant{origins: map[string]bool{}, woken: bell.New(), topics: bell.New()}
+	return &attendant{origins: map[string]bool{}, woken: notify.New(), topics: notify.New()}
 }
 
 // committed is called by the writer after each transaction, so that whoever is woken sees what that wrote.
@@ -46,10 +46,10 @@ func (a *attendant) committed() {
 	defer a.mu.Unlock()
 	for _, origin := range a.noted {
 		a.origins[origin] = true
-		a.woken.Ring()
+		a.woken.Notify()
 	}
 	if a.topicNoted {
-		a.topics.Ring()
+		a.topics.Notify()
 	}
 	a.noted, a.topicNoted = nil, false
 }
@@ -62,9 +62,9 @@ func (a *attendant) take() map[string]bool {
 	return origins
 }
 
-// Attend makes the visits that Hurry and Pushed ask for, until ctx ends. They go through the same fetcher as a run's,
+// RunPriorityQueue makes the visits that Prioritize and Pushed ask for, until ctx ends. They go through the same fetcher as a run's,
 // so they keep the same pauses, are audited, and stop while the crawler is halted.
-func (c *Crawler) Attend(ctx context.Context) {
+func (c *Crawler) RunPriorityQueue(ctx context.Context) {
 	var lanes sync.WaitGroup
 	defer lanes.Wait()
 	type ending struct {
@@ -152,7 +152,7 @@ func (c *Crawler) attend(ctx context.Context, origin string) (resume time.Time) 
 		slog.Warn("an early visit failed", "origin", origin, "error", explainFullDisk(err))
 		return c.wall().Add(attendEvery)
 	}
-	return when.Earlier(resume, c.wall().Add(attendEvery))
+	return timeutil.Earlier(resume, c.wall().Add(attendEvery))
 }
 
 // nextHurried claims the origin's most urgent hurried URL.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"freshet/crawl/internal/audit"
+	"freshet/crawl/audit"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/crawl/internal/fetch"
+	"freshet/crawl/fetch"
 	"freshet/crawl/internal/pace"
 	"freshet/internal/journal"
 )

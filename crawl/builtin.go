@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

@@ -3,7 +3,7 @@ package crawl
 import (
 	"slices"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/quality"

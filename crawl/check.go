@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/robots"
 	"freshet/crawl/internal/sitemap"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/weburl"
@@ -147,10 +147,10 @@ func pageReading(ctx context.Context, in extract.Input) (*PageReading, error) {
 		return nil, err
 	}
 	r := &PageReading{
-		Type: doc.Type, Title: doc.Title, Description: doc.Description, Headings: null.Never(doc.Headings), Text: doc.Text,
-		Lang: null.IfZero(doc.Lang), Published: null.IfZero(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
-		Canonical: null.IfZero(doc.Canonical), Directives: directivesOf(doc),
-		NeedsJavaScript: doc.NeedsJavaScript, Fault: null.IfZero(quality.Check(doc.Content)),
+		Type: doc.Type, Title: doc.Title, Description: doc.Description, Headings: nullable.EmptyIfNil(doc.Headings), Text: doc.Text,
+		Lang: nullable.IfZero(doc.Lang), Published: nullable.IfZero(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
+		Canonical: nullable.IfZero(doc.Canonical), Directives: directivesOf(doc),
+		NeedsJavaScript: doc.NeedsJavaScript, Fault: nullable.IfZero(quality.Check(doc.Content)),
 	}
 	for i, link := range doc.Links {
 		r.Links[i] = link.URL
@@ -185,7 +185,7 @@ func sitemapReading(in extract.Input) (*SitemapReading, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &SitemapReading{URLs: []string{}, Sitemaps: len(s.Children), Damage: null.IfZero(s.Damage)}
+	r := &SitemapReading{URLs: []string{}, Sitemaps: len(s.Children), Damage: nullable.IfZero(s.Damage)}
 	for _, item := range append(s.Pages, s.Children...) {
 		r.URLs = append(r.URLs, item.URL)
 		if !item.Modified.IsZero() {
@@ -197,10 +197,10 @@ func sitemapReading(in extract.Input) (*SitemapReading, error) {
 
 func (c Check) robotsReading(body []byte) *RobotsReading {
 	rules := robots.Parse(body, c.Agent)
-	r := &RobotsReading{Agent: c.Agent, Rules: null.Never(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: null.Never(rules.Sitemaps)}
+	r := &RobotsReading{Agent: c.Agent, Rules: nullable.EmptyIfNil(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: nullable.EmptyIfNil(rules.Sitemaps)}
 	if tested, err := weburl.Normalize(c.URL); err == nil {
 		allowed, rule := rules.Allowed(tested)
-		r.Tested, r.Allowed, r.Rule = &tested, &allowed, null.IfZero(rule)
+		r.Tested, r.Allowed, r.Rule = &tested, &allowed, nullable.IfZero(rule)
 	}
 	return r
 }

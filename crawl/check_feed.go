@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
 	"freshet/crawl/internal/feed"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 )
 
 // FeedReading is a feed, with its entries as they stand and advice for its publisher.
@@ -60,11 +60,11 @@ func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
 		return nil, err
 	}
 	r := &FeedReading{
-		Format: FeedFormat(f.Format), Title: f.Title, Link: null.IfZero(f.Link), Self: null.IfZero(f.Self), Hubs: null.Never(f.Hubs),
+		Format: FeedFormat(f.Format), Title: f.Title, Link: nullable.IfZero(f.Link), Self: nullable.IfZero(f.Self), Hubs: nullable.EmptyIfNil(f.Hubs),
 		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]EntryReading, len(f.Entries)),
 	}
 	for i, e := range f.Entries {
-		r.Entries[i] = EntryReading{null.IfZero(e.URL), e.Title, null.IfZero(e.Published), null.IfZero(e.Updated), null.IfZero(e.ID), e.Summary}
+		r.Entries[i] = EntryReading{nullable.IfZero(e.URL), e.Title, nullable.IfZero(e.Published), nullable.IfZero(e.Updated), nullable.IfZero(e.ID), e.Summary}
 	}
 	r.Advice = []Advice{advise(OnSyntax, "no fault found", f.Damage)}
 	if in.Header != nil {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/internal/guard"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -46,7 +46,7 @@ func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
 		s := c.sourceOf(response.URL)
 		in := extract.Input{URL: response.URL, Header: response.Header, Body: response.Body, Agent: check.Agent, Select: s.Select, Omit: s.Omit}
 		if r, err = check.read(ctx, path.Base(address), in); r.Page != nil {
-			r.Page.Source, r.Page.LeftOut = null.IfZero(s.URL), !s.filter.Allows(response.URL)
+			r.Page.Source, r.Page.LeftOut = nullable.IfZero(s.URL), !s.filter.Allows(response.URL)
 		}
 	case address == weburl.Origin(address)+"/robots.txt" && (status == http.StatusNotFound || status == http.StatusGone):
 		r.Robots = check.robotsReading(nil) // there is no file, so there are no rules

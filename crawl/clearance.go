@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/quality"

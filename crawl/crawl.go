@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/internal/bell"
-	"freshet/internal/ca"
+	"freshet/crawl/fetch"
+	"freshet/internal/cacerts"
 	"freshet/internal/config"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 	"freshet/internal/store"
 )
 
@@ -72,10 +72,10 @@ func New(opts Options) (*Crawler, error) {
 		attendant: newAttendant(), cramped: func() bool { return false },
 	}
 	var err error
-	if c.guard.TLS, err = ca.Load(guard.CASetting, opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
+	if c.guard.TLS, err = cacerts.Load(guard.CASetting, opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
 		return nil, err
 	}
-	c.writer.stirs = bell.New()
+	c.writer.stirs = notify.New()
 	if err := c.store.View(c.sources.load); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (c *Crawler) door() (*fetch.Fetcher, error) {
 		Store: c.store, Journal: c.opts.Journal, Guard: c.guard, Wall: c.wall, UserAgent: c.UserAgent(),
 		OwnersDelay: c.sources.ownersDelay,
 		Anonymous:   bot.Contact == "", Intranet: len(pace.AllowNetworks) > 0,
-		Manners: journal.Manners{
+		Politeness: journal.Politeness{
 			Agent: bot.Name, Delay: pace.Delay.Duration, AddressDelay: pace.AddressDelay.Duration, DelayFactor: pace.DelayFactor,
 		},
 	})

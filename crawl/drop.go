@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"net/http"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/fetch"
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
 	"freshet/internal/guard"
 	"freshet/internal/weburl"
 )
 
-// Exhibit is a document that may hold a proof of ownership.
-type Exhibit struct {
+// OwnershipProof is a document that may hold a proof of ownership.
+type OwnershipProof struct {
 	// Missing says why the site has no such document for us. Body is then empty.
 	Missing string
 	Body    []byte
@@ -21,12 +21,12 @@ type Exhibit struct {
 	Tags []string
 }
 
-// FetchExhibit fetches a URL in normal form like any other, through redirects within its host, and stores nothing.
+// FetchOwnershipProof fetches a URL in normal form like any other, through redirects within its host, and stores nothing.
 // Typed says that the operator has named its origin. An error, in plain words, means that we cannot tell what is there.
-func (c *Crawler) FetchExhibit(ctx context.Context, url string, typed bool) (Exhibit, error) {
+func (c *Crawler) FetchOwnershipProof(ctx context.Context, url string, typed bool) (OwnershipProof, error) {
 	fetcher, err := c.door()
 	if err != nil {
-		return Exhibit{}, err
+		return OwnershipProof{}, err
 	}
 	request := fetch.Request{URL: url, Accept: mayBeDocument, Access: func(origin string) fetch.Access {
 		if origin != weburl.Origin(url) {
@@ -42,21 +42,21 @@ func (c *Crawler) FetchExhibit(ctx context.Context, url string, typed bool) (Exh
 	failed, _ := errors.AsType[*fetch.FailedError](err)
 	switch status := response.Status; {
 	case refused: // the address that the name leads to is not a visitor's business
-		return Exhibit{Missing: "it is at a private address"}, nil
+		return OwnershipProof{Missing: "it is at a private address"}, nil
 	case forbidden || (failed != nil && failed.Refused):
-		return Exhibit{Missing: err.Error()}, nil
+		return OwnershipProof{Missing: err.Error()}, nil
 	case errors.Is(err, fetch.ErrNoContact):
-		return Exhibit{}, errors.New(noContact)
+		return OwnershipProof{}, errors.New(noContact)
 	case err != nil:
-		return Exhibit{}, err
+		return OwnershipProof{}, err
 	case response.Location() != "":
-		return Exhibit{Missing: "it redirects to another host"}, nil
+		return OwnershipProof{Missing: "it redirects to another host"}, nil
 	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return Exhibit{}, fmt.Errorf("it answers %s", response.StatusLine())
+		return OwnershipProof{}, fmt.Errorf("it answers %s", response.StatusLine())
 	case status != http.StatusOK:
-		return Exhibit{Missing: "it answers " + response.StatusLine()}, nil
+		return OwnershipProof{Missing: "it answers " + response.StatusLine()}, nil
 	}
 	// What cannot be read as a page has no tags.
 	doc, _ := c.parsePage(ctx, extract.Input{URL: response.URL, Header: response.Header, Body: response.Body})
-	return Exhibit{Body: response.Body, Tags: doc.Verification}, ctx.Err()
+	return OwnershipProof{Body: response.Body, Tags: doc.Verification}, ctx.Err()
 }

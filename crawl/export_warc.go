@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"freshet/crawl/internal/warc"
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 	"freshet/internal/page"
 )
 
@@ -52,7 +52,7 @@ func rejoin(url string, details, text []byte) (page.Content, error) {
 		return page.Content{}, fmt.Errorf("its record of the type %s cannot be read", detailsType)
 	}
 	if stated.Format > detailsFormat {
-		return page.Content{}, newer.Format("it", stated.Format, detailsFormat)
+		return page.Content{}, formatversion.TooNew("it", stated.Format, detailsFormat)
 	}
 	rest, _ := json.Marshal(map[string]string{"url": url, "text": string(text)})
 	record, err := parseRecord(slices.Concat(rest[:len(rest)-1], []byte(","), bytes.TrimSpace(details)[1:]))

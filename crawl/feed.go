@@ -9,15 +9,15 @@ import (
 	"slices"
 	"time"
 
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 const (
@@ -173,7 +173,7 @@ func (v *visit) nextPoll(poll frontier.Poll, doc feed.Feed, skipped bool) *front
 		}
 	}
 	rhythm := revisit.RhythmOf(dates)
-	rhythm.Last = when.Later(rhythm.Last, poll.Rhythm.Last)
+	rhythm.Last = timeutil.Later(rhythm.Last, poll.Rhythm.Last)
 	if first := poll.Read.IsZero(); (posted && !first) || (first && len(dates) == 0) {
 		rhythm.Last = v.now
 	}
@@ -221,7 +221,7 @@ func (v *visit) takeItem(tx *store.Tx, item feed.Entry, feedURL string, s source
 			return false, err
 		}
 	}
-	modified := when.Later(v.plausible(item.Published), v.plausible(item.Updated))
+	modified := timeutil.Later(v.plausible(item.Published), v.plausible(item.Updated))
 	admitted, err := v.admit(tx, frontier.Entry{
 		URL: item.URL, Kind: frontier.Page, Source: s.URL, Route: page.ByFeed, Feed: feedURL, Trusted: trusted,
 		Backlog: isOld(item, last), Published: published, Announced: modified, Depth: 1,
@@ -266,8 +266,8 @@ func (v *visit) scheduleFeed(tx *store.Tx, e *frontier.Entry, lifetime time.Dura
 	case poll.Skipped:
 		due = v.started.Add(revisit.MinFeed - tickSlack)
 	}
-	due = when.Earlier(due, v.midnight())
-	e.Due, e.Class = poll.Hints.Next(when.Later(due, earliestPoll(*e))), class
+	due = timeutil.Earlier(due, v.midnight())
+	e.Due, e.Class = poll.Hints.Next(timeutil.Later(due, earliestPoll(*e))), class
 	return err
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )

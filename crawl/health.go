@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

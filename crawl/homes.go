@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"strconv"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // maxHurried is how many URLs of one origin may wait for an early visit: two full submissions of IndexNow.
@@ -25,7 +25,7 @@ func hurriedKey(url string, class frontier.Class) string {
 	return weburl.Origin(url) + " " + strconv.Itoa(int(class)) + " " + url
 }
 
-// Wants returns those of the URLs, in normal form, that Hurry would take:
+// Wants returns those of the URLs, in normal form, that Prioritize would take:
 // the ones that are followed already, and the pages that a source is home to, unless their owner has opted them out.
 func (c *Crawler) Wants(urls []string) (wanted []string, err error) {
 	err = c.store.View(func(tx *store.Tx) error {
@@ -45,10 +45,10 @@ func (c *Crawler) Wants(urls []string) (wanted []string, err error) {
 	return wanted, err
 }
 
-// Hurry has URLs in normal form fetched as soon as their hosts' pauses allow, run or no run, and returns how many it took.
+// Prioritize has URLs in normal form fetched as soon as their hosts' pauses allow, run or no run, and returns how many it took.
 // It widens no scope. Proven says that their owner asks, which gives the pages the fast path.
-// It returns once the wish is on the disk; Attend does the fetching.
-func (c *Crawler) Hurry(urls []string, proven bool) (taken int, err error) {
+// It returns once the wish is on the disk; RunPriorityQueue does the fetching.
+func (c *Crawler) Prioritize(urls []string, proven bool) (taken int, err error) {
 	if urls, err = c.Wants(urls); err != nil || len(urls) == 0 {
 		return 0, err
 	}
@@ -106,7 +106,7 @@ func (c *Crawler) hurry(tx *store.Tx, e frontier.Entry, class frontier.Class) er
 	case e.Due.IsZero():
 		return nil
 	case allowed.After(c.wall()) && !s.Trusted:
-		e.Due = when.Earlier(e.Due, allowed)
+		e.Due = timeutil.Earlier(e.Due, allowed)
 		return frontier.Put(tx, e)
 	}
 	e.MakeDue(class)

@@ -20,14 +20,14 @@ func (r *rig) attendFor(d time.Duration, meanwhile func()) {
 	defer stop()
 	done := make(chan struct{})
 	go func() {
-		r.crawler.Attend(ctx)
+		r.crawler.RunPriorityQueue(ctx)
 		close(done)
 	}()
 	meanwhile()
 	<-done
 }
 
-func (r *rig) hurry(urls ...string) int { return must(r.crawler.Hurry(urls, true)) }
+func (r *rig) hurry(urls ...string) int { return must(r.crawler.Prioritize(urls, true)) }
 
 func TestAFloodOfEarlyVisitsKeepsEveryPause(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
@@ -93,7 +93,7 @@ func TestEarlyVisitsStopWhileHaltedAndAreBounded(t *testing.T) {
 		for i := range maxHurried + 1 {
 			many = append(many, fmt.Sprint(s.url, "/page", i))
 		}
-		if _, err := r.crawler.Hurry(many, false); !errors.Is(err, ErrBusy) {
+		if _, err := r.crawler.Prioritize(many, false); !errors.Is(err, ErrBusy) {
 			t.Errorf("too many URLs gave %v", err)
 		}
 	})
@@ -189,7 +189,7 @@ func TestA404ThatItsOwnerAnnouncesIsConfirmedAtOnce(t *testing.T) {
 		r.run()
 		r.attendFor(time.Minute, func() {
 			r.hurry(s.answer("/announced", http.StatusNotFound))
-			must(r.crawler.Hurry([]string{s.answer("/other", http.StatusNotFound)}, false))
+			must(r.crawler.Prioritize([]string{s.answer("/other", http.StatusNotFound)}, false))
 		})
 		r.wantCount(announced, 3)
 		if found := must(r.crawler.Inspect(announced, 0)); found.State != Removed {
@@ -207,7 +207,7 @@ func TestASiteThatIsFollowedByItsFeedMayAnnounceItsPages(t *testing.T) {
 		r.add(blog.feed("/ann/feed", ""))
 		r.run()
 		own, neighbours := blog.page("/ann/new"), blog.page("/bob/new")
-		r.attendFor(time.Minute, func() { must(r.crawler.Hurry([]string{own, neighbours}, true)) })
+		r.attendFor(time.Minute, func() { must(r.crawler.Prioritize([]string{own, neighbours}, true)) })
 		r.wantCount(own, 1)
 		r.wantCount(neighbours, 0)
 	})

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"freshet/internal/inorder"
 	"freshet/internal/page"
+	"freshet/internal/parallel"
 	"freshet/internal/store"
 )
 
@@ -59,7 +59,7 @@ func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, e
 		Imported
 		page store.Prepared
 	}
-	pages := slices.Collect(inorder.Map(slices.Values(batch), len(batch), func(in Imported) (p prepared) {
+	pages := slices.Collect(parallel.Map(slices.Values(batch), len(batch), func(in Imported) (p prepared) {
 		if p.Imported = in; in.Out == "" {
 			p.page, p.Err = store.PreparePacked(in.Page)
 		}

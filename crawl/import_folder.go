@@ -15,10 +15,10 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
 	"freshet/crawl/internal/scope"
-	"freshet/internal/inorder"
 	"freshet/internal/page"
+	"freshet/internal/parallel"
 	"freshet/internal/weburl"
 )
 
@@ -54,7 +54,7 @@ func ReadFolder(ctx context.Context, dir, base, agent string) iter.Seq[Imported]
 			return nil
 		})
 	}
-	return inorder.Map(files, importAhead, func(f file) Imported {
+	return parallel.Map(files, importAhead, func(f file) Imported {
 		switch {
 		case f.skipped != "":
 			return Imported{Place: served.place(f.name), Skipped: f.skipped}

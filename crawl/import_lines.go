@@ -10,7 +10,7 @@ import (
 	"io"
 	"iter"
 
-	"freshet/internal/inorder"
+	"freshet/internal/parallel"
 	"freshet/internal/textfile"
 )
 
@@ -24,7 +24,7 @@ type jsonRecord struct {
 // readLines reads pages in JSON Lines, gzipped or not, on all cores. It also takes
 // what JSON tools write by default: one array, or objects that span lines.
 func readLines(name string, file io.Reader) iter.Seq[Imported] {
-	return inorder.Map(jsonRecords(name, file), importAhead, func(r jsonRecord) Imported {
+	return parallel.Map(jsonRecords(name, file), importAhead, func(r jsonRecord) Imported {
 		if r.err != nil {
 			return Imported{Place: r.place, Err: r.err}
 		}

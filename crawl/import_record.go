@@ -15,9 +15,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	json "github.com/go-json-experiment/json/v1"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/extract/dates"
-	"freshet/crawl/internal/extract/dom"
+	"freshet/crawl/extract"
+	"freshet/crawl/extract/dates"
+	"freshet/crawl/extract/dom"
 	"freshet/crawl/internal/feed"
 	"freshet/internal/page"
 	"freshet/internal/textfile"

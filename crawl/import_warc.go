@@ -15,14 +15,14 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/fetch"
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
 	"freshet/crawl/internal/warc"
-	"freshet/internal/inorder"
 	"freshet/internal/page"
+	"freshet/internal/parallel"
 	"freshet/internal/quality"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // originalsBytes bounds each of the two generations of bodies that are kept for revisits to refer to.
@@ -87,7 +87,7 @@ func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter
 		Imported
 		passed *int
 	}
-	results := inorder.Map(f.captures(name, buffered), importAhead, func(c capture) result {
+	results := parallel.Map(f.captures(name, buffered), importAhead, func(c capture) result {
 		if c.body == nil {
 			return result{Imported{Place: c.place, URL: c.url, Err: c.err, Out: c.out, Page: page.Packed{Seen: c.date}}, c.passed}
 		}
@@ -182,7 +182,7 @@ func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
 		foreign := named && scheme != "http" && scheme != "https" // such as dns: and urn:
 		return capture{err: fmt.Errorf("its WARC-Target-URI: %w", err)}, record.Type == warc.Response && !foreign
 	}
-	c = capture{url: url, date: when.Earlier(record.Date, time.Now())}
+	c = capture{url: url, date: timeutil.Earlier(record.Date, time.Now())}
 	switch record.Type {
 	case warc.Response, warc.Resource, warc.Revisit:
 	case warc.Conversion:

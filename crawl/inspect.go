@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // Standing is where a URL stands on the page path.
@@ -216,14 +216,14 @@ func (c *Crawler) detail(found *Inspection, d dossier) {
 	}
 	found.Published, found.Found = local(cmp.Or(l.Published, e.Published)), local(cmp.Or(l.Found, e.Found))
 	found.Indexed, found.Searchable = local(l.Indexed), local(l.Searchable)
-	found.Source, found.Route = null.IfZero(cmp.Or(d.source.URL, l.Source)), null.IfZero(cmp.Or(l.Route, e.Route))
-	found.RobotsRule, found.Canonical = null.IfZero(e.Rule), null.IfZero(e.Canonical)
+	found.Source, found.Route = nullable.IfZero(cmp.Or(d.source.URL, l.Source)), nullable.IfZero(cmp.Or(l.Route, e.Route))
+	found.RobotsRule, found.Canonical = nullable.IfZero(e.Rule), nullable.IfZero(e.Canonical)
 	found.FastPath = d.source.Trusted || e.Trusted || c.fast(frontier.Entry{URL: d.url, Proven: e.Proven})
 	if !e.Visited.IsZero() {
-		found.LastResponse = &LastResponse{*local(e.Visited), null.IfZero(e.Status), null.IfZero(e.Problem)}
+		found.LastResponse = &LastResponse{*local(e.Visited), nullable.IfZero(e.Status), nullable.IfZero(e.Problem)}
 	}
 	if !e.Due.IsZero() {
-		found.NextVisit = local(when.Later(when.Later(e.Due, d.trouble.Until), c.wall()))
+		found.NextVisit = local(timeutil.Later(timeutil.Later(e.Due, d.trouble.Until), c.wall()))
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/store"

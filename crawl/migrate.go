@@ -3,12 +3,12 @@ package crawl
 import (
 	"net/http"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/revisit"
 	"freshet/internal/guard"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 func (c *Crawler) migrate() error { return c.store.Migrate("crawl", c.toFormat2) }
@@ -27,7 +27,7 @@ func (c *Crawler) toFormat2() error {
 	return frontier.Walk(c.write, "", func(tx *store.Tx, e frontier.Entry) error {
 		latest := now.Add(revisit.MaxPage)
 		if e.Kind != frontier.Page {
-			latest = when.Later(now, e.Visited.Add(revisit.Week))
+			latest = timeutil.Later(now, e.Visited.Add(revisit.Week))
 		}
 		if gone := e.Kind == frontier.Sitemap && e.Status == http.StatusGone; !gone && !e.Due.After(latest) {
 			return nil

@@ -6,15 +6,15 @@ import (
 	"net/http"
 	"time"
 
-	"freshet/crawl/internal/extract/directives"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/extract/directives"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/revisit"
 	"freshet/internal/guard"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // unchanged is the outcome of a 304, or of a body that was read before.
@@ -102,7 +102,7 @@ func (v *visit) succeed(tx *store.Tx, e *frontier.Entry, changed bool) (err erro
 		e.Due, e.Class = v.now.Add(max(e.History.Interval(), min(lifetime, revisit.MaxPage))), frontier.Revisits
 		// A site's start page is where its news appear, and visiting it keeps its robots.txt current.
 		if e.Start || e.Kind == frontier.Sitemap {
-			e.Due, e.Class = when.Later(when.Earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
+			e.Due, e.Class = timeutil.Later(timeutil.Earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
 		}
 	}
 	if err != nil {
@@ -130,7 +130,7 @@ func (v *visit) partly(tx *store.Tx, e *frontier.Entry, changed bool, problem st
 	}
 	if e.Setbacks = tries + 1; tries < retries {
 		e.Copy = frontier.Copy{}
-		e.Due = when.Later(when.Earlier(e.Due, v.now.Add(retryAfter(tries))), earliestPoll(*e))
+		e.Due = timeutil.Later(timeutil.Earlier(e.Due, v.now.Add(retryAfter(tries))), earliestPoll(*e))
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (v *visit) setback(problem string) outcome {
 
 func retryAfter(setbacks int) time.Duration {
 	const first = 5 * time.Minute // that is, in the next run
-	return when.Doubled(first, 2*setbacks, revisit.MaxPage)
+	return timeutil.Doubled(first, 2*setbacks, revisit.MaxPage)
 }
 
 // exclude is the outcome for a URL that has no page for us. It is looked at again, ever more seldom.
@@ -156,7 +156,7 @@ func (v *visit) exclude(problem string, reason page.Reason) outcome {
 		if reason != "" {
 			err = v.remove(tx, e, reason)
 		}
-		wait := when.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)
+		wait := timeutil.Doubled(revisit.Day, e.Setbacks, revisit.MaxPage)
 		if reason == page.Gone && e.Kind != frontier.Page { // one slip of a server must not end a whole list
 			wait = retryAfter(e.Setbacks)
 		}
@@ -173,7 +173,7 @@ func (v *visit) retry(tx *store.Tx, e *frontier.Entry, problem string, wait time
 	if e.Start || e.Kind != frontier.Page {
 		wait, class = min(wait, revisit.Day), frontier.Polls
 	}
-	e.Due, e.Class, e.Problem = when.Later(v.now.Add(wait), earliestPoll(*e)), class, problem
+	e.Due, e.Class, e.Problem = timeutil.Later(v.now.Add(wait), earliestPoll(*e)), class, problem
 	e.Setbacks++
 	if !e.Start {
 		return nil
@@ -210,7 +210,7 @@ func (v *visit) forbidden(rule string) outcome {
 
 // postpone is the outcome of a 429. The host is paused, and the URL goes to the back of its queue.
 func (v *visit) postpone(_ *store.Tx, e *frontier.Entry) error {
-	e.Due, e.Problem = when.Later(v.now, earliestPoll(*e)), "it answers "+v.response.StatusLine()
+	e.Due, e.Problem = timeutil.Later(v.now, earliestPoll(*e)), "it answers "+v.response.StatusLine()
 	return nil
 }
 

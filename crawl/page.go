@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/extract/pdf"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/extract"
+	"freshet/crawl/extract/pdf"
+	"freshet/crawl/frontier"
+	"freshet/crawl/internal/panics"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
 	"freshet/internal/page"
-	"freshet/internal/panics"
 	"freshet/internal/quality"
 	"freshet/internal/store"
 )

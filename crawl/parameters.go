@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/quality"

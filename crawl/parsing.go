@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"runtime"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/gunzip"
 )

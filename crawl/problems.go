@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/guard"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

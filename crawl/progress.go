@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Progress is how far a run has come.
@@ -19,7 +19,7 @@ func (p Progress) String() string {
 	if p.More {
 		due = "at least " + due
 	}
-	return fmt.Sprintf("crawling: %s, %s stored, %s due", words.Count(p.Requests, "request"), words.Count(p.Stored, "page"), due)
+	return fmt.Sprintf("crawling: %s, %s stored, %s due", textfmt.Count(p.Requests, "request"), textfmt.Count(p.Stored, "page"), due)
 }
 
 // meter measures progress. It spends at most a fiftieth of the time on counting a large frontier.

@@ -10,15 +10,15 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // pushedItem is an entry of a push, weighed outside the transaction.
@@ -120,7 +120,7 @@ func (v *visit) weigh(ctx context.Context, item *pushedItem) (bool, error) {
 		}
 		return cmp.Or(errs[:]...)
 	})
-	e, modified := item.before, when.Later(item.Published, item.Updated)
+	e, modified := item.before, timeutil.Later(item.Published, item.Updated)
 	overtaken := !modified.IsZero() && modified.Before(e.Announced) && !e.Announced.After(v.now)
 	if err != nil || ordered || e.Pushed == item.hash || overtaken || (e.URL != "" && e.Kind != frontier.Page) {
 		return false, err
@@ -164,7 +164,7 @@ func (v *visit) mayStandIn(item pushedItem, listing store.Listing, held page.Pag
 		return false // a feed does not carry what the page asks of us
 	}
 	// What we have gives way only to a full text that is known to be newer.
-	return item.HTML != "" && (e.Pushed != 0 || when.Later(item.Published, item.Updated).After(listing.Seen))
+	return item.HTML != "" && (e.Pushed != 0 || timeutil.Later(item.Published, item.Updated).After(listing.Seen))
 }
 
 // pushedContent reads an entry as a page, and reports whether that passes the page checks and lets itself be indexed.

@@ -1,7 +1,7 @@
 package crawl
 
 import (
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/guard"
 	"freshet/internal/store"
 	"freshet/internal/weburl"

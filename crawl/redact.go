@@ -1,8 +1,8 @@
 package crawl
 
 import (
-	"freshet/crawl/internal/extract"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/extract"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // A temporary redirect may lead to a maintenance notice, so the old copy stays until so many visits have met one.
@@ -133,7 +133,7 @@ func (v *visit) awaitSource(tx *store.Tx, e *frontier.Entry, news bool) (held bo
 		return true, v.absent(problem, closed.Reason)(tx, e)
 	}
 	start, _, err := frontier.Get(tx, s.Location)
-	if justSeen := start.Visited.After(when.Later(v.started, v.now.Add(-time.Minute))); err != nil || justSeen || !news || !e.Read {
+	if justSeen := start.Visited.After(timeutil.Later(v.started, v.now.Add(-time.Minute))); err != nil || justSeen || !news || !e.Read {
 		return false, err
 	}
 	if !start.Due.IsZero() && !start.DueNow() {
@@ -249,7 +249,7 @@ func (v *visit) retrace(tx *store.Tx, failed frontier.Entry) error {
 	}
 	return v.amend(tx, v.source.URL, func(start *frontier.Entry) {
 		if start.Due.IsZero() {
-			start.Due, start.Class = v.now.Add(when.Doubled(time.Hour, failed.Setbacks, revisit.MaxPage)), frontier.Polls
+			start.Due, start.Class = v.now.Add(timeutil.Doubled(time.Hour, failed.Setbacks, revisit.MaxPage)), frontier.Polls
 		}
 	})
 }

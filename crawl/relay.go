@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/store"

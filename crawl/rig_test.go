@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"

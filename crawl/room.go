@@ -3,7 +3,7 @@ package crawl
 import (
 	"fmt"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/disk"
 	"freshet/internal/page"
 	"freshet/internal/store"

@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
-	"freshet/internal/when"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -49,7 +49,7 @@ type Summary struct {
 
 func (s Summary) String() string {
 	text := fmt.Sprintf("%s: %s added, %d changed, %d removed",
-		words.Count(s.Requests, "request"), words.Count(s.Added, "page"), s.Changed, s.Removed)
+		textfmt.Count(s.Requests, "request"), textfmt.Count(s.Added, "page"), s.Changed, s.Removed)
 	if s.Backlog {
 		text += "; more is due, and the next run goes on from here"
 	}
@@ -202,7 +202,7 @@ func (r *run) work(ctx context.Context, report func(Progress)) (failure error) {
 
 // remind sends an origin back to a run that is still going when its rest is over.
 func remind(ctx context.Context, after time.Duration, rested chan<- string, origin string) {
-	if when.Sleep(ctx, after) == nil {
+	if timeutil.Sleep(ctx, after) == nil {
 		select {
 		case rested <- origin:
 		case <-ctx.Done():

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/internal/sitemap"

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/store"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 // fastPromise is how soon a trusted feed's entry is searchable.
@@ -63,15 +63,15 @@ func (c *Crawler) slowness(tx *store.Tx, e frontier.Entry) (string, error) {
 	case c.explain(origin, t) != "":
 		why = c.explain(origin, t)
 	case tooLong(0):
-		why = fmt.Sprintf("schedule.crawl leaves up to %s between runs", words.Duration(between))
+		why = fmt.Sprintf("schedule.crawl leaves up to %s between runs", textfmt.Duration(between))
 	case tooLong(poll.Hints.MinInterval):
-		why = fmt.Sprintf("its ttl or update period asks for %s between polls", words.Duration(poll.Hints.MinInterval))
+		why = fmt.Sprintf("its ttl or update period asks for %s between polls", textfmt.Duration(poll.Hints.MinInterval))
 	case tooLong(poll.Lifetime):
-		why = fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", words.Duration(poll.Lifetime))
+		why = fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", textfmt.Duration(poll.Lifetime))
 	case len(poll.Hints.SkipHours)+len(poll.Hints.SkipDays) > 0:
 		why = "it asks not to be polled at certain hours or on certain days"
 	case between+rules.Delay >= fastPromise: // the page is fetched one pause after the feed
-		why = fmt.Sprintf("its robots.txt asks for %s between requests", words.Duration(rules.Delay))
+		why = fmt.Sprintf("its robots.txt asks for %s between requests", textfmt.Duration(rules.Delay))
 	}
 	return why, nil
 }

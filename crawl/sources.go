@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // So many feeds polled one by one on a server make it worth looking for one that carries them all.
@@ -114,7 +114,7 @@ func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Sour
 		d.Visited = new(start.Visited.In(zone))
 	}
 	if !start.Due.IsZero() {
-		d.Next = new(when.Later(when.Later(start.Due, t.Until), c.wall()).In(zone))
+		d.Next = new(timeutil.Later(timeutil.Later(start.Due, t.Until), c.wall()).In(zone))
 	}
 	if t.Until.After(c.wall()) {
 		d.Paused = new(t.Until.In(zone))

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // Topic is a feed, or a site's start page, that names WebSub hubs.
@@ -92,7 +92,7 @@ func (v *visit) noteTopic(tx *store.Tx, e frontier.Entry, asked bool) error {
 		v.attendant.topicNoted = true
 	case !asked && e.Poll != nil:
 		now.Unpushed, err = v.firstByPoll(tx, e.Poll.Items)
-		now.Unpushed = when.Later(now.Unpushed, before.Unpushed)
+		now.Unpushed = timeutil.Later(now.Unpushed, before.Unpushed)
 	}
 	return cmp.Or(err, topics.Put(tx, e.URL, now))
 }
@@ -106,7 +106,7 @@ func (v *visit) firstByPoll(tx *store.Tx, items map[string]string) (appeared tim
 		}
 		if e.Route == page.ByFeed && !e.Backlog && !e.Found.Before(v.now) {
 			// A feed's dates are often cut to the minute.
-			appeared = when.Later(appeared, when.Earlier(v.now, cmp.Or(e.Published, v.now).Add(time.Minute)))
+			appeared = timeutil.Later(appeared, timeutil.Earlier(v.now, cmp.Or(e.Published, v.now).Add(time.Minute)))
 		}
 	}
 	return appeared, nil

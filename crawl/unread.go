@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // AwaitScope brings forward the first visit to each new source that may hold one of the URLs, and waits for it:
@@ -19,12 +19,12 @@ func (c *Crawler) AwaitScope(ctx context.Context, urls []string) (bool, error) {
 	for asked := false; ; asked = true {
 		unread, err := c.unread(urls)
 		for i := 0; i < len(unread) && !asked && err == nil; i++ {
-			_, err = c.Hurry([]string{unread[i].Location}, false)
+			_, err = c.Prioritize([]string{unread[i].Location}, false)
 		}
 		if err != nil || len(unread) == 0 {
 			return err == nil, err
 		}
-		if when.Sleep(ctx, claimWait) != nil {
+		if timeutil.Sleep(ctx, claimWait) != nil {
 			return false, nil
 		}
 	}

@@ -11,18 +11,18 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl/internal/extract"
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
 	"freshet/crawl/internal/feed"
-	"freshet/crawl/internal/fetch"
-	"freshet/crawl/internal/frontier"
+	"freshet/crawl/internal/panics"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/sitemap"
 	"freshet/internal/guard"
 	"freshet/internal/page"
-	"freshet/internal/panics"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // visit is one look at one URL: the request and the reading outside any transaction, then one outcome inside.
@@ -305,7 +305,7 @@ func (v *visit) record(tx *store.Tx, result outcome) error {
 		return err
 	}
 	if !e.Due.IsZero() && !e.DueNow() { // even if the wall clock has been set back, one visit a run is enough
-		e.Due = when.Later(e.Due, v.started.Add(1))
+		e.Due = timeutil.Later(e.Due, v.started.Add(1))
 	}
 	if called.Calls != v.entry.Calls && called.DueNow() && !v.entry.Forbidden {
 		e.Kind, e.Due, e.Class = called.Kind, called.Due, called.Class

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"sync"
 
-	"freshet/crawl/internal/frontier"
-	"freshet/internal/bell"
+	"freshet/crawl/frontier"
+	"freshet/internal/notify"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -17,7 +17,7 @@ type writer struct {
 	draining bool
 	// stirred are the origins with new work, of which stirs gives notice.
 	stirred map[string]bool
-	stirs   bell.Bell
+	stirs   notify.Signal
 
 	// touched is stirred for the open transaction.
 	touched []string
@@ -110,7 +110,7 @@ func (w *writer) stir(origins ...string) {
 	for _, origin := range origins {
 		w.stirred[origin] = true
 	}
-	w.stirs.Ring()
+	w.stirs.Notify()
 }
 
 func (w *writer) takeStirred() map[string]bool {

@@ -15,7 +15,7 @@ import (
 
 	"freshet/index/internal/links"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 	"freshet/internal/atomicfile"
 	"freshet/internal/page"
 )

@@ -10,7 +10,7 @@ import (
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/part"
 	"freshet/index/internal/remote"
-	"freshet/internal/ca"
+	"freshet/internal/cacerts"
 	"freshet/internal/page"
 )
 
@@ -36,7 +36,7 @@ type Cluster struct {
 
 // NewCluster checks the settings and contacts nobody.
 func NewCluster(s ClusterSettings) (*Cluster, error) {
-	trusted, err := ca.Load("index.ca_file", s.CAFile)
+	trusted, err := cacerts.Load("index.ca_file", s.CAFile)
 	if err != nil {
 		return nil, err
 	}

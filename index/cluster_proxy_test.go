@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts/catest"
 	"freshet/internal/page"
 )
 

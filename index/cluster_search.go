@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"freshet/index/internal/opensearch"
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
 	"freshet/index/internal/remote"
+	"freshet/index/query"
 )
 
 // remoteView is a view of an index on a cluster.

@@ -9,8 +9,8 @@ import (
 
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/remote"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/blevesearch/vellum/levenshtein"
 
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // tally collects, for each value of a filter, the duplicate group of each page that has it.

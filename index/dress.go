@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
-	"freshet/index/internal/snippet"
+	"freshet/index/snippet"
 	"freshet/internal/page"
 )
 

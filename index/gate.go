@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // The gates are decisions on measurements. They do no I/O and know nothing of the engine that holds a version.
@@ -29,7 +29,7 @@ func JudgeDisk(packed, free int64) journal.Verdict {
 func JudgeSpace(place string, need, free int64) journal.Verdict {
 	need += 8 << 20
 	return judge(journal.DiskGate, journal.Bytes, float64(need), float64(free),
-		"a build may need %s of %s and %s is free", words.Bytes(need), place, words.Bytes(free))
+		"a build may need %s of %s and %s is free", textfmt.Bytes(need), place, textfmt.Bytes(free))
 }
 
 // JudgeIntegrity decides whether a version is what was sent to be built. damage is what opening it reported.
@@ -81,7 +81,7 @@ func JudgeLatency(times []time.Duration, limit time.Duration) journal.Verdict {
 // JudgeMemory decides on the resident size of the warmed version.
 func JudgeMemory(resident, limit int64) journal.Verdict {
 	return judge(journal.MemoryGate, journal.Bytes, float64(resident), float64(limit),
-		"the warmed version takes %s; the limit is %s", words.Bytes(resident), words.Bytes(limit))
+		"the warmed version takes %s; the limit is %s", textfmt.Bytes(resident), textfmt.Bytes(limit))
 }
 
 // JudgeRoom decides whether the machine has room for the candidate, live and standby together. Zero room means unknown.
@@ -90,7 +90,7 @@ func JudgeRoom(together, room int64) journal.Verdict {
 		return unmeasured(journal.RoomGate, journal.Bytes, 0, "this system does not tell how much memory it has")
 	}
 	return judge(journal.RoomGate, journal.Bytes, float64(together), float64(room),
-		"with live and standby it takes %s of memory; this machine has %s for them", words.Bytes(together), words.Bytes(room))
+		"with live and standby it takes %s of memory; this machine has %s for them", textfmt.Bytes(together), textfmt.Bytes(room))
 }
 
 func judge(gate journal.Gate, unit journal.Unit, value, limit float64, format string, args ...any) journal.Verdict {

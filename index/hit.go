@@ -5,7 +5,7 @@ import (
 
 	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
-	"freshet/index/internal/snippet"
+	"freshet/index/snippet"
 )
 
 // hit dresses a found page with what the request asks to see of it.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"freshet/index/internal/snippet"
+	"freshet/index/snippet"
 	"freshet/internal/page"
 )
 

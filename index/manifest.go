@@ -15,8 +15,8 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
+	"freshet/internal/formatversion"
 	"freshet/internal/journal"
-	"freshet/internal/newer"
 )
 
 const (
@@ -85,7 +85,7 @@ func ReadManifest(dir string) (Manifest, error) {
 }
 
 func newerFormat(part string, has, reads int) error {
-	return fmt.Errorf("%w, or run a new build", newer.Format("its "+part, has, reads))
+	return fmt.Errorf("%w, or run a new build", formatversion.TooNew("its "+part, has, reads))
 }
 
 // Write puts the manifest into dir, durably.

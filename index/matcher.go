@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"freshet/index/internal/query"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
 )

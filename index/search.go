@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // cacheBytes bounds the decoded postings that a Searcher keeps.

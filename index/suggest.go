@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 // layer is the version or a piece of the overlay, with the set of its pages that no later change overrules.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -76,7 +76,7 @@ func (s *Server) keepFilled(ctx context.Context, at *post, p *Process) {
 		if hasEnded(err) {
 			s.opts.Log.Warn("starting a search process again", "version", at.version, "cause", err)
 		}
-		_ = when.Sleep(ctx, retry)
+		_ = timeutil.Sleep(ctx, retry)
 		retry = min(max(2*retry, firstRetry), lastRetry)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/child"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/priority"
 )
 
@@ -171,7 +171,7 @@ func (p *Process) Search(ctx context.Context, request index.Request) (index.Resu
 	if err != nil {
 		return index.Result{}, err
 	}
-	r.Result.Version, r.Result.Hits = p.Manifest.ID, null.Never(r.Result.Hits)
+	r.Result.Version, r.Result.Hits = p.Manifest.ID, nullable.EmptyIfNil(r.Result.Hits)
 	if counts := r.Result.Counts; counts != nil {
 		*counts = filledCounts(*counts)
 	}

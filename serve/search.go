@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 )
 
 const (
@@ -28,7 +28,7 @@ func (s *Server) Search(ctx context.Context, request index.Request) (index.Resul
 func (s *Server) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	return visit(ctx, s, func(p *Process) ([]string, error) {
 		r, err := p.call(ctx, &call{Op: opSuggest, Request: index.Request{Query: typed, Filter: filter, Limit: limit}})
-		return null.Never(r.Texts), err
+		return nullable.EmptyIfNil(r.Texts), err
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"freshet/index"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/page"
 )
 
@@ -94,7 +94,7 @@ func (f *failure) Unwrap() error {
 
 // filledCounts undoes gob's turning an empty list into nil, which JSON would show as null.
 func filledCounts(c index.Counts) index.Counts {
-	return index.Counts{Sites: null.Never(c.Sites), Languages: null.Never(c.Languages), Types: null.Never(c.Types)}
+	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
 }
 
 // inUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.

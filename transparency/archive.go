@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"freshet/internal/atomicfile"
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 )
 
 // ErrNotFrozen means that the archive has no such month or revision.
@@ -95,7 +95,7 @@ func (a archive) load(n Name) (Report, error) {
 	}
 	switch {
 	case report.Format > Format:
-		return Report{}, newer.Format(a.path(n), report.Format, Format)
+		return Report{}, formatversion.TooNew(a.path(n), report.Format, Format)
 	case err != nil || report.Name() != n:
 		return Report{}, fmt.Errorf("%s is damaged; restore it from a backup, or make a new revision with `freshet report %s --revise --note TEXT`", a.path(n), n.Month)
 	}

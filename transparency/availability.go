@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // CheckEvery is how often a watcher checks, unless it is told otherwise.
@@ -89,8 +89,8 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 	slot := func(t time.Time) time.Time { return t.Add(-time.Nanosecond).Truncate(every) }
 	var due Count
 	for _, t := range p.terms {
-		start := when.Later(t.from, from)
-		end := when.Earlier(cmp.Or(t.to, to), to)
+		start := timeutil.Later(t.from, from)
+		end := timeutil.Earlier(cmp.Or(t.to, to), to)
 		if !end.After(start) {
 			continue
 		}
@@ -136,7 +136,7 @@ func (r *reading) readChecks() bool {
 	r.Availability = share(checks, all.succeeded, all.made, none)
 	r.Checks = Checks{CheckCounts{figure(checks, all.succeeded), figure(checks, all.made), figure(tokens, Count(0))}, []Place{}}
 	for _, p := range slices.SortedFunc(maps.Values(tallies), comparePlaceTallies) {
-		due := p.expected(r.from, when.Earlier(r.Made, r.to))
+		due := p.expected(r.from, timeutil.Earlier(r.Made, r.to))
 		if due == measured(Count(0)) && p.made == 0 {
 			continue
 		}

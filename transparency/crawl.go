@@ -8,8 +8,8 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 // Crawl is what the robot did.
@@ -159,5 +159,5 @@ func describeHalt(violations []journal.Violation) string {
 			broken = append(broken, what)
 		}
 	}
-	return "The crawl was halted: the audit found " + words.Count(len(violations), "request") + " that broke " + strings.Join(broken, " or ") + "."
+	return "The crawl was halted: the audit found " + textfmt.Count(len(violations), "request") + " that broke " + strings.Join(broken, " or ") + "."
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // NoData is what every form of the report shows in place of a number that we do not have.
@@ -77,7 +77,7 @@ func (f *Figure[T]) UnmarshalJSON(data []byte) error {
 // Count is a number of things.
 type Count int64
 
-func (c Count) String() string { return words.Number(int64(c)) }
+func (c Count) String() string { return textfmt.Number(int64(c)) }
 func (Count) unit() string     { return "count" }
 
 // Bytes is an amount of data.

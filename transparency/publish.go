@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // Publish freezes the months whose time has come and revises those for which results came late.
@@ -58,7 +58,7 @@ func (r *Reporter) months() ([]Month, error) {
 
 func (r *Reporter) freezeTime(month Month) time.Time {
 	end := month.end(r.opts.Zone)
-	return when.Later(end, r.opts.Freeze(end.Add(-time.Second)))
+	return timeutil.Later(end, r.opts.Freeze(end.Add(-time.Second)))
 }
 
 // pruneTime is always the start of a month, so that a month can be verified whole or not at all.
@@ -67,7 +67,7 @@ func (r *Reporter) pruneTime(settled time.Time) time.Time {
 		return time.Time{}
 	}
 	old := monthOf(time.Now().Add(-r.opts.KeepJournals), r.opts.Zone).start(r.opts.Zone)
-	return when.Earlier(old, settled)
+	return timeutil.Earlier(old, settled)
 }
 
 func (r *Reporter) freeze(ctx context.Context, name Name, zone *time.Location, correction string) (Report, error) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // meter journals the daemon's count of searches by the hour.
@@ -122,7 +122,7 @@ func (r *reading) readQueries(live func() []journal.Queries) {
 		if !p.Until.IsZero() {
 			continue
 		}
-		end := when.Later(p.At.Add(time.Nanosecond), when.Earlier(nextHour(p.At, r.zone), r.Made))
+		end := timeutil.Later(p.At.Add(time.Nanosecond), timeutil.Earlier(nextHour(p.At, r.zone), r.Made))
 		if i+1 < len(starts) && starts[i+1] < end.UnixNano() {
 			end = periods[starts[i+1]].At
 		}

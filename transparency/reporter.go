@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // Options are what a Reporter works from.
@@ -109,7 +109,7 @@ func (r *Reporter) Run(ctx context.Context) {
 // sleepUntil looks at the clock every minute, since a timer stands still while the machine is suspended.
 func sleepUntil(ctx context.Context, t time.Time) bool {
 	for t = t.Round(0); ctx.Err() == nil && time.Now().Before(t); {
-		_ = when.Sleep(ctx, min(time.Until(t), time.Minute))
+		_ = timeutil.Sleep(ctx, min(time.Until(t), time.Minute))
 	}
 	return ctx.Err() == nil
 }

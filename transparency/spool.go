@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 )
 
 const spoolFormat = 1
@@ -62,7 +62,7 @@ func (s *spool) waiting() (checks []Check, err error) {
 		path := filepath.Join(s.dir, name)
 		switch file, err := s.read(name); {
 		case file.Format > spoolFormat:
-			return nil, newer.Format(path, file.Format, spoolFormat)
+			return nil, formatversion.TooNew(path, file.Format, spoolFormat)
 		case err != nil || s.path(file.Check) != path:
 			if os.Rename(path, path+".damaged") == nil {
 				slog.Warn("a damaged result is set aside, and counts as a check not made", "path", path+".damaged")

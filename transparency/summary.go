@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Scope says how far the report reaches, where that is not the whole month.
@@ -50,7 +50,7 @@ func many(f Figure[Count], noun string) string {
 	case n == 0:
 		return "no " + english.PluralWord(0, noun, "")
 	default:
-		return words.Count(int64(n), noun)
+		return textfmt.Count(int64(n), noun)
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/formatversion"
 	"freshet/internal/journal"
-	"freshet/internal/newer"
 )
 
 const (
@@ -70,7 +70,7 @@ func (r *Reporter) loadTokens() (tokens, error) {
 	err := atomicfile.ReadJSON(r.tokensPath(), &t)
 	switch {
 	case t.Format > tokensFormat:
-		return t, newer.Format(r.tokensPath(), t.Format, tokensFormat)
+		return t, formatversion.TooNew(r.tokensPath(), t.Format, tokensFormat)
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		return t, fmt.Errorf("read %s: %w; restore it from a backup, or delete it and issue new tokens", r.tokensPath(), err)
 	}

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -62,7 +62,7 @@ func (w Watch) Run(ctx context.Context) error {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			if next = when.Earlier(next, time.Now().Add(retryEvery)); !failing || refused {
+			if next = timeutil.Earlier(next, time.Now().Add(retryEvery)); !failing || refused {
 				slog.Warn("the results wait on disk", "error", err)
 			}
 		} else if err == nil && failing {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/language/display"
 
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func templateFuncs(l links, zone *time.Location) template.FuncMap {
@@ -21,8 +21,8 @@ func templateFuncs(l links, zone *time.Location) template.FuncMap {
 		"path":     l.path,
 		"absolute": l.absolute,
 		"asset":    l.asset,
-		"number":   words.Number[int],
-		"count":    words.Count[int],
+		"number":   textfmt.Number[int],
+		"count":    textfmt.Count[int],
 		"type":     typeName,
 		"marked":   marked,
 		"quoted":   quoted,
@@ -53,15 +53,15 @@ func relative(t, now time.Time) string {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		span = words.Count(int(d/time.Minute), "minute")
+		span = textfmt.Count(int(d/time.Minute), "minute")
 	case d < 2*day:
-		span = words.Count(int(d/time.Hour), "hour")
+		span = textfmt.Count(int(d/time.Hour), "hour")
 	case d < 61*day:
-		span = words.Count(int(d/day), "day")
+		span = textfmt.Count(int(d/day), "day")
 	case d < 730*day:
-		span = words.Count(int(d/(30*day)), "month")
+		span = textfmt.Count(int(d/(30*day)), "month")
 	default:
-		span = words.Count(int(d/(365*day)), "year")
+		span = textfmt.Count(int(d/(365*day)), "year")
 	}
 	if t.After(now) {
 		return "in " + span

@@ -8,9 +8,9 @@ import (
 	"freshet/freshness/probe"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // recentWords is how many words the page lists.
@@ -90,7 +90,7 @@ func pathSteps(published, found, indexed, searchable time.Time) []stepView {
 		before, step := steps[i-1].At, &steps[i]
 		if step.Next = step.At.IsZero() && !before.IsZero(); !before.IsZero() && !step.At.Before(before) {
 			if step.After = "at once"; step.At.Sub(before) >= time.Millisecond {
-				step.After = "+ " + words.Duration(step.At.Sub(before))
+				step.After = "+ " + textfmt.Duration(step.At.Sub(before))
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func pathSteps(published, found, indexed, searchable time.Time) []stepView {
 }
 
 func byRoute(table latency.Table) (routes []routeTimes) {
-	say := func(seconds float64) string { return words.Duration(time.Duration(seconds * float64(time.Second))) }
+	say := func(seconds float64) string { return textfmt.Duration(time.Duration(seconds * float64(time.Second))) }
 	for _, row := range table.Rows {
 		if len(routes) == 0 || routes[len(routes)-1].Route != row.Route {
 			routes = append(routes, routeTimes{Route: row.Route})
@@ -114,7 +114,7 @@ func (freshView) Took(w probe.Word) string {
 	if w.Searchable.IsZero() {
 		return ""
 	}
-	return words.Duration(w.Took())
+	return textfmt.Duration(w.Took())
 }
 
 type freshAnswer struct {
@@ -150,7 +150,7 @@ func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, freshAnswer{
 		Nightly: wordAnswers(report.Nightly), Fast: wordAnswers(report.Fast),
 		Summary: freshSummary{report.Nightly.Summary, report.Fast.Summary},
-		Version: null.IfZero(report.Version), Built: null.IfZero(report.Built.UTC()), Pages: report.Pages,
+		Version: nullable.IfZero(report.Version), Built: nullable.IfZero(report.Built.UTC()), Pages: report.Pages,
 	})
 }
 
@@ -160,7 +160,7 @@ func wordAnswers(path probe.Path) []wordAnswer {
 		if i == 0 && w.Verdict == "" {
 			w.Cause = path.Stuck
 		}
-		answers[i] = wordAnswer{w.Text, w.Published, null.IfZero(w.Found), null.IfZero(w.Indexed), null.IfZero(w.Searchable), null.IfZero(w.Verdict), null.IfZero(w.Cause)}
+		answers[i] = wordAnswer{w.Text, w.Published, nullable.IfZero(w.Found), nullable.IfZero(w.Indexed), nullable.IfZero(w.Searchable), nullable.IfZero(w.Verdict), nullable.IfZero(w.Cause)}
 	}
 	return answers
 }

@@ -7,7 +7,7 @@ import (
 
 	"freshet/freshness/probe"
 	"freshet/internal/journal"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // The chart's heights are in pixels and its widths in percent, so that its text keeps its size on a phone.
@@ -57,7 +57,7 @@ func newChart(all []probe.Word, fast bool, now time.Time) chart {
 	}
 	var c chart
 	for _, mark := range marks {
-		c.Lines = append(c.Lines, chartLine{chartFloor - height(mark), words.Duration(mark)})
+		c.Lines = append(c.Lines, chartLine{chartFloor - height(mark), textfmt.Duration(mark)})
 	}
 
 	byDay := map[string][]probe.Word{}
@@ -102,12 +102,12 @@ func (t dayTally) bar(height int) chartDay {
 	const overshoot = 16
 	switch {
 	case t.missed > 0:
-		title := fmt.Sprintf("%d of %s missed. %s", t.missed, words.Count(t.missed+t.kept, "word"), t.cause)
+		title := fmt.Sprintf("%d of %s missed. %s", t.missed, textfmt.Count(t.missed+t.kept, "word"), t.cause)
 		return chartDay{Kind: "missed", Height: chartFloor - chartPromise + overshoot, Title: title}
 	case t.kept > 1:
-		return chartDay{Kind: "kept", Height: height, Title: fmt.Sprintf("%d words, the slowest found after %s", t.kept, words.Duration(t.slowest))}
+		return chartDay{Kind: "kept", Height: height, Title: fmt.Sprintf("%d words, the slowest found after %s", t.kept, textfmt.Duration(t.slowest))}
 	case t.kept == 1:
-		return chartDay{Kind: "kept", Height: height, Title: "found after " + words.Duration(t.slowest)}
+		return chartDay{Kind: "kept", Height: height, Title: "found after " + textfmt.Duration(t.slowest)}
 	case t.waiting > 0:
 		return chartDay{Kind: "waiting", Title: "on its way"}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"freshet/index"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 const (
@@ -63,7 +63,7 @@ func languageList(languages []index.Count) string {
 		}
 	}
 	if others := len(names) - homeLanguages; others > 1 {
-		names = append(names[:homeLanguages], words.Count(others, "other language"))
+		names = append(names[:homeLanguages], textfmt.Count(others, "other language"))
 	}
 	return english.WordSeries(names, "and")
 }

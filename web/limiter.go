@@ -15,7 +15,7 @@ import (
 
 	"freshet/freshness/probe"
 	"freshet/internal/config"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 const (
@@ -57,7 +57,7 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
 
 func slowDown(w http.ResponseWriter, cause string, seconds int) error {
 	w.Header().Set("Retry-After", strconv.Itoa(seconds))
-	return &problem{http.StatusTooManyRequests, "A little slower, please", fmt.Sprintf("%s Try again in %s.", cause, words.Count(seconds, "second"))}
+	return &problem{http.StatusTooManyRequests, "A little slower, please", fmt.Sprintf("%s Try again in %s.", cause, textfmt.Count(seconds, "second"))}
 }
 
 // take spends one unit and returns 0, or returns the seconds until the visitor may ask again.

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 )
 
 // An operation describes a JSON route. The schema of its answer is read from the Go type that the handler sends.
@@ -83,5 +83,5 @@ func (o *operation) describe() object {
 		responses["429"] = response("The rate limit was passed.", failure)
 		responses["429"]["headers"] = object{"Retry-After": object{"description": "Seconds to wait.", "schema": schema{Type: types{"integer"}}}}
 	}
-	return object{"operationId": o.ID, "summary": o.Summary, "parameters": null.Never(o.Parameters), "responses": responses}
+	return object{"operationId": o.ID, "summary": o.Summary, "parameters": nullable.EmptyIfNil(o.Parameters), "responses": responses}
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"freshet/freshness/owners"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // maxOwnersForm is room for the longest URL, percent-encoded.
@@ -62,7 +62,7 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 		status = http.StatusForbidden
 	}
 	for _, request := range desk.Requests {
-		v.Requests = append(v.Requests, requestRow{request, words.Duration(request.Took)})
+		v.Requests = append(v.Requests, requestRow{request, textfmt.Duration(request.Took)})
 	}
 	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Status: status, Data: v})
 }

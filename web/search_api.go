@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // SearchAnswer is the body of /api/v1/search. What is not known is nil.
@@ -48,9 +48,9 @@ type SearchHit struct {
 // NewSearchAnswer puts a result in the shape of the API.
 func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
-		Version: null.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
-		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: null.Never(r.ReadAsWords),
-		Hits: make([]SearchHit, len(r.Hits)), Correction: null.IfZero(r.Correction),
+		Version: nullable.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
+		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: nullable.EmptyIfNil(r.ReadAsWords),
+		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction),
 	}
 	if r.Counts != nil {
 		answer.Counts = new(listed(*r.Counts))
@@ -58,10 +58,10 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 	for i, h := range r.Hits {
 		answer.Hits[i] = SearchHit{
 			URL: h.URL, Title: h.Title, Snippet: h.Snippet,
-			Published: null.IfZero(h.Published.UTC()), Seen: null.IfZero(h.Seen.UTC()),
-			Site: h.Site, Lang: null.IfZero(h.Lang), Type: h.Type, Score: h.Score,
+			Published: nullable.IfZero(h.Published.UTC()), Seen: nullable.IfZero(h.Seen.UTC()),
+			Site: h.Site, Lang: nullable.IfZero(h.Lang), Type: h.Type, Score: h.Score,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
-			Missing: null.Never(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
+			Missing: nullable.EmptyIfNil(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
 		}
 	}
 	return answer
@@ -73,7 +73,7 @@ func searchOperation() *operation {
 		Parameters: slices.Concat([]parameter{
 			textParameter("q", "The query, in the query language.", "river"),
 			numberParameter("limit", "How many hits to return.", pageSize, 1, index.MaxLimit),
-			numberParameter("offset", "How many hits to skip. With limit, at most "+words.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
+			numberParameter("offset", "How many hits to skip. With limit, at most "+textfmt.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
 			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
 		}, filterParameters(), []parameter{
 			flagParameter("counts", "Count the matches by site, language and type, and make the total exact. Slower."),
@@ -120,7 +120,7 @@ func apiRequest(f form) (index.Request, error) {
 }
 
 func listed(c index.Counts) index.Counts {
-	return index.Counts{Sites: null.Never(c.Sites), Languages: null.Never(c.Languages), Types: null.Never(c.Types)}
+	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
 }
 
 // codePoints recounts marks in characters, since a JSON client never sees our bytes.

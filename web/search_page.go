@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 const (
@@ -50,7 +50,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	number, err := f.number("page", 1, 1, lastPage)
 	if err != nil {
-		return badRequest("page must be a whole number from 1 to %d: only the first %s results can be listed.", lastPage, words.Number(index.MaxDepth))
+		return badRequest("page must be a whole number from 1 to %d: only the first %s results can be listed.", lastPage, textfmt.Number(index.MaxDepth))
 	}
 	req, err := f.request(time.Now())
 	if err != nil {

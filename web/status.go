@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 )
 
 // Status is what /status, /status.json and `freshet status` say. What is not known is nil.
@@ -67,7 +67,7 @@ func (s *server) statusAPI(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status.Notices = null.Never(status.Notices)
+	status.Notices = nullable.EmptyIfNil(status.Notices)
 	return writeJSON(w, http.StatusOK, status)
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 )
 
 const (
@@ -72,6 +72,6 @@ func (s *server) suggest(w http.ResponseWriter, r *http.Request) (suggestAnswer,
 	if errors.Is(err, index.ErrNoVersion) {
 		return answer, nil
 	}
-	answer.Suggestions = null.Never(found)
+	answer.Suggestions = nullable.EmptyIfNil(found)
 	return answer, err
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"freshet/cmd/freshet-bench/internal/process"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // freshet is the binary with a data folder.
@@ -70,7 +70,7 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := when.Sleep(ctx, time.Second); err != nil {
+		if err := timeutil.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
 	}

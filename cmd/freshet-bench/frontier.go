@@ -10,7 +10,7 @@ import (
 	"freshet/cmd/freshet-bench/internal/process"
 	"freshet/cmd/freshet-bench/internal/site"
 	"freshet/cmd/freshet-bench/internal/table"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const maxDaemonMB = 300
@@ -35,7 +35,7 @@ func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
 		return strings.Contains(sources.Output, "reached its budget"), err
 	})
 	if err == nil {
-		err = when.Sleep(ctx, crawlOn)
+		err = timeutil.Sleep(ctx, crawlOn)
 	}
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"freshet/cmd/freshet-bench/internal/site"
 	"freshet/cmd/freshet-bench/internal/table"
 	"freshet/cmd/freshet-bench/internal/workload"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -80,7 +80,7 @@ func (f freshet) releaseOften(ctx context.Context, daemon *process.Server, lengt
 		}
 		build, err := f.run(ctx, "build")
 		if err == nil {
-			err = when.Sleep(ctx, time.Until(start.Add((n+1)*length/soakReleases)))
+			err = timeutil.Sleep(ctx, time.Until(start.Add((n+1)*length/soakReleases)))
 		}
 		if err != nil {
 			return err

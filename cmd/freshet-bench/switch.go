@@ -12,7 +12,7 @@ import (
 
 	"freshet/cmd/freshet-bench/internal/process"
 	"freshet/cmd/freshet-bench/internal/table"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 func (b *bench) duringSwitch(ctx context.Context) ([]table.Line, error) {
@@ -45,14 +45,14 @@ func (b *bench) searchThroughSwitch(ctx context.Context, lists queryLists) (duri
 		return nil, nil, err
 	}
 	v := visitors{server: server, queries: lists.load, interval: 10 * time.Millisecond}
-	if atRest, err = v.searchWhile(ctx, func() error { return when.Sleep(ctx, 10*time.Second) }); err != nil {
+	if atRest, err = v.searchWhile(ctx, func() error { return timeutil.Sleep(ctx, 10*time.Second) }); err != nil {
 		return nil, nil, err
 	}
 	during, err = v.searchWhile(ctx, func() error {
 		if _, err := f.run(ctx, "build"); err != nil {
 			return err
 		}
-		return when.Sleep(ctx, time.Second) // the new version's first answers belong to the switch
+		return timeutil.Sleep(ctx, time.Second) // the new version's first answers belong to the switch
 	})
 	return during, atRest, err
 }

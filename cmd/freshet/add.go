@@ -16,9 +16,9 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/sourcelist"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
+	"freshet/crawl/sourcelist"
 	"freshet/internal/weburl"
 )
 

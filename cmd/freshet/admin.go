@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/access"
 	"freshet/cmd/freshet/internal/console"
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/web/admin/access"
 )
 
 func adminCommand(a *app) *cobra.Command {
@@ -23,7 +23,7 @@ func adminCommand(a *app) *cobra.Command {
 				return err
 			}
 			printf("%s\n", console.Link(invitation.PublicURL, invitation.Code))
-			a.say("It signs in once, within %s. A script POSTs it to itself in the field `link`, or uses `freshet admin token`.", words.Duration(access.CodeLife))
+			a.say("It signs in once, within %s. A script POSTs it to itself in the field `link`, or uses `freshet admin token`.", textfmt.Duration(access.CodeLife))
 			if !invitation.Running {
 				a.say("No daemon is running on %s: start it with `freshet run`. If it listens elsewhere, paste the link at /admin there.", a.dir)
 			}

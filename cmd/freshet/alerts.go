@@ -6,7 +6,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func alertsCommand(a *app) *cobra.Command {
@@ -65,7 +65,7 @@ func printAlerts(o alert.Overview) {
 		printf("\nOver:\n")
 	}
 	for _, t := range o.Recent[:min(len(o.Recent), maxRecent)] {
-		printf("  %s  %s, for %s\n", t.Since.Format(moment), t.Title, words.Duration(t.Until.Sub(t.Since)))
+		printf("  %s  %s, for %s\n", t.Since.Format(moment), t.Title, textfmt.Duration(t.Until.Sub(t.Since)))
 	}
 	if more := len(o.Recent) - maxRecent; more > 0 {
 		printf("  and %d more, which --json lists\n", more)
@@ -76,7 +76,7 @@ func printAlerts(o alert.Overview) {
 	for _, c := range o.Channels {
 		state := "nothing waits"
 		if c.Waiting > 0 {
-			state = words.Count(c.Waiting, "trouble") + " to tell of"
+			state = textfmt.Count(c.Waiting, "trouble") + " to tell of"
 		}
 		if c.Problem != "" {
 			state += "; the last attempt failed: " + c.Problem

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func auditCommand(a *app) *cobra.Command {
@@ -17,7 +17,7 @@ func auditCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := ask(cmd.Context(), a, daemon.Audit, daemon.None{})
 			if err == nil || report.Requests > 0 {
-				printf("%s checked, %s\n", words.Count(report.Requests, "request"), words.Count(len(report.Violations), "violation"))
+				printf("%s checked, %s\n", textfmt.Count(report.Requests, "request"), textfmt.Count(len(report.Violations), "violation"))
 			}
 			for _, violation := range report.Violations {
 				printf("%s: %s\n", violation.Kind, violation)

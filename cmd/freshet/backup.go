@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/backup"
 	"freshet/cmd/freshet/internal/control"
 	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/backup"
 	"freshet/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/release"
+	"freshet/serve/release"
 )
 
 func buildCommand(a *app) *cobra.Command {

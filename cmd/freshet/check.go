@@ -15,7 +15,7 @@ import (
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/internal/config"
-	"freshet/internal/inorder"
+	"freshet/internal/parallel"
 	"freshet/internal/weburl"
 )
 
@@ -67,7 +67,7 @@ func checkAll(ctx context.Context, a *app, check crawl.Check, targets []string, 
 	defer func() { err = errors.Join(err, client.Close()) }()
 	const filesAhead = 16
 	failed, shown := 0, 0
-	for c := range inorder.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, check, target) }) {
+	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, check, target) }) {
 		if c.url != "" {
 			c.Reading, c.err = daemon.Check.Call(ctx, client, crawl.Check{Target: c.url, URL: check.URL, Agent: check.Agent})
 			a.screen.Progress("")

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func doctorCommand(a *app) *cobra.Command {
@@ -27,7 +27,7 @@ func doctorCommand(a *app) *cobra.Command {
 			if err := cmd.Context().Err(); err != nil || problems == 0 {
 				return err
 			}
-			return fmt.Errorf("found %s", words.Count(problems, "problem"))
+			return fmt.Errorf("found %s", textfmt.Count(problems, "problem"))
 		},
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/language"
 
-	"freshet/cmd/freshet/internal/release"
-	"freshet/cmd/freshet/internal/relevance"
 	"freshet/index"
+	"freshet/index/relevance"
 	"freshet/internal/config"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/serve/release"
 )
 
 func evalCommand(a *app) *cobra.Command {
@@ -35,7 +35,7 @@ func evalCommand(a *app) *cobra.Command {
 				a.say("Past a limit of the query language, and so scored 0: %d of the queries.", scores.Refused)
 			}
 			if len(scores.Absent) > 0 {
-				a.say("Judged relevant but not in corpus.jsonl, and so counted as missed: %s, such as %q.", words.Count(len(scores.Absent), "document"), scores.Absent[0])
+				a.say("Judged relevant but not in corpus.jsonl, and so counted as missed: %s, such as %q.", textfmt.Count(len(scores.Absent), "document"), scores.Absent[0])
 			}
 			if asJSON {
 				return printJSON(scores)

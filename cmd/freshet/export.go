@@ -13,7 +13,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/crawl"
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func exportCommand(a *app) *cobra.Command {
@@ -34,7 +34,7 @@ func exportCommand(a *app) *cobra.Command {
 			pages, err := export(cmd.Context(), a, c, out)
 			a.screen.Progress("")
 			if err = errors.Join(cmp.Or(err, out.Flush()), c.Close()); err == nil {
-				a.say("Exported %s.", words.Count(pages, "page"))
+				a.say("Exported %s.", textfmt.Count(pages, "page"))
 			}
 			return err
 		},
@@ -84,7 +84,7 @@ func export(ctx context.Context, a *app, c *daemon.Client, out pageWriter) (page
 			after = p.URL
 		}
 		if pages += len(batch); !term.IsTerminal(int(os.Stdout.Fd())) {
-			a.screen.Progress("exported " + words.Count(pages, "page"))
+			a.screen.Progress("exported " + textfmt.Count(pages, "page"))
 		}
 	}
 	return pages, ctx.Err()

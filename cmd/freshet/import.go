@@ -18,8 +18,8 @@ import (
 	"freshet/crawl"
 	"freshet/internal/config"
 	"freshet/internal/page"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func importCommand(a *app) *cobra.Command {
@@ -169,7 +169,7 @@ func (im *importer) recall(ctx context.Context, f folderImport) error {
 		earlier.ClaimDoubtful()
 	} else if 2*earlier.Missing > earlier.Pages {
 		return fmt.Errorf("nothing was imported: %s of the %s that came from a folder at %s would be removed, since their files are not in this one; "+
-			"if that is right, add --force, or --keep to leave them", words.Number(earlier.Missing), words.Count(earlier.Pages, "page"), f.base)
+			"if that is right, add --force, or --keep to leave them", textfmt.Number(earlier.Missing), textfmt.Count(earlier.Pages, "page"), f.base)
 	}
 	im.earlier = earlier
 	return nil
@@ -234,7 +234,7 @@ func (im *importer) take(ctx context.Context, pages iter.Seq[crawl.Imported]) er
 			if err := im.flush(ctx); err != nil {
 				return err
 			}
-			im.screen.Progress("read " + words.Count(len(im.seen), "page"))
+			im.screen.Progress("read " + textfmt.Count(len(im.seen), "page"))
 		}
 	}
 	return im.flush(ctx)

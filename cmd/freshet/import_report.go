@@ -9,7 +9,7 @@ import (
 
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // report says what was stored, also before an error, and returns the command's result.
@@ -17,15 +17,15 @@ func (im *importer) report(err error) error {
 	t := im.batch.Tally
 	stored := t.Added + t.Changed + t.Unchanged
 	if stored > 0 || err == nil && im.refusal == "" && len(im.seen) > 0 {
-		printf("Imported %s: %s new, %s changed, %s unchanged\n", words.Count(stored, "page"),
-			words.Number(t.Added), words.Number(t.Changed), words.Number(t.Unchanged))
+		printf("Imported %s: %s new, %s changed, %s unchanged\n", textfmt.Count(stored, "page"),
+			textfmt.Number(t.Added), textfmt.Number(t.Changed), textfmt.Number(t.Unchanged))
 	}
 	if len(im.gone) > 0 {
-		printf("Removed %s with no file any more: %s\n", words.Count(len(im.gone), "page"), firstFew(im.gone))
+		printf("Removed %s with no file any more: %s\n", textfmt.Count(len(im.gone), "page"), firstFew(im.gone))
 	}
 	if im.earlier != nil && len(im.earlier.Doubtful) > 0 {
 		im.say("Kept: %s under this URL with no file, which an earlier Freshet may have imported from elsewhere: %s. --force removes them.",
-			words.Count(len(im.earlier.Doubtful), "page"), firstFew(im.earlier.Doubtful))
+			textfmt.Count(len(im.earlier.Doubtful), "page"), firstFew(im.earlier.Doubtful))
 	}
 	for _, note := range []struct {
 		pages int
@@ -41,7 +41,7 @@ func (im *importer) report(err error) error {
 		{t.Outdated, "Left out: %s of which the store has a later copy."},
 	} {
 		if note.pages > 0 {
-			im.say(note.text, words.Count(note.pages, "page"))
+			im.say(note.text, textfmt.Count(note.pages, "page"))
 		}
 	}
 	im.reportPassed()
@@ -65,16 +65,16 @@ func (im *importer) report(err error) error {
 
 func (im *importer) reportPassed() {
 	if n := im.files.Passed.Unreadable; n > 0 {
-		im.say("Passed over: %s of images, scripts, robots.txt and the like.", words.Count(n, "capture"))
+		im.say("Passed over: %s of images, scripts, robots.txt and the like.", textfmt.Count(n, "capture"))
 	}
 	if n := im.files.Passed.Failed; n > 0 {
-		im.say("Passed over: %s with an error, a bot challenge or a temporary redirect.", words.Count(n, "capture"))
+		im.say("Passed over: %s with an error, a bot challenge or a temporary redirect.", textfmt.Count(n, "capture"))
 	}
 	if n := im.files.Passed.Orphans; n > 0 {
-		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", words.Count(n, "revisit"))
+		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", textfmt.Count(n, "revisit"))
 	}
 	if n := im.files.Passed.NotGET; n > 0 {
-		im.say("Passed over: %s to a POST or another method than GET.", words.Count(n, "answer"))
+		im.say("Passed over: %s to a POST or another method than GET.", textfmt.Count(n, "answer"))
 	}
 	for _, why := range slices.Sorted(maps.Keys(im.skipped)) {
 		im.say("Passed over (%s): %s", terminal.Line(why), firstFew(im.skipped[why]))
@@ -89,7 +89,7 @@ func firstFew(names []string) string {
 	const few = 8
 	text := terminal.Line(strings.Join(names[:min(len(names), few)], ", "))
 	if len(names) > few {
-		text += " and " + words.Number(len(names)-few) + " more"
+		text += " and " + textfmt.Number(len(names)-few) + " more"
 	}
 	return text
 }

@@ -10,9 +10,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/disk"
+	"freshet/serve/release"
 )
 
 func main() {

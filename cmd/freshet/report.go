@@ -9,7 +9,7 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 	"freshet/transparency"
 )
 
@@ -75,7 +75,7 @@ func exportReports(cmd *cobra.Command, a *app, dir string) error {
 	}
 	files, err := publication.Export(dir)
 	if err == nil {
-		printf("Wrote %s to %s: transparency.html, and the archive in reports/monthly/.\n", words.Count(files, "file"), dir)
+		printf("Wrote %s to %s: transparency.html, and the archive in reports/monthly/.\n", textfmt.Count(files, "file"), dir)
 	}
 	return err
 }
@@ -87,7 +87,7 @@ func verifyReports(cmd *cobra.Command, a *app, name transparency.Name) error {
 	}
 	for _, v := range done {
 		if len(v.Differences) == 0 {
-			printf("%s: verified against %s\n", v.Name, words.Count(v.Journals, "journal file"))
+			printf("%s: verified against %s\n", v.Name, textfmt.Count(v.Journals, "journal file"))
 			continue
 		}
 		printf("%s: differs from the journals\n  %s\n", v.Name, strings.Join(v.Differences, "\n  "))

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func restoreCommand(a *app) *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) tellRestored(done daemon.Restored) {
 	printf("Restored the backup of %s into %s\n", done.Made.Format(time.RFC3339), a.dir)
 	if done.Aside != "" {
 		printf("Carried over from since then: %s, %s, and %s that a site or you had taken out\n",
-			words.Count(done.Orders, "legal or owner's removal"), words.Count(done.Repeals, "reinstatement"), words.Count(done.Pages, "page"))
+			textfmt.Count(done.Orders, "legal or owner's removal"), textfmt.Count(done.Repeals, "reinstatement"), textfmt.Count(done.Pages, "page"))
 		for _, source := range done.Emptied {
 			printf("Dropped %s again\n", source)
 		}

@@ -8,7 +8,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/index"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 	"freshet/web"
 )
 
@@ -84,13 +84,13 @@ func summarise(a *app, result index.Result) {
 	case result.Listed() == 0:
 		a.say("No page matches.")
 	case result.PartialTotal > 0 && result.PartialIsLowerBound:
-		a.say("%s in full, and at least %s in part.", words.Count(result.Total, "page"), words.Number(result.PartialTotal))
+		a.say("%s in full, and at least %s in part.", textfmt.Count(result.Total, "page"), textfmt.Number(result.PartialTotal))
 	case result.PartialTotal > 0:
-		a.say("%s in full, and %s in part.", words.Count(result.Total, "page"), words.Number(result.PartialTotal))
+		a.say("%s in full, and %s in part.", textfmt.Count(result.Total, "page"), textfmt.Number(result.PartialTotal))
 	case result.TotalIsLowerBound:
-		a.say("At least %s.", words.Count(result.Total, "page"))
+		a.say("At least %s.", textfmt.Count(result.Total, "page"))
 	default:
-		a.say("%s.", words.Count(result.Total, "page"))
+		a.say("%s.", textfmt.Count(result.Total, "page"))
 	}
 	for _, part := range result.ReadAsWords {
 		a.say("%s", readAsWords(part))

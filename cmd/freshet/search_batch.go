@@ -12,7 +12,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/textfile"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 type batchOptions struct {
@@ -68,7 +68,7 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 	if err != nil || refused == 0 {
 		return err
 	}
-	return fmt.Errorf("refused %s", words.Count(refused, "query"))
+	return fmt.Errorf("refused %s", textfmt.Count(refused, "query"))
 }
 
 // cpuTime returns the nanoseconds that the process has used.

@@ -8,7 +8,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 func sourcesCommand(a *app) *cobra.Command {
@@ -41,7 +41,7 @@ func sourcesCommand(a *app) *cobra.Command {
 }
 
 func printSource(s describe.Source) {
-	facts := []string{s.KindName(), words.Count(s.Pages, "page")}
+	facts := []string{s.KindName(), textfmt.Count(s.Pages, "page")}
 	if s.Visited != nil {
 		facts = append(facts, "visited "+s.Visited.Format("2006-01-02 15:04"))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/alert"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 	"freshet/web"
 )
 
@@ -52,7 +52,7 @@ func printStatus(s web.Status, alerts alert.Overview) {
 	if s.Started == nil {
 		row("Daemon", "not running")
 	} else {
-		row("Daemon", "running since "+at(s.Started)+", "+words.Count(*s.QueriesSinceStart, "query")+" since then")
+		row("Daemon", "running since "+at(s.Started)+", "+textfmt.Count(*s.QueriesSinceStart, "query")+" since then")
 	}
 	if s.Version == nil {
 		row("Live", "no version yet")
@@ -63,7 +63,7 @@ func printStatus(s web.Status, alerts alert.Overview) {
 		row("Standby", *s.Standby)
 	}
 	printf("%-10s %d searchable, %d stored, %d quarantined, from %s\n",
-		"Pages", s.Pages, s.StoredPages, s.Quarantined, words.Count(s.Sources, "source"))
+		"Pages", s.Pages, s.StoredPages, s.Quarantined, textfmt.Count(s.Sources, "source"))
 	if s.Halted {
 		row("Crawl", "halted")
 	} else {

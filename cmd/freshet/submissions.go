@@ -7,8 +7,8 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 func submissionsCommand(a *app) *cobra.Command {
@@ -29,7 +29,7 @@ func submissionsCommand(a *app) *cobra.Command {
 				a.say("No site is waiting for approval.")
 			}
 			for _, p := range proposals {
-				printf("%s  %s since %s, such as %s\n", p.Site, words.Count(len(p.URLs), "URL"), p.At.Format("2006-01-02"), p.URLs[0])
+				printf("%s  %s since %s, such as %s\n", p.Site, textfmt.Count(len(p.URLs), "URL"), p.At.Format("2006-01-02"), p.URLs[0])
 			}
 			return nil
 		},

@@ -10,7 +10,7 @@ import (
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/freshness/track"
-	"freshet/internal/secret"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -74,7 +74,7 @@ func trackAddCommand(a *app) *cobra.Command {
 			}
 		}
 		if *secretFile != "" {
-			if hook.Secret, err = secret.Read(*secretFile); err != nil {
+			if hook.Secret, err = textfile.ReadSecret(*secretFile); err != nil {
 				return err
 			}
 		}

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/backup"
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/index"
+	"freshet/internal/backup"
 	"freshet/internal/journal"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/store"
 	"freshet/transparency"
 )
@@ -49,7 +49,7 @@ func versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			p := program{
-				Version: daemon.Version, Commit: null.IfZero(builtFrom()), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+				Version: daemon.Version, Commit: nullable.IfZero(builtFrom()), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 				Formats: currentFormats(),
 			}
 			if asJSON {

@@ -8,8 +8,8 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/serve/release"
 )
 
 // shownAtFirst is how many versions, or pages of one kind of difference, are printed without --all.

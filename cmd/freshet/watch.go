@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/internal/secret"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 	"freshet/transparency"
 )
@@ -81,7 +81,7 @@ func readToken(file string) (string, error) {
 	token := os.Getenv(tokenVariable)
 	if file != "" {
 		var err error
-		if token, err = secret.Read(file); err != nil {
+		if token, err = textfile.ReadSecret(file); err != nil {
 			return "", err
 		}
 	}

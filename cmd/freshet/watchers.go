@@ -9,7 +9,7 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/config"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 	"freshet/transparency"
 )
 
@@ -112,13 +112,13 @@ func importChecks(cmd *cobra.Command, a *app, export transparency.Export, file s
 	if receipt.Added+receipt.Known == 0 {
 		return fmt.Errorf("every check in %s is from before this installation began, at %s; nothing was imported", file, began)
 	}
-	printf("Imported %s from %s.\n", words.Count(receipt.Added, "check"), words.Count(len(deliveries), "place"))
+	printf("Imported %s from %s.\n", textfmt.Count(receipt.Added, "check"), textfmt.Count(len(deliveries), "place"))
 	for _, left := range []struct {
 		rows int
 		why  string
 	}{{receipt.Known, "already imported"}, {receipt.Early, "from before this installation began, at " + began}, {unmade, "without a result"}} {
 		if left.rows > 0 {
-			printf("Left out %s %s.\n", words.Count(left.rows, "row"), left.why)
+			printf("Left out %s %s.\n", textfmt.Count(left.rows, "row"), left.why)
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/internal/allowance"
 	"freshet/internal/store"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // patience is how long a request waits for its key to be checked, before it is answered 202.
@@ -144,7 +144,7 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 
 	rest, verdict := "", c.verdict()
 	if len(outside.URLs) > 0 && verdict != wrong {
-		rest = "; " + words.Count(len(outside.URLs), "URL") + " outside what this search engine crawls will not be fetched"
+		rest = "; " + textfmt.Count(len(outside.URLs), "URL") + " outside what this search engine crawls will not be fetched"
 		if e.open {
 			proposed, err := e.propose(outside)
 			if err != nil {
@@ -157,11 +157,11 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 	case wrong:
 		return replyf(http.StatusForbidden, "the key is not valid: %s: %s", s.File, c.why), nil
 	case valid:
-		taken, err := e.crawler.Hurry(s.URLs, true)
+		taken, err := e.crawler.Prioritize(s.URLs, true)
 		if forbidden := len(slices.DeleteFunc(s.URLs, func(url string) bool { return e.crawler.Forbids(url) == "" })); forbidden > 0 {
-			taken, rest = max(0, taken-forbidden), "; "+words.Count(forbidden, "URL")+" that robots.txt forbids will not be fetched"+rest
+			taken, rest = max(0, taken-forbidden), "; "+textfmt.Count(forbidden, "URL")+" that robots.txt forbids will not be fetched"+rest
 		}
-		return replyf(http.StatusOK, "%s taken%s", words.Count(taken, "URL"), rest), err
+		return replyf(http.StatusOK, "%s taken%s", textfmt.Count(taken, "URL"), rest), err
 	}
 	return replyf(http.StatusAccepted, "received; the key is still to be checked%s", rest), e.hold(s)
 }

@@ -106,7 +106,7 @@ func (e *Endpoint) Approve(ctx context.Context, site string) error {
 			return err
 		}
 		s.At = time.Now()
-		_, err = e.crawler.Hurry([]string{site}, false)
+		_, err = e.crawler.Prioritize([]string{site}, false)
 		if err = cmp.Or(err, e.hold(s)); err == nil {
 			_, err = e.Reject(site, false)
 		}

@@ -86,5 +86,5 @@ func (e *Endpoint) release(id string) (taken int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return e.crawler.Hurry(s.URLs, true)
+	return e.crawler.Prioritize(s.URLs, true)
 }

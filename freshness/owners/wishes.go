@@ -12,8 +12,8 @@ import (
 	"freshet/crawl"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 const (
@@ -81,7 +81,7 @@ func (r *Registry) recrawlPage(url string) (string, error) {
 	if err := r.obstacle(url); err != nil {
 		return "", err
 	}
-	switch taken, err := r.opts.Crawler.Hurry([]string{url}, true); {
+	switch taken, err := r.opts.Crawler.Prioritize([]string{url}, true); {
 	case errors.Is(err, crawl.ErrBusy):
 		return "", &Refusal{"Too many of your pages are waiting already. Try again later.", true}
 	case err == nil && taken == 0:
@@ -129,7 +129,7 @@ func (r *Registry) slowDown(origin, typed string) (string, error) {
 	}
 	delay, done := time.Duration(seconds*float64(time.Second)), "We are back to our usual pauses."
 	if delay > 0 {
-		done = "From now on we wait at least " + words.Duration(delay) + " between requests."
+		done = "From now on we wait at least " + textfmt.Duration(delay) + " between requests."
 	}
 	return done, r.opts.Crawler.AmendOwnership(origin, func(_ *store.Tx, o *crawl.Ownership) error {
 		o.Delay = delay
@@ -157,7 +157,7 @@ func (r *Registry) optOut(ctx context.Context, order store.Order) (done string, 
 		return "Nothing left the results, because they hold no page at " + order.URL + under(order) +
 			". If you have seen it there, copy its address from the results. This one is opted out all the same, in case it appears.", true, err
 	}
-	return "Opted out: " + words.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", false, err
+	return "Opted out: " + textfmt.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", false, err
 }
 
 func under(order store.Order) string {
@@ -177,11 +177,11 @@ func (r *Registry) optIn(ctx context.Context, order store.Order) (string, error)
 	case order.Prefix:
 		err = r.opts.Crawler.Recrawl(weburl.Origin(order.URL))
 	default:
-		if _, err = r.opts.Crawler.Hurry([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
+		if _, err = r.opts.Crawler.Prioritize([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
 			err = nil // it is visited in its own time
 		}
 	}
-	return "The opt-out is undone, and " + words.Count(pages, "page") + " came back.", cmp.Or(err, r.opts.CatchUp(ctx))
+	return "The opt-out is undone, and " + textfmt.Count(pages, "page") + " came back.", cmp.Or(err, r.opts.CatchUp(ctx))
 }
 
 func (r *Registry) orderFor(url string) (order store.Order, err error) {

@@ -16,10 +16,10 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
+	"freshet/internal/notify"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -58,7 +58,7 @@ type Probe struct {
 	token  string
 	tail   *tail
 	// stirred wakes Run between two ticks.
-	stirred bell.Bell
+	stirred notify.Signal
 	// announced is the nightly word that NewDay was last called for.
 	announced string
 
@@ -75,7 +75,7 @@ type Probe struct {
 func Open(opts Options) (*Probe, error) {
 	now, zone, plan := time.Now(), opts.Config.Timezone, opts.Config.Schedule
 	p := &Probe{
-		opts: opts, client: newClient(opts.Dial), token: rand.Text(), stirred: bell.New(), awake: now,
+		opts: opts, client: newClient(opts.Dial), token: rand.Text(), stirred: notify.New(), awake: now,
 		nightly: &path{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
 		fast:    &path{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
 		pages:   new(latency.Tally).Table(), conditions: opts.Conditions(),
@@ -120,7 +120,7 @@ func (p *Probe) Run(ctx context.Context) {
 }
 
 // Stir has the probe look now, because a word may have taken a step. It never blocks.
-func (p *Probe) Stir() { p.stirred.Ring() }
+func (p *Probe) Stir() { p.stirred.Notify() }
 
 // rest returns the time to the next tick, or to a change of word or a promise's last moment if that comes sooner.
 func (p *Probe) rest(tick time.Time) time.Duration {

@@ -6,7 +6,7 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/latency"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Report is what the probe has measured in the last Days days.
@@ -64,9 +64,9 @@ func (s situation) report() Path {
 	}
 	switch before := s.missedBefore(); {
 	case w.Verdict == journal.Missed && !w.Searchable.IsZero():
-		r.Summary = this + " was found after " + words.Duration(w.Took()) + ", later than promised"
+		r.Summary = this + " was found after " + textfmt.Duration(w.Took()) + ", later than promised"
 	case !w.Searchable.IsZero():
-		r.Summary = this + " was found after " + words.Duration(w.Took())
+		r.Summary = this + " was found after " + textfmt.Duration(w.Took())
 	case w.Verdict == journal.Missed:
 		r.Summary = this + stillNotFound(r.Deadline.Sub(w.Published))
 	case w.Verdict == journal.Unmeasured:
@@ -92,7 +92,7 @@ func (s situation) missedBefore() *Word {
 }
 
 func stillNotFound(waited time.Duration) string {
-	span := words.Duration(waited)
+	span := textfmt.Duration(waited)
 	if (waited - day).Abs() <= time.Hour {
 		span = "a day"
 	}

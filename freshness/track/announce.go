@@ -78,7 +78,7 @@ func (h *Hub) announce(ctx context.Context) error {
 		}
 		err = h.tell(ctx, ready, false, func(tx *store.Tx) (err error) {
 			for _, news := range held {
-				tx.OnCommit(h.confirmed.Ring) // its visit may have come meanwhile
+				tx.OnCommit(h.confirmed.Notify) // its visit may have come meanwhile
 				err = errors.Join(err, heldNews.Put(tx, news.URL, news))
 			}
 			for _, news := range batch {

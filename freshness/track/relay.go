@@ -17,7 +17,7 @@ import (
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -137,7 +137,7 @@ func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
 			return err
 		}
 	}
-	tx.OnCommit(h.relayed.Ring)
+	tx.OnCommit(h.relayed.Notify)
 	err = in.origin.trim(tx, r.Source, func(e entry, count uint64) bool {
 		return count > maxEntries || (count > keptEntries && in.now.Sub(e.Updated) > outbox.Patience)
 	})
@@ -164,7 +164,7 @@ func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
 		fresh.IRI = e.URL + "#" + url.PathEscape(e.ID)
 	}
 	if fresh.Updated = in.now; !e.New {
-		fresh.Updated = when.Earlier(in.now, cmp.Or(e.Updated, e.Published, in.now))
+		fresh.Updated = timeutil.Earlier(in.now, cmp.Or(e.Updated, e.Published, in.now))
 	}
 	if fresh.Held = true; !in.Pushed {
 		fresh.Polled = fresh.Digest

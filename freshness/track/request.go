@@ -92,7 +92,7 @@ func (h *Hub) takeIntent(ctx context.Context, visitor netip.Addr, form url.Value
 		return err
 	}
 	return h.store.Update(func(tx *store.Tx) error {
-		tx.OnCommit(h.asked.Ring)
+		tx.OnCommit(h.asked.Notify)
 		return intents.Put(tx, in.Key, in)
 	})
 }
@@ -172,7 +172,7 @@ func (h *Hub) takePing(addresses []string) error {
 	if feeds = slices.DeleteFunc(feeds, func(feed string) bool { return !h.limits.pings.Take(feed) }); len(feeds) == 0 {
 		return &Refusal{http.StatusTooManyRequests, "That feed has been pinged too often. It is still polled.", pingEvery}
 	}
-	if _, err = h.opts.Crawler.Hurry(feeds, false); errors.Is(err, crawl.ErrBusy) {
+	if _, err = h.opts.Crawler.Prioritize(feeds, false); errors.Is(err, crawl.ErrBusy) {
 		return &Refusal{http.StatusTooManyRequests, "Too many fetches are waiting. Try again later.", time.Minute}
 	}
 	return err

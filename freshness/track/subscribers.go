@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"freshet/freshness/internal/outbox"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -43,7 +43,7 @@ func (h *Hub) Subscribers() ([]Subscriber, error) {
 			}
 			s := Subscriber{
 				ID: sub.ID, Webhook: sub.Webhook, Topic: cmp.Or(sub.Self, h.root+sub.Topic.route(nil)), Callback: weburl.Origin(normal(sub.Callback)),
-				Since: sub.Since, Expires: null.IfZero(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
+				Since: sub.Since, Expires: nullable.IfZero(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
 			}
 			if sub.Topic.Kind == tracker {
 				s.Query = &sub.Topic.Name
@@ -99,7 +99,7 @@ func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
 	err := h.store.View(func(tx *store.Tx) error {
 		lines, err := outbox.Log(tx, id, limit)
 		for _, l := range lines {
-			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, Outcome(l.Outcome), l.Items, null.IfZero(l.Status), null.IfZero(l.Problem)})
+			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, Outcome(l.Outcome), l.Items, nullable.IfZero(l.Status), nullable.IfZero(l.Problem)})
 		}
 		return err
 	})

@@ -15,9 +15,9 @@ import (
 
 	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
-	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 	"freshet/internal/outbound"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -77,7 +77,7 @@ type Hub struct {
 	outside []string
 	// asked signals a stored request, granted a subscription to a document, relayed a relay's new entries,
 	// and confirmed a visit that held news may have waited for.
-	asked, granted, relayed, confirmed bell.Bell
+	asked, granted, relayed, confirmed notify.Signal
 	// announcing lets one batch of news at a time be told from its copies.
 	announcing sync.Mutex
 }
@@ -87,7 +87,7 @@ func New(o Options) *Hub {
 	h := &Hub{
 		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
 		client: outbound.Client{Guard: o.Crawler.Guard(), Journal: o.Journal, UserAgent: o.Crawler.UserAgent()},
-		asked:  bell.New(), granted: bell.New(), relayed: bell.New(), confirmed: bell.New(),
+		asked:  notify.New(), granted: notify.New(), relayed: notify.New(), confirmed: notify.New(),
 	}
 	h.strangers = h.client
 	h.strangers.Guard = h.client.Guard.Allowing(o.Config.Networks())
@@ -119,8 +119,8 @@ func (h *Hub) Run(ctx context.Context) error {
 
 // Visited is the crawler's Options.Visited. What waited for a page's directives may now go on.
 func (h *Hub) Visited() {
-	h.relayed.Ring()
-	h.confirmed.Ring()
+	h.relayed.Notify()
+	h.confirmed.Notify()
 }
 
 // repeat does a job now, at each signal, and once a minute, which is also how a failed one is made up.

@@ -28,7 +28,7 @@ func (h *Hub) verifyRequests(ctx context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if delete(underWay, in.Key); err == nil {
-			h.asked.Ring() // a later request may have waited for this one
+			h.asked.Notify() // a later request may have waited for this one
 		} else if ctx.Err() == nil {
 			slog.Error("could not store a subscription", "error", err)
 		}
@@ -92,7 +92,7 @@ func (h *Hub) grant(ctx context.Context, in intent) (err error) {
 		return nil
 	}
 	if in.Topic.Kind == document {
-		h.granted.Ring()
+		h.granted.Notify()
 	}
 	return err
 }

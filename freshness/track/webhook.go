@@ -11,9 +11,9 @@ import (
 
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/guard"
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/outbound"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Notice is the body that a webhook gets.
@@ -41,7 +41,7 @@ type NoticePage struct {
 func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
 	n := Notice{Text: noticeText(query, items), ID: id, Tracker: tracker, Query: query, Pages: []NoticePage{}}
 	for _, item := range items {
-		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, null.IfZero(item.Source), null.IfZero(item.Published), item.Updated.UTC()})
+		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, nullable.IfZero(item.Source), nullable.IfZero(item.Published), item.Updated.UTC()})
 	}
 	return n
 }
@@ -49,7 +49,7 @@ func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
 // noticeText lists only the first few pages, since chat services refuse a long message.
 func noticeText(query string, items []syndicate.Item) string {
 	const maxListed, maxTitle = 10, 200
-	lines := []string{words.Count(len(items), "new page")}
+	lines := []string{textfmt.Count(len(items), "new page")}
 	if query != "" {
 		lines[0] += " for " + outbound.Inert(shorten(query, maxTitle))
 	}

@@ -31,7 +31,7 @@ func (s *Subscriber) subscribe(ctx context.Context, topic crawl.Topic, hub strin
 		return 0, nil
 	}
 	if old, ok := sub.current(now); ok && now.Sub(topic.Visited) > freshTopic && sub.Terms == s.terms(topic) && !sub.Looked {
-		if _, err := s.opts.Crawler.Hurry([]string{topic.URL}, false); err != nil && !errors.Is(err, crawl.ErrBusy) {
+		if _, err := s.opts.Crawler.Prioritize([]string{topic.URL}, false); err != nil && !errors.Is(err, crawl.ErrBusy) {
 			return 0, err
 		}
 		return 0, s.amend(topic.URL, func(sub *subscription) { sub.Looked, sub.Next = true, now.Add(min(lookWait, old.Expires.Sub(now)/4)) })

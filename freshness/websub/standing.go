@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"freshet/crawl"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Standing is how the subscription to a topic stands. Whatever it says, the topic is still polled.
@@ -44,7 +44,7 @@ func (s *Subscriber) standings(topics []crawl.Topic) []Standing {
 		} else if l, ok := sub.current(now); ok && l.serves(topic) {
 			standing.Hub, standing.Until = l.Hub, &l.Expires
 			if standing.Silent = topic.Unpushed.After(sub.Since); standing.Silent {
-				standing.Problem = "it is silent: an entry that appeared " + words.Duration(now.Sub(topic.Unpushed)) + " ago was found by polling, and nothing has been pushed since"
+				standing.Problem = "it is silent: an entry that appeared " + textfmt.Duration(now.Sub(topic.Unpushed)) + " ago was found by polling, and nothing has been pushed since"
 			}
 		} else if sub.Tries > 1 && sub.Problem == "" {
 			standing.Problem = "it takes our requests but verifies none; check that it can reach public_url"

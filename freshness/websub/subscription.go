@@ -6,7 +6,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -104,7 +104,7 @@ func (s subscription) nextHub(topic crawl.Topic) string {
 	return topic.Hubs[i]
 }
 
-func retryAfter(tries int) time.Duration { return when.Doubled(firstRetry, 2*tries, lastRetry) }
+func retryAfter(tries int) time.Duration { return timeutil.Doubled(firstRetry, 2*tries, lastRetry) }
 
 // serves reports whether a lease is for a topic as it now stands.
 func (l lease) serves(topic crawl.Topic) bool {

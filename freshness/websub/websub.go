@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"freshet/crawl"
-	"freshet/internal/bell"
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 	"freshet/internal/outbound"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
 )
 
 // CallbackPath, under the public URL and followed by a lease's id, is where hubs reach the Subscriber.
@@ -42,7 +42,7 @@ type Options struct {
 type Subscriber struct {
 	opts   Options
 	client outbound.Client
-	woken  bell.Bell
+	woken  notify.Signal
 	// large bounds the large pushes that are in memory.
 	large *semaphore.Weighted
 
@@ -56,7 +56,7 @@ type Subscriber struct {
 // New returns a subscriber that knows the stored leases. It contacts nobody.
 func New(opts Options) (*Subscriber, error) {
 	s := &Subscriber{
-		opts: opts, woken: bell.New(), large: semaphore.NewWeighted(maxLarge),
+		opts: opts, woken: notify.New(), large: semaphore.NewWeighted(maxLarge),
 		client: outbound.Client{Guard: opts.Crawler.Guard(), Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent()},
 		byURL:  map[string]subscription{}, urlByID: map[string]string{},
 	}
@@ -113,7 +113,7 @@ func (s *Subscriber) amend(url string, change func(*subscription)) error {
 }
 
 // Review has Run look at the topics now, as it does every minute.
-func (s *Subscriber) Review() { s.woken.Ring() }
+func (s *Subscriber) Review() { s.woken.Notify() }
 
 // errand is work for one hub. It returns how long that hub has asked to be left alone.
 type errand func(context.Context) (rest time.Duration, err error)
@@ -144,7 +144,7 @@ func (s *Subscriber) Run(ctx context.Context) {
 		case <-s.opts.Crawler.TopicsChanged():
 		case <-time.After(wait):
 		}
-		_ = when.Sleep(ctx, hubPause) // a crawl of many feeds gives many notices
+		_ = timeutil.Sleep(ctx, hubPause) // a crawl of many feeds gives many notices
 	}
 }
 
@@ -155,7 +155,7 @@ func work(ctx context.Context, list []errand) {
 			slog.Warn("a WebSub subscription cannot be stored", "error", err)
 			rest = reviewEvery
 		}
-		if when.Sleep(ctx, max(rest, hubPause)) != nil || rest > 0 {
+		if timeutil.Sleep(ctx, max(rest, hubPause)) != nil || rest > 0 {
 			return // the plan is stale
 		}
 	}

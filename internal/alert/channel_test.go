@@ -14,8 +14,8 @@ import (
 
 	"freshet/internal/alert"
 	"freshet/internal/alert/alerttest"
-	"freshet/internal/ca"
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts"
+	"freshet/internal/cacerts/catest"
 	"freshet/internal/config"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
@@ -37,7 +37,7 @@ func options(t *testing.T, settings string, files map[string]string) alert.Optio
 	t.Cleanup(func() { j.Close() })
 	g := guard.New(nil, nil)
 	if files["ca.pem"] != "" {
-		g.TLS, err = ca.Load(guard.CASetting, cfg.Path("ca.pem"))
+		g.TLS, err = cacerts.Load(guard.CASetting, cfg.Path("ca.pem"))
 		must(t, err)
 	}
 	return alert.Options{Dir: dir, Config: cfg, Client: outbound.Client{Guard: g, Journal: j}}

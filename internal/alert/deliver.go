@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/secret"
-	"freshet/internal/when"
+	"freshet/internal/textfile"
+	"freshet/internal/timeutil"
 )
 
 const firstRetry, lastRetry = time.Second, 10 * time.Minute
@@ -20,7 +20,7 @@ func (d *Desk) Run(ctx context.Context) {
 	d.mu.Unlock()
 	var workers sync.WaitGroup
 	for _, c := range d.channels {
-		if _, err := secret.ReadPrivate(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first trouble
+		if _, err := textfile.ReadPrivateSecret(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first trouble
 			slog.Warn("alerts will not get through", "channel", c.name, "error", err)
 			d.noteTest([]channel{c}, []Channel{{Problem: err.Error()}})
 		}
@@ -45,7 +45,7 @@ func (d *Desk) serve(ctx context.Context, c channel) {
 			failures = 0
 			continue
 		default:
-			alarm, stirred = time.After(when.Doubled(firstRetry, failures, lastRetry)), nil
+			alarm, stirred = time.After(timeutil.Doubled(firstRetry, failures, lastRetry)), nil
 			failures++
 		}
 		select {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 )
 
 const (
@@ -34,7 +34,7 @@ func readLedger(path string) (*ledger, error) {
 	err = json.Unmarshal(data, l)
 	switch {
 	case l.Format > format:
-		return nil, newer.Format(path, l.Format, format)
+		return nil, formatversion.TooNew(path, l.Format, format)
 	case err != nil || l.Heard == nil || l.Marks == nil || slices.Contains(l.Episodes, nil):
 		slog.Warn("the record of alerts is damaged, so open troubles will be told again", "path", path)
 		return newLedger(), nil

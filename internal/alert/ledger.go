@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/config"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -133,7 +133,7 @@ func calm(kind Kind, spells int, settings config.Alerts) time.Duration {
 	if spells == 0 && natures[kind].decisive {
 		return 0
 	}
-	return when.Doubled(settings.Settle.Duration, 2*spells, day)
+	return timeutil.Doubled(settings.Settle.Duration, 2*spells, day)
 }
 
 func (l *ledger) prune(now time.Time) (pruned bool) {
@@ -181,7 +181,7 @@ func (l *ledger) untold(m mark, settings config.Alerts) (news []episode, due tim
 		}
 		at := first.At
 		if natures[e.Kind].crowd {
-			at = when.Later(at.Add(settings.Settle.Duration), m.Crowd.Add(settings.Digest.Duration))
+			at = timeutil.Later(at.Add(settings.Settle.Duration), m.Crowd.Add(settings.Digest.Duration))
 		}
 		if news = append(news, *e); len(news) == 1 || at.Before(due) {
 			due = at

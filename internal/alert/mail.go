@@ -14,10 +14,10 @@ import (
 	"github.com/wneessen/go-mail"
 	"golang.org/x/net/idna"
 
-	"freshet/internal/ca"
+	"freshet/internal/cacerts"
 	"freshet/internal/config"
 	"freshet/internal/guard"
-	"freshet/internal/secret"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -100,7 +100,7 @@ func (s mailer) client(ctx context.Context, greeting string) (*mail.Client, erro
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 	}
 	if s.Username != "" {
-		password, err := secret.ReadPrivate(s.PasswordFile)
+		password, err := textfile.ReadPrivateSecret(s.PasswordFile)
 		if err != nil {
 			return nil, err
 		}
@@ -120,5 +120,5 @@ func (s mailer) explain(ctx context.Context, err error) error {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("%s did not answer within %s; check its port and alerts.email.security", s.Server, mailTimeout)
 	}
-	return fmt.Errorf("%s: %.300w", s.Server, ca.Explain(err, guard.CASetting))
+	return fmt.Errorf("%s: %.300w", s.Server, cacerts.Explain(err, guard.CASetting))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // maxNamed is how many troubles of one kind a message's text names.
@@ -122,7 +122,7 @@ func (m message) text() string {
 	}
 	for _, g := range Groups(m.ended) {
 		fmt.Fprintf(&text, "Over: %s\n%s\n", g.Title(), g.lines(func(t Trouble) string {
-			return fmt.Sprintf("It lasted %s, until %s. It was: %s", words.Duration(t.Until.Sub(t.Since)), t.Until.Format(moment), t.Detail)
+			return fmt.Sprintf("It lasted %s, until %s. It was: %s", textfmt.Duration(t.Until.Sub(t.Since)), t.Until.Format(moment), t.Detail)
 		}))
 	}
 	return text.String() + "From Freshet at " + m.instance

@@ -9,7 +9,7 @@ import (
 
 	"freshet/internal/config"
 	"freshet/internal/outbound"
-	"freshet/internal/secret"
+	"freshet/internal/textfile"
 )
 
 // maxListed keeps a payload under the megabyte that many servers allow.
@@ -72,7 +72,7 @@ func post(ctx context.Context, client outbound.Client, address string, m message
 
 // postByFile reads the address each time, so that a new one needs no restart.
 func postByFile(ctx context.Context, client outbound.Client, file string, m message) error {
-	address, err := secret.ReadPrivate(file)
+	address, err := textfile.ReadPrivateSecret(file)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Duration is a length of time with its unit: "500ms", "1m30s", "3d".
@@ -46,7 +46,7 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s Size) String() string { return words.Bytes(s.Bytes) }
+func (s Size) String() string { return textfmt.Bytes(s.Bytes) }
 
 // Zone is a time zone by its IANA name.
 type Zone struct{ *time.Location }

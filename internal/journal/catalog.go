@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 )
 
 // Format is the number of the journal's layout and line shapes.
@@ -84,7 +84,7 @@ func (c *catalog) read(more func() bool) error {
 		return more()
 	})
 	if newest > Format {
-		return newer.Format("the journal", newest, Format)
+		return formatversion.TooNew("the journal", newest, Format)
 	}
 	if errors.Is(err, os.ErrNotExist) {
 		return nil

@@ -18,8 +18,8 @@ type Request struct {
 	// Skew is how far the wall clock had been stepped by then. See Steady.
 	Skew time.Duration `json:"skew_ns,omitempty"`
 	Kind RequestKind   `json:"kind"`
-	// Manners are those of every request until the next Opened line.
-	Manners *Manners `json:"manners,omitempty"`
+	// Politeness are those of every request until the next Opened line.
+	Politeness *Politeness `json:"manners,omitempty"`
 
 	URL     string `json:"url,omitempty"`
 	Address string `json:"address,omitempty"`
@@ -40,8 +40,8 @@ type Request struct {
 	Robots *Robots `json:"robots,omitempty"`
 }
 
-// Manners are the settings by which requests are made.
-type Manners struct {
+// Politeness are the settings by which requests are made.
+type Politeness struct {
 	Agent        string        `json:"agent"`
 	Delay        time.Duration `json:"delay_ns"`
 	AddressDelay time.Duration `json:"address_delay_ns"`

@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"freshet/internal/inorder"
+	"freshet/internal/parallel"
 )
 
 // A fault completes a sentence about a file.
@@ -82,7 +82,7 @@ func verify[E timed](ctx context.Context, file io.Reader, want mark, listed bool
 			digest.SHA256 = hex.EncodeToString(hash.Sum(nil))
 		}
 	}
-	for b := range inorder.Map(blocks, blocksAhead, decodeBlock[E]) {
+	for b := range parallel.Map(blocks, blocksAhead, decodeBlock[E]) {
 		i := 0
 		for line := range bytes.Lines(b.text) {
 			event := b.events[i]

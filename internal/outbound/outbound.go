@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"freshet/internal/ca"
+	"freshet/internal/cacerts"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
 )
@@ -100,7 +100,7 @@ func (c Client) Do(ctx context.Context, r Request) (Response, error) {
 	response, err := c.exchange(request, addresses)
 	line.At, line.Kind, line.Status, line.Took = time.Now(), journal.Done, response.Status, time.Since(line.At)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), ca.Explain(err, guard.CASetting))
+		err = cmp.Or(context.Cause(ctx), cacerts.Explain(err, guard.CASetting))
 		line.Error = fmt.Sprintf("%.200s", err)
 	}
 	if unwritten := c.Journal.Write(line); !r.Urgent {

@@ -14,7 +14,7 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/disk"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 const (
@@ -85,7 +85,7 @@ func (c *compaction) begin() error {
 	// A copy that only just fitted would leave the journals no room meanwhile.
 	if need := space.Used() + space.Used()/4; free < need {
 		return fmt.Errorf("its compact copy needs %s of disk for a moment and %s is free; free some space first",
-			words.Bytes(need), words.Bytes(free))
+			textfmt.Bytes(need), textfmt.Bytes(free))
 	}
 	var err error
 	if c.next, err = openFile(c.temp); err == nil {

@@ -3,7 +3,7 @@ package store
 import (
 	"fmt"
 
-	"freshet/internal/newer"
+	"freshet/internal/formatversion"
 )
 
 // Format is the number of the store as a whole. It goes up with each release that changes any table,
@@ -19,7 +19,7 @@ func (s *Store) checkFormat() error {
 	case err != nil || format == Format:
 		return err
 	case format > Format:
-		return newer.Format("the store", format, Format)
+		return formatversion.TooNew("the store", format, Format)
 	}
 	return s.Update(func(tx *Tx) error { return formats.Put(tx, "store", Format) })
 }
@@ -32,7 +32,7 @@ func (s *Store) Migrate(part string, steps ...func() error) error {
 		return err
 	}
 	if format > len(steps)+1 {
-		return newer.Format("the store's "+part+" tables", format, len(steps)+1)
+		return formatversion.TooNew("the store's "+part+" tables", format, len(steps)+1)
 	}
 	for format = max(format, 1); format <= len(steps); format++ {
 		if err := steps[format-1](); err != nil {

@@ -29,7 +29,7 @@ func (tx *Tx) noteNews(l Listing, searchable time.Time) error {
 		return nil
 	}
 	number, err := tx.increment("news")
-	tx.OnCommit(tx.store.newsCame.Ring)
+	tx.OnCommit(tx.store.newsCame.Notify)
 	return cmp.Or(err, news.Put(tx, changeKey(number), News{number, l.URL, searchable}))
 }
 

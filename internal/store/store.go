@@ -18,8 +18,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"freshet/internal/bell"
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 )
 
 // FileName is the store's file in the data folder.
@@ -60,7 +60,7 @@ type Store struct {
 	mu      sync.Mutex
 	changed chan struct{}
 
-	newsCame bell.Bell
+	newsCame notify.Signal
 }
 
 var counters = NewTable[uint64]("counters")
@@ -80,7 +80,7 @@ func Open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: bell.New()}
+	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: notify.New()}
 	if err := s.checkFormat(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"freshet/internal/laxml"
-	"freshet/internal/panics"
+	"freshet/crawl/internal/laxml"
+	"freshet/crawl/internal/panics"
 	"freshet/internal/weburl"
 )
 

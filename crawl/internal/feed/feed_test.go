@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"freshet/internal/laxml"
+	"freshet/crawl/internal/laxml"
 )
 
 const feedURL = "https://example.org/blog/feed.xml"

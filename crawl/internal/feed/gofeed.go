@@ -9,7 +9,7 @@ import (
 	ext "github.com/mmcdole/gofeed/extensions"
 	"github.com/mmcdole/gofeed/rss"
 
-	"freshet/internal/laxml"
+	"freshet/crawl/internal/laxml"
 )
 
 // parseXML reads RSS and Atom. No other file knows gofeed's types.

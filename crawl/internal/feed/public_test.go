@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/internal/laxml"
+	"freshet/crawl/internal/laxml"
 	"freshet/internal/testset"
 )
 

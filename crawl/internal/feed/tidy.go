@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"freshet/internal/laxml"
+	"freshet/crawl/internal/laxml"
 )
 
 const (

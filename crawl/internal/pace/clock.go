@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // Less than this between the two clocks is noise, which would only clutter the journal.
@@ -38,7 +38,7 @@ func NewClock(wall func() time.Time) *Clock {
 func (c *Clock) Continue(last Reading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.began, c.base, c.last = time.Now(), when.Later(c.wall().UTC().Add(-last.Skew), last.Steady), last
+	c.began, c.base, c.last = time.Now(), timeutil.Later(c.wall().UTC().Add(-last.Skew), last.Steady), last
 }
 
 // Now returns the steady time.
@@ -52,7 +52,7 @@ func (c *Clock) Now() time.Time {
 func (c *Clock) Read() Reading {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.last.Steady = when.Later(c.base.Add(time.Since(c.began)), c.last.Steady.Add(1))
+	c.last.Steady = timeutil.Later(c.base.Add(time.Since(c.began)), c.last.Steady.Add(1))
 	if skew := c.wall().Sub(c.last.Steady); (skew - c.last.Skew).Abs() >= minSkew {
 		c.last.Skew = skew.Round(minSkew)
 	}

@@ -13,7 +13,7 @@ import (
 	"freshet/crawl/internal/ledger"
 	"freshet/internal/journal"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -47,7 +47,7 @@ func (e *PausedError) Error() string {
 
 // Pacer hands out turns. It is safe for concurrent use.
 type Pacer struct {
-	manners journal.Manners
+	manners journal.Politeness
 	clock   *Clock
 	born    time.Time
 	rests   *ledger.Ledger[rest]
@@ -71,7 +71,7 @@ type waiter struct {
 }
 
 // New returns a pacer that knows the pauses saved in the store.
-func New(s *store.Store, manners journal.Manners, clock *Clock) *Pacer {
+func New(s *store.Store, manners journal.Politeness, clock *Clock) *Pacer {
 	return &Pacer{
 		manners: manners, clock: clock, rests: ledger.New[rest](s, "crawl.pauses"),
 		queues: map[string]*queue{}, busy: map[string]int{},
@@ -126,7 +126,7 @@ func (p *Pacer) Wait(ctx context.Context, a Ask) (release func(), err error) {
 // Revoked reports whether a turn has been overtaken by a pause, as it can be where requests run side by side.
 func (p *Pacer) Revoked(a Ask) bool {
 	ordinary, host := p.ready(a)
-	return when.Later(ordinary, host.Hold).After(p.clock.Now())
+	return timeutil.Later(ordinary, host.Hold).After(p.clock.Now())
 }
 
 func (q *queue) answer(w *waiter, err error) {
@@ -208,7 +208,7 @@ func (p *Pacer) left(a Ask, now time.Time) (time.Duration, error) {
 		return time.Second, nil // a release ends this wait sooner, unless the host has just changed its address
 	}
 	ordinary, host := p.ready(a)
-	until := when.Later(ordinary, host.Hold)
+	until := timeutil.Later(ordinary, host.Hold)
 	switch {
 	case host.Hold.Sub(now) > holdPatience:
 		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), host.Why}

@@ -8,9 +8,9 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/store"
+	"freshet/internal/textfmt"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
-	"freshet/internal/words"
 )
 
 const (
@@ -76,9 +76,9 @@ func (p *Pacer) Penalty(done journal.Request) (pause time.Duration, keepsFailing
 	}
 	switch {
 	case limited(done):
-		return max(asked, when.Doubled(minLimited, host.Limits, maxLimited)), false
+		return max(asked, timeutil.Doubled(minLimited, host.Limits, maxLimited)), false
 	case failed(done) && failures >= firstBackoff:
-		return max(asked, when.Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
+		return max(asked, timeutil.Doubled(2*time.Second, failures-firstBackoff, maxBackoff)), failures >= failing
 	case done.Status/100 == 3 && done.Status != http.StatusNotModified:
 		return asked, false
 	}
@@ -116,15 +116,15 @@ func why(done journal.Request) string {
 // Describe gives a wait that a site has asked for in words, and says so if it is cut to MaxWait.
 func Describe(asked time.Duration) string {
 	if asked > MaxWait {
-		return words.Duration(asked) + " (which is taken as a week)"
+		return textfmt.Duration(asked) + " (which is taken as a week)"
 	}
-	return words.Duration(asked)
+	return textfmt.Duration(asked)
 }
 
 // host returns what is known of a host's pauses.
 func (p *Pacer) host(name string) rest {
 	r := p.rests.Get(hostKey(name))
-	r.Hold = when.Earlier(r.Hold, r.Noted.Add(MaxWait))
+	r.Hold = timeutil.Earlier(r.Hold, r.Noted.Add(MaxWait))
 	return r
 }
 

@@ -14,8 +14,8 @@ import (
 
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/gunzip"
-	"freshet/internal/laxml"
-	"freshet/internal/panics"
+	"freshet/crawl/internal/laxml"
+	"freshet/crawl/internal/panics"
 	"freshet/internal/weburl"
 )
 

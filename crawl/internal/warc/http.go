@@ -14,7 +14,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"freshet/crawl/internal/fetch"
+	"freshet/crawl/fetch"
 )
 
 // Message is the HTTP response in a record. Its body is read only on demand.

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/bell"
+	"freshet/internal/notify"
 	"freshet/internal/store"
 )
 
@@ -67,13 +67,13 @@ type Outbox struct {
 
 	mu sync.Mutex
 	// start begins a lane's worker. It is nil unless Run is running.
-	start func(to string, stirred bell.Bell)
-	busy  map[string]bell.Bell
+	start func(to string, stirred notify.Signal)
+	busy  map[string]notify.Signal
 }
 
 // New returns an outbox that makes its attempts with send.
 func New(s *store.Store, send func(context.Context, Message) Attempt) *Outbox {
-	return &Outbox{store: s, send: send, busy: map[string]bell.Bell{}}
+	return &Outbox{store: s, send: send, busy: map[string]notify.Signal{}}
 }
 
 // Add queues items for a recipient, whose name holds no space.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/bell"
+	"freshet/internal/notify"
 	"freshet/internal/store"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // Run sends what is waiting and what comes, until ctx ends. An attempt that this cuts short is made again by the next Run.
 func (o *Outbox) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
-	o.setStart(func(to string, stirred bell.Bell) { workers.Go(func() { o.work(ctx, to, stirred) }) })
+	o.setStart(func(to string, stirred notify.Signal) { workers.Go(func() { o.work(ctx, to, stirred) }) })
 	err := o.store.View(func(tx *store.Tx) error {
 		return lanes.Scan(tx, "", func(to string, _ Lane) bool {
 			o.stir(to)
@@ -37,7 +37,7 @@ func (o *Outbox) Run(ctx context.Context) error {
 	return err
 }
 
-func (o *Outbox) setStart(start func(string, bell.Bell)) {
+func (o *Outbox) setStart(start func(string, notify.Signal)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.start = start
@@ -51,11 +51,11 @@ func (o *Outbox) stir(to string) {
 		return
 	}
 	if o.busy[to] == nil {
-		o.busy[to] = bell.New()
+		o.busy[to] = notify.New()
 		o.start(to, o.busy[to])
 		return
 	}
-	o.busy[to].Ring()
+	o.busy[to].Notify()
 }
 
 // retire ends a worker that found its lane empty, unless it has been stirred since.
@@ -71,7 +71,7 @@ func (o *Outbox) retire(to string) bool {
 	}
 }
 
-func (o *Outbox) work(ctx context.Context, to string, stirred bell.Bell) {
+func (o *Outbox) work(ctx context.Context, to string, stirred notify.Signal) {
 	for ctx.Err() == nil {
 		wait, empty, err := o.step(ctx, to)
 		if err != nil {
@@ -139,4 +139,6 @@ func settle(tx *store.Tx, m Message, attempt Attempt) error {
 	return lanes.Put(tx, m.To, lane)
 }
 
-func backoff(failures int) time.Duration { return when.Doubled(firstPause, failures-1, longestPause) }
+func backoff(failures int) time.Duration {
+	return timeutil.Doubled(firstPause, failures-1, longestPause)
+}

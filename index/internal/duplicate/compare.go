@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 )
 
 const (

@@ -23,7 +23,7 @@ import (
 
 	"github.com/opensearch-project/opensearch-go/v4/opensearchtransport"
 
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 // Object is a JSON object of a request.
@@ -124,7 +124,7 @@ func (c *Client) persist(ctx context.Context, p patience, try func(context.Conte
 		if tries > len(c.hosts) && time.Since(firstFailure) >= p.retrying {
 			return err
 		}
-		pause := when.Doubled(firstPause, tries-len(c.hosts), longestPause)
+		pause := timeutil.Doubled(firstPause, tries-len(c.hosts), longestPause)
 		select {
 		case <-time.After(pause/2 + rand.N(pause)):
 		case <-ctx.Done():

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/internal/ca"
+	"freshet/internal/cacerts"
 )
 
 var (
@@ -51,7 +51,7 @@ var (
 func (c *Client) unreachable(err error) error {
 	why := "the connection was broken"
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		why = ca.Explain(certificate, "index.ca_file").Error()
+		why = cacerts.Explain(certificate, "index.ca_file").Error()
 	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		why = "it does not speak TLS; check index.urls"
 	} else if dial, ok := errors.AsType[*net.OpError](err); ok {

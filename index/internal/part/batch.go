@@ -6,7 +6,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/duplicate"
 	"freshet/index/internal/links"
 	"freshet/index/internal/wire"

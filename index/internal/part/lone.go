@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/blevesearch/vellum"
 	"golang.org/x/sync/errgroup"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/wire"
 	"freshet/index/internal/zapfile"
 )

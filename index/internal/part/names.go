@@ -7,9 +7,9 @@ import (
 	"path"
 	"strings"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
-	"freshet/index/internal/snippet"
+	"freshet/index/analysis"
+	"freshet/index/query"
+	"freshet/index/snippet"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/duplicate"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"

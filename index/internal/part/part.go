@@ -31,8 +31,8 @@ import (
 	"github.com/blevesearch/vellum"
 	zapx "github.com/blevesearch/zapx/v17"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
+	"freshet/index/query"
 )
 
 // Format numbers the layout of the files and the analysis that made their words.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math/bits"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/wire"
 )
 

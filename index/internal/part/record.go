@@ -9,7 +9,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/links"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/blevesearch/vellum"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/wire"
 	"freshet/index/internal/zapfile"
 )

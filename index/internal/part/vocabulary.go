@@ -10,7 +10,7 @@ import (
 	"github.com/blevesearch/vellum"
 	zapx "github.com/blevesearch/zapx/v17"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 )
 
 // Itself returns the form as its own only variant, if the part holds it.

@@ -4,7 +4,7 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/duplicate"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
 )
 

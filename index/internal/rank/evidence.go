@@ -3,8 +3,8 @@ package rank
 import (
 	"slices"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/snippet"
+	"freshet/index/analysis"
+	"freshet/index/snippet"
 )
 
 // evidence is what one call of Evidence leaves for the next. Most hits are alike in shelf and language.

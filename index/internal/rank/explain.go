@@ -3,7 +3,7 @@ package rank
 import (
 	"fmt"
 
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // Factor is one part of a score.

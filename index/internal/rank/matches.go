@@ -7,7 +7,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -3,8 +3,8 @@ package rank
 import (
 	"math"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // MaxCompletions is how many words the prefixes of one query may stand for.

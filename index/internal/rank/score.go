@@ -1,7 +1,7 @@
 package rank
 
 import (
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
 )
 

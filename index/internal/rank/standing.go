@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // Test reports whether a page would be among a query's full matches. It is safe for concurrent use.

@@ -1,9 +1,9 @@
 package rank
 
 import (
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // term is a word of the query.

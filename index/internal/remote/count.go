@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"freshet/index/internal/opensearch"
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // Duplicates count once, so to count results is to count distinct groups. The cluster's own

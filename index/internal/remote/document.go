@@ -12,13 +12,13 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/duplicate"
 	"freshet/index/internal/links"
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/part"
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/part"
 	"freshet/index/internal/rank"
-	"freshet/index/internal/snippet"
+	"freshet/index/snippet"
 )
 
 // Evidence is a page's text, and where the query matches it.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 // maxCountedWords bounds the work of weighing one query. The shortest words of a longer one are taken for common.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/index/internal/analysis"
+	"freshet/index/analysis"
 	"freshet/index/internal/opensearch"
 	"freshet/index/internal/part"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
+	"freshet/index/query"
 	"freshet/internal/weburl"
 )
 

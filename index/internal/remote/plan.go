@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"freshet/index/internal/query"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 // Left to itself, the cluster would score a prefix by the first of its words in the alphabet, or not at all.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
 	"freshet/index/internal/rank"
+	"freshet/index/query"
 )
 
 const (

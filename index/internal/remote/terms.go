@@ -9,8 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/index/internal/analysis"
-	"freshet/index/internal/query"
+	"freshet/index/analysis"
+	"freshet/index/query"
 )
 
 // The terms of wordsField. A stem belongs to its language, so that one language's stems do not reach another's pages.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"freshet/index/internal/query"
+	"freshet/index/query"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/release"
+	"freshet/serve/release"
 )
 
 // pathActions move pages along the path, or back.

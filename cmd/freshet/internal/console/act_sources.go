@@ -11,9 +11,9 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/sourcelist"
 	"freshet/crawl"
-	"freshet/internal/words"
+	"freshet/crawl/sourcelist"
+	"freshet/internal/textfmt"
 )
 
 var sourceActions = []action{
@@ -118,7 +118,7 @@ func add(f *form, urls, skipped []string, whole bool) task {
 		}
 		return all
 	}
-	t := doing("Save "+words.Count(len(urls), "source"), daemon.Add, additions(false), func(added []crawl.Added) describe.Outcome {
+	t := doing("Save "+textfmt.Count(len(urls), "source"), daemon.Add, additions(false), func(added []crawl.Added) describe.Outcome {
 		told := describe.Added(added)
 		told.Notes = append(told.Notes, skipped...)
 		return told

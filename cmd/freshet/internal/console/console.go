@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"freshet/cmd/freshet/internal/access"
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/journal"
+	"freshet/web/admin/access"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"freshet/cmd/freshet/internal/access"
+	"freshet/web/admin/access"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 	"freshet/web"
 )
 
@@ -49,8 +49,8 @@ func (c *console) parseTemplates() map[string]*template.Template {
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
 		"example":  splitExample,
 		"groups":   alert.Groups,
-		"size":     words.Bytes,
-		"duration": words.Duration,
+		"size":     textfmt.Bytes,
+		"duration": textfmt.Duration,
 		"copies":   describe.Copies,
 		"tracked":  describe.Tracked,
 		"receiver": describe.Receiver,

@@ -8,11 +8,11 @@ import (
 
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/describe"
-	"freshet/cmd/freshet/internal/release"
 	"freshet/freshness/indexnow"
 	"freshet/freshness/track"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
+	"freshet/serve/release"
 )
 
 type overviewPage struct {

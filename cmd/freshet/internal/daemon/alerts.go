@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"freshet/internal/alert"
-	"freshet/internal/ca"
+	"freshet/internal/cacerts"
 	"freshet/internal/config"
 	"freshet/internal/guard"
 	"freshet/internal/outbound"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // The operations on troubles.
@@ -64,7 +64,7 @@ func (d *Daemon) testAlerts(ctx context.Context, _ None, _ Progress) (AlertTrial
 	}
 	opts := d.alertOptions(cfg)
 	opts.Client.Guard = new(*opts.Client.Guard)
-	if opts.Client.Guard.TLS, err = ca.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile)); err != nil {
+	if opts.Client.Guard.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile)); err != nil {
 		return AlertTrial{}, err
 	}
 	changed := !reflect.DeepEqual(cfg.Alerts, d.config.Alerts) || cfg.Crawl.CAFile != d.config.Crawl.CAFile
@@ -84,7 +84,7 @@ func (t AlertTrial) verdict() error {
 	case len(t.Channels) == 0:
 		return ErrNoChannel
 	case failed > 0:
-		return fmt.Errorf("%d of %s failed", failed, words.Count(len(t.Channels), "channel"))
+		return fmt.Errorf("%d of %s failed", failed, textfmt.Count(len(t.Channels), "channel"))
 	}
 	return nil
 }

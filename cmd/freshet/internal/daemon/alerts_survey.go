@@ -13,9 +13,9 @@ import (
 	"freshet/freshness/probe"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
+	"freshet/internal/textfmt"
+	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/internal/when"
-	"freshet/internal/words"
 	"freshet/transparency"
 )
 
@@ -86,7 +86,7 @@ func (d *Daemon) silentHubs() (found []alert.Finding, err error) {
 		feeds[weburl.Origin(s.Hub)]++
 	}
 	for _, hub := range slices.Sorted(maps.Keys(feeds)) {
-		found = append(found, alert.Finding{Subject: hub, Detail: "Polling found news in " + words.Count(feeds[hub], "feed") + " that it did not push."})
+		found = append(found, alert.Finding{Subject: hub, Detail: "Polling found news in " + textfmt.Count(feeds[hub], "feed") + " that it did not push."})
 	}
 	return found, err
 }
@@ -131,11 +131,11 @@ func lateWords(paths map[journal.ProbePath]probe.Path) (found []alert.Finding) {
 
 func silentCheckers(checkers []checker, now time.Time) (found []alert.Finding) {
 	for _, c := range checkers {
-		silence := now.Sub(when.Later(c.last, c.token))
+		silence := now.Sub(timeutil.Later(c.last, c.token))
 		if silence < missedChecks*cmp.Or(c.every, transparency.CheckEvery) {
 			continue
 		}
-		detail := "It has sent no check for " + words.Duration(silence) + "."
+		detail := "It has sent no check for " + textfmt.Duration(silence) + "."
 		if c.last.IsZero() {
 			detail = "It has sent no check in the past month, or since its token was issued."
 		}

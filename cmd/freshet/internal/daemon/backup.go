@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"freshet/cmd/freshet/internal/backup"
 	"freshet/cmd/freshet/internal/control"
+	"freshet/internal/backup"
 	"freshet/internal/store"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
 	"freshet/internal/journal"
 	"freshet/internal/store"
+	"freshet/serve/release"
 )
 
 var (
@@ -36,7 +36,7 @@ func (d *Daemon) recallBuilds() error {
 	}
 	d.updateBuilds(func(b *schedule.Builds, f schedule.Facts) {
 		if b.Missed(f, d.config.Schedule.Build.In(d.config.Timezone)) {
-			s.buildTick.Ring()
+			s.buildTick.Notify()
 		}
 	})
 	return nil

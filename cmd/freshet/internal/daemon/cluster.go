@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/config"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/serve/release"
 )
 
 // healthPatience keeps a cluster that swallows requests from holding up `status` or `doctor`.
@@ -42,7 +42,7 @@ func examineCluster(ctx context.Context, dir string, cfg config.Config) []Findin
 }
 
 func redundancy(nodes, replicas int) string {
-	clause := ", and has " + words.Count(nodes, "data node")
+	clause := ", and has " + textfmt.Count(nodes, "data node")
 	if nodes < 2 || replicas == 0 {
 		clause += "; without a replica, search would not survive the loss of a node"
 	}

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"freshet/cmd/freshet/internal/access"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
 	"freshet/web"
+	"freshet/web/admin/access"
 )
 
 // Console is the operator's side of the web server.

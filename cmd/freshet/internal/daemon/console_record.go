@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"freshet/cmd/freshet/internal/access"
-	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/serve/release"
+	"freshet/web/admin/access"
 )
 
 // journalled are the operations that change something or contact someone, each with what the journal may say of its input.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
 	"freshet/index"
@@ -19,6 +18,7 @@ import (
 	"freshet/internal/disk"
 	"freshet/internal/journal"
 	"freshet/internal/store"
+	"freshet/serve/release"
 	"freshet/transparency"
 )
 

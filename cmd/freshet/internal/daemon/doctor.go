@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/disk"
+	"freshet/internal/formatversion"
 	"freshet/internal/journal"
-	"freshet/internal/newer"
 	"freshet/internal/store"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/serve/release"
 )
 
 // Finding is one line of the doctor's report. Mend is empty when the part is sound.
@@ -56,7 +56,7 @@ var checkStore = operation("check store", func(d *Daemon, _ context.Context, _ N
 		findings = append(findings, Finding{"proxy", trouble, "do as it says; each visitor then has an allowance of their own"})
 	}
 	if len(damaged) == 0 {
-		findings = append(findings, Finding{Part: "store", Text: words.Count(records, "record") + " match their checksums"})
+		findings = append(findings, Finding{Part: "store", Text: textfmt.Count(records, "record") + " match their checksums"})
 	}
 	for _, damage := range damaged {
 		f := Finding{"store", fmt.Sprintf("the record %q in %s fails its checksum", damage.Key, damage.Table), mendByRestore}
@@ -94,7 +94,7 @@ func examineVersions(ctx context.Context, dir string, cfg config.Config) (findin
 		default:
 			f.Text = v.Version + ": " + v.Err.Error()
 		}
-		if v.Version == "" && errors.Is(v.Err, newer.ErrFormat) { // no build replaces the pointer file
+		if v.Version == "" && errors.Is(v.Err, formatversion.ErrTooNew) { // no build replaces the pointer file
 			f.Mend = "run the newer Freshet that wrote it, or restore a backup from before the upgrade"
 		}
 		findings = append(findings, f)
@@ -112,7 +112,7 @@ func examineJournal(dir string) (findings []Finding) {
 			"copy the file back from a backup if one has it whole; otherwise leave it, and the figures that depend on it will say \"no data\""})
 	}
 	if findings == nil {
-		return []Finding{{Part: "journal", Text: words.Count(files, "file") + ", none lost or damaged"}}
+		return []Finding{{Part: "journal", Text: textfmt.Count(files, "file") + ", none lost or damaged"}}
 	}
 	return findings
 }
@@ -123,7 +123,7 @@ func examineDisk(dir string) Finding {
 	if err != nil {
 		return Finding{"disk", err.Error(), "check that the data folder's file system is mounted"}
 	}
-	f := Finding{Part: "disk", Text: words.Bytes(free) + " free"}
+	f := Finding{Part: "disk", Text: textfmt.Bytes(free) + " free"}
 	if free < low {
 		f.Mend = "free some space; the crawl and the builds then go on by themselves"
 	}

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"freshet/cmd/freshet/internal/room"
 	"freshet/internal/config"
 	"freshet/internal/disk"
-	"freshet/internal/when"
-	"freshet/internal/words"
+	"freshet/internal/diskbudget"
+	"freshet/internal/textfmt"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -35,13 +35,13 @@ type Compaction struct {
 
 func (c Compaction) String() string {
 	if c.After >= c.Before {
-		return fmt.Sprintf("The store takes %s, and had no room to give back", words.Bytes(c.After))
+		return fmt.Sprintf("The store takes %s, and had no room to give back", textfmt.Bytes(c.After))
 	}
-	return fmt.Sprintf("Compacted the store from %s to %s, which gives back %s", words.Bytes(c.Before), words.Bytes(c.After), words.Bytes(c.Before-c.After))
+	return fmt.Sprintf("Compacted the store from %s to %s, which gives back %s", textfmt.Bytes(c.Before), textfmt.Bytes(c.After), textfmt.Bytes(c.Before-c.After))
 }
 
 type housekeeping struct {
-	gauge   *room.Gauge
+	gauge   *diskbudget.Gauge
 	reserve *disk.Reserve
 	// mu is held while room is being made.
 	mu     sync.Mutex
@@ -51,7 +51,7 @@ type housekeeping struct {
 }
 
 func (d *Daemon) openHousekeeping() error {
-	d.house.gauge = &room.Gauge{Dir: d.dir, Store: d.store, Settings: d.config.Disk, Remote: d.config.Index.Engine == config.OpenSearch}
+	d.house.gauge = &diskbudget.Gauge{Dir: d.dir, Store: d.store, Settings: d.config.Disk, Remote: d.config.Index.Engine == config.OpenSearch}
 	d.crawler.HoldNewPagesWhile(func() bool { return d.diskTrouble() != "" })
 	d.house.reserve = disk.NewReserve(d.dir)
 	d.keepReserve()
@@ -71,7 +71,7 @@ func (d *Daemon) keepReserve() {
 // diskTrouble says why no new pages are taken, or is empty.
 func (d *Daemon) diskTrouble() string { return d.house.gauge.Trouble() }
 
-func (d *Daemon) diskUsage() (room.Usage, error) { return d.house.gauge.Usage() }
+func (d *Daemon) diskUsage() (diskbudget.Usage, error) { return d.house.gauge.Usage() }
 
 // keepHouse makes room when it is needed, and has the crawl go on as soon as there is some again.
 func (d *Daemon) keepHouse(ctx context.Context) {
@@ -81,7 +81,7 @@ func (d *Daemon) keepHouse(ctx context.Context) {
 		d.keepReserve()
 		was := stopped
 		if stopped = d.diskTrouble() != ""; was && !stopped {
-			d.service.crawlNow.Ring()
+			d.service.crawlNow.Notify()
 		}
 		select {
 		case <-ctx.Done():
@@ -152,14 +152,14 @@ func (d *Daemon) forgetRemoved() error {
 	if err != nil {
 		return err
 	}
-	return d.crawler.ForgetRemoved(when.Earlier(before, time.Now().Add(-removalMemory)), relayed)
+	return d.crawler.ForgetRemoved(timeutil.Earlier(before, time.Now().Add(-removalMemory)), relayed)
 }
 
 func (d *Daemon) compact(ctx context.Context, _ None, progress Progress) (Compaction, error) {
 	before, err := d.store.Space()
 	if err == nil {
 		err = d.store.Compact(ctx, func(bytes int64) {
-			progress(fmt.Sprintf("compacting: %s of about %s", words.Bytes(bytes), words.Bytes(before.Used())))
+			progress(fmt.Sprintf("compacting: %s of about %s", textfmt.Bytes(bytes), textfmt.Bytes(before.Used())))
 		})
 	}
 	if err != nil {

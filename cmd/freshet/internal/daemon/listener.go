@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"freshet/cmd/freshet/internal/httpserver"
+	"freshet/web/httpserver"
 )
 
 // DefaultListen is where the public pages are served unless --listen says otherwise.

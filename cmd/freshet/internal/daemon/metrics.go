@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"time"
 
-	"freshet/cmd/freshet/internal/metrics"
 	"freshet/freshness/probe"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
+	"freshet/web/admin/metrics"
 )
 
 // metricsHandler is for the operator alone. Each reader is paced by its own cost, so the census holds up no other.
@@ -145,7 +145,7 @@ func (d *Daemon) readReports(s *metrics.Sheet) error {
 	s.Put("outside_checkers", "Places that hold a token.", float64(len(checkers)))
 	var last time.Time
 	for _, c := range checkers {
-		last = when.Later(last, c.last)
+		last = timeutil.Later(last, c.last)
 	}
 	s.Time("outside_check_last_timestamp_seconds", "When the latest outside check was made.", last)
 	return err

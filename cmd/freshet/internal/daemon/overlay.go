@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"time"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/internal/store"
+	"freshet/serve/release"
 )
 
 var overlayRecords = store.NewTable[schedule.Overlay]("schedule.overlay")

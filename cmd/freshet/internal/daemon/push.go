@@ -14,8 +14,8 @@ import (
 	"freshet/freshness/owners"
 	"freshet/freshness/websub"
 	"freshet/internal/store"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
-	"freshet/internal/words"
 )
 
 // The operations on owners' proofs and on the sites that have submitted themselves.
@@ -64,7 +64,7 @@ func (d *Daemon) openPush() error {
 
 func (d *Daemon) runPush(ctx context.Context) {
 	var loops sync.WaitGroup
-	for _, loop := range []func(context.Context){d.crawler.Attend, d.push.subscriber.Run, d.push.indexNow.Run, d.push.owners.Run} {
+	for _, loop := range []func(context.Context){d.crawler.RunPriorityQueue, d.push.subscriber.Run, d.push.indexNow.Run, d.push.owners.Run} {
 		loops.Go(func() { loop(ctx) })
 	}
 	loops.Wait()
@@ -96,7 +96,7 @@ func (d *Daemon) pushNotices() ([]string, error) {
 		silent[weburl.Origin(s.Hub)]++
 	}
 	for _, hub := range slices.Sorted(maps.Keys(silent)) {
-		notices = append(notices, fmt.Sprintf("The WebSub hub at %s is silent: polling found news in %s that it did not push", hub, words.Count(silent[hub], "feed")))
+		notices = append(notices, fmt.Sprintf("The WebSub hub at %s is silent: polling found news in %s that it did not push", hub, textfmt.Count(silent[hub], "feed")))
 	}
 	return notices, cmp.Or(err1, err2)
 }

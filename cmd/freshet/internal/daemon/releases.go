@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"slices"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/config"
 	"freshet/internal/page"
+	"freshet/serve/release"
 )
 
 // The operations on versions.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"freshet/cmd/freshet/internal/backup"
 	"freshet/cmd/freshet/internal/control"
 	"freshet/internal/atomicfile"
+	"freshet/internal/backup"
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"

@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"freshet/cmd/freshet/internal/control"
-	"freshet/cmd/freshet/internal/metrics"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
 	"freshet/freshness/probe"
-	"freshet/internal/bell"
 	"freshet/internal/config"
+	"freshet/internal/notify"
 	"freshet/internal/store"
 	"freshet/web"
+	"freshet/web/admin/metrics"
 )
 
 // Options are what `freshet run` gives the daemon.
@@ -43,7 +43,7 @@ type service struct {
 	progress Progress
 	probe    *probe.Probe
 
-	crawlNow, buildTick    bell.Bell
+	crawlNow, buildTick    notify.Signal
 	crawlTicks, buildTicks *schedule.Timetable
 	builds                 buildRecord
 
@@ -91,7 +91,7 @@ func (d *Daemon) serve(ctx context.Context, listener net.Listener, opts Options)
 	defer stop()
 	s := &service{
 		started: time.Now(), progress: d.console.activity.watch(opts.Progress),
-		crawlNow: bell.New(), buildTick: bell.New(), counters: metrics.NewCounters(),
+		crawlNow: notify.New(), buildTick: notify.New(), counters: metrics.NewCounters(),
 	}
 	d.journal.Tap(s.counters.See)
 	d.journal.Tap(s.history.see)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/page"
+	"freshet/serve/release"
 )
 
 // Search is the search API for the operator, whose queries are not counted as visitors'.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/null"
+	"freshet/internal/nullable"
 	"freshet/internal/store"
 	"freshet/web"
 )
@@ -46,7 +46,7 @@ func (d *Daemon) status(census store.Census) (web.Status, error) {
 	}
 	versions := d.releaser.State()
 	s := web.Status{
-		Version: null.IfZero(versions.Live), Standby: null.IfZero(versions.Standby), Built: d.localTime(versions.Built),
+		Version: nullable.IfZero(versions.Live), Standby: nullable.IfZero(versions.Standby), Built: d.localTime(versions.Built),
 		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawling.Sources,
 		Halted: crawling.Halt != "", ReleasesHeld: versions.Held, Crawling: crawling.Running, Building: versions.Building,
 		Notices: []string{},

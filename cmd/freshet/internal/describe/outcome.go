@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/release"
 	"freshet/crawl"
 	"freshet/freshness/track"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/serve/release"
 )
 
 // Outcome is what an action did, with notes on what to know or do next.
@@ -36,7 +36,7 @@ func Added(results []crawl.Added) (o Outcome) {
 		case added.MovedTo != "":
 			o.Lines = append(o.Lines, "Following "+added.URL+" to "+added.MovedTo)
 		case added.Lost > 0:
-			o.Lines = append(o.Lines, fmt.Sprintf("Updated %s, and removed %s", added.URL, words.Count(added.Lost, "page")))
+			o.Lines = append(o.Lines, fmt.Sprintf("Updated %s, and removed %s", added.URL, textfmt.Count(added.Lost, "page")))
 		case added.Changed:
 			o.Lines = append(o.Lines, "Updated "+added.URL)
 		default:
@@ -64,7 +64,7 @@ func Losses(results []crawl.Added) string {
 
 // Dropped tells of a source that is no longer followed.
 func Dropped(d crawl.Dropped) Outcome {
-	return did("Dropped %s and its %s", d.URL, words.Count(d.Pages, "page"))
+	return did("Dropped %s and its %s", d.URL, textfmt.Count(d.Pages, "page"))
 }
 
 // Crawled tells of a run. One that failed before its first request has no figures.
@@ -86,7 +86,7 @@ func Resumed(resumed bool) Outcome {
 
 // Released tells of a build that went live.
 func Released(r release.Outcome) Outcome {
-	o := did("Version %s is live: %s, built and checked in %.1f s", r.Version, words.Count(*r.Pages, "page"), r.Seconds)
+	o := did("Version %s is live: %s, built and checked in %.1f s", r.Version, textfmt.Count(*r.Pages, "page"), r.Seconds)
 	for _, v := range r.Failed() {
 		o = o.noting(fmt.Sprintf("Overrode the %q gate: %s", v.Gate, v.Detail))
 	}
@@ -102,7 +102,7 @@ func RolledBack(r release.Outcome) Outcome {
 
 // Removed tells of an order, with the copies that went with it and those that did not.
 func Removed(done daemon.Removed) Outcome {
-	o := did("Removed %s: %s", words.Count(done.Pages, "page"), done.Scope())
+	o := did("Removed %s: %s", textfmt.Count(done.Pages, "page"), done.Scope())
 	o.Lines = append(o.Lines, Copies(done.Removal)...)
 	return o.noting(
 		when(done.Pages == 0, "No page was in the results there; check the spelling. The removal holds for any that comes."),
@@ -123,7 +123,7 @@ func Copies(r daemon.Removal) (lines []string) {
 
 // Reinstated tells of a repeal.
 func Reinstated(scope daemon.Scope, done daemon.Reinstated) Outcome {
-	o := did("Reinstated %s: %s", words.Count(done.Pages, "page"), scope)
+	o := did("Reinstated %s: %s", textfmt.Count(done.Pages, "page"), scope)
 	if wider := done.StillCovered; wider != nil {
 		return o.noting(fmt.Sprintf("Another removal (%s) still covers %s.", wider.Reason, daemon.Removal{Order: *wider}.Scope()))
 	}
@@ -132,14 +132,14 @@ func Reinstated(scope daemon.Scope, done daemon.Reinstated) Outcome {
 
 // Accepted tells of pages let out of the quarantine.
 func Accepted(pages int) Outcome {
-	return did("Accepted %s. Run `freshet build` to release that now.", words.Count(pages, "page"))
+	return did("Accepted %s. Run `freshet build` to release that now.", textfmt.Count(pages, "page"))
 }
 
 // Approved tells of a submitted site that is now a source.
 func Approved(site string) Outcome { return did("Added %s", site) }
 
 // Rejected tells of submissions that are forgotten.
-func Rejected(sites int) Outcome { return did("Rejected %s", words.Count(sites, "site")) }
+func Rejected(sites int) Outcome { return did("Rejected %s", textfmt.Count(sites, "site")) }
 
 // Tracking tells of a webhook, but not its secret.
 func Tracking(added track.Added) Outcome {

@@ -9,7 +9,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/internal/page"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Reading tells how the crawler reads a file, or what it got from the URL that was asked for. Long lists are cut.
@@ -48,7 +48,7 @@ func (f *facts) page(p *crawl.PageReading) {
 	}
 	f.list("Feeds", p.Feeds)
 	f.add("Links", fmt.Sprint(len(p.Links)))
-	f.add("Text", words.Count(len(strings.Fields(p.Text)), "word"))
+	f.add("Text", textfmt.Count(len(strings.Fields(p.Text)), "word"))
 }
 
 func pageVerdict(p *crawl.PageReading) string {
@@ -91,7 +91,7 @@ func (f *facts) feed(feed *crawl.FeedReading) {
 func (f *facts) sitemap(s *crawl.SitemapReading) {
 	f.add("Kind", "sitemap")
 	f.add("Lists", fmt.Sprintf("%s and %s, %d with a lastmod",
-		words.Count(len(s.URLs)-s.Sitemaps, "page"), words.Count(s.Sitemaps, "sitemap"), s.Dated))
+		textfmt.Count(len(s.URLs)-s.Sitemaps, "page"), textfmt.Count(s.Sitemaps, "sitemap"), s.Dated))
 	f.add("Damage", orEmpty(s.Damage))
 	f.list("URLs", s.URLs)
 }

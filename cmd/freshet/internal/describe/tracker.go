@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"freshet/freshness/track"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // Tracked is the query or the feed that a subscriber is told of.
@@ -26,13 +26,13 @@ func Receiver(s track.Subscriber) []string {
 		how = "WebSub subscriber at " + s.Callback + " until " + s.Expires.Format(time.DateTime+" MST")
 	}
 	return present(how,
-		when(s.Waiting > 0, words.Count(s.Waiting, "delivery")+" waiting"),
-		when(s.Failures > 0, words.Count(s.Failures, "failure")+" in a row"))
+		when(s.Waiting > 0, textfmt.Count(s.Waiting, "delivery")+" waiting"),
+		when(s.Failures > 0, textfmt.Count(s.Failures, "failure")+" in a row"))
 }
 
 // Attempt gives the details of an attempt at delivery.
 func Attempt(a track.Attempt) []string {
-	details := []string{words.Count(a.Items, "item"), fmt.Sprint("try ", a.Try)}
+	details := []string{textfmt.Count(a.Items, "item"), fmt.Sprint("try ", a.Try)}
 	if a.Status != nil {
 		details = append(details, fmt.Sprint("status ", *a.Status))
 	}

@@ -3,9 +3,9 @@ package describe
 import (
 	"fmt"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/journal"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
+	"freshet/serve/release"
 )
 
 // Version is a build in words.
@@ -16,7 +16,7 @@ func (v Version) PageCount() string {
 	if v.Pages == nil {
 		return "-"
 	}
-	return words.Number(*v.Pages)
+	return textfmt.Number(*v.Pages)
 }
 
 // Size is "-" unless the version is on the disk.
@@ -24,7 +24,7 @@ func (v Version) Size() string {
 	if v.Bytes == nil {
 		return "-"
 	}
-	return words.Bytes(*v.Bytes)
+	return textfmt.Bytes(*v.Bytes)
 }
 
 // Gates names what went against the version, then makes the Remarks.

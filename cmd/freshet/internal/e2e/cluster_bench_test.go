@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/internal/journal"
 	"freshet/internal/testset"
+	"freshet/serve/release"
 )
 
 // BenchmarkCostPerPage imports the manuals, and builds and searches them on each engine with the real binary.

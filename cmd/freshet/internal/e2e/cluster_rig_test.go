@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts/catest"
 	"freshet/internal/testset"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"freshet/internal/alert"
 	"freshet/internal/alert/alerttest"
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts/catest"
 )
 
 // operator is somebody with a webhook and a mailbox, whom an installation tells of its troubles within seconds.

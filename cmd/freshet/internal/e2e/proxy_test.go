@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"testing"
 
-	"freshet/internal/ca"
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts"
+	"freshet/internal/cacerts/catest"
 )
 
 // unusedAddress is for a server that must be told its port.
@@ -53,7 +53,7 @@ func startNginx(t *testing.T, example, around, upstream string) *nginx {
 	dir, secure, authority := t.TempDir(), unusedAddress(t), catest.New(t)
 	writeFile(t, filepath.Join(dir, "fullchain.pem"), string(authority.Certificate))
 	writeFile(t, filepath.Join(dir, "key.pem"), string(authority.Key))
-	trust, err := ca.Load("the test", writeFile(t, filepath.Join(dir, "root.pem"), string(authority.Root)))
+	trust, err := cacerts.Load("the test", writeFile(t, filepath.Join(dir, "root.pem"), string(authority.Root)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"freshet/internal/ca/catest"
+	"freshet/internal/cacerts/catest"
 )
 
 // bulk is a file of pages that take some room, each with the word.

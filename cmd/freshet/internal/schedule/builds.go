@@ -5,7 +5,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"freshet/internal/when"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -93,7 +93,7 @@ func (b *Builds) Ran(f Facts, backlog bool) {
 
 // Missed reports whether a scheduled build fell due while the daemon was down.
 func (b *Builds) Missed(f Facts, schedule cron.Schedule) bool {
-	return !schedule.Next(when.Later(b.Settled, f.Built)).After(f.Now)
+	return !schedule.Next(timeutil.Later(b.Settled, f.Built)).After(f.Now)
 }
 
 // Due says whether to build now. Tick is set when the schedule has called.
@@ -117,7 +117,7 @@ func (b *Builds) Due(f Facts, tick bool) Occasion {
 		return NewSource
 	case f.Empty && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
 		return Early
-	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(when.Later(f.Built, b.tried)) >= time.Hour:
+	case !f.Empty && b.inFirstDay(f.Now) && f.Now.Sub(timeutil.Later(f.Built, b.tried)) >= time.Hour:
 		return Early
 	}
 	return NotDue

@@ -7,7 +7,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"freshet/internal/bell"
+	"freshet/internal/notify"
 )
 
 // Timetable is a cron schedule that is running.
@@ -17,9 +17,9 @@ type Timetable struct {
 }
 
 // Start rings due at every tick of the schedule until Stop.
-func Start(schedule cron.Schedule, due bell.Bell) *Timetable {
+func Start(schedule cron.Schedule, due notify.Signal) *Timetable {
 	t := &Timetable{schedule, cron.New()}
-	t.cron.Schedule(schedule, cron.FuncJob(due.Ring))
+	t.cron.Schedule(schedule, cron.FuncJob(due.Notify))
 	t.cron.Start()
 	return t
 }
@@ -32,7 +32,7 @@ func (t *Timetable) Stop() { <-t.cron.Stop().Done() }
 
 // Crawls runs crawl now and whenever due rings, one run at a time, until ctx ends.
 // Each run is told to stop just before the timetable's next tick, so that none is skipped.
-func Crawls(ctx context.Context, ticks *Timetable, due bell.Bell, crawl func(until time.Time)) {
+func Crawls(ctx context.Context, ticks *Timetable, due notify.Signal, crawl func(until time.Time)) {
 	for ctx.Err() == nil {
 		next := ticks.Next()
 		margin := min(5*time.Second, ticks.schedule.Next(next).Sub(next)/10) // for the last answers and the audit

@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"freshet/internal/bell"
 	"freshet/internal/config"
+	"freshet/internal/notify"
 )
 
 var utc = config.Zone{Location: time.UTC}
@@ -20,7 +20,7 @@ func TestRunsWithABacklogNeitherOverlapNorGetSkipped(t *testing.T) {
 			began := time.Now()
 			ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour-time.Minute)
 			defer cancel()
-			trigger := bell.New()
+			trigger := notify.New()
 			ticks := Start(config.MustCron(line).In(utc), trigger)
 			defer ticks.Stop()
 

@@ -14,17 +14,17 @@ import (
 	"testing/synctest"
 	"time"
 
-	"freshet/cmd/freshet/internal/release"
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
 	"freshet/freshness/probe"
 	"freshet/index"
-	"freshet/internal/bell"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
+	"freshet/serve/release"
 	"freshet/web"
 )
 
@@ -114,7 +114,7 @@ func (e *engine) start() {
 		PublicURL: must(url.Parse(public)), Config: e.config, Searcher: searcher{engine: e}, Fresh: e.probe.Report, Exposure: e.store,
 	})))
 	server := &http.Server{Handler: mux}
-	crawls, builds := bell.New(), bell.New()
+	crawls, builds := notify.New(), notify.New()
 	crawlTicks, buildTicks := schedule.Start(e.config.Schedule.Crawl.In(zone), crawls), schedule.Start(e.config.Schedule.Build.In(zone), builds)
 
 	var loops sync.WaitGroup

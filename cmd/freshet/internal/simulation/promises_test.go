@@ -10,7 +10,7 @@ import (
 	"freshet/freshness/probe"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
-	"freshet/internal/words"
+	"freshet/internal/textfmt"
 )
 
 // until lets the engine run to the next time that the local clock shows hour and minute.
@@ -62,7 +62,7 @@ func TestBothPromisesAreKept(t *testing.T) {
 				took = append(took, w.Took())
 			}
 			slices.Sort(took)
-			e.t.Logf("%s: %d words, median %s, slowest %s", name, len(took), words.Duration(took[len(took)/2]), words.Duration(slices.Max(took)))
+			e.t.Logf("%s: %d words, median %s, slowest %s", name, len(took), textfmt.Duration(took[len(took)/2]), textfmt.Duration(slices.Max(took)))
 		}
 
 		whole := report.Pages.Rows[len(report.Pages.Rows)-1]

@@ -1,0 +1,131 @@
+package audit
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"freshet/crawl/internal/robots"
+	"freshet/internal/journal"
+	"freshet/internal/timeutil"
+	"freshet/internal/weburl"
+)
+
+// The promises that no setting changes.
+const (
+	leastDelay    = time.Second
+	leastAfter429 = time.Minute
+	mostSlowdown  = time.Minute
+	mostRobotsAge = 24 * time.Hour
+	mostWait      = 7 * 24 * time.Hour
+)
+
+type robotsFile struct {
+	Read        time.Time `json:"read"`
+	Body        []byte    `json:"body,omitempty"`
+	Unreachable bool      `json:"unreachable,omitempty"`
+}
+
+// pause is what a host or an address is owed.
+type pause struct {
+	// From is the end of the last response, which Took so long.
+	From time.Time     `json:"from"`
+	Took time.Duration `json:"took_ns,omitempty"`
+	// Asked is the end of the wait that a 429 or a 503 asked for.
+	Asked time.Time `json:"asked,omitzero"`
+}
+
+func (p pause) askedUntil() time.Time { return timeutil.Earlier(p.Asked, p.From.Add(mostWait)) }
+
+func (a *Audit) rulesOf(origin string) robots.Rules {
+	rules, ok := a.rules[origin]
+	if !ok {
+		rules = robots.Parse(a.files.Get(origin).Body, a.Politeness.Agent)
+		a.rules[origin] = rules
+	}
+	return rules
+}
+
+// breaksRobots says how a request went against robots.txt, if it did.
+func (a *Audit) breaksRobots(sent journal.Request) string {
+	origin := weburl.Origin(sent.URL)
+	file := a.files.Get(origin)
+	allowed, rule := a.rulesOf(origin).Allowed(sent.URL)
+	switch {
+	case sent.URL == origin+"/robots.txt" || (sent.RobotsFor != "" && a.Detours[sent.RobotsFor]):
+		return ""
+	case file.Read.IsZero():
+		return "was sent before robots.txt had been read"
+	case file.Unreachable:
+		return "was sent while robots.txt could not be read"
+	case !allowed:
+		return fmt.Sprintf("is forbidden by robots.txt (%s)", rule)
+	case sent.Steady().Sub(file.Read) > mostRobotsAge:
+		return "relied on a robots.txt more than a day old"
+	}
+	return ""
+}
+
+// breaksPause says which pause a request cut short, if any.
+func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string) {
+	at, host := sent.Steady(), weburl.Host(sent.URL)
+	last := a.pauses.Get("host " + host)
+	if at.Before(last.askedUntil()) {
+		return journal.RetryAfterViolation, fmt.Sprintf("was sent %s before the end of a pause that the site had asked for", round(last.askedUntil().Sub(at)))
+	}
+	owed, owedByAddress := min(a.rulesOf(weburl.Origin(sent.URL)).Delay, mostWait), time.Duration(0)
+	if !sent.Own {
+		slowdown := min(time.Duration(float64(last.Took)*a.Politeness.DelayFactor), mostSlowdown)
+		owed, owedByAddress = max(owed, leastDelay, a.Politeness.Delay, slowdown), a.Politeness.AddressDelay
+	}
+	for _, other := range a.InFlight {
+		if owed > 0 && weburl.Host(other.URL) == host {
+			return journal.HostPauseViolation, "was sent while the host was still answering " + other.URL
+		}
+		if owedByAddress > 0 && !other.Own && other.Address == sent.Address {
+			return journal.AddressViolation, "was sent while its address was still answering " + other.URL
+		}
+	}
+	if gap := at.Sub(last.From); owed > 0 && gap < owed {
+		return journal.HostPauseViolation, fmt.Sprintf("came %s after the host's last response; the pause was %s", round(gap), round(owed))
+	}
+	if gap := at.Sub(a.pauses.Get("address " + sent.Address).From); owedByAddress > 0 && gap < owedByAddress {
+		return journal.AddressViolation, fmt.Sprintf("came %s after the last response from %s; the pause was %s", round(gap), sent.Address, owedByAddress)
+	}
+	return "", ""
+}
+
+func (a *Audit) response(done journal.Request) {
+	next := pause{From: done.Steady(), Took: done.Took}
+	if done.Status == http.StatusTooManyRequests || (done.Status == http.StatusServiceUnavailable && done.RetryAfter > 0) {
+		next.Asked = next.From.Add(max(done.RetryAfter, leastAfter429))
+	}
+	a.rest(done, next)
+
+	origin := done.RobotsFor
+	if done.Robots == nil {
+		if origin != "" && done.Status/100 == 3 {
+			a.Detours[origin] = true
+		}
+		return
+	}
+	file := a.files.Get(origin)
+	file.Read = done.Steady()
+	file.Unreachable = done.Robots.Unreachable != "" || done.Status == http.StatusTooManyRequests || done.Status >= 500
+	if !file.Unreachable && !done.Robots.Unchanged {
+		file.Body = done.Robots.Body
+	}
+	a.files.Set(origin, file)
+	delete(a.rules, origin)
+	delete(a.Detours, origin)
+}
+
+// rest starts the pauses that follow a line.
+func (a *Audit) rest(line journal.Request, next pause) {
+	key := "host " + weburl.Host(line.URL)
+	next.Asked = timeutil.Later(next.Asked, a.pauses.Get(key).askedUntil())
+	a.pauses.Set(key, next)
+	if !line.Own {
+		a.pauses.Set("address "+line.Address, pause{From: next.From})
+	}
+}

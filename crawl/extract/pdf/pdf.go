@@ -1,0 +1,118 @@
+// Package pdf reads the text of PDF files with PDFium, in a WebAssembly sandbox that has no files,
+// no network, bounded memory and a deadline. The engine starts when the first PDF arrives.
+package pdf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"freshet/crawl/internal/panics"
+
+	"github.com/klippa-app/go-pdfium"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/requests"
+)
+
+// Limits bound the work on one file.
+type Limits struct {
+	Pages     int
+	TextBytes int
+	Time      time.Duration
+}
+
+// File is what a PDF says.
+type File struct {
+	Title, Subject string
+	Created        time.Time
+	// Text has a newline after each printed line.
+	Text string
+}
+
+// Read reads one file in a sandbox of its own. It is safe for concurrent use.
+func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
+	if len(body) == 0 {
+		return File{}, errors.New("the PDF is empty")
+	}
+	sandbox, err := openSandbox(ctx)
+	if err != nil {
+		return File{}, err
+	}
+	defer sandbox.close()
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("the PDF takes more than %s to read", limits.Time))
+	defer cancel()
+
+	var file File
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer panics.Catch(&err)
+		file, err = read(sandbox, body, limits)
+	}()
+	select {
+	case <-done:
+		return file, errors.Join(err, sandbox.Kill())
+	case <-ctx.Done():
+		killed := sandbox.Kill()
+		<-done
+		return File{}, errors.Join(context.Cause(ctx), killed)
+	}
+}
+
+func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
+	doc, err := sandbox.OpenDocument(&requests.OpenDocument{File: &body})
+	if errors.Is(err, pdferrors.ErrPassword) {
+		return File{}, errors.New("the PDF is locked with a password")
+	} else if err != nil {
+		return File{}, errors.New("the PDF is damaged or cut short")
+	}
+	count, err := sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
+	if err != nil {
+		return File{}, errors.New("the PDF is damaged: its pages cannot be counted")
+	}
+	if count.PageCount > limits.Pages {
+		return File{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
+	}
+	var text strings.Builder
+	for i := range count.PageCount {
+		page, err := sandbox.GetPageText(&requests.GetPageText{
+			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}},
+		})
+		if err != nil {
+			// The engine's own error is a stack trace, and the same for both causes.
+			return File{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
+		}
+		text.WriteString(page.Text + "\n")
+		if text.Len() > limits.TextBytes {
+			return File{}, fmt.Errorf("the PDF has more than %d bytes of text", limits.TextBytes)
+		}
+	}
+	property := func(tag string) string {
+		meta, err := sandbox.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc.Document, Tag: tag})
+		if err != nil {
+			return "" // the text is worth having without it
+		}
+		return meta.Value
+	}
+	return File{
+		Title:   property("Title"),
+		Subject: property("Subject"),
+		Created: day(property("CreationDate")),
+		Text:    mend.Replace(text.String()),
+	}, nil
+}
+
+// mend spells out ligatures and joins the words in which PDFium marks a hyphen at the end of a line.
+var mend = strings.NewReplacer("\x02", "", "\ufffe", "", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
+
+// day reads the day of a date such as D:20210304120000Z, or gives the zero time.
+func day(value string) time.Time {
+	value = strings.TrimPrefix(value, "D:")
+	t, err := time.Parse("20060102", value[:min(len(value), 8)])
+	if err != nil || t.Year() <= 1970 || time.Until(t) > 48*time.Hour {
+		return time.Time{}
+	}
+	return t
+}

@@ -1,0 +1,126 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/metrics"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"freshet/crawl/extract/dom"
+	"freshet/crawl/extract/orderly"
+)
+
+// parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
+// scripts off would let a tracking pixel end the head.
+func parse(ctx context.Context, text string) (*html.Node, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, fmt.Errorf("the page takes more than %s to parse", maxParseTime))
+	defer cancel()
+	for {
+		b := budget{ctx: ctx}
+		root, err := b.parse(text)
+		if err == nil {
+			err = b.inspect(root, 0)
+		}
+		switch {
+		case b.spent != nil:
+			return nil, b.spent
+		case err != nil:
+			return nil, errors.New("the page's elements are nested more than 512 deep") // the parser's only complaint
+		case !b.cut:
+			return root, nil
+		}
+	}
+}
+
+// A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds
+// of elements, so a limit on the body bounds neither time nor memory.
+//
+// The tree cannot be seen while it grows, so a growing heap cuts the input short. Only the tree's own
+// size refuses the page: if that is modest, the growth was somebody else's, and the page is parsed again.
+type budget struct {
+	ctx   context.Context
+	spent error
+
+	reads     int
+	heapStart uint64
+	cut       bool
+	treeBytes int
+	// depths sums the depth of every node, to which the later work is proportional.
+	depths int
+}
+
+// parse leaves to the library the pages that need its error recovery, which takes several times as long.
+func (b *budget) parse(text string) (*html.Node, error) {
+	if b.ctx.Err() == nil {
+		if root := orderly.Parse(text); root != nil {
+			return root, nil
+		}
+	}
+	return html.Parse(b.reader(text))
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (b *budget) reader(text string) io.Reader {
+	const step = 4 << 10
+	source := strings.NewReader(text)
+	return readerFunc(func(p []byte) (int, error) {
+		switch b.reads++; {
+		case b.ctx.Err() != nil:
+			b.spent = context.Cause(b.ctx)
+		case b.reads == 4:
+			b.heapStart = heapBytes()
+		case b.reads%4 == 0 && heapBytes() > b.heapStart+2*maxTreeBytes:
+			b.cut = true
+		}
+		if b.spent != nil || b.cut {
+			return 0, cmp.Or(b.spent, io.EOF)
+		}
+		return source.Read(p[:min(len(p), step)])
+	})
+}
+
+var errTooManyElements = errors.New("the page has too many elements for the depth at which they are nested")
+
+// heapBytes is that of the whole process, as Go keeps no smaller account.
+var heapBytes = func() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// inspect charges for the nodes under n, and parses the noscript elements among them.
+func (b *budget) inspect(n *html.Node, depth int) error {
+	const nodeBytes, attributeBytes = 112, 48
+	b.depths += depth
+	b.treeBytes += nodeBytes + attributeBytes*len(n.Attr)
+	if b.depths > maxDepthSum || b.treeBytes > maxTreeBytes {
+		b.spent = errTooManyElements
+		return b.spent
+	}
+	if raw := n.FirstChild; n.DataAtom == atom.Noscript && raw != nil && raw == n.LastChild && raw.Type == html.TextNode && !dom.Inside(n, atom.Noscript) {
+		body := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
+		inner, err := html.ParseFragmentWithOptions(b.reader(raw.Data), body, html.ParseOptionEnableScripting(false))
+		if err != nil {
+			return err
+		}
+		n.RemoveChild(raw)
+		for _, child := range inner {
+			n.AppendChild(child)
+		}
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if err := b.inspect(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,271 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/internal/panics"
+	"freshet/crawl/internal/robots"
+	"freshet/internal/guard"
+	"freshet/internal/journal"
+	"freshet/internal/timeutil"
+	"freshet/internal/weburl"
+)
+
+const (
+	// RFC 9309 lets a copy serve for a day. A site may ask for less, down to an hour.
+	maxRobotsAge = 24*time.Hour - time.Minute
+	minRobotsAge = time.Hour
+	// One that cannot be read is tried again after a minute, then ever more seldom.
+	firstRobotsRetry = time.Minute
+	lastRobotsRetry  = 3 * time.Hour
+	// A server may go on answering 304 after a change, so the file is fetched in full this often.
+	maxUnseen = 7 * 24 * time.Hour
+)
+
+// robotsFile is the last reading of an origin's robots.txt. Its times are steady.
+type robotsFile struct {
+	journal.Robots
+	Read    time.Time     `json:"read"`
+	Expires time.Time     `json:"expires"`
+	Skew    time.Duration `json:"skew_ns,omitempty"`
+	// Whole is when the file was last sent in full, not just confirmed.
+	Whole    time.Time `json:"whole,omitzero"`
+	Failures int       `json:"failures,omitempty"`
+
+	rules *Rules // parsed on first use
+}
+
+// Rules are those of one robots.txt.
+type Rules struct {
+	robots.Rules
+	// Digest tells one file from another.
+	Digest uint64
+}
+
+// detour is where a robots.txt has redirected to. It is kept because the next hop's turn may be a run away.
+type detour struct {
+	url     string
+	hops    int
+	cookies http.CookieJar
+}
+
+// Rules returns an origin's rules as last read, unless they never were or could not be.
+func (f *Fetcher) Rules(origin string) (Rules, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file := f.robots.Get(origin)
+	return f.parsed(origin), !file.Read.IsZero() && file.Unreachable == ""
+}
+
+// ForgetRules has every robots.txt read again before it is next relied on.
+func (f *Fetcher) ForgetRules() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stale = f.clock.Read().Steady
+}
+
+func (f *Fetcher) parsed(origin string) Rules {
+	file := f.robots.Get(origin)
+	if file.Read.IsZero() {
+		return Rules{}
+	}
+	if file.rules == nil {
+		file.rules = &Rules{robots.Parse(file.Body, f.opts.Politeness.Agent), xxhash.Sum64(file.Body)}
+		f.robots.Annotate(origin, file)
+	}
+	return *file.rules
+}
+
+// crawlDelay is the longest of those that a host asks for over http and https, and that its owner does.
+func (f *Fetcher) crawlDelay(host string) time.Duration {
+	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay, f.opts.OwnersDelay(host))
+}
+
+func (f *Fetcher) current(file robotsFile) bool {
+	now := f.clock.Read() // the wall clock counts too, because the steady one stands still while a machine sleeps
+	return file.Read.After(f.stale) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
+}
+
+// permit returns the rule by which a request may be sent now, or why it may not.
+func (f *Fetcher) permit(r Request) (rule string, err error) {
+	origin := weburl.Origin(r.URL)
+	file := f.robots.Get(origin)
+	switch {
+	case f.halted:
+		return "", ErrHalted
+	case r.robotsFor != "" || f.robots.Err() != nil:
+		return "", f.robots.Err()
+	case !f.current(file):
+		return "", errAgain
+	case file.Unreachable != "":
+		return "", &UnreachableError{Origin: origin, Cause: file.Unreachable, Paused: f.pacer.HeldUntil(weburl.Host(r.URL))}
+	}
+	ok, rule := f.parsed(origin).Allowed(r.URL)
+	if !ok {
+		return "", &ForbiddenError{rule}
+	}
+	return rule, nil
+}
+
+// GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
+// What it says holds from then on.
+func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
+	response, err := f.learnRules(ctx, r, true)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	origin := weburl.Origin(r.URL)
+	if cause := f.robots.Get(origin).Unreachable; err == nil && cause != "" {
+		err = &UnreachableError{Origin: origin, Cause: cause}
+	}
+	return response, err
+}
+
+// learnRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
+// With anew, only a reading of this caller's own will do.
+func (f *Fetcher) learnRules(ctx context.Context, r Request, anew bool) (last Response, err error) {
+	origin := weburl.Origin(r.URL)
+	for err == nil {
+		f.mu.Lock()
+		file, read, way := f.robots.Get(origin), f.reading[origin], f.detours[origin]
+		if f.current(file) && (!anew || (last.URL != "" && way.url == "")) {
+			f.mu.Unlock()
+			break
+		}
+		if read != nil {
+			f.mu.Unlock()
+			select {
+			case <-read:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+			continue
+		}
+		read = make(chan struct{})
+		f.reading[origin] = read
+		f.mu.Unlock()
+
+		if anew {
+			file = robotsFile{} // without validators
+		}
+		last, err = f.askForRules(ctx, r, file, way)
+		f.mu.Lock()
+		delete(f.reading, origin)
+		f.mu.Unlock()
+		close(read)
+	}
+	return last, err
+}
+
+func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) (Response, error) {
+	origin := weburl.Origin(r.URL)
+	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, "", ""
+	if f.clock.Now().Sub(last.Whole) < maxUnseen {
+		r.ETag, r.LastModified = last.ETag, last.LastModified
+	}
+	r.Lease, r.cookies = new(Lease), newJar()
+	defer r.Lease.Release()
+	if way.url != "" {
+		r.URL, r.cookies = way.url, way.cookies
+	}
+	response, err := f.send(ctx, r)
+	if errors.Is(err, errAgain) {
+		return Response{}, nil
+	}
+	if _, answered := errors.AsType[*FailedError](err); answered {
+		return response, nil
+	}
+	_, refused := errors.AsType[*guard.RefusedError](err)
+	_, unreachable := errors.AsType[*UnreachableError](err)
+	if way.url != "" && (refused || unreachable || errors.Is(err, ErrNoContact)) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.detours, origin)
+		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", way.url, err)
+		f.noteRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
+		return Response{URL: way.url}, nil
+	}
+	return response, err
+}
+
+// readRobots says what an answer means for the rules. It returns nil for a redirect that is still to be followed.
+//
+// RFC 9309 lets any 4xx mean that there are no rules. But a firewall that starts to refuse us must not open what
+// the owner has closed, so only 404 and 410 end the last rules.
+func (f *Fetcher) readRobots(r Request, response Response, failure error) *journal.Robots {
+	origin := r.robotsFor
+	way, last := f.detours[origin], f.robots.Get(origin)
+	delete(f.detours, origin)
+	now := f.opts.Wall()
+	reading := &journal.Robots{ETag: response.Header.Get("ETag"), LastModified: response.LastModified(now), MaxAge: response.Lifetime(now)}
+	switch status := response.Status; {
+	case failure != nil:
+		return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + failure.Error()}
+	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Whole.IsZero() && len(last.Body) == 0):
+		return &journal.Robots{Unreachable: "its robots.txt answers " + response.StatusLine()}
+	case status == http.StatusNotFound || status == http.StatusGone:
+		return &journal.Robots{}
+	case status == http.StatusNotModified:
+		reading.Unchanged = true
+		return reading
+	case response.Location() != "" && way.hops < MaxRedirects:
+		f.detours[origin] = detour{response.Location(), way.hops + 1, r.cookies}
+		return nil
+	case status/100 == 2:
+		isFile, err := isRobotsFile(response.Body, f.opts.Politeness.Agent)
+		if err != nil {
+			return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + err.Error()}
+		}
+		if isFile {
+			reading.Body = response.Body
+			return reading
+		}
+	}
+	if len(last.Body) == 0 {
+		return &journal.Robots{}
+	}
+	return &journal.Robots{Unchanged: true, MaxAge: minRobotsAge}
+}
+
+// isRobotsFile tells a robots.txt from a web page, such as a challenge or a login form, that is served in its place.
+func isRobotsFile(body []byte, agent string) (isFile bool, err error) {
+	defer panics.Catch(&err)
+	rules := robots.Parse(body, agent)
+	isMarkup := bytes.HasPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("<"))
+	return !isMarkup || rules.Groups > 0, nil
+}
+
+func (f *Fetcher) noteRobots(line journal.Request) {
+	file, reading := f.robots.Get(line.RobotsFor), *line.Robots
+	if !line.Steady().After(file.Read) {
+		return
+	}
+	lifetime := maxRobotsAge
+	if reading.MaxAge > 0 {
+		// With a long Crawl-delay, a short life would leave no turn for anything but robots.txt.
+		body := reading.Body
+		if reading.Unchanged {
+			body = file.Body
+		}
+		delay := min(robots.Parse(body, f.opts.Politeness.Agent).Delay, maxRobotsAge)
+		lifetime = min(max(reading.MaxAge, minRobotsAge, 10*delay), maxRobotsAge)
+	}
+	switch {
+	case reading.Unreachable != "": // the last copy is kept for its Crawl-delay, and in case the next answer is 304
+		lifetime = timeutil.Doubled(firstRobotsRetry, file.Failures, lastRobotsRetry)
+		file.Unreachable = reading.Unreachable
+		file.Failures++
+	case reading.Unchanged:
+		file.Unreachable, file.Failures = "", 0
+	default:
+		file = robotsFile{Robots: reading, Whole: line.Steady()}
+	}
+	file.Read, file.Expires, file.Skew = line.Steady(), line.Steady().Add(lifetime), line.Skew
+	f.robots.Set(line.RobotsFor, file)
+}

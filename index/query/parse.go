@@ -1,0 +1,221 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"freshet/index/analysis"
+	"freshet/internal/page"
+)
+
+const inTitle Operator = "intitle"
+
+// Parse reads a query. Its only error is a LimitError. A text without words or filters gives an empty All.
+func Parse(text string) (All, error) {
+	if utf8.RuneCountInString(text) > MaxLength {
+		return nil, LimitError(fmt.Sprintf("the query is longer than %d characters; shorten it", MaxLength))
+	}
+	p := parser{text: text, items: lex(text), forms: map[string]bool{}}
+	all := p.all(0, false)
+	switch {
+	case p.deepest > MaxNesting:
+		return nil, LimitError(fmt.Sprintf("the query nests parentheses more than %d deep; use fewer", MaxNesting))
+	case len(p.forms) > MaxTerms:
+		return nil, LimitError(fmt.Sprintf("the query has more than %d different words; shorten it", MaxTerms))
+	case p.filters > MaxFilters:
+		return nil, LimitError(fmt.Sprintf("the query has more than %d filters; use fewer", MaxFilters))
+	case p.badDate:
+		return nil, LimitError("after: and before: take a date that exists, with the year first, such as 2026-01-31, 2026-01 or 2026")
+	}
+	relaxProse(all)
+	return all, nil
+}
+
+// minProse is the number of plain words from which a query reads as a sentence.
+const minProse = 4
+
+// relaxProse makes the quotations in a sentence wanted like its other words, in any inflection:
+// there they mark a name or a term, and the best answer may put it otherwise.
+func relaxProse(all All) {
+	plain := 0
+	for _, clause := range all {
+		if clause.Need == Wanted {
+			plain++
+		}
+	}
+	for i, clause := range all {
+		if clause.quotation && plain >= minProse {
+			all[i].Node, all[i].Need = together(Words(clause.Node), false), Wanted
+		}
+	}
+}
+
+type parser struct {
+	text     string
+	items    []item
+	position int // of the next word
+
+	forms            map[string]bool
+	filters, deepest int
+	badDate          bool
+}
+
+// all reads clauses up to the end or a closing parenthesis. OR binds its two neighbours only.
+func (p *parser) all(depth int, titleOnly bool) All {
+	p.deepest = max(p.deepest, depth)
+	var operands []All
+	joining := false
+	for len(p.items) > 0 {
+		it := p.items[0]
+		p.items = p.items[1:]
+		if it.kind == closing {
+			break
+		}
+		between := len(operands) > 0 && !joining && len(p.items) > 0 && p.items[0].kind != closing
+		if keyword := p.slice(it.span); between && it.need == Wanted && isKeyword(keyword) {
+			joining = keyword == "OR"
+			continue
+		}
+		switch operand := p.operand(it, depth, titleOnly || it.operator == string(inTitle)); {
+		case len(operand) == 0:
+		case joining:
+			operands[len(operands)-1] = either(operands[len(operands)-1], operand)
+			joining = false
+		default:
+			operands = append(operands, operand)
+		}
+	}
+	var all All
+	for _, operand := range operands {
+		all = append(all, operand...)
+	}
+	return all
+}
+
+// operand reads one item. Plain words and plain parentheses give several clauses, so that
+// a partial match may lack any one of them.
+func (p *parser) operand(it item, depth int, titleOnly bool) All {
+	var all All
+	switch {
+	case it.kind == opening:
+		all = p.all(depth+1, titleOnly)
+	case it.isFilter():
+		if filter, ok := newFilter(Operator(it.operator), p.slice(it.value)); ok {
+			p.filters++
+			all = All{{Node: filter, Need: Required, Span: it.span}}
+		} else {
+			p.badDate = p.badDate || meantAsDate(Operator(it.operator), p.slice(it.value))
+			all = p.loose(it.span, titleOnly)
+		}
+	case it.kind == quoted:
+		if words := p.words(it.value, titleOnly); len(words) > 0 {
+			all = All{{Node: together(words, true), Need: Required, Span: it.span, quotation: true}}
+		}
+	default:
+		all = p.loose(it.value, titleOnly)
+		if address, ok := pasted(p.slice(it.value)); ok && len(all) > 0 && !titleOnly {
+			all = All{{Node: Any{single(all), address}, Span: it.span}}
+		}
+	}
+	if it.operator == string(inTitle) && it.need == Wanted {
+		it.need = Required
+	}
+	if it.need == Wanted || len(all) == 0 {
+		return all
+	}
+	return All{{Node: single(all), Need: it.need, Span: spanOf(all)}}
+}
+
+// loose reads text outside quotes. Words that are joined as in os.path or mod_rewrite must stand together.
+func (p *parser) loose(span page.Span, titleOnly bool) All {
+	var all All
+	for words := p.words(span, titleOnly); len(words) > 0; {
+		n := 1
+		for n < len(words) && joins(p.text, words[n-1], words[n]) {
+			n++
+		}
+		if last := &words[n-1]; n == len(words) && p.text[last.Span.End:span.End] == "*" {
+			last.Prefix = true
+			if n > 1 { // os.pa* is os with pa*
+				n--
+			}
+		}
+		clause := Clause{Node: words[0], Span: page.Span{Start: words[0].Span.Start, End: words[n-1].Span.End}}
+		if n > 1 {
+			clause.Node = together(words[:n], true)
+		}
+		all, words = append(all, clause), words[n:]
+	}
+	return all
+}
+
+func joins(text string, a, b Word) bool {
+	if a.Span.End >= b.Span.Start {
+		return false
+	}
+	between := text[a.Span.End:b.Span.Start]
+	return between == "." || between == "::" || between == "@" || strings.Trim(between, "._") == "" && strings.Contains(between, "_")
+}
+
+// words returns the words of a part of the query. Text without spaces is read as overlapping pairs of characters.
+func (p *parser) words(span page.Span, titleOnly bool) []Word {
+	var words []Word
+	var last analysis.Token
+	text, first := p.slice(span), p.position
+	for token := range analysis.Tokens(text) {
+		p.position = first + token.Position + 1
+		paired := last.Kind == analysis.Bigram
+		if token.Kind == analysis.Bigram && len(words) > 0 && words[len(words)-1].Span.Start == span.Start+token.Start {
+			words = words[:len(words)-1] // the first character of a run
+		}
+		if last = token; paired {
+			continue
+		}
+		typed := text[token.Start:token.End]
+		words = append(words, Word{
+			Form: analysis.Fold(typed), Spelling: analysis.Spelling(typed), InTitle: titleOnly,
+			Span: page.Span{Start: span.Start + token.Start, End: span.Start + token.End}, Position: first + token.Position,
+		})
+	}
+	for _, word := range words {
+		p.forms[word.Form] = true
+	}
+	return words
+}
+
+func (p *parser) slice(span page.Span) string { return p.text[span.Start:span.End] }
+
+func together(words []Word, exact bool) Node {
+	for i := range words {
+		words[i].Exact = exact
+	}
+	if len(words) == 1 {
+		return words[0]
+	}
+	return Phrase{Words: words, InTitle: words[0].InTitle}
+}
+
+// either joins two operands of OR. A choice between things that are each required is required.
+func either(a, b All) All {
+	choices, ok := single(a).(Any)
+	if !ok {
+		choices = Any{single(a)}
+	}
+	clause := Clause{Node: append(choices, single(b)), Span: page.Span{Start: spanOf(a).Start, End: spanOf(b).End}}
+	if a[0].Need != Wanted && b[0].Need != Wanted {
+		clause.Need = Required
+	}
+	return All{clause}
+}
+
+func single(all All) Node {
+	if len(all) == 1 && all[0].Need != Excluded {
+		return all[0].Node
+	}
+	return all
+}
+
+func spanOf(all All) page.Span {
+	return page.Span{Start: all[0].Span.Start, End: all[len(all)-1].Span.End}
+}

@@ -1,0 +1,235 @@
+// Package access keeps the operator's credentials: one-time sign-in codes, sessions, and the tokens for scripts and metrics.
+//
+// They lie in a folder that only its owner can read, and are read anew for each check:
+//
+//	admin/token            the token for scripts, on one line
+//	admin/metrics-token    the same for the token that only reads /metrics
+//	admin/passes.json      the format, and the SHA-256 and expiry of each code and session
+package access
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/disk"
+	"freshet/internal/formatversion"
+)
+
+const (
+	// Folder is the credentials' place in the data folder.
+	Folder = "admin"
+	// Format is the number of the layout of passes.json.
+	Format = 1
+
+	// CodeLife is how long a sign-in code waits to be used, and SessionLife how long the session then lasts.
+	CodeLife    = 15 * time.Minute
+	SessionLife = 12 * time.Hour
+
+	passesFile = "passes.json"
+	// A token shorter than ours was put there by hand, and may be guessable.
+	minToken = 26
+)
+
+// ErrUnknown means that a secret was never issued, has been used up or has expired.
+var ErrUnknown = errors.New("the credential is not valid")
+
+// Reach is what a token opens.
+type Reach bool
+
+// A token for MetricsOnly can change nothing, so a monitoring system may hold it.
+const (
+	Everything  Reach = false
+	MetricsOnly Reach = true
+)
+
+type kind string
+
+const (
+	codeKind    kind = "code"
+	sessionKind kind = "session"
+)
+
+type pass struct {
+	Kind    kind      `json:"kind"`
+	SHA256  []byte    `json:"sha256"`
+	Expires time.Time `json:"expires"`
+}
+
+type passList struct {
+	Format int    `json:"format"`
+	Passes []pass `json:"passes"`
+}
+
+// Keyring issues and checks credentials. Only the process that holds the store may use one.
+type Keyring struct {
+	// Reserve, if it is set, lets the operator sign in on a full disk.
+	Reserve *disk.Reserve
+
+	dir string
+	mu  sync.Mutex
+}
+
+// NewKeyring returns the keyring of a data folder. Until something is issued, it admits nobody.
+func NewKeyring(dataDir string) *Keyring { return &Keyring{dir: filepath.Join(dataDir, Folder)} }
+
+// IssueCode returns a code that Redeem takes once.
+func (k *Keyring) IssueCode() (string, error) {
+	code, issued := newPass(codeKind, CodeLife)
+	return code, k.change(func(passes []pass) ([]pass, error) { return append(passes, issued), nil })
+}
+
+// Redeem uses up a code, and returns the secret of a new session.
+func (k *Keyring) Redeem(code string) (string, error) {
+	session, issued := newPass(sessionKind, SessionLife)
+	err := k.change(func(passes []pass) ([]pass, error) {
+		i := slices.IndexFunc(passes, opensWith(codeKind, code))
+		if i < 0 {
+			return nil, ErrUnknown
+		}
+		passes[i] = issued
+		return passes, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return session, nil
+}
+
+// CheckSession returns nil for a session in force.
+func (k *Keyring) CheckSession(session string) error {
+	passes, err := k.passes()
+	if err == nil && !slices.ContainsFunc(passes, opensWith(sessionKind, session)) {
+		return ErrUnknown
+	}
+	return err
+}
+
+// EndSession ends one session.
+func (k *Keyring) EndSession(session string) error {
+	return k.change(func(passes []pass) ([]pass, error) {
+		return slices.DeleteFunc(passes, opensWith(sessionKind, session)), nil
+	})
+}
+
+// EndAll ends every session and unused code. It also mends a damaged file.
+func (k *Keyring) EndAll() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.save([]pass{})
+}
+
+// Token returns the token of a reach. It makes a new one if there is none, or if rotate is set.
+func (k *Keyring) Token(reach Reach, rotate bool) (string, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	token, err := k.token(reach)
+	if !rotate && !errors.Is(err, ErrUnknown) {
+		return token, err
+	}
+	token = rand.Text()
+	return token, k.write(func() error { return atomicfile.WriteBytes(k.tokenPath(reach), []byte(token+"\n")) })
+}
+
+// CheckToken returns the reach of a token in force.
+func (k *Keyring) CheckToken(given string) (Reach, error) {
+	for _, reach := range []Reach{MetricsOnly, Everything} { // a token that was copied into both files gets the lesser
+		token, err := k.token(reach)
+		switch {
+		case errors.Is(err, ErrUnknown):
+		case err != nil:
+			return MetricsOnly, err
+		case subtle.ConstantTimeCompare(digest(token), digest(given)) == 1:
+			return reach, nil
+		}
+	}
+	return MetricsOnly, ErrUnknown
+}
+
+func (k *Keyring) tokenPath(reach Reach) string {
+	if reach == MetricsOnly {
+		return filepath.Join(k.dir, "metrics-token")
+	}
+	return filepath.Join(k.dir, "token")
+}
+
+func (k *Keyring) token(reach Reach) (string, error) {
+	data, err := os.ReadFile(k.tokenPath(reach))
+	token := strings.TrimSpace(string(data))
+	if errors.Is(err, os.ErrNotExist) || (err == nil && len(token) < minToken) {
+		return "", ErrUnknown
+	}
+	return token, err
+}
+
+func digest(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+func newPass(kind kind, life time.Duration) (secret string, p pass) {
+	secret = rand.Text()
+	return secret, pass{kind, digest(secret), time.Now().Add(life).UTC()}
+}
+
+func opensWith(kind kind, secret string) func(pass) bool {
+	sum := digest(secret)
+	return func(p pass) bool { return subtle.ConstantTimeCompare(p.SHA256, sum) == 1 && p.Kind == kind }
+}
+
+// passes returns those that have not expired.
+func (k *Keyring) passes() ([]pass, error) {
+	path := filepath.Join(k.dir, passesFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var list passList
+	err = json.Unmarshal(data, &list)
+	switch {
+	case list.Format > Format:
+		return nil, fmt.Errorf("%w, or start afresh with `freshet admin sign-out`", formatversion.TooNew(path, list.Format, Format))
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w); `freshet admin sign-out` starts it afresh", path, err)
+	}
+	return slices.DeleteFunc(list.Passes, func(p pass) bool { return !time.Now().Before(p.Expires) }), nil
+}
+
+func (k *Keyring) change(edit func([]pass) ([]pass, error)) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	passes, err := k.passes()
+	if err == nil {
+		passes, err = edit(passes)
+	}
+	if err != nil {
+		return err
+	}
+	return k.save(passes)
+}
+
+func (k *Keyring) save(passes []pass) error {
+	return k.write(func() error { return atomicfile.WriteJSON(filepath.Join(k.dir, passesFile), passList{Format, passes}) })
+}
+
+// write makes the folder ready for a file.
+func (k *Keyring) write(file func() error) error {
+	return k.Reserve.Spend(func() error {
+		if err := errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir)); err != nil {
+			return err
+		}
+		return file()
+	})
+}
