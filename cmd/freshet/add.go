@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/crawl/sourcelist"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func addCommand(a *app) *cobra.Command {

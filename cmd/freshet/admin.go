@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/console"
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/textfmt"
+	"freshet/web/admin"
 	"freshet/web/admin/access"
 )
 
@@ -22,7 +22,7 @@ func adminCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			printf("%s\n", console.Link(invitation.PublicURL, invitation.Code))
+			printf("%s\n", admin.Link(invitation.PublicURL, invitation.Code))
 			a.say("It signs in once, within %s. A script POSTs it to itself in the field `link`, or uses `freshet admin token`.", textfmt.Duration(access.CodeLife))
 			if !invitation.Running {
 				a.say("No daemon is running on %s: start it with `freshet run`. If it listens elsewhere, paste the link at /admin there.", a.dir)

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/alert"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/describe"
 )
 
 func alertsCommand(a *app) *cobra.Command {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/web/admin/describe"
 )
 
 // app is what every command shares.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/control"
-	"freshet/cmd/freshet/internal/daemon"
 	"freshet/internal/backup"
 	"freshet/internal/store"
 )

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/serve/release"
+	"freshet/web/admin/describe"
 )
 
 func buildCommand(a *app) *cobra.Command {

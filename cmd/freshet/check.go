@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/internal/config"
 	"freshet/internal/parallel"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func checkCommand(a *app) *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 )
 
 func compactCommand(a *app) *cobra.Command {

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/console"
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/demo"
 	"freshet/crawl"
 	"freshet/freshness/track"
 	"freshet/internal/config"
+	"freshet/web/admin"
 )
 
 func demoCommand(a *app) *cobra.Command {
@@ -50,7 +50,7 @@ func demoCommand(a *app) *cobra.Command {
 				return err
 			}
 
-			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress, Console: console.New}
+			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress, Console: admin.New}
 			opts.Ready = func(url string) { printTour(url, dir, invitation.Code, sample) }
 			for _, site := range sample.Sites {
 				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted, Relay: site.Relay})
@@ -73,7 +73,7 @@ func printTour(url, dir, code string, sample *demo.Web) {
 		printf("  %-46s %s\n", site.URL, site.About)
 	}
 	printf("  %-46s %s\n", sample.Webhook, "a webhook that a tracker tells of the blog's posts; leave it open")
-	printf("\nAs the operator\n  %s\n  signs in to the console once; `freshet admin` prints another link\n", console.Link(url, code))
+	printf("\nAs the operator\n  %s\n  signs in to the console once; `freshet admin` prints another link\n", admin.Link(url, code))
 	owner := sample.Owner
 	printf("\nAs the blog's owner\n  %s/owners?site=%s  with the key %s\n", url, owner.Site, owner.Key)
 	printf("  %s/indexnow?url=%s/notes/1&key=%s\n", url, owner.Site, owner.IndexNowKey)

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
+	"freshet/web/admin/describe"
 )
 
 func dropCommand(a *app) *cobra.Command {

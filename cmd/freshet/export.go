@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func quarantineCommand(a *app) *cobra.Command {

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func reinstateCommand(a *app) *cobra.Command {

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func removeCommand(a *app) *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
+	"freshet/web/admin/describe"
 )
 
 func resumeCommand(a *app) *cobra.Command {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/console"
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/logging"
 	"freshet/internal/config"
+	"freshet/web/admin"
 )
 
 func runCommand(a *app) *cobra.Command {
@@ -43,7 +43,7 @@ func runCommand(a *app) *cobra.Command {
 			return err
 		}
 		return daemon.Run(cmd.Context(), daemon.Options{
-			Dir: a.dir, Config: cfg, Listen: listen, Add: additions, Progress: progress, Ready: announce, Console: console.New,
+			Dir: a.dir, Config: cfg, Listen: listen, Add: additions, Progress: progress, Ready: announce, Console: admin.New,
 		})
 	}
 	return cmd

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/describe"
 )
 
 func sourcesCommand(a *app) *cobra.Command {

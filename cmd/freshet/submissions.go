@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 func submissionsCommand(a *app) *cobra.Command {

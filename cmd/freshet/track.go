@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/freshness/track"
 	"freshet/internal/textfile"
 	"freshet/internal/weburl"
+	"freshet/web/admin/describe"
 )
 
 const logTime = "2006-01-02 15:04:05"

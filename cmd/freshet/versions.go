@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/serve/release"
+	"freshet/web/admin/describe"
 )
 
 // shownAtFirst is how many versions, or pages of one kind of difference, are printed without --all.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"freshet/cmd/freshet/internal/console"
-	wiring "freshet/cmd/freshet/internal/daemon"
+	wiring "freshet/cmd/freshet/daemon"
 	"freshet/internal/journal"
+	"freshet/web/admin"
 )
 
 // consoleUser speaks to the console: with a token as a script does, or else with a cookie jar.
@@ -107,7 +107,7 @@ func TestEveryOperatorRouteIsRefusedWithoutCredentialsAndFromOtherSites(t *testi
 	before := script.actions()
 	mentions(t, before[len(before)-1], "show admin token done for metrics")
 
-	routes := slices.Sorted(maps.Keys(console.New(t.Context(), wiring.Host{PublicURL: &url.URL{}}).Routes()))
+	routes := slices.Sorted(maps.Keys(admin.New(t.Context(), wiring.Host{PublicURL: &url.URL{}}).Routes()))
 	mentions(t, strings.Join(routes, "\n"), "GET /metrics", "POST /admin/rollback")
 	for _, route := range routes {
 		method, path, _ := strings.Cut(strings.ReplaceAll(route, "{id}", "live"), " ")

@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 )
 
 func TestAMessageIsEscapedAndItsCommandsLeadToTheirPages(t *testing.T) {

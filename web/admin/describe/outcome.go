@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
 	"freshet/freshness/track"
 	"freshet/internal/textfmt"

@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/journal"
+	"freshet/web/admin/describe"
 )
 
 const (

@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"fmt"
@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
 	"freshet/crawl/sourcelist"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/describe"
 )
 
 var sourceActions = []action{

@@ -1,8 +1,8 @@
-package console
+package admin
 
 import (
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
+	"freshet/web/admin/describe"
 )
 
 var upkeepActions = []action{

@@ -1,6 +1,6 @@
 package describe
 
-import "freshet/cmd/freshet/internal/daemon"
+import "freshet/cmd/freshet/daemon"
 
 // Trial tells how a test of the alerts went in each channel.
 func Trial(trial daemon.AlertTrial) (o Outcome) {

@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"bytes"
@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"freshet/cmd/freshet/internal/describe"
 	"freshet/internal/alert"
 	"freshet/internal/textfmt"
 	"freshet/web"
+	"freshet/web/admin/describe"
 )
 
 //go:embed templates

@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"errors"
@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/freshness/indexnow"
 	"freshet/freshness/track"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
 	"freshet/serve/release"
+	"freshet/web/admin/describe"
 )
 
 type overviewPage struct {

@@ -1,7 +1,7 @@
-// Package console serves the operator's pages at /admin, and guards /metrics. It decides nothing itself:
+// Package admin serves the operator's pages at /admin, and guards /metrics. It decides nothing itself:
 // each page and each action calls the operation that the CLI calls. Pages are complete without JavaScript,
 // and a script that brings the token gets the same as JSON.
-package console
+package admin
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/journal"
 	"freshet/web/admin/access"
 )

@@ -1,13 +1,13 @@
-package console
+package admin
 
 import (
 	"cmp"
 	"errors"
 	"time"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/serve/release"
+	"freshet/web/admin/describe"
 )
 
 // pathActions move pages along the path, or back.

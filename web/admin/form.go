@@ -1,4 +1,4 @@
-package console
+package admin
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/weburl"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
+	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
 	"freshet/freshness/websub"
 )

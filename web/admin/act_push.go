@@ -1,12 +1,12 @@
-package console
+package admin
 
 import (
 	"cmp"
 	"strings"
 
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/freshness/track"
+	"freshet/web/admin/describe"
 )
 
 var queryFields = []field{

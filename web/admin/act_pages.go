@@ -1,10 +1,10 @@
-package console
+package admin
 
 import (
-	"freshet/cmd/freshet/internal/daemon"
-	"freshet/cmd/freshet/internal/describe"
+	"freshet/cmd/freshet/daemon"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/web/admin/describe"
 )
 
 var scopeFields = []field{
