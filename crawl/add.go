@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"freshet/crawl/extract"
+	settings "freshet/crawl/source"
+
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
@@ -18,65 +18,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Addition is a site, feed or sitemap to follow, and how.
-type Addition struct {
-	URL string `json:"url"`
-	// Trusted pages take the fast path. An Own server gets no pause but those that it asks for.
-	Trusted bool `json:"trusted,omitempty"`
-	Own     bool `json:"own,omitempty"`
-	// Aggregate marks one feed for all the blogs of a server.
-	Aggregate bool `json:"aggregate,omitempty"`
-	// Relay passes the new entries of the feed, or of the site's main feed, to the subscribers of our hub.
-	Relay bool `json:"relay,omitempty"`
-	// Include and Exclude are patterns for the URLs of pages.
-	Include []string `json:"include,omitempty"`
-	Exclude []string `json:"exclude,omitempty"`
-	// Select and Omit are CSS selectors for the main text, and for what to leave out of it.
-	Select string `json:"select,omitempty"`
-	Omit   string `json:"omit,omitempty"`
-	// Budget is the most pages that the source may have; 0 takes crawl.page_budget.
-	Budget int `json:"budget,omitempty"`
-
-	Edit Edit `json:"edit,omitzero"`
-}
-
-// Edit says how an Addition changes a source that is there already. Without it, only the settings that are not zero change.
-type Edit struct {
-	// Given names more settings to change, by their JSON names. Reset changes them all.
-	Given []string `json:"given,omitempty"`
-	Reset bool     `json:"reset,omitempty"`
-	// Force allows patterns that remove more than half of the source's pages. DryRun only counts them.
-	Force  bool `json:"force,omitempty"`
-	DryRun bool `json:"dry_run,omitempty"`
-}
-
-// over returns the settings that result from giving a to a source that has old.
-func (a Addition) over(old Addition) Addition {
-	given := func(name string, set bool) bool { return set || a.Edit.Reset || slices.Contains(a.Edit.Given, name) }
-	old.Trusted = choose(given("trusted", a.Trusted), a.Trusted, old.Trusted)
-	old.Own = choose(given("own", a.Own), a.Own, old.Own)
-	old.Aggregate = choose(given("aggregate", a.Aggregate), a.Aggregate, old.Aggregate)
-	old.Relay = choose(given("relay", a.Relay), a.Relay, old.Relay)
-	old.Include = choose(given("include", len(a.Include) > 0), a.Include, old.Include)
-	old.Exclude = choose(given("exclude", len(a.Exclude) > 0), a.Exclude, old.Exclude)
-	old.Select = choose(given("select", a.Select != ""), a.Select, old.Select)
-	old.Omit = choose(given("omit", a.Omit != ""), a.Omit, old.Omit)
-	old.Budget = choose(given("budget", a.Budget != 0), a.Budget, old.Budget)
-	return old
-}
-
-func choose[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}
-
-// readsAlike reports whether two additions get the same pages out of the same responses.
-func (a Addition) readsAlike(b Addition) bool {
-	return slices.Equal(a.Include, b.Include) && slices.Equal(a.Exclude, b.Exclude) &&
-		a.Select == b.Select && a.Omit == b.Omit && a.Budget == b.Budget && a.Aggregate == b.Aggregate
-}
+// Addition is a source and its settings.
+type Addition = settings.Config
 
 // Added tells what became of an Addition.
 type Added struct {
@@ -149,9 +92,10 @@ func (c *Crawler) add(tx *store.Tx, a Addition, added *Added) (reread bool, err 
 	if !known {
 		s = source{Addition: Addition{URL: a.URL}, Location: a.URL, Scopes: []string{weburl.Folder(a.URL)}}
 	}
-	a = a.over(s.Addition)
-	reread = known && (!s.readsAlike(a) || s.Trusted != a.Trusted || s.Own != a.Own || added.MovedTo != "")
-	added.Known, added.Changed = known, reread || (known && s.Relay != a.Relay)
+	a = s.Merge(a)
+	changed, reread := a.Compare(s.Addition)
+	reread = known && (reread || added.MovedTo != "")
+	added.Known, added.Changed = known, reread || (known && changed)
 	s.Addition, s.Full = a, s.Full && !reread
 	if added.MovedTo != "" {
 		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil
@@ -177,7 +121,7 @@ func (c *Crawler) countLosses(additions []Addition, results []Added) error {
 	counts := map[string]count{}
 	for i, a := range additions {
 		s, known := c.sources.get(results[i].URL)
-		if next := a.over(s.Addition); known && (!slices.Equal(next.Include, s.Include) || !slices.Equal(next.Exclude, s.Exclude)) {
+		if next := s.Merge(a); known && (!slices.Equal(next.Include, s.Include) || !slices.Equal(next.Exclude, s.Exclude)) {
 			counts[s.URL] = count{scope.NewFilter(next.Include, next.Exclude), &results[i]}
 		}
 	}
@@ -208,20 +152,12 @@ func (c *Crawler) vet(ctx context.Context, a *Addition) (err error) {
 	if a.URL, err = weburl.Complete(a.URL); err != nil {
 		return err
 	}
-	for _, selector := range []string{a.Select, a.Omit} {
-		if selector != "" {
-			if err := extract.CheckSelector(selector); err != nil {
-				return fmt.Errorf("%s: %w", a.URL, err)
-			}
-		}
+	if err := a.Validate(); err != nil {
+		return fmt.Errorf("%s: %w", a.URL, err)
 	}
 	switch {
 	case page.BuiltIn(a.URL):
 		return errBuiltIn
-	case a.Budget < 0:
-		return fmt.Errorf("%s: the budget is %d; give a number of pages", a.URL, a.Budget)
-	case slices.ContainsFunc(slices.Concat(a.Include, a.Exclude), func(p string) bool { return strings.TrimSpace(p) == "" }):
-		return fmt.Errorf("%s: an empty pattern would match every page; write one such as /archive/ or *.pdf$", a.URL)
 	case !a.Own || c.sources.access(weburl.Origin(a.URL)).Proven:
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 
+	"freshet/crawl/extract"
 	"freshet/crawl/frontier"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -13,8 +14,8 @@ import (
 
 // The built-in source is two additions like any other, but the operator neither sees nor changes them.
 var builtIn = []Addition{
-	{URL: page.ControlOrigin + page.ControlSitemap, Own: true, Select: "#control-word"},
-	{URL: page.ControlOrigin + page.ControlFeed, Own: true, Select: "#control-word", Trusted: true},
+	{URL: page.ControlOrigin + page.ControlSitemap, Own: true, Options: extract.Options{Select: "#control-word"}},
+	{URL: page.ControlOrigin + page.ControlFeed, Own: true, Options: extract.Options{Select: "#control-word"}, Trusted: true},
 }
 
 var errBuiltIn = errors.New(page.ControlOrigin + " is the built-in source, by which Freshet measures its freshness; it cannot be added or dropped")

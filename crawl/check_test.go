@@ -2,48 +2,36 @@ package crawl
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"freshet/crawl/check"
 )
 
 func TestCheckingRobotsTxtAsksOnceAndIsObeyed(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")
-		check := Check{Target: s.answer("/robots.txt", http.StatusFound, "Location", "/rules"), Agent: "FreshetBot"}
+		request := check.Request{Target: s.answer("/robots.txt", http.StatusFound, "Location", "/rules"), Agent: "FreshetBot"}
 		rules := s.serve("/rules", "text/plain", "User-agent: *\nCrawl-delay: 9")
 		for asked := 1; asked <= 2; asked++ {
-			if got := must(r.crawler.CheckURL(t.Context(), check)); got.Robots.Delay != 9 || got.Response.URL != rules {
+			if got := must(r.crawler.CheckURL(t.Context(), request)); got.Robots.Delay != 9 || got.Response.URL != rules {
 				t.Errorf("read %+v from %+v", got.Robots, got.Response)
 			}
-			r.wantCount(check.Target, asked)
+			r.wantCount(request.Target, asked)
 			r.wantCount(rules, asked)
 		}
-		r.add(s.page("/", check.Target))
+		r.add(s.page("/", request.Target))
 		r.run()
-		r.wantCount(check.Target, 2)
+		r.wantCount(request.Target, 2)
 		r.wantStored(s.url + "/")
 		r.wantGaps(r.seen(s.url)[1:], 9*time.Second, 10*time.Second)
 
 		s.answer("/robots.txt", http.StatusInternalServerError)
-		if got, err := r.crawler.CheckURL(t.Context(), check); err == nil {
+		if got, err := r.crawler.CheckURL(t.Context(), request); err == nil {
 			t.Errorf("a failing robots.txt was read as %+v", got.Robots)
 		}
 	})
-}
-
-func TestAnEmptyTextFileIsRobotsTxtOnlyWhenAURLIsTested(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "notes.txt")
-	if err := os.WriteFile(file, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for url, want := range map[string]bool{"": false, "https://a.test/notes.txt": false, "https://a.test/private/": true} {
-		if got, err := CheckFile(t.Context(), Check{Target: file, URL: url}); (got.Robots != nil) != want || (err == nil) != want {
-			t.Errorf("with %q: %+v, %v", url, got, err)
-		}
-	}
 }
 
 func TestACheckTriesAFailingSiteNowButWaitsOutAPause(t *testing.T) {
@@ -55,8 +43,8 @@ func TestACheckTriesAFailingSiteNowButWaitsOutAPause(t *testing.T) {
 		r.run()
 
 		mended.robots("User-agent: *", "Disallow:")
-		must(r.crawler.CheckURL(t.Context(), Check{Target: mended.url + "/"}))
-		if _, err := r.crawler.CheckURL(t.Context(), Check{Target: limiting.url + "/"}); err == nil || !strings.Contains(err.Error(), "is paused until") {
+		must(r.crawler.CheckURL(t.Context(), check.Request{Target: mended.url + "/"}))
+		if _, err := r.crawler.CheckURL(t.Context(), check.Request{Target: limiting.url + "/"}); err == nil || !strings.Contains(err.Error(), "is paused until") {
 			t.Errorf("a paused site: %v", err)
 		}
 		r.run()

@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"path"
 	"strings"
 	"time"
 
-	"freshet/crawl/extract"
+	"freshet/crawl/check"
+	settings "freshet/crawl/source"
+
 	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
 	"freshet/internal/guard"
-	"freshet/internal/nullable"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -21,42 +20,31 @@ import (
 // checkPatience bounds a check's wait for its turn. The pause itself is never cut.
 const checkPatience = 2 * time.Minute
 
-// ResponseReading is the answer that a URL gave, after any redirects.
-type ResponseReading struct {
-	URL         string `json:"url"`
-	Status      int    `json:"status"`
-	ContentType string `json:"content_type"`
-}
-
-// CheckURL fetches check.Target, which is in normal form, like any other page, and stores nothing of it.
-func (c *Crawler) CheckURL(ctx context.Context, check Check) (Reading, error) {
+// CheckURL fetches request.Target, which is in normal form, like any other page, and stores nothing of it.
+func (c *Crawler) CheckURL(ctx context.Context, request check.Request) (check.Result, error) {
 	fetching, cancel := context.WithTimeout(ctx, checkPatience)
 	defer cancel()
-	response, err := c.fetchAnew(fetching, check.Target)
+	response, err := c.fetchAnew(fetching, request.Target)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = fmt.Errorf("no answer in %.0f minutes, which may be a pause that %s asked for; try again later", checkPatience.Minutes(), weburl.Host(check.Target))
+		err = fmt.Errorf("no answer in %.0f minutes, which may be a pause that %s asked for; try again later", checkPatience.Minutes(), weburl.Host(request.Target))
 	}
 	if err != nil {
-		return Reading{}, err
+		return check.Result{}, err
 	}
-	address, _, _ := strings.Cut(check.Target, "?")
-	var r Reading
-	switch status := response.Status; {
-	case status/100 == 2:
-		s := c.sourceOf(response.URL)
-		in := extract.Input{URL: response.URL, Header: response.Header, Body: response.Body, Agent: check.Agent, Select: s.Select, Omit: s.Omit}
-		if r, err = check.read(ctx, path.Base(address), in); r.Page != nil {
-			r.Page.Source, r.Page.LeftOut = nullable.IfZero(s.URL), !s.filter.Allows(response.URL)
+	return check.Fetched(ctx, request, response, c.sourceOf(response.URL).Addition)
+}
+
+// Sites returns the settings of the sources that are sites, or may turn out to be.
+func (c *Crawler) Sites() settings.Sites {
+	sites := settings.Sites{}
+	for _, s := range c.sources.all() {
+		for _, folder := range s.Scopes {
+			if _, taken := sites[folder]; !taken && (s.site() || s.Kind == frontier.Unknown) {
+				sites[folder] = s.Addition
+			}
 		}
-	case address == weburl.Origin(address)+"/robots.txt" && (status == http.StatusNotFound || status == http.StatusGone):
-		r.Robots = check.robotsReading(nil) // there is no file, so there are no rules
-	case address == weburl.Origin(address)+"/robots.txt" && status/100 == 4:
-		err = fmt.Errorf("the server answers %s, so the rules that it last gave still hold, if it gave any", response.StatusLine())
-	default:
-		err = errors.New("the server answers " + response.StatusLine())
 	}
-	r.Response = &ResponseReading{URL: response.URL, Status: response.Status, ContentType: response.Header.Get("Content-Type")}
-	return r, err
+	return sites
 }
 
 // sourceOf returns the source that has a URL, or would have it. The zero source has no settings.

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/check"
+	"freshet/crawl/extract"
 	"freshet/internal/journal"
 	"freshet/internal/store/storetest"
 )
@@ -77,9 +79,9 @@ func TestCheckReadsAPageAsItsSourceDoes(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")
 		inner := s.serve("/docs/old/page", "text/html", document("", "Otters swim.<span class=ad> Buy now</span>"))
-		r.addWith(Addition{URL: s.page("/docs/"), Omit: ".ad", Exclude: []string{"/docs/old/"}})
+		r.addWith(Addition{URL: s.page("/docs/"), Options: extract.Options{Omit: ".ad"}, Exclude: []string{"/docs/old/"}})
 		for range 2 { // before the source's first visit, and after
-			if p := must(r.crawler.CheckURL(t.Context(), Check{Target: inner})).Page; p.Text != "Otters swim." || !p.LeftOut {
+			if p := must(r.crawler.CheckURL(t.Context(), check.Request{Target: inner})).Page; p.Text != "Otters swim." || !p.LeftOut {
 				t.Errorf("read %+v", p)
 			}
 			r.run()

@@ -20,7 +20,7 @@ import (
 func (v *visit) extract(ctx context.Context) (extract.Document, error) {
 	return v.parsePage(ctx, extract.Input{
 		URL: v.entry.URL, Header: v.response.Header, Body: v.response.Body,
-		Agent: v.opts.Config.Bot.Name, Select: v.source.Select, Omit: v.source.Omit,
+		Agent: v.opts.Config.Bot.Name, Options: v.source.Options,
 	})
 }
 

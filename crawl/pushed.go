@@ -172,7 +172,7 @@ func (v *visit) pushedContent(ctx context.Context, item pushedItem) (page.Conten
 	document := "<!doctype html><title>" + html.EscapeString(item.Title) + "</title><body>" + cmp.Or(item.HTML, html.EscapeString(item.Summary))
 	doc, err := v.parsePage(ctx, extract.Input{
 		URL: item.URL, Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, Body: []byte(document),
-		Agent: v.opts.Config.Bot.Name, Select: "body", Omit: item.source.Omit,
+		Agent: v.opts.Config.Bot.Name, Options: extract.Options{Select: "body", Omit: item.source.Omit},
 	})
 	return doc.Content, err == nil && doc.Text != "" && !doc.NoIndex && quality.Check(doc.Content) == ""
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/extract"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -23,7 +24,7 @@ func TestWithoutRoomNewPagesWaitAndRemovalsGoOn(t *testing.T) {
 		cramped.Store(true)
 		s.page("/", "/linked")
 		s.answer("/doomed", http.StatusGone)
-		r.addWith(Addition{URL: front, Omit: "aside"}) // has every known page read again
+		r.addWith(Addition{URL: front, Options: extract.Options{Omit: "aside"}}) // has every known page read again
 		linked, announced := s.page("/linked"), s.page("/announced")
 		time.Sleep(40 * 24 * time.Hour)
 		ctx, stop := context.WithCancel(t.Context())

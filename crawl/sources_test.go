@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/extract"
+	settings "freshet/crawl/source"
+
 	"freshet/internal/config"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -131,7 +134,7 @@ func TestAddRefusesWithTheReasonAndAddsNothing(t *testing.T) {
 			"11.0.0.1 is public":  {URL: url, Own: true},
 			"cannot be resolved":  {URL: "nowhere.test", Own: true},
 			"only http and https": {URL: "ftp://a.test/"},
-			"main[":               {URL: url, Select: "main["},
+			"main[":               {URL: url, Options: extract.Options{Select: "main["}},
 			"empty pattern":       {URL: url, Exclude: []string{""}},
 			"budget is -1":        {URL: url, Budget: -1},
 		} {
@@ -198,7 +201,7 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 		wantProblem(t, r.run().Problems, "budget of 3 pages", "--budget")
 		r.wantStored(urls[:3]...)
 
-		narrowed := Addition{URL: urls[0], Exclude: []string{"/p1", "4$"}, Omit: ".ad", Edit: Edit{Reset: true}}
+		narrowed := Addition{URL: urls[0], Exclude: []string{"/p1", "4$"}, Options: extract.Options{Omit: ".ad"}, Edit: settings.Edit{Reset: true}}
 		r.addWith(narrowed)
 		r.wantRemoved(urls[2], page.Dropped)
 		if got := r.run(); got.Changed != 1 || got.Problems != nil {
@@ -215,7 +218,7 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 			t.Errorf("adding it again left %+v", got.Addition)
 		}
 
-		mistyped := Addition{URL: urls[0], Include: []string{"p1"}, Edit: Edit{Given: []string{"exclude"}}}
+		mistyped := Addition{URL: urls[0], Include: []string{"p1"}, Edit: settings.Edit{Given: []string{"exclude"}}}
 		if _, err := r.crawler.Add(t.Context(), []Addition{mistyped}); err == nil || !strings.Contains(err.Error(), "remove 4 of the 4 pages") {
 			t.Errorf("a pattern that leaves nothing: %v", err)
 		}

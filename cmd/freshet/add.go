@@ -16,8 +16,8 @@ import (
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/crawl"
-	"freshet/crawl/sourcelist"
+	"freshet/crawl/source"
+	"freshet/crawl/source/sourcelist"
 	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
 )
@@ -51,7 +51,7 @@ func addCommand(a *app) *cobra.Command {
 }
 
 // confirmLosses asks a person before new patterns remove pages. A yes stands for --force.
-func (a *app) confirmLosses(ctx context.Context, additions []crawl.Addition) error {
+func (a *app) confirmLosses(ctx context.Context, additions []source.Config) error {
 	if additions[0].Edit.Force || !a.screen.IsTerminal() || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (a *app) confirmLosses(ctx context.Context, additions []crawl.Addition) err
 
 // additionFlags are the flags that `add` and `run` share.
 type additionFlags struct {
-	settings crawl.Addition
+	settings source.Config
 	from     []string
 	flags    *pflag.FlagSet
 }
@@ -91,22 +91,35 @@ type additionFlags struct {
 func addFlags(cmd *cobra.Command) *additionFlags {
 	f, flags := &additionFlags{flags: cmd.Flags()}, cmd.Flags()
 	flags.StringArrayVar(&f.from, "from", nil, "also add the URLs in a `file`: a list, CSV or OPML; - is standard input")
-	flags.BoolVar(&f.settings.Trusted, "trusted", false, "make its pages searchable at once, by the fast path")
-	flags.BoolVar(&f.settings.Own, "own", false, "it is your own server: no pause but those that it asks for")
-	flags.BoolVar(&f.settings.Aggregate, "aggregate", false, "it is one feed for all the blogs of a server, to poll in their place")
-	flags.BoolVar(&f.settings.Relay, "relay", false, "pass its feed's new entries on to the subscribers of our WebSub hub")
-	flags.StringArrayVar(&f.settings.Include, "include", nil, "take only pages that match a `pattern`, such as /manual/; may be repeated")
-	flags.StringArrayVar(&f.settings.Exclude, "exclude", nil, "leave out pages that match a `pattern`, such as *.pdf$; may be repeated")
-	flags.StringVar(&f.settings.Select, "select", "", "a CSS `selector` for the main text")
-	flags.StringVar(&f.settings.Omit, "omit", "", "a CSS `selector` for what to leave out of the text")
-	flags.IntVar(&f.settings.Budget, "budget", 0, "the most `pages` to take (default crawl.page_budget)")
+	for _, option := range source.Options {
+		flag := flags.VarPF(optionFlag{option, &f.settings}, option.Name, "", option.Usage)
+		if option.Kind == source.Switch {
+			flag.NoOptDefVal = "true"
+		}
+	}
 	flags.BoolVar(&f.settings.Edit.Reset, "reset", false, "clear the settings that are not given, if it is a source already")
 	flags.BoolVar(&f.settings.Edit.Force, "force", false, "accept patterns that remove more than half of its pages, without asking")
 	return f
 }
 
+// optionFlag is one of a source's options as a flag.
+type optionFlag struct {
+	option source.Option
+	config *source.Config
+}
+
+func (f optionFlag) Set(text string) error { return f.option.Set(f.config, text) }
+func (f optionFlag) String() string        { return strings.Join(f.option.Get(*f.config), " ") }
+
+func (f optionFlag) Type() string {
+	if f.option.Kind == source.Switch {
+		return "bool"
+	}
+	return "string"
+}
+
 // additions returns the URLs of the command line and of the files, each with the flags.
-func (f *additionFlags) additions(args []string) (additions []crawl.Addition, err error) {
+func (f *additionFlags) additions(args []string) (additions []source.Config, err error) {
 	f.flags.Visit(func(flag *pflag.Flag) { f.settings.Edit.Given = append(f.settings.Edit.Given, flag.Name) })
 	seen := map[string]bool{}
 	add := func(url string) {

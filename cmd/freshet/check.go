@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,15 +13,17 @@ import (
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/crawl"
+	"freshet/crawl/check"
+	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/parallel"
+	"freshet/internal/store"
 	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
 )
 
 func checkCommand(a *app) *cobra.Command {
-	var check crawl.Check
+	var request check.Request
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "check TARGET... [--url URL] [--agent NAME] [--json]",
@@ -31,45 +34,53 @@ func checkCommand(a *app) *cobra.Command {
 		Example: "  freshet check https://example.org/feed.xml\n  freshet check robots.txt --url https://example.org/private/",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, targets []string) (err error) {
-			if strings.HasPrefix(check.URL, "/") && !strings.HasPrefix(check.URL, "//") {
-				check.URL = "http://localhost" + check.URL // robots.txt tests only the path
+			if strings.HasPrefix(request.URL, "/") && !strings.HasPrefix(request.URL, "//") {
+				request.URL = "http://localhost" + request.URL // robots.txt tests only the path
 			}
-			if check.URL != "" {
-				if check.URL, err = weburl.Complete(check.URL); err != nil {
+			if request.URL != "" {
+				if request.URL, err = weburl.Complete(request.URL); err != nil {
 					return usagef("--url %w", err)
 				}
 			}
-			if check.Agent == "" {
+			if request.Agent == "" {
 				cfg, err := config.Load(a.dir)
 				if err != nil {
 					return err
 				}
-				check.Agent = cfg.Bot.Name
+				request.Agent = cfg.Bot.Name
 			}
-			return checkAll(cmd.Context(), a, check, targets, asJSON)
+			return checkAll(cmd.Context(), a, request, targets, asJSON)
 		},
 	}
-	cmd.Flags().StringVar(&check.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
-	cmd.Flags().StringVar(&check.Agent, "agent", "", "show the rules for the crawler of this `name` (default: bot.name)")
+	cmd.Flags().StringVar(&request.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
+	cmd.Flags().StringVar(&request.Agent, "agent", "", "show the rules for the crawler of this `name` (default: bot.name)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each target")
 	return cmd
 }
 
 // checked is a target with its reading, or with the URL that is still to be fetched.
 type checked struct {
-	crawl.Reading
+	check.Result
 	target, url string
 	err         error
 }
 
-func checkAll(ctx context.Context, a *app, check crawl.Check, targets []string, asJSON bool) (err error) {
+func checkAll(ctx context.Context, a *app, request check.Request, targets []string, asJSON bool) (err error) {
 	client := a.client() // it opens nothing until a URL needs it
 	defer func() { err = errors.Join(err, client.Close()) }()
+	var site source.Config
+	if _, missing := os.Stat(filepath.Join(a.dir, store.FileName)); request.URL != "" && missing == nil { // a file needs no data folder
+		sites, err := daemon.Sites.Call(ctx, client, daemon.None{})
+		if err != nil {
+			return err
+		}
+		site = sites.For(request.URL)
+	}
 	const filesAhead = 16
 	failed, shown := 0, 0
-	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, check, target) }) {
+	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, request, site, target) }) {
 		if c.url != "" {
-			c.Reading, c.err = daemon.Check.Call(ctx, client, crawl.Check{Target: c.url, URL: check.URL, Agent: check.Agent})
+			c.Result, c.err = daemon.Check.Call(ctx, client, check.Request{Target: c.url, URL: request.URL, Agent: request.Agent})
 			a.screen.Progress("")
 		}
 		if ctx.Err() != nil {
@@ -101,7 +112,7 @@ func checkAll(ctx context.Context, a *app, check crawl.Check, targets []string, 
 }
 
 // checkLocally reads a file. A target is a URL only if it plainly is one, so that a mistyped file name contacts nobody.
-func checkLocally(ctx context.Context, check crawl.Check, target string) checked {
+func checkLocally(ctx context.Context, request check.Request, site source.Config, target string) checked {
 	c := checked{target: target}
 	if _, statErr := os.Stat(target); statErr != nil {
 		url, err := weburl.Complete(target)
@@ -117,18 +128,18 @@ func checkLocally(ctx context.Context, check crawl.Check, target string) checked
 			return c
 		}
 	}
-	check.Target = target
-	c.Reading, c.err = crawl.CheckFile(ctx, check)
+	request.Target = target
+	c.Result, c.err = check.File(ctx, request, site)
 	return c
 }
 
 // line is the target's line of JSON. Each kind has a type of its own, since they share field names.
 func (c checked) line() any {
 	type head struct {
-		Target   string                 `json:"target"`
-		Kind     string                 `json:"kind,omitempty"`
-		Error    string                 `json:"error,omitempty"`
-		Response *crawl.ResponseReading `json:"response,omitempty"`
+		Target   string          `json:"target"`
+		Kind     string          `json:"kind,omitempty"`
+		Error    string          `json:"error,omitempty"`
+		Response *check.Response `json:"response,omitempty"`
 	}
 	h := head{Target: c.target, Response: c.Response}
 	switch {
@@ -139,32 +150,32 @@ func (c checked) line() any {
 		h.Kind = "feed"
 		return struct {
 			head
-			*crawl.FeedReading
+			*check.Feed
 		}{h, c.Feed}
 	case c.Sitemap != nil:
 		h.Kind = "sitemap"
 		return struct {
 			head
-			*crawl.SitemapReading
+			*check.Sitemap
 		}{h, c.Sitemap}
 	case c.Robots != nil:
 		h.Kind = "robots"
 		return struct {
 			head
-			*crawl.RobotsReading
+			*check.Robots
 		}{h, c.Robots}
 	}
 	h.Kind = "page"
 	return struct {
 		head
-		*crawl.PageReading
+		*check.Page
 	}{h, c.Page}
 }
 
 // show prints a reading for people.
 func (c checked) show() {
 	printf("%s\n", terminal.Line(c.target))
-	for _, fact := range describe.Reading(c.Reading, c.url) {
+	for _, fact := range describe.Reading(c.Result, c.url) {
 		printf("  %-12s %s\n", fact.Label, terminal.Line(fact.Text))
 	}
 	if c.Page != nil && c.Page.Text != "" {

@@ -8,7 +8,7 @@ import (
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/demo"
-	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/freshness/track"
 	"freshet/internal/config"
 	"freshet/web/admin"
@@ -53,7 +53,7 @@ func demoCommand(a *app) *cobra.Command {
 			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress, Console: admin.New}
 			opts.Ready = func(url string) { printTour(url, dir, invitation.Code, sample) }
 			for _, site := range sample.Sites {
-				opts.Add = append(opts.Add, crawl.Addition{URL: site.URL, Own: site.Own, Trusted: site.Trusted, Relay: site.Relay})
+				opts.Add = append(opts.Add, source.Config{URL: site.URL, Own: site.Own, Trusted: site.Trusted, Relay: site.Relay})
 			}
 			return daemon.Run(cmd.Context(), opts)
 		},

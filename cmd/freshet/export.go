@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"freshet/cmd/freshet/daemon"
-	"freshet/crawl"
+	"freshet/crawl/archive"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
 )
@@ -57,7 +57,7 @@ func newPageWriter(format string) (pageWriter, error) {
 	case term.IsTerminal(int(os.Stdout.Fd())):
 		return nil, usagef("send the archive to a file, as in `freshet export --format %[1]s > pages.%[1]s`", format)
 	}
-	return crawl.NewArchiveWriter(os.Stdout, format == "warc.gz", daemon.Version)
+	return archive.NewWARCWriter(os.Stdout, format == "warc.gz", daemon.Version)
 }
 
 type lineWriter struct{}

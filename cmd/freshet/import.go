@@ -15,7 +15,7 @@ import (
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/crawl"
+	"freshet/crawl/archive"
 	"freshet/internal/config"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
@@ -51,9 +51,12 @@ func importCommand(a *app) *cobra.Command {
 				seen: map[string]bool{}, out: map[page.Reason]int{}, skipped: map[string][]string{}, unread: map[string]bool{},
 			}
 			im.files.Agent = cfg.Bot.Name
-			if base != "" {
+			im.files.Sites, err = daemon.Sites.Call(cmd.Context(), im.client, daemon.None{})
+			switch {
+			case err != nil:
+			case base != "":
 				err = im.takeFolders(cmd.Context(), folderImport{args, base, force, keep})
-			} else {
+			default:
 				err = im.takeFiles(cmd.Context(), args)
 			}
 			a.screen.Progress("")
@@ -109,7 +112,7 @@ const (
 type importer struct {
 	*app
 	client *daemon.Client
-	files  crawl.FileReader
+	files  archive.Reader
 	batch  daemon.ImportBatch
 	bytes  int
 
@@ -120,7 +123,7 @@ type importer struct {
 	skipped map[string][]string
 	unread  map[string]bool
 	// earlier is nil unless pages whose files are gone are to be removed.
-	earlier *crawl.EarlierImport
+	earlier *archive.FolderDiff
 	gone    []string
 	// refusal says why the disk took no pages.
 	refusal string
@@ -139,7 +142,7 @@ func (im *importer) takeFolders(ctx context.Context, f folderImport) error {
 		}
 	}
 	for _, dir := range f.dirs {
-		if err := im.take(ctx, crawl.ReadFolder(ctx, dir, f.base, im.files.Agent)); err != nil {
+		if err := im.take(ctx, im.files.Folder(ctx, dir, f.base)); err != nil {
 			return err
 		}
 	}
@@ -148,7 +151,7 @@ func (im *importer) takeFolders(ctx context.Context, f folderImport) error {
 	}
 	for urls := range slices.Chunk(im.earlier.Gone(), batchPages) {
 		for _, url := range urls {
-			im.batch.Pages = append(im.batch.Pages, crawl.Imported{URL: url, Out: page.Dropped})
+			im.batch.Pages = append(im.batch.Pages, archive.Item{URL: url, Out: page.Dropped})
 		}
 		if err := im.flush(ctx); err != nil {
 			return err
@@ -160,11 +163,11 @@ func (im *importer) takeFolders(ctx context.Context, f folderImport) error {
 
 // recall finds the folders' earlier pages, and stops an import that looks like one of the wrong folder.
 func (im *importer) recall(ctx context.Context, f folderImport) error {
-	stored, err := daemon.Imports.Call(ctx, im.client, crawl.FolderURL(f.base))
+	stored, err := daemon.Imports.Call(ctx, im.client, archive.FolderURL(f.base))
 	if err != nil {
 		return err
 	}
-	earlier := crawl.CompareFolders(f.dirs, f.base, stored)
+	earlier := archive.CompareFolders(f.dirs, f.base, stored)
 	if f.force {
 		earlier.ClaimDoubtful()
 	} else if 2*earlier.Missing > earlier.Pages {
@@ -193,17 +196,17 @@ func (im *importer) takeFile(ctx context.Context, path string) error {
 			_, err := io.Copy(feed, os.Stdin)
 			feed.CloseWithError(err)
 		}()
-		return im.take(ctx, im.files.Read(ctx, "standard input", input))
+		return im.take(ctx, im.files.File(ctx, "standard input", input))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return im.take(ctx, im.files.Read(ctx, path, file))
+	return im.take(ctx, im.files.File(ctx, path, file))
 }
 
-func (im *importer) take(ctx context.Context, pages iter.Seq[crawl.Imported]) error {
+func (im *importer) take(ctx context.Context, pages iter.Seq[archive.Item]) error {
 	for p := range pages {
 		if err := ctx.Err(); err != nil {
 			return err

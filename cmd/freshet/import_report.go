@@ -64,16 +64,16 @@ func (im *importer) report(err error) error {
 }
 
 func (im *importer) reportPassed() {
-	if n := im.files.Passed.Unreadable; n > 0 {
+	if n := im.files.Ignored.Unreadable; n > 0 {
 		im.say("Passed over: %s of images, scripts, robots.txt and the like.", textfmt.Count(n, "capture"))
 	}
-	if n := im.files.Passed.Failed; n > 0 {
+	if n := im.files.Ignored.Failed; n > 0 {
 		im.say("Passed over: %s with an error, a bot challenge or a temporary redirect.", textfmt.Count(n, "capture"))
 	}
-	if n := im.files.Passed.Orphans; n > 0 {
+	if n := im.files.Ignored.Orphans; n > 0 {
 		im.say("Passed over: %s that only referred to a capture in another file, or far back in this one.", textfmt.Count(n, "revisit"))
 	}
-	if n := im.files.Passed.NotGET; n > 0 {
+	if n := im.files.Ignored.NotGET; n > 0 {
 		im.say("Passed over: %s to a POST or another method than GET.", textfmt.Count(n, "answer"))
 	}
 	for _, why := range slices.Sorted(maps.Keys(im.skipped)) {

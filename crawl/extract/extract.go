@@ -43,8 +43,14 @@ type Input struct {
 	Body   []byte
 	// Agent is our product token, for the rules that address one bot.
 	Agent string
-	// Select and Omit are optional CSS selectors: the main text, and what to leave out of it.
-	Select, Omit string
+	Options
+}
+
+// Options are a source's settings for reading its documents.
+type Options struct {
+	// Select and Omit are CSS selectors: for the main text, and for what to leave out of it.
+	Select string `json:"select,omitempty"`
+	Omit   string `json:"omit,omitempty"`
 }
 
 // Document is what was read. All its URLs are in normal form.

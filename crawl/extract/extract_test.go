@@ -68,6 +68,7 @@ func TestWholePage(t *testing.T) {
 		Canonical:    "https://example.org/otters",
 		Feeds:        []FeedLink{{URL: "https://example.org/docs/feed.xml", Title: "Posts"}},
 		Sitemaps:     []string{"https://example.org/map.xml"},
+		Related:      []string{"https://example.org/de"},
 		Verification: []string{"abc"},
 	})
 }
@@ -217,7 +218,7 @@ func TestSelectors(t *testing.T) {
 	for _, c := range []struct{ choose, omit, want string }{
 		{".x", "i", "Chosen once\nToo"}, {"", "div", "Intro"}, {"#absent", "", "Intro\nToo"}, {"", "body", ""},
 	} {
-		same(t, c.choose+"/"+c.omit, mustRead(t, Input{URL: here, Body: body, Select: c.choose, Omit: c.omit}).Text, c.want)
+		same(t, c.choose+"/"+c.omit, mustRead(t, Input{URL: here, Body: body, Options: Options{Select: c.choose, Omit: c.omit}}).Text, c.want)
 	}
 	if err := CheckSelector("div["); err == nil || !strings.Contains(err.Error(), `"div[" is not a CSS selector`) {
 		t.Errorf("got %v", err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -100,7 +100,7 @@ func (e *Endpoint) Approve(ctx context.Context, site string) error {
 		// Adding a source again would reset its flags.
 		known, err := e.crawler.Wants([]string{site})
 		if err == nil && len(known) == 0 {
-			_, err = e.crawler.Add(ctx, []crawl.Addition{{URL: site}})
+			_, err = e.crawler.Add(ctx, []source.Config{{URL: site}})
 		}
 		if err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -118,7 +119,7 @@ func simulate(t *testing.T, test func(*testing.T, *world)) {
 			_ = server.Close()
 			loops.Wait()
 		})
-		must(w.crawler.Add(t.Context(), []crawl.Addition{{URL: origin}}))
+		must(w.crawler.Add(t.Context(), []source.Config{{URL: origin}}))
 		test(t, w)
 	})
 }
@@ -137,7 +138,7 @@ func (w *world) proven() bool { return w.crawler.Ownership(origin).Proven.After(
 func TestOwnAtAPublicAddressHoldsOnlyWhileTheOperatorsProofDoes(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		addOwn := func() error {
-			_, err := w.crawler.Add(t.Context(), []crawl.Addition{{URL: origin, Own: true}})
+			_, err := w.crawler.Add(t.Context(), []source.Config{{URL: origin, Own: true}})
 			return err
 		}
 		key, ways := Invite(origin)

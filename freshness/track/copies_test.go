@@ -9,7 +9,7 @@ import (
 
 	"github.com/mmcdole/gofeed"
 
-	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -84,7 +84,7 @@ func TestAPageThatShowsTheLatestPostHidesNone(t *testing.T) {
 
 func TestAMovedPostKeepsItsID(t *testing.T) {
 	r, p, tracking, relaying := running(t), newPublisher(t), newSubscriber(t), newSubscriber(t)
-	must(r.opts.Crawler.Add(t.Context(), []crawl.Addition{{URL: p.feed, Own: true, Relay: true, Trusted: true}}))
+	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Relay: true, Trusted: true}}))
 	r.poll(p)
 	r.settled(subscribe, otters, tracking.url)
 	r.settled(subscribe, p.feed, relaying.url)
@@ -109,7 +109,7 @@ func TestAMovedPostKeepsItsID(t *testing.T) {
 
 func TestAPushedPageIsAnnouncedOnlyOnceItsDirectivesAreKnown(t *testing.T) {
 	r, p, s := running(t), newPublisher(t), newSubscriber(t)
-	must(r.opts.Crawler.Add(t.Context(), []crawl.Addition{{URL: p.feed, Own: true, Trusted: true}}))
+	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Trusted: true}}))
 	r.poll(p)
 	r.settled(subscribe, otters, s.url)
 	for name, robots := range map[string]string{"open": "all", "closed": "noindex"} {

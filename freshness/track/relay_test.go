@@ -15,6 +15,7 @@ import (
 	"github.com/mmcdole/gofeed"
 
 	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/store"
 )
 
@@ -82,7 +83,7 @@ func (r *rig) relayed(p *publisher, format string) string {
 func (r *rig) crawl() { must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{})) }
 
 func (r *rig) follow(url string, relay bool) {
-	must(r.opts.Crawler.Add(r.t.Context(), []crawl.Addition{{URL: url, Own: true, Relay: relay, Edit: crawl.Edit{Reset: true}}}))
+	must(r.opts.Crawler.Add(r.t.Context(), []source.Config{{URL: url, Own: true, Relay: relay, Edit: source.Edit{Reset: true}}}))
 }
 
 func (r *rig) poll(p *publisher, items ...string) {
@@ -253,7 +254,7 @@ func TestNoFeedOrHubIsToldAPrivateFeedsAddress(t *testing.T) {
 	p, s, hook, outside := newPublisher(t), newSubscriber(t), newSubscriber(t), newSubscriber(t)
 	r := running(t, func(r *rig) { r.config.Hub.Ping = []string{outside.url} })
 	p.pages.Store("s3cret", http.HandlerFunc(http.RedirectHandler("/feed", http.StatusFound).ServeHTTP))
-	must(r.opts.Crawler.Add(t.Context(), []crawl.Addition{{URL: p.home + "s3cret", Own: true, Relay: true, Trusted: true}}))
+	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.home + "s3cret", Own: true, Relay: true, Trusted: true}}))
 	r.poll(p, "old")
 	r.settled(subscribe, p.home+"self", s.url)
 	must(r.AddWebhook(t.Context(), Webhook{URL: hook.url}))

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"freshet/crawl"
+	"freshet/crawl/archive"
 	"freshet/index"
 	"freshet/internal/page"
 	"freshet/internal/testset"
@@ -43,7 +43,7 @@ func TestNameBringsItsReferencePageFirst(t *testing.T) {
 			t.Run(manual+"/"+engine, func(t *testing.T) {
 				folder, wanted := testset.Corpus(t, manual), map[string]string{}
 				version, err := build(t, func(yield func(page.Page, error) bool) {
-					for in := range crawl.ReadFolder(t.Context(), folder, "https://manual.test/", "FreshetBot") {
+					for in := range new(archive.Reader).Folder(t.Context(), folder, "https://manual.test/") {
 						if in.Err != nil || in.Out != "" || in.Skipped != "" {
 							continue
 						}

@@ -10,6 +10,7 @@ package weburl
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"net/url"
 	"strings"
 
@@ -97,4 +98,14 @@ func Hostname(normal string) string { return (&url.URL{Host: Host(normal)}).Host
 func Folder(normal string) string {
 	page, _, _ := strings.Cut(normal, "?")
 	return page[:strings.LastIndexByte(page, '/')+1]
+}
+
+// Folders yields the folders that hold a URL in normal form, the narrowest first.
+func Folders(url string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		origin := len(Origin(url))
+		for folder := Folder(url); len(folder) > origin && yield(folder); {
+			folder = folder[:strings.LastIndexByte(folder[:len(folder)-1], '/')+1]
+		}
+	}
 }

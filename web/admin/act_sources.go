@@ -6,12 +6,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
-	"freshet/crawl/sourcelist"
+	"freshet/crawl/check"
+	"freshet/crawl/source"
+	"freshet/crawl/source/sourcelist"
 	"freshet/internal/textfmt"
 	"freshet/web/admin/describe"
 )
@@ -64,22 +65,34 @@ var sourceActions = []action{
 			{Name: "test", Label: "For a robots.txt, the address to test against it", Control: textBox, Rare: true},
 			{Name: "agent", Label: "Show the rules for another crawler", Example: "Googlebot", Control: textBox, Rare: true},
 		},
-		Prepare: check,
+		Prepare: checkURL,
 	},
 }
 
-var settingFields = []field{
-	{Name: "trusted", Label: "Trusted", Hint: "Its pages are searchable at once, by the fast path.", Control: checkBox},
-	{Name: "own", Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Control: checkBox},
-	{Name: "aggregate", Label: "Aggregated feed", Hint: "One feed for all the blogs of a server, to poll in their place.", Control: checkBox, Rare: true},
-	{Name: "relay", Label: "Relay", Hint: "Pass its feed’s new entries on to the subscribers of this hub.", Control: checkBox, Rare: true},
-	{Name: "include", Label: "Take only pages that match", Hint: "One pattern on each line.", Example: "/manual/", Control: textArea, Rare: true},
-	{Name: "exclude", Label: "Leave out pages that match", Hint: "One pattern on each line.", Example: "*.pdf$", Control: textArea, Rare: true},
-	{Name: "select", Label: "CSS selector for the main text", Example: "article", Control: textBox, Rare: true},
-	{Name: "omit", Label: "CSS selector for what to leave out of the text", Example: ".comments", Control: textBox, Rare: true},
-	{Name: "budget", Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.", Control: textBox, Rare: true},
-	{Name: "reset", Control: scriptOnly},
-	{Name: "force", Control: scriptOnly},
+var settingFields = append(optionFields(), field{Name: "reset", Control: scriptOnly}, field{Name: "force", Control: scriptOnly})
+
+func optionFields() (fields []field) {
+	controls := map[source.Kind]control{source.Switch: checkBox, source.Text: textBox, source.List: textArea, source.Number: textBox}
+	for _, o := range source.Options {
+		fields = append(fields, field{Name: o.Name, Label: o.Label, Hint: o.Hint, Example: o.Example, Control: controls[o.Kind], Rare: !o.Common})
+	}
+	return fields
+}
+
+// typedOptions reads the fields that optionFields makes.
+func typedOptions(f *form) (config source.Config) {
+	for _, o := range source.Options {
+		values := []string{f.text(o.Name)}
+		if o.Kind == source.List {
+			values = f.lines(o.Name)
+		}
+		for _, value := range values {
+			if err := o.Set(&config, value); err != nil {
+				f.faultIn(o.Name, err.Error())
+			}
+		}
+	}
+	return config
 }
 
 // doing is the task of one operation, whose answer tell puts into words.
@@ -102,16 +115,13 @@ func typedURLs(f *form) (urls []string) {
 
 // add saves sources. Whole says that the form has shown all their settings, so an empty field clears one.
 func add(f *form, urls, skipped []string, whole bool) task {
-	settings := crawl.Addition{
-		Trusted: f.checked("trusted"), Own: f.checked("own"), Aggregate: f.checked("aggregate"), Relay: f.checked("relay"),
-		Include: f.lines("include"), Exclude: f.lines("exclude"), Select: f.text("select"), Omit: f.text("omit"), Budget: f.number("budget"),
-		Edit: crawl.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed)},
-	}
+	settings := typedOptions(f)
+	settings.Edit = source.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed)}
 	if f.fromScript { // a browser sends its empty fields too
 		settings.Edit.Given = slices.Collect(maps.Keys(f.values))
 	}
-	additions := func(dryRun bool) []crawl.Addition {
-		all := make([]crawl.Addition, len(urls))
+	additions := func(dryRun bool) []source.Config {
+		all := make([]source.Config, len(urls))
 		for i, url := range urls {
 			all[i] = settings
 			all[i].URL, all[i].Edit.DryRun = url, dryRun
@@ -144,20 +154,15 @@ func settingsOf(c caller, query url.Values) (url.Values, error) {
 		return nil, problemf(http.StatusNotFound, "%q is not a source. Choose one from the list of sources.", query.Get("url"))
 	}
 	s := list.Sources[i]
-	values := url.Values{"url": {s.URL}, "include": s.Include, "exclude": s.Exclude, "select": {s.Select}, "omit": {s.Omit}}
-	for name, set := range map[string]bool{"trusted": s.Trusted, "own": s.Own, "aggregate": s.Aggregate, "relay": s.Relay} {
-		if set {
-			values.Set(name, "true")
-		}
-	}
-	if s.Budget > 0 {
-		values.Set("budget", strconv.Itoa(s.Budget))
+	values := url.Values{"url": {s.URL}}
+	for _, o := range source.Options {
+		values[o.Name] = o.Get(s.Addition)
 	}
 	return values, nil
 }
 
-func check(f *form) task {
-	order := crawl.Check{Target: f.address(f.text("url")), Agent: f.text("agent")}
+func checkURL(f *form) task {
+	order := check.Request{Target: f.address(f.text("url")), Agent: f.text("agent")}
 	if typed := f.text("test"); typed != "" {
 		order.URL = f.address(typed)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/serve/release"
@@ -68,7 +69,7 @@ func (d *Daemon) updateBuilds(change func(*schedule.Builds, schedule.Facts)) {
 }
 
 // addSources is every adding or editing of sources.
-func (d *Daemon) addSources(ctx context.Context, additions []crawl.Addition, _ Progress) ([]crawl.Added, error) {
+func (d *Daemon) addSources(ctx context.Context, additions []source.Config, _ Progress) ([]crawl.Added, error) {
 	added, err := d.crawler.Add(ctx, additions)
 	if err != nil || !slices.ContainsFunc(added, func(a crawl.Added) bool { return !a.Known || a.Changed }) {
 		return added, err

@@ -76,7 +76,7 @@ func whileLocked(ctx context.Context, dir string, try func() error) error {
 }
 
 // founding are the operations that may start an installation.
-var founding = []string{Add.name, Import.name, Imports.name}
+var founding = []string{Add.name, Import.name, Imports.name, Sites.name}
 
 // hold opens the data folder for an operation.
 func (c *Client) hold(ctx context.Context, operation string) (err error) {

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl"
+	"freshet/crawl/archive"
+	"freshet/crawl/check"
+	"freshet/crawl/source"
 	"freshet/freshness/track"
 	"freshet/internal/journal"
 	"freshet/internal/store"
@@ -20,7 +22,7 @@ import (
 
 // journalled are the operations that change something or contact someone, each with what the journal may say of its input.
 var journalled = subjects(
-	aboutSome(Add, func(all []crawl.Addition) (string, bool) {
+	aboutSome(Add, func(all []source.Config) (string, bool) {
 		switch len(all) {
 		case 0:
 			return "", true
@@ -30,7 +32,7 @@ var journalled = subjects(
 		return fmt.Sprintf("%s and %d more", address(all[0].URL), len(all)-1), !all[0].Edit.DryRun
 	}),
 	about(Drop, address),
-	about(Check, func(c crawl.Check) string { return c.Target }),
+	about(Check, func(c check.Request) string { return c.Target }),
 	about(Verify, itself),
 	about(Crawl, func(o CrawlOrder) string { return mention(o.All, "everything") }),
 	about(Resume, itself),
@@ -57,7 +59,7 @@ var journalled = subjects(
 	about(AdminToken, tokenReach),
 	about(RotateAdminToken, tokenReach),
 	about(SignOutAll, nothing),
-	aboutSome(Import, func(b ImportBatch) (string, bool) { return "", b.Tally == crawl.ImportTally{} }), // its first batch
+	aboutSome(Import, func(b ImportBatch) (string, bool) { return "", b.Tally == archive.Tally{} }), // its first batch
 )
 
 // subject reads an operation's input, and says whether to journal this call.

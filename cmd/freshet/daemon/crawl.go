@@ -7,15 +7,20 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/crawl/check"
+	"freshet/crawl/source"
 )
 
 // The operations on the sources and the crawler.
 var (
 	Add     = operation("add", (*Daemon).addSources)
 	Sources = operation("sources", (*Daemon).sources)
-	Drop    = operation("drop", (*Daemon).drop)
-	Crawl   = operation("crawl", (*Daemon).crawlNow)
-	Audit   = operation("audit", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Report, error) {
+	Sites   = operation("sites", func(d *Daemon, _ context.Context, _ None, _ Progress) (source.Sites, error) {
+		return d.crawler.Sites(), nil
+	})
+	Drop  = operation("drop", (*Daemon).drop)
+	Crawl = operation("crawl", (*Daemon).crawlNow)
+	Audit = operation("audit", func(d *Daemon, _ context.Context, _ None, _ Progress) (crawl.Report, error) {
 		return d.crawler.Audit()
 	})
 	Resume = operation("resume", func(d *Daemon, _ context.Context, note string, _ Progress) (bool, error) {
@@ -63,8 +68,8 @@ func (d *Daemon) crawlNow(ctx context.Context, order CrawlOrder, progress Progre
 // Check fetches a URL as the crawler would, and indexes nothing.
 var Check = operation("check", (*Daemon).checkURL)
 
-func (d *Daemon) checkURL(ctx context.Context, check crawl.Check, progress Progress) (crawl.Reading, error) {
-	check.Agent = cmp.Or(check.Agent, d.config.Bot.Name)
-	progress("fetching " + check.Target + ", after robots.txt and the site's pause")
-	return d.crawler.CheckURL(ctx, check)
+func (d *Daemon) checkURL(ctx context.Context, request check.Request, progress Progress) (check.Result, error) {
+	request.Agent = cmp.Or(request.Agent, d.config.Bot.Name)
+	progress("fetching " + request.Target + ", after robots.txt and the site's pause")
+	return d.crawler.CheckURL(ctx, request)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"freshet/crawl"
+	"freshet/crawl/archive"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -22,13 +22,13 @@ var (
 
 // ImportBatch is some pages, with the tally of the batches before.
 type ImportBatch struct {
-	Pages []crawl.Imported
-	Tally crawl.ImportTally
+	Pages []archive.Item
+	Tally archive.Tally
 }
 
 // ImportResult is the tally so far. Refusal says why the batch's pages were not stored; its removals were still made.
 type ImportResult struct {
-	Tally   crawl.ImportTally
+	Tally   archive.Tally
 	Refusal string
 }
 
@@ -36,11 +36,11 @@ func (d *Daemon) importPages(ctx context.Context, batch ImportBatch, _ Progress)
 	if d.diskTrouble() != "" {
 		d.makeRoom(ctx)
 	}
-	isPage := func(in crawl.Imported) bool { return in.Out == "" }
+	isPage := func(in archive.Item) bool { return in.Out == "" }
 	if trouble := d.diskTrouble(); trouble != "" && slices.ContainsFunc(batch.Pages, isPage) {
 		done.Refusal, batch.Pages = trouble, slices.DeleteFunc(batch.Pages, isPage)
 	}
-	if done.Tally, err = crawl.Import(d.store, batch.Pages, batch.Tally); err != nil || done.Tally.Removed == batch.Tally.Removed {
+	if done.Tally, err = archive.Import(d.store, batch.Pages, batch.Tally); err != nil || done.Tally.Removed == batch.Tally.Removed {
 		return done, err
 	}
 	return done, d.releaser.CatchUp(ctx)

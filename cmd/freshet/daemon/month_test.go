@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -98,7 +99,7 @@ func (s *simulation) order(url string, reason page.Reason) {
 func (s *simulation) live(ctx context.Context, watchers *sync.WaitGroup) {
 	s.until(time.February, 27, "10:10:00")
 	s.start()
-	_, err := s.d.crawler.Add(ctx, []crawl.Addition{{URL: "http://alder.test/"}, {URL: "http://birch.test/"}, {URL: "http://10.0.0.3/", Own: true}})
+	_, err := s.d.crawler.Add(ctx, []source.Config{{URL: "http://alder.test/"}, {URL: "http://birch.test/"}, {URL: "http://10.0.0.3/", Own: true}})
 	s.check(err)
 	for _, place := range []string{"Prague", "Lima"} {
 		token, err := s.d.reporter.Issue(place)

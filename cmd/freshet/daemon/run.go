@@ -14,7 +14,7 @@ import (
 
 	"freshet/cmd/freshet/internal/control"
 	"freshet/cmd/freshet/internal/schedule"
-	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/freshness/probe"
 	"freshet/internal/config"
 	"freshet/internal/notify"
@@ -29,7 +29,7 @@ type Options struct {
 	Config config.Config
 	Listen string
 	// Add are the sources to add before the first run.
-	Add []crawl.Addition
+	Add []source.Config
 	// Ready is called with the public address once it answers.
 	Ready    func(url string)
 	Progress Progress

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -24,6 +25,21 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	}
 	member.Multistream(false)
 	return &reader{source, member}, nil
+}
+
+// Bytes returns at most limit bytes of what a gzip file holds, and any other body as it is.
+func Bytes(body []byte, limit int64) ([]byte, error) {
+	if !Is(body) {
+		return body, nil
+	}
+	r, err := NewReader(bytes.NewReader(body))
+	if err == nil {
+		body, err = io.ReadAll(io.LimitReader(r, limit))
+	}
+	if err != nil {
+		return body, fmt.Errorf("damaged gzip file: %w", err)
+	}
+	return body, nil
 }
 
 type reader struct {

@@ -3,11 +3,9 @@
 package sitemap
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"strings"
 	"time"
@@ -48,7 +46,7 @@ type Item struct {
 // Parse reads a sitemap that was served from url.
 func Parse(body []byte, url string) (_ Sitemap, err error) {
 	defer panics.Catch(&err)
-	body, err = Gunzip(body, MaxBytes+1)
+	body, err = gunzip.Bytes(body, MaxBytes+1)
 	if err != nil {
 		return Sitemap{}, err
 	}
@@ -74,7 +72,7 @@ func Parse(body []byte, url string) (_ Sitemap, err error) {
 
 // Sniff tells whether body is a sitemap in XML or plain text, judging by its start.
 func Sniff(body []byte) bool {
-	body, _ = Gunzip(body, sniffBytes) // body may be only the start of the file
+	body, _ = gunzip.Bytes(body, sniffBytes) // body may be only the start of the file
 	text := laxml.Decode(body[:min(len(body), sniffBytes)], "")
 	if _, ok := laxml.Root(text, roots...); ok {
 		return true
@@ -91,21 +89,6 @@ func Sniff(body []byte) bool {
 		}
 	}
 	return urls > 0 && urls >= others
-}
-
-// Gunzip returns at most limit bytes of a gzip file, and any other body as it is.
-func Gunzip(body []byte, limit int64) ([]byte, error) {
-	if !gunzip.Is(body) {
-		return body, nil
-	}
-	r, err := gunzip.NewReader(bytes.NewReader(body))
-	if err == nil {
-		body, err = io.ReadAll(io.LimitReader(r, limit))
-	}
-	if err != nil {
-		return body, fmt.Errorf("damaged gzip file: %w", err)
-	}
-	return body, nil
 }
 
 var roots = []string{"urlset", "sitemapindex"}

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"freshet/crawl"
+	"freshet/crawl/check"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
 )
 
 // Reading tells how the crawler reads a file, or what it got from the URL that was asked for. Long lists are cut.
-func Reading(r crawl.Reading, asked string) []Fact {
+func Reading(r check.Result, asked string) []Fact {
 	var f facts
 	if answer := r.Response; answer != nil {
 		f.add("Answer", fmt.Sprintf("%d %s", answer.Status, answer.ContentType))
@@ -32,7 +32,7 @@ func Reading(r crawl.Reading, asked string) []Fact {
 	return f
 }
 
-func (f *facts) page(p *crawl.PageReading) {
+func (f *facts) page(p *check.Page) {
 	f.add("Kind", "page ("+string(p.Type)+")")
 	f.add("Verdict", pageVerdict(p))
 	f.add("Title", cmp.Or(p.Title, "none"))
@@ -51,7 +51,7 @@ func (f *facts) page(p *crawl.PageReading) {
 	f.add("Text", textfmt.Count(len(strings.Fields(p.Text)), "word"))
 }
 
-func pageVerdict(p *crawl.PageReading) string {
+func pageVerdict(p *check.Page) string {
 	switch {
 	case slices.Contains(p.Directives, "noindex"):
 		return "left out: " + page.NoIndex.Explain()
@@ -63,7 +63,7 @@ func pageVerdict(p *crawl.PageReading) string {
 	return "passes the page checks"
 }
 
-func (f *facts) feed(feed *crawl.FeedReading) {
+func (f *facts) feed(feed *check.Feed) {
 	f.add("Kind", "feed ("+string(feed.Format)+")")
 	f.add("Title", cmp.Or(feed.Title, "none"))
 	f.add("Site", orEmpty(feed.Link))
@@ -88,7 +88,7 @@ func (f *facts) feed(feed *crawl.FeedReading) {
 	f.list("Entries", entries)
 }
 
-func (f *facts) sitemap(s *crawl.SitemapReading) {
+func (f *facts) sitemap(s *check.Sitemap) {
 	f.add("Kind", "sitemap")
 	f.add("Lists", fmt.Sprintf("%s and %s, %d with a lastmod",
 		textfmt.Count(len(s.URLs)-s.Sitemaps, "page"), textfmt.Count(s.Sitemaps, "sitemap"), s.Dated))
@@ -96,7 +96,7 @@ func (f *facts) sitemap(s *crawl.SitemapReading) {
 	f.list("URLs", s.URLs)
 }
 
-func (f *facts) robots(r *crawl.RobotsReading) {
+func (f *facts) robots(r *check.Robots) {
 	f.add("Kind", "robots.txt, as read by "+r.Agent)
 	switch {
 	case r.Allowed == nil:

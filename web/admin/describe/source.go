@@ -2,9 +2,7 @@ package describe
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
@@ -32,21 +30,6 @@ func Sources(list daemon.SourceList) []Source {
 
 // KindName is site, feed or sitemap, once that is known.
 func (s Source) KindName() string { return cmp.Or(string(s.Kind), "not read yet") }
-
-// Flags are the settings that it was added with.
-func (s Source) Flags() []string {
-	return present(
-		when(s.Trusted, "trusted"),
-		when(s.Own, "own"),
-		when(s.Aggregate, "aggregate"),
-		when(s.Relay, "relay"),
-		when(len(s.Include) > 0, "include "+strings.Join(s.Include, " ")),
-		when(len(s.Exclude) > 0, "exclude "+strings.Join(s.Exclude, " ")),
-		when(s.Select != "", fmt.Sprintf("select %q", s.Select)),
-		when(s.Omit != "", fmt.Sprintf("omit %q", s.Omit)),
-		when(s.Budget > 0, fmt.Sprint("budget ", s.Budget)),
-	)
-}
 
 // Health tells of its feeds, its hubs and its problems.
 func (s Source) Health() []Fact {

@@ -16,6 +16,7 @@ import (
 
 	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
+	"freshet/crawl/source"
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
@@ -102,7 +103,7 @@ func (e *engine) start() {
 	wire, zone := &network{make(chan net.Conn), make(chan struct{})}, e.config.Timezone
 	dial := func(ctx context.Context) (net.Conn, error) { return wire.DialContext(ctx, "", "") }
 	e.crawler = must(crawl.New(crawl.Options{Store: e.store, Journal: e.journal, Config: e.config, PublicURL: public, Network: wire}))
-	must(e.crawler.Add(ctx, []crawl.Addition{{URL: "http://blog.test/feed.xml"}}))
+	must(e.crawler.Add(ctx, []source.Config{{URL: "http://blog.test/feed.xml"}}))
 	check(e.crawler.FollowSelf(dial))
 	e.probe = must(probe.Open(probe.Options{
 		Store: e.store, Journal: e.journal, Config: e.config, Dial: dial, Conditions: e.conditions, NewDay: e.crawler.NewControlDay,

@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"path"
@@ -9,9 +9,9 @@ import (
 	"freshet/internal/store"
 )
 
-// EarlierImport is what the store holds of the folders that are about to be imported again.
+// FolderDiff is what the store holds of the folders that are about to be imported again.
 // It is told of each file as that is read, and then knows which pages are gone.
-type EarlierImport struct {
+type FolderDiff struct {
 	// Pages came from a folder at this URL, or from one above it. Missing are those of them that have no file now.
 	Pages, Missing int
 	// Doubtful pages have no file either, but no record says whether they came from this folder or another import.
@@ -22,20 +22,20 @@ type EarlierImport struct {
 }
 
 // CompareFolders holds the stored imports under base against the folders that are served there.
-func CompareFolders(dirs []string, base string, stored []store.Listing) *EarlierImport {
+func CompareFolders(dirs []string, base string, stored []store.Listing) *FolderDiff {
 	base = FolderURL(base)
 	hasFile := map[string]bool{}
 	// A page that does not say where it is from came from the folder if one transaction stored it together with a page that is still there.
 	batches := map[int64]bool{}
 	for _, l := range stored {
-		hasFile[l.URL] = slices.ContainsFunc(dirs, func(dir string) bool { return newFolder(dir, base, "").fileAt(l.URL) != "" })
+		hasFile[l.URL] = slices.ContainsFunc(dirs, func(dir string) bool { return folder{dir: dir, base: base}.fileAt(l.URL) != "" })
 		if hasFile[l.URL] {
 			batches[l.Found.UnixNano()], batches[l.Changed.UnixNano()], batches[l.Seen.UnixNano()] = true, true, true
 		}
 	}
 	inBatch := func(at time.Time) bool { return batches[at.UnixNano()] }
 
-	e := &EarlierImport{unseen: map[string]bool{}}
+	e := &FolderDiff{unseen: map[string]bool{}}
 	for _, l := range stored {
 		switch {
 		case l.ImportedFrom != "" && !strings.HasPrefix(base, string(l.ImportedFrom)): // from a file, or from a folder further down
@@ -54,15 +54,15 @@ func CompareFolders(dirs []string, base string, stored []store.Listing) *Earlier
 }
 
 // ClaimDoubtful counts the doubtful pages as the folder's.
-func (e *EarlierImport) ClaimDoubtful() {
+func (e *FolderDiff) ClaimDoubtful() {
 	for _, url := range e.Doubtful {
 		e.unseen[url] = true
 	}
 	e.Doubtful = nil
 }
 
-// Saw takes a result of ReadFolder. A file that cannot be read keeps its page, under any address that it may have named.
-func (e *EarlierImport) Saw(in Imported) {
+// Saw takes a result of Reader.Folder. A file that cannot be read keeps its page, under any address that it may have named.
+func (e *FolderDiff) Saw(in Item) {
 	delete(e.unseen, in.URL)
 	switch {
 	case in.Err == nil || in.URL == "":
@@ -79,7 +79,7 @@ func (e *EarlierImport) Saw(in Imported) {
 }
 
 // Gone returns the URLs of the pages that no file has given, in order.
-func (e *EarlierImport) Gone() (urls []string) {
+func (e *FolderDiff) Gone() (urls []string) {
 	for url := range e.unseen {
 		if !slices.ContainsFunc(e.unreadable, func(folder string) bool { return strings.HasPrefix(url+"/", folder) }) {
 			urls = append(urls, url)

@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"freshet/crawl/internal/warc"
+	"freshet/crawl/archive/internal/warc"
 	"freshet/internal/formatversion"
 	"freshet/internal/page"
 )
@@ -18,19 +18,19 @@ const (
 	detailsFormat = 1
 )
 
-// ArchiveWriter writes pages as WARC. The store keeps no response as it was sent, so none is made up:
+// WARCWriter writes pages as WARC. The store keeps no response as it was sent, so none is made up:
 // a page is a conversion record with its text, and a metadata record with the rest.
-type ArchiveWriter struct{ records *warc.Writer }
+type WARCWriter struct{ records *warc.Writer }
 
-// NewArchiveWriter begins a file in the name of a version of the program. Flush it at the end.
-func NewArchiveWriter(file io.Writer, zipped bool, version string) (ArchiveWriter, error) {
+// NewWARCWriter begins a file in the name of a version of the program. Flush it at the end.
+func NewWARCWriter(file io.Writer, zipped bool, version string) (WARCWriter, error) {
 	records, err := warc.NewWriter(file, zipped, "software: Freshet/"+version+"\r\nformat: WARC File Format 1.1\r\n"+
 		"description: The main text of pages, as extracted for a search index. The original responses, headers and markup were not kept.\r\n")
-	return ArchiveWriter{records}, err
+	return WARCWriter{records}, err
 }
 
 // Write adds a page, dated when it was last seen.
-func (w ArchiveWriter) Write(p page.Page) error {
+func (w WARCWriter) Write(p page.Page) error {
 	details, err := json.Marshal(struct {
 		Format int `json:"format"`
 		page.Content
@@ -43,7 +43,7 @@ func (w ArchiveWriter) Write(p page.Page) error {
 }
 
 // Flush writes what is buffered.
-func (w ArchiveWriter) Flush() error { return w.records.Flush() }
+func (w WARCWriter) Flush() error { return w.records.Flush() }
 
 // rejoin makes a page of its two records, with the checks that a line of an import gets.
 func rejoin(url string, details, text []byte) (page.Content, error) {

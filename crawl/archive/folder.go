@@ -1,11 +1,8 @@
-package crawl
+package archive
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"net/url"
@@ -16,27 +13,22 @@ import (
 	"strings"
 
 	"freshet/crawl/extract"
+	"freshet/crawl/internal/localfile"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/page"
 	"freshet/internal/parallel"
 	"freshet/internal/weburl"
 )
 
-// maxFileBytes bounds a local file, after gzip is undone, and a line of an import.
-const maxFileBytes = 64 << 20
-
-var errFileTooLarge = fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
-
-// ReadFolder reads the HTML, PDF and text files under dir, on all cores, as if the
-// folder were served at base to a crawler named agent.
-func ReadFolder(ctx context.Context, dir, base, agent string) iter.Seq[Imported] {
+// Folder reads the documents under dir, on all cores, as if the folder were served at base.
+func (r *Reader) Folder(ctx context.Context, dir, base string) iter.Seq[Item] {
 	type file struct {
 		name    string // within dir, with slashes
 		isDir   bool
 		skipped string
 		err     error
 	}
-	served := newFolder(dir, base, agent)
+	served := folder{dir, FolderURL(base), r}
 	files := func(yield func(file) bool) {
 		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			f := file{name: name, isDir: entry == nil || entry.IsDir(), err: err}
@@ -54,13 +46,13 @@ func ReadFolder(ctx context.Context, dir, base, agent string) iter.Seq[Imported]
 			return nil
 		})
 	}
-	return parallel.Map(files, importAhead, func(f file) Imported {
+	return parallel.Map(files, importAhead, func(f file) Item {
 		switch {
 		case f.skipped != "":
-			return Imported{Place: served.place(f.name), Skipped: f.skipped}
+			return Item{Place: served.place(f.name), Skipped: f.skipped}
 		case f.err != nil: // only a folder fails in the walk
 			address, _ := served.address(f.name + "/")
-			return Imported{Place: served.place(f.name), URL: address, Err: withoutPath(f.err)}
+			return Item{Place: served.place(f.name), URL: address, Err: localfile.WithoutPath(f.err)}
 		}
 		in := served.importFile(ctx, f.name)
 		in.Folder = served.base
@@ -103,9 +95,10 @@ func isDocument(name string) bool {
 }
 
 // folder is a directory as if it were served at base, which ends in a slash. Its files are named with slashes.
-type folder struct{ dir, base, agent string }
-
-func newFolder(dir, base, agent string) folder { return folder{dir, FolderURL(base), agent} }
+type folder struct {
+	dir, base string
+	reader    *Reader
+}
 
 // FolderURL returns what the addresses of a folder's files begin with, if it is served at base.
 func FolderURL(base string) string { return strings.TrimSuffix(base, "/") + "/" }
@@ -116,22 +109,22 @@ func (f folder) address(name string) (string, error) {
 
 func (f folder) place(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
-func (f folder) importFile(ctx context.Context, name string) Imported {
+func (f folder) importFile(ctx context.Context, name string) Item {
 	place := f.place(name)
 	address, doc, err := f.read(ctx, name)
 	if err != nil {
-		return Imported{Place: place, URL: address, Err: err}
+		return Item{Place: place, URL: address, Err: err}
 	}
 	if out := leftOut(doc); out != "" {
-		return Imported{Place: place, URL: address, Out: out}
+		return Item{Place: place, URL: address, Out: out}
 	}
 	switch target := f.fileAt(doc.Canonical); {
 	case target == name:
 		address = doc.Canonical
 	case target != "" && !scope.FrontPageFor(address, doc.Canonical) && f.stands(ctx, target):
-		return Imported{Place: place, URL: address, Out: page.Moved}
+		return Item{Place: place, URL: address, Out: page.Moved}
 	}
-	return imported(place, address, doc.Content)
+	return pageItem(place, address, doc.Content)
 }
 
 func (f folder) read(ctx context.Context, name string) (address string, doc extract.Document, err error) {
@@ -141,9 +134,9 @@ func (f folder) read(ctx context.Context, name string) (address string, doc extr
 	if info, err := os.Stat(f.place(name)); err == nil && !info.Mode().IsRegular() {
 		return address, doc, errors.New("it is not an ordinary file")
 	}
-	body, err := readLocalFile(f.place(name))
+	body, err := localfile.Read(f.place(name))
 	if err == nil {
-		doc, err = extract.Read(ctx, extract.Input{URL: address, Body: body, Agent: f.agent})
+		doc, err = f.reader.extract(ctx, address, nil, body)
 	}
 	return address, doc, err
 }
@@ -182,31 +175,4 @@ func (f folder) stands(ctx context.Context, name string) bool {
 	_, doc, err := f.read(ctx, name)
 	next := f.fileAt(doc.Canonical)
 	return err == nil && leftOut(doc) == "" && (next == "" || next == name)
-}
-
-func readLocalFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer f.Close()
-	var body bytes.Buffer
-	if info, err := f.Stat(); err == nil {
-		body.Grow(int(min(info.Size(), maxFileBytes)) + bytes.MinRead)
-	}
-	if _, err := body.ReadFrom(io.LimitReader(f, maxFileBytes+1)); err != nil {
-		return nil, withoutPath(err)
-	}
-	if body.Len() > maxFileBytes {
-		return nil, errFileTooLarge
-	}
-	return body.Bytes(), nil
-}
-
-// withoutPath is for a message that names the file already.
-func withoutPath(err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return cause.Err
-	}
-	return err
 }

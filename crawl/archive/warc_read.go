@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"bufio"
@@ -15,9 +15,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/crawl/archive/internal/warc"
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
-	"freshet/crawl/internal/warc"
+	"freshet/crawl/internal/localfile"
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/parallel"
 	"freshet/internal/quality"
@@ -31,12 +33,14 @@ const originalsBytes = 16 << 20
 // maxRefusalBytes is more than any bot challenge has.
 const maxRefusalBytes = 1 << 20
 
-// FileReader reads the files of one import. Of an address that archives hold several times, the latest capture counts.
-type FileReader struct {
+// Reader reads the files of one import. Of an address that archives hold several times, the latest capture counts.
+type Reader struct {
 	// Agent is the crawler's name, for the rules in a page that address one bot.
 	Agent string
-	// Passed counts the captures that gave no page.
-	Passed Passed
+	// Sites gives a page the settings of the source in whose scope it lies.
+	Sites source.Sites
+	// Ignored counts the captures that gave no page.
+	Ignored Ignored
 
 	latest        map[uint64]sighting // by the hash of the URL
 	recent, older map[string]capture  // by digest
@@ -45,8 +49,8 @@ type FileReader struct {
 	details capture
 }
 
-// Passed counts captures by why they gave no page, though nothing is wrong with them.
-type Passed struct {
+// Ignored counts captures by why they gave no page, though nothing is wrong with them.
+type Ignored struct {
 	// Unreadable ones are images, scripts and the like. Failed ones are errors and temporary redirects.
 	Unreadable, Failed int
 	// Orphans are revisits whose original is not among the records shortly before.
@@ -60,52 +64,52 @@ type sighting struct {
 	digest uint64
 }
 
-// A capture is a record's news of a page. It has a body, or one of err, out and passed. A refusal has both out and its body.
+// A capture is a record's news of a page. It has a body, or one of err, out and ignored. A refusal has both out and its body.
 type capture struct {
 	place, url    string
 	date          time.Time
 	header        http.Header
 	body, details []byte
 
-	err    error
-	out    page.Reason
-	passed *int
+	err     error
+	out     page.Reason
+	ignored *int
 }
 
-// Read tells WARC from JSON Lines by a file's content, and reads either on all cores. It contacts nobody.
-func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter.Seq[Imported] {
+// File tells WARC from JSON Lines by a file's content, and reads either on all cores. It contacts nobody.
+func (f *Reader) File(ctx context.Context, name string, file io.Reader) iter.Seq[Item] {
 	buffered := bufio.NewReaderSize(file, 16<<10)
 	if head, _ := buffered.Peek(4); string(head) == "PK\x03\x04" {
-		return func(yield func(Imported) bool) {
-			yield(Imported{Place: name, Err: errors.New("this is a ZIP or WACZ file; unzip it, and import the files inside")})
+		return func(yield func(Item) bool) {
+			yield(Item{Place: name, Err: errors.New("this is a ZIP or WACZ file; unzip it, and import the files inside")})
 		}
 	}
 	if !warc.Sniff(buffered) {
 		return readLines(name, buffered)
 	}
 	type result struct {
-		Imported
-		passed *int
+		Item
+		ignored *int
 	}
 	results := parallel.Map(f.captures(name, buffered), importAhead, func(c capture) result {
 		if c.body == nil {
-			return result{Imported{Place: c.place, URL: c.url, Err: c.err, Out: c.out, Page: page.Packed{Seen: c.date}}, c.passed}
+			return result{Item{Place: c.place, URL: c.url, Err: c.err, Out: c.out, Page: page.Packed{Seen: c.date}}, c.ignored}
 		}
-		in, challenged := c.read(ctx, f.Agent)
+		in, challenged := c.read(ctx, f)
 		if challenged {
-			return result{passed: &f.Passed.Failed}
+			return result{ignored: &f.Ignored.Failed}
 		}
 		in.Page.Seen = c.date
 		if stated := c.header.Get("Content-Type"); in.Err != nil && (stated == "" || strings.Contains(stated, "octet-stream")) {
-			return result{passed: &f.Passed.Unreadable} // it never claimed to be a page
+			return result{ignored: &f.Ignored.Unreadable} // it never claimed to be a page
 		}
-		return result{Imported: in}
+		return result{Item: in}
 	})
-	return func(yield func(Imported) bool) {
+	return func(yield func(Item) bool) {
 		for r := range results {
-			if r.passed != nil {
-				*r.passed++
-			} else if !yield(r.Imported) {
+			if r.ignored != nil {
+				*r.ignored++
+			} else if !yield(r.Item) {
 				return
 			}
 		}
@@ -113,26 +117,26 @@ func (f *FileReader) Read(ctx context.Context, name string, file io.Reader) iter
 }
 
 // read reports a bot challenge apart: neither its text nor its status nor its directives are the page's.
-func (c capture) read(ctx context.Context, agent string) (in Imported, challenged bool) {
+func (c capture) read(ctx context.Context, f *Reader) (in Item, challenged bool) {
 	var doc extract.Document
 	var err error
 	if c.details != nil {
 		doc.Content, err = rejoin(c.url, c.details, c.body)
 	} else {
-		doc, err = extract.Read(ctx, extract.Input{URL: c.url, Header: c.header, Body: c.body, Agent: agent})
+		doc, err = f.extract(ctx, c.url, c.header, c.body)
 	}
 	switch out := cmp.Or(c.out, leftOut(doc)); {
 	case out != "" && err == nil && quality.Check(doc.Content) == quality.BotChallenge:
-		return Imported{}, true
+		return Item{}, true
 	case out != "":
-		return Imported{Place: c.place, URL: c.url, Out: out}, false
+		return Item{Place: c.place, URL: c.url, Out: out}, false
 	case err != nil:
-		return Imported{Place: c.place, Err: err}, false
+		return Item{Place: c.place, Err: err}, false
 	}
-	return imported(c.place, c.url, doc.Content), false
+	return pageItem(c.place, c.url, doc.Content), false
 }
 
-func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
+func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 	if f.latest == nil {
 		f.latest, f.recent = map[uint64]sighting{}, map[string]capture{}
 	}
@@ -173,7 +177,7 @@ func (f *FileReader) captures(name string, file *bufio.Reader) iter.Seq[capture]
 }
 
 // capture reports no news for a record that is about no web page, or tells of one nothing later than we know.
-func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
+func (f *Reader) capture(record warc.Record) (c capture, news bool) {
 	before := f.details
 	f.details = capture{}
 	url, err := weburl.Normalize(record.URL)
@@ -191,7 +195,7 @@ func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
 		}
 	case warc.Metadata:
 		if record.ContentType == detailsType {
-			c.details, c.err = io.ReadAll(io.LimitReader(record.Block, maxFileBytes))
+			c.details, c.err = io.ReadAll(io.LimitReader(record.Block, localfile.MaxBytes))
 			f.details = c
 		}
 		return c, c.err != nil
@@ -211,14 +215,14 @@ func (f *FileReader) capture(record warc.Record) (c capture, news bool) {
 		return c, false
 	}
 	f.interpret(&c, record)
-	if c.passed == nil && c.err == nil {
+	if c.ignored == nil && c.err == nil {
 		f.latest[key] = now
 	}
-	return c, !known || c.passed != &f.Passed.Orphans
+	return c, !known || c.ignored != &f.Ignored.Orphans
 }
 
 // interpret treats an answer as a crawl would.
-func (f *FileReader) interpret(c *capture, record warc.Record) {
+func (f *Reader) interpret(c *capture, record warc.Record) {
 	m, err := record.Message()
 	answer := fetch.Response{URL: c.url, Status: m.Status, Header: m.Header}
 	served := m.Status == http.StatusOK || m.Status == http.StatusNonAuthoritativeInfo
@@ -235,26 +239,26 @@ func (f *FileReader) interpret(c *capture, record warc.Record) {
 	case answer.Permanent() && target != "" && target != c.url:
 		c.out = page.Moved
 	case !served && (m.Status != http.StatusNotModified || record.Type != warc.Revisit):
-		c.passed = &f.Passed.Failed
+		c.ignored = &f.Ignored.Failed
 	case !extract.Readable(m.Header.Get("Content-Type")) || (c.url == weburl.Origin(c.url)+"/robots.txt" && c.details == nil):
-		c.passed = &f.Passed.Unreadable
+		c.ignored = &f.Ignored.Unreadable
 	case record.Segmented:
 		c.err = errors.New("it is split over several records, which Freshet does not join")
 	case record.Type == warc.Revisit:
 		f.recall(c, record.Digest, m.Header)
 	default:
 		c.header = m.Header
-		if c.body, c.err = m.Body(maxFileBytes); c.err != nil {
+		if c.body, c.err = m.Body(localfile.MaxBytes); c.err != nil {
 			c.body = nil
 		} else if len(c.body) == 0 && c.details == nil {
-			c.body, c.passed = nil, &f.Passed.Unreadable
+			c.body, c.ignored = nil, &f.Ignored.Unreadable
 		} else if record.Digest != "" {
 			f.remember(record.Digest, *c)
 		}
 	}
 }
 
-func (f *FileReader) remember(digest string, c capture) {
+func (f *Reader) remember(digest string, c capture) {
 	const overhead = 2 << 10
 	if f.recentBytes += len(c.body) + overhead; f.recentBytes > originalsBytes {
 		f.older, f.recent, f.recentBytes = f.recent, map[string]capture{}, len(c.body)
@@ -263,15 +267,19 @@ func (f *FileReader) remember(digest string, c capture) {
 }
 
 // recall gives a revisit the body of its original. Its own headers, which may forbid indexing, go before the original's.
-func (f *FileReader) recall(c *capture, digest string, header http.Header) {
+func (f *Reader) recall(c *capture, digest string, header http.Header) {
 	original, ok := f.recent[digest]
 	if !ok {
 		original, ok = f.older[digest]
 	}
 	if !ok {
-		c.passed = &f.Passed.Orphans
+		c.ignored = &f.Ignored.Orphans
 		return
 	}
 	c.body, c.header = original.body, original.header.Clone()
 	maps.Copy(c.header, header)
+}
+
+func (f *Reader) extract(ctx context.Context, url string, header http.Header, body []byte) (extract.Document, error) {
+	return extract.Read(ctx, extract.Input{URL: url, Header: header, Body: body, Agent: f.Agent, Options: f.Sites.For(url).Options})
 }

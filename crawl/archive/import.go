@@ -1,4 +1,5 @@
-package crawl
+// Package archive moves pages in and out without crawling: JSON Lines, WARC, and folders of documents.
+package archive
 
 import (
 	"cmp"
@@ -9,8 +10,8 @@ import (
 	"freshet/internal/store"
 )
 
-// Imported is what came of one line or file of an import.
-type Imported struct {
+// Item is what came of one line or file of an import.
+type Item struct {
 	// Place names the line or file, for a message.
 	Place string
 	// Err says why it could not be used. The URL of a folder's file is still given, and ends in a slash for a folder.
@@ -34,13 +35,13 @@ type Imported struct {
 // importAhead is how many pages are read while a batch is being stored.
 const importAhead = 512
 
-func imported(place, url string, content page.Content) Imported {
+func pageItem(place, url string, content page.Content) Item {
 	packed, err := page.Pack(page.Page{URL: url, Content: content, Route: page.ByImport, Backlog: true})
-	return Imported{Place: place, URL: url, Page: packed, Err: err}
+	return Item{Place: place, URL: url, Page: packed, Err: err}
 }
 
-// ImportTally counts what Import did with its pages.
-type ImportTally struct {
+// Tally counts what Import did with its pages.
+type Tally struct {
 	Added, Changed, Unchanged int
 	// Quarantined pages are among those above, but fail the page checks.
 	Quarantined int
@@ -54,13 +55,13 @@ type ImportTally struct {
 }
 
 // Import stores a batch without errors in one transaction, and adds to a tally. It schedules no fetch.
-func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, error) {
+func Import(s *store.Store, batch []Item, tally Tally) (Tally, error) {
 	type prepared struct {
-		Imported
+		Item
 		page store.Prepared
 	}
-	pages := slices.Collect(parallel.Map(slices.Values(batch), len(batch), func(in Imported) (p prepared) {
-		if p.Imported = in; in.Out == "" {
+	pages := slices.Collect(parallel.Map(slices.Values(batch), len(batch), func(in Item) (p prepared) {
+		if p.Item = in; in.Out == "" {
 			p.page, p.Err = store.PreparePacked(in.Page)
 		}
 		return p
@@ -71,7 +72,7 @@ func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, e
 			if p.Err != nil {
 				return p.Err
 			}
-			if err := after.store(tx, p.Imported, p.page); err != nil {
+			if err := after.store(tx, p.Item, p.page); err != nil {
 				return err
 			}
 		}
@@ -83,7 +84,7 @@ func Import(s *store.Store, batch []Imported, tally ImportTally) (ImportTally, e
 	return after, nil
 }
 
-func (t *ImportTally) store(tx *store.Tx, in Imported, p store.Prepared) error {
+func (t *Tally) store(tx *store.Tx, in Item, p store.Prepared) error {
 	before, known, err := tx.Listing(in.URL)
 	crawled := before.Source != ""
 	switch {

@@ -1,4 +1,5 @@
-package crawl
+// Package check shows how a page, feed, sitemap or robots.txt is read, for `freshet check`. It stores nothing.
+package check
 
 import (
 	"cmp"
@@ -13,17 +14,22 @@ import (
 	"time"
 
 	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
 	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/gunzip"
+	"freshet/crawl/internal/localfile"
 	"freshet/crawl/internal/robots"
+	"freshet/crawl/internal/scope"
 	"freshet/crawl/internal/sitemap"
+	"freshet/crawl/source"
 	"freshet/internal/nullable"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/weburl"
 )
 
-// Check asks how a URL or a local file is read.
-type Check struct {
+// Request asks how a URL or a local file is read.
+type Request struct {
 	Target string
 	// URL, which may be empty, is where a file came from or, for robots.txt, the URL to test.
 	URL string
@@ -31,18 +37,18 @@ type Check struct {
 	Agent string
 }
 
-// Reading is the answer to a Check. One of its four kinds is set.
-type Reading struct {
+// Result is the answer to a Request. One of its four kinds is set.
+type Result struct {
 	// Response is nil for a file.
-	Response *ResponseReading
-	Page     *PageReading
-	Feed     *FeedReading
-	Sitemap  *SitemapReading
-	Robots   *RobotsReading
+	Response *Response
+	Page     *Page
+	Feed     *Feed
+	Sitemap  *Sitemap
+	Robots   *Robots
 }
 
-// PageReading is an HTML page, a PDF or a text file. In all readings, a value that is not known is nil.
-type PageReading struct {
+// Page is an HTML page, a PDF or a text file. In all readings, a value that is not known is nil.
+type Page struct {
 	Type        page.Type  `json:"type"`
 	Title       string     `json:"title"`
 	Description string     `json:"description"`
@@ -64,8 +70,8 @@ type PageReading struct {
 	LeftOut bool    `json:"left_out"`
 }
 
-// SitemapReading is a sitemap. URLs lists its pages and then, for an index, its sitemaps.
-type SitemapReading struct {
+// Sitemap is a sitemap. URLs lists its pages and then, for an index, its sitemaps.
+type Sitemap struct {
 	URLs     []string `json:"urls"`
 	Sitemaps int      `json:"sitemaps"`
 	// Dated is how many of the URLs have a lastmod.
@@ -73,8 +79,8 @@ type SitemapReading struct {
 	Damage *string `json:"damage"`
 }
 
-// RobotsReading is what a robots.txt asks of an agent, and its verdict on the URL that was tested.
-type RobotsReading struct {
+// Robots is what a robots.txt asks of an agent, and its verdict on the URL that was tested.
+type Robots struct {
 	Agent   string  `json:"agent"`
 	Tested  *string `json:"tested"`
 	Allowed *bool   `json:"allowed"`
@@ -86,21 +92,47 @@ type RobotsReading struct {
 	Sitemaps []string `json:"sitemaps"`
 }
 
-// CheckFile reads a local file, gzipped or not, as the crawler would. Without
-// c.URL, its links are resolved as if it came from http://localhost/.
-func CheckFile(ctx context.Context, c Check) (Reading, error) {
-	body, err := readLocalFile(c.Target)
+// Response is the answer that a URL gave, after any redirects.
+type Response struct {
+	URL         string `json:"url"`
+	Status      int    `json:"status"`
+	ContentType string `json:"content_type"`
+}
+
+// File reads a local file, gzipped or not, as the crawler would read it at c.URL for the source given.
+// Without c.URL, its links are resolved as if it came from http://localhost/.
+func File(ctx context.Context, c Request, of source.Config) (Result, error) {
+	body, err := localfile.Read(c.Target)
 	if err != nil {
-		return Reading{}, err
+		return Result{}, err
 	}
 	name := strings.TrimSuffix(filepath.Base(c.Target), ".gz")
 	address := cmp.Or(c.URL, (&url.URL{Scheme: "http", Host: "localhost", Path: "/" + name}).String())
-	return c.read(ctx, name, extract.Input{URL: address, Body: body, Agent: c.Agent})
+	return c.read(ctx, name, extract.Input{URL: address, Body: body}, of)
+}
+
+// Fetched reads the response to c.Target as the crawler would for the source given.
+func Fetched(ctx context.Context, c Request, response fetch.Response, of source.Config) (r Result, err error) {
+	address, _, _ := strings.Cut(c.Target, "?")
+	isRobots := address == weburl.Origin(address)+"/robots.txt"
+	switch status := response.Status; {
+	case status/100 == 2:
+		r, err = c.read(ctx, path.Base(address), extract.Input{URL: response.URL, Header: response.Header, Body: response.Body}, of)
+	case isRobots && (status == http.StatusNotFound || status == http.StatusGone):
+		r.Robots = c.readRobots(nil) // there is no file, so there are no rules
+	case isRobots && status/100 == 4:
+		err = fmt.Errorf("the server answers %s, so the rules that it last gave still hold, if it gave any", response.StatusLine())
+	default:
+		err = errors.New("the server answers " + response.StatusLine())
+	}
+	r.Response = &Response{URL: response.URL, Status: response.Status, ContentType: response.Header.Get("Content-Type")}
+	return r, err
 }
 
 // read tells a document's kind by its content and, where that says little, by its name.
-func (c Check) read(ctx context.Context, name string, in extract.Input) (r Reading, err error) {
-	if in.Body, err = sitemap.Gunzip(in.Body, maxFileBytes+1); err != nil {
+func (c Request) read(ctx context.Context, name string, in extract.Input, of source.Config) (r Result, err error) {
+	in.Agent, in.Options = c.Agent, of.Options
+	if in.Body, err = gunzip.Bytes(in.Body, localfile.MaxBytes+1); err != nil {
 		return r, err
 	}
 	name = strings.ToLower(name)
@@ -108,49 +140,50 @@ func (c Check) read(ctx context.Context, name string, in extract.Input) (r Readi
 	isHTML := strings.HasPrefix(extension, ".htm") || strings.Contains(in.Header.Get("Content-Type"), "html")
 	isFile := in.Header == nil
 	switch {
-	case len(in.Body) > maxFileBytes:
-		err = errFileTooLarge
+	case len(in.Body) > localfile.MaxBytes:
+		err = localfile.ErrTooLarge
 	case name == "robots.txt", isFile && (strings.HasSuffix(name, "robots.txt") || name == "robots" || extension == ".robots"):
-		r.Robots = c.robotsReading(in.Body)
+		r.Robots = c.readRobots(in.Body)
 	case len(in.Body) == 0 && isFile && extension == ".txt" && c.testsAnotherURL():
-		r.Robots = c.robotsReading(in.Body)
+		r.Robots = c.readRobots(in.Body)
 	case len(in.Body) == 0 && !isHTML:
 		err = errors.New("it is empty")
 	case feed.Sniff(in.Body):
-		r.Feed, err = feedReading(in, time.Now())
+		r.Feed, err = readFeed(in, time.Now())
 	case sitemap.Sniff(in.Body):
-		r.Sitemap, err = sitemapReading(in)
+		r.Sitemap, err = readSitemap(in)
 	case !isHTML && robots.Sniff(in.Body):
-		r.Robots = c.robotsReading(in.Body)
+		r.Robots = c.readRobots(in.Body)
 	case isFile && (extension == ".rss" || extension == ".atom" || extension == ".json"):
-		r.Feed, err = feedReading(in, time.Now()) // to say why it is none
+		r.Feed, err = readFeed(in, time.Now()) // to say why it is none
 	case isFile && (extension == ".xml" || extension == ".opml"):
 		err = errors.New("it is neither a feed nor a sitemap")
 	default:
 		if isFile && isHTML {
 			in.Header = http.Header{"Content-Type": {"text/html"}} // as a server would say, whatever c.URL ends in
 		}
-		r.Page, err = pageReading(ctx, in)
+		r.Page, err = readPage(ctx, in, of)
 	}
 	return r, err
 }
 
 // testsAnotherURL reports that c.URL cannot be where a text file came from, which leaves only its meaning for robots.txt.
-func (c Check) testsAnotherURL() bool {
+func (c Request) testsAnotherURL() bool {
 	address, _, _ := strings.Cut(strings.ToLower(c.URL), "?")
 	return address != "" && (path.Ext(address) != ".txt" || path.Base(address) == "robots.txt")
 }
 
-func pageReading(ctx context.Context, in extract.Input) (*PageReading, error) {
+func readPage(ctx context.Context, in extract.Input, of source.Config) (*Page, error) {
 	doc, err := extract.Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	r := &PageReading{
+	r := &Page{
 		Type: doc.Type, Title: doc.Title, Description: doc.Description, Headings: nullable.EmptyIfNil(doc.Headings), Text: doc.Text,
 		Lang: nullable.IfZero(doc.Lang), Published: nullable.IfZero(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
 		Canonical: nullable.IfZero(doc.Canonical), Directives: directivesOf(doc),
 		NeedsJavaScript: doc.NeedsJavaScript, Fault: nullable.IfZero(quality.Check(doc.Content)),
+		Source: nullable.IfZero(of.URL), LeftOut: !scope.NewFilter(of.Include, of.Exclude).Allows(in.URL),
 	}
 	for i, link := range doc.Links {
 		r.Links[i] = link.URL
@@ -180,12 +213,12 @@ func directivesOf(doc extract.Document) []string {
 	return directives
 }
 
-func sitemapReading(in extract.Input) (*SitemapReading, error) {
+func readSitemap(in extract.Input) (*Sitemap, error) {
 	s, err := sitemap.Parse(in.Body, in.URL)
 	if err != nil {
 		return nil, err
 	}
-	r := &SitemapReading{URLs: []string{}, Sitemaps: len(s.Children), Damage: nullable.IfZero(s.Damage)}
+	r := &Sitemap{URLs: []string{}, Sitemaps: len(s.Children), Damage: nullable.IfZero(s.Damage)}
 	for _, item := range append(s.Pages, s.Children...) {
 		r.URLs = append(r.URLs, item.URL)
 		if !item.Modified.IsZero() {
@@ -195,9 +228,9 @@ func sitemapReading(in extract.Input) (*SitemapReading, error) {
 	return r, nil
 }
 
-func (c Check) robotsReading(body []byte) *RobotsReading {
+func (c Request) readRobots(body []byte) *Robots {
 	rules := robots.Parse(body, c.Agent)
-	r := &RobotsReading{Agent: c.Agent, Rules: nullable.EmptyIfNil(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: nullable.EmptyIfNil(rules.Sitemaps)}
+	r := &Robots{Agent: c.Agent, Rules: nullable.EmptyIfNil(rules.Lines()), Delay: rules.Delay.Seconds(), Sitemaps: nullable.EmptyIfNil(rules.Sitemaps)}
 	if tested, err := weburl.Normalize(c.URL); err == nil {
 		allowed, rule := rules.Allowed(tested)
 		r.Tested, r.Allowed, r.Rule = &tested, &allowed, nullable.IfZero(rule)

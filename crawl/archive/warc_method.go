@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"net/http"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl/internal/warc"
+	"freshet/crawl/archive/internal/warc"
 	"freshet/internal/weburl"
 )
 
@@ -31,7 +31,7 @@ type heldAnswer struct {
 	news    bool
 	// method is empty until the request is found.
 	method string
-	// before is what FileReader.latest held at key, since an answer to a POST must outdate no capture.
+	// before is what Reader.latest held at key, since an answer to a POST must outdate no capture.
 	key    uint64
 	before sighting
 }
@@ -45,7 +45,7 @@ func (x *exchange) noteRequest(record warc.Record) {
 	x.requests = append(x.requests[max(0, len(x.requests)+1-maxOpenRequests):], request)
 }
 
-func (x *exchange) noteAnswer(f *FileReader, record warc.Record) {
+func (x *exchange) noteAnswer(f *Reader, record warc.Record) {
 	url, _ := weburl.Normalize(record.URL) // the capture reports a bad one
 	key := xxhash.Sum64String(url)
 	x.held = &heldAnswer{Record: record, key: key, before: f.latest[key]}
@@ -58,7 +58,7 @@ func (x *exchange) noteAnswer(f *FileReader, record warc.Record) {
 }
 
 // settle lets go of the held answer. One without a request counts as a GET's.
-func (x *exchange) settle(f *FileReader) (c capture, news bool) {
+func (x *exchange) settle(f *Reader) (c capture, news bool) {
 	held := x.held
 	if x.held = nil; held == nil {
 		return capture{}, false
@@ -69,5 +69,5 @@ func (x *exchange) settle(f *FileReader) (c capture, news bool) {
 	if f.latest[held.key] = held.before; held.before == (sighting{}) {
 		delete(f.latest, held.key)
 	}
-	return capture{passed: &f.Passed.NotGET}, true
+	return capture{ignored: &f.Ignored.NotGET}, true
 }

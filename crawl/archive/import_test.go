@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"bytes"
@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"freshet/crawl/extract"
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
@@ -97,8 +99,8 @@ func TestImportDoesNotUndoWhatASiteAsked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tally, err := Import(s, slices.Collect(readLines("f", strings.NewReader(lineA+"\n"+lineB))), ImportTally{})
-	if want := (ImportTally{Added: 1, Withdrawn: 1}); tally != want {
+	tally, err := Import(s, slices.Collect(readLines("f", strings.NewReader(lineA+"\n"+lineB))), Tally{})
+	if want := (Tally{Added: 1, Withdrawn: 1}); tally != want {
 		t.Errorf("got %+v, %v; want %+v", tally, err, want)
 	}
 	if pages, _ := s.Export(""); len(pages) != 1 || pages[0].Route != page.ByImport || !pages[0].Backlog {
@@ -112,12 +114,12 @@ func TestFolderImportKeepsOnePageForACanonicalURL(t *testing.T) {
 		"index.html": "./", "a.html": "a", "print.html": "a.html", "to front.html": "/", "dead.html": "none.html",
 		"abroad.html": "https://example.com/a.html", "x.html": "y.html", "y.html": "x.html", "hid.html": ".h.html", ".h.html": "",
 	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(document(`<link rel=canonical href="`+canonical+`">`, prose(name))), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(`<link rel=canonical href="`+canonical+`">`+titled(name)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	var kept []string
-	for in := range ReadFolder(t.Context(), dir, "https://example.org", "FreshetBot") {
+	for in := range new(Reader).Folder(t.Context(), dir, "https://example.org") {
 		if must(in, in.Err).Out == "" && in.Skipped == "" {
 			kept = append(kept, strings.TrimPrefix(in.URL, "https://example.org"))
 		}
@@ -142,10 +144,10 @@ func FuzzReadLines(f *testing.F) {
 func BenchmarkImportFolder(b *testing.B) {
 	dir := testset.Corpus(b, "postgres")
 	for b.Loop() {
-		pages := slices.Collect(ReadFolder(b.Context(), dir, "https://example.org/", "FreshetBot"))
-		pages = slices.DeleteFunc(pages, func(in Imported) bool { return in.Skipped != "" })
+		pages := slices.Collect(new(Reader).Folder(b.Context(), dir, "https://example.org/"))
+		pages = slices.DeleteFunc(pages, func(in Item) bool { return in.Skipped != "" })
 		s, _ := storetest.Open(b, b.TempDir())
-		if _, err := Import(s, pages, ImportTally{}); err != nil {
+		if _, err := Import(s, pages, Tally{}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -184,7 +186,7 @@ func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
 		listing("api/a.html", base+"api/", first), listing("line.html", store.FromFile, first),
 		listing("old-neighbour.html", "", first), listing("old-stranger.html", "", later), listing("old?id=1", "", later), capture,
 	})
-	for in := range ReadFolder(t.Context(), dir, base, "FreshetBot") {
+	for in := range new(Reader).Folder(t.Context(), dir, base) {
 		if (in.Err != nil) != strings.Contains(in.Place, "broken") {
 			t.Fatalf("%s: %v", in.Place, in.Err)
 		}
@@ -194,4 +196,28 @@ func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
 	if want := "[deleted.html from-above.html old-neighbour.html renamed.html] [old-stranger.html] 3 6"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
+}
+
+func TestAnImportedPageIsReadWithItsSitesSelectors(t *testing.T) {
+	const body = "<title>Otters</title><p>They swim.<p class=ad>Buy now."
+	dir := t.TempDir()
+	must(0, os.WriteFile(filepath.Join(dir, "a.html"), []byte(body), 0o600))
+	reader := Reader{Sites: source.Sites{"https://example.org/": {Options: extract.Options{Omit: ".ad"}}}}
+	items := slices.Collect(reader.Folder(t.Context(), dir, "https://example.org/docs/"))
+	items = slices.AppendSeq(items, reader.File(t.Context(), "f", strings.NewReader(warcRecord("response", "b", 1, httpAnswer(200, body)))))
+	items = slices.AppendSeq(items, reader.Folder(t.Context(), dir, "https://other.example/"))
+	var texts []string
+	for _, in := range items {
+		texts = append(texts, must(in.Page.Unpack()).Text)
+	}
+	if want := []string{"They swim.", "They swim.", "They swim.\nBuy now."}; !slices.Equal(texts, want) {
+		t.Errorf("got %q", texts)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

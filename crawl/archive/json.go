@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"bufio"
@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 
+	"freshet/crawl/internal/localfile"
 	"freshet/internal/parallel"
 	"freshet/internal/textfile"
 )
@@ -23,16 +24,16 @@ type jsonRecord struct {
 
 // readLines reads pages in JSON Lines, gzipped or not, on all cores. It also takes
 // what JSON tools write by default: one array, or objects that span lines.
-func readLines(name string, file io.Reader) iter.Seq[Imported] {
-	return parallel.Map(jsonRecords(name, file), importAhead, func(r jsonRecord) Imported {
+func readLines(name string, file io.Reader) iter.Seq[Item] {
+	return parallel.Map(jsonRecords(name, file), importAhead, func(r jsonRecord) Item {
 		if r.err != nil {
-			return Imported{Place: r.place, Err: r.err}
+			return Item{Place: r.place, Err: r.err}
 		}
 		record, err := parseRecord(r.data)
 		if err != nil {
-			return Imported{Place: r.place, Err: err}
+			return Item{Place: r.place, Err: err}
 		}
-		in := imported(r.place, record.url, record.content)
+		in := pageItem(r.place, record.url, record.content)
 		in.Unread = record.unread
 		return in
 	})
@@ -55,7 +56,7 @@ func jsonRecords(name string, file io.Reader) iter.Seq[jsonRecord] {
 			}
 		}
 		if err != nil {
-			yield(jsonRecord{place: name, err: withoutPath(err)})
+			yield(jsonRecord{place: name, err: localfile.WithoutPath(err)})
 		}
 	}
 }
@@ -75,7 +76,7 @@ func openText(file io.Reader) (*bufio.Reader, error) {
 
 func splitLines(name string, text io.Reader, yield func(jsonRecord) bool) error {
 	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 1<<20), maxFileBytes)
+	lines.Buffer(make([]byte, 1<<20), localfile.MaxBytes)
 	lines.Split(scanAnyLine)
 	number := 0
 	for lines.Scan() {
@@ -90,9 +91,9 @@ func splitLines(name string, text io.Reader, yield func(jsonRecord) bool) error 
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("stopped at line %d: %w", number+1, errFileTooLarge)
+		return fmt.Errorf("stopped at line %d: %w", number+1, localfile.ErrTooLarge)
 	} else if lines.Err() != nil {
-		return fmt.Errorf("stopped after line %d: %w", number, withoutPath(lines.Err()))
+		return fmt.Errorf("stopped after line %d: %w", number, localfile.WithoutPath(lines.Err()))
 	}
 	return nil
 }

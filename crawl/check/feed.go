@@ -1,4 +1,4 @@
-package crawl
+package check
 
 import (
 	"fmt"
@@ -12,21 +12,21 @@ import (
 	"freshet/internal/nullable"
 )
 
-// FeedReading is a feed, with its entries as they stand and advice for its publisher.
-type FeedReading struct {
-	Format FeedFormat `json:"format"`
-	Title  string     `json:"title"`
-	Link   *string    `json:"link"`
-	Self   *string    `json:"self"`
-	Hubs   []string   `json:"hubs"`
+// Feed is a feed, with its entries as they stand and advice for its publisher.
+type Feed struct {
+	Format string   `json:"format"`
+	Title  string   `json:"title"`
+	Link   *string  `json:"link"`
+	Self   *string  `json:"self"`
+	Hubs   []string `json:"hubs"`
 	// MinInterval is how many seconds the feed asks for between polls.
-	MinInterval float64        `json:"min_interval"`
-	Entries     []EntryReading `json:"entries"`
-	Advice      []Advice       `json:"advice"`
+	MinInterval float64  `json:"min_interval"`
+	Entries     []Entry  `json:"entries"`
+	Advice      []Advice `json:"advice"`
 }
 
-// EntryReading is one entry of a feed.
-type EntryReading struct {
+// Entry is one entry of a feed.
+type Entry struct {
 	URL       *string    `json:"url"`
 	Title     string     `json:"title"`
 	Published *time.Time `json:"published"`
@@ -47,26 +47,26 @@ type AdviceTopic string
 
 // The topics, in the order in which they are given.
 const (
-	OnSyntax     AdviceTopic = "syntax"
-	OnValidators AdviceTopic = "validators"
-	OnLinks      AdviceTopic = "links"
-	OnGUIDs      AdviceTopic = "guids"
-	OnDates      AdviceTopic = "dates"
+	onSyntax     AdviceTopic = "syntax"
+	onValidators AdviceTopic = "validators"
+	onLinks      AdviceTopic = "links"
+	onGUIDs      AdviceTopic = "guids"
+	onDates      AdviceTopic = "dates"
 )
 
-func feedReading(in extract.Input, now time.Time) (*FeedReading, error) {
+func readFeed(in extract.Input, now time.Time) (*Feed, error) {
 	f, err := feed.ParseAll(in.Body, in.URL, in.Header)
 	if err != nil {
 		return nil, err
 	}
-	r := &FeedReading{
-		Format: FeedFormat(f.Format), Title: f.Title, Link: nullable.IfZero(f.Link), Self: nullable.IfZero(f.Self), Hubs: nullable.EmptyIfNil(f.Hubs),
-		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]EntryReading, len(f.Entries)),
+	r := &Feed{
+		Format: f.Format, Title: f.Title, Link: nullable.IfZero(f.Link), Self: nullable.IfZero(f.Self), Hubs: nullable.EmptyIfNil(f.Hubs),
+		MinInterval: f.Hints.MinInterval.Seconds(), Entries: make([]Entry, len(f.Entries)),
 	}
 	for i, e := range f.Entries {
-		r.Entries[i] = EntryReading{nullable.IfZero(e.URL), e.Title, nullable.IfZero(e.Published), nullable.IfZero(e.Updated), nullable.IfZero(e.ID), e.Summary}
+		r.Entries[i] = Entry{nullable.IfZero(e.URL), e.Title, nullable.IfZero(e.Published), nullable.IfZero(e.Updated), nullable.IfZero(e.ID), e.Summary}
 	}
-	r.Advice = []Advice{advise(OnSyntax, "no fault found", f.Damage)}
+	r.Advice = []Advice{advise(onSyntax, "no fault found", f.Damage)}
 	if in.Header != nil {
 		r.Advice = append(r.Advice, adviseOnValidators(in.Header))
 	}
@@ -106,7 +106,7 @@ func adviseOnValidators(header http.Header) Advice {
 	if sent == nil {
 		faults = append(faults, "the server sends neither ETag nor Last-Modified, so every poll downloads the whole feed; send one, and answer 304 when it matches")
 	}
-	return advise(OnValidators, "the server sends "+strings.Join(sent, " and "), faults...)
+	return advise(onValidators, "the server sends "+strings.Join(sent, " and "), faults...)
 }
 
 func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
@@ -129,12 +129,12 @@ func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
 	}
 	const clockSlack, fewest = 5 * time.Minute, 3
 	return []Advice{
-		advise(OnLinks, "every entry has one",
+		advise(onLinks, "every entry has one",
 			count("no http(s) link; such entries cannot be indexed", func(e feed.Entry) bool { return e.URL == "" })),
-		advise(OnGUIDs, "every entry has its own",
+		advise(onGUIDs, "every entry has its own",
 			count("no guid or id; give each one that never changes", func(e feed.Entry) bool { return e.ID == "" }),
 			count("a guid that another entry has too; readers will take them for one", func(e feed.Entry) bool { return e.ID != "" && ids[e.ID] > 1 })),
-		advise(OnDates, "every entry has a time and a zone",
+		advise(onDates, "every entry has a time and a zone",
 			count("no readable date; use RFC 822 in RSS and RFC 3339 elsewhere", func(e feed.Entry) bool { return e.Published.IsZero() }),
 			count("no time of day or no clear zone; end each date in an offset such as +0100", func(e feed.Entry) bool { return e.Dubious }),
 			count("a date in the future; check the zone and the server's clock", func(e feed.Entry) bool { return e.Published.After(now.Add(clockSlack)) }),

@@ -1,4 +1,4 @@
-package crawl
+package archive
 
 import (
 	"bytes"
@@ -54,16 +54,16 @@ func gzipped(members ...string) string {
 }
 
 // archived gives each page's title, or why it is out, or its error.
-func archived(t *testing.T, file string) (got []string, passed Passed) {
-	var reader FileReader
-	for in := range reader.Read(t.Context(), "f", strings.NewReader(file)) {
+func archived(t *testing.T, file string) (got []string, ignored Ignored) {
+	var reader Reader
+	for in := range reader.File(t.Context(), "f", strings.NewReader(file)) {
 		p, _ := in.Page.Unpack()
 		if in.Err != nil {
 			p.Title = "error: " + in.Place + ": " + in.Err.Error()
 		}
 		got = append(got, p.Title+string(in.Out))
 	}
-	return got, reader.Passed
+	return got, reader.Ignored
 }
 
 func TestAnArchiveIsReadAsACrawlWouldReadItsAnswers(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnArchiveIsReadAsACrawlWouldReadItsAnswers(t *testing.T) {
 	_, _ = w.Write([]byte(titled("br")))
 	_ = w.Close()
 	zst := string(must(zstd.NewWriter(nil)).EncodeAll([]byte(titled("zstd")), nil))
-	long := gzipped(titled("truncated") + prose("a") + prose("b"))
+	long := gzipped(titled("truncated") + " The otter swims under the old weir, and a heron waits near the mill. Cold floods carry brown reeds to the wide lock, where the slow ferry turns.")
 	answer := func(path string, status int, body string, headers ...string) string {
 		return warcRecord("response", path, 1, httpAnswer(status, body, headers...))
 	}
@@ -111,9 +111,9 @@ func TestAnArchiveIsReadAsACrawlWouldReadItsAnswers(t *testing.T) {
 		"plain": whole, "gzipped by record": gzipped(records...), "gzipped whole": gzipped(whole),
 		"gzipped in blocks": gzipped(whole[:100], whole[100:1500], whole[1500:]), "padded": "\ufeff\r\n" + strings.Join(records, "\n") + "\x00\x00",
 	} {
-		got, passed := archived(t, file)
-		if !slices.Equal(got, want) || passed != (Passed{Unreadable: 2, Failed: 1, Orphans: 1}) {
-			t.Errorf("%s: %q, %+v", form, got, passed)
+		got, ignored := archived(t, file)
+		if !slices.Equal(got, want) || ignored != (Ignored{Unreadable: 2, Failed: 1, Orphans: 1}) {
+			t.Errorf("%s: %q, %+v", form, got, ignored)
 		}
 	}
 }
@@ -169,9 +169,9 @@ func FuzzArchive(f *testing.F) {
 
 func TestAnOldArchiveLeavesALaterCopyAlone(t *testing.T) {
 	s, _ := storetest.Open(t, t.TempDir())
-	var tally ImportTally
+	var tally Tally
 	for _, file := range []string{captured("a", 5, "later"), captured("a", 1, "earlier"), warcRecord("response", "a", 2, httpAnswer(410, ""))} {
-		tally = must(Import(s, slices.Collect(new(FileReader).Read(t.Context(), "f", strings.NewReader(file))), tally))
+		tally = must(Import(s, slices.Collect(new(Reader).File(t.Context(), "f", strings.NewReader(file))), tally))
 	}
 	if pages := must(s.Export("")); len(pages) != 1 || pages[0].Title != "later" || pages[0].Seen.Day() != 5 || tally.Outdated != 2 {
 		t.Errorf("%+v, %+v", pages, tally)
@@ -191,7 +191,7 @@ func TestAnExportedArchiveImportsToTheSamePages(t *testing.T) {
 	files := map[string]string{}
 	for _, zipped := range []bool{false, true} {
 		var file bytes.Buffer
-		w := must(NewArchiveWriter(&file, zipped, "1.2"))
+		w := must(NewWARCWriter(&file, zipped, "1.2"))
 		for i := range pages {
 			pages[i].Seen, pages[i].Route, pages[i].Backlog = seen, page.ByImport, true
 			must(0, w.Write(pages[i]))
@@ -202,7 +202,7 @@ func TestAnExportedArchiveImportsToTheSamePages(t *testing.T) {
 	files["format 1"] = string(must(os.ReadFile("testdata/format1.warc.gz")))
 	for name, file := range files {
 		var got []page.Page
-		for in := range new(FileReader).Read(t.Context(), "f", strings.NewReader(file)) {
+		for in := range new(Reader).File(t.Context(), "f", strings.NewReader(file)) {
 			must(0, in.Err)
 			got = append(got, must(in.Page.Unpack()))
 		}
@@ -232,7 +232,7 @@ func TestRealArchives(t *testing.T) {
 			}
 		}
 		file := must(os.ReadFile(filepath.Join(testset.Path(t, "warc"), archive.File)))
-		for in := range new(FileReader).Read(t.Context(), archive.File, bytes.NewReader(file)) {
+		for in := range new(Reader).File(t.Context(), archive.File, bytes.NewReader(file)) {
 			if p, _ := in.Page.Unpack(); in.Err != nil || p.Title == "" || len(p.Text) < 100 {
 				t.Errorf("%s: %v, title %q, text %q", in.Place, in.Err, p.Title, p.Text)
 			}
@@ -262,8 +262,8 @@ func TestOnlyTheAnswersToGETCount(t *testing.T) {
 		"an error":                 {get, got, post, warcRecord("response", "a", 2, httpAnswer(404, ""))},
 		"HEAD":                     {get, got, request("HEAD"), warcRecord("response", "a", 2, httpAnswer(200, ""))},
 	} {
-		if titles, passed := archived(t, strings.Join(records, "")); !slices.Equal(titles, []string{"page"}) || passed != (Passed{NotGET: 1}) {
-			t.Errorf("%s: %q, %+v", name, titles, passed)
+		if titles, ignored := archived(t, strings.Join(records, "")); !slices.Equal(titles, []string{"page"}) || ignored != (Ignored{NotGET: 1}) {
+			t.Errorf("%s: %q, %+v", name, titles, ignored)
 		}
 	}
 }

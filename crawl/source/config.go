@@ -1,0 +1,68 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Edit says how a Config changes a source that exists already. Without it, only the settings that are not zero change.
+type Edit struct {
+	// Given names more settings to change. Reset changes them all.
+	Given []string `json:"given,omitempty"`
+	Reset bool     `json:"reset,omitempty"`
+	// Force allows patterns that remove more than half of the source's pages. DryRun only counts them.
+	Force  bool `json:"force,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Validate returns what is wrong with the first setting that cannot be used.
+func (c Config) Validate() error {
+	for _, o := range Options {
+		if o.check == nil {
+			continue
+		}
+		for _, value := range o.Get(c) {
+			if err := o.check(value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Merge returns c with the settings that update gives.
+func (c Config) Merge(update Config) Config {
+	for _, o := range Options {
+		if len(o.Get(update)) > 0 || update.Edit.Reset || slices.Contains(update.Edit.Given, o.Name) {
+			o.copy(&c, &update)
+		}
+	}
+	return c
+}
+
+// Compare reports whether any setting differs from old, and whether the source's pages must then be read again.
+func (c Config) Compare(old Config) (changed, reread bool) {
+	for _, o := range Options {
+		if !slices.Equal(o.Get(c), o.Get(old)) {
+			changed, reread = true, reread || !o.keepsPages
+		}
+	}
+	return changed, reread
+}
+
+// Flags describes the settings that are not zero, as in "trusted" and "budget 500".
+func (c Config) Flags() (flags []string) {
+	for _, o := range Options {
+		switch values := o.Get(c); {
+		case len(values) == 0:
+		case o.Kind == Switch:
+			flags = append(flags, o.Name)
+		case o.Kind == Text:
+			flags = append(flags, fmt.Sprintf("%s %q", o.Name, values[0]))
+		default:
+			flags = append(flags, o.Name+" "+strings.Join(values, " "))
+		}
+	}
+	return flags
+}

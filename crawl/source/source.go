@@ -1,0 +1,93 @@
+// Package source holds what an operator can say about a site, feed or sitemap to follow.
+//
+// A new setting is a field of Config and a row of Options. The flags of `add`, the console's form, the list of
+// sources and the merging of a repeated `add` are all made from those rows.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"freshet/crawl/extract"
+)
+
+// Config is a source and its settings.
+type Config struct {
+	URL       string   `json:"url"`
+	Trusted   bool     `json:"trusted,omitempty"`
+	Own       bool     `json:"own,omitempty"`
+	Aggregate bool     `json:"aggregate,omitempty"`
+	Relay     bool     `json:"relay,omitempty"`
+	Include   []string `json:"include,omitempty"`
+	Exclude   []string `json:"exclude,omitempty"`
+	// Options reach the extractor whole, whether a page is crawled, pushed, checked or imported.
+	extract.Options
+	Budget int `json:"budget,omitempty"`
+
+	// Edit belongs to a request, and is never stored.
+	Edit Edit `json:"edit,omitzero"`
+}
+
+// Options has a row for each setting of Config, in the order in which they are shown.
+var Options = []Option{
+	{
+		Name: "trusted", Value: switchAt(func(c *Config) *bool { return &c.Trusted }),
+		Usage: "make its pages searchable at once, by the fast path",
+		Label: "Trusted", Hint: "Its pages are searchable at once, by the fast path.", Common: true,
+	},
+	{
+		Name: "own", Value: switchAt(func(c *Config) *bool { return &c.Own }),
+		Usage: "it is your own server: no pause but those that it asks for",
+		Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Common: true,
+	},
+	{
+		Name: "aggregate", Value: switchAt(func(c *Config) *bool { return &c.Aggregate }),
+		Usage: "it is one feed for all the blogs of a server, to poll in their place",
+		Label: "Aggregated feed", Hint: "One feed for all the blogs of a server, to poll in their place.",
+	},
+	{
+		Name: "relay", Value: switchAt(func(c *Config) *bool { return &c.Relay }), keepsPages: true,
+		Usage: "pass its feed's new entries on to the subscribers of our WebSub hub",
+		Label: "Relay", Hint: "Pass its feed’s new entries on to the subscribers of this hub.",
+	},
+	{
+		Name: "include", Value: listAt(func(c *Config) *[]string { return &c.Include }), check: checkPattern,
+		Usage: "take only pages that match a `pattern`, such as /manual/; may be repeated",
+		Label: "Take only pages that match", Hint: "One pattern on each line.", Example: "/manual/",
+	},
+	{
+		Name: "exclude", Value: listAt(func(c *Config) *[]string { return &c.Exclude }), check: checkPattern,
+		Usage: "leave out pages that match a `pattern`, such as *.pdf$; may be repeated",
+		Label: "Leave out pages that match", Hint: "One pattern on each line.", Example: "*.pdf$",
+	},
+	{
+		Name: "select", Value: textAt(func(c *Config) *string { return &c.Select }), check: extract.CheckSelector,
+		Usage: "a CSS `selector` for the main text",
+		Label: "CSS selector for the main text", Example: "article",
+	},
+	{
+		Name: "omit", Value: textAt(func(c *Config) *string { return &c.Omit }), check: extract.CheckSelector,
+		Usage: "a CSS `selector` for what to leave out of the text",
+		Label: "CSS selector for what to leave out of the text", Example: ".comments",
+	},
+	{
+		Name: "budget", Value: numberAt(func(c *Config) *int { return &c.Budget }), check: checkBudget,
+		Usage: "the most `pages` to take (default crawl.page_budget)",
+		Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.",
+	},
+}
+
+func checkPattern(pattern string) error {
+	if strings.TrimSpace(pattern) == "" {
+		return errors.New("an empty pattern would match every page; write one such as /archive/ or *.pdf$")
+	}
+	return nil
+}
+
+func checkBudget(number string) error {
+	if strings.HasPrefix(number, "-") {
+		return fmt.Errorf("the budget is %s; give a number of pages", number)
+	}
+	return nil
+}
