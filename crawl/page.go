@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"freshet/crawl/extract"
-	"freshet/crawl/extract/pdf"
 	"freshet/crawl/frontier"
-	"freshet/crawl/internal/panics"
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
 	"freshet/internal/page"
@@ -35,7 +33,7 @@ func (v *visit) prepare(content page.Content) (store.Prepared, error) {
 func (v *visit) readPage(ctx context.Context) (outcome, error) {
 	doc, err := v.extract(ctx)
 	switch {
-	case errors.Is(err, panics.Err) || errors.Is(err, pdf.ErrEngine): // our fault is no reason to drop the last copy
+	case errors.As(err, new(extract.InternalError)): // our fault is no reason to drop the last copy
 		return v.exclude(err.Error(), ""), ctx.Err()
 	case err != nil:
 		return v.unreadable(err.Error()), ctx.Err()

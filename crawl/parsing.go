@@ -18,7 +18,7 @@ func (c *Crawler) parse(ctx context.Context, body []byte, parser func() error) e
 	// There are more places than cores, so that a slow document or two hold nobody up.
 	weight := max(int64(len(body)), parseBytes/int64(runtime.GOMAXPROCS(0)+2))
 	switch {
-	case extract.IsPDF(body): // it waits for a sandbox, which has its own bound
+	case extract.Sandboxed(body): // it waits for a sandbox, which has its own bound
 		return parser()
 	case gunzip.Is(body) || weight > parseBytes:
 		weight = parseBytes

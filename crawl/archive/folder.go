@@ -87,11 +87,8 @@ func isUnpublished(name string) bool {
 }
 
 func isDocument(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".html", ".htm", ".xhtml", ".pdf", ".txt", ".md":
-		return !isUnpublished(name) && name != "robots.txt"
-	}
-	return false
+	_, readable := extract.ByEnding(name)
+	return readable && !isUnpublished(name) && name != "robots.txt"
 }
 
 // folder is a directory as if it were served at base, which ends in a slash. Its files are named with slashes.

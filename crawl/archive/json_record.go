@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,8 +91,10 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	if c.Published, err = parsePublished(strings.TrimSpace(written)); err != nil {
 		return parsedRecord{}, fmt.Errorf("%q is %.60q, %w", key, written, err)
 	}
-	if !slices.Contains([]page.Type{page.HTML, page.PDF, page.Text}, c.Type) {
-		c.Type = typeByName(url)
+	if _, known := extract.ByType(c.Type); !known {
+		address, _, _ := strings.Cut(url, "?")
+		format, _ := extract.ByEnding(address)
+		c.Type = cmp.Or(format.Type, page.HTML)
 	}
 	c.MaxSnippet = max(c.MaxSnippet, 0)
 	c.Links = normalLinks(url, c.Links)
@@ -149,17 +150,6 @@ func parsePublished(written string) (time.Time, error) {
 		return t, nil
 	}
 	return time.Time{}, errors.New("which is no date or could be more than one; write it as 2026-01-31 or 2026-01-31T09:00:00Z")
-}
-
-func typeByName(url string) page.Type {
-	name, _, _ := strings.Cut(url, "?")
-	switch strings.ToLower(path.Ext(name)) {
-	case ".pdf":
-		return page.PDF
-	case ".txt":
-		return page.Text
-	}
-	return page.HTML
 }
 
 func normalLinks(url string, links []page.Link) (normal []page.Link) {

@@ -137,7 +137,8 @@ func (c Request) read(ctx context.Context, name string, in extract.Input, of sou
 	}
 	name = strings.ToLower(name)
 	extension := path.Ext(name)
-	isHTML := strings.HasPrefix(extension, ".htm") || strings.Contains(in.Header.Get("Content-Type"), "html")
+	named, _ := extract.ByEnding(name)
+	isHTML := named.Type == page.HTML || strings.Contains(in.Header.Get("Content-Type"), "html")
 	isFile := in.Header == nil
 	switch {
 	case len(in.Body) > localfile.MaxBytes:

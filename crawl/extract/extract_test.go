@@ -224,3 +224,19 @@ func TestSelectors(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachFormatIsKnownByAllItsNames(t *testing.T) {
+	for _, format := range Formats {
+		for _, ending := range format.endings {
+			if named, _ := ByEnding("A" + strings.ToUpper(ending)); named.Type != format.Type || UnreadableName("a"+ending) {
+				t.Errorf("%s is taken for %q", ending, named.Type)
+			}
+		}
+		for _, mediaType := range format.mediaTypes {
+			got, err := formatOf(Input{URL: here, Header: http.Header{"Content-Type": {mediaType}}, Body: []byte("Otters")})
+			if got.Type != format.Type {
+				t.Errorf("%s is taken for %q: %v", mediaType, got.Type, err)
+			}
+		}
+	}
+}

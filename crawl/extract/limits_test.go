@@ -1,12 +1,12 @@
 package extract
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"freshet/crawl/extract/internal/document"
 )
 
 // numbered repeats a format that takes one number.
@@ -22,8 +22,8 @@ func TestPagesPastALimitAreRefusedWithTheReason(t *testing.T) {
 	for name, c := range map[string]struct{ body, reason string }{
 		"nesting":          {strings.Repeat("<div>", 100_000), "nested more than 512 deep"},
 		"noscript nesting": {"<body><noscript>" + strings.Repeat("<div>", 1000), "nested more than 512 deep"},
-		"links":            {numbered("<a href=/%d>x</a>", maxLinks+1), "more than 50000 URLs"},
-		"text":             {"<p>" + strings.Repeat("otter ", maxTextBytes/5), "bytes of text"},
+		"links":            {numbered("<a href=/%d>x</a>", document.MaxLinks+1), "more than 50000 URLs"},
+		"text":             {"<p>" + strings.Repeat("otter ", document.MaxTextBytes/5), "bytes of text"},
 		"deep and wide":    {strings.Repeat("<div>", 500) + strings.Repeat("<br>", 50_000), "too many elements"},
 		"copied elements":  {"<p>" + numbered("<b id=%d>", 400) + strings.Repeat("<p>x", 500_000), "too many elements"},
 		"binary":           {"\x89PNG\r\n\x1a\n" + strings.Repeat("\x00\x01\x02", 100), "binary data (image/png)"},
@@ -40,31 +40,11 @@ func TestPagesAtALimitAreRead(t *testing.T) {
 	if doc := read(t, strings.Repeat("<div>", 500)+"deep"); doc.Text != "deep" {
 		t.Errorf("text %q", doc.Text)
 	}
-	if doc := read(t, numbered("<a href=/%[1]d>x</a><a href=/%[1]d#again>y</a>", maxLinks)); len(doc.Links) != maxLinks {
+	if doc := read(t, numbered("<a href=/%[1]d>x</a><a href=/%[1]d#again>y</a>", document.MaxLinks)); len(doc.Links) != document.MaxLinks {
 		t.Errorf("%d links", len(doc.Links))
 	}
-	if doc := read(t, "<title>"+strings.Repeat("é", 1000)); doc.Title != strings.Repeat("é", maxTitle/2) {
+	if doc := read(t, "<title>"+strings.Repeat("é", 1000)); doc.Title != strings.Repeat("é", document.MaxTitle/2) {
 		t.Errorf("title %q", doc.Title)
-	}
-}
-
-func TestAPageIsNotBlamedForOtherWorkOnTheHeap(t *testing.T) {
-	measured, readings := heapBytes, 0
-	t.Cleanup(func() { heapBytes = measured })
-	heapBytes = func() uint64 {
-		readings++
-		return uint64(min(readings, 2)) << 30
-	}
-	if doc := read(t, numbered("<p>Otter %d", 10_000)); !strings.HasSuffix(doc.Text, "Otter 9999") || readings < 3 {
-		t.Errorf("%d bytes of text after %d readings of the heap", len(doc.Text), readings)
-	}
-}
-
-func TestParsingStopsWithItsContext(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := parse(ctx, "<p>otters"); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -108,7 +88,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if !utf8.ValidString(doc.Title+doc.Text+strings.Join(doc.Headings, "")) || doc.Text != tidyLines(doc.Text) {
+		if !utf8.ValidString(doc.Title+doc.Text+strings.Join(doc.Headings, "")) || doc.Text != document.TidyLines(doc.Text) {
 			t.Errorf("untidy text %q", doc.Text)
 		}
 		end := 0

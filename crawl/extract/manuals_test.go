@@ -105,7 +105,7 @@ func TestManualFigures(t *testing.T) {
 			pages := manualPages(t, m.name, nth)
 			for i, in := range pages {
 				doc := mustRead(t, in)
-				tree, err := goquery.NewDocumentFromReader(strings.NewReader(decode.HTML(in.Body, "")))
+				tree, err := goquery.NewDocumentFromReader(strings.NewReader(decode.Text(in.Body, "")))
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -10,13 +10,14 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"freshet/internal/quality"
 	"freshet/internal/testset"
 )
 
 // readSaved reads a gzipped page of the public sets, and checks it for false alarms.
-func readSaved(t *testing.T, url, contentType string, path ...string) Document {
+func readSaved(t *testing.T, url string, path ...string) Document {
 	t.Helper()
 	f, err := os.Open(testset.Path(t, path...))
 	if err != nil {
@@ -30,6 +31,10 @@ func readSaved(t *testing.T, url, contentType string, path ...string) Document {
 	body, err := io.ReadAll(unzipped)
 	if err != nil {
 		t.Fatal(err)
+	}
+	contentType := "text/html"
+	if utf8.Valid(body) { // the sets keep no headers, and saved many pages as UTF-8 whatever their meta tags say
+		contentType += "; charset=utf-8"
 	}
 	doc, err := Read(t.Context(), Input{URL: url, Header: http.Header{"Content-Type": {contentType}}, Body: body})
 	if err != nil {
@@ -70,7 +75,7 @@ func TestArticleFigures(t *testing.T) {
 	articles := testset.Lines[struct{ File, URL, Text string }](t, "extraction", "articles", "expected.jsonl")
 	var precision, recall, answered float64
 	for _, a := range articles {
-		doc := readSaved(t, a.URL, "text/html; charset=utf-8", "extraction", "articles", a.File)
+		doc := readSaved(t, a.URL, "extraction", "articles", a.File)
 		common, gotten, wanted := overlap(shingles(doc.Text), shingles(a.Text))
 		if gotten > 0 {
 			precision += common / gotten
@@ -89,7 +94,7 @@ func TestArticleFigures(t *testing.T) {
 func TestDateFigures(t *testing.T) {
 	var right, wrong, dated int
 	for _, p := range testset.Lines[struct{ File, URL, Date string }](t, "extraction", "dates.jsonl") {
-		published := readSaved(t, p.URL, "text/html", "extraction", p.File).Published
+		published := readSaved(t, p.URL, "extraction", p.File).Published
 		if p.Date == "" {
 			continue
 		}

@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
+	"freshet/crawl/extract/dom"
+	"freshet/crawl/extract/internal/document"
 	"freshet/crawl/internal/panics"
 
 	"github.com/klippa-app/go-pdfium"
@@ -16,40 +19,57 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
-// Limits bound the work on one file.
-type Limits struct {
+// limits bound the work on one file.
+type limits struct {
 	Pages     int
 	TextBytes int
 	Time      time.Duration
 }
 
-// File is what a PDF says.
-type File struct {
+// madeUpTitle matches the titles that a word processor fills in by itself.
+var madeUpTitle = regexp.MustCompile(`(?i)^(?:untitled|microsoft (?:word|powerpoint) - |$)|\.(?:docx?|odt|rtf|pptx?|xlsx?|pdf|dvi|tex|indd|e?ps)$`)
+
+// Read takes a PDF's text, and its title, subject and date from its properties.
+func Read(ctx context.Context, b *document.Builder) error {
+	f, err := readFile(ctx, b.Input.Body, limits{Pages: 5_000, TextBytes: document.MaxTextBytes, Time: 30 * time.Second})
+	if err != nil {
+		return err
+	}
+	doc := &b.Doc
+	doc.Text, doc.Description, doc.Published = document.TidyLines(f.Text), dom.Tidy(f.Subject, document.MaxDescription), f.Created
+	if doc.Title = dom.Tidy(f.Title, document.MaxTitle); madeUpTitle.MatchString(doc.Title) {
+		doc.Title = document.FirstLine(doc.Text)
+	}
+	return nil
+}
+
+// contents is what a PDF says.
+type contents struct {
 	Title, Subject string
 	Created        time.Time
 	// Text has a newline after each printed line.
 	Text string
 }
 
-// Read reads one file in a sandbox of its own. It is safe for concurrent use.
-func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
+// readFile reads one file in a sandbox of its own.
+func readFile(ctx context.Context, body []byte, limits limits) (contents, error) {
 	if len(body) == 0 {
-		return File{}, errors.New("the PDF is empty")
+		return contents{}, errors.New("the PDF is empty")
 	}
 	sandbox, err := openSandbox(ctx)
 	if err != nil {
-		return File{}, err
+		return contents{}, err
 	}
 	defer sandbox.close()
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("the PDF takes more than %s to read", limits.Time))
 	defer cancel()
 
-	var file File
+	var file contents
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer panics.Catch(&err)
-		file, err = read(sandbox, body, limits)
+		file, err = readIn(sandbox, body, limits)
 	}()
 	select {
 	case <-done:
@@ -57,23 +77,23 @@ func Read(ctx context.Context, body []byte, limits Limits) (File, error) {
 	case <-ctx.Done():
 		killed := sandbox.Kill()
 		<-done
-		return File{}, errors.Join(context.Cause(ctx), killed)
+		return contents{}, errors.Join(context.Cause(ctx), killed)
 	}
 }
 
-func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
+func readIn(sandbox pdfium.Pdfium, body []byte, limits limits) (contents, error) {
 	doc, err := sandbox.OpenDocument(&requests.OpenDocument{File: &body})
 	if errors.Is(err, pdferrors.ErrPassword) {
-		return File{}, errors.New("the PDF is locked with a password")
+		return contents{}, errors.New("the PDF is locked with a password")
 	} else if err != nil {
-		return File{}, errors.New("the PDF is damaged or cut short")
+		return contents{}, errors.New("the PDF is damaged or cut short")
 	}
 	count, err := sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
 	if err != nil {
-		return File{}, errors.New("the PDF is damaged: its pages cannot be counted")
+		return contents{}, errors.New("the PDF is damaged: its pages cannot be counted")
 	}
 	if count.PageCount > limits.Pages {
-		return File{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
+		return contents{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
 	}
 	var text strings.Builder
 	for i := range count.PageCount {
@@ -82,11 +102,11 @@ func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
 		})
 		if err != nil {
 			// The engine's own error is a stack trace, and the same for both causes.
-			return File{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
+			return contents{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
 		}
 		text.WriteString(page.Text + "\n")
 		if text.Len() > limits.TextBytes {
-			return File{}, fmt.Errorf("the PDF has more than %d bytes of text", limits.TextBytes)
+			return contents{}, fmt.Errorf("the PDF has more than %d bytes of text", limits.TextBytes)
 		}
 	}
 	property := func(tag string) string {
@@ -96,16 +116,16 @@ func read(sandbox pdfium.Pdfium, body []byte, limits Limits) (File, error) {
 		}
 		return meta.Value
 	}
-	return File{
+	return contents{
 		Title:   property("Title"),
 		Subject: property("Subject"),
 		Created: day(property("CreationDate")),
-		Text:    mend.Replace(text.String()),
+		Text:    ligatures.Replace(text.String()),
 	}, nil
 }
 
-// mend spells out ligatures and joins the words in which PDFium marks a hyphen at the end of a line.
-var mend = strings.NewReplacer("\x02", "", "\ufffe", "", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
+// ligatures spells out ligatures and joins the words in which PDFium marks a hyphen at the end of a line.
+var ligatures = strings.NewReplacer("\x02", "", "\ufffe", "", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
 
 // day reads the day of a date such as D:20210304120000Z, or gives the zero time.
 func day(value string) time.Time {

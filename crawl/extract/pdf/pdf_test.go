@@ -30,11 +30,11 @@ endstream endobj
 
 const twoLines = `BT /F 12 Tf 14 TL 50 700 Td (Caf\351 by the ri-) Tj (ver bank) ' ET`
 
-var roomy = Limits{Pages: 1000, TextBytes: 1 << 30, Time: time.Minute}
+var roomy = limits{Pages: 1000, TextBytes: 1 << 30, Time: time.Minute}
 
 func TestRead(t *testing.T) {
-	file, err := Read(t.Context(), sample(2, twoLines), roomy)
-	want := File{Title: "Otters", Subject: "A survey", Created: time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC), Text: strings.Repeat("Café by the river bank\n", 2)}
+	file, err := readFile(t.Context(), sample(2, twoLines), roomy)
+	want := contents{Title: "Otters", Subject: "A survey", Created: time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC), Text: strings.Repeat("Café by the river bank\n", 2)}
 	if err != nil || file != want {
 		t.Errorf("got %+q, %v", file, err)
 	}
@@ -44,22 +44,22 @@ func TestRefusalsLeaveTheEngineWorking(t *testing.T) {
 	endless := sample(1000, strings.Repeat(twoLines+"\n", 20_000))
 	for reason, c := range map[string]struct {
 		body   []byte
-		limits Limits
+		limits limits
 	}{
 		"damaged":              {[]byte("%PDF-1.4 and no more"), roomy},
 		"empty":                {nil, roomy},
-		"has 3 pages":          {sample(3, twoLines), Limits{Pages: 2, TextBytes: 100, Time: time.Minute}},
-		"more than 10 bytes":   {sample(1, twoLines), Limits{Pages: 2, TextBytes: 10, Time: time.Minute}},
-		"takes more than 50ms": {endless, Limits{Pages: 1000, TextBytes: 1 << 30, Time: 50 * time.Millisecond}},
+		"has 3 pages":          {sample(3, twoLines), limits{Pages: 2, TextBytes: 100, Time: time.Minute}},
+		"more than 10 bytes":   {sample(1, twoLines), limits{Pages: 2, TextBytes: 10, Time: time.Minute}},
+		"takes more than 50ms": {endless, limits{Pages: 1000, TextBytes: 1 << 30, Time: 50 * time.Millisecond}},
 	} {
 		// More often than there are sandboxes, in case one is not given back.
 		for range sandboxes + 1 {
-			if _, err := Read(t.Context(), c.body, c.limits); err == nil || !strings.Contains(err.Error(), reason) {
+			if _, err := readFile(t.Context(), c.body, c.limits); err == nil || !strings.Contains(err.Error(), reason) {
 				t.Errorf("got %v, want %q", err, reason)
 			}
 		}
 	}
-	if _, err := Read(t.Context(), sample(1, twoLines), roomy); err != nil {
+	if _, err := readFile(t.Context(), sample(1, twoLines), roomy); err != nil {
 		t.Error(err)
 	}
 }
@@ -73,7 +73,7 @@ func TestAFileThatInflatesPastTheSandboxGetsAPlainReason(t *testing.T) {
 	_ = w.Close()
 	body := bytes.Replace(sample(1, packed.String()), []byte("<</Length"), []byte("<</Filter/FlateDecode/Length"), 1)
 	const want = "page 1 of the PDF is damaged, or needs more than 256 MiB to read"
-	if _, err := Read(t.Context(), body, roomy); err == nil || err.Error() != want {
+	if _, err := readFile(t.Context(), body, roomy); err == nil || err.Error() != want {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }

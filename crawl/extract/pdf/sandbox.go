@@ -2,9 +2,10 @@ package pdf
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
+
+	"freshet/crawl/extract/internal/document"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/tetratelabs/wazero/experimental"
@@ -19,8 +20,9 @@ type sandbox struct {
 	memory arena
 }
 
-// ErrEngine is a failure that says nothing about the file.
-var ErrEngine = errors.New("the PDF engine does not start")
+func engineError(cause error) error {
+	return document.InternalError{Err: fmt.Errorf("the PDF engine does not start: %w", cause)}
+}
 
 var sandboxSlots = semaphore.NewWeighted(sandboxes)
 
@@ -28,7 +30,7 @@ var sandboxSlots = semaphore.NewWeighted(sandboxes)
 func openSandbox(ctx context.Context) (*sandbox, error) {
 	pool, err := awaitEngine(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrEngine, err)
+		return nil, engineError(err)
 	}
 	if err := sandboxSlots.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -39,7 +41,7 @@ func openSandbox(ctx context.Context) (*sandbox, error) {
 	}
 	if err != nil {
 		s.close()
-		return nil, fmt.Errorf("%w: %w", ErrEngine, err)
+		return nil, engineError(err)
 	}
 	return s, nil
 }

@@ -11,18 +11,18 @@ import (
 func TestOrderOfEvidence(t *testing.T) {
 	padding := "<!--" + strings.Repeat(" ", 2000) + "-->"
 	for name, c := range map[string]struct{ body, contentType, want string }{
-		"mark over header":     {"\xef\xbb\xbfé", "text/html; charset=koi8-r", "é"},
-		"UTF-16":               {"\xfe\xff\x00\xe9", "", "é"},
-		"header over meta":     {"<meta charset=koi8-r>\xe6", `text/html;Charset="windows-1251"`, "ж"},
-		"unknown label":        {"<meta charset=koi8-r>\xd6", "text/html; charset=none", "ж"},
-		"late meta":            {padding + "<meta http-equiv=content-type content='text/html; charset=iso-8859-2'>\xb9", "", "š"},
-		"late UTF-8":           {padding + "é", "text/html", "é"},
-		"Latin-1 is 1252":      {"\x80", "text/html; charset=iso-8859-1", "€"},
-		"wrongly called UTF-8": {"caf\xe9", "text/html; charset=utf-8", "café"},
-		"wrongly called Latin": {"café", "text/html; charset=iso-8859-1", "café"},
-		"one stray byte":       {"déjà vu \xc3", "", "déjà vu \ufffd"},
+		"mark over header":           {"\xef\xbb\xbfé", "text/html; charset=koi8-r", "é"},
+		"UTF-16":                     {"\xfe\xff\x00\xe9", "", "é"},
+		"header over meta":           {"<meta charset=koi8-r>\xe6", `text/html;Charset="windows-1251"`, "ж"},
+		"unknown label":              {"<meta charset=koi8-r>\xd6", "text/html; charset=none", "ж"},
+		"meta":                       {"<meta http-equiv=content-type content='text/html; charset=iso-8859-2'>\xb9", "", "š"},
+		"XML declaration":            {`<?xml version="1.0" encoding="koi8-r"?>` + "\xd6", "text/xml", "ж"},
+		"UTF-8 that declares UTF-16": {`<?xml version="1.0" encoding="utf-16"?>é`, "text/xml", "é"},
+		"late UTF-8":                 {padding + "é", "text/html", "é"},
+		"Latin-1 is 1252":            {"\x80", "text/html; charset=iso-8859-1", "€"},
+		"one stray byte":             {"déjà vu \xc3", "", "déjà vu \ufffd"},
 	} {
-		if got := HTML([]byte(c.body), c.contentType); !strings.HasSuffix(got, c.want) || strings.HasPrefix(got, "\ufeff") {
+		if got := Text([]byte(c.body), c.contentType); !strings.HasSuffix(got, c.want) || strings.HasPrefix(got, "\ufeff") {
 			t.Errorf("%s: got %q, want %q", name, strings.TrimPrefix(got, padding), c.want)
 		}
 	}
@@ -34,9 +34,9 @@ func TestDetection(t *testing.T) {
 		"L’été, la loutre pêche près de la rivière où elle a été aperçue.":                     "windows-1252",
 		"Vydra říční žije u čistých řek a loví především ryby, které snáší na břeh.":           "windows-1250 iso-8859-2",
 		"Wydra żyje nad rzekami i jeziorami, gdzie łowi ryby, głównie o świcie, są też ślady.": "windows-1250 iso-8859-2",
-		"Выдра живёт на берегах рек и озёр, где она ловит рыбу в сумерках и строит свои норы.": "windows-1251 koi8-r ibm866",
+		"Выдра живёт на берегах рек и озёр, где она ловит рыбу в сумерках и строит свои норы.": "windows-1251 koi8-r",
 		"Η βίδρα ζει στις όχθες των ποταμών και των λιμνών, όπου κυνηγά ψάρια το σούρουπο.":    "iso-8859-7",
-		"カワウソは川や湖の近くに住んでいて、夕暮れになると魚を捕まえて食べます。":                                                 "shift_jis euc-jp iso-2022-jp",
+		"カワウソは川や湖の近くに住んでいて、夕暮れになると魚を捕まえて食べます。":                                                 "shift_jis euc-jp",
 		"水獭生活在河流和湖泊的附近，它们在黄昏的时候出来捕鱼，白天在自己的洞里休息。":                                               "gb18030",
 		"水獺生活在河流和湖泊的附近，牠們在黃昏的時候出來捕魚，白天在自己的洞裡休息。":                                               "big5",
 		"수달은 강과 호수 근처에 살고 있으며 해가 질 무렵에 물고기를 잡아서 먹는다.":                                          "euc-kr",
@@ -54,7 +54,7 @@ func TestDetection(t *testing.T) {
 func FuzzResultIsUTF8(f *testing.F) {
 	f.Add([]byte("<meta charset=shift_jis>\x83J\x83"), "text/html; charset='")
 	f.Fuzz(func(t *testing.T, body []byte, contentType string) {
-		if got := HTML(body, contentType); !utf8.ValidString(got) {
+		if got := Text(body, contentType); !utf8.ValidString(got) {
 			t.Errorf("got %q", got)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/crawl/internal/decode"
 	"freshet/crawl/internal/laxml"
 	"freshet/crawl/internal/panics"
 	"freshet/internal/weburl"
@@ -99,7 +100,7 @@ func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 	if len(body) > MaxBytes {
 		return Feed{}, fmt.Errorf("the feed is larger than %d MiB", MaxBytes>>20)
 	}
-	parse, text := parseXML, laxml.Decode(body, header.Get("Content-Type"))
+	parse, text := parseXML, decode.Text(body, header.Get("Content-Type"))
 	if object, ok := findJSON(text); ok {
 		parse, text = parseJSON, object
 	}
@@ -120,7 +121,7 @@ func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 
 // Sniff tells whether body is a feed, judging by its start.
 func Sniff(body []byte) bool {
-	text := laxml.Decode(body[:min(len(body), 16<<10)], "")
+	text := decode.Text(body[:min(len(body), 16<<10)], "")
 	if _, ok := findJSON(text); ok {
 		return strings.Contains(text, "jsonfeed.org") || strings.Contains(string(body[max(0, len(body)-1024):]), "jsonfeed.org")
 	}

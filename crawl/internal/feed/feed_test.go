@@ -103,9 +103,9 @@ func TestLinkHeadersOverruleTheBody(t *testing.T) {
 	}
 }
 
-func TestTranscodedFeedKeepsItsOldDeclaration(t *testing.T) {
+func TestTheHeadersCharsetComesBeforeTheDeclaration(t *testing.T) {
 	const declaration = `<?xml version="1.0" encoding="windows-1251"?>`
-	for contentType, title := range map[string]string{"": "мёд", "text/xml; charset=utf-8": "\xec\xb8\xe4", "text/xml; charset=koi8-r": "\xcd\xa3\xc4"} {
+	for contentType, title := range map[string]string{"": "\xec\xb8\xe4", "text/xml; charset=utf-8": "мёд", "text/xml; charset=koi8-r": "\xcd\xa3\xc4"} {
 		f, err := Parse([]byte(declaration+rssOf("<title>"+title+"</title>")), feedURL, http.Header{"Content-Type": {contentType}})
 		if f.Title != "мёд" {
 			t.Errorf("as %q: title %q, %v", contentType, f.Title, err)

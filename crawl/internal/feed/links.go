@@ -2,11 +2,11 @@ package feed
 
 import (
 	"cmp"
-	"iter"
 	"net/http"
 	"slices"
 	"strings"
 
+	"freshet/crawl/internal/linkheader"
 	"freshet/internal/weburl"
 )
 
@@ -59,7 +59,8 @@ func (f *Feed) takeLinks(ls links) {
 // takeLinkHeaders lets the header overrule the body, as WebSub's discovery asks.
 func (f *Feed) takeLinkHeaders(header http.Header, url string) {
 	var ls links
-	for ref, rel := range headerLinks(header) {
+	for ref, parameters := range linkheader.Links(header) {
+		rel := cmp.Or(parameters["rel"], "none")
 		ls = append(ls, link{rel: rel, url: target(rel, ref, resolve(url, ref))})
 	}
 	if hubs := ls.all("hub"); hubs != nil {
@@ -67,23 +68,3 @@ func (f *Feed) takeLinkHeaders(header http.Header, url string) {
 	}
 	f.Self = cmp.Or(ls.first("self"), f.Self)
 }
-
-// headerLinks yields the target and rel of each link in the Link headers (RFC 8288).
-func headerLinks(header http.Header) iter.Seq2[string, string] {
-	return func(yield func(target, rel string) bool) {
-		for _, value := range header.Values("Link") {
-			for _, m := range linkValue().FindAllStringSubmatch(value, -1) {
-				for _, param := range linkParam().FindAllStringSubmatch(m[2], -1) {
-					if strings.EqualFold(param[1], "rel") && !yield(m[1], cmp.Or(strings.Trim(param[2], `"'`), "none")) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-var (
-	linkValue = lazyRegexp(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^,<"])*)`)
-	linkParam = lazyRegexp(`;\s*([\w*-]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;\s]*)`)
-)

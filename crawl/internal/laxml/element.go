@@ -1,4 +1,4 @@
-// Package laxml reads XML as sites and people really write it: in any charset, with
+// Package laxml reads XML as sites and people really write it: with
 // bare ampersands, HTML entities, control characters, unclosed tags or a missing end.
 //
 // It reads a document in one pass and in bounded time. Entities that a document

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"freshet/crawl/internal/decode"
 )
 
 func render(text string) (string, error) {
@@ -64,22 +66,12 @@ func TestNamespacesEndWithTheirElement(t *testing.T) {
 	}
 }
 
-func TestDecode(t *testing.T) {
-	for _, body := range []string{
-		"<é’>", "\ufeff<é’>", "<\xe9\x92>", "<é\x92>", "\xff\xfe<\x00\xe9\x00\x19\x20>\x00", "\x00<\x00\xe9\x20\x19\x00>",
-	} {
-		if got := Decode([]byte(body), "text/xml"); got != "<é’>" {
-			t.Errorf("Decode(%q) = %q", body, got)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	for text := range repairs {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if got, _ := render(Decode(body, "")); len(got) > 20*len(body) {
+		if got, _ := render(decode.Text(body, "")); len(got) > 20*len(body) {
 			t.Errorf("%d bytes grew to %d", len(body), len(got))
 		}
 	})

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"unicode"
 
+	"freshet/crawl/extract"
+
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -39,19 +41,13 @@ func Looping(url string) bool {
 	return false
 }
 
-// unreadable are the endings of files that hold no text for us, which saves asking for their type.
-const unreadable = " 7z apk avi avif bin bmp bz2 css deb dmg doc docx eot epub exe flac gif gz ico iso jar jpeg jpg m4a m4v mkv mov " +
-	"mp3 mp4 mpeg mpg msi odp ods odt ogg ogv opus otf png ppt pptx rar rpm svg tar tgz tif tiff ttf wasm wav webm webp whl " +
-	"woff woff2 xls xlsx xz zip zst "
-
 // Unreadable reports whether a URL names, by its ending, a picture, an archive or the like.
 // Nor is robots.txt a page, though many a site links to it.
 func Unreadable(url string) bool {
 	p, _ := path(url)
 	name := p[strings.LastIndexByte(p, '/')+1:]
-	dot := strings.LastIndexByte(name, '.')
 	// A wiki's File:Otter.png is a page about a picture.
-	return p == "/robots.txt" || dot > 0 && !strings.Contains(name, ":") && strings.Contains(unreadable, " "+strings.ToLower(name[dot+1:])+" ")
+	return p == "/robots.txt" || strings.LastIndexByte(name, '.') > 0 && !strings.Contains(name, ":") && extract.UnreadableName(name)
 }
 
 // Vocabulary is the words met on a site's deeper pages. It is safe for concurrent use.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/crawl/internal/decode"
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/gunzip"
 	"freshet/crawl/internal/laxml"
@@ -55,7 +56,7 @@ func Parse(body []byte, url string) (_ Sitemap, err error) {
 	}
 	l := list{seen: map[string]bool{}}
 	l.base, _ = weburl.NewBase(url) // without one, only absolute URLs are read
-	text := laxml.Decode(body, "")
+	text := decode.Text(body, "")
 	switch root, ok := laxml.Root(text, roots...); {
 	case ok:
 		err = l.readXML(root)
@@ -73,7 +74,7 @@ func Parse(body []byte, url string) (_ Sitemap, err error) {
 // Sniff tells whether body is a sitemap in XML or plain text, judging by its start.
 func Sniff(body []byte) bool {
 	body, _ = gunzip.Bytes(body, sniffBytes) // body may be only the start of the file
-	text := laxml.Decode(body[:min(len(body), sniffBytes)], "")
+	text := decode.Text(body[:min(len(body), sniffBytes)], "")
 	if _, ok := laxml.Root(text, roots...); ok {
 		return true
 	}

@@ -1,4 +1,4 @@
-package extract
+package html
 
 import (
 	"cmp"
@@ -8,12 +8,20 @@ import (
 	"io"
 	"runtime/metrics"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
-	"freshet/crawl/extract/orderly"
+	"freshet/crawl/extract/html/orderly"
+)
+
+// A page past one of these is refused. The parser adds a limit of its own: 512 levels of nesting.
+const (
+	maxParseTime = 10 * time.Second
+	maxTreeBytes = 256 << 20
+	maxDepthSum  = 20_000_000 // a million nodes, twenty levels deep
 )
 
 // parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
@@ -25,11 +33,11 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 		b := budget{ctx: ctx}
 		root, err := b.parse(text)
 		if err == nil {
-			err = b.inspect(root, 0)
+			err = b.measure(root, 0)
 		}
 		switch {
-		case b.spent != nil:
-			return nil, b.spent
+		case b.exceeded != nil:
+			return nil, b.exceeded
 		case err != nil:
 			return nil, errors.New("the page's elements are nested more than 512 deep") // the parser's only complaint
 		case !b.cut:
@@ -41,11 +49,11 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 // A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds
 // of elements, so a limit on the body bounds neither time nor memory.
 //
-// The tree cannot be seen while it grows, so a growing heap cuts the input short. Only the tree's own
-// size refuses the page: if that is modest, the growth was somebody else's, and the page is parsed again.
+// The tree cannot be measured while it grows, so the input is cut short when the heap has grown too much. If the tree
+// then turns out to be small, other work grew the heap, and the page is parsed again.
 type budget struct {
-	ctx   context.Context
-	spent error
+	ctx      context.Context
+	exceeded error
 
 	reads     int
 	heapStart uint64
@@ -75,14 +83,14 @@ func (b *budget) reader(text string) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		switch b.reads++; {
 		case b.ctx.Err() != nil:
-			b.spent = context.Cause(b.ctx)
+			b.exceeded = context.Cause(b.ctx)
 		case b.reads == 4:
 			b.heapStart = heapBytes()
 		case b.reads%4 == 0 && heapBytes() > b.heapStart+2*maxTreeBytes:
 			b.cut = true
 		}
-		if b.spent != nil || b.cut {
-			return 0, cmp.Or(b.spent, io.EOF)
+		if b.exceeded != nil || b.cut {
+			return 0, cmp.Or(b.exceeded, io.EOF)
 		}
 		return source.Read(p[:min(len(p), step)])
 	})
@@ -97,14 +105,14 @@ var heapBytes = func() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// inspect charges for the nodes under n, and parses the noscript elements among them.
-func (b *budget) inspect(n *html.Node, depth int) error {
+// measure counts the nodes under n against the budget, and parses the noscript elements among them.
+func (b *budget) measure(n *html.Node, depth int) error {
 	const nodeBytes, attributeBytes = 112, 48
 	b.depths += depth
 	b.treeBytes += nodeBytes + attributeBytes*len(n.Attr)
 	if b.depths > maxDepthSum || b.treeBytes > maxTreeBytes {
-		b.spent = errTooManyElements
-		return b.spent
+		b.exceeded = errTooManyElements
+		return b.exceeded
 	}
 	if raw := n.FirstChild; n.DataAtom == atom.Noscript && raw != nil && raw == n.LastChild && raw.Type == html.TextNode && !dom.Inside(n, atom.Noscript) {
 		body := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
@@ -118,7 +126,7 @@ func (b *budget) inspect(n *html.Node, depth int) error {
 		}
 	}
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
-		if err := b.inspect(child, depth+1); err != nil {
+		if err := b.measure(child, depth+1); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package extract
+package html
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/extract/dom"
+	"freshet/crawl/extract/internal/document"
 	"freshet/internal/weburl"
 )
 
@@ -19,11 +20,11 @@ const maxAnnounced = 100
 // maxRelated is room for every language and region.
 const maxRelated = 500
 
-// facts are what a page says about itself, anywhere in its markup.
-type facts struct {
+// metadata is what a page says about itself, anywhere in its markup.
+type metadata struct {
 	title, lang string
-	// meta holds the first content of each meta tag, by lower-case name.
-	meta       map[string]string
+	// tags holds the first content of each meta tag, by lower-case name.
+	tags       map[string]string
 	linkedData []string
 	// markedAsPost says that the body's markup calls the page one post or article.
 	markedAsPost bool
@@ -36,33 +37,33 @@ var (
 	feedTypes   = dom.Set("application/rss+xml application/atom+xml application/feed+json application/rdf+xml")
 )
 
-// survey reads the whole page, menus included, for its links, directives and metadata.
-func (r *reader) survey(root *html.Node) *facts {
-	r.rebase(root)
-	f := &facts{meta: map[string]string{}}
+// scan reads the whole page, menus included, for its links, directives and metadata.
+func (r reader) scan(root *html.Node) *metadata {
+	r.applyBase(root)
+	m := &metadata{tags: map[string]string{}}
 	for n := root; n != nil; {
 		if n.DataAtom == atom.Template && dom.Attr(n, "shadowrootmode") == "" {
 			n = dom.Skip(n, root)
 			continue
 		}
 		if n.Type == html.ElementNode {
-			r.visit(n, f)
+			r.visit(n, m)
 		}
 		n = dom.Next(n, root)
 	}
-	return f
+	return m
 }
 
-// rebase obeys the first base element that has an href, unless that is no web address.
-func (r *reader) rebase(root *html.Node) {
+// applyBase obeys the first base element that has an href, unless that is no web address.
+func (r reader) applyBase(root *html.Node) {
 	for n := range dom.Elements(root) {
 		if n.DataAtom != atom.Base || dom.Inside(n, atom.Template) {
 			continue
 		}
 		if href, ok := dom.Lookup(n, "href"); ok {
-			if address, err := r.base.Resolve(href); err == nil {
+			if address, err := r.Base.Resolve(href); err == nil {
 				if base, err := weburl.NewBase(address); err == nil {
-					r.base = base
+					r.Base = base
 				}
 			}
 			return
@@ -70,55 +71,55 @@ func (r *reader) rebase(root *html.Node) {
 	}
 }
 
-func (r *reader) visit(n *html.Node, f *facts) {
+func (r reader) visit(n *html.Node, m *metadata) {
 	switch n.DataAtom {
 	case atom.A, atom.Area:
 		noRank := dom.HasToken(dom.Attr(n, "rel"), "nofollow", "ugc", "sponsored")
-		r.addLink(dom.Attr(n, "href"), noRank, func() string { return anchorText(n) })
+		r.AddLink(dom.Attr(n, "href"), noRank, func() string { return anchorText(n) })
 	case atom.Frame, atom.Iframe:
 		// A frameset is made of its frames, but an iframe is as often an advertisement.
-		r.addLink(dom.Attr(n, "src"), n.DataAtom == atom.Iframe, func() string { return "" })
+		r.AddLink(dom.Attr(n, "src"), n.DataAtom == atom.Iframe, func() string { return "" })
 	case atom.Meta:
-		r.visitMeta(n, f)
+		r.visitMeta(n, m)
 	case atom.Link:
 		r.visitLink(n)
 	case atom.Html:
-		f.lang = cmp.Or(dom.Attr(n, "lang"), dom.Attr(n, "xml:lang"))
+		m.lang = cmp.Or(dom.Attr(n, "lang"), dom.Attr(n, "xml:lang"))
 	case atom.Body:
-		f.lang = cmp.Or(f.lang, dom.Attr(n, "lang"))
-		f.markedAsPost = dom.HasToken(dom.Attr(n, "class"), "single-post") // as WordPress does, with any theme
+		m.lang = cmp.Or(m.lang, dom.Attr(n, "lang"))
+		m.markedAsPost = dom.HasToken(dom.Attr(n, "class"), "single-post") // as WordPress does, with any theme
 	case atom.Title:
-		if f.title == "" && n.Namespace == "" {
-			f.title = dom.Line(n, maxTitle)
+		if m.title == "" && n.Namespace == "" {
+			m.title = dom.Line(n, document.MaxTitle)
 		}
 	case atom.Script:
-		if mediaType(dom.Attr(n, "type")) != "application/ld+json" {
-			f.scripts = true
+		if document.MediaType(dom.Attr(n, "type")) != "application/ld+json" {
+			m.scripts = true
 		} else if n.FirstChild != nil {
-			f.linkedData = append(f.linkedData, n.FirstChild.Data)
+			m.linkedData = append(m.linkedData, n.FirstChild.Data)
 		}
 	case atom.Noscript:
 		notice := strings.ToLower(dom.Line(n, 300))
-		f.asksForScripts = f.asksForScripts || strings.Contains(notice, "javascript") && !strings.Contains(notice, "comments")
+		m.asksForScripts = m.asksForScripts || strings.Contains(notice, "javascript") && !strings.Contains(notice, "comments")
 	case atom.Img, atom.Video, atom.Audio:
-		f.media = f.media || !dom.Inside(n, atom.Noscript)
+		m.media = m.media || !dom.Inside(n, atom.Noscript)
 	case atom.Div, atom.Article, atom.Section, 0:
-		f.markedAsPost = f.markedAsPost || dom.Attr(n, "itemprop") == "articleBody"
-		if !f.mountPoint && (mountPoints[dom.Attr(n, "id")] || mountPoints[n.Data]) {
-			f.mountPoint = dom.Line(n, 10) == ""
+		m.markedAsPost = m.markedAsPost || dom.Attr(n, "itemprop") == "articleBody"
+		if !m.mountPoint && (mountPoints[dom.Attr(n, "id")] || mountPoints[n.Data]) {
+			m.mountPoint = dom.Line(n, 10) == ""
 		}
 	}
 }
 
 func anchorText(a *html.Node) string {
-	if text := dom.Line(a, maxAnchor); text != "" {
+	if text := dom.Line(a, document.MaxAnchor); text != "" {
 		return text
 	}
 	image := cmp.Or(dom.First(a, atom.Img), a)
-	return dom.Tidy(cmp.Or(dom.Attr(image, "alt"), dom.Attr(a, "aria-label"), dom.Attr(a, "title")), maxAnchor)
+	return dom.Tidy(cmp.Or(dom.Attr(image, "alt"), dom.Attr(a, "aria-label"), dom.Attr(a, "title")), document.MaxAnchor)
 }
 
-func (r *reader) visitMeta(n *html.Node, f *facts) {
+func (r reader) visitMeta(n *html.Node, m *metadata) {
 	content := strings.TrimSpace(dom.Attr(n, "content"))
 	if content == "" {
 		return
@@ -131,48 +132,48 @@ func (r *reader) visitMeta(n *html.Node, f *facts) {
 		case key == "http-equiv" && name == "refresh":
 			// In a noscript it leads to a page that says "turn on JavaScript".
 			if !dom.Inside(n, atom.Noscript) {
-				r.addRefresh(content)
+				r.AddRefresh(content)
 			}
 		case key == "http-equiv" && name == "x-robots-tag":
-			r.robots.AddMeta("robots", content, r.in.Agent)
+			r.Robots.AddMeta("robots", content, r.Input.Agent)
 		case key == "name" && name == "freshet-verification":
 			// Visitors can often write to the body, in a comment.
 			if n.Parent.DataAtom == atom.Head {
-				r.doc.Verification = append(r.doc.Verification, content)
+				r.Doc.Verification = append(r.Doc.Verification, content)
 			}
 		default:
-			r.robots.AddMeta(name, content, r.in.Agent)
+			r.Robots.AddMeta(name, content, r.Input.Agent)
 		}
-		if _, seen := f.meta[name]; !seen {
-			f.meta[name] = content
+		if _, seen := m.tags[name]; !seen {
+			m.tags[name] = content
 		}
 	}
 }
 
-func (r *reader) visitLink(n *html.Node) {
+func (r reader) visitLink(n *html.Node) {
 	rel, href := dom.Attr(n, "rel"), strings.TrimSpace(dom.Attr(n, "href"))
-	kind := mediaType(dom.Attr(n, "type"))
-	title := dom.Tidy(dom.Attr(n, "title"), maxAnchor)
+	kind := document.MediaType(dom.Attr(n, "type"))
+	title := dom.Tidy(dom.Attr(n, "title"), document.MaxAnchor)
 	switch {
 	case href == "":
 	case directives.IsCanonical(func(key string) string { return dom.Attr(n, key) }):
 		if n.Parent.DataAtom == atom.Head {
-			r.addCanonical(href)
+			r.AddCanonical(href)
 		}
 	case dom.HasToken(rel, "alternate", "feed") && (feedTypes[kind] || kind == "application/json" && namesFeed(href+title)):
-		target, err := r.base.Resolve(href)
-		known := slices.ContainsFunc(r.doc.Feeds, func(f FeedLink) bool { return f.URL == target })
-		if err == nil && !known && len(r.doc.Feeds) < maxAnnounced {
-			r.doc.Feeds = append(r.doc.Feeds, FeedLink{URL: target, Title: title})
+		target, err := r.Base.Resolve(href)
+		known := slices.ContainsFunc(r.Doc.Feeds, func(f document.FeedLink) bool { return f.URL == target })
+		if err == nil && !known && len(r.Doc.Feeds) < maxAnnounced {
+			r.Doc.Feeds = append(r.Doc.Feeds, document.FeedLink{URL: target, Title: title})
 		}
 	case dom.HasToken(rel, "next", "prev") || dom.HasToken(rel, "alternate") && dom.Attr(n, "hreflang") != "":
-		if target, err := r.base.Resolve(href); err == nil && len(r.doc.Related) < maxRelated {
-			r.doc.Related = append(r.doc.Related, target)
+		if target, err := r.Base.Resolve(href); err == nil && len(r.Doc.Related) < maxRelated {
+			r.Doc.Related = append(r.Doc.Related, target)
 		}
 	case dom.HasToken(rel, "sitemap"):
-		target, err := r.base.Resolve(href)
-		if err == nil && !slices.Contains(r.doc.Sitemaps, target) && len(r.doc.Sitemaps) < maxAnnounced {
-			r.doc.Sitemaps = append(r.doc.Sitemaps, target)
+		target, err := r.Base.Resolve(href)
+		if err == nil && !slices.Contains(r.Doc.Sitemaps, target) && len(r.Doc.Sitemaps) < maxAnnounced {
+			r.Doc.Sitemaps = append(r.Doc.Sitemaps, target)
 		}
 	}
 }
