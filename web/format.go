@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
+	"freshet/crawl/extract"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
 )
@@ -77,9 +78,18 @@ func languageName(code string) string {
 	return cmp.Or(display.English.Languages().Name(base), code)
 }
 
-var typeNames = map[page.Type]string{page.HTML: "Web page", page.PDF: "PDF", page.Text: "Plain text"}
+func typeName(value string) string {
+	format, _ := extract.ByType(page.Type(value))
+	return cmp.Or(format.Label, value)
+}
 
-func typeName(value string) string { return cmp.Or(typeNames[page.Type(value)], value) }
+// fileTypes returns the values that the type filter takes.
+func fileTypes() (types []string) {
+	for _, format := range extract.Formats {
+		types = append(types, string(format.Type))
+	}
+	return types
+}
 
 // A piece is a run of text that either matched the query or did not.
 type piece struct {

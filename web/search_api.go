@@ -36,7 +36,7 @@ type SearchHit struct {
 	Seen         *time.Time     `json:"seen" doc:"When the site last served or confirmed the page."`
 	Site         string         `json:"site" doc:"What the site parameter takes."`
 	Lang         *string        `json:"lang" doc:"An ISO 639 code."`
-	Type         page.Type      `json:"type" doc:"html, pdf or txt."`
+	Type         page.Type      `json:"type" doc:"The kind of document, such as html, pdf or txt."`
 	Score        float64        `json:"score" doc:"Comparable only within one answer."`
 	TitleMarks   []page.Span    `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
 	SnippetMarks []page.Span    `json:"snippet_marks" doc:"As title_marks."`
@@ -87,7 +87,7 @@ func filterParameters() []parameter {
 	return []parameter{
 		textParameter("site", "Only pages of this host and its subdomains.", "docs.example.org"),
 		textParameter("lang", "Only pages in this language.", "en"),
-		choiceParameter("type", "Only documents of this type.", string(page.HTML), string(page.PDF), string(page.Text)),
+		choiceParameter("type", "Only documents of this type.", fileTypes()...),
 		textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
 		textParameter("before", "Only pages published before this day.", "2026-01-31"),
 		choiceParameter("past", "Only pages published in the last 24 hours, or 7, 31 or 366 days.", "day", "week", "month", "year"),

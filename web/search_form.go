@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
-	"freshet/internal/page"
+	"freshet/internal/textfmt"
 )
 
 // A period is a choice of the date filter.
@@ -37,7 +37,7 @@ var (
 	filters     = []filter{
 		{"site", "site:", isSite, "a host name, such as docs.example.org"},
 		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
-		{"type", "filetype:", isType, "html, pdf or txt"},
+		{"type", "filetype:", isType, textfmt.Either(fileTypes())},
 		{"after", "after:", isDate, "a date, such as 2026-01-31"},
 		{"before", "before:", isDate, "a date, such as 2026-01-31"},
 	}
@@ -45,7 +45,7 @@ var (
 	narrowing = []string{"site", "lang", "type", "after", "before", "past"}
 )
 
-func isType(s string) bool { return typeNames[page.Type(strings.ToLower(s))] != "" }
+func isType(s string) bool { return slices.Contains(fileTypes(), strings.ToLower(s)) }
 
 func isDate(s string) bool {
 	_, err := time.Parse(time.DateOnly, s)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/crawl/extract"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
 )
@@ -58,7 +59,7 @@ func (im *importer) report(err error) error {
 	case im.bad > 0:
 		return fmt.Errorf("could not use %d of the lines, records or files, as named above; mend them and import again", im.bad)
 	case len(im.seen) == 0 && len(im.gone) == 0:
-		return errors.New("no page was found: a file must hold JSON Lines or WARC, and a folder .html, .pdf or .txt files")
+		return errors.New("no page was found: a file must hold JSON Lines or WARC, and a folder " + extract.Names() + " files")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/extract/pdf"
 	"freshet/crawl/extract/plaintext"
 	"freshet/internal/page"
+	"freshet/internal/textfmt"
 )
 
 // Version is stored with each page. Raise it with any change that gets more or better text or links out of the same
@@ -84,6 +85,5 @@ func Names() string {
 	for _, f := range Formats {
 		names = append(names, f.Name)
 	}
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " or " + names[last]
+	return textfmt.Either(names)
 }

@@ -2,6 +2,8 @@
 package textfmt
 
 import (
+	"strings"
+
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 )
@@ -16,3 +18,9 @@ func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Bytes gives a size in binary units: "1.5 GiB".
 func Bytes(n int64) string { return humanize.IBytes(uint64(n)) }
+
+// Either lists two or more choices, as in "a, b or c".
+func Either(choices []string) string {
+	last := len(choices) - 1
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}
