@@ -7,6 +7,7 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/weburl"
 )
 
 // Record is the running report of removals, newest first.
@@ -19,7 +20,7 @@ type Record struct {
 	// Gaps say why the lists may lack something.
 	Gaps []string `json:"gaps"`
 
-	secrets Secrets
+	secrets weburl.Secrets
 	feeds   Feeds
 }
 
@@ -45,7 +46,7 @@ type Finding struct {
 
 // scope is what an order names, and on which ground.
 type scope struct {
-	Secret
+	weburl.Secret
 	ground Ground
 }
 
@@ -109,11 +110,11 @@ func (r *recorder) add(line journal.Removal) {
 
 func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 	order := Order{At: line.At.In(r.zone), Reason: ground, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
-	key := scope{Secret{line.URL, line.Prefix}, ground}
+	key := scope{weburl.Secret{URL: line.URL, Prefix: line.Prefix}, ground}
 	r.withheld[key] = ground != legal || !line.ShowURL
 	for _, url := range line.Copies {
 		if r.withheld[key] {
-			r.withheld[scope{Secret{URL: url}, ground}] = true
+			r.withheld[scope{weburl.Secret{URL: url}, ground}] = true
 		}
 	}
 	// A crash, or an operator, may say the same thing twice.
@@ -127,7 +128,7 @@ func (r *recorder) addOrder(line journal.Removal, ground Ground) {
 // withhold takes out each URL that an owner's order or a secret legal one covers or once covered, wherever it stands.
 // Only the operator's choice to show a legal order's URL overrules an owner's order.
 func (r *recorder) withhold() {
-	var legalSecrets Secrets
+	var legalSecrets weburl.Secrets
 	for scope, withheld := range r.withheld {
 		if withheld {
 			r.secrets = append(r.secrets, scope.Secret)
@@ -139,7 +140,7 @@ func (r *recorder) withhold() {
 	notes := map[string]string{} // owners' orders are many, and all have one note
 	for i := range r.Orders {
 		o := &r.Orders[i]
-		if o.Reason != legal || legalSecrets.cover(*o.URL) || (r.feeds != nil && r.feeds.PrivateFeed(*o.URL)) {
+		if o.Reason != legal || legalSecrets.Cover(*o.URL) || (r.feeds != nil && r.feeds.PrivateFeed(*o.URL)) {
 			o.URL = nil
 		}
 		if _, done := notes[o.Note]; !done {

@@ -52,6 +52,20 @@ func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) 
 	return v, errors.Join(err, otherErr)
 }
 
+// VerifyAll verifies every report that Frozen lists. One that cannot be verified does not stop the others.
+func (r *Reporter) VerifyAll(ctx context.Context, progress func(string)) (done []Verification, err error) {
+	names, err := r.Frozen()
+	for _, name := range names {
+		progress("Computing " + name.Month.Name() + " again")
+		if v, failure := r.Verify(ctx, name); failure == nil {
+			done = append(done, v)
+		} else {
+			err = errors.Join(err, failure)
+		}
+	}
+	return done, err
+}
+
 // Frozen lists the latest revision of each month whose journals are still there, oldest first.
 func (r *Reporter) Frozen() ([]Name, error) {
 	latest, err := r.archive.latest()

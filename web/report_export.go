@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,29 @@ type Publication struct {
 	Open []transparency.Report
 	// Zone is the name of the time zone.
 	Zone string
+}
+
+// NewPublication first freezes what is due, for an installation that is run from the command line alone.
+func NewPublication(ctx context.Context, reporter *transparency.Reporter, zone *time.Location) (p Publication, err error) {
+	if err := reporter.Publish(ctx); err != nil {
+		return p, err
+	}
+	p.Zone = zone.String()
+	public := transparency.NewPublic(reporter)
+	if p.Record, err = public.Record(ctx); err != nil {
+		return p, err
+	}
+	if p.Index, err = public.Index(ctx); err != nil {
+		return p, err
+	}
+	for _, month := range p.Index.Open {
+		report, err := public.Report(ctx, transparency.Name{Month: month})
+		if err != nil {
+			return p, err
+		}
+		p.Open = append(p.Open, report)
+	}
+	return p, nil
 }
 
 // frontPage is written only into a folder that has none, since the folder may be the root of another site.

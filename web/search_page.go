@@ -59,7 +59,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	req.Limit, req.Offset = pageSize, (number-1)*pageSize
 	req.Spread = req.Sort == index.ByRelevance
 
-	result, err := s.Searcher.Search(r.Context(), req)
+	result, err := s.search(r.Context(), req)
 	if errors.Is(err, index.ErrNoVersion) {
 		return s.waitingPage(w, r)
 	}

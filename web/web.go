@@ -8,6 +8,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
@@ -49,6 +50,8 @@ type Options struct {
 	Subscriber http.Handler
 	IndexNow   Submissions
 	Owners     func(context.Context, owners.Wish) (owners.Desk, error)
+	// Searched, if set, is told of each visitor's search, and whether it failed by a fault of ours.
+	Searched func(took time.Duration, failed bool)
 	// Shed, if set, is told of each request that is refused for overload.
 	Shed func()
 	// Proxies, if set, is shown each request that searches.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -14,8 +16,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/crawl"
 	"freshet/crawl/source"
 	"freshet/crawl/source/sourcelist"
 	"freshet/internal/weburl"
@@ -31,36 +34,41 @@ func addCommand(a *app) *cobra.Command {
 	}
 	flags := addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		additions, err := flags.additions(args)
+		urls, err := flags.urls(args)
 		if err != nil {
 			return err
 		}
-		if len(additions) == 0 {
+		if len(urls) == 0 {
 			return usagef("give the URL of a site, a feed or a sitemap, or a list of them with --from FILE")
 		}
-		if err := a.confirmLosses(cmd.Context(), additions); err != nil {
+		if err := flags.settings.Validate(); err != nil { // the API would take an empty pattern for none
 			return err
 		}
-		results, err := ask(cmd.Context(), a, daemon.Add, additions)
-		if err == nil {
-			a.tell(describe.Added(results))
+		fields := flagFields(cmd, "reset", "force")
+		fields.Set("url", strings.Join(urls, "\n"))
+		for _, option := range source.Options {
+			if cmd.Flag(option.Name).Changed {
+				fields.Set(option.Name, strings.Join(option.Get(flags.settings), "\n"))
+			}
 		}
-		return err
+		a.ifMissing = daemon.Create
+		if !flags.settings.Edit.Force && a.screen.IsTerminal() && term.IsTerminal(int(os.Stdin.Fd())) {
+			if err := a.confirmLosses(cmd.Context(), fields); err != nil {
+				return err
+			}
+			fields.Set("force", "true")
+		}
+		return a.do(cmd.Context(), "/sources/add", fields)
 	}
 	return cmd
 }
 
-// confirmLosses asks a person before new patterns remove pages. A yes stands for --force.
-func (a *app) confirmLosses(ctx context.Context, additions []source.Config) error {
-	if additions[0].Edit.Force || !a.screen.IsTerminal() || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return nil
-	}
-	trial := slices.Clone(additions)
-	for i := range additions {
-		trial[i].Edit.DryRun, additions[i].Edit.Force = true, true
-	}
-	results, err := ask(ctx, a, daemon.Add, trial)
-	losses := describe.Losses(results)
+// confirmLosses asks a person before new patterns remove pages.
+func (a *app) confirmLosses(ctx context.Context, fields url.Values) error {
+	trial := maps.Clone(fields)
+	trial.Set("dry_run", "true")
+	job, err := post[[]crawl.Added](ctx, a, "/sources/add", trial)
+	losses := describe.Losses(job.Result)
 	if err != nil || losses == "" {
 		return err
 	}
@@ -81,15 +89,15 @@ func (a *app) confirmLosses(ctx context.Context, additions []source.Config) erro
 	}
 }
 
-// additionFlags are the flags that `add` and `run` share.
-type additionFlags struct {
+// sourceFlags are the flags that `add` and `run` share.
+type sourceFlags struct {
 	settings source.Config
 	from     []string
 	flags    *pflag.FlagSet
 }
 
-func addFlags(cmd *cobra.Command) *additionFlags {
-	f, flags := &additionFlags{flags: cmd.Flags()}, cmd.Flags()
+func addFlags(cmd *cobra.Command) *sourceFlags {
+	f, flags := &sourceFlags{flags: cmd.Flags()}, cmd.Flags()
 	flags.StringArrayVar(&f.from, "from", nil, "also add the URLs in a `file`: a list, CSV or OPML; - is standard input")
 	for _, option := range source.Options {
 		flag := flags.VarPF(optionFlag{option, &f.settings}, option.Name, "", option.Usage)
@@ -118,14 +126,23 @@ func (f optionFlag) Type() string {
 	return "string"
 }
 
-// additions returns the URLs of the command line and of the files, each with the flags.
-func (f *additionFlags) additions(args []string) (additions []source.Config, err error) {
+// configs returns the sources of the command line, each with the flags.
+func (f *sourceFlags) configs(args []string) ([]source.Config, error) {
 	f.flags.Visit(func(flag *pflag.Flag) { f.settings.Edit.Given = append(f.settings.Edit.Given, flag.Name) })
+	urls, err := f.urls(args)
+	configs := slices.Repeat([]source.Config{f.settings}, len(urls))
+	for i, url := range urls {
+		configs[i].URL = url
+	}
+	return configs, err
+}
+
+// urls returns those of the arguments and of the files, each once.
+func (f *sourceFlags) urls(args []string) (all []string, err error) {
 	seen := map[string]bool{}
 	add := func(url string) {
-		if addition := f.settings; !seen[url] {
-			addition.URL, seen[url] = url, true
-			additions = append(additions, addition)
+		if !seen[url] {
+			all, seen[url] = append(all, url), true
 		}
 	}
 	for _, arg := range args {
@@ -147,7 +164,7 @@ func (f *additionFlags) additions(args []string) (additions []source.Config, err
 			add(url)
 		}
 	}
-	return additions, nil
+	return all, nil
 }
 
 // readList reads a file of sources, and names the lines that it cannot use.

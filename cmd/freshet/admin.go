@@ -2,11 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"freshet/cmd/freshet/daemon"
-	"freshet/internal/textfmt"
-	"freshet/web/admin"
-	"freshet/web/admin/access"
 )
 
 func adminCommand(a *app) *cobra.Command {
@@ -18,16 +13,7 @@ func adminCommand(a *app) *cobra.Command {
 			`  link=$(freshet admin); curl -c jar --data-urlencode "link=$link" "$link"   # a session for a cookie jar`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			invitation, err := ask(cmd.Context(), a, daemon.Invite, daemon.None{})
-			if err != nil {
-				return err
-			}
-			printf("%s\n", admin.Link(invitation.PublicURL, invitation.Code))
-			a.say("It signs in once, within %s. A script POSTs it to itself in the field `link`, or uses `freshet admin token`.", textfmt.Duration(access.CodeLife))
-			if !invitation.Running {
-				a.say("No daemon is running on %s: start it with `freshet run`. If it listens elsewhere, paste the link at /admin there.", a.dir)
-			}
-			return nil
+			return a.do(cmd.Context(), "/credentials/link", nil)
 		},
 	}
 	cmd.AddCommand(adminTokenCommand(a), &cobra.Command{
@@ -35,12 +21,7 @@ func adminCommand(a *app) *cobra.Command {
 		Short: "End every console session, and every link that is still unused",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := ask(cmd.Context(), a, daemon.SignOutAll, daemon.None{})
-			if err == nil {
-				printf("Everyone is signed out\n")
-				a.say("The tokens still work; `freshet admin token --rotate` replaces the one for scripts.")
-			}
-			return err
+			return a.do(cmd.Context(), "/credentials/sign-out", nil)
 		},
 	})
 	return cmd
@@ -56,18 +37,13 @@ func adminTokenCommand(a *app) *cobra.Command {
 			`  curl -H "Authorization: Bearer $(freshet admin token --metrics)" http://127.0.0.1:8080/metrics`,
 		Args: cobra.NoArgs,
 	}
-	metrics := cmd.Flags().Bool("metrics", false, "the token that only reads /metrics")
+	cmd.Flags().Bool("metrics", false, "the token that only reads /metrics")
 	rotate := cmd.Flags().Bool("rotate", false, "make a new token; the old one stops working at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		operation := daemon.AdminToken
 		if *rotate {
-			operation = daemon.RotateAdminToken
+			return a.do(cmd.Context(), "/credentials/rotate", flagFields(cmd, "metrics"))
 		}
-		token, err := ask(cmd.Context(), a, operation, access.Reach(*metrics))
-		if err == nil {
-			printf("%s\n", token)
-		}
-		return err
+		return a.do(cmd.Context(), "/credentials/token", flagFields(cmd, "metrics"))
 	}
 	return cmd
 }

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/internal/alert"
 	"freshet/internal/textfmt"
-	"freshet/web/admin/describe"
+	"freshet/web/admin/api"
 )
 
 func alertsCommand(a *app) *cobra.Command {
@@ -16,7 +17,7 @@ func alertsCommand(a *app) *cobra.Command {
 		Short: "List open and recent troubles, or test the webhooks and e-mail that tell of them",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			alerts, err := ask(cmd.Context(), a, daemon.Alerts, daemon.None{})
+			alerts, err := readAlerts(cmd.Context(), a)
 			if err != nil {
 				return err
 			}
@@ -28,7 +29,7 @@ func alertsCommand(a *app) *cobra.Command {
 				a.say("\nThe daemon is not running, so nothing is being checked or sent.")
 			}
 			if len(alerts.Channels) == 0 {
-				a.say("\nAs things stand, %s.", daemon.ErrNoChannel)
+				a.say("\nAs things stand, %s.", alert.ErrNoChannel)
 			}
 			return nil
 		},
@@ -39,12 +40,25 @@ func alertsCommand(a *app) *cobra.Command {
 		Short: "Send a test through each channel, and say what failed",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			trial, err := ask(cmd.Context(), a, daemon.TestAlerts, daemon.None{})
-			a.tell(describe.Trial(trial))
-			return err
+			return a.do(cmd.Context(), "/alerts/test", nil)
 		},
 	})
 	return cmd
+}
+
+// alertList is what `alerts --json` prints.
+type alertList struct {
+	alert.Overview
+	Watching bool `json:"watching"`
+}
+
+func readAlerts(ctx context.Context, a *app) (alertList, error) {
+	page, err := get[struct {
+		alertList
+		Recent api.List[alert.Trouble] `json:"recent"`
+	}](ctx, a, "/alerts", api.WholeList())
+	page.alertList.Recent = page.Recent.Items
+	return page.alertList, err
 }
 
 func printAlerts(o alert.Overview) {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/crawl"
 	"freshet/internal/textfmt"
 )
 
@@ -15,7 +15,8 @@ func auditCommand(a *app) *cobra.Command {
 			"until `freshet resume`; searching goes on.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := ask(cmd.Context(), a, daemon.Audit, daemon.None{})
+			job, err := post[crawl.Report](cmd.Context(), a, "/audit", nil)
+			report := job.Result
 			if err == nil || report.Requests > 0 {
 				printf("%s checked, %s\n", textfmt.Count(report.Requests, "request"), textfmt.Count(len(report.Violations), "violation"))
 			}

@@ -1,17 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
-	"freshet/cmd/freshet/internal/control"
 	"freshet/internal/backup"
 	"freshet/internal/store"
+	"freshet/web/admin/api"
 )
 
 func backupCommand(a *app) *cobra.Command {
@@ -29,18 +31,16 @@ func backupCommand(a *app) *cobra.Command {
 			if _, err := os.Stat(filepath.Join(a.dir, store.FileName)); err != nil {
 				return fmt.Errorf("there is nothing to back up in %s; name the data folder with --data", a.dir)
 			}
-			if info, err := os.Stat(path); err == nil && info.Size() > 0 {
-				if _, err := ask(cmd.Context(), a, daemon.VerifyStore, daemon.None{}); err != nil {
-					return fmt.Errorf("%s is left as it is: %w", path, err)
-				}
-			}
+			info, err := os.Stat(path)
+			replaces := err == nil && info.Size() > 0
 			err = backup.Save(path, a.dir, func(file io.Writer) error {
-				return control.Receive(a.dir, file, func(stream string) error {
-					_, err := ask(cmd.Context(), a, daemon.Backup, stream)
-					return err
+				return a.withAPI(func(c api.Client) error {
+					return c.Download(cmd.Context(), "/backup", url.Values{"verify": {strconv.FormatBool(replaces)}}, file)
 				})
 			})
-			if err != nil {
+			if replaces && errors.Is(err, store.ErrDamaged) {
+				return fmt.Errorf("%s is left as it is: %w", path, errors.Unwrap(err))
+			} else if err != nil {
 				return err
 			}
 			printf("Backed up %s to %s\n", a.dir, path)

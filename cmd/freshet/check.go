@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl/check"
 	"freshet/crawl/source"
@@ -19,6 +20,7 @@ import (
 	"freshet/internal/parallel"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/web/admin/api"
 	"freshet/web/admin/describe"
 )
 
@@ -49,7 +51,8 @@ func checkCommand(a *app) *cobra.Command {
 				}
 				request.Agent = cfg.Bot.Name
 			}
-			return checkAll(cmd.Context(), a, request, targets, asJSON)
+			a.ifMissing = daemon.UseScratch
+			return a.withAPI(func(client api.Client) error { return checkAll(cmd.Context(), a, client, request, targets, asJSON) })
 		},
 	}
 	cmd.Flags().StringVar(&request.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
@@ -65,12 +68,10 @@ type checked struct {
 	err         error
 }
 
-func checkAll(ctx context.Context, a *app, request check.Request, targets []string, asJSON bool) (err error) {
-	client := a.client() // it opens nothing until a URL needs it
-	defer func() { err = errors.Join(err, client.Close()) }()
+func checkAll(ctx context.Context, a *app, client api.Client, request check.Request, targets []string, asJSON bool) error {
 	var site source.Config
 	if _, missing := os.Stat(filepath.Join(a.dir, store.FileName)); request.URL != "" && missing == nil { // a file needs no data folder
-		sites, err := daemon.Sites.Call(ctx, client, daemon.None{})
+		sites, err := api.Get[source.Sites](ctx, client, "/sources/sites", nil)
 		if err != nil {
 			return err
 		}
@@ -80,7 +81,8 @@ func checkAll(ctx context.Context, a *app, request check.Request, targets []stri
 	failed, shown := 0, 0
 	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, request, site, target) }) {
 		if c.url != "" {
-			c.Result, c.err = daemon.Check.Call(ctx, client, check.Request{Target: c.url, URL: request.URL, Agent: request.Agent})
+			job, err := api.Post[check.Result](ctx, client, "/check", url.Values{"url": {c.url}, "test": {request.URL}, "agent": {request.Agent}})
+			c.Result, c.err = job.Result, err
 			a.screen.Progress("")
 		}
 		if ctx.Err() != nil {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/internal/diskbudget"
 )
 
 func compactCommand(a *app) *cobra.Command {
@@ -16,15 +16,8 @@ func compactCommand(a *app) *cobra.Command {
 			"The daemon does this by itself when half of the store is free, or a tenth of it near a disk limit.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			done, err := ask(cmd.Context(), a, daemon.Compact, daemon.None{})
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(done)
-			}
-			printf("%s.\n", done)
-			return nil
+			job, err := post[diskbudget.Compaction](cmd.Context(), a, "/compact", nil)
+			return present(job.Result, err, asJSON, func() { printf("%s.\n", job.Result) })
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the sizes before and after, in bytes, as JSON")

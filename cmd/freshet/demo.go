@@ -1,12 +1,13 @@
 package main
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/demo"
 	"freshet/crawl/source"
 	"freshet/freshness/track"
@@ -41,17 +42,17 @@ func demoCommand(a *app) *cobra.Command {
 			}
 			defer sample.Close()
 			a.dir = dir
-			if _, err := ask(cmd.Context(), a, daemon.AddWebhook, track.Webhook{Query: demo.TrackedQuery, URL: sample.Webhook}); err != nil {
+			if _, err := post[track.Added](cmd.Context(), a, "/trackers/add", url.Values{"query": {demo.TrackedQuery}, "webhook": {sample.Webhook}}); err != nil {
 				return err
 			}
 
-			invitation, err := ask(cmd.Context(), a, daemon.Invite, daemon.None{})
+			link, err := post[string](cmd.Context(), a, "/credentials/link", nil)
 			if err != nil {
 				return err
 			}
 
-			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress, Console: admin.New}
-			opts.Ready = func(url string) { printTour(url, dir, invitation.Code, sample) }
+			opts := daemon.Options{Dir: dir, Config: cfg, Listen: listen, Progress: a.screen.Progress}
+			opts.Ready = func(url string) { printTour(url, dir, link.Result, sample) }
 			for _, site := range sample.Sites {
 				opts.Add = append(opts.Add, source.Config{URL: site.URL, Own: site.Own, Trusted: site.Trusted, Relay: site.Relay})
 			}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/health"
 )
 
 func doctorCommand(a *app) *cobra.Command {
@@ -16,13 +16,14 @@ func doctorCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			problems := 0
-			for _, f := range daemon.Examine(cmd.Context(), a.dir) {
-				if f.Mend == "" {
+			checkStore := func() ([]health.Diagnosis, error) { return get[[]health.Diagnosis](cmd.Context(), a, "/doctor", nil) }
+			for _, f := range health.Doctor(cmd.Context(), a.dir, checkStore) {
+				if f.Remedy == "" {
 					printf("ok   %-9s %s\n", f.Part, f.Text)
 					continue
 				}
 				problems++
-				printf("BAD  %-9s %s\n     %-9s %s\n", f.Part, f.Text, "to mend:", f.Mend)
+				printf("BAD  %-9s %s\n     %-9s %s\n", f.Part, f.Text, "to mend:", f.Remedy)
 			}
 			if err := cmd.Context().Err(); err != nil || problems == 0 {
 				return err

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
+	"net/url"
 
-	"freshet/cmd/freshet/daemon"
-	"freshet/web/admin/describe"
+	"github.com/spf13/cobra"
 )
 
 func dropCommand(a *app) *cobra.Command {
@@ -13,11 +12,7 @@ func dropCommand(a *app) *cobra.Command {
 		Short: "Stop following a source, and remove its pages",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dropped, err := ask(cmd.Context(), a, daemon.Drop, args[0])
-			if err == nil {
-				a.tell(describe.Dropped(dropped))
-			}
-			return err
+			return a.do(cmd.Context(), "/sources/drop", url.Values{"url": args})
 		},
 	}
 }

@@ -1,19 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"net/url"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/crawl/archive"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/api"
 )
 
 func exportCommand(a *app) *cobra.Command {
@@ -30,10 +30,15 @@ func exportCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c := a.client()
-			pages, err := export(cmd.Context(), a, c, out)
-			a.screen.Progress("")
-			if err = errors.Join(cmp.Or(err, out.Flush()), c.Close()); err == nil {
+			var pages int
+			err = a.withAPI(func(c api.Client) error {
+				pages, err = export(cmd.Context(), a, c, out)
+				return err
+			})
+			if flushErr := out.Flush(); err == nil { // what was read before an error is kept
+				err = flushErr
+			}
+			if err == nil {
 				a.say("Exported %s.", textfmt.Count(pages, "page"))
 			}
 			return err
@@ -71,9 +76,9 @@ func (lineWriter) Write(p page.Page) error {
 
 func (lineWriter) Flush() error { return nil }
 
-func export(ctx context.Context, a *app, c *daemon.Client, out pageWriter) (pages int, err error) {
+func export(ctx context.Context, a *app, c api.Client, out pageWriter) (pages int, err error) {
 	for after := ""; ctx.Err() == nil; {
-		batch, err := daemon.Export.Call(ctx, c, after)
+		batch, err := api.Get[[]page.Page](ctx, c, "/export", url.Values{"after": {after}})
 		if err != nil || len(batch) == 0 {
 			return pages, err
 		}

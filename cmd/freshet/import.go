@@ -1,25 +1,24 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl/archive"
+	"freshet/crawl/source"
 	"freshet/internal/config"
-	"freshet/internal/page"
-	"freshet/internal/textfmt"
+	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/web/admin/api"
 )
 
 func importCommand(a *app) *cobra.Command {
@@ -46,21 +45,10 @@ func importCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			im := importer{
-				app: a, client: a.client(),
-				seen: map[string]bool{}, out: map[page.Reason]int{}, skipped: map[string][]string{}, unread: map[string]bool{},
-			}
-			im.files.Agent = cfg.Bot.Name
-			im.files.Sites, err = daemon.Sites.Call(cmd.Context(), im.client, daemon.None{})
-			switch {
-			case err != nil:
-			case base != "":
-				err = im.takeFolders(cmd.Context(), folderImport{args, base, force, keep})
-			default:
-				err = im.takeFiles(cmd.Context(), args)
-			}
-			a.screen.Progress("")
-			return im.report(errors.Join(err, im.client.Close()))
+			im := &importer{app: a, base: base, force: force, keep: keep}
+			im.sender.Reader.Agent = cfg.Bot.Name
+			a.ifMissing = daemon.Create
+			return im.report(a.withAPI(func(c api.Client) error { return im.run(cmd.Context(), c, args) }))
 		},
 	}
 	cmd.Flags().StringVar(&base, "url", "", "the `URL` at which the folder is served")
@@ -102,92 +90,56 @@ func checkImportArgs(paths []string, base string) (string, error) {
 	return base, nil
 }
 
-const (
-	// A batch is one transaction. Larger ones save little, and hold up the crawler's writes.
-	batchPages = 1000
-	batchBytes = 2 << 20
-	maxNamed   = 100
-)
+// maxNamed is how many unusable lines, records or files are named.
+const maxNamed = 100
 
 type importer struct {
 	*app
-	client *daemon.Client
-	files  archive.Reader
-	batch  daemon.ImportBatch
-	bytes  int
-
-	seen          map[string]bool
-	out           map[page.Reason]int
-	bad, repeated int
-	// skipped lists a folder's files by why they were not read, and unread has the JSON keys that were not.
-	skipped map[string][]string
-	unread  map[string]bool
-	// earlier is nil unless pages whose files are gone are to be removed.
-	earlier *archive.FolderDiff
-	gone    []string
-	// refusal says why the disk took no pages.
-	refusal string
-}
-
-type folderImport struct {
-	dirs        []string
+	// base is the URL at which the folders are served. Without one, the paths are files.
 	base        string
 	force, keep bool
+
+	sender   archive.Sender
+	unusable int
 }
 
-func (im *importer) takeFolders(ctx context.Context, f folderImport) error {
-	if !f.keep {
-		if err := im.recall(ctx, f); err != nil {
-			return err
+func (im *importer) run(ctx context.Context, c api.Client, paths []string) (err error) {
+	im.sender.Progress = im.screen.Progress
+	im.sender.Send = func(ctx context.Context, batch archive.Batch) (archive.BatchResult, error) {
+		job, err := api.PostJSON[archive.BatchResult](ctx, c, "/import", batch)
+		return job.Result, err
+	}
+	im.sender.Unusable = func(item archive.Item) {
+		if im.unusable++; im.unusable <= maxNamed {
+			im.say("%s", terminal.Line(item.Place+": "+item.Err.Error()))
 		}
 	}
-	for _, dir := range f.dirs {
-		if err := im.take(ctx, im.files.Folder(ctx, dir, f.base)); err != nil {
-			return err
-		}
+	if im.sender.Reader.Sites, err = api.Get[source.Sites](ctx, c, "/sources/sites", nil); err != nil {
+		return err
 	}
-	if f.keep {
-		return nil
+	switch {
+	case im.base == "":
+		return im.files(ctx, paths)
+	case im.keep:
+		return im.sender.Folders(ctx, paths, im.base)
 	}
-	for urls := range slices.Chunk(im.earlier.Gone(), batchPages) {
-		for _, url := range urls {
-			im.batch.Pages = append(im.batch.Pages, archive.Item{URL: url, Out: page.Dropped})
-		}
-		if err := im.flush(ctx); err != nil {
-			return err
-		}
-		im.gone = append(im.gone, urls...)
-	}
-	return nil
-}
-
-// recall finds the folders' earlier pages, and stops an import that looks like one of the wrong folder.
-func (im *importer) recall(ctx context.Context, f folderImport) error {
-	stored, err := daemon.Imports.Call(ctx, im.client, archive.FolderURL(f.base))
+	stored, err := api.Get[[]store.Listing](ctx, c, "/imports", url.Values{"url": {archive.FolderURL(im.base)}})
 	if err != nil {
 		return err
 	}
-	earlier := archive.CompareFolders(f.dirs, f.base, stored)
-	if f.force {
-		earlier.ClaimDoubtful()
-	} else if 2*earlier.Missing > earlier.Pages {
-		return fmt.Errorf("nothing was imported: %s of the %s that came from a folder at %s would be removed, since their files are not in this one; "+
-			"if that is right, add --force, or --keep to leave them", textfmt.Number(earlier.Missing), textfmt.Count(earlier.Pages, "page"), f.base)
-	}
-	im.earlier = earlier
-	return nil
+	return im.sender.SyncFolders(ctx, paths, im.base, stored, im.force)
 }
 
-func (im *importer) takeFiles(ctx context.Context, paths []string) error {
+func (im *importer) files(ctx context.Context, paths []string) error {
 	for _, path := range paths {
-		if err := im.takeFile(ctx, path); err != nil {
+		if err := im.file(ctx, path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (im *importer) takeFile(ctx context.Context, path string) error {
+func (im *importer) file(ctx context.Context, path string) error {
 	if path == "-" {
 		// A read of standard input cannot be interrupted, but one of a pipe can.
 		input, feed := io.Pipe()
@@ -196,60 +148,12 @@ func (im *importer) takeFile(ctx context.Context, path string) error {
 			_, err := io.Copy(feed, os.Stdin)
 			feed.CloseWithError(err)
 		}()
-		return im.take(ctx, im.files.File(ctx, "standard input", input))
+		return im.sender.File(ctx, "standard input", input)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return im.take(ctx, im.files.File(ctx, path, file))
-}
-
-func (im *importer) take(ctx context.Context, pages iter.Seq[archive.Item]) error {
-	for p := range pages {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if p.Skipped != "" {
-			im.skipped[p.Skipped] = append(im.skipped[p.Skipped], p.Place)
-			continue
-		}
-		if im.earlier != nil {
-			im.earlier.Saw(p)
-		}
-		for _, key := range p.Unread {
-			im.unread[key] = true
-		}
-		if p.Err != nil {
-			if im.bad++; im.bad <= maxNamed {
-				im.say("%s", terminal.Line(p.Place+": "+p.Err.Error()))
-			}
-			continue
-		}
-		if im.seen[p.URL] {
-			im.repeated++
-		}
-		im.seen[p.URL] = true
-		im.out[p.Out]++
-		im.batch.Pages, im.bytes = append(im.batch.Pages, p), im.bytes+len(p.Page.Data)
-		if len(im.batch.Pages) == batchPages || im.bytes >= batchBytes {
-			if err := im.flush(ctx); err != nil {
-				return err
-			}
-			im.screen.Progress("read " + textfmt.Count(len(im.seen), "page"))
-		}
-	}
-	return im.flush(ctx)
-}
-
-func (im *importer) flush(ctx context.Context) error {
-	if len(im.batch.Pages) == 0 {
-		return nil
-	}
-	done, err := daemon.Import.Call(ctx, im.client, im.batch)
-	if err == nil {
-		im.batch, im.bytes, im.refusal = daemon.ImportBatch{Tally: done.Tally}, 0, cmp.Or(im.refusal, done.Refusal)
-	}
-	return err
+	return im.sender.File(ctx, path, file)
 }

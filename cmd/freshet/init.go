@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +9,7 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
-	"freshet/internal/disk"
+	"freshet/internal/datadir"
 )
 
 func initCommand(a *app) *cobra.Command {
@@ -30,7 +29,10 @@ func initCommand(a *app) *cobra.Command {
 			if _, err := os.Lstat(path); err == nil {
 				return fmt.Errorf("%s exists, and is left as it is; edit it, or move it away and run `freshet init` again", path)
 			}
-			if err := errors.Join(disk.CheckOwner(a.dir), os.MkdirAll(a.dir, 0o700)); err != nil {
+			if err := datadir.CheckOwner(a.dir); err != nil {
+				return err
+			}
+			if err := os.MkdirAll(a.dir, 0o700); err != nil {
 				return err
 			}
 			if err := atomicfile.WriteBytes(path, []byte(text)); err != nil {

@@ -2,11 +2,11 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl"
 	"freshet/internal/weburl"
@@ -24,15 +24,8 @@ func inspectCommand(a *app) *cobra.Command {
 			if _, err := weburl.Complete(args[0]); err != nil {
 				return usageError{err}
 			}
-			found, err := ask(cmd.Context(), a, daemon.Inspect, args[0])
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(found)
-			}
-			printInspection(found)
-			return nil
+			found, err := get[crawl.Inspection](cmd.Context(), a, "/inspect", url.Values{"url": args})
+			return present(found, err, asJSON, func() { printInspection(found) })
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/inspect serves")

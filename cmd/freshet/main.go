@@ -13,6 +13,7 @@ import (
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/disk"
 	"freshet/serve/release"
+	"freshet/web/admin/api"
 )
 
 func main() {
@@ -35,7 +36,7 @@ func execute() int {
 	switch {
 	case err == nil:
 		return 0
-	case misused || !failed:
+	case misused || !failed || errors.Is(err, api.ErrInvalid):
 		fmt.Fprintf(a.screen, "freshet: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
 		return 2
 	case errors.Is(err, context.Canceled):

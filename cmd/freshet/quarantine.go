@@ -1,17 +1,17 @@
 package main
 
 import (
+	"maps"
+	"net/url"
 	"time"
 
-	"github.com/spf13/cobra"
+	"freshet/serve/removal"
+	"freshet/web/admin/api"
 
-	"freshet/cmd/freshet/daemon"
-	"freshet/internal/weburl"
-	"freshet/web/admin/describe"
+	"github.com/spf13/cobra"
 )
 
 func quarantineCommand(a *app) *cobra.Command {
-	var scope daemon.Scope
 	var accept, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "quarantine [URL] [--prefix] [--accept]",
@@ -20,41 +20,29 @@ func quarantineCommand(a *app) *cobra.Command {
 			"With --accept, the next build takes the page as the site serves it now.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			switch {
-			case len(args) == 1:
-				if scope.URL, err = weburl.Complete(args[0]); err != nil {
-					return usageError{err}
+			fields := url.Values{}
+			if len(args) == 1 {
+				if fields, err = urlFields(cmd, args[0], "prefix"); err != nil {
+					return err
 				}
-			case accept:
+			} else if accept {
 				return usagef("give the URL to accept, with --prefix for all under it")
-			default:
-				scope.Prefix = true
 			}
 			if accept {
-				pages, err := ask(cmd.Context(), a, daemon.Accept, scope)
-				if err == nil {
-					a.tell(describe.Accepted(pages))
-				}
-				return err
+				return a.do(cmd.Context(), "/quarantine/accept", fields)
 			}
-			held, err := ask(cmd.Context(), a, daemon.Quarantine, scope)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(held)
-			}
-			printHeld(a, held)
-			return nil
+			maps.Copy(fields, api.WholeList())
+			held, err := get[api.List[removal.HeldPage]](cmd.Context(), a, "/quarantine", fields)
+			return present(held.Items, err, asJSON, func() { printHeld(a, held.Items) })
 		},
 	}
-	cmd.Flags().BoolVar(&scope.Prefix, "prefix", false, "every page under URL")
+	cmd.Flags().Bool("prefix", false, "every page under URL")
 	cmd.Flags().BoolVar(&accept, "accept", false, "overrule the quarantine and the grace period")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
 	return cmd
 }
 
-func printHeld(a *app, held []daemon.HeldPage) {
+func printHeld(a *app, held []removal.HeldPage) {
 	if len(held) == 0 {
 		a.say("No page is held back.")
 	}

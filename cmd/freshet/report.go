@@ -3,14 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/textfmt"
 	"freshet/transparency"
+	"freshet/web"
 )
 
 func reportCommand(a *app) *cobra.Command {
@@ -42,9 +43,9 @@ func reportCommand(a *app) *cobra.Command {
 			case verify:
 				return verifyReports(cmd, a, name)
 			case revise:
-				return reviseReport(cmd, a, daemon.Correction{Month: name.Month, Note: strings.TrimSpace(note)})
+				return a.do(cmd.Context(), "/reports/revise", url.Values{"name": {name.String()}, "note": {note}})
 			}
-			report, err := ask(cmd.Context(), a, daemon.Report, name)
+			report, err := get[transparency.Report](cmd.Context(), a, "/reports", url.Values{"name": {name.String()}})
 			switch {
 			case err != nil:
 				return err
@@ -69,11 +70,11 @@ func reportCommand(a *app) *cobra.Command {
 }
 
 func exportReports(cmd *cobra.Command, a *app, dir string) error {
-	publication, err := ask(cmd.Context(), a, daemon.Publication, daemon.None{})
+	job, err := post[web.Publication](cmd.Context(), a, "/reports/export", nil)
 	if err != nil {
 		return err
 	}
-	files, err := publication.Export(dir)
+	files, err := job.Result.Export(dir)
 	if err == nil {
 		printf("Wrote %s to %s: transparency.html, and the archive in reports/monthly/.\n", textfmt.Count(files, "file"), dir)
 	}
@@ -81,11 +82,11 @@ func exportReports(cmd *cobra.Command, a *app, dir string) error {
 }
 
 func verifyReports(cmd *cobra.Command, a *app, name transparency.Name) error {
-	done, err := ask(cmd.Context(), a, daemon.VerifyReports, name)
-	if err == nil && len(done) == 0 {
+	job, err := post[[]transparency.Verification](cmd.Context(), a, "/reports/verify", url.Values{"name": {name.String()}})
+	if err == nil && len(job.Result) == 0 {
 		a.say("There is no frozen report with journals to verify. A month is frozen when it is over.")
 	}
-	for _, v := range done {
+	for _, v := range job.Result {
 		if len(v.Differences) == 0 {
 			printf("%s: verified against %s\n", v.Name, textfmt.Count(v.Journals, "journal file"))
 			continue
@@ -96,14 +97,6 @@ func verifyReports(cmd *cobra.Command, a *app, name transparency.Name) error {
 			advice = "it has been corrected since, and `freshet report %s --verify` checks the latest revision"
 		}
 		err = errors.Join(err, fmt.Errorf("the journals no longer give the report %s; "+advice, v.Name, v.Name.Month))
-	}
-	return err
-}
-
-func reviseReport(cmd *cobra.Command, a *app, c daemon.Correction) error {
-	report, err := ask(cmd.Context(), a, daemon.ReviseReport, c)
-	if err == nil {
-		printf("Published revision %d of the report for %s.\n", report.Revision, report.Month.Name())
 	}
 	return err
 }

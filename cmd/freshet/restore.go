@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
+	"freshet/internal/backup"
 	"freshet/internal/textfmt"
 )
 
@@ -23,7 +24,7 @@ func restoreCommand(a *app) *cobra.Command {
 				return err
 			}
 			a.tellRestored(done)
-			if err := build(cmd.Context(), a); err != nil {
+			if err := a.do(cmd.Context(), "/build", nil); err != nil {
 				return fmt.Errorf("the data is restored, but no version is live until `freshet build` succeeds: %w", err)
 			}
 			return nil
@@ -31,7 +32,7 @@ func restoreCommand(a *app) *cobra.Command {
 	}
 }
 
-func (a *app) tellRestored(done daemon.Restored) {
+func (a *app) tellRestored(done backup.Restored) {
 	printf("Restored the backup of %s into %s\n", done.Made.Format(time.RFC3339), a.dir)
 	if done.Aside != "" {
 		printf("Carried over from since then: %s, %s, and %s that a site or you had taken out\n",

@@ -4,9 +4,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"freshet/cmd/freshet/daemon"
-	"freshet/web/admin/describe"
 )
 
 func resumeCommand(a *app) *cobra.Command {
@@ -19,11 +16,7 @@ func resumeCommand(a *app) *cobra.Command {
 			if strings.TrimSpace(note) == "" {
 				return usagef("give a --note that says what the cause was and what you did; it goes on the public record")
 			}
-			resumed, err := ask(cmd.Context(), a, daemon.Resume, note)
-			if resumed || err == nil {
-				a.tell(describe.Resumed(resumed))
-			}
-			return err
+			return a.do(cmd.Context(), "/resume", flagFields(cmd, "note"))
 		},
 	}
 	cmd.Flags().StringVar(&note, "note", "", "the cause and the remedy, for the public record")

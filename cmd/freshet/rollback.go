@@ -2,9 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"freshet/cmd/freshet/daemon"
-	"freshet/web/admin/describe"
 )
 
 func rollbackCommand(a *app) *cobra.Command {
@@ -15,11 +12,7 @@ func rollbackCommand(a *app) *cobra.Command {
 			"Scheduled releases are held until the next `freshet build`.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			outcome, err := ask(cmd.Context(), a, daemon.Rollback, daemon.None{})
-			if err == nil {
-				a.tell(describe.RolledBack(outcome))
-			}
-			return err
+			return a.do(cmd.Context(), "/rollback", nil)
 		},
 	}
 }

@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/logging"
 	"freshet/internal/config"
-	"freshet/web/admin"
 )
 
 func runCommand(a *app) *cobra.Command {
@@ -38,12 +37,12 @@ func runCommand(a *app) *cobra.Command {
 				return usageError{err}
 			}
 		}
-		additions, err := flags.additions(args)
+		sources, err := flags.configs(args)
 		if err != nil {
 			return err
 		}
 		return daemon.Run(cmd.Context(), daemon.Options{
-			Dir: a.dir, Config: cfg, Listen: listen, Add: additions, Progress: progress, Ready: announce, Console: admin.New,
+			Dir: a.dir, Config: cfg, Listen: listen, Add: sources, Progress: progress, Ready: announce,
 		})
 	}
 	return cmd

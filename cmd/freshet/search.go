@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/index"
 	"freshet/internal/textfmt"
@@ -35,8 +34,9 @@ func searchCommand(a *app) *cobra.Command {
 			case batch.path != "":
 				return searchBatch(cmd.Context(), a, batch, req.Offset, req.Limit)
 			}
-			req.Query = strings.Join(args, " ")
-			result, err := ask(cmd.Context(), a, daemon.Search, req)
+			query := flagFields(cmd, "limit", "offset", "explain")
+			query.Set("q", strings.Join(args, " "))
+			result, err := get[index.Result](cmd.Context(), a, "/search", query)
 			if err != nil {
 				return err
 			}

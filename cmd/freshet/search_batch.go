@@ -5,14 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"freshet/index"
+	"freshet/internal/config"
+	"freshet/internal/page"
 	"freshet/internal/textfile"
 	"freshet/internal/textfmt"
+	"freshet/serve/release"
+	"freshet/web/admin/api"
 )
 
 type batchOptions struct {
@@ -26,9 +32,8 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 	if err != nil {
 		return err
 	}
-	c := a.client()
-	searcher, err := c.OpenLive(ctx)
-	if err = errors.Join(err, c.Close()); err != nil {
+	searcher, err := openLive(ctx, a)
+	if err != nil {
 		return err
 	}
 	defer searcher.Close()
@@ -69,6 +74,21 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 		return err
 	}
 	return fmt.Errorf("refused %s", textfmt.Count(refused, "query"))
+}
+
+// openLive opens the live version in this process, as the change log now stands.
+func openLive(ctx context.Context, a *app) (version index.Version, err error) {
+	cfg, err := config.Load(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	err = a.withAPI(func(c api.Client) error {
+		version, _, err = release.OpenLive(ctx, a.dir, cfg, func(after uint64) ([]page.Change, error) {
+			return api.Get[[]page.Change](ctx, c, "/changes", url.Values{"after": {strconv.FormatUint(after, 10)}})
+		})
+		return err
+	})
+	return version, err
 }
 
 // cpuTime returns the nanoseconds that the process has used.

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/crawl"
+	"freshet/freshness/websub"
 	"freshet/internal/textfmt"
+	"freshet/web/admin/api"
 	"freshet/web/admin/describe"
 )
 
@@ -18,26 +21,40 @@ func sourcesCommand(a *app) *cobra.Command {
 		Short: "List the sources, with their pages and problems",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			overview, err := ask(cmd.Context(), a, daemon.Sources, daemon.None{})
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return printJSON(overview)
-			case len(overview.Sources) == 0:
-				a.say("No sources yet; add one with `freshet add URL`.")
-			}
-			for _, source := range describe.Sources(overview) {
-				printSource(source)
-			}
-			for _, advice := range overview.Advice {
-				a.say("Note: %s.", advice)
-			}
-			return nil
+			page, err := get[struct {
+				Items  []describe.Source
+				Advice []string
+			}](cmd.Context(), a, "/sources", api.WholeList())
+			return present(newSourceList(page.Items, page.Advice), err, asJSON, func() {
+				if len(page.Items) == 0 {
+					a.say("No sources yet; add one with `freshet add URL`.")
+				}
+				for _, source := range page.Items {
+					printSource(source)
+				}
+				for _, advice := range page.Advice {
+					a.say("Note: %s.", advice)
+				}
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+// sourceList is what `sources --json` prints. Unlike the API, it lists the hubs apart from their sources.
+type sourceList struct {
+	crawl.Overview
+	Hubs []websub.Standing `json:"hubs,omitempty"`
+}
+
+func newSourceList(sources []describe.Source, advice []string) sourceList {
+	list := sourceList{Overview: crawl.Overview{Sources: []crawl.Source{}, Advice: advice}}
+	for _, s := range sources {
+		list.Sources, list.Hubs = append(list.Sources, s.Source), append(list.Hubs, s.Hubs...)
+	}
+	slices.SortStableFunc(list.Hubs, func(a, b websub.Standing) int { return strings.Compare(a.Topic, b.Topic) })
+	return list
 }
 
 func printSource(s describe.Source) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/internal/alert"
 	"freshet/internal/textfmt"
 	"freshet/web"
@@ -18,16 +17,14 @@ func statusCommand(a *app) *cobra.Command {
 		Short: "Show what is live, what is going on and what needs you",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c := a.client()
-			defer c.Close()
-			status, err := daemon.Status.Call(cmd.Context(), c, daemon.None{})
+			status, err := get[web.Status](cmd.Context(), a, "/status", nil)
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				return printJSON(status)
 			}
-			alerts, err := daemon.Alerts.Call(cmd.Context(), c, daemon.None{})
+			alerts, err := readAlerts(cmd.Context(), a)
 			printStatus(status, alerts.Overview)
 			return err
 		},

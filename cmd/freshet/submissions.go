@@ -1,14 +1,13 @@
 package main
 
 import (
-	"strings"
+	"net/url"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/freshness/indexnow"
 	"freshet/internal/textfmt"
-	"freshet/internal/weburl"
-	"freshet/web/admin/describe"
 )
 
 func submissionsCommand(a *app) *cobra.Command {
@@ -19,7 +18,7 @@ func submissionsCommand(a *app) *cobra.Command {
 		Long:  "With open = true under [indexnow], a site that is not crawled can submit itself.\nNothing is fetched from it until you approve.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			proposals, err := ask(cmd.Context(), a, daemon.Submissions, daemon.None{})
+			proposals, err := getList[indexnow.Proposal](cmd.Context(), a, "/submissions")
 			switch {
 			case err != nil:
 				return err
@@ -39,54 +38,30 @@ func submissionsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func submittedSite(typed string) (string, error) {
-	site, err := weburl.Complete(typed)
-	if err != nil {
-		return "", usageError{err}
-	}
-	return strings.TrimSuffix(site, "/") + "/", nil
-}
-
 func approveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "approve SITE",
 		Short: "Check a site's key, and add it as a source",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			site, err := submittedSite(args[0])
-			if err != nil {
-				return err
-			}
-			if _, err = ask(cmd.Context(), a, daemon.Approve, site); err == nil {
-				a.tell(describe.Approved(site))
-			}
-			return err
+			return a.do(cmd.Context(), "/submissions/approve", url.Values{"site": args})
 		},
 	}
 }
 
 func rejectCommand(a *app) *cobra.Command {
-	var sites daemon.Scope
+	var all bool
 	cmd := &cobra.Command{
 		Use:   "reject SITE | --all",
 		Short: "Forget a site's submission",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if sites.Prefix == (len(args) == 1) {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if all == (len(args) == 1) {
 				return usagef("give either a site or --all")
 			}
-			if !sites.Prefix {
-				if sites.URL, err = submittedSite(args[0]); err != nil {
-					return err
-				}
-			}
-			rejected, err := ask(cmd.Context(), a, daemon.Reject, sites)
-			if err == nil {
-				a.tell(describe.Rejected(rejected))
-			}
-			return err
+			return a.do(cmd.Context(), "/submissions/reject", url.Values{"site": args, "all": {strconv.FormatBool(all)}})
 		},
 	}
-	cmd.Flags().BoolVar(&sites.Prefix, "all", false, "every site that is waiting")
+	cmd.Flags().BoolVar(&all, "all", false, "every site that is waiting")
 	return cmd
 }

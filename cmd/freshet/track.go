@@ -2,15 +2,16 @@ package main
 
 import (
 	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/freshness/track"
 	"freshet/internal/textfile"
-	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
 )
 
@@ -26,28 +27,21 @@ func trackCommand(a *app) *cobra.Command {
 		Short: "End a webhook or a subscription, with the deliveries that wait for it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id := trackerID(args[0])
-			_, err := ask(cmd.Context(), a, daemon.RemoveTracker, id)
-			if err == nil {
-				a.tell(describe.Untracked(id))
-			}
-			return err
+			return a.do(cmd.Context(), "/trackers/remove", url.Values{"id": args})
 		},
 	})
 	return cmd
 }
 
-func trackerID(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
-
 // trackedQuery takes a query, or --all in its place, so that a forgotten one does not track everything.
-func trackedQuery(cmd *cobra.Command) func(args []string) (string, error) {
+func trackedQuery(cmd *cobra.Command) func(args []string) (url.Values, error) {
 	all := cmd.Flags().Bool("all", false, "every new page, in place of a query")
-	return func(args []string) (string, error) {
+	return func(args []string) (url.Values, error) {
 		query := strings.TrimSpace(strings.Join(args, " "))
 		if *all == (query != "") {
-			return "", usagef("give either a query or --all")
+			return nil, usagef("give either a query or --all")
 		}
-		return query, nil
+		return url.Values{"query": {query}, "all": {strconv.FormatBool(*all)}}, nil
 	}
 }
 
@@ -60,37 +54,27 @@ func trackAddCommand(a *app) *cobra.Command {
 	address := cmd.Flags().String("webhook", "", "the `URL` to POST to")
 	secretFile := cmd.Flags().String("secret-file", "", "a `file` that holds the key to sign with; without it, one is made")
 	asJSON := cmd.Flags().Bool("json", false, "print the id and the secret as JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		hook := track.Webhook{URL: strings.TrimSpace(*address)}
-		if hook.Query, err = query(args); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		fields, err := query(args)
+		if err != nil {
 			return err
 		}
-		if hook.URL == "" {
+		if strings.TrimSpace(*address) == "" {
 			return usagef("give the address to deliver to with --webhook URL")
 		}
-		if !strings.Contains(hook.URL, "://") {
-			if hook.URL, err = weburl.Complete(hook.URL); err != nil {
-				return usageError{err}
-			}
-		}
+		fields.Set("webhook", *address)
 		if *secretFile != "" {
-			if hook.Secret, err = textfile.ReadSecret(*secretFile); err != nil {
+			secret, err := textfile.ReadSecret(*secretFile)
+			if err != nil {
 				return err
 			}
+			fields.Set("secret", secret)
 		}
-		added, err := ask(cmd.Context(), a, daemon.AddWebhook, hook)
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(added)
+		job, err := post[track.Added](cmd.Context(), a, "/trackers/add", fields)
+		if *secretFile == "" {
+			job.Lines = append(job.Lines, "Secret "+job.Result.Secret)
 		}
-		outcome := describe.Tracking(added)
-		if hook.Secret == "" {
-			outcome.Lines = append(outcome.Lines, "Secret "+added.Secret)
-		}
-		a.tell(outcome)
-		return nil
+		return present(job.Result, err, *asJSON, func() { a.tell(job.Lines, job.Notes) })
 	}
 	return cmd
 }
@@ -99,7 +83,7 @@ func trackListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the webhooks and the WebSub subscribers", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		subscribers, err := ask(cmd.Context(), a, daemon.Trackers, daemon.None{})
+		subscribers, err := getList[track.Subscriber](cmd.Context(), a, "/trackers")
 		switch {
 		case err != nil:
 			return err
@@ -121,11 +105,12 @@ func trackPreviewCommand(a *app) *cobra.Command {
 	query := trackedQuery(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print them as the body that a webhook gets")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		q, err := query(args)
+		fields, err := query(args)
 		if err != nil {
 			return err
 		}
-		notice, err := ask(cmd.Context(), a, daemon.PreviewTracker, q)
+		job, err := post[track.Notice](cmd.Context(), a, "/trackers/preview", fields)
+		notice := job.Result
 		switch {
 		case err != nil:
 			return err
@@ -150,7 +135,9 @@ func trackLogCommand(a *app) *cobra.Command {
 		if *limit < 1 {
 			return usagef("--limit must be 1 or more")
 		}
-		attempts, err := ask(cmd.Context(), a, daemon.Deliveries, daemon.LogPart{ID: trackerID(strings.Join(args, "")), Limit: *limit})
+		page, err := get[struct{ Deliveries []track.Attempt }](cmd.Context(), a, "/trackers", url.Values{"id": args, "deliveries": {strconv.Itoa(*limit)}})
+		attempts := page.Deliveries
+		slices.Reverse(attempts)
 		switch {
 		case err != nil:
 			return err

@@ -2,12 +2,12 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
-	"freshet/internal/weburl"
+	"freshet/freshness/owners"
 )
 
 func verifyCommand(a *app) *cobra.Command {
@@ -18,14 +18,11 @@ func verifyCommand(a *app) *cobra.Command {
 			"While it is there, the site may be added with --own and its pages take the fast path.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			url, err := weburl.Complete(args[0])
-			if err != nil {
-				return usageError{err}
-			}
-			v, err := ask(cmd.Context(), a, daemon.Verify, url)
+			job, err := post[owners.Verification](cmd.Context(), a, "/verify", url.Values{"url": args})
 			if err != nil {
 				return err
 			}
+			v := job.Result
 			if v.Method != "" {
 				printf("%s is yours, by its %s. You may add it with --own.\nLeave the proof in place: it is checked daily, and the pauses return if it goes.\n", v.Origin, v.Method)
 				return nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/cmd/freshet/internal/daemon"
 	"freshet/index"
 	"freshet/internal/backup"
 	"freshet/internal/journal"

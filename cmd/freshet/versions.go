@@ -2,11 +2,11 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/serve/release"
 	"freshet/web/admin/describe"
@@ -25,10 +25,10 @@ func versionsCommand(a *app) *cobra.Command {
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 2 {
-				difference, err := ask(cmd.Context(), a, daemon.Compare, [2]string(args))
+				difference, err := get[release.Difference](cmd.Context(), a, "/compare", url.Values{"from": args[:1], "to": args[1:]})
 				return present(difference, err, asJSON, func() { printDifference(difference, all) })
 			}
-			versions, err := ask(cmd.Context(), a, daemon.Versions, daemon.None{})
+			versions, err := getList[release.Version](cmd.Context(), a, "/versions")
 			if err != nil || len(args) == 0 {
 				return present(versions, err, asJSON, func() { printVersions(a, versions, all) })
 			}
@@ -39,17 +39,6 @@ func versionsCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print everything as JSON")
 	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("print more than the first %d", shownAtFirst))
 	return cmd
-}
-
-func present[T any](result T, err error, asJSON bool, asText func()) error {
-	if err != nil {
-		return err
-	}
-	if asJSON {
-		return printJSON(result)
-	}
-	asText()
-	return nil
 }
 
 func printVersions(a *app, versions []release.Version, all bool) {

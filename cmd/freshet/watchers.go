@@ -2,15 +2,16 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/internal/config"
 	"freshet/internal/textfmt"
 	"freshet/transparency"
+	"freshet/web/admin/api"
 )
 
 func watchersCommand(a *app) *cobra.Command {
@@ -19,7 +20,7 @@ func watchersCommand(a *app) *cobra.Command {
 		Short: "List the outside checkers, issue their tokens, or import another monitor's results",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			watchers, err := ask(cmd.Context(), a, daemon.Watchers, daemon.None{})
+			watchers, err := get[[]transparency.Watcher](cmd.Context(), a, "/watchers", nil)
 			if err == nil && len(watchers) == 0 {
 				a.say("No place holds a token. `freshet watchers add NAME` issues one.")
 			}
@@ -42,9 +43,9 @@ func watchersCommand(a *app) *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			token, err := ask(cmd.Context(), a, daemon.IssueToken, place)
+			job, err := post[string](cmd.Context(), a, "/watchers/add", url.Values{"place": {place}})
 			if err == nil {
-				printf("%s\n", token)
+				printf("%s\n", job.Result)
 				a.say("The token is shown only now. On the other machine, keep it in a file that only you can read, and run:\n"+
 					"  freshet watch URL --from %q --token-file FILE", place)
 			}
@@ -55,11 +56,7 @@ func watchersCommand(a *app) *cobra.Command {
 		Short: "End a place's token; no more checks are expected of it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := ask(cmd.Context(), a, daemon.RevokeToken, args[0])
-			if err == nil {
-				printf("Revoked the token of %s.\n", args[0])
-			}
-			return err
+			return a.do(cmd.Context(), "/watchers/revoke", url.Values{"place": args})
 		},
 	}, importChecksCommand(a))
 	return cmd
@@ -104,7 +101,12 @@ func importChecks(cmd *cobra.Command, a *app, export transparency.Export, file s
 	if err != nil {
 		return fmt.Errorf("%s: %w; nothing was imported", file, err)
 	}
-	receipt, err := ask(cmd.Context(), a, daemon.ImportChecks, deliveries)
+	var receipt transparency.Receipt
+	err = a.withAPI(func(c api.Client) error {
+		job, err := api.PostJSON[transparency.Receipt](cmd.Context(), c, "/watchers/import", deliveries)
+		receipt = job.Result
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}

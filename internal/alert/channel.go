@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
+	"freshet/internal/cacerts"
 	"freshet/internal/config"
+	"freshet/internal/guard"
+	"freshet/internal/textfmt"
 )
 
 // channel is a way to the operator.
@@ -71,9 +75,9 @@ type Channel struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// Test sends a test through each channel, once, and says how that went.
+// sendTest sends a test through each channel, once, and says how that went.
 // The options may hold newer settings than the desk's own.
-func (d *Desk) Test(ctx context.Context, opts Options) []Channel {
+func (d *Desk) sendTest(ctx context.Context, opts Options) []Channel {
 	channels := opts.channels()
 	results := make([]Channel, len(channels))
 	var sends sync.WaitGroup
@@ -102,4 +106,39 @@ func (d *Desk) noteTest(channels []channel, results []Channel) {
 		}
 	}
 	d.save()
+}
+
+// ErrNoChannel says what to do if nobody would get an alert.
+var ErrNoChannel = errors.New("no alert is sent; set webhooks under [alerts], or a server under [alerts.email], in freshet.toml")
+
+// TestResult is how a test went in each channel.
+type TestResult struct {
+	Channels []Channel
+	// NeedsRestart is set if the daemon runs with other settings than those that were tested.
+	NeedsRestart bool
+}
+
+// Test sends a test by the settings on the disk, since the operator has most likely just written them.
+// It succeeds only if there is a channel, and every one took the test.
+func (d *Desk) Test(ctx context.Context, daemonRuns bool) (TestResult, error) {
+	cfg, err := config.Load(d.opts.Dir)
+	if err != nil {
+		return TestResult{}, err
+	}
+	old, opts := d.opts.Config, d.opts
+	opts.Config, opts.Client.Guard = cfg, new(*opts.Client.Guard)
+	opts.Config.PublicURL = old.PublicURL
+	if opts.Client.Guard.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile)); err != nil {
+		return TestResult{}, err
+	}
+	changed := !reflect.DeepEqual(cfg.Alerts, old.Alerts) || cfg.Crawl.CAFile != old.Crawl.CAFile
+	result := TestResult{d.sendTest(ctx, opts), changed && daemonRuns}
+	failed := slices.DeleteFunc(slices.Clone(result.Channels), func(c Channel) bool { return c.Problem == "" })
+	switch {
+	case len(result.Channels) == 0:
+		return result, ErrNoChannel
+	case len(failed) > 0:
+		return result, fmt.Errorf("%d of %s failed", len(failed), textfmt.Count(len(result.Channels), "channel"))
+	}
+	return result, nil
 }

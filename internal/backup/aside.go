@@ -8,15 +8,16 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/datadir"
 	"freshet/internal/disk"
 )
 
 // AsidePrefix begins the name of each folder, inside the data folder, that holds what a restore replaced.
 const AsidePrefix = "before-restore-"
 
-// Earlier returns the data folder, and those that earlier restores have set aside in it.
+// withAsideFolders returns the data folder, and those that earlier restores have set aside in it.
 // A restore that was cut short may have left the latest journal in one of those.
-func Earlier(dir string) []string {
+func withAsideFolders(dir string) []string {
 	folders := []string{dir}
 	entries, _ := os.ReadDir(dir) // a new data folder is not there yet
 	for _, entry := range entries {
@@ -34,14 +35,14 @@ func setAside(dir string) (string, error) {
 	if err := os.RemoveAll(filepath.Join(dir, disk.ReserveName)); err != nil {
 		return "", err
 	}
-	err := moveEntries(filepath.Join(dir, versionsFolder), filepath.Join(aside, versionsFolder), func(name string) bool {
+	err := moveEntries(filepath.Join(dir, datadir.Versions), filepath.Join(aside, datadir.Versions), func(name string) bool {
 		return !strings.HasPrefix(name, "cluster")
 	})
 	if err != nil {
 		return "", err
 	}
 	err = moveEntries(dir, aside, func(name string) bool {
-		return name != versionsFolder && name != "lost+found" && !strings.HasPrefix(name, AsidePrefix) && !strings.HasPrefix(name, atomicfile.TempPrefix)
+		return name != datadir.Versions && name != datadir.LostAndFound && !strings.HasPrefix(name, AsidePrefix) && !strings.HasPrefix(name, atomicfile.TempPrefix)
 	})
 	if _, missing := os.Stat(aside); missing != nil {
 		return "", err

@@ -24,25 +24,24 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/datadir"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
 	"freshet/internal/store"
-	"freshet/web/admin/access"
 )
 
 // Format is the number of the backup's layout.
 const Format = 1
 
 const (
-	labelName      = "backup.json"
-	versionsFolder = "versions"
+	labelName = "backup.json"
 )
 
 // leftOut are the names that the walk over the data folder passes by.
-var leftOut = []string{store.FileName, versionsFolder, access.Folder, disk.ReserveName, "lost+found"}
+var leftOut = []string{store.FileName, datadir.Versions, datadir.Admin, disk.ReserveName, datadir.LostAndFound}
 
-// Label is a backup's first entry.
-type Label struct {
+// label is a backup's first entry.
+type label struct {
 	Format int       `json:"format"`
 	Made   time.Time `json:"made"`
 }
@@ -55,6 +54,15 @@ func Save(path, dir string, fill func(io.Writer) error) error {
 	return atomicfile.Write(path, fill)
 }
 
+// Verify fails with store.ErrDamaged on damage that only a backup can mend, so that the last sound one is not replaced.
+func Verify(s *store.Store) error {
+	_, damaged, err := s.Check()
+	if err == nil && slices.ContainsFunc(damaged, func(damage store.Damage) bool { return !damage.IsContent() }) {
+		return store.ErrDamaged
+	}
+	return err
+}
+
 // Write backs up the data folder dir, whose store may be in use.
 func Write(ctx context.Context, to io.Writer, dir string, s *store.Store, j *journal.Journal) error {
 	zipped, err := gzip.NewWriterLevel(cancellable{ctx, to}, gzip.BestSpeed)
@@ -62,11 +70,11 @@ func Write(ctx context.Context, to io.Writer, dir string, s *store.Store, j *jou
 		return err
 	}
 	w := writer{tar.NewWriter(zipped), time.Now()}
-	label, err := json.Marshal(Label{Format, w.made})
+	first, err := json.Marshal(label{Format, w.made})
 	if err != nil {
 		return err
 	}
-	if err := w.add(labelName, int64(len(label)), bytes.NewReader(label)); err != nil {
+	if err := w.add(labelName, int64(len(first)), bytes.NewReader(first)); err != nil {
 		return err
 	}
 	// The store goes first: the journal is written ahead of it, and so covers all that it holds.
@@ -75,12 +83,11 @@ func Write(ctx context.Context, to io.Writer, dir string, s *store.Store, j *jou
 		return err
 	}
 	// The frozen reports go before the journal, which must cover them too.
-	journalFolder := filepath.Base(j.Dir())
-	if err := w.addFolder(dir, journalFolder); err != nil {
+	if err := w.addFolder(dir, datadir.Journal); err != nil {
 		return err
 	}
 	err = j.Snapshot(func(name string, size int64, data io.Reader) error {
-		return w.add(journalFolder+"/"+name, size, bufio.NewReader(data))
+		return w.add(datadir.Journal+"/"+name, size, bufio.NewReader(data))
 	})
 	if err != nil {
 		return err

@@ -8,18 +8,23 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/datadir"
 	"freshet/internal/formatversion"
+	"freshet/internal/journal"
 	"freshet/internal/store"
 )
 
 // archive is an open backup whose label has been read.
 type archive struct {
 	io.Closer
-	label    Label
+	label    label
 	unzipped io.Reader
 	tar      *tar.Reader
 }
@@ -43,14 +48,24 @@ func openArchive(path string) (*archive, error) {
 
 // Restored tells what Restore did.
 type Restored struct {
-	Label
+	// Made is the time of the backup.
+	Made time.Time
 	// Aside is the folder that holds what was in the data folder, or is empty if nothing was.
 	Aside string
+	store.Carried
+	// Unknown says why some removals since the backup may not have been carried over, or is empty.
+	Unknown string
 }
 
-// Restore unpacks the backup at path into the data folder dir, and sets aside what is there. Before anything is moved,
-// amend may change the unpacked folder. After an error in either, dir is as it was.
-func Restore(path, dir string, amend func(unpacked string, label Label) error) (Restored, error) {
+// ApplyRemovals opens an unpacked backup as a data folder, and makes the given removals in it.
+type ApplyRemovals func(dir string, removals []journal.Removal) (store.Carried, error)
+
+// Restore unpacks the backup at path into the data folder dir. It sets aside what is there, and carries over the removals
+// made since the backup. If unpacking or carrying over fails, dir is left as it was.
+func Restore(path, dir string, apply ApplyRemovals) (Restored, error) {
+	if err := checkRestoreTarget(dir); err != nil {
+		return Restored{}, err
+	}
 	a, err := openArchive(path)
 	if err != nil {
 		return Restored{}, err
@@ -76,20 +91,35 @@ func Restore(path, dir string, amend func(unpacked string, label Label) error) (
 		return Restored{}, err
 	}
 	defer os.RemoveAll(temp)
+	done := Restored{Made: a.label.Made}
 	if err = a.unpack(temp); err == nil {
-		err = amend(temp, a.label)
+		err = done.carryOver(dir, temp, apply)
 	}
 	if err != nil {
 		return Restored{}, fmt.Errorf("nothing was restored from %s: %w", path, err)
 	}
-	aside, err := setAside(dir)
-	if err == nil {
+	if done.Aside, err = setAside(dir); err == nil {
 		err = moveEntries(temp, dir, func(string) bool { return true })
 	}
 	if err != nil {
 		return Restored{}, fmt.Errorf("%w; nothing is lost, so run the same command again", err)
 	}
-	return Restored{a.label, aside}, nil
+	return done, nil
+}
+
+// checkRestoreTarget accepts a data folder, an empty or missing one, and what an interrupted restore has left.
+func checkRestoreTarget(dir string) error {
+	if err := datadir.CheckOwner(dir); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(dir) // restoring will meet the same error
+	hasFiles := slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return e.Name() != datadir.LostAndFound && !strings.HasPrefix(e.Name(), atomicfile.TempPrefix)
+	})
+	if hasFiles && datadir.Check(dir) != nil && len(withAsideFolders(dir)) == 1 {
+		return fmt.Errorf("%s is not empty, and is no Freshet data folder; name the right one, or an empty one, with --data", dir)
+	}
+	return nil
 }
 
 func (a *archive) unpack(dir string) error {

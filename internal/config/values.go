@@ -77,3 +77,11 @@ func (n *Network) UnmarshalText(text []byte) error {
 	n.Prefix = prefix.Masked()
 	return nil
 }
+
+// LocalOrNil returns t in the zone, or nil for the zero time, which JSON then shows as unknown.
+func (z Zone) LocalOrNil(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.In(z.Location))
+}

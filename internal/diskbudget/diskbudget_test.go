@@ -19,22 +19,22 @@ func TestRoomIsMadeBeforePagesAreRefused(t *testing.T) {
 		usage           Usage
 		stopped         bool
 		tight, wasteful bool
-		trouble         string
+		problem         string
 	}{
 		"no budget":            {usage: Usage{Total: 900 * mib, Free: 900, Floor: 100}},
 		"half the store free":  {usage: Usage{Store: 200 * mib, StoreFree: 101 * mib}, wasteful: true},
 		"but a small store":    {usage: Usage{Store: 20 * mib, StoreFree: 15 * mib}},
 		"near the floor":       {usage: Usage{Store: 20 * mib, StoreFree: 3 * mib, Free: 150, Floor: 100}, tight: true, wasteful: true},
-		"under the floor":      {usage: Usage{Free: 99, Floor: 100}, tight: true, trouble: "disk.min_free"},
-		"barely over it again": {usage: Usage{Free: 101, Floor: 100}, stopped: true, tight: true, trouble: "disk.min_free"},
+		"under the floor":      {usage: Usage{Free: 99, Floor: 100}, tight: true, problem: "disk.min_free"},
+		"barely over it again": {usage: Usage{Free: 101, Floor: 100}, stopped: true, tight: true, problem: "disk.min_free"},
 		"well over it again":   {usage: Usage{Free: 110, Floor: 100}, stopped: true, tight: true},
 		"spare versions":       {usage: Usage{Total: 1100, Versions: 1000, Version: 100, Budget: 1000}, tight: true},
-		"no room for a build":  {usage: Usage{Total: 800, Versions: 600, Version: 300, Budget: 1000}, tight: true, trouble: "disk.budget"},
+		"no room for a build":  {usage: Usage{Total: 800, Versions: 600, Version: 300, Budget: 1000}, tight: true, problem: "disk.budget"},
 	} {
 		u := test.usage
-		trouble := u.trouble(test.stopped)
-		if u.Tight() != test.tight || u.Wasteful() != test.wasteful || !strings.Contains(trouble, test.trouble) || (trouble == "") != (test.trouble == "") {
-			t.Errorf("%s: tight %t, wasteful %t, trouble %q", name, u.Tight(), u.Wasteful(), trouble)
+		problem := u.problem(test.stopped)
+		if u.tight() != test.tight || u.wasteful() != test.wasteful || !strings.Contains(problem, test.problem) || (problem == "") != (test.problem == "") {
+			t.Errorf("%s: tight %t, wasteful %t, problem %q", name, u.tight(), u.wasteful(), problem)
 		}
 	}
 }
@@ -50,16 +50,16 @@ func TestTheGaugeLeavesOutWhatIsUnfinished(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	g := Gauge{Dir: dir, Store: s, Settings: config.Disk{Budget: config.Size{Bytes: 6 * mib}, MinFree: config.Size{Bytes: 1}}}
-	u, err := g.Usage()
-	if err != nil || u.Total/mib != 4 || u.Versions/mib != 3 || u.Reports/mib != 1 || u.Needed()/mib != 7 || g.Trouble() == "" {
+	g := gauge{dir: dir, store: s, settings: config.Disk{Budget: config.Size{Bytes: 6 * mib}, MinFree: config.Size{Bytes: 1}}}
+	u, err := g.usage()
+	if err != nil || u.Total/mib != 4 || u.Versions/mib != 3 || u.Reports/mib != 1 || u.Needed()/mib != 7 || g.problem() == "" {
 		t.Errorf("%+v, %v", u, err)
 	}
 	if err := os.RemoveAll(filepath.Join(dir, "versions", "b")); err != nil {
 		t.Fatal(err)
 	}
-	if g.Forget(); g.Trouble() != "" {
-		t.Errorf("with room again: %s", g.Trouble())
+	if g.invalidate(); g.problem() != "" {
+		t.Errorf("with room again: %s", g.problem())
 	}
 }
 
@@ -74,7 +74,7 @@ func TestTheJournalGivesWayToTheBudget(t *testing.T) {
 		"past the budget":            {usage: Usage{Budget: 1000, Total: 1100, Journal: 500}, frozen: 150, open: 150},
 		"others' fault":              {usage: Usage{Budget: 1000, Total: 5000, Journal: 90}},
 	} {
-		if frozen, open := test.usage.ExcessJournal(); frozen != test.frozen || open != test.open {
+		if frozen, open := test.usage.excessJournal(); frozen != test.frozen || open != test.open {
 			t.Errorf("%s: %d and %d, want %d and %d", name, frozen, open, test.frozen, test.open)
 		}
 	}

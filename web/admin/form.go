@@ -2,18 +2,20 @@ package admin
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"mime"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/internal/weburl"
+	"freshet/serve/removal"
 )
 
 // maxUpload is room for some hundred thousand addresses.
@@ -43,26 +45,41 @@ type field struct {
 	Rare bool
 }
 
+// plainFields are those of an action that has no form.
+func plainFields(names ...string) (fields []field) {
+	for _, name := range names {
+		fields = append(fields, field{Name: name, Control: scriptOnly})
+	}
+	return fields
+}
+
 // form is what was sent to an action. Its readers collect their complaints, so that all are made at once.
 type form struct {
-	fields     []field
-	values     url.Values
-	fileName   string
-	file       []byte
-	faults     []error
-	fromScript bool
+	fields   []field
+	values   url.Values
+	fileName string
+	file     []byte
+	faults   []error
+	// fromScript is set for any caller but a browser, and local for a command.
+	fromScript, local bool
 }
 
 // readForm returns a form even beside an error, to show it again.
 func readForm(x exchange, fields []field) (*form, error) {
-	f, r := &form{fields: fields, values: url.Values{}, fromScript: x.wantsJSON()}, x.r
-	r.Body = http.MaxBytesReader(x.w, r.Body, maxUpload)
+	f, r := &form{fields: fields, values: url.Values{}, fromScript: x.wantsJSON(), local: x.local}, x.r
+	limit := int64(maxUpload)
+	if x.local {
+		limit = math.MaxInt64
+	}
+	r.Body = http.MaxBytesReader(x.w, r.Body, limit)
 	var err error
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case kind == "multipart/form-data":
 		err = r.ParseMultipartForm(maxUpload)
 	case kind == "application/x-www-form-urlencoded" || r.ContentLength == 0:
 		err = r.ParseForm()
+	case kind == "application/json" && x.local:
+		f.file, err = io.ReadAll(r.Body)
 	default:
 		return f, errors.New("send the fields as a form does: with curl, by --data-urlencode or -F")
 	}
@@ -71,19 +88,19 @@ func readForm(x exchange, fields []field) (*form, error) {
 	} else if err != nil {
 		return f, fmt.Errorf("the form cannot be read: %w", err)
 	}
-	f.values = r.Form
+	maps.Copy(f.values, r.Form)
 	if file, header, err := r.FormFile("file"); err == nil {
 		defer file.Close()
 		f.fileName = header.Filename
 		f.file, err = io.ReadAll(file)
 		f.complain(err)
 	}
-	f.vet()
+	f.validate()
 	return f, errors.Join(f.faults...)
 }
 
-// vet refuses an unknown field too: a script's misspelt "prefix" must not pass for none.
-func (f *form) vet() {
+// validate refuses an unknown field too: a script's misspelt "prefix" must not pass for none.
+func (f *form) validate() {
 	for name := range f.values {
 		if name != confirmed && !slices.ContainsFunc(f.fields, func(known field) bool { return known.Name == name }) {
 			f.complain(fmt.Errorf("this action has no field %q", name))
@@ -136,14 +153,6 @@ func (f *form) checked(name string) bool {
 	return false
 }
 
-func (f *form) number(name string) int {
-	n, err := strconv.Atoi(cmp.Or(f.text(name), "0"))
-	if err != nil || n < 0 {
-		f.faultIn(name, "give a whole number in plain digits, such as 5000")
-	}
-	return n
-}
-
 // address brings what was typed to normal form. It is never a file's name.
 func (f *form) address(typed string) string {
 	address, err := weburl.Complete(typed)
@@ -151,6 +160,21 @@ func (f *form) address(typed string) string {
 	return address
 }
 
-func (f *form) scope() daemon.Scope {
-	return daemon.Scope{URL: f.address(f.text("url")), Prefix: f.checked("prefix")}
+// decode reads the body of an action that takes JSON in place of fields.
+func decode[T any](f *form) (data T) {
+	f.complain(json.Unmarshal(f.file, &data))
+	return data
+}
+
+// allInPlaceOf reads the switch "all". Exactly one of the two must be given, so that a forgotten field does not mean everything.
+func (f *form) allInPlaceOf(name string) bool {
+	all := f.checked("all")
+	if all == (f.text(name) != "") {
+		f.faultIn(name, "give either this or `all`")
+	}
+	return all
+}
+
+func (f *form) scope() removal.Scope {
+	return removal.Scope{URL: f.address(f.text("url")), Prefix: f.checked("prefix")}
 }

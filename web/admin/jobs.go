@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,52 +11,42 @@ import (
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/web/admin/describe"
+	"freshet/web/admin/api"
 )
 
 const (
 	// A browser is answered after a moment and then watches. A script is kept waiting, within the server's timeouts.
-	browserPatience = time.Second
-	scriptPatience  = 20 * time.Second
-	maxRunning      = 16
-	maxKept         = 50
+	browserWait = time.Second
+	scriptWait  = 20 * time.Second
+	maxRunning  = 16
+	maxKept     = 50
 	// A page shows so many of a job's lines, and of its notes, and folds the rest away.
 	maxShown = 12
 )
 
-// A task is an action with its input read, ready to run.
-type task struct {
-	// Title says what is being done.
-	Title string
-	// Question, if there is one, is put to a person first, with the Warning.
-	Question, Warning string
-	// Ask, if set, works out those two from how things stand.
-	Ask func(caller) (question, warning string)
-	Run func(caller) (outcome, error)
-}
+// work is what a job does.
+type work func(ctx context.Context, progress func(string)) (outcome, error)
 
-// outcome is what a task has to show, also beside an error.
-type outcome struct {
-	describe.Outcome
-	Facts []describe.Fact `json:"facts,omitempty"`
-	// Result is the operation's own answer.
-	Result any `json:"result,omitempty"`
-	// Version names a build, whose gates are worth a look.
+// jobReport is the state of a job.
+type jobReport struct {
+	api.Job[any]
+	// Version is that of the outcome.
 	Version string `json:"-"`
 }
 
-// jobReport is how a job stands.
-type jobReport struct {
-	ID       string              `json:"id"`
-	Title    string              `json:"title"`
-	State    journal.ActionState `json:"state"`
-	Began    time.Time           `json:"began"`
-	Progress string              `json:"progress,omitempty"`
-	Error    string              `json:"error,omitempty"`
-	outcome
+func newReport(title string) jobReport {
+	return jobReport{Job: api.Job[any]{ID: strings.ToLower(rand.Text()[:10]), Title: title, State: journal.ActionRunning, Began: time.Now().UTC()}}
 }
 
-// Running, FoldedLines and FoldedNotes are for the template too.
+func (r *jobReport) finish(ctx context.Context, o outcome, err error) {
+	r.State, r.Progress = endState(ctx, err), ""
+	r.Lines, r.Notes, r.Facts, r.Result, r.Version = o.Lines, o.Notes, o.Facts, o.Result, o.Version
+	if r.State == journal.ActionFailed {
+		r.Failure = api.FailureOf(err)
+	}
+}
+
+// Running, FoldedLines and FoldedNotes are for the template.
 func (r jobReport) Running() bool       { return r.State == journal.ActionRunning }
 func (r jobReport) FoldedLines() folded { return fold(r.Lines) }
 func (r jobReport) FoldedNotes() folded { return fold(r.Notes) }
@@ -93,30 +84,25 @@ func (j *job) progress(line string) {
 	j.latest.Progress = line
 }
 
-func (j *job) run(t task, c caller) {
+func (j *job) run(ctx context.Context, do work) {
 	defer close(j.ended)
 	defer j.stop()
-	result, err := t.Run(c)
+	result, err := do(ctx, j.progress)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.latest.outcome, j.latest.Progress, j.latest.State = result, "", journal.ActionDone
-	if err != nil && c.ctx.Err() != nil {
-		j.latest.State = journal.ActionStopped
-	} else if err != nil {
-		j.latest.State, j.latest.Error = journal.ActionFailed, err.Error()
-	}
+	j.latest.finish(ctx, result, err)
 }
 
 // await gives the job a while to end.
 func (j *job) await(x exchange) jobReport {
-	patience := browserPatience
+	wait := browserWait
 	if x.wantsJSON() {
-		patience = scriptPatience
+		wait = scriptWait
 	}
 	select {
 	case <-j.ended:
 	case <-x.r.Context().Done():
-	case <-time.After(patience):
+	case <-time.After(wait):
 	}
 	return j.report()
 }
@@ -124,11 +110,14 @@ func (j *job) await(x exchange) jobReport {
 // jobs holds the running jobs and the latest others, oldest first, in memory only.
 type jobs struct {
 	ctx context.Context
+
 	mu  sync.Mutex
 	all []*job
+	// active counts the running jobs, streamed ones included.
+	active sync.WaitGroup
 }
 
-func (js *jobs) start(key, back string, t task, connect func(context.Context, func(string)) caller) (*job, error) {
+func (js *jobs) start(key, back, title string, do work) (*job, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	running := js.runningLocked()
@@ -137,7 +126,7 @@ func (js *jobs) start(key, back string, t task, connect func(context.Context, fu
 	}
 	switch {
 	case js.ctx.Err() != nil:
-		return nil, problemf(http.StatusServiceUnavailable, "The daemon is stopping. Try again when it is back.")
+		return nil, errStopping
 	case len(running) >= maxRunning:
 		return nil, problemf(http.StatusServiceUnavailable, "%d actions are running already. Wait for one to end, or stop it.", len(running))
 	case len(js.all) >= maxKept:
@@ -145,11 +134,49 @@ func (js *jobs) start(key, back string, t task, connect func(context.Context, fu
 		js.all = slices.Delete(js.all, oldest, oldest+1)
 	}
 	ctx, stop := context.WithCancel(js.ctx)
-	j := &job{id: strings.ToLower(rand.Text()[:10]), key: key, back: back, stop: stop, ended: make(chan struct{})}
-	j.latest = jobReport{ID: j.id, Title: t.Title, State: journal.ActionRunning, Began: time.Now().UTC()}
+	report := newReport(title)
+	j := &job{id: report.ID, key: key, back: back, stop: stop, ended: make(chan struct{}), latest: report}
 	js.all = append(js.all, j)
-	go j.run(t, connect(ctx, j.progress))
+	js.active.Go(func() { j.run(ctx, do) })
 	return j, nil
+}
+
+var errStopping = problemf(http.StatusServiceUnavailable, "The daemon is stopping. Try again when it is back.")
+
+// stream runs a job for as long as its request lasts, and sends its report on a new line at each step.
+func (js *jobs) stream(x exchange, title string, do work) error {
+	js.mu.Lock()
+	if js.ctx.Err() != nil {
+		js.mu.Unlock()
+		return errStopping
+	}
+	js.active.Add(1)
+	js.mu.Unlock()
+	defer js.active.Done()
+	ctx, stop := context.WithCancel(x.r.Context())
+	defer stop()
+	defer context.AfterFunc(js.ctx, stop)()
+
+	x.w.Header().Set("Content-Type", api.ProgressType)
+	control, report := http.NewResponseController(x.w), newReport(title)
+	var mu sync.Mutex
+	update := func(change func()) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !report.Running() {
+			return
+		}
+		change()
+		// If one of these fails, the caller has left, and that ends ctx.
+		if !x.local {
+			_ = control.SetWriteDeadline(time.Now().Add(scriptWait))
+		}
+		_ = json.NewEncoder(x.w).Encode(report)
+		_ = control.Flush()
+	}
+	result, err := do(ctx, func(line string) { update(func() { report.Progress = line }) })
+	update(func() { report.finish(ctx, result, err) })
+	return nil
 }
 
 func (js *jobs) runningLocked() []*job {
@@ -171,33 +198,34 @@ func (js *jobs) find(id string) (*job, error) {
 	return nil, problemf(http.StatusNotFound, "No such action is remembered: it is an old one, or the daemon has restarted. The activity page says how it ended.")
 }
 
+// wait keeps the lock, so that no job starts meanwhile. A running job never takes it.
 func (js *jobs) wait() {
-	for _, j := range js.running() {
-		<-j.ended
-	}
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	js.active.Wait()
 }
 
-func (c *console) showJob(x exchange) error {
-	j, err := c.jobs.find(x.r.PathValue("id"))
+func (s *Server) showJob(x exchange) error {
+	j, err := s.jobs.find(x.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	return c.answerWith(x, j, j.await(x))
+	return s.answerWith(x, j, j.await(x))
 }
 
-func (c *console) stopJob(x exchange) error {
-	if j, err := c.jobs.find(x.r.PathValue("id")); err == nil {
+func (s *Server) stopJob(x exchange) error {
+	if j, err := s.jobs.find(x.r.PathValue("id")); err == nil {
 		j.stop()
 	}
-	return c.showJob(x)
+	return s.showJob(x)
 }
 
 // answerWith gives a script the report, and leads a browser to the page that shows it.
-func (c *console) answerWith(x exchange, j *job, report jobReport) error {
+func (s *Server) answerWith(x exchange, j *job, report jobReport) error {
 	if !x.wantsJSON() {
-		return c.redirect(x, j.back+"?job="+j.id)
+		return s.redirect(x, j.back+"?job="+j.id)
 	}
-	x.w.Header().Set("Location", c.path("/admin/jobs/"+j.id))
+	x.w.Header().Set("Location", s.path("/admin/jobs/"+j.id))
 	switch report.State {
 	case journal.ActionRunning:
 		return x.sendJSON(http.StatusAccepted, report)

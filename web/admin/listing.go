@@ -5,17 +5,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"freshet/web/admin/api"
 )
 
 const perPage = 50
 
 // listing is one page of a long list.
 type listing[T any] struct {
-	Items []T `json:"items"`
-	// Total counts what passes the filter, on all the pages.
-	Total int `json:"total"`
-	Page  int `json:"page"`
-	Pages int `json:"pages"`
+	api.List[T]
 
 	query url.Values
 }
@@ -28,12 +26,7 @@ func list[T any](x exchange, all []T, text func(T) string) listing[T] {
 			return slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(has, word) })
 		})
 	}
-	page, _ := strconv.Atoi(x.param("page")) // anything else is the first
-	size, err := strconv.Atoi(x.param("per_page"))
-	if err != nil || size < 1 {
-		size = perPage
-	}
-	l := pageOf(all, page, size)
+	l := pageOf(all, x.number("page", 1), x.number("per_page", perPage))
 	l.query = x.r.URL.Query()
 	l.query.Del("job")
 	return l
@@ -43,7 +36,7 @@ func pageOf[T any](all []T, page, size int) listing[T] {
 	pages := max(len(all)-1, 0)/size + 1
 	page = min(max(page, 1), pages)
 	rest := all[(page-1)*size:]
-	return listing[T]{Items: append([]T{}, rest[:min(size, len(rest))]...), Total: len(all), Page: page, Pages: pages}
+	return listing[T]{List: api.List[T]{Items: append([]T{}, rest[:min(size, len(rest))]...), Total: len(all), Page: page, Pages: pages}}
 }
 
 // The rest is for the templates.

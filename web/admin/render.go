@@ -16,6 +16,7 @@ import (
 	"freshet/internal/alert"
 	"freshet/internal/textfmt"
 	"freshet/web"
+	"freshet/web/admin/api"
 	"freshet/web/admin/describe"
 )
 
@@ -34,17 +35,15 @@ type view struct {
 	Data any
 }
 
-// Tabs is for the template.
-func (view) Tabs() []section { return sections }
-
 // Busy says that the page will change soon.
 func (v view) Busy() bool { return v.Job != nil && v.Job.Running() }
 
-func (c *console) parseTemplates() map[string]*template.Template {
-	shared := template.Must(web.Layout(c.PublicURL, c.Zone).Funcs(template.FuncMap{
+func (s *Server) parseTemplates() map[string]*template.Template {
+	shared := template.Must(web.Layout(s.public, s.Config.Timezone.Location).Funcs(template.FuncMap{
+		"tabs":     s.tabs,
 		"join":     strings.Join,
 		"pieces":   func(text string) []string { return strings.Split(text, "`") },
-		"instead":  inPlaceOf,
+		"pageFor":  pageFor,
 		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
 		"example":  splitExample,
@@ -75,8 +74,8 @@ func splitExample(text string) gateExample {
 	return gateExample{url, remark}
 }
 
-// inPlaceOf returns the page that does what a command in a message does, if there is one.
-func inPlaceOf(command string) string {
+// pageFor returns the page that does what a command in a message does, if there is one.
+func pageFor(command string) string {
 	switch {
 	case strings.HasPrefix(command, "freshet build --force"):
 		return "/admin/build?force=true"
@@ -92,9 +91,9 @@ func inPlaceOf(command string) string {
 	}[command]
 }
 
-func (c *console) render(x exchange, status int, v view) error {
+func (s *Server) render(x exchange, status int, v view) error {
 	var body bytes.Buffer
-	if err := c.templates()[v.Template].ExecuteTemplate(&body, "layout", v); err != nil {
+	if err := s.templates()[v.Template].ExecuteTemplate(&body, "layout", v); err != nil {
 		return err
 	}
 	x.send(status, "text/html; charset=utf-8", body.Bytes())
@@ -115,8 +114,8 @@ func (x exchange) send(status int, contentType string, body []byte) {
 	_, _ = x.w.Write(body) // a caller who has left is no error
 }
 
-func (c *console) redirect(x exchange, route string) error {
-	http.Redirect(x.w, x.r, c.path(route), http.StatusSeeOther)
+func (s *Server) redirect(x exchange, route string) error {
+	http.Redirect(x.w, x.r, s.path(route), http.StatusSeeOther)
 	return nil
 }
 
@@ -128,11 +127,15 @@ type problem struct {
 
 func (p *problem) Error() string { return p.text }
 
+func (p *problem) Is(kind error) bool {
+	return kind == api.ErrInvalid && p.status == http.StatusBadRequest
+}
+
 func problemf(status int, format string, args ...any) *problem {
 	return &problem{status, fmt.Sprintf(format, args...)}
 }
 
-func (c *console) fail(x exchange, err error) {
+func (s *Server) fail(x exchange, err error) {
 	p, ok := errors.AsType[*problem](err)
 	if !ok {
 		p = &problem{http.StatusInternalServerError, err.Error()}
@@ -146,9 +149,9 @@ func (c *console) fail(x exchange, err error) {
 		v.Data = "" // the page says the same
 	}
 	if x.wantsJSON() {
-		err = x.sendJSON(p.status, map[string]string{"error": p.text})
+		err = x.sendJSON(p.status, api.FailureOf(err))
 	} else {
-		err = c.render(x, p.status, v)
+		err = s.render(x, p.status, v)
 	}
 	if err != nil {
 		http.Error(x.w, p.text, p.status)

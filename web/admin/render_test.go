@@ -4,18 +4,27 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
-	"time"
 
-	"freshet/cmd/freshet/daemon"
+	"freshet/internal/config"
+	"freshet/internal/page"
+	"freshet/web/admin/health"
 )
 
+func newServer(t *testing.T, public page.PublicURL) *Server {
+	t.Helper()
+	s, err := New(t.Context(), Options{PublicURL: public, Monitor: health.New(health.Options{Config: config.Default()})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
 func TestAMessageIsEscapedAndItsCommandsLeadToTheirPages(t *testing.T) {
-	c := New(t.Context(), daemon.Host{PublicURL: &url.URL{Path: "/find/"}, Zone: time.UTC}).(*console)
+	c := newServer(t, "/find")
 	w := httptest.NewRecorder()
-	c.fail(exchange{w, httptest.NewRequest(http.MethodGet, home, nil)}, problemf(http.StatusNotFound, "<b> `freshet versions` or `freshet doctor`."))
+	c.fail(exchange{w: w, r: httptest.NewRequest(http.MethodGet, home, nil)}, problemf(http.StatusNotFound, "<b> `freshet versions` or `freshet doctor`."))
 	want := `&lt;b&gt; <a href="/find/admin/versions"><code>freshet versions</code></a> or <code>freshet doctor</code>.`
 	if !strings.Contains(w.Body.String(), want) {
 		t.Errorf("want %s in\n%s", want, w.Body)
@@ -24,7 +33,7 @@ func TestAMessageIsEscapedAndItsCommandsLeadToTheirPages(t *testing.T) {
 
 func rendered(t *testing.T, name string, data any) string {
 	t.Helper()
-	c := New(t.Context(), daemon.Host{PublicURL: &url.URL{}, Zone: time.UTC}).(*console)
+	c := newServer(t, "")
 	var html strings.Builder
 	if err := c.templates()["version"].ExecuteTemplate(&html, name, data); err != nil {
 		t.Fatal(err)

@@ -22,13 +22,12 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/datadir"
 	"freshet/internal/disk"
 	"freshet/internal/formatversion"
 )
 
 const (
-	// Folder is the credentials' place in the data folder.
-	Folder = "admin"
 	// Format is the number of the layout of passes.json.
 	Format = 1
 
@@ -73,15 +72,16 @@ type passList struct {
 
 // Keyring issues and checks credentials. Only the process that holds the store may use one.
 type Keyring struct {
-	// Reserve, if it is set, lets the operator sign in on a full disk.
-	Reserve *disk.Reserve
-
-	dir string
-	mu  sync.Mutex
+	reserve *disk.Reserve
+	dir     string
+	mu      sync.Mutex
 }
 
 // NewKeyring returns the keyring of a data folder. Until something is issued, it admits nobody.
-func NewKeyring(dataDir string) *Keyring { return &Keyring{dir: filepath.Join(dataDir, Folder)} }
+// The reserve, which may be nil, lets the operator sign in on a full disk.
+func NewKeyring(dataDir string, reserve *disk.Reserve) *Keyring {
+	return &Keyring{dir: filepath.Join(dataDir, datadir.Admin), reserve: reserve}
+}
 
 // IssueCode returns a code that Redeem takes once.
 func (k *Keyring) IssueCode() (string, error) {
@@ -226,7 +226,7 @@ func (k *Keyring) save(passes []pass) error {
 
 // write makes the folder ready for a file.
 func (k *Keyring) write(file func() error) error {
-	return k.Reserve.Spend(func() error {
+	return k.reserve.Spend(func() error {
 		if err := errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir)); err != nil {
 			return err
 		}

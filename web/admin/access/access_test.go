@@ -35,7 +35,7 @@ func checkToken(k *Keyring, token string) error {
 }
 
 func TestEachTokenHasItsReachAndIsRotatedAlone(t *testing.T) {
-	k := NewKeyring(t.TempDir())
+	k := NewKeyring(t.TempDir(), nil)
 	tokens := map[Reach]string{}
 	for _, reach := range []Reach{MetricsOnly, Everything, MetricsOnly, Everything} {
 		old := tokens[reach]
@@ -50,7 +50,7 @@ func TestEachTokenHasItsReachAndIsRotatedAlone(t *testing.T) {
 }
 
 func TestACodeWorksOnceEvenInARace(t *testing.T) {
-	k := NewKeyring(t.TempDir())
+	k := NewKeyring(t.TempDir(), nil)
 	code := must(t)(k.IssueCode())
 	var winners atomic.Int32
 	var racers sync.WaitGroup
@@ -68,7 +68,7 @@ func TestACodeWorksOnceEvenInARace(t *testing.T) {
 
 func TestCodesAndSessionsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := NewKeyring(t.TempDir())
+		k := NewKeyring(t.TempDir(), nil)
 		early, late := must(t)(k.IssueCode()), must(t)(k.IssueCode())
 		time.Sleep(CodeLife - time.Second)
 		session := must(t)(k.Redeem(early))
@@ -84,7 +84,7 @@ func TestCodesAndSessionsExpire(t *testing.T) {
 }
 
 func TestOneKindOfSecretDoesNotPassForAnother(t *testing.T) {
-	k := NewKeyring(t.TempDir())
+	k := NewKeyring(t.TempDir(), nil)
 	want(t, "no token, before one is made", checkToken(k, ""), ErrUnknown)
 	token, code := must(t)(k.Token(Everything, false)), must(t)(k.IssueCode())
 	session := must(t)(k.Redeem(must(t)(k.IssueCode())))
@@ -101,7 +101,7 @@ func TestOneKindOfSecretDoesNotPassForAnother(t *testing.T) {
 }
 
 func TestAnEmptiedTokenFileAdmitsNobodyAndIsReplaced(t *testing.T) {
-	k := NewKeyring(t.TempDir())
+	k := NewKeyring(t.TempDir(), nil)
 	old := must(t)(k.Token(Everything, false))
 	want(t, "empty the file", os.WriteFile(k.tokenPath(Everything), []byte("\n"), 0o600), nil)
 	want(t, "the empty token", checkToken(k, ""), ErrUnknown)

@@ -1,4 +1,4 @@
-// Package describe puts the answers of the daemon's operations into words, once for the CLI and the console.
+// Package describe puts sources, versions, trackers and the like into words, once for the commands and the console.
 // Its text may quote a stranger's, so whoever shows it makes it safe.
 package describe
 

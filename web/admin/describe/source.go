@@ -3,8 +3,8 @@ package describe
 import (
 	"cmp"
 	"slices"
+	"strings"
 
-	"freshet/cmd/freshet/daemon"
 	"freshet/crawl"
 	"freshet/freshness/websub"
 )
@@ -13,19 +13,6 @@ import (
 type Source struct {
 	crawl.Source
 	Hubs []websub.Standing `json:"hubs,omitempty"`
-}
-
-// Sources gives each source its hubs.
-func Sources(list daemon.SourceList) []Source {
-	hubs := map[string][]websub.Standing{}
-	for _, hub := range list.Hubs {
-		hubs[hub.Source] = append(hubs[hub.Source], hub)
-	}
-	sources := make([]Source, len(list.Sources))
-	for i, s := range list.Sources {
-		sources[i] = Source{s, hubs[s.URL]}
-	}
-	return sources
 }
 
 // KindName is site, feed or sitemap, once that is known.
@@ -56,4 +43,15 @@ func (s Source) Health() []Fact {
 // Troubled says that something in its health needs the operator.
 func (s Source) Troubled() bool {
 	return slices.ContainsFunc(s.Health(), func(f Fact) bool { return f.Fault })
+}
+
+// Losses says what the new patterns of sources would remove, or is empty.
+func Losses(results []crawl.Added) string {
+	var losses []string
+	for _, added := range results {
+		if added.Lost > 0 {
+			losses = append(losses, "T"+added.Loss()[1:]+".")
+		}
+	}
+	return strings.Join(losses, "\n")
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	wiring "freshet/cmd/freshet/daemon"
 	"freshet/internal/journal"
 	"freshet/web/admin"
 )
@@ -107,7 +106,11 @@ func TestEveryOperatorRouteIsRefusedWithoutCredentialsAndFromOtherSites(t *testi
 	before := script.actions()
 	mentions(t, before[len(before)-1], "show admin token done for metrics")
 
-	routes := slices.Sorted(maps.Keys(admin.New(t.Context(), wiring.Host{PublicURL: &url.URL{}}).Routes()))
+	server, err := admin.New(t.Context(), admin.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	routes := slices.Sorted(maps.Keys(server.Routes()))
 	mentions(t, strings.Join(routes, "\n"), "GET /metrics", "POST /admin/rollback")
 	for _, route := range routes {
 		method, path, _ := strings.Cut(strings.ReplaceAll(route, "{id}", "live"), " ")

@@ -14,8 +14,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"freshet/cmd/freshet/internal/schedule"
 	"freshet/crawl"
+	"freshet/crawl/runs"
 	"freshet/crawl/source"
 	"freshet/freshness/probe"
 	"freshet/index"
@@ -25,6 +25,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
+	"freshet/internal/timeutil"
 	"freshet/serve/release"
 	"freshet/web"
 )
@@ -115,15 +116,15 @@ func (e *engine) start() {
 		PublicURL: must(url.Parse(public)), Config: e.config, Searcher: searcher{engine: e}, Fresh: e.probe.Report, Exposure: e.store,
 	})))
 	server := &http.Server{Handler: mux}
-	crawls, builds := notify.New(), notify.New()
-	crawlTicks, buildTicks := schedule.Start(e.config.Schedule.Crawl.In(zone), crawls), schedule.Start(e.config.Schedule.Build.In(zone), builds)
+	crawls := runs.New(runs.Options{Crawler: e.crawler, Schedule: e.config.Schedule.Crawl.In(zone), Ended: func(runs.Run) {}})
+	stopCrawls := crawls.Start()
+	builds := notify.New()
+	buildTicks := timeutil.StartTimetable(e.config.Schedule.Build.In(zone), builds.Notify)
 
 	var loops sync.WaitGroup
 	loops.Go(func() { _ = server.Serve(wire) })
 	loops.Go(func() { e.probe.Run(ctx) })
-	loops.Go(func() {
-		schedule.Crawls(ctx, crawlTicks, crawls, func(until time.Time) { _, _ = e.crawler.Run(ctx, crawl.RunOptions{Until: until}) })
-	})
+	loops.Go(func() { crawls.Run(ctx, func(string) {}) })
 	loops.Go(func() {
 		for ctx.Err() == nil {
 			changed := e.store.Changed()
@@ -138,7 +139,7 @@ func (e *engine) start() {
 	})
 	e.stop = func() {
 		cancel()
-		crawlTicks.Stop()
+		stopCrawls()
 		buildTicks.Stop()
 		_ = server.Close()
 		loops.Wait()

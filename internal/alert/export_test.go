@@ -1,0 +1,5 @@
+package alert
+
+import "context"
+
+func (d *Desk) SendTest(ctx context.Context, opts Options) []Channel { return d.sendTest(ctx, opts) }

@@ -1,0 +1,113 @@
+package diskbudget
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"freshet/internal/atomicfile"
+	"freshet/internal/backup"
+	"freshet/internal/config"
+	"freshet/internal/datadir"
+	"freshet/internal/disk"
+	"freshet/internal/store"
+)
+
+// gauge measures one data folder. It is safe for concurrent use.
+type gauge struct {
+	dir      string
+	store    *store.Store
+	settings config.Disk
+	// remote is set if versions are built in a cluster, so that the store's size says nothing of their size here.
+	remote bool
+
+	mu          sync.Mutex
+	folders     Usage
+	walked      time.Time
+	lastProblem string
+}
+
+func (g *gauge) usage() (Usage, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Since(g.walked) >= walkEvery {
+		g.folders, g.walked = walk(g.dir), time.Now()
+	}
+	return g.withStore(g.folders)
+}
+
+// storeUsage leaves out the folders, which take a walk to measure.
+func (g *gauge) storeUsage() (Usage, error) { return g.withStore(Usage{}) }
+
+// invalidate has the folders measured again, after something in them was deleted.
+func (g *gauge) invalidate() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.walked = time.Time{}
+}
+
+// problem repeats its last answer if the folder cannot be measured.
+func (g *gauge) problem() string {
+	measure := g.usage
+	if g.settings.Budget.Bytes == 0 { // the folders' sizes decide nothing
+		measure = g.storeUsage
+	}
+	u, err := measure()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err == nil {
+		g.lastProblem = u.problem(g.lastProblem != "")
+	}
+	return g.lastProblem
+}
+
+func (g *gauge) withStore(u Usage) (Usage, error) {
+	space, err := g.store.Space()
+	if err != nil {
+		return Usage{}, err
+	}
+	if u.Free, u.Capacity, err = disk.Space(g.dir); err != nil {
+		return Usage{}, err
+	}
+	u.Store, u.StoreFree, u.Total = space.Size, space.Free, u.Total+space.Size
+	if !g.remote {
+		u.Version = max(u.Version, versionPerStore*space.Used())
+	}
+	u.Budget, u.Floor = g.settings.Budget.Bytes, cmp.Or(g.settings.MinFree.Bytes, min(1<<30, u.Capacity/20))
+	return u, nil
+}
+
+// walk measures all but the store.
+func walk(dir string) (u Usage) {
+	for name, size := range sizes(dir, store.FileName, datadir.Versions) {
+		if strings.HasPrefix(name, backup.AsidePrefix) { // it is the operator's to delete
+			continue
+		}
+		u.Total += size
+		switch name {
+		case datadir.Journal:
+			u.Journal = size
+		case datadir.Reports:
+			u.Reports = size
+		}
+	}
+	for _, size := range sizes(filepath.Join(dir, datadir.Versions)) {
+		u.Total, u.Versions, u.Version = u.Total+size, u.Versions+size, max(u.Version, size)
+	}
+	return u
+}
+
+func sizes(dir string, except ...string) map[string]int64 {
+	entries, _ := os.ReadDir(dir) // there is no folder of versions before the first build
+	found := map[string]int64{}
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, atomicfile.TempPrefix) && !slices.Contains(except, name) {
+			found[name] = disk.Taken(filepath.Join(dir, name))
+		}
+	}
+	return found
+}

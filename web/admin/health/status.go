@@ -1,0 +1,138 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"freshet/internal/alert"
+	"freshet/internal/nullable"
+	"freshet/internal/store"
+	"freshet/internal/textfmt"
+	"freshet/web"
+)
+
+// Status is the operator's: it counts the pages afresh, and its notices may name private addresses.
+func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
+	census, err := m.Store.Census()
+	if err != nil {
+		return web.Status{}, err
+	}
+	return m.status(census, m.clusterProblem(ctx), m.Proxies.Trouble())
+}
+
+// PublicStatus hides private and removed addresses.
+func (m *Monitor) PublicStatus(context.Context) (web.Status, error) {
+	census, err := m.census.get(m.Store)
+	if err != nil {
+		return web.Status{}, err
+	}
+	s, err := m.status(census)
+	if err != nil || len(s.Notices) == 0 {
+		return s, err
+	}
+	redact, err := m.Removals.Redactor()
+	if err != nil {
+		return web.Status{}, err
+	}
+	for i, notice := range s.Notices {
+		s.Notices[i] = redact(notice)
+	}
+	return s, nil
+}
+
+// Overview is the console's status.
+type Overview struct {
+	web.Status
+	// CrawlStep and BuildStep say how far the run and the build in progress have come.
+	CrawlStep string          `json:"crawl_step,omitempty"`
+	BuildStep string          `json:"build_step,omitempty"`
+	Alerts    []alert.Trouble `json:"troubles"`
+	// Bytes is the size of the data folder, and FreeBytes what is left on its disk.
+	Bytes     int64 `json:"bytes"`
+	FreeBytes int64 `json:"free_bytes"`
+}
+
+// Overview is cheap enough to be asked every second.
+func (m *Monitor) Overview() (o Overview, err error) {
+	census, err := m.census.get(m.Store)
+	if err != nil {
+		return o, err
+	}
+	if o.Status, err = m.status(census, m.Proxies.Trouble()); err != nil {
+		return o, err
+	}
+	if o.Crawling {
+		o.CrawlStep = m.Runs.Step()
+	}
+	if o.Building {
+		o.BuildStep = m.Builds.Step()
+	}
+	usage, err := m.Disk.Usage()
+	o.Alerts, o.Bytes, o.FreeBytes = m.Alerts.Overview().Open, usage.Total, usage.Free
+	return o, err
+}
+
+func (m *Monitor) status(census store.Census, moreNotices ...string) (web.Status, error) {
+	crawler, err := m.Crawler.State()
+	if err != nil {
+		return web.Status{}, err
+	}
+	pushNotices, err := m.pushNotices()
+	if err != nil {
+		return web.Status{}, err
+	}
+	versions, local := m.Releaser.State(), m.Config.Timezone.LocalOrNil
+	s := web.Status{
+		Version: nullable.IfZero(versions.Live), Standby: nullable.IfZero(versions.Standby), Built: local(versions.Built),
+		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawler.Sources,
+		Halted: crawler.Halt != "", ReleasesHeld: versions.Held, Crawling: crawler.Running, Building: versions.Building,
+	}
+	if m.Running() {
+		s.Started, s.QueriesSinceStart = local(m.started), new(m.counters.Searches())
+		s.NextCrawl, s.NextBuild = local(m.Runs.Next()), local(m.Builds.Next())
+	}
+	var failedRun string
+	if last := m.Runs.Last(); last != nil && last.Failures > 0 {
+		failedRun = "The last crawl run stopped: " + last.Err.Error()
+	}
+	notices := slices.Concat([]string{crawler.Halt, failedRun, m.Disk.Problem()},
+		versions.Notices, m.Removals.GraceNotices(census), crawler.Problems, pushNotices, moreNotices)
+	s.Notices = slices.DeleteFunc(notices, func(notice string) bool { return notice == "" })
+	return s, nil
+}
+
+func (m *Monitor) pushNotices() ([]string, error) {
+	silent, err := m.silentHubs()
+	if err != nil {
+		return nil, err
+	}
+	notices, err := m.Owners.Notices()
+	for _, hub := range slices.Sorted(maps.Keys(silent)) {
+		notices = append(notices, fmt.Sprintf("The WebSub hub at %s is silent: polling found news in %s that it did not push", hub, textfmt.Count(silent[hub], "feed")))
+	}
+	return notices, err
+}
+
+// censusCache keeps visitors of /status from making the daemon count its pages more than a twentieth of the time.
+type censusCache struct {
+	mu      sync.Mutex
+	census  store.Census
+	expires time.Time
+}
+
+func (c *censusCache) get(s *store.Store) (store.Census, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if start := time.Now(); start.After(c.expires) {
+		census, err := s.Census()
+		if err != nil {
+			return store.Census{}, err
+		}
+		c.census, c.expires = census, time.Now().Add(20*time.Since(start))
+	}
+	return c.census, nil
+}
