@@ -19,7 +19,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The arrows of docs/architecture.md.
+    # Imports run downwards: cmd; web; freshness, serve and transparency; crawl and index; internal.
     depguard:
       rules:
         bleve:
@@ -30,50 +30,58 @@ linters:
           files: ["$all", "!${base-path}/internal/store/**"]
           deny:
             - { pkg: go.etcd.io/bbolt, desc: only the store imports bbolt }
-        shared:
+        internal:
           files: ["${base-path}/internal/**"]
           list-mode: lax
           allow: [freshet/internal/]
           deny:
-            - { pkg: freshet/, desc: a shared package never imports a stage }
+            - { pkg: freshet/, desc: internal imports no stage }
         crawl:
           files: ["${base-path}/crawl/**"]
           list-mode: lax
           allow: [freshet/crawl, freshet/internal/]
           deny:
-            - { pkg: freshet/, desc: crawl imports no other stage }
+            - { pkg: freshet/, desc: crawl imports only internal }
         index:
           files: ["${base-path}/index/**"]
           list-mode: lax
           allow: [freshet/index, freshet/internal/]
           deny:
-            - { pkg: freshet/, desc: index imports no other stage }
+            - { pkg: freshet/, desc: index imports only internal }
+        freshness:
+          files: ["${base-path}/freshness/**"]
+          list-mode: lax
+          allow: [freshet/freshness, freshet/crawl, freshet/index, freshet/internal/]
+          deny:
+            - { pkg: freshet/, desc: "freshness imports only crawl, index and internal" }
         serve:
           files: ["${base-path}/serve/**"]
           list-mode: lax
-          allow: [freshet/serve, freshet/index, freshet/internal/]
+          allow: [freshet/serve, freshet/crawl, freshet/index, freshet/internal/]
           deny:
-            - { pkg: freshet/, desc: "of the stages, serve imports only index" }
-        freshness:
-          files: ["${base-path}/freshness/**", "!$test"] # the trackers are tested against a real index
-          list-mode: lax
-          allow: [freshet/freshness, freshet/crawl, freshet/internal/]
-          deny:
-            - { pkg: freshet/, desc: "of the stages, freshness imports only crawl" }
+            - { pkg: freshet/, desc: "serve imports only crawl, index and internal" }
         transparency:
           files: ["${base-path}/transparency/**"]
           list-mode: lax
-          allow: [freshet/transparency, freshet/internal/]
+          allow: [freshet/transparency, freshet/crawl, freshet/index, freshet/internal/]
           deny:
-            - { pkg: freshet/, desc: transparency imports no other stage }
+            - { pkg: freshet/, desc: "transparency imports only crawl, index and internal" }
+        web:
+          files: ["${base-path}/web/**"]
+          deny:
+            - { pkg: freshet/cmd/, desc: nothing imports cmd }
+        public-pages:
+          files: ["${base-path}/web/*.go"]
+          deny:
+            - { pkg: freshet/web/admin, desc: "the public pages are given the operator's routes, and know nothing of them" }
         store:
           files:
             - "${base-path}/index/**"
             - "${base-path}/serve/*.go"
             - "${base-path}/transparency/**"
-            - "${base-path}/web/**"
+            - "${base-path}/web/*.go"
           deny:
-            - { pkg: freshet/internal/store, desc: this stage never opens the store }
+            - { pkg: freshet/internal/store, desc: this part never opens the store }
   exclusions:
     presets: [std-error-handling]
 

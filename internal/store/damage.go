@@ -77,9 +77,6 @@ func ignoreDamage(err error) error {
 	return err
 }
 
-// IsDamage is errors.Is for ErrDamaged, also for an error that came from another process as text.
-func IsDamage(err error) bool { return err != nil && strings.Contains(err.Error(), ErrDamaged.Error()) }
-
 // IsContent reports whether the record is only a page's content, which its next copy replaces.
 func (d Damage) IsContent() bool {
 	return d.Table == string(contents.name) || d.Table == string(kept.name)

@@ -20,6 +20,8 @@ var errStopped = errors.New("the daemon stopped before it had finished; run the 
 // Kind names a class of errors, so that a script need not match an error's text.
 type Kind string
 
+const diskFull Kind = "disk_full"
+
 // kinds are the errors that errors.Is still recognises on the client's side. The first that matches names an error.
 var kinds = []struct {
 	kind Kind
@@ -27,7 +29,7 @@ var kinds = []struct {
 }{
 	{"invalid", ErrInvalid},
 	{"stopped", errStopped},
-	{"disk_full", syscall.ENOSPC},
+	{diskFull, syscall.ENOSPC},
 	{"damaged", store.ErrDamaged},
 	{"too_new", formatversion.ErrTooNew},
 	{"halted", crawl.ErrHalted},
@@ -46,7 +48,7 @@ func FailureOf(err error) Failure {
 		err = errStopped
 	}
 	for _, k := range kinds {
-		if errors.Is(err, k.err) || (k.err == syscall.ENOSPC && disk.IsFull(err)) {
+		if errors.Is(err, k.err) || (k.kind == diskFull && disk.IsFull(err)) {
 			return Failure{err.Error(), k.kind}
 		}
 	}
