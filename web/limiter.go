@@ -97,8 +97,11 @@ func (l *limiter) bucket(visitor netip.Addr, now time.Time) *rate.Limiter {
 	return bucket
 }
 
-func (l *limiter) visitor(r *http.Request) netip.Addr {
-	addr, _ := clientOf(r, l.proxies)
+func (l *limiter) visitor(r *http.Request) netip.Addr { return Visitor(r, l.proxies) }
+
+// Visitor returns the address under which a request counts against the limits.
+func Visitor(r *http.Request, proxies []config.Network) netip.Addr {
+	addr, _ := clientOf(r, proxies)
 	if addr.Is6() { // one subscriber has a whole /64 to choose from
 		return netip.PrefixFrom(addr, 64).Masked().Addr()
 	}

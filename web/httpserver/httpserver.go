@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/netip"
 	"sync"
 	"syscall"
 	"time"
@@ -24,15 +25,15 @@ const (
 	maxHeaderBytes = 128 << 10
 )
 
-// Serve answers until ctx ends, then lets the requests in flight finish.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler, maxConnections int) error {
+// Serve answers until ctx ends, then lets the requests in flight finish. Visitor tells whom a request is from.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, maxConnections int, visitor func(*http.Request) netip.Addr) error {
 	var files syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil { // the store, the journals and the crawl need the other half
 		maxConnections = int(min(uint64(maxConnections), files.Cur/2))
 	}
 	open := connections{most: maxConnections, places: map[net.Conn]*list.Element{}}
 	server := &http.Server{
-		Handler:           &bodyLimits{next: handler},
+		Handler:           &bodyLimits{next: handler, visitor: visitor, held: map[netip.Addr]int64{}},
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
 		WriteTimeout:      answerTimeout,

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -46,7 +47,10 @@ func withServer(t *testing.T, maxConnections int, test func(*testing.T, pipes)) 
 				if _, err := io.Copy(io.Discard, r.Body); err != nil {
 					w.WriteHeader(http.StatusBadRequest)
 				}
-			}), maxConnections)
+			}), maxConnections, func(r *http.Request) netip.Addr {
+				visitor, _ := netip.ParseAddr(r.Host)
+				return visitor
+			})
 		}()
 		t.Cleanup(func() { time.Sleep(time.Minute) })
 		test(t, p)
@@ -118,16 +122,38 @@ func TestOversizedRequestsAreRefused(t *testing.T) {
 	})
 }
 
+// post is a request from one of several visitors, whom the tests tell apart by Host.
+func post(visitor, size int) string {
+	return fmt.Sprintf("POST / HTTP/1.1\r\nHost: 10.0.0.%d\r\nContent-Length: %d\r\n\r\n%s", visitor, size, strings.Repeat("x", size))
+}
+
+// stall sends all of a request but its last byte, and reads whatever is answered.
+func stall(p pipes, request string) {
+	conn := p.dial()
+	go func() { _, _ = io.Copy(io.Discard, conn) }()
+	go func() { _, _ = io.WriteString(conn, request[:len(request)-1]) }()
+	synctest.Wait()
+}
+
+func TestOneVisitorCannotHoldTheWholeAllowance(t *testing.T) {
+	withServer(t, 64, func(t *testing.T, p pipes) {
+		const push = 8 << 20
+		for range sharedBodyBytes / push {
+			stall(p, post(1, push))
+		}
+		if own, other := ask(p.dial(), post(1, push)), ask(p.dial(), post(2, push)); own != http.StatusServiceUnavailable || other != http.StatusOK {
+			t.Errorf("beside one visitor's unfinished bodies, another of theirs got %d and someone else's %d", own, other)
+		}
+	})
+}
+
 func TestLargeBodiesShareOneAllowance(t *testing.T) {
 	withServer(t, 64, func(t *testing.T, p pipes) {
-		post := func(size int) string {
-			return fmt.Sprintf("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", size, strings.Repeat("x", size))
+		for visitor := range sharedBodyBytes / maxBodyBytes {
+			stall(p, post(visitor, maxBodyBytes))
 		}
-		large := post(maxBodyBytes)
-		for range sharedBodyBytes / maxBodyBytes {
-			_, _ = io.WriteString(p.dial(), large[:len(large)-1])
-		}
-		if big, small := ask(p.dial(), large), ask(p.dial(), post(100)); big != http.StatusServiceUnavailable || small != http.StatusOK {
+		large := post(9, maxBodyBytes)
+		if big, small := ask(p.dial(), large), ask(p.dial(), post(9, 100)); big != http.StatusServiceUnavailable || small != http.StatusOK {
 			t.Errorf("beside unfinished bodies, a large one got %d and a small one %d", big, small)
 		}
 		time.Sleep(requestTimeout + time.Second)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"sync"
 
@@ -102,7 +103,9 @@ func (s *stages) serve(ctx context.Context, listener net.Listener, opts Options)
 	for _, loop := range s.loops(opts.Progress) {
 		loops.Go(func() { loop(ctx) })
 	}
-	err = httpserver.Serve(ctx, listener, pages, s.config.Web.MaxConnections)
+	err = httpserver.Serve(ctx, listener, pages, s.config.Web.MaxConnections, func(r *http.Request) netip.Addr {
+		return web.Visitor(r, s.config.Web.TrustedProxies)
+	})
 	stop()
 	loops.Wait()
 	operator.Wait()
