@@ -23,6 +23,9 @@ func (s *server) inspect(w http.ResponseWriter, r *http.Request, typed string) (
 	if err := s.searches.admit(w, r); err != nil {
 		return crawl.Inspection{}, err
 	}
+	if err := parameters(r).checkRepeats(); err != nil {
+		return crawl.Inspection{}, err
+	}
 	if typed == "" {
 		return crawl.Inspection{}, badRequest("Give the page's address as url.")
 	}

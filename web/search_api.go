@@ -85,7 +85,7 @@ func searchOperation() *operation {
 
 func filterParameters() []parameter {
 	return []parameter{
-		textParameter("site", "Only pages of this host and its subdomains.", "docs.example.org"),
+		textParameter("site", "Only pages of this host and its subdomains. Like lang and type, it may be repeated to allow any of several.", "docs.example.org"),
 		textParameter("lang", "Only pages in this language.", "en"),
 		choiceParameter("type", "Only documents of this type.", fileTypes()...),
 		textParameter("after", "Only pages published on or after this day.", "2026-01-31"),

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -67,6 +68,30 @@ func TestFilters(t *testing.T) {
 			t.Errorf("%s finds %+v, want only %q", parameters, hits, want)
 		}
 	}
+}
+
+func TestARepeatedFilterAllowsAnyOfItsValues(t *testing.T) {
+	s := newSite(t)
+	const query, both = "q=herons+OR+hochwasser+OR+station", "&site=fieldnotes.example&site=fluss.example"
+	sites := map[string]bool{}
+	for _, hit := range s.search(query + both + "&limit=100").Hits {
+		sites[hit.Site] = true
+	}
+	if len(sites) != 2 || !sites["fieldnotes.example"] || !sites["fluss.example"] {
+		t.Errorf("the hits are from %v", sites)
+	}
+	page := s.get("/search?"+query+both, http.StatusOK).Body.String()
+	wantText(t, page, `name="site" value="fieldnotes.example"`, `name="site" value="fluss.example"`, "%28site%3Afieldnotes.example")
+	s.search("q=river&q=river&limit=3&limit=3&utm_x=1&utm_x=2")
+	for _, route := range []string{"/api/v1/search?q=a&q=b", "/api/v1/suggest?q=a&after=2020-01-01&after=2021-01-01", "/api/v1/inspect?url=a.example&url=b.example"} {
+		wantText(t, decode[errorAnswer](t, s.get(route, http.StatusBadRequest)).Error, "only once")
+	}
+	var many strings.Builder
+	for i := range maxRepeats + 1 {
+		fmt.Fprintf(&many, "&site=%d.example", i)
+	}
+	wantText(t, decode[errorAnswer](t, s.get("/api/v1/search?q=river"+many.String(), http.StatusBadRequest)).Error, "at most 20 times")
+	s.search("q=river" + strings.TrimPrefix(many.String(), "&site=0.example"))
 }
 
 func TestFilterHoldsForTheWholeOfAnyQuery(t *testing.T) {

@@ -52,6 +52,12 @@ func isDate(s string) bool {
 	return err == nil
 }
 
+// maxRepeats is how many sites, languages or types one request may name.
+const maxRepeats = 20
+
+// singleValued are the parameters for which two values have no meaning.
+var singleValued = []string{"q", "after", "before", "past", "sort", "counts", "spread", "explain", "limit", "offset", "page", "url", "feed", "format", "older"}
+
 // form is a request's parameters. The page and the API read a search from it in the same way.
 type form struct{ url.Values }
 
@@ -65,11 +71,27 @@ func parameters(r *http.Request) form {
 		} else {
 			value = strings.ReplaceAll(value, "+", " ")
 		}
-		if value != "" && !values.Has(name) {
-			values.Set(name, strings.ToValidUTF8(value, "\uFFFD"))
+		value = strings.ToValidUTF8(value, "\uFFFD")
+		if value != "" && len(values[name]) <= maxRepeats && !slices.Contains(values[name], value) {
+			values.Add(name, value)
 		}
 	}
 	return form{values}
+}
+
+// checkRepeats refuses a repeated parameter of which some values would be ignored.
+func (f form) checkRepeats() error {
+	for _, name := range singleValued {
+		if len(f.Values[name]) > 1 {
+			return badRequest("%s must be given only once.", name)
+		}
+	}
+	for _, name := range narrowing {
+		if len(f.Values[name]) > maxRepeats {
+			return badRequest("%s must be given at most %d times.", name, maxRepeats)
+		}
+	}
+	return nil
 }
 
 // request reads the query, its filters and its order.
@@ -90,18 +112,27 @@ func (f form) request(now time.Time) (index.Request, error) {
 	return req, err
 }
 
-// filter puts the parameters that leave pages out into the query language.
+// filter puts the parameters that leave pages out into the query language. A repeated one allows any of its values.
 func (f form) filter(now time.Time) (string, error) {
+	if err := f.checkRepeats(); err != nil {
+		return "", err
+	}
 	var operators []string
 	for _, filter := range filters {
-		value := strings.TrimSpace(f.Get(filter.Name))
-		if value == "" {
-			continue
+		var choices []string
+		for _, value := range f.Values[filter.Name] {
+			if value = strings.TrimSpace(value); value == "" {
+				continue
+			}
+			if !filter.Valid(value) {
+				return "", badRequest("%s must be %s.", filter.Name, filter.Want)
+			}
+			choices = append(choices, filter.Operator+value)
 		}
-		if !filter.Valid(value) {
-			return "", badRequest("%s must be %s.", filter.Name, filter.Want)
+		if len(choices) > 1 {
+			choices = []string{"(" + strings.Join(choices, " OR ") + ")"}
 		}
-		operators = append(operators, filter.Operator+value)
+		operators = append(operators, choices...)
 	}
 	if f.Has("past") {
 		i := slices.IndexFunc(periods, func(p period) bool { return p.Name == f.Get("past") })

@@ -57,7 +57,7 @@ func underChosenPath(f form, sites []index.Count) []index.Count {
 	_, path, _ := strings.Cut(chosen, "/")
 	sites = slices.Clone(sites)
 	for i, site := range sites {
-		if path != "" && site.Pages > 0 {
+		if path != "" && site.Pages > 0 && len(f.Values["site"]) == 1 {
 			sites[i].Value += "/" + path
 		}
 	}
@@ -85,15 +85,17 @@ func likelyValues(hits []index.Hit, whole index.Counts) index.Counts {
 }
 
 func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {
-	current := f.Get(parameter)
+	current := f.Values[parameter]
 	counts = counts[:min(len(counts), menuLength)]
-	if current != "" && !slices.ContainsFunc(counts, func(c index.Count) bool { return c.Value == current }) {
-		counts = slices.Concat([]index.Count{{Value: current}}, counts)
+	for _, value := range slices.Backward(current) {
+		if !slices.ContainsFunc(counts, func(c index.Count) bool { return c.Value == value }) {
+			counts = slices.Concat([]index.Count{{Value: value}}, counts)
+		}
 	}
-	choices := []choice{{Label: anyLabel, Href: f.with(parameter, "").route(), Current: current == ""}}
+	choices := []choice{{Label: anyLabel, Href: f.with(parameter, "").route(), Current: len(current) == 0}}
 	for _, c := range counts {
 		if c.Value != "" {
-			choices = append(choices, choice{label(c.Value), f.with(parameter, c.Value).route(), c.Pages, c.Value == current})
+			choices = append(choices, choice{label(c.Value), f.with(parameter, c.Value).route(), c.Pages, slices.Contains(current, c.Value)})
 		}
 	}
 	m := newMenu(name, choices)
@@ -133,10 +135,12 @@ func sortMenu(f form) menu {
 // newMenu takes the first choice for the default.
 func newMenu(name string, choices []choice) menu {
 	m := menu{Name: name, Choices: choices}
+	var labels []string
 	for i, c := range choices {
 		if c.Current {
-			m.Label, m.Active = c.Label, i > 0
+			labels, m.Active = append(labels, c.Label), i > 0
 		}
 	}
+	m.Label = strings.Join(labels, ", ")
 	return m
 }

@@ -72,7 +72,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	follow, _ := f.following() // the search has read the same query
 	return s.render(w, r, view{
 		Template: "search",
-		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), f.Get("site"), "Search"),
+		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), strings.Join(f.Values["site"], ", "), "Search"),
 		Query:    f.Get("q"),
 		Data: results{
 			Result: result, form: f, Page: number, First: req.Offset + 1,

@@ -84,6 +84,9 @@ func (s *server) trackerFeed(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) relayFeed(w http.ResponseWriter, r *http.Request) error {
 	return s.serveFeed(w, r, func(f form) (track.Feed, error) {
+		if err := f.checkRepeats(); err != nil {
+			return track.Feed{}, err
+		}
 		before, err := f.number("older", 0, 1, math.MaxInt)
 		if err != nil {
 			return track.Feed{}, err
