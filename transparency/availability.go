@@ -40,11 +40,11 @@ type placeTally struct {
 	made, succeeded Count
 	first, last     time.Time
 	every           time.Duration
-	// terms are the times for which the place held a token. The last may have no end.
-	terms []term
+	// periods are the times for which the place held a token. The last may have no end.
+	periods []tokenPeriod
 }
 
-type term struct{ from, to time.Time }
+type tokenPeriod struct{ from, to time.Time }
 
 // checkKey tells a check from every other, so that one that is delivered twice counts once.
 type checkKey struct {
@@ -67,11 +67,11 @@ func (p *placeTally) add(c journal.OutsideCheck) {
 }
 
 func (p *placeTally) note(w journal.Watcher) {
-	holds := len(p.terms) > 0 && p.terms[len(p.terms)-1].to.IsZero()
+	holds := len(p.periods) > 0 && p.periods[len(p.periods)-1].to.IsZero()
 	if w.Revoked && holds {
-		p.terms[len(p.terms)-1].to = w.At
+		p.periods[len(p.periods)-1].to = w.At
 	} else if !w.Revoked && !holds {
-		p.terms = append(p.terms, term{from: w.At})
+		p.periods = append(p.periods, tokenPeriod{from: w.At})
 	}
 }
 
@@ -82,13 +82,13 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 		return unknown[Count]("the results imported for " + p.name + " do not say how often that monitor checks")
 	case p.imported:
 		return measured(Count(p.last.Sub(p.first).Round(p.every)/p.every) + 1)
-	case len(p.terms) == 0:
+	case len(p.periods) == 0:
 		return unknown[Count]("the journal does not say since when " + p.name + " has held a token")
 	}
 	every := cmp.Or(p.every, CheckEvery)
 	slot := func(t time.Time) time.Time { return t.Add(-time.Nanosecond).Truncate(every) }
 	var due Count
-	for _, t := range p.terms {
+	for _, t := range p.periods {
 		start := timeutil.Later(t.from, from)
 		end := timeutil.Earlier(cmp.Or(t.to, to), to)
 		if !end.After(start) {
@@ -103,7 +103,7 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 }
 
 // readChecks returns whether its journals were whole.
-func (r *reading) readChecks() bool {
+func (r *computation) readChecks() bool {
 	type origin struct {
 		key      string
 		imported bool
@@ -116,14 +116,14 @@ func (r *reading) readChecks() bool {
 		}
 		return tallies[o]
 	}
-	tokens := examineBetween(r, r.began, r.to, func(w journal.Watcher) bool {
+	tokens := readStreamBetween(r, r.began, r.to, func(w journal.Watcher) bool {
 		place(w.Place, false).note(w)
 		return true
 	})
 	var all placeTally
 	var days daily[placeTally]
 	seen := map[checkKey]bool{}
-	checks := examine(r, func(c journal.OutsideCheck) {
+	checks := readStream(r, func(c journal.OutsideCheck) {
 		if !seen[keyOf(c)] {
 			seen[keyOf(c)] = true
 			all.add(c)
@@ -152,9 +152,9 @@ func (r *reading) readChecks() bool {
 	if len(checks) > 0 {
 		r.Checks.Expected = unknown[Count](checks.reason()) // the lost lines may have named more places
 	}
-	r.eachDay(checks, func(d *Day, number int, c coverage) {
+	r.eachDay(checks, func(d *Day, number int, c gaps) {
 		day := days[number]
-		d.Checks, d.FailedChecks = figure(c, day.made), given(c, day.made, day.made-day.succeeded, "no check from that day was delivered")
+		d.Checks, d.FailedChecks = figure(c, day.made), figureIfAny(c, day.made, day.made-day.succeeded, "no check from that day was delivered")
 	})
 	return len(checks)+len(tokens) == 0
 }

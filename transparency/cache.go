@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// restFactor is how many times as long as a reading took its result is kept.
-	restFactor = 19
-	// cheap is a reading that costs no more than a slow search. Its result is not kept.
+	// A result is kept for cacheFactor times as long as it took to compute, so computing takes a twentieth of the time at most.
+	cacheFactor = 19
+	// A result that took less than cheap, which is no more than a slow search, is not kept.
 	cheap = 100 * time.Millisecond
 	// briefWait is how long a visitor waits for a new result when there is an older one to show.
 	briefWait = time.Second
 )
 
-// cache shares one reading among all who ask.
+// cache shares one computation among all who ask.
 type cache[T any] struct {
 	mu sync.Mutex
 	// reading is closed when the reading that is under way ends.
@@ -59,6 +59,6 @@ func (c *cache[T]) refresh(ctx context.Context, read func(context.Context) (T, e
 	close(c.reading)
 	c.value, c.err, c.reading, c.expires = value, err, nil, time.Now()
 	if took := time.Since(start); took > cheap {
-		c.expires = c.expires.Add(restFactor * took)
+		c.expires = c.expires.Add(cacheFactor * took)
 	}
 }

@@ -73,7 +73,7 @@ func (t *trafficTally) add(line *journal.Request) {
 	}
 }
 
-func (t *trafficTally) traffic(requests, forbidden coverage) Traffic {
+func (t *trafficTally) traffic(requests, forbidden gaps) Traffic {
 	const noLimit = "no server answered 429, so there was no such pause to measure"
 	return Traffic{
 		Requests:      figure(requests, t.requests),
@@ -83,12 +83,12 @@ func (t *trafficTally) traffic(requests, forbidden coverage) Traffic {
 		LeftAlone:     figure(forbidden, t.leftAlone.count()),
 		TooMany:       figure(requests, t.tooMany),
 		Pauses:        figure(requests, t.pauses),
-		ShortestPause: given(requests, t.tooMany, Seconds(t.shortest.Seconds()), noLimit),
-		LongestPause:  given(requests, t.tooMany, Seconds(t.longest.Seconds()), noLimit),
+		ShortestPause: figureIfAny(requests, t.tooMany, Seconds(t.shortest.Seconds()), noLimit),
+		LongestPause:  figureIfAny(requests, t.tooMany, Seconds(t.longest.Seconds()), noLimit),
 	}
 }
 
-func (r *reading) readRequests() {
+func (r *computation) readRequests() {
 	all, others, own := newTrafficTally(), newTrafficTally(), newTrafficTally()
 	side := func(isOwn bool) *trafficTally {
 		if isOwn {
@@ -97,7 +97,7 @@ func (r *reading) readRequests() {
 		return others
 	}
 	var sent daily[Count]
-	requests := examine(r, func(line journal.Request) {
+	requests := readStream(r, func(line journal.Request) {
 		if page.BuiltIn(line.URL) {
 			return
 		}
@@ -107,19 +107,19 @@ func (r *reading) readRequests() {
 			sent[r.day(line.At)]++
 		}
 	})
-	forbidden := examine(r, func(line journal.Forbidden) {
+	forbidden := readStream(r, func(line journal.Forbidden) {
 		all.leftAlone.add(line.URL)
 		side(line.Own).leftAlone.add(line.URL)
 	})
 	r.Crawl.Traffic = all.traffic(requests, forbidden)
 	r.Crawl.Others, r.Crawl.Own = others.traffic(requests, forbidden), own.traffic(requests, forbidden)
-	r.eachDay(requests, func(d *Day, number int, c coverage) { d.Requests = figure(c, sent[number]) })
+	r.eachDay(requests, func(d *Day, number int, c gaps) { d.Requests = figure(c, sent[number]) })
 }
 
-func (r *reading) readAudits() {
+func (r *computation) readAudits() {
 	var audited, robots, pauses, halts Count
 	incidents := []Incident{}
-	runs := examine(r, func(line journal.Run) {
+	runs := readStream(r, func(line journal.Run) {
 		switch line.Kind {
 		case journal.Audited:
 			audited++

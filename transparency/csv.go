@@ -15,7 +15,7 @@ func (r Report) CSV() []byte {
 	w := csv.NewWriter(&out)
 	line := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = asText(cell)
+			cells[i] = defuseFormula(cell)
 		}
 		_ = w.Write(cells) // a buffer takes anything
 	}
@@ -41,8 +41,8 @@ func (r Report) CSV() []byte {
 	return out.Bytes()
 }
 
-// asText keeps a spreadsheet from running a cell as a formula, even one that splits the line at semicolons.
-func asText(cell string) string {
+// defuseFormula keeps a spreadsheet from running a cell as a formula, even one that splits the line at semicolons.
+func defuseFormula(cell string) string {
 	pieces := strings.Split(strings.Join(strings.Fields(cell), " "), ";")
 	for i, piece := range pieces {
 		if rest := strings.TrimLeft(piece, ` "`); rest != "" && strings.ContainsRune("=+-@", rune(rest[0])) {

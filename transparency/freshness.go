@@ -50,9 +50,9 @@ func worse(day, word journal.ProbeVerdict) journal.ProbeVerdict {
 }
 
 // readPromises returns whether its journal was whole.
-func (r *reading) readPromises() bool {
+func (r *computation) readPromises() bool {
 	var nightly, fast daily[journal.ProbeVerdict]
-	c := examineBetween(r, r.from, r.to.Add(verdictDelay), func(line journal.Probe) bool {
+	c := readStreamBetween(r, r.from, r.to.Add(verdictDelay), func(line journal.Probe) bool {
 		if line.Verdict == "" || line.Published.Before(r.from) || !line.Published.Before(r.to) {
 			return false
 		}
@@ -63,11 +63,11 @@ func (r *reading) readPromises() bool {
 		*day = worse(*day, line.Verdict)
 		return true
 	})
-	reach := make(coverage, len(c)) // a lost file may have held the verdicts of the days before it
+	reach := make(gaps, len(c)) // a lost file may have held the verdicts of the days before it
 	for i, gap := range c {
 		reach[i] = journal.Gap{From: gap.From.Add(-verdictDelay), To: gap.To}
 	}
-	r.eachDay(reach, func(d *Day, number int, c coverage) {
+	r.eachDay(reach, func(d *Day, number int, c gaps) {
 		known := func(v journal.ProbeVerdict) journal.ProbeVerdict {
 			if v == "" || (len(c) > 0 && v != journal.Missed) {
 				return journal.Unmeasured
@@ -80,7 +80,7 @@ func (r *reading) readPromises() bool {
 	return len(c) == 0
 }
 
-func (r *reading) promise(c coverage, verdicts daily[journal.ProbeVerdict]) Promise {
+func (r *computation) promise(c gaps, verdicts daily[journal.ProbeVerdict]) Promise {
 	days := map[journal.ProbeVerdict]Count{}
 	for _, verdict := range verdicts {
 		days[verdict]++
@@ -88,15 +88,15 @@ func (r *reading) promise(c coverage, verdicts daily[journal.ProbeVerdict]) Prom
 	const none = "no day has a verdict on all of its control words"
 	judged := days[journal.Kept] + days[journal.Missed]
 	return Promise{
-		Kept:       given(c, judged, days[journal.Kept], none),
-		Missed:     given(c, judged, days[journal.Missed], none),
+		Kept:       figureIfAny(c, judged, days[journal.Kept], none),
+		Missed:     figureIfAny(c, judged, days[journal.Missed], none),
 		Unmeasured: figure(c, max(0, Count(len(r.Days))-judged)),
 	}
 }
 
-func (r *reading) readSteps() {
+func (r *computation) readSteps() {
 	var tally latency.Tally
-	c := examine(r, tally.Add)
+	c := readStream(r, tally.Add)
 	t, f := tally.Table(), &r.Freshness
 	f.Pages, f.FirstImports, f.Updates = figure(c, Count(t.Pages)), figure(c, Count(t.LeftOut.FirstImports)), figure(c, Count(t.LeftOut.Updates))
 	f.Undated, f.Unbelievable = figure(c, Count(t.LeftOut.Undated)), figure(c, Count(t.LeftOut.Unbelievable))

@@ -113,22 +113,22 @@ func TestImportedChecksCountOnceAndSayWhatIsNotKnown(t *testing.T) {
 	simulate(t, "UTC", func(in *installation) {
 		in.until("2000-01-12 00:00")
 		const file = "time,result,place\n2000-01-09T10:00Z,down,\n2000-01-11T10:00Z,up,\n2000-01-11T10:05Z,paused,\n2000-01-11T10:10Z,down,\n"
-		load := func(e Export) Receipt {
+		load := func(e MonitorFile) Receipt {
 			deliveries, _, err := e.Read([]byte(file))
 			in.check(err)
 			return must(in.Import(deliveries))
 		}
-		first, again := load(Export{Place: "Oslo", Every: 5 * time.Minute}), load(Export{Place: "ＯＳＬＯ."})
+		first, again := load(MonitorFile{Place: "Oslo", Every: 5 * time.Minute}), load(MonitorFile{Place: "ＯＳＬＯ."})
 		if first.Added != 2 || first.Early != 1 || again.Added != 0 || again.Known != 2 {
 			t.Errorf("imported %+v, then %+v", first, again)
 		}
 		in.want("2000-01", "availability", "50%", "checks.places.Oslo (imported).expected", "3")
-		load(Export{Place: "Rome"})
+		load(MonitorFile{Place: "Rome"})
 		in.want("2000-01", "checks.made", "4", "checks.expected", "no data: how often")
 
-		_, _, err := Export{}.Read([]byte(file))
+		_, _, err := MonitorFile{}.Read([]byte(file))
 		wantError(t, err, "--from")
-		_, _, err = Export{Place: "Oslo"}.Read([]byte(file + "2000-01-11T10:10Z,up,\n"))
+		_, _, err = MonitorFile{Place: "Oslo"}.Read([]byte(file + "2000-01-11T10:10Z,up,\n"))
 		wantError(t, err, "lines 5 and 6")
 	})
 }

@@ -23,14 +23,14 @@ func (r *Reporter) Publish(ctx context.Context) error {
 		return err
 	}
 	months, err := r.months()
-	if err = errors.Join(err, r.meter.tick()); err != nil {
+	if err = errors.Join(err, r.queries.tick()); err != nil {
 		return err
 	}
 	var settled time.Time // the end of the frozen months, as far as they follow each other without a fault
 	for _, month := range months {
 		var failure error
 		if frozen[month] > 0 {
-			failure = r.takeLateResults(ctx, month)
+			failure = r.addLateResults(ctx, month)
 		} else if time.Now().Before(r.freezeTime(month)) {
 			break
 		} else {
@@ -40,7 +40,7 @@ func (r *Reporter) Publish(ctx context.Context) error {
 			settled = month.end(r.opts.Zone)
 		}
 	}
-	return errors.Join(err, r.opts.Journal.Tidy(ctx, settled, r.pruneTime(settled)))
+	return errors.Join(err, r.opts.Journal.CompressAndPrune(ctx, settled, r.pruneTime(settled)))
 }
 
 // months lists those from the journal's beginning to the one that is running.
@@ -76,10 +76,10 @@ func (r *Reporter) freeze(ctx context.Context, name Name, zone *time.Location, c
 		return Report{}, err
 	}
 	report.Revision, report.Correction = name.Revision, correction
-	return report, r.keep(report)
+	return report, r.save(report)
 }
 
-func (r *Reporter) keep(report Report) error {
+func (r *Reporter) save(report Report) error {
 	if err := r.archive.save(report); err != nil {
 		return err
 	}
@@ -122,9 +122,9 @@ func (r *Reporter) recomputable(frozen Report) (*time.Location, error) {
 
 var errPruned = errors.New("its journals have been pruned, so it can no longer be computed; the frozen report stands")
 
-// takeLateResults revises a month for which checks or verdicts have come since it was frozen. They are the bad news:
-// a watcher's failures wait until we are up again, and a late word is judged last. The other figures are left as they are.
-func (r *Reporter) takeLateResults(ctx context.Context, month Month) error {
+// addLateResults revises a month for which checks or verdicts have come since it was frozen. Late results are mostly failures:
+// a watcher cannot deliver while we are down, and a late word is judged last. The other figures are left as they are.
+func (r *Reporter) addLateResults(ctx context.Context, month Month) error {
 	old, err := r.archive.load(Name{Month: month})
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ func (r *Reporter) takeLateResults(ctx context.Context, month Month) error {
 	} else if err != nil {
 		return err
 	}
-	late, err := newReading(ctx, r.opts.Journal, month, zone, time.Now())
+	late, err := newComputation(ctx, r.opts.Journal, month, zone, time.Now())
 	if err != nil {
 		return err
 	}
@@ -145,10 +145,10 @@ func (r *Reporter) takeLateResults(ctx context.Context, month Month) error {
 	for _, part := range []struct {
 		name   string
 		stream journal.Stream
-		read   func(*reading) bool
+		read   func(*computation) bool
 	}{
-		{"outside checks", journal.OutsideCheck{}.Stream(), (*reading).readChecks},
-		{"verdicts on control words", journal.Probe{}.Stream(), (*reading).readPromises},
+		{"outside checks", journal.OutsideCheck{}.Stream(), (*computation).readChecks},
+		{"verdicts on control words", journal.Probe{}.Stream(), (*computation).readPromises},
 	} {
 		trial := *late
 		trial.Report = next
@@ -163,7 +163,7 @@ func (r *Reporter) takeLateResults(ctx context.Context, month Month) error {
 		return ctx.Err()
 	}
 	next.Correction = "Adds " + strings.Join(came, " and ") + " that came after the last revision."
-	return r.keep(next)
+	return r.save(next)
 }
 
 func bytesOf(digests []journal.Digest, stream journal.Stream) (bytes int64) {

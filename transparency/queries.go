@@ -11,8 +11,8 @@ import (
 	"freshet/internal/timeutil"
 )
 
-// meter journals the daemon's count of searches by the hour.
-type meter struct {
+// queryCounter journals the daemon's count of searches, hour by hour.
+type queryCounter struct {
 	journal *journal.Journal
 	zone    *time.Location
 
@@ -23,7 +23,7 @@ type meter struct {
 	waiting []journal.Queries
 }
 
-func (m *meter) start() error {
+func (m *queryCounter) start() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.open = journal.Queries{At: time.Now().Round(0)}
@@ -32,45 +32,45 @@ func (m *meter) start() error {
 }
 
 // count looks at the clock itself, so that a search in an hour's first moment is not put into the hour before.
-func (m *meter) count() {
+func (m *queryCounter) count() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.turn() {
+	if m.rollOver() {
 		logFailure(m.flush())
 	}
 	m.open.Total++
 }
 
-func (m *meter) tick() error {
+func (m *queryCounter) tick() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.turn()
+	m.rollOver()
 	return m.flush()
 }
 
-func (m *meter) stop() error {
+func (m *queryCounter) stop() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.waiting, m.open = append(m.waiting, m.closing()), journal.Queries{}
+	m.waiting, m.open = append(m.waiting, m.closingLine()), journal.Queries{}
 	return m.flush()
 }
 
-// turn begins a new period if the hour is over.
-func (m *meter) turn() bool {
+// rollOver begins a new period if the hour is over.
+func (m *queryCounter) rollOver() bool {
 	next := journal.Queries{At: time.Now().Round(0)}
 	if m.open.At.IsZero() || next.At.Before(nextHour(m.open.At, m.zone)) {
 		return false
 	}
-	// The new period is opened first, so that a crash between the two lines leaves a gap and not a silence.
-	m.waiting, m.open = append(m.waiting, next, m.closing()), next
+	// Open the new period before closing the old. A crash between the two lines then shows as a gap, and not as an hour with no searches.
+	m.waiting, m.open = append(m.waiting, next, m.closingLine()), next
 	return true
 }
 
-func (m *meter) closing() journal.Queries {
+func (m *queryCounter) closingLine() journal.Queries {
 	return journal.Queries{At: m.open.At, Until: time.Now(), Total: m.open.Total}
 }
 
-func (m *meter) flush() error {
+func (m *queryCounter) flush() error {
 	for ; len(m.waiting) > 0; m.waiting = m.waiting[1:] {
 		if err := m.journal.Append(m.waiting[0]); err != nil {
 			return fmt.Errorf("record the number of searches: %w", err)
@@ -86,26 +86,26 @@ func nextHour(t time.Time, zone *time.Location) time.Time {
 	return t.Add(offset).Truncate(time.Hour).Add(time.Hour - offset)
 }
 
-// unwritten is what the meter knows and the journal does not, with the open period as if it ended now.
-func (m *meter) unwritten() []journal.Queries {
+// unwritten returns the lines that are not in the journal yet, with the open period as if it ended now.
+func (m *queryCounter) unwritten() []journal.Queries {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.open.At.IsZero() {
 		return slices.Clone(m.waiting)
 	}
-	return append(slices.Clone(m.waiting), m.closing())
+	return append(slices.Clone(m.waiting), m.closingLine())
 }
 
-func (r *reading) readQueries(live func() []journal.Queries) {
+func (r *computation) readQueries(live func() []journal.Queries) {
 	periods := map[int64]journal.Queries{}
 	note := func(line journal.Queries) {
 		if key := line.At.UnixNano(); periods[key].Until.IsZero() {
 			periods[key] = line
 		}
 	}
-	// The meter is asked on both sides of the reading, since the hour may turn meanwhile.
+	// Ask the counter both before and after the journal is read, since the hour may end meanwhile.
 	before := live()
-	c := examine(r, note)
+	c := readStream(r, note)
 	for _, line := range append(live(), before...) {
 		if !line.At.Before(r.from) && line.At.Before(r.to) {
 			note(line)
@@ -131,5 +131,5 @@ func (r *reading) readQueries(live func() []journal.Queries) {
 			p.At.In(r.zone).Format("2 January 2006, 15:04:05"), end.In(r.zone).Format("15:04:05 MST"))})
 	}
 	r.Queries = figure(c, total)
-	r.eachDay(c, func(d *Day, number int, c coverage) { d.Queries = figure(c, days[number]) })
+	r.eachDay(c, func(d *Day, number int, c gaps) { d.Queries = figure(c, days[number]) })
 }

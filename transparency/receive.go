@@ -65,7 +65,7 @@ func (r *Reporter) Receive(secret string, d Delivery) (Receipt, error) {
 	case len(d.Checks) > maxDelivery:
 		return Receipt{}, DeliveryError(fmt.Sprintf("a delivery may hold %d checks at most", maxDelivery))
 	}
-	return r.enter(lines(place, d.Checks, false))
+	return r.addChecks(lines(place, d.Checks, false))
 }
 
 // Import journals the results of another monitor, each once however often it is imported.
@@ -74,7 +74,7 @@ func (r *Reporter) Import(deliveries []Delivery) (Receipt, error) {
 	for _, d := range deliveries {
 		checks = append(checks, lines(d.Place, d.Checks, true)...)
 	}
-	return r.enter(checks)
+	return r.addChecks(checks)
 }
 
 func lines(place string, checks []Check, imported bool) []journal.OutsideCheck {
@@ -86,8 +86,8 @@ func lines(place string, checks []Check, imported bool) []journal.OutsideCheck {
 	return lines
 }
 
-// enter journals all of the checks that are new, or none of them.
-func (r *Reporter) enter(checks []journal.OutsideCheck) (Receipt, error) {
+// addChecks journals all of the checks that are new, or none of them.
+func (r *Reporter) addChecks(checks []journal.OutsideCheck) (Receipt, error) {
 	for _, c := range checks {
 		switch {
 		case c.At.IsZero() || (c.Every != 0 && c.Every < time.Second):

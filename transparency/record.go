@@ -13,10 +13,10 @@ import (
 // Record is the running report of removals, newest first.
 type Record struct {
 	Since time.Time `json:"since"`
-	// Orders are the removals that a person asked for, and their repeals.
-	Orders []Order `json:"orders"`
-	// Findings are the other pages that left or returned, by day.
-	Findings []Finding `json:"findings"`
+	// Requests are the legal and owners' removals, and their reinstatements.
+	Requests []Request `json:"orders"`
+	// PageChanges count the other pages that left or returned, by day.
+	PageChanges []PageChange `json:"findings"`
 	// Gaps say why the lists may lack something.
 	Gaps []string `json:"gaps"`
 
@@ -24,10 +24,10 @@ type Record struct {
 	feeds   Feeds
 }
 
-// Order is a legal or owner's removal, or its repeal.
-type Order struct {
+// Request is a legal or owner's removal, or the lifting of one.
+type Request struct {
 	At       time.Time `json:"at"`
-	Reason   Ground    `json:"reason"`
+	Reason   Reason    `json:"reason"`
 	Repealed bool      `json:"repealed"`
 	// URL is nil where it is withheld, as an owner's always is. With Prefix, the order covers every URL under it.
 	URL    *string `json:"url"`
@@ -36,30 +36,30 @@ type Order struct {
 	Note   string  `json:"note"`
 }
 
-// Finding counts the pages that left, or returned, on one day for one reason.
-type Finding struct {
+// PageChange counts the pages that left, or returned, on one day for one reason.
+type PageChange struct {
 	Date     string `json:"date"`
-	Reason   Ground `json:"reason"`
+	Reason   Reason `json:"reason"`
 	Returned bool   `json:"returned"`
 	Pages    Count  `json:"pages"`
 }
 
-// scope is what an order names, and on which ground.
+// scope is what a removal names, and for which reason.
 type scope struct {
 	weburl.Secret
-	ground Ground
+	reason Reason
 }
 
-type recorder struct {
+type recordBuilder struct {
 	Record
 	zone *time.Location
-	// withheld has the scope of every order and each of its copies, and whether the last word was to withhold it.
+	// withheld has the scope of every removal and of each of its copies, and whether its latest line withholds the URL.
 	withheld map[scope]bool
-	// latest has the place in Orders of the last word on each scope, and current that of the one whose pages come next.
-	latest   map[scope]int
-	current  int
-	findings map[Finding]int
-	seen     distinct
+	// latest has the index in Requests of each scope's latest entry. current is that of the removal whose pages' lines come next.
+	latest      map[scope]int
+	current     int
+	changeIndex map[PageChange]int
+	seen        distinct
 }
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -69,10 +69,10 @@ func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location, fe
 	if err != nil {
 		return Record{}, err
 	}
-	r := recorder{
-		Record: Record{Since: b.Began.In(zone), Orders: []Order{}, Findings: []Finding{}, Gaps: []string{}, feeds: feeds},
+	r := recordBuilder{
+		Record: Record{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []string{}, feeds: feeds},
 		zone:   zone, current: -1, withheld: map[scope]bool{},
-		latest: map[scope]int{}, findings: map[Finding]int{}, seen: distinct{},
+		latest: map[scope]int{}, changeIndex: map[PageChange]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
 		r.add(line)
@@ -82,64 +82,64 @@ func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location, fe
 		r.Gaps = append(r.Gaps, gap.Reason)
 	}
 	r.withhold()
-	slices.Reverse(r.Orders)
-	slices.Reverse(r.Findings)
+	slices.Reverse(r.Requests)
+	slices.Reverse(r.PageChanges)
 	return r.Record, err
 }
 
-func (r *recorder) add(line journal.Removal) {
-	ground := grounds[line.Reason]
+func (r *recordBuilder) add(line journal.Removal) {
+	reason := publicReasons[line.Reason]
 	switch {
 	case line.Kind == journal.Ordered || line.Kind == journal.Repealed:
-		r.addOrder(line, ground)
-	case ground == "" || page.BuiltIn(line.URL) || (line.Kind != journal.Removed && line.Kind != journal.Reinstated):
-	case ground == legal || ground == ownerOptOut:
+		r.addRequest(line, reason)
+	case reason == "" || page.BuiltIn(line.URL) || (line.Kind != journal.Removed && line.Kind != journal.Reinstated):
+	case reason == legal || reason == ownerOptOut:
 		if r.current >= 0 && r.seen.add(Count(r.current).String()+" "+line.URL) {
-			r.Orders[r.current].Pages++
+			r.Requests[r.current].Pages++
 		}
 	default:
-		key := Finding{Date: line.At.In(r.zone).Format(time.DateOnly), Reason: ground, Returned: line.Kind == journal.Reinstated}
-		if _, ok := r.findings[key]; !ok {
-			r.findings[key], r.Findings = len(r.Findings), append(r.Findings, key)
+		key := PageChange{Date: line.At.In(r.zone).Format(time.DateOnly), Reason: reason, Returned: line.Kind == journal.Reinstated}
+		if _, ok := r.changeIndex[key]; !ok {
+			r.changeIndex[key], r.PageChanges = len(r.PageChanges), append(r.PageChanges, key)
 		}
-		if at := r.findings[key]; r.seen.add(key.Date + " " + Count(at).String() + " " + line.URL) {
-			r.Findings[at].Pages++
+		if at := r.changeIndex[key]; r.seen.add(key.Date + " " + Count(at).String() + " " + line.URL) {
+			r.PageChanges[at].Pages++
 		}
 	}
 }
 
-func (r *recorder) addOrder(line journal.Removal, ground Ground) {
-	order := Order{At: line.At.In(r.zone), Reason: ground, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
-	key := scope{weburl.Secret{URL: line.URL, Prefix: line.Prefix}, ground}
-	r.withheld[key] = ground != legal || !line.ShowURL
+func (r *recordBuilder) addRequest(line journal.Removal, reason Reason) {
+	order := Request{At: line.At.In(r.zone), Reason: reason, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
+	key := scope{weburl.Secret{URL: line.URL, Prefix: line.Prefix}, reason}
+	r.withheld[key] = reason != legal || !line.ShowURL
 	for _, url := range line.Copies {
 		if r.withheld[key] {
-			r.withheld[scope{weburl.Secret{URL: url}, ground}] = true
+			r.withheld[scope{weburl.Secret{URL: url}, reason}] = true
 		}
 	}
 	// A crash, or an operator, may say the same thing twice.
-	if at, ok := r.latest[key]; ok && r.Orders[at].Repealed == order.Repealed && r.Orders[at].Note == order.Note {
+	if at, ok := r.latest[key]; ok && r.Requests[at].Repealed == order.Repealed && r.Requests[at].Note == order.Note {
 		r.current = at
 		return
 	}
-	r.current, r.latest[key], r.Orders = len(r.Orders), len(r.Orders), append(r.Orders, order)
+	r.current, r.latest[key], r.Requests = len(r.Requests), len(r.Requests), append(r.Requests, order)
 }
 
-// withhold takes out each URL that an owner's order or a secret legal one covers or once covered, wherever it stands.
-// Only the operator's choice to show a legal order's URL overrules an owner's order.
-func (r *recorder) withhold() {
+// withhold takes out each URL that an owner's removal or a secret legal one covers or once covered, wherever it stands.
+// Only the operator's choice to show a legal removal's URL overrules an owner's removal.
+func (r *recordBuilder) withhold() {
 	var legalSecrets weburl.Secrets
 	for scope, withheld := range r.withheld {
 		if withheld {
 			r.secrets = append(r.secrets, scope.Secret)
 		}
-		if withheld && scope.ground == legal {
+		if withheld && scope.reason == legal {
 			legalSecrets = append(legalSecrets, scope.Secret)
 		}
 	}
 	notes := map[string]string{} // owners' orders are many, and all have one note
-	for i := range r.Orders {
-		o := &r.Orders[i]
+	for i := range r.Requests {
+		o := &r.Requests[i]
 		if o.Reason != legal || legalSecrets.Cover(*o.URL) || (r.feeds != nil && r.feeds.PrivateFeed(*o.URL)) {
 			o.URL = nil
 		}

@@ -20,10 +20,10 @@ type Releases struct {
 	Incidents  []Incident                     `json:"incidents"`
 }
 
-func (r *reading) readReleases() {
+func (r *computation) readReleases() {
 	kinds, gates := map[journal.ReleaseKind]Count{}, map[journal.Gate]Count{}
 	incidents := []Incident{}
-	c := examine(r, func(line journal.Release) {
+	c := readStream(r, func(line journal.Release) {
 		kinds[line.Kind]++
 		var against []string
 		for _, verdict := range line.Failed() {

@@ -23,31 +23,31 @@ type Removals struct {
 	Dropped     Figure[Count] `json:"dropped"`
 }
 
-// Ground is a reason for a removal, as the public is told it.
-type Ground string
+// Reason is why a page was removed, as the public is told it.
+type Reason string
 
-// The grounds. Dropped is not counted among the removals.
+// The reasons. Dropped is not counted among the removals.
 const (
-	deletedBySite     Ground = "deleted_by_site"
-	indexingForbidden Ground = "indexing_forbidden"
-	ownerOptOut       Ground = "owner_opt_out"
-	legal             Ground = "legal"
-	dropped           Ground = "dropped"
+	deletedBySite     Reason = "deleted_by_site"
+	indexingForbidden Reason = "indexing_forbidden"
+	ownerOptOut       Reason = "owner_opt_out"
+	legal             Reason = "legal"
+	dropped           Reason = "dropped"
 )
 
-// byWeight decides where a page is counted that left for two reasons in a month, so that a legal removal is never hidden.
-var byWeight = []Ground{deletedBySite, indexingForbidden, ownerOptOut, legal}
+// reasonsByPriority decides where a page is counted that left for two reasons in a month, so that a legal removal is never hidden.
+var reasonsByPriority = []Reason{deletedBySite, indexingForbidden, ownerOptOut, legal}
 
-// A page that has moved is still in the results, so it has no ground.
-var grounds = map[page.Reason]Ground{
+// A page that has moved is still in the results, so it has no public reason.
+var publicReasons = map[page.Reason]Reason{
 	page.Gone: deletedBySite, page.NotFound: deletedBySite, page.Unreadable: deletedBySite, page.Relocated: deletedBySite,
 	page.NoIndex: indexingForbidden, page.Disallowed: indexingForbidden, page.Denied: indexingForbidden,
 	page.Owner: ownerOptOut, page.Legal: legal, page.Dropped: dropped,
 }
 
-// Label gives the ground in words.
-func (g Ground) Label() string {
-	return map[Ground]string{
+// Label gives the reason in words.
+func (g Reason) Label() string {
+	return map[Reason]string{
 		deletedBySite:     "Deleted by the site",
 		indexingForbidden: "Indexing forbidden",
 		ownerOptOut:       "The owner’s opt-out",
@@ -56,19 +56,19 @@ func (g Ground) Label() string {
 	}[g]
 }
 
-func (r *reading) readRemovals() {
+func (r *computation) readRemovals() {
 	weights := map[uint64]int8{}
 	reinstated, quarantined, droppedPages, pageDays := distinct{}, distinct{}, distinct{}, distinct{}
 	var removed daily[Count]
-	c := examine(r, func(line journal.Removal) {
-		ground := grounds[line.Reason]
-		switch weight := slices.Index(byWeight, ground); {
+	c := readStream(r, func(line journal.Removal) {
+		reason := publicReasons[line.Reason]
+		switch weight := slices.Index(reasonsByPriority, reason); {
 		case page.BuiltIn(line.URL):
 		case line.Kind == journal.Reinstated:
 			reinstated.add(line.URL)
 		case line.Kind == journal.Quarantined:
 			quarantined.add(line.URL)
-		case line.Kind == journal.Removed && ground == dropped:
+		case line.Kind == journal.Removed && reason == dropped:
 			droppedPages.add(line.URL)
 		case line.Kind == journal.Removed && weight >= 0:
 			key, day := xxhash.Sum64String(line.URL), r.day(line.At)
@@ -78,9 +78,9 @@ func (r *reading) readRemovals() {
 			}
 		}
 	})
-	pages := map[Ground]Count{}
+	pages := map[Reason]Count{}
 	for _, weight := range weights {
-		pages[byWeight[weight]]++
+		pages[reasonsByPriority[weight]]++
 	}
 	r.Removals = Removals{
 		Total:             figure(c, Count(len(weights))),
@@ -92,5 +92,5 @@ func (r *reading) readRemovals() {
 		Quarantined:       figure(c, quarantined.count()),
 		Dropped:           figure(c, droppedPages.count()),
 	}
-	r.eachDay(c, func(d *Day, number int, c coverage) { d.Removed = figure(c, removed[number]) })
+	r.eachDay(c, func(d *Day, number int, c gaps) { d.Removed = figure(c, removed[number]) })
 }

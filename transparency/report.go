@@ -70,7 +70,7 @@ type Incident struct {
 
 // compute makes a month's report from the journal, as it stands at the time now.
 func compute(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time, live func() []journal.Queries) (Report, error) {
-	r, err := newReading(ctx, j, month, zone, now)
+	r, err := newComputation(ctx, j, month, zone, now)
 	if err != nil {
 		return Report{}, err
 	}

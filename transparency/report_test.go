@@ -109,7 +109,7 @@ func TestACrashLeavesAGapInTheQueriesOfItsMonthAlone(t *testing.T) {
 			}
 		}
 		in.until("2000-01-31 23:10")
-		in.check(in.meter.start())
+		in.check(in.queries.start())
 		search(3)
 		in.want("2000-01", "queries", "3")
 		in.until("2000-02-01 00:00")
@@ -195,7 +195,7 @@ func TestTheRecordWithholdsAnOrdersURLWhereverItStands(t *testing.T) {
 		record := must(in.Record(in.t.Context()))
 		text := string(must(json.Marshal(record)))
 		mentions(t, text, "b.example/shown", `"pages":2,"note":"Ruling 7 on ([address withheld])."`, `"reason":"deleted_by_site","returned":false,"pages":1`)
-		if strings.Contains(strings.ToLower(text), "a.example") || strings.Contains(text, "c.example") || len(record.Orders) != 6 {
+		if strings.Contains(strings.ToLower(text), "a.example") || strings.Contains(text, "c.example") || len(record.Requests) != 6 {
 			t.Errorf("the record is %s", text)
 		}
 

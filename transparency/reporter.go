@@ -36,14 +36,14 @@ type Feeds interface {
 type Reporter struct {
 	opts    Options
 	archive archive
-	meter   meter
+	queries queryCounter
 	// publishing lets one writer at the archive, and receiving one at the checks and the tokens.
 	publishing, receiving sync.Mutex
 }
 
 // New returns a Reporter, which does nothing until it is asked.
 func New(o Options) *Reporter {
-	return &Reporter{opts: o, archive: newArchive(o.Dir), meter: meter{journal: o.Journal, zone: o.Zone}}
+	return &Reporter{opts: o, archive: newArchive(o.Dir), queries: queryCounter{journal: o.Journal, zone: o.Zone}}
 }
 
 // ThisMonth is the month that is running.
@@ -59,7 +59,7 @@ func (r *Reporter) Report(ctx context.Context, name Name) (Report, error) {
 }
 
 func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location) (Report, error) {
-	return compute(ctx, r.opts.Journal, month, zone, time.Now(), r.meter.unwritten)
+	return compute(ctx, r.opts.Journal, month, zone, time.Now(), r.queries.unwritten)
 }
 
 // Record returns the running report of removals.
@@ -68,22 +68,22 @@ func (r *Reporter) Record(ctx context.Context) (Record, error) {
 }
 
 // CountQuery adds a visitor's search to the hour's total.
-func (r *Reporter) CountQuery() { r.meter.count() }
+func (r *Reporter) CountQuery() { r.queries.count() }
 
 // StartCounting journals the total of CountQuery by the hour, until stop is called.
 func (r *Reporter) StartCounting() (stop func()) {
-	logFailure(r.meter.start())
+	logFailure(r.queries.start())
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
 		for sleepUntil(ctx, nextHour(time.Now(), r.opts.Zone)) {
-			logFailure(r.meter.tick())
+			logFailure(r.queries.tick())
 		}
 	})
 	return func() {
 		cancel()
 		running.Wait()
-		logFailure(r.meter.stop())
+		logFailure(r.queries.stop())
 	}
 }
 

@@ -61,12 +61,12 @@ func (t Traffic) rows(prefix string) []Row {
 }
 
 func (r Removals) section() Section {
-	ground := func(g Ground, f Figure[Count]) Row { return row(g.Label(), "removals."+string(g), f) }
+	reason := func(g Reason, f Figure[Count]) Row { return row(g.Label(), "removals."+string(g), f) }
 	return Section{
 		ID: "removals", Title: "What left the results",
 		Tables: []Table{{Caption: "Pages, by reason", Rows: []Row{
-			ground(deletedBySite, r.DeletedBySite), ground(indexingForbidden, r.IndexingForbidden),
-			ground(legal, r.Legal), ground(ownerOptOut, r.OwnerOptOut),
+			reason(deletedBySite, r.DeletedBySite), reason(indexingForbidden, r.IndexingForbidden),
+			reason(legal, r.Legal), reason(ownerOptOut, r.OwnerOptOut),
 			row("Pages removed in all", "removals.total", r.Total),
 		}}, {Caption: "Counted apart", Rows: []Row{
 			row("Pages reinstated", "removals.reinstated", r.Reinstated),

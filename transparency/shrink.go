@@ -17,7 +17,7 @@ func (r *Reporter) ShrinkJournal(ctx context.Context, excess func() (frozen, ope
 	r.publishing.Lock()
 	defer r.publishing.Unlock()
 	finished := time.Now().Add(-lateLines)
-	if err := r.opts.Journal.Tidy(ctx, finished, time.Time{}); err != nil {
+	if err := r.opts.Journal.CompressAndPrune(ctx, finished, time.Time{}); err != nil {
 		return err // nothing is deleted that compression might have saved
 	}
 	settled, err := r.frozenUntil()
@@ -25,13 +25,13 @@ func (r *Reporter) ShrinkJournal(ctx context.Context, excess func() (frozen, ope
 		return err
 	}
 	bytes, _ := excess()
-	err = r.shed(bytes, settled)
+	err = r.pruneOldest(bytes, settled)
 	_, bytes = excess()
-	return errors.Join(err, r.shed(bytes, finished.AddDate(0, 0, -1)))
+	return errors.Join(err, r.pruneOldest(bytes, finished.AddDate(0, 0, -1)))
 }
 
-func (r *Reporter) shed(bytes int64, by time.Time) error {
-	lastDay, err := r.opts.Journal.Shed(bytes, by)
+func (r *Reporter) pruneOldest(bytes int64, by time.Time) error {
+	lastDay, err := r.opts.Journal.PruneOldest(bytes, by)
 	if lastDay != "" {
 		slog.Warn("deleted the oldest journals of requests and pages to keep to disk.budget", "through", lastDay)
 	}

@@ -35,15 +35,15 @@ func (r Report) Summary() []string {
 		return []string{"We have no figures for " + r.Month.Name() + ": " + r.Crawl.Requests.Reason() + "."}
 	}
 	return []string{
-		r.Crawl.tellTraffic() + " " + r.Crawl.tellAudit(),
-		r.Removals.tell(),
-		r.Releases.tell() + r.Freshness.Nightly.tell("“Changed today, found tomorrow”") + r.Freshness.Fast.tell("The promise of 15 minutes"),
-		r.tellAvailability() + " " + r.tellQueries(),
+		r.Crawl.trafficSentence() + " " + r.Crawl.auditSentence(),
+		r.Removals.sentence(),
+		r.Releases.sentence() + r.Freshness.Nightly.sentence("“Changed today, found tomorrow”") + r.Freshness.Fast.sentence("The promise of 15 minutes"),
+		r.availabilitySentence() + " " + r.queriesSentence(),
 	}
 }
 
-// many gives a figure with its noun. An unknown one stays "no data".
-func many(f Figure[Count], noun string) string {
+// counted gives a figure with its noun. An unknown one stays "no data".
+func counted(f Figure[Count], noun string) string {
 	switch n, known := f.Get(); {
 	case !known:
 		return NoData
@@ -54,39 +54,39 @@ func many(f Figure[Count], noun string) string {
 	}
 }
 
-// some reports whether a figure is known to be above zero.
-func some(f Figure[Count]) bool { return f.known && f.value > 0 }
+// positive reports whether a figure is known to be above zero.
+func positive(f Figure[Count]) bool { return f.known && f.value > 0 }
 
-func (c Crawl) tellTraffic() string {
+func (c Crawl) trafficSentence() string {
 	var text string
 	switch {
 	case !c.Requests.known:
 		return "We cannot say how many requests our robot made."
-	case some(c.Others.Requests):
-		text = fmt.Sprintf("Our robot made %s to %s run by other people", many(c.Others.Requests, "request"), many(c.Others.Hosts, "host"))
-		if some(c.Own.Requests) {
+	case positive(c.Others.Requests):
+		text = fmt.Sprintf("Our robot made %s to %s run by other people", counted(c.Others.Requests, "request"), counted(c.Others.Hosts, "host"))
+		if positive(c.Own.Requests) {
 			text += ", and " + c.Own.Requests.String() + " to our own servers"
 		}
-	case some(c.Own.Requests):
-		text = "Our robot made " + many(c.Own.Requests, "request") + " to our own servers and none to other people’s"
+	case positive(c.Own.Requests):
+		text = "Our robot made " + counted(c.Own.Requests, "request") + " to our own servers and none to other people’s"
 	default:
 		text = "Our robot made no requests"
 	}
-	if some(c.LeftAlone) {
-		text += ". It left " + many(c.LeftAlone, "URL") + " alone, as robots.txt asked"
+	if positive(c.LeftAlone) {
+		text += ". It left " + counted(c.LeftAlone, "URL") + " alone, as robots.txt asked"
 	}
 	return text + "."
 }
 
-func (c Crawl) tellAudit() string {
+func (c Crawl) auditSentence() string {
 	switch {
 	case !c.RunsAudited.known:
 		return "We cannot say what its audits found."
-	case some(c.Halts):
+	case positive(c.Halts):
 		return fmt.Sprintf("Its audit found %s of robots.txt and %s of a pause, and halted the crawl %s.",
-			many(c.RobotsViolations, "violation"), many(c.PauseViolations, "violation"), times(c.Halts.value))
-	case some(c.RunsAudited):
-		return "The audit of " + many(c.RunsAudited, "run") + " found no request that broke robots.txt or a pause."
+			counted(c.RobotsViolations, "violation"), counted(c.PauseViolations, "violation"), times(c.Halts.value))
+	case positive(c.RunsAudited):
+		return "The audit of " + counted(c.RunsAudited, "run") + " found no request that broke robots.txt or a pause."
 	}
 	return "No run was audited."
 }
@@ -109,7 +109,7 @@ func series(whole Figure[Count], parts ...part) (text string, several bool) {
 	for _, p := range parts {
 		if p.count == whole {
 			return p.words, false
-		} else if some(p.count) {
+		} else if positive(p.count) {
 			told = append(told, p.count.String()+" "+p.words)
 		}
 	}
@@ -121,75 +121,75 @@ func every(n Count) string {
 	return cmp.Or(map[Count]string{1: "it", 2: "both"}[n], "all")
 }
 
-func (r Removals) tell() string {
+func (r Removals) sentence() string {
 	if !r.Total.known {
 		return "We cannot say how many pages left the results."
 	}
 	text := "No page was removed from the results."
-	if some(r.Total) {
+	if positive(r.Total) {
 		reasons, several := series(r.Total,
 			part{r.DeletedBySite, "after deletion by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
 			part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"})
-		if text = many(r.Total, "page") + " left the results"; several {
+		if text = counted(r.Total, "page") + " left the results"; several {
 			text += ":"
 		}
 		text += " " + reasons + "."
 	}
-	if some(r.Reinstated) {
-		text += " We reinstated " + many(r.Reinstated, "page") + "."
+	if positive(r.Reinstated) {
+		text += " We reinstated " + counted(r.Reinstated, "page") + "."
 	}
 	return text
 }
 
-func (r Releases) tell() string {
+func (r Releases) sentence() string {
 	if !r.Built.known {
 		return "We cannot say how many versions of the index we built."
 	}
 	text := "We built no version of the index."
-	if some(r.Built) {
+	if positive(r.Built) {
 		fates, several := series(r.Built, part{r.Released, "passed every gate"},
 			part{r.Refused, "failed a gate and never served"}, part{r.Forced, "served only on the operator’s word"})
-		if text = "We built " + many(r.Built, "version") + " of the index"; several {
+		if text = "We built " + counted(r.Built, "version") + " of the index"; several {
 			text += ": " + fates + "."
 		} else {
 			text += ", and " + every(r.Built.value) + " " + fates + "."
 		}
 	}
-	if some(r.Failed) {
-		text += " " + many(r.Failed, "build") + " broke off before the gates."
+	if positive(r.Failed) {
+		text += " " + counted(r.Failed, "build") + " broke off before the gates."
 	}
-	if some(r.RolledBack) {
+	if positive(r.RolledBack) {
 		text += " The operator rolled back " + times(r.RolledBack.value) + "."
 	}
 	return text
 }
 
-func (p Promise) tell(name string) string {
+func (p Promise) sentence(name string) string {
 	verdict, days := "kept", p.Kept.value
 	switch {
 	case !p.Kept.known:
 		return ""
-	case some(p.Kept) && some(p.Missed):
-		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, many(p.Kept, "day"), p.Missed)
-	case some(p.Missed):
+	case positive(p.Kept) && positive(p.Missed):
+		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, counted(p.Kept, "day"), p.Missed)
+	case positive(p.Missed):
 		verdict, days = "missed", p.Missed.value
 	}
 	which := cmp.Or(map[Count]string{1: "the one day", 2: "both days"}[days], "all "+days.String()+" days")
 	return fmt.Sprintf(" %s was %s on %s that could be judged.", name, verdict, which)
 }
 
-func (r Report) tellAvailability() string {
+func (r Report) availabilitySentence() string {
 	made := r.Checks.Made
 	var text string
 	switch {
 	case !r.Availability.known:
 		return "We have no figure for how available the search was."
-	case made.value == 1 && some(r.Checks.Succeeded):
+	case made.value == 1 && positive(r.Checks.Succeeded):
 		text = "The one check from outside succeeded"
 	case made.value == 1:
 		text = "The one check from outside failed"
 	default:
-		text = fmt.Sprintf("Of %s from outside, %s succeeded (%s)", many(made, "check"), r.Checks.Succeeded, r.Availability)
+		text = fmt.Sprintf("Of %s from outside, %s succeeded (%s)", counted(made, "check"), r.Checks.Succeeded, r.Availability)
 	}
 	if missed := r.Checks.Expected.value - made.value; r.Checks.Expected.known && missed > 0 {
 		text += "; " + missed.String() + " more should have been made"
@@ -197,9 +197,9 @@ func (r Report) tellAvailability() string {
 	return text + "."
 }
 
-func (r Report) tellQueries() string {
+func (r Report) queriesSentence() string {
 	if !r.Queries.known {
 		return "We cannot say how many searches we received."
 	}
-	return "We received " + many(r.Queries, "search query") + "."
+	return "We received " + counted(r.Queries, "search query") + "."
 }

@@ -76,19 +76,19 @@ func (r Report) cells() (cells []labelled) {
 	return cells
 }
 
-// Absence is a reason why the report lacks some numbers.
-type Absence struct {
+// MissingFigures is a reason why the report lacks some numbers.
+type MissingFigures struct {
 	Reason string
 	// Figures names them, by the label of their row, or of their section if it has no number at all.
 	Figures []string
 }
 
-// Absences lists the month's numbers that we do not have.
-func (r Report) Absences() (absences []Absence) {
+// Missing lists the month's numbers that we do not have.
+func (r Report) Missing() (absences []MissingFigures) {
 	add := func(reason, label string) {
-		i := slices.IndexFunc(absences, func(a Absence) bool { return a.Reason == reason })
+		i := slices.IndexFunc(absences, func(a MissingFigures) bool { return a.Reason == reason })
 		if i < 0 {
-			i, absences = len(absences), append(absences, Absence{Reason: reason})
+			i, absences = len(absences), append(absences, MissingFigures{Reason: reason})
 		}
 		if !slices.Contains(absences[i].Figures, label) {
 			absences[i].Figures = append(absences[i].Figures, label)
@@ -104,7 +104,7 @@ func (r Report) Absences() (absences []Absence) {
 			for _, row := range t.Rows {
 				for _, c := range row.Cells {
 					if c.Reason != "" {
-						add(c.Reason, t.lacking(row, c.Reason))
+						add(c.Reason, t.missingLabel(row, c.Reason))
 					}
 				}
 			}
@@ -113,8 +113,8 @@ func (r Report) Absences() (absences []Absence) {
 	return absences
 }
 
-// lacking names a row, and the columns in which it has no data for a reason unless that is all of them.
-func (t Table) lacking(r Row, reason string) string {
+// missingLabel names a row, and the columns in which it has no data for a reason unless that is all of them.
+func (t Table) missingLabel(r Row, reason string) string {
 	var columns []string
 	for i, column := range t.Columns {
 		if r.Cells[i].Reason == reason {

@@ -21,7 +21,7 @@ import (
 const (
 	checkTimeout    = 10 * time.Second
 	deliveryTimeout = 30 * time.Second
-	// retryEvery brings the failures home soon after the service is back.
+	// retryEvery gets the failed checks delivered soon after the service is back.
 	retryEvery = time.Minute
 	maxAnswer  = 1 << 20
 )
@@ -81,7 +81,10 @@ func (w Watch) Once(ctx context.Context) error {
 		return err
 	}
 	ok, err := w.check(ctx, s)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if err := w.deliver(ctx, s); err != nil {

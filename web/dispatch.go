@@ -27,7 +27,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if e.API != nil {
 		e.server.allowOrigin(w, r)
 	}
-	if e.Closed {
+	if e.NoRobots {
 		w.Header().Set("X-Robots-Tag", "noindex, nofollow")
 	}
 	defer func() {
@@ -40,7 +40,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s := e.server; s.Proxies != nil && s.Config.Web.RateLimit > 0 && searching[e.Path] && !probe.Asked(r.Context()) {
 		s.Proxies.observe(r, s.Config.Web.TrustedProxies, s.PublicURL)
 	}
-	if err := e.server.turnstile.serve(e.route, w, r); err != nil {
+	if err := e.server.queue.serve(e.route, w, r); err != nil {
 		e.server.fail(w, r, e.API != nil, err)
 	}
 }

@@ -19,5 +19,5 @@ func (s *server) embedPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Security-Policy", contentPolicy)
-	return s.render(w, r, view{Template: "embed", Data: embedView{f.only(narrowing...).Values, strings.Join(f.Values["site"], ", "), f.Get("theme") == "dark"}})
+	return s.render(w, r, view{Template: "embed", Data: embedView{f.only(filterNames...).Values, strings.Join(f.Values["site"], ", "), f.Get("theme") == "dark"}})
 }

@@ -19,20 +19,20 @@ import (
 
 func templateFuncs(l links, zone *time.Location) template.FuncMap {
 	return template.FuncMap{
-		"path":     l.path,
-		"absolute": l.absolute,
-		"asset":    l.asset,
-		"number":   textfmt.Number[int],
-		"count":    textfmt.Count[int],
-		"type":     typeName,
-		"marked":   marked,
-		"quoted":   quoted,
-		"trail":    trail,
-		"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"day":      func(t time.Time) string { return day(t, zone) },
-		"moment":   func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04 MST") },
-		"second":   func(t time.Time) string { return t.In(zone).Format("2 Jan, 15:04:05") },
-		"relative": func(t time.Time) string { return relative(t, time.Now()) },
+		"path":        l.path,
+		"absolute":    l.absolute,
+		"asset":       l.asset,
+		"number":      textfmt.Number[int],
+		"count":       textfmt.Count[int],
+		"type":        typeName,
+		"marked":      splitAtMarks,
+		"quoted":      splitAtBackticks,
+		"displayPath": displayPath,
+		"stamp":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"day":         func(t time.Time) string { return day(t, zone) },
+		"moment":      func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04 MST") },
+		"second":      func(t time.Time) string { return t.In(zone).Format("2 Jan, 15:04:05") },
+		"relative":    func(t time.Time) string { return relative(t, time.Now()) },
 	}
 }
 
@@ -91,42 +91,42 @@ func fileTypes() (types []string) {
 	return types
 }
 
-// A piece is a run of text that either matched the query or did not.
-type piece struct {
+// A textRun is a run of text that either matched the query or did not.
+type textRun struct {
 	Text  string
 	Match bool
 }
 
-// marked cuts a text at its marks, so that the template escapes every piece and no HTML is ever built by hand.
-func marked(text string, marks []page.Span) []piece {
-	var pieces []piece
+// splitAtMarks cuts a text at its marks, so that the template escapes every piece and no HTML is ever built by hand.
+func splitAtMarks(text string, marks []page.Span) []textRun {
+	var pieces []textRun
 	at := 0
 	for _, m := range marks {
 		if m.Start < at || m.End <= m.Start || m.End > len(text) {
 			continue
 		}
-		pieces = append(pieces, piece{Text: text[at:m.Start]}, piece{text[m.Start:m.End], true})
+		pieces = append(pieces, textRun{Text: text[at:m.Start]}, textRun{text[m.Start:m.End], true})
 		at = m.End
 	}
-	return append(pieces, piece{Text: text[at:]})
+	return append(pieces, textRun{Text: text[at:]})
 }
 
-// quoted cuts a message at the backticks around its commands, which become the matches. A backtick without a partner is text.
-func quoted(message string) []piece {
-	var pieces []piece
+// splitAtBackticks cuts a message at the backticks around its commands, which become the matches. A backtick without a partner is text.
+func splitAtBackticks(message string) []textRun {
+	var pieces []textRun
 	for {
 		before, rest, _ := strings.Cut(message, "`")
 		code, after, closed := strings.Cut(rest, "`")
 		if !closed {
-			return append(pieces, piece{Text: message})
+			return append(pieces, textRun{Text: message})
 		}
-		pieces, message = append(pieces, piece{Text: before}, piece{code, true}), after
+		pieces, message = append(pieces, textRun{Text: before}, textRun{code, true}), after
 	}
 }
 
-// trail is a URL's path and query for reading. It stays encoded if decoding would bring out
+// displayPath is a URL's path and query for reading. It stays encoded if decoding would bring out
 // characters that are invisible or turn the text around, with which one address could pass for another.
-func trail(address string) string {
+func displayPath(address string) string {
 	_, rest, _ := strings.Cut(address, "://")
 	slash := strings.IndexByte(rest, '/')
 	if slash < 0 || rest[slash:] == "/" {

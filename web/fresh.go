@@ -29,7 +29,7 @@ type freshView struct {
 	Routes  []routeTimes
 }
 
-// A stepView is a station of the page path. At is zero until it is reached.
+// A stepView is one step of the page path. At is zero until it is reached.
 type stepView struct {
 	Name string
 	At   time.Time
@@ -71,7 +71,7 @@ func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string,
 		return errUnavailable
 	}
 	// A source or a link may lead our crawler here under any other name. That copy would hold the word too.
-	if !askedAsControl(r) {
+	if !fromOwnCrawler(r) {
 		w.Header().Set("X-Robots-Tag", s.Config.Bot.Name+": noindex")
 	}
 	v.Next = v.Next.In(s.Config.Timezone.Location)
@@ -82,7 +82,7 @@ func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string,
 	return s.render(w, r, view{Template: "fresh", Title: title, Data: v})
 }
 
-func askedAsControl(r *http.Request) bool { return "http://"+r.Host == page.ControlOrigin }
+func fromOwnCrawler(r *http.Request) bool { return "http://"+r.Host == page.ControlOrigin }
 
 func pathSteps(published, found, indexed, searchable time.Time) []stepView {
 	steps := []stepView{{Name: "Published", At: published}, {Name: "Found", At: found}, {Name: "Indexed", At: indexed}, {Name: "Searchable", At: searchable}}

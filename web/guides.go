@@ -8,7 +8,7 @@ func (s *server) helpPage(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) developersPage(w http.ResponseWriter, r *http.Request) error {
 	var api []route
-	for _, route := range s.table {
+	for _, route := range s.routeTable {
 		if route.API != nil {
 			api = append(api, route)
 		}

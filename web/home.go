@@ -35,7 +35,7 @@ type siteShare struct {
 }
 
 func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.indexed(r.Context())
+	summary, err := s.indexSummary(r.Context())
 	if errors.Is(err, index.ErrNoVersion) {
 		return s.waitingPage(w, r)
 	}
@@ -87,14 +87,14 @@ func summaryOperation() *operation {
 }
 
 func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {
-	summary, err := s.indexed(r.Context())
+	summary, err := s.indexSummary(r.Context())
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, listed(summary.Counts)})
+	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, withEmptyLists(summary.Counts)})
 }
 
-func (s *server) indexed(ctx context.Context) (summaryAnswer, error) {
+func (s *server) indexSummary(ctx context.Context) (summaryAnswer, error) {
 	summary, err := s.Searcher.Summary(ctx, 0)
 	if err != nil {
 		return summaryAnswer{}, err

@@ -22,8 +22,8 @@ const (
 	// A whole office may share one address, so a visitor may spend ten seconds' allowance at once.
 	burstSeconds = 10
 	minBurst     = 20
-	// keysPerSearch is how many suggestions a visitor may ask for, per search allowed.
-	keysPerSearch = 5
+	// suggestionsPerSearch is how many suggestions a visitor may ask for, per search allowed.
+	suggestionsPerSearch = 5
 	// A generation of visitors ends at this size or age. Two are kept, which is a few megabytes at most.
 	generationSize = 20_000
 	generationAge  = 10 * time.Minute
@@ -36,7 +36,7 @@ type limiter struct {
 
 	mu            sync.Mutex
 	recent, older map[netip.Addr]*rate.Limiter
-	turned        time.Time
+	rotated       time.Time
 }
 
 func newLimiter(perSecond float64, proxies []config.Network) *limiter {
@@ -84,8 +84,8 @@ func (l *limiter) debt(visitor netip.Addr, now time.Time) int {
 func (l *limiter) bucket(visitor netip.Addr, now time.Time) *rate.Limiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.recent) >= generationSize || now.Sub(l.turned) >= generationAge {
-		l.older, l.recent, l.turned = l.recent, map[netip.Addr]*rate.Limiter{}, now
+	if len(l.recent) >= generationSize || now.Sub(l.rotated) >= generationAge {
+		l.older, l.recent, l.rotated = l.recent, map[netip.Addr]*rate.Limiter{}, now
 	}
 	bucket := l.recent[visitor]
 	if bucket == nil {

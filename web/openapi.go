@@ -48,7 +48,7 @@ type object map[string]any
 
 func (s *server) openAPI(w http.ResponseWriter, r *http.Request) error {
 	paths := map[string]object{}
-	for _, r := range s.table {
+	for _, r := range s.routeTable {
 		if r.API == nil {
 			continue
 		}

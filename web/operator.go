@@ -13,7 +13,7 @@ func (s *server) operatorRoutes() (routes []route) {
 		method, path, _ := strings.Cut(pattern, " ")
 		routes = append(routes, route{
 			Method: method, Path: path,
-			Closed: strings.Count(path, "/") == 1, // a line of robots.txt covers all that lies under it
+			NoRobots: strings.Count(path, "/") == 1, // a line of robots.txt covers all that lies under it
 			Handle: func(w http.ResponseWriter, r *http.Request) error {
 				s.Operator[pattern].ServeHTTP(w, r)
 				return nil

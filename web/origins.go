@@ -13,7 +13,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Exposure says where the pages came from, which decides who else's pages may read them through a visitor's browser.
+// Exposure says where the pages came from. That decides which other sites may read the API through a visitor's browser.
 type Exposure interface {
 	// AllPublic reports whether every page was crawled from a public address.
 	AllPublic() (bool, error)

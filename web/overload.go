@@ -13,66 +13,66 @@ import (
 )
 
 const (
-	turnsPerCore = 4
-	// A burst waits in line. A longer line, or a longer wait, means that searches come faster than they are answered.
+	slotsPerCore = 4
+	// A burst waits in the queue. A longer queue, or a longer wait, means that searches come faster than they are answered.
 	maxWaiting = 256
 	maxWait    = 5 * time.Second
 )
 
-// searching are the routes that put a query to the index, or cost as much. The others are never shed.
+// searching are the routes that put a query to the index, or cost as much. Only they wait in the queue.
 var searching = map[string]bool{
 	"/{$}": true, "/search": true, "/suggest": true, "/inspect": true,
 	"/api/v1/search": true, "/api/v1/suggest": true, "/api/v1/summary": true, "/api/v1/inspect": true,
 	track.FeedPath: true, track.RelayPath: true,
 }
 
-// turnstile lets a few searches run at once, so that overload refuses some of them instead of slowing all.
-type turnstile struct {
-	turns   chan struct{}
+// searchQueue lets a few searches run at once, so that overload refuses some of them instead of slowing all.
+type searchQueue struct {
+	slots   chan struct{}
 	waiting atomic.Int64
-	shares  *shares
+	shares  *timeShares
 	shed    func()
 }
 
-func newTurnstile(settings config.Web, shed func()) *turnstile {
-	atOnce := cmp.Or(settings.MaxSearches, turnsPerCore*runtime.GOMAXPROCS(0))
-	return &turnstile{turns: make(chan struct{}, atOnce), shares: newShares(settings), shed: shed}
+func newSearchQueue(settings config.Web, shed func()) *searchQueue {
+	atOnce := cmp.Or(settings.MaxSearches, slotsPerCore*runtime.GOMAXPROCS(0))
+	return &searchQueue{slots: make(chan struct{}, atOnce), shares: newTimeShares(settings), shed: shed}
 }
 
-// serve runs a route, in its turn if it searches.
-func (t *turnstile) serve(route route, w http.ResponseWriter, r *http.Request) error {
+// serve runs a route. One that searches first waits for a slot.
+func (q *searchQueue) serve(route route, w http.ResponseWriter, r *http.Request) error {
 	if !searching[route.Path] {
 		return route.Handle(w, r)
 	}
-	charge, err := t.shares.enter(w, r)
+	charge, err := q.shares.enter(w, r)
 	if err != nil {
 		return err
 	}
-	if !t.enter(r) {
+	if !q.enter(r) {
 		charge(0)
-		if t.shed != nil && r.Context().Err() == nil {
-			t.shed()
+		if q.shed != nil && r.Context().Err() == nil {
+			q.shed()
 		}
 		return errBusy
 	}
 	began := time.Now()
-	leave := sync.OnceFunc(func() {
-		<-t.turns
+	release := sync.OnceFunc(func() {
+		<-q.slots
 		charge(time.Since(began))
 	})
-	defer leave()
-	return route.Handle(answering{w, leave}, r)
+	defer release()
+	return route.Handle(releasingWriter{w, release}, r)
 }
 
-func (t *turnstile) enter(r *http.Request) bool {
-	defer t.waiting.Add(-1)
-	return t.waiting.Add(1) <= maxWaiting && takeTurn(r, t.turns)
+func (q *searchQueue) enter(r *http.Request) bool {
+	defer q.waiting.Add(-1)
+	return q.waiting.Add(1) <= maxWaiting && acquireSlot(r, q.slots)
 }
 
-// takeTurn waits for room in a channel, first come first served, for as long as a visitor may be kept waiting.
-func takeTurn(r *http.Request, turns chan<- struct{}) bool {
+// acquireSlot waits up to maxWait for room in a channel, first come first served.
+func acquireSlot(r *http.Request, slots chan<- struct{}) bool {
 	select {
-	case turns <- struct{}{}:
+	case slots <- struct{}{}:
 		return true
 	case <-time.After(maxWait):
 	case <-r.Context().Done():
@@ -80,18 +80,18 @@ func takeTurn(r *http.Request, turns chan<- struct{}) bool {
 	return false
 }
 
-// answering gives up its turn when the answer is ready, so that a visitor who reads slowly holds nobody up.
-type answering struct {
+// releasingWriter frees the slot when the answer is ready, so that a visitor who reads slowly holds nobody up.
+type releasingWriter struct {
 	http.ResponseWriter
-	leave func()
+	release func()
 }
 
-func (a answering) WriteHeader(status int) {
-	a.leave()
+func (a releasingWriter) WriteHeader(status int) {
+	a.release()
 	a.ResponseWriter.WriteHeader(status)
 }
 
-func (a answering) Write(data []byte) (int, error) {
-	a.leave()
+func (a releasingWriter) Write(data []byte) (int, error) {
+	a.release()
 	return a.ResponseWriter.Write(data)
 }

@@ -27,13 +27,13 @@ func TestABurstWaitsAndAFloodIsShed(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var shed atomic.Int64
-			turnstile, results := newTurnstile(config.Web{MaxSearches: 2}, func() { shed.Add(1) }), make(chan error)
+			queue, results := newSearchQueue(config.Web{MaxSearches: 2}, func() { shed.Add(1) }), make(chan error)
 			search := route{Path: "/search", Handle: func(http.ResponseWriter, *http.Request) error {
 				time.Sleep(test.each)
 				return nil
 			}}
 			ask := func() {
-				results <- turnstile.serve(search, httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+				results <- queue.serve(search, httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
 			}
 			for range test.searches {
 				go ask()
@@ -68,13 +68,13 @@ func (s stuck) Write([]byte) (int, error) {
 
 func TestAVisitorWhoDoesNotReadHoldsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		turnstile, writing := newTurnstile(config.Web{MaxSearches: 1}, nil), make(chan bool, 2)
+		queue, writing := newSearchQueue(config.Web{MaxSearches: 1}, nil), make(chan bool, 2)
 		search := route{Path: "/search", Handle: func(w http.ResponseWriter, _ *http.Request) error {
 			return write(w, http.StatusOK, plainText, []byte("hits"))
 		}}
 		for range 2 {
 			go func() {
-				_ = turnstile.serve(search, stuck{httptest.NewRecorder(), writing, t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/", nil))
+				_ = queue.serve(search, stuck{httptest.NewRecorder(), writing, t.Context().Done()}, httptest.NewRequest(http.MethodGet, "/", nil))
 			}()
 		}
 		if synctest.Wait(); len(writing) != 2 {

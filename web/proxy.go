@@ -19,9 +19,9 @@ const (
 	proxyMemory = 24 * time.Hour
 )
 
-// ProxyWatch notices a reverse proxy behind which visitors cannot be told apart, and so share one rate limit.
+// ProxyDetector notices a reverse proxy behind which visitors cannot be told apart, and so share one rate limit.
 // Believing the proxy unasked is no way out, since any visitor can send its header. The zero value is ready for use.
-type ProxyWatch struct {
+type ProxyDetector struct {
 	mu     sync.Mutex
 	last   netip.Addr
 	streak int
@@ -32,8 +32,8 @@ type ProxyWatch struct {
 	seen   time.Time
 }
 
-// Trouble says what is wrong and how to mend it, or returns "". It may name an address, so it is for the operator only.
-func (p *ProxyWatch) Trouble() string {
+// Problem says what is wrong and how to mend it, or returns "". It may name an address, so it is for the operator only.
+func (p *ProxyDetector) Problem() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.seen) > proxyMemory {
@@ -42,7 +42,7 @@ func (p *ProxyWatch) Trouble() string {
 	return "Visitors who come through a proxy all share one rate limit. " + p.remedy
 }
 
-func (p *ProxyWatch) observe(r *http.Request, listed []config.Network, public *url.URL) {
+func (p *ProxyDetector) observe(r *http.Request, listed []config.Network, public *url.URL) {
 	peer := parseAddress(r.RemoteAddr)
 	client, forwards := clientOf(r, listed)
 	p.mu.Lock()
@@ -65,7 +65,7 @@ func (p *ProxyWatch) observe(r *http.Request, listed []config.Network, public *u
 	}
 }
 
-func (p *ProxyWatch) report(remedy string) {
+func (p *ProxyDetector) report(remedy string) {
 	if time.Since(p.seen) > proxyMemory {
 		slog.Warn("visitors who come through a proxy all share one rate limit; `freshet status` says what to set in web.trusted_proxies")
 	}

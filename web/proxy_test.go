@@ -26,7 +26,7 @@ func TestOperatorIsToldOfAProxyThatHidesItsVisitors(t *testing.T) {
 		"no proxy":               {local, "127.0.0.1", "", proxyStreak, ""},
 		"no proxy, in public":    {"http://search.example", visitor, "", proxyStreak, ""},
 	} {
-		var watch ProxyWatch
+		var watch ProxyDetector
 		s := newSite(t, publicURL(c.public), func(o *Options) {
 			o.Proxies, o.Config.Web.RateLimit = &watch, 100
 			o.Config.Web.TrustedProxies = []config.Network{{Prefix: netip.MustParsePrefix("10.0.0.0/8")}}
@@ -36,7 +36,7 @@ func TestOperatorIsToldOfAProxyThatHidesItsVisitors(t *testing.T) {
 			r.RemoteAddr, r.Header["X-Forwarded-For"] = c.peer+":1", []string{c.forwarded}
 			s.do(r)
 		}
-		got := watch.Trouble()
+		got := watch.Problem()
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || strings.Contains(got, visitor) || strings.Contains(got, cdn) {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}

@@ -61,15 +61,18 @@ func layout(l links, zone *time.Location) *template.Template {
 	return template.Must(template.New("").Funcs(templateFuncs(l, zone)).ParseFS(templateFiles, "templates/*.html"))
 }
 
-func newViews(l links, routes []route, zone *time.Location) *views {
-	shared := layout(l, zone)
-	files, _ := fs.Glob(templateFiles, "templates/pages/*.html") // the pattern is well formed
-	v := &views{pages: map[string]*template.Template{}, links: l, routes: routes}
-	for _, file := range files {
-		name := strings.TrimSuffix(path.Base(file), ".html")
-		v.pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
+// ParsePages joins each file of templates/pages with the shared templates. They are named by the file, without ".html".
+func ParsePages(shared *template.Template, files fs.FS) map[string]*template.Template {
+	names, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is well formed
+	pages := map[string]*template.Template{}
+	for _, name := range names {
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
 	}
-	return v
+	return pages
+}
+
+func newViews(l links, routes []route, zone *time.Location) *views {
+	return &views{pages: ParsePages(layout(l, zone), templateFiles), links: l, routes: routes}
 }
 
 // html returns a whole page. The current path marks its link in the navigation.

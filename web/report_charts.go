@@ -61,8 +61,8 @@ func (c *dayChart) addGap(d transparency.Day) {
 
 type dayFigure func(transparency.Day) transparency.Figure[transparency.Count]
 
-// bars returns no chart if no day has anything to show. Trouble, if given, is the part of each bar that went wrong.
-func bars(report transparency.Report, caption string, figure, trouble dayFigure) []dayChart {
+// bars returns no chart if no day has anything to show. Failed, if given, is the part of each bar that went wrong.
+func bars(report transparency.Report, caption string, figure, failed dayFigure) []dayChart {
 	var top transparency.Count
 	for _, d := range report.Days {
 		if n, known := figure(d).Get(); known {
@@ -86,10 +86,10 @@ func bars(report transparency.Report, caption string, figure, trouble dayFigure)
 		} else {
 			c.add(d, height(n), "bar", n.String())
 		}
-		if trouble == nil {
+		if failed == nil {
 			continue
 		}
-		if n, known := trouble(d).Get(); known && n > 0 {
+		if n, known := failed(d).Get(); known && n > 0 {
 			c.Key = "The failed ones are in red."
 			c.add(d, height(n), "bar danger", n.String()+" failed")
 		}

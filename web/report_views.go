@@ -7,25 +7,25 @@ import (
 	"freshet/transparency"
 )
 
-// shownFindings is about two months of a busy crawl. The JSON file has them all.
-const shownFindings = 200
+// shownPageChanges is about two months of a busy crawl. The JSON file has them all.
+const shownPageChanges = 200
 
 type recordData struct {
 	transparency.Record
 	Links reportLinks
-	// Older is how many findings the page leaves to the file.
+	// Older is how many changes only the JSON file lists.
 	Older int
 }
 
-// Day writes a finding's date as the other dates are written.
+// Day writes a change's date as the other dates are written.
 func (recordData) Day(date string) string {
 	t, _ := time.Parse(time.DateOnly, date) // the record wrote it so
 	return day(t, time.UTC)
 }
 
 func recordView(record transparency.Record, links reportLinks) view {
-	older := max(0, len(record.Findings)-shownFindings)
-	record.Findings = record.Findings[:len(record.Findings)-older]
+	older := max(0, len(record.PageChanges)-shownPageChanges)
+	record.PageChanges = record.PageChanges[:len(record.PageChanges)-older]
 	return view{Template: "transparency", Title: "What left the results", Data: recordData{record, links, older}}
 }
 

@@ -17,21 +17,21 @@ const healthPath = "/healthz"
 func (s *server) routes() []route {
 	return []route{
 		{Path: "/{$}", Handle: s.searchPage},
-		{Path: "/search", Handle: s.searchPage, Closed: true},
+		{Path: "/search", Handle: s.searchPage, NoRobots: true},
 		{Path: page.NightlyControl, Handle: s.nightlyPage, Header: "Freshness"},
 		{Path: page.FastControl, Handle: s.fastPage},
 		{Path: "/status", Handle: s.statusPage, Header: "Status"},
 		{Path: "/help", Handle: s.helpPage, Footer: "Help"},
 		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
-		{Path: "/owners", Handle: s.ownersPage, Footer: "Manage your site", Closed: true},
-		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", Closed: true},
+		{Path: "/owners", Handle: s.ownersPage, Footer: "Manage your site", NoRobots: true},
+		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", NoRobots: true},
 		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
-		{Path: "/embed", Handle: s.embedPage, Closed: true},
+		{Path: "/embed", Handle: s.embedPage, NoRobots: true},
 
-		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), Closed: true},
-		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), Closed: true},
-		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), Closed: true},
-		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), Closed: true},
+		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), NoRobots: true},
+		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), NoRobots: true},
+		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), NoRobots: true},
+		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), NoRobots: true},
 		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation()},
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 
@@ -49,8 +49,8 @@ func (s *server) routes() []route {
 		{Path: archivePath + "{file}", Handle: s.monthlyReport},
 		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks},
 
-		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, Closed: true},
-		{Path: "/indexnow", Handle: s.indexNow, Closed: true},
+		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, NoRobots: true},
+		{Path: "/indexnow", Handle: s.indexNow, NoRobots: true},
 		{Method: http.MethodPost, Path: "/indexnow", Handle: s.indexNow},
 		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
 		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
@@ -58,7 +58,7 @@ func (s *server) routes() []route {
 		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
 		{Path: healthPath, Handle: s.health},
 		{Path: "/opensearch.xml", Handle: s.openSearch},
-		{Path: "/suggest", Handle: s.suggestForBrowsers, Closed: true},
+		{Path: "/suggest", Handle: s.suggestForBrowsers, NoRobots: true},
 		{Path: page.ControlSitemap, Handle: s.controlSitemap},
 		{Path: page.ControlFeed, Handle: s.controlFeed},
 		{Path: "/robots.txt", Handle: s.robots},
@@ -78,8 +78,8 @@ type route struct {
 	Header, Footer string
 	// API describes a JSON route. Other origins may be allowed to call it, and its errors are JSON.
 	API *operation
-	// Closed keeps robots out.
-	Closed bool
+	// NoRobots lists the path in robots.txt, and marks its answers noindex.
+	NoRobots bool
 }
 
 func (r route) method() string  { return cmp.Or(r.Method, http.MethodGet) }

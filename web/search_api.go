@@ -53,7 +53,7 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction),
 	}
 	if r.Counts != nil {
-		answer.Counts = new(listed(*r.Counts))
+		answer.Counts = new(withEmptyLists(*r.Counts))
 	}
 	for i, h := range r.Hits {
 		answer.Hits[i] = SearchHit{
@@ -119,7 +119,7 @@ func apiRequest(f form) (index.Request, error) {
 	return req, errors.Join(err, errors.Join(faults[:]...))
 }
 
-func listed(c index.Counts) index.Counts {
+func withEmptyLists(c index.Counts) index.Counts {
 	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
 }
 
@@ -127,7 +127,7 @@ func listed(c index.Counts) index.Counts {
 func codePoints(text string, marks []page.Span) []page.Span {
 	spans := []page.Span{}
 	at := 0
-	for _, p := range marked(text, marks) {
+	for _, p := range splitAtMarks(text, marks) {
 		end := at + utf8.RuneCountInString(p.Text)
 		if p.Match {
 			spans = append(spans, page.Span{Start: at, End: end})

@@ -41,8 +41,8 @@ var (
 		{"after", "after:", isDate, "a date, such as 2026-01-31"},
 		{"before", "before:", isDate, "a date, such as 2026-01-31"},
 	}
-	// narrowing is every parameter that leaves pages out.
-	narrowing = []string{"site", "lang", "type", "after", "before", "past"}
+	// filterNames is every parameter that leaves pages out.
+	filterNames = []string{"site", "lang", "type", "after", "before", "past"}
 )
 
 func isType(s string) bool { return slices.Contains(fileTypes(), strings.ToLower(s)) }
@@ -86,7 +86,7 @@ func (f form) checkRepeats() error {
 			return badRequest("%s must be given only once.", name)
 		}
 	}
-	for _, name := range narrowing {
+	for _, name := range filterNames {
 		if len(f.Values[name]) > maxRepeats {
 			return badRequest("%s must be given at most %d times.", name, maxRepeats)
 		}
@@ -155,10 +155,10 @@ func (f form) usableFilters() url.Values {
 	if err != nil {
 		return nil
 	}
-	return f.only(narrowing...).Values
+	return f.only(filterNames...).Values
 }
 
-func (f form) narrowed() bool { return slices.ContainsFunc(narrowing, f.Has) }
+func (f form) filtered() bool { return slices.ContainsFunc(filterNames, f.Has) }
 
 func (f form) number(name string, fallback, least, most int) (int, error) {
 	if !f.Has(name) {

@@ -42,14 +42,14 @@ func menus(f form, result index.Result, summary index.Summary) []menu {
 			all = append(all, valueMenu(f, name, parameter, anyLabel, counts, label))
 		}
 	}
-	add("Site", "site", "All sites", underChosenPath(f, values.Sites), func(site string) string { return site })
+	add("Site", "site", "All sites", withChosenPath(f, values.Sites), func(site string) string { return site })
 	add("Language", "lang", "Any language", values.Languages, languageName)
 	add("Type", "type", "Any type", values.Types, typeName)
 	return append(all, dateMenu(f))
 }
 
-// underChosenPath keeps the path of a chosen site with each site that was counted under it, or its link would list more than its count.
-func underChosenPath(f form, sites []index.Count) []index.Count {
+// withChosenPath keeps the path of a chosen site with each site that was counted under it, or its link would list more than its count.
+func withChosenPath(f form, sites []index.Count) []index.Count {
 	chosen := strings.TrimSpace(f.Get("site"))
 	if _, rest, ok := strings.Cut(chosen, "://"); ok {
 		chosen = rest

@@ -31,7 +31,7 @@ type results struct {
 	Order menu
 	Pager pager
 	// Follow is this search as a feed.
-	Follow following
+	Follow feedLinks
 }
 
 type pager struct {
@@ -41,7 +41,7 @@ type pager struct {
 
 func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	f := parameters(r)
-	if strings.TrimSpace(f.Get("q")) == "" && !f.narrowed() {
+	if strings.TrimSpace(f.Get("q")) == "" && !f.filtered() {
 		return s.homePage(w, r)
 	}
 	w.Header().Set("X-Robots-Tag", "noindex, nofollow") // results may also be reached at /?q=
@@ -68,8 +68,8 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	// Without a summary the menus offer less, which is no reason to withhold the results.
 	summary, _ := s.Searcher.Summary(r.Context(), menuLength)
-	f = f.only(slices.Concat(narrowing, []string{"q", "sort", "counts"})...)
-	follow, _ := f.following() // the search has read the same query
+	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts"})...)
+	follow, _ := f.feedLinks() // the search has read the same query
 	return s.render(w, r, view{
 		Template: "search",
 		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), strings.Join(f.Values["site"], ", "), "Search"),
@@ -123,7 +123,7 @@ func (r results) With(name, value string) string { return r.with(name, value).ro
 
 // Unfiltered is the route of this search without its filters, if it has any.
 func (r results) Unfiltered() string {
-	if !r.narrowed() {
+	if !r.filtered() {
 		return ""
 	}
 	return r.only("q", "sort", "counts").route()

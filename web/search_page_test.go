@@ -128,7 +128,7 @@ func TestAddressIsDecodedOnlyWhenThatIsSafeToRead(t *testing.T) {
 		"https://a.example/caf%E9":             "/caf%E9",
 		"https://a.example:8080/line%0Abreak/": "/line%0Abreak/",
 	} {
-		if got := trail(address); got != want {
+		if got := displayPath(address); got != want {
 			t.Errorf("trail(%q) = %q, want %q", address, got, want)
 		}
 	}

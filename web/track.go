@@ -32,20 +32,20 @@ type Trackers interface {
 // the plus between them as an entity, which feed readers that search the page's text do not undo.
 type feedLink struct{ Label, Type, Syntax, Route string }
 
-// following is a search as something to follow.
-type following struct {
+// feedLinks are the feeds of one search.
+type feedLinks struct {
 	Query string
 	Feeds []feedLink
 }
 
-// following folds the filters into the query. "Past week" and its like are left out, since news is always recent.
-func (f form) following() (following, error) {
+// feedLinks folds the filters into the query. "Past week" and its like are left out, since news is always recent.
+func (f form) feedLinks() (feedLinks, error) {
 	filter, err := f.with("past", "").filter(time.Time{})
 	if err != nil {
-		return following{}, err
+		return feedLinks{}, err
 	}
 	query, err := index.Narrow(f.Get("q"), filter)
-	return following{query, []feedLink{
+	return feedLinks{query, []feedLink{
 		{"Atom", "application/atom", "xml", track.Route(query, "atom")},
 		{"RSS", "application/rss", "xml", track.Route(query, "rss")},
 		{"JSON Feed", "application/feed", "json", track.Route(query, "json")},
@@ -53,12 +53,12 @@ func (f form) following() (following, error) {
 }
 
 // About is the route of the page that explains how to follow it.
-func (f following) About() string {
+func (f feedLinks) About() string {
 	return strings.TrimSuffix(followPath+"?q="+url.QueryEscape(f.Query), "?q=")
 }
 
 func (s *server) followPage(w http.ResponseWriter, r *http.Request) error {
-	f, err := parameters(r).following()
+	f, err := parameters(r).feedLinks()
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *server) followPage(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) trackerFeed(w http.ResponseWriter, r *http.Request) error {
 	return s.serveFeed(w, r, func(f form) (track.Feed, error) {
-		search, err := f.following()
+		search, err := f.feedLinks()
 		if err != nil {
 			return track.Feed{}, err
 		}

@@ -46,7 +46,7 @@ type Options struct {
 	// Fresh is what the probe has measured, and Inspect explains an address as a person typed it.
 	Fresh   func() probe.Report
 	Inspect func(ctx context.Context, typed string) (crawl.Inspection, error)
-	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners does what a site's owner wishes.
+	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners handles the requests of sites' owners.
 	Subscriber http.Handler
 	IndexNow   Submissions
 	Owners     func(context.Context, owners.Wish) (owners.Desk, error)
@@ -54,22 +54,22 @@ type Options struct {
 	Searched func(took time.Duration, failed bool)
 	// Shed, if set, is told of each request that is refused for overload.
 	Shed func()
-	// Proxies, if set, is shown each request that searches.
-	Proxies *ProxyWatch
+	// Proxies, if set, sees each request that searches.
+	Proxies *ProxyDetector
 	// Operator maps "METHOD /path" to the handlers of the operator's routes, which check the credentials themselves.
 	Operator map[string]http.Handler
 }
 
 type server struct {
 	Options
-	links links
-	views *views
-	mux   *http.ServeMux
-	table []route
+	links      links
+	views      *views
+	mux        *http.ServeMux
+	routeTable []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
 	searches, submissions, suggestions, hubRequests *limiter
 
-	turnstile *turnstile
+	queue *searchQueue
 }
 
 // New returns the handler of every public route.
@@ -81,14 +81,14 @@ func New(o Options) http.Handler {
 		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		hubRequests: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
-		suggestions: newLimiter(o.Config.Web.RateLimit*keysPerSearch, o.Config.Web.TrustedProxies),
+		suggestions: newLimiter(o.Config.Web.RateLimit*suggestionsPerSearch, o.Config.Web.TrustedProxies),
 	}
-	s.turnstile = newTurnstile(o.Config.Web, o.Shed)
-	s.table = append(s.routes(), s.operatorRoutes()...)
-	for _, r := range s.table {
+	s.queue = newSearchQueue(o.Config.Web, o.Shed)
+	s.routeTable = append(s.routes(), s.operatorRoutes()...)
+	for _, r := range s.routeTable {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}
-	s.views = newViews(s.links, s.table, o.Config.Timezone.Location)
+	s.views = newViews(s.links, s.routeTable, o.Config.Timezone.Location)
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is a valid one
 	return compress(s)
 }

@@ -55,7 +55,7 @@ type alertList struct {
 func readAlerts(ctx context.Context, a *app) (alertList, error) {
 	page, err := get[struct {
 		alertList
-		Recent api.List[alert.Trouble] `json:"recent"`
+		Recent api.List[alert.Alert] `json:"recent"`
 	}](ctx, a, "/alerts", api.WholeList())
 	page.alertList.Recent = page.Recent.Items
 	return page.alertList, err

@@ -126,7 +126,7 @@ func printReport(r transparency.Report) {
 			printWrapped("    ", incident.Note)
 		}
 	}
-	if absences := r.Absences(); len(absences) > 0 {
+	if absences := r.Missing(); len(absences) > 0 {
 		printf("\nNUMBERS WE DON’T HAVE\n")
 		for _, absence := range absences {
 			printWrapped("  ", strings.Join(absence.Figures, "; ")+":")

@@ -63,7 +63,7 @@ func watchersCommand(a *app) *cobra.Command {
 }
 
 func importChecksCommand(a *app) *cobra.Command {
-	var export transparency.Export
+	var export transparency.MonitorFile
 	var zone config.Zone
 	cmd := &cobra.Command{
 		Use:   "import FILE",
@@ -92,7 +92,7 @@ func importChecksCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func importChecks(cmd *cobra.Command, a *app, export transparency.Export, file string) error {
+func importChecks(cmd *cobra.Command, a *app, export transparency.MonitorFile, file string) error {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return err

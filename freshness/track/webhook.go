@@ -51,11 +51,11 @@ func noticeText(query string, items []syndicate.Item) string {
 	const maxListed, maxTitle = 10, 200
 	lines := []string{textfmt.Count(len(items), "new page")}
 	if query != "" {
-		lines[0] += " for " + outbound.Inert(shorten(query, maxTitle))
+		lines[0] += " for " + outbound.DefuseForChat(shorten(query, maxTitle))
 	}
 	for _, item := range items[:min(len(items), maxListed)] {
 		if item.Title != "" {
-			lines = append(lines, outbound.Inert(shorten(item.Title, maxTitle)))
+			lines = append(lines, outbound.DefuseForChat(shorten(item.Title, maxTitle)))
 		}
 		lines = append(lines, strings.ReplaceAll(item.URL, "](", "]%28")) // the rest of Inert would break the link
 	}

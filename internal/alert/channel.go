@@ -18,9 +18,9 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// channel is a way to the operator.
+// channel is a webhook or a recipient of e-mail.
 type channel struct {
-	// name is safe to show. key finds its mark in the ledger.
+	// name is safe to show. key finds its cursor in the state.
 	name, key string
 	// settings is a digest of all that decides whether a message gets through.
 	settings string
@@ -64,10 +64,10 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))
 }
 
-// Channel is how a webhook or a recipient of e-mail stands.
+// Channel is the state of a webhook or of a recipient of e-mail.
 type Channel struct {
 	Name string `json:"name"`
-	// Waiting counts the troubles whose start or end it has yet to tell.
+	// Waiting counts the alerts whose start or end it has yet to deliver.
 	Waiting int `json:"waiting"`
 	// Tried is false until a message or a test has been sent with its present settings.
 	Tried bool `json:"tried"`
@@ -76,8 +76,8 @@ type Channel struct {
 }
 
 // sendTest sends a test through each channel, once, and says how that went.
-// The options may hold newer settings than the desk's own.
-func (d *Desk) sendTest(ctx context.Context, opts Options) []Channel {
+// The options may hold newer settings than the manager's own.
+func (mgr *Manager) sendTest(ctx context.Context, opts Options) []Channel {
 	channels := opts.channels()
 	results := make([]Channel, len(channels))
 	var sends sync.WaitGroup
@@ -91,21 +91,21 @@ func (d *Desk) sendTest(ctx context.Context, opts Options) []Channel {
 	}
 	sends.Wait()
 	if !errors.Is(ctx.Err(), context.Canceled) {
-		d.noteTest(channels, results)
+		mgr.noteTest(channels, results)
 	}
 	return results
 }
 
 // noteTest counts a test as each channel's last attempt. A success with newer settings says nothing of those in use.
-func (d *Desk) noteTest(channels []channel, results []Channel) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (mgr *Manager) noteTest(channels []channel, results []Channel) {
+	mgr.mu.Lock()
+	defer mgr.mu.Unlock()
 	for i, c := range channels {
-		if m := d.ledger.Marks[c.key]; m != nil && (m.Settings == c.settings || results[i].Problem != "") {
+		if m := mgr.state.Cursors[c.key]; m != nil && (m.Settings == c.settings || results[i].Problem != "") {
 			m.Tried, m.Problem = true, results[i].Problem
 		}
 	}
-	d.save()
+	mgr.save()
 }
 
 // ErrNoChannel says what to do if nobody would get an alert.
@@ -120,19 +120,19 @@ type TestResult struct {
 
 // Test sends a test by the settings on the disk, since the operator has most likely just written them.
 // It succeeds only if there is a channel, and every one took the test.
-func (d *Desk) Test(ctx context.Context, daemonRuns bool) (TestResult, error) {
-	cfg, err := config.Load(d.opts.Dir)
+func (mgr *Manager) Test(ctx context.Context, daemonRuns bool) (TestResult, error) {
+	cfg, err := config.Load(mgr.opts.Dir)
 	if err != nil {
 		return TestResult{}, err
 	}
-	old, opts := d.opts.Config, d.opts
+	old, opts := mgr.opts.Config, mgr.opts
 	opts.Config, opts.Client.Guard = cfg, new(*opts.Client.Guard)
 	opts.Config.PublicURL = old.PublicURL
 	if opts.Client.Guard.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile)); err != nil {
 		return TestResult{}, err
 	}
 	changed := !reflect.DeepEqual(cfg.Alerts, old.Alerts) || cfg.Crawl.CAFile != old.Crawl.CAFile
-	result := TestResult{d.sendTest(ctx, opts), changed && daemonRuns}
+	result := TestResult{mgr.sendTest(ctx, opts), changed && daemonRuns}
 	failed := slices.DeleteFunc(slices.Clone(result.Channels), func(c Channel) bool { return c.Problem == "" })
 	switch {
 	case len(result.Channels) == 0:

@@ -82,7 +82,7 @@ func TestMailIsEncryptedAndSignedInOrNotSent(t *testing.T) {
 			if c.readable {
 				must(t, os.Chmod(filepath.Join(opts.Dir, "password"), 0o644))
 			}
-			problem, letters := openDesk(t, opts).SendTest(t.Context(), opts)[0].Problem, box.Taken()
+			problem, letters := openManager(t, opts).SendTest(t.Context(), opts)[0].Problem, box.Taken()
 			if c.problem != "" {
 				if !strings.Contains(problem, c.problem) || strings.Contains(problem, files["password"]) || len(letters) > 0 {
 					t.Errorf("%d letters, and the problem %q", len(letters), problem)
@@ -100,7 +100,7 @@ func TestALocalRelayNeedsNoPasswordAndAnUnknownRecipientHoldsUpNoOther(t *testin
 	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\n", box.Address)+`security = "none"
 		from = "f@example.org"
 		to = ["nobody@example.org", "Zoë <z@example.org>", "nobody@example.org"]`, map[string]string{})
-	results := openDesk(t, opts).SendTest(t.Context(), opts)
+	results := openManager(t, opts).SendTest(t.Context(), opts)
 	if len(results) != 2 || results[0].Problem != "" || !strings.Contains(results[1].Problem, "no such user") || len(box.Taken()) != 1 {
 		t.Errorf("%+v: %+v", results, box.Taken())
 	}
@@ -113,7 +113,7 @@ func TestAMailServerThatSaysNothingHoldsUpNoStop(t *testing.T) {
 	opts := options(t, fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"f@example.org\"\nto = [\"a@example.org\"]", listener.Addr()), map[string]string{})
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if problem := openDesk(t, opts).SendTest(ctx, opts)[0].Problem; !strings.Contains(problem, "did not answer") {
+	if problem := openManager(t, opts).SendTest(ctx, opts)[0].Problem; !strings.Contains(problem, "did not answer") {
 		t.Errorf("the problem is %q", problem)
 	}
 }
@@ -128,7 +128,7 @@ func TestWebhooksAreJournalledAndTheirAddressesAreInNoError(t *testing.T) {
 		strings.Replace(hook.URL, "//", "//ann:"+alerttest.HookKey+"@", 1), hook.URL+"-mistyped", moved.URL+"/"+alerttest.HookKey, closed.URL+"/?key="+alerttest.HookKey,
 	), map[string]string{"hook": hook.URL + "\n"})
 
-	results := openDesk(t, opts).SendTest(t.Context(), opts)
+	results := openManager(t, opts).SendTest(t.Context(), opts)
 	for i, want := range []string{"", "404", "redirects are not followed", "refused", ""} {
 		if got := results[i].Problem; !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: %q; want %q", results[i].Name, got, want)
@@ -149,42 +149,42 @@ func TestAWebhookIsCalledThoughTheJournalTakesNothing(t *testing.T) {
 	hook := alerttest.NewWebhook(t)
 	opts := options(t, fmt.Sprintf("[alerts]\nwebhooks = [%q]", hook.URL), map[string]string{})
 	must(t, os.WriteFile(filepath.Join(opts.Dir, "journal", "calls"), nil, 0o600))
-	if problem := openDesk(t, opts).SendTest(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
+	if problem := openManager(t, opts).SendTest(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
 		t.Errorf("%d posts: %s", len(hook.Taken()), problem)
 	}
 }
 
-func openDesk(t *testing.T, opts alert.Options) *alert.Desk {
+func openManager(t *testing.T, opts alert.Options) *alert.Manager {
 	t.Helper()
-	desk, err := alert.Open(opts)
+	manager, err := alert.Open(opts)
 	must(t, err)
-	return desk
+	return manager
 }
 
 func TestAChannelStandsAsItsLastTestWent(t *testing.T) {
 	hook := alerttest.NewWebhook(t)
 	opts := options(t, "[alerts]\nwebhook_file = \"hook\"", map[string]string{"hook": hook.URL + "-mistyped", "other": hook.URL})
-	want := func(when string, desk *alert.Desk, tried, failing bool) {
+	want := func(when string, manager *alert.Manager, tried, failing bool) {
 		t.Helper()
-		if c := desk.Overview().Channels[0]; c.Tried != tried || (c.Problem != "") != failing {
+		if c := manager.Overview().Channels[0]; c.Tried != tried || (c.Problem != "") != failing {
 			t.Errorf("%s: %+v", when, c)
 		}
 	}
-	desk := openDesk(t, opts)
-	want("at first", desk, false, false)
-	desk.SendTest(t.Context(), opts)
-	want("after a failed test", desk, true, true)
-	want("after a restart", openDesk(t, opts), true, true)
+	manager := openManager(t, opts)
+	want("at first", manager, false, false)
+	manager.SendTest(t.Context(), opts)
+	want("after a failed test", manager, true, true)
+	want("after a restart", openManager(t, opts), true, true)
 
 	edited := opts
 	edited.Config.Alerts.WebhookFile = "other"
-	desk.SendTest(t.Context(), edited)
-	want("after a test of settings that are not in use", desk, true, true)
-	want("after a restart with those", openDesk(t, edited), false, false)
+	manager.SendTest(t.Context(), edited)
+	want("after a test of settings that are not in use", manager, true, true)
+	want("after a restart with those", openManager(t, edited), false, false)
 
 	must(t, os.WriteFile(filepath.Join(opts.Dir, "hook"), []byte(hook.URL), 0o600))
-	desk.SendTest(t.Context(), opts)
-	want("after a good test", desk, true, false)
+	manager.SendTest(t.Context(), opts)
+	want("after a good test", manager, true, false)
 }
 
 func TestMailGreetsWithAFullDomainName(t *testing.T) {
@@ -201,7 +201,7 @@ func TestMailGreetsWithAFullDomainName(t *testing.T) {
 		"http://127.0.0.1:8080": fallback, "http://intranet": fallback,
 	} {
 		opts.Config.PublicURL = publicURL
-		result := openDesk(t, opts).SendTest(t.Context(), opts)
+		result := openManager(t, opts).SendTest(t.Context(), opts)
 		if letters := box.Taken(); result[0].Problem != "" || letters[len(letters)-1].Greeting != want {
 			t.Errorf("%s: %+v, %+v; want %s", publicURL, result, letters, want)
 		}

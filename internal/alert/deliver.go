@@ -13,68 +13,68 @@ import (
 
 const firstRetry, lastRetry = time.Second, 10 * time.Minute
 
-// Run tells the channels what they have not been told, until ctx ends. One that is down holds up no other.
-func (d *Desk) Run(ctx context.Context) {
-	d.mu.Lock()
-	d.save() // a damaged file is replaced, and channels that are gone are forgotten
-	d.mu.Unlock()
+// Run delivers the alerts until ctx ends. A channel that is down holds up no other.
+func (mgr *Manager) Run(ctx context.Context) {
+	mgr.mu.Lock()
+	mgr.save() // a damaged file is replaced, and channels that are gone are forgotten
+	mgr.mu.Unlock()
 	var workers sync.WaitGroup
-	for _, c := range d.channels {
-		if _, err := textfile.ReadPrivateSecret(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first trouble
+	for _, c := range mgr.channels {
+		if _, err := textfile.ReadPrivateSecret(c.secretFile); c.secretFile != "" && err != nil { // better now than with the first alert
 			slog.Warn("alerts will not get through", "channel", c.name, "error", err)
-			d.noteTest([]channel{c}, []Channel{{Problem: err.Error()}})
+			mgr.noteTest([]channel{c}, []Channel{{Problem: err.Error()}})
 		}
-		workers.Go(func() { d.serve(ctx, c) })
+		workers.Go(func() { mgr.runChannel(ctx, c) })
 	}
 	workers.Wait()
 }
 
-func (d *Desk) serve(ctx context.Context, c channel) {
+func (mgr *Manager) runChannel(ctx context.Context, c channel) {
 	for failures := 0; ctx.Err() == nil; {
-		d.mu.Lock()
-		m, latest, stirred := *d.ledger.Marks[c.key], d.ledger.Changes, d.stirred
-		news, due := d.ledger.untold(m, d.opts.Config.Alerts)
-		d.mu.Unlock()
+		mgr.mu.Lock()
+		m, latest, changed := *mgr.state.Cursors[c.key], mgr.state.Changes, mgr.changed
+		news, due := mgr.state.undelivered(m, mgr.opts.Config.Alerts)
+		mgr.mu.Unlock()
 
 		var alarm <-chan time.Time
 		switch {
 		case len(news) == 0:
-		case time.Until(due) > 0 && time.Until(due) <= max(d.opts.Config.Alerts.Settle.Duration, d.opts.Config.Alerts.Digest.Duration):
+		case time.Until(due) > 0 && time.Until(due) <= max(mgr.opts.Config.Alerts.Settle.Duration, mgr.opts.Config.Alerts.Digest.Duration):
 			alarm = time.After(time.Until(due)) // any longer wait comes from a clock that was set back
-		case d.tell(ctx, c, news, m.Told, latest):
+		case mgr.deliver(ctx, c, news, m.Delivered, latest):
 			failures = 0
 			continue
 		default:
-			alarm, stirred = time.After(timeutil.Doubled(firstRetry, failures, lastRetry)), nil
+			alarm, changed = time.After(timeutil.Doubled(firstRetry, failures, lastRetry)), nil
 			failures++
 		}
 		select {
 		case <-alarm:
-		case <-stirred:
+		case <-changed:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// lastWord is how long a stop waits for a message that is on its way, which would otherwise be told again.
-const lastWord = 2 * time.Second
+// stopGrace is how long a stop waits for a message that is on its way, which would otherwise be sent again.
+const stopGrace = 2 * time.Second
 
-// tell makes one attempt to bring a channel from one change to a later one.
-func (d *Desk) tell(ctx context.Context, c channel, news []episode, from, to int) (told bool) {
+// deliver makes one attempt to send the changes between two numbers.
+func (mgr *Manager) deliver(ctx context.Context, c channel, news []incident, from, to int) (told bool) {
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWord, cancel) })()
-	err := c.send(sending, newMessage(d.opts.Config.PublicURL, news, from, d.opts.Config.Timezone.Location))
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
+	err := c.send(sending, newMessage(mgr.opts.Config.PublicURL, news, from, mgr.opts.Config.Timezone.Location))
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	m := d.ledger.Marks[c.key]
+	mgr.mu.Lock()
+	defer mgr.mu.Unlock()
+	m := mgr.state.Cursors[c.key]
 	failing := m.Problem != ""
 	if err != nil {
 		if ctx.Err() == nil {
 			if m.Tried, m.Problem = true, err.Error(); !failing {
 				slog.Warn("an alert cannot be sent, and is tried again", "channel", c.name, "error", err)
-				d.save()
+				mgr.save()
 			}
 		}
 		return false
@@ -82,9 +82,9 @@ func (d *Desk) tell(ctx context.Context, c channel, news []episode, from, to int
 	if failing {
 		slog.Info("alerts get through again", "channel", c.name)
 	}
-	if m.Told, m.Tried, m.Problem = to, true, ""; slices.ContainsFunc(news, func(e episode) bool { return natures[e.Kind].crowd }) {
-		m.Crowd = time.Now()
+	if m.Delivered, m.Tried, m.Problem = to, true, ""; slices.ContainsFunc(news, func(e incident) bool { return kindInfos[e.Kind].digested }) {
+		m.LastDigest = time.Now()
 	}
-	d.save()
+	mgr.save()
 	return true
 }

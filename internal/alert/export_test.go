@@ -2,4 +2,6 @@ package alert
 
 import "context"
 
-func (d *Desk) SendTest(ctx context.Context, opts Options) []Channel { return d.sendTest(ctx, opts) }
+func (mgr *Manager) SendTest(ctx context.Context, opts Options) []Channel {
+	return mgr.sendTest(ctx, opts)
+}

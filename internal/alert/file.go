@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	// FileName is the ledger's place in the data folder.
-	FileName = "alerts.json"
+	// fileName is the state's place in the data folder.
+	fileName = "alerts.json"
 	format   = 1
 )
 
-func newLedger() *ledger {
-	return &ledger{Format: format, Heard: map[Kind]time.Time{}, Marks: map[string]*mark{}}
+func newState() *state {
+	return &state{Format: format, LastEvent: map[Kind]time.Time{}, Cursors: map[string]*cursor{}}
 }
 
-// readLedger begins afresh if the file is damaged: an alert told twice is better than a search that does not start.
-func readLedger(path string) (*ledger, error) {
-	l := newLedger()
+// readState begins afresh if the file is damaged: an alert told twice is better than a search that does not start.
+func readState(path string) (*state, error) {
+	l := newState()
 	data, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return l, nil
@@ -35,9 +35,9 @@ func readLedger(path string) (*ledger, error) {
 	switch {
 	case l.Format > format:
 		return nil, formatversion.TooNew(path, l.Format, format)
-	case err != nil || l.Heard == nil || l.Marks == nil || slices.Contains(l.Episodes, nil):
+	case err != nil || l.LastEvent == nil || l.Cursors == nil || slices.Contains(l.Incidents, nil):
 		slog.Warn("the record of alerts is damaged, so open troubles will be told again", "path", path)
-		return newLedger(), nil
+		return newState(), nil
 	}
 	return l, nil
 }

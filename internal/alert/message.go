@@ -11,23 +11,23 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// maxNamed is how many troubles of one kind a message's text names.
+// maxNamed is how many alerts of one kind a message's text names.
 const maxNamed = 5
 
-// message is what a channel tells at once. A trouble that came and went while it could not be told is in both lists.
+// message is what a channel sends at once. An alert that started and ended while the channel was down is in both lists.
 type message struct {
 	// id is the same when the same changes are told again.
 	id             string
 	instance       string
-	started, ended []Trouble
+	started, ended []Alert
 	test           bool
 }
 
-func newMessage(instance string, news []episode, told int, zone *time.Location) message {
+func newMessage(instance string, news []incident, told int, zone *time.Location) message {
 	m, digest := message{instance: instance}, sha256.New()
 	for _, e := range news {
 		fmt.Fprintln(digest, e.ID, e.Start.Number > told, e.ended())
-		t := e.trouble(zone)
+		t := e.alert(zone)
 		if !e.ended() {
 			t.Until = nil
 		}
@@ -42,13 +42,13 @@ func newMessage(instance string, news []episode, told int, zone *time.Location) 
 	return m
 }
 
-// Group is the troubles of one kind, which are told together.
-type Group []Trouble
+// Group is the alerts of one kind, which are told together.
+type Group []Alert
 
-// Groups sorts troubles by kind, the gravest first.
-func Groups(troubles []Trouble) (groups []Group) {
+// Groups sorts alerts by kind, the gravest first.
+func Groups(alerts []Alert) (groups []Group) {
 	for _, kind := range Kinds {
-		if g := slices.DeleteFunc(slices.Clone(troubles), func(t Trouble) bool { return t.Kind != kind }); len(g) > 0 {
+		if g := slices.DeleteFunc(slices.Clone(alerts), func(t Alert) bool { return t.Kind != kind }); len(g) > 0 {
 			groups = append(groups, g)
 		}
 	}
@@ -57,7 +57,7 @@ func Groups(troubles []Trouble) (groups []Group) {
 
 // Title says in a line what has happened.
 func (g Group) Title() string {
-	n := natures[g[0].Kind]
+	n := kindInfos[g[0].Kind]
 	switch {
 	case len(g) == 1:
 		return g[0].Title
@@ -67,14 +67,14 @@ func (g Group) Title() string {
 	return fmt.Sprintf(n.many, len(g))
 }
 
-// lines gives a line for each of the first troubles.
-func (g Group) lines(about func(Trouble) string) string {
+// lines gives a line for each of the first alerts.
+func (g Group) lines(about func(Alert) string) string {
 	if len(g) == 1 {
 		return about(g[0]) + "\n"
 	}
 	var text strings.Builder
 	for _, t := range g[:min(len(g), maxNamed)] {
-		fmt.Fprintf(&text, "- %s: %s\n", cmp.Or(t.Subject, t.Since.Format(moment)), about(t))
+		fmt.Fprintf(&text, "- %s: %s\n", cmp.Or(t.Subject, t.Since.Format(timeLayout)), about(t))
 	}
 	if more := len(g) - maxNamed; more > 0 {
 		fmt.Fprintf(&text, "- and %d more, which `freshet alerts` lists\n", more)
@@ -82,16 +82,16 @@ func (g Group) lines(about func(Trouble) string) string {
 	return text.String()
 }
 
-// details says what is wrong with each of the first troubles.
+// details says what is wrong with each of the first alerts.
 func (g Group) details() string {
-	return strings.TrimSuffix(g.lines(func(t Trouble) string { return t.Detail }), "\n")
+	return strings.TrimSuffix(g.lines(func(t Alert) string { return t.Detail }), "\n")
 }
 
-const moment = "2006-01-02 15:04 MST"
+const timeLayout = "2006-01-02 15:04 MST"
 
-// open is the troubles that have started and not ended.
-func (m message) open() []Trouble {
-	return slices.DeleteFunc(slices.Clone(m.started), func(t Trouble) bool { return t.Until != nil })
+// open is the alerts that have started and not ended.
+func (m message) open() []Alert {
+	return slices.DeleteFunc(slices.Clone(m.started), func(t Alert) bool { return t.Until != nil })
 }
 
 // headline is an e-mail's subject.
@@ -118,11 +118,11 @@ func (m message) text() string {
 		text.WriteString("A test of the alerts\nThis channel works. It will tell you when a trouble starts and when it ends.\n\n")
 	}
 	for _, g := range Groups(m.open()) {
-		fmt.Fprintf(&text, "Trouble: %s\n%s\nSince %s. %s\nWhat to do: %s\n\n", g.Title(), g.details(), g[0].Since.Format(moment), g[0].Meaning, g[0].Advice)
+		fmt.Fprintf(&text, "Trouble: %s\n%s\nSince %s. %s\nWhat to do: %s\n\n", g.Title(), g.details(), g[0].Since.Format(timeLayout), g[0].Meaning, g[0].Advice)
 	}
 	for _, g := range Groups(m.ended) {
-		fmt.Fprintf(&text, "Over: %s\n%s\n", g.Title(), g.lines(func(t Trouble) string {
-			return fmt.Sprintf("It lasted %s, until %s. It was: %s", textfmt.Duration(t.Until.Sub(t.Since)), t.Until.Format(moment), t.Detail)
+		fmt.Fprintf(&text, "Over: %s\n%s\n", g.Title(), g.lines(func(t Alert) string {
+			return fmt.Sprintf("It lasted %s, until %s. It was: %s", textfmt.Duration(t.Until.Sub(t.Since)), t.Until.Format(timeLayout), t.Detail)
 		}))
 	}
 	return text.String() + "From Freshet at " + m.instance

@@ -17,25 +17,25 @@ const maxListed = 250
 
 // payload is a webhook's body.
 type payload struct {
-	Text     string    `json:"text"`
-	ID       string    `json:"id"`
-	Instance string    `json:"instance"`
-	Test     bool      `json:"test"`
-	Started  []Trouble `json:"started"`
-	Ended    []Trouble `json:"ended"`
-	// Omitted counts the troubles that the lists have no room for.
+	Text     string  `json:"text"`
+	ID       string  `json:"id"`
+	Instance string  `json:"instance"`
+	Test     bool    `json:"test"`
+	Started  []Alert `json:"started"`
+	Ended    []Alert `json:"ended"`
+	// Omitted counts the alerts that the lists have no room for.
 	Omitted int `json:"omitted"`
 }
 
 func (m message) payload() payload {
-	first := func(troubles []Trouble) []Trouble {
-		listed := []Trouble{}
-		for _, g := range Groups(troubles) {
+	first := func(alerts []Alert) []Alert {
+		listed := []Alert{}
+		for _, g := range Groups(alerts) {
 			listed = append(listed, g[:min(len(g), maxListed-len(listed))]...)
 		}
 		return listed
 	}
-	p := payload{Text: outbound.Inert(m.text()), ID: m.id, Instance: m.instance, Test: m.test, Started: first(m.started), Ended: first(m.ended)}
+	p := payload{Text: outbound.DefuseForChat(m.text()), ID: m.id, Instance: m.instance, Test: m.test, Started: first(m.started), Ended: first(m.ended)}
 	p.Omitted = len(m.started) + len(m.ended) - len(p.Started) - len(p.Ended)
 	return p
 }

@@ -59,11 +59,11 @@ type Security string
 const (
 	StartTLS    Security = "starttls"
 	TLS         Security = "tls"
-	Unencrypted Security = "none"
+	unencrypted Security = "none"
 )
 
-// tidy also reads the name that mail programs have for TLS.
-func (s Security) tidy() Security {
+// normal also reads the name that mail programs have for TLS.
+func (s Security) normal() Security {
 	return Security(strings.Replace(strings.ToLower(strings.TrimSpace(string(s))), "ssl", "tls", 1))
 }
 
@@ -84,16 +84,16 @@ func (e Email) Host() string { return (&url.URL{Host: strings.TrimSpace(e.Server
 
 // Port is the server's, or else the usual one for its security.
 func (e Email) Port() string {
-	usual := map[Security]string{TLS: "465", Unencrypted: "25"}[e.Security.tidy()]
+	usual := map[Security]string{TLS: "465", unencrypted: "25"}[e.Security.normal()]
 	return cmp.Or((&url.URL{Host: strings.TrimSpace(e.Server)}).Port(), usual, "587")
 }
 
 // Encryption is the security that was set, or else the usual one for the port.
 func (e Email) Encryption() Security {
 	if e.Port() == "465" {
-		return cmp.Or(e.Security.tidy(), TLS)
+		return cmp.Or(e.Security.normal(), TLS)
 	}
-	return cmp.Or(e.Security.tidy(), StartTLS)
+	return cmp.Or(e.Security.normal(), StartTLS)
 }
 
 func (e Email) validate() (err error) {
@@ -116,12 +116,12 @@ func (e Email) validate() (err error) {
 		}
 	}
 	switch {
-	case e.Encryption() != StartTLS && e.Encryption() != TLS && e.Encryption() != Unencrypted:
-		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q; write %q, %q or %q", e.Security, StartTLS, TLS, Unencrypted))
+	case e.Encryption() != StartTLS && e.Encryption() != TLS && e.Encryption() != unencrypted:
+		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q; write %q, %q or %q", e.Security, StartTLS, TLS, unencrypted))
 	case (e.Username == "") != (e.PasswordFile == ""):
 		err = errors.Join(err, errors.New("alerts.email.username and alerts.email.password_file go together; set both or neither"))
-	case e.Username != "" && e.Encryption() == Unencrypted:
-		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q, which would send the password in the clear; write %q or %q", Unencrypted, StartTLS, TLS))
+	case e.Username != "" && e.Encryption() == unencrypted:
+		err = errors.Join(err, fmt.Errorf("alerts.email.security is %q, which would send the password in the clear; write %q or %q", unencrypted, StartTLS, TLS))
 	}
 	return err
 }

@@ -56,6 +56,18 @@ type Quarantine struct {
 	Grace Duration `toml:"grace"`
 }
 
+// IndexNow sets what /indexnow takes.
+type IndexNow struct {
+	// Open lets sites that are not crawled submit themselves, for the operator to approve.
+	Open bool `toml:"open"`
+}
+
+// Journal sets how long the journals are kept.
+type Journal struct {
+	// Keep is how long after its end a frozen month keeps its journals. Zero keeps them for ever.
+	Keep Duration `toml:"keep"`
+}
+
 // Default returns the settings of an installation without a file.
 func Default() Config {
 	return Config{
@@ -69,7 +81,6 @@ func Default() Config {
 		Web:        defaultWeb(),
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
-		Disk:       defaultDisk(),
 		Alerts:     defaultAlerts(),
 	}
 }

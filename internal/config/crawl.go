@@ -16,6 +16,15 @@ type Bot struct {
 	Contact string `toml:"contact"`
 }
 
+// UserAgent is what the crawler sends and what /bot tells site owners to look for.
+func (b Bot) UserAgent(version, publicURL string) string {
+	about := "+" + strings.TrimRight(publicURL, "/") + "/bot"
+	if b.Contact != "" {
+		about += "; " + b.Contact
+	}
+	return b.Name + "/" + version + " (" + about + ")"
+}
+
 // Crawl sets the crawler's pace and reach.
 type Crawl struct {
 	Delay         Duration  `toml:"delay"`

@@ -10,8 +10,6 @@ type Disk struct {
 	MinFree Size `toml:"min_free"`
 }
 
-func defaultDisk() Disk { return Disk{} }
-
 func (d Disk) validate() error {
 	// A number without a unit is bytes, which nobody means.
 	for setting, size := range map[string]Size{"disk.budget": d.Budget, "disk.min_free": d.MinFree} {

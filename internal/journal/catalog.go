@@ -25,41 +25,42 @@ type Beginning struct {
 	AfterLoss bool      `json:"after_loss,omitempty"`
 }
 
-// mark says what has been written to a file, whatever has become of it since. A later mark replaces an earlier one.
-type mark struct {
-	place
+// checkpoint is the size and checksum of what has been written to a file, whatever has become of the file since.
+// A later checkpoint replaces an earlier one.
+type checkpoint struct {
+	fileID
 	Size int64 `json:"size,omitempty"`
 	// CRC is the IEEE CRC-32 of the first Size bytes. It is against accidents; a report's digests are against forgery.
 	CRC    uint32 `json:"crc,omitempty"`
 	Pruned bool   `json:"pruned,omitempty"`
 }
 
-// catalogLine holds either the beginning, which comes first, or a mark.
+// catalogLine holds either the beginning, which comes first, or a checkpoint.
 type catalogLine struct {
 	Format int `json:"format"`
 	Beginning
-	mark
+	checkpoint
 }
 
 type catalog struct {
-	path      string
-	beginning Beginning
-	marks     map[place]mark
+	path        string
+	beginning   Beginning
+	checkpoints map[fileID]checkpoint
 }
 
 // begin gives the journal in dir a beginning, unless it has one.
 func begin(dir string, used bool) error {
-	c := &catalog{path: filepath.Join(dir, catalogName), marks: map[place]mark{}}
+	c := &catalog{path: filepath.Join(dir, catalogName), checkpoints: map[fileID]checkpoint{}}
 	if err := c.read(func() bool { return c.beginning.Began.IsZero() }); err != nil || !c.beginning.Began.IsZero() {
 		return err
 	}
 	survivors, _ := fs.Glob(os.DirFS(dir), "*/*"+extension+"*") // the pattern is well formed
-	c.beginning = Beginning{time.Now().UTC(), used || len(survivors)+len(c.marks) > 0}
+	c.beginning = Beginning{time.Now().UTC(), used || len(survivors)+len(c.checkpoints) > 0}
 	return c.append(catalogLine{Format: Format, Beginning: c.beginning})
 }
 
 func readCatalog(dir string) (*catalog, error) {
-	c := &catalog{path: filepath.Join(dir, catalogName), marks: map[place]mark{}}
+	c := &catalog{path: filepath.Join(dir, catalogName), checkpoints: map[fileID]checkpoint{}}
 	if err := c.read(func() bool { return true }); err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func readCatalog(dir string) (*catalog, error) {
 	return c, nil
 }
 
-// read passes over a damaged line: its file then has an earlier mark, or shows up as not in the catalog.
+// read skips a damaged line. Its file then has an earlier checkpoint, or is reported as not in the catalog.
 func (c *catalog) read(more func() bool) error {
 	newest := 0
 	_, err := scan(c.path, 0, func(line catalogLine, damage error) bool {
@@ -77,7 +78,7 @@ func (c *catalog) read(more func() bool) error {
 		switch {
 		case damage != nil:
 		case line.Stream != "":
-			c.marks[line.place] = line.mark
+			c.checkpoints[line.fileID] = line.checkpoint
 		case c.beginning.Began.IsZero():
 			c.beginning = line.Beginning
 		}
@@ -92,16 +93,16 @@ func (c *catalog) read(more func() bool) error {
 	return err
 }
 
-// enter records a mark. The bytes that it covers must be on the disk.
-func (c *catalog) enter(m mark) error {
-	old, known := c.marks[m.place]
+// record records a checkpoint. The bytes that it covers must be on the disk.
+func (c *catalog) record(m checkpoint) error {
+	old, known := c.checkpoints[m.fileID]
 	if known && old == m {
 		return nil
 	}
-	if err := c.append(catalogLine{Format: Format, mark: m}); err != nil {
+	if err := c.append(catalogLine{Format: Format, checkpoint: m}); err != nil {
 		return err
 	}
-	c.marks[m.place] = m
+	c.checkpoints[m.fileID] = m
 	return nil
 }
 
@@ -121,7 +122,7 @@ func (c *catalog) append(line catalogLine) error {
 	return errors.Join(err, f.close())
 }
 
-// compact rewrites the catalog without the marks that have been replaced.
+// compact rewrites the catalog without the checkpoints that have been replaced.
 func (c *catalog) compact() error {
 	data, err := encodeLines(c.lines())
 	if err != nil {
@@ -132,13 +133,13 @@ func (c *catalog) compact() error {
 
 func (c *catalog) lines() []catalogLine {
 	lines := []catalogLine{{Format: Format, Beginning: c.beginning}}
-	for _, at := range c.places() {
-		lines = append(lines, catalogLine{Format: Format, mark: c.marks[at]})
+	for _, at := range c.files() {
+		lines = append(lines, catalogLine{Format: Format, checkpoint: c.checkpoints[at]})
 	}
 	return lines
 }
 
-func (c *catalog) places() []place { return slices.SortedFunc(maps.Keys(c.marks), comparePlaces) }
+func (c *catalog) files() []fileID { return slices.SortedFunc(maps.Keys(c.checkpoints), compareFiles) }
 
 func encodeLines(lines []catalogLine) (data []byte, err error) {
 	for _, line := range lines {

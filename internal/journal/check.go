@@ -17,14 +17,14 @@ func Check(dir string) (files int, problems []error, err error) {
 	if exists(dir) && c.beginning.AfterLoss && time.Since(c.beginning.Began) < 31*24*time.Hour {
 		problems = append(problems, errors.New(c.beginning.Loss()))
 	}
-	for _, at := range c.places() {
-		if c.marks[at].Pruned {
+	for _, at := range c.files() {
+		if c.checkpoints[at].Pruned {
 			continue
 		}
 		files++
-		found := checkFile(at.path(dir), c.marks[at])
+		found := checkFile(at.path(dir), c.checkpoints[at])
 		if found == torn { // a writer may have been in the middle of the line
-			found = checkFile(at.path(dir), c.marks[at])
+			found = checkFile(at.path(dir), c.checkpoints[at])
 		}
 		if found != "" {
 			problems = append(problems, fmt.Errorf("%s %s", at.path(dir), found))
@@ -46,11 +46,11 @@ func CheckSince[E Event](dir string, since time.Time) error {
 		return errors.New("the folder's journal began after the backup")
 	}
 	var none E
-	for _, at := range c.placesOf(dir, none.Stream()) {
+	for _, at := range c.filesOf(dir, none.Stream()) {
 		if at.Day < dayOf(since) {
 			continue
 		}
-		if found := checkFile(at.path(dir), c.marks[at]); found != "" {
+		if found := checkFile(at.path(dir), c.checkpoints[at]); found != "" {
 			return fmt.Errorf("the journal file %s %s", at.name(), found)
 		}
 	}
@@ -64,8 +64,8 @@ func Continues(dir, earlier string) bool {
 	if err1 != nil || err2 != nil || !later.beginning.Began.Equal(before.beginning.Began) {
 		return false
 	}
-	for at, m := range before.marks {
-		if !m.Pruned && !later.marks[at].Pruned && checkFile(at.path(dir), m) != "" {
+	for at, m := range before.checkpoints {
+		if !m.Pruned && !later.checkpoints[at].Pruned && checkFile(at.path(dir), m) != "" {
 			return false
 		}
 	}
@@ -73,7 +73,7 @@ func Continues(dir, earlier string) bool {
 	return err == nil && len(problems) == 0
 }
 
-func checkFile(path string, want mark) fault {
+func checkFile(path string, want checkpoint) fault {
 	f, err := openLines(path)
 	if err != nil {
 		return faultOf(err)

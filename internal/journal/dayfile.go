@@ -7,18 +7,18 @@ import (
 	"time"
 )
 
-// markEvery is the longest that flushed lines go unmarked while a stream is busy.
-const markEvery = time.Hour
+// checkpointEvery is the longest that flushed lines go without a checkpoint while a stream is busy.
+const checkpointEvery = time.Hour
 
 // dayFile is the file that a stream is writing.
 type dayFile struct {
 	*lineFile
-	// written goes on from the catalog's mark and not from the file, so that new lines never cover up a loss.
-	written mark
-	marked  time.Time
+	// written continues from the catalog's checkpoint, not from the file's real size, so that new lines never hide a loss.
+	written      checkpoint
+	checkpointed time.Time
 }
 
-func openDayFile(dir string, at place, c *catalog) (*dayFile, error) {
+func openDayFile(dir string, at fileID, c *catalog) (*dayFile, error) {
 	if err := expand(at.path(dir)); err != nil {
 		return nil, err
 	}
@@ -26,8 +26,8 @@ func openDayFile(dir string, at place, c *catalog) (*dayFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &dayFile{lineFile: l, written: c.marks[at]}
-	f.written.place = at
+	f := &dayFile{lineFile: l, written: c.checkpoints[at]}
+	f.written.fileID = at
 	if unmarked := l.size - f.written.Size; unmarked > 0 { // a process ended without closing the file
 		l.dirty = true
 		_, err = io.Copy(&f.written, io.NewSectionReader(l.f, f.written.Size, unmarked))
@@ -36,7 +36,7 @@ func openDayFile(dir string, at place, c *catalog) (*dayFile, error) {
 		err = f.sync()
 	}
 	if err == nil {
-		err = f.record(c, f.written)
+		err = f.checkpointIfDue(c, f.written)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.close())
@@ -44,8 +44,8 @@ func openDayFile(dir string, at place, c *catalog) (*dayFile, error) {
 	return f, nil
 }
 
-// Write extends the mark over more bytes.
-func (m *mark) Write(data []byte) (int, error) {
+// Write extends the checkpoint over more bytes.
+func (m *checkpoint) Write(data []byte) (int, error) {
 	m.Size, m.CRC = m.Size+int64(len(data)), crc32.Update(m.CRC, crc32.IEEETable, data)
 	return len(data), nil
 }
@@ -56,13 +56,13 @@ func (f *dayFile) append(lines []byte) error {
 	return err
 }
 
-// record marks what has been flushed whenever that has grown by a quarter, which keeps the catalog short.
-// A removal is rare and contested, so each is marked.
-func (f *dayFile) record(c *catalog, flushed mark) error {
-	last := c.marks[flushed.place].Size
-	if flushed.Size < last+last/4 && time.Since(f.marked) < markEvery && flushed.Stream != (Removal{}).Stream() {
+// checkpointIfDue records a checkpoint whenever the file has grown by a quarter, which keeps the catalog short.
+// Removals are rare and may be disputed, so each gets one.
+func (f *dayFile) checkpointIfDue(c *catalog, flushed checkpoint) error {
+	last := c.checkpoints[flushed.fileID].Size
+	if flushed.Size < last+last/4 && time.Since(f.checkpointed) < checkpointEvery && flushed.Stream != (Removal{}).Stream() {
 		return nil
 	}
-	f.marked = time.Now()
-	return c.enter(flushed)
+	f.checkpointed = time.Now()
+	return c.record(flushed)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Evidence says what a reading rests on, and where it cannot be trusted.
+// Evidence names the files that were read, and the times for which they cannot be trusted.
 type Evidence struct {
 	Digests []Digest
 	Gaps    []Gap
@@ -32,15 +32,15 @@ type Gap struct {
 // the catalog as it goes. Visit reports whether it used the event. A file that cannot be read is a gap, not an error.
 func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit func(E) bool) (ev Evidence, err error) {
 	var none E
-	var places []place
+	var ids []fileID
 	err = j.locked(func() error {
 		if b := j.catalog.beginning; b.AfterLoss && b.Began.After(from) {
 			ev.Gaps = append(ev.Gaps, Gap{from, b.Began, b.Loss()})
 		}
-		places = j.catalog.placesOf(j.dir, none.Stream())
+		ids = j.catalog.filesOf(j.dir, none.Stream())
 		return nil
 	})
-	for _, at := range places {
+	for _, at := range ids {
 		if !at.overlaps(from, to) {
 			continue
 		}
@@ -67,30 +67,30 @@ func (b Beginning) Loss() string {
 		", so what happened before then cannot be told"
 }
 
-// placesOf lists the files that a stream has or should have. A folder that cannot be listed leaves those it should have.
-func (c *catalog) placesOf(dir string, stream Stream) []place {
-	places := slices.DeleteFunc(c.places(), func(at place) bool { return at.Stream != stream })
+// filesOf lists the files that a stream has or should have. A folder that cannot be listed leaves those it should have.
+func (c *catalog) filesOf(dir string, stream Stream) []fileID {
+	ids := slices.DeleteFunc(c.files(), func(at fileID) bool { return at.Stream != stream })
 	days, _ := daysOf(dir, stream)
 	for _, day := range days {
-		places = append(places, place{stream, day})
+		ids = append(ids, fileID{stream, day})
 	}
-	slices.SortFunc(places, comparePlaces)
-	return slices.Compact(places)
+	slices.SortFunc(ids, compareFiles)
+	return slices.Compact(ids)
 }
 
-// markOf is the catalog's mark, or the later one of an open file. It needs the lock.
-func (j *Journal) markOf(at place) (m mark, listed bool) {
-	m, listed = j.catalog.marks[at]
-	if f := j.files[at.Stream]; f != nil && f.written.place == at {
+// checkpointOf is the catalog's checkpoint, or the later one of an open file. It needs the lock.
+func (j *Journal) checkpointOf(at fileID) (m checkpoint, listed bool) {
+	m, listed = j.catalog.checkpoints[at]
+	if f := j.files[at.Stream]; f != nil && f.written.fileID == at {
 		m = f.written
 	}
 	return m, listed
 }
 
-// examineFile opens the file under the lock, so that it meets no half-written line and a mark that is up to date.
-func examineFile[E timed](ctx context.Context, j *Journal, at place, use func(E) bool) (Digest, fault) {
+// examineFile opens the file under the lock, so that it meets no half-written line and a checkpoint that is up to date.
+func examineFile[E timed](ctx context.Context, j *Journal, at fileID, use func(E) bool) (Digest, fault) {
 	j.mu.Lock()
-	want, listed := j.markOf(at)
+	want, listed := j.checkpointOf(at)
 	f, err := openLines(at.path(j.dir))
 	j.mu.Unlock()
 	if err == nil {

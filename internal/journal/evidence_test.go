@@ -73,7 +73,7 @@ func TestEveryLossIsAGapAndLaterLinesDoNotHideIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			write(t, dir, Step{At: noon, URL: "a"}, Step{At: noon, URL: "b"})
-			must(t, c.spoil(place{"steps", dayOf(noon)}.path(dir)))
+			must(t, c.spoil(fileID{"steps", dayOf(noon)}.path(dir)))
 			j := mustOpen(t, Reopen, dir)
 			if _, gaps, _ := examine(t, j); !strings.Contains(gaps, c.want) {
 				t.Errorf("gaps %q, want %q", gaps, c.want)
@@ -122,7 +122,7 @@ func TestADigestCoversTheFileUpToTheLastLineUsed(t *testing.T) {
 	dir := t.TempDir()
 	last := noon.Add(day - time.Second)
 	write(t, dir, Step{At: last, URL: strings.Repeat("long", 50_000)}, Step{At: last.Add(time.Second), URL: "after"})
-	data, err := os.ReadFile(place{"steps", dayOf(last)}.path(dir))
+	data, err := os.ReadFile(fileID{"steps", dayOf(last)}.path(dir))
 	must(t, err)
 	want := Digest{"steps/2026-03-02.jsonl", int64(len(firstLine(data))), fmt.Sprintf("%x", sha256.Sum256(firstLine(data)))}
 	if _, _, digests := examine(t, mustOpen(t, Open, dir)); !slices.Equal(digests, []Digest{want}) {
@@ -141,7 +141,7 @@ func TestACompressedDayReadsTheSameAndTakesALateLine(t *testing.T) {
 	must(t, err)
 
 	tidy := func() {
-		must(t, j.Tidy(t.Context(), noon.Add(day), time.Time{}))
+		must(t, j.CompressAndPrune(t.Context(), noon.Add(day), time.Time{}))
 		if files, _ := filepath.Glob(filepath.Join(dir, "steps", "*")); len(files) != 1 || filepath.Ext(files[0]) != ".gz" {
 			t.Fatalf("files %v", files)
 		}
@@ -165,14 +165,14 @@ func TestAPrunedDayIsAGapButNoProblem(t *testing.T) {
 	dir := t.TempDir()
 	j := mustOpen(t, Open, dir)
 	must(t, j.Append(Step{At: noon, URL: "a"}, Removal{At: noon}, Step{At: noon.Add(day - time.Second), URL: "b"}))
-	must(t, j.Tidy(t.Context(), noon.Add(day), noon.Add(day)))
+	must(t, j.CompressAndPrune(t.Context(), noon.Add(day), noon.Add(day)))
 	if urls, gaps, _ := examine(t, j); !strings.Contains(gaps, "2026-03-01.jsonl was pruned") || !slices.Equal(urls, []string{"b"}) {
 		t.Errorf("got %v with gaps %q", urls, gaps)
 	}
 	if files, problems, err := Check(dir); files != 2 || len(problems) > 0 || err != nil {
 		t.Errorf("Check: %d files, %v, %v; want the removal and the later day", files, problems, err)
 	}
-	must(t, os.Truncate(place{"removals", dayOf(noon)}.path(dir)+compressed, 20))
+	must(t, os.Truncate(fileID{"removals", dayOf(noon)}.path(dir)+compressed, 20))
 	if _, problems, _ := Check(dir); len(problems) != 1 {
 		t.Errorf("problems %v", problems)
 	}

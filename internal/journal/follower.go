@@ -27,7 +27,7 @@ func (f *Follower[E]) Read(now time.Time, visit func(E)) (err error) {
 	}
 	for t := f.from.UTC(); dayOf(t) <= dayOf(now); t = t.AddDate(0, 0, 1) {
 		day := dayOf(t)
-		path := place{none.Stream(), day}.path(f.dir)
+		path := fileID{none.Stream(), day}.path(f.dir)
 		if info, err := os.Stat(path); err == nil && info.Size() == f.cursor[day] {
 			continue
 		}

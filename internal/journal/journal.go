@@ -40,7 +40,7 @@ type Journal struct {
 	// catalog is read at first use, since a journal is opened before the store's lock is taken.
 	catalog *catalog
 
-	taps []func(Event)
+	observers []func(Event)
 }
 
 // Open opens the journal in dir, creating it if needed.
@@ -66,9 +66,9 @@ func Exists(dir string) bool { return exists(filepath.Join(dir, catalogName)) }
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }
 
-// Tap shows see every event as it comes, even one that the disk then refuses. See must be quick, and safe for
-// concurrent use. Call Tap before anything else may be writing.
-func (j *Journal) Tap(see func(Event)) { j.taps = append(j.taps, see) }
+// Observe passes see every event as it comes, even one that the disk then refuses. It must be quick, and safe for
+// concurrent use. Call Observe before anything else may be writing.
+func (j *Journal) Observe(see func(Event)) { j.observers = append(j.observers, see) }
 
 // locked runs do with the journal to itself and the catalog read.
 func (j *Journal) locked(do func() error) (err error) {
@@ -82,7 +82,7 @@ func (j *Journal) locked(do func() error) (err error) {
 	return do()
 }
 
-// Beginning returns the moment from which the journal can answer for what happened.
+// Beginning returns the moment since which the journal has recorded what happened.
 func (j *Journal) Beginning() (b Beginning, err error) {
 	err = j.locked(func() error {
 		b = j.catalog.beginning
@@ -101,17 +101,17 @@ func (j *Journal) Append(events ...Event) error {
 
 // Write hands events to the system, so they outlive this process. Only Sync makes them outlive a power cut.
 func (j *Journal) Write(events ...Event) error {
-	var order []place
-	lines := map[place][]byte{}
+	var order []fileID
+	lines := map[fileID][]byte{}
 	for _, e := range events {
-		for _, see := range j.taps {
+		for _, see := range j.observers {
 			see(e)
 		}
 		line, err := json.Marshal(e)
 		if err != nil {
 			return fmt.Errorf("write the %s journal: %w", e.Stream(), err)
 		}
-		at := place{e.Stream(), dayOf(e.When())}
+		at := fileID{e.Stream(), dayOf(e.When())}
 		if lines[at] == nil {
 			order = append(order, at)
 		}
@@ -156,15 +156,15 @@ func (j *Journal) flush(stream Stream, f *dayFile) (err error) {
 		j.mu.Lock()
 	}
 	switch {
-	case j.files[stream] != f && !f.dirty: // it has been closed meanwhile, which flushes and marks it
+	case j.files[stream] != f && !f.dirty: // it has been closed meanwhile, which flushes and checkpoints it
 		return nil
 	case err != nil || j.files[stream] != f:
 		return err
-	case dirty && f.displaced():
-		return j.release(stream) // the catalog keeps what was lost, and later lines go to a file that can be read
+	case dirty && f.replaced():
+		return j.closeStream(stream) // the catalog keeps what was lost, and later lines go to a file that can be read
 	}
 	f.dirty = f.written != flushed
-	return f.record(j.catalog, flushed)
+	return f.checkpointIfDue(j.catalog, flushed)
 }
 
 // Close flushes and closes the files.
@@ -172,16 +172,16 @@ func (j *Journal) Close() (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for stream := range j.files {
-		err = errors.Join(err, j.release(stream))
+		err = errors.Join(err, j.closeStream(stream))
 	}
 	return err
 }
 
-func (j *Journal) file(at place) (*dayFile, error) {
-	if f := j.files[at.Stream]; f != nil && f.written.place == at {
+func (j *Journal) file(at fileID) (*dayFile, error) {
+	if f := j.files[at.Stream]; f != nil && f.written.fileID == at {
 		return f, nil
 	}
-	if err := j.release(at.Stream); err != nil {
+	if err := j.closeStream(at.Stream); err != nil {
 		return nil, err
 	}
 	f, err := openDayFile(j.dir, at, j.catalog)
@@ -191,8 +191,8 @@ func (j *Journal) file(at place) (*dayFile, error) {
 	return f, err
 }
 
-// release closes a stream's open file, if it has one.
-func (j *Journal) release(stream Stream) error {
+// closeStream closes a stream's open file, if it has one.
+func (j *Journal) closeStream(stream Stream) error {
 	f := j.files[stream]
 	if f == nil {
 		return nil
@@ -201,5 +201,5 @@ func (j *Journal) release(stream Stream) error {
 	if err := f.close(); err != nil {
 		return err
 	}
-	return j.catalog.enter(f.written)
+	return j.catalog.record(f.written)
 }

@@ -62,7 +62,7 @@ func TestFlushesBesideWritesAndChangesOfDayLoseNothing(t *testing.T) {
 	if got := read(dir, noon, noon.Add(3*day)); !slices.Equal(got, slices.Repeat([]string{"a"}, writers*lines)) {
 		t.Errorf("read %v", got)
 	}
-	for at, m := range j.catalog.marks {
+	for at, m := range j.catalog.checkpoints {
 		if info, err := os.Stat(at.path(dir)); err != nil || info.Size() != m.Size {
 			t.Errorf("%s is marked at %d bytes: %v, %v", at.name(), m.Size, info, err)
 		}
@@ -81,7 +81,7 @@ func TestReadTakesOneStreamBetweenTwoTimes(t *testing.T) {
 func TestATornLineSpoilsNoOther(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, Step{At: noon, URL: "a"}, Step{At: noon, URL: "torn"})
-	path := place{Step{}.Stream(), dayOf(noon)}.path(dir)
+	path := fileID{Step{}.Stream(), dayOf(noon)}.path(dir)
 	info, err := os.Stat(path)
 	if err != nil {
 		t.Fatal(err)

@@ -66,8 +66,8 @@ func (l *lineFile) sync() error {
 
 func (l *lineFile) close() error { return errors.Join(l.sync(), l.f.Close()) }
 
-// displaced reports whether the file has been deleted or replaced since it was opened.
-func (l *lineFile) displaced() bool {
+// replaced reports whether the file has been deleted or replaced since it was opened.
+func (l *lineFile) replaced() bool {
 	ours, err := l.f.Stat()
 	if err != nil {
 		return true

@@ -9,7 +9,7 @@ type OutsideCheck struct {
 	OK    bool      `json:"ok"`
 	// Every is how often the place is meant to check, if that is known.
 	Every time.Duration `json:"every_ns,omitempty"`
-	// Imported marks the result of another monitor.
+	// Imported checkpoints the result of another monitor.
 	Imported bool `json:"imported,omitempty"`
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// DamageError marks a line that cannot be read. The lines after it still can.
+// DamageError checkpoints a line that cannot be read. The lines after it still can.
 type DamageError struct {
 	Path   string
 	Offset int64
@@ -32,7 +32,7 @@ func Read[E Event](dir string, from, to time.Time) iter.Seq2[E, error] {
 				continue
 			}
 			more := true
-			_, err = scan(place{none.Stream(), day}.path(dir), 0, func(e E, damage error) bool {
+			_, err = scan(fileID{none.Stream(), day}.path(dir), 0, func(e E, damage error) bool {
 				if damage != nil || (!e.When().Before(from) && e.When().Before(to)) {
 					more = yield(e, damage)
 				}
@@ -66,10 +66,10 @@ func Since[E Event](dir string, cursor Cursor, visit func(E, error)) (Cursor, er
 	maps.Copy(next, cursor)
 	marks := sync.OnceValues(func() (*catalog, error) { return readCatalog(dir) })
 	for _, day := range days {
-		at := place{none.Stream(), day}
+		at := fileID{none.Stream(), day}
 		if cursor[day] > 0 && !exists(at.path(dir)) {
 			// A compressed file would have to be unpacked to find that nothing in it is new.
-			if c, err := marks(); err == nil && c.marks[at].Size <= cursor[day] {
+			if c, err := marks(); err == nil && c.checkpoints[at].Size <= cursor[day] {
 				continue
 			}
 		}
@@ -130,7 +130,7 @@ func Rewind[E Event](dir string, cursor Cursor) (_ Cursor, rewound bool, err err
 	kept := Cursor{}
 	for _, day := range days {
 		// A file that is listed but not found has been compressed, and is complete.
-		if info, err := os.Stat(place{none.Stream(), day}.path(dir)); err != nil || info.Size() >= cursor[day] {
+		if info, err := os.Stat(fileID{none.Stream(), day}.path(dir)); err != nil || info.Size() >= cursor[day] {
 			kept[day] = cursor[day]
 		} else {
 			rewound = true

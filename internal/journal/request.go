@@ -23,7 +23,7 @@ type Request struct {
 
 	URL     string `json:"url,omitempty"`
 	Address string `json:"address,omitempty"`
-	// Own marks a request to one of the operator's own servers.
+	// Own checkpoints a request to one of the operator's own servers.
 	Own bool `json:"own,omitempty"`
 	// RobotsFor is the origin whose robots.txt is being asked for, perhaps at the end of a redirect.
 	RobotsFor string `json:"robots_for,omitempty"`

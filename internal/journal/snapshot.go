@@ -15,22 +15,22 @@ import (
 // Snapshot passes add each file of the journal, by its path in the journal's folder, while writing and tidying go on.
 // The catalog comes last and describes the files as they were taken, so the copy has no gap but those of the original.
 func (j *Journal) Snapshot(add func(name string, size int64, data io.Reader) error) error {
-	taken := catalog{marks: map[place]mark{}}
-	var places []place
+	taken := catalog{checkpoints: map[fileID]checkpoint{}}
+	var ids []fileID
 	err := j.locked(func() error {
-		taken.beginning, places = j.catalog.beginning, j.catalog.places()
+		taken.beginning, ids = j.catalog.beginning, j.catalog.files()
 		names, err := fs.Glob(os.DirFS(j.dir), "*/????-??-??"+extension+"*")
 		for _, name := range names {
 			day, _, _ := strings.Cut(path.Base(name), extension)
-			places = append(places, place{Stream(path.Dir(name)), day})
+			ids = append(ids, fileID{Stream(path.Dir(name)), day})
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(places, comparePlaces)
-	for _, at := range slices.Compact(places) {
+	slices.SortFunc(ids, compareFiles)
+	for _, at := range slices.Compact(ids) {
 		if err := j.snapshotFile(at, &taken, add); err != nil {
 			return err
 		}
@@ -43,13 +43,13 @@ func (j *Journal) Snapshot(add func(name string, size int64, data io.Reader) err
 }
 
 // snapshotFile needs the lock only to open the file, which stays readable if it is compressed or pruned afterwards.
-func (j *Journal) snapshotFile(at place, taken *catalog, add func(string, int64, io.Reader) error) error {
+func (j *Journal) snapshotFile(at fileID, taken *catalog, add func(string, int64, io.Reader) error) error {
 	var f *os.File
 	var info os.FileInfo
 	name := at.name()
 	err := j.locked(func() (err error) {
-		if m, listed := j.markOf(at); listed {
-			taken.marks[at] = m
+		if m, listed := j.checkpointOf(at); listed {
+			taken.checkpoints[at] = m
 		}
 		if !exists(at.path(j.dir)) {
 			name += compressed
@@ -63,7 +63,7 @@ func (j *Journal) snapshotFile(at place, taken *catalog, add func(string, int64,
 		return nil
 	})
 	if err != nil {
-		return ignoreMissing(err) // its mark tells of the loss
+		return ignoreMissing(err) // its checkpoint tells of the loss
 	}
 	defer f.Close()
 	return add(name, info.Size(), io.LimitReader(f, info.Size()))

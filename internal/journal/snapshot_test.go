@@ -34,7 +34,7 @@ func TestASnapshotIsWholeWhateverHappensMeanwhile(t *testing.T) {
 		meanwhile func()
 		want      []string
 	}{
-		{func() { must(t, j.Tidy(t.Context(), noon.Add(day), time.Time{})) }, []string{"a", "b"}},
+		{func() { must(t, j.CompressAndPrune(t.Context(), noon.Add(day), time.Time{})) }, []string{"a", "b"}},
 		{func() { must(t, j.Append(Step{At: noon.Add(-day), URL: "late"}, Step{At: noon, URL: "c"})) }, []string{"a", "b", "c"}},
 	} {
 		if urls, gaps, _ := examine(t, copyOf(t, j, c.meanwhile)); !slices.Equal(urls, c.want) || gaps != "" {
@@ -42,7 +42,7 @@ func TestASnapshotIsWholeWhateverHappensMeanwhile(t *testing.T) {
 		}
 	}
 
-	must(t, os.Remove(place{"steps", dayOf(noon)}.path(j.dir)))
+	must(t, os.Remove(fileID{"steps", dayOf(noon)}.path(j.dir)))
 	if _, gaps, _ := examine(t, copyOf(t, j, func() {})); !strings.Contains(gaps, "is missing") {
 		t.Errorf("the copy hides a loss: %q", gaps)
 	}

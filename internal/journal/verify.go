@@ -56,9 +56,9 @@ func decodeBlock[E timed](text []byte) block[E] {
 	return b
 }
 
-// verify passes use every event, in order, and holds the file against its mark. Decoding is most of the work, so it runs on all cores.
-func verify[E timed](ctx context.Context, file io.Reader, want mark, listed bool, use func(E) bool) (digest Digest, found fault) {
-	var got mark
+// verify passes use every event, in order, and compares the file with its checkpoint. Decoding is most of the work, so it runs on all cores.
+func verify[E timed](ctx context.Context, file io.Reader, want checkpoint, listed bool, use func(E) bool) (digest Digest, found fault) {
+	var got checkpoint
 	var readErr error
 	blocks := func(yield func([]byte) bool) {
 		var text []byte

@@ -22,8 +22,8 @@ const (
 	Whole        Span = "total"
 )
 
-// MaxAge is the longest believable time from published to found. An older page was not new, only newly linked.
-const MaxAge = 30 * 24 * time.Hour
+// maxAge is the longest believable time from published to found. An older page was not new, only newly linked.
+const maxAge = 30 * 24 * time.Hour
 
 // Table is what a Tally has seen.
 type Table struct {
@@ -87,7 +87,7 @@ func (t *Tally) measure(s journal.Step) {
 	switch {
 	case s.Published.Equal(s.Published.Truncate(24 * time.Hour)): // a bare day is kept as midnight UTC
 		t.leftOut.Undated++
-	case s.Published.After(s.Found) || s.Found.Sub(s.Published) > MaxAge:
+	case s.Published.After(s.Found) || s.Found.Sub(s.Published) > maxAge:
 		t.leftOut.Unbelievable++
 	default:
 		t.sample(cell{s.Route, ToFound}, s.Published, s.Found)

@@ -4,7 +4,6 @@ package outbound
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,11 +99,13 @@ func (c Client) Do(ctx context.Context, r Request) (Response, error) {
 	response, err := c.exchange(request, addresses)
 	line.At, line.Kind, line.Status, line.Took = time.Now(), journal.Done, response.Status, time.Since(line.At)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), cacerts.Explain(err, guard.CASetting))
+		if err = cacerts.Explain(err, guard.CASetting); ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
 		line.Error = fmt.Sprintf("%.200s", err)
 	}
-	if unwritten := c.Journal.Write(line); !r.Urgent {
-		err = cmp.Or(err, unwritten)
+	if journalErr := c.Journal.Write(line); err == nil && !r.Urgent {
+		err = journalErr
 	}
 	return response, err
 }
@@ -133,7 +134,7 @@ func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Respons
 
 var mention = regexp.MustCompile(`\B@\b`)
 
-// Inert keeps a stranger's text from calling a whole chat room, or from hiding a link behind other words.
-func Inert(text string) string {
+// DefuseForChat keeps a stranger's text from calling a whole chat room, or from hiding a link behind other words.
+func DefuseForChat(text string) string {
 	return strings.NewReplacer("<", "‹", ">", "›", "](", "] (").Replace(mention.ReplaceAllString(text, "@\u200b"))
 }

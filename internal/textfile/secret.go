@@ -8,7 +8,7 @@ import (
 
 // ReadSecret returns the one line of a file with a password, token or key, so that none stands in a setting or on a command line.
 func ReadSecret(file string) (string, error) {
-	text, err := ReadFile(file)
+	text, err := readFile(file)
 	if err != nil {
 		return "", fmt.Errorf("read the secret: %w", err)
 	}

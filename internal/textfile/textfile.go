@@ -32,8 +32,8 @@ func Read(file io.Reader) (string, error) {
 	return string(text), err
 }
 
-// ReadFile is Read for the file at path, which its errors name.
-func ReadFile(path string) (string, error) {
+// readFile is Read for the file at path, which its errors name.
+func readFile(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err

@@ -139,7 +139,7 @@ func (s *Server) Local() http.Handler {
 // Wait returns once every action has ended.
 func (s *Server) Wait() { s.jobs.wait() }
 
-func (s *Server) guarded(needed access.Reach, handle handler) http.Handler {
+func (s *Server) guarded(needed access.Scope, handle handler) http.Handler {
 	return s.unguarded(func(x exchange) error {
 		if err := s.auth.admit(x, needed); err != nil {
 			return err

@@ -20,16 +20,16 @@ func (s *Server) alertsTopic() topic {
 }
 
 type alertsPage struct {
-	Open     []alert.Trouble        `json:"open"`
-	Recent   listing[alert.Trouble] `json:"recent"`
-	Channels []alert.Channel        `json:"channels"`
+	Open     []alert.Alert        `json:"open"`
+	Recent   listing[alert.Alert] `json:"recent"`
+	Channels []alert.Channel      `json:"channels"`
 	// Watching is false with no daemon, when the alerts are those of its last run.
 	Watching bool `json:"watching"`
 }
 
 func (s *Server) alerts(x exchange) (any, error) {
 	all := s.Alerts.Overview()
-	recent := list(x, all.Recent, func(t alert.Trouble) string { return t.Title + " " + t.Detail })
+	recent := list(x, all.Recent, func(t alert.Alert) string { return t.Title + " " + t.Detail })
 	return alertsPage{all.Open, recent, all.Channels, s.Running()}, nil
 }
 

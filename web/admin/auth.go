@@ -70,10 +70,10 @@ func (a *authenticator) refuseOtherSites(r *http.Request) error {
 }
 
 // admit returns nil for a request with a session in force, or with a token that reaches as far as is needed.
-func (a *authenticator) admit(x exchange, needed access.Reach) error {
+func (a *authenticator) admit(x exchange, needed access.Scope) error {
 	if token, ok := x.token(); ok {
-		reach, err := a.keys.CheckToken(token)
-		if err == nil && reach != access.Everything && reach != needed {
+		scope, err := a.keys.CheckToken(token)
+		if err == nil && scope != access.Everything && scope != needed {
 			return errReadOnly
 		}
 		return a.refusal(x, err, errBadToken)

@@ -36,15 +36,15 @@ func (s *Server) issueLink(context.Context, func(string)) (outcome, error) {
 
 func (s *Server) token(rotate bool) func(*form) task {
 	return func(f *form) task {
-		reach := access.Reach(f.checked("metrics"))
+		scope := access.Scope(f.checked("metrics"))
 		t := task{Run: func(context.Context, func(string)) (outcome, error) {
-			token, err := s.Keys.Token(reach, rotate)
+			token, err := s.Keys.Token(scope, rotate)
 			if err != nil {
 				return outcome{}, err
 			}
 			return did(nil, "%s", token), nil
 		}}
-		if reach == access.MetricsOnly {
+		if scope == access.MetricsOnly {
 			t.Subject = "for metrics"
 		}
 		return t

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
-	"io/fs"
 	"net/http"
-	"path"
 	"strings"
 	"time"
 
@@ -42,9 +40,7 @@ func (s *Server) parseTemplates() map[string]*template.Template {
 	shared := template.Must(web.Layout(s.public, s.Config.Timezone.Location).Funcs(template.FuncMap{
 		"tabs":     s.tabs,
 		"join":     strings.Join,
-		"pieces":   func(text string) []string { return strings.Split(text, "`") },
 		"pageFor":  pageFor,
-		"odd":      func(n int) bool { return n%2 == 1 },
 		"passed":   func(t time.Time) bool { return t.Before(time.Now()) },
 		"example":  splitExample,
 		"groups":   alert.Groups,
@@ -55,12 +51,7 @@ func (s *Server) parseTemplates() map[string]*template.Template {
 		"receiver": describe.Receiver,
 		"attempt":  describe.Attempt,
 	}).ParseFS(templateFiles, "templates/*.html"))
-	files, _ := fs.Glob(templateFiles, "templates/pages/*.html") // the pattern is well formed
-	all := map[string]*template.Template{}
-	for _, file := range files {
-		all[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
-	}
-	return all
+	return web.ParsePages(shared, templateFiles)
 }
 
 // gateExample is a page that a gate names, and what the gate adds to it, such as the query that missed it.

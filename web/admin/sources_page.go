@@ -36,7 +36,7 @@ func (s *Server) sources(x exchange) (any, error) {
 	}
 	p := sourcesPage{Advice: overview.Advice, Kinds: []sourceKind{
 		{Label: "All", has: func(describe.Source) bool { return true }},
-		{Name: "problems", Label: "With problems", has: describe.Source.Troubled},
+		{Name: "problems", Label: "With problems", has: describe.Source.HasProblem},
 		{Name: "paused", Label: "Paused", has: func(s describe.Source) bool { return s.Paused != nil }},
 		{Name: "unread", Label: "Not read yet", has: func(s describe.Source) bool { return s.Visited == nil }},
 		{Name: "trusted", Label: "Trusted", has: func(s describe.Source) bool { return s.Trusted }},

@@ -2,9 +2,9 @@
 package alerttest
 
 import (
-	"cmp"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -28,7 +28,7 @@ import (
 
 // The secrets that the servers ask for.
 const (
-	Username = "freshet"
+	username = "freshet"
 	Password = "pässword with spaces"
 	HookKey  = "T0K3N-in-the-path"
 )
@@ -65,7 +65,7 @@ func (in *Inbox[T]) take(message T) bool {
 type Post struct {
 	Text, ID, Instance string
 	Test               bool
-	Started, Ended     []alert.Trouble
+	Started, Ended     []alert.Alert
 	Omitted            int
 	Header             http.Header `json:"-"`
 }
@@ -131,7 +131,7 @@ func NewMailbox(t testing.TB, secure *tls.Config, implicit bool) *Mailbox {
 // Settings returns the section of freshet.toml that sends to the mailbox, with the password in the file named.
 func (box *Mailbox) Settings(passwordFile string) string {
 	return fmt.Sprintf("[alerts.email]\nserver = %q\nfrom = \"Freshet <freshet@example.org>\"\nto = [\"you@example.org\"]\n"+
-		"username = %q\npassword_file = %q\n", box.Address, Username, passwordFile)
+		"username = %q\npassword_file = %q\n", box.Address, username, passwordFile)
 }
 
 type session struct {
@@ -144,7 +144,7 @@ func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, username, password string) error {
-		if s.letter.Signed = username == Username && password == Password; !s.letter.Signed {
+		if s.letter.Signed = username == username && password == Password; !s.letter.Signed {
 			return smtp.ErrAuthFailed
 		}
 		return nil
@@ -173,7 +173,7 @@ func (s *session) Data(data io.Reader) error {
 	if _, s.letter.Encrypted = s.conn.TLSConnectionState(); !s.box.take(s.letter) {
 		return &smtp.SMTPError{Code: 451, Message: "try again later"}
 	}
-	return cmp.Or(err1, err2)
+	return errors.Join(err1, err2)
 }
 
 func (s *session) Reset()        { s.letter.To = nil }

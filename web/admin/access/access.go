@@ -28,14 +28,14 @@ import (
 )
 
 const (
-	// Format is the number of the layout of passes.json.
-	Format = 1
+	// format is the number of the layout of passes.json.
+	format = 1
 
 	// CodeLife is how long a sign-in code waits to be used, and SessionLife how long the session then lasts.
 	CodeLife    = 15 * time.Minute
 	SessionLife = 12 * time.Hour
 
-	passesFile = "passes.json"
+	credentialsFile = "passes.json"
 	// A token shorter than ours was put there by hand, and may be guessable.
 	minToken = 26
 )
@@ -43,13 +43,13 @@ const (
 // ErrUnknown means that a secret was never issued, has been used up or has expired.
 var ErrUnknown = errors.New("the credential is not valid")
 
-// Reach is what a token opens.
-type Reach bool
+// Scope is what a token opens.
+type Scope bool
 
 // A token for MetricsOnly can change nothing, so a monitoring system may hold it.
 const (
-	Everything  Reach = false
-	MetricsOnly Reach = true
+	Everything  Scope = false
+	MetricsOnly Scope = true
 )
 
 type kind string
@@ -59,15 +59,15 @@ const (
 	sessionKind kind = "session"
 )
 
-type pass struct {
+type credential struct {
 	Kind    kind      `json:"kind"`
 	SHA256  []byte    `json:"sha256"`
 	Expires time.Time `json:"expires"`
 }
 
-type passList struct {
-	Format int    `json:"format"`
-	Passes []pass `json:"passes"`
+type credentialList struct {
+	Format      int          `json:"format"`
+	Credentials []credential `json:"passes"`
 }
 
 // Keyring issues and checks credentials. Only the process that holds the store may use one.
@@ -85,20 +85,20 @@ func NewKeyring(dataDir string, reserve *disk.Reserve) *Keyring {
 
 // IssueCode returns a code that Redeem takes once.
 func (k *Keyring) IssueCode() (string, error) {
-	code, issued := newPass(codeKind, CodeLife)
-	return code, k.change(func(passes []pass) ([]pass, error) { return append(passes, issued), nil })
+	code, issued := newCredential(codeKind, CodeLife)
+	return code, k.change(func(all []credential) ([]credential, error) { return append(all, issued), nil })
 }
 
 // Redeem uses up a code, and returns the secret of a new session.
 func (k *Keyring) Redeem(code string) (string, error) {
-	session, issued := newPass(sessionKind, SessionLife)
-	err := k.change(func(passes []pass) ([]pass, error) {
-		i := slices.IndexFunc(passes, opensWith(codeKind, code))
+	session, issued := newCredential(sessionKind, SessionLife)
+	err := k.change(func(all []credential) ([]credential, error) {
+		i := slices.IndexFunc(all, matching(codeKind, code))
 		if i < 0 {
 			return nil, ErrUnknown
 		}
-		passes[i] = issued
-		return passes, nil
+		all[i] = issued
+		return all, nil
 	})
 	if err != nil {
 		return "", err
@@ -108,8 +108,8 @@ func (k *Keyring) Redeem(code string) (string, error) {
 
 // CheckSession returns nil for a session in force.
 func (k *Keyring) CheckSession(session string) error {
-	passes, err := k.passes()
-	if err == nil && !slices.ContainsFunc(passes, opensWith(sessionKind, session)) {
+	all, err := k.credentials()
+	if err == nil && !slices.ContainsFunc(all, matching(sessionKind, session)) {
 		return ErrUnknown
 	}
 	return err
@@ -117,8 +117,8 @@ func (k *Keyring) CheckSession(session string) error {
 
 // EndSession ends one session.
 func (k *Keyring) EndSession(session string) error {
-	return k.change(func(passes []pass) ([]pass, error) {
-		return slices.DeleteFunc(passes, opensWith(sessionKind, session)), nil
+	return k.change(func(all []credential) ([]credential, error) {
+		return slices.DeleteFunc(all, matching(sessionKind, session)), nil
 	})
 }
 
@@ -126,45 +126,45 @@ func (k *Keyring) EndSession(session string) error {
 func (k *Keyring) EndAll() error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.save([]pass{})
+	return k.save([]credential{})
 }
 
-// Token returns the token of a reach. It makes a new one if there is none, or if rotate is set.
-func (k *Keyring) Token(reach Reach, rotate bool) (string, error) {
+// Token returns the token of a scope. It makes a new one if there is none, or if rotate is set.
+func (k *Keyring) Token(scope Scope, rotate bool) (string, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	token, err := k.token(reach)
+	token, err := k.token(scope)
 	if !rotate && !errors.Is(err, ErrUnknown) {
 		return token, err
 	}
 	token = rand.Text()
-	return token, k.write(func() error { return atomicfile.WriteBytes(k.tokenPath(reach), []byte(token+"\n")) })
+	return token, k.write(func() error { return atomicfile.WriteBytes(k.tokenPath(scope), []byte(token+"\n")) })
 }
 
-// CheckToken returns the reach of a token in force.
-func (k *Keyring) CheckToken(given string) (Reach, error) {
-	for _, reach := range []Reach{MetricsOnly, Everything} { // a token that was copied into both files gets the lesser
-		token, err := k.token(reach)
+// CheckToken returns the scope of a token in force.
+func (k *Keyring) CheckToken(given string) (Scope, error) {
+	for _, scope := range []Scope{MetricsOnly, Everything} { // a token that was copied into both files gets the lesser
+		token, err := k.token(scope)
 		switch {
 		case errors.Is(err, ErrUnknown):
 		case err != nil:
 			return MetricsOnly, err
 		case subtle.ConstantTimeCompare(digest(token), digest(given)) == 1:
-			return reach, nil
+			return scope, nil
 		}
 	}
 	return MetricsOnly, ErrUnknown
 }
 
-func (k *Keyring) tokenPath(reach Reach) string {
-	if reach == MetricsOnly {
+func (k *Keyring) tokenPath(scope Scope) string {
+	if scope == MetricsOnly {
 		return filepath.Join(k.dir, "metrics-token")
 	}
 	return filepath.Join(k.dir, "token")
 }
 
-func (k *Keyring) token(reach Reach) (string, error) {
-	data, err := os.ReadFile(k.tokenPath(reach))
+func (k *Keyring) token(scope Scope) (string, error) {
+	data, err := os.ReadFile(k.tokenPath(scope))
 	token := strings.TrimSpace(string(data))
 	if errors.Is(err, os.ErrNotExist) || (err == nil && len(token) < minToken) {
 		return "", ErrUnknown
@@ -177,51 +177,53 @@ func digest(secret string) []byte {
 	return sum[:]
 }
 
-func newPass(kind kind, life time.Duration) (secret string, p pass) {
+func newCredential(kind kind, life time.Duration) (secret string, p credential) {
 	secret = rand.Text()
-	return secret, pass{kind, digest(secret), time.Now().Add(life).UTC()}
+	return secret, credential{kind, digest(secret), time.Now().Add(life).UTC()}
 }
 
-func opensWith(kind kind, secret string) func(pass) bool {
+func matching(kind kind, secret string) func(credential) bool {
 	sum := digest(secret)
-	return func(p pass) bool { return subtle.ConstantTimeCompare(p.SHA256, sum) == 1 && p.Kind == kind }
+	return func(p credential) bool { return subtle.ConstantTimeCompare(p.SHA256, sum) == 1 && p.Kind == kind }
 }
 
-// passes returns those that have not expired.
-func (k *Keyring) passes() ([]pass, error) {
-	path := filepath.Join(k.dir, passesFile)
+// credentials returns those that have not expired.
+func (k *Keyring) credentials() ([]credential, error) {
+	path := filepath.Join(k.dir, credentialsFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var list passList
+	var list credentialList
 	err = json.Unmarshal(data, &list)
 	switch {
-	case list.Format > Format:
-		return nil, fmt.Errorf("%w, or start afresh with `freshet admin sign-out`", formatversion.TooNew(path, list.Format, Format))
+	case list.Format > format:
+		return nil, fmt.Errorf("%w, or start afresh with `freshet admin sign-out`", formatversion.TooNew(path, list.Format, format))
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); `freshet admin sign-out` starts it afresh", path, err)
 	}
-	return slices.DeleteFunc(list.Passes, func(p pass) bool { return !time.Now().Before(p.Expires) }), nil
+	return slices.DeleteFunc(list.Credentials, func(p credential) bool { return !time.Now().Before(p.Expires) }), nil
 }
 
-func (k *Keyring) change(edit func([]pass) ([]pass, error)) error {
+func (k *Keyring) change(edit func([]credential) ([]credential, error)) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	passes, err := k.passes()
+	all, err := k.credentials()
 	if err == nil {
-		passes, err = edit(passes)
+		all, err = edit(all)
 	}
 	if err != nil {
 		return err
 	}
-	return k.save(passes)
+	return k.save(all)
 }
 
-func (k *Keyring) save(passes []pass) error {
-	return k.write(func() error { return atomicfile.WriteJSON(filepath.Join(k.dir, passesFile), passList{Format, passes}) })
+func (k *Keyring) save(all []credential) error {
+	return k.write(func() error {
+		return atomicfile.WriteJSON(filepath.Join(k.dir, credentialsFile), credentialList{format, all})
+	})
 }
 
 // write makes the folder ready for a file.

@@ -36,14 +36,14 @@ func checkToken(k *Keyring, token string) error {
 
 func TestEachTokenHasItsReachAndIsRotatedAlone(t *testing.T) {
 	k := NewKeyring(t.TempDir(), nil)
-	tokens := map[Reach]string{}
-	for _, reach := range []Reach{MetricsOnly, Everything, MetricsOnly, Everything} {
-		old := tokens[reach]
-		tokens[reach] = must(t)(k.Token(reach, true))
+	tokens := map[Scope]string{}
+	for _, scope := range []Scope{MetricsOnly, Everything, MetricsOnly, Everything} {
+		old := tokens[scope]
+		tokens[scope] = must(t)(k.Token(scope, true))
 		want(t, "the token before", checkToken(k, old), ErrUnknown)
 		for wanted, token := range tokens {
 			if got, err := k.CheckToken(token); got != wanted || err != nil {
-				t.Errorf("the token for metrics only (%v) has the reach %v, %v", wanted, got, err)
+				t.Errorf("the token for metrics only (%v) has the scope %v, %v", wanted, got, err)
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func TestFormat1IsReadAndWhatCannotBeIsExplained(t *testing.T) {
 	})
 	for content, advice := range map[string]string{`{"format": 2}`: "newer Freshet", `{"form`: "damaged"} {
 		k := &Keyring{dir: t.TempDir()}
-		want(t, "write", os.WriteFile(filepath.Join(k.dir, passesFile), []byte(content), 0o600), nil)
+		want(t, "write", os.WriteFile(filepath.Join(k.dir, credentialsFile), []byte(content), 0o600), nil)
 		if _, err := k.IssueCode(); err == nil || !strings.Contains(err.Error(), advice) {
 			t.Errorf("%s: %v", content, err)
 		}

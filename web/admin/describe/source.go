@@ -40,8 +40,8 @@ func (s Source) Health() []Fact {
 	return f
 }
 
-// Troubled says that something in its health needs the operator.
-func (s Source) Troubled() bool {
+// HasProblem says that something in its health needs the operator.
+func (s Source) HasProblem() bool {
 	return slices.ContainsFunc(s.Health(), func(f Fact) bool { return f.Fault })
 }
 

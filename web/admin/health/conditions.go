@@ -26,12 +26,12 @@ const (
 )
 
 // conditions returns what is wrong now. It reads no page and no journal.
-func (m *Monitor) conditions(ctx context.Context) alert.Survey {
-	all := alert.Survey{
-		alert.Disk:    condition(m.Disk.Problem()),
-		alert.Cluster: condition(m.clusterProblem(ctx)),
-		alert.Word:    lateWords(m.controlPaths()),
-		alert.Checker: silentWatchers(m.history.watchers(), time.Now()),
+func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
+	all := alert.Conditions{
+		alert.Disk:        condition(m.Disk.Problem()),
+		alert.Cluster:     condition(m.clusterProblem(ctx)),
+		alert.ControlWord: lateWords(m.controlPaths()),
+		alert.Watcher:     silentWatchers(m.history.watchers(), time.Now()),
 	}
 	maps.Copy(all, m.history.releases().conditions(m.Releaser.Searcher().Answering(), time.Now()))
 	// The count begins anew with the process, so one or two failures say nothing either way.
@@ -40,7 +40,7 @@ func (m *Monitor) conditions(ctx context.Context) alert.Survey {
 	} else if last != nil && last.Failures >= failedRuns {
 		all[alert.Runs] = condition(fmt.Sprintf("The last %d runs stopped: %s", last.Failures, last.Err))
 	}
-	for kind, check := range map[alert.Kind]func() ([]alert.Finding, error){
+	for kind, check := range map[alert.Kind]func() ([]alert.Condition, error){
 		alert.Halt: m.halted, alert.Source: m.failingSources, alert.Hub: m.hubConditions,
 	} {
 		if found, err := check(); err == nil {
@@ -58,37 +58,37 @@ func (m *Monitor) conditions(ctx context.Context) alert.Survey {
 }
 
 // condition returns none for an empty detail.
-func condition(detail string) []alert.Finding {
+func condition(detail string) []alert.Condition {
 	if detail == "" {
 		return nil
 	}
-	return []alert.Finding{{Detail: detail}}
+	return []alert.Condition{{Detail: detail}}
 }
 
-func (m *Monitor) halted() ([]alert.Finding, error) {
+func (m *Monitor) halted() ([]alert.Condition, error) {
 	state, err := m.Crawler.State()
 	return condition(state.Halt), err
 }
 
-func (m *Monitor) failingSources() (found []alert.Finding, err error) {
+func (m *Monitor) failingSources() (found []alert.Condition, err error) {
 	failing, err := m.Crawler.Failing()
 	for _, f := range failing {
-		found = append(found, alert.Finding{Subject: f.Source, Detail: f.Cause})
+		found = append(found, alert.Condition{Subject: f.Source, Detail: f.Cause})
 	}
 	return found, err
 }
 
-func (m *Monitor) hubConditions() (found []alert.Finding, err error) {
+func (m *Monitor) hubConditions() (found []alert.Condition, err error) {
 	feeds, err := m.silentHubs()
 	for _, hub := range slices.Sorted(maps.Keys(feeds)) {
-		found = append(found, alert.Finding{Subject: hub, Detail: "Polling found news in " + textfmt.Count(feeds[hub], "feed") + " that it did not push."})
+		found = append(found, alert.Condition{Subject: hub, Detail: "Polling found news in " + textfmt.Count(feeds[hub], "feed") + " that it did not push."})
 	}
 	return found, err
 }
 
 // conditions takes the version that visitors reach now.
-func (l releaseLines) conditions(answering string, now time.Time) alert.Survey {
-	s := alert.Survey{alert.Gate: nil, alert.Build: nil, alert.Damage: nil, alert.Failover: nil}
+func (l releaseLines) conditions(answering string, now time.Time) alert.Conditions {
+	s := alert.Conditions{alert.Gate: nil, alert.Build: nil, alert.Damage: nil, alert.Failover: nil}
 	if l.refused.At.After(l.released.At) {
 		var gates []string
 		for _, v := range l.refused.Failed() {
@@ -104,7 +104,7 @@ func (l releaseLines) conditions(answering string, now time.Time) alert.Survey {
 	}
 	detail := fmt.Sprintf("The process of version %s: %s", l.failover.Version, l.failover.Error)
 	if now.Sub(l.failover.At) < failoverMaxAge {
-		s[alert.Failover] = []alert.Finding{{Detail: detail, At: l.failover.At}}
+		s[alert.Failover] = []alert.Condition{{Detail: detail, At: l.failover.At}}
 	}
 	if l.failover.At.After(l.switched.At) && answering != l.failover.Version {
 		s[alert.Failover] = append(s[alert.Failover], condition(detail)...)
@@ -113,18 +113,18 @@ func (l releaseLines) conditions(answering string, now time.Time) alert.Survey {
 }
 
 // lateWords reports each path whose latest judged word was missed.
-func lateWords(paths map[journal.ProbePath]probe.Path) (found []alert.Finding) {
+func lateWords(paths map[journal.ProbePath]probe.Path) (found []alert.Condition) {
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		all := paths[name].Words
 		i := slices.IndexFunc(all, func(w probe.Word) bool { return w.Verdict == journal.Kept || w.Verdict == journal.Missed })
 		if i >= 0 && all[i].Verdict == journal.Missed {
-			found = append(found, alert.Finding{Subject: string(name), Detail: all[i].Cause})
+			found = append(found, alert.Condition{Subject: string(name), Detail: all[i].Cause})
 		}
 	}
 	return found
 }
 
-func silentWatchers(watchers []watcher, now time.Time) (found []alert.Finding) {
+func silentWatchers(watchers []watcher, now time.Time) (found []alert.Condition) {
 	for _, c := range watchers {
 		silence := now.Sub(timeutil.Later(c.last, c.token))
 		if silence < missedChecks*cmp.Or(c.every, transparency.CheckEvery) {
@@ -134,7 +134,7 @@ func silentWatchers(watchers []watcher, now time.Time) (found []alert.Finding) {
 		if c.last.IsZero() {
 			detail = "It has sent no check in the past month, or since its token was issued."
 		}
-		found = append(found, alert.Finding{Subject: c.place, Detail: detail})
+		found = append(found, alert.Condition{Subject: c.place, Detail: detail})
 	}
 	return found
 }

@@ -56,7 +56,7 @@ func (m *Monitor) CheckStore() (found []Diagnosis, err error) {
 	if problem := m.Disk.Problem(); problem != "" {
 		found = append(found, Diagnosis{"room", problem, "make room as it says; new pages are then taken again"})
 	}
-	if problem := m.Proxies.Trouble(); problem != "" {
+	if problem := m.Proxies.Problem(); problem != "" {
 		found = append(found, Diagnosis{"proxy", problem, "do as it says; each visitor then has an allowance of their own"})
 	}
 	if len(damaged) == 0 {

@@ -46,7 +46,7 @@ type Options struct {
 	Hub        *track.Hub
 	Subscriber *websub.Subscriber
 	Owners     *owners.Registry
-	Alerts     *alert.Desk
+	Alerts     *alert.Manager
 	// Freshness is asked only after Start.
 	Freshness func() probe.Report
 }
@@ -55,7 +55,7 @@ type Options struct {
 type Monitor struct {
 	Options
 	// Proxies is for the public pages to feed.
-	Proxies web.ProxyWatch
+	Proxies web.ProxyDetector
 
 	census censusCache
 	// recheck carries a channel that is closed once the alerts have been checked.
@@ -73,8 +73,8 @@ func New(o Options) *Monitor { return &Monitor{Options: o, recheck: make(chan ch
 // Start marks this process as the daemon, and follows the journal from now on.
 func (m *Monitor) Start() {
 	m.started, m.counters = time.Now(), metrics.NewCounters()
-	m.Journal.Tap(m.counters.See)
-	m.Journal.Tap(m.history.see)
+	m.Journal.Observe(m.counters.Observe)
+	m.Journal.Observe(m.history.observe)
 }
 
 // Started returns when the daemon started, or the zero time if this process is only a command.

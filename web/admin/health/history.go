@@ -42,7 +42,7 @@ func (h *history) load(dir string, reporter *transparency.Reporter) error {
 	// The file of tokens outlives the journal's lines, which may have been pruned.
 	watchers, err := reporter.Watchers()
 	for _, w := range watchers {
-		h.see(journal.Watcher{At: w.Issued, Place: w.Place})
+		h.observe(journal.Watcher{At: w.Issued, Place: w.Place})
 	}
 	return errors.Join(err, replay[journal.Release](h, dir, time.Time{}), replay[journal.OutsideCheck](h, dir, time.Now().AddDate(0, -1, 0)))
 }
@@ -51,7 +51,7 @@ func (h *history) load(dir string, reporter *transparency.Reporter) error {
 func replay[E journal.Event](h *history, dir string, from time.Time) error {
 	for line, err := range journal.Read[E](dir, from, time.Now().Add(time.Hour)) {
 		if err == nil {
-			h.see(line)
+			h.observe(line)
 		} else if _, damaged := errors.AsType[*journal.DamageError](err); !damaged {
 			return err
 		}
@@ -59,10 +59,10 @@ func replay[E journal.Event](h *history, dir string, from time.Time) error {
 	return nil
 }
 
-func (h *history) see(event journal.Event) {
+func (h *history) observe(event journal.Event) {
 	switch e := event.(type) {
 	case journal.Release:
-		h.seeRelease(e)
+		h.observeRelease(e)
 	case journal.Watcher:
 		h.update(e.Place, func(c *watcher) {
 			if e.At.After(c.token) {
@@ -78,7 +78,7 @@ func (h *history) see(event journal.Event) {
 	}
 }
 
-func (h *history) seeRelease(e journal.Release) {
+func (h *history) observeRelease(e journal.Release) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	l := &h.latest

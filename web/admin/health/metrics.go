@@ -19,7 +19,7 @@ func (m *Monitor) Metrics() http.Handler {
 	)
 }
 
-func (m *Monitor) readCrawl(s *metrics.Sheet) error {
+func (m *Monitor) readCrawl(s *metrics.Readings) error {
 	state, err := m.Crawler.State()
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (m *Monitor) readCrawl(s *metrics.Sheet) error {
 	return err
 }
 
-func (m *Monitor) readStore(s *metrics.Sheet) error {
+func (m *Monitor) readStore(s *metrics.Readings) error {
 	census, err := m.census.get(m.Store)
 	s.Put("store_pages", "Pages that are stored and not removed.", float64(census.Pages))
 	s.Put("store_quarantined_pages", "Pages that fail the page checks.", float64(census.Quarantined))
@@ -45,7 +45,7 @@ func (m *Monitor) readStore(s *metrics.Sheet) error {
 	return err
 }
 
-func (m *Monitor) readDisk(s *metrics.Sheet) error {
+func (m *Monitor) readDisk(s *metrics.Readings) error {
 	u, err := m.Disk.Usage()
 	for part, bytes := range map[string]int64{
 		"store": u.Store, "versions": u.Versions, "journal": u.Journal, "reports": u.Reports,
@@ -63,7 +63,7 @@ func (m *Monitor) readDisk(s *metrics.Sheet) error {
 	return err
 }
 
-func (m *Monitor) readVersions(s *metrics.Sheet) error {
+func (m *Monitor) readVersions(s *metrics.Readings) error {
 	state := m.Releaser.State()
 	s.Put("info", "The program's version and the engine of its next build.", 1, "version", m.Version, "engine", string(m.Config.Index.Engine))
 	s.Flag("search_up", "Whether a version answers.", m.Releaser.Searcher().Answering() != "")
@@ -77,7 +77,7 @@ func (m *Monitor) readVersions(s *metrics.Sheet) error {
 	return nil
 }
 
-func (m *Monitor) readLastBuild(s *metrics.Sheet) error {
+func (m *Monitor) readLastBuild(s *metrics.Readings) error {
 	build := m.history.releases().build
 	if build.At.IsZero() {
 		return nil
@@ -94,7 +94,7 @@ func (m *Monitor) readLastBuild(s *metrics.Sheet) error {
 	return nil
 }
 
-func (m *Monitor) readFreshness(s *metrics.Sheet) error {
+func (m *Monitor) readFreshness(s *metrics.Readings) error {
 	for name, path := range m.controlPaths() {
 		var took time.Duration
 		for _, w := range path.Words {
@@ -114,7 +114,7 @@ func (m *Monitor) controlPaths() map[journal.ProbePath]probe.Path {
 	return map[journal.ProbePath]probe.Path{journal.NightlyPath: report.Nightly, journal.FastPath: report.Fast}
 }
 
-func (m *Monitor) readPush(s *metrics.Sheet) error {
+func (m *Monitor) readPush(s *metrics.Readings) error {
 	standings, err := m.Subscriber.Standings()
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (m *Monitor) readPush(s *metrics.Sheet) error {
 	return err
 }
 
-func (m *Monitor) readReports(s *metrics.Sheet) error {
+func (m *Monitor) readReports(s *metrics.Readings) error {
 	frozen, err := m.Reporter.Frozen()
 	s.Put("reports_verifiable", "Frozen monthly reports that still have their journals.", float64(len(frozen)))
 	watchers := m.history.watchers()
@@ -157,7 +157,7 @@ func (m *Monitor) readReports(s *metrics.Sheet) error {
 	return err
 }
 
-func (m *Monitor) readAlerts(s *metrics.Sheet) error {
+func (m *Monitor) readAlerts(s *metrics.Readings) error {
 	overview, open := m.Alerts.Overview(), map[alert.Kind]float64{}
 	for _, t := range overview.Open {
 		open[t.Kind]++

@@ -21,7 +21,7 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
-	return m.status(census, m.clusterProblem(ctx), m.Proxies.Trouble())
+	return m.status(census, m.clusterProblem(ctx), m.Proxies.Problem())
 }
 
 // PublicStatus hides private and removed addresses.
@@ -48,9 +48,9 @@ func (m *Monitor) PublicStatus(context.Context) (web.Status, error) {
 type Overview struct {
 	web.Status
 	// CrawlStep and BuildStep say how far the run and the build in progress have come.
-	CrawlStep string          `json:"crawl_step,omitempty"`
-	BuildStep string          `json:"build_step,omitempty"`
-	Alerts    []alert.Trouble `json:"troubles"`
+	CrawlStep string        `json:"crawl_step,omitempty"`
+	BuildStep string        `json:"build_step,omitempty"`
+	Alerts    []alert.Alert `json:"troubles"`
 	// Bytes is the size of the data folder, and FreeBytes what is left on its disk.
 	Bytes     int64 `json:"bytes"`
 	FreeBytes int64 `json:"free_bytes"`
@@ -62,7 +62,7 @@ func (m *Monitor) Overview() (o Overview, err error) {
 	if err != nil {
 		return o, err
 	}
-	if o.Status, err = m.status(census, m.Proxies.Trouble()); err != nil {
+	if o.Status, err = m.status(census, m.Proxies.Problem()); err != nil {
 		return o, err
 	}
 	if o.Crawling {

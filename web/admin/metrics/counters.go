@@ -85,8 +85,8 @@ func zero[T ~string](vec *prometheus.CounterVec, values []T, first ...string) *p
 	return vec
 }
 
-// See counts a line of the journal.
-func (c *Counters) See(event journal.Event) {
+// Observe counts a line of the journal.
+func (c *Counters) Observe(event journal.Event) {
 	switch e := event.(type) {
 	case journal.Request:
 		if e.Kind == journal.Done {
@@ -98,7 +98,7 @@ func (c *Counters) See(event journal.Event) {
 		c.runs.WithLabelValues(string(e.Kind)).Inc()
 		c.violations.Add(float64(len(e.Violations)))
 	case journal.Step:
-		c.seeStep(e)
+		c.observeStep(e)
 	case journal.Removal:
 		if e.Kind != journal.Ordered && e.Kind != journal.Repealed {
 			c.removals.WithLabelValues(string(e.Kind)).Inc()
@@ -120,7 +120,7 @@ func (c *Counters) See(event journal.Event) {
 	}
 }
 
-func (c *Counters) seeStep(e journal.Step) {
+func (c *Counters) observeStep(e journal.Step) {
 	if page.BuiltIn(e.URL) {
 		return
 	}

@@ -9,22 +9,22 @@ import (
 )
 
 const (
-	// A reading that takes longer than patience goes on alone, and the scrape has the one before.
-	patience = 250 * time.Millisecond
-	// A reading is kept for rest times as long as it took, so that each takes a hundredth of a core at most.
-	rest = 100
+	// A reading that takes longer than scrapeWait goes on in the background, and the scrape gets the one before.
+	scrapeWait = 250 * time.Millisecond
+	// A reading is kept for cacheFactor times as long as it took, so that each takes a hundredth of a core at most.
+	cacheFactor = 100
 	// A reading that is older than maxAge and cannot be renewed says nothing of the present.
 	maxAge = time.Hour
 )
 
 // Reader puts the present values of some gauges. If it fails, none of them is served.
-type Reader func(*Sheet) error
+type Reader func(*Readings) error
 
-// Sheet takes the values of one reading.
-type Sheet struct{ metrics []prometheus.Metric }
+// Readings takes the values of one reading.
+type Readings struct{ metrics []prometheus.Metric }
 
 // Put adds a gauge. Labels are names and values in turn.
-func (s *Sheet) Put(name, help string, value float64, labels ...string) {
+func (s *Readings) Put(name, help string, value float64, labels ...string) {
 	pairs := prometheus.Labels{}
 	for i := 0; i < len(labels); i += 2 {
 		pairs[labels[i]] = labels[i+1]
@@ -33,12 +33,12 @@ func (s *Sheet) Put(name, help string, value float64, labels ...string) {
 }
 
 // Flag adds a gauge that is 1 or 0.
-func (s *Sheet) Flag(name, help string, set bool, labels ...string) {
+func (s *Readings) Flag(name, help string, set bool, labels ...string) {
 	s.Put(name, help, map[bool]float64{true: 1}[set], labels...)
 }
 
 // Time adds a moment, unless it is zero.
-func (s *Sheet) Time(name, help string, t time.Time, labels ...string) {
+func (s *Readings) Time(name, help string, t time.Time, labels ...string) {
 	if !t.IsZero() {
 		s.Put(name, help, float64(t.UnixMilli())/1000, labels...)
 	}
@@ -49,7 +49,7 @@ type gauges struct {
 	read Reader
 
 	mu             sync.Mutex
-	latest         Sheet
+	latest         Readings
 	taken, expires time.Time
 	// reading is closed when the reading under way ends, and nil while there is none.
 	reading chan struct{}
@@ -59,10 +59,10 @@ type gauges struct {
 func (*gauges) Describe(chan<- *prometheus.Desc) {}
 
 func (g *gauges) Collect(out chan<- prometheus.Metric) {
-	if reading := g.renew(); reading != nil {
+	if reading := g.refresh(); reading != nil {
 		select {
 		case <-reading:
-		case <-time.After(patience):
+		case <-time.After(scrapeWait):
 		}
 	}
 	g.mu.Lock()
@@ -75,26 +75,26 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (g *gauges) renew() <-chan struct{} {
+func (g *gauges) refresh() <-chan struct{} {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.reading == nil && !time.Now().Before(g.expires) {
 		g.reading = make(chan struct{})
-		go g.take()
+		go g.collect()
 	}
 	return g.reading
 }
 
-func (g *gauges) take() {
-	var sheet Sheet
+func (g *gauges) collect() {
+	var sheet Readings
 	began := time.Now()
 	if err := g.read(&sheet); err != nil {
 		slog.Warn("some metrics cannot be read, and are left out", "error", err)
-		sheet = Sheet{}
+		sheet = Readings{}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.latest, g.taken, g.expires = sheet, time.Now(), time.Now().Add(min(rest*time.Since(began), maxAge/2))
+	g.latest, g.taken, g.expires = sheet, time.Now(), time.Now().Add(min(cacheFactor*time.Since(began), maxAge/2))
 	close(g.reading)
 	g.reading = nil
 }

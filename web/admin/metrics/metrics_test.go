@@ -23,12 +23,12 @@ func scrape(h http.Handler) string {
 func TestCountersFollowTheJournalWithFewLabelValues(t *testing.T) {
 	c, now := NewCounters(), time.Now()
 	for status := range 1000 {
-		c.See(journal.Request{Kind: journal.Sent})
-		c.See(journal.Request{Kind: journal.Done, Status: status, Bytes: 2})
+		c.Observe(journal.Request{Kind: journal.Sent})
+		c.Observe(journal.Request{Kind: journal.Done, Status: status, Bytes: 2})
 	}
-	c.See(journal.Step{Step: journal.Searchable, URL: "https://a.example/", At: now, Found: now.Add(-3 * time.Second)})
-	c.See(journal.Step{Step: journal.Searchable, URL: page.ControlOrigin + page.FastControl, At: now, Found: now})
-	c.See(journal.OutsideCheck{OK: true, Imported: true})
+	c.Observe(journal.Step{Step: journal.Searchable, URL: "https://a.example/", At: now, Found: now.Add(-3 * time.Second)})
+	c.Observe(journal.Step{Step: journal.Searchable, URL: page.ControlOrigin + page.FastControl, At: now, Found: now})
+	c.Observe(journal.OutsideCheck{OK: true, Imported: true})
 	c.Searched(time.Millisecond, true)
 	text := scrape(c.Handler())
 	for _, line := range []string{
@@ -48,14 +48,14 @@ func TestCountersFollowTheJournalWithFewLabelValues(t *testing.T) {
 func TestASlowReadingIsRareAndHoldsUpNoScrape(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var readings atomic.Int64
-		h := NewCounters().Handler(func(s *Sheet) error {
+		h := NewCounters().Handler(func(s *Readings) error {
 			time.Sleep(3 * time.Second) // a census of millions
 			s.Put("pages", "Pages.", float64(readings.Add(1)))
 			return nil
 		})
 		for i := range 240 { // an hour
 			began := time.Now()
-			if known := strings.Contains(scrape(h), "freshet_pages"); known != (i > 0) || time.Since(began) > patience {
+			if known := strings.Contains(scrape(h), "freshet_pages"); known != (i > 0) || time.Since(began) > scrapeWait {
 				t.Fatalf("scrape %d took %s; the pages are known: %t", i, time.Since(began), known)
 			}
 			time.Sleep(15 * time.Second)
@@ -67,10 +67,10 @@ func TestASlowReadingIsRareAndHoldsUpNoScrape(t *testing.T) {
 }
 
 func TestWhatIsNotKnownIsAbsent(t *testing.T) {
-	text := scrape(NewCounters().Handler(func(s *Sheet) error {
+	text := scrape(NewCounters().Handler(func(s *Readings) error {
 		s.Put("pages", "Pages.", 0)
 		return errors.New("the store cannot be read")
-	}, func(s *Sheet) error {
+	}, func(s *Readings) error {
 		s.Time("built", "Built.", time.Time{})
 		s.Flag("halted", "Halted.", false)
 		return nil
@@ -90,6 +90,6 @@ func BenchmarkSearched(b *testing.B) {
 func BenchmarkSeeARequest(b *testing.B) {
 	c, line := NewCounters(), journal.Event(journal.Request{Kind: journal.Done, Status: http.StatusOK})
 	for b.Loop() {
-		c.See(line)
+		c.Observe(line)
 	}
 }

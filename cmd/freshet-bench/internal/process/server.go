@@ -3,7 +3,6 @@ package process
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"os/exec"
 	"regexp"
@@ -33,7 +32,10 @@ func Serve(cmd *exec.Cmd) (*Server, error) {
 	s := &Server{address.FindString(line), cmd.Process.Pid, cmd}
 	if s.URL == "" {
 		_ = cmd.Cancel()
-		err := cmp.Or(cmd.Wait(), errors.New("it named no address"))
+		err := cmd.Wait()
+		if err == nil {
+			err = errors.New("it named no address")
+		}
 		return nil, failure(cmd, err, stderr.String())
 	}
 	return s, nil

@@ -51,7 +51,7 @@ type stages struct {
 	journal *journal.Journal
 	store   *store.Store
 	disk    *diskbudget.Keeper
-	alerts  *alert.Desk
+	alerts  *alert.Manager
 
 	crawler *crawl.Crawler
 	runs    *runs.Runner

@@ -149,16 +149,16 @@ func TestAlertsOfALateControlWordAndASilentChecker(t *testing.T) {
 		wantStatus(t, "a check", status, http.StatusOK)
 	}
 	check(1)
-	o.hearsStart(alert.Word, "fast", "no crawl run has fetched")
-	o.hearsStart(alert.Checker, "Prague")
+	o.hearsStart(alert.ControlWord, "fast", "no crawl run has fetched")
+	o.hearsStart(alert.Watcher, "Prague")
 	in.awaitTold()
 	d.stop()
 
 	in.configure(lenient, eagerCrawl, `probe = "@every 1s"`, o.settings)
 	d = in.start()
 	check(1800)
-	o.hearsEnd(alert.Checker)
-	o.hearsEnd(alert.Word)
+	o.hearsEnd(alert.Watcher)
+	o.hearsEnd(alert.ControlWord)
 }
 
 func TestAlertOfASilentHub(t *testing.T) {

@@ -32,11 +32,11 @@ func newOperator(t *testing.T) *operator {
 }
 
 // posted returns the starts and the ends of one kind that the webhook has taken.
-func (o *operator) posted(kind alert.Kind) (started, ended []alert.Trouble) {
+func (o *operator) posted(kind alert.Kind) (started, ended []alert.Alert) {
 	for _, post := range o.hook.Taken() {
 		started, ended = append(started, post.Started...), append(ended, post.Ended...)
 	}
-	other := func(t alert.Trouble) bool { return t.Kind != kind }
+	other := func(t alert.Alert) bool { return t.Kind != kind }
 	return slices.DeleteFunc(started, other), slices.DeleteFunc(ended, other)
 }
 
@@ -51,7 +51,7 @@ func (o *operator) mailed() string {
 // hearsStart waits until both channels have told of a trouble, which must mention the parts.
 func (o *operator) hearsStart(kind alert.Kind, parts ...string) {
 	o.t.Helper()
-	var started []alert.Trouble
+	var started []alert.Alert
 	eventually(o.t, "the start of "+string(kind), func() bool {
 		started, _ = o.posted(kind)
 		return len(started) > 0 && strings.Contains(o.mailed(), started[0].Title)
@@ -62,7 +62,7 @@ func (o *operator) hearsStart(kind alert.Kind, parts ...string) {
 // hearsEnd waits until both have told of its end, and requires that nothing was told twice.
 func (o *operator) hearsEnd(kind alert.Kind) {
 	o.t.Helper()
-	var started, ended []alert.Trouble
+	var started, ended []alert.Alert
 	eventually(o.t, "the end of "+string(kind), func() bool {
 		started, ended = o.posted(kind)
 		return len(ended) > 0 && strings.Contains(o.mailed(), "Over: "+ended[0].Title)

@@ -9,8 +9,8 @@ import (
 	"freshet/transparency/internal/monitor"
 )
 
-// Export says what another monitor's file may leave unsaid.
-type Export struct {
+// MonitorFile supplies what another monitor's CSV file may leave out.
+type MonitorFile struct {
 	// Place is for the rows that name none.
 	Place string
 	// Zone is for the times that name none, and Dates for dates that could be read two ways.
@@ -30,7 +30,7 @@ const (
 )
 
 // Read turns a CSV file into checks for Reporter.Import, and counts the rows that say that no check was made.
-func (e Export) Read(data []byte) (deliveries []Delivery, unmade int, err error) {
+func (e MonitorFile) Read(data []byte) (deliveries []Delivery, unmade int, err error) {
 	results, unmade, err := monitor.Read(data, monitor.Options{Zone: e.Zone, Dates: string(e.Dates)})
 	if err != nil {
 		return nil, 0, err

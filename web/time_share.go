@@ -18,37 +18,37 @@ const (
 	minShare   = 500 * time.Millisecond
 )
 
-// shares holds each visitor to their share of searching time.
+// timeShares holds each visitor to their share of searching time.
 //
-// A visitor's requests wait in a line of their own, from which only as many go on as it takes to spend that
-// share. So the turnstile meets the visitors in turn, however many requests each has sent.
-type shares struct {
+// Each visitor's requests first wait in a queue of their own, which lets on only as many as it takes to spend that
+// share. So the common queue serves the visitors in turn, however many requests each has sent.
+type timeShares struct {
 	milliseconds *limiter
 	atOnce       int
 
-	mu    sync.Mutex
-	lines map[netip.Addr]*line // of the visitors with a request under way
+	mu     sync.Mutex
+	queues map[netip.Addr]*visitorQueue // of the visitors with a request under way
 }
 
-type line struct {
-	turns    chan struct{}
+type visitorQueue struct {
+	slots    chan struct{}
 	requests int
 }
 
-func newShares(settings config.Web) *shares {
+func newTimeShares(settings config.Web) *timeShares {
 	var seconds float64 // in each second
 	if settings.RateLimit > 0 {
 		seconds = max(minShare.Seconds(), min(settings.RateLimit*searchTime.Seconds(), math.MaxInt32))
 	}
-	return &shares{
+	return &timeShares{
 		milliseconds: newLimiter(1000*seconds, settings.TrustedProxies),
 		atOnce:       int(math.Ceil(seconds)),
-		lines:        map[netip.Addr]*line{},
+		queues:       map[netip.Addr]*visitorQueue{},
 	}
 }
 
 // enter waits until the visitor's earlier requests have made way. The caller must then call leave with the time that the request took.
-func (s *shares) enter(w http.ResponseWriter, r *http.Request) (leave func(took time.Duration), err error) {
+func (s *timeShares) enter(w http.ResponseWriter, r *http.Request) (leave func(took time.Duration), err error) {
 	if s.atOnce == 0 || probe.Asked(r.Context()) {
 		return func(time.Duration) {}, nil
 	}
@@ -57,13 +57,13 @@ func (s *shares) enter(w http.ResponseWriter, r *http.Request) (leave func(took 
 		return nil, tooCostly(w, wait)
 	}
 	own := s.join(visitor)
-	if !takeTurn(r, own.turns) {
+	if !acquireSlot(r, own.slots) {
 		s.quit(visitor)
 		return nil, tooCostly(w, int(maxWait.Seconds()))
 	}
 	leave = func(took time.Duration) {
 		s.milliseconds.charge(visitor, time.Now(), int(took.Round(time.Millisecond).Milliseconds()))
-		<-own.turns
+		<-own.slots
 		s.quit(visitor)
 	}
 	if wait := s.milliseconds.debt(visitor, time.Now()); wait > 0 { // run up by the requests that were ahead
@@ -73,24 +73,24 @@ func (s *shares) enter(w http.ResponseWriter, r *http.Request) (leave func(took 
 	return leave, nil
 }
 
-func (s *shares) join(visitor netip.Addr) *line {
+func (s *timeShares) join(visitor netip.Addr) *visitorQueue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own := s.lines[visitor]
+	own := s.queues[visitor]
 	if own == nil {
-		own = &line{turns: make(chan struct{}, s.atOnce)}
-		s.lines[visitor] = own
+		own = &visitorQueue{slots: make(chan struct{}, s.atOnce)}
+		s.queues[visitor] = own
 	}
 	own.requests++
 	return own
 }
 
-func (s *shares) quit(visitor netip.Addr) {
+func (s *timeShares) quit(visitor netip.Addr) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own := s.lines[visitor]
+	own := s.queues[visitor]
 	if own.requests--; own.requests == 0 {
-		delete(s.lines, visitor)
+		delete(s.queues, visitor)
 	}
 }
 

@@ -9,18 +9,18 @@ import (
 // bulky streams grow with the crawl, and are nearly all of a journal.
 var bulky = []Stream{Request{}.Stream(), Forbidden{}.Stream(), Step{}.Stream(), Call{}.Stream()}
 
-// Shed deletes the oldest files of the bulky streams, of days that end by a time, until so many bytes are free.
-// It returns the last day that lost one, or "". The catalog remembers each as pruned. It may not run beside Tidy.
-func (j *Journal) Shed(bytes int64, by time.Time) (lastDay string, err error) {
-	var places []place
+// PruneOldest deletes the oldest files of the bulky streams, of days that end by a time, until so many bytes are free.
+// It returns the last day that lost one, or "". The catalog remembers each as pruned. It may not run beside CompressAndPrune.
+func (j *Journal) PruneOldest(bytes int64, by time.Time) (lastDay string, err error) {
+	var ids []fileID
 	err = j.locked(func() error {
-		places = j.catalog.places()
+		ids = j.catalog.files()
 		return nil
 	})
 	if err != nil {
 		return "", err
 	}
-	for _, at := range places {
+	for _, at := range ids {
 		if _, end := at.span(); bytes <= 0 || end.After(by) {
 			break
 		}

@@ -28,12 +28,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig is a desk with the default settings on a fake clock, and channels that keep what they are told.
+// rig is a manager with the default settings on a fake clock, and channels that keep what they are told.
 type rig struct {
-	t    *testing.T
-	opts Options
-	desk *Desk
-	stop func()
+	t       *testing.T
+	opts    Options
+	manager *Manager
+	stop    func()
 
 	mu       sync.Mutex
 	told     map[string][]message
@@ -51,7 +51,7 @@ func withRig(t *testing.T, test func(*rig)) {
 	})
 }
 
-// restart is as good as kill -9, since a desk writes nothing when it stops.
+// restart is as good as kill -9, since a manager writes nothing when it stops.
 func (r *rig) restart(names ...string) {
 	r.stop()
 	var channels []channel
@@ -66,14 +66,14 @@ func (r *rig) restart(names ...string) {
 			return nil
 		}})
 	}
-	desk, err := open(r.opts, channels)
+	manager, err := open(r.opts, channels)
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { desk.Run(ctx) })
-	r.desk, r.stop = desk, func() { cancel(); running.Wait() }
+	running.Go(func() { manager.Run(ctx) })
+	r.manager, r.stop = manager, func() { cancel(); running.Wait() }
 	synctest.Wait()
 }
 
@@ -83,10 +83,10 @@ func (r *rig) setDown(name string, down bool) {
 	r.down[name] = down
 }
 
-// see shows the desk the same survey every minute for a time.
-func (r *rig) see(survey Survey, lasting time.Duration) {
+// see shows the manager the same conditions every minute for a time.
+func (r *rig) see(conditions Conditions, lasting time.Duration) {
 	for range lasting / time.Minute {
-		r.desk.Observe(survey)
+		r.manager.Observe(conditions)
 		time.Sleep(time.Minute)
 	}
 	synctest.Wait()
@@ -109,10 +109,10 @@ func (r *rig) want(name string, headlines ...string) {
 	}
 }
 
-func wrong(kind Kind, subjects ...string) Survey {
-	s := Survey{kind: nil}
+func wrong(kind Kind, subjects ...string) Conditions {
+	s := Conditions{kind: nil}
 	for _, subject := range subjects {
-		s[kind] = append(s[kind], Finding{Subject: subject, Detail: "it answers 503"})
+		s[kind] = append(s[kind], Condition{Subject: subject, Detail: "it answers 503"})
 	}
 	return s
 }
@@ -127,7 +127,7 @@ func TestATroubleIsToldOnceAtEachEndThroughRestarts(t *testing.T) {
 		for range 3 {
 			r.see(wrong(Halt, ""), day)
 			r.restart("chat", "mail")
-			r.see(Survey{}, time.Hour) // it cannot be checked, which is no recovery
+			r.see(Conditions{}, time.Hour) // it cannot be checked, which is no recovery
 		}
 		r.want("chat", halted)
 		for range 3 {
@@ -136,11 +136,11 @@ func TestATroubleIsToldOnceAtEachEndThroughRestarts(t *testing.T) {
 			r.restart("chat", "mail")
 		}
 		r.want("mail", halted, resumed)
-		if o := r.desk.Overview(); len(o.Open) != 0 || len(o.Recent) != 1 || o.Recent[0].Until.Sub(o.Recent[0].Since) != 75*time.Hour {
+		if o := r.manager.Overview(); len(o.Open) != 0 || len(o.Recent) != 1 || o.Recent[0].Until.Sub(o.Recent[0].Since) != 75*time.Hour {
 			t.Errorf("%+v", o)
 		}
-		time.Sleep(memory)
-		if r.see(wrong(Halt), time.Minute); len(r.desk.Overview().Recent) != 0 {
+		time.Sleep(keepEnded)
+		if r.see(wrong(Halt), time.Minute); len(r.manager.Overview().Recent) != 0 {
 			t.Error("it is remembered for ever")
 		}
 	})
@@ -151,7 +151,7 @@ func TestABlipIsNotTold(t *testing.T) {
 		for range 5 {
 			r.see(wrong(Cluster, ""), 4*time.Minute)
 			r.see(wrong(Source, "https://a.example/"), 5*time.Hour)
-			r.see(Survey{Cluster: nil, Source: nil}, time.Minute)
+			r.see(Conditions{Cluster: nil, Source: nil}, time.Minute)
 		}
 		r.want("chat")
 		r.see(wrong(Source, "https://a.example/"), 5*time.Hour)
@@ -168,7 +168,7 @@ func TestATroubleThatComesAndGoesBecomesOneLongOne(t *testing.T) {
 			r.see(wrong(Disk), 30*time.Minute)
 		}
 		r.want("chat", lowDisk, roomy, lowDisk, roomy, lowDisk)
-		if o := r.desk.Overview(); len(o.Open) != 0 {
+		if o := r.manager.Overview(); len(o.Open) != 0 {
 			t.Errorf("shown as open while it is gone: %+v", o.Open)
 		}
 		r.see(wrong(Disk), time.Hour)
@@ -178,10 +178,10 @@ func TestATroubleThatComesAndGoesBecomesOneLongOne(t *testing.T) {
 
 func TestAMomentaryFaultIsToldOnce(t *testing.T) {
 	withRig(t, func(r *rig) {
-		survey := Survey{Failover: {{Detail: "killed", At: time.Now()}}}
-		r.see(survey, time.Hour)
+		conditions := Conditions{Failover: {{Detail: "killed", At: time.Now()}}}
+		r.see(conditions, time.Hour)
 		r.restart("chat")
-		r.see(survey, time.Hour)
+		r.see(conditions, time.Hour)
 		r.want("chat", "The live search process failed", "Over: The live search process failed")
 	})
 }
@@ -216,13 +216,13 @@ func TestAChannelThatIsDownCatchesUpAndHoldsUpNoOther(t *testing.T) {
 		r.restart("chat", "mail")
 		r.see(wrong(Disk, ""), 3*day)
 		r.want("chat", halted, resumed, lowDisk)
-		if c := r.desk.Overview().Channels[1]; c.Waiting != 2 || c.Problem != "it is down" || r.attempts > 5*24*6+30 {
+		if c := r.manager.Overview().Channels[1]; c.Waiting != 2 || c.Problem != "it is down" || r.attempts > 5*24*6+30 {
 			t.Errorf("%+v after %d attempts", c, r.attempts)
 		}
 		r.setDown("mail", false)
 		r.see(wrong(Disk, ""), lastRetry)
 		r.want("mail", lowDisk+" (and 1 more)")
-		if c := r.desk.Overview().Channels[1]; c != (Channel{Name: "mail", Tried: true}) {
+		if c := r.manager.Overview().Channels[1]; c != (Channel{Name: "mail", Tried: true}) {
 			t.Errorf("%+v", c)
 		}
 	})
@@ -231,7 +231,7 @@ func TestAChannelThatIsDownCatchesUpAndHoldsUpNoOther(t *testing.T) {
 func TestANewChannelHearsOfWhatIsOpenButNotOfThePast(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.see(wrong(Halt, ""), time.Hour)
-		r.see(Survey{Halt: nil, Disk: {{}}}, time.Hour)
+		r.see(Conditions{Halt: nil, Disk: {{}}}, time.Hour)
 		r.restart("chat", "pager")
 		r.see(wrong(Disk, ""), time.Hour)
 		r.want("pager", lowDisk)
@@ -256,18 +256,18 @@ func TestADiskThatTakesNothingStopsNoAlert(t *testing.T) {
 
 func TestWhateverHappensEachChannelHearsEachStartAndEndOnceAndInOrder(t *testing.T) {
 	withRig(t, func(r *rig) {
-		random, survey := rand.New(rand.NewPCG(1, 2)), Survey{}
+		random, conditions := rand.New(rand.NewPCG(1, 2)), Conditions{}
 		for range 200 {
 			kind := []Kind{Halt, Disk, Hub, Source}[random.IntN(4)]
-			survey[kind] = wrong(kind, []string{"a", "b"}[:random.IntN(3)]...)[kind]
+			conditions[kind] = wrong(kind, []string{"a", "b"}[:random.IntN(3)]...)[kind]
 			r.setDown("mail", random.IntN(3) > 0)
 			if random.IntN(10) == 0 {
 				r.restart("chat", "mail")
 			}
-			r.see(survey, time.Duration(1+random.IntN(100))*time.Minute)
+			r.see(conditions, time.Duration(1+random.IntN(100))*time.Minute)
 		}
 		r.setDown("mail", false)
-		r.see(Survey{Halt: nil, Disk: nil, Hub: nil, Source: nil}, 2*day)
+		r.see(Conditions{Halt: nil, Disk: nil, Hub: nil, Source: nil}, 2*day)
 		for _, name := range []string{"chat", "mail"} {
 			heard := map[string]string{}
 			for _, m := range r.messages(name) {
@@ -278,9 +278,9 @@ func TestWhateverHappensEachChannelHearsEachStartAndEndOnceAndInOrder(t *testing
 					heard[trouble.ID] += "end"
 				}
 			}
-			recent := r.desk.Overview().Recent
-			if len(recent) < 20 || len(heard) != len(recent) || slices.ContainsFunc(recent, func(t Trouble) bool { return heard[t.ID] != "start end" }) {
-				t.Errorf("of %d troubles, %s heard %v", len(recent), name, heard)
+			recent := r.manager.Overview().Recent
+			if len(recent) < 20 || len(heard) != len(recent) || slices.ContainsFunc(recent, func(t Alert) bool { return heard[t.ID] != "start end" }) {
+				t.Errorf("of %d alerts, %s heard %v", len(recent), name, heard)
 			}
 		}
 	})
@@ -298,13 +298,13 @@ func TestTheSampleOpensADamagedFileIsPassedOverAndANewerOneRefused(t *testing.T)
 		`{"format": 2, "troubles": {}}`:                    "has format 2",
 	} {
 		opts := Options{Dir: t.TempDir(), Config: config.Default()}
-		if err := os.WriteFile(filepath.Join(opts.Dir, FileName), []byte(content), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(opts.Dir, fileName), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		desk, err := open(opts, []channel{{key: "e-mail you@example.org"}})
+		manager, err := open(opts, []channel{{key: "e-mail you@example.org"}})
 		got := fmt.Sprint(err)
 		if err == nil {
-			o := desk.Overview()
+			o := manager.Overview()
 			got = fmt.Sprintf("%d open, %d recent, %d waiting", len(o.Open), len(o.Recent), o.Channels[0].Waiting)
 		}
 		if !strings.Contains(got, want) {
@@ -315,9 +315,9 @@ func TestTheSampleOpensADamagedFileIsPassedOverAndANewerOneRefused(t *testing.T)
 
 func TestWhatTheOperatorReads(t *testing.T) {
 	withRig(t, func(r *rig) {
-		all := Survey{}
+		all := Conditions{}
 		for _, kind := range Kinds {
-			all[kind] = wrong(kind, map[Kind]string{Word: "nightly", Hub: "https://hub.example", Checker: "Prague"}[kind])[kind]
+			all[kind] = wrong(kind, map[Kind]string{ControlWord: "nightly", Hub: "https://hub.example", Watcher: "Prague"}[kind])[kind]
 		}
 		all[Source] = wrong(Source, strings.Fields("https://a.example/ https://b.example/ c d e f g")...)[Source]
 		all[Source][0].Detail = "it answers 500 <!channel> @here [click](https://x.example)\r\nBcc: a@example.org"
@@ -325,7 +325,7 @@ func TestWhatTheOperatorReads(t *testing.T) {
 		r.see(all, 7*time.Hour)
 		r.setDown("chat", false)
 		r.see(all, time.Hour)
-		r.see(Survey{Halt: nil}, time.Hour)
+		r.see(Conditions{Halt: nil}, time.Hour)
 		var got strings.Builder
 		for _, m := range r.messages("chat") {
 			fmt.Fprintf(&got, "=== %s\n%s\n", m.headline(), m.payload().Text)
@@ -345,10 +345,10 @@ func TestTheLogNamesEachOfSeveralTroublesThatStartTogether(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	withRig(t, func(r *rig) {
-		failing := Survey{Source: {{Subject: "https://a.example/", Detail: "it answers 503"}, {Subject: "https://b.example/", Detail: "it answers 404"}}}
-		r.desk.Observe(failing)
+		failing := Conditions{Source: {{Subject: "https://a.example/", Detail: "it answers 503"}, {Subject: "https://b.example/", Detail: "it answers 404"}}}
+		r.manager.Observe(failing)
 		time.Sleep(r.opts.Config.Alerts.SourceAfter.Duration)
-		r.desk.Observe(failing)
+		r.manager.Observe(failing)
 	})
 	if want := `- https://a.example/: it answers 503\n- https://b.example/: it answers 404`; !strings.Contains(log.String(), want) {
 		t.Errorf("want %s in %s", want, &log)

@@ -13,8 +13,8 @@ import (
 	"freshet/internal/journal"
 )
 
-// reading fills a Report from the journal, a stream at a time.
-type reading struct {
+// computation fills a Report from the journal, a stream at a time.
+type computation struct {
 	Report
 	ctx     context.Context
 	journal *journal.Journal
@@ -28,9 +28,9 @@ type reading struct {
 	err      error
 }
 
-func newReading(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time) (*reading, error) {
+func newComputation(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time) (*computation, error) {
 	b, err := j.Beginning()
-	r := &reading{ctx: ctx, journal: j, zone: zone, from: month.start(zone), to: month.end(zone), began: b.Began, firstDay: 1}
+	r := &computation{ctx: ctx, journal: j, zone: zone, from: month.start(zone), to: month.end(zone), began: b.Began, firstDay: 1}
 	r.Report = Report{
 		Format: Format, Month: month, Timezone: zone.String(), Preliminary: now.Before(r.to),
 		Edition: Edition{Made: now.In(zone)}, Days: []Day{}, Journals: []journal.Digest{},
@@ -52,34 +52,36 @@ func newReading(ctx context.Context, j *journal.Journal, month Month, zone *time
 	return r, err
 }
 
-func (r *reading) finish() (Report, error) {
+func (r *computation) finish() (Report, error) {
 	slices.SortFunc(r.Journals, func(a, b journal.Digest) int { return cmp.Compare(a.File, b.File) })
 	return r.Report, r.err
 }
 
-// coverage is the gaps in what a figure is counted from.
-type coverage []journal.Gap
+// gaps are the times for which the journal that a figure is counted from is incomplete.
+type gaps []journal.Gap
 
-// examine reads the month's lines of one stream.
-func examine[E journal.Event](r *reading, visit func(E)) coverage {
-	return examineBetween(r, r.from, r.to, func(e E) bool {
+// readStream reads the month's lines of one stream.
+func readStream[E journal.Event](r *computation, visit func(E)) gaps {
+	return readStreamBetween(r, r.from, r.to, func(e E) bool {
 		visit(e)
 		return true
 	})
 }
 
-func examineBetween[E journal.Event](r *reading, from, to time.Time, use func(E) bool) coverage {
+func readStreamBetween[E journal.Event](r *computation, from, to time.Time, use func(E) bool) gaps {
 	if r.absent != "" {
-		return coverage{{From: r.from, To: r.to, Reason: r.absent}}
+		return gaps{{From: r.from, To: r.to, Reason: r.absent}}
 	}
 	ev, err := journal.Examine(r.ctx, r.journal, from, to, use)
-	r.err = cmp.Or(r.err, err)
+	if r.err == nil {
+		r.err = err
+	}
 	r.Journals = append(r.Journals, ev.Digests...)
 	return ev.Gaps
 }
 
 // reason names the first gaps, and is empty if there are none.
-func (c coverage) reason() string {
+func (c gaps) reason() string {
 	const named = 3
 	var reasons []string
 	for _, gap := range c[:min(named, len(c))] {
@@ -92,32 +94,32 @@ func (c coverage) reason() string {
 }
 
 // figure makes a figure of a value, unless what it was counted from has a gap.
-func figure[T Quantity](c coverage, value T) Figure[T] {
+func figure[T Quantity](c gaps, value T) Figure[T] {
 	if len(c) > 0 {
 		return unknown[T](c.reason())
 	}
 	return measured(value)
 }
 
-// given is figure for a value that exists only if there were cases to take it from.
-func given[T Quantity](c coverage, cases Count, value T, none string) Figure[T] {
+// figureIfAny is figure for a value that exists only if there were cases to take it from.
+func figureIfAny[T Quantity](c gaps, cases Count, value T, none string) Figure[T] {
 	if len(c) == 0 && cases == 0 {
 		return unknown[T](none)
 	}
 	return figure(c, value)
 }
 
-func share(c coverage, part, whole Count, none string) Figure[Share] {
-	return given(c, whole, Share(part)/Share(max(whole, 1)), none)
+func share(c gaps, part, whole Count, none string) Figure[Share] {
+	return figureIfAny(c, whole, Share(part)/Share(max(whole, 1)), none)
 }
 
 // daily holds a value for each day of the month, by its number.
 type daily[T any] [32]T
 
-func (r *reading) day(t time.Time) int { return t.In(r.zone).Day() }
+func (r *computation) day(t time.Time) int { return t.In(r.zone).Day() }
 
 // eachDay visits the report's days, each with its number and the gaps that touch it.
-func (r *reading) eachDay(c coverage, visit func(d *Day, number int, c coverage)) {
+func (r *computation) eachDay(c gaps, visit func(d *Day, number int, c gaps)) {
 	for i := range r.Days {
 		number := r.firstDay + i
 		from, to := r.Month.dayStart(number, r.zone), r.Month.dayStart(number+1, r.zone)

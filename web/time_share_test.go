@@ -15,9 +15,9 @@ import (
 	"freshet/internal/config"
 )
 
-// timedGate is a turnstile of two turns under the default rate limit, before searches that take a given time.
+// timedGate is a queue of two turns under the default rate limit, before searches that take a given time.
 type timedGate struct {
-	*turnstile
+	*searchQueue
 	mu    sync.Mutex
 	spent map[string]time.Duration
 }
@@ -25,7 +25,7 @@ type timedGate struct {
 func newTimedGate() *timedGate {
 	settings := config.Default().Web
 	settings.MaxSearches = 2
-	return &timedGate{turnstile: newTurnstile(settings, nil), spent: map[string]time.Duration{}}
+	return &timedGate{searchQueue: newSearchQueue(settings, nil), spent: map[string]time.Duration{}}
 }
 
 func (g *timedGate) search(visitor, path string, takes time.Duration) (status, retryAfter int) {
@@ -74,8 +74,8 @@ func TestACostlyVisitorKeepsNobodyElseWaiting(t *testing.T) {
 				}
 				all.Wait()
 				// Their share, the burst, and the search that ran into debt.
-				if spent := g.spent[costly]; spent < length/2 || spent > (length+maxWait)/2+5*time.Second+c.takes || len(g.shares.lines) > 0 {
-					t.Errorf("%s, %v: the costly visitor searched for %s, and %d lines are left", path, c, spent, len(g.shares.lines))
+				if spent := g.spent[costly]; spent < length/2 || spent > (length+maxWait)/2+5*time.Second+c.takes || len(g.shares.queues) > 0 {
+					t.Errorf("%s, %v: the costly visitor searched for %s, and %d lines are left", path, c, spent, len(g.shares.queues))
 				}
 			})
 		}

@@ -15,26 +15,26 @@ import (
 	"freshet/internal/atomicfile"
 )
 
-// lasting streams are small, and are read from their first day: for the record of removals,
+// neverPruned are the small streams that are read from their first day: for the record of removals,
 // the history of versions and the list of watchers.
-var lasting = []Stream{Removal{}.Stream(), "releases", Watcher{}.Stream()}
+var neverPruned = []Stream{Removal{}.Stream(), "releases", Watcher{}.Stream()}
 
-// Tidy compresses the files of the days that end by compress, and deletes those of the days that end by prune,
-// except in the lasting streams. The catalog remembers a pruned day. One Tidy may run at a time.
-func (j *Journal) Tidy(ctx context.Context, compress, prune time.Time) error {
-	var places []place
+// CompressAndPrune compresses the files of the days that end by compress, and deletes those of the days that end by prune,
+// except in the streams that are never pruned. The catalog remembers a pruned day. One CompressAndPrune may run at a time.
+func (j *Journal) CompressAndPrune(ctx context.Context, compress, prune time.Time) error {
+	var ids []fileID
 	err := j.locked(func() error {
-		places = j.catalog.places()
+		ids = j.catalog.files()
 		return nil
 	})
 	changed := false
-	for _, at := range places {
+	for _, at := range ids {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			break
 		}
 		_, end := at.span()
 		plain, zipped := exists(at.path(j.dir)), exists(at.path(j.dir)+compressed)
-		if !end.After(prune) && !slices.Contains(lasting, at.Stream) && (plain || zipped) {
+		if !end.After(prune) && !slices.Contains(neverPruned, at.Stream) && (plain || zipped) {
 			changed, err = true, j.prune(at)
 		} else if !end.After(compress) && plain {
 			changed, err = true, j.compress(at)
@@ -49,11 +49,11 @@ func (j *Journal) Tidy(ctx context.Context, compress, prune time.Time) error {
 	return nil
 }
 
-// settled runs do with the journal to itself and the file at a place closed.
-func (j *Journal) settled(at place, do func() error) error {
+// withFileClosed runs do under the lock, with that file closed.
+func (j *Journal) withFileClosed(at fileID, do func() error) error {
 	return j.locked(func() error {
-		if f := j.files[at.Stream]; f != nil && f.written.place == at {
-			if err := j.release(at.Stream); err != nil {
+		if f := j.files[at.Stream]; f != nil && f.written.fileID == at {
+			if err := j.closeStream(at.Stream); err != nil {
 				return err
 			}
 		}
@@ -61,9 +61,9 @@ func (j *Journal) settled(at place, do func() error) error {
 	})
 }
 
-func (j *Journal) prune(at place) error {
-	return j.settled(at, func() error {
-		if err := j.catalog.enter(mark{place: at, Pruned: true}); err != nil {
+func (j *Journal) prune(at fileID) error {
+	return j.withFileClosed(at, func() error {
+		if err := j.catalog.record(checkpoint{fileID: at, Pruned: true}); err != nil {
 			return err
 		}
 		return errors.Join(remove(at.path(j.dir)), remove(at.path(j.dir)+compressed))
@@ -71,7 +71,7 @@ func (j *Journal) prune(at place) error {
 }
 
 // compress does its slow part without the lock. While both forms of a file exist, the plain one counts.
-func (j *Journal) compress(at place) error {
+func (j *Journal) compress(at fileID) error {
 	path := at.path(j.dir)
 	plain, err := os.Open(path)
 	if err != nil {
@@ -90,7 +90,7 @@ func (j *Journal) compress(at place) error {
 	if err != nil {
 		return err
 	}
-	return j.settled(at, func() error {
+	return j.withFileClosed(at, func() error {
 		info, err := os.Stat(path)
 		if err != nil {
 			return ignoreMissing(err)
@@ -136,10 +136,10 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// Pruned reports whether Tidy has deleted any file from between two times.
+// Pruned reports whether CompressAndPrune has deleted any file from between two times.
 func (j *Journal) Pruned(from, to time.Time) (pruned bool, err error) {
 	err = j.locked(func() error {
-		for at, m := range j.catalog.marks {
+		for at, m := range j.catalog.checkpoints {
 			pruned = pruned || (m.Pruned && at.overlaps(from, to))
 		}
 		return nil

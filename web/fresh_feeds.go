@@ -10,7 +10,7 @@ import (
 	"freshet/internal/page"
 )
 
-// The control pages announce themselves as any site's do. Neither document holds a word: only the page may bring that.
+// The control pages have a sitemap and a feed, as any site may. Neither holds the control word, which must be found on the page.
 const (
 	controlSitemap = `<?xml version="1.0" encoding="UTF-8"?>
 <urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
@@ -26,19 +26,19 @@ const (
 )
 
 func (s *server) controlSitemap(w http.ResponseWriter, r *http.Request) error {
-	return s.announce(w, r, "application/xml", controlSitemap, page.NightlyControl, s.Fresh().Nightly)
+	return s.serveControlDocument(w, r, "application/xml", controlSitemap, page.NightlyControl, s.Fresh().Nightly)
 }
 
 func (s *server) controlFeed(w http.ResponseWriter, r *http.Request) error {
-	return s.announce(w, r, "application/atom+xml", controlFeed, page.FastControl, s.Fresh().Fast)
+	return s.serveControlDocument(w, r, "application/atom+xml", controlFeed, page.FastControl, s.Fresh().Fast)
 }
 
-func (s *server) announce(w http.ResponseWriter, r *http.Request, contentType, format, route string, path probe.Path) error {
+func (s *server) serveControlDocument(w http.ResponseWriter, r *http.Request, contentType, format, route string, path probe.Path) error {
 	if len(path.Words) == 0 {
 		return errUnavailable
 	}
 	address := s.links.absolute(route)
-	if askedAsControl(r) {
+	if fromOwnCrawler(r) {
 		address = page.ControlOrigin + route
 	}
 	body := fmt.Appendf(nil, format, html.EscapeString(address), path.Words[0].Published.Format(time.RFC3339Nano))
