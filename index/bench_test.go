@@ -45,7 +45,7 @@ func BenchmarkBuild(b *testing.B) {
 }
 
 func BenchmarkSearch(b *testing.B) {
-	s := searcherOf(b, zipfPages(20_000)...)
+	s := localVersion(b, zipfPages(20_000)...)
 	if err := s.Warm(b.Context()); err != nil {
 		b.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func BenchmarkSearch(b *testing.B) {
 
 func BenchmarkApply(b *testing.B) {
 	pages := zipfPages(2000)
-	s := searcherOf(b, pages...)
+	s := localVersion(b, pages...)
 	for i := 0; b.Loop(); i++ {
 		apply(b, s, publish(uint64(i+2), pages[i%len(pages)]))
 	}

@@ -1,58 +1,68 @@
-// Package index turns pages into a gated version, and answers queries from one.
-//
-// A version never changes. A Searcher lays the change log over it: newer copies of pages, and removals.
-// No error of this package holds any text of a query.
 package index
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
 
+	"freshet/index/analysis"
+	"freshet/index/internal/document"
 	"freshet/index/internal/links"
-	"freshet/index/internal/part"
-	"freshet/index/query"
-	"freshet/internal/atomicfile"
+	"freshet/index/local/segment"
 	"freshet/internal/page"
 )
 
-// Format numbers the layout of the files that Build writes.
-const Format = part.Format
-
-// batchBytes is how much of the pages, as they are spooled, one worker analyses at a time.
+// batchBytes is how much of the pages, as they are spooled, one worker analyzes at a time.
 const batchBytes = 12 << 20
 
-// Build writes an index of the pages into an empty folder and returns how many it holds. Of two pages
+// Build writes a local index of the pages into an empty folder, and returns how many it holds. Of two pages
 // with one URL it keeps the higher revision. It reads the stream once and holds few pages at a time.
 func Build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error]) (int, error) {
-	n, err := build(ctx, dir, pages, batchBytes)
+	n, err := build(ctx, dir, pages, batchBytes, writeSegment(dir))
 	if err != nil {
 		return 0, fmt.Errorf("build the index: %w", err)
 	}
 	return n, nil
 }
 
-func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int) (int, error) {
-	n, err := spooled(ctx, dir, pages, batchBytes, func(_ *spool, batches []part.Batch, scratch string) error {
-		return part.Write(ctx, dir, scratch, batches)
-	})
+// indexer is an engine's part of a build. It returns the language that each page was analyzed in.
+type indexer func(ctx context.Context, s *spool, batches []document.Batch) ([]analysis.Language, error)
+
+func writeSegment(dir string) indexer {
+	return func(ctx context.Context, s *spool, batches []document.Batch) ([]analysis.Language, error) {
+		return segment.Write(ctx, dir, s.dir, batches)
+	}
+}
+
+// build does the work that both engines share. A page is indexed with the texts of the links to it,
+// so all pages are first spooled to a file under dir and their links followed, before any is analyzed.
+func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int, index indexer) (_ int, err error) {
+	s, err := newSpool(dir)
 	if err != nil {
 		return 0, err
 	}
-	return n, syncTree(dir)
+	defer func() { err = errors.Join(err, s.remove()) }()
+	if err := s.fill(ctx, pages); err != nil {
+		return 0, err
+	}
+	graph, err := linkGraph(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	languages, err := index(ctx, s, batches(s, graph, batchBytes))
+	if err != nil {
+		return 0, err
+	}
+	return len(s.entries), graph.Write(dir, languages)
 }
 
 func linkGraph(ctx context.Context, s *spool) (*links.Graph, error) {
-	numbers, sites := make(map[string]uint32, len(s.entries)), make([]string, len(s.entries))
+	numbers, pages := make(map[string]uint32, len(s.entries)), make([]links.Page, len(s.entries))
 	for i, e := range s.entries {
-		numbers[e.url] = uint32(i)
-		sites[i], _ = query.SplitAddress(e.url)
+		numbers[e.URL], pages[i] = uint32(i), e.Page
 	}
-	graph := links.NewGraph(sites)
+	graph := links.NewGraph(pages)
 	var buffers spoolBuffers
 	for from := range s.entries {
 		err := s.visitLinks(from, &buffers, func(url, text []byte, noRank bool) {
@@ -68,55 +78,23 @@ func linkGraph(ctx context.Context, s *spool) (*links.Graph, error) {
 }
 
 // batches divides the spooled pages among at least one batch.
-func batches(s *spool, graph *links.Graph, batchBytes int) []part.Batch {
-	ranks := graph.Ranks()
-	var all []part.Batch
+func batches(s *spool, graph *links.Graph, batchBytes int) (all []document.Batch) {
+	pageRanks := graph.PageRanks()
 	for next := 0; next < len(s.entries) || all == nil; {
 		start := next
 		for size := 0; next < len(s.entries) && size < batchBytes; next++ {
 			size += s.entries[next].unpacked
 		}
 		end := next
-		all = append(all, func(yield func(*part.Source, error) bool) {
+		all = append(all, func(yield func(*document.Source, error) bool) {
 			var buffers spoolBuffers
 			for i := start; i < end; i++ {
 				p, err := s.page(i, &buffers)
-				if !yield(&part.Source{Page: p, Anchors: graph.Anchors(i), Rank: ranks[i]}, err) {
+				if !yield(&document.Source{Page: p, Anchors: graph.Anchors(i), PageRank: pageRanks[i]}, err) {
 					return
 				}
 			}
 		})
 	}
 	return all
-}
-
-func syncTree(dir string) error {
-	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		return atomicfile.Sync(path)
-	})
-}
-
-// spooled gives an engine's build the pages in batches and a scratch folder under dir, and returns how many pages there were.
-// A page is indexed with the anchors of links to it, so all must have passed before the first is analysed.
-func spooled(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int,
-	write func(s *spool, batches []part.Batch, scratch string) error,
-) (_ int, err error) {
-	scratch, err := os.MkdirTemp(dir, "scratch-")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	spool, err := newSpool(ctx, filepath.Join(scratch, "spool"), pages)
-	if err != nil {
-		return 0, err
-	}
-	defer spool.file.Close()
-	graph, err := linkGraph(ctx, spool)
-	if err != nil {
-		return 0, err
-	}
-	return len(spool.entries), write(spool, batches(spool, graph, batchBytes), scratch)
 }

@@ -3,7 +3,7 @@ package index
 import (
 	"context"
 	"errors"
-	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -16,8 +16,6 @@ import (
 	"freshet/internal/page"
 )
 
-var newSample = flag.Bool("new-sample", false, "write the sample of a new format into testdata")
-
 func TestVersionIsABleveIndex(t *testing.T) {
 	for name, c := range map[string]struct {
 		pages      []page.Page
@@ -26,7 +24,7 @@ func TestVersionIsABleveIndex(t *testing.T) {
 	}{"empty": {nil, batchBytes, 0}, "one batch": {riverPages(), batchBytes, 3}, "merged": {riverPages(), 1, 3}} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			if n, err := build(t.Context(), dir, streamOf(c.pages), c.batchBytes); err != nil || n != len(c.pages) {
+			if n, err := build(t.Context(), dir, streamOf(c.pages), c.batchBytes, writeSegment(dir)); err != nil || n != len(c.pages) {
 				t.Fatal(n, err)
 			}
 			stock, err := bleve.OpenUsing(dir, map[string]any{"read_only": true})
@@ -39,7 +37,7 @@ func TestVersionIsABleveIndex(t *testing.T) {
 			if err != nil || int(count) != len(c.pages) || found.Total != c.rivers || c.rivers > 0 && !strings.HasPrefix(found.Hits[0].ID, testSite) {
 				t.Errorf("Bleve has %d pages and finds %v, %v", count, found, err)
 			}
-			if got := answer(t, openSearcher(t, dir), Request{Query: "river"}); got.Total != int(c.rivers) {
+			if got := answer(t, openLocal(t, dir), Request{Query: "river"}); got.Total != int(c.rivers) {
 				t.Errorf("total = %d", got.Total)
 			}
 		})
@@ -48,11 +46,11 @@ func TestVersionIsABleveIndex(t *testing.T) {
 
 func TestBatchesLeaveNoTrace(t *testing.T) {
 	pages := append(zipfPages(60), riverPages()...)
-	whole, dir := searcherOf(t, pages...), t.TempDir()
-	if _, err := build(t.Context(), dir, streamOf(pages), 30_000); err != nil {
+	whole, dir := localVersion(t, pages...), t.TempDir()
+	if _, err := build(t.Context(), dir, streamOf(pages), 30_000, writeSegment(dir)); err != nil {
 		t.Fatal(err)
 	}
-	merged := openSearcher(t, dir)
+	merged := openLocal(t, dir)
 	for _, q := range append(must(whole.Queries(t.Context(), 120)), "link:other.net", "intitle:otter", "river otters") {
 		if got, want := answer(t, merged, Request{Query: q}), answer(t, whole, Request{Query: q}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%q finds %v, want %v", q, got, want)
@@ -62,12 +60,12 @@ func TestBatchesLeaveNoTrace(t *testing.T) {
 
 func TestCommonWordsAreKnownAfterAMerge(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := build(t.Context(), dir, streamOf(append(numbered(70, "p%d", "ottoman"), doc("a", "", "otter"))), 50_000); err != nil {
+	if _, err := build(t.Context(), dir, streamOf(append(numbered(70, "p%d", "ottoman"), doc("a", "", "otter"))), 50_000, writeSegment(dir)); err != nil {
 		t.Fatal(err)
 	}
-	s := openSearcher(t, dir)
-	if err := s.Warm(t.Context()); err != nil || s.cache.Free() == cacheBytes {
-		t.Errorf("warm-up cached nothing; error %v", err)
+	s := openLocal(t, dir)
+	if err := s.Warm(t.Context()); err != nil {
+		t.Error(err)
 	}
 	if got := suggested(t, s, "ott"); !slices.Equal(got, []string{"ottoman", "otter"}) {
 		t.Errorf("suggestions = %q", got)
@@ -79,7 +77,7 @@ func TestSearcherOutlivesItsFolder(t *testing.T) {
 	if _, err := Build(t.Context(), dir, streamOf(riverPages())); err != nil {
 		t.Fatal(err)
 	}
-	s := openSearcher(t, dir)
+	s := openLocal(t, dir)
 	if err := os.Rename(dir, filepath.Join(t.TempDir(), "moved")); err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +88,7 @@ func TestSearcherOutlivesItsFolder(t *testing.T) {
 }
 
 func TestBuildKeepsTheNewerCopyOfAURL(t *testing.T) {
-	s := searcherOf(t, doc("a", "", "newer", func(p *page.Page) { p.Revision = 9 }), doc("a", "", "older"))
+	s := localVersion(t, doc("a", "", "newer", func(p *page.Page) { p.Revision = 9 }), doc("a", "", "older"))
 	wantFound(t, s, map[string]string{"newer": "a", "older": ""})
 }
 
@@ -109,20 +107,10 @@ func TestBuildStopsAtABrokenStreamOrWhenCancelled(t *testing.T) {
 	}
 }
 
-func TestSampleOfFormat1Opens(t *testing.T) {
-	const dir = "testdata/format1"
-	if *newSample {
-		if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := Build(t.Context(), dir, streamOf(riverPages())); err != nil {
-			t.Fatal(err)
-		}
-	}
-	s := openSearcher(t, dir)
-	wantFound(t, s, map[string]string{"swimming": "a", `"sea otter"`: "docs/c.pdf", "link:other.net after:2024": "a"})
-	if got := answer(t, s, Request{Query: "dam"}).Hits[0].Snippet; got != "A beaver builds a dam in the river." {
-		t.Errorf("snippet = %q", got)
+// The sample is an index as the first release wrote it.
+func TestIndexOfAnOlderFormatIsNeverMisread(t *testing.T) {
+	if _, err := Open("testdata/format1"); err == nil || !strings.Contains(err.Error(), "has format 1") {
+		t.Errorf("error = %v", err)
 	}
 }
 
@@ -131,13 +119,13 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "pages"), []byte{Format + 1}, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "has format 2") {
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), fmt.Sprint("has format ", Format+1)) {
 		t.Errorf("error = %v", err)
 	}
 }
 
 func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
-	s := searcherOf(t, append(riverPages(),
+	s := localVersion(t, append(riverPages(),
 		doc("twin1", "Twin", "one"), doc("twin2", "twin", "two"), doc("bare", "", "untitled"),
 		doc("signs", "***", "stars"), doc("flag", "The -v flag", "verbose"))...)
 	var titles []string
@@ -148,14 +136,14 @@ func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
 	if slices.Sort(titles); !slices.Equal(titles, []string{"Beavers", "Biber", "River otters", "Sea life"}) {
 		t.Errorf("samples = %q", titles)
 	}
-	s = searcherOf(t, riverPages()...)
+	s = localVersion(t, riverPages()...)
 	queries := must(s.Queries(t.Context(), 30))
 	for _, q := range queries {
 		if answer(t, s, Request{Query: q}).Total == 0 {
 			t.Errorf("%q finds nothing", q)
 		}
 	}
-	if len(queries) != 30 || len(must(searcherOf(t).Queries(t.Context(), 5))) != 0 {
+	if len(queries) != 30 || len(must(localVersion(t).Queries(t.Context(), 5))) != 0 {
 		t.Errorf("queries = %q", queries)
 	}
 }

@@ -2,14 +2,14 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
-	"slices"
-	"strings"
 
-	"freshet/index/internal/opensearch"
-	"freshet/index/internal/part"
-	"freshet/index/internal/remote"
+	"freshet/index/analysis"
+	"freshet/index/internal/document"
+	"freshet/index/opensearch"
+	"freshet/index/opensearch/client"
 	"freshet/internal/cacerts"
 	"freshet/internal/page"
 )
@@ -30,8 +30,8 @@ type ClusterSettings struct {
 // Cluster keeps versions as indexes of an OpenSearch cluster. It is safe for concurrent use.
 // It refuses to touch an index that lacks the prefix or the installation's mark.
 type Cluster struct {
-	client           *opensearch.Client
-	shards, replicas int
+	client *client.Client
+	layout opensearch.Layout
 }
 
 // NewCluster checks the settings and contacts nobody.
@@ -40,13 +40,13 @@ func NewCluster(s ClusterSettings) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := opensearch.New(opensearch.Options{
-		URLs: s.URLs, Username: s.Username, Password: s.Password, TLS: trusted, Prefix: s.Prefix, Mark: s.Installation,
+	connected, err := client.New(client.Options{
+		URLs: s.URLs, Username: s.Username, Password: s.Password, TLS: trusted, Prefix: s.Prefix, Installation: s.Installation,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client, max(1, s.Shards), s.Replicas}, nil
+	return &Cluster{connected, opensearch.Layout{Shards: max(1, s.Shards), Replicas: s.Replicas}}, nil
 }
 
 // Close ends the connections, those of the versions that it opened too.
@@ -55,41 +55,46 @@ func (c *Cluster) Close() error { return c.client.Close() }
 // IndexName returns the name for the index of the version with an ID: PREFIX-INSTALLATION-ID.
 func (c *Cluster) IndexName(id string) string { return c.client.Name(id) }
 
-// Build makes the index with a name from IndexName, as the function Build makes a folder, and returns how many pages it holds.
-// While it works it keeps the pages in a file under scratch. If it fails it drops the index, should the cluster allow.
-func (c *Cluster) Build(ctx context.Context, name, scratch string, pages iter.Seq2[page.Page, error]) (int, error) {
-	n, err := c.build(ctx, name, scratch, pages, batchBytes)
+// Build is like the function Build, for the index with a name from IndexName. dir still gets a small file,
+// and the pages while it works. If it fails it drops the index, should the cluster allow.
+func (c *Cluster) Build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error]) (int, error) {
+	n, err := build(ctx, dir, pages, batchBytes, c.indexer(name))
 	if err != nil {
 		return 0, fmt.Errorf("build index %s: %w", name, err)
 	}
 	return n, nil
 }
 
-func (c *Cluster) build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error], batchBytes int) (int, error) {
-	return spooled(ctx, dir, pages, batchBytes, func(s *spool, batches []part.Batch, _ string) error {
-		var buffers spoolBuffers
-		return remote.Build(ctx, c.client, name, remote.Layout{Shards: c.shards, Replicas: c.replicas}, batches, func(url string) (string, error) {
-			i, _ := slices.BinarySearchFunc(s.entries, url, func(e spoolEntry, url string) int { return strings.Compare(e.url, url) })
-			p, err := s.page(i, &buffers)
-			return p.Text, err
-		})
-	})
+func (c *Cluster) indexer(name string) indexer {
+	return func(ctx context.Context, s *spool, batches []document.Batch) ([]analysis.Language, error) {
+		return opensearch.Build(ctx, c.client, name, c.layout, batches, s.textOf)
+	}
 }
 
-// Open opens an index that Build made. One that is gone, has lost pages or is not ours is ErrDamaged, now or in any later call.
-func (c *Cluster) Open(ctx context.Context, name string) (Version, error) {
-	x, err := remote.Open(ctx, c.client, name)
+// Open opens what Build made. An index that is gone, has lost pages or is not ours is ErrDamaged, now or in any later call.
+func (c *Cluster) Open(ctx context.Context, name, dir string) (*Version, error) {
+	x, err := opensearch.Open(ctx, c.client, name)
 	if err != nil {
-		return nil, fmt.Errorf("open index %s: %w", name, fromCluster(err))
+		return nil, fmt.Errorf("open index %s: %w", name, classify(err))
 	}
-	return &clustered{index: x}, nil
+	return newVersion(x, dir)
+}
+
+// classify marks an index that is missing from the cluster, or is somebody else's, as damaged.
+func classify(err error) error {
+	if errors.Is(err, client.ErrMissing) || errors.Is(err, client.ErrForeign) {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return err
 }
 
 // Indexes lists this installation's indexes, finished or not.
 func (c *Cluster) Indexes(ctx context.Context) ([]string, error) { return c.client.Indexes(ctx) }
 
-// Point moves the alias PREFIX-INSTALLATION-live to an index in one atomic change. "" takes the alias away.
-func (c *Cluster) Point(ctx context.Context, name string) error { return c.client.Point(ctx, name) }
+// MoveAlias moves the alias PREFIX-INSTALLATION-live to an index in one atomic change. "" takes the alias away.
+func (c *Cluster) MoveAlias(ctx context.Context, name string) error {
+	return c.client.MoveAlias(ctx, name)
+}
 
 // Drop deletes an index. One that is gone already is no error.
 func (c *Cluster) Drop(ctx context.Context, name string) error { return c.client.Drop(ctx, name) }
@@ -97,20 +102,10 @@ func (c *Cluster) Drop(ctx context.Context, name string) error { return c.client
 // Health returns an ErrUnavailable that says what keeps our indexes from being searched or written to, or nil.
 func (c *Cluster) Health(ctx context.Context) error { return c.client.Health(ctx) }
 
-// Usage is the cluster's own account of an index and of its data nodes, in bytes.
-type Usage struct {
-	// Disk counts one copy of each shard, and AllCopies the replicas too.
-	Disk, AllCopies int64
-	// Heap is what the nodes hold for the index on their heaps. The rest is mapped from the disk.
-	Heap int64
-	// These are sums over the data nodes.
-	HeapUsed, HeapMax, DiskFree int64
-	// Nodes is the number of data nodes.
-	Nodes int
-}
+// Usage is the cluster's own account of an index and of its data nodes.
+type Usage = client.Usage
 
 // Usage measures an index. For "" it gives only the nodes' figures.
 func (c *Cluster) Usage(ctx context.Context, name string) (Usage, error) {
-	u, err := c.client.Usage(ctx, name)
-	return Usage(u), err
+	return c.client.Usage(ctx, name)
 }

@@ -80,7 +80,7 @@ func TestPrivateAuthorityAndPassword(t *testing.T) {
 		passOn(w, r, body, ask)
 	})
 	s.Username, s.Password = "freshet", password
-	wantFound(t, engine{clusterOf(t, s)}.version(t, riverPages()...), map[string]string{"dam": "b"})
+	wantFound(t, testEngine{clusterOf(t, s)}.version(t, riverPages()...), map[string]string{"dam": "b"})
 
 	check := func(want string, edit func(*ClusterSettings)) {
 		s := s
@@ -128,7 +128,7 @@ func TestFailingNodesFailNoRequest(t *testing.T) {
 	nodes[0].Close()
 	apply(t, v, withdraw(2, "a"), publish(3, doc("new", "", "otter")))
 	wantFound(t, v, map[string]string{"otter": "docs/c.pdf new", "dam": "b", "fish": ""})
-	must(0, c.Point(t.Context(), name))
+	must(0, c.MoveAlias(t.Context(), name))
 	must(0, c.Drop(t.Context(), name))
 }
 
@@ -163,7 +163,7 @@ func TestChangesCatchUpAfterAnOutage(t *testing.T) {
 		passOn(w, r, body, ask)
 	}
 	s, _ := proxied(t, settingsFor(t), node, node)
-	v := engine{clusterOf(t, s)}.version(t, riverPages()...)
+	v := testEngine{clusterOf(t, s)}.version(t, riverPages()...)
 	changes := []page.Change{withdraw(2, "b"), publish(3, doc("new", "", "stoat"))}
 	down.Store(true)
 	wantError(t, "apply", v.Apply(t.Context(), changes), ErrUnavailable, "unreachable")
@@ -201,7 +201,7 @@ func TestRejectedItemsAloneAreSentAgain(t *testing.T) {
 		rejected.Add(1)
 		return http.StatusTooManyRequests, "rejected_execution_exception"
 	}))
-	v := engine{clusterOf(t, s)}.version(t, numbered(8, "p%d", "otter")...)
+	v := testEngine{clusterOf(t, s)}.version(t, numbered(8, "p%d", "otter")...)
 	if pages, taken := summaryOf(t, v).Pages, sent.Load()-rejected.Load(); pages != 8 || taken != 8 || rejected.Load() < 8 {
 		t.Errorf("%d pages, after %d items were taken and %d rejected", pages, taken, rejected.Load())
 	}
@@ -216,7 +216,7 @@ func TestWritesAreCutToWhatAGatewayTakes(t *testing.T) {
 		}
 		passOn(w, r, body, ask)
 	}))
-	v := engine{clusterOf(t, s)}.version(t, numbered(12, "p%d", "otter")...)
+	v := testEngine{clusterOf(t, s)}.version(t, numbered(12, "p%d", "otter")...)
 	var changes []page.Change
 	for _, p := range numbered(12, "new%d", "stoat") {
 		changes = append(changes, publish(2, p))
@@ -272,7 +272,7 @@ func TestPartialAnswerIsAnError(t *testing.T) {
 		{"/_search", `.+`, `<html>Welcome</html>`, "does not answer as OpenSearch does"},
 	} {
 		s, _ := proxied(t, direct, when(c.path, rewriting(c.pattern, c.replacement)))
-		v, err := clusterOf(t, s).Open(t.Context(), name)
+		v, err := clusterOf(t, s).Open(t.Context(), name, folderFor(t, name))
 		if err == nil {
 			_, err = v.Search(t.Context(), Request{Query: "otter"})
 		}
@@ -302,7 +302,7 @@ func TestVisitorsTextTravelsOnlyAsValues(t *testing.T) {
 		w.WriteHeader(http.StatusBadRequest)
 		_, _ = fmt.Fprintf(w, `{"error": {"type": "parsing_exception", "reason": %q}}`, body)
 	}))
-	v := engine{clusterOf(t, s)}.version(t, doc("a", "Secrets", "A secret otter."))
+	v := testEngine{clusterOf(t, s)}.version(t, doc("a", "Secrets", "A secret otter."))
 	const q = `secret secrett secret* "secret otter" intitle:secret (inurl:secret.*\"} OR site:secret.org/secret OR link:secret.org OR lang:secret OR filetype:html)`
 	result := answer(t, v, Request{Query: q, Explain: true, Counts: true})
 	suggested(t, v, "otter secret")

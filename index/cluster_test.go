@@ -55,9 +55,9 @@ func TestOnlyOurOwnIndexesAreTouched(t *testing.T) {
 		t.Errorf("our indexes are %q", names)
 	}
 	for _, name := range []string{second, lookalike, own + "," + lookalike, ours.IndexName("*"), own + "-write"} {
-		_, unopened := ours.Open(ctx, name)
+		_, unopened := ours.Open(ctx, name, folderFor(t, name))
 		_, unbuilt := ours.Build(ctx, name, t.TempDir(), streamOf(nil))
-		for _, err := range []error{ours.Drop(ctx, name), ours.Point(ctx, name), unopened, unbuilt} {
+		for _, err := range []error{ours.Drop(ctx, name), ours.MoveAlias(ctx, name), unopened, unbuilt} {
 			wantError(t, name, err, nil, "is left alone")
 		}
 	}
@@ -73,7 +73,7 @@ func TestAliasFollowsTheLiveIndex(t *testing.T) {
 	c := clusterOf(t, s)
 	first, second := buildIndex(t, c, riverPages()...), buildIndex(t, c)
 	for _, live := range []string{first, second, second, "", first} {
-		if err := c.Point(t.Context(), live); err != nil {
+		if err := c.MoveAlias(t.Context(), live); err != nil {
 			t.Fatal(err)
 		}
 		var holders map[string]json.RawMessage
@@ -109,11 +109,11 @@ func TestIndexThatLostPagesOrIsGoneIsDamaged(t *testing.T) {
 	v := openIndex(t, c, name)
 
 	operate(t, s, http.MethodPost, name+"/_delete_by_query?refresh=true", `{"query": {"term": {"type": "pdf"}}}`)
-	_, err := c.Open(ctx, name)
+	_, err := c.Open(ctx, name, folderFor(t, name))
 	wantError(t, "short", err, ErrDamaged, "3 of 4")
 
 	operate(t, s, http.MethodDelete, name, "")
-	_, err = c.Open(ctx, name)
+	_, err = c.Open(ctx, name, folderFor(t, name))
 	wantError(t, "open", err, ErrDamaged, "no such index")
 	_, err = v.Search(ctx, Request{Query: "otter"})
 	wantError(t, "search", err, ErrDamaged, "no such index")
@@ -135,7 +135,7 @@ func TestRemovalHoldsWhileTheIndexIsReadOnly(t *testing.T) {
 	restarted := openIndex(t, c, name)
 	apply(t, restarted, written[0])
 	apply(t, restarted, written[1])
-	for _, v := range []Version{v, restarted} {
+	for _, v := range []*Version{v, restarted} {
 		wantError(t, "apply", v.Apply(ctx, pending), ErrUnavailable, "read-only")
 		if _, held := holds(t, v, gone.URL); held {
 			t.Error("the removed page is held")
@@ -149,13 +149,13 @@ func TestRemovalHoldsWhileTheIndexIsReadOnly(t *testing.T) {
 	apply(t, restarted, pending...)
 	late := openIndex(t, c, name)
 	apply(t, late, publish(3, gone))
-	for _, v := range []Version{v, restarted, late} {
+	for _, v := range []*Version{v, restarted, late} {
 		wantFound(t, v, map[string]string{"marten": "b", "stoat": "new", "wolverine": ""})
 	}
 }
 
 func TestRemovalHoldsWithoutWaitingForTheCluster(t *testing.T) {
-	v := engine{clusterOf(t, settingsFor(t))}.version(t, riverPages()...)
+	v := testEngine{clusterOf(t, settingsFor(t))}.version(t, riverPages()...)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	wantError(t, "apply", v.Apply(ended, []page.Change{withdraw(2, "b")}), ErrUnavailable, "")
@@ -168,7 +168,7 @@ func TestBatchesMakeOneIndex(t *testing.T) {
 	c := clusterOf(t, settingsFor(t))
 	name, newer := c.IndexName("v"), doc("b", "Stoats", "stoat", func(p *page.Page) { p.Revision = 2 })
 	pages := []page.Page{doc("a", "Otters", article(200)), newer, doc("b", "", "marten"), doc("c", "Otters", article(200)+"again")}
-	if n := must(c.build(t.Context(), name, t.TempDir(), streamOf(pages), 1)); n != 3 {
+	if n := must(build(t.Context(), folderFor(t, name), streamOf(pages), 1, c.indexer(name))); n != 3 {
 		t.Errorf("%d pages", n)
 	}
 	wantFound(t, openIndex(t, c, name), map[string]string{"otter": "a", "again": "c", "stoat": "b", "marten": ""})
@@ -179,7 +179,7 @@ func TestEnginesGiveTheSameResults(t *testing.T) {
 	s.Shards, s.Replicas = 3, 1
 	pages := append(riverPages(), numbered(12, "p%d", "An otter of the river bank.")...)
 	pages[0].Seen, pages[0].Searchable = time.Unix(1e9, 5), time.Unix(2e9, 7)
-	local, remote := engine{}.version(t, pages...), engine{clusterOf(t, s)}.version(t, pages...)
+	local, remote := testEngine{}.version(t, pages...), testEngine{clusterOf(t, s)}.version(t, pages...)
 	for _, q := range []string{"otter", "beavers", "fish OR damm", `"fish" site:example.org`, "lang:en", "salty zebra"} {
 		r := Request{Query: q, Counts: true, Spread: true, Limit: 20}
 		if diff := cmp.Diff(answer(t, local, r), answer(t, remote, r), cmpopts.EquateApprox(0.02, 0)); diff != "" {
@@ -197,7 +197,7 @@ func TestEnginesGiveTheSameResults(t *testing.T) {
 }
 
 func TestPrefixRanksPagesByHowOftenTheyHaveItsWords(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		v := e.version(t,
 			doc("a", "One", "replica weir dam bank reed pool"),
 			doc("bb", "Two", "replay replay replay bank reed pool"),
@@ -209,7 +209,7 @@ func TestPrefixRanksPagesByHowOftenTheyHaveItsWords(t *testing.T) {
 }
 
 func TestControlAndExpiredPagesStayOutOfSight(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		control := func(p *page.Page) { p.Control = true }
 		until := func(d time.Duration) func(*page.Page) {
 			return func(p *page.Page) { p.UnavailableAfter = time.Now().Add(d) }
@@ -242,7 +242,7 @@ func TestLongestQueriesAreAnswered(t *testing.T) {
 	for i := range 1000 {
 		chinese.WriteRune('一' + rune(i))
 	}
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		pages := []page.Page{doc("all", "", join("%s", " "), inLang("en")), doc("zh", "", chinese.String())}
 		for _, lang := range []string{"de", "fr", "es", "it", "nl", "sv"} {
 			pages = append(pages, doc(lang, "", "fish", inLang(lang)))
@@ -263,7 +263,7 @@ func TestLongestQueriesAreAnswered(t *testing.T) {
 
 func TestOddPagesAreIndexed(t *testing.T) {
 	long := strings.Repeat("x", 40_000)
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		v := e.version(t,
 			doc("long", long, long+" otter"), doc("empty", "", ""), doc("ligature", "", "ﷺ a|b 𝐛𝐨𝐥𝐝"), doc("bytes?q=%ff", "\xff\x00", "\xff otter"),
 			doc("often", "", strings.Repeat("stoat ", 100_000)),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -14,13 +15,13 @@ import (
 
 // The contract of a Version is every test of this package that calls onEachEngine.
 
-// engine builds versions on a cluster or, without one, in folders.
-type engine struct{ cluster *Cluster }
+// testEngine builds versions on a cluster or, without one, in folders.
+type testEngine struct{ cluster *Cluster }
 
-func onEachEngine(t *testing.T, test func(*testing.T, engine)) {
+func onEachEngine(t *testing.T, test func(*testing.T, testEngine)) {
 	t.Parallel()
-	t.Run("bleve", func(t *testing.T) { test(t, engine{}) })
-	t.Run("opensearch", func(t *testing.T) { test(t, engine{clusterOf(t, settingsFor(t))}) })
+	t.Run("bleve", func(t *testing.T) { test(t, testEngine{}) })
+	t.Run("opensearch", func(t *testing.T) { test(t, testEngine{clusterOf(t, settingsFor(t))}) })
 }
 
 // settingsFor returns those of a new installation on the test cluster, whose indexes end with the test.
@@ -39,26 +40,34 @@ func clusterOf(t *testing.T, s ClusterSettings) *Cluster {
 
 var lastVersion atomic.Int32
 
-func (e engine) version(t *testing.T, pages ...page.Page) Version {
+func (e testEngine) version(t *testing.T, pages ...page.Page) *Version {
 	t.Helper()
 	if e.cluster == nil {
-		return searcherOf(t, pages...)
+		return localVersion(t, pages...)
 	}
 	return openIndex(t, e.cluster, buildIndex(t, e.cluster, pages...))
+}
+
+var folders sync.Map // by the name of an index
+
+// folderFor returns the folder that goes with an index on the cluster.
+func folderFor(t *testing.T, name string) string {
+	dir, _ := folders.LoadOrStore(name, t.TempDir())
+	return dir.(string)
 }
 
 func buildIndex(t *testing.T, c *Cluster, pages ...page.Page) (name string) {
 	t.Helper()
 	name = c.IndexName(fmt.Sprint("V", lastVersion.Add(1)))
-	if _, err := c.Build(t.Context(), name, t.TempDir(), streamOf(pages)); err != nil {
+	if _, err := c.Build(t.Context(), name, folderFor(t, name), streamOf(pages)); err != nil {
 		t.Fatal(err)
 	}
 	return name
 }
 
-func openIndex(t *testing.T, c *Cluster, name string) Version {
+func openIndex(t *testing.T, c *Cluster, name string) *Version {
 	t.Helper()
-	v, err := c.Open(t.Context(), name)
+	v, err := c.Open(t.Context(), name, folderFor(t, name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,9 +81,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func summaryOf(t *testing.T, v Version) Summary { return must(v.Summary(t.Context())) }
+func summaryOf(t *testing.T, v *Version) Summary { return must(v.Summary(t.Context())) }
 
-func holds(t *testing.T, v Version, url string) (revision uint64, ok bool) {
+func holds(t *testing.T, v *Version, url string) (revision uint64, ok bool) {
 	t.Helper()
 	revision, ok, err := v.Holds(t.Context(), url)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"freshet/index/internal/engine"
 	"freshet/internal/page"
 )
 
@@ -25,7 +26,7 @@ func (w world) copiedPage(earlier []page.Page) page.Page {
 }
 
 // wantListed checks a search's totals against its whole list, and returns the number of full matches in that.
-func wantListed(t *testing.T, s Version, r Request) (full int) {
+func wantListed(t *testing.T, s *Version, r Request) (full int) {
 	t.Helper()
 	r.NoSnippets, r.Limit = true, 1
 	brief := answer(t, s, r)
@@ -42,7 +43,7 @@ func wantListed(t *testing.T, s Version, r Request) (full int) {
 	return full
 }
 
-func wantCountsListed(t *testing.T, s Version, r Request, counts Counts) {
+func wantCountsListed(t *testing.T, s *Version, r Request, counts Counts) {
 	t.Helper()
 	for operator, values := range map[string][]Count{"site:": counts.Sites, "lang:": counts.Languages, "filetype:": counts.Types} {
 		for _, c := range values {
@@ -55,7 +56,7 @@ func wantCountsListed(t *testing.T, s Version, r Request, counts Counts) {
 }
 
 func TestEveryCountEqualsItsList(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for seed := range uint64(2) {
 			w := world{Rand: rand.New(rand.NewPCG(seed, 7))}
 			var pages []page.Page
@@ -91,10 +92,10 @@ func TestLargeCountsAreExactOrSaySo(t *testing.T) {
 	if os.Getenv("FRESHET_LONG") == "" {
 		t.Skip("set FRESHET_LONG=1 to index 80,000 pages")
 	}
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		const n = 60_000
 		s := e.version(t, slices.Concat(numbered(n, "https://www.a.org/%d", "otter"), numbered(n/3, "https://a.org/%d", "otter"))...)
-		want := []Count{{"a.org", n}, {"www.a.org", n}}
+		want := []Count{{Value: "a.org", Pages: n}, {Value: "www.a.org", Pages: n}}
 		if got := answer(t, s, Request{Query: "otter", Counts: true}); got.Total != n || got.TotalIsLowerBound || !slices.Equal(got.Counts.Sites, want) {
 			t.Errorf("total %d, lower bound %v, counts %v", got.Total, got.TotalIsLowerBound, got.Counts)
 		}
@@ -108,19 +109,19 @@ func TestLargeCountsAreExactOrSaySo(t *testing.T) {
 }
 
 func TestPartialMatchesAreCountedApart(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, slices.Concat(numbered(8, "full%d", "foreign key"), numbered(30, "half%d", "key"), numbered(9, "https://other.net/%d", "a foreign key"))...)
 		got := answer(t, s, Request{Query: "foreign key", Filter: "site:example.org", Counts: true})
-		if got.Total != 8 || got.PartialTotal != 30 || !slices.Equal(got.Counts.Sites, []Count{{"example.org", 8}}) {
+		if got.Total != 8 || got.PartialTotal != 30 || !slices.Equal(got.Counts.Sites, []Count{{Value: "example.org", Pages: 8}}) {
 			t.Errorf("%d full and %d partial matches, counted as %v", got.Total, got.PartialTotal, got.Counts)
 		}
 	})
 }
 
 func TestSuggestionsAndCorrectionsObeyFilters(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		pages := []page.Page{doc("https://small.net/a", "Rivets", "A cold rivet."), doc("https://small.net/b", "Dams", "A beaver.")}
-		for i := range 2 * maxTried { // commoner words than the small site's
+		for i := range 2 * engine.MaxCompletions { // commoner words than the small site's
 			pages = append(pages, numbered(3, fmt.Sprint(i, "-%d"), fmt.Sprint("cold river otter riv", i))...)
 		}
 		s := e.version(t, append(pages, doc("t", "Rivet river", "Elsewhere."))...)
@@ -158,7 +159,7 @@ func TestSuggestionsAndCorrectionsObeyFilters(t *testing.T) {
 }
 
 func TestControlPageIsNeitherInABatchNorUnderAFilter(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("a", "", "otter"), doc(page.ControlOrigin+page.NightlyControl, "Control", "bakotimu", func(p *page.Page) { p.Control = true }))
 		r := Request{Query: "otter OR bakotimu", Counts: true}
 		all := answer(t, s, r)

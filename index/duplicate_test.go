@@ -18,7 +18,7 @@ func article(words int) string {
 }
 
 func TestWhatFolds(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		long := article(400)
 		template := func(name string) string {
 			return strings.NewReplacer("w100 ", name+" ", "w200 ", name+" ").Replace(long)
@@ -53,7 +53,7 @@ func TestWhatFolds(t *testing.T) {
 			apply(t, mixed, publish(2, b))
 			apply(t, fresh, publish(2, a))
 			apply(t, fresh, publish(3, b))
-			for where, s := range map[string]Version{"version": e.version(t, a, b), "both": mixed, "overlay": fresh} {
+			for where, s := range map[string]*Version{"version": e.version(t, a, b), "both": mixed, "overlay": fresh} {
 				if got := answer(t, s, Request{Query: "otter"}); (got.Total == 1) != c.folds || len(got.Hits) != got.Total {
 					t.Errorf("%s, in %s: total %d, hits %q", name, where, got.Total, hitNames(got))
 				}
@@ -66,14 +66,14 @@ func TestWhatFolds(t *testing.T) {
 }
 
 func TestFoldingLosesNoWordAndNoCopy(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t,
 			doc("a/print", "Otters", article(200)), doc("z", "Otters", article(200)),
 			doc("https://mirror.net/copy", "Otters", article(200)+"hosted by volunteers"))
 		wantFound(t, s, map[string]string{
 			"otter": "z", "volunteers": "https://mirror.net/copy", "otter volunteers": "https://mirror.net/copy", "inurl:print": "a/print",
 		})
-		if got := answer(t, s, Request{Query: "otter", Counts: true}).Counts.Types[0]; got != (Count{string(page.HTML), 1}) || summaryOf(t, s).Pages != 3 {
+		if got := answer(t, s, Request{Query: "otter", Counts: true}).Counts.Types[0]; got != (Count{Value: string(page.HTML), Pages: 1}) || summaryOf(t, s).Pages != 3 {
 			t.Errorf("count %v, summary %+v", got, summaryOf(t, s))
 		}
 		apply(t, s, withdraw(2, "z"))

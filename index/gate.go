@@ -10,12 +10,12 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// The gates are decisions on measurements. They do no I/O and know nothing of the engine that holds a version.
+// The gates judge measurements that package release takes. They do no I/O and know nothing of the engines.
 
 const (
 	// maxNamed keeps a verdict short enough to read, and to repeat in the manifest and the journal.
 	maxNamed = 20
-	// Some titles are too common in other pages' text to come out on top, but never many.
+	// A few titles are so common in other pages' text that their own page does not come out on top.
 	maxUnfoundTitles = 0.10
 )
 
@@ -48,7 +48,7 @@ func JudgeLost(lost []string, live int, limit float64) journal.Verdict {
 	if live == 0 {
 		return unmeasured(journal.LostGate, journal.Share, limit, "there are no live pages to lose")
 	}
-	return naming(lost, judgeShare(journal.LostGate, len(lost), live, limit, "live pages are missing with nothing to explain it"))
+	return withPages(lost, judgeShare(journal.LostGate, len(lost), live, limit, "live pages are missing with nothing to explain it"))
 }
 
 // JudgeTitles decides on the sampled pages that a search for their own title did not find.
@@ -56,7 +56,7 @@ func JudgeTitles(unfound []string, sampled int) journal.Verdict {
 	if sampled == 0 {
 		return unmeasured(journal.TitlesGate, journal.Share, maxUnfoundTitles, "no page has a title of its own")
 	}
-	return naming(unfound, judgeShare(journal.TitlesGate, len(unfound), sampled, maxUnfoundTitles, "sampled pages are not found by their own titles"))
+	return withPages(unfound, judgeShare(journal.TitlesGate, len(unfound), sampled, maxUnfoundTitles, "sampled pages are not found by their own titles"))
 }
 
 // JudgeQueries decides on the URLs that the operator's own queries must return and did not.
@@ -64,7 +64,7 @@ func JudgeQueries(absent []string, expected int) journal.Verdict {
 	if expected == 0 {
 		return unmeasured(journal.QueriesGate, journal.Count, 0, "gates.queries lists none")
 	}
-	return naming(absent, judge(journal.QueriesGate, journal.Count, float64(len(absent)), 0,
+	return withPages(absent, judge(journal.QueriesGate, journal.Count, float64(len(absent)), 0,
 		"%d of the %d results that gates.queries requires are missing", len(absent), expected))
 }
 
@@ -111,7 +111,7 @@ func unmeasured(gate journal.Gate, unit journal.Unit, limit float64, why string)
 	return journal.Verdict{Gate: gate, Passed: true, Limit: limit, Unit: unit, Detail: why}
 }
 
-func naming(pages []string, v journal.Verdict) journal.Verdict {
+func withPages(pages []string, v journal.Verdict) journal.Verdict {
 	pages = slices.Sorted(slices.Values(pages))
 	v.Pages = pages[:min(len(pages), maxNamed)]
 	return v

@@ -11,7 +11,7 @@ import (
 const (
 	// A site counts as broken above this share of quarantined pages, or above the gate's limit if that is higher.
 	brokenAbove = 0.25
-	// Sound sites with fewer pages than this between them are too little to release for, if most pages are elsewhere.
+	// A broken site that has most of the pages is left out only if the other sites have this many pages together.
 	minSoundPages = 5
 )
 
@@ -59,8 +59,8 @@ func JudgeQuarantined(sites []SiteHealth, limit float64, examples func(site stri
 	return v
 }
 
-// withoutChallenged leaves out the challenges, which are their sites' doing and no sign of a fault of ours,
-// unless there is nothing else to release.
+// withoutChallenged leaves out the pages that are bot challenges, since those are no sign of a fault of ours.
+// It keeps them if there is no other page to release.
 func withoutChallenged(sites []SiteHealth) (rest []SiteHealth) {
 	if !slices.ContainsFunc(sites, func(s SiteHealth) bool { return s.Pages > s.Quarantined }) {
 		return sites

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"freshet/index/local"
 	"freshet/internal/page"
 )
 
@@ -37,16 +38,16 @@ func streamOf(pages []page.Page) iter.Seq2[page.Page, error] {
 	}
 }
 
-func searcherOf(tb testing.TB, pages ...page.Page) *Searcher {
+func localVersion(tb testing.TB, pages ...page.Page) *Version {
 	tb.Helper()
 	dir := tb.TempDir()
 	if _, err := Build(tb.Context(), dir, streamOf(pages)); err != nil {
 		tb.Fatal(err)
 	}
-	return openSearcher(tb, dir)
+	return openLocal(tb, dir)
 }
 
-func openSearcher(tb testing.TB, dir string) *Searcher {
+func openLocal(tb testing.TB, dir string) *Version {
 	tb.Helper()
 	s, err := Open(dir)
 	if err != nil {
@@ -60,7 +61,7 @@ func openSearcher(tb testing.TB, dir string) *Searcher {
 	return s
 }
 
-func answer(tb testing.TB, s Version, r Request) Result {
+func answer(tb testing.TB, s *Version, r Request) Result {
 	tb.Helper()
 	result, err := s.Search(tb.Context(), r)
 	if err != nil || result.Hits == nil {
@@ -83,7 +84,7 @@ func hitNames(result Result) []string {
 }
 
 // wantFound checks the set of hits that each query has, and its total.
-func wantFound(t *testing.T, s Version, cases map[string]string) {
+func wantFound(t *testing.T, s *Version, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		result := answer(t, s, Request{Query: q, Limit: 100})
@@ -95,7 +96,7 @@ func wantFound(t *testing.T, s Version, cases map[string]string) {
 }
 
 // wantFirst checks the first hit of each query.
-func wantFirst(t *testing.T, s Version, cases map[string]string) {
+func wantFirst(t *testing.T, s *Version, cases map[string]string) {
 	t.Helper()
 	for q, want := range cases {
 		if got := hitNames(answer(t, s, Request{Query: q})); len(got) == 0 || got[0] != want {
@@ -112,9 +113,12 @@ func withdraw(revision uint64, name string) page.Change {
 	return page.Change{Revision: revision, URL: doc(name, "", "").URL}
 }
 
-func apply(tb testing.TB, s Version, changes ...page.Change) {
+func apply(tb testing.TB, s *Version, changes ...page.Change) {
 	tb.Helper()
 	if err := s.Apply(tb.Context(), changes); err != nil {
 		tb.Fatal(err)
 	}
 }
+
+// localView returns the local engine's view of a version.
+func localView(v *Version) *local.View { return v.engine.View().(*local.View) }

@@ -1,52 +1,87 @@
 package index
 
 import (
-	"sort"
+	"context"
+	"slices"
+	"time"
 
-	"freshet/index/internal/part"
-	"freshet/index/internal/rank"
-	"freshet/index/snippet"
+	"freshet/index/internal/engine"
+	"freshet/index/score"
+	"freshet/internal/page"
 )
 
-// hit dresses a found page with what the request asks to see of it.
-func (v *view) hit(plan *rank.Plan, f found, r Request) (hit Hit, err error) {
-	doc := v.doc(f.Ref)
-	hit = Hit{
-		URL: doc.URL, Title: doc.Title, Site: siteOf(doc), Lang: doc.Lang, Type: doc.Type,
-		Published: doc.Published, Seen: doc.Seen, Searchable: doc.Searchable,
-		Score: float64(f.Score * f.discount), MoreFromSite: f.moreFromSite,
+// Hit is one page of a Result. Every text is plain; the marks say where the query matched.
+type Hit struct {
+	URL          string      `json:"url"`
+	Title        string      `json:"title"`
+	TitleMarks   []page.Span `json:"title_marks,omitempty"`
+	Snippet      string      `json:"snippet"`
+	SnippetMarks []page.Span `json:"snippet_marks,omitempty"`
+	// Site is the host, with its port if the URL has one: what site: takes.
+	Site      string    `json:"site"`
+	Lang      string    `json:"lang,omitempty"`
+	Type      page.Type `json:"type"`
+	Published time.Time `json:"published,omitzero"`
+	Seen      time.Time `json:"seen,omitzero"`
+	// Searchable is when the page first became so.
+	Searchable time.Time `json:"searchable,omitzero"`
+	Score      float64   `json:"score"`
+	// Missing lists the query's words that a partial match lacks.
+	Missing []string `json:"missing,omitempty"`
+	// MoreFromSite is set where Spread moved further hits of this site down.
+	MoreFromSite bool     `json:"more_from_site,omitempty"`
+	Explanation  []Factor `json:"explanation,omitempty"`
+}
+
+// Factor is one part of a hit's score.
+type Factor = score.Factor
+
+// newHit builds every hit, on either engine. What it shows of the page comes from the page's document.Record.
+func newHit(plan engine.Plan, c candidate, r Request) Hit {
+	hit := Hit{
+		URL: c.URL, Title: c.Title, Site: c.Site(), Lang: c.Lang, Type: c.Type,
+		Published: c.Published, Seen: c.Seen, Searchable: c.Searchable,
+		Score: float64(c.Score * c.discount), MoreFromSite: c.moreFromSite,
 	}
-	if f.partial {
-		hit.Missing = wordsAt(r.Query, plan.Missing(f.Ref))
+	if c.partial {
+		hit.Missing = wordsAt(r.Query, plan.Missing(c.Match))
 	}
 	if r.Explain {
-		hit.Explanation = explanation(plan.Explain(f.Ref), f)
+		hit.Explanation = plan.Explain(c.Match)
+	}
+	if r.Explain && c.discount < 1 {
+		hit.Explanation = append(hit.Explanation, Factor{
+			Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word",
+		})
+	}
+	return hit
+}
+
+// buildHits returns the hits of some candidates, with their snippets unless the request declines those.
+func buildHits(ctx context.Context, plan engine.Plan, candidates []candidate, r Request) ([]Hit, error) {
+	hits := make([]Hit, len(candidates))
+	for i, c := range candidates {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		hits[i] = newHit(plan, c, r)
 	}
 	if r.NoSnippets {
-		return hit, nil
+		return hits, nil
 	}
-	terms, matches := plan.Evidence(f.Ref)
-	err = hit.quote(v.shelves[f.Shelf].Passages(int(f.Doc)), terms, matches, doc.MaxSnippet)
-	return hit, err
+	matches := make([]engine.Match, len(candidates))
+	for i, c := range candidates {
+		matches[i] = c.Match
+	}
+	return hits, plan.Highlight(ctx, matches, func(i int, h engine.Highlights) error { return hits[i].highlight(h) })
 }
 
-// bestPassage returns the quotable passage that shows most of the query, with its matches.
-// The description wins a tie, and then the earliest.
-func bestPassage(passages []part.Passage, matches []snippet.Match) (best part.Passage, inBest []snippet.Match, ok bool) {
-	var most float32
-	for i, passage := range passages {
-		matches = matchesFrom(matches, passage.Position)
-		inside := matches
-		if i+1 < len(passages) {
-			inside = matches[:len(matches)-len(matchesFrom(matches, passages[i+1].Position))]
-		}
-		if _, worth := snippet.Densest(inside); !passage.Unquotable && (!ok || worth > most || worth == most && passage.Description) {
-			best, inBest, most, ok = passage, inside, worth, true
+// wordsAt returns the different texts that stand at some places of a query.
+func wordsAt(query string, spans []page.Span) (words []string) {
+	for _, span := range spans {
+		if word := query[span.Start:span.End]; !slices.Contains(words, word) {
+			words = append(words, word)
 		}
 	}
-	return best, inBest, ok
-}
-
-func matchesFrom(matches []snippet.Match, position int) []snippet.Match {
-	return matches[sort.Search(len(matches), func(i int) bool { return matches[i].Position >= position }):]
+	return words
 }

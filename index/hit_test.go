@@ -27,7 +27,7 @@ func unquotable(part string) func(*page.Page) {
 func described(text string) func(*page.Page) { return func(p *page.Page) { p.Description = text } }
 
 func TestSnippetComesFromWhereTheQueryIsDensest(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		filler := strings.Repeat("Nothing happens in this sentence. ", 300)
 		s := e.version(t, doc("a", "Café of the Otters", "An otter. "+filler+"Then the otters reached a café. "+filler))
 		hit := answer(t, s, Request{Query: "otter cafe"}).Hits[0]
@@ -41,7 +41,7 @@ func TestSnippetComesFromWhereTheQueryIsDensest(t *testing.T) {
 }
 
 func TestSnippetsObeyTheOwner(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		const text = "Open words come first. The secret otter is here. More open words follow."
 		for name, c := range map[string]struct {
 			page page.Page
@@ -67,7 +67,7 @@ func TestSnippetsObeyTheOwner(t *testing.T) {
 }
 
 func TestPageWithoutTitleShowsSomething(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for want, p := range map[string]page.Page{
 			"First otter line":    doc("a", " ", "First otter line\nSecond line"),
 			"A heading":           doc("a", "", "otter", func(p *page.Page) { p.Headings = []string{"A heading"} }),
@@ -80,7 +80,7 @@ func TestPageWithoutTitleShowsSomething(t *testing.T) {
 	})
 }
 
-func suggested(t *testing.T, s Version, typed string) []string {
+func suggested(t *testing.T, s *Version, typed string) []string {
 	t.Helper()
 	texts, err := s.Suggest(t.Context(), typed, "", 5)
 	if err != nil || texts == nil {
@@ -90,7 +90,7 @@ func suggested(t *testing.T, s Version, typed string) []string {
 }
 
 func TestSuggestionsComeFromTheIndex(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, append(riverPages(), doc("e", "Crème brûlée | Recipes", "A cold crème."))...)
 		for typed, want := range map[string]string{
 			"ott":                     "otters; otter; River otters",
@@ -110,7 +110,7 @@ func TestSuggestionsComeFromTheIndex(t *testing.T) {
 }
 
 func TestCorrectionIsOfferedAndNotApplied(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, append(riverPages(), doc("e", "", "Crème and hippopotamus"))...)
 		for q, want := range map[string]string{
 			"rivre": "river", "Cold +rivr site:example.org": "Cold +river site:example.org", "hipopotamos": "hippopotamus",

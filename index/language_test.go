@@ -8,7 +8,7 @@ import (
 )
 
 func TestEachPageIsFoundInItsOwnLanguage(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		var pages []page.Page
 		cases := map[string]string{}
 		for _, c := range []struct{ lang, text, queries string }{
@@ -49,7 +49,7 @@ func TestEachPageIsFoundInItsOwnLanguage(t *testing.T) {
 }
 
 func TestInflectionsAreFoundWithoutTheirAccents(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		for _, c := range []struct{ lang, text, query string }{
 			{"es", "informaciones", "informacion"}, {"es", "comer", "comeria"}, {"fr", "utiliser", "utilisees"},
 			{"fr", "première", "premiere"}, {"pt", "informação", "informacoes"}, {"it", "parlare", "parlera"},
@@ -62,7 +62,7 @@ func TestInflectionsAreFoundWithoutTheirAccents(t *testing.T) {
 }
 
 func TestShortPageWithoutALanguageIsKnownByItsLetters(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t,
 			doc("cs", "Růže", "Žlutými růžemi zdobené hrady"), doc("pl", "", "Żółtymi samochodami jeżdżą"),
 			doc("hr", "", "Djeca čitaju u školama i tu su sretna"), doc("de", "", "Große Häuser"),
@@ -72,21 +72,21 @@ func TestShortPageWithoutALanguageIsKnownByItsLetters(t *testing.T) {
 }
 
 func TestPastedURLFindsItsPage(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("docs/a.html", "", "otter"), doc("b", "", "See https://example.org/docs/a.html"), doc("docs/c", "", "fish"))
 		wantFound(t, s, map[string]string{"https://example.org/docs/a.html": "docs/a.html b", "otter -https://example.org/docs/": ""})
 	})
 }
 
 func TestStemsOfOneLanguageDoNotReachAnother(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("en", "", "a corner", inLang("en")), doc("de", "", "ein Corner", inLang("de")))
 		wantFound(t, s, map[string]string{"corn": "de", "corner": "en de"})
 	})
 }
 
 func TestMissingOrWrongLanguageIsMadeGood(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		const german = "Die alten Häuser stehen an dem Fluss, und sie sind nicht groß."
 		s := e.version(t,
 			doc("none", "Eins", german), doc("wrong", "Zwei", german, inLang("en")),
@@ -98,7 +98,7 @@ func TestMissingOrWrongLanguageIsMadeGood(t *testing.T) {
 }
 
 func TestChineseWordsAndPhrases(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("whole", "", "北京大学很大"), doc("apart", "", "大学在北京"))
 		wantFound(t, s, map[string]string{"北京大学": "whole ~apart", `"北京大学"`: "whole", "大学 -北京大学": "apart"})
 		if hit := answer(t, s, Request{Query: "北京大学"}).Hits[0]; marked(hit.Snippet, hit.SnippetMarks) != "[北京大学]很大" {
@@ -108,7 +108,7 @@ func TestChineseWordsAndPhrases(t *testing.T) {
 }
 
 func TestNamesFromProgramming(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t,
 			doc("p1", "", "Written in C."), doc("p2", "", "Written in C++17, mostly."), doc("p3", "", "Written in C#."),
 			doc("p4", "", "Call os.path.join() here."), doc("p5", "", "Join the path of the OS."),
@@ -121,7 +121,7 @@ func TestNamesFromProgramming(t *testing.T) {
 }
 
 func TestWhatRanksFirst(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		filler := strings.Repeat("padding ", 12)
 		s := e.version(t,
 			doc("hamlet", "", "To be, or not to be, that is the question. "+filler),
@@ -142,7 +142,7 @@ func TestWhatRanksFirst(t *testing.T) {
 }
 
 func TestRemovedPageLeavesNoWordToSuggestInItsLinks(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("a", "", "A zeppelin", linking(page.Link{URL: testSite + "b", Text: "zeppelin"})), doc("b", "", "A zebra"))
 		apply(t, s, withdraw(2, "a"))
 		if got, result := suggested(t, s, "ze"), answer(t, s, Request{Query: "zeppelim"}); len(got) != 1 || got[0] != "zebra" || result.Correction != "" {
@@ -152,7 +152,7 @@ func TestRemovedPageLeavesNoWordToSuggestInItsLinks(t *testing.T) {
 }
 
 func TestAnchorTextDescribesItsTarget(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		pages := numbered(20, "p%d", "text")
 		for i := range pages {
 			pages[i].Links = []page.Link{{URL: pages[(i+1)%len(pages)].URL, Text: "Onward"}}

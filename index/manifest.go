@@ -22,12 +22,9 @@ import (
 const (
 	manifestName   = "manifest.json"
 	manifestFormat = 1
-	// A manifest's checksum is taken of its own bytes, with this in the checksum's place.
+	// A manifest's checksum is computed over its own bytes, with this in the checksum's place.
 	blankChecksum = "0000000000000000"
 )
-
-// ErrDamaged marks a version whose files are not the ones that were built.
-var ErrDamaged = errors.New("damaged")
 
 // Manifest describes a version: what is in it, where the change log takes over, and what the gates said.
 type Manifest struct {
@@ -63,7 +60,7 @@ type File struct {
 	Checksum string `json:"xxh64"`
 }
 
-// ReadManifest reads the manifest in dir, and refuses a damaged one or one of another format.
+// ReadManifest reads the manifest in dir. It refuses a damaged one, and one that a newer program wrote.
 func ReadManifest(dir string) (Manifest, error) {
 	data, err := os.ReadFile(filepath.Join(dir, manifestName))
 	if err != nil {
@@ -78,10 +75,17 @@ func ReadManifest(dir string) (Manifest, error) {
 		return Manifest{}, newerFormat("index", m.IndexFormat, Format)
 	case err != nil || checksum(bytes.Replace(data, []byte(m.Checksum), []byte(blankChecksum), 1)) != m.Checksum:
 		return Manifest{}, fmt.Errorf("%w: %s does not match its checksum", ErrDamaged, manifestName)
-	case m.IndexFormat < Format:
-		return Manifest{}, fmt.Errorf("its index has the older format %d and this program reads %d; run a new build", m.IndexFormat, Format)
 	}
 	return m, nil
+}
+
+// CheckFormat returns an ErrOutdated if the version's index has an older format.
+// Its manifest and its page list can still be read.
+func (m Manifest) CheckFormat() error {
+	if m.IndexFormat < Format {
+		return fmt.Errorf("%w (it has format %d, and this program searches format %d)", ErrOutdated, m.IndexFormat, Format)
+	}
+	return nil
 }
 
 func newerFormat(part string, has, reads int) error {
@@ -90,7 +94,7 @@ func newerFormat(part string, has, reads int) error {
 
 // Write puts the manifest into dir, durably.
 func (m Manifest) Write(dir string) error {
-	m.Format, m.IndexFormat, m.Checksum = manifestFormat, Format, blankChecksum
+	m.Format, m.Checksum = manifestFormat, blankChecksum
 	data, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return fmt.Errorf("write the manifest: %w", err)
@@ -108,9 +112,13 @@ func (m Manifest) Bytes() int64 {
 	return total
 }
 
-// Verify reads every byte of the version in dir. Bleve would open many a damaged index and answer wrongly.
+// Verify checks that this program can search the version in dir, and reads every byte of it.
+// Bleve would open many a damaged index and answer wrongly.
 func Verify(dir string) (Manifest, error) {
 	m, err := ReadManifest(dir)
+	if err == nil {
+		err = m.CheckFormat()
+	}
 	for i := 0; i < len(m.Files) && err == nil; i++ {
 		err = m.Files[i].verify(dir)
 	}

@@ -54,14 +54,14 @@ func TestManifestNoticesAFlipInAnyOfItsBytes(t *testing.T) {
 	}
 }
 
-func TestVersionWhoseIndexLacksAPageOfItsRollIsDamaged(t *testing.T) {
+func TestVersionWhoseIndexLacksAPageOfItsListIsDamaged(t *testing.T) {
 	dir, m := sealedVersion(t)
 	m.Pages++
-	roll := []rollEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}
-	if err := m.checkRoll(t.Context(), dir, roll); !errors.Is(err, ErrDamaged) {
+	list := []pageListEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}
+	if err := m.checkPageList(t.Context(), dir, list); !errors.Is(err, ErrDamaged) {
 		t.Errorf("at the build: %v", err)
 	}
-	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)), writeRoll(dir, roll))
+	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)), writePageList(dir, list))
 	if err == nil {
 		m.Files, err = sealFiles(dir)
 	}
@@ -73,26 +73,30 @@ func TestVersionWhoseIndexLacksAPageOfItsRollIsDamaged(t *testing.T) {
 	}
 }
 
-func TestRollFollowsTheChangeLog(t *testing.T) {
+func TestPageListFollowsTheChangeLog(t *testing.T) {
 	dir, m := sealedVersion(t)
-	roll, err := m.Roll(dir)
-	err = errors.Join(err, roll.Apply([]page.Change{
+	list, err := m.PageList(dir)
+	err = errors.Join(err, list.Apply([]page.Change{
 		{Revision: 1, URL: "https://example.org/b"}, // older than the version's copy
 		{Revision: 4, URL: "https://example.org/a"},
 		{Revision: 5, URL: "https://example.org/d", Page: &page.Page{Control: true}},
 	}))
-	if want := (Roll{"https://example.org/b": {2, false}, "https://example.org/d": {5, true}}); err != nil || roll.Pages() != 1 || !maps.Equal(roll, want) {
-		t.Errorf("%v, %v", roll, err)
+	if want := (PageList{"https://example.org/b": {2, false}, "https://example.org/d": {5, true}}); err != nil || list.Pages() != 1 || !maps.Equal(list, want) {
+		t.Errorf("%v, %v", list, err)
 	}
 }
 
-func TestManifestOfFormat1StillReads(t *testing.T) {
+// The gates compare a rebuilt version with the page list of the outdated one.
+func TestVersionOfFormat1IsOutdatedButStillListsItsPages(t *testing.T) {
 	const dir = "testdata/manifest1"
-	m, err := Verify(dir)
+	if _, _, err := OpenVersion(t.Context(), dir, ClusterSettings{}); !errors.Is(err, ErrOutdated) || errors.Is(err, ErrDamaged) {
+		t.Errorf("open: %v", err)
+	}
+	m, err := ReadManifest(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if roll, err := m.Roll(dir); err != nil || len(roll) != 2 || m.Change != 2 || m.Verdicts[0].Gate != "memory" {
-		t.Errorf("%+v, %v, %v", m, roll, err)
+	if list, err := m.PageList(dir); err != nil || len(list) != 2 || m.Change != 2 || m.Verdicts[0].Gate != "memory" {
+		t.Errorf("%+v, %v, %v", m, list, err)
 	}
 }

@@ -6,9 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"freshet/index/analysis"
-	"freshet/index/internal/part"
-	"freshet/index/internal/rank"
+	"freshet/index/internal/match"
 	"freshet/index/query"
 	"freshet/internal/page"
 )
@@ -31,9 +29,9 @@ type Matcher struct {
 }
 
 type standingQuery struct {
-	id   string
-	test rank.Test
-	keys []string
+	id      string
+	matches match.Predicate
+	keys    []string
 }
 
 // NewMatcher returns a Matcher without queries.
@@ -45,9 +43,9 @@ func NewMatcher() *Matcher {
 func (m *Matcher) Add(id, text string) error {
 	q, err := query.Parse(text)
 	if err != nil {
-		return &LimitError{Reason: err.Error()}
+		return err
 	}
-	standing := &standingQuery{id, rank.NewTest(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
+	standing := &standingQuery{id, match.NewPredicate(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.remove(id)
@@ -83,26 +81,26 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 	if p.Control || page.Expired(p.UnavailableAfter, time.Now()) {
 		return nil
 	}
-	lone := part.NewLone(p)
+	doc := match.NewSingleDoc(p)
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	tried := map[*standingQuery]bool{}
 	try := func(key string) {
 		for _, q := range m.byKey[key] {
-			if !tried[q] && q.test(lone) {
+			if !tried[q] && q.matches(doc) {
 				ids = append(ids, q.id)
 			}
 			tried[q] = true
 		}
 	}
 	try(everyPage)
-	for host, more := siteKey(siteOf(&lone.Doc)), true; more; _, host, more = strings.Cut(host, ".") {
+	for host, more := siteKey(doc.Site()), true; more; _, host, more = strings.Cut(host, ".") {
 		try(host)
 	}
-	for stem := range lone.Stems() {
+	for stem := range doc.Stems() {
 		try(stem)
 	}
-	for form := range lone.Forms() {
+	for form := range doc.Forms {
 		try(form)
 		for n := range min(len(form), prefixKeyBytes) {
 			try(prefixKey(form[:n+1]))
@@ -110,6 +108,12 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// Matches reports whether a Matcher would match a page with a query.
+func Matches(query string, p page.Page) bool {
+	m := NewMatcher()
+	return m.Add(query, query) == nil && len(m.Match(p)) > 0
 }
 
 func prefixKey(prefix string) string { return prefix[:min(len(prefix), prefixKeyBytes)] + "*" }
@@ -155,8 +159,8 @@ func keysOfClauses(all query.All) []string {
 	for _, clause := range all {
 		word, isWord := clause.Node.(query.Word)
 		switch {
-		case clause.Need == query.Excluded:
-		case isWord && clause.Need == query.Wanted && !word.Prefix && analysis.StopsIn(word.Form) != 0:
+		case clause.Occur == query.MustNot:
+		case isWord && clause.Occur == query.Should && word.StopWordIn() != 0:
 			stopWords = append(stopWords, word)
 		case rarest == nil || rarity(clause.Node) > rarity(rarest):
 			rarest = clause.Node

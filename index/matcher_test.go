@@ -33,7 +33,7 @@ func TestMatcherAgreesWithNewsSearch(t *testing.T) {
 		text, _, _ := w.query()
 		queries = append(queries, text)
 	}
-	s, m := searcherOf(t, pages...), NewMatcher()
+	s, m := localVersion(t, pages...), NewMatcher()
 	want := map[string][]string{}
 	for _, q := range slices.Compact(slices.Sorted(slices.Values(queries))) {
 		if err := errors.Join(m.Add(q, "replaced"), m.Add(q, q), m.Add("gone", q)); err != nil {
@@ -59,7 +59,7 @@ func control(p *page.Page) { p.Control = true }
 func TestNewsIsLatestFirstAndStrict(t *testing.T) {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	since := func(d time.Duration) func(*page.Page) { return func(p *page.Page) { p.Searchable = start.Add(d) } }
-	s := searcherOf(t,
+	s := localVersion(t,
 		doc("old", "Otter fish", "otter fish", since(0)), doc("b", "B", "otter fish", since(1)),
 		doc("aa", "A", "otter fish", since(1)), doc("half", "", "otter", since(time.Hour)))
 	apply(t, s, publish(2, doc("new", "", "fish otters", since(time.Minute))))
@@ -71,7 +71,7 @@ func TestNewsIsLatestFirstAndStrict(t *testing.T) {
 
 func TestControlPageAnswersOnlyToItsWord(t *testing.T) {
 	const fresh = "https://gone.net/fresh"
-	s := searcherOf(t, append(riverPages(),
+	s := localVersion(t, append(riverPages(),
 		doc(fresh, "River control", "wolverine", control, linking(page.Link{URL: testSite + "a", Text: "anchored"})))...)
 	apply(t, s, publish(2, doc(fresh+"/fast", "River control", "wolverine", control)))
 	wantFound(t, s, map[string]string{

@@ -12,7 +12,7 @@ import (
 )
 
 func TestHigherRevisionWins(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, doc("a", "", "fifth", func(p *page.Page) { p.Revision = 5 }))
 		for _, step := range []struct {
 			changes []page.Change
@@ -42,7 +42,7 @@ func TestHigherRevisionWins(t *testing.T) {
 }
 
 // wantNoTrace checks that nothing is left of a page about wolverines on gone.net.
-func wantNoTrace(t *testing.T, s Version) {
+func wantNoTrace(t *testing.T, s *Version) {
 	t.Helper()
 	seen := fmt.Sprint(
 		answer(t, s, Request{Query: "wolverine OR river", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine"}),
@@ -55,11 +55,11 @@ func wantNoTrace(t *testing.T, s Version) {
 }
 
 func TestRemovedPageAppearsNowhere(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		gone := doc("https://gone.net/", "River wolverine", "A wolverine.")
 		built, fresh := e.version(t, append(riverPages(), gone)...), e.version(t, riverPages()...)
 		apply(t, fresh, publish(2, gone), publish(3, doc("other", "River", "river")))
-		for _, s := range []Version{built, fresh} {
+		for _, s := range []*Version{built, fresh} {
 			wantFound(t, s, map[string]string{"wolverine": gone.URL})
 			apply(t, s, withdraw(4, gone.URL))
 			wantNoTrace(t, s)
@@ -77,7 +77,7 @@ func TestPageVanishesAtUnavailableAfter(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := openSearcher(t, dir)
+		s := openLocal(t, dir)
 		wantFound(t, s, map[string]string{"wolverine": gone.URL})
 		time.Sleep(24 * time.Hour)
 		wantNoTrace(t, s)
@@ -85,8 +85,8 @@ func TestPageVanishesAtUnavailableAfter(t *testing.T) {
 }
 
 func TestOverlayStaysInFewPiecesBesideSearches(t *testing.T) {
-	s := searcherOf(t)
-	pages := numbered(maxPiece+40, "p%d", "otter")
+	s := localVersion(t)
+	pages := numbered(256+40, "p%d", "otter")
 	var searching sync.WaitGroup
 	searching.Go(func() {
 		for seen := 0; seen < len(pages) && !t.Failed(); {
@@ -103,7 +103,7 @@ func TestOverlayStaysInFewPiecesBesideSearches(t *testing.T) {
 		}
 	}
 	searching.Wait()
-	if pieces := len(s.view().layers) - 1; pieces != 3 {
+	if pieces := len(localView(s).Segments) - 1; pieces != 3 {
 		t.Errorf("%d pieces, want those of 256, 32 and 8 pages", pieces)
 	}
 }

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"freshet/index/internal/rank"
+	"freshet/index/internal/engine"
+	"freshet/index/local/rank"
 	"freshet/index/query"
 	"freshet/internal/page"
 )
@@ -91,23 +92,23 @@ func (w world) query() (text string, full, partial predicate) {
 }
 
 // exhaustive scores every matching page on its own, and keeps the best of each set of copies.
-func (w world) exhaustive(t *testing.T, s *Searcher, text string, tiers ...predicate) (best []Hit, scores map[string]float64) {
-	v := s.view()
+func (w world) exhaustive(t *testing.T, s *Version, text string, tiers ...predicate) (best []Hit, scores map[string]float64) {
+	v := localView(s)
 	q, _ := query.Parse(text)
-	plan, err := rank.NewPlan(t.Context(), v.shelves, q)
+	plan, err := rank.NewPlan(t.Context(), v.Segments, engine.Query{Clauses: q})
 	if err != nil {
 		t.Fatal(err)
 	}
 	shown, scores := map[string]bool{}, map[string]float64{}
 	for _, matches := range tiers {
-		if len(best) >= few {
+		if len(best) >= fewMatches {
 			break
 		}
 		var hits []Hit
-		for ref, doc := range v.showing() {
+		for ref, doc := range v.Visible {
 			if matches(w.pages[doc.URL]) {
-				for _, factor := range plan.Explain(ref) {
-					scores[doc.URL] += float64(factor.Value)
+				for _, factor := range plan.Explain(engine.Match{Record: &doc.Record, ID: ref.ID()}) {
+					scores[doc.URL] += factor.Value
 				}
 				hits = append(hits, Hit{URL: doc.URL, Score: scores[doc.URL]})
 			}
@@ -122,7 +123,7 @@ func (w world) exhaustive(t *testing.T, s *Searcher, text string, tiers ...predi
 	return best, scores
 }
 
-func (w world) check(t *testing.T, s *Searcher) {
+func (w world) check(t *testing.T, s *Version) {
 	if got, want := slices.Sorted(slices.Values(must(s.URLs(t.Context())))), slices.Sorted(maps.Keys(w.pages)); !slices.Equal(got, want) {
 		t.Fatalf("showing %q, want %q", got, want)
 	}
@@ -152,10 +153,10 @@ func TestPrunedSearchEqualsExhaustive(t *testing.T) {
 				w.pages[p.URL] = p
 			}
 			dir := t.TempDir()
-			if _, err := build(t.Context(), dir, streamOf(slices.Collect(maps.Values(w.pages))), 100_000); err != nil {
+			if _, err := build(t.Context(), dir, streamOf(slices.Collect(maps.Values(w.pages))), 100_000, writeSegment(dir)); err != nil {
 				t.Fatal(err)
 			}
-			s, revision := openSearcher(t, dir), uint64(1)
+			s, revision := openLocal(t, dir), uint64(1)
 			for range 12 {
 				for range 25 {
 					w.check(t, s)
@@ -183,7 +184,7 @@ func TestOverlayScoresAsAVersionWould(t *testing.T) {
 	for i := range 80 {
 		pages = append(pages, doc(fmt.Sprint(i), w.text(2), w.text(5+i)))
 	}
-	whole, split := searcherOf(t, pages...), searcherOf(t, pages[:50]...)
+	whole, split := localVersion(t, pages...), localVersion(t, pages[:50]...)
 	for i, p := range pages[50:] {
 		answer(t, split, Request{Query: w.text(3)}) // fills the cache under statistics that will change
 		apply(t, split, publish(uint64(i+2), p))

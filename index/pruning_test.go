@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"freshet/index/internal/rank"
+	"freshet/index/internal/engine"
+	"freshet/index/local/rank"
 	"freshet/internal/page"
 )
 
@@ -73,20 +74,21 @@ func (l *library) request() Request {
 }
 
 // scoreAll answers a request by scoring and sorting every page, without a bound. It returns all the hits.
-func scoreAll(t *testing.T, v *view, r Request) (hits []Hit) {
+func scoreAll(t *testing.T, s *Version, r Request) (hits []Hit) {
+	v := localView(s)
 	q, err := r.parse()
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := rank.NewPlan(t.Context(), v.shelves, q)
+	plan, err := rank.NewPlan(t.Context(), v.Segments, engine.Query{Clauses: q, IgnoreAnchors: s.removals.Lost, Counts: true}) // which skips no mirror
 	if err != nil {
 		t.Fatal(err)
 	}
-	shown, full := map[uint32]bool{}, plan.Full()
-	for _, matches := range []*rank.Matches{full, full.Partial()} {
+	shown, full := map[uint32]bool{}, plan.FullMatches(t.Context())
+	for _, matches := range []*rank.Matches{full, must(full.Partial(t.Context())).(*rank.Matches)} {
 		var tier []Hit
 		groups := map[string]uint32{}
-		for ref, doc := range v.showing() {
+		for ref, doc := range v.Visible {
 			if !matches.Holds(ref) {
 				continue
 			}
@@ -99,7 +101,7 @@ func scoreAll(t *testing.T, v *view, r Request) (hits []Hit) {
 				shown[group], hits = true, append(hits, hit)
 			}
 		}
-		if len(hits) >= few || r.Sort == ByNews {
+		if len(hits) >= fewMatches || r.Sort == ByNews {
 			break
 		}
 	}
@@ -119,9 +121,9 @@ func compareHits(a, b Hit, order Sort) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), len(a.URL)-len(b.URL), byURL)
 }
 
-func (l *library) check(t *testing.T, s *Searcher) {
+func (l *library) check(t *testing.T, s *Version) {
 	r := l.request()
-	got, want := answer(t, s, r), scoreAll(t, s.view(), r)
+	got, want := answer(t, s, r), scoreAll(t, s, r)
 	if bound := got.TotalIsLowerBound || got.PartialIsLowerBound; got.Listed() > len(want) || got.Listed() < len(want) && !bound {
 		t.Fatalf("%+v: total %d, lower bound %v, want %d", r, got.Listed(), bound, len(want))
 	}
@@ -138,8 +140,8 @@ func TestBoundsHideNoHit(t *testing.T) {
 			for range 1200 {
 				l.page(80)
 			}
-			s, revision := searcherOf(t, l.pages...), uint64(1)
-			if n := len(s.version.Mirrors); n < 20 {
+			s, revision := localVersion(t, l.pages...), uint64(1)
+			if n := len(localView(s).Segments[0].Mirrors); n < 20 {
 				t.Fatalf("only %d pages are mirrors", n)
 			}
 			// Longer and longer pages raise the averages past those that the levels were worked out under.

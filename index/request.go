@@ -1,11 +1,10 @@
 package index
 
 import (
-	"errors"
-	"time"
+	"cmp"
 
+	"freshet/index/internal/engine"
 	"freshet/index/query"
-	"freshet/internal/page"
 )
 
 // The limits of a Request.
@@ -76,79 +75,39 @@ type Result struct {
 // Listed is the length of the whole list of hits: the full matches, then the partial ones.
 func (r Result) Listed() int { return r.Total + r.PartialTotal }
 
-// Hit is one page of a Result. Every text is plain; the marks say where the query matched.
-type Hit struct {
-	URL          string      `json:"url"`
-	Title        string      `json:"title"`
-	TitleMarks   []page.Span `json:"title_marks,omitempty"`
-	Snippet      string      `json:"snippet"`
-	SnippetMarks []page.Span `json:"snippet_marks,omitempty"`
-	// Site is the host, with its port if the URL has one: what site: takes.
-	Site      string    `json:"site"`
-	Lang      string    `json:"lang,omitempty"`
-	Type      page.Type `json:"type"`
-	Published time.Time `json:"published,omitzero"`
-	Seen      time.Time `json:"seen,omitzero"`
-	// Searchable is when the page first became so.
-	Searchable time.Time `json:"searchable,omitzero"`
-	Score      float64   `json:"score"`
-	// Missing lists the query's words that a partial match lacks.
-	Missing []string `json:"missing,omitempty"`
-	// MoreFromSite is set where Spread moved further hits of this site down.
-	MoreFromSite bool     `json:"more_from_site,omitempty"`
-	Explanation  []Factor `json:"explanation,omitempty"`
-}
+// These come from the engines.
+type (
+	// Summary says what a search would find now.
+	Summary = engine.Summary
+	// Counts has a number for each value of the filters, the largest first.
+	Counts = engine.Counts
+	// Count is the number of pages with one value.
+	Count = engine.Count
+	// LimitError refuses a request that is past one of the documented limits, or has a mistyped filter. It never quotes the query.
+	LimitError = query.LimitError
+)
 
-// Factor is one part of a hit's score.
-type Factor struct {
-	Name   string  `json:"name"`
-	Value  float64 `json:"value"`
-	Detail string  `json:"detail,omitempty"`
+// parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter.
+func (r *Request) parse() (query.All, error) {
+	const defaultLimit = 10
+	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
+	switch {
+	case r.Limit < 0 || r.Limit > MaxLimit:
+		return nil, query.Limitf("limit must be between 1 and %d", MaxLimit)
+	case r.Offset < 0:
+		return nil, query.Limitf("offset must not be negative")
+	case r.Offset > MaxDepth-r.Limit:
+		return nil, query.Limitf("only the first %d results can be shown; narrow the search", MaxDepth)
+	case r.Sort != ByRelevance && r.Sort != ByDate && r.Sort != ByNews:
+		return nil, query.Limitf("sort must be empty, %q or %q", ByDate, ByNews)
+	}
+	q, err := query.Parse(r.Query)
+	if err != nil || r.Filter == "" {
+		return q, err
+	}
+	filter, err := query.ParseFilter(r.Filter)
+	return append(q, filter...), err
 }
-
-// Counts has a number for each value of the filters, the largest first.
-type Counts struct {
-	Sites     []Count `json:"sites"`
-	Languages []Count `json:"languages"`
-	Types     []Count `json:"types"`
-}
-
-// Count is the number of pages with one value.
-type Count struct {
-	Value string `json:"value"`
-	Pages int    `json:"pages"`
-}
-
-// Summary says what a searcher would find now: its version with the overlay, less the removals.
-type Summary struct {
-	Pages int `json:"pages"`
-	// Overlay is how many of the pages came by the change log.
-	Overlay int `json:"overlay"`
-	// Counts has every page, duplicates too, under its own host. Version.Counts has the numbers to show beside a link.
-	Counts Counts `json:"counts"`
-}
-
-// Sample is a page that a search for its own title must find.
-type Sample struct {
-	URL   string `json:"url"`
-	Title string `json:"title"`
-}
-
-// LimitError refuses a request that is past one of the documented limits, or has a mistyped filter. It never quotes the query.
-type LimitError struct {
-	Reason string
-}
-
-func (e *LimitError) Error() string { return e.Reason }
 
 // Narrow returns one query that matches what a Request's Query matches under its Filter. Its error is a *LimitError.
-func Narrow(text, filter string) (string, error) {
-	narrowed, err := query.Narrow(text, filter)
-	if err != nil {
-		return "", &LimitError{Reason: err.Error()}
-	}
-	return narrowed, nil
-}
-
-// ErrNoVersion is the answer to a search before the first release.
-var ErrNoVersion = errors.New("no version has been released yet")
+func Narrow(text, filter string) (string, error) { return query.Narrow(text, filter) }

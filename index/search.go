@@ -3,44 +3,40 @@ package index
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"time"
 
-	"freshet/index/internal/rank"
+	"freshet/index/internal/engine"
 	"freshet/index/query"
 )
 
 const (
-	defaultLimit = 10
-	// few is the number of full matches below which partial ones follow. It does not depend
+	// fewMatches is the number of full matches below which partial ones follow. It does not depend
 	// on the request's limit, so that every page of results is cut from the same list.
-	few = 10
-	// exactTotal is how many matches are confirmed before the total may be a lower bound.
-	exactTotal = MaxDepth + 1
+	fewMatches = 10
 	// maxDuration stops a search whose caller set no earlier deadline.
 	maxDuration = 10 * time.Second
 )
 
-var orders = map[Sort]rank.Order{ByRelevance: rank.ByScore, ByDate: rank.ByPublished, ByNews: rank.BySearchable}
+var orders = map[Sort]engine.Order{ByRelevance: engine.ByScore, ByDate: engine.ByPublished, ByNews: engine.BySearchable}
 
-// found is a hit before it is dressed for the result.
-type found struct {
-	rank.Hit
+// candidate is a match on its way to becoming a hit.
+type candidate struct {
+	engine.Match
 	partial, moreFromSite bool
 	// discount keeps the score of a partial match below those of the full ones.
 	discount float32
 }
 
 // Search answers a request. Past a limit it returns a *LimitError.
-func (s *Searcher) Search(ctx context.Context, r Request) (Result, error) {
+func (v *Version) Search(ctx context.Context, r Request) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	var result Result
-	err := s.read(func(v *view) (err error) {
-		result, err = v.search(ctx, r)
-		return err
+	result, err := read(v, func(index reader) (Result, error) {
+		if len(r.CopiesOf) > 0 {
+			return index.copies(ctx, r.CopiesOf)
+		}
+		return index.search(ctx, r)
 	})
 	if err != nil {
 		return Result{Hits: []Hit{}}, err
@@ -48,159 +44,113 @@ func (s *Searcher) Search(ctx context.Context, r Request) (Result, error) {
 	return result, nil
 }
 
-func (v *view) search(ctx context.Context, r Request) (Result, error) {
-	if len(r.CopiesOf) > 0 {
-		return v.copies(r.CopiesOf), nil
-	}
-	q, err := r.parse()
+func (index reader) search(ctx context.Context, r Request) (result Result, err error) {
+	clauses, err := r.parse()
 	if err != nil {
 		return Result{}, err
 	}
-	shelves := v.shelves
-	if r.findsControls() {
-		shelves = v.withControls(q)
-	}
-	plan, err := rank.NewPlan(ctx, shelves, q)
+	r.Spread = r.Spread && r.Sort == ByRelevance && !index.SingleSite()
+	plan, err := index.Plan(ctx, index.engineQuery(r, clauses))
 	if err != nil {
 		return Result{}, err
 	}
-	defer plan.Release()
-	if r.Sort == ByRelevance && !r.Counts {
-		plan.SkipMirrors()
-	}
-	var result Result
-	top, err := v.find(ctx, plan.Full(), r, &result)
+	defer plan.Close()
+	top, err := find(ctx, plan, r, &result)
 	if err != nil {
 		return Result{}, err
 	}
-	top = top[min(r.Offset, len(top)):]
-	result.Hits = make([]Hit, 0, len(top))
-	for _, f := range top {
-		hit, err := v.hit(plan, f, r)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return Result{}, err
-		}
-		result.Hits = append(result.Hits, hit)
+	if result.Hits, err = buildHits(ctx, plan, top[min(r.Offset, len(top)):], r); err != nil {
+		return Result{}, err
 	}
-	err = result.advise(ctx, v, r, q, plan.Unknown)
+	result.ReadAsWords = query.ReadAsWords(r.Query)
+	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
+	if empty := result.Listed() == 0; !r.NoTotal && (empty || !r.NoSnippets) {
+		result.Correction, err = index.correction(ctx, r, clauses, plan.UnknownWords(), empty)
+	}
 	return result, err
 }
 
-// advise adds what helps a visitor whose query was not what they meant.
-func (result *Result) advise(ctx context.Context, from speller, r Request, q query.All, unknown func() []query.Word) (err error) {
-	result.ReadAsWords = query.ReadAsWords(r.Query)
-	empty := result.Listed() == 0
-	// A caller that shows no snippets shows no correction beside hits either.
-	if r.NoTotal || r.NoSnippets && !empty {
-		return nil
+func (index reader) engineQuery(r Request, clauses query.All) engine.Query {
+	q := engine.Query{
+		Clauses: clauses, IgnoreAnchors: index.ignoreAnchors, Order: orders[r.Sort],
+		// Control pages are in no count, so under a filter they would make the list longer than the count that led to it.
+		Controls: !r.NoControls && r.Filter == "" && r.Sort != ByNews,
+		Depth:    max(r.Offset+r.Limit, fewMatches), Total: r.Counts || !r.NoTotal, Counts: r.Counts, Explain: r.Explain,
 	}
-	corrected, err := correct(ctx, from, r.Query, q, unknown())
-	if corrected == "" || err != nil {
-		return err
+	if r.Spread {
+		q.Depth = max(q.Depth, spreadDepth)
 	}
-	// A known word in place of an unknown one loses no hit, so only an empty search can stay empty.
-	if empty {
-		if ok, err := finds(ctx, from, corrected, r.Filter); !ok {
-			return err
-		}
-	}
-	result.Correction = corrected
-	return nil
+	return q
 }
 
-// findsControls is false under a filter, since control pages are not in the counts that lead there.
-func (r Request) findsControls() bool { return !r.NoControls && r.Filter == "" && r.Sort != ByNews }
-
-// parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter.
-func (r *Request) parse() (query.All, error) {
-	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
-	switch {
-	case r.Limit < 0 || r.Limit > MaxLimit:
-		return nil, &LimitError{fmt.Sprintf("limit must be between 1 and %d", MaxLimit)}
-	case r.Offset < 0:
-		return nil, &LimitError{"offset must not be negative"}
-	case r.Offset > MaxDepth-r.Limit:
-		return nil, &LimitError{fmt.Sprintf("only the first %d results can be shown; narrow the search", MaxDepth)}
-	case r.Sort != ByRelevance && r.Sort != ByDate && r.Sort != ByNews:
-		return nil, &LimitError{fmt.Sprintf("sort must be empty, %q or %q", ByDate, ByNews)}
-	}
-	q, err := query.Parse(r.Query)
-	if err != nil || r.Filter == "" {
-		return q, err
-	}
-	filter, err := query.ParseFilter(r.Filter)
-	return append(q, filter...), err
-}
-
-// find returns the hits from the first up to the last that the request asks for, and fills in the result's
-// total and counts. Partial matches follow the full ones if those are few.
-func (v *view) find(ctx context.Context, full *rank.Matches, r Request, result *Result) ([]found, error) {
-	top, err := v.appendTop(ctx, nil, full, false, r)
+// find returns the matches from the first up to the last that the request asks for, and fills in the result's
+// totals and counts. Partial matches follow the full ones if those are few.
+func find(ctx context.Context, plan engine.Plan, r Request, result *Result) ([]candidate, error) {
+	full, err := plan.Full(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if r.NoTotal && !r.Counts && len(top) >= min(few, r.Offset+r.Limit) {
+	top, err := appendBest(ctx, nil, full, false, r)
+	if err != nil {
+		return nil, err
+	}
+	if r.NoTotal && !r.Counts && len(top) >= min(fewMatches, r.Offset+r.Limit) {
 		result.Total, result.TotalIsLowerBound = len(top), true
 		return top, nil
 	}
-	enough := exactTotal
 	if r.Counts {
-		tally := newTally()
-		if err := full.Each(ctx, func(ref rank.Ref) { tally.add(v.doc(ref)) }); err != nil {
+		result.Counts = new(Counts)
+		if *result.Counts, err = full.Counts(ctx); err != nil {
 			return nil, err
 		}
-		enough, result.Counts = math.MaxInt, new(tally.results())
 	}
-	total, exact, err := full.Count(ctx, enough)
+	total, exact, err := full.Total(ctx)
 	result.Total, result.TotalIsLowerBound = total, !exact
-	if err != nil || total >= few || r.Sort == ByNews {
+	if err != nil || total >= fewMatches || r.Sort == ByNews {
 		return top, err
 	}
-	partial := full.Partial()
-	if total, exact, err = partial.Count(ctx, exactTotal); err != nil {
+	partial, err := full.Partial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if total, exact, err = partial.Total(ctx); err != nil {
 		return nil, err
 	}
 	result.PartialTotal, result.PartialIsLowerBound = total, !exact
-	return v.appendTop(ctx, top, partial, true, r)
+	return appendBest(ctx, top, partial, true, r)
 }
 
-// appendTop appends the best matches to the hits so far, up to the last that the request asks for.
-func (v *view) appendTop(ctx context.Context, top []found, matches *rank.Matches, partial bool, r Request) ([]found, error) {
+// appendBest appends the best matches to those so far, up to the last that the request asks for.
+func appendBest(ctx context.Context, top []candidate, matches engine.Matches, partial bool, r Request) ([]candidate, error) {
 	wanted := r.Offset + r.Limit - len(top)
 	if wanted == 0 {
 		return top, nil
 	}
-	hits := make([]found, 0, wanted)
-	spread := spreader{done: !r.Spread || r.Sort != ByRelevance || !v.hasSeveralSites()}
-	for hit, err := range matches.Ranked(ctx, orders[r.Sort]) {
+	best, spread := make([]candidate, 0, wanted), spreader{done: !r.Spread}
+	for m, err := range matches.Ranked(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		hits = append(hits, found{Hit: hit, partial: partial, discount: 1})
-		if !spread.done {
-			spread.see(siteOf(v.doc(hit.Ref)), hit.Score)
-		}
-		if spread.done && len(hits) >= wanted {
+		best = append(best, candidate{Match: m, partial: partial, discount: 1})
+		if spread.add(m); spread.done && len(best) >= wanted {
 			break
 		}
 	}
 	if r.Sort == ByRelevance {
-		discount(hits, top)
+		discount(best, top)
 	}
-	return append(top, spread.arrange(hits)[:min(wanted, len(hits))]...), nil
+	return append(top, spread.arrange(best)[:min(wanted, len(best))]...), nil
 }
 
 // discount scales the scores of partial matches, if need be, so that sorting by score keeps them last.
-func discount(partial, full []found) {
+func discount(partial, full []candidate) {
 	const margin = 0.99
 	if len(partial) == 0 || len(full) == 0 {
 		return
 	}
-	worst := slices.MinFunc(full, func(a, b found) int { return cmp.Compare(a.Score, b.Score) })
+	worst := slices.MinFunc(full, func(a, b candidate) int { return cmp.Compare(a.Score, b.Score) })
 	factor := min(1, margin*worst.Score/partial[0].Score)
 	for i := range partial {
 		partial[i].discount = factor
 	}
 }
-
-func (v *view) hasSeveralSites() bool { return len(v.summary().Counts.Sites) > 1 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"freshet/index/internal/engine"
 	"freshet/internal/page"
 )
 
@@ -30,7 +31,7 @@ func riverPages() []page.Page {
 }
 
 func TestDatesOfAnyAgeSortNewestFirst(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		var pages []page.Page
 		var want []string
 		for i, age := range []time.Duration{-1e6 * time.Hour, -time.Hour, 0, time.Second, time.Hour, time.Hour + time.Second, 1e4 * time.Hour, 2e6 * time.Hour} {
@@ -47,7 +48,7 @@ func TestDatesOfAnyAgeSortNewestFirst(t *testing.T) {
 }
 
 func TestQueryLanguage(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		const c, d = "docs/c.pdf", "https://blog.example.org:8443/d"
 		wantFound(t, e.version(t, riverPages()...), map[string]string{
 			"otter":                           "a " + c,
@@ -110,7 +111,7 @@ func TestQueryLanguage(t *testing.T) {
 }
 
 func TestSitePathEndsWhereItsNameDoes(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		var pages []page.Page
 		for _, name := range []string{"docs", "docs/a", "docs?id=1", "docs?id=1&b", "docs?id=12", "docs-old/a"} {
 			pages = append(pages, doc(name, name, ""))
@@ -125,7 +126,7 @@ func TestSitePathEndsWhereItsNameDoes(t *testing.T) {
 }
 
 func TestFilterNarrowsAnyQuery(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, riverPages()...)
 		for q, want := range map[string]string{"river OR": "docs/c.pdf", "(otter": "docs/c.pdf", "": "docs/c.pdf", "otter fish": "~docs/c.pdf", "dam": ""} {
 			if got := strings.Join(hitNames(answer(t, s, Request{Query: q, Filter: "filetype:pdf"})), " "); got != want {
@@ -136,7 +137,7 @@ func TestFilterNarrowsAnyQuery(t *testing.T) {
 }
 
 func TestPartialMatchesFollowAndSayWhatTheyLack(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t,
 			doc("full", "Notes", "quokka "+strings.Repeat("padding ", 300)+"wombat"),
 			doc("quokka", "Quokka", "quokka quokka"), doc("w1", "", "wombat one"), doc("w2", "", "wombat two"))
@@ -164,23 +165,23 @@ func numbered(n int, format, text string) (pages []page.Page) {
 }
 
 func TestNoPartialMatchesBesideManyFullOnes(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
-		s := e.version(t, append(numbered(few, "p%d", "quokka wombat"), doc("half", "", "quokka"))...)
-		if result := answer(t, s, Request{Query: "quokka wombat", Limit: 50}); result.Total != few || len(result.Hits) != few {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		s := e.version(t, append(numbered(fewMatches, "p%d", "quokka wombat"), doc("half", "", "quokka"))...)
+		if result := answer(t, s, Request{Query: "quokka wombat", Limit: 50}); result.Total != fewMatches || len(result.Hits) != fewMatches {
 			t.Errorf("total %d, hits %q", result.Total, hitNames(result))
 		}
 	})
 }
 
 func TestTotalIsExactOrSaysSo(t *testing.T) {
-	s := searcherOf(t, numbered(1200, "p%d", "cold river")...)
+	s := localVersion(t, numbered(1200, "p%d", "cold river")...)
 	for _, c := range []struct {
 		Request
 		total int
 		bound bool
 	}{
 		{Request{Query: "cold river"}, 1200, false},
-		{Request{Query: `"cold river"`}, exactTotal, true},
+		{Request{Query: `"cold river"`}, engine.ExactTotal, true},
 		{Request{Query: `"cold river"`, Counts: true}, 1200, false},
 	} {
 		if got := answer(t, s, c.Request); got.Total != c.total || got.TotalIsLowerBound != c.bound {
@@ -190,15 +191,15 @@ func TestTotalIsExactOrSaysSo(t *testing.T) {
 }
 
 func TestCountsAndDateOrder(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		result := answer(t, e.version(t, riverPages()...), Request{Query: "river OR damm", Counts: true, Sort: ByDate})
 		if got, want := hitNames(result), []string{"b", "a", "https://blog.example.org:8443/d", "docs/c.pdf"}; !slices.Equal(got, want) {
 			t.Errorf("by date: %q, want %q", got, want)
 		}
 		want := &Counts{
-			Sites:     []Count{{"example.org", 4}, {"blog.example.org:8443", 1}},
-			Languages: []Count{{"en", 3}, {"de", 1}},
-			Types:     []Count{{"html", 3}, {"pdf", 1}},
+			Sites:     []Count{{Value: "example.org", Pages: 4}, {Value: "blog.example.org:8443", Pages: 1}},
+			Languages: []Count{{Value: "en", Pages: 3}, {Value: "de", Pages: 1}},
+			Types:     []Count{{Value: "html", Pages: 3}, {Value: "pdf", Pages: 1}},
 		}
 		if diff := cmp.Diff(want, result.Counts); diff != "" {
 			t.Error(diff)
@@ -207,7 +208,7 @@ func TestCountsAndDateOrder(t *testing.T) {
 }
 
 func TestSpreadLetsOtherSitesUpAndPagingLosesNothing(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		s := e.version(t, append(numbered(25, "p%d", "otter otter"), doc("https://small.net/", "Small", "otter seen"))...)
 		all := answer(t, s, Request{Query: "otter", Spread: true, Limit: 100})
 		if len(all.Hits) != 26 || all.Hits[perSite].Site != "small.net" || !all.Hits[perSite-1].MoreFromSite || all.Hits[0].MoreFromSite {
@@ -224,7 +225,7 @@ func TestSpreadLetsOtherSitesUpAndPagingLosesNothing(t *testing.T) {
 }
 
 func TestLimitsAreRefusedWithoutQuotingTheQuery(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, e engine) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
 		var many, short strings.Builder
 		for i := range 5001 {
 			fmt.Fprintf(&many, "secret%d ", i)
@@ -259,7 +260,7 @@ func TestLimitsAreRefusedWithoutQuotingTheQuery(t *testing.T) {
 }
 
 func TestSearchStopsWithItsContextOrItsSearcher(t *testing.T) {
-	s := searcherOf(t, riverPages()...)
+	s := localVersion(t, riverPages()...)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := s.Search(ctx, Request{Query: "otter"}); !errors.Is(err, context.Canceled) {
@@ -277,7 +278,7 @@ func FuzzSearch(f *testing.F) {
 	for _, seed := range []string{`+(a OR "b c") -d* site:x.org/p intitle:(e f)`, "東京タワー ｶﾞ", `a"(`, "c++ os.pa* \u00ad", "ottre -"} {
 		f.Add(seed)
 	}
-	s := searcherOf(f, riverPages()...)
+	s := localVersion(f, riverPages()...)
 	f.Fuzz(func(t *testing.T, q string) {
 		_, err := s.Search(t.Context(), Request{Query: q, Explain: true, Counts: true, Spread: true})
 		if _, limited := errors.AsType[*LimitError](err); err != nil && !limited {

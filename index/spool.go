@@ -9,24 +9,27 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/s2"
 
+	"freshet/index/internal/document"
+	"freshet/index/internal/links"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"
 )
 
 // spool keeps a build's pages in a temporary file, each as two compressed blocks: its links, and the rest.
 type spool struct {
+	dir     string // which may also take a build's other temporary files
 	file    *os.File
 	entries []spoolEntry // in order of URL
 }
 
 type spoolEntry struct {
-	url         string
-	revision    uint64
+	links.Page
 	links, body extent
 	unpacked    int
 }
@@ -40,24 +43,23 @@ type spoolBuffers struct {
 	links         []page.Link
 }
 
-func newSpool(ctx context.Context, path string, pages iter.Seq2[page.Page, error]) (*spool, error) {
-	file, err := os.Create(path)
+func newSpool(parent string) (*spool, error) {
+	dir, err := os.MkdirTemp(parent, "scratch-")
 	if err != nil {
 		return nil, err
 	}
-	s := &spool{file: file}
-	if err := s.fill(ctx, pages); err != nil {
-		return nil, errors.Join(err, file.Close())
+	file, err := os.Create(filepath.Join(dir, "spool"))
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
 	}
-	slices.SortFunc(s.entries, func(a, b spoolEntry) int {
-		return cmp.Or(strings.Compare(a.url, b.url), cmp.Compare(b.revision, a.revision), b.body.offset-a.body.offset)
-	})
-	s.entries = slices.CompactFunc(s.entries, func(a, b spoolEntry) bool { return a.url == b.url })
-	return s, nil
+	return &spool{dir: dir, file: file}, nil
 }
 
+func (s *spool) remove() error { return errors.Join(s.file.Close(), os.RemoveAll(s.dir)) }
+
+// fill writes the pages, and lists the one with the highest revision for each URL.
 func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) error {
-	// A page costs the build some memory even if it says nothing.
+	// pageOverhead is the memory that analyzing a page takes even if it is empty.
 	const pageOverhead = 2048
 	w := bufio.NewWriterSize(s.file, 1<<16)
 	var b spoolBuffers
@@ -66,7 +68,8 @@ func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) err
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		e := spoolEntry{url: strings.Clone(p.URL), revision: p.Revision, unpacked: pageOverhead}
+		e := spoolEntry{unpacked: pageOverhead}
+		e.Page = links.Page{URL: strings.Clone(p.URL), Revision: p.Revision, OwnWords: ownWords(p)}
 		put := func(at *extent) error {
 			b.packed = s2.Encode(b.packed[:cap(b.packed)], b.plain)
 			*at = extent{offset, len(b.packed)}
@@ -89,21 +92,30 @@ func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) err
 		}
 		s.entries = append(s.entries, e)
 	}
+	slices.SortFunc(s.entries, func(a, b spoolEntry) int {
+		return cmp.Or(strings.Compare(a.URL, b.URL), cmp.Compare(b.Revision, a.Revision), b.body.offset-a.body.offset)
+	})
+	s.entries = slices.CompactFunc(s.entries, func(a, b spoolEntry) bool { return a.URL == b.URL })
 	return w.Flush()
+}
+
+// ownWords returns those of a page's address and, unless it is too long to keep in memory for each page, of its title.
+func ownWords(p page.Page) string {
+	const maxTitleBytes = 300
+	if len(p.Title) > maxTitleBytes {
+		p.Title = ""
+	}
+	return p.Title + " " + document.AddressWords(p.URL)
 }
 
 func appendLinks(b []byte, links []page.Link) []byte {
 	for _, link := range links {
-		noRank := 0
-		if link.NoRank {
-			noRank = 1
-		}
-		b = wire.AppendInt(wire.AppendBytes(wire.AppendBytes(b, link.URL), link.Text), noRank)
+		b = wire.AppendBool(wire.AppendBytes(wire.AppendBytes(b, link.URL), link.Text), link.NoRank)
 	}
 	return b
 }
 
-// appendBody leaves to JSON only the small fields, since it is slow on the large ones.
+// appendBody writes the text and the headings itself, since JSON is slow on them, and the other fields as JSON.
 func appendBody(b []byte, p page.Page) ([]byte, error) {
 	b = wire.AppendInt(wire.AppendBytes(b, p.Text), len(p.Headings))
 	for _, heading := range p.Headings {
@@ -131,7 +143,7 @@ func (s *spool) visitLinks(i int, b *spoolBuffers, visit func(url, text []byte, 
 	return err
 }
 
-// page returns a page whose links have only their URLs. Its lists are good until the buffers' next use.
+// page returns a page whose links have only their URLs. Its lists are valid until the buffers' next use.
 func (s *spool) page(i int, b *spoolBuffers) (p page.Page, err error) {
 	r, err := s.read(s.entries[i].body, b)
 	if err != nil {
@@ -147,6 +159,13 @@ func (s *spool) page(i int, b *spoolBuffers) (p page.Page, err error) {
 	}
 	b.links = b.links[:0]
 	err = s.visitLinks(i, b, func(url, _ []byte, _ bool) { b.links = append(b.links, page.Link{URL: string(url)}) })
-	p.URL, p.Text, p.Headings, p.Links = s.entries[i].url, text, b.headings, b.links
+	p.URL, p.Text, p.Headings, p.Links = s.entries[i].URL, text, b.headings, b.links
 	return p, err
+}
+
+// textOf returns the text of the page with a URL.
+func (s *spool) textOf(url string) (string, error) {
+	i, _ := slices.BinarySearchFunc(s.entries, url, func(e spoolEntry, url string) int { return strings.Compare(e.URL, url) })
+	p, err := s.page(i, new(spoolBuffers))
+	return p.Text, err
 }

@@ -1,6 +1,10 @@
 package index
 
-import "slices"
+import (
+	"slices"
+
+	"freshet/index/internal/engine"
+)
 
 const (
 	// perSite is how many of the first spreadTop hits one site may have while others wait.
@@ -11,47 +15,51 @@ const (
 	spreadShare = 0.4
 )
 
-// spreader keeps one site from filling the top of the results. It sees the hits best first, and
-// what it does depends on no limit or offset, so that paging neither repeats nor skips a hit.
+// spreader keeps one site from filling the top of the results. It is given the hits best first, until it is done.
+// What it does depends on no limit or offset, so that paging neither repeats nor skips a hit.
 type spreader struct {
-	done    bool
-	best    float32
-	sites   []string // of the hits seen
-	kept    []int    // those that stay at the top
-	crowded []int    // those that make way
-	held    map[string]int
+	done        bool
+	best        float32
+	sites       []string // of the hits seen
+	kept        []int    // those that stay at the top
+	demoted     []int    // those that move down behind them
+	perSiteSeen map[string]int
 }
 
-func (s *spreader) see(site string, score float32) {
-	s.best = max(s.best, score)
-	if s.done = s.done || score < spreadShare*s.best; s.done {
+func (s *spreader) add(m engine.Match) {
+	s.best = max(s.best, m.Score)
+	if s.done = s.done || m.Score < spreadShare*s.best; s.done {
 		return
 	}
-	if s.held == nil {
-		s.held = map[string]int{}
+	site := m.Site()
+	if s.perSiteSeen == nil {
+		s.perSiteSeen = map[string]int{}
 	}
-	if s.held[site]++; s.held[site] <= perSite {
+	if s.perSiteSeen[site]++; s.perSiteSeen[site] <= perSite {
 		s.kept = append(s.kept, len(s.sites))
 	} else {
-		s.crowded = append(s.crowded, len(s.sites))
+		s.demoted = append(s.demoted, len(s.sites))
 	}
 	s.sites = append(s.sites, site)
 	s.done = len(s.kept) == spreadTop || len(s.sites) == spreadDepth
 }
 
-// arrange reorders the hits that were seen, and marks the last top hit of each site that made way.
-func (s *spreader) arrange(hits []found) []found {
-	madeWay := map[string]bool{}
-	for _, i := range s.crowded {
+// arrange reorders the hits that were added. Of each site that had hits moved down, it marks the last one left at the top.
+func (s *spreader) arrange(hits []candidate) []candidate {
+	if len(s.demoted) == 0 {
+		return hits
+	}
+	hasDemoted := map[string]bool{}
+	for _, i := range s.demoted {
 		if i < s.kept[len(s.kept)-1] {
-			madeWay[s.sites[i]] = true
+			hasDemoted[s.sites[i]] = true
 		}
 	}
 	for _, i := range slices.Backward(s.kept) {
-		hits[i].moreFromSite, madeWay[s.sites[i]] = madeWay[s.sites[i]], false
+		hits[i].moreFromSite, hasDemoted[s.sites[i]] = hasDemoted[s.sites[i]], false
 	}
-	arranged := make([]found, 0, len(hits))
-	for _, i := range slices.Concat(s.kept, s.crowded) {
+	arranged := make([]candidate, 0, len(hits))
+	for _, i := range slices.Concat(s.kept, s.demoted) {
 		arranged = append(arranged, hits[i])
 	}
 	return append(arranged, hits[len(arranged):]...)

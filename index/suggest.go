@@ -2,42 +2,23 @@ package index
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/rank"
+	"freshet/index/internal/engine"
 	"freshet/index/query"
 )
 
 const (
 	maxSuggestions = 20
 	maxTyped       = 200 // characters; nobody waits for a longer query to be completed
-	// maxTried is how many completions of the last word are tried with the words before it.
-	maxTried = 24
 )
 
-// Suggest implements Version.
-func (s *Searcher) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
-	texts := []string{}
-	err := s.read(func(v *view) (err error) {
-		texts, err = suggest(ctx, v, typed, filter, limit)
-		return err
-	})
-	return texts, err
-}
-
-// suggester is what suggestions need of an engine.
-type suggester interface {
-	// complete returns the queries, made of head and a word with a prefix, that have full matches under a filter, each with its weight.
-	complete(ctx context.Context, head, prefix string, filter query.All) (map[string]int, error)
-	// titles returns those of a query's best full matches.
-	titles(ctx context.Context, q query.All, n int) ([]string, error)
-}
-
-func suggest(ctx context.Context, from suggester, typed, filter string, limit int) ([]string, error) {
+// Suggest returns queries that go on from what was typed: first completions of its last word,
+// then titles that hold its words. Each finds a page under the filter, which is as in a Request.
+func (v *Version) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	narrowing, err := query.ParseFilter(filter)
 	if err != nil {
 		return []string{}, err
@@ -45,8 +26,7 @@ func suggest(ctx context.Context, from suggester, typed, filter string, limit in
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
 	list := suggestions{filter: narrowing, limit: max(0, min(limit, maxSuggestions)), texts: []string{}}
-	err = list.fill(ctx, from, typed)
-	if _, ok := errors.AsType[query.LimitError](err); ok {
+	if err = v.whileOpen(func() error { return list.fill(ctx, v.reader(), typed) }); query.IsLimit(err) {
 		err = nil
 	}
 	return list.texts, err
@@ -67,7 +47,7 @@ func (s *suggestions) add(text string) {
 	}
 }
 
-func (s *suggestions) fill(ctx context.Context, from suggester, typed string) error {
+func (s *suggestions) fill(ctx context.Context, index reader, typed string) error {
 	if utf8.RuneCountInString(typed) > maxTyped {
 		return nil
 	}
@@ -79,17 +59,17 @@ func (s *suggestions) fill(ctx context.Context, from suggester, typed string) er
 	last := words[len(words)-1]
 	var completed []string
 	if last.Span.End == len(typed) {
-		weights, err := from.complete(ctx, typed[:last.Span.Start], last.Form, s.filter)
+		completions, err := index.complete(ctx, typed[:last.Span.Start], last.Form, s.filter)
 		if err != nil {
 			return err
 		}
-		for _, c := range commonestFirst(weights)[:min(s.limit, len(weights))] {
+		for _, c := range completions[:min(s.limit, len(completions))] {
 			completed = append(completed, c.Value)
 		}
 	}
 	titles := suggestions{filter: s.filter, limit: s.limit}
 	for _, text := range append([]string{typed}, completed[:min(len(completed), 3)]...) {
-		if err := titles.addTitles(ctx, from, text); err != nil {
+		if err := titles.addTitles(ctx, index, text); err != nil {
 			return err
 		}
 	}
@@ -101,92 +81,72 @@ func (s *suggestions) fill(ctx context.Context, from suggester, typed string) er
 	return nil
 }
 
-func (v *view) complete(ctx context.Context, head, prefix string, filter query.All) (map[string]int, error) {
-	before, err := clausesBefore(head, prefix)
+// complete returns the queries, made of head and a word with a prefix, that have full matches under a filter. Those with most come first.
+func (index reader) complete(ctx context.Context, head, prefix string, filter query.All) ([]Count, error) {
+	before, err := query.Parse(head + prefix)
 	if err != nil {
 		return nil, err
 	}
-	typedFilters := slices.DeleteFunc(before, func(c query.Clause) bool { return len(query.Words(c.Node)) > 0 })
-	pages, err := v.meeting(ctx, slices.Concat(typedFilters, filter))
+	before = slices.DeleteFunc(before, func(c query.Clause) bool { return c.Span.End > len(head) })
+	words, err := index.Completions(ctx, prefix, append(before, filter...))
 	if err != nil {
 		return nil, err
 	}
-	candidates, err := v.vocabulary(ctx, prefix, nil)
-	if err != nil {
-		return nil, err
+	if head == "" && len(filter) == 0 {
+		return words, nil
 	}
-	matches, tried := map[string]int{}, 0
-	for _, candidate := range candidates {
-		word, err := v.spelling(ctx, candidate.Value, pages)
+	// The word may stand in a phrase or after an operator, so each whole query is tried.
+	queries := make([]engine.Query, len(words))
+	for i, word := range words {
+		clauses, err := query.Parse(head + word.Value)
 		if err != nil {
 			return nil, err
 		}
-		if word == "" {
-			continue
-		}
-		n := candidate.Pages
-		if head != "" || len(filter) > 0 {
-			if n, err = v.countFull(ctx, head+word, filter); err != nil {
-				return nil, err
-			}
-		}
+		queries[i] = engine.Query{Clauses: append(clauses, filter...), IgnoreAnchors: index.ignoreAnchors}
+	}
+	counts, err := index.CountAll(ctx, queries)
+	matches := map[string]int{}
+	for i, n := range counts {
 		if n > 0 {
-			matches[head+word] = n
-		}
-		if tried++; tried == maxTried {
-			break
+			matches[head+words[i].Value] = n
 		}
 	}
-	return matches, nil
+	return engine.CommonestFirst(matches), err
 }
 
-// clausesBefore returns the clauses of a query that are complete before its last word begins.
-func clausesBefore(head, prefix string) (query.All, error) {
-	q, err := query.Parse(head + prefix)
-	return slices.DeleteFunc(q, func(c query.Clause) bool { return c.Span.End > len(head) }), err
-}
-
-func (v *view) countFull(ctx context.Context, text string, filter query.All) (int, error) {
-	q, err := query.Parse(text)
-	if err != nil {
-		return 0, err
-	}
-	plan, err := rank.NewPlan(ctx, v.shelves, append(q, filter...))
-	if err != nil {
-		return 0, err
-	}
-	defer plan.Release()
-	n, _, err := plan.Full().Count(ctx, few)
-	return n, err
-}
-
-func (v *view) titles(ctx context.Context, q query.All, n int) (titles []string, err error) {
-	plan, err := rank.NewPlan(ctx, v.shelves, q)
+// titles returns those of a query's n best full matches.
+func (index reader) titles(ctx context.Context, clauses query.All, n int) (titles []string, err error) {
+	plan, err := index.Plan(ctx, engine.Query{Clauses: clauses, IgnoreAnchors: index.ignoreAnchors, Depth: n})
 	if err != nil {
 		return nil, err
 	}
-	for hit, err := range plan.Full().Ranked(ctx, rank.ByScore) {
+	defer plan.Close()
+	matches, err := plan.Full(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for m, err := range matches.Ranked(ctx) {
 		if err != nil || len(titles) == n {
 			return titles, err
 		}
-		titles = append(titles, v.doc(hit.Ref).Title)
+		titles = append(titles, m.Title)
 	}
 	return titles, nil
 }
 
-// addTitles adds the best pages' titles, without the site's name, that hold a text's words as they were typed.
-func (s *suggestions) addTitles(ctx context.Context, from suggester, text string) error {
+// addTitles adds the titles of the best pages that have a text's words in their title, as they were typed. It drops the site's name.
+func (s *suggestions) addTitles(ctx context.Context, index reader, text string) error {
 	const maxPages = 30
 	q, err := query.Parse(text)
-	if err != nil || s.full() || !isPlain(text) { // a title in its place would drop the operators
+	if err != nil || s.full() || !isPlain(text) { // a title offered in place of the text would lose its operators
 		return err
 	}
 	var forms []string
 	for _, word := range query.Words(q) {
 		word.InTitle, word.Exact = true, true
-		q, forms = append(q, query.Clause{Node: word, Need: query.Required}), append(forms, analysis.Key(word.Form))
+		q, forms = append(q, query.Clause{Node: word, Occur: query.Must}), append(forms, analysis.Key(word.Form))
 	}
-	titles, err := from.titles(ctx, append(q, s.filter...), maxPages)
+	titles, err := index.titles(ctx, append(q, s.filter...), maxPages)
 	for i := 0; i < len(titles) && !s.full(); i++ {
 		for _, name := range analysis.TitleParts(titles[i]) {
 			key := analysis.Key(name)
@@ -204,6 +164,6 @@ func isPlain(title string) bool {
 	q, err := query.Parse(title)
 	return err == nil && len(q) > 0 && !slices.ContainsFunc(q, func(c query.Clause) bool {
 		words := query.Words(c.Node)
-		return c.Need == query.Excluded || len(words) == 0 || words[0].Prefix || words[0].InTitle
+		return c.Occur == query.MustNot || len(words) == 0 || words[0].Prefix || words[0].InTitle
 	})
 }

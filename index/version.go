@@ -1,137 +1,182 @@
+// Package index turns pages into a version, judges it by the gates, and answers queries from it.
+//
+// A version's index never changes. It lies in a folder (package local) or on a cluster (package opensearch), and the
+// change log is applied on top of it: newer copies of pages, and removals. No error of this package holds any text of a query.
 package index
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"strings"
-	"time"
+	"runtime"
+	"sync"
 
-	"freshet/internal/config"
+	"freshet/index/internal/engine"
+	"freshet/index/internal/links"
+	"freshet/index/local"
+	"freshet/index/opensearch/client"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 
-// A version's folder holds its manifest and its roll. The index lies beside them, or in a cluster.
+// Format is the format of the indexes that this program builds, and the only one that it searches.
+const Format = engine.Format
 
-// BuildVersion fills the empty dir with the roll of pages and the manifest m, all flushed to the disk,
-// and has m.Engine index the pages. Only OpenSearch needs the cluster.
-func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSettings, pages iter.Seq2[page.Page, error]) (err error) {
-	var entries []rollEntry
-	enrolled := func(yield func(page.Page, error) bool) {
-		for p, err := range pages {
-			entries = append(entries, rollEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter, p.Control})
-			if !yield(p, err) {
-				return
-			}
-		}
-	}
-	if m.OnCluster() {
-		err = m.fillCluster(ctx, dir, cluster, enrolled)
-	} else {
-		m.Engine = config.Bleve
-		if m.Pages, err = Build(ctx, dir, enrolled); err == nil {
-			err = m.checkRoll(ctx, dir, entries)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if err := writeRoll(dir, entries); err != nil {
-		return err
-	}
-	if m.Files, err = sealFiles(dir); err != nil {
-		return err
-	}
-	return m.Write(dir)
+var (
+	// ErrNoVersion is the answer to a search before the first release.
+	ErrNoVersion = errors.New("no version has been released yet")
+	// ErrDamaged marks a version whose files or index are not the ones that were built.
+	ErrDamaged = engine.ErrDamaged
+	// ErrOutdated marks a version whose index has an older Format. Nothing is lost: it is rebuilt from the store.
+	ErrOutdated = errors.New("the index was built by an earlier Freshet and must be rebuilt")
+	// ErrUnavailable marks a cluster that is unreachable, red, read-only or overloaded, or that refuses our
+	// password. The error says which. Nothing is wrong with the version, and the call may be made again later.
+	ErrUnavailable = client.ErrUnavailable
+
+	errClosed = errors.New("the index is closed")
+)
+
+// Version is an open index, on either engine. It is safe for concurrent use.
+// On a cluster any method may fail with ErrUnavailable.
+type Version struct {
+	engine   engine.Index
+	removals *links.Removals
+	cluster  *Cluster // if the version has a connection of its own
+
+	// mapped is held shared by whoever may read the mapped files, so that Close waits for them.
+	mapped sync.RWMutex
+	closed bool
 }
 
-func (m *Manifest) fillCluster(ctx context.Context, dir string, settings ClusterSettings, pages iter.Seq2[page.Page, error]) error {
-	cluster, err := NewCluster(settings)
+// Open opens what Build wrote to a folder, which may be renamed afterwards. It does not verify checksums.
+func Open(dir string) (_ *Version, err error) {
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("open the index in %s: it is damaged; build a new version", dir)
+		}
+	}()
+	x, err := local.Open(dir)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("open the index in %s: %w", dir, err)
 	}
-	defer cluster.Close()
-	m.Index = cluster.IndexName(m.ID)
-	if m.Pages, err = cluster.Build(ctx, m.Index, dir, pages); err != nil {
-		return err
+	return newVersion(x, dir)
+}
+
+func newVersion(x engine.Index, dir string) (*Version, error) {
+	removals, err := links.OpenRemovals(dir)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the index in %s: %w", dir, err), x.Close())
 	}
-	usage, err := cluster.Usage(ctx, m.Index)
-	m.IndexBytes = usage.Disk
+	return &Version{engine: x, removals: removals}, nil
+}
+
+// Close waits for the calls under way, and then unmaps the files.
+func (v *Version) Close() error {
+	v.mapped.Lock()
+	defer v.mapped.Unlock()
+	if v.closed {
+		return nil
+	}
+	v.closed = true
+	err := errors.Join(v.engine.Close(), v.removals.Close())
+	if v.cluster != nil {
+		err = errors.Join(err, v.cluster.Close())
+	}
 	return err
 }
 
-// OpenVersion opens the version in dir once its checksums are right and its index holds its pages.
-// The cluster matters only to a version that is on one.
-func OpenVersion(ctx context.Context, dir string, cluster ClusterSettings) (v Version, m Manifest, err error) {
-	if m, err = Verify(dir); err != nil {
-		return nil, m, err
+// whileOpen runs work while the files are mapped. A panic becomes an error that leaves out the panic's value,
+// which might quote a query.
+func (v *Version) whileOpen(work func() error) (err error) {
+	v.mapped.RLock()
+	defer v.mapped.RUnlock()
+	if v.closed {
+		return errClosed
 	}
-	if m.OnCluster() {
-		v, err = m.openIndex(ctx, cluster)
-	} else {
-		v, err = m.openFiles(dir)
-	}
-	return v, m, err
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("the index may be damaged; run freshet doctor: %w", cause)
+		default:
+			err = errors.New("the index may be damaged; run freshet doctor")
+		}
+	}()
+	return classify(work())
 }
 
-// checkRoll looks for each page in the index that was just built. From then on the checksums vouch for them.
-func (m Manifest) checkRoll(ctx context.Context, dir string, entries []rollEntry) error {
-	s, err := Open(dir)
-	if err != nil {
+// reader is a version as it is at one moment.
+type reader struct {
+	engine.View
+	ignoreAnchors func(query.Word) []string
+}
+
+func (v *Version) reader() reader { return reader{v.engine.View(), v.removals.Lost} }
+
+// read returns what work makes of the version as it is now.
+func read[T any](v *Version, work func(reader) (T, error)) (result T, err error) {
+	err = v.whileOpen(func() (err error) {
+		result, err = work(v.reader())
 		return err
+	})
+	return result, err
+}
+
+// Apply makes changes searchable. They may come twice, in any order, and from several processes.
+// After ErrUnavailable the removals among them hold all the same, and the caller must apply them again later.
+func (v *Version) Apply(ctx context.Context, changes []page.Change) error {
+	return v.whileOpen(func() error {
+		if err := v.removals.Apply(changes); err != nil {
+			return err
+		}
+		return v.engine.Apply(ctx, changes)
+	})
+}
+
+// Hide keeps the pages that changes remove out of all answers, without waiting for a cluster. The changes must still be applied.
+func (v *Version) Hide(changes []page.Change) error {
+	return v.whileOpen(func() error {
+		v.engine.Hide(changes)
+		return v.removals.Apply(changes)
+	})
+}
+
+// Warm loads what the first searches would.
+func (v *Version) Warm(ctx context.Context) error {
+	if x, ok := v.engine.(*local.Index); ok {
+		return v.whileOpen(func() error { return x.Warm(ctx) })
 	}
-	held := 0
-	for _, e := range entries {
-		if revision, ok, _ := s.Holds(ctx, e.URL); (ok && revision == e.Revision) || page.Expired(e.Until, time.Now()) {
-			held++
+	// Searching has a cluster's nodes map the index's files and compile our scripts.
+	const searches = 30
+	queries, err := v.Queries(ctx, searches)
+	for i := 0; i < len(queries) && err == nil; i++ {
+		if _, err = v.Search(ctx, Request{Query: queries[i], Counts: i%2 == 0}); query.IsLimit(err) {
+			err = nil
 		}
 	}
-	return errors.Join(m.checkHeld(held), s.Close())
+	return err
 }
 
-func (m Manifest) checkHeld(held int) error {
-	if held != m.Pages {
-		return fmt.Errorf("%w: its index holds %d of its %d pages", ErrDamaged, held, m.Pages)
-	}
-	return nil
+// Summary counts the pages that a search can find now: duplicates too, but not control pages.
+func (v *Version) Summary(ctx context.Context) (Summary, error) {
+	return read(v, func(r reader) (Summary, error) { return r.Summary(ctx) })
 }
 
-func (m Manifest) openFiles(dir string) (Version, error) {
-	s, err := Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.checkHeld(len(s.version.Docs)); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+// Counts gives, for each value of a filter, the total of a search for that value alone. It costs more than Summary.
+func (v *Version) Counts(ctx context.Context) (Counts, error) {
+	return read(v, func(r reader) (Counts, error) { return r.Counts(ctx) })
 }
 
-func (m Manifest) openIndex(ctx context.Context, settings ClusterSettings) (Version, error) {
-	cluster, err := NewCluster(settings)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err) // a missing certificate says nothing of the version
-	}
-	v, err := cluster.Open(ctx, m.Index)
-	if err != nil {
-		return nil, errors.Join(err, cluster.Close())
-	}
-	return connected{v, cluster}, nil
+// URLs lists every page that a search can find now, duplicates and control pages included.
+func (v *Version) URLs(ctx context.Context) ([]string, error) {
+	return read(v, func(r reader) ([]string, error) { return r.URLs(ctx) })
 }
 
-// connected is a version whose connections are its own.
-type connected struct {
-	Version
-	cluster *Cluster
-}
-
-func (c connected) Close() error { return errors.Join(c.Version.Close(), c.cluster.Close()) }
-
-// Hide keeps the pages that changes remove out of the answers of a version on a cluster, without waiting for the cluster.
-// The changes must still be applied.
-func Hide(v Version, changes []page.Change) {
-	ended, end := context.WithCancel(context.Background())
-	end()
-	_ = v.Apply(ended, changes) // it fails at the write, which comes after the hiding
+// Holds returns the revision of a page that URLs would list.
+func (v *Version) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
+	err = v.whileOpen(func() (err error) {
+		revision, ok, err = v.engine.View().Holds(ctx, url)
+		return err
+	})
+	return revision, ok, err
 }

@@ -25,26 +25,27 @@ type ChangeLog interface {
 	Applied(through uint64) error
 }
 
-// changeBatch bounds one message, behind which searches wait on the socket.
+// changeBatch bounds the size of one call. Searches wait behind it on the socket.
 const changeBatch = 256
 
-// cursor is a process's place in the change log. One on a cluster has two, so that no removal waits for a write.
+// cursor is a process's place in the change log. A process on a cluster has two: one for the changes that the
+// cluster has taken, and one for the removals that it hides meanwhile.
 type cursor struct {
-	op      operation
-	feeding chan struct{} // holds a token while someone moves it
-	at      atomic.Uint64
+	op       operation
+	lock     chan struct{} // holds a token while someone moves it
+	position atomic.Uint64
 	// stalled is set while the cluster does not take the next entries.
 	stalled atomic.Bool
 }
 
-func newCursor(op operation, at uint64) *cursor {
-	c := &cursor{op: op, feeding: make(chan struct{}, 1)}
-	c.at.Store(at)
+func newCursor(op operation, position uint64) *cursor {
+	c := &cursor{op: op, lock: make(chan struct{}, 1)}
+	c.position.Store(position)
 	return c
 }
 
 // Load starts a search process that verifies the version in dir and replays the change log.
-// It goes on following the log, and gets no visitor until it is passed to Point.
+// It goes on following the log, and gets no visitor until it is passed to SetVersions.
 func (s *Server) Load(ctx context.Context, dir string) (*Process, error) {
 	cluster, err := s.clusterFor(dir)
 	if err != nil {
@@ -54,15 +55,15 @@ func (s *Server) Load(ctx context.Context, dir string) (*Process, error) {
 	if err != nil {
 		return nil, endedError{err}
 	}
-	p.behind = s.NeedsWay()
-	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster, Behind: p.behind})
+	p.lowPriority = s.WantsLowPriority()
+	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster, LowPriority: p.lowPriority})
 	if err == nil {
 		p.Manifest, p.cluster, p.applied = *r.Manifest, cluster, newCursor(opApply, r.Manifest.Change)
 		if p.Manifest.OnCluster() {
 			p.hidden = newCursor(opHide, p.Manifest.Change)
 		}
-		// Enrolled before the replay, it misses no removal: an earlier one is replayed, and CatchUp brings a later one.
-		err = s.enrol(p)
+		// Register before the replay, so that no removal is missed: an earlier one is replayed, and CatchUp brings a later one.
+		err = s.register(p)
 	}
 	if err == nil {
 		err = s.catchUp(ctx, p)
@@ -74,7 +75,7 @@ func (s *Server) Load(ctx context.Context, dir string) (*Process, error) {
 	return p, nil
 }
 
-func (s *Server) enrol(p *Process) error {
+func (s *Server) register(p *Process) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
@@ -104,7 +105,7 @@ func (s *Server) follow(p *Process, c *cursor) {
 	for {
 		grown := s.opts.Changes.Changed()
 		var retry <-chan time.Time
-		if err := s.feed(s.ctx, p, c); errors.Is(err, index.ErrUnavailable) {
+		if err := s.syncCursor(s.ctx, p, c); errors.Is(err, index.ErrUnavailable) {
 			grown, retry = nil, time.After(checkEvery)
 		} else if err != nil {
 			return
@@ -121,27 +122,27 @@ func (s *Server) follow(p *Process, c *cursor) {
 	}
 }
 
-// feed brings a cursor to the end of the log. A process that cannot be brought there is ended, for it
-// may show a removed page, unless it is only the cluster that does not take a write.
-func (s *Server) feed(ctx context.Context, p *Process, c *cursor) error {
+// syncCursor brings a cursor to the end of the log. If that fails it ends the process, which might otherwise show
+// a removed page. The exception is a cluster that takes no writes, since removals are then hidden all the same.
+func (s *Server) syncCursor(ctx context.Context, p *Process, c *cursor) error {
 	select {
-	case c.feeding <- struct{}{}:
-		defer func() { <-c.feeding }()
+	case c.lock <- struct{}{}:
+		defer func() { <-c.lock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	for {
-		changes, err := s.opts.Changes.Changes(c.at.Load(), changeBatch)
+		changes, err := s.opts.Changes.Changes(c.position.Load(), changeBatch)
 		if err == nil && p.hidden != nil && c == p.applied {
-			// Hidden only after its write, a removal would hide a later copy of the page too.
-			err = s.feed(ctx, p, p.hidden)
+			// Hide the pages before writing their removal. In the other order, a newer copy that arrives in between would be hidden too.
+			err = s.syncCursor(ctx, p, p.hidden)
 		}
 		if err == nil && len(changes) > 0 {
 			err = c.advance(ctx, p, changes)
 		}
-		if err != nil && ctx.Err() == nil && !hasEnded(err) && !errors.Is(err, index.ErrUnavailable) {
+		if err != nil && ctx.Err() == nil && !isEnded(err) && !errors.Is(err, index.ErrUnavailable) {
 			if errors.Is(err, index.ErrDamaged) {
-				s.Condemn(p.Manifest.ID, err)
+				s.MarkUnfit(p.Manifest.ID, err)
 			}
 			err = fmt.Errorf("it cannot follow the change log: %w", err)
 			p.end(err)
@@ -154,24 +155,24 @@ func (s *Server) feed(ctx context.Context, p *Process, c *cursor) error {
 
 func (c *cursor) advance(ctx context.Context, p *Process, changes []page.Change) error {
 	last := changes[len(changes)-1].Revision
-	if changes = inUTC(changes); c.op == opHide {
+	if changes = toUTC(changes); c.op == opHide {
 		changes = slices.DeleteFunc(changes, func(c page.Change) bool { return c.Page != nil })
 	}
 	_, err := p.call(ctx, &call{Op: c.op, Changes: changes})
 	if err == nil {
-		c.at.Store(last)
+		c.position.Store(last)
 	}
 	c.stalled.Store(errors.Is(err, index.ErrUnavailable))
 	return err
 }
 
-func hasEnded(err error) bool {
+func isEnded(err error) bool {
 	_, ended := errors.AsType[endedError](err)
 	return ended
 }
 
-// Feed returns once p has applied the change log as it stands, or with the reason why it cannot now.
-func (s *Server) Feed(ctx context.Context, p *Process) error { return s.feed(ctx, p, p.applied) }
+// Sync returns once p has applied the change log as it stands, or with the reason why it cannot now.
+func (s *Server) Sync(ctx context.Context, p *Process) error { return s.syncCursor(ctx, p, p.applied) }
 
 // CatchUp returns once no process can answer without the change log as it stands now.
 // If a cluster is slow to take the entries, their removals hold and their fresh pages follow later.
@@ -180,7 +181,7 @@ func (s *Server) CatchUp(ctx context.Context) error {
 	for _, p := range s.processes() {
 		all.Go(func() error {
 			if s.catchUp(ctx, p) != nil {
-				return ctx.Err() // unless we gave up, the process has ended, which serves as well
+				return ctx.Err() // unless ctx has ended, the process has, so it cannot answer wrongly either
 			}
 			return nil
 		})
@@ -192,14 +193,14 @@ func (s *Server) CatchUp(ctx context.Context) error {
 
 func (s *Server) catchUp(ctx context.Context, p *Process) error {
 	if p.hidden == nil {
-		return s.Feed(ctx, p)
+		return s.Sync(ctx, p)
 	}
-	if err := s.feed(ctx, p, p.hidden); err != nil || p.applied.stalled.Load() {
+	if err := s.syncCursor(ctx, p, p.hidden); err != nil || p.applied.stalled.Load() {
 		return err
 	}
-	brief, cancel := context.WithTimeout(ctx, clusterPatience)
+	brief, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
-	if err := s.Feed(brief, p); brief.Err() == nil && !errors.Is(err, index.ErrUnavailable) {
+	if err := s.Sync(brief, p); brief.Err() == nil && !errors.Is(err, index.ErrUnavailable) {
 		return err
 	}
 	return ctx.Err()
@@ -209,13 +210,13 @@ func (s *Server) reportApplied() {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
 	s.mu.Lock()
-	p := s.answering().up()
+	p := s.answering().running()
 	s.mu.Unlock()
 	if p == nil {
 		return
 	}
-	// Entries below the version's own number are the build's to report.
-	if through := p.applied.at.Load(); through > max(s.reported, p.Manifest.Change) {
+	// The build itself reports the entries that were older than the version.
+	if through := p.applied.position.Load(); through > max(s.reported, p.Manifest.Change) {
 		if err := s.opts.Changes.Applied(through); err != nil {
 			s.opts.Log.Warn("could not record that fresh pages are searchable", "error", err)
 			return

@@ -2,14 +2,14 @@ package serve
 
 import "golang.org/x/sys/unix"
 
-// ownFootprint gives the peak, the only resident size that darwin tells without cgo.
-func ownFootprint() (Footprint, error) {
+// ownMemoryUse gives the peak, the only resident size that darwin tells without cgo.
+func ownMemoryUse() (MemoryUse, error) {
 	var usage unix.Rusage
 	err := unix.Getrusage(unix.RUSAGE_SELF, &usage)
-	return Footprint{Resident: usage.Maxrss}, err
+	return MemoryUse{Resident: usage.Maxrss}, err
 }
 
-func roomBeside(int64) int64 {
+func memoryLimit(int64) int64 {
 	total, _ := unix.SysctlUint64("hw.memsize")
 	return int64(total)
 }

@@ -9,19 +9,20 @@ import (
 	"strings"
 )
 
-func ownFootprint() (Footprint, error) {
+func ownMemoryUse() (MemoryUse, error) {
 	root := os.DirFS("/")
-	f := Footprint{Resident: number(root, "proc/self/status", "VmRSS:") << 10, Private: number(root, "proc/self/status", "RssAnon:") << 10}
+	f := MemoryUse{Resident: number(root, "proc/self/status", "VmRSS:") << 10, Private: number(root, "proc/self/status", "RssAnon:") << 10}
 	if f.Resident == 0 {
 		return f, errors.New("measure the search process: /proc/self/status is not readable; mount /proc")
 	}
 	return f, nil
 }
 
-func roomBeside(private int64) int64 { return roomIn(os.DirFS("/"), private) }
+func memoryLimit(private int64) int64 { return memoryLimitIn(os.DirFS("/"), private) }
 
-// roomIn adds what the search processes hold already to what is available, within any control group's limit.
-func roomIn(root fs.FS, private int64) int64 {
+// memoryLimitIn returns the memory that the search processes may take: what is available and what they hold
+// already, within any control group's limit. It is 0 if the system does not tell.
+func memoryLimitIn(root fs.FS, private int64) int64 {
 	available := number(root, "proc/meminfo", "MemAvailable:") << 10
 	if available == 0 {
 		return 0

@@ -18,7 +18,7 @@ func TestRoomIsWhatIsAvailableWithinTheControlGroup(t *testing.T) {
 		{"sys/fs/cgroup/memory/memory.limit_in_bytes", "1000000\n", 1000000},
 	} {
 		root[step.file] = &fstest.MapFile{Data: []byte(step.content)}
-		if got := roomIn(root, 7); got != step.want {
+		if got := memoryLimitIn(root, 7); got != step.want {
 			t.Errorf("with %s: %d, want %d", step.file, got, step.want)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"freshet/index"
 )
 
-// A version on a cluster can fail while its process is well. That is an outage: it passes, and says nothing of the version.
+// A version on a cluster can fail to answer while its process is well. That is an outage: it passes, and is no fault of the version.
 
 const (
 	checkEvery = 2 * time.Second
-	// clusterPatience is how long a check, or someone who waits for a write, gives the cluster.
-	clusterPatience = 5 * time.Second
+	// clusterTimeout is how long a check, or someone who waits for a write, gives the cluster.
+	clusterTimeout = 5 * time.Second
 )
 
 var errNewSettings = endedError{errors.New("the settings for the cluster have changed")}
@@ -31,8 +31,8 @@ func (s *Server) clusterFor(dir string) (index.ClusterSettings, error) {
 	return index.ClusterSettings{}, nil
 }
 
-// watchCluster checks on a post's index until ctx or the process ends. It returns early with a reason to end the process.
-func (s *Server) watchCluster(ctx context.Context, at *post, p *Process) error {
+// watchCluster checks on a slot's index until ctx or the process ends. It returns early with a reason to end the process.
+func (s *Server) watchCluster(ctx context.Context, sl *slot, p *Process) error {
 	for {
 		select {
 		case <-time.After(checkEvery):
@@ -41,11 +41,11 @@ func (s *Server) watchCluster(ctx context.Context, at *post, p *Process) error {
 		case <-ctx.Done():
 			return nil
 		}
-		switch err := s.check(ctx, at, p); {
+		switch err := s.check(ctx, sl, p); {
 		case errors.Is(err, index.ErrDamaged):
 			return err
 		case errors.Is(err, index.ErrUnavailable) || p.applied.stalled.Load():
-			// A new password or address may be the cure.
+			// If the operator has changed the password or the addresses, start again with those.
 			if now, err := s.opts.Cluster(); err == nil && !reflect.DeepEqual(now, p.cluster) {
 				return errNewSettings
 			}
@@ -53,23 +53,23 @@ func (s *Server) watchCluster(ctx context.Context, at *post, p *Process) error {
 	}
 }
 
-func (s *Server) check(ctx context.Context, at *post, p *Process) error {
+func (s *Server) check(ctx context.Context, sl *slot, p *Process) error {
 	_, err := p.call(ctx, &call{Op: opCheck})
 	if err == nil || errors.Is(err, index.ErrUnavailable) {
-		s.noteOutage(at, err)
+		s.noteOutage(sl, err)
 	}
 	return err
 }
 
-// noteOutage records why a post's cluster does not answer, or with nil that it does.
-func (s *Server) noteOutage(at *post, cause error) {
+// noteOutage records why a slot's cluster does not answer, or with nil that it does.
+func (s *Server) noteOutage(sl *slot, cause error) {
 	var before error
-	s.update(func() { before, at.outage = at.outage, cause })
+	s.update(func() { before, sl.outage = sl.outage, cause })
 	switch {
 	case before == nil && cause != nil:
-		s.opts.Log.Error("a version cannot answer for now", "version", at.version, "cause", cause)
+		s.opts.Log.Error("a version cannot answer for now", "version", sl.version, "cause", cause)
 	case before != nil && cause == nil:
-		s.opts.Log.Info("a version answers again", "version", at.version)
+		s.opts.Log.Info("a version answers again", "version", sl.version)
 		s.reportApplied()
 	}
 }
@@ -79,25 +79,25 @@ func (s *Server) noteOutage(at *post, cause error) {
 func (s *Server) Outage() (stalled bool, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, at := range []*post{s.live, s.standby} {
-		if p := at.up(); p != nil && p.applied.stalled.Load() {
+	for _, sl := range []*slot{s.live, s.standby} {
+		if p := sl.running(); p != nil && p.applied.stalled.Load() {
 			stalled = true
 		}
 	}
-	if !s.live.hopeless() {
+	if !s.live.givenUp() {
 		cause = s.live.outage
 	}
 	return stalled, cause
 }
 
-// deputy returns the other of live and standby than p, with one more visitor counted, if it is fit to answer.
-func (s *Server) deputy(p *Process) *Process {
+// acquireOther is like acquire for whichever of live and standby p is not. It returns nil unless that one is healthy.
+func (s *Server) acquireOther(p *Process) *Process {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, at := range []*post{s.live, s.standby} {
-		if at.well() && at.process != p {
-			at.process.visitors.Add(1)
-			return at.process
+	for _, sl := range []*slot{s.live, s.standby} {
+		if sl.healthy() && sl.process != p {
+			sl.process.requests.Add(1)
+			return sl.process
 		}
 	}
 	return nil

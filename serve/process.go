@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/child"
 	"freshet/internal/nullable"
-	"freshet/internal/priority"
+	"freshet/serve/internal/child"
+	"freshet/serve/internal/priority"
 )
 
 const (
-	// Nobody waits on a process that has no visitors yet, so it may be starved of the processor for a while.
-	candidatePatience = 10 * time.Second
-	// A process that still beats but sits this long on a call is stuck. Searches give up well before.
+	// Nobody waits for a process that has no visitors yet, and at its low priority it may get no processor for a while.
+	candidateSilenceLimit = 10 * time.Second
+	// A process that has a heartbeat but takes this long over a call is stuck. Searches time out well before.
 	maxVisitorCall = 2 * maxSearch
 	maxOtherCall   = 10 * time.Minute
 )
@@ -35,10 +35,10 @@ type Process struct {
 	child *child.Process
 	calls *gob.Encoder
 	ended chan struct{}
-	// behind is set if its long calls give way to the visitors of another process.
-	behind bool
-	// visitors counts the requests in flight, which finish before the process is retired.
-	visitors sync.WaitGroup
+	// lowPriority is set if its long calls are to leave the processor to the visitors of another process.
+	lowPriority bool
+	// requests counts the requests in flight, which finish before the process is retired.
+	requests sync.WaitGroup
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -59,11 +59,11 @@ type pendingCall struct {
 func startProcess(dir string) (*Process, error) {
 	var c *child.Process
 	var err error
-	priority.Usual(func() { c, err = child.Start(Role, dir) }) // it may come to answer visitors
+	priority.Normal(func() { c, err = child.Start(Role, dir) }) // it may answer visitors later, and could never raise its priority
 	if err != nil {
 		return nil, err
 	}
-	c.SetPatience(candidatePatience)
+	c.SetSilenceLimit(candidateSilenceLimit)
 	p := &Process{
 		child: c, calls: gob.NewEncoder(c.Conn), ended: make(chan struct{}),
 		pending: map[uint64]pendingCall{},
@@ -87,7 +87,7 @@ func (p *Process) receive() {
 			waiting.answer <- r
 		}
 	}
-	// A child that has hung up is ending, and its own account of why is the better one.
+	// A child that has closed the socket is about to exit with a reason of its own, so wait a moment for that.
 	garbled := time.AfterFunc(time.Second, func() { p.child.Kill(errors.New("the search process sent an unreadable reply")) })
 	_ = p.child.Wait()
 	garbled.Stop()
@@ -142,7 +142,7 @@ func (p *Process) call(ctx context.Context, c *call) (*reply, error) {
 	case <-p.ended:
 		return new(reply), endedError{p.child.Wait()}
 	case <-ctx.Done():
-		// The call stays pending, so a process that does not stop it is found out.
+		// The call stays pending, so that the watchdog notices a process that does not stop it.
 		go func() { _ = p.calls.Encode(&call{ID: c.ID, Op: opCancel}) }()
 		return new(reply), ctx.Err()
 	}
@@ -180,7 +180,7 @@ func (p *Process) Search(ctx context.Context, request index.Request) (index.Resu
 
 // Warm brings the version into memory.
 func (p *Process) Warm(ctx context.Context) error {
-	_, err := p.call(ctx, &call{Op: opWarm, Behind: p.behind})
+	_, err := p.call(ctx, &call{Op: opWarm, LowPriority: p.lowPriority})
 	return err
 }
 
@@ -192,12 +192,12 @@ func (p *Process) Samples(ctx context.Context, n int) ([]index.Sample, error) {
 
 // Queries returns up to n queries drawn from the index.
 func (p *Process) Queries(ctx context.Context, n int) ([]string, error) {
-	r, err := p.call(ctx, &call{Op: opQueries, N: n, Behind: p.behind})
+	r, err := p.call(ctx, &call{Op: opQueries, N: n, LowPriority: p.lowPriority})
 	return r.Texts, err
 }
 
 // URLs lists every page that the process shows now.
 func (p *Process) URLs(ctx context.Context) ([]string, error) {
-	r, err := p.call(ctx, &call{Op: opURLs, Behind: p.behind})
+	r, err := p.call(ctx, &call{Op: opURLs, LowPriority: p.lowPriority})
 	return r.Texts, err
 }

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/child"
 	"freshet/internal/page"
+	"freshet/serve/internal/child"
 )
 
 func TestMain(m *testing.M) {
@@ -75,7 +75,7 @@ func serveOtters(tb testing.TB, pages int, log *listLog) *Server {
 	ignore := func(string, error) {}
 	s := New(Options{Dir: dir, Changes: log, Log: slog.New(slog.DiscardHandler), OnFailover: ignore, OnUnfit: ignore})
 	tb.Cleanup(s.Close)
-	s.Point("v1", "", nil)
+	s.SetVersions("v1", "", nil)
 	if err := errors.Join(err, s.Await(tb.Context(), "v1")); err != nil {
 		tb.Fatal(err)
 	}
@@ -162,7 +162,7 @@ func TestACancelledCallStopsInsideTheProcess(t *testing.T) {
 }
 
 func TestAPanicCostsOneCallAndQuotesNoQuery(t *testing.T) {
-	w := &worker{turns: make(chan struct{}, 1), version: (*index.Searcher)(nil)}
+	w := &worker{searchSlots: make(chan struct{}, 1), version: nil}
 	err := w.answer(t.Context(), &call{Op: opSearch, Request: index.Request{Query: "secret", Limit: 1}}, new(reply))
 	if err == nil || !strings.Contains(err.Error(), "panicked in freshet/index") || strings.Contains(err.Error(), "secret") {
 		t.Error(err)

@@ -7,7 +7,6 @@
 package serve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,6 +26,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Cluster says how to reach the versions that are on a cluster, as the settings now stand.
 	Cluster func() (index.ClusterSettings, error)
+	// NoVersion answers requests until there is a live version. Nil stands for index.ErrNoVersion.
+	NoVersion error
 	// OnFailover is told that the live version's process has died or hung.
 	OnFailover func(version string, cause error)
 	// OnUnfit is told that a version cannot be served, and will not be tried again.
@@ -41,9 +42,9 @@ type Server struct {
 	work sync.WaitGroup
 
 	mu            sync.Mutex
-	live, standby *post
+	live, standby *slot
 	followers     map[*Process]bool
-	changed       chan struct{} // closed when a post changes
+	changed       chan struct{} // closed when a slot changes
 
 	reporting sync.Mutex
 	reported  uint64
@@ -51,6 +52,9 @@ type Server struct {
 
 // New returns a server that has no version yet.
 func New(opts Options) *Server {
+	if opts.NoVersion == nil {
+		opts.NoVersion = index.ErrNoVersion
+	}
 	s := &Server{opts: opts, followers: map[*Process]bool{}, changed: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
@@ -62,18 +66,18 @@ func (s *Server) Close() {
 	s.work.Wait()
 }
 
-// Point makes two versions live and standby, at once; "" is none. A version keeps the process that it has.
+// SetVersions makes two versions live and standby, at once; "" is none. A version keeps the process that it has.
 // A new live version takes over loaded, if that is not nil. Other processes finish their requests and end.
-func (s *Server) Point(live, standby string, loaded *Process) {
+func (s *Server) SetVersions(live, standby string, loaded *Process) {
 	s.update(func() {
 		if s.ctx.Err() != nil {
 			return
 		}
-		before := []*post{s.live, s.standby}
-		s.live, s.standby = s.postFor(live, loaded), s.postFor(standby, nil)
+		before := []*slot{s.live, s.standby}
+		s.live, s.standby = s.slotFor(live, loaded), s.slotFor(standby, nil)
 		for _, old := range before {
 			if old != nil && old != s.live && old != s.standby {
-				old.abolish()
+				old.cancel()
 			}
 		}
 	})
@@ -81,32 +85,34 @@ func (s *Server) Point(live, standby string, loaded *Process) {
 
 // Await returns once the live or standby version answers, or with the reason why it does not.
 func (s *Server) Await(ctx context.Context, version string) error {
-	var at *post
+	var sl *slot
 	var p *Process
 	err := s.await(ctx, func() (bool, error) {
-		if at = s.find(version); at == nil {
+		if sl = s.find(version); sl == nil {
 			return true, errors.New("it is neither live nor standby")
 		}
-		if p = at.up(); p != nil {
+		if p = sl.running(); p != nil {
 			return true, nil
 		}
-		cause := cmp.Or(at.unfit, at.outage)
-		return cause != nil, cause
+		if sl.unfit != nil {
+			return true, sl.unfit
+		}
+		return sl.outage != nil, sl.outage
 	})
 	if err == nil && p.Manifest.OnCluster() {
-		return s.check(ctx, at, p)
+		return s.check(ctx, sl, p)
 	}
 	return err
 }
 
-// Condemn takes a version out of service for good.
-func (s *Server) Condemn(version string, cause error) {
+// MarkUnfit takes a version out of service for good.
+func (s *Server) MarkUnfit(version string, cause error) {
 	var running *Process
 	condemned := false
 	s.update(func() {
-		if at := s.find(version); at != nil && at.unfit == nil {
-			at.unfit, running, condemned = cause, at.process, true
-			at.abolish()
+		if sl := s.find(version); sl != nil && sl.unfit == nil {
+			sl.unfit, running, condemned = cause, sl.process, true
+			sl.cancel()
 		}
 	})
 	if running != nil {
@@ -121,25 +127,25 @@ func (s *Server) Condemn(version string, cause error) {
 func (s *Server) Answering() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p := s.answering().up(); p != nil {
+	if p := s.answering().running(); p != nil {
 		return p.Manifest.ID
 	}
 	return ""
 }
 
-// answering passes over the live version only once it has failed: a restart must not show the standby for a moment.
-// In an outage of both it stays with the live one.
-func (s *Server) answering() *post {
-	if s.live == nil || !s.live.hasFailed() || (s.live.up() != nil && !s.standby.well()) {
+// answering returns the slot that visitors go to. That is the standby only once the live version has failed, so that the
+// daemon's start does not show the standby for a moment. If both have an outage, it is the live one.
+func (s *Server) answering() *slot {
+	if s.live == nil || !s.live.hasFailed() || (s.live.running() != nil && !s.standby.healthy()) {
 		return s.live
 	}
 	return s.standby
 }
 
-func (s *Server) find(version string) *post {
-	for _, at := range []*post{s.live, s.standby} {
-		if at != nil && at.version == version {
-			return at
+func (s *Server) find(version string) *slot {
+	for _, sl := range []*slot{s.live, s.standby} {
+		if sl != nil && sl.version == version {
+			return sl
 		}
 	}
 	return nil
@@ -155,11 +161,11 @@ func (s *Server) update(change func()) {
 	s.changed = make(chan struct{})
 }
 
-// await asks settled, under the lock, after each update until it says yes.
-func (s *Server) await(ctx context.Context, settled func() (bool, error)) error {
+// await calls decided under the lock, now and after each update, until it returns true.
+func (s *Server) await(ctx context.Context, decided func() (bool, error)) error {
 	for s.ctx.Err() == nil {
 		s.mu.Lock()
-		done, err := settled()
+		done, err := decided()
 		changed := s.changed
 		s.mu.Unlock()
 		if done {

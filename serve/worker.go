@@ -12,7 +12,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/ballast"
-	"freshet/internal/priority"
+	"freshet/serve/internal/priority"
 )
 
 // Role is the hidden command of a search process. The program must answer it by passing Work to child.Main.
@@ -24,19 +24,19 @@ const maxSearch = 15 * time.Second
 // worker is the inside of a search process.
 type worker struct {
 	dir     string
-	version index.Version // set by the first call, which the daemon awaits before any other
+	version *index.Version // set by the first call, which the daemon awaits before any other
 	replies *gob.Encoder
-	// turns keeps a flood of searches from crowding out the heartbeat and the change log.
-	turns   chan struct{}
-	idle    chan func()
-	cancels sync.Map // of context.CancelFunc, by call ID
+	// searchSlots bounds the searches under way, so that a flood cannot starve the heartbeat and the change log.
+	searchSlots chan struct{}
+	idle        chan func()
+	cancels     sync.Map // of context.CancelFunc, by call ID
 }
 
 // Work answers the daemon's calls from the version in dir, until the daemon hangs up.
 func Work(daemon net.Conn, dir string) error {
 	ballast.Hold(64 << 20)
-	w := &worker{dir: dir, replies: gob.NewEncoder(daemon), turns: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), idle: make(chan func())}
-	for range cap(w.turns) {
+	w := &worker{dir: dir, replies: gob.NewEncoder(daemon), searchSlots: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), idle: make(chan func())}
+	for range cap(w.searchSlots) {
 		go func() {
 			for job := range w.idle {
 				job()
@@ -63,8 +63,8 @@ func (w *worker) accept(c *call) {
 	w.cancels.Store(c.ID, cancel)
 	job := func() {
 		r := &reply{ID: c.ID}
-		if answer := func() { r.Failure = failureOf(w.answer(ctx, c, r)) }; c.Behind {
-			priority.Behind(answer)
+		if answer := func() { r.Failure = failureOf(w.answer(ctx, c, r)) }; c.LowPriority {
+			priority.Low(answer)
 		} else {
 			answer()
 		}
@@ -74,7 +74,7 @@ func (w *worker) accept(c *call) {
 			_ = w.replies.Encode(&reply{ID: c.ID, Failure: failureOf(err)})
 		}
 	}
-	// A goroutine that has searched before has already grown its stack.
+	// Prefer an idle goroutine, whose stack has grown already.
 	select {
 	case w.idle <- job:
 	default:
@@ -94,48 +94,48 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		ctx, cancel = context.WithTimeout(ctx, maxSearch)
 		defer cancel()
 		select {
-		case w.turns <- struct{}{}:
-			defer func() { <-w.turns }()
+		case w.searchSlots <- struct{}{}:
+			defer func() { <-w.searchSlots }()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	switch s := w.version; c.Op {
+	switch v := w.version; c.Op {
 	case opSearch:
-		r.Result, err = s.Search(ctx, c.Request)
+		r.Result, err = v.Search(ctx, c.Request)
 	case opSuggest:
-		r.Texts, err = s.Suggest(ctx, c.Request.Query, c.Request.Filter, c.Request.Limit)
+		r.Texts, err = v.Suggest(ctx, c.Request.Query, c.Request.Filter, c.Request.Limit)
 	case opSummary:
 		r.Summary = new(index.Summary)
-		*r.Summary, err = s.Summary(ctx)
+		*r.Summary, err = v.Summary(ctx)
 		for _, values := range []*[]index.Count{&r.Summary.Counts.Sites, &r.Summary.Counts.Languages, &r.Summary.Counts.Types} {
 			*values = (*values)[:min(len(*values), c.N)]
 		}
 	case opCounts:
-		r.Counts, err = s.Counts(ctx)
+		r.Counts, err = v.Counts(ctx)
 	case opHolds:
-		r.Revision, r.Held, err = s.Holds(ctx, c.Text)
+		r.Revision, r.Held, err = v.Holds(ctx, c.Text)
 	case opOpen:
 		r.Manifest = new(index.Manifest)
 		w.version, *r.Manifest, err = index.OpenVersion(ctx, w.dir, *c.Cluster)
 	case opApply:
-		err = s.Apply(ctx, c.Changes)
+		err = v.Apply(ctx, c.Changes)
 	case opHide:
-		index.Hide(s, c.Changes)
+		err = v.Hide(c.Changes)
 	case opCheck:
-		brief, cancel := context.WithTimeout(ctx, clusterPatience)
+		brief, cancel := context.WithTimeout(ctx, clusterTimeout)
 		defer cancel()
-		_, err = s.Search(brief, checkRequest)
+		_, err = v.Search(brief, checkRequest)
 	case opWarm:
-		err = s.Warm(ctx)
+		err = v.Warm(ctx)
 	case opSamples:
-		r.Samples, err = s.Samples(ctx, c.N)
+		r.Samples, err = v.Samples(ctx, c.N)
 	case opQueries:
-		r.Texts, err = s.Queries(ctx, c.N)
+		r.Texts, err = v.Queries(ctx, c.N)
 	case opURLs:
-		r.Texts, err = s.URLs(ctx)
-	case opFootprint:
-		r.Footprint, err = ownFootprint()
+		r.Texts, err = v.URLs(ctx)
+	case opMemoryUse:
+		r.MemoryUse, err = ownMemoryUse()
 	}
 	return err
 }

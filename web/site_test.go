@@ -53,7 +53,7 @@ func samplePages() []page.Page {
 
 // liveIndex answers from a real index, as the daemon does, unless it has been given a fault.
 type liveIndex struct {
-	searcher *index.Searcher
+	searcher *index.Version
 	fault    atomic.Pointer[error]
 }
 

@@ -77,7 +77,7 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 }
 
 // openLive opens the live version in this process, as the change log now stands.
-func openLive(ctx context.Context, a *app) (version index.Version, err error) {
+func openLive(ctx context.Context, a *app) (version *index.Version, err error) {
 	cfg, err := config.Load(a.dir)
 	if err != nil {
 		return nil, err

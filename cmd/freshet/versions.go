@@ -55,7 +55,7 @@ func printVersions(a *app, versions []release.Version, all bool) {
 			continue
 		}
 		told := describe.Version{Version: v}
-		printf(row, v.ID, v.Standing, told.PageCount(), told.Size(), v.Cause, terminal.Line(strings.Join(told.Gates(), "; ")))
+		printf(row, v.ID, v.Status, told.PageCount(), told.Size(), v.Cause, terminal.Line(strings.Join(told.Gates(), "; ")))
 	}
 	if hidden > 0 {
 		a.say("%d older ones are left out; --all shows them.", hidden)
@@ -63,7 +63,7 @@ func printVersions(a *app, versions []release.Version, all bool) {
 }
 
 func printVersion(v release.Version) {
-	printf("Version %s: %s\n", v.ID, terminal.Line(strings.Join(append([]string{string(v.Standing)}, describe.Version{Version: v}.Remarks()...), "; ")))
+	printf("Version %s: %s\n", v.ID, terminal.Line(strings.Join(append([]string{string(v.Status)}, describe.Version{Version: v}.Remarks()...), "; ")))
 	for _, verdict := range v.Verdicts {
 		word := "passed"
 		if !verdict.Passed {

@@ -38,7 +38,7 @@ type rig struct {
 	t        testing.TB
 	opts     Options
 	config   config.Config
-	searcher *index.Searcher
+	searcher *index.Version
 	applied  uint64
 	// visitor is where requests to the hub come from.
 	visitor netip.Addr

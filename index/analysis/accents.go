@@ -5,20 +5,20 @@ import "strings"
 // Stemmers know many endings only by their accents. So that comeria finds comer as
 // comería does, a word is also stemmed with the accents that its ending would usually have.
 var accents = map[string]func(form string) string{
-	"fr": restoring(`issèrent èrent ières ière ités ité ées ée iés ié îmes îtes âmes âtes`),
-	"es": restoring(`aríamos eríamos iríamos ábamos íamos ación ución logías logía
+	"fr": accentRestorer(`issèrent èrent ières ière ités ité ées ée iés ié îmes îtes âmes âtes`),
+	"es": accentRestorer(`aríamos eríamos iríamos ábamos íamos ación ución logías logía
 		arán erán irán arás erás irás ará erá irá aré eré iré áis éis ías ían ía ió`),
-	"pt": restoring(`ções ção ões ão ães éis óis ês`),
-	"it": restoring(`erà irà erò irò ità`),
-	"ro": restoring(`ităţile ităţii ităţi aţiune ească ează ăm aţi eţi iţi eşte eşti ări`),
-	"hu": restoring(`ból ből ról ről tól től nál nél ért ként höz ök ön ünk ük ját jét ák ék át ét`),
-	"pl": restoring(`ością ości ość ających ający ająca ające ują ają ję ać ić eć yć ąć
+	"pt": accentRestorer(`ções ção ões ão ães éis óis ês`),
+	"it": accentRestorer(`erà irà erò irò ità`),
+	"ro": accentRestorer(`ităţile ităţii ităţi aţiune ească ează ăm aţi eţi iţi eşte eşti ări`),
+	"hu": accentRestorer(`ból ből ról ről tól től nál nél ért ként höz ök ön ünk ük ját jét ák ék át ét`),
+	"pl": accentRestorer(`ością ości ość ających ający ająca ające ują ają ję ać ić eć yć ąć
 		ały ała ało ał iły iła iło ił yły yła yło ył ów eń ań`),
 	"tr": turkishAccents,
 }
 
-// restoring returns a function that gives a form the first of some endings that it has but for their accents.
-func restoring(endings string) func(form string) string {
+// accentRestorer returns a function that puts the accents back on a form's ending, if it is one of those listed.
+func accentRestorer(endings string) func(form string) string {
 	accented := strings.Fields(endings)
 	plain := make([]string, len(accented))
 	for i, ending := range accented {

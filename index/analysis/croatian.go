@@ -11,8 +11,8 @@ import (
 // croatianEnds holds how a word must end for the stemmer to cut anything from it.
 var croatianEnds = strings.Fields("a e i o u eg og ah ih oh uh aj ij oj uj al el il am em im om an en in at it ut av aš eš iš")
 
-// croatianStemmer spares most foreign words Bleve's seventy regular expressions. Every word of
-// a query meets every stemmer of an index, and this one takes as long as all the others together.
+// croatianStemmer skips Bleve's seventy regular expressions for words that none of them could match. Every word of a
+// query goes through the stemmer of each language in the index, and this one takes as long as all the others together.
 type croatianStemmer struct{}
 
 func (croatianStemmer) Filter(word bleve.TokenStream) bleve.TokenStream {

@@ -6,27 +6,27 @@ import (
 	"unicode/utf8"
 )
 
-// Evidence gathers what a page's words say about its language. The zero value is ready for use.
-type Evidence struct {
+// Detector works out a page's language from its words. The zero value is ready for use.
+type Detector struct {
 	stopWords                [NumLanguages]int // how many different ones
-	lettered                 [NumLanguages]int // words with one of the language's telltales
+	withLetters              [NumLanguages]int // words with a letter that is typical of the language
 	accented                 int
 	words, han, kana, hangul int
 }
 
-// Clue is what one form says about the language of its page.
-type Clue struct {
+// Hint is what one form says about the language of its page.
+type Hint struct {
 	stops             Languages
 	han, kana, hangul uint8 // one of them may be 1
 }
 
-// ClueOf looks a form over, once for all the pages that hold it.
-func ClueOf(form string) (c Clue) {
+// HintOf returns a form's hint. It is the same in every page, so callers keep it.
+func HintOf(form string) (c Hint) {
 	first, size := utf8.DecodeRuneInString(form)
 	switch {
 	case first < 'ก':
 		if size < len(form) { // single letters are as often variables and initials
-			c.stops = StopsIn(form)
+			c.stops = StopWordIn(form)
 		}
 	case unicode.Is(unicode.Han, first):
 		c.han = 1
@@ -39,47 +39,47 @@ func ClueOf(form string) (c Clue) {
 }
 
 // Add counts one of the page's forms. Add each form once.
-func (e *Evidence) Add(c Clue) {
+func (e *Detector) Add(c Hint) {
 	e.words, e.han, e.kana, e.hangul = e.words+1, e.han+int(c.han), e.kana+int(c.kana), e.hangul+int(c.hangul)
 	for l := range c.stops.All() {
 		e.stopWords[l]++
 	}
 }
 
-// telltales are the letters that point to a language. They decide for a text too short to have many stop words.
-var telltales = map[string]string{
+// typicalLetters are the letters that point to a language. They decide for a text too short to have many stop words.
+var typicalLetters = map[string]string{
 	"cs": "řěůčšžňťďý", "pl": "łąężśńźć", "hr": "čšžćđ", "hu": "őűöü", "tr": "ğışöü", "ro": "șțşţă",
 	"de": "ßäöü", "sv": "åäö", "fi": "äö", "da": "åæø", "no": "åæø", "pt": "ãõç", "es": "ñ", "fr": "œèêç",
 }
 
 // AddAccented counts the letters of a word, as it is written, that is not ASCII. Add each spelling once.
-func (e *Evidence) AddAccented(written string) {
+func (e *Detector) AddAccented(written string) {
 	const enough = 8 // words; more would only repeat them
 	if e.accented == enough {
 		return
 	}
 	e.accented++
 	lower := strings.ToLower(written)
-	for code, letters := range telltales {
+	for code, letters := range typicalLetters {
 		if strings.ContainsAny(lower, letters) {
-			e.lettered[LanguageOf(code)]++
+			e.withLetters[LanguageOf(code)]++
 		}
 	}
 }
 
-// byLetters returns the language whose telltales and stop words together number more than least, if there is one.
-func (e *Evidence) byLetters(least int) (best Language) {
+// byLetters returns the language whose typical letters and stop words together number more than least, if there is one.
+func (e *Detector) byLetters(least int) (best Language) {
 	for l := range AllLanguages.All() {
-		if n := e.lettered[l] + e.stopWords[l]; e.lettered[l] > 0 && n > least {
+		if n := e.withLetters[l] + e.stopWords[l]; e.withLetters[l] > 0 && n > least {
 			best, least = l, n
 		}
 	}
 	return best
 }
 
-// Decide returns the language to analyse the page in and the code to file it under. The page's
-// own claim stands unless its stop words plainly speak for another language; it is always the code.
-func (e *Evidence) Decide(claimed string) (language Language, code string) {
+// Detect returns the language to analyze the page in, and the code that lang: finds it by. If the page names
+// a language, that is always the code. It is also analyzed in it, unless its stop words clearly belong to another.
+func (e *Detector) Detect(claimed string) (language Language, code string) {
 	best := Unknown
 	for l := range AllLanguages.All() {
 		if e.stopWords[l] > e.stopWords[best] {
@@ -90,27 +90,27 @@ func (e *Evidence) Decide(claimed string) (language Language, code string) {
 	if found < 20 && 15*found < e.words {
 		found = 0 // a table of codes or a listing hits some language's stop words by chance
 	}
-	if code = PlainCode(claimed); code != "" {
+	if code = BaseCode(claimed); code != "" {
 		language = LanguageOf(code)
 		if found >= 3 && found > 2*e.stopWords[language] {
 			return best, code
 		}
 		return language, code
 	}
-	switch lettered := e.byLetters(max(found, 1+2*e.stopWords[english])); {
+	switch withLetters := e.byLetters(max(found, 1+2*e.stopWords[english])); {
 	case 2*(e.han+e.kana+e.hangul) > e.words:
 		return Unknown, e.eastAsianCode()
-	case found < 5 && lettered != Unknown && lettered != best:
-		return lettered, ""
+	case found < 5 && withLetters != Unknown && withLetters != best:
+		return withLetters, ""
 	case found >= 5 || found >= 3 && found > 2*e.stopWords[english]:
 		return best, best.Code()
-	case found >= 2 && found > 2*e.stopWords[english] || lettered != Unknown:
+	case found >= 2 && found > 2*e.stopWords[english] || withLetters != Unknown:
 		return best, ""
 	}
 	return english, ""
 }
 
-func (e *Evidence) eastAsianCode() string {
+func (e *Detector) eastAsianCode() string {
 	switch {
 	case e.hangul > e.han+e.kana:
 		return "ko"

@@ -22,7 +22,7 @@ func Fold(word string) string {
 	if IsASCII(word) {
 		return Clip(strings.ToLower(word), maxFormBytes)
 	}
-	if isSettled(word) {
+	if needsNoFolding(word) {
 		return Clip(word, maxFormBytes)
 	}
 	var form strings.Builder
@@ -45,7 +45,7 @@ func Fold(word string) string {
 
 // Spelling returns a word in lower case with its accents, as stemmers and readers want it.
 func Spelling(word string) string {
-	if !IsASCII(word) && !isSettled(word) {
+	if !IsASCII(word) && !needsNoFolding(word) {
 		word = norm.NFKC.String(strings.Map(func(r rune) rune {
 			if isInvisible(r) {
 				return -1
@@ -56,8 +56,8 @@ func Spelling(word string) string {
 	return Clip(strings.ToLower(word), maxFormBytes)
 }
 
-// isSettled reports a word of common ideographs, kana and Hangul syllables, which has no case and is in every normal form that we use.
-func isSettled(word string) bool {
+// needsNoFolding reports a word of common ideographs, kana and Hangul syllables, which has no case and is in every normal form that we use.
+func needsNoFolding(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool {
 		return (r < '一' || r > '\u9fff') && (r < 'ぁ' || r > 'ゖ') && (r < 'ァ' || r > 'ヺ') && (r < '가' || r > '힣')
 	})

@@ -20,7 +20,7 @@ type Language uint8
 const Unknown Language = 0
 
 // NumLanguages is the length of an array indexed by Language.
-const NumLanguages = len(grammars)
+const NumLanguages = len(languageRules)
 
 // Languages is a set of languages.
 type Languages uint64
@@ -30,17 +30,17 @@ const AllLanguages = Languages(1)<<NumLanguages - 1
 
 // LanguageOf returns the language with an ISO 639 code.
 func LanguageOf(code string) Language {
-	code = PlainCode(code)
-	for l := range grammars {
-		if grammars[l].code == code {
+	code = BaseCode(code)
+	for l := range languageRules {
+		if languageRules[l].code == code {
 			return Language(l)
 		}
 	}
 	return Unknown
 }
 
-// PlainCode reduces a language tag to the code that lang: matches: pt-BR to pt, and both written Norwegians to no.
-func PlainCode(tag string) string {
+// BaseCode reduces a language tag to the code that lang: matches: pt-BR to pt, and both written Norwegians to no.
+func BaseCode(tag string) string {
 	if i := strings.IndexAny(tag, "-_"); i >= 0 {
 		tag = tag[:i]
 	}
@@ -51,7 +51,7 @@ func PlainCode(tag string) string {
 }
 
 // Code returns the language's ISO 639 code, which is empty for Unknown.
-func (l Language) Code() string { return grammars[l].code }
+func (l Language) Code() string { return languageRules[l].code }
 
 // Set returns the set of this language alone.
 func (l Language) Set() Languages { return 1 << l }
@@ -88,7 +88,7 @@ func Stems(spelling string, languages Languages) []Stem {
 	}
 	var users [NumLanguages]Languages // of each language's stemmer
 	for l := range languages.All() {
-		if grammars[l].script == grammars[fallback].script {
+		if languageRules[l].script == languageRules[fallback].script {
 			users[l] |= l.Set()
 		} else {
 			users[fallback] |= l.Set()
@@ -96,10 +96,10 @@ func Stems(spelling string, languages Languages) []Stem {
 	}
 	var stems []Stem
 	for l, set := range users {
-		if set == 0 || grammars[l].stem == nil {
+		if set == 0 || languageRules[l].stem == nil {
 			continue
 		}
-		for text := range grammars[l].stems(spelling) {
+		for text := range languageRules[l].stems(spelling) {
 			if i := slices.IndexFunc(stems, func(s Stem) bool { return s.Text == text }); i >= 0 {
 				stems[i].Languages |= set
 			} else {
@@ -110,8 +110,8 @@ func Stems(spelling string, languages Languages) []Stem {
 	return stems
 }
 
-// stems yields those of a word without accents, as it is spelled, and with the accents that it would usually have.
-func (g *grammar) stems(spelling string) iter.Seq[string] {
+// stems yields the stems of a word without accents, as it is spelled, and with the accents that it would usually have.
+func (g *rules) stems(spelling string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		form := Fold(spelling)
 		words := [...]string{form, strings.ReplaceAll(spelling, "ё", "е"), form}
@@ -132,7 +132,7 @@ func (g *grammar) stems(spelling string) iter.Seq[string] {
 func firstOfScript(r rune) Language {
 	if !isUnspaced(r) && unicode.IsLetter(r) {
 		for l := Unknown + 1; int(l) < NumLanguages; l++ {
-			if unicode.Is(grammars[l].script, r) {
+			if unicode.Is(languageRules[l].script, r) {
 				return l
 			}
 		}
@@ -140,14 +140,14 @@ func firstOfScript(r rune) Language {
 	return Unknown
 }
 
-// StopsIn returns the languages in which a form is a stop word.
-func StopsIn(form string) Languages { return stopWords()[form] }
+// StopWordIn returns the languages in which a form is a stop word.
+func StopWordIn(form string) Languages { return stopWords()[form] }
 
 var stopWords = sync.OnceValue(func() map[string]Languages {
 	all := map[string]Languages{}
 	for l := range AllLanguages.All() {
 		words := bleve.NewTokenMap()
-		for line := range strings.Lines(string(grammars[l].stopWords)) {
+		for line := range strings.Lines(string(languageRules[l].stopWords)) {
 			words.LoadLine(line)
 		}
 		for word := range words {

@@ -1,7 +1,10 @@
 // Package analysis turns text into the words that pages and queries are compared by.
 //
-// A word has one form, which ignores case and accents and is the same in every language.
-// Only its stems, and whether it is a stop word, depend on a language.
+// A word is known in three ways:
+//
+//	spelling  in lower case, with its accents: "häuser"
+//	form      without case and accents, the same in every language: "hauser". This is what is indexed
+//	stem      what the inflections of a word share in one language: "haus"
 package analysis
 
 import (
@@ -65,8 +68,8 @@ func Tokens(text string) iter.Seq[Token] {
 	}
 }
 
-// Skip returns a place in a text that has at most so many words before it, and how many it has.
-// Tokens can start there. It is several times as fast as they are, since it only crosses plain ASCII.
+// Skip steps over up to most words at the start of a text, and returns the offset reached and the words passed.
+// It is several times as fast as Tokens, which can go on from there, but stops at anything other than plain ASCII.
 func Skip(text string, most int) (offset, words int) {
 	var seen int
 	var inWord uint8

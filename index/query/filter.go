@@ -23,15 +23,15 @@ func newFilter(operator Operator, value string) (Filter, bool) {
 		if err != nil {
 			return f, false
 		}
-		f.Value, f.Path = SplitAddress(address)
+		f.Value, f.Path = SplitURL(address)
 		// A bare host stands for all its pages, but link:example.org/ for its home page.
 		if f.Path == "/" && (operator == Site || !strings.HasSuffix(value, "/")) {
 			f.Path = ""
 		}
 	case InURL:
-		f.Value = Readable(value)
+		f.Value = DecodeURL(value)
 	case Lang:
-		f.Value = analysis.PlainCode(value)
+		f.Value = analysis.BaseCode(value)
 	case FileType:
 		f.Value = strings.ToLower(strings.TrimPrefix(value, "."))
 		if alias, ok := typeAliases[f.Value]; ok {
@@ -53,16 +53,16 @@ func meantAsDate(operator Operator, value string) bool {
 	return (operator == After || operator == Before) && value != "" && '0' <= value[0] && value[0] <= '9'
 }
 
-// pasted reads a whole URL among a query's words, which asks for that page as well as for pages that mention it.
-func pasted(text string) (Filter, bool) {
+// pastedURL reads a whole URL among a query's words, which asks for that page as well as for pages that mention it.
+func pastedURL(text string) (Filter, bool) {
 	if !strings.HasPrefix(text, "https://") && !strings.HasPrefix(text, "http://") {
 		return Filter{}, false
 	}
 	return newFilter(Site, text)
 }
 
-// SplitAddress returns a URL's host, with its port, and what follows the host.
-func SplitAddress(address string) (host, path string) {
+// SplitURL returns a URL's host, with its port, and what follows the host.
+func SplitURL(address string) (host, path string) {
 	if _, rest, ok := strings.Cut(address, "://"); ok {
 		address = rest
 	}
@@ -72,8 +72,8 @@ func SplitAddress(address string) (host, path string) {
 	return address, ""
 }
 
-// Readable returns a URL as inurl: reads it: decoded and in lower case.
-func Readable(address string) string {
+// DecodeURL returns a URL as inurl: reads it: decoded and in lower case.
+func DecodeURL(address string) string {
 	if decoded, err := url.PathUnescape(address); err == nil {
 		address = decoded
 	}

@@ -20,7 +20,7 @@ const (
 // item is a run of text, a quotation or a parenthesis, with the sign and the operator before it.
 type item struct {
 	kind     itemKind
-	need     Need
+	occur    Occur
 	operator string
 	span     page.Span // the whole item, without its sign
 	value    page.Span // without operator and quotes
@@ -54,14 +54,14 @@ func lex(text string) []item {
 		i = next.span.End
 	}
 	for _, i := range open {
-		items[i].kind = bare // and so without words
+		items[i].kind = bare // an unclosed parenthesis becomes an item without words
 	}
 	return items
 }
 
 func itemAt(text string, i int) item {
 	var it item
-	if it.need = signAt(text, i); it.need != Wanted {
+	if it.occur = signAt(text, i); it.occur != Should {
 		i++
 	}
 	it.span.Start = i
@@ -91,18 +91,18 @@ func itemAt(text string, i int) item {
 }
 
 // signAt reads a + or - that stands directly before what it applies to. Those of --force, -> and f(x)-1 are text.
-func signAt(text string, i int) Need {
+func signAt(text string, i int) Occur {
 	before, _ := utf8.DecodeLastRuneInString(text[:i])
 	after, _ := utf8.DecodeRuneInString(text[i+1:])
 	starts := i == 0 || unicode.IsSpace(before) || before == '('
 	applies := unicode.IsLetter(after) || unicode.IsDigit(after) || strings.ContainsRune(quotes+"(_.", after)
 	switch {
 	case starts && applies && text[i] == '+':
-		return Required
+		return Must
 	case starts && applies && text[i] == '-':
-		return Excluded
+		return MustNot
 	}
-	return Wanted
+	return Should
 }
 
 func operatorAt(text string) (name string, ok bool) {

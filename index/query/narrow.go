@@ -7,7 +7,7 @@ func ParseFilter(text string) (All, error) {
 	filter, err := Parse(text)
 	for _, clause := range filter {
 		if len(Words(clause.Node)) > 0 {
-			return nil, LimitError("a filter has a value that it cannot take")
+			return nil, Limitf("a filter has a value that it cannot take")
 		}
 	}
 	return filter, err
@@ -22,7 +22,7 @@ func Narrow(text, filter string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// With nothing before it, OR or AND is a word. In lower case it stays one, and cannot take the filter for its operand.
+	// A leading OR or AND is an ordinary word. Put it in lower case, or it would join the filter to the query.
 	if words := Words(q); filter != "" && len(words) > 0 {
 		if first := words[0].Span; isKeyword(text[first.Start:first.End]) {
 			text = text[:first.Start] + strings.ToLower(text[first.Start:first.End]) + text[first.End:]

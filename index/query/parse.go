@@ -1,7 +1,6 @@
 package query
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -11,22 +10,22 @@ import (
 
 const inTitle Operator = "intitle"
 
-// Parse reads a query. Its only error is a LimitError. A text without words or filters gives an empty All.
+// Parse reads a query. Its only error is a *LimitError. A text without words or filters gives an empty All.
 func Parse(text string) (All, error) {
 	if utf8.RuneCountInString(text) > MaxLength {
-		return nil, LimitError(fmt.Sprintf("the query is longer than %d characters; shorten it", MaxLength))
+		return nil, Limitf("the query is longer than %d characters; shorten it", MaxLength)
 	}
 	p := parser{text: text, items: lex(text), forms: map[string]bool{}}
 	all := p.all(0, false)
 	switch {
 	case p.deepest > MaxNesting:
-		return nil, LimitError(fmt.Sprintf("the query nests parentheses more than %d deep; use fewer", MaxNesting))
+		return nil, Limitf("the query nests parentheses more than %d deep; use fewer", MaxNesting)
 	case len(p.forms) > MaxTerms:
-		return nil, LimitError(fmt.Sprintf("the query has more than %d different words; shorten it", MaxTerms))
+		return nil, Limitf("the query has more than %d different words; shorten it", MaxTerms)
 	case p.filters > MaxFilters:
-		return nil, LimitError(fmt.Sprintf("the query has more than %d filters; use fewer", MaxFilters))
+		return nil, Limitf("the query has more than %d filters; use fewer", MaxFilters)
 	case p.badDate:
-		return nil, LimitError("after: and before: take a date that exists, with the year first, such as 2026-01-31, 2026-01 or 2026")
+		return nil, Limitf("after: and before: take a date that exists, with the year first, such as 2026-01-31, 2026-01 or 2026")
 	}
 	relaxProse(all)
 	return all, nil
@@ -35,18 +34,18 @@ func Parse(text string) (All, error) {
 // minProse is the number of plain words from which a query reads as a sentence.
 const minProse = 4
 
-// relaxProse makes the quotations in a sentence wanted like its other words, in any inflection:
-// there they mark a name or a term, and the best answer may put it otherwise.
+// relaxProse turns the quoted phrases of a sentence into Should clauses that match any inflection.
+// In a sentence, quotes mark a name or a term, and the best answer may word it differently.
 func relaxProse(all All) {
 	plain := 0
 	for _, clause := range all {
-		if clause.Need == Wanted {
+		if clause.Occur == Should {
 			plain++
 		}
 	}
 	for i, clause := range all {
-		if clause.quotation && plain >= minProse {
-			all[i].Node, all[i].Need = together(Words(clause.Node), false), Wanted
+		if clause.fromQuotes && plain >= minProse {
+			all[i].Node, all[i].Occur = phraseOf(Words(clause.Node), false), Should
 		}
 	}
 }
@@ -73,14 +72,14 @@ func (p *parser) all(depth int, titleOnly bool) All {
 			break
 		}
 		between := len(operands) > 0 && !joining && len(p.items) > 0 && p.items[0].kind != closing
-		if keyword := p.slice(it.span); between && it.need == Wanted && isKeyword(keyword) {
+		if keyword := p.slice(it.span); between && it.occur == Should && isKeyword(keyword) {
 			joining = keyword == "OR"
 			continue
 		}
 		switch operand := p.operand(it, depth, titleOnly || it.operator == string(inTitle)); {
 		case len(operand) == 0:
 		case joining:
-			operands[len(operands)-1] = either(operands[len(operands)-1], operand)
+			operands[len(operands)-1] = joinOr(operands[len(operands)-1], operand)
 			joining = false
 		default:
 			operands = append(operands, operand)
@@ -103,32 +102,32 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 	case it.isFilter():
 		if filter, ok := newFilter(Operator(it.operator), p.slice(it.value)); ok {
 			p.filters++
-			all = All{{Node: filter, Need: Required, Span: it.span}}
+			all = All{{Node: filter, Occur: Must, Span: it.span}}
 		} else {
 			p.badDate = p.badDate || meantAsDate(Operator(it.operator), p.slice(it.value))
-			all = p.loose(it.span, titleOnly)
+			all = p.unquoted(it.span, titleOnly)
 		}
 	case it.kind == quoted:
 		if words := p.words(it.value, titleOnly); len(words) > 0 {
-			all = All{{Node: together(words, true), Need: Required, Span: it.span, quotation: true}}
+			all = All{{Node: phraseOf(words, true), Occur: Must, Span: it.span, fromQuotes: true}}
 		}
 	default:
-		all = p.loose(it.value, titleOnly)
-		if address, ok := pasted(p.slice(it.value)); ok && len(all) > 0 && !titleOnly {
-			all = All{{Node: Any{single(all), address}, Span: it.span}}
+		all = p.unquoted(it.value, titleOnly)
+		if address, ok := pastedURL(p.slice(it.value)); ok && len(all) > 0 && !titleOnly {
+			all = All{{Node: Any{nodeOf(all), address}, Span: it.span}}
 		}
 	}
-	if it.operator == string(inTitle) && it.need == Wanted {
-		it.need = Required
+	if it.operator == string(inTitle) && it.occur == Should {
+		it.occur = Must
 	}
-	if it.need == Wanted || len(all) == 0 {
+	if it.occur == Should || len(all) == 0 {
 		return all
 	}
-	return All{{Node: single(all), Need: it.need, Span: spanOf(all)}}
+	return All{{Node: nodeOf(all), Occur: it.occur, Span: spanOf(all)}}
 }
 
-// loose reads text outside quotes. Words that are joined as in os.path or mod_rewrite must stand together.
-func (p *parser) loose(span page.Span, titleOnly bool) All {
+// unquoted reads text outside quotes. Words that are joined as in os.path or mod_rewrite must stand together.
+func (p *parser) unquoted(span page.Span, titleOnly bool) All {
 	var all All
 	for words := p.words(span, titleOnly); len(words) > 0; {
 		n := 1
@@ -143,7 +142,7 @@ func (p *parser) loose(span page.Span, titleOnly bool) All {
 		}
 		clause := Clause{Node: words[0], Span: page.Span{Start: words[0].Span.Start, End: words[n-1].Span.End}}
 		if n > 1 {
-			clause.Node = together(words[:n], true)
+			clause.Node = phraseOf(words[:n], true)
 		}
 		all, words = append(all, clause), words[n:]
 	}
@@ -186,7 +185,7 @@ func (p *parser) words(span page.Span, titleOnly bool) []Word {
 
 func (p *parser) slice(span page.Span) string { return p.text[span.Start:span.End] }
 
-func together(words []Word, exact bool) Node {
+func phraseOf(words []Word, exact bool) Node {
 	for i := range words {
 		words[i].Exact = exact
 	}
@@ -196,21 +195,21 @@ func together(words []Word, exact bool) Node {
 	return Phrase{Words: words, InTitle: words[0].InTitle}
 }
 
-// either joins two operands of OR. A choice between things that are each required is required.
-func either(a, b All) All {
-	choices, ok := single(a).(Any)
+// joinOr joins two operands of OR. The result is a Should unless neither operand is.
+func joinOr(a, b All) All {
+	choices, ok := nodeOf(a).(Any)
 	if !ok {
-		choices = Any{single(a)}
+		choices = Any{nodeOf(a)}
 	}
-	clause := Clause{Node: append(choices, single(b)), Span: page.Span{Start: spanOf(a).Start, End: spanOf(b).End}}
-	if a[0].Need != Wanted && b[0].Need != Wanted {
-		clause.Need = Required
+	clause := Clause{Node: append(choices, nodeOf(b)), Span: page.Span{Start: spanOf(a).Start, End: spanOf(b).End}}
+	if a[0].Occur != Should && b[0].Occur != Should {
+		clause.Occur = Must
 	}
 	return All{clause}
 }
 
-func single(all All) Node {
-	if len(all) == 1 && all[0].Need != Excluded {
+func nodeOf(all All) Node {
+	if len(all) == 1 && all[0].Occur != MustNot {
 		return all[0].Node
 	}
 	return all

@@ -26,7 +26,7 @@ func show(node Node) string {
 		return "(" + strings.Join(parts, "|") + ")"
 	case All:
 		for _, clause := range n {
-			parts = append(parts, [...]string{Required: "+", Excluded: "-"}[clause.Need]+show(clause.Node))
+			parts = append(parts, [...]string{Must: "+", MustNot: "-"}[clause.Occur]+show(clause.Node))
 		}
 	}
 	return "[" + strings.Join(parts, " ") + "]"

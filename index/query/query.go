@@ -3,6 +3,8 @@
 package query
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"freshet/index/analysis"
@@ -17,16 +19,28 @@ const (
 	MaxNesting = 32 // parentheses inside each other
 )
 
-// LimitError names the limit that a query is past, or the filter that it has mistyped.
-type LimitError string
+// LimitError refuses a request that is past one of the documented limits, or has a mistyped filter. It never quotes the query.
+type LimitError struct {
+	Reason string
+}
 
-func (e LimitError) Error() string { return string(e) }
+// Limitf returns a *LimitError.
+func Limitf(format string, args ...any) error { return &LimitError{fmt.Sprintf(format, args...)} }
+
+func (e *LimitError) Error() string { return e.Reason }
+
+// IsLimit reports whether an error is a *LimitError.
+func IsLimit(err error) bool {
+	_, ok := errors.AsType[*LimitError](err)
+	return ok
+}
 
 // Node is a condition on a page: a Word, Phrase, Filter, All or Any.
 type Node interface{ node() }
 
 // Word matches the pages that hold it, in any inflection unless it is Exact or a Prefix.
 type Word struct {
+	// Form and Spelling are the word after analysis.Fold and analysis.Spelling.
 	Form, Spelling string
 	// Span is where the word stands in the query, and Position how many words stand before it.
 	Span     page.Span
@@ -41,6 +55,33 @@ func (w Word) Stems() []analysis.Stem {
 		return nil
 	}
 	return analysis.Stems(w.Spelling, analysis.AllLanguages)
+}
+
+// WordKey is equal for words that have the same postings.
+type WordKey struct {
+	spelling      string
+	exact, prefix bool
+}
+
+// Key returns the word's key.
+func (w Word) Key() WordKey { return WordKey{w.Spelling, w.Exact, w.Prefix} }
+
+// StopWordIn returns the languages in which the word is a stop word.
+func (w Word) StopWordIn() analysis.Languages {
+	if w.Prefix {
+		return 0
+	}
+	return analysis.StopWordIn(w.Form)
+}
+
+// OnlyStopWordsIn returns the languages in which every one of some words is a stop word.
+// There a query such as "The Who" has nothing else to go by, so its words count as ordinary ones.
+func OnlyStopWordsIn(words []Word) analysis.Languages {
+	languages := analysis.AllLanguages
+	for i := 0; i < len(words) && languages != 0; i++ {
+		languages &= words[i].StopWordIn()
+	}
+	return languages
 }
 
 // Phrase matches the pages that hold its words as far apart as their positions are.
@@ -71,23 +112,23 @@ type Filter struct {
 	Time        time.Time // for After and Before
 }
 
-// Need says how much a clause matters.
-type Need uint8
+// Occur says whether a matching page must meet a clause.
+type Occur uint8
 
-// The needs of clauses.
+// The kinds of clause.
 const (
-	Wanted   Need = iota // a partial match may lack it, if it stands at the top of the query
-	Required             // +a, a quoted phrase, an operator
-	Excluded             // -a
+	Should  Occur = iota // a plain word: a full match has it, and a partial match may lack it
+	Must                 // +a, a quoted phrase, an operator
+	MustNot              // -a
 )
 
 // Clause is one part of an All.
 type Clause struct {
-	Node Node
-	Need Need
-	Span page.Span
+	Node  Node
+	Occur Occur
+	Span  page.Span
 
-	quotation bool // required only by its quotes
+	fromQuotes bool // it is a Must only because it stands in quotes
 }
 
 // All matches the pages that meet each of its clauses.
@@ -102,7 +143,7 @@ func (Filter) node() {}
 func (All) node()    {}
 func (Any) node()    {}
 
-// Words returns the words that a match is meant to hold, in order: all but the excluded ones.
+// Words returns the words that a matching page may hold, in order: all but the excluded ones.
 func Words(node Node) []Word {
 	var words []Word
 	switch n := node.(type) {
@@ -116,7 +157,7 @@ func Words(node Node) []Word {
 		}
 	case All:
 		for _, clause := range n {
-			if clause.Need != Excluded {
+			if clause.Occur != MustNot {
 				words = append(words, Words(clause.Node)...)
 			}
 		}

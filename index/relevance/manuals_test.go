@@ -18,22 +18,22 @@ var references = map[string]struct{ folder, title *regexp.Regexp }{
 	"postgres": {regexp.MustCompile(`/sql-`), regexp.MustCompile(`^([A-Z ]+)$`)},
 }
 
-var engines = map[string]func(*testing.T, iter.Seq2[page.Page, error]) (index.Version, error){
-	"bleve": func(t *testing.T, pages iter.Seq2[page.Page, error]) (index.Version, error) {
+var engines = map[string]func(*testing.T, iter.Seq2[page.Page, error]) (*index.Version, error){
+	"bleve": func(t *testing.T, pages iter.Seq2[page.Page, error]) (*index.Version, error) {
 		dir := t.TempDir()
 		if _, err := index.Build(t.Context(), dir, pages); err != nil {
 			return nil, err
 		}
 		return index.Open(dir)
 	},
-	"opensearch": func(t *testing.T, pages iter.Seq2[page.Page, error]) (index.Version, error) {
+	"opensearch": func(t *testing.T, pages iter.Seq2[page.Page, error]) (*index.Version, error) {
 		cluster := testCluster(t)
-		name := cluster.IndexName("manual")
+		name, dir := cluster.IndexName("manual"), t.TempDir()
 		t.Cleanup(func() { _ = cluster.Drop(context.Background(), name) })
-		if _, err := cluster.Build(t.Context(), name, t.TempDir(), pages); err != nil {
+		if _, err := cluster.Build(t.Context(), name, dir, pages); err != nil {
 			return nil, err
 		}
-		return cluster.Open(t.Context(), name)
+		return cluster.Open(t.Context(), name, dir)
 	},
 }
 

@@ -3,9 +3,7 @@
 package relevance
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -16,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"freshet/index"
+	"freshet/index/query"
 )
 
 // depth is how many hits are judged.
@@ -44,29 +43,30 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	if err != nil {
 		return Scores{}, err
 	}
-	version, err := os.MkdirTemp("", "freshet-eval-")
+	scratch, err := os.MkdirTemp("", "freshet-eval-")
 	if err != nil {
 		return Scores{}, err
 	}
-	defer os.RemoveAll(version)
+	defer os.RemoveAll(scratch)
 	s, ids := Scores{Queries: len(questions)}, map[string]id{}
-	var searcher index.Version
+	var version *index.Version
 	if cluster != nil {
 		name := cluster.IndexName("eval")
 		defer func() {
-			failed := cluster.Drop(context.WithoutCancel(ctx), name)
-			err = cmp.Or(err, failed)
+			if undropped := cluster.Drop(context.WithoutCancel(ctx), name); err == nil {
+				err = undropped
+			}
 		}()
-		if s.Documents, err = cluster.Build(ctx, name, version, corpus(dir, lang, ids)); err == nil {
-			searcher, err = cluster.Open(ctx, name)
+		if s.Documents, err = cluster.Build(ctx, name, scratch, corpus(dir, lang, ids)); err == nil {
+			version, err = cluster.Open(ctx, name, scratch)
 		}
-	} else if s.Documents, err = index.Build(ctx, version, corpus(dir, lang, ids)); err == nil {
-		searcher, err = index.Open(version)
+	} else if s.Documents, err = index.Build(ctx, scratch, corpus(dir, lang, ids)); err == nil {
+		version, err = index.Open(scratch)
 	}
 	if err != nil {
 		return Scores{}, err
 	}
-	defer searcher.Close()
+	defer version.Close()
 	if s.Documents == 0 {
 		return Scores{}, fmt.Errorf("the corpus.jsonl in %s has no documents", dir)
 	}
@@ -79,8 +79,8 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	searches.SetLimit(atOnce)
 	for i, q := range questions {
 		searches.Go(func() (err error) {
-			results[i], err = searcher.Search(searching, index.Request{Query: q.text, Limit: depth, NoSnippets: true, NoTotal: true})
-			if _, past := errors.AsType[*index.LimitError](err); past {
+			results[i], err = version.Search(searching, index.Request{Query: q.text, Limit: depth, NoSnippets: true, NoTotal: true})
+			if query.IsLimit(err) {
 				refused.Add(1)
 				return nil
 			}

@@ -23,8 +23,8 @@ const (
 type Term struct {
 	ID     int // tells it from the query's other terms; neighbours in the query have neighbouring IDs
 	Weight float32
-	// Minor marks a stop word, which is shown as a match only beside another match.
-	Minor bool
+	// StopWord marks a stop word, which is shown as a match only beside another match.
+	StopWord bool
 }
 
 // Terms gives the term that each matching form stands for.
@@ -37,8 +37,9 @@ type Match struct {
 	Span     page.Span
 }
 
-// Densest returns the run of matches, given in order, that shows most of the query in one window, and its worth.
-func Densest(matches []Match) (best []Match, worth float32) {
+// Densest returns the window of matches that covers most of the query, and the weight of what it covers.
+// The matches must be in order.
+func Densest(matches []Match) (best []Match, weight float32) {
 	for i, first := range matches {
 		var sum float32
 		end := i
@@ -47,28 +48,27 @@ func Densest(matches []Match) (best []Match, worth float32) {
 			if !slices.ContainsFunc(matches[i:end], func(earlier Match) bool { return earlier.ID == m.ID }) {
 				sum += m.Weight
 				if end > i && matches[end-1].ID+1 == m.ID && matches[end-1].Position+1 == m.Position {
-					sum += m.Weight / 2 // as in the query
+					sum += m.Weight / 2 // a bonus for two words in the query's order
 				}
 			}
 		}
-		if sum > worth {
-			best, worth = matches[i:end], sum
+		if sum > weight {
+			best, weight = matches[i:end], sum
 		}
 	}
-	return best, worth
+	return best, weight
 }
 
 // Mark returns the spans of a text that match, in order and without overlaps.
 func (t Terms) Mark(text string) []page.Span { return marks(t.find(text)) }
 
-// Cut returns at most limit characters of a text on one line, and the matches in them.
-// An ellipsis stands where a sentence was cut. It is given the text's matches, which need no spans,
-// and the position of the text's first word among theirs.
+// Cut returns a snippet of at most limit characters on one line, and the spans in it that match. An ellipsis stands
+// where a sentence was cut. matches needs only positions, and position is that of the text's first word.
 func (t Terms) Cut(text string, matches []Match, position, limit int) (string, []page.Span) {
 	start := 0
 	if best, _ := Densest(matches); len(best) > 0 && utf8.RuneCountInString(analysis.Clip(text, utf8.UTFMax*(limit+1))) > limit {
 		span := t.locate(text, best[0].Position-position, best[len(best)-1].Position-position)
-		start = lead(text, span.Start, span.End, limit)
+		start = startBefore(text, span.Start, span.End, limit)
 	}
 	var prefix string
 	if !startsSentence(text, start) {
@@ -145,8 +145,8 @@ func oneLine(text string, limit int) string {
 	return joined.String()
 }
 
-// lead picks where to start so that the matches from first up to end fit: at their sentence, or else a few words early.
-func lead(text string, first, end, limit int) int {
+// startBefore picks where to start so that the matches from first up to end fit: at their sentence, or else a few words early.
+func startBefore(text string, first, end, limit int) int {
 	room := min(limit/2, limit-utf8.RuneCountInString(text[first:end])-limit/8)
 	start := first
 	for i, back := first, 0; back <= room; back++ {
@@ -194,7 +194,7 @@ func marks(matches []Match) []page.Span {
 	for i, m := range matches {
 		beside := i > 0 && matches[i-1].Position+1 == m.Position || i+1 < len(matches) && matches[i+1].Position == m.Position+1
 		switch last := len(spans) - 1; {
-		case m.Minor && !beside:
+		case m.StopWord && !beside:
 		case last >= 0 && m.Span.Start <= spans[last].End:
 			spans[last].End = max(spans[last].End, m.Span.End)
 		default:

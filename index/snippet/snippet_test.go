@@ -8,7 +8,7 @@ import (
 )
 
 func TestStopWordIsMarkedOnlyBesideAMatch(t *testing.T) {
-	terms := Terms{"the": {ID: 0, Weight: 0.1, Minor: true}, "otter": {ID: 1, Weight: 2}}
+	terms := Terms{"the": {ID: 0, Weight: 0.1, StopWord: true}, "otter": {ID: 1, Weight: 2}}
 	if marks := terms.Mark("The river and the Otter"); len(marks) != 2 || marks[0].Start != 14 || marks[1].End != 23 {
 		t.Errorf("marks = %v", marks)
 	}

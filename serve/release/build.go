@@ -13,23 +13,27 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/disk"
 	"freshet/internal/journal"
-	"freshet/internal/priority"
 	"freshet/internal/store"
 	"freshet/serve"
+	"freshet/serve/internal/priority"
 )
 
 // Cause is what starts a build.
 type Cause string
 
-// Only a Manual release lifts the hold of a rollback, and only it and a Repair pass one.
+// Only a Manual release lifts the hold of a rollback. A Repair or an Upgrade goes ahead under a hold, and leaves it in place.
 const (
 	Manual    Cause = "manual"
 	Scheduled Cause = "scheduled"
 	First     Cause = "first"   // a new installation does not wait for the night
 	NewSource Cause = "source"  // nor does a source that was added or edited
 	Repair    Cause = "repair"  // the live version cannot be served
+	Upgrade   Cause = "upgrade" // the live version's index has an older format
 	Overlay   Cause = "overlay" // the fast path is full
 )
+
+// isRebuild reports a build that replaces a live version which cannot be served.
+func (c Cause) isRebuild() bool { return c == Repair || c == Upgrade }
 
 // ErrHeld means that a rollback holds back the release.
 var ErrHeld = errors.New("releases are held after a rollback, until the next `freshet build`")
@@ -57,31 +61,41 @@ func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) 
 	defer cancel()
 	defer context.AfterFunc(r.ctx, cancel)()
 
-	b := &build{Releaser: r, Request: request}
+	b, releasedBefore := &build{Releaser: r, Request: request}, r.lastRelease.Load()
 	if r.building.Load() {
 		b.step("waiting for another build to end")
 	}
 	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
+	case r.buildLock <- struct{}{}:
+		defer func() { <-r.buildLock }()
 	case <-ctx.Done():
 		return Outcome{}, ctx.Err()
 	}
-	if err := errors.Join(r.ctx.Err(), b.hold()); err != nil {
+	// These causes only ask for some version that works, so one that was released while they waited will do.
+	if released := r.lastRelease.Load(); released != releasedBefore && (b.Cause == First || b.Cause.isRebuild()) {
+		return *released, nil
+	}
+	// The schedule and repairLoop both react to an unfit live version. Whichever comes first makes the rebuild.
+	if cause, needed := r.rebuildCause(); needed && b.Cause != Manual {
+		b.Cause = cause
+	}
+	if err := errors.Join(r.ctx.Err(), b.checkHold()); err != nil {
 		return Outcome{}, err
 	}
 	r.building.Store(true)
 	defer r.building.Store(false)
 
 	var err error
-	if run := func() { err = b.run(ctx) }; r.server.NeedsWay() {
-		priority.Behind(run)
+	if run := func() { err = b.run(ctx) }; r.server.WantsLowPriority() {
+		priority.Low(run)
 	} else {
 		run()
 	}
 	b.cleanUp(ctx)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
-		err = b.recordSetback(err)
+	if err == nil {
+		r.lastRelease.Store(new(b.outcome))
+	} else if ctx.Err() == nil && !errors.Is(err, ErrHeld) {
+		err = b.recordFailure(err)
 	}
 	return b.outcome, err
 }
@@ -109,7 +123,7 @@ func (b *build) run(ctx context.Context) error {
 	b.indexed = true
 	b.step("indexing %d pages", b.plan.Pages-b.plan.Quarantined)
 	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change, Engine: b.config.Index.Engine}
-	sent, err := runBuildProcess(ctx, b.dir, order{draft, b.cluster}, b.plan.Stream())
+	sent, err := runBuildProcess(ctx, b.dir, buildSpec{draft, b.cluster}, b.plan.Stream())
 	if err != nil {
 		return err
 	}
@@ -125,7 +139,7 @@ func (b *build) run(ctx context.Context) error {
 		return err
 	}
 	b.step("running the gates")
-	verdicts, err := b.examine(ctx, b.candidate)
+	verdicts, err := b.runGates(ctx, b.candidate)
 	if err != nil {
 		return err
 	}
@@ -140,8 +154,8 @@ func (b *build) run(ctx context.Context) error {
 	if err := b.goLive(ctx); err != nil {
 		return err
 	}
-	b.tidy(ctx, b.moveAlias)
-	// The version is live, so what fails from here on is made up by the next build.
+	b.updateCluster(ctx, b.moveAlias)
+	// The version is live. If these last steps fail, the next build makes up for them.
 	b.step("pruning")
 	unmarked := b.plan.Searchable(draft.ID)
 	_, unpruned := b.prune(b.config.Index.Keep)
@@ -157,8 +171,8 @@ func (b *build) step(format string, args ...any) {
 	}
 }
 
-func (b *build) hold() error {
-	if b.current().Held && b.Cause != Manual && b.Cause != Repair {
+func (b *build) checkHold() error {
+	if b.current().Held && b.Cause != Manual && !b.Cause.isRebuild() {
 		return ErrHeld
 	}
 	return nil
@@ -166,7 +180,7 @@ func (b *build) hold() error {
 
 func (b *build) prepare(ctx context.Context) error {
 	b.config, b.began = *b.settings.Load(), time.Now()
-	used, err := b.shelf.list()
+	used, err := b.folder.list()
 	for _, event := range b.history() {
 		used = append(used, event.Version)
 	}
@@ -177,10 +191,10 @@ func (b *build) prepare(ctx context.Context) error {
 	if b.plan, err = b.opts.Store.Plan(); err != nil {
 		return err
 	}
-	if err := b.shelf.create(); err != nil {
+	if err := b.folder.create(); err != nil {
 		return err
 	}
-	space, err := b.disk(ctx)
+	space, err := b.diskGate(ctx)
 	if err != nil {
 		return err
 	}
@@ -195,26 +209,26 @@ func (b *build) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	b.dir = b.shelf.path(atomicfile.TempPrefix + b.outcome.Version)
+	b.dir = b.folder.path(atomicfile.TempPrefix + b.outcome.Version)
 	return os.Mkdir(b.dir, 0o700)
 }
 
 func (b *build) load(ctx context.Context, sent int) (err error) {
 	var m index.Manifest
-	var roll index.Roll
+	var pageList index.PageList
 	if b.candidate, err = b.server.Load(ctx, b.dir); err == nil {
 		m = b.candidate.Manifest
-		roll, err = m.Roll(b.dir)
+		pageList, err = m.PageList(b.dir)
 	}
 	if err == nil {
-		b.outcome.Pages = new(roll.Pages())
+		b.outcome.Pages = new(pageList.Pages())
 	} else if !errors.Is(err, index.ErrDamaged) {
 		return err
 	}
 	return b.judge(index.JudgeIntegrity(m, sent, err))
 }
 
-// judge takes verdicts on the record, and refuses the version unless they pass or may be overridden.
+// judge adds verdicts to the outcome, and refuses the version unless they pass or may be overridden.
 func (b *build) judge(verdicts ...journal.Verdict) error {
 	b.outcome.Verdicts = append(b.outcome.Verdicts, verdicts...)
 	if refusal := (&Refusal{b.outcome}); len(b.outcome.Failed()) > 0 && (!b.Force || !refusal.forcible()) {
@@ -223,7 +237,7 @@ func (b *build) judge(verdicts ...journal.Verdict) error {
 	return nil
 }
 
-func (b *build) conclude(kind journal.ReleaseKind) {
+func (b *build) finishOutcome(kind journal.ReleaseKind) {
 	b.outcome.At, b.outcome.Kind = time.Now().UTC(), kind
 	b.outcome.Seconds = time.Since(b.began).Round(time.Millisecond).Seconds()
 }
@@ -237,18 +251,18 @@ func (b *build) cleanUp(ctx context.Context) {
 		b.opts.Log.Warn("could not delete an unreleased version", "error", err)
 	}
 	if b.indexed {
-		b.tidy(ctx, b.dropLeftovers)
+		b.updateCluster(ctx, b.dropLeftovers)
 	}
 }
 
-// recordSetback journals a build that was not released, keeps a notice of it, and returns the error to show.
-func (b *build) recordSetback(cause error) error {
+// recordFailure journals a build that was not released, keeps a notice of it, and returns the error to show.
+func (b *build) recordFailure(cause error) error {
 	notice := fmt.Sprintf("The latest build, %s, ", b.outcome.Version)
 	if refusal, ok := errors.AsType[*Refusal](cause); ok {
-		b.conclude(journal.Refused)
+		b.finishOutcome(journal.Refused)
 		notice += "was refused by " + refusal.gates() + ". `freshet versions` has the details."
 	} else {
-		b.conclude(journal.BuildFailed)
+		b.finishOutcome(journal.BuildFailed)
 		b.outcome.Error = cause.Error()
 		notice += "failed. `freshet versions` says why."
 		advice := "nothing was switched"
@@ -257,14 +271,14 @@ func (b *build) recordSetback(cause error) error {
 		}
 		cause = fmt.Errorf("build version %s: %w; %s", b.outcome.Version, cause, advice)
 	}
-	b.note(b.outcome)
+	b.recordOrLog(b.outcome)
 
 	b.switching.Lock()
 	defer b.switching.Unlock()
 	b.mu.Lock()
-	b.pointer.Setback = notice
+	b.pointer.FailureNotice = notice
 	b.mu.Unlock()
-	if err := b.shelf.writePointer(b.current()); err != nil {
+	if err := b.folder.writePointer(b.current()); err != nil {
 		b.opts.Log.Warn("could not keep the notice of a build that was not released", "error", err)
 	}
 	return cause

@@ -12,13 +12,13 @@ import (
 	"freshet/internal/timeutil"
 )
 
-// The data folder decides and the cluster follows: its alias follows the pointer, and its indexes the versions' folders.
-// Whatever a crash or an outage leaves undone there can therefore be worked out again from the folder.
+// The data folder is the truth: the cluster's alias follows the pointer, and its indexes follow the versions' folders.
+// So whatever a crash or an outage leaves undone in the cluster can be worked out again from the folder.
 
 const (
-	// tidyPatience is how long a command waits for the cluster to follow. After that the daemon sees to it.
-	tidyPatience  = 10 * time.Second
-	lastTidyRetry = 15 * time.Second
+	// clusterUpdateTimeout is how long a command waits for the cluster. After that, reconcileLoop finishes the job.
+	clusterUpdateTimeout = 10 * time.Second
+	lastReconcileRetry   = 15 * time.Second
 )
 
 // Configure sets the engine, cluster and gates for the builds to come.
@@ -31,7 +31,7 @@ func (r *Releaser) clusterSettings() (index.ClusterSettings, error) {
 // ClusterTrouble returns what is wrong with the cluster, if the next build, live or standby depends on one.
 // The error may name its nodes, so it is for the operator alone.
 func (r *Releaser) ClusterTrouble(ctx context.Context) error {
-	nodes, err := r.shelf.clusterHealth(ctx, *r.settings.Load(), r.mark, r.current())
+	nodes, err := r.folder.clusterHealth(ctx, *r.settings.Load(), r.mark, r.current())
 	r.noteNodes(nodes)
 	if err == nil {
 		_, err = r.server.Outage()
@@ -40,22 +40,22 @@ func (r *Releaser) ClusterTrouble(ctx context.Context) error {
 }
 
 // clusterHealth counts no nodes if no cluster is in use.
-func (s shelf) clusterHealth(ctx context.Context, cfg config.Config, mark string, p pointer) (nodes int, err error) {
-	if len(cfg.Index.URLs) == 0 || (cfg.Index.Engine != config.OpenSearch && !slices.ContainsFunc(p.versions(), s.onCluster)) {
+func (f folder) clusterHealth(ctx context.Context, cfg config.Config, mark string, p pointer) (nodes int, err error) {
+	if len(cfg.Index.URLs) == 0 || (cfg.Index.Engine != config.OpenSearch && !slices.ContainsFunc(p.versions(), f.onCluster)) {
 		return 0, nil
 	}
 	err = WithCluster(cfg, mark, func(c *index.Cluster) (err error) {
 		if err := c.Health(ctx); err != nil {
 			return err
 		}
-		nodes, err = s.countNodes(ctx, c)
+		nodes, err = f.countNodes(ctx, c)
 		return err
 	})
 	return nodes, err
 }
 
-func (s shelf) onCluster(id string) bool {
-	m, _ := index.ReadManifest(s.path(id))
+func (f folder) onCluster(id string) bool {
+	m, _ := index.ReadManifest(f.path(id))
 	return m.OnCluster()
 }
 
@@ -68,70 +68,70 @@ func (r *Releaser) usage(ctx context.Context, cfg config.Config, name string) (u
 	return u, err
 }
 
-// tidy takes a step that makes the cluster follow, even for a caller that has been interrupted. tend makes up for one that fails.
-func (r *Releaser) tidy(ctx context.Context, step func(context.Context, *index.Cluster) error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
+// updateCluster takes a step that makes the cluster agree with the folder, even if ctx has ended. reconcileLoop makes up for one that fails.
+func (r *Releaser) updateCluster(ctx context.Context, step func(context.Context, *index.Cluster) error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), clusterUpdateTimeout)
 	defer cancel()
 	if err := r.onOwnIndexes(ctx, step); err != nil {
-		r.untidy.Store(true)
+		r.clusterStale.Store(true)
 		r.opts.Log.Warn("the cluster's alias and leftover indexes will be seen to later", "cause", err)
 	}
 }
 
 func (r *Releaser) onOwnIndexes(ctx context.Context, step func(context.Context, *index.Cluster) error) error {
 	cfg := *r.settings.Load()
-	if _, marked := r.shelf.readMark(); !marked || len(cfg.Index.URLs) == 0 {
+	if _, marked := r.folder.readMark(); !marked || len(cfg.Index.URLs) == 0 {
 		return nil
 	}
 	return WithCluster(cfg, r.mark, func(c *index.Cluster) error { return step(ctx, c) })
 }
 
-// tend makes the cluster follow after a start, and after anything that it has missed.
-func (r *Releaser) tend() {
+// reconcileLoop makes the cluster agree with the folder after a start, and after any update that failed.
+func (r *Releaser) reconcileLoop() {
 	for pause := time.Duration(0); timeutil.Sleep(r.ctx, pause) == nil; {
-		if r.untidy.Swap(false) && r.onOwnIndexes(r.ctx, r.align) != nil {
-			r.untidy.Store(true)
-			pause = min(max(2*pause, patrolEvery), lastTidyRetry)
+		if r.clusterStale.Swap(false) && r.onOwnIndexes(r.ctx, r.reconcile) != nil {
+			r.clusterStale.Store(true)
+			pause = min(max(2*pause, watchEvery), lastReconcileRetry)
 		} else {
-			pause = patrolEvery
+			pause = watchEvery
 		}
 	}
 }
 
-func (r *Releaser) align(ctx context.Context, c *index.Cluster) error {
+func (r *Releaser) reconcile(ctx context.Context, c *index.Cluster) error {
 	err := r.moveAlias(ctx, c)
 	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
+	case r.buildLock <- struct{}{}:
+		defer func() { <-r.buildLock }()
 		return errors.Join(err, r.dropLeftovers(ctx, c))
 	default:
-		r.untidy.Store(true)
+		r.clusterStale.Store(true)
 		return err
 	}
 }
 
 // moveAlias puts the alias on the live version's index, or takes it away if that version has none.
 func (r *Releaser) moveAlias(ctx context.Context, c *index.Cluster) error {
-	// Of two callers, the later reads the pointer last and writes last.
+	// Read the pointer under the lock, so that the last to move the alias has read the latest pointer.
 	select {
-	case r.aliasing <- struct{}{}:
-		defer func() { <-r.aliasing }()
+	case r.aliasLock <- struct{}{}:
+		defer func() { <-r.aliasLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	live, _ := r.roles()
-	m, _ := index.ReadManifest(r.shelf.path(live))
-	return c.Point(ctx, m.Index)
+	m, _ := index.ReadManifest(r.folder.path(live))
+	return c.MoveAlias(ctx, m.Index)
 }
 
-// dropLeftovers deletes the indexes that we have claimed and that belong to no version. The caller holds the turn, so none is being built.
+// dropLeftovers deletes the indexes that this folder began and that belong to no version. The caller holds buildLock, so none is being built.
 func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
-	ids, err := r.shelf.list()
+	ids, err := r.folder.list()
 	if err != nil {
 		return err
 	}
 	ids = append(ids, r.current().versions()...)
-	own, err := r.shelf.ownClaim()
+	own, err := r.folder.ownClaim()
 	if err != nil {
 		return err
 	}
@@ -147,9 +147,9 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.shelf.onCluster) {
-		// The move back is complete, and the cluster may be taken away.
-		return errors.Join(os.Remove(r.shelf.path(markName)), os.RemoveAll(r.shelf.path(claimName)))
+	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.folder.onCluster) {
+		// No version is on the cluster any more, so forget it. The operator may now take it away.
+		return errors.Join(os.Remove(r.folder.path(markName)), os.RemoveAll(r.folder.path(claimName)))
 	}
 	return r.updateClaim(func(claimed *claim) {
 		claimed.Versions = slices.DeleteFunc(claimed.Versions, func(id string) bool { return !slices.Contains(ids, id) })

@@ -22,20 +22,20 @@ const (
 
 var errCopied = errors.New("its index belongs to the data folder that this one was copied from")
 
-// claim is what a data folder knows of its part of the cluster. It lies beside the mark.
+// claim records which of the cluster's indexes are this data folder's. It lies beside the mark.
 type claim struct {
 	Format int `json:"format"`
 	// Inodes are those of the data folder and of versions/. Renaming the folder keeps them, and copying it does not.
 	Inodes [2]uint64 `json:"inodes"`
-	// Versions are those whose indexes this folder has begun. It deletes no others, so that even the clone
-	// of a whole disk, which has the same inodes, leaves alone what its twin builds.
+	// Versions are those whose indexes this folder began. It deletes no others. So even a clone of the
+	// whole disk, which has the same inodes, leaves alone what the original builds.
 	Versions []string `json:"versions"`
 	// Nodes is how many data nodes the cluster should have.
 	Nodes int `json:"nodes,omitempty"`
 }
 
-func (s shelf) inodes() (inodes [2]uint64) {
-	for i, path := range []string{filepath.Dir(string(s)), string(s)} {
+func (f folder) inodes() (inodes [2]uint64) {
+	for i, path := range []string{filepath.Dir(string(f)), string(f)} {
 		if info, err := os.Stat(path); err == nil {
 			inodes[i] = info.Sys().(*syscall.Stat_t).Ino
 		}
@@ -44,24 +44,24 @@ func (s shelf) inodes() (inodes [2]uint64) {
 }
 
 // readClaim finds none in a folder of the first release, or in a damaged file.
-func (s shelf) readClaim() (c claim, found bool) {
-	err := atomicfile.ReadJSON(s.path(claimName), &c)
+func (f folder) readClaim() (c claim, found bool) {
+	err := atomicfile.ReadJSON(f.path(claimName), &c)
 	return c, err == nil && c.Format == claimFormat
 }
 
-func (s shelf) isCopy() bool {
-	c, found := s.readClaim()
-	return found && c.Inodes != s.inodes()
+func (f folder) isCopy() bool {
+	c, found := f.readClaim()
+	return found && c.Inodes != f.inodes()
 }
 
 // ownClaim returns this folder's claim. One that has none yet claims the versions on its disk.
-func (s shelf) ownClaim() (claim, error) {
-	c, found := s.readClaim()
+func (f folder) ownClaim() (claim, error) {
+	c, found := f.readClaim()
 	switch {
 	case !found:
-		ids, err := s.list()
+		ids, err := f.list()
 		return claim{Versions: ids}, err
-	case c.Inodes != s.inodes():
+	case c.Inodes != f.inodes():
 		return claim{Nodes: c.Nodes}, nil
 	}
 	return c, nil
@@ -70,48 +70,48 @@ func (s shelf) ownClaim() (claim, error) {
 func (r *Releaser) updateClaim(change func(*claim)) error {
 	r.claiming.Lock()
 	defer r.claiming.Unlock()
-	c, err := r.shelf.ownClaim()
+	c, err := r.folder.ownClaim()
 	if err != nil {
 		return err
 	}
 	change(&c)
-	c.Format, c.Inodes = claimFormat, r.shelf.inodes()
-	return atomicfile.WriteJSON(r.shelf.path(claimName), c)
+	c.Format, c.Inodes = claimFormat, r.folder.inodes()
+	return atomicfile.WriteJSON(r.folder.path(claimName), c)
 }
 
 // openClaim finds the mark. In a copy of a data folder, the versions in the cluster are unfit: they are still the original's.
 func (r *Releaser) openClaim() error {
-	if c, _ := r.shelf.readClaim(); c.Format > claimFormat {
+	if c, _ := r.folder.readClaim(); c.Format > claimFormat {
 		return formatversion.TooNew("versions/"+claimName, c.Format, claimFormat)
 	}
 	var marked bool
-	r.mark, marked = r.shelf.readMark()
-	if _, claimed := r.shelf.readClaim(); marked && !claimed {
+	r.mark, marked = r.folder.readMark()
+	if _, claimed := r.folder.readClaim(); marked && !claimed {
 		if err := r.updateClaim(func(*claim) {}); err != nil {
 			r.opts.Log.Warn("could not record which indexes are this folder's", "error", err)
 		}
 	}
 	for _, id := range r.pointer.versions() {
-		if r.shelf.inherited(id) {
+		if r.folder.belongsToOriginal(id) {
 			r.unfit[id] = errCopied
 		}
 	}
 	return nil
 }
 
-// inherited reports whether a version's index was made by another data folder.
-func (s shelf) inherited(id string) bool {
-	c, err := s.ownClaim()
-	return err == nil && s.onCluster(id) && !slices.Contains(c.Versions, id)
+// belongsToOriginal reports whether a version's index was made by another data folder.
+func (f folder) belongsToOriginal(id string) bool {
+	c, err := f.ownClaim()
+	return err == nil && f.onCluster(id) && !slices.Contains(c.Versions, id)
 }
 
-// claimIndex comes before the index, so that no crash leaves one that we would not know for ours.
+// claimIndex records the version before its index is made, so that no crash leaves an index that we would not know for ours.
 func (b *build) claimIndex(ctx context.Context) error {
 	usage, err := b.usage(ctx, b.config, "")
 	if err != nil {
 		return err
 	}
-	if err := b.shelf.writeMark(b.mark); err != nil {
+	if err := b.folder.writeMark(b.mark); err != nil {
 		return err
 	}
 	return b.updateClaim(func(c *claim) {
@@ -125,12 +125,12 @@ func (b *build) claimIndex(ctx context.Context) error {
 
 // countNodes returns how many data nodes the cluster has, and an error if it has had more.
 // Its own health does not tell: it stays green, since replicas shrink to the nodes that are left.
-func (s shelf) countNodes(ctx context.Context, c *index.Cluster) (int, error) {
+func (f folder) countNodes(ctx context.Context, c *index.Cluster) (int, error) {
 	usage, err := c.Usage(ctx, "")
 	if err != nil {
 		return 0, err
 	}
-	if own, _ := s.readClaim(); usage.Nodes < own.Nodes {
+	if own, _ := f.readClaim(); usage.Nodes < own.Nodes {
 		return usage.Nodes, fmt.Errorf("the OpenSearch cluster has lost %s of %d, so another loss may stop search; bring them back, "+
 			"or accept the smaller cluster with `freshet build`, after lowering index.replicas if it has no node for each copy",
 			textfmt.Count(own.Nodes-usage.Nodes, "data node"), own.Nodes)
@@ -138,9 +138,9 @@ func (s shelf) countNodes(ctx context.Context, c *index.Cluster) (int, error) {
 	return usage.Nodes, nil
 }
 
-// noteNodes expects a node that has joined to stay.
+// noteNodes remembers that a node has joined, so that its loss is noticed.
 func (r *Releaser) noteNodes(nodes int) {
-	if own, found := r.shelf.readClaim(); !found || nodes <= own.Nodes || r.shelf.isCopy() {
+	if own, found := r.folder.readClaim(); !found || nodes <= own.Nodes || r.folder.isCopy() {
 		return
 	}
 	if err := r.updateClaim(func(c *claim) { c.Nodes = max(c.Nodes, nodes) }); err != nil {

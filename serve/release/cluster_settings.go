@@ -27,16 +27,16 @@ var (
 func NewMark() string { return strings.ToLower(rand.Text()[:8]) }
 
 // readMark returns the folder's mark, or a new one if it has none or is a copy of the folder that the mark belongs to.
-func (s shelf) readMark() (mark string, found bool) {
-	data, _ := os.ReadFile(s.path(markName))
-	if mark = strings.TrimSpace(string(data)); markPattern.MatchString(mark) && !s.isCopy() {
+func (f folder) readMark() (mark string, found bool) {
+	data, _ := os.ReadFile(f.path(markName))
+	if mark = strings.TrimSpace(string(data)); markPattern.MatchString(mark) && !f.isCopy() {
 		return mark, true
 	}
 	return NewMark(), false
 }
 
-func (s shelf) writeMark(mark string) error {
-	return atomicfile.WriteBytes(s.path(markName), []byte(mark+"\n"))
+func (f folder) writeMark(mark string) error {
+	return atomicfile.WriteBytes(f.path(markName), []byte(mark+"\n"))
 }
 
 // clusterSettings reads the password anew each time, so that it can be changed under a running daemon.
@@ -57,7 +57,7 @@ func clusterSettings(cfg config.Config, mark string) (s index.ClusterSettings, e
 	return s, nil
 }
 
-// WithCluster lends use the cluster that the settings name, on which it can touch only indexes with the mark.
+// WithCluster passes use the cluster that the settings name. There it can touch only the indexes with the mark.
 func WithCluster(cfg config.Config, mark string, use func(*index.Cluster) error) error {
 	settings, err := clusterSettings(cfg, mark)
 	if err != nil {

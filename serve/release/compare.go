@@ -30,30 +30,30 @@ func (r *Releaser) Compare(from, to string) (Difference, error) {
 		return Difference{}, err
 	}
 	var ids [2]string
-	var rolls [2]index.Roll
+	var lists [2]index.PageList
 	for i, name := range []string{from, to} {
 		v, err := Find(versions, name)
 		if err != nil {
 			return Difference{}, err
 		}
 		if v.Bytes == nil {
-			return Difference{}, fmt.Errorf("version %s is %s, and only versions on the disk can be compared; index.keep sets how many stay", v.ID, v.Standing)
+			return Difference{}, fmt.Errorf("version %s is %s, and only versions on the disk can be compared; index.keep sets how many stay", v.ID, v.Status)
 		}
 		ids[i] = v.ID
-		if _, rolls[i], err = r.shelf.roll(v.ID); err != nil {
+		if _, lists[i], err = r.folder.pageList(v.ID); err != nil {
 			return Difference{}, fmt.Errorf("version %s: %w", v.ID, err)
 		}
 	}
 	d := Difference{From: ids[0], To: ids[1], Added: []string{}, Changed: []string{}, Removed: []Absent{}}
-	for _, url := range slices.Sorted(maps.Keys(rolls[1])) {
-		if before, was := rolls[0][url]; !was {
+	for _, url := range slices.Sorted(maps.Keys(lists[1])) {
+		if before, was := lists[0][url]; !was {
 			d.Added = append(d.Added, url)
-		} else if before != rolls[1][url] {
+		} else if before != lists[1][url] {
 			d.Changed = append(d.Changed, url)
 		}
-		delete(rolls[0], url)
+		delete(lists[0], url)
 	}
-	absent, err := r.explain(slices.Sorted(maps.Keys(rolls[0])))
+	absent, err := r.explain(slices.Sorted(maps.Keys(lists[0])))
 	d.Removed = append(d.Removed, absent...)
 	return d, err
 }

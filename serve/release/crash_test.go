@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
-	"freshet/internal/child/childtest"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/serve"
+	"freshet/serve/servetest"
 )
 
 var steps = []string{"planning", "indexing", "verifying", "warming", "running the gates", "sealing", "switching", "pruning"}
@@ -51,7 +51,7 @@ func TestKillOfTheDaemonAtEachStepLeavesAWholeVersion(t *testing.T) {
 			if out, _ := victim.CombinedOutput(); victim.ProcessState.Exited() {
 				t.Fatalf("the daemon was not killed:\n%s", out)
 			}
-			eventually(t, "the orphans to end", func() bool { return len(childtest.Find(t, "", e.dir+"/")) == 0 })
+			eventually(t, "the orphans to end", func() bool { return len(servetest.Find(t, "", e.dir+"/")) == 0 })
 
 			e.open()
 			e.start()
@@ -73,7 +73,7 @@ func TestKillOfEverySearchProcessAtEachStepFailsNoRequest(t *testing.T) {
 			e := serving(t, 5, 2)
 			old := e.State().Live
 			stop := e.load(5)
-			outcome, err := e.buildWith(step, func() { childtest.Signal(t, serve.Role, e.dir+"/", syscall.SIGKILL) })
+			outcome, err := e.buildWith(step, func() { servetest.Signal(t, serve.Role, e.dir+"/", syscall.SIGKILL) })
 			hitCandidate := slices.Contains([]string{"warming", "running the gates", "sealing", "switching"}, step)
 			want := outcome.Version
 			if hitCandidate {
@@ -92,16 +92,16 @@ func TestKillOfEverySearchProcessAtEachStepFailsNoRequest(t *testing.T) {
 // interfere builds while signalling the first process of a role that works on the new version.
 func (e *engine) interfere(ctx context.Context, role string, signal syscall.Signal, then func()) error {
 	e.publish(store.Nightly, articles(100, 1100)...) // enough to be caught in the act
-	old, _ := e.shelf.list()
-	prefix := e.shelf.path(atomicfile.TempPrefix)
-	known := childtest.Find(e.t, role, prefix)
+	old, _ := e.folder.list()
+	prefix := e.folder.path(atomicfile.TempPrefix)
+	known := servetest.Find(e.t, role, prefix)
 	ended := make(chan error, 1)
 	go func() {
 		_, err := e.Build(ctx, Request{Cause: Manual})
 		ended <- err
 	}()
 	for hit := false; !hit && len(ended) == 0; {
-		for _, pid := range childtest.Find(e.t, role, prefix) {
+		for _, pid := range servetest.Find(e.t, role, prefix) {
 			hit = hit || (!slices.Contains(known, pid) && syscall.Kill(pid, signal) == nil)
 		}
 	}
@@ -110,7 +110,7 @@ func (e *engine) interfere(ctx context.Context, role string, signal syscall.Sign
 	if err == nil {
 		e.t.Skip("the build was over before the signal came")
 	}
-	if now, _ := e.shelf.list(); !slices.Equal(now, old) {
+	if now, _ := e.folder.list(); !slices.Equal(now, old) {
 		e.t.Errorf("versions %v became %v", old, now)
 	}
 	e.want(old[0], 5)
@@ -140,8 +140,8 @@ func TestACandidateThatHangsIsNotReleased(t *testing.T) {
 	e := serving(t, 5, 1)
 	old := e.State().Live
 	_, err := e.buildWith("running the gates", func() {
-		drafts, _ := os.ReadDir(string(e.shelf))
-		childtest.Signal(t, serve.Role, e.shelf.path(drafts[0].Name()), syscall.SIGSTOP)
+		drafts, _ := os.ReadDir(string(e.folder))
+		servetest.Signal(t, serve.Role, e.folder.path(drafts[0].Name()), syscall.SIGSTOP)
 	})
 	if err == nil {
 		t.Fatal("it was released")

@@ -36,7 +36,7 @@ func rewrite(path string, change func([]byte) []byte) error {
 }
 
 func (e *engine) files(version string) []string {
-	m, err := index.Verify(e.shelf.path(version))
+	m, err := index.Verify(e.folder.path(version))
 	e.must(err)
 	names := []string{"manifest.json"}
 	for _, f := range m.Files {
@@ -49,7 +49,7 @@ func (e *engine) awaitRepair(damaged string, pages int) {
 	e.t.Helper()
 	eventually(e.t, "the repair", func() bool { return e.current().Live != damaged && !e.State().Building })
 	e.want(e.current().Live, pages)
-	if _, err := os.Stat(e.shelf.path(damaged)); err == nil || len(e.State().Notices) > 0 {
+	if _, err := os.Stat(e.folder.path(damaged)); err == nil || len(e.State().Notices) > 0 {
 		e.t.Errorf("the damaged version is still about: %v", e.State().Notices)
 	}
 }
@@ -64,7 +64,7 @@ func TestNoDamagedFileIsEverServed(t *testing.T) {
 			t.Run(file+" "+name, func(t *testing.T) {
 				dir := t.TempDir()
 				e.must(os.CopyFS(dir, os.DirFS(e.dir)))
-				e.must(harm(filepath.Join(shelfIn(dir).path(whole.Live), file)))
+				e.must(harm(filepath.Join(folderIn(dir).path(whole.Live), file)))
 				e := openEngine(t, dir)
 
 				if findings := Check(t.Context(), dir, e.config); len(findings) != 2 || findings[0].Err != nil || !errors.Is(findings[1].Err, index.ErrDamaged) {
@@ -74,8 +74,8 @@ func TestNoDamagedFileIsEverServed(t *testing.T) {
 				if err != nil || searcher.Close() != nil || version != whole.Standby {
 					t.Errorf("opened %q: %v", version, err)
 				}
-				e.turn <- struct{}{} // keeps the repair back
-				defer func() { <-e.turn }()
+				e.buildLock <- struct{}{} // keeps the repair back
+				defer func() { <-e.buildLock }()
 				e.start()
 				e.want(whole.Standby, 5)
 				eventually(t, "the notice", func() bool { return e.State().Live == whole.Standby && len(e.State().Notices) > 0 })
@@ -90,7 +90,7 @@ func TestAVersionDamagedWhileItServesIsRebuilt(t *testing.T) {
 	e := serving(t, 5, 2)
 	before := e.State()
 	stop := e.load(5)
-	e.must(os.Remove(filepath.Join(e.shelf.path(before.Live), e.files(before.Live)[1])))
+	e.must(os.Remove(filepath.Join(e.folder.path(before.Live), e.files(before.Live)[1])))
 	e.awaitRepair(before.Live, 5)
 	stop()
 	if unfit := e.journaled(journal.Unfit); len(unfit) != 1 || e.State().Standby != before.Standby {
@@ -103,7 +103,7 @@ func TestTheOnlyVersionIsRebuiltWhenDamaged(t *testing.T) {
 	e := serving(t, 5, 1)
 	live := e.State().Live
 	e.close()
-	e.must(harms["flipped"](filepath.Join(e.shelf.path(live), e.files(live)[1])))
+	e.must(harms["flipped"](filepath.Join(e.folder.path(live), e.files(live)[1])))
 	e.open()
 	e.start()
 	e.awaitRepair(live, 5)
@@ -114,7 +114,7 @@ func TestVersionsDeletedUnderTheDaemonAnswerUntilTheRepair(t *testing.T) {
 	e := serving(t, 5, 2)
 	stop := e.load(5)
 	live := e.State().Live
-	e.must(os.Rename(string(e.shelf), filepath.Join(e.dir, "elsewhere")))
+	e.must(os.Rename(string(e.folder), filepath.Join(e.dir, "elsewhere")))
 	e.awaitRepair(live, 5)
 	stop()
 }
@@ -123,7 +123,7 @@ func TestRollbackRefusesADamagedStandby(t *testing.T) {
 	t.Parallel()
 	e := serving(t, 5, 2)
 	s := e.State()
-	e.must(harms["truncated"](filepath.Join(e.shelf.path(s.Standby), e.files(s.Standby)[1])))
+	e.must(harms["truncated"](filepath.Join(e.folder.path(s.Standby), e.files(s.Standby)[1])))
 	if _, err := e.Rollback(t.Context()); !errors.Is(err, index.ErrDamaged) {
 		t.Errorf("rollback: %v", err)
 	}
@@ -137,8 +137,8 @@ func TestForceDoesNotOverrideIntegrity(t *testing.T) {
 		live := e.State().Live
 		_, err := e.Build(t.Context(), Request{Cause: Manual, Force: true, Note: "please", Progress: func(step string) {
 			if step == at {
-				rolls, _ := filepath.Glob(e.shelf.path(atomicfile.TempPrefix + "*/roll.*"))
-				e.must(harms["flipped"](rolls[0]))
+				lists, _ := filepath.Glob(e.folder.path(atomicfile.TempPrefix + "*/roll.*"))
+				e.must(harms["flipped"](lists[0]))
 			}
 		}})
 		e.wantRefusal(journal.IntegrityGate, err, "does not match its checksum")
@@ -153,20 +153,20 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 	newer := func(data []byte) []byte {
 		return regexp.MustCompile(`"format": \d+`).ReplaceAll(data, []byte(`"format": 99`))
 	}
-	e.must(rewrite(filepath.Join(e.shelf.path(live), "manifest.json"), newer))
+	e.must(rewrite(filepath.Join(e.folder.path(live), "manifest.json"), newer))
 	_, _, err := OpenLive(t.Context(), e.dir, e.config, e.changes)
 	mentions(t, err.Error(), live, "format 99", "newer Freshet")
 	e.close()
 	e.open()
 	e.wantNotice("newer Freshet")
 
-	e.must(rewrite(e.shelf.path(pointerName), newer))
+	e.must(rewrite(e.folder.path(pointerName), newer))
 	_, err = Open(e.opts)
 	mentions(t, err.Error(), pointerName, "format 99", "newer Freshet")
 }
 
 func TestPointerOfFormat1StillReads(t *testing.T) {
-	p, err := shelf("testdata/format1").readPointer()
+	p, err := folder("testdata/format1").readPointer()
 	if want := (pointer{Format: 1, Live: "20261201-011000.004", Standby: "20261202-011000.002", Held: true}); err != nil || !reflect.DeepEqual(p, want) {
 		t.Errorf("%+v, %v", p, err)
 	}
@@ -174,17 +174,17 @@ func TestPointerOfFormat1StillReads(t *testing.T) {
 
 func TestWithoutVersionsOrPointerTheNextBuildIsAFirstOne(t *testing.T) {
 	t.Parallel()
-	for name, lose := range map[string]func(shelf) error{
-		"no folder":       func(s shelf) error { return os.RemoveAll(string(s)) },
-		"no pointer":      func(s shelf) error { return os.Remove(s.path(pointerName)) },
-		"garbled pointer": func(s shelf) error { return os.WriteFile(s.path(pointerName), []byte(`{"format": 1, "li`), 0o600) },
+	for name, lose := range map[string]func(folder) error{
+		"no folder":       func(s folder) error { return os.RemoveAll(string(s)) },
+		"no pointer":      func(s folder) error { return os.Remove(s.path(pointerName)) },
+		"garbled pointer": func(s folder) error { return os.WriteFile(s.path(pointerName), []byte(`{"format": 1, "li`), 0o600) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := openEngine(t, t.TempDir())
 			e.publish(store.Nightly, articles(0, 3)...)
 			old := e.release()
 			e.remove(articleURL(0))
-			e.must(lose(e.shelf))
+			e.must(lose(e.folder))
 			e.restart()
 			if s := e.State(); s.Live != "" || s.Pages != 0 {
 				t.Errorf("%+v", s)

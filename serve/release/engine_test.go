@@ -14,12 +14,12 @@ import (
 
 	"freshet/index"
 	"freshet/internal/atomicfile"
-	"freshet/internal/child/childtest"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
+	"freshet/serve/servetest"
 )
 
 func TestMain(m *testing.M) {
@@ -53,7 +53,7 @@ func openEngine(t testing.TB, dir string) *engine {
 	e.open()
 	t.Cleanup(func() {
 		e.close()
-		if left := childtest.Find(t, "", dir+"/"); len(left) > 0 {
+		if left := servetest.Find(t, "", dir+"/"); len(left) > 0 {
 			t.Errorf("processes %v outlived Close", left)
 		}
 	})
@@ -199,11 +199,11 @@ func (e *engine) wantNotice(part string) {
 
 func (e *engine) wantNoLeftovers() {
 	e.t.Helper()
-	if left, _ := filepath.Glob(e.shelf.path(atomicfile.TempPrefix + "*")); len(left) > 0 {
+	if left, _ := filepath.Glob(e.folder.path(atomicfile.TempPrefix + "*")); len(left) > 0 {
 		e.t.Errorf("left behind: %v", left)
 	}
 	eventually(e.t, "one process for each of live and standby, and no other", func() bool {
-		return len(childtest.Find(e.t, "", e.dir+"/")) == len(e.current().versions())
+		return len(servetest.Find(e.t, "", e.dir+"/")) == len(e.current().versions())
 	})
 }
 
@@ -215,7 +215,7 @@ func (e *engine) journaled(kind journal.ReleaseKind) []journal.Release {
 func (e *engine) load(pages int) (stop func() (requests int64)) {
 	var visitors sync.WaitGroup
 	var done atomic.Bool
-	var count atomic.Int64
+	var pageCount atomic.Int64
 	for range 3 {
 		visitors.Go(func() {
 			for ; !done.Load(); time.Sleep(time.Millisecond) {
@@ -223,7 +223,7 @@ func (e *engine) load(pages int) (stop func() (requests int64)) {
 				if err == nil {
 					err = e.Searcher().Healthy(e.t.Context())
 				}
-				if count.Add(1); err != nil || result.Total != pages {
+				if pageCount.Add(1); err != nil || result.Total != pages {
 					e.t.Errorf("a request got %d of %d pages: %v", result.Total, pages, err)
 					return
 				}
@@ -233,7 +233,7 @@ func (e *engine) load(pages int) (stop func() (requests int64)) {
 	return func() int64 {
 		done.Store(true)
 		visitors.Wait()
-		return count.Load()
+		return pageCount.Load()
 	}
 }
 

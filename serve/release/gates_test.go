@@ -34,7 +34,7 @@ func (e *engine) wantRefusal(gate journal.Gate, err error, parts ...string) {
 	}
 	mentions(e.t, err.Error(), parts...)
 	versions, err := e.Versions()
-	if err != nil || versions[0].Standing != Refused || versions[0].ID != refusal.Version {
+	if err != nil || versions[0].Status != Refused || versions[0].ID != refusal.Version {
 		e.t.Errorf("the history begins with %+v: %v", versions[0], err)
 	}
 	e.wantNotice(string(gate))
@@ -69,7 +69,7 @@ func TestARefusalLeavesTheLiveVersionAndForceGoesOnTheRecord(t *testing.T) {
 			outcome, err := e.Build(t.Context(), Request{Cause: Manual, Force: true, Note: "I know"})
 			e.must(err)
 			e.want(outcome.Version, 6)
-			m, err := index.Verify(e.shelf.path(outcome.Version))
+			m, err := index.Verify(e.folder.path(outcome.Version))
 			e.must(err)
 			if forced := e.journaled(journal.Forced); !m.Forced || m.Note != "I know" || len(m.Verdicts) != 9 ||
 				len(forced) != 1 || forced[0].Note != "I know" || forced[0].Failed()[0].Gate != gate {
@@ -134,12 +134,12 @@ func (m meddled) Search(ctx context.Context, r index.Request) (index.Result, err
 func TestACandidateThatAnswersWronglyIsRefused(t *testing.T) {
 	t.Parallel()
 	e := serving(t, 20, 1)
-	real, err := e.server.Load(t.Context(), e.shelf.path(e.State().Live))
+	real, err := e.server.Load(t.Context(), e.folder.path(e.State().Live))
 	e.must(err)
 	b := &build{Releaser: e.Releaser, config: e.config, candidate: real}
 	b.plan, err = e.store.Plan()
 	e.must(err)
-	verdicts, err := b.examine(t.Context(), meddled{real, func(ctx context.Context, r index.Request) (index.Result, error) {
+	verdicts, err := b.runGates(t.Context(), meddled{real, func(ctx context.Context, r index.Request) (index.Result, error) {
 		r.Query = "no7"
 		return real.Search(ctx, r)
 	}})
@@ -186,7 +186,7 @@ func TestLatencyGateTellsABusyMomentFromASlowVersion(t *testing.T) {
 	for slowFor, passes := range map[time.Duration]bool{0: true, 10 * time.Second: true, 24 * time.Hour: false} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			v, err := latency(t.Context(), paced{pace: func() time.Duration {
+			v, err := latencyGate(t.Context(), paced{pace: func() time.Duration {
 				if time.Since(began) < slowFor {
 					return time.Minute
 				}

@@ -7,10 +7,10 @@ import (
 	"syscall"
 	"testing"
 
-	"freshet/internal/child/childtest"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/serve"
+	"freshet/serve/servetest"
 )
 
 // model is what a search must show, kept without revisions or a log: each version as the set of pages it shows.
@@ -124,7 +124,7 @@ func (m *model) actions(e *engine, n, edit int) []action {
 		}},
 		{"restart", e.restart},
 		{"kill", func() {
-			childtest.Signal(e.t, serve.Role, e.dir+"/", syscall.SIGKILL)
+			servetest.Signal(e.t, serve.Role, e.dir+"/", syscall.SIGKILL)
 			_, _ = e.found()
 		}},
 	}

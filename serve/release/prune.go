@@ -12,9 +12,9 @@ import (
 // Shed deletes every version but live and standby, to free the disk. It does nothing during a build.
 func (r *Releaser) Shed() (deleted int, err error) {
 	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-		defer r.untidy.Store(true)
+	case r.buildLock <- struct{}{}:
+		defer func() { <-r.buildLock }()
+		defer r.clusterStale.Store(true)
 		return r.prune(0)
 	default:
 		return 0, nil
@@ -23,7 +23,7 @@ func (r *Releaser) Shed() (deleted int, err error) {
 
 // prune keeps live, standby and the newest whole versions up to keep in all, then trims the log below the oldest of them.
 func (r *Releaser) prune(keep int) (deleted int, err error) {
-	ids, err := r.shelf.list()
+	ids, err := r.folder.list()
 	if err != nil {
 		return 0, err
 	}
@@ -32,8 +32,8 @@ func (r *Releaser) prune(keep int) (deleted int, err error) {
 	oldest := uint64(math.MaxUint64)
 	for _, id := range slices.Backward(ids) {
 		if !slices.Contains(inUse, id) {
-			if spare <= 0 || r.shelf.verify(id) != nil {
-				if failed := r.shelf.discard(id); failed != nil {
+			if spare <= 0 || r.folder.verify(id) != nil {
+				if failed := r.folder.discard(id); failed != nil {
 					err = errors.Join(err, failed)
 				} else {
 					deleted++
@@ -42,7 +42,7 @@ func (r *Releaser) prune(keep int) (deleted int, err error) {
 			}
 			spare--
 		}
-		m, unread := index.ReadManifest(r.shelf.path(id))
+		m, unread := index.ReadManifest(r.folder.path(id))
 		oldest, err = min(oldest, m.Change), errors.Join(err, unread)
 	}
 	if err != nil || oldest == math.MaxUint64 {
@@ -53,7 +53,7 @@ func (r *Releaser) prune(keep int) (deleted int, err error) {
 
 // OldestBuilt returns when the build of the oldest version on the disk began, or now if there is none.
 func (r *Releaser) OldestBuilt() (time.Time, error) {
-	ids, err := r.shelf.list()
+	ids, err := r.folder.list()
 	if err != nil || len(ids) == 0 {
 		return time.Now(), err
 	}

@@ -1,8 +1,8 @@
-// Package release tells the story of a version: plan, build process, candidate, gates, switch, prune.
+// Package release takes a version from its plan through the build and the gates to the switch, and prunes old ones.
 //
 // A version is built and judged in a temporary folder. It gets its name by one rename and goes live
 // by one write of the pointer file, so a crash at any moment leaves the old version or the new one, whole.
-// Its index may be in a cluster, which then follows the folder.
+// If its index is in a cluster, the cluster's alias and indexes are then made to agree with the folder.
 package release
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"freshet/index"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/journal"
@@ -35,23 +36,24 @@ type Options struct {
 // Releaser builds versions and decides which one is live. It is safe for concurrent use.
 type Releaser struct {
 	opts   Options
-	shelf  shelf
+	folder folder
 	server *serve.Server
 	// settings begin as those of opts, until Configure replaces them.
 	settings atomic.Pointer[config.Config]
 
-	mark     string
-	claiming sync.Mutex    // held while the claim is rewritten
-	untidy   atomic.Bool   // the cluster may not agree with the data folder
-	aliasing chan struct{} // holds a token while the alias is moved
+	mark         string
+	claiming     sync.Mutex    // held while the claim is rewritten
+	clusterStale atomic.Bool   // the cluster may not agree with the data folder
+	aliasLock    chan struct{} // holds a token while the alias is moved
 
 	ctx  context.Context // ends with Close
 	stop context.CancelFunc
 	work sync.WaitGroup
 
-	turn     chan struct{} // holds a token during a build
-	building atomic.Bool
-	serving  atomic.Bool // Start was called, so versions have processes
+	buildLock   chan struct{} // holds a token during a build
+	building    atomic.Bool
+	lastRelease atomic.Pointer[Outcome] // of this process
+	serving     atomic.Bool             // Start was called, so versions have processes
 
 	switching sync.Mutex // held from reading the pointer to moving it
 	mu        sync.Mutex
@@ -59,37 +61,41 @@ type Releaser struct {
 	unfit     map[string]error
 	stamps    map[string]string
 	failover  journal.Release // the latest
-	counted   count
+	lastCount pageCount
 }
 
 // Open reads which version is live and deletes what a crash left half done. It starts no process.
 func Open(opts Options) (*Releaser, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	r := &Releaser{
-		opts: opts, shelf: shelfIn(opts.Dir),
-		turn: make(chan struct{}, 1), unfit: map[string]error{}, stamps: map[string]string{},
-		aliasing: make(chan struct{}, 1),
+		opts: opts, folder: folderIn(opts.Dir),
+		buildLock: make(chan struct{}, 1), unfit: map[string]error{}, stamps: map[string]string{},
+		aliasLock: make(chan struct{}, 1),
 	}
 	r.Configure(opts.Config)
-	r.untidy.Store(true)
+	r.clusterStale.Store(true)
 	var err error
-	if r.pointer, err = r.shelf.readPointer(); errors.Is(err, errPointerDamaged) {
+	if r.pointer, err = r.folder.readPointer(); errors.Is(err, errPointerDamaged) {
 		opts.Log.Warn("no version is live until the next build", "error", err)
 	} else if err != nil {
 		return nil, err
 	}
-	if err := atomicfile.Sweep(string(r.shelf)); err != nil {
+	if err := atomicfile.Sweep(string(r.folder)); err != nil {
 		opts.Log.Warn("could not delete an unfinished version", "error", err)
 	}
-	if err := r.glance(); err != nil {
+	if err := r.checkManifests(); err != nil {
 		return nil, err
 	}
 	if err := r.openClaim(); err != nil {
 		return nil, err
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
+	var noVersion error
+	if r.outdated() {
+		noVersion = index.ErrOutdated
+	}
 	r.server = serve.New(serve.Options{
-		Dir: string(r.shelf), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings,
+		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion,
 		OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil
@@ -105,13 +111,13 @@ func (r *Releaser) Start(ctx context.Context) error {
 	}
 	r.mu.Unlock()
 	r.serving.Store(true)
-	r.restamp(r.current())
-	r.point(nil)
+	r.updateStamps(r.current())
+	r.updateServer(nil)
 	r.switching.Unlock()
 
-	r.work.Go(r.patrol)
-	r.work.Go(r.repair)
-	r.work.Go(r.tend)
+	r.work.Go(r.watchFiles)
+	r.work.Go(r.repairLoop)
+	r.work.Go(r.reconcileLoop)
 	// Whatever keeps the versions from answering is in State's notices, and the rest of the daemon can work.
 	_ = r.server.Healthy(ctx)
 	return ctx.Err()
@@ -121,9 +127,9 @@ func (r *Releaser) Start(ctx context.Context) error {
 func (r *Releaser) Close() error {
 	r.stop()
 	r.work.Wait()
-	r.turn <- struct{}{}
+	r.buildLock <- struct{}{}
 	r.server.Close()
-	<-r.turn
+	<-r.buildLock
 	return nil
 }
 
@@ -139,22 +145,22 @@ func (r *Releaser) current() pointer {
 	return r.pointer
 }
 
-// move makes next the pointer, on the disk and then for visitors. The caller holds r.switching.
-func (r *Releaser) move(next pointer, loaded *serve.Process) error {
-	if err := r.shelf.writePointer(next); err != nil {
+// setPointer makes next the pointer, on the disk and then for visitors. The caller holds r.switching.
+func (r *Releaser) setPointer(next pointer, loaded *serve.Process) error {
+	if err := r.folder.writePointer(next); err != nil {
 		return err
 	}
-	r.restamp(next)
+	r.updateStamps(next)
 	r.mu.Lock()
 	r.pointer = next
 	r.mu.Unlock()
-	r.point(loaded)
+	r.updateServer(loaded)
 	return nil
 }
 
-func (r *Releaser) point(loaded *serve.Process) {
+func (r *Releaser) updateServer(loaded *serve.Process) {
 	if live, standby := r.roles(); r.serving.Load() {
-		r.server.Point(live, standby, loaded)
+		r.server.SetVersions(live, standby, loaded)
 	}
 }
 
@@ -163,8 +169,8 @@ func (r *Releaser) record(event journal.Release) error {
 	return r.opts.Journal.Append(event)
 }
 
-// note records an event that has happened whether or not the journal can take it.
-func (r *Releaser) note(event journal.Release) {
+// recordOrLog records an event that has happened whether or not the journal can take it.
+func (r *Releaser) recordOrLog(event journal.Release) {
 	if err := r.record(event); err != nil {
 		r.opts.Log.Error("could not journal a release event", "kind", event.Kind, "version", event.Version, "error", err)
 	}
@@ -174,8 +180,8 @@ func (r *Releaser) changes(after uint64) ([]page.Change, error) {
 	return r.opts.Store.Changes(after, 256)
 }
 
-// replay passes apply what read returns after a revision, batch by batch, until there is no more.
-func replay(after uint64, read func(after uint64) ([]page.Change, error), apply func([]page.Change) error) error {
+// replayChanges passes apply what read returns after a revision, batch by batch, until there is no more.
+func replayChanges(after uint64, read func(after uint64) ([]page.Change, error), apply func([]page.Change) error) error {
 	for {
 		changes, err := read(after)
 		if err != nil || len(changes) == 0 || changes[len(changes)-1].Revision <= after {

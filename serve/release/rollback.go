@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"freshet/index"
 	"freshet/internal/journal"
 )
 
@@ -16,7 +17,7 @@ const maxStandbyStart = 2 * time.Minute
 func (r *Releaser) Rollback(ctx context.Context) (Outcome, error) {
 	outcome, err := r.swap(ctx)
 	if err == nil {
-		r.tidy(ctx, r.moveAlias)
+		r.updateCluster(ctx, r.moveAlias)
 	}
 	return outcome, err
 }
@@ -28,7 +29,7 @@ func (r *Releaser) swap(ctx context.Context) (Outcome, error) {
 	if old.Standby == "" {
 		return Outcome{}, errors.New("there is no standby to roll back to; a version becomes the standby when the next one is released")
 	}
-	err := r.fitness(old.Standby)
+	err := r.checkFit(old.Standby)
 	if err == nil && r.serving.Load() {
 		starting, cancel := context.WithTimeout(ctx, maxStandbyStart)
 		defer cancel()
@@ -36,15 +37,17 @@ func (r *Releaser) swap(ctx context.Context) (Outcome, error) {
 			err = errors.New("its search process does not come up")
 		}
 	} else if err == nil {
-		err = r.shelf.reach(ctx, *r.settings.Load(), old, old.Standby)
+		err = r.folder.checkOnCluster(ctx, *r.settings.Load(), old, old.Standby)
 	}
-	if err != nil {
+	if errors.Is(err, index.ErrOutdated) {
+		return Outcome{}, fmt.Errorf("cannot roll back to version %s: an earlier Freshet built it, and this one cannot search its index", old.Standby)
+	} else if err != nil {
 		return Outcome{}, withAdvice("cannot roll back to version "+old.Standby, err)
 	}
-	if err := r.move(pointer{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
+	if err := r.setPointer(pointer{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
 		return Outcome{}, fmt.Errorf("roll back to version %s: %w", old.Standby, err)
 	}
 	outcome := Outcome{At: time.Now().UTC(), Kind: journal.RolledBack, Version: old.Standby, Previous: old.Live}
-	r.note(outcome)
+	r.recordOrLog(outcome)
 	return outcome, nil
 }

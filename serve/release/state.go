@@ -22,6 +22,8 @@ type State struct {
 	// Pages is how many pages a search can find now.
 	Pages          int
 	Held, Building bool
+	// Outdated says that nothing is live until the index of an earlier Freshet has been rebuilt.
+	Outdated bool
 	// Notices may be shown to anyone.
 	Notices []string
 }
@@ -29,7 +31,7 @@ type State struct {
 // State describes the present. It verifies no files.
 func (r *Releaser) State() State {
 	p := r.current()
-	s := State{Held: p.Held, Building: r.building.Load()}
+	s := State{Held: p.Held, Building: r.building.Load(), Outdated: r.outdated()}
 	s.Live, s.Standby = r.roles()
 	stalled, outage := r.server.Outage()
 	switch bridged := s.Standby != "" && s.Standby == r.server.Answering(); {
@@ -46,7 +48,7 @@ func (r *Releaser) State() State {
 		s.Notices = append(s.Notices, "The cluster that holds an index takes no writes. Fresh pages wait for it, and removed ones stay hidden.")
 	}
 	if s.Live != "" {
-		m, _ := index.ReadManifest(r.shelf.path(s.Live))
+		m, _ := index.ReadManifest(r.folder.path(s.Live))
 		s.Built, s.Change, s.Pages = m.Built, m.Change, r.pages(m, outage != nil)
 	}
 	s.Notices = append(s.Notices, r.notices(p)...)
@@ -74,22 +76,25 @@ func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok b
 			err = nil
 		}
 	} else if live, _ := r.roles(); live != "" {
-		p, shown := r.showing(live)[url]
+		p, shown := r.visiblePages(live)[url]
 		return p.Revision, shown, nil
+	} else if r.outdated() {
+		err = index.ErrOutdated
 	}
 	return revision, ok, err
 }
 
-// count is how many pages a version had when it was last asked.
-type count struct {
+// pageCount is how many pages a version had when it was last asked.
+type pageCount struct {
 	version string
 	pages   int
 }
 
-// pages does not read the roll of a version on a cluster again and again, for that may be large and an outage long.
+// pages counts what a search can find in the live version. If its process cannot say, it reads the page list.
+// For a version on a cluster it rather repeats the last count, since the list may be large and an outage long.
 func (r *Releaser) pages(live index.Manifest, outage bool) int {
 	r.mu.Lock()
-	c := r.counted
+	c := r.lastCount
 	r.mu.Unlock()
 	var summary index.Summary
 	err := index.ErrNoVersion
@@ -99,13 +104,13 @@ func (r *Releaser) pages(live index.Manifest, outage bool) int {
 		summary, err = r.server.Summary(ctx, 0)
 	}
 	if err == nil {
-		c = count{live.ID, summary.Pages}
+		c = pageCount{live.ID, summary.Pages}
 	} else if c.version != live.ID || !live.OnCluster() || !r.serving.Load() {
-		c = count{live.ID, r.showing(live.ID).Pages()}
+		c = pageCount{live.ID, r.visiblePages(live.ID).Pages()}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.counted = c
+	r.lastCount = c
 	return c.pages
 }
 
@@ -115,11 +120,16 @@ func (r *Releaser) notices(p pointer) (notices []string) {
 	if p.Held {
 		notices = append(notices, "After a rollback, scheduled releases are held until the next `freshet build`.")
 	}
-	if p.Setback != "" {
-		notices = append(notices, p.Setback)
+	if p.FailureNotice != "" {
+		notices = append(notices, p.FailureNotice)
 	}
 	for _, id := range p.versions() {
-		if cause := r.unfit[id]; cause != nil {
+		switch cause := r.unfit[id]; {
+		case errors.Is(cause, index.ErrOutdated):
+			if id == p.Live {
+				notices = append(notices, r.upgradeNotice())
+			}
+		case cause != nil:
 			notices = append(notices, fmt.Sprintf("Version %s cannot be served (%v). The next build replaces it.", id, cause))
 		}
 	}
@@ -127,4 +137,11 @@ func (r *Releaser) notices(p pointer) (notices []string) {
 		notices = append(notices, fmt.Sprintf("The search process of version %s failed at %s and was started again.", f.Version, f.At.Format(time.RFC3339)))
 	}
 	return notices
+}
+
+func (r *Releaser) upgradeNotice() string {
+	if r.serving.Load() {
+		return "Freshet was upgraded, and is rebuilding its index from the stored pages. Search is back as soon as the new one passes the gates."
+	}
+	return "Freshet was upgraded. The next `freshet run`, `build` or `search` rebuilds the index from the stored pages."
 }

@@ -15,7 +15,7 @@ func (b *build) seal() error {
 	if err := m.Write(b.dir); err != nil {
 		return err
 	}
-	named := b.shelf.path(m.ID)
+	named := b.folder.path(m.ID)
 	if err := atomicfile.Rename(b.dir, named); err != nil {
 		return err
 	}
@@ -24,11 +24,11 @@ func (b *build) seal() error {
 }
 
 func (b *build) goLive(ctx context.Context) error {
-	// The health check comes last: the candidate is still there, it has the whole log, and its files are still what it verified.
-	if _, err := b.candidate.Footprint(ctx); err != nil {
+	// Check once more that the candidate is alive, that it has the whole change log, and that its files are unchanged.
+	if _, err := b.candidate.MemoryUse(ctx); err != nil {
 		return err
 	}
-	if err := b.server.Feed(ctx, b.candidate); err != nil {
+	if err := b.server.Sync(ctx, b.candidate); err != nil {
 		return err
 	}
 	if _, err := index.Verify(b.dir); err != nil {
@@ -37,15 +37,15 @@ func (b *build) goLive(ctx context.Context) error {
 	}
 	b.switching.Lock()
 	defer b.switching.Unlock()
-	if err := b.hold(); err != nil {
+	if err := b.checkHold(); err != nil {
 		return err
 	}
 	old := b.current()
 	next := pointer{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
-	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.fitness(id) == nil }); at >= 0 {
+	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.checkFit(id) == nil }); at >= 0 {
 		next.Standby = old.versions()[at]
 	}
-	b.conclude(journal.Released)
+	b.finishOutcome(journal.Released)
 	if b.outcome.Previous = old.Live; len(b.outcome.Failed()) > 0 {
 		b.outcome.Kind = journal.Forced
 	}
@@ -55,7 +55,7 @@ func (b *build) goLive(ctx context.Context) error {
 	}
 	// Even a write that fails may have reached the disk, so the folder stays from here on.
 	b.dir = ""
-	if err := b.move(next, b.candidate); err != nil {
+	if err := b.setPointer(next, b.candidate); err != nil {
 		return err
 	}
 	if b.serving.Load() {

@@ -10,16 +10,16 @@ import (
 
 	"freshet/index"
 	"freshet/internal/atomicfile"
-	"freshet/internal/child/childtest"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/serve"
+	"freshet/serve/servetest"
 )
 
 // signal reaches the process of a version, whether it was started as a candidate or later.
 func (e *engine) signal(version string, signal syscall.Signal) int {
-	return childtest.Signal(e.t, serve.Role, e.shelf.path(version), signal) +
-		childtest.Signal(e.t, serve.Role, e.shelf.path(atomicfile.TempPrefix+version), signal)
+	return servetest.Signal(e.t, serve.Role, e.folder.path(version), signal) +
+		servetest.Signal(e.t, serve.Role, e.folder.path(atomicfile.TempPrefix+version), signal)
 }
 
 func TestNothingAnswersBeforeTheFirstReleaseAndZeroPagesAreAVersion(t *testing.T) {
@@ -50,7 +50,7 @@ func TestNoRequestFailsDuringSwitchesAndRollbacks(t *testing.T) {
 	}
 	t.Logf("%d switches and %d rollbacks under %d requests; the slowest rollback took %s", n, n, stop(), slowest)
 	e.wantNoLeftovers()
-	if ids, _ := e.shelf.list(); len(ids) != e.config.Index.Keep {
+	if ids, _ := e.folder.list(); len(ids) != e.config.Index.Keep {
 		t.Errorf("kept %v", ids)
 	}
 }
@@ -79,7 +79,7 @@ func TestRollbackHoldsReleasesUntilAManualBuild(t *testing.T) {
 			t.Errorf("%s: %v", cause, err)
 		}
 	}
-	if ids, _ := e.shelf.list(); !slices.Equal(ids, []string{first, second}) {
+	if ids, _ := e.folder.list(); !slices.Equal(ids, []string{first, second}) {
 		t.Errorf("on the disk: %v", ids)
 	}
 	e.want(e.release(), 4)
@@ -195,7 +195,7 @@ func TestWithoutADaemonTheSameStoryHolds(t *testing.T) {
 	e.remove(articleURL(0))
 	e.publish(store.Fast, articles(5, 7)...)
 	e.rollback()
-	if left := childtest.Find(t, "", e.dir+"/"); len(left) > 0 {
+	if left := servetest.Find(t, "", e.dir+"/"); len(left) > 0 {
 		t.Errorf("processes %v are running", left)
 	}
 

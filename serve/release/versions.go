@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,27 +14,28 @@ import (
 	"freshet/internal/journal"
 )
 
-// Standing is what has become of a version.
-type Standing string
+// Status is what has become of a version.
+type Status string
 
-// A Kept version is still on the disk and a Pruned one is not. The last three never were, or no longer count.
+// Live, Standby, Kept, Unfit and Outdated versions may be on the disk. A Pruned one no longer is, and the others never were.
 const (
-	Live    Standing = "live"
-	Standby Standing = "standby"
-	Kept    Standing = "kept"
-	Pruned  Standing = "pruned"
-	Refused Standing = "refused"
-	Failed  Standing = "failed"
-	Unfit   Standing = "unfit"
+	Live     Status = "live"
+	Standby  Status = "standby"
+	Kept     Status = "kept"
+	Pruned   Status = "pruned"
+	Refused  Status = "refused"
+	Failed   Status = "failed"
+	Unfit    Status = "unfit"
+	Outdated Status = "outdated" // its index has an older format
 )
 
 // Version is one build of the history.
 type Version struct {
-	ID       string    `json:"id"`
-	Standing Standing  `json:"state"`
-	Built    time.Time `json:"built"`
-	Cause    string    `json:"cause,omitempty"`
-	Pages    *int      `json:"pages"`
+	ID     string    `json:"id"`
+	Status Status    `json:"state"`
+	Built  time.Time `json:"built"`
+	Cause  string    `json:"cause,omitempty"`
+	Pages  *int      `json:"pages"`
 	// Engine and Bytes are known while the version is on the disk, as is the name of its Index in a cluster.
 	Engine     config.Engine     `json:"engine,omitempty"`
 	Index      string            `json:"index,omitempty"`
@@ -62,7 +64,7 @@ func (r *Releaser) Versions() ([]Version, error) {
 	version := func(id string) *Version {
 		if known[id] == nil {
 			built, _ := time.Parse(idLayout, id)
-			known[id] = &Version{ID: id, Standing: Pruned, Built: built, Verdicts: []journal.Verdict{}}
+			known[id] = &Version{ID: id, Status: Pruned, Built: built, Verdicts: []journal.Verdict{}}
 		}
 		return known[id]
 	}
@@ -70,33 +72,38 @@ func (r *Releaser) Versions() ([]Version, error) {
 		if event.Kind == journal.RolledBack {
 			version(event.Previous).RolledBack = true
 		} else if event.Kind != journal.Failover {
-			version(event.Version).learn(event)
+			version(event.Version).applyEvent(event)
 		}
 	}
-	onDisk, err := r.shelf.list()
+	onDisk, err := r.folder.list()
 	if err != nil {
 		return nil, err
 	}
 	live, standby := r.roles()
 	for _, id := range append(onDisk, r.current().versions()...) {
 		v := version(id)
-		m, err := index.ReadManifest(r.shelf.path(id))
+		m, err := index.ReadManifest(r.folder.path(id))
 		if err == nil {
 			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = cmp.Or(v.Pages, &m.Pages), new(m.Bytes()), m.Verdicts, m.Forced, m.Note
 			v.Engine, v.Index = m.Engine, m.Index
 			r.mu.Lock()
 			err = r.unfit[id]
 			r.mu.Unlock()
+			if err == nil {
+				err = m.CheckFormat()
+			}
 		}
 		switch {
+		case errors.Is(err, index.ErrOutdated):
+			v.Status, v.Error = Outdated, ""
 		case err != nil:
-			v.Standing, v.Error = Unfit, err.Error()
+			v.Status, v.Error = Unfit, err.Error()
 		case id == live:
-			v.Standing, v.Error = Live, ""
+			v.Status, v.Error = Live, ""
 		case id == standby:
-			v.Standing, v.Error = Standby, ""
-		case v.Standing == Pruned:
-			v.Standing = Kept
+			v.Status, v.Error = Standby, ""
+		case v.Status == Pruned:
+			v.Status = Kept
 		}
 	}
 	all := make([]Version, 0, len(known))
@@ -106,16 +113,16 @@ func (r *Releaser) Versions() ([]Version, error) {
 	return all, nil
 }
 
-func (v *Version) learn(event journal.Release) {
+func (v *Version) applyEvent(event journal.Release) {
 	v.Error = event.Error
 	switch event.Kind {
 	case journal.Unfit:
-		v.Standing = Unfit
+		v.Status = Unfit
 		return
 	case journal.Refused:
-		v.Standing = Refused
+		v.Status = Refused
 	case journal.BuildFailed:
-		v.Standing = Failed
+		v.Status = Failed
 	}
 	v.Cause, v.Pages, v.Note, v.Forced = event.Cause, event.Pages, event.Note, event.Kind == journal.Forced
 	v.Verdicts = append([]journal.Verdict{}, event.Verdicts...)
@@ -125,7 +132,7 @@ func (v *Version) learn(event journal.Release) {
 func Find(versions []Version, name string) (Version, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	matches := slices.DeleteFunc(slices.Clone(versions), func(v Version) bool {
-		return !strings.HasPrefix(v.ID, name) && (Standing(name) != v.Standing || (v.Standing != Live && v.Standing != Standby))
+		return !strings.HasPrefix(v.ID, name) && (Status(name) != v.Status || (v.Status != Live && v.Status != Standby))
 	})
 	switch len(matches) {
 	case 0:

@@ -107,12 +107,12 @@ func (s *Server) versions(x exchange) (any, error) {
 	var p versionsPage
 	var all []describe.Version
 	for _, v := range versions {
-		if all = append(all, describe.Version{Version: v}); v.Standing == release.Standby {
+		if all = append(all, describe.Version{Version: v}); v.Status == release.Standby {
 			p.Standby = v.ID
 		}
 	}
 	p.listing = list(x, all, func(v describe.Version) string {
-		return strings.Join(append(v.Gates(), v.ID, string(v.Standing), v.Cause), " ")
+		return strings.Join(append(v.Gates(), v.ID, string(v.Status), v.Cause), " ")
 	})
 	return p, err
 }
@@ -140,8 +140,8 @@ func (s *Server) version(x exchange) (any, error) {
 		return nil, problemf(http.StatusNotFound, "%v", err)
 	}
 	p := versionPage{Version: describe.Version{Version: v}}
-	sound := func(v release.Version) bool { return v.Bytes != nil && v.Standing != release.Unfit }
-	before := slices.IndexFunc(versions, func(old release.Version) bool { return old.ID < v.ID && sound(old) && old.Standing != release.Refused })
+	sound := func(v release.Version) bool { return v.Bytes != nil && v.Status != release.Unfit }
+	before := slices.IndexFunc(versions, func(old release.Version) bool { return old.ID < v.ID && sound(old) && old.Status != release.Refused })
 	if before < 0 || !sound(v) {
 		return p, nil
 	}

@@ -1,33 +1,33 @@
 package duplicate
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 
 	"freshet/index/analysis"
+	"freshet/index/internal/hashtable"
 )
 
 const (
-	// Texts of minWords under one name are the same if one unbroken run of words makes up minRun
-	// of each: they differ in a date line or a footer. In a shorter text every word counts.
+	// Two pages with the same name are duplicates if one unbroken run of words makes up minRun of each,
+	// so that they differ only in a date line or a footer. Below minWords, every word must agree.
 	minWords = 80
 	minRun   = 0.8
-	// They may also differ here and there, if they share minShared of their shingles.
-	// From minRetitledWords that holds whatever their names.
+	// They are also duplicates if they share minShared of their shingles (three words in a row).
+	// From minRetitledWords on, that holds even if their names differ.
 	minShared        = 0.9
 	minRetitledWords = 150
 )
 
-// reading is a page's text as the Hash of each word, less the line that repeats its title or first heading.
-type reading struct {
-	*Print
+// tokenized is a page's text as the Hash of each word, less the line that repeats its title or first heading.
+type tokenized struct {
+	*Fingerprint
 	words []uint64
 }
 
-func read(p *Print, text string) reading {
+func read(p *Fingerprint, text string) tokenized {
 	const headLines = 5 // a date line or a byline may come first
-	r, lines := reading{p, make([]uint64, 0, p.Words)}, 0
+	r, lines := tokenized{p, make([]uint64, 0, p.Words)}, 0
 	for line := range strings.Lines(text) {
 		if lines++; lines <= headLines && slices.Contains([]uint64{p.Heading, p.Name, p.Title}, Hash(analysis.Key(line))) {
 			continue
@@ -46,9 +46,9 @@ func appendWords(words []uint64, line string) []uint64 {
 	return words
 }
 
-func same(a, b reading) bool {
+func same(a, b tokenized) bool {
 	longer := float64(max(len(a.words), len(b.words)) - shingleWords + 1)
-	alike, template := a.namedAlike(b.Print), a.hasOwnSubject(b) && b.hasOwnSubject(a)
+	alike, template := a.sameName(b.Fingerprint), a.hasOwnSubject(b) && b.hasOwnSubject(a)
 	if longer < 1 || template && !alike {
 		return false
 	}
@@ -56,15 +56,15 @@ func same(a, b reading) bool {
 	return alike && float64(longestRun) >= minRun*longer || !template && float64(shared) >= minShared*longer
 }
 
-// hasOwnSubject reports whether the text says a word more often than the other's does that only its own
-// title or heading has. Pages from one template differ as little as edited copies, but in just such words.
-func (r reading) hasOwnSubject(other reading) bool {
+// hasOwnSubject reports whether the title or heading has a word that the other page's lacks, and that this
+// page's text uses more often. That tells two pages made from one template from two copies of one page.
+func (r tokenized) hasOwnSubject(other tokenized) bool {
 	return slices.ContainsFunc(r.Subject, func(word uint32) bool {
 		return !slices.Contains(other.Subject, word) && r.count(word) > other.count(word)
 	})
 }
 
-func (r reading) count(word uint32) (n int) {
+func (r tokenized) count(word uint32) (n int) {
 	for _, w := range r.words {
 		if uint32(w) == word {
 			n++
@@ -75,41 +75,20 @@ func (r reading) count(word uint32) (n int) {
 
 // overlap counts the shingles that two texts share, and the most of them in a row.
 func overlap(a, b []uint64) (shared, longestRun int) {
-	unmatched := make(tally, 2<<bits.Len(uint(len(b))))
+	unmatched := hashtable.New[int32](len(b))
 	for i := range len(b) - shingleWords + 1 {
-		s := shingle(b[i:])
-		slot := unmatched.find(s)
-		*slot = counted{s, slot.count + 1, true}
+		*unmatched.Add(shingle(b[i:]))++
 	}
 	run := 0
 	for i := range len(a) - shingleWords + 1 {
-		left := unmatched.find(shingle(a[i:]))
-		if left.count == 0 {
+		left := unmatched.Get(shingle(a[i:]))
+		if left == nil || *left == 0 {
 			run = 0
 			continue
 		}
-		left.count--
+		*left--
 		shared, run = shared+1, run+1
 		longestRun = max(longestRun, run)
 	}
 	return shared, longestRun
-}
-
-// tally counts shingles several times as fast as a map, since they are hashes already.
-// Its length is a power of two, and under half of it is taken.
-type tally []counted
-
-type counted struct {
-	shingle uint64
-	count   int32
-	taken   bool
-}
-
-// find returns the slot of a shingle, or the free one that it would take.
-func (t tally) find(shingle uint64) *counted {
-	for i := shingle >> 32; ; i++ {
-		if slot := &t[i&uint64(len(t)-1)]; !slot.taken || slot.shingle == shingle {
-			return slot
-		}
-	}
 }

@@ -6,11 +6,12 @@ import (
 )
 
 const (
-	// A shorter text under two titles is a notice such as "This page has moved", and the title is what the page says.
+	// Below this length, equal texts are duplicates only under equal titles. Such a text is often
+	// a notice like "This page has moved", and the title is all that tells the pages apart.
 	minCopiedWords = 30
 
-	// filed is how many of its least hashes lead to a group.
-	filed = 8
+	// indexedHashes is how many of a page's MinHashes are used to look up candidates.
+	indexedHashes = 8
 	// These bound the work for a site whose pages all come from one template.
 	maxScanned  = 128 // for each hash
 	maxCompared = 2
@@ -18,8 +19,8 @@ const (
 
 // Page is a page as Groups knows it.
 type Page struct {
-	URL   string
-	Print *Print
+	URL         string
+	Fingerprint *Fingerprint
 }
 
 // Groups numbers pages from zero as they join, but gives a duplicate the number of its first copy.
@@ -27,16 +28,16 @@ type Page struct {
 type Groups struct {
 	count  uint32
 	copies map[[2]uint64]uint32 // by title and text
-	// members holds the first page of each group that may have near duplicates.
-	// Those that share a hash are chained from latest, and counted from 1.
+	// members holds the first page of each group that is long enough to have near duplicates. Members with
+	// the same MinHash form a linked list, which starts at latest and goes on by previous. Both count from 1.
 	members []member
 	latest  map[uint32]int32
 }
 
 type member struct {
 	Page
-	group   uint32
-	earlier [filed]int32
+	group    uint32
+	previous [indexedHashes]int32
 }
 
 // Join returns the group of a page. It reads pages through text, which may return "" for one that is gone.
@@ -54,36 +55,38 @@ func (g *Groups) Restore(p Page, group uint32) {
 	if g.copies == nil {
 		g.copies, g.latest = map[[2]uint64]uint32{}, map[uint32]int32{}
 	}
-	if p.Print.Words > 0 { // pages without text have nothing in common
+	if p.Fingerprint.Words > 0 { // pages without text have nothing in common
 		g.copies[copyKey(p)] = group
 	}
 	isFirst := group == g.count
-	if g.count++; isFirst && p.Print.Words >= minWords {
-		kept := *p.Print // a pointer would keep its neighbours in memory
+	if g.count++; isFirst && p.Fingerprint.Words >= minWords {
+		kept := *p.Fingerprint // a pointer would keep its neighbours in memory
 		m := member{Page: Page{p.URL, &kept}, group: group}
-		for class := range filed {
-			key := fileKey(p, class)
-			m.earlier[class], g.latest[key] = g.latest[key], int32(len(g.members)+1)
+		for bin := range indexedHashes {
+			key := indexKey(p, bin)
+			m.previous[bin], g.latest[key] = g.latest[key], int32(len(g.members)+1)
 		}
 		g.members = append(g.members, m)
 	}
 }
 
 func copyKey(p Page) [2]uint64 {
-	if p.Print.Words >= minCopiedWords {
-		return [2]uint64{0, p.Print.Text}
+	if p.Fingerprint.Words >= minCopiedWords {
+		return [2]uint64{0, p.Fingerprint.Text}
 	}
-	return [2]uint64{p.Print.Title, p.Print.Text}
+	return [2]uint64{p.Fingerprint.Title, p.Fingerprint.Text}
 }
 
-func fileKey(p Page, class int) uint32 { return p.Print.Least[class]*filed + uint32(class) }
+func indexKey(p Page, bin int) uint32 {
+	return p.Fingerprint.MinHashes[bin]*indexedHashes + uint32(bin)
+}
 
 // nearest returns the group of a near duplicate, or else a new one.
 func (g *Groups) nearest(p Page, text func(Page) string) uint32 {
-	if likely := g.likely(p); len(likely) > 0 {
-		own := read(p.Print, text(p))
-		for _, other := range likely {
-			if same(own, read(other.Print, text(other.Page))) {
+	if candidates := g.candidates(p); len(candidates) > 0 {
+		own := read(p.Fingerprint, text(p))
+		for _, other := range candidates {
+			if same(own, read(other.Fingerprint, text(other.Page))) {
 				return other.group
 			}
 		}
@@ -91,26 +94,26 @@ func (g *Groups) nearest(p Page, text func(Page) string) uint32 {
 	return g.count
 }
 
-// likely returns the few members that a page resembles most, those of its own name first.
-func (g *Groups) likely(p Page) (likely []*member) {
-	if p.Print.Words < minWords {
+// candidates returns the few members that a page resembles most, those of its own name first.
+func (g *Groups) candidates(p Page) (candidates []*member) {
+	if p.Fingerprint.Words < minWords {
 		return nil
 	}
-	for class := range filed {
-		for i, scanned := g.latest[fileKey(p, class)], 0; i != 0 && scanned < maxScanned; scanned++ {
+	for bin := range indexedHashes {
+		for i, scanned := g.latest[indexKey(p, bin)], 0; i != 0 && scanned < maxScanned; scanned++ {
 			m := &g.members[i-1]
-			if i = m.earlier[class]; p.Print.resemblance(m.Print) > 0 {
-				likely = append(likely, m)
+			if i = m.previous[bin]; p.Fingerprint.resemblance(m.Fingerprint) > 0 {
+				candidates = append(candidates, m)
 			}
 		}
 	}
-	promise := func(m *member) int {
-		if p.Print.namedAlike(m.Print) {
-			return classes + p.Print.resemblance(m.Print)
+	priority := func(m *member) int {
+		if p.Fingerprint.sameName(m.Fingerprint) {
+			return bins + p.Fingerprint.resemblance(m.Fingerprint)
 		}
-		return p.Print.resemblance(m.Print)
+		return p.Fingerprint.resemblance(m.Fingerprint)
 	}
-	slices.SortFunc(likely, func(a, b *member) int { return cmp.Or(promise(b)-promise(a), cmp.Compare(a.group, b.group)) })
-	likely = slices.Compact(likely)
-	return likely[:min(len(likely), maxCompared)]
+	slices.SortFunc(candidates, func(a, b *member) int { return cmp.Or(priority(b)-priority(a), cmp.Compare(a.group, b.group)) })
+	candidates = slices.Compact(candidates)
+	return candidates[:min(len(candidates), maxCompared)]
 }

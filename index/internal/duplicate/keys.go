@@ -5,24 +5,24 @@ import (
 	"strings"
 )
 
-// PrintOf is NewPrint for a text that has not been split into words yet.
-func PrintOf(title string, headings []string, text string) *Print {
+// FingerprintOf is NewFingerprint for a text that has not been split into words yet.
+func FingerprintOf(title string, headings []string, text string) *Fingerprint {
 	var words []uint64
 	for line := range strings.Lines(text) {
 		words = appendWords(words, line)
 	}
-	return new(NewPrint(title, headings, text, words))
+	return new(NewFingerprint(title, headings, text, words))
 }
 
-// Keys returns the hashes under which Groups files a page, for a caller that keeps its pages elsewhere.
-func (p *Print) Keys() []uint64 {
+// Keys returns the hashes by which Groups looks a page up, for a caller that keeps its pages elsewhere.
+func (p *Fingerprint) Keys() []uint64 {
 	if p.Words == 0 {
 		return nil
 	}
-	exact := copyKey(Page{Print: p})
+	exact := copyKey(Page{Fingerprint: p})
 	keys := []uint64{exact[0] ^ bits.RotateLeft64(exact[1], 1)}
-	for class := 0; class < filed && p.Words >= minWords; class++ {
-		keys = append(keys, uint64(fileKey(Page{Print: p}, class)))
+	for bin := 0; bin < indexedHashes && p.Words >= minWords; bin++ {
+		keys = append(keys, uint64(indexKey(Page{Fingerprint: p}, bin)))
 	}
 	return keys
 }

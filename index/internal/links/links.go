@@ -1,12 +1,15 @@
-// Package links draws from the links between pages what the pages do not say of themselves:
-// how much each is pointed at, and what others call it.
+// Package links computes what the links between pages say about each page: its PageRank, and the texts that others call it by.
 package links
 
 import (
 	"hash/maphash"
+	"iter"
 	"math"
 	"slices"
 	"strings"
+
+	"freshet/index/analysis"
+	"freshet/index/query"
 )
 
 const (
@@ -27,24 +30,39 @@ type Anchor struct {
 	Pages int
 }
 
-// Graph holds the links between pages that are numbered from zero.
+// Page is a page of a Graph.
+type Page struct {
+	URL      string
+	Revision uint64
+	// OwnWords are some words that the page is found by without any link, such as its title's.
+	OwnWords string
+}
+
+// Graph holds the links between pages, which are numbered from zero in order of URL.
 type Graph struct {
-	sites   []string
-	out     [][]uint32
-	anchors [][]anchor
+	pages   []Page
+	out     [][]uint32 // by page, the pages that it links to
+	anchors [][]anchor // by page, the texts of the links to it
+	uses    [][]use    // by page, the anchors with new words that its links carry
 	seed    maphash.Seed
-	targets map[uint64]int32 // by the hash of a site and a text
+	targets map[uint64]int32 // how many pages a text leads to, by the hash of a site and the text
 }
 
 type anchor struct {
 	text        string
 	pages, last uint32 // last is the latest page that used it
+	// addsWords is set unless all its words are among its target's OwnWords.
+	addsWords bool
 }
 
-// NewGraph returns a graph without links, for pages on the given sites.
-func NewGraph(sites []string) *Graph {
+// use names an anchor: its target's number, times maxAnchors, plus its place among the target's anchors.
+type use uint32
+
+// NewGraph returns a graph without links.
+func NewGraph(pages []Page) *Graph {
+	n := len(pages)
 	return &Graph{
-		sites: sites, out: make([][]uint32, len(sites)), anchors: make([][]anchor, len(sites)),
+		pages: pages, out: make([][]uint32, n), anchors: make([][]anchor, n), uses: make([][]use, n),
 		seed: maphash.MakeSeed(), targets: map[uint64]int32{},
 	}
 }
@@ -58,38 +76,69 @@ func (g *Graph) Add(from, to uint32, text []byte) {
 	if len(text) == 0 || len(text) > maxAnchorBytes {
 		return
 	}
-	for i := range g.anchors[to] {
-		if a := &g.anchors[to][i]; a.text == string(text) {
-			if a.last != from {
-				a.pages, a.last = a.pages+1, from
-			}
-			return
-		}
-	}
-	if len(g.anchors[to]) < maxAnchors {
-		g.anchors[to] = append(g.anchors[to], anchor{string(text), 1, from})
+	i := slices.IndexFunc(g.anchors[to], func(a anchor) bool { return a.text == string(text) })
+	switch {
+	case i >= 0 && g.anchors[to][i].last == from, i < 0 && len(g.anchors[to]) == maxAnchors:
+		return
+	case i < 0:
+		i = len(g.anchors[to])
+		g.anchors[to] = append(g.anchors[to], anchor{text: string(text), addsWords: addsWords(string(text), g.pages[to].OwnWords)})
 		g.targets[g.key(to, string(text))]++
+	}
+	a := &g.anchors[to][i]
+	if a.pages, a.last = a.pages+1, from; a.addsWords {
+		g.uses[from] = append(g.uses[from], use(to*maxAnchors)+use(i))
 	}
 }
 
+func addsWords(text, known string) bool {
+	if strings.Contains(" "+known+" ", " "+text+" ") { // the commonest case, without the cost of analysis
+		return false
+	}
+	forms := slices.Collect(spellings(known))
+	for spelling := range spellings(text) {
+		if !slices.Contains(forms, spelling) {
+			return true
+		}
+	}
+	return false
+}
+
+// spellings yields those of a text's words, characters and bigrams.
+func spellings(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for t := range analysis.Tokens(text) {
+			if !yield(analysis.Spelling(text[t.Start:t.End])) {
+				return
+			}
+		}
+	}
+}
+
+// describes reports whether an anchor is indexed with its target.
+func (g *Graph) describes(to uint32, a anchor) bool {
+	return g.targets[g.key(to, a.text)] <= maxTargets
+}
+
 func (g *Graph) key(to uint32, text string) uint64 {
-	return maphash.Comparable(g.seed, [2]string{g.sites[to], strings.ToLower(text)})
+	site, _ := query.SplitURL(g.pages[to].URL)
+	return maphash.Comparable(g.seed, [2]string{site, strings.ToLower(text)})
 }
 
 // Anchors returns what other pages call a page.
 func (g *Graph) Anchors(to int) []Anchor {
 	var anchors []Anchor
 	for _, a := range g.anchors[to] {
-		if g.targets[g.key(uint32(to), a.text)] <= maxTargets {
+		if g.describes(uint32(to), a) {
 			anchors = append(anchors, Anchor{a.text, int(a.pages)})
 		}
 	}
 	return anchors
 }
 
-// Ranks returns each page's PageRank on a logarithmic scale from 0, for a page without links to it, to 1.
-// It lets go of the links.
-func (g *Graph) Ranks() []float32 {
+// PageRanks returns each page's PageRank on a logarithmic scale from 0, for a page without links to it, to 1.
+// It frees the links, so it can be called only once.
+func (g *Graph) PageRanks() []float32 {
 	rank, next := make([]float32, len(g.out)), make([]float32, len(g.out))
 	for from, targets := range g.out {
 		slices.Sort(targets)

@@ -7,6 +7,14 @@ import "encoding/binary"
 // AppendInt appends a number that is not negative.
 func AppendInt(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
 
+// AppendBool appends 1 or 0.
+func AppendBool(b []byte, yes bool) []byte {
+	if yes {
+		return append(b, 1)
+	}
+	return append(b, 0)
+}
+
 // AppendBytes appends data behind its length.
 func AppendBytes[T string | []byte](b []byte, data T) []byte {
 	return append(AppendInt(b, len(data)), data...)

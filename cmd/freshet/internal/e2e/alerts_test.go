@@ -14,7 +14,7 @@ import (
 
 	"freshet/internal/alert"
 	"freshet/internal/alert/alerttest"
-	"freshet/internal/child/childtest"
+	"freshet/serve/servetest"
 )
 
 const eagerCrawl = "[web]\nrate_limit = 0\n[schedule]\ncrawl = \"@every 1s\"\nbuild = \"@every 24h\""
@@ -89,7 +89,7 @@ func TestAlertsOfARefusedGateAFailedBuildAFailoverAndDamage(t *testing.T) {
 
 	eventually(t, "live and standby", func() bool { return len(in.children("search-process")) == 2 })
 	live := filepath.Join(in.dir, "versions", *in.status().Version)
-	childtest.Signal(t, "search-process", in.dir+"/", syscall.SIGKILL)
+	servetest.Signal(t, "search-process", in.dir+"/", syscall.SIGKILL)
 	o.hearsStart(alert.Failover, filepath.Base(live))
 	o.hearsEnd(alert.Failover)
 
@@ -104,7 +104,7 @@ func TestAlertsOfARefusedGateAFailedBuildAFailoverAndDamage(t *testing.T) {
 		built := make(chan result, 1)
 		go func() { built <- in.try("build", "--force", "--note", "a drill") }()
 		for len(built) == 0 {
-			childtest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
+			servetest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
 		}
 		return (<-built).status == 1
 	})

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/internal/child/childtest"
+	"freshet/serve/servetest"
 )
 
 func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
@@ -169,7 +169,7 @@ func TestClusterKeepsNoLeftoversOfRefusedOrKilledBuilds(t *testing.T) {
 		go func() { built <- in.try("build") }()
 		eventually(t, "the new index", func() bool { return !slices.Equal(c.indexes(), known) })
 		if round%3 == 0 {
-			childtest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
+			servetest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
 		} else {
 			time.Sleep(time.Duration(random.Int64N(int64(buildTime))))
 			d.kill()

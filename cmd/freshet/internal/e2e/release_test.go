@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"freshet/internal/child/childtest"
+	"freshet/serve/servetest"
 )
 
 // lenient keeps a machine that is busy with other tests from refusing a release.
@@ -78,7 +78,7 @@ func (d *daemon) pacedLoad(total int, pause time.Duration) (stop func() (request
 	})
 }
 
-func (in *install) children(role string) []int { return childtest.Find(in.t, role, in.dir+"/") }
+func (in *install) children(role string) []int { return servetest.Find(in.t, role, in.dir+"/") }
 
 func TestBuildVersionsAndRollbackWithTheDaemonDown(t *testing.T) {
 	t.Parallel()
@@ -136,7 +136,7 @@ func TestNoVisitorNoticesSwitchesRollbacksOrAKilledProcess(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		eventually(t, "live and standby", func() bool { return len(in.children("")) == 2 })
 		old := in.children("")
-		childtest.Signal(t, "search-process", in.dir+"/", signal)
+		servetest.Signal(t, "search-process", in.dir+"/", signal)
 		eventually(t, "new processes", func() bool { return syscall.Kill(old[0], 0) != nil && syscall.Kill(old[1], 0) != nil })
 		d.awaitHits("heron", 30)
 	}
@@ -168,9 +168,9 @@ func TestKillAtRandomMomentsLosesNothingAndLeavesNothing(t *testing.T) {
 		time.Sleep(time.Duration(random.Int64N(int64(buildTime) * 3 / 2)))
 		switch round % 3 {
 		case 0:
-			childtest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
+			servetest.Signal(t, "build-process", in.dir+"/", syscall.SIGKILL)
 		case 1:
-			childtest.Signal(t, "search-process", in.dir+"/", syscall.SIGKILL)
+			servetest.Signal(t, "search-process", in.dir+"/", syscall.SIGKILL)
 		case 2:
 			// A stopped child cannot see its parent end, and must go all the same.
 			if pids := in.children("search-process"); round%2 == 1 && len(pids) > 0 {

@@ -68,7 +68,7 @@ type engine struct {
 	mu sync.RWMutex
 	// gates are those of the next build.
 	gates config.Gates
-	live  index.Version
+	live  *index.Version
 	state probe.Conditions
 	// applied is how far live has the change log.
 	applied uint64

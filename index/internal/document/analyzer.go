@@ -1,0 +1,156 @@
+// Package document turns a page into what an index keeps of it: a record for its hits, its words with
+// their positions, its names and links, and its text for snippets. Both engines and the trackers use it.
+package document
+
+import (
+	"iter"
+
+	"github.com/klauspost/compress/s2"
+
+	"freshet/index/analysis"
+	"freshet/index/internal/duplicate"
+	"freshet/index/internal/links"
+	"freshet/index/internal/wire"
+	"freshet/internal/page"
+)
+
+// Gap is left in the positions after the title and before the description, so that
+// no phrase and no pair of close words spans two of them.
+const Gap = 32
+
+// maxSpellings bounds the vocabulary that an Analyzer keeps across a Reset.
+const maxSpellings = 1 << 17
+
+// Source is a page to be indexed, with what the links to it say.
+type Source struct {
+	page.Page
+	Anchors  []links.Anchor
+	PageRank float32
+}
+
+// Batch yields pages in order of URL: as many as one worker of a build should hold in memory.
+type Batch = iter.Seq2[*Source, error]
+
+// Doc is a page's record, with what scoring and the search for duplicates need to know of it.
+type Doc struct {
+	Record
+	Lengths     FieldCounts
+	Fingerprint duplicate.Fingerprint
+}
+
+// Duplicate returns the page as package duplicate knows it.
+func (d *Doc) Duplicate() duplicate.Page {
+	return duplicate.Page{URL: d.URL, Fingerprint: &d.Fingerprint}
+}
+
+// Analyzer reads one page after another, and collects their words and bodies until Reset. It is for one goroutine.
+type Analyzer struct {
+	Vocabulary
+	// Bodies holds the Body of each page, one after another.
+	Bodies []byte
+
+	tokens   []token
+	ends     []int // of each page's tokens
+	inverted Inverted
+	pages    uint32 // ever analyzed
+
+	// The rest is about the current page.
+	seen        []uint32 // its spellings, each once
+	lengths     FieldCounts
+	position    int
+	hashes      []uint64 // of the words of its text
+	raw, packed []byte
+}
+
+// NewAnalyzer returns an analyzer, which gets faster as it meets words again.
+func NewAnalyzer() *Analyzer { return &Analyzer{Vocabulary: newVocabulary()} }
+
+// Reset forgets the pages. It keeps the memory, and the vocabulary, most of which will come again.
+func (a *Analyzer) Reset() {
+	a.Bodies, a.tokens, a.ends = a.Bodies[:0], a.tokens[:0], a.ends[:0]
+	if len(a.spellings) > maxSpellings {
+		a.Vocabulary = newVocabulary()
+	}
+}
+
+// Add analyzes the next page.
+func (a *Analyzer) Add(s *Source) Doc {
+	doc := Doc{Record: newRecord(s)}
+	if s.Control { // only its word is indexed
+		s = &Source{Page: page.Page{URL: s.URL, Control: true, Content: page.Content{Text: s.Text, Lang: s.Lang}}}
+	}
+	a.pages, a.seen, a.lengths, a.position = a.pages+1, a.seen[:0], FieldCounts{}, 0
+	a.read(Title, s.Title)
+	a.position += Gap
+	a.readText(s)
+	doc.AnalyzedAs, doc.Lang = a.detectLanguage(s.Lang)
+	for _, heading := range s.Headings {
+		a.read(Headings, heading)
+	}
+	for _, anchor := range s.Anchors {
+		for range anchorCount(anchor.Pages) {
+			a.read(Anchors, anchor.Text)
+		}
+	}
+	if !s.Control { // without a fingerprint, a control page is never taken for a duplicate
+		a.read(Address, AddressWords(s.URL))
+		doc.Fingerprint = duplicate.NewFingerprint(s.Title, s.Headings, s.Text, a.hashes)
+	}
+	for _, spelling := range a.seen {
+		a.spellings[spelling].languages |= doc.AnalyzedAs.Set()
+	}
+	doc.Lengths, a.ends = a.lengths, append(a.ends, len(a.tokens))
+	return doc
+}
+
+// detectLanguage goes by the words that have been read of the current page.
+func (a *Analyzer) detectLanguage(claimed string) (analysis.Language, string) {
+	var d analysis.Detector
+	for _, spelling := range a.seen {
+		s := &a.spellings[spelling]
+		if t := &a.terms[s.term]; t.lastPage != a.pages {
+			t.lastPage = a.pages
+			d.Add(t.hint)
+		}
+		if s.accented != "" {
+			d.AddAccented(s.accented)
+		}
+	}
+	return d.Detect(claimed)
+}
+
+// readText reads the text and the description, and appends the page's Body.
+func (a *Analyzer) readText(s *Source) {
+	a.Bodies = appendAnchors(a.Bodies, s.Anchors)
+	a.hashes = a.hashes[:0]
+	for text, flags := range splitPassages(&s.Content) {
+		hashed := len(a.hashes)
+		if flags&isDescription != 0 {
+			a.position += Gap
+		}
+		a.raw = append(a.raw[:0], text...)
+		a.packed = s2.Encode(a.packed[:cap(a.packed)], a.raw)
+		a.Bodies = wire.AppendBytes(wire.AppendInt(wire.AppendInt(a.Bodies, flags), a.position), a.packed)
+		if a.read(Text, text); flags&isDescription != 0 {
+			a.hashes = a.hashes[:hashed]
+		}
+	}
+	a.Bodies = wire.AppendInt(a.Bodies, 0)
+}
+
+func (a *Analyzer) read(field Field, text string) {
+	words := 0
+	for t := range analysis.Tokens(text) {
+		w := a.find(text[t.Start:t.End])
+		if w.lastPage != a.pages {
+			w.lastPage, a.seen = a.pages, append(a.seen, w.spelling)
+		}
+		a.tokens = append(a.tokens, token{w.term, placeAt(field, a.position+t.Position)})
+		if field == Text && t.Kind != analysis.Bigram {
+			a.hashes = append(a.hashes, w.formHash)
+		}
+		words = t.Position + 1
+	}
+	a.position += words
+	a.lengths[field] += uint32(words)
+}

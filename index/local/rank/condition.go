@@ -1,0 +1,180 @@
+package rank
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/analysis"
+	"freshet/index/internal/document"
+	"freshet/index/internal/match"
+	"freshet/index/query"
+)
+
+// condition is a set of one segment's pages: all of sure, and those others of maybe that pass verify.
+// Only phrases leave pages in doubt, so that positions are read as late as can be. The sets are shared and never changed.
+type condition struct {
+	sure, maybe *bitset.BitSet
+	verify      func(doc uint32) bool
+}
+
+func certain(set *bitset.BitSet) condition { return condition{sure: set, maybe: set} }
+
+func (c condition) holds(doc uint32) bool {
+	return c.sure.Test(uint(doc)) || c.maybe.Test(uint(doc)) && c.verify(doc)
+}
+
+// segmentSets implements match.Sets for one segment. After an error it keeps that, and looks nothing more up.
+type segmentSets struct {
+	*SegmentView
+	ctx    context.Context
+	plan   *Plan
+	number int32
+	err    error
+}
+
+func (p *Plan) setsOf(ctx context.Context, s int) *segmentSets {
+	return &segmentSets{SegmentView: &p.segments[s], ctx: ctx, plan: p, number: int32(s)}
+}
+
+func (s *segmentSets) empty() *bitset.BitSet { return s.plan.pool.empty(len(s.Docs)) }
+
+func (s *segmentSets) failed() bool {
+	if s.err == nil {
+		s.err = s.ctx.Err()
+	}
+	return s.err != nil
+}
+
+// postings returns a word's term, and the pages that have it.
+func (s *segmentSets) postings(w query.Word) (t *term, pages *bitset.BitSet) {
+	if !s.failed() {
+		t, s.err = s.plan.lookUp(s.ctx, w)
+	}
+	if s.err == nil && w.InTitle {
+		pages, s.err = s.InTitle(t.postings[s.number].Variants)
+	} else if s.err == nil {
+		pages = t.postings[s.number].All.Set(s.empty)
+	}
+	if s.err != nil {
+		return nil, s.empty()
+	}
+	return t, pages
+}
+
+func (s *segmentSets) Word(w query.Word) condition {
+	t, pages := s.postings(w)
+	if t == nil || w.InTitle || s.plan.query.IgnoreAnchors == nil {
+		return certain(pages)
+	}
+	urls := s.plan.query.IgnoreAnchors(w)
+	if len(urls) > 0 {
+		t.ignoresAnchors, pages = true, s.plan.pool.copyOf(pages)
+	}
+	for _, url := range urls {
+		if doc, ok := s.Find(url); ok && len(t.positionsIn(Ref{s.number, uint32(doc)})) == 0 {
+			pages.Clear(uint(doc))
+		}
+	}
+	return certain(pages)
+}
+
+func (s *segmentSets) Phrase(phrase query.Phrase) condition {
+	words, holders := make([]placed, len(phrase.Words)), make([]condition, len(phrase.Words))
+	for i, w := range phrase.Words {
+		t, pages := s.postings(w)
+		words[i], holders[i] = placed{t, int32(w.Position)}, certain(pages)
+	}
+	// Counting, ranking and the partial matches ask about the same pages, so the answers are kept.
+	checked, found := s.empty(), s.empty()
+	return condition{s.empty(), s.And(holders...).sure, func(doc uint32) bool {
+		if !checked.Test(uint(doc)) {
+			checked.Set(uint(doc))
+			found.SetTo(uint(doc), hasPhrase(words, Ref{s.number, doc}, match.PhraseEnd(phrase, &s.Lengths[doc])))
+		}
+		return found.Test(uint(doc))
+	}}
+}
+
+func (s *segmentSets) Filter(f query.Filter) condition {
+	s.plan.hasFilter = true
+	set := s.empty()
+	where := func(start, end int, passes func(doc int) bool) {
+		for doc := start; doc < end; doc++ {
+			if passes(doc) {
+				set.Set(uint(doc))
+			}
+		}
+	}
+	passes := func(doc int) bool { return match.Passes(&s.Docs[doc].Record, &f) }
+	switch {
+	case s.failed():
+	case f.Operator == query.Link:
+		s.err = s.Visit(document.Links, f.Value+f.Path, func(doc uint32, _ int) { set.Set(uint(doc)) })
+	case f.Operator == query.Site: // this case and the next only save time
+		for _, site := range s.Sites {
+			if f.CoversHost(site.Host) {
+				where(site.Start, site.End, func(doc int) bool { return f.Path == "" || passes(doc) })
+			}
+		}
+	case f.Operator == query.InURL:
+		urls := s.DecodedURLs()
+		where(0, len(urls), func(doc int) bool { return strings.Contains(urls[doc], f.Value) })
+	default:
+		where(0, len(s.Docs), passes)
+	}
+	return certain(set)
+}
+
+func (s *segmentSets) InLanguages(languages analysis.Languages) condition {
+	set := s.empty()
+	for language := range (languages & s.Languages).All() {
+		set.InPlaceUnion(s.InLanguage[language])
+	}
+	return certain(set)
+}
+
+func (s *segmentSets) Not(c condition) condition {
+	if c.verify == nil {
+		return certain(c.sure.Complement())
+	}
+	return condition{c.maybe.Complement(), c.sure.Complement(), func(doc uint32) bool { return !c.holds(doc) }}
+}
+
+func (s *segmentSets) And(conditions ...condition) condition {
+	if len(conditions) == 0 {
+		return s.Not(s.Or())
+	}
+	return s.combine(conditions, (*bitset.BitSet).InPlaceIntersection, false)
+}
+
+func (s *segmentSets) Or(conditions ...condition) condition {
+	if len(conditions) == 0 {
+		return certain(s.empty())
+	}
+	return s.combine(conditions, (*bitset.BitSet).InPlaceUnion, true)
+}
+
+// combine merges some conditions. decisive is the answer of one of them that is also the answer of all.
+func (s *segmentSets) combine(conditions []condition, merge func(into, other *bitset.BitSet), decisive bool) condition {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	result := certain(s.plan.pool.copyOf(conditions[0].sure))
+	for _, c := range conditions[1:] {
+		merge(result.sure, c.sure)
+	}
+	if !slices.ContainsFunc(conditions, func(c condition) bool { return c.verify != nil }) {
+		return result
+	}
+	result.maybe = s.plan.pool.copyOf(conditions[0].maybe)
+	for _, c := range conditions[1:] {
+		merge(result.maybe, c.maybe)
+	}
+	result.verify = func(doc uint32) bool {
+		return slices.ContainsFunc(conditions, func(c condition) bool { return c.holds(doc) == decisive }) == decisive
+	}
+	return result
+}

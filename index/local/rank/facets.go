@@ -1,0 +1,71 @@
+package rank
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/engine"
+	"freshet/index/local/segment"
+	"freshet/index/query"
+)
+
+// Facets collects, for each value of a filter, the duplicate group of each page that has it.
+type Facets struct{ hosts, languages, types map[string][]uint32 }
+
+// NewFacets returns facets without pages.
+func NewFacets() Facets {
+	return Facets{map[string][]uint32{}, map[string][]uint32{}, map[string][]uint32{}}
+}
+
+// Add takes in a page, unless it is a control page.
+func (f Facets) Add(doc *segment.Doc) {
+	if doc.Control != "" {
+		return
+	}
+	host := doc.Site()
+	f.hosts[host] = append(f.hosts[host], doc.Group)
+	f.types[string(doc.Type)] = append(f.types[string(doc.Type)], doc.Group)
+	if doc.Lang != "" {
+		f.languages[doc.Lang] = append(f.languages[doc.Lang], doc.Group)
+	}
+}
+
+// Pages counts every page, under its own host alone.
+func (f Facets) Pages() engine.Counts {
+	size := func(groups []uint32) int { return len(groups) }
+	return engine.Counts{Sites: countEach(f.hosts, size), Languages: countEach(f.languages, size), Types: countEach(f.types, size)}
+}
+
+// Results counts as a search with each value would: duplicates once, and a site with its subdomains.
+func (f Facets) Results() engine.Counts {
+	sites := map[string][]uint32{}
+	for host, covering := range query.CoveringSites(slices.Collect(maps.Keys(f.hosts))) {
+		for _, site := range covering {
+			sites[site] = append(sites[site], f.hosts[host]...)
+		}
+	}
+	var seen bitset.BitSet
+	distinct := func(groups []uint32) (n int) {
+		for _, group := range groups {
+			if !seen.Test(uint(group)) {
+				seen.Set(uint(group))
+				n++
+			}
+		}
+		for _, group := range groups {
+			seen.Clear(uint(group))
+		}
+		return n
+	}
+	return engine.Counts{Sites: countEach(sites, distinct), Languages: countEach(f.languages, distinct), Types: countEach(f.types, distinct)}
+}
+
+func countEach(groups map[string][]uint32, count func([]uint32) int) []engine.Count {
+	counts := make(map[string]int, len(groups))
+	for value := range groups {
+		counts[value] = count(groups[value])
+	}
+	return engine.CommonestFirst(counts)
+}

@@ -1,0 +1,93 @@
+package rank
+
+import (
+	"freshet/index/internal/document"
+	"freshet/index/internal/match"
+	"freshet/index/score"
+)
+
+// features implements score.Page from the postings.
+type features struct {
+	plan   *Plan
+	ref    Ref
+	phrase []placed
+}
+
+// featuresOf returns those of a page. They are valid until the next call.
+func (p *Plan) featuresOf(ref Ref) *features {
+	for _, t := range p.scored {
+		t.seek(ref)
+	}
+	p.page.ref = ref
+	return &p.page
+}
+
+func (f *features) Frequency(term int) (all, exact float32) {
+	return f.plan.scored[term].frequencyIn(f.ref)
+}
+
+func (f *features) PairFrequency(first, second score.Placed) (ordered, near float32) {
+	termA, termB := f.plan.scored[first.Term], f.plan.scored[second.Term]
+	frequencyA, _ := termA.frequencyIn(f.ref)
+	frequencyB, _ := termB.frequencyIn(f.ref)
+	limit := min(frequencyA, frequencyB)
+	if limit == 0 {
+		return 0, 0
+	}
+	seg := &f.plan.segments[f.ref.Segment]
+	lengths, distance := &seg.Lengths[f.ref.Doc], second.Position-first.Position
+	a, b := termA.positionsIn(f.ref), termB.positionsIn(f.ref)
+	inTitle := 0 // the title has the first positions
+	for inTitle < len(a) && a[inTitle] < int32(lengths[document.Title]) {
+		inTitle++
+	}
+	titleOrdered, titleNear := countPairs(a[:inTitle], b, distance)
+	textOrdered, textNear := countPairs(a[inTitle:], b, distance)
+	frequency := func(title, text int) float32 {
+		return min(limit, seg.Averages.FieldFrequency(document.Title, title, lengths)+seg.Averages.FieldFrequency(document.Text, text, lengths))
+	}
+	return frequency(titleOrdered, textOrdered), frequency(titleNear, textNear)
+}
+
+func (f *features) HasPhrase(words []score.Placed) bool {
+	f.phrase = f.phrase[:0]
+	for _, w := range words {
+		if frequency, _ := f.Frequency(w.Term); frequency == 0 {
+			return false
+		}
+		f.phrase = append(f.phrase, placed{f.plan.scored[w.Term], w.Position})
+	}
+	return hasPhrase(f.phrase, f.ref, match.Anywhere)
+}
+
+func (f *features) NameCount() int {
+	if named := f.plan.namedFrom(f.ref); len(named) > 0 && named[0].doc == f.ref.Doc {
+		return int(named[0].count)
+	}
+	return 0
+}
+
+// countPairs counts the positions in a that have one of b a distance after them, and those that have one near.
+func countPairs(a, b []int32, distance int32) (ordered, near int) {
+	for _, position := range a {
+		for len(b) > 0 && b[0] <= position-score.Window {
+			b = b[1:]
+		}
+		if len(b) == 0 {
+			break
+		}
+		if b[0] >= position+score.Window {
+			continue
+		}
+		near++
+		for _, other := range b {
+			if other >= position+distance {
+				if other == position+distance {
+					ordered++
+				}
+				break
+			}
+		}
+	}
+	return ordered, near
+}

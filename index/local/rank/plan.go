@@ -1,0 +1,197 @@
+// Package rank finds the pages of some segments that match a query, and yields them best first.
+//
+// Matching is arithmetic on bit sets. Ranking is a best-first search over upper bounds, like block-max WAND:
+// the words' impacts bound the scores in each block of pages, and then of each page in the best blocks. Only a page
+// whose bound comes out on top has its counts and positions read, yet the order is exactly that of scoring them all.
+package rank
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"freshet/index/analysis"
+	"freshet/index/internal/document"
+	"freshet/index/internal/engine"
+	"freshet/index/internal/match"
+	"freshet/index/local/segment"
+	"freshet/index/query"
+	"freshet/index/score"
+	"freshet/internal/page"
+)
+
+// maxCompletions is how many words the prefixes of one query may stand for.
+const maxCompletions = 5000
+
+// Plan implements engine.Plan.
+type Plan struct {
+	segments []SegmentView
+	query    engine.Query
+	weighed  *score.Query
+	pages    int
+	// hasFilter is set if the query has a filter anywhere.
+	hasFilter bool
+
+	terms map[query.WordKey]*term
+	// scored is parallel to weighed.Terms. The excluded words are only in terms.
+	scored      []*term
+	completions int
+
+	bySegment []segmentPlan
+	page      features
+	pool      *setPool
+}
+
+// segmentPlan is what a plan has looked up in one segment.
+type segmentPlan struct {
+	clauses []match.Clause[condition]
+	// named lists, in order, the pages that have the whole query for a name.
+	named []nameCount
+}
+
+type nameCount struct {
+	doc   uint32
+	count int32
+}
+
+// NewPlan looks up a query's words. All segments share one set of statistics.
+func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan, error) {
+	p := &Plan{
+		segments: segments, query: q, terms: map[query.WordKey]*term{},
+		bySegment: make([]segmentPlan, len(segments)), pool: setPools.Get().(*setPool),
+	}
+	p.page.plan = p
+	var languages analysis.Languages
+	for _, seg := range segments {
+		languages |= seg.Languages
+		p.pages += len(seg.Docs)
+	}
+	for s, seg := range segments {
+		sets := p.setsOf(ctx, s)
+		if p.bySegment[s].clauses = match.Clauses(sets, q.Clauses, seg.Languages); sets.err != nil {
+			return nil, sets.err
+		}
+	}
+	p.weighed = score.NewQuery(q.Clauses, p.pages, languages, func(w query.Word) score.Stats {
+		t := p.terms[w.Key()]
+		p.scored = append(p.scored, t)
+		return t.stats()
+	})
+	if err := p.findNamed(); err != nil {
+		return nil, err
+	}
+	if q.Order == engine.ByScore && !q.Counts {
+		p.skipMirrors()
+	}
+	return p, ctx.Err()
+}
+
+// lookUp finds a word's postings in every segment, once for each plan.
+func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
+	if t := p.terms[w.Key()]; t != nil {
+		return t, nil
+	}
+	t, completions := &term{at: Ref{Segment: -1}}, 0
+	for _, seg := range p.segments {
+		postings, err := p.postingsOf(ctx, w, seg)
+		if err != nil {
+			return nil, err
+		}
+		if t.postings = append(t.postings, postings); w.Prefix {
+			completions = max(completions, len(postings.Variants))
+		}
+	}
+	p.completions += completions
+	p.terms[w.Key()] = t
+	return t, ctx.Err()
+}
+
+func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (_ segment.Postings, err error) {
+	var variants []segment.Variant
+	switch {
+	case w.Prefix:
+		if variants, err = seg.Completions(w.Form, maxCompletions+1); p.completions+len(variants) > maxCompletions {
+			err = query.Limitf("the query's prefixes stand for more than %d words; type more letters before the *", maxCompletions)
+		}
+	case w.Exact:
+		variants, err = seg.ExactVariant(w.Form)
+	default:
+		return seg.Word(ctx, w.Spelling)
+	}
+	if err != nil {
+		return segment.Postings{}, err
+	}
+	return seg.Postings(ctx, w.Form, variants)
+}
+
+func (p *Plan) findNamed() error {
+	if p.weighed.Name == "" {
+		return nil
+	}
+	for s, seg := range p.segments {
+		named := &p.bySegment[s].named
+		err := seg.Visit(document.Names, p.weighed.Name, func(doc uint32, count int) { *named = append(*named, nameCount{doc, int32(count)}) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namedFrom returns the pages of a segment, from one on, that have the query for a name.
+func (p *Plan) namedFrom(ref Ref) []nameCount {
+	named := p.bySegment[ref.Segment].named
+	return named[sort.Search(len(named), func(i int) bool { return named[i].doc >= ref.Doc }):]
+}
+
+// skipMirrors leaves mirrors out of the matches, if the query cannot tell them from their originals.
+// That changes neither the number of matches nor their order by score.
+func (p *Plan) skipMirrors() {
+	if p.hasFilter {
+		return
+	}
+	p.segments = slices.Clone(p.segments)
+	for s, seg := range p.segments {
+		alike := seg.withoutMirrors != nil
+		for _, t := range p.terms {
+			alike = alike && !t.postings[s].SeparatesMirrors() && !t.ignoresAnchors
+		}
+		if alike {
+			p.segments[s].Visible = seg.withoutMirrors
+		}
+	}
+}
+
+func (p *Plan) doc(ref Ref) *segment.Doc { return &p.segments[ref.Segment].Docs[ref.Doc] }
+
+// Score returns the score of a page, whether or not it matches.
+func (p *Plan) Score(ref Ref) float32 {
+	seg := &p.segments[ref.Segment]
+	return p.weighed.Score(p.featuresOf(ref), seg.AnalyzedAs[ref.Doc]) * seg.Boosts[ref.Doc]
+}
+
+// Explain implements engine.Plan.
+func (p *Plan) Explain(m engine.Match) []score.Factor {
+	return p.weighed.Explain(p.featuresOf(refOf(m)), m.Record)
+}
+
+// Missing implements engine.Plan.
+func (p *Plan) Missing(m engine.Match) []page.Span {
+	ref := refOf(m)
+	clauses := p.bySegment[ref.Segment].clauses
+	return match.Missing(clauses, m.AnalyzedAs, func(i int) bool { return clauses[i].Pages.holds(ref.Doc) })
+}
+
+// UnknownWords implements engine.Plan.
+func (p *Plan) UnknownWords() (words []query.Word) {
+	for _, w := range query.Words(p.query.Clauses) {
+		known := w.Prefix
+		for s, postings := range p.terms[w.Key()].postings {
+			known = known || postings.All.Intersects(p.segments[s].Visible)
+		}
+		if !known {
+			words = append(words, w)
+		}
+	}
+	return words
+}

@@ -1,0 +1,72 @@
+package rank
+
+import (
+	"freshet/index/internal/match"
+	"freshet/index/local/segment"
+	"freshet/index/score"
+)
+
+// term is a word of the query, with a cursor that reads it in one page after another.
+type term struct {
+	postings []segment.Postings // by segment
+	// ignoresAnchors is set if some pages have the word only from links that no longer count.
+	ignoresAnchors bool
+
+	// The rest is what has been read of the word in the page at.
+	at                         Ref
+	occurrences                segment.Occurrences
+	hasFrequency, hasPositions bool
+	all, exact                 float32
+	positions                  []int32
+}
+
+func (t *term) stats() (stats score.Stats) {
+	for _, postings := range t.postings {
+		stats.DocFreq += postings.All.Len()
+		stats.Inflected = stats.Inflected || postings.All != postings.Exact
+	}
+	return stats
+}
+
+func (t *term) seek(ref Ref) {
+	if t.at != ref {
+		t.at, t.hasFrequency, t.hasPositions = ref, false, false
+		t.occurrences.Seek(&t.postings[ref.Segment], ref.Doc)
+	}
+}
+
+// frequencyIn returns the word's frequency in a page, and that of the form that was typed.
+func (t *term) frequencyIn(ref Ref) (all, exact float32) {
+	if t.seek(ref); !t.hasFrequency {
+		t.hasFrequency = true
+		t.all, t.exact = t.occurrences.Frequencies()
+	}
+	return t.all, t.exact
+}
+
+// positionsIn returns the word's positions in a page. They are valid until it is asked about another.
+func (t *term) positionsIn(ref Ref) []int32 {
+	if t.seek(ref); !t.hasPositions {
+		t.hasPositions, t.positions = true, t.occurrences.Positions(t.positions)
+	}
+	return t.positions
+}
+
+// placed is a term at its position in the query.
+type placed struct {
+	*term
+	position int32
+}
+
+// hasPhrase reports whether words stand in a page as they do in the query, starting before end.
+func hasPhrase(words []placed, ref Ref, end int32) bool {
+	for _, word := range words {
+		word.seek(ref)
+	}
+	var room [8]match.PhraseWord
+	phrase := room[:0]
+	for _, word := range words {
+		phrase = append(phrase, match.PhraseWord{Positions: word.positionsIn(ref), Offset: word.position - words[0].position})
+	}
+	return match.HasPhrase(phrase, end)
+}

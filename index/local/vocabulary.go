@@ -1,0 +1,129 @@
+package local
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/bits-and-blooms/bitset"
+	segapi "github.com/blevesearch/scorch_segment_api/v2"
+	"github.com/blevesearch/vellum/levenshtein"
+
+	"freshet/index/internal/document"
+	"freshet/index/internal/engine"
+	"freshet/index/local/rank"
+	"freshet/index/query"
+)
+
+// maxScanned bounds the words that one correction or completion chooses from, in each segment.
+const maxScanned = 3000
+
+// automata builds the automata of one edit and of two. A swap of neighbouring letters is one edit.
+var automata = [...]func() (*levenshtein.LevenshteinAutomatonBuilder, error){automatonBuilder(1), automatonBuilder(2)}
+
+func automatonBuilder(edits uint8) func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
+	return sync.OnceValues(func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
+		return levenshtein.NewLevenshteinAutomatonBuilder(edits, true)
+	})
+}
+
+// Nearest implements engine.View.
+func (v *View) Nearest(ctx context.Context, form string, edits int, among query.All) (string, error) {
+	builder, err := automata[edits-1]()
+	if err != nil {
+		return "", err
+	}
+	near, err := builder.BuildDfa(form, uint8(edits))
+	if err != nil {
+		return "", nil // the word is too odd to correct, and the error may quote it
+	}
+	words, err := v.commonWords(ctx, "", near, among, 1)
+	if len(words) == 0 {
+		return "", err
+	}
+	return words[0].Value, nil
+}
+
+// Completions implements engine.View.
+func (v *View) Completions(ctx context.Context, prefix string, among query.All) ([]engine.Count, error) {
+	filters := slices.DeleteFunc(slices.Clone(among), func(c query.Clause) bool { return len(query.Words(c.Node)) > 0 })
+	words, err := v.commonWords(ctx, prefix, nil, filters, engine.MaxCompletions)
+	slices.SortFunc(words, engine.CompareCounts) // ties were in order of form, not of spelling
+	return words, err
+}
+
+// commonWords returns the commonest words, as they are spelled, that have a prefix, that an automaton
+// accepts, and that are in the title or text of a page that meets some clauses.
+func (v *View) commonWords(ctx context.Context, prefix string, accept segapi.Automaton, among query.All, limit int) (words []engine.Count, err error) {
+	forms, err := v.vocabulary(ctx, prefix, accept)
+	if err != nil || len(forms) == 0 {
+		return nil, err
+	}
+	pages, err := v.candidates(ctx, among)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(forms) && len(words) < limit; i++ {
+		spelling, err := v.spelling(ctx, forms[i].Value, pages)
+		if err != nil {
+			return nil, err
+		}
+		if spelling != "" {
+			words = append(words, engine.Count{Value: spelling, Pages: forms[i].Pages})
+		}
+	}
+	return words, nil
+}
+
+// vocabulary returns the forms in titles and texts that have a prefix and that an automaton accepts, commonest first.
+func (v *View) vocabulary(ctx context.Context, prefix string, accept segapi.Automaton) ([]engine.Count, error) {
+	pages := map[string]int{}
+	for _, seg := range v.Segments {
+		for _, field := range []document.Field{document.Title, document.Text} {
+			scanned := 0
+			err := seg.Vocabulary(field, prefix, accept, func(form string, n int) bool {
+				pages[form] += n
+				scanned++
+				return scanned < maxScanned && ctx.Err() == nil
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return engine.CommonestFirst(pages), ctx.Err()
+}
+
+// candidates returns, for each segment, the visible pages that may meet some clauses.
+func (v *View) candidates(ctx context.Context, clauses query.All) ([]*bitset.BitSet, error) {
+	pages := make([]*bitset.BitSet, len(v.Segments))
+	if len(clauses) == 0 {
+		for s, seg := range v.Segments {
+			pages[s] = seg.Visible
+		}
+		return pages, nil
+	}
+	plan, err := rank.NewPlan(ctx, v.Segments, engine.Query{Clauses: clauses})
+	if err != nil {
+		return nil, err
+	}
+	matches := plan.FullMatches(ctx)
+	for s := range pages {
+		pages[s] = matches.Candidates(s)
+	}
+	return pages, nil
+}
+
+// spelling returns how a form is written, or "" unless one of some pages has it in its title or text.
+func (v *View) spelling(ctx context.Context, form string, pages []*bitset.BitSet) (string, error) {
+	for s, seg := range v.Segments {
+		list, err := seg.Form(form)
+		if err != nil {
+			return "", err
+		}
+		if list.WrittenIn(pages[s]) {
+			return seg.Spelling(form)
+		}
+	}
+	return "", ctx.Err()
+}

@@ -1,0 +1,111 @@
+package serve
+
+import (
+	"errors"
+	"slices"
+
+	"freshet/index"
+	"freshet/internal/nullable"
+	"freshet/internal/page"
+)
+
+// The daemon and a search process exchange calls and replies as two gob streams on one socket.
+// Replies come in any order. Both ends are the same binary, so the format needs no number.
+
+type operation uint8
+
+const (
+	opSearch operation = iota
+	opSuggest
+	opSummary
+	opCounts
+	opHolds
+	opCancel // stops the call with the same ID; it has no reply of its own
+	opOpen
+	opApply
+	opHide  // the removals of opApply, without its wait for the cluster
+	opCheck // asks whether the cluster answers
+	opWarm
+	opSamples
+	opQueries
+	opURLs
+	opMemoryUse
+)
+
+// forVisitor reports the calls that visitors can cause in any number. They queue for a search slot, and time out.
+func (op operation) forVisitor() bool { return op == opSearch || op == opSuggest || op == opCounts }
+
+type call struct {
+	ID      uint64
+	Op      operation
+	Request index.Request
+	Text    string
+	N       int
+	Changes []page.Change
+	// LowPriority asks for a low priority.
+	LowPriority bool
+	// Cluster holds a password, which is why it comes by the socket.
+	Cluster *index.ClusterSettings
+}
+
+type reply struct {
+	ID        uint64
+	Failure   *failure
+	Result    index.Result
+	Summary   *index.Summary
+	Counts    index.Counts
+	Manifest  *index.Manifest
+	Samples   []index.Sample
+	Texts     []string
+	Revision  uint64
+	Held      bool
+	MemoryUse MemoryUse
+}
+
+// failure is an error that keeps its kind across the socket.
+type failure struct {
+	Text                        string
+	Limit, Damaged, Unavailable bool
+}
+
+func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	if limit, ok := errors.AsType[*index.LimitError](err); ok {
+		return &failure{Text: limit.Reason, Limit: true}
+	}
+	return &failure{Text: err.Error(), Damaged: errors.Is(err, index.ErrDamaged), Unavailable: errors.Is(err, index.ErrUnavailable)}
+}
+
+func (f *failure) Error() string { return f.Text }
+
+func (f *failure) Unwrap() error {
+	switch {
+	case f.Limit:
+		return &index.LimitError{Reason: f.Text}
+	case f.Damaged:
+		return index.ErrDamaged
+	case f.Unavailable:
+		return index.ErrUnavailable
+	}
+	return nil
+}
+
+// filledCounts undoes gob's turning an empty list into nil, which JSON would show as null.
+func filledCounts(c index.Counts) index.Counts {
+	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
+}
+
+// toUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.
+func toUTC(changes []page.Change) []page.Change {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if c.Page != nil {
+			p := *c.Page
+			p.Published, p.UnavailableAfter = p.Published.UTC(), p.UnavailableAfter.UTC()
+			changes[i].Page = &p
+		}
+	}
+	return changes
+}

@@ -1,0 +1,130 @@
+package release
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"iter"
+	"net"
+	"os"
+	"runtime/debug"
+
+	"freshet/index"
+	"freshet/internal/ballast"
+	"freshet/internal/page"
+	"freshet/internal/parallel"
+	"freshet/serve"
+	"freshet/serve/internal/child"
+)
+
+const buildRole = "build-process"
+
+// RunChild turns this process into a build or search process if it was started as one, and then never returns.
+// Every main and TestMain that uses a Releaser calls it first.
+func RunChild() {
+	roles := map[string]func(net.Conn, string) error{buildRole: buildFrom, serve.Role: serve.Work}
+	if len(os.Args) == 3 && roles[os.Args[1]] != nil {
+		child.Main(func(parent net.Conn) error { return roles[os.Args[1]](parent, os.Args[2]) })
+	}
+}
+
+// buildSpec is what to build: the manifest as far as it is known, and the cluster's settings with its password.
+type buildSpec struct {
+	Manifest index.Manifest
+	Cluster  index.ClusterSettings
+}
+
+// A build process reads a gob stream: a buildSpec, a pageMessage for each page, and one with Last set.
+// It answers with one byte once the version is on the disk.
+type pageMessage struct {
+	Page page.Packed
+	Last bool
+}
+
+// runBuildProcess has a child write a version into dir, and returns how many pages it was sent.
+func runBuildProcess(ctx context.Context, dir string, o buildSpec, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
+	p, err := child.Start(buildRole, dir)
+	if err != nil {
+		return 0, err
+	}
+	p.LowerPriority()
+	defer context.AfterFunc(ctx, func() { p.Kill(ctx.Err()) })()
+
+	buffer := bufio.NewWriterSize(p.Conn, 256<<10)
+	stream := gob.NewEncoder(buffer)
+	// The socket fails only when the child has ended, and Wait says why.
+	broken := stream.Encode(o)
+	for packed, err := range pages {
+		if err != nil {
+			p.Kill(fmt.Errorf("read the store: %w", err))
+		}
+		if broken = errors.Join(broken, err, stream.Encode(pageMessage{Page: packed})); broken != nil {
+			return sent, p.Wait()
+		}
+		sent++
+	}
+	if broken = errors.Join(broken, stream.Encode(pageMessage{Last: true}), buffer.Flush()); broken == nil {
+		_, broken = p.Conn.Read(make([]byte, 1))
+	}
+	if broken != nil {
+		return sent, p.Wait()
+	}
+	p.Kill(nil)
+	_ = p.Wait()
+	return sent, nil
+}
+
+// buildFrom is the inside of a build process.
+func buildFrom(parent net.Conn, dir string) error {
+	// Garbage may grow to a third of the heap and 64 MiB more. By default a large build would take twice the memory that it needs.
+	debug.SetGCPercent(33)
+	ballast.Hold(3 * 64 << 20)
+
+	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
+	var o buildSpec
+	if err := stream.Decode(&o); err != nil {
+		return err
+	}
+	if err := index.BuildVersion(context.Background(), dir, o.Manifest, o.Cluster, receivePages(stream)); err != nil {
+		return err
+	}
+	if _, err := parent.Write([]byte{1}); err != nil {
+		return err
+	}
+	// The parent closes its end when the child ends, so the child waits until the answer has been read.
+	_, _ = parent.Read(make([]byte, 1))
+	return nil
+}
+
+// receivePages unpacks the parcels on all cores.
+func receivePages(stream *gob.Decoder) iter.Seq2[page.Page, error] {
+	const ahead = 32
+	var broken error
+	messages := func(yield func(page.Packed) bool) {
+		for {
+			var next pageMessage
+			if broken = stream.Decode(&next); broken != nil || next.Last || !yield(next.Page) {
+				return
+			}
+		}
+	}
+	type unpacked struct {
+		page page.Page
+		err  error
+	}
+	return func(yield func(page.Page, error) bool) {
+		for u := range parallel.Map(messages, ahead, func(packed page.Packed) (u unpacked) {
+			u.page, u.err = packed.Unpack()
+			return u
+		}) {
+			if !yield(u.page, u.err) {
+				return
+			}
+		}
+		if broken != nil {
+			yield(page.Page{}, fmt.Errorf("receive a page: %w", broken))
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"freshet/index"
+	"freshet/internal/config"
+	"freshet/internal/journal"
+	"freshet/internal/timeutil"
+)
+
+const (
+	watchEvery = time.Second
+	// A repair that fails is tried again less and less often, since each try is a whole build.
+	firstRepairRetry, lastRepairRetry = 10 * time.Second, time.Hour
+)
+
+var errAhead = errors.New("the store was replaced by an empty or older one, whose removals cannot reach it")
+
+// checkManifests finds the versions whose manifests show that they cannot be served. It runs before anything writes to
+// the store. A version that is ahead of the store is noted in the pointer, because new pages would soon close the gap.
+func (r *Releaser) checkManifests() error {
+	revision, err := r.opts.Store.Revision()
+	if err != nil {
+		return err
+	}
+	for _, id := range r.pointer.versions() {
+		m, unfit := index.ReadManifest(r.folder.path(id))
+		if unfit == nil {
+			unfit = m.CheckFormat()
+		}
+		if m.Change > revision && !slices.Contains(r.pointer.Ahead, id) {
+			r.pointer.Ahead = append(r.pointer.Ahead, id)
+			if err := r.folder.writePointer(r.pointer); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(r.pointer.Ahead, id) {
+			unfit = errAhead
+		}
+		if unfit != nil {
+			r.unfit[id] = unfit
+		}
+	}
+	return nil
+}
+
+func (f folder) verify(id string) error {
+	m, err := index.Verify(f.path(id))
+	if err == nil && m.ID != id {
+		err = fmt.Errorf("%w: its folder holds version %s", index.ErrDamaged, m.ID)
+	}
+	return err
+}
+
+// stamp changes whenever a file of the version is written or deleted, and costs no reading.
+func (f folder) stamp(id string) string {
+	var stamp strings.Builder
+	_ = fs.WalkDir(os.DirFS(f.path(id)), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
+		}
+		return err
+	})
+	return stamp.String()
+}
+
+// updateStamps takes the stamps of the versions that are new in a pointer, whose processes verify them, and forgets those no longer in it.
+func (r *Releaser) updateStamps(p pointer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stamps := map[string]string{}
+	for _, id := range p.versions() {
+		if stamp, known := r.stamps[id]; known {
+			stamps[id] = stamp
+		} else if r.serving.Load() {
+			stamps[id] = r.folder.stamp(id)
+		}
+	}
+	r.stamps = stamps
+}
+
+// checkFit returns why the live or standby version cannot serve. It reads the files only if they may have changed.
+func (r *Releaser) checkFit(id string) error {
+	r.mu.Lock()
+	err, verified := r.unfit[id], r.stamps[id]
+	r.mu.Unlock()
+	stamp := r.folder.stamp(id)
+	if err != nil || (stamp == verified && stamp != "") {
+		return err
+	}
+	if err = r.folder.verify(id); err == nil {
+		m, _ := index.ReadManifest(r.folder.path(id))
+		_, err = r.opts.Store.Changes(m.Change, 1)
+	}
+	switch {
+	case err == nil:
+		r.mu.Lock()
+		r.stamps[id] = stamp
+		r.mu.Unlock()
+	case errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM):
+		return nil // we are short of descriptors or memory, which is no fault of the version
+	case stamp == "" && id == r.server.Answering():
+		// The whole folder is gone, but the process has it open, unharmed, and can answer until the repair.
+		r.noteUnfit(id, err)
+	default:
+		r.server.MarkUnfit(id, err)
+		r.noteUnfit(id, err)
+	}
+	return err
+}
+
+// watchFiles notices damage to a version while it is served. Its process maps the files, and would answer from the damaged ones.
+func (r *Releaser) watchFiles() {
+	for timeutil.Sleep(r.ctx, watchEvery) == nil {
+		r.switching.Lock()
+		for _, id := range r.current().versions() {
+			_ = r.checkFit(id)
+		}
+		r.switching.Unlock()
+	}
+}
+
+// rebuildCause says whether the live version must be replaced at once, and why.
+func (r *Releaser) rebuildCause() (cause Cause, needed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	unfit := r.unfit[r.pointer.Live]
+	if errors.Is(unfit, index.ErrOutdated) {
+		return Upgrade, true
+	}
+	return Repair, unfit != nil
+}
+
+// outdated reports that the live version's index has an older format.
+func (r *Releaser) outdated() bool {
+	cause, _ := r.rebuildCause()
+	return cause == Upgrade
+}
+
+// Upgrade returns once the live version's index has this program's format, and builds one if need be.
+// A started Releaser does that by itself; this is for a command that cannot answer without the index.
+func (r *Releaser) Upgrade(ctx context.Context, progress func(string)) error {
+	if !r.outdated() {
+		return nil
+	}
+	_, err := r.Build(ctx, Request{Cause: Upgrade, Progress: progress})
+	return err
+}
+
+// repairLoop builds a new version from the store whenever the live one is unfit.
+func (r *Releaser) repairLoop() {
+	retry := firstRepairRetry
+	for pause := time.Duration(0); timeutil.Sleep(r.ctx, pause) == nil; {
+		pause = watchEvery / 4
+		cause, needed := r.rebuildCause()
+		switch {
+		case !needed:
+			retry = firstRepairRetry
+			continue
+		case r.building.Load():
+			continue
+		case r.clusterIsDown():
+			pause = 2 * watchEvery
+			continue
+		}
+		outcome, err := r.Build(r.ctx, Request{Cause: cause})
+		switch {
+		case err == nil:
+			r.opts.Log.Info("rebuilt the live version from the store", "version", outcome.Version, "cause", cause)
+		case r.ctx.Err() == nil:
+			r.opts.Log.Error("could not rebuild the live version", "next_try", retry, "error", err)
+			pause, retry = retry, min(2*retry, lastRepairRetry)
+		}
+	}
+}
+
+// clusterIsDown reports that a build would go to a cluster that does not answer.
+func (r *Releaser) clusterIsDown() bool {
+	cfg := *r.settings.Load()
+	if cfg.Index.Engine != config.OpenSearch {
+		return false
+	}
+	_, err := r.usage(r.ctx, cfg, "")
+	return errors.Is(err, index.ErrUnavailable)
+}
+
+func (r *Releaser) noteUnfit(id string, cause error) {
+	r.mu.Lock()
+	_, known := r.unfit[id]
+	r.unfit[id] = cause
+	r.mu.Unlock()
+	if !known {
+		r.clusterStale.Store(true)
+		r.announceUnfit(id, cause)
+	}
+}
+
+func (r *Releaser) announceUnfit(id string, cause error) {
+	if errors.Is(cause, index.ErrOutdated) { // an upgrade is no failure
+		r.opts.Log.Info("the index has an older format, and is rebuilt from the store", "version", id)
+		return
+	}
+	r.opts.Log.Error("a version cannot be served", "version", id, "cause", cause)
+	r.recordOrLog(journal.Release{Kind: journal.Unfit, Version: id, Error: cause.Error()})
+}
+
+func (r *Releaser) noteFailover(id string, cause error) {
+	event := journal.Release{At: time.Now().UTC(), Kind: journal.Failover, Version: id, Error: cause.Error()}
+	r.mu.Lock()
+	r.failover = event
+	r.mu.Unlock()
+	r.recordOrLog(event)
+}
