@@ -86,3 +86,17 @@ func TestForwardedAddressIsBelievedOnlyFromOurProxies(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAVisitorCannotNameThemselves(f *testing.F) {
+	f.Add("10.0.0.1, [::1]:80,,x")
+	var proxy config.Network
+	if err := proxy.UnmarshalText([]byte("10.0.0.0/8")); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, forged string) {
+		r := &http.Request{RemoteAddr: "10.0.0.1:999", Header: http.Header{"X-Forwarded-For": {forged + ", 192.0.2.7"}}}
+		if got := Visitor(r, []config.Network{proxy}); got.String() != "192.0.2.7" {
+			t.Errorf("the visitor is %s", got)
+		}
+	})
+}

@@ -119,7 +119,7 @@ func TestAMailServerThatSaysNothingHoldsUpNoStop(t *testing.T) {
 }
 
 func TestWebhooksAreJournalledAndTheirAddressesAreInNoError(t *testing.T) {
-	hook := alerttest.NewWebhook(t)
+	hook := alerttest.NewWebhook(t, nil)
 	moved := httptest.NewServer(http.RedirectHandler(hook.URL, http.StatusFound))
 	defer moved.Close()
 	closed := httptest.NewServer(nil)
@@ -145,8 +145,24 @@ func TestWebhooksAreJournalledAndTheirAddressesAreInNoError(t *testing.T) {
 	}
 }
 
+func TestAWebhookOverTLSGetsNothingUntilItsAuthorityIsTrusted(t *testing.T) {
+	authority := catest.New(t)
+	hook := alerttest.NewWebhook(t, authority.ServerTLS(t))
+	settings := fmt.Sprintf("[alerts]\nwebhooks = [%q]\n", hook.URL)
+	opts := options(t, settings, map[string]string{"authority.pem": string(authority.Root)})
+	manager := openManager(t, opts)
+	result, err := manager.Test(t.Context(), true)
+	if err == nil || !strings.Contains(result.Channels[0].Problem, "crawl.ca_file") || len(hook.Taken()) > 0 {
+		t.Errorf("with an unknown authority: %+v, %v", result, err)
+	}
+	must(t, os.WriteFile(filepath.Join(opts.Dir, config.FileName), []byte(settings+"[crawl]\nca_file = \"authority.pem\""), 0o600))
+	if result, err = manager.Test(t.Context(), true); err != nil || !result.NeedsRestart || len(hook.Taken()) != 1 {
+		t.Errorf("once it is named in the settings: %+v, %v", result, err)
+	}
+}
+
 func TestAWebhookIsCalledThoughTheJournalTakesNothing(t *testing.T) {
-	hook := alerttest.NewWebhook(t)
+	hook := alerttest.NewWebhook(t, nil)
 	opts := options(t, fmt.Sprintf("[alerts]\nwebhooks = [%q]", hook.URL), map[string]string{})
 	must(t, os.WriteFile(filepath.Join(opts.Dir, "journal", "calls"), nil, 0o600))
 	if problem := openManager(t, opts).SendTest(t.Context(), opts)[0].Problem; problem != "" || len(hook.Taken()) != 1 {
@@ -162,7 +178,7 @@ func openManager(t *testing.T, opts alert.Options) *alert.Manager {
 }
 
 func TestAChannelStandsAsItsLastTestWent(t *testing.T) {
-	hook := alerttest.NewWebhook(t)
+	hook := alerttest.NewWebhook(t, nil)
 	opts := options(t, "[alerts]\nwebhook_file = \"hook\"", map[string]string{"hook": hook.URL + "-mistyped", "other": hook.URL})
 	want := func(when string, manager *alert.Manager, tried, failing bool) {
 		t.Helper()

@@ -1,6 +1,9 @@
 package weburl
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestRedactionKnowsHowPeopleWriteAnAddress(t *testing.T) {
 	secrets := Secrets{
@@ -25,4 +28,17 @@ func TestRedactionKnowsHowPeopleWriteAnAddress(t *testing.T) {
 	if got := secrets.Redact(others); got != others {
 		t.Errorf("other addresses became %q", got)
 	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add("https://www.example.org/a%20b/", "see (example.org/x), then", true)
+	f.Fuzz(func(t *testing.T, typed, text string, prefix bool) {
+		url, err := Normalize(typed)
+		if err != nil {
+			return
+		}
+		if got := (Secrets{{url, prefix}}).Redact(text + " " + url); !strings.Contains(got[strings.LastIndexByte(got, ' ')+1:], "withheld]") {
+			t.Errorf("%s is still in %q", url, got)
+		}
+	})
 }

@@ -76,10 +76,10 @@ type Webhook struct {
 	URL string
 }
 
-// NewWebhook serves until the test ends.
-func NewWebhook(t testing.TB) *Webhook {
+// NewWebhook serves until the test ends, over TLS unless secure is nil.
+func NewWebhook(t testing.TB, secure *tls.Config) *Webhook {
 	hook := &Webhook{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		post := Post{Header: r.Header}
 		switch {
 		case r.URL.Path != "/hooks/"+HookKey:
@@ -90,6 +90,12 @@ func NewWebhook(t testing.TB) *Webhook {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
+	server.TLS, server.Config.ErrorLog = secure, log.New(io.Discard, "", 0)
+	if secure == nil {
+		server.Start()
+	} else {
+		server.StartTLS()
+	}
 	t.Cleanup(server.Close)
 	hook.URL = server.URL + "/hooks/" + HookKey
 	return hook

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -54,10 +55,13 @@ func (dir Socket) RoundTrip(request *http.Request) (*http.Response, error) {
 		held.Body, held.ContentLength = io.NopCloser(body), -1
 	}
 	response, err := transportOver(conn).RoundTrip(held)
-	if err != nil && !accepted.Load() && ctx.Err() == nil {
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return response, brokenOff(ctx, err)
+	case !accepted.Load():
 		return nil, ErrNoHost
 	}
-	return response, brokenOff(ctx, err)
+	return nil, fmt.Errorf("%w; if the daemon is still that of an earlier Freshet, restart it", brokenOff(ctx, err))
 }
 
 // transportOver makes one exchange on a connection, and closes it.

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,6 +33,12 @@ func TestMain(m *testing.M) {
 	binary = filepath.Join(dir, "freshet")
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "freshet/cmd/freshet")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		// The races worth finding are the daemon's. One that is found gives its process the status 66.
+		build.Args = slices.Insert(build.Args, 2, "-race")
+		build.Env = append(build.Env, "CGO_ENABLED=1")
+		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	}
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("build the binary: %v\n%s", err, out))
 	}

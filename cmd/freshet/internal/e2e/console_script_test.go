@@ -219,3 +219,20 @@ func TestAPersonResumesAHaltJudgesSubmissionsAndCompacts(t *testing.T) {
 	in.do("build")
 	in.wantHits("public", s.url+"/public")
 }
+
+func TestAScriptCanFollowAnActionLineByLineButReachesNoCommandsRoute(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t, quiet, lenient)
+	in.do("import", bulk(t, "heron", 20, 2))
+	o := in.script(in.start())
+	status, _, body := o.send(http.MethodPost, "/admin/build", "", "Accept", "application/x-ndjson")
+	lines := strings.Split(strings.TrimSpace(body), "\n")
+	wantStatus(t, "a streamed build", status, statusOK)
+	mentions(t, lines[0], `"state":"running"`, `"progress":"building: `)
+	mentions(t, lines[len(lines)-1], `"state":"done"`, "20 pages")
+	mentions(t, o.post(http.StatusBadRequest, "/admin/crawl", "for", "5"), `"error_kind":"invalid"`)
+	for _, path := range []string{"/admin/backup", "/admin/import", "/admin/credentials/link", "/admin/credentials/rotate", "/admin/watchers/add"} {
+		o.post(http.StatusNotFound, path)
+	}
+	o.get(http.StatusNotFound, "/admin/export")
+}

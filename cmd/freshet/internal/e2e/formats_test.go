@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -31,4 +32,55 @@ func TestABackupAndStoreOfFormat1OpenWhole(t *testing.T) {
 	order := strings.Fields(in.do("remove", "--list"))
 	in.do("reinstate", order[2])
 	in.wantHits("spraints", order[2])
+}
+
+// testdata/0.1 holds one installation as Freshet 0.1 left it, and a backup that it made of that: thirteen imported pages and a
+// quarantined one, a crawled site, two versions, two removals, a webhook, a watcher and the token for scripts.
+const (
+	releasedSite  = "http://127.0.0.1:18761/"
+	releasedToken = "TCCIJAPGOCRK4STWNAVXZODW56"
+)
+
+func TestADataFolderOfRelease01OpensWhole(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	if out, err := exec.Command("tar", "-xzf", "testdata/0.1/data.tar.gz", "--no-same-owner", "-C", in.dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	in.wantReleasedData()
+	// The daemon must not call a port that this test does not own.
+	in.do("drop", releasedSite)
+	in.do("track", "remove", strings.Fields(in.do("track", "list"))[0])
+	d := in.start()
+	d.awaitHits("dipper", 8) // with no command, whatever the format of the index has become
+	in.wantHits("spraints OR maybug OR kingfisher")
+	script := d.stranger()
+	script.token = releasedToken
+	mentions(t, strings.Join(script.actions(), "\n"), "command remove done https://imported.example/secret")
+	mentions(t, in.do("versions"), "20261229-165015.422", "20261229-165021.935")
+}
+
+func TestABackupOfRelease01OpensWhole(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.do("restore", "testdata/0.1/backup.tar.gz")
+	in.wantReleasedData()
+	in.do("doctor")
+	in.wantHits("spraints OR maybug OR kingfisher", releasedSite+"kingfisher.html")
+	in.do("reinstate", "https://imported.example/diary/", "--prefix")
+	in.wantHits("spraints OR maybug", "https://imported.example/diary/may")
+}
+
+func (in *install) wantReleasedData() {
+	in.t.Helper()
+	if s := in.status(); s.Sources != 1 || s.StoredPages != 14 || s.Quarantined != 1 || strings.Count(in.do("export"), "\n") != 14 {
+		in.t.Errorf("status: %+v", s)
+	}
+	mentions(in.t, in.do("sources"), releasedSite, "3 pages", "trusted, own, relay, exclude *.zip$", "feed.xml")
+	mentions(in.t, in.do("remove", "--list"), "legal  https://imported.example/secret", "A court asked", "owner  everything under https://imported.example/diary/")
+	mentions(in.t, in.do("quarantine"), "https://imported.example/missing")
+	mentions(in.t, in.do("track", "list"), "kingfisher", "webhook")
+	mentions(in.t, in.do("watchers"), "Prague")
+	mentions(in.t, in.do("audit"), " 0 violations")
+	mentions(in.t, in.do("report", "2026-12", "--json"), `"timezone":"Europe/Prague"`, `"legal":{"value":1}`, `"owner_opt_out":{"value":2}`)
 }

@@ -12,7 +12,7 @@ import (
 	"freshet/internal/cacerts/catest"
 )
 
-// operator is somebody with a webhook and a mailbox, whom an installation tells of its troubles within seconds.
+// operator is somebody with a webhook and a mailbox, whom an installation tells of its alerts within seconds.
 type operator struct {
 	t    *testing.T
 	hook *alerttest.Webhook
@@ -24,7 +24,7 @@ type operator struct {
 func newOperator(t *testing.T) *operator {
 	t.Helper()
 	authority, dir := catest.New(t), t.TempDir()
-	o := &operator{t: t, hook: alerttest.NewWebhook(t), box: alerttest.NewMailbox(t, authority.ServerTLS(t), false)}
+	o := &operator{t: t, hook: alerttest.NewWebhook(t, authority.ServerTLS(t)), box: alerttest.NewMailbox(t, authority.ServerTLS(t), false)}
 	o.settings = fmt.Sprintf("[crawl]\nca_file = %q\n[alerts]\nwebhooks = [%q]\nsettle = \"1s\"\nsource_after = \"1s\"\ndigest = \"1s\"\n%s",
 		writeFile(t, filepath.Join(dir, "ca.pem"), string(authority.Root)), o.hook.URL,
 		o.box.Settings(writeFile(t, filepath.Join(dir, "password"), alerttest.Password+"\n")))
@@ -48,7 +48,7 @@ func (o *operator) mailed() string {
 	return text.String()
 }
 
-// hearsStart waits until both channels have told of a trouble, which must mention the parts.
+// hearsStart waits until both channels have told of an alert, which must mention the parts.
 func (o *operator) hearsStart(kind alert.Kind, parts ...string) {
 	o.t.Helper()
 	var started []alert.Alert

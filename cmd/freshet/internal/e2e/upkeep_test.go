@@ -118,6 +118,11 @@ func TestAPrivateAuthorityIsTrustedOnceNamed(t *testing.T) {
 	if !hub.await(t, 1).verified {
 		t.Error("the subscription was not verified")
 	}
+	in.do("track", "add", "heron", "--webhook", s.serve("/hook", "text/plain", "thanks"))
+	s.page("/later", "Later", "A heron stood.")
+	in.do("crawl", "--all")
+	in.do("build")
+	eventually(t, "a delivery over TLS", func() bool { return strings.Contains(in.do("track", "log"), "delivered") })
 	invitation := d.asOwner(200, post, "", "action", "begin")
 	s.serve("/freshet-verification.txt", "text/plain", ownerToken.FindString(invitation))
 	mentions(t, d.asOwner(200, s.url, ownerKey.FindStringSubmatch(invitation)[1]), "verified")
