@@ -30,3 +30,22 @@ func TestTokensAfterASkipAreThoseOfTheWholeText(t *testing.T) {
 		t.Errorf("only %d words were skipped", crossed)
 	}
 }
+
+func FuzzTokensAndStems(f *testing.F) {
+	f.Add("C++17 O'Brien’s Häuser 北京大学 ﾀﾜｰ мёдом کتاب\u200cها \xff")
+	f.Fuzz(func(t *testing.T, text string) {
+		last := -1
+		for token := range Tokens(text) {
+			word := text[token.Start:token.End]
+			if Fold(word) == "" || token.Position < last || token.Position > last+1 {
+				t.Errorf("%+v, after position %d, has the form %q", token, last, Fold(word))
+			}
+			last = token.Position
+			for _, stem := range Stems(Spelling(word), AllLanguages) {
+				if stem.Text == "" || strings.Contains(stem.Text, "\x00") {
+					t.Errorf("%q has the stem %q", word, stem.Text)
+				}
+			}
+		}
+	})
+}

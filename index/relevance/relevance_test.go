@@ -1,10 +1,12 @@
 package relevance
 
 import (
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -110,4 +112,24 @@ func TestRankingIsAheadOfLucene(t *testing.T) {
 	if ours < 1.035*theirs {
 		t.Errorf("the mean is %.3f times Lucene's, want 1.035", ours/theirs)
 	}
+}
+
+func FuzzCollection(f *testing.F) {
+	f.Add(`{"_id": "q1", "text": "otter"}`, "query-id\tcorpus-id\tscore\rq1\t2\t2\nq1\t\"a b\"\t1")
+	f.Add(`{"id": 1, "title": "T", "body": ""}`, "1 0 2 2\n1;2;3")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, queries, judgments string) {
+		for name, text := range map[string]string{"queries.jsonl": queries, "qrels.tsv": judgments} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		questions, _ := readQuestions(dir)
+		for _, q := range questions {
+			s := Scores{Queries: 1}
+			if s.add(slices.Collect(maps.Keys(q.relevant)), q.relevant); !(s.NDCG > 0 && s.NDCG < 1.000001) {
+				t.Errorf("%+v scores %+v", q, s)
+			}
+		}
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/journal"
@@ -34,7 +33,7 @@ func TestKillOfTheDaemonAtEachStepLeavesAWholeVersion(t *testing.T) {
 		e.publish(store.Nightly, article(5), article(6))
 		_, err := e.buildWith(os.Getenv(victimStep), func() {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-			time.Sleep(time.Minute)
+			select {} // until the signal lands
 		})
 		t.Fatalf("the step never came: %v", err)
 	}

@@ -1,0 +1,187 @@
+package rank
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"freshet/index/internal/document"
+	"freshet/index/internal/duplicate"
+	"freshet/index/internal/engine"
+	"freshet/index/local/segment"
+	"freshet/index/query"
+	"freshet/index/score"
+	"freshet/internal/page"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// viewsOf makes a segment in memory of each list of pages, with every page visible.
+func viewsOf(lists ...[]*document.Source) (views []SegmentView) {
+	var groups duplicate.Groups
+	var segments []*segment.Segment
+	var totals score.Totals
+	for _, sources := range lists {
+		slices.SortFunc(sources, func(a, b *document.Source) int { return strings.Compare(a.URL, b.URL) })
+		s := must(segment.NewInMemory(sources, &groups, segments))
+		segments = append(segments, s)
+		totals.Add(s.Totals)
+	}
+	cache := segment.NewCache(1 << 20)
+	for _, s := range segments {
+		views = append(views, NewSegmentView(segment.NewReader(s, totals.Averages(), cache), s.NewSet().Complement()))
+	}
+	return views
+}
+
+func source(name, title, text string) *document.Source {
+	return &document.Source{Page: page.Page{URL: "https://example.org/" + name, Content: page.Content{Title: title, Text: text, Lang: "en"}}}
+}
+
+func planOf(t *testing.T, views []SegmentView, text string) *Plan {
+	plan := must(NewPlan(t.Context(), views, engine.Query{Clauses: must(query.Parse(text))}))
+	t.Cleanup(plan.Close)
+	return plan
+}
+
+func randomWords(random *rand.Rand, n int) string {
+	vocabulary := strings.Fields("the otter of river otters die fish dam und rivers heron eel")
+	words := make([]string, n)
+	for i := range words {
+		words[i] = vocabulary[random.IntN(1+random.IntN(len(vocabulary)))]
+	}
+	return strings.Join(words, " ")
+}
+
+// randomViews has two segments. The second has longer pages, so the first's impacts were computed with other averages.
+func randomViews(random *rand.Rand) []SegmentView {
+	var lists [2][]*document.Source
+	for i := range 400 {
+		s := source(fmt.Sprint(i), randomWords(random, random.IntN(5)), randomWords(random, 1+random.IntN(30+200*(i/300))))
+		s.Lang, s.PageRank = []string{"en", "de"}[random.IntN(2)], random.Float32()
+		lists[i/300] = append(lists[i/300], s)
+	}
+	return viewsOf(lists[:]...)
+}
+
+// A feature whose bound is too low would hide hits. This fails for any new signal that the bounds do not cover.
+func TestNoScoreIsAboveItsBounds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	views := randomViews(random)
+	for i := range 150 {
+		text := []string{randomWords(random, 1+random.IntN(5)), "lang:en", randomWords(random, 1) + " OR riv*"}[max(0, i%8-5)]
+		plan := planOf(t, views, text)
+		var b bounder
+		for s, view := range views {
+			for block, pages := range view.Visible.Words() {
+				first := Ref{int32(s), uint32(block) * segment.BlockPages}
+				blockBound := b.ofBlocks(plan, int32(s), []uint32{uint32(block)})[0]
+				for row, bound := range b.ofPages(plan, first, pages) {
+					if got := plan.Score(Ref{first.Segment, first.Doc + uint32(row)}); got > bound || got > blockBound {
+						t.Fatalf("%q: page %d of block %v scores %v; its bound is %v and its block's %v", text, row, first, got, bound, blockBound)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestRankedYieldsEachGroupOnceAndBestFirst(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	views := randomViews(random)
+	for range 60 {
+		text := strings.Join(strings.Fields(randomWords(random, 1+random.IntN(4))), []string{" ", " OR "}[random.IntN(2)])
+		plan := planOf(t, views, text)
+		matches, best := plan.FullMatches(t.Context()), map[uint32]float32{}
+		for s, view := range views {
+			for doc, group := range view.Groups {
+				if ref := (Ref{int32(s), uint32(doc)}); matches.Holds(ref) {
+					best[group] = max(best[group], plan.Score(ref))
+				}
+			}
+		}
+		var got []float32
+		for m, err := range matches.Ranked(t.Context()) {
+			got = append(got, must(m, err).Score)
+		}
+		want := slices.Sorted(maps.Values(best))
+		slices.Reverse(want)
+		if total, exact, err := matches.Total(t.Context()); !slices.Equal(got, want) || total != len(want) || !exact || err != nil {
+			t.Fatalf("%q: total %d, exact %v, error %v, scores\n%v, want\n%v", text, total, exact, err, got, want)
+		}
+	}
+}
+
+func TestCountStopsEarlyOnlyAtPhrases(t *testing.T) {
+	var sources []*document.Source
+	for i := range 20 {
+		sources = append(sources, source(fmt.Sprint(i), fmt.Sprint(i), []string{"cold river", "river cold"}[i%2]))
+	}
+	views := viewsOf(sources)
+	for _, c := range []struct {
+		text      string
+		enough, n int
+		exact     bool
+	}{{"cold river", 5, 20, true}, {`"cold river"`, 5, 5, false}, {`"cold river"`, 11, 10, true}, {`cold -"cold river"`, 11, 10, true}} {
+		if n, exact, err := planOf(t, views, c.text).FullMatches(t.Context()).Count(t.Context(), c.enough); n != c.n || exact != c.exact || err != nil {
+			t.Errorf("%+v: %d, %v, %v", c, n, exact, err)
+		}
+	}
+}
+
+func TestCountPairs(t *testing.T) {
+	for _, c := range []struct {
+		a, b          []int32
+		distance      int32
+		ordered, near int
+	}{
+		{[]int32{10}, []int32{11}, 1, 1, 1},
+		{[]int32{10}, []int32{11}, 2, 0, 1},
+		{[]int32{10}, []int32{3, 17}, 1, 0, 1},
+		{[]int32{10}, []int32{2, 18}, 1, 0, 0},
+		{[]int32{1, 3, 40}, []int32{2, 4}, 1, 2, 2},
+	} {
+		if ordered, near := countPairs(c.a, c.b, c.distance); ordered != c.ordered || near != c.near {
+			t.Errorf("%+v: %d ordered and %d near", c, ordered, near)
+		}
+	}
+}
+
+func TestHeapPopsInFallingOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	var h maxHeap[int]
+	var keys []float64
+	for i := range 200 {
+		key := float64(random.IntN(50))
+		if keys = append(keys, key); i < 100 {
+			h = append(h, keyed[int]{key, i})
+			h.init()
+		} else {
+			h.push(keyed[int]{key, i})
+		}
+	}
+	for _, want := range slices.Backward(slices.Sorted(slices.Values(keys))) {
+		if top := h.pop(); top.key != want || keys[top.of] != want {
+			t.Fatalf("popped %+v, want the key %v", top, want)
+		}
+	}
+}
+
+func TestPlanStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := NewPlan(ctx, viewsOf([]*document.Source{source("a", "", "otter")}), engine.Query{Clauses: must(query.Parse(`otter -"sea otter" link:a.org`))})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("error = %v", err)
+	}
+}
