@@ -23,6 +23,8 @@ var (
 		"The fault is ours, not yours. Please try again."}
 	errUnavailable = &problem{http.StatusServiceUnavailable, "No answer just now",
 		"Freshet could not answer in time. Please try again in a moment."}
+	errUpgrading = &problem{http.StatusServiceUnavailable, "Search will be back shortly",
+		"Freshet was upgraded, and is rebuilding its index. Please try again in a moment."}
 	errBusy = &problem{http.StatusServiceUnavailable, "Too busy just now",
 		"More searches are arriving than Freshet can answer. Please try again in a moment."}
 )
@@ -50,6 +52,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		p = badRequest("%s", limit.Reason)
 	} else if own, ok := errors.AsType[*problem](err); ok {
 		p = own
+	} else if errors.Is(err, index.ErrOutdated) {
+		p = errUpgrading
 	}
 	if p.Status == http.StatusServiceUnavailable && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "2")
@@ -58,7 +62,11 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		err = writeJSON(w, p.Status, errorAnswer{p.Detail})
 	} else {
 		f := parameters(r)
-		err = s.render(w, r, view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: problemView{p, f.usableFilters()}})
+		v := view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: problemView{p, f.usableFilters()}}
+		if p == errUpgrading {
+			v.Refresh = waitingRefresh
+		}
+		err = s.render(w, r, v)
 	}
 	if err != nil {
 		http.Error(w, p.Detail, p.Status)

@@ -33,6 +33,14 @@ func TestAPIBeforeTheFirstVersion(t *testing.T) {
 	wantText(t, s.page("/status").Find("h1").Text(), "not ready")
 }
 
+func TestEveryRouteSaysThatTheIndexIsBeingRebuilt(t *testing.T) {
+	s := newSite(t)
+	s.failWith(index.ErrOutdated)
+	for _, target := range []string{"/", "/search?q=river", "/api/v1/search?q=river", "/api/v1/suggest?q=riv", "/api/v1/summary", "/healthz"} {
+		wantText(t, s.get(target, http.StatusServiceUnavailable).Body.String(), "upgrade", "rebuil")
+	}
+}
+
 func TestAPITextIsPlainAndMarksCountCharacters(t *testing.T) {
 	s := newSite(t)
 	if hit := s.search("q=kelpie").Hits[0]; hit.Title != hostileTitle || hit.URL != hostileURL {

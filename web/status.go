@@ -28,6 +28,8 @@ type Status struct {
 	ReleasesHeld bool `json:"releases_held"`
 	Crawling     bool `json:"crawling"`
 	Building     bool `json:"building"`
+	// Upgrading is set while no version is live because the index of an earlier Freshet has yet to be rebuilt.
+	Upgrading bool `json:"upgrading"`
 
 	// The rest is known only while the daemon runs.
 	Started           *time.Time `json:"started"`
@@ -75,6 +77,8 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) error {
 	status, words := http.StatusOK, "ok"
 	if err := s.Searcher.Healthy(r.Context()); errors.Is(err, index.ErrNoVersion) {
 		status, words = http.StatusServiceUnavailable, index.ErrNoVersion.Error()
+	} else if errors.Is(err, index.ErrOutdated) {
+		status, words = http.StatusServiceUnavailable, "the index is being rebuilt after an upgrade"
 	} else if errors.Is(err, index.ErrUnavailable) {
 		status, words = http.StatusServiceUnavailable, "the cluster that holds the index is unavailable"
 	} else if err != nil {

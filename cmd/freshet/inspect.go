@@ -24,6 +24,9 @@ func inspectCommand(a *app) *cobra.Command {
 			if _, err := weburl.Complete(args[0]); err != nil {
 				return usageError{err}
 			}
+			if err := a.upgradeIndex(cmd.Context()); err != nil {
+				return err
+			}
 			found, err := get[crawl.Inspection](cmd.Context(), a, "/inspect", url.Values{"url": args})
 			return present(found, err, asJSON, func() { printInspection(found) })
 		},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/index"
 	"freshet/internal/textfmt"
+	"freshet/serve/release"
 	"freshet/web"
 )
 
@@ -31,7 +33,11 @@ func searchCommand(a *app) *cobra.Command {
 				return usagef("--timings and --warm go with --batch")
 			case batch.path != "" && (asJSON || req.Explain):
 				return usagef("--batch prints a TREC run, which has no place for --json or --explain")
-			case batch.path != "":
+			}
+			if err := a.upgradeIndex(cmd.Context()); err != nil {
+				return err
+			}
+			if batch.path != "" {
 				return searchBatch(cmd.Context(), a, batch, req.Offset, req.Limit)
 			}
 			query := flagFields(cmd, "limit", "offset", "explain")
@@ -56,6 +62,15 @@ func searchCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&batch.timings, "timings", "", "with --batch, write to `FILE` each query's line, its time and the CPU time so far, in nanoseconds")
 	cmd.Flags().BoolVar(&batch.warm, "warm", false, "with --batch, first warm the version as the daemon does, so that the timings are those of a running server")
 	return cmd
+}
+
+// upgradeIndex is for commands that need the index. If an earlier Freshet built it, they wait for the daemon's rebuild, or make one.
+func (a *app) upgradeIndex(ctx context.Context) error {
+	if !release.NeedsUpgrade(a.dir) {
+		return nil
+	}
+	a.say("Freshet was upgraded, so the index is first rebuilt from the stored pages.")
+	return a.do(ctx, "/upgrade", nil)
 }
 
 func printHits(hits []index.Hit, offset int) {

@@ -51,7 +51,9 @@ func printStatus(s web.Status, alerts alert.Overview) {
 	} else {
 		row("Daemon", "running since "+at(s.Started)+", "+textfmt.Count(*s.QueriesSinceStart, "query")+" since then")
 	}
-	if s.Version == nil {
+	if s.Upgrading {
+		row("Live", "none until the index is rebuilt")
+	} else if s.Version == nil {
 		row("Live", "no version yet")
 	} else {
 		row("Live", *s.Version+", built "+at(s.Built))

@@ -40,6 +40,7 @@ func (s *Server) releasesTopic() topic {
 				Fields:  []field{{Name: "to", Label: "Standby", Control: hidden}},
 				Prepare: s.rollBack,
 			},
+			{Path: "/admin/upgrade", Local: true, Prepare: func(*form) task { return task{Run: s.upgrade} }},
 		},
 	}
 }
@@ -71,6 +72,12 @@ func (s *Server) build(f *form) task {
 			"Visitors will search it even if it has lost pages or answers slowly. The public record shows it as forced, with your note: "+note)
 	}
 	return t
+}
+
+// upgrade returns once an index of an older format has been rebuilt.
+func (s *Server) upgrade(ctx context.Context, progress func(string)) (outcome, error) {
+	defer progress("")
+	return outcome{}, s.Releaser.Upgrade(ctx, func(step string) { progress("building: " + step) })
 }
 
 // rollBack goes only to the version that was offered, since an old page or a second click would undo the rollback.

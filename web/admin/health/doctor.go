@@ -96,6 +96,8 @@ func checkVersions(ctx context.Context, dir string, cfg config.Config) (found []
 		switch {
 		case v.Err == nil:
 			d.Text, d.Remedy = v.Version+" matches its manifest", ""
+		case errors.Is(v.Err, index.ErrOutdated):
+			d.Text, d.Remedy = v.Version+" was built by an earlier Freshet; the next run, build or search replaces it", ""
 		case errors.Is(v.Err, index.ErrUnavailable):
 			d.Text, d.Remedy = v.Version+" is not verified: "+v.Err.Error(), "see to the cluster, then run the doctor again"
 		case v.Version != "":

@@ -89,7 +89,7 @@ func (m *Monitor) status(census store.Census, moreNotices ...string) (web.Status
 	s := web.Status{
 		Version: nullable.IfZero(versions.Live), Standby: nullable.IfZero(versions.Standby), Built: local(versions.Built),
 		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawler.Sources,
-		Halted: crawler.Halt != "", ReleasesHeld: versions.Held, Crawling: crawler.Running, Building: versions.Building,
+		Halted: crawler.Halt != "", ReleasesHeld: versions.Held, Crawling: crawler.Running, Building: versions.Building, Upgrading: versions.Outdated,
 	}
 	if m.Running() {
 		s.Started, s.QueriesSinceStart = local(m.started), new(m.counters.Searches())

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -41,18 +42,41 @@ const (
 	releasedToken = "TCCIJAPGOCRK4STWNAVXZODW56"
 )
 
-func TestADataFolderOfRelease01OpensWhole(t *testing.T) {
-	t.Parallel()
+func newReleasedInstall(t *testing.T) *install {
 	in := newInstall(t)
 	if out, err := exec.Command("tar", "-xzf", "testdata/0.1/data.tar.gz", "--no-same-owner", "-C", in.dir).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	return in
+}
+
+func TestASearchRebuildsTheIndexOfRelease01WithNoDaemon(t *testing.T) {
+	t.Parallel()
+	in := newReleasedInstall(t)
+	mentions(t, in.do("doctor"), "built by an earlier Freshet")
+	mentions(t, in.do("versions"), "outdated")
+	mentions(t, in.exits(1, "rollback").stderr, "an earlier Freshet built it")
+	if s := in.status(); !s.Upgrading || s.Version != nil {
+		t.Errorf("status: %+v", s)
+	}
+	in.wantHits("spraints OR maybug OR kingfisher", releasedSite+"kingfisher.html")
+	mentions(t, in.do("versions"), "upgrade")
+	mentions(t, in.do("versions", "live"), "0 of 15 live pages are missing")
+	if s := in.status(); s.Upgrading || s.Pages != 13 {
+		t.Errorf("status: %+v", s)
+	}
+}
+
+func TestADataFolderOfRelease01OpensWhole(t *testing.T) {
+	t.Parallel()
+	in := newReleasedInstall(t)
 	in.wantReleasedData()
 	// The daemon must not call a port that this test does not own.
 	in.do("drop", releasedSite)
 	in.do("track", "remove", strings.Fields(in.do("track", "list"))[0])
 	d := in.start()
-	d.awaitHits("dipper", 8) // with no command, whatever the format of the index has become
+	eventually(t, "the index to be rebuilt, with no command", func() bool { return d.health() == http.StatusOK })
+	d.awaitHits("dipper", 8)
 	in.wantHits("spraints OR maybug OR kingfisher")
 	script := d.stranger()
 	script.token = releasedToken
