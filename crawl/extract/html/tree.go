@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
-	"freshet/crawl/extract/html/orderly"
 )
 
 // A page past one of these is refused. The parser adds a limit of its own: 512 levels of nesting.
@@ -31,7 +30,7 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 	defer cancel()
 	for {
 		b := budget{ctx: ctx}
-		root, err := b.parse(text)
+		root, err := html.Parse(b.reader(text))
 		if err == nil {
 			err = b.measure(root, 0)
 		}
@@ -61,16 +60,6 @@ type budget struct {
 	treeBytes int
 	// depths sums the depth of every node, to which the later work is proportional.
 	depths int
-}
-
-// parse leaves to the library the pages that need its error recovery, which takes several times as long.
-func (b *budget) parse(text string) (*html.Node, error) {
-	if b.ctx.Err() == nil {
-		if root := orderly.Parse(text); root != nil {
-			return root, nil
-		}
-	}
-	return html.Parse(b.reader(text))
 }
 
 type readerFunc func([]byte) (int, error)

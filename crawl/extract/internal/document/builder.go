@@ -123,22 +123,5 @@ func (b *Builder) Finish() (Document, error) {
 	for i := range doc.Links {
 		doc.Links[i].NoRank = doc.Links[i].NoRank || doc.NoFollow
 	}
-	doc.detach()
 	return doc, nil
-}
-
-// detach copies the texts that may be slices of the markup, which they would keep in memory.
-func (doc *Document) detach() {
-	doc.Title, doc.Description = strings.Clone(doc.Title), strings.Clone(doc.Description)
-	for i := range doc.Links {
-		doc.Links[i].Text = strings.Clone(doc.Links[i].Text)
-	}
-	for i := range doc.Feeds {
-		doc.Feeds[i].Title = strings.Clone(doc.Feeds[i].Title)
-	}
-	for _, texts := range [...][]string{doc.Headings, doc.Verification} {
-		for i := range texts {
-			texts[i] = strings.Clone(texts[i])
-		}
-	}
 }
