@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/store"
@@ -36,14 +37,14 @@ func TestASiteBehindANewWallGetsTheGracePeriodAndThenLeavesWhole(t *testing.T) {
 				stranger.pages(2)
 				r.tick = 2 * time.Hour
 				urls := s.pages(150) // more than can be asked for in three days of a host that refuses
-				r.addWith(Addition{URL: urls[0], Trusted: true})
+				r.addWith(source.Config{URL: urls[0], Trusted: true})
 				r.run()
 				r.live(6 * day)
 				clear(s.handlers)
 				s.handle("*", c.wall)
 				r.live(3 * day)
 				r.wantStored(urls...)
-				if failing := must(r.crawler.Failing()); len(failing) != 1 {
+				if failing := must(r.crawler.Status.Failing()); len(failing) != 1 {
 					t.Errorf("the operator is told %v", failing)
 				}
 				r.live(day + 4*time.Hour)
@@ -78,7 +79,7 @@ func TestAFeedThatIsNewlySentToAnotherDomainIsNotFollowed(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s, stranger := r.site("a.test"), r.site("stranger.test")
 		own := s.post("/own")
-		r.addWith(Addition{URL: s.feed("/feed", "", own), Trusted: true})
+		r.addWith(source.Config{URL: s.feed("/feed", "", own), Trusted: true})
 		r.run()
 		theirs := stranger.post("/theirs")
 		target := stranger.feed("/feed", "", theirs)
@@ -129,7 +130,7 @@ func TestANewRestrictionHoldsAtOnceEvenOnA304(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
 				s := r.site("a.test")
 				url := s.page("/")
-				r.addWith(Addition{URL: url})
+				r.addWith(source.Config{URL: url})
 				r.run()
 				plan := must(r.opts.Store.Plan())
 				for range plan.Stream() {

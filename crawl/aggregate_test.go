@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"freshet/crawl/source"
 )
 
 // farm is a server with many blogs, and one feed of the latest posts of them all.
@@ -20,12 +22,12 @@ type farm struct {
 
 func newFarm(r *rig, blogs int) *farm {
 	f := &farm{front: r.siteAt("www.farm.test", "11.1.1.1"), posts: map[*site][]post{}, window: 20}
-	var additions []Addition
+	var additions []source.Config
 	for i := range blogs {
 		blog := r.siteAt(fmt.Sprintf("blog%d.farm.test", i), "11.1.1.1")
 		f.blogs = append(f.blogs, blog)
 		f.publish(blog, post{url: blog.page("/0"), at: time.Now().Add(-5 * day)})
-		additions = append(additions, Addition{URL: blog.url + "/feed"})
+		additions = append(additions, source.Config{URL: blog.url + "/feed"})
 	}
 	r.addWith(additions...)
 	return f
@@ -56,8 +58,8 @@ func TestAnAggregatedFeedStandsInForTheFeedsOfItsServer(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		f := newFarm(r, 12)
 		r.run()
-		wantProblem(t, must(r.crawler.Sources()).Advice, "12 feeds", "--aggregate")
-		r.addWith(Addition{URL: f.serve(), Aggregate: true})
+		wantProblem(t, must(r.crawler.Status.Sources()).Advice, "12 feeds", "--aggregate")
+		r.addWith(source.Config{URL: f.serve(), Aggregate: true})
 		r.live(day + time.Hour)
 		found := func(url string, blog *site) {
 			t.Helper()
@@ -115,7 +117,7 @@ func TestAWeekOfFeedsOnOneServer(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
 				f := newFarm(r, feeds)
 				if aggregated {
-					r.addWith(Addition{URL: f.serve(), Aggregate: true})
+					r.addWith(source.Config{URL: f.serve(), Aggregate: true})
 				}
 				random := rand.New(rand.NewPCG(1, 2))
 				published := map[string]time.Time{}

@@ -19,13 +19,13 @@ import (
 
 // faultyPacer misleads the real pacer about each request or, with no fault, does not ask it at all.
 type faultyPacer struct {
-	real  fetch.Turns
-	fault func(*pace.Ask)
+	real  fetch.Pacer
+	fault func(*pace.Request)
 	// sleep is then its own idea of a pause.
 	sleep time.Duration
 }
 
-func (p faultyPacer) Wait(ctx context.Context, ask pace.Ask) (func(), error) {
+func (p faultyPacer) Wait(ctx context.Context, ask pace.Request) (func(), error) {
 	if p.fault == nil {
 		time.Sleep(p.sleep)
 		return func() {}, nil
@@ -34,7 +34,7 @@ func (p faultyPacer) Wait(ctx context.Context, ask pace.Ask) (func(), error) {
 	return p.real.Wait(ctx, ask)
 }
 
-func (faultyPacer) Revoked(pace.Ask) bool { return false }
+func (faultyPacer) Revoked(pace.Request) bool { return false }
 
 func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -44,7 +44,7 @@ func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 	}{
 		"a pause a millisecond short": {pacer: faultyPacer{sleep: 999 * time.Millisecond}, want: journal.HostPauseViolation},
 		"Crawl-delay capped": {
-			faultyPacer{fault: func(a *pace.Ask) { a.CrawlDelay = 5 * second }},
+			faultyPacer{fault: func(a *pace.Request) { a.CrawlDelay = 5 * second }},
 			func(_ *rig, s *site) { s.robots("User-agent: *", "Crawl-delay: 6") }, journal.HostPauseViolation,
 		},
 		"a slow response ignored": {
@@ -54,7 +54,7 @@ func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 			}, journal.HostPauseViolation,
 		},
 		"a queue for each host name": {
-			faultyPacer{fault: func(a *pace.Ask) { a.Own, a.CrawlDelay = true, second }},
+			faultyPacer{fault: func(a *pace.Request) { a.Own, a.CrawlDelay = true, second }},
 			func(r *rig, _ *site) { r.add(r.siteAt("b.test", "11.0.0.1").page("/")) }, journal.AddressViolation,
 		},
 		"429 ignored": {
@@ -73,12 +73,12 @@ func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 				if c.setUp != nil {
 					c.setUp(r, s)
 				}
-				fetcher := must(r.crawler.door())
-				c.pacer.real = fetcher.Turns
-				fetcher.Turns = c.pacer
-				_, err := r.crawler.Run(t.Context(), RunOptions{})
+				fetcher := must(r.crawler.fetcher.get())
+				c.pacer.real = fetcher.Pacer
+				fetcher.Pacer = c.pacer
+				_, err := r.crawler.Scheduler.Run(t.Context(), RunOptions{})
 				if c.want == journal.RetryAfterViolation && err == nil { // a run leaves a paused host without asking the pacer
-					_, err = r.crawler.Run(t.Context(), RunOptions{})
+					_, err = r.crawler.Scheduler.Run(t.Context(), RunOptions{})
 				}
 				if !errors.Is(err, ErrHalted) {
 					t.Fatalf("the run ended with %v", err)
@@ -93,26 +93,26 @@ func TestAuditCatchesEachFaultOfAPacer(t *testing.T) {
 func (r *rig) wantHalt(kind journal.ViolationKind) {
 	t := r.t
 	t.Helper()
-	report, err := r.crawler.Audit()
+	report, err := r.crawler.Auditor.Audit()
 	if !errors.Is(err, ErrHalted) || len(report.Violations) == 0 || report.Violations[0].Kind != kind {
 		t.Fatalf("audit: %+v, %v; want a violation of the kind %s", report, err, kind)
 	}
 	time.Sleep(2 * time.Hour)
 	r.restart()
 	before := len(r.seen(""))
-	_, runErr := r.crawler.Run(t.Context(), RunOptions{All: true})
-	_, fetchErr := r.crawler.fetchOnce(t.Context(), "http://a.test/")
+	_, runErr := r.crawler.Scheduler.Run(t.Context(), RunOptions{All: true})
+	_, fetchErr := r.crawler.Client.get(t.Context(), "http://a.test/")
 	if !errors.Is(runErr, ErrHalted) || !errors.Is(fetchErr, ErrHalted) || len(r.seen("")) > before {
 		t.Errorf("after a restart: %v, %v and %d requests", runErr, fetchErr, len(r.seen(""))-before)
 	}
-	if halt := must(r.crawler.State()).Halt; !strings.Contains(halt, report.Violations[0].URL) {
+	if halt := must(r.crawler.Status.State()).Halt; !strings.Contains(halt, report.Violations[0].URL) {
 		t.Errorf("the state's halt is %q", halt)
 	}
 
-	if !must(r.crawler.Resume("mended")) || must(r.crawler.Resume("again")) {
+	if !must(r.crawler.Auditor.Resume("mended")) || must(r.crawler.Auditor.Resume("again")) {
 		t.Error("exactly one resume should have found a halt")
 	}
-	must(r.crawler.Audit())
+	must(r.crawler.Auditor.Audit())
 	if r.runAll().Requests == 0 {
 		t.Error("nothing was fetched after resuming")
 	}
@@ -171,7 +171,7 @@ func TestRequestsThatACrashLeftUncheckedAreAuditedBeforeTheNextRun(t *testing.T)
 			t.Fatal(err)
 		}
 		r.restart()
-		if _, err := r.crawler.Run(t.Context(), RunOptions{All: true}); !errors.Is(err, ErrHalted) || len(r.seen("")) != 2 {
+		if _, err := r.crawler.Scheduler.Run(t.Context(), RunOptions{All: true}); !errors.Is(err, ErrHalted) || len(r.seen("")) != 2 {
 			t.Errorf("%v after %d requests", err, len(r.seen("")))
 		}
 	})
@@ -186,7 +186,7 @@ func TestADamagedLineIsReportedAndIsNoViolation(t *testing.T) {
 		if err := os.WriteFile(path, bytes.Join(lines, nil), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if report := must(r.crawler.Audit()); report.Requests != 4 || len(report.Damage) != 1 {
+		if report := must(r.crawler.Auditor.Audit()); report.Requests != 4 || len(report.Damage) != 1 {
 			t.Errorf("%+v", report)
 		}
 	})
@@ -220,12 +220,12 @@ func TestRulesAreJudgedAsTheyStoodAtEachRequest(t *testing.T) {
 		s := r.site("a.test")
 		r.add(s.pages(2)[0])
 		r.run()
-		must(r.crawler.door()).ForgetRules()
+		must(r.crawler.fetcher.get()).ForgetRules()
 		s.robots("User-agent: *", "Disallow: /", "Crawl-delay: 30")
-		if _, err := r.crawler.fetchOnce(t.Context(), s.url+"/p0"); err == nil {
+		if _, err := r.crawler.Client.get(t.Context(), s.url+"/p0"); err == nil {
 			t.Error("a forbidden page was fetched")
 		}
-		if report := must(r.crawler.Audit()); report.Requests != 5 {
+		if report := must(r.crawler.Auditor.Audit()); report.Requests != 5 {
 			t.Errorf("%+v", report)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
@@ -20,12 +21,12 @@ import (
 
 // These benchmarks use real sockets on loopback. The sites run in the same process, so the CPU time includes theirs.
 
-func benchCrawler(b *testing.B, additions ...Addition) *Crawler {
+func benchCrawler(b *testing.B, additions ...source.Config) *Crawler {
 	opts := Options{Config: config.Default(), PublicURL: "http://localhost", Version: "0"}
 	opts.Store, opts.Journal = storetest.Open(b, b.TempDir())
 	c := must(New(opts))
 	b.Cleanup(c.Close)
-	must(c.Add(b.Context(), additions))
+	must(c.Sources.Add(b.Context(), additions))
 	return c
 }
 
@@ -43,10 +44,10 @@ func BenchmarkOwnSite(b *testing.B) {
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(testset.Corpus(b), "postgres"))))
 	defer server.Close()
 	for b.Loop() {
-		c := benchCrawler(b, Addition{URL: server.URL, Own: true})
+		c := benchCrawler(b, source.Config{URL: server.URL, Own: true})
 		for _, name := range []string{"pages", "unchanged"} {
 			start, cpu := time.Now(), cpuTime()
-			summary := must(c.Run(b.Context(), RunOptions{All: true}))
+			summary := must(c.Scheduler.Run(b.Context(), RunOptions{All: true}))
 			b.ReportMetric(float64(summary.Requests)/time.Since(start).Seconds(), name+"/s")
 			b.ReportMetric(float64(summary.Requests)/(cpuTime()-cpu).Seconds(), name+"/cpu-s")
 		}
@@ -55,7 +56,7 @@ func BenchmarkOwnSite(b *testing.B) {
 
 func BenchmarkThreeHundredAddresses(b *testing.B) {
 	const sites, pages = 300, 20
-	var additions []Addition
+	var additions []source.Config
 	for i := range sites {
 		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.%d.%d:0", 1+i/250, 1+i%250))
 		if err != nil {
@@ -70,12 +71,12 @@ func BenchmarkThreeHundredAddresses(b *testing.B) {
 		})}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
-		additions = append(additions, Addition{URL: listener.Addr().String()})
+		additions = append(additions, source.Config{URL: listener.Addr().String()})
 	}
 	for b.Loop() {
 		c := benchCrawler(b, additions...)
 		start, cpu := time.Now(), cpuTime()
-		summary := must(c.Run(b.Context(), RunOptions{}))
+		summary := must(c.Scheduler.Run(b.Context(), RunOptions{}))
 		b.ReportMetric(100*float64(summary.Added)/sites/time.Since(start).Seconds(), "%-of-allowed-rate")
 		b.ReportMetric(float64(summary.Requests)/(cpuTime()-cpu).Seconds(), "requests/cpu-s")
 	}
@@ -101,18 +102,15 @@ func BenchmarkAMillionURLs(b *testing.B) {
 	}))
 	defer server.Close()
 	for b.Loop() {
-		c := benchCrawler(b, Addition{URL: server.URL + "/index.xml", Budget: 2 * sitemaps * each})
+		c := benchCrawler(b, source.Config{URL: server.URL + "/index.xml", Budget: 2 * sitemaps * each})
 		var peak uint64
 		for known := 0; known < sitemaps*each; {
-			must(c.Run(b.Context(), RunOptions{Until: time.Now().Add(20 * time.Second), Progress: func(Progress) {
+			must(c.Scheduler.Run(b.Context(), RunOptions{Until: time.Now().Add(20 * time.Second), Progress: func(Progress) {
 				var memory runtime.MemStats
 				runtime.ReadMemStats(&memory)
 				peak = max(peak, memory.Sys-memory.HeapReleased)
 			}}))
-			must(0, c.store.View(func(tx *store.Tx) (err error) {
-				known, _, err = spending.Get(tx, server.URL+"/index.xml")
-				return err
-			}))
+			known = must(store.NewLenientTable[int]("crawl.spending").Load(c.Sources.store, server.URL+"/index.xml"))
 		}
 		b.ReportMetric(float64(peak>>20), "runtime-MiB")
 		b.ReportMetric(float64(usage().Maxrss), "max-rss") // KiB on Linux; it includes the mapped store

@@ -6,6 +6,7 @@ import (
 	"net"
 	"testing"
 
+	"freshet/crawl/source"
 	"freshet/internal/page"
 )
 
@@ -16,10 +17,10 @@ func TestTheBuiltInSourceIsCrawledButNeitherShownNorReachable(t *testing.T) {
 		self.serve(page.ControlSitemap, "application/xml", `<urlset><url><loc>`+control+`</loc></url></urlset>`)
 		self.feed(page.ControlFeed, "")
 		own := r.siteAt("a.test", "10.0.0.1")
-		r.addWith(Addition{URL: own.feed("/feed", "", self.post("/help"), own.post("/post")), Own: true})
+		r.addWith(source.Config{URL: own.feed("/feed", "", self.post("/help"), own.post("/post")), Own: true})
 		r.opts.Config.Bot.Contact = ""
 		r.restart()
-		if err := r.crawler.FollowSelf(func(ctx context.Context) (net.Conn, error) { return r.DialContext(ctx, "", "") }); err != nil {
+		if err := r.crawler.Scheduler.FollowSelf(func(ctx context.Context) (net.Conn, error) { return r.DialContext(ctx, "", "") }); err != nil {
 			t.Fatal(err)
 		}
 
@@ -30,11 +31,11 @@ func TestTheBuiltInSourceIsCrawledButNeitherShownNorReachable(t *testing.T) {
 		if p := r.listing(control); !p.Control || p.Route != page.BySitemap {
 			t.Errorf("the control page is listed as %+v", p)
 		}
-		if sources := must(r.crawler.Sources()).Sources; len(sources) != 1 || must(r.crawler.State()).Sources != 1 {
+		if sources := must(r.crawler.Status.Sources()).Sources; len(sources) != 1 || must(r.crawler.Status.State()).Sources != 1 {
 			t.Errorf("the sources are %+v", sources)
 		}
-		_, dropErr := r.crawler.Drop(self.url + page.ControlSitemap)
-		_, addErr := r.crawler.Add(t.Context(), []Addition{{URL: self.url}})
+		_, dropErr := r.crawler.Sources.Drop(self.url + page.ControlSitemap)
+		_, addErr := r.crawler.Sources.Add(t.Context(), []source.Config{{URL: self.url}})
 		if !errors.Is(dropErr, errBuiltIn) || !errors.Is(addErr, errBuiltIn) {
 			t.Errorf("drop: %v; add: %v", dropErr, addErr)
 		}

@@ -15,7 +15,7 @@ func TestCheckingRobotsTxtAsksOnceAndIsObeyed(t *testing.T) {
 		request := check.Request{Target: s.answer("/robots.txt", http.StatusFound, "Location", "/rules"), Agent: "FreshetBot"}
 		rules := s.serve("/rules", "text/plain", "User-agent: *\nCrawl-delay: 9")
 		for asked := 1; asked <= 2; asked++ {
-			if got := must(r.crawler.CheckURL(t.Context(), request)); got.Robots.Delay != 9 || got.Response.URL != rules {
+			if got := must(r.crawler.Client.Check(t.Context(), request)); got.Robots.Delay != 9 || got.Response.URL != rules {
 				t.Errorf("read %+v from %+v", got.Robots, got.Response)
 			}
 			r.wantCount(request.Target, asked)
@@ -28,7 +28,7 @@ func TestCheckingRobotsTxtAsksOnceAndIsObeyed(t *testing.T) {
 		r.wantGaps(r.seen(s.url)[1:], 9*time.Second, 10*time.Second)
 
 		s.answer("/robots.txt", http.StatusInternalServerError)
-		if got, err := r.crawler.CheckURL(t.Context(), request); err == nil {
+		if got, err := r.crawler.Client.Check(t.Context(), request); err == nil {
 			t.Errorf("a failing robots.txt was read as %+v", got.Robots)
 		}
 	})
@@ -43,8 +43,8 @@ func TestACheckTriesAFailingSiteNowButWaitsOutAPause(t *testing.T) {
 		r.run()
 
 		mended.robots("User-agent: *", "Disallow:")
-		must(r.crawler.CheckURL(t.Context(), check.Request{Target: mended.url + "/"}))
-		if _, err := r.crawler.CheckURL(t.Context(), check.Request{Target: limiting.url + "/"}); err == nil || !strings.Contains(err.Error(), "is paused until") {
+		must(r.crawler.Client.Check(t.Context(), check.Request{Target: mended.url + "/"}))
+		if _, err := r.crawler.Client.Check(t.Context(), check.Request{Target: limiting.url + "/"}); err == nil || !strings.Contains(err.Error(), "is paused until") {
 			t.Errorf("a paused site: %v", err)
 		}
 		r.run()

@@ -1,20 +1,23 @@
 // Package crawl turns sources into stored pages. It asks no faster than a site allows and as seldom as it can,
 // and after every run it checks its own requests.
+//
+// The Scheduler takes a URL that is due from the frontier. Package record makes a Job of it, package visit turns that into
+// a Result, and record writes the Result to the store.
 package crawl
 
 import (
+	"fmt"
 	"net/netip"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
-	"freshet/crawl/fetch"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/record"
+	"freshet/crawl/visit"
 	"freshet/internal/cacerts"
 	"freshet/internal/config"
+	"freshet/internal/disk"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
-	"freshet/internal/notify"
 	"freshet/internal/store"
 )
 
@@ -25,101 +28,98 @@ type Options struct {
 	Config  config.Config
 	// PublicURL and Version go into the User-Agent.
 	PublicURL, Version string
-	// Network resolves and dials; nil is the machine's own.
+	// Network resolves and dials, and Now is the wall clock. Nil is the machine's own.
 	Network guard.Network
-	// Relay is given each document of a feed that is marked for relay, inside the transaction that takes it.
-	Relay func(*store.Tx, FeedDocument) error
-	// Visited is called once the visit to a page that a feed announced is on the disk. It must not block.
+	Now     func() time.Time
+
+	// DiskLow, if set, is asked before each visit and must not write to the store. While it reports true, pages that were
+	// never visited wait. Known pages and feeds are visited as ever, so a site can still change or withdraw what we hold.
+	DiskLow func() bool
+	// Relay, if set, is given each document of a feed that is marked for relay, in order, once that is on the disk.
+	// After a crash it may be given the last one again.
+	Relay func(FeedDocument) error
+	// Visited, if set, is called once the visit to a page that a feed announced is on the disk. It must not block.
 	Visited func()
 }
 
-// Crawler crawls the sources of one store. It is safe for concurrent use.
+// Crawler is the parts that crawl the sources of one store. Each is safe for concurrent use.
 type Crawler struct {
-	opts    Options
-	store   *store.Store
-	guard   *guard.Guard
-	wall    func() time.Time
-	sources *catalog
-	writer  writer
-	parsing *semaphore.Weighted
-	// attendant knows of the visits that do not wait for a run.
-	attendant *attendant
-	// running holds a token for the length of a run.
-	running chan struct{}
-	// followsSelf is set while a daemon serves the control pages.
-	followsSelf bool
-	// cramped reports whether the disk has no room for new pages.
-	cramped func() bool
+	Sources   *Sources
+	Scheduler *Scheduler
+	Priority  *PriorityQueue
+	Auditor   *Auditor
+	Status    *Status
+	Feeds     *Feeds
+	Origins   *Origins
+	Redactor  *Redactor
+	Client    *Client
 
-	// auditMu orders audits, halts and the opening of the fetcher.
-	auditMu sync.Mutex
-	fetcher *fetch.Fetcher
+	// Guard and UserAgent are for the requests to hubs and webhooks too.
+	Guard     *guard.Guard
+	UserAgent string
 
-	// claims are the URLs being visited.
-	claimsMu sync.Mutex
-	claims   map[string]bool
+	fetcher *lazyFetcher
 }
 
 // New returns a crawler. It reads the sources and contacts nobody.
 func New(opts Options) (*Crawler, error) {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.DiskLow == nil {
+		opts.DiskLow = func() bool { return false }
+	}
+	cfg := opts.Config
+	addressGuard, err := newGuard(cfg, opts.Network)
+	if err != nil {
+		return nil, err
+	}
+	db, err := crawldb.Open(opts.Store, crawldb.Options{PageBudget: cfg.Crawl.PageBudget, Now: opts.Now, Relay: opts.Relay})
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(opts.Store, db, cfg); err != nil {
+		return nil, err
+	}
+
+	userAgent, parser := cfg.Bot.UserAgent(opts.Version, opts.PublicURL), visit.NewParser()
+	fetcher := newLazyFetcher(opts, addressGuard, userAgent, db.Sources)
+	auditor := &Auditor{store: opts.Store, journal: opts.Journal, fetcher: fetcher, now: opts.Now}
+	running := make(chan struct{}, 1)
+	status := &Status{db: db, config: cfg, fetcher: fetcher, auditor: auditor, running: running}
+	return &Crawler{
+		Sources: &Sources{db: db, store: opts.Store, config: cfg, guard: addressGuard},
+		Scheduler: &Scheduler{
+			opts: opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,
+			running: running, claims: claims{urls: map[string]bool{}},
+		},
+		Priority: &PriorityQueue{db},
+		Auditor:  auditor,
+		Status:   status,
+		Feeds:    &Feeds{db: db, fetcher: fetcher, pushes: record.Pushes{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow}},
+		Origins:  &Origins{db: db, fetcher: fetcher},
+		Redactor: &Redactor{db},
+		Client:   &Client{db: db, fetcher: fetcher, parser: parser, auditor: auditor},
+		Guard:    addressGuard, UserAgent: userAgent, fetcher: fetcher,
+	}, nil
+}
+
+func newGuard(cfg config.Config, network guard.Network) (g *guard.Guard, err error) {
 	var allowed []netip.Prefix
-	for _, network := range opts.Config.Crawl.AllowNetworks {
+	for _, network := range cfg.Crawl.AllowNetworks {
 		allowed = append(allowed, network.Prefix)
 	}
-	c := &Crawler{
-		opts: opts, store: opts.Store, guard: guard.New(allowed, opts.Network), wall: time.Now,
-		sources: &catalog{}, running: make(chan struct{}, 1), claims: map[string]bool{}, parsing: semaphore.NewWeighted(parseBytes),
-		attendant: newAttendant(), cramped: func() bool { return false },
-	}
-	var err error
-	if c.guard.TLS, err = cacerts.Load(guard.CASetting, opts.Config.Path(opts.Config.Crawl.CAFile)); err != nil {
-		return nil, err
-	}
-	c.writer.stirs = notify.New()
-	if err := c.store.View(c.sources.load); err != nil {
-		return nil, err
-	}
-	return c, c.migrate()
-}
-
-// UserAgent returns the name under which requests are made.
-func (c *Crawler) UserAgent() string {
-	return c.opts.Config.Bot.UserAgent(c.opts.Version, c.opts.PublicURL)
-}
-
-// door returns the one fetcher, which is opened on first use because it reads the latest run's journal.
-func (c *Crawler) door() (*fetch.Fetcher, error) {
-	c.auditMu.Lock()
-	defer c.auditMu.Unlock()
-	if c.fetcher != nil {
-		return c.fetcher, nil
-	}
-	halt, err := c.halt()
-	if err != nil {
-		return nil, err
-	}
-	bot, pace := c.opts.Config.Bot, c.opts.Config.Crawl
-	fetcher, err := fetch.Open(fetch.Options{
-		Store: c.store, Journal: c.opts.Journal, Guard: c.guard, Wall: c.wall, UserAgent: c.UserAgent(),
-		OwnersDelay: c.sources.ownersDelay,
-		Anonymous:   bot.Contact == "", Intranet: len(pace.AllowNetworks) > 0,
-		Politeness: journal.Politeness{
-			Agent: bot.Name, Delay: pace.Delay.Duration, AddressDelay: pace.AddressDelay.Duration, DelayFactor: pace.DelayFactor,
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	fetcher.Halt(halt != "")
-	c.fetcher = fetcher
-	return fetcher, nil
+	g = guard.New(allowed, network)
+	g.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile))
+	return g, err
 }
 
 // Close drops the idle connections. Call it after the last run has returned.
-func (c *Crawler) Close() {
-	c.auditMu.Lock()
-	defer c.auditMu.Unlock()
-	if c.fetcher != nil {
-		c.fetcher.Close()
+func (c *Crawler) Close() { c.fetcher.close() }
+
+func explainFullDisk(err error) error {
+	if disk.IsFull(err) {
+		return fmt.Errorf("the disk is full, so the crawl has stopped; free some space and the next run goes on from here (%w)", err)
 	}
+	return err
 }

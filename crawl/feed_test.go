@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/page"
 )
 
@@ -87,10 +88,10 @@ func TestATrustedFeedIsPolledAtEveryRunButNeverAgainstItsHints(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
 				body := "<rss version='2.0'><channel><title>Posts</title>" + c.channel + "</channel></rss>"
 				feed := r.site("a.test").serve("/feed", "text/xml", body, "Cache-Control", c.cacheControl)
-				r.addWith(Addition{URL: feed, Trusted: true})
+				r.addWith(source.Config{URL: feed, Trusted: true})
 				r.live(12 * time.Hour)
 				r.wantCount(feed, c.polls)
-				if slow := must(r.crawler.Sources()).Sources[0].Feeds[0].Slow; (slow == "") != (c.polls == 72) {
+				if slow := must(r.crawler.Status.Sources()).Sources[0].Feeds[0].Slow; (slow == "") != (c.polls == 72) {
 					t.Errorf("said to be slow: %q", slow)
 				}
 			})
@@ -243,7 +244,7 @@ func TestAnAddedSitemapGivesItsOwnHostsPages(t *testing.T) {
 		r.add(s.serve("/maps/1.xml", "text/xml", urlset("url", listed, r.site("b.test").page("/"))))
 		r.run()
 		r.wantStored(listed)
-		if kind := must(r.crawler.Sources()).Sources[0].Kind; kind != "sitemap" {
+		if kind := must(r.crawler.Status.Sources()).Sources[0].Kind; kind != "sitemap" {
 			t.Errorf("kind %q", kind)
 		}
 	})
@@ -254,7 +255,7 @@ func TestWithinAnAddressTrustedFeedsAndNewsGoFirstAndTheBacklogKeepsAShare(t *te
 		at := func(host string) *site { return r.siteAt(host, "11.1.1.1") }
 		trusted := at("trusted.test")
 		one := trusted.post("/one")
-		r.addWith(Addition{URL: trusted.feed("/feed", "", one), Trusted: true})
+		r.addWith(source.Config{URL: trusted.feed("/feed", "", one), Trusted: true})
 		for i := range 20 {
 			s := at(fmt.Sprintf("blog%d.test", i))
 			r.add(s.feed("/feed", "", s.post("/one")))

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/robots"
+	"freshet/crawl/source"
 )
 
 // Faults that users of other crawlers have reported.
@@ -50,7 +51,7 @@ func TestASessionIDInEveryLinkMakesNoPages(t *testing.T) {
 					}
 					fmt.Fprint(w, document("", prose(req.URL.Path), links...))
 				})
-				r.addWith(Addition{URL: s.url + "/", Own: c.own, Budget: 1000})
+				r.addWith(source.Config{URL: s.url + "/", Own: c.own, Budget: 1000})
 				r.run()
 				var plain []string
 				for _, path := range paths {
@@ -137,7 +138,7 @@ func TestAPageThatWantsItsCookieBackIsRead(t *testing.T) {
 				r.tick = 6 * time.Hour
 				r.live(8 * day)
 				r.wantStored(s.url+"/", s.url+"/inner")
-				if problems := must(r.crawler.State()).Problems; len(problems) > 0 {
+				if problems := must(r.crawler.Status.State()).Problems; len(problems) > 0 {
 					t.Error(problems)
 				}
 			})
@@ -263,7 +264,7 @@ func TestAListThatFailsOnceIsShownAndTriedAgain(t *testing.T) {
 		cut.serve("/sitemap.xml", "text/xml", whole, "ETag", `"same"`)
 		r.live(30 * time.Minute)
 		r.wantStored(one.url, two.url, three.url, gone.url+"/", gone.url+"/listed", cut.url+"/first", cut.url+"/last")
-		if problems := must(r.crawler.State()).Problems; len(problems) > 0 {
+		if problems := must(r.crawler.Status.State()).Problems; len(problems) > 0 {
 			t.Error(problems)
 		}
 	})
@@ -277,7 +278,7 @@ func TestATombstoneFindsAnEntryThatHasLeftTheFeed(t *testing.T) {
 			return s.serve("/atom", "text/xml", `<feed xmlns="http://www.w3.org/2005/Atom" xmlns:at="http://purl.org/atompub/tombstones/1.0">`+content+`</feed>`)
 		}
 		entry := func(id, url string) string { return `<entry><id>` + id + `</id><link href="` + url + `"/></entry>` }
-		r.addWith(Addition{URL: serve(entry("tag:1", old)), Trusted: true})
+		r.addWith(source.Config{URL: serve(entry("tag:1", old)), Trusted: true})
 		r.run()
 		serve(entry("tag:2", recent))
 		r.live(time.Hour)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -15,10 +16,10 @@ func TestPagesThatWereDeletedLongAgoAreForgotten(t *testing.T) {
 		front := s.page("/", "/gone", "/relayed", "/ordered", "/hidden")
 		gone, relayed, ordered, hidden := s.page("/gone"), s.page("/relayed"), s.page("/ordered"), s.page("/hidden")
 		dropped := other.page("/")
-		r.addWith(Addition{URL: front, Budget: 5}, Addition{URL: dropped})
+		r.addWith(source.Config{URL: front, Budget: 5}, source.Config{URL: dropped})
 		r.run()
-		must(r.opts.Store.Order(store.Order{URL: ordered, Reason: page.Legal}))
-		must(r.crawler.Drop(dropped))
+		must(r.opts.Store.AddOrder(store.RemovalOrder{URL: ordered, Reason: page.Legal}))
+		must(r.crawler.Sources.Drop(dropped))
 		for _, path := range []string{"/gone", "/relayed", "/ordered"} {
 			s.answer(path, http.StatusGone)
 		}
@@ -35,10 +36,10 @@ func TestPagesThatWereDeletedLongAgoAreForgotten(t *testing.T) {
 			}
 		}
 
-		must(0, r.crawler.ForgetRemoved(began, nil))
+		must(0, r.crawler.Sources.ForgetRemoved(began, nil))
 		want(map[string]bool{gone: true, dropped: true})
 		time.Sleep(time.Hour)
-		must(0, r.crawler.ForgetRemoved(time.Now(), map[string]bool{relayed: true}))
+		must(0, r.crawler.Sources.ForgetRemoved(time.Now(), map[string]bool{relayed: true}))
 		want(map[string]bool{gone: false, dropped: false, front: true, relayed: true, ordered: true, hidden: true})
 
 		s.page("/", "/new")

@@ -12,6 +12,7 @@ import (
 
 	"freshet/crawl/check"
 	"freshet/crawl/extract"
+	"freshet/crawl/source"
 	"freshet/internal/journal"
 	"freshet/internal/store/storetest"
 )
@@ -32,8 +33,8 @@ func TestASourceThatYieldsNothingIsNotWell(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
 				r.add(harm(r.site("a.test")))
 				wantProblem(t, r.run().Problems, want)
-				wantProblem(t, []string{must(r.crawler.Sources()).Sources[0].Problem}, want)
-				if failing := must(r.crawler.Failing()); len(failing) != 1 {
+				wantProblem(t, []string{must(r.crawler.Status.Sources()).Sources[0].Problem}, want)
+				if failing := must(r.crawler.Status.Failing()); len(failing) != 1 {
 					t.Errorf("failing: %v", failing)
 				}
 			})
@@ -65,10 +66,10 @@ func TestAFeedThatBecomesAPageForSaleStaysAProblem(t *testing.T) {
 				park(s)
 				r.tick = 6 * time.Hour
 				r.live(8 * day)
-				wantProblem(t, must(r.crawler.State()).Problems, "cannot be read as a feed")
+				wantProblem(t, must(r.crawler.Status.State()).Problems, "cannot be read as a feed")
 				r.add(feed)
 				r.live(2 * day)
-				wantProblem(t, must(r.crawler.State()).Problems, "cannot be read as a feed")
+				wantProblem(t, must(r.crawler.Status.State()).Problems, "cannot be read as a feed")
 				r.wantStored(one.url)
 			})
 		})
@@ -79,9 +80,9 @@ func TestCheckReadsAPageAsItsSourceDoes(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")
 		inner := s.serve("/docs/old/page", "text/html", document("", "Otters swim.<span class=ad> Buy now</span>"))
-		r.addWith(Addition{URL: s.page("/docs/"), Options: extract.Options{Omit: ".ad"}, Exclude: []string{"/docs/old/"}})
+		r.addWith(source.Config{URL: s.page("/docs/"), Options: extract.Options{Omit: ".ad"}, Exclude: []string{"/docs/old/"}})
 		for range 2 { // before the source's first visit, and after
-			if p := must(r.crawler.CheckURL(t.Context(), check.Request{Target: inner})).Page; p.Text != "Otters swim." || !p.LeftOut {
+			if p := must(r.crawler.Client.Check(t.Context(), check.Request{Target: inner})).Page; p.Text != "Otters swim." || !p.LeftOut {
 				t.Errorf("read %+v", p)
 			}
 			r.run()
@@ -96,7 +97,7 @@ func TestInspectionNamesWhatKeepsAnUnvisitedPageOut(t *testing.T) {
 		r.add(shut.page("/"), open.page("/", "/otter.png"))
 		r.run()
 		for url, want := range map[string]string{shut.url + "/page": "Disallow: /", open.url + "/otter.png": "picture"} {
-			if got := must(r.crawler.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason, want) {
+			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason, want) {
 				t.Errorf("%s is %s: %s", url, got.State, got.Reason)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -17,7 +18,7 @@ func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
 		s := r.site("a.test")
 		s.robots("User-agent: *", "Disallow: /private", "Allow: /good")
 		good, gone := s.page("/good"), s.page("/gone")
-		r.addWith(Addition{Exclude: []string{"/archive/"}, URL: s.page("/", good, gone, s.page("/private/a"),
+		r.addWith(source.Config{Exclude: []string{"/archive/"}, URL: s.page("/", good, gone, s.page("/private/a"),
 			s.pageWith("/hidden", `<meta name=robots content=noindex>`), s.pageWith("/twin", `<link rel=canonical href=/good>`),
 			s.answer("/old", http.StatusMovedPermanently, "Location", good), s.answer("/broken", http.StatusInternalServerError),
 			s.serve("/blank", "text/html", "<title>Blank</title>"), s.url+"/nothing")})
@@ -29,7 +30,7 @@ func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
 		for _, c := range []struct {
 			url    string
 			served uint64
-			state  Standing
+			state  URLState
 			reason string
 		}{
 			{good, revision, Searchable, "It is in the results."},
@@ -47,15 +48,15 @@ func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
 			{s.url + "/never-linked", 0, Unknown, "no link, sitemap or feed"},
 			{"http://b.test/", 0, Unknown, "outside every site"},
 		} {
-			if found := must(r.crawler.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason, c.reason) {
+			if found := must(r.crawler.Status.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason, c.reason) {
 				t.Errorf("%s is %s: %s; want %s and %q", c.url, found.State, found.Reason, c.state, c.reason)
 			}
 		}
-		found := must(r.crawler.Inspect(good, revision))
+		found := must(r.crawler.Status.Inspect(good, revision))
 		if *found.RobotsRule != "Allow: /good" || *found.LastResponse.Status != http.StatusNotModified || !found.NextVisit.After(*found.Found) {
 			t.Errorf("the details are %s", must(json.Marshal(found)))
 		}
-		if canonical := must(r.crawler.Inspect(s.url+"/twin", 0)).Canonical; canonical == nil || *canonical != good {
+		if canonical := must(r.crawler.Status.Inspect(s.url+"/twin", 0)).Canonical; canonical == nil || *canonical != good {
 			t.Errorf("the twin's canonical is %v", canonical)
 		}
 		if len(r.seen("")) != requests {
@@ -69,9 +70,9 @@ func TestInspectionTellsNothingOfWhatAnOrderHides(t *testing.T) {
 		s := r.site("a.test")
 		r.add(s.page("/", s.page("/case/known")))
 		r.run()
-		must(r.opts.Store.Order(store.Order{URL: s.url + "/case/", Prefix: true, Reason: page.Legal, Note: "ruling 17"}))
+		must(r.opts.Store.AddOrder(store.RemovalOrder{URL: s.url + "/case/", Prefix: true, Reason: page.Legal, Note: "ruling 17"}))
 		describe := func(url string) string {
-			return strings.Replace(string(must(json.Marshal(must(r.crawler.Inspect(url, 0))))), url, "", 1)
+			return strings.Replace(string(must(json.Marshal(must(r.crawler.Status.Inspect(url, 0))))), url, "", 1)
 		}
 		known, unknown := describe(s.url+"/case/known"), describe(s.url+"/case/unknown")
 		if known != unknown || strings.Contains(known, "ruling") || !strings.Contains(known, `"state":"removed"`) {
@@ -94,14 +95,14 @@ func TestSourcesAndInspectionNameTheSameSlowFeed(t *testing.T) {
 				post := s.post("/post")
 				feed := s.feed("/feed", arrange(r, s), post, s.post("/second"), s.post("/third"))
 				r.restart()
-				r.addWith(Addition{URL: feed, Trusted: true})
+				r.addWith(source.Config{URL: feed, Trusted: true})
 				r.run()
-				slow := must(r.crawler.Sources()).Sources[0].Feeds[0].Slow
+				slow := must(r.crawler.Status.Sources()).Sources[0].Feeds[0].Slow
 				if !strings.Contains(slow, want) || (slow == "") != (want == "") {
 					t.Fatalf("the feed is slow because %q", slow)
 				}
 				for _, url := range []string{feed, post.url, s.url + "/not-announced-yet"} {
-					notes := strings.Join(must(r.crawler.Inspect(url, 0)).Notes, "\n")
+					notes := strings.Join(must(r.crawler.Status.Inspect(url, 0)).Notes, "\n")
 					if strings.Contains(notes, feed+" cannot meet 15 minutes: "+slow) != (want != "") {
 						t.Errorf("%s has the notes %q", url, notes)
 					}
@@ -116,12 +117,9 @@ func TestInspectionShowsAnOwnersFastPath(t *testing.T) {
 		s := r.site("a.test")
 		r.add(s.page("/"))
 		r.run()
-		before := must(r.crawler.Inspect(s.url+"/", 0)).FastPath
-		err := r.crawler.AmendOwnership(s.url, func(_ *store.Tx, o *Ownership) error {
-			o.Proven = time.Now().Add(time.Hour)
-			return nil
-		})
-		if after := must(r.crawler.Inspect(s.url+"/", 0)).FastPath; err != nil || before || !after {
+		before := must(r.crawler.Status.Inspect(s.url+"/", 0)).FastPath
+		err := r.crawler.Origins.SetProofs(s.url, time.Now().Add(time.Hour), time.Time{})
+		if after := must(r.crawler.Status.Inspect(s.url+"/", 0)).FastPath; err != nil || before || !after {
 			t.Errorf("the fast path is %t before the proof and %t after it (%v)", before, after, err)
 		}
 	})

@@ -2,37 +2,60 @@ package crawl
 
 import (
 	"net/http"
+	"reflect"
+	"strings"
+	"time"
 
 	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/revisit"
+	"freshet/crawl/visit"
+	"freshet/internal/config"
 	"freshet/internal/guard"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
 )
 
-func (c *Crawler) migrate() error { return c.store.Migrate("crawl", c.toFormat2) }
+func migrate(s *store.Store, db *crawldb.DB, cfg config.Config) error {
+	return s.Migrate("crawl", func() error { return toFormat2(s, db, cfg) })
+}
 
-// toFormat2 works out which pages came from public addresses, and brings back the visits that a wait of years had put off.
-func (c *Crawler) toFormat2() error {
-	intranet := len(c.opts.Config.Crawl.AllowNetworks) > 0
-	err := c.store.MarkPublic(func(l store.Listing) bool { // in doubt, the next visit tells
-		s, crawled := c.sources.get(l.Source)
-		return crawled && !intranet && !s.private() && !guard.Local(weburl.Hostname(l.URL)) && !c.sources.access(weburl.Origin(l.URL)).Private
+// toFormat2 works out which pages came from public addresses, and brings each URL's entry up to date.
+// Entries are left with no reader's version, so each is fetched whole and parsed at its next visit.
+func toFormat2(s *store.Store, db *crawldb.DB, cfg config.Config) error {
+	intranet := len(cfg.Crawl.AllowNetworks) > 0
+	err := s.MarkPublic(func(l store.Listing) bool { // in doubt, the next visit tells
+		from, crawled := db.Sources.Get(l.Source)
+		return crawled && !intranet && !from.Private() && !guard.Local(weburl.Hostname(l.URL)) && !db.Sources.Access(weburl.Origin(l.URL)).Private
 	})
 	if err != nil {
 		return err
 	}
-	now := c.wall()
-	return frontier.Walk(c.write, "", func(tx *store.Tx, e frontier.Entry) error {
-		latest := now.Add(revisit.MaxPage)
-		if e.Kind != frontier.Page {
-			latest = timeutil.Later(now, e.Visited.Add(revisit.Week))
+	now := db.Now()
+	return db.UpdateEach("", func(tx crawldb.Tx, e frontier.Entry) error {
+		if next := entryToFormat2(e, now); !reflect.DeepEqual(next, e) {
+			return tx.PutEntry(next)
 		}
-		if gone := e.Kind == frontier.Sitemap && e.Status == http.StatusGone; !gone && !e.Due.After(latest) {
-			return nil
-		}
-		e.Due = latest
-		return frontier.Put(tx, e)
+		return nil
 	})
+}
+
+func entryToFormat2(e frontier.Entry, now time.Time) frontier.Entry {
+	// Format 1 had these two only in the words of the problem.
+	e.NoIndex = e.Problem == page.NoIndex.Explain()
+	e.Lasting = e.Status == 0 && (strings.Contains(e.Problem, "private address") || strings.Contains(e.Problem, "redirects"))
+
+	latest := now.Add(revisit.MaxPage)
+	if e.Kind != visit.Page {
+		latest = timeutil.Later(now, e.Visited.Add(revisit.Week))
+	}
+	switch {
+	case e.Depth > 0 && e.Due.Equal(time.Unix(int64(e.Depth), 0)): // it stood for "now"
+		e.MakeDue(e.Class)
+	case e.Due.After(latest), e.Kind == visit.Sitemap && e.Status == http.StatusGone: // it could be put off for years, or for ever
+		e.Due = latest
+	}
+	return e
 }

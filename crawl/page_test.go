@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/internal/crawldb"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -115,7 +116,7 @@ func TestOneNightsDisallowRemovesAtOnceAndDoesNotEraseASite(t *testing.T) {
 		s.robots()
 		r.live(day + 20*time.Minute)
 		r.wantStored(urls...)
-		if got := must(r.crawler.State()).Problems; got != nil {
+		if got := must(r.crawler.Status.State()).Problems; got != nil {
 			t.Errorf("afterwards: %v", got)
 		}
 	})
@@ -149,12 +150,10 @@ func TestARecrawlThatFindsNoChangeRewritesNothing(t *testing.T) {
 		r.add(s.page("/", tagged, bare))
 		r.run()
 		before := r.listing(bare)
-		// Only a parse would notice that the selector has changed behind the crawler's back.
-		source, _ := r.crawler.sources.get(s.url + "/")
-		source.Select = "nav"
-		if err := r.crawler.write(func(tx *store.Tx) error { return r.crawler.sources.put(tx, source) }); err != nil {
-			t.Fatal(err)
-		}
+		// Only a parse would notice that the patterns have changed behind the crawler's back.
+		must(0, r.db().Update(func(tx crawldb.Tx) error {
+			return tx.UpdateSource(s.url+"/", func(s *crawldb.Source) { s.Exclude = []string{"/tagged", "/bare"} })
+		}))
 		r.restart()
 		s.serve("/tagged", "text/html", body, "ETag", `"2"`)
 		got := r.runAll()
@@ -217,7 +216,7 @@ func TestLinksThatAreNotFollowed(t *testing.T) {
 		s.handle("*", func(_ http.ResponseWriter, req *http.Request) { t.Errorf("%s was asked for", req.URL) })
 		closed := s.pageWith("/docs/closed", "<meta name=robots content=nofollow>", "/docs/behind")
 		hub := s.pageWith("/docs/hub", "<meta name=robots content=noindex>", s.page("/docs/found"))
-		must(r.opts.Store.Order(store.Order{URL: s.url + "/docs/mine/", Prefix: true, Reason: page.Owner}))
+		must(r.opts.Store.AddOrder(store.RemovalOrder{URL: s.url + "/docs/mine/", Prefix: true, Reason: page.Owner}))
 		r.add(s.page("/docs/index.html", closed, hub, "/elsewhere", "/docs2/x", other.page("/"), "/docs/a.PNG", "/docs/mine/x",
 			`/docs/vote" rel="nofollow`, s.answer("/docs/out", 302, "Location", other.url+"/")))
 		r.run()
@@ -327,7 +326,7 @@ func TestReadsStackedAndRawCodings(t *testing.T) {
 	must(0, outer.Close())
 	simulate(t, func(t *testing.T, r *rig) {
 		url := r.site("a.test").serve("/", "text/html", body.String(), "Content-Encoding", "deflate, X-GZIP")
-		if got := must(r.crawler.fetchOnce(t.Context(), url)); !bytes.Contains(got.Body, []byte(prose("packed"))) {
+		if got := must(r.crawler.Client.get(t.Context(), url)); !bytes.Contains(got.Body, []byte(prose("packed"))) {
 			t.Errorf("body %q", got.Body)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/source"
 	"freshet/internal/journal"
 )
 
@@ -188,7 +189,7 @@ func TestARobotsFileThatAsksForAPauseShowsAsOne(t *testing.T) {
 				})
 				r.add(s.page("/"))
 				wantProblem(t, r.run().Problems, c.says, fmt.Sprint("its robots.txt answers ", c.status))
-				if source := must(r.crawler.Sources()).Sources[0]; (source.Paused == nil) != (c.says == "cannot be crawled") {
+				if source := must(r.crawler.Status.Sources()).Sources[0]; (source.Paused == nil) != (c.says == "cannot be crawled") {
 					t.Errorf("%+v: paused until %v", c, source.Paused)
 				}
 			})
@@ -208,7 +209,7 @@ func TestRepeatedRefusalsBackOffFurther(t *testing.T) {
 				r.live(6 * time.Hour)
 				hits := r.seen(s.url + "/p")
 				r.wantGaps(hits[len(hits)-2:], time.Hour, 3*time.Hour)
-				wantProblem(t, must(r.crawler.State()).Problems, "http://a.test")
+				wantProblem(t, must(r.crawler.Status.State()).Problems, "http://a.test")
 			})
 		})
 	}
@@ -247,10 +248,10 @@ func TestAStepOfTheWallClockNeitherShortensAPauseNorLooksLikeAViolation(t *testi
 					}
 					return time.Now().Add(step)
 				}
-				r.crawler.wall = wall
+				r.opts.Now = wall
+				r.restart()
 				r.run()
 				r.restart()
-				r.crawler.wall = wall
 				r.runAll()
 				r.wantStored(urls...)
 				r.wantGaps(r.seen(""), 10*second, 11*second)
@@ -266,7 +267,7 @@ func TestAnOwnServerGetsOnlyThePausesThatItAsksFor(t *testing.T) {
 		urls := s.pages(100)
 		r.opts.Config.Bot.Contact = ""
 		r.restart()
-		r.addWith(Addition{URL: urls[0], Own: true})
+		r.addWith(source.Config{URL: urls[0], Own: true})
 		start := time.Now()
 		if r.run(); time.Since(start) > second {
 			t.Errorf("it took %s", time.Since(start))
@@ -304,7 +305,7 @@ func TestARobotsFileThatCannotBeReadForbidsAllAndRemovesNothing(t *testing.T) {
 				}
 				wantProblem(t, r.runAll().Problems, says, "robots.txt")
 				r.live(39 * 10 * time.Minute)
-				wantProblem(t, must(r.crawler.State()).Problems, "a.test")
+				wantProblem(t, must(r.crawler.Status.State()).Problems, "a.test")
 				r.wantStored(urls...)
 				r.wantCount(urls[0], 1)
 				r.wantGaps(r.seen(""), second, 24*time.Hour)
@@ -312,7 +313,7 @@ func TestARobotsFileThatCannotBeReadForbidsAllAndRemovesNothing(t *testing.T) {
 				s.robots()
 				r.live(7 * time.Hour)
 				r.wantCount(urls[1], 2)
-				if got := must(r.crawler.State()).Problems; len(got) > 0 {
+				if got := must(r.crawler.Status.State()).Problems; len(got) > 0 {
 					t.Errorf("afterwards: %v", got)
 				}
 			})
@@ -348,7 +349,7 @@ func TestRobotsIsReadDailyAndConditionally(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		s := r.site("a.test")
 		s.robots("User-agent: *", "Disallow: /x")
-		r.addWith(Addition{URL: s.feed("/feed", ""), Trusted: true})
+		r.addWith(source.Config{URL: s.feed("/feed", ""), Trusted: true})
 		r.live(60 * time.Hour)
 		hits := r.seen(s.url + "/robots.txt")
 		r.wantGaps(hits, 23*time.Hour, 24*time.Hour+time.Minute)
@@ -370,7 +371,7 @@ func TestARunCutShortGoesOnWhereItStopped(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 5*second)
 		defer cancel()
-		if _, err := r.crawler.Run(ctx, RunOptions{}); err == nil {
+		if _, err := r.crawler.Scheduler.Run(ctx, RunOptions{}); err == nil {
 			t.Error("an interrupted run reported no error")
 		}
 		r.restart()
@@ -387,11 +388,11 @@ func TestARunTakesUpANewSourceAndASecondRunWaits(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.add(r.site("a.test").pages(60)[0])
 		first := make(chan Summary)
-		go func() { first <- must(r.crawler.Run(t.Context(), RunOptions{})) }()
+		go func() { first <- must(r.crawler.Scheduler.Run(t.Context(), RunOptions{})) }()
 		time.Sleep(5 * second)
 		late := r.site("b.test").page("/")
 		r.add(late)
-		if got := r.runWith(RunOptions{Until: time.Now().Add(5 * second)}); got.Requests > 0 || !must(r.crawler.State()).Running {
+		if got := r.runWith(RunOptions{Until: time.Now().Add(5 * second)}); got.Requests > 0 || !must(r.crawler.Status.State()).Running {
 			t.Errorf("the second run: %+v", got)
 		}
 		r.wantCount(late, 1)
@@ -406,8 +407,8 @@ func TestFetchOnceSharesThePausesOfARun(t *testing.T) {
 		s := r.site("a.test")
 		r.add(s.pages(10)[0])
 		ended := make(chan Summary)
-		go func() { ended <- must(r.crawler.Run(t.Context(), RunOptions{})) }()
-		response := must(r.crawler.fetchOnce(t.Context(), s.answer("/old", http.StatusMovedPermanently, "Location", "/p1")))
+		go func() { ended <- must(r.crawler.Scheduler.Run(t.Context(), RunOptions{})) }()
+		response := must(r.crawler.Client.get(t.Context(), s.answer("/old", http.StatusMovedPermanently, "Location", "/p1")))
 		if <-ended; response.URL != s.url+"/p1" || len(response.Body) == 0 {
 			t.Errorf("got %s, %d bytes", response.URL, len(response.Body))
 		}

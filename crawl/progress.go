@@ -4,7 +4,15 @@ import (
 	"fmt"
 	"time"
 
+	"freshet/crawl/fetch"
+	"freshet/crawl/internal/record"
 	"freshet/internal/textfmt"
+)
+
+const (
+	progressEvery = 500 * time.Millisecond
+	// Counting further in one origin's frontier would bring all of it into memory.
+	maxCounted = 50_000
 )
 
 // Progress is how far a run has come.
@@ -22,24 +30,27 @@ func (p Progress) String() string {
 	return fmt.Sprintf("crawling: %s, %s stored, %s due", textfmt.Count(p.Requests, "request"), textfmt.Count(p.Stored, "page"), due)
 }
 
-// meter measures progress. It spends at most a fiftieth of the time on counting a large frontier.
-type meter struct {
-	*run
-	before  int
-	left    int
-	more    bool
+// progressMeter spends at most a fiftieth of the time on counting a large frontier.
+type progressMeter struct {
+	run            *record.Run
+	fetcher        *fetch.Fetcher
+	requestsBefore int
+	countDue       func(run *record.Run, limit int) (map[string]int, error)
+
+	last    Progress
 	recount time.Time
 }
 
-func (m *meter) read() Progress {
+func (m *progressMeter) read() Progress {
 	if start := time.Now(); start.After(m.recount) {
-		if counts, err := m.due(maxCounted); err == nil { // the lanes meet the same error, and report it
-			m.left, m.more = 0, false
+		if counts, err := m.countDue(m.run, maxCounted); err == nil { // the workers meet the same error, and report it
+			m.last = Progress{}
 			for _, n := range counts {
-				m.left, m.more = m.left+n, m.more || n == maxCounted
+				m.last.Due, m.last.More = m.last.Due+n, m.last.More || n == maxCounted
 			}
 		}
 		m.recount = time.Now().Add(50 * time.Since(start))
 	}
-	return Progress{m.fetcher.Requests() - m.before, int(m.added.Load() + m.changed.Load()), m.left, m.more}
+	m.last.Requests, m.last.Stored = m.fetcher.Requests()-m.requestsBefore, int(m.run.Added.Load()+m.run.Changed.Load())
+	return m.last
 }

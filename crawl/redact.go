@@ -1,61 +1,39 @@
 package crawl
 
 import (
-	"freshet/crawl/extract"
-	"freshet/crawl/frontier"
-	"freshet/crawl/internal/scope"
-	"freshet/internal/page"
-	"freshet/internal/store"
+	"freshet/crawl/internal/crawldb"
 	"freshet/internal/weburl"
 )
 
+// Redactor keeps the addresses that may hold a token, such as those of private feeds, from the public and from third parties.
+type Redactor struct{ db *crawldb.DB }
+
+// Redact cuts each address in a text to its origin, unless its site is known to publish it.
+func (r *Redactor) Redact(text string) string { return weburl.Redact(text, r.published) }
+
+// RedactNote is Redact for the operator's own words, which may cite sites that we have nothing to do with.
+func (r *Redactor) RedactNote(text string) string {
+	return weburl.Redact(text, func(url string) bool {
+		known, err := r.db.KnowsOrigin(weburl.Origin(url))
+		return err == nil && (!known || r.published(url))
+	})
+}
+
 // PublicFeedURL returns a feed's address if its site publishes that, and otherwise its origin.
-func (c *Crawler) PublicFeedURL(url string) string {
-	if c.published(url) {
+func (r *Redactor) PublicFeedURL(url string) string {
+	if r.published(url) {
 		return url
 	}
 	return weburl.Origin(url) + "/"
 }
 
-// Redact makes a text fit for the public and for third parties: an address that no site is known to publish is cut to its origin.
-func (c *Crawler) Redact(text string) string { return weburl.Redact(text, c.published) }
-
-// published reports whether a URL is a page that may be listed, or a feed or sitemap that a page names.
-// What the operator typed may hold a token, and so may whatever that redirects to.
-func (c *Crawler) published(url string) (published bool) {
-	_ = c.store.View(func(tx *store.Tx) error { // what cannot be read stays secret
-		e, known, err := frontier.Get(tx, url)
-		if !known {
-			_, published, _ = tx.Listing(url)
-			return err
-		}
-		s, _ := c.sources.get(e.Source)
-		switch {
-		case e.Kind == frontier.Page:
-			published = true
-		case e.Start:
-			published = e.Linked
-		default:
-			published = e.Linked || (s.site() && e.Hops == 0)
-		}
-		return nil
-	})
-	return published || page.BuiltIn(url)
+// PrivateFeed reports whether we follow a URL as a feed or a sitemap that its site does not publish, or cannot tell.
+func (r *Redactor) PrivateFeed(url string) bool {
+	private, err := crawldb.Read(r.db, func(tx crawldb.Tx) bool { return tx.HasEntry(url) && !tx.Published(url) })
+	return private || err != nil
 }
 
-// noteLinkedFeeds remembers which of the feeds that we follow a page names.
-func (v *visit) noteLinkedFeeds(tx *store.Tx, feeds []extract.FeedLink) error {
-	for _, link := range feeds {
-		e, known, err := frontier.Get(tx, link.URL)
-		if err != nil {
-			return err
-		}
-		if known && !e.Linked && scope.SameSite(v.entry.URL, link.URL) {
-			e.Linked = true
-			if err := frontier.Put(tx, e); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (r *Redactor) published(url string) bool {
+	published, _ := crawldb.Read(r.db, func(tx crawldb.Tx) bool { return tx.Published(url) }) // what cannot be read stays secret
+	return published
 }

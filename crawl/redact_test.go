@@ -17,7 +17,7 @@ func TestOnlyAddressesThatASitePublishesAreShown(t *testing.T) {
 		moved := s.answer("/moved", http.StatusMovedPermanently, "Location", s.feed("/real.xml?token=SECRET", ""))
 		site := s.pageWith("/docs/", `<link rel=alternate type=application/rss+xml href=/feed.xml>`)
 		r.add(site, linked, private, moved)
-		if got := r.crawler.Redact(private); got != "http://a.test/…" {
+		if got := r.crawler.Redactor.Redact(private); got != "http://a.test/…" {
 			t.Errorf("before the first visit: %s", got)
 		}
 		r.run()
@@ -25,12 +25,12 @@ func TestOnlyAddressesThatASitePublishesAreShown(t *testing.T) {
 		for url, want := range map[string]string{
 			open: open, linked: linked, private: "http://a.test/", s.url + "/real.xml?token=SECRET": "http://a.test/",
 		} {
-			if got := r.crawler.PublicFeedURL(url); got != want {
+			if got := r.crawler.Redactor.PublicFeedURL(url); got != want {
 				t.Errorf("%s is given as %s, want %s", url, got, want)
 			}
 		}
 		text := fmt.Sprintf("%s: it redirects to %s/real.xml?token=SECRET, from (%s) and %s.", private, s.url, site, story.url)
-		if got, want := r.crawler.Redact(text), "http://a.test/…: it redirects to http://a.test/…, from (http://a.test/docs/) and http://a.test/blog/story."; got != want {
+		if got, want := r.crawler.Redactor.Redact(text), "http://a.test/…: it redirects to http://a.test/…, from (http://a.test/docs/) and http://a.test/blog/story."; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	})

@@ -2,6 +2,8 @@ package crawl
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -9,7 +11,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/source"
+	"freshet/crawl/visit"
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"
@@ -61,6 +67,18 @@ func (r *rig) restart() {
 		r.crawler.Close()
 	}
 	r.crawler = must(New(r.opts))
+	// Every job and result passes through JSON, so all these tests would hold for a visitor on another machine.
+	r.crawler.Scheduler.transport = func(do visitFunc) visitFunc {
+		return func(ctx context.Context, job visit.Job, lease *fetch.Lease) (visit.Result, error) {
+			result, err := do(ctx, throughJSON(job), lease)
+			return throughJSON(result), err
+		}
+	}
+}
+
+func throughJSON[T any](sent T) (received T) {
+	must(0, json.Unmarshal(must(json.Marshal(sent)), &received))
+	return received
 }
 
 func must[T any](value T, err error) T {
@@ -72,15 +90,17 @@ func must[T any](value T, err error) T {
 
 func (r *rig) add(urls ...string) {
 	for _, url := range urls {
-		r.addWith(Addition{URL: url})
+		r.addWith(source.Config{URL: url})
 	}
 }
 
-func (r *rig) addWith(additions ...Addition) { must(r.crawler.Add(r.t.Context(), additions)) }
+func (r *rig) addWith(additions ...source.Config) {
+	must(r.crawler.Sources.Add(r.t.Context(), additions))
+}
 
 func (r *rig) runWith(opts RunOptions) Summary {
 	r.t.Helper()
-	summary, err := r.crawler.Run(r.t.Context(), opts)
+	summary, err := r.crawler.Scheduler.Run(r.t.Context(), opts)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -146,12 +166,13 @@ func (r *rig) wantRemoved(url string, reason page.Reason) {
 	}
 }
 
-func (r *rig) entry(url string) (e frontier.Entry) {
-	r.view(func(tx *store.Tx) (err error) {
-		e, _, err = frontier.Get(tx, url)
-		return err
-	})
-	return e
+func (r *rig) db() *crawldb.DB { return r.crawler.Scheduler.db }
+
+func (r *rig) entry(url string) frontier.Entry {
+	return must(crawldb.Read(r.db(), func(tx crawldb.Tx) frontier.Entry {
+		e, _ := tx.Entry(url)
+		return e
+	}))
 }
 
 func (r *rig) wantCount(url string, want int) {

@@ -2,153 +2,227 @@ package crawl
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/scope"
+	"freshet/crawl/source"
+	"freshet/crawl/visit"
+	"freshet/internal/config"
+	"freshet/internal/guard"
+	"freshet/internal/page"
 	"freshet/internal/store"
-	"freshet/internal/timeutil"
+	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
 )
 
-// So many feeds polled one by one on a server make it worth looking for one that carries them all.
-const crowd = 10
-
-// Source is a source as the operator sees it.
-type Source struct {
-	Addition
-	// Kind is empty until the first visit.
-	Kind SourceKind `json:"kind"`
-	// Location is where the URL redirects to, if it does.
-	Location string `json:"location,omitempty"`
-	// Pages are stored and not removed.
-	Pages   int        `json:"pages"`
-	Visited *time.Time `json:"visited"`
-	Next    *time.Time `json:"next"`
-	// Paused is the end of a pause that its server has asked for or earned.
-	Paused *time.Time `json:"paused_until,omitempty"`
-	// Feeds are those polled for it.
-	Feeds   []Feed `json:"feeds,omitempty"`
-	Problem string `json:"problem,omitempty"`
+// Sources adds, changes and drops sources.
+type Sources struct {
+	db     *crawldb.DB
+	store  *store.Store
+	config config.Config
+	guard  *guard.Guard
 }
 
-// SourceKind is what a source's URL has turned out to serve.
-type SourceKind string
-
-// The kinds of source.
-const (
-	SiteSource    SourceKind = "site"
-	FeedSource    SourceKind = "feed"
-	SitemapSource SourceKind = "sitemap"
-)
-
-var sourceKinds = map[frontier.Kind]SourceKind{frontier.Page: SiteSource, frontier.Feed: FeedSource, frontier.Sitemap: SitemapSource}
-
-// Feed is a feed of a source.
-type Feed struct {
+// Added tells what Add did with one source.
+type Added struct {
 	URL string `json:"url"`
-	// Covered says that an aggregated feed is polled in its place.
-	Covered bool `json:"covered,omitempty"`
-	// Slow says why a trusted feed cannot meet 15 minutes.
-	Slow    string `json:"slow,omitempty"`
-	Problem string `json:"problem,omitempty"`
+	// Known says that it was a source already, and Changed that its settings are now different.
+	Known   bool `json:"known,omitempty"`
+	Changed bool `json:"changed,omitempty"`
+	// MovedTo is the new domain of a source that the operator has now agreed to follow there.
+	MovedTo string `json:"moved_to,omitempty"`
+	// Lost is how many of its Pages the new patterns remove.
+	Lost  int `json:"lost,omitempty"`
+	Pages int `json:"pages,omitempty"`
+	// Warning says why it cannot be crawled yet.
+	Warning string `json:"warning,omitempty"`
 }
 
-// Overview is all the sources, with advice on how to ask their servers less.
-type Overview struct {
-	Sources []Source `json:"sources"`
-	Advice  []string `json:"advice,omitempty"`
+// Loss says in words what the new patterns remove.
+func (a Added) Loss() string {
+	return fmt.Sprintf("the new patterns remove %s of the %s of %s", textfmt.Number(a.Lost), textfmt.Count(a.Pages, "page"), a.URL)
 }
 
-// Sources lists the sources in the order of their URLs.
-func (c *Crawler) Sources() (Overview, error) {
-	overview := Overview{Sources: []Source{}}
-	err := c.store.View(func(tx *store.Tx) error {
-		pages := map[string]int{}
-		err := tx.Listings("", func(l store.Listing) bool {
-			if l.Out() == "" {
-				pages[l.Source]++
-			}
-			return true
-		})
-		all, failed := frontier.Feeds(tx)
-		if err := cmp.Or(err, failed); err != nil {
-			return err
-		}
-		feeds := map[string][]frontier.Entry{}
-		for _, e := range all {
-			feeds[e.Source] = append(feeds[e.Source], e)
-		}
-		for _, s := range c.sources.all() {
-			described, err := c.describe(tx, s, feeds[s.URL])
+// Add adds sources, or changes the settings of those that are there. It fetches nothing. If one is refused, none is added.
+func (ss *Sources) Add(ctx context.Context, configs []source.Config) ([]Added, error) {
+	configs = slices.Clone(configs)
+	refusals := make([]error, len(configs))
+	for i := range configs {
+		refusals[i] = ss.validate(ctx, &configs[i])
+	}
+	if err := errors.Join(refusals...); err != nil {
+		return nil, err
+	}
+	results := ss.identify(configs)
+	if err := ss.countLosses(configs, results); err != nil || (len(configs) > 0 && configs[0].Edit.DryRun) {
+		return results, err
+	}
+	changed := map[string]bool{}
+	err := ss.db.Update(func(tx crawldb.Tx) error {
+		for i, config := range configs {
+			reread, err := ss.add(tx, config, &results[i])
 			if err != nil {
 				return err
 			}
-			described.Pages = pages[s.URL]
-			overview.Sources = append(overview.Sources, described)
+			if reread {
+				changed[results[i].URL] = true
+			}
 		}
-		overview.Advice = c.advise(all)
 		return nil
 	})
-	return overview, err
+	if err == nil && len(changed) > 0 {
+		err = ss.applySettings(changed)
+	}
+	return results, explainFullDisk(err)
 }
 
-func (c *Crawler) describe(tx *store.Tx, s source, feeds []frontier.Entry) (Source, error) {
-	origin := weburl.Origin(s.Location)
-	start, _, err := frontier.Get(tx, s.Location)
-	t, _, failed := troubles.Get(tx, origin)
-	fault, faultErr := faultOf(tx, s.URL)
-	if err := errors.Join(err, failed, faultErr); err != nil {
-		return Source{}, err
+// validate brings a source's URL to normal form, or says why it cannot be followed.
+func (ss *Sources) validate(ctx context.Context, c *source.Config) (err error) {
+	if c.URL, err = weburl.Complete(c.URL); err != nil {
+		return err
 	}
-	d := Source{Addition: s.Addition, Kind: sourceKinds[s.Kind], Problem: cmp.Or(c.explain(origin, t), c.problem(s), fault)}
-	if s.Location != s.URL {
-		d.Location = s.Location
+	if err := c.Validate(); err != nil {
+		return fmt.Errorf("%s: %w", c.URL, err)
 	}
-	zone := c.opts.Config.Timezone.Location
-	if !start.Visited.IsZero() {
-		d.Visited = new(start.Visited.In(zone))
+	switch {
+	case page.BuiltIn(c.URL):
+		return errBuiltIn
+	case !c.Own || ss.db.Sources.Ownership(weburl.Origin(c.URL)).Operator.After(time.Now()):
+		return nil
 	}
-	if !start.Due.IsZero() {
-		d.Next = new(timeutil.Later(timeutil.Later(start.Due, t.Until), c.wall()).In(zone))
+	const rule = "--own lifts the pauses, so it is only for a server at a private address, or one that `freshet verify` has proved yours"
+	hostname := weburl.Hostname(c.URL)
+	addresses, err := ss.guard.Resolve(ctx, hostname, true)
+	if err != nil {
+		return fmt.Errorf("%s: %s, and %s cannot be resolved (%w); check the name, or add it without --own", c.URL, rule, hostname, err)
 	}
-	if t.Until.After(c.wall()) {
-		d.Paused = new(t.Until.In(zone))
-	}
-	for _, e := range feeds {
-		f := Feed{URL: e.URL, Covered: e.Poll != nil && e.Poll.Covered}
-		if !e.Start && !strings.Contains(d.Problem, e.URL) {
-			f.Problem = e.Problem
+	for _, address := range addresses {
+		if !guard.Private(address) {
+			return fmt.Errorf("%s: %s, and %s is public; add it without --own", c.URL, rule, address)
 		}
-		if s.Trusted && err == nil {
-			f.Slow, err = c.slowness(tx, e)
-		}
-		d.Feeds = append(d.Feeds, f)
 	}
-	return d, err
+	return nil
 }
 
-func (c *Crawler) advise(feeds []frontier.Entry) (advice []string) {
-	alone, aggregated := map[string][]string{}, map[string]bool{}
-	for _, e := range feeds {
-		if s, _ := c.sources.get(e.Source); e.Poll != nil && !e.Due.IsZero() && !s.Own {
-			alone[e.Poll.Address] = append(alone[e.Poll.Address], e.URL)
-			aggregated[e.Poll.Address] = aggregated[e.Poll.Address] || s.Aggregate
+// identify finds the source that each URL stands for: a new one, a known one, or one that has moved to that URL's domain.
+func (ss *Sources) identify(configs []source.Config) []Added {
+	moved := map[string]string{}
+	for _, s := range ss.db.Sources.All() {
+		moved[s.MovedTo] = s.URL
+	}
+	results := make([]Added, len(configs))
+	for i, c := range configs {
+		s, known := ss.db.Sources.Find(c.URL)
+		if results[i].URL = cmp.Or(s.URL, moved[c.URL], c.URL); !known && moved[c.URL] != "" {
+			results[i].MovedTo = c.URL
 		}
 	}
-	for _, address := range slices.Sorted(maps.Keys(alone)) {
-		switch urls := alone[address]; {
-		case aggregated[address] && len(urls) == 1:
-			advice = append(advice, urls[0]+" is an aggregated feed, which only stands in for blogs that you follow; "+
-				"add those too, or add it again without --aggregate to take all its entries")
-		case !aggregated[address] && len(urls) >= crowd:
-			advice = append(advice, fmt.Sprintf("%d feeds, such as %s, share the server at %s; "+
-				"if it has one feed for all its blogs, add that with --aggregate", len(urls), urls[0], address))
+	return results
+}
+
+// countLosses notes how many pages each source's new patterns remove. More than half is most likely a typing mistake.
+func (ss *Sources) countLosses(configs []source.Config, results []Added) error {
+	type count struct {
+		filter scope.Filter
+		*Added
+	}
+	counts := map[string]count{}
+	for i, c := range configs {
+		s, known := ss.db.Sources.Get(results[i].URL)
+		if next := s.Merge(c); known && (!slices.Equal(next.Include, s.Include) || !slices.Equal(next.Exclude, s.Exclude)) {
+			counts[s.URL] = count{scope.NewFilter(next.Include, next.Exclude), &results[i]}
 		}
 	}
-	return advice
+	if len(counts) == 0 {
+		return nil
+	}
+	err := ss.db.View(func(tx crawldb.Tx) error {
+		return tx.Listings("", func(l store.Listing) bool {
+			if count, edited := counts[l.Source]; edited && l.Removed == "" {
+				count.Pages++
+				if !count.filter.Allows(l.URL) {
+					count.Lost++
+				}
+			}
+			return true
+		})
+	})
+	for i, result := range results {
+		if edit := configs[i].Edit; 2*result.Lost > result.Pages && !edit.Force && !edit.DryRun {
+			err = errors.Join(err, fmt.Errorf("%s; nothing was changed. Check them, or give --force", result.Loss()))
+		}
+	}
+	return err
+}
+
+// add saves one source, and reports whether its pages must be read again.
+func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (reread bool, err error) {
+	s, known := ss.db.Sources.Get(added.URL)
+	if !known {
+		s = crawldb.Source{Config: source.Config{URL: update.URL}, Location: update.URL, Scopes: []string{weburl.Folder(update.URL)}}
+	}
+	merged := s.Merge(update)
+	changed, reread := merged.Compare(s.Config)
+	reread = known && (reread || added.MovedTo != "")
+	added.Known, added.Changed = known, reread || (known && changed)
+	s.Config, s.OverBudget = merged, s.OverBudget && !reread
+	if added.MovedTo != "" {
+		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil
+	}
+	if ss.config.Bot.Contact == "" && !s.Private() && len(ss.config.Crawl.AllowNetworks) == 0 {
+		added.Warning = fetch.NoContactAdvice
+	}
+	if err := tx.PutSource(s); err != nil {
+		return false, err
+	}
+	if !known || s.Problem != "" || !tx.HasEntry(s.Location) {
+		return reread, tx.Seed(s)
+	}
+	return reread, nil
+}
+
+// applySettings has the URLs of some sources read again, and drops those that their patterns no longer allow.
+func (ss *Sources) applySettings(changed map[string]bool) error {
+	err := ss.db.UpdateEach("", func(tx crawldb.Tx, e frontier.Entry) error {
+		switch s, ok := ss.db.Sources.Get(e.Source); {
+		case !changed[e.Source] || !ok || e.Retired():
+			return nil
+		case e.Kind != visit.Page || e.Start:
+			e.Reread(frontier.Polls)
+		case !s.Allows(e.URL):
+			if err := tx.Refund(e); err != nil {
+				return err
+			}
+			return tx.DropURL(e.URL)
+		case e.Visited.IsZero():
+			e.Reread(frontier.Backlog)
+		default: // not the backlog, which waits while the disk is low
+			e.Reread(frontier.Revisits)
+		}
+		return tx.PutEntry(e)
+	})
+	if err != nil {
+		return err
+	}
+	return ss.db.Update(crawldb.Tx.UpdateCoverage)
+}
+
+// Sites returns the settings of the sources that are sites, or may turn out to be.
+func (ss *Sources) Sites() source.Sites {
+	sites := source.Sites{}
+	for _, s := range ss.db.Sources.All() {
+		for _, folder := range s.Scopes {
+			if _, taken := sites[folder]; !taken && (s.IsSite() || s.Kind == visit.Unknown) {
+				sites[folder] = s.Config
+			}
+		}
+	}
+	return sites
 }

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"freshet/crawl/extract"
-	settings "freshet/crawl/source"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/source"
 
 	"freshet/internal/config"
 	"freshet/internal/page"
-	"freshet/internal/store"
 )
 
 func TestAStartThatRedirects(t *testing.T) {
@@ -71,11 +71,11 @@ func TestASiteThatMovesIsFollowedAndOneThatMovesBackToo(t *testing.T) {
 		r.live(2 * day)
 		r.wantStored(before...)
 		r.wantCount(urls[0], 0)
-		wantProblem(t, must(r.crawler.State()).Problems, "another domain", "freshet add "+urls[0])
+		wantProblem(t, must(r.crawler.Status.State()).Problems, "another domain", "freshet add "+urls[0])
 		r.add(urls[0])
 		r.run()
 		r.wantStored(urls...)
-		if got := must(r.crawler.Sources()).Sources[0]; got.Location != urls[0] || got.Pages != 3 || got.Problem != "" {
+		if got := must(r.crawler.Status.Sources()).Sources[0]; got.Location != urls[0] || got.Pages != 3 || got.Problem != "" {
 			t.Errorf("%+v", got)
 		}
 		urls = move(next, old)
@@ -87,7 +87,7 @@ func TestASiteThatMovesIsFollowedAndOneThatMovesBackToo(t *testing.T) {
 func TestStrangersCannotAimUsAtPrivateAddresses(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		inner, own, s := r.siteAt("inner.test", "10.0.0.7"), r.siteAt("own.test", "10.0.0.8"), r.site("a.test")
-		r.addWith(Addition{URL: own.page("/docs/"), Own: true})
+		r.addWith(source.Config{URL: own.page("/docs/"), Own: true})
 		now := time.Now()
 		r.add(s.feed("/feed", "", post{url: inner.page("/"), at: now}, post{url: own.page("/admin"), at: now},
 			post{url: s.answer("/hop", 302, "Location", inner.url+"/hop"), at: now}))
@@ -96,7 +96,7 @@ func TestStrangersCannotAimUsAtPrivateAddresses(t *testing.T) {
 		rebound.answer("/robots.txt", 302, "Location", inner.url+"/robots.txt")
 		r.add(rebound.page("/"))
 		problems := r.run().Problems
-		if _, err := r.crawler.fetchOnce(t.Context(), s.answer("/check", 302, "Location", own.url+"/admin")); err == nil {
+		if _, err := r.crawler.Client.get(t.Context(), s.answer("/check", 302, "Location", own.url+"/admin")); err == nil {
 			t.Error("check followed a stranger's redirect inward")
 		}
 		r.wantStored(own.url + "/docs/")
@@ -130,7 +130,7 @@ func TestANameThatComesToPointInwardIsRefused(t *testing.T) {
 func TestAddRefusesWithTheReasonAndAddsNothing(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		url := r.site("a.test").page("/")
-		for want, bad := range map[string]Addition{
+		for want, bad := range map[string]source.Config{
 			"11.0.0.1 is public":  {URL: url, Own: true},
 			"cannot be resolved":  {URL: "nowhere.test", Own: true},
 			"only http and https": {URL: "ftp://a.test/"},
@@ -138,11 +138,11 @@ func TestAddRefusesWithTheReasonAndAddsNothing(t *testing.T) {
 			"empty pattern":       {URL: url, Exclude: []string{""}},
 			"budget is -1":        {URL: url, Budget: -1},
 		} {
-			if _, err := r.crawler.Add(t.Context(), []Addition{{URL: "b.test"}, bad}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := r.crawler.Sources.Add(t.Context(), []source.Config{{URL: "b.test"}, bad}); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
-		if n := must(r.crawler.State()).Sources; n > 0 {
+		if n := must(r.crawler.Status.State()).Sources; n > 0 {
 			t.Errorf("%d sources", n)
 		}
 	})
@@ -154,7 +154,7 @@ func TestPublicSitesWaitForAContact(t *testing.T) {
 		r.opts.Config.Bot.Contact = ""
 		r.restart()
 		a, b := r.site("a.test").page("/"), r.site("b.test").page("/")
-		if added := must(r.crawler.Add(t.Context(), []Addition{{URL: a}, {URL: b}})); added[0].Warning == "" {
+		if added := must(r.crawler.Sources.Add(t.Context(), []source.Config{{URL: a}, {URL: b}})); added[0].Warning == "" {
 			t.Error("add gave no warning")
 		}
 		got := r.run()
@@ -174,8 +174,8 @@ func TestDroppingASourceEndsItsProblemAndRestartsOneThatLedToIt(t *testing.T) {
 		target := s.page("/new/")
 		r.add("http://typo.test/", target, s.answer("/old/", 301, "Location", target))
 		r.run()
-		must(r.crawler.Drop("typo.test"))
-		must(r.crawler.Drop(target))
+		must(r.crawler.Sources.Drop("typo.test"))
+		must(r.crawler.Sources.Drop(target))
 		if got := r.run(); got.Problems != nil {
 			t.Error(got.Problems)
 		}
@@ -187,8 +187,8 @@ func TestASiteThatStaysDownIsReportedWithItsRuns(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.add("http://typo.test/")
 		r.live(39 * 10 * time.Minute)
-		wantProblem(t, must(r.crawler.State()).Problems, "http://typo.test", "39 runs in a row", "cannot be resolved", "check the address")
-		wantProblem(t, []string{must(r.crawler.Sources()).Sources[0].Problem}, "39 runs in a row")
+		wantProblem(t, must(r.crawler.Status.State()).Problems, "http://typo.test", "39 runs in a row", "cannot be resolved", "check the address")
+		wantProblem(t, []string{must(r.crawler.Status.Sources()).Sources[0].Problem}, "39 runs in a row")
 	})
 }
 
@@ -197,11 +197,11 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 		s := r.site("a.test")
 		urls := s.pages(5)
 		s.serve("/p0", "text/html", document("", prose("p0")+"<span class=ad> buy now</span>"))
-		r.addWith(Addition{URL: urls[0], Budget: 3})
+		r.addWith(source.Config{URL: urls[0], Budget: 3})
 		wantProblem(t, r.run().Problems, "budget of 3 pages", "--budget")
 		r.wantStored(urls[:3]...)
 
-		narrowed := Addition{URL: urls[0], Exclude: []string{"/p1", "4$"}, Options: extract.Options{Omit: ".ad"}, Edit: settings.Edit{Reset: true}}
+		narrowed := source.Config{URL: urls[0], Exclude: []string{"/p1", "4$"}, Options: extract.Options{Omit: ".ad"}, Edit: source.Edit{Reset: true}}
 		r.addWith(narrowed)
 		r.wantRemoved(urls[2], page.Dropped)
 		if got := r.run(); got.Changed != 1 || got.Problems != nil {
@@ -213,13 +213,13 @@ func TestPatternsSelectorsAndBudgetApplyAndCanBeChanged(t *testing.T) {
 			t.Error("adding with the same flags caused a recrawl")
 		}
 
-		r.addWith(Addition{URL: urls[0], Trusted: true})
-		if got := must(r.crawler.Sources()).Sources[0]; got.Omit != ".ad" || len(got.Exclude) != 2 || !got.Trusted {
-			t.Errorf("adding it again left %+v", got.Addition)
+		r.addWith(source.Config{URL: urls[0], Trusted: true})
+		if got := must(r.crawler.Status.Sources()).Sources[0]; got.Omit != ".ad" || len(got.Exclude) != 2 || !got.Trusted {
+			t.Errorf("adding it again left %+v", got.Config)
 		}
 
-		mistyped := Addition{URL: urls[0], Include: []string{"p1"}, Edit: settings.Edit{Given: []string{"exclude"}}}
-		if _, err := r.crawler.Add(t.Context(), []Addition{mistyped}); err == nil || !strings.Contains(err.Error(), "remove 4 of the 4 pages") {
+		mistyped := source.Config{URL: urls[0], Include: []string{"p1"}, Edit: source.Edit{Given: []string{"exclude"}}}
+		if _, err := r.crawler.Sources.Add(t.Context(), []source.Config{mistyped}); err == nil || !strings.Contains(err.Error(), "remove 4 of the 4 pages") {
 			t.Errorf("a pattern that leaves nothing: %v", err)
 		}
 		r.wantStored(urls[0], urls[1], urls[3], urls[4])
@@ -238,21 +238,21 @@ func TestDropRemovesWhatNoOtherSourceHolds(t *testing.T) {
 		r.run()
 		r.add(blog)
 		r.run()
-		if got := must(r.crawler.Sources()).Sources; got[0].Pages != 2 || got[1].Pages != 2 {
+		if got := must(r.crawler.Status.Sources()).Sources; got[0].Pages != 2 || got[1].Pages != 2 {
 			t.Errorf("%+v", got)
 		}
-		if got := must(r.crawler.Drop("a.test/blog")); got.Pages != 0 {
+		if got := must(r.crawler.Sources.Drop("a.test/blog")); got.Pages != 0 {
 			t.Errorf("%+v", got)
 		}
 		r.add(blog)
 		r.run()
-		if got := must(r.crawler.Drop(s.url)); got.Pages != 2 {
+		if got := must(r.crawler.Sources.Drop(s.url)); got.Pages != 2 {
 			t.Errorf("%+v", got)
 		}
 		r.runAll()
 		r.wantStored(blog, blog+"one")
 		r.wantCount(s.url+"/about", 1)
-		if _, err := r.crawler.Drop(s.url); err == nil {
+		if _, err := r.crawler.Sources.Drop(s.url); err == nil {
 			t.Error("dropped twice")
 		}
 		r.add(s.url)
@@ -265,7 +265,7 @@ func TestDropDuringARunLeavesNothingBehind(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		urls := r.site("a.test").pages(50)
 		r.add(urls[0])
-		time.AfterFunc(10*second, func() { must(r.crawler.Drop(urls[0])) })
+		time.AfterFunc(10*second, func() { must(r.crawler.Sources.Drop(urls[0])) })
 		if got := r.run(); got.Requests > 12 {
 			t.Error(got)
 		}
@@ -276,7 +276,7 @@ func TestDropDuringARunLeavesNothingBehind(t *testing.T) {
 func TestOnlyTrustedPagesTakeTheFastPath(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		trusted := r.site("a.test").page("/")
-		r.addWith(Addition{URL: trusted, Trusted: true}, Addition{URL: r.site("b.test").page("/")})
+		r.addWith(source.Config{URL: trusted, Trusted: true}, source.Config{URL: r.site("b.test").page("/")})
 		r.run()
 		if changes := must(r.opts.Store.Changes(0, 10)); len(changes) != 1 || changes[0].URL != trusted {
 			t.Errorf("the change log has %+v", changes)
@@ -287,11 +287,11 @@ func TestOnlyTrustedPagesTakeTheFastPath(t *testing.T) {
 func TestAFailedCommitLeavesTheSourcesAsTheStoreHasThem(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.add("a.test")
-		err := explainFullDisk(r.crawler.write(func(tx *store.Tx) error {
-			return errors.Join(r.crawler.sources.delete(tx, "https://a.test/"), fmt.Errorf("write: %w", syscall.ENOSPC))
+		err := explainFullDisk(r.db().Update(func(tx crawldb.Tx) error {
+			return errors.Join(tx.DeleteSource("https://a.test/"), fmt.Errorf("write: %w", syscall.ENOSPC))
 		}))
-		if !strings.Contains(err.Error(), "the disk is full") || must(r.crawler.State()).Sources != 1 {
-			t.Errorf("%v, with %+v", err, must(r.crawler.State()))
+		if !strings.Contains(err.Error(), "the disk is full") || must(r.crawler.Status.State()).Sources != 1 {
+			t.Errorf("%v, with %+v", err, must(r.crawler.Status.State()))
 		}
 	})
 }

@@ -1,17 +1,17 @@
 // Package audit checks the request journal against robots.txt and the pauses.
 //
-// It shares no state and no arithmetic with the pacer or the fetcher. What was in force at each request
-// it works out from the lines before it, which say what the sites answered.
+// It shares no state and no arithmetic with the pacer or the fetcher, so that a fault in them cannot hide itself.
+// It works out the rules for each request from the earlier lines, which say what the sites answered.
 package audit
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"freshet/crawl/internal/ledger"
 	"freshet/crawl/internal/robots"
+	"freshet/crawl/internal/writeback"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
@@ -24,13 +24,17 @@ type checkpoint struct {
 	Checked time.Time `json:"checked,omitzero"`
 	// InFlight are the requests that have been sent and have not ended.
 	InFlight []journal.Request `json:"in_flight,omitempty"`
-	// Orphans were in flight at a crash or a lost line, and may never be heard of again.
-	Orphans []journal.Request `json:"orphans,omitempty"`
-	// Detours are the origins whose robots.txt has redirected, so that it may be asked for at another URL.
-	Detours map[string]bool `json:"detours,omitempty"`
+	// Lost requests were in flight at a crash or a damaged line, so they may never get a "done" line.
+	Lost []journal.Request `json:"orphans,omitempty"`
+	// Redirected are the origins whose robots.txt has redirected, so that it may be asked for at another URL.
+	Redirected map[string]bool `json:"detours,omitempty"`
 }
 
-var checkpoints = store.NewTable[checkpoint]("audit.checkpoint")
+var (
+	checkpoints = store.NewTable[checkpoint]("audit.checkpoint")
+	savedFiles  = store.NewLenientTable[robotsFile]("audit.robots")
+	savedPauses = store.NewLenientTable[pause]("audit.pauses")
+)
 
 // Audit is the result of checking every line since the checkpoint.
 type Audit struct {
@@ -40,15 +44,15 @@ type Audit struct {
 	Damage []error
 
 	checkpoint
-	files  *ledger.Ledger[robotsFile]
-	pauses *ledger.Ledger[pause]
+	files  *writeback.Cache[robotsFile]
+	pauses *writeback.Cache[pause]
 	rules  map[string]robots.Rules
 }
 
 // Run checks the lines since the checkpoint. It changes nothing.
 func Run(s *store.Store, journalDir string) (*Audit, error) {
-	a, shuffled, err := run(s, journalDir, false)
-	if shuffled && err == nil {
+	a, outOfOrder, err := run(s, journalDir, false)
+	if outOfOrder && err == nil {
 		a, _, err = run(s, journalDir, true)
 	}
 	if err != nil {
@@ -57,21 +61,19 @@ func Run(s *store.Store, journalDir string) (*Audit, error) {
 	return a, nil
 }
 
-// run reads the lines as they lie, or sorted. They lie shuffled if the wall clock was set back into another day's file.
-func run(s *store.Store, journalDir string, sorted bool) (a *Audit, shuffled bool, err error) {
+// run reads the lines in the files' order, or sorted by time. The two differ if the wall clock was set back into an earlier day.
+func run(s *store.Store, journalDir string, sorted bool) (a *Audit, outOfOrder bool, err error) {
 	a = &Audit{
-		files: ledger.New[robotsFile](s, "audit.robots"), pauses: ledger.New[pause](s, "audit.pauses"),
-		rules: map[string]robots.Rules{},
+		files:  writeback.New(func(origin string) (robotsFile, error) { return savedFiles.Load(s, origin) }),
+		pauses: writeback.New(func(key string) (pause, error) { return savedPauses.Load(s, key) }),
+		rules:  map[string]robots.Rules{},
 	}
-	err = s.View(func(tx *store.Tx) (err error) {
-		a.checkpoint, _, err = checkpoints.Get(tx, "checkpoint")
-		return err
-	})
+	a.checkpoint, err = checkpoints.Load(s, "checkpoint")
 	if err != nil {
 		return nil, false, err
 	}
-	if a.Detours == nil {
-		a.Detours = map[string]bool{}
+	if a.Redirected == nil {
+		a.Redirected = map[string]bool{}
 	}
 	var lines []journal.Request
 	var last journal.Request
@@ -84,12 +86,12 @@ func run(s *store.Store, journalDir string, sorted bool) (a *Audit, shuffled boo
 		switch {
 		case damage != nil:
 			a.Damage = append(a.Damage, damage)
-			a.orphan() // it may have ended any of them
+			a.loseTrack() // the line may have been the end of any request in flight
 		case rewound && !line.Steady().After(checked):
 		case sorted:
 			lines = append(lines, line)
 		default:
-			shuffled = shuffled || (line.Skew != last.Skew && line.Steady().Before(last.Steady()))
+			outOfOrder = outOfOrder || (line.Skew != last.Skew && line.Steady().Before(last.Steady()))
 			last = line
 			a.read(line)
 		}
@@ -98,7 +100,7 @@ func run(s *store.Store, journalDir string, sorted bool) (a *Audit, shuffled boo
 	for _, line := range lines {
 		a.read(line)
 	}
-	return a, shuffled, cmp.Or(err, a.files.Err(), a.pauses.Err())
+	return a, outOfOrder, errors.Join(err, a.files.Err(), a.pauses.Err())
 }
 
 func (a *Audit) read(line journal.Request) {
@@ -106,11 +108,11 @@ func (a *Audit) read(line journal.Request) {
 	switch {
 	case line.Kind == journal.Opened && line.Politeness != nil:
 		a.Politeness = *line.Politeness
-		a.orphan()
+		a.loseTrack()
 		clear(a.rules)
 	case line.URL == "":
 	case line.Kind == journal.Done:
-		if !strike(&a.InFlight, line.URL) && !strike(&a.Orphans, line.URL) { // an answer proves a request, even one without a line
+		if !removeRequest(&a.InFlight, line.URL) && !removeRequest(&a.Lost, line.URL) { // its "sent" line is missing
 			sent := line
 			sent.At = line.At.Add(-line.Took)
 			a.request(sent)
@@ -122,14 +124,14 @@ func (a *Audit) read(line journal.Request) {
 	}
 }
 
-func (a *Audit) orphan() {
+func (a *Audit) loseTrack() {
 	if len(a.InFlight) > 0 {
-		a.Orphans, a.InFlight = a.InFlight, nil
+		a.Lost, a.InFlight = a.InFlight, nil
 	}
 }
 
-// strike takes the request for url off a list, and reports whether it was there.
-func strike(list *[]journal.Request, url string) bool {
+// removeRequest takes the request for url off a list, and reports whether it was there.
+func removeRequest(list *[]journal.Request, url string) bool {
 	i := slices.IndexFunc(*list, func(sent journal.Request) bool { return sent.URL == url })
 	if i >= 0 {
 		*list = slices.Delete(*list, i, i+1)
@@ -146,12 +148,26 @@ func (a *Audit) request(sent journal.Request) {
 	if detail != "" {
 		a.Violations = append(a.Violations, journal.Violation{At: sent.At, Kind: kind, URL: sent.URL, Detail: detail})
 	}
-	a.rest(sent, pause{From: sent.Steady()})
+	a.startPauses(sent, pause{From: sent.Steady()})
 }
 
 // Save moves the checkpoint past the lines that this audit has checked.
 func (a *Audit) Save(tx *store.Tx) error {
-	return cmp.Or(a.files.Save(tx), a.pauses.Save(tx), checkpoints.Put(tx, "checkpoint", a.checkpoint))
+	if err := saveChanged(tx, savedFiles, a.files); err != nil {
+		return err
+	}
+	if err := saveChanged(tx, savedPauses, a.pauses); err != nil {
+		return err
+	}
+	return checkpoints.Put(tx, "checkpoint", a.checkpoint)
+}
+
+func saveChanged[T any](tx *store.Tx, table store.LenientTable[T], cache *writeback.Cache[T]) error {
+	changed, err := cache.Changed()
+	if err != nil {
+		return err
+	}
+	return table.PutAll(tx, changed)
 }
 
 func round(d time.Duration) time.Duration { return d.Round(time.Microsecond) }

@@ -11,13 +11,13 @@ import (
 	"freshet/internal/weburl"
 )
 
-// The promises that no setting changes.
+// The limits that no setting changes. They repeat the pacer's on purpose.
 const (
-	leastDelay    = time.Second
-	leastAfter429 = time.Minute
-	mostSlowdown  = time.Minute
-	mostRobotsAge = 24 * time.Hour
-	mostWait      = 7 * 24 * time.Hour
+	minDelay     = time.Second
+	minAfter429  = time.Minute
+	maxSlowdown  = time.Minute
+	maxRobotsAge = 24 * time.Hour
+	maxWait      = 7 * 24 * time.Hour
 )
 
 type robotsFile struct {
@@ -26,7 +26,7 @@ type robotsFile struct {
 	Unreachable bool      `json:"unreachable,omitempty"`
 }
 
-// pause is what a host or an address is owed.
+// pause is what decides how long a host or an address must be left alone.
 type pause struct {
 	// From is the end of the last response, which Took so long.
 	From time.Time     `json:"from"`
@@ -35,7 +35,7 @@ type pause struct {
 	Asked time.Time `json:"asked,omitzero"`
 }
 
-func (p pause) askedUntil() time.Time { return timeutil.Earlier(p.Asked, p.From.Add(mostWait)) }
+func (p pause) askedUntil() time.Time { return timeutil.Earlier(p.Asked, p.From.Add(maxWait)) }
 
 func (a *Audit) rulesOf(origin string) robots.Rules {
 	rules, ok := a.rules[origin]
@@ -52,7 +52,7 @@ func (a *Audit) breaksRobots(sent journal.Request) string {
 	file := a.files.Get(origin)
 	allowed, rule := a.rulesOf(origin).Allowed(sent.URL)
 	switch {
-	case sent.URL == origin+"/robots.txt" || (sent.RobotsFor != "" && a.Detours[sent.RobotsFor]):
+	case sent.URL == origin+"/robots.txt" || (sent.RobotsFor != "" && a.Redirected[sent.RobotsFor]):
 		return ""
 	case file.Read.IsZero():
 		return "was sent before robots.txt had been read"
@@ -60,7 +60,7 @@ func (a *Audit) breaksRobots(sent journal.Request) string {
 		return "was sent while robots.txt could not be read"
 	case !allowed:
 		return fmt.Sprintf("is forbidden by robots.txt (%s)", rule)
-	case sent.Steady().Sub(file.Read) > mostRobotsAge:
+	case sent.Steady().Sub(file.Read) > maxRobotsAge:
 		return "relied on a robots.txt more than a day old"
 	}
 	return ""
@@ -73,24 +73,24 @@ func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string
 	if at.Before(last.askedUntil()) {
 		return journal.RetryAfterViolation, fmt.Sprintf("was sent %s before the end of a pause that the site had asked for", round(last.askedUntil().Sub(at)))
 	}
-	owed, owedByAddress := min(a.rulesOf(weburl.Origin(sent.URL)).Delay, mostWait), time.Duration(0)
+	hostPause, addressPause := min(a.rulesOf(weburl.Origin(sent.URL)).Delay, maxWait), time.Duration(0)
 	if !sent.Own {
-		slowdown := min(time.Duration(float64(last.Took)*a.Politeness.DelayFactor), mostSlowdown)
-		owed, owedByAddress = max(owed, leastDelay, a.Politeness.Delay, slowdown), a.Politeness.AddressDelay
+		slowdown := min(time.Duration(float64(last.Took)*a.Politeness.DelayFactor), maxSlowdown)
+		hostPause, addressPause = max(hostPause, minDelay, a.Politeness.Delay, slowdown), a.Politeness.AddressDelay
 	}
 	for _, other := range a.InFlight {
-		if owed > 0 && weburl.Host(other.URL) == host {
+		if hostPause > 0 && weburl.Host(other.URL) == host {
 			return journal.HostPauseViolation, "was sent while the host was still answering " + other.URL
 		}
-		if owedByAddress > 0 && !other.Own && other.Address == sent.Address {
+		if addressPause > 0 && !other.Own && other.Address == sent.Address {
 			return journal.AddressViolation, "was sent while its address was still answering " + other.URL
 		}
 	}
-	if gap := at.Sub(last.From); owed > 0 && gap < owed {
-		return journal.HostPauseViolation, fmt.Sprintf("came %s after the host's last response; the pause was %s", round(gap), round(owed))
+	if gap := at.Sub(last.From); hostPause > 0 && gap < hostPause {
+		return journal.HostPauseViolation, fmt.Sprintf("came %s after the host's last response; the pause was %s", round(gap), round(hostPause))
 	}
-	if gap := at.Sub(a.pauses.Get("address " + sent.Address).From); owedByAddress > 0 && gap < owedByAddress {
-		return journal.AddressViolation, fmt.Sprintf("came %s after the last response from %s; the pause was %s", round(gap), sent.Address, owedByAddress)
+	if gap := at.Sub(a.pauses.Get("address " + sent.Address).From); addressPause > 0 && gap < addressPause {
+		return journal.AddressViolation, fmt.Sprintf("came %s after the last response from %s; the pause was %s", round(gap), sent.Address, addressPause)
 	}
 	return "", ""
 }
@@ -98,14 +98,14 @@ func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string
 func (a *Audit) response(done journal.Request) {
 	next := pause{From: done.Steady(), Took: done.Took}
 	if done.Status == http.StatusTooManyRequests || (done.Status == http.StatusServiceUnavailable && done.RetryAfter > 0) {
-		next.Asked = next.From.Add(max(done.RetryAfter, leastAfter429))
+		next.Asked = next.From.Add(max(done.RetryAfter, minAfter429))
 	}
-	a.rest(done, next)
+	a.startPauses(done, next)
 
 	origin := done.RobotsFor
 	if done.Robots == nil {
 		if origin != "" && done.Status/100 == 3 {
-			a.Detours[origin] = true
+			a.Redirected[origin] = true
 		}
 		return
 	}
@@ -117,11 +117,11 @@ func (a *Audit) response(done journal.Request) {
 	}
 	a.files.Set(origin, file)
 	delete(a.rules, origin)
-	delete(a.Detours, origin)
+	delete(a.Redirected, origin)
 }
 
-// rest starts the pauses that follow a line.
-func (a *Audit) rest(line journal.Request, next pause) {
+// startPauses notes the pauses that follow a line.
+func (a *Audit) startPauses(line journal.Request, next pause) {
 	key := "host " + weburl.Host(line.URL)
 	next.Asked = timeutil.Later(next.Asked, a.pauses.Get(key).askedUntil())
 	a.pauses.Set(key, next)

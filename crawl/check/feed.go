@@ -14,11 +14,11 @@ import (
 
 // Feed is a feed, with its entries as they stand and advice for its publisher.
 type Feed struct {
-	Format string   `json:"format"`
-	Title  string   `json:"title"`
-	Link   *string  `json:"link"`
-	Self   *string  `json:"self"`
-	Hubs   []string `json:"hubs"`
+	Format feed.Format `json:"format"`
+	Title  string      `json:"title"`
+	Link   *string     `json:"link"`
+	Self   *string     `json:"self"`
+	Hubs   []string    `json:"hubs"`
 	// MinInterval is how many seconds the feed asks for between polls.
 	MinInterval float64  `json:"min_interval"`
 	Entries     []Entry  `json:"entries"`
@@ -136,10 +136,10 @@ func adviseOnEntries(entries []feed.Entry, now time.Time) []Advice {
 			count("a guid that another entry has too; readers will take them for one", func(e feed.Entry) bool { return e.ID != "" && ids[e.ID] > 1 })),
 		advise(onDates, "every entry has a time and a zone",
 			count("no readable date; use RFC 822 in RSS and RFC 3339 elsewhere", func(e feed.Entry) bool { return e.Published.IsZero() }),
-			count("no time of day or no clear zone; end each date in an offset such as +0100", func(e feed.Entry) bool { return e.Dubious }),
+			count("no time of day or no clear zone; end each date in an offset such as +0100", func(e feed.Entry) bool { return e.VagueDate }),
 			count("a date in the future; check the zone and the server's clock", func(e feed.Entry) bool { return e.Published.After(now.Add(clockSlack)) }),
 			count("the same time; give each post's own, not that of the build", func(e feed.Entry) bool {
-				return !e.Published.IsZero() && !e.Dubious && len(entries) >= fewest && stamps[e.Published] == len(entries)
+				return !e.Published.IsZero() && !e.VagueDate && len(entries) >= fewest && stamps[e.Published] == len(entries)
 			})),
 	}
 }

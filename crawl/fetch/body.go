@@ -27,6 +27,12 @@ const (
 	maxCodings    = 3
 )
 
+// MayBeDocument is a lenient Request.Accept, because feeds and sitemaps are served under all kinds of types.
+func MayBeDocument(contentType string) bool {
+	major, _, _ := strings.Cut(strings.ToLower(contentType), "/")
+	return !slices.Contains([]string{"image", "audio", "video", "font"}, major)
+}
+
 // readBody returns a response's body, decompressed. That of an error or a redirect may be cut short, or missing.
 func readBody(ctx context.Context, answer *http.Response, r Request) ([]byte, error) {
 	if answer.StatusCode/100 != 2 {

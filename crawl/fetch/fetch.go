@@ -1,11 +1,11 @@
-// Package fetch is the one door to the web. Every request passes robots.txt, the pauses and the address guard,
+// Package fetch makes every request to a crawled site. Each passes robots.txt, the pauses and the address guard,
 // and is in the journal before it leaves.
 //
-// All that the fetcher remembers it learns from the lines that it writes, so after a crash it reads them again.
+// The fetcher learns its pauses and robots.txt files only from the journal lines that it writes,
+// so after a crash it reads those lines again.
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +17,10 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"freshet/crawl/internal/ledger"
 	"freshet/crawl/internal/pace"
+	"freshet/crawl/internal/writeback"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
-	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
 
@@ -30,7 +29,7 @@ const MaxRedirects = 10
 
 // Options are what a fetcher needs.
 type Options struct {
-	Store      *store.Store
+	Saved      Saved
 	Journal    *journal.Journal
 	Guard      *guard.Guard
 	Politeness journal.Politeness
@@ -41,41 +40,48 @@ type Options struct {
 	OwnersDelay func(host string) time.Duration
 	// Intranet says that names may lead to private addresses without anyone vouching for them.
 	Intranet bool
-	Wall     func() time.Time
+	// Now is the wall clock.
+	Now func() time.Time
 }
 
-// Turns says when a request may leave.
-type Turns interface {
-	Wait(context.Context, pace.Ask) (release func(), err error)
-	Revoked(pace.Ask) bool
+// Pacer says when a request may leave.
+type Pacer interface {
+	Wait(context.Context, pace.Request) (release func(), err error)
+	Revoked(pace.Request) bool
 }
 
 // Fetcher makes requests. It is safe for concurrent use.
 type Fetcher struct {
-	// Turns is the pacer. The proof of the audit puts a faulty one here.
-	Turns Turns
+	// Pacer is pauses, except in the tests that check the audit with a faulty one.
+	Pacer Pacer
 
 	opts      Options
 	clock     *pace.Clock
-	pacer     *pace.Pacer
+	pauses    *pace.Pacer
 	transport *http.Transport
 	budget    budget
-	robots    *ledger.Ledger[robotsFile]
+	hosts     *writeback.Cache[pace.State]
+	robots    *writeback.Cache[RobotsFile]
 
-	// mu makes a decision and its line one step, so that the journal's order is the order of events.
-	mu      sync.Mutex
-	opened  bool
-	halted  bool
-	sent    int
-	stale   time.Time                // a robots.txt read before this must be read again
-	reading map[string]chan struct{} // origins whose robots.txt is being fetched
-	detours map[string]detour
-	names   map[name]resolution
+	// mu makes a decision and its journal line one step, so that the journal's order is the order of events.
+	mu             sync.Mutex
+	opened         bool // the journal has this process's "opened" line
+	halted         bool
+	sent           int
+	staleBefore    time.Time                // a robots.txt read before this must be read again
+	fetchingRobots map[string]chan struct{} // by origin
+	redirects      map[string]robotsRedirect
+	names          map[name]resolution
 }
 
 // Access is what the operator has said about an origin.
-// Own holds at a public address only while it is Proven to be the operator's.
-type Access struct{ Private, Own, Proven bool }
+type Access struct {
+	// Private allows it a private address.
+	Private bool
+	// Own lifts the pauses: always at a private address, and at a public one until ProvenUntil.
+	Own         bool
+	ProvenUntil time.Time
+}
 
 // Request is a GET.
 type Request struct {
@@ -105,50 +111,17 @@ type Response struct {
 	Body    []byte
 	// Rule is the line of robots.txt that allowed the request, if one did.
 	Rule string
-	// Paused is set if the response has earned its host a pause too long to wait for.
+	// Paused is set if the response has paused its host for too long to wait.
 	Paused *pace.PausedError
 	// Failing says that the host has failed many times in a row.
 	Failing bool
 }
 
-// The reasons, beside the error types, for which no request is made.
-var (
-	ErrHalted    = errors.New("the crawler is halted")
-	ErrNoContact = errors.New("no contact is set")
-	ErrLate      = errors.New("the time ran out before the host's turn came")
-
-	// errAgain sends a request back to the start: its connection broke, or the rules changed while it waited.
-	errAgain = errors.New("the request waits for another turn")
-)
-
-// ForbiddenError means that robots.txt forbids a URL.
-type ForbiddenError struct{ Rule string }
-
-func (e *ForbiddenError) Error() string { return fmt.Sprintf("robots.txt forbids it (%s)", e.Rule) }
-
-// UnreachableError means that nothing may be fetched from an origin for now.
-type UnreachableError struct {
-	Origin, Cause string
-	// Paused is the end of the pause that its host is under, if any.
-	Paused time.Time
-}
-
-func (e *UnreachableError) Error() string { return e.Origin + " cannot be reached: " + e.Cause }
-
-// FailedError means that a request was sent and brought nothing usable.
-type FailedError struct {
-	Cause string
-	// Refused says that the fault is in the document: its type, size or encoding.
-	Refused bool
-}
-
-func (e *FailedError) Error() string { return e.Cause }
-
 // get makes one request, after one for robots.txt if that is needed. It follows no redirect.
 func (f *Fetcher) get(ctx context.Context, r Request) (Response, error) {
 	for {
-		r.Lease.Release() // nobody may hold memory while waiting for a turn, which another may hold while waiting for memory
-		if _, err := f.learnRules(ctx, r, false); err != nil {
+		r.Lease.Release() // to hold memory while waiting for a turn could deadlock with one who does the reverse
+		if _, err := f.ensureRules(ctx, r, false); err != nil {
 			return Response{}, err
 		}
 		if response, err := f.send(ctx, r); !errors.Is(err, errAgain) {
@@ -186,7 +159,7 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	f.mu.Lock()
 	host := weburl.Host(r.URL)
 	crawlDelay := f.crawlDelay(host)
-	_, err := f.permit(r)
+	_, err := f.allowed(r)
 	f.mu.Unlock()
 	if err != nil {
 		return Response{}, err
@@ -196,24 +169,24 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	ask := pace.Ask{
+	turn := pace.Request{
 		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,
-		Own: access.Own && (access.Proven || guard.Private(addresses[0])),
+		Own: access.Own && (access.ProvenUntil.After(time.Now()) || guard.Private(addresses[0])),
 	}
-	release, err := f.await(ctx, ask, r)
+	release, err := f.await(ctx, turn, r)
 	if err != nil {
 		return Response{}, err
 	}
 	defer release()
 
-	sent, rule, err := f.begin(r, ask)
+	sent, rule, err := f.journalSent(r, turn)
 	if err != nil {
 		return Response{}, err
 	}
 	response, bytes, failure := f.exchange(ctx, r, addresses)
 	r.Lease.keep(int64(len(response.Body)))
 	response.URL, response.Address, response.Rule = r.URL, addresses[0], rule
-	if err := f.end(ctx, r, sent, &response, bytes, failure); err != nil {
+	if err := f.journalDone(ctx, r, sent, &response, bytes, failure); err != nil {
 		return Response{}, err
 	}
 	if failure != nil && ctx.Err() != nil {
@@ -223,7 +196,7 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 }
 
 // await returns when it is the request's turn and there is room for its response.
-func (f *Fetcher) await(ctx context.Context, ask pace.Ask, r Request) (release func(), err error) {
+func (f *Fetcher) await(ctx context.Context, turn pace.Request, r Request) (release func(), err error) {
 	if !r.Until.IsZero() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadlineCause(ctx, r.Until, ErrLate)
@@ -232,8 +205,8 @@ func (f *Fetcher) await(ctx context.Context, ask pace.Ask, r Request) (release f
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if release, err = f.Turns.Wait(ctx, ask); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+	if release, err = f.Pacer.Wait(ctx, turn); err != nil {
+		return nil, causeOf(ctx, err)
 	}
 	if r.Lease.acquire(ctx, f.budget) != nil {
 		release()
@@ -242,14 +215,22 @@ func (f *Fetcher) await(ctx context.Context, ask pace.Ask, r Request) (release f
 	return release, nil
 }
 
-// begin makes the last checks and writes the request's first line.
-func (f *Fetcher) begin(r Request, ask pace.Ask) (sent journal.Request, rule string, err error) {
+// causeOf returns why ctx has ended, if it has, and otherwise err.
+func causeOf(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// journalSent makes the last checks and writes the request's "sent" line.
+func (f *Fetcher) journalSent(r Request, turn pace.Request) (sent journal.Request, rule string, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if rule, err = f.permit(r); err != nil {
+	if rule, err = f.allowed(r); err != nil {
 		return sent, "", err
 	}
-	if f.crawlDelay(ask.Host) > ask.CrawlDelay || f.Turns.Revoked(ask) {
+	if f.crawlDelay(turn.Host) > turn.CrawlDelay || f.Pacer.Revoked(turn) {
 		return sent, "", errAgain
 	}
 	if !f.opened {
@@ -257,13 +238,13 @@ func (f *Fetcher) begin(r Request, ask pace.Ask) (sent journal.Request, rule str
 			return sent, "", err
 		}
 	}
-	sent = f.stamp(journal.Request{Kind: journal.Sent, URL: r.URL, Address: ask.Address, Own: ask.Own, RobotsFor: r.robotsFor})
+	sent = f.stamp(journal.Request{Kind: journal.Sent, URL: r.URL, Address: turn.Address, Own: turn.Own, RobotsFor: r.robotsFor})
 	f.sent++
 	return sent, rule, f.write(sent)
 }
 
-// end writes the request's second line.
-func (f *Fetcher) end(ctx context.Context, r Request, sent journal.Request, response *Response, bytes int64, failure error) error {
+// journalDone writes the request's "done" line.
+func (f *Fetcher) journalDone(ctx context.Context, r Request, sent journal.Request, response *Response, bytes int64, failure error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	done := f.stamp(sent)
@@ -274,14 +255,14 @@ func (f *Fetcher) end(ctx context.Context, r Request, sent journal.Request, resp
 	}
 	// What we broke off ourselves says nothing about the site.
 	if failure == nil || (ctx.Err() == nil && !errors.Is(failure, errAgain)) {
-		done.Pause, response.Failing = f.pacer.Penalty(done)
+		done.Pause, response.Failing = f.pauses.Penalty(done)
 		response.Paused = pace.PausedBy(done)
 		if done.RobotsFor != "" {
 			done.Robots = f.readRobots(r, *response, failure)
 		}
 	}
 	if err := f.write(done); err != nil {
-		f.pacer.Note(done) // the pause holds even so
+		f.pauses.Observe(done) // the pause holds even so
 		return err
 	}
 	if done.Pause > 0 {
@@ -298,9 +279,9 @@ func (f *Fetcher) stamp(line journal.Request) journal.Request {
 
 func (f *Fetcher) write(line journal.Request) error {
 	err := f.opts.Journal.Write(line)
-	f.opened = err == nil // after a lost line, the audit must hear that nothing is in flight
+	f.opened = err == nil // after a lost line, a new "opened" line tells the audit that nothing is in flight
 	if err == nil {
-		f.note(line)
+		f.observe(line)
 	}
 	return err
 }

@@ -15,8 +15,8 @@ const (
 	freeBytes    = 512 << 10
 	// sharedBytes is what all larger bodies may take together.
 	sharedBytes = 100 << 20
-	// growPatience is how long a server is kept waiting for memory to come free.
-	growPatience = 2 * time.Second
+	// maxGrowWait is how long a server is kept waiting for memory to come free.
+	maxGrowWait = 2 * time.Second
 )
 
 // errNoMemory breaks off a download. The request is made again once the memory for its body is reserved.
@@ -48,7 +48,7 @@ func (l *Lease) Release() {
 	}
 }
 
-// acquire waits for room for one response. Bytes come first, so that those who wait for them hold up no small request.
+// acquire waits for room for one response. It takes the bytes before the slot, so that a large body that waits blocks no small one.
 func (l *Lease) acquire(ctx context.Context, b budget) error {
 	if l.need > 0 {
 		if err := b.bytes.Acquire(ctx, l.need); err != nil {
@@ -69,7 +69,7 @@ func (l *Lease) grow(ctx context.Context, size, limit int64) error {
 	if more <= 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, growPatience)
+	ctx, cancel := context.WithTimeout(ctx, maxGrowWait)
 	defer cancel()
 	if l.budget.bytes.Acquire(ctx, more) != nil {
 		l.need = limit

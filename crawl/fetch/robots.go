@@ -25,19 +25,19 @@ const (
 	// One that cannot be read is tried again after a minute, then ever more seldom.
 	firstRobotsRetry = time.Minute
 	lastRobotsRetry  = 3 * time.Hour
-	// A server may go on answering 304 after a change, so the file is fetched in full this often.
-	maxUnseen = 7 * 24 * time.Hour
+	// A server may go on answering 304 after a change, so the file is downloaded in full this often.
+	maxRevalidated = 7 * 24 * time.Hour
 )
 
-// robotsFile is the last reading of an origin's robots.txt. Its times are steady.
-type robotsFile struct {
+// RobotsFile is the last reading of an origin's robots.txt. Its times are steady.
+type RobotsFile struct {
 	journal.Robots
 	Read    time.Time     `json:"read"`
 	Expires time.Time     `json:"expires"`
 	Skew    time.Duration `json:"skew_ns,omitempty"`
-	// Whole is when the file was last sent in full, not just confirmed.
-	Whole    time.Time `json:"whole,omitzero"`
-	Failures int       `json:"failures,omitempty"`
+	// Downloaded is when the file was last sent in full, not just confirmed.
+	Downloaded time.Time `json:"whole,omitzero"`
+	Failures   int       `json:"failures,omitempty"`
 
 	rules *Rules // parsed on first use
 }
@@ -49,8 +49,8 @@ type Rules struct {
 	Digest uint64
 }
 
-// detour is where a robots.txt has redirected to. It is kept because the next hop's turn may be a run away.
-type detour struct {
+// robotsRedirect is where a robots.txt has redirected to. It is kept because the next hop may have to wait for a later run.
+type robotsRedirect struct {
 	url     string
 	hops    int
 	cookies http.CookieJar
@@ -68,7 +68,7 @@ func (f *Fetcher) Rules(origin string) (Rules, bool) {
 func (f *Fetcher) ForgetRules() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.stale = f.clock.Read().Steady
+	f.staleBefore = f.clock.Read().Steady
 }
 
 func (f *Fetcher) parsed(origin string) Rules {
@@ -88,13 +88,13 @@ func (f *Fetcher) crawlDelay(host string) time.Duration {
 	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay, f.opts.OwnersDelay(host))
 }
 
-func (f *Fetcher) current(file robotsFile) bool {
+func (f *Fetcher) isFresh(file RobotsFile) bool {
 	now := f.clock.Read() // the wall clock counts too, because the steady one stands still while a machine sleeps
-	return file.Read.After(f.stale) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
+	return file.Read.After(f.staleBefore) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
 }
 
-// permit returns the rule by which a request may be sent now, or why it may not.
-func (f *Fetcher) permit(r Request) (rule string, err error) {
+// allowed returns the rule by which a request may be sent now, or why it may not.
+func (f *Fetcher) allowed(r Request) (rule string, err error) {
 	origin := weburl.Origin(r.URL)
 	file := f.robots.Get(origin)
 	switch {
@@ -102,10 +102,10 @@ func (f *Fetcher) permit(r Request) (rule string, err error) {
 		return "", ErrHalted
 	case r.robotsFor != "" || f.robots.Err() != nil:
 		return "", f.robots.Err()
-	case !f.current(file):
+	case !f.isFresh(file):
 		return "", errAgain
 	case file.Unreachable != "":
-		return "", &UnreachableError{Origin: origin, Cause: file.Unreachable, Paused: f.pacer.HeldUntil(weburl.Host(r.URL))}
+		return "", &UnreachableError{Origin: origin, Cause: file.Unreachable, Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
 	}
 	ok, rule := f.parsed(origin).Allowed(r.URL)
 	if !ok {
@@ -117,7 +117,7 @@ func (f *Fetcher) permit(r Request) (rule string, err error) {
 // GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
 // What it says holds from then on.
 func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
-	response, err := f.learnRules(ctx, r, true)
+	response, err := f.ensureRules(ctx, r, true)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	origin := weburl.Origin(r.URL)
@@ -127,14 +127,14 @@ func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
 	return response, err
 }
 
-// learnRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
-// With anew, only a reading of this caller's own will do.
-func (f *Fetcher) learnRules(ctx context.Context, r Request, anew bool) (last Response, err error) {
+// ensureRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
+// With force, this caller fetches the file even if the last reading is current.
+func (f *Fetcher) ensureRules(ctx context.Context, r Request, force bool) (last Response, err error) {
 	origin := weburl.Origin(r.URL)
 	for err == nil {
 		f.mu.Lock()
-		file, read, way := f.robots.Get(origin), f.reading[origin], f.detours[origin]
-		if f.current(file) && (!anew || (last.URL != "" && way.url == "")) {
+		file, read, redirect := f.robots.Get(origin), f.fetchingRobots[origin], f.redirects[origin]
+		if f.isFresh(file) && (!force || (last.URL != "" && redirect.url == "")) {
 			f.mu.Unlock()
 			break
 		}
@@ -148,31 +148,31 @@ func (f *Fetcher) learnRules(ctx context.Context, r Request, anew bool) (last Re
 			continue
 		}
 		read = make(chan struct{})
-		f.reading[origin] = read
+		f.fetchingRobots[origin] = read
 		f.mu.Unlock()
 
-		if anew {
-			file = robotsFile{} // without validators
+		if force {
+			file = RobotsFile{} // without validators
 		}
-		last, err = f.askForRules(ctx, r, file, way)
+		last, err = f.requestRules(ctx, r, file, redirect)
 		f.mu.Lock()
-		delete(f.reading, origin)
+		delete(f.fetchingRobots, origin)
 		f.mu.Unlock()
 		close(read)
 	}
 	return last, err
 }
 
-func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, way detour) (Response, error) {
+func (f *Fetcher) requestRules(ctx context.Context, r Request, last RobotsFile, redirect robotsRedirect) (Response, error) {
 	origin := weburl.Origin(r.URL)
 	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, "", ""
-	if f.clock.Now().Sub(last.Whole) < maxUnseen {
+	if f.clock.Now().Sub(last.Downloaded) < maxRevalidated {
 		r.ETag, r.LastModified = last.ETag, last.LastModified
 	}
 	r.Lease, r.cookies = new(Lease), newJar()
 	defer r.Lease.Release()
-	if way.url != "" {
-		r.URL, r.cookies = way.url, way.cookies
+	if redirect.url != "" {
+		r.URL, r.cookies = redirect.url, redirect.cookies
 	}
 	response, err := f.send(ctx, r)
 	if errors.Is(err, errAgain) {
@@ -183,13 +183,13 @@ func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, w
 	}
 	_, refused := errors.AsType[*guard.RefusedError](err)
 	_, unreachable := errors.AsType[*UnreachableError](err)
-	if way.url != "" && (refused || unreachable || errors.Is(err, ErrNoContact)) {
+	if redirect.url != "" && (refused || unreachable || errors.Is(err, ErrNoContact)) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		delete(f.detours, origin)
-		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", way.url, err)
-		f.noteRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
-		return Response{URL: way.url}, nil
+		delete(f.redirects, origin)
+		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", redirect.url, err)
+		f.observeRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
+		return Response{URL: redirect.url}, nil
 	}
 	return response, err
 }
@@ -200,22 +200,22 @@ func (f *Fetcher) askForRules(ctx context.Context, r Request, last robotsFile, w
 // the owner has closed, so only 404 and 410 end the last rules.
 func (f *Fetcher) readRobots(r Request, response Response, failure error) *journal.Robots {
 	origin := r.robotsFor
-	way, last := f.detours[origin], f.robots.Get(origin)
-	delete(f.detours, origin)
-	now := f.opts.Wall()
+	redirect, last := f.redirects[origin], f.robots.Get(origin)
+	delete(f.redirects, origin)
+	now := f.opts.Now()
 	reading := &journal.Robots{ETag: response.Header.Get("ETag"), LastModified: response.LastModified(now), MaxAge: response.Lifetime(now)}
 	switch status := response.Status; {
 	case failure != nil:
 		return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + failure.Error()}
-	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Whole.IsZero() && len(last.Body) == 0):
+	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Downloaded.IsZero() && len(last.Body) == 0):
 		return &journal.Robots{Unreachable: "its robots.txt answers " + response.StatusLine()}
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return &journal.Robots{}
 	case status == http.StatusNotModified:
 		reading.Unchanged = true
 		return reading
-	case response.Location() != "" && way.hops < MaxRedirects:
-		f.detours[origin] = detour{response.Location(), way.hops + 1, r.cookies}
+	case response.Location() != "" && redirect.hops < MaxRedirects:
+		f.redirects[origin] = robotsRedirect{response.Location(), redirect.hops + 1, r.cookies}
 		return nil
 	case status/100 == 2:
 		isFile, err := isRobotsFile(response.Body, f.opts.Politeness.Agent)
@@ -241,7 +241,7 @@ func isRobotsFile(body []byte, agent string) (isFile bool, err error) {
 	return !isMarkup || rules.Groups > 0, nil
 }
 
-func (f *Fetcher) noteRobots(line journal.Request) {
+func (f *Fetcher) observeRobots(line journal.Request) {
 	file, reading := f.robots.Get(line.RobotsFor), *line.Robots
 	if !line.Steady().After(file.Read) {
 		return
@@ -264,7 +264,7 @@ func (f *Fetcher) noteRobots(line journal.Request) {
 	case reading.Unchanged:
 		file.Unreachable, file.Failures = "", 0
 	default:
-		file = robotsFile{Robots: reading, Whole: line.Steady()}
+		file = RobotsFile{Robots: reading, Downloaded: line.Steady()}
 	}
 	file.Read, file.Expires, file.Skew = line.Steady(), line.Steady().Add(lifetime), line.Skew
 	f.robots.Set(line.RobotsFor, file)

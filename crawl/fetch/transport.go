@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,13 +44,13 @@ func newTransport(g *guard.Guard) *http.Transport {
 	}
 }
 
-// meter counts the bytes of a body as they came, before decompression.
-type meter struct {
+// countingReader counts the bytes of a body as they came, before decompression.
+type countingReader struct {
 	io.ReadCloser
 	bytes int64
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *countingReader) Read(p []byte) (int, error) {
 	n, err := m.ReadCloser.Read(p)
 	m.bytes += int64(n)
 	return n, err
@@ -79,8 +78,11 @@ func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]n
 		return nil, ErrNoContact
 	}
 	addresses, err := f.opts.Guard.Resolve(ctx, key.hostname, vouched)
-	if _, refused := errors.AsType[*guard.RefusedError](err); refused || ctx.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if _, refused := errors.AsType[*guard.RefusedError](err); refused {
+		return nil, err
 	}
 	if err != nil {
 		return nil, &UnreachableError{Origin: weburl.Origin(target), Cause: "its name cannot be resolved (" + err.Error() + ")"}
@@ -129,7 +131,7 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		request.AddCookie(cookie)
 	}
 	var response Response
-	var body meter
+	var body countingReader
 	answer, err := f.transport.RoundTrip(request)
 	if err == nil {
 		defer answer.Body.Close()
@@ -141,7 +143,7 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
 		return response, body.bytes, err
 	}
-	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errAgain) {
+	if err = causeOf(ctx, err); errors.Is(err, errAgain) {
 		return response, body.bytes, err
 	}
 	return response, body.bytes, &FailedError{Cause: fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting))}

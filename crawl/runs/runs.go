@@ -119,7 +119,7 @@ func (r *Runner) Now(ctx context.Context, all bool, limit time.Duration, progres
 
 func (r *Runner) crawl(ctx context.Context, all bool, until time.Time, progress func(string)) (Run, crawl.Summary) {
 	began := time.Now()
-	summary, err := r.opts.Crawler.Run(ctx, crawl.RunOptions{All: all, Until: until, Progress: func(p crawl.Progress) {
+	summary, err := r.opts.Crawler.Scheduler.Run(ctx, crawl.RunOptions{All: all, Until: until, Progress: func(p crawl.Progress) {
 		r.step.Store(strings.TrimPrefix(p.String(), "crawling: "))
 		progress(p.String())
 	}})
@@ -151,7 +151,7 @@ func (r *Runner) log(summary crawl.Summary, previous *Run) {
 	if summary.Added+summary.Changed+summary.Removed > 0 {
 		slog.Debug("crawled", "requests", summary.Requests, "added", summary.Added, "changed", summary.Changed, "removed", summary.Removed)
 	}
-	state, _ := r.opts.Crawler.State() // the alerts' next check reports the error
+	state, _ := r.opts.Crawler.Status.State() // the alerts' next check reports the error
 	for _, problem := range summary.Problems {
 		switch {
 		case slices.Contains(previous.problems, problem):

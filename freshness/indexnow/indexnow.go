@@ -111,10 +111,10 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.A
 func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*reply, error) {
 	waited, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	if known, err := e.crawler.AwaitScope(waited, s.URLs); !known {
+	if known, err := e.crawler.Priority.AwaitScope(waited, s.URLs); !known {
 		return replyf(http.StatusTooManyRequests, "the site has been added, but not yet read; try again in a minute"), err
 	}
-	wanted, err := e.crawler.Wants(s.URLs)
+	wanted, err := e.crawler.Priority.Wants(s.URLs)
 	if err != nil {
 		return nil, err
 	}
@@ -157,8 +157,8 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 	case wrong:
 		return replyf(http.StatusForbidden, "the key is not valid: %s: %s", s.File, c.why), nil
 	case valid:
-		taken, err := e.crawler.Prioritize(s.URLs, true)
-		if forbidden := len(slices.DeleteFunc(s.URLs, func(url string) bool { return e.crawler.Forbids(url) == "" })); forbidden > 0 {
+		taken, err := e.crawler.Priority.Add(s.URLs, true)
+		if forbidden := len(slices.DeleteFunc(s.URLs, func(url string) bool { return e.crawler.Origins.Forbids(url) == "" })); forbidden > 0 {
 			taken, rest = max(0, taken-forbidden), "; "+textfmt.Count(forbidden, "URL")+" that robots.txt forbids will not be fetched"+rest
 		}
 		return replyf(http.StatusOK, "%s taken%s", textfmt.Count(taken, "URL"), rest), err

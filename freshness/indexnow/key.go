@@ -88,7 +88,7 @@ func (e *Endpoint) complete(ctx context.Context, c *check) {
 
 // examine fetches a key file. It must hold the key and nothing else, since an error page may echo its own address.
 func (e *Endpoint) examine(ctx context.Context, of claim, approved bool) (v verdict, why string) {
-	exhibit, err := e.crawler.FetchOwnershipProof(ctx, of.File, approved)
+	exhibit, err := e.crawler.Client.OwnershipProof(ctx, of.File, approved)
 	if err != nil {
 		return unknown, err.Error()
 	}

@@ -98,15 +98,15 @@ func (e *Endpoint) Approve(ctx context.Context, site string) error {
 			continue
 		}
 		// Adding a source again would reset its flags.
-		known, err := e.crawler.Wants([]string{site})
+		known, err := e.crawler.Priority.Wants([]string{site})
 		if err == nil && len(known) == 0 {
-			_, err = e.crawler.Add(ctx, []source.Config{{URL: site}})
+			_, err = e.crawler.Sources.Add(ctx, []source.Config{{URL: site}})
 		}
 		if err != nil {
 			return err
 		}
 		s.At = time.Now()
-		_, err = e.crawler.Prioritize([]string{site}, false)
+		_, err = e.crawler.Priority.Add([]string{site}, false)
 		if err = cmp.Or(err, e.hold(s)); err == nil {
 			_, err = e.Reject(site, false)
 		}

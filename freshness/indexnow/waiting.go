@@ -86,5 +86,5 @@ func (e *Endpoint) release(id string) (taken int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return e.crawler.Prioritize(s.URLs, true)
+	return e.crawler.Priority.Add(s.URLs, true)
 }

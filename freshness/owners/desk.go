@@ -114,7 +114,7 @@ func (r *Registry) meant(typed string) (string, error) {
 		spellings = append(spellings, "http://"+weburl.Host(url), "https://www."+weburl.Host(url))
 	}
 	for _, origin := range spellings {
-		if known, err := r.opts.Crawler.Knows(origin); known || err != nil {
+		if known, err := r.opts.Crawler.Origins.Knows(origin); known || err != nil {
 			return origin, err
 		}
 	}

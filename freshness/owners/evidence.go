@@ -70,12 +70,12 @@ func (e *evidence) add(method Method, place string, lines []string, missing stri
 // gather reads all three places, so that one search serves whoever asks next.
 func (r *Registry) gather(ctx context.Context, origin string, typed bool) evidence {
 	e := evidence{tokens: map[string]Method{}, unsure: map[Method]bool{}, at: time.Now()}
-	file, err := r.opts.Crawler.FetchOwnershipProof(ctx, origin+filePath, typed)
+	file, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+filePath, typed)
 	text, _ := io.ReadAll(transform.NewReader(bytes.NewReader(file.Body), unicode.BOMOverride(transform.Nop))) // what decodes is enough
 	lines := strings.FieldsFunc(string(text[:min(len(text), 64<<10)]), func(r rune) bool { return r == '\n' || r == '\r' })
 	e.add(byFile, "The file "+origin+filePath, lines, file.Missing, err)
 
-	front, err := r.opts.Crawler.FetchOwnershipProof(ctx, origin+"/", typed)
+	front, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+"/", typed)
 	e.add(byTag, "The head of "+origin+"/", front.Tags, front.Missing, err)
 
 	if name := recordName(origin); name != "" {

@@ -33,7 +33,7 @@ type Options struct {
 	// JournalDir is where our requests are read from.
 	JournalDir string
 	// Remove gives an order, copies included, and returns how many pages left the results.
-	Remove func(context.Context, store.Order) (pages int, err error)
+	Remove func(context.Context, store.RemovalOrder) (pages int, err error)
 	// CatchUp returns once searches show what has been reinstated.
 	CatchUp func(context.Context) error
 	// DNS is the machine's own if nil.
@@ -49,6 +49,8 @@ type Registry struct {
 	queue chan *search
 	// reading lets one visitor at a time read the journal.
 	reading sync.Mutex
+	// recording lets one change of the proofs through at a time.
+	recording sync.Mutex
 
 	mu     sync.Mutex
 	latest map[string]*search // by origin

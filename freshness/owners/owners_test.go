@@ -108,7 +108,7 @@ func simulate(t *testing.T, test func(*testing.T, *world)) {
 		w.crawler = must(crawl.New(crawl.Options{Store: s, Journal: j, Config: cfg, Network: w}))
 		w.registry = New(Options{
 			Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: w, CatchUp: func(context.Context) error { return nil },
-			Remove: func(_ context.Context, o store.Order) (int, error) { return s.Order(o) },
+			Remove: func(_ context.Context, o store.RemovalOrder) (int, error) { return s.AddOrder(o) },
 		})
 		server := &http.Server{Handler: w}
 		var loops sync.WaitGroup
@@ -119,26 +119,26 @@ func simulate(t *testing.T, test func(*testing.T, *world)) {
 			_ = server.Close()
 			loops.Wait()
 		})
-		must(w.crawler.Add(t.Context(), []source.Config{{URL: origin}}))
+		must(w.crawler.Sources.Add(t.Context(), []source.Config{{URL: origin}}))
 		test(t, w)
 	})
 }
 
 // pause crawls the whole site, and returns the shortest time between two requests.
 func (w *world) pause() time.Duration {
-	must(w.crawler.Run(w.t.Context(), crawl.RunOptions{All: true}))
+	must(w.crawler.Scheduler.Run(w.t.Context(), crawl.RunOptions{All: true}))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last := w.requests[len(w.requests)-4:] // robots.txt and three pages
 	return min(last[1].Sub(last[0]), last[2].Sub(last[1]), last[3].Sub(last[2]))
 }
 
-func (w *world) proven() bool { return w.crawler.Ownership(origin).Proven.After(time.Now()) }
+func (w *world) proven() bool { return w.crawler.Origins.Ownership(origin).Proven.After(time.Now()) }
 
 func TestOwnAtAPublicAddressHoldsOnlyWhileTheOperatorsProofDoes(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		addOwn := func() error {
-			_, err := w.crawler.Add(t.Context(), []source.Config{{URL: origin, Own: true}})
+			_, err := w.crawler.Sources.Add(t.Context(), []source.Config{{URL: origin, Own: true}})
 			return err
 		}
 		key, ways := Invite(origin)
@@ -179,7 +179,7 @@ func TestAProofOutlastsAnOutageButNotThreeDaysOfIt(t *testing.T) {
 		if pause := w.pause(); pause < 20*time.Second {
 			t.Errorf("the owner asked for 20 s, and the pause is %s", pause)
 		}
-		must(w.crawler.Audit())
+		must(w.crawler.Auditor.Audit())
 	})
 }
 

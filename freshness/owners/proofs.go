@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"freshet/crawl"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -65,31 +65,41 @@ func (s *site) weigh(found evidence, claimed proof) {
 
 // record applies evidence to a site's proofs, and to what the crawler grants for them.
 func (r *Registry) record(origin string, found evidence, claimed proof) error {
-	if s, err := sites.Load(r.opts.Store, origin); err != nil || ((len(s.Proofs) == 0 || s.Checked.Equal(found.at)) && found.tokens[claimed.Token] == "") {
+	r.recording.Lock()
+	defer r.recording.Unlock()
+	s, err := sites.Load(r.opts.Store, origin)
+	if err != nil || ((len(s.Proofs) == 0 || s.Checked.Equal(found.at)) && found.tokens[claimed.Token] == "") {
 		return err // a wrong key writes nothing
 	}
-	return r.opts.Crawler.AmendOwnership(origin, func(tx *store.Tx, o *crawl.Ownership) error {
-		s, _, err := sites.Get(tx, origin)
-		if err != nil {
-			return err
+	s.Origin = origin
+	s.weigh(found, claimed)
+	var proven, operator time.Time
+	for _, p := range s.Proofs {
+		until := p.Seen.Add(lapseAfter)
+		if p.holds() && until.After(proven) {
+			proven = until
 		}
-		s.Origin = origin
-		s.weigh(found, claimed)
-		o.Proven, o.Operator = time.Time{}, time.Time{}
-		for _, p := range s.Proofs {
-			until := p.Seen.Add(lapseAfter)
-			if p.holds() && until.After(o.Proven) {
-				o.Proven = until
-			}
-			if p.holds() && p.Operator {
-				o.Operator = until
-			}
+		if p.holds() && p.Operator {
+			operator = until
 		}
+	}
+
+	// The crawler takes back before the proofs are saved and grants after, so a crash never leaves it granting more than they show.
+	origins := r.opts.Crawler.Origins
+	before := origins.Ownership(origin)
+	if err := origins.SetProofs(origin, timeutil.Earlier(before.Proven, proven), timeutil.Earlier(before.Operator, operator)); err != nil {
+		return err
+	}
+	err = r.opts.Store.Update(func(tx *store.Tx) error {
 		if len(s.Proofs) == 0 {
 			return sites.Delete(tx, origin)
 		}
 		return sites.Put(tx, origin, s)
 	})
+	if err != nil {
+		return err
+	}
+	return origins.SetProofs(origin, proven, operator)
 }
 
 // crawled returns the sites with proofs that we still visit. One whose owner has opted out is left alone.
@@ -98,7 +108,7 @@ func (r *Registry) crawled() (crawled []site, err error) {
 	err = r.opts.Store.View(func(tx *store.Tx) error {
 		list, err := sites.All(tx, "")
 		for i := 0; i < len(list) && err == nil; i++ {
-			var order store.Order
+			var order store.RemovalOrder
 			if order, _, err = tx.OrderFor(list[i].Origin + filePath); order.Reason != page.Owner {
 				all = append(all, list[i])
 			}
@@ -107,7 +117,7 @@ func (r *Registry) crawled() (crawled []site, err error) {
 	})
 	for i := 0; i < len(all) && err == nil; i++ {
 		var known bool
-		if known, err = r.opts.Crawler.Knows(all[i].Origin); known {
+		if known, err = r.opts.Crawler.Origins.Knows(all[i].Origin); known {
 			crawled = append(crawled, all[i])
 		}
 	}

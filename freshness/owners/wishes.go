@@ -27,7 +27,7 @@ func (r *Registry) grant(ctx context.Context, desk *Desk, wish Wish) (err error)
 	if wish.Action != "" && !r.wishes.Take(desk.Origin) {
 		return &Refusal{"That is a lot at once. Try again in a minute.", true}
 	}
-	order := store.Order{URL: desk.Origin + "/", Prefix: true, Reason: page.Owner, Note: note}
+	order := store.RemovalOrder{URL: desk.Origin + "/", Prefix: true, Reason: page.Owner, Note: note}
 	if slices.Contains([]Action{RecrawlPage, OptOutPage, OptInPage}, wish.Action) {
 		order.Prefix = false
 		if order.URL, err = pageOf(desk.Origin, wish.Page); err != nil {
@@ -81,7 +81,7 @@ func (r *Registry) recrawlPage(url string) (string, error) {
 	if err := r.obstacle(url); err != nil {
 		return "", err
 	}
-	switch taken, err := r.opts.Crawler.Prioritize([]string{url}, true); {
+	switch taken, err := r.opts.Crawler.Priority.Add([]string{url}, true); {
 	case errors.Is(err, crawl.ErrBusy):
 		return "", &Refusal{"Too many of your pages are waiting already. Try again later.", true}
 	case err == nil && taken == 0:
@@ -99,22 +99,22 @@ func (r *Registry) recrawlSite(origin string) (string, error) {
 		return "", &Refusal{"The whole site has just been asked for. Try again in an hour, or name a page.", true}
 	}
 	done := "Your start pages and feeds will be fetched now, and every other page from the next crawl run on."
-	if rule := r.opts.Crawler.Forbids(origin + "/"); rule != "" {
+	if rule := r.opts.Crawler.Origins.Forbids(origin + "/"); rule != "" {
 		done = "What your robots.txt allows will be fetched again. As we last read it, it forbids your front page (" + rule + ")."
 	}
-	return done, r.opts.Crawler.Recrawl(origin)
+	return done, r.opts.Crawler.Priority.Recrawl(origin)
 }
 
 // obstacle refuses to promise a visit that would not be made.
 func (r *Registry) obstacle(url string) error {
-	if rule := r.opts.Crawler.Forbids(url); rule != "" {
+	if rule := r.opts.Crawler.Origins.Forbids(url); rule != "" {
 		return refusef("Your robots.txt forbids %s (%s), so we will not fetch it. If you have changed that file, we read it again within a day.", url, rule)
 	}
 	return r.refuseIfHalted()
 }
 
 func (r *Registry) refuseIfHalted() error {
-	halted, err := r.opts.Crawler.Halted()
+	halted, err := r.opts.Crawler.Auditor.Halted()
 	if halted {
 		return refusef("Our crawler is halted, and fetches nothing until its operator resumes it. Ask again later.")
 	}
@@ -131,23 +131,20 @@ func (r *Registry) slowDown(origin, typed string) (string, error) {
 	if delay > 0 {
 		done = "From now on we wait at least " + textfmt.Duration(delay) + " between requests."
 	}
-	return done, r.opts.Crawler.AmendOwnership(origin, func(_ *store.Tx, o *crawl.Ownership) error {
-		o.Delay = delay
-		return nil
-	})
+	return done, r.opts.Crawler.Origins.SetDelay(origin, delay)
 }
 
-func sameOrder(a, b store.Order) bool {
+func sameOrder(a, b store.RemovalOrder) bool {
 	return a.URL == b.URL && a.Prefix == b.Prefix && a.Reason == b.Reason
 }
 
-func (r *Registry) optOut(ctx context.Context, order store.Order) (done string, doubtful bool, err error) {
+func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done string, doubtful bool, err error) {
 	orders, err := r.orders(weburl.Origin(order.URL))
 	switch {
 	case err != nil:
 		return "", false, err
 	// Replacing the operator's order would let the owner repeal it.
-	case slices.ContainsFunc(orders, func(o store.Order) bool { return sameOrder(o, order) }):
+	case slices.ContainsFunc(orders, func(o store.RemovalOrder) bool { return sameOrder(o, order) }):
 		return "That is opted out already.", false, nil
 	case len(orders) >= maxOptOuts && !order.Prefix:
 		return "", false, refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
@@ -160,31 +157,31 @@ func (r *Registry) optOut(ctx context.Context, order store.Order) (done string, 
 	return "Opted out: " + textfmt.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", false, err
 }
 
-func under(order store.Order) string {
+func under(order store.RemovalOrder) string {
 	if order.Prefix {
 		return " or anything under it"
 	}
 	return ""
 }
 
-func (r *Registry) optIn(ctx context.Context, order store.Order) (string, error) {
-	repealed, pages, err := r.opts.Store.Repeal(func(o store.Order) bool { return sameOrder(o, order) && o.Note == note })
+func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (string, error) {
+	repealed, pages, err := r.opts.Store.Repeal(func(o store.RemovalOrder) bool { return sameOrder(o, order) && o.Note == note })
 	switch {
 	case err != nil:
 		return "", err
 	case len(repealed) == 0:
 		return "", refusef("No owner has opted that out here. A removal that the operator made is theirs to undo.")
 	case order.Prefix:
-		err = r.opts.Crawler.Recrawl(weburl.Origin(order.URL))
+		err = r.opts.Crawler.Priority.Recrawl(weburl.Origin(order.URL))
 	default:
-		if _, err = r.opts.Crawler.Prioritize([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
+		if _, err = r.opts.Crawler.Priority.Add([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
 			err = nil // it is visited in its own time
 		}
 	}
 	return "The opt-out is undone, and " + textfmt.Count(pages, "page") + " came back.", cmp.Or(err, r.opts.CatchUp(ctx))
 }
 
-func (r *Registry) orderFor(url string) (order store.Order, err error) {
+func (r *Registry) orderFor(url string) (order store.RemovalOrder, err error) {
 	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
 		order, _, err = tx.OrderFor(url)
 		return err
@@ -192,17 +189,17 @@ func (r *Registry) orderFor(url string) (order store.Order, err error) {
 	return order, err
 }
 
-func (r *Registry) orders(origin string) (orders []store.Order, err error) {
+func (r *Registry) orders(origin string) (orders []store.RemovalOrder, err error) {
 	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
 		orders, err = tx.Orders()
 		return err
 	})
-	return slices.DeleteFunc(orders, func(o store.Order) bool { return !strings.HasPrefix(o.URL, origin+"/") }), err
+	return slices.DeleteFunc(orders, func(o store.RemovalOrder) bool { return !strings.HasPrefix(o.URL, origin+"/") }), err
 }
 
 // describe fills in what the owners have asked for so far.
 func (r *Registry) describe(desk *Desk) error {
-	desk.Delay = r.opts.Crawler.Ownership(desk.Origin).Delay
+	desk.Delay = r.opts.Crawler.Origins.Ownership(desk.Origin).Delay
 	orders, err := r.orders(desk.Origin)
 	for _, o := range orders {
 		switch {

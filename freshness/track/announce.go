@@ -10,7 +10,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/store"
@@ -120,21 +119,17 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 }
 
 func (h *Hub) splitUnconfirmed(all []store.News) (ready, held []store.News, err error) {
-	err = h.store.View(func(tx *store.Tx) error {
-		for _, news := range all {
-			unconfirmed, err := crawl.Unconfirmed(tx, news.URL)
-			if err != nil {
-				return err
-			}
-			if unconfirmed {
-				held = append(held, news)
-			} else {
-				ready = append(ready, news)
-			}
+	for _, news := range all {
+		switch unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(news.URL); {
+		case err != nil:
+			return nil, nil, err
+		case unconfirmed:
+			held = append(held, news)
+		default:
+			ready = append(ready, news)
 		}
-		return nil
-	})
-	return ready, held, err
+	}
+	return ready, held, nil
 }
 
 // tell queues news for those who have not had its post, and commits that together with the caller's own changes.

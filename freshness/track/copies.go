@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"freshet/crawl"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -25,9 +24,15 @@ func (h *Hub) originals(ctx context.Context, urls []string, late bool) (map[stri
 	if err != nil {
 		return nil, err
 	}
+	unconfirmed := map[string]bool{}
+	for _, url := range slices.Concat(groups...) {
+		if unconfirmed[url], err = h.opts.Crawler.Feeds.Unconfirmed(url); err != nil {
+			return nil, err
+		}
+	}
 	err = h.store.View(func(tx *store.Tx) error {
 		for _, group := range groups {
-			members, err := readGroup(tx, group)
+			members, err := readGroup(tx, group, unconfirmed)
 			if err != nil {
 				return err
 			}
@@ -61,21 +66,17 @@ type member struct {
 }
 
 // readGroup orders duplicates by when they became searchable.
-func readGroup(tx *store.Tx, urls []string) (members []member, err error) {
+func readGroup(tx *store.Tx, urls []string, unconfirmed map[string]bool) (members []member, err error) {
 	now := time.Now()
 	for _, url := range urls {
 		l, listed, err := tx.Listing(url)
 		if err != nil {
 			return nil, err
 		}
-		unconfirmed, err := crawl.Unconfirmed(tx, url)
-		if err != nil {
-			return nil, err
-		}
 		// A page that shows whichever post is the latest would be the original of them all.
 		showcase := l.Reused || l.URL == l.Source || l.URL == weburl.Origin(l.URL)+"/"
 		if l.Searchable = cmp.Or(l.Searchable, now); listed {
-			members = append(members, member{l, l.Out() == "" && !unconfirmed && !showcase})
+			members = append(members, member{l, l.Out() == "" && !unconfirmed[url] && !showcase})
 		}
 	}
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Or(a.Searchable.Compare(b.Searchable), a.Found.Compare(b.Found)) })

@@ -84,7 +84,7 @@ func TestAPageThatShowsTheLatestPostHidesNone(t *testing.T) {
 
 func TestAMovedPostKeepsItsID(t *testing.T) {
 	r, p, tracking, relaying := running(t), newPublisher(t), newSubscriber(t), newSubscriber(t)
-	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Relay: true, Trusted: true}}))
+	must(r.opts.Crawler.Sources.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Relay: true, Trusted: true}}))
 	r.poll(p)
 	r.settled(subscribe, otters, tracking.url)
 	r.settled(subscribe, p.feed, relaying.url)
@@ -109,14 +109,14 @@ func TestAMovedPostKeepsItsID(t *testing.T) {
 
 func TestAPushedPageIsAnnouncedOnlyOnceItsDirectivesAreKnown(t *testing.T) {
 	r, p, s := running(t), newPublisher(t), newSubscriber(t)
-	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Trusted: true}}))
+	must(r.opts.Crawler.Sources.Add(t.Context(), []source.Config{{URL: p.feed, Own: true, Trusted: true}}))
 	r.poll(p)
 	r.settled(subscribe, otters, s.url)
 	for name, robots := range map[string]string{"open": "all", "closed": "noindex"} {
 		p.serve(name, `<meta name="robots" content="`+robots+`"><title>`+name+"</title><p>"+story(name))
 		p.describe(name, name, story(name), "")
 	}
-	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("open", "closed"))))
+	r.check(r.opts.Crawler.Feeds.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("open", "closed"))))
 	r.catchUp()
 	if hits := must(r.search(t.Context(), "otter", 0, 10, false)); len(hits) != 2 {
 		t.Fatalf("the push has made %d pages searchable", len(hits))

@@ -13,7 +13,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"freshet/crawl"
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/store"
 )
@@ -196,10 +195,10 @@ func (h *Hub) addHit(e *edition, hit Hit, originals []store.Listing, query strin
 
 // addItem gives an item its post's id and date, unless its page's directives are not known yet.
 func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing) error {
+	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(item.URL); unconfirmed || err != nil {
+		return err
+	}
 	return h.store.View(func(tx *store.Tx) error {
-		if unconfirmed, err := crawl.Unconfirmed(tx, item.URL); unconfirmed || err != nil {
-			return err
-		}
 		l, _, err := tx.Listing(item.URL)
 		if err != nil {
 			return err
@@ -216,57 +215,76 @@ func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing
 // chooseNews takes the latest news.
 func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64) error {
 	e.complete = h.reread
-	// Announcing the news notes which are copies. Of the rest, the index has to be asked.
-	var unannounced []string
-	err := h.store.View(func(tx *store.Tx) error {
-		number, err1 := tx.LatestNews()
-		announced, _, err2 := cursors.Get(tx, "news")
-		if err := errors.Join(err1, err2); err != nil {
+	var number, announced uint64
+	err := h.store.View(func(tx *store.Tx) (err error) {
+		if number, err = tx.LatestNews(); err != nil {
 			return err
 		}
-		if before > 0 {
-			number = min(number, before-1)
-		}
-		for ; number > 0; number-- {
-			news, kept, err := tx.News(number)
-			if !kept {
-				return err
-			}
-			if len(e.Items) == feedLength {
-				e.Next = h.older(t, number+1)
-				break
-			}
-			l, listed, err := firstAppearance(tx, news)
-			if err != nil {
-				return err
-			}
-			if !listed {
-				continue
-			}
-			e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: news.Searchable}), append(e.revisions, l.Revision)
-			if number > announced {
-				unannounced = append(unannounced, l.URL)
-			}
-		}
-		return nil
+		announced, _, err = cursors.Get(tx, "news")
+		return err
 	})
 	if err != nil {
 		return err
+	}
+	if before > 0 {
+		number = min(number, before-1)
+	}
+	// Announcing the news notes which are copies. Of the rest, the index has to be asked.
+	var unannounced []string
+	for ; number > 0; number-- {
+		news, l, err := h.readNews(number)
+		if err != nil {
+			return err
+		}
+		if news.URL == "" {
+			break
+		}
+		if len(e.Items) == feedLength {
+			e.Next = h.older(t, number+1)
+			break
+		}
+		if l.URL == "" {
+			continue
+		}
+		e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: news.Searchable}), append(e.revisions, l.Revision)
+		if number > announced {
+			unannounced = append(unannounced, l.URL)
+		}
 	}
 	originals, err := h.originals(ctx, unannounced, false)
 	e.Items = slices.DeleteFunc(e.Items, func(item syndicate.Item) bool { return len(originals[item.URL]) > 0 })
 	return err
 }
 
-// firstAppearance returns where the page of some news is now, if the feed of all new pages lists it.
-func firstAppearance(tx *store.Tx, news store.News) (l store.Listing, listed bool, err error) {
-	if heldNews.Has(tx, news.URL) {
-		return l, false, nil
+// readNews returns some news, with no URL if it is forgotten, and where its page is now if the feed of all new pages lists it.
+func (h *Hub) readNews(number uint64) (news store.News, l store.Listing, err error) {
+	err = h.store.View(func(tx *store.Tx) (err error) {
+		if news, _, err = tx.News(number); err != nil || news.URL == "" || heldNews.Has(tx, news.URL) {
+			return err
+		}
+		l, err = firstAppearance(tx, news.URL)
+		return err
+	})
+	if err != nil || l.URL == "" {
+		return news, store.Listing{}, err
 	}
-	unconfirmed, err1 := crawl.Unconfirmed(tx, news.URL)
-	post, err2 := tx.Post(store.Listing{URL: news.URL})
-	l, err3 := tx.Current(news.URL)
-	now, err4 := tx.Post(l) // a deleted page may lead to some older one
-	first := post.ID == news.URL && now.ID == news.URL
-	return l, first && !unconfirmed && l.Out() == "", errors.Join(err1, err2, err3, err4)
+	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(news.URL); unconfirmed || err != nil {
+		return news, store.Listing{}, err
+	}
+	return news, l, nil
+}
+
+// firstAppearance returns where the page that was at url is now, unless it is out or is a copy of an earlier post.
+func firstAppearance(tx *store.Tx, url string) (store.Listing, error) {
+	if post, err := tx.Post(store.Listing{URL: url}); err != nil || post.ID != url {
+		return store.Listing{}, err
+	}
+	l, err := tx.Current(url)
+	if err != nil || l.Out() != "" {
+		return store.Listing{}, err
+	}
+	if post, err := tx.Post(l); err != nil || post.ID != url { // a deleted page may lead to some older one
+		return store.Listing{}, err
+	}
+	return l, nil
 }

@@ -27,7 +27,7 @@ func TestOnlyAMatchingPagesFirstAppearanceIsAnnounced(t *testing.T) {
 
 	r.publish(note("stemmed", "Two otters crossed the weirs today."), note("half", "An otter at the weir."))
 	r.takeDown(blog + "stemmed")
-	_, _, err := r.store.Repeal(func(store.Order) bool { return true })
+	_, _, err := r.store.Repeal(func(store.RemovalOrder) bool { return true })
 	r.check(err)
 	r.catchUp()
 	r.wantGot(s, "stemmed")

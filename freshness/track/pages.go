@@ -75,7 +75,7 @@ func (h *Hub) withPublicSources(items []syndicate.Item) []syndicate.Item {
 	public := map[string]string{"": ""}
 	for i, item := range items {
 		if _, done := public[item.Source]; !done {
-			public[item.Source] = h.opts.Crawler.PublicFeedURL(item.Source)
+			public[item.Source] = h.opts.Crawler.Redactor.PublicFeedURL(item.Source)
 		}
 		items[i].Source = public[item.Source]
 	}

@@ -117,7 +117,18 @@ type intake struct {
 }
 
 // Relay is the crawler's Options.Relay. It keeps a feed's new entries and edits, and from its first document enough to fill our copy.
-func (h *Hub) Relay(tx *store.Tx, r crawl.FeedDocument) error {
+// Being given the last document again changes nothing.
+func (h *Hub) Relay(r crawl.FeedDocument) error {
+	return h.store.Update(func(tx *store.Tx) error { return h.takeDocument(tx, r) })
+}
+
+// hasRelayed reports whether a document of a source has been taken, or that cannot be told.
+func (h *Hub) hasRelayed(source string) bool {
+	o, err := origins.Load(h.store, source)
+	return o.URL != "" || err != nil
+}
+
+func (h *Hub) takeDocument(tx *store.Tx, r crawl.FeedDocument) error {
 	o, known, err := origins.Get(tx, r.Source)
 	if err != nil {
 		return err
@@ -184,7 +195,7 @@ func (in *intake) moved(old, fresh entry) bool {
 }
 
 func entryOf(e crawl.FeedEntry) entry {
-	item := syndicate.Item{ID: e.ID, URL: e.URL, Summary: e.Summary, Source: e.Feed}
+	item := syndicate.Item{ID: e.ID, URL: e.URL, Summary: e.Summary, Source: e.Source}
 	if e.Title != e.URL { // which is how a relay writes that there is none
 		item.Title = e.Title
 	}
@@ -282,7 +293,7 @@ func (o *origin) trim(tx *store.Tx, source string, stale func(e entry, count uin
 }
 
 func (h *Hub) unmarked(source string) bool {
-	_, marked, err := h.opts.Crawler.Relayed(source)
+	_, marked, err := h.opts.Crawler.Feeds.Relayed(source)
 	return !marked && err == nil
 }
 

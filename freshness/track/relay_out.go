@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -52,33 +53,58 @@ func (h *Hub) passOn(context.Context) error {
 
 // readyArrivals leaves out those whose pages are still to be fetched, unless they have waited as long as a delivery may.
 func (h *Hub) readyArrivals() (keys []string, arrived []arrival, err error) {
+	waiting := map[string]arrival{}
 	err = h.store.View(func(tx *store.Tx) error {
-		var failed error
-		err := arrivals.Scan(tx, "", func(key string, a arrival) bool {
-			var c crawl.Clearance
-			if _, c, failed = readEntry(tx, key); c.Permission != crawl.Unread || time.Since(a.At) > outbox.Patience {
-				keys, arrived = append(keys, key), append(arrived, a)
-			}
-			return failed == nil
+		return arrivals.Scan(tx, "", func(key string, a arrival) bool {
+			waiting[key] = a
+			return true
 		})
-		return errors.Join(err, failed)
 	})
-	return keys, arrived, err
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(waiting)) {
+		_, c, err := h.loadEntry(key)
+		if err != nil {
+			return nil, nil, err
+		}
+		if c.Permission != crawl.Unread || time.Since(waiting[key].At) > outbox.Patience {
+			keys, arrived = append(keys, key), append(arrived, waiting[key])
+		}
+	}
+	return keys, arrived, nil
 }
 
-// readEntry returns an entry with what its page allows. One that has been forgotten is refused.
-func readEntry(tx *store.Tx, key string) (entry, crawl.Clearance, error) {
-	e, kept, err := entries.Get(tx, key)
-	if !kept {
-		return e, crawl.Clearance{Permission: crawl.Refused}, err
+// loadEntry returns an entry with what its page allows.
+func (h *Hub) loadEntry(key string) (entry, crawl.Clearance, error) {
+	e, err := entries.Load(h.store, key)
+	if err != nil {
+		return e, crawl.Clearance{}, err
 	}
-	c, err := crawl.Clear(tx, e.URL)
+	return h.withClearance(e)
+}
+
+// readEntry is loadEntry within a transaction that writes. Only within such a one is it safe for the crawler to open its own.
+func (h *Hub) readEntry(tx *store.Tx, key string) (entry, crawl.Clearance, error) {
+	e, _, err := entries.Get(tx, key)
+	if err != nil {
+		return e, crawl.Clearance{}, err
+	}
+	return h.withClearance(e)
+}
+
+// withClearance refuses an entry that has been forgotten.
+func (h *Hub) withClearance(e entry) (entry, crawl.Clearance, error) {
+	if e.URL == "" {
+		return e, crawl.Clearance{Permission: crawl.Refused}, nil
+	}
+	c, err := h.opts.Crawler.Feeds.Clearance(e.URL)
 	return e, c, err
 }
 
 // release ends an arrival's wait, and reports whether our copy shows its entry.
 func (h *Hub) release(tx *store.Tx, key string, a arrival) (shown bool, err error) {
-	e, c, err := readEntry(tx, key)
+	e, c, err := h.readEntry(tx, key)
 	if err := errors.Join(err, arrivals.Delete(tx, key)); err != nil || e.URL == "" {
 		return false, err
 	}
@@ -109,7 +135,7 @@ func (h *Hub) repeats(tx *store.Tx, e entry, c crawl.Clearance, names []string) 
 			continue
 		}
 		compared = append(compared, key)
-		earlier, its, err := readEntry(tx, key)
+		earlier, its, err := h.readEntry(tx, key)
 		if err != nil {
 			return false, err
 		}
@@ -159,32 +185,29 @@ func (h *Hub) chooseEntries(e *edition, t topic, before uint64) error {
 
 // readEntries returns those entries that may be shown now, each once.
 func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
-	err = h.store.View(func(tx *store.Tx) error {
-		for i, key := range keys {
-			e, c, err := readEntry(tx, key)
-			if err != nil {
-				return err
-			}
-			if e.shown(c) && !slices.Contains(keys[:i], key) { // an entry and its edit may wait in one delivery
-				items = append(items, e.within(c))
-			}
+	for i, key := range keys {
+		e, c, err := h.loadEntry(key)
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	return h.withPublicSources(items), err
+		if e.shown(c) && !slices.Contains(keys[:i], key) { // an entry and its edit may wait in one delivery
+			items = append(items, e.within(c))
+		}
+	}
+	return h.withPublicSources(items), nil
 }
 
 // describeRelay gives a relay's feed its title and links, with no more of a private feed's address than its origin.
 func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
 	o, err := origins.Load(h.store, source)
 	public := func(url string) string {
-		if h.opts.Crawler.PrivateFeed(url) {
+		if h.opts.Crawler.Redactor.PrivateFeed(url) {
 			return weburl.Origin(url) + "/"
 		}
 		return url
 	}
 	name := public(cmp.Or(o.URL, source))
-	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.RedactNote(o.Title), name), "The entries of "+name+", relayed by Freshet."
+	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.Redactor.RedactNote(o.Title), name), "The entries of "+name+", relayed by Freshet."
 	feed.Home = public(cmp.Or(o.Home, source))
 	return err
 }

@@ -80,15 +80,15 @@ func (r *rig) relayed(p *publisher, format string) string {
 	return bodyOf(r.RelayFeed(r.t.Context(), p.feed, format, 0))
 }
 
-func (r *rig) crawl() { must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{})) }
+func (r *rig) crawl() { must(r.opts.Crawler.Scheduler.Run(r.t.Context(), crawl.RunOptions{})) }
 
 func (r *rig) follow(url string, relay bool) {
-	must(r.opts.Crawler.Add(r.t.Context(), []source.Config{{URL: url, Own: true, Relay: relay, Edit: source.Edit{Reset: true}}}))
+	must(r.opts.Crawler.Sources.Add(r.t.Context(), []source.Config{{URL: url, Own: true, Relay: relay, Edit: source.Edit{Reset: true}}}))
 }
 
 func (r *rig) poll(p *publisher, items ...string) {
 	p.items.Store(&items)
-	must(r.opts.Crawler.Run(r.t.Context(), crawl.RunOptions{All: true}))
+	must(r.opts.Crawler.Scheduler.Run(r.t.Context(), crawl.RunOptions{All: true}))
 }
 
 func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
@@ -110,10 +110,10 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 	}
 
 	// What comes back from a hub that subscribes to us, or comes again by polling, ends here.
-	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/html", []byte(p.document("pushed", "polled"))))
+	r.check(r.opts.Crawler.Feeds.Pushed(t.Context(), p.feed, "text/html", []byte(p.document("pushed", "polled"))))
 	r.crawl()
 	r.wantGot(mirrored, "polled", "pushed")
-	r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/html", []byte(mirrored.deliveries()[1].body)))
+	r.check(r.opts.Crawler.Feeds.Pushed(t.Context(), p.feed, "text/html", []byte(mirrored.deliveries()[1].body)))
 	r.poll(p, "pushed")
 	r.poll(p, "pushed", "polled")
 	r.wantGot(direct, "polled", "pushed")
@@ -214,7 +214,7 @@ func TestARelayCarriesEnclosuresAndEdits(t *testing.T) {
 	stale := p.document("two", "one")
 	episode("one", "Mended words")
 	for range 2 {
-		r.check(r.opts.Crawler.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("one"))))
+		r.check(r.opts.Crawler.Feeds.Pushed(t.Context(), p.feed, "text/xml", []byte(p.document("one"))))
 	}
 	r.quiesce()
 	p.pages.Store("feed", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, stale, " ") }))
@@ -254,7 +254,7 @@ func TestNoFeedOrHubIsToldAPrivateFeedsAddress(t *testing.T) {
 	p, s, hook, outside := newPublisher(t), newSubscriber(t), newSubscriber(t), newSubscriber(t)
 	r := running(t, func(r *rig) { r.config.Hub.Ping = []string{outside.url} })
 	p.pages.Store("s3cret", http.HandlerFunc(http.RedirectHandler("/feed", http.StatusFound).ServeHTTP))
-	must(r.opts.Crawler.Add(t.Context(), []source.Config{{URL: p.home + "s3cret", Own: true, Relay: true, Trusted: true}}))
+	must(r.opts.Crawler.Sources.Add(t.Context(), []source.Config{{URL: p.home + "s3cret", Own: true, Relay: true, Trusted: true}}))
 	r.poll(p, "old")
 	r.settled(subscribe, p.home+"self", s.url)
 	must(r.AddWebhook(t.Context(), Webhook{URL: hook.url}))

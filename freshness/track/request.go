@@ -165,14 +165,14 @@ func (h *Hub) takePing(addresses []string) error {
 	if len(urls) == 0 || len(urls) > maxPinged {
 		return refuse(http.StatusBadRequest, "A ping names from 1 to %d feeds, each by its whole URL in hub.url.", maxPinged)
 	}
-	feeds, err := h.opts.Crawler.Feeds(urls)
+	feeds, err := h.opts.Crawler.Feeds.Find(urls)
 	if err != nil || len(feeds) == 0 {
 		return cmp.Or(err, refuse(http.StatusNotFound, "That is not a feed that we follow."))
 	}
 	if feeds = slices.DeleteFunc(feeds, func(feed string) bool { return !h.limits.pings.Take(feed) }); len(feeds) == 0 {
 		return &Refusal{http.StatusTooManyRequests, "That feed has been pinged too often. It is still polled.", pingEvery}
 	}
-	if _, err = h.opts.Crawler.Prioritize(feeds, false); errors.Is(err, crawl.ErrBusy) {
+	if _, err = h.opts.Crawler.Priority.Add(feeds, false); errors.Is(err, crawl.ErrBusy) {
 		return &Refusal{http.StatusTooManyRequests, "Too many fetches are waiting. Try again later.", time.Minute}
 	}
 	return err

@@ -67,7 +67,7 @@ func newRig(t testing.TB, changes ...func(*rig)) *rig {
 	r.opts.Config = r.config.Hub
 	r.opts.Crawler = must(crawl.New(crawl.Options{
 		Store: r.opts.Store, Journal: r.opts.Journal, Config: r.config, PublicURL: public,
-		Relay:   func(tx *store.Tx, doc crawl.FeedDocument) error { return r.Relay(tx, doc) },
+		Relay:   func(doc crawl.FeedDocument) error { return r.Relay(doc) },
 		Visited: func() { r.Visited() },
 	}))
 	r.forget()
@@ -135,7 +135,7 @@ func (r *rig) publish(pages ...page.Page) {
 }
 
 func (r *rig) takeDown(url string) {
-	must(r.store.Order(store.Order{URL: url, Reason: page.Legal}))
+	must(r.store.AddOrder(store.RemovalOrder{URL: url, Reason: page.Legal}))
 	r.catchUp()
 }
 

@@ -98,12 +98,12 @@ func (h *Hub) relayOf(feed string, format syndicate.Format) (topic, error) {
 	if err != nil {
 		return topic{}, refuse(http.StatusBadRequest, "The feed's address must be a whole http or https URL.")
 	}
-	source, ok, err := h.opts.Crawler.Relayed(normal)
+	source, ok, err := h.opts.Crawler.Feeds.Relayed(normal)
 	if err == nil && !ok {
 		err = refuse(http.StatusNotFound, "That is neither a feed of ours nor one that we relay. Ours name their address in a self link.")
 	}
 	t := topic{subject: subject{relay, source}, Format: format}
-	if ok && normal != source && h.opts.Crawler.PrivateFeed(source) {
+	if ok && normal != source && h.opts.Crawler.Redactor.PrivateFeed(source) {
 		t.Alias = normal
 	}
 	return t, err
@@ -150,7 +150,7 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 // hubsOf lists a subject's hubs, ours first.
 // No outside hub hears of a tracker, whose address holds its query, or of a private feed's relay, whose address holds that feed's.
 func (h *Hub) hubsOf(s subject) []string {
-	if s.Kind == tracker || (s.Kind == relay && len(h.outside) > 0 && h.opts.Crawler.PrivateFeed(s.Name)) {
+	if s.Kind == tracker || (s.Kind == relay && len(h.outside) > 0 && h.opts.Crawler.Redactor.PrivateFeed(s.Name)) {
 		return []string{h.root + HubPath}
 	}
 	return append([]string{h.root + HubPath}, h.outside...)

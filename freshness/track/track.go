@@ -86,7 +86,7 @@ type Hub struct {
 func New(o Options) *Hub {
 	h := &Hub{
 		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
-		client: outbound.Client{Guard: o.Crawler.Guard(), Journal: o.Journal, UserAgent: o.Crawler.UserAgent()},
+		client: outbound.Client{Guard: o.Crawler.Guard, Journal: o.Journal, UserAgent: o.Crawler.UserAgent},
 		asked:  notify.New(), granted: notify.New(), relayed: notify.New(), confirmed: notify.New(),
 	}
 	h.strangers = h.client

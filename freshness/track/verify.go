@@ -124,7 +124,7 @@ func (h *Hub) call(ctx context.Context, sub subscription, r outbound.Request) (o
 
 // vouched reports whether the server of an address that the operator gave may be private: it is a literal one, or a source's.
 func (h *Hub) vouched(address string) bool {
-	return guard.Local(hostname(address)) || h.opts.Crawler.Vouched(normal(address))
+	return guard.Local(hostname(address)) || h.opts.Crawler.Origins.MayBePrivate(normal(address))
 }
 
 // sweep ends the subscriptions whose lease is over, and those to a feed that is no longer relayed.
@@ -147,5 +147,5 @@ func (h *Hub) sweep(ctx context.Context) error {
 		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
 	}
 	denials.Wait()
-	return errors.Join(err, failed, h.forgetUnmarked(), h.opts.Crawler.FillRelays(origins.Has))
+	return errors.Join(err, failed, h.forgetUnmarked(), h.opts.Crawler.Feeds.FillRelays(h.hasRelayed))
 }

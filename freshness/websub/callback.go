@@ -131,7 +131,7 @@ func (s *Subscriber) receive(w http.ResponseWriter, r *http.Request, url string,
 	}
 	// A wrong signature gets the same answer as a right one, as older hubs require and so that a forger learns nothing.
 	if signature.Valid(signed, l.Secret, body) {
-		if err := s.opts.Crawler.Pushed(r.Context(), url, r.Header.Get("Content-Type"), body); err != nil {
+		if err := s.opts.Crawler.Feeds.Pushed(r.Context(), url, r.Header.Get("Content-Type"), body); err != nil {
 			unstored(w, err)
 			return
 		}

@@ -31,7 +31,7 @@ func (s *Subscriber) subscribe(ctx context.Context, topic crawl.Topic, hub strin
 		return 0, nil
 	}
 	if old, ok := sub.current(now); ok && now.Sub(topic.Visited) > freshTopic && sub.Terms == s.terms(topic) && !sub.Looked {
-		if _, err := s.opts.Crawler.Prioritize([]string{topic.URL}, false); err != nil && !errors.Is(err, crawl.ErrBusy) {
+		if _, err := s.opts.Crawler.Priority.Add([]string{topic.URL}, false); err != nil && !errors.Is(err, crawl.ErrBusy) {
 			return 0, err
 		}
 		return 0, s.amend(topic.URL, func(sub *subscription) { sub.Looked, sub.Next = true, now.Add(min(lookWait, old.Expires.Sub(now)/4)) })
@@ -39,7 +39,7 @@ func (s *Subscriber) subscribe(ctx context.Context, topic crawl.Topic, hub strin
 
 	l := lease{
 		ID: rand.Text(), Secret: rand.Text() + rand.Text(), Self: topic.Self, Hub: hub, Source: topic.Source,
-		Vouched: s.opts.Crawler.Vouches(topic.Source, hub), State: pending, Expires: now.Add(answerWithin),
+		Vouched: s.opts.Crawler.Origins.MayBePrivateFrom(topic.Source, hub), State: pending, Expires: now.Add(answerWithin),
 	}
 	l.Callback = strings.TrimRight(s.opts.PublicURL, "/") + CallbackPath + l.ID
 	// The verification may come before the answer does.
@@ -89,7 +89,7 @@ func (s *Subscriber) ask(ctx context.Context, mode string, l lease, form url.Val
 	form.Set("hub.verify", "async") // PubSubHubbub 0.3 requires it, and later hubs ignore it
 	hub := l.Hub
 	for range maxRedirects + 1 {
-		answer, err := s.post(ctx, mode, hub, s.opts.Crawler.Vouches(l.Source, hub) || (l.Vouched && hub == l.Hub), form)
+		answer, err := s.post(ctx, mode, hub, s.opts.Crawler.Origins.MayBePrivateFrom(l.Source, hub) || (l.Vouched && hub == l.Hub), form)
 		if refused, ok := errors.AsType[*guard.RefusedError](err); ok {
 			return 0, fmt.Errorf("it is not contacted, because %w; if the hub is yours, list its network in crawl.allow_networks", refused)
 		}

@@ -24,13 +24,13 @@ type Standing struct {
 
 // Standings lists the topics in the order of their URLs.
 func (s *Subscriber) Standings() ([]Standing, error) {
-	topics, err := s.opts.Crawler.Topics()
+	topics, err := s.opts.Crawler.Feeds.Topics()
 	return s.standings(topics), err
 }
 
 // Silent lists only the silent ones, and is cheap enough for a status page.
 func (s *Subscriber) Silent() ([]Standing, error) {
-	topics, err := s.opts.Crawler.UnpushedTopics()
+	topics, err := s.opts.Crawler.Feeds.UnpushedTopics()
 	return slices.DeleteFunc(s.standings(topics), func(s Standing) bool { return !s.Silent }), err
 }
 

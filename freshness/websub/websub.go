@@ -57,7 +57,7 @@ type Subscriber struct {
 func New(opts Options) (*Subscriber, error) {
 	s := &Subscriber{
 		opts: opts, woken: notify.New(), large: semaphore.NewWeighted(maxLarge),
-		client: outbound.Client{Guard: opts.Crawler.Guard(), Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent()},
+		client: outbound.Client{Guard: opts.Crawler.Guard, Journal: opts.Journal, UserAgent: opts.Crawler.UserAgent},
 		byURL:  map[string]subscription{}, urlByID: map[string]string{},
 	}
 	return s, opts.Store.View(func(tx *store.Tx) error {
@@ -141,7 +141,7 @@ func (s *Subscriber) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.woken:
-		case <-s.opts.Crawler.TopicsChanged():
+		case <-s.opts.Crawler.Feeds.TopicsChanged():
 		case <-time.After(wait):
 		}
 		_ = timeutil.Sleep(ctx, hubPause) // a crawl of many feeds gives many notices
@@ -163,7 +163,7 @@ func work(ctx context.Context, list []errand) {
 
 // plan returns the errands that are due, by the host of their hub, and how long it is until another can be.
 func (s *Subscriber) plan(now time.Time) (errands map[string][]errand, wait time.Duration, err error) {
-	topics, err := s.opts.Crawler.Topics()
+	topics, err := s.opts.Crawler.Feeds.Topics()
 	if err != nil {
 		return nil, reviewEvery, err
 	}

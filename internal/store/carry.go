@@ -42,7 +42,7 @@ func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	if err := s.carryPages(removed, &done); err != nil {
 		return done, err
 	}
-	lifted, _, err := s.Repeal(func(o Order) bool { return repealed[o.key()].At.After(o.At) })
+	lifted, _, err := s.Repeal(func(o RemovalOrder) bool { return repealed[o.key()].At.After(o.At) })
 	if done.Repeals = len(lifted); err != nil {
 		return done, err
 	}
@@ -73,19 +73,19 @@ func (s *Store) RecoverOrders() (Carried, error) {
 	return s.CarryOver(lines)
 }
 
-func orderOf(line journal.Removal) Order {
-	return Order{URL: line.URL, Prefix: line.Prefix, Segments: line.Segments, Reason: line.Reason, Note: line.Note, ShowURL: line.ShowURL}
+func orderOf(line journal.Removal) RemovalOrder {
+	return RemovalOrder{URL: line.URL, Prefix: line.Prefix, Segments: line.Segments, Reason: line.Reason, Note: line.Note, ShowURL: line.ShowURL}
 }
 
 // carryOrder gives an order again with those of its copies that the store does not know, and that were not reinstated since.
 func (s *Store) carryOrder(line journal.Removal, repealed map[string]journal.Removal, done *Carried) error {
 	o := orderOf(line)
 	var unknown []Copy
-	var inForce Order
+	var inForce RemovalOrder
 	err := s.View(func(tx *Tx) (err error) {
 		for _, url := range line.Copies {
 			c := orderedCopy{Copy: Copy{URL: url}, Order: o.key()}
-			if _, exempt := repealed[Order{URL: url, Reason: o.Reason}.key()]; !exempt && !copies.Has(tx, c.key()) {
+			if _, exempt := repealed[RemovalOrder{URL: url, Reason: o.Reason}.key()]; !exempt && !copies.Has(tx, c.key()) {
 				unknown = append(unknown, c.Copy)
 			}
 		}
@@ -96,7 +96,7 @@ func (s *Store) carryOrder(line journal.Removal, repealed map[string]journal.Rem
 		return err
 	}
 	done.Orders++
-	_, err = s.Order(o, unknown...)
+	_, err = s.AddOrder(o, unknown...)
 	return err
 }
 

@@ -59,7 +59,7 @@ func (t orderedText) key() string { return t.Order + " " + t.URL }
 func hashPrefix(url string, hash uint64) string { return fmt.Sprintf("%s %x ", weburl.Site(url), hash) }
 
 // Copies returns, for each of some orders, the URLs of the copies that it hides.
-func (tx *Tx) Copies(of []Order) ([][]string, error) {
+func (tx *Tx) Copies(of []RemovalOrder) ([][]string, error) {
 	byOrder := map[string][]string{}
 	err := copies.Scan(tx, "", func(_ string, c orderedCopy) bool {
 		if !c.Exempt {
@@ -75,7 +75,7 @@ func (tx *Tx) Copies(of []Order) ([][]string, error) {
 }
 
 // ordersOnCopy returns the orders that hide url as a copy.
-func (tx *Tx) ordersOnCopy(url string) (found []Order, err error) {
+func (tx *Tx) ordersOnCopy(url string) (found []RemovalOrder, err error) {
 	records, err := copies.All(tx, url+" ")
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (tx *Tx) ordersOnCopy(url string) (found []Order, err error) {
 
 // keepText files the text of a page that an order hides, and reports whether it is new.
 // The first text stays, since a site often replaces such a page with a notice.
-func (tx *Tx) keepText(o Order, url string, data []byte) (bool, error) {
+func (tx *Tx) keepText(o RemovalOrder, url string, data []byte) (bool, error) {
 	text := orderedText{o.key(), url}
 	if tx.store.opts.Duplicates == nil || orderedTexts.Has(tx, text.key()) {
 		return false, nil
@@ -112,7 +112,7 @@ func (tx *Tx) keepText(o Order, url string, data []byte) (bool, error) {
 }
 
 // keepStoredText is keepText for the last sound copy of a stored page.
-func (tx *Tx) keepStoredText(o Order, l Listing) error {
+func (tx *Tx) keepStoredText(o RemovalOrder, l Listing) error {
 	showing := Latest
 	if l.Quarantined() {
 		showing = LastGood
@@ -251,7 +251,7 @@ func (tx *Tx) releaseIfReplaced(l *Listing, text string) error {
 }
 
 // dropCopies forgets all that an order kept, and returns the URLs of its copies.
-func (tx *Tx) dropCopies(o Order) (urls []string, err error) {
+func (tx *Tx) dropCopies(o RemovalOrder) (urls []string, err error) {
 	err = errors.Join(
 		deleteWhere(tx, copies, "", func(c orderedCopy) bool {
 			if c.Order == o.key() {
@@ -281,13 +281,13 @@ func deleteWhere[T any](tx *Tx, table Table[T], prefix string, matches func(T) b
 }
 
 // Exempt reinstates a copy that an order hides, and leaves the order in force. It reports whether the page came back.
-func (s *Store) Exempt(url string, o Order) (back bool, err error) {
+func (s *Store) Exempt(url string, o RemovalOrder) (back bool, err error) {
 	err = s.Update(func(tx *Tx) error {
 		c := orderedCopy{Copy: Copy{URL: url}, Order: o.key(), Exempt: true}
 		if err := copies.Put(tx, c.key(), c); err != nil {
 			return err
 		}
-		tx.Record(Order{URL: url, Reason: o.Reason, Note: o.Note}.line(tx.now, journal.Repealed))
+		tx.Record(RemovalOrder{URL: url, Reason: o.Reason, Note: o.Note}.line(tx.now, journal.Repealed))
 		return tx.each(url, false, func(l Listing) (err error) {
 			back, err = tx.reconsider(l)
 			return err

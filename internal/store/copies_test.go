@@ -20,9 +20,9 @@ func newCopiesFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) order(o Order) {
+func (f *fixture) order(o RemovalOrder) {
 	f.t.Helper()
-	_, err := f.Order(o)
+	_, err := f.AddOrder(o)
 	f.must(err)
 }
 
@@ -31,7 +31,7 @@ func TestACopyStaysOutUntilItIsAnotherPage(t *testing.T) {
 	f.put("case", themed("otter"), Nightly)
 	f.put("latest", themed("otter"), Nightly)
 	old := f.release()
-	f.order(Order{URL: source + "case", Reason: page.Legal})
+	f.order(RemovalOrder{URL: source + "case", Reason: page.Legal})
 	f.wantShown(f.release())
 	f.wantShown(old)
 
@@ -42,7 +42,7 @@ func TestACopyStaysOutUntilItIsAnotherPage(t *testing.T) {
 	f.put("latest", themed("heron"), Nightly)
 	f.wantShown(f.release(), "latest")
 
-	_, _, err := f.Repeal(func(Order) bool { return true })
+	_, _, err := f.Repeal(func(RemovalOrder) bool { return true })
 	f.must(err)
 	f.put("again", themed("otter"), Nightly)
 	f.wantShown(f.release(), "again", "latest", "renamed")
@@ -50,7 +50,7 @@ func TestACopyStaysOutUntilItIsAnotherPage(t *testing.T) {
 
 func TestCopiesAreFoundWhenThePageComesAfterItsOrder(t *testing.T) {
 	f := newCopiesFixture(t)
-	f.order(Order{URL: source + "case", Reason: page.Legal})
+	f.order(RemovalOrder{URL: source + "case", Reason: page.Legal})
 	f.put("print", themed("otter"), Nightly)
 	f.wantShown(f.release(), "print")
 	f.put("case", themed("otter"), Nightly)
@@ -59,9 +59,9 @@ func TestCopiesAreFoundWhenThePageComesAfterItsOrder(t *testing.T) {
 
 func TestAPrefixFromTheFirstReleaseGoesOnMatchingAsText(t *testing.T) {
 	f := newFixture(t)
-	f.order(Order{URL: source + "diary", Prefix: true, Reason: page.Owner})
-	f.order(Order{URL: source + "diary", Prefix: true, Segments: true, Reason: page.Owner})
-	f.order(Order{URL: source + "notes", Prefix: true, Segments: true, Reason: page.Owner})
+	f.order(RemovalOrder{URL: source + "diary", Prefix: true, Reason: page.Owner})
+	f.order(RemovalOrder{URL: source + "diary", Prefix: true, Segments: true, Reason: page.Owner})
+	f.order(RemovalOrder{URL: source + "notes", Prefix: true, Segments: true, Reason: page.Owner})
 	for _, name := range []string{"diary-2019", "notes/may", "notes-2019"} {
 		f.put(name, themed("otter"), Nightly)
 	}

@@ -12,8 +12,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Order is a legal or owner's removal. It covers pages that we do not have yet, and holds until it is repealed.
-type Order struct {
+// RemovalOrder is a legal or owner's removal. It covers pages that we do not have yet, and holds until it is repealed.
+type RemovalOrder struct {
 	URL    string `json:"url"`
 	Prefix bool   `json:"prefix,omitempty"`
 	// Segments has the prefix matched by weburl.Under. The orders of the first release lack it, and go on matching as text.
@@ -28,7 +28,7 @@ type Order struct {
 }
 
 // Covers reports whether the order names a URL, by itself or by its prefix. Its copies are not among those.
-func (o Order) Covers(url string) bool {
+func (o RemovalOrder) Covers(url string) bool {
 	switch {
 	case !o.Prefix:
 		return url == o.URL
@@ -39,16 +39,16 @@ func (o Order) Covers(url string) bool {
 }
 
 // orders are keyed so that each reason's order stands alone: an owner's repeal cannot lift a court's.
-var orders = NewTable[Order]("orders")
+var orders = NewTable[RemovalOrder]("orders")
 
-func (o Order) key() string {
+func (o RemovalOrder) key() string {
 	if o.Prefix {
 		return "prefix " + o.URL + " " + string(o.Reason)
 	}
 	return "page " + o.URL + " " + string(o.Reason)
 }
 
-func (o Order) line(at time.Time, kind journal.RemovalKind, copies ...Copy) journal.Removal {
+func (o RemovalOrder) line(at time.Time, kind journal.RemovalKind, copies ...Copy) journal.Removal {
 	line := journal.Removal{At: at, Kind: kind, URL: o.URL, Prefix: o.Prefix, Segments: o.Segments, Reason: o.Reason, Note: o.Note, ShowURL: o.ShowURL}
 	for _, c := range copies {
 		line.Copies = append(line.Copies, c.URL)
@@ -57,12 +57,12 @@ func (o Order) line(at time.Time, kind journal.RemovalKind, copies ...Copy) jour
 }
 
 // Orders returns the orders in force.
-func (tx *Tx) Orders() ([]Order, error) { return orders.All(tx, "") }
+func (tx *Tx) Orders() ([]RemovalOrder, error) { return orders.All(tx, "") }
 
 // OrdersOn returns the orders that hide url, as one of their own pages or as a copy.
-func (tx *Tx) OrdersOn(url string) ([]Order, error) {
+func (tx *Tx) OrdersOn(url string) ([]RemovalOrder, error) {
 	found, err := tx.ordersOnCopy(url)
-	collect := func(_ string, o Order) bool {
+	collect := func(_ string, o RemovalOrder) bool {
 		if o.Covers(url) {
 			found = append(found, o)
 		}
@@ -72,16 +72,16 @@ func (tx *Tx) OrdersOn(url string) ([]Order, error) {
 }
 
 // OrderFor returns an order that hides url, a legal one before an owner's.
-func (tx *Tx) OrderFor(url string) (order Order, ok bool, err error) {
+func (tx *Tx) OrderFor(url string) (order RemovalOrder, ok bool, err error) {
 	found, err := tx.OrdersOn(url)
 	if err != nil || len(found) == 0 {
-		return Order{}, false, err
+		return RemovalOrder{}, false, err
 	}
-	return found[max(0, slices.IndexFunc(found, func(o Order) bool { return o.Reason == page.Legal }))], true, nil
+	return found[max(0, slices.IndexFunc(found, func(o RemovalOrder) bool { return o.Reason == page.Legal }))], true, nil
 }
 
-// Order puts an order in force, with the copies of its pages that are known, and returns how many pages it took out.
-func (s *Store) Order(o Order, known ...Copy) (pages int, err error) {
+// AddOrder puts an order in force, with the copies of its pages that are known, and returns how many pages it took out.
+func (s *Store) AddOrder(o RemovalOrder, known ...Copy) (pages int, err error) {
 	if o.Reason != page.Legal && o.Reason != page.Owner {
 		return 0, fmt.Errorf("the reason of a removal is legal or owner, not %q", o.Reason)
 	}
@@ -118,7 +118,7 @@ func (s *Store) Order(o Order, known ...Copy) (pages int, err error) {
 }
 
 // eachCovered visits the listings that an order names.
-func (tx *Tx) eachCovered(o Order, visit func(Listing) error) error {
+func (tx *Tx) eachCovered(o RemovalOrder, visit func(Listing) error) error {
 	return tx.each(o.URL, o.Prefix, func(l Listing) error {
 		if !o.Covers(l.URL) {
 			return nil
@@ -128,7 +128,7 @@ func (tx *Tx) eachCovered(o Order, visit func(Listing) error) error {
 }
 
 // hide takes a page out of the results for an order. The caller saves the listing.
-func (tx *Tx) hide(l *Listing, o Order) error {
+func (tx *Tx) hide(l *Listing, o RemovalOrder) error {
 	stored := l.Revision > 0
 	if stored && l.Out() == "" {
 		tx.Record(journal.Removal{At: tx.now, Kind: journal.Removed, URL: l.URL, Reason: o.Reason})
@@ -146,7 +146,7 @@ func (tx *Tx) hide(l *Listing, o Order) error {
 
 // Repeal ends the orders that match and returns them, with how many pages came back.
 // A page that another order still covers stays out.
-func (s *Store) Repeal(matches func(Order) bool) (repealed []Order, pages int, err error) {
+func (s *Store) Repeal(matches func(RemovalOrder) bool) (repealed []RemovalOrder, pages int, err error) {
 	err = s.Update(func(tx *Tx) error {
 		all, err := tx.Orders()
 		if err != nil {
@@ -168,7 +168,7 @@ func (s *Store) Repeal(matches func(Order) bool) (repealed []Order, pages int, e
 	return repealed, pages, err
 }
 
-func (tx *Tx) repeal(o Order) (pages int, err error) {
+func (tx *Tx) repeal(o RemovalOrder) (pages int, err error) {
 	copied, err := tx.dropCopies(o)
 	if err := errors.Join(err, orders.Delete(tx, o.key())); err != nil {
 		return 0, err

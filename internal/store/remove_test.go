@@ -34,11 +34,11 @@ func TestAnOrderHoldsThroughNewCopiesUntilItIsRepealed(t *testing.T) {
 		f.put(name, "River otters.", Nightly)
 	}
 	old := f.release()
-	pages, err := f.Order(Order{URL: source + "case/", Prefix: true, Reason: page.Legal})
+	pages, err := f.AddOrder(RemovalOrder{URL: source + "case/", Prefix: true, Reason: page.Legal})
 	if f.must(err); pages != 2 {
 		t.Errorf("removed %d pages", pages)
 	}
-	_, err = f.Order(Order{URL: source + "case/b", Reason: page.Owner})
+	_, err = f.AddOrder(RemovalOrder{URL: source + "case/b", Reason: page.Owner})
 	f.must(err)
 	f.put("case/a", "Sea otters.", Fast)
 	f.put("case/new", "Sea otters.", Fast)
@@ -46,7 +46,7 @@ func TestAnOrderHoldsThroughNewCopiesUntilItIsRepealed(t *testing.T) {
 	without := f.release()
 	f.wantShown(without, "other")
 
-	_, _, err = f.Repeal(func(o Order) bool { return o.Reason == page.Legal })
+	_, _, err = f.Repeal(func(o RemovalOrder) bool { return o.Reason == page.Legal })
 	f.must(err)
 	f.wantShown(old, "case/a", "other")
 	f.wantShown(without, "case/a", "other")
@@ -61,7 +61,7 @@ func TestAMovedPageStaysUntilTheNextBuildButNotPastAnOrder(t *testing.T) {
 	f.wantShown(old, "a")
 	f.wantShown(f.release())
 
-	_, err := f.Order(Order{URL: source, Prefix: true, Reason: page.Legal})
+	_, err := f.AddOrder(RemovalOrder{URL: source, Prefix: true, Reason: page.Legal})
 	f.must(err)
 	f.wantShown(old)
 }

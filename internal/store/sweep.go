@@ -8,17 +8,17 @@ import (
 
 // SweepUnindexed hides the copies that an order has among the pages which have not been searchable as they are,
 // and returns how many pages that took out. The caller has given the order the copies that the index knows.
-func (s *Store) SweepUnindexed(o Order) (pages int, err error) {
-	return s.sweep([]Order{o}, func(l Listing) bool { return l.Revision > l.Released })
+func (s *Store) SweepUnindexed(o RemovalOrder) (pages int, err error) {
+	return s.sweep([]RemovalOrder{o}, func(l Listing) bool { return l.Revision > l.Released })
 }
 
 // Sweep reads the whole site of each order whose copies have not been looked for, and returns how many pages that took out.
 // Such an order is one from an earlier release, one whose page came after it, or one that the index could not help with.
 func (s *Store) Sweep() (pages int, err error) {
-	var unswept []Order
+	var unswept []RemovalOrder
 	err = s.View(func(tx *Tx) error {
 		all, err := tx.Orders()
-		unswept = slices.DeleteFunc(all, func(o Order) bool { return swept.Has(tx, o.key()) })
+		unswept = slices.DeleteFunc(all, func(o RemovalOrder) bool { return swept.Has(tx, o.key()) })
 		return err
 	})
 	if err != nil {
@@ -27,7 +27,7 @@ func (s *Store) Sweep() (pages int, err error) {
 	return s.sweep(unswept, func(Listing) bool { return true })
 }
 
-func (s *Store) sweep(of []Order, suspect func(Listing) bool) (pages int, err error) {
+func (s *Store) sweep(of []RemovalOrder, suspect func(Listing) bool) (pages int, err error) {
 	if s.opts.Duplicates == nil || len(of) == 0 {
 		return 0, nil
 	}
@@ -57,10 +57,10 @@ func (s *Store) sweep(of []Order, suspect func(Listing) bool) (pages int, err er
 	})
 }
 
-func (s *Store) keepTexts(o Order) error {
+func (s *Store) keepTexts(o RemovalOrder) error {
 	var urls []string
 	err := s.View(func(tx *Tx) error {
-		copied, err := tx.Copies([]Order{o})
+		copied, err := tx.Copies([]RemovalOrder{o})
 		urls = copied[0]
 		return err
 	})
@@ -80,7 +80,7 @@ func (s *Store) keepTexts(o Order) error {
 }
 
 // Covered returns the URLs of the stored pages that an order names.
-func (s *Store) Covered(o Order) (urls []string, err error) {
+func (s *Store) Covered(o RemovalOrder) (urls []string, err error) {
 	err = s.View(func(tx *Tx) error {
 		return tx.eachCovered(o, func(l Listing) error {
 			urls = append(urls, l.URL)

@@ -10,38 +10,31 @@ import (
 	"slices"
 )
 
-// Table is a bucket of records of one type, in the order of their keys.
-// Each value ends in a checksum, because bbolt does not notice a changed byte.
-type Table[T any] struct {
+// Table holds records of one type, in the order of their keys. Reading a damaged record fails with ErrDamaged.
+type Table[T any] struct{ bucket[T] }
+
+// bucket is what Table and LenientTable share. Each value ends in a checksum, because bbolt does not notice a changed byte.
+type bucket[T any] struct {
 	name   []byte
 	encode func(T) ([]byte, error)
 	decode func([]byte) (T, error)
-	// lenient tables take a damaged record for a missing one.
-	lenient bool
 }
 
 // NewTable declares a table whose records are JSON. Its bucket is created by the first Put.
 func NewTable[T any](name string) Table[T] {
-	return Table[T]{
+	return Table[T]{bucket[T]{
 		name:   []byte(name),
 		encode: func(record T) ([]byte, error) { return json.Marshal(record) },
 		decode: func(data []byte) (record T, err error) {
 			err = json.Unmarshal(data, &record)
 			return record, err
 		},
-	}
-}
-
-// NewLenientTable is NewTable for records that can be learnt again. A damaged one reads as missing, so it stops nothing.
-func NewLenientTable[T any](name string) Table[T] {
-	t := NewTable[T](name)
-	t.lenient = true
-	return t
+	}}
 }
 
 func newBlobTable(name string) Table[[]byte] {
 	clone := func(data []byte) ([]byte, error) { return slices.Clone(data), nil }
-	return Table[[]byte]{name: []byte(name), encode: clone, decode: clone}
+	return Table[[]byte]{bucket[[]byte]{name: []byte(name), encode: clone, decode: clone}}
 }
 
 // Get returns the record at key, if there is one.
@@ -54,9 +47,7 @@ func (t Table[T]) Get(tx *Tx, key string) (record T, ok bool, err error) {
 	if value == nil {
 		return record, false, nil
 	}
-	if record, err = t.read(key, value); err != nil && t.lenient {
-		return record, false, nil
-	}
+	record, err = t.read(key, value)
 	return record, err == nil, err
 }
 
@@ -70,7 +61,7 @@ func (t Table[T]) Load(s *Store, key string) (record T, err error) {
 }
 
 // Has reports whether there is an undamaged record at key, without decoding it.
-func (t Table[T]) Has(tx *Tx, key string) bool {
+func (t bucket[T]) Has(tx *Tx, key string) bool {
 	b := tx.bolt.Bucket(t.name)
 	if b == nil {
 		return false
@@ -80,7 +71,7 @@ func (t Table[T]) Has(tx *Tx, key string) bool {
 }
 
 // Put writes the record at key.
-func (t Table[T]) Put(tx *Tx, key string, record T) error {
+func (t bucket[T]) Put(tx *Tx, key string, record T) error {
 	b, err := tx.bolt.CreateBucketIfNotExists(t.name)
 	if err != nil {
 		return err
@@ -96,8 +87,18 @@ func (t Table[T]) Put(tx *Tx, key string, record T) error {
 	return nil
 }
 
+// PutAll writes records by their keys.
+func (t bucket[T]) PutAll(tx *Tx, records map[string]T) error {
+	for key, record := range records {
+		if err := t.Put(tx, key, record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Delete removes the record at key, if there is one.
-func (t Table[T]) Delete(tx *Tx, key string) error {
+func (t bucket[T]) Delete(tx *Tx, key string) error {
 	if b := tx.bolt.Bucket(t.name); b != nil {
 		tx.store.touched.add(t.name, key)
 		return b.Delete([]byte(key))
@@ -114,19 +115,15 @@ func (t Table[T]) Scan(tx *Tx, prefix string, visit func(key string, record T) b
 func (t Table[T]) ScanFrom(tx *Tx, prefix, from string, visit func(key string, record T) bool) error {
 	for key, value := range t.raw(tx, prefix, from) {
 		record, err := t.read(key, value)
-		switch {
-		case err != nil && t.lenient:
-		case err != nil:
+		if err != nil || !visit(key, record) {
 			return err
-		case !visit(key, record):
-			return nil
 		}
 	}
 	return nil
 }
 
 // Keys yields the keys that begin with prefix and are at least from, without reading their records.
-func (t Table[T]) Keys(tx *Tx, prefix, from string) iter.Seq[string] {
+func (t bucket[T]) Keys(tx *Tx, prefix, from string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for key := range t.raw(tx, prefix, from) {
 			if !yield(key) {
@@ -137,7 +134,7 @@ func (t Table[T]) Keys(tx *Tx, prefix, from string) iter.Seq[string] {
 }
 
 // DeleteAll removes the records whose keys begin with prefix.
-func (t Table[T]) DeleteAll(tx *Tx, prefix string) error {
+func (t bucket[T]) DeleteAll(tx *Tx, prefix string) error {
 	for _, key := range slices.Collect(t.Keys(tx, prefix, "")) {
 		if err := t.Delete(tx, key); err != nil {
 			return err
@@ -146,7 +143,7 @@ func (t Table[T]) DeleteAll(tx *Tx, prefix string) error {
 	return nil
 }
 
-func (t Table[T]) raw(tx *Tx, prefix, from string) iter.Seq2[string, []byte] {
+func (t bucket[T]) raw(tx *Tx, prefix, from string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		b := tx.bolt.Bucket(t.name)
 		if b == nil {
@@ -170,7 +167,7 @@ func (t Table[T]) All(tx *Tx, prefix string) (records []T, err error) {
 	return records, err
 }
 
-func (t Table[T]) read(key string, value []byte) (record T, err error) {
+func (t bucket[T]) read(key string, value []byte) (record T, err error) {
 	data, ok := verified([]byte(key), value)
 	if !ok {
 		return record, fmt.Errorf("%w: the record %q in %s fails its checksum", ErrDamaged, key, t.name)

@@ -42,9 +42,9 @@ func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspectio
 func (in *Inspector) inspect(ctx context.Context, url string) (crawl.Inspection, error) {
 	url = in.PublicURL.Stored(url)
 	served, _, indexErr := in.Releaser.Holds(ctx, url)
-	found, err := in.Crawler.Inspect(url, served)
+	found, err := in.Crawler.Status.Inspect(url, served)
 	// A page in one of these states is in no version, so the answer holds even if the index cannot be asked.
-	if indexErr != nil && !slices.Contains([]crawl.Standing{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
+	if indexErr != nil && !slices.Contains([]crawl.URLState{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
 		return crawl.Inspection{}, indexErr
 	}
 	if err == nil && found.State == crawl.Searchable {

@@ -141,7 +141,7 @@ func (e *engine) publish(path store.Path, pages ...page.Page) {
 // remove is the `remove` command.
 func (e *engine) remove(url string) {
 	e.t.Helper()
-	_, err := e.store.Order(store.Order{URL: url, Reason: page.Legal, Note: "test"})
+	_, err := e.store.AddOrder(store.RemovalOrder{URL: url, Reason: page.Legal, Note: "test"})
 	e.must(err)
 	e.must(e.CatchUp(e.t.Context()))
 }

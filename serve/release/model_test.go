@@ -108,7 +108,7 @@ func (m *model) actions(e *engine, n, edit int) []action {
 			m.showEverywhere(n, false)
 		}},
 		{"reinstate all", func() {
-			_, _, err := e.store.Repeal(func(store.Order) bool { return true })
+			_, _, err := e.store.Repeal(func(store.RemovalOrder) bool { return true })
 			e.must(err)
 			e.must(e.CatchUp(e.t.Context()))
 			for n := range m.ordered {

@@ -56,7 +56,7 @@ const (
 
 // Removal is a legal or owner's removal that is in force.
 type Removal struct {
-	store.Order
+	store.RemovalOrder
 	// Copies are the duplicates on the same site that were removed with it.
 	Copies []string `json:"copies,omitempty"`
 }
@@ -113,7 +113,7 @@ func (m *Manager) Redactor() (func(string) string, error) {
 			secrets = append(secrets, weburl.Secret{URL: url})
 		}
 	}
-	return func(text string) string { return m.Crawler.Redact(secrets.Redact(text)) }, nil
+	return func(text string) string { return m.Crawler.Redactor.Redact(secrets.Redact(text)) }, nil
 }
 
 // keepRecords is how long the record of a removed page is kept, so that inspection can explain its absence.
@@ -129,5 +129,5 @@ func (m *Manager) PruneRecords() error {
 	if err != nil {
 		return err
 	}
-	return m.Crawler.ForgetRemoved(timeutil.Earlier(oldest, time.Now().Add(-keepRecords)), relayed)
+	return m.Crawler.Sources.ForgetRemoved(timeutil.Earlier(oldest, time.Now().Add(-keepRecords)), relayed)
 }

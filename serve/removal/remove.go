@@ -25,7 +25,7 @@ type Removed struct {
 }
 
 // Remove takes pages out of the results, with their duplicates on the same site.
-func (m *Manager) Remove(ctx context.Context, order store.Order) (done Removed, err error) {
+func (m *Manager) Remove(ctx context.Context, order store.RemovalOrder) (done Removed, err error) {
 	if page.BuiltIn(order.URL) || (!order.Prefix && page.BuiltIn(m.PublicURL.Stored(order.URL))) {
 		return done, fmt.Errorf("%s is where Freshet measures its own freshness, and only its control word finds it; it cannot be removed", order.URL)
 	}
@@ -44,7 +44,7 @@ func (m *Manager) Remove(ctx context.Context, order store.Order) (done Removed, 
 			order.Elsewhere = append(order.Elsewhere, c.URL)
 		}
 	}
-	if done.Pages, err = m.Store.Order(order, onSite...); err != nil {
+	if done.Pages, err = m.Store.AddOrder(order, onSite...); err != nil {
 		return done, err
 	}
 	swept, err := m.sweep(order, len(covered), done.IndexErr == nil)
@@ -62,7 +62,7 @@ func (m *Manager) Remove(ctx context.Context, order store.Order) (done Removed, 
 }
 
 // RemoveForOwner is Remove at a site owner's request, which may use the reserve of a full disk.
-func (m *Manager) RemoveForOwner(ctx context.Context, order store.Order) (pages int, err error) {
+func (m *Manager) RemoveForOwner(ctx context.Context, order store.RemovalOrder) (pages int, err error) {
 	err = m.Reserve.Spend(func() error {
 		done, err := m.Remove(ctx, order)
 		pages += done.Pages
@@ -72,8 +72,8 @@ func (m *Manager) RemoveForOwner(ctx context.Context, order store.Order) (pages 
 }
 
 // findCopies returns the pages outside a removal that are the same as those inside it. On an error it returns those found so far.
-func (m *Manager) findCopies(ctx context.Context, order store.Order, covered []string) (copies []store.Copy, err error) {
-	aliases, err := m.Crawler.Aliases(ctx, order)
+func (m *Manager) findCopies(ctx context.Context, order store.RemovalOrder, covered []string) (copies []store.Copy, err error) {
+	aliases, err := m.Crawler.Client.Aliases(ctx, order)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (m *Manager) findCopies(ctx context.Context, order store.Order, covered []s
 }
 
 // sweep removes the copies that the index did not name, unless that is better left to the next build.
-func (m *Manager) sweep(order store.Order, covered int, indexAnswered bool) (pages int, err error) {
+func (m *Manager) sweep(order store.RemovalOrder, covered int, indexAnswered bool) (pages int, err error) {
 	switch {
 	case m.Reserve.InUse() && (!indexAnswered || covered > maxSweptOnFullDisk):
 		return 0, nil

@@ -38,7 +38,7 @@ func (s *Server) crawlTopic() topic {
 			Prepare: s.checkURL,
 		},
 		{Path: "/admin/audit", Local: true, Prepare: func(*form) task {
-			return task{Run: func(context.Context, func(string)) (outcome, error) { return bare(s.Crawler.Audit()) }}
+			return task{Run: func(context.Context, func(string)) (outcome, error) { return bare(s.Crawler.Auditor.Audit()) }}
 		}},
 		{Path: "/admin/verify", Name: "verify", Local: true, Fields: plainFields("url"), Prepare: func(f *form) task {
 			url := f.address(f.text("url"))
@@ -73,7 +73,7 @@ func (s *Server) crawlNow(f *form) task {
 func (s *Server) resume(f *form) task {
 	note := f.text("note")
 	return task{Subject: note, Run: func(context.Context, func(string)) (outcome, error) {
-		resumed, err := s.Crawler.Resume(note)
+		resumed, err := s.Crawler.Auditor.Resume(note)
 		if resumed {
 			return did(resumed, "Crawling resumes with the next run"), err
 		} else if err != nil {
@@ -90,7 +90,7 @@ func (s *Server) checkURL(f *form) task {
 	}
 	return task{Title: "Test " + request.Target, Subject: request.Target, Run: func(ctx context.Context, progress func(string)) (outcome, error) {
 		progress("fetching " + request.Target + ", after robots.txt and the site's pause")
-		result, err := s.Crawler.CheckURL(ctx, request)
+		result, err := s.Crawler.Client.Check(ctx, request)
 		if err != nil && result.Response == nil {
 			return outcome{}, err
 		} else if err != nil {

@@ -65,7 +65,7 @@ func (s *Server) removals(x exchange) (any, error) {
 
 func (s *Server) remove(f *form) task {
 	scope := f.scope()
-	order := store.Order{URL: scope.URL, Prefix: scope.Prefix, Reason: page.Reason(f.text("reason")), Note: f.text("note"), ShowURL: f.checked("show_url")}
+	order := store.RemovalOrder{URL: scope.URL, Prefix: scope.Prefix, Reason: page.Reason(f.text("reason")), Note: f.text("note"), ShowURL: f.checked("show_url")}
 	return task{
 		Subject: scope.String(),
 		Confirm: ask("Remove "+scope.String()+"?", "It leaves the results at once, with its copies on that site. The public record gets your note, for good: "+order.Note),
@@ -102,7 +102,7 @@ func (s *Server) reinstate(f *form) task {
 			}
 			o := did(done, "Reinstated %s: %s", textfmt.Count(done.Pages, "page"), shown)
 			if other := done.StillCovered; other != nil {
-				o.Notes = []string{fmt.Sprintf("Another removal (%s) still covers %s.", other.Reason, removal.Removal{Order: *other}.Scope())}
+				o.Notes = []string{fmt.Sprintf("Another removal (%s) still covers %s.", other.Reason, removal.Removal{RemovalOrder: *other}.Scope())}
 			}
 			return o, nil
 		},

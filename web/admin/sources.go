@@ -24,7 +24,7 @@ func (s *Server) sourcesTopic() topic {
 	return topic{
 		pages: []adminPage{
 			{Path: sourcesTab, Title: "Sources", Template: "sources", Load: s.sources},
-			{Path: "/admin/sources/sites", Local: true, Load: func(exchange) (any, error) { return s.Crawler.Sites(), nil }},
+			{Path: "/admin/sources/sites", Local: true, Load: func(exchange) (any, error) { return s.Crawler.Sources.Sites(), nil }},
 		},
 		actions: []action{
 			{
@@ -92,7 +92,7 @@ func typedURLs(f *form) (urls []string) {
 
 // AddSources adds or edits sources, and has a version built once they have been crawled.
 func (s *Server) AddSources(ctx context.Context, configs []source.Config) ([]crawl.Added, error) {
-	added, err := s.Crawler.Add(ctx, configs)
+	added, err := s.Crawler.Sources.Add(ctx, configs)
 	if err != nil || !slices.ContainsFunc(added, func(a crawl.Added) bool { return !a.Known || a.Changed }) {
 		return added, err
 	}
@@ -112,7 +112,7 @@ func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 			all[i].URL, all[i].Edit.DryRun = url, dryRun
 		}
 		if dryRun {
-			return s.Crawler.Add(ctx, all)
+			return s.Crawler.Sources.Add(ctx, all)
 		}
 		return s.AddSources(ctx, all)
 	}
@@ -182,7 +182,7 @@ func (s *Server) uploadSources(f *form) task {
 
 // settingsOf fills the form with the present settings of the source that the query names.
 func (s *Server) settingsOf(query url.Values) (url.Values, error) {
-	list, err := s.Crawler.Sources()
+	list, err := s.Crawler.Status.Sources()
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (s *Server) settingsOf(query url.Values) (url.Values, error) {
 	}
 	values := url.Values{"url": {list.Sources[i].URL}}
 	for _, o := range source.Options {
-		values[o.Name] = o.Get(list.Sources[i].Addition)
+		values[o.Name] = o.Get(list.Sources[i].Config)
 	}
 	return values, nil
 }
@@ -203,7 +203,7 @@ func (s *Server) dropSource(f *form) task {
 		Title: "Drop " + typed, Subject: validAddress(typed),
 		Confirm: ask("Drop "+typed+"?", "Its pages leave the results at once and are deleted. Getting them back takes a new crawl."),
 		Run: func(ctx context.Context, _ func(string)) (outcome, error) {
-			dropped, err := s.Crawler.Drop(typed)
+			dropped, err := s.Crawler.Sources.Drop(typed)
 			if err != nil {
 				return outcome{}, err
 			}

@@ -19,7 +19,7 @@ type sourceKind struct {
 }
 
 func (s *Server) sources(x exchange) (any, error) {
-	overview, err := s.Crawler.Sources()
+	overview, err := s.Crawler.Status.Sources()
 	if err != nil {
 		return nil, err
 	}

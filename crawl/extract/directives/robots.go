@@ -33,6 +33,7 @@ func FromHeader(header http.Header, agent string) Robots {
 	for _, line := range header.Values("X-Robots-Tag") {
 		r.add(line, agent)
 	}
+	r.datesRead = 0 // so that the rules alone decide what is equal
 	return r
 }
 

@@ -30,17 +30,19 @@ const (
 // ErrNotFeed means that a document is something else.
 var ErrNotFeed = errors.New("not an RSS, Atom or JSON feed")
 
-// The names of the formats.
+// Format is the kind of document that a feed is.
+type Format string
+
+// The formats, each in all its versions.
 const (
-	RSS  = "RSS"
-	Atom = "Atom"
-	JSON = "JSON Feed"
+	RSS  Format = "RSS"
+	Atom Format = "Atom"
+	JSON Format = "JSON Feed"
 )
 
 // Feed is one document of a feed.
 type Feed struct {
-	// Format is RSS, Atom or JSON.
-	Format string
+	Format Format
 	Title  string
 	// Link is the site's address, and Self the one that the feed gives as its own, spelt as the feed spells it.
 	Link, Self string
@@ -58,7 +60,7 @@ type Feed struct {
 	Damage string
 
 	// Stopped says why the document was not read to its end, if it was not.
-	Stopped error
+	Stopped string
 }
 
 // Entry is one post.
@@ -71,12 +73,15 @@ type Entry struct {
 	HTML           string
 	// Published is Updated where the feed gives only that. It may lie in the future.
 	Published, Updated time.Time
-	// Dubious says that Published had no usable zone or time of day.
-	Dubious bool
+	// VagueDate says that Published had no usable zone or time of day.
+	VagueDate bool
 	// Source is the URL of the feed that the entry claims to be copied from.
 	Source     string
 	Enclosures []Enclosure
 }
+
+// Key identifies the entry within its feed.
+func (e Entry) Key() string { return cmp.Or(e.ID, e.URL) }
 
 // Tombstone says that the entry with an ID was deleted (RFC 6721).
 type Tombstone struct {
@@ -88,8 +93,8 @@ type Tombstone struct {
 // Every entry that it returns has a URL.
 func Parse(body []byte, url string, header http.Header) (Feed, error) {
 	f, err := ParseAll(body, url, header)
-	if f.Entries = distinct(f.Entries); f.Entries == nil && f.Stopped != nil {
-		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.Stopped)
+	if f.Entries = distinct(f.Entries); f.Entries == nil && f.Stopped != "" {
+		return Feed{}, fmt.Errorf("broken %s feed: %s", f.Format, f.Stopped)
 	}
 	return f, err
 }
@@ -115,7 +120,7 @@ func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 		f.Damage = fmt.Sprintf("only the first %d entries are read", MaxEntries)
 	}
 	f.Complete = f.Complete && f.Damage == ""
-	f.dropBuried()
+	f.applyTombstones()
 	return f, nil
 }
 
@@ -162,22 +167,22 @@ func distinct(entries []Entry) []Entry {
 	return kept
 }
 
-// dropBuried settles an entry that has a tombstone: the later of the two stands.
-func (f *Feed) dropBuried() {
-	buried := map[string]time.Time{}
+// applyTombstones settles an entry that has a tombstone: the later of the two stands.
+func (f *Feed) applyTombstones() {
+	deleted := map[string]time.Time{}
 	for _, t := range f.Deleted {
-		buried[t.ID] = t.When
+		deleted[t.ID] = t.When
 	}
 	f.Entries = slices.DeleteFunc(f.Entries, func(e Entry) bool {
-		when, ok := buried[e.ID]
+		when, ok := deleted[e.ID]
 		if ok && cmp.Or(e.Updated, e.Published).After(when) {
-			delete(buried, e.ID)
+			delete(deleted, e.ID)
 			return false
 		}
 		return ok
 	})
 	f.Deleted = slices.DeleteFunc(f.Deleted, func(t Tombstone) bool {
-		_, stands := buried[t.ID]
+		_, stands := deleted[t.ID]
 		return !stands
 	})
 }
@@ -190,7 +195,7 @@ func (e *Entry) setDates(published, updated string) {
 	if e.Published.IsZero() {
 		e.Published, exact = e.Updated, updatedExact
 	}
-	e.Dubious = !exact && !e.Published.IsZero()
+	e.VagueDate = !exact && !e.Published.IsZero()
 }
 
 // resolve returns a link in normal form, or "" if there is none. Base may be empty.

@@ -46,7 +46,7 @@ var samples = []struct {
 			Entries: []Entry{
 				{ID: "https://example.org/blog/a", URL: "https://example.org/blog/a", Title: "The <video> element", Summary: "One two",
 					HTML: "<p>All</p>", Published: at("2018-12-03T21:03:47Z"), Source: "https://example.org/ann/rss"},
-				{ID: "https://example.org/b", URL: "https://example.org/b", Published: at("2018-12-03T13:03:00Z"), Dubious: true},
+				{ID: "https://example.org/b", URL: "https://example.org/b", Published: at("2018-12-03T13:03:00Z"), VagueDate: true},
 				{ID: "https://example.org/d", URL: "https://example.org/d"},
 			},
 		}},
@@ -88,7 +88,7 @@ var samples = []struct {
 func TestParse(t *testing.T) {
 	for _, c := range samples {
 		got, err := Parse([]byte(c.body), feedURL, nil)
-		got.Stopped = nil
+		got.Stopped = ""
 		if diff := cmp.Diff(c.want, got, cmp.AllowUnexported(Feed{})); err != nil || diff != "" || !Sniff([]byte(c.body)) {
 			t.Errorf("%s: %v (-want +got)\n%s", c.name, err, diff)
 		}

@@ -31,7 +31,7 @@ func parseXML(text, url string) (Feed, error) {
 	case err != nil:
 		return Feed{}, fmt.Errorf("broken %s feed: %w", t.format, err)
 	case root.Err() != nil:
-		f.Damage, f.Stopped = root.Err().Error(), root.Err()
+		f.Damage, f.Stopped = root.Err().Error(), root.Err().Error()
 	case tooLarge:
 		f.Damage = "the document is too large to be read in full"
 	case root.Repaired():

@@ -21,7 +21,7 @@ const (
 
 var roots = []string{"rss", "rdf", "feed", "entry"}
 
-func formatOf(root laxml.Element) string {
+func formatOf(root laxml.Element) Format {
 	switch root.Name {
 	case "rss", "rdf":
 		return RSS
@@ -43,7 +43,7 @@ func formatOf(root laxml.Element) string {
 // read. Its links are in normal form, and its titles and contents are escaped HTML.
 type tidier struct {
 	out                         bytes.Buffer
-	format                      string
+	format                      Format
 	space                       string // of the root element
 	url                         string // of the document
 	elements, entries, resolved int

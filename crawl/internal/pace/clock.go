@@ -10,7 +10,7 @@ import (
 // Less than this between the two clocks is noise, which would only clutter the journal.
 const minSkew = 100 * time.Millisecond
 
-// Clock tells steady time: it starts from the wall clock and ignores its steps.
+// Clock tells steady time, which starts from the wall clock and then ignores any setting of it.
 type Clock struct {
 	wall func() time.Time
 

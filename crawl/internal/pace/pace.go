@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"freshet/crawl/internal/ledger"
+	"freshet/crawl/internal/writeback"
 	"freshet/internal/journal"
-	"freshet/internal/store"
 	"freshet/internal/timeutil"
 )
 
@@ -20,13 +19,13 @@ const (
 	ownConnections = 4
 	// Every fourth turn goes to the least urgent, so that the backlog keeps a share.
 	fairTurn = 4
-	// Nobody sits out more than this of a Crawl-delay, or of a pause given for a 429 or for failures.
-	delayPatience = 90 * time.Second
-	holdPatience  = 45 * time.Second
+	// Wait returns a PausedError rather than wait longer than this for a Crawl-delay, or for a pause after a 429 or failures.
+	maxDelayWait = 90 * time.Second
+	maxHoldWait  = 45 * time.Second
 )
 
-// Ask is a wish to send a request.
-type Ask struct {
+// Request is what the pacer needs to know of a request.
+type Request struct {
 	Host, Address string
 	Own           bool
 	CrawlDelay    time.Duration
@@ -47,10 +46,10 @@ func (e *PausedError) Error() string {
 
 // Pacer hands out turns. It is safe for concurrent use.
 type Pacer struct {
-	manners journal.Politeness
-	clock   *Clock
-	born    time.Time
-	rests   *ledger.Ledger[rest]
+	politeness journal.Politeness
+	clock      *Clock
+	started    time.Time
+	states     *writeback.Cache[State]
 
 	mu     sync.Mutex
 	queues map[string]*queue
@@ -66,30 +65,27 @@ type queue struct {
 }
 
 type waiter struct {
-	Ask
+	Request
 	answer chan error
 }
 
-// New returns a pacer that knows the pauses saved in the store.
-func New(s *store.Store, manners journal.Politeness, clock *Clock) *Pacer {
-	return &Pacer{
-		manners: manners, clock: clock, rests: ledger.New[rest](s, "crawl.pauses"),
-		queues: map[string]*queue{}, busy: map[string]int{},
-	}
+// New returns a pacer that keeps what it knows of hosts and addresses in states.
+func New(states *writeback.Cache[State], politeness journal.Politeness, clock *Clock) *Pacer {
+	return &Pacer{politeness: politeness, clock: clock, states: states, queues: map[string]*queue{}, busy: map[string]int{}}
 }
 
-// Born notes that by now every request of an earlier process has ended, whether or not the journal says so.
-func (p *Pacer) Born() { p.born = p.clock.Now() }
+// Start notes that by now every request of an earlier process has ended, whether or not the journal says so.
+func (p *Pacer) Start() { p.started = p.clock.Now() }
 
-func (p *Pacer) sharesAddress(a Ask) bool { return !a.Own && p.manners.AddressDelay > 0 }
+func (p *Pacer) sharesAddress(r Request) bool { return !r.Own && p.politeness.AddressDelay > 0 }
 
-// Wait returns when the request may leave. Call release after its last line has been noted.
-func (p *Pacer) Wait(ctx context.Context, a Ask) (release func(), err error) {
-	key := hostKey(a.Host)
-	if p.sharesAddress(a) {
-		key = addressKey(a.Address)
+// Wait returns when the request may leave. Call release after its "done" line has been observed.
+func (p *Pacer) Wait(ctx context.Context, r Request) (release func(), err error) {
+	key := hostKey(r.Host)
+	if p.sharesAddress(r) {
+		key = addressKey(r.Address)
 	}
-	w := &waiter{a, make(chan error, 1)}
+	w := &waiter{r, make(chan error, 1)}
 	p.mu.Lock()
 	q := p.queues[key]
 	if q == nil {
@@ -116,17 +112,17 @@ func (p *Pacer) Wait(ctx context.Context, a Ask) (release func(), err error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		q.busy--
-		if p.busy[a.Host]--; p.busy[a.Host] == 0 {
-			delete(p.busy, a.Host)
+		if p.busy[r.Host]--; p.busy[r.Host] == 0 {
+			delete(p.busy, r.Host)
 		}
 		p.dispatch(q)
 	}, nil
 }
 
-// Revoked reports whether a turn has been overtaken by a pause, as it can be where requests run side by side.
-func (p *Pacer) Revoked(a Ask) bool {
-	ordinary, host := p.ready(a)
-	return timeutil.Later(ordinary, host.Hold).After(p.clock.Now())
+// Revoked reports whether a pause has begun since a request got its turn. That can happen where requests run side by side.
+func (p *Pacer) Revoked(r Request) bool {
+	ordinary, host := p.pauseEnd(r)
+	return timeutil.Later(ordinary, host.HeldUntil).After(p.clock.Now())
 }
 
 func (q *queue) answer(w *waiter, err error) {
@@ -169,11 +165,11 @@ func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
 		return nil, 0
 	}
 	now := p.clock.Now()
-	if first := q.waiting[0]; p.sharesAddress(first.Ask) {
+	if first := q.waiting[0]; p.sharesAddress(first.Request) {
 		if q.busy > 0 {
 			return nil, 0
 		}
-		if wait := p.rests.Get(q.key).end(p.born).Add(p.manners.AddressDelay).Sub(now); wait > 0 {
+		if wait := p.states.Get(q.key).responseEnd(p.started).Add(p.politeness.AddressDelay).Sub(now); wait > 0 {
 			return nil, wait
 		}
 	}
@@ -185,7 +181,7 @@ func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
 		if best != nil && order*w.Priority >= order*best.Priority {
 			continue
 		}
-		left, err := p.left(w.Ask, now)
+		left, err := p.remaining(w.Request, now)
 		switch {
 		case err != nil:
 			q.answer(w, err)
@@ -198,22 +194,22 @@ func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
 	return best, wait
 }
 
-// left returns how long a host still has to rest.
-func (p *Pacer) left(a Ask, now time.Time) (time.Duration, error) {
+// remaining returns how much of a host's pause is left.
+func (p *Pacer) remaining(r Request, now time.Time) (time.Duration, error) {
 	connections := 1
-	if a.Own && a.CrawlDelay == 0 {
+	if r.Own && r.CrawlDelay == 0 {
 		connections = ownConnections
 	}
-	if p.busy[a.Host] >= connections {
+	if p.busy[r.Host] >= connections {
 		return time.Second, nil // a release ends this wait sooner, unless the host has just changed its address
 	}
-	ordinary, host := p.ready(a)
-	until := timeutil.Later(ordinary, host.Hold)
+	ordinary, host := p.pauseEnd(r)
+	until := timeutil.Later(ordinary, host.HeldUntil)
 	switch {
-	case host.Hold.Sub(now) > holdPatience:
-		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), host.Why}
-	case ordinary.Sub(now) > delayPatience && a.CrawlDelay > delayPatience:
-		return 0, &PausedError{a.Host, until.Add(p.clock.Read().Skew), fmt.Sprintf("its robots.txt asks for %s between requests", Describe(a.CrawlDelay))}
+	case host.HeldUntil.Sub(now) > maxHoldWait:
+		return 0, &PausedError{r.Host, until.Add(p.clock.Read().Skew), host.Why}
+	case ordinary.Sub(now) > maxDelayWait && r.CrawlDelay > maxDelayWait:
+		return 0, &PausedError{r.Host, until.Add(p.clock.Read().Skew), fmt.Sprintf("its robots.txt asks for %s between requests", describeWait(r.CrawlDelay))}
 	}
-	return until.Sub(now), p.rests.Err()
+	return until.Sub(now), p.states.Err()
 }

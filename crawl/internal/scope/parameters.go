@@ -39,7 +39,7 @@ type Parameter struct {
 	Probes int `json:"probes,omitempty"`
 }
 
-func (p *Parameter) idle() bool {
+func (p *Parameter) ignorable() bool {
 	if p == nil || p.Matters || !p.Optional {
 		return false
 	}
@@ -52,10 +52,10 @@ func (p *Parameter) idle() bool {
 	return proofs >= enoughOnOnePage || (proofs >= enoughProofs && len(pages) > 1)
 }
 
-// Idle returns the names that are dropped.
-func (ps Parameters) Idle() (names []string) {
+// Ignorable returns the names that are dropped.
+func (ps Parameters) Ignorable() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(ps)) {
-		if ps[name].idle() {
+		if ps[name].ignorable() {
 			names = append(names, name)
 		}
 	}
@@ -67,7 +67,7 @@ func (ps Parameters) Strip(url string) string {
 	if len(ps) == 0 {
 		return url
 	}
-	return without(url, func(name, value string) bool { return ps[name].idle() && !slices.Contains(ps[name].Stable, value) })
+	return without(url, func(name, value string) bool { return ps[name].ignorable() && !slices.Contains(ps[name].Stable, value) })
 }
 
 func (ps Parameters) suspect(name string) *Parameter {
@@ -77,13 +77,13 @@ func (ps Parameters) suspect(name string) *Parameter {
 	return cmp.Or(ps[name], &Parameter{})
 }
 
-// NoteTwins learns from two URLs of one path that have the same text. A gallery's pages have that too,
-// so unless they have the same links, only a value counts that nobody would type.
-func (ps Parameters) NoteTwins(a, b string, sameLinks bool) {
+// NoteDuplicates learns from two URLs of one path that have the same text. The pages of a gallery have that too,
+// so if their links differ, only a value that looks random counts.
+func (ps Parameters) NoteDuplicates(a, b string, sameLinks bool) {
 	inA, inB := values(a), values(b)
 	differing := Differing(a, b)
 	for _, name := range differing {
-		if !sameLinks && !opaque(inA[name]) && !opaque(inB[name]) {
+		if !sameLinks && !looksRandom(inA[name]) && !looksRandom(inB[name]) {
 			continue
 		}
 		p := ps.suspect(name)
@@ -103,7 +103,7 @@ func (ps Parameters) NoteTwins(a, b string, sameLinks bool) {
 // NoteOptional learns that a page adds its parameters by itself, as a redirect from one URL to another may show.
 func (ps Parameters) NoteOptional(from, to string) {
 	for _, name := range Differing(from, to) {
-		if Without(to, name) == from && opaque(values(to)[name]) {
+		if Without(to, name) == from && looksRandom(values(to)[name]) {
 			ps.suspect(name).Optional = true
 		}
 	}
@@ -121,7 +121,7 @@ func (ps Parameters) NoteLinks(url string, links []string) {
 			case own[name] == value:
 			case !seen:
 				paths[pair], named = path, append(named, pair)
-			case first != path && opaque(value): // one long value on the way to different pages
+			case first != path && looksRandom(value): // the same random value in links to different pages
 				ps.suspect(name)
 			}
 		}
@@ -151,14 +151,14 @@ func (ps Parameters) Suspects(url string) (names []string) {
 
 // Probe reports whether one more page may be asked for without a parameter, to compare the two.
 func (p *Parameter) Probe() bool {
-	if p.Probes >= maxProbes && !p.idle() {
+	if p.Probes >= maxProbes && !p.ignorable() {
 		return false
 	}
 	p.Probes++
 	return true
 }
 
-func opaque(value string) bool {
+func looksRandom(value string) bool {
 	return len(value) >= 8 && strings.ContainsAny(value, "0123456789") || len(value) >= 20
 }
 

@@ -14,15 +14,15 @@ import (
 const (
 	// MaxDepth is how many links are followed from a source, feed or sitemap.
 	MaxDepth = 500
-	// MaxBarren is how many pages with no new word are followed in a row, as through the months of an empty calendar.
-	MaxBarren = 12
+	// MaxRepetitive is how many pages with no new word are followed in a row, as through the months of an empty calendar.
+	MaxRepetitive = 12
 
 	maxSegments   = 24
 	maxRepeats    = 3
 	maxParameters = 12
 	// Nearer the source than this, pages are not worth the cost of counting words.
-	watchedDepth = 4
-	maxWords     = 100_000
+	minCheckedDepth = 4
+	maxWords        = 100_000
 )
 
 // Looping reports whether a URL looks like the product of a link that keeps adding to itself.
@@ -56,9 +56,10 @@ type Vocabulary struct {
 	words map[uint64]struct{}
 }
 
-// Barren returns the count of barren pages for the links of a page that has this text, depth and count.
-func (v *Vocabulary) Barren(text string, depth, barren int) int {
-	if depth < watchedDepth {
+// Repetitive adds a page's words. It returns how many pages with no new word lead up to the page's links,
+// given the page's depth and that count for the page itself.
+func (v *Vocabulary) Repetitive(text string, depth, repetitive int) int {
+	if depth < minCheckedDepth {
 		return 0
 	}
 	v.mu.Lock()
@@ -74,9 +75,9 @@ func (v *Vocabulary) Barren(text string, depth, barren int) int {
 	}
 	switch {
 	case len(v.words) == known:
-		return barren + 1
+		return repetitive + 1
 	case known == 0: // there was nothing to compare with
-		return barren
+		return repetitive
 	}
-	return barren / 2
+	return repetitive / 2
 }

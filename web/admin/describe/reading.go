@@ -64,7 +64,7 @@ func pageVerdict(p *check.Page) string {
 }
 
 func (f *facts) feed(feed *check.Feed) {
-	f.add("Kind", "feed ("+feed.Format+")")
+	f.add("Kind", "feed ("+string(feed.Format)+")")
 	f.add("Title", cmp.Or(feed.Title, "none"))
 	f.add("Site", orEmpty(feed.Link))
 	f.add("Self", orEmpty(feed.Self))

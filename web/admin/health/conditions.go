@@ -51,7 +51,7 @@ func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 	}
 	for _, found := range all {
 		for i, f := range found { // alerts go to chat rooms, which must not see a private feed's token
-			found[i].Subject, found[i].Detail = m.Crawler.Redact(f.Subject), m.Crawler.Redact(f.Detail)
+			found[i].Subject, found[i].Detail = m.Crawler.Redactor.Redact(f.Subject), m.Crawler.Redactor.Redact(f.Detail)
 		}
 	}
 	return all
@@ -66,12 +66,12 @@ func condition(detail string) []alert.Condition {
 }
 
 func (m *Monitor) halted() ([]alert.Condition, error) {
-	state, err := m.Crawler.State()
+	state, err := m.Crawler.Status.State()
 	return condition(state.Halt), err
 }
 
 func (m *Monitor) failingSources() (found []alert.Condition, err error) {
-	failing, err := m.Crawler.Failing()
+	failing, err := m.Crawler.Status.Failing()
 	for _, f := range failing {
 		found = append(found, alert.Condition{Subject: f.Source, Detail: f.Cause})
 	}

@@ -20,11 +20,11 @@ func (m *Monitor) Metrics() http.Handler {
 }
 
 func (m *Monitor) readCrawl(s *metrics.Readings) error {
-	state, err := m.Crawler.State()
+	state, err := m.Crawler.Status.State()
 	if err != nil {
 		return err
 	}
-	failing, err := m.Crawler.Failing()
+	failing, err := m.Crawler.Status.Failing()
 	s.Put("sources", "Sources that are followed.", float64(state.Sources))
 	s.Put("sources_failing", "Sources whose last visit came to nothing.", float64(len(failing)))
 	s.Flag("crawl_running", "Whether a crawl run is under way.", state.Running)

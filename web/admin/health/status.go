@@ -77,7 +77,7 @@ func (m *Monitor) Overview() (o Overview, err error) {
 }
 
 func (m *Monitor) status(census store.Census, moreNotices ...string) (web.Status, error) {
-	crawler, err := m.Crawler.State()
+	crawler, err := m.Crawler.Status.State()
 	if err != nil {
 		return web.Status{}, err
 	}

@@ -113,7 +113,8 @@ func (s *stages) openCrawl() (err error) {
 	public := cmp.Or(s.config.PublicURL, "http://"+DefaultListen)
 	s.crawler, err = crawl.New(crawl.Options{
 		Store: s.store, Journal: s.journal, Config: s.config, PublicURL: public, Version: Version,
-		Relay:   func(tx *store.Tx, document crawl.FeedDocument) error { return s.hub.Relay(tx, document) },
+		Relay:   func(document crawl.FeedDocument) error { return s.hub.Relay(document) },
+		DiskLow: func() bool { return s.disk.Full() },
 		Visited: func() { s.hub.Visited() },
 	})
 	return err
@@ -132,7 +133,6 @@ func (s *stages) connect() error {
 		Building:            func() bool { return s.releaser.State().Building },
 		DeleteSpareVersions: s.releaser.Shed, ShrinkJournal: s.reporter.ShrinkJournal,
 	})
-	s.crawler.HoldNewPagesWhile(s.disk.Full)
 	s.removals = &removal.Manager{
 		Store: s.store, Crawler: s.crawler, Releaser: s.releaser, Reserve: s.disk.Reserve, Config: s.config, PublicURL: s.publicURL,
 		Relayed: func() (map[string]bool, error) { return s.hub.RelayedURLs() },
@@ -153,7 +153,7 @@ func (s *stages) connect() error {
 
 func (s *stages) newReporter() *transparency.Reporter {
 	return transparency.New(transparency.Options{
-		Dir: s.dir, Journal: s.journal, Zone: s.config.Timezone.Location, Feeds: s.crawler,
+		Dir: s.dir, Journal: s.journal, Zone: s.config.Timezone.Location, Feeds: s.crawler.Redactor,
 		Freeze: s.config.Schedule.Report.In(s.config.Timezone).Next, KeepJournals: s.config.Journal.Keep.Duration,
 	})
 }
@@ -162,7 +162,7 @@ func (s *stages) openMonitor() (err error) {
 	cfg := s.config
 	cfg.PublicURL = string(s.publicURL)
 	s.alerts, err = alert.Open(alert.Options{
-		Dir: s.dir, Config: cfg, Client: outbound.Client{Guard: s.crawler.Guard(), Journal: s.journal, UserAgent: s.crawler.UserAgent()},
+		Dir: s.dir, Config: cfg, Client: outbound.Client{Guard: s.crawler.Guard, Journal: s.journal, UserAgent: s.crawler.UserAgent},
 	})
 	s.monitor = health.New(health.Options{
 		Config: s.config, Version: Version, Store: s.store, Journal: s.journal, Disk: s.disk, Alerts: s.alerts,

@@ -52,11 +52,11 @@ func (s *stages) searchNews(ctx context.Context, query string, offset, limit int
 func (s *stages) openProbe(listener net.Listener) (err error) {
 	// On a full disk the search still starts, and /fresh shows that its words are not found.
 	saveErr := s.store.Update(func(tx *store.Tx) error { return lastAddress.Put(tx, "public", s.config.PublicURL) })
-	if err := errors.Join(saveErr, s.crawler.FollowSelf(dialSelf(listener))); err != nil {
+	if err := errors.Join(saveErr, s.crawler.Scheduler.FollowSelf(dialSelf(listener))); err != nil {
 		slog.Error("add the control pages to the crawl", "error", err)
 	}
 	s.probe, err = probe.Open(probe.Options{
-		Store: s.store, Journal: s.journal, Config: s.config, Dial: dialSelf(listener), Conditions: s.probeConditions, NewDay: s.crawler.NewControlDay,
+		Store: s.store, Journal: s.journal, Config: s.config, Dial: dialSelf(listener), Conditions: s.probeConditions, NewDay: s.crawler.Scheduler.NewControlDay,
 	})
 	return err
 }
@@ -64,7 +64,7 @@ func (s *stages) openProbe(listener net.Listener) (err error) {
 // probeConditions ignores errors: the probe reads the same store, and reports them.
 func (s *stages) probeConditions() probe.Conditions {
 	versions := s.releaser.State()
-	crawler, _ := s.crawler.State()
+	crawler, _ := s.crawler.Status.State()
 	full, _ := s.builds.OverlayFull()
 	return probe.Conditions{
 		Version: versions.Live, Built: versions.Built, Held: versions.Held, Building: versions.Building,

@@ -77,7 +77,7 @@ func (s *simulation) until(month time.Month, day int, clock string) {
 }
 
 func (s *simulation) crawl() {
-	_, err := s.d.crawler.Run(s.t.Context(), crawl.RunOptions{All: true, Until: time.Now().Add(9 * time.Minute)})
+	_, err := s.d.crawler.Scheduler.Run(s.t.Context(), crawl.RunOptions{All: true, Until: time.Now().Add(9 * time.Minute)})
 	s.check(err)
 }
 
@@ -92,7 +92,7 @@ func (s *simulation) visit(searches int) {
 func (s *simulation) set(url string, state int) { s.change(func() { s.states[url] = state }) }
 
 func (s *simulation) order(url string, reason page.Reason) {
-	_, err := s.d.store.Order(store.Order{URL: url, Reason: reason, Note: "asked for"})
+	_, err := s.d.store.AddOrder(store.RemovalOrder{URL: url, Reason: reason, Note: "asked for"})
 	s.check(err)
 }
 
@@ -100,7 +100,7 @@ func (s *simulation) order(url string, reason page.Reason) {
 func (s *simulation) live(ctx context.Context, watchers *sync.WaitGroup) {
 	s.until(time.February, 27, "10:10:00")
 	s.start()
-	_, err := s.d.crawler.Add(ctx, []source.Config{{URL: "http://alder.test/"}, {URL: "http://birch.test/"}, {URL: "http://10.0.0.3/", Own: true}})
+	_, err := s.d.crawler.Sources.Add(ctx, []source.Config{{URL: "http://alder.test/"}, {URL: "http://birch.test/"}, {URL: "http://10.0.0.3/", Own: true}})
 	s.check(err)
 	for _, place := range []string{"Prague", "Lima"} {
 		token, err := s.d.reporter.Issue(place)

@@ -31,7 +31,7 @@ func applyRemovals(dir string, removals []journal.Removal) (store.Carried, error
 	}
 	carried, err := s.store.CarryOver(removals)
 	for _, source := range carried.Emptied {
-		_, dropErr := s.crawler.Drop(source)
+		_, dropErr := s.crawler.Sources.Drop(source)
 		err = errors.Join(err, dropErr)
 	}
 	return carried, errors.Join(err, s.close())

@@ -124,7 +124,7 @@ func (s *stages) loops(progress func(string)) []func(context.Context) {
 				slog.Error("the hub has stopped, and nothing is pushed; see `freshet doctor`", "error", err)
 			}
 		},
-		s.crawler.RunPriorityQueue, s.subscriber.Run, s.indexNow.Run, s.owners.Run, s.probe.Run, s.reporter.Run, s.monitor.Run,
+		s.crawler.Scheduler.RunPriorityQueue, s.subscriber.Run, s.indexNow.Run, s.owners.Run, s.probe.Run, s.reporter.Run, s.monitor.Run,
 	}
 }
 

@@ -104,10 +104,10 @@ func (e *engine) start() {
 	wire, zone := &network{make(chan net.Conn), make(chan struct{})}, e.config.Timezone
 	dial := func(ctx context.Context) (net.Conn, error) { return wire.DialContext(ctx, "", "") }
 	e.crawler = must(crawl.New(crawl.Options{Store: e.store, Journal: e.journal, Config: e.config, PublicURL: public, Network: wire}))
-	must(e.crawler.Add(ctx, []source.Config{{URL: "http://blog.test/feed.xml"}}))
-	check(e.crawler.FollowSelf(dial))
+	must(e.crawler.Sources.Add(ctx, []source.Config{{URL: "http://blog.test/feed.xml"}}))
+	check(e.crawler.Scheduler.FollowSelf(dial))
 	e.probe = must(probe.Open(probe.Options{
-		Store: e.store, Journal: e.journal, Config: e.config, Dial: dial, Conditions: e.conditions, NewDay: e.crawler.NewControlDay,
+		Store: e.store, Journal: e.journal, Config: e.config, Dial: dial, Conditions: e.conditions, NewDay: e.crawler.Scheduler.NewControlDay,
 	}))
 
 	mux := http.NewServeMux()
@@ -189,7 +189,7 @@ func (e *engine) conditions() probe.Conditions {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	state := e.state
-	state.Halted = must(e.crawler.State()).Halt != ""
+	state.Halted = must(e.crawler.Status.State()).Halt != ""
 	return state
 }
 

@@ -115,7 +115,7 @@ func TestAHaltedCrawlIsMissedAndNamed(t *testing.T) {
 		e.wantVerdict(report.Nightly.Words[1], journal.Missed, "the crawler was halted")
 		e.wantVerdict(report.Fast.Words[1], journal.Missed, "the crawler was halted")
 
-		must(e.crawler.Resume("mended"))
+		must(e.crawler.Auditor.Resume("mended"))
 		e.until(3, 0)
 		report = e.probe.Report()
 		e.wantSummary(report.Nightly, "Today's word was found after")
@@ -154,7 +154,7 @@ func TestAHaltIsNamedEvenIfItEndsBeforeTheVerdict(t *testing.T) {
 		e.until(23, 5)
 		check(e.journal.Append(journal.Request{At: time.Now(), Kind: journal.Sent, URL: "http://other.test/", Address: "11.0.0.2"}))
 		e.until(9, 0) // past the night's build
-		must(e.crawler.Resume("mended"))
+		must(e.crawler.Auditor.Resume("mended"))
 		e.until(0, 30)
 		e.wantVerdict(e.probe.Report().Nightly.Words[1], journal.Missed, "the crawler was halted")
 	})

@@ -1,0 +1,121 @@
+package crawl
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/visit"
+	"freshet/internal/page"
+	"freshet/internal/store"
+	"freshet/internal/weburl"
+)
+
+// noteEmptySources records which of some sources give the search nothing, and why.
+func noteEmptySources(db *crawldb.DB, urls []string) error {
+	changed := map[string]string{}
+	err := db.View(func(tx crawldb.Tx) error {
+		for _, url := range urls {
+			s, followed := db.Sources.Get(url)
+			if !followed || page.BuiltIn(url) {
+				continue
+			}
+			why, err := whyEmpty(tx, s)
+			if err != nil && !errors.Is(err, store.ErrDamaged) {
+				return err
+			}
+			if why != s.WhyEmpty {
+				changed[url] = why
+			}
+		}
+		return nil
+	})
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	return db.Update(func(tx crawldb.Tx) error {
+		for url, why := range changed {
+			if err := tx.UpdateSource(url, func(s *crawldb.Source) { s.WhyEmpty = why }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// whyEmpty returns "" if a source has a page that can be found, or one that is yet to be visited.
+func whyEmpty(tx crawldb.Tx, s crawldb.Source) (why string, err error) {
+	start, _ := tx.Entry(s.Location)
+	if !start.Parsed || s.Aggregate {
+		return "", nil
+	}
+	if s.Location != s.URL {
+		p, _, err := tx.Page(s.Location)
+		if err != nil {
+			return "", err
+		}
+		if p.AsksPassword {
+			return "it redirects to a login form, at " + s.Location, nil
+		}
+	}
+	for url := range pagesOf(tx, s, start) {
+		example, err := whyNotFindable(tx, url)
+		if example == "" {
+			return "", err
+		}
+		why = cmp.Or(why, "none of its pages can be found; for example "+example)
+	}
+	return why, nil
+}
+
+// pagesOf yields the URLs in a feed's last document, or else the source's URLs in its folder.
+func pagesOf(tx crawldb.Tx, s crawldb.Source, start frontier.Entry) iter.Seq[string] {
+	if start.Poll != nil {
+		return slices.Values(slices.Sorted(maps.Values(start.Poll.Items)))
+	}
+	folder := weburl.Origin(s.Location) + "/"
+	if s.IsSite() {
+		folder = s.Scope()
+	}
+	return func(yield func(string) bool) {
+		for e := range frontier.Entries(tx.Tx, folder, "") {
+			if e.Source == s.URL && e.Kind == visit.Page && !yield(e.URL) {
+				return
+			}
+		}
+	}
+}
+
+// whyNotFindable returns "" for a page that can be found, or may yet be. So it does for one under an order, which must not be named.
+func whyNotFindable(tx crawldb.Tx, url string) (why string, err error) {
+	for range fetch.MaxRedirects {
+		if _, ordered, err := tx.OrderFor(url); ordered || err != nil {
+			return "", err
+		}
+		l, listed, err := tx.Listing(url)
+		if err != nil {
+			return "", err
+		}
+		e, known := tx.Entry(url)
+		switch stored := listed && l.Removed == ""; {
+		case stored && l.Quarantined():
+			return url + ": " + l.Fault.Explain(), nil
+		case stored && !l.Absent():
+			return "", nil
+		case !known:
+			return cmp.Or(why, url+": it is no document, or the source's patterns or budget leave it out"), nil
+		case e.Problem == "":
+			return "", nil
+		}
+		if why = url + ": " + e.Problem; e.Canonical == "" {
+			break
+		}
+		url = e.Canonical
+	}
+	return why, nil
+}

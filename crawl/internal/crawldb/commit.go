@@ -1,0 +1,71 @@
+package crawldb
+
+import (
+	"errors"
+	"sync"
+
+	"freshet/internal/store"
+)
+
+// commitQueue gathers the changes that arrive during a commit into the next, so that many pages share one flush of the
+// store and one of the journal. bbolt's Batch has no place for the journal's, and crawls a quarter slower with one for each page.
+type commitQueue struct {
+	mu         sync.Mutex
+	waiting    []change
+	committing bool
+}
+
+type change struct {
+	write func(Tx) error
+	done  chan error
+}
+
+// Update returns once a change is on the disk. It shares its transaction with others, so an error undoes their changes too:
+// return one only for a fault of the store. If another change meets a damaged record, write runs a second time.
+func (db *DB) Update(write func(Tx) error) error {
+	q, c := &db.commits, change{write, make(chan error, 1)}
+	q.mu.Lock()
+	q.waiting = append(q.waiting, c)
+	if !q.committing {
+		q.committing = true
+		go db.commitWaiting()
+	}
+	q.mu.Unlock()
+	return <-c.done
+}
+
+func (db *DB) commitWaiting() {
+	for batch := db.commits.take(); len(batch) > 0; batch = db.commits.take() {
+		err := db.commit(batch...)
+		for _, c := range batch {
+			if errors.Is(err, store.ErrDamaged) && len(batch) > 1 { // only the change that meets the record should fail
+				c.done <- db.commit(c)
+			} else {
+				c.done <- err
+			}
+		}
+	}
+}
+
+func (q *commitQueue) take() []change {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	batch := q.waiting
+	q.waiting, q.committing = nil, len(batch) > 0
+	return batch
+}
+
+func (db *DB) commit(batch ...change) error {
+	err := db.store.Update(func(tx *store.Tx) error {
+		for _, c := range batch {
+			if err := c.write(Tx{tx, db}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil { // the catalog has had changes that are now undone
+		return errors.Join(err, db.store.View(db.Sources.load))
+	}
+	return nil
+}

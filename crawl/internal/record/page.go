@@ -1,0 +1,242 @@
+package record
+
+import (
+	"cmp"
+	"net/http"
+
+	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/scope"
+	"freshet/crawl/visit"
+	"freshet/internal/guard"
+	"freshet/internal/page"
+	"freshet/internal/quality"
+	"freshet/internal/store"
+)
+
+// preparePage packs and checks the result's document, and may find that it has another outcome after all.
+func (v *Visit) preparePage() (err error) {
+	r, doc := &v.result, v.result.Document
+	if r.Outcome == visit.Challenged && !v.entry.Parsed { // there is no earlier copy for the quarantine to protect
+		r.Outcome = visit.Denied
+		return nil
+	}
+	if v.page, err = v.pack(doc.Content); err != nil {
+		r.Outcome, r.Problem = visit.Unreadable, err.Error()
+		return nil
+	}
+	switch refresh := doc.Refresh; {
+	case v.page.Fault() == quality.BotChallenge: // its directives and links are not the page's
+		r.Outcome = visit.Challenged
+		v.page, err = v.pack(page.Content{Type: doc.Type, Title: doc.Title, Headings: doc.Headings, Text: doc.Text, Lang: doc.Lang})
+		return err
+	case refresh != nil && refresh.Delay == 0 && refresh.URL != "" && refresh.URL != v.entry.URL:
+		r.Outcome, r.Location, r.Permanent = visit.Redirected, refresh.URL, true
+		return nil
+	}
+	v.links, err = crawldb.Read(v.db, v.newLinks)
+	return err
+}
+
+func (v *Visit) pack(content page.Content) (store.Prepared, error) {
+	e := v.entry
+	content.Published = cmp.Or(e.Published, content.Published)
+	control := page.BuiltIn(e.URL)
+	if control { // so that a control page changes only when its word does
+		content = page.Content{Type: content.Type, Title: content.Title, Text: content.Text}
+	}
+	return store.Prepare(page.Page{
+		URL: e.URL, Content: content, Source: v.source.URL, Feed: e.Feed, Route: e.Route, Backlog: e.Backlog, Control: control,
+		Found: e.Found, Seen: v.now, Public: !guard.Private(v.result.Response.Address),
+	})
+}
+
+// newLinks returns the entries for the page's links that are in scope and not known yet.
+func (v *Visit) newLinks(tx crawldb.Tx) (links []frontier.Entry) {
+	doc := v.result.Document
+	repetitive := v.origin.vocabulary.Repetitive(doc.Title+"\n"+doc.Text, v.entry.Depth, v.entry.Repetitive)
+	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || repetitive >= scope.MaxRepetitive {
+		return nil
+	}
+	add := func(url string) {
+		if s, ok := v.siteFor(url); ok && !tx.HasEntry(url) && !scope.Unreadable(url) && !scope.Looping(url) {
+			child := v.child(url, visit.Page, s)
+			child.Route, child.Depth, child.Repetitive = page.ByLink, v.entry.Depth+1, repetitive
+			links = append(links, child)
+		}
+	}
+	for _, link := range doc.Links {
+		if !link.NoRank {
+			add(link.URL)
+		}
+	}
+	for _, url := range doc.Related {
+		add(url)
+	}
+	if doc.Refresh != nil && doc.Refresh.URL != "" {
+		add(doc.Refresh.URL)
+	}
+	return links
+}
+
+func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {
+	doc := v.result.Document
+	e.Canonical, e.NoIndex = "", doc.NoIndex
+	if err := v.adoptFeed(tx, doc.Feeds); err != nil {
+		return err
+	}
+	if err := v.adoptSitemaps(tx, doc.Sitemaps); err != nil {
+		return err
+	}
+	if err := v.markLinkedFeeds(tx, doc.Feeds); err != nil {
+		return err
+	}
+	parameters, err := v.learnParameters(tx, e)
+	if err != nil {
+		return err
+	}
+	canonical := doc.Canonical
+	if plain := plainURL(parameters, e.URL); plain != e.URL && mayDropParameters(*e) {
+		canonical = plain
+	}
+	changed, err := v.storePage(tx, e, canonical)
+	if err != nil {
+		return err
+	}
+	for _, link := range v.links {
+		link.URL = parameters.Strip(link.URL)
+		if _, err := tx.Admit(link); err != nil {
+			return err
+		}
+	}
+	// Other text from the same body is a new reader's doing, and says nothing of how often the page changes.
+	return v.succeed(tx, e, changed && v.result.Response.Fingerprint.Hash != v.entry.LastBody.Hash)
+}
+
+// storePage stores the page, unless it asks not to be or is listed under another URL. It reports whether its text has changed.
+func (v *Visit) storePage(tx crawldb.Tx, e *frontier.Entry, canonical string) (changed bool, err error) {
+	switch {
+	case e.NoIndex:
+		return false, v.leaveOut(tx, e, page.NoIndex.Explain(), page.NoIndex)
+	case !v.source.Allows(e.URL): // only a start page gets this far
+		return false, v.leaveOut(tx, e, "its source's patterns leave it out", page.Dropped)
+	}
+	verdict, err := v.judgeCanonical(tx, *e, canonical)
+	if err != nil {
+		return false, err
+	}
+	if verdict != ignored {
+		e.Canonical, e.LastBody.Problem = canonical, "it is listed under its canonical URL, "+canonical
+		if verdict == pending {
+			return false, nil
+		}
+		return false, v.leaveOut(tx, e, e.LastBody.Problem, page.Moved)
+	}
+
+	path := store.Nightly
+	if v.source.Trusted || e.Trusted || v.db.OwnerProven(*e) {
+		path = store.Fast
+	}
+	outcome, err := tx.Put(v.page, path)
+	if err != nil || page.BuiltIn(e.URL) {
+		return false, err
+	}
+	switch outcome {
+	case store.Added:
+		v.run.Added.Add(1)
+	case store.Changed:
+		v.run.Changed.Add(1)
+	}
+	return outcome == store.Changed, nil
+}
+
+// leaveOut removes a page that was read well, and remembers its body so that it is not read again.
+func (v *Visit) leaveOut(tx crawldb.Tx, e *frontier.Entry, why string, reason page.Reason) error {
+	body := e.LastBody
+	if v.result.Response.Robots.NoIndex { // a header can go without the validators changing
+		body = frontier.Body{}
+	}
+	err := v.run.removePage(tx, e, reason)
+	e.LastBody = body
+	e.LastBody.Problem = why
+	return err
+}
+
+// challenged quarantines a check for robots, so that the page's last good copy stands in.
+func (v *Visit) challenged(tx crawldb.Tx, e *frontier.Entry) error {
+	if _, err := tx.Put(v.page, store.Nightly); err != nil {
+		return err
+	}
+	e.LastBody = frontier.Body{}
+	return v.retryLater(tx, e, quality.BotChallenge.Explain())
+}
+
+// unchanged is for a 304, or a body that was parsed before.
+func (v *Visit) unchanged(tx crawldb.Tx, e *frontier.Entry) error {
+	response, last := v.result.Response, &e.LastBody
+	if response.Status != http.StatusNotModified {
+		last.Fingerprint, last.Fetched = response.Fingerprint, v.now
+	} else if next := response.Fingerprint; len(next.ETag) > 0 {
+		last.ETag, last.LastModified = next.ETag, cmp.Or(next.LastModified, last.LastModified)
+	}
+	if e.Kind != visit.Page {
+		if e.Poll != nil {
+			e.Poll.Gap = false
+		}
+		return v.succeed(tx, e, false)
+	}
+
+	if response.Robots.NoIndex {
+		return v.excludeByHeader(tx, e)
+	}
+	if err := v.restrictByHeader(tx, e); err != nil {
+		return err
+	}
+	if err := v.adoptSitemaps(tx, nil); err != nil {
+		return err
+	}
+	stored, err := v.confirm(tx, *e)
+	if err != nil {
+		return err
+	}
+	if !stored {
+		e.Reread(e.Class)
+		return nil
+	}
+	return v.succeed(tx, e, false)
+}
+
+// confirm notes that the site still serves the page, and reports whether the store has what was made of it.
+func (v *Visit) confirm(tx crawldb.Tx, e frontier.Entry) (bool, error) {
+	switch {
+	case e.LastBody.Problem == "":
+		return tx.Confirm(e.URL, !guard.Private(v.result.Response.Address))
+	case e.Canonical != "":
+		return tx.HasPage(e.Canonical)
+	}
+	return true, nil
+}
+
+func (v *Visit) excludeByHeader(tx crawldb.Tx, e *frontier.Entry) error {
+	e.NoIndex = true
+	return v.exclude(tx, e, page.NoIndex.Explain(), page.NoIndex)
+}
+
+// restrictByHeader applies to the stored page what the X-Robots-Tag of a 304 newly forbids.
+func (v *Visit) restrictByHeader(tx crawldb.Tx, e *frontier.Entry) error {
+	rules := v.result.Response.Robots
+	if !rules.Restricts() {
+		return nil
+	}
+	p, stored, err := tx.Page(e.URL)
+	if !stored {
+		return err
+	}
+	before := p.Content
+	if rules.Restrict(&p.Content); !p.ShowsLessThan(before) {
+		return nil
+	}
+	e.LastBody = frontier.Body{} // the header may go again without the validators changing
+	v.run.Changed.Add(1)
+	return tx.RewritePage(p)
+}

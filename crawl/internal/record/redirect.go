@@ -1,0 +1,204 @@
+package record
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/revisit"
+	"freshet/crawl/internal/scope"
+	"freshet/crawl/visit"
+	"freshet/internal/page"
+	"freshet/internal/timeutil"
+	"freshet/internal/weburl"
+)
+
+// A temporary redirect may lead to a maintenance notice, so the old copy stays until so many visits have met one.
+const temporaryVisits = 3
+
+// redirect is where a URL leads.
+type redirect struct {
+	target    string
+	permanent bool
+	// isNew is false if the last visit met the same.
+	isNew bool
+}
+
+func (v *Visit) redirected(tx crawldb.Tx, e *frontier.Entry) error {
+	r := redirect{v.result.Location, v.result.Permanent, e.Canonical != v.result.Location}
+	switch {
+	case r.target == e.URL:
+		return v.retryLater(tx, e, "it redirects to itself")
+	case e.Hops >= fetch.MaxRedirects:
+		return v.exclude(tx, e, fmt.Sprintf("it is the last of more than %d redirects", fetch.MaxRedirects), "")
+	case !r.permanent && !v.Job.MayFollow(r.target) && !v.foreign(r.target):
+		// The job could not know that the target is a source too. The next one may follow.
+		e.ServedBy, e.Due = weburl.Origin(r.target), v.now
+		return nil
+	}
+	if r.isNew && v.entry.Status/100 != 3 { // a login form may have a new address every time, and still counts as one redirect
+		e.Failures = 0
+	}
+	e.Canonical, e.LastBody = r.target, frontier.Body{}
+	if e.Start || e.Kind != visit.Page {
+		return v.relocate(tx, e, r)
+	}
+	return v.redirectPage(tx, e, r)
+}
+
+// foreign reports whether a redirect leads to another domain, which the operator has neither added nor agreed to.
+func (v *Visit) foreign(target string) bool {
+	agreed := v.currentSource().Agreed
+	_, isSource := v.db.Sources.Get(target)
+	return !isSource && !scope.SameSite(v.entry.URL, target) && (agreed == "" || !scope.SameSite(agreed, target))
+}
+
+func (v *Visit) redirectPage(tx crawldb.Tx, e *frontier.Entry, r redirect) error {
+	if v.foreign(r.target) {
+		if kept, err := v.keepWhileSourceMayMove(tx, e, r); kept || err != nil {
+			return err
+		}
+	}
+	_, err := v.updateParameters(tx, func(known scope.Parameters) error {
+		known.NoteOptional(e.URL, r.target)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if s, ok := v.sourceFor(r.target); ok {
+		err = follow(tx, successor(*e, r.target, s), r.isNew)
+	} else if r.permanent && r.isNew && weburl.Origin(r.target) != v.origin.url {
+		err = tx.UpdateEntry(v.source.Location, func(start *frontier.Entry) { // the whole site may have moved
+			if start.Visited.Before(v.run.Started) && start.Scheduled() {
+				start.MakeDue(frontier.Urgent)
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	var reason page.Reason
+	if r.permanent || e.Failures >= temporaryVisits {
+		reason = page.Moved
+	}
+	return v.exclude(tx, e, "it redirects to "+r.target, reason)
+}
+
+// keepWhileSourceMayMove keeps a page that redirects to another domain, until a visit to the source's own URL has shown
+// whether the whole site does.
+func (v *Visit) keepWhileSourceMayMove(tx crawldb.Tx, e *frontier.Entry, r redirect) (kept bool, err error) {
+	s, problem := v.currentSource(), "it redirects to "+r.target
+	if weburl.Origin(s.Location) != v.origin.url {
+		return false, nil
+	}
+	if closed := v.closure(); closed != nil {
+		e.Canonical = ""
+		return true, v.absent(tx, e, problem, closed.Reason)
+	}
+	start, _ := tx.Entry(s.Location)
+	if justSeen := start.Visited.After(timeutil.Later(v.run.Started, v.now.Add(-time.Minute))); justSeen || !r.isNew || !e.Parsed {
+		return false, nil
+	}
+	if start.Scheduled() {
+		start.MakeDue(frontier.Urgent)
+		if err := tx.PutEntry(start); err != nil {
+			return false, err
+		}
+	}
+	return true, v.retryLater(tx, e, problem)
+}
+
+// follow enters the target of a redirect. If the redirect is new and the target has failed before, it is tried again.
+func follow(tx crawldb.Tx, next frontier.Entry, isNew bool) error {
+	if admitted, err := tx.Admit(next); admitted || err != nil || !isNew {
+		return err
+	}
+	return tx.UpdateEntry(next.URL, func(known *frontier.Entry) {
+		if next.Start && !known.Start {
+			known.Source, known.Start = next.Source, true
+			known.Reread(frontier.Urgent)
+		} else if known.Problem != "" {
+			known.Reread(frontier.News)
+		}
+	})
+}
+
+// relocate follows a source, feed or sitemap to its new address.
+func (v *Visit) relocate(tx crawldb.Tx, e *frontier.Entry, r redirect) error {
+	next := successor(*e, r.target, v.source)
+	next.Start, next.Poll = e.Start, e.Poll
+	next.Backlog, next.Parsed = e.Backlog, e.Parsed && e.Kind != visit.Page
+	if e.Start {
+		if moved, err := v.moveSource(tx, e, r); !moved || err != nil {
+			return err
+		}
+	}
+	if back, _ := tx.Entry(r.target); back.Canonical == e.URL && !r.isNew {
+		return v.retryLater(tx, e, "it redirects in a circle, by way of "+r.target)
+	}
+	if err := follow(tx, next, r.isNew); err != nil {
+		return err
+	}
+	e.Problem, e.Due, e.Class = "it redirects to "+r.target, v.now.Add(revisit.Day), frontier.Polls
+	if e.Failures++; !r.permanent && e.Failures <= temporaryVisits {
+		return nil
+	}
+	if r.permanent {
+		e.Due, e.Kind, e.Poll = time.Time{}, visit.Unknown, nil
+	}
+	return v.run.removePage(tx, e, page.Moved)
+}
+
+// moveSource moves a source and its scope to where its URL redirects, unless that is for the operator to decide.
+func (v *Visit) moveSource(tx crawldb.Tx, e *frontier.Entry, r redirect) (moved bool, err error) {
+	s := v.currentSource()
+	if len(s.Scopes) == 0 {
+		return false, nil // it has just been dropped
+	}
+	if v.foreign(r.target) && (r.permanent || e.ServedBy != "") { // a domain that has lapsed may now be anybody's
+		e.Canonical = ""
+		if err := tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.MovedTo = r.target }); err != nil {
+			return false, err
+		}
+		problem := "it redirects to another domain. Nothing there is followed, and its pages stay for the grace period. " +
+			"If it has moved, agree with `freshet add " + r.target + "`"
+		return false, v.absent(tx, e, problem, page.Relocated)
+	}
+
+	folder := scope.Moved(s.Scope(), e.URL, r.target, r.permanent)
+	if folder == "" && s.IsSite() && r.permanent && s.Agreed != "" && scope.SameSite(s.Agreed, r.target) {
+		folder = scope.Home(r.target)
+	}
+	scopes := []string{folder}
+	switch {
+	case folder == "" && (s.IsSite() || !r.permanent):
+		e.Canonical = ""
+		problem := "it redirects to " + r.target + ", which is outside its scope; if the site has moved there, add that address"
+		return false, v.absent(tx, e, problem, page.Denied)
+	case !r.isNew:
+		return true, nil
+	case folder == "": // if it is a feed its entries are followed, and if not, only this page
+		scopes = []string{r.target}
+	case s.IsSite():
+		scopes = append(slices.DeleteFunc(slices.Clone(s.Scopes), func(old string) bool { return old == folder }), folder)
+	}
+	return true, tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.Location, s.Scopes, s.Problem, s.Closed = r.target, scopes, "", nil })
+}
+
+// retryOriginalURL has the URL that the operator gave asked for again when the one that it redirected to fails,
+// since the redirect may have been a mistake.
+func (v *Visit) retryOriginalURL(tx crawldb.Tx, failed frontier.Entry) error {
+	if failed.URL == v.source.URL || (failed.Kind != visit.Page && failed.Status == http.StatusGone) {
+		return nil
+	}
+	return tx.UpdateEntry(v.source.URL, func(start *frontier.Entry) {
+		if start.Retired() {
+			start.Due, start.Class = v.now.Add(timeutil.Doubled(time.Hour, failed.Failures, revisit.MaxPage)), frontier.Polls
+		}
+	})
+}

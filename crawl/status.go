@@ -1,0 +1,149 @@
+package crawl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"freshet/crawl/fetch"
+	"freshet/crawl/frontier"
+	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/visit"
+	"freshet/internal/config"
+	"freshet/internal/timeutil"
+	"freshet/internal/weburl"
+)
+
+// More than so many problems are counted, not listed.
+const maxProblems = 20
+
+// Status tells how the crawl, each source and each URL stands. It makes no request and changes nothing.
+type Status struct {
+	db      *crawldb.DB
+	config  config.Config
+	fetcher *lazyFetcher
+	auditor *Auditor
+	// running holds a token while a run is under way.
+	running <-chan struct{}
+}
+
+// State is how the crawl stands.
+type State struct {
+	Sources int
+	Running bool
+	// Halt names the request that has halted the crawler, or is empty.
+	Halt     string
+	Problems []string
+}
+
+// State is cheap enough for a status page.
+func (st *Status) State() (state State, err error) {
+	state.Sources, state.Running = len(st.db.Sources.All()), len(st.running) > 0
+	if state.Halt, err = loadHalt(st.auditor.store); err != nil {
+		return state, err
+	}
+	state.Problems, _, err = st.problems()
+	return state, err
+}
+
+// problems lists what the operator should know, each thing once.
+func (st *Status) problems() (list []string, needsContact bool, err error) {
+	err = st.db.View(func(tx crawldb.Tx) error {
+		listed := map[string]bool{}
+		for origin, outage := range tx.Outages() {
+			switch text := st.describeOutage(origin, outage); {
+			case text == "":
+			case outage.NoContact:
+				needsContact = true
+			case !outage.Until.IsZero() || len(st.db.Sources.At(origin)) > 0:
+				list, listed[origin] = append(list, text), true
+			}
+		}
+		for _, s := range st.db.Sources.All() {
+			if text := st.sourceProblem(tx, s); text != "" && !listed[weburl.Origin(s.Location)] {
+				list = append(list, s.URL+": "+text)
+			}
+		}
+		return nil
+	})
+	if needsContact {
+		list = slices.Insert(list, 0, fetch.NoContactAdvice)
+	}
+	if more := len(list) - maxProblems; more > 1 {
+		list = append(list[:maxProblems], fmt.Sprintf("%d more problems; `freshet sources` lists them", more))
+	}
+	return list, needsContact, err
+}
+
+// describeOutage returns "" for one that is over.
+func (st *Status) describeOutage(origin string, o crawldb.Outage) string {
+	const layout = "2006-01-02 15:04:05 MST"
+	switch {
+	case o.NoContact && st.config.Bot.Contact == "":
+		return fetch.NoContactAdvice
+	case o.Until.After(st.db.Now()):
+		return fmt.Sprintf("%s is paused until %s because %s", origin, st.local(o.Until).Format(layout), o.Cause)
+	case o.NoContact || !o.Until.IsZero() || o.Cause == "":
+		return ""
+	}
+	since := ""
+	if o.Runs > 1 {
+		since = fmt.Sprintf(" (%d runs in a row, since %s)", o.Runs, st.local(o.Since).Format(layout))
+	}
+	return fmt.Sprintf("%s cannot be crawled%s: %s. Its pages are kept and it is tried again; check the address and that the site is up, then try it with `freshet check URL`",
+		origin, since, o.Cause)
+}
+
+// sourceProblem says what is wrong with a source itself, as opposed to its server.
+func (st *Status) sourceProblem(tx crawldb.Tx, s crawldb.Source) string {
+	switch {
+	case s.Problem != "":
+		return s.Problem
+	case s.WhyEmpty != "":
+		return s.WhyEmpty
+	case s.OverBudget:
+		return fmt.Sprintf("it has reached its budget of %d pages, so new ones are left out; add it again with a higher --budget, or with --exclude", st.db.Budget(s))
+	case s.Aggregate && s.Kind != visit.Feed && s.Kind != visit.Unknown:
+		return "it was added with --aggregate but is not a feed; add it again without"
+	}
+	return tx.ListProblem(s.URL)
+}
+
+// local returns a time in the configured zone, or nil for the zero time.
+func (st *Status) local(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.In(st.config.Timezone.Location))
+}
+
+// nextVisit returns when an entry can next be visited, or nil if it never will be.
+func (st *Status) nextVisit(e frontier.Entry, outage crawldb.Outage) *time.Time {
+	if e.Retired() {
+		return nil
+	}
+	return st.local(timeutil.Later(timeutil.Later(e.Due, outage.Until), st.db.Now()))
+}
+
+// Failure is a source whose last visit came to nothing.
+type Failure struct{ Source, Cause string }
+
+// Failing lists the sources that nothing is fetched from. A failure lasts until a visit goes through, so a site
+// that answers 429 for ever does not seem to recover each time its pause runs out. It reads no page.
+func (st *Status) Failing() ([]Failure, error) {
+	return crawldb.Read(st.db, func(tx crawldb.Tx) (failing []Failure) {
+		for _, s := range st.db.Sources.All() {
+			cause := cmp.Or(s.Problem, s.WhyEmpty)
+			if outage, _ := tx.Outage(weburl.Origin(s.Location)); outage.NoContact && st.config.Bot.Contact == "" {
+				cause = fetch.NoContactAdvice
+			} else if !outage.Partial {
+				cause = cmp.Or(outage.Cause, cause)
+			}
+			if cause != "" {
+				failing = append(failing, Failure{s.URL, cause})
+			}
+		}
+		return failing
+	})
+}

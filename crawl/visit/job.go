@@ -1,0 +1,71 @@
+// Package visit fetches one URL and parses what it serves. A Job goes in and a Result comes out.
+//
+// Both are plain data that survive JSON, and a visit knows nothing of the store, so it could run on another machine.
+package visit
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
+)
+
+// Kind is what a URL serves. That of a source is unknown until its first visit.
+type Kind string
+
+// The kinds of URL.
+const (
+	Unknown Kind = ""
+	Page    Kind = "page"
+	Feed    Kind = "feed"
+	Sitemap Kind = "sitemap"
+)
+
+// Job is all that a visit needs to know.
+type Job struct {
+	URL  string
+	Kind Kind
+	// Start marks a source's own URL, which may turn out to be of another Kind.
+	Start bool
+	// Last is the body that was last parsed. Without it the request is not conditional, and any body is parsed.
+	Last    Fingerprint
+	Options extract.Options
+
+	// Access has the origins that may be private, or are the operator's own.
+	Access map[string]fetch.Access
+	// Priority orders the jobs that wait for one address, lowest first. Until, unless zero, is when to stop waiting.
+	Priority int
+	Until    time.Time
+
+	// RedirectsBack says that a page's redirect is expected to lead back to it, so it is followed within the visit.
+	RedirectsBack bool
+	// Domains, unless empty, are URLs on the only registered domains to which a feed or sitemap is followed.
+	Domains []string
+	// KnownItems are the ids at which to stop paging back through a feed.
+	KnownItems []string
+}
+
+// Fingerprint identifies a body and the way in which it was read.
+type Fingerprint struct {
+	// ETag is bytes because it must be echoed exactly, valid UTF-8 or not.
+	ETag         []byte `json:"etag,omitempty"`
+	LastModified string `json:"last_modified,omitempty"`
+	// Hash covers the body and the headers that bear on its reading.
+	Hash uint64 `json:"hash,omitempty"`
+	// Reader is extract.Version, with a hash of the source's options if it has any. The first release did not record it.
+	Reader string `json:"reader,omitempty"`
+}
+
+func readerOf(options extract.Options) string {
+	if reflect.ValueOf(options).IsZero() {
+		return strconv.Itoa(extract.Version)
+	}
+	encoded, _ := json.Marshal(options) // it holds nothing that JSON refuses
+	return fmt.Sprintf("%d %x", extract.Version, xxhash.Sum64(encoded))
+}

@@ -1,0 +1,147 @@
+package visit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
+	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/sitemap"
+	"freshet/internal/quality"
+	"freshet/internal/weburl"
+)
+
+const (
+	// maxFeedPages is how far a feed is paged back for the entries since its last poll.
+	maxFeedPages = 5
+
+	partlyRead = "only a part of it can be read: "
+)
+
+func (a *attempt) parse(ctx context.Context) {
+	r := &a.result
+	switch r.Kind = a.kindOfBody(); {
+	case r.Kind == Feed:
+		a.parseFeed(ctx)
+	case r.Kind == Sitemap:
+		a.parseSitemap(ctx)
+	case a.response.URL != a.job.URL: // its redirects were followed in case it was a feed
+		r.Outcome, r.Location = Redirected, a.response.URL
+	default:
+		a.parsePage(ctx)
+	}
+}
+
+// kindOfBody keeps the job's Kind, except that a source's own URL may be anything and a sitemap may be a feed.
+func (a *attempt) kindOfBody() Kind {
+	kind, body := a.job.Kind, a.response.Body
+	switch open := kind == Unknown || (a.job.Start && kind == Page); {
+	case (open || kind == Sitemap) && feed.Sniff(body):
+		return Feed
+	case open && sitemap.Sniff(body):
+		return Sitemap
+	case open:
+		return Page
+	}
+	return kind
+}
+
+func (a *attempt) extract(ctx context.Context) (extract.Document, error) {
+	return a.visitor.Parser.Page(ctx, extract.Input{
+		URL: a.job.URL, Header: a.response.Header, Body: a.response.Body, Agent: a.visitor.Agent, Options: a.job.Options,
+	})
+}
+
+func (a *attempt) parsePage(ctx context.Context) {
+	r := &a.result
+	if a.job.Start {
+		links := feed.OfPage(a.response.Body, a.response.URL, a.response.Header)
+		r.WebSub = &WebSub{links.Self, links.Hubs}
+	}
+	switch doc, err := a.extract(ctx); {
+	case errors.As(err, new(extract.InternalError)):
+		*r = r.with(ReaderFailed, err.Error())
+	case err != nil:
+		*r = r.with(Unreadable, err.Error())
+	default:
+		r.Outcome, r.Document = Parsed, &doc
+	}
+}
+
+// detectChallenge tells a check for robots from a real refusal.
+func (a *attempt) detectChallenge(ctx context.Context) {
+	if doc, err := a.extract(ctx); err == nil && quality.Check(doc.Content) == quality.BotChallenge {
+		a.result.Outcome, a.result.Document = Challenged, &doc
+	}
+}
+
+func (a *attempt) parseSitemap(ctx context.Context) {
+	r := &a.result
+	doc, err := a.visitor.Parser.sitemap(ctx, a.response.Body, a.response.URL)
+	if err != nil {
+		*r = r.with(Malformed, "it cannot be read as a sitemap: "+err.Error())
+		return
+	}
+	if r.Outcome, r.Sitemap = Parsed, &doc; doc.Damage != "" {
+		r.Problem = partlyRead + doc.Damage
+	}
+}
+
+func (a *attempt) parseFeed(ctx context.Context) {
+	r := &a.result
+	doc, err := a.visitor.Parser.Feed(ctx, a.response.Body, a.response.URL, a.response.Header)
+	if err != nil {
+		*r = r.with(Malformed, "it cannot be read as a feed: "+err.Error())
+		return
+	}
+	a.response.Body = nil // the lease is about to count an older page
+	r.Outcome, r.Feed, r.WebSub = Parsed, &FeedResult{Feed: doc}, &WebSub{doc.Self, doc.Hubs}
+	if r.Problem = a.pageBack(ctx, r.Feed); doc.Stopped != "" {
+		r.Problem = partlyRead + doc.Stopped
+	}
+}
+
+// pageBack reads a feed's older pages until one has a known entry. It returns what kept it from that, if that is a fault.
+func (a *attempt) pageBack(ctx context.Context, f *FeedResult) (problem string) {
+	if len(a.job.KnownItems) == 0 || len(f.Entries) == 0 {
+		return ""
+	}
+	known := map[string]bool{}
+	for _, id := range a.job.KnownItems {
+		known[id] = true
+	}
+	for doc, pages := f.Feed, 0; ; pages++ {
+		f.Gap = !doc.Complete && !slices.ContainsFunc(doc.Entries, func(e feed.Entry) bool { return known[e.Key()] })
+		if !f.Gap || doc.Next == "" || weburl.Host(doc.Next) != weburl.Host(a.response.URL) {
+			return ""
+		}
+		if pages == maxFeedPages {
+			return fmt.Sprintf("more than %d pages of entries have come since its last poll, and the older ones are missed", maxFeedPages)
+		}
+		older, err := a.fetchOlder(ctx, doc.Next)
+		if err != nil {
+			f.PagingFailed = true
+			return "its older entries at " + doc.Next + " cannot be read: " + err.Error()
+		}
+		doc, f.Older = older, append(f.Older, older.Entries...)
+	}
+}
+
+func (a *attempt) fetchOlder(ctx context.Context, url string) (feed.Feed, error) {
+	response, err := a.visitor.Fetcher.Follow(ctx, a.request(url, Fingerprint{}), func(fetch.Response) bool { return true })
+	if err != nil {
+		return feed.Feed{}, err
+	}
+	if response.Status != http.StatusOK {
+		return feed.Feed{}, errors.New("it answers " + response.StatusLine())
+	}
+	doc, err := a.visitor.Parser.Feed(ctx, response.Body, response.URL, response.Header)
+	if doc.Stopped != "" {
+		return feed.Feed{}, errors.New(doc.Stopped)
+	}
+	return doc, err
+}

@@ -1,0 +1,54 @@
+package visit
+
+import (
+	"context"
+	"net/http"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+
+	"freshet/crawl/extract"
+	"freshet/crawl/internal/feed"
+	"freshet/crawl/internal/gunzip"
+	"freshet/crawl/internal/sitemap"
+)
+
+// parseBytes is how many bytes of documents are parsed at once. Their trees take about ten times that.
+const parseBytes = 32 << 20
+
+// Parser parses documents within a shared limit on memory. It is safe for concurrent use.
+type Parser struct{ memory *semaphore.Weighted }
+
+// NewParser returns a parser. One is enough for a process.
+func NewParser() *Parser { return &Parser{semaphore.NewWeighted(parseBytes)} }
+
+// Page reads a document.
+func (p *Parser) Page(ctx context.Context, in extract.Input) (extract.Document, error) {
+	return withMemory(ctx, p, in.Body, func() (extract.Document, error) { return extract.Read(ctx, in) })
+}
+
+// Feed reads a feed.
+func (p *Parser) Feed(ctx context.Context, body []byte, url string, header http.Header) (feed.Feed, error) {
+	return withMemory(ctx, p, body, func() (feed.Feed, error) { return feed.Parse(body, url, header) })
+}
+
+func (p *Parser) sitemap(ctx context.Context, body []byte, url string) (sitemap.Sitemap, error) {
+	return withMemory(ctx, p, body, func() (sitemap.Sitemap, error) { return sitemap.Parse(body, url) })
+}
+
+// withMemory runs parse as soon as there is memory for the body.
+func withMemory[T any](ctx context.Context, p *Parser, body []byte, parse func() (T, error)) (parsed T, err error) {
+	// A few more run at once than there are cores, so that a slow document or two hold nobody up.
+	weight := max(int64(len(body)), parseBytes/int64(runtime.GOMAXPROCS(0)+2))
+	switch {
+	case extract.Sandboxed(body):
+		return parse()
+	case gunzip.Is(body) || weight > parseBytes:
+		weight = parseBytes
+	}
+	if err := p.memory.Acquire(ctx, weight); err != nil {
+		return parsed, err
+	}
+	defer p.memory.Release(weight)
+	return parse()
+}
