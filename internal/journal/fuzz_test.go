@@ -21,14 +21,14 @@ func FuzzDamagedFiles(f *testing.F) {
 		if err := errors.Join(os.Mkdir(filepath.Dir(day), 0o700), os.WriteFile(day, lines, 0o600), os.WriteFile(filepath.Join(dir, catalogName), catalog, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := Check(dir); errors.Is(err, formatversion.ErrTooNew) {
-			return
-		}
+		_, _, _ = Check(dir) // it must not panic
 		j, err := Reopen(dir)
-		if err != nil {
-			t.Fatal(err)
+		if err == nil {
+			err = errors.Join(j.Write(Action{At: at, Name: "the last"}), j.Close())
 		}
-		if err := errors.Join(j.Write(Action{At: at, Name: "the last"}), j.Close()); err != nil {
+		if errors.Is(err, formatversion.ErrTooNew) {
+			return
+		} else if err != nil {
 			t.Fatal(err)
 		}
 		var last Action

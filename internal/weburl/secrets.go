@@ -52,7 +52,10 @@ func (all Secrets) Redact(text string) string {
 func (all Secrets) spellings() (spellings Secrets) {
 	for _, s := range all {
 		_, bare, _ := strings.Cut(s.URL, "://")
-		host, path, _ := strings.Cut(strings.TrimPrefix(bare, "www."), "/")
+		host, path, _ := strings.Cut(bare, "/")
+		if short := strings.TrimPrefix(host, "www."); strings.Contains(short, ".") {
+			host = short
+		}
 		spellings = append(spellings, Secret{readable(host + "/" + path), s.Prefix})
 		if path != "" {
 			spellings = append(spellings, Secret{readable("/" + path), s.Prefix})
@@ -64,13 +67,19 @@ func (all Secrets) spellings() (spellings Secrets) {
 	return spellings
 }
 
-// namedIn passes over a longer address, since to withhold that one would hint at the secret.
+// namedIn looks at every place where a word holds the address. A longer address does not count, since to withhold that one would hint at the secret.
 func (s Secret) namedIn(word string) bool {
-	before, rest, found := strings.Cut(word, strings.TrimSuffix(s.URL, "/"))
-	if s.URL[0] == '/' && strings.ContainsFunc(before, unicode.IsLetter) { // the same path on another site
-		return false
+	address := strings.TrimSuffix(s.URL, "/")
+	for start := 0; start < len(word); start++ {
+		i := strings.Index(word[start:], address)
+		if start += i; i < 0 || (s.URL[0] == '/' && strings.ContainsFunc(word[:start], unicode.IsLetter)) { // the same path on another site
+			return false
+		}
+		if !goesOn.MatchString(word[start+len(address):]) || (s.Prefix && strings.HasPrefix(word[start:], s.URL)) {
+			return true
+		}
 	}
-	return found && (!goesOn.MatchString(rest) || (s.Prefix && strings.Contains(word, s.URL)))
+	return false
 }
 
 // readable is an address as a browser shows it, in lower case.

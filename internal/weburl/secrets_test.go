@@ -30,8 +30,16 @@ func TestRedactionKnowsHowPeopleWriteAnAddress(t *testing.T) {
 	}
 }
 
+func TestASecretIsWithheldAfterALongerAddressInTheSameWord(t *testing.T) {
+	if got := (Secrets{{URL: "https://example.org/a"}}).Redact("see example.org/ab,example.org/a"); got != "see [address withheld]" {
+		t.Error(got)
+	}
+}
+
 func FuzzRedact(f *testing.F) {
 	f.Add("https://www.example.org/a%20b/", "see (example.org/x), then", true)
+	f.Add("https://www./", "", true)
+	f.Add("https://p/", "", false)
 	f.Fuzz(func(t *testing.T, typed, text string, prefix bool) {
 		url, err := Normalize(typed)
 		if err != nil {
