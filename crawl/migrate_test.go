@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/crawl/frontier"
+	"freshet/crawl/visit"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -34,5 +35,38 @@ func TestTheFirstFormatLearnsWhatIsPublicAndLosesItsEndlessWaits(t *testing.T) {
 		if asReleased("http://imported.test/", ""); must(r.opts.Store.AllPublic()) {
 			t.Error("an imported page passes for public")
 		}
+	})
+}
+
+func TestAnEntryOfTheFirstFormatKeepsItsPlaceAndItsMeaning(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		front, waiting := s.page("/"), s.page("/waiting")
+		r.add(front)
+		r.run()
+		later := time.Now().Add(day)
+		must(0, r.opts.Store.Update(func(tx *store.Tx) error {
+			for _, e := range []frontier.Entry{
+				{URL: waiting, Due: time.Unix(3, 0), Depth: 3, Class: frontier.News},
+				{URL: s.url + "/hidden", Due: later, Status: 200, Problem: page.NoIndex.Explain()},
+				{URL: s.url + "/inward", Due: later, Problem: "b.test leads to the private address 10.0.0.1"},
+				{URL: s.url + "/slow", Due: later, Problem: "no complete answer within 30s"},
+			} {
+				e.Kind, e.Source = visit.Page, front
+				must(0, frontier.Put(tx, e))
+			}
+			return store.NewTable[int]("format").Delete(tx, "crawl")
+		}))
+		r.restart()
+		if !r.entry(waiting).DueNow() || must(r.crawler.Feeds.Clearance(s.url+"/hidden")).Permission != Refused {
+			t.Errorf("%+v\n%+v", r.entry(waiting), r.entry(s.url+"/hidden"))
+		}
+		for path, want := range map[string]URLState{"/inward": Excluded, "/slow": Waiting} {
+			if got := must(r.crawler.Status.Inspect(s.url+path, 0)).State; got != want {
+				t.Errorf("%s is %s, want %s", path, got, want)
+			}
+		}
+		r.run()
+		r.wantStored(front, waiting)
 	})
 }

@@ -112,13 +112,13 @@ func (f folder) importFile(ctx context.Context, name string) Item {
 	if err != nil {
 		return Item{Place: place, URL: address, Err: err}
 	}
-	if out := leftOut(doc); out != "" {
+	if out := reasonToLeaveOut(doc); out != "" {
 		return Item{Place: place, URL: address, Out: out}
 	}
 	switch target := f.fileAt(doc.Canonical); {
 	case target == name:
 		address = doc.Canonical
-	case target != "" && !scope.FrontPageFor(address, doc.Canonical) && f.stands(ctx, target):
+	case target != "" && !scope.FrontPageFor(address, doc.Canonical) && f.isImported(ctx, target):
 		return Item{Place: place, URL: address, Out: page.Moved}
 	}
 	return pageItem(place, address, doc.Content)
@@ -138,7 +138,7 @@ func (f folder) read(ctx context.Context, name string) (address string, doc extr
 	return address, doc, err
 }
 
-func leftOut(doc extract.Document) page.Reason {
+func reasonToLeaveOut(doc extract.Document) page.Reason {
 	switch {
 	case doc.NoIndex:
 		return page.NoIndex
@@ -167,9 +167,9 @@ func (f folder) fileAt(address string) string {
 	return ""
 }
 
-// stands reports whether a file is itself imported, so that others may give way to it.
-func (f folder) stands(ctx context.Context, name string) bool {
+// isImported reports whether a file is itself imported, so that others may give way to it.
+func (f folder) isImported(ctx context.Context, name string) bool {
 	_, doc, err := f.read(ctx, name)
 	next := f.fileAt(doc.Canonical)
-	return err == nil && leftOut(doc) == "" && (next == "" || next == name)
+	return err == nil && reasonToLeaveOut(doc) == "" && (next == "" || next == name)
 }

@@ -21,7 +21,7 @@ type FolderDiff struct {
 	unreadable []string // the URLs of folders
 }
 
-// CompareFolders holds the stored imports under base against the folders that are served there.
+// CompareFolders compares the stored imports under base with the folders that are served there.
 func CompareFolders(dirs []string, base string, stored []store.Listing) *FolderDiff {
 	base = FolderURL(base)
 	hasFile := map[string]bool{}

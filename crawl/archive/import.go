@@ -45,8 +45,8 @@ type Tally struct {
 	Added, Changed, Unchanged int
 	// Quarantined pages are among those above, but fail the page checks.
 	Quarantined int
-	// Ordered pages lie under a legal or owner's removal. Withdrawn ones were taken
-	// out by the crawler at their site's word, and only the site can bring them back.
+	// Ordered pages lie under a legal or owner's removal. Withdrawn ones were removed
+	// by the crawler because their site deleted or forbade them, and only the site can bring them back.
 	Ordered, Withdrawn int
 	// Outdated captures of an archive are older than what the store knows of their pages.
 	Outdated int

@@ -13,9 +13,9 @@ import (
 // maxOpenRequests bounds the requests whose answers are yet to come. Archivers write the two close together.
 const maxOpenRequests = 256
 
-// exchange finds the method that an answer was asked with. Some archivers write the request first and some the answer,
+// methodMatcher finds the method that an answer was asked with. Some archivers write the request first and some the answer,
 // so each answer is held until the next one comes.
-type exchange struct {
+type methodMatcher struct {
 	requests []archivedRequest
 	held     *heldAnswer
 }
@@ -33,10 +33,10 @@ type heldAnswer struct {
 	method string
 	// before is what Reader.latest held at key, since an answer to a POST must outdate no capture.
 	key    uint64
-	before sighting
+	before lastCapture
 }
 
-func (x *exchange) noteRequest(record warc.Record) {
+func (x *methodMatcher) noteRequest(record warc.Record) {
 	request := archivedRequest{record, record.Method()}
 	if x.held != nil && x.held.method == "" && warc.Pairs(record, x.held.Record) {
 		x.held.method = request.method
@@ -45,7 +45,7 @@ func (x *exchange) noteRequest(record warc.Record) {
 	x.requests = append(x.requests[max(0, len(x.requests)+1-maxOpenRequests):], request)
 }
 
-func (x *exchange) noteAnswer(f *Reader, record warc.Record) {
+func (x *methodMatcher) noteAnswer(f *Reader, record warc.Record) {
 	url, _ := weburl.Normalize(record.URL) // the capture reports a bad one
 	key := xxhash.Sum64String(url)
 	x.held = &heldAnswer{Record: record, key: key, before: f.latest[key]}
@@ -57,8 +57,8 @@ func (x *exchange) noteAnswer(f *Reader, record warc.Record) {
 	}
 }
 
-// settle lets go of the held answer. One without a request counts as a GET's.
-func (x *exchange) settle(f *Reader) (c capture, news bool) {
+// flush returns the held answer. One without a request counts as a GET's.
+func (x *methodMatcher) flush(f *Reader) (c capture, news bool) {
 	held := x.held
 	if x.held = nil; held == nil {
 		return capture{}, false
@@ -66,7 +66,7 @@ func (x *exchange) settle(f *Reader) (c capture, news bool) {
 	if held.method == "" || held.method == http.MethodGet {
 		return held.capture, held.news
 	}
-	if f.latest[held.key] = held.before; held.before == (sighting{}) {
+	if f.latest[held.key] = held.before; held.before == (lastCapture{}) {
 		delete(f.latest, held.key)
 	}
 	return capture{ignored: &f.Ignored.NotGET}, true

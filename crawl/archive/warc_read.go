@@ -42,8 +42,8 @@ type Reader struct {
 	// Ignored counts the captures that gave no page.
 	Ignored Ignored
 
-	latest        map[uint64]sighting // by the hash of the URL
-	recent, older map[string]capture  // by digest
+	latest        map[uint64]lastCapture // by the hash of the URL
+	recent, older map[string]capture     // by digest
 	recentBytes   int
 	// details belong to the conversion record that follows.
 	details capture
@@ -59,12 +59,13 @@ type Ignored struct {
 	NotGET int
 }
 
-type sighting struct {
+type lastCapture struct {
 	date   int64
 	digest uint64
 }
 
-// A capture is a record's news of a page. It has a body, or one of err, out and ignored. A refusal has both out and its body.
+// A capture is what a record says of a page. It has a body, or one of err, out and ignored, which is the count to raise.
+// A refusal has both out and its body.
 type capture struct {
 	place, url    string
 	date          time.Time
@@ -121,11 +122,11 @@ func (c capture) read(ctx context.Context, f *Reader) (in Item, challenged bool)
 	var doc extract.Document
 	var err error
 	if c.details != nil {
-		doc.Content, err = rejoin(c.url, c.details, c.body)
+		doc.Content, err = joinRecords(c.url, c.details, c.body)
 	} else {
 		doc, err = f.extract(ctx, c.url, c.header, c.body)
 	}
-	switch out := cmp.Or(c.out, leftOut(doc)); {
+	switch out := cmp.Or(c.out, reasonToLeaveOut(doc)); {
 	case out != "" && err == nil && quality.Check(doc.Content) == quality.BotChallenge:
 		return Item{}, true
 	case out != "":
@@ -138,12 +139,12 @@ func (c capture) read(ctx context.Context, f *Reader) (in Item, challenged bool)
 
 func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 	if f.latest == nil {
-		f.latest, f.recent = map[uint64]sighting{}, map[string]capture{}
+		f.latest, f.recent = map[uint64]lastCapture{}, map[string]capture{}
 	}
 	return func(yield func(capture) bool) {
-		var x exchange
+		var x methodMatcher
 		release := func() bool {
-			c, news := x.settle(f)
+			c, news := x.flush(f)
 			return !news || yield(c)
 		}
 		for record, err := range warc.Records(file) {
@@ -176,7 +177,7 @@ func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 	}
 }
 
-// capture reports no news for a record that is about no web page, or tells of one nothing later than we know.
+// capture reads a record. News is false if that is about no web page, or is no later than a capture already read.
 func (f *Reader) capture(record warc.Record) (c capture, news bool) {
 	before := f.details
 	f.details = capture{}
@@ -203,7 +204,7 @@ func (f *Reader) capture(record warc.Record) (c capture, news bool) {
 		return c, false
 	}
 
-	key, now := xxhash.Sum64String(url), sighting{c.date.UnixMilli(), xxhash.Sum64String(record.Digest)}
+	key, now := xxhash.Sum64String(url), lastCapture{c.date.UnixMilli(), xxhash.Sum64String(record.Digest)}
 	last, known := f.latest[key]
 	switch {
 	case known && last.date > now.date:
@@ -245,7 +246,7 @@ func (f *Reader) interpret(c *capture, record warc.Record) {
 	case record.Segmented:
 		c.err = errors.New("it is split over several records, which Freshet does not join")
 	case record.Type == warc.Revisit:
-		f.recall(c, record.Digest, m.Header)
+		f.resolveRevisit(c, record.Digest, m.Header)
 	default:
 		c.header = m.Header
 		if c.body, c.err = m.Body(localfile.MaxBytes); c.err != nil {
@@ -266,8 +267,8 @@ func (f *Reader) remember(digest string, c capture) {
 	f.recent[digest] = c
 }
 
-// recall gives a revisit the body of its original. Its own headers, which may forbid indexing, go before the original's.
-func (f *Reader) recall(c *capture, digest string, header http.Header) {
+// resolveRevisit gives a revisit the body of its original. Its own headers, which may forbid indexing, go before the original's.
+func (f *Reader) resolveRevisit(c *capture, digest string, header http.Header) {
 	original, ok := f.recent[digest]
 	if !ok {
 		original, ok = f.older[digest]

@@ -45,8 +45,8 @@ func (w WARCWriter) Write(p page.Page) error {
 // Flush writes what is buffered.
 func (w WARCWriter) Flush() error { return w.records.Flush() }
 
-// rejoin makes a page of its two records, with the checks that a line of an import gets.
-func rejoin(url string, details, text []byte) (page.Content, error) {
+// joinRecords makes a page of its two records, with the checks that a line of an import gets.
+func joinRecords(url string, details, text []byte) (page.Content, error) {
 	var stated struct{ Format int }
 	if json.Unmarshal(details, &stated) != nil || stated.Format < 1 {
 		return page.Content{}, fmt.Errorf("its record of the type %s cannot be read", detailsType)

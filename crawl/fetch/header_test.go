@@ -38,3 +38,13 @@ func TestLifetime(t *testing.T) {
 		}
 	}
 }
+
+func FuzzHeadersGiveUsableWaits(f *testing.F) {
+	f.Add("1e400", `max-age="60", no-cache=x`, "Sun, 06 Nov 1994 13:00:00 GMT")
+	f.Fuzz(func(t *testing.T, wait, cacheControl, date string) {
+		r := Response{Header: http.Header{"Retry-After": {wait}, "Age": {wait}, "Expires": {wait}, "Cache-Control": {cacheControl}, "Date": {date}}}
+		if after, lifetime := r.retryAfter(noon), r.Lifetime(noon); after < time.Second || after > forever || lifetime < 0 || lifetime > forever {
+			t.Errorf("a wait of %s and a lifetime of %s", after, lifetime)
+		}
+	})
+}

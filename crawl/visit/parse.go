@@ -101,7 +101,7 @@ func (a *attempt) parseFeed(ctx context.Context) {
 	a.response.Body = nil // the lease is about to count an older page
 	r.Outcome, r.Feed, r.WebSub = Parsed, &FeedResult{Feed: doc}, &WebSub{doc.Self, doc.Hubs}
 	if r.Problem = a.pageBack(ctx, r.Feed); doc.Stopped != "" {
-		r.Problem = partlyRead + doc.Stopped
+		r.Problem = partlyRead + doc.Stopped.Error()
 	}
 }
 
@@ -141,7 +141,7 @@ func (a *attempt) fetchOlder(ctx context.Context, url string) (feed.Feed, error)
 	}
 	doc, err := a.visitor.Parser.Feed(ctx, response.Body, response.URL, response.Header)
 	if doc.Stopped != "" {
-		return feed.Feed{}, errors.New(doc.Stopped)
+		return feed.Feed{}, doc.Stopped
 	}
 	return doc, err
 }

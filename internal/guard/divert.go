@@ -6,8 +6,8 @@ import (
 	"net/netip"
 )
 
-// diversion is the "dummy address" of RFC 7600. It is private, and no real host has it.
-var diversion = netip.AddrFrom4([4]byte{192, 0, 0, 8})
+// divertedAddress is the "dummy address" of RFC 7600. It is private, and no real host has it.
+var divertedAddress = netip.AddrFrom4([4]byte{192, 0, 0, 8})
 
 // Divert has dial make every connection to one host name, which is then never looked up. Call it before any request.
 func (g *Guard) Divert(hostname string, dial func(context.Context) (net.Conn, error)) {
@@ -22,13 +22,13 @@ type diverted struct {
 
 func (d diverted) LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error) {
 	if host == d.hostname {
-		return []netip.Addr{diversion}, nil
+		return []netip.Addr{divertedAddress}, nil
 	}
 	return d.Network.LookupNetIP(ctx, network, host)
 }
 
 func (d diverted) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	if target, _ := netip.ParseAddrPort(address); target.Addr() == diversion {
+	if target, _ := netip.ParseAddrPort(address); target.Addr() == divertedAddress {
 		return d.dial(ctx)
 	}
 	return d.Network.DialContext(ctx, network, address)

@@ -79,11 +79,11 @@ func Private(address netip.Addr) bool { return public.SafeAddr(address.Unmap().W
 
 // Local reports whether a host name is private on its face: localhost, or a private address written out.
 func Local(hostname string) bool {
-	addresses := literal(hostname)
+	addresses := literalAddresses(hostname)
 	return len(addresses) > 0 && Private(addresses[0])
 }
 
-func literal(hostname string) []netip.Addr {
+func literalAddresses(hostname string) []netip.Addr {
 	if address, err := netip.ParseAddr(hostname); err == nil {
 		return []netip.Addr{address}
 	}
@@ -96,7 +96,7 @@ func literal(hostname string) []netip.Addr {
 // Resolve returns the addresses of a host that may be dialled, lowest first.
 // Private ones are among them only if the operator has vouched for the host or allowed their network.
 func (g *Guard) Resolve(ctx context.Context, hostname string, vouched bool) ([]netip.Addr, error) {
-	found := literal(hostname)
+	found := literalAddresses(hostname)
 	if found == nil {
 		var err error
 		if found, err = g.network.LookupNetIP(ctx, "ip", hostname); err != nil {

@@ -84,7 +84,7 @@ type Page struct {
 	// Found is when we first learnt of the URL, and Seen when the site last served or confirmed it.
 	Found time.Time `json:"found,omitzero"`
 	Seen  time.Time `json:"seen,omitzero"`
-	// Searchable is when the page first became so. The store gives a page that is not yet the time it is handed over.
+	// Searchable is when the page first became so. Until then it is the time at which the store hands the page to the index.
 	Searchable time.Time `json:"searchable,omitzero"`
 	// Revision is given by the store. Of two copies of a page, the higher one is the newer.
 	Revision uint64 `json:"revision,omitempty"`

@@ -3,7 +3,7 @@ package page
 // Reason says why a page left the results.
 type Reason string
 
-// What the crawler finds lifts by itself once the site serves and allows the page again.
+// A page that the crawler has removed for one of these returns once the site serves and allows it again.
 const (
 	Gone       Reason = "gone"       // 410
 	NotFound   Reason = "not_found"  // 404, confirmed by a second visit
@@ -15,7 +15,7 @@ const (
 	Moved      Reason = "moved"      // a redirect or a canonical link names another URL
 )
 
-// What a person orders holds until it is reinstated.
+// A removal for one of these is ordered by a person, and holds until the page is reinstated.
 const (
 	Legal Reason = "legal"
 	Owner Reason = "owner"
@@ -24,8 +24,8 @@ const (
 // Dropped means that the operator no longer wants the page's source, or this part of it.
 const Dropped Reason = "dropped"
 
-// MayPass reports the reasons that can be a site's accident, and so can have a grace period.
-func (r Reason) MayPass() bool {
+// MayBeAccident reports the reasons that can be a site's accident, and so can have a grace period.
+func (r Reason) MayBeAccident() bool {
 	return r == NotFound || r == Denied || r == Unreadable || r == Relocated
 }
 

@@ -15,18 +15,18 @@ const minDamage = 8
 func isGarbled(text string) bool {
 	var all, damaged, foreign, damagedForeign, words, damagedWords int
 	for word := range strings.FieldsSeq(text) {
-		length, outside := 0, 0
+		length, nonASCII := 0, 0
 		for _, r := range word {
 			if length++; r >= utf8.RuneSelf {
-				outside++
+				nonASCII++
 			}
 		}
-		words, all, foreign = words+1, all+length, foreign+outside
+		words, all, foreign = words+1, all+length, foreign+nonASCII
 		switch {
-		case outside == 0 && length >= 3 && strings.Trim(word, "?.,") == "" && word[0] == '?':
+		case nonASCII == 0 && length >= 3 && strings.Trim(word, "?.,") == "" && word[0] == '?':
 			damaged += length // all that is left of letters that an encoding lacked
-		case outside > 0:
-			if n := damage(word, outside); n > 0 {
+		case nonASCII > 0:
+			if n := damage(word, nonASCII); n > 0 {
 				damaged, damagedForeign, damagedWords = damaged+n, damagedForeign+n, damagedWords+1
 			}
 		}
@@ -37,8 +37,8 @@ func isGarbled(text string) bool {
 	return damaged >= minDamage && (4*damaged > all || everyAccent)
 }
 
-// damage counts the ruined characters of a word that has outside characters beyond ASCII.
-func damage(word string, outside int) int {
+// damage counts the ruined characters of a word, given how many of its characters are not ASCII.
+func damage(word string, nonASCII int) int {
 	lost, latin1Letters, latin1Signs := 0, 0, 0
 	for _, r := range word {
 		switch {
@@ -51,10 +51,10 @@ func damage(word string, outside int) int {
 		}
 	}
 	// Another alphabet, or binary data, read as Latin-1.
-	soup := latin1Letters >= 3 && latin1Letters+latin1Signs >= 4 &&
-		(latin1Signs >= 2 && !strings.ContainsAny(word, "«¿¡") || 5*outside >= 4*utf8.RuneCountInString(word))
-	if soup || isMisreadUTF8(word, charmap.Windows1252) || outside >= 4 && isMisreadUTF8(word, charmap.Windows1251) {
-		return outside
+	misread := latin1Letters >= 3 && latin1Letters+latin1Signs >= 4 &&
+		(latin1Signs >= 2 && !strings.ContainsAny(word, "«¿¡") || 5*nonASCII >= 4*utf8.RuneCountInString(word))
+	if misread || isMisreadUTF8(word, charmap.Windows1252) || nonASCII >= 4 && isMisreadUTF8(word, charmap.Windows1251) {
+		return nonASCII
 	}
 	return lost
 }

@@ -14,10 +14,10 @@ import (
 // in its headline, or explains.
 const (
 	// Up to this many words, one sign is enough.
-	terse = 45
+	shortNotice = 45
 	// Up to this many, headline and message together are. The rest is suggestions and small print.
-	wordy = 160
-	// No text of wordy words is longer.
+	longNotice = 160
+	// No text of longNotice words is longer.
 	maxNoticeBytes = 3000
 )
 
@@ -26,7 +26,7 @@ func checkNotices(c page.Content) Fault {
 		return ""
 	}
 	words := countWords(c.Text)
-	if words > wordy {
+	if words > longNotice {
 		return ""
 	}
 	known := phrases()
@@ -35,15 +35,15 @@ func checkNotices(c page.Content) Fault {
 		return slices.ContainsFunc(headlines, w.headline.match), w.message.match(text)
 	}
 	// Short help pages also say "log in to continue", but under a heading of their own.
-	alone := words <= terse && (len(c.Headings) == 0 || words <= terse/2)
+	alone := words <= shortNotice && (len(c.Headings) == 0 || words <= shortNotice/2)
 
 	var fault Fault
-	if headline, message := signs(known.challenge); headline && (message || words <= terse/4) || message && alone {
+	if headline, message := signs(known.challenge); headline && (message || words <= shortNotice/4) || message && alone {
 		fault = BotChallenge
-	} else if headline, message := signs(known.notFound); headline && message || (headline || message) && words <= terse {
+	} else if headline, message := signs(known.notFound); headline && message || (headline || message) && words <= shortNotice {
 		fault = SoftNotFound
 	} else if headline, message := signs(known.login); headline && (message || c.AsksPassword) ||
-		message && (alone || c.AsksPassword && words <= 2*terse) || c.AsksPassword && words <= terse/3 && len(c.Headings) == 0 {
+		message && (alone || c.AsksPassword && words <= 2*shortNotice) || c.AsksPassword && words <= shortNotice/3 && len(c.Headings) == 0 {
 		fault = LoginWall
 	}
 	if fault == "" || known.explains.match(simplify(c.Title)+" "+text) || quotesMessage(c.Text) {

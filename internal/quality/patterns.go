@@ -12,7 +12,7 @@ import (
 type patterns []pattern
 
 type pattern struct {
-	needles []string
+	literals []string
 	*regexp.Regexp
 }
 
@@ -23,39 +23,39 @@ func compile(list string) patterns {
 		line = strings.ReplaceAll(line, " ~ ", ` (?:\S+ ){0,7}`)
 		re := regexp.MustCompile(line)
 		tree, _ := syntax.Parse(line, syntax.Perl) // it has just compiled
-		all = append(all, pattern{needlesOf(tree), re})
+		all = append(all, pattern{literalsOf(tree), re})
 	}
 	return all
 }
 
 func (all patterns) match(text string) bool {
-	holds := func(needle string) bool { return strings.Contains(text, needle) }
+	holds := func(literal string) bool { return strings.Contains(text, literal) }
 	return slices.ContainsFunc(all, func(p pattern) bool {
-		return slices.ContainsFunc(p.needles, holds) && p.MatchString(text)
+		return slices.ContainsFunc(p.literals, holds) && p.MatchString(text)
 	})
 }
 
-// needlesOf returns strings of which every match holds one, and which are as long as can be.
-func needlesOf(re *syntax.Regexp) []string {
-	needles := []string{""}
+// literalsOf returns strings of which every match holds one, and which are as long as can be.
+func literalsOf(re *syntax.Regexp) []string {
+	literals := []string{""}
 	switch re.Op {
 	case syntax.OpLiteral:
-		needles = []string{string(re.Rune)}
+		literals = []string{string(re.Rune)}
 	case syntax.OpAlternate:
-		needles = nil
+		literals = nil
 		for _, sub := range re.Sub {
-			needles = append(needles, needlesOf(sub)...)
+			literals = append(literals, literalsOf(sub)...)
 		}
 	case syntax.OpConcat:
 		for _, sub := range re.Sub {
-			if own := needlesOf(sub); shortest(own) > shortest(needles) {
-				needles = own
+			if own := literalsOf(sub); shortest(own) > shortest(literals) {
+				literals = own
 			}
 		}
 	}
-	return needles
+	return literals
 }
 
-func shortest(needles []string) int {
-	return len(slices.MinFunc(needles, func(a, b string) int { return len(a) - len(b) }))
+func shortest(literals []string) int {
+	return len(slices.MinFunc(literals, func(a, b string) int { return len(a) - len(b) }))
 }

@@ -15,7 +15,7 @@ const (
 	minKeyword = 4
 )
 
-// isStuffed reports text of which most is paragraphs that hammer on a few keywords.
+// isStuffed reports text of which most is paragraphs that keep repeating a few keywords.
 func isStuffed(text string) bool {
 	all, stuffing := 0, 0
 	repeats := map[string]int{}

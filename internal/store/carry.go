@@ -16,7 +16,7 @@ type Carried struct {
 }
 
 // CarryOver brings a store from a backup up to date with a later journal's removals, given in the order of their times.
-// Only the last word on each order and page counts, and only if the store has not had it.
+// Only the last line about each order and page counts, and only if the store does not reflect it yet.
 func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	ordered, repealed := map[string]*journal.Removal{}, map[string]journal.Removal{}
 	removed := map[string]journal.Removal{}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"freshet/internal/journal"
@@ -32,13 +33,19 @@ func (tx *Tx) logRemoval(l *Listing) error {
 	if err := tx.revise(l); err != nil {
 		return err
 	}
-	return cmp.Or(tx.noteAmendment(*l), tx.log(change{Revision: l.Revision, URL: l.URL}))
+	if err := tx.noteAmendment(*l); err != nil {
+		return err
+	}
+	return tx.log(change{Revision: l.Revision, URL: l.URL})
 }
 
 func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	tx.Record(tx.step(*l, journal.Indexed))
 	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Page: data}
-	return cmp.Or(tx.noteAmendment(*l), tx.log(entry))
+	if err := tx.noteAmendment(*l); err != nil {
+		return err
+	}
+	return tx.log(entry)
 }
 
 // Changes returns up to limit entries of the change log with revisions above after, in order.
@@ -95,16 +102,14 @@ func (s *Store) TrimChanges(through uint64) error {
 		if err != nil || through <= trimmed {
 			return err
 		}
-		var keys []string
-		err = changes.Scan(tx, "", func(key string, c change) bool {
-			if c.Revision <= through {
-				keys = append(keys, key)
+		for _, key := range slices.Collect(changes.Keys(tx, "", "")) {
+			if key > changeKey(through) {
+				break
 			}
-			return c.Revision < through
-		})
-		for i := 0; i < len(keys) && err == nil; i++ {
-			err = changes.Delete(tx, keys[i])
+			if err := changes.Delete(tx, key); err != nil {
+				return err
+			}
 		}
-		return cmp.Or(err, counters.Put(tx, "trimmed", through))
+		return counters.Put(tx, "trimmed", through)
 	})
 }

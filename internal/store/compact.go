@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +21,7 @@ const (
 	copyBytes = 4 << 20
 	// Full pages would all split at their next write.
 	copyFill = 0.9
-	// catchUps is how often the copy takes up the latest writes before writers have to wait for it.
+	// catchUps is how many times the latest writes are copied while writers go on. For the last time they wait.
 	catchUps = 3
 )
 
@@ -76,10 +75,12 @@ func (c *compaction) begin() error {
 	if err := os.RemoveAll(c.temp); err != nil {
 		return err
 	}
-	space, err1 := c.Space()
-	free, err2 := disk.Free(filepath.Dir(c.target))
-	old, err3 := os.Stat(c.target)
-	if err := cmp.Or(err1, err2, err3); err != nil {
+	space, err := c.Space()
+	if err != nil {
+		return err
+	}
+	free, err := disk.Free(filepath.Dir(c.target))
+	if err != nil {
 		return err
 	}
 	// A copy that only just fitted would leave the journals no room meanwhile.
@@ -87,20 +88,28 @@ func (c *compaction) begin() error {
 		return fmt.Errorf("its compact copy needs %s of disk for a moment and %s is free; free some space first",
 			textfmt.Bytes(need), textfmt.Bytes(free))
 	}
-	var err error
-	if c.next, err = openFile(c.temp); err == nil {
-		// Run as root, the command must not take the store away from the daemon's user.
-		if owner := old.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
-			err = os.Chown(c.temp, int(owner.Uid), int(owner.Gid))
-		}
-		if err = cmp.Or(err, os.Chmod(c.temp, old.Mode())); err != nil {
-			_ = c.next.Close()
-		}
-	}
-	if err != nil {
+	if c.next, err = openFile(c.temp); err != nil {
 		_ = os.Remove(c.temp)
+		return err
 	}
-	return err
+	if err := copyPermissions(c.target, c.temp); err != nil {
+		return errors.Join(err, c.next.Close(), os.Remove(c.temp))
+	}
+	return nil
+}
+
+// copyPermissions copies the owner too, so that a command run as root does not take the store away from the daemon's user.
+func copyPermissions(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	if owner := info.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
+		if err := os.Chown(to, int(owner.Uid), int(owner.Gid)); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(to, info.Mode())
 }
 
 func (c *compaction) run(ctx context.Context, progress func(int64)) error {
@@ -124,10 +133,10 @@ func (c *compaction) run(ctx context.Context, progress func(int64)) error {
 			return err
 		}
 	}
-	return c.takeOver()
+	return c.replaceFile()
 }
 
-func (c *compaction) takeOver() error {
+func (c *compaction) replaceFile() error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if err := c.catchUp(c.touched); err != nil {
@@ -166,7 +175,7 @@ func copyFrom(at record, from, to *bolt.Tx) (*record, error) {
 			if size >= copyBytes {
 				return &record{string(table), string(key)}, nil
 			}
-			// The clone meets any damage here, where a fault is caught and nothing is half committed.
+			// Cloning reads the value now, so that damage faults here, where it is caught, and not in the commit.
 			if err := copied.Put(key, bytes.Clone(value)); err != nil {
 				return nil, err
 			}
@@ -226,7 +235,7 @@ func (t touched) add(table []byte, key string) {
 	}
 }
 
-// takeTouched waits for the open transaction, so all that it returns is committed or undone.
+// takeTouched replaces the set of touched records. It waits for the open transaction, so none of them is still being written.
 func (s *Store) takeTouched(next touched) touched {
 	s.writing.Lock()
 	defer s.writing.Unlock()

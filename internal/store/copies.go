@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -46,8 +45,8 @@ var (
 	copies       = NewTable[orderedCopy]("order copies") // by URL, then order
 	orderedTexts = newBlobTable("order texts")
 	textKeys     = NewTable[orderedText]("order text keys") // by site, then hash
-	// swept holds the orders whose sites have been searched for copies since they last gained a text.
-	swept = NewTable[bool]("swept orders")
+	// searchedOrders holds the orders whose sites have been searched for copies since they last gained a text.
+	searchedOrders = NewTable[bool]("swept orders")
 )
 
 // maxCompared bounds the texts that a page is compared with for one key, since pages from one template share keys.
@@ -176,22 +175,28 @@ func (tx *Tx) hideIfCopy(l *Listing, content page.Content) error {
 		if !ok || !rule.Same(original, content) {
 			continue
 		}
-		// The journal tells whose page this is by the order's line before it.
+		// A reader of the journal learns the reason for the removal from this line before it.
 		tx.Record(o.line(tx.now, journal.Ordered, c.Copy))
-		if err := errors.Join(copies.Put(tx, c.key(), c), tx.hide(l, o)); err != nil {
+		if err := copies.Put(tx, c.key(), c); err != nil {
+			return err
+		}
+		if err := tx.hide(l, o); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkCopies holds a page's new content against the orders on its site, before it is stored.
+// checkCopies compares a page's new content with the orders on its site, before it is stored.
 func (tx *Tx) checkCopies(l *Listing, p Prepared) error {
 	if tx.store.opts.Duplicates == nil || l.Control {
 		return nil
 	}
 	if l.Ordered != "" && p.fault == "" {
-		if err := errors.Join(tx.releaseIfReplaced(l, p.page.Text), tx.keepFirstText(l.URL, p.data)); err != nil {
+		if err := tx.releaseIfReplaced(l, p.page.Text); err != nil {
+			return err
+		}
+		if err := tx.keepFirstText(l.URL, p.data); err != nil {
 			return err
 		}
 	}
@@ -201,7 +206,7 @@ func (tx *Tx) checkCopies(l *Listing, p Prepared) error {
 	return tx.hideIfCopy(l, p.page.Content)
 }
 
-// keepFirstText is for a page that was ordered out before we had it. Its copies may have come first.
+// keepFirstText is for a page whose order came before the page did. Its copies may be stored already, so they are searched for again.
 func (tx *Tx) keepFirstText(url string, data []byte) error {
 	covering, err := tx.OrdersOn(url)
 	if err != nil {
@@ -210,7 +215,7 @@ func (tx *Tx) keepFirstText(url string, data []byte) error {
 	for _, o := range covering {
 		isNew, err := tx.keepText(o, url, data)
 		if isNew && err == nil {
-			err = swept.Delete(tx, o.key())
+			err = searchedOrders.Delete(tx, o.key())
 		}
 		if err != nil {
 			return err
@@ -219,7 +224,7 @@ func (tx *Tx) keepFirstText(url string, data []byte) error {
 	return nil
 }
 
-// releaseIfReplaced ends a page's being a copy once little of its text is left, as on a front page that showed the latest post.
+// releaseIfReplaced stops hiding a page as a copy once little of that text is left, as on a front page that showed the latest post.
 func (tx *Tx) releaseIfReplaced(l *Listing, text string) error {
 	records, err := copies.All(tx, l.URL+" ")
 	if err != nil || len(records) == 0 {
@@ -252,18 +257,22 @@ func (tx *Tx) releaseIfReplaced(l *Listing, text string) error {
 
 // dropCopies forgets all that an order kept, and returns the URLs of its copies.
 func (tx *Tx) dropCopies(o RemovalOrder) (urls []string, err error) {
-	err = errors.Join(
-		deleteWhere(tx, copies, "", func(c orderedCopy) bool {
-			if c.Order == o.key() {
-				urls = append(urls, c.URL)
-			}
-			return c.Order == o.key()
-		}),
-		deleteWhere(tx, textKeys, weburl.Site(o.URL)+" ", func(text orderedText) bool { return text.Order == o.key() }),
-		deleteWhere(tx, orderedTexts, o.key()+" ", func([]byte) bool { return true }),
-		swept.Delete(tx, o.key()),
-	)
-	return urls, err
+	err = deleteWhere(tx, copies, "", func(c orderedCopy) bool {
+		if c.Order == o.key() {
+			urls = append(urls, c.URL)
+		}
+		return c.Order == o.key()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := deleteWhere(tx, textKeys, weburl.Site(o.URL)+" ", func(text orderedText) bool { return text.Order == o.key() }); err != nil {
+		return nil, err
+	}
+	if err := orderedTexts.DeleteAll(tx, o.key()+" "); err != nil {
+		return nil, err
+	}
+	return urls, searchedOrders.Delete(tx, o.key())
 }
 
 func deleteWhere[T any](tx *Tx, table Table[T], prefix string, matches func(T) bool) error {
@@ -289,7 +298,7 @@ func (s *Store) Exempt(url string, o RemovalOrder) (back bool, err error) {
 		}
 		tx.Record(RemovalOrder{URL: url, Reason: o.Reason, Note: o.Note}.line(tx.now, journal.Repealed))
 		return tx.each(url, false, func(l Listing) (err error) {
-			back, err = tx.reconsider(l)
+			back, err = tx.reinstate(l)
 			return err
 		})
 	})

@@ -13,7 +13,7 @@ import (
 // ErrDamaged means that the store's file is not as it was written.
 var ErrDamaged = errors.New("the store is damaged (see `freshet doctor`)")
 
-// catchDamage turns bbolt's answer to a damaged or truncated file, a panic or a fault, into an error.
+// catchDamage returns ErrDamaged where a damaged or truncated file makes bbolt panic or fault.
 func catchDamage(run func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -79,5 +79,5 @@ func ignoreDamage(err error) error {
 
 // IsContent reports whether the record is only a page's content, which its next copy replaces.
 func (d Damage) IsContent() bool {
-	return d.Table == string(contents.name) || d.Table == string(kept.name)
+	return d.Table == string(contents.name) || d.Table == string(lastGood.name)
 }

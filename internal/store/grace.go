@@ -12,12 +12,12 @@ import (
 const (
 	// A page that shares less than this with its last copy has been replaced, not edited.
 	replacedBelow = 0.2
-	// Fewer pages than this are a site's ordinary business, whatever their share.
-	minUpheaval = 8
+	// Trouble on fewer pages than this is not taken for an accident, whatever their share of the site.
+	minAccident = 8
 	// A large site is revisited over days, so there it is enough that nearly all of a day's visits find trouble.
-	minTrickle = 50
-	// Fewer pages than this are no site, and may be deleted together on purpose.
-	minDark = 3
+	minDailyTrouble = 50
+	// Fewer pages than this may well be deleted together on purpose.
+	minSitePages = 3
 )
 
 // Site counts the pages of one source at one origin, removed ones aside.
@@ -45,20 +45,20 @@ type Site struct {
 	lastHash uint64
 }
 
-// Upheaval reports whether most of the site has vanished, broken or been replaced at once.
-func (s Site) Upheaval() bool {
-	return (s.Troubled >= minUpheaval && 2*s.Troubled > s.Pages) ||
-		(s.Troubled >= minTrickle && s.Troubled > 9*s.healthyToday) ||
-		(s.absent >= minDark && s.absent == s.Pages) || s.dark()
+// Accident reports whether most of the site has vanished, broken or been replaced at once.
+func (s Site) Accident() bool {
+	return (s.Troubled >= minAccident && 2*s.Troubled > s.Pages) ||
+		(s.Troubled >= minDailyTrouble && s.Troubled > 9*s.healthyToday) ||
+		(s.absent >= minSitePages && s.absent == s.Pages) || s.isDown()
 }
 
-// dark reports a site that has shown no sound page since its front page vanished, or since it began to give one page
+// isDown reports a site that has shown no good page since its front page vanished, or since it began to give the same page
 // for every URL. That needs no majority, so it protects a small site, and a large one from its first revisits on.
-func (s Site) dark() bool {
-	if s.front == "" || s.Pages < minDark || !s.lastHealthy.Before(s.frontSince) {
+func (s Site) isDown() bool {
+	if s.front == "" || s.Pages < minSitePages || !s.lastHealthy.Before(s.frontSince) {
 		return false
 	}
-	return s.front == Missing || s.front == Vanished || s.repeats+1 >= minDark
+	return s.front == Missing || s.front == Vanished || s.repeats+1 >= minSitePages
 }
 
 // SiteName returns the name of the Site that counts the page.
@@ -151,7 +151,7 @@ func (tx *Tx) showing(l Listing, site Site) Showing {
 	switch {
 	case l.Out() != "":
 		return Nothing
-	case l.HasKept && tx.inGrace(l) && (l.Quarantined() || site.Upheaval()):
+	case l.HasKept && tx.inGrace(l) && (l.Quarantined() || site.Accident()):
 		return LastGood
 	case l.Quarantined():
 		return Nothing
@@ -173,7 +173,7 @@ func (tx *Tx) copyOf(url string, showing Showing) ([]byte, bool, error) {
 	case Latest:
 		return contents.Get(tx, url)
 	case LastGood:
-		return kept.Get(tx, url)
+		return lastGood.Get(tx, url)
 	default:
 		return nil, false, nil
 	}
@@ -189,8 +189,11 @@ func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) (restricts bool, err error
 		return false, nil // it was never good
 	}
 	data, ok, err := tx.copyOf(l.URL, showing)
+	if err := ignoreDamage(err); err != nil {
+		return false, err
+	}
 	if !ok {
-		return false, cmp.Or(ignoreDamage(err), tx.endTrouble(l))
+		return false, tx.endTrouble(l)
 	}
 	good, err := l.packed(data).Unpack()
 	if err != nil {
@@ -210,15 +213,15 @@ func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) (restricts bool, err error
 		return false, nil
 	}
 	l.HasKept, l.TroubleSince = true, tx.now
-	return false, kept.Put(tx, l.URL, data)
+	return false, lastGood.Put(tx, l.URL, data)
 }
 
 func (tx *Tx) endTrouble(l *Listing) error {
 	l.Trouble, l.TroubleSince, l.HasKept = "", time.Time{}, false
-	return kept.Delete(tx, l.URL)
+	return lastGood.Delete(tx, l.URL)
 }
 
-// served ends a page's absence. Trouble from before the absence goes on.
+// served ends a page's absence. If it had other trouble before that, it has that again.
 func (l *Listing) served() {
 	switch {
 	case !l.Absent():
@@ -231,8 +234,8 @@ func (l *Listing) served() {
 	}
 }
 
-// Miss notes the first visit that found no page. The page stays, but counts towards its site's upheaval.
-func (tx *Tx) Miss(url string) error {
+// NoteMissing notes the first visit that found no page. The page stays, but counts towards its site's Accident.
+func (tx *Tx) NoteMissing(url string) error {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed != "" || l.Trouble == Vanished {
 		return err
@@ -243,7 +246,8 @@ func (tx *Tx) Miss(url string) error {
 	return tx.save(l)
 }
 
-// absent notes a visit that found no page. A replacement that has outlasted its grace has become the good copy, and earns a new one.
+// absent notes a visit that found no page. Text that replaced the page more than a grace period ago counts as its good copy,
+// so the absence gets a full grace period.
 func (tx *Tx) absent(l *Listing, trouble Trouble) (err error) {
 	if l.Trouble == Replaced && !tx.inGrace(*l) {
 		err = tx.endTrouble(l)

@@ -64,7 +64,7 @@ func TestAVanishedSiteGetsGraceButNeverAgainstAnExplicitRemoval(t *testing.T) {
 	f.putSite(12, "otter")
 	v := f.release()
 	for i := range 12 {
-		f.must(f.Update(func(tx *Tx) error { return tx.Miss(fmt.Sprint(source, "p", i)) }))
+		f.must(f.Update(func(tx *Tx) error { return tx.NoteMissing(fmt.Sprint(source, "p", i)) }))
 	}
 	for i := range 12 {
 		if f.remove(fmt.Sprint("p", i), page.NotFound) {
@@ -86,7 +86,7 @@ func (f *fixture) vanish(names ...string) (removed int) {
 	f.t.Helper()
 	f.now = f.now.Add(time.Minute)
 	for _, name := range names {
-		f.must(f.Update(func(tx *Tx) error { return tx.Miss(source + name) }))
+		f.must(f.Update(func(tx *Tx) error { return tx.NoteMissing(source + name) }))
 	}
 	f.now = f.now.Add(10 * time.Minute)
 	for _, name := range names {
@@ -103,7 +103,7 @@ func TestASiteThatGoesDarkGetsGraceWhateverItsSize(t *testing.T) {
 		f.put("", themed("otter"), Nightly)
 		f.putSite(pages, "otter")
 		if removed := f.vanish("", "p0") + f.vanish("p1"); removed > 0 || len(f.release().pages) != pages+1 {
-			t.Errorf("%d pages: a dark site lost %d", pages, removed)
+			t.Errorf("%d pages: a site that is down lost %d", pages, removed)
 		}
 		f.put("p2", themed("otter"), Nightly)
 		if left := len(f.release().pages); left != pages-2 {

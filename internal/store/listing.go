@@ -26,8 +26,8 @@ type Listing struct {
 	Revision uint64 `json:"revision"`
 	// Released is the highest revision that has been searchable.
 	Released uint64 `json:"released,omitempty"`
-	// Place is the number with which the page last entered the overlay by the fast path.
-	Place uint64 `json:"place,omitempty"`
+	// OverlaySlot is the count of fast-path pages at which this one last entered the overlay.
+	OverlaySlot uint64 `json:"place,omitempty"`
 	// Hash is that of the latest content, and Size its packed bytes.
 	Hash uint64 `json:"hash,omitempty"`
 	Size int    `json:"size,omitempty"`
@@ -74,7 +74,7 @@ const (
 var (
 	listings = NewTable[Listing]("listings")
 	contents = newBlobTable("pages")
-	kept     = newBlobTable("kept") // last good copies
+	lastGood = newBlobTable("kept") // last good copies
 )
 
 // Listing returns what is known of the page at url.

@@ -1,13 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"time"
 
 	"freshet/internal/page"
 )
 
-// News is a page's first becoming searchable. The backlog of a source, imports and control pages make none.
+// News records that a page has become searchable for the first time. A source's backlog, imports and control pages make none.
 type News struct {
 	// Number counts from 1 without gaps.
 	Number     uint64    `json:"number"`
@@ -29,8 +28,11 @@ func (tx *Tx) noteNews(l Listing, searchable time.Time) error {
 		return nil
 	}
 	number, err := tx.increment("news")
+	if err != nil {
+		return err
+	}
 	tx.OnCommit(tx.store.newsCame.Notify)
-	return cmp.Or(err, news.Put(tx, changeKey(number), News{number, l.URL, searchable}))
+	return news.Put(tx, changeKey(number), News{number, l.URL, searchable})
 }
 
 // NewsCame signals, to one reader, that there is more news.

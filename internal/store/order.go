@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (o RemovalOrder) Covers(url string) bool {
 	return strings.HasPrefix(url, o.URL)
 }
 
-// orders are keyed so that each reason's order stands alone: an owner's repeal cannot lift a court's.
+// The reason is part of an order's key, so that repealing an owner's order leaves a legal one in force.
 var orders = NewTable[RemovalOrder]("orders")
 
 func (o RemovalOrder) key() string {
@@ -62,13 +61,20 @@ func (tx *Tx) Orders() ([]RemovalOrder, error) { return orders.All(tx, "") }
 // OrdersOn returns the orders that hide url, as one of their own pages or as a copy.
 func (tx *Tx) OrdersOn(url string) ([]RemovalOrder, error) {
 	found, err := tx.ordersOnCopy(url)
+	if err != nil {
+		return nil, err
+	}
 	collect := func(_ string, o RemovalOrder) bool {
 		if o.Covers(url) {
 			found = append(found, o)
 		}
 		return true
 	}
-	return found, errors.Join(err, orders.Scan(tx, "page "+url+" ", collect), orders.Scan(tx, "prefix "+weburl.Origin(url), collect))
+	if err := orders.Scan(tx, "page "+url+" ", collect); err != nil {
+		return nil, err
+	}
+	err = orders.Scan(tx, "prefix "+weburl.Origin(url), collect)
+	return found, err
 }
 
 // OrderFor returns an order that hides url, a legal one before an owner's.
@@ -86,15 +92,18 @@ func (s *Store) AddOrder(o RemovalOrder, known ...Copy) (pages int, err error) {
 		return 0, fmt.Errorf("the reason of a removal is legal or owner, not %q", o.Reason)
 	}
 	err = s.Update(func(tx *Tx) error {
-		// Saying an order again must not narrow it, or lose what the index can no longer tell.
+		// Repeating an order must not narrow it, or lose the copies elsewhere, which the index can no longer find.
 		if old, inForce, _ := orders.Get(tx, o.key()); inForce {
 			o.Segments = o.Segments && old.Segments
 			o.Elsewhere = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Elsewhere, old.Elsewhere))))
 		}
 		o.At = tx.now
 		tx.Record(o.line(tx.now, journal.Ordered, known...))
+		if err := orders.Put(tx, o.key(), o); err != nil {
+			return err
+		}
 		// Even an order that covers no page may take an entry out of a relayed feed.
-		if err := errors.Join(orders.Put(tx, o.key(), o), amendments.Put(tx, latest, tx.now)); err != nil {
+		if err := amendments.Put(tx, latest, tx.now); err != nil {
 			return err
 		}
 		take := func(l Listing) error {
@@ -108,7 +117,10 @@ func (s *Store) AddOrder(o RemovalOrder, known ...Copy) (pages int, err error) {
 		}
 		for _, c := range known {
 			record := orderedCopy{Copy: c, Order: o.key()}
-			if err := errors.Join(copies.Put(tx, record.key(), record), tx.each(c.URL, false, take)); err != nil {
+			if err := copies.Put(tx, record.key(), record); err != nil {
+				return err
+			}
+			if err := tx.each(c.URL, false, take); err != nil {
 				return err
 			}
 		}
@@ -170,11 +182,14 @@ func (s *Store) Repeal(matches func(RemovalOrder) bool) (repealed []RemovalOrder
 
 func (tx *Tx) repeal(o RemovalOrder) (pages int, err error) {
 	copied, err := tx.dropCopies(o)
-	if err := errors.Join(err, orders.Delete(tx, o.key())); err != nil {
+	if err != nil {
+		return 0, err
+	}
+	if err := orders.Delete(tx, o.key()); err != nil {
 		return 0, err
 	}
 	release := func(l Listing) error {
-		back, err := tx.reconsider(l)
+		back, err := tx.reinstate(l)
 		if back {
 			pages++
 		}
@@ -189,7 +204,8 @@ func (tx *Tx) repeal(o RemovalOrder) (pages int, err error) {
 	return pages, err
 }
 
-func (tx *Tx) reconsider(l Listing) (back bool, err error) {
+// reinstate brings a page back unless an order still hides it.
+func (tx *Tx) reinstate(l Listing) (back bool, err error) {
 	order, _, err := tx.OrderFor(l.URL)
 	if err != nil {
 		return false, err

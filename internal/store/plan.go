@@ -63,7 +63,7 @@ type Plan struct {
 
 // Plan begins a build. The copies of ordered pages, and vanished pages whose grace is over, are removed first.
 func (s *Store) Plan() (*Plan, error) {
-	if _, err := s.Sweep(); err != nil {
+	if _, err := s.HideCopies(); err != nil {
 		return nil, fmt.Errorf("look for copies of removed pages: %w", err)
 	}
 	var vanished []string
@@ -87,7 +87,7 @@ func (p *Plan) begin(tx *Tx, vanished []string) (err error) {
 	for _, url := range vanished {
 		l, _, err := tx.Listing(url)
 		if err == nil && l.Trouble == Vanished { // the crawl goes on, and may have found it again
-			_, err = tx.settle(l)
+			_, err = tx.removeUnlessInGrace(l)
 		}
 		if err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"freshet/internal/page"
 )
 
-// Post is a page as our feeds know it: the same wherever it moves, and the same for its copies.
+// Post is a page's identity in the feeds that we serve. It stays the same when the page moves, and its copies share it.
 type Post struct {
 	// ID is the URL at which it first became searchable.
 	ID string `json:"id,omitempty"`

@@ -73,7 +73,7 @@ const (
 // Outcome is what Put did.
 type Outcome int
 
-// Unchanged and Hidden pages bring no news; a Hidden one is stored but lies under an order.
+// A Hidden page is stored, but a removal order keeps it out of the results.
 const (
 	Unchanged Outcome = iota
 	Added
@@ -132,9 +132,12 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 		return err
 	}
 	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.hash, len(p.data), p.fault, "", tx.now
-	l.Reused = l.Reused || (l.Trouble == Replaced && l.Route != page.ByPush) // a pushed summary gives way to its page
+	l.Reused = l.Reused || (l.Trouble == Replaced && l.Route != page.ByPush) // a page that replaces its pushed summary is still the same post
 	l.Published = cmp.Or(l.Published, p.page.Published)
-	if err := cmp.Or(tx.revise(l), contents.Put(tx, l.URL, p.data)); err != nil || l.Ordered != "" {
+	if err := tx.revise(l); err != nil {
+		return err
+	}
+	if err := contents.Put(tx, l.URL, p.data); err != nil || l.Ordered != "" {
 		return err
 	}
 

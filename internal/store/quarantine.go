@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"time"
 
 	"freshet/internal/journal"
@@ -67,7 +66,10 @@ func (s *Store) Accept(url string, prefix bool) (pages int, err error) {
 				return tx.remove(l, l.absence())
 			}
 			l.Accepted = l.Fault
-			if err := cmp.Or(tx.endTrouble(&l), tx.revise(&l)); err != nil {
+			if err := tx.endTrouble(&l); err != nil {
+				return err
+			}
+			if err := tx.revise(&l); err != nil {
 				return err
 			}
 			return tx.save(l)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"time"
 
 	"freshet/internal/journal"
@@ -9,20 +8,20 @@ import (
 )
 
 // Remove takes a page out of the results and forgets its content; the next Put brings it back. It reports whether
-// a page was removed: an unknown one is not, nor one whose absence may pass while its whole site is in trouble.
+// a page was removed: an unknown one is not, nor one that gets a grace period because its whole site is in trouble.
 func (tx *Tx) Remove(url string, reason page.Reason) (bool, error) {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed == reason {
 		return false, err
 	}
-	if !reason.MayPass() || l.Removed != "" {
+	if !reason.MayBeAccident() || l.Removed != "" {
 		return l.Removed == "", tx.remove(l, reason)
 	}
 	if err := tx.absent(&l, Vanished); err != nil {
 		return false, err
 	}
 	l.Absence, l.SiteClosed = reason, false
-	return tx.settle(l)
+	return tx.removeUnlessInGrace(l)
 }
 
 // RemoveAfterGrace is Remove for a page whose whole site has been closed to us since a time.
@@ -35,16 +34,16 @@ func (tx *Tx) RemoveAfterGrace(url string, reason page.Reason, since time.Time) 
 		return false, err
 	}
 	l.Absence, l.SiteClosed, l.TroubleSince = reason, true, since
-	return tx.settle(l)
+	return tx.removeUnlessInGrace(l)
 }
 
-// settle removes a vanished page, unless it is in its grace period.
-func (tx *Tx) settle(l Listing) (removed bool, err error) {
+// removeUnlessInGrace removes a vanished page, unless it is in its grace period.
+func (tx *Tx) removeUnlessInGrace(l Listing) (removed bool, err error) {
 	site, err := tx.siteOf(l)
 	if err != nil {
 		return false, err
 	}
-	if tx.inGrace(l) && (l.SiteClosed || site.Upheaval()) {
+	if tx.inGrace(l) && (l.SiteClosed || site.Accident()) {
 		return false, tx.save(l)
 	}
 	return true, tx.remove(l, l.absence())
@@ -62,7 +61,10 @@ func (tx *Tx) remove(l Listing, reason page.Reason) error {
 	}
 	l.RemovedAt = tx.now
 	l.Removed, l.Hash, l.Size, l.Fault = reason, 0, 0, ""
-	if err := errors.Join(tx.endTrouble(&l), contents.Delete(tx, l.URL)); err != nil {
+	if err := tx.endTrouble(&l); err != nil {
+		return err
+	}
+	if err := contents.Delete(tx, l.URL); err != nil {
 		return err
 	}
 	return tx.save(l)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"freshet/internal/journal"
@@ -31,7 +32,7 @@ func (tx *Tx) markSearchable(url string, revision uint64, version string, indexe
 		return err
 	}
 	l.Released, l.Indexed, l.Searchable = revision, cmp.Or(l.Indexed, indexed), cmp.Or(l.Searchable, searchable)
-	// One replaced page is an edit once a build has found the rest of its site in order.
+	// A build has taken the new text, so the replacement was an edit and not part of an accident.
 	if version != "" && l.Revision == revision && l.Trouble == Replaced {
 		if err := tx.endTrouble(&l); err != nil {
 			return err
@@ -55,6 +56,9 @@ func (s *Store) Applied(through uint64) error {
 			}
 			return failed == nil && c.Revision < through
 		})
-		return cmp.Or(err, failed, counters.Put(tx, "applied", through))
+		if err := errors.Join(err, failed); err != nil {
+			return err
+		}
+		return counters.Put(tx, "applied", through)
 	})
 }

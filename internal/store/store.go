@@ -1,11 +1,10 @@
-// Package store is the truth about pages: one bbolt file from which any version can be rebuilt.
+// Package store is one bbolt file from which any version of the index can be rebuilt.
 //
 // It keeps the pages, the removals and the change log, and lends each stage tables for its own records.
 // A transaction that has returned is on the disk.
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +35,7 @@ type Options struct {
 	Grace time.Duration
 	// MaxOverlay is how many pages may take the fast path between two builds; 0 sets no bound.
 	MaxOverlay int
-	// Duplicates tells the copies of a page under an order. Without it, Sweep and Put find none.
+	// Duplicates tells the copies of a page under an order. Without it, HideCopies and Put find none.
 	Duplicates Duplicates
 	// Now is the clock; nil is time.Now.
 	Now func() time.Time
@@ -55,7 +54,7 @@ type Store struct {
 	swap       sync.RWMutex
 	db         *bolt.DB
 	compacting sync.Mutex
-	letGoAt    atomic.Int64
+	releasedAt atomic.Int64
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -90,7 +89,7 @@ func Open(path string, opts Options) (*Store, error) {
 func openFile(path string) (db *bolt.DB, err error) {
 	var opened os.FileInfo
 	err = catchDamage(func() (err error) {
-		// Address space is free, and a map that never moves lets a backup read while the crawl writes.
+		// A large mapping costs only address space. It never has to grow, which would stall writers while a backup reads.
 		db, err = bolt.Open(path, 0o600, &bolt.Options{
 			Timeout: time.Millisecond, InitialMmapSize: 64 << 30, FreelistType: bolt.FreelistMapType,
 			OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
@@ -107,8 +106,12 @@ func openFile(path string) (db *bolt.DB, err error) {
 		return nil, err
 	}
 	// Between our opening and our locking, another process may have compacted the store and let go of the old file.
-	if named, err := os.Stat(path); err != nil || !os.SameFile(named, opened) {
-		return nil, errors.Join(cmp.Or(err, bolterrors.ErrTimeout), db.Close())
+	named, err := os.Stat(path)
+	if err == nil && !os.SameFile(named, opened) {
+		err = bolterrors.ErrTimeout
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
@@ -154,7 +157,7 @@ func (s *Store) View(read func(*Tx) error) error {
 			return err
 		}
 		defer func() { _ = b.Rollback() }()
-		s.letGo(b)
+		s.releaseMemory(b)
 		return read(&Tx{bolt: b, store: s, now: s.opts.Now()})
 	})
 }
@@ -172,7 +175,7 @@ func (s *Store) Update(write func(*Tx) error) error {
 		s.writing.Lock()
 		defer s.writing.Unlock()
 		return s.db.Update(func(b *bolt.Tx) error {
-			s.letGo(b)
+			s.releaseMemory(b)
 			tx.bolt, tx.now = b, s.opts.Now()
 			if err := write(tx); err != nil || len(tx.events) == 0 {
 				return err
@@ -199,7 +202,7 @@ func (tx *Tx) Record(e journal.Event) { tx.events = append(tx.events, e) }
 // OnCommit calls then once the transaction is on the disk, and never if it fails.
 func (tx *Tx) OnCommit(then func()) { tx.then = append(tx.then, then) }
 
-// Snapshot passes use a consistent copy of the store's file, while writing goes on.
+// Snapshot gives use a consistent copy of the store's file, while writing goes on.
 func (s *Store) Snapshot(use func(size int64, file io.WriterTo) error) error {
 	return s.View(func(tx *Tx) error { return use(tx.bolt.Size(), tx.bolt) })
 }

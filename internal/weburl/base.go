@@ -21,13 +21,13 @@ func NewBase(url string) (*Base, error) {
 
 // Resolve returns the normal form of a link.
 func (b *Base) Resolve(ref string) (string, error) {
-	if normal, ok := b.plain(ref); ok {
+	if normal, ok := b.resolveSimple(ref); ok {
 		return normal, nil
 	}
 	return parse(b.url, ref)
 }
 
-func (b *Base) plain(ref string) (normal string, ok bool) {
+func (b *Base) resolveSimple(ref string) (normal string, ok bool) {
 	if rest, ok := strings.CutPrefix(ref, b.origin); ok && strings.HasPrefix(rest, "/") {
 		return join(b.origin, "/", rest[1:])
 	}
@@ -35,7 +35,7 @@ func (b *Base) plain(ref string) (normal string, ok bool) {
 	case ref == "" || ref[0] == '#':
 		return b.url, len(ref) <= maxInput
 	case end >= 0 && ref[end] == ':':
-		return plainAbsolute(ref)
+		return simpleAbsolute(ref)
 	case ref[0] == '?' || strings.HasPrefix(ref, "//"):
 		return "", false
 	case ref[0] == '/':
@@ -46,8 +46,8 @@ func (b *Base) plain(ref string) (normal string, ok bool) {
 
 var hostBytes = newByteSet("abcdefghijklmnopqrstuvwxyz0123456789-.")
 
-// plainAbsolute handles an absolute URL whose host is a lower-case ASCII name without a port.
-func plainAbsolute(raw string) (normal string, ok bool) {
+// simpleAbsolute handles an absolute URL whose host is a lower-case ASCII name without a port.
+func simpleAbsolute(raw string) (normal string, ok bool) {
 	rest, ok := strings.CutPrefix(raw, "https://")
 	if !ok {
 		if rest, ok = strings.CutPrefix(raw, "http://"); !ok {
@@ -88,5 +88,5 @@ func join(origin, folder, ref string) (normal string, ok bool) {
 	if strings.HasPrefix(path, ".") || strings.Contains(path, "/.") {
 		return "", false
 	}
-	return origin + folder + withoutSession(path) + search(query), true
+	return origin + folder + withoutSession(path) + cleanQuery(query), true
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// search returns a query with its question mark and without tracking parameters,
+// cleanQuery returns a query with its question mark and without tracking parameters,
 // or nothing if no parameter remains.
-func search(query string) string {
+func cleanQuery(query string) string {
 	for pair := range strings.SplitSeq(query, "&") {
-		if tracks(pair) {
-			query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), tracks), "&")
+		if isTracking(pair) {
+			query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), isTracking), "&")
 			break
 		}
 	}
@@ -20,9 +20,9 @@ func search(query string) string {
 	return "?" + query
 }
 
-// tracks tells whether a name=value pair only reports who a visitor is, or where they came from.
+// isTracking tells whether a name=value pair only reports who a visitor is, or where they came from.
 // Names that some sites use to choose content, such as ref, source and sid, are not listed.
-func tracks(pair string) bool {
+func isTracking(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
 	switch name = strings.ToLower(name); name {
 	case "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "srsltid", "_ga", "_gl",
@@ -37,7 +37,7 @@ func tracks(pair string) bool {
 
 // withoutSession cuts the session id that Java servers append to a path.
 func withoutSession(path string) string {
-	if i := strings.LastIndexByte(path, ';'); i >= 0 && tracks(path[i+1:]) && !strings.Contains(path[i:], "/") {
+	if i := strings.LastIndexByte(path, ';'); i >= 0 && isTracking(path[i+1:]) && !strings.Contains(path[i:], "/") {
 		return path[:i]
 	}
 	return path

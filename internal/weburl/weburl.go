@@ -33,7 +33,7 @@ var (
 
 // Normalize returns the normal form of an absolute URL.
 func Normalize(raw string) (string, error) {
-	if normal, ok := plainAbsolute(raw); ok {
+	if normal, ok := simpleAbsolute(raw); ok {
 		return normal, nil
 	}
 	return parse("", raw)
@@ -66,7 +66,7 @@ func parse(base, ref string) (string, error) {
 	if u.Scheme() != "http" && u.Scheme() != "https" {
 		return "", ErrScheme
 	}
-	normal := u.Scheme() + "://" + u.Host() + escapePath(withoutSession(u.Pathname())) + search(u.Query())
+	normal := u.Scheme() + "://" + u.Host() + escapePath(withoutSession(u.Pathname())) + cleanQuery(u.Query())
 	if len(normal) > MaxLength {
 		return "", ErrTooLong
 	}

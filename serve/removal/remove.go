@@ -96,9 +96,9 @@ func (m *Manager) sweep(order store.RemovalOrder, covered int, indexAnswered boo
 	case m.Reserve.InUse() && (!indexAnswered || covered > maxSweptOnFullDisk):
 		return 0, nil
 	case !indexAnswered:
-		return m.Store.Sweep()
+		return m.Store.HideCopies()
 	case covered <= maxSweptAtOnce:
-		return m.Store.SweepUnindexed(order)
+		return m.Store.HideUnindexedCopies(order)
 	}
 	return 0, nil
 }

@@ -40,29 +40,29 @@ const (
 // fromBody reads the date that the page shows to its readers.
 func (p Page) fromBody() time.Time {
 	var best time.Time
-	surest, sinceHeadline, tried := none, -1, 0
-	for n := p.Body; n != nil && surest < published && tried < maxCandidates; {
-		if n.Type == html.ElementNode && elsewhere(n) {
+	strongest, sinceHeadline, tried := none, -1, 0
+	for n := p.Body; n != nil && strongest < published && tried < maxCandidates; {
+		if n.Type == html.ElementNode && datesOtherThings(n) {
 			n = dom.Skip(n, p.Body)
 			continue
 		}
 		if n.DataAtom == atom.H1 {
 			sinceHeadline = 0
 		}
-		sure := marked(n)
+		strength := markupEvidence(n)
 		if n.Type == html.TextNode && len(n.Data) >= 8 && strings.TrimSpace(n.Data) != "" {
 			if sinceHeadline >= 0 {
 				sinceHeadline++
 			}
-			sure = p.unmarked(n, sinceHeadline)
+			strength = p.textEvidence(n, sinceHeadline)
 		}
-		if sure == dated && sinceHeadline >= 0 && sinceHeadline <= nearHeadline {
-			sure = datedAfterHeadline
+		if strength == dated && sinceHeadline >= 0 && sinceHeadline <= nearHeadline {
+			strength = datedAfterHeadline
 		}
-		if sure > surest {
+		if strength > strongest {
 			tried++
-			if t := p.dateOf(n, sure); !t.IsZero() {
-				best, surest = t, sure
+			if t := p.dateOf(n, strength); !t.IsZero() {
+				best, strongest = t, strength
 			}
 		}
 		n = dom.Next(n, p.Body)
@@ -70,8 +70,8 @@ func (p Page) fromBody() time.Time {
 	return best
 }
 
-// elsewhere reports the parts of a page whose dates belong to something else.
-func elsewhere(n *html.Node) bool {
+// datesOtherThings reports the parts of a page whose dates belong to something else.
+func datesOtherThings(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Nav, atom.Aside, atom.Pre, atom.Code, atom.Select:
 		return true
@@ -84,11 +84,11 @@ func elsewhere(n *html.Node) bool {
 	return false
 }
 
-// marked weighs what an element's markup says of it.
-func marked(n *html.Node) evidence {
-	sure := none
+// markupEvidence weighs what an element's markup says of it.
+func markupEvidence(n *html.Node) evidence {
+	strength := none
 	if n.DataAtom == atom.Time {
-		sure = dated
+		strength = dated
 	}
 	for _, a := range n.Attr {
 		if a.Key == "pubdate" || a.Key == "itemprop" && dom.HasToken(a.Val, "datePublished") {
@@ -103,14 +103,14 @@ func marked(n *html.Node) evidence {
 		case containsAny(name, "updat", "modif", "revis", "today", "current", "comment"):
 			return none
 		case containsAny(name, "date", "time", "publi", "posted", "byline", "meta", "datum", "fecha"):
-			sure = dated
+			strength = dated
 		}
 	}
-	return sure
+	return strength
 }
 
-// unmarked weighs a bare piece of text by its wording and place.
-func (p Page) unmarked(n *html.Node, sinceHeadline int) evidence {
+// textEvidence weighs a bare piece of text by its wording and place.
+func (p Page) textEvidence(n *html.Node, sinceHeadline int) evidence {
 	if len(n.Data) > 2*maxDateline || !containsAny(n.Data, "19", "20") {
 		return none
 	}
@@ -127,9 +127,9 @@ func isBare(n *html.Node) bool {
 		!dom.Inside(n, atom.Dl) && !dom.Inside(n, atom.Li) && !dom.Inside(n, atom.Table) && !dom.IsHeading(n.Parent)
 }
 
-func (p Page) dateOf(n *html.Node, sure evidence) time.Time {
+func (p Page) dateOf(n *html.Node, strength evidence) time.Time {
 	text := dom.Line(n, maxDateline+1)
-	if sure < published && (len(text) > maxDateline || labelledOtherwise(n, text)) {
+	if strength < published && (len(text) > maxDateline || labelledOtherwise(n, text)) {
 		return time.Time{}
 	}
 	for _, key := range []string{"datetime", "content", "title"} {

@@ -71,7 +71,7 @@ func parse(text string, o order) (time.Time, bool) {
 			continue
 		}
 		part := func(i int) string { return text[m[2*i]:m[2*i+1]] }
-		if day, ok := civil(number(part(f.year)), month(part(f.month)), number(part(f.day))); ok {
+		if day, ok := calendarDay(number(part(f.year)), month(part(f.month)), number(part(f.day))); ok {
 			first, firstAt = withClock(day, text[m[len(m)-1]:]), m[0]
 		}
 	}
@@ -89,15 +89,15 @@ func parseSlashed(text string, o order) (time.Time, bool) {
 	a, b, year := number(m[1]), number(m[2]), number(m[3])
 	switch {
 	case a > 12 || a == b || b <= 12 && o == dayFirst:
-		return civil(year, b, a)
+		return calendarDay(year, b, a)
 	case b > 12 || o == monthFirst:
-		return civil(year, a, b)
+		return calendarDay(year, a, b)
 	}
 	return time.Time{}, false
 }
 
-// civil returns the start of a day, if the calendar has it.
-func civil(year, month, day int) (time.Time, bool) {
+// calendarDay returns the start of a day, if the calendar has it.
+func calendarDay(year, month, day int) (time.Time, bool) {
 	if year < 70 {
 		year += 2000
 	} else if year < 100 {

@@ -45,7 +45,7 @@ var (
 func Published(p Page) time.Time {
 	inURL := fromURL(p.URL)
 	stated := p.fromLinkedData(datePublished)
-	if tagged := p.fromMeta(publicationTags); stated.IsZero() || saysMore(tagged, stated) {
+	if tagged := p.fromMeta(publicationTags); stated.IsZero() || addsZone(tagged, stated) {
 		stated = tagged
 	}
 	switch {
@@ -63,8 +63,8 @@ func Published(p Page) time.Time {
 	return p.fromMeta(vagueTags)
 }
 
-// saysMore reports whether a is the same moment as b, but in the publisher's zone.
-func saysMore(a, b time.Time) bool {
+// addsZone reports whether a is the same moment as b, but in the publisher's zone.
+func addsZone(a, b time.Time) bool {
 	return a.Equal(b) && b.Location() == time.UTC
 }
 
@@ -92,7 +92,7 @@ func (p Page) fromLinkedData(property *regexp.Regexp) time.Time {
 func fromURL(url string) time.Time {
 	path, _, _ := strings.Cut(url, "?")
 	if m := dateInPath.FindStringSubmatch(path); m != nil {
-		if t, ok := civil(number(m[1]), month(m[2]+m[4]), number(m[3]+m[5])); ok && plausible(t) {
+		if t, ok := calendarDay(number(m[1]), month(m[2]+m[4]), number(m[3]+m[5])); ok && plausible(t) {
 			return t
 		}
 	}

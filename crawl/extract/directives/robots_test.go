@@ -43,6 +43,20 @@ func TestRobotsHeader(t *testing.T) {
 	}
 }
 
+func FuzzRefreshAndLinkHeaders(f *testing.F) {
+	f.Add(`5; url='/a'`, `</a>; title="\"<b>,"; rel=canonical`)
+	f.Fuzz(func(t *testing.T, refresh, link string) {
+		if target, delay, _ := Refresh(refresh); delay < 0 || !strings.Contains(refresh, target) {
+			t.Errorf("%q after %s", target, delay)
+		}
+		for _, target := range Canonicals(http.Header{"Link": {link}}) {
+			if !strings.Contains(link, "<"+target+">") {
+				t.Errorf("%q is no target of the header", target)
+			}
+		}
+	})
+}
+
 func FuzzNoRuleCancelsNoIndex(f *testing.F) {
 	f.Add("otherbot: index, unavailable_after: Tue, 25 Jun 2030 15:00:00 GMT, max-snippet:5")
 	f.Fuzz(func(t *testing.T, more string) {

@@ -60,7 +60,7 @@ type Feed struct {
 	Damage string
 
 	// Stopped says why the document was not read to its end, if it was not.
-	Stopped string
+	Stopped laxml.Error
 }
 
 // Entry is one post.
@@ -94,7 +94,7 @@ type Tombstone struct {
 func Parse(body []byte, url string, header http.Header) (Feed, error) {
 	f, err := ParseAll(body, url, header)
 	if f.Entries = distinct(f.Entries); f.Entries == nil && f.Stopped != "" {
-		return Feed{}, fmt.Errorf("broken %s feed: %s", f.Format, f.Stopped)
+		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.Stopped)
 	}
 	return f, err
 }

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,7 +19,7 @@ func parseXML(text, url string) (Feed, error) {
 	if !ok || formatOf(root) == "" {
 		return Feed{}, ErrNotFeed
 	}
-	t := tidier{format: formatOf(root), space: root.Space, url: url}
+	t := rewriter{format: formatOf(root), space: root.Space, url: url}
 	t.copyRoot(root)
 	read := readRSS
 	if t.format == Atom {
@@ -30,8 +31,8 @@ func parseXML(text, url string) (Feed, error) {
 	switch {
 	case err != nil:
 		return Feed{}, fmt.Errorf("broken %s feed: %w", t.format, err)
-	case root.Err() != nil:
-		f.Damage, f.Stopped = root.Err().Error(), root.Err().Error()
+	case errors.As(root.Err(), &f.Stopped):
+		f.Damage = f.Stopped.Error()
 	case tooLarge:
 		f.Damage = "the document is too large to be read in full"
 	case root.Repaired():
@@ -46,7 +47,7 @@ func readRSS(tidy io.Reader) (Feed, error) {
 		return Feed{}, err
 	}
 	f := Feed{
-		Title: plain(cmp.Or(doc.Title, value(doc.Extensions, "dc", "title")), maxTitle),
+		Title: plainText(cmp.Or(doc.Title, value(doc.Extensions, "dc", "title")), maxTitle),
 		Link:  cmp.Or(doc.Links...),
 		Hints: Hints{MinInterval: parseTTL(doc.TTL), SkipHours: parseHours(doc.SkipHours), SkipDays: parseDays(doc.SkipDays)},
 	}
@@ -56,8 +57,8 @@ func readRSS(tidy io.Reader) (Feed, error) {
 		x := item.Extensions
 		e := Entry{
 			URL:     cmp.Or(value(x, "feedburner", "origlink"), cmp.Or(item.Links...), extensionLinks(x).page()),
-			Title:   plain(cmp.Or(item.Title, value(x, "dc", "title")), maxTitle),
-			Summary: plain(cmp.Or(item.Description, value(x, "dc", "description"), item.Custom["summary"]), maxSummary),
+			Title:   plainText(cmp.Or(item.Title, value(x, "dc", "title")), maxTitle),
+			Summary: plainText(cmp.Or(item.Description, value(x, "dc", "description"), item.Custom["summary"]), maxSummary),
 			HTML:    item.Content,
 		}
 		if guid := item.GUID; guid != nil {
@@ -86,7 +87,7 @@ func readAtom(tidy io.Reader) (Feed, error) {
 	if err != nil {
 		return Feed{}, err
 	}
-	f := Feed{Title: plain(doc.Title, maxTitle)}
+	f := Feed{Title: plainText(doc.Title, maxTitle)}
 	f.takeLinks(atomLinks(doc.Links))
 	f.takeExtensions(doc.Extensions)
 	for _, entry := range doc.Entries {
@@ -94,8 +95,8 @@ func readAtom(tidy io.Reader) (Feed, error) {
 		e := Entry{
 			ID:      id,
 			URL:     cmp.Or(value(entry.Extensions, "feedburner", "origlink"), atomLinks(entry.Links).page(), resolve("", id)),
-			Title:   plain(entry.Title, maxTitle),
-			Summary: plain(entry.Summary, maxSummary),
+			Title:   plainText(entry.Title, maxTitle),
+			Summary: plainText(entry.Summary, maxSummary),
 		}
 		if entry.Content != nil {
 			e.HTML = entry.Content.Value

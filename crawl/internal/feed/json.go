@@ -47,7 +47,7 @@ func parseJSON(text, url string) (Feed, error) {
 	url = cmp.Or(url, doc.FeedURL, doc.HomePageURL)
 	f := Feed{
 		Format: JSON, Title: oneLine(doc.Title, maxTitle), Expired: doc.Expired,
-		Link: resolve(url, doc.HomePageURL), Self: target("self", doc.FeedURL, resolve(url, doc.FeedURL)), Next: resolve(url, doc.NextURL),
+		Link: resolve(url, doc.HomePageURL), Self: linkTarget("self", doc.FeedURL, resolve(url, doc.FeedURL)), Next: resolve(url, doc.NextURL),
 	}
 	if mistyped != nil {
 		f.Damage = fmt.Sprintf("%q has a value of the wrong type", strings.ToLower(mistyped.Field))

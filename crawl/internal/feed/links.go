@@ -13,9 +13,9 @@ import (
 // A link is an Atom link, with its target in normal form, unless it is a self link.
 type link struct{ rel, mediaType, url, length string }
 
-// target returns what a link holds, given its reference and that in normal form.
+// linkTarget returns what a link holds, given its reference and that in normal form.
 // A hub knows a topic by the very bytes of its self link, so a whole one is kept as it is.
-func target(rel, ref, normal string) string {
+func linkTarget(rel, ref, normal string) string {
 	if ref = strings.TrimSpace(ref); (link{rel: rel, url: normal}).is("self") && len(ref) <= weburl.MaxLength && resolve("", ref) != "" {
 		return ref
 	}
@@ -61,7 +61,7 @@ func (f *Feed) takeLinkHeaders(header http.Header, url string) {
 	var ls links
 	for ref, parameters := range linkheader.Links(header) {
 		rel := cmp.Or(parameters["rel"], "none")
-		ls = append(ls, link{rel: rel, url: target(rel, ref, resolve(url, ref))})
+		ls = append(ls, link{rel: rel, url: linkTarget(rel, ref, resolve(url, ref))})
 	}
 	if hubs := ls.all("hub"); hubs != nil {
 		f.Hubs = hubs

@@ -25,7 +25,7 @@ func OfPage(body []byte, url string, header http.Header) (f Feed) {
 					l.url = attribute.Val
 				}
 			}
-			l.url = target(l.rel, l.url, resolve(url, l.url))
+			l.url = linkTarget(l.rel, l.url, resolve(url, l.url))
 			ls = append(ls, l)
 		case atom.Head:
 			inHead = token.Type != html.EndTagToken

@@ -82,7 +82,7 @@ func TestPublicFeeds(t *testing.T) {
 				want = resolve(c.URL, want)
 			case "title", "feed_title", "summary":
 				if want = oneLine(want, maxSummary); c.Markup && !strings.Contains(c.File, "text_plain") {
-					want = plain(want, maxSummary)
+					want = plainText(want, maxSummary)
 				}
 			}
 			if all++; got == want {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// plain returns the words of some HTML on one line, up to limit characters.
-func plain(markup string, limit int) string {
+// plainText returns the words of some HTML on one line, up to limit characters.
+func plainText(markup string, limit int) string {
 	var out strings.Builder
 	hidden := false
 	for z := html.NewTokenizer(strings.NewReader(markup)); out.Len() < 16*limit; {

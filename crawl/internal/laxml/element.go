@@ -7,8 +7,6 @@ package laxml
 
 import (
 	"encoding/xml"
-	"errors"
-	"fmt"
 	"html"
 	"iter"
 	"slices"
@@ -24,11 +22,16 @@ const (
 	maxTagBytes   = 1 << 20
 )
 
-// The reasons for which a document is not read to its end.
-var (
-	ErrCutShort = errors.New("the document is cut short")
-	ErrTooDeep  = fmt.Errorf("elements are nested more than %d deep", MaxDepth)
-	ErrBroken   = errors.New("the document has too many syntax errors")
+// Error is why a document is not read to its end. It is a string so that it can travel as plain data.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// The errors of Element.Err.
+const (
+	ErrCutShort Error = "the document is cut short"
+	ErrTooDeep  Error = "elements are nested more than 256 deep"
+	ErrBroken   Error = "the document has too many syntax errors"
 )
 
 // An Element is a start tag. Its content can be read once, before that of any later element.

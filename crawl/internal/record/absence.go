@@ -45,7 +45,7 @@ func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason 
 }
 
 func (v *Visit) firstAbsence(tx crawldb.Tx, e *frontier.Entry, problem string) error {
-	if err := tx.Miss(e.URL); err != nil {
+	if err := tx.NoteMissing(e.URL); err != nil {
 		return err
 	}
 	e.Failures = 0

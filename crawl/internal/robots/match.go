@@ -14,8 +14,8 @@ func (r Rules) Allowed(url string) (ok bool, rule string) {
 	if len(r.rules) == 0 || path == "/robots.txt" {
 		return true, ""
 	}
-	path = spell(path)
-	withQuery := spellQuery(path)
+	path = normalizePath(path)
+	withQuery := normalizeQuery(path)
 	for _, rule := range r.rules {
 		if rule.inQuery && rule.matches(withQuery) || !rule.inQuery && rule.matches(path) {
 			return rule.allow, rule.String()
@@ -38,9 +38,9 @@ func newRule(allow bool, pattern string) rule {
 	pattern, r.anchored = strings.CutSuffix(pattern, "$")
 	parts := strings.Split(pattern, "*")
 	for i, part := range parts {
-		parts[i] = spell(part)
+		parts[i] = normalizePath(part)
 	}
-	pattern = spellQuery(strings.Join(parts, "*"))
+	pattern = normalizeQuery(strings.Join(parts, "*"))
 	r.parts, r.inQuery = strings.Split(pattern, "*"), strings.Contains(pattern, "?")
 	r.rank = 2 * len(pattern)
 	if r.anchored {
@@ -77,9 +77,9 @@ func (r rule) matches(path string) bool {
 	return strings.Contains(rest, r.parts[last])
 }
 
-// spell writes a path so that two spellings of it compare equal. Only the
+// normalizePath writes a path so that two spellings of it compare equal. Only the
 // delimiters mean something else when escaped, and so stay as they were.
-func spell(path string) string {
+func normalizePath(path string) string {
 	const delimiters, alwaysEscaped = "/?&=", "%#*$"
 	out := make([]byte, 0, len(path))
 	for i := 0; i < len(path); i++ {
@@ -100,12 +100,12 @@ func spell(path string) string {
 	return string(out)
 }
 
-// spellQuery goes on from spell: within a query a slash delimits nothing, so
+// normalizeQuery goes on from normalizePath: within a query a slash delimits nothing, so
 // "?u=https://a" is "?u=https%3A%2F%2Fa" (RFC 9309, section 2.2.2).
-func spellQuery(spelt string) string {
-	path, query, _ := strings.Cut(spelt, "?")
+func normalizeQuery(normal string) string {
+	path, query, _ := strings.Cut(normal, "?")
 	if !strings.Contains(query, "%2F") {
-		return spelt
+		return normal
 	}
 	return path + "?" + strings.ReplaceAll(query, "%2F", "/")
 }

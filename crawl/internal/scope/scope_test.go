@@ -1,6 +1,11 @@
 package scope
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"freshet/internal/weburl"
+)
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct {
@@ -57,4 +62,24 @@ func TestSameSiteStopsAtTheRegisteredDomain(t *testing.T) {
 			t.Errorf("%s: want %v", other, want)
 		}
 	}
+}
+
+func FuzzAnyPatternAndAnyURL(f *testing.F) {
+	f.Add("*.pdf$", "/a/../b.pdf?sid=12345678&x", "/index.html")
+	f.Fuzz(func(t *testing.T, pattern, first, second string) {
+		a, errA := weburl.Resolve("http://a.test/docs/", first)
+		b, errB := weburl.Resolve("http://a.test/docs/", second)
+		if errA != nil || errB != nil {
+			return
+		}
+		if patterns := []string{pattern}; NewFilter(patterns, nil).Allows(a) == NewFilter(nil, patterns).Allows(a) {
+			t.Errorf("%q both includes and excludes %s, or neither", pattern, a)
+		}
+		if folder := Moved(weburl.Folder(a), a, b, true); folder != "" && !strings.HasSuffix(folder, "/") {
+			t.Errorf("%s to %s moves the scope to %s", a, b, folder)
+		}
+		if stripped := Without(a, Differing(a, b)...); !SamePage(a, stripped) || Looping(stripped) && !Looping(a) {
+			t.Errorf("%s without its parameters is %s", a, stripped)
+		}
+	})
 }

@@ -82,7 +82,7 @@ func Records(file *bufio.Reader) iter.Seq2[Record, error] {
 				record.Block, err = parsed.Block().RawBytes()
 			}
 			more := true
-			if parsed != nil || !failing { // the stumbles on the way to the next record are all one fault
+			if parsed != nil || !failing { // the errors on the way to the next record are reported as one
 				more, number = yield(record, err), number+1
 			}
 			if parsed != nil {

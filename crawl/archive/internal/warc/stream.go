@@ -21,7 +21,7 @@ func Sniff(file *bufio.Reader) bool {
 }
 
 // members undoes gzip, which as a rule holds a record in each member. Between records it stops at a member's end,
-// so that a failed checksum is laid to the right record; and after damage it can go on with the next member.
+// so that a failed checksum is blamed on the right record; and after damage it can go on with the next member.
 type members struct {
 	file *bufio.Reader
 	// member is nil between two.

@@ -2,7 +2,6 @@ package warc
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"time"
 
@@ -45,7 +44,11 @@ func (w *Writer) Convert(url string, date time.Time, text, metadataType string, 
 		_ = conversion.Close()
 		return err
 	}
-	return cmp.Or(w.write(description), w.write(conversion))
+	if err := w.write(description); err != nil {
+		_ = conversion.Close()
+		return err
+	}
+	return w.write(conversion)
 }
 
 // Flush writes what is buffered.
@@ -74,6 +77,8 @@ func (w *Writer) write(record gowarc.WarcRecord) error {
 		return err
 	}
 	w.zipper.Reset(w.file)
-	_, _, err := gowarc.NewMarshaler().Marshal(w.zipper, record, 0)
-	return cmp.Or(err, w.zipper.Close())
+	if _, _, err := gowarc.NewMarshaler().Marshal(w.zipper, record, 0); err != nil {
+		return err
+	}
+	return w.zipper.Close()
 }

@@ -1,7 +1,7 @@
 // Package maintext finds what a page says, without the menus and footers around it.
 //
 // It removes what a browser would not show, keeps to the part that the page marks as main, and
-// prunes furniture by role, name and share of links. An article is then narrowed to its story.
+// prunes boilerplate by role, name and share of links. An article is then narrowed to its story.
 package maintext
 
 import (
@@ -42,14 +42,14 @@ func Read(body *html.Node, opts Options) Main {
 	if opts.Select != nil {
 		if chosen := outermost(doc.FindMatcher(opts.Select).Nodes); len(chosen) > 0 {
 			for _, n := range chosen {
-				removeUnseen(n)
+				removeHidden(n)
 			}
 			return write(chosen...)
 		}
 	}
-	removeUnseen(body)
+	removeHidden(body)
 	root := mainPart(body)
-	removeFurniture(root, root != body)
+	removeBoilerplate(root, root != body)
 	if opts.Article {
 		root = headlinedArticle(root)
 		narrowToStory(root, opts.Title)

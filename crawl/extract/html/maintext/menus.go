@@ -75,14 +75,14 @@ func isMenu(n *html.Node) bool {
 	return s.links >= 2 && s.linkedOver(60) && s.linked <= maxMenuEntry*s.links && dom.First(n, atom.H1) == nil
 }
 
-// removeBars removes the lines that hold nothing but links and separators: "Home | About | Contact".
-func removeBars(root *html.Node) {
+// removeLinkBars removes the lines that hold nothing but links and separators: "Home | About | Contact".
+func removeLinkBars(root *html.Node) {
 	var bars []*html.Node
 	for n := root; n != nil; n = dom.Next(n, root) {
 		if !isLink(n) || !startsLine(n) {
 			continue
 		}
-		if line := barFrom(n); line != nil && !inContent(n) {
+		if line := linkBarFrom(n); line != nil && !inContent(n) {
 			bars = append(bars, line...)
 		}
 	}
@@ -108,8 +108,8 @@ const (
 	blanks     = " \t\r\n\u00a0"
 )
 
-// barFrom returns the nodes from a link to the end of its line, if they make a bar.
-func barFrom(link *html.Node) []*html.Node {
+// linkBarFrom returns the nodes from a link to the end of its line, if they make a bar.
+func linkBarFrom(link *html.Node) []*html.Node {
 	var line []*html.Node
 	links, parted := 0, false
 	for n := link; n != nil && !dom.IsBlock(n); n = n.NextSibling {

@@ -13,10 +13,10 @@ import (
 type kind uint8
 
 const (
-	menu    kind = 1 << iota // furniture if it is mostly links
-	frame                    // furniture at the edge of the page, content within its main part
-	sidebar                  // furniture unless it stands among paragraphs
-	widget                   // furniture anywhere
+	menu    kind = 1 << iota // boilerplate if it is mostly links
+	frame                    // boilerplate at the edge of the page, content within its main part
+	sidebar                  // boilerplate unless it stands among paragraphs
+	widget                   // boilerplate anywhere
 	extra                    // not part of a story, but content on other pages
 )
 

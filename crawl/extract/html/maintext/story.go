@@ -24,19 +24,19 @@ func headlinedArticle(root *html.Node) *html.Node {
 	return root
 }
 
-// narrowToStory cuts an article down to its story. Readability only votes on which text that is:
-// its own output would lack much of the code, tables and headings, and all of our marks.
+// narrowToStory cuts an article down to its story. Readability only chooses which text that is:
+// its own output would lack much of the code, tables and headings, and every data-nosnippet.
 func narrowToStory(root *html.Node, title string) {
 	if isListing(root, title) {
 		return
 	}
 	c := copier{whole: measure(root), extras: map[*html.Node]bool{}}
-	chosen, story := c.vote(root)
+	chosen, story := c.runReadability(root)
 	if story == nil {
 		removeComments(root, c.extras)
 		return
 	}
-	if isOneOfMany(story, root) || goesOnOutside(story, root, c.extras) {
+	if isOneOfMany(story, root) || continuesOutside(story, root, c.extras) {
 		return
 	}
 	// In technical writing, lists of links and one-line steps are content too, as short posts are in a thread.
@@ -48,7 +48,7 @@ func narrowToStory(root *html.Node, title string) {
 		case n.Type == html.TextNode && keepAll && holds(story, n):
 		case n.Type == html.TextNode && !chosen[n]:
 			n.Data = " "
-		case n.DataAtom == atom.Pre, n.DataAtom == atom.H1 && isOwnHeadline(n, title), belongs(n, story, c.extras):
+		case n.DataAtom == atom.Pre, n.DataAtom == atom.H1 && isOwnHeadline(n, title), alwaysKept(n, story, c.extras):
 			n = dom.Skip(n, root)
 			continue
 		}
@@ -89,8 +89,8 @@ func isOwnHeadline(h1 *html.Node, title string) bool {
 	return measure(h1).links == 0 && !strings.Contains(title, dom.Line(h1, maxHeadingBytes))
 }
 
-// belongs reports the parts within a story that stay, however Readability voted.
-func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
+// alwaysKept reports the parts within a story that stay, whatever Readability chose.
+func alwaysKept(n, story *html.Node, extras map[*html.Node]bool) bool {
 	if n.Type != html.ElementNode {
 		return false
 	}
@@ -101,7 +101,7 @@ func belongs(n, story *html.Node, extras map[*html.Node]bool) bool {
 			return false
 		}
 	case atom.P, atom.Div, atom.Li:
-		if !isParagraph(n) && (n.DataAtom != atom.P || !isExhibit(nextWithText(n))) {
+		if !isParagraph(n) && (n.DataAtom != atom.P || !isCodeOrTable(nextWithText(n))) {
 			return false
 		}
 	default:
@@ -122,11 +122,11 @@ func leadsText(heading *html.Node) bool {
 		return false
 	}
 	s := measure(n)
-	return !s.linkedOver(50) && (s.prose() >= minSentence || isExhibit(n) || isExhibit(nextWithText(n)))
+	return !s.linkedOver(50) && (s.prose() >= minSentence || isCodeOrTable(n) || isCodeOrTable(nextWithText(n)))
 }
 
-// isExhibit reports what the line before it introduces, however short that is.
-func isExhibit(n *html.Node) bool {
+// isCodeOrTable reports a block whose introducing line is kept, however short that is.
+func isCodeOrTable(n *html.Node) bool {
 	return n != nil && (n.DataAtom == atom.Pre || n.DataAtom == atom.Table || n.DataAtom == atom.Dl)
 }
 

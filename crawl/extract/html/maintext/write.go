@@ -20,7 +20,7 @@ const (
 type writer struct {
 	main Main
 	text []byte
-	// gap is the space or newline that is owed before the next word, or 0.
+	// gap is the space or newline to write before the next word, or 0.
 	gap byte
 	// How many pre and data-nosnippet elements are open.
 	preformatted, unquotable int
@@ -57,7 +57,7 @@ func (w *writer) node(n *html.Node) {
 	case atom.Input:
 		w.main.AsksPassword = w.main.AsksPassword || strings.EqualFold(dom.Attr(n, "type"), "password")
 	}
-	w.part(n)
+	w.separate(n)
 	start := len(w.text)
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
 		w.node(child)
@@ -65,7 +65,7 @@ func (w *writer) node(n *html.Node) {
 	if dom.IsHeading(n) && len(w.text) > start && len(w.main.Headings) < maxHeadings && w.quotableSince(start) {
 		w.main.Headings = append(w.main.Headings, dom.Tidy(string(w.text[start:min(len(w.text), start+2*maxHeadingBytes)]), maxHeadingBytes))
 	}
-	w.part(n)
+	w.separate(n)
 }
 
 // quotableSince keeps forbidden words out of the headings, which may stand in for a title.
@@ -74,8 +74,8 @@ func (w *writer) quotableSince(start int) bool {
 	return len(spans) == 0 || spans[len(spans)-1].End <= start
 }
 
-// part owes the gap that an element's edge makes.
-func (w *writer) part(n *html.Node) {
+// separate notes the space or line break that an element's edge makes.
+func (w *writer) separate(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Td, atom.Th, atom.Img, atom.Input, atom.Button, atom.Label:
 		w.space()
@@ -114,12 +114,12 @@ func (w *writer) words(text string) {
 		i += size
 	}
 	if w.unquotable > 0 && len(w.text) > start {
-		w.forbid(start)
+		w.markUnquotable(start)
 	}
 }
 
-// forbid marks the text from start on as unquotable.
-func (w *writer) forbid(start int) {
+// markUnquotable marks the text from start on as unquotable.
+func (w *writer) markUnquotable(start int) {
 	if spans := w.main.Unquotable; len(spans) > 0 && spans[len(spans)-1].End == start {
 		spans[len(spans)-1].End = len(w.text)
 		return

@@ -18,8 +18,8 @@ const (
 	minStory = 250
 )
 
-// vote returns the pieces of text that Readability keeps and the element that holds them all, or nil.
-func (c *copier) vote(root *html.Node) (chosen map[*html.Node]bool, story *html.Node) {
+// runReadability returns the pieces of text that Readability keeps and the element that holds them all, or nil.
+func (c *copier) runReadability(root *html.Node) (chosen map[*html.Node]bool, story *html.Node) {
 	doc := &html.Node{Type: html.DocumentNode}
 	body := &html.Node{Type: html.ElementNode, DataAtom: atom.Body, Data: "body"}
 	doc.AppendChild(&html.Node{Type: html.ElementNode, DataAtom: atom.Html, Data: "html"})
@@ -35,7 +35,7 @@ func (c *copier) vote(root *html.Node) (chosen map[*html.Node]bool, story *html.
 	}
 	chosen = map[*html.Node]bool{}
 	for n := range article.Node.Descendants() {
-		if i, err := strconv.Atoi(dom.Attr(n, serial)); err == nil && n.Type == html.TextNode {
+		if i, err := strconv.Atoi(dom.Attr(n, originAttribute)); err == nil && n.Type == html.TextNode {
 			text := c.originals[i]
 			chosen[text] = true
 			if story == nil {
@@ -47,8 +47,8 @@ func (c *copier) vote(root *html.Node) (chosen map[*html.Node]bool, story *html.
 	return chosen, story
 }
 
-// serial is the attribute by which a copied piece of text leads back to its original.
-const serial = "serial"
+// originAttribute is the attribute by which a copied piece of text leads back to its original.
+const originAttribute = "serial"
 
 // A copier copies a page for Readability, without the parts that are named as no part of a story.
 type copier struct {
@@ -64,19 +64,19 @@ func (c *copier) copyChildren(to, from *html.Node, depth int) {
 			c.extras[n] = true
 			continue
 		}
-		twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data}
+		clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data}
 		for _, a := range n.Attr {
 			if a.Key == "class" || a.Key == "id" || a.Key == "href" || a.Key == "role" || a.Key == "itemprop" {
-				twin.Attr = append(twin.Attr, a)
+				clone.Attr = append(clone.Attr, a)
 			}
 		}
 		if n.Type == html.TextNode && measure(n).text > 0 {
-			twin.Attr = []html.Attribute{{Key: serial, Val: strconv.Itoa(len(c.originals))}}
+			clone.Attr = []html.Attribute{{Key: originAttribute, Val: strconv.Itoa(len(c.originals))}}
 			c.originals = append(c.originals, n)
 		}
 		c.work += depth
-		to.AppendChild(twin)
-		c.copyChildren(twin, n, depth+1)
+		to.AppendChild(clone)
+		c.copyChildren(clone, n, depth+1)
 	}
 }
 

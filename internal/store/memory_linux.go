@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// letGo unmaps, every few seconds, the pages that have been read. They stay in the system's cache, and the
+// releaseMemory unmaps, every few seconds, the pages that have been read. They stay in the system's cache, and the
 // process does not grow to the size of its store. The transaction keeps the mapping from moving meanwhile.
-func (s *Store) letGo(tx *bolt.Tx) {
+func (s *Store) releaseMemory(tx *bolt.Tx) {
 	const period = 2 // seconds
-	if now := time.Now().Unix() / period; s.letGoAt.Swap(now) == now {
+	if now := time.Now().Unix() / period; s.releasedAt.Swap(now) == now {
 		return
 	}
 	// A file that was cut short claims a size that may reach past its mapping.

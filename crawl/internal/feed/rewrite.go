@@ -34,14 +34,14 @@ func formatOf(root laxml.Element) Format {
 	return ""
 }
 
-// A tidier rewrites a feed into the part of XML that gofeed reads rightly. Left to
+// A rewriter rewrites a feed into the part of XML that gofeed reads rightly. Left to
 // itself, gofeed refuses a whole feed for one syntax error, recurses without limit,
 // takes every xml:base for a folder, knows some extensions only by their prefix,
 // and does not say whether a title was text or HTML.
 //
 // The result is well-formed UTF-8 with fixed prefixes and only the elements that we
 // read. Its links are in normal form, and its titles and contents are escaped HTML.
-type tidier struct {
+type rewriter struct {
 	out                         bytes.Buffer
 	format                      Format
 	space                       string // of the root element
@@ -50,7 +50,7 @@ type tidier struct {
 }
 
 // prefixOf returns the fixed prefix for an element's namespace: "" for the feed's own.
-func (t *tidier) prefixOf(e laxml.Element) (prefix string, known bool) {
+func (t *rewriter) prefixOf(e laxml.Element) (prefix string, known bool) {
 	space := strings.TrimRight(strings.ToLower(e.Space), "/#")
 	if _, rest, ok := strings.Cut(space, "://"); ok {
 		space = rest
@@ -79,11 +79,11 @@ func (t *tidier) prefixOf(e laxml.Element) (prefix string, known bool) {
 	return "", e.Space == t.space
 }
 
-func (t *tidier) full() bool {
+func (t *rewriter) full() bool {
 	return t.entries > MaxEntries || t.elements > maxElements || t.resolved > maxResolved
 }
 
-func (t *tidier) resolve(base, ref string) string {
+func (t *rewriter) resolve(base, ref string) string {
 	if ref != "" {
 		t.resolved += len(base)
 	}
@@ -91,7 +91,7 @@ func (t *tidier) resolve(base, ref string) string {
 }
 
 // copyRoot writes the whole document. An Atom entry on its own becomes a feed of one.
-func (t *tidier) copyRoot(root laxml.Element) {
+func (t *rewriter) copyRoot(root laxml.Element) {
 	if root.Name == "entry" {
 		t.out.WriteString("<feed>")
 		defer t.out.WriteString("</feed>")
@@ -101,7 +101,7 @@ func (t *tidier) copyRoot(root laxml.Element) {
 }
 
 // copy writes an element, given the base URL in force around it.
-func (t *tidier) copy(e laxml.Element, base string) {
+func (t *rewriter) copy(e laxml.Element, base string) {
 	prefix, known := t.prefixOf(e)
 	if !known {
 		return
@@ -122,7 +122,7 @@ func (t *tidier) copy(e laxml.Element, base string) {
 	case "link", "atom:link", "feedburner:origlink":
 		ref := cmp.Or(e.Attr("href"), e.Text())
 		url := t.resolve(base, ref)
-		if self := target(e.Attr("rel"), ref, url); self != url {
+		if self := linkTarget(e.Attr("rel"), ref, url); self != url {
 			t.leaf("atom:self", self) // as text, since gofeed respells an href
 		}
 		if t.format == RSS && e.Attr("rel") != "" {
@@ -153,7 +153,7 @@ func (t *tidier) copy(e laxml.Element, base string) {
 	}
 }
 
-func (t *tidier) container(name string, e laxml.Element, base string, attributes ...string) {
+func (t *rewriter) container(name string, e laxml.Element, base string, attributes ...string) {
 	t.open(name, attributes)
 	if name == "item" && e.Attr("about") != "" {
 		t.leaf("guid", e.Attr("about")) // RSS 1.0's form of it
@@ -167,14 +167,14 @@ func (t *tidier) container(name string, e laxml.Element, base string, attributes
 	t.out.WriteString("</" + name + ">")
 }
 
-func (t *tidier) leaf(name, text string, attributes ...string) {
+func (t *rewriter) leaf(name, text string, attributes ...string) {
 	t.open(name, attributes)
 	t.escape(text)
 	t.out.WriteString("</" + name + ">")
 }
 
 // open writes a start tag. Attributes alternate between names and values.
-func (t *tidier) open(name string, attributes []string) {
+func (t *rewriter) open(name string, attributes []string) {
 	t.elements++
 	t.out.WriteString("<" + name)
 	for i := 0; i < len(attributes); i += 2 {
@@ -185,12 +185,12 @@ func (t *tidier) open(name string, attributes []string) {
 	t.out.WriteString(">")
 }
 
-func (t *tidier) escape(text string) {
+func (t *rewriter) escape(text string) {
 	_ = xml.EscapeText(&t.out, []byte(text)) // a Buffer takes everything
 }
 
 // html returns a title, summary or content as HTML, however the feed encoded it.
-func (t *tidier) html(e laxml.Element) string {
+func (t *rewriter) html(e laxml.Element) string {
 	kind, mode := strings.ToLower(e.Attr("type")), strings.ToLower(e.Attr("mode"))
 	markup := strings.Contains(kind, "html")
 	var asHTML, asXHTML strings.Builder // the text taken as markup, and as text

@@ -6,28 +6,28 @@ import (
 	"freshet/internal/weburl"
 )
 
-// SweepUnindexed hides the copies that an order has among the pages which have not been searchable as they are,
+// HideUnindexedCopies hides the copies that an order has among the pages which have not been searchable as they are,
 // and returns how many pages that took out. The caller has given the order the copies that the index knows.
-func (s *Store) SweepUnindexed(o RemovalOrder) (pages int, err error) {
-	return s.sweep([]RemovalOrder{o}, func(l Listing) bool { return l.Revision > l.Released })
+func (s *Store) HideUnindexedCopies(o RemovalOrder) (pages int, err error) {
+	return s.hideCopies([]RemovalOrder{o}, func(l Listing) bool { return l.Revision > l.Released })
 }
 
-// Sweep reads the whole site of each order whose copies have not been looked for, and returns how many pages that took out.
+// HideCopies reads the whole site of each order whose copies have not been looked for, and returns how many pages that took out.
 // Such an order is one from an earlier release, one whose page came after it, or one that the index could not help with.
-func (s *Store) Sweep() (pages int, err error) {
-	var unswept []RemovalOrder
+func (s *Store) HideCopies() (pages int, err error) {
+	var unsearched []RemovalOrder
 	err = s.View(func(tx *Tx) error {
 		all, err := tx.Orders()
-		unswept = slices.DeleteFunc(all, func(o RemovalOrder) bool { return swept.Has(tx, o.key()) })
+		unsearched = slices.DeleteFunc(all, func(o RemovalOrder) bool { return searchedOrders.Has(tx, o.key()) })
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return s.sweep(unswept, func(Listing) bool { return true })
+	return s.hideCopies(unsearched, func(Listing) bool { return true })
 }
 
-func (s *Store) sweep(of []RemovalOrder, suspect func(Listing) bool) (pages int, err error) {
+func (s *Store) hideCopies(of []RemovalOrder, suspect func(Listing) bool) (pages int, err error) {
 	if s.opts.Duplicates == nil || len(of) == 0 {
 		return 0, nil
 	}
@@ -39,7 +39,7 @@ func (s *Store) sweep(of []RemovalOrder, suspect func(Listing) bool) (pages int,
 		origins = append(origins, weburl.SiteOrigins(o.URL)...)
 	}
 	for _, origin := range slices.Compact(slices.Sorted(slices.Values(origins))) {
-		hidden, err := s.sweepOrigin(origin, suspect)
+		hidden, err := s.hideCopiesAt(origin, suspect)
 		if pages += hidden; err != nil {
 			return pages, err
 		}
@@ -49,7 +49,7 @@ func (s *Store) sweep(of []RemovalOrder, suspect func(Listing) bool) (pages int,
 			if !orders.Has(tx, o.key()) {
 				continue
 			}
-			if err := swept.Put(tx, o.key(), true); err != nil {
+			if err := searchedOrders.Put(tx, o.key(), true); err != nil {
 				return err
 			}
 		}
@@ -108,7 +108,7 @@ func (s *Store) inChunks(urls []string, visit func(*Tx, Listing) error) error {
 	return nil
 }
 
-func (s *Store) sweepOrigin(origin string, suspect func(Listing) bool) (pages int, err error) {
+func (s *Store) hideCopiesAt(origin string, suspect func(Listing) bool) (pages int, err error) {
 	var urls []string
 	err = walk(s.View, origin+"/", func(_ *Tx, l Listing) error {
 		if suspect(l) && !l.Control {

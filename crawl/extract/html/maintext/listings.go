@@ -85,8 +85,8 @@ func alike(a, b *html.Node) bool {
 		(a.DataAtom == atom.Article || a.DataAtom == atom.Table || a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
 }
 
-// goesOnOutside reports code or definitions outside the story, which mark a manual with several parts.
-func goesOnOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
+// continuesOutside reports code or definitions outside the story, which mark a manual with several parts.
+func continuesOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
 	outside := 0
 	for _, n := range outermostWhere(root, func(n *html.Node) bool {
 		return n == story || extras[n] || isCode(n) || n.DataAtom == atom.Dl

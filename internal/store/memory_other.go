@@ -4,4 +4,4 @@ package store
 
 import bolt "go.etcd.io/bbolt"
 
-func (s *Store) letGo(*bolt.Tx) {}
+func (s *Store) releaseMemory(*bolt.Tx) {}

@@ -16,8 +16,8 @@ var (
 	foldedName = regexp.MustCompile(`(?i)tab-?(?:pane|item|content)|tabbed|accordion|collaps|spoiler|answer|faq|read-?more`)
 )
 
-// removeUnseen removes what is not text, and the text that a reader never sees.
-func removeUnseen(root *html.Node) {
+// removeHidden removes what is not text, and the text that a reader never sees.
+func removeHidden(root *html.Node) {
 	remove(outermostWhere(root, isNotText)...)
 	whole := -1
 	remove(outermostWhere(root, func(n *html.Node) bool {
@@ -27,12 +27,12 @@ func removeUnseen(root *html.Node) {
 		if whole < 0 {
 			whole = measure(root).prose()
 		}
-		return !isVeiledPage(n, whole)
+		return !isHiddenPage(n, whole)
 	})...)
 }
 
-// isVeiledPage reports a hidden element that is the page itself, waiting for a script to show it.
-func isVeiledPage(n *html.Node, whole int) bool {
+// isHiddenPage reports a hidden element that is the page itself, waiting for a script to show it.
+func isHiddenPage(n *html.Node, whole int) bool {
 	own := measure(n).prose()
 	if n.DataAtom == atom.Noscript && own < 400 && strings.Contains(strings.ToLower(dom.Line(n, 400)), "javascript") {
 		return false

@@ -12,24 +12,24 @@ import (
 
 var cookieNotice = regexp.MustCompile(`(?i)(?:cookie|consent|gdpr)s?[-_]*(?:banner|bar|notice|consent|law|popup|message|dialog)`)
 
-// A pruner tells furniture from content under one root.
+// A pruner tells boilerplate from content under one root.
 type pruner struct {
 	// inMain says that the page itself marks the root as its main part.
 	inMain bool
 	whole  size
 }
 
-// removeFurniture removes menus, headers, footers and sidebars.
-func removeFurniture(root *html.Node, inMain bool) {
+// removeBoilerplate removes menus, headers, footers and sidebars.
+func removeBoilerplate(root *html.Node, inMain bool) {
 	p := pruner{inMain: inMain, whole: measure(root)}
-	remove(outermostWhere(root, p.isFurniture)...)
+	remove(outermostWhere(root, p.isBoilerplate)...)
 	if !inMain {
-		removeBars(root)
+		removeLinkBars(root)
 		removeUnnamedMenus(root)
 	}
 }
 
-func (p pruner) isFurniture(n *html.Node) bool {
+func (p pruner) isBoilerplate(n *html.Node) bool {
 	k := p.kindOf(n) &^ extra
 	if k == 0 || dom.Inside(n, atom.Pre) && k&widget == 0 {
 		return false
@@ -118,7 +118,7 @@ func (p pruner) isFrame(n *html.Node, s size) bool {
 	if dom.Inside(n, atom.Blockquote) || dom.Inside(n, atom.Figure) {
 		return false
 	}
-	if p.inMain || dom.Inside(n, atom.Article) || dom.Inside(n, atom.Section) || isOfPart(names) {
+	if p.inMain || dom.Inside(n, atom.Article) || dom.Inside(n, atom.Section) || namesAPart(names) {
 		return !top && (s.linkedOver(30) || strings.Contains(dom.Line(n, 300), "©"))
 	}
 	// A header with a headline and no link home belongs to this page alone.
@@ -128,8 +128,8 @@ func (p pruner) isFrame(n *html.Node, s size) bool {
 
 var partName = regexp.MustCompile(`post|entry|article|card|panel|section|comment|message|item|table|code|box|content|topic|thread|accordion`)
 
-// isOfPart reports names such as card-header.
-func isOfPart(names string) bool {
+// namesAPart reports names such as card-header.
+func namesAPart(names string) bool {
 	return partName.MatchString(names[strings.IndexByte(names, ' '):])
 }
 
