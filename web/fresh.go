@@ -158,7 +158,7 @@ func wordAnswers(path probe.Path) []wordAnswer {
 	answers := make([]wordAnswer, len(path.Words))
 	for i, w := range path.Words {
 		if i == 0 && w.Verdict == "" {
-			w.Cause = path.Stuck
+			w.Cause = path.Position
 		}
 		answers[i] = wordAnswer{w.Text, w.Published, nullable.IfZero(w.Found), nullable.IfZero(w.Indexed), nullable.IfZero(w.Searchable), nullable.IfZero(w.Verdict), nullable.IfZero(w.Cause)}
 	}

@@ -65,20 +65,20 @@ var freshStates = map[string]func(*probe.Report){
 	"waiting": func(r *probe.Report) {
 		w := &r.Nightly.Words[0]
 		w.Verdict, w.Indexed, w.Searchable = "", time.Time{}, time.Time{}
-		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Stuck = "Today's word is on its way", "", "Found, but no build has run since."
+		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = "Today's word is on its way", "", "Found, but no build has run since."
 	},
 	"missed": func(r *probe.Report) {
 		today, yesterday := &r.Nightly.Words[0], &r.Nightly.Words[1]
 		today.Verdict, today.Searchable = "", time.Time{}
 		yesterday.Verdict, yesterday.Cause, yesterday.Searchable = journal.Missed, refusal, time.Time{}
 		r.Nightly.Summary, r.Nightly.Verdict = "Yesterday's word is still not found: the path now takes more than a day", journal.Missed
-		r.Nightly.Stuck, r.Nightly.Fault = refusal, true
+		r.Nightly.Position, r.Nightly.Fault = refusal, true
 	},
 	"new": func(r *probe.Report) {
 		r.Nightly.Words = []probe.Word{{Text: "rusetotobomiv", Published: time.Now()}, {
 			Text: "wamuvokewoded", Published: time.Now().AddDate(0, 0, -4), Verdict: journal.Unmeasured, Cause: "Freshet was not running for part of this word's time.",
 		}}
-		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Stuck = "Today's word is on its way", "", "Not found: no crawl run has fetched the page since it changed."
+		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = "Today's word is on its way", "", "Not found: no crawl run has fetched the page since it changed."
 		r.Version, r.Pages = "", latency.Table{}
 	},
 }

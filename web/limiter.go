@@ -45,7 +45,7 @@ func newLimiter(perSecond float64, proxies []config.Network) *limiter {
 
 // admit spends one request of the visitor's allowance, or refuses with the time to wait.
 func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
-	if l.perSecond == 0 || probe.Asked(r.Context()) {
+	if l.perSecond == 0 || probe.IsOwnRequest(r.Context()) {
 		return nil
 	}
 	wait := l.take(l.visitor(r), time.Now())

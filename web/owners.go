@@ -12,18 +12,18 @@ import (
 const maxOwnersForm = 32 << 10
 
 type ownersView struct {
-	owners.Desk
+	owners.Result
 	// Site is what was typed, and Fault why nothing was done.
 	Site, Fault string
-	Requests    []requestRow
+	Fetches     []fetchRow
 	// NewKey goes with "Make a key", so that sending that form again shows the same key.
 	NewKey string
 	// Listed says that the requests were asked for, even if there are none.
 	Listed bool
 }
 
-type requestRow struct {
-	owners.Request
+type fetchRow struct {
+	owners.Fetch
 	Duration string
 }
 
@@ -44,12 +44,12 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	if r.ParseForm() != nil {
 		return badRequest("The form is malformed or too long.")
 	}
-	form := r.PostForm
-	desk, err := s.Owners(r.Context(), owners.Wish{
-		Site: form.Get("site"), Key: form.Get("key"), Action: owners.Action(form.Get("action")), Page: form.Get("page"), Seconds: form.Get("seconds"),
-		Confirmed: form.Has("confirmed"),
+	fields := r.PostForm
+	result, err := s.Owners(r.Context(), owners.Form{
+		Site: fields.Get("site"), Key: fields.Get("key"), Action: owners.Action(fields.Get("action")), Page: fields.Get("page"), Seconds: fields.Get("seconds"),
+		Confirmed: fields.Has("confirmed"),
 	})
-	v, status := ownersView{Desk: desk, Site: form.Get("site"), NewKey: owners.NewKey(), Listed: desk.Requests != nil}, http.StatusOK
+	v, status := ownersView{Result: result, Site: fields.Get("site"), NewKey: owners.NewKey(), Listed: result.Fetches != nil}, http.StatusOK
 	refusal, refused := errors.AsType[*owners.Refusal](err)
 	switch {
 	case refused && refusal.TooOften:
@@ -58,11 +58,11 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 		v.Fault, status = refusal.Reason, http.StatusBadRequest
 	case err != nil:
 		return err
-	case len(desk.Findings) > 0:
+	case len(result.Problems) > 0:
 		status = http.StatusForbidden
 	}
-	for _, request := range desk.Requests {
-		v.Requests = append(v.Requests, requestRow{request, textfmt.Duration(request.Took)})
+	for _, fetch := range result.Fetches {
+		v.Fetches = append(v.Fetches, fetchRow{fetch, textfmt.Duration(fetch.Took)})
 	}
 	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Status: status, Data: v})
 }

@@ -17,24 +17,24 @@ import (
 
 func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 	const origin = "https://notes-from-the-towpath.example"
-	key, ways := owners.Invite(origin)
-	wishes := make(chan owners.Wish, 1)
+	key, instructions := owners.NewOwner(origin)
+	forms := make(chan owners.Form, 1)
 	checks := 0
 	s := newSite(t, func(o *Options) {
-		o.Owners = func(_ context.Context, wish owners.Wish) (owners.Desk, error) {
-			wishes <- wish
-			desk := owners.Desk{Origin: origin, Key: key, Ways: ways}
+		o.Owners = func(_ context.Context, form owners.Form) (owners.Result, error) {
+			forms <- form
+			result := owners.Result{Origin: origin, Key: key, Instructions: instructions}
 			if checks++; checks == 2 {
-				desk.Findings = []string{"The file " + ways.File + ": it answers 404 Not Found", "The TXT record at " + ways.Name + ": there is none"}
+				result.Problems = []string{"The file " + instructions.File + ": it answers 404 Not Found", "The TXT record at " + instructions.Name + ": there is none"}
 			} else if checks > 2 {
-				desk.Method, desk.Seen, desk.Done = "file", time.Now(), "Opted out: 1 page left the results."
-				desk.PagesOut = []string{origin + "/drafts/an-unfinished-note-on-otters"}
-				desk.Requests = []owners.Request{{At: time.Now(), Path: "/<script>" + strings.Repeat("long", 12), Status: 200, Bytes: 5120, Took: time.Second}, {At: time.Now(), Path: "/"}}
+				result.Method, result.Seen, result.Done = "file", time.Now(), "Opted out: 1 page left the results."
+				result.PagesOut = []string{origin + "/drafts/an-unfinished-note-on-otters"}
+				result.Fetches = []owners.Fetch{{At: time.Now(), Path: "/<script>" + strings.Repeat("long", 12), Status: 200, Bytes: 5120, Took: time.Second}, {At: time.Now(), Path: "/"}}
 			}
-			if wish.Action == owners.OptOutSite && !wish.Confirmed {
-				desk.Confirm = wish.Action
+			if form.Action == "opt-out-site" && !form.Confirmed {
+				result.Confirm = form.Action
 			}
-			return desk, nil
+			return result, nil
 		}
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -48,18 +48,18 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 	b.Open(server.URL + "/owners?site=" + origin)
 	for i, step := range []struct {
 		button string
-		want   owners.Wish
+		want   owners.Form
 	}{
-		{`[value="begin"]`, owners.Wish{Site: origin, Action: owners.Begin}},
-		{".owners button", owners.Wish{Site: origin, Key: key}},
-		{".owners button", owners.Wish{Site: origin, Key: key}},
-		{`button[name="page"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptInPage, Page: origin + "/drafts/an-unfinished-note-on-otters"}},
-		{`[value="recrawl-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.RecrawlSite}},
-		{`[value="opt-out-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptOutSite}},
-		{`[value="opt-out-site"]`, owners.Wish{Site: origin, Key: key, Action: owners.OptOutSite, Confirmed: true}},
+		{`[value="begin"]`, owners.Form{Site: origin, Action: "begin"}},
+		{".owners button", owners.Form{Site: origin, Key: key}},
+		{".owners button", owners.Form{Site: origin, Key: key}},
+		{`button[name="page"]`, owners.Form{Site: origin, Key: key, Action: "opt-in-page", Page: origin + "/drafts/an-unfinished-note-on-otters"}},
+		{`[value="recrawl-site"]`, owners.Form{Site: origin, Key: key, Action: "recrawl-site"}},
+		{`[value="opt-out-site"]`, owners.Form{Site: origin, Key: key, Action: "opt-out-site"}},
+		{`[value="opt-out-site"]`, owners.Form{Site: origin, Key: key, Action: "opt-out-site", Confirmed: true}},
 	} {
 		b.Follow(step.button)
-		got := <-wishes
+		got := <-forms
 		if i == 0 {
 			step.want.Key = cmp.Or(got.Key, "a key that came with the form")
 		}
@@ -82,12 +82,12 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 
 func TestANewKeySurvivesReloadAndBack(t *testing.T) {
 	s := newSite(t, func(o *Options) {
-		o.Owners = func(_ context.Context, wish owners.Wish) (owners.Desk, error) {
-			desk := owners.Desk{Origin: wish.Site, Key: cmp.Or(wish.Key, owners.NewKey())}
-			if wish.Action == "" {
-				desk.Findings = []string{"it answers 404 Not Found"}
+		o.Owners = func(_ context.Context, form owners.Form) (owners.Result, error) {
+			result := owners.Result{Origin: form.Site, Key: cmp.Or(form.Key, owners.NewKey())}
+			if form.Action == "" {
+				result.Problems = []string{"it answers 404 Not Found"}
 			}
-			return desk, nil
+			return result, nil
 		}
 	})
 	server := httptest.NewServer(s)

@@ -16,7 +16,7 @@ import (
 func (s *server) search(ctx context.Context, req index.Request) (index.Result, error) {
 	began := time.Now()
 	result, err := s.Searcher.Search(ctx, req)
-	if s.Searched != nil && !probe.Asked(ctx) {
+	if s.Searched != nil && !probe.IsOwnRequest(ctx) {
 		s.Searched(time.Since(began), ourFault(err))
 	}
 	LinkControlPages(result.Hits, page.PublicURL(strings.TrimRight(s.Config.PublicURL, "/")))

@@ -49,7 +49,7 @@ func newTimeShares(settings config.Web) *timeShares {
 
 // enter waits until the visitor's earlier requests have made way. The caller must then call leave with the time that the request took.
 func (s *timeShares) enter(w http.ResponseWriter, r *http.Request) (leave func(took time.Duration), err error) {
-	if s.atOnce == 0 || probe.Asked(r.Context()) {
+	if s.atOnce == 0 || probe.IsOwnRequest(r.Context()) {
 		return func(time.Duration) {}, nil
 	}
 	visitor := s.milliseconds.visitor(r)

@@ -49,7 +49,7 @@ type Options struct {
 	// Subscriber answers WebSub hubs, IndexNow takes submissions, and Owners handles the requests of sites' owners.
 	Subscriber http.Handler
 	IndexNow   Submissions
-	Owners     func(context.Context, owners.Wish) (owners.Desk, error)
+	Owners     func(context.Context, owners.Form) (owners.Result, error)
 	// Searched, if set, is told of each visitor's search, and whether it failed by a fault of ours.
 	Searched func(took time.Duration, failed bool)
 	// Shed, if set, is told of each request that is refused for overload.

@@ -45,7 +45,7 @@ func sourcesCommand(a *app) *cobra.Command {
 // sourceList is what `sources --json` prints. Unlike the API, it lists the hubs apart from their sources.
 type sourceList struct {
 	crawl.Overview
-	Hubs []websub.Standing `json:"hubs,omitempty"`
+	Hubs []websub.Status `json:"hubs,omitempty"`
 }
 
 func newSourceList(sources []describe.Source, advice []string) sourceList {
@@ -53,7 +53,7 @@ func newSourceList(sources []describe.Source, advice []string) sourceList {
 	for _, s := range sources {
 		list.Sources, list.Hubs = append(list.Sources, s.Source), append(list.Hubs, s.Hubs...)
 	}
-	slices.SortStableFunc(list.Hubs, func(a, b websub.Standing) int { return strings.Compare(a.Topic, b.Topic) })
+	slices.SortStableFunc(list.Hubs, func(a, b websub.Status) int { return strings.Compare(a.Topic, b.Topic) })
 	return list
 }
 

@@ -109,17 +109,17 @@ func trackPreviewCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		job, err := post[track.Notice](cmd.Context(), a, "/trackers/preview", fields)
-		notice := job.Result
+		job, err := post[track.WebhookBody](cmd.Context(), a, "/trackers/preview", fields)
+		body := job.Result
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return printJSON(notice)
-		case len(notice.Pages) == 0:
+			return printJSON(body)
+		case len(body.Pages) == 0:
 			a.say("No page matches so far.")
 		}
-		for _, p := range notice.Pages {
+		for _, p := range body.Pages {
 			printf("%s  %s\n%*s  %s\n", p.Searchable.Local().Format(logTime), terminal.Line(cmp.Or(p.Title, "(no title)")), len(logTime), "", p.URL)
 		}
 		return nil

@@ -28,14 +28,14 @@ func verifyCommand(a *app) *cobra.Command {
 				return nil
 			}
 			printf("Publish one of these, then run this command again:\n\n")
-			printf("  a file at %s with the line\n    %s\n", v.Ways.File, v.Ways.Line)
-			printf("  in the head of %s/\n    %s\n", v.Origin, v.Ways.Tag)
-			if v.Ways.Name != "" {
-				printf("  a TXT record at %s with the value\n    %s\n", v.Ways.Name, v.Ways.Line)
+			printf("  a file at %s with the line\n    %s\n", v.Instructions.File, v.Instructions.Line)
+			printf("  in the head of %s/\n    %s\n", v.Origin, v.Instructions.Tag)
+			if v.Instructions.Name != "" {
+				printf("  a TXT record at %s with the value\n    %s\n", v.Instructions.Name, v.Instructions.Line)
 			}
 			printf("\n")
-			for _, finding := range v.Findings {
-				a.say("%s", terminal.Line(finding))
+			for _, problem := range v.Problems {
+				a.say("%s", terminal.Line(problem))
 			}
 			return fmt.Errorf("%s is not proved to be yours", v.Origin)
 		},

@@ -19,8 +19,8 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// patience is how long a request waits for its key to be checked, before it is answered 202.
-const patience = 10 * time.Second
+// keyCheckWait is how long a request waits for its key to be checked, before it is answered 202.
+const keyCheckWait = 10 * time.Second
 
 // Endpoint answers /indexnow. It is safe for concurrent use.
 type Endpoint struct {
@@ -28,43 +28,43 @@ type Endpoint struct {
 	crawler *crawl.Crawler
 	// open lets sites that are not crawled ask to be.
 	open bool
-	// Whoever asks, a site has so many key files asked of it. Submissions are counted
-	// for each key, so that a stranger's guesses cannot spend the owner's share.
-	submissions, keyFetches allowance.PerSite
-	// ownFetches is each visitor's allowance of key files beside those, so that a stranger's guesses lock no owner out.
-	ownFetches allowance.PerSite
+	// keyFetches limits the key files that are fetched from a site, whoever asks. submissions are counted
+	// for each key, so that a stranger's guesses cannot spend the owner's allowance.
+	submissions, keyFetches allowance.Limiter
+	// visitorFetches lets each visitor cause a few fetches beyond keyFetches, so that a stranger's guesses lock no owner out.
+	visitorFetches allowance.Limiter
 	// proposing is one allowance for all the sites that are not crawled, since a stranger can name any number.
-	proposing allowance.PerSite
+	proposing allowance.Limiter
 	// queue passes new checks to Run.
-	queue chan *check
+	queue chan *keyCheck
 
 	mu     sync.Mutex
-	checks map[claim]*check
+	checks map[keyFile]*keyCheck
 
-	// waitingMu guards waiting, which is the table of that name without its URLs.
-	waitingMu sync.Mutex
-	waiting   map[string]waiter
+	// pendingMu guards pending, which mirrors pendingSubmissions without the URLs.
+	pendingMu sync.Mutex
+	pending   map[string]pendingEntry
 }
 
 // New returns an endpoint. Its keys are checked only while Run runs.
 func New(s *store.Store, crawler *crawl.Crawler, open bool) (*Endpoint, error) {
 	e := &Endpoint{
 		store: s, crawler: crawler, open: open,
-		submissions: allowance.PerSite{Every: 100 * time.Millisecond, Burst: 100},
-		keyFetches:  allowance.PerSite{Every: time.Minute, Burst: 6},
-		ownFetches:  allowance.PerSite{Every: 5 * time.Minute, Burst: 2},
-		proposing:   allowance.PerSite{Every: time.Second, Burst: 30},
-		queue:       make(chan *check, 64), checks: map[claim]*check{}, waiting: map[string]waiter{},
+		submissions:    allowance.Limiter{Every: 100 * time.Millisecond, Burst: 100},
+		keyFetches:     allowance.Limiter{Every: time.Minute, Burst: 6},
+		visitorFetches: allowance.Limiter{Every: 5 * time.Minute, Burst: 2},
+		proposing:      allowance.Limiter{Every: time.Second, Burst: 30},
+		queue:          make(chan *keyCheck, 64), checks: map[keyFile]*keyCheck{}, pending: map[string]pendingEntry{},
 	}
 	return e, s.View(func(tx *store.Tx) error {
-		return waiting.Scan(tx, "", func(id string, s submission) bool {
-			e.waiting[id] = s.waiter()
+		return pendingSubmissions.Scan(tx, "", func(id string, s submission) bool {
+			e.pending[id] = s.entry()
 			return true
 		})
 	})
 }
 
-// Run checks keys and settles the submissions that wait for one, until ctx ends.
+// Run checks keys, and takes or drops the submissions that wait for one, until ctx ends.
 func (e *Endpoint) Run(ctx context.Context) {
 	var checks sync.WaitGroup
 	defer checks.Wait()
@@ -73,9 +73,9 @@ func (e *Endpoint) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case c := <-e.queue:
-			checks.Go(func() { e.complete(ctx, c) })
+			checks.Go(func() { e.runCheck(ctx, c) })
 		case <-ticks:
-			if err := e.settle(); err != nil {
+			if err := e.processPending(); err != nil {
 				slog.Warn("a waiting IndexNow submission cannot be taken", "error", err)
 			}
 			e.forgetChecks()
@@ -86,13 +86,13 @@ func (e *Endpoint) Run(ctx context.Context) {
 // Serve answers a submission that came from a visitor's address.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.Addr) {
 	var s submission
-	m, answer := readMessage(w, r)
+	m, answer := readRequest(w, r)
 	if answer == nil {
 		s, answer = m.parse()
 	}
 	if answer == nil {
 		var err error
-		if answer, err = e.take(r.Context(), s, allowance.Visitor(visitor)); errors.Is(err, crawl.ErrBusy) {
+		if answer, err = e.submit(r.Context(), s, allowance.Visitor(visitor)); errors.Is(err, crawl.ErrBusy) {
 			answer = replyf(http.StatusTooManyRequests, "%v; send these later", err)
 		} else if err != nil {
 			slog.Warn("an IndexNow submission was not stored", "error", err)
@@ -107,9 +107,9 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.A
 	fmt.Fprintln(w, answer.text)
 }
 
-// take answers 200 or 202 only for what is on the disk.
-func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*reply, error) {
-	waited, stop := context.WithTimeout(ctx, patience)
+// submit answers 200 or 202 only for what is on the disk.
+func (e *Endpoint) submit(ctx context.Context, s submission, visitor string) (*reply, error) {
+	waited, stop := context.WithTimeout(ctx, keyCheckWait)
 	defer stop()
 	if known, err := e.crawler.Priority.AwaitScope(waited, s.URLs); !known {
 		return replyf(http.StatusTooManyRequests, "the site has been added, but not yet read; try again in a minute"), err
@@ -129,7 +129,7 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 	case len(wanted) == 0:
 		return e.propose(outside)
 	}
-	c := e.checkOf(s.claim, visitor)
+	c := e.startCheck(s.keyFile, visitor)
 	if c == nil {
 		return replyf(http.StatusTooManyRequests, "too many keys have been tried for this host; try again in a minute"), nil
 	}
@@ -138,7 +138,7 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 	}
 	select {
 	case <-c.done:
-	case <-time.After(patience):
+	case <-time.After(keyCheckWait):
 	case <-ctx.Done():
 	}
 
@@ -163,5 +163,5 @@ func (e *Endpoint) take(ctx context.Context, s submission, visitor string) (*rep
 		}
 		return replyf(http.StatusOK, "%s taken%s", textfmt.Count(taken, "URL"), rest), err
 	}
-	return replyf(http.StatusAccepted, "received; the key is still to be checked%s", rest), e.hold(s)
+	return replyf(http.StatusAccepted, "received; the key is still to be checked%s", rest), e.addPending(s)
 }

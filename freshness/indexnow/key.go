@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -19,15 +20,15 @@ const (
 	wrong
 )
 
-// How long a verdict stands. An owner who has just mended a key file should not have to wait.
+// lifetimes say how long a verdict is reused. An owner who has just mended a key file should not have to wait.
 var lifetimes = map[verdict]time.Duration{valid: 24 * time.Hour, wrong: 5 * time.Second, unknown: time.Minute}
 
-// remembered is how long a key that was valid may be checked again although strangers have spent its site's allowance.
-const remembered = 30 * 24 * time.Hour
+// trustedFor is how long a key that was valid may be checked again even if strangers have spent its site's allowance.
+const trustedFor = 30 * 24 * time.Hour
 
-// check is one fetch of a key file. The fields after done are set before it is closed.
-type check struct {
-	claim
+// keyCheck is one fetch of a key file. The fields after done are set before it is closed.
+type keyCheck struct {
+	keyFile
 	wasValid bool
 
 	done    chan struct{}
@@ -36,7 +37,7 @@ type check struct {
 	expires time.Time
 }
 
-func (c *check) ended() bool {
+func (c *keyCheck) ended() bool {
 	select {
 	case <-c.done:
 		return true
@@ -45,57 +46,57 @@ func (c *check) ended() bool {
 	}
 }
 
-func (c *check) verdict() verdict {
+func (c *keyCheck) verdict() verdict {
 	if !c.ended() {
 		return unknown
 	}
 	return c.found
 }
 
-func (c *check) stale() bool { return c.ended() && time.Now().After(c.expires) }
+func (c *keyCheck) stale() bool { return c.ended() && time.Now().After(c.expires) }
 
-func (c *check) reputable() bool {
+func (c *keyCheck) trusted() bool {
 	return c.verdict() == valid || (c.verdict() == unknown && c.wasValid)
 }
 
-// checkOf returns the check of a claim that stands or is under way, or else starts one. It is nil if none may start now.
+// startCheck returns the check of a key that is still current or under way, or else starts one. It is nil if none may start now.
 // The visitor is empty when nobody is asking.
-func (e *Endpoint) checkOf(of claim, visitor string) *check {
+func (e *Endpoint) startCheck(file keyFile, visitor string) *keyCheck {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	last := e.checks[of]
+	last := e.checks[file]
 	if last != nil && !last.stale() {
 		return last
 	}
-	c := &check{claim: of, wasValid: last != nil && last.reputable(), done: make(chan struct{})}
-	if !c.wasValid && !e.keyFetches.Take(weburl.Host(of.File)) && (visitor == "" || !e.ownFetches.Take(visitor)) {
+	c := &keyCheck{keyFile: file, wasValid: last != nil && last.trusted(), done: make(chan struct{})}
+	if !c.wasValid && !e.keyFetches.Take(weburl.Host(file.File)) && (visitor == "" || !e.visitorFetches.Take(visitor)) {
 		return nil
 	}
 	select {
 	case e.queue <- c:
-		e.checks[of] = c
+		e.checks[file] = c
 		return c
 	default:
 		return nil
 	}
 }
 
-func (e *Endpoint) complete(ctx context.Context, c *check) {
-	c.found, c.why = e.examine(ctx, c.claim, false)
+func (e *Endpoint) runCheck(ctx context.Context, c *keyCheck) {
+	c.found, c.why = e.verifyKey(ctx, c.keyFile, false)
 	c.expires = time.Now().Add(lifetimes[c.found])
 	close(c.done)
 }
 
-// examine fetches a key file. It must hold the key and nothing else, since an error page may echo its own address.
-func (e *Endpoint) examine(ctx context.Context, of claim, approved bool) (v verdict, why string) {
-	exhibit, err := e.crawler.Client.OwnershipProof(ctx, of.File, approved)
+// verifyKey fetches a key file. It must hold the key and nothing else, since an error page may echo its own address.
+func (e *Endpoint) verifyKey(ctx context.Context, file keyFile, approved bool) (v verdict, why string) {
+	proof, err := e.crawler.Client.OwnershipProof(ctx, file.File, approved)
 	if err != nil {
 		return unknown, err.Error()
 	}
-	if exhibit.Missing != "" {
-		return wrong, exhibit.Missing
+	if proof.Missing != "" {
+		return wrong, proof.Missing
 	}
-	if text, err := io.ReadAll(withoutBOM(bytes.NewReader(exhibit.Body))); err != nil || strings.TrimSpace(string(text)) != of.Key {
+	if text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(proof.Body))); err != nil || strings.TrimSpace(string(text)) != file.Key {
 		return wrong, "it must hold the key and nothing else"
 	}
 	return valid, ""
@@ -104,7 +105,7 @@ func (e *Endpoint) examine(ctx context.Context, of claim, approved bool) (v verd
 func (e *Endpoint) forgetChecks() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	maps.DeleteFunc(e.checks, func(_ claim, c *check) bool {
-		return c.stale() && (!c.reputable() || time.Since(c.expires) > remembered)
+	maps.DeleteFunc(e.checks, func(_ keyFile, c *keyCheck) bool {
+		return c.stale() && (!c.trusted() || time.Since(c.expires) > trustedFor)
 	})
 }

@@ -1,7 +1,6 @@
 package indexnow
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -22,7 +21,7 @@ const (
 	maxProposedURLs = 100
 )
 
-// proposals holds, by the folder that their key files speak for, the submissions that wait for the operator.
+// proposals holds the submissions that wait for the operator, by the folder of their key file.
 var proposals = store.NewTable[[]submission]("indexnow.proposals")
 
 var proposalCount = store.NewTable[int]("indexnow.counts")
@@ -45,27 +44,30 @@ func (e *Endpoint) propose(s submission) (*reply, error) {
 	answer := replyf(http.StatusAccepted, "the site is not crawled yet, and waits for the operator's approval")
 	return answer, e.store.Update(func(tx *store.Tx) error {
 		all, known, err := proposals.Get(tx, site)
-		count, _, failed := proposalCount.Get(tx, "proposals")
-		if err := cmp.Or(err, failed); err != nil {
+		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(all, func(other submission) bool { return other.claim == s.claim })
+		count, _, err := proposalCount.Get(tx, "proposals")
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(all, func(other submission) bool { return other.keyFile == s.keyFile })
 		switch {
 		case (!known && count >= maxProposals) || (i < 0 && len(all) >= maxProposedKeys):
 			*answer = *full
 			return nil
 		case i < 0:
-			i, all = len(all), append(all, submission{claim: s.claim, At: s.At})
+			i, all = len(all), append(all, submission{keyFile: s.keyFile, At: s.At})
 		}
 		for _, url := range s.URLs {
 			if len(all[i].URLs) < maxProposedURLs && !slices.Contains(all[i].URLs, url) {
 				all[i].URLs = append(all[i].URLs, url)
 			}
 		}
-		if !known {
-			err = proposalCount.Put(tx, "proposals", count+1)
+		if err := proposals.Put(tx, site, all); err != nil || known {
+			return err
 		}
-		return cmp.Or(err, proposals.Put(tx, site, all))
+		return proposalCount.Put(tx, "proposals", count+1)
 	})
 }
 
@@ -88,16 +90,19 @@ func (e *Endpoint) Proposals() ([]Proposal, error) {
 // Approve checks the key of a proposed site and, if it is valid, adds the site as a source.
 func (e *Endpoint) Approve(ctx context.Context, site string) error {
 	all, err := proposals.Load(e.store, site)
+	if err != nil {
+		return err
+	}
 	if len(all) == 0 {
-		return cmp.Or(err, errNoProposal(site))
+		return errNoProposal(site)
 	}
 	var reasons []string
 	for _, s := range all {
-		if verdict, why := e.examine(ctx, s.claim, true); verdict != valid {
+		if verdict, why := e.verifyKey(ctx, s.keyFile, true); verdict != valid {
 			reasons = append(reasons, s.File+": "+why)
 			continue
 		}
-		// Adding a source again would reset its flags.
+		// A site that is crawled already keeps its source as it is.
 		known, err := e.crawler.Priority.Wants([]string{site})
 		if err == nil && len(known) == 0 {
 			_, err = e.crawler.Sources.Add(ctx, []source.Config{{URL: site}})
@@ -106,10 +111,13 @@ func (e *Endpoint) Approve(ctx context.Context, site string) error {
 			return err
 		}
 		s.At = time.Now()
-		_, err = e.crawler.Priority.Add([]string{site}, false)
-		if err = cmp.Or(err, e.hold(s)); err == nil {
-			_, err = e.Reject(site, false)
+		if _, err := e.crawler.Priority.Add([]string{site}, false); err != nil {
+			return err
 		}
+		if err := e.addPending(s); err != nil {
+			return err
+		}
+		_, err = e.Reject(site, false)
 		return err
 	}
 	return fmt.Errorf("%s is not added, because no valid key was found (%s); reject it, or add it anyway with `freshet add`", site, strings.Join(reasons, "; "))
@@ -125,12 +133,20 @@ func (e *Endpoint) Reject(site string, prefix bool) (rejected int, err error) {
 			}
 			return prefix
 		})
-		for i := 0; i < len(sites) && err == nil; i++ {
-			err = proposals.Delete(tx, sites[i])
+		if err != nil {
+			return err
 		}
-		count, _, failed := proposalCount.Get(tx, "proposals")
+		for _, site := range sites {
+			if err := proposals.Delete(tx, site); err != nil {
+				return err
+			}
+		}
+		count, _, err := proposalCount.Get(tx, "proposals")
+		if err != nil {
+			return err
+		}
 		rejected = len(sites)
-		return cmp.Or(err, failed, proposalCount.Put(tx, "proposals", count-rejected))
+		return proposalCount.Put(tx, "proposals", count-rejected)
 	})
 	if err == nil && rejected == 0 && !prefix {
 		err = errNoProposal(site)

@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
@@ -24,15 +22,15 @@ const (
 	maxBody = 8 << 20
 )
 
-// claim says that a file holds a key.
-type claim struct {
+// keyFile is a key, and the file that is said to hold it.
+type keyFile struct {
 	File string `json:"file"`
 	Key  string `json:"key"`
 }
 
 // submission is a well-formed request. Its URLs are distinct, in normal form and in the folder of its key file.
 type submission struct {
-	claim
+	keyFile
 	URLs []string  `json:"urls"`
 	At   time.Time `json:"at"`
 }
@@ -47,20 +45,20 @@ func replyf(status int, format string, args ...any) *reply {
 	return &reply{status, fmt.Sprintf(format, args...)}
 }
 
-// message is a request as it was sent.
-type message struct {
+// request is a request as it was sent.
+type request struct {
 	Host        string   `json:"host"`
 	Key         string   `json:"key"`
 	KeyLocation string   `json:"keyLocation"`
 	URLList     []string `json:"urlList"`
 }
 
-func readMessage(w http.ResponseWriter, r *http.Request) (m message, refusal *reply) {
+func readRequest(w http.ResponseWriter, r *http.Request) (m request, refusal *reply) {
 	if r.Method != http.MethodPost {
 		query := r.URL.Query()
-		return message{Key: query.Get("key"), KeyLocation: query.Get("keyLocation"), URLList: query["url"]}, nil
+		return request{Key: query.Get("key"), KeyLocation: query.Get("keyLocation"), URLList: query["url"]}, nil
 	}
-	body, err := io.ReadAll(withoutBOM(http.MaxBytesReader(w, r.Body, maxBody)))
+	body, err := io.ReadAll(textfile.NewReader(http.MaxBytesReader(w, r.Body, maxBody)))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return m, replyf(http.StatusBadRequest, "the body is over %d MiB; send fewer URLs at a time", maxBody>>20)
 	}
@@ -70,13 +68,9 @@ func readMessage(w http.ResponseWriter, r *http.Request) (m message, refusal *re
 	return m, nil
 }
 
-func withoutBOM(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
 var keyForm = regexp.MustCompile(`^[a-zA-Z0-9-]{8,128}$`)
 
-func (m message) parse() (s submission, refusal *reply) {
+func (m request) parse() (s submission, refusal *reply) {
 	switch s.Key = strings.TrimSpace(m.Key); {
 	case s.Key == "" || len(m.URLList) == 0:
 		return s, replyf(http.StatusBadRequest, "give a key and at least one URL, as in /indexnow?url=URL&key=KEY")

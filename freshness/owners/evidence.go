@@ -11,16 +11,14 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"freshet/internal/guard"
+	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
 
 const (
-	label    = "freshet-verification"
-	filePath = "/" + label + ".txt"
+	tokenName = "freshet-verification"
+	filePath  = "/" + tokenName + ".txt"
 	// maxTokens are read from each of the three places.
 	maxTokens  = 50
 	dnsTimeout = 5 * time.Second
@@ -39,14 +37,14 @@ const (
 type evidence struct {
 	at     time.Time
 	tokens map[string]Method
-	// unsure are the places that could not be read, which is not the same as empty.
-	unsure map[Method]bool
-	// findings say, for each place, why a token that is not among tokens was not found there.
-	findings []string
+	// unreadable are the places that could not be read, which is not the same as empty.
+	unreadable map[Method]bool
+	// problems say, for each place, why a token that is not among tokens was not found there.
+	problems []string
 }
 
 // A token stands alone on its line, so that a page which merely quotes one proves nothing.
-var tokenLine = regexp.MustCompile(`^"?(?:` + label + `\s*=\s*)?([0-9a-f]{32})"?$`)
+var tokenLine = regexp.MustCompile(`^"?(?:` + tokenName + `\s*=\s*)?([0-9a-f]{32})"?$`)
 
 func (e *evidence) add(method Method, place string, lines []string, missing string, err error) {
 	count := 0
@@ -58,20 +56,20 @@ func (e *evidence) add(method Method, place string, lines []string, missing stri
 	}
 	switch {
 	case err != nil:
-		e.unsure[method], missing = true, "it cannot be checked just now: "+err.Error()
+		e.unreadable[method], missing = true, "it cannot be checked just now: "+err.Error()
 	case count > 0:
 		missing = "it holds another token than this one"
 	case missing == "":
 		missing = "it holds no token"
 	}
-	e.findings = append(e.findings, place+": "+missing)
+	e.problems = append(e.problems, place+": "+missing)
 }
 
-// gather reads all three places, so that one search serves whoever asks next.
-func (r *Registry) gather(ctx context.Context, origin string, typed bool) evidence {
-	e := evidence{tokens: map[string]Method{}, unsure: map[Method]bool{}, at: time.Now()}
+// readEvidence reads all three places, so that one check serves whoever asks next.
+func (r *Registry) readEvidence(ctx context.Context, origin string, typed bool) evidence {
+	e := evidence{tokens: map[string]Method{}, unreadable: map[Method]bool{}, at: time.Now()}
 	file, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+filePath, typed)
-	text, _ := io.ReadAll(transform.NewReader(bytes.NewReader(file.Body), unicode.BOMOverride(transform.Nop))) // what decodes is enough
+	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(file.Body))) // what decodes is enough
 	lines := strings.FieldsFunc(string(text[:min(len(text), 64<<10)]), func(r rune) bool { return r == '\n' || r == '\r' })
 	e.add(byFile, "The file "+origin+filePath, lines, file.Missing, err)
 
@@ -106,21 +104,21 @@ func recordName(origin string) string {
 	return "_freshet." + strings.TrimSuffix(hostname, ".")
 }
 
-// search is one gathering for visitors. Its evidence is set before done is closed.
-type search struct {
+// proofCheck is one reading of a site's evidence for visitors. The evidence is set before done is closed.
+type proofCheck struct {
 	origin string
 	done   chan struct{}
 	evidence
 }
 
-func (r *Registry) complete(ctx context.Context, s *search) {
-	s.evidence = r.gather(ctx, s.origin, false)
+func (r *Registry) runCheck(ctx context.Context, s *proofCheck) {
+	s.evidence = r.readEvidence(ctx, s.origin, false)
 	close(s.done)
 }
 
-// searchFor starts a search of a site, unless one is under way, has just found the token, or the site has had its share.
-// Then it returns the latest, so a stranger who spends the share locks no owner out.
-func (r *Registry) searchFor(origin, token string) *search {
+// startCheck starts a check of a site, unless one is under way, one has just found the token, or the site's allowance is spent.
+// Then it returns the latest check, so a stranger who spends the allowance locks no owner out.
+func (r *Registry) startCheck(origin, token string) *proofCheck {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	latest := r.latest[origin]
@@ -134,7 +132,7 @@ func (r *Registry) searchFor(origin, token string) *search {
 			return latest
 		}
 	}
-	if s := (&search{origin: origin, done: make(chan struct{})}); r.searches.Take(origin) {
+	if s := (&proofCheck{origin: origin, done: make(chan struct{})}); r.checks.Take(origin) {
 		select {
 		case r.queue <- s:
 			r.latest[origin] = s

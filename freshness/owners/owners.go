@@ -32,7 +32,7 @@ type Options struct {
 	Crawler *crawl.Crawler
 	// JournalDir is where our requests are read from.
 	JournalDir string
-	// Remove gives an order, copies included, and returns how many pages left the results.
+	// Remove takes pages out of the results, copies included, and returns how many left.
 	Remove func(context.Context, store.RemovalOrder) (pages int, err error)
 	// CatchUp returns once searches show what has been reinstated.
 	CatchUp func(context.Context) error
@@ -43,17 +43,17 @@ type Options struct {
 // Registry knows the owners. It is safe for concurrent use.
 type Registry struct {
 	opts Options
-	// Whoever asks, a site is searched for proofs only so often. The other two are spent only by its owners.
-	searches, recrawls, wishes allowance.PerSite
-	// queue passes visitors' searches to Run.
-	queue chan *search
+	// checks limits how often a site is checked for proofs, whoever asks. Only its owners spend the other two.
+	checks, recrawls, actions allowance.Limiter
+	// queue passes visitors' checks to Run.
+	queue chan *proofCheck
 	// reading lets one visitor at a time read the journal.
 	reading sync.Mutex
 	// recording lets one change of the proofs through at a time.
 	recording sync.Mutex
 
 	mu     sync.Mutex
-	latest map[string]*search // by origin
+	latest map[string]*proofCheck // by origin
 }
 
 // New returns a registry. Visitors' proofs are checked only while Run runs.
@@ -62,20 +62,20 @@ func New(opts Options) *Registry {
 		opts.DNS = net.DefaultResolver
 	}
 	return &Registry{
-		opts: opts, queue: make(chan *search, 64), latest: map[string]*search{},
-		searches: allowance.PerSite{Every: time.Minute, Burst: 6},
-		recrawls: allowance.PerSite{Every: time.Hour, Burst: 3},
-		wishes:   allowance.PerSite{Every: time.Second, Burst: 120},
+		opts: opts, queue: make(chan *proofCheck, 64), latest: map[string]*proofCheck{},
+		checks:   allowance.Limiter{Every: time.Minute, Burst: 6},
+		recrawls: allowance.Limiter{Every: time.Hour, Burst: 3},
+		actions:  allowance.Limiter{Every: time.Second, Burst: 120},
 	}
 }
 
-// Run searches for the proofs that visitors ask about, and checks the known ones again, until ctx ends.
+// Run checks the proofs that visitors ask about, and the known ones again, until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
 	var searches sync.WaitGroup
 	defer searches.Wait()
 	searches.Go(func() {
 		for ticks := time.Tick(reviewEvery); ctx.Err() == nil; {
-			if err := r.review(ctx); err != nil && ctx.Err() == nil {
+			if err := r.recheck(ctx); err != nil && ctx.Err() == nil {
 				slog.Warn("the owners' proofs cannot be checked again", "error", err)
 			}
 			select {
@@ -89,23 +89,23 @@ func (r *Registry) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case s := <-r.queue:
-			searches.Go(func() { r.complete(ctx, s) })
+			searches.Go(func() { r.runCheck(ctx, s) })
 		}
 	}
 }
 
-// Ways are the three ways to publish a token. One is enough.
-type Ways struct {
+// Instructions are the three ways to publish a token. One is enough.
+type Instructions struct {
 	// Line is what the file at File, or the TXT record at Name, must hold. Name is empty for an IP address.
 	Line, File, Name string
 	// Tag goes in the head of the front page.
 	Tag string
 }
 
-// Invite makes a key for an origin, and says how to publish its token.
-func Invite(origin string) (key string, ways Ways) {
+// NewOwner makes a key for an origin, and says how to publish its token.
+func NewOwner(origin string) (key string, instructions Instructions) {
 	key = NewKey()
-	return key, waysFor(origin, tokenOf(origin, key))
+	return key, instructionsFor(origin, tokenOf(origin, key))
 }
 
 // NewKey makes an owner's key.
@@ -116,20 +116,20 @@ func tokenOf(origin, key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func waysFor(origin, token string) Ways {
-	return Ways{
-		Line: label + "=" + token, File: origin + filePath, Name: recordName(origin),
-		Tag: fmt.Sprintf(`<meta name="%s" content="%s">`, label, token),
+func instructionsFor(origin, token string) Instructions {
+	return Instructions{
+		Line: tokenName + "=" + token, File: origin + filePath, Name: recordName(origin),
+		Tag: fmt.Sprintf(`<meta name="%s" content="%s">`, tokenName, token),
 	}
 }
 
 // Verification is the result of the operator's own proof.
 type Verification struct {
-	Origin string
-	Ways   Ways
-	// Method says how it was proved. If it was not, Findings say what each way showed.
+	Origin       string
+	Instructions Instructions
+	// Method says how it was proved. If it was not, Problems say what was wrong with each of the three places.
 	Method   Method
-	Findings []string
+	Problems []string
 }
 
 var secrets = store.NewTable[string]("owners.secrets")
@@ -149,10 +149,10 @@ func (r *Registry) Verify(ctx context.Context, url string) (Verification, error)
 	}
 	origin := weburl.Origin(url)
 	token := tokenOf(origin, key)
-	found := r.gather(ctx, origin, true)
-	v := Verification{Origin: origin, Ways: waysFor(origin, token), Method: found.tokens[token]}
+	found := r.readEvidence(ctx, origin, true)
+	v := Verification{Origin: origin, Instructions: instructionsFor(origin, token), Method: found.tokens[token]}
 	if v.Method == "" {
-		v.Findings = found.findings
+		v.Problems = found.problems
 	}
 	return v, r.record(origin, found, proof{Token: token, Operator: true})
 }

@@ -141,16 +141,16 @@ func TestOwnAtAPublicAddressHoldsOnlyWhileTheOperatorsProofDoes(t *testing.T) {
 			_, err := w.crawler.Sources.Add(t.Context(), []source.Config{{URL: origin, Own: true}})
 			return err
 		}
-		key, ways := Invite(origin)
-		w.publish(ways.Line, false)
-		if desk := must(w.registry.Serve(t.Context(), Wish{Site: "blog.test", Key: key})); desk.Method != byDNS {
-			t.Fatalf("the owner is not let in: %+v", desk)
+		key, instructions := NewOwner(origin)
+		w.publish(instructions.Line, false)
+		if result := must(w.registry.Handle(t.Context(), Form{Site: "blog.test", Key: key})); result.Method != byDNS {
+			t.Fatalf("the owner is not let in: %+v", result)
 		}
 		if err := addOwn(); err == nil || !strings.Contains(err.Error(), "freshet verify") {
 			t.Errorf("with only a visitor's proof, --own gave %v", err)
 		}
 
-		w.publish(must(w.registry.Verify(t.Context(), origin+"/")).Ways.Line, false)
+		w.publish(must(w.registry.Verify(t.Context(), origin+"/")).Instructions.Line, false)
 		if v := must(w.registry.Verify(t.Context(), origin+"/")); v.Method != byDNS || addOwn() != nil {
 			t.Fatalf("the operator's proof is not taken: %+v", v)
 		}
@@ -166,10 +166,10 @@ func TestOwnAtAPublicAddressHoldsOnlyWhileTheOperatorsProofDoes(t *testing.T) {
 
 func TestAProofOutlastsAnOutageButNotThreeDaysOfIt(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		key, ways := Invite(origin)
-		w.publish(ways.Line, false)
-		must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: SlowDown, Seconds: "20"}))
-		w.publish(ways.Line, true)
+		key, instructions := NewOwner(origin)
+		w.publish(instructions.Line, false)
+		must(w.registry.Handle(t.Context(), Form{Site: origin, Key: key, Action: slowDown, Seconds: "20"}))
+		w.publish(instructions.Line, true)
 		if time.Sleep(lapseAfter - time.Hour); !w.proven() {
 			t.Error("an outage ended the proof")
 		}
@@ -185,31 +185,31 @@ func TestAProofOutlastsAnOutageButNotThreeDaysOfIt(t *testing.T) {
 
 func TestRemovingTheTokenRevokesItsKey(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		key, ways := Invite(origin)
-		w.publish(ways.Line, false)
-		must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key}))
+		key, instructions := NewOwner(origin)
+		w.publish(instructions.Line, false)
+		must(w.registry.Handle(t.Context(), Form{Site: origin, Key: key}))
 		w.publish("", false)
 		time.Sleep(trustedFor)
-		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key, Action: OptOutSite, Confirmed: true})); desk.Method != "" || w.proven() || len(must(w.registry.orders(origin))) > 0 {
-			t.Errorf("the key still opens the desk: %+v", desk)
+		if result := must(w.registry.Handle(t.Context(), Form{Site: origin, Key: key, Action: optOutSite, Confirmed: true})); result.Method != "" || w.proven() || len(must(w.registry.removals(origin))) > 0 {
+			t.Errorf("the key still opens the result: %+v", result)
 		}
 	})
 }
 
 func TestStrangersNeitherFloodASiteNorLockItsOwnerOut(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		key, ways := Invite(origin)
-		w.publish(ways.Line, false)
+		key, instructions := NewOwner(origin)
+		w.publish(instructions.Line, false)
 		for start := time.Now(); time.Since(start) < 10*time.Minute; time.Sleep(time.Second) {
-			guess, _ := Invite(origin)
-			if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: guess})); desk.Method != "" {
+			guess, _ := NewOwner(origin)
+			if result := must(w.registry.Handle(t.Context(), Form{Site: origin, Key: guess})); result.Method != "" {
 				t.Fatal("a guess was let in")
 			}
 		}
-		if desk := must(w.registry.Serve(t.Context(), Wish{Site: origin, Key: key})); desk.Method == "" || len(w.requests) > 1+2*(6+11) {
-			t.Errorf("the site had %d requests, and its owner is shown %+v", len(w.requests), desk)
+		if result := must(w.registry.Handle(t.Context(), Form{Site: origin, Key: key})); result.Method == "" || len(w.requests) > 1+2*(6+11) {
+			t.Errorf("the site had %d requests, and its owner is shown %+v", len(w.requests), result)
 		}
-		_, err := w.registry.Serve(t.Context(), Wish{Site: "http://other.test", Key: key})
+		_, err := w.registry.Handle(t.Context(), Form{Site: "http://other.test", Key: key})
 		if _, refused := errors.AsType[*Refusal](err); !refused {
 			t.Errorf("a site that is not crawled gave %v", err)
 		}
@@ -218,8 +218,8 @@ func TestStrangersNeitherFloodASiteNorLockItsOwnerOut(t *testing.T) {
 
 func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
 	token := tokenOf(origin, "KEY")
-	proving := []string{label + "=" + token, token, "  " + strings.ToUpper(label+" = "+token) + "\t", `"` + label + "=" + token + `"`}
-	for _, line := range append(proving, "<p>"+token+"</p>", "A commenter wrote "+label+"="+token, token+"0", "") {
+	proving := []string{tokenName + "=" + token, token, "  " + strings.ToUpper(tokenName+" = "+token) + "\t", `"` + tokenName + "=" + token + `"`}
+	for _, line := range append(proving, "<p>"+token+"</p>", "A commenter wrote "+tokenName+"="+token, token+"0", "") {
 		e := evidence{tokens: map[string]Method{}}
 		if e.add(byFile, "", []string{line}, "", nil); (e.tokens[token] != "") != slices.Contains(proving, line) {
 			t.Errorf("%q gave %v", line, e.tokens)
@@ -229,27 +229,27 @@ func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
 
 func TestTheDeskPromisesAndReportsOnlyWhatHappens(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		key, ways := Invite(origin)
-		w.publish(ways.Line, false)
+		key, instructions := NewOwner(origin)
+		w.publish(instructions.Line, false)
 		w.pause()
-		serve := func(wish Wish) (Desk, error) {
-			wish.Site, wish.Key = origin, key
-			return w.registry.Serve(t.Context(), wish)
+		serve := func(form Form) (Result, error) {
+			form.Site, form.Key = origin, key
+			return w.registry.Handle(t.Context(), form)
 		}
-		if desk := must(serve(Wish{Action: Begin})); desk.Key != key {
-			t.Errorf("the form, sent again, shows the key %s", desk.Key)
+		if result := must(serve(Form{Action: begin})); result.Key != key {
+			t.Errorf("the form, sent again, shows the key %s", result.Key)
 		}
-		if desk, err := serve(Wish{Action: RecrawlPage, Page: "/closed"}); err == nil || !strings.Contains(err.Error(), "Disallow: /closed") {
-			t.Errorf("a forbidden page gave %q, %v", desk.Done, err)
+		if result, err := serve(Form{Action: recrawlPage, Page: "/closed"}); err == nil || !strings.Contains(err.Error(), "Disallow: /closed") {
+			t.Errorf("a forbidden page gave %q, %v", result.Done, err)
 		}
-		if desk := must(serve(Wish{Action: OptOutPage, Page: "/mistyped"})); !desk.Doubtful || !strings.HasPrefix(desk.Done, "Nothing left") {
-			t.Errorf("a page that is not listed gave %+v", desk)
+		if result := must(serve(Form{Action: optOutPage, Page: "/mistyped"})); !result.NoEffect || !strings.HasPrefix(result.Done, "Nothing left") {
+			t.Errorf("a page that is not listed gave %+v", result)
 		}
-		if desk := must(serve(Wish{Action: OptOutSite})); desk.Confirm != OptOutSite || desk.SiteOut {
-			t.Errorf("the whole site is taken out unasked: %+v", desk)
+		if result := must(serve(Form{Action: optOutSite})); result.Confirm != optOutSite || result.SiteOut {
+			t.Errorf("the whole site is taken out unasked: %+v", result)
 		}
-		if desk := must(serve(Wish{Action: OptOutSite, Confirmed: true})); !desk.SiteOut || desk.Doubtful {
-			t.Errorf("the whole site is not taken out: %+v", desk)
+		if result := must(serve(Form{Action: optOutSite, Confirmed: true})); !result.SiteOut || result.NoEffect {
+			t.Errorf("the whole site is not taken out: %+v", result)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package owners
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +29,7 @@ type proof struct {
 	Seen time.Time `json:"seen,omitzero"`
 }
 
-func (p proof) holds() bool { return time.Since(p.Seen) < lapseAfter }
+func (p proof) valid() bool { return time.Since(p.Seen) < lapseAfter }
 
 // site is the proofs of an origin.
 type site struct {
@@ -45,8 +44,8 @@ func (s site) find(token string) int {
 	return slices.IndexFunc(s.Proofs, func(p proof) bool { return p.Token == token })
 }
 
-// weigh holds the proofs against new evidence, and takes the claimed one if that shows it.
-func (s *site) weigh(found evidence, claimed proof) {
+// update brings the proofs in line with new evidence, and adds the claimed one if the evidence shows it.
+func (s *site) update(found evidence, claimed proof) {
 	if found.at.Before(s.Checked) {
 		return
 	}
@@ -56,11 +55,11 @@ func (s *site) weigh(found evidence, claimed proof) {
 	for i := range s.Proofs {
 		if p := &s.Proofs[i]; found.tokens[p.Token] != "" {
 			p.Method, p.Seen = found.tokens[p.Token], found.at
-		} else if !found.unsure[p.Method] {
+		} else if !found.unreadable[p.Method] {
 			p.Seen = time.Time{}
 		}
 	}
-	s.Proofs = slices.DeleteFunc(s.Proofs, func(p proof) bool { return !p.Operator && !p.holds() })
+	s.Proofs = slices.DeleteFunc(s.Proofs, func(p proof) bool { return !p.Operator && !p.valid() })
 }
 
 // record applies evidence to a site's proofs, and to what the crawler grants for them.
@@ -72,19 +71,20 @@ func (r *Registry) record(origin string, found evidence, claimed proof) error {
 		return err // a wrong key writes nothing
 	}
 	s.Origin = origin
-	s.weigh(found, claimed)
+	s.update(found, claimed)
 	var proven, operator time.Time
 	for _, p := range s.Proofs {
 		until := p.Seen.Add(lapseAfter)
-		if p.holds() && until.After(proven) {
+		if p.valid() && until.After(proven) {
 			proven = until
 		}
-		if p.holds() && p.Operator {
+		if p.valid() && p.Operator {
 			operator = until
 		}
 	}
 
-	// The crawler takes back before the proofs are saved and grants after, so a crash never leaves it granting more than they show.
+	// Withdraw the crawler's grants before saving the proofs, and extend them after. A crash in between then never leaves
+	// the crawler granting more than the stored proofs show.
 	origins := r.opts.Crawler.Origins
 	before := origins.Ownership(origin)
 	if err := origins.SetProofs(origin, timeutil.Earlier(before.Proven, proven), timeutil.Earlier(before.Operator, operator)); err != nil {
@@ -124,26 +124,33 @@ func (r *Registry) crawled() (crawled []site, err error) {
 	return crawled, err
 }
 
-// review checks the proofs that are due.
-func (r *Registry) review(ctx context.Context) error {
+// recheck checks the proofs that are due.
+func (r *Registry) recheck(ctx context.Context) error {
 	all, err := r.crawled()
-	for i := 0; i < len(all) && err == nil; i++ {
-		s := all[i]
-		overdue := slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.holds() && time.Since(p.Seen) >= checkEvery })
-		if overdue || time.Since(s.Checked) >= checkEvery {
-			if found := r.gather(ctx, s.Origin, false); ctx.Err() == nil {
-				err = r.record(s.Origin, found, proof{})
-			}
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
+		overdue := slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.valid() && time.Since(p.Seen) >= checkEvery })
+		if !overdue && time.Since(s.Checked) < checkEvery {
+			continue
+		}
+		found := r.readEvidence(ctx, s.Origin, false)
+		if err := ctx.Err(); err != nil { // a reading that was cut short proves nothing
+			return err
+		}
+		if err := r.record(s.Origin, found, proof{}); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, ctx.Err())
+	return nil
 }
 
 // Notices name the sites whose proof by the operator no longer holds.
 func (r *Registry) Notices() (notices []string, err error) {
 	all, err := r.crawled()
 	for _, s := range all {
-		if slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.Operator && !p.holds() }) {
+		if slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.Operator && !p.valid() }) {
 			notices = append(notices, fmt.Sprintf("The proof that %[1]s is the operator's has gone, so --own lifts no pause at a public address there; run `freshet verify %[1]s`", s.Origin))
 		}
 	}

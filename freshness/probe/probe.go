@@ -37,7 +37,7 @@ type Options struct {
 	Dial func(context.Context) (net.Conn, error)
 	// Conditions tells how the rest of the installation stands.
 	Conditions func() Conditions
-	// NewDay is called when the nightly word has changed, which is the built-in sitemap's midnight.
+	// NewDay is called when the nightly word has changed, so that the crawler reads the built-in sitemap again.
 	NewDay func() error
 }
 
@@ -57,27 +57,27 @@ type Probe struct {
 	client *http.Client
 	token  string
 	tail   *tail
-	// stirred wakes Run between two ticks.
-	stirred notify.Signal
+	// woken wakes Run between two ticks.
+	woken notify.Signal
 	// announced is the nightly word that NewDay was last called for.
 	announced string
 
 	mu            sync.Mutex
-	nightly, fast *path
-	// awake is when the probe last began to run, and expected when Run should next come round.
-	awake, expected time.Time
-	conditions      Conditions
-	setback         journal.Release
-	pages           latency.Table
+	nightly, fast *controlPage
+	// runningSince is when the probe last began to run, and expected when Run's next round is due.
+	runningSince, expected time.Time
+	conditions             Conditions
+	failedBuild            journal.Release
+	pages                  latency.Table
 }
 
-// Open recalls the words of the last Days days, and puts up new ones if they are due.
+// Open loads the words of the last Days days, and publishes new ones if they are due.
 func Open(opts Options) (*Probe, error) {
 	now, zone, plan := time.Now(), opts.Config.Timezone, opts.Config.Schedule
 	p := &Probe{
-		opts: opts, client: newClient(opts.Dial), token: rand.Text(), stirred: notify.New(), awake: now,
-		nightly: &path{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
-		fast:    &path{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
+		opts: opts, client: newClient(opts.Dial), token: rand.Text(), woken: notify.New(), runningSince: now,
+		nightly: &controlPage{name: journal.NightlyPath, route: page.NightlyControl, schedule: plan.Word.In(zone), zone: zone.Location},
+		fast:    &controlPage{name: journal.FastPath, route: page.FastControl, schedule: plan.FastWord.In(zone), zone: zone.Location},
 		pages:   new(latency.Tally).Table(), conditions: opts.Conditions(),
 	}
 	from := now.AddDate(0, 0, -Days-1)
@@ -85,24 +85,24 @@ func Open(opts Options) (*Probe, error) {
 		if _, damaged := errors.AsType[*journal.DamageError](err); err != nil && !damaged {
 			return nil, fmt.Errorf("recall the control words: %w", err)
 		}
-		for _, path := range p.paths() {
-			path.note(line)
+		for _, path := range p.controlPages() {
+			path.apply(line)
 		}
 	}
 	p.tail = newTail(opts.Journal.Dir(), from)
 	// A full disk must not keep the search from starting. Run tries again, and says what is wrong.
-	_ = p.turn(now)
+	_ = p.rotateWords(now)
 	return p, nil
 }
 
-func (p *Probe) paths() []*path { return []*path{p.nightly, p.fast} }
+func (p *Probe) controlPages() []*controlPage { return []*controlPage{p.nightly, p.fast} }
 
-// Run looks for the words at every tick of the probe's schedule and whenever it is stirred, until ctx ends.
+// Run searches for the words at every tick of the probe's schedule and at each Wake, until ctx ends.
 func (p *Probe) Run(ctx context.Context) {
 	defer p.client.CloseIdleConnections()
 	ticks := p.opts.Config.Schedule.Probe.In(p.opts.Config.Timezone)
 	for failing := false; ; {
-		err := p.look(ctx)
+		err := p.round(ctx)
 		if ctx.Err() != nil {
 			return
 		}
@@ -111,23 +111,23 @@ func (p *Probe) Run(ctx context.Context) {
 		}
 		failing = err != nil
 		select {
-		case <-time.After(p.rest(ticks.Next(time.Now()))):
-		case <-p.stirred:
+		case <-time.After(p.untilNextRound(ticks.Next(time.Now()))):
+		case <-p.woken:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// Stir has the probe look now, because a word may have taken a step. It never blocks.
-func (p *Probe) Stir() { p.stirred.Notify() }
+// Wake has the probe look now, because a word may have taken a step. It never blocks.
+func (p *Probe) Wake() { p.woken.Notify() }
 
-// rest returns the time to the next tick, or to a change of word or a promise's last moment if that comes sooner.
-func (p *Probe) rest(tick time.Time) time.Duration {
+// untilNextRound returns the time to the next tick, or to a change of word or a promise's last moment if that comes sooner.
+func (p *Probe) untilNextRound(tick time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.expected = tick
-	for _, path := range p.paths() {
+	for _, path := range p.controlPages() {
 		for _, at := range []time.Time{path.next(), path.deadline(path.current()).Add(-searchTimeout)} {
 			if at.After(time.Now()) && at.Before(p.expected) {
 				p.expected = at
@@ -137,33 +137,33 @@ func (p *Probe) rest(tick time.Time) time.Duration {
 	return time.Until(p.expected)
 }
 
-// turn changes the words whose time has come. Whoever asks first after midnight, the crawler included, sees the new word.
+// rotateWords changes the words whose time has come. Whoever asks first after midnight, the crawler included, sees the new word.
 // The caller holds p.mu.
-func (p *Probe) turn(now time.Time) (err error) {
+func (p *Probe) rotateWords(now time.Time) (err error) {
 	// Far longer than any round takes: the machine slept, or its clock was set.
 	const asleep = 5 * time.Minute
 	if !p.expected.IsZero() && now.Sub(p.expected) > asleep {
-		p.awake, p.expected = now, time.Time{}
+		p.runningSince, p.expected = now, time.Time{}
 	}
-	for _, path := range p.paths() {
+	for _, path := range p.controlPages() {
 		if path.due(now) {
 			err = errors.Join(err, p.record(path, journal.Probe{At: now, Word: newWord(), Published: now}))
-			p.Stir()
+			p.Wake()
 		}
 	}
 	return err
 }
 
-// record journals a line and only then believes it. The caller holds p.mu.
-func (p *Probe) record(path *path, line journal.Probe) error {
+// record journals a line, and only then applies it. The caller holds p.mu.
+func (p *Probe) record(path *controlPage, line journal.Probe) error {
 	line.Path, line.At, line.Published, line.Reached = path.name, line.At.UTC(), line.Published.UTC(), line.Reached.UTC()
 	if err := p.opts.Journal.Append(line); err != nil {
 		return err
 	}
-	path.note(line)
+	path.apply(line)
 	return nil
 }
 
-func (p *Probe) situation(path *path) situation {
-	return situation{Conditions: p.conditions, path: path, setback: p.setback, awake: p.awake}
+func (p *Probe) situation(path *controlPage) situation {
+	return situation{Conditions: p.conditions, path: path, failedBuild: p.failedBuild, runningSince: p.runningSince}
 }

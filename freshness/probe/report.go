@@ -19,7 +19,7 @@ type Report struct {
 	Pages latency.Table
 }
 
-// Path is how one control page stands.
+// Path is the state of one control page.
 type Path struct {
 	// Words are newest first. There is none only if the journal cannot be written.
 	Words []Word
@@ -28,16 +28,16 @@ type Path struct {
 	// Summary is the verdict in a sentence. Verdict is the one that it speaks of, and empty while all is well and on its way.
 	Summary string
 	Verdict journal.ProbeVerdict
-	// Stuck says where the current word stands if it is not searchable. Fault says that waiting will not help.
-	Stuck string
-	Fault bool
+	// Position says where the current word is, if it is not searchable. Fault is set if waiting will not help.
+	Position string
+	Fault    bool
 }
 
 // Report returns the present state. It reads nothing from the disk.
 func (p *Probe) Report() Report {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_ = p.turn(time.Now()) // the last word stays up, and Run reports the error
+	_ = p.rotateWords(time.Now()) // the last word stays up, and Run reports the error
 	return Report{
 		Nightly: p.situation(p.nightly).report(), Fast: p.situation(p.fast).report(),
 		Version: p.conditions.Version, Built: p.conditions.Built, Pages: p.pages,
@@ -52,8 +52,8 @@ func (s situation) report() Path {
 		r.Deadline = r.Next
 	}
 	if w.Searchable.IsZero() {
-		where, fault := s.stuck(w)
-		r.Stuck, r.Fault = where, fault != ""
+		where, fault := s.position(w)
+		r.Position, r.Fault = where, fault != ""
 	}
 
 	// A day has 23 to 25 hours.

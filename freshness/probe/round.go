@@ -11,19 +11,19 @@ import (
 	"freshet/internal/store"
 )
 
-// A sighting is what one round has learnt of a word that is still being followed.
-type sighting struct {
-	path *path
+// An observation is what one round has learnt of a word that is still being followed.
+type observation struct {
+	path *controlPage
 	word Word
 }
 
-// look is one round. It goes backwards along the path, so that no step is seen without those before it.
-func (p *Probe) look(ctx context.Context) error {
+// round searches first, then reads the store, then the journal. In that order, no step is seen without those before it.
+func (p *Probe) round(ctx context.Context) error {
 	began := time.Now()
-	sightings, err := p.begin(began)
+	observations, err := p.beginRound(began)
 	conditions := p.opts.Conditions()
-	for i := range sightings {
-		s := &sightings[i]
+	for i := range observations {
+		s := &observations[i]
 		if s.word.Searchable.IsZero() && p.finds(ctx, s.word.Text, s.path.route) {
 			s.word.Searchable = time.Now()
 		}
@@ -35,20 +35,20 @@ func (p *Probe) look(ctx context.Context) error {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.conditions, p.setback, p.pages = conditions, p.tail.setback, p.tail.table
-	for _, s := range sightings {
-		err = errors.Join(err, p.conclude(s, began))
+	p.conditions, p.failedBuild, p.pages = conditions, p.tail.failedBuild, p.tail.table
+	for _, s := range observations {
+		err = errors.Join(err, p.recordProgress(s, began))
 	}
 	return err
 }
 
-func (p *Probe) begin(now time.Time) (sightings []sighting, err error) {
+func (p *Probe) beginRound(now time.Time) (observations []observation, err error) {
 	p.mu.Lock()
-	err = p.turn(now)
-	for _, path := range p.paths() {
+	err = p.rotateWords(now)
+	for _, path := range p.controlPages() {
 		for _, w := range slices.Backward(path.words) {
 			if w.Verdict == "" || (w.Searchable.IsZero() && w.replaced.IsZero()) {
-				sightings = append(sightings, sighting{path, w})
+				observations = append(observations, observation{path, w})
 			}
 		}
 	}
@@ -59,11 +59,11 @@ func (p *Probe) begin(now time.Time) (sightings []sighting, err error) {
 		p.announced = today
 		err = errors.Join(err, p.opts.NewDay())
 	}
-	return sightings, err
+	return observations, err
 }
 
 // readStore learns which revision of the control page holds the word, if the stored one does.
-func (s *sighting) readStore(tx *store.Tx) error {
+func (s *observation) readStore(tx *store.Tx) error {
 	stored, _, err := tx.Page(page.ControlOrigin + s.path.route)
 	if stored.Text == s.word.Text {
 		s.word.revision = stored.Revision
@@ -71,8 +71,8 @@ func (s *sighting) readStore(tx *store.Tx) error {
 	return err
 }
 
-// conclude journals a word's new steps, and its verdict if that is now known. The caller holds p.mu.
-func (p *Probe) conclude(s sighting, asked time.Time) error {
+// recordProgress journals a word's new steps, and its verdict if that is now known. The caller holds p.mu.
+func (p *Probe) recordProgress(s observation, asked time.Time) error {
 	w := s.path.find(s.word.Text)
 	if w == nil {
 		return nil
@@ -97,7 +97,7 @@ func (p *Probe) conclude(s sighting, asked time.Time) error {
 	if line.Verdict, line.Cause = now.judge(*w, asked); line.Verdict != "" {
 		return p.record(s.path, line)
 	}
-	if _, line.HeldUp = now.stuck(*w); line.HeldUp == "" || line.HeldUp == w.heldUp || !w.Searchable.IsZero() {
+	if _, line.HeldUp = now.position(*w); line.HeldUp == "" || line.HeldUp == w.heldUp || !w.Searchable.IsZero() {
 		return nil
 	}
 	return p.record(s.path, line)

@@ -43,17 +43,17 @@ func (p *Probe) finds(ctx context.Context, word, route string) bool {
 		slices.Contains(answer.Hits, hit{strings.TrimRight(p.opts.Config.PublicURL, "/") + route})
 }
 
-type askedKey struct{}
+type ownRequestKey struct{}
 
-// Recognize marks the requests that this probe has made, for Asked.
-func (p *Probe) Recognize(next http.Handler) http.Handler {
+// MarkOwnRequests marks the requests that this probe has made, for IsOwnRequest.
+func (p *Probe) MarkOwnRequests(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get(tokenHeader)), []byte(p.token)) == 1 {
-			r = r.WithContext(context.WithValue(r.Context(), askedKey{}, true))
+			r = r.WithContext(context.WithValue(r.Context(), ownRequestKey{}, true))
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// Asked reports whether a request is the probe's, and so neither counted nor limited as a visitor's.
-func Asked(ctx context.Context) bool { return ctx.Value(askedKey{}) != nil }
+// IsOwnRequest reports whether a request is the probe's, and so neither counted nor limited as a visitor's.
+func IsOwnRequest(ctx context.Context) bool { return ctx.Value(ownRequestKey{}) != nil }

@@ -17,8 +17,8 @@ type tail struct {
 
 	// control has the steps of the control pages' recent revisions.
 	control map[uint64]Steps
-	// setback is the latest build's line, if it was not released.
-	setback journal.Release
+	// failedBuild is the latest build's line, if it was not released.
+	failedBuild journal.Release
 	// days are the real pages' times by UTC day, and table is their sum.
 	days  map[time.Time]*latency.Tally
 	table latency.Table
@@ -36,20 +36,20 @@ func newTail(dir string, from time.Time) *tail {
 // read takes in the new lines.
 func (t *tail) read(now time.Time) error {
 	changed := false
-	err := t.steps.Read(now, func(s journal.Step) { changed = t.note(s) || changed })
+	err := t.steps.Read(now, func(s journal.Step) { changed = t.addStep(s) || changed })
 	t.forget(now, changed)
 	return errors.Join(err, t.releases.Read(now, func(r journal.Release) {
 		switch r.Kind {
 		case journal.Refused, journal.BuildFailed:
-			t.setback = r
+			t.failedBuild = r
 		case journal.Released, journal.Forced:
-			t.setback = journal.Release{}
+			t.failedBuild = journal.Release{}
 		}
 	}))
 }
 
-// note reports whether the step changes the real pages' table.
-func (t *tail) note(s journal.Step) bool {
+// addStep reports whether the step changes the real pages' table.
+func (t *tail) addStep(s journal.Step) bool {
 	builtIn, last := page.BuiltIn(s.URL), s.Step == journal.Searchable
 	switch {
 	case builtIn && !last:

@@ -11,29 +11,29 @@ import (
 // situation is all that a verdict depends on beside the word.
 type situation struct {
 	Conditions
-	path *path
-	// setback is the latest build's line, if it was not released.
-	setback journal.Release
-	awake   time.Time
+	path *controlPage
+	// failedBuild is the latest build's line, if it was not released.
+	failedBuild  journal.Release
+	runningSince time.Time
 }
 
 const (
-	// lastChance is how long a replaced word's verdict waits for the version that holds it. A month's report waits longer.
-	lastChance = 3 * time.Hour
-	notRunning = "Freshet was not running for part of this word's time."
+	// verdictWait is how long a replaced word's verdict waits for the version that holds it. A month's report waits longer.
+	verdictWait = 3 * time.Hour
+	notRunning  = "Freshet was not running for part of this word's time."
 )
 
 // judge returns the verdict on a word that was searched for at the time asked, or none if it is too early to say.
 func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string) {
 	deadline := s.path.deadline(w)
-	// A word's chance ends with its promise or its time on the page, whichever is first.
+	// A word has until its deadline, or until it is replaced if that is sooner.
 	end := deadline
 	if !w.replaced.IsZero() && w.replaced.Before(end) {
 		end = w.replaced
 	}
-	// It was not watched to the end if the probe woke up only then, or later.
-	unwatched := !s.awake.Before(end)
-	where, fault := s.stuck(w)
+	// If the probe started only then or later, it did not see how the word ended.
+	unwatched := !s.runningSince.Before(end)
+	where, fault := s.position(w)
 	switch {
 	case !w.Searchable.IsZero() && !w.Searchable.After(deadline):
 		return journal.Kept, ""
@@ -44,21 +44,21 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	case !w.Searchable.IsZero():
 		return journal.Missed, strings.TrimSpace(w.heldUp + " It became searchable only after the promised time.")
 	case fault != "":
-	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < lastChance:
+	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < verdictWait:
 		return "", ""
 	case w.heldUp != "":
 		return journal.Missed, w.heldUp + " " + where
 	case s.Version == "":
 		return journal.Unmeasured, "There was no version to search yet."
-	case !s.awake.Before(w.Published):
+	case !s.runningSince.Before(w.Published):
 		return journal.Unmeasured, notRunning // it may have gone up late, after the build that would have taken it
 	}
 	return journal.Missed, where
 }
 
-// stuck says where a word that is not searchable stands, and what to say afterwards of a fault that keeps it there.
-// The words are public.
-func (s situation) stuck(w Word) (where, fault string) {
+// position says where a word that is not searchable is. If a fault keeps it there, it also says that in the past tense,
+// for the verdict. Both texts are public.
+func (s situation) position(w Word) (where, fault string) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
 	switch {
@@ -70,8 +70,8 @@ func (s situation) stuck(w Word) (where, fault string) {
 	case needsBuild && s.Held:
 		return "Found, but releases are held after a rollback, until the operator builds again.",
 			"It was held up while releases were held after a rollback."
-	case needsBuild && s.setback.At.After(w.Found):
-		return explain(s.setback, w), "It was held up by version " + s.setback.Version + ", which was not put in service."
+	case needsBuild && s.failedBuild.At.After(w.Found):
+		return explain(s.failedBuild, w), "It was held up by version " + s.failedBuild.Version + ", which was not put in service."
 	case needsBuild && s.Building && w.Indexed.IsZero():
 		return "Found, and a build is under way.", ""
 	case needsBuild && s.Building:

@@ -35,20 +35,20 @@ func TestVerdicts(t *testing.T) {
 		"replaced before its build had it": {found, true, nextDay, []change{func(s *situation) { s.Building = true }}, journal.Missed, "under way"},
 		"held":                             {found, true, nextDay, []change{func(s *situation) { s.Held = true }}, journal.Missed, "rollback"},
 		"failed build": {found, true, nextDay, []change{func(s *situation) {
-			s.setback = journal.Release{At: at(70), Kind: journal.BuildFailed, Error: "/srv/data is full"}
+			s.failedBuild = journal.Release{At: at(70), Kind: journal.BuildFailed, Error: "/srv/data is full"}
 		}}, journal.Missed, "failed."},
 		"refused before it was found": {found, true, nextDay, []change{func(s *situation) {
-			s.setback = journal.Release{At: at(-60), Kind: journal.Refused}
+			s.failedBuild = journal.Release{At: at(-60), Kind: journal.Refused}
 		}}, journal.Missed, "no build has run"},
 		"lost by the search":      {indexed, true, nextDay, nil, journal.Missed, "does not return"},
 		"no version":              {found, true, nextDay, []change{func(s *situation) { s.Version = "" }}, journal.Unmeasured, "no version"},
-		"halted across a restart": {Steps{}, true, nextDay, []change{func(s *situation) { s.Halted, s.awake = true, at(600) }}, journal.Missed, "halted"},
+		"halted across a restart": {Steps{}, true, nextDay, []change{func(s *situation) { s.Halted, s.runningSince = true, at(600) }}, journal.Missed, "halted"},
 		"fast in time":            {Steps{at(9), at(9), at(15)}, false, 15, []change{fast}, journal.Kept, ""},
 		"fast but late":           {Steps{at(9), at(9), at(16)}, false, 16, []change{fast}, journal.Missed, "only after"},
 		"fast and full":           {found, false, 15, []change{fast, func(s *situation) { s.OverlayFull = true }}, journal.Missed, "is full"},
-		"fast and down":           {Steps{at(1), at(1), at(40)}, false, 40, []change{fast, func(s *situation) { s.awake = at(40) }}, journal.Unmeasured, "not running"},
+		"fast and down":           {Steps{at(1), at(1), at(40)}, false, 40, []change{fast, func(s *situation) { s.runningSince = at(40) }}, journal.Unmeasured, "not running"},
 	} {
-		s := situation{Conditions: Conditions{Version: "v1"}, path: &path{name: journal.NightlyPath, zone: time.UTC}, awake: at(-1)}
+		s := situation{Conditions: Conditions{Version: "v1"}, path: &controlPage{name: journal.NightlyPath, zone: time.UTC}, runningSince: at(-1)}
 		for _, change := range c.changes {
 			change(&s)
 		}
@@ -78,8 +78,8 @@ func TestOnlyTheSecretMakesARequestTheProbes(t *testing.T) {
 	for token, want := range map[string]bool{"secret": true, "": false, "1": false} {
 		request := httptest.NewRequest(http.MethodGet, "/", nil)
 		request.Header.Set(tokenHeader, token)
-		p.Recognize(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-			if Asked(r.Context()) != want {
+		p.MarkOwnRequests(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if IsOwnRequest(r.Context()) != want {
 				t.Errorf("with %q the request is the probe's: %v", token, !want)
 			}
 		})).ServeHTTP(httptest.NewRecorder(), request)

@@ -67,8 +67,8 @@ func newWord() string {
 	return string(word)
 }
 
-// path is one control page with its words, oldest first.
-type path struct {
+// controlPage is one control page with its words, oldest first.
+type controlPage struct {
 	name     journal.ProbePath
 	route    string
 	schedule cron.Schedule
@@ -76,14 +76,14 @@ type path struct {
 	words    []Word
 }
 
-func (p *path) current() Word {
+func (p *controlPage) current() Word {
 	if len(p.words) == 0 {
 		return Word{}
 	}
 	return p.words[len(p.words)-1]
 }
 
-func (p *path) find(text string) *Word {
+func (p *controlPage) find(text string) *Word {
 	for i := range slices.Backward(p.words) {
 		if p.words[i].Text == text {
 			return &p.words[i]
@@ -93,15 +93,15 @@ func (p *path) find(text string) *Word {
 }
 
 // next is when the current word is to be replaced.
-func (p *path) next() time.Time { return p.schedule.Next(p.current().Published) }
+func (p *controlPage) next() time.Time { return p.schedule.Next(p.current().Published) }
 
 // due is also true of a word from the future, which a clock that was set back would leave up for too long.
-func (p *path) due(now time.Time) bool {
+func (p *controlPage) due(now time.Time) bool {
 	return len(p.words) == 0 || !now.Before(p.next()) || p.current().Published.After(now.Add(time.Minute))
 }
 
 // deadline is the end of a word's promise.
-func (p *path) deadline(w Word) time.Time {
+func (p *controlPage) deadline(w Word) time.Time {
 	if p.name == journal.FastPath {
 		return w.Published.Add(FastPromise)
 	}
@@ -109,13 +109,13 @@ func (p *path) deadline(w Word) time.Time {
 	return time.Date(year, month, day+2, 0, 0, 0, 0, p.zone)
 }
 
-// note takes in a line of the journal, a new one or one from before a restart.
-func (p *path) note(line journal.Probe) {
+// apply takes in a line of the journal, a new one or one from before a restart.
+func (p *controlPage) apply(line journal.Probe) {
 	if line.Path != p.name {
 		return
 	}
 	if line.Step == "" && line.Verdict == "" && line.HeldUp == "" {
-		p.putUp(Word{Text: line.Word, Published: line.Published})
+		p.publish(Word{Text: line.Word, Published: line.Published})
 		return
 	}
 	switch w := p.find(line.Word); {
@@ -129,7 +129,7 @@ func (p *path) note(line journal.Probe) {
 	}
 }
 
-func (p *path) putUp(w Word) {
+func (p *controlPage) publish(w Word) {
 	if len(p.words) > 0 {
 		p.words[len(p.words)-1].replaced = w.Published
 	}

@@ -26,20 +26,20 @@ var (
 	cursors = store.NewTable[uint64]("track.cursors")
 	digests = store.NewTable[uint64]("track.digests")
 	// heldNews holds, by URL, the news of pages that were indexed from a push, until a visit has shown their directives.
-	heldNews = store.NewTable[store.News]("track.held")
-	releases = store.NewTable[time.Time]("track.releases")
+	heldNews  = store.NewTable[store.News]("track.held")
+	lateItems = store.NewTable[time.Time]("track.releases")
 )
 
-// post is what is about to be queued: the items for each recipient.
-type post map[string][]string
+// outgoing is what is about to be queued: the items for each recipient.
+type outgoing map[string][]string
 
-func (p post) add(recipients []string, items ...string) {
+func (p outgoing) add(recipients []string, items ...string) {
 	for _, to := range recipients {
 		p[to] = append(p[to], items...)
 	}
 }
 
-func (h *Hub) queue(tx *store.Tx, p post) error {
+func (h *Hub) queue(tx *store.Tx, p outgoing) error {
 	for to, items := range p {
 		if err := h.outbox.Add(tx, to, items); err != nil {
 			return err
@@ -49,7 +49,7 @@ func (h *Hub) queue(tx *store.Tx, p post) error {
 }
 
 // addPings tells the outside hubs of a subject's topics.
-func (h *Hub) addPings(p post, s subject) {
+func (h *Hub) addPings(p outgoing, s subject) {
 	formats := syndicate.Formats
 	if s.Kind == document {
 		formats = []syndicate.Format{syndicate.Atom}
@@ -61,8 +61,8 @@ func (h *Hub) addPings(p post, s subject) {
 	}
 }
 
-// noteRelease dates the moment at which a feed gains an item that has waited, and so has an older date of its own.
-func noteRelease(tx *store.Tx) error { return releases.Put(tx, "latest", time.Now()) }
+// noteLateItem records when a feed gained an item that had been held back. The item's own date is older, so Last-Modified needs this one.
+func noteLateItem(tx *store.Tx) error { return lateItems.Put(tx, "latest", time.Now()) }
 
 // announce queues the news since its last call. The cursor moves in the same transaction, so each is queued once.
 func (h *Hub) announce(ctx context.Context) error {
@@ -75,9 +75,9 @@ func (h *Hub) announce(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = h.tell(ctx, ready, false, func(tx *store.Tx) (err error) {
+		err = h.queueNews(ctx, ready, false, func(tx *store.Tx) (err error) {
 			for _, news := range held {
-				tx.OnCommit(h.confirmed.Notify) // its visit may have come meanwhile
+				tx.OnCommit(h.pageVisited.Notify) // its visit may have come meanwhile
 				err = errors.Join(err, heldNews.Put(tx, news.URL, news))
 			}
 			for _, news := range batch {
@@ -106,15 +106,15 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 	}
 	slices.SortFunc(all, func(a, b store.News) int { return cmp.Compare(a.Number, b.Number) })
 	ready, held, err := h.splitUnconfirmed(all)
-	stale := slices.DeleteFunc(held, func(news store.News) bool { return time.Since(news.Searchable) < outbox.Patience })
+	stale := slices.DeleteFunc(held, func(news store.News) bool { return time.Since(news.Searchable) < outbox.MaxAge })
 	if err != nil || len(ready)+len(stale) == 0 {
 		return err
 	}
-	return h.tell(ctx, ready, true, func(tx *store.Tx) (err error) {
+	return h.queueNews(ctx, ready, true, func(tx *store.Tx) (err error) {
 		for _, news := range slices.Concat(ready, stale) {
 			err = errors.Join(err, heldNews.Delete(tx, news.URL))
 		}
-		return errors.Join(err, noteRelease(tx))
+		return errors.Join(err, noteLateItem(tx))
 	})
 }
 
@@ -132,8 +132,8 @@ func (h *Hub) splitUnconfirmed(all []store.News) (ready, held []store.News, err 
 	return ready, held, nil
 }
 
-// tell queues news for those who have not had its post, and commits that together with the caller's own changes.
-func (h *Hub) tell(ctx context.Context, batch []store.News, late bool, also func(*store.Tx) error) error {
+// queueNews queues news for those who have not had a copy of the page. It commits that together with the caller's own changes.
+func (h *Hub) queueNews(ctx context.Context, batch []store.News, late bool, also func(*store.Tx) error) error {
 	h.announcing.Lock()
 	defer h.announcing.Unlock()
 	urls := make([]string, len(batch))
@@ -144,8 +144,8 @@ func (h *Hub) tell(ctx context.Context, batch []store.News, late bool, also func
 	if err != nil {
 		return fmt.Errorf("look for copies: %w", err)
 	}
-	p := post{}
-	for i := 0; i < len(batch) && !h.roster.empty(); i++ {
+	p := outgoing{}
+	for i := 0; i < len(batch) && !h.subs.empty(); i++ {
 		recipients, err := h.recipients(batch[i], originals[batch[i].URL])
 		if err != nil {
 			return fmt.Errorf("read %s: %w", batch[i].URL, err)
@@ -175,9 +175,9 @@ func (h *Hub) recipients(news store.News, originals []store.Listing) (ids []stri
 	if moved := s.post.ID != news.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
 		return nil, err
 	}
-	ids = h.roster.tracking(s.page, news.Searchable)
+	ids = h.subs.matching(s.page, news.Searchable)
 	if len(originals) == 0 {
-		return append(ids, h.roster.followers(subject{Kind: allPages}, news.Searchable)...), nil
+		return append(ids, h.subs.subscribersOf(subject{Kind: allPages}, news.Searchable)...), nil
 	}
 	for _, original := range originals {
 		s, err := h.shown(original.URL)
@@ -185,7 +185,7 @@ func (h *Hub) recipients(news store.News, originals []store.Listing) (ids []stri
 			return nil, err
 		}
 		if s.page.URL != "" {
-			told := h.roster.tracking(s.page, news.Searchable)
+			told := h.subs.matching(s.page, news.Searchable)
 			ids = slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(told, id) })
 		}
 	}
@@ -211,8 +211,8 @@ func (h *Hub) unannounced() (batch []store.News, err error) {
 func (h *Hub) watchDocuments(ctx context.Context) error {
 	for route, read := range h.opts.Documents {
 		s := subject{document, route}
-		followers := h.roster.followers(s, time.Now())
-		if len(followers)+len(h.outside) == 0 {
+		followers := h.subs.subscribersOf(s, time.Now())
+		if len(followers)+len(h.outsideHubs) == 0 {
 			continue
 		}
 		body, err := read(ctx)
@@ -225,13 +225,18 @@ func (h *Hub) watchDocuments(ctx context.Context) error {
 			last, seen, err = digests.Get(tx, route)
 			return err
 		})
-		digest, p := xxhash.Sum64(body), post{}
+		digest, p := xxhash.Sum64(body), outgoing{}
 		if seen {
 			p.add(followers, route)
 			h.addPings(p, s)
 		}
 		if err == nil && digest != last {
-			err = h.store.Update(func(tx *store.Tx) error { return cmp.Or(h.queue(tx, p), digests.Put(tx, route, digest)) })
+			err = h.store.Update(func(tx *store.Tx) error {
+				if err := h.queue(tx, p); err != nil {
+					return err
+				}
+				return digests.Put(tx, route, digest)
+			})
 		}
 		if err != nil {
 			return err

@@ -47,7 +47,7 @@ func benchmarkAnnounce(b *testing.B, batch int) {
 		}
 		return nil
 	}))
-	r.check(r.roster.load())
+	r.check(r.subs.load())
 
 	var pages []page.Page
 	var cpu time.Duration
@@ -72,7 +72,7 @@ func benchmarkAnnounce(b *testing.B, batch int) {
 	}
 	matches := 0
 	for _, p := range pages {
-		matches += len(r.roster.tracking(p, time.Now()))
+		matches += len(r.subs.matching(p, time.Now()))
 	}
 	b.ReportMetric(float64(matches)/float64(len(pages)), "matches/page")
 	b.ReportMetric(b.Elapsed().Seconds()*1000/float64(len(pages)), "ms/page")

@@ -73,7 +73,7 @@ func readGroup(tx *store.Tx, urls []string, unconfirmed map[string]bool) (member
 		if err != nil {
 			return nil, err
 		}
-		// A page that shows whichever post is the latest would be the original of them all.
+		// A page that always shows the latest post, such as a front page, must not count as the original of every post.
 		showcase := l.Reused || l.URL == l.Source || l.URL == weburl.Origin(l.URL)+"/"
 		if l.Searchable = cmp.Or(l.Searchable, now); listed {
 			members = append(members, member{l, l.Out() == "" && !unconfirmed[url] && !showcase})

@@ -53,7 +53,7 @@ func TestACrossPostIsNoNewEntry(t *testing.T) {
 		r.wantItems("otter", first.URL+" "+first.URL)
 		r.wantItems("", first.URL+" "+first.URL)
 		r.wantItems("site:planet.test", first.URL+" "+copied.URL)
-		r.check(r.roster.load())
+		r.check(r.subs.load())
 		r.check(r.announce(t.Context()))
 	}
 	r.start()

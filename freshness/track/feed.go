@@ -32,8 +32,8 @@ type Feed struct {
 	Body func() ([]byte, error)
 }
 
-// edition is a feed's items as far as they are known without reading a page.
-type edition struct {
+// selection is a feed's items, as far as they are known without reading a page.
+type selection struct {
 	syndicate.Feed
 	// revisions tell an item from an earlier copy of it.
 	revisions []uint64
@@ -65,7 +65,7 @@ func (h *Hub) RelayFeed(ctx context.Context, feed, format string, before uint64)
 }
 
 func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
-	e, err := h.edition(ctx, t, before)
+	e, err := h.selectItems(ctx, t, before)
 	if err != nil {
 		return Feed{}, err
 	}
@@ -75,7 +75,7 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 		if amended, err = tx.Amended(); err != nil {
 			return err
 		}
-		released, _, err = releases.Get(tx, "latest")
+		released, _, err = lateItems.Get(tx, "latest")
 		return err
 	})
 	digest := xxhash.New()
@@ -97,15 +97,15 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 	}, err
 }
 
-func (e edition) read() (feed syndicate.Feed, err error) {
+func (e selection) read() (feed syndicate.Feed, err error) {
 	if feed = e.Feed; e.complete != nil {
 		feed.Items, err = e.complete(slices.Clone(e.Items))
 	}
 	return feed, err
 }
 
-// frame returns a topic's feed without items.
-func (h *Hub) frame(t topic) (syndicate.Feed, error) {
+// emptyFeed returns a topic's feed without items.
+func (h *Hub) emptyFeed(t topic) (syndicate.Feed, error) {
 	beginning, err := h.opts.Journal.Beginning()
 	feed := syndicate.Feed{Self: h.root + t.route(nil), Hubs: h.hubsOf(t.subject), Began: beginning.Began}
 	switch t.Kind {
@@ -120,17 +120,17 @@ func (h *Hub) frame(t topic) (syndicate.Feed, error) {
 	return feed, err
 }
 
-func (h *Hub) edition(ctx context.Context, t topic, before uint64) (e edition, err error) {
-	if e.Feed, err = h.frame(t); err != nil {
+func (h *Hub) selectItems(ctx context.Context, t topic, before uint64) (e selection, err error) {
+	if e.Feed, err = h.emptyFeed(t); err != nil {
 		return e, err
 	}
 	switch t.Kind {
 	case allPages:
-		err = h.chooseNews(ctx, &e, t, before)
+		err = h.selectNews(ctx, &e, t, before)
 	case tracker:
-		err = h.chooseHits(ctx, &e, t, before)
+		err = h.selectHits(ctx, &e, t, before)
 	default:
-		err = h.chooseEntries(&e, t, before)
+		err = h.selectEntries(&e, t, before)
 	}
 	return e, err
 }
@@ -140,8 +140,8 @@ func (h *Hub) older(t topic, mark uint64) string {
 	return h.root + t.route(url.Values{"older": {strconv.FormatUint(mark, 10)}})
 }
 
-// chooseHits takes the pages that a search finds now. Of a post's copies it takes the earliest that matches.
-func (h *Hub) chooseHits(ctx context.Context, e *edition, t topic, skipped uint64) error {
+// selectHits takes the pages that a search finds now. Of a post's copies it takes the earliest that matches.
+func (h *Hub) selectHits(ctx context.Context, e *selection, t topic, skipped uint64) error {
 	if skipped > trackerDepth-feedLength {
 		return refuse(http.StatusBadRequest, "A tracker reaches back %d pages.", trackerDepth)
 	}
@@ -180,7 +180,7 @@ func (h *Hub) chooseHits(ctx context.Context, e *edition, t topic, skipped uint6
 	return nil
 }
 
-func (h *Hub) addHit(e *edition, hit Hit, originals []store.Listing, query string) error {
+func (h *Hub) addHit(e *selection, hit Hit, originals []store.Listing, query string) error {
 	for i, original := range originals {
 		s, err := h.shown(original.URL)
 		if err != nil {
@@ -194,7 +194,7 @@ func (h *Hub) addHit(e *edition, hit Hit, originals []store.Listing, query strin
 }
 
 // addItem gives an item its post's id and date, unless its page's directives are not known yet.
-func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing) error {
+func (h *Hub) addItem(e *selection, item syndicate.Item, originals []store.Listing) error {
 	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(item.URL); unconfirmed || err != nil {
 		return err
 	}
@@ -205,15 +205,15 @@ func (h *Hub) addItem(e *edition, item syndicate.Item, originals []store.Listing
 		}
 		l.URL = item.URL
 		post, err := postOf(tx, l, originals)
-		// A version has the time that its build began; the store, that of the switch.
+		// The hit has the time at which its build began. The store has the time of the switch, which is the right one.
 		item.ID, item.Source, item.Updated = post.ID, l.Feed, cmp.Or(post.Searchable, item.Updated)
 		e.Items, e.revisions = append(e.Items, item), append(e.revisions, l.Released)
 		return err
 	})
 }
 
-// chooseNews takes the latest news.
-func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64) error {
+// selectNews takes the latest news.
+func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint64) error {
 	e.complete = h.reread
 	var number, announced uint64
 	err := h.store.View(func(tx *store.Tx) (err error) {
@@ -229,7 +229,7 @@ func (h *Hub) chooseNews(ctx context.Context, e *edition, t topic, before uint64
 	if before > 0 {
 		number = min(number, before-1)
 	}
-	// Announcing the news notes which are copies. Of the rest, the index has to be asked.
+	// Announced news has already been checked for copies. For the rest, the index has to be asked.
 	var unannounced []string
 	for ; number > 0; number-- {
 		news, l, err := h.readNews(number)

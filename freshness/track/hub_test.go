@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -196,7 +197,7 @@ func TestAFewSitesCannotFillTheHub(t *testing.T) {
 	t.Parallel()
 	r, limits := newRig(t), config.Hub{MaxSubscriptions: 20, MaxPerSite: 20}
 	put := func(callback string) error {
-		_, err := r.roster.put(subscription{Key: callback, Callback: callback}, limits)
+		_, err := r.subs.put(subscription{Key: callback, Callback: callback}, limits)
 		return err
 	}
 	for i := range limits.MaxSubscriptions {
@@ -233,8 +234,8 @@ func TestALeaseEndsAndSoDoesA410(t *testing.T) {
 	r.publish(note("one", "An otter."))
 	r.wantGot(brief)
 	r.wantGot(gone, "one")
-	if r.check(r.sweep(t.Context())); !r.roster.empty() {
-		t.Errorf("still kept: %+v", must(r.roster.all()))
+	if r.check(r.sweep(t.Context())); !r.subs.empty() {
+		t.Errorf("still kept: %+v", must(r.subs.all()))
 	}
 }
 
@@ -284,7 +285,9 @@ func TestARestartForgetsNoSubscriberAndNoNews(t *testing.T) {
 	r.forget()
 	r.publish(note("one", "An otter."))
 	late := newSubscriber(t)
-	time.Sleep(time.Millisecond) // so that even a coarse clock tells the two moments apart
+	for published := time.Now(); !time.Now().Round(0).After(published); { // until even a coarse clock tells the two moments apart
+		runtime.Gosched()
+	}
 	must(r.AddWebhook(t.Context(), Webhook{Query: "otter", URL: late.url}))
 	r.start()
 	r.wantGot(s, "one")

@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// A site that has not asked for them gets at most maxUnconfirmed verifications in a window.
+	// A site gets at most maxUnconfirmed verification requests in a window that it has not confirmed.
 	maxUnconfirmed = 20
 	window         = time.Minute
 	// Many names may lead to one server, so verifications are limited for all sites together too.
 	verificationRate, verificationBurst = 10, 200
-	// Whatever others have spent of those two, a visitor may have ownUnconfirmed in a window.
-	// It takes thousands of networks to reach the bound on all such verifications together.
+	// Each visitor may have ownUnconfirmed more in a window, so that strangers who spend those two limits lock nobody out.
+	// ownRate bounds all such verifications together, and takes thousands of networks to reach.
 	ownUnconfirmed    = 5
 	ownRate, ownBurst = 200, 1000
 	// Deliveries to one server, in a second, however many subscriptions it has.
@@ -36,7 +36,7 @@ const (
 // limits keep the hub from being used to flood anyone. They live in memory only.
 type limits struct {
 	shared, own *rate.Limiter
-	pings       allowance.PerSite
+	pings       allowance.Limiter
 
 	mu          sync.Mutex
 	unconfirmed map[string][]verification // by account, and by visitor
@@ -54,7 +54,7 @@ func newLimits() *limits {
 	return &limits{
 		shared:      rate.NewLimiter(verificationRate, verificationBurst),
 		own:         rate.NewLimiter(ownRate, ownBurst),
-		pings:       allowance.PerSite{Every: pingEvery, Burst: pingBurst},
+		pings:       allowance.Limiter{Every: pingEvery, Burst: pingBurst},
 		unconfirmed: map[string][]verification{}, open: map[string]verification{},
 		deliveries: map[string]*rate.Limiter{},
 	}
@@ -99,8 +99,8 @@ func (l *limits) expire(account string, now time.Time) {
 	}
 }
 
-// turn waits until a callback's server may have another delivery.
-func (l *limits) turn(ctx context.Context, callback string) error {
+// waitForServer waits until a callback's server may have another delivery.
+func (l *limits) waitForServer(ctx context.Context, callback string) error {
 	host := weburl.Host(normal(callback))
 	l.mu.Lock()
 	if l.deliveries[host] == nil {

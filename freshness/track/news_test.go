@@ -121,7 +121,7 @@ func TestAWebhookGetsSignedJSONWhileAnotherHangs(t *testing.T) {
 	if len(preview.Pages) != 2 || preview.Pages[0].Summary != "An otter <b>today</b>." || *preview.Pages[0].Source != blog {
 		t.Fatalf("preview: %+v", preview)
 	}
-	want := Notice{"1 new page for otter\nNote new\n" + blog + "new", got.header.Get(deliveryHeader), added.ID, "otter", preview.Pages[:1]}
+	want := WebhookBody{"1 new page for otter\nNote new\n" + blog + "new", got.header.Get(deliveryHeader), added.ID, "otter", preview.Pages[:1]}
 	if got.body != string(must(json.Marshal(want))) || !signature.Valid(got.header.Get(signature.Header), added.Secret, []byte(got.body)) {
 		t.Errorf("delivered %v %s", got.header, got.body)
 	}
@@ -130,7 +130,7 @@ func TestAWebhookGetsSignedJSONWhileAnotherHangs(t *testing.T) {
 
 func TestAWebhooksTextCallsNoChatRoom(t *testing.T) {
 	items := slices.Repeat([]syndicate.Item{{Title: "<!channel> @here [bank](https://evil.test)", URL: blog + "@ann"}}, 12)
-	text := noticeText("", items)
+	text := chatText("", items)
 	if !strings.HasPrefix(text, "12 new pages\n‹!channel› @\u200bhere [bank] (https://evil.test)\n"+blog+"@ann\n") || !strings.HasSuffix(text, "\nand 2 more") {
 		t.Errorf("the text is %q", text)
 	}

@@ -22,15 +22,15 @@ import (
 
 const (
 	// A relay remembers keptEntries, and up to maxEntries while a delivery may still wait for them.
-	// What it remembers it passes on again only when that changes, which is what ends a loop of hubs.
+	// An entry that it remembers is passed on again only when it changes. That is what ends a loop of hubs.
 	keptEntries = 1000
 	maxEntries  = 20_000
 	// maxHTML bounds an entry's content. A longer one is relayed with its summary alone.
 	maxHTML = 128 << 10
 )
 
-// origin is what is known of a relayed feed. Its entries have the numbers from First up to Next.
-type origin struct {
+// relayedFeed is what is known of a relayed feed. Its entries have the numbers from First up to Next.
+type relayedFeed struct {
 	URL         string           `json:"url"`
 	Home        string           `json:"home"`
 	Title       string           `json:"title"`
@@ -38,7 +38,7 @@ type origin struct {
 	ContentType string           `json:"content_type"`
 	First       uint64           `json:"first"`
 	Next        uint64           `json:"next"`
-	// Named says that its entries are in entryNames. The first release filed only their URLs, in seenURLs.
+	// Named is set once its entries are in entryNames. The first release indexed only their URLs, in seenURLs.
 	Named bool `json:"named,omitempty"`
 }
 
@@ -64,8 +64,8 @@ type arrival struct {
 }
 
 var (
-	origins = store.NewTable[origin]("track.origins")
-	entries = store.NewTable[entry]("track.entries")
+	relayedFeeds = store.NewTable[relayedFeed]("track.origins")
+	entries      = store.NewTable[entry]("track.entries")
 	// entryNames leads from an id, a URL or a hash of a page's text to the key of the latest entry that has it.
 	entryNames = store.NewTable[string]("track.names")
 	seenURLs   = store.NewTable[bool]("track.seen")
@@ -110,9 +110,9 @@ func (e entry) save(tx *store.Tx, key string, names ...string) error {
 type intake struct {
 	tx *store.Tx
 	crawl.FeedDocument
-	origin origin
-	now    time.Time
-	// listed holds the document's URLs, and taken the keys of the entries that it has spoken for so far.
+	feed relayedFeed
+	now  time.Time
+	// listed holds the document's URLs, and taken the keys of the stored entries that it has matched so far.
 	listed, taken map[string]bool
 }
 
@@ -124,12 +124,12 @@ func (h *Hub) Relay(r crawl.FeedDocument) error {
 
 // hasRelayed reports whether a document of a source has been taken, or that cannot be told.
 func (h *Hub) hasRelayed(source string) bool {
-	o, err := origins.Load(h.store, source)
+	o, err := relayedFeeds.Load(h.store, source)
 	return o.URL != "" || err != nil
 }
 
 func (h *Hub) takeDocument(tx *store.Tx, r crawl.FeedDocument) error {
-	o, known, err := origins.Get(tx, r.Source)
+	o, known, err := relayedFeeds.Get(tx, r.Source)
 	if err != nil {
 		return err
 	}
@@ -148,11 +148,11 @@ func (h *Hub) takeDocument(tx *store.Tx, r crawl.FeedDocument) error {
 			return err
 		}
 	}
-	tx.OnCommit(h.relayed.Notify)
-	err = in.origin.trim(tx, r.Source, func(e entry, count uint64) bool {
-		return count > maxEntries || (count > keptEntries && in.now.Sub(e.Updated) > outbox.Patience)
+	tx.OnCommit(h.entriesArrived.Notify)
+	err = in.feed.trim(tx, r.Source, func(e entry, count uint64) bool {
+		return count > maxEntries || (count > keptEntries && in.now.Sub(e.Updated) > outbox.MaxAge)
 	})
-	return errors.Join(err, origins.Put(tx, r.Source, in.origin))
+	return errors.Join(err, relayedFeeds.Put(tx, r.Source, in.feed))
 }
 
 func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
@@ -180,8 +180,8 @@ func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
 	if fresh.Held = true; !in.Pushed {
 		fresh.Polled = fresh.Digest
 	}
-	key := entryKey(in.Source, in.origin.Next)
-	in.origin.Next++
+	key := entryKey(in.Source, in.feed.Next)
+	in.feed.Next++
 	in.taken[key] = true
 	return errors.Join(
 		fresh.save(in.tx, key, idName(in.Source, fresh.ID), urlName(in.Source, e.URL)),
@@ -237,8 +237,8 @@ func (in *intake) edit(key string, e, fresh entry) error {
 	return e.save(in.tx, key, urlName(in.Source, e.URL))
 }
 
-// nameEntries files the entries that the first release stored.
-func (o *origin) nameEntries(tx *store.Tx, source string) error {
+// nameEntries indexes the entries that the first release stored.
+func (o *relayedFeed) nameEntries(tx *store.Tx, source string) error {
 	for number := o.First; number < o.Next && !o.Named; number++ {
 		key := entryKey(source, number)
 		e, _, err := entries.Get(tx, key)
@@ -254,7 +254,7 @@ func (o *origin) nameEntries(tx *store.Tx, source string) error {
 }
 
 // describe keeps the feed's own Content-Type, as WebSub asks, where that is true of the UTF-8 that we write.
-func (o *origin) describe(r crawl.FeedDocument) {
+func (o *relayedFeed) describe(r crawl.FeedDocument) {
 	o.URL, o.Home, o.Title = r.URL, r.Home, cmp.Or(r.Title, o.Title)
 	o.Format = cmp.Or(map[crawl.FeedFormat]syndicate.Format{crawl.RSS: syndicate.RSS, crawl.JSONFeed: syndicate.JSON}[r.Format], syndicate.Atom)
 	syntax := "xml"
@@ -269,7 +269,7 @@ func (o *origin) describe(r crawl.FeedDocument) {
 }
 
 // trim forgets the oldest entries for as long as stale says so, given each and the number that are left.
-func (o *origin) trim(tx *store.Tx, source string, stale func(e entry, count uint64) bool) error {
+func (o *relayedFeed) trim(tx *store.Tx, source string, stale func(e entry, count uint64) bool) error {
 	for ; o.First < o.Next; o.First++ {
 		key := entryKey(source, o.First)
 		e, _, err := entries.Get(tx, key)
@@ -292,25 +292,53 @@ func (o *origin) trim(tx *store.Tx, source string, stale func(e entry, count uin
 	return nil
 }
 
-func (h *Hub) unmarked(source string) bool {
+func (h *Hub) noLongerRelayed(source string) bool {
 	_, marked, err := h.opts.Crawler.Feeds.Relayed(source)
 	return !marked && err == nil
 }
 
-// forgetUnmarked deletes our copies of the feeds that are no longer relayed.
-func (h *Hub) forgetUnmarked() error {
+// deleteEndedRelays deletes our copies of the feeds that are no longer relayed.
+func (h *Hub) deleteEndedRelays() error {
 	var sources []string
 	err := h.store.View(func(tx *store.Tx) error {
-		return origins.Scan(tx, "", func(source string, _ origin) bool {
+		return relayedFeeds.Scan(tx, "", func(source string, _ relayedFeed) bool {
 			sources = append(sources, source)
 			return true
 		})
 	})
-	for _, source := range slices.DeleteFunc(sources, func(source string) bool { return !h.unmarked(source) }) {
-		err = cmp.Or(err, h.store.Update(func(tx *store.Tx) error {
-			o, _, err := origins.Get(tx, source)
-			return cmp.Or(err, o.trim(tx, source, func(entry, uint64) bool { return true }), origins.Delete(tx, source))
-		}))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, source := range sources {
+		if !h.noLongerRelayed(source) {
+			continue
+		}
+		if err := h.store.Update(func(tx *store.Tx) error { return deleteRelay(tx, source) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deleteRelay(tx *store.Tx, source string) error {
+	feed, _, err := relayedFeeds.Get(tx, source)
+	if err != nil {
+		return err
+	}
+	if err := feed.trim(tx, source, func(entry, uint64) bool { return true }); err != nil {
+		return err
+	}
+	return relayedFeeds.Delete(tx, source)
+}
+
+// RelayedURLs returns the pages that our copies of feeds have entries for. Only the store's record of a removal hides such an entry.
+func (h *Hub) RelayedURLs() (map[string]bool, error) {
+	urls := map[string]bool{}
+	err := h.store.View(func(tx *store.Tx) error {
+		return entries.Scan(tx, "", func(_ string, e entry) bool {
+			urls[e.URL] = true
+			return true
+		})
+	})
+	return urls, err
 }

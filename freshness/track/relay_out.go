@@ -16,25 +16,25 @@ import (
 	"freshet/internal/weburl"
 )
 
-// passOn queues the entries and edits that have arrived, each once its page has been fetched.
-func (h *Hub) passOn(context.Context) error {
+// queueArrivals queues the entries and edits that have arrived, each once its page has been fetched.
+func (h *Hub) queueArrivals(context.Context) error {
 	keys, arrived, err := h.readyArrivals()
 	if err != nil || len(keys) == 0 {
 		return err
 	}
-	// The roster and the crawler open transactions of their own.
-	followers, pings := make([][]string, len(keys)), map[string]post{}
+	// The subscription index and the crawler open transactions of their own.
+	followers, pings := make([][]string, len(keys)), map[string]outgoing{}
 	for i, a := range arrived {
 		s := subject{relay, a.Source}
-		if followers[i] = h.roster.followers(s, a.At); pings[a.Source] == nil {
-			pings[a.Source] = post{}
+		if followers[i] = h.subs.subscribersOf(s, a.At); pings[a.Source] == nil {
+			pings[a.Source] = outgoing{}
 			h.addPings(pings[a.Source], s)
 		}
 	}
 	return h.store.Update(func(tx *store.Tx) error {
-		p := post{}
+		p := outgoing{}
 		for i, key := range keys {
-			shown, err := h.release(tx, key, arrived[i])
+			shown, err := h.admitArrival(tx, key, arrived[i])
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (h *Hub) passOn(context.Context) error {
 			}
 			delete(pings, arrived[i].Source)
 		}
-		return errors.Join(h.queue(tx, p), noteRelease(tx))
+		return errors.Join(h.queue(tx, p), noteLateItem(tx))
 	})
 }
 
@@ -68,7 +68,7 @@ func (h *Hub) readyArrivals() (keys []string, arrived []arrival, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if c.Permission != crawl.Unread || time.Since(waiting[key].At) > outbox.Patience {
+		if c.Permission != crawl.Unread || time.Since(waiting[key].At) > outbox.MaxAge {
 			keys, arrived = append(keys, key), append(arrived, waiting[key])
 		}
 	}
@@ -102,8 +102,8 @@ func (h *Hub) withClearance(e entry) (entry, crawl.Clearance, error) {
 	return e, c, err
 }
 
-// release ends an arrival's wait, and reports whether our copy shows its entry.
-func (h *Hub) release(tx *store.Tx, key string, a arrival) (shown bool, err error) {
+// admitArrival takes an entry off the arrivals, and reports whether our copy of the feed shows it.
+func (h *Hub) admitArrival(tx *store.Tx, key string, a arrival) (shown bool, err error) {
 	e, c, err := h.readEntry(tx, key)
 	if err := errors.Join(err, arrivals.Delete(tx, key)); err != nil || e.URL == "" {
 		return false, err
@@ -151,8 +151,8 @@ func (e entry) shown(c crawl.Clearance) bool {
 	return !e.Held && !e.Copy && (c.Permission == crawl.Granted || c.Permission == crawl.LinkOnly)
 }
 
-// within returns as much of an entry as its page's directives let us quote.
-func (e entry) within(c crawl.Clearance) syndicate.Item {
+// quotable returns as much of an entry as its page's directives let us quote.
+func (e entry) quotable(c crawl.Clearance) syndicate.Item {
 	item := e.Item
 	switch content := c.Content; {
 	case c.Permission == crawl.LinkOnly || content.NoSnippet:
@@ -165,9 +165,9 @@ func (e entry) within(c crawl.Clearance) syndicate.Item {
 	return item
 }
 
-// chooseEntries takes a relay's latest entries.
-func (h *Hub) chooseEntries(e *edition, t topic, before uint64) error {
-	o, err := origins.Load(h.store, t.Name)
+// selectEntries takes a relay's latest entries.
+func (h *Hub) selectEntries(e *selection, t topic, before uint64) error {
+	o, err := relayedFeeds.Load(h.store, t.Name)
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,7 @@ func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
 			return nil, err
 		}
 		if e.shown(c) && !slices.Contains(keys[:i], key) { // an entry and its edit may wait in one delivery
-			items = append(items, e.within(c))
+			items = append(items, e.quotable(c))
 		}
 	}
 	return h.withPublicSources(items), nil
@@ -199,7 +199,7 @@ func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
 
 // describeRelay gives a relay's feed its title and links, with no more of a private feed's address than its origin.
 func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
-	o, err := origins.Load(h.store, source)
+	o, err := relayedFeeds.Load(h.store, source)
 	public := func(url string) string {
 		if h.opts.Crawler.Redactor.PrivateFeed(url) {
 			return weburl.Origin(url) + "/"

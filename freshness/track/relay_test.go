@@ -128,8 +128,8 @@ func TestARelayPassesOnEachNewEntryOnceByPollOrByPush(t *testing.T) {
 
 	r.follow(p.feed, false)
 	r.check(r.sweep(t.Context()))
-	if asked := direct.questions(); asked[len(asked)-1].Get("hub.mode") != denied || !r.roster.empty() || must(origins.Load(r.store, p.feed)).Next != 0 {
-		t.Errorf("once it is no longer relayed: %v, %+v", asked, must(origins.Load(r.store, p.feed)))
+	if asked := direct.questions(); asked[len(asked)-1].Get("hub.mode") != denied || !r.subs.empty() || must(relayedFeeds.Load(r.store, p.feed)).Next != 0 {
+		t.Errorf("once it is no longer relayed: %v, %+v", asked, must(relayedFeeds.Load(r.store, p.feed)))
 	}
 }
 
@@ -241,7 +241,7 @@ func TestARelayTakesOverTheEntriesOfTheFirstRelease(t *testing.T) {
 		stored := `{"id":"id-old","url":"` + p.home + `old","summary":"As it was.","updated":"2026-01-01T00:00:00Z"}`
 		return errors.Join(
 			store.NewTable[json.RawMessage]("track.entries").Put(tx, entryKey(p.feed, 0), []byte(stored)),
-			origins.Put(tx, p.feed, origin{Next: 1}), seenURLs.Put(tx, relayPrefix(p.feed)+p.home+"old", true))
+			relayedFeeds.Put(tx, p.feed, relayedFeed{Next: 1}), seenURLs.Put(tx, relayPrefix(p.feed)+p.home+"old", true))
 	}))
 	r.settled(subscribe, p.feed, s.url)
 	r.poll(p, "new", "old")

@@ -39,47 +39,47 @@ const (
 	denied      = "denied"
 )
 
-// intent is a request that its callback has yet to confirm. It is stored, so that a 202 outlives a crash.
-type intent struct {
+// pendingRequest is a request to subscribe or unsubscribe that its callback has yet to confirm. It is stored, so that a 202 outlives a crash.
+type pendingRequest struct {
 	subscription
 	// Nonce tells it from a later request with the same key, which replaces it.
 	Nonce string `json:"nonce"`
 	Mode  string `json:"mode"`
-	// Asked is hub.topic to the letter. Token is the hub.verify_token of PubSubHubbub 0.3.
+	// Asked is hub.topic exactly as it was sent. Token is the hub.verify_token of PubSubHubbub 0.3.
 	Asked string        `json:"asked"`
 	Token string        `json:"token,omitempty"`
 	Lease time.Duration `json:"lease_ns"`
 }
 
-var intents = store.NewTable[intent]("track.intents")
+var pendingRequests = store.NewTable[pendingRequest]("track.intents")
 
 // Request takes the form of a POST to the hub and returns the status to answer with. A bad one gives a *Refusal.
 // The visitor's address is held in memory for a minute, to share out the verifications.
 func (h *Hub) Request(ctx context.Context, visitor netip.Addr, form url.Values) (status int, err error) {
 	switch form.Get("hub.mode") {
 	case subscribe, unsubscribe:
-		return http.StatusAccepted, h.takeIntent(ctx, visitor, form)
+		return http.StatusAccepted, h.takeRequest(ctx, visitor, form)
 	case publish:
 		return http.StatusNoContent, h.takePing(slices.Concat(form["hub.url"], form["hub.url[]"], form["hub.topic"]))
 	}
 	return 0, refuse(http.StatusBadRequest, "hub.mode must be subscribe, unsubscribe or publish, in a form sent as application/x-www-form-urlencoded.")
 }
 
-func (h *Hub) takeIntent(ctx context.Context, visitor netip.Addr, form url.Values) error {
-	in, err := h.parseIntent(form)
+func (h *Hub) takeRequest(ctx context.Context, visitor netip.Addr, form url.Values) error {
+	in, err := h.parseRequest(form)
 	if err != nil {
 		return err
 	}
-	old, err := h.roster.withKey(in.Key)
+	old, err := h.subs.withKey(in.Key)
 	if err == nil && in.Mode == subscribe {
-		err = h.roster.room(in.subscription, h.opts.Config)
+		err = h.subs.checkRoom(in.subscription, h.opts.Config)
 	}
 	if err != nil {
 		return err
 	}
-	// A name is not resolved yet: the answer would tell a stranger what our network calls things.
+	// Only a literal or local host is checked now. Resolving any name here would tell a stranger which names our network has.
 	if host := hostname(in.Callback); guard.Local(host) {
-		if _, err := h.strangers.Guard.Resolve(ctx, host, false); err != nil {
+		if _, err := h.callbackClient.Guard.Resolve(ctx, host, false); err != nil {
 			return refuse(http.StatusForbidden, "hub.callback is a private address. The hub's operator can allow its network with hub.allow_networks.")
 		}
 	}
@@ -92,13 +92,13 @@ func (h *Hub) takeIntent(ctx context.Context, visitor netip.Addr, form url.Value
 		return err
 	}
 	return h.store.Update(func(tx *store.Tx) error {
-		tx.OnCommit(h.asked.Notify)
-		return intents.Put(tx, in.Key, in)
+		tx.OnCommit(h.requestStored.Notify)
+		return pendingRequests.Put(tx, in.Key, in)
 	})
 }
 
-func (h *Hub) parseIntent(form url.Values) (in intent, err error) {
-	in = intent{Nonce: rand.Text(), Mode: form.Get("hub.mode"), Asked: form.Get("hub.topic"), Token: form.Get("hub.verify_token")}
+func (h *Hub) parseRequest(form url.Values) (in pendingRequest, err error) {
+	in = pendingRequest{Nonce: rand.Text(), Mode: form.Get("hub.mode"), Asked: form.Get("hub.topic"), Token: form.Get("hub.verify_token")}
 	in.Secret = form.Get("hub.secret")
 	if len(in.Secret) > maxSecret || len(in.Token) > maxToken {
 		return in, refuse(http.StatusBadRequest, "hub.secret may have %d bytes, and hub.verify_token %d.", maxSecret, maxToken)
@@ -166,8 +166,11 @@ func (h *Hub) takePing(addresses []string) error {
 		return refuse(http.StatusBadRequest, "A ping names from 1 to %d feeds, each by its whole URL in hub.url.", maxPinged)
 	}
 	feeds, err := h.opts.Crawler.Feeds.Find(urls)
-	if err != nil || len(feeds) == 0 {
-		return cmp.Or(err, refuse(http.StatusNotFound, "That is not a feed that we follow."))
+	if err != nil {
+		return err
+	}
+	if len(feeds) == 0 {
+		return refuse(http.StatusNotFound, "That is not a feed that we follow.")
 	}
 	if feeds = slices.DeleteFunc(feeds, func(feed string) bool { return !h.limits.pings.Take(feed) }); len(feeds) == 0 {
 		return &Refusal{http.StatusTooManyRequests, "That feed has been pinged too often. It is still polled.", pingEvery}

@@ -19,8 +19,8 @@ import (
 // deliveryHeader carries the id that every attempt at one delivery shares.
 const deliveryHeader = "X-Freshet-Delivery"
 
-// parcel is a message as it is sent. One without items is not worth sending.
-type parcel struct {
+// payload is a message as it is sent. One without items is not worth sending.
+type payload struct {
 	items  int
 	header http.Header
 	body   []byte
@@ -28,19 +28,19 @@ type parcel struct {
 
 // send makes one attempt. The items are read now, so a page that was removed while it waited is left out.
 func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
-	if slices.Contains(h.outside, m.To) {
+	if slices.Contains(h.outsideHubs, m.To) {
 		return h.ping(ctx, m)
 	}
-	if sub, ok := h.roster.get(m.To); ok && !sub.Webhook {
-		if err := h.limits.turn(ctx, sub.Callback); err != nil {
+	if sub, ok := h.subs.get(m.To); ok && !sub.Webhook {
+		if err := h.limits.waitForServer(ctx, sub.Callback); err != nil {
 			return attemptOf(0, outbound.Response{}, err)
 		}
 	}
-	sub, ok := h.roster.get(m.To) // it may have ended, or changed its secret, while it waited for its turn
+	sub, ok := h.subs.get(m.To) // it may have ended, or changed its secret, while it waited for its turn
 	if !ok || sub.lapsed(time.Now()) {
 		return outbox.Attempt{Outcome: outbox.Withdrawn, Problem: "the subscription has ended"}
 	}
-	p, err := h.pack(ctx, sub, m)
+	p, err := h.buildPayload(ctx, sub, m)
 	if err != nil {
 		// The cause is left out, for it may quote the query.
 		return outbox.Attempt{Outcome: outbox.Failed, Problem: "the feed could not be read; see `freshet doctor`"}
@@ -55,7 +55,7 @@ func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
 		Purpose: "deliver", Method: http.MethodPost, URL: sub.Callback, Header: p.header, Body: p.body,
 	})
 	if answer.Status == http.StatusGone && !sub.Webhook {
-		if _, err = h.roster.remove(func(other subscription) bool { return other.ID == sub.ID }); err == nil {
+		if _, err = h.subs.remove(func(other subscription) bool { return other.ID == sub.ID }); err == nil {
 			return outbox.Attempt{Outcome: outbox.Withdrawn, Items: p.items, Status: answer.Status, Problem: "the subscriber ended the subscription"}
 		}
 	}
@@ -75,16 +75,16 @@ func attemptOf(items int, answer outbound.Response, err error) outbox.Attempt {
 	return attempt
 }
 
-func (h *Hub) pack(ctx context.Context, sub subscription, m outbox.Message) (parcel, error) {
+func (h *Hub) buildPayload(ctx context.Context, sub subscription, m outbox.Message) (payload, error) {
 	t, read := sub.Topic, h.readPages
 	contentType := t.Format.ContentType()
 	switch t.Kind {
 	case document:
-		return h.packDocument(ctx, sub)
+		return h.documentPayload(ctx, sub)
 	case relay:
-		o, err := origins.Load(h.store, t.Name)
+		o, err := relayedFeeds.Load(h.store, t.Name)
 		if read = h.readEntries; err != nil {
-			return parcel{}, err
+			return payload{}, err
 		}
 		if t.Format == "" {
 			t.Format, contentType = o.Format, o.ContentType
@@ -92,31 +92,31 @@ func (h *Hub) pack(ctx context.Context, sub subscription, m outbox.Message) (par
 	}
 	items, err := read(m.Items)
 	if slices.Reverse(items); err != nil || len(items) == 0 {
-		return parcel{}, err
+		return payload{}, err
 	}
 	if sub.Webhook {
-		body, err := json.Marshal(newNotice(m.ID, sub.ID, t.Name, items))
-		return parcel{len(items), http.Header{"Content-Type": {"application/json"}}, body}, err
+		body, err := json.Marshal(newWebhookBody(m.ID, sub.ID, t.Name, items))
+		return payload{len(items), http.Header{"Content-Type": {"application/json"}}, body}, err
 	}
 	feed, err := h.feedWith(ctx, t, items)
 	if err != nil {
-		return parcel{}, err
+		return payload{}, err
 	}
 	if feed.Self = sub.Self; sub.Topic.Format == "" {
 		feed.Hubs = feed.Hubs[:1] // the outside hubs know only our copy
 	}
 	body, err := feed.Write(t.Format)
-	return parcel{len(items), http.Header{"Content-Type": {contentType}, "Link": {feed.Link()}}, body}, err
+	return payload{len(items), http.Header{"Content-Type": {contentType}, "Link": {feed.Link()}}, body}, err
 }
 
 // feedWith returns a feed of the new items. Where WebSub wants all of a topic's content, it returns that, and any new item that it lacks.
 func (h *Hub) feedWith(ctx context.Context, t topic, news []syndicate.Item) (syndicate.Feed, error) {
 	if t.Format.Partial() {
-		feed, err := h.frame(t)
+		feed, err := h.emptyFeed(t)
 		feed.Items = news
 		return feed, err
 	}
-	e, err := h.edition(ctx, t, 0)
+	e, err := h.selectItems(ctx, t, 0)
 	if err != nil {
 		return syndicate.Feed{}, err
 	}
@@ -129,14 +129,14 @@ func (h *Hub) feedWith(ctx context.Context, t topic, news []syndicate.Item) (syn
 	return feed, err
 }
 
-func (h *Hub) packDocument(ctx context.Context, sub subscription) (parcel, error) {
+func (h *Hub) documentPayload(ctx context.Context, sub subscription) (payload, error) {
 	read := h.opts.Documents[sub.Topic.Name]
 	if read == nil {
-		return parcel{}, nil
+		return payload{}, nil
 	}
 	body, err := read(ctx)
 	links := syndicate.Feed{Self: sub.Self, Hubs: h.hubsOf(sub.Topic.subject)}
-	return parcel{1, http.Header{"Content-Type": {syndicate.Atom.ContentType()}, "Link": {links.Link()}}, body}, err
+	return payload{1, http.Header{"Content-Type": {syndicate.Atom.ContentType()}, "Link": {links.Link()}}, body}, err
 }
 
 // ping tells an outside hub that topics have changed. Hubs differ in the parameter that they read, so both are sent.
@@ -144,7 +144,7 @@ func (h *Hub) ping(ctx context.Context, m outbox.Message) (attempt outbox.Attemp
 	topics := slices.Compact(slices.Sorted(slices.Values(m.Items)))
 	for _, topic := range topics {
 		answer, err := h.client.Do(ctx, outbound.Request{
-			Purpose: "ping", Method: http.MethodPost, URL: m.To, Vouched: h.vouched(m.To),
+			Purpose: "ping", Method: http.MethodPost, URL: m.To, Vouched: h.mayBePrivate(m.To),
 			Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
 			Body:   []byte(url.Values{"hub.mode": {publish}, "hub.url": {topic}, "hub.topic": {topic}}.Encode()),
 		})

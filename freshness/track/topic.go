@@ -129,7 +129,7 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 		return h.relayOf(address, "")
 	}
 
-	// A parameter that we passed over would make the subscription wider than the feed that its owner saw.
+	// Ignoring a parameter would make the subscription wider than the feed that the subscriber saw.
 	values, err := url.ParseQuery(query)
 	understood := err == nil
 	for name := range values {
@@ -142,16 +142,16 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 		return t, err
 	}
 	if t.subject = subjectOf(values.Get("q")); ours(RelayPath) {
-		t, err = h.relayOf(values.Get("feed"), t.Format)
+		return h.relayOf(values.Get("feed"), t.Format)
 	}
-	return t, cmp.Or(err, h.roster.check(t.subject))
+	return t, h.subs.checkQuery(t.subject)
 }
 
 // hubsOf lists a subject's hubs, ours first.
 // No outside hub hears of a tracker, whose address holds its query, or of a private feed's relay, whose address holds that feed's.
 func (h *Hub) hubsOf(s subject) []string {
-	if s.Kind == tracker || (s.Kind == relay && len(h.outside) > 0 && h.opts.Crawler.Redactor.PrivateFeed(s.Name)) {
+	if s.Kind == tracker || (s.Kind == relay && len(h.outsideHubs) > 0 && h.opts.Crawler.Redactor.PrivateFeed(s.Name)) {
 		return []string{h.root + HubPath}
 	}
-	return append([]string{h.root + HubPath}, h.outside...)
+	return append([]string{h.root + HubPath}, h.outsideHubs...)
 }

@@ -31,7 +31,7 @@ const (
 	RelayPath = "/relay"
 )
 
-// Matcher holds standing queries, and says which of them a search would find a page by.
+// Matcher holds the tracked queries, and says which of them match a page.
 type Matcher interface {
 	Add(id, query string) error
 	Remove(id string)
@@ -68,17 +68,16 @@ type Hub struct {
 	opts  Options
 	store *store.Store
 	root  string // the public URL without a final slash
-	// client calls what the operator has named, and strangers the callbacks of subscribers.
-	client, strangers outbound.Client
-	outbox            *outbox.Outbox
-	roster            *roster
-	limits            *limits
-	// outside are the hubs that we ping.
-	outside []string
-	// asked signals a stored request, granted a subscription to a document, relayed a relay's new entries,
-	// and confirmed a visit that held news may have waited for.
-	asked, granted, relayed, confirmed notify.Signal
-	// announcing lets one batch of news at a time be told from its copies.
+	// client calls what the operator has named. callbackClient calls subscribers, under a stricter address guard.
+	client, callbackClient outbound.Client
+	outbox                 *outbox.Outbox
+	subs                   *subscriptionIndex
+	limits                 *limits
+	// outsideHubs are the hubs that we ping.
+	outsideHubs []string
+	// Each signal wakes one of Run's loops.
+	requestStored, documentSubscribed, entriesArrived, pageVisited notify.Signal
+	// announcing lets one batch of news at a time be checked for copies.
 	announcing sync.Mutex
 }
 
@@ -86,41 +85,41 @@ type Hub struct {
 func New(o Options) *Hub {
 	h := &Hub{
 		opts: o, store: o.Store, root: strings.TrimRight(o.PublicURL, "/"), limits: newLimits(),
-		client: outbound.Client{Guard: o.Crawler.Guard, Journal: o.Journal, UserAgent: o.Crawler.UserAgent},
-		asked:  notify.New(), granted: notify.New(), relayed: notify.New(), confirmed: notify.New(),
+		client:        outbound.Client{Guard: o.Crawler.Guard, Journal: o.Journal, UserAgent: o.Crawler.UserAgent},
+		requestStored: notify.New(), documentSubscribed: notify.New(), entriesArrived: notify.New(), pageVisited: notify.New(),
 	}
-	h.strangers = h.client
-	h.strangers.Guard = h.client.Guard.Allowing(o.Config.Networks())
+	h.callbackClient = h.client
+	h.callbackClient.Guard = h.client.Guard.Allowing(o.Config.Networks())
 	for _, hub := range o.Config.Ping {
 		if normal, err := weburl.Normalize(hub); err == nil { // the settings are checked when they are read
-			h.outside = append(h.outside, normal)
+			h.outsideHubs = append(h.outsideHubs, normal)
 		}
 	}
 	h.outbox = outbox.New(o.Store, h.send)
-	h.roster = newRoster(o.Store, o.Matcher, h.outbox)
+	h.subs = newSubscriptionIndex(o.Store, o.Matcher, h.outbox)
 	return h
 }
 
 // Run verifies requests, announces news and delivers it, until ctx ends.
 func (h *Hub) Run(ctx context.Context) error {
-	if err := h.roster.load(); err != nil {
+	if err := h.subs.load(); err != nil {
 		return err
 	}
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return h.outbox.Run(ctx) })
 	loops.Go(func() error { return h.verifyRequests(ctx) })
 	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.NewsCame(), h.announce) })
-	loops.Go(func() error { return repeat(ctx, "announce confirmed pages", h.confirmed, h.announceHeld) })
-	loops.Go(func() error { return repeat(ctx, "relay new entries", h.relayed, h.passOn) })
+	loops.Go(func() error { return repeat(ctx, "announce confirmed pages", h.pageVisited, h.announceHeld) })
+	loops.Go(func() error { return repeat(ctx, "relay new entries", h.entriesArrived, h.queueArrivals) })
 	loops.Go(func() error { return repeat(ctx, "end lapsed subscriptions", nil, h.sweep) })
-	loops.Go(func() error { return repeat(ctx, "announce changed feeds", h.granted, h.watchDocuments) })
+	loops.Go(func() error { return repeat(ctx, "announce changed feeds", h.documentSubscribed, h.watchDocuments) })
 	return loops.Wait()
 }
 
 // Visited is the crawler's Options.Visited. What waited for a page's directives may now go on.
 func (h *Hub) Visited() {
-	h.relayed.Notify()
-	h.confirmed.Notify()
+	h.entriesArrived.Notify()
+	h.pageVisited.Notify()
 }
 
 // repeat does a job now, at each signal, and once a minute, which is also how a failed one is made up.

@@ -23,21 +23,21 @@ func (h *Hub) verifyRequests(ctx context.Context) error {
 	defer workers.Wait()
 	var mu sync.Mutex
 	underWay := map[string]bool{}
-	work := func(in intent) {
-		err := h.settle(ctx, in)
+	work := func(in pendingRequest) {
+		err := h.verify(ctx, in)
 		mu.Lock()
 		defer mu.Unlock()
 		if delete(underWay, in.Key); err == nil {
-			h.asked.Notify() // a later request may have waited for this one
+			h.requestStored.Notify() // a later request may have waited for this one
 		} else if ctx.Err() == nil {
 			slog.Error("could not store a subscription", "error", err)
 		}
 	}
-	return repeat(ctx, "verify subscribers", h.asked, func(context.Context) error {
+	return repeat(ctx, "verify subscribers", h.requestStored, func(context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
 		return h.store.View(func(tx *store.Tx) error {
-			return intents.Scan(tx, "", func(key string, in intent) bool {
+			return pendingRequests.Scan(tx, "", func(key string, in pendingRequest) bool {
 				if !underWay[key] {
 					underWay[key] = true
 					workers.Go(func() { work(in) })
@@ -48,8 +48,8 @@ func (h *Hub) verifyRequests(ctx context.Context) error {
 	})
 }
 
-// settle does what a request asks if its callback confirms it. Otherwise all stays as it was.
-func (h *Hub) settle(ctx context.Context, in intent) error {
+// verify does what a request asks if its callback confirms it. Otherwise all stays as it was.
+func (h *Hub) verify(ctx context.Context, in pendingRequest) error {
 	in.Since = time.Now()
 	in.Expires = in.Since.Add(in.Lease)
 	if h.confirms(ctx, in) {
@@ -61,14 +61,14 @@ func (h *Hub) settle(ctx context.Context, in intent) error {
 		return ctx.Err()
 	}
 	return h.store.Update(func(tx *store.Tx) error {
-		if stored, _, err := intents.Get(tx, in.Key); err != nil || stored.Nonce != in.Nonce {
+		if stored, _, err := pendingRequests.Get(tx, in.Key); err != nil || stored.Nonce != in.Nonce {
 			return err
 		}
-		return intents.Delete(tx, in.Key)
+		return pendingRequests.Delete(tx, in.Key)
 	})
 }
 
-func (h *Hub) confirms(ctx context.Context, in intent) bool {
+func (h *Hub) confirms(ctx context.Context, in pendingRequest) bool {
 	challenge := rand.Text()
 	values := url.Values{"hub.mode": {in.Mode}, "hub.topic": {in.Asked}, "hub.challenge": {challenge}}
 	if in.Mode == subscribe {
@@ -81,25 +81,25 @@ func (h *Hub) confirms(ctx context.Context, in intent) bool {
 	return err == nil && answer.OK() && strings.TrimSpace(string(answer.Body)) == challenge
 }
 
-func (h *Hub) grant(ctx context.Context, in intent) (err error) {
+func (h *Hub) grant(ctx context.Context, in pendingRequest) (err error) {
 	if in.Mode == unsubscribe {
-		_, err = h.roster.remove(func(sub subscription) bool { return sub.Key == in.Key })
+		_, err = h.subs.remove(func(sub subscription) bool { return sub.Key == in.Key })
 		return err
 	}
-	_, err = h.roster.put(in.subscription, h.opts.Config)
+	_, err = h.subs.put(in.subscription, h.opts.Config)
 	if full, ok := errors.AsType[*Refusal](err); ok {
 		h.deny(ctx, in.subscription, full.Reason)
 		return nil
 	}
 	if in.Topic.Kind == document {
-		h.granted.Notify()
+		h.documentSubscribed.Notify()
 	}
 	return err
 }
 
 // deny tells a subscriber, once, that it has no subscription. One who misses this finds out when it renews.
 func (h *Hub) deny(ctx context.Context, sub subscription, reason string) {
-	if !sub.Webhook && h.limits.turn(ctx, sub.Callback) == nil {
+	if !sub.Webhook && h.limits.waitForServer(ctx, sub.Callback) == nil {
 		_, _ = h.ask(ctx, "deny", sub, url.Values{"hub.mode": {denied}, "hub.topic": {sub.Self}, "hub.reason": {reason}})
 	}
 }
@@ -116,14 +116,14 @@ func (h *Hub) ask(ctx context.Context, purpose string, sub subscription, values 
 // call makes a request of a callback. Adding a private source lets us crawl it, but lets no stranger aim the hub at it.
 func (h *Hub) call(ctx context.Context, sub subscription, r outbound.Request) (outbound.Response, error) {
 	if !sub.Webhook {
-		return h.strangers.Do(ctx, r)
+		return h.callbackClient.Do(ctx, r)
 	}
-	r.Vouched = h.vouched(sub.Callback)
+	r.Vouched = h.mayBePrivate(sub.Callback)
 	return h.client.Do(ctx, r)
 }
 
-// vouched reports whether the server of an address that the operator gave may be private: it is a literal one, or a source's.
-func (h *Hub) vouched(address string) bool {
+// mayBePrivate reports whether the server of an address that the operator gave may be private: it is a literal one, or a source's.
+func (h *Hub) mayBePrivate(address string) bool {
 	return guard.Local(hostname(address)) || h.opts.Crawler.Origins.MayBePrivate(normal(address))
 }
 
@@ -131,21 +131,21 @@ func (h *Hub) vouched(address string) bool {
 func (h *Hub) sweep(ctx context.Context) error {
 	now := time.Now()
 	h.limits.forget(now)
-	if _, err := h.roster.remove(func(sub subscription) bool { return sub.lapsed(now) }); err != nil {
+	if _, err := h.subs.remove(func(sub subscription) bool { return sub.lapsed(now) }); err != nil {
 		return err
 	}
-	all, err := h.roster.all()
+	all, err := h.subs.all()
 	unmarked := map[subject]bool{}
 	for _, sub := range all {
 		if s := sub.Topic.subject; s.Kind == relay {
-			unmarked[s] = h.unmarked(s.Name)
+			unmarked[s] = h.noLongerRelayed(s.Name)
 		}
 	}
-	ended, failed := h.roster.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
+	ended, failed := h.subs.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
 	var denials sync.WaitGroup
 	for _, sub := range ended {
 		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
 	}
 	denials.Wait()
-	return errors.Join(err, failed, h.forgetUnmarked(), h.opts.Crawler.Feeds.FillRelays(h.hasRelayed))
+	return errors.Join(err, failed, h.deleteEndedRelays(), h.opts.Crawler.Feeds.FillRelays(h.hasRelayed))
 }

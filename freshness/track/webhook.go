@@ -16,19 +16,19 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// Notice is the body that a webhook gets.
-type Notice struct {
+// WebhookBody is the body that a webhook gets.
+type WebhookBody struct {
 	// Text is the message that a chat service shows.
 	Text string `json:"text"`
 	// ID is the same in every attempt at one delivery.
-	ID      string       `json:"id"`
-	Tracker string       `json:"tracker"`
-	Query   string       `json:"query"`
-	Pages   []NoticePage `json:"pages"`
+	ID      string        `json:"id"`
+	Tracker string        `json:"tracker"`
+	Query   string        `json:"query"`
+	Pages   []WebhookPage `json:"pages"`
 }
 
-// NoticePage is a page of a Notice. Every text is plain, and what is not known is null.
-type NoticePage struct {
+// WebhookPage is a page of a WebhookBody. Every text is plain, and what is not known is null.
+type WebhookPage struct {
 	URL     string `json:"url"`
 	Title   string `json:"title"`
 	Summary string `json:"summary"`
@@ -38,16 +38,16 @@ type NoticePage struct {
 	Searchable time.Time  `json:"searchable"`
 }
 
-func newNotice(id, tracker, query string, items []syndicate.Item) Notice {
-	n := Notice{Text: noticeText(query, items), ID: id, Tracker: tracker, Query: query, Pages: []NoticePage{}}
+func newWebhookBody(id, tracker, query string, items []syndicate.Item) WebhookBody {
+	n := WebhookBody{Text: chatText(query, items), ID: id, Tracker: tracker, Query: query, Pages: []WebhookPage{}}
 	for _, item := range items {
-		n.Pages = append(n.Pages, NoticePage{item.URL, item.Title, item.Summary, nullable.IfZero(item.Source), nullable.IfZero(item.Published), item.Updated.UTC()})
+		n.Pages = append(n.Pages, WebhookPage{item.URL, item.Title, item.Summary, nullable.IfZero(item.Source), nullable.IfZero(item.Published), item.Updated.UTC()})
 	}
 	return n
 }
 
-// noticeText lists only the first few pages, since chat services refuse a long message.
-func noticeText(query string, items []syndicate.Item) string {
+// chatText lists only the first few pages, since chat services refuse a long message.
+func chatText(query string, items []syndicate.Item) string {
 	const maxListed, maxTitle = 10, 200
 	lines := []string{textfmt.Count(len(items), "new page")}
 	if query != "" {
@@ -57,7 +57,7 @@ func noticeText(query string, items []syndicate.Item) string {
 		if item.Title != "" {
 			lines = append(lines, outbound.DefuseForChat(shorten(item.Title, maxTitle)))
 		}
-		lines = append(lines, strings.ReplaceAll(item.URL, "](", "]%28")) // the rest of Inert would break the link
+		lines = append(lines, strings.ReplaceAll(item.URL, "](", "]%28")) // the rest of DefuseForChat would break the link
 	}
 	if more := len(items) - maxListed; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
@@ -86,30 +86,30 @@ func (h *Hub) AddWebhook(ctx context.Context, w Webhook) (Added, error) {
 	}
 	sub := subscription{Topic: topic{subject: subjectOf(w.Query)}, Callback: callback, Webhook: true, Since: time.Now()}
 	sub.Key = keyOf("webhook "+sub.Topic.Name, callback)
-	if err := h.roster.check(sub.Topic.subject); err != nil {
+	if err := h.subs.checkQuery(sub.Topic.subject); err != nil {
 		return Added{}, err
 	}
 	// A name that does not resolve now may later, so only a refusal stops us.
-	_, err = h.client.Guard.Resolve(ctx, hostname(callback), h.vouched(callback))
+	_, err = h.client.Guard.Resolve(ctx, hostname(callback), h.mayBePrivate(callback))
 	if _, refused := errors.AsType[*guard.RefusedError](err); refused {
 		return Added{}, fmt.Errorf("%w; give the webhook by that address, or add its network to crawl.allow_networks", err)
 	}
-	old, err := h.roster.withKey(sub.Key)
+	old, err := h.subs.withKey(sub.Key)
 	if err != nil {
 		return Added{}, err
 	}
 	sub.Secret = cmp.Or(w.Secret, old.Secret, rand.Text())
-	sub, err = h.roster.put(sub, h.opts.Config)
+	sub, err = h.subs.put(sub, h.opts.Config)
 	return Added{sub.ID, sub.Secret, old.ID != ""}, err
 }
 
-// Preview returns the notice that the latest past pages to match a query would make.
-func (h *Hub) Preview(ctx context.Context, query string) (Notice, error) {
+// Preview returns the body that the latest past pages to match a query would make.
+func (h *Hub) Preview(ctx context.Context, query string) (WebhookBody, error) {
 	s := subjectOf(query)
-	e, err := h.edition(ctx, topic{subject: s, Format: syndicate.Atom}, 0)
+	e, err := h.selectItems(ctx, topic{subject: s, Format: syndicate.Atom}, 0)
 	if err != nil {
-		return Notice{}, err
+		return WebhookBody{}, err
 	}
 	items, err := h.reread(e.Items)
-	return newNotice("preview", "preview", s.Name, items), err
+	return newWebhookBody("preview", "preview", s.Name, items), err
 }

@@ -85,11 +85,11 @@ func (s *Subscriber) verify(w http.ResponseWriter, r *http.Request, url string, 
 		http.Error(w, "we have made no such request", http.StatusNotFound)
 		return
 	}
-	if err := s.amend(url, change); err != nil {
-		unstored(w, err)
+	if err := s.update(url, change); err != nil {
+		answerNotStored(w, err)
 		return
 	}
-	s.Review()
+	s.Wake()
 	w.Header().Set("Content-Type", "application/octet-stream") // it echoes a stranger's text
 	_, _ = io.WriteString(w, challenge)
 }
@@ -132,14 +132,14 @@ func (s *Subscriber) receive(w http.ResponseWriter, r *http.Request, url string,
 	// A wrong signature gets the same answer as a right one, as older hubs require and so that a forger learns nothing.
 	if signature.Valid(signed, l.Secret, body) {
 		if err := s.opts.Crawler.Feeds.Pushed(r.Context(), url, r.Header.Get("Content-Type"), body); err != nil {
-			unstored(w, err)
+			answerNotStored(w, err)
 			return
 		}
 	}
 	w.WriteHeader(http.StatusAccepted)
 }
 
-func unstored(w http.ResponseWriter, err error) {
+func answerNotStored(w http.ResponseWriter, err error) {
 	slog.Warn("a hub's message was not stored, and the hub is asked to repeat it", "error", err)
 	w.Header().Set("Retry-After", "60")
 	http.Error(w, "that could not be stored; try again", http.StatusServiceUnavailable)

@@ -24,7 +24,7 @@ const (
 	maxLeases = 8
 )
 
-// subscription is our standing with the hubs of one topic.
+// subscription is our leases and requests at the hubs of one topic.
 type subscription struct {
 	// URL is where the crawler fetches the topic.
 	URL    string  `json:"url"`
@@ -33,10 +33,10 @@ type subscription struct {
 	Next  time.Time `json:"next,omitzero"`
 	Tries int       `json:"tries,omitempty"`
 	Hub   string    `json:"hub,omitempty"`
-	// Terms are what the last request rested on. When they change, a new one is due.
-	Terms string `json:"terms,omitempty"`
-	// Looked says that the topic has been fetched again for the renewal that is due.
-	Looked bool `json:"looked,omitempty"`
+	// Fingerprint is our public URL, the topic's self link and its hubs at the last request. When it changes, a new request is due.
+	Fingerprint string `json:"terms,omitempty"`
+	// Refetched says that the topic has been fetched again for the renewal that is due.
+	Refetched bool `json:"looked,omitempty"`
 	// Since is from when we have been subscribed without a break.
 	Since time.Time `json:"since,omitzero"`
 	// Problem is why the last request came to nothing.
@@ -51,10 +51,10 @@ type lease struct {
 	Self     string `json:"self"`
 	Hub      string `json:"hub"`
 	Source   string `json:"source"`
-	// Vouched says that the hub was at one of the operator's origins, so that it can be told when the source is dropped.
-	Vouched bool      `json:"vouched,omitempty"`
-	State   state     `json:"state"`
-	Expires time.Time `json:"expires"`
+	// AllowPrivate records that the hub might be at a private address, so that it can still be told after the source is dropped.
+	AllowPrivate bool      `json:"vouched,omitempty"`
+	State        state     `json:"state"`
+	Expires      time.Time `json:"expires"`
 }
 
 type state string

@@ -62,7 +62,7 @@ func New(opts Options) (*Subscriber, error) {
 	}
 	return s, opts.Store.View(func(tx *store.Tx) error {
 		return subscriptions.Scan(tx, "", func(_ string, sub subscription) bool {
-			s.file(sub)
+			s.cache(sub)
 			return true
 		})
 	})
@@ -76,8 +76,8 @@ func (s *Subscriber) get(url string) subscription {
 	return sub
 }
 
-// file puts a subscription in the maps, or takes out one of which nothing is left.
-func (s *Subscriber) file(sub subscription) {
+// cache puts a subscription in the maps, or takes out one that has ended.
+func (s *Subscriber) cache(sub subscription) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.byURL[sub.URL].Leases {
@@ -91,10 +91,10 @@ func (s *Subscriber) file(sub subscription) {
 	}
 }
 
-func (s subscription) ended() bool { return s.Terms == "" && len(s.Leases) == 0 }
+func (s subscription) ended() bool { return s.Fingerprint == "" && len(s.Leases) == 0 }
 
-// amend changes a subscription, on the disk first.
-func (s *Subscriber) amend(url string, change func(*subscription)) error {
+// update changes a subscription, on the disk first.
+func (s *Subscriber) update(url string, change func(*subscription)) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	sub, now := s.get(url), time.Now()
@@ -107,16 +107,16 @@ func (s *Subscriber) amend(url string, change func(*subscription)) error {
 		return subscriptions.Put(tx, url, sub)
 	})
 	if err == nil {
-		s.file(sub)
+		s.cache(sub)
 	}
 	return err
 }
 
-// Review has Run look at the topics now, as it does every minute.
-func (s *Subscriber) Review() { s.woken.Notify() }
+// Wake has Run look at the topics now, as it does every minute.
+func (s *Subscriber) Wake() { s.woken.Notify() }
 
-// errand is work for one hub. It returns how long that hub has asked to be left alone.
-type errand func(context.Context) (rest time.Duration, err error)
+// hubTask is work for one hub. It returns how long that hub has asked to be left alone.
+type hubTask func(context.Context) (pause time.Duration, err error)
 
 // Run subscribes, renews and unsubscribes until ctx ends. Each hub has one request at a time, and a slow one holds up no other.
 func (s *Subscriber) Run(ctx context.Context) {
@@ -124,16 +124,16 @@ func (s *Subscriber) Run(ctx context.Context) {
 	defer workers.Wait()
 	var busy sync.Map
 	for {
-		errands, wait, err := s.plan(time.Now())
+		tasks, wait, err := s.plan(time.Now())
 		if err != nil {
 			slog.Warn("the WebSub subscriptions cannot be kept up", "error", err)
 		}
-		for host, list := range errands {
+		for host, list := range tasks {
 			if _, taken := busy.LoadOrStore(host, true); !taken {
 				workers.Go(func() {
-					work(ctx, list)
+					runTasks(ctx, list)
 					busy.Delete(host)
-					s.Review()
+					s.Wake()
 				})
 			}
 		}
@@ -144,31 +144,31 @@ func (s *Subscriber) Run(ctx context.Context) {
 		case <-s.opts.Crawler.Feeds.TopicsChanged():
 		case <-time.After(wait):
 		}
-		_ = timeutil.Sleep(ctx, hubPause) // a crawl of many feeds gives many notices
+		_ = timeutil.Sleep(ctx, hubPause) // a crawl of many feeds would otherwise cause a new plan for each
 	}
 }
 
-func work(ctx context.Context, list []errand) {
+func runTasks(ctx context.Context, list []hubTask) {
 	for i := 0; i < len(list) && ctx.Err() == nil; i++ {
-		rest, err := list[i](ctx)
+		pause, err := list[i](ctx)
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("a WebSub subscription cannot be stored", "error", err)
-			rest = reviewEvery
+			pause = reviewEvery
 		}
-		if timeutil.Sleep(ctx, max(rest, hubPause)) != nil || rest > 0 {
+		if timeutil.Sleep(ctx, max(pause, hubPause)) != nil || pause > 0 {
 			return // the plan is stale
 		}
 	}
 }
 
-// plan returns the errands that are due, by the host of their hub, and how long it is until another can be.
-func (s *Subscriber) plan(now time.Time) (errands map[string][]errand, wait time.Duration, err error) {
+// plan returns the tasks that are due, by the host of their hub, and how long it is until another can be.
+func (s *Subscriber) plan(now time.Time) (tasks map[string][]hubTask, wait time.Duration, err error) {
 	topics, err := s.opts.Crawler.Feeds.Topics()
 	if err != nil {
 		return nil, reviewEvery, err
 	}
-	errands, wait = map[string][]errand{}, reviewEvery
-	add := func(hub string, e errand) { errands[weburl.Host(hub)] = append(errands[weburl.Host(hub)], e) }
+	tasks, wait = map[string][]hubTask{}, reviewEvery
+	add := func(hub string, e hubTask) { tasks[weburl.Host(hub)] = append(tasks[weburl.Host(hub)], e) }
 	followed := map[string]crawl.Topic{}
 	for _, topic := range topics {
 		if topic.Private {
@@ -193,19 +193,19 @@ func (s *Subscriber) plan(now time.Time) (errands map[string][]errand, wait time
 			}
 		}
 		lasts := slices.ContainsFunc(sub.Leases, func(l lease) bool { return l.Expires.After(now) })
-		if !ok && (sub.Terms != "" || !lasts) {
-			errands[""] = append(errands[""], func(context.Context) (time.Duration, error) {
-				return 0, s.amend(url, func(sub *subscription) { *sub = subscription{URL: url, Leases: sub.Leases} })
+		if !ok && (sub.Fingerprint != "" || !lasts) {
+			tasks[""] = append(tasks[""], func(context.Context) (time.Duration, error) {
+				return 0, s.update(url, func(sub *subscription) { *sub = subscription{URL: url, Leases: sub.Leases} })
 			})
 		}
 	}
-	return errands, wait, nil
+	return tasks, wait, nil
 }
 
 func (s *Subscriber) due(sub subscription, topic crawl.Topic, now time.Time) bool {
-	return sub.Terms != s.terms(topic) || !sub.Next.After(now)
+	return sub.Fingerprint != s.fingerprint(topic) || !sub.Next.After(now)
 }
 
-func (s *Subscriber) terms(topic crawl.Topic) string {
+func (s *Subscriber) fingerprint(topic crawl.Topic) string {
 	return strings.Join(append([]string{s.opts.PublicURL, topic.Self}, topic.Hubs...), " ")
 }

@@ -207,7 +207,7 @@ func (s *Server) dropSource(f *form) task {
 			if err != nil {
 				return outcome{}, err
 			}
-			s.Subscriber.Review()
+			s.Subscriber.Wake()
 			if err := s.Releaser.CatchUp(ctx); err != nil {
 				return outcome{}, err
 			}

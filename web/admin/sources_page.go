@@ -23,11 +23,11 @@ func (s *Server) sources(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	subscriptions, err := s.Subscriber.Standings()
+	subscriptions, err := s.Subscriber.Statuses()
 	if err != nil {
 		return nil, err
 	}
-	hubs := map[string][]websub.Standing{}
+	hubs := map[string][]websub.Status{}
 	for _, sub := range subscriptions {
 		if sub.Until != nil {
 			sub.Until = s.Config.Timezone.LocalOrNil(*sub.Until)

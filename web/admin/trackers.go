@@ -96,12 +96,12 @@ func (s *Server) previewTracker(f *form) task {
 	f.allInPlaceOf("query")
 	query := f.text("query")
 	return task{Run: func(ctx context.Context, _ func(string)) (outcome, error) {
-		notice, err := s.Hub.Preview(ctx, query)
+		body, err := s.Hub.Preview(ctx, query)
 		if err != nil {
 			return outcome{}, err
 		}
-		o := outcome{Result: notice}
-		for _, p := range notice.Pages {
+		o := outcome{Result: body}
+		for _, p := range body.Pages {
 			o.Lines = append(o.Lines, cmp.Or(p.Title, "(no title)")+" · "+p.URL)
 		}
 		return o.noteIf(len(o.Lines) == 0, "No page matches so far."), nil

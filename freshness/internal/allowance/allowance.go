@@ -1,4 +1,4 @@
-// Package allowance limits how often something is done to a site, whoever asks for it.
+// Package allowance limits how often something is done for each key, such as a site or a visitor.
 package allowance
 
 import (
@@ -10,11 +10,11 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// sweepAbove is the number of sites from which those with a full allowance are forgotten.
+// sweepAbove is the number of keys from which those with a full allowance are forgotten.
 const sweepAbove = 1000
 
-// PerSite gives each site Burst turns at once, and one more after each Every. It is safe for concurrent use.
-type PerSite struct {
+// Limiter is a token bucket for each key: Burst tokens, and one more after each Every. It is safe for concurrent use.
+type Limiter struct {
 	Every time.Duration
 	Burst int
 
@@ -22,20 +22,20 @@ type PerSite struct {
 	buckets map[string]*rate.Limiter
 }
 
-// Take spends one of a site's turns, and reports whether there was one.
-func (p *PerSite) Take(site string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.buckets == nil {
-		p.buckets = map[string]*rate.Limiter{}
+// Take spends one of a key's tokens, and reports whether there was one.
+func (l *Limiter) Take(key string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.buckets == nil {
+		l.buckets = map[string]*rate.Limiter{}
 	}
-	if p.buckets[site] == nil {
-		if len(p.buckets) > sweepAbove {
-			maps.DeleteFunc(p.buckets, func(_ string, b *rate.Limiter) bool { return b.Tokens() >= float64(p.Burst) })
+	if l.buckets[key] == nil {
+		if len(l.buckets) > sweepAbove {
+			maps.DeleteFunc(l.buckets, func(_ string, b *rate.Limiter) bool { return b.Tokens() >= float64(l.Burst) })
 		}
-		p.buckets[site] = rate.NewLimiter(rate.Every(p.Every), p.Burst)
+		l.buckets[key] = rate.NewLimiter(rate.Every(l.Every), l.Burst)
 	}
-	return p.buckets[site].Allow()
+	return l.buckets[key].Allow()
 }
 
 // Network names the addresses that one party has to choose from: an IPv4 address, or a /48 of IPv6.

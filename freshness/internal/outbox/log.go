@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -33,8 +32,8 @@ type Attempt struct {
 	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
 }
 
-// Line is an attempt in the log.
-type Line struct {
+// LogEntry is an attempt in the log.
+type LogEntry struct {
 	At       time.Time `json:"at"`
 	Delivery string    `json:"delivery"`
 	To       string    `json:"to"`
@@ -44,28 +43,30 @@ type Line struct {
 }
 
 var (
-	lines     = store.NewTable[Line]("outbox.log")
-	lineCount = store.NewTable[int]("outbox.count")
+	logEntries = store.NewTable[LogEntry]("outbox.log")
+	logCount   = store.NewTable[int]("outbox.count")
 )
 
-func lineKey(number int) string { return fmt.Sprintf("%020d", number) }
+func logKey(number int) string { return fmt.Sprintf("%020d", number) }
 
 func record(tx *store.Tx, m Message, attempt Attempt) error {
-	count, _, err := lineCount.Get(tx, "log")
+	count, _, err := logCount.Get(tx, "log")
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		lines.Put(tx, lineKey(count), Line{time.Now(), m.ID, m.To, m.Attempts, attempt}),
-		lines.Delete(tx, lineKey(count-logLength)),
-		lineCount.Put(tx, "log", count+1),
-	)
+	if err := logEntries.Put(tx, logKey(count), LogEntry{time.Now(), m.ID, m.To, m.Attempts, attempt}); err != nil {
+		return err
+	}
+	if err := logEntries.Delete(tx, logKey(count-logLength)); err != nil {
+		return err
+	}
+	return logCount.Put(tx, "log", count+1)
 }
 
 // Log returns the latest attempts, oldest first: for one recipient, or for all if to is empty.
-func Log(tx *store.Tx, to string, limit int) ([]Line, error) {
-	var found []Line
-	err := lines.Scan(tx, "", func(_ string, line Line) bool {
+func Log(tx *store.Tx, to string, limit int) ([]LogEntry, error) {
+	var found []LogEntry
+	err := logEntries.Scan(tx, "", func(_ string, line LogEntry) bool {
 		if to == "" || line.To == to {
 			found = append(found, line)
 		}

@@ -1,11 +1,10 @@
 // Package outbox delivers each message at least once, whatever becomes of the process.
 //
 // A message leaves the store only after its recipient has taken it or it has been given up. Every recipient
-// has a lane of its own, with one attempt under way at a time, so a dead or slow one holds up nobody else.
+// has a queue of its own, with one attempt under way at a time, so a dead or slow one holds up nobody else.
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -20,36 +19,36 @@ import (
 const (
 	// MaxItems is the most items in one message.
 	MaxItems = 50
-	// Patience is how long a message is tried: over a weekend.
-	Patience = 72 * time.Hour
+	// MaxAge is how long a message is tried: over a weekend.
+	MaxAge = 72 * time.Hour
 	// maxWaiting bounds the messages for one recipient.
 	maxWaiting = 1000
 )
 
-// Message names its items, so that what they are is read when it is sent. Its ID and Items are the same in every attempt.
+// Message holds only the names of its items, whose content is read when it is sent. Its ID and Items are the same in every attempt.
 type Message struct {
 	ID       string    `json:"id"`
 	To       string    `json:"to"`
-	Number   int       `json:"number"` // its place in its lane
+	Number   int       `json:"number"` // its place in its queue
 	Items    []string  `json:"items"`
 	Queued   time.Time `json:"queued"`
 	Due      time.Time `json:"due"`
 	Attempts int       `json:"attempts,omitempty"`
 }
 
-// key orders a lane by when its messages are due, so one that keeps failing lets the others pass.
+// key orders a queue by when its messages are due, so one that keeps failing lets the others pass.
 func (m Message) key() string {
 	return fmt.Sprintf("%s%020d %020d", prefix(m.To), m.Due.UnixNano(), m.Number)
 }
 
 func prefix(to string) string { return to + " " }
 
-// Lane is how a recipient stands.
-type Lane struct {
+// Queue is the state of one recipient's messages.
+type Queue struct {
 	Waiting int `json:"waiting"`
-	// Failures counts the failed attempts in a row, and Rest is the end of the pause after the last.
-	Failures int       `json:"failures,omitempty"`
-	Rest     time.Time `json:"rest,omitzero"`
+	// Failures counts the failed attempts in a row, and PausedUntil is the end of the pause after the last.
+	Failures    int       `json:"failures,omitempty"`
+	PausedUntil time.Time `json:"rest,omitzero"`
 	// Added counts the messages so far, and Last is the key of the latest.
 	Added int    `json:"added"`
 	Last  string `json:"last,omitempty"`
@@ -57,7 +56,7 @@ type Lane struct {
 
 var (
 	messages = store.NewTable[Message]("outbox.messages")
-	lanes    = store.NewTable[Lane]("outbox.lanes")
+	queues   = store.NewTable[Queue]("outbox.lanes")
 )
 
 // Outbox is the queue of one store. It is safe for concurrent use.
@@ -66,8 +65,8 @@ type Outbox struct {
 	send  func(context.Context, Message) Attempt
 
 	mu sync.Mutex
-	// start begins a lane's worker. It is nil unless Run is running.
-	start func(to string, stirred notify.Signal)
+	// start begins a queue's worker. It is nil unless Run is running.
+	start func(to string, woken notify.Signal)
 	busy  map[string]notify.Signal
 }
 
@@ -78,33 +77,33 @@ func New(s *store.Store, send func(context.Context, Message) Attempt) *Outbox {
 
 // Add queues items for a recipient, whose name holds no space.
 func (o *Outbox) Add(tx *store.Tx, to string, items []string) error {
-	lane, _, err := lanes.Get(tx, to)
+	queue, _, err := queues.Get(tx, to)
 	if err != nil {
 		return err
 	}
-	if items, err = topUp(tx, to, lane.Last, items); err != nil {
+	if items, err = fillLast(tx, to, queue.Last, items); err != nil {
 		return err
 	}
 	now := time.Now()
 	for batch := range slices.Chunk(items, MaxItems) {
-		lane.Added++
-		m := Message{ID: rand.Text(), To: to, Number: lane.Added, Items: batch, Queued: now, Due: now}
-		if lane.Waiting >= maxWaiting {
+		queue.Added++
+		m := Message{ID: rand.Text(), To: to, Number: queue.Added, Items: batch, Queued: now, Due: now}
+		if queue.Waiting >= maxWaiting {
 			err = record(tx, m, Attempt{Outcome: GivenUp, Items: len(batch), Problem: "too many deliveries are waiting"})
 		} else {
-			lane.Waiting, lane.Last = lane.Waiting+1, m.key()
+			queue.Waiting, queue.Last = queue.Waiting+1, m.key()
 			err = messages.Put(tx, m.key(), m)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	tx.OnCommit(func() { o.stir(to) })
-	return lanes.Put(tx, to, lane)
+	tx.OnCommit(func() { o.wake(to) })
+	return queues.Put(tx, to, queue)
 }
 
-// topUp fills the last message, if nobody can have seen it yet, and returns the items that are left.
-func topUp(tx *store.Tx, to, key string, items []string) ([]string, error) {
+// fillLast adds items to the last message, if no attempt can have sent it yet, and returns those that are left.
+func fillLast(tx *store.Tx, to, key string, items []string) ([]string, error) {
 	last, waits, err := messages.Get(tx, key)
 	if !waits {
 		return items, err
@@ -129,15 +128,20 @@ func head(tx *store.Tx, to string) (first Message, ok bool, err error) {
 // Cancel forgets a recipient and what was waiting for it.
 func (o *Outbox) Cancel(tx *store.Tx, to string) error {
 	waiting, err := messages.All(tx, prefix(to))
-	for i := 0; i < len(waiting) && err == nil; i++ {
-		err = messages.Delete(tx, waiting[i].key())
+	if err != nil {
+		return err
 	}
-	tx.OnCommit(func() { o.stir(to) })
-	return cmp.Or(err, lanes.Delete(tx, to))
+	for _, m := range waiting {
+		if err := messages.Delete(tx, m.key()); err != nil {
+			return err
+		}
+	}
+	tx.OnCommit(func() { o.wake(to) })
+	return queues.Delete(tx, to)
 }
 
-// LaneOf returns how a recipient stands.
-func LaneOf(tx *store.Tx, to string) (Lane, error) {
-	lane, _, err := lanes.Get(tx, to)
-	return lane, err
+// QueueOf returns the state of a recipient's queue.
+func QueueOf(tx *store.Tx, to string) (Queue, error) {
+	queue, _, err := queues.Get(tx, to)
+	return queue, err
 }

@@ -85,15 +85,15 @@ func (o *office) want(d time.Duration, attempts ...string) {
 	}
 }
 
-func (o *office) state(to string) (lane Lane, last Line) {
+func (o *office) state(to string) (queue Queue, last LogEntry) {
 	o.check(o.store.View(func(tx *store.Tx) error {
 		log, err := Log(tx, to, 1)
 		o.check(err)
 		last = log[0]
-		lane, err = LaneOf(tx, to)
+		queue, err = QueueOf(tx, to)
 		return err
 	}))
-	return lane, last
+	return queue, last
 }
 
 func takenIf(ok bool) Attempt {
@@ -109,8 +109,8 @@ func TestAFailureIsRepeatedEverMoreSlowlyUnderOneID(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		o.restart()
 		o.want(time.Hour, "a[x]@0s", "a[x]@1s", "a[x]@3s", "a[x]@7s")
-		if lane, last := o.state("a"); lane != (Lane{}) || last.Outcome != Delivered || last.Try != 4 || last.Delivery != o.sent[0].ID {
-			t.Errorf("lane %+v after %+v", lane, last)
+		if queue, last := o.state("a"); queue != (Queue{}) || last.Outcome != Delivered || last.Try != 4 || last.Delivery != o.sent[0].ID {
+			t.Errorf("lane %+v after %+v", queue, last)
 		}
 	})
 }
@@ -139,9 +139,9 @@ func TestAMessageThatIsNeverTakenLetsOthersPassAndIsGivenUp(t *testing.T) {
 		o.add("a", "bad")
 		o.add("a", "good")
 		o.want(time.Second, "a[bad]@0s", "a[good]@1s", "a[bad]@1s")
-		attempts := len(o.after(Patience + 2*longestPause))
-		if lane, last := o.state("a"); lane.Waiting != 0 || last.Outcome != GivenUp || attempts < 72 || attempts > 90 {
-			t.Errorf("lane %+v after %d attempts and %+v", lane, attempts, last)
+		attempts := len(o.after(MaxAge + 2*longestPause))
+		if queue, last := o.state("a"); queue.Waiting != 0 || last.Outcome != GivenUp || attempts < 72 || attempts > 90 {
+			t.Errorf("lane %+v after %d attempts and %+v", queue, attempts, last)
 		}
 		o.add("a", "good")
 		if _, last := o.state("a"); last.Outcome != Delivered {
@@ -167,8 +167,8 @@ func TestALaneIsBoundedAndCanBeCancelled(t *testing.T) {
 	simulate(t, func(context.Context, Message) Attempt { return takenIf(false) }, func(o *office) {
 		o.stop()
 		o.add("a", make([]string, maxWaiting*MaxItems+3)...)
-		if lane, last := o.state("a"); lane.Waiting != maxWaiting || last.Outcome != GivenUp || last.Items != 3 {
-			t.Errorf("lane %+v after %+v", lane, last)
+		if queue, last := o.state("a"); queue.Waiting != maxWaiting || last.Outcome != GivenUp || last.Items != 3 {
+			t.Errorf("lane %+v after %+v", queue, last)
 		}
 		o.check(o.store.Update(func(tx *store.Tx) error { return o.Cancel(tx, "a") }))
 		o.restart()

@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -15,17 +14,17 @@ import (
 const (
 	firstPause   = time.Second
 	longestPause = time.Hour
-	// afterFault is the pause of a lane whose store has failed it, as on a full disk.
-	afterFault = time.Minute
+	// storeRetry is the pause after the store has failed, as on a full disk.
+	storeRetry = time.Minute
 )
 
 // Run sends what is waiting and what comes, until ctx ends. An attempt that this cuts short is made again by the next Run.
 func (o *Outbox) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
-	o.setStart(func(to string, stirred notify.Signal) { workers.Go(func() { o.work(ctx, to, stirred) }) })
+	o.setStart(func(to string, woken notify.Signal) { workers.Go(func() { o.work(ctx, to, woken) }) })
 	err := o.store.View(func(tx *store.Tx) error {
-		return lanes.Scan(tx, "", func(to string, _ Lane) bool {
-			o.stir(to)
+		return queues.Scan(tx, "", func(to string, _ Queue) bool {
+			o.wake(to)
 			return true
 		})
 	})
@@ -43,8 +42,8 @@ func (o *Outbox) setStart(start func(string, notify.Signal)) {
 	o.start = start
 }
 
-// stir makes a lane's worker look again, and starts one if there is none.
-func (o *Outbox) stir(to string) {
+// wake makes a queue's worker look again, and starts one if there is none.
+func (o *Outbox) wake(to string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.start == nil {
@@ -58,8 +57,8 @@ func (o *Outbox) stir(to string) {
 	o.busy[to].Notify()
 }
 
-// retire ends a worker that found its lane empty, unless it has been stirred since.
-func (o *Outbox) retire(to string) bool {
+// stopIfIdle ends a worker that found its queue empty, unless it has been woken since.
+func (o *Outbox) stopIfIdle(to string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	select {
@@ -71,29 +70,29 @@ func (o *Outbox) retire(to string) bool {
 	}
 }
 
-func (o *Outbox) work(ctx context.Context, to string, stirred notify.Signal) {
+func (o *Outbox) work(ctx context.Context, to string, woken notify.Signal) {
 	for ctx.Err() == nil {
 		wait, empty, err := o.step(ctx, to)
 		if err != nil {
 			slog.Error("a delivery could not be recorded; it will be made again", "error", err)
-			wait = afterFault
-		} else if empty && o.retire(to) {
+			wait = storeRetry
+		} else if empty && o.stopIfIdle(to) {
 			return
 		}
 		select {
 		case <-time.After(wait):
-		case <-stirred:
+		case <-woken:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// step makes the lane's next attempt, or says how long there is to wait for it.
+// step makes the queue's next attempt, or says how long there is to wait for it.
 func (o *Outbox) step(ctx context.Context, to string) (wait time.Duration, empty bool, err error) {
 	var m Message
-	var lane Lane
+	var queue Queue
 	err = o.store.View(func(tx *store.Tx) (err error) {
-		if lane, err = LaneOf(tx, to); err == nil {
+		if queue, err = QueueOf(tx, to); err == nil {
 			m, _, err = head(tx, to)
 		}
 		return err
@@ -102,9 +101,9 @@ func (o *Outbox) step(ctx context.Context, to string) (wait time.Duration, empty
 		return 0, true, err
 	}
 	attempt := Attempt{Outcome: GivenUp, Items: len(m.Items), Problem: "it was not taken in three days"}
-	if left := time.Until(m.Queued.Add(Patience)); left > 0 || m.Attempts+lane.Failures == 0 {
-		// A message that has waited only for us, while no daemon ran, still gets its attempt.
-		if wait = max(time.Until(m.Due), time.Until(lane.Rest)); wait > 0 {
+	if left := time.Until(m.Queued.Add(MaxAge)); left > 0 || m.Attempts+queue.Failures == 0 {
+		// A message that grew old while no daemon ran still gets one attempt.
+		if wait = max(time.Until(m.Due), time.Until(queue.PausedUntil)); wait > 0 {
 			return wait, false, nil
 		}
 		if attempt = o.send(ctx, m); ctx.Err() != nil && attempt.Outcome != Delivered {
@@ -112,31 +111,37 @@ func (o *Outbox) step(ctx context.Context, to string) (wait time.Duration, empty
 		}
 		m.Attempts++
 	}
-	return 0, false, o.store.Update(func(tx *store.Tx) error { return settle(tx, m, attempt) })
+	return 0, false, o.store.Update(func(tx *store.Tx) error { return applyAttempt(tx, m, attempt) })
 }
 
-// settle takes a message out of its lane, or puts it back for later.
-func settle(tx *store.Tx, m Message, attempt Attempt) error {
-	if !messages.Has(tx, m.key()) { // cancelled meanwhile
-		return record(tx, m, attempt)
+// applyAttempt takes a message out of its queue, or puts it back for later.
+func applyAttempt(tx *store.Tx, m Message, attempt Attempt) error {
+	if err := record(tx, m, attempt); err != nil || !messages.Has(tx, m.key()) { // it may have been cancelled meanwhile
+		return err
 	}
-	lane, err := LaneOf(tx, m.To)
-	if err := cmp.Or(err, messages.Delete(tx, m.key()), record(tx, m, attempt)); err != nil {
+	if err := messages.Delete(tx, m.key()); err != nil {
+		return err
+	}
+	queue, err := QueueOf(tx, m.To)
+	if err != nil {
 		return err
 	}
 	switch now := time.Now(); attempt.Outcome {
 	case Failed:
-		lane.Failures++
-		lane.Rest = now.Add(max(backoff(lane.Failures), min(attempt.RetryAfter, Patience)))
+		queue.Failures++
+		queue.PausedUntil = now.Add(max(backoff(queue.Failures), min(attempt.RetryAfter, MaxAge)))
 		m.Due = now.Add(backoff(m.Attempts))
-		return cmp.Or(messages.Put(tx, m.key(), m), lanes.Put(tx, m.To, lane))
+		if err := messages.Put(tx, m.key(), m); err != nil {
+			return err
+		}
+		return queues.Put(tx, m.To, queue)
 	case Delivered:
-		lane.Failures = 0
+		queue.Failures = 0
 	}
-	if lane.Waiting--; lane.Waiting == 0 && lane.Failures == 0 {
-		return lanes.Delete(tx, m.To)
+	if queue.Waiting--; queue.Waiting == 0 && queue.Failures == 0 {
+		return queues.Delete(tx, m.To)
 	}
-	return lanes.Put(tx, m.To, lane)
+	return queues.Put(tx, m.To, queue)
 }
 
 func backoff(failures int) time.Duration {

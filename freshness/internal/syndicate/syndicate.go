@@ -13,16 +13,16 @@ import (
 // Format is a way to write a feed.
 type Format string
 
-// The formats. Text is a URL a line, which is also a valid sitemap.
+// The formats. The text format is a URL a line, which is also a valid sitemap.
 const (
 	Atom Format = "atom"
 	RSS  Format = "rss"
 	JSON Format = "json"
-	Text Format = "text"
+	text Format = "text"
 )
 
 // Formats lists every format.
-var Formats = []Format{Atom, RSS, JSON, Text}
+var Formats = []Format{Atom, RSS, JSON, text}
 
 // MediaType is the format's type without parameters.
 func (f Format) MediaType() string {
@@ -31,7 +31,7 @@ func (f Format) MediaType() string {
 		return "application/rss+xml"
 	case JSON:
 		return "application/feed+json"
-	case Text:
+	case text:
 		return "text/plain"
 	}
 	return "application/atom+xml"
@@ -119,7 +119,7 @@ func (f Feed) Write(format Format) ([]byte, error) {
 		return marshalXML(f.rss())
 	case JSON:
 		return f.json()
-	case Text:
+	case text:
 		var urls []byte
 		for _, item := range f.Items {
 			urls = append(append(urls, item.URL...), '\n')

@@ -12,7 +12,7 @@ import (
 // Source is a source with its health in words.
 type Source struct {
 	crawl.Source
-	Hubs []websub.Standing `json:"hubs,omitempty"`
+	Hubs []websub.Status `json:"hubs,omitempty"`
 }
 
 // KindName is site, feed or sitemap, once that is known.

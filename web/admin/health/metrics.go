@@ -115,16 +115,16 @@ func (m *Monitor) controlPaths() map[journal.ProbePath]probe.Path {
 }
 
 func (m *Monitor) readPush(s *metrics.Readings) error {
-	standings, err := m.Subscriber.Standings()
+	statuses, err := m.Subscriber.Statuses()
 	if err != nil {
 		return err
 	}
 	topics := map[string]float64{"subscribed": 0, "silent": 0, "polled": 0}
-	for _, standing := range standings {
+	for _, status := range statuses {
 		switch {
-		case standing.Silent:
+		case status.Silent:
 			topics["silent"]++
-		case standing.Until != nil:
+		case status.Until != nil:
 			topics["subscribed"]++
 		default:
 			topics["polled"]++

@@ -75,6 +75,6 @@ func (s *stages) probeConditions() probe.Conditions {
 // wakeProbe keeps /fresh current after a run or a release, however seldom the probe's own schedule ticks.
 func (s *stages) wakeProbe() {
 	if s.probe != nil {
-		s.probe.Stir()
+		s.probe.Wake()
 	}
 }

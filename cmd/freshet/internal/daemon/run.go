@@ -133,7 +133,7 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.probe.Recognize(web.New(web.Options{
+	return s.probe.MarkOwnRequests(web.New(web.Options{
 		PublicURL:  public,
 		Config:     s.config,
 		Version:    Version,
@@ -146,7 +146,7 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 		Inspect:    s.inspector.Public,
 		Subscriber: s.subscriber,
 		IndexNow:   s.indexNow,
-		Owners:     s.owners.Serve,
+		Owners:     s.owners.Handle,
 		Searched:   s.monitor.Searched,
 		Shed:       s.monitor.Shed,
 		Proxies:    &s.monitor.Proxies,

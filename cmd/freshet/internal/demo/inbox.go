@@ -25,7 +25,7 @@ type inbox struct {
 }
 
 func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var notice track.Notice
+	var notice track.WebhookBody
 	if r.Method == http.MethodPost && json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&notice) != nil {
 		http.Error(w, "that is not a tracker's notice", http.StatusBadRequest)
 		return

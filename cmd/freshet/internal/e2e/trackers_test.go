@@ -155,7 +155,7 @@ func TestAWebhookHearsOfNightlyNewsAloneAndSurvivesAKill(t *testing.T) {
 	d.stop()
 
 	last := len(hook.bodies) - 1
-	failed, taken := decode[track.Notice](t, hook.bodies[0]), decode[track.Notice](t, hook.bodies[last])
+	failed, taken := decode[track.WebhookBody](t, hook.bodies[0]), decode[track.WebhookBody](t, hook.bodies[last])
 	if len(failed.Pages) != 2 || len(taken.Pages) != 1 || taken.Pages[0].URL != post || taken.ID != failed.ID || *taken.Pages[0].Source != blog.url+"/" ||
 		hook.signatures[last] != hubSignature("sha256", secret, hook.bodies[last]) || strings.Contains(in.do("track", "list"), "waiting") {
 		t.Errorf("the webhook got %q, signed %q", hook.bodies, hook.signatures)

@@ -112,7 +112,7 @@ func (e *engine) start() {
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("blog.test/", blog)
-	mux.Handle("/", e.probe.Recognize(web.New(web.Options{
+	mux.Handle("/", e.probe.MarkOwnRequests(web.New(web.Options{
 		PublicURL: must(url.Parse(public)), Config: e.config, Searcher: searcher{engine: e}, Fresh: e.probe.Report, Exposure: e.store,
 	})))
 	server := &http.Server{Handler: mux}

@@ -85,8 +85,8 @@ func TestARefusedGateIsMissedAndNamed(t *testing.T) {
 		e.until(2, 0)
 		nightly := e.probe.Report().Nightly
 		e.wantSummary(nightly, "Today's word is held up")
-		if !strings.Contains(nightly.Stuck, "Indexed, but the “memory” gate refused") || !nightly.Fault {
-			e.t.Errorf("it is stuck at %q", nightly.Stuck)
+		if !strings.Contains(nightly.Position, "Indexed, but the “memory” gate refused") || !nightly.Fault {
+			e.t.Errorf("it is stuck at %q", nightly.Position)
 		}
 
 		e.until(0, 30)

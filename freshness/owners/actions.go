@@ -1,7 +1,6 @@
 package owners
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,46 +16,46 @@ import (
 )
 
 const (
-	// note marks the orders that owners have made themselves, which alone they may repeal.
-	note       = "Opted out by the site's verified owner."
+	// optOutNote marks the removals that owners have made themselves. They may lift only those.
+	optOutNote = "Opted out by the site's verified owner."
 	maxOptOuts = 1000
 )
 
-// grant does what a proven owner wishes.
-func (r *Registry) grant(ctx context.Context, desk *Desk, wish Wish) (err error) {
-	if wish.Action != "" && !r.wishes.Take(desk.Origin) {
+// perform does what a proven owner asks.
+func (r *Registry) perform(ctx context.Context, result *Result, form Form) (err error) {
+	if form.Action != "" && !r.actions.Take(result.Origin) {
 		return &Refusal{"That is a lot at once. Try again in a minute.", true}
 	}
-	order := store.RemovalOrder{URL: desk.Origin + "/", Prefix: true, Reason: page.Owner, Note: note}
-	if slices.Contains([]Action{RecrawlPage, OptOutPage, OptInPage}, wish.Action) {
+	order := store.RemovalOrder{URL: result.Origin + "/", Prefix: true, Reason: page.Owner, Note: optOutNote}
+	if slices.Contains([]Action{recrawlPage, optOutPage, optInPage}, form.Action) {
 		order.Prefix = false
-		if order.URL, err = pageOf(desk.Origin, wish.Page); err != nil {
+		if order.URL, err = pageOf(result.Origin, form.Page); err != nil {
 			return err
 		}
 	}
-	switch wish.Action {
+	switch form.Action {
 	case "":
-	case RecrawlPage:
-		desk.Done, err = r.recrawlPage(order.URL)
-	case RecrawlSite:
-		desk.Done, err = r.recrawlSite(desk.Origin)
-	case SlowDown:
-		desk.Done, err = r.slowDown(desk.Origin, wish.Seconds)
-	case ShowRequests:
-		desk.Requests = r.requests(ctx, desk.Origin)
-	case OptOutPage, OptOutSite:
-		if order.Prefix && !wish.Confirmed {
-			desk.Confirm = wish.Action
+	case recrawlPage:
+		result.Done, err = r.recrawlPage(order.URL)
+	case recrawlSite:
+		result.Done, err = r.recrawlSite(result.Origin)
+	case slowDown:
+		result.Done, err = r.slowDown(result.Origin, form.Seconds)
+	case showFetches:
+		result.Fetches = r.recentFetches(ctx, result.Origin)
+	case optOutPage, optOutSite:
+		if order.Prefix && !form.Confirmed {
+			result.Confirm = form.Action
 			return nil
 		}
-		desk.Done, desk.Doubtful, err = r.optOut(ctx, order)
-	case OptInPage, OptInSite:
-		desk.Done, err = r.optIn(ctx, order)
+		result.Done, result.NoEffect, err = r.optOut(ctx, order)
+	case optInPage, optInSite:
+		result.Done, err = r.optIn(ctx, order)
 	default:
 		err = refusef("That is nothing that can be done here.")
 	}
 	if err != nil {
-		desk.Done = ""
+		result.Done = ""
 	}
 	return err
 }
@@ -75,10 +74,12 @@ func pageOf(origin, typed string) (string, error) {
 }
 
 func (r *Registry) recrawlPage(url string) (string, error) {
-	if order, err := r.orderFor(url); err != nil || order.Reason != "" {
-		return "", cmp.Or(err, refusef("%s was %s, so a visit would change nothing.", url, order.Reason.Explain()))
+	if order, err := r.removalFor(url); err != nil {
+		return "", err
+	} else if order.Reason != "" {
+		return "", refusef("%s was %s, so a visit would change nothing.", url, order.Reason.Explain())
 	}
-	if err := r.obstacle(url); err != nil {
+	if err := r.refuseIfBlocked(url); err != nil {
 		return "", err
 	}
 	switch taken, err := r.opts.Crawler.Priority.Add([]string{url}, true); {
@@ -105,8 +106,8 @@ func (r *Registry) recrawlSite(origin string) (string, error) {
 	return done, r.opts.Crawler.Priority.Recrawl(origin)
 }
 
-// obstacle refuses to promise a visit that would not be made.
-func (r *Registry) obstacle(url string) error {
+// refuseIfBlocked refuses to promise a visit that would not be made.
+func (r *Registry) refuseIfBlocked(url string) error {
 	if rule := r.opts.Crawler.Origins.Forbids(url); rule != "" {
 		return refusef("Your robots.txt forbids %s (%s), so we will not fetch it. If you have changed that file, we read it again within a day.", url, rule)
 	}
@@ -134,17 +135,17 @@ func (r *Registry) slowDown(origin, typed string) (string, error) {
 	return done, r.opts.Crawler.Origins.SetDelay(origin, delay)
 }
 
-func sameOrder(a, b store.RemovalOrder) bool {
+func sameRemoval(a, b store.RemovalOrder) bool {
 	return a.URL == b.URL && a.Prefix == b.Prefix && a.Reason == b.Reason
 }
 
-func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done string, doubtful bool, err error) {
-	orders, err := r.orders(weburl.Origin(order.URL))
+func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done string, noEffect bool, err error) {
+	orders, err := r.removals(weburl.Origin(order.URL))
 	switch {
 	case err != nil:
 		return "", false, err
-	// Replacing the operator's order would let the owner repeal it.
-	case slices.ContainsFunc(orders, func(o store.RemovalOrder) bool { return sameOrder(o, order) }):
+	// Replacing the operator's removal would let the owner lift it.
+	case slices.ContainsFunc(orders, func(o store.RemovalOrder) bool { return sameRemoval(o, order) }):
 		return "That is opted out already.", false, nil
 	case len(orders) >= maxOptOuts && !order.Prefix:
 		return "", false, refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
@@ -165,7 +166,7 @@ func under(order store.RemovalOrder) string {
 }
 
 func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (string, error) {
-	repealed, pages, err := r.opts.Store.Repeal(func(o store.RemovalOrder) bool { return sameOrder(o, order) && o.Note == note })
+	repealed, pages, err := r.opts.Store.Repeal(func(o store.RemovalOrder) bool { return sameRemoval(o, order) && o.Note == optOutNote })
 	switch {
 	case err != nil:
 		return "", err
@@ -178,10 +179,10 @@ func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (string,
 			err = nil // it is visited in its own time
 		}
 	}
-	return "The opt-out is undone, and " + textfmt.Count(pages, "page") + " came back.", cmp.Or(err, r.opts.CatchUp(ctx))
+	return "The opt-out is undone, and " + textfmt.Count(pages, "page") + " came back.", errors.Join(err, r.opts.CatchUp(ctx))
 }
 
-func (r *Registry) orderFor(url string) (order store.RemovalOrder, err error) {
+func (r *Registry) removalFor(url string) (order store.RemovalOrder, err error) {
 	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
 		order, _, err = tx.OrderFor(url)
 		return err
@@ -189,25 +190,25 @@ func (r *Registry) orderFor(url string) (order store.RemovalOrder, err error) {
 	return order, err
 }
 
-func (r *Registry) orders(origin string) (orders []store.RemovalOrder, err error) {
+func (r *Registry) removals(origin string) (removals []store.RemovalOrder, err error) {
 	err = r.opts.Store.View(func(tx *store.Tx) (err error) {
-		orders, err = tx.Orders()
+		removals, err = tx.Orders()
 		return err
 	})
-	return slices.DeleteFunc(orders, func(o store.RemovalOrder) bool { return !strings.HasPrefix(o.URL, origin+"/") }), err
+	return slices.DeleteFunc(removals, func(o store.RemovalOrder) bool { return !strings.HasPrefix(o.URL, origin+"/") }), err
 }
 
-// describe fills in what the owners have asked for so far.
-func (r *Registry) describe(desk *Desk) error {
-	desk.Delay = r.opts.Crawler.Origins.Ownership(desk.Origin).Delay
-	orders, err := r.orders(desk.Origin)
+// fillSettings fills in what the owners have asked for so far.
+func (r *Registry) fillSettings(result *Result) error {
+	result.Delay = r.opts.Crawler.Origins.Ownership(result.Origin).Delay
+	orders, err := r.removals(result.Origin)
 	for _, o := range orders {
 		switch {
-		case o.Reason != page.Owner || o.Note != note:
+		case o.Reason != page.Owner || o.Note != optOutNote:
 		case o.Prefix:
-			desk.SiteOut = true
+			result.SiteOut = true
 		default:
-			desk.PagesOut = append(desk.PagesOut, o.URL)
+			result.PagesOut = append(result.PagesOut, o.URL)
 		}
 	}
 	return err

@@ -30,14 +30,14 @@ type Subscriber struct {
 
 // Subscribers lists the webhooks and the subscriptions in force, the oldest first.
 func (h *Hub) Subscribers() ([]Subscriber, error) {
-	all, err := h.roster.all()
+	all, err := h.subs.all()
 	if err != nil {
 		return nil, err
 	}
 	list := []Subscriber{}
 	err = h.store.View(func(tx *store.Tx) error {
 		for _, sub := range all {
-			lane, err := outbox.LaneOf(tx, sub.ID)
+			lane, err := outbox.QueueOf(tx, sub.ID)
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (h *Hub) Subscribers() ([]Subscriber, error) {
 
 // Remove ends a webhook or a subscription, and drops what was waiting for it. A subscriber is told.
 func (h *Hub) Remove(ctx context.Context, id string) error {
-	ended, err := h.roster.remove(func(sub subscription) bool { return sub.ID == id })
+	ended, err := h.subs.remove(func(sub subscription) bool { return sub.ID == id })
 	if err == nil && len(ended) == 0 {
 		return fmt.Errorf("no tracker has the id %q; `freshet track list` shows them", id)
 	}
@@ -82,16 +82,8 @@ type Attempt struct {
 	Problem *string `json:"problem"`
 }
 
-// Outcome is how an Attempt ended.
-type Outcome string
-
-// Only a Failed delivery is tried again. A Withdrawn one had nothing left to say, or nobody to say it to.
-const (
-	Delivered = Outcome(outbox.Delivered)
-	Failed    = Outcome(outbox.Failed)
-	Withdrawn = Outcome(outbox.Withdrawn)
-	GivenUp   = Outcome(outbox.GivenUp)
-)
+// Outcome is how an Attempt ended: delivered, failed, withdrawn or given up.
+type Outcome = outbox.Outcome
 
 // Log returns the latest attempts, oldest first: for one id, or for all if that is empty.
 func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
@@ -99,7 +91,7 @@ func (h *Hub) Log(id string, limit int) ([]Attempt, error) {
 	err := h.store.View(func(tx *store.Tx) error {
 		lines, err := outbox.Log(tx, id, limit)
 		for _, l := range lines {
-			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, Outcome(l.Outcome), l.Items, nullable.IfZero(l.Status), nullable.IfZero(l.Problem)})
+			attempts = append(attempts, Attempt{l.At, l.Delivery, l.To, l.Try, l.Outcome, l.Items, nullable.IfZero(l.Status), nullable.IfZero(l.Problem)})
 		}
 		return err
 	})
