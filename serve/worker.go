@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/ballast"
 	"freshet/serve/internal/priority"
 )
 
@@ -34,7 +33,9 @@ type worker struct {
 
 // Work answers the daemon's calls from the version in dir, until the daemon hangs up.
 func Work(daemon net.Conn, dir string) error {
-	ballast.Hold(64 << 20)
+	// A small index has a small heap, which Go would collect every few queries. This ballast is never touched, so it
+	// takes no memory itself. Raising GOGC instead would multiply the heap of a large index too.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	w := &worker{dir: dir, replies: gob.NewEncoder(daemon), searchSlots: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), idle: make(chan func())}
 	for range cap(w.searchSlots) {
 		go func() {

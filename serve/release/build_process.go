@@ -9,10 +9,10 @@ import (
 	"iter"
 	"net"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"freshet/index"
-	"freshet/internal/ballast"
 	"freshet/internal/page"
 	"freshet/internal/parallel"
 	"freshet/serve"
@@ -78,10 +78,10 @@ func runBuildProcess(ctx context.Context, dir string, o buildSpec, pages iter.Se
 
 // buildFrom is the inside of a build process.
 func buildFrom(parent net.Conn, dir string) error {
-	// Garbage may grow to a third of the heap and 64 MiB more. By default a large build would take twice the memory that it needs.
+	// With Go's default, a large build would take twice the memory that it needs. Here garbage may grow to a third of
+	// the heap. The ballast, which is never touched, adds 64 MiB to that, or a small build would be collecting all the time.
 	debug.SetGCPercent(33)
-	ballast.Hold(3 * 64 << 20)
-
+	defer runtime.KeepAlive(make([]byte, 3*64<<20))
 	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
 	var o buildSpec
 	if err := stream.Decode(&o); err != nil {
