@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"freshet/crawl/archive"
+	"freshet/crawl/archive" //nolint:depguard // the manuals must be read as an import reads them
 	"freshet/index"
 	"freshet/internal/page"
 	"freshet/internal/testset"
