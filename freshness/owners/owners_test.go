@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +17,7 @@ import (
 	"freshet/crawl"
 	"freshet/crawl/source"
 	"freshet/internal/config"
+	"freshet/internal/memnet"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
@@ -24,42 +25,16 @@ import (
 
 const origin = "http://blog.test"
 
-// world is one site and its DNS, in memory: no socket is opened, so its address can be a public one.
+// world is one site and its DNS, in memory.
 type world struct {
 	t        *testing.T
 	crawler  *crawl.Crawler
 	registry *Registry
-	accepted chan net.Conn
 
 	mu       sync.Mutex
 	record   string
 	dnsDown  bool
 	requests []time.Time
-}
-
-func (w *world) Accept() (net.Conn, error) {
-	select {
-	case conn := <-w.accepted:
-		return conn, nil
-	case <-w.t.Context().Done():
-		return nil, net.ErrClosed
-	}
-}
-func (w *world) Close() error   { return nil }
-func (w *world) Addr() net.Addr { return &net.TCPAddr{} }
-
-func (w *world) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
-	return []netip.Addr{netip.MustParseAddr("11.0.0.1")}, nil
-}
-
-func (w *world) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
-	client, server := net.Pipe()
-	select {
-	case w.accepted <- server:
-		return client, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (w *world) LookupTXT(_ context.Context, name string) ([]string, error) {
@@ -98,30 +73,37 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// newWorld looks up records in the world itself if dns is nil.
+func newWorld(t *testing.T, dns Resolver) *world {
+	w, network := &world{t: t}, memnet.Internet{Listener: memnet.Listen()}
+	if dns == nil {
+		dns = w
+	}
+	s, j := storetest.Open(t, t.TempDir())
+	cfg := config.Default()
+	cfg.Bot.Contact = "ops@search.test"
+	w.crawler = must(crawl.New(crawl.Options{Store: s, Journal: j, Config: cfg, Network: network}))
+	w.registry = New(Options{
+		Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: dns, CatchUp: func(context.Context) error { return nil },
+		Remove: func(_ context.Context, o store.RemovalOrder) (int, error) { return s.AddOrder(o) },
+	})
+	server := &http.Server{Handler: w}
+	var loops sync.WaitGroup
+	loops.Go(func() { _ = server.Serve(network) })
+	loops.Go(func() { w.registry.Run(t.Context()) })
+	t.Cleanup(func() {
+		w.crawler.Close()
+		_ = server.Close()
+		loops.Wait()
+	})
+	must(w.crawler.Sources.Add(t.Context(), []source.Config{{URL: origin}}))
+	return w
+}
+
+// simulate runs a test under the fake clock.
 func simulate(t *testing.T, test func(*testing.T, *world)) {
 	must(must(page.Pack(page.Page{})).Unpack()) // the shared compressor must not make its channels inside the bubble
-	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, accepted: make(chan net.Conn)}
-		s, j := storetest.Open(t, t.TempDir())
-		cfg := config.Default()
-		cfg.Bot.Contact = "ops@search.test"
-		w.crawler = must(crawl.New(crawl.Options{Store: s, Journal: j, Config: cfg, Network: w}))
-		w.registry = New(Options{
-			Store: s, Crawler: w.crawler, JournalDir: j.Dir(), DNS: w, CatchUp: func(context.Context) error { return nil },
-			Remove: func(_ context.Context, o store.RemovalOrder) (int, error) { return s.AddOrder(o) },
-		})
-		server := &http.Server{Handler: w}
-		var loops sync.WaitGroup
-		loops.Go(func() { _ = server.Serve(w) })
-		loops.Go(func() { w.registry.Run(t.Context()) })
-		t.Cleanup(func() {
-			w.crawler.Close()
-			_ = server.Close()
-			loops.Wait()
-		})
-		must(w.crawler.Sources.Add(t.Context(), []source.Config{{URL: origin}}))
-		test(t, w)
-	})
+	synctest.Test(t, func(t *testing.T) { test(t, newWorld(t, nil)) })
 }
 
 // pause crawls the whole site, and returns the shortest time between two requests.
@@ -191,7 +173,7 @@ func TestRemovingTheTokenRevokesItsKey(t *testing.T) {
 		w.publish("", false)
 		time.Sleep(trustedFor)
 		if result := must(w.registry.Handle(t.Context(), Form{Site: origin, Key: key, Action: optOutSite, Confirmed: true})); result.Method != "" || w.proven() || len(must(w.registry.removals(origin))) > 0 {
-			t.Errorf("the key still opens the result: %+v", result)
+			t.Errorf("the key still works: %+v", result)
 		}
 	})
 }
@@ -227,7 +209,7 @@ func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
 	}
 }
 
-func TestTheDeskPromisesAndReportsOnlyWhatHappens(t *testing.T) {
+func TestAnOwnerIsToldOnlyWhatHappens(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		key, instructions := NewOwner(origin)
 		w.publish(instructions.Line, false)
@@ -250,6 +232,21 @@ func TestTheDeskPromisesAndReportsOnlyWhatHappens(t *testing.T) {
 		}
 		if result := must(serve(Form{Action: optOutSite, Confirmed: true})); !result.SiteOut || result.NoEffect {
 			t.Errorf("the whole site is not taken out: %+v", result)
+		}
+	})
+}
+
+func FuzzAnOwnerNamesOnlyTheirOwnPages(f *testing.F) {
+	for _, typed := range []string{"/a", "blog.test/a?b#c", "//other.test/", "http://blog.test@other.test/", `\\other.test`, "../.."} {
+		f.Add(typed)
+	}
+	f.Fuzz(func(t *testing.T, typed string) {
+		address, err := pageOf(origin, typed)
+		if err != nil {
+			return
+		}
+		if u, err := url.Parse(address); err != nil || u.Scheme+"://"+u.Host != origin || u.User != nil {
+			t.Errorf("%q names %q: %v", typed, address, err)
 		}
 	})
 }

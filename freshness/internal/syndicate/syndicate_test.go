@@ -1,6 +1,8 @@
 package syndicate
 
 import (
+	"encoding/json"
+	"encoding/xml"
 	"html"
 	"strings"
 	"testing"
@@ -40,4 +42,20 @@ func TestEveryFormatReadsBackAndKeepsTextAsText(t *testing.T) {
 			t.Errorf("%s has a script, or lacks its source or hub:\n%s", format, text)
 		}
 	}
+}
+
+func FuzzAnyTextMakesAReadableFeed(f *testing.F) {
+	f.Add("a </title> ]]> & \x00 \xff \uFFFE", "https://a.example/?x=1&y=2")
+	f.Fuzz(func(t *testing.T, text, url string) {
+		feed := Feed{Title: text, Self: url, Items: []Item{{ID: text, URL: url, Title: text, Summary: text, HTML: text, Enclosures: []Enclosure{{URL: url, Type: text}}}}}
+		for format, check := range map[Format]func([]byte, any) error{Atom: xml.Unmarshal, RSS: xml.Unmarshal, JSON: json.Unmarshal} {
+			body, err := feed.Write(format)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := check(body, &struct{}{}); err != nil {
+				t.Errorf("%s: %v in\n%s", format, err, body)
+			}
+		}
+	})
 }

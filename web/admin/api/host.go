@@ -10,6 +10,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"freshet/internal/memnet"
 )
 
 // Host serves the API to commands: to this process, and after Listen to others on the data folder's socket.
@@ -17,7 +19,7 @@ import (
 type Host struct {
 	ctx    context.Context
 	server *http.Server
-	pipes  *pipeListener
+	pipes  *memnet.Listener
 
 	mu     sync.Mutex
 	socket string
@@ -26,7 +28,7 @@ type Host struct {
 
 // NewHost serves handler until Close. When ctx ends, the requests under way are cancelled, and still answered.
 func NewHost(ctx context.Context, handler http.Handler) *Host {
-	h := &Host{ctx: ctx, pipes: &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}}
+	h := &Host{ctx: ctx, pipes: memnet.Listen()}
 	h.server = &http.Server{
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -63,13 +65,12 @@ func (h *Host) Listen(dir string) error {
 // RoundTrip makes a request from this process. It is cancelled by the host's context and not by its own,
 // so that an interrupted action can still say how far it came.
 func (h *Host) RoundTrip(request *http.Request) (*http.Response, error) {
-	client, server := net.Pipe()
-	select {
-	case h.pipes.conns <- server:
-		return transportOver(client).RoundTrip(request.WithContext(context.WithoutCancel(request.Context())))
-	case <-h.pipes.closed:
+	ctx := context.WithoutCancel(request.Context())
+	conn, err := h.pipes.DialContext(ctx, "", "")
+	if err != nil {
 		return nil, ErrNoHost
 	}
+	return transportOver(conn).RoundTrip(request.WithContext(ctx))
 }
 
 // Close takes no more requests, and waits for those under way.
@@ -81,24 +82,6 @@ func (h *Host) Close() error {
 	}
 	return h.server.Shutdown(context.Background())
 }
-
-// pipeListener accepts connections from this process.
-type pipeListener struct {
-	conns  chan net.Conn
-	closed chan struct{}
-}
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) Close() error   { close(l.closed); return nil }
-func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Net: "pipe"} }
 
 // impatientListener keeps a command that has stopped reading or writing from holding up the end of this process.
 // Once ctx has ended, each read or write gets a moment only.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"log"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
+	"freshet/internal/memnet"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/transparency"
@@ -236,7 +236,7 @@ func TestASimulatedMonthGivesExactlyWhatTheServersCounted(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		s := &simulation{t: t, d: &stages{dir: dir, config: cfg}, world: &world{
-			zone: cfg.Timezone.Location, conns: make(chan net.Conn),
+			zone: cfg.Timezone.Location, Listener: memnet.Listen(),
 			months: map[transparency.Month]*truth{}, states: map[string]int{}, served: map[string]bool{},
 		}}
 		sites := &http.Server{Handler: s.world}

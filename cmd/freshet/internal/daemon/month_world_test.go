@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/memnet"
 	"freshet/transparency"
 	"freshet/web"
 )
@@ -27,8 +27,8 @@ type truth struct {
 // world is three sites and the way from the watchers to us, all in memory, so that a fake clock runs through it.
 type world struct {
 	web.Searcher
-	zone  *time.Location
-	conns chan net.Conn
+	*memnet.Listener
+	zone *time.Location
 
 	mu     sync.Mutex
 	months map[transparency.Month]*truth
@@ -65,22 +65,6 @@ func (w *world) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, er
 	address, err := netip.ParseAddr(hosts[host])
 	return []netip.Addr{address}, err
 }
-
-func (w *world) DialContext(context.Context, string, string) (net.Conn, error) {
-	client, server := net.Pipe()
-	w.conns <- server
-	return client, nil
-}
-
-func (w *world) Accept() (net.Conn, error) {
-	if conn, ok := <-w.conns; ok {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (w *world) Close() error   { close(w.conns); return nil }
-func (w *world) Addr() net.Addr { return &net.TCPAddr{} }
 
 // ServeHTTP is the sites.
 func (w *world) ServeHTTP(rw http.ResponseWriter, r *http.Request) {

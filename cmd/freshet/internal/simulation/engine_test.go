@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/journal"
+	"freshet/internal/memnet"
 	"freshet/internal/notify"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -101,7 +101,7 @@ func simulate(t *testing.T, test func(*engine)) {
 // start does what `freshet run` does.
 func (e *engine) start() {
 	ctx, cancel := context.WithCancel(e.t.Context())
-	wire, zone := &network{make(chan net.Conn), make(chan struct{})}, e.config.Timezone
+	wire, zone := memnet.Internet{Listener: memnet.Listen()}, e.config.Timezone
 	dial := func(ctx context.Context) (net.Conn, error) { return wire.DialContext(ctx, "", "") }
 	e.crawler = must(crawl.New(crawl.Options{Store: e.store, Journal: e.journal, Config: e.config, PublicURL: public, Network: wire}))
 	must(e.crawler.Sources.Add(ctx, []source.Config{{URL: "http://blog.test/feed.xml"}}))
@@ -228,35 +228,3 @@ func blog(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	}
 }
-
-// network is in memory, so that the fake clock runs through it. Every name leads to the one server on it.
-type network struct {
-	accepted chan net.Conn
-	closed   chan struct{}
-}
-
-func (n *network) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
-	return []netip.Addr{netip.MustParseAddr("11.0.0.1")}, nil
-}
-
-func (n *network) DialContext(context.Context, string, string) (net.Conn, error) {
-	client, server := net.Pipe()
-	select {
-	case n.accepted <- server:
-		return client, nil
-	case <-n.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (n *network) Accept() (net.Conn, error) {
-	select {
-	case conn := <-n.accepted:
-		return conn, nil
-	case <-n.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (n *network) Close() error   { close(n.closed); return nil }
-func (n *network) Addr() net.Addr { return &net.TCPAddr{} }
