@@ -46,12 +46,12 @@ type atomContent struct {
 }
 
 func (f Feed) links(format Format) []link {
-	links := []link{{Rel: "self", Type: format.MediaType(), Href: f.Self}}
+	links := []link{{Rel: "self", Type: format.mediaType(), Href: f.Self}}
 	for _, hub := range f.Hubs {
 		links = append(links, link{Rel: "hub", Href: hub})
 	}
 	if f.Next != "" {
-		links = append(links, link{Rel: "next", Type: format.MediaType(), Href: f.Next})
+		links = append(links, link{Rel: "next", Type: format.mediaType(), Href: f.Next})
 	}
 	return links
 }

@@ -24,8 +24,8 @@ const (
 // Formats lists every format.
 var Formats = []Format{Atom, RSS, JSON, text}
 
-// MediaType is the format's type without parameters.
-func (f Format) MediaType() string {
+// mediaType is the format's type without parameters.
+func (f Format) mediaType() string {
 	switch f {
 	case RSS:
 		return "application/rss+xml"
@@ -38,7 +38,7 @@ func (f Format) MediaType() string {
 }
 
 // ContentType is the value of the Content-Type header.
-func (f Format) ContentType() string { return f.MediaType() + "; charset=utf-8" }
+func (f Format) ContentType() string { return f.mediaType() + "; charset=utf-8" }
 
 // Partial reports whether WebSub lets a delivery in this format hold the new entries alone.
 func (f Format) Partial() bool { return f == Atom || f == RSS }

@@ -149,8 +149,8 @@ type session struct {
 func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *session) Auth(string) (sasl.Server, error) {
-	return sasl.NewPlainServer(func(_, username, password string) error {
-		if s.letter.Signed = username == username && password == Password; !s.letter.Signed {
+	return sasl.NewPlainServer(func(_, user, password string) error {
+		if s.letter.Signed = user == username && password == Password; !s.letter.Signed {
 			return smtp.ErrAuthFailed
 		}
 		return nil

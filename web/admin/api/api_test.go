@@ -60,14 +60,14 @@ func TestAnActionGivesItsProgressAndItsResultBesideAnErrorOfTheSameKind(t *testi
 
 func TestOnlyAnErrorsKindDecidesWhatItIs(t *testing.T) {
 	for _, k := range kinds {
-		if err := FailureOf(fmt.Errorf("step 2: %w", k.err)).Err(); !errors.Is(err, k.err) {
+		if err := FailureOf(fmt.Errorf("step 2: %w", k.err)).err(); !errors.Is(err, k.err) {
 			t.Errorf("%s lost its kind", k.kind)
 		}
 	}
-	if !disk.IsFull(Failure{"no room", FailureOf(syscall.EDQUOT).Kind}.Err()) {
+	if !disk.IsFull(Failure{"no room", FailureOf(syscall.EDQUOT).Kind}.err()) {
 		t.Error("a spent quota is not a full disk")
 	}
-	if errors.Is(FailureOf(errors.New("a page says: "+store.ErrDamaged.Error())).Err(), store.ErrDamaged) {
+	if errors.Is(FailureOf(errors.New("a page says: "+store.ErrDamaged.Error())).err(), store.ErrDamaged) {
 		t.Error("an error was matched by its text")
 	}
 }

@@ -70,7 +70,7 @@ func (c Client) Download(ctx context.Context, path string, fields url.Values, w 
 			return err
 		}
 	}
-	return failure.Err()
+	return failure.err()
 }
 
 const formType = "application/x-www-form-urlencoded"
@@ -89,7 +89,7 @@ func follow[R any](ctx context.Context, c Client, path, contentType string, body
 		case job.State == journal.ActionRunning:
 			c.Progress(job.Progress)
 		case job.State != journal.ActionStopped:
-			return job, job.Err()
+			return job, job.err()
 		case ctx.Err() != nil:
 			return job, ctx.Err()
 		default:
@@ -121,7 +121,7 @@ func (c Client) send(ctx context.Context, method, path, contentType string, body
 	case err != nil || failure.Message == "":
 		return nil, fmt.Errorf("the running daemon does not know %s (%s); restart it with this version of Freshet", request.URL.Path, response.Status)
 	}
-	return nil, failure.Err()
+	return nil, failure.err()
 }
 
 // brokenOff explains the error, if any, of an exchange that has begun.

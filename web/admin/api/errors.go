@@ -55,8 +55,8 @@ func FailureOf(err error) Failure {
 	return Failure{Message: err.Error()}
 }
 
-// Err is the inverse of FailureOf.
-func (f Failure) Err() error {
+// err is the inverse of FailureOf.
+func (f Failure) err() error {
 	if f.Message == "" {
 		return nil
 	}

@@ -16,7 +16,7 @@ type Source struct {
 }
 
 // KindName is site, feed or sitemap, once that is known.
-func (s Source) KindName() string { return cmp.Or(string(s.Kind), "not read yet") }
+func (s Source) KindName() string { return cmp.Or(s.Kind, "not read yet") }
 
 // Health tells of its feeds, its hubs and its problems.
 func (s Source) Health() []Fact {
