@@ -144,7 +144,7 @@ func TestBoundsHideNoHit(t *testing.T) {
 			if n := len(localView(s).Segments[0].Mirrors); n < 20 {
 				t.Fatalf("only %d pages are mirrors", n)
 			}
-			// Longer and longer pages raise the averages past those that the levels were worked out under.
+			// Longer and longer pages raise the averages past those that the impacts were computed with.
 			for _, longest := range []int{10, 400, 3000, 80} {
 				for range 80 {
 					l.check(t, s)

@@ -125,7 +125,7 @@ func inState(controls ...string) clause {
 	return oneOf(stateField, states...)
 }
 
-// held matches the pages that are showing, and all the control pages.
+// held matches the visible pages, and all the control pages.
 func (v *View) held() clause { return v.available(newClause("exists", object{"field": stateField}, 1)) }
 
 func (x *Index) search(ctx context.Context, search object) (client.Answer, error) {

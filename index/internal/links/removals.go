@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/indexfile"
@@ -29,7 +30,13 @@ type Removals struct {
 	// byLostKey holds the targets that have lost a word with a key, and languages all of theirs.
 	byLostKey map[key]map[*target]bool
 	languages analysis.Languages
+	// answers caches Lost until a target changes. Stemming a word in many languages would add a tenth to a search.
+	answers     sync.Map // of []string, by query.WordKey
+	answersSize atomic.Int64
 }
+
+// maxAnswersSize bounds the words and URLs in the cache, which then take some 30 MB at most.
+const maxAnswersSize = 200_000
 
 type pageState struct {
 	revision uint64
@@ -76,6 +83,9 @@ func (r *Removals) Apply(changes []page.Change) error {
 	defer func() {
 		for offset := range touched {
 			r.refresh(offset)
+		}
+		if len(touched) > 0 {
+			r.clearAnswers()
 		}
 	}()
 	for _, change := range changes {
@@ -170,12 +180,31 @@ func appendKeys(keys []key, spelling string, languages analysis.Languages) []key
 }
 
 // Lost returns, in order, the URLs of the pages that had a word from the links of removed pages, and have it from no other link.
-func (r *Removals) Lost(w query.Word) (urls []string) {
+// The caller must not change the list.
+func (r *Removals) Lost(w query.Word) []string {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if len(r.byLostKey) == 0 {
 		return nil
 	}
+	if urls, ok := r.answers.Load(w.Key()); ok {
+		return urls.([]string)
+	}
+	urls := r.findLost(w)
+	if r.answersSize.Add(int64(1+len(urls))) > maxAnswersSize {
+		r.clearAnswers()
+	}
+	w.Spelling = strings.Clone(w.Spelling) // it may be a slice of the whole query
+	r.answers.Store(w.Key(), urls)
+	return urls
+}
+
+func (r *Removals) clearAnswers() {
+	r.answers.Clear()
+	r.answersSize.Store(0)
+}
+
+func (r *Removals) findLost(w query.Word) (urls []string) {
 	keys := []key{{text: w.Form}}
 	matches := func(k key) bool { return slices.Contains(keys, k) }
 	if w.Prefix {
@@ -196,5 +225,5 @@ func (r *Removals) Lost(w query.Word) (urls []string) {
 		}
 	}
 	slices.Sort(urls)
-	return slices.Compact(urls)
+	return slices.Clone(slices.Compact(urls))
 }

@@ -69,12 +69,12 @@ func (s *segmentSets) Word(w query.Word) condition {
 	if t == nil || w.InTitle || s.plan.query.IgnoreAnchors == nil {
 		return certain(pages)
 	}
-	urls := s.plan.query.IgnoreAnchors(w)
-	if len(urls) > 0 {
-		t.ignoresAnchors, pages = true, s.plan.pool.copyOf(pages)
-	}
-	for _, url := range urls {
-		if doc, ok := s.Find(url); ok && len(t.positionsIn(Ref{s.number, uint32(doc)})) == 0 {
+	shared := pages
+	for _, url := range s.plan.query.IgnoreAnchors(w) {
+		if doc, ok := s.Find(url); ok && pages.Test(uint(doc)) && !t.isWrittenIn(Ref{s.number, uint32(doc)}) {
+			if t.ignoresAnchors = true; pages == shared {
+				pages = s.plan.pool.copyOf(shared)
+			}
 			pages.Clear(uint(doc))
 		}
 	}

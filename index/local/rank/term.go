@@ -52,6 +52,12 @@ func (t *term) positionsIn(ref Ref) []int32 {
 	return t.positions
 }
 
+// isWrittenIn reports whether a page has the word in its own title or text.
+func (t *term) isWrittenIn(ref Ref) bool {
+	t.seek(ref)
+	return t.occurrences.HasPositions()
+}
+
 // placed is a term at its position in the query.
 type placed struct {
 	*term

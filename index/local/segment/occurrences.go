@@ -1,5 +1,7 @@
 package segment
 
+import "slices"
+
 // Occurrences reads a word in one page after another. It is for one goroutine.
 type Occurrences struct {
 	reader  *Reader
@@ -46,6 +48,11 @@ func (o *Occurrences) Frequencies() (all, exact float32) {
 		}
 	}
 	return all, exact
+}
+
+// HasPositions reports whether Positions would return any.
+func (o *Occurrences) HasPositions() bool {
+	return slices.ContainsFunc(o.records, func(r record) bool { return len(r.gaps()) > 0 })
 }
 
 // Positions returns the word's positions in order. It reuses the room of a slice.

@@ -140,7 +140,7 @@ func (b *batch) sortedTerms(inverted *document.Inverted) []uint32 {
 // run reads what writeRun wrote.
 type run struct {
 	r *bufio.Reader
-	// firstDoc is the number in the part of the batch's first page.
+	// firstDoc is the number in the segment of the batch's first page.
 	firstDoc int
 
 	buffer []byte
