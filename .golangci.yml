@@ -82,6 +82,16 @@ linters:
             - "${base-path}/web/*.go"
           deny:
             - { pkg: freshet/internal/store, desc: this part never opens the store }
+        visit: # and all that it imports, so that a visit could run on a machine without the store
+          files:
+            - "${base-path}/crawl/{visit,fetch,extract}/**"
+            - "${base-path}/crawl/internal/{decode,feed,gunzip,laxml,linkheader,pace,panics,robots,scope,sitemap,writeback}/**"
+          deny:
+            - { pkg: freshet/internal/store, desc: a visit never sees the store }
+            - { pkg: freshet/crawl$, desc: a visit never sees the store }
+            - { pkg: freshet/crawl/frontier, desc: a visit never sees the store }
+            - { pkg: freshet/crawl/internal/crawldb, desc: a visit never sees the store }
+            - { pkg: freshet/crawl/internal/record, desc: a visit never sees the store }
   exclusions:
     presets: [std-error-handling]
 

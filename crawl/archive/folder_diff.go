@@ -9,9 +9,9 @@ import (
 	"freshet/internal/store"
 )
 
-// FolderDiff is what the store holds of the folders that are about to be imported again.
+// folderDiff is what the store holds of the folders that are about to be imported again.
 // It is told of each file as that is read, and then knows which pages are gone.
-type FolderDiff struct {
+type folderDiff struct {
 	// Pages came from a folder at this URL, or from one above it. Missing are those of them that have no file now.
 	Pages, Missing int
 	// Doubtful pages have no file either, but no record says whether they came from this folder or another import.
@@ -21,8 +21,8 @@ type FolderDiff struct {
 	unreadable []string // the URLs of folders
 }
 
-// CompareFolders compares the stored imports under base with the folders that are served there.
-func CompareFolders(dirs []string, base string, stored []store.Listing) *FolderDiff {
+// compareFolders compares the stored imports under base with the folders that are served there.
+func compareFolders(dirs []string, base string, stored []store.Listing) *folderDiff {
 	base = FolderURL(base)
 	hasFile := map[string]bool{}
 	// A page that does not say where it is from came from the folder if one transaction stored it together with a page that is still there.
@@ -35,7 +35,7 @@ func CompareFolders(dirs []string, base string, stored []store.Listing) *FolderD
 	}
 	inBatch := func(at time.Time) bool { return batches[at.UnixNano()] }
 
-	e := &FolderDiff{unseen: map[string]bool{}}
+	e := &folderDiff{unseen: map[string]bool{}}
 	for _, l := range stored {
 		switch {
 		case l.ImportedFrom != "" && !strings.HasPrefix(base, string(l.ImportedFrom)): // from a file, or from a folder further down
@@ -53,16 +53,16 @@ func CompareFolders(dirs []string, base string, stored []store.Listing) *FolderD
 	return e
 }
 
-// ClaimDoubtful counts the doubtful pages as the folder's.
-func (e *FolderDiff) ClaimDoubtful() {
+// claimDoubtful counts the doubtful pages as the folder's.
+func (e *folderDiff) claimDoubtful() {
 	for _, url := range e.Doubtful {
 		e.unseen[url] = true
 	}
 	e.Doubtful = nil
 }
 
-// Saw takes a result of Reader.Folder. A file that cannot be read keeps its page, under any address that it may have named.
-func (e *FolderDiff) Saw(in Item) {
+// saw takes a result of Reader.Folder. A file that cannot be read keeps its page, under any address that it may have named.
+func (e *folderDiff) saw(in Item) {
 	delete(e.unseen, in.URL)
 	switch {
 	case in.Err == nil || in.URL == "":
@@ -79,7 +79,7 @@ func (e *FolderDiff) Saw(in Item) {
 }
 
 // Gone returns the URLs of the pages that no file has given, in order.
-func (e *FolderDiff) Gone() (urls []string) {
+func (e *folderDiff) Gone() (urls []string) {
 	for url := range e.unseen {
 		if !slices.ContainsFunc(e.unreadable, func(folder string) bool { return strings.HasPrefix(url+"/", folder) }) {
 			urls = append(urls, url)

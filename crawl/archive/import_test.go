@@ -180,7 +180,7 @@ func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
 	}
 	capture := listing("capture.html", "", later)
 	capture.Seen = first.AddDate(-1, 0, 0)
-	earlier := CompareFolders([]string{dir}, base, []store.Listing{
+	earlier := compareFolders([]string{dir}, base, []store.Listing{
 		listing("here.html", "", first), listing("broken/", base, first), listing("renamed.html", base, first),
 		listing("deleted.html", base, later), listing("from-above.html", "https://example.org/", later),
 		listing("api/a.html", base+"api/", first), listing("line.html", store.FromFile, first),
@@ -190,7 +190,7 @@ func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
 		if (in.Err != nil) != strings.Contains(in.Place, "broken") {
 			t.Fatalf("%s: %v", in.Place, in.Err)
 		}
-		earlier.Saw(in)
+		earlier.saw(in)
 	}
 	got := strings.ReplaceAll(fmt.Sprint(earlier.Gone(), earlier.Doubtful, earlier.Missing, earlier.Pages), base, "")
 	if want := "[deleted.html from-above.html old-neighbour.html renamed.html] [old-stranger.html] 3 6"; got != want {

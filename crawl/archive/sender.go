@@ -31,7 +31,7 @@ type Sender struct {
 	pending []Item
 	bytes   int
 	seen    map[string]bool
-	diff    *FolderDiff // nil unless pages whose files are gone are to be removed
+	diff    *folderDiff // nil unless pages whose files are gone are to be removed
 }
 
 // Summary is what became of an import's pages.
@@ -44,7 +44,7 @@ type Summary struct {
 	// Skipped lists a folder's files by why they were not read. UnreadKeys are the JSON keys that were ignored.
 	Skipped    map[string][]string
 	UnreadKeys map[string]bool
-	// Gone are the pages that were removed because their files are gone. Doubtful were kept, as in FolderDiff.
+	// Gone are the pages that were removed because their files are gone. Doubtful were kept, as in folderDiff.
 	Gone, Doubtful []string
 	// Refusal says why the disk took no pages.
 	Refusal string
@@ -68,9 +68,9 @@ func (s *Sender) Folders(ctx context.Context, dirs []string, base string) error 
 // SyncFolders is Folders, and then removes those of the stored pages whose files are gone.
 // If they are more than half, the folder is probably the wrong one, and nothing is done without force.
 func (s *Sender) SyncFolders(ctx context.Context, dirs []string, base string, stored []store.Listing, force bool) error {
-	diff := CompareFolders(dirs, base, stored)
+	diff := compareFolders(dirs, base, stored)
 	if force {
-		diff.ClaimDoubtful()
+		diff.claimDoubtful()
 	} else if 2*diff.Missing > diff.Pages {
 		return fmt.Errorf("nothing was imported: %s of the %s that came from a folder at %s would be removed, since their files are not in this one; "+
 			"if that is right, add --force, or --keep to leave them", textfmt.Number(diff.Missing), textfmt.Count(diff.Pages, "page"), base)
@@ -118,7 +118,7 @@ func (s *Sender) add(item Item) {
 		return
 	}
 	if s.diff != nil {
-		s.diff.Saw(item)
+		s.diff.saw(item)
 	}
 	for _, key := range item.Unread {
 		sum.UnreadKeys[key] = true

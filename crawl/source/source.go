@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"freshet/crawl/extract"
+	"freshet/internal/weburl"
 )
 
 // Config is a source and its settings.
@@ -81,6 +82,9 @@ var Options = []Option{
 func checkPattern(pattern string) error {
 	if strings.TrimSpace(pattern) == "" {
 		return errors.New("an empty pattern would match every page; write one such as /archive/ or *.pdf$")
+	}
+	if len(pattern) > weburl.MaxLength {
+		return fmt.Errorf("a pattern is longer than any address can be, which is %d bytes", weburl.MaxLength)
 	}
 	return nil
 }

@@ -68,3 +68,16 @@ func TestTheNarrowestSiteCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsThatCannotBeUsedAreRefused(t *testing.T) {
+	for want, c := range map[string]Config{
+		"an empty pattern":   {Include: []string{"/a", " "}},
+		"longer than":        {Exclude: []string{strings.Repeat("*", 4<<20)}},
+		"not a CSS selector": {Options: extract.Options{Omit: "p["}},
+		"the budget is -1":   {Budget: -1},
+	} {
+		if err := c.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -9,8 +9,8 @@ import (
 	"unicode"
 )
 
-// ErrCredentials refuses a typed address whose normal form would lose them in silence.
-var ErrCredentials = errors.New("it holds a user name or password, which Freshet does not send; give the address without them")
+// errCredentials refuses a typed address whose normal form would lose them in silence.
+var errCredentials = errors.New("it holds a user name or password, which Freshet does not send; give the address without them")
 
 var credentials = regexp.MustCompile(`(^|[\s,;|"'(<\[])(\w+://)[^\s/?#]*@`)
 
@@ -22,7 +22,7 @@ func WithoutCredentials(text string) string { return credentials.ReplaceAllStrin
 // Its errors quote the address, but never a password.
 func Complete(typed string) (string, error) {
 	if shown := WithoutCredentials(typed); shown != typed {
-		return "", fmt.Errorf("%.200q: %w", shown, ErrCredentials)
+		return "", fmt.Errorf("%.200q: %w", shown, errCredentials)
 	}
 	normal, err := complete(strings.TrimFunc(typed, isPadding))
 	if err != nil {

@@ -26,7 +26,7 @@ const maxInput = 4 * MaxLength
 
 // The reasons for which a URL has no normal form.
 var (
-	ErrScheme  = errors.New("only http and https addresses can be read")
+	errScheme  = errors.New("only http and https addresses can be read")
 	ErrTooLong = fmt.Errorf("the address is longer than %d bytes", MaxLength)
 	ErrInvalid = errors.New("not a valid web address")
 )
@@ -64,7 +64,7 @@ func parse(base, ref string) (string, error) {
 		return "", ErrInvalid
 	}
 	if u.Scheme() != "http" && u.Scheme() != "https" {
-		return "", ErrScheme
+		return "", errScheme
 	}
 	normal := u.Scheme() + "://" + u.Host() + escapePath(withoutSession(u.Pathname())) + cleanQuery(u.Query())
 	if len(normal) > MaxLength {

@@ -36,8 +36,8 @@ func TestResolve(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for raw, want := range map[string]error{
-		"mailto:a@example.org": ErrScheme,
-		"file:///etc/passwd":   ErrScheme,
+		"mailto:a@example.org": errScheme,
+		"file:///etc/passwd":   errScheme,
 		"/relative":            ErrInvalid,
 		"http://":              ErrInvalid,
 		"http://a b/":          ErrInvalid,
@@ -117,7 +117,7 @@ func BenchmarkResolve(b *testing.B) {
 }
 
 func TestATypedPasswordIsRefusedAndNotRepeated(t *testing.T) {
-	if _, err := Complete("https://ann:se@same@example.org/"); !errors.Is(err, ErrCredentials) || strings.Contains(err.Error(), "same") {
+	if _, err := Complete("https://ann:se@same@example.org/"); !errors.Is(err, errCredentials) || strings.Contains(err.Error(), "same") {
 		t.Errorf("got %v", err)
 	}
 	const address = "https://example.org/@ann?next=https://a@b"

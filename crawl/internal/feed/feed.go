@@ -20,15 +20,15 @@ import (
 // The limits on one feed. Entries and hubs past theirs are left out.
 const (
 	MaxBytes   = 32 << 20
-	MaxEntries = 10_000
+	maxEntries = 10_000
 	maxHubs    = 8
 	maxID      = 1024 // bytes; a longer id is replaced by the entry's URL
 	maxTitle   = 1000 // characters
 	maxSummary = 2000
 )
 
-// ErrNotFeed means that a document is something else.
-var ErrNotFeed = errors.New("not an RSS, Atom or JSON feed")
+// errNotFeed means that a document is something else.
+var errNotFeed = errors.New("not an RSS, Atom or JSON feed")
 
 // Format is the kind of document that a feed is.
 type Format string
@@ -115,9 +115,9 @@ func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 	}
 	f.takeLinkHeaders(header, url)
 	f.Hubs = f.Hubs[:min(len(f.Hubs), maxHubs)]
-	if len(f.Entries) > MaxEntries {
-		f.Entries = f.Entries[:MaxEntries]
-		f.Damage = fmt.Sprintf("only the first %d entries are read", MaxEntries)
+	if len(f.Entries) > maxEntries {
+		f.Entries = f.Entries[:maxEntries]
+		f.Damage = fmt.Sprintf("only the first %d entries are read", maxEntries)
 	}
 	f.Complete = f.Complete && f.Damage == ""
 	f.applyTombstones()

@@ -115,9 +115,9 @@ func TestTheHeadersCharsetComesBeforeTheDeclaration(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for body, want := range map[string]error{
-		"<html><body><rss/></body></html>": ErrNotFeed,
-		`{"items": []}`:                    ErrNotFeed,
-		"":                                 ErrNotFeed,
+		"<html><body><rss/></body></html>": errNotFeed,
+		`{"items": []}`:                    errNotFeed,
+		"":                                 errNotFeed,
 		"<rss><channel><item><link>/a":     laxml.ErrCutShort,
 		"<rss>" + strings.Repeat("<channel>", 100_000): laxml.ErrTooDeep,
 	} {
@@ -129,18 +129,18 @@ func TestRefusals(t *testing.T) {
 
 func TestEntriesAreBounded(t *testing.T) {
 	for _, body := range []string{
-		rssOf(strings.Repeat("<item/>", 2*MaxEntries)),
-		`{"version": "https://jsonfeed.org/version/1", "items": [` + strings.Repeat("{},", 2*MaxEntries) + `{}]}`,
+		rssOf(strings.Repeat("<item/>", 2*maxEntries)),
+		`{"version": "https://jsonfeed.org/version/1", "items": [` + strings.Repeat("{},", 2*maxEntries) + `{}]}`,
 	} {
-		if f, err := ParseAll([]byte(body), feedURL, nil); len(f.Entries) != MaxEntries || f.Damage == "" {
+		if f, err := ParseAll([]byte(body), feedURL, nil); len(f.Entries) != maxEntries || f.Damage == "" {
 			t.Errorf("%.20s: %d entries, damage %q, %v", body, len(f.Entries), f.Damage, err)
 		}
 	}
 }
 
 func TestLongBaseCannotMultiplyTheWork(t *testing.T) {
-	body := `<feed xml:base="/` + strings.Repeat("a", 4000) + `/">` + strings.Repeat(`<entry><link href="b"/></entry>`, MaxEntries) + `</feed>`
-	if f, err := ParseAll([]byte(body), feedURL, nil); len(f.Entries) > MaxEntries/2 || f.Damage == "" {
+	body := `<feed xml:base="/` + strings.Repeat("a", 4000) + `/">` + strings.Repeat(`<entry><link href="b"/></entry>`, maxEntries) + `</feed>`
+	if f, err := ParseAll([]byte(body), feedURL, nil); len(f.Entries) > maxEntries/2 || f.Damage == "" {
 		t.Errorf("%d entries, damage %q, %v", len(f.Entries), f.Damage, err)
 	}
 }

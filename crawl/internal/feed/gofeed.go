@@ -17,7 +17,7 @@ import (
 func parseXML(text, url string) (Feed, error) {
 	root, ok := laxml.Root(text, roots...)
 	if !ok || formatOf(root) == "" {
-		return Feed{}, ErrNotFeed
+		return Feed{}, errNotFeed
 	}
 	t := rewriter{format: formatOf(root), space: root.Space, url: url}
 	t.copyRoot(root)
@@ -118,7 +118,7 @@ func (f *Feed) takeExtensions(x ext.Extensions) {
 	f.Complete = len(x["fh"]["complete"]) > 0
 	for _, deleted := range x["at"]["deleted-entry"] {
 		when, _ := ParseDate(deleted.Attrs["when"])
-		if id := deleted.Attrs["ref"]; id != "" && !when.IsZero() && len(f.Deleted) < MaxEntries {
+		if id := deleted.Attrs["ref"]; id != "" && !when.IsZero() && len(f.Deleted) < maxEntries {
 			f.Deleted = append(f.Deleted, Tombstone{ID: id, When: when})
 		}
 	}

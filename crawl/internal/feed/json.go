@@ -19,7 +19,7 @@ type jsonFeed struct {
 	Expired     bool
 	// Arrays, unlike slices, bound what a stranger makes us allocate.
 	Hubs  [maxHubs]struct{ Type, URL string }
-	Items [MaxEntries + 1]*struct {
+	Items [maxEntries + 1]*struct {
 		ID                  json.RawMessage // a string, or a number to be taken as one
 		URL, Title, Summary string
 		ContentHTML         string `json:"content_html"`
@@ -42,7 +42,7 @@ func parseJSON(text, url string) (Feed, error) {
 		return Feed{}, fmt.Errorf("not valid JSON: %w", err)
 	}
 	if !strings.Contains(doc.Version, "jsonfeed.org") {
-		return Feed{}, ErrNotFeed
+		return Feed{}, errNotFeed
 	}
 	url = cmp.Or(url, doc.FeedURL, doc.HomePageURL)
 	f := Feed{

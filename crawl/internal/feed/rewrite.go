@@ -15,7 +15,7 @@ import (
 const (
 	// maxElements bounds the memory of the parsed feed. maxResolved bounds the bytes of base URL
 	// that are worked through, since a long xml:base makes each short link costly.
-	maxElements = 50 * MaxEntries
+	maxElements = 50 * maxEntries
 	maxResolved = MaxBytes / 2
 )
 
@@ -80,7 +80,7 @@ func (t *rewriter) prefixOf(e laxml.Element) (prefix string, known bool) {
 }
 
 func (t *rewriter) full() bool {
-	return t.entries > MaxEntries || t.elements > maxElements || t.resolved > maxResolved
+	return t.entries > maxEntries || t.elements > maxElements || t.resolved > maxResolved
 }
 
 func (t *rewriter) resolve(base, ref string) string {

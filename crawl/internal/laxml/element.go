@@ -31,7 +31,7 @@ func (e Error) Error() string { return string(e) }
 const (
 	ErrCutShort Error = "the document is cut short"
 	ErrTooDeep  Error = "elements are nested more than 256 deep"
-	ErrBroken   Error = "the document has too many syntax errors"
+	errBroken   Error = "the document has too many syntax errors"
 )
 
 // An Element is a start tag. Its content can be read once, before that of any later element.

@@ -36,11 +36,11 @@ func TestRepairs(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]error{
-		"<a>" + strings.Repeat("</b>", 2*maxRepairs): ErrBroken,
+		"<a>" + strings.Repeat("</b>", 2*maxRepairs): errBroken,
 		"<a><b>":                          ErrCutShort,
 		"<a><![CDATA[b":                   ErrCutShort,
 		strings.Repeat("<a>", MaxDepth+1): ErrTooDeep,
-		"<a>" + strings.Repeat("< ", 2*maxRepairs): ErrBroken,
+		"<a>" + strings.Repeat("< ", 2*maxRepairs): errBroken,
 	} {
 		if _, err := render(text); !errors.Is(err, want) {
 			t.Errorf("%.20q: %v, want %v", text, err, want)

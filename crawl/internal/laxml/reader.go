@@ -73,7 +73,7 @@ func (r *reader) repair(at int) (text string) {
 	case r.offset() >= len(r.text):
 		r.err = ErrCutShort
 	case r.repairs > maxRepairs || r.reread > 4*len(r.text):
-		r.err = ErrBroken
+		r.err = errBroken
 	case rest[0] == '<':
 		r.repaired = r.repaired || !strings.HasPrefix(rest, "<?xml") // XML 1.1 is no fault
 		r.resume(at + 1)
@@ -122,7 +122,7 @@ func (r *reader) pop(name xml.Name) {
 		r.repaired = true
 	}
 	if r.repairs++; r.repairs > maxRepairs {
-		r.err = ErrBroken
+		r.err = errBroken
 	}
 }
 

@@ -15,7 +15,7 @@ const Week = 7 * Day
 
 // The bounds of a page's interval.
 const (
-	MinPage = time.Hour
+	minPage = time.Hour
 	MaxPage = 30 * Day
 )
 
@@ -42,7 +42,7 @@ func (h History) After(elapsed time.Duration, changed bool) History {
 // Half a change is added to those seen, or a page that has shown none would never be visited.
 func (h History) Interval() time.Duration {
 	days := float64(h.days()) / float64(h.Changes+0.5) / 2
-	return max(MinPage, time.Duration(min(days*float64(Day), float64(MaxPage))))
+	return max(minPage, time.Duration(min(days*float64(Day), float64(MaxPage))))
 }
 
 // Rhythm is when a feed last posted, and the usual time between its posts; 0 if that is not known.
@@ -69,7 +69,7 @@ func RhythmOf(dates []time.Time) Rhythm {
 // The steps by which a quiet feed backs off.
 const (
 	MinFeed = 10 * time.Minute
-	MaxFeed = 6 * time.Hour
+	maxFeed = 6 * time.Hour
 )
 
 // Interval is the time to a feed's next poll. A feed that posts often stays longer on each step.
@@ -84,7 +84,7 @@ func (r Rhythm) Interval(now time.Time) time.Duration {
 	case quiet < 8*time.Hour || (usual && r.Gap < 12*time.Hour):
 		return time.Hour
 	}
-	return MaxFeed
+	return maxFeed
 }
 
 // Midnight returns the start of the day after t's, in a zone.

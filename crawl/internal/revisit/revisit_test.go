@@ -7,7 +7,7 @@ import (
 )
 
 func TestAPagesIntervalRunsToItsBounds(t *testing.T) {
-	for changed, want := range map[bool]time.Duration{true: MinPage, false: MaxPage} {
+	for changed, want := range map[bool]time.Duration{true: minPage, false: MaxPage} {
 		var h History
 		for range 100 {
 			h = h.After(h.Interval(), changed)
@@ -24,7 +24,7 @@ func TestAFeedThatPostsOftenBacksOffLater(t *testing.T) {
 		last := now.Add(-9 * time.Hour)
 		return RhythmOf([]time.Time{last.Add(-gap), last, last.Add(-2 * gap)}).Interval(now)
 	}
-	if often, seldom := every(6*time.Hour), every(7*Day); often != time.Hour || seldom != MaxFeed {
+	if often, seldom := every(6*time.Hour), every(7*Day); often != time.Hour || seldom != maxFeed {
 		t.Errorf("after nine quiet hours: %s and %s", often, seldom)
 	}
 }

@@ -3,6 +3,7 @@ package scope
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"freshet/internal/weburl"
@@ -12,17 +13,13 @@ import (
 //
 // A pattern that begins with / matches from the start of the path, one that begins with a scheme from the start of the URL,
 // and any other anywhere in the path and query. As in robots.txt, * stands for any text and a final $ for the end.
-type Filter struct{ include, exclude *regexp.Regexp }
+type Filter struct{ include, exclude []*regexp.Regexp }
 
-// NewFilter compiles the patterns.
+// NewFilter compiles the patterns, which must be no longer than a URL may be.
 func NewFilter(include, exclude []string) Filter { return Filter{compile(include), compile(exclude)} }
 
-func compile(patterns []string) *regexp.Regexp {
-	if len(patterns) == 0 {
-		return nil
-	}
+func compile(patterns []string) (compiled []*regexp.Regexp) {
 	const origin = `^[a-z]+://[^/]+`
-	var choices []string
 	for _, pattern := range patterns {
 		pattern, anchored := strings.CutSuffix(pattern, "$")
 		start := origin + "/.*"
@@ -32,13 +29,13 @@ func compile(patterns []string) *regexp.Regexp {
 		case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "*"):
 			start = origin
 		}
-		choice := start + strings.ReplaceAll(regexp.QuoteMeta(escape(pattern)), `\*`, ".*")
+		expression := start + strings.ReplaceAll(regexp.QuoteMeta(escape(pattern)), `\*`, ".*")
 		if anchored {
-			choice += "$"
+			expression += "$"
 		}
-		choices = append(choices, choice)
+		compiled = append(compiled, regexp.MustCompile(expression))
 	}
-	return regexp.MustCompile(strings.Join(choices, "|"))
+	return compiled
 }
 
 // escape spells spaces and letters outside ASCII as a URL in normal form does.
@@ -57,7 +54,8 @@ func escape(pattern string) string {
 
 // Allows reports whether a URL passes the patterns.
 func (f Filter) Allows(url string) bool {
-	return (f.include == nil || f.include.MatchString(url)) && (f.exclude == nil || !f.exclude.MatchString(url))
+	matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(url) }
+	return (f.include == nil || slices.ContainsFunc(f.include, matches)) && !slices.ContainsFunc(f.exclude, matches)
 }
 
 // path returns a URL's path and its query.

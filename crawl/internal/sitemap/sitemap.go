@@ -27,8 +27,8 @@ const (
 	sniffBytes = 16 << 10
 )
 
-// ErrNotSitemap means that a document is something else.
-var ErrNotSitemap = errors.New("not a sitemap: expected <urlset>, <sitemapindex>, a feed or a URL on each line")
+// errNotSitemap means that a document is something else.
+var errNotSitemap = errors.New("not a sitemap: expected <urlset>, <sitemapindex>, a feed or a URL on each line")
 
 // Sitemap is one file. Its URLs are in normal form, each listed once, whatever their host.
 type Sitemap struct {
@@ -175,7 +175,7 @@ func (l *list) readText(text string) error {
 	}
 	// An error page may well have a URL on a line of its own.
 	if len(l.Pages) == 0 || strings.HasPrefix(strings.TrimSpace(text), "<") {
-		return ErrNotSitemap
+		return errNotSitemap
 	}
 	return nil
 }
