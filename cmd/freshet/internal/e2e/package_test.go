@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"freshet/internal/store"
 )
 
 func shell(t *testing.T, name string, args ...string) string {
@@ -70,7 +73,7 @@ func TestThePackagesInstallAndRun(t *testing.T) {
 
 	shell(t, "tar", "-xzf", built[0], "-C", dist, "--strip-components=1")
 	unpacked := asUser(t, "nobody", filepath.Join(dist, "bin", "freshet"))
-	mentions(t, unpacked.do("version"), strings.TrimSpace(shell(t, "git", "rev-parse", "--short=12", "HEAD")), "store 1")
+	mentions(t, unpacked.do("version"), strings.TrimSpace(shell(t, "git", "rev-parse", "--short=12", "HEAD")), fmt.Sprint("store ", store.Format))
 	demo := unpacked.launch("demo", "--listen", "127.0.0.1:0")
 	demoAnswers(t, demo)
 	demo.stop()
