@@ -49,6 +49,8 @@ type Content struct {
 	NeedsJavaScript bool `json:"needs_javascript,omitempty"`
 	// AsksPassword marks a page whose main part holds a password field.
 	AsksPassword bool `json:"asks_password,omitempty"`
+	// AsksCaptcha marks a page that holds a CAPTCHA or a firewall's check, and next to nothing else.
+	AsksCaptcha bool `json:"asks_captcha,omitempty"`
 }
 
 // Link is a link from a page, with its target in normal form.

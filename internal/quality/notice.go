@@ -45,6 +45,8 @@ func checkNotices(c page.Content) Fault {
 	} else if headline, message := signs(known.login); headline && (message || c.AsksPassword) ||
 		message && (alone || c.AsksPassword && words <= 2*shortNotice) || c.AsksPassword && words <= shortNotice/3 && len(c.Headings) == 0 {
 		fault = LoginWall
+	} else if headline, message := signs(known.parked); headline && (message || words <= shortNotice) || message && alone {
+		fault = Parked
 	}
 	if fault == "" || known.explains.match(simplify(c.Title)+" "+text) || quotesMessage(c.Text) {
 		return ""

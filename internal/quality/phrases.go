@@ -12,7 +12,7 @@ type wording struct {
 }
 
 type phrasebook struct {
-	notFound, login, challenge wording
+	notFound, login, challenge, parked wording
 	// explains matches the words of someone who describes a notice.
 	explains patterns
 }
@@ -24,6 +24,7 @@ var phrases = sync.OnceValue(func() phrasebook {
 		notFound:  wording{whole(notFoundHeadlines), compile(notFoundMessages)},
 		login:     wording{whole(loginHeadlines), compile(loginMessages)},
 		challenge: wording{whole(challengeHeadlines), compile(challengeMessages)},
+		parked:    wording{whole(parkedHeadlines), compile(parkedMessages)},
 		explains:  compile(explanations),
 	}
 })
@@ -102,6 +103,18 @@ que (?:usted )?(?:(?:eres|es) (?:un )?(?:ser )?humano|no (?:eres|es) un robot)|(
 (?:che non sei|di non essere) un robot|dat (?:u|je) (?:een mens|geen robot) bent|że (?:jesteś człowiekiem|nie jesteś robotem)|že (?:nejste robot|jste člověk)
 что вы (?:не робот|человек)|запросы отправляли вы а не робот|що ви (?:не робот|людина)|insan olduğunuzu doğrula
 (?:确认|验证)您是(?:否是)?真人|请完成(?:安全|人机)验证|(?:人間である|ロボットではない)ことを確認|사람인지 확인`
+
+// A domain's name is two or three words once it is simplified.
+const parkedHeadlines = `
+(?:th(?:is|e) )?(?:domain|website)(?: name)?(?: \S+){0,3} (?:(?:is |may be )?for sale|(?:has |is )?expired|(?:is )?parked)|buy this domain|parked domain
+\S+ (?:\S+ )?(?:com|net|org|info|io|de|cz|ru|uk|eu) (?:is|may be) for sale
+(?:diese )?domain (?:\S+ ){0,3}(?:zum verkauf|zu verkaufen|kaufen)|(?:ce )?(?:nom de )?domaine (?:est )?à vendre|(?:este )?dom[ií]nio (?:está |è )?(?:en venta|à venda|in vendita)
+(?:этот )?домен (?:\S+ ){0,3}прода[её]тся|(?:tato )?doména (?:\S+ ){0,3}na prodej|domena (?:\S+ ){0,3}na sprzedaż`
+
+const parkedMessages = `
+\bthis domain(?: name)? (?:(?:is|may be) (?:for sale|parked|available for purchase)|has expired)|\bbuy this domain
+diese domain (?:steht zum verkauf|kaufen|ist zu verkaufen)|domaine est à vendre|dom[ií]nio (?:está|è) (?:en venta|à venda|in vendita)
+этот домен (?:прода[её]тся|можно купить)|срок регистрации домена ~ ист[её]к|tato doména je na prodej|ta domena jest na sprzedaż`
 
 const explanations = `
 \b(?:how to|what is an?|what does|status code|response code|indicates|means that|for example|tutorial|(?:is|are) (?:returned|raised|thrown))\b

@@ -18,6 +18,7 @@ const (
 	SoftNotFound Fault = "soft_404"
 	LoginWall    Fault = "login_wall"
 	BotChallenge Fault = "bot_challenge"
+	Parked       Fault = "parked"
 	Garbled      Fault = "garbled"
 	Stuffed      Fault = "stuffed"
 )
@@ -33,6 +34,8 @@ func (f Fault) Explain() string {
 		return "the page only asks its visitor to log in"
 	case BotChallenge:
 		return "the page only checks whether its visitor is a robot"
+	case Parked:
+		return "the page only says that its domain is for sale or has expired"
 	case Garbled:
 		return "the text is garbled, probably by a wrong character encoding"
 	case Stuffed:
@@ -51,6 +54,8 @@ func Check(c page.Content) Fault {
 	}
 	sample := c.Text[:min(len(c.Text), sampleBytes)]
 	switch {
+	case c.AsksCaptcha:
+		return BotChallenge
 	case isGarbled(sample):
 		return Garbled
 	case c.NeedsJavaScript || !strings.ContainsFunc(c.Text, isWordRune):

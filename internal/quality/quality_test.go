@@ -65,6 +65,11 @@ func TestFaults(t *testing.T) {
 			titled("Attention Required!", "Please complete the security check to access example.org\n"+strings.Repeat(prose, 4)),
 			titled("Access Denied", `You don't have permission to access "http://example.org/" on this server.`),
 			titled("Вы не робот?", "Подтвердите, что запросы отправляли вы, а не робот"), {Text: "请完成安全验证"},
+			{Text: "Continue", AsksCaptcha: true},
+		},
+		Parked: {
+			titled("This domain is for sale", "Buy this domain today.\n"+strings.Repeat(prose, 3)), {Title: "example.org is for sale"},
+			{Text: "This domain has expired. Is it yours? Renew it now."}, titled("Diese Domain steht zum Verkauf", ""), titled("Домен example.ru продаётся", ""),
 		},
 		Garbled: {
 			misread(russian, charmap.Windows1252), misread(russian, charmap.Windows1251), misread(french, charmap.Windows1252),
