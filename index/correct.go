@@ -16,6 +16,24 @@ const (
 	minForOneEdit, minForTwoEdits, maxCorrectable = 3, 7, 30
 )
 
+// searchOrCorrect answers for the correction of a query that has no full match, if the correction finds more.
+func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, error) {
+	asked, err := index.search(ctx, r)
+	if err != nil || asked.Total > 0 || asked.Correction == "" {
+		return asked, err
+	}
+	r.Query, r.NoControls = asked.Correction, true
+	corrected, err := index.search(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
+	if corrected.Total == 0 && asked.Listed() > 0 {
+		return asked, nil
+	}
+	corrected.Corrected = r.Query
+	return corrected, nil
+}
+
 // correction returns a query to offer in place of one with unknown words, or "". empty says that the query has no hit.
 func (index reader) correction(ctx context.Context, r Request, clauses query.All, unknown []query.Word, empty bool) (string, error) {
 	corrected, err := index.replaceWords(ctx, r.Query, clauses, unknown)
@@ -23,7 +41,7 @@ func (index reader) correction(ctx context.Context, r Request, clauses query.All
 	if corrected == "" || err != nil || !empty {
 		return corrected, err
 	}
-	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Limit: 1, NoSnippets: true, NoTotal: true})
+	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Prefix: r.Prefix, Limit: 1, NoSnippets: true, NoTotal: true})
 	switch {
 	case len(result.Hits) > 0:
 		return corrected, err

@@ -36,6 +36,10 @@ type Request struct {
 	Offset int  `json:"offset"`
 	Sort   Sort `json:"sort,omitempty"`
 
+	// Prefix takes the last word as unfinished, unless a space or punctuation follows it.
+	Prefix bool `json:"prefix,omitempty"`
+	// Correct answers for the correction of a query that has no full match; see Result.Corrected.
+	Correct bool `json:"correct,omitempty"`
 	// NoControls leaves out a control page even if the query has its word.
 	NoControls bool `json:"no_controls,omitempty"`
 	NoSnippets bool `json:"no_snippets,omitempty"`
@@ -61,8 +65,10 @@ type Result struct {
 	TotalIsLowerBound   bool  `json:"total_is_lower_bound"`
 	PartialIsLowerBound bool  `json:"partial_is_lower_bound"`
 	Hits                []Hit `json:"hits"`
-	// Correction is a query to offer as "did you mean". It finds something under the request's filter, and is never applied.
+	// Correction is a query to offer as "did you mean". It finds something under the request's filter.
 	Correction string `json:"correction,omitempty"`
+	// Corrected is the query that this result answers, if Request.Correct put it in the place of the one that was asked.
+	Corrected string `json:"corrected,omitempty"`
 	// ReadAsWords lists the parts of the query that look like filters but are none, such as after:lunch.
 	ReadAsWords []string `json:"read_as_words,omitempty"`
 	// Counts gives, for each value among the full matches, the Total of this search with that value as one more filter.

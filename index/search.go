@@ -36,6 +36,9 @@ func (v *Version) Search(ctx context.Context, r Request) (Result, error) {
 		if len(r.CopiesOf) > 0 {
 			return index.copies(ctx, r.CopiesOf)
 		}
+		if r.Correct {
+			return index.searchOrCorrect(ctx, r)
+		}
 		return index.search(ctx, r)
 	})
 	if err != nil {
@@ -48,6 +51,13 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	clauses, err := r.parse()
 	if err != nil {
 		return Result{}, err
+	}
+	if r.Prefix {
+		var guessed bool
+		if clauses, guessed, err = index.readUnfinished(ctx, clauses, r.Query); err != nil {
+			return Result{}, err
+		}
+		r.NoControls = r.NoControls || guessed // only a word that was typed finds a control page
 	}
 	r.Spread = r.Spread && r.Sort == ByRelevance && !index.SingleSite()
 	plan, err := index.Plan(ctx, index.engineQuery(r, clauses))
@@ -64,7 +74,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	}
 	result.ReadAsWords = query.ReadAsWords(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
-	if empty := result.Listed() == 0; !r.NoTotal && (empty || !r.NoSnippets) {
+	if empty := result.Listed() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
 		result.Correction, err = index.correction(ctx, r, clauses, plan.UnknownWords(), empty)
 	}
 	return result, err

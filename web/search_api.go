@@ -22,7 +22,8 @@ type SearchAnswer struct {
 	PartialTotal        int           `json:"partial_total" doc:"How many partial matches follow those. There are none beside ten or more full ones."`
 	PartialIsLowerBound bool          `json:"partial_total_is_lower_bound" doc:"More pages may match in part."`
 	Hits                []SearchHit   `json:"hits"`
-	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\". It is never applied."`
+	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\"."`
+	Corrected           *string       `json:"corrected" doc:"With correct=true: the query that was answered in place of the one that was asked."`
 	ReadAsWords         []string      `json:"read_as_words" doc:"The parts of the query that look like filters but are none, such as after:lunch."`
 	Counts              *index.Counts `json:"counts" doc:"The total that each site, language and type would leave; null unless counts=true."`
 }
@@ -50,7 +51,7 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
 		Version: nullable.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
 		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: nullable.EmptyIfNil(r.ReadAsWords),
-		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction),
+		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction), Corrected: nullable.IfZero(r.Corrected),
 	}
 	if r.Counts != nil {
 		answer.Counts = new(withEmptyLists(*r.Counts))
@@ -76,6 +77,8 @@ func searchOperation() *operation {
 			numberParameter("offset", "How many hits to skip. With limit, at most "+textfmt.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
 			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
 		}, filterParameters(), []parameter{
+			flagParameter("prefix", "Take the last word as unfinished, unless a space or punctuation follows it."),
+			flagParameter("correct", "Where no page matches in full, answer for the correction, and say so in corrected."),
 			flagParameter("counts", "Count the matches by site, language and type, and make the total exact. Slower."),
 			flagParameter("spread", "Keep one site from crowding out the others, as the search page does."),
 			flagParameter("explain", "Show the parts of each hit's score."),
@@ -95,10 +98,14 @@ func filterParameters() []parameter {
 }
 
 func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
-	if err := s.searches.admit(w, r); err != nil {
+	req, err := apiRequest(parameters(r))
+	allowance := s.searches
+	if req.Prefix && req.Limit <= maxSuggestions { // one is sent for each key that is typed
+		allowance = s.suggestions
+	}
+	if err := allowance.admit(w, r); err != nil {
 		return err
 	}
-	req, err := apiRequest(parameters(r))
 	if err != nil {
 		return err
 	}
@@ -111,11 +118,13 @@ func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
 
 func apiRequest(f form) (index.Request, error) {
 	req, err := f.request(time.Now())
-	var faults [4]error
+	var faults [6]error
 	req.Offset, faults[0] = f.number("offset", 0, 0, index.MaxDepth-1)
 	req.Limit, faults[1] = f.number("limit", min(pageSize, index.MaxDepth-req.Offset), 1, index.MaxLimit)
 	req.Spread, faults[2] = f.flag("spread")
 	req.Explain, faults[3] = f.flag("explain")
+	req.Prefix, faults[4] = f.flag("prefix")
+	req.Correct, faults[5] = f.flag("correct")
 	return req, errors.Join(err, errors.Join(faults[:]...))
 }
 

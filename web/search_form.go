@@ -56,7 +56,7 @@ func isDate(s string) bool {
 const maxRepeats = 20
 
 // singleValued are the parameters for which two values have no meaning.
-var singleValued = []string{"q", "after", "before", "past", "sort", "counts", "spread", "explain", "limit", "offset", "page", "url", "feed", "format", "older"}
+var singleValued = []string{"q", "after", "before", "past", "sort", "counts", "spread", "explain", "prefix", "correct", "limit", "offset", "page", "url", "feed", "format", "older"}
 
 // form is a request's parameters. The page and the API read a search from it in the same way.
 type form struct{ url.Values }

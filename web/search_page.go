@@ -58,6 +58,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	req.Limit, req.Offset = pageSize, (number-1)*pageSize
 	req.Spread = req.Sort == index.ByRelevance
+	req.Prefix, req.Correct = f.Get("prefix") != "false", f.Get("correct") != "false"
 
 	result, err := s.search(r.Context(), req)
 	if errors.Is(err, index.ErrNoVersion) {
@@ -68,8 +69,8 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	// Without a summary the menus offer less, which is no reason to withhold the results.
 	summary, _ := s.Searcher.Summary(r.Context(), menuLength)
-	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts"})...)
-	follow, _ := f.feedLinks() // the search has read the same query
+	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts", "prefix", "correct"})...)
+	follow, _ := f.with("q", cmp.Or(result.Corrected, f.Get("q"))).feedLinks() // the search has read the same query
 	return s.render(w, r, view{
 		Template: "search",
 		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), strings.Join(f.Values["site"], ", "), "Search"),
@@ -130,4 +131,4 @@ func (r results) Unfiltered() string {
 }
 
 // Kept is what the search box carries over to the next query.
-func (r results) Kept() map[string][]string { return r.with("q", "").Values }
+func (r results) Kept() map[string][]string { return r.with("q", "").with("correct", "").Values }

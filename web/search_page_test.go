@@ -90,7 +90,7 @@ func TestCountsAppearOnlyWhenAskedFor(t *testing.T) {
 
 func TestEmptyResultHelps(t *testing.T) {
 	s := newSite(t)
-	corrected := s.follow(s.page("/search?q=heronz&site=fieldnotes.example"), ".correction a")
+	corrected := s.follow(s.page("/search?q=heronz&site=fieldnotes.example&correct=false"), ".correction a")
 	wantText(t, corrected.Find(".hit").Text(), "Where the herons nest")
 	if q := corrected.Find("[name=q]").AttrOr("value", ""); strings.Contains(q, "site:") {
 		t.Errorf("the filter leaked into the corrected query %q", q)

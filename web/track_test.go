@@ -54,7 +54,7 @@ func TestEveryResultPageCanBeFollowedWithItsFilters(t *testing.T) {
 			t.Errorf("%s is followed as %q", search, got)
 		}
 	}
-	for _, search := range []string{"river", "otterz"} {
+	for _, search := range []string{"river", "zebra"} {
 		wantText(t, s.follow(s.page("/find/search?q="+search), `main a[href^="/find/follow?"]`).Find("main").Text(),
 			"https://example.org/find/track?q="+search+"&format=rss", "POST https://example.org/find/hub")
 	}

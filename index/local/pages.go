@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
@@ -36,6 +37,14 @@ func (v *View) Summary(context.Context) (engine.Summary, error) { return v.summa
 
 // Counts implements engine.View.
 func (v *View) Counts(context.Context) (engine.Counts, error) { return v.counts(), nil }
+
+// Languages implements engine.View.
+func (v *View) Languages() (languages analysis.Languages) {
+	for _, seg := range v.Segments {
+		languages |= seg.Languages
+	}
+	return languages
+}
 
 // SingleSite implements engine.View.
 func (v *View) SingleSite() bool { return len(v.summary().Counts.Sites) <= 1 }

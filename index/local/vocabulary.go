@@ -15,7 +15,7 @@ import (
 	"freshet/index/query"
 )
 
-// maxScanned bounds the words that one correction or completion chooses from, in each segment.
+// maxScanned bounds the words that one correction chooses from, in each segment.
 const maxScanned = 3000
 
 // automata builds the automata of one edit and of two. A swap of neighbouring letters is one edit.
@@ -37,7 +37,11 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 	if err != nil {
 		return "", nil // the word is too odd to correct, and the error may quote it
 	}
-	words, err := v.commonWords(ctx, "", near, among, 1)
+	forms, err := v.vocabulary(ctx, near)
+	if err != nil {
+		return "", err
+	}
+	words, err := v.writtenWords(ctx, forms, among, 1)
 	if len(words) == 0 {
 		return "", err
 	}
@@ -46,18 +50,38 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 
 // Completions implements engine.View.
 func (v *View) Completions(ctx context.Context, prefix string, among query.All) ([]engine.Count, error) {
-	filters := slices.DeleteFunc(slices.Clone(among), func(c query.Clause) bool { return len(query.Words(c.Node)) > 0 })
-	words, err := v.commonWords(ctx, prefix, nil, filters, engine.MaxCompletions)
+	var forms []engine.Count
+	for _, seg := range v.Segments {
+		found, err := seg.Prefix(ctx, prefix)
+		if err != nil {
+			return nil, err
+		}
+		forms = addCounts(forms, found.Commonest)
+	}
+	words, err := v.writtenWords(ctx, forms, among, engine.MaxCompletions)
 	slices.SortFunc(words, engine.CompareCounts) // ties were in order of form, not of spelling
 	return words, err
 }
 
-// commonWords returns the commonest words, as they are spelled, that have a prefix, that an automaton
-// accepts, and that are in the title or text of a page that meets some clauses.
-func (v *View) commonWords(ctx context.Context, prefix string, accept segapi.Automaton, among query.All, limit int) (words []engine.Count, err error) {
-	forms, err := v.vocabulary(ctx, prefix, accept)
-	if err != nil || len(forms) == 0 {
-		return nil, err
+// addCounts joins two lists that have the commonest first, and changes neither.
+func addCounts(a, b []engine.Count) []engine.Count {
+	if len(a) == 0 {
+		return b
+	}
+	if len(b) == 0 {
+		return a
+	}
+	pages := make(map[string]int, len(a)+len(b))
+	for _, form := range slices.Concat(a, b) {
+		pages[form.Value] += form.Pages
+	}
+	return engine.CommonestFirst(pages)
+}
+
+// writtenWords returns the first of some forms, as they are spelled, that are in the title or text of a page that meets some clauses.
+func (v *View) writtenWords(ctx context.Context, forms []engine.Count, among query.All, limit int) (words []engine.Count, err error) {
+	if len(forms) == 0 {
+		return nil, nil
 	}
 	pages, err := v.candidates(ctx, among)
 	if err != nil {
@@ -75,13 +99,13 @@ func (v *View) commonWords(ctx context.Context, prefix string, accept segapi.Aut
 	return words, nil
 }
 
-// vocabulary returns the forms in titles and texts that have a prefix and that an automaton accepts, commonest first.
-func (v *View) vocabulary(ctx context.Context, prefix string, accept segapi.Automaton) ([]engine.Count, error) {
+// vocabulary returns the forms in titles and texts that an automaton accepts, commonest first.
+func (v *View) vocabulary(ctx context.Context, accept segapi.Automaton) ([]engine.Count, error) {
 	pages := map[string]int{}
 	for _, seg := range v.Segments {
 		for _, field := range []document.Field{document.Title, document.Text} {
 			scanned := 0
-			err := seg.Vocabulary(field, prefix, accept, func(form string, n int) bool {
+			err := seg.Vocabulary(field, "", accept, func(form string, n int) bool {
 				pages[form] += n
 				scanned++
 				return scanned < maxScanned && ctx.Err() == nil

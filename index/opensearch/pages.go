@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 )
@@ -59,6 +60,9 @@ func (v *View) Summary(ctx context.Context) (engine.Summary, error) {
 		return engine.Summary{Pages: answer.Hits.Total.Value, Overlay: byField[stateField][fresh], Counts: countsOf(byField)}, err
 	})
 }
+
+// Languages implements engine.View.
+func (v *View) Languages() analysis.Languages { return v.languageSet }
 
 // SingleSite implements engine.View. Finding out would cost more than it saves.
 func (v *View) SingleSite() bool { return false }

@@ -132,7 +132,7 @@ func (p *plan) partial(taken []int64) clause {
 
 // UnknownWords implements engine.Plan.
 func (p *plan) UnknownWords() []query.Word {
-	return slices.DeleteFunc(query.Words(p.query.Clauses), func(w query.Word) bool { return w.Prefix || p.weighed.TermOf(w).DocFreq > 0 })
+	return slices.DeleteFunc(query.MainWords(p.query.Clauses), func(w query.Word) bool { return w.Prefix || p.weighed.TermOf(w).DocFreq > 0 })
 }
 
 // Close implements engine.Plan.

@@ -47,6 +47,8 @@ type Word struct {
 	Position int
 
 	Exact, Prefix, InTitle bool
+	// Alternative marks a less likely ending of an unfinished query. It finds pages, but counts for little in their scores.
+	Alternative bool
 }
 
 // Stems returns the stems by which the word matches other forms than its own.

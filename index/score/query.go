@@ -43,7 +43,7 @@ type Term struct {
 
 // NewQuery weighs a query for an index of so many pages in some languages.
 func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats func(query.Word) Stats) *Query {
-	words := query.Words(clauses)
+	words := query.MainWords(clauses)
 	q := &Query{Terms: make([]Term, 0, len(words)), byKey: make(map[query.WordKey]int, len(words))}
 	onlyStopWords := query.OnlyStopWordsIn(words)
 	for _, w := range words {
@@ -59,6 +59,7 @@ func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats 
 		t.IDF = idf(max(pages, t.DocFreq), t.DocFreq)
 		t.Weight = t.IDF * (t.Weight * ((k3 + 1) / (k3 + t.Weight)))
 	}
+	q.addAlternatives(clauses, stats)
 	if sequence := q.findPairs(clauses, languages); len(sequence) == len(words) {
 		q.sequence, q.Name = sequence, nameOf(words)
 	}
@@ -67,6 +68,22 @@ func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats 
 		q.signals[i] = signal(q)
 	}
 	return q
+}
+
+// addAlternatives gives each less likely ending of an unfinished query a share of the likeliest one's weight. Weighed
+// by its own pages, a prefix would tell how many there are, and so give away the letters of a control page's word.
+func (q *Query) addAlternatives(clauses query.All, stats func(query.Word) Stats) {
+	const share = 0.2
+	var last query.Word
+	for _, w := range query.Words(clauses) {
+		if !w.Alternative {
+			last = w
+		} else if _, known := q.byKey[w.Key()]; !known {
+			t := *q.TermOf(last)
+			t.Word, t.Stats, t.IDF, t.Weight = w, stats(w), share*t.IDF, share*t.IDF
+			q.byKey[w.Key()], q.Terms = len(q.Terms), append(q.Terms, t)
+		}
+	}
 }
 
 func idf(pages, docFreq int) float32 {
@@ -127,7 +144,7 @@ func (q *Query) findPairs(node query.Node, languages analysis.Languages) []Place
 }
 
 func (q *Query) appendSequence(sequence []Placed, node query.Node, languages analysis.Languages) []Placed {
-	switch n := node.(type) {
+	switch n := query.Likeliest(node).(type) {
 	case query.Any:
 		for _, choice := range n {
 			q.findPairs(choice, languages)
@@ -139,7 +156,7 @@ func (q *Query) appendSequence(sequence []Placed, node query.Node, languages ana
 			}
 		}
 	default:
-		for _, w := range query.Words(node) {
+		for _, w := range query.Words(n) {
 			if !w.Prefix {
 				sequence = append(sequence, Placed{q.byKey[w.Key()], int32(w.Position)})
 			}

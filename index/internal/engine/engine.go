@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"iter"
 
+	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/query"
 	"freshet/index/score"
@@ -63,9 +64,10 @@ type View interface {
 	CountAll(ctx context.Context, queries []Query) ([]int, error)
 	// SingleSite reports that all visible pages are known to be on one site.
 	SingleSite() bool
+	// Languages returns those in which the pages were analyzed.
+	Languages() analysis.Languages
 
 	// Completions returns the commonest words with a prefix, as they are spelled, from pages that meet some clauses.
-	// It may ignore the clauses that have words.
 	Completions(ctx context.Context, prefix string, among query.All) ([]Count, error)
 	// Nearest returns the commonest word that is at most so many edits from a form, in the pages that meet some clauses, or "".
 	Nearest(ctx context.Context, form string, edits int, among query.All) (string, error)
@@ -124,7 +126,7 @@ type Query struct {
 type Plan interface {
 	// Full returns the pages that meet the whole query.
 	Full(ctx context.Context) (Matches, error)
-	// UnknownWords returns the query's words that no page holds in any form.
+	// UnknownWords returns the query's words that no page holds in any form. It leaves out prefixes and alternatives.
 	UnknownWords() []query.Word
 	// Missing returns the places in the query of the clauses that a partial match lacks.
 	Missing(Match) []page.Span

@@ -53,12 +53,18 @@ type Clause[S any] struct {
 // Clauses looks up each clause of a query, among pages in some languages.
 func Clauses[S any](sets Sets[S], q query.All, languages analysis.Languages) []Clause[S] {
 	if languages != 0 {
-		languages &^= query.OnlyStopWordsIn(query.Words(q))
+		var typed []query.Word
+		for _, c := range q {
+			if c.Occur != query.MustNot {
+				typed = append(typed, query.MainWords(query.AsTyped(c.Node))...)
+			}
+		}
+		languages &^= query.OnlyStopWordsIn(typed)
 	}
 	clauses := make([]Clause[S], len(q))
 	for i, c := range q {
 		clauses[i] = Clause[S]{Clause: c, Pages: Node(sets, c.Node)}
-		if w, ok := c.Node.(query.Word); ok && c.Occur == query.Should && languages != 0 {
+		if w, ok := query.AsTyped(c.Node).(query.Word); ok && c.Occur == query.Should && languages != 0 {
 			clauses[i].OptionalIn = w.StopWordIn() & languages
 		}
 	}

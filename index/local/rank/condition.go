@@ -53,9 +53,15 @@ func (s *segmentSets) postings(w query.Word) (t *term, pages *bitset.BitSet) {
 	if !s.failed() {
 		t, s.err = s.plan.lookUp(s.ctx, w)
 	}
-	if s.err == nil && w.InTitle {
+	switch {
+	case s.err != nil:
+	case t.prefixed[int(s.number)] != nil && w.InTitle:
+		pages, s.err = s.PrefixInTitle(w.Form)
+	case t.prefixed[int(s.number)] != nil:
+		pages = t.prefixed[int(s.number)]
+	case w.InTitle:
 		pages, s.err = s.InTitle(t.postings[s.number].Variants)
-	} else if s.err == nil {
+	default:
 		pages = t.postings[s.number].All.Set(s.empty)
 	}
 	if s.err != nil {

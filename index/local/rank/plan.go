@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
@@ -91,6 +93,9 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[w.Key()]; t != nil {
 		return t, nil
 	}
+	if w.Prefix && w.Alternative {
+		return p.lookUpUnfinished(ctx, w)
+	}
 	t, completions := &term{at: Ref{Segment: -1}}, 0
 	for _, seg := range p.segments {
 		postings, err := p.postingsOf(ctx, w, seg)
@@ -104,6 +109,24 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	p.completions += completions
 	p.terms[w.Key()] = t
 	return t, ctx.Err()
+}
+
+// lookUpUnfinished is for the prefix of a word that is being typed. It may be one letter, so no limit holds for it.
+func (p *Plan) lookUpUnfinished(ctx context.Context, w query.Word) (*term, error) {
+	t := &term{at: Ref{Segment: -1}, prefixed: map[int]*bitset.BitSet{}}
+	for s, seg := range p.segments {
+		prefix, err := seg.Prefix(ctx, w.Form)
+		if err != nil {
+			return nil, err
+		}
+		postings, err := seg.Postings(ctx, w.Form, prefix.Scored())
+		if err != nil {
+			return nil, err
+		}
+		t.postings, t.prefixed[s] = append(t.postings, postings), prefix.Pages
+	}
+	p.terms[w.Key()] = t
+	return t, nil
 }
 
 func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (_ segment.Postings, err error) {
@@ -154,7 +177,7 @@ func (p *Plan) skipMirrors() {
 	for s, seg := range p.segments {
 		alike := seg.withoutMirrors != nil
 		for _, t := range p.terms {
-			alike = alike && !t.postings[s].SeparatesMirrors() && !t.ignoresAnchors
+			alike = alike && !t.postings[s].SeparatesMirrors() && !t.ignoresAnchors && t.prefixed[s] == nil
 		}
 		if alike {
 			p.segments[s].Visible = seg.withoutMirrors
@@ -184,7 +207,7 @@ func (p *Plan) Missing(m engine.Match) []page.Span {
 
 // UnknownWords implements engine.Plan.
 func (p *Plan) UnknownWords() (words []query.Word) {
-	for _, w := range query.Words(p.query.Clauses) {
+	for _, w := range query.MainWords(p.query.Clauses) {
 		known := w.Prefix
 		for s, postings := range p.terms[w.Key()].postings {
 			known = known || postings.All.Intersects(p.segments[s].Visible)

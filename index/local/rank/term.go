@@ -1,6 +1,8 @@
 package rank
 
 import (
+	"github.com/bits-and-blooms/bitset"
+
 	"freshet/index/internal/match"
 	"freshet/index/local/segment"
 	"freshet/index/score"
@@ -9,6 +11,8 @@ import (
 // term is a word of the query, with a cursor that reads it in one page after another.
 type term struct {
 	postings []segment.Postings // by segment
+	// prefixed holds, by segment, all the pages of an unfinished word whose postings have only its commonest forms.
+	prefixed map[int]*bitset.BitSet
 	// ignoresAnchors is set if some pages have the word only from links that no longer count.
 	ignoresAnchors bool
 
