@@ -33,52 +33,76 @@ func unusedAddress(t *testing.T) string {
 
 // nginx is Debian's, with a prefix of its own, running one of the manual's examples.
 type nginx struct {
-	t           *testing.T
+	t *testing.T
+	// dir is its prefix, and holds fullchain.pem, key.pem and their authority's root.pem.
 	dir, origin string
-	client      *http.Client
+	// command is the program with the flags that keep it inside dir.
+	command []string
+	client  *http.Client
 }
 
-// startNginx changes only the example's addresses and the place of its certificate. It logs as Debian's own settings do.
-func startNginx(t *testing.T, example, around, upstream string) *nginx {
+// newNginx makes a certificate and chooses a port. It skips the test where nginx is not installed.
+func newNginx(t *testing.T) *nginx {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
 			t.Skip("nginx is not installed")
 		}
 	}
-	text, err := os.ReadFile("../../../../docs/examples/" + example)
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir, secure, authority := t.TempDir(), unusedAddress(t), catest.New(t)
+	dir, authority := t.TempDir(), catest.New(t)
 	writeFile(t, filepath.Join(dir, "fullchain.pem"), string(authority.Certificate))
 	writeFile(t, filepath.Join(dir, "key.pem"), string(authority.Key))
 	trust, err := cacerts.Load("the test", writeFile(t, filepath.Join(dir, "root.pem"), string(authority.Root)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	servers := strings.NewReplacer("listen 443", "listen "+secure, "listen 80", "listen "+unusedAddress(t), "listen [::]", "# listen [::]",
-		"127.0.0.1:8080", upstream, "/etc/ssl/freshet", dir).Replace(fmt.Sprintf(around, text))
-	settings := writeFile(t, filepath.Join(dir, "nginx.conf"), `daemon off; master_process off; pid pid; error_log error.log; events {}
+	jar, _ := cookiejar.New(nil)
+	client := &http.Client{Jar: jar, Transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true}}
+	command := []string{program, "-p", dir, "-e", "error.log", "-c", filepath.Join(dir, "nginx.conf")}
+	return &nginx{t, dir, "https://" + unusedAddress(t), command, client}
+}
+
+func (n *nginx) address() string { return strings.TrimPrefix(n.origin, "https://") }
+
+// onLoopback changes only the addresses in some server blocks, and the place of their certificate.
+func (n *nginx) onLoopback(servers, upstream, certificates string) string {
+	return strings.NewReplacer("listen 443", "listen "+n.address(), "listen 80", "listen "+unusedAddress(n.t), "listen [::]", "# listen [::]",
+		"127.0.0.1:8080", upstream, "/etc/ssl/freshet", certificates).Replace(servers)
+}
+
+// start runs nginx until the test ends. It logs as Debian's own settings do.
+func (n *nginx) start(globals, servers string) {
+	writeFile(n.t, filepath.Join(n.dir, "nginx.conf"), globals+`daemon off; pid pid; error_log error.log; events {}
 		http {
 			access_log access.log; client_body_temp_path body; proxy_temp_path proxy;
 			fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
 			`+servers+"\n}")
-	cmd := exec.Command(program, "-p", dir, "-e", "error.log", "-c", settings)
-	if out, err := exec.Command(program, append(cmd.Args[1:], "-t")...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
+	cmd := exec.Command(n.command[0], n.command[1:]...)
+	if out, err := exec.Command(cmd.Path, append(cmd.Args[1:], "-t")...).CombinedOutput(); err != nil {
+		n.t.Fatalf("%v: %s", err, out)
 	}
 	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+		n.t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() })
-	jar, _ := cookiejar.New(nil)
-	n := &nginx{t, dir, "https://" + secure, &http.Client{Jar: jar, Transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true}}}
-	t.Cleanup(n.client.CloseIdleConnections)
-	eventually(t, "nginx to listen", func() bool {
-		conn, err := net.Dial("tcp", secure)
+	n.t.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() })
+	n.t.Cleanup(n.client.CloseIdleConnections)
+	eventually(n.t, "nginx to start", func() bool {
+		pid, _ := os.ReadFile(filepath.Join(n.dir, "pid"))
+		return strings.TrimSpace(string(pid)) == fmt.Sprint(cmd.Process.Pid)
+	})
+}
+
+func (n *nginx) awaitListening() {
+	eventually(n.t, "nginx to listen", func() bool {
+		conn, err := net.Dial("tcp", n.address())
 		return err == nil && conn.Close() == nil
 	})
+}
+
+func startNginx(t *testing.T, example, around, upstream string) *nginx {
+	n := newNginx(t)
+	n.start("master_process off;", n.onLoopback(fmt.Sprintf(around, readDoc(t, "examples/"+example)), upstream, n.dir))
+	n.awaitListening()
 	return n
 }
 
