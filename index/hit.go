@@ -17,6 +17,11 @@ type Hit struct {
 	TitleMarks   []page.Span `json:"title_marks,omitempty"`
 	Snippet      string      `json:"snippet"`
 	SnippetMarks []page.Span `json:"snippet_marks,omitempty"`
+	// Section is the part of the page that matches best, and that the snippet is from. It is nil for the
+	// top of the page, for a part that no link can lead to, and where the page forbids quoting its title.
+	Section *Section `json:"section,omitempty"`
+	// MoreSections holds up to two other parts that match well, the better first.
+	MoreSections []Section `json:"more_sections,omitempty"`
 	// Site is the host, with its port if the URL has one: what site: takes.
 	Site      string    `json:"site"`
 	Lang      string    `json:"lang,omitempty"`
@@ -31,6 +36,13 @@ type Hit struct {
 	// MoreFromSite is set where Spread moved further hits of this site down.
 	MoreFromSite bool     `json:"more_from_site,omitempty"`
 	Explanation  []Factor `json:"explanation,omitempty"`
+}
+
+// Section is a part of a hit's page. Its URL is the page's with a fragment.
+type Section struct {
+	Title      string      `json:"title"`
+	TitleMarks []page.Span `json:"title_marks,omitempty"`
+	URL        string      `json:"url"`
 }
 
 // Factor is one part of a hit's score.

@@ -30,20 +30,33 @@ type SearchAnswer struct {
 
 // SearchHit is one page of a SearchAnswer. Every text is plain.
 type SearchHit struct {
-	URL          string         `json:"url"`
-	Title        string         `json:"title"`
-	Snippet      string         `json:"snippet" doc:"Empty where the page forbids an excerpt."`
-	Published    *time.Time     `json:"published"`
-	Seen         *time.Time     `json:"seen" doc:"When the site last served or confirmed the page."`
-	Site         string         `json:"site" doc:"What the site parameter takes."`
-	Lang         *string        `json:"lang" doc:"An ISO 639 code."`
-	Type         page.Type      `json:"type" doc:"The kind of document, such as html, pdf or txt."`
-	Score        float64        `json:"score" doc:"Comparable only within one answer."`
-	TitleMarks   []page.Span    `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
-	SnippetMarks []page.Span    `json:"snippet_marks" doc:"As title_marks."`
-	Missing      []string       `json:"missing" doc:"The query's words that a partial match lacks."`
-	MoreFromSite bool           `json:"more_from_site" doc:"With spread=true: further hits of this site were moved down."`
-	Explanation  []index.Factor `json:"explanation,omitempty" doc:"With explain=true: the parts of the score."`
+	URL          string          `json:"url"`
+	Title        string          `json:"title"`
+	Snippet      string          `json:"snippet" doc:"Empty where the page forbids an excerpt."`
+	Section      *SearchSection  `json:"section" doc:"The part of the page that matches best, and that the snippet is from; null for the top of the page."`
+	MoreSections []SearchSection `json:"more_sections" doc:"Up to two other parts of the page that match well."`
+	Published    *time.Time      `json:"published"`
+	Seen         *time.Time      `json:"seen" doc:"When the site last served or confirmed the page."`
+	Site         string          `json:"site" doc:"What the site parameter takes."`
+	Lang         *string         `json:"lang" doc:"An ISO 639 code."`
+	Type         page.Type       `json:"type" doc:"The kind of document, such as html, pdf or txt."`
+	Score        float64         `json:"score" doc:"Comparable only within one answer."`
+	TitleMarks   []page.Span     `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
+	SnippetMarks []page.Span     `json:"snippet_marks" doc:"As title_marks."`
+	Missing      []string        `json:"missing" doc:"The query's words that a partial match lacks."`
+	MoreFromSite bool            `json:"more_from_site" doc:"With spread=true: further hits of this site were moved down."`
+	Explanation  []index.Factor  `json:"explanation,omitempty" doc:"With explain=true: the parts of the score."`
+}
+
+// SearchSection is a part of a hit's page.
+type SearchSection struct {
+	Title      string      `json:"title"`
+	URL        string      `json:"url" doc:"The page's address with the section's fragment."`
+	TitleMarks []page.Span `json:"title_marks" doc:"As the hit's title_marks."`
+}
+
+func newSearchSection(s index.Section) SearchSection {
+	return SearchSection{Title: s.Title, URL: s.URL, TitleMarks: codePoints(s.Title, s.TitleMarks)}
 }
 
 // NewSearchAnswer puts a result in the shape of the API.
@@ -63,6 +76,13 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 			Site: h.Site, Lang: nullable.IfZero(h.Lang), Type: h.Type, Score: h.Score,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
 			Missing: nullable.EmptyIfNil(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
+			MoreSections: make([]SearchSection, len(h.MoreSections)),
+		}
+		if h.Section != nil {
+			answer.Hits[i].Section = new(newSearchSection(*h.Section))
+		}
+		for j, section := range h.MoreSections {
+			answer.Hits[i].MoreSections[j] = newSearchSection(section)
 		}
 	}
 	return answer
