@@ -14,7 +14,7 @@ func alertsCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "alerts",
-		Short: "List open and recent troubles, or test the webhooks and e-mail that tell of them",
+		Short: "List open and recent troubles, or test the webhooks and e-mail that report them",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			alerts, err := readAlerts(cmd.Context(), a)

@@ -10,7 +10,7 @@ func compactCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "compact",
-		Short: "Give the free pages of the store back to the disk",
+		Short: "Give the store's unused space back to the disk",
 		Long: "Copies the store's records to a new file and puts that in its place, while searching and crawling go on.\n" +
 			"It needs room for the copy. If it is stopped or fails, the store stays as it was.\n" +
 			"The daemon does this by itself when half of the store is free, or a tenth of it near a disk limit.",

@@ -12,7 +12,7 @@ func crawlCommand(a *app) *cobra.Command {
 		Use:   "crawl [--all] [--for DURATION]",
 		Short: "Fetch whatever is due now, then audit the requests",
 		Long: "Makes one run. It ends when nothing is due, or when its time is up; the next run goes on from there.\n" +
-			"It does not sit out a long pause, but says who is paused until when.",
+			"It does not wait for a long pause to end, but says which hosts are paused and until when.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if limit <= 0 {

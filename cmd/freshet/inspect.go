@@ -17,7 +17,7 @@ func inspectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect URL",
 		Short: "Say why a page is found, or is not",
-		Long: "Shows what is on record of a URL: its state and the reason, its four times, the robots.txt rule,\n" +
+		Long: "Shows what is on record of a URL: its state and the reason, when it was found and indexed, the robots.txt rule,\n" +
 			"the last response and the next visit. It fetches nothing; `freshet check URL` does.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

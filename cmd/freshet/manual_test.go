@@ -59,6 +59,8 @@ func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(`# Commands
 
+Look up any command and its flags here. You get the same text from the program, as in ` + "`freshet add --help`" + `.
+
 Every command takes ` + "`--data DIR` (or `FRESHET_DATA`; default `./freshet-data`)" + ` and works with the daemon up or down.
 Results go to standard output, progress and messages to standard error. The exit status is 0 when done, 1 when failed or refused,
 and 2 for wrong usage. This page and the man page are made from the commands' own help, by ` + "`go test ./cmd/freshet -update`.\n")
@@ -178,4 +180,21 @@ func anchors(page string) (all []string) {
 		}, match[1]))
 	}
 	return all
+}
+
+var codePath = regexp.MustCompile("`((?:cmd|crawl|freshness|index|serve|transparency|web)/[^` ]*)`")
+
+func TestEveryPathOfTheCodeThatTheManualNamesExists(t *testing.T) {
+	seen := 0
+	for path, text := range manual(t) {
+		for _, match := range codePath.FindAllStringSubmatch(text, -1) {
+			seen++
+			if found, _ := filepath.Glob(filepath.Join(repository, match[1])); len(found) == 0 {
+				t.Errorf("%s names %s, which does not exist", path, match[1])
+			}
+		}
+	}
+	if seen == 0 {
+		t.Error("no path was found in the manual")
+	}
 }

@@ -15,7 +15,7 @@ func quarantineCommand(a *app) *cobra.Command {
 	var accept, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "quarantine [URL] [--prefix] [--accept]",
-		Short: "List the pages that are held back, or overrule that",
+		Short: "List the pages that are held back, or accept them",
 		Long: "Lists the pages that fail the page checks or are in a grace period, each with its reason.\n" +
 			"With --accept, the next build takes the page as the site serves it now.",
 		Args: cobra.MaximumNArgs(1),
@@ -37,7 +37,7 @@ func quarantineCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().Bool("prefix", false, "every page under URL")
-	cmd.Flags().BoolVar(&accept, "accept", false, "overrule the quarantine and the grace period")
+	cmd.Flags().BoolVar(&accept, "accept", false, "accept the pages as they are now, and end any grace period")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
 	return cmd
 }

@@ -43,7 +43,7 @@ func removeCommand(a *app) *cobra.Command {
 			return a.do(cmd.Context(), "/removals/remove", fields)
 		},
 	}
-	cmd.Flags().Bool("prefix", false, "remove every page under URL: /diary holds /diary/may, but not /diary-2019")
+	cmd.Flags().Bool("prefix", false, "remove every page under URL: /diary covers /diary/may, but not /diary-2019")
 	cmd.Flags().StringVar((*string)(&reason), "reason", "", "legal or owner")
 	cmd.Flags().StringVar(&note, "note", "", "why, for the public record")
 	cmd.Flags().Bool("show-url", false, "let the public record name the URL of a legal removal")

@@ -36,7 +36,7 @@ func watchersCommand(a *app) *cobra.Command {
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "add NAME",
-		Short: "Print a new token for a place, in place of any that it had",
+		Short: "Print a new token for an outside checker, replacing any that it had",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			place, err := transparency.PlaceName(args[0])
@@ -53,7 +53,7 @@ func watchersCommand(a *app) *cobra.Command {
 		},
 	}, &cobra.Command{
 		Use:   "revoke NAME",
-		Short: "End a place's token; no more checks are expected of it",
+		Short: "Revoke an outside checker's token, and expect no more checks from it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.do(cmd.Context(), "/watchers/revoke", url.Values{"place": args})
@@ -88,7 +88,7 @@ func importChecksCommand(a *app) *cobra.Command {
 		return zone.UnmarshalText([]byte(name))
 	})
 	cmd.Flags().StringVar((*string)(&export.Dates), "dates", "", "dmy or mdy, for dates such as 03/04/2026")
-	cmd.Flags().DurationVar(&export.Every, "every", 0, "how often the monitor checks; without it, the checks expected are no data")
+	cmd.Flags().DurationVar(&export.Every, "every", 0, "how often the monitor checks; without it, the report cannot say how many checks were expected")
 	return cmd
 }
 

@@ -39,12 +39,12 @@ var Options = []Option{
 	},
 	{
 		Name: "own", Value: switchAt(func(c *Config) *bool { return &c.Own }),
-		Usage: "it is your own server: no pause but those that it asks for",
+		Usage: "the server is yours: pause between requests only if it asks for that",
 		Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Common: true,
 	},
 	{
 		Name: "aggregate", Value: switchAt(func(c *Config) *bool { return &c.Aggregate }),
-		Usage: "it is one feed for all the blogs of a server, to poll in their place",
+		Usage: "this feed covers all the blogs of a server: poll it instead of their own feeds",
 		Label: "Aggregated feed", Hint: "One feed for all the blogs of a server, to poll in their place.",
 	},
 	{
