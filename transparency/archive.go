@@ -103,7 +103,10 @@ func (a archive) load(n Name) (Report, error) {
 }
 
 func (a archive) save(report Report) error {
-	if err := errors.Join(os.MkdirAll(a.dir, 0o700), atomicfile.Sweep(a.dir)); err != nil {
+	if err := os.MkdirAll(a.dir, 0o700); err != nil {
+		return fmt.Errorf("freeze the report: %w", err)
+	}
+	if err := atomicfile.Sweep(a.dir); err != nil {
 		return fmt.Errorf("freeze the report: %w", err)
 	}
 	return atomicfile.WriteJSON(a.path(report.Name()), report)

@@ -22,8 +22,17 @@ type Index struct {
 // index reads the archive. A damaged revision is logged and left out, so that it hides no other.
 func (r *Reporter) index(context.Context) (Index, error) {
 	b, err := r.opts.Journal.Beginning()
-	months, monthsErr := r.months()
-	names, namesErr := r.archive.names()
+	if err != nil {
+		return Index{}, err
+	}
+	months, err := r.months()
+	if err != nil {
+		return Index{}, err
+	}
+	names, err := r.archive.names()
+	if err != nil {
+		return Index{}, err
+	}
 	index := Index{Began: b.Began, Open: months}
 	for _, name := range slices.Backward(names) {
 		index.Open = slices.DeleteFunc(index.Open, func(m Month) bool { return m == name.Month })
@@ -34,7 +43,7 @@ func (r *Reporter) index(context.Context) (Index, error) {
 		}
 	}
 	slices.Reverse(index.Open)
-	return index, errors.Join(err, monthsErr, namesErr)
+	return index, nil
 }
 
 // Public is a Reporter for visitors, who cannot make it read a large journal more than a twentieth of the time.
@@ -63,19 +72,31 @@ func (p *Public) Receive(secret string, d Delivery) (Receipt, error) {
 // Index lists the reports, without any URL that is withheld.
 func (p *Public) Index(ctx context.Context) (Index, error) {
 	index, err := p.index.get(ctx, p.reporter.index)
-	record, recordErr := p.Record(ctx)
+	if err != nil {
+		return Index{}, err
+	}
+	record, err := p.Record(ctx)
+	if err != nil {
+		return Index{}, err
+	}
 	index.Frozen = slices.Clone(index.Frozen)
 	for i, report := range index.Frozen {
 		index.Frozen[i] = record.redactNotes(report)
 	}
-	return index, errors.Join(err, recordErr)
+	return index, nil
 }
 
 // Report is Reporter.Report, without any URL that is withheld.
 func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 	report, err := p.report(ctx, name)
-	record, recordErr := p.Record(ctx)
-	return record.redactNotes(report), errors.Join(err, recordErr)
+	if err != nil {
+		return Report{}, err
+	}
+	record, err := p.Record(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	return record.redactNotes(report), nil
 }
 
 func (p *Public) report(ctx context.Context, name Name) (Report, error) {

@@ -23,7 +23,10 @@ func (r *Reporter) Publish(ctx context.Context) error {
 		return err
 	}
 	months, err := r.months()
-	if err = errors.Join(err, r.queries.tick()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := r.queries.tick(); err != nil {
 		return err
 	}
 	var settled time.Time // the end of the frozen months, as far as they follow each other without a fault

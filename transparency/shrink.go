@@ -2,7 +2,6 @@ package transparency
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 )
@@ -25,9 +24,11 @@ func (r *Reporter) ShrinkJournal(ctx context.Context, excess func() (frozen, ope
 		return err
 	}
 	bytes, _ := excess()
-	err = r.pruneOldest(bytes, settled)
+	if err := r.pruneOldest(bytes, settled); err != nil {
+		return err // days without a report must not go in place of those that have one
+	}
 	_, bytes = excess()
-	return errors.Join(err, r.pruneOldest(bytes, finished.AddDate(0, 0, -1)))
+	return r.pruneOldest(bytes, finished.AddDate(0, 0, -1))
 }
 
 func (r *Reporter) pruneOldest(bytes int64, by time.Time) error {

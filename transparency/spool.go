@@ -47,7 +47,10 @@ func (s *spool) path(c Check) string {
 func (s *spool) add(c Check) error {
 	s.latest = c.At
 	file := spooled{spoolFormat, c}
-	return errors.Join(atomicfile.WriteJSON(s.path(c), file), atomicfile.WriteJSON(filepath.Join(s.dir, latestFile), file))
+	if err := atomicfile.WriteJSON(s.path(c), file); err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(filepath.Join(s.dir, latestFile), file)
 }
 
 func (s *spool) read(name string) (file spooled, err error) {

@@ -45,11 +45,17 @@ func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) 
 		Differences: append(differences(digestTexts(frozen), digestTexts(again)), differences(figureTexts(frozen), figureTexts(again))...),
 	}
 	was, err := json.Marshal(frozen)
-	is, otherErr := json.Marshal(again)
+	if err != nil {
+		return Verification{}, err
+	}
+	is, err := json.Marshal(again)
+	if err != nil {
+		return Verification{}, err
+	}
 	if len(v.Differences) == 0 && !bytes.Equal(was, is) {
 		v.Differences = []string{"the figures agree, but the report's dates, notes or reasons are not those of the journals"}
 	}
-	return v, errors.Join(err, otherErr)
+	return v, nil
 }
 
 // VerifyAll verifies every report that Frozen lists. One that cannot be verified does not stop the others.
@@ -69,6 +75,9 @@ func (r *Reporter) VerifyAll(ctx context.Context, progress func(string)) (done [
 // Frozen lists the latest revision of each month whose journals are still there, oldest first.
 func (r *Reporter) Frozen() ([]Name, error) {
 	latest, err := r.archive.latest()
+	if err != nil {
+		return nil, err
+	}
 	var names []Name
 	for _, month := range slices.Sorted(maps.Keys(latest)) {
 		pruned, failure := r.opts.Journal.Pruned(month.start(r.opts.Zone), month.end(r.opts.Zone))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -76,7 +75,10 @@ func (b *bench) pages(ctx context.Context) ([]workload.Page, error) {
 			return err
 		}
 		export, err := f.run(ctx, "export")
-		return errors.Join(err, os.WriteFile(a.path, []byte(export.Output), 0o644))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(a.path, []byte(export.Output), 0o644)
 	})
 	if err != nil {
 		return nil, err
@@ -112,7 +114,10 @@ func (b *bench) queryLists(ctx context.Context) (queryLists, error) {
 			return err
 		}
 		queries, err := drawQueries(pages, 2*timed+load)
-		return errors.Join(err, writeLines(a.path, queries))
+		if err != nil {
+			return err
+		}
+		return writeLines(a.path, queries)
 	})
 	if err != nil {
 		return queryLists{}, err

@@ -3,7 +3,6 @@ package track
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -75,17 +74,22 @@ func (h *Hub) announce(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = h.queueNews(ctx, ready, false, func(tx *store.Tx) (err error) {
+		err = h.queueNews(ctx, ready, false, func(tx *store.Tx) error {
 			for _, news := range held {
 				tx.OnCommit(h.pageVisited.Notify) // its visit may have come meanwhile
-				err = errors.Join(err, heldNews.Put(tx, news.URL, news))
-			}
-			for _, news := range batch {
-				if news.Number > keptNews {
-					err = errors.Join(err, tx.ForgetNews(news.Number-keptNews))
+				if err := heldNews.Put(tx, news.URL, news); err != nil {
+					return err
 				}
 			}
-			return errors.Join(err, cursors.Put(tx, "news", batch[len(batch)-1].Number))
+			for _, news := range batch {
+				if news.Number <= keptNews {
+					continue
+				}
+				if err := tx.ForgetNews(news.Number - keptNews); err != nil {
+					return err
+				}
+			}
+			return cursors.Put(tx, "news", batch[len(batch)-1].Number)
 		})
 		if err != nil {
 			return err
@@ -110,11 +114,13 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 	if err != nil || len(ready)+len(stale) == 0 {
 		return err
 	}
-	return h.queueNews(ctx, ready, true, func(tx *store.Tx) (err error) {
+	return h.queueNews(ctx, ready, true, func(tx *store.Tx) error {
 		for _, news := range slices.Concat(ready, stale) {
-			err = errors.Join(err, heldNews.Delete(tx, news.URL))
+			if err := heldNews.Delete(tx, news.URL); err != nil {
+				return err
+			}
 		}
-		return errors.Join(err, noteLateItem(tx))
+		return noteLateItem(tx)
 	})
 }
 
@@ -165,7 +171,10 @@ func (h *Hub) queueNews(ctx context.Context, batch []store.News, late bool, also
 				return err
 			}
 		}
-		return errors.Join(h.queue(tx, p), also(tx))
+		if err := h.queue(tx, p); err != nil {
+			return err
+		}
+		return also(tx)
 	})
 }
 

@@ -3,7 +3,6 @@ package track
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -107,13 +106,16 @@ func (e selection) read() (feed syndicate.Feed, err error) {
 // emptyFeed returns a topic's feed without items.
 func (h *Hub) emptyFeed(t topic) (syndicate.Feed, error) {
 	beginning, err := h.opts.Journal.Beginning()
+	if err != nil {
+		return syndicate.Feed{}, err
+	}
 	feed := syndicate.Feed{Self: h.root + t.route(nil), Hubs: h.hubsOf(t.subject), Began: beginning.Began}
 	switch t.Kind {
 	case tracker:
 		feed.Title, feed.Description = "Freshet: "+t.Name, "The pages that match this search, the most recently searchable first."
 		feed.Home = h.root + "/search?q=" + url.QueryEscape(t.Name)
 	case relay:
-		err = errors.Join(err, h.describeRelay(&feed, t.Name))
+		err = h.describeRelay(&feed, t.Name)
 	default:
 		feed.Title, feed.Description, feed.Home = "Freshet: all new pages", "Each new page, as it becomes searchable.", h.root+"/"
 	}

@@ -3,7 +3,6 @@ package track
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"mime"
 	"net/url"
@@ -152,14 +151,20 @@ func (h *Hub) takeDocument(tx *store.Tx, r crawl.FeedDocument) error {
 	err = in.feed.trim(tx, r.Source, func(e entry, count uint64) bool {
 		return count > maxEntries || (count > keptEntries && in.now.Sub(e.Updated) > outbox.MaxAge)
 	})
-	return errors.Join(err, relayedFeeds.Put(tx, r.Source, in.feed))
+	if err != nil {
+		return err
+	}
+	return relayedFeeds.Put(tx, r.Source, in.feed)
 }
 
 func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
 	fresh := entryOf(e)
-	idKey, byID, err1 := named(in.tx, idName(in.Source, e.ID))
-	urlKey, byURL, err2 := named(in.tx, urlName(in.Source, e.URL))
-	switch err := errors.Join(err1, err2); {
+	idKey, byID, err := named(in.tx, idName(in.Source, e.ID))
+	if err != nil {
+		return err
+	}
+	urlKey, byURL, err := named(in.tx, urlName(in.Source, e.URL))
+	switch {
 	case err != nil:
 		return err
 	case idKey != "" && (byID.URL == e.URL || in.moved(byID, fresh)):
@@ -183,10 +188,10 @@ func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
 	key := entryKey(in.Source, in.feed.Next)
 	in.feed.Next++
 	in.taken[key] = true
-	return errors.Join(
-		fresh.save(in.tx, key, idName(in.Source, fresh.ID), urlName(in.Source, e.URL)),
-		arrivals.Put(in.tx, key, arrival{in.Source, in.now, !e.New}),
-	)
+	if err := fresh.save(in.tx, key, idName(in.Source, fresh.ID), urlName(in.Source, e.URL)); err != nil {
+		return err
+	}
+	return arrivals.Put(in.tx, key, arrival{in.Source, in.now, !e.New})
 }
 
 // moved tells an entry with a new link from another post with the same id, which some generators give to all.
@@ -245,7 +250,10 @@ func (o *relayedFeed) nameEntries(tx *store.Tx, source string) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(e.save(tx, key, idName(source, e.ID), urlName(source, e.URL)), seenURLs.Delete(tx, relayPrefix(source)+e.URL)); err != nil {
+		if err := e.save(tx, key, idName(source, e.ID), urlName(source, e.URL)); err != nil {
+			return err
+		}
+		if err := seenURLs.Delete(tx, relayPrefix(source)+e.URL); err != nil {
 			return err
 		}
 	}
@@ -285,7 +293,13 @@ func (o *relayedFeed) trim(tx *store.Tx, source string, stale func(e entry, coun
 				return err
 			}
 		}
-		if err := errors.Join(entries.Delete(tx, key), arrivals.Delete(tx, key), seenURLs.Delete(tx, relayPrefix(source)+e.URL)); err != nil {
+		if err := entries.Delete(tx, key); err != nil {
+			return err
+		}
+		if err := arrivals.Delete(tx, key); err != nil {
+			return err
+		}
+		if err := seenURLs.Delete(tx, relayPrefix(source)+e.URL); err != nil {
 			return err
 		}
 	}

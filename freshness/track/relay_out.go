@@ -3,7 +3,6 @@ package track
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,7 +46,10 @@ func (h *Hub) queueArrivals(context.Context) error {
 			}
 			delete(pings, arrived[i].Source)
 		}
-		return errors.Join(h.queue(tx, p), noteLateItem(tx))
+		if err := h.queue(tx, p); err != nil {
+			return err
+		}
+		return noteLateItem(tx)
 	})
 }
 
@@ -105,7 +107,10 @@ func (h *Hub) withClearance(e entry) (entry, crawl.Clearance, error) {
 // admitArrival takes an entry off the arrivals, and reports whether our copy of the feed shows it.
 func (h *Hub) admitArrival(tx *store.Tx, key string, a arrival) (shown bool, err error) {
 	e, c, err := h.readEntry(tx, key)
-	if err := errors.Join(err, arrivals.Delete(tx, key)); err != nil || e.URL == "" {
+	if err != nil {
+		return false, err
+	}
+	if err := arrivals.Delete(tx, key); err != nil || e.URL == "" {
 		return false, err
 	}
 	var names []string

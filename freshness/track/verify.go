@@ -135,17 +135,26 @@ func (h *Hub) sweep(ctx context.Context) error {
 		return err
 	}
 	all, err := h.subs.all()
+	if err != nil {
+		return err
+	}
 	unmarked := map[subject]bool{}
 	for _, sub := range all {
 		if s := sub.Topic.subject; s.Kind == relay {
 			unmarked[s] = h.noLongerRelayed(s.Name)
 		}
 	}
-	ended, failed := h.subs.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
+	ended, err := h.subs.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
+	if err != nil {
+		return err
+	}
 	var denials sync.WaitGroup
 	for _, sub := range ended {
 		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
 	}
 	denials.Wait()
-	return errors.Join(err, failed, h.deleteEndedRelays(), h.opts.Crawler.Feeds.FillRelays(h.hasRelayed))
+	if err := h.deleteEndedRelays(); err != nil {
+		return err
+	}
+	return h.opts.Crawler.Feeds.FillRelays(h.hasRelayed)
 }

@@ -11,7 +11,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -92,7 +91,10 @@ func Write(ctx context.Context, to io.Writer, dir string, s *store.Store, j *jou
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.tar.Close(), zipped.Close())
+	if err := w.tar.Close(); err != nil {
+		return err
+	}
+	return zipped.Close()
 }
 
 // checkTarget keeps a slip of the hand from overwriting the data, or any file that is not an earlier backup.

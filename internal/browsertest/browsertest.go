@@ -4,7 +4,6 @@ package browsertest
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -253,7 +252,10 @@ func (b *Browser) Screenshot(name string) {
 		return
 	}
 	png := run(b, "take a screenshot", chromedp.FullScreenshot(100))
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name+".png"), png, 0o644)); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		b.t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, name+".png"), png, 0o644); err != nil {
 		b.t.Fatal(err)
 	}
 }

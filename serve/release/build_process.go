@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"iter"
 	"net"
@@ -44,7 +43,7 @@ type pageMessage struct {
 }
 
 // runBuildProcess has a child write a version into dir, and returns how many pages it was sent.
-func runBuildProcess(ctx context.Context, dir string, o buildSpec, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
+func runBuildProcess(ctx context.Context, dir string, spec buildSpec, pages iter.Seq2[page.Packed, error]) (sent int, err error) {
 	p, err := child.Start(buildRole, dir)
 	if err != nil {
 		return 0, err
@@ -52,28 +51,38 @@ func runBuildProcess(ctx context.Context, dir string, o buildSpec, pages iter.Se
 	p.LowerPriority()
 	defer context.AfterFunc(ctx, func() { p.Kill(ctx.Err()) })()
 
-	buffer := bufio.NewWriterSize(p.Conn, 256<<10)
-	stream := gob.NewEncoder(buffer)
-	// The socket fails only when the child has ended, and Wait says why.
-	broken := stream.Encode(o)
-	for packed, err := range pages {
-		if err != nil {
-			p.Kill(fmt.Errorf("read the store: %w", err))
-		}
-		if broken = errors.Join(broken, err, stream.Encode(pageMessage{Page: packed})); broken != nil {
-			return sent, p.Wait()
-		}
-		sent++
-	}
-	if broken = errors.Join(broken, stream.Encode(pageMessage{Last: true}), buffer.Flush()); broken == nil {
-		_, broken = p.Conn.Read(make([]byte, 1))
-	}
-	if broken != nil {
+	sent, ok := sendPages(p, spec, pages)
+	if !ok {
 		return sent, p.Wait()
 	}
 	p.Kill(nil)
 	_ = p.Wait()
 	return sent, nil
+}
+
+// sendPages streams the pages to a build process, and reports whether it confirmed the version.
+// If not, the process has ended or been killed, and its Wait gives the reason.
+func sendPages(p *child.Process, spec buildSpec, pages iter.Seq2[page.Packed, error]) (sent int, ok bool) {
+	buffer := bufio.NewWriterSize(p.Conn, 256<<10)
+	stream := gob.NewEncoder(buffer)
+	if stream.Encode(spec) != nil {
+		return 0, false
+	}
+	for packed, err := range pages {
+		if err != nil {
+			p.Kill(fmt.Errorf("read the store: %w", err))
+			return sent, false
+		}
+		if stream.Encode(pageMessage{Page: packed}) != nil {
+			return sent, false
+		}
+		sent++
+	}
+	if stream.Encode(pageMessage{Last: true}) != nil || buffer.Flush() != nil {
+		return sent, false
+	}
+	_, err := p.Conn.Read(make([]byte, 1))
+	return sent, err == nil
 }
 
 // buildFrom is the inside of a build process.
@@ -83,11 +92,11 @@ func buildFrom(parent net.Conn, dir string) error {
 	debug.SetGCPercent(33)
 	defer runtime.KeepAlive(make([]byte, 3*64<<20))
 	stream := gob.NewDecoder(bufio.NewReaderSize(parent, 256<<10))
-	var o buildSpec
-	if err := stream.Decode(&o); err != nil {
+	var spec buildSpec
+	if err := stream.Decode(&spec); err != nil {
 		return err
 	}
-	if err := index.BuildVersion(context.Background(), dir, o.Manifest, o.Cluster, receivePages(stream)); err != nil {
+	if err := index.BuildVersion(context.Background(), dir, spec.Manifest, spec.Cluster, receivePages(stream)); err != nil {
 		return err
 	}
 	if _, err := parent.Write([]byte{1}); err != nil {
@@ -98,7 +107,7 @@ func buildFrom(parent net.Conn, dir string) error {
 	return nil
 }
 
-// receivePages unpacks the parcels on all cores.
+// receivePages unpacks the pages on all cores.
 func receivePages(stream *gob.Decoder) iter.Seq2[page.Page, error] {
 	const ahead = 32
 	var broken error

@@ -149,7 +149,10 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 	}
 	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.folder.onCluster) {
 		// No version is on the cluster any more, so forget it. The operator may now take it away.
-		return errors.Join(os.Remove(r.folder.path(markName)), os.RemoveAll(r.folder.path(claimName)))
+		if err := os.Remove(r.folder.path(markName)); err != nil {
+			return err
+		}
+		return os.RemoveAll(r.folder.path(claimName))
 	}
 	return r.updateClaim(func(claimed *claim) {
 		claimed.Versions = slices.DeleteFunc(claimed.Versions, func(id string) bool { return !slices.Contains(ids, id) })

@@ -25,12 +25,15 @@ func (b *build) diskGate(ctx context.Context) (journal.Verdict, error) {
 		return index.JudgeDisk(b.plan.Bytes, free), err
 	}
 	nodes, err := b.usage(ctx, b.config, "")
+	if err != nil {
+		return journal.Verdict{}, err
+	}
 	here := index.JudgeSpace("disk", spoolFactor*b.plan.Bytes, free)
 	there := index.JudgeSpace("the cluster's disks", copyFactor*b.plan.Bytes*int64(1+b.config.Index.Replicas), nodes.DiskFree)
 	if *here.Value*there.Limit > *there.Value*here.Limit {
-		return here, err
+		return here, nil
 	}
-	return there, err
+	return there, nil
 }
 
 // memoryGate judges the search process and, on a cluster, what a node holds for the index: heap, and the files of a shard, which it maps.
@@ -41,11 +44,14 @@ func (b *build) memoryGate(ctx context.Context, c candidate) (journal.Verdict, e
 		return index.JudgeMemory(footprint.Resident, limit), err
 	}
 	u, err := b.usage(ctx, b.config, b.candidate.Manifest.Index)
+	if err != nil {
+		return journal.Verdict{}, err
+	}
 	shard := u.Disk / int64(b.config.Index.Shards)
 	v := index.JudgeMemory(footprint.Resident+u.Heap+shard, limit)
 	v.Detail += fmt.Sprintf(" (in the cluster: %s for a shard's files and %s of heap; its nodes use %s of their %s of heap)",
 		textfmt.Bytes(shard), textfmt.Bytes(u.Heap), textfmt.Bytes(u.HeapUsed), textfmt.Bytes(u.HeapMax))
-	return v, err
+	return v, nil
 }
 
 // roomGate judges all search processes together. With no daemon, live and standby have none, so it takes the sizes that their own gates measured.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"container/heap"
 	"context"
-	"errors"
 	"io"
 	"math"
 
@@ -43,7 +42,10 @@ func merge(ctx context.Context, saved []savedRun, visit func(field document.Fiel
 		for current = current[:0]; len(waiting) > 0 && bytes.Equal(waiting[0].key, key); {
 			current = append(current, heap.Pop(&waiting).(*run))
 		}
-		if err := errors.Join(ctx.Err(), visit(document.Field(key[0]), key[1:], current)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := visit(document.Field(key[0]), key[1:], current); err != nil {
 			return err
 		}
 	}

@@ -61,8 +61,11 @@ func (m *formMerger) write(form []byte, runs []*run) error {
 	data, entry := m.form.finish()
 	at := m.offset + entry
 	n, err := m.positions.Write(data)
+	if err != nil {
+		return err
+	}
 	m.offset += n
-	return errors.Join(err, m.lexicon.Insert(form, uint64(at)))
+	return m.lexicon.Insert(form, uint64(at))
 }
 
 func (m *formMerger) gather(r *run) {

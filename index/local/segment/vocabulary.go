@@ -29,20 +29,28 @@ func (s *Segment) ExactVariant(form string) ([]Variant, error) {
 // and in each language those that share a stem with it.
 func (r *Reader) variants(spelling string) ([]Variant, error) {
 	variants, err := r.ExactVariant(analysis.Fold(spelling))
-	stems, unread := r.stemsIn(spelling)
-	err = errors.Join(err, unread)
+	if err != nil {
+		return nil, err
+	}
+	stems, err := r.stemsIn(spelling)
+	if err != nil {
+		return nil, err
+	}
 	for _, stem := range stems {
-		err = errors.Join(err, r.visitEntry(stem.Text, func(form []byte, languages analysis.Languages) {
+		err := r.visitEntry(stem.Text, func(form []byte, languages analysis.Languages) {
 			shared := stem.Languages & languages
 			if i := slices.IndexFunc(variants, func(v Variant) bool { return v.Form == string(form) }); i >= 0 {
 				variants[i].Languages |= shared
 			} else if shared != 0 {
 				variants = append(variants, Variant{string(form), shared})
 			}
-		}))
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
-	return variants, err
+	return variants, nil
 }
 
 // Completions returns the first forms, up to a limit, that start with a prefix.

@@ -110,7 +110,10 @@ func (w *writer) save(i int, b *batch, text io.Writer) error {
 	n, err := text.Write(b.Bodies)
 	w.docs[i], w.textBytes = b.docs, w.textBytes+n
 	w.mu.Unlock()
-	return errors.Join(err, indexfile.Write(w.runPath(i), b.writeRun))
+	if err != nil {
+		return err
+	}
+	return indexfile.Write(w.runPath(i), b.writeRun)
 }
 
 func (w *writer) writeZap(ctx context.Context, docs []Doc, runs []savedRun) error {

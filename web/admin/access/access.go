@@ -229,7 +229,13 @@ func (k *Keyring) save(all []credential) error {
 // write makes the folder ready for a file.
 func (k *Keyring) write(file func() error) error {
 	return k.reserve.Spend(func() error {
-		if err := errors.Join(os.MkdirAll(k.dir, 0o700), os.Chmod(k.dir, 0o700), atomicfile.Sweep(k.dir)); err != nil {
+		if err := os.MkdirAll(k.dir, 0o700); err != nil {
+			return err
+		}
+		if err := os.Chmod(k.dir, 0o700); err != nil {
+			return err
+		}
+		if err := atomicfile.Sweep(k.dir); err != nil {
 			return err
 		}
 		return file()
