@@ -16,7 +16,7 @@ func (p *Process) MemoryUse(ctx context.Context) (MemoryUse, error) {
 }
 
 // Memory returns what all search processes take together, and what the machine has for them; zero if it does not tell.
-func (s *Server) Memory(ctx context.Context) (resident, room int64) {
+func (s *Server) Memory(ctx context.Context) (resident, usable int64) {
 	var private int64
 	for _, p := range s.processes() {
 		// A process that has just ended takes nothing.

@@ -27,17 +27,17 @@ func memoryLimitIn(root fs.FS, private int64) int64 {
 	if available == 0 {
 		return 0
 	}
-	room := available + private
+	usable := available + private
 	limits := []string{"sys/fs/cgroup/memory/memory.limit_in_bytes", "sys/fs/cgroup/memory.max"}
 	for group := path.Clean("/" + field(root, "proc/self/cgroup", "0::")); group != "/"; group = path.Dir(group) {
 		limits = append(limits, path.Join("sys/fs/cgroup", group, "memory.max"))
 	}
 	for _, file := range limits {
 		if limit := number(root, file, ""); limit > 0 {
-			room = min(room, limit)
+			usable = min(usable, limit)
 		}
 	}
-	return room
+	return usable
 }
 
 // field returns the word that follows label at the start of a line of a file, or "".

@@ -88,9 +88,9 @@ func (p *Process) receive() {
 		}
 	}
 	// A child that has closed the socket is about to exit with a reason of its own, so wait a moment for that.
-	garbled := time.AfterFunc(time.Second, func() { p.child.Kill(errors.New("the search process sent an unreadable reply")) })
+	giveUp := time.AfterFunc(time.Second, func() { p.child.Kill(errors.New("the search process sent an unreadable reply")) })
 	_ = p.child.Wait()
-	garbled.Stop()
+	giveUp.Stop()
 	close(p.ended)
 }
 

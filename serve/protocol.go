@@ -42,7 +42,7 @@ type call struct {
 	Text    string
 	N       int
 	Changes []page.Change
-	// LowPriority asks for a low priority.
+	// LowPriority runs the call on a thread that leaves the processor to visitors.
 	LowPriority bool
 	// Cluster holds a password, which is why it comes by the socket.
 	Cluster *index.ClusterSettings

@@ -2,7 +2,7 @@
 //
 // Each version is held by a search process of its own. Visitors go to the live one, and to the standby
 // while the live one is down. A process that dies or hangs is started again, and its requests are retried.
-// An outage of the cluster that holds a version is waited out, while removals hold.
+// If the cluster that holds a version is down, its process waits for it, and removed pages stay hidden.
 // No process answers before it has verified its files and replayed the change log, or after it fails to follow the log.
 package serve
 
@@ -67,7 +67,7 @@ func (s *Server) Close() {
 }
 
 // SetVersions makes two versions live and standby, at once; "" is none. A version keeps the process that it has.
-// A new live version takes over loaded, if that is not nil. Other processes finish their requests and end.
+// A new live version uses the process loaded, if that is not nil. Other processes finish their requests and end.
 func (s *Server) SetVersions(live, standby string, loaded *Process) {
 	s.update(func() {
 		if s.ctx.Err() != nil {
@@ -108,17 +108,17 @@ func (s *Server) Await(ctx context.Context, version string) error {
 // MarkUnfit takes a version out of service for good.
 func (s *Server) MarkUnfit(version string, cause error) {
 	var running *Process
-	condemned := false
+	newlyUnfit := false
 	s.update(func() {
 		if sl := s.find(version); sl != nil && sl.unfit == nil {
-			sl.unfit, running, condemned = cause, sl.process, true
+			sl.unfit, running, newlyUnfit = cause, sl.process, true
 			sl.cancel()
 		}
 	})
 	if running != nil {
 		running.end(cause)
 	}
-	if condemned {
+	if newlyUnfit {
 		s.opts.OnUnfit(version, cause)
 	}
 }

@@ -38,7 +38,7 @@ func (sl *slot) running() *Process {
 // healthy reports that the slot can answer now.
 func (sl *slot) healthy() bool { return sl.running() != nil && sl.outage == nil }
 
-// hasFailed tells a slot that cannot answer from one whose first process is still starting.
+// hasFailed reports that the slot cannot answer. It is false while its first process is still starting.
 func (sl *slot) hasFailed() bool { return sl.unfit != nil || (sl.tried && !sl.healthy()) }
 
 // givenUp reports a slot that is empty, or will never answer.

@@ -19,7 +19,7 @@ type Checks struct {
 	Places []Place `json:"places"`
 }
 
-// CheckCounts sets the checks that were made against those that should have been.
+// CheckCounts compares the checks that were made with those that were due.
 type CheckCounts struct {
 	Succeeded Figure[Count] `json:"succeeded"`
 	Made      Figure[Count] `json:"made"`
@@ -102,7 +102,7 @@ func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 	return measured(due)
 }
 
-// readChecks returns whether its journals were whole.
+// readChecks fills in the outside checks, and reports whether their journals had no gaps.
 func (r *computation) readChecks() bool {
 	type origin struct {
 		key      string

@@ -9,10 +9,10 @@ import (
 const (
 	// A result is kept for cacheFactor times as long as it took to compute, so computing takes a twentieth of the time at most.
 	cacheFactor = 19
-	// A result that took less than cheap, which is no more than a slow search, is not kept.
-	cheap = 100 * time.Millisecond
-	// briefWait is how long a visitor waits for a new result when there is an older one to show.
-	briefWait = time.Second
+	// A result that took less than minCachedCost, which is no more than a slow search, is not kept.
+	minCachedCost = 100 * time.Millisecond
+	// maxRefreshWait is how long a visitor waits for a new result when there is an older one to show.
+	maxRefreshWait = time.Second
 )
 
 // cache shares one computation among all who ask.
@@ -29,19 +29,19 @@ func (c *cache[T]) get(ctx context.Context, read func(context.Context) (T, error
 	c.mu.Lock()
 	if c.reading == nil && !time.Now().Before(c.expires) {
 		c.reading = make(chan struct{})
-		go c.refresh(context.WithoutCancel(ctx), read) // or a visitor could start it over and over by hanging up
+		go c.refresh(context.WithoutCancel(ctx), read) // otherwise a visitor could restart it over and over by hanging up
 	}
 	reading, hasOlder := c.reading, !c.expires.IsZero()
 	c.mu.Unlock()
 
 	if reading != nil {
-		var impatient <-chan time.Time
+		var timeout <-chan time.Time
 		if hasOlder {
-			impatient = time.After(briefWait)
+			timeout = time.After(maxRefreshWait)
 		}
 		select {
 		case <-reading:
-		case <-impatient:
+		case <-timeout:
 		case <-ctx.Done():
 			return *new(T), ctx.Err()
 		}
@@ -58,7 +58,7 @@ func (c *cache[T]) refresh(ctx context.Context, read func(context.Context) (T, e
 	defer c.mu.Unlock()
 	close(c.reading)
 	c.value, c.err, c.reading, c.expires = value, err, nil, time.Now()
-	if took := time.Since(start); took > cheap {
+	if took := time.Since(start); took > minCachedCost {
 		c.expires = c.expires.Add(cacheFactor * took)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Crawl is what the robot did.
+// Crawl counts the crawler's requests and audits.
 type Crawl struct {
 	// Traffic is to all servers: other people's and the operator's own.
 	Traffic
@@ -26,7 +26,7 @@ type Crawl struct {
 	Incidents        []Incident    `json:"incidents"`
 }
 
-// Traffic is the robot's dealings with a group of servers.
+// Traffic counts the requests to a group of servers.
 type Traffic struct {
 	Requests    Figure[Count] `json:"requests"`
 	Hosts       Figure[Count] `json:"hosts"`

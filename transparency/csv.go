@@ -11,13 +11,13 @@ import (
 // CSV gives a line for each figure, incident and journal.
 func (r Report) CSV() []byte {
 	var out bytes.Buffer
-	out.WriteString("\ufeff") // or a spreadsheet takes the text for another encoding
+	out.WriteString("\ufeff") // without it, a spreadsheet guesses another encoding
 	w := csv.NewWriter(&out)
 	line := func(cells ...string) {
 		for i, cell := range cells {
 			cells[i] = defuseFormula(cell)
 		}
-		_ = w.Write(cells) // a buffer takes anything
+		_ = w.Write(cells) // writing to a buffer cannot fail
 	}
 	stamp := func(t time.Time) string { return t.Format(time.RFC3339Nano) }
 

@@ -38,18 +38,18 @@ type Promise struct {
 	Unmeasured Figure[Count] `json:"days_unmeasured"`
 }
 
-// verdictDelay is how long after its day a word's verdict is looked for. It comes when the next word goes up, at the latest.
+// verdictDelay is how long after its day a control word's verdict may be journalled: at the latest when the next word is published.
 const verdictDelay = 24 * time.Hour
 
-// worse gives a day's verdict from those of its words. A day is kept only if every word is known to have been.
-func worse(day, word journal.ProbeVerdict) journal.ProbeVerdict {
+// worseVerdict combines the verdicts of a day's control words. The day's promise is kept only if it is known to be kept for each.
+func worseVerdict(day, word journal.ProbeVerdict) journal.ProbeVerdict {
 	if day == "" || day == journal.Kept || word == journal.Missed {
 		return word
 	}
 	return day
 }
 
-// readPromises returns whether its journal was whole.
+// readPromises fills in how the promises of freshness were kept, and reports whether their journal had no gaps.
 func (r *computation) readPromises() bool {
 	var nightly, fast daily[journal.ProbeVerdict]
 	c := readStreamBetween(r, r.from, r.to.Add(verdictDelay), func(line journal.Probe) bool {
@@ -60,7 +60,7 @@ func (r *computation) readPromises() bool {
 		if line.Path == journal.FastPath {
 			day = &fast[r.day(line.Published)]
 		}
-		*day = worse(*day, line.Verdict)
+		*day = worseVerdict(*day, line.Verdict)
 		return true
 	})
 	reach := make(gaps, len(c)) // a lost file may have held the verdicts of the days before it

@@ -46,7 +46,7 @@ func (r *Reporter) index(context.Context) (Index, error) {
 	return index, nil
 }
 
-// Public is a Reporter for visitors, who cannot make it read a large journal more than a twentieth of the time.
+// Public is a Reporter for visitors. It caches results, so that they cannot keep it busy reading a large journal.
 type Public struct {
 	reporter *Reporter
 	record   cache[Record]
@@ -108,7 +108,7 @@ func (p *Public) report(ctx context.Context, name Name) (Report, error) {
 		return p.reporter.compute(ctx, name.Month, p.reporter.opts.Zone)
 	}
 	if months, err := p.reporter.months(); err != nil || !slices.Contains(months, name.Month) {
-		return read(ctx) // there is no journal to read, and no end to such months
+		return read(ctx) // it is quick, and a visitor could name endless such months to fill the cache
 	}
 	p.mu.Lock()
 	if p.months[name.Month] == nil {

@@ -29,7 +29,7 @@ func (r *Reporter) Publish(ctx context.Context) error {
 	if err := r.queries.tick(); err != nil {
 		return err
 	}
-	var settled time.Time // the end of the frozen months, as far as they follow each other without a fault
+	var frozenEnd time.Time // the end of the frozen months, as far as they follow each other without a fault
 	for _, month := range months {
 		var failure error
 		if frozen[month] > 0 {
@@ -40,10 +40,10 @@ func (r *Reporter) Publish(ctx context.Context) error {
 			_, failure = r.freeze(ctx, Name{month, 1}, r.opts.Zone, "")
 		}
 		if err = errors.Join(err, failure); err == nil {
-			settled = month.end(r.opts.Zone)
+			frozenEnd = month.end(r.opts.Zone)
 		}
 	}
-	return errors.Join(err, r.opts.Journal.CompressAndPrune(ctx, settled, r.pruneTime(settled)))
+	return errors.Join(err, r.opts.Journal.CompressAndPrune(ctx, frozenEnd, r.pruneTime(frozenEnd)))
 }
 
 // months lists those from the journal's beginning to the one that is running.
@@ -65,12 +65,12 @@ func (r *Reporter) freezeTime(month Month) time.Time {
 }
 
 // pruneTime is always the start of a month, so that a month can be verified whole or not at all.
-func (r *Reporter) pruneTime(settled time.Time) time.Time {
+func (r *Reporter) pruneTime(frozenEnd time.Time) time.Time {
 	if r.opts.KeepJournals == 0 {
 		return time.Time{}
 	}
 	old := monthOf(time.Now().Add(-r.opts.KeepJournals), r.opts.Zone).start(r.opts.Zone)
-	return timeutil.Earlier(old, settled)
+	return timeutil.Earlier(old, frozenEnd)
 }
 
 func (r *Reporter) freeze(ctx context.Context, name Name, zone *time.Location, correction string) (Report, error) {

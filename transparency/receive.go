@@ -56,7 +56,7 @@ func (r *Reporter) Receive(secret string, d Delivery) (Receipt, error) {
 		logFailure(err)
 		return Receipt{}, err
 	}
-	place, ok := t.holder(secret)
+	place, ok := t.placeOf(secret)
 	switch {
 	case !ok:
 		return Receipt{}, ErrToken

@@ -117,7 +117,7 @@ func (r *recordBuilder) addRequest(line journal.Removal, reason Reason) {
 			r.withheld[scope{weburl.Secret{URL: url}, reason}] = true
 		}
 	}
-	// A crash, or an operator, may say the same thing twice.
+	// The same line may be journalled twice, after a crash or a repeated command.
 	if at, ok := r.latest[key]; ok && r.Requests[at].Repealed == order.Repealed && r.Requests[at].Note == order.Note {
 		r.current = at
 		return

@@ -60,7 +60,7 @@ type Day struct {
 	Fast    journal.ProbeVerdict `json:"fast"`
 }
 
-// Incident is an event that the report tells in words. It names no page, since a frozen report cannot take a URL back.
+// Incident is an event that the report tells in words. It names no page, since a URL that is removed later could not be taken out of a frozen report.
 type Incident struct {
 	At   time.Time `json:"at"`
 	What string    `json:"what"`

@@ -37,7 +37,7 @@ type Reporter struct {
 	opts    Options
 	archive archive
 	queries queryCounter
-	// publishing lets one writer at the archive, and receiving one at the checks and the tokens.
+	// publishing guards the archive, and receiving guards the checks and the tokens.
 	publishing, receiving sync.Mutex
 }
 

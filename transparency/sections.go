@@ -8,7 +8,7 @@ import (
 	"freshet/internal/latency"
 )
 
-// Sections gives the month's figures, in the order in which they are told.
+// Sections gives the month's figures, in the order in which they are shown.
 func (r Report) Sections() []Section {
 	return []Section{r.Crawl.section(), r.Removals.section(), r.Releases.section(), r.Freshness.section(), r.availabilitySection(), {
 		ID: "queries", Title: "Searches",

@@ -6,25 +6,25 @@ import (
 	"time"
 )
 
-// lateLines is how long after its end a day's files may still be written to and followed.
-const lateLines = 2 * time.Hour
+// dayCloseDelay is how long after its end a day's files may still be written to and followed.
+const dayCloseDelay = 2 * time.Hour
 
 // ShrinkJournal is for a data folder that is short of room. It compresses every finished day. Then it deletes the
 // oldest days: of frozen months, whose reports stand, and as a last resort of months that have no report yet.
-// Excess is asked before each of the two, for how many bytes must go.
+// excess is called before each of these two steps, and says how many bytes that step must free.
 func (r *Reporter) ShrinkJournal(ctx context.Context, excess func() (frozen, open int64)) error {
 	r.publishing.Lock()
 	defer r.publishing.Unlock()
-	finished := time.Now().Add(-lateLines)
+	finished := time.Now().Add(-dayCloseDelay)
 	if err := r.opts.Journal.CompressAndPrune(ctx, finished, time.Time{}); err != nil {
-		return err // nothing is deleted that compression might have saved
+		return err // do not delete days that compression might have made room for
 	}
-	settled, err := r.frozenUntil()
+	frozenEnd, err := r.frozenUntil()
 	if err != nil {
 		return err
 	}
 	bytes, _ := excess()
-	if err := r.pruneOldest(bytes, settled); err != nil {
+	if err := r.pruneOldest(bytes, frozenEnd); err != nil {
 		return err // days without a report must not go in place of those that have one
 	}
 	_, bytes = excess()

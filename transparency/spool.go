@@ -22,7 +22,7 @@ type spool struct {
 	latest time.Time
 }
 
-type spooled struct {
+type spoolFile struct {
 	Format int `json:"format"`
 	Check
 }
@@ -46,19 +46,19 @@ func (s *spool) path(c Check) string {
 
 func (s *spool) add(c Check) error {
 	s.latest = c.At
-	file := spooled{spoolFormat, c}
+	file := spoolFile{spoolFormat, c}
 	if err := atomicfile.WriteJSON(s.path(c), file); err != nil {
 		return err
 	}
 	return atomicfile.WriteJSON(filepath.Join(s.dir, latestFile), file)
 }
 
-func (s *spool) read(name string) (file spooled, err error) {
+func (s *spool) read(name string) (file spoolFile, err error) {
 	err = atomicfile.ReadJSON(filepath.Join(s.dir, name), &file)
 	return file, err
 }
 
-// waiting returns the checks, oldest first. One that the clock has since been set back from waits for its time.
+// waiting returns the checks, oldest first. It leaves out those dated in the future, as after the clock was set back.
 func (s *spool) waiting() (checks []Check, err error) {
 	names, err := fs.Glob(os.DirFS(s.dir), "check-*.json")
 	for _, name := range names {

@@ -10,7 +10,7 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// Scope says how far the report reaches, where that is not the whole month.
+// Scope says which part of the month the report covers, if not all of it.
 func (r Report) Scope() (sentences []string) {
 	if r.Preliminary && len(r.Days) > 0 {
 		sentences = append(sentences, "The month is not over. These figures are preliminary, up to "+r.Moment(r.Made)+".")
@@ -103,8 +103,8 @@ type part struct {
 	words string
 }
 
-// series lists the parts of a whole that are above zero. A part that is the whole needs no number.
-func series(whole Figure[Count], parts ...part) (text string, several bool) {
+// listParts lists the parts of a whole that are above zero. A part that is the whole needs no number.
+func listParts(whole Figure[Count], parts ...part) (text string, several bool) {
 	var told []string
 	for _, p := range parts {
 		if p.count == whole {
@@ -116,8 +116,8 @@ func series(whole Figure[Count], parts ...part) (text string, several bool) {
 	return english.WordSeries(told, "and"), true
 }
 
-// every speaks of all of so many things.
-func every(n Count) string {
+// allOf returns the word that stands for all of n things.
+func allOf(n Count) string {
 	return cmp.Or(map[Count]string{1: "it", 2: "both"}[n], "all")
 }
 
@@ -127,7 +127,7 @@ func (r Removals) sentence() string {
 	}
 	text := "No page was removed from the results."
 	if positive(r.Total) {
-		reasons, several := series(r.Total,
+		reasons, several := listParts(r.Total,
 			part{r.DeletedBySite, "after deletion by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
 			part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"})
 		if text = counted(r.Total, "page") + " left the results"; several {
@@ -147,12 +147,12 @@ func (r Releases) sentence() string {
 	}
 	text := "We built no version of the index."
 	if positive(r.Built) {
-		fates, several := series(r.Built, part{r.Released, "passed every gate"},
+		fates, several := listParts(r.Built, part{r.Released, "passed every gate"},
 			part{r.Refused, "failed a gate and never served"}, part{r.Forced, "served only on the operator’s word"})
 		if text = "We built " + counted(r.Built, "version") + " of the index"; several {
 			text += ": " + fates + "."
 		} else {
-			text += ", and " + every(r.Built.value) + " " + fates + "."
+			text += ", and " + allOf(r.Built.value) + " " + fates + "."
 		}
 	}
 	if positive(r.Failed) {

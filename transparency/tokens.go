@@ -146,8 +146,8 @@ func (t tokens) find(place string) int {
 	return slices.IndexFunc(t.Watchers, func(w token) bool { return placeKey(w.Place) == placeKey(place) })
 }
 
-// holder returns the place that a token was issued for.
-func (t tokens) holder(secret string) (place string, ok bool) {
+// placeOf returns the place that a token was issued for.
+func (t tokens) placeOf(secret string) (place string, ok bool) {
 	digest := []byte(digestOf(secret))
 	for _, w := range t.Watchers {
 		if subtle.ConstantTimeCompare(digest, []byte(w.SHA256)) == 1 {

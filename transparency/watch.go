@@ -189,7 +189,7 @@ func (w Watch) request(ctx context.Context, method, route string, body []byte) (
 	return req, err
 }
 
-// exchange leaves answer as it is if the body is not JSON, as a proxy's error page is not.
+// exchange sends a request and decodes the reply into answer. A body that is not JSON, such as a proxy's error page, is ignored.
 func exchange[T any](client *http.Client, req *http.Request, answer *T) (status int, err error) {
 	resp, err := client.Do(req)
 	if err != nil {

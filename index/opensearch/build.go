@@ -22,7 +22,7 @@ const (
 	senders = 4
 	// bulkBytes is the size at which a bulk request is sent.
 	bulkBytes = 4 << 20
-	// Compacting takes up to a minute, which pays from minCompacted batches on.
+	// Compacting takes up to a minute, which is worth it only for at least minCompacted batches.
 	minCompacted = 4
 )
 
@@ -35,7 +35,7 @@ func Build(ctx context.Context, c *client.Client, name string, layout Layout, ba
 		return nil, err
 	}
 	if err := create(ctx, c, name, layout, s, batches); err != nil {
-		// What cannot be dropped now is found by its name later.
+		// If this fails too, the releaser drops the leftover index later.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
 		_ = c.Drop(ctx, name)

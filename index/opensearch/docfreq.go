@@ -9,7 +9,7 @@ import (
 	"freshet/index/query"
 )
 
-// maxCountedWords bounds the work of weighing one query. The shortest words of a longer one are taken for common.
+// maxCountedWords bounds the work of weighing one query. The shortest words of a longer one are assumed to be common.
 const maxCountedWords = 256
 
 // allPages is the key under which the cache has the number of pages.

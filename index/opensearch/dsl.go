@@ -10,7 +10,7 @@ import (
 type clause struct {
 	kind string
 	body object
-	// leaves is what it counts for against the cluster's limit on clauses.
+	// leaves is the number of leaf queries in it, which count against the cluster's limit on clauses.
 	leaves int
 	// words is set if it just matches any of these terms of wordsField, so that it can be merged with another such.
 	words []string
@@ -60,7 +60,7 @@ func constant(c clause, score float32) clause {
 	return newClause("constant_score", object{"filter": c.json(), "boost": score}, c.leaves)
 }
 
-// best scores as the best of some clauses, and a share of the others.
+// best is a dis_max: the best score of some clauses, plus a share of the others.
 func best(share float32, clauses ...clause) clause {
 	queries, leaves := list(clauses)
 	return newClause("dis_max", object{"queries": queries, "tie_breaker": share}, leaves)

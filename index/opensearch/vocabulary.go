@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// sampled is how many pages of each shard lend their words to a completion or a correction.
+	// sampled is how many pages of each shard are read for a completion or a correction.
 	sampled = 200
-	// maxWords is how many words either chooses from.
+	// maxWords is how many candidate words either of them gets.
 	maxWords = 100
 )
 

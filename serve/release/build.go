@@ -25,8 +25,8 @@ type Cause string
 const (
 	Manual    Cause = "manual"
 	Scheduled Cause = "scheduled"
-	First     Cause = "first"   // a new installation does not wait for the night
-	NewSource Cause = "source"  // nor does a source that was added or edited
+	First     Cause = "first"   // a new installation has its first pages
+	NewSource Cause = "source"  // an added or edited source has been crawled
 	Repair    Cause = "repair"  // the live version cannot be served
 	Upgrade   Cause = "upgrade" // the live version's index has an older format
 	Overlay   Cause = "overlay" // the fast path is full
@@ -100,7 +100,7 @@ func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) 
 	return b.outcome, err
 }
 
-// build is one build on its way.
+// build is the state of a running build.
 type build struct {
 	*Releaser
 	Request
@@ -242,7 +242,7 @@ func (b *build) finishOutcome(kind journal.ReleaseKind) {
 	b.outcome.Seconds = time.Since(b.began).Round(time.Millisecond).Seconds()
 }
 
-// cleanUp ends the candidate and deletes its folder, unless they have been handed on, and the indexes that have no folder now.
+// cleanUp stops the candidate's process and deletes its folder, unless it went live. It also drops the cluster's indexes that have no folder.
 func (b *build) cleanUp(ctx context.Context) {
 	if b.candidate != nil {
 		b.candidate.Stop()

@@ -59,7 +59,7 @@ func (f folder) onCluster(id string) bool {
 	return m.OnCluster()
 }
 
-// usage asks the cluster about an index, or with "" about its nodes alone.
+// usage returns the disk and heap that an index takes in the cluster. With no index, it has only the nodes' totals.
 func (r *Releaser) usage(ctx context.Context, cfg config.Config, name string) (u index.Usage, err error) {
 	err = WithCluster(cfg, r.mark, func(c *index.Cluster) error {
 		u, err = c.Usage(ctx, name)
@@ -72,13 +72,13 @@ func (r *Releaser) usage(ctx context.Context, cfg config.Config, name string) (u
 func (r *Releaser) updateCluster(ctx context.Context, step func(context.Context, *index.Cluster) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), clusterUpdateTimeout)
 	defer cancel()
-	if err := r.onOwnIndexes(ctx, step); err != nil {
+	if err := r.withOwnCluster(ctx, step); err != nil {
 		r.clusterStale.Store(true)
 		r.opts.Log.Warn("the cluster's alias and leftover indexes will be seen to later", "cause", err)
 	}
 }
 
-func (r *Releaser) onOwnIndexes(ctx context.Context, step func(context.Context, *index.Cluster) error) error {
+func (r *Releaser) withOwnCluster(ctx context.Context, step func(context.Context, *index.Cluster) error) error {
 	cfg := *r.settings.Load()
 	if _, marked := r.folder.readMark(); !marked || len(cfg.Index.URLs) == 0 {
 		return nil
@@ -89,7 +89,7 @@ func (r *Releaser) onOwnIndexes(ctx context.Context, step func(context.Context, 
 // reconcileLoop makes the cluster agree with the folder after a start, and after any update that failed.
 func (r *Releaser) reconcileLoop() {
 	for pause := time.Duration(0); timeutil.Sleep(r.ctx, pause) == nil; {
-		if r.clusterStale.Swap(false) && r.onOwnIndexes(r.ctx, r.reconcile) != nil {
+		if r.clusterStale.Swap(false) && r.withOwnCluster(r.ctx, r.reconcile) != nil {
 			r.clusterStale.Store(true)
 			pause = min(max(2*pause, watchEvery), lastReconcileRetry)
 		} else {
@@ -131,7 +131,7 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 		return err
 	}
 	ids = append(ids, r.current().versions()...)
-	own, err := r.folder.ownClaim()
+	own, err := r.folder.currentClaim()
 	if err != nil {
 		return err
 	}
@@ -149,10 +149,10 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 	}
 	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.folder.onCluster) {
 		// No version is on the cluster any more, so forget it. The operator may now take it away.
-		if err := os.Remove(r.folder.path(markName)); err != nil {
+		if err := os.Remove(r.folder.path(markFile)); err != nil {
 			return err
 		}
-		return os.RemoveAll(r.folder.path(claimName))
+		return os.RemoveAll(r.folder.path(claimFile))
 	}
 	return r.updateClaim(func(claimed *claim) {
 		claimed.Versions = slices.DeleteFunc(claimed.Versions, func(id string) bool { return !slices.Contains(ids, id) })

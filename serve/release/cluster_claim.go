@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	claimName   = "cluster.json"
+	claimFile   = "cluster.json"
 	claimFormat = 1
 )
 
 var errCopied = errors.New("its index belongs to the data folder that this one was copied from")
 
-// claim records which of the cluster's indexes are this data folder's. It lies beside the mark.
+// claim records which of the cluster's indexes are this data folder's. It is a file in versions/.
 type claim struct {
 	Format int `json:"format"`
 	// Inodes are those of the data folder and of versions/. Renaming the folder keeps them, and copying it does not.
@@ -45,7 +45,7 @@ func (f folder) inodes() (inodes [2]uint64) {
 
 // readClaim finds none in a folder of the first release, or in a damaged file.
 func (f folder) readClaim() (c claim, found bool) {
-	err := atomicfile.ReadJSON(f.path(claimName), &c)
+	err := atomicfile.ReadJSON(f.path(claimFile), &c)
 	return c, err == nil && c.Format == claimFormat
 }
 
@@ -54,8 +54,8 @@ func (f folder) isCopy() bool {
 	return found && c.Inodes != f.inodes()
 }
 
-// ownClaim returns this folder's claim. One that has none yet claims the versions on its disk.
-func (f folder) ownClaim() (claim, error) {
+// currentClaim returns this folder's claim. One that has none yet claims the versions on its disk.
+func (f folder) currentClaim() (claim, error) {
 	c, found := f.readClaim()
 	switch {
 	case !found:
@@ -70,19 +70,20 @@ func (f folder) ownClaim() (claim, error) {
 func (r *Releaser) updateClaim(change func(*claim)) error {
 	r.claiming.Lock()
 	defer r.claiming.Unlock()
-	c, err := r.folder.ownClaim()
+	c, err := r.folder.currentClaim()
 	if err != nil {
 		return err
 	}
 	change(&c)
 	c.Format, c.Inodes = claimFormat, r.folder.inodes()
-	return atomicfile.WriteJSON(r.folder.path(claimName), c)
+	return atomicfile.WriteJSON(r.folder.path(claimFile), c)
 }
 
-// openClaim finds the mark. In a copy of a data folder, the versions in the cluster are unfit: they are still the original's.
+// openClaim reads the folder's mark. If the data folder is a copy, its versions on the cluster are marked unfit,
+// because their indexes still belong to the original.
 func (r *Releaser) openClaim() error {
 	if c, _ := r.folder.readClaim(); c.Format > claimFormat {
-		return formatversion.TooNew("versions/"+claimName, c.Format, claimFormat)
+		return formatversion.TooNew("versions/"+claimFile, c.Format, claimFormat)
 	}
 	var marked bool
 	r.mark, marked = r.folder.readMark()
@@ -101,11 +102,11 @@ func (r *Releaser) openClaim() error {
 
 // belongsToOriginal reports whether a version's index was made by another data folder.
 func (f folder) belongsToOriginal(id string) bool {
-	c, err := f.ownClaim()
+	c, err := f.currentClaim()
 	return err == nil && f.onCluster(id) && !slices.Contains(c.Versions, id)
 }
 
-// claimIndex records the version before its index is made, so that no crash leaves an index that we would not know for ours.
+// claimIndex records the version before its index is made, so that an index left by a crash is recognized and deleted later.
 func (b *build) claimIndex(ctx context.Context) error {
 	usage, err := b.usage(ctx, b.config, "")
 	if err != nil {

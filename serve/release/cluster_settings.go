@@ -14,9 +14,9 @@ import (
 	"freshet/internal/textfile"
 )
 
-// markName is the file whose random word tells this folder's indexes from others with the same prefix.
+// markFile holds the mark: a random word in the names of this folder's indexes, which tells them from others with the same prefix.
 // It exists while the cluster may hold any. A backup leaves it out, so a restored copy cannot prune the original's.
-const markName = "cluster-mark"
+const markFile = "cluster-mark"
 
 var (
 	markPattern = regexp.MustCompile(`^[a-z0-9]{8}$`)
@@ -28,7 +28,7 @@ func NewMark() string { return strings.ToLower(rand.Text()[:8]) }
 
 // readMark returns the folder's mark, or a new one if it has none or is a copy of the folder that the mark belongs to.
 func (f folder) readMark() (mark string, found bool) {
-	data, _ := os.ReadFile(f.path(markName))
+	data, _ := os.ReadFile(f.path(markFile))
 	if mark = strings.TrimSpace(string(data)); markPattern.MatchString(mark) && !f.isCopy() {
 		return mark, true
 	}
@@ -36,7 +36,7 @@ func (f folder) readMark() (mark string, found bool) {
 }
 
 func (f folder) writeMark(mark string) error {
-	return atomicfile.WriteBytes(f.path(markName), []byte(mark+"\n"))
+	return atomicfile.WriteBytes(f.path(markFile), []byte(mark+"\n"))
 }
 
 // clusterSettings reads the password anew each time, so that it can be changed under a running daemon.

@@ -160,9 +160,9 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 	e.open()
 	e.wantNotice("newer Freshet")
 
-	e.must(rewrite(e.folder.path(pointerName), newer))
+	e.must(rewrite(e.folder.path(pointerFile), newer))
 	_, err = Open(e.opts)
-	mentions(t, err.Error(), pointerName, "format 99", "newer Freshet")
+	mentions(t, err.Error(), pointerFile, "format 99", "newer Freshet")
 }
 
 func TestPointerOfFormat1StillReads(t *testing.T) {
@@ -176,8 +176,8 @@ func TestWithoutVersionsOrPointerTheNextBuildIsAFirstOne(t *testing.T) {
 	t.Parallel()
 	for name, lose := range map[string]func(folder) error{
 		"no folder":       func(s folder) error { return os.RemoveAll(string(s)) },
-		"no pointer":      func(s folder) error { return os.Remove(s.path(pointerName)) },
-		"garbled pointer": func(s folder) error { return os.WriteFile(s.path(pointerName), []byte(`{"format": 1, "li`), 0o600) },
+		"no pointer":      func(s folder) error { return os.Remove(s.path(pointerFile)) },
+		"garbled pointer": func(s folder) error { return os.WriteFile(s.path(pointerFile), []byte(`{"format": 1, "li`), 0o600) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := openEngine(t, t.TempDir())

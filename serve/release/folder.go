@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	pointerName   = "active.json"
+	pointerFile   = "active.json"
 	pointerFormat = 1
 	// A version's ID is when its build began, in UTC, so IDs sort by time.
 	idLayout = "20060102-150405.000"
 )
 
-var errPointerDamaged = errors.New("versions/" + pointerName + " is damaged; run `freshet build` to write it anew")
+var errPointerDamaged = errors.New("versions/" + pointerFile + " is damaged; run `freshet build` to write it anew")
 
 // pointer is the file that says which versions serve.
 type pointer struct {
@@ -29,7 +29,7 @@ type pointer struct {
 	Standby string `json:"standby,omitempty"`
 	// Held is set from a rollback until the next manual release.
 	Held bool `json:"held,omitempty"`
-	// Ahead lists versions that were built from more than the store now holds, so it has been replaced.
+	// Ahead lists versions with a later revision than the store has, as after an older store was put back. They cannot be served.
 	Ahead []string `json:"ahead,omitempty"`
 	// FailureNotice says why the latest build was not released.
 	FailureNotice string `json:"setback,omitempty"`
@@ -49,7 +49,7 @@ func (f folder) path(name string) string { return filepath.Join(string(f), name)
 
 // readPointer returns the zero pointer where there is no file: nothing is live, and the next build is a first one.
 func (f folder) readPointer() (pointer, error) {
-	data, err := os.ReadFile(f.path(pointerName))
+	data, err := os.ReadFile(f.path(pointerFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return pointer{}, nil
 	}
@@ -60,7 +60,7 @@ func (f folder) readPointer() (pointer, error) {
 	err = json.Unmarshal(data, &p)
 	switch {
 	case p.Format > pointerFormat:
-		return pointer{}, formatversion.TooNew("versions/"+pointerName, p.Format, pointerFormat)
+		return pointer{}, formatversion.TooNew("versions/"+pointerFile, p.Format, pointerFormat)
 	case err != nil || p.Format < 1 || slices.ContainsFunc(p.versions(), notID) || (p.Standby != "" && (p.Live == "" || p.Live == p.Standby)):
 		return pointer{}, errPointerDamaged
 	}
@@ -72,7 +72,7 @@ func (f folder) writePointer(p pointer) error {
 	if err := f.create(); err != nil {
 		return err
 	}
-	return atomicfile.WriteJSON(f.path(pointerName), p)
+	return atomicfile.WriteJSON(f.path(pointerFile), p)
 }
 
 func (f folder) create() error {
@@ -101,11 +101,11 @@ func (f folder) list() ([]string, error) {
 
 // discard renames first, so that a crash leaves no half of a version under its name.
 func (f folder) discard(id string) error {
-	doomed := f.path(atomicfile.TempPrefix + id)
-	if err := atomicfile.Rename(f.path(id), doomed); err != nil {
+	discarded := f.path(atomicfile.TempPrefix + id)
+	if err := atomicfile.Rename(f.path(id), discarded); err != nil {
 		return err
 	}
-	return os.RemoveAll(doomed)
+	return os.RemoveAll(discarded)
 }
 
 func notID(name string) bool {

@@ -50,7 +50,10 @@ func (b *build) runGates(ctx context.Context, c candidate) ([]journal.Verdict, e
 	}
 	// Memory comes last, when the queries have touched what visitors will.
 	memory, err := b.memoryGate(ctx, c)
-	return append(verdicts, memory, b.roomGate(ctx)), err
+	if err != nil {
+		return nil, err
+	}
+	return append(verdicts, memory, b.roomGate(ctx)), nil
 }
 
 func (b *build) titlesGate(ctx context.Context, c candidate) (journal.Verdict, error) {
@@ -63,7 +66,7 @@ func (b *build) titlesGate(ctx context.Context, c candidate) (journal.Verdict, e
 		}
 	}
 	if err == nil {
-		unfound, err = b.unexplained(unfound) // a page may be removed while the gates run
+		unfound, err = b.missingWithoutReason(unfound) // a page may be removed while the gates run
 	}
 	return index.JudgeTitles(unfound, len(samples)), err
 }

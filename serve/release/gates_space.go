@@ -11,9 +11,10 @@ import (
 	"freshet/internal/textfmt"
 )
 
-// The measurements for the gates on disk and memory, which lie partly in the cluster for a version that does.
+// The gates on disk and memory. For a version on a cluster they measure the cluster's nodes too.
 
-// A build on a cluster needs so many times the pages' packed size: here for its spool, and there for each copy, merges included.
+// The disk space that a build on a cluster needs, in multiples of the pages' packed size:
+// spoolFactor on this machine, and copyFactor in the cluster for each copy of the index, merges included.
 const spoolFactor, copyFactor = 3, 14
 
 func (b *build) onCluster() bool { return b.config.Index.Engine == config.OpenSearch }
@@ -28,12 +29,12 @@ func (b *build) diskGate(ctx context.Context) (journal.Verdict, error) {
 	if err != nil {
 		return journal.Verdict{}, err
 	}
-	here := index.JudgeSpace("disk", spoolFactor*b.plan.Bytes, free)
-	there := index.JudgeSpace("the cluster's disks", copyFactor*b.plan.Bytes*int64(1+b.config.Index.Replicas), nodes.DiskFree)
-	if *here.Value*there.Limit > *there.Value*here.Limit {
-		return here, nil
+	local := index.JudgeSpace("disk", spoolFactor*b.plan.Bytes, free)
+	remote := index.JudgeSpace("the cluster's disks", copyFactor*b.plan.Bytes*int64(1+b.config.Index.Replicas), nodes.DiskFree)
+	if *local.Value*remote.Limit > *remote.Value*local.Limit {
+		return local, nil
 	}
-	return there, nil
+	return remote, nil
 }
 
 // memoryGate judges the search process and, on a cluster, what a node holds for the index: heap, and the files of a shard, which it maps.
@@ -54,9 +55,10 @@ func (b *build) memoryGate(ctx context.Context, c candidate) (journal.Verdict, e
 	return v, nil
 }
 
-// roomGate judges all search processes together. With no daemon, live and standby have none, so it takes the sizes that their own gates measured.
+// roomGate checks that the candidate, live and standby fit in memory together. With no daemon the last two are not running,
+// so it takes the sizes that their memory gates measured when they were built.
 func (b *build) roomGate(ctx context.Context) journal.Verdict {
-	together, room := b.server.Memory(ctx)
+	together, available := b.server.Memory(ctx)
 	for _, id := range b.current().versions() {
 		m, _ := index.ReadManifest(b.folder.path(id))
 		for _, v := range m.Verdicts {
@@ -65,5 +67,5 @@ func (b *build) roomGate(ctx context.Context) journal.Verdict {
 			}
 		}
 	}
-	return index.JudgeRoom(together, room)
+	return index.JudgeRoom(together, available)
 }

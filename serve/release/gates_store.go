@@ -28,7 +28,7 @@ func (b *build) quarantinedGate() journal.Verdict {
 		limit = max(limit, 0.5)
 	}
 	return index.JudgeQuarantined(sites, limit, func(site string, n int) (examples []string) {
-		// An error only costs the verdict its examples.
+		// After an error the verdict only lacks its examples.
 		_ = b.opts.Store.View(func(tx *store.Tx) error {
 			return tx.Listings(weburl.Origin(site)+"/", func(l store.Listing) bool {
 				if l.Out() == "" && l.Quarantined() && l.SiteName() == site {
@@ -61,7 +61,7 @@ func (b *build) lostGate(ctx context.Context, c candidate) (journal.Verdict, err
 	for _, url := range urls {
 		delete(missing, url)
 	}
-	lost, err := b.unexplained(slices.Collect(maps.Keys(missing)))
+	lost, err := b.missingWithoutReason(slices.Collect(maps.Keys(missing)))
 	return index.JudgeLost(lost, live, b.config.Gates.MaxLost), err
 }
 
@@ -85,8 +85,8 @@ func (f folder) pageList(id string) (index.Manifest, index.PageList, error) {
 	return m, pageList, err
 }
 
-// unexplained returns those of urls for whose absence the store has no reason.
-func (r *Releaser) unexplained(urls []string) (rest []string, err error) {
+// missingWithoutReason returns those of urls for whose absence the store has no reason.
+func (r *Releaser) missingWithoutReason(urls []string) (rest []string, err error) {
 	absent, err := r.explain(urls)
 	for _, a := range absent {
 		if a.Reason == "" {
@@ -100,7 +100,7 @@ func (r *Releaser) explain(urls []string) (absent []Absent, err error) {
 	for batch := range slices.Chunk(urls, 256) {
 		err = r.opts.Store.View(func(tx *store.Tx) error {
 			for _, url := range batch {
-				reason, err := reasonAbsent(tx, url)
+				reason, err := reasonForAbsence(tx, url)
 				if err != nil && !errors.Is(err, store.ErrDamaged) {
 					return err
 				}
@@ -115,7 +115,7 @@ func (r *Releaser) explain(urls []string) (absent []Absent, err error) {
 	return absent, nil
 }
 
-func reasonAbsent(tx *store.Tx, url string) (string, error) {
+func reasonForAbsence(tx *store.Tx, url string) (string, error) {
 	l, _, err := tx.Listing(url)
 	switch {
 	case err != nil:

@@ -121,7 +121,7 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 	if err := errors.Join(unlisted, unread); err != nil {
 		findings = append(findings, Finding{Err: err})
 	} else if p.Live == "" && len(ids) > 0 {
-		findings = append(findings, Finding{Err: fmt.Errorf("versions/%s names no live version; run `freshet build`", pointerName)})
+		findings = append(findings, Finding{Err: fmt.Errorf("versions/%s names no live version; run `freshet build`", pointerFile)})
 	}
 	ids = append(ids, p.versions()...)
 	slices.Sort(ids)

@@ -9,8 +9,8 @@ import (
 	"freshet/index"
 )
 
-// Shed deletes every version but live and standby, to free the disk. It does nothing during a build.
-func (r *Releaser) Shed() (deleted int, err error) {
+// DeleteSpareVersions deletes every version but live and standby, to free the disk. It does nothing during a build.
+func (r *Releaser) DeleteSpareVersions() (deleted int, err error) {
 	select {
 	case r.buildLock <- struct{}{}:
 		defer func() { <-r.buildLock }()

@@ -111,7 +111,7 @@ func (r *Releaser) Start(ctx context.Context) error {
 	}
 	r.mu.Unlock()
 	r.serving.Store(true)
-	r.updateStamps(r.current())
+	r.updateFileStamps(r.current())
 	r.updateServer(nil)
 	r.switching.Unlock()
 
@@ -150,7 +150,7 @@ func (r *Releaser) setPointer(next pointer, loaded *serve.Process) error {
 	if err := r.folder.writePointer(next); err != nil {
 		return err
 	}
-	r.updateStamps(next)
+	r.updateFileStamps(next)
 	r.mu.Lock()
 	r.pointer = next
 	r.mu.Unlock()

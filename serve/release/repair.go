@@ -26,7 +26,7 @@ const (
 var errAhead = errors.New("the store was replaced by an empty or older one, whose removals cannot reach it")
 
 // checkManifests finds the versions whose manifests show that they cannot be served. It runs before anything writes to
-// the store. A version that is ahead of the store is noted in the pointer, because new pages would soon close the gap.
+// the store. A version that is ahead of the store is noted in the pointer, because new pages would soon raise the store's revision and hide the mismatch.
 func (r *Releaser) checkManifests() error {
 	revision, err := r.opts.Store.Revision()
 	if err != nil {
@@ -61,7 +61,7 @@ func (f folder) verify(id string) error {
 	return err
 }
 
-// stamp changes whenever a file of the version is written or deleted, and costs no reading.
+// stamp summarizes a version's files without reading them. It changes whenever one is written or deleted.
 func (f folder) stamp(id string) string {
 	var stamp strings.Builder
 	_ = fs.WalkDir(os.DirFS(f.path(id)), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -77,8 +77,8 @@ func (f folder) stamp(id string) string {
 	return stamp.String()
 }
 
-// updateStamps takes the stamps of the versions that are new in a pointer, whose processes verify them, and forgets those no longer in it.
-func (r *Releaser) updateStamps(p pointer) {
+// updateFileStamps takes the stamps of the versions that are new in a pointer, whose processes verify them, and forgets those no longer in it.
+func (r *Releaser) updateFileStamps(p pointer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stamps := map[string]string{}

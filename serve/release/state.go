@@ -55,7 +55,7 @@ func (r *Releaser) State() State {
 	return s
 }
 
-// roles returns live and standby once the versions known to be unfit are passed over.
+// roles returns the versions that act as live and standby, skipping those known to be unfit.
 func (r *Releaser) roles() (live, standby string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -91,7 +91,7 @@ type pageCount struct {
 }
 
 // pages counts what a search can find in the live version. If its process cannot say, it reads the page list.
-// For a version on a cluster it rather repeats the last count, since the list may be large and an outage long.
+// For a version on a cluster it repeats the last count instead, since the list may be large and an outage long.
 func (r *Releaser) pages(live index.Manifest, outage bool) int {
 	r.mu.Lock()
 	c := r.lastCount

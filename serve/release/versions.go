@@ -17,7 +17,7 @@ import (
 // Status is what has become of a version.
 type Status string
 
-// Live, Standby, Kept, Unfit and Outdated versions may be on the disk. A Pruned one no longer is, and the others never were.
+// Live, Standby, Kept, Unfit and Outdated versions may be on the disk. A Pruned one no longer is, and a build with any other status left no files.
 const (
 	Live     Status = "live"
 	Standby  Status = "standby"

@@ -97,7 +97,7 @@ var (
 	forVisitor = retryPolicy{attempt: 4 * time.Second, retryFor: time.Second}
 	// forStateChange is for changes to the cluster's state, which wait for every node.
 	forStateChange = retryPolicy{attempt: 40 * time.Second, retryFor: 2 * time.Second}
-	// forBuild is for a build, which has much to lose.
+	// forBuild retries longest, since a failed request ends the whole build.
 	forBuild = retryPolicy{attempt: 2 * time.Minute, retryFor: 90 * time.Second}
 )
 

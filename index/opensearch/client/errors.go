@@ -27,7 +27,7 @@ var (
 	errExists = errors.New("the index exists")
 )
 
-// outage is an ErrUnavailable in plain words.
+// outage is an ErrUnavailable with a message for the operator.
 type outage struct {
 	text string
 	// transient says that another node, or the same one a little later, may do better.

@@ -50,7 +50,7 @@ func (c *Client) Health(ctx context.Context) error {
 type Usage struct {
 	// Disk counts one copy of each shard, and AllCopies the replicas too.
 	Disk, AllCopies int64
-	// Heap is what the nodes hold for the index on their heaps: its segments' tables and its caches.
+	// Heap is the nodes' heap memory that the index takes: its segments' tables and its caches.
 	Heap int64
 	// These are sums over the data nodes.
 	HeapUsed, HeapMax, DiskFree int64

@@ -19,13 +19,13 @@ const (
 
 const notDue release.Cause = ""
 
-// facts are what the rules decide from.
+// facts describe the store and the live version at one moment. The rules read nothing else.
 type facts struct {
 	Now time.Time
-	// Revision is the store's, and Released the one that the live version was built from.
-	Revision, Released uint64
-	// Wanted is the revision that a change of sources wants released.
-	Wanted uint64
+	// Revision is the store's, and LiveRevision the one that the live version was built from.
+	Revision, LiveRevision uint64
+	// WantedRevision is the store's revision after an added or edited source was crawled.
+	WantedRevision uint64
 	// Built is when the live version was built; zero if there is none.
 	Built time.Time
 	// Empty is set while a search can find no page.
@@ -34,14 +34,14 @@ type facts struct {
 
 // builds is what the build schedule remembers across restarts.
 type builds struct {
-	// Settled is the time up to which no scheduled build is owed.
-	Settled   time.Time `json:"settled"`
-	FirstPage time.Time `json:"first_page,omitzero"`
-	// RunEnded and CaughtUp are set by the first run with pages to end, and by the first that left no backlog.
+	// CoveredUntil is when the last build began. A nightly build that was due before then was not missed.
+	CoveredUntil time.Time `json:"settled"`
+	FirstPage    time.Time `json:"first_page,omitzero"`
+	// RunEnded is set once a crawl run has ended with pages in the store, and CaughtUp once such a run has left no backlog.
 	RunEnded bool `json:"run_ended,omitempty"`
 	CaughtUp bool `json:"caught_up,omitempty"`
-	// Owed is set when one of those runs has ended and no build has followed.
-	Owed bool `json:"owed,omitempty"`
+	// Pending is set from the first run of either kind until the next build.
+	Pending bool `json:"owed,omitempty"`
 
 	tried         time.Time
 	triedRevision uint64
@@ -57,10 +57,10 @@ type retry struct {
 
 // observe notes the daemon's first start and the first page.
 func (b *builds) observe(f facts) {
-	if b.Settled.IsZero() {
-		b.Settled = f.Now
+	if b.CoveredUntil.IsZero() {
+		b.CoveredUntil = f.Now
 		if !f.Empty { // it was crawled and built by hand
-			b.Settled, b.FirstPage, b.RunEnded, b.CaughtUp = f.Built, f.Built, true, true
+			b.CoveredUntil, b.FirstPage, b.RunEnded, b.CaughtUp = f.Built, f.Built, true, true
 		}
 	}
 	if b.FirstPage.IsZero() && f.Revision > 0 {
@@ -68,27 +68,27 @@ func (b *builds) observe(f facts) {
 	}
 }
 
-// ran notes the end of a crawl run.
-func (b *builds) ran(f facts, backlog bool) {
+// crawlEnded notes the end of a crawl run.
+func (b *builds) crawlEnded(f facts, backlog bool) {
 	if b.observe(f); b.FirstPage.IsZero() {
 		return
 	}
-	// A tick may cut the first run after seconds, so the run that catches up earns a build too.
+	// The next scheduled run may end the first after seconds, so build again after the run that clears the backlog.
 	if !b.RunEnded || (!b.CaughtUp && !backlog && b.inFirstDay(f.Now)) {
-		b.Owed = true
+		b.Pending = true
 	}
 	b.RunEnded, b.CaughtUp = true, b.CaughtUp || !backlog
 }
 
 // missed reports whether a scheduled build fell due while the daemon was down.
 func (b *builds) missed(f facts, schedule cron.Schedule) bool {
-	return !schedule.Next(timeutil.Later(b.Settled, f.Built)).After(f.Now)
+	return !schedule.Next(timeutil.Later(b.CoveredUntil, f.Built)).After(f.Now)
 }
 
 // due says whether to build now, and why. Tick is set when the nightly schedule has fired.
 func (b *builds) due(f facts, tick bool) release.Cause {
-	news := f.Revision > max(f.Released, b.triedRevision)
-	b.Owed = b.Owed && news
+	unreleased := f.Revision > max(f.LiveRevision, b.triedRevision)
+	b.Pending = b.Pending && unreleased
 	if f.Built.After(b.retry.failed) {
 		b.retry = retry{}
 	}
@@ -98,11 +98,11 @@ func (b *builds) due(f facts, tick bool) release.Cause {
 		return release.Scheduled
 	case b.retry.cause != notDue && !f.Building && f.Now.Sub(b.retry.failed) >= b.retry.wait:
 		return b.retry.cause
-	case !news || f.Building: // the build in progress may be all that is needed
+	case !unreleased || f.Building: // the build in progress may be all that is needed
 		return notDue
-	case b.Owed:
+	case b.Pending:
 		return release.First
-	case b.wants(f):
+	case b.sourcesNeedBuild(f):
 		return release.NewSource
 	case f.Empty && f.Now.Sub(b.FirstPage) >= firstBuildAfter && f.Now.Sub(b.tried) >= retryAfter:
 		return release.First
@@ -114,25 +114,27 @@ func (b *builds) due(f facts, tick bool) release.Cause {
 
 // idle reports that only a tick, or other facts, can make a build due: the passing of time cannot.
 func (b *builds) idle(f facts) bool {
-	news := f.Revision > max(f.Released, b.triedRevision)
-	return b.retry.cause == notDue && !b.Owed && !b.wants(f) && (!news || !f.Empty && !b.inFirstDay(f.Now))
+	unreleased := f.Revision > max(f.LiveRevision, b.triedRevision)
+	return b.retry.cause == notDue && !b.Pending && !b.sourcesNeedBuild(f) && (!unreleased || !f.Empty && !b.inFirstDay(f.Now))
 }
 
-// began notes that a build starts. A run that ends during it earns another.
-func (b *builds) began() { b.Owed = false }
+// buildStarted notes that a build starts. A crawl run that ends during it asks for another.
+func (b *builds) buildStarted() { b.Pending = false }
 
-// ended notes a build that began with the given facts, released or not: trying again at once would change nothing.
-func (b *builds) ended(began facts) {
-	b.Settled, b.tried, b.triedRevision = began.Now, began.Now, began.Revision
+// buildEnded notes a build that was released or refused. A refused one is not retried, since the same pages would be refused again.
+func (b *builds) buildEnded(atStart facts) {
+	b.CoveredUntil, b.tried, b.triedRevision = atStart.Now, atStart.Now, atStart.Revision
 	b.retry = retry{}
 }
 
-// failed notes a build that crashed or found the disk full. It is tried again, ever more seldom.
-func (b *builds) failed(began facts, cause release.Cause, now time.Time) {
-	b.tried, b.triedRevision = began.Now, began.Revision
+// buildFailed notes a build that crashed or found the disk full. It is tried again, after a pause that doubles each time.
+func (b *builds) buildFailed(atStart facts, cause release.Cause, now time.Time) {
+	b.tried, b.triedRevision = atStart.Now, atStart.Revision
 	b.retry = retry{cause, now, max(retryAfter, 2*b.retry.wait)}
 }
 
 func (b *builds) inFirstDay(now time.Time) bool { return now.Sub(b.FirstPage) <= firstDay }
 
-func (b *builds) wants(f facts) bool { return f.Wanted > max(f.Released, b.triedRevision) }
+func (b *builds) sourcesNeedBuild(f facts) bool {
+	return f.WantedRevision > max(f.LiveRevision, b.triedRevision)
+}

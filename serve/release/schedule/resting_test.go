@@ -11,13 +11,13 @@ func TestNoBuildFallsDueWhileTheScheduleRests(t *testing.T) {
 	now, resting := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), 0
 	const news, empty, owed, young, failed, all = 1, 2, 4, 8, 16, 32
 	for state := range all {
-		f := facts{Now: now, Revision: uint64(5 + state&news), Released: 5, Built: now, Empty: state&empty != 0}
-		b := builds{Settled: now, FirstPage: now.Add(-2 * firstDay), Owed: state&owed != 0}
+		f := facts{Now: now, Revision: uint64(5 + state&news), LiveRevision: 5, Built: now, Empty: state&empty != 0}
+		b := builds{CoveredUntil: now, FirstPage: now.Add(-2 * firstDay), Pending: state&owed != 0}
 		if state&young != 0 {
 			b.FirstPage = now
 		}
 		if state&failed != 0 {
-			b.failed(f, release.Scheduled, now.Add(time.Second))
+			b.buildFailed(f, release.Scheduled, now.Add(time.Second))
 		}
 		if !b.idle(f) {
 			continue

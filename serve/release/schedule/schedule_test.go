@@ -17,9 +17,9 @@ func simulate(seconds int, each func(second int, b *builds, f *facts)) (built []
 	for second := range seconds {
 		each(second, &b, &f)
 		if b.observe(f); b.due(f, false) != notDue {
-			b.began()
-			b.ended(f)
-			f.Built, f.Released, f.Empty = f.Now, f.Revision, false
+			b.buildStarted()
+			b.buildEnded(f)
+			f.Built, f.LiveRevision, f.Empty = f.Now, f.Revision, false
 			built = append(built, second)
 		}
 		f.Now = f.Now.Add(time.Second)
@@ -33,7 +33,7 @@ func TestANewInstallationBuildsAtOnceAfterItsFirstRunAndHourlyForADay(t *testing
 			f.Revision++
 		}
 		if second%600 == 595 {
-			b.ran(*f, true)
+			b.crawlEnded(*f, true)
 		}
 	})
 	want := []int{108}
@@ -51,7 +51,7 @@ func TestNothingIsBuiltWhileNoPageArrives(t *testing.T) {
 			f.Revision = 40
 		}
 		if second%600 == 402 {
-			b.ran(*f, false)
+			b.crawlEnded(*f, false)
 		}
 	})
 	if !slices.Equal(got, []int{1002}) {
@@ -71,7 +71,7 @@ func TestOnlyAMissedNightIsMadeUp(t *testing.T) {
 		{"down over the night", 4 * time.Hour, 0, true},
 		{"built by hand since", 9 * time.Hour, 8 * time.Hour, false},
 	} {
-		b := builds{Settled: evening}
+		b := builds{CoveredUntil: evening}
 		if got := b.missed(facts{Now: evening.Add(c.down), Built: evening.Add(c.built)}, nightly); got != c.want {
 			t.Errorf("%s: got %t", c.why, got)
 		}

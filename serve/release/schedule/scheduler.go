@@ -142,7 +142,7 @@ func (s *Scheduler) buildIfDue(ctx context.Context, tick bool, progress func(str
 	var began facts
 	s.update(func(b *builds, f facts) {
 		if cause, began = b.due(f, tick), f; cause != notDue {
-			b.began()
+			b.buildStarted()
 		}
 	})
 	if cause == notDue {
@@ -150,8 +150,8 @@ func (s *Scheduler) buildIfDue(ctx context.Context, tick bool, progress func(str
 	}
 	outcome, err := s.build(ctx, release.Request{Cause: cause}, progress)
 	if ctx.Err() != nil {
-		// A build that the daemon's stop cut short is still owed at the next start.
-		s.update(func(b *builds, _ facts) { b.Owed = cause == release.First })
+		// A build that the daemon's stop cut short is due again at the next start.
+		s.update(func(b *builds, _ facts) { b.Pending = cause == release.First })
 		return
 	}
 	if err != nil && !errors.Is(err, release.ErrHeld) {
@@ -159,9 +159,9 @@ func (s *Scheduler) buildIfDue(ctx context.Context, tick bool, progress func(str
 	}
 	s.update(func(b *builds, f facts) {
 		if worthRetrying(outcome) {
-			b.failed(began, cause, f.Now)
+			b.buildFailed(began, cause, f.Now)
 		} else {
-			b.ended(began)
+			b.buildEnded(began)
 		}
 	})
 }
@@ -209,7 +209,7 @@ func (s *Scheduler) gather() (facts, error) {
 	}
 	live := s.opts.Releaser.State()
 	return facts{
-		Now: time.Now(), Revision: revision, Released: live.Change, Wanted: sources.Wanted,
+		Now: time.Now(), Revision: revision, LiveRevision: live.Change, WantedRevision: sources.WantedRevision,
 		Built: live.Built, Empty: live.Pages == 0, Building: live.Building,
 	}, nil
 }
@@ -222,14 +222,14 @@ func logFailure(err error) {
 
 // SourcesChanged has a version built once the sources have been crawled as they are now.
 func (s *Scheduler) SourcesChanged() error {
-	return s.updateSourceChange(func(c *sourceChange, revision uint64) { c.made(time.Now(), revision) })
+	return s.updateSourceChange(func(c *sourceChange, revision uint64) { c.reset(time.Now(), revision) })
 }
 
 // RunEnded is told of every crawl run, with the daemon up or down.
 func (s *Scheduler) RunEnded(run runs.Run) {
 	if c, err := sourceChanges.Load(s.opts.Store, "sources"); err != nil || !c.At.IsZero() {
 		logFailure(s.updateSourceChange(func(c *sourceChange, revision uint64) {
-			c.ran(crawlRun{Began: run.Began, Backlog: run.Backlog || run.Err != nil, Revision: revision})
+			c.crawlEnded(crawlRun{Began: run.Began, Backlog: run.Backlog || run.Err != nil, Revision: revision})
 		}))
 	}
 	if !s.started() {
@@ -237,7 +237,7 @@ func (s *Scheduler) RunEnded(run runs.Run) {
 	}
 	s.update(func(b *builds, f facts) { // after any run, since idle goes by the latest facts
 		if run.Scheduled {
-			b.ran(f, run.Backlog)
+			b.crawlEnded(f, run.Backlog)
 		}
 	})
 }

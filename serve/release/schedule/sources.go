@@ -7,10 +7,10 @@ type sourceChange struct {
 	// At is when the latest change was made, and Revision the store's then. At is zero once the crawl has caught up.
 	At       time.Time `json:"at,omitzero"`
 	Revision uint64    `json:"revision,omitempty"`
-	// Served is set once a run that left a backlog has earned a build. The next is earned by the run that leaves none.
-	Served bool `json:"served,omitempty"`
-	// Wanted is the revision that the live version should have.
-	Wanted uint64 `json:"wanted,omitempty"`
+	// BuiltEarly is set once a run that left a backlog has asked for a build. Only a run that leaves none asks for another.
+	BuiltEarly bool `json:"served,omitempty"`
+	// WantedRevision is the revision that the live version should have.
+	WantedRevision uint64 `json:"wanted,omitempty"`
 }
 
 // crawlRun is a crawl run that has ended, and the store's revision then.
@@ -20,23 +20,23 @@ type crawlRun struct {
 	Revision uint64
 }
 
-// made notes a change.
-func (c *sourceChange) made(now time.Time, revision uint64) {
-	*c = sourceChange{At: now, Revision: revision, Wanted: c.Wanted}
+// reset starts over at a new change of the sources.
+func (c *sourceChange) reset(now time.Time, revision uint64) {
+	*c = sourceChange{At: now, Revision: revision, WantedRevision: c.WantedRevision}
 }
 
-// ran notes the end of a run. A source that has given nothing yet, perhaps because its server was down, is awaited for a day.
-func (c *sourceChange) ran(run crawlRun) {
-	knewOfIt := !run.Began.Before(c.At)
+// crawlEnded notes the end of a run. A source that has given nothing yet, perhaps because its server was down, is awaited for a day.
+func (c *sourceChange) crawlEnded(run crawlRun) {
+	beganAfter := !run.Began.Before(c.At)
 	switch {
 	case c.At.IsZero():
 	case run.Revision == c.Revision:
 		if run.Began.Sub(c.At) >= firstDay {
-			*c = sourceChange{Wanted: c.Wanted}
+			*c = sourceChange{WantedRevision: c.WantedRevision}
 		}
-	case knewOfIt && !run.Backlog:
-		*c = sourceChange{Wanted: run.Revision}
-	case !c.Served:
-		c.Wanted, c.Served = run.Revision, knewOfIt
+	case beganAfter && !run.Backlog:
+		*c = sourceChange{WantedRevision: run.Revision}
+	case !c.BuiltEarly:
+		c.WantedRevision, c.BuiltEarly = run.Revision, beganAfter
 	}
 }

@@ -27,11 +27,11 @@ func TestASourceEarnsABuildAtTheEndOfItsFirstRunAndOfItsBacklog(t *testing.T) {
 			case second == 0:
 				f.Built, f.Empty = f.Now.AddDate(0, 0, -3), false
 			case second == 100:
-				c.made(f.Now, f.Revision)
+				c.reset(f.Now, f.Revision)
 			case ended:
 				f.Revision += r.pages
-				c.ran(crawlRun{Began: f.Now.Add(-50 * time.Second), Backlog: r.backlog, Revision: f.Revision})
-				f.Wanted = c.Wanted
+				c.crawlEnded(crawlRun{Began: f.Now.Add(-50 * time.Second), Backlog: r.backlog, Revision: f.Revision})
+				f.WantedRevision = c.WantedRevision
 			}
 		})
 		if !slices.Equal(got, test.want) {

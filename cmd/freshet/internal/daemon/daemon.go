@@ -131,7 +131,7 @@ func (s *stages) connect() error {
 	s.disk = diskbudget.New(diskbudget.Options{
 		Dir: s.dir, Store: s.store, Config: s.config,
 		Building:            func() bool { return s.releaser.State().Building },
-		DeleteSpareVersions: s.releaser.Shed, ShrinkJournal: s.reporter.ShrinkJournal,
+		DeleteSpareVersions: s.releaser.DeleteSpareVersions, ShrinkJournal: s.reporter.ShrinkJournal,
 	})
 	s.removals = &removal.Manager{
 		Store: s.store, Crawler: s.crawler, Releaser: s.releaser, Reserve: s.disk.Reserve, Config: s.config, PublicURL: s.publicURL,
