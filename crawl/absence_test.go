@@ -120,6 +120,46 @@ func TestAChallengeDoesNotSpeakForThePage(t *testing.T) {
 	}
 }
 
+func TestAChallengeWithoutWordsOrAtAnotherAddressKeepsTheLastGoodCopy(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		urls := s.pages(10)
+		r.add(urls[0])
+		r.run()
+		const noIndex = `<title>a.test</title><meta name=robots content=noindex>`
+		s.serve("/p0", "text/html", noIndex+`<form><div class=g-recaptcha></div><button>Continue</button></form>`)
+		s.serve("/p1", "text/html", noIndex+`<iframe src="/_Incapsula_Resource?x=1">Request unsuccessful.</iframe>`)
+		s.answer("/p2", http.StatusFound, "Location", s.serve("/check?r=p2", "text/html", challenge))
+		s.serve("/p3", "text/html", noIndex+`<script src=/recaptcha.js></script>`)
+		for range 5 {
+			r.runAll()
+		}
+		for _, url := range urls[1:4] {
+			if r.shown(url).Text == "" {
+				t.Errorf("%s is lost", url)
+			}
+		}
+		r.wantRemoved(urls[4], page.NoIndex)
+	})
+}
+
+func TestARedirectToALoginFormCountsAsARefusal(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		s := r.site("a.test")
+		urls := s.pages(10)
+		r.add(urls[0])
+		r.run()
+		s.answer("/p0", http.StatusFound, "Location", s.page("/users/sign_in"))
+		s.answer("/p1", http.StatusFound, "Location", "http://id.test/oauth2/authorize")
+		s.answer("/p2", http.StatusFound, "Location", s.serve("/gate", "text/html", "<title>Sign in</title><form><input type=password></form>"))
+		r.runAll()
+		r.live(2 * day)
+		for _, url := range urls[1:4] {
+			r.wantRemoved(url, page.Denied)
+		}
+	})
+}
+
 func TestANewRestrictionHoldsAtOnceEvenOnA304(t *testing.T) {
 	for directive, holds := range map[string]func(page.Page) bool{
 		"nosnippet":                     func(p page.Page) bool { return p.NoSnippet },
@@ -155,6 +195,8 @@ func TestOnlyA404Or410EndsTheRulesOfRobotsTxt(t *testing.T) {
 	}{
 		"401": {401, "", false}, "403": {403, challenge, false}, "408": {408, "", false}, "a challenge": {200, challenge, false},
 		"404": {404, "", true}, "410": {410, "", true}, "an empty file": {200, "", true},
+		"202": {202, "", false}, "bare words": {200, "Please verify that you are human", false}, "JSON": {200, `{"error":"blocked"}`, false},
+		"only a comment": {200, "# Welcome\n", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(_ *testing.T, r *rig) {

@@ -25,12 +25,15 @@ func TestASessionIDInEveryLinkMakesNoPages(t *testing.T) {
 		form string
 		// A sticky id is kept by the pages that are asked for with it.
 		sticky, own bool
+		// A clock in the text makes every answer a little different.
+		clock bool
 	}{
 		"PHPSESSID":           {form: "?PHPSESSID=%032x"},
 		"jsessionid":          {form: ";jsessionid=%032x"},
 		"unknown":             {form: "?visit=%032x"},
 		"unknown, own server": {form: "?visit=%032x", own: true},
 		"a counter":           {form: "?n=%d"},
+		"a clock in the text": {form: "?visit=%032x", clock: true},
 		"sticky":              {form: "?sid=%032x", sticky: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -49,7 +52,11 @@ func TestASessionIDInEveryLinkMakesNoPages(t *testing.T) {
 					for _, path := range paths[1:] {
 						links = append(links, path+id)
 					}
-					fmt.Fprint(w, document("", prose(req.URL.Path), links...))
+					text := prose(req.URL.Path)
+					if c.clock {
+						text += fmt.Sprintf(" Made in %d ms.", ids.Load())
+					}
+					fmt.Fprint(w, document("", text, links...))
 				})
 				r.addWith(source.Config{URL: s.url + "/", Own: c.own, Budget: 1000})
 				r.run()
@@ -331,6 +338,9 @@ func TestTheSamplesForSiteOwnersAreSafeWhereverTheyArePasted(t *testing.T) {
 		file := "User-agent: SlowBot\nCrawl-delay: 5\n" + sample[1] + "\nUser-agent: BadBot\nDisallow: /"
 		if allows(file, "FreshetBot") != allows(sample[1], "FreshetBot") || !allows(file, "SlowBot") || allows(file, "BadBot") {
 			t.Errorf("the groups merge in:\n%s", file)
+		}
+		if file := "User-agent: *\nDisallow: /page\n" + sample[1]; allows(file, "FreshetBot") {
+			t.Errorf("a closed page is opened by:\n%s", file)
 		}
 	}
 }

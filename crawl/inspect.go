@@ -105,7 +105,9 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 	f.entry, _ = tx.Entry(f.url)
 	f.outage, _ = tx.Outage(weburl.Origin(f.url))
-	f.source = tx.SourceOf(f.url)
+	if f.source = tx.SourceOf(f.url); f.source.URL == "" {
+		f.source = tx.ListThatSkips(f.url)
+	}
 	if f.order, _, err = tx.OrderFor(f.url); err != nil {
 		return err
 	}
@@ -165,12 +167,12 @@ func (f urlFacts) withoutPage() (URLState, string) {
 		return Excluded, "By its ending it is a picture, an archive or the like, which is never asked for."
 	case e.URL == "" && scope.Looping(f.url):
 		return Excluded, "Its address is so long or repetitive that it is taken for a trap."
+	case (e.URL == "" || e.Kind == visit.Page) && !f.source.Allows(f.url):
+		return Excluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && f.source.Kind == visit.Unknown && f.source.Problem != "":
 		return Unknown, "Its site has been added, but could not be read: " + f.source.Problem + "."
 	case e.URL == "" && f.source.Kind == visit.Unknown:
 		return Unknown, "Its site has been added, and waits for the crawler's first visit."
-	case e.Kind != visit.Feed && e.Kind != visit.Sitemap && !f.source.Allows(f.url):
-		return Excluded, "The operator's patterns for its site leave it out."
 	case e.URL == "" && f.source.OverBudget:
 		return Unknown, "Its site is followed, but has as many pages here as the operator allows."
 	case e.URL == "":

@@ -124,3 +124,18 @@ func TestInspectionShowsAnOwnersFastPath(t *testing.T) {
 		}
 	})
 }
+
+func TestInspectionNamesThePatternsOfAFeedAndOfASiteNotYetVisited(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		blog, site := r.site("a.test"), r.site("b.test")
+		draft := blog.post("/drafts/one")
+		r.addWith(source.Config{URL: blog.feed("/feed", "", draft), Exclude: []string{"/drafts/"}})
+		r.run()
+		r.addWith(source.Config{URL: site.url + "/", Exclude: []string{"/drafts/"}})
+		for url, want := range map[string]string{draft.url: "patterns", blog.url + "/a.png": "picture", site.url + "/drafts/two": "patterns"} {
+			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason, want) {
+				t.Errorf("%s is %s: %s", url, got.State, got.Reason)
+			}
+		}
+	})
+}

@@ -35,3 +35,38 @@ func TestOnlyAddressesThatASitePublishesAreShown(t *testing.T) {
 		}
 	})
 }
+
+func TestAWebPageInPlaceOfAPrivateFeedGivesItsAddressAwayNowhere(t *testing.T) {
+	const login = "<title>Sign in</title><form><input type=password></form>"
+	for name, c := range map[string]struct{ path, standIn string }{
+		"a notice, by the ending":    {"/private/SECRET.xml", document("", prose("notice"))},
+		"a notice, by a parameter":   {"/f?token=SECRET", document("", prose("notice"))},
+		"a notice, by a random word": {"/rss/SECRET20c3f09ab7/", document("", prose("notice"))},
+		"a login form":               {"/u/SECRET", login},
+		"a challenge":                {"/u/SECRET", challenge},
+		"a redirect":                 {"/u/SECRET", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				s := r.site("a.test")
+				url := s.serve(c.path, "text/html", c.standIn)
+				if c.standIn == "" {
+					s.answer(c.path, http.StatusFound, "Location", s.serve("/login", "text/html", login))
+				}
+				r.add(url)
+				r.run()
+				if got := r.crawler.Redactor.Redact(url); got != "http://a.test/…" || r.shown(url).Text != "" {
+					t.Errorf("it is given as %s, and shows %q", got, r.shown(url).Text)
+				}
+				if failing := must(r.crawler.Status.Failing()); len(failing) != 1 {
+					t.Errorf("the operator is told %v", failing)
+				}
+
+				story := s.post("/story")
+				s.feed(c.path, "", story)
+				r.runAll()
+				r.wantStored(story.url)
+			})
+		})
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/revisit"
 	"freshet/crawl/visit"
 	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
@@ -68,6 +69,9 @@ func (st *Status) whySlow(tx crawldb.Tx, e frontier.Entry) (string, error) {
 		why = fmt.Sprintf("schedule.crawl leaves up to %s between runs", textfmt.Duration(between))
 	case tooLong(poll.Hints.MinInterval):
 		why = fmt.Sprintf("its ttl or update period asks for %s between polls", textfmt.Duration(poll.Hints.MinInterval))
+		if poll.Hints.MinInterval > revisit.Week {
+			why += ", which is taken as a week"
+		}
 	case tooLong(poll.Lifetime):
 		why = fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", textfmt.Duration(poll.Lifetime))
 	case len(poll.Hints.SkipHours)+len(poll.Hints.SkipDays) > 0:

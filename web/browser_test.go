@@ -282,10 +282,16 @@ func TestLargeTextOnAPhoneCutsNothingOff(t *testing.T) {
 			}
 			return range.getBoundingClientRect().right > edge + 1;
 		}).map(e => e.textContent.trim().slice(0, 40))`
+	const tooWide = `document.documentElement.scrollWidth <= 320 ? [] : [...document.querySelectorAll("body, body *")]
+		.filter(e => !e.closest(".scroll, .unseen") && e.getBoundingClientRect().right > 321)
+		.slice(-4).map(e => e.cloneNode().outerHTML)`
 	for _, target := range append(everyPage(), "/fresh/fast") {
 		b.Open(base + target)
 		if texts := browsertest.Eval[[]string](b, cutOff); len(texts) > 0 {
 			t.Errorf("%s cuts off %q", target, texts)
+		}
+		if wide := browsertest.Eval[[]string](b, tooWide); len(wide) > 0 {
+			t.Errorf("%s scrolls sideways for %q", target, wide)
 		}
 		b.Screenshot("large" + regexp.MustCompile(`\W+`).ReplaceAllString(target, "-"))
 	}

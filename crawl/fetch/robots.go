@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -218,7 +217,7 @@ func (f *Fetcher) readRobots(r Request, response Response, failure error) *journ
 		f.redirects[origin] = robotsRedirect{response.Location(), redirect.hops + 1, r.cookies}
 		return nil
 	case status/100 == 2:
-		isFile, err := isRobotsFile(response.Body, f.opts.Politeness.Agent)
+		isFile, err := isRobotsFile(response)
 		if err != nil {
 			return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + err.Error()}
 		}
@@ -233,12 +232,10 @@ func (f *Fetcher) readRobots(r Request, response Response, failure error) *journ
 	return &journal.Robots{Unchanged: true, MaxAge: minRobotsAge}
 }
 
-// isRobotsFile tells a robots.txt from a web page, such as a challenge or a login form, that is served in its place.
-func isRobotsFile(body []byte, agent string) (isFile bool, err error) {
+// isRobotsFile tells a robots.txt from what is served in its place, such as a challenge, a login form or an error message.
+func isRobotsFile(response Response) (isFile bool, err error) {
 	defer panics.Catch(&err)
-	rules := robots.Parse(body, agent)
-	isMarkup := bytes.HasPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("<"))
-	return !isMarkup || rules.Groups > 0, nil
+	return response.Status != http.StatusAccepted && robots.IsFile(response.Body), nil // firewalls answer 202 while they check
 }
 
 func (f *Fetcher) observeRobots(line journal.Request) {

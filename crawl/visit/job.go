@@ -33,6 +33,8 @@ type Job struct {
 	Kind Kind
 	// Start marks a source's own URL, which may turn out to be of another Kind.
 	Start bool
+	// ListExpected refuses a web page. One that stands in for a private feed would publish the feed's address as a hit.
+	ListExpected bool
 	// Last is the body that was last parsed. Without it the request is not conditional, and any body is parsed.
 	Last    Fingerprint
 	Options extract.Options

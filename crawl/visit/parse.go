@@ -29,6 +29,9 @@ func (a *attempt) parse(ctx context.Context) {
 		a.parseFeed(ctx)
 	case r.Kind == Sitemap:
 		a.parseSitemap(ctx)
+	case a.job.ListExpected:
+		r.Kind = Unknown
+		*r = r.with(Malformed, "its address is that of a feed or a sitemap, but it answers with a web page; to crawl a site, add its folder")
 	case a.response.URL != a.job.URL: // its redirects were followed in case it was a feed
 		r.Outcome, r.Location = Redirected, a.response.URL
 	default:

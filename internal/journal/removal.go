@@ -16,7 +16,8 @@ const (
 	Removed     RemovalKind = "removed"
 	Reinstated  RemovalKind = "reinstated"
 	Quarantined RemovalKind = "quarantined"
-	Accepted    RemovalKind = "accepted" // the operator overruled the quarantine
+	Accepted    RemovalKind = "accepted"   // the operator overruled the quarantine
+	Restricted  RemovalKind = "restricted" // the page asks that less of it be shown, or for less long
 )
 
 // Removal records a page that leaves the results, is kept out of them, or returns.
@@ -34,6 +35,8 @@ type Removal struct {
 	Note string `json:"note,omitempty"`
 	// ShowURL allows the public report to name the URL of a legal removal.
 	ShowURL bool `json:"show_url,omitempty"`
+	// Until is a restricted page's unavailable_after.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Stream implements Event.

@@ -19,7 +19,7 @@ type Carried struct {
 // Only the last line about each order and page counts, and only if the store does not reflect it yet.
 func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	ordered, repealed := map[string]*journal.Removal{}, map[string]journal.Removal{}
-	removed := map[string]journal.Removal{}
+	removed, restricted := map[string]journal.Removal{}, map[string]journal.Removal{}
 	for _, line := range lines {
 		key := orderOf(line).key()
 		byOrder := line.Reason == page.Legal || line.Reason == page.Owner
@@ -37,9 +37,14 @@ func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 			removed[line.URL] = line
 		case line.Kind == journal.Reinstated && !byOrder:
 			delete(removed, line.URL)
+		case line.Kind == journal.Restricted:
+			restricted[line.URL] = line
 		}
 	}
 	if err := s.carryPages(removed, &done); err != nil {
+		return done, err
+	}
+	if err := s.carryRestrictions(restricted); err != nil {
 		return done, err
 	}
 	lifted, _, err := s.Repeal(func(o RemovalOrder) bool { return repealed[o.key()].At.After(o.At) })
@@ -125,4 +130,29 @@ func (s *Store) carryPages(removed map[string]journal.Removal, done *Carried) er
 	}, nil)
 	done.Emptied = slices.Sorted(maps.Keys(emptied))
 	return err
+}
+
+// carryRestrictions withholds the snippets of pages that have asked for less to be shown since they were stored.
+// The journal does not say which parts they meant; their next visit does.
+func (s *Store) carryRestrictions(restricted map[string]journal.Removal) error {
+	return s.inChunks(slices.Sorted(maps.Keys(restricted)), func(tx *Tx, l Listing) error {
+		line := restricted[l.URL]
+		p, stored, err := tx.Page(l.URL)
+		if !stored || !l.Changed.Before(line.At) {
+			return ignoreDamage(err)
+		}
+		if err := tx.endTrouble(&l); err != nil { // an older copy must not stand in for it
+			return err
+		}
+		if err := tx.save(l); err != nil {
+			return err
+		}
+		p.NoSnippet, p.UnavailableAfter = true, line.Until
+		prepared, err := Prepare(p)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Put(prepared, Nightly)
+		return err
+	})
 }

@@ -142,6 +142,9 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 	}
 
 	tx.Record(tx.step(*l, journal.Found))
+	if restricts {
+		tx.Record(journal.Removal{At: tx.now, Kind: journal.Restricted, URL: l.URL, Until: p.page.UnavailableAfter})
+	}
 	returns := lifted != "" && lifted != page.Moved && lifted != page.Dropped
 	if returns {
 		tx.Record(journal.Removal{At: tx.now, Kind: journal.Reinstated, URL: l.URL, Reason: lifted})

@@ -76,7 +76,7 @@ func (s *Server) remove(f *form) task {
 			}
 			o := did(done.Pages, "Removed %s: %s", textfmt.Count(done.Pages, "page"), done.Scope())
 			o.Lines = append(o.Lines, describe.Copies(done.Removal)...)
-			return o.noteIf(done.Pages == 0, "No page was in the results there; check the spelling. The removal holds for any that comes.").
+			return o.noteIf(done.Pages == 0, "No page was in the results there: it has been removed already, or is not known under that spelling. The removal holds for any that comes.").
 				noteIf(len(done.Elsewhere) > 0, "A copy on another site is still in the results until you remove it too.").
 				noteIf(done.IndexErr != nil, fmt.Sprint("Copies on other sites could not be looked for: ", done.IndexErr)), nil
 		},

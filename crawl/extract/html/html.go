@@ -60,7 +60,7 @@ func Read(ctx context.Context, b *document.Builder) error {
 		r.Doc.Title = main.Headings[0]
 	}
 	r.Doc.NeedsJavaScript = meta.needsJavaScript(main.Text)
-	r.Doc.AsksCaptcha = len(main.Text) < 80 && len(main.Headings) == 0 && holdsCaptcha(root)
+	r.Doc.AsksCaptcha = meta.captcha && len(main.Text) < 80 && len(main.Headings) == 0
 	return nil
 }
 

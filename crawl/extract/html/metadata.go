@@ -30,6 +30,8 @@ type metadata struct {
 	markedAsPost bool
 	// Signs for and against a page that is drawn by scripts.
 	scripts, mountPoint, asksForScripts, media bool
+	// captcha says that it has the box or frame of a check for robots. A script is no sign: many sites load one on every page.
+	captcha bool
 }
 
 var (
@@ -79,6 +81,7 @@ func (r reader) visit(n *html.Node, m *metadata) {
 	case atom.Frame, atom.Iframe:
 		// A frameset is made of its frames, but an iframe is as often an advertisement.
 		r.AddLink(dom.Attr(n, "src"), n.DataAtom == atom.Iframe, func() string { return "" })
+		m.captcha = m.captcha || namesCaptcha(dom.Attr(n, "src"))
 	case atom.Meta:
 		r.visitMeta(n, m)
 	case atom.Link:
@@ -105,10 +108,15 @@ func (r reader) visit(n *html.Node, m *metadata) {
 		m.media = m.media || !dom.Inside(n, atom.Noscript)
 	case atom.Div, atom.Article, atom.Section, 0:
 		m.markedAsPost = m.markedAsPost || dom.Attr(n, "itemprop") == "articleBody"
+		m.captcha = m.captcha || namesCaptcha(dom.Attr(n, "class")) || namesCaptcha(dom.Attr(n, "id"))
 		if !m.mountPoint && (mountPoints[dom.Attr(n, "id")] || mountPoints[n.Data]) {
 			m.mountPoint = dom.Line(n, 10) == ""
 		}
 	}
+}
+
+func namesCaptcha(attribute string) bool {
+	return strings.Contains(attribute, "captcha") || strings.Contains(attribute, "cf-turnstile") || strings.Contains(attribute, "_Incapsula_")
 }
 
 func anchorText(a *html.Node) string {

@@ -2,6 +2,7 @@ package crawldb
 
 import (
 	"freshet/crawl/frontier"
+	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -83,6 +84,9 @@ func (tx Tx) Published(url string) bool {
 	case !known:
 		_, listed, _ := tx.Listing(url) // what cannot be read stays secret
 		return listed
+	case e.Start && !e.Linked && url != weburl.Origin(url)+"/": // a login form or a challenge may stand in for a private feed
+		l, listed, _ := tx.Listing(s.Location)
+		return s.IsSite() && !scope.NamesList(s.URL) && listed && (l.Released > 0 || !l.Quarantined())
 	}
 	return e.Kind == visit.Page || e.Linked || (!e.Start && s.IsSite() && e.Hops == 0)
 }

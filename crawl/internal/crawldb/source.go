@@ -126,3 +126,13 @@ func (tx Tx) SourceOf(url string) (s Source) {
 	}
 	return s
 }
+
+// ListThatSkips returns a feed or sitemap of the URL's origin that would not take the URL, even if it listed it.
+func (tx Tx) ListThatSkips(url string) Source {
+	for _, s := range tx.db.Sources.At(weburl.Origin(url)) {
+		if !s.IsSite() && (!s.Allows(url) || scope.Unreadable(url)) {
+			return s
+		}
+	}
+	return Source{}
+}

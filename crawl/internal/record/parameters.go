@@ -160,6 +160,9 @@ func (v *Visit) compareWithPlain(tx crawldb.Tx, known scope.Parameters, e fronti
 			return err
 		case stored && quality.Check(plain.Content) == "":
 			known[name].Matters = quality.Similarity(plain.Text, v.page.Page().Text) < sameText
+			if !known[name].Matters { // a clock or a counter in the text keeps the two from being equal
+				known.NoteDuplicates(e.URL, url, false)
+			}
 		case !tx.HasEntry(url) && known[name].Probe():
 			if err := v.admitVariant(tx, e, url); err != nil {
 				return err

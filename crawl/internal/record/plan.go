@@ -81,8 +81,9 @@ func (v *Visit) job(tx crawldb.Tx) visit.Job {
 	job := visit.Job{
 		URL: e.URL, Kind: e.Kind, Start: e.Start, Last: e.LastBody.Fingerprint, Options: v.source.Options,
 		Access: v.db.Sources.AccessFrom(v.source), Until: v.run.Until,
-		Priority:   int(min(e.Class, frontier.Backlog)), // revisits and the backlog have one share
-		KnownItems: slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),
+		Priority:     int(min(e.Class, frontier.Backlog)), // revisits and the backlog have one share
+		ListExpected: e.Start && e.Kind == visit.Unknown && scope.NamesList(v.source.URL),
+		KnownItems:   slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),
 	}
 	// A server may go on answering 304 after a change, so now and then it gets no validators.
 	maxAge := revisit.Week

@@ -184,6 +184,11 @@ func (v *Visit) apply(tx crawldb.Tx, e *frontier.Entry) error {
 }
 
 func (v *Visit) parsed(tx crawldb.Tx, e *frontier.Entry) error {
+	if v.Job.Kind == visit.Page && v.result.Kind != visit.Page { // a notice stood in its place until now
+		if err := v.run.removePage(tx, e, page.Dropped); err != nil {
+			return err
+		}
+	}
 	e.LastBody = frontier.Body{Fingerprint: v.result.Response.Fingerprint, Fetched: v.now}
 	switch v.result.Kind {
 	case visit.Feed:

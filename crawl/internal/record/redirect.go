@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
 	"freshet/internal/page"
+	"freshet/internal/quality"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
 )
@@ -82,11 +83,39 @@ func (v *Visit) redirectPage(tx crawldb.Tx, e *frontier.Entry, r redirect) error
 	if err != nil {
 		return err
 	}
-	var reason page.Reason
-	if r.permanent || e.Failures >= temporaryVisits {
-		reason = page.Moved
+	problem := "it redirects to " + r.target
+	if r.permanent {
+		return v.exclude(tx, e, problem, page.Moved)
 	}
-	return v.exclude(tx, e, "it redirects to "+r.target, reason)
+	return v.redirectedForNow(tx, e, problem, r.target)
+}
+
+// redirectedForNow is for a page's temporary redirect. One to a login form counts as a 401. Any other that does not lead to
+// a good page may be a challenge or a notice, so the last copy stays for the grace period at least.
+func (v *Visit) redirectedForNow(tx crawldb.Tx, e *frontier.Entry, problem, target string) error {
+	stored, err := tx.HasPage(e.URL)
+	if err != nil {
+		return err
+	}
+	other, listed, err := tx.Listing(target)
+	if err != nil {
+		return err
+	}
+	switch good := listed && other.Out() == "" && !other.Quarantined(); {
+	case stored && (other.Fault == quality.LoginWall || (scope.NamesLogin(target) && !scope.NamesLogin(e.URL))):
+		return v.absent(tx, e, problem, page.Denied)
+	case e.Failures < temporaryVisits:
+		return v.exclude(tx, e, problem, "")
+	case stored && !good:
+		own, _, err := tx.Listing(e.URL)
+		if err != nil {
+			return err
+		}
+		if v.now.Sub(own.Seen) < v.run.Config.Quarantine.Grace.Duration {
+			return v.exclude(tx, e, problem, "")
+		}
+	}
+	return v.exclude(tx, e, problem, page.Moved)
 }
 
 // keepWhileSourceMayMove keeps a page that redirects to another domain, until a visit to the source's own URL has shown

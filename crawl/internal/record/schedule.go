@@ -135,8 +135,10 @@ func (v *Visit) fail(tx crawldb.Tx, e *frontier.Entry, problem string, wait time
 		}
 	}
 	switch response := v.result.Response; {
+	case response.Status == http.StatusGone && v.entry.Status == http.StatusGone:
+		problem += " again; drop the source, or add it again if it returns"
 	case response.Status == http.StatusGone:
-		problem += "; drop the source, or add it again if it returns"
+		problem += "; it is tried again"
 	case response.URL != "" && response.Status/100 != 2 && response.Status/100 != 3:
 		problem += "; check the address. It is tried again, ever more seldom"
 	}

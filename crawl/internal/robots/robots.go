@@ -33,8 +33,6 @@ type Rules struct {
 	Delay time.Duration
 	// Sitemaps are in normal form, in the file's order.
 	Sitemaps []string
-	// Groups counts the file's groups, whomever they address.
-	Groups int
 
 	rules []rule // the most specific first
 }
@@ -62,7 +60,7 @@ func Parse(body []byte, agent string) Rules {
 		}
 	}
 	rules := merge(groups)
-	rules.Sitemaps, rules.Groups = sitemaps, len(groups)
+	rules.Sitemaps = sitemaps
 	return rules
 }
 
@@ -77,6 +75,18 @@ func Sniff(body []byte) bool {
 		}
 	}
 	return known > 0 && known >= other
+}
+
+// IsFile tells whether body is blank but for comments, or has a line that a robots.txt has.
+func IsFile(body []byte) bool {
+	blank := true
+	for r := range records(body) {
+		if r.field != unknown {
+			return true
+		}
+		blank = false
+	}
+	return blank
 }
 
 type field int

@@ -83,3 +83,14 @@ func FuzzAnyPatternAndAnyURL(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyPlainSignsMakeAnAddressThatOfAList(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/private/x.xml": true, "/sitemap.xml.gz": true, "/f?token=x": true, "/?feed=rss2&access_key=x": true, "/rss/9f86d081884c7d65/": true,
+		"/docs/atom/": false, "/feedbackandsuggestions/": false, "/docs/9f86d081884c7d65/": false, "/index.php?author=1": false,
+	} {
+		if got := NamesList("https://a.example" + path); got != want {
+			t.Errorf("%s: %v", path, got)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"freshet/crawl/internal/decode"
 	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
@@ -48,6 +49,8 @@ func Read(data []byte) (List, error) {
 	switch {
 	case isBinary || strings.HasPrefix(start, `{\rtf`) || strings.HasPrefix(start, "%pdf-"):
 		return List{}, errors.New("not a plain text file; save it as CSV, as OPML or as text with one address a line")
+	case strings.HasPrefix(start, "<?xml") && strings.Contains(start, "<opml") && notUTF8 != nil: // XML names its own encoding
+		r.readOPML(decode.Text(data, ""))
 	case notUTF8 != nil:
 		return List{}, notUTF8
 	case jsonStart.MatchString(strings.TrimSpace(aroundJSON.ReplaceAllString(text, ""))):

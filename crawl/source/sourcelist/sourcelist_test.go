@@ -83,6 +83,13 @@ func TestReadHoweverSaved(t *testing.T) {
 	}
 }
 
+func TestOPMLIsReadInTheEncodingThatItDeclares(t *testing.T) {
+	list, err := Read([]byte(`<?xml version="1.0" encoding="ISO-8859-1"?><opml><outline xmlUrl="https://a.example/caf` + "\xe9" + `"/></opml>`))
+	if got := summary(list); got != "a.example/caf%C3%A9*" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestReadRefusesOtherFiles(t *testing.T) {
 	for file, want := range map[string]string{
 		"PK\x03\x04\x14\x00\x00x":                       "save it as CSV",

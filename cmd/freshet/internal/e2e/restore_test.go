@@ -117,3 +117,21 @@ func TestADamagedStoreReplacesNoBackup(t *testing.T) {
 	in.do("restore", file)
 	in.do("doctor")
 }
+
+func TestARestoreBringsBackNoSnippetThatAPageHasSinceForbidden(t *testing.T) {
+	t.Parallel()
+	in, s := newInstall(t), newSite(t)
+	url := s.page("/diary", "Diary", "The heron keeps a secret.")
+	in.releaseSite(s)
+	file := filepath.Join(t.TempDir(), "backup.tar.gz")
+	in.do("backup", file)
+	mentions(t, in.do("search", "heron"), "secret")
+
+	s.serve("/diary", "text/html", "<meta name=robots content=nosnippet><title>Diary</title><p>The heron keeps a secret.<p>"+prose("Diary"))
+	in.do("crawl", "--all")
+	in.do("restore", file)
+	in.wantHits("heron", url)
+	if shown := in.do("search", "heron"); strings.Contains(shown, "secret") {
+		t.Errorf("the snippet is back:\n%s", shown)
+	}
+}
