@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ import (
 	"freshet/internal/weburl"
 )
 
+// ErrNoSource means that a URL was never added as a source.
+var ErrNoSource = errors.New("not a source")
+
 // Dropped tells what Drop did.
 type Dropped struct {
 	URL   string `json:"url"`
@@ -23,7 +27,9 @@ type Dropped struct {
 // Drop stops following a source and removes its pages, except those that lie in another site's scope.
 func (ss *Sources) Drop(typed string) (Dropped, error) {
 	s, err := ss.findTyped(typed)
-	if err != nil {
+	if errors.Is(err, ErrNoSource) {
+		return Dropped{}, fmt.Errorf("%w, and `freshet remove` takes out single pages", err)
+	} else if err != nil {
 		return Dropped{}, err
 	}
 	pages, err := ss.drop(s.URL)
@@ -66,6 +72,12 @@ func (ss *Sources) drop(url string) (pages int, err error) {
 	})
 }
 
+// Resolve returns the URL of the source that a person means.
+func (ss *Sources) Resolve(typed string) (string, error) {
+	s, err := ss.findTyped(typed)
+	return s.URL, err
+}
+
 // findTyped returns the source that a person means, who may have left out the scheme or the last slash.
 func (ss *Sources) findTyped(typed string) (crawldb.Source, error) {
 	url, err := weburl.Complete(typed)
@@ -84,7 +96,7 @@ func (ss *Sources) findTyped(typed string) (crawldb.Source, error) {
 			return s, nil
 		}
 	}
-	return crawldb.Source{}, fmt.Errorf("%s is not a source; `freshet sources` lists them, and `freshet remove` takes out single pages", url)
+	return crawldb.Source{}, fmt.Errorf("%s is %w; `freshet sources` lists them", url, ErrNoSource)
 }
 
 // otherSourceFor returns another source that would have found the entry's URL.

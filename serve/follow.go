@@ -191,6 +191,22 @@ func (s *Server) CatchUp(ctx context.Context) error {
 	return err
 }
 
+// Flush is CatchUp that also waits for a slow cluster, and fails if that takes no writes.
+func (s *Server) Flush(ctx context.Context) error {
+	if p := s.answeringProcess(); p != nil {
+		if err := s.Sync(ctx, p); errors.Is(err, index.ErrUnavailable) {
+			return err
+		}
+	}
+	return s.CatchUp(ctx)
+}
+
+func (s *Server) answeringProcess() *Process {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.answering().running()
+}
+
 func (s *Server) catchUp(ctx context.Context, p *Process) error {
 	if p.hidden == nil {
 		return s.Sync(ctx, p)
@@ -209,9 +225,7 @@ func (s *Server) catchUp(ctx context.Context, p *Process) error {
 func (s *Server) reportApplied() {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
-	s.mu.Lock()
-	p := s.answering().running()
-	s.mu.Unlock()
+	p := s.answeringProcess()
 	if p == nil {
 		return
 	}

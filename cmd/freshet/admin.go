@@ -29,21 +29,23 @@ func adminCommand(a *app) *cobra.Command {
 
 func adminTokenCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "token [--metrics] [--rotate]",
-		Short: "Print the bearer token for scripts, or the one that only reads /metrics",
-		Long: "The token for scripts can do all that the console can. The one for Prometheus reads /metrics and nothing else.\n" +
-			"Each is made at first use, and kept under admin/ in the data folder.",
+		Use:   "token [--metrics | --refresh] [--rotate]",
+		Short: "Print the bearer token for scripts, or one that only reads /metrics or only refreshes sources",
+		Long: "The token for scripts can do all that the console can. The one for Prometheus reads /metrics and nothing else,\n" +
+			"and the one for CI only refreshes sources. Each is made at first use, and kept under admin/ in the data folder.",
 		Example: `  curl -H "Authorization: Bearer $(freshet admin token)" http://127.0.0.1:8080/admin/sources` + "\n" +
 			`  curl -H "Authorization: Bearer $(freshet admin token --metrics)" http://127.0.0.1:8080/metrics`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().Bool("metrics", false, "the token that only reads /metrics")
+	cmd.Flags().Bool("refresh", false, "the token that only refreshes sources")
+	cmd.MarkFlagsMutuallyExclusive("metrics", "refresh")
 	rotate := cmd.Flags().Bool("rotate", false, "make a new token; the old one stops working at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *rotate {
-			return a.do(cmd.Context(), "/credentials/rotate", flagFields(cmd, "metrics"))
+			return a.do(cmd.Context(), "/credentials/rotate", flagFields(cmd, "metrics", "refresh"))
 		}
-		return a.do(cmd.Context(), "/credentials/token", flagFields(cmd, "metrics"))
+		return a.do(cmd.Context(), "/credentials/token", flagFields(cmd, "metrics", "refresh"))
 	}
 	return cmd
 }

@@ -41,6 +41,7 @@ func rootCommand(a *app) *cobra.Command {
 		sourcesCommand(a),
 		dropCommand(a),
 		crawlCommand(a),
+		refreshCommand(a),
 		auditCommand(a),
 		resumeCommand(a),
 		verifyCommand(a),

@@ -70,6 +70,16 @@ func (f *Fetcher) ForgetRules() {
 	f.staleBefore = f.clock.Read().Steady
 }
 
+// ForgetRulesOf is ForgetRules for one origin. The file is then downloaded in full.
+func (f *Fetcher) ForgetRulesOf(origin string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if file := f.robots.Get(origin); !file.Read.IsZero() {
+		file.Expires, file.Downloaded = file.Read, time.Time{}
+		f.robots.Annotate(origin, file)
+	}
+}
+
 func (f *Fetcher) parsed(origin string) Rules {
 	file := f.robots.Get(origin)
 	if file.Read.IsZero() {

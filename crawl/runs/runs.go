@@ -26,6 +26,8 @@ type Options struct {
 	Disk     *diskbudget.Keeper
 	// CatchUp returns once searches show what has been stored.
 	CatchUp func(context.Context) error
+	// Publish returns once searches show a source's pages as they are stored. If that took a build, it returns the version.
+	Publish func(ctx context.Context, source string, progress func(string)) (version string, err error)
 	// Ended is told of each run that ends.
 	Ended func(Run)
 }

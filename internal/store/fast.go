@@ -94,16 +94,21 @@ func (tx *Tx) logWaiting(l Listing) error {
 	if l.Revision <= l.Released || l.Out() != "" {
 		return nil
 	}
+	return tx.logStored(&l)
+}
+
+// logStored is logFast for a page that was stored earlier.
+func (tx *Tx) logStored(l *Listing) error {
 	data, ok, err := contents.Get(tx, l.URL)
 	if !ok {
 		return err
 	}
 	// It needs a new revision, because the log's readers are past the one that it was stored with.
-	if err := tx.revise(&l); err != nil {
+	if err := tx.revise(l); err != nil {
 		return err
 	}
-	if err := tx.logFast(&l, data); err != nil {
+	if err := tx.logFast(l, data); err != nil {
 		return err
 	}
-	return tx.save(l)
+	return tx.save(*l)
 }

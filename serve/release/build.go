@@ -30,6 +30,7 @@ const (
 	Repair    Cause = "repair"  // the live version cannot be served
 	Upgrade   Cause = "upgrade" // the live version's index has an older format
 	Overlay   Cause = "overlay" // the fast path is full
+	Refresh   Cause = "refresh" // a refreshed source has too many changes for the fast path
 )
 
 // isRebuild reports a build that replaces a live version which cannot be served.

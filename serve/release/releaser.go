@@ -139,6 +139,9 @@ func (r *Releaser) Searcher() *serve.Server { return r.server }
 // CatchUp returns once every search process has applied the change log as it stands.
 func (r *Releaser) CatchUp(ctx context.Context) error { return r.server.CatchUp(ctx) }
 
+// Flush is CatchUp that also waits for a slow cluster, and fails if that takes no writes.
+func (r *Releaser) Flush(ctx context.Context) error { return r.server.Flush(ctx) }
+
 func (r *Releaser) current() pointer {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -32,7 +33,9 @@ type action struct {
 	Local bool
 	// Urgent actions may use the reserve of a full disk.
 	Urgent bool
-	Fields []field
+	// A Synchronous action keeps a script waiting to its end. Each call starts its own, since one that began earlier may have missed something.
+	Synchronous bool
+	Fields      []field
 	// Prepare reads the fields and does nothing yet.
 	Prepare func(*form) task
 
@@ -119,9 +122,16 @@ func (s *Server) act(x exchange, a action) error {
 		return s.jobs.stream(x, t.Title, run)
 	}
 	key := fmt.Sprintf("%s?%s %x", a.Path, f.values.Encode(), sha256.Sum256(f.file))
+	synchronous := a.Synchronous && x.wantsJSON()
+	if synchronous {
+		key = rand.Text()
+	}
 	j, err := s.jobs.start(key, a.Tab, t.Title, run)
 	if err != nil {
 		return err
+	}
+	if synchronous {
+		j.awaitEnd(x)
 	}
 	report := j.await(x)
 	if report.State == journal.ActionFailed && a.showsFormAgain(report) && !x.wantsJSON() {

@@ -72,7 +72,7 @@ type topic struct {
 // topics is the whole API. The console's tabs come in this order.
 func (s *Server) topics() []topic {
 	return []topic{
-		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.quarantineTopic(), s.releasesTopic(), s.removalsTopic(),
+		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.removalsTopic(),
 		s.submissionsTopic(), s.trackersTopic(), s.alertsTopic(), s.activityTopic(),
 		s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
 	}
@@ -117,7 +117,11 @@ func (s *Server) Routes() map[string]http.Handler {
 		}),
 	}
 	for pattern, handle := range s.handlers(false) {
-		routes[pattern] = s.guarded(access.Everything, handle)
+		needed := access.Everything
+		if pattern == "POST "+refreshPath {
+			needed = access.RefreshOnly
+		}
+		routes[pattern] = s.guarded(needed, handle)
 	}
 	return routes
 }

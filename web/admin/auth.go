@@ -25,13 +25,14 @@ const (
 )
 
 var (
-	errSignedOut  = &problem{http.StatusUnauthorized, "Sign in with the link that `freshet admin` prints. A script sends the token from `freshet admin token` as `Authorization: Bearer TOKEN`, and Prometheus that from `freshet admin token --metrics`."}
-	errBadSession = &problem{http.StatusUnauthorized, "Your session has ended. `freshet admin` prints a new link."}
-	errBadToken   = &problem{http.StatusUnauthorized, "That is not a token in force. `freshet admin token` prints the one for scripts, and with `--metrics` the one for Prometheus."}
-	errReadOnly   = &problem{http.StatusForbidden, "That token only reads /metrics. `freshet admin token` prints the one for scripts."}
-	errBadCode    = &problem{http.StatusUnauthorized, "That link has been used, has expired or is incomplete. `freshet admin` prints a new one."}
-	errTooMany    = &problem{http.StatusTooManyRequests, "Too many wrong credentials have been tried, and this was one more. A new link from `freshet admin` works at once, and so does the right token."}
-	errOtherSite  = &problem{http.StatusForbidden, "The request came from another site, so nothing was done. Open the console at the address in public_url and try there."}
+	errSignedOut   = &problem{http.StatusUnauthorized, "Sign in with the link that `freshet admin` prints. A script sends the token from `freshet admin token` as `Authorization: Bearer TOKEN`, and Prometheus that from `freshet admin token --metrics`."}
+	errBadSession  = &problem{http.StatusUnauthorized, "Your session has ended. `freshet admin` prints a new link."}
+	errBadToken    = &problem{http.StatusUnauthorized, "That is not a token in force. `freshet admin token` prints the one for scripts, and with `--metrics` the one for Prometheus."}
+	errReadOnly    = &problem{http.StatusForbidden, "That token only reads /metrics. `freshet admin token` prints the one for scripts."}
+	errRefreshOnly = &problem{http.StatusForbidden, "That token only refreshes sources, by POST /admin/refresh. `freshet admin token` prints the one for scripts."}
+	errBadCode     = &problem{http.StatusUnauthorized, "That link has been used, has expired or is incomplete. `freshet admin` prints a new one."}
+	errTooMany     = &problem{http.StatusTooManyRequests, "Too many wrong credentials have been tried, and this was one more. A new link from `freshet admin` works at once, and so does the right token."}
+	errOtherSite   = &problem{http.StatusForbidden, "The request came from another site, so nothing was done. Open the console at the address in public_url and try there."}
 )
 
 // authenticator decides who is the operator. It never looks at where a request comes from: a reverse proxy comes from loopback too.
@@ -73,10 +74,13 @@ func (a *authenticator) refuseOtherSites(r *http.Request) error {
 func (a *authenticator) admit(x exchange, needed access.Scope) error {
 	if token, ok := x.token(); ok {
 		scope, err := a.keys.CheckToken(token)
-		if err == nil && scope != access.Everything && scope != needed {
-			return errReadOnly
+		switch {
+		case err != nil || scope == access.Everything || scope == needed:
+			return a.refusal(x, err, errBadToken)
+		case scope == access.RefreshOnly:
+			return errRefreshOnly
 		}
-		return a.refusal(x, err, errBadToken)
+		return errReadOnly
 	}
 	session, ok := a.session(x)
 	if !ok {

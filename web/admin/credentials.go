@@ -12,8 +12,8 @@ import (
 func (s *Server) credentialsTopic() topic {
 	return topic{actions: []action{
 		{Path: "/admin/credentials/link", Name: "issue sign-in link", Local: true, Urgent: true, Prepare: func(*form) task { return task{Run: s.issueLink} }},
-		{Path: "/admin/credentials/token", Name: "show admin token", Local: true, Fields: plainFields("metrics"), Prepare: s.token(false)},
-		{Path: "/admin/credentials/rotate", Name: "rotate admin token", Local: true, Fields: plainFields("metrics"), Prepare: s.token(true)},
+		{Path: "/admin/credentials/token", Name: "show admin token", Local: true, Fields: plainFields("metrics", "refresh"), Prepare: s.token(false)},
+		{Path: "/admin/credentials/rotate", Name: "rotate admin token", Local: true, Fields: plainFields("metrics", "refresh"), Prepare: s.token(true)},
 		{Path: "/admin/credentials/sign-out", Name: "sign out everyone", Local: true, Prepare: func(*form) task { return task{Run: s.signOutAll} }},
 	}}
 }
@@ -36,7 +36,12 @@ func (s *Server) issueLink(context.Context, func(string)) (outcome, error) {
 
 func (s *Server) token(rotate bool) func(*form) task {
 	return func(f *form) task {
-		scope := access.Scope(f.checked("metrics"))
+		scope := access.Everything
+		for _, narrow := range []access.Scope{access.MetricsOnly, access.RefreshOnly} {
+			if f.checked(string(narrow)) {
+				scope = narrow
+			}
+		}
 		t := task{Run: func(context.Context, func(string)) (outcome, error) {
 			token, err := s.Keys.Token(scope, rotate)
 			if err != nil {
@@ -44,8 +49,8 @@ func (s *Server) token(rotate bool) func(*form) task {
 			}
 			return did(nil, "%s", token), nil
 		}}
-		if scope == access.MetricsOnly {
-			t.Subject = "for metrics"
+		if scope != access.Everything {
+			t.Subject = "for " + string(scope)
 		}
 		return t
 	}

@@ -107,6 +107,17 @@ func (j *job) await(x exchange) jobReport {
 	return j.report()
 }
 
+// awaitEnd waits for as long as the caller does, which may be past the server's own time limit.
+func (j *job) awaitEnd(x exchange) {
+	control := http.NewResponseController(x.w) // where it cannot set a deadline, there is none
+	_ = control.SetWriteDeadline(time.Time{})
+	select {
+	case <-j.ended:
+	case <-x.r.Context().Done():
+	}
+	_ = control.SetWriteDeadline(time.Now().Add(scriptWait))
+}
+
 // jobs holds the running jobs and the latest others, oldest first, in memory only.
 type jobs struct {
 	ctx context.Context

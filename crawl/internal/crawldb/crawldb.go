@@ -38,7 +38,7 @@ type DB struct {
 // Open reads the sources.
 func Open(s *store.Store, opts Options) (*DB, error) {
 	db := &DB{
-		Sources: &Catalog{}, Now: opts.Now, Due: newOriginSet(), Prioritized: newOriginSet(), TopicsChanged: notify.New(),
+		Sources: &Catalog{}, Now: opts.Now, Due: NewOriginSet(), Prioritized: NewOriginSet(), TopicsChanged: notify.New(),
 		store: s, opts: opts,
 	}
 	return db, s.View(db.Sources.load)
@@ -108,7 +108,8 @@ type OriginSet struct {
 	origins map[string]bool
 }
 
-func newOriginSet() *OriginSet { return &OriginSet{Grown: notify.New(), origins: map[string]bool{}} }
+// NewOriginSet returns an empty set.
+func NewOriginSet() *OriginSet { return &OriginSet{Grown: notify.New(), origins: map[string]bool{}} }
 
 // Add adds an origin, and signals.
 func (s *OriginSet) Add(origin string) {

@@ -1,9 +1,10 @@
-// Package access keeps the operator's credentials: one-time sign-in codes, sessions, and the tokens for scripts and metrics.
+// Package access keeps the operator's credentials: one-time sign-in codes, sessions, and the tokens.
 //
 // They lie in a folder that only its owner can read, and are read anew for each check:
 //
 //	admin/token            the token for scripts, on one line
 //	admin/metrics-token    the same for the token that only reads /metrics
+//	admin/refresh-token    the same for the token that only refreshes sources
 //	admin/passes.json      the format, and the SHA-256 and expiry of each code and session
 package access
 
@@ -44,12 +45,13 @@ const (
 var ErrUnknown = errors.New("the credential is not valid")
 
 // Scope is what a token opens.
-type Scope bool
+type Scope string
 
-// A token for MetricsOnly can change nothing, so a monitoring system may hold it.
+// A monitoring system may hold the token for MetricsOnly, and a site's CI the one for RefreshOnly.
 const (
-	Everything  Scope = false
-	MetricsOnly Scope = true
+	Everything  Scope = "everything"
+	MetricsOnly Scope = "metrics"
+	RefreshOnly Scope = "refresh"
 )
 
 type kind string
@@ -143,7 +145,7 @@ func (k *Keyring) Token(scope Scope, rotate bool) (string, error) {
 
 // CheckToken returns the scope of a token in force.
 func (k *Keyring) CheckToken(given string) (Scope, error) {
-	for _, scope := range []Scope{MetricsOnly, Everything} { // a token that was copied into both files gets the lesser
+	for _, scope := range []Scope{MetricsOnly, RefreshOnly, Everything} { // a token that was copied into two files gets the lesser
 		token, err := k.token(scope)
 		switch {
 		case errors.Is(err, ErrUnknown):
@@ -157,10 +159,10 @@ func (k *Keyring) CheckToken(given string) (Scope, error) {
 }
 
 func (k *Keyring) tokenPath(scope Scope) string {
-	if scope == MetricsOnly {
-		return filepath.Join(k.dir, "metrics-token")
+	if scope == Everything {
+		return filepath.Join(k.dir, "token")
 	}
-	return filepath.Join(k.dir, "token")
+	return filepath.Join(k.dir, string(scope)+"-token")
 }
 
 func (k *Keyring) token(scope Scope) (string, error) {

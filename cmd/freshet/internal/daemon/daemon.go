@@ -142,7 +142,8 @@ func (s *stages) connect() error {
 		Dir: s.dir, Store: s.store, Releaser: s.releaser, Config: s.config, Changed: s.wakeProbe, Prune: s.removals.PruneRecords,
 	})
 	s.runs = runs.New(runs.Options{
-		Crawler: s.crawler, Schedule: s.config.Schedule.Crawl.In(s.config.Timezone), Disk: s.disk, CatchUp: s.releaser.CatchUp,
+		Crawler: s.crawler, Schedule: s.config.Schedule.Crawl.In(s.config.Timezone), Disk: s.disk,
+		CatchUp: s.releaser.CatchUp, Publish: s.builds.Publish,
 		Ended: func(run runs.Run) {
 			s.builds.RunEnded(run)
 			s.wakeProbe()

@@ -1,0 +1,49 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	"freshet/crawl"
+	"freshet/internal/textfmt"
+)
+
+const refreshPath = "/admin/refresh"
+
+func (s *Server) refreshTopic() topic {
+	return topic{actions: []action{{
+		Path: refreshPath, Name: "refresh", Tab: sourcesTab, Title: "Refresh a source", Button: "Refresh",
+		About:       "Reads one source again now, and makes its changes searchable.",
+		Synchronous: true,
+		Fields: []field{
+			{Name: "url", Label: "Source", Example: "https://example.org/docs/", Control: textBox, Required: true},
+			{Name: "quick", Label: "Only what is announced", Hint: "Reads its start page, feeds and sitemaps, and the pages that they show to be new or changed.", Control: checkBox},
+		},
+		Prepare: s.refresh,
+	}}}
+}
+
+func (s *Server) refresh(f *form) task {
+	url, quick := f.text("url"), f.checked("quick")
+	return task{Title: "Refresh " + url, Subject: f.address(url), Run: func(ctx context.Context, progress func(string)) (outcome, error) {
+		done, err := s.Runs.Refresh(ctx, url, crawl.RefreshOptions{Quick: quick, Progress: progress})
+		o := outcome{Result: done}
+		if done.Read+done.Removed > 0 || err == nil {
+			o = did(done, "Read %s of %s: %d new or changed, %d removed", textfmt.Count(done.Read, "page"), done.Source, done.Changed, done.Removed)
+		}
+		if o.Version = done.Version; done.Version != "" {
+			o.Lines = append(o.Lines, "Version "+done.Version+" is live")
+		}
+		for _, line := range slices.Concat(listSetbacks(done.Failed), listSetbacks(done.Kept), listSetbacks(done.Held)) {
+			o.Notes = append(o.Notes, "! "+line)
+		}
+		return o.noteIf(done.Problem != "" && done.Failed.Count == 0, "! "+done.Source+": "+done.Problem), err
+	}}
+}
+
+func listSetbacks(s crawl.Setbacks) []string {
+	if more := s.Count - len(s.Examples); more > 0 {
+		return append(s.Examples, "and "+textfmt.Number(more)+" more like these")
+	}
+	return s.Examples
+}
