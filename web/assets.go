@@ -2,10 +2,13 @@ package web
 
 import (
 	"embed"
+	"encoding/json"
+	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -27,7 +30,8 @@ type asset struct {
 	stamp string
 }
 
-// assets holds the files of static/ by name. The style sheets in static/css are joined into freshet.css, in name order.
+// assets holds the files of static/ by name. The style sheets in static/css are joined into freshet.css, in name order,
+// and the scripts in static/js into freshet.js and widget.js.
 var assets = sync.OnceValue(func() map[string]asset {
 	bodies := map[string][]byte{}
 	files, _ := fs.Glob(staticFiles, "static/*.*") // embedded files cannot fail to be read
@@ -39,6 +43,14 @@ var assets = sync.OnceValue(func() map[string]asset {
 		sheet, _ := staticFiles.ReadFile(file)
 		bodies["freshet.css"] = append(bodies["freshet.css"], sheet...)
 	}
+	read := func(file string) []byte {
+		body, _ := staticFiles.ReadFile("static/" + file)
+		return body
+	}
+	bodies["freshet.js"] = slices.Concat(read("js/hits.js"), read("js/pages.js"))
+	styles, _ := json.Marshal(string(read("js/widget.css")) + string(read("css/3-live.css")))
+	// The function keeps the widget's names apart from those of its host's scripts.
+	bodies["widget.js"] = fmt.Appendf(nil, "(() => {\n\"use strict\";\n%s\nconst styles = %s;\n\n%s})();\n", read("js/hits.js"), styles, read("js/widget.js"))
 	all := map[string]asset{}
 	for name, body := range bodies {
 		all[name] = asset{body, strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 36)}

@@ -120,13 +120,32 @@ func TestSuggestionsAreAComboboxForTheKeyboard(t *testing.T) {
 	wantTexts(t, b, "title", first+" · Freshet")
 }
 
+func TestHitsAppearUnderTheBoxAndOpenByKeyboard(t *testing.T) {
+	_, b, base := visit(t)
+	for _, screen := range screens {
+		b.Resize(screen)
+		b.Open(base + "/search?q=&lang=en&counts=true")
+		b.Click("[name=q]")
+		b.Press("hero")
+		b.Until(`document.querySelector(".live-title")?.textContent == "Where the herons nest"`)
+		b.Screenshot("live-" + screen.Name)
+		if faults := browsertest.Eval[[]string](b, audit); len(faults) > 0 {
+			t.Errorf("%s: %q", screen.Name, faults)
+		}
+	}
+	b.Until(`document.querySelectorAll(".live-hit").length == 1`)
+	browsertest.Eval[bool](b, `addEventListener("click", e => (e.preventDefault(), window.opened = e.target.href)), true`)
+	b.Press(kb.ArrowUp + kb.Enter)
+	b.Until(`window.opened == "https://fieldnotes.example/herons"`)
+}
+
 func TestSuggestionsKeepToTheChosenFilters(t *testing.T) {
 	_, b, base := visit(t)
 	b.Open(base + "/search?site=fieldnotes.example")
 	b.Click("[name=q]")
 	b.Press("s")
 	b.Wait("[role=option]")
-	if got := b.Texts("[role=option]"); slices.Contains(got, "station") || !slices.Contains(got, "survey") {
+	if got := b.Texts(".suggestion"); slices.Contains(got, "station") || !slices.Contains(got, "silt") {
 		t.Errorf("suggested %q", got)
 	}
 }

@@ -26,6 +26,7 @@ func (s *server) routes() []route {
 		{Path: "/owners", Handle: s.ownersPage, Footer: "Manage your site", NoRobots: true},
 		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", NoRobots: true},
 		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
+		{Path: "/widget.js", Handle: serveWidget},
 		{Path: "/embed", Handle: s.embedPage, NoRobots: true},
 
 		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), NoRobots: true},

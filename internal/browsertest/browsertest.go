@@ -19,6 +19,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // ScreenshotsVariable names the folder that Screenshot writes to.
@@ -181,10 +182,47 @@ func (b *Browser) Click(selector string) {
 // Press sends keys to whatever has the focus. Package kb of chromedp names the special ones.
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
-	run(b, "press keys", chromedp.KeyEvent(keys))
+	run(b, "press keys", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for _, key := range keys {
+			events := kb.Encode(key)
+			down, up := *events[0], *events[len(events)-1]
+			down.Text = events[1].Text // sent apart, it would be typed even where the page cancels the key
+			for _, event := range []input.DispatchKeyEventParams{down, up} {
+				if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, event); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}))
 }
 
-// Paste puts text into whatever has the focus. It takes one step, where Press takes three for each letter.
+// PressWithControl sends a key while Ctrl is held.
+func (b *Browser) PressWithControl(key string) {
+	b.t.Helper()
+	run(b, "press Ctrl-"+key, chromedp.KeyEvent(key, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
+// Compose shows text as an input method does before it is confirmed. Paste confirms it.
+func (b *Browser) Compose(text string) {
+	b.t.Helper()
+	run(b, "compose", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, input.ImeSetComposition, input.ImeSetCompositionParams{Text: text})
+		return err
+	}))
+}
+
+// Until returns once a JavaScript expression is true. It can look into shadow roots, which selectors cannot.
+func (b *Browser) Until(expression string) {
+	b.t.Helper()
+	for start := time.Now(); !Eval[bool](b, "Boolean("+expression+")"); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > patience {
+			b.t.Fatalf("waited in vain for %s", expression)
+		}
+	}
+}
+
+// Paste puts text into whatever has the focus. It takes one step, where Press takes two for each letter.
 func (b *Browser) Paste(text string) {
 	b.t.Helper()
 	run(b, "paste", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
