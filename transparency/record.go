@@ -19,6 +19,8 @@ type Record struct {
 	PageChanges []PageChange `json:"findings"`
 	// Gaps say why the lists may lack something.
 	Gaps []string `json:"gaps"`
+	// CountsUnanswered says that the operator is shown the searches that several visitors have asked in vain.
+	CountsUnanswered bool `json:"counts_unanswered"`
 
 	secrets weburl.Secrets
 	feeds   Feeds

@@ -23,6 +23,8 @@ type Options struct {
 	KeepJournals time.Duration
 	// Feeds may be nil where none is followed.
 	Feeds Feeds
+	// CountsUnanswered is passed on in the Record.
+	CountsUnanswered bool
 }
 
 // Feeds knows the followed feeds whose addresses may hold a token.
@@ -64,7 +66,9 @@ func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location
 
 // Record returns the running report of removals.
 func (r *Reporter) Record(ctx context.Context) (Record, error) {
-	return readRecord(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
+	record, err := readRecord(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
+	record.CountsUnanswered = r.opts.CountsUnanswered
+	return record, err
 }
 
 // CountQuery adds a visitor's search to the hour's total.

@@ -133,6 +133,9 @@ func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}
+	if err == nil && !req.Prefix { // every key on the way to a word would count
+		s.noteOutcome(r, result)
+	}
 	return writeJSON(w, http.StatusOK, NewSearchAnswer(result))
 }
 

@@ -18,6 +18,7 @@ import (
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/web/unanswered"
 )
 
 // Searcher answers from the live version. Before the first release its errors are index.ErrNoVersion.
@@ -54,6 +55,8 @@ type Options struct {
 	Searched func(took time.Duration, failed bool)
 	// Shed, if set, is told of each request that is refused for overload.
 	Shed func()
+	// Unanswered, if set, counts the searches that find nothing.
+	Unanswered *unanswered.Counter
 	// Proxies, if set, sees each request that searches.
 	Proxies *ProxyDetector
 	// Operator maps "METHOD /path" to the handlers of the operator's routes, which check the credentials themselves.

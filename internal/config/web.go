@@ -18,6 +18,8 @@ type Web struct {
 	MaxSearches int `toml:"max_searches"`
 	// MaxConnections is how many connections stay open. One more closes the one that has stood still for longest.
 	MaxConnections int `toml:"max_connections"`
+	// CountUnanswered counts the searches that find nothing, in memory, for the console.
+	CountUnanswered bool `toml:"count_unanswered"`
 }
 
 // Origin is a scheme, host and port as a browser names them, or AnyOrigin.

@@ -23,6 +23,7 @@ import (
 	"freshet/web/admin/access"
 	"freshet/web/admin/api"
 	"freshet/web/admin/health"
+	"freshet/web/unanswered"
 )
 
 const (
@@ -40,6 +41,8 @@ type Options struct {
 	Inspector *inspect.Inspector
 	Importer  archive.Receiver
 	Keys      *access.Keyring
+	// Unanswered is nil unless the searches that find nothing are counted.
+	Unanswered *unanswered.Counter
 }
 
 // Server is safe for concurrent use.
@@ -73,7 +76,7 @@ type topic struct {
 func (s *Server) topics() []topic {
 	return []topic{
 		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.removalsTopic(),
-		s.submissionsTopic(), s.trackersTopic(), s.alertsTopic(), s.activityTopic(),
+		s.submissionsTopic(), s.trackersTopic(), s.unansweredTopic(), s.alertsTopic(), s.activityTopic(),
 		s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
 	}
 }

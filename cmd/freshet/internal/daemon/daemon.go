@@ -37,6 +37,7 @@ import (
 	"freshet/web/admin"
 	"freshet/web/admin/access"
 	"freshet/web/admin/health"
+	"freshet/web/unanswered"
 )
 
 // Version is the program's version, which the crawler gives in its User-Agent.
@@ -67,8 +68,9 @@ type stages struct {
 	owners     *owners.Registry
 	probe      *probe.Probe // nil unless this process is the daemon
 
-	reporter *transparency.Reporter
-	monitor  *health.Monitor
+	reporter   *transparency.Reporter
+	monitor    *health.Monitor
+	unanswered *unanswered.Counter // nil unless the settings ask for it
 }
 
 // open takes the data folder, or fails at once with store.ErrLocked.
@@ -77,6 +79,9 @@ func open(dir string, cfg config.Config) (*stages, error) {
 		return nil, err
 	}
 	s := &stages{dir: dir, config: cfg}
+	if cfg.Web.CountUnanswered {
+		s.unanswered = unanswered.New()
+	}
 	for _, step := range []func() error{s.openStore, s.openCrawl, s.openServe, s.connect, s.openFreshness, s.openMonitor} {
 		if err := step(); err != nil {
 			return nil, errors.Join(datadir.Explain(dir, err), s.close())
@@ -156,6 +161,7 @@ func (s *stages) newReporter() *transparency.Reporter {
 	return transparency.New(transparency.Options{
 		Dir: s.dir, Journal: s.journal, Zone: s.config.Timezone.Location, Feeds: s.crawler.Redactor,
 		Freeze: s.config.Schedule.Report.In(s.config.Timezone).Next, KeepJournals: s.config.Journal.Keep.Duration,
+		CountsUnanswered: s.config.Web.CountUnanswered,
 	})
 }
 
@@ -178,7 +184,7 @@ func (s *stages) newAdmin(ctx context.Context) (*admin.Server, error) {
 	return admin.New(ctx, admin.Options{
 		Monitor: s.monitor, Dir: s.dir, PublicURL: s.publicURL, IndexNow: s.indexNow, Inspector: s.inspector,
 		Importer: archive.Receiver{Store: s.store, Disk: s.disk, CatchUp: s.releaser.CatchUp},
-		Keys:     access.NewKeyring(s.dir, s.disk.Reserve),
+		Keys:     access.NewKeyring(s.dir, s.disk.Reserve), Unanswered: s.unanswered,
 	})
 }
 

@@ -149,6 +149,7 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 		Owners:     s.owners.Handle,
 		Searched:   s.monitor.Searched,
 		Shed:       s.monitor.Shed,
+		Unanswered: s.unanswered,
 		Proxies:    &s.monitor.Proxies,
 		Operator:   operator.Routes(),
 	})), nil
