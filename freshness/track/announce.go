@@ -25,7 +25,7 @@ var (
 	cursors = store.NewTable[uint64]("track.cursors")
 	digests = store.NewTable[uint64]("track.digests")
 	// heldNews holds, by URL, the news of pages that were indexed from a push, until a visit has shown their directives.
-	heldNews  = store.NewTable[store.News]("track.held")
+	heldNews  = store.NewTable[store.Arrival]("track.held")
 	lateItems = store.NewTable[time.Time]("track.releases")
 )
 
@@ -85,7 +85,7 @@ func (h *Hub) announce(ctx context.Context) error {
 				if news.Number <= keptNews {
 					continue
 				}
-				if err := tx.ForgetNews(news.Number - keptNews); err != nil {
+				if err := tx.ForgetArrival(news.Number - keptNews); err != nil {
 					return err
 				}
 			}
@@ -100,7 +100,7 @@ func (h *Hub) announce(ctx context.Context) error {
 
 // announceHeld queues the held news whose pages have been visited, and gives up what has waited as long as a delivery may.
 func (h *Hub) announceHeld(ctx context.Context) error {
-	var all []store.News
+	var all []store.Arrival
 	err := h.store.View(func(tx *store.Tx) (err error) {
 		all, err = heldNews.All(tx, "")
 		return err
@@ -108,9 +108,9 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(all, func(a, b store.News) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(all, func(a, b store.Arrival) int { return cmp.Compare(a.Number, b.Number) })
 	ready, held, err := h.splitUnconfirmed(all)
-	stale := slices.DeleteFunc(held, func(news store.News) bool { return time.Since(news.Searchable) < outbox.MaxAge })
+	stale := slices.DeleteFunc(held, func(news store.Arrival) bool { return time.Since(news.Searchable) < outbox.MaxAge })
 	if err != nil || len(ready)+len(stale) == 0 {
 		return err
 	}
@@ -124,7 +124,7 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 	})
 }
 
-func (h *Hub) splitUnconfirmed(all []store.News) (ready, held []store.News, err error) {
+func (h *Hub) splitUnconfirmed(all []store.Arrival) (ready, held []store.Arrival, err error) {
 	for _, news := range all {
 		switch unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(news.URL); {
 		case err != nil:
@@ -139,7 +139,7 @@ func (h *Hub) splitUnconfirmed(all []store.News) (ready, held []store.News, err 
 }
 
 // queueNews queues news for those who have not had a copy of the page. It commits that together with the caller's own changes.
-func (h *Hub) queueNews(ctx context.Context, batch []store.News, late bool, also func(*store.Tx) error) error {
+func (h *Hub) queueNews(ctx context.Context, batch []store.Arrival, late bool, also func(*store.Tx) error) error {
 	h.announcing.Lock()
 	defer h.announcing.Unlock()
 	urls := make([]string, len(batch))
@@ -179,7 +179,7 @@ func (h *Hub) queueNews(ctx context.Context, batch []store.News, late bool, also
 }
 
 // recipients returns who is to hear of a page. A copy goes only to the trackers that match none of its originals.
-func (h *Hub) recipients(news store.News, originals []store.Listing) (ids []string, err error) {
+func (h *Hub) recipients(news store.Arrival, originals []store.Listing) (ids []string, err error) {
 	s, err := h.shown(news.URL)
 	if moved := s.post.ID != news.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
 		return nil, err
@@ -201,13 +201,13 @@ func (h *Hub) recipients(news store.News, originals []store.Listing) (ids []stri
 	return ids, nil
 }
 
-func (h *Hub) unannounced() (batch []store.News, err error) {
+func (h *Hub) unannounced() (batch []store.Arrival, err error) {
 	err = h.store.View(func(tx *store.Tx) error {
 		done, _, err := cursors.Get(tx, "news")
 		for more := true; more && err == nil && len(batch) < newsBatch; {
-			var news store.News
+			var news store.Arrival
 			done++
-			if news, more, err = tx.News(done); more {
+			if news, more, err = tx.Arrival(done); more {
 				batch = append(batch, news)
 			}
 		}

@@ -84,8 +84,8 @@ func readGroup(tx *store.Tx, urls []string, unconfirmed map[string]bool) (member
 }
 
 // postOf returns the post that a page is, given its originals.
-func postOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.Post, error) {
-	post, err := tx.Post(l)
+func postOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.FeedIdentity, error) {
+	post, err := tx.FeedIdentity(l)
 	if err != nil {
 		return post, err
 	}
@@ -93,7 +93,7 @@ func postOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.Pos
 		post.ID = l.URL
 	}
 	if post.ID == l.URL && len(originals) > 0 {
-		first, err := tx.Post(originals[0])
+		first, err := tx.FeedIdentity(originals[0])
 		if err != nil {
 			return post, err
 		}

@@ -219,7 +219,7 @@ func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint
 	e.complete = h.reread
 	var number, announced uint64
 	err := h.store.View(func(tx *store.Tx) (err error) {
-		if number, err = tx.LatestNews(); err != nil {
+		if number, err = tx.LatestArrival(); err != nil {
 			return err
 		}
 		announced, _, err = cursors.Get(tx, "news")
@@ -259,9 +259,9 @@ func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint
 }
 
 // readNews returns some news, with no URL if it is forgotten, and where its page is now if the feed of all new pages lists it.
-func (h *Hub) readNews(number uint64) (news store.News, l store.Listing, err error) {
+func (h *Hub) readNews(number uint64) (news store.Arrival, l store.Listing, err error) {
 	err = h.store.View(func(tx *store.Tx) (err error) {
-		if news, _, err = tx.News(number); err != nil || news.URL == "" || heldNews.Has(tx, news.URL) {
+		if news, _, err = tx.Arrival(number); err != nil || news.URL == "" || heldNews.Has(tx, news.URL) {
 			return err
 		}
 		l, err = firstAppearance(tx, news.URL)
@@ -278,14 +278,14 @@ func (h *Hub) readNews(number uint64) (news store.News, l store.Listing, err err
 
 // firstAppearance returns where the page that was at url is now, unless it is out or is a copy of an earlier post.
 func firstAppearance(tx *store.Tx, url string) (store.Listing, error) {
-	if post, err := tx.Post(store.Listing{URL: url}); err != nil || post.ID != url {
+	if post, err := tx.FeedIdentity(store.Listing{URL: url}); err != nil || post.ID != url {
 		return store.Listing{}, err
 	}
 	l, err := tx.Current(url)
 	if err != nil || l.Out() != "" {
 		return store.Listing{}, err
 	}
-	if post, err := tx.Post(l); err != nil || post.ID != url { // a deleted page may lead to some older one
+	if post, err := tx.FeedIdentity(l); err != nil || post.ID != url { // a deleted page may lead to some older one
 		return store.Listing{}, err
 	}
 	return l, nil

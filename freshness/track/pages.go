@@ -18,7 +18,7 @@ const summaryLength = 300
 type shownPage struct {
 	page    page.Page
 	listing store.Listing
-	post    store.Post
+	post    store.FeedIdentity
 }
 
 // shown returns the page that is at a URL or has moved from there, unless it has been removed or may not be shown.

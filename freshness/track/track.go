@@ -108,7 +108,7 @@ func (h *Hub) Run(ctx context.Context) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return h.outbox.Run(ctx) })
 	loops.Go(func() error { return h.verifyRequests(ctx) })
-	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.NewsCame(), h.announce) })
+	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.Arrived(), h.announce) })
 	loops.Go(func() error { return repeat(ctx, "announce confirmed pages", h.pageVisited, h.announceHeld) })
 	loops.Go(func() error { return repeat(ctx, "relay new entries", h.entriesArrived, h.queueArrivals) })
 	loops.Go(func() error { return repeat(ctx, "end lapsed subscriptions", nil, h.sweep) })

@@ -5,7 +5,7 @@ import "time"
 // Via is the way by which the operator asked for something.
 type Via string
 
-// A script is whatever comes with the token.
+// A request that carries the API token counts as a script.
 const (
 	ViaCommand Via = "command"
 	ViaConsole Via = "console"

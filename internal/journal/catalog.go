@@ -30,7 +30,7 @@ type Beginning struct {
 type checkpoint struct {
 	fileID
 	Size int64 `json:"size,omitempty"`
-	// CRC is the IEEE CRC-32 of the first Size bytes. It is against accidents; a report's digests are against forgery.
+	// CRC is the IEEE CRC-32 of the first Size bytes. It detects corruption; a report's digests detect forgery.
 	CRC    uint32 `json:"crc,omitempty"`
 	Pruned bool   `json:"pruned,omitempty"`
 }
@@ -48,7 +48,7 @@ type catalog struct {
 	checkpoints map[fileID]checkpoint
 }
 
-// begin gives the journal in dir a beginning, unless it has one.
+// begin records when the journal in dir began, unless that is recorded already. Used says that the data folder is not new.
 func begin(dir string, used bool) error {
 	c := &catalog{path: filepath.Join(dir, catalogName), checkpoints: map[fileID]checkpoint{}}
 	if err := c.read(func() bool { return c.beginning.Began.IsZero() }); err != nil || !c.beginning.Began.IsZero() {
@@ -93,7 +93,7 @@ func (c *catalog) read(more func() bool) error {
 	return err
 }
 
-// record records a checkpoint. The bytes that it covers must be on the disk.
+// record appends a checkpoint to the catalog. The bytes that it covers must be on the disk.
 func (c *catalog) record(m checkpoint) error {
 	old, known := c.checkpoints[m.fileID]
 	if known && old == m {

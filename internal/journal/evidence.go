@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// Evidence names the files that were read, and the times for which they cannot be trusted.
+// Evidence names the files that were read, and the periods for which lines may be missing.
 type Evidence struct {
 	Digests []Digest
 	Gaps    []Gap
 }
 
-// Digest names the beginning of a file, up to the last line that was used, so later lines do not change it.
+// Digest is the checksum of a file up to the last line that was used, so later lines do not change it.
 type Digest struct {
 	// File is a path under the journal's folder, and Bytes are counted before compression.
 	File   string `json:"file"`
@@ -61,13 +61,13 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 	return ev, err
 }
 
-// Loss says why nothing is known from before a beginning that came after a loss.
+// Loss explains why nothing is known from before the journal began, if an earlier journal was lost.
 func (b Beginning) Loss() string {
 	return "the journal or its catalog was found missing on " + b.Began.UTC().Format("2 January 2006 at 15:04 UTC") +
 		", so what happened before then cannot be told"
 }
 
-// filesOf lists the files that a stream has or should have. A folder that cannot be listed leaves those it should have.
+// filesOf lists a stream's files that are in its folder or in the catalog. An unreadable folder counts as empty.
 func (c *catalog) filesOf(dir string, stream Stream) []fileID {
 	ids := slices.DeleteFunc(c.files(), func(at fileID) bool { return at.Stream != stream })
 	days, _ := daysOf(dir, stream)
@@ -78,7 +78,7 @@ func (c *catalog) filesOf(dir string, stream Stream) []fileID {
 	return slices.Compact(ids)
 }
 
-// checkpointOf is the catalog's checkpoint, or the later one of an open file. It needs the lock.
+// checkpointOf returns a file's checkpoint: its current size and CRC if it is open, else the catalog's. The caller holds the lock.
 func (j *Journal) checkpointOf(at fileID) (m checkpoint, listed bool) {
 	m, listed = j.catalog.checkpoints[at]
 	if f := j.files[at.Stream]; f != nil && f.written.fileID == at {

@@ -66,11 +66,11 @@ func Exists(dir string) bool { return exists(filepath.Join(dir, catalogName)) }
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }
 
-// Observe passes see every event as it comes, even one that the disk then refuses. It must be quick, and safe for
-// concurrent use. Call Observe before anything else may be writing.
+// Observe registers see to be called with every event, even if writing it then fails. See must be quick, and safe for concurrent
+// use. Call Observe before anything else may be writing.
 func (j *Journal) Observe(see func(Event)) { j.observers = append(j.observers, see) }
 
-// locked runs do with the journal to itself and the catalog read.
+// locked runs do under the lock, with the catalog loaded.
 func (j *Journal) locked(do func() error) (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -156,7 +156,7 @@ func (j *Journal) flush(stream Stream, f *dayFile) (err error) {
 		j.mu.Lock()
 	}
 	switch {
-	case j.files[stream] != f && !f.dirty: // it has been closed meanwhile, which flushes and checkpoints it
+	case j.files[stream] != f && !f.dirty: // it has been closed meanwhile, which flushes it and records a checkpoint
 		return nil
 	case err != nil || j.files[stream] != f:
 		return err

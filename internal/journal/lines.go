@@ -11,14 +11,14 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// lines reads a file of the journal in whichever form it has.
+// lines reads a file of the journal, plain or compressed.
 type lines struct {
 	io.Reader
 	file   *os.File
 	zipped *gzip.Reader
 }
 
-// openLines sees a plain file as long as it is now: what is added later is left out.
+// openLines reads a plain file only up to its present size, so lines that are added later are left out.
 func openLines(path string) (*lines, error) {
 	f, err := os.Open(path)
 	if err == nil {

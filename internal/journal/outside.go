@@ -7,9 +7,9 @@ type OutsideCheck struct {
 	At    time.Time `json:"at"`
 	Place string    `json:"place"`
 	OK    bool      `json:"ok"`
-	// Every is how often the place is meant to check, if that is known.
+	// Every is how often the checker at Place is meant to check, if that is known.
 	Every time.Duration `json:"every_ns,omitempty"`
-	// Imported checkpoints the result of another monitor.
+	// Imported marks the result of another monitor.
 	Imported bool `json:"imported,omitempty"`
 }
 
@@ -19,7 +19,7 @@ func (OutsideCheck) Stream() Stream { return "checks" }
 // When implements Event.
 func (c OutsideCheck) When() time.Time { return c.At }
 
-// Watcher records that a place was given a token, from which moment checks are expected of it, or lost it.
+// Watcher records that an outside checker's token was issued or revoked. Checks are expected while the token is valid.
 type Watcher struct {
 	At      time.Time `json:"at"`
 	Place   string    `json:"place"`

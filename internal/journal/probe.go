@@ -11,7 +11,7 @@ const (
 	FastPath    ProbePath = "fast"
 )
 
-// ProbeVerdict is what became of a control word's promise.
+// ProbeVerdict says whether a control word became searchable within the promised time.
 type ProbeVerdict string
 
 // Each word gets one line with a verdict, as soon as that is known.
@@ -21,18 +21,18 @@ const (
 	Unmeasured ProbeVerdict = "no_data" // the probe was not running when it mattered
 )
 
-// Probe records that a control word went up, a step that it took, or the verdict on it.
+// Probe records that a control word was published, a step that it took, or the verdict on it.
 type Probe struct {
 	At   time.Time `json:"at"`
 	Path ProbePath `json:"path"`
 	Word string    `json:"word"`
-	// Published is when the word went up. A word belongs to the local day of that time.
+	// Published is when the word appeared on its control page. A word belongs to the local day of that time.
 	Published time.Time `json:"published"`
-	// Step was Reached at the time of the step line that confirms it; Searchable, when the probe's search first hit.
+	// Reached is when the word took Step: the time of the matching Step line or, for Searchable, of the probe's first hit.
 	Step    StepName     `json:"step,omitempty"`
 	Reached time.Time    `json:"reached,omitzero"`
 	Verdict ProbeVerdict `json:"verdict,omitempty"`
-	// HeldUp tells, in a line of its own, of a fault that stands in the word's way.
+	// HeldUp describes a fault that is delaying the word. It gets a line of its own.
 	HeldUp string `json:"held_up,omitempty"`
 	// Cause says in plain words why a word was missed or not measured.
 	Cause string `json:"cause,omitempty"`

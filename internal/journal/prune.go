@@ -19,8 +19,8 @@ import (
 // the history of versions and the list of watchers.
 var neverPruned = []Stream{Removal{}.Stream(), "releases", Watcher{}.Stream()}
 
-// CompressAndPrune compresses the files of the days that end by compress, and deletes those of the days that end by prune,
-// except in the streams that are never pruned. The catalog remembers a pruned day. One CompressAndPrune may run at a time.
+// CompressAndPrune compresses the files of days that ended by the time compress, and deletes those that ended by the time prune,
+// except in the neverPruned streams. The catalog remembers a pruned day. Calls must not overlap.
 func (j *Journal) CompressAndPrune(ctx context.Context, compress, prune time.Time) error {
 	var ids []fileID
 	err := j.locked(func() error {

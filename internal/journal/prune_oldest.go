@@ -9,8 +9,8 @@ import (
 // bulky streams grow with the crawl, and are nearly all of a journal.
 var bulky = []Stream{Request{}.Stream(), Forbidden{}.Stream(), Step{}.Stream(), Call{}.Stream()}
 
-// PruneOldest deletes the oldest files of the bulky streams, of days that end by a time, until so many bytes are free.
-// It returns the last day that lost one, or "". The catalog remembers each as pruned. It may not run beside CompressAndPrune.
+// PruneOldest deletes the oldest files of the bulky streams until it has freed the given bytes, but none whose day ends after by. It
+// returns the day of the last file deleted, or "". It must not overlap with CompressAndPrune.
 func (j *Journal) PruneOldest(bytes int64, by time.Time) (lastDay string, err error) {
 	var ids []fileID
 	err = j.locked(func() error {

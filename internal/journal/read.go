@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// DamageError checkpoints a line that cannot be read. The lines after it still can.
+// DamageError reports a line that cannot be read. The lines after it still can.
 type DamageError struct {
 	Path   string
 	Offset int64
@@ -64,12 +64,12 @@ func Since[E Event](dir string, cursor Cursor, visit func(E, error)) (Cursor, er
 	}
 	next := Cursor{}
 	maps.Copy(next, cursor)
-	marks := sync.OnceValues(func() (*catalog, error) { return readCatalog(dir) })
+	loadCatalog := sync.OnceValues(func() (*catalog, error) { return readCatalog(dir) })
 	for _, day := range days {
 		at := fileID{none.Stream(), day}
 		if cursor[day] > 0 && !exists(at.path(dir)) {
 			// A compressed file would have to be unpacked to find that nothing in it is new.
-			if c, err := marks(); err == nil && c.checkpoints[at].Size <= cursor[day] {
+			if c, err := loadCatalog(); err == nil && c.checkpoints[at].Size <= cursor[day] {
 				continue
 			}
 		}
@@ -122,8 +122,8 @@ func scan[T any](path string, offset int64, visit func(T, error) bool) (int64, e
 	return offset, err
 }
 
-// Rewind returns a cursor without its places in files that have since been lost or cut short:
-// lines written there afterwards would never be read. It reports whether some lines may now be read a second time.
+// Rewind drops a cursor's offsets in files that have since been lost or cut short, since new lines in those files would never be
+// read. It reports whether some lines may now be read a second time.
 func Rewind[E Event](dir string, cursor Cursor) (_ Cursor, rewound bool, err error) {
 	var none E
 	days, err := daysOf(dir, none.Stream())

@@ -32,7 +32,7 @@ type Release struct {
 	Seconds  float64   `json:"seconds,omitempty"`
 	Pages    *int      `json:"pages,omitempty"`
 	Verdicts []Verdict `json:"verdicts,omitempty"`
-	// Note is the operator's, and Error says what went wrong where no gate does.
+	// Note is the operator's comment. Error describes a failure that no gate's verdict explains.
 	Note  string `json:"note,omitempty"`
 	Error string `json:"error,omitempty"`
 }

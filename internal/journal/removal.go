@@ -9,7 +9,7 @@ import (
 // RemovalKind says what a Removal line records.
 type RemovalKind string
 
-// An order or its repeal has one line of its own, then one for each page that it takes out or brings back.
+// A removal order or its repeal has one line of its own, then one for each page that it takes out or brings back.
 const (
 	Ordered     RemovalKind = "ordered"
 	Repealed    RemovalKind = "repealed"
@@ -28,7 +28,7 @@ type Removal struct {
 	Prefix bool        `json:"prefix,omitempty"`
 	// Segments says that the prefix ends where a path segment does. Without it, it is matched as text.
 	Segments bool `json:"segments,omitempty"`
-	// Copies are pages that an order hides without naming them. Its line is repeated for each that is found later.
+	// Copies are duplicates that an order hides without naming them. A duplicate that is found later gets another Ordered line.
 	Copies []string    `json:"copies,omitempty"`
 	Reason page.Reason `json:"reason,omitempty"`
 	// Note is the operator's public note, or the fault of a quarantined page.

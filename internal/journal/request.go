@@ -15,15 +15,15 @@ const (
 // Request records one end of a request to a crawled site.
 type Request struct {
 	At time.Time `json:"at"`
-	// Skew is how far the wall clock had been stepped by then. See Steady.
+	// Skew is how far the wall clock had jumped in total by then. See Steady.
 	Skew time.Duration `json:"skew_ns,omitempty"`
 	Kind RequestKind   `json:"kind"`
-	// Politeness are those of every request until the next Opened line.
+	// Politeness applies to every request until the next Opened line.
 	Politeness *Politeness `json:"manners,omitempty"`
 
 	URL     string `json:"url,omitempty"`
 	Address string `json:"address,omitempty"`
-	// Own checkpoints a request to one of the operator's own servers.
+	// Own marks a request to one of the operator's own servers.
 	Own bool `json:"own,omitempty"`
 	// RobotsFor is the origin whose robots.txt is being asked for, perhaps at the end of a redirect.
 	RobotsFor string `json:"robots_for,omitempty"`
@@ -40,7 +40,7 @@ type Request struct {
 	Robots *Robots `json:"robots,omitempty"`
 }
 
-// Politeness are the settings by which requests are made.
+// Politeness holds the settings under which requests are made.
 type Politeness struct {
 	Agent        string        `json:"agent"`
 	Delay        time.Duration `json:"delay_ns"`
@@ -48,11 +48,11 @@ type Politeness struct {
 	DelayFactor  float64       `json:"delay_factor"`
 }
 
-// Robots is a reading of a robots.txt.
+// Robots is the result of fetching a robots.txt.
 type Robots struct {
 	// Unreachable says why the file could not be read, which forbids everything.
 	Unreachable string `json:"unreachable,omitempty"`
-	// Unchanged keeps the body of the last reading. Otherwise Body is the file, and empty if there is none.
+	// Unchanged means that the last fetch's body still holds. Otherwise Body is the file, and empty if there is none.
 	Unchanged    bool          `json:"unchanged,omitempty"`
 	Body         []byte        `json:"body,omitempty"`
 	ETag         string        `json:"etag,omitempty"`
@@ -69,7 +69,7 @@ func (r Request) When() time.Time { return r.At }
 // Steady is the line's time on a clock that is never stepped. Pauses are measured on it.
 func (r Request) Steady() time.Time { return r.At.Add(-r.Skew) }
 
-// Forbidden records a URL that we leave alone because of robots.txt, once each time that it becomes so.
+// Forbidden records that robots.txt has begun to forbid a URL.
 type Forbidden struct {
 	At   time.Time `json:"at"`
 	URL  string    `json:"url"`

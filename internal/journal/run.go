@@ -34,7 +34,7 @@ func (Run) Stream() Stream { return "runs" }
 // When implements Event.
 func (r Run) When() time.Time { return r.At }
 
-// ViolationKind is the promise that a request broke.
+// ViolationKind is the rule that a request broke.
 type ViolationKind string
 
 // All but RobotsViolation are violations of a pause.

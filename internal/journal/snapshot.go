@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// Snapshot passes add each file of the journal, by its path in the journal's folder, while writing and tidying go on.
-// The catalog comes last and describes the files as they were taken, so the copy has no gap but those of the original.
+// Snapshot calls add with each file of the journal and its path in the journal's folder, while writing and pruning go on. The
+// catalog comes last and describes the files as they were copied, so the copy has no gaps that the original lacks.
 func (j *Journal) Snapshot(add func(name string, size int64, data io.Reader) error) error {
 	taken := catalog{checkpoints: map[fileID]checkpoint{}}
 	var ids []fileID
@@ -63,7 +63,7 @@ func (j *Journal) snapshotFile(at fileID, taken *catalog, add func(string, int64
 		return nil
 	})
 	if err != nil {
-		return ignoreMissing(err) // its checkpoint tells of the loss
+		return ignoreMissing(err) // the copied catalog will show that the file is lost
 	}
 	defer f.Close()
 	return add(name, info.Size(), io.LimitReader(f, info.Size()))

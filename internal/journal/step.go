@@ -24,10 +24,10 @@ type Step struct {
 	Revision uint64     `json:"revision"`
 	Source   string     `json:"source,omitempty"`
 	Route    page.Route `json:"route,omitempty"`
-	// Update checkpoints a page that was searchable before, and Backlog one that was there before its source was added.
+	// Update marks a page that was searchable before. Backlog marks a page that existed before its source was added.
 	Update  bool `json:"update,omitempty"`
 	Backlog bool `json:"backlog,omitempty"`
-	// Control checkpoints a control page, which is in no figure about real pages.
+	// Control marks a control page, which the figures about real pages leave out.
 	Control bool `json:"control,omitempty"`
 	// Version is the version that took the page. On the fast path there is none.
 	Version string `json:"version,omitempty"`

@@ -13,7 +13,7 @@ import (
 	"freshet/internal/parallel"
 )
 
-// A fault completes a sentence about a file.
+// A fault is what is wrong with a file, worded to follow the file's name in a message.
 type fault string
 
 const (

@@ -24,8 +24,8 @@ const (
 // Dropped means that the operator no longer wants the page's source, or this part of it.
 const Dropped Reason = "dropped"
 
-// MayBeAccident reports the reasons that can be a site's accident, and so can have a grace period.
-func (r Reason) MayBeAccident() bool {
+// MayBeSiteFailure reports whether a passing failure of the site could be the cause, so that a grace period may apply.
+func (r Reason) MayBeSiteFailure() bool {
 	return r == NotFound || r == Denied || r == Unreadable || r == Relocated
 }
 

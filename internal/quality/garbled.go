@@ -31,8 +31,8 @@ func isGarbled(text string) bool {
 			}
 		}
 	}
-	// In Latin scripts only the accents suffer, but then all of them do. An article on the subject
-	// shows the right letters too.
+	// In a Latin script, a wrong encoding damages only the accented letters, but all of them. An article about encodings shows
+	// intact ones too.
 	everyAccent := 10*damagedWords > words && 10*damagedForeign >= 9*foreign
 	return damaged >= minDamage && (4*damaged > all || everyAccent)
 }

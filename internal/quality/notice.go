@@ -9,15 +9,15 @@ import (
 	"freshet/internal/page"
 )
 
-// A notice is a page that stands in for the real one. It is short, and says what it is in its
-// headline, in a message to the visitor, or in both. An article on the subject is longer, has more
-// in its headline, or explains.
+// A notice is a page that is served in place of the real one: an error, a login form, a bot check or a parked domain. It is short,
+// and says what it is in its headline, in a message to the visitor, or in both. An article about such pages is longer, has more in
+// its headline, or explains.
 const (
-	// Up to this many words, one sign is enough.
+	// On a page of up to this many words, a matching headline or message can be enough.
 	shortNotice = 45
-	// Up to this many, headline and message together are. The rest is suggestions and small print.
+	// Up to this many words, a page needs two signs, such as both a headline and a message. A longer page is never a notice.
 	longNotice = 160
-	// No text of longNotice words is longer.
+	// A text of more bytes is taken to exceed longNotice words, so they need not be counted.
 	maxNoticeBytes = 3000
 )
 
@@ -56,7 +56,7 @@ func checkNotices(c page.Content) Fault {
 
 var quotation = regexp.MustCompile(`["“„«「][^"“”»」\n]{6,120}["“”»」]`)
 
-// quotesMessage reports a page that speaks of a notice instead of giving one.
+// quotesMessage reports whether the text has a notice's message in quotation marks, as an article about it would.
 func quotesMessage(text string) bool {
 	known := phrases()
 	return slices.ContainsFunc(quotation.FindAllString(text, -1), func(quoted string) bool {

@@ -35,7 +35,7 @@ func (all patterns) match(text string) bool {
 	})
 }
 
-// literalsOf returns strings of which every match holds one, and which are as long as can be.
+// literalsOf returns a set of strings such that every match of re contains at least one. It prefers long strings.
 func literalsOf(re *syntax.Regexp) []string {
 	literals := []string{""}
 	switch re.Op {

@@ -29,7 +29,7 @@ var phrases = sync.OnceValue(func() phrasebook {
 	}
 })
 
-// whole compiles patterns that must match all of a headline, but for an apology and a status code.
+// whole compiles patterns that must match an entire headline, apart from fillers such as "Sorry" and "404".
 func whole(list string) patterns {
 	const filler = `(?:oops|whoops|ups|oups|sorry|error|erreur|erro|errore|fehler|fout|błąd|chyba|hata|ошибка|помилка|错误|抱歉|http|404)`
 	const before, after = `^(?:` + filler + ` ?)*(?:`, `)(?: ` + filler + `)*$`

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// Rows of tables, entries of indexes and lines of code repeat words with good reason, and are
-	// shorter than this many words.
+	// A paragraph has at least this many words. Table rows, index entries and lines of code are shorter, and repeat words with good
+	// reason.
 	minParagraph = 30
 	minStuffing  = 80
 	// Shorter words are mostly articles and prepositions.
@@ -62,7 +62,7 @@ func isStuffing(paragraph string) bool {
 	if 2*plain < words || top < 8 {
 		return false
 	}
-	// Prose gives its commonest long word a twentieth of the places, and seldom a tenth.
+	// In prose, the commonest long word makes up about a twentieth of the words, and seldom a tenth.
 	return 6*top > words || 40*sentences < words && 5*len(counts) < plain && 16*top > words
 }
 

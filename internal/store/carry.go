@@ -11,12 +11,12 @@ import (
 // Carried counts what CarryOver changed.
 type Carried struct {
 	Orders, Repeals, Pages int
-	// Emptied are the sources all of whose pages had been dropped.
+	// Emptied lists the sources that have no page left because their pages had been dropped.
 	Emptied []string
 }
 
-// CarryOver brings a store from a backup up to date with a later journal's removals, given in the order of their times.
-// Only the last line about each order and page counts, and only if the store does not reflect it yet.
+// CarryOver replays a later journal's removals, oldest first, into a store that was restored from a backup. Only the last line about
+// each removal order and page counts, and only if the store does not reflect it yet.
 func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	ordered, repealed := map[string]*journal.Removal{}, map[string]journal.Removal{}
 	removed, restricted := map[string]journal.Removal{}, map[string]journal.Removal{}
@@ -59,8 +59,8 @@ func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 	return done, nil
 }
 
-// RecoverOrders gives the orders again that the journal has and the store has not, as after store.db was deleted
-// or replaced by an older copy. Call it before any page is written.
+// RecoverOrders restores the removal orders that are in the journal but not in the store, as after store.db was deleted or replaced
+// by an older copy. Call it before any page is written.
 func (s *Store) RecoverOrders() (Carried, error) {
 	latestKnown, err := amendments.Load(s, latest)
 	if err != nil {
@@ -82,7 +82,8 @@ func orderOf(line journal.Removal) RemovalOrder {
 	return RemovalOrder{URL: line.URL, Prefix: line.Prefix, Segments: line.Segments, Reason: line.Reason, Note: line.Note, ShowURL: line.ShowURL}
 }
 
-// carryOrder gives an order again with those of its copies that the store does not know, and that were not reinstated since.
+// carryOrder restores a removal order, unless the store has it up to date. It adds the duplicates that the journal lists for the
+// order, except those that the operator has since reinstated.
 func (s *Store) carryOrder(line journal.Removal, repealed map[string]journal.Removal, done *Carried) error {
 	o := orderOf(line)
 	var unknown []Copy
@@ -132,8 +133,8 @@ func (s *Store) carryPages(removed map[string]journal.Removal, done *Carried) er
 	return err
 }
 
-// carryRestrictions withholds the snippets of pages that have asked for less to be shown since they were stored.
-// The journal does not say which parts they meant; their next visit does.
+// carryRestrictions hides the snippet of each page that, since it was stored, has asked for less of it to be shown. The journal does
+// not say which parts the page meant; its next visit will.
 func (s *Store) carryRestrictions(restricted map[string]journal.Removal) error {
 	return s.inChunks(slices.Sorted(maps.Keys(restricted)), func(tx *Tx, l Listing) error {
 		line := restricted[l.URL]

@@ -10,20 +10,20 @@ import (
 	"freshet/internal/weburl"
 )
 
-// An order also hides the copies of its pages on their own site, or one of them would take the page's place.
-// To recognise later copies, it keeps the text of each page that it hides, filed under that text's keys.
+// A removal order also hides the duplicates ("copies") of its pages on the same site, or one of them would take the page's place in
+// the results. To recognise later copies, the order keeps the text of each page that it hides, indexed by Duplicates.Keys.
 
-// Duplicates is the rule by which a search folds pages.
+// Duplicates is the test by which a search groups duplicate pages.
 type Duplicates interface {
 	// Keys returns a few hashes of a page, of which its duplicates share at least one.
 	Keys(page.Content) []uint64
 	Same(a, b page.Content) bool
 }
 
-// Copy is a page that an order hides without naming it.
+// Copy is a duplicate page that a removal order hides without naming it.
 type Copy struct {
 	URL string `json:"url"`
-	// Alias says that the order's address leads to it. Any other copy returns once it has become another page.
+	// Alias means that the order's URL leads to this page, so it stays hidden. Other copies return once their text is replaced.
 	Alias bool `json:"alias,omitempty"`
 }
 
@@ -35,7 +35,7 @@ type orderedCopy struct {
 	Exempt bool `json:"exempt,omitempty"`
 }
 
-// orderedText names a text that an order keeps.
+// orderedText identifies the text of a hidden page, kept for a removal order.
 type orderedText struct {
 	Order string `json:"order"`
 	URL   string `json:"url"`
@@ -57,7 +57,7 @@ func (t orderedText) key() string { return t.Order + " " + t.URL }
 
 func hashPrefix(url string, hash uint64) string { return fmt.Sprintf("%s %x ", weburl.Site(url), hash) }
 
-// Copies returns, for each of some orders, the URLs of the copies that it hides.
+// Copies returns, for each of the given removal orders, the URLs of the copies that it hides.
 func (tx *Tx) Copies(of []RemovalOrder) ([][]string, error) {
 	byOrder := map[string][]string{}
 	err := copies.Scan(tx, "", func(_ string, c orderedCopy) bool {
@@ -91,8 +91,8 @@ func (tx *Tx) ordersOnCopy(url string) (found []RemovalOrder, err error) {
 	return found, nil
 }
 
-// keepText files the text of a page that an order hides, and reports whether it is new.
-// The first text stays, since a site often replaces such a page with a notice.
+// keepText saves the text of a page that an order hides, and reports whether it is new. The first text is never overwritten, since a
+// site often replaces such a page with a notice.
 func (tx *Tx) keepText(o RemovalOrder, url string, data []byte) (bool, error) {
 	text := orderedText{o.key(), url}
 	if tx.store.opts.Duplicates == nil || orderedTexts.Has(tx, text.key()) {
@@ -133,7 +133,7 @@ func (tx *Tx) keptText(text orderedText) (c page.Content, ok bool, err error) {
 	return p.Content, err == nil, err
 }
 
-// hasKeptTexts is the cheap test that spares most sites the search for copies.
+// hasKeptTexts reports whether any order keeps a text from url's site. It is cheap, and spares most sites the search for copies.
 func (tx *Tx) hasKeptTexts(url string) (has bool, err error) {
 	err = textKeys.Scan(tx, weburl.Site(url)+" ", func(string, orderedText) bool {
 		has = true
@@ -142,7 +142,7 @@ func (tx *Tx) hasKeptTexts(url string) (has bool, err error) {
 	return has, err
 }
 
-// hideIfCopy puts a page under each order on its site that keeps a duplicate of its content. The caller saves the listing.
+// hideIfCopy hides a page if its content duplicates a text that an order on its site has kept. The caller saves the listing.
 func (tx *Tx) hideIfCopy(l *Listing, content page.Content) error {
 	rule := tx.store.opts.Duplicates
 	var candidates []orderedText
@@ -175,7 +175,7 @@ func (tx *Tx) hideIfCopy(l *Listing, content page.Content) error {
 		if !ok || !rule.Same(original, content) {
 			continue
 		}
-		// A reader of the journal learns the reason for the removal from this line before it.
+		// This line must precede the page's Removed line, so that a reader of the journal knows which order caused it.
 		tx.Record(o.line(tx.now, journal.Ordered, c.Copy))
 		if err := copies.Put(tx, c.key(), c); err != nil {
 			return err
@@ -206,7 +206,8 @@ func (tx *Tx) checkCopies(l *Listing, p Prepared) error {
 	return tx.hideIfCopy(l, p.page.Content)
 }
 
-// keepFirstText is for a page whose order came before the page did. Its copies may be stored already, so they are searched for again.
+// keepFirstText saves the text of a page that arrived after its removal order. Its copies may be stored already, so the order is
+// marked for another search.
 func (tx *Tx) keepFirstText(url string, data []byte) error {
 	covering, err := tx.OrdersOn(url)
 	if err != nil {

@@ -6,14 +6,14 @@ import (
 	"freshet/internal/weburl"
 )
 
-// HideUnindexedCopies hides the copies that an order has among the pages which have not been searchable as they are,
-// and returns how many pages that took out. The caller has given the order the copies that the index knows.
+// HideUnindexedCopies looks for an order's copies among the pages whose latest revision is not yet searchable, and returns how many
+// it hid. The caller has already given the order the copies that the index found.
 func (s *Store) HideUnindexedCopies(o RemovalOrder) (pages int, err error) {
 	return s.hideCopies([]RemovalOrder{o}, func(l Listing) bool { return l.Revision > l.Released })
 }
 
-// HideCopies reads the whole site of each order whose copies have not been looked for, and returns how many pages that took out.
-// Such an order is one from an earlier release, one whose page came after it, or one that the index could not help with.
+// HideCopies scans the whole site of each order that has not been searched for copies, and returns how many pages it hid. Such an
+// order was made by an earlier release, or before its page was stored, or when the index could not list the copies.
 func (s *Store) HideCopies() (pages int, err error) {
 	var unsearched []RemovalOrder
 	err = s.View(func(tx *Tx) error {

@@ -6,8 +6,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// privateOrigins are those with a page that was not crawled from a public address: it was imported, or is on an intranet.
-// An origin stays until a version goes live without such a page.
+// privateOrigins lists the origins that have a page which was not crawled from a public address: an imported or intranet page. An
+// origin stays listed until a version goes live without such a page.
 var privateOrigins = NewTable[bool]("private origins")
 
 func (l Listing) private() bool { return !l.Public && !l.Control && l.Removed == "" }
@@ -63,7 +63,7 @@ func (s *Store) HoldsOrigin(origin string) (holds bool, err error) {
 	return holds, err
 }
 
-// MarkPublic sets Public on the listings that were stored before it was recorded, by what public says of each.
+// MarkPublic fills in Public for listings from before that field existed, by calling public on each.
 func (s *Store) MarkPublic(public func(Listing) bool) error {
 	return walk(s.Update, "", func(tx *Tx, l Listing) error {
 		if l.Removed != "" || l.Public {

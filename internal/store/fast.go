@@ -28,8 +28,8 @@ func (tx *Tx) logFast(l *Listing, data []byte) error {
 	return tx.logCopy(l, data)
 }
 
-// logRestricted replaces at once the copies of a page that now asks us to show less of it. Where the new copy
-// has to wait for a build, the page is left out until then.
+// logRestricted updates the running versions at once for a page that now asks for less of it to be shown. If the new content has to
+// wait for a build, the page is left out until then.
 func (tx *Tx) logRestricted(l *Listing, data []byte) error {
 	full, err := tx.OverlayFull()
 	if err != nil {
@@ -103,7 +103,7 @@ func (tx *Tx) logStored(l *Listing) error {
 	if !ok {
 		return err
 	}
-	// It needs a new revision, because the log's readers are past the one that it was stored with.
+	// The page needs a new revision, because the log's readers have already passed its old one.
 	if err := tx.revise(l); err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"time"
 )
 
-// Forgettable returns the URLs of the pages that were removed before a time and lie under no order.
-// A removal without a date is dated now.
+// Forgettable returns the URLs of the pages that were removed before a time and have no removal order. A removal without a date is
+// dated now.
 func (s *Store) Forgettable(before time.Time) (urls []string, err error) {
 	var undated []string
 	err = walk(s.View, "", func(_ *Tx, l Listing) error {

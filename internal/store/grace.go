@@ -12,8 +12,8 @@ import (
 const (
 	// A page that shares less than this with its last copy has been replaced, not edited.
 	replacedBelow = 0.2
-	// Trouble on fewer pages than this is not taken for an accident, whatever their share of the site.
-	minAccident = 8
+	// Trouble on fewer pages than this is not a site-wide failure, whatever their share of the site.
+	minSiteWideTrouble = 8
 	// A large site is revisited over days, so there it is enough that nearly all of a day's visits find trouble.
 	minDailyTrouble = 50
 	// Fewer pages than this may well be deleted together on purpose.
@@ -45,9 +45,9 @@ type Site struct {
 	lastHash uint64
 }
 
-// Accident reports whether most of the site has vanished, broken or been replaced at once.
-func (s Site) Accident() bool {
-	return (s.Troubled >= minAccident && 2*s.Troubled > s.Pages) ||
+// SiteWideFailure reports whether most of the site has vanished, broken or been replaced at once.
+func (s Site) SiteWideFailure() bool {
+	return (s.Troubled >= minSiteWideTrouble && 2*s.Troubled > s.Pages) ||
 		(s.Troubled >= minDailyTrouble && s.Troubled > 9*s.healthyToday) ||
 		(s.absent >= minSitePages && s.absent == s.Pages) || s.isDown()
 }
@@ -151,7 +151,7 @@ func (tx *Tx) showing(l Listing, site Site) Showing {
 	switch {
 	case l.Out() != "":
 		return Nothing
-	case l.HasKept && tx.inGrace(l) && (l.Quarantined() || site.Accident()):
+	case l.HasKept && tx.inGrace(l) && (l.Quarantined() || site.SiteWideFailure()):
 		return LastGood
 	case l.Quarantined():
 		return Nothing
@@ -221,7 +221,7 @@ func (tx *Tx) endTrouble(l *Listing) error {
 	return lastGood.Delete(tx, l.URL)
 }
 
-// served ends a page's absence. If it had other trouble before that, it has that again.
+// served clears Missing or Vanished when the site serves the page again. Any trouble from before the absence comes back.
 func (l *Listing) served() {
 	switch {
 	case !l.Absent():
@@ -234,21 +234,21 @@ func (l *Listing) served() {
 	}
 }
 
-// NoteMissing notes the first visit that found no page. The page stays, but counts towards its site's Accident.
+// NoteMissing notes the first visit that found no page. The page stays, but counts towards a SiteWideFailure.
 func (tx *Tx) NoteMissing(url string) error {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed != "" || l.Trouble == Vanished {
 		return err
 	}
-	if err := tx.absent(&l, Missing); err != nil {
+	if err := tx.noteAbsence(&l, Missing); err != nil {
 		return err
 	}
 	return tx.save(l)
 }
 
-// absent notes a visit that found no page. Text that replaced the page more than a grace period ago counts as its good copy,
-// so the absence gets a full grace period.
-func (tx *Tx) absent(l *Listing, trouble Trouble) (err error) {
+// noteAbsence notes a visit that found no page. Text that replaced the page more than a grace period ago counts as its good copy, so
+// the absence gets a full grace period.
+func (tx *Tx) noteAbsence(l *Listing, trouble Trouble) (err error) {
 	if l.Trouble == Replaced && !tx.inGrace(*l) {
 		err = tx.endTrouble(l)
 	}

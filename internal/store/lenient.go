@@ -2,7 +2,8 @@ package store
 
 import "iter"
 
-// LenientTable is a Table for records that can be learnt again. A damaged record reads as missing, so reading never fails.
+// LenientTable is a Table for records that can be fetched or computed again. A damaged record reads as missing, so reading never
+// fails.
 type LenientTable[T any] struct{ bucket[T] }
 
 // NewLenientTable declares a table whose records are JSON.

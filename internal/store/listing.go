@@ -8,7 +8,7 @@ import (
 	"freshet/internal/quality"
 )
 
-// Listing is what the store knows of a page beside its content. It outlives a removal.
+// Listing is a page's metadata: all that the store knows of it except its content. It outlives a removal.
 type Listing struct {
 	URL     string     `json:"url"`
 	Source  string     `json:"source,omitempty"`
@@ -18,7 +18,7 @@ type Listing struct {
 	Control bool       `json:"control,omitempty"`
 
 	ImportedFrom ImportedFrom `json:"imported_from,omitempty"`
-	// Reused says that its text has been replaced wholesale, so its address is not that of one post.
+	// Reused means that the text was once replaced wholesale, so the URL is not the permalink of one article.
 	Reused bool `json:"reused,omitempty"`
 	// Public says that the latest content was crawled from a public address.
 	Public bool `json:"public,omitempty"`
@@ -28,7 +28,7 @@ type Listing struct {
 	Released uint64 `json:"released,omitempty"`
 	// OverlaySlot is the count of fast-path pages at which this one last entered the overlay.
 	OverlaySlot uint64 `json:"place,omitempty"`
-	// Hash is that of the latest content, and Size its packed bytes.
+	// Hash and Size are the hash and the packed size of the latest content.
 	Hash uint64 `json:"hash,omitempty"`
 	Size int    `json:"size,omitempty"`
 
@@ -48,19 +48,19 @@ type Listing struct {
 	Trouble      Trouble   `json:"trouble,omitempty"`
 	TroubleSince time.Time `json:"trouble_since,omitzero"`
 	HasKept      bool      `json:"has_kept,omitempty"`
-	// Absence is why a Vanished page is to be removed; empty is page.NotFound.
-	// SiteClosed gives it the grace period however few pages its site has.
+	// Absence is why a Vanished page is to be removed; empty means page.NotFound. SiteClosed means that the whole site shut the
+	// crawler out, so the page gets a grace period however small the site is.
 	Absence    page.Reason `json:"absence,omitempty"`
 	SiteClosed bool        `json:"site_closed,omitempty"`
 
-	// Removed is set when the content is gone; Ordered while an order hides it.
+	// Removed is set when the content is gone, and Ordered while a removal order hides the page.
 	Removed page.Reason `json:"removed,omitempty"`
 	Ordered page.Reason `json:"ordered,omitempty"`
 	// RemovedAt is when Removed was last set. The first release did not record it.
 	RemovedAt time.Time `json:"removed_at,omitzero"`
 }
 
-// Trouble is a sudden change to a good page that may be the site's accident.
+// Trouble is a sudden change to a good page, which may be a passing failure of its site.
 type Trouble string
 
 // The troubles that start a grace period.

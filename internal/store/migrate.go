@@ -24,8 +24,8 @@ func (s *Store) checkFormat() error {
 	return s.Update(func(tx *Tx) error { return formats.Put(tx, "store", Format) })
 }
 
-// Migrate brings the tables of one part of the program up to date. The first step leads from its format 1 to 2, and so on.
-// A step that is cut short runs again from its start, so it must not mind what it has done already.
+// Migrate brings the tables of one part of the program up to date. The first step leads from its format 1 to 2, and so on. An
+// interrupted step runs again from its start, so each must be idempotent.
 func (s *Store) Migrate(part string, steps ...func() error) error {
 	format, err := formats.Load(s, part)
 	if err != nil {

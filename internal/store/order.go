@@ -15,14 +15,14 @@ import (
 type RemovalOrder struct {
 	URL    string `json:"url"`
 	Prefix bool   `json:"prefix,omitempty"`
-	// Segments has the prefix matched by weburl.Under. The orders of the first release lack it, and go on matching as text.
+	// Segments makes the prefix match whole path segments (weburl.Under). Orders from the first release lack it, and match as text.
 	Segments bool        `json:"segments,omitempty"`
 	Reason   page.Reason `json:"reason"`
 	// Note is public. ShowURL lets the public report name the URL of a legal removal too.
 	Note    string    `json:"note"`
 	ShowURL bool      `json:"show_url,omitempty"`
 	At      time.Time `json:"at"`
-	// Elsewhere are the copies that other sites had when the order was given. It does not hide them.
+	// Elsewhere lists the duplicates that other sites had when the order was added. The order does not hide them.
 	Elsewhere []string `json:"elsewhere,omitempty"`
 }
 

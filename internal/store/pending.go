@@ -13,8 +13,8 @@ type Snapshot struct {
 	At       time.Time
 }
 
-// Pending returns the URLs at which a version and the change log together lag behind a source's stored pages.
-// Those of new and changed pages come first, and then the old addresses of moved ones.
+// Pending returns the URLs of a source whose stored state is in neither the version nor the change log: first new and changed pages,
+// then the old URLs of moved pages.
 func (s *Store) Pending(source string, version Snapshot) ([]string, error) {
 	var changed, moved []string
 	sites := map[string]Site{}
@@ -34,7 +34,7 @@ func (s *Store) Pending(source string, version Snapshot) ([]string, error) {
 	return append(changed, moved...), err
 }
 
-// isPending does not go by Released, which a rollback leaves ahead of the live version.
+// isPending compares with the version's revision and not with l.Released, which is ahead of the live version after a rollback.
 func (tx *Tx) isPending(l Listing, version Snapshot) (bool, error) {
 	moved := l.Out() == page.Moved && l.RemovedAt.After(version.At)
 	if !moved && (l.Out() != "" || l.Revision <= version.Revision) {

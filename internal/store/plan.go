@@ -54,14 +54,15 @@ type Plan struct {
 	// Change is the revision that the build starts from: a search process replays the log after it.
 	Change uint64
 
-	store   *Store
-	began   time.Time
-	fast    uint64
-	news    []journal.Step // of the streamed pages that have not been searchable as they are
-	indexed time.Time
+	store      *Store
+	began      time.Time
+	fast       uint64
+	unreleased []journal.Step // of the streamed pages that have not been searchable as they are
+	indexed    time.Time
 }
 
-// Plan begins a build. The copies of ordered pages, and vanished pages whose grace is over, are removed first.
+// Plan begins a build. It first hides the copies of pages under removal orders, and removes vanished pages whose grace period is
+// over.
 func (s *Store) Plan() (*Plan, error) {
 	if _, err := s.HideCopies(); err != nil {
 		return nil, fmt.Errorf("look for copies of removed pages: %w", err)
@@ -108,7 +109,7 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 		for _, site := range p.Sites {
 			sites[site.Name] = site
 		}
-		p.news = nil
+		p.unreleased = nil
 		var batch []page.Packed
 		err := walk(p.store.View, "", func(tx *Tx, l Listing) error {
 			showing := tx.showing(l, sites[l.SiteName()])
@@ -121,7 +122,7 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 			packed.Searchable = cmp.Or(l.Searchable, p.began)
 			batch = append(batch, packed)
 			if showing == Latest && l.Revision > l.Released {
-				p.news = append(p.news, tx.step(l, journal.Indexed))
+				p.unreleased = append(p.unreleased, tx.step(l, journal.Indexed))
 			}
 			return nil
 		}, func() bool {
@@ -142,7 +143,7 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 // Indexed records that the streamed pages are in a version.
 func (p *Plan) Indexed(version string) error {
 	p.indexed = p.store.opts.Now()
-	for batch := range slices.Chunk(p.news, 16*chunk) {
+	for batch := range slices.Chunk(p.unreleased, 16*chunk) {
 		events := make([]journal.Event, len(batch))
 		for i, step := range batch {
 			step.At, step.Version = p.indexed, version
@@ -158,7 +159,7 @@ func (p *Plan) Indexed(version string) error {
 // Searchable records that the version has gone live.
 func (p *Plan) Searchable(version string) error {
 	at := p.store.opts.Now()
-	for batch := range slices.Chunk(p.news, 16*chunk) {
+	for batch := range slices.Chunk(p.unreleased, 16*chunk) {
 		err := p.store.Update(func(tx *Tx) error {
 			for _, step := range batch {
 				if err := tx.markSearchable(step.URL, step.Revision, version, cmp.Or(p.indexed, at), at); err != nil {

@@ -164,7 +164,8 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 	return nil
 }
 
-// Confirm notes that the site, at a public address or not, says the page has not changed. It reports whether the store holds the page's content.
+// Confirm records that the site says the page has not changed; public says whether it answered from a public address. Confirm
+// reports whether the store holds the page's content.
 func (tx *Tx) Confirm(url string, public bool) (bool, error) {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || !contents.Has(tx, url) {

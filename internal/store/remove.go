@@ -14,23 +14,23 @@ func (tx *Tx) Remove(url string, reason page.Reason) (bool, error) {
 	if err != nil || !known || l.Removed == reason {
 		return false, err
 	}
-	if !reason.MayBeAccident() || l.Removed != "" {
+	if !reason.MayBeSiteFailure() || l.Removed != "" {
 		return l.Removed == "", tx.remove(l, reason)
 	}
-	if err := tx.absent(&l, Vanished); err != nil {
+	if err := tx.noteAbsence(&l, Vanished); err != nil {
 		return false, err
 	}
 	l.Absence, l.SiteClosed = reason, false
 	return tx.removeUnlessInGrace(l)
 }
 
-// RemoveAfterGrace is Remove for a page whose whole site has been closed to us since a time.
+// RemoveAfterGrace is Remove for a page whose whole site has shut the crawler out. Its grace period starts at since.
 func (tx *Tx) RemoveAfterGrace(url string, reason page.Reason, since time.Time) (bool, error) {
 	l, known, err := tx.Listing(url)
 	if err != nil || !known || l.Removed != "" {
 		return false, err
 	}
-	if err := tx.absent(&l, Vanished); err != nil {
+	if err := tx.noteAbsence(&l, Vanished); err != nil {
 		return false, err
 	}
 	l.Absence, l.SiteClosed, l.TroubleSince = reason, true, since
@@ -43,7 +43,7 @@ func (tx *Tx) removeUnlessInGrace(l Listing) (removed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if tx.inGrace(l) && (l.SiteClosed || site.Accident()) {
+	if tx.inGrace(l) && (l.SiteClosed || site.SiteWideFailure()) {
 		return false, tx.save(l)
 	}
 	return true, tx.remove(l, l.absence())

@@ -28,11 +28,11 @@ func (tx *Tx) markSearchable(url string, revision uint64, version string, indexe
 	step := tx.step(l, journal.Searchable)
 	step.At, step.Revision, step.Version, step.Indexed = searchable, revision, version, indexed
 	tx.Record(step)
-	if err := tx.noteNews(l, searchable); err != nil {
+	if err := tx.noteArrival(l, searchable); err != nil {
 		return err
 	}
 	l.Released, l.Indexed, l.Searchable = revision, cmp.Or(l.Indexed, indexed), cmp.Or(l.Searchable, searchable)
-	// A build has taken the new text, so the replacement was an edit and not part of an accident.
+	// A build has taken the new text, so the replacement was an edit and not part of a site-wide failure.
 	if version != "" && l.Revision == revision && l.Trouble == Replaced {
 		if err := tx.endTrouble(&l); err != nil {
 			return err

@@ -35,7 +35,7 @@ type Options struct {
 	Grace time.Duration
 	// MaxOverlay is how many pages may take the fast path between two builds; 0 sets no bound.
 	MaxOverlay int
-	// Duplicates tells the copies of a page under an order. Without it, HideCopies and Put find none.
+	// Duplicates recognises the copies of a page under a removal order. Without it, HideCopies and Put find none.
 	Duplicates Duplicates
 	// Now is the clock; nil is time.Now.
 	Now func() time.Time
@@ -59,7 +59,7 @@ type Store struct {
 	mu      sync.Mutex
 	changed chan struct{}
 
-	newsCame notify.Signal
+	arrived notify.Signal
 }
 
 var counters = NewTable[uint64]("counters")
@@ -79,7 +79,7 @@ func Open(path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), newsCame: notify.New()}
+	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), arrived: notify.New()}
 	if err := s.checkFormat(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}

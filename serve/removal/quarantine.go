@@ -42,7 +42,7 @@ func (m *Manager) Accept(ctx context.Context, scope Scope) (pages int, err error
 // GraceNotices has a notice for each site with pages whose last good copies are standing in.
 func (m *Manager) GraceNotices(census store.Census) (notices []string) {
 	for _, site := range census.Sites {
-		if site.Accident() {
+		if site.SiteWideFailure() {
 			until := site.Since.Add(m.Config.Quarantine.Grace.Duration).In(m.Config.Timezone.Location)
 			notices = append(notices, fmt.Sprintf(
 				"%d of the %d pages of %s vanished, broke or changed wholesale at once. Their last good copies stand in for a grace period, until %s; `freshet quarantine --accept --prefix %[3]s` ends it now.",
