@@ -21,7 +21,7 @@ var halts = store.NewTable[journal.Violation]("crawl.halt")
 
 const haltKey = "halt"
 
-// Auditor has the requests in the journal checked, and halts the crawler at a violation.
+// Auditor audits the requests in the journal, and halts the crawler at a violation.
 type Auditor struct {
 	store   *store.Store
 	journal *journal.Journal

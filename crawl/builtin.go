@@ -21,7 +21,7 @@ var builtIn = []source.Config{
 
 var errBuiltIn = errors.New(page.ControlOrigin + " is the built-in source, by which Freshet measures its freshness; it cannot be added or dropped")
 
-// FollowSelf has the runs crawl Freshet's own control pages, over the connections that dial makes. Call it before the first.
+// FollowSelf makes runs crawl Freshet's own control pages, over the connections that dial makes. Call it before the first run.
 func (s *Scheduler) FollowSelf(dial func(context.Context) (net.Conn, error)) error {
 	s.guard.Divert(weburl.Host(page.ControlOrigin), dial)
 	s.followsSelf = true
@@ -42,8 +42,10 @@ func (s *Scheduler) FollowSelf(dial func(context.Context) (net.Conn, error)) err
 	}))
 }
 
-// visits is false for the control pages while nothing serves them.
-func (s *Scheduler) visits(origin string) bool { return s.followsSelf || origin != page.ControlOrigin }
+// shouldVisit is false only for the origin of the control pages, while no daemon serves them.
+func (s *Scheduler) shouldVisit(origin string) bool {
+	return s.followsSelf || origin != page.ControlOrigin
+}
 
 // NewControlDay makes the built-in sitemap due. Every sitemap is due at midnight,
 // so this matters only where the control word changes on another schedule.

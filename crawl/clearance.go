@@ -12,7 +12,7 @@ import (
 	"freshet/internal/quality"
 )
 
-// Permission is how much of a feed's entry its page lets us pass on. A feed does not carry its pages' directives.
+// Permission is how much of a feed's entry we may relay, by the directives of the entry's page. The feed does not carry those.
 type Permission int
 
 // The permissions.
@@ -35,7 +35,7 @@ type Clearance struct {
 	Content page.Content
 }
 
-// Clearance says what the page at a URL allows, by what visits have shown of it.
+// Clearance returns what the page at a URL allows, as of its last visit.
 func (f *Feeds) Clearance(url string) (c Clearance, err error) {
 	err = f.db.View(func(tx crawldb.Tx) error {
 		c, err = clearanceOf(tx, url)

@@ -16,7 +16,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// maxCheckWait bounds a check's wait for its turn. The pause itself is never cut.
+// maxCheckWait bounds how long `freshet check` waits for the host's pause to end. The pause itself is never shortened.
 const maxCheckWait = 2 * time.Minute
 
 // Client fetches single URLs on demand and stores nothing of them. Its requests obey robots.txt and the pauses like any other.

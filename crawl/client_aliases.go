@@ -17,8 +17,8 @@ import (
 // maxAliasWait is how long a removal waits to learn where an address leads that we have never visited.
 const maxAliasWait = 10 * time.Second
 
-// Aliases returns the URLs outside an order under which its pages are listed:
-// where they redirect, their canonical URLs, and other spellings of an address that is not listed itself.
+// Aliases returns other URLs under which a removal order's pages are indexed: their redirect targets, their canonical URLs and, if
+// the order's URL is not stored, other spellings of it.
 func (c *Client) Aliases(ctx context.Context, o store.RemovalOrder) (aliases []string, err error) {
 	var visited bool
 	err = c.db.View(func(tx crawldb.Tx) error {

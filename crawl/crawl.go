@@ -32,8 +32,8 @@ type Options struct {
 	Network guard.Network
 	Now     func() time.Time
 
-	// DiskLow, if set, is asked before each visit and must not write to the store. While it reports true, pages that were
-	// never visited wait. Known pages and feeds are visited as ever, so a site can still change or withdraw what we hold.
+	// DiskLow, if set, is asked before each visit and must not write to the store. While it reports true, pages that were never
+	// visited wait. Known pages and feeds are still visited, so a site can change or withdraw what we hold.
 	DiskLow func() bool
 	// Relay, if set, is given each document of a feed that is marked for relay, in order, once that is on the disk.
 	// After a crash it may be given the last one again.
@@ -42,7 +42,7 @@ type Options struct {
 	Visited func()
 }
 
-// Crawler is the parts that crawl the sources of one store. Each is safe for concurrent use.
+// Crawler holds the components that crawl the sources of one store. Each is safe for concurrent use.
 type Crawler struct {
 	Sources   *Sources
 	Scheduler *Scheduler

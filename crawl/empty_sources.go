@@ -16,7 +16,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// noteEmptySources records which of some sources give the search nothing, and why.
+// noteEmptySources records which of the given sources have no page that a search could find, and why.
 func noteEmptySources(db *crawldb.DB, urls []string) error {
 	changed := map[string]string{}
 	err := db.View(func(tx crawldb.Tx) error {
@@ -91,7 +91,8 @@ func pagesOf(tx crawldb.Tx, s crawldb.Source, start frontier.Entry) iter.Seq[str
 	}
 }
 
-// whyNotFindable returns "" for a page that can be found, or may yet be. So it does for one under an order, which must not be named.
+// whyNotFindable explains why a search cannot find the page at url. It returns "" if the page can be found or is yet to be visited,
+// and also if a removal order hides it, since its URL must not be shown.
 func whyNotFindable(tx crawldb.Tx, url string) (why string, err error) {
 	for range fetch.MaxRedirects {
 		if _, ordered, err := tx.OrderFor(url); ordered || err != nil {

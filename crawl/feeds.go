@@ -68,9 +68,9 @@ func (f *Feeds) topics(wanted func(Topic) bool) (followed []Topic, err error) {
 // TopicsChanged signals, to one reader, that a visit has found a topic's hubs or name to be new.
 func (f *Feeds) TopicsChanged() <-chan struct{} { return f.db.TopicsChanged }
 
-// Pushed takes what a hub has delivered for the topic at url, and returns once that is on the disk.
-// The caller has checked the signature. Even so the hub is believed only about the topic's own site, and only until we have
-// looked: every page that it names is fetched, and if it says anything else, the topic is fetched too.
+// Pushed records what a hub has delivered for the topic at url, and returns once that is on the disk. The caller has checked the
+// signature. Even so, only entries on the topic's own site are used, and each of their pages is fetched to confirm it. If the push
+// has other entries or none, the topic is fetched too.
 func (f *Feeds) Pushed(ctx context.Context, url, contentType string, body []byte) error {
 	fetcher, err := f.fetcher.get()
 	if err != nil {
@@ -81,8 +81,8 @@ func (f *Feeds) Pushed(ctx context.Context, url, contentType string, body []byte
 	return explainFullDisk(pushes.Record(ctx, url, contentType, body))
 }
 
-// Find returns where we fetch the feeds and start pages that URLs in normal form name:
-// by that address, by one that redirects to it, or by the self link that goes with their hubs.
+// Find maps URLs in normal form to the followed feeds and start pages that they name. A URL may be the address that we fetch, one
+// that redirects to it, or the feed's WebSub self link.
 func (f *Feeds) Find(urls []string) ([]string, error) {
 	return crawldb.Read(f.db, func(tx crawldb.Tx) (followed []string) {
 		for _, e := range feedsNamed(tx, urls) {
@@ -130,8 +130,8 @@ func (f *Feeds) Relayed(url string) (source string, ok bool, err error) {
 	return s.URL, s.Relay, err
 }
 
-// FillRelays relays what a crash has left over. It then has the feed of each relayed source read again, changed or not,
-// unless filled says that the relay has had a document of it.
+// FillRelays relays the documents that a crash has left queued. It then schedules a new read of each relayed feed, changed or not,
+// for which filled reports that the relay has no document yet.
 func (f *Feeds) FillRelays(filled func(source string) bool) error {
 	if err := f.db.DeliverRelays(); err != nil {
 		return err

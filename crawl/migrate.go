@@ -22,8 +22,8 @@ func migrate(s *store.Store, db *crawldb.DB, cfg config.Config) error {
 	return s.Migrate("crawl", func() error { return toFormat2(s, db, cfg) })
 }
 
-// toFormat2 works out which pages came from public addresses, and brings each URL's entry up to date.
-// Entries are left with no reader's version, so each is fetched whole and parsed at its next visit.
+// toFormat2 works out which pages came from public addresses, and brings each URL's entry up to date. Entries are left without an
+// extractor version, so each is fetched whole and parsed at its next visit.
 func toFormat2(s *store.Store, db *crawldb.DB, cfg config.Config) error {
 	intranet := len(cfg.Crawl.AllowNetworks) > 0
 	err := s.MarkPublic(func(l store.Listing) bool { // in doubt, the next visit tells
@@ -43,7 +43,7 @@ func toFormat2(s *store.Store, db *crawldb.DB, cfg config.Config) error {
 }
 
 func entryToFormat2(e frontier.Entry, now time.Time) frontier.Entry {
-	// Format 1 had these two only in the words of the problem.
+	// Format 1 recorded these two flags only in the text of Problem.
 	e.NoIndex = e.Problem == page.NoIndex.Explain()
 	e.Lasting = e.Status == 0 && (strings.Contains(e.Problem, "private address") || strings.Contains(e.Problem, "redirects"))
 

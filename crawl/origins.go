@@ -19,7 +19,7 @@ type Origins struct {
 	fetcher *lazyFetcher
 }
 
-// Ownership returns that of an origin.
+// Ownership returns what an origin's owners have proved and asked for.
 func (o *Origins) Ownership(origin string) Ownership { return o.db.Sources.Ownership(origin) }
 
 // SetProofs sets an origin's Proven and Operator, with effect from the next request.

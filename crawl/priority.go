@@ -45,8 +45,8 @@ func (q *PriorityQueue) Wants(urls []string) (wanted []string, err error) {
 	return wanted, err
 }
 
-// Add has URLs in normal form fetched as soon as their hosts' pauses allow, and returns how many it took, once they are on the disk.
-// It widens no scope. ByOwner says that their proven owner asks, which gives the pages the fast path.
+// Add queues URLs in normal form to be fetched as soon as their hosts' pauses allow, and returns how many it took, once they are on
+// the disk. It widens no scope. ByOwner says that their proven owner asks, which gives the pages the fast path.
 func (q *PriorityQueue) Add(urls []string, byOwner bool) (taken int, err error) {
 	if urls, err = q.Wants(urls); err != nil || len(urls) == 0 {
 		return 0, err
@@ -115,7 +115,7 @@ func (q *PriorityQueue) AwaitScope(ctx context.Context, urls []string) (bool, er
 	}
 }
 
-// unvisitedStarts returns the URLs of the sources that have had no visit, and in whose folder lies a URL that no site holds.
+// unvisitedStarts returns the URLs of the unvisited sources whose folders contain one of the URLs that are in no site's scope.
 func (q *PriorityQueue) unvisitedStarts(tx crawldb.Tx, urls []string) (starts []string) {
 	unclaimed := map[string][]string{} // by origin
 	for _, url := range urls {

@@ -10,8 +10,8 @@ import (
 
 // A queue says which of an origin's URLs is visited next.
 type queue interface {
-	// head returns the first entry whose URL is not to be skipped, or one with no URL if there is none.
-	// If the queue has a stale row in that place, it returns the repair for that instead.
+	// head returns the first entry whose URL is not to be skipped, or an entry with no URL if there is none. If it meets a stale row
+	// first, it returns a function that repairs the row instead.
 	head(tx crawldb.Tx, diskLow bool, skip func(url string) bool) (e frontier.Entry, repair func(crawldb.Tx) error)
 }
 
@@ -77,7 +77,7 @@ type claims struct {
 	urls map[string]bool
 }
 
-// claim is what a look at a queue has found.
+// claim is the result of claims.take: an entry to visit, a repair to make, or neither.
 type claim struct {
 	entry  frontier.Entry
 	repair func(crawldb.Tx) error

@@ -107,8 +107,8 @@ func (r *refresh) eachEntry(visit func(crawldb.Tx, frontier.Entry) error) error 
 	})
 }
 
-// makeDue asks for a visit to the chosen URLs, even to one that is being visited, and returns their origins.
-// It is made without validators, since a deploy may keep a file's date or fall in the same second as the last.
+// makeDue schedules the chosen URLs, even those that are being visited, and returns their origins. They are fetched without
+// validators, since a deploy may keep a file's date or fall in the same second as the last.
 func (r *refresh) makeDue(chosen func(crawldb.Tx, frontier.Entry) (bool, error)) (origins map[string]bool, err error) {
 	const perTransaction = 2000
 	var urls []string
@@ -155,7 +155,7 @@ func (r *refresh) dueOrigins() (map[string]bool, error) {
 	})
 }
 
-// visitAll works through what the source has due at some origins, and at those to which these lead.
+// visitAll visits the source's due URLs at the given origins, and at any further origins that those visits lead to.
 func (r *refresh) visitAll(ctx context.Context, origins map[string]bool) error {
 	tried := map[string]bool{}
 	for {

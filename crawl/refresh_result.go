@@ -25,21 +25,21 @@ type Refreshed struct {
 	Removed int `json:"removed"`
 	// Failed are the URLs that could not be read, and Kept those whose old copies stay because most of their site has
 	// vanished or been replaced. Either makes the refresh incomplete.
-	Failed Setbacks `json:"failed"`
-	Kept   Setbacks `json:"kept"`
+	Failed URLProblems `json:"failed"`
+	Kept   URLProblems `json:"kept"`
 	// Held are the pages that are quarantined, or that still show although they lead elsewhere.
-	Held Setbacks `json:"held"`
+	Held URLProblems `json:"held"`
 	// Problem is that of the source as a whole, if it has one.
 	Problem string `json:"problem,omitempty"`
 }
 
-// Setbacks counts some URLs, and gives the first with their reasons.
-type Setbacks struct {
+// URLProblems counts the URLs with one kind of problem, and lists the first few with their reasons.
+type URLProblems struct {
 	Count    int      `json:"count"`
 	Examples []string `json:"examples,omitempty"`
 }
 
-func (s *Setbacks) add(url, reason string) {
+func (s *URLProblems) add(url, reason string) {
 	if s.Count++; s.Count <= maxExamples {
 		s.Examples = append(s.Examples, url+": "+reason)
 	}

@@ -45,7 +45,7 @@ type Scheduler struct {
 	running chan struct{}
 	// followsSelf is set while a daemon serves the control pages.
 	followsSelf bool
-	// transport, if set, stands between the scheduler and each visit, as a network would.
+	// transport, if set, wraps each visit. Tests use it to send jobs and results through JSON, as a network would.
 	transport func(visitFunc) visitFunc
 }
 
@@ -155,7 +155,7 @@ func (s *Scheduler) visitDue(ctx context.Context, run *record.Run, fetcher *fetc
 	var late atomic.Bool
 	d := dispatcher{origins: s.db.Due, now: s.db.Now, untilIdle: true}
 	d.work = func(ctx context.Context, origin string) (time.Time, error) {
-		if !s.visits(origin) {
+		if !s.shouldVisit(origin) {
 			return time.Time{}, nil
 		}
 		w := s.newWorker(run, fetcher, origin, &dueQueue{origin: origin, started: run.Started})
@@ -176,7 +176,7 @@ func (s *Scheduler) visitDue(ctx context.Context, run *record.Run, fetcher *fetc
 // countDue counts each origin's due URLs, up to a limit.
 func (s *Scheduler) countDue(run *record.Run, limit int) (map[string]int, error) {
 	counts, err := crawldb.Read(s.db, func(tx crawldb.Tx) map[string]int { return frontier.Count(tx.Tx, run.Started, limit) })
-	maps.DeleteFunc(counts, func(origin string, _ int) bool { return !s.visits(origin) })
+	maps.DeleteFunc(counts, func(origin string, _ int) bool { return !s.shouldVisit(origin) })
 	return counts, err
 }
 

@@ -76,7 +76,7 @@ func (st *Status) problems() (list []string, needsContact bool, err error) {
 	return list, needsContact, err
 }
 
-// describeOutage returns "" for one that is over.
+// describeOutage describes an outage for the operator. It returns "" if the outage is over.
 func (st *Status) describeOutage(origin string, o crawldb.Outage) string {
 	const layout = "2006-01-02 15:04:05 MST"
 	switch {

@@ -20,7 +20,7 @@ type BatchResult struct {
 	Refusal string
 }
 
-// Receiver is the end of an import that holds the store.
+// Receiver is the side of an import that writes to the store.
 type Receiver struct {
 	Store *store.Store
 	Disk  *diskbudget.Keeper

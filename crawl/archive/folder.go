@@ -167,7 +167,7 @@ func (f folder) fileAt(address string) string {
 	return ""
 }
 
-// isImported reports whether a file is itself imported, so that others may give way to it.
+// isImported reports whether a file is imported as a page, so that the files whose canonical link names it can be left out.
 func (f folder) isImported(ctx context.Context, name string) bool {
 	_, doc, err := f.read(ctx, name)
 	next := f.fileAt(doc.Canonical)

@@ -9,8 +9,8 @@ import (
 	"freshet/internal/store"
 )
 
-// folderDiff is what the store holds of the folders that are about to be imported again.
-// It is told of each file as that is read, and then knows which pages are gone.
+// folderDiff compares the stored pages with folders that are being imported again. Call saw for each file that is read; Gone then
+// lists the pages whose files have been deleted.
 type folderDiff struct {
 	// Pages came from a folder at this URL, or from one above it. Missing are those of them that have no file now.
 	Pages, Missing int
@@ -25,7 +25,7 @@ type folderDiff struct {
 func compareFolders(dirs []string, base string, stored []store.Listing) *folderDiff {
 	base = FolderURL(base)
 	hasFile := map[string]bool{}
-	// A page that does not say where it is from came from the folder if one transaction stored it together with a page that is still there.
+	// A page without ImportedFrom is taken to be the folder's if it was stored in the same transaction as a page that has a file.
 	batches := map[int64]bool{}
 	for _, l := range stored {
 		hasFile[l.URL] = slices.ContainsFunc(dirs, func(dir string) bool { return folder{dir: dir, base: base}.fileAt(l.URL) != "" })
@@ -78,7 +78,7 @@ func (e *folderDiff) saw(in Item) {
 	}
 }
 
-// Gone returns the URLs of the pages that no file has given, in order.
+// Gone returns the sorted URLs of the stored pages for which no file was read.
 func (e *folderDiff) Gone() (urls []string) {
 	for url := range e.unseen {
 		if !slices.ContainsFunc(e.unreadable, func(folder string) bool { return strings.HasPrefix(url+"/", folder) }) {

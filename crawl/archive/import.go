@@ -24,11 +24,11 @@ type Item struct {
 	Folder string
 
 	URL string
-	// Page is packed here, on all cores, since that is the cheapest way to the daemon.
-	// Its Seen is the date of a capture, with or without a page.
+	// Page is packed by the reader, on all cores, since that is the cheapest form to send to the daemon. Its Seen is the date of a
+	// WARC capture, and is set even if the capture holds no page.
 	Page page.Packed
-	// Out, instead of a page, is page.NoIndex, or page.Moved for a file that redirects or whose canonical link names another.
-	// An archive may also tell of page.Gone and page.NotFound, and page.Dropped is for a file that is gone from its folder.
+	// Out says why the item removes a page instead of adding one: page.NoIndex; page.Moved for a redirect or a canonical link to
+	// another file; page.Gone or page.NotFound from an archive; or page.Dropped for a file that is gone from its folder.
 	Out page.Reason
 }
 
@@ -45,8 +45,8 @@ type Tally struct {
 	Added, Changed, Unchanged int
 	// Quarantined pages are among those above, but fail the page checks.
 	Quarantined int
-	// Ordered pages lie under a legal or owner's removal. Withdrawn ones were removed
-	// by the crawler because their site deleted or forbade them, and only the site can bring them back.
+	// Ordered pages are hidden by a legal or owner's removal order. Withdrawn pages were removed by the crawler because their site
+	// deleted or forbade them, and only the site can bring them back.
 	Ordered, Withdrawn int
 	// Outdated captures of an archive are older than what the store knows of their pages.
 	Outdated int

@@ -16,7 +16,7 @@ import (
 // A batch is one transaction. Larger ones save little, and hold up the crawler's writes.
 const batchPages, batchBytes = 1000, 2 << 20
 
-// Sender is the end of an import that reads the files. It runs in the command, which can open files that the daemon cannot.
+// Sender is the side of an import that reads the files. It runs in the command, which can open files that the daemon cannot.
 type Sender struct {
 	Reader Reader
 	// Send takes a batch to the Receiver.

@@ -13,8 +13,8 @@ import (
 // maxOpenRequests bounds the requests whose answers are yet to come. Archivers write the two close together.
 const maxOpenRequests = 256
 
-// methodMatcher finds the method that an answer was asked with. Some archivers write the request first and some the answer,
-// so each answer is held until the next one comes.
+// methodMatcher finds the HTTP method of the request behind each response. Some archivers write the request first and some the
+// response, so each response is held until the next one comes.
 type methodMatcher struct {
 	requests []archivedRequest
 	held     *heldAnswer
@@ -28,10 +28,11 @@ type archivedRequest struct {
 type heldAnswer struct {
 	warc.Record
 	capture capture
-	news    bool
+	wanted  bool
 	// method is empty until the request is found.
 	method string
-	// before is what Reader.latest held at key, since an answer to a POST must outdate no capture.
+	// before is the previous value of Reader.latest[key]. It is restored if the method is not GET, so that the response supersedes
+	// no earlier capture.
 	key    uint64
 	before lastCapture
 }
@@ -57,14 +58,14 @@ func (x *methodMatcher) noteAnswer(f *Reader, record warc.Record) {
 	}
 }
 
-// flush returns the held answer. One without a request counts as a GET's.
-func (x *methodMatcher) flush(f *Reader) (c capture, news bool) {
+// flush returns the held response. If its request was not found, the method is taken to be GET.
+func (x *methodMatcher) flush(f *Reader) (c capture, wanted bool) {
 	held := x.held
 	if x.held = nil; held == nil {
 		return capture{}, false
 	}
 	if held.method == "" || held.method == http.MethodGet {
-		return held.capture, held.news
+		return held.capture, held.wanted
 	}
 	if f.latest[held.key] = held.before; held.before == (lastCapture{}) {
 		delete(f.latest, held.key)

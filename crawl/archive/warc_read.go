@@ -64,8 +64,8 @@ type lastCapture struct {
 	digest uint64
 }
 
-// A capture is what a record says of a page. It has a body, or one of err, out and ignored, which is the count to raise.
-// A refusal has both out and its body.
+// A capture is what a WARC record says of a page. It has a body, or else one of err, out and ignored (the counter to increment). A
+// 401, 403 or 451 has both out and a body.
 type capture struct {
 	place, url    string
 	date          time.Time
@@ -117,7 +117,7 @@ func (f *Reader) File(ctx context.Context, name string, file io.Reader) iter.Seq
 	}
 }
 
-// read reports a bot challenge apart: neither its text nor its status nor its directives are the page's.
+// read makes an item of a capture. It reports a bot challenge separately, since its text, status and directives are not the page's.
 func (c capture) read(ctx context.Context, f *Reader) (in Item, challenged bool) {
 	var doc extract.Document
 	var err error
@@ -144,8 +144,8 @@ func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 	return func(yield func(capture) bool) {
 		var x methodMatcher
 		release := func() bool {
-			c, news := x.flush(f)
-			return !news || yield(c)
+			c, wanted := x.flush(f)
+			return !wanted || yield(c)
 		}
 		for record, err := range warc.Records(file) {
 			isAnswer := err == nil && (record.Type == warc.Response || record.Type == warc.Revisit)
@@ -160,16 +160,16 @@ func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 			if isAnswer {
 				x.noteAnswer(f, record)
 			}
-			c, news := capture{err: err}, true
+			c, wanted := capture{err: err}, true
 			if err == nil {
-				c, news = f.capture(record)
+				c, wanted = f.capture(record)
 			}
 			if c.place = fmt.Sprintf("%s, record %d", name, record.Number); record.URL != "" {
 				c.place += fmt.Sprintf(" (%.200s)", record.URL)
 			}
 			if isAnswer {
-				x.held.capture, x.held.news = c, news
-			} else if news && !yield(c) {
+				x.held.capture, x.held.wanted = c, wanted
+			} else if wanted && !yield(c) {
 				return
 			}
 		}
@@ -177,8 +177,8 @@ func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 	}
 }
 
-// capture reads a record. News is false if that is about no web page, or is no later than a capture already read.
-func (f *Reader) capture(record warc.Record) (c capture, news bool) {
+// capture reads a record. Wanted is false if the record is about no web page, or is no later than a capture already read.
+func (f *Reader) capture(record warc.Record) (c capture, wanted bool) {
 	before := f.details
 	f.details = capture{}
 	url, err := weburl.Normalize(record.URL)
@@ -267,7 +267,7 @@ func (f *Reader) remember(digest string, c capture) {
 	f.recent[digest] = c
 }
 
-// resolveRevisit gives a revisit the body of its original. Its own headers, which may forbid indexing, go before the original's.
+// resolveRevisit gives a revisit the body of its original. Its own headers, which may forbid indexing, override the original's.
 func (f *Reader) resolveRevisit(c *capture, digest string, header http.Header) {
 	original, ok := f.recent[digest]
 	if !ok {

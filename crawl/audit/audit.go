@@ -20,7 +20,7 @@ import (
 type checkpoint struct {
 	Cursor     journal.Cursor     `json:"cursor"`
 	Politeness journal.Politeness `json:"manners"`
-	// Checked is the steady time of the last line.
+	// Checked is the time of the last line checked, as journal.Request.Steady gives it.
 	Checked time.Time `json:"checked,omitzero"`
 	// InFlight are the requests that have been sent and have not ended.
 	InFlight []journal.Request `json:"in_flight,omitempty"`

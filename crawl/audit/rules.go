@@ -28,7 +28,7 @@ type robotsFile struct {
 
 // pause is what decides how long a host or an address must be left alone.
 type pause struct {
-	// From is the end of the last response, which Took so long.
+	// From is when the last response ended, and Took how long that response took.
 	From time.Time     `json:"from"`
 	Took time.Duration `json:"took_ns,omitempty"`
 	// Asked is the end of the wait that a 429 or a 503 asked for.

@@ -168,7 +168,7 @@ func (c Request) read(ctx context.Context, name string, in extract.Input, of sou
 	return r, err
 }
 
-// testsAnotherURL reports that c.URL cannot be where a text file came from, which leaves only its meaning for robots.txt.
+// testsAnotherURL reports whether c.URL cannot be the text file's own address, and so must be a URL to test against a robots.txt.
 func (c Request) testsAnotherURL() bool {
 	address, _, _ := strings.Cut(strings.ToLower(c.URL), "?")
 	return address != "" && (path.Ext(address) != ".txt" || path.Base(address) == "robots.txt")

@@ -35,14 +35,14 @@ type Entry struct {
 	Summary   string     `json:"summary"`
 }
 
-// Advice says whether one side of a feed is in order and, if not, what to do.
+// Advice says whether one aspect of a feed is correct and, if not, what to do.
 type Advice struct {
 	Topic AdviceTopic `json:"topic"`
 	OK    bool        `json:"ok"`
 	Note  string      `json:"note"`
 }
 
-// AdviceTopic is the side of a feed that a piece of Advice is about.
+// AdviceTopic is the aspect of a feed that a piece of Advice is about.
 type AdviceTopic string
 
 // The topics, in the order in which they are given.

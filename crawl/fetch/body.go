@@ -33,7 +33,7 @@ func MayBeDocument(contentType string) bool {
 	return !slices.Contains([]string{"image", "audio", "video", "font"}, major)
 }
 
-// readBody returns a response's body, decompressed. That of an error or a redirect may be cut short, or missing.
+// readBody returns a response's body, decompressed. The body of an error or a redirect may be cut short, or missing.
 func readBody(ctx context.Context, answer *http.Response, r Request) ([]byte, error) {
 	if answer.StatusCode/100 != 2 {
 		body, _ := readUpTo(ctx, answer, r.Lease, maxErrorBytes) // the status is the answer

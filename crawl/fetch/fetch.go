@@ -38,7 +38,8 @@ type Options struct {
 	Anonymous bool
 	// OwnersDelay returns the pause that a host's verified owner has asked for.
 	OwnersDelay func(host string) time.Duration
-	// Intranet says that names may lead to private addresses without anyone vouching for them.
+	// Intranet says that crawl.allow_networks is set, so a name may lead to a private address although the operator has not added
+	// it.
 	Intranet bool
 	// Now is the wall clock.
 	Now func() time.Time
@@ -52,7 +53,7 @@ type Pacer interface {
 
 // Fetcher makes requests. It is safe for concurrent use.
 type Fetcher struct {
-	// Pacer is pauses, except in the tests that check the audit with a faulty one.
+	// Pacer is the same as pauses, except in the tests that check the audit against a faulty pacer.
 	Pacer Pacer
 
 	opts      Options
@@ -94,7 +95,7 @@ type Request struct {
 	Priority int
 	// Until, unless zero, is when to stop waiting for a turn.
 	Until time.Time
-	// Lease, unless nil, keeps the body counted after the request has returned.
+	// Lease, unless nil, keeps the body charged to the memory budget after the request has returned.
 	Lease *Lease
 
 	robotsFor string
@@ -120,7 +121,7 @@ type Response struct {
 // get makes one request, after one for robots.txt if that is needed. It follows no redirect.
 func (f *Fetcher) get(ctx context.Context, r Request) (Response, error) {
 	for {
-		r.Lease.Release() // to hold memory while waiting for a turn could deadlock with one who does the reverse
+		r.Lease.Release() // holding memory while waiting for a turn could deadlock with a request that does the reverse
 		if _, err := f.ensureRules(ctx, r, false); err != nil {
 			return Response{}, err
 		}
@@ -253,7 +254,7 @@ func (f *Fetcher) journalDone(ctx context.Context, r Request, sent journal.Reque
 	if failure != nil {
 		done.Error = failure.Error()
 	}
-	// What we broke off ourselves says nothing about the site.
+	// A request that we cancelled ourselves says nothing about the site.
 	if failure == nil || (ctx.Err() == nil && !errors.Is(failure, errAgain)) {
 		done.Pause, response.Failing = f.pauses.Penalty(done)
 		response.Paused = pace.PausedBy(done)

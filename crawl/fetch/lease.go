@@ -29,8 +29,8 @@ func newBudget() budget {
 	return budget{semaphore.NewWeighted(maxResponses), semaphore.NewWeighted(sharedBytes)}
 }
 
-// Lease keeps the latest response of a caller counted until the caller has finished with its body.
-// The zero Lease is ready for use, by one goroutine.
+// Lease charges a caller's latest response to the memory budget until the caller has finished with its body. The zero Lease is ready
+// for use, by one goroutine.
 type Lease struct {
 	budget budget
 	open   bool

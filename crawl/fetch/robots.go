@@ -21,14 +21,14 @@ const (
 	// RFC 9309 lets a copy serve for a day. A site may ask for less, down to an hour.
 	maxRobotsAge = 24*time.Hour - time.Minute
 	minRobotsAge = time.Hour
-	// One that cannot be read is tried again after a minute, then ever more seldom.
+	// A robots.txt that cannot be read is tried again after a minute, then at doubling intervals.
 	firstRobotsRetry = time.Minute
 	lastRobotsRetry  = 3 * time.Hour
 	// A server may go on answering 304 after a change, so the file is downloaded in full this often.
 	maxRevalidated = 7 * 24 * time.Hour
 )
 
-// RobotsFile is the last reading of an origin's robots.txt. Its times are steady.
+// RobotsFile is an origin's robots.txt as last fetched. Its times are on the steady clock (see pace.Clock).
 type RobotsFile struct {
 	journal.Robots
 	Read    time.Time     `json:"read"`
@@ -92,7 +92,7 @@ func (f *Fetcher) parsed(origin string) Rules {
 	return *file.rules
 }
 
-// crawlDelay is the longest of those that a host asks for over http and https, and that its owner does.
+// crawlDelay is the longest of the Crawl-delays in a host's http and https robots.txt, and the delay that its owner has set.
 func (f *Fetcher) crawlDelay(host string) time.Duration {
 	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay, f.opts.OwnersDelay(host))
 }

@@ -10,7 +10,7 @@ import (
 	"freshet/internal/journal"
 )
 
-// Checkpoint is the place in the journal up to which all that the fetcher learnt has been saved.
+// Checkpoint is the position in the journal up to which the fetcher's state has been saved.
 type Checkpoint struct {
 	Cursor      journal.Cursor `json:"cursor"`
 	Clock       pace.Reading   `json:"clock"`
@@ -102,7 +102,7 @@ func (f *Fetcher) observe(line journal.Request) {
 	}
 }
 
-// Save passes save what the fetcher has learnt, which includes every line before cursor, and then frees its memory.
+// Save calls save with the fetcher's state, which reflects every journal line before cursor, and then frees that state's memory.
 func (f *Fetcher) Save(cursor journal.Cursor, save func(Snapshot) error) error {
 	snapshot, err := f.snapshot(cursor)
 	if err != nil {

@@ -67,7 +67,7 @@ type Entry struct {
 	Failures int       `json:"setbacks,omitempty"`
 	// Lasting says that asking again will not mend the Problem, as with a private address or endless redirects.
 	Lasting bool `json:"lasting,omitempty"`
-	// Parsed says that its body has been understood at least once, so what is new in it from now on is news.
+	// Parsed says that its body has been parsed at least once, so URLs that appear in it from now on are not backlog.
 	Parsed bool `json:"read,omitempty"`
 	// NoIndex says that the page, as last served, asked not to be indexed.
 	NoIndex bool `json:"noindex,omitempty"`
@@ -92,7 +92,7 @@ type Entry struct {
 	Poll     *Poll           `json:"poll,omitempty"`
 }
 
-// Body describes the body that was last parsed, and the reader that parsed it, so that the work is not repeated.
+// Body identifies the body that was last parsed and the extractor that parsed it, so that the work is not repeated.
 type Body struct {
 	visit.Fingerprint
 	// Fetched is when the body was last sent in full.

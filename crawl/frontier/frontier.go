@@ -25,7 +25,7 @@ var (
 	byContent = store.NewLenientTable[bool]("crawl.twins") // PATH HASH URL
 )
 
-// indexes are the tables that follow the entries. An empty key means that an entry has no row.
+// indexes are the secondary indexes of entries, which Put and Delete keep up to date. An empty key means that an entry has no row.
 var indexes = []struct {
 	table store.LenientTable[bool]
 	key   func(Entry) string
@@ -166,13 +166,13 @@ func Due(tx *store.Tx, origin string, class Class, by time.Time) iter.Seq[Slot] 
 	}
 }
 
-// Entry returns the slot's entry. There is none if that was damaged; Vacate the slot then.
+// Entry returns the slot's entry. It reports false if the entry was damaged; Vacate the slot then.
 func (s Slot) Entry(tx *store.Tx) (Entry, bool) {
 	e, _ := Get(tx, s.URL)
 	return e, e.dueKey() == s.key
 }
 
-// Vacate takes a slot off the index, unless it has its entry.
+// Vacate deletes the slot from the index, unless its entry is intact.
 func (s Slot) Vacate(tx *store.Tx) error {
 	if _, ok := s.Entry(tx); ok {
 		return nil

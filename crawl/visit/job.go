@@ -16,7 +16,7 @@ import (
 	"freshet/crawl/fetch"
 )
 
-// Kind is what a URL serves. That of a source is unknown until its first visit.
+// Kind is what a URL serves. A source's kind is unknown until its first visit.
 type Kind string
 
 // The kinds of URL.
@@ -33,7 +33,8 @@ type Job struct {
 	Kind Kind
 	// Start marks a source's own URL, which may turn out to be of another Kind.
 	Start bool
-	// ListExpected refuses a web page. One that stands in for a private feed would publish the feed's address as a hit.
+	// ListExpected says that the URL must be a feed or a sitemap. A login page served in place of a private feed would otherwise be
+	// indexed, and publish the feed's secret URL.
 	ListExpected bool
 	// Last is the body that was last parsed. Without it the request is not conditional, and any body is parsed.
 	Last    Fingerprint
@@ -47,7 +48,7 @@ type Job struct {
 
 	// RedirectsBack says that a page's redirect is expected to lead back to it, so it is followed within the visit.
 	RedirectsBack bool
-	// Domains, unless empty, are URLs on the only registered domains to which a feed or sitemap is followed.
+	// Domains, unless empty, limits the redirects of a feed or sitemap to the registered domains of these URLs.
 	Domains []string
 	// KnownItems are the ids at which to stop paging back through a feed.
 	KnownItems []string

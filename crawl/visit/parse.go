@@ -75,7 +75,7 @@ func (a *attempt) parsePage(ctx context.Context) {
 	}
 }
 
-// detectChallenge tells a check for robots from a real refusal.
+// detectChallenge tells a bot challenge from a real refusal.
 func (a *attempt) detectChallenge(ctx context.Context) {
 	if doc, err := a.extract(ctx); err == nil && quality.Check(doc.Content) == quality.BotChallenge {
 		a.result.Outcome, a.result.Document = Challenged, &doc
@@ -108,7 +108,7 @@ func (a *attempt) parseFeed(ctx context.Context) {
 	}
 }
 
-// pageBack reads a feed's older pages until one has a known entry. It returns what kept it from that, if that is a fault.
+// pageBack reads a feed's older pages until one has a known entry. It returns a problem if an error or the page limit stops it.
 func (a *attempt) pageBack(ctx context.Context, f *FeedResult) (problem string) {
 	if len(a.job.KnownItems) == 0 || len(f.Entries) == 0 {
 		return ""

@@ -23,7 +23,7 @@ const (
 	Gone         Outcome = "gone"          // 410
 	NotFound     Outcome = "not_found"     // 404
 	Denied       Outcome = "denied"        // 401, 402, 403 or 451
-	Challenged   Outcome = "challenged"    // a check for robots in place of the page; Document is that check
+	Challenged   Outcome = "challenged"    // a bot challenge in place of the page; Document is the challenge
 	Throttled    Outcome = "throttled"     // 429, or 503 with Retry-After
 	Unreadable   Outcome = "unreadable"    // the body is no document that we read, or is past a limit
 	Malformed    Outcome = "malformed"     // a feed or sitemap has become something else

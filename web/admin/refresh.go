@@ -34,14 +34,14 @@ func (s *Server) refresh(f *form) task {
 		if o.Version = done.Version; done.Version != "" {
 			o.Lines = append(o.Lines, "Version "+done.Version+" is live")
 		}
-		for _, line := range slices.Concat(listSetbacks(done.Failed), listSetbacks(done.Kept), listSetbacks(done.Held)) {
+		for _, line := range slices.Concat(listProblems(done.Failed), listProblems(done.Kept), listProblems(done.Held)) {
 			o.Notes = append(o.Notes, "! "+line)
 		}
 		return o.noteIf(done.Problem != "" && done.Failed.Count == 0, "! "+done.Source+": "+done.Problem), err
 	}}
 }
 
-func listSetbacks(s crawl.Setbacks) []string {
+func listProblems(s crawl.URLProblems) []string {
 	if more := s.Count - len(s.Examples); more > 0 {
 		return append(s.Examples, "and "+textfmt.Number(more)+" more like these")
 	}

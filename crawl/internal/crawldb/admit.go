@@ -10,7 +10,7 @@ import (
 	"freshet/internal/store"
 )
 
-// Both are by source. pageCounts counts the page URLs that it has been given, fetched or not.
+// Both tables are keyed by source. pageCounts counts the page URLs charged to a source's budget, fetched or not.
 var (
 	pageCounts    = store.NewLenientTable[int]("crawl.spending")
 	sitemapCounts = store.NewLenientTable[int]("crawl.sitemaps")
@@ -33,13 +33,13 @@ func (tx Tx) charge(s Source) (bool, error) {
 	return false, tx.UpdateSource(s.URL, func(s *Source) { s.OverBudget = true })
 }
 
-// Refund gives an entry's place in the budget back to its source.
+// Refund takes an entry off its source's page count, which frees room in the budget.
 func (tx Tx) Refund(e frontier.Entry) error {
 	count, _ := pageCounts.Get(tx.Tx, e.Source)
 	return pageCounts.Put(tx.Tx, e.Source, max(0, count-1))
 }
 
-// Admit enters a URL that is not known yet and makes it due, if its source has room for it. It reports whether it did.
+// Admit adds a new URL to the frontier and makes it due, if its source has room for it. It reports whether it did.
 func (tx Tx) Admit(e frontier.Entry) (bool, error) {
 	s, followed := tx.db.Sources.Get(e.Source)
 	if !followed || tx.HasEntry(e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) {
@@ -117,7 +117,7 @@ func (tx Tx) RewritePage(p page.Page) error {
 	return err
 }
 
-// Repair makes a damaged entry anew, from what its source or its page still says.
+// Repair rebuilds a damaged entry from its source or its stored page.
 func (tx Tx) Repair(slot frontier.Slot) error {
 	if err := slot.Vacate(tx.Tx); err != nil || tx.HasEntry(slot.URL) {
 		return err
@@ -135,6 +135,6 @@ func (tx Tx) Repair(slot frontier.Slot) error {
 	if _, err := tx.Admit(e); err != nil {
 		return err
 	}
-	// If it was a feed or a sitemap, the start page says so again.
+	// If the URL was a feed or a sitemap, rereading the start page will discover that again.
 	return tx.UpdateEntry(s.Location, func(start *frontier.Entry) { start.Reread(frontier.Urgent) })
 }

@@ -7,8 +7,8 @@ import (
 	"freshet/crawl/internal/scope"
 )
 
-// Covered reports whether an aggregated feed in good order is polled in a feed's place.
-// The feed itself is then polled once a day, to notice any entry that the aggregated feed misses.
+// Covered reports whether a working aggregated feed is polled in a feed's place. The feed itself is then polled once a day, to
+// notice any entry that the aggregated feed misses.
 func (tx Tx) Covered(e frontier.Entry) bool {
 	if s, _ := tx.db.Sources.Get(e.Source); (s.Aggregate && e.Start) || s.Relay || tx.db.Now().Before(e.Poll.UncoveredUntil) {
 		return false

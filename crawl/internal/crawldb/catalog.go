@@ -24,7 +24,7 @@ type Catalog struct {
 	byOrigin   urlIndex
 	aggregates map[string]bool
 	ownerships map[string]Ownership
-	// privileged is Access for every origin that has any. It is nil until it is needed, and is replaced, never changed.
+	// privileged caches the Access of each origin that may be private. It is nil until it is needed, and is replaced, never changed.
 	privileged map[string]fetch.Access
 }
 

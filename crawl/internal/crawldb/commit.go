@@ -7,8 +7,8 @@ import (
 	"freshet/internal/store"
 )
 
-// commitQueue gathers the changes that arrive during a commit into the next, so that many pages share one flush of the
-// store and one of the journal. bbolt's Batch has no place for the journal's, and crawls a quarter slower with one for each page.
+// commitQueue batches the writes that arrive during a commit into the next one, so that many pages share one flush of the store and
+// one of the journal. bbolt's Batch cannot share the journal's flush, which makes a crawl a quarter slower.
 type commitQueue struct {
 	mu         sync.Mutex
 	waiting    []change

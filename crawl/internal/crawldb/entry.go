@@ -15,7 +15,7 @@ func (tx Tx) Entry(url string) (frontier.Entry, bool) { return frontier.Get(tx.T
 // HasEntry reports whether a URL is known.
 func (tx Tx) HasEntry(url string) bool { return frontier.Has(tx.Tx, url) }
 
-// PutEntry writes an entry. A run in progress hears of it if it is due now.
+// PutEntry writes an entry. If it is due now, a run in progress picks it up.
 func (tx Tx) PutEntry(e frontier.Entry) error {
 	if e.DueNow() {
 		tx.Wake(weburl.Origin(e.URL))
@@ -73,8 +73,8 @@ func (tx Tx) OptedOut(url string) (bool, error) {
 	return order.Reason == page.Owner, err
 }
 
-// Published reports whether a URL is known to be no secret: a page that may be listed, or a feed or sitemap that a page names.
-// What the operator typed may hold a token, and so may whatever that redirects to.
+// Published reports whether a URL is known to be no secret: a page that may be indexed, or a feed or sitemap that a page links to. A
+// URL that the operator typed may hold a token, and so may its redirect target.
 func (tx Tx) Published(url string) bool {
 	e, known := tx.Entry(url)
 	s, _ := tx.db.Sources.Get(e.Source)

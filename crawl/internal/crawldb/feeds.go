@@ -15,7 +15,7 @@ type Topic struct {
 	Hubs []string `json:"hubs"`
 	// NoSelf says that it names no self link, so that Self is where it was served.
 	NoSelf bool `json:"no_self,omitempty"`
-	// Unpushed is when an entry appeared that a poll found first, unless something has been pushed since.
+	// Unpushed is when an entry appeared that a poll found before the hub had pushed it. The next push clears it.
 	Unpushed time.Time `json:"unpushed,omitzero"`
 
 	// These are not stored, but filled in when topics are listed.

@@ -84,7 +84,7 @@ func (tx Tx) UrgentFits(urls []string, limit int) bool {
 	return true
 }
 
-// OwnerProven reports whether a page takes the fast path because its owner has proved to be that.
+// OwnerProven reports whether a page takes the fast path because its site's owner has proved ownership.
 func (db *DB) OwnerProven(e frontier.Entry) bool {
 	return e.OwnerAsked || db.Sources.Ownership(weburl.Origin(e.URL)).Proven.After(db.Now())
 }

@@ -18,7 +18,7 @@ type Outage struct {
 	NoContact bool   `json:"no_contact,omitempty"`
 	// Until is the end of the host's pause, if it has one.
 	Until time.Time `json:"until,omitzero"`
-	// It has been met by so many Runs in a row, the first at Since.
+	// Runs counts the runs in a row that have met the outage, the first of them at Since.
 	Since time.Time `json:"since"`
 	Runs  int       `json:"runs"`
 	// Partial says that some visits went through first.
@@ -27,11 +27,11 @@ type Outage struct {
 
 var (
 	outages = store.NewLenientTable[Outage]("crawl.troubles") // by origin
-	// listProblems holds what is wrong with the sitemaps and feeds that a source has adopted. Its keys are SOURCE URL.
+	// listProblems holds what is wrong with the sitemaps and feeds that were discovered on a source's site. Its keys are SOURCE URL.
 	listProblems = store.NewLenientTable[string]("crawl.faults")
 )
 
-// Outage returns that of an origin, if it has one.
+// Outage returns an origin's outage, if it has one.
 func (tx Tx) Outage(origin string) (Outage, bool) { return outages.Get(tx.Tx, origin) }
 
 // Outages yields every outage by its origin.
@@ -54,7 +54,7 @@ func (db *DB) EndOutage(origin string) error {
 	return db.Update(func(tx Tx) error { return outages.Delete(tx.Tx, origin) })
 }
 
-// PruneOutages forgets those of origins with no source. One that still matters is noted again by the next run.
+// PruneOutages deletes the outages of origins that have no source. If one still matters, the next run notes it again.
 func (tx Tx) PruneOutages() error {
 	for _, origin := range slices.Collect(outages.Keys(tx.Tx, "", "")) {
 		if len(tx.db.Sources.At(origin)) > 0 {
@@ -75,7 +75,7 @@ func (tx Tx) SetSourceProblem(e frontier.Entry, problem string) error {
 	return tx.UpdateSource(e.Source, func(s *Source) { s.Problem = problem })
 }
 
-// NoteListProblem records or clears the problem of a feed or sitemap that a source has adopted.
+// NoteListProblem records or clears the problem of a feed or sitemap that was discovered on a source's site.
 func (tx Tx) NoteListProblem(e frontier.Entry) error {
 	key := e.Source + " " + e.URL
 	switch {

@@ -29,11 +29,11 @@ type FeedDocument struct {
 // FeedEntry is an entry of a FeedDocument. Its ID and Source are never empty.
 type FeedEntry struct {
 	feed.Entry
-	// New is false in a feed's first document, for an entry of the last one, and for an old one that slides back in.
+	// New is false in a feed's first document, for an entry that the previous document had, and for an old entry that reappears.
 	New bool `json:"new,omitempty"`
 }
 
-// outbox holds the documents that Options.Relay has not had yet, by a rising number. It is nearly always empty.
+// outbox holds the documents not yet passed to Options.Relay, keyed by a rising number. It is nearly always empty.
 var outbox = store.NewLenientTable[FeedDocument]("crawl.outbox")
 
 // QueueRelay stores a document for DeliverRelays, so that it is as durable as the visit or push that brought it.

@@ -25,10 +25,11 @@ type Source struct {
 	Feed string `json:"feed,omitempty"`
 	// Problem says what went wrong on the last visit to Location.
 	Problem string `json:"problem,omitempty"`
-	// MovedTo is the address on another domain that Location redirects to. Agreed is the last that the operator has accepted.
+	// MovedTo is the address on another domain that Location redirects to. Agreed is the last such address that the operator has
+	// accepted.
 	MovedTo string   `json:"moved_to,omitempty"`
 	Agreed  string   `json:"agreed,omitempty"`
-	Closed  *Closure `json:"closed,omitempty"`
+	Closed  *Lockout `json:"closed,omitempty"`
 	// WhyEmpty says why none of its pages can be found, although it is crawled.
 	WhyEmpty string `json:"barren,omitempty"`
 	// OverBudget says that a page has been left out because the budget was used up.
@@ -37,8 +38,8 @@ type Source struct {
 	filter scope.Filter
 }
 
-// Closure says that a source's own URL refuses us, or leads to another domain.
-type Closure struct {
+// Lockout says that a source's own URL denies us access, or redirects to another domain.
+type Lockout struct {
 	Since  time.Time   `json:"since"`
 	Reason page.Reason `json:"reason"`
 	// Partial says that other pages of its origin are still served, so each page is judged by its own answer.
@@ -109,7 +110,7 @@ func (tx Tx) UpdateOwnership(origin string, change func(*Ownership)) error {
 	return ownerships.Put(tx.Tx, origin, o)
 }
 
-// SourceOf returns the source that has a URL, or would have it. The zero Source has no settings.
+// SourceOf returns the source that a URL belongs to, or would belong to once found. If there is none, it returns the zero Source.
 func (tx Tx) SourceOf(url string) (s Source) {
 	e, _ := tx.Entry(url)
 	if s, ok := tx.db.Sources.Get(e.Source); ok {

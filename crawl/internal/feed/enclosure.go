@@ -2,7 +2,7 @@ package feed
 
 import "strconv"
 
-// maxEnclosures bounds those of one entry.
+// maxEnclosures is the most enclosures that are kept for one entry.
 const maxEnclosures = 16
 
 // Enclosure is a file that goes with an entry, such as a podcast's audio.

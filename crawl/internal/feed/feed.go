@@ -17,7 +17,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// The limits on one feed. Entries and hubs past theirs are left out.
+// The limits on one feed. Entries and hubs beyond the limit are left out.
 const (
 	MaxBytes   = 32 << 20
 	maxEntries = 10_000

@@ -10,7 +10,7 @@ import (
 // Less than this between the two clocks is noise, which would only clutter the journal.
 const minSkew = 100 * time.Millisecond
 
-// Clock tells steady time, which starts from the wall clock and then ignores any setting of it.
+// Clock tells steady time: a monotonic time that starts from the wall clock and then ignores its jumps.
 type Clock struct {
 	wall func() time.Time
 
@@ -34,7 +34,7 @@ func NewClock(wall func() time.Time) *Clock {
 	return &Clock{wall: wall, began: time.Now(), base: wall().UTC()}
 }
 
-// Continue takes up the time of an earlier process, from its last reading.
+// Continue resumes the steady time of an earlier process from its last reading.
 func (c *Clock) Continue(last Reading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -32,7 +32,7 @@ const (
 	ownAllowance = 2 * ownConnections
 )
 
-// State is what decides the next request to a host or an address. Its times are steady.
+// State decides when the next request to a host or an address may leave. Its times are on the steady Clock.
 type State struct {
 	// LastLine is the time of the last journal line, so that observing one twice changes nothing.
 	LastLine time.Time `json:"noted"`
@@ -48,7 +48,8 @@ type State struct {
 	Failures  int `json:"failures,omitempty"`
 }
 
-// responseEnd is when the last response ended. If no line tells, it was by the timeout or by this process's start.
+// responseEnd is when the last response ended. If a crash lost its "done" line, that is the earlier of its timeout and this
+// process's start.
 func (r State) responseEnd(started time.Time) time.Time {
 	if r.InFlight {
 		return r.LastLine.Add(min(Timeout, max(0, started.Sub(r.LastLine))))

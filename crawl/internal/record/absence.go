@@ -9,7 +9,7 @@ import (
 	"freshet/internal/weburl"
 )
 
-// unreadable is for a body that is no document for us.
+// unreadable records a body that is not a document in any format that we read.
 func (v *Visit) unreadable(tx crawldb.Tx, e *frontier.Entry) error {
 	if v.entry.Kind == visit.Page && v.result.Response.Robots.NoIndex {
 		return v.excludeByHeader(tx, e)
@@ -17,9 +17,9 @@ func (v *Visit) unreadable(tx crawldb.Tx, e *frontier.Entry) error {
 	return v.absent(tx, e, v.result.Problem, page.Unreadable)
 }
 
-// absent is for a URL that has no page for us. A stored page is removed when the next visit finds the same.
+// absent records that a URL has no usable page. A stored page is removed when the next visit finds the same.
 func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason page.Reason) error {
-	if err := v.noteClosure(tx, *e, reason); err != nil {
+	if err := v.noteLockout(tx, *e, reason); err != nil {
 		return err
 	}
 	listing, known, err := tx.Listing(e.URL)
@@ -28,7 +28,7 @@ func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason 
 	}
 	stored := known && listing.Removed == ""
 	repeated := e.Kind == visit.Page && v.entry.Problem != "" && v.entry.Status == v.result.Response.Status
-	switch closed := v.closure(); {
+	switch closed := v.lockout(); {
 	case closed != nil && (stored || e.Start):
 		return v.absentWithSite(tx, e, problem, *closed)
 	case stored && (!repeated || !listing.Absent()):
@@ -58,9 +58,9 @@ func (v *Visit) firstAbsence(tx crawldb.Tx, e *frontier.Entry, problem string) e
 	return nil
 }
 
-// absentWithSite keeps a page of a closed site for the grace period. After that, the visit to the source's own URL
-// removes them all: a site that refuses us is asked seldom, and asking for each page could take months.
-func (v *Visit) absentWithSite(tx crawldb.Tx, e *frontier.Entry, problem string, closed crawldb.Closure) error {
+// absentWithSite keeps a page for the grace period while its site locks us out. After that, the visit to the source's own URL
+// removes all its pages at once: such a site is seldom visited, so visiting each page could take months.
+func (v *Visit) absentWithSite(tx crawldb.Tx, e *frontier.Entry, problem string, closed crawldb.Lockout) error {
 	remove := func(tx crawldb.Tx, e frontier.Entry) error {
 		removed, err := tx.RemoveAfterGrace(e.URL, closed.Reason, closed.Since)
 		if removed {
@@ -78,14 +78,14 @@ func (v *Visit) absentWithSite(tx crawldb.Tx, e *frontier.Entry, problem string,
 	case !e.Start:
 	case v.now.Before(graceEnds):
 		e.Due = timeutil.Earlier(e.Due, graceEnds)
-	case len(v.followUps) == 0: // or else the closure has only just begun, and each page gets its own visit first
+	case len(v.followUps) == 0: // or else the lockout has only just begun, and each page gets its own visit first
 		v.followUpEachPage(remove)
 	}
 	return nil
 }
 
-// closure returns that of the visited source, if it covers the visited origin.
-func (v *Visit) closure() *crawldb.Closure {
+// lockout returns the visited source's Lockout, if that applies to every page of the visited origin.
+func (v *Visit) lockout() *crawldb.Lockout {
 	s := v.currentSource()
 	if s.Closed == nil || s.Closed.Partial || weburl.Origin(s.Location) != v.origin.url {
 		return nil
@@ -93,29 +93,30 @@ func (v *Visit) closure() *crawldb.Closure {
 	return s.Closed
 }
 
-// noteClosure has every page of a source visited when its own URL begins to refuse us, to see whether they do too.
-func (v *Visit) noteClosure(tx crawldb.Tx, e frontier.Entry, reason page.Reason) error {
+// noteLockout starts a Lockout when a source's own URL begins to refuse us, and makes all its pages due, to see whether they refuse
+// us too.
+func (v *Visit) noteLockout(tx crawldb.Tx, e frontier.Entry, reason page.Reason) error {
 	if !e.Start || !e.Parsed || v.currentSource().Closed != nil || (reason != page.Denied && reason != page.Relocated) {
 		return nil
 	}
 	v.followUpEachPage(v.visitInThisRun)
-	return tx.UpdateSource(v.source.URL, func(s *crawldb.Source) { s.Closed = &crawldb.Closure{Since: v.now, Reason: reason} })
+	return tx.UpdateSource(v.source.URL, func(s *crawldb.Source) { s.Closed = &crawldb.Lockout{Since: v.now, Reason: reason} })
 }
 
-// noteServed ends a closure when the source's own URL is served again, and makes it partial when another page is.
+// noteServed ends a lockout when the source's own URL is served again, and makes it partial when another page is.
 func (v *Visit) noteServed(tx crawldb.Tx, e frontier.Entry) error {
-	switch s, closed := v.currentSource(), v.closure(); {
+	switch s, closed := v.currentSource(), v.lockout(); {
 	case e.Start && (s.Closed != nil || s.MovedTo != ""):
 		v.followUpEachPage(v.visitInThisRun)
 		return tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.Closed, s.MovedTo = nil, "" })
 	case e.Kind == visit.Page && closed != nil:
-		partial := crawldb.Closure{Since: closed.Since, Reason: closed.Reason, Partial: true}
+		partial := crawldb.Lockout{Since: closed.Since, Reason: closed.Reason, Partial: true}
 		return tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.Closed = &partial })
 	}
 	return nil
 }
 
-// followUpEachPage leaves a change to make to each page that the visited source has had from the visited origin.
+// followUpEachPage queues a change to each page of the visited source and origin, to be made after the visit's transaction.
 func (v *Visit) followUpEachPage(change func(crawldb.Tx, frontier.Entry) error) {
 	v.followUps = append(v.followUps, func() error {
 		return v.db.UpdateEach(v.origin.url+"/", func(tx crawldb.Tx, e frontier.Entry) error {

@@ -11,8 +11,8 @@ import (
 	"freshet/crawl/visit"
 )
 
-// adopt enters a feed or sitemap of the visited site, even if a link has had it taken for a page.
-// With reread, one that is known is read again.
+// adopt adds a feed or sitemap of the visited site to the frontier. If a link has already added its URL as a page, it corrects the
+// kind. With reread, a feed or sitemap that is already known is fetched and parsed again.
 func (v *Visit) adopt(tx crawldb.Tx, url string, kind visit.Kind, reread bool) error {
 	child := v.child(url, kind, v.source)
 	child.Backlog = true // whatever it lists at first was there before
@@ -49,8 +49,8 @@ func (v *Visit) adoptFeed(tx crawldb.Tx, feeds []extract.FeedLink) error {
 	return v.adopt(tx, url, visit.Feed, false)
 }
 
-// adoptSitemaps follows the sitemaps that a site's robots.txt and start page name.
-// A new source has one that a neighbouring source follows read again, for the pages in its own scope.
+// adoptSitemaps follows the sitemaps that a site's robots.txt and start page name. On a source's first visit it rereads even those
+// that another source already follows, since they may list pages in the new scope.
 func (v *Visit) adoptSitemaps(tx crawldb.Tx, named []string) error {
 	if !v.entry.Start {
 		return nil
@@ -68,8 +68,8 @@ func (v *Visit) adoptAll(tx crawldb.Tx, sitemaps []string, reread bool) error {
 	return nil
 }
 
-// enterBySitemaps follows the sitemaps in a host's robots.txt when its front page is the source, and is missing or forbidden.
-// A deeper URL that fails may have been meant as a feed, so nothing is assumed of its scope.
+// enterBySitemaps falls back on the sitemaps in robots.txt when a source is a host's front page, and that page is missing or
+// forbidden. A deeper URL that fails may have been meant as a feed, so it gets no such fallback.
 func (v *Visit) enterBySitemaps() error {
 	if !v.entry.Start || v.entry.Parsed || v.entry.URL != v.origin.url+"/" {
 		return nil

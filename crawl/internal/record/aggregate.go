@@ -75,8 +75,8 @@ func (v *Visit) feedOf(tx crawldb.Tx, item feed.Entry, members func() []frontier
 	if member.URL == "" || item.Source == "" || item.Source == v.entry.URL {
 		return member
 	}
-	// It names a feed that we do not follow. That must be another feed of the member's blog,
-	// and the blog must be less than the aggregator's whole server.
+	// The item names a feed that we do not follow. Accept it only if that feed lies in the member's blog, and the blog is not the
+	// aggregator's whole server.
 	if strings.HasPrefix(item.Source, member.Poll.Home) && !strings.HasPrefix(v.entry.URL, member.Poll.Home) {
 		return member
 	}

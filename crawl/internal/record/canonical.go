@@ -72,7 +72,7 @@ func (v *Visit) suspectCanonical(url, canonical string) bool {
 	return scope.Above(canonical, url) || (canonical == v.source.Location && !scope.SamePage(canonical, url))
 }
 
-// resolveAliases deals with the pages that named e as their canonical URL: each gives way to it, or is read again.
+// resolveAliases deals with the pages that named e as their canonical URL: each is removed in favour of e, or read again.
 func (v *Visit) resolveAliases(tx crawldb.Tx, e *frontier.Entry) error {
 	if len(e.Aliases) == 0 {
 		return nil

@@ -36,7 +36,7 @@ func (v *Visit) updatePriority(tx crawldb.Tx, e *frontier.Entry) error {
 	return tx.Deprioritize(e.URL)
 }
 
-// prioritizeOnward passes the priority on to where a page redirects, and to the news in a feed.
+// prioritizeOnward passes the priority on to a page's redirect target, and to a feed's new or changed entries.
 func (v *Visit) prioritizeOnward(tx crawldb.Tx, e frontier.Entry) error {
 	for _, url := range slices.AppendSeq([]string{e.Canonical}, maps.Values(e.LastPoll().Items)) {
 		next, _ := tx.Entry(url)

@@ -109,7 +109,7 @@ func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {
 			return err
 		}
 	}
-	// Other text from the same body is a new reader's doing, and says nothing of how often the page changes.
+	// If the body is the same, different text comes from a new extractor, and says nothing of how often the page changes.
 	return v.succeed(tx, e, changed && v.result.Response.Fingerprint.Hash != v.entry.LastBody.Hash)
 }
 
@@ -162,7 +162,7 @@ func (v *Visit) leaveOut(tx crawldb.Tx, e *frontier.Entry, why string, reason pa
 	return err
 }
 
-// challenged quarantines a check for robots, so that the page's last good copy stands in.
+// challenged stores a bot challenge. It is quarantined, so the page's last good copy stays in the results.
 func (v *Visit) challenged(tx crawldb.Tx, e *frontier.Entry) error {
 	if _, err := tx.Put(v.page, store.Nightly); err != nil {
 		return err
@@ -171,7 +171,7 @@ func (v *Visit) challenged(tx crawldb.Tx, e *frontier.Entry) error {
 	return v.retryLater(tx, e, quality.BotChallenge.Explain())
 }
 
-// unchanged is for a 304, or a body that was parsed before.
+// unchanged records a 304, or a body that was parsed before.
 func (v *Visit) unchanged(tx crawldb.Tx, e *frontier.Entry) error {
 	response, last := v.result.Response, &e.LastBody
 	if response.Status != http.StatusNotModified {

@@ -24,7 +24,8 @@ func mayDropParameters(e frontier.Entry) bool {
 	return e.Kind == visit.Page && e.Route == page.ByLink && !e.Start && e.Hops == 0
 }
 
-// plainURL drops the parameters that change nothing. Those known by name go too, in case the URL was stored before they were.
+// plainURL drops the parameters that change nothing. It also normalises the URL again, in case it was stored before Normalize
+// dropped one of its parameters.
 func plainURL(known scope.Parameters, url string) string {
 	normal, _ := weburl.Normalize(url)
 	return known.Strip(cmp.Or(normal, url))
@@ -150,7 +151,7 @@ func linkTargets(links []page.Link, without []string) []string {
 	return slices.Compact(urls)
 }
 
-// compareWithPlain compares the page with the one that lacks each suspect parameter, and asks for that if it is not known.
+// compareWithPlain compares the page with the same URL minus each suspect parameter, and schedules that URL if it is not known.
 func (v *Visit) compareWithPlain(tx crawldb.Tx, known scope.Parameters, e frontier.Entry) error {
 	for _, name := range known.Suspects(e.URL) {
 		url := scope.Without(e.URL, name)

@@ -24,7 +24,7 @@ type Origin struct {
 	url        string
 	vocabulary scope.Vocabulary
 
-	// appliedRobots is the digest that ApplyRobots has last dealt with, once it has been read from the store.
+	// appliedRobots caches the digest of the robots.txt that ApplyRobots last applied. It is nil until it is read from the store.
 	robotsMu      sync.Mutex
 	appliedRobots *uint64
 }
@@ -116,7 +116,8 @@ func pausedBy(pause *pace.PausedError) *Blocked {
 	return &Blocked{Outage: crawldb.Outage{Cause: pause.Why, Until: pause.Until}, Paused: true}
 }
 
-// blockedWithoutAnswer tells the origin's own trouble from that of a host which is only linked or redirected to.
+// blockedWithoutAnswer returns a Blocked if no request could be sent because of the origin itself, and not because of a host that is
+// only linked or redirected to.
 func (v *Visit) blockedWithoutAnswer() *Blocked {
 	switch r, origin := v.result, v.origin.url; {
 	case r.Outcome == visit.NoContact && !v.db.Sources.Access(origin).Private:

@@ -53,9 +53,9 @@ type pushedItem struct {
 	hash   uint64
 	// before is its page's entry as it stood, with no URL if there was none.
 	before frontier.Entry
-	// news says that the page is worth a visit. Until then standIn is indexed, if there is one.
-	news    bool
-	standIn *store.Prepared
+	// worthVisit says that the page may be new or changed. Until the visit, standIn is indexed, if there is one.
+	worthVisit bool
+	standIn    *store.Prepared
 }
 
 // Record takes a delivery for the topic at url, and returns once it is on the disk.
@@ -123,9 +123,9 @@ func (p *push) judge(ctx context.Context, item pushedItem) error {
 		return err
 	}
 	content, usable := p.content(ctx, item)
-	// A hub often sends the whole feed, and most of that is what we have.
+	// A hub often sends the whole feed, and most of its entries are stored already.
 	repeats := stored.URL != "" && strings.Contains(singleSpaced(stored.Text), singleSpaced(content.Text))
-	item.news = !repeats || item.before.PushHash != 0
+	item.worthVisit = !repeats || item.before.PushHash != 0
 	if usable && !repeats && p.mayStandIn(item, listing, stored) {
 		item.standIn = p.standIn(item, content, listing, stored)
 	}
@@ -168,11 +168,11 @@ func (p *push) mayStandIn(item pushedItem, listing store.Listing, stored page.Pa
 	case stored.NoSnippet || stored.MaxSnippet > 0 || len(stored.Unquotable) > 0 || !stored.UnavailableAfter.IsZero():
 		return false // a feed does not carry the page's directives
 	}
-	// What we have gives way only to a full text that is known to be newer.
+	// A stored page is replaced only by full content that is known to be newer.
 	return item.HTML != "" && (e.PushHash != 0 || timeutil.Later(item.Published, item.Updated).After(listing.Seen))
 }
 
-// standIn returns nil for a page that is too large to store. Its visit will say so.
+// standIn makes the page to index from a push. It returns nil if the page is too large to store; its visit will report that.
 func (p *push) standIn(item pushedItem, content page.Content, listing store.Listing, stored page.Page) *store.Prepared {
 	e := item.before
 	content.Published = cmp.Or(e.Published, stored.Published)
@@ -248,7 +248,7 @@ func (p *push) writeItem(tx crawldb.Tx, item pushedItem, last frontier.Poll) err
 			return err
 		}
 		return tx.Prioritize(e, frontier.News)
-	case item.news || e.DueNow():
+	case item.worthVisit || e.DueNow():
 		return tx.Prioritize(e, frontier.Urgent)
 	}
 	return tx.PutEntry(e)

@@ -1,5 +1,5 @@
-// Package record stands on both sides of a visit. It makes a Job of a frontier entry, and writes the Result to the store:
-// the page, the URLs that it names, and the time of the next visit.
+// Package record does the work before and after a visit. It makes a Job of a frontier entry, and writes the Result to the store: the
+// page, the URLs that it names, and the time of the next visit.
 package record
 
 import (
@@ -71,7 +71,7 @@ func (r *Run) noteRefusal(text string) {
 	r.refusal = cmp.Or(r.refusal, text)
 }
 
-// Visit is a visit from its plan to its record.
+// Visit holds the state of one visit, from planning it to recording its result.
 type Visit struct {
 	Job visit.Job
 
@@ -82,8 +82,8 @@ type Visit struct {
 	// page is the result's document, made ready for the store, and links are its links that were not known.
 	page  store.Prepared
 	links []frontier.Entry
-	// listsNews says that a sitemap had a URL that was new or had changed.
-	listsNews bool
+	// sitemapChanged says that a sitemap had a URL that was new or had changed.
+	sitemapChanged bool
 	// followUps are changes to many URLs, which are made after the visit's own transaction.
 	followUps []func() error
 }
@@ -116,7 +116,7 @@ func (v *Visit) Record(result visit.Result) error {
 	return nil
 }
 
-// isOwnFault reports the errors that cost one URL its visit, and must not end every run.
+// isOwnFault reports a parser's panic or a damaged record. Either fails one URL's visit, and must not end the run.
 func isOwnFault(err error) bool {
 	return errors.Is(err, panics.Err) || errors.Is(err, store.ErrDamaged)
 }
@@ -194,12 +194,12 @@ func (v *Visit) parsed(tx crawldb.Tx, e *frontier.Entry) error {
 	case visit.Feed:
 		return v.recordFeed(tx, e)
 	case visit.Sitemap:
-		return v.succeedPartly(tx, e, v.listsNews)
+		return v.succeedPartly(tx, e, v.sitemapChanged)
 	}
 	return v.recordPage(tx, e)
 }
 
-// commit runs a step in a transaction, and then what that leaves to do.
+// commit runs a step in a transaction, and then the follow-ups that the step has queued.
 func (v *Visit) commit(apply step) error {
 	if err := v.enterBySitemaps(); err != nil {
 		return err

@@ -25,7 +25,7 @@ const temporaryVisits = 3
 type redirect struct {
 	target    string
 	permanent bool
-	// isNew is false if the last visit met the same.
+	// isNew is false if the last visit met the same redirect.
 	isNew bool
 }
 
@@ -125,7 +125,7 @@ func (v *Visit) keepWhileSourceMayMove(tx crawldb.Tx, e *frontier.Entry, r redir
 	if weburl.Origin(s.Location) != v.origin.url {
 		return false, nil
 	}
-	if closed := v.closure(); closed != nil {
+	if closed := v.lockout(); closed != nil {
 		e.Canonical = ""
 		return true, v.absent(tx, e, problem, closed.Reason)
 	}
@@ -219,8 +219,8 @@ func (v *Visit) moveSource(tx crawldb.Tx, e *frontier.Entry, r redirect) (moved 
 	return true, tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.Location, s.Scopes, s.Problem, s.Closed = r.target, scopes, "", nil })
 }
 
-// retryOriginalURL has the URL that the operator gave asked for again when the one that it redirected to fails,
-// since the redirect may have been a mistake.
+// retryOriginalURL schedules the URL that the operator added when its redirect target fails, since the redirect may have been a
+// mistake.
 func (v *Visit) retryOriginalURL(tx crawldb.Tx, failed frontier.Entry) error {
 	if failed.URL == v.source.URL || (failed.Kind != visit.Page && failed.Status == http.StatusGone) {
 		return nil

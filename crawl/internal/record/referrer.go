@@ -53,7 +53,7 @@ func successor(e frontier.Entry, url string, s crawldb.Source) frontier.Entry {
 	}
 }
 
-// plausible returns the zero time for one that lies further ahead than any time zone explains.
+// plausible returns t, or the zero time if t is further in the future than any time zone explains.
 func (r *referrer) plausible(t time.Time) time.Time {
 	if t.After(r.now.Add(revisit.Day)) {
 		return time.Time{}
@@ -61,30 +61,32 @@ func (r *referrer) plausible(t time.Time) time.Time {
 	return t
 }
 
-// supersedes reports whether a time of change is news after the one announced before. One in the future blocks nothing.
+// supersedes reports whether a modification time is later than the one announced before. An announced time in the future does not
+// block a different one.
 func (r *referrer) supersedes(modified, announced time.Time) bool {
 	return modified.After(announced) || (announced.After(r.now) && !modified.IsZero() && !modified.Equal(announced))
 }
 
-// announce notes the time of a change, and brings the visit forward if we may not have seen that change.
-// After a URL's first such time any later one counts, because the site's clock is not ours and many give only the day.
+// announce records a modification time from a feed or sitemap, and makes the URL due if we may not have seen that change. Only a
+// URL's first such time is compared with our last visit. Any later one counts as a change, because the site's clock is not ours and
+// many give only the day.
 func announce(e *frontier.Entry, modified time.Time) bool {
-	news := (!e.Announced.IsZero() || modified.After(e.Visited)) && !e.Retired() && !e.Forbidden
+	changed := (!e.Announced.IsZero() || modified.After(e.Visited)) && !e.Retired() && !e.Forbidden
 	e.Announced = modified
-	if news && (!e.DueNow() || e.Parsed) {
+	if changed && (!e.DueNow() || e.Parsed) {
 		class := frontier.News
 		if e.Kind != visit.Page {
 			class = frontier.Polls
 		}
 		e.MakeDue(class)
 	}
-	return news
+	return changed
 }
 
-// staleAfter is how long before the last poll an entry must be dated to count as an old one that slides back in.
+// staleAfter is how long before the last poll an entry must be dated to count as an old one that has reappeared.
 const staleAfter = 2 * revisit.Day
 
-// isOld reports whether a feed's entry is no news: it is in the feed's first document, or slides back in.
+// isOld reports whether a feed's entry is backlog: it is in the feed's first document, or is an old entry that has reappeared.
 func isOld(item feed.Entry, last frontier.Poll) bool {
 	published := cmp.Or(item.Published, item.Updated)
 	return last.Parsed.IsZero() || (!published.IsZero() && published.Before(last.Parsed.Add(-staleAfter)))

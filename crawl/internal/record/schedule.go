@@ -40,7 +40,7 @@ func (v *Visit) scheduleRevisit(e *frontier.Entry, changed bool) {
 		e.History = e.History.After(v.now.Sub(v.entry.Visited), changed)
 	}
 	e.Due, e.Class = v.now.Add(max(e.History.Interval(), min(lifetime, revisit.MaxPage))), frontier.Revisits
-	// A site's start page is where its news appear, and visiting it keeps its robots.txt current.
+	// New links appear on a site's start page, and visiting it keeps the site's robots.txt current.
 	if e.Start || e.Kind == visit.Sitemap {
 		e.Due, e.Class = timeutil.Later(timeutil.Earlier(e.Due, v.midnight()), v.now.Add(min(lifetime, revisit.Day))), frontier.Polls
 	}
@@ -66,8 +66,8 @@ func (v *Visit) schedulePoll(tx crawldb.Tx, e *frontier.Entry) {
 
 func (v *Visit) midnight() time.Time { return revisit.Midnight(v.now, v.run.Config.Timezone.Location) }
 
-// succeedPartly is succeed for a feed or sitemap, of which a part may be missing. Such a one is asked for again soon,
-// without validators, a few times. Its problem is shown for as long as it lasts.
+// succeedPartly is succeed for a feed or sitemap, which may have been read only in part. It is then fetched again soon, without
+// validators, a few times. Its problem is shown for as long as it lasts.
 func (v *Visit) succeedPartly(tx crawldb.Tx, e *frontier.Entry, changed bool) error {
 	const retries = 4
 	tries := e.Failures
@@ -92,8 +92,8 @@ func backoff(failures int) time.Duration {
 	return timeutil.Doubled(first, 2*failures, revisit.MaxPage)
 }
 
-// exclude is for a URL that has no page for us. It is looked at again, ever more seldom.
-// Its stored page is removed if a reason is given.
+// exclude records that a URL has no usable page, and retries it at doubling intervals. If a reason is given, it removes the stored
+// page.
 func (v *Visit) exclude(tx crawldb.Tx, e *frontier.Entry, problem string, reason page.Reason) error {
 	if reason != "" {
 		if err := v.run.removePage(tx, e, reason); err != nil {

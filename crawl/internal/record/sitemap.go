@@ -25,11 +25,11 @@ func (v *Visit) addSitemapItems() error {
 		for chunk := range slices.Chunk(items, sitemapChunk) {
 			err := v.db.Update(func(tx crawldb.Tx) error {
 				for _, item := range chunk {
-					news, err := v.addSitemapItem(tx, item, kind)
+					changed, err := v.addSitemapItem(tx, item, kind)
 					if err != nil {
 						return err
 					}
-					v.listsNews = v.listsNews || news
+					v.sitemapChanged = v.sitemapChanged || changed
 				}
 				return nil
 			})
@@ -74,6 +74,6 @@ func (v *Visit) addSitemapItem(tx crawldb.Tx, item sitemap.Item, kind visit.Kind
 	if !ok || !v.supersedes(modified, known.Announced) {
 		return false, nil
 	}
-	news := announce(&known, modified)
-	return news, tx.PutEntry(known)
+	changed := announce(&known, modified)
+	return changed, tx.PutEntry(known)
 }

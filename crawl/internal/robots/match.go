@@ -59,7 +59,7 @@ func (r rule) String() string {
 	return "Disallow: " + r.written
 }
 
-// matches takes each piece at its first place, which never needs undoing.
+// matches matches each literal piece at its first occurrence, which never needs backtracking.
 func (r rule) matches(path string) bool {
 	rest, ok := strings.CutPrefix(path, r.parts[0])
 	if !ok || len(r.parts) == 1 {
@@ -110,7 +110,7 @@ func normalizeQuery(normal string) string {
 	return path + "?" + strings.ReplaceAll(query, "%2F", "/")
 }
 
-// Lines returns the Allow and Disallow rules, the one that would win first.
+// Lines returns the Allow and Disallow rules, in order of precedence.
 func (r Rules) Lines() (lines []string) {
 	for _, rule := range r.rules {
 		lines = append(lines, rule.String())

@@ -14,7 +14,7 @@ var (
 	loginPath  = regexp.MustCompile(`(?i)(^|[^a-z])(log[_-]?[io]n|sign[_-]?[io]n|sso|saml2?|o?auth2?|authori[sz]e|authenticate)([^a-z]|$)`)
 )
 
-// NamesList reports whether an address is plainly that of a feed or a sitemap, by its ending or by a token in it.
+// NamesList reports whether a URL is plainly a feed's or a sitemap's, by its ending or by a token in it.
 func NamesList(url string) bool {
 	p, query := path(url)
 	hasToken := slices.ContainsFunc(longWord.FindAllString(p+"?"+query, -1), func(word string) bool { return strings.ContainsAny(word, "0123456789") })

@@ -28,7 +28,7 @@ type Parameters map[string]*Parameter
 type Parameter struct {
 	// Proofs maps the values that changed nothing to the page on which they did so.
 	Proofs map[string]string `json:"proofs,omitempty"`
-	// Optional says that a page has been served without it, and Matters that one was then another page.
+	// Optional says that a page has been served without the parameter. Matters says that dropping it gave a different page.
 	Optional bool `json:"optional,omitempty"`
 	Matters  bool `json:"matters,omitempty"`
 	// Recent values have been named by one response, and Stable ones by two. A session id is never stable,

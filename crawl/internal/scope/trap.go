@@ -56,8 +56,8 @@ type Vocabulary struct {
 	words map[uint64]struct{}
 }
 
-// Repetitive adds a page's words. It returns how many pages with no new word lead up to the page's links,
-// given the page's depth and that count for the page itself.
+// Repetitive adds a page's words to the vocabulary, and returns the count of repetitive pages for its links to inherit: the page's
+// own count, plus one if it has no new word, or halved if it has.
 func (v *Vocabulary) Repetitive(text string, depth, repetitive int) int {
 	if depth < minCheckedDepth {
 		return 0

@@ -1,7 +1,7 @@
 // Package writeback caches state that is computed from the request journal.
 //
-// Such state need not be written at each change. It is saved now and then together with a place in the journal,
-// and whatever came later is computed again after a restart.
+// Such state need not be written at each change. It is saved now and then together with a position in the journal, and whatever came
+// later is computed again after a restart.
 package writeback
 
 import (

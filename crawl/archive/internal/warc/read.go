@@ -48,7 +48,7 @@ type Record struct {
 	ConcurrentTo []string
 	// Date is zero if the record has none.
 	Date time.Time
-	// Digest is that of the payload, by which a revisit names its original.
+	// Digest is the payload's digest, by which a revisit names its original.
 	Digest string
 	// Truncated says that the archiver kept only the beginning, and Segmented that the rest is in other records.
 	Truncated, Segmented bool

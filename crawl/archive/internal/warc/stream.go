@@ -24,7 +24,7 @@ func Sniff(file *bufio.Reader) bool {
 // so that a failed checksum is blamed on the right record; and after damage it can go on with the next member.
 type members struct {
 	file *bufio.Reader
-	// member is nil between two.
+	// member is the current gzip member, or nil between members.
 	member   io.Reader
 	unzipper gzip.Reader
 	// inRecord lets a read run on into the next member.
@@ -69,7 +69,7 @@ func (m *members) open() error {
 	return nil
 }
 
-// abandon leaves a damaged member for whatever next looks like one.
+// abandon skips the rest of a damaged member, up to the next gzip header.
 func (m *members) abandon() error {
 	m.member = nil
 	return skipTo(m.file, gzipMagic)
