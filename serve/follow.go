@@ -28,8 +28,8 @@ type ChangeLog interface {
 // changeBatch bounds the size of one call. Searches wait behind it on the socket.
 const changeBatch = 256
 
-// cursor is a process's place in the change log. A process on a cluster has two: one for the changes that the
-// cluster has taken, and one for the removals that it hides meanwhile.
+// cursor is a process's position in the change log. A process on a cluster has two: one for the changes that the cluster has taken,
+// and one for the removals that the process hides until then.
 type cursor struct {
 	op       operation
 	lock     chan struct{} // holds a token while someone moves it
@@ -174,8 +174,8 @@ func isEnded(err error) bool {
 // Sync returns once p has applied the change log as it stands, or with the reason why it cannot now.
 func (s *Server) Sync(ctx context.Context, p *Process) error { return s.syncCursor(ctx, p, p.applied) }
 
-// CatchUp returns once no process can answer without the change log as it stands now.
-// If a cluster is slow to take the entries, their removals hold and their fresh pages follow later.
+// CatchUp returns once every process has applied the change log as it stands now. If a cluster is slow to take the entries, their
+// removals are in force and their fresh pages follow later.
 func (s *Server) CatchUp(ctx context.Context) error {
 	var all errgroup.Group
 	for _, p := range s.processes() {
@@ -191,7 +191,7 @@ func (s *Server) CatchUp(ctx context.Context) error {
 	return err
 }
 
-// Flush is CatchUp that also waits for a slow cluster, and fails if that takes no writes.
+// Flush is CatchUp that also waits for a slow cluster, and fails if the cluster takes no writes.
 func (s *Server) Flush(ctx context.Context) error {
 	if p := s.answeringProcess(); p != nil {
 		if err := s.Sync(ctx, p); errors.Is(err, index.ErrUnavailable) {

@@ -9,7 +9,8 @@ import (
 	"freshet/index"
 )
 
-// A version on a cluster can fail to answer while its process is well. That is an outage: it passes, and is no fault of the version.
+// A version on a cluster can fail to answer while its process is healthy. That is an outage: it passes, and is no fault of the
+// version.
 
 const (
 	checkEvery = 2 * time.Second

@@ -25,7 +25,7 @@ const (
 
 var errStopped = errors.New("the search process was stopped")
 
-// endedError answers a call whose process is gone. Another process may answer it yet.
+// endedError is the error of a call whose process is gone. The call may be retried on another process.
 type endedError struct{ error }
 
 // Process is a search process, as the daemon sees it. It holds one version and follows the change log.
@@ -35,7 +35,7 @@ type Process struct {
 	child *child.Process
 	calls *gob.Encoder
 	ended chan struct{}
-	// lowPriority is set if its long calls are to leave the processor to the visitors of another process.
+	// lowPriority makes its long calls run at low priority, to spare the visitors of another process.
 	lowPriority bool
 	// requests counts the requests in flight, which finish before the process is retired.
 	requests sync.WaitGroup
@@ -52,7 +52,8 @@ type Process struct {
 
 type pendingCall struct {
 	answer chan *reply
-	// left is counted down by the watchdog, so time that the machine spends asleep does not count.
+	// left is the time until the call counts as stuck. The watchdog counts it down, so time that the machine spends asleep does not
+	// count.
 	left time.Duration
 }
 
@@ -115,7 +116,7 @@ func (p *Process) watch() {
 	}
 }
 
-// call never returns a nil reply.
+// call sends a call to the process and waits for the reply, the process's end or ctx. The reply is never nil, even with an error.
 func (p *Process) call(ctx context.Context, c *call) (*reply, error) {
 	if err := ctx.Err(); err != nil {
 		return new(reply), err
@@ -184,7 +185,7 @@ func (p *Process) Warm(ctx context.Context) error {
 	return err
 }
 
-// Samples returns up to n pages that their own titles must find.
+// Samples returns up to n pages, each of which a search for its title must find.
 func (p *Process) Samples(ctx context.Context, n int) ([]index.Sample, error) {
 	r, err := p.call(ctx, &call{Op: opSamples, N: n})
 	return r.Samples, err

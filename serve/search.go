@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// maxTries lets a request survive live and standby dying together, and stops one that kills each process that it reaches.
+	// maxTries lets a request survive live and standby dying together, and stops a request that crashes each process that it
+	// reaches.
 	maxTries = 3
 	// maxOutage is how long a request waits for a process to start.
 	maxOutage = 10 * time.Second

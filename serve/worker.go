@@ -85,7 +85,7 @@ func (w *worker) accept(c *call) {
 
 func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 	defer func() {
-		// One bad query must not end the process. The panic's value might quote it, so only the place is told.
+		// One bad query must not end the process. The panic's value might quote the query, so only its location is reported.
 		if recover() != nil {
 			err = fmt.Errorf("the search process panicked in %s", panicSite())
 		}

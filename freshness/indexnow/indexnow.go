@@ -26,7 +26,7 @@ const keyCheckWait = 10 * time.Second
 type Endpoint struct {
 	store   *store.Store
 	crawler *crawl.Crawler
-	// open lets sites that are not crawled ask to be.
+	// open lets sites that are not crawled propose themselves to the operator.
 	open bool
 	// keyFetches limits the key files that are fetched from a site, whoever asks. submissions are counted
 	// for each key, so that a stranger's guesses cannot spend the owner's allowance.

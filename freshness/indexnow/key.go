@@ -20,7 +20,7 @@ const (
 	wrong
 )
 
-// lifetimes say how long a verdict is reused. An owner who has just mended a key file should not have to wait.
+// lifetimes say how long a verdict is reused. An owner who has just fixed a key file should not have to wait.
 var lifetimes = map[verdict]time.Duration{valid: 24 * time.Hour, wrong: 5 * time.Second, unknown: time.Minute}
 
 // trustedFor is how long a key that was valid may be checked again even if strangers have spent its site's allowance.

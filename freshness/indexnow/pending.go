@@ -25,7 +25,7 @@ type pendingEntry struct {
 	keyFile
 	urls int
 	at   time.Time
-	// next is when to try again one whose key is valid, but whose URLs could not be taken.
+	// next is when to retry a submission whose key is valid, but whose URLs could not be queued.
 	next time.Time
 }
 

@@ -19,7 +19,7 @@ import (
 const (
 	tokenName = "freshet-verification"
 	filePath  = "/" + tokenName + ".txt"
-	// maxTokens are read from each of the three places.
+	// maxTokens is the most tokens that are read for each Method.
 	maxTokens  = 50
 	dnsTimeout = 5 * time.Second
 )
@@ -37,9 +37,9 @@ const (
 type evidence struct {
 	at     time.Time
 	tokens map[string]Method
-	// unreadable are the places that could not be read, which is not the same as empty.
+	// unreadable holds the methods whose file, page or record could not be fetched, which is not the same as finding no token.
 	unreadable map[Method]bool
-	// problems say, for each place, why a token that is not among tokens was not found there.
+	// problems has a line for each method, which explains why a missing token was not found by it.
 	problems []string
 }
 
@@ -65,7 +65,7 @@ func (e *evidence) add(method Method, place string, lines []string, missing stri
 	e.problems = append(e.problems, place+": "+missing)
 }
 
-// readEvidence reads all three places, so that one check serves whoever asks next.
+// readEvidence reads the file, the meta tag and the DNS record, so that one check serves whoever asks next.
 func (r *Registry) readEvidence(ctx context.Context, origin string, typed bool) evidence {
 	e := evidence{tokens: map[string]Method{}, unreadable: map[Method]bool{}, at: time.Now()}
 	file, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+filePath, typed)
@@ -95,7 +95,7 @@ func (r *Registry) lookUp(ctx context.Context, name string) (records []string, m
 	return records, "", nil
 }
 
-// recordName is below the host's own name, which can hold no TXT record if it is a CNAME.
+// recordName returns the name of the TXT record. It is a subdomain, since a host name that is a CNAME can hold no TXT record.
 func recordName(origin string) string {
 	hostname := weburl.Hostname(origin)
 	if _, err := netip.ParseAddr(hostname); err == nil || guard.Local(hostname) {
@@ -116,8 +116,8 @@ func (r *Registry) runCheck(ctx context.Context, s *proofCheck) {
 	close(s.done)
 }
 
-// startCheck starts a check of a site, unless one is under way, one has just found the token, or the site's allowance is spent.
-// Then it returns the latest check, so a stranger who spends the allowance locks no owner out.
+// startCheck starts a check of a site and returns it. If a check is under way, or has just found the token, or the site's allowance
+// is spent, it returns the latest check instead. So a stranger who spends the allowance locks no owner out.
 func (r *Registry) startCheck(origin, token string) *proofCheck {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -42,8 +42,8 @@ type Result struct {
 	// Origin and Key are empty if the visitor has to begin again.
 	Origin, Key  string
 	Instructions Instructions
-	// Method says how the visitor is proved to be an owner, and Seen when that was last checked.
-	// If they are not, Problems say why, and nothing below them is set.
+	// Method says how the visitor is proved to be an owner, and Seen when that was last checked. If they are not, Problems say why,
+	// and the later fields are empty.
 	Method   Method
 	Seen     time.Time
 	Problems []string
@@ -72,7 +72,7 @@ func (r *Refusal) Error() string { return r.Reason }
 
 func refusef(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }
 
-// keyForm is that of rand.Text.
+// keyForm matches what NewKey returns.
 var keyForm = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
 
 // Handle does what a visitor asks, if their key's token is on the site. With a *Refusal the result is still fit to show.
@@ -126,11 +126,11 @@ func (r *Registry) authenticate(ctx context.Context, result *Result, token strin
 	s, err := sites.Load(r.opts.Store, result.Origin)
 	if i := s.find(token); err == nil && (i < 0 || time.Since(s.Proofs[i].Seen) >= trustedFor) {
 		result.Problems = []string{"The check is waiting for its turn, since we keep our pauses for this too. Try again in a minute."}
-		if search := r.startCheck(result.Origin, token); search != nil {
+		if check := r.startCheck(result.Origin, token); check != nil {
 			select {
-			case <-search.done:
-				result.Problems = search.problems
-				if err = r.record(result.Origin, search.evidence, proof{Token: token}); err == nil {
+			case <-check.done:
+				result.Problems = check.problems
+				if err = r.record(result.Origin, check.evidence, proof{Token: token}); err == nil {
 					s, err = sites.Load(r.opts.Store, result.Origin)
 				}
 			case <-time.After(checkWait):

@@ -1,7 +1,7 @@
 // Package owners lets whoever controls a site prove it, and then steer what Freshet does there.
 //
-// An owner holds a secret key and publishes a token, which is a hash of the key and the site's origin.
-// So the proof that anyone can read on the site opens nothing, and no key is ever stored.
+// An owner holds a secret key and publishes a token, which is a hash of the key and the site's origin. So reading the token on the
+// site grants nothing, and no owner's key is ever stored.
 package owners
 
 import (
@@ -71,9 +71,9 @@ func New(opts Options) *Registry {
 
 // Run checks the proofs that visitors ask about, and the known ones again, until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
-	var searches sync.WaitGroup
-	defer searches.Wait()
-	searches.Go(func() {
+	var checks sync.WaitGroup
+	defer checks.Wait()
+	checks.Go(func() {
 		for ticks := time.Tick(reviewEvery); ctx.Err() == nil; {
 			if err := r.recheck(ctx); err != nil && ctx.Err() == nil {
 				slog.Warn("the owners' proofs cannot be checked again", "error", err)
@@ -89,7 +89,7 @@ func (r *Registry) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case s := <-r.queue:
-			searches.Go(func() { r.runCheck(ctx, s) })
+			checks.Go(func() { r.runCheck(ctx, s) })
 		}
 	}
 }
@@ -127,7 +127,7 @@ func instructionsFor(origin, token string) Instructions {
 type Verification struct {
 	Origin       string
 	Instructions Instructions
-	// Method says how it was proved. If it was not, Problems say what was wrong with each of the three places.
+	// Method says how it was proved. If it was not, Problems say what was wrong with each of the three methods.
 	Method   Method
 	Problems []string
 }

@@ -25,7 +25,8 @@ type proof struct {
 	Token    string `json:"token"`
 	Operator bool   `json:"operator,omitempty"`
 	Method   Method `json:"method"`
-	// Seen is when it was last found. It is zero for the operator's once that has gone; any other is then forgotten.
+	// Seen is when the token was last found. Once it is gone, the operator's proof is kept with a zero Seen, and any other is
+	// deleted.
 	Seen time.Time `json:"seen,omitzero"`
 }
 

@@ -1,8 +1,8 @@
-// Package probe measures the page path with control words, and says so when a promise is missed.
+// Package probe measures the page path with control words, and reports a word that is not searchable in the promised time.
 //
-// Each control page shows a word that changes on a schedule. The probe does nothing to hurry the page along:
-// it reads from the journal how far the word has come, and asks the public search route until the page is the hit.
-// All that it remembers is in the journal's probe lines.
+// Each control page shows a word that changes on a schedule. The probe does nothing to hurry the page along: it reads from the
+// journal how far the word has come, and asks the public search route until the page is the hit. All that it remembers is in the
+// journal's probe lines.
 package probe
 
 import (

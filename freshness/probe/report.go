@@ -25,7 +25,8 @@ type Path struct {
 	Words []Word
 	// Next is when the word changes, and Deadline when it is missed if it is not searchable.
 	Next, Deadline time.Time
-	// Summary is the verdict in a sentence. Verdict is the one that it speaks of, and empty while all is well and on its way.
+	// Summary is the verdict in a sentence. Verdict is the verdict that Summary describes, and is empty while the word is on its
+	// way.
 	Summary string
 	Verdict journal.ProbeVerdict
 	// Position says where the current word is, if it is not searchable. Fault is set if waiting will not help.

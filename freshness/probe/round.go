@@ -17,7 +17,8 @@ type observation struct {
 	word Word
 }
 
-// round searches first, then reads the store, then the journal. In that order, no step is seen without those before it.
+// round searches first, then reads the store, then the journal. That order ensures that a step is never seen before the earlier
+// ones.
 func (p *Probe) round(ctx context.Context) error {
 	began := time.Now()
 	observations, err := p.beginRound(began)

@@ -25,7 +25,7 @@ func newClient(dial func(context.Context) (net.Conn, error)) *http.Client {
 	}}
 }
 
-// finds asks the public search route for a word. Whatever keeps the control page from being a hit, a visitor would meet too.
+// finds reports whether a search by the public route returns the control page for a word, just as a visitor's would.
 func (p *Probe) finds(ctx context.Context, word, route string) bool {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page.ControlOrigin+"/api/v1/search?limit=100&q="+word, nil)
 	if err != nil {

@@ -48,7 +48,8 @@ func (t *tail) read(now time.Time) error {
 	}))
 }
 
-// addStep reports whether the step changes the real pages' table.
+// addStep records a control page's Found and Indexed steps, and tallies a real page's Searchable step. It reports whether a tally
+// has changed.
 func (t *tail) addStep(s journal.Step) bool {
 	builtIn, last := page.BuiltIn(s.URL), s.Step == journal.Searchable
 	switch {
@@ -71,7 +72,7 @@ func (t *tail) addStep(s journal.Step) bool {
 
 // forget drops what has grown too old, and sums the days again if they have changed.
 func (t *tail) forget(now time.Time, changed bool) {
-	// No promise lasts three days.
+	// Every word's deadline is less than three days after it is published.
 	maps.DeleteFunc(t.control, func(_ uint64, s Steps) bool { return now.Sub(s.Found) > 3*day && now.Sub(s.Indexed) > 3*day })
 	before := len(t.days)
 	maps.DeleteFunc(t.days, func(date time.Time, _ *latency.Tally) bool { return now.Sub(date) >= Days*day })

@@ -18,7 +18,8 @@ type situation struct {
 }
 
 const (
-	// verdictWait is how long a replaced word's verdict waits for the version that holds it. A month's report waits longer.
+	// verdictWait is how long a replaced word's verdict waits for the version that holds it. A monthly report is frozen later than
+	// that.
 	verdictWait = 3 * time.Hour
 	notRunning  = "Freshet was not running for part of this word's time."
 )
@@ -31,7 +32,7 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	if !w.replaced.IsZero() && w.replaced.Before(end) {
 		end = w.replaced
 	}
-	// If the probe started only then or later, it did not see how the word ended.
+	// If the probe started after that, it did not see whether the word was searchable in time.
 	unwatched := !s.runningSince.Before(end)
 	where, fault := s.position(w)
 	switch {
@@ -56,8 +57,8 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	return journal.Missed, where
 }
 
-// position says where a word that is not searchable is. If a fault keeps it there, it also says that in the past tense,
-// for the verdict. Both texts are public.
+// position says how far a word that is not searchable has come. If a fault holds it up, fault describes that in the past tense, for
+// the verdict. Both texts are public.
 func (s situation) position(w Word) (where, fault string) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)

@@ -95,12 +95,12 @@ func (p *controlPage) find(text string) *Word {
 // next is when the current word is to be replaced.
 func (p *controlPage) next() time.Time { return p.schedule.Next(p.current().Published) }
 
-// due is also true of a word from the future, which a clock that was set back would leave up for too long.
+// due reports whether the word must be replaced. So must a word dated in the future, after the clock was set back.
 func (p *controlPage) due(now time.Time) bool {
 	return len(p.words) == 0 || !now.Before(p.next()) || p.current().Published.After(now.Add(time.Minute))
 }
 
-// deadline is the end of a word's promise.
+// deadline is the time by which a word must be searchable.
 func (p *controlPage) deadline(w Word) time.Time {
 	if p.name == journal.FastPath {
 		return w.Published.Add(FastPromise)

@@ -15,18 +15,18 @@ import (
 )
 
 const (
-	// newsBatch is how many pages one transaction announces.
-	newsBatch = 10 * outbox.MaxItems
-	// keptNews is how far back the feed of all new pages reaches.
-	keptNews = 10_000
+	// arrivalBatch is how many pages one transaction announces.
+	arrivalBatch = 10 * outbox.MaxItems
+	// keptArrivals is how far back the feed of all new pages reaches.
+	keptArrivals = 10_000
 )
 
 var (
 	cursors = store.NewTable[uint64]("track.cursors")
 	digests = store.NewTable[uint64]("track.digests")
-	// heldNews holds, by URL, the news of pages that were indexed from a push, until a visit has shown their directives.
-	heldNews  = store.NewTable[store.Arrival]("track.held")
-	lateItems = store.NewTable[time.Time]("track.releases")
+	// heldArrivals holds, by URL, the arrivals of pages that were indexed from a push, until a visit has shown their directives.
+	heldArrivals = store.NewTable[store.Arrival]("track.held")
+	lateItems    = store.NewTable[time.Time]("track.releases")
 )
 
 // outgoing is what is about to be queued: the items for each recipient.
@@ -47,7 +47,7 @@ func (h *Hub) queue(tx *store.Tx, p outgoing) error {
 	return nil
 }
 
-// addPings tells the outside hubs of a subject's topics.
+// addPings adds a ping to each outside hub for each of a subject's topics.
 func (h *Hub) addPings(p outgoing, s subject) {
 	formats := syndicate.Formats
 	if s.Kind == document {
@@ -63,7 +63,8 @@ func (h *Hub) addPings(p outgoing, s subject) {
 // noteLateItem records when a feed gained an item that had been held back. The item's own date is older, so Last-Modified needs this one.
 func noteLateItem(tx *store.Tx) error { return lateItems.Put(tx, "latest", time.Now()) }
 
-// announce queues the news since its last call. The cursor moves in the same transaction, so each is queued once.
+// announce queues deliveries for the pages that have become searchable since its last call. The cursor moves in the same
+// transaction, so each page is queued once.
 func (h *Hub) announce(ctx context.Context) error {
 	for ctx.Err() == nil {
 		batch, err := h.unannounced()
@@ -74,18 +75,18 @@ func (h *Hub) announce(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = h.queueNews(ctx, ready, false, func(tx *store.Tx) error {
-			for _, news := range held {
+		err = h.queueArrivals(ctx, ready, false, func(tx *store.Tx) error {
+			for _, arrival := range held {
 				tx.OnCommit(h.pageVisited.Notify) // its visit may have come meanwhile
-				if err := heldNews.Put(tx, news.URL, news); err != nil {
+				if err := heldArrivals.Put(tx, arrival.URL, arrival); err != nil {
 					return err
 				}
 			}
-			for _, news := range batch {
-				if news.Number <= keptNews {
+			for _, arrival := range batch {
+				if arrival.Number <= keptArrivals {
 					continue
 				}
-				if err := tx.ForgetArrival(news.Number - keptNews); err != nil {
+				if err := tx.ForgetArrival(arrival.Number - keptArrivals); err != nil {
 					return err
 				}
 			}
@@ -98,11 +99,11 @@ func (h *Hub) announce(ctx context.Context) error {
 	return nil
 }
 
-// announceHeld queues the held news whose pages have been visited, and gives up what has waited as long as a delivery may.
+// announceHeld queues the held arrivals whose pages have been visited, and drops those that are older than outbox.MaxAge.
 func (h *Hub) announceHeld(ctx context.Context) error {
 	var all []store.Arrival
 	err := h.store.View(func(tx *store.Tx) (err error) {
-		all, err = heldNews.All(tx, "")
+		all, err = heldArrivals.All(tx, "")
 		return err
 	})
 	if err != nil {
@@ -110,13 +111,13 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 	}
 	slices.SortFunc(all, func(a, b store.Arrival) int { return cmp.Compare(a.Number, b.Number) })
 	ready, held, err := h.splitUnconfirmed(all)
-	stale := slices.DeleteFunc(held, func(news store.Arrival) bool { return time.Since(news.Searchable) < outbox.MaxAge })
+	stale := slices.DeleteFunc(held, func(arrival store.Arrival) bool { return time.Since(arrival.Searchable) < outbox.MaxAge })
 	if err != nil || len(ready)+len(stale) == 0 {
 		return err
 	}
-	return h.queueNews(ctx, ready, true, func(tx *store.Tx) error {
-		for _, news := range slices.Concat(ready, stale) {
-			if err := heldNews.Delete(tx, news.URL); err != nil {
+	return h.queueArrivals(ctx, ready, true, func(tx *store.Tx) error {
+		for _, arrival := range slices.Concat(ready, stale) {
+			if err := heldArrivals.Delete(tx, arrival.URL); err != nil {
 				return err
 			}
 		}
@@ -125,26 +126,27 @@ func (h *Hub) announceHeld(ctx context.Context) error {
 }
 
 func (h *Hub) splitUnconfirmed(all []store.Arrival) (ready, held []store.Arrival, err error) {
-	for _, news := range all {
-		switch unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(news.URL); {
+	for _, arrival := range all {
+		switch unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(arrival.URL); {
 		case err != nil:
 			return nil, nil, err
 		case unconfirmed:
-			held = append(held, news)
+			held = append(held, arrival)
 		default:
-			ready = append(ready, news)
+			ready = append(ready, arrival)
 		}
 	}
 	return ready, held, nil
 }
 
-// queueNews queues news for those who have not had a copy of the page. It commits that together with the caller's own changes.
-func (h *Hub) queueNews(ctx context.Context, batch []store.Arrival, late bool, also func(*store.Tx) error) error {
+// queuePendingEntries queues each new page for the subscribers that have not been sent a duplicate of it. The function also runs in the
+// same transaction.
+func (h *Hub) queueArrivals(ctx context.Context, batch []store.Arrival, late bool, also func(*store.Tx) error) error {
 	h.announcing.Lock()
 	defer h.announcing.Unlock()
 	urls := make([]string, len(batch))
-	for i, news := range batch {
-		urls[i] = news.URL
+	for i, arrival := range batch {
+		urls[i] = arrival.URL
 	}
 	originals, err := h.originals(ctx, urls, late)
 	if err != nil {
@@ -163,9 +165,9 @@ func (h *Hub) queueNews(ctx context.Context, batch []store.Arrival, late bool, a
 	}
 	return h.store.Update(func(tx *store.Tx) error {
 		for _, url := range urls {
-			post, err := postOf(tx, store.Listing{URL: url}, originals[url])
-			if err == nil && post.ID != url {
-				err = tx.NoteCopy(url, post.ID)
+			identity, err := identityOf(tx, store.Listing{URL: url}, originals[url])
+			if err == nil && identity.ID != url {
+				err = tx.NoteCopy(url, identity.ID)
 			}
 			if err != nil {
 				return err
@@ -178,15 +180,15 @@ func (h *Hub) queueNews(ctx context.Context, batch []store.Arrival, late bool, a
 	})
 }
 
-// recipients returns who is to hear of a page. A copy goes only to the trackers that match none of its originals.
-func (h *Hub) recipients(news store.Arrival, originals []store.Listing) (ids []string, err error) {
-	s, err := h.shown(news.URL)
-	if moved := s.post.ID != news.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
+// recipients returns the subscriptions that get a new page. A duplicate goes only to the trackers that match none of its originals.
+func (h *Hub) recipients(arrival store.Arrival, originals []store.Listing) (ids []string, err error) {
+	s, err := h.shown(arrival.URL)
+	if moved := s.identity.ID != arrival.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
 		return nil, err
 	}
-	ids = h.subs.matching(s.page, news.Searchable)
+	ids = h.subs.matching(s.page, arrival.Searchable)
 	if len(originals) == 0 {
-		return append(ids, h.subs.subscribersOf(subject{Kind: allPages}, news.Searchable)...), nil
+		return append(ids, h.subs.subscribersOf(subject{Kind: allPages}, arrival.Searchable)...), nil
 	}
 	for _, original := range originals {
 		s, err := h.shown(original.URL)
@@ -194,7 +196,7 @@ func (h *Hub) recipients(news store.Arrival, originals []store.Listing) (ids []s
 			return nil, err
 		}
 		if s.page.URL != "" {
-			told := h.subs.matching(s.page, news.Searchable)
+			told := h.subs.matching(s.page, arrival.Searchable)
 			ids = slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(told, id) })
 		}
 	}
@@ -204,11 +206,11 @@ func (h *Hub) recipients(news store.Arrival, originals []store.Listing) (ids []s
 func (h *Hub) unannounced() (batch []store.Arrival, err error) {
 	err = h.store.View(func(tx *store.Tx) error {
 		done, _, err := cursors.Get(tx, "news")
-		for more := true; more && err == nil && len(batch) < newsBatch; {
-			var news store.Arrival
+		for more := true; more && err == nil && len(batch) < arrivalBatch; {
+			var arrival store.Arrival
 			done++
-			if news, more, err = tx.Arrival(done); more {
-				batch = append(batch, news)
+			if arrival, more, err = tx.Arrival(done); more {
+				batch = append(batch, arrival)
 			}
 		}
 		return err
@@ -216,8 +218,8 @@ func (h *Hub) unannounced() (batch []store.Arrival, err error) {
 	return batch, err
 }
 
-// watchDocuments announces each of our other feeds that differs from when it was last looked at.
-func (h *Hub) watchDocuments(ctx context.Context) error {
+// announceChangedFeeds queues a delivery of each feed in Options.Documents whose content has changed since the last call.
+func (h *Hub) announceChangedFeeds(ctx context.Context) error {
 	for route, read := range h.opts.Documents {
 		s := subject{document, route}
 		followers := h.subs.subscribersOf(s, time.Now())

@@ -83,28 +83,28 @@ func readGroup(tx *store.Tx, urls []string, unconfirmed map[string]bool) (member
 	return members, nil
 }
 
-// postOf returns the post that a page is, given its originals.
-func postOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.FeedIdentity, error) {
-	post, err := tx.FeedIdentity(l)
+// identityOf returns a page's identity in feeds. A duplicate takes the ID of the earliest of its originals.
+func identityOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.FeedIdentity, error) {
+	identity, err := tx.FeedIdentity(l)
 	if err != nil {
-		return post, err
+		return identity, err
 	}
 	if l.Reused { // it is no longer the page that was a copy
-		post.ID = l.URL
+		identity.ID = l.URL
 	}
-	if post.ID == l.URL && len(originals) > 0 {
+	if identity.ID == l.URL && len(originals) > 0 {
 		first, err := tx.FeedIdentity(originals[0])
 		if err != nil {
-			return post, err
+			return identity, err
 		}
-		post.ID = first.ID
+		identity.ID = first.ID
 	}
-	if post.ID == l.URL {
-		return post, nil
+	if identity.ID == l.URL {
+		return identity, nil
 	}
-	_, ordered, err := tx.OrderFor(post.ID)
-	if ordered { // no feed may go on naming that address
-		post.ID = l.URL
+	_, ordered, err := tx.OrderFor(identity.ID)
+	if ordered { // a removed URL must not appear even as an ID
+		identity.ID = l.URL
 	}
-	return post, err
+	return identity, err
 }

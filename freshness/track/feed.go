@@ -34,14 +34,14 @@ type Feed struct {
 // selection is a feed's items, as far as they are known without reading a page.
 type selection struct {
 	syndicate.Feed
-	// revisions tell an item from an earlier copy of it.
+	// revisions are the items' page revisions, so that an edit changes the ETag.
 	revisions []uint64
 	// complete, if set, fills in the items' texts.
 	complete func([]syndicate.Item) ([]syndicate.Item, error)
 }
 
-// Feed returns the tracker of a query or, for the empty query, the feed of all new pages.
-// Before, if it is not 0, asks for the older items that a link in the feed names by it.
+// Feed returns the tracker of a query or, for the empty query, the feed of all new pages. Before, unless 0, is the paging cursor
+// from the feed's link to its older items.
 func (h *Hub) Feed(ctx context.Context, query, format string, before uint64) (Feed, error) {
 	f, err := parseFormat(format)
 	if err != nil {
@@ -128,7 +128,7 @@ func (h *Hub) selectItems(ctx context.Context, t topic, before uint64) (e select
 	}
 	switch t.Kind {
 	case allPages:
-		err = h.selectNews(ctx, &e, t, before)
+		err = h.selectArrivals(ctx, &e, t, before)
 	case tracker:
 		err = h.selectHits(ctx, &e, t, before)
 	default:
@@ -142,7 +142,7 @@ func (h *Hub) older(t topic, mark uint64) string {
 	return h.root + t.route(url.Values{"older": {strconv.FormatUint(mark, 10)}})
 }
 
-// selectHits takes the pages that a search finds now. Of a post's copies it takes the earliest that matches.
+// selectHits takes the pages that a search finds now. Of a group of duplicates it takes the earliest that matches.
 func (h *Hub) selectHits(ctx context.Context, e *selection, t topic, skipped uint64) error {
 	if skipped > trackerDepth-feedLength {
 		return refuse(http.StatusBadRequest, "A tracker reaches back %d pages.", trackerDepth)
@@ -195,7 +195,7 @@ func (h *Hub) addHit(e *selection, hit Hit, originals []store.Listing, query str
 	return h.addItem(e, syndicate.Item{URL: hit.URL, Title: hit.Title, Published: hit.Published, Updated: hit.Searchable}, originals)
 }
 
-// addItem gives an item its post's id and date, unless its page's directives are not known yet.
+// addItem adds an item with the ID and date of its FeedIdentity. It skips a page whose directives are not known yet.
 func (h *Hub) addItem(e *selection, item syndicate.Item, originals []store.Listing) error {
 	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(item.URL); unconfirmed || err != nil {
 		return err
@@ -206,16 +206,16 @@ func (h *Hub) addItem(e *selection, item syndicate.Item, originals []store.Listi
 			return err
 		}
 		l.URL = item.URL
-		post, err := postOf(tx, l, originals)
-		// The hit has the time at which its build began. The store has the time of the switch, which is the right one.
-		item.ID, item.Source, item.Updated = post.ID, l.Feed, cmp.Or(post.Searchable, item.Updated)
+		identity, err := identityOf(tx, l, originals)
+		// The hit's time is when its build began. The store has the time at which the version went live, which is the right one.
+		item.ID, item.Source, item.Updated = identity.ID, l.Feed, cmp.Or(identity.Searchable, item.Updated)
 		e.Items, e.revisions = append(e.Items, item), append(e.revisions, l.Released)
 		return err
 	})
 }
 
-// selectNews takes the latest news.
-func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint64) error {
+// selectArrivals takes the pages that most recently became searchable.
+func (h *Hub) selectArrivals(ctx context.Context, e *selection, t topic, before uint64) error {
 	e.complete = h.reread
 	var number, announced uint64
 	err := h.store.View(func(tx *store.Tx) (err error) {
@@ -231,14 +231,14 @@ func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint
 	if before > 0 {
 		number = min(number, before-1)
 	}
-	// Announced news has already been checked for copies. For the rest, the index has to be asked.
+	// Announced arrivals have already been checked for duplicates. For the rest, the index has to be asked.
 	var unannounced []string
 	for ; number > 0; number-- {
-		news, l, err := h.readNews(number)
+		arrival, l, err := h.readArrival(number)
 		if err != nil {
 			return err
 		}
-		if news.URL == "" {
+		if arrival.URL == "" {
 			break
 		}
 		if len(e.Items) == feedLength {
@@ -248,7 +248,7 @@ func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint
 		if l.URL == "" {
 			continue
 		}
-		e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: news.Searchable}), append(e.revisions, l.Revision)
+		e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: arrival.Searchable}), append(e.revisions, l.Revision)
 		if number > announced {
 			unannounced = append(unannounced, l.URL)
 		}
@@ -258,34 +258,35 @@ func (h *Hub) selectNews(ctx context.Context, e *selection, t topic, before uint
 	return err
 }
 
-// readNews returns some news, with no URL if it is forgotten, and where its page is now if the feed of all new pages lists it.
-func (h *Hub) readNews(number uint64) (news store.Arrival, l store.Listing, err error) {
+// readArrival returns an arrival, with no URL if it has been forgotten. If the feed of all new pages lists its page, it also returns
+// that page's current listing.
+func (h *Hub) readArrival(number uint64) (arrival store.Arrival, l store.Listing, err error) {
 	err = h.store.View(func(tx *store.Tx) (err error) {
-		if news, _, err = tx.Arrival(number); err != nil || news.URL == "" || heldNews.Has(tx, news.URL) {
+		if arrival, _, err = tx.Arrival(number); err != nil || arrival.URL == "" || heldArrivals.Has(tx, arrival.URL) {
 			return err
 		}
-		l, err = firstAppearance(tx, news.URL)
+		l, err = firstAppearance(tx, arrival.URL)
 		return err
 	})
 	if err != nil || l.URL == "" {
-		return news, store.Listing{}, err
+		return arrival, store.Listing{}, err
 	}
-	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(news.URL); unconfirmed || err != nil {
-		return news, store.Listing{}, err
+	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(arrival.URL); unconfirmed || err != nil {
+		return arrival, store.Listing{}, err
 	}
-	return news, l, nil
+	return arrival, l, nil
 }
 
-// firstAppearance returns where the page that was at url is now, unless it is out or is a copy of an earlier post.
+// firstAppearance returns the current listing of the page that was at url, unless it is removed or duplicates an earlier page.
 func firstAppearance(tx *store.Tx, url string) (store.Listing, error) {
-	if post, err := tx.FeedIdentity(store.Listing{URL: url}); err != nil || post.ID != url {
+	if identity, err := tx.FeedIdentity(store.Listing{URL: url}); err != nil || identity.ID != url {
 		return store.Listing{}, err
 	}
 	l, err := tx.Current(url)
 	if err != nil || l.Out() != "" {
 		return store.Listing{}, err
 	}
-	if post, err := tx.FeedIdentity(l); err != nil || post.ID != url { // a deleted page may lead to some older one
+	if identity, err := tx.FeedIdentity(l); err != nil || identity.ID != url { // a deleted page may lead to some older one
 		return store.Listing{}, err
 	}
 	return l, nil

@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	// A site gets at most maxUnconfirmed verification requests in a window that it has not confirmed.
+	// A site gets at most maxUnconfirmed verification requests in one window without confirming them.
 	maxUnconfirmed = 20
 	window         = time.Minute
 	// Many names may lead to one server, so verifications are limited for all sites together too.
 	verificationRate, verificationBurst = 10, 200
-	// Each visitor may have ownUnconfirmed more in a window, so that strangers who spend those two limits lock nobody out.
-	// ownRate bounds all such verifications together, and takes thousands of networks to reach.
-	ownUnconfirmed    = 5
-	ownRate, ownBurst = 200, 1000
+	// Each visitor may have visitorUnconfirmed more in a window, so that strangers who exhaust the two limits above lock nobody out.
+	// allVisitorsRate bounds these extra verifications in total; only thousands of networks together could reach it.
+	visitorUnconfirmed                = 5
+	allVisitorsRate, allVisitorsBurst = 200, 1000
 	// Deliveries to one server, in a second, however many subscriptions it has.
 	deliveryRate, deliveryBurst = 20, 100
 	// Anyone may ping for a feed, so pings must not keep us fetching it at every turn that its host allows.
@@ -35,8 +35,8 @@ const (
 
 // limits keep the hub from being used to flood anyone. They live in memory only.
 type limits struct {
-	shared, own *rate.Limiter
-	pings       allowance.Limiter
+	shared, allVisitors *rate.Limiter
+	pings               allowance.Limiter
 
 	mu          sync.Mutex
 	unconfirmed map[string][]verification // by account, and by visitor
@@ -53,14 +53,14 @@ type verification struct {
 func newLimits() *limits {
 	return &limits{
 		shared:      rate.NewLimiter(verificationRate, verificationBurst),
-		own:         rate.NewLimiter(ownRate, ownBurst),
+		allVisitors: rate.NewLimiter(allVisitorsRate, allVisitorsBurst),
 		pings:       allowance.Limiter{Every: pingEvery, Burst: pingBurst},
 		unconfirmed: map[string][]verification{}, open: map[string]verification{},
 		deliveries: map[string]*rate.Limiter{},
 	}
 }
 
-// admit counts a verification against an account and a visitor until it is confirmed.
+// admit counts a verification against an account (the callback's site, or a subscription) and a visitor until it is confirmed.
 func (l *limits) admit(nonce, account, visitor string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -68,7 +68,7 @@ func (l *limits) admit(nonce, account, visitor string) error {
 	l.expire(account, v.at)
 	l.expire(visitor, v.at)
 	open := l.unconfirmed[account]
-	if (len(l.unconfirmed[visitor]) < ownUnconfirmed && l.own.Allow()) || (len(open) < maxUnconfirmed && l.shared.Allow()) {
+	if (len(l.unconfirmed[visitor]) < visitorUnconfirmed && l.allVisitors.Allow()) || (len(open) < maxUnconfirmed && l.shared.Allow()) {
 		l.unconfirmed[account], l.unconfirmed[visitor], l.open[nonce] = append(open, v), append(l.unconfirmed[visitor], v), v
 		return nil
 	}

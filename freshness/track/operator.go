@@ -37,13 +37,13 @@ func (h *Hub) Subscribers() ([]Subscriber, error) {
 	list := []Subscriber{}
 	err = h.store.View(func(tx *store.Tx) error {
 		for _, sub := range all {
-			lane, err := outbox.QueueOf(tx, sub.ID)
+			queue, err := outbox.QueueOf(tx, sub.ID)
 			if err != nil {
 				return err
 			}
 			s := Subscriber{
 				ID: sub.ID, Webhook: sub.Webhook, Topic: cmp.Or(sub.Self, h.root+sub.Topic.route(nil)), Callback: weburl.Origin(normal(sub.Callback)),
-				Since: sub.Since, Expires: nullable.IfZero(sub.Expires), Waiting: lane.Waiting, Failures: lane.Failures,
+				Since: sub.Since, Expires: nullable.IfZero(sub.Expires), Waiting: queue.Waiting, Failures: queue.Failures,
 			}
 			if sub.Topic.Kind == tracker {
 				s.Query = &sub.Topic.Name

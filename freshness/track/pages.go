@@ -16,9 +16,9 @@ const summaryLength = 300
 
 // shownPage is a page as a feed may show it. The page has no URL if it may not be shown.
 type shownPage struct {
-	page    page.Page
-	listing store.Listing
-	post    store.FeedIdentity
+	page     page.Page
+	listing  store.Listing
+	identity store.FeedIdentity
 }
 
 // shown returns the page that is at a URL or has moved from there, unless it has been removed or may not be shown.
@@ -33,7 +33,7 @@ func (h *Hub) shown(url string) (s shownPage, err error) {
 			return err
 		}
 		s.page, s.listing = p, l
-		s.post, err = postOf(tx, l, nil)
+		s.identity, err = identityOf(tx, l, nil)
 		return err
 	})
 	return s, err
@@ -41,8 +41,8 @@ func (h *Hub) shown(url string) (s shownPage, err error) {
 
 func (s shownPage) item() syndicate.Item {
 	return syndicate.Item{
-		ID: s.post.ID, URL: s.listing.URL, Title: s.page.Title, Summary: summary(s.page.Content),
-		Source: s.listing.Feed, Published: s.page.Published, Updated: s.post.Searchable,
+		ID: s.identity.ID, URL: s.listing.URL, Title: s.page.Title, Summary: summary(s.page.Content),
+		Source: s.listing.Feed, Published: s.page.Published, Updated: s.identity.Searchable,
 	}
 }
 
@@ -60,7 +60,7 @@ func (h *Hub) readPages(urls []string) (items []syndicate.Item, err error) {
 	return h.withPublicSources(distinct(items)), nil
 }
 
-// distinct keeps the first item of each post.
+// distinct keeps the first item with each ID.
 func distinct(items []syndicate.Item) []syndicate.Item {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(items, func(item syndicate.Item) bool {

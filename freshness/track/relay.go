@@ -47,28 +47,28 @@ type entry struct {
 	// Held says that it waits for its page to be fetched, and Copy that it has turned out to repeat an earlier entry.
 	Held bool `json:"held,omitempty"`
 	Copy bool `json:"copy,omitempty"`
-	// Digest is that of its content, and Polled that of what the last poll showed, which a push may have overtaken.
+	// Digest is the hash of its content. Polled is the hash of what the last poll showed, which a push may have overtaken.
 	Digest uint64 `json:"digest,omitempty"`
 	Polled uint64 `json:"polled,omitempty"`
 	// Names are its keys in entryNames.
 	Names []string `json:"names,omitempty"`
 }
 
-// arrival is an entry, or an edit of one, that has not been passed on yet.
-type arrival struct {
+// pendingEntry is an entry, or an edit of one, that has not been passed on yet.
+type pendingEntry struct {
 	Source string    `json:"source"`
 	At     time.Time `json:"at"`
-	// Backlog enters our copy of the feed, but is pushed to nobody.
+	// Backlog marks an entry that enters our copy of the feed, but is pushed to nobody.
 	Backlog bool `json:"backlog,omitempty"`
 }
 
 var (
 	relayedFeeds = store.NewTable[relayedFeed]("track.origins")
 	entries      = store.NewTable[entry]("track.entries")
-	// entryNames leads from an id, a URL or a hash of a page's text to the key of the latest entry that has it.
-	entryNames = store.NewTable[string]("track.names")
-	seenURLs   = store.NewTable[bool]("track.seen")
-	arrivals   = store.NewTable[arrival]("track.arrivals") // by the entry's key
+	// entryNames is an index from an entry's id, URL or text hash to the key of the latest entry that has it.
+	entryNames     = store.NewTable[string]("track.names")
+	seenURLs       = store.NewTable[bool]("track.seen")
+	pendingEntries = store.NewTable[pendingEntry]("track.arrivals") // by the entry's key
 )
 
 func relayPrefix(source string) string { return fmt.Sprintf("%.12x ", sha256.Sum256([]byte(source))) }
@@ -80,7 +80,7 @@ func entryKey(source string, number uint64) string {
 func idName(source, id string) string   { return relayPrefix(source) + "id " + id }
 func urlName(source, url string) string { return relayPrefix(source) + "url " + url }
 
-// named returns the entry that a name leads to, with no key if there is none.
+// named looks up a name in entryNames. The key is empty if there is no such entry.
 func named(tx *store.Tx, name string) (key string, e entry, err error) {
 	key, ok, err := entryNames.Get(tx, name)
 	if !ok {
@@ -92,7 +92,7 @@ func named(tx *store.Tx, name string) (key string, e entry, err error) {
 	return key, e, nil
 }
 
-// save stores an entry, and has some more names lead to it.
+// save stores an entry, and indexes it under the given names as well.
 func (e entry) save(tx *store.Tx, key string, names ...string) error {
 	for _, name := range names {
 		if !slices.Contains(e.Names, name) {
@@ -105,7 +105,7 @@ func (e entry) save(tx *store.Tx, key string, names ...string) error {
 	return entries.Put(tx, key, e)
 }
 
-// intake takes one document of a relayed feed.
+// intake is the state of merging one document into our copy of a relayed feed.
 type intake struct {
 	tx *store.Tx
 	crawl.FeedDocument
@@ -191,10 +191,11 @@ func (in *intake) take(e crawl.FeedEntry, backlog bool) error {
 	if err := fresh.save(in.tx, key, idName(in.Source, fresh.ID), urlName(in.Source, e.URL)); err != nil {
 		return err
 	}
-	return arrivals.Put(in.tx, key, arrival{in.Source, in.now, !e.New})
+	return pendingEntries.Put(in.tx, key, pendingEntry{in.Source, in.now, !e.New})
 }
 
-// moved tells an entry with a new link from another post with the same id, which some generators give to all.
+// moved reports whether an entry with a known id and a new link has moved. It could be another post: some generators give all the
+// same id.
 func (in *intake) moved(old, fresh entry) bool {
 	return !in.listed[old.URL] && (!in.Pushed || old.Title == fresh.Title)
 }
@@ -216,7 +217,7 @@ func entryOf(e crawl.FeedEntry) entry {
 	return entry{Item: item, Digest: xxhash.Sum64String(fmt.Sprintln(item.URL, item.Title, item.Summary, item.HTML, item.Enclosures))}
 }
 
-// edit gives a known entry the content that the document has for it, and passes that on if it is news.
+// edit gives a known entry the content that the document has for it, and passes that on if it has changed.
 func (in *intake) edit(key string, e, fresh entry) error {
 	// A hub may push less of an entry than its feed has, and a cache may serve the feed as it was before a push.
 	stale := fresh.Digest == e.Polled
@@ -233,7 +234,7 @@ func (in *intake) edit(key string, e, fresh entry) error {
 	// An entry from the first release has no digest to tell an edit by.
 	if e.Digest != 0 && e.Digest != fresh.Digest && !e.Held {
 		e.Edited = in.now
-		if err := arrivals.Put(in.tx, key, arrival{Source: in.Source, At: in.now}); err != nil {
+		if err := pendingEntries.Put(in.tx, key, pendingEntry{Source: in.Source, At: in.now}); err != nil {
 			return err
 		}
 	}
@@ -261,7 +262,8 @@ func (o *relayedFeed) nameEntries(tx *store.Tx, source string) error {
 	return nil
 }
 
-// describe keeps the feed's own Content-Type, as WebSub asks, where that is true of the UTF-8 that we write.
+// describe copies a feed's metadata from a document. It keeps the feed's own Content-Type, as WebSub asks, unless that would
+// mislabel the UTF-8 that we write.
 func (o *relayedFeed) describe(r crawl.FeedDocument) {
 	o.URL, o.Home, o.Title = r.URL, r.Home, cmp.Or(r.Title, o.Title)
 	o.Format = cmp.Or(map[crawl.FeedFormat]syndicate.Format{crawl.RSS: syndicate.RSS, crawl.JSONFeed: syndicate.JSON}[r.Format], syndicate.Atom)
@@ -276,7 +278,7 @@ func (o *relayedFeed) describe(r crawl.FeedDocument) {
 	}
 }
 
-// trim forgets the oldest entries for as long as stale says so, given each and the number that are left.
+// trim deletes the oldest entry for as long as stale reports true for it. Count is how many entries are left.
 func (o *relayedFeed) trim(tx *store.Tx, source string, stale func(e entry, count uint64) bool) error {
 	for ; o.First < o.Next; o.First++ {
 		key := entryKey(source, o.First)
@@ -296,7 +298,7 @@ func (o *relayedFeed) trim(tx *store.Tx, source string, stale func(e entry, coun
 		if err := entries.Delete(tx, key); err != nil {
 			return err
 		}
-		if err := arrivals.Delete(tx, key); err != nil {
+		if err := pendingEntries.Delete(tx, key); err != nil {
 			return err
 		}
 		if err := seenURLs.Delete(tx, relayPrefix(source)+e.URL); err != nil {

@@ -15,9 +15,9 @@ import (
 	"freshet/internal/weburl"
 )
 
-// queueArrivals queues the entries and edits that have arrived, each once its page has been fetched.
-func (h *Hub) queueArrivals(context.Context) error {
-	keys, arrived, err := h.readyArrivals()
+// queuePendingEntries queues the new entries and edits of relayed feeds, each once its page has been fetched.
+func (h *Hub) queuePendingEntries(context.Context) error {
+	keys, arrived, err := h.readyEntries()
 	if err != nil || len(keys) == 0 {
 		return err
 	}
@@ -33,7 +33,7 @@ func (h *Hub) queueArrivals(context.Context) error {
 	return h.store.Update(func(tx *store.Tx) error {
 		p := outgoing{}
 		for i, key := range keys {
-			shown, err := h.admitArrival(tx, key, arrived[i])
+			shown, err := h.admitEntry(tx, key, arrived[i])
 			if err != nil {
 				return err
 			}
@@ -53,11 +53,11 @@ func (h *Hub) queueArrivals(context.Context) error {
 	})
 }
 
-// readyArrivals leaves out those whose pages are still to be fetched, unless they have waited as long as a delivery may.
-func (h *Hub) readyArrivals() (keys []string, arrived []arrival, err error) {
-	waiting := map[string]arrival{}
+// readyEntries returns the pending entries whose pages have been fetched, or that are older than outbox.MaxAge.
+func (h *Hub) readyEntries() (keys []string, arrived []pendingEntry, err error) {
+	waiting := map[string]pendingEntry{}
 	err = h.store.View(func(tx *store.Tx) error {
-		return arrivals.Scan(tx, "", func(key string, a arrival) bool {
+		return pendingEntries.Scan(tx, "", func(key string, a pendingEntry) bool {
 			waiting[key] = a
 			return true
 		})
@@ -86,7 +86,7 @@ func (h *Hub) loadEntry(key string) (entry, crawl.Clearance, error) {
 	return h.withClearance(e)
 }
 
-// readEntry is loadEntry within a transaction that writes. Only within such a one is it safe for the crawler to open its own.
+// readEntry is loadEntry within a write transaction. The crawler opens a read transaction, which must not nest in another read.
 func (h *Hub) readEntry(tx *store.Tx, key string) (entry, crawl.Clearance, error) {
 	e, _, err := entries.Get(tx, key)
 	if err != nil {
@@ -95,7 +95,7 @@ func (h *Hub) readEntry(tx *store.Tx, key string) (entry, crawl.Clearance, error
 	return h.withClearance(e)
 }
 
-// withClearance refuses an entry that has been forgotten.
+// withClearance returns an entry with what its page allows. A deleted entry is Refused.
 func (h *Hub) withClearance(e entry) (entry, crawl.Clearance, error) {
 	if e.URL == "" {
 		return e, crawl.Clearance{Permission: crawl.Refused}, nil
@@ -104,13 +104,13 @@ func (h *Hub) withClearance(e entry) (entry, crawl.Clearance, error) {
 	return e, c, err
 }
 
-// admitArrival takes an entry off the arrivals, and reports whether our copy of the feed shows it.
-func (h *Hub) admitArrival(tx *store.Tx, key string, a arrival) (shown bool, err error) {
+// admitEntry ends an entry's pending state, and reports whether our copy of the feed shows it.
+func (h *Hub) admitEntry(tx *store.Tx, key string, a pendingEntry) (shown bool, err error) {
 	e, c, err := h.readEntry(tx, key)
 	if err != nil {
 		return false, err
 	}
-	if err := arrivals.Delete(tx, key); err != nil || e.URL == "" {
+	if err := pendingEntries.Delete(tx, key); err != nil || e.URL == "" {
 		return false, err
 	}
 	var names []string
@@ -144,7 +144,7 @@ func (h *Hub) repeats(tx *store.Tx, e entry, c crawl.Clearance, names []string) 
 		if err != nil {
 			return false, err
 		}
-		// Different posts may all lead to one page, such as their show's.
+		// Different episodes may all link to one page, such as their podcast's front page.
 		if its.Permission == crawl.Granted && (its.URL != c.URL || earlier.Title == e.Title) && h.opts.Duplicates.Same(its.Content, c.Content) {
 			return true, nil
 		}

@@ -83,7 +83,7 @@ func (h *Hub) takeRequest(ctx context.Context, visitor netip.Addr, form url.Valu
 			return refuse(http.StatusForbidden, "hub.callback is a private address. The hub's operator can allow its network with hub.allow_networks.")
 		}
 	}
-	// A subscriber has an account of its own, so that forged requests for its site cannot stop it renewing.
+	// An existing subscription is counted by itself, so that forged requests for its site cannot stop it renewing.
 	account := siteOf(in.Callback)
 	if old.ID != "" {
 		account = in.Key

@@ -110,10 +110,10 @@ func (h *Hub) buildPayload(ctx context.Context, sub subscription, m outbox.Messa
 }
 
 // feedWith returns a feed of the new items. Where WebSub wants all of a topic's content, it returns that, and any new item that it lacks.
-func (h *Hub) feedWith(ctx context.Context, t topic, news []syndicate.Item) (syndicate.Feed, error) {
+func (h *Hub) feedWith(ctx context.Context, t topic, newItems []syndicate.Item) (syndicate.Feed, error) {
 	if t.Format.Partial() {
 		feed, err := h.emptyFeed(t)
-		feed.Items = news
+		feed.Items = newItems
 		return feed, err
 	}
 	e, err := h.selectItems(ctx, t, 0)
@@ -121,7 +121,7 @@ func (h *Hub) feedWith(ctx context.Context, t topic, news []syndicate.Item) (syn
 		return syndicate.Feed{}, err
 	}
 	feed, err := e.read()
-	for _, item := range news {
+	for _, item := range newItems {
 		if !slices.ContainsFunc(feed.Items, func(other syndicate.Item) bool { return other.ID == item.ID }) {
 			feed.Items = append(feed.Items, item)
 		}

@@ -45,7 +45,7 @@ type subscriptionIndex struct {
 	store   *store.Store
 	matcher Matcher
 	outbox  *outbox.Outbox
-	// load reads the table, once. The methods that may be the first to be called do so.
+	// load reads the table, once. Each method that may be the first to run calls it.
 	load func() error
 
 	mu        sync.RWMutex

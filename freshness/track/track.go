@@ -77,7 +77,7 @@ type Hub struct {
 	outsideHubs []string
 	// Each signal wakes one of Run's loops.
 	requestStored, documentSubscribed, entriesArrived, pageVisited notify.Signal
-	// announcing lets one batch of news at a time be checked for copies.
+	// announcing lets one batch of arrivals at a time be checked for duplicates.
 	announcing sync.Mutex
 }
 
@@ -100,7 +100,7 @@ func New(o Options) *Hub {
 	return h
 }
 
-// Run verifies requests, announces news and delivers it, until ctx ends.
+// Run verifies requests, and announces and delivers new pages, until ctx ends.
 func (h *Hub) Run(ctx context.Context) error {
 	if err := h.subs.load(); err != nil {
 		return err
@@ -110,19 +110,21 @@ func (h *Hub) Run(ctx context.Context) error {
 	loops.Go(func() error { return h.verifyRequests(ctx) })
 	loops.Go(func() error { return repeat(ctx, "announce new pages", h.store.Arrived(), h.announce) })
 	loops.Go(func() error { return repeat(ctx, "announce confirmed pages", h.pageVisited, h.announceHeld) })
-	loops.Go(func() error { return repeat(ctx, "relay new entries", h.entriesArrived, h.queueArrivals) })
+	loops.Go(func() error { return repeat(ctx, "relay new entries", h.entriesArrived, h.queuePendingEntries) })
 	loops.Go(func() error { return repeat(ctx, "end lapsed subscriptions", nil, h.sweep) })
-	loops.Go(func() error { return repeat(ctx, "announce changed feeds", h.documentSubscribed, h.watchDocuments) })
+	loops.Go(func() error {
+		return repeat(ctx, "announce changed feeds", h.documentSubscribed, h.announceChangedFeeds)
+	})
 	return loops.Wait()
 }
 
-// Visited is the crawler's Options.Visited. What waited for a page's directives may now go on.
+// Visited is the crawler's Options.Visited. It wakes the loops that wait for a page's directives.
 func (h *Hub) Visited() {
 	h.entriesArrived.Notify()
 	h.pageVisited.Notify()
 }
 
-// repeat does a job now, at each signal, and once a minute, which is also how a failed one is made up.
+// repeat runs a job now, at each signal, and once a minute, which also retries a job that failed.
 func repeat(ctx context.Context, what string, wake <-chan struct{}, job func(context.Context) error) error {
 	for tick := time.Tick(time.Minute); ; {
 		if err := job(ctx); err != nil && ctx.Err() == nil {

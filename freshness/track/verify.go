@@ -122,7 +122,8 @@ func (h *Hub) call(ctx context.Context, sub subscription, r outbound.Request) (o
 	return h.client.Do(ctx, r)
 }
 
-// mayBePrivate reports whether the server of an address that the operator gave may be private: it is a literal one, or a source's.
+// mayBePrivate reports whether a URL that the operator gave may lead to a private address: its host is a local name or address, or a
+// private source's.
 func (h *Hub) mayBePrivate(address string) bool {
 	return guard.Local(hostname(address)) || h.opts.Crawler.Origins.MayBePrivate(normal(address))
 }

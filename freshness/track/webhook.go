@@ -65,7 +65,7 @@ func chatText(query string, items []syndicate.Item) string {
 	return strings.Join(lines, "\n")
 }
 
-// Webhook is a tracker for the operator. The empty query stands for all new pages, and the empty secret for one of our making.
+// Webhook is a tracker for the operator. An empty Query means all new pages. If Secret is empty, a random one is made.
 type Webhook struct {
 	Query, URL, Secret string
 }

@@ -10,17 +10,17 @@ import (
 )
 
 const (
-	// wantedLease is the default that the specification suggests. One above maxLease is renewed as if it were that.
+	// wantedLease is the default that the specification suggests. A lease longer than maxLease is treated as maxLease.
 	wantedLease = 10 * 24 * time.Hour
 	maxLease    = 30 * 24 * time.Hour
 	// An older hub may name no lease.
 	unnamedLease = 24 * time.Hour
 	// answerWithin is how long a hub has to verify a request.
 	answerWithin = time.Hour
-	// A request that came to nothing is repeated after firstRetry, and then ever more seldom.
+	// A failed request is repeated after firstRetry, and then at growing intervals up to lastRetry.
 	firstRetry = 15 * time.Second
 	lastRetry  = 6 * time.Hour
-	// maxLeases bounds those of one topic, however short a hub makes them.
+	// maxLeases bounds the leases of one topic, however short a hub makes them.
 	maxLeases = 8
 )
 
@@ -43,7 +43,8 @@ type subscription struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// lease is one request to a hub. Each has a callback and a secret of its own, so a renewal leaves the old ones good until they end.
+// lease is one request to a hub. Each has its own callback and secret, so after a renewal the old leases stay valid until they
+// expire.
 type lease struct {
 	ID       string `json:"id"`
 	Callback string `json:"callback"`
@@ -51,7 +52,7 @@ type lease struct {
 	Self     string `json:"self"`
 	Hub      string `json:"hub"`
 	Source   string `json:"source"`
-	// AllowPrivate records that the hub might be at a private address, so that it can still be told after the source is dropped.
+	// AllowPrivate records that the hub may be at a private address, so that we can still unsubscribe after the source is dropped.
 	AllowPrivate bool      `json:"vouched,omitempty"`
 	State        state     `json:"state"`
 	Expires      time.Time `json:"expires"`

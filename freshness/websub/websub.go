@@ -26,7 +26,7 @@ const CallbackPath = "/websub/"
 
 const (
 	reviewEvery = time.Minute
-	// hubPause lies between two requests to one hub, which may serve thousands of our topics.
+	// hubPause is the pause between two requests to one hub, which may serve thousands of our topics.
 	hubPause = 200 * time.Millisecond
 )
 
@@ -161,7 +161,7 @@ func runTasks(ctx context.Context, list []hubTask) {
 	}
 }
 
-// plan returns the tasks that are due, by the host of their hub, and how long it is until another can be.
+// plan returns the tasks that are due, by the host of their hub, and how long it is until the next task is due.
 func (s *Subscriber) plan(now time.Time) (tasks map[string][]hubTask, wait time.Duration, err error) {
 	topics, err := s.opts.Crawler.Feeds.Topics()
 	if err != nil {

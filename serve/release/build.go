@@ -72,7 +72,7 @@ func (r *Releaser) Build(ctx context.Context, request Request) (Outcome, error) 
 	case <-ctx.Done():
 		return Outcome{}, ctx.Err()
 	}
-	// These causes only ask for some version that works, so one that was released while they waited will do.
+	// These causes need only some version that works, so a release made while this build waited is enough.
 	if released := r.lastRelease.Load(); released != releasedBefore && (b.Cause == First || b.Cause.isRebuild()) {
 		return *released, nil
 	}
@@ -277,9 +277,9 @@ func (b *build) recordFailure(cause error) error {
 	b.switching.Lock()
 	defer b.switching.Unlock()
 	b.mu.Lock()
-	b.pointer.FailureNotice = notice
+	b.active.FailureNotice = notice
 	b.mu.Unlock()
-	if err := b.folder.writePointer(b.current()); err != nil {
+	if err := b.folder.writeActive(b.current()); err != nil {
 		b.opts.Log.Warn("could not keep the notice of a build that was not released", "error", err)
 	}
 	return cause

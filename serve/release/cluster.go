@@ -12,8 +12,8 @@ import (
 	"freshet/internal/timeutil"
 )
 
-// The data folder is the truth: the cluster's alias follows the pointer, and its indexes follow the versions' folders.
-// So whatever a crash or an outage leaves undone in the cluster can be worked out again from the folder.
+// The data folder is the truth: the cluster's alias follows active.json, and its indexes follow the versions' folders. So whatever a
+// crash or an outage leaves undone in the cluster can be worked out again from the folder.
 
 const (
 	// clusterUpdateTimeout is how long a command waits for the cluster. After that, reconcileLoop finishes the job.
@@ -39,8 +39,8 @@ func (r *Releaser) ClusterTrouble(ctx context.Context) error {
 	return err
 }
 
-// clusterHealth counts no nodes if no cluster is in use.
-func (f folder) clusterHealth(ctx context.Context, cfg config.Config, mark string, p pointer) (nodes int, err error) {
+// clusterHealth returns the cluster's number of data nodes, or what is wrong with it. It returns 0 if no cluster is in use.
+func (f folder) clusterHealth(ctx context.Context, cfg config.Config, mark string, p activeVersions) (nodes int, err error) {
 	if len(cfg.Index.URLs) == 0 || (cfg.Index.Engine != config.OpenSearch && !slices.ContainsFunc(p.versions(), f.onCluster)) {
 		return 0, nil
 	}
@@ -68,7 +68,8 @@ func (r *Releaser) usage(ctx context.Context, cfg config.Config, name string) (u
 	return u, err
 }
 
-// updateCluster takes a step that makes the cluster agree with the folder, even if ctx has ended. reconcileLoop makes up for one that fails.
+// updateCluster runs a step that makes the cluster agree with the folder, even if ctx has ended. If the step fails, reconcileLoop
+// retries.
 func (r *Releaser) updateCluster(ctx context.Context, step func(context.Context, *index.Cluster) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), clusterUpdateTimeout)
 	defer cancel()
@@ -112,7 +113,7 @@ func (r *Releaser) reconcile(ctx context.Context, c *index.Cluster) error {
 
 // moveAlias puts the alias on the live version's index, or takes it away if that version has none.
 func (r *Releaser) moveAlias(ctx context.Context, c *index.Cluster) error {
-	// Read the pointer under the lock, so that the last to move the alias has read the latest pointer.
+	// Read the live version under the lock, so that the last to move the alias has seen the latest switch.
 	select {
 	case r.aliasLock <- struct{}{}:
 		defer func() { <-r.aliasLock }()
@@ -148,7 +149,7 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 		return err
 	}
 	if r.settings.Load().Index.Engine != config.OpenSearch && !slices.ContainsFunc(ids, r.folder.onCluster) {
-		// No version is on the cluster any more, so forget it. The operator may now take it away.
+		// No version is on the cluster any more, so forget the cluster. The operator may now shut it down.
 		if err := os.Remove(r.folder.path(markFile)); err != nil {
 			return err
 		}

@@ -25,10 +25,10 @@ var errCopied = errors.New("its index belongs to the data folder that this one w
 // claim records which of the cluster's indexes are this data folder's. It is a file in versions/.
 type claim struct {
 	Format int `json:"format"`
-	// Inodes are those of the data folder and of versions/. Renaming the folder keeps them, and copying it does not.
+	// Inodes are the inode numbers of the data folder and of versions/. Renaming the folder keeps them, and copying it does not.
 	Inodes [2]uint64 `json:"inodes"`
-	// Versions are those whose indexes this folder began. It deletes no others. So even a clone of the
-	// whole disk, which has the same inodes, leaves alone what the original builds.
+	// Versions lists the versions whose indexes this folder created. It deletes no others. So even a clone of the whole disk, which
+	// has the same inodes, leaves alone what the original builds.
 	Versions []string `json:"versions"`
 	// Nodes is how many data nodes the cluster should have.
 	Nodes int `json:"nodes,omitempty"`
@@ -43,7 +43,7 @@ func (f folder) inodes() (inodes [2]uint64) {
 	return inodes
 }
 
-// readClaim finds none in a folder of the first release, or in a damaged file.
+// readClaim reads cluster.json. Found is false if that is damaged, or missing as in a folder of the first release.
 func (f folder) readClaim() (c claim, found bool) {
 	err := atomicfile.ReadJSON(f.path(claimFile), &c)
 	return c, err == nil && c.Format == claimFormat
@@ -54,7 +54,7 @@ func (f folder) isCopy() bool {
 	return found && c.Inodes != f.inodes()
 }
 
-// currentClaim returns this folder's claim. One that has none yet claims the versions on its disk.
+// currentClaim returns this folder's claim. A folder without a claim file claims the versions on its disk.
 func (f folder) currentClaim() (claim, error) {
 	c, found := f.readClaim()
 	switch {
@@ -79,8 +79,9 @@ func (r *Releaser) updateClaim(change func(*claim)) error {
 	return atomicfile.WriteJSON(r.folder.path(claimFile), c)
 }
 
-// openClaim reads the folder's mark. If the data folder is a copy, its versions on the cluster are marked unfit,
-// because their indexes still belong to the original.
+// openClaim runs at startup. It loads the word that names this folder's indexes (see markFile), and writes the claim file if that is
+// missing. If the data folder is a copy, its versions on the cluster become unfit, because their indexes still belong to the
+// original.
 func (r *Releaser) openClaim() error {
 	if c, _ := r.folder.readClaim(); c.Format > claimFormat {
 		return formatversion.TooNew("versions/"+claimFile, c.Format, claimFormat)
@@ -92,7 +93,7 @@ func (r *Releaser) openClaim() error {
 			r.opts.Log.Warn("could not record which indexes are this folder's", "error", err)
 		}
 	}
-	for _, id := range r.pointer.versions() {
+	for _, id := range r.active.versions() {
 		if r.folder.belongsToOriginal(id) {
 			r.unfit[id] = errCopied
 		}
@@ -124,8 +125,8 @@ func (b *build) claimIndex(ctx context.Context) error {
 	})
 }
 
-// countNodes returns how many data nodes the cluster has, and an error if it has had more.
-// Its own health does not tell: it stays green, since replicas shrink to the nodes that are left.
+// countNodes returns how many data nodes the cluster has, and an error if it has had more. The cluster's health does not show the
+// loss: it stays green, since the number of replicas shrinks to fit.
 func (f folder) countNodes(ctx context.Context, c *index.Cluster) (int, error) {
 	usage, err := c.Usage(ctx, "")
 	if err != nil {

@@ -57,7 +57,7 @@ func clusterSettings(cfg config.Config, mark string) (s index.ClusterSettings, e
 	return s, nil
 }
 
-// WithCluster passes use the cluster that the settings name. There it can touch only the indexes with the mark.
+// WithCluster calls use with the cluster that the settings name. It can touch only the indexes whose names contain mark.
 func WithCluster(cfg config.Config, mark string, use func(*index.Cluster) error) error {
 	settings, err := clusterSettings(cfg, mark)
 	if err != nil {

@@ -160,14 +160,14 @@ func TestNewerFormatsAreRefusedInPlainWords(t *testing.T) {
 	e.open()
 	e.wantNotice("newer Freshet")
 
-	e.must(rewrite(e.folder.path(pointerFile), newer))
+	e.must(rewrite(e.folder.path(activeFile), newer))
 	_, err = Open(e.opts)
-	mentions(t, err.Error(), pointerFile, "format 99", "newer Freshet")
+	mentions(t, err.Error(), activeFile, "format 99", "newer Freshet")
 }
 
 func TestPointerOfFormat1StillReads(t *testing.T) {
-	p, err := folder("testdata/format1").readPointer()
-	if want := (pointer{Format: 1, Live: "20261201-011000.004", Standby: "20261202-011000.002", Held: true}); err != nil || !reflect.DeepEqual(p, want) {
+	p, err := folder("testdata/format1").readActive()
+	if want := (activeVersions{Format: 1, Live: "20261201-011000.004", Standby: "20261202-011000.002", Held: true}); err != nil || !reflect.DeepEqual(p, want) {
 		t.Errorf("%+v, %v", p, err)
 	}
 }
@@ -176,8 +176,8 @@ func TestWithoutVersionsOrPointerTheNextBuildIsAFirstOne(t *testing.T) {
 	t.Parallel()
 	for name, lose := range map[string]func(folder) error{
 		"no folder":       func(s folder) error { return os.RemoveAll(string(s)) },
-		"no pointer":      func(s folder) error { return os.Remove(s.path(pointerFile)) },
-		"garbled pointer": func(s folder) error { return os.WriteFile(s.path(pointerFile), []byte(`{"format": 1, "li`), 0o600) },
+		"no pointer":      func(s folder) error { return os.Remove(s.path(activeFile)) },
+		"garbled pointer": func(s folder) error { return os.WriteFile(s.path(activeFile), []byte(`{"format": 1, "li`), 0o600) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := openEngine(t, t.TempDir())

@@ -14,16 +14,16 @@ import (
 )
 
 const (
-	pointerFile   = "active.json"
-	pointerFormat = 1
+	activeFile   = "active.json"
+	activeFormat = 1
 	// A version's ID is when its build began, in UTC, so IDs sort by time.
 	idLayout = "20060102-150405.000"
 )
 
-var errPointerDamaged = errors.New("versions/" + pointerFile + " is damaged; run `freshet build` to write it anew")
+var errActiveDamaged = errors.New("versions/" + activeFile + " is damaged; run `freshet build` to write it anew")
 
-// pointer is the file that says which versions serve.
-type pointer struct {
+// activeVersions is the content of active.json, which says which versions are live and standby.
+type activeVersions struct {
 	Format  int    `json:"format"`
 	Live    string `json:"live,omitempty"`
 	Standby string `json:"standby,omitempty"`
@@ -35,8 +35,8 @@ type pointer struct {
 	FailureNotice string `json:"setback,omitempty"`
 }
 
-// versions returns those that there are of live and standby, in that order.
-func (p pointer) versions() []string {
+// versions returns the IDs of live and standby, in that order, leaving out an empty one.
+func (p activeVersions) versions() []string {
 	return slices.DeleteFunc([]string{p.Live, p.Standby}, func(id string) bool { return id == "" })
 }
 
@@ -47,32 +47,32 @@ func folderIn(dataDir string) folder { return folder(filepath.Join(dataDir, "ver
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
-// readPointer returns the zero pointer where there is no file: nothing is live, and the next build is a first one.
-func (f folder) readPointer() (pointer, error) {
-	data, err := os.ReadFile(f.path(pointerFile))
+// readActive returns the zero value if there is no file: nothing is live, and the next build is a first one.
+func (f folder) readActive() (activeVersions, error) {
+	data, err := os.ReadFile(f.path(activeFile))
 	if errors.Is(err, os.ErrNotExist) {
-		return pointer{}, nil
+		return activeVersions{}, nil
 	}
 	if err != nil {
-		return pointer{}, fmt.Errorf("read which version is live: %w", err)
+		return activeVersions{}, fmt.Errorf("read which version is live: %w", err)
 	}
-	var p pointer
+	var p activeVersions
 	err = json.Unmarshal(data, &p)
 	switch {
-	case p.Format > pointerFormat:
-		return pointer{}, formatversion.TooNew("versions/"+pointerFile, p.Format, pointerFormat)
+	case p.Format > activeFormat:
+		return activeVersions{}, formatversion.TooNew("versions/"+activeFile, p.Format, activeFormat)
 	case err != nil || p.Format < 1 || slices.ContainsFunc(p.versions(), notID) || (p.Standby != "" && (p.Live == "" || p.Live == p.Standby)):
-		return pointer{}, errPointerDamaged
+		return activeVersions{}, errActiveDamaged
 	}
 	return p, nil
 }
 
-func (f folder) writePointer(p pointer) error {
-	p.Format = pointerFormat
+func (f folder) writeActive(p activeVersions) error {
+	p.Format = activeFormat
 	if err := f.create(); err != nil {
 		return err
 	}
-	return atomicfile.WriteJSON(f.path(pointerFile), p)
+	return atomicfile.WriteJSON(f.path(activeFile), p)
 }
 
 func (f folder) create() error {

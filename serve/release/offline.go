@@ -16,7 +16,7 @@ import (
 // If that fails it opens the standby, as the daemon would. changes returns some or all of the entries after a revision.
 func OpenLive(ctx context.Context, dir string, cfg config.Config, changes func(after uint64) ([]page.Change, error)) (v *index.Version, id string, err error) {
 	versions := folderIn(dir)
-	p, err := versions.readPointer()
+	p, err := versions.readActive()
 	if err != nil {
 		return nil, "", err
 	}
@@ -37,7 +37,7 @@ func OpenLive(ctx context.Context, dir string, cfg config.Config, changes func(a
 }
 
 // openCurrent opens a version and replays the change log. From the first write that a cluster does not take, it only hides what was removed.
-func (f folder) openCurrent(ctx context.Context, cfg config.Config, p pointer, id string, read func(after uint64) ([]page.Change, error)) (*index.Version, error) {
+func (f folder) openCurrent(ctx context.Context, cfg config.Config, p activeVersions, id string, read func(after uint64) ([]page.Change, error)) (*index.Version, error) {
 	v, m, err := f.open(ctx, cfg, p, id)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (f folder) openCurrent(ctx context.Context, cfg config.Config, p pointer, i
 	return v, nil
 }
 
-// withAdvice adds the advice to build a new version, unless it is only the cluster that is out.
+// withAdvice adds the advice to build a new version, unless the cause is only an outage of the cluster.
 func withAdvice(what string, err error) error {
 	if errors.Is(err, index.ErrUnavailable) {
 		return fmt.Errorf("%s: %w", what, err)
@@ -68,7 +68,7 @@ func withAdvice(what string, err error) error {
 	return fmt.Errorf("%s: %w; `freshet build` makes a new one", what, err)
 }
 
-func (f folder) open(ctx context.Context, cfg config.Config, p pointer, id string) (_ *index.Version, m index.Manifest, err error) {
+func (f folder) open(ctx context.Context, cfg config.Config, p activeVersions, id string) (_ *index.Version, m index.Manifest, err error) {
 	if slices.Contains(p.Ahead, id) {
 		return nil, m, errAhead
 	}
@@ -86,7 +86,7 @@ func (f folder) open(ctx context.Context, cfg config.Config, p pointer, id strin
 }
 
 // checkOnCluster returns why the cluster cannot serve a version that is on it.
-func (f folder) checkOnCluster(ctx context.Context, cfg config.Config, p pointer, id string) error {
+func (f folder) checkOnCluster(ctx context.Context, cfg config.Config, p activeVersions, id string) error {
 	if !f.onCluster(id) {
 		return nil
 	}
@@ -100,28 +100,27 @@ func (f folder) checkOnCluster(ctx context.Context, cfg config.Config, p pointer
 // NeedsUpgrade reports whether the live version of the data folder dir has an index of an older format. See Releaser.Upgrade.
 func NeedsUpgrade(dir string) bool {
 	versions := folderIn(dir)
-	p, _ := versions.readPointer() // whoever opens the version reports what is wrong with these files
+	p, _ := versions.readActive() // whoever opens the version reports what is wrong with these files
 	m, err := index.ReadManifest(versions.path(p.Live))
 	return err == nil && m.CheckFormat() != nil
 }
 
-// Finding is the health of one version. Err is nil for a whole one.
-// A finding about the pointer file or the folder itself has no Version.
+// Finding is the health of one version. Err is nil if it is intact. A finding about active.json or the folder itself has no Version.
 type Finding struct {
 	Version string
 	Err     error
 }
 
-// Check verifies the pointer file and every version in the data folder dir, oldest first.
-// It asks the cluster about each version there, since one may be red and the other whole.
+// Check verifies active.json and every version in the data folder dir, oldest first. It asks the cluster about each version there,
+// since one index may be red and the other healthy.
 func Check(ctx context.Context, dir string, cfg config.Config) (findings []Finding) {
 	versions := folderIn(dir)
-	p, unread := versions.readPointer()
+	p, unread := versions.readActive()
 	ids, unlisted := versions.list()
 	if err := errors.Join(unlisted, unread); err != nil {
 		findings = append(findings, Finding{Err: err})
 	} else if p.Live == "" && len(ids) > 0 {
-		findings = append(findings, Finding{Err: fmt.Errorf("versions/%s names no live version; run `freshet build`", pointerFile)})
+		findings = append(findings, Finding{Err: fmt.Errorf("versions/%s names no live version; run `freshet build`", activeFile)})
 	}
 	ids = append(ids, p.versions()...)
 	slices.Sort(ids)
@@ -139,10 +138,11 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 	return findings
 }
 
-// CheckCluster returns the data nodes of the cluster that the data folder dir depends on, if it does, or what is wrong with that.
+// CheckCluster returns the number of data nodes in the cluster that the data folder dir depends on, if any, or what is wrong with
+// it.
 func CheckCluster(ctx context.Context, dir string, cfg config.Config) (nodes int, err error) {
 	versions := folderIn(dir)
-	p, _ := versions.readPointer() // Check reports one that cannot be read
+	p, _ := versions.readActive() // Check reports an unreadable file
 	mark, _ := versions.readMark()
 	return versions.clusterHealth(ctx, cfg, mark, p)
 }

@@ -1,8 +1,8 @@
 // Package release takes a version from its plan through the build and the gates to the switch, and prunes old ones.
 //
-// A version is built and judged in a temporary folder. It gets its name by one rename and goes live
-// by one write of the pointer file, so a crash at any moment leaves the old version or the new one, whole.
-// If its index is in a cluster, the cluster's alias and indexes are then made to agree with the folder.
+// A version is built and judged in a temporary folder. It gets its name by one rename and goes live by one write of active.json, so
+// a crash at any moment leaves the old version or the new one, whole. If its index is in a cluster, the cluster's alias and indexes
+// are then made to agree with the folder.
 package release
 
 import (
@@ -38,7 +38,7 @@ type Releaser struct {
 	opts   Options
 	folder folder
 	server *serve.Server
-	// settings begin as those of opts, until Configure replaces them.
+	// settings starts as opts.Config. Configure replaces it.
 	settings atomic.Pointer[config.Config]
 
 	mark         string
@@ -55,9 +55,9 @@ type Releaser struct {
 	lastRelease atomic.Pointer[Outcome] // of this process
 	serving     atomic.Bool             // Start was called, so versions have processes
 
-	switching sync.Mutex // held from reading the pointer to moving it
+	switching sync.Mutex // held from reading the active versions to changing them
 	mu        sync.Mutex
-	pointer   pointer
+	active    activeVersions
 	unfit     map[string]error
 	stamps    map[string]string
 	failover  journal.Release // the latest
@@ -75,7 +75,7 @@ func Open(opts Options) (*Releaser, error) {
 	r.Configure(opts.Config)
 	r.clusterStale.Store(true)
 	var err error
-	if r.pointer, err = r.folder.readPointer(); errors.Is(err, errPointerDamaged) {
+	if r.active, err = r.folder.readActive(); errors.Is(err, errActiveDamaged) {
 		opts.Log.Warn("no version is live until the next build", "error", err)
 	} else if err != nil {
 		return nil, err
@@ -142,20 +142,20 @@ func (r *Releaser) CatchUp(ctx context.Context) error { return r.server.CatchUp(
 // Flush is CatchUp that also waits for a slow cluster, and fails if that takes no writes.
 func (r *Releaser) Flush(ctx context.Context) error { return r.server.Flush(ctx) }
 
-func (r *Releaser) current() pointer {
+func (r *Releaser) current() activeVersions {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.pointer
+	return r.active
 }
 
-// setPointer makes next the pointer, on the disk and then for visitors. The caller holds r.switching.
-func (r *Releaser) setPointer(next pointer, loaded *serve.Process) error {
-	if err := r.folder.writePointer(next); err != nil {
+// setActive writes active.json, and then switches visitors to match. The caller holds r.switching.
+func (r *Releaser) setActive(next activeVersions, loaded *serve.Process) error {
+	if err := r.folder.writeActive(next); err != nil {
 		return err
 	}
 	r.updateFileStamps(next)
 	r.mu.Lock()
-	r.pointer = next
+	r.active = next
 	r.mu.Unlock()
 	r.updateServer(loaded)
 	return nil
@@ -183,7 +183,7 @@ func (r *Releaser) changes(after uint64) ([]page.Change, error) {
 	return r.opts.Store.Changes(after, 256)
 }
 
-// replayChanges passes apply what read returns after a revision, batch by batch, until there is no more.
+// replayChanges reads the change log after a revision, batch by batch, and calls apply with each batch.
 func replayChanges(after uint64, read func(after uint64) ([]page.Change, error), apply func([]page.Change) error) error {
 	for {
 		changes, err := read(after)

@@ -25,25 +25,26 @@ const (
 
 var errAhead = errors.New("the store was replaced by an empty or older one, whose removals cannot reach it")
 
-// checkManifests finds the versions whose manifests show that they cannot be served. It runs before anything writes to
-// the store. A version that is ahead of the store is noted in the pointer, because new pages would soon raise the store's revision and hide the mismatch.
+// checkManifests finds the versions whose manifests show that they cannot be served. It runs before anything writes to the store. A
+// version that is ahead of the store is noted in active.json, because new pages would soon raise the store's revision and hide the
+// mismatch.
 func (r *Releaser) checkManifests() error {
 	revision, err := r.opts.Store.Revision()
 	if err != nil {
 		return err
 	}
-	for _, id := range r.pointer.versions() {
+	for _, id := range r.active.versions() {
 		m, unfit := index.ReadManifest(r.folder.path(id))
 		if unfit == nil {
 			unfit = m.CheckFormat()
 		}
-		if m.Change > revision && !slices.Contains(r.pointer.Ahead, id) {
-			r.pointer.Ahead = append(r.pointer.Ahead, id)
-			if err := r.folder.writePointer(r.pointer); err != nil {
+		if m.Change > revision && !slices.Contains(r.active.Ahead, id) {
+			r.active.Ahead = append(r.active.Ahead, id)
+			if err := r.folder.writeActive(r.active); err != nil {
 				return err
 			}
 		}
-		if slices.Contains(r.pointer.Ahead, id) {
+		if slices.Contains(r.active.Ahead, id) {
 			unfit = errAhead
 		}
 		if unfit != nil {
@@ -77,8 +78,9 @@ func (f folder) stamp(id string) string {
 	return stamp.String()
 }
 
-// updateFileStamps takes the stamps of the versions that are new in a pointer, whose processes verify them, and forgets those no longer in it.
-func (r *Releaser) updateFileStamps(p pointer) {
+// updateFileStamps records the stamp of each version that has just become live or standby, and drops the stamps of all that no
+// longer are. A new version's files need no check here, since its search process verifies them.
+func (r *Releaser) updateFileStamps(p activeVersions) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stamps := map[string]string{}
@@ -137,7 +139,7 @@ func (r *Releaser) watchFiles() {
 func (r *Releaser) rebuildCause() (cause Cause, needed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	unfit := r.unfit[r.pointer.Live]
+	unfit := r.unfit[r.active.Live]
 	if errors.Is(unfit, index.ErrOutdated) {
 		return Upgrade, true
 	}

@@ -44,7 +44,7 @@ func (r *Releaser) swap(ctx context.Context) (Outcome, error) {
 	} else if err != nil {
 		return Outcome{}, withAdvice("cannot roll back to version "+old.Standby, err)
 	}
-	if err := r.setPointer(pointer{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
+	if err := r.setActive(activeVersions{Live: old.Standby, Standby: old.Live, Held: true, Ahead: old.Ahead}, nil); err != nil {
 		return Outcome{}, fmt.Errorf("roll back to version %s: %w", old.Standby, err)
 	}
 	outcome := Outcome{At: time.Now().UTC(), Kind: journal.RolledBack, Version: old.Standby, Previous: old.Live}

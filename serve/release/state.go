@@ -59,7 +59,7 @@ func (r *Releaser) State() State {
 func (r *Releaser) roles() (live, standby string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	live, standby = r.pointer.Live, r.pointer.Standby
+	live, standby = r.active.Live, r.active.Standby
 	if r.unfit[standby] != nil {
 		standby = ""
 	}
@@ -114,7 +114,7 @@ func (r *Releaser) pages(live index.Manifest, outage bool) int {
 	return c.pages
 }
 
-func (r *Releaser) notices(p pointer) (notices []string) {
+func (r *Releaser) notices(p activeVersions) (notices []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if p.Held {

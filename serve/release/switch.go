@@ -41,7 +41,7 @@ func (b *build) goLive(ctx context.Context) error {
 		return err
 	}
 	old := b.current()
-	next := pointer{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
+	next := activeVersions{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
 	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.checkFit(id) == nil }); at >= 0 {
 		next.Standby = old.versions()[at]
 	}
@@ -55,7 +55,7 @@ func (b *build) goLive(ctx context.Context) error {
 	}
 	// Even a write that fails may have reached the disk, so the folder stays from here on.
 	b.dir = ""
-	if err := b.setPointer(next, b.candidate); err != nil {
+	if err := b.setActive(next, b.candidate); err != nil {
 		return err
 	}
 	if b.serving.Load() {

@@ -11,8 +11,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Duplicates that are not indexed yet are searched for in the store, which writes each removed page's text again.
-// That is done at once for at most so many pages. For more, the next build does it before it takes any page.
+// Finding duplicates that are not indexed yet means scanning the store, and saving a copy of each removed page's text. A removal of
+// up to this many pages does that at once. For a larger one, the next build does it before it takes any page.
 const maxSweptAtOnce, maxSweptOnFullDisk = 1000, 10
 
 // Removed is the result of Remove.

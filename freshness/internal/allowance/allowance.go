@@ -10,7 +10,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// sweepAbove is the number of keys from which those with a full allowance are forgotten.
+// With more than sweepAbove keys, the buckets that are full are deleted.
 const sweepAbove = 1000
 
 // Limiter is a token bucket for each key: Burst tokens, and one more after each Every. It is safe for concurrent use.
@@ -38,7 +38,7 @@ func (l *Limiter) Take(key string) bool {
 	return l.buckets[key].Allow()
 }
 
-// Network names the addresses that one party has to choose from: an IPv4 address, or a /48 of IPv6.
+// Network returns the block of addresses that counts as one party: an IPv4 address, or a /48 of IPv6.
 func Network(address netip.Addr) string {
 	if address = address.Unmap(); address.Is6() {
 		return netip.PrefixFrom(address.WithZone(""), 48).Masked().String()
@@ -46,5 +46,5 @@ func Network(address netip.Addr) string {
 	return address.String()
 }
 
-// Visitor is the key of a visitor's own allowance, which no site has.
+// Visitor returns the Limiter key for a visitor's address. It cannot collide with a site's key.
 func Visitor(address netip.Addr) string { return "from " + Network(address) }

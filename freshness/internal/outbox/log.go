@@ -13,7 +13,7 @@ const logLength = 10_000
 // Outcome is how an attempt ended.
 type Outcome string
 
-// Only a Failed message is tried again. A Withdrawn one had nothing left to say, or nobody to say it to.
+// Only a Failed message is tried again. A message is Withdrawn if its items or its recipient are gone.
 const (
 	Delivered Outcome = "delivered"
 	Failed    Outcome = "failed"

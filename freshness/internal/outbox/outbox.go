@@ -36,7 +36,7 @@ type Message struct {
 	Attempts int       `json:"attempts,omitempty"`
 }
 
-// key orders a queue by when its messages are due, so one that keeps failing lets the others pass.
+// key sorts a queue by due time, so a message that keeps failing lets the others pass.
 func (m Message) key() string {
 	return fmt.Sprintf("%s%020d %020d", prefix(m.To), m.Due.UnixNano(), m.Number)
 }

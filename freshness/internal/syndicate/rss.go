@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// ttl is in minutes, and short enough for another Freshet to keep its promise. A reader who cannot wait that long subscribes at the hub.
+// ttl is in minutes, and short enough for another Freshet that polls us to keep its 15-minute promise. A reader who cannot wait that
+// long subscribes at the hub.
 const ttl = 5
 
 type rssFeed struct {

@@ -49,7 +49,7 @@ type Feed struct {
 	// Self is the feed's own address, Home its page, and Next the document with older items.
 	Self, Home, Next string
 	Hubs             []string
-	// Began stands for the date of a feed without items.
+	// Began is used as the feed's date while it has no items.
 	Began time.Time
 	Items []Item
 }
@@ -65,7 +65,7 @@ type Item struct {
 	HTML    string `json:"html,omitempty"`
 	// Source is the URL of the feed that the item came from.
 	Source string `json:"source,omitempty"`
-	// Published may be unknown. Updated is the item's date in this feed, and Edited that of its last edit, if it has had one.
+	// Published may be unknown. Updated is the item's date in this feed. Edited is the time of its last edit, if it has had one.
 	Published time.Time `json:"published,omitzero"`
 	Updated   time.Time `json:"updated"`
 	Edited    time.Time `json:"edited,omitzero"`

@@ -40,7 +40,7 @@ type builds struct {
 	// RunEnded is set once a crawl run has ended with pages in the store, and CaughtUp once such a run has left no backlog.
 	RunEnded bool `json:"run_ended,omitempty"`
 	CaughtUp bool `json:"caught_up,omitempty"`
-	// Pending is set from the first run of either kind until the next build.
+	// Pending asks for a build. It is set when RunEnded or CaughtUp first becomes true, and cleared when a build starts.
 	Pending bool `json:"owed,omitempty"`
 
 	tried         time.Time
@@ -73,7 +73,7 @@ func (b *builds) crawlEnded(f facts, backlog bool) {
 	if b.observe(f); b.FirstPage.IsZero() {
 		return
 	}
-	// The next scheduled run may end the first after seconds, so build again after the run that clears the backlog.
+	// The first run may stop after seconds, at the next tick, so build again after the run that clears the backlog.
 	if !b.RunEnded || (!b.CaughtUp && !backlog && b.inFirstDay(f.Now)) {
 		b.Pending = true
 	}
@@ -112,7 +112,7 @@ func (b *builds) due(f facts, tick bool) release.Cause {
 	return notDue
 }
 
-// idle reports that only a tick, or other facts, can make a build due: the passing of time cannot.
+// idle reports that no build can become due merely because time passes. It takes a tick or new facts.
 func (b *builds) idle(f facts) bool {
 	unreleased := f.Revision > max(f.LiveRevision, b.triedRevision)
 	return b.retry.cause == notDue && !b.Pending && !b.sourcesNeedBuild(f) && (!unreleased || !f.Empty && !b.inFirstDay(f.Now))

@@ -11,9 +11,9 @@ import (
 	"freshet/serve/release"
 )
 
-// overlay is what the early builds for a full overlay remember across restarts.
+// overlay is the stored state of the early builds that empty a full overlay.
 type overlay struct {
-	// Tried is when the last one began, whatever became of it.
+	// Tried is when the last such build began, whatever became of it.
 	Tried time.Time `json:"tried"`
 }
 

@@ -80,7 +80,7 @@ func (s *Scheduler) Step() string {
 	return step
 }
 
-// Run makes the builds that nobody asks for, until ctx ends.
+// Run makes the automatic builds, until ctx ends.
 func (s *Scheduler) Run(ctx context.Context, progress func(string)) {
 	var overlayLoop sync.WaitGroup
 	defer overlayLoop.Wait()

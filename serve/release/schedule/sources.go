@@ -4,7 +4,8 @@ import "time"
 
 // sourceChange gets a version built soon after a source is added or edited. It is kept across restarts.
 type sourceChange struct {
-	// At is when the latest change was made, and Revision the store's then. At is zero once the crawl has caught up.
+	// At is when the latest change was made, and Revision the store's revision at that time. At is zero once the crawl has caught
+	// up.
 	At       time.Time `json:"at,omitzero"`
 	Revision uint64    `json:"revision,omitempty"`
 	// BuiltEarly is set once a run that left a backlog has asked for a build. Only a run that leaves none asks for another.
