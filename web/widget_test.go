@@ -152,6 +152,9 @@ func TestWidgetTakesOverAnInputAndLeavesAnInputMethodItsKeys(t *testing.T) {
 	h.want(`one("dialog").open && !window.opened && one("input").value == "otter"`)
 	h.Press(kb.Escape)
 	h.want(`document.activeElement.id == "own" && !one("dialog").open`)
+	h.Press("/")
+	h.want(`one("dialog").open && one("input").value == "otter"`)
+	h.Press(kb.Escape)
 	h.Click("#own")
 	h.want(`one("dialog").open`)
 }

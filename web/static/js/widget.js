@@ -67,7 +67,7 @@ function searchDialog() {
   const scopeButton = button({ class: "link" }, () => (setLimited(!limited), input.focus(), update()));
   const allResults = element("a", { class: "link all", hidden: "" });
   const dialog = element("dialog", { "aria-label": label },
-    element("div", { class: "bar" }, icon("search"), input, button({ class: "close", "aria-label": "Close" }, () => dialog.close(), key("Esc"), element("span", {}, "Close"))),
+    element("div", { class: "bar" }, icon("search"), input, button({ class: "close" }, () => dialog.close(), key("Esc"), " ", element("span", {}, "Close"))),
     filters.length > 0 && element("p", { class: "scope" }, scopeText, " ", scopeButton),
     status, retry, list,
     element("div", { class: "foot" },
@@ -227,8 +227,8 @@ function searchDialog() {
 function addButton(dialog, hasShortcuts) {
   const selector = selectorSetting("button");
   const place = selector && document.querySelector(selector);
-  const opener = button({ class: place ? "opener" : "opener floating", "aria-label": label, "aria-haspopup": "dialog" }, () => dialog.open(),
-    icon("search"), element("span", {}, label), hasShortcuts && element("kbd", {}, isApple ? "⌘ K" : "Ctrl K"));
+  const opener = button({ class: place ? "opener" : "opener floating", "aria-haspopup": "dialog" }, () => dialog.open(),
+    icon("search"), element("span", {}, label), hasShortcuts && element("kbd", { "aria-hidden": "true" }, isApple ? "⌘ K" : "Ctrl K"));
   if (hasShortcuts) opener.setAttribute("aria-keyshortcuts", `${isApple ? "Meta" : "Control"}+K /`);
   (place || document.body).append(isolated(opener));
 }
@@ -247,7 +247,9 @@ function takeOver(dialog, selector) {
     if (isInput) control.value = "";
   };
   on("click", open);
-  on("keydown", (event, control) => !isComposing(event) && ["Enter", "ArrowDown"].includes(event.key) && open(event, control));
+  // The focus comes back here when the dialog closes, and then / must still open it.
+  const opens = ({ key }, control) => key === "Enter" || key === "ArrowDown" || (key === "/" && !control.value);
+  on("keydown", (event, control) => !isComposing(event) && opens(event, control) && open(event, control));
   on("input", (event, control) => !event.isComposing && open(event, control));
   on("compositionend", open);
   for (const control of document.querySelectorAll(selector)) control.setAttribute("aria-haspopup", "dialog");
