@@ -58,6 +58,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if inner, ok := s.links.strip(r.URL.Path); ok {
 		paths = append(paths, inner)
 	}
+	if chosen, rest, ok := s.chooseLanguage(r, paths[len(paths)-1]); ok {
+		r, paths = withPath(chosen, rest), []string{rest}
+	}
 	if err := s.checkHost(r); err != nil && !slices.Contains(paths, healthPath) {
 		s.fail(w, r, strings.Contains(r.URL.Path, "/api/") || strings.HasSuffix(r.URL.Path, ".json"), err)
 		return
@@ -97,7 +100,7 @@ func (s *server) unrouted(w http.ResponseWriter, r *http.Request, paths []string
 		}
 		if _, ok := s.find(r.Method, other); ok {
 			target := *withPath(r, other).URL
-			http.Redirect(w, r, s.links.path(target.RequestURI()), http.StatusTemporaryRedirect)
+			http.Redirect(w, r, s.linksFor(r).path(target.RequestURI()), http.StatusTemporaryRedirect)
 			return
 		}
 	}

@@ -3,6 +3,8 @@ package web
 import (
 	"net/url"
 	"strings"
+
+	"freshet/internal/i18n"
 )
 
 // links places the routes under the public URL.
@@ -10,6 +12,8 @@ type links struct {
 	origin string
 	// base is the sub-path without a final slash, as a link spells it; plainBase is the same, decoded.
 	base, plainBase string
+	// language is such as "/ru" if the links keep a chosen language.
+	language string
 }
 
 func newLinks(public *url.URL) links {
@@ -21,9 +25,23 @@ func newLinks(public *url.URL) links {
 }
 
 // path is for links between pages. It names no host, so it holds under whatever name the visitor used.
-func (l links) path(route string) string { return l.base + route }
+func (l links) path(route string) string { return l.base + l.language + route }
 
-// absolute is for addresses that are used away from our pages.
+// in returns links that choose a language.
+func (l links) in(locale i18n.Locale) links {
+	l.language = "/" + locale.Code()
+	return l
+}
+
+// keeping returns links that keep the reader's language, if it was chosen by a link.
+func (l links) keeping(rd reader) links {
+	if rd.chosen {
+		return l.in(rd.Locale)
+	}
+	return l
+}
+
+// absolute is for addresses that are used away from our pages. It names no language.
 func (l links) absolute(route string) string { return l.origin + l.base + route }
 
 // strip takes the sub-path off a request's path, if it is there.

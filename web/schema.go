@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"freshet/internal/i18n"
 )
 
 // schema is the part of JSON Schema that the API needs.
@@ -38,6 +40,9 @@ func (t types) MarshalJSON() ([]byte, error) {
 func schemaOf(t reflect.Type) schema {
 	if t == reflect.TypeFor[time.Time]() {
 		return schema{Type: types{"string"}, Format: "date-time"}
+	}
+	if t == reflect.TypeFor[i18n.Sentence]() {
+		return schema{Type: types{"string"}}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

@@ -1,0 +1,163 @@
+package i18n
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Message is something to say, in no language yet. Messages compare with ==, and the zero one says nothing.
+//
+// As JSON it is {"code": "visit.answers", "args": {"status": "404 Not Found"}}, or a string if it is plain.
+// Codes and the names of their arguments are stored, so they must keep their meaning.
+type Message struct {
+	code string
+	// text is the arguments as a JSON object or, without a code, the plain text.
+	text string
+}
+
+// New returns a message with its arguments.
+func New(code string, args ...any) Message {
+	if len(args) == 0 {
+		return Message{code: code}
+	}
+	named := map[string]any{}
+	for pair := range slices.Chunk(args, 2) {
+		named[pair[0].(string)] = pair[1]
+	}
+	text, _ := json.Marshal(named) // strings, numbers and messages cannot fail
+	return Message{code, string(text)}
+}
+
+// Plain returns a message that reads the same in every language: a library's error, or a sentence that an earlier Freshet stored.
+func Plain(text string) Message { return Message{text: text} }
+
+// IsZero reports whether there is nothing to say.
+func (m Message) IsZero() bool { return m == Message{} }
+
+// String is the message in English.
+func (m Message) String() string { return English.Say(m) }
+
+// Say writes a message as plain text.
+func (l Locale) Say(m Message) string {
+	if m.code == "" {
+		return m.text
+	}
+	return l.Text(m.code, m.args()...)
+}
+
+func (m Message) args() (args []any) {
+	var named map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(m.text), &named) // New or UnmarshalJSON has made it, and it may be empty
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		args = append(args, name, decodeArgument(named[name]))
+	}
+	return args
+}
+
+func decodeArgument(data json.RawMessage) any {
+	var whole int64
+	var nested Message
+	var other any
+	switch {
+	case data[0] == '{' && json.Unmarshal(data, &nested) == nil:
+		return nested
+	case json.Unmarshal(data, &whole) == nil:
+		return whole
+	}
+	_ = json.Unmarshal(data, &other) // it is a part of valid JSON
+	return other
+}
+
+type messageJSON struct {
+	Code string          `json:"code"`
+	Args json.RawMessage `json:"args,omitempty"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (m Message) MarshalJSON() ([]byte, error) {
+	if m.code == "" {
+		return json.Marshal(m.text)
+	}
+	return json.Marshal(messageJSON{m.code, json.RawMessage(m.text)})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	if *m = (Message{}); !bytes.HasPrefix(data, []byte("{")) {
+		return json.Unmarshal(data, &m.text)
+	}
+	var j messageJSON
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	var args bytes.Buffer
+	_ = json.Compact(&args, j.Args) // it is valid or empty
+	*m = Message{j.Code, args.String()}
+	return nil
+}
+
+// Coded returns the message if it has a code, and else the zero message.
+func (m Message) Coded() Message {
+	if m.code == "" {
+		return Message{}
+	}
+	return m
+}
+
+// Redact passes each text in the message through hide. If hide would take more from the whole English sentence,
+// the result is what it leaves of that, so that no language tells more than English does.
+func (m Message) Redact(hide func(string) string) Message {
+	want := hide(m.String())
+	if hidden := m.mapTexts(hide); hidden.String() == want {
+		return hidden
+	}
+	return Plain(want)
+}
+
+func (m Message) mapTexts(change func(string) string) Message {
+	if m.code == "" {
+		return Plain(change(m.text))
+	}
+	args := m.args()
+	for i := 1; i < len(args); i += 2 {
+		switch value := args[i].(type) {
+		case string:
+			args[i] = change(value)
+		case Message:
+			args[i] = value.mapTexts(change)
+		}
+	}
+	return New(m.code, args...)
+}
+
+// Sentence is a Message in an answer for scripts: its JSON is its English text.
+type Sentence struct{ Message }
+
+// MarshalJSON implements json.Marshaler.
+func (s Sentence) MarshalJSON() ([]byte, error) { return json.Marshal(s.String()) }
+
+// Error is an error that a visitor may be told.
+type Error interface {
+	error
+	Message() Message
+}
+
+type messageError struct{ message Message }
+
+func (e *messageError) Error() string    { return e.message.String() }
+func (e *messageError) Message() Message { return e.message }
+
+// NewError returns an Error whose text is the message in English.
+func NewError(code string, args ...any) error { return &messageError{New(code, args...)} }
+
+// FromError returns the message of an Error. The words of any other, and of one that was wrapped in more words, stay as they are.
+func FromError(err error) Message {
+	if told, ok := errors.AsType[Error](err); ok && told.Error() == err.Error() {
+		return told.Message()
+	}
+	return Plain(fmt.Sprint(err))
+}
