@@ -156,13 +156,13 @@ func (r *rig) await(what string, done func() bool) {
 	}
 }
 
-// quiesce waits until every request is settled and all news has been queued and taken.
+// quiesce waits until every request is settled and every new page has been queued and taken.
 func (r *rig) quiesce() {
 	r.t.Helper()
 	r.await("the hub to have nothing left to do", func() (idle bool) {
 		arrival, all := must(r.unannounced()), must(r.subs.all())
 		r.check(r.store.View(func(tx *store.Tx) error {
-			idle = len(arrival)+len(must(pendingRequests.All(tx, "")))+len(must(arrivals.All(tx, ""))) == 0 &&
+			idle = len(arrival)+len(must(pendingRequests.All(tx, "")))+len(must(pendingEntries.All(tx, ""))) == 0 &&
 				!slices.ContainsFunc(all, func(s subscription) bool { return must(outbox.QueueOf(tx, s.ID)).Waiting > 0 })
 			return nil
 		}))
