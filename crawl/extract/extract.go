@@ -4,6 +4,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -51,7 +52,7 @@ func readDocument(ctx context.Context, in Input) (_ Document, err error) {
 	if err != nil {
 		return Document{}, err
 	}
-	doc.Type, doc.Lang = format.Type, language(b.DeclaredLang, doc.Text)
+	doc.Type, doc.Lang = format.Type, language(cmp.Or(languageCode(b.DeclaredLang), in.Lang), doc.Text)
 	return doc, nil
 }
 

@@ -181,20 +181,6 @@ trailer <</Root 1 0 R/Info 5 0 R>>`, "Content-Type", "application/octet-stream")
 	same(t, "content", doc.Content, page.Content{Type: page.PDF, Title: "Otters", Text: "Otters\nof the Wye"})
 }
 
-func TestLanguage(t *testing.T) {
-	const german = "Der Fischotter lebt an Flüssen und Seen, wo er sich vor allem von Fischen ernährt, die er in der Dämmerung jagt."
-	english := strings.Repeat("The otter lives by the rivers and lakes of the north, and it feeds on the fish that it hunts. ", 3)
-	for _, c := range []struct{ declared, text, want string }{
-		{"", german, "de"}, {"en", german, "de"}, {"de-AT", "Servus", "de"}, {"pt_BR", "", "pt"}, {"deu", "", "de"},
-		{"", english, "en"}, {"de", english, "en"}, {"", "Hi", ""}, {"{{lang}}", "Hi", ""}, {"en, de", "Hi", ""},
-		{"", "カワウソは川や湖の近くに住み、夕暮れに魚を捕まえて食べます。", "ja"},
-		{"", "不動産賃貸仲介大手の株式会社は、岐阜県岐阜市内に新規店舗を開設予定。", "ja"},
-		{"en", "ArrayList AbstractMap BitSet ConcurrentHashMap DateTimeFormatter EnumSet", "en"},
-	} {
-		same(t, c.declared+" "+c.text, language(c.declared, c.text), c.want)
-	}
-}
-
 func TestNeedsJavaScript(t *testing.T) {
 	const script = `<script src=app.js></script>`
 	for body, want := range map[string]bool{

@@ -2,7 +2,10 @@ package extract
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/abadojack/whatlanggo"
@@ -12,69 +15,130 @@ import (
 )
 
 const (
-	languageSample = 800
-	// The detector is often wrong on less text than this.
-	minDetectable = 40
+	// The sample is so many pieces of so many bytes.
+	samplePieces, pieceSize = 24, 160
+	// The detector is often wrong on less text than minDetectable, and gains little from more than maxDetectable.
+	minDetectable, maxDetectable = 40, 1600
 )
 
 // Frequent English words that are rare in other languages.
 var englishWords = dom.Set("the of and that with this for are from which you be by or it if not have has can when")
 
-// language names the language of text. A declaration is believed, except that templates say
-// "en" whatever is written in them, and translated sites keep pages that are still in English.
+// undetected lists frequent words of languages that the detector does not know, and would take for a neighbour's.
+var undetected = []struct {
+	code  string
+	words map[string]bool
+}{
+	{"ca", dom.Set("amb els dels és són però també més aquest aquesta aquests quan això pot")},
+	{"gl", dom.Set("unha dunha nunha xa máis tamén pola polo coa cando moi")},
+	{"sk", dom.Set("sa sú ktorý ktorá ktoré alebo pre aj môže nie veľmi")},
+	{"eu", dom.Set("eta dira dute baina ere izan egin edo behar zen")},
+	{"is", dom.Set("að ekki við það með fyrir eða því hefur")},
+	{"cy", dom.Set("yn mae gyda sydd wedi hefyd yr eu bod")},
+}
+
+// language names the language of text. A declaration is believed, except that templates say "en" whatever is
+// written in them, and translated sites keep pages that are still in English. A page that mixes English with another
+// language is in the other if that makes up a quarter of its prose, since English is what quotations and untranslated parts are in.
 func language(declaration, text string) string {
 	declared := languageCode(declaration)
-	sample := sampleOf(text)
-	english, words := 0, 0
-	for word := range strings.FieldsSeq(sample) {
-		if words++; englishWords[word] {
-			english++
-		}
-	}
-	foreign := declared != "" && declared != "en"
+	english, other := splitSample(text)
 	switch {
-	case foreign && (english < 12 || 7*english < words):
+	case declared != "" && declared != "en" && (english < 200 || 3*len(other) >= english):
 		return declared
-	case english >= 3 && 12*english >= words, declared == "en" && 30*english > words:
+	case 3*len(other) < english:
 		return "en"
-	case len(sample) < minDetectable:
-		return declared
-	case !isProse(sample):
-		return declared
+	case english > 0:
+		return cmp.Or(detect(other, true), "en")
 	}
-	info := whatlanggo.Detect(sample)
-	switch {
-	case info.Lang == whatlanggo.Cmn && strings.ContainsAny(sample, "はをにがで"):
-		return "ja" // formal Japanese has more Chinese characters than kana
-	case !info.IsReliable() && (declared != "" || len(sample) < 300 || info.Confidence < 0.4):
-		return declared
-	}
-	return cmp.Or(info.Lang.Iso6391(), declared)
+	return cmp.Or(detect(other, declared != ""), declared)
 }
 
-// isProse tells sentences from lists of identifiers, in which the detector sees any language.
-func isProse(sample string) bool {
-	plain, words := 0, 0
-	for word := range strings.FieldsSeq(sample) {
-		if words++; len(word) != utf8.RuneCountInString(word) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" {
-			plain++
+// splitSample returns how many bytes of a sample of text are in English, and the prose that is not.
+func splitSample(text string) (english int, other string) {
+	var prose strings.Builder
+	for piece := range pieces(text) {
+		words, common, plain := 0, 0, 0
+		for word := range strings.FieldsSeq(piece) {
+			if words++; englishWords[word] {
+				common++
+			}
+			if strings.ContainsFunc(word, isAccented) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" {
+				plain += len(word) + 1
+			}
+		}
+		switch {
+		case common > 0 && 15*common >= words:
+			english += len(piece)
+		case 5*plain >= 2*len(piece): // in a list of identifiers the detector would see any language
+			prose.WriteString(piece + " ")
 		}
 	}
-	return 5*plain >= 2*words
+	return english, prose.String()
 }
 
-// sampleOf takes pieces from all over a long text, whose start may be a byline or a table of contents.
-func sampleOf(text string) string {
-	if len(text) <= languageSample {
-		return text
+// isAccented is true of every letter but the English ones.
+func isAccented(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) }
+
+// pieces yields text from all over a page, whose start may be a byline or a table of contents.
+func pieces(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start, step := 0, max(len(text)/samplePieces, pieceSize); start < len(text); start += step {
+			if !yield(strings.ToValidUTF8(text[start:min(start+pieceSize, len(text))], "")) {
+				return
+			}
+		}
 	}
-	const pieces = 4
-	var sample strings.Builder
-	for i := range pieces {
-		start := i * len(text) / pieces
-		sample.WriteString(strings.ToValidUTF8(text[start:start+languageSample/pieces], "") + " ")
+}
+
+// detect returns the language of some prose, or "" if it cannot tell. Overruling another sign takes certainty.
+func detect(prose string, overrules bool) string {
+	if len(prose) < minDetectable {
+		return ""
 	}
-	return sample.String()
+	if code := undetectedLanguage(prose); code != "" {
+		return code
+	}
+	// Commands and names in Latin letters would outvote the script around them.
+	if native := strings.Join(strings.FieldsFunc(prose, isNotNative), " "); 3*len(native) > len(prose) {
+		prose = native
+	}
+	info := whatlanggo.Detect(prose[:min(len(prose), maxDetectable)])
+	switch {
+	case info.Lang == whatlanggo.Cmn && strings.ContainsAny(prose, "はをにがで"):
+		return "ja" // formal Japanese has more Chinese characters than kana
+	case info.IsReliable(), info.Script != unicode.Latin && len(prose) >= 300, !overrules && len(prose) >= 300 && info.Confidence >= 0.4:
+		base, _ := languages.Macro.Make(info.Lang.Iso6393()).Base()
+		return cmp.Or(info.Lang.Iso6391(), languageCode(base.String()))
+	}
+	return ""
+}
+
+// isNotNative is true of all but the letters of the scripts other than Latin.
+func isNotNative(r rune) bool { return unicode.Is(unicode.Latin, r) || !unicode.In(r, unicode.L, unicode.M) }
+
+// undetectedLanguage returns the row of undetected of which prose has three different words, if there is one.
+func undetectedLanguage(prose string) string {
+	for _, l := range undetected {
+		found := map[string]bool{}
+		for word := range strings.FieldsSeq(prose) {
+			if l.words[word] {
+				found[word] = true
+			}
+		}
+		if len(found) >= 3 {
+			return l.code
+		}
+	}
+	return ""
+}
+
+// CheckLanguage says what is wrong with a language tag, if anything.
+func CheckLanguage(tag string) error {
+	if tag != "" && languageCode(tag) == "" {
+		return fmt.Errorf("%q is not a language code; write one such as de or pt-BR", tag)
+	}
+	return nil
 }
 
 // languageCode reduces a tag such as pt_BR to its language, or to "" if it names none or several.

@@ -73,6 +73,11 @@ var Options = []Option{
 		Label: "CSS selector for what to leave out of the text", Example: ".comments",
 	},
 	{
+		Name: "lang", Value: textAt(func(c *Config) *string { return &c.Lang }), check: extract.CheckLanguage,
+		Usage: "the language of its pages that name none, as a `code` such as de",
+		Label: "Language of pages that name none", Example: "de",
+	},
+	{
 		Name: "budget", Value: numberAt(func(c *Config) *int { return &c.Budget }), check: checkBudget,
 		Usage: "the most `pages` to take (default crawl.page_budget)",
 		Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.",

@@ -39,6 +39,8 @@ type Options struct {
 	// Select and Omit are CSS selectors: for the main text, and for what to leave out of it.
 	Select string `json:"select,omitempty"`
 	Omit   string `json:"omit,omitempty"`
+	// Lang is the language of the documents that name none.
+	Lang string `json:"lang,omitempty"`
 }
 
 // Document is what was read. All its URLs are in normal form.
