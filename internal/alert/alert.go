@@ -3,10 +3,6 @@
 // A Manager is given the present Conditions again and again. It turns them into numbered changes, and each channel
 // remembers the last change that it has delivered. That state is kept in memory and copied to a file, not to the store,
 // so that an alert about a full disk still gets out. The manual and the JSON call an alert a "trouble".
-//
-// A Manager is shown what is wrong now, over and over. Its state turns that into numbered changes, and each channel
-// remembers the last change that it has told. The state lives in memory and is copied to a file, not to the store,
-// so that the news of a full disk still gets out.
 package alert
 
 import (

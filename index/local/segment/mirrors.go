@@ -7,10 +7,11 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
+	"freshet/index/score"
 )
 
 // Mirror is a copy of a page on another host. The two have the same words in every scored field but for those
-// of the host, and the original has no less PageRank and wins a tie. So a search would always fold the mirror
+// of the host, and the original has no lower boost and wins a tie. So a search would always fold the mirror
 // into the original, and can skip it, unless the query has a filter or a word that tells the hosts apart.
 type Mirror struct{ Doc, Original uint32 }
 
@@ -29,7 +30,7 @@ func findMirrors(docs []Doc) (mirrors []Mirror) {
 	})
 	var original uint32
 	for at, i := range order {
-		if at > 0 && kind(&docs[i], &docs[original]) == 0 && docs[i].PageRank <= docs[original].PageRank {
+		if at > 0 && kind(&docs[i], &docs[original]) == 0 && score.Boost(&docs[i].Record) <= score.Boost(&docs[original].Record) {
 			mirrors = append(mirrors, Mirror{i, original})
 		} else {
 			original = i
