@@ -40,7 +40,7 @@ type placeTally struct {
 	made, succeeded Count
 	first, last     time.Time
 	every           time.Duration
-	// periods are the times for which the place held a token. The last may have no end.
+	// periods are the times for which the watcher held a token. The last may have no end.
 	periods []tokenPeriod
 }
 

@@ -18,7 +18,7 @@ const (
 // cache shares one computation among all who ask.
 type cache[T any] struct {
 	mu sync.Mutex
-	// reading is closed when the reading that is under way ends.
+	// reading is closed when the computation that is under way ends.
 	reading chan struct{}
 	value   T
 	err     error

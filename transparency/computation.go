@@ -21,7 +21,7 @@ type computation struct {
 	zone    *time.Location
 	// from and to are the month's ends, and began is the journal's beginning.
 	from, to, began time.Time
-	// absent says why nothing at all is known of the month.
+	// absent says why nothing at all is known of the month, if that is so.
 	absent string
 	// firstDay is the day of the month of Days[0].
 	firstDay int

@@ -13,7 +13,8 @@ type Freshness struct {
 	Nightly Promise `json:"nightly"`
 	Fast    Promise `json:"fast"`
 
-	// Pages is how many new pages the percentiles are of. The next two are left out, and the last two measured in part.
+	// Pages is how many new pages the percentiles cover. FirstImports and Updates are left out of them, and Undated and Unbelievable
+	// pages are measured only from when they were found. See latency.LeftOut.
 	Pages        Figure[Count] `json:"pages"`
 	FirstImports Figure[Count] `json:"first_imports"`
 	Updates      Figure[Count] `json:"updates"`
@@ -31,7 +32,7 @@ type Percentiles struct {
 	Sample Figure[Count]   `json:"sample"`
 }
 
-// Promise counts the days on which one path kept its promise.
+// Promise counts the days on which the control words of one path, nightly or fast, were searchable in time.
 type Promise struct {
 	Kept       Figure[Count] `json:"days_kept"`
 	Missed     Figure[Count] `json:"days_missed"`

@@ -49,7 +49,7 @@ func (r *Reporter) index(context.Context) (Index, error) {
 // Public is a Reporter for visitors. It caches results, so that they cannot keep it busy reading a large journal.
 type Public struct {
 	reporter *Reporter
-	record   cache[Record]
+	removals cache[RemovalLog]
 	index    cache[Index]
 
 	mu     sync.Mutex
@@ -59,9 +59,9 @@ type Public struct {
 // NewPublic returns the visitors' view of a Reporter.
 func NewPublic(r *Reporter) *Public { return &Public{reporter: r, months: map[Month]*cache[Report]{}} }
 
-// Record is Reporter.Record.
-func (p *Public) Record(ctx context.Context) (Record, error) {
-	return p.record.get(ctx, p.reporter.Record)
+// RemovalLog is Reporter.RemovalLog, cached.
+func (p *Public) RemovalLog(ctx context.Context) (RemovalLog, error) {
+	return p.removals.get(ctx, p.reporter.RemovalLog)
 }
 
 // Receive is Reporter.Receive.
@@ -75,13 +75,13 @@ func (p *Public) Index(ctx context.Context) (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	record, err := p.Record(ctx)
+	removals, err := p.RemovalLog(ctx)
 	if err != nil {
 		return Index{}, err
 	}
 	index.Frozen = slices.Clone(index.Frozen)
 	for i, report := range index.Frozen {
-		index.Frozen[i] = record.redactNotes(report)
+		index.Frozen[i] = removals.redactNotes(report)
 	}
 	return index, nil
 }
@@ -92,11 +92,11 @@ func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	record, err := p.Record(ctx)
+	removals, err := p.RemovalLog(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	return record.redactNotes(report), nil
+	return removals.redactNotes(report), nil
 }
 
 func (p *Public) report(ctx context.Context, name Name) (Report, error) {

@@ -46,7 +46,7 @@ func (r *Reporter) Publish(ctx context.Context) error {
 	return errors.Join(err, r.opts.Journal.CompressAndPrune(ctx, frozenEnd, r.pruneTime(frozenEnd)))
 }
 
-// months lists those from the journal's beginning to the one that is running.
+// months lists the months from the journal's beginning to the current one.
 func (r *Reporter) months() ([]Month, error) {
 	b, err := r.opts.Journal.Beginning()
 	if err != nil {

@@ -26,7 +26,7 @@ type Check struct {
 	Every float64 `json:"every_seconds"`
 }
 
-// Delivery is a batch of checks from one place.
+// Delivery is a batch of checks from one watcher.
 type Delivery struct {
 	Place  string  `json:"place"`
 	Checks []Check `json:"checks"`

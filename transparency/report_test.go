@@ -192,7 +192,7 @@ func TestTheRecordWithholdsAnOrdersURLWhereverItStands(t *testing.T) {
 		order(journal.Removal{Kind: journal.Ordered, URL: "https://c.example/mine", Reason: page.Owner, Copies: []string{"https://c.example/print"}})
 		order(journal.Removal{Kind: journal.Repealed, URL: "https://c.example/mine", Reason: page.Owner, Note: "c.example/mine, c.example/print"})
 
-		record := must(in.Record(in.t.Context()))
+		record := must(in.RemovalLog(in.t.Context()))
 		text := string(must(json.Marshal(record)))
 		mentions(t, text, "b.example/shown", `"pages":2,"note":"Ruling 7 on ([address withheld])."`, `"reason":"deleted_by_site","returned":false,"pages":1`)
 		if strings.Contains(strings.ToLower(text), "a.example") || strings.Contains(text, "c.example") || len(record.Requests) != 6 {
@@ -200,7 +200,7 @@ func TestTheRecordWithholdsAnOrdersURLWhereverItStands(t *testing.T) {
 		}
 
 		in.lose("removals/2000-01-10.jsonl")
-		text = string(must(json.Marshal(must(in.Record(in.t.Context())))))
+		text = string(must(json.Marshal(must(in.RemovalLog(in.t.Context())))))
 		mentions(t, text, "2000-01-10.jsonl is missing", "b.example/shown")
 	})
 }

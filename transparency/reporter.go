@@ -21,7 +21,7 @@ type Options struct {
 	Freeze func(t time.Time) time.Time
 	// KeepJournals is the least age of a frozen month whose journals are pruned. Zero keeps them all.
 	KeepJournals time.Duration
-	// Feeds may be nil where none is followed.
+	// Feeds may be nil if no feed is followed.
 	Feeds Feeds
 	// CountsUnanswered is passed on in the Record.
 	CountsUnanswered bool
@@ -64,9 +64,9 @@ func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location
 	return compute(ctx, r.opts.Journal, month, zone, time.Now(), r.queries.unwritten)
 }
 
-// Record returns the running report of removals.
-func (r *Reporter) Record(ctx context.Context) (Record, error) {
-	record, err := readRecord(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
+// RemovalLog returns the public list of all removals so far.
+func (r *Reporter) RemovalLog(ctx context.Context) (RemovalLog, error) {
+	record, err := readRemovalLog(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
 	record.CountsUnanswered = r.opts.CountsUnanswered
 	return record, err
 }

@@ -28,16 +28,17 @@ const (
 	maxPlaceName = 60
 )
 
-// Watcher is a place that holds a token.
+// Watcher is an outside checker: a machine that holds a token, with which it reports whether our search answers. Place is its name,
+// usually its location.
 type Watcher struct {
 	Place  string    `json:"place"`
 	Issued time.Time `json:"issued"`
-	// LastCheck is the time of its latest check in the past month, and LastOK says how that went.
+	// LastCheck is the time of its latest check in the past month, and LastOK says whether that succeeded.
 	LastCheck time.Time `json:"last_check,omitzero"`
 	LastOK    bool      `json:"last_ok,omitempty"`
 }
 
-// tokens is the file of watchers. It has their tokens' digests only.
+// tokens is the content of watchers.json. It has only the digests of the tokens.
 type tokens struct {
 	Format   int     `json:"format"`
 	Watchers []token `json:"watchers"`
@@ -53,7 +54,7 @@ func digestOf(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// PlaceName tidies the name of a place, or says what is wrong with it.
+// PlaceName normalises the name of a watcher, such as "Prague", or says what is wrong with it.
 func PlaceName(typed string) (string, error) {
 	name := strings.Join(strings.Fields(norm.NFKC.String(typed)), " ")
 	name = strings.TrimSuffix(name, ".")
@@ -77,7 +78,7 @@ func (r *Reporter) loadTokens() (tokens, error) {
 	return t, nil
 }
 
-// Issue returns a new token for a place, which replaces any that it had. From now on checks are expected of the place.
+// Issue returns a new token for the watcher named place, which replaces any that it had. From now on its checks are expected.
 func (r *Reporter) Issue(place string) (secret string, err error) {
 	if place, err = PlaceName(place); err != nil {
 		return "", err
@@ -100,7 +101,7 @@ func (r *Reporter) Issue(place string) (secret string, err error) {
 	return secret, atomicfile.WriteJSON(r.tokensPath(), t)
 }
 
-// Revoke ends a place's token. The checks that it has delivered stay.
+// Revoke ends a watcher's token. The checks that it has delivered stay.
 func (r *Reporter) Revoke(place string) error {
 	place, err := PlaceName(place)
 	if err != nil {
@@ -123,7 +124,7 @@ func (r *Reporter) Revoke(place string) error {
 	return atomicfile.WriteJSON(r.tokensPath(), t)
 }
 
-// Watchers lists the places that hold a token.
+// Watchers lists the watchers that hold a token.
 func (r *Reporter) Watchers() ([]Watcher, error) {
 	t, err := r.loadTokens()
 	for c, damage := range journal.Read[journal.OutsideCheck](r.opts.Journal.Dir(), time.Now().AddDate(0, -1, 0), endOfTime) {
@@ -146,7 +147,7 @@ func (t tokens) find(place string) int {
 	return slices.IndexFunc(t.Watchers, func(w token) bool { return placeKey(w.Place) == placeKey(place) })
 }
 
-// placeOf returns the place that a token was issued for.
+// placeOf returns the name of the watcher that a token was issued for.
 func (t tokens) placeOf(secret string) (place string, ok bool) {
 	digest := []byte(digestOf(secret))
 	for _, w := range t.Watchers {

@@ -19,7 +19,7 @@ import (
 
 // Publication is all that the transparency pages show.
 type Publication struct {
-	Record transparency.Record
+	Record transparency.RemovalLog
 	Index  transparency.Index
 	// Open are the reports of Index.Open.
 	Open []transparency.Report
@@ -34,7 +34,7 @@ func NewPublication(ctx context.Context, reporter *transparency.Reporter, zone *
 	}
 	p.Zone = zone.String()
 	public := transparency.NewPublic(reporter)
-	if p.Record, err = public.Record(ctx); err != nil {
+	if p.Record, err = public.RemovalLog(ctx); err != nil {
 		return p, err
 	}
 	if p.Index, err = public.Index(ctx); err != nil {

@@ -11,7 +11,7 @@ import (
 const shownPageChanges = 200
 
 type recordData struct {
-	transparency.Record
+	transparency.RemovalLog
 	Links reportLinks
 	// Older is how many changes only the JSON file lists.
 	Older int
@@ -23,7 +23,7 @@ func (recordData) Day(date string) string {
 	return day(t, time.UTC)
 }
 
-func recordView(record transparency.Record, links reportLinks) view {
+func recordView(record transparency.RemovalLog, links reportLinks) view {
 	older := max(0, len(record.PageChanges)-shownPageChanges)
 	record.PageChanges = record.PageChanges[:len(record.PageChanges)-older]
 	return view{Template: "transparency", Title: "What left the results", Data: recordData{record, links, older}}

@@ -13,7 +13,7 @@ import (
 
 // Reports gives the transparency reports and takes the results of outside checks.
 type Reports interface {
-	Record(ctx context.Context) (transparency.Record, error)
+	RemovalLog(ctx context.Context) (transparency.RemovalLog, error)
 	Index(ctx context.Context) (transparency.Index, error)
 	Report(ctx context.Context, name transparency.Name) (transparency.Report, error)
 	Receive(token string, d transparency.Delivery) (transparency.Receipt, error)
@@ -49,7 +49,7 @@ func (l reportLinks) File(route string) string { return l.root + route }
 func (s *server) reportLinks() reportLinks { return reportLinks{root: s.links.path("")} }
 
 func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
-	record, err := s.Reports.Record(r.Context())
+	record, err := s.Reports.RemovalLog(r.Context())
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) recordFile(w http.ResponseWriter, r *http.Request) error {
-	record, err := s.Reports.Record(r.Context())
+	record, err := s.Reports.RemovalLog(r.Context())
 	if err != nil {
 		return err
 	}

@@ -165,7 +165,7 @@ func TestOnlyAWatcherWithATokenDeliversChecks(t *testing.T) {
 
 func testExportedReports(t *testing.T, reporter Reports) {
 	dir := t.TempDir()
-	record, recordErr := reporter.Record(t.Context())
+	record, recordErr := reporter.RemovalLog(t.Context())
 	index, indexErr := reporter.Index(t.Context())
 	index.Open = nil
 	p := Publication{Record: record, Index: index, Zone: "UTC"}

@@ -160,9 +160,9 @@ func (r *rig) await(what string, done func() bool) {
 func (r *rig) quiesce() {
 	r.t.Helper()
 	r.await("the hub to have nothing left to do", func() (idle bool) {
-		arrival, all := must(r.unannounced()), must(r.subs.all())
+		unannounced, all := must(r.unannounced()), must(r.subs.all())
 		r.check(r.store.View(func(tx *store.Tx) error {
-			idle = len(arrival)+len(must(pendingRequests.All(tx, "")))+len(must(pendingEntries.All(tx, ""))) == 0 &&
+			idle = len(unannounced)+len(must(pendingRequests.All(tx, "")))+len(must(pendingEntries.All(tx, ""))) == 0 &&
 				!slices.ContainsFunc(all, func(s subscription) bool { return must(outbox.QueueOf(tx, s.ID)).Waiting > 0 })
 			return nil
 		}))

@@ -24,7 +24,7 @@ type Options struct {
 	// Dates is "dmy" or "mdy", for dates such as 03/04/2026.
 	Dates string
 
-	// only is the abbreviation that Zone was inferred from. It does not say how to read a time in the other half of the year.
+	// only is the abbreviation, such as CET, that Zone was inferred from. A time when that zone uses another one (CEST) is refused.
 	only string
 }
 
@@ -83,7 +83,7 @@ func nextRow(rows *csv.Reader) ([]string, error) {
 	return cells, err
 }
 
-// header has the column of each thing that we read, or -1.
+// header holds the index of each column that we read, or -1 if there is none.
 type header struct {
 	cells                           []string
 	time, date, result, place, zone int
@@ -148,7 +148,8 @@ func headerOf(cells []string) header {
 	return h
 }
 
-// read takes the options for each value of the zone column, and adds those of a new one.
+// read parses one row. Zones caches the options for each value of the zone column. Made is false if the row says that no check was
+// made.
 func (h header) read(cells []string, zones map[string]Options) (r Result, made bool, err error) {
 	if len(cells) <= max(h.time, h.date) || slices.ContainsFunc(cells[min(len(cells), len(h.cells)):], func(c string) bool { return c != "" }) {
 		return r, false, fmt.Errorf("the header has %d cells and this row %d; delete it if it is no check, or put quotes around a cell that holds the delimiter", len(h.cells), len(cells))

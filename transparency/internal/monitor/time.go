@@ -54,7 +54,7 @@ func parseTime(cell string, o Options) (time.Time, error) {
 	if offset, ok := parseOffset(m[7]); ok {
 		return reading.Add(-offset), nil
 	}
-	at, err := place(cell, reading, m[7], o.Zone)
+	at, err := resolveLocalTime(cell, reading, m[7], o.Zone)
 	if err != nil || o.only == "" || m[7] != "" {
 		return at, err
 	}
@@ -67,7 +67,7 @@ func parseTime(cell string, o Options) (time.Time, error) {
 var dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
 	"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006"}
 
-// parseDate returns the zero time for what is no date, and an error for what could be two.
+// parseDate returns the zero time if the text is not a date, and an error if it is ambiguous.
 func parseDate(text, order string) (time.Time, error) {
 	for _, layout := range dateLayouts {
 		if date, err := time.Parse(layout, text); err == nil {
@@ -113,8 +113,9 @@ func parseOffset(zone string) (time.Duration, bool) {
 	return 0, false
 }
 
-// place finds the one moment at which a zone's clocks gave a reading. An abbreviation, such as CEST, must be the zone's own.
-func place(cell string, reading time.Time, abbreviation string, zone *time.Location) (time.Time, error) {
+// resolveLocalTime converts a wall-clock reading in a zone to an instant, and fails if there are two or none. An abbreviation, such
+// as CEST, must be the zone's own.
+func resolveLocalTime(cell string, reading time.Time, abbreviation string, zone *time.Location) (time.Time, error) {
 	if zone == nil {
 		return time.Time{}, fmt.Errorf("%q has no offset from UTC; say which time zone the file is in, such as --zone UTC or --zone Europe/Prague", cell)
 	}

@@ -65,13 +65,13 @@ func (o Options) withZone(label string) (Options, error) {
 		o.Zone = usual
 	case o.Zone == nil:
 		o.Zone, o.only = usual, upper
-	case !keeps(o.Zone, upper, offset, known):
+	case !zoneUses(o.Zone, upper, offset, known):
 		return o, fmt.Errorf("the file's times are in %s, which %s does not keep; check --zone", label, o.Zone)
 	}
 	return o, nil
 }
 
-// seasons are a day in each half of this year.
+// seasons returns a day in January and one in July of this year, to sample a zone with and without summer time.
 func seasons(zone *time.Location) []time.Time {
 	year := time.Now().Year()
 	return []time.Time{time.Date(year, time.January, 1, 0, 0, 0, 0, zone), time.Date(year, time.July, 1, 0, 0, 0, 0, zone)}
@@ -86,8 +86,8 @@ func offsetOf(abbreviation string, zone *time.Location) (seconds int, ok bool) {
 	return 0, false
 }
 
-// keeps reports whether a zone has an abbreviation, or its offset if that is known, for a part of the year.
-func keeps(zone *time.Location, abbreviation string, offset int, known bool) bool {
+// zoneUses reports whether a zone has an abbreviation, or its offset if that is known, for a part of the year.
+func zoneUses(zone *time.Location, abbreviation string, offset int, known bool) bool {
 	for _, day := range seasons(zone) {
 		if name, own := day.Zone(); name == abbreviation || (known && own == offset) {
 			return true

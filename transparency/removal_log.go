@@ -10,8 +10,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// Record is the running report of removals, newest first.
-type Record struct {
+// RemovalLog is the public list of all removals so far, newest first.
+type RemovalLog struct {
 	Since time.Time `json:"since"`
 	// Requests are the legal and owners' removals, and their reinstatements.
 	Requests []Request `json:"orders"`
@@ -52,12 +52,13 @@ type scope struct {
 	reason Reason
 }
 
-type recordBuilder struct {
-	Record
+type removalLogBuilder struct {
+	RemovalLog
 	zone *time.Location
 	// withheld has the scope of every removal and of each of its copies, and whether its latest line withholds the URL.
 	withheld map[scope]bool
-	// latest has the index in Requests of each scope's latest entry. current is that of the removal whose pages' lines come next.
+	// latest has the index in Requests of each scope's latest entry. current is the index of the request that the following per-page
+	// lines belong to.
 	latest      map[scope]int
 	current     int
 	changeIndex map[PageChange]int
@@ -66,14 +67,14 @@ type recordBuilder struct {
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds) (Record, error) {
+func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds) (RemovalLog, error) {
 	b, err := j.Beginning()
 	if err != nil {
-		return Record{}, err
+		return RemovalLog{}, err
 	}
-	r := recordBuilder{
-		Record: Record{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []string{}, feeds: feeds},
-		zone:   zone, current: -1, withheld: map[scope]bool{},
+	r := removalLogBuilder{
+		RemovalLog: RemovalLog{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []string{}, feeds: feeds},
+		zone:       zone, current: -1, withheld: map[scope]bool{},
 		latest: map[scope]int{}, changeIndex: map[PageChange]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
@@ -86,10 +87,10 @@ func readRecord(ctx context.Context, j *journal.Journal, zone *time.Location, fe
 	r.withhold()
 	slices.Reverse(r.Requests)
 	slices.Reverse(r.PageChanges)
-	return r.Record, err
+	return r.RemovalLog, err
 }
 
-func (r *recordBuilder) add(line journal.Removal) {
+func (r *removalLogBuilder) add(line journal.Removal) {
 	reason := publicReasons[line.Reason]
 	switch {
 	case line.Kind == journal.Ordered || line.Kind == journal.Repealed:
@@ -110,7 +111,7 @@ func (r *recordBuilder) add(line journal.Removal) {
 	}
 }
 
-func (r *recordBuilder) addRequest(line journal.Removal, reason Reason) {
+func (r *removalLogBuilder) addRequest(line journal.Removal, reason Reason) {
 	order := Request{At: line.At.In(r.zone), Reason: reason, Repealed: line.Kind == journal.Repealed, URL: &line.URL, Prefix: line.Prefix, Note: line.Note}
 	key := scope{weburl.Secret{URL: line.URL, Prefix: line.Prefix}, reason}
 	r.withheld[key] = reason != legal || !line.ShowURL
@@ -127,9 +128,9 @@ func (r *recordBuilder) addRequest(line journal.Removal, reason Reason) {
 	r.current, r.latest[key], r.Requests = len(r.Requests), len(r.Requests), append(r.Requests, order)
 }
 
-// withhold takes out each URL that an owner's removal or a secret legal one covers or once covered, wherever it stands.
+// withhold hides, in the requests and their notes, each URL that an owner's removal or a secret legal one covers or once covered.
 // Only the operator's choice to show a legal removal's URL overrules an owner's removal.
-func (r *recordBuilder) withhold() {
+func (r *removalLogBuilder) withhold() {
 	var legalSecrets weburl.Secrets
 	for scope, withheld := range r.withheld {
 		if withheld {
@@ -152,7 +153,7 @@ func (r *recordBuilder) withhold() {
 	}
 }
 
-func (r *Record) redact(note string) string {
+func (r *RemovalLog) redact(note string) string {
 	note = r.secrets.Redact(note)
 	if r.feeds == nil {
 		return note
@@ -160,8 +161,8 @@ func (r *Record) redact(note string) string {
 	return r.feeds.RedactNote(note)
 }
 
-// redactNotes withholds those URLs from the operator's notes in a report, which may be older than the order.
-func (r *Record) redactNotes(report Report) Report {
+// redactNotes hides withheld URLs in a report's operator notes, which may have been written before the removal.
+func (r *RemovalLog) redactNotes(report Report) Report {
 	report.Correction = r.redact(report.Correction)
 	for _, incidents := range []*[]Incident{&report.Crawl.Incidents, &report.Releases.Incidents} {
 		*incidents = slices.Clone(*incidents)
