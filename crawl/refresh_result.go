@@ -40,7 +40,7 @@ type URLProblems struct {
 }
 
 func (s *URLProblems) add(url, reason string) {
-	if s.Count++; s.Count <= maxExamples {
+	if s.Count++; len(s.Examples) < maxExamples {
 		s.Examples = append(s.Examples, url+": "+reason)
 	}
 }
@@ -105,6 +105,7 @@ func (r *refresh) result() (result Refreshed, err error) {
 	if !followed {
 		return result, fmt.Errorf("%s was dropped during its refresh", r.source)
 	}
+	blocked := map[string]bool{}
 	err = r.eachEntry(func(tx crawldb.Tx, e frontier.Entry) error {
 		verdict, err := r.judge(tx, e)
 		if err != nil {
@@ -117,12 +118,16 @@ func (r *refresh) result() (result Refreshed, err error) {
 		if listed {
 			r.count(&result, l)
 		}
+		origin := weburl.Origin(e.URL)
 		switch hold, held, err := tx.Hold(l); {
 		case err != nil:
 			return err
+		case verdict == unvisited && blocked[origin]: // the reason is the origin's, and has been given
+			result.Failed.Count++
 		case verdict == unvisited:
-			result.Failed.add(e.URL, r.whyUnvisited(tx, e))
-		case held && !l.Quarantined():
+			blocked[origin] = true
+			result.Failed.add(e.URL, r.whyUnvisited(tx, origin))
+		case held && (!l.Quarantined() || l.Trouble == store.Vanished):
 			result.Kept.add(e.URL, hold.Reason)
 		case verdict == failed:
 			result.Failed.add(e.URL, cmp.Or(e.Problem, "it brought no page"))
@@ -154,8 +159,7 @@ func (r *refresh) count(result *Refreshed, l store.Listing) {
 	}
 }
 
-func (r *refresh) whyUnvisited(tx crawldb.Tx, e frontier.Entry) string {
-	origin := weburl.Origin(e.URL)
+func (r *refresh) whyUnvisited(tx crawldb.Tx, origin string) string {
 	outage, _ := tx.Outage(origin)
 	switch text := r.status.describeOutage(origin, outage); {
 	case outage.Cause != "" && outage.Until.IsZero():

@@ -29,7 +29,8 @@ func (s *Server) refresh(f *form) task {
 		done, err := s.Runs.Refresh(ctx, url, crawl.RefreshOptions{Quick: quick, Progress: progress})
 		o := outcome{Result: done}
 		if done.Read+done.Removed > 0 || err == nil {
-			o = did(done, "Read %s of %s: %d new or changed, %d removed", textfmt.Count(done.Read, "page"), done.Source, done.Changed, done.Removed)
+			o = did(done, "Read %s of %s: %s new or changed, %s removed",
+				textfmt.Count(done.Read, "page"), done.Source, textfmt.Number(done.Changed), textfmt.Number(done.Removed))
 		}
 		if o.Version = done.Version; done.Version != "" {
 			o.Lines = append(o.Lines, "Version "+done.Version+" is live")
