@@ -34,14 +34,14 @@ var Kinds = []Kind{Halt, Disk, Cluster, Damage, Failover, Build, Gate, Runs, Con
 
 // kindInfo is what all alerts of a kind share.
 type kindInfo struct {
-	// title takes the subject, and many the number of subjects, if the kind has subjects.
+	// title is a format for one subject, and many a format for the number of subjects, if the kind has subjects.
 	title, many     string
 	meaning, advice string
-	// endsAtOnce is for what an action ends, so that there is no need to wait and see whether it comes back.
+	// endsAtOnce marks a condition that only an action ends, so there is no need to wait and see whether it comes back.
 	endsAtOnce bool
-	// mustLast is for what is often over in a moment. It raises an alert only after alerts.settle.
+	// mustLast marks a condition that is often over in a moment. It raises an alert only after alerts.settle.
 	mustLast bool
-	// digested is for other people's servers, which may fail by the hundred. Their alerts are sent together.
+	// digested marks conditions of other people's servers, which may fail by the hundred. Their alerts are sent together.
 	digested bool
 }
 
@@ -110,7 +110,7 @@ var kindInfos = map[Kind]kindInfo{
 
 // Condition is something that is wrong now.
 type Condition struct {
-	// Subject tells apart the alerts of one kind: a source's URL, a checker's place. Most kinds have none.
+	// Subject tells apart the alerts of one kind: a source's URL, a checker's name. Most kinds have none.
 	Subject string
 	Detail  string
 	// At is set for an event, such as a failover. It counts only the first time that it is observed.
@@ -132,7 +132,7 @@ type Alert struct {
 	Meaning string    `json:"meaning"`
 	Advice  string    `json:"advice"`
 	Since   time.Time `json:"since"`
-	// Until is when it was gone. An open alert has one too, while we wait to see whether it comes back.
+	// Until is when the condition went away. An open alert may have one too, while we wait to see whether it comes back.
 	Until *time.Time `json:"until"`
 }
 

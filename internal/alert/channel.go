@@ -47,7 +47,7 @@ func (o Options) channels() (all []channel) {
 			send: func(ctx context.Context, m message) error { return postByFile(ctx, o.Client, o.Config.Path(file), m) },
 		})
 	}
-	// Each recipient is a channel, so that one whom the server refuses keeps no letter from the others.
+	// Each recipient is a channel, so that if the server refuses one, the others still get the e-mail.
 	email := settings.Email
 	server := digest(authority, email.Server, string(email.Security), email.From, email.Username, email.PasswordFile)
 	email.PasswordFile = o.Config.Path(email.PasswordFile)
@@ -75,8 +75,7 @@ type Channel struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// sendTest sends a test through each channel, once, and says how that went.
-// The options may hold newer settings than the manager's own.
+// sendTest sends a test through each channel, once, and says how that went. The options may hold newer settings than the manager's.
 func (mgr *Manager) sendTest(ctx context.Context, opts Options) []Channel {
 	channels := opts.channels()
 	results := make([]Channel, len(channels))

@@ -33,15 +33,15 @@ func (mgr *Manager) runChannel(ctx context.Context, c channel) {
 	for failures := 0; ctx.Err() == nil; {
 		mgr.mu.Lock()
 		m, latest, changed := *mgr.state.Cursors[c.key], mgr.state.Changes, mgr.changed
-		news, due := mgr.state.undelivered(m, mgr.opts.Config.Alerts)
+		incidents, due := mgr.state.undelivered(m, mgr.opts.Config.Alerts)
 		mgr.mu.Unlock()
 
 		var alarm <-chan time.Time
 		switch {
-		case len(news) == 0:
+		case len(incidents) == 0:
 		case time.Until(due) > 0 && time.Until(due) <= max(mgr.opts.Config.Alerts.Settle.Duration, mgr.opts.Config.Alerts.Digest.Duration):
 			alarm = time.After(time.Until(due)) // any longer wait comes from a clock that was set back
-		case mgr.deliver(ctx, c, news, m.Delivered, latest):
+		case mgr.deliver(ctx, c, incidents, m.Delivered, latest):
 			failures = 0
 			continue
 		default:
@@ -60,11 +60,11 @@ func (mgr *Manager) runChannel(ctx context.Context, c channel) {
 const stopGrace = 2 * time.Second
 
 // deliver makes one attempt to send the changes between two numbers.
-func (mgr *Manager) deliver(ctx context.Context, c channel, news []incident, from, to int) (told bool) {
+func (mgr *Manager) deliver(ctx context.Context, c channel, incidents []incident, from, to int) (delivered bool) {
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
-	err := c.send(sending, newMessage(mgr.opts.Config.PublicURL, news, from, mgr.opts.Config.Timezone.Location))
+	err := c.send(sending, newMessage(mgr.opts.Config.PublicURL, incidents, from, mgr.opts.Config.Timezone.Location))
 
 	mgr.mu.Lock()
 	defer mgr.mu.Unlock()
@@ -82,7 +82,7 @@ func (mgr *Manager) deliver(ctx context.Context, c channel, news []incident, fro
 	if failing {
 		slog.Info("alerts get through again", "channel", c.name)
 	}
-	if m.Delivered, m.Tried, m.Problem = to, true, ""; slices.ContainsFunc(news, func(e incident) bool { return kindInfos[e.Kind].digested }) {
+	if m.Delivered, m.Tried, m.Problem = to, true, ""; slices.ContainsFunc(incidents, func(e incident) bool { return kindInfos[e.Kind].digested }) {
 		m.LastDigest = time.Now()
 	}
 	mgr.save()

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// fileName is the state's place in the data folder.
+	// fileName is the state's file in the data folder.
 	fileName = "alerts.json"
 	format   = 1
 )
@@ -22,7 +22,7 @@ func newState() *state {
 	return &state{Format: format, LastEvent: map[Kind]time.Time{}, Cursors: map[string]*cursor{}}
 }
 
-// readState begins afresh if the file is damaged: an alert told twice is better than a search that does not start.
+// readState begins afresh if the file is damaged: an alert sent twice is better than a search that does not start.
 func readState(path string) (*state, error) {
 	l := newState()
 	data, err := os.ReadFile(path)

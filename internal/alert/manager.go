@@ -42,16 +42,16 @@ func open(opts Options, channels []channel) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	marks := map[string]*cursor{}
+	cursors := map[string]*cursor{}
 	for _, c := range channels {
-		if marks[c.key] = l.Cursors[c.key]; marks[c.key] == nil {
-			marks[c.key] = &cursor{Joined: l.Changes} // it hears of what is open, but not of the past
+		if cursors[c.key] = l.Cursors[c.key]; cursors[c.key] == nil {
+			cursors[c.key] = &cursor{Joined: l.Changes} // it hears of what is open, but not of the past
 		}
-		if m := marks[c.key]; m.Settings != c.settings {
+		if m := cursors[c.key]; m.Settings != c.settings {
 			m.Settings, m.Tried, m.Problem = c.settings, false, ""
 		}
 	}
-	l.Cursors = marks
+	l.Cursors = cursors
 	return &Manager{opts: opts, channels: channels, state: l, changed: make(chan struct{})}, nil
 }
 
@@ -68,8 +68,8 @@ func (mgr *Manager) Observe(conditions Conditions) {
 	}
 	close(mgr.changed)
 	mgr.changed = make(chan struct{})
-	news, _ := mgr.state.undelivered(cursor{Delivered: before}, mgr.opts.Config.Alerts)
-	m := newMessage(mgr.opts.Config.PublicURL, news, before, mgr.opts.Config.Timezone.Location)
+	incidents, _ := mgr.state.undelivered(cursor{Delivered: before}, mgr.opts.Config.Alerts)
+	m := newMessage(mgr.opts.Config.PublicURL, incidents, before, mgr.opts.Config.Timezone.Location)
 	for _, g := range Groups(m.started) {
 		slog.Warn("trouble: "+g.Title(), "kind", g[0].Kind, "id", g[0].ID, "detail", g.details(), "advice", g[0].Advice)
 	}
@@ -78,7 +78,7 @@ func (mgr *Manager) Observe(conditions Conditions) {
 	}
 }
 
-// save needs mgr.mu.
+// save writes the state to its file. The caller holds mgr.mu.
 func (mgr *Manager) save() {
 	err := atomicfile.WriteJSON(filepath.Join(mgr.opts.Dir, fileName), mgr.state)
 	if err != nil && !mgr.unsaved {
@@ -95,7 +95,7 @@ type Overview struct {
 	Channels []Channel `json:"channels"`
 }
 
-// Overview reads nothing from the disk. An alert is recent as soon as it is gone, though its end is told later.
+// Overview reads nothing from the disk. An alert is Recent as soon as its condition is gone, though its end is sent later.
 func (mgr *Manager) Overview() Overview {
 	mgr.mu.Lock()
 	defer mgr.mu.Unlock()
@@ -110,8 +110,8 @@ func (mgr *Manager) Overview() Overview {
 	slices.SortStableFunc(o.Recent, func(a, b Alert) int { return b.Until.Compare(*a.Until) })
 	for _, c := range mgr.channels {
 		m := *mgr.state.Cursors[c.key]
-		news, _ := mgr.state.undelivered(m, mgr.opts.Config.Alerts)
-		o.Channels = append(o.Channels, Channel{Name: c.name, Waiting: len(news), Tried: m.Tried, Problem: m.Problem})
+		incidents, _ := mgr.state.undelivered(m, mgr.opts.Config.Alerts)
+		o.Channels = append(o.Channels, Channel{Name: c.name, Waiting: len(incidents), Tried: m.Tried, Problem: m.Problem})
 	}
 	return o
 }

@@ -16,22 +16,22 @@ const maxNamed = 5
 
 // message is what a channel sends at once. An alert that started and ended while the channel was down is in both lists.
 type message struct {
-	// id is the same when the same changes are told again.
+	// id is the same when the same changes are sent again.
 	id             string
 	instance       string
 	started, ended []Alert
 	test           bool
 }
 
-func newMessage(instance string, news []incident, told int, zone *time.Location) message {
+func newMessage(instance string, incidents []incident, delivered int, zone *time.Location) message {
 	m, digest := message{instance: instance}, sha256.New()
-	for _, e := range news {
-		fmt.Fprintln(digest, e.ID, e.Start.Number > told, e.ended())
+	for _, e := range incidents {
+		fmt.Fprintln(digest, e.ID, e.Start.Number > delivered, e.ended())
 		t := e.alert(zone)
 		if !e.ended() {
 			t.Until = nil
 		}
-		if e.Start.Number > told {
+		if e.Start.Number > delivered {
 			m.started = append(m.started, t)
 		}
 		if e.ended() {
@@ -42,7 +42,7 @@ func newMessage(instance string, news []incident, told int, zone *time.Location)
 	return m
 }
 
-// Group is the alerts of one kind, which are told together.
+// Group is the alerts of one kind, which are sent together.
 type Group []Alert
 
 // Groups sorts alerts by kind, the gravest first.

@@ -137,9 +137,9 @@ func delayToEnd(kind Kind, recurrences int, settings config.Alerts) time.Duratio
 }
 
 func (s *state) prune(now time.Time) (pruned bool) {
-	told, ended, before := s.Changes, 0, len(s.Incidents)
+	delivered, ended, before := s.Changes, 0, len(s.Incidents)
 	for _, m := range s.Cursors {
-		told = min(told, m.Delivered)
+		delivered = min(delivered, m.Delivered)
 	}
 	for _, e := range s.Incidents {
 		if e.ended() {
@@ -147,7 +147,7 @@ func (s *state) prune(now time.Time) (pruned bool) {
 		}
 	}
 	s.Incidents = slices.DeleteFunc(s.Incidents, func(e *incident) bool {
-		forget := e.ended() && (now.Sub(e.End.At) > keepEnded || (ended > maxEnded && e.End.Number <= told))
+		forget := e.ended() && (now.Sub(e.End.At) > keepEnded || (ended > maxEnded && e.End.Number <= delivered))
 		if forget {
 			ended--
 		}
@@ -158,7 +158,7 @@ func (s *state) prune(now time.Time) (pruned bool) {
 
 // cursor is how far a channel has come.
 type cursor struct {
-	// Delivered is the number of the last change that it has delivered. Joined is that of the last one before it was set up.
+	// Delivered is the number of the last change that the channel has delivered, and Joined of the last change before it was set up.
 	Delivered int `json:"told"`
 	Joined    int `json:"joined,omitempty"`
 	// LastDigest is when it last delivered alerts of a digested kind.
@@ -170,7 +170,7 @@ type cursor struct {
 }
 
 // undelivered returns the incidents that have started or ended since a cursor, and when they are due to be sent.
-func (s *state) undelivered(m cursor, settings config.Alerts) (news []incident, due time.Time) {
+func (s *state) undelivered(m cursor, settings config.Alerts) (incidents []incident, due time.Time) {
 	for _, e := range s.Incidents {
 		first := e.Start
 		if first.Number <= m.Delivered {
@@ -183,9 +183,9 @@ func (s *state) undelivered(m cursor, settings config.Alerts) (news []incident, 
 		if kindInfos[e.Kind].digested {
 			at = timeutil.Later(at.Add(settings.Settle.Duration), m.LastDigest.Add(settings.Digest.Duration))
 		}
-		if news = append(news, *e); len(news) == 1 || at.Before(due) {
+		if incidents = append(incidents, *e); len(incidents) == 1 || at.Before(due) {
 			due = at
 		}
 	}
-	return news, due
+	return incidents, due
 }

@@ -28,8 +28,8 @@ func withAsideFolders(dir string) []string {
 	return folders
 }
 
-// setAside empties a data folder into a new folder inside it, which it returns if there was anything to move.
-// The files that name its indexes in a cluster stay, so that the next build deletes those.
+// setAside moves a data folder's contents into a new folder inside it, which it returns if there was anything to move. The files
+// that name its indexes in a cluster stay, so that the next build deletes those indexes.
 func setAside(dir string) (string, error) {
 	aside := filepath.Join(dir, AsidePrefix+time.Now().UTC().Format("20060102-150405.000"))
 	if err := os.RemoveAll(filepath.Join(dir, disk.ReserveName)); err != nil {

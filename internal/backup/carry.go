@@ -40,7 +40,7 @@ func (r *Restored) carryOver(dir, unpacked string, apply ApplyRemovals) (err err
 
 // laterRemovals reads the removals since a backup from every journal in a data folder, and says why some may be missing.
 func laterRemovals(dir string, made time.Time) (lines []journal.Removal, unknown string) {
-	// A line bears the time at which its transaction began, which may be before a backup that does not hold it.
+	// A line has the time at which its transaction began, so one that is missing from a backup may be dated before it.
 	const overlap = time.Hour
 	for _, folder := range withAsideFolders(dir) {
 		for line, err := range journal.Read[journal.Removal](filepath.Join(folder, datadir.Journal), made.Add(-overlap), time.Now().AddDate(1, 0, 0)) {
@@ -56,7 +56,7 @@ func laterRemovals(dir string, made time.Time) (lines []journal.Removal, unknown
 	return lines, unknown
 }
 
-// replaceFolder puts a copy of a folder of from in place of that of to, if from has one.
+// replaceFolder replaces to/name with a copy of from/name, if that exists.
 func replaceFolder(to, from, name string) error {
 	if _, err := os.Stat(filepath.Join(from, name)); err != nil {
 		return nil

@@ -17,7 +17,7 @@ type Alerts struct {
 	Webhooks []string `toml:"webhooks"`
 	// WebhookFile holds one more address, for those who keep their settings where others can read them.
 	WebhookFile string `toml:"webhook_file"`
-	// Settle is how long a passing fault must last to be told, and how long one must be gone to have ended.
+	// Settle is how long a passing fault must last to raise an alert, and how long it must be gone for the alert to end.
 	Settle Duration `toml:"settle"`
 	// SourceAfter is how long a source must fail to be a trouble.
 	SourceAfter Duration `toml:"source_after"`

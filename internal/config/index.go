@@ -24,7 +24,7 @@ type Index struct {
 	// Keep is how many versions stay, live and standby included.
 	Keep int `toml:"keep"`
 
-	// URLs are nodes of the OpenSearch cluster. They count with either engine, since the standby may be there.
+	// URLs are nodes of the OpenSearch cluster. They are used with either engine, since the standby may be on the cluster.
 	URLs []string `toml:"urls"`
 	// Prefix begins the name of every index and alias that Freshet makes in the cluster.
 	Prefix       string `toml:"prefix"`

@@ -12,7 +12,7 @@ import (
 type Web struct {
 	RateLimit      float64   `toml:"rate_limit"`
 	TrustedProxies []Network `toml:"trusted_proxies"`
-	// AllowOrigins may call the API from their pages, beside the indexed sites.
+	// AllowOrigins may call the API from their pages, as the indexed sites may.
 	AllowOrigins []Origin `toml:"allow_origins"`
 	// MaxSearches is how many searches run at once. Zero is four for each core.
 	MaxSearches int `toml:"max_searches"`

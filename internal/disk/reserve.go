@@ -12,8 +12,8 @@ import (
 // ReserveName is the file in the data folder that holds the reserve's room.
 const ReserveName = "reserve"
 
-// Reserve keeps room on the disk for what must work when the disk is full. It is safe for concurrent use.
-// A nil Reserve keeps none.
+// Reserve is a file that holds back disk space for what must work when the disk is full. It is safe for concurrent use. A nil
+// Reserve holds none.
 type Reserve struct {
 	dir string
 
@@ -34,8 +34,8 @@ func (r *Reserve) Keep(size int64) error {
 	return r.fill()
 }
 
-// Spend runs do, with the reserve's room if the disk is short of it. Afterwards it takes back what is left,
-// so that nothing else uses it up. Do is run again if it fails for a spent quota, which the free space does not show.
+// Spend runs do, and first frees the reserve if the disk is nearly full. Afterwards it refills the reserve as far as it can. Do is
+// run again if it fails for a spent quota, which the free space does not show.
 func (r *Reserve) Spend(do func() error) error {
 	if r == nil {
 		return do()
@@ -58,7 +58,7 @@ func (r *Reserve) Spend(do func() error) error {
 	return do()
 }
 
-// release keeps back an eighth, so that one call that is too large for the rest does not leave the next with nothing.
+// release truncates the reserve. It keeps an eighth, so that one call that uses up the rest does not leave the next with nothing.
 func (r *Reserve) release() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -68,7 +68,7 @@ func (r *Reserve) release() {
 	}
 }
 
-// InUse reports whether the room has been given up, so that whatever can wait should.
+// InUse reports whether the reserve is being spent, so that any work that can wait should.
 func (r *Reserve) InUse() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 // divertedAddress is the "dummy address" of RFC 7600. It is private, and no real host has it.
 var divertedAddress = netip.AddrFrom4([4]byte{192, 0, 0, 8})
 
-// Divert has dial make every connection to one host name, which is then never looked up. Call it before any request.
+// Divert routes every connection to one host name through dial, and never looks that name up. Call it before any request.
 func (g *Guard) Divert(hostname string, dial func(context.Context) (net.Conn, error)) {
 	g.network = diverted{g.network, hostname, dial}
 }

@@ -51,7 +51,7 @@ type LeftOut struct {
 	Updates int `json:"updates"`
 	// Undated pages give no date, or a day without a time. They are measured from the moment they were found.
 	Undated int `json:"undated"`
-	// Unbelievable dates lie after the page was found, or more than MaxAge before. Such pages are measured as undated ones are.
+	// Unbelievable dates lie after the page was found, or more than maxAge before. Such pages are measured as undated ones are.
 	Unbelievable int `json:"unbelievable_dates"`
 }
 
@@ -95,7 +95,7 @@ func (t *Tally) measure(s journal.Step) {
 	}
 }
 
-// sample passes over a span that lacks an end, or that a clock set back has turned around.
+// sample records one span's duration. It skips a span that has no start, or is negative because the clock was set back.
 func (t *Tally) sample(c cell, from, to time.Time) {
 	if !from.IsZero() && !to.Before(from) {
 		t.histogram(c).add(to.Sub(from), 1)

@@ -1,4 +1,4 @@
-// Package nullable keeps a value that is not known from passing for a zero in JSON.
+// Package nullable keeps an unknown value from appearing as a zero in JSON.
 package nullable
 
 // IfZero returns nil for the zero value, and otherwise a pointer to a copy.

@@ -134,7 +134,7 @@ func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Respons
 
 var mention = regexp.MustCompile(`\B@\b`)
 
-// DefuseForChat keeps a stranger's text from calling a whole chat room, or from hiding a link behind other words.
+// DefuseForChat keeps a stranger's text from mentioning a whole chat room (@channel), or from hiding a link behind other words.
 func DefuseForChat(text string) string {
 	return strings.NewReplacer("<", "‹", ">", "›", "](", "] (").Replace(mention.ReplaceAllString(text, "@\u200b"))
 }

@@ -1,4 +1,4 @@
-// Package timeutil has the sums of time and the waiting that several stages need.
+// Package timeutil has the time arithmetic, sleeping and schedules that several stages need.
 package timeutil
 
 import (

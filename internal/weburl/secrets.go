@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// Secret is the scope of an order whose address is not to be published. With Prefix, it is every URL that begins so.
+// Secret is the address of a removal that must not be published. With Prefix, it is every URL that begins with that address.
 type Secret struct {
 	URL    string
 	Prefix bool
@@ -27,7 +27,7 @@ func (all Secrets) Cover(url string) bool {
 var (
 	// wordPattern has the punctuation around a word in its groups.
 	wordPattern = regexp.MustCompile(`^([(\[<"'“‘` + "`" + `]*).*?([)\]>"'”’` + "`" + `.,:;!?]*)$`)
-	// goesOn tells that an address is only the beginning of another.
+	// goesOn matches the text after an address if that address is only the beginning of a longer one.
 	goesOn = regexp.MustCompile(`^[/._-]?[\pL\pN]`)
 	spaced = regexp.MustCompile(`\S+`)
 )
@@ -48,7 +48,8 @@ func (all Secrets) Redact(text string) string {
 	})
 }
 
-// spellings leaves out the scheme and "www.", or the whole host, and gives an international host name in both of its forms.
+// spellings returns the ways in which each secret may be written: without the scheme and "www.", as a bare path, and with an
+// international host name in both of its forms.
 func (all Secrets) spellings() (spellings Secrets) {
 	for _, s := range all {
 		_, bare, _ := strings.Cut(s.URL, "://")
@@ -67,7 +68,8 @@ func (all Secrets) spellings() (spellings Secrets) {
 	return spellings
 }
 
-// namedIn looks at every place where a word holds the address. A longer address does not count, since to withhold that one would hint at the secret.
+// namedIn reports whether a word contains the secret address. A longer address that only begins with it does not count, since
+// withholding that would hint at the secret.
 func (s Secret) namedIn(word string) bool {
 	address := strings.TrimSuffix(s.URL, "/")
 	for start := 0; start < len(word); start++ {

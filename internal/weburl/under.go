@@ -2,9 +2,9 @@ package weburl
 
 import "strings"
 
-// Under reports whether a URL is a prefix or lies below it, both in normal form. The prefix must end where a path segment
-// or a parameter does, so /diary holds /diary/may and /diary?page=2, but not /diary-2019.
-// One that ends in a separator, such as /diary- or /view?id=, holds whatever follows.
+// Under reports whether a URL equals a prefix or lies below it, both in normal form. The prefix must end where a path segment or a
+// parameter does, so /diary holds /diary/may and /diary?page=2, but not /diary-2019. A prefix that ends in a separator, such as
+// /diary- or /view?id=, holds whatever follows.
 func Under(url, prefix string) bool {
 	rest, ok := strings.CutPrefix(url, prefix)
 	if !ok || rest == "" || prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "/&=-_") {
