@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // Family is a process and all its descendants at one moment, the process itself first. Reading it takes Linux's /proc.
@@ -12,6 +13,7 @@ type Family []Member
 
 // Member is a process. Sizes are in bytes, and CPU is in seconds and includes the children that have ended.
 type Member struct {
+	PID  int
 	Args []string
 	CPU  float64
 	// Resident includes the mapped files that the kernel can drop at will; Anonymous does not.
@@ -49,10 +51,21 @@ func readMember(pid int) (m Member, err error) {
 	if err != nil {
 		return m, err
 	}
-	m.CPU = stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
+	m.PID, m.CPU = pid, stat.CPUTime()+float64(stat.CUTime+stat.CSTime)/ticksPerSecond
 	m.Resident, m.Anonymous, m.PeakResident = float64(status.VmRSS), float64(status.RssAnon), float64(status.VmHWM)
 	m.Args, err = p.CmdLine()
 	return m, err
+}
+
+// CPUClock returns the CPU time that the members have used by now. Unlike their CPU, it is fine enough to time one request.
+func (f Family) CPUClock() (total time.Duration) {
+	for _, m := range f {
+		var used unix.Timespec
+		if unix.ClockGettime(int32(^m.PID<<3|2), &used) == nil { // the clock that clock_getcpuclockid(3) gives
+			total += time.Duration(used.Nano())
+		}
+	}
+	return total
 }
 
 // Total adds up the members.

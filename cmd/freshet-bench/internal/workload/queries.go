@@ -32,7 +32,7 @@ func Queries(pages []Page, wanted int, isStopWord func(string) bool) (queries []
 	english := slices.DeleteFunc(slices.Clone(pages), func(p Page) bool { return p.Lang != "en" })
 	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
 	usable := func(word string) bool {
-		return len(word) >= 3 && len(word) <= 24 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" && !isStopWord(word)
+		return len(word) >= 3 && isPlainWord(word) && !isStopWord(word)
 	}
 	const maxMisses = 1000 // in a row
 	for misses := 0; len(queries) < wanted; misses++ {
@@ -47,6 +47,10 @@ func Queries(pages []Page, wanted int, isStopWord func(string) bool) (queries []
 		}
 	}
 	return queries, nil
+}
+
+func isPlainWord(word string) bool {
+	return len(word) <= 24 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == ""
 }
 
 func (k kind) join(words []string) string { return k.open + strings.Join(words, k.joint) + k.close }
