@@ -37,7 +37,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			e.server.fail(w, r, e.API != nil, errInternal)
 		}
 	}()
-	if s := e.server; s.Proxies != nil && s.Config.Web.RateLimit > 0 && searching[e.Path] && !probe.IsOwnRequest(r.Context()) {
+	if s := e.server; s.Proxies != nil && s.Config.Web.RateLimit > 0 && searchRoutes[e.Path] && !probe.IsOwnRequest(r.Context()) {
 		s.Proxies.observe(r, s.Config.Web.TrustedProxies, s.PublicURL)
 	}
 	if err := e.server.queue.serve(e.route, w, r); err != nil {

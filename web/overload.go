@@ -19,8 +19,8 @@ const (
 	maxWait    = 5 * time.Second
 )
 
-// searching are the routes that put a query to the index, or cost as much. Only they wait in the queue.
-var searching = map[string]bool{
+// searchRoutes are the routes that put a query to the index, or cost as much. Only they wait in the queue.
+var searchRoutes = map[string]bool{
 	"/{$}": true, "/search": true, "/suggest": true, "/inspect": true,
 	"/api/v1/search": true, "/api/v1/suggest": true, "/api/v1/summary": true, "/api/v1/inspect": true,
 	track.FeedPath: true, track.RelayPath: true,
@@ -39,9 +39,9 @@ func newSearchQueue(settings config.Web, shed func()) *searchQueue {
 	return &searchQueue{slots: make(chan struct{}, atOnce), shares: newTimeShares(settings), shed: shed}
 }
 
-// serve runs a route. One that searches first waits for a slot.
+// serve runs a route. A route in searchRoutes first waits for a slot.
 func (q *searchQueue) serve(route route, w http.ResponseWriter, r *http.Request) error {
-	if !searching[route.Path] {
+	if !searchRoutes[route.Path] {
 		return route.Handle(w, r)
 	}
 	charge, err := q.shares.enter(w, r)

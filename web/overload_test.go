@@ -85,7 +85,7 @@ func TestAVisitorWhoDoesNotReadHoldsNoTurn(t *testing.T) {
 
 func TestOnlySearchesAreShed(t *testing.T) {
 	s := &server{}
-	for path := range searching {
+	for path := range searchRoutes {
 		if !slices.ContainsFunc(s.routes(), func(r route) bool { return r.Path == path }) {
 			t.Errorf("%s is no route", path)
 		}

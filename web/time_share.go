@@ -11,17 +11,17 @@ import (
 	"freshet/internal/config"
 )
 
-// One search may cost ten thousand times another, so counting them protects nobody. A visitor also gets a share
+// One search may cost ten thousand times as much as another, so a limit on their number is not enough. A visitor also gets a share
 // of time: searchTime for each search that the rate limit allows, and at least minShare in each second.
 const (
 	searchTime = 50 * time.Millisecond
 	minShare   = 500 * time.Millisecond
 )
 
-// timeShares holds each visitor to their share of searching time.
+// timeShares limits how much search time each visitor may use.
 //
-// Each visitor's requests first wait in a queue of their own, which lets on only as many as it takes to spend that
-// share. So the common queue serves the visitors in turn, however many requests each has sent.
+// A visitor's requests first wait in a queue of their own. It admits only as many at once as the visitor's share has seconds in each
+// second, rounded up. So the common queue serves the visitors in turn, however many requests each has sent.
 type timeShares struct {
 	milliseconds *limiter
 	atOnce       int

@@ -48,7 +48,7 @@ func (g *timedGate) search(visitor, path string, takes time.Duration) (status, r
 
 func TestACostlyVisitorKeepsNobodyElseWaiting(t *testing.T) {
 	const costly, length = "192.0.2.1", 2 * time.Minute
-	for path := range searching {
+	for path := range searchRoutes {
 		for _, c := range []struct{ every, takes time.Duration }{
 			{time.Second, 10 * time.Second}, {time.Second / 8, 600 * time.Millisecond}, {time.Second / 100, time.Second},
 		} {

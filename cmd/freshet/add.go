@@ -137,7 +137,7 @@ func (f *sourceFlags) configs(args []string) ([]source.Config, error) {
 	return configs, err
 }
 
-// urls returns those of the arguments and of the files, each once.
+// urls returns the URLs in the arguments and in the --from files, each once.
 func (f *sourceFlags) urls(args []string) (all []string, err error) {
 	seen := map[string]bool{}
 	add := func(url string) {

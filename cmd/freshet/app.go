@@ -25,7 +25,7 @@ type app struct {
 	screen    *terminal.Screen
 }
 
-// withAPI lends a client of the data folder's API. Nothing is opened until its first call.
+// withAPI calls use with a client of the data folder's API. Nothing is opened until the client's first call.
 func (a *app) withAPI(use func(api.Client) error) error {
 	session := &daemon.Session{Dir: a.dir, IfMissing: a.ifMissing}
 	err := use(api.Client{Transport: session, Progress: a.screen.Progress})
@@ -57,7 +57,7 @@ func post[R any](ctx context.Context, a *app, path string, fields url.Values) (j
 	return job, err
 }
 
-// do does one action, and prints what it says of itself.
+// do does one action, and prints its lines and notes.
 func (a *app) do(ctx context.Context, path string, fields url.Values) error {
 	job, err := post[json.RawMessage](ctx, a, path, fields)
 	a.tell(job.Lines, job.Notes)

@@ -61,7 +61,7 @@ func checkCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// checked is a target with its reading, or with the URL that is still to be fetched.
+// checked is a target with its result, or with the URL that is still to be fetched.
 type checked struct {
 	check.Result
 	target, url string
@@ -174,7 +174,7 @@ func (c checked) line() any {
 	}{h, c.Page}
 }
 
-// show prints a reading for people.
+// show prints the result for people.
 func (c checked) show() {
 	printf("%s\n", terminal.Line(c.target))
 	for _, fact := range describe.Reading(c.Result, c.url) {

@@ -58,7 +58,7 @@ func evaluate(ctx context.Context, a *app, dir, lang string) (scores relevance.S
 	if cfg.Index.Engine != config.OpenSearch {
 		return relevance.Evaluate(ctx, dir, lang, nil)
 	}
-	// Under a mark of its own, the daemon does not take the index for a leftover.
+	// A new mark in the index's name keeps the daemon from deleting it as a leftover of its own.
 	err = release.WithCluster(cfg, release.NewMark(), func(cluster *index.Cluster) error {
 		scores, err = relevance.Evaluate(ctx, dir, lang, cluster)
 		return err

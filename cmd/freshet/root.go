@@ -79,7 +79,7 @@ func rootCommand(a *app) *cobra.Command {
 	return root
 }
 
-// failure is an error of a command that was called rightly. Any other comes from reading the command line.
+// failure is an error that a command returned while running. Any other error comes from parsing the command line.
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }

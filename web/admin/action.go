@@ -21,19 +21,20 @@ import (
 	"freshet/web/admin/describe"
 )
 
-// confirmed is the field that a person's yes adds to a form.
+// confirmed is the field that is added to a form when the operator answers its question with yes.
 const confirmed = "confirmed"
 
 // An action is done by a POST to its path. A GET there shows its form.
 type action struct {
 	Path string
-	// Name is the action's name in the journal. One without a name changes nothing, and is not journalled.
+	// Name is the action's name in the journal. An action without a name changes nothing, and is not journalled.
 	Name string
 	// Local actions are for commands only, and have no form.
 	Local bool
 	// Urgent actions may use the reserve of a full disk.
 	Urgent bool
-	// A Synchronous action keeps a script waiting to its end. Each call starts its own, since one that began earlier may have missed something.
+	// A Synchronous action keeps a script waiting until it ends. Each call starts a new job, since a running one may have missed a
+	// change.
 	Synchronous bool
 	Fields      []field
 	// Prepare reads the fields and does nothing yet.
@@ -49,7 +50,7 @@ type action struct {
 type task struct {
 	// Title says what is being done. It is the action's unless set.
 	Title string
-	// Subject is what the journal says that it was done to. It must hold no secret.
+	// Subject names, for the journal, what the task acts on. It must hold no secret.
 	Subject string
 	// Unrecorded keeps this one call out of the journal.
 	Unrecorded bool
@@ -67,7 +68,7 @@ func ask(question, warning string) func(context.Context) (string, string) {
 	return func(context.Context) (string, string) { return question, warning }
 }
 
-// outcome is what a task has to show, also beside an error.
+// outcome is what a task has to show, even if it also returns an error.
 type outcome struct {
 	// Lines say what was done, and Notes what to know or do next.
 	Lines, Notes []string
@@ -91,7 +92,7 @@ func (o outcome) noteIf(condition bool, note string) outcome {
 	return o
 }
 
-// bare is an outcome with no words, for a command that has its own.
+// bare is an outcome with only a result, for a command that formats its own output.
 func bare[T any](result T, err error) (outcome, error) { return outcome{Result: result}, err }
 
 func (s *Server) act(x exchange, a action) error {
@@ -141,7 +142,7 @@ func (s *Server) act(x exchange, a action) error {
 	return s.answerWith(x, j, report)
 }
 
-// read returns the form even beside an error, to show it again.
+// read parses a request into a task. It returns the form even with an error, so that the form can be shown again.
 func (a action) read(x exchange) (*form, task, error) {
 	f, err := readForm(x, a.Fields)
 	if err != nil {

@@ -20,7 +20,7 @@ func (s *Server) activity(x exchange) (any, error) {
 	}), nil
 }
 
-// record never stands in an action's way: on a full disk, the action may be what makes room.
+// record journals an action's state. A failure is only logged: on a full disk, the action may be what frees space.
 func (s *Server) record(action journal.Action, state journal.ActionState) {
 	action.At, action.State = time.Now().UTC(), state
 	write := s.Journal.Append

@@ -31,7 +31,7 @@ const (
 	signInPath = home + "/sign-in"
 )
 
-// Options are the stages that the routes call. Those that the monitor reads come with it.
+// Options are the stages that the routes call. Most come with the Monitor.
 type Options struct {
 	*health.Monitor
 	// Dir is the data folder.
@@ -209,7 +209,7 @@ func (x exchange) wantsJSON() bool {
 
 func (x exchange) param(name string) string { return strings.TrimSpace(x.r.URL.Query().Get(name)) }
 
-// number is the fallback unless the parameter is a number above zero.
+// number returns a parameter's value if it is a number above zero, and otherwise the fallback.
 func (x exchange) number(name string, fallback int) int {
 	if n, err := strconv.Atoi(x.param(name)); err == nil && n > 0 {
 		return n

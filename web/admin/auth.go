@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// So many wrong credentials get a plain refusal, and then one more in each period.
+	// failureBurst wrong credentials get a plain refusal, and one more in each failurePeriod. Any beyond that get a 429.
 	failureBurst  = 20
 	failurePeriod = 6 * time.Second
 	maxSignInBody = 4 << 10
@@ -70,7 +70,7 @@ func (a *authenticator) refuseOtherSites(r *http.Request) error {
 	return nil
 }
 
-// admit returns nil for a request with a session in force, or with a token that reaches as far as is needed.
+// admit returns nil for a request with a valid session, or with a token whose scope includes the needed one.
 func (a *authenticator) admit(x exchange, needed access.Scope) error {
 	if token, ok := x.token(); ok {
 		scope, err := a.keys.CheckToken(token)
@@ -125,7 +125,7 @@ func (a *authenticator) setSession(x exchange, session string, life time.Duratio
 	http.SetCookie(x.w, &cookie)
 }
 
-// showSignIn uses up nothing, so a link previewer may fetch it.
+// showSignIn does not use up the sign-in code, so a link previewer may fetch it.
 func (s *Server) showSignIn(x exchange) error {
 	return s.render(x, http.StatusOK, view{Template: "sign-in", Title: "Sign in", Data: ""})
 }

@@ -53,7 +53,7 @@ func plainFields(names ...string) (fields []field) {
 	return fields
 }
 
-// form is what was sent to an action. Its readers collect their complaints, so that all are made at once.
+// form is what was sent to an action. Its methods collect their errors in faults, so that all are reported at once.
 type form struct {
 	fields   []field
 	values   url.Values
@@ -64,7 +64,7 @@ type form struct {
 	fromScript, local bool
 }
 
-// readForm returns a form even beside an error, to show it again.
+// readForm returns a form even with an error, so that it can be shown again.
 func readForm(x exchange, fields []field) (*form, error) {
 	f, r := &form{fields: fields, values: url.Values{}, fromScript: x.wantsJSON(), local: x.local}, x.r
 	limit := int64(maxUpload)
@@ -166,7 +166,8 @@ func decode[T any](f *form) (data T) {
 	return data
 }
 
-// allInPlaceOf reads the switch "all". Exactly one of the two must be given, so that a forgotten field does not mean everything.
+// allInPlaceOf reads the switch "all". Either it or the named field must be given, so that a forgotten field does not mean
+// everything.
 func (f *form) allInPlaceOf(name string) bool {
 	all := f.checked("all")
 	if all == (f.text(name) != "") {

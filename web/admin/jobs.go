@@ -30,7 +30,7 @@ type work func(ctx context.Context, progress func(string)) (outcome, error)
 // jobReport is the state of a job.
 type jobReport struct {
 	api.Job[any]
-	// Version is that of the outcome.
+	// Version is outcome.Version.
 	Version string `json:"-"`
 }
 

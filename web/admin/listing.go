@@ -45,7 +45,7 @@ func (l listing[T]) Param(name string) string { return l.query.Get(name) }
 func (l listing[T]) Filtered() bool           { return l.Param("q")+l.Param("show") != "" }
 func (l listing[T]) Unshown() int             { return l.Total - len(l.Items) }
 
-// Turn links to the page so many further on, if there is one.
+// Turn returns the link to the page that is by pages further on, or "" if there is none.
 func (l listing[T]) Turn(by int) string {
 	if l.Page+by < 1 || l.Page+by > l.Pages {
 		return ""

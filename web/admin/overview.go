@@ -21,7 +21,7 @@ type overviewPage struct {
 	Removals    int `json:"removals"`
 	Submissions int `json:"submissions"`
 	Trackers    int `json:"trackers"`
-	// Deliveries are those that wait.
+	// Deliveries counts the deliveries that are waiting.
 	Deliveries int              `json:"deliveries"`
 	Running    []jobReport      `json:"running"`
 	Actions    []journal.Action `json:"actions"`

@@ -110,7 +110,7 @@ func (s *Server) redirect(x exchange, route string) error {
 	return nil
 }
 
-// A problem is an error with its own status. Any other is the operator's to read too, as a 500.
+// A problem is an error with its own HTTP status. Any other error is shown to the operator as a 500.
 type problem struct {
 	status int
 	text   string

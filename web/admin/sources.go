@@ -99,7 +99,8 @@ func (s *Server) AddSources(ctx context.Context, configs []source.Config) ([]cra
 	return added, s.Builds.SourcesChanged()
 }
 
-// saveSources takes whole to mean that the form has shown all their settings, so that an empty field clears one.
+// saveSources returns the task that adds or edits sources. Whole says that the form showed all their settings, so that an empty
+// field clears its setting.
 func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 	settings := typedOptions(f)
 	settings.Edit = source.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed)}

@@ -35,7 +35,7 @@ func Get[T any](ctx context.Context, c Client, path string, query url.Values) (a
 // WholeList returns a query that puts all of a list on its first page.
 func WholeList() url.Values { return url.Values{"per_page": {strconv.Itoa(math.MaxInt)}} }
 
-// Post does an action, and returns when it has ended. The job holds what was done, also beside an error.
+// Post does an action, and returns when it has ended. The job holds what was done, even with an error.
 func Post[R any](ctx context.Context, c Client, path string, fields url.Values) (Job[R], error) {
 	return follow[R](ctx, c, path, formType, []byte(fields.Encode()))
 }
@@ -124,7 +124,7 @@ func (c Client) send(ctx context.Context, method, path, contentType string, body
 	return nil, failure.err()
 }
 
-// brokenOff explains the error, if any, of an exchange that has begun.
+// brokenOff explains an error that came after the request was accepted. It returns nil for nil.
 func brokenOff(ctx context.Context, err error) error {
 	switch {
 	case err == nil:

@@ -4,7 +4,7 @@ package describe
 
 import "slices"
 
-// Fact is a labelled line. One without a label goes on from the line before, or needs none.
+// Fact is a labelled line. A fact without a label continues the line before, or needs none.
 type Fact struct {
 	Label string `json:"label"`
 	Text  string `json:"text"`
@@ -12,7 +12,7 @@ type Fact struct {
 	Fault bool `json:"fault,omitempty"`
 }
 
-// facts is a list that leaves out what has nothing to say.
+// facts is a list that leaves out facts without text.
 type facts []Fact
 
 func (f *facts) add(label, text string)   { f.put(Fact{label, text, false}) }

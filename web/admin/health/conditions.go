@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// So many failed runs in a row, or checks that did not come, are no longer bad luck.
+	// So many failed runs in a row, or missed outside checks, raise an alert.
 	failedRuns, missedChecks = 3, 3
 	// A failover that is older than failoverMaxAge raises no alert.
 	failoverMaxAge = 24 * time.Hour
@@ -34,7 +34,7 @@ func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 		alert.Watcher:     silentWatchers(m.history.watchers(), time.Now()),
 	}
 	maps.Copy(all, m.history.releases().conditions(m.Releaser.Searcher().Answering(), time.Now()))
-	// The count begins anew with the process, so one or two failures say nothing either way.
+	// The count restarts with the process, so one or two failures neither raise the alert nor end it.
 	if last := m.Runs.Last(); last != nil && last.Failures == 0 {
 		all[alert.Runs] = nil
 	} else if last != nil && last.Failures >= failedRuns {
@@ -86,7 +86,7 @@ func (m *Monitor) hubConditions() (found []alert.Condition, err error) {
 	return found, err
 }
 
-// conditions takes the version that visitors reach now.
+// conditions returns what is wrong with builds and versions. Answering is the version that visitors reach now.
 func (l releaseLines) conditions(answering string, now time.Time) alert.Conditions {
 	s := alert.Conditions{alert.Gate: nil, alert.Build: nil, alert.Damage: nil, alert.Failover: nil}
 	if l.refused.At.After(l.released.At) {

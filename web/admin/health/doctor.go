@@ -27,8 +27,8 @@ const (
 		"without one, start an empty folder, add the sources again and repeat any removals"
 )
 
-// Doctor checks each part of a data folder on its own, so that one that cannot be opened hides no other.
-// Only the process that holds the store can check that, so checkStore asks it for Monitor.CheckStore.
+// Doctor checks each part of a data folder separately, so that a part that cannot be opened hides no other. Only the process that
+// holds the store can check the store, so checkStore asks that process to run Monitor.CheckStore.
 func Doctor(ctx context.Context, dir string, checkStore func() ([]Diagnosis, error)) []Diagnosis {
 	if err := datadir.Check(dir); err != nil {
 		return []Diagnosis{{"folder", err.Error(), tryAgain}}
@@ -102,7 +102,7 @@ func checkVersions(ctx context.Context, dir string, cfg config.Config) (found []
 			d.Text, d.Remedy = v.Version+" is not verified: "+v.Err.Error(), "see to the cluster, then run the doctor again"
 		case v.Version != "":
 			d.Text = v.Version + ": " + v.Err.Error()
-		case errors.Is(v.Err, formatversion.ErrTooNew): // the pointer file, which no build replaces
+		case errors.Is(v.Err, formatversion.ErrTooNew): // active.json, which no build replaces
 			d.Text, d.Remedy = v.Err.Error(), "run the newer Freshet that wrote it, or restore a backup from before the upgrade"
 		default:
 			d.Text = v.Err.Error()

@@ -54,7 +54,7 @@ type Options struct {
 // Monitor is safe for concurrent use. Without Start it tells only what is stored, as for a command with no daemon.
 type Monitor struct {
 	Options
-	// Proxies is for the public pages to feed.
+	// Proxies is fed by the public pages, to detect a reverse proxy that is not in the settings.
 	Proxies web.ProxyDetector
 
 	census censusCache

@@ -22,15 +22,15 @@ type history struct {
 
 // releaseLines holds the latest line of each sort, or a zero one.
 type releaseLines struct {
-	// build is any build's; released is one that went live, and switched may be a rollback too.
+	// build is the latest build of any outcome, released the latest that went live, and switched the latest release or rollback.
 	build, refused, released, switched journal.Release
 	failover, unfit                    journal.Release
 }
 
-// watcher is a place that checks the service from outside.
+// watcher is an outside checker of the service.
 type watcher struct {
 	place string
-	// token is when it was issued, or revoked.
+	// token is when its token was issued, or revoked.
 	token   time.Time
 	revoked bool
 	last    time.Time
@@ -114,7 +114,7 @@ func (h *history) releases() releaseLines {
 	return h.latest
 }
 
-// watchers returns the places that hold a token.
+// watchers returns the watchers that hold a token.
 func (h *history) watchers() []watcher {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -43,7 +43,7 @@ import (
 // Version is the program's version, which the crawler gives in its User-Agent.
 const Version = "0.1"
 
-// stages holds a data folder.
+// stages holds an open data folder and every component that works on it.
 type stages struct {
 	dir       string
 	config    config.Config

@@ -18,7 +18,8 @@ type Options struct {
 	Level  Level
 }
 
-// Start sends the log to the screen, and returns where lines of progress go: into a file, nowhere.
+// Start sends the log to the screen, and returns the function that shows progress. That does nothing unless the log is text on a
+// terminal.
 func Start(screen *terminal.Screen, opts Options) (progress func(string)) {
 	if screen.IsTerminal() && !opts.Format.json {
 		slog.SetLogLoggerLevel(opts.Level.or(slog.LevelDebug))

@@ -15,8 +15,8 @@ const (
 	maxHeld = 1000
 )
 
-// once leaves out a warning or error that has just been written, as a loop that meets a full disk every second would have it.
-// The next that it writes says how many were left out.
+// once suppresses a warning or error that was written in the last remindAfter, such as a full disk that a loop meets every second.
+// When it writes the line again, it adds how many were suppressed.
 type once struct {
 	slog.Handler
 	mu   sync.Mutex
