@@ -17,7 +17,7 @@ var respelled = map[rune]string{
 	'ى': "ي", 'ی': "ي", 'ک': "ك", // Arabic and Persian keyboards differ on these
 }
 
-// Fold returns a word's form: without case, accents and width.
+// Fold returns a word's form: without case, accents and width, and with the digits 0 to 9.
 func Fold(word string) string {
 	if IsASCII(word) {
 		return Clip(strings.ToLower(word), maxFormBytes)
@@ -32,6 +32,8 @@ func Fold(word string) string {
 		shortI := last == 'и' && r == '\u0306' // й is a letter of its own
 		if plain, ok := respelled[r]; ok {
 			form.WriteString(plain)
+		} else if r > unicode.MaxASCII && unicode.IsDigit(r) {
+			form.WriteRune(asciiDigit(r))
 		} else if shortI || !isAccent(r) {
 			form.WriteRune(r)
 		}
@@ -41,6 +43,15 @@ func Fold(word string) string {
 		return Clip(word, maxFormBytes)
 	}
 	return Clip(norm.NFC.String(form.String()), maxFormBytes)
+}
+
+// asciiDigit returns the digit that one of another script stands for. Unicode keeps each script's ten in a row.
+func asciiDigit(r rune) rune {
+	zero := r
+	for unicode.IsDigit(zero - 1) {
+		zero--
+	}
+	return '0' + (r-zero)%10
 }
 
 // Spelling returns a word in lower case with its accents, as stemmers and readers want it.

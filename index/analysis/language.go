@@ -81,21 +81,8 @@ func Stems(spelling string, languages Languages) []Stem {
 	if name, ok := strings.CutSuffix(spelling, "++"); ok && len(name) > 2 {
 		spelling = name // Notepad++ is a Notepad, but C++ is no C
 	}
-	first, _ := utf8.DecodeRuneInString(spelling)
-	fallback := firstOfScript(first)
-	if fallback == Unknown || strings.ContainsAny(spelling, "0123456789+#") {
-		return nil
-	}
-	var users [NumLanguages]Languages // of each language's stemmer
-	for l := range languages.All() {
-		if languageRules[l].script == languageRules[fallback].script {
-			users[l] |= l.Set()
-		} else {
-			users[fallback] |= l.Set()
-		}
-	}
 	var stems []Stem
-	for l, set := range users {
+	for l, set := range usersOf(spelling, languages) {
 		if set == 0 || languageRules[l].stem == nil {
 			continue
 		}
@@ -108,6 +95,23 @@ func Stems(spelling string, languages Languages) []Stem {
 		}
 	}
 	return stems
+}
+
+// usersOf returns, for each language's rules, those of some languages in whose pages the rules apply to a word.
+func usersOf(spelling string, languages Languages) (users [NumLanguages]Languages) {
+	first, _ := utf8.DecodeRuneInString(spelling)
+	fallback := firstOfScript(first)
+	if fallback == Unknown || strings.ContainsAny(spelling, "0123456789+#") {
+		return users
+	}
+	for l := range languages.All() {
+		if languageRules[l].script == languageRules[fallback].script {
+			users[l] |= l.Set()
+		} else {
+			users[fallback] |= l.Set()
+		}
+	}
+	return users
 }
 
 // stems yields the stems of a word without accents, as it is spelled, and with the accents that it would usually have.

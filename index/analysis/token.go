@@ -138,7 +138,7 @@ func classOf(r rune) class {
 			return unspaced
 		}
 		return letter
-	case unicode.IsDigit(r):
+	case unicode.IsDigit(r) || r >= '₀' && r <= '₉':
 		return letter
 	case unicode.IsMark(r) || isInvisible(r):
 		return mark
@@ -167,7 +167,9 @@ func wordEnd(text string, i int) int {
 			return i
 		}
 		class, size := classAt(text, i)
-		if class != letter && class != mark {
+		// The power in km² belongs to its unit. After a longer word it marks a footnote.
+		isPower := i-first <= 1 && text[i-1] > '9' && (strings.HasPrefix(text[i:], "²") || strings.HasPrefix(text[i:], "³"))
+		if class != letter && class != mark && !isPower {
 			break
 		}
 		i += size

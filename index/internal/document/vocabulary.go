@@ -31,6 +31,7 @@ type word struct {
 type spelling struct {
 	text      string // as analysis.Spelling has it
 	accented  string // as it is written, unless that is ASCII
+	humps     analysis.Joints
 	languages analysis.Languages
 	term      uint32
 	previous  int32 // the term's spelling before this one, or -1
@@ -68,6 +69,14 @@ func (v *Vocabulary) Spellings(term uint32) iter.Seq2[string, analysis.Languages
 	}
 }
 
+// Humps returns those of a term, in all the ways in which it has been written.
+func (v *Vocabulary) Humps(term uint32) (humps analysis.Joints) {
+	for i := v.terms[term].spelling; i >= 0; i = v.spellings[i].previous {
+		humps |= v.spellings[i].humps
+	}
+	return humps
+}
+
 // find returns the entry of a word, which is valid until the next call.
 func (v *Vocabulary) find(written string) *word {
 	hash := maphash.String(v.seed, written)
@@ -84,7 +93,7 @@ func (v *Vocabulary) add(hash uint64, written string) *word {
 		t = uint32(len(v.terms))
 		v.byForm[form], v.terms = t, append(v.terms, term{form: form, hint: analysis.HintOf(form), spelling: -1})
 	}
-	s := spelling{text: analysis.Spelling(written), term: t, previous: v.terms[t].spelling}
+	s := spelling{text: analysis.Spelling(written), humps: analysis.Humps(written), term: t, previous: v.terms[t].spelling}
 	if !analysis.IsASCII(written) {
 		s.accented = written
 	}

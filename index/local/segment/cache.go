@@ -26,6 +26,7 @@ const (
 	formEntry entryKind = iota
 	sumEntry
 	wordEntry
+	looseEntry
 	prefixEntry
 )
 

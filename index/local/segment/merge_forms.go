@@ -29,6 +29,7 @@ type formMerger struct {
 	// The rest is about the current form.
 	form      formWriter
 	spellings map[string]analysis.Languages
+	humps     analysis.Joints
 }
 
 // mergeForms writes the files positions, lexicon and stems from the runs of a segment's batches.
@@ -53,11 +54,11 @@ func mergeForms(ctx context.Context, docs []Doc, averages score.Averages, runs [
 
 // write writes a form's records, and notes its stems.
 func (m *formMerger) write(form []byte, runs []*run) error {
-	m.spellings = map[string]analysis.Languages{}
+	m.spellings, m.humps = map[string]analysis.Languages{}, 0
 	for _, r := range runs {
 		m.gather(r)
 	}
-	m.toStem <- formSpellings{string(form), m.spellings, len(m.form.impacts)}
+	m.toStem <- formSpellings{string(form), m.spellings, m.humps, len(m.form.impacts)}
 	data, entry := m.form.finish()
 	at := m.offset + entry
 	n, err := m.positions.Write(data)
@@ -76,6 +77,7 @@ func (m *formMerger) gather(r *run) {
 		e.read(&entries)
 		m.form.add(uint32(doc), &e.counts, gaps[:e.size])
 	}
+	m.humps |= analysis.Joints(r.rest.Int())
 	for len(r.rest) > 0 {
 		spelling, languages := r.rest.Bytes(), analysis.Languages(r.rest.Int())
 		if known := m.spellings[string(spelling)]; languages&^known != 0 { // most runs bring nothing new

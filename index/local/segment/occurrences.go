@@ -25,11 +25,8 @@ func (o *Occurrences) Seek(p *Postings, doc uint32) {
 		}
 	}
 	o.records = o.records[:0]
-	language := p.reader.AnalyzedAs[doc]
-	for v, l := range p.lists {
-		if !p.Variants[v].Languages.Has(language) {
-			continue
-		}
+	for v := range p.VariantsIn(doc) {
+		l := p.lists[v]
 		if i, ok := l.find(doc); ok {
 			if l == p.Exact {
 				o.exact = len(o.records)
@@ -57,12 +54,16 @@ func (o *Occurrences) HasPositions() bool {
 
 // Positions returns the word's positions in order. It reuses the room of a slice.
 func (o *Occurrences) Positions(room []int32) []int32 {
+	const maxMerged = 8 // each merge may move all the positions so far
 	positions := room[:0]
 	for _, r := range o.records {
 		before := len(positions)
-		if positions = appendPositions(positions, r.gaps()); before > 0 {
+		if positions = appendPositions(positions, r.gaps()); before > 0 && len(o.records) <= maxMerged {
 			positions = mergeTail(positions, before)
 		}
+	}
+	if len(o.records) > maxMerged {
+		slices.Sort(positions)
 	}
 	return positions
 }

@@ -2,7 +2,9 @@ package segment
 
 import (
 	"context"
+	"iter"
 	"math/bits"
+	"sync"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/wire"
@@ -21,16 +23,27 @@ type Postings struct {
 	Variants   []Variant
 	lists      []*List
 	reader     *Reader
+	// byPage is nil unless there are many variants. It lists, for each page of All, those that the page holds.
+	byPage func() pageVariants
 }
 
 // Word returns the postings of a word as it was spelt, with all its inflections.
 func (r *Reader) Word(ctx context.Context, spelling string) (Postings, error) {
-	key := cacheKey{r.id, wordEntry, spelling}
+	return r.word(ctx, wordEntry, spelling, func() ([]Variant, error) { return r.variants(spelling) })
+}
+
+// LooseWord is Word with what analysis.Loose adds.
+func (r *Reader) LooseWord(ctx context.Context, spelling string) (Postings, error) {
+	return r.word(ctx, looseEntry, spelling, func() ([]Variant, error) { return r.looseVariants(ctx, spelling) })
+}
+
+func (r *Reader) word(ctx context.Context, kind entryKind, spelling string, variantsOf func() ([]Variant, error)) (Postings, error) {
+	key := cacheKey{r.id, kind, spelling}
 	if p, ok := r.cache.get(key).(Postings); ok {
 		p.reader = r
 		return p, nil
 	}
-	variants, err := r.variants(spelling)
+	variants, err := variantsOf()
 	if err != nil {
 		return Postings{}, err
 	}
@@ -48,7 +61,9 @@ func (p *Postings) bytes() int {
 	const perVariant = 200 // it, its form and its List
 	n := p.All.bytes() + p.All.Len()
 	for _, l := range p.lists {
-		n += perVariant + l.bytes()
+		if n += perVariant + l.bytes(); p.byPage != nil {
+			n += 8 * l.Len()
+		}
 	}
 	return n
 }
@@ -79,7 +94,62 @@ func (r *Reader) Postings(ctx context.Context, exact string, variants []Variant)
 			r.cache.put(key, p.All, p.All.bytes()+p.All.Len())
 		}
 	}
+	if len(variants) > manyVariants {
+		all, lists := p.All, p.lists
+		p.byPage = sync.OnceValue(func() pageVariants { return newPageVariants(all, lists) })
+	}
 	return p, nil
+}
+
+// manyVariants is the number from which it is quicker to index a word's variants by page than to try each in each page.
+// A word such as "get" is a part of thousands of identifiers.
+const manyVariants = 128
+
+// pageVariants holds the variants of the page at index i of a list from starts[i] up to starts[i+1].
+type pageVariants struct{ starts, variants []uint32 }
+
+func newPageVariants(all *List, lists []*List) pageVariants {
+	each := func(visit func(at, variant int)) {
+		for v, l := range lists {
+			for _, doc := range l.all {
+				if at, ok := all.find(doc); ok {
+					visit(at, v)
+				}
+			}
+		}
+	}
+	starts := make([]uint32, all.Len()+2)
+	each(func(at, _ int) { starts[at+2]++ })
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	variants := make([]uint32, starts[len(starts)-1])
+	each(func(at, v int) { variants[starts[at+1]], starts[at+1] = uint32(v), starts[at+1]+1 })
+	return pageVariants{starts, variants}
+}
+
+// Numerous reports whether VariantsIn depends on the page, and not just on its language.
+func (p *Postings) Numerous() bool { return p.byPage != nil }
+
+// VariantsIn yields the indexes of the variants that count in a page. Unless they are Numerous, the page may lack some of them.
+func (p *Postings) VariantsIn(doc uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		language := p.reader.AnalyzedAs[doc]
+		if p.byPage == nil {
+			for v := range p.Variants {
+				if p.Variants[v].Languages.Has(language) && !yield(v) {
+					return
+				}
+			}
+		} else if at, ok := p.All.find(doc); ok {
+			index := p.byPage()
+			for _, v := range index.variants[index.starts[at]:index.starts[at+1]] {
+				if p.Variants[v].Languages.Has(language) && !yield(int(v)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (p *Postings) sum() *List {

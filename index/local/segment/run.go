@@ -79,7 +79,7 @@ func (e *entry) read(r *wire.Reader) (more bool) {
 	return true
 }
 
-// writeRun writes a record for each term: its key and postings, and for a form also its positions and
+// writeRun writes a record for each term: its key and postings, and for a form also its positions, its humps and
 // its spellings with their languages.
 func (b *batch) writeRun(w io.Writer) (err error) {
 	var record, gaps []byte
@@ -97,6 +97,7 @@ func (b *batch) writeRun(w io.Writer) (err error) {
 		p = postings{entries: p.entries[:0]}
 		gaps, b.key = p.addAll(inverted.Of(t), gaps[:0]), appendRunKey(b.key[:0], document.Text, b.Form(t))
 		record = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(record[:0], b.key), p.entries), gaps)
+		record = wire.AppendInt(record, int(b.Humps(t)))
 		for spelling, languages := range b.Spellings(t) {
 			record = wire.AppendInt(wire.AppendBytes(record, spelling), int(languages))
 		}

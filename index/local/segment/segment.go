@@ -7,7 +7,7 @@
 //	text       the document.Body of each page
 //	positions  for each form: its impact, counts and positions in each page that Bleve lists for it
 //	lexicon    an FST from a form to its place in that file
-//	stems      the forms that have each stem, and in which languages; also the spellings of accented words
+//	stems      the forms that have each stem, and in which languages; the spellings of accented words; the parts of words
 //
 // Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
 // those of one page means stepping over those of up to a thousand others. The counts repeat
@@ -85,6 +85,7 @@ type Segment struct {
 	text, positions []byte
 	lexicon         *vellum.FST
 	stems           indexfile.Table
+	parts           partTable
 	mappings        indexfile.Mappings
 	hostDifference  map[string]bool
 	scratch         sync.Pool
@@ -155,8 +156,10 @@ func (s *Segment) prepare(lexicon, stems []byte) (err error) {
 	if s.lexicon, err = vellum.Load(lexicon); err != nil {
 		return err
 	}
-	s.stems, err = indexfile.LoadTable(stems)
-	return err
+	if s.stems, err = indexfile.LoadTable(stems); err != nil {
+		return err
+	}
+	return s.loadParts()
 }
 
 func (s *Segment) preparePage(i int) {

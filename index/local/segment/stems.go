@@ -11,7 +11,7 @@ import (
 )
 
 // The stems file is an indexfile table. An entry is a list of words, each with a set of languages, that ends with an empty word.
-// There are three kinds of key:
+// Beside partsKey, there are three kinds of key:
 //
 //	a stem        lists the forms that have it
 //	spellingsKey  lists the spellings of a form that is always written with accents
@@ -28,6 +28,7 @@ func sortKey(key, word string) string { return key + "\x00" + word }
 type formSpellings struct {
 	form      string
 	spellings map[string]analysis.Languages
+	humps     analysis.Joints
 	pages     int
 }
 
@@ -38,8 +39,10 @@ func writeStems(w io.Writer, docs []Doc, forms <-chan formSpellings) error {
 		languages |= docs[i].AnalyzedAs.Set()
 	}
 	var keys []analysis.Stem
+	var parts partWriter
 	common := 16 + len(docs)/2048
 	for f := range forms {
+		parts.add(f)
 		keys = appendStemKeys(keys, f.form, f.spellings)
 		for spelling := range f.spellings {
 			if f.pages >= common {
@@ -47,7 +50,10 @@ func writeStems(w io.Writer, docs []Doc, forms <-chan formSpellings) error {
 			}
 		}
 	}
-	return writeKeys(w, keys)
+	table := indexfile.NewTableWriter(w)
+	putKeys(table, keys)
+	table.Put(partsKey, parts.entry())
+	return table.Close()
 }
 
 func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]analysis.Languages) []analysis.Stem {
@@ -81,9 +87,8 @@ func (s *Segment) stemsIn(spelling string) (stems []analysis.Stem, err error) {
 	return stems, err
 }
 
-func writeKeys(w io.Writer, keys []analysis.Stem) error {
+func putKeys(table *indexfile.TableWriter, keys []analysis.Stem) {
 	slices.SortFunc(keys, func(a, b analysis.Stem) int { return strings.Compare(a.Text, b.Text) })
-	table := indexfile.NewTableWriter(w)
 	var words []byte
 	for len(keys) > 0 {
 		prefix := keys[0].Text[:strings.LastIndexByte(keys[0].Text, 0)+1]
@@ -97,7 +102,6 @@ func writeKeys(w io.Writer, keys []analysis.Stem) error {
 		words = wire.AppendBytes(words, "")
 		table.Put(prefix[:len(prefix)-1], words)
 	}
-	return table.Close()
 }
 
 // visitEntry visits, in order, the words that the stems file has under a key.

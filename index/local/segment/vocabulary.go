@@ -2,7 +2,9 @@ package segment
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,6 +52,26 @@ func (r *Reader) variants(spelling string) ([]Variant, error) {
 		}
 	}
 	slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
+	return variants, nil
+}
+
+// looseVariants returns a spelling's variants, with those that it matches loosely.
+func (r *Reader) looseVariants(ctx context.Context, spelling string) ([]Variant, error) {
+	near, err := r.Word(ctx, spelling)
+	if err != nil {
+		return nil, err
+	}
+	byForm := make(map[string]analysis.Languages, len(near.Variants))
+	for _, v := range near.Variants {
+		byForm[v.Form] = v.Languages
+	}
+	if err := r.addLoose(byForm, spelling); err != nil {
+		return nil, err
+	}
+	variants := make([]Variant, 0, len(byForm))
+	for _, form := range slices.Sorted(maps.Keys(byForm)) {
+		variants = append(variants, Variant{form, byForm[form]})
+	}
 	return variants, nil
 }
 

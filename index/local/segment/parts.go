@@ -1,0 +1,105 @@
+package segment
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"freshet/index/analysis"
+	"freshet/index/internal/wire"
+)
+
+// partsKey is the last key of the stems file. Its entry is a partTable.
+const partsKey = "\xff"
+
+// partTable finds the identifiers and compounds that have a part. It is a suffix array of just the places
+// where a part can start, so it takes four bytes a joint, and the parts need no postings of their own.
+type partTable struct {
+	// words holds, for each form, a line feed, the form, a zero, and its humps as a varint.
+	words []byte
+	// starts holds offsets in words, four bytes each, in order of the text that follows them.
+	starts []byte
+}
+
+// partWriter collects a partTable.
+type partWriter struct {
+	words  []byte
+	starts []uint32
+}
+
+func (w *partWriter) add(f formSpellings) {
+	joints := f.humps
+	for _, languages := range f.spellings {
+		if languages&analysis.Compounding != 0 {
+			joints |= analysis.Seams(f.form)
+		}
+	}
+	if joints == 0 {
+		return
+	}
+	w.words = append(w.words, '\n')
+	for start := range joints.Starts(f.form) {
+		w.starts = append(w.starts, uint32(len(w.words)+start))
+	}
+	w.words = binary.AppendUvarint(append(append(w.words, f.form...), 0), uint64(f.humps))
+}
+
+func (w *partWriter) entry() []byte {
+	slices.SortFunc(w.starts, func(a, b uint32) int { return bytes.Compare(w.words[a:], w.words[b:]) })
+	starts := make([]byte, 0, 4*len(w.starts))
+	for _, start := range w.starts {
+		starts = binary.LittleEndian.AppendUint32(starts, start)
+	}
+	return wire.AppendBytes(wire.AppendBytes(nil, w.words), starts)
+}
+
+func (s *Segment) loadParts() error {
+	offset, ok, err := s.stems.Keys.Get([]byte(partsKey))
+	if ok {
+		entry := wire.Reader(s.stems.Records[offset:])
+		s.parts = partTable{entry.Bytes(), entry.Bytes()}
+	}
+	return err
+}
+
+// visit visits each form that has a part between two of the joints that a function gives it.
+func (t *partTable) visit(part string, jointsOf func(form string, humps analysis.Joints) analysis.Joints, visit func(form string)) {
+	n, prefix := len(t.starts)/4, []byte(part)
+	offset := func(i int) int { return int(binary.LittleEndian.Uint32(t.starts[4*i:])) }
+	first := sort.Search(n, func(i int) bool { return bytes.Compare(t.words[offset(i):], prefix) >= 0 })
+	for i := first; i < n && bytes.HasPrefix(t.words[offset(i):], prefix); i++ {
+		at := offset(i)
+		begin, end := bytes.LastIndexByte(t.words[:at], '\n')+1, at+bytes.IndexByte(t.words[at:], 0)
+		humps, _ := binary.Uvarint(t.words[end+1:])
+		form := string(t.words[begin:end])
+		if jointsOf(form, analysis.Joints(humps)).IsPart(form, at-begin, at-begin+len(part)) {
+			visit(form)
+		}
+	}
+}
+
+// addLoose adds to a word's variants, by form, those that it matches loosely.
+func (s *Segment) addLoose(variants map[string]analysis.Languages, spelling string) error {
+	loose := analysis.NewLoose(spelling, s.Languages)
+	for _, part := range loose.InIdentifier {
+		s.parts.visit(part, func(_ string, humps analysis.Joints) analysis.Joints { return humps },
+			func(form string) { variants[form] = analysis.AllLanguages })
+	}
+	for _, part := range loose.InCompound {
+		s.parts.visit(part, func(form string, _ analysis.Joints) analysis.Joints { return analysis.Seams(form) },
+			func(form string) { variants[form] |= analysis.Compounding })
+	}
+	buf := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(buf)
+	for form, languages := range loose.Inflections {
+		_, held, err := buf.lexicon.Get(form)
+		if err != nil {
+			return err
+		}
+		if held {
+			variants[string(form)] |= languages
+		}
+	}
+	return nil
+}
