@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"freshet/web/brand"
 )
 
 //go:embed static
@@ -53,7 +55,7 @@ var assets = sync.OnceValue(func() map[string]asset {
 	bodies["widget.js"] = fmt.Appendf(nil, "(() => {\n\"use strict\";\n%s\nconst styles = %s;\n\n%s})();\n", read("js/hits.js"), styles, read("js/widget.js"))
 	all := map[string]asset{}
 	for name, body := range bodies {
-		all[name] = asset{body, strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 36)}
+		all[name] = asset{body, stampOf(body)}
 	}
 	return all
 })
@@ -62,14 +64,29 @@ func (l links) asset(name string) string {
 	return l.path("/static/" + name + "?v=" + assets()[name].stamp)
 }
 
-func serveAsset(w http.ResponseWriter, r *http.Request) error {
+// brandFile is asset for a file of the operator's.
+func (l links) brandFile(f brand.File) string {
+	return l.path("/static/" + f.Name + "?v=" + stampOf(f.Body))
+}
+
+func stampOf(body []byte) string { return strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 36) }
+
+func (s *server) serveAsset(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
 	a, ok := assets()[name]
+	mediaType := assetTypes[path.Ext(name)]
+	for _, f := range s.brand.Files.All() {
+		if f.Name == name {
+			a, ok, mediaType = asset{f.Body, stampOf(f.Body)}, true, f.Type
+			// Drawing programs put styles and pictures inside an SVG. A script in one must still not run.
+			w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
+		}
+	}
 	if !ok {
 		return errNotFound
 	}
 	if r.URL.Query().Get("v") == a.stamp {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
-	return write(w, http.StatusOK, assetTypes[path.Ext(name)], a.body)
+	return write(w, http.StatusOK, mediaType, a.body)
 }

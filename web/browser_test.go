@@ -26,9 +26,9 @@ var screens = []browsertest.Screen{browsertest.Phone, browsertest.Desktop}
 
 // visit serves the sample site under a sub-path, and by another host name than its public one.
 // At the end of the test, no page may have failed or asked anything of another host.
-func visit(t *testing.T) (s *site, b *browsertest.Browser, base string) {
+func visit(t *testing.T, changes ...func(*Options)) (s *site, b *browsertest.Browser, base string) {
 	b = browsertest.Start(t)
-	s = newSite(t, publicURL("https://search.example/find"))
+	s = newSite(t, append(changes, publicURL("https://search.example/find"))...)
 	server := httptest.NewServer(s)
 	t.Cleanup(func() {
 		server.CloseClientConnections()

@@ -18,8 +18,8 @@ type openSearchDescription struct {
 }
 
 type openSearchImage struct {
-	Width  int    `xml:"width,attr"`
-	Height int    `xml:"height,attr"`
+	Width  int    `xml:"width,attr,omitempty"`
+	Height int    `xml:"height,attr,omitempty"`
 	Type   string `xml:"type,attr"`
 	URL    string `xml:",chardata"`
 }
@@ -31,11 +31,15 @@ type openSearchURL struct {
 }
 
 func (s *server) openSearch(w http.ResponseWriter, _ *http.Request) error {
+	icon := openSearchImage{64, 64, "image/png", s.links.absolute("/static/icon.png")}
+	if own := s.brand.Files.Icon; own.Name != "" {
+		icon = openSearchImage{Type: own.Type, URL: s.links.absolute("/static/" + own.Name)}
+	}
 	body, err := xml.MarshalIndent(openSearchDescription{
-		ShortName:     "Freshet",
-		Description:   "Search with Freshet at " + s.PublicURL.Host,
+		ShortName:     s.brand.ShortName(),
+		Description:   "Search with " + s.brand.Name + " at " + s.PublicURL.Host,
 		InputEncoding: "UTF-8",
-		Image:         openSearchImage{64, 64, "image/png", s.links.absolute("/static/icon.png")},
+		Image:         icon,
 		URLs: []openSearchURL{
 			{"text/html", "results", s.links.absolute("/search?q={searchTerms}")},
 			{suggestionsType, "suggestions", s.links.absolute("/suggest?q={searchTerms}")},

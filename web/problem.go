@@ -22,11 +22,11 @@ var (
 	errInternal = &problem{http.StatusInternalServerError, "Something went wrong",
 		"The fault is ours, not yours. Please try again."}
 	errUnavailable = &problem{http.StatusServiceUnavailable, "No answer just now",
-		"Freshet could not answer in time. Please try again in a moment."}
+		"The search could not answer in time. Please try again in a moment."}
 	errUpgrading = &problem{http.StatusServiceUnavailable, "Search will be back shortly",
-		"Freshet was upgraded, and is rebuilding its index. Please try again in a moment."}
+		"This search engine was upgraded, and is rebuilding its index. Please try again in a moment."}
 	errBusy = &problem{http.StatusServiceUnavailable, "Too busy just now",
-		"More searches are arriving than Freshet can answer. Please try again in a moment."}
+		"More searches are arriving than can be answered. Please try again in a moment."}
 )
 
 func badRequest(format string, args ...any) *problem {

@@ -11,9 +11,13 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"freshet/internal/config"
+	"freshet/web/brand"
 )
 
 //go:embed templates
@@ -48,17 +52,19 @@ type navLink struct {
 type views struct {
 	pages  map[string]*template.Template
 	links  links
+	brand  brand.Brand
 	routes []route
 }
 
 // Layout returns the frame, parts and functions of the public pages, for pages that are served beside them
 // in the same design. Its template "layout" says what it must be given.
 func Layout(public *url.URL, zone *time.Location) *template.Template {
-	return layout(newLinks(public), zone)
+	return layout(newLinks(public), brand.Brand{Brand: config.Default().Brand}, zone)
 }
 
-func layout(l links, zone *time.Location) *template.Template {
-	return template.Must(template.New("").Funcs(templateFuncs(l, zone)).ParseFS(templateFiles, "templates/*.html"))
+func layout(l links, b brand.Brand, zone *time.Location) *template.Template {
+	branding := template.FuncMap{"brand": func() brand.Brand { return b }, "brandFile": l.brandFile}
+	return template.Must(template.New("").Funcs(templateFuncs(l, zone)).Funcs(branding).ParseFS(templateFiles, "templates/*.html"))
 }
 
 // ParsePages joins each file of templates/pages with the shared templates. They are named by the file, without ".html".
@@ -71,21 +77,24 @@ func ParsePages(shared *template.Template, files fs.FS) map[string]*template.Tem
 	return pages
 }
 
-func newViews(l links, routes []route, zone *time.Location) *views {
-	return &views{pages: ParsePages(layout(l, zone), templateFiles), links: l, routes: routes}
+func newViews(l links, b brand.Brand, routes []route, zone *time.Location) *views {
+	return &views{pages: ParsePages(layout(l, b, zone), templateFiles), brand: b, links: l, routes: routes}
 }
 
 // html returns a whole page. The current path marks its link in the navigation.
 func (v *views) html(page view, current string) ([]byte, error) {
 	f := frame{view: page}
+	link := func(r route) navLink { return navLink{r.Label, v.links.path(r.Path), r.Path == current} }
+	for _, path := range v.brand.HeaderLinks {
+		f.Header = append(f.Header, link(v.routes[slices.IndexFunc(v.routes, func(r route) bool { return r.Path == path && r.Label != "" })]))
+	}
 	for _, r := range v.routes {
-		link := navLink{Href: v.links.path(strings.TrimSuffix(r.Path, "{$}")), Current: strings.TrimSuffix(r.Path, "{$}") == current}
-		if link.Label = r.Header; link.Label != "" {
-			f.Header = append(f.Header, link)
+		if r.Label != "" && !slices.Contains(v.brand.HeaderLinks, r.Path) {
+			f.Footer = append(f.Footer, link(r))
 		}
-		if link.Label = r.Footer; link.Label != "" {
-			f.Footer = append(f.Footer, link)
-		}
+	}
+	for _, own := range v.brand.FooterLinks {
+		f.Footer = append(f.Footer, navLink{Label: own.Label, Href: own.URL})
 	}
 	var out bytes.Buffer
 	err := v.pages[page.Template].ExecuteTemplate(&out, "layout", f)

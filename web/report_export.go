@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"freshet/internal/atomicfile"
+	"freshet/internal/config"
 	"freshet/transparency"
+	"freshet/web/brand"
 )
 
 // Publication is all that the transparency pages show.
@@ -24,15 +26,19 @@ type Publication struct {
 	// Open are the reports of Index.Open.
 	Open []transparency.Report
 	// Zone is the name of the time zone.
-	Zone string
+	Zone  string
+	Brand brand.Brand
 }
 
 // NewPublication first freezes what is due, for an installation that is run from the command line alone.
-func NewPublication(ctx context.Context, reporter *transparency.Reporter, zone *time.Location) (p Publication, err error) {
+func NewPublication(ctx context.Context, reporter *transparency.Reporter, c config.Config) (p Publication, err error) {
+	if p.Brand, err = brand.Load(c); err != nil {
+		return p, err
+	}
 	if err := reporter.Publish(ctx); err != nil {
 		return p, err
 	}
-	p.Zone = zone.String()
+	p.Zone = c.Timezone.Location.String()
 	public := transparency.NewPublic(reporter)
 	if p.Record, err = public.RemovalLog(ctx); err != nil {
 		return p, err
@@ -100,7 +106,7 @@ func (p Publication) files() (map[string][]byte, error) {
 		body, failure := json.MarshalIndent(value, "", "  ")
 		add(name, append(body, '\n'), failure)
 	}
-	views := newViews(links{}, nil, zone)
+	views := newViews(links{}, p.Brand, nil, zone)
 	addPage := func(name string, page view) {
 		var body bytes.Buffer
 		failure := views.pages[page.Template].ExecuteTemplate(&body, "exported", page)
@@ -112,10 +118,13 @@ func (p Publication) files() (map[string][]byte, error) {
 	addPage(recordPath+".html", recordView(p.Record, top))
 	addJSON(recordPath+".json", p.Record)
 	addPage(archivePath+"index.html", archiveView(p.Index, deep))
-	feed, failure := reportFeed(p.Index, deep)
+	feed, failure := reportFeed(p.Index, p.Brand.Name, deep)
 	add(ReportFeedPath, feed, failure)
 	for _, name := range []string{"freshet.css", "icon.svg"} {
 		add(archivePath+name, assets()[name].body, nil)
+	}
+	for _, f := range p.Brand.Files.All() {
+		add(archivePath+f.Name, f.Body, nil)
 	}
 	for _, report := range slices.Concat(p.Open, p.Index.Frozen) {
 		for _, name := range []transparency.Name{report.Name(), {Month: report.Month}} {

@@ -30,17 +30,17 @@ type reportFeedEntry struct {
 const ReportFeedPath = archivePath + "feed.xml"
 
 // ReportFeed returns the feed of the monthly reports, as it is served and as our hub delivers it.
-func ReportFeed(ctx context.Context, reports Reports, publicURL string, hub config.Hub) ([]byte, error) {
+func ReportFeed(ctx context.Context, reports Reports, publicURL string, c config.Config) ([]byte, error) {
 	index, err := reports.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
 	root := strings.TrimRight(publicURL, "/")
-	return reportFeed(index, reportLinks{root: root}, append([]string{root + track.HubPath}, hub.Ping...)...)
+	return reportFeed(index, c.Brand.Name, reportLinks{root: root}, append([]string{root + track.HubPath}, c.Hub.Ping...)...)
 }
 
 // reportFeed has an entry for each revision, so that a reader hears of a correction too.
-func reportFeed(index transparency.Index, links reportLinks, hubs ...string) ([]byte, error) {
+func reportFeed(index transparency.Index, name string, links reportLinks, hubs ...string) ([]byte, error) {
 	type entry struct {
 		reportFeedEntry
 		Summary string `xml:"summary"`
@@ -52,7 +52,7 @@ func reportFeed(index transparency.Index, links reportLinks, hubs ...string) ([]
 		reportFeedEntry
 		Author  string  `xml:"author>name"`
 		Entries []entry `xml:"entry"`
-	}{Author: "Freshet", reportFeedEntry: reportFeedEntry{id, "Freshet’s monthly transparency reports", index.Began, []reportFeedLink{
+	}{Author: name, reportFeedEntry: reportFeedEntry{id, name + ": monthly transparency reports", index.Began, []reportFeedLink{
 		{"self", "application/atom+xml", links.File(ReportFeedPath)}, {"alternate", "text/html", links.Page(archivePath)},
 	}}}
 	for _, hub := range hubs {

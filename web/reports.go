@@ -74,7 +74,7 @@ func (s *server) archivePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) archiveFeed(w http.ResponseWriter, r *http.Request) error {
-	feed, err := ReportFeed(r.Context(), s.Reports, s.links.absolute(""), s.Config.Hub)
+	feed, err := ReportFeed(r.Context(), s.Reports, s.links.absolute(""), s.Config)
 	if err != nil {
 		return err
 	}

@@ -17,9 +17,11 @@ import (
 	"github.com/PuerkitoBio/goquery"
 
 	"freshet/internal/browsertest"
+	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/transparency"
+	"freshet/web/brand"
 )
 
 func noError(t *testing.T, errs ...error) {
@@ -168,7 +170,7 @@ func testExportedReports(t *testing.T, reporter Reports) {
 	record, recordErr := reporter.RemovalLog(t.Context())
 	index, indexErr := reporter.Index(t.Context())
 	index.Open = nil
-	p := Publication{Record: record, Index: index, Zone: "UTC"}
+	p := Publication{Record: record, Index: index, Zone: "UTC", Brand: brand.Brand{Brand: config.Default().Brand}}
 	files, err := p.Export(dir)
 	noError(t, recordErr, indexErr, err)
 

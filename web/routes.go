@@ -18,14 +18,14 @@ func (s *server) routes() []route {
 	return []route{
 		{Path: "/{$}", Handle: s.searchPage},
 		{Path: "/search", Handle: s.searchPage, NoRobots: true},
-		{Path: page.NightlyControl, Handle: s.nightlyPage, Header: "Freshness"},
+		{Path: page.NightlyControl, Handle: s.nightlyPage, Label: "Freshness"},
 		{Path: page.FastControl, Handle: s.fastPage},
-		{Path: "/status", Handle: s.statusPage, Header: "Status"},
-		{Path: "/help", Handle: s.helpPage, Footer: "Help"},
-		{Path: "/bot", Handle: s.botPage, Footer: "For site owners"},
-		{Path: "/owners", Handle: s.ownersPage, Footer: "Manage your site", NoRobots: true},
-		{Path: "/inspect", Handle: s.inspectPage, Footer: "Inspect a page", NoRobots: true},
-		{Path: "/developers", Handle: s.developersPage, Footer: "API"},
+		{Path: "/status", Handle: s.statusPage, Label: "Status"},
+		{Path: "/help", Handle: s.helpPage, Label: "Help"},
+		{Path: "/bot", Handle: s.botPage, Label: "For site owners"},
+		{Path: "/owners", Handle: s.ownersPage, Label: "Manage your site", NoRobots: true},
+		{Path: "/inspect", Handle: s.inspectPage, Label: "Inspect a page", NoRobots: true},
+		{Path: "/developers", Handle: s.developersPage, Label: "API"},
 		{Path: "/widget.js", Handle: serveWidget},
 		{Path: "/embed", Handle: s.embedPage, NoRobots: true},
 
@@ -37,13 +37,13 @@ func (s *server) routes() []route {
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 
 		// The feeds are open to robots: another Freshet that follows one obeys robots.txt.
-		{Path: followPath, Handle: s.followPage, Footer: "Feeds"},
+		{Path: followPath, Handle: s.followPage, Label: "Feeds"},
 		{Path: track.FeedPath, Handle: s.trackerFeed},
 		{Path: track.RelayPath, Handle: s.relayFeed},
 		{Path: track.HubPath, Handle: s.followPage},
 		{Method: http.MethodPost, Path: track.HubPath, Handle: s.hubRequest},
 
-		{Path: recordPath, Handle: s.recordPage, Footer: "Transparency"},
+		{Path: recordPath, Handle: s.recordPage, Label: "Transparency"},
 		{Path: recordPath + ".json", Handle: s.recordFile},
 		{Path: archivePath + "{$}", Handle: s.archivePage},
 		{Path: ReportFeedPath, Handle: s.archiveFeed},
@@ -63,7 +63,7 @@ func (s *server) routes() []route {
 		{Path: page.ControlSitemap, Handle: s.controlSitemap},
 		{Path: page.ControlFeed, Handle: s.controlFeed},
 		{Path: "/robots.txt", Handle: s.robots},
-		{Path: "/static/{name}", Handle: serveAsset},
+		{Path: "/static/{name}", Handle: s.serveAsset},
 	}
 }
 
@@ -75,8 +75,8 @@ type route struct {
 	Path string
 	// Handle writes the answer, or returns an error before writing anything; see problem.
 	Handle func(http.ResponseWriter, *http.Request) error
-	// Header and Footer are the labels of the route's links in the layout.
-	Header, Footer string
+	// Label is the text of its link in the header or the footer, for the pages of config.LinkedPages.
+	Label string
 	// API describes a JSON route. Other origins may be allowed to call it, and its errors are JSON.
 	API *operation
 	// NoRobots lists the path in robots.txt, and marks its answers noindex.

@@ -224,7 +224,7 @@ func wantText(t *testing.T, got string, parts ...string) {
 func everyPage() []string {
 	pages := []string{"/", "/search?q=river", "/search?q=river&site=gauges.example&counts=true&page=2", "/search?q=otterz", "/embed", "/follow?q=river+otters"}
 	for _, r := range new(server).routes() {
-		if r.Header != "" || r.Footer != "" {
+		if r.Label != "" {
 			pages = append(pages, strings.TrimSuffix(r.Path, "{$}"))
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/web/brand"
 	"freshet/web/unanswered"
 )
 
@@ -37,6 +38,8 @@ type Options struct {
 	// PublicURL is the address that visitors type. Its path, if any, is the sub-path of every link.
 	PublicURL *url.URL
 	Config    config.Config
+	// BrandFiles are the files that Config.Brand names.
+	BrandFiles brand.Files
 	// Version is the program's version.
 	Version  string
 	Searcher Searcher
@@ -66,6 +69,7 @@ type Options struct {
 type server struct {
 	Options
 	links      links
+	brand      brand.Brand
 	views      *views
 	mux        *http.ServeMux
 	routeTable []route
@@ -80,6 +84,7 @@ func New(o Options) http.Handler {
 	s := &server{
 		Options:     o,
 		links:       newLinks(o.PublicURL),
+		brand:       brand.Brand{Brand: o.Config.Brand, Files: o.BrandFiles},
 		mux:         http.NewServeMux(),
 		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		hubRequests: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
@@ -91,7 +96,7 @@ func New(o Options) http.Handler {
 	for _, r := range s.routeTable {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}
-	s.views = newViews(s.links, s.routeTable, o.Config.Timezone.Location)
+	s.views = newViews(s.links, s.brand, s.routeTable, o.Config.Timezone.Location)
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is a valid one
 	return compress(s)
 }

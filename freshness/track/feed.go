@@ -109,15 +109,15 @@ func (h *Hub) emptyFeed(t topic) (syndicate.Feed, error) {
 	if err != nil {
 		return syndicate.Feed{}, err
 	}
-	feed := syndicate.Feed{Self: h.root + t.route(nil), Hubs: h.hubsOf(t.subject), Began: beginning.Began}
+	feed := syndicate.Feed{Author: h.opts.Name, Self: h.root + t.route(nil), Hubs: h.hubsOf(t.subject), Began: beginning.Began}
 	switch t.Kind {
 	case tracker:
-		feed.Title, feed.Description = "Freshet: "+t.Name, "The pages that match this search, the most recently searchable first."
+		feed.Title, feed.Description = h.opts.Name+": "+t.Name, "The pages that match this search, the most recently searchable first."
 		feed.Home = h.root + "/search?q=" + url.QueryEscape(t.Name)
 	case relay:
 		err = h.describeRelay(&feed, t.Name)
 	default:
-		feed.Title, feed.Description, feed.Home = "Freshet: all new pages", "Each new page, as it becomes searchable.", h.root+"/"
+		feed.Title, feed.Description, feed.Home = h.opts.Name+": all new pages", "Each new page, as it becomes searchable.", h.root+"/"
 	}
 	return feed, err
 }

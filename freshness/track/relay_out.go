@@ -212,7 +212,7 @@ func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
 		return url
 	}
 	name := public(cmp.Or(o.URL, source))
-	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.Redactor.RedactNote(o.Title), name), "The entries of "+name+", relayed by Freshet."
+	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.Redactor.RedactNote(o.Title), name), "The entries of "+name+", relayed by "+h.opts.Name+"."
 	feed.Home = public(cmp.Or(o.Home, source))
 	return err
 }

@@ -59,7 +59,7 @@ func newRig(t testing.TB, changes ...func(*rig)) *rig {
 	version := t.TempDir()
 	must(index.Build(t.Context(), version, func(func(page.Page, error) bool) {}))
 	r.searcher = must(index.Open(version))
-	r.opts = Options{PublicURL: public + "/", Search: r.search, Copies: r.copies, Duplicates: index.Duplicates{}, Matches: index.Matches}
+	r.opts = Options{Name: "Freshet", PublicURL: public + "/", Search: r.search, Copies: r.copies, Duplicates: index.Duplicates{}, Matches: index.Matches}
 	r.opts.Store, r.opts.Journal = storetest.Open(t, t.TempDir())
 	for _, change := range changes {
 		change(r)

@@ -51,7 +51,9 @@ type Options struct {
 	Crawler   *crawl.Crawler
 	Config    config.Hub
 	PublicURL string
-	Matcher   Matcher
+	// Name is the search engine's, for the feeds' titles.
+	Name    string
+	Matcher Matcher
 	// Search returns the pages that match in full, the most recently searchable first.
 	Search func(ctx context.Context, query string, offset, limit int, snippets bool) ([]Hit, error)
 	// Copies returns the groups of pages that a search folds together with any of some URLs, and Duplicates is its rule for that.

@@ -34,6 +34,7 @@ type Config struct {
 	Gates      Gates      `toml:"gates"`
 	Journal    Journal    `toml:"journal"`
 	Web        Web        `toml:"web"`
+	Brand      Brand      `toml:"brand"`
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
 	Disk       Disk       `toml:"disk"`
@@ -79,6 +80,7 @@ func Default() Config {
 		FastPath:   defaultFastPath(),
 		Gates:      defaultGates(),
 		Web:        defaultWeb(),
+		Brand:      defaultBrand(),
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
 		Alerts:     defaultAlerts(),
@@ -123,7 +125,7 @@ func decode(text string) (Config, error) {
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
-		c.Gates.validate(), c.Web.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
+		c.Gates.validate(), c.Web.validate(), c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
 }
 
 func (c Config) validatePublicURL() error {

@@ -29,7 +29,7 @@ func TestEverySettingIsListedWithItsDefault(t *testing.T) {
 		delete(unlisted, section+word)
 	}
 	for key := range unlisted {
-		if !strings.HasPrefix(key, "gates.queries.") { // that list's comment names them
+		if !strings.HasPrefix(key, "gates.queries.") && !strings.HasPrefix(key, "brand.footer_links.") { // the lists' comments name them
 			t.Errorf("%s is not in freshet.toml", key)
 		}
 	}

@@ -71,7 +71,7 @@ func (s *Server) reviseReport(f *form) task {
 }
 
 func (s *Server) exportReports(ctx context.Context, _ func(string)) (outcome, error) {
-	return bare(web.NewPublication(ctx, s.Reporter, s.Config.Timezone.Location))
+	return bare(web.NewPublication(ctx, s.Reporter, s.Config))
 }
 
 func (s *Server) addWatcher(f *form) task {

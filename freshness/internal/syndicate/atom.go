@@ -59,7 +59,7 @@ func (f Feed) links(format Format) []link {
 func (f Feed) atom() atomFeed {
 	feed := atomFeed{
 		atomHead: atomHead{f.Self, f.Title, stamp(f.Updated()), append(f.links(Atom), link{Rel: "alternate", Type: "text/html", Href: f.Home})},
-		Subtitle: f.Description, Author: "Freshet",
+		Subtitle: f.Description, Author: f.Author,
 	}
 	for _, item := range f.Items {
 		entry := atomEntry{

@@ -45,7 +45,7 @@ func (f Format) Partial() bool { return f == Atom || f == RSS }
 
 // Feed is one document of a feed.
 type Feed struct {
-	Title, Description string
+	Title, Description, Author string
 	// Self is the feed's own address, Home its page, and Next the document with older items.
 	Self, Home, Next string
 	Hubs             []string

@@ -19,6 +19,7 @@ import (
 	"freshet/web"
 	"freshet/web/admin"
 	"freshet/web/admin/api"
+	"freshet/web/brand"
 	"freshet/web/httpserver"
 )
 
@@ -133,7 +134,12 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	branding, err := brand.Load(s.config)
+	if err != nil {
+		return nil, err
+	}
 	return s.probe.MarkOwnRequests(web.New(web.Options{
+		BrandFiles: branding.Files,
 		PublicURL:  public,
 		Config:     s.config,
 		Version:    Version,
