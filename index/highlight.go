@@ -1,38 +1,226 @@
 package index
 
 import (
+	"cmp"
+	"math"
+	"net/url"
+	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
+	"freshet/index/internal/section"
+	"freshet/index/score"
 	"freshet/index/snippet"
+	"freshet/internal/page"
 )
 
-// highlight marks the hit's title, and gives it a snippet if its page may be quoted.
-func (hit *Hit) highlight(h engine.Highlights) error {
-	hit.TitleMarks = h.Terms.Mark(hit.Title)
-	passage, matches, ok := bestPassage(h.Passages, h.Matches)
+const (
+	// A hit lists up to maxMoreSections after its best, if they score moreSectionShare of that.
+	maxMoreSections  = 2
+	moreSectionShare = 0.6
+	nearlyBestShare  = 0.85
+	maxSectionTitle  = 120 // characters
+	// codeShare is what a match in preformatted text counts for in the choice of a snippet.
+	codeShare = 0.5
+)
+
+// highlighter gives one hit after another its marks, its sections and its snippet.
+type highlighter struct {
+	query  *score.Query
+	finder *section.Finder
+
+	// The rest is about the current page.
+	text     engine.Text
+	language analysis.Language
+	outline  document.Outline
+	passages document.Passages
+	matches  []snippet.Match
+	places   []uint64 // a position above a term's ID, which sorts far faster than a snippet.Match
+}
+
+func newHighlighter(q *score.Query, typed string) *highlighter {
+	return &highlighter{query: q, finder: section.NewFinder(q, typed)}
+}
+
+// highlight marks the hit's title, and gives it sections and a snippet as far as its page may be quoted.
+func (h *highlighter) highlight(hit *Hit, language analysis.Language, text engine.Text) error {
+	h.text, h.language, h.outline, h.passages = text, language, text.Body().Outline(), text.Body().AppendPassages(h.passages[:0])
+	hit.TitleMarks = text.Terms().Mark(hit.Title)
+	limit, titleLimit, shown := snippet.Length, maxSectionTitle, 1+maxMoreSections
+	allowed := text.MaxSnippet()
+	if allowed > 0 { // a section's title is quoted too, so it shares the owner's limit with the snippet
+		limit, titleLimit, shown = min(limit, allowed), min(titleLimit, allowed/2), 1
+	}
+	best := h.bestSections()
+	for i, m := range best[:min(len(best), shown)] {
+		s, ok, err := h.link(hit.URL, m, titleLimit)
+		switch {
+		case err != nil:
+			return err
+		case ok && i == 0:
+			hit.Section = &s
+		case ok:
+			hit.MoreSections = append(hit.MoreSections, s)
+		}
+	}
+	if hit.Section != nil && allowed > 0 {
+		limit = min(limit, allowed-utf8.RuneCountInString(hit.Section.Title))
+	}
+	var quote excerpt
+	var err error
+	if len(best) > 0 && best[0].Section != 0 {
+		quote, err = h.sectionExcerpt(best[0])
+	}
+	if quote.text == "" && err == nil {
+		quote, err = h.pageExcerpt(hit.Title, best)
+	}
+	if quote.text != "" {
+		hit.Snippet, hit.SnippetMarks = text.Terms().Cut(quote.text, quote.matches, quote.position, limit)
+	}
+	return err
+}
+
+// bestSections returns the best part of each of the best sections, the best first.
+func (h *highlighter) bestSections() (best []section.Match) {
+	matches := h.finder.Matches(h.outline, h.language, h.text.Positions)
+	for len(best) <= maxMoreSections && len(matches) > 0 {
+		m := slices.MaxFunc(matches, func(a, b section.Match) int { return cmp.Compare(a.Score, b.Score) })
+		if len(best) > 0 && m.Score < moreSectionShare*best[0].Score {
+			break
+		}
+		matches = slices.DeleteFunc(matches, func(other section.Match) bool { return other.Section == m.Section })
+		if s := h.outline.Section(m.Part); !s.Unquotable && (len(best) == 0 || s.Anchor != "") {
+			best = append(best, m)
+		}
+	}
+	if len(best) > 1 && !best[0].Named && len(h.query.Terms) > 1 {
+		h.preferDensest(best)
+	}
+	return best
+}
+
+// preferDensest moves to the front the section that makes the best snippet, of those that score nearly the same.
+// A long section can have all the words, far apart, where a short one has the sentence that was asked for.
+func (h *highlighter) preferDensest(sections []section.Match) {
+	first, most := 0, float32(0)
+	for i, m := range sections {
+		if m.Score < nearlyBestShare*sections[0].Score {
+			break
+		}
+		if _, weight := snippet.Densest(h.matchesIn(int(m.Start), int(m.End))); weight > most {
+			first, most = i, weight
+		}
+	}
+	densest := sections[first]
+	copy(sections[1:], sections[:first])
+	sections[0] = densest
+}
+
+// link returns a section as a hit shows it, with a title of at most limit characters, unless no link can lead to it.
+func (h *highlighter) link(pageURL string, m section.Match, limit int) (_ Section, ok bool, err error) {
+	s := h.outline.Section(m.Part)
+	if s.Anchor == "" || limit == 0 {
+		return Section{}, false, nil
+	}
+	title, err := h.passages.Quote(page.Span{Start: s.Start, End: s.TitleEnd}, utf8.UTFMax*(limit+1))
+	if number, isPage := strings.CutPrefix(s.Anchor, "page="); isPage && s.Start == s.TitleEnd {
+		title = "Page " + number
+	}
+	if title = snippet.Shorten(strings.Join(strings.Fields(title), " "), limit); title == "" {
+		return Section{}, false, err
+	}
+	return Section{Title: title, TitleMarks: h.text.Terms().Mark(title), URL: pageURL + "#" + (&url.URL{Fragment: s.Anchor}).EscapedFragment()}, true, err
+}
+
+// excerpt is the text that a snippet is cut from, with the position of its first word and its matches.
+type excerpt struct {
+	text     string
+	position int
+	matches  []snippet.Match
+}
+
+// sectionExcerpt is from the start of a section if its title shows as much of the query as its text does,
+// since a definition begins with what matters most. It is empty if the section has no text to quote.
+func (h *highlighter) sectionExcerpt(m section.Match) (excerpt, error) {
+	s := h.outline.Section(m.Part)
+	matches := h.matchesIn(int(m.Start), int(m.End))
+	inText := matchesFrom(matches, s.Position)
+	_, ofTitle := snippet.Densest(matches[:len(matches)-len(inText)])
+	if _, ofText := snippet.Densest(inText); m.Named || ofTitle >= ofText {
+		inText = nil
+	}
+	passage, inText, ok := bestPassage(h.passages.Within(page.Span{Start: s.TitleEnd + 1, End: s.End}), inText)
 	if !ok {
-		return nil
+		return excerpt{}, nil
+	}
+	start, position := passage.Offset, passage.Position
+	if start < s.TitleEnd {
+		start, position = s.TitleEnd, s.Position
+	}
+	text, err := h.passages.Quote(page.Span{Start: start, End: s.End}, passage.Offset+passage.Size-start+snippet.Length)
+	if len(inText) == 0 {
+		text, position = h.skipCode(text, position)
+	}
+	return excerpt{strings.TrimSpace(text), position, inText}, err
+}
+
+// skipCode drops the lines of code that a text begins with, if other lines follow them.
+func (h *highlighter) skipCode(text string, position int) (string, int) {
+	for rest, at := text, position; rest != ""; {
+		if !h.outline.CodeAt(at) {
+			return rest, at
+		}
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		at += len(analysis.Forms(line))
+	}
+	return text, position
+}
+
+// pageExcerpt is from the top of the page or its description if the top is the best section, and otherwise from anywhere.
+func (h *highlighter) pageExcerpt(title string, best []section.Match) (excerpt, error) {
+	matches := h.matchesIn(0, math.MaxInt32)
+	if len(best) > 0 && best[0].Section == 0 && h.outline.Len() > 1 {
+		start, end, textEnd := int(best[0].Start), int(best[0].End), int(h.outline.Start(h.outline.Len()))
+		matches = slices.DeleteFunc(matches, func(m snippet.Match) bool { return m.Position < start || m.Position >= end && m.Position < textEnd })
+	}
+	passage, matches, ok := bestPassage(h.passages, matches)
+	if !ok {
+		return excerpt{}, nil
 	}
 	text, err := passage.Text()
-	if err != nil {
-		return err
-	}
 	position := passage.Position
 	// Skip a first line that only repeats the title, which may have the site's name after it.
-	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(hit.Title, line) && strings.TrimSpace(rest) != "" {
+	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(title, line) && strings.TrimSpace(rest) != "" {
 		text, position = rest, position+len(analysis.Forms(line))
 		matches = matchesFrom(matches, position)
 	}
-	limit := snippet.Length
-	if h.MaxSnippet > 0 {
-		limit = min(limit, h.MaxSnippet)
+	return excerpt{text, position, matches}, err
+}
+
+// matchesIn returns, in order, the matches from one position up to another. They are valid until the next call.
+func (h *highlighter) matchesIn(start, end int) []snippet.Match {
+	h.places, h.matches = h.places[:0], h.matches[:0]
+	for id := range h.query.Terms {
+		for _, position := range h.text.Positions(id) {
+			if start <= int(position) && int(position) < end {
+				h.places = append(h.places, uint64(position)<<32|uint64(id))
+			}
+		}
 	}
-	hit.Snippet, hit.SnippetMarks = h.Terms.Cut(text, matches, position, limit)
-	return nil
+	slices.Sort(h.places)
+	for _, place := range h.places {
+		m := snippet.Match{Term: h.query.SnippetTerm(int(uint32(place)), h.language), Position: int(place >> 32)}
+		if h.outline.CodeAt(m.Position) {
+			m.Weight *= codeShare
+		}
+		h.matches = append(h.matches, m)
+	}
+	return h.matches
 }
 
 // bestPassage returns the quotable passage that shows most of the query, with its matches.

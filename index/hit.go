@@ -61,6 +61,11 @@ func newHit(plan engine.Plan, c candidate, r Request) Hit {
 	if r.Explain {
 		hit.Explanation = plan.Explain(c.Match)
 	}
+	if r.Explain && c.bySection > 0 {
+		hit.Explanation = append(hit.Explanation, Factor{
+			Name: "best section", Value: float64(c.bySection), Detail: "one section matches better than the page as a whole",
+		})
+	}
 	if r.Explain && c.discount < 1 {
 		hit.Explanation = append(hit.Explanation, Factor{
 			Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word",
@@ -85,7 +90,8 @@ func buildHits(ctx context.Context, plan engine.Plan, candidates []candidate, r 
 	for i, c := range candidates {
 		matches[i] = c.Match
 	}
-	return hits, plan.Highlight(ctx, matches, func(i int, h engine.Highlights) error { return hits[i].highlight(h) })
+	h := newHighlighter(plan.Weighed(), r.Query)
+	return hits, plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&hits[i], matches[i].AnalyzedAs, text) })
 }
 
 // wordsAt returns the different texts that stand at some places of a query.

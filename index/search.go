@@ -26,6 +26,8 @@ type candidate struct {
 	partial, moreFromSite bool
 	// discount keeps the score of a partial match below those of the full ones.
 	discount float32
+	// bySection is the part of its score that its best section added.
+	bySection float32
 }
 
 // Search answers a request. Past a limit it returns a *LimitError.
@@ -85,7 +87,7 @@ func (index reader) engineQuery(r Request, clauses query.All) engine.Query {
 		Clauses: clauses, IgnoreAnchors: index.ignoreAnchors, Order: orders[r.Sort],
 		// Control pages are in no count, so under a filter they would make the list longer than the count that led to it.
 		Controls: !r.NoControls && r.Filter == "" && r.Sort != ByNews,
-		Depth:    max(r.Offset+r.Limit, fewMatches), Total: r.Counts || !r.NoTotal, Counts: r.Counts, Explain: r.Explain,
+		Depth:    max(r.Offset+r.Limit, fewMatches, rerankDepth), Total: r.Counts || !r.NoTotal, Counts: r.Counts, Explain: r.Explain,
 	}
 	if r.Spread {
 		q.Depth = max(q.Depth, spreadDepth)
@@ -100,7 +102,7 @@ func find(ctx context.Context, plan engine.Plan, r Request, result *Result) ([]c
 	if err != nil {
 		return nil, err
 	}
-	top, err := appendBest(ctx, nil, full, false, r)
+	top, err := appendBest(ctx, plan, nil, full, false, r)
 	if err != nil {
 		return nil, err
 	}
@@ -127,22 +129,23 @@ func find(ctx context.Context, plan engine.Plan, r Request, result *Result) ([]c
 		return nil, err
 	}
 	result.PartialTotal, result.PartialIsLowerBound = total, !exact
-	return appendBest(ctx, top, partial, true, r)
+	return appendBest(ctx, plan, top, partial, true, r)
 }
 
 // appendBest appends the best matches to those so far, up to the last that the request asks for.
-func appendBest(ctx context.Context, top []candidate, matches engine.Matches, partial bool, r Request) ([]candidate, error) {
+func appendBest(ctx context.Context, plan engine.Plan, top []candidate, matches engine.Matches, partial bool, r Request) ([]candidate, error) {
 	wanted := r.Offset + r.Limit - len(top)
 	if wanted == 0 {
 		return top, nil
 	}
 	best, spread := make([]candidate, 0, wanted), spreader{done: !r.Spread}
-	for m, err := range matches.Ranked(ctx) {
+	for c, err := range ranked(ctx, plan, matches, r) {
 		if err != nil {
 			return nil, err
 		}
-		best = append(best, candidate{Match: m, partial: partial, discount: 1})
-		if spread.add(m); spread.done && len(best) >= wanted {
+		c.partial, c.discount = partial, 1
+		best = append(best, c)
+		if spread.add(c.Match); spread.done && len(best) >= wanted {
 			break
 		}
 	}

@@ -115,13 +115,14 @@ func appendLinks(b []byte, links []page.Link) []byte {
 	return b
 }
 
-// appendBody writes the text and the headings itself, since JSON is slow on them, and the other fields as JSON.
+// appendBody writes the text, the outline and the headings itself, since JSON is slow on them, and the other fields as JSON.
 func appendBody(b []byte, p page.Page) ([]byte, error) {
-	b = wire.AppendInt(wire.AppendBytes(b, p.Text), len(p.Headings))
+	b = wire.AppendBytes(wire.AppendBytes(b, p.Text), page.AppendOutline(nil, p.Outline))
+	b = wire.AppendInt(b, len(p.Headings))
 	for _, heading := range p.Headings {
 		b = wire.AppendBytes(b, heading)
 	}
-	p.URL, p.Text, p.Headings, p.Links = "", "", nil, nil
+	p.URL, p.Text, p.Outline, p.Headings, p.Links = "", "", page.Outline{}, nil, nil
 	rest, err := json.Marshal(p)
 	return append(b, rest...), err
 }
@@ -150,6 +151,9 @@ func (s *spool) page(i int, b *spoolBuffers) (p page.Page, err error) {
 		return p, err
 	}
 	text := string(r.Bytes())
+	if p.Outline, err = page.ReadOutline(string(r.Bytes())); err != nil {
+		return p, err
+	}
 	b.headings = b.headings[:0]
 	for range r.Int() {
 		b.headings = append(b.headings, string(r.Bytes()))

@@ -75,9 +75,17 @@ func (a *app) upgradeIndex(ctx context.Context) error {
 
 func printHits(hits []index.Hit, offset int) {
 	for i, hit := range hits {
-		printf("%2d. %s\n    %s\n", offset+i+1, terminal.Line(hit.Title), hit.URL)
+		printf("%2d. %s\n", offset+i+1, terminal.Line(hit.Title))
+		if hit.Section == nil {
+			printf("    %s\n", hit.URL)
+		} else {
+			printf("    § %s\n    %s\n", terminal.Line(hit.Section.Title), hit.Section.URL)
+		}
 		if hit.Snippet != "" {
 			printf("    %s\n", terminal.Line(hit.Snippet))
+		}
+		for _, section := range hit.MoreSections {
+			printf("    Also: %s  %s\n", terminal.Line(section.Title), section.URL)
 		}
 		if len(hit.Missing) > 0 {
 			printf("    Missing: %s\n", strings.Join(hit.Missing, " "))

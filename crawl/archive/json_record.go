@@ -167,12 +167,11 @@ func normalLinks(url string, links []page.Link) (normal []page.Link) {
 }
 
 func checkSpans(c page.Content) error {
-	end := 0
-	for _, span := range c.Unquotable {
-		if span.Start < end || span.End < span.Start || span.End > len(c.Text) {
-			return errors.New(`"unquotable" does not fit "text"; correct it or leave it out`)
-		}
-		end = span.End
+	if !page.Fit(c.Unquotable, c.Text) {
+		return errors.New(`"unquotable" does not fit "text"; correct it or leave it out`)
+	}
+	if err := c.Outline.Check(c.Text); err != nil {
+		return fmt.Errorf("%w; correct it or leave it out", err)
 	}
 	return nil
 }

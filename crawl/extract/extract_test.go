@@ -62,6 +62,7 @@ func TestWholePage(t *testing.T) {
 		Content: page.Content{
 			Type: page.HTML, Title: "Otters & voles", Description: "Who lives here.", Lang: "en",
 			Headings: []string{"Otters", "Holts"}, Text: "Otters\nThey eat fish.\nHolts",
+			Outline:   page.Outline{Sections: []page.Section{{TitleEnd: 6, End: 27}, {Start: 22, TitleEnd: 27, End: 27}}},
 			Published: time.Date(2021, 3, 4, 5, 6, 7, 0, time.UTC),
 			Links:     []page.Link{{URL: "https://example.org/", Text: "Home"}, {URL: "https://example.org/docs/fish", Text: "fish"}},
 		},
@@ -178,7 +179,8 @@ BT /F 12 Tf 20 TL 50 700 Td (Otters) Tj (of the Wye) ' ET
 endstream endobj
 5 0 obj <</Title(Microsoft Word - draft3.doc)>> endobj
 trailer <</Root 1 0 R/Info 5 0 R>>`, "Content-Type", "application/octet-stream")
-	same(t, "content", doc.Content, page.Content{Type: page.PDF, Title: "Otters", Text: "Otters\nof the Wye"})
+	same(t, "content", doc.Content, page.Content{Type: page.PDF, Title: "Otters", Text: "Otters\nof the Wye",
+		Outline: page.Outline{Sections: []page.Section{{Anchor: "page=1", End: 17}}}})
 }
 
 func TestNeedsJavaScript(t *testing.T) {

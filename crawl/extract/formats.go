@@ -17,7 +17,7 @@ import (
 
 // Version is stored with each page. Raise it with any change that gets more or better text or links out of the same
 // bytes, a new format included: each page of an older version is then read again at its next visit.
-const Version = 1
+const Version = 2
 
 // Format is a kind of document that Freshet reads.
 type Format struct {

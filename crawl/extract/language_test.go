@@ -32,7 +32,6 @@ func TestLanguage(t *testing.T) {
 	}
 }
 
-
 func TestASourcesLanguageHoldsForPagesThatNameNone(t *testing.T) {
 	for body, want := range map[string]string{"<p>Kontakt": "cs", "<html lang=de><p>Kontakt": "de", "<html lang='{{lang}}'><p>Kontakt": "cs"} {
 		same(t, body, mustRead(t, Input{URL: here, Body: []byte(body), Options: Options{Lang: "cs-CZ"}}).Lang, want)

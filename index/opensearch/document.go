@@ -121,7 +121,7 @@ func (e *encoder) document(source *document.Source, state string, group int64) (
 		urlField: doc.URL, lengthField: len(doc.URL), decodedURLField: query.DecodeURL(doc.URL),
 		siteField: site, hostsField: query.SitesOf(site), pathField: path,
 		typeField: doc.Type, analyzedAsField: doc.AnalyzedAs, searchableField: doc.Searchable.UnixMicro(),
-		wordsField: e.words(doc, source.Names()), vocabularyField: vocabularyOf(doc),
+		wordsField: e.words(doc, e.Names(source)), vocabularyField: vocabularyOf(doc),
 	}
 	e.addSequences(fields, doc)
 	targets := map[string]bool{}

@@ -7,40 +7,70 @@ import (
 	"unicode/utf8"
 
 	"freshet/index/analysis"
+	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 	"freshet/index/score"
 	"freshet/index/snippet"
 )
 
-// Highlight implements engine.Plan. It fetches the pages' texts and looks for the query's words in them.
-// A page that has left the index since it was found gets no passages.
-func (p *plan) Highlight(ctx context.Context, matches []engine.Match, visit func(int, engine.Highlights) error) error {
+// text implements engine.Text.
+type text struct {
+	body       document.Body
+	maxSnippet int
+	positions  [][]int32 // by term
+	terms      snippet.Terms
+}
+
+func (t *text) Body() document.Body        { return t.body }
+func (t *text) MaxSnippet() int            { return t.maxSnippet }
+func (t *text) Positions(term int) []int32 { return t.positions[term] }
+func (t *text) Terms() snippet.Terms       { return t.terms }
+
+// Weighed implements engine.Plan.
+func (p *plan) Weighed() *score.Query { return p.weighed }
+
+// Read implements engine.Plan. It fetches the pages' texts and looks for the query's words in them.
+// A page that has left the index since it was found gets an empty one.
+func (p *plan) Read(ctx context.Context, matches []engine.Match, visit func(int, engine.Text) error) error {
 	const atOnce = 50 // a page's text may be large
-	highlighters, done := map[analysis.Language]*highlighter{}, 0
+	done := 0
 	for some := range slices.Chunk(matches, atOnce) {
-		urls := make([]string, len(some))
-		for i, m := range some {
-			urls[i] = m.URL
-		}
-		stored, err := p.byURL(ctx, urls, everything, bodyField)
-		if err != nil {
+		if err := p.fetchTexts(ctx, some); err != nil {
 			return err
 		}
 		for _, m := range some {
-			if highlighters[m.AnalyzedAs] == nil {
-				highlighters[m.AnalyzedAs] = newHighlighter(p.weighed, m.AnalyzedAs)
-			}
-			highlights, err := highlighters[m.AnalyzedAs].read(m.Title, stored[m.URL])
-			if err != nil {
-				return err
-			}
-			if err := visit(done, highlights); err != nil {
+			if err := visit(done, p.texts[m.ID]); err != nil {
 				return err
 			}
 			done++
 		}
 	}
 	return nil
+}
+
+// fetchTexts replaces the plan's texts with those of some matches. Most hits were read just before, to rank their sections.
+func (p *plan) fetchTexts(ctx context.Context, matches []engine.Match) error {
+	texts, highlighters := map[uint64]*text{}, map[analysis.Language]*highlighter{}
+	var urls []string
+	for _, m := range matches {
+		if texts[m.ID] = p.texts[m.ID]; texts[m.ID] == nil {
+			urls = append(urls, m.URL)
+		}
+	}
+	if p.texts = texts; len(urls) == 0 {
+		return nil
+	}
+	stored, err := p.byURL(ctx, urls, everything, bodyField)
+	for _, m := range matches {
+		if texts[m.ID] != nil || err != nil {
+			continue
+		}
+		if highlighters[m.AnalyzedAs] == nil {
+			highlighters[m.AnalyzedAs] = newHighlighter(p.weighed, m.AnalyzedAs)
+		}
+		texts[m.ID], err = highlighters[m.AnalyzedAs].read(m.Title, stored[m.URL], len(p.weighed.Terms))
+	}
+	return err
 }
 
 // highlighter finds a query's words in the texts of one language.
@@ -73,23 +103,27 @@ func newHighlighter(q *score.Query, l analysis.Language) *highlighter {
 	return h
 }
 
-func (h *highlighter) read(title string, p storedPage) (engine.Highlights, error) {
-	found := engine.Highlights{Terms: h.terms, MaxSnippet: p.MaxSnippet}
-	h.appendMatches(nil, title, 0) // only to add the title's matching forms to the terms
-	if p.body != nil {
-		found.Passages = p.body.AppendPassages(nil)
+func (h *highlighter) read(title string, p storedPage, terms int) (*text, error) {
+	t := &text{body: p.body, maxSnippet: p.MaxSnippet, positions: make([][]int32, terms), terms: h.terms}
+	if t.body == nil {
+		t.body = document.EmptyBody
 	}
-	for _, passage := range found.Passages {
+	passages := t.body.AppendPassages(nil)
+	if h.find(t.positions, title, 0); p.Untitled || len(passages) == 0 || passages[0].Position != len(analysis.Forms(title))+document.Gap {
+		clear(t.positions) // the title that is shown is not the one that was indexed, but its forms are now among the terms
+	}
+	for _, passage := range passages {
 		text, err := passage.Text()
 		if err != nil {
-			return found, err
+			return nil, err
 		}
-		found.Matches = h.appendMatches(found.Matches, text, passage.Position)
+		h.find(t.positions, text, passage.Position)
 	}
-	return found, nil
+	return t, nil
 }
 
-func (h *highlighter) appendMatches(matches []snippet.Match, text string, position int) []snippet.Match {
+// find appends the matches in a text, whose first word has some position, to the positions of their terms.
+func (h *highlighter) find(positions [][]int32, text string, position int) {
 	for t := range analysis.Tokens(text) {
 		if first := text[t.Start]; first < utf8.RuneSelf && !h.starts[first|0x20] {
 			continue
@@ -101,10 +135,10 @@ func (h *highlighter) appendMatches(matches []snippet.Match, text string, positi
 			h.forms[written] = form
 		}
 		if form != "" {
-			matches = append(matches, snippet.Match{Term: h.terms[form], Position: position + t.Position})
+			id := h.terms[form].ID
+			positions[id] = append(positions[id], int32(position+t.Position))
 		}
 	}
-	return matches
 }
 
 func (h *highlighter) matchingForm(written string) string {

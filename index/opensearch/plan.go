@@ -38,6 +38,8 @@ type plan struct {
 	completions map[string][]string
 	// hits holds what came back so far. An engine.Match's ID is its index.
 	hits []hit
+	// texts holds those that were read last, by their match's ID.
+	texts map[uint64]*text
 }
 
 // Plan implements engine.View. It asks the cluster how many pages hold each word.

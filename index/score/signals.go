@@ -25,6 +25,20 @@ var boosts = [...]struct {
 		func(r *document.Record) float32 { return 1 + 0.1*r.PageRank },
 		func(r *document.Record) string { return fmt.Sprintf("link score %.2f of 1", r.PageRank) },
 	},
+	{
+		"list of links",
+		listFactor,
+		func(r *document.Record) string {
+			return fmt.Sprintf("%d%% of its text is links to other pages", r.Linked)
+		},
+	},
+}
+
+// listFactor puts indexes and tables of contents after the pages that they list. It begins to fall only
+// where most of the text is links, since a page of reference may well link every other word.
+func listFactor(r *document.Record) float32 {
+	const from, to, loss = 55, 85, 0.5
+	return 1 - loss*float32(min(max(r.Linked, from), to)-from)/(to-from)
 }
 
 // wordSignal is BM25F. A query of filters alone scores 1 instead, so that the boosts order its hits.
@@ -43,7 +57,7 @@ func nameSignal(q *Query) []Part {
 	if q.Name == "" {
 		return nil
 	}
-	return []Part{{Feature: Name, Weight: 0.6, Relative: true, Label: "name", Detail: "its title, its address or links to it give the page this name"}}
+	return []Part{{Feature: Name, Weight: 0.6, Relative: true, Label: "name", Detail: "its title, a section, its address or links to it give the page this name"}}
 }
 
 // proximitySignal gives each pair of neighbours the weight of its commoner word.

@@ -47,8 +47,8 @@ func Densest(matches []Match) (best []Match, weight float32) {
 			m := matches[end]
 			if !slices.ContainsFunc(matches[i:end], func(earlier Match) bool { return earlier.ID == m.ID }) {
 				sum += m.Weight
-				if end > i && matches[end-1].ID+1 == m.ID && matches[end-1].Position+1 == m.Position {
-					sum += m.Weight / 2 // a bonus for two words in the query's order
+				if end > i && m.ID-matches[end-1].ID == m.Position-matches[end-1].Position {
+					sum += m.Weight / 2 // a bonus for two words that stand as in the query
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 // Packed is a page as the store keeps it and as a build receives it.
 //
 // Data is one zstd frame, with its checksum, of length-prefixed strings: the page as JSON without
-// its text and links, then the text, then each link's URL, text and "!" if it passes no rank.
+// its text, outline and links, with a newline and the outline after it if it has one; then the text; then each link's URL, text and "!" if it passes no rank.
 // Text and links are nearly all of a page, and JSON would spend most of a build's reading on them.
 type Packed struct {
 	Data []byte
@@ -39,11 +40,15 @@ var (
 // Pack compresses a page.
 func Pack(p Page) (Packed, error) {
 	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable}
-	text, links := p.Text, p.Links
+	text, outline, links := p.Text, p.Outline, p.Links
+	p.Outline = Outline{}
 	p.Text, p.Links, p.Revision, p.Seen, p.Searchable = "", nil, 0, time.Time{}, time.Time{}
 	head, err := json.Marshal(p)
 	if err != nil {
 		return Packed{}, fmt.Errorf("pack %s: %w", p.URL, err)
+	}
+	if len(outline.Sections) > 0 || len(outline.Code) > 0 || outline.Linked != 0 {
+		head = AppendOutline(append(head, '\n'), outline)
 	}
 	s := scratches.Get().(*scratch)
 	defer s.release()
@@ -82,7 +87,11 @@ func (packed Packed) Unpack() (Page, error) {
 		return Page{}, errors.New("unpack a page: it is cut short")
 	}
 	var p Page
-	if err := json.Unmarshal([]byte(fields[0]), &p); err != nil {
+	head, outline, hasOutline := strings.Cut(fields[0], "\n")
+	if err = json.Unmarshal([]byte(head), &p); err == nil && hasOutline {
+		p.Outline, err = ReadOutline(outline)
+	}
+	if err != nil {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable

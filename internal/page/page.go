@@ -33,6 +33,7 @@ type Content struct {
 	Headings    []string `json:"headings,omitempty"`
 	// Text is the main text, headings included, with a newline between blocks.
 	Text string `json:"text"`
+	Outline
 	// Lang is a lower-case ISO 639 code without a region, or empty when unknown.
 	Lang      string    `json:"lang,omitempty"`
 	Published time.Time `json:"published,omitzero"`

@@ -56,6 +56,7 @@ func Read(ctx context.Context, b *document.Builder) error {
 	opts.Article, opts.Title = meta.isArticle(), r.Doc.Title
 	main := maintext.Read(body, opts)
 	r.Doc.Text, r.Doc.Headings, r.Doc.Unquotable, r.Doc.AsksPassword = main.Text, main.Headings, main.Unquotable, main.AsksPassword
+	r.Doc.Outline = main.Outline
 	if r.Doc.Title == "" && len(main.Headings) > 0 {
 		r.Doc.Title = main.Headings[0]
 	}

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"freshet/crawl/extract/dom"
 	"freshet/crawl/extract/internal/document"
 	"freshet/crawl/internal/panics"
+	"freshet/internal/page"
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
@@ -31,24 +33,43 @@ var madeUpTitle = regexp.MustCompile(`(?i)^(?:untitled|microsoft (?:word|powerpo
 
 // Read takes a PDF's text, and its title, subject and date from its properties.
 func Read(ctx context.Context, b *document.Builder) error {
-	f, err := readFile(ctx, b.Input.Body, limits{Pages: 5_000, TextBytes: document.MaxTextBytes, Time: 30 * time.Second})
+	f, err := readFile(ctx, b.Input.Body, limits{Pages: page.MaxSections, TextBytes: document.MaxTextBytes, Time: 30 * time.Second})
 	if err != nil {
 		return err
 	}
 	doc := &b.Doc
-	doc.Text, doc.Description, doc.Published = document.TidyLines(f.Text), dom.Tidy(f.Subject, document.MaxDescription), f.Created
+	doc.Text, doc.Sections = joinPages(f.Pages)
+	doc.Description, doc.Published = dom.Tidy(f.Subject, document.MaxDescription), f.Created
 	if doc.Title = dom.Tidy(f.Title, document.MaxTitle); madeUpTitle.MatchString(doc.Title) {
 		doc.Title = document.FirstLine(doc.Text)
 	}
 	return nil
 }
 
+// joinPages makes a section of each page that has text. It has no title, and the fragment that viewers open a page by.
+func joinPages(pages []string) (string, []page.Section) {
+	var text strings.Builder
+	var sections []page.Section
+	for i, printed := range pages {
+		if printed = document.TidyLines(printed); printed == "" {
+			continue
+		}
+		if text.Len() > 0 {
+			text.WriteByte('\n')
+		}
+		start := text.Len()
+		text.WriteString(printed)
+		sections = append(sections, page.Section{Anchor: "page=" + strconv.Itoa(i+1), Start: start, TitleEnd: start, End: text.Len()})
+	}
+	return text.String(), sections
+}
+
 // contents is what a PDF says.
 type contents struct {
 	Title, Subject string
 	Created        time.Time
-	// Text has a newline after each printed line.
-	Text string
+	// Pages holds the text of each, with a newline after each printed line.
+	Pages []string
 }
 
 // readFile reads one file in a sandbox of its own.
@@ -95,17 +116,17 @@ func readIn(sandbox pdfium.Pdfium, body []byte, limits limits) (contents, error)
 	if count.PageCount > limits.Pages {
 		return contents{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
 	}
-	var text strings.Builder
+	pages, size := make([]string, count.PageCount), 0
 	for i := range count.PageCount {
-		page, err := sandbox.GetPageText(&requests.GetPageText{
+		printed, err := sandbox.GetPageText(&requests.GetPageText{
 			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}},
 		})
 		if err != nil {
 			// The engine's own error is a stack trace, and the same for both causes.
 			return contents{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
 		}
-		text.WriteString(page.Text + "\n")
-		if text.Len() > limits.TextBytes {
+		pages[i] = ligatures.Replace(printed.Text)
+		if size += len(printed.Text) + 1; size > limits.TextBytes {
 			return contents{}, fmt.Errorf("the PDF has more than %d bytes of text", limits.TextBytes)
 		}
 	}
@@ -120,7 +141,7 @@ func readIn(sandbox pdfium.Pdfium, body []byte, limits limits) (contents, error)
 		Title:   property("Title"),
 		Subject: property("Subject"),
 		Created: day(property("CreationDate")),
-		Text:    ligatures.Replace(text.String()),
+		Pages:   pages,
 	}, nil
 }
 

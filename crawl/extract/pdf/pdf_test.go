@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"compress/zlib"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"freshet/internal/page"
 )
 
 // sample makes a PDF whose pages all draw content. PDFium rebuilds the missing cross-reference table.
@@ -34,9 +37,17 @@ var roomy = limits{Pages: 1000, TextBytes: 1 << 30, Time: time.Minute}
 
 func TestRead(t *testing.T) {
 	file, err := readFile(t.Context(), sample(2, twoLines), roomy)
-	want := contents{Title: "Otters", Subject: "A survey", Created: time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC), Text: strings.Repeat("Café by the river bank\n", 2)}
-	if err != nil || file != want {
+	want := contents{Title: "Otters", Subject: "A survey", Created: time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC), Pages: []string{"Café by the river bank", "Café by the river bank"}}
+	if err != nil || !reflect.DeepEqual(file, want) {
 		t.Errorf("got %+q, %v", file, err)
+	}
+}
+
+func TestEachPageWithTextIsASection(t *testing.T) {
+	text, sections := joinPages([]string{"One \r\nline", " ", "Three"})
+	want := []page.Section{{Anchor: "page=1", End: 8}, {Anchor: "page=3", Start: 9, TitleEnd: 9, End: 14}}
+	if text != "One\nline\nThree" || !reflect.DeepEqual(sections, want) {
+		t.Errorf("got %q and %+v", text, sections)
 	}
 }
 

@@ -18,6 +18,9 @@ import (
 // no phrase and no pair of close words spans two of them.
 const Gap = 32
 
+// outsideText is the offset of words that are indexed like the text, but are no part of it.
+const outsideText = -1
+
 // maxSpellings bounds the vocabulary that an Analyzer keeps across a Reset.
 const maxSpellings = 1 << 17
 
@@ -55,11 +58,13 @@ type Analyzer struct {
 	pages    uint32 // ever analyzed
 
 	// The rest is about the current page.
-	seen        []uint32 // its spellings, each once
-	lengths     FieldCounts
-	position    int
-	hashes      []uint64 // of the words of its text
-	raw, packed []byte
+	seen                  []uint32 // its spellings, each once
+	lengths               FieldCounts
+	position              int
+	offset                int      // in its text, of the passage that is being read
+	hashes                []uint64 // of the words of its text
+	outliner              outliner
+	raw, packed, passages []byte
 }
 
 // NewAnalyzer returns an analyzer, which gets faster as it meets words again.
@@ -83,9 +88,13 @@ func (a *Analyzer) Add(s *Source) Doc {
 	a.read(Title, s.Title)
 	a.position += Gap
 	a.readText(s)
+	doc.HasSections = a.outliner.Len() > 1
 	doc.AnalyzedAs, doc.Lang = a.detectLanguage(s.Lang)
 	for _, heading := range s.Headings {
 		a.read(Headings, heading)
+	}
+	for _, term := range a.outliner.terms {
+		a.read(Headings, term)
 	}
 	for _, anchor := range s.Anchors {
 		for range anchorCount(anchor.Pages) {
@@ -119,23 +128,34 @@ func (a *Analyzer) detectLanguage(claimed string) (analysis.Language, string) {
 	return d.Detect(claimed)
 }
 
-// readText reads the text and the description, and appends the page's Body.
+// readText reads the text, the description and the sections' full names, and appends the page's Body.
 func (a *Analyzer) readText(s *Source) {
-	a.Bodies = appendAnchors(a.Bodies, s.Anchors)
-	a.hashes = a.hashes[:0]
+	a.outliner.reset(a.position)
+	a.hashes, a.passages, a.offset = a.hashes[:0], a.passages[:0], 0
 	for text, flags := range splitPassages(&s.Content) {
-		hashed := len(a.hashes)
 		if flags&isDescription != 0 {
-			a.position += Gap
+			a.position, a.offset = a.position+Gap, outsideText
 		}
-		a.raw = append(a.raw[:0], text...)
-		a.packed = s2.Encode(a.packed[:cap(a.packed)], a.raw)
-		a.Bodies = wire.AppendBytes(wire.AppendInt(wire.AppendInt(a.Bodies, flags), a.position), a.packed)
-		if a.read(Text, text); flags&isDescription != 0 {
-			a.hashes = a.hashes[:hashed]
-		}
+		a.addPassage(text, flags)
+		a.read(Text, text)
+		a.offset += len(text)
 	}
-	a.Bodies = wire.AppendInt(a.Bodies, 0)
+	a.outliner.write(&s.Content)
+	// A query for String.split needs those words in a row. The empty passage keeps them out of any snippet.
+	if a.offset = outsideText; len(a.outliner.fullNames) > 0 {
+		a.addPassage("", isPassage|isUnquotable)
+	}
+	for _, name := range a.outliner.fullNames {
+		a.position += Gap
+		a.read(Text, name)
+	}
+	a.Bodies = wire.AppendInt(append(appendAnchors(a.outliner.append(a.Bodies), s.Anchors), a.passages...), 0)
+}
+
+func (a *Analyzer) addPassage(text string, flags int) {
+	a.raw = append(a.raw[:0], text...)
+	a.packed = s2.Encode(a.packed[:cap(a.packed)], a.raw)
+	a.passages = wire.AppendBytes(wire.AppendInt(wire.AppendInt(a.passages, flags), a.position), a.packed)
 }
 
 func (a *Analyzer) read(field Field, text string) {
@@ -146,8 +166,8 @@ func (a *Analyzer) read(field Field, text string) {
 			w.lastPage, a.seen = a.pages, append(a.seen, w.spelling)
 		}
 		a.tokens = append(a.tokens, token{w.term, placeAt(field, a.position+t.Position)})
-		if field == Text && t.Kind != analysis.Bigram {
-			a.hashes = append(a.hashes, w.formHash)
+		if field == Text && t.Kind != analysis.Bigram && a.offset != outsideText {
+			a.hashes, a.outliner.offsets = append(a.hashes, w.formHash), append(a.outliner.offsets, int32(a.offset+t.Start))
 		}
 		words = t.Position + 1
 	}

@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"iter"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,7 +22,9 @@ const passageBytes = 2048
 // Passage is a stretch of a page's text, or its description.
 type Passage struct {
 	// Position is that of its first word.
-	Position                int
+	Position int
+	// Offset and Size give its bytes in the page's text.
+	Offset, Size            int
 	Description, Unquotable bool
 	packed                  []byte
 }
@@ -36,9 +39,40 @@ func (p Passage) Text() (string, error) {
 	return string(text), nil
 }
 
-// Body is the stored text of a page: a count of anchors, each a text and a count of pages; then the
+// Passages is a page's text in order, and then its description.
+type Passages []Passage
+
+// Within returns the passages that hold some of a span of the text.
+func (all Passages) Within(span page.Span) Passages {
+	from := sort.Search(len(all), func(i int) bool { return all[i].Offset+all[i].Size > span.Start })
+	to := sort.Search(len(all), func(i int) bool { return all[i].Offset >= span.End })
+	if span.Start >= span.End || from > to {
+		return nil
+	}
+	return all[from:to]
+}
+
+// Quote returns a span of the text as far as it may be quoted. It stops at the first passage that brings it to enough bytes.
+func (all Passages) Quote(span page.Span, enough int) (quoted string, err error) {
+	for _, p := range all.Within(span) {
+		if p.Unquotable || len(quoted) >= enough {
+			break
+		}
+		text, err := p.Text()
+		if err != nil {
+			return "", err
+		}
+		quoted += text[max(0, span.Start-p.Offset):min(len(text), span.End-p.Offset)]
+	}
+	return quoted, nil
+}
+
+// Body is the stored text of a page: its Outline; a count of anchors, each a text and a count of pages; then the
 // passages, each its flags, its position and its compressed text; then a zero. More bytes may follow.
 type Body []byte
+
+// EmptyBody is that of a page without any text.
+var EmptyBody = Body{0, 0, 0, 0, 0}
 
 // The flags of a passage.
 const (
@@ -57,7 +91,7 @@ func appendAnchors(body []byte, anchors []links.Anchor) []byte {
 
 // Anchors returns the texts of the links to the page.
 func (b Body) Anchors() []links.Anchor {
-	r := wire.Reader(b)
+	r := b.afterOutline()
 	anchors := make([]links.Anchor, r.Int())
 	for i := range anchors {
 		anchors[i] = links.Anchor{Text: string(r.Bytes()), Pages: r.Int()}
@@ -65,15 +99,23 @@ func (b Body) Anchors() []links.Anchor {
 	return anchors
 }
 
-// AppendPassages appends the page's text in order, and then its description.
-func (b Body) AppendPassages(passages []Passage) []Passage {
+func (b Body) afterOutline() wire.Reader {
 	r := wire.Reader(b)
+	_, _, _ = r.Bytes(), r.Bytes(), r.Bytes()
+	return r
+}
+
+// AppendPassages appends the page's text in order, and then its description.
+func (b Body) AppendPassages(passages Passages) Passages {
+	r, offset := b.afterOutline(), 0
 	for range r.Int() {
 		r.Bytes()
 		r.Int()
 	}
 	for flags := r.Int(); flags != 0; flags = r.Int() {
-		passages = append(passages, Passage{r.Int(), flags&isDescription != 0, flags&isUnquotable != 0, r.Bytes()})
+		p := Passage{Position: r.Int(), Offset: offset, Description: flags&isDescription != 0, Unquotable: flags&isUnquotable != 0, packed: r.Bytes()}
+		p.Size, _ = s2.DecodedLen(p.packed) // Text reports any damage
+		passages, offset = append(passages, p), offset+p.Size
 	}
 	return passages
 }

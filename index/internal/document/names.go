@@ -13,6 +13,7 @@ import (
 	"freshet/index/internal/wire"
 	"freshet/index/query"
 	"freshet/index/snippet"
+	"freshet/internal/page"
 )
 
 const (
@@ -21,8 +22,9 @@ const (
 	maxNameBytes = 200
 )
 
-// Names returns the page's terms of the field Names, each with a count that says how surely it is the page's own.
-func (s *Source) Names() map[string]int {
+// Names returns the terms of the field Names for the page that was added last, each with a count that says
+// how surely it is the page's own. They are valid until the analyzer's next use.
+func (a *Analyzer) Names(s *Source) map[string]int {
 	if s.Control {
 		return nil
 	}
@@ -37,29 +39,24 @@ func (s *Source) Names() map[string]int {
 		if i > 0 {
 			add(part, 1)
 		} else {
-			add(withoutNumber(part), 3)
+			add(trimNumber(part), 3)
 		}
 	}
 	if len(s.Headings) > 0 {
-		add(withoutNumber(s.Headings[0]), 1)
+		add(trimNumber(s.Headings[0]), 1)
 	}
 	add(path.Base(pathWords(s.URL)), 1)
-	for _, a := range s.Anchors {
-		add(a.Text, anchorCount(a.Pages))
+	for _, anchor := range s.Anchors {
+		add(anchor.Text, anchorCount(anchor.Pages))
 	}
-	return counts
+	for key, count := range counts {
+		a.outliner.names[key] += count
+	}
+	return a.outliner.names
 }
 
 // anchorCount damps the number of pages that use an anchor, which a site's menu makes large.
 func anchorCount(pages int) int { return (bits.Len(uint(pages)) + 1) / 2 }
-
-// withoutNumber drops a section number such as "5.1." from the start of a title.
-func withoutNumber(title string) string {
-	if words := strings.Fields(title); len(words) > 1 && strings.Contains(words[0], ".") && strings.Trim(words[0], "0123456789.") == "" {
-		return strings.Join(words[1:], " ")
-	}
-	return title
-}
 
 // AddressWords returns the text of the field Address.
 func AddressWords(url string) string { return HostWords(url) + pathWords(url) }
@@ -128,5 +125,5 @@ func (s *Source) ScoredHash() uint64 {
 	for _, heading := range s.Headings {
 		b = wire.AppendBytes(b, heading)
 	}
-	return xxhash.Sum64(appendAnchors(b, s.Anchors))
+	return xxhash.Sum64(appendAnchors(page.AppendOutline(b, s.Outline), s.Anchors))
 }

@@ -131,8 +131,10 @@ type Plan interface {
 	// Missing returns the places in the query of the clauses that a partial match lacks.
 	Missing(Match) []page.Span
 	Explain(Match) []score.Factor
-	// Highlight calls visit for each of some matches in turn. The highlights are valid until visit returns.
-	Highlight(ctx context.Context, matches []Match, visit func(i int, h Highlights) error) error
+	// Weighed returns the query with the weights of its words.
+	Weighed() *score.Query
+	// Read calls visit for each of some matches in turn. The text is valid until visit returns.
+	Read(ctx context.Context, matches []Match, visit func(i int, text Text) error) error
 	// Close lets the next plan use this one's memory.
 	Close()
 }
@@ -157,12 +159,12 @@ type Match struct {
 	ID uint64
 }
 
-// Highlights is a page's text, and where the query matches the page.
-type Highlights struct {
-	Passages []document.Passage
-	// MaxSnippet belongs with the passages, which on a cluster may be of a newer copy than the match.
-	MaxSnippet int
-	Terms      snippet.Terms
-	// Matches are in order of position.
-	Matches []snippet.Match
+// Text is a page's text, and where the query matches the page.
+type Text interface {
+	Body() document.Body
+	// MaxSnippet belongs with the body, which on a cluster may be of a newer copy than the match.
+	MaxSnippet() int
+	// Positions returns, in order, those of one of the weighed query's terms.
+	Positions(term int) []int32
+	Terms() snippet.Terms
 }

@@ -41,8 +41,8 @@ func (f *features) PairFrequency(first, second score.Placed) (ordered, near floa
 	for inTitle < len(a) && a[inTitle] < int32(lengths[document.Title]) {
 		inTitle++
 	}
-	titleOrdered, titleNear := countPairs(a[:inTitle], b, distance)
-	textOrdered, textNear := countPairs(a[inTitle:], b, distance)
+	titleOrdered, titleNear := score.CountPairs(a[:inTitle], b, distance)
+	textOrdered, textNear := score.CountPairs(a[inTitle:], b, distance)
 	frequency := func(title, text int) float32 {
 		return min(limit, seg.Averages.FieldFrequency(document.Title, title, lengths)+seg.Averages.FieldFrequency(document.Text, text, lengths))
 	}
@@ -65,29 +65,4 @@ func (f *features) NameCount() int {
 		return int(named[0].count)
 	}
 	return 0
-}
-
-// countPairs counts the positions in a that have one of b a distance after them, and those that have one near.
-func countPairs(a, b []int32, distance int32) (ordered, near int) {
-	for _, position := range a {
-		for len(b) > 0 && b[0] <= position-score.Window {
-			b = b[1:]
-		}
-		if len(b) == 0 {
-			break
-		}
-		if b[0] >= position+score.Window {
-			continue
-		}
-		near++
-		for _, other := range b {
-			if other >= position+distance {
-				if other == position+distance {
-					ordered++
-				}
-				break
-			}
-		}
-	}
-	return ordered, near
 }

@@ -2,65 +2,58 @@ package rank
 
 import (
 	"context"
-	"slices"
 
 	"freshet/index/analysis"
+	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
+	"freshet/index/score"
 	"freshet/index/snippet"
 )
 
-// highlighter keeps its memory from one hit to the next, and its terms while segment and language stay the same.
-type highlighter struct {
-	engine.Highlights
+// text implements engine.Text for one page after another. It keeps its terms while segment and language stay the same.
+type text struct {
+	plan *Plan
+	ref  Ref
+
+	terms    snippet.Terms
 	segment  int32
 	language analysis.Language
-	byID     []snippet.Term
-	places   []uint64 // a position above a term's ID, which sorts far faster than a snippet.Match
 }
 
-// Highlight implements engine.Plan.
-func (p *Plan) Highlight(ctx context.Context, matches []engine.Match, visit func(int, engine.Highlights) error) error {
-	var h highlighter
+// Weighed implements engine.Plan.
+func (p *Plan) Weighed() *score.Query { return p.weighed }
+
+// Read implements engine.Plan.
+func (p *Plan) Read(ctx context.Context, matches []engine.Match, visit func(int, engine.Text) error) error {
+	t := &text{plan: p}
 	for i, m := range matches {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		ref := refOf(m)
-		if h.Terms == nil || h.segment != ref.Segment || h.language != m.AnalyzedAs {
-			h.setTerms(p, ref.Segment, m.AnalyzedAs)
-		}
-		h.setMatches(p, ref)
-		h.MaxSnippet = m.MaxSnippet
-		h.Passages = p.segments[ref.Segment].Body(int(ref.Doc)).AppendPassages(h.Passages[:0])
-		if err := visit(i, h.Highlights); err != nil {
+		t.ref = refOf(m)
+		if err := visit(i, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *highlighter) setTerms(p *Plan, s int32, language analysis.Language) {
-	h.segment, h.language, h.Terms, h.byID = s, language, snippet.Terms{}, h.byID[:0]
-	for id, t := range p.scored {
-		h.byID = append(h.byID, p.weighed.SnippetTerm(id, language))
-		for _, v := range t.postings[s].Variants {
+func (t *text) Body() document.Body        { return t.plan.segments[t.ref.Segment].Body(int(t.ref.Doc)) }
+func (t *text) MaxSnippet() int            { return t.plan.doc(t.ref).MaxSnippet }
+func (t *text) Positions(term int) []int32 { return t.plan.scored[term].positionsIn(t.ref) }
+
+func (t *text) Terms() snippet.Terms {
+	language := t.plan.doc(t.ref).AnalyzedAs
+	if t.terms != nil && t.segment == t.ref.Segment && t.language == language {
+		return t.terms
+	}
+	t.terms, t.segment, t.language = snippet.Terms{}, t.ref.Segment, language
+	for id, term := range t.plan.scored {
+		for _, v := range term.postings[t.segment].Variants {
 			if v.Languages.Has(language) {
-				h.Terms[v.Form] = h.byID[id]
+				t.terms[v.Form] = t.plan.weighed.SnippetTerm(id, language)
 			}
 		}
 	}
-}
-
-func (h *highlighter) setMatches(p *Plan, ref Ref) {
-	h.places = h.places[:0]
-	for id, t := range p.scored {
-		for _, position := range t.positionsIn(ref) {
-			h.places = append(h.places, uint64(position)<<32|uint64(id))
-		}
-	}
-	slices.Sort(h.places)
-	resize(&h.Matches, len(h.places))
-	for i, place := range h.places {
-		h.Matches[i] = snippet.Match{Term: h.byID[uint32(place)], Position: int(place >> 32)}
-	}
+	return t.terms
 }

@@ -27,7 +27,7 @@ func (b *batch) add(s *document.Source) {
 	if doc.Doc = b.Add(s); !s.Control {
 		doc.scoredHash = s.ScoredHash()
 	}
-	for name, count := range s.Names() {
+	for name, count := range b.Names(s) {
 		b.addKeyword(document.Names, name, count)
 	}
 	for target := range s.LinkTerms() {

@@ -31,6 +31,7 @@ type Main struct {
 	Headings     []string
 	Unquotable   []page.Span
 	AsksPassword bool
+	page.Outline
 }
 
 // Read returns the main part of a page's body, which it takes apart in doing so.

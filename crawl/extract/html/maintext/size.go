@@ -57,6 +57,7 @@ func remove(nodes ...*html.Node) {
 		if dom.IsBlock(n) {
 			n.Parent.InsertBefore(&html.Node{Type: html.ElementNode, DataAtom: atom.Hr, Data: "hr"}, n)
 		}
+		keepAnchor(n)
 		n.Parent.RemoveChild(n)
 	}
 }

@@ -14,6 +14,8 @@ import (
 const (
 	maxHeadings     = 1000
 	maxHeadingBytes = 300
+	// minListed is how many links it takes to make a list of pages.
+	minListed = 5
 )
 
 // A writer lays a tree out as text: a line for each block, table row and line of code.
@@ -24,6 +26,9 @@ type writer struct {
 	gap byte
 	// How many pre and data-nosnippet elements are open.
 	preformatted, unquotable int
+	outline                  outliner
+	// links counts those to other pages, and linked the bytes of their text.
+	links, linked int
 }
 
 func write(roots ...*html.Node) Main {
@@ -37,7 +42,10 @@ func write(roots ...*html.Node) Main {
 		w.node(root)
 		w.gap, w.unquotable = '\n', 0
 	}
-	w.main.Text = string(w.text)
+	w.main.Text, w.main.Sections = string(w.text), w.outline.finish(len(w.text))
+	if w.links >= minListed {
+		w.main.Linked = min(100, 100*w.linked/len(w.text))
+	}
 	return w.main
 }
 
@@ -53,19 +61,31 @@ func (w *writer) node(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Pre, atom.Listing, atom.Xmp, atom.Plaintext:
 		w.preformatted++
-		defer func() { w.preformatted-- }()
+		defer w.endCode(len(w.text))
 	case atom.Input:
 		w.main.AsksPassword = w.main.AsksPassword || strings.EqualFold(dom.Attr(n, "type"), "password")
 	}
 	w.separate(n)
 	start := len(w.text)
+	w.outline.enter(n, start)
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
 		w.node(child)
+	}
+	w.outline.leave(n, w.text, start)
+	if len(w.text) > start && isLink(n) && !strings.HasPrefix(dom.Attr(n, "href"), "#") {
+		w.links, w.linked, w.outline.linkEnd = w.links+1, w.linked+len(w.text)-start, len(w.text)
 	}
 	if dom.IsHeading(n) && len(w.text) > start && len(w.main.Headings) < maxHeadings && w.quotableSince(start) {
 		w.main.Headings = append(w.main.Headings, dom.Tidy(string(w.text[start:min(len(w.text), start+2*maxHeadingBytes)]), maxHeadingBytes))
 	}
 	w.separate(n)
+}
+
+// endCode closes a preformatted element that began at start.
+func (w *writer) endCode(start int) {
+	if w.preformatted--; w.preformatted == 0 && len(w.text) > start && len(w.main.Code) < page.MaxCodeSpans {
+		w.main.Code = append(w.main.Code, page.Span{Start: start, End: len(w.text)})
+	}
 }
 
 // quotableSince keeps forbidden words out of the headings, which may stand in for a title.
