@@ -4,17 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"freshet/index/internal/retype"
 	"freshet/index/query"
 )
 
-const (
-	maxCorrected = 4 // words of one query
-	// Words of these lengths, in characters, may be one edit or two from what was meant.
-	minForOneEdit, minForTwoEdits, maxCorrectable = 3, 7, 30
-)
+const maxCorrected = 4 // words of one query
 
 // searchOrCorrect answers for the correction of a query that has no full match, if the correction finds more.
 func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, error) {
@@ -36,7 +31,7 @@ func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, err
 
 // correction returns a query to offer in place of one with unknown words, or "". empty says that the query has no hit.
 func (index reader) correction(ctx context.Context, r Request, clauses query.All, unknown []query.Word, empty bool) (string, error) {
-	corrected, err := index.replaceWords(ctx, r.Query, clauses, unknown)
+	corrected, err := index.replaceWords(ctx, r, clauses, unknown)
 	// Replacing an unknown word loses no hit, so only the correction of an empty search needs to be tried.
 	if corrected == "" || err != nil || !empty {
 		return corrected, err
@@ -53,7 +48,7 @@ func (index reader) correction(ctx context.Context, r Request, clauses query.All
 
 // replaceWords returns a query's text with near words in place of the unknown ones, or "" if there are none.
 // The near words come from the pages that meet the query's other Must and MustNot clauses.
-func (index reader) replaceWords(ctx context.Context, text string, clauses query.All, unknown []query.Word) (string, error) {
+func (index reader) replaceWords(ctx context.Context, r Request, clauses query.All, unknown []query.Word) (string, error) {
 	if len(unknown) == 0 {
 		return "", nil
 	}
@@ -61,36 +56,26 @@ func (index reader) replaceWords(ctx context.Context, text string, clauses query
 		return c.Occur == query.Should || slices.ContainsFunc(query.Words(c.Node), func(w query.Word) bool { return slices.Contains(unknown, w) })
 	})
 	var corrected strings.Builder
+	var layout retype.Switch
 	done := 0
 	for _, word := range unknown[:min(len(unknown), maxCorrected)] {
-		nearest, err := index.nearestWord(ctx, word.Form, among)
+		if word.Span.Start < done {
+			continue
+		}
+		g, err := index.correctWord(ctx, r, word, among)
 		if err != nil {
 			return "", err
 		}
-		if nearest != "" && word.Span.Start >= done {
-			corrected.WriteString(text[done:word.Span.Start] + nearest)
-			done = word.Span.End
+		if g.text != "" && g.span.Start >= done {
+			corrected.WriteString(r.Query[done:g.span.Start] + g.text)
+			done = g.span.End
+		}
+		if g.layout != nil {
+			layout = g.layout
 		}
 	}
 	if done == 0 {
 		return "", nil
 	}
-	return corrected.String() + text[done:], nil
-}
-
-// nearestWord returns the commonest of the words that are the fewest edits from a form, or "".
-func (index reader) nearestWord(ctx context.Context, form string, among query.All) (string, error) {
-	length := utf8.RuneCountInString(form)
-	if length > maxCorrectable || !strings.ContainsFunc(form, unicode.IsLetter) {
-		return "", nil
-	}
-	for i, minLength := range []int{minForOneEdit, minForTwoEdits} {
-		if length < minLength {
-			break
-		}
-		if word, err := index.Nearest(ctx, form, i+1, among); word != "" || err != nil {
-			return word, err
-		}
-	}
-	return "", nil
+	return switchStopWords(corrected.String()+r.Query[done:], layout), nil
 }

@@ -1,0 +1,26 @@
+package index
+
+import (
+	"testing"
+
+	"freshet/internal/page"
+)
+
+func TestAWrongLayoutOrAlphabetIsCorrectedLikeATypo(t *testing.T) {
+	builtAndFresh(t, []page.Page{
+		doc("1", "Установка Debian", "Установка системы на сервер. Пользователь выбирает, где будет база.", inLang("ru")),
+		doc("2", "Paths", "The os.path module of Python joins paths in a document.", inLang("en")),
+		doc("3", "Θάλασσα", "Η θάλασσα είναι ήρεμη σήμερα.", inLang("el")),
+	}, func(t *testing.T, v *Version) {
+		wantTyped(t, v, map[string]string{
+			"ecnfyjdrf": "1>установка", "вуишфт": "1>debian", "ustanovka": "1>установка", "дебиан": "1>debian",
+			"Ecnfyjdrf debian ": "1>установка debian ", "ecnfyjdre ": "1>установку ", "ecnfy": "1>устан", "ecnfyjdrf, debian": "1>установка, debian",
+			"ecnfyjdrf yf cthdth": "1>установка на сервер", ",fpf ": "1>база ", "ds,bhftn": "1>выбирает", `"ecnfyjdrf cbcntvs"`: `1>"установка системы"`,
+			"щыюзфер": "2>os.path", "polzovatel": "1>пользователь", "питон": "2>python", "thalassa": "3>θαλασσα", "dokument ": "2>document ",
+			"ecnfyjdrf lang:en": "",
+		})
+		if got := answer(t, v, Request{Query: "ustanovka"}); got.Correction != "установка" || got.Listed() > 0 {
+			t.Errorf("without correct, %d hits and the correction %q", got.Listed(), got.Correction)
+		}
+	})
+}
