@@ -43,7 +43,7 @@ type Config struct {
 	dir string
 }
 
-// Path places a file that a setting names: a relative one lies in the data folder.
+// Path resolves a file name from a setting: a relative one lies in the data folder.
 func (c Config) Path(file string) string {
 	if file == "" || filepath.IsAbs(file) {
 		return file

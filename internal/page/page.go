@@ -78,7 +78,7 @@ type Page struct {
 	// Feed is the URL of the feed that announced the page, if one did.
 	Feed  string `json:"feed,omitempty"`
 	Route Route  `json:"route,omitempty"`
-	// Backlog marks a page that was already there when its source was added, so it is no news.
+	// Backlog marks a page that was already there when its source was added, so it does not count as new.
 	Backlog bool `json:"backlog,omitempty"`
 	// Public marks a page that the crawler got from a public address. It is kept in the page's listing.
 	Public bool `json:"-"`
@@ -87,7 +87,7 @@ type Page struct {
 	// Found is when we first learnt of the URL, and Seen when the site last served or confirmed it.
 	Found time.Time `json:"found,omitzero"`
 	Seen  time.Time `json:"seen,omitzero"`
-	// Searchable is when the page first became so. Until then it is the time at which the store hands the page to the index.
+	// Searchable is when the page first became searchable. Until then it is the time at which the store hands the page to the index.
 	Searchable time.Time `json:"searchable,omitzero"`
 	// Revision is given by the store. Of two copies of a page, the higher one is the newer.
 	Revision uint64 `json:"revision,omitempty"`

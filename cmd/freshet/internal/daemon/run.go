@@ -161,7 +161,8 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 	})), nil
 }
 
-// holder asks which process holds a data folder. It finds none that does not answer; the store's lock still keeps that one safe.
+// holder asks which process holds a data folder. It misses a process that does not answer, but the store's lock still protects that
+// one.
 func holder(ctx context.Context, dir string) (api.Process, bool) {
 	process, err := api.Get[api.Process](ctx, api.Client{Transport: api.Socket(dir)}, "/process", nil)
 	return process, err == nil
