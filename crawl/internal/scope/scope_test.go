@@ -27,6 +27,7 @@ func TestURLsNotWorthARequest(t *testing.T) {
 	for path, want := range map[string]bool{
 		"/a/b/a/b/a/b/": false, "/a/b/a/b/a/b/a/": true, "/1/1/1/1/1": false, "/x/////": true, "/?a&a&a&a&a&a&a&a&a&a&a&a&a": true,
 		"/x.tar.gz": true, "/X.JPG?w=1": true, "/wiki/File:Otter.png": false, "/node.js": false, "/v1.zip/": false, "/zip": false,
+		"/3/_sources/intro.rst.txt": true, "/data_sources/a.txt": false,
 	} {
 		if url := "http://a.test" + path; (Looping(url) || Unreadable(url)) != want {
 			t.Errorf("%s: want %v", path, want)

@@ -42,12 +42,13 @@ func Looping(url string) bool {
 }
 
 // Unreadable reports whether a URL names, by its ending, a picture, an archive or the like.
-// Nor is robots.txt a page, though many a site links to it.
+// Nor is robots.txt a page, though many a site links to it, nor the copy of each page's text that Sphinx keeps in _sources.
 func Unreadable(url string) bool {
 	p, _ := path(url)
 	name := p[strings.LastIndexByte(p, '/')+1:]
 	// A wiki's File:Otter.png is a page about a picture.
-	return p == "/robots.txt" || strings.LastIndexByte(name, '.') > 0 && !strings.Contains(name, ":") && extract.UnreadableName(name)
+	return p == "/robots.txt" || strings.Contains(p, "/_sources/") ||
+		strings.LastIndexByte(name, '.') > 0 && !strings.Contains(name, ":") && extract.UnreadableName(name)
 }
 
 // Vocabulary is the words met on a site's deeper pages. It is safe for concurrent use.
