@@ -62,13 +62,13 @@ func (b *bench) importCorpus(ctx context.Context, f freshet) (cost process.Resul
 
 // stamp names that many copies of the corpus, and the recipe of the pages and queries drawn from them.
 func (b *bench) stamp(copies int) string {
-	const recipe = 1 // raise it when the package workload makes something else
+	const recipe = 2 // raise it when the package workload makes something else
 	return fmt.Sprint(recipe, copies, b.sites)
 }
 
 // pages returns the corpus as Freshet extracted it in the first run. Every engine indexes these pages.
 func (b *bench) pages(ctx context.Context) ([]workload.Page, error) {
-	a := b.artifact("pages.jsonl", fmt.Sprint(b.sites))
+	a := b.artifact("pages.jsonl", b.stamp(1))
 	err := a.ensure(func() error {
 		f := freshet{b.binary, b.blank("extract")}
 		if _, err := b.importCorpus(ctx, f); err != nil {

@@ -24,7 +24,7 @@ func Multiply(pages []Page, copies int) iter.Seq[Page] {
 		for n := range copies {
 			for _, p := range pages {
 				if n > 0 {
-					p.Text, p.Unquotable = swap(respell(p.Text, rare, n), n), nil
+					p.rewrite(func(text string) string { return swap(respell(text, rare, n), n) })
 				}
 				p.URL, p.Links = rehost(p.URL, n), slices.Clone(p.Links)
 				for i, link := range p.Links {
@@ -36,6 +36,26 @@ func Multiply(pages []Page, copies int) iter.Seq[Page] {
 			}
 		}
 	}
+}
+
+// rewrite changes the text piece by piece, so that its sections and its code stay where they are.
+func (p *Page) rewrite(change func(string) string) {
+	p.Sections, p.Code, p.Unquotable = slices.Clone(p.Sections), slices.Clone(p.Code), nil
+	offsets := []*int{new(len(p.Text))}
+	for i := range p.Sections {
+		offsets = append(offsets, &p.Sections[i].Start, &p.Sections[i].TitleEnd, &p.Sections[i].End)
+	}
+	for i := range p.Code {
+		offsets = append(offsets, &p.Code[i].Start, &p.Code[i].End)
+	}
+	slices.SortFunc(offsets, func(a, b *int) int { return *a - *b })
+	var text strings.Builder
+	done := 0
+	for _, offset := range offsets {
+		text.WriteString(change(p.Text[done:*offset]))
+		done, *offset = *offset, text.Len()
+	}
+	p.Text = text.String()
 }
 
 // rehost keeps the pages in the order of their URLs, in which Freshet numbers them.
