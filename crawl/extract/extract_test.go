@@ -179,7 +179,7 @@ BT /F 12 Tf 20 TL 50 700 Td (Otters) Tj (of the Wye) ' ET
 endstream endobj
 5 0 obj <</Title(Microsoft Word - draft3.doc)>> endobj
 trailer <</Root 1 0 R/Info 5 0 R>>`, "Content-Type", "application/octet-stream")
-	same(t, "content", doc.Content, page.Content{Type: page.PDF, Title: "Otters", Text: "Otters\nof the Wye",
+	same(t, "content", doc.Content, page.Content{Type: page.PDF, Title: "Otters", Text: "Otters\nof the Wye", Lang: "en",
 		Outline: page.Outline{Sections: []page.Section{{Anchor: "page=1", End: 17}}}})
 }
 

@@ -115,7 +115,9 @@ func detect(prose string, overrules bool) string {
 }
 
 // isNotNative is true of all but the letters of the scripts other than Latin.
-func isNotNative(r rune) bool { return unicode.Is(unicode.Latin, r) || !unicode.In(r, unicode.L, unicode.M) }
+func isNotNative(r rune) bool {
+	return unicode.Is(unicode.Latin, r) || !unicode.In(r, unicode.L, unicode.M)
+}
 
 // undetectedLanguage returns the row of undetected of which prose has three different words, if there is one.
 func undetectedLanguage(prose string) string {

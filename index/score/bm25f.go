@@ -7,13 +7,14 @@ import (
 )
 
 // FieldWeights holds what an occurrence in each field counts for, and how fully the field's length
-// discounts it (BM25's b). Headings count on top of their place in the text. URLs are not
-// discounted, so that copies of a page at longer addresses tie with it.
+// discounts it (BM25's b). Headings and the names of terms count on top of their place in the text,
+// and are not discounted, since each says as much on a long page as on a short one. Nor are URLs,
+// so that copies of a page at longer addresses tie with it.
 //
 // Indexes store frequencies that were computed from these, so a change needs a new index format.
 var FieldWeights = [document.NumScored]struct{ Weight, B float32 }{
 	document.Title:    {2, 0.75},
-	document.Headings: {1, 0.75},
+	document.Headings: {2, 0},
 	document.Text:     {1, 0.75},
 	document.Anchors:  {1, 0.5},
 	document.Address:  {1, 0},

@@ -34,7 +34,7 @@ func TestScoreIsTheDocumentedFormula(t *testing.T) {
 	const half = 0.5                                       // a frequency of 1.2, saturated
 	words := idf(50) + 0.1*idf(20) + idf(30) + idf(70)     // "of" is a stop word
 	pairs := 0.1*idf(50) + 0.1*idf(30) + idf(50) + idf(70) // otter of, of dam, otter dam, dam beavers
-	want := words*1.3*half + pairs*(0.2+0.3)*half + 0.6*words + 0.6*words/(1+1.2)
+	want := words*1.3*half + pairs*(0.2+0.3)*half + 0.6*words + 0.9*words/(1+1.2)
 
 	q, record := weigh(t, "otter of dam beavers"), &document.Record{AnalyzedAs: english, PageRank: 0.5}
 	if got := q.Score(evenPage(1.2), english); math.Abs(float64(got)-want) > 1e-5 {

@@ -57,7 +57,7 @@ func nameSignal(q *Query) []Part {
 	if q.Name == "" {
 		return nil
 	}
-	return []Part{{Feature: Name, Weight: 0.6, Relative: true, Label: "name", Detail: "its title, a section, its address or links to it give the page this name"}}
+	return []Part{{Feature: Name, Weight: 0.9, Relative: true, Label: "name", Detail: "its title, a section, its address or links to it give the page this name"}}
 }
 
 // proximitySignal gives each pair of neighbours the weight of its commoner word.

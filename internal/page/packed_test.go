@@ -13,6 +13,7 @@ func FuzzPackKeepsEverything(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, url, anchor string, noRank bool) {
 		want := Page{URL: "https://example.org/", Revision: 7, Seen: time.Unix(5, 0), Content: Content{
 			Title: "Otters", Text: text, Links: []Link{{url, anchor, noRank}, {URL: url}},
+			Outline: Outline{[]Section{{anchor, 3, 5, len(text), noRank}, {}}, []Span{{1, len(url)}}, 40},
 		}}
 		packed, err := Pack(want)
 		if err != nil {

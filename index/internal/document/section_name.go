@@ -70,6 +70,9 @@ func anchoredPart(title, anchor string, term bool) (from, to int) {
 	at := 0
 	for field := range strings.SplitSeq(title, " ") {
 		word := strings.ToLower(strings.TrimFunc(field, func(r rune) bool { return !isWordRune(r) }))
+		if term && strings.HasSuffix(anchor, "."+word) {
+			return at, at + len(field)
+		}
 		if word == anchor || term && word != "" && hasWord(anchor, word[strings.LastIndexFunc(word, isASCIISeparator)+1:]) {
 			if to == 0 {
 				from = at
