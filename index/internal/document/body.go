@@ -91,7 +91,7 @@ func appendAnchors(body []byte, anchors []links.Anchor) []byte {
 
 // Anchors returns the texts of the links to the page.
 func (b Body) Anchors() []links.Anchor {
-	r := b.afterOutline()
+	_, r := b.splitOutline()
 	anchors := make([]links.Anchor, r.Int())
 	for i := range anchors {
 		anchors[i] = links.Anchor{Text: string(r.Bytes()), Pages: r.Int()}
@@ -99,15 +99,10 @@ func (b Body) Anchors() []links.Anchor {
 	return anchors
 }
 
-func (b Body) afterOutline() wire.Reader {
-	r := wire.Reader(b)
-	_, _, _ = r.Bytes(), r.Bytes(), r.Bytes()
-	return r
-}
-
 // AppendPassages appends the page's text in order, and then its description.
 func (b Body) AppendPassages(passages Passages) Passages {
-	r, offset := b.afterOutline(), 0
+	_, r := b.splitOutline()
+	offset := 0
 	for range r.Int() {
 		r.Bytes()
 		r.Int()

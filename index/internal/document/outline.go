@@ -67,12 +67,20 @@ func (p Part) append(b []byte) []byte {
 
 // Outline returns the page's outline.
 func (b Body) Outline() Outline {
+	o, _ := b.splitOutline()
+	return o
+}
+
+// splitOutline also returns the rest of the body. The three lengths come first, where one read from memory has them all.
+func (b Body) splitOutline() (Outline, wire.Reader) {
 	r := wire.Reader(b)
-	return Outline{r.Bytes(), r.Bytes(), r.Bytes()}
+	parts, code, sections := r.Int(), r.Int(), r.Int()
+	return Outline{r[:parts], r[parts:][:code], r[parts+code:][:sections]}, r[parts+code+sections:]
 }
 
 func (o Outline) append(b []byte) []byte {
-	return wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(b, o.parts), o.code), o.sections)
+	b = wire.AppendInt(wire.AppendInt(wire.AppendInt(b, len(o.parts)), len(o.code)), len(o.sections))
+	return append(append(append(b, o.parts...), o.code...), o.sections...)
 }
 
 // Len returns the number of parts.
