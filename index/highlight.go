@@ -89,7 +89,8 @@ func (h *highlighter) bestSections() (best []section.Match) {
 	matches := h.finder.Matches(h.outline, h.language, h.text.Positions)
 	for len(best) <= maxMoreSections && len(matches) > 0 {
 		m := slices.MaxFunc(matches, func(a, b section.Match) int { return cmp.Compare(a.Score, b.Score) })
-		if len(best) > 0 && m.Score < moreSectionShare*best[0].Score {
+		// At its full weight, the best one's name would keep out even the headings that have the whole query.
+		if len(best) > 0 && m.Score < moreSectionShare*(best[0].Score-best[0].OfName/2) {
 			break
 		}
 		matches = slices.DeleteFunc(matches, func(other section.Match) bool { return other.Section == m.Section })

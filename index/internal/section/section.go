@@ -41,6 +41,8 @@ type Match struct {
 	// End is the position after the part's last.
 	End   int32
 	Score float32
+	// OfName is the part of the score that its name adds.
+	OfName float32
 	// Named says that its name and context hold most of the query.
 	Named bool
 }
@@ -105,7 +107,7 @@ func (f *Finder) Matches(outline document.Outline, language analysis.Language, p
 		end := outline.Start(i + 1)
 		f.enter(outline.Part(i), end)
 		ofName, named := f.nameScore()
-		f.matches = append(f.matches, Match{f.part, end, f.query.Score(f, language) + ofName, named})
+		f.matches = append(f.matches, Match{f.part, end, f.query.Score(f, language) + ofName, ofName, named})
 		for i := range f.words {
 			if w := &f.words[i]; len(w.title) > 0 {
 				w.contextEnd = max(w.contextEnd, f.part.SectionEnd)
