@@ -312,7 +312,7 @@ func TestVisitorsTextTravelsOnlyAsValues(t *testing.T) {
 	}
 	mu.Unlock()
 	_, unsearched := v.Search(t.Context(), Request{Query: q})
-	_, unsuggested := v.Suggest(t.Context(), "secret", "", 5)
+	_, unsuggested := v.Suggest(t.Context(), Request{Query: "secret", Limit: 5})
 	for _, err := range []error{unsearched, unsuggested} {
 		if wantError(t, "refused", err, nil, "parsing_exception"); strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("the query shows in %v", err)

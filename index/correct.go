@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"freshet/index/internal/engine"
 	"freshet/index/internal/retype"
 	"freshet/index/query"
 )
@@ -29,14 +30,18 @@ func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, err
 	return corrected, nil
 }
 
-// correction returns a query to offer in place of one with unknown words, or "". empty says that the query has no hit.
-func (index reader) correction(ctx context.Context, r Request, clauses query.All, unknown []query.Word, empty bool) (string, error) {
-	corrected, err := index.replaceWords(ctx, r, clauses, unknown)
+// correction returns a query to offer in place of one with unknown words, or "".
+func (index reader) correction(ctx context.Context, r Request, plan engine.Plan, q reading, found Result) (string, error) {
+	unknown, err := index.unknownWords(ctx, plan, q, found.Total > 0)
+	if err != nil {
+		return "", err
+	}
+	corrected, err := index.replaceWords(ctx, r, q.clauses, unknown)
 	// Replacing an unknown word loses no hit, so only the correction of an empty search needs to be tried.
-	if corrected == "" || err != nil || !empty {
+	if corrected == "" || err != nil || found.Listed() > 0 {
 		return corrected, err
 	}
-	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Prefix: r.Prefix, Limit: 1, NoSnippets: true, NoTotal: true})
+	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Curation: r.Curation, Prefix: r.Prefix, Limit: 1, NoSnippets: true, NoTotal: true})
 	switch {
 	case len(result.Hits) > 0:
 		return corrected, err

@@ -45,9 +45,9 @@ func wantListed(t *testing.T, s *Version, r Request) (full int) {
 
 func wantCountsListed(t *testing.T, s *Version, r Request, counts Counts) {
 	t.Helper()
-	for operator, values := range map[string][]Count{"site:": counts.Sites, "lang:": counts.Languages, "filetype:": counts.Types} {
+	for operator, values := range map[string][]Count{"site:": counts.Sites, "lang:": counts.Languages, "filetype:": counts.Types, "collection:": counts.Collections} {
 		for _, c := range values {
-			chosen := Request{Query: r.Query, Filter: r.Filter + " " + operator + c.Value}
+			chosen := Request{Query: r.Query, Filter: r.Filter + " " + operator + c.Value, Prefix: r.Prefix, Curation: r.Curation}
 			if listed := wantListed(t, s, chosen); listed != c.Pages {
 				t.Errorf("%q under %q counts %d and lists %d", chosen.Query, chosen.Filter, c.Pages, listed)
 			}
@@ -73,7 +73,7 @@ func TestEveryCountEqualsItsList(t *testing.T) {
 				}
 			}
 			apply(t, s, changes...)
-			wantCountsListed(t, s, Request{}, must(s.Counts(t.Context())))
+			wantCountsListed(t, s, Request{}, must(s.Counts(t.Context(), nil)))
 			for range 12 {
 				text, _, _ := w.query()
 				r := Request{Query: text, Filter: []string{"", "", "site:a.org", "lang:en"}[w.IntN(4)], Counts: true}
@@ -133,7 +133,7 @@ func TestSuggestionsAndCorrectionsObeyFilters(t *testing.T) {
 			{"ott", small, ""},
 			{"rivet ", "filetype:pdf", ""},
 		} {
-			got := must(s.Suggest(t.Context(), c.typed, c.filter, 5))
+			got := must(s.Suggest(t.Context(), Request{Query: c.typed, Filter: c.filter, Limit: 5}))
 			// Case and order are another test's business.
 			normal := func(texts []string) []string {
 				return slices.Compact(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(texts, "; ")), "; ")))

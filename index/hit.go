@@ -28,11 +28,15 @@ type Hit struct {
 	Type      page.Type `json:"type"`
 	Published time.Time `json:"published,omitzero"`
 	Seen      time.Time `json:"seen,omitzero"`
+	// Collection is empty for a page of none.
+	Collection string `json:"collection,omitempty"`
 	// Searchable is when the page first became so.
 	Searchable time.Time `json:"searchable,omitzero"`
 	Score      float64   `json:"score"`
 	// Missing lists the query's words that a partial match lacks.
 	Missing []string `json:"missing,omitempty"`
+	// Pinned is set for a page that the operator has put first for this query.
+	Pinned bool `json:"pinned,omitempty"`
 	// MoreFromSite is set where Spread moved further hits of this site down.
 	MoreFromSite bool     `json:"more_from_site,omitempty"`
 	Explanation  []Factor `json:"explanation,omitempty"`
@@ -51,7 +55,7 @@ type Factor = score.Factor
 // newHit builds every hit, on either engine. What it shows of the page comes from the page's document.Record.
 func newHit(plan engine.Plan, c candidate, r Request) Hit {
 	hit := Hit{
-		URL: c.URL, Title: c.Title, Site: c.Site(), Lang: c.Lang, Type: c.Type,
+		URL: c.URL, Title: c.Title, Site: c.Site(), Lang: c.Lang, Type: c.Type, Collection: c.Collection,
 		Published: c.Published, Seen: c.Seen, Searchable: c.Searchable,
 		Score: float64(c.Score * c.discount), MoreFromSite: c.moreFromSite,
 	}

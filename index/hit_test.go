@@ -82,7 +82,7 @@ func TestPageWithoutTitleShowsSomething(t *testing.T) {
 
 func suggested(t *testing.T, s *Version, typed string) []string {
 	t.Helper()
-	texts, err := s.Suggest(t.Context(), typed, "", 5)
+	texts, err := s.Suggest(t.Context(), Request{Query: typed, Limit: 5})
 	if err != nil || texts == nil {
 		t.Fatal(texts, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/index/analysis"
 	"freshet/index/internal/match"
 	"freshet/index/query"
 	"freshet/internal/page"
@@ -23,20 +24,31 @@ const (
 // Each query is filed under keys of which a matching page must have one. Only the queries that a
 // page's words and site lead to are tried on it.
 type Matcher struct {
-	mu      sync.RWMutex
+	curation func() *Curation
+
+	mu sync.RWMutex
+	// filedBy is the curation under which the queries were read.
+	filedBy *Curation
 	queries map[string]*standingQuery // by id
 	byKey   map[string][]*standingQuery
 }
 
 type standingQuery struct {
 	id      string
+	typed   query.All
 	matches match.Predicate
 	keys    []string
 }
 
-// NewMatcher returns a Matcher without queries.
-func NewMatcher() *Matcher {
-	return &Matcher{queries: map[string]*standingQuery{}, byKey: map[string][]*standingQuery{}}
+// NewMatcher returns a Matcher without queries or curation.
+func NewMatcher() *Matcher { return NewCuratedMatcher(func() *Curation { return nil }) }
+
+// Matches is Matcher.Matches without curation.
+func Matches(query string, p page.Page) bool { return NewMatcher().Matches(query, p) }
+
+// NewCuratedMatcher returns a Matcher without queries, which reads them as a search would under the curation of the moment.
+func NewCuratedMatcher(curation func() *Curation) *Matcher {
+	return &Matcher{curation: curation, filedBy: curation(), queries: map[string]*standingQuery{}, byKey: map[string][]*standingQuery{}}
 }
 
 // Add files a query under an id, in place of any other. Past a limit it returns a *LimitError.
@@ -45,15 +57,35 @@ func (m *Matcher) Add(id, text string) error {
 	if err != nil {
 		return err
 	}
-	standing := &standingQuery{id, match.NewPredicate(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.remove(id)
+	m.file(id, q)
+	return nil
+}
+
+func (m *Matcher) file(id string, typed query.All) {
+	q := typed
+	if len(q) > 0 {
+		q = m.filedBy.withSynonyms(m.filedBy.scoped(q), analysis.AllLanguages)
+	}
+	standing := &standingQuery{id, typed, match.NewPredicate(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
 	m.queries[id] = standing
 	for _, key := range standing.keys {
 		m.byKey[key] = append(m.byKey[key], standing)
 	}
-	return nil
+}
+
+// refile reads the queries again if the curation has changed.
+func (m *Matcher) refile() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if now := m.curation(); now != m.filedBy {
+		m.filedBy, m.byKey = now, map[string][]*standingQuery{}
+		for id, q := range m.queries {
+			m.file(id, q.typed)
+		}
+	}
 }
 
 // Remove forgets a query.
@@ -82,6 +114,7 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 		return nil
 	}
 	doc := match.NewSingleDoc(p)
+	m.refile()
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	tried := map[*standingQuery]bool{}
@@ -110,10 +143,10 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 	return ids
 }
 
-// Matches reports whether a Matcher would match a page with a query.
-func Matches(query string, p page.Page) bool {
-	m := NewMatcher()
-	return m.Add(query, query) == nil && len(m.Match(p)) > 0
+// Matches reports whether the Matcher would match a page with a query that it need not hold.
+func (m *Matcher) Matches(query string, p page.Page) bool {
+	single := NewCuratedMatcher(m.curation)
+	return single.Add(query, query) == nil && len(single.Match(p)) > 0
 }
 
 func prefixKey(prefix string) string { return prefix[:min(len(prefix), prefixKeyBytes)] + "*" }
@@ -147,7 +180,13 @@ func keysOf(node query.Node) (keys []string) {
 			keys = append(keys, keysOf(choice)...)
 		}
 	case query.All:
-		return keysOfClauses(n)
+		// A page that has no substitute matches by the clauses' own nodes.
+		keys = keysOfClauses(n)
+		for _, clause := range n {
+			for _, substitute := range clause.Substitutes {
+				keys = append(keys, keysOf(substitute.Node)...)
+			}
+		}
 	}
 	return keys
 }
@@ -167,7 +206,7 @@ func keysOfClauses(all query.All) []string {
 		}
 	}
 	switch {
-	case len(stopWords) > 0 && len(stopWords) == len(query.Words(all)):
+	case len(stopWords) > 0 && len(stopWords) == len(query.MainWords(all)):
 		return keysOf(stopWords) // whatever a page's language, it must hold one of them
 	case rarest != nil:
 		return keysOf(rarest)

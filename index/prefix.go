@@ -20,6 +20,9 @@ func (index reader) readUnfinished(ctx context.Context, clauses query.All, text 
 	if len(u.Before) > 0 {
 		return index.readUnfinishedName(ctx, u)
 	}
+	if u.HasSynonyms {
+		return u.Read(u.Word, anyEnding(u)), false, nil
+	}
 	typed, err := index.countEndings(ctx, u, []query.Word{completedAs(u, u.Spelling)})
 	if err != nil || typed[0] > 0 {
 		return u.Read(u.Word, anyEnding(u)), false, err

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"slices"
 
 	"freshet/index/internal/engine"
 	"freshet/index/query"
@@ -13,6 +14,9 @@ const (
 	MaxDepth       = 1000            // Offset and Limit together
 	MaxQueryLength = query.MaxLength // in characters
 )
+
+// AnyCollection, as the value of collection:, searches every page whatever the default collections are.
+const AnyCollection = query.AnyCollection
 
 // Sort is the order of the hits.
 type Sort string
@@ -51,6 +55,12 @@ type Request struct {
 	// Spread keeps one site from crowding out the others that match; see Hit.MoreFromSite.
 	Spread bool `json:"spread,omitempty"`
 
+	// Curation is set by whoever serves the version, unless the request is Uncurated.
+	Curation  *Curation `json:"-"`
+	Uncurated bool      `json:"uncurated,omitempty"`
+	// anyCollection lifts the collections of Filter, and the default ones.
+	anyCollection bool
+
 	// CopiesOf asks, in place of a search, for the duplicates of the pages at these URLs; see Result.Copies.
 	CopiesOf []string `json:"copies_of,omitempty"`
 }
@@ -72,6 +82,7 @@ type Result struct {
 	// ReadAsWords lists the parts of the query that look like filters but are none, such as after:lunch.
 	ReadAsWords []string `json:"read_as_words,omitempty"`
 	// Counts gives, for each value among the full matches, the Total of this search with that value as one more filter.
+	// A collection is counted in place of those of the request's Filter, or of the default ones.
 	Counts *Counts `json:"counts,omitempty"`
 
 	// Copies has a sorted list of URLs for each group of duplicates that holds a page of Request.CopiesOf.
@@ -93,7 +104,7 @@ type (
 	LimitError = query.LimitError
 )
 
-// parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter.
+// parse fills in the default limit, checks the limits, and returns the query, narrowed by its filter and the default collections.
 func (r *Request) parse() (query.All, error) {
 	const defaultLimit = 10
 	r.Limit = cmp.Or(r.Limit, min(defaultLimit, max(1, MaxDepth-r.Offset)))
@@ -108,11 +119,17 @@ func (r *Request) parse() (query.All, error) {
 		return nil, query.Limitf("sort must be empty, %q or %q", ByDate, ByNews)
 	}
 	q, err := query.Parse(r.Query)
-	if err != nil || r.Filter == "" {
-		return q, err
+	if err != nil {
+		return nil, err
 	}
 	filter, err := query.ParseFilter(r.Filter)
-	return append(q, filter...), err
+	switch {
+	case err != nil || len(q)+len(filter) == 0:
+		return nil, err
+	case r.anyCollection:
+		return append(append(q, slices.DeleteFunc(filter, query.Clause.ChoosesCollections)...), query.InCollections(query.AnyCollection)), nil
+	}
+	return r.Curation.scoped(append(q, filter...)), nil
 }
 
 // Narrow returns one query that matches what a Request's Query matches under its Filter. Its error is a *LimitError.

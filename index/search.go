@@ -54,15 +54,13 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	if err != nil {
 		return Result{}, err
 	}
-	if r.Prefix {
-		var guessed bool
-		if clauses, guessed, err = index.readUnfinished(ctx, clauses, r.Query); err != nil {
-			return Result{}, err
-		}
-		r.NoControls = r.NoControls || guessed // only a word that was typed finds a control page
+	q, err := index.interpret(ctx, r, clauses)
+	if err != nil {
+		return Result{}, err
 	}
+	r.NoControls = r.NoControls || q.guessed // only a word that was typed finds a control page
 	r.Spread = r.Spread && r.Sort == ByRelevance && !index.SingleSite()
-	plan, err := index.Plan(ctx, index.engineQuery(r, clauses))
+	plan, err := index.Plan(ctx, index.engineQuery(r, q.clauses))
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,13 +69,18 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	if err != nil {
 		return Result{}, err
 	}
-	if result.Hits, err = buildHits(ctx, plan, top[min(r.Offset, len(top)):], r); err != nil {
+	if result.Hits, err = index.hitsOf(ctx, plan, top, q, r); err != nil {
 		return Result{}, err
+	}
+	if r.Counts && query.NamesCollection(clauses) {
+		if result.Counts.Collections, err = index.countCollections(ctx, r); err != nil {
+			return Result{}, err
+		}
 	}
 	result.ReadAsWords = query.ReadAsWords(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
 	if empty := result.Listed() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
-		result.Correction, err = index.correction(ctx, r, clauses, plan.UnknownWords(), empty)
+		result.Correction, err = index.correction(ctx, r, plan, q, result)
 	}
 	return result, err
 }
@@ -158,7 +161,11 @@ func appendBest(ctx context.Context, plan engine.Plan, top []candidate, matches 
 // discount scales the scores of partial matches, if need be, so that sorting by score keeps them last.
 func discount(partial, full []candidate) {
 	const margin = 0.99
-	if len(partial) == 0 || len(full) == 0 {
+	if len(partial) == 0 {
+		return
+	}
+	// A pinned page may have none of the words, and so no score yet.
+	if full = slices.DeleteFunc(slices.Clone(full), func(c candidate) bool { return c.Score == 0 }); len(full) == 0 {
 		return
 	}
 	worst := slices.MinFunc(full, func(a, b candidate) int { return cmp.Compare(a.Score, b.Score) })

@@ -197,9 +197,10 @@ func TestCountsAndDateOrder(t *testing.T) {
 			t.Errorf("by date: %q, want %q", got, want)
 		}
 		want := &Counts{
-			Sites:     []Count{{Value: "example.org", Pages: 4}, {Value: "blog.example.org:8443", Pages: 1}},
-			Languages: []Count{{Value: "en", Pages: 3}, {Value: "de", Pages: 1}},
-			Types:     []Count{{Value: "html", Pages: 3}, {Value: "pdf", Pages: 1}},
+			Collections: []Count{},
+			Sites:       []Count{{Value: "example.org", Pages: 4}, {Value: "blog.example.org:8443", Pages: 1}},
+			Languages:   []Count{{Value: "en", Pages: 3}, {Value: "de", Pages: 1}},
+			Types:       []Count{{Value: "html", Pages: 3}, {Value: "pdf", Pages: 1}},
 		}
 		if diff := cmp.Diff(want, result.Counts); diff != "" {
 			t.Error(diff)
@@ -284,7 +285,7 @@ func FuzzSearch(f *testing.F) {
 		if _, limited := errors.AsType[*LimitError](err); err != nil && !limited {
 			t.Fatal(err)
 		}
-		if _, err := s.Suggest(t.Context(), q, "", 8); err != nil {
+		if _, err := s.Suggest(t.Context(), Request{Query: q, Limit: 8}); err != nil {
 			t.Fatal(err)
 		}
 	})

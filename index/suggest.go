@@ -17,16 +17,16 @@ const (
 )
 
 // Suggest returns queries that go on from what was typed: first completions of its last word,
-// then titles that hold its words. Each finds a page under the filter, which is as in a Request.
-func (v *Version) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
-	narrowing, err := query.ParseFilter(filter)
+// then titles that hold its words. It reads a request's Query, Filter, Limit and Curation, under which each finds a page.
+func (v *Version) Suggest(ctx context.Context, r Request) ([]string, error) {
+	narrowing, err := query.ParseFilter(r.Filter)
 	if err != nil {
 		return []string{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	list := suggestions{filter: narrowing, limit: max(0, min(limit, maxSuggestions)), texts: []string{}}
-	if err = v.whileOpen(func() error { return list.fill(ctx, v.reader(), typed) }); query.IsLimit(err) {
+	list := suggestions{filter: narrowing, curation: r.Curation, limit: max(0, min(r.Limit, maxSuggestions)), texts: []string{}}
+	if err = v.whileOpen(func() error { return list.fill(ctx, v.reader(), r.Query) }); query.IsLimit(err) {
 		err = nil
 	}
 	return list.texts, err
@@ -35,6 +35,7 @@ func (v *Version) Suggest(ctx context.Context, typed, filter string, limit int) 
 // suggestions collects texts that differ in more than case and punctuation.
 type suggestions struct {
 	filter      query.All
+	curation    *Curation
 	limit       int
 	texts, keys []string
 }
@@ -56,10 +57,13 @@ func (s *suggestions) fill(ctx context.Context, index reader, typed string) erro
 	if err != nil || len(words) == 0 {
 		return err
 	}
+	if !query.NamesCollection(q) {
+		s.filter = s.curation.scoped(s.filter)
+	}
 	last := words[len(words)-1]
 	var completed []string
 	if last.Span.End == len(typed) {
-		completions, err := index.complete(ctx, typed[:last.Span.Start], last.Form, s.filter)
+		completions, err := s.complete(ctx, index, typed[:last.Span.Start], last.Form)
 		if err != nil {
 			return err
 		}
@@ -81,18 +85,19 @@ func (s *suggestions) fill(ctx context.Context, index reader, typed string) erro
 	return nil
 }
 
-// complete returns the queries, made of head and a word with a prefix, that have full matches under a filter. Those with most come first.
-func (index reader) complete(ctx context.Context, head, prefix string, filter query.All) ([]Count, error) {
+// complete returns the queries, made of head and a word with a prefix, that have full matches under the filter. Those with most come first.
+func (s *suggestions) complete(ctx context.Context, index reader, head, prefix string) ([]Count, error) {
 	before, err := query.Parse(head + prefix)
 	if err != nil {
 		return nil, err
 	}
 	before = slices.DeleteFunc(before, func(c query.Clause) bool { return c.Span.End > len(head) })
-	words, err := index.Completions(ctx, prefix, append(before, filter...))
+	narrowed := func(q query.All) query.All { return append(s.curation.withSynonyms(q, index.Languages()), s.filter...) }
+	words, err := index.Completions(ctx, prefix, narrowed(before))
 	if err != nil {
 		return nil, err
 	}
-	if head == "" && len(filter) == 0 {
+	if head == "" && len(s.filter) == 0 {
 		return words, nil
 	}
 	// The word may stand in a phrase or after an operator, so each whole query is tried.
@@ -102,7 +107,7 @@ func (index reader) complete(ctx context.Context, head, prefix string, filter qu
 		if err != nil {
 			return nil, err
 		}
-		queries[i] = engine.Query{Clauses: append(clauses, filter...), IgnoreAnchors: index.ignoreAnchors}
+		queries[i] = engine.Query{Clauses: narrowed(clauses), IgnoreAnchors: index.ignoreAnchors}
 	}
 	counts, err := index.CountAll(ctx, queries)
 	matches := map[string]int{}

@@ -43,6 +43,8 @@ type Version struct {
 	removals *links.Removals
 	cluster  *Cluster // if the version has a connection of its own
 
+	defaultCounts defaultCounts
+
 	// mapped is held shared by whoever may read the mapped files, so that Close waits for them.
 	mapped sync.RWMutex
 	closed bool
@@ -160,11 +162,6 @@ func (v *Version) Warm(ctx context.Context) error {
 // Summary counts the pages that a search can find now: duplicates too, but not control pages.
 func (v *Version) Summary(ctx context.Context) (Summary, error) {
 	return read(v, func(r reader) (Summary, error) { return r.Summary(ctx) })
-}
-
-// Counts gives, for each value of a filter, the total of a search for that value alone. It costs more than Summary.
-func (v *Version) Counts(ctx context.Context) (Counts, error) {
-	return read(v, func(r reader) (Counts, error) { return r.Counts(ctx) })
 }
 
 // URLs lists every page that a search can find now, duplicates and control pages included.

@@ -44,6 +44,9 @@ type Process struct {
 	lastID  uint64
 	pending map[uint64]pendingCall
 
+	sending      sync.Mutex
+	lastCuration *index.Curation
+
 	applied *cursor
 	// Only a process on a cluster has these.
 	hidden  *cursor
@@ -131,7 +134,7 @@ func (p *Process) call(ctx context.Context, c *call) (*reply, error) {
 	p.pending[c.ID] = waiting
 	p.mu.Unlock()
 
-	if err := p.calls.Encode(c); err != nil {
+	if err := p.send(c); err != nil {
 		p.child.Kill(fmt.Errorf("the search process took no more calls: %w", err))
 	}
 	select {
@@ -147,6 +150,18 @@ func (p *Process) call(ctx context.Context, c *call) (*reply, error) {
 		go func() { _ = p.calls.Encode(&call{ID: c.ID, Op: opCancel}) }()
 		return new(reply), ctx.Err()
 	}
+}
+
+func (p *Process) send(c *call) error {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	if curation := c.Request.Curation; curation != nil {
+		if curation == p.lastCuration {
+			c.Request.Curation, c.SameCuration = nil, true
+		}
+		p.lastCuration = curation
+	}
+	return p.calls.Encode(c)
 }
 
 // Stop ends the process and waits until it is gone.
@@ -174,7 +189,7 @@ func (p *Process) Search(ctx context.Context, request index.Request) (index.Resu
 	}
 	r.Result.Version, r.Result.Hits = p.Manifest.ID, nullable.EmptyIfNil(r.Result.Hits)
 	if counts := r.Result.Counts; counts != nil {
-		*counts = filledCounts(*counts)
+		*counts = counts.WithEmptyLists()
 	}
 	return r.Result, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"freshet/index"
-	"freshet/internal/nullable"
 	"freshet/internal/page"
 )
 
@@ -42,6 +41,8 @@ type call struct {
 	Text    string
 	N       int
 	Changes []page.Change
+	// SameCuration stands for the last Request.Curation that was sent. It may be large, and seldom changes.
+	SameCuration bool
 	// LowPriority runs the call on a thread that leaves the processor to visitors.
 	LowPriority bool
 	// Cluster holds a password, which is why it comes by the socket.
@@ -90,11 +91,6 @@ func (f *failure) Unwrap() error {
 		return index.ErrUnavailable
 	}
 	return nil
-}
-
-// filledCounts undoes gob's turning an empty list into nil, which JSON would show as null.
-func filledCounts(c index.Counts) index.Counts {
-	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
 }
 
 // toUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.

@@ -22,25 +22,33 @@ var errAllUnfit = fmt.Errorf("%w that can be served; the status page says why", 
 
 // Search answers from the live version, or from the standby while the live one is down.
 func (s *Server) Search(ctx context.Context, request index.Request) (index.Result, error) {
-	return withProcess(ctx, s, func(p *Process) (index.Result, error) { return p.Search(ctx, request) })
+	return withProcess(ctx, s, func(p *Process) (index.Result, error) { return p.Search(ctx, s.Curated(request)) })
+}
+
+// Curated returns a request with the operator's curation, unless it declines that.
+func (s *Server) Curated(request index.Request) index.Request {
+	if s.opts.Curation != nil && !request.Uncurated {
+		request.Curation = s.opts.Curation()
+	}
+	return request
 }
 
 // Suggest completes what a visitor has typed.
 func (s *Server) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	return withProcess(ctx, s, func(p *Process) ([]string, error) {
-		r, err := p.call(ctx, &call{Op: opSuggest, Request: index.Request{Query: typed, Filter: filter, Limit: limit}})
+		r, err := p.call(ctx, &call{Op: opSuggest, Request: s.Curated(index.Request{Query: typed, Filter: filter, Limit: limit})})
 		return nullable.EmptyIfNil(r.Texts), err
 	})
 }
 
-// Summary says what a search can find now, with at most so many of the commonest sites, languages and types.
+// Summary says what a search can find now, with at most so many of the commonest values of each filter.
 func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 	return withProcess(ctx, s, func(p *Process) (index.Summary, error) {
 		r, err := p.call(ctx, &call{Op: opSummary, N: most})
 		if err != nil {
 			return index.Summary{}, err
 		}
-		r.Summary.Counts = filledCounts(r.Summary.Counts)
+		r.Summary.Counts = r.Summary.Counts.WithEmptyLists()
 		return *r.Summary, nil
 	})
 }
@@ -48,8 +56,8 @@ func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 // Counts gives, for each value of a filter, the total of a search for that value alone.
 func (s *Server) Counts(ctx context.Context) (index.Counts, error) {
 	return withProcess(ctx, s, func(p *Process) (index.Counts, error) {
-		r, err := p.call(ctx, &call{Op: opCounts})
-		return filledCounts(r.Counts), err
+		r, err := p.call(ctx, &call{Op: opCounts, Request: s.Curated(index.Request{})})
+		return r.Counts.WithEmptyLists(), err
 	})
 }
 

@@ -26,6 +26,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Cluster says how to reach the versions that are on a cluster, as the settings now stand.
 	Cluster func() (index.ClusterSettings, error)
+	// Curation, if set, returns the one that holds now. It returns the same pointer until that changes.
+	Curation func() *index.Curation
 	// NoVersion answers requests until there is a live version. Nil stands for index.ErrNoVersion.
 	NoVersion error
 	// OnFailover is told that the live version's process has died or hung.

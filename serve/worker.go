@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
@@ -29,6 +30,8 @@ type worker struct {
 	searchSlots chan struct{}
 	idle        chan func()
 	cancels     sync.Map // of context.CancelFunc, by call ID
+	// lastCuration belongs to the goroutine that reads the calls.
+	lastCuration *index.Curation
 }
 
 // Work answers the daemon's calls from the version in dir, until the daemon hangs up.
@@ -60,6 +63,10 @@ func (w *worker) accept(c *call) {
 		}
 		return
 	}
+	if c.SameCuration {
+		c.Request.Curation = w.lastCuration
+	}
+	w.lastCuration = cmp.Or(c.Request.Curation, w.lastCuration)
 	ctx, cancel := context.WithCancel(context.Background())
 	w.cancels.Store(c.ID, cancel)
 	job := func() {
@@ -105,15 +112,15 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 	case opSearch:
 		r.Result, err = v.Search(ctx, c.Request)
 	case opSuggest:
-		r.Texts, err = v.Suggest(ctx, c.Request.Query, c.Request.Filter, c.Request.Limit)
+		r.Texts, err = v.Suggest(ctx, c.Request)
 	case opSummary:
 		r.Summary = new(index.Summary)
 		*r.Summary, err = v.Summary(ctx)
-		for _, values := range []*[]index.Count{&r.Summary.Counts.Sites, &r.Summary.Counts.Languages, &r.Summary.Counts.Types} {
+		for _, values := range r.Summary.Counts.Lists() {
 			*values = (*values)[:min(len(*values), c.N)]
 		}
 	case opCounts:
-		r.Counts, err = v.Counts(ctx)
+		r.Counts, err = v.Counts(ctx, c.Request.Curation)
 	case opHolds:
 		r.Revision, r.Held, err = v.Holds(ctx, c.Text)
 	case opOpen:

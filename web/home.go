@@ -79,7 +79,7 @@ func (s *server) waitingPage(w http.ResponseWriter, r *http.Request) error {
 
 type summaryAnswer struct {
 	Pages  int          `json:"pages" doc:"How many pages a search can find, duplicates included."`
-	Counts index.Counts `json:"counts" doc:"The total of a search for each site, language and type, the largest first."`
+	Counts index.Counts `json:"counts" doc:"The total of a search for each site, language, type and collection, the largest first."`
 }
 
 func summaryOperation() *operation {
@@ -91,7 +91,7 @@ func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, withEmptyLists(summary.Counts)})
+	return writeJSON(w, http.StatusOK, summaryAnswer{summary.Pages, summary.Counts.WithEmptyLists()})
 }
 
 func (s *server) indexSummary(ctx context.Context) (summaryAnswer, error) {

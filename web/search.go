@@ -15,6 +15,7 @@ import (
 // search runs a visitor's search, for the page and the API alike.
 func (s *server) search(ctx context.Context, req index.Request) (index.Result, error) {
 	began := time.Now()
+	req.Uncurated = probe.IsOwnRequest(ctx) // no pin or synonym may pass for a control page's word
 	result, err := s.Searcher.Search(ctx, req)
 	if s.Searched != nil && !probe.IsOwnRequest(ctx) {
 		s.Searched(time.Since(began), ourFault(err))

@@ -25,7 +25,7 @@ type SearchAnswer struct {
 	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\"."`
 	Corrected           *string       `json:"corrected" doc:"With correct=true: the query that was answered in place of the one that was asked."`
 	ReadAsWords         []string      `json:"read_as_words" doc:"The parts of the query that look like filters but are none, such as after:lunch."`
-	Counts              *index.Counts `json:"counts" doc:"The total that each site, language and type would leave; null unless counts=true."`
+	Counts              *index.Counts `json:"counts" doc:"The total that each site, language, type and collection would give; null unless counts=true."`
 }
 
 // SearchHit is one page of a SearchAnswer. Every text is plain.
@@ -40,6 +40,8 @@ type SearchHit struct {
 	Site         string          `json:"site" doc:"What the site parameter takes."`
 	Lang         *string         `json:"lang" doc:"An ISO 639 code."`
 	Type         page.Type       `json:"type" doc:"The kind of document, such as html, pdf or txt."`
+	Collection   *string         `json:"collection" doc:"What the collection parameter takes; null for a page of none."`
+	Pinned       bool            `json:"pinned" doc:"The operator has put this page first for this query."`
 	Score        float64         `json:"score" doc:"Comparable only within one answer."`
 	TitleMarks   []page.Span     `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
 	SnippetMarks []page.Span     `json:"snippet_marks" doc:"As title_marks."`
@@ -67,13 +69,14 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction), Corrected: nullable.IfZero(r.Corrected),
 	}
 	if r.Counts != nil {
-		answer.Counts = new(withEmptyLists(*r.Counts))
+		answer.Counts = new(r.Counts.WithEmptyLists())
 	}
 	for i, h := range r.Hits {
 		answer.Hits[i] = SearchHit{
 			URL: h.URL, Title: h.Title, Snippet: h.Snippet,
 			Published: nullable.IfZero(h.Published.UTC()), Seen: nullable.IfZero(h.Seen.UTC()),
 			Site: h.Site, Lang: nullable.IfZero(h.Lang), Type: h.Type, Score: h.Score,
+			Collection: nullable.IfZero(h.Collection), Pinned: h.Pinned,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
 			Missing: nullable.EmptyIfNil(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
 			MoreSections: make([]SearchSection, len(h.MoreSections)),
@@ -99,7 +102,7 @@ func searchOperation() *operation {
 		}, filterParameters(), []parameter{
 			flagParameter("prefix", "Take the last word as unfinished, unless a space or punctuation follows it."),
 			flagParameter("correct", "Where no page matches in full, answer for the correction, and say so in corrected."),
-			flagParameter("counts", "Count the matches by site, language and type, and make the total exact. Slower."),
+			flagParameter("counts", "Count the matches by site, language, type and collection, and make the total exact. Slower."),
 			flagParameter("spread", "Keep one site from crowding out the others, as the search page does."),
 			flagParameter("explain", "Show the parts of each hit's score."),
 		}),
@@ -109,6 +112,7 @@ func searchOperation() *operation {
 func filterParameters() []parameter {
 	return []parameter{
 		textParameter("site", "Only pages of this host and its subdomains. Like lang and type, it may be repeated to allow any of several.", "docs.example.org"),
+		textParameter("collection", "Only pages of this collection, in place of the default ones; * is every page. It may be repeated too.", "*"),
 		textParameter("lang", "Only pages in this language.", "en"),
 		choiceParameter("type", "Only documents of this type.", fileTypes()...),
 		textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
@@ -149,10 +153,6 @@ func apiRequest(f form) (index.Request, error) {
 	req.Prefix, faults[4] = f.flag("prefix")
 	req.Correct, faults[5] = f.flag("correct")
 	return req, errors.Join(err, errors.Join(faults[:]...))
-}
-
-func withEmptyLists(c index.Counts) index.Counts {
-	return index.Counts{Sites: nullable.EmptyIfNil(c.Sites), Languages: nullable.EmptyIfNil(c.Languages), Types: nullable.EmptyIfNil(c.Types)}
 }
 
 // codePoints recounts marks in characters, since a JSON client never sees our bytes.

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
+	"freshet/internal/page"
 	"freshet/internal/textfmt"
 )
 
@@ -36,23 +37,29 @@ var (
 	codePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,15}$`)
 	filters     = []filter{
 		{"site", "site:", isSite, "a host name, such as docs.example.org"},
+		{"collection", "collection:", isCollection, "a collection's name, such as v2, or * for all"},
 		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
 		{"type", "filetype:", isType, textfmt.Either(fileTypes())},
 		{"after", "after:", isDate, "a date, such as 2026-01-31"},
 		{"before", "before:", isDate, "a date, such as 2026-01-31"},
 	}
 	// filterNames is every parameter that leaves pages out.
-	filterNames = []string{"site", "lang", "type", "after", "before", "past"}
+	filterNames = []string{"site", "collection", "lang", "type", "after", "before", "past"}
 )
 
 func isType(s string) bool { return slices.Contains(fileTypes(), strings.ToLower(s)) }
+
+func isCollection(s string) bool {
+	_, err := page.CollectionName(s)
+	return err == nil || s == index.AnyCollection
+}
 
 func isDate(s string) bool {
 	_, err := time.Parse(time.DateOnly, s)
 	return err == nil
 }
 
-// maxRepeats is how many sites, languages or types one request may name.
+// maxRepeats is how many values of a filter one request may name.
 const maxRepeats = 20
 
 // singleValued are the parameters for which two values have no meaning.

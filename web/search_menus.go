@@ -29,7 +29,10 @@ type choice struct {
 }
 
 // menus offers the values among the matches when these were counted, and otherwise those of the whole index.
-func menus(f form, result index.Result, summary index.Summary) []menu {
+func menus(f form, result index.Result, summary index.Summary, defaultCollections []string) []menu {
+	if result.Counts != nil && result.Corrected != "" { // the counts are those of the correction
+		f = f.with("q", result.Corrected)
+	}
 	var values index.Counts
 	if result.Counts != nil && result.Total > 0 { // partial matches are not counted
 		values = *result.Counts
@@ -37,9 +40,12 @@ func menus(f form, result index.Result, summary index.Summary) []menu {
 		values = likelyValues(result.Hits, summary.Counts)
 	}
 	var all []menu
+	if m := collectionMenu(f, result, summary.Counts.Collections, defaultCollections); m.Choices != nil {
+		all = append(all, m)
+	}
 	add := func(name, parameter, anyLabel string, counts []index.Count, label func(string) string) {
 		if len(counts) > 1 || f.Has(parameter) || (result.Counts != nil && len(counts) > 0) {
-			all = append(all, valueMenu(f, name, parameter, anyLabel, counts, label))
+			all = append(all, valueMenu(f, name, parameter, anyLabel, counts[:min(len(counts), menuLength)], label))
 		}
 	}
 	add("Site", "site", "All sites", withChosenPath(f, values.Sites), func(site string) string { return site })
@@ -86,7 +92,6 @@ func likelyValues(hits []index.Hit, whole index.Counts) index.Counts {
 
 func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {
 	current := f.Values[parameter]
-	counts = counts[:min(len(counts), menuLength)]
 	for _, value := range slices.Backward(current) {
 		if !slices.ContainsFunc(counts, func(c index.Count) bool { return c.Value == value }) {
 			counts = slices.Concat([]index.Count{{Value: value}}, counts)

@@ -32,6 +32,8 @@ type results struct {
 	Pager pager
 	// Follow is this search as a feed.
 	Follow feedLinks
+
+	hasDefaults bool // for the collection
 }
 
 type pager struct {
@@ -69,7 +71,8 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	s.noteOutcome(r, result)
 	// Without a summary the menus offer less, which is no reason to withhold the results.
-	summary, _ := s.Searcher.Summary(r.Context(), menuLength)
+	summary, _ := s.Searcher.Summary(r.Context(), maxCollections)
+	defaults := s.Config.Search.Defaults()
 	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts", "prefix", "correct"})...)
 	follow, _ := f.with("q", cmp.Or(result.Corrected, f.Get("q"))).feedLinks() // the search has read the same query
 	return s.render(w, r, view{
@@ -78,7 +81,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 		Query:    f.Get("q"),
 		Data: results{
 			Result: result, form: f, Page: number, First: req.Offset + 1,
-			Menus: menus(f, result, summary), Order: sortMenu(f), Pager: newPager(f, number, result), Follow: follow,
+			Menus: menus(f, result, summary, defaults), Order: sortMenu(f), Pager: newPager(f, number, result), Follow: follow, hasDefaults: len(defaults) > 0,
 		},
 	})
 }

@@ -54,6 +54,7 @@ func samplePages() []page.Page {
 // liveIndex answers from a real index, as the daemon does, unless it has been given a fault.
 type liveIndex struct {
 	searcher *index.Version
+	curation *index.Curation
 	fault    atomic.Pointer[error]
 }
 
@@ -68,6 +69,9 @@ func (l *liveIndex) Search(ctx context.Context, req index.Request) (index.Result
 	if err := l.Healthy(ctx); err != nil {
 		return index.Result{}, err
 	}
+	if !req.Uncurated {
+		req.Curation = l.curation
+	}
 	result, err := l.searcher.Search(ctx, req)
 	result.Version = "20260301-0110"
 	return result, err
@@ -77,7 +81,7 @@ func (l *liveIndex) Suggest(ctx context.Context, typed, filter string, limit int
 	if err := l.Healthy(ctx); err != nil {
 		return nil, err
 	}
-	return l.searcher.Suggest(ctx, typed, filter, limit)
+	return l.searcher.Suggest(ctx, index.Request{Query: typed, Filter: filter, Limit: limit, Curation: l.curation})
 }
 
 func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
@@ -87,7 +91,9 @@ func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
 	return l.searcher.Summary(ctx)
 }
 
-func (l *liveIndex) Counts(ctx context.Context) (index.Counts, error) { return l.searcher.Counts(ctx) }
+func (l *liveIndex) Counts(ctx context.Context) (index.Counts, error) {
+	return l.searcher.Counts(ctx, l.curation)
+}
 
 // site is the handler over the sample pages.
 type site struct {

@@ -69,9 +69,10 @@ type lineWriter struct{}
 
 func (lineWriter) Write(p page.Page) error {
 	return printJSON(struct {
-		URL string `json:"url"`
+		URL        string `json:"url"`
+		Collection string `json:"collection,omitempty"`
 		page.Content
-	}{p.URL, p.Content})
+	}{p.URL, p.Collection, p.Content})
 }
 
 func (lineWriter) Flush() error { return nil }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,18 +17,19 @@ import (
 	"freshet/crawl/archive"
 	"freshet/crawl/source"
 	"freshet/internal/config"
+	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 	"freshet/web/admin/api"
 )
 
 func importCommand(a *app) *cobra.Command {
-	var base string
+	var base, collection string
 	var force, keep bool
 	cmd := &cobra.Command{
-		Use:   "import FILE... | import DIR --url BASE [--force | --keep]",
+		Use:   "import FILE... | import DIR --url BASE [--collection NAME] [--force | --keep]",
 		Short: "Store pages from JSON Lines, WARC or a folder, without crawling",
-		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\" and \"published\"; - is standard input.\n" +
+		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\", \"published\" and \"collection\"; - is standard input.\n" +
 			"A web archive (WARC) is known by its content. Either kind of file may be gzipped.\n" +
 			"With --url, reads a folder of HTML, PDF and text files as if it were served there.\n" +
 			"Pages of an earlier import of that folder whose files are gone are removed at once.\n" +
@@ -47,15 +49,30 @@ func importCommand(a *app) *cobra.Command {
 			}
 			im := &importer{app: a, base: base, force: force, keep: keep}
 			im.sender.Reader.Agent = cfg.Bot.Name
+			if cmd.Flag("collection").Changed {
+				if im.sender.Collection, err = importCollection(collection); err != nil {
+					return err
+				}
+			}
 			a.ifMissing = daemon.Create
 			return im.report(a.withAPI(func(c api.Client) error { return im.run(cmd.Context(), c, args) }))
 		},
 	}
 	cmd.Flags().StringVar(&base, "url", "", "the `URL` at which the folder is served")
+	cmd.Flags().StringVar(&collection, "collection", "", "file the pages under a collection with this `name`; without it they stay in the one that they have")
 	cmd.Flags().BoolVar(&force, "force", false, "remove the pages whose files are gone even if they are more than half")
 	cmd.Flags().BoolVar(&keep, "keep", false, "keep the pages whose files are gone")
 	cmd.MarkFlagsMutuallyExclusive("force", "keep")
 	return cmd
+}
+
+// importCollection takes an empty name for no collection.
+func importCollection(typed string) (*string, error) {
+	name, err := page.CollectionName(typed)
+	if err != nil && typed != "" {
+		return nil, usagef("--collection %w", err)
+	}
+	return &name, nil
 }
 
 // checkImportArgs finds mistakes before anything is stored, and returns base in normal form.
@@ -117,15 +134,16 @@ func (im *importer) run(ctx context.Context, c api.Client, paths []string) (err 
 	if im.sender.Reader.Sites, err = api.Get[source.Sites](ctx, c, "/sources/sites", nil); err != nil {
 		return err
 	}
-	switch {
-	case im.base == "":
+	if im.base == "" {
 		return im.files(ctx, paths)
-	case im.keep:
-		return im.sender.Folders(ctx, paths, im.base)
 	}
 	stored, err := api.Get[[]store.Listing](ctx, c, "/imports", url.Values{"url": {archive.FolderURL(im.base)}})
 	if err != nil {
 		return err
+	}
+	im.sender.Collection = cmp.Or(im.sender.Collection, archive.FolderCollection(im.base, stored)) // so new files join the others
+	if im.keep {
+		return im.sender.Folders(ctx, paths, im.base)
 	}
 	return im.sender.SyncFolders(ctx, paths, im.base, stored, im.force)
 }

@@ -62,6 +62,7 @@ func rootCommand(a *app) *cobra.Command {
 		reinstateCommand(a),
 		quarantineCommand(a),
 	)
+	group("Results", synonymsCommand(a), pinsCommand(a))
 	group("Trackers", trackCommand(a))
 	group("Transparency",
 		reportCommand(a),

@@ -16,6 +16,7 @@ import (
 func searchCommand(a *app) *cobra.Command {
 	var req index.Request
 	var asJSON bool
+	var collections []string
 	var batch batchOptions
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
@@ -23,7 +24,7 @@ func searchCommand(a *app) *cobra.Command {
 		Example: "  freshet search 'otter \"fish scales\" site:example.org'\n" +
 			"  freshet search -- otter -sea\n" +
 			"  freshet search --batch queries.txt --limit 100 > run.trec",
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
 			case (batch.path == "") == (len(args) == 0):
 				return usagef("give either a query or --batch FILE")
@@ -34,14 +35,18 @@ func searchCommand(a *app) *cobra.Command {
 			case batch.path != "" && (asJSON || req.Explain):
 				return usagef("--batch prints a TREC run, which has no place for --json or --explain")
 			}
+			if req.Filter, err = index.CollectionFilter(collections); err != nil {
+				return usagef("--collection %w", err)
+			}
 			if err := a.upgradeIndex(cmd.Context()); err != nil {
 				return err
 			}
 			if batch.path != "" {
-				return searchBatch(cmd.Context(), a, batch, req.Offset, req.Limit)
+				return searchBatch(cmd.Context(), a, batch, req)
 			}
 			query := flagFields(cmd, "limit", "offset", "explain")
 			query.Set("q", strings.Join(args, " "))
+			query.Set("filter", req.Filter)
 			result, err := get[index.Result](cmd.Context(), a, "/search", query)
 			if err != nil {
 				return err
@@ -56,6 +61,7 @@ func searchCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&req.Limit, "limit", 10, "how many hits to show")
 	cmd.Flags().IntVar(&req.Offset, "offset", 0, "how many hits to skip")
+	cmd.Flags().StringArrayVar(&collections, "collection", nil, "search the collection with this `name` in place of the default ones, or all pages with '*'; may be repeated")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
 	cmd.Flags().StringVar(&batch.path, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
@@ -75,6 +81,12 @@ func (a *app) upgradeIndex(ctx context.Context) error {
 
 func printHits(hits []index.Hit, offset int) {
 	for i, hit := range hits {
+		if hit.Collection != "" {
+			hit.Title += " [" + hit.Collection + "]"
+		}
+		if hit.Pinned {
+			hit.Title += " (pinned)"
+		}
 		printf("%2d. %s\n", offset+i+1, terminal.Line(hit.Title))
 		if hit.Section == nil {
 			printf("    %s\n", hit.URL)

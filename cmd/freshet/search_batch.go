@@ -27,12 +27,12 @@ type batchOptions struct {
 }
 
 // searchBatch prints a TREC run: LINE Q0 URL RANK SCORE freshet. A refused query is named and the rest go on.
-func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit int) error {
+func searchBatch(ctx context.Context, a *app, opts batchOptions, req index.Request) error {
 	queries, err := readLines(opts.path)
 	if err != nil {
 		return err
 	}
-	searcher, err := openLive(ctx, a)
+	searcher, curation, err := openLive(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -43,14 +43,16 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 		}
 	}
 
+	req.Curation, req.NoControls, req.NoSnippets, req.NoTotal = curation, true, true, true
 	out, refused := bufio.NewWriter(os.Stdout), 0
 	var timings []byte
 	for i, query := range queries {
 		if strings.TrimSpace(query) == "" {
 			continue
 		}
+		req.Query = query
 		start := time.Now()
-		result, err := searcher.Search(ctx, index.Request{Query: query, Offset: offset, Limit: limit, NoControls: true, NoSnippets: true, NoTotal: true})
+		result, err := searcher.Search(ctx, req)
 		if _, pastLimit := errors.AsType[*index.LimitError](err); pastLimit {
 			refused++
 			a.say("%s, line %d: %v", opts.path, i+1, err)
@@ -61,7 +63,7 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 			a.say("%s, line %d: %s", opts.path, i+1, readAsWords(part))
 		}
 		for rank, hit := range result.Hits {
-			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, offset+rank+1, hit.Score)
+			fmt.Fprintf(out, "%d Q0 %s %d %.6f freshet\n", i+1, hit.URL, req.Offset+rank+1, hit.Score)
 		}
 		if opts.timings != "" {
 			timings = fmt.Appendln(timings, i+1, time.Since(start).Nanoseconds(), cpuTime())
@@ -76,19 +78,22 @@ func searchBatch(ctx context.Context, a *app, opts batchOptions, offset, limit i
 	return fmt.Errorf("refused %s", textfmt.Count(refused, "query"))
 }
 
-// openLive opens the live version in this process, as the change log now stands.
-func openLive(ctx context.Context, a *app) (version *index.Version, err error) {
+// openLive opens the live version in this process, as the change log now stands, and reads the curation to search it under.
+func openLive(ctx context.Context, a *app) (version *index.Version, curation *index.Curation, err error) {
 	cfg, err := config.Load(a.dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	err = a.withAPI(func(c api.Client) error {
+		if curation, err = api.Get[*index.Curation](ctx, c, "/curation", nil); err != nil {
+			return err
+		}
 		version, _, err = release.OpenLive(ctx, a.dir, cfg, func(after uint64) ([]page.Change, error) {
 			return api.Get[[]page.Change](ctx, c, "/changes", url.Values{"after": {strconv.FormatUint(after, 10)}})
 		})
 		return err
 	})
-	return version, err
+	return version, curation, err
 }
 
 // cpuTime returns the nanoseconds that the process has used.

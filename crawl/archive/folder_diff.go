@@ -88,3 +88,17 @@ func (e *folderDiff) Gone() (urls []string) {
 	slices.Sort(urls)
 	return urls
 }
+
+// FolderCollection returns the collection that all the stored pages from the folder at base are in. It is nil if there is no such one.
+func FolderCollection(base string, stored []store.Listing) (collection *string) {
+	for _, l := range stored {
+		if string(l.ImportedFrom) != FolderURL(base) {
+			continue
+		}
+		if collection != nil && *collection != l.Collection {
+			return nil
+		}
+		collection = &l.Collection
+	}
+	return collection
+}

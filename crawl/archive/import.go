@@ -22,6 +22,8 @@ type Item struct {
 	Unread []string `json:"-"`
 	// Folder is the URL at which the page's folder is served, if it came from one.
 	Folder string
+	// Collection is the one to file the page under, or empty for none. If it is nil, a stored page keeps its own.
+	Collection *string
 
 	URL string
 	// Page is packed by the reader, on all cores, since that is the cheapest form to send to the daemon. Its Seen is the date of a
@@ -106,7 +108,7 @@ func (t *Tally) store(tx *store.Tx, in Item, p store.Prepared) error {
 		t.Withdrawn++
 		return nil
 	}
-	outcome, err := tx.PutImported(p, cmp.Or(store.ImportedFrom(in.Folder), store.FromFile))
+	outcome, err := tx.PutImported(p, cmp.Or(store.ImportedFrom(in.Folder), store.FromFile), in.Collection)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func readLines(name string, file io.Reader) iter.Seq[Item] {
 			return Item{Place: r.place, Err: err}
 		}
 		in := pageItem(r.place, record.url, record.content)
-		in.Unread = record.unread
+		in.Unread, in.Collection = record.unread, record.collection
 		return in
 	})
 }

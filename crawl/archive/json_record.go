@@ -30,11 +30,12 @@ const maxImportedTitle = 4096
 // Content's, to be read with more care. The others are those that an export adds.
 type importRecord struct {
 	page.Content
-	URL       scalar `json:"url"`
-	Title     scalar `json:"title"`
-	Text      scalar `json:"text"`
-	Lang      scalar `json:"lang"`
-	Published scalar `json:"published"`
+	URL        scalar `json:"url"`
+	Title      scalar `json:"title"`
+	Text       scalar `json:"text"`
+	Lang       scalar `json:"lang"`
+	Published  scalar `json:"published"`
+	Collection scalar `json:"collection"`
 	// Other programs' names for Lang and Published.
 	Language scalar `json:"language"`
 	Date     scalar `json:"date"`
@@ -44,9 +45,10 @@ type importRecord struct {
 
 // parsedRecord is a record's page, and the keys that were not read.
 type parsedRecord struct {
-	url     string
-	content page.Content
-	unread  []string
+	url        string
+	content    page.Content
+	collection *string
+	unread     []string
 }
 
 // A scalar is a string, or a number taken as one. Null counts as absent.
@@ -84,6 +86,12 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	if tag != "" && extract.Language(tag, "") == "" {
 		unread = append(unread, fmt.Sprintf("the language %.30q (no tag such as en)", tag))
 	}
+	var collection *string
+	if name, err := page.CollectionName(r.Collection.value); err == nil {
+		collection = &name
+	} else if r.Collection.value != "" || r.Collection.invalid {
+		unread = append(unread, fmt.Sprintf("the collection %.30q (no name such as v2)", r.Collection.value))
+	}
 	key, written := "published", r.Published.value
 	if written == "" {
 		key, written = "date", r.Date.value
@@ -98,7 +106,7 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	}
 	c.MaxSnippet = max(c.MaxSnippet, 0)
 	c.Links = normalLinks(url, c.Links)
-	return parsedRecord{url, c, unread}, checkSpans(c)
+	return parsedRecord{url, c, collection, unread}, checkSpans(c)
 }
 
 func (r *importRecord) decode(data []byte) error {

@@ -19,6 +19,8 @@ const batchPages, batchBytes = 1000, 2 << 20
 // Sender is the side of an import that reads the files. It runs in the command, which can open files that the daemon cannot.
 type Sender struct {
 	Reader Reader
+	// Collection, if set, is that of every page, as in Item.
+	Collection *string
 	// Send takes a batch to the Receiver.
 	Send func(context.Context, Batch) (BatchResult, error)
 	// Unusable is told of each line, record or file that cannot be read.
@@ -133,6 +135,7 @@ func (s *Sender) add(item Item) {
 	s.seen[item.URL] = true
 	sum.URLs = len(s.seen)
 	sum.Out[item.Out]++
+	item.Collection = cmp.Or(s.Collection, item.Collection)
 	s.pending, s.bytes = append(s.pending, item), s.bytes+len(item.Page.Data)
 }
 

@@ -94,7 +94,7 @@ func (v *View) withControls(q query.All) []rank.SegmentView {
 	for _, word := range query.Words(q) {
 		for s := range segments {
 			for _, doc := range segments[s].Controls[word.Form] {
-				if !word.Prefix && v.held[s].Test(doc) {
+				if !word.Prefix && !word.Synonym && v.held[s].Test(doc) {
 					segments[s] = segments[s].Show(doc)
 				}
 			}

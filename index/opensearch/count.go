@@ -24,10 +24,14 @@ const (
 	maxHosts = 60_000
 )
 
+// countedFields are those of engine.Counts.
+var countedFields = []string{siteField, langField, typeField, collectionField}
+
 // countsOf takes the numbers by field and value.
 func countsOf(byField map[string]map[string]int) engine.Counts {
 	return engine.Counts{
 		Sites: engine.CommonestFirst(byField[siteField]), Languages: engine.CommonestFirst(byField[langField]), Types: engine.CommonestFirst(byField[typeField]),
+		Collections: engine.CommonestFirst(byField[collectionField]),
 	}
 }
 
@@ -117,8 +121,11 @@ func (v *View) countResults(ctx context.Context, matching clause) (total int, co
 	for _, bucket := range first.Aggregations[siteField].Buckets {
 		hosts = append(hosts, bucket.Key)
 	}
-	aggs := object{groupField: groupsBy([]string{siteField, langField, typeField}, query.CoveringSites(hosts), math.MaxInt32)}
-	byField := map[string]map[string]int{siteField: {}, langField: {}, typeField: {}}
+	aggs := object{groupField: groupsBy(countedFields, query.CoveringSites(hosts), math.MaxInt32)}
+	byField := map[string]map[string]int{}
+	for _, field := range countedFields {
+		byField[field] = map[string]int{}
+	}
 	// To bound the sets, count one range of group numbers at a time. They are hashes, so equal ranges hold about as many.
 	ranges := int64(first.Hits.Total.Value+maxGroups-1) / maxGroups
 	for i := range ranges {

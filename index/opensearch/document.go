@@ -137,6 +137,9 @@ func (e *encoder) document(source *document.Source, state string, group int64) (
 	if doc.Lang != "" {
 		fields[langField] = doc.Lang
 	}
+	if doc.Collection != "" {
+		fields[collectionField] = doc.Collection
+	}
 	if !doc.Published.IsZero() {
 		fields[publishedField] = doc.Published.Unix()
 	}

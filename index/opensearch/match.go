@@ -168,7 +168,7 @@ func distinct(clauses []clause) []clause {
 	})
 }
 
-func (clauseSets) Filter(f query.Filter) clause {
+func (s clauseSets) Filter(f query.Filter) clause {
 	switch f.Operator {
 	case query.Site:
 		if f.Path == "" {
@@ -183,10 +183,24 @@ func (clauseSets) Filter(f query.Filter) clause {
 		return oneOf(langField, f.Value)
 	case query.FileType:
 		return oneOf(typeField, f.Value)
+	case query.Collection:
+		return s.inCollection(f.Value)
+	case query.Address:
+		return withIDs([]string{idOf(f.Value)})
 	case query.After:
 		return compared(publishedField, "gte", f.Time.Unix())
 	}
 	return compared(publishedField, "lt", f.Time.Unix())
+}
+
+func (s clauseSets) inCollection(name string) clause {
+	switch name {
+	case query.AnyCollection:
+		return everything
+	case "":
+		return s.Not(newClause("exists", object{"field": collectionField}, 1))
+	}
+	return oneOf(collectionField, name)
 }
 
 // underPath matches the paths that weburl.Under takes to lie under one.

@@ -48,7 +48,7 @@ func (c *cached[T]) get(v *View, compute func() (T, error)) (T, error) {
 func (v *View) Summary(ctx context.Context) (engine.Summary, error) {
 	return v.summary.get(v, func() (engine.Summary, error) {
 		aggs, byField := object{}, map[string]map[string]int{}
-		for _, field := range []string{stateField, siteField, langField, typeField} {
+		for _, field := range append([]string{stateField}, countedFields...) {
 			aggs[field], byField[field] = termsAggregation(field, maxListed), map[string]int{}
 		}
 		answer, err := v.search(ctx, object{"query": v.visible().json(), "size": 0, "track_total_hits": true, "aggs": aggs})

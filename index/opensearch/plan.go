@@ -63,7 +63,7 @@ func (v *View) newPlan(q engine.Query, pages int, docFreqs map[query.WordKey]int
 	})
 	var controls []string
 	for _, t := range p.weighed.Terms {
-		if q.Controls && !t.Prefix {
+		if q.Controls && !t.Prefix && !t.Synonym {
 			controls = append(controls, t.Form)
 		}
 	}

@@ -47,6 +47,7 @@ const (
 	langField       = "lang"
 	analyzedAsField = "analyzed_as"
 	typeField       = "type"
+	collectionField = "collection"
 	publishedField  = "published"  // in seconds
 	searchableField = "searchable" // in microseconds
 	expiresField    = "expires"    // in milliseconds
@@ -124,7 +125,7 @@ func mappings() object {
 			wordsField: object{"type": "text", "analyzer": "counted", "index_options": "freqs", "norms": false, "similarity": wordsField},
 			formsField: sequence("boolean"), titleFormsField: sequence("boolean"), stemsField: sequence(stemsField), titleStemsField: sequence(titleStemsField),
 			decodedURLField: object{"type": "text", "analyzer": "characters", "norms": false},
-			stateField:      counted, siteField: counted, langField: counted, analyzedAsField: counted, typeField: counted,
+			stateField:      counted, siteField: counted, langField: counted, analyzedAsField: counted, typeField: counted, collectionField: counted,
 			hostsField: filtered, pathField: filtered, linksField: filtered, hashesField: filtered,
 			vocabularyField: listed, urlField: listed,
 			groupField: number, lengthField: number, publishedField: number, searchableField: number, expiresField: number,

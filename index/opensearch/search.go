@@ -39,7 +39,7 @@ var orders = map[engine.Order][]object{
 // Full implements engine.Plan.
 func (p *plan) Full(ctx context.Context) (engine.Matches, error) {
 	for _, i := range p.sent {
-		if c := p.clauses[i]; c.Occur == query.Should && c.OptionalIn == 0 {
+		if c := p.clauses[i]; c.Occur == query.Should && c.OptionalIn == 0 && len(c.Substitutes) == 0 {
 			if w, ok := c.Node.(query.Word); ok && p.weighed.TermOf(w).DocFreq == 0 {
 				return &matches{plan: p, counts: countsOf(nil)}, nil
 			}
@@ -118,7 +118,7 @@ func (p *plan) find(ctx context.Context, matching clause, withCounts bool) (*mat
 func (m *matches) Ranked(context.Context) iter.Seq2[engine.Match, error] {
 	return func(yield func(engine.Match, error) bool) {
 		for id := m.start; id < m.end; id++ {
-			if h := &m.plan.hits[id]; !yield(engine.Match{Record: &h.Record, Score: h.score, ID: uint64(id)}, nil) {
+			if h := &m.plan.hits[id]; !yield(engine.Match{Record: &h.Record, Score: h.score, ID: uint64(id), Group: uint64(h.group)}, nil) {
 				return
 			}
 		}

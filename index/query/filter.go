@@ -32,6 +32,10 @@ func newFilter(operator Operator, value string) (Filter, bool) {
 		f.Value = DecodeURL(value)
 	case Lang:
 		f.Value = analysis.BaseCode(value)
+	case Collection:
+		if f.Value = value; value != AnyCollection {
+			f.Value, _ = page.CollectionName(value) // which is empty if it is no name
+		}
 	case FileType:
 		f.Value = strings.ToLower(strings.TrimPrefix(value, "."))
 		if alias, ok := typeAliases[f.Value]; ok {

@@ -106,7 +106,7 @@ func signAt(text string, i int) Occur {
 }
 
 func operatorAt(text string) (name string, ok bool) {
-	for _, operator := range []Operator{inTitle, Site, InURL, Link, Lang, FileType, After, Before} {
+	for _, operator := range []Operator{inTitle, Site, InURL, Link, Lang, FileType, After, Before, Collection} {
 		if n := len(operator); len(text) > n+1 && text[n] == ':' && strings.EqualFold(text[:n], string(operator)) {
 			next, _ := utf8.DecodeRuneInString(text[n+1:])
 			return string(operator), !unicode.IsSpace(next) && next != ')' && (next != '(' || operator == inTitle)

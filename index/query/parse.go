@@ -109,6 +109,9 @@ func (p *parser) operand(it item, depth int, titleOnly bool) All {
 		}
 	case it.kind == quoted:
 		if words := p.words(it.value, titleOnly); len(words) > 0 {
+			for i := range words {
+				words[i].Quoted = true
+			}
 			all = All{{Node: phraseOf(words, true), Occur: Must, Span: it.span, fromQuotes: true}}
 		}
 	default:

@@ -46,9 +46,10 @@ type Word struct {
 	Span     page.Span
 	Position int
 
-	Exact, Prefix, InTitle bool
-	// Alternative marks a less likely ending of an unfinished query. It finds pages, but counts for little in their scores.
-	Alternative bool
+	Exact, Prefix, InTitle, Quoted bool
+	// Alternative marks a word that was not typed: a Synonym, or a less likely ending of an unfinished query.
+	// It finds pages, but counts for less in their scores.
+	Alternative, Synonym bool
 }
 
 // Stems returns the stems by which the word matches other forms than its own.
@@ -104,6 +105,10 @@ const (
 	FileType Operator = "filetype"
 	After    Operator = "after"
 	Before   Operator = "before"
+
+	Collection Operator = "collection"
+	// Address matches the page at one URL. No query can name it.
+	Address Operator = "address"
 )
 
 // Filter matches pages by what is known about them, and adds nothing to their scores.
@@ -129,8 +134,16 @@ type Clause struct {
 	Node  Node
 	Occur Occur
 	Span  page.Span
+	// Substitutes are other ways to meet the clause: synonyms, and then pinned pages.
+	Substitutes []Substitute
 
 	fromQuotes bool // it is a Must only because it stands in quotes
+}
+
+// Substitute is a node that meets a clause in place of the clause's own, for the pages in some languages.
+type Substitute struct {
+	Node Node
+	In   analysis.Languages
 }
 
 // All matches the pages that meet each of its clauses.
@@ -161,6 +174,9 @@ func Words(node Node) []Word {
 		for _, clause := range n {
 			if clause.Occur != MustNot {
 				words = append(words, Words(clause.Node)...)
+			}
+			for _, substitute := range clause.Substitutes {
+				words = append(words, Words(substitute.Node)...)
 			}
 		}
 	}

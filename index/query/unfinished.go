@@ -9,6 +9,8 @@ type Unfinished struct {
 	Before []Word
 	// Rest holds the query's other clauses.
 	Rest All
+	// HasSynonyms says that the word means something as it stands.
+	HasSynonyms bool
 	// replace returns the query with another node in place of the word or the phrase.
 	replace func(Node) All
 }
@@ -24,6 +26,7 @@ func FindUnfinished(q All, text string) (u Unfinished, ok bool) {
 		}
 		return Unfinished{
 			Word: words[len(words)-1], Before: slices.Clip(words[:len(words)-1]), Rest: slices.Concat(q[:i], q[i+1:]),
+			HasSynonyms: slices.ContainsFunc(Words(q[i:i+1]), func(w Word) bool { return w.Synonym }),
 			replace: func(node Node) All {
 				changed := slices.Clone(q)
 				changed[i].Node = replace(node)
@@ -97,7 +100,7 @@ func asAlternative(node Node) Node {
 // Likeliest returns the likeliest ending of a node that Unfinished.Read made, and any other node as it is.
 func Likeliest(node Node) Node {
 	if choices, ok := node.(Any); ok && len(choices) > 1 {
-		if words := Words(choices[1]); len(words) > 0 && words[0].Alternative {
+		if words := Words(choices[1]); len(words) > 0 && words[0].Alternative && !words[0].Synonym {
 			return choices[0]
 		}
 	}

@@ -26,7 +26,11 @@ func (q *Query) Explain(page Page, r *document.Record) []Factor {
 func (q *Query) Factor(p *Part, value float32) Factor {
 	if p.Feature == Word {
 		t := &q.Terms[p.Term]
-		return Factor{p.Label + " " + t.Spelling, float64(value), fmt.Sprintf("idf %.2f", t.IDF)}
+		label := p.Label
+		if t.Synonym {
+			label = "synonym"
+		}
+		return Factor{label + " " + t.Spelling, float64(value), fmt.Sprintf("idf %.2f", t.IDF)}
 	}
 	return Factor{p.Label, float64(value), p.Detail}
 }

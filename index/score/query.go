@@ -59,6 +59,7 @@ func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats 
 		t.IDF = idf(max(pages, t.DocFreq), t.DocFreq)
 		t.Weight = t.IDF * (t.Weight * ((k3 + 1) / (k3 + t.Weight)))
 	}
+	q.addSynonyms(clauses, pages, stats)
 	q.addAlternatives(clauses, stats)
 	if sequence := q.findPairs(clauses, languages); len(sequence) == len(words) {
 		q.sequence, q.Name = sequence, nameOf(words)
@@ -68,6 +69,33 @@ func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats 
 		q.signals[i] = signal(q)
 	}
 	return q
+}
+
+// addSynonyms weighs a synonym by its own pages, but below the words that it stands for, however rare it is.
+func (q *Query) addSynonyms(clauses query.All, pages int, stats func(query.Word) Stats) {
+	const share = 0.7
+	var words []query.Word
+	most := map[query.WordKey]float32{}
+	for _, clause := range query.WithSubstitutes(clauses) {
+		var typed float32
+		for _, w := range query.MainWords(clause.Node) {
+			typed += q.TermOf(w).IDF
+		}
+		for _, substitute := range clause.Substitutes {
+			synonym := query.Words(substitute.Node)
+			for _, w := range synonym {
+				words, most[w.Key()] = append(words, w), most[w.Key()]+typed/float32(len(synonym))
+			}
+		}
+	}
+	for _, w := range words {
+		if _, known := q.byKey[w.Key()]; !known {
+			t := Term{Word: w, Stats: stats(w), StopWordIn: w.StopWordIn()}
+			t.IDF = share * min(most[w.Key()], idf(max(pages, t.DocFreq), t.DocFreq))
+			t.Weight = t.IDF
+			q.byKey[w.Key()], q.Terms = len(q.Terms), append(q.Terms, t)
+		}
+	}
 }
 
 // addAlternatives gives each less likely ending of an unfinished query a share of the likeliest one's weight. Weighed

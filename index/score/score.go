@@ -90,7 +90,9 @@ func (q *Query) MaxWeight(p *Part, languages analysis.Languages) float32 {
 	}
 	var sum float32
 	for i := range q.Terms {
-		sum += q.Terms[i].Weight * Share(languages, q.Terms[i].StopWordIn)
+		if t := &q.Terms[i]; !t.Synonym {
+			sum += t.Weight * Share(languages, t.StopWordIn)
+		}
 	}
 	return weight * sum
 }

@@ -33,6 +33,7 @@ type Config struct {
 	IndexNow   IndexNow   `toml:"indexnow"`
 	Gates      Gates      `toml:"gates"`
 	Journal    Journal    `toml:"journal"`
+	Search     Search     `toml:"search"`
 	Web        Web        `toml:"web"`
 	Brand      Brand      `toml:"brand"`
 	Hub        Hub        `toml:"hub"`

@@ -23,6 +23,7 @@ type Packed struct {
 	// These change without a rewrite, so they travel beside the data.
 	Revision         uint64
 	Seen, Searchable time.Time
+	Collection       string
 }
 
 // maxUnpacked is far above any page that the crawler accepts; the library's default is 64 GiB.
@@ -39,7 +40,8 @@ var (
 
 // Pack compresses a page.
 func Pack(p Page) (Packed, error) {
-	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable}
+	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable, Collection: p.Collection}
+	p.Collection = ""
 	text, outline, links := p.Text, p.Outline, p.Links
 	p.Outline = Outline{}
 	p.Text, p.Links, p.Revision, p.Seen, p.Searchable = "", nil, 0, time.Time{}, time.Time{}
@@ -95,6 +97,7 @@ func (packed Packed) Unpack() (Page, error) {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
+	p.Collection = packed.Collection
 	p.Links = slices.Grow(p.Links, len(fields)/3)
 	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
 		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})

@@ -75,6 +75,8 @@ type Page struct {
 
 	// Source is the URL of the source that the page belongs to; an import has none.
 	Source string `json:"source,omitempty"`
+	// Collection is the one that its source or its import files it under, if any.
+	Collection string `json:"collection,omitempty"`
 	// Feed is the URL of the feed that announced the page, if one did.
 	Feed  string `json:"feed,omitempty"`
 	Route Route  `json:"route,omitempty"`

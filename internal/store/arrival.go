@@ -74,6 +74,6 @@ func (tx *Tx) Shown(l Listing) (page.Page, bool, error) {
 	if !ok {
 		return page.Page{}, false, ignoreDamage(err)
 	}
-	p, err := l.packed(data).Unpack()
+	p, err := tx.unpack(l, data)
 	return p, err == nil && !page.Expired(p.UnavailableAfter, tx.now), err
 }

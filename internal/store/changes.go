@@ -17,6 +17,7 @@ type change struct {
 	URL        string    `json:"url"`
 	Seen       time.Time `json:"seen,omitzero"`
 	Searchable time.Time `json:"searchable,omitzero"`
+	Collection string    `json:"collection,omitempty"`
 	Page       []byte    `json:"page,omitempty"`
 }
 
@@ -40,8 +41,12 @@ func (tx *Tx) logRemoval(l *Listing) error {
 }
 
 func (tx *Tx) logCopy(l *Listing, data []byte) error {
+	collection, err := tx.Collection(*l)
+	if err != nil {
+		return err
+	}
 	tx.Record(tx.step(*l, journal.Indexed))
-	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Page: data}
+	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Collection: collection, Page: data}
 	if err := tx.noteAmendment(*l); err != nil {
 		return err
 	}
@@ -70,7 +75,7 @@ func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err err
 	for _, c := range raw {
 		entry := page.Change{Revision: c.Revision, URL: c.URL}
 		if c.Page != nil {
-			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable}.Unpack()
+			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable, Collection: c.Collection}.Unpack()
 			if err != nil {
 				return nil, fmt.Errorf("read change %d: %w", c.Revision, err)
 			}

@@ -1,6 +1,10 @@
 package store
 
-import "freshet/internal/page"
+import (
+	"errors"
+
+	"freshet/internal/page"
+)
 
 // ImportedFrom says what a page was last imported from: the URL at which its folder is served, or FromFile.
 // It is empty for a crawled page, and for one that was imported before this was recorded.
@@ -10,10 +14,19 @@ type ImportedFrom string
 const FromFile ImportedFrom = "file"
 
 // PutImported is Put for an import. A page whose source was dropped no longer belongs to that source.
-func (tx *Tx) PutImported(p Prepared, from ImportedFrom) (Outcome, error) {
-	before, _, err := tx.Listing(p.page.URL)
+// Without a collection, the page keeps the one that it has.
+func (tx *Tx) PutImported(p Prepared, from ImportedFrom, collection *string) (Outcome, error) {
+	before, known, err := tx.Listing(p.page.URL)
 	if err != nil {
 		return Unchanged, err
+	}
+	// Put may enter the page in the change log, which must have its new collection.
+	refiled := known && collection != nil && *collection != before.Collection
+	if refiled {
+		before.Collection = *collection
+		if err := errors.Join(tx.save(before), tx.NoteRefiling()); err != nil {
+			return Unchanged, err
+		}
 	}
 	outcome, err := tx.Put(p, Nightly)
 	if err != nil {
@@ -26,7 +39,12 @@ func (tx *Tx) PutImported(p Prepared, from ImportedFrom) (Outcome, error) {
 	if before.Removed == page.Dropped {
 		l.Source, l.Feed = "", ""
 	}
-	l.ImportedFrom = from
+	if l.ImportedFrom = from; collection != nil {
+		l.Collection = *collection
+	}
+	if refiled && outcome == Unchanged {
+		outcome = Changed
+	}
 	return outcome, tx.save(l)
 }
 

@@ -18,6 +18,8 @@ type Listing struct {
 	Control bool       `json:"control,omitempty"`
 
 	ImportedFrom ImportedFrom `json:"imported_from,omitempty"`
+	// Collection is the one that an import gave it. Tx.Collection returns the one that it is in.
+	Collection string `json:"collection,omitempty"`
 	// Reused means that the text was once replaced wholesale, so the URL is not the permalink of one article.
 	Reused bool `json:"reused,omitempty"`
 	// Public says that the latest content was crawled from a public address.

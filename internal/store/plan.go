@@ -120,6 +120,9 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 			}
 			packed := l.packed(data)
 			packed.Searchable = cmp.Or(l.Searchable, p.began)
+			if packed.Collection, err = tx.Collection(l); err != nil {
+				return err
+			}
 			batch = append(batch, packed)
 			if showing == Latest && l.Revision > l.Released {
 				p.unreleased = append(p.unreleased, tx.step(l, journal.Indexed))

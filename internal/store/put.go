@@ -104,7 +104,10 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 		outcome = Unchanged
 	}
 
-	l.Source, l.Feed, l.Seen = cmp.Or(p.page.Source, l.Source), cmp.Or(p.page.Feed, l.Feed), seen
+	if err := tx.changeSource(&l, p.page.Source); err != nil {
+		return Unchanged, err
+	}
+	l.Feed, l.Seen = cmp.Or(p.page.Feed, l.Feed), seen
 	l.Public = p.page.Public
 	l.served()
 	if err := tx.noteExposure(l); err != nil {
@@ -189,7 +192,7 @@ func (tx *Tx) Page(url string) (page.Page, bool, error) {
 	if !ok {
 		return page.Page{}, false, err
 	}
-	p, err := l.packed(data).Unpack()
+	p, err := tx.unpack(l, data)
 	p.Public = l.Public
 	return p, err == nil, err
 }

@@ -39,7 +39,7 @@ func (b *build) runGates(ctx context.Context, c candidate) ([]journal.Verdict, e
 	for _, gate := range []func() (journal.Verdict, error){
 		func() (journal.Verdict, error) { return b.lostGate(ctx, c) },
 		func() (journal.Verdict, error) { return b.titlesGate(ctx, c) },
-		func() (journal.Verdict, error) { return queriesGate(ctx, c, limits.Queries) },
+		func() (journal.Verdict, error) { return queriesGate(ctx, c, b.config) },
 		func() (journal.Verdict, error) { return latencyGate(ctx, c, b.plan.Pages, limits.MaxLatency.Duration) },
 	} {
 		v, err := gate()
@@ -82,11 +82,13 @@ func findsByTitle(ctx context.Context, c candidate, sample index.Sample) (bool, 
 	return false, nil
 }
 
-func queriesGate(ctx context.Context, c candidate, queries []config.GateQuery) (journal.Verdict, error) {
+// queriesGate searches the collections that a visitor would. It takes no synonyms or pins, which would hide a fault of the index.
+func queriesGate(ctx context.Context, c candidate, cfg config.Config) (journal.Verdict, error) {
+	scope := &index.Curation{DefaultCollections: cfg.Search.Defaults()}
 	var absent []string
 	expected := 0
-	for _, q := range queries {
-		urls, err := results(ctx, c, index.Request{Query: q.Query, Limit: firstPage})
+	for _, q := range cfg.Gates.Queries {
+		urls, err := results(ctx, c, index.Request{Query: q.Query, Limit: firstPage, Curation: scope})
 		if err != nil {
 			return journal.Verdict{}, err
 		}

@@ -31,6 +31,8 @@ type Options struct {
 	Journal *journal.Journal
 	Config  config.Config
 	Log     *slog.Logger
+	// Curation is as in serve.Options.
+	Curation func() *index.Curation
 }
 
 // Releaser builds versions and decides which one is live. It is safe for concurrent use.
@@ -95,7 +97,7 @@ func Open(opts Options) (*Releaser, error) {
 		noVersion = index.ErrOutdated
 	}
 	r.server = serve.New(serve.Options{
-		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion,
+		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion, Curation: opts.Curation,
 		OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil

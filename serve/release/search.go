@@ -28,7 +28,7 @@ func (r *Releaser) searchOnce(ctx context.Context, req index.Request) (index.Res
 		return index.Result{}, err
 	}
 	defer version.Close()
-	result, err := version.Search(ctx, req)
+	result, err := version.Search(ctx, r.server.Curated(req))
 	result.Version = id
 	return result, err
 }

@@ -19,6 +19,7 @@ import (
 	"freshet/freshness/indexnow"
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/serve/curation"
 	"freshet/serve/inspect"
 	"freshet/web/admin/access"
 	"freshet/web/admin/api"
@@ -39,6 +40,7 @@ type Options struct {
 	PublicURL page.PublicURL
 	IndexNow  *indexnow.Endpoint
 	Inspector *inspect.Inspector
+	Curation  *curation.Manager
 	Importer  archive.Receiver
 	Keys      *access.Keyring
 	// Unanswered is nil unless the searches that find nothing are counted.
@@ -76,7 +78,7 @@ type topic struct {
 func (s *Server) topics() []topic {
 	return []topic{
 		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.removalsTopic(),
-		s.submissionsTopic(), s.trackersTopic(), s.unansweredTopic(), s.alertsTopic(), s.activityTopic(),
+		s.curationTopic(), s.submissionsTopic(), s.trackersTopic(), s.unansweredTopic(), s.alertsTopic(), s.activityTopic(),
 		s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
 	}
 }

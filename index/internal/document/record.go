@@ -32,6 +32,8 @@ type Record struct {
 	PageRank float32
 	// Control is the form of the one word that finds a control page. Other pages have none.
 	Control string
+	// Collection is empty for a page of none.
+	Collection string
 	// HasSections says that its Outline has more parts than the top. Linked is as in page.Outline.
 	HasSections bool
 	Linked      int
@@ -44,6 +46,7 @@ func newRecord(s *Source) Record {
 		Published: s.Published.UTC(), Seen: s.Seen.UTC(), Searchable: s.Searchable.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
 	}
 	r.Linked = min(max(s.Linked, 0), 100)
+	r.Collection = s.Collection
 	r.Title, r.Untitled = shownTitle(s)
 	r.Title = strings.Clone(r.Title) // it may be a slice of the whole text
 	if s.Control {
@@ -57,7 +60,7 @@ func newRecord(s *Source) Record {
 func (r *Record) fields() []any {
 	return []any{
 		&r.URL, &r.Revision, &r.Title, &r.Untitled, (*string)(&r.Type), &r.Lang, (*uint8)(&r.AnalyzedAs),
-		&r.Published, &r.Seen, &r.Searchable, &r.UnavailableAfter, &r.MaxSnippet, &r.PageRank, &r.Control,
+		&r.Published, &r.Seen, &r.Searchable, &r.UnavailableAfter, &r.MaxSnippet, &r.PageRank, &r.Control, &r.Collection,
 		&r.HasSections, &r.Linked,
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"freshet/internal/nullable"
 )
 
 // Summary says what a search would find now: the version with the fresh pages, less the removals.
@@ -20,6 +22,21 @@ type Counts struct {
 	Sites     []Count `json:"sites"`
 	Languages []Count `json:"languages"`
 	Types     []Count `json:"types"`
+	// Collections leaves out the pages of none.
+	Collections []Count `json:"collections"`
+}
+
+// Lists returns the list of each filter.
+func (c *Counts) Lists() []*[]Count {
+	return []*[]Count{&c.Sites, &c.Languages, &c.Types, &c.Collections}
+}
+
+// WithEmptyLists returns the counts with no nil list, which JSON would show as null.
+func (c Counts) WithEmptyLists() Counts {
+	for _, list := range c.Lists() {
+		*list = nullable.EmptyIfNil(*list)
+	}
+	return c
 }
 
 // Count is the number of pages with one value.

@@ -5,6 +5,7 @@
 //
 // Each engine folds duplicates itself, by the groups that package duplicate gave them when they were indexed.
 // Done above it, folding could neither count the results nor spare the scoring and fetching of every copy.
+// It folds only among the pages that meet the whole query, so a page that a request cannot see never hides its copy.
 package engine
 
 import (
@@ -157,6 +158,8 @@ type Match struct {
 	Score float32
 	// ID is how its plan knows it.
 	ID uint64
+	// Group is the same for duplicates.
+	Group uint64
 }
 
 // Text is a page's text, and where the query matches the page.

@@ -21,6 +21,10 @@ func Passes(r *document.Record, f *query.Filter) bool {
 		return r.Lang == f.Value
 	case query.FileType:
 		return string(r.Type) == f.Value
+	case query.Collection:
+		return f.Value == query.AnyCollection || r.Collection == f.Value
+	case query.Address:
+		return r.URL == f.Value
 	}
 	return !r.Published.IsZero() && r.Published.Before(f.Time) == (f.Operator == query.Before)
 }

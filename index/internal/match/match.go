@@ -42,7 +42,7 @@ func Node[S any](sets Sets[S], node query.Node) S {
 	return sets.Or(choices...)
 }
 
-// Clause is a clause of a query, with the pages that meet its node.
+// Clause is a clause of a query, with the pages that meet it.
 type Clause[S any] struct {
 	query.Clause
 	Pages S
@@ -63,12 +63,28 @@ func Clauses[S any](sets Sets[S], q query.All, languages analysis.Languages) []C
 	}
 	clauses := make([]Clause[S], len(q))
 	for i, c := range q {
-		clauses[i] = Clause[S]{Clause: c, Pages: Node(sets, c.Node)}
+		clauses[i] = Clause[S]{Clause: c, Pages: meeting(sets, c)}
 		if w, ok := query.AsTyped(c.Node).(query.Word); ok && c.Occur == query.Should && languages != 0 {
 			clauses[i].OptionalIn = w.StopWordIn() & languages
 		}
 	}
 	return clauses
+}
+
+// meeting returns the pages that meet a clause's node or one of its substitutes.
+func meeting[S any](sets Sets[S], c query.Clause) S {
+	if len(c.Substitutes) == 0 {
+		return Node(sets, c.Node)
+	}
+	ways := []S{Node(sets, c.Node)}
+	for _, substitute := range c.Substitutes {
+		pages := Node(sets, substitute.Node)
+		if substitute.In != analysis.AllLanguages {
+			pages = sets.And(pages, sets.InLanguages(substitute.In))
+		}
+		ways = append(ways, pages)
+	}
+	return sets.Or(ways...)
 }
 
 // Full returns those pages among some that meet the whole query. An empty query matches nothing.

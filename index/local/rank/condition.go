@@ -119,7 +119,17 @@ func (s *segmentSets) Filter(f query.Filter) condition {
 	case s.failed():
 	case f.Operator == query.Link:
 		s.err = s.Visit(document.Links, f.Value+f.Path, func(doc uint32, _ int) { set.Set(uint(doc)) })
-	case f.Operator == query.Site: // this case and the next only save time
+	case f.Operator == query.Address: // this case and those up to the last only save time
+		if doc, ok := s.Find(f.Value); ok {
+			set.Set(uint(doc))
+		}
+	case f.Operator == query.Collection:
+		for name, pages := range s.InCollection {
+			if name == f.Value || f.Value == query.AnyCollection {
+				set.InPlaceUnion(pages)
+			}
+		}
+	case f.Operator == query.Site:
 		for _, site := range s.Sites {
 			if f.CoversHost(site.Host) {
 				where(site.Start, site.End, func(doc int) bool { return f.Path == "" || passes(doc) })

@@ -12,11 +12,11 @@ import (
 )
 
 // Facets collects, for each value of a filter, the duplicate group of each page that has it.
-type Facets struct{ hosts, languages, types map[string][]uint32 }
+type Facets struct{ hosts, languages, types, collections map[string][]uint32 }
 
 // NewFacets returns facets without pages.
 func NewFacets() Facets {
-	return Facets{map[string][]uint32{}, map[string][]uint32{}, map[string][]uint32{}}
+	return Facets{map[string][]uint32{}, map[string][]uint32{}, map[string][]uint32{}, map[string][]uint32{}}
 }
 
 // Add takes in a page, unless it is a control page.
@@ -30,12 +30,14 @@ func (f Facets) Add(doc *segment.Doc) {
 	if doc.Lang != "" {
 		f.languages[doc.Lang] = append(f.languages[doc.Lang], doc.Group)
 	}
+	if doc.Collection != "" {
+		f.collections[doc.Collection] = append(f.collections[doc.Collection], doc.Group)
+	}
 }
 
 // Pages counts every page, under its own host alone.
 func (f Facets) Pages() engine.Counts {
-	size := func(groups []uint32) int { return len(groups) }
-	return engine.Counts{Sites: countEach(f.hosts, size), Languages: countEach(f.languages, size), Types: countEach(f.types, size)}
+	return f.counts(f.hosts, func(groups []uint32) int { return len(groups) })
 }
 
 // Results counts as a search with each value would: duplicates once, and a site with its subdomains.
@@ -59,7 +61,13 @@ func (f Facets) Results() engine.Counts {
 		}
 		return n
 	}
-	return engine.Counts{Sites: countEach(sites, distinct), Languages: countEach(f.languages, distinct), Types: countEach(f.types, distinct)}
+	return f.counts(sites, distinct)
+}
+
+func (f Facets) counts(sites map[string][]uint32, count func([]uint32) int) engine.Counts {
+	return engine.Counts{
+		Sites: countEach(sites, count), Languages: countEach(f.languages, count), Types: countEach(f.types, count), Collections: countEach(f.collections, count),
+	}
 }
 
 func countEach(groups map[string][]uint32, count func([]uint32) int) []engine.Count {

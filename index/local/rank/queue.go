@@ -60,7 +60,7 @@ func (m *Matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
 					continue
 				}
 				q.yielded.Set(q.group(hit.Ref))
-				if !yield(engine.Match{Record: &m.plan.doc(hit.Ref).Record, Score: hit.score, ID: hit.ID()}, nil) {
+				if !yield(engine.Match{Record: &m.plan.doc(hit.Ref).Record, Score: hit.score, ID: hit.ID(), Group: uint64(q.group(hit.Ref))}, nil) {
 					return
 				}
 			case block > page:

@@ -73,6 +73,8 @@ type Segment struct {
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
 	Totals     score.Totals
 	Mirrors    []Mirror
+	// InCollection holds the pages of each collection, and under "" those of none.
+	InCollection map[string]*bitset.BitSet
 	// Expiring lists the pages that have an UnavailableAfter.
 	Expiring []int
 	// Controls lists the control pages by their word.
@@ -140,6 +142,7 @@ func (s *Segment) prepare(lexicon, stems []byte) (err error) {
 	n := len(s.Docs)
 	s.id, s.Controls, s.OwnGroup = lastID.Add(1), map[string][]uint{}, s.NewSet()
 	s.AnalyzedAs, s.Boosts, s.Groups, s.Lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), lengthsOf(s.Docs)
+	s.InCollection = map[string]*bitset.BitSet{}
 	s.Blocks = make([]Block, len(s.OwnGroup.Words()))
 	for i := range s.Docs {
 		s.preparePage(i)
@@ -170,6 +173,10 @@ func (s *Segment) preparePage(i int) {
 		s.Languages, s.InLanguage[language] = s.Languages|language.Set(), s.NewSet()
 	}
 	s.InLanguage[language].Set(uint(i))
+	if s.InCollection[doc.Collection] == nil {
+		s.InCollection[doc.Collection] = s.NewSet()
+	}
+	s.InCollection[doc.Collection].Set(uint(i))
 	block := &s.Blocks[i/BlockPages]
 	block.Languages, block.MaxBoost = block.Languages|language.Set(), max(block.MaxBoost, s.Boosts[i])
 	s.OwnGroup.SetTo(uint(i), doc.Group == uint32(i))

@@ -24,7 +24,7 @@ type facts struct {
 	Now time.Time
 	// Revision is the store's, and LiveRevision the one that the live version was built from.
 	Revision, LiveRevision uint64
-	// WantedRevision is the store's revision after an added or edited source was crawled.
+	// WantedRevision is the store's revision after an added or edited source was crawled, or after pages changed their collection.
 	WantedRevision uint64
 	// Built is when the live version was built; zero if there is none.
 	Built time.Time

@@ -19,9 +19,14 @@ func (s *Scheduler) Publish(ctx context.Context, source string, progress func(st
 	if err != nil {
 		return "", err
 	}
-	published := len(pending) == 0
+	refiled, err := s.opts.Store.Refiled()
+	if err != nil {
+		return "", err
+	}
+	needsBuild := refiled > live.Change && !live.Held // only a build moves stored pages to another collection
+	published := len(pending) == 0 && !needsBuild
 	// While a rollback holds the releases, the overlay is the only way.
-	if !published && live.Live != "" && (len(pending) <= maxPublishedFast || live.Held) {
+	if !published && !needsBuild && live.Live != "" && (len(pending) <= maxPublishedFast || live.Held) {
 		if published, err = s.opts.Store.LogPending(pending, snapshot); err != nil {
 			return "", err
 		}

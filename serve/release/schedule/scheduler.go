@@ -207,9 +207,13 @@ func (s *Scheduler) gather() (facts, error) {
 	if err != nil {
 		return facts{}, err
 	}
+	refiled, err := s.opts.Store.Refiled()
+	if err != nil {
+		return facts{}, err
+	}
 	live := s.opts.Releaser.State()
 	return facts{
-		Now: time.Now(), Revision: revision, LiveRevision: live.Change, WantedRevision: sources.WantedRevision,
+		Now: time.Now(), Revision: revision, LiveRevision: live.Change, WantedRevision: max(sources.WantedRevision, refiled),
 		Built: live.Built, Empty: live.Pages == 0, Building: live.Building,
 	}, nil
 }

@@ -29,6 +29,7 @@ import (
 	"freshet/internal/outbound"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/serve/curation"
 	"freshet/serve/inspect"
 	"freshet/serve/release"
 	"freshet/serve/release/schedule"
@@ -57,6 +58,7 @@ type stages struct {
 	crawler *crawl.Crawler
 	runs    *runs.Runner
 
+	curation  *curation.Manager
 	releaser  *release.Releaser
 	builds    *schedule.Scheduler
 	removals  *removal.Manager
@@ -126,7 +128,12 @@ func (s *stages) openCrawl() (err error) {
 }
 
 func (s *stages) openServe() (err error) {
-	s.releaser, err = release.Open(release.Options{Dir: s.dir, Store: s.store, Journal: s.journal, Config: s.config, Log: slog.Default()})
+	if s.curation, err = curation.Open(s.store, s.config.Search.Defaults()); err != nil {
+		return err
+	}
+	s.releaser, err = release.Open(release.Options{
+		Dir: s.dir, Store: s.store, Journal: s.journal, Config: s.config, Log: slog.Default(), Curation: s.curation.Current,
+	})
 	return err
 }
 
@@ -182,7 +189,7 @@ func (s *stages) openMonitor() (err error) {
 // newAdmin returns the operator's API, whose actions are stopped when ctx ends.
 func (s *stages) newAdmin(ctx context.Context) (*admin.Server, error) {
 	return admin.New(ctx, admin.Options{
-		Monitor: s.monitor, Dir: s.dir, PublicURL: s.publicURL, IndexNow: s.indexNow, Inspector: s.inspector,
+		Monitor: s.monitor, Dir: s.dir, PublicURL: s.publicURL, IndexNow: s.indexNow, Inspector: s.inspector, Curation: s.curation,
 		Importer: archive.Receiver{Store: s.store, Disk: s.disk, CatchUp: s.releaser.CatchUp},
 		Keys:     access.NewKeyring(s.dir, s.disk.Reserve), Unanswered: s.unanswered,
 	})
