@@ -105,7 +105,7 @@ func (r *rig) wantHalt(kind journal.ViolationKind) {
 	if !errors.Is(runErr, ErrHalted) || !errors.Is(fetchErr, ErrHalted) || len(r.seen("")) > before {
 		t.Errorf("after a restart: %v, %v and %d requests", runErr, fetchErr, len(r.seen(""))-before)
 	}
-	if halt := must(r.crawler.Status.State()).Halt; !strings.Contains(halt, report.Violations[0].URL) {
+	if halt := must(r.crawler.Status.State()).Halt.String(); !strings.Contains(halt, report.Violations[0].URL) {
 		t.Errorf("the state's halt is %q", halt)
 	}
 

@@ -9,6 +9,7 @@ import (
 
 	"freshet/crawl/audit"
 	"freshet/crawl/fetch"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
@@ -138,23 +139,23 @@ func (a *Auditor) Resume(note string) (bool, error) {
 // Halted reports whether an audit has stopped all fetching.
 func (a *Auditor) Halted() (bool, error) {
 	halt, err := loadHalt(a.store)
-	return halt != "", err
+	return !halt.IsZero(), err
 }
 
 func (a *Auditor) haltError() error {
 	halt, err := loadHalt(a.store)
-	if halt == "" {
+	if halt.IsZero() {
 		return err
 	}
 	return fmt.Errorf("%w: %s. Find the cause, then run `freshet resume --note TEXT`", ErrHalted, halt)
 }
 
-// loadHalt describes the request that has halted the crawler, or returns "".
-func loadHalt(s *store.Store) (text string, err error) {
+// loadHalt describes the request that has halted the crawler, if one has.
+func loadHalt(s *store.Store) (text i18n.Message, err error) {
 	err = s.View(func(tx *store.Tx) error {
 		violation, halted, err := halts.Get(tx, haltKey)
 		if halted {
-			text = violation.String()
+			text = violation.Message()
 		}
 		return err
 	})

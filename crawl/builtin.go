@@ -27,7 +27,7 @@ func (s *Scheduler) FollowSelf(dial func(context.Context) (net.Conn, error)) err
 	s.followsSelf = true
 	return explainFullDisk(s.db.Update(func(tx crawldb.Tx) error {
 		for _, config := range builtIn {
-			if known, ok := s.db.Sources.Get(config.URL); ok && known.Problem == "" {
+			if known, ok := s.db.Sources.Get(config.URL); ok && known.Problem.IsZero() {
 				continue
 			}
 			fresh := crawldb.Source{Config: config, Location: config.URL}

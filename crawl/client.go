@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -82,9 +83,9 @@ func (c *Client) get(ctx context.Context, url string) (response fetch.Response, 
 	}
 	switch refused, ok := errors.AsType[*guard.RefusedError](err); {
 	case ok:
-		err = errors.New(fetch.ExplainRefusal(refused))
+		err = fetch.ExplainRefusal(refused).Err()
 	case errors.Is(err, fetch.ErrNoContact):
-		err = errors.New(fetch.NoContactAdvice)
+		err = fetch.NoContactAdvice.Err()
 	case errors.Is(err, fetch.ErrHalted):
 		err = c.auditor.haltError()
 	}
@@ -94,7 +95,7 @@ func (c *Client) get(ctx context.Context, url string) (response fetch.Response, 
 // OwnershipProof is a document that may hold a proof of ownership.
 type OwnershipProof struct {
 	// Missing says why the site has no such document for us. Body is then empty.
-	Missing string
+	Missing i18n.Message
 	Body    []byte
 	// Tags are the contents of its freshet-verification meta tags.
 	Tags []string
@@ -121,19 +122,19 @@ func (c *Client) OwnershipProof(ctx context.Context, url string, typed bool) (Ow
 	failed, _ := errors.AsType[*fetch.FailedError](err)
 	switch status := response.Status; {
 	case refused: // a visitor is not told which address that is
-		return OwnershipProof{Missing: "it is at a private address"}, nil
+		return OwnershipProof{Missing: i18n.New("fetch.private")}, nil
 	case forbidden || (failed != nil && failed.Refused):
-		return OwnershipProof{Missing: err.Error()}, nil
+		return OwnershipProof{Missing: i18n.FromError(err)}, nil
 	case errors.Is(err, fetch.ErrNoContact):
-		return OwnershipProof{}, errors.New(fetch.NoContactAdvice)
+		return OwnershipProof{}, fetch.NoContactAdvice.Err()
 	case err != nil:
 		return OwnershipProof{}, err
 	case response.Location() != "":
-		return OwnershipProof{Missing: "it redirects to another host"}, nil
+		return OwnershipProof{Missing: i18n.New("fetch.other_host")}, nil
 	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return OwnershipProof{}, fmt.Errorf("it answers %s", response.StatusLine())
+		return OwnershipProof{}, i18n.NewError("fetch.answers", "status", response.StatusLine())
 	case status != http.StatusOK:
-		return OwnershipProof{Missing: "it answers " + response.StatusLine()}, nil
+		return OwnershipProof{Missing: i18n.New("fetch.answers", "status", response.StatusLine())}, nil
 	}
 	// What cannot be read as a page has no tags.
 	doc, _ := c.parser.Page(ctx, extract.Input{URL: response.URL, Header: response.Header, Body: response.Body})

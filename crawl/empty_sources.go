@@ -11,6 +11,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -18,7 +19,7 @@ import (
 
 // noteEmptySources records which of the given sources have no page that a search could find, and why.
 func noteEmptySources(db *crawldb.DB, urls []string) error {
-	changed := map[string]string{}
+	changed := map[string]i18n.Message{}
 	err := db.View(func(tx crawldb.Tx) error {
 		for _, url := range urls {
 			s, followed := db.Sources.Get(url)
@@ -48,27 +49,27 @@ func noteEmptySources(db *crawldb.DB, urls []string) error {
 	})
 }
 
-// whyEmpty returns "" if a source has a page that can be found, or one that is yet to be visited.
-func whyEmpty(tx crawldb.Tx, s crawldb.Source) (why string, err error) {
+// whyEmpty says nothing if a source has a page that can be found, or one that is yet to be visited.
+func whyEmpty(tx crawldb.Tx, s crawldb.Source) (why i18n.Message, err error) {
 	start, _ := tx.Entry(s.Location)
 	if !start.Parsed || s.Aggregate {
-		return "", nil
+		return i18n.Message{}, nil
 	}
 	if s.Location != s.URL {
 		p, _, err := tx.Page(s.Location)
 		if err != nil {
-			return "", err
+			return i18n.Message{}, err
 		}
 		if p.AsksPassword {
-			return "it redirects to a login form, at " + s.Location, nil
+			return i18n.New("source.login_form", "url", s.Location), nil
 		}
 	}
 	for url := range pagesOf(tx, s, start) {
 		example, err := whyNotFindable(tx, url)
-		if example == "" {
-			return "", err
+		if example.IsZero() {
+			return i18n.Message{}, err
 		}
-		why = cmp.Or(why, "none of its pages can be found; for example "+example)
+		why = cmp.Or(why, i18n.New("source.nothing_findable", "example", example))
 	}
 	return why, nil
 }
@@ -91,29 +92,29 @@ func pagesOf(tx crawldb.Tx, s crawldb.Source, start frontier.Entry) iter.Seq[str
 	}
 }
 
-// whyNotFindable explains why a search cannot find the page at url. It returns "" if the page can be found or is yet to be visited,
+// whyNotFindable explains why a search cannot find the page at url. It says nothing if the page can be found or is yet to be visited,
 // and also if a removal order hides it, since its URL must not be shown.
-func whyNotFindable(tx crawldb.Tx, url string) (why string, err error) {
+func whyNotFindable(tx crawldb.Tx, url string) (why i18n.Message, err error) {
 	for range fetch.MaxRedirects {
 		if _, ordered, err := tx.OrderFor(url); ordered || err != nil {
-			return "", err
+			return i18n.Message{}, err
 		}
 		l, listed, err := tx.Listing(url)
 		if err != nil {
-			return "", err
+			return i18n.Message{}, err
 		}
 		e, known := tx.Entry(url)
 		switch stored := listed && l.Removed == ""; {
 		case stored && l.Quarantined():
-			return url + ": " + l.Fault.Explain(), nil
+			return i18n.About(url, l.Fault.Explain()), nil
 		case stored && !l.Absent():
-			return "", nil
+			return i18n.Message{}, nil
 		case !known:
-			return cmp.Or(why, url+": it is no document, or the source's patterns or budget leave it out"), nil
-		case e.Problem == "":
-			return "", nil
+			return cmp.Or(why, i18n.New("source.no_document", "url", url)), nil
+		case e.Problem.IsZero():
+			return i18n.Message{}, nil
 		}
-		if why = url + ": " + e.Problem; e.Canonical == "" {
+		if why = i18n.About(url, e.Problem); e.Canonical == "" {
 			break
 		}
 		url = e.Canonical

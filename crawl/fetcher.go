@@ -45,7 +45,7 @@ func (l *lazyFetcher) get() (*fetch.Fetcher, error) {
 	if l.fetcher, err = fetch.Open(l.opts); err != nil {
 		return nil, err
 	}
-	l.fetcher.Halt(l.halted || halt != "")
+	l.fetcher.Halt(l.halted || !halt.IsZero())
 	return l.fetcher, nil
 }
 

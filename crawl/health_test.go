@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/check"
 	"freshet/crawl/extract"
 	"freshet/crawl/source"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/store/storetest"
 )
@@ -66,10 +67,10 @@ func TestAFeedThatBecomesAPageForSaleStaysAProblem(t *testing.T) {
 				park(s)
 				r.tick = 6 * time.Hour
 				r.live(8 * day)
-				wantProblem(t, must(r.crawler.Status.State()).Problems, "cannot be read as a feed")
+				wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "cannot be read as a feed")
 				r.add(feed)
 				r.live(2 * day)
-				wantProblem(t, must(r.crawler.Status.State()).Problems, "cannot be read as a feed")
+				wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "cannot be read as a feed")
 				r.wantStored(one.url)
 			})
 		})
@@ -97,7 +98,7 @@ func TestInspectionNamesWhatKeepsAnUnvisitedPageOut(t *testing.T) {
 		r.add(shut.page("/"), open.page("/", "/otter.png"))
 		r.run()
 		for url, want := range map[string]string{shut.url + "/page": "Disallow: /", open.url + "/otter.png": "picture"} {
-			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason, want) {
+			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason.String(), want) {
 				t.Errorf("%s is %s: %s", url, got.State, got.Reason)
 			}
 		}

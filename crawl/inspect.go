@@ -2,15 +2,14 @@ package crawl
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -32,23 +31,23 @@ const (
 
 // Inspection says why a URL is found or is not. All of it may be shown to anyone; what is not known is nil.
 type Inspection struct {
-	URL    string   `json:"url" doc:"The address in the form in which Freshet keeps it."`
-	State  URLState `json:"state" doc:"searchable, waiting, quarantined, excluded, removed or unknown."`
-	Reason string   `json:"reason" doc:"Why, in plain words."`
+	URL    string        `json:"url" doc:"The address in the form in which Freshet keeps it."`
+	State  URLState      `json:"state" doc:"searchable, waiting, quarantined, excluded, removed or unknown."`
+	Reason i18n.Sentence `json:"reason" doc:"Why, in plain words."`
 
 	Published  *time.Time `json:"published" doc:"As the page or its feed says. The four times are those of its first appearance."`
 	Found      *time.Time `json:"found"`
 	Indexed    *time.Time `json:"indexed"`
 	Searchable *time.Time `json:"searchable"`
 
-	Source       *string       `json:"source" doc:"The site, feed or sitemap that the page belongs to."`
-	Route        *page.Route   `json:"route" doc:"How it was found: link, sitemap, feed, push or import."`
-	RobotsRule   *string       `json:"robots_rule" doc:"The line of robots.txt that applied, if one did."`
-	Canonical    *string       `json:"canonical" doc:"The URL that it redirects to, or is listed under."`
-	LastResponse *LastResponse `json:"last_response"`
-	NextVisit    *time.Time    `json:"next_visit" doc:"When it is next due. The first crawl run after that visits it."`
-	FastPath     bool          `json:"fast_path" doc:"Its changes skip the nightly build."`
-	Notes        []string      `json:"notes" doc:"What else bears on it, such as a pause, or a feed that cannot meet 15 minutes."`
+	Source       *string         `json:"source" doc:"The site, feed or sitemap that the page belongs to."`
+	Route        *page.Route     `json:"route" doc:"How it was found: link, sitemap, feed, push or import."`
+	RobotsRule   *string         `json:"robots_rule" doc:"The line of robots.txt that applied, if one did."`
+	Canonical    *string         `json:"canonical" doc:"The URL that it redirects to, or is listed under."`
+	LastResponse *LastResponse   `json:"last_response"`
+	NextVisit    *time.Time      `json:"next_visit" doc:"When it is next due. The first crawl run after that visits it."`
+	FastPath     bool            `json:"fast_path" doc:"Its changes skip the nightly build."`
+	Notes        []i18n.Sentence `json:"notes" doc:"What else bears on it, such as a pause, or a feed that cannot meet 15 minutes."`
 }
 
 // Known reports whether anything is on record of the URL or its site.
@@ -56,9 +55,9 @@ func (i Inspection) Known() bool { return i.State != Unknown || i.Source != nil 
 
 // LastResponse is what the last visit to a URL brought.
 type LastResponse struct {
-	At      time.Time `json:"at"`
-	Status  *int      `json:"status" doc:"Null if no answer came."`
-	Problem *string   `json:"problem"`
+	At      time.Time      `json:"at"`
+	Status  *int           `json:"status" doc:"Null if no answer came."`
+	Problem *i18n.Sentence `json:"problem"`
 }
 
 // urlFacts is all that is known of a URL. An entry or listing that does not exist has no URL.
@@ -83,9 +82,9 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 	if err := st.db.View(f.read); err != nil {
 		return Inspection{}, err
 	}
-	found := Inspection{URL: url, Notes: []string{}}
+	found := Inspection{URL: url, Notes: []i18n.Sentence{}}
 	if f.order.Reason != "" { // even what we once knew of the page must not be shown
-		found.State, found.Reason = Removed, "It was "+f.order.Reason.Explain()+", and stays out until it is reinstated."
+		found.State, found.Reason.Message = Removed, i18n.New("verdict.ordered", "reason", f.order.Reason.Explain())
 		return found, nil
 	}
 	if f.source.URL != "" && f.entry.Visited.IsZero() && !f.entry.Forbidden { // robots.txt tells what a visit would
@@ -97,7 +96,7 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 			f.entry.Forbidden, f.entry.Rule = !allowed, rule
 		}
 	}
-	found.State, found.Reason = f.verdict(st.db.Now())
+	found.State, found.Reason.Message = f.verdict(st.db.Now())
 	st.addDetails(&found, f)
 	return found, st.addNotes(&found, f)
 }
@@ -122,7 +121,7 @@ func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 	return err
 }
 
-func (f urlFacts) verdict(now time.Time) (URLState, string) {
+func (f urlFacts) verdict(now time.Time) (URLState, i18n.Message) {
 	l, e := f.listing, f.entry
 	switch {
 	case l.URL == "":
@@ -130,59 +129,61 @@ func (f urlFacts) verdict(now time.Time) (URLState, string) {
 	case l.Removed == page.Moved:
 		return Excluded, sentence(cmp.Or(e.Problem, l.Removed.Explain()))
 	case l.Removed == page.Disallowed && e.Forbidden:
-		return Removed, sentence(l.Removed.Explain() + " (" + e.Rule + ")")
+		return Removed, sentence(i18n.Join("list.aside", l.Removed.Explain(), i18n.Plain(e.Rule)))
 	case l.Removed != "":
 		return Removed, sentence(l.Removed.Explain())
 	case l.Quarantined() && f.served > 0:
-		return Quarantined, "It is held back because " + l.Fault.Explain() + ". An earlier copy is still in the results."
+		return Quarantined, i18n.New("verdict.held_with_copy", "fault", l.Fault.Explain())
 	case l.Quarantined():
-		return Quarantined, "It is held back because " + l.Fault.Explain() + "."
+		return Quarantined, i18n.New("verdict.held", "fault", l.Fault.Explain())
 	case f.served > 0 && f.showing == store.LastGood:
-		return Searchable, "It is in the results as it was before most of its site changed at once, in case that was an accident."
+		return Searchable, i18n.New("verdict.last_good")
 	case f.served > 0 && l.Trouble == store.Vanished:
-		return Searchable, "It is in the results for a grace period, since its whole site seems to be in trouble: " + e.Problem + "."
+		return Searchable, i18n.New("verdict.grace", "cause", e.Problem)
 	case f.served > 0 && l.Absent():
-		return Searchable, "It is in the results, but at the last visit " + e.Problem + ". It leaves them if that is so again."
+		return Searchable, i18n.New("verdict.absent_once", "cause", e.Problem)
 	case f.served > 0 && f.served < l.Revision:
-		return Searchable, "It is in the results. It has changed since, and the new text waits for the next build."
+		return Searchable, i18n.New("verdict.changed")
 	case f.served > 0:
-		return Searchable, "It is in the results."
+		return Searchable, i18n.New("verdict.searchable")
 	case page.Expired(f.expires, now):
-		return Excluded, "The page asks not to be shown any longer (unavailable_after)."
+		return Excluded, i18n.New("verdict.expired")
 	case l.Released > 0:
-		return Waiting, "It has been searchable, but the version now in service does not hold it. It waits for the next build."
+		return Waiting, i18n.New("verdict.not_in_version")
 	}
-	return Waiting, "It is stored, and waits for the next build to pass its gates."
+	return Waiting, i18n.New("verdict.stored")
 }
 
 // withoutPage is the verdict on a URL of which no page has ever been stored.
-func (f urlFacts) withoutPage() (URLState, string) {
+func (f urlFacts) withoutPage() (URLState, i18n.Message) {
 	e := f.entry
 	switch {
 	case e.Forbidden:
-		return Excluded, sentence(page.Disallowed.Explain() + " (" + e.Rule + ")")
+		return Excluded, sentence(i18n.Join("list.aside", page.Disallowed.Explain(), i18n.Plain(e.Rule)))
 	case f.source.URL == "":
-		return Unknown, "It lies outside every site that this search engine follows, and no feed that it follows has announced it."
+		return Unknown, i18n.New("verdict.outside")
 	case e.URL == "" && scope.Unreadable(f.url):
-		return Excluded, "By its ending it is a picture, an archive or the like, which is never asked for."
+		return Excluded, i18n.New("verdict.unreadable")
 	case e.URL == "" && scope.Looping(f.url):
-		return Excluded, "Its address is so long or repetitive that it is taken for a trap."
+		return Excluded, i18n.New("verdict.trap")
 	case (e.URL == "" || e.Kind == visit.Page) && !f.source.Allows(f.url):
-		return Excluded, "The operator's patterns for its site leave it out."
-	case e.URL == "" && f.source.Kind == visit.Unknown && f.source.Problem != "":
-		return Unknown, "Its site has been added, but could not be read: " + f.source.Problem + "."
+		return Excluded, i18n.New("verdict.patterns")
+	case e.URL == "" && f.source.Kind == visit.Unknown && !f.source.Problem.IsZero():
+		return Unknown, i18n.New("verdict.site_unreadable", "cause", f.source.Problem)
 	case e.URL == "" && f.source.Kind == visit.Unknown:
-		return Unknown, "Its site has been added, and waits for the crawler's first visit."
+		return Unknown, i18n.New("verdict.site_new")
 	case e.URL == "" && f.source.OverBudget:
-		return Unknown, "Its site is followed, but has as many pages here as the operator allows."
+		return Unknown, i18n.New("verdict.over_budget")
 	case e.URL == "":
-		return Unknown, "Its site is followed, but no link, sitemap or feed has led to this address yet. Links marked nofollow are not followed."
-	case e.Problem == "" && e.Parsed && e.Kind != visit.Page:
-		return Excluded, fmt.Sprintf("It is a %s. The pages that it lists are indexed, but it is not.", e.Kind)
-	case e.Problem == "":
-		return Waiting, "It is known, and waits for the crawler's visit."
+		return Unknown, i18n.New("verdict.not_linked")
+	case e.Problem.IsZero() && e.Parsed && e.Kind == visit.Feed:
+		return Excluded, i18n.New("verdict.feed")
+	case e.Problem.IsZero() && e.Parsed && e.Kind == visit.Sitemap:
+		return Excluded, i18n.New("verdict.sitemap")
+	case e.Problem.IsZero():
+		return Waiting, i18n.New("verdict.known")
 	case temporary(e):
-		return Waiting, "It could not be fetched: " + e.Problem + ". It will be tried again."
+		return Waiting, i18n.New("verdict.failed", "cause", e.Problem)
 	}
 	return Excluded, sentence(e.Problem)
 }
@@ -195,12 +196,7 @@ func temporary(e frontier.Entry) bool {
 	return e.Status >= 500 || e.Status == http.StatusTooManyRequests || e.Status == http.StatusRequestTimeout
 }
 
-func sentence(clause string) string {
-	if !strings.HasPrefix(clause, "robots.txt") && !strings.HasPrefix(clause, "http") {
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	return clause + "."
-}
+func sentence(clause i18n.Message) i18n.Message { return i18n.New("list.sentence", "clause", clause) }
 
 func (st *Status) addDetails(found *Inspection, f urlFacts) {
 	l, e := f.listing, f.entry
@@ -210,7 +206,7 @@ func (st *Status) addDetails(found *Inspection, f urlFacts) {
 	found.RobotsRule, found.Canonical = nullable.IfZero(e.Rule), nullable.IfZero(e.Canonical)
 	found.FastPath = f.source.Trusted || e.Trusted || st.db.OwnerProven(frontier.Entry{URL: f.url, OwnerAsked: e.OwnerAsked})
 	if !e.Visited.IsZero() {
-		found.LastResponse = &LastResponse{*st.local(e.Visited), nullable.IfZero(e.Status), nullable.IfZero(e.Problem)}
+		found.LastResponse = &LastResponse{*st.local(e.Visited), nullable.IfZero(e.Status), nullable.IfZero(i18n.Sentence{Message: e.Problem})}
 	}
 }
 
@@ -220,15 +216,16 @@ func (st *Status) addNotes(found *Inspection, f urlFacts) error {
 	if err != nil {
 		return err
 	}
+	var notes []i18n.Message
 	if halted && f.source.URL != "" {
-		found.Notes = append(found.Notes, "Crawling is halted until the operator resumes it.")
+		notes = append(notes, i18n.New("verdict.halted"))
 	}
-	if text := st.describeOutage(weburl.Origin(f.url), f.outage); text != "" {
-		found.Notes = append(found.Notes, sentence(text))
+	if outage := st.describeOutage(weburl.Origin(f.url), f.outage); !outage.IsZero() {
+		notes = append(notes, sentence(outage))
 	}
 	return st.db.View(func(tx crawldb.Tx) error {
 		slow, err := st.slowFeeds(tx, f.url, f.entry.Feed)
-		found.Notes = append(found.Notes, slow...)
+		found.Notes = i18n.Sentences(append(notes, slow...))
 		return err
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"freshet/crawl/source"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -48,7 +49,7 @@ func TestInspectionExplainsEveryFateWithoutARequest(t *testing.T) {
 			{s.url + "/never-linked", 0, Unknown, "no link, sitemap or feed"},
 			{"http://b.test/", 0, Unknown, "outside every site"},
 		} {
-			if found := must(r.crawler.Status.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason, c.reason) {
+			if found := must(r.crawler.Status.Inspect(c.url, c.served)); found.State != c.state || !strings.Contains(found.Reason.String(), c.reason) {
 				t.Errorf("%s is %s: %s; want %s and %q", c.url, found.State, found.Reason, c.state, c.reason)
 			}
 		}
@@ -102,7 +103,7 @@ func TestSourcesAndInspectionNameTheSameSlowFeed(t *testing.T) {
 					t.Fatalf("the feed is slow because %q", slow)
 				}
 				for _, url := range []string{feed, post.url, s.url + "/not-announced-yet"} {
-					notes := strings.Join(must(r.crawler.Status.Inspect(url, 0)).Notes, "\n")
+					notes := strings.Join(i18n.Strings(must(r.crawler.Status.Inspect(url, 0)).Notes), "\n")
 					if strings.Contains(notes, feed+" cannot meet 15 minutes: "+slow) != (want != "") {
 						t.Errorf("%s has the notes %q", url, notes)
 					}
@@ -133,7 +134,7 @@ func TestInspectionNamesThePatternsOfAFeedAndOfASiteNotYetVisited(t *testing.T) 
 		r.run()
 		r.addWith(source.Config{URL: site.url + "/", Exclude: []string{"/drafts/"}})
 		for url, want := range map[string]string{draft.url: "patterns", blog.url + "/a.png": "picture", site.url + "/drafts/two": "patterns"} {
-			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason, want) {
+			if got := must(r.crawler.Status.Inspect(url, 0)); got.State != Excluded || !strings.Contains(got.Reason.String(), want) {
 				t.Errorf("%s is %s: %s", url, got.State, got.Reason)
 			}
 		}

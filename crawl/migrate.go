@@ -44,8 +44,8 @@ func toFormat2(s *store.Store, db *crawldb.DB, cfg config.Config) error {
 
 func entryToFormat2(e frontier.Entry, now time.Time) frontier.Entry {
 	// Format 1 recorded these two flags only in the text of Problem.
-	e.NoIndex = e.Problem == page.NoIndex.Explain()
-	e.Lasting = e.Status == 0 && (strings.Contains(e.Problem, "private address") || strings.Contains(e.Problem, "redirects"))
+	e.NoIndex = e.Problem.String() == page.NoIndex.Explain().String()
+	e.Lasting = e.Status == 0 && (strings.Contains(e.Problem.String(), "private address") || strings.Contains(e.Problem.String(), "redirects"))
 
 	latest := now.Add(revisit.MaxPage)
 	if e.Kind != visit.Page {

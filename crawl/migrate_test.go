@@ -7,6 +7,7 @@ import (
 
 	"freshet/crawl/frontier"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 )
@@ -49,8 +50,8 @@ func TestAnEntryOfTheFirstFormatKeepsItsPlaceAndItsMeaning(t *testing.T) {
 			for _, e := range []frontier.Entry{
 				{URL: waiting, Due: time.Unix(3, 0), Depth: 3, Class: frontier.News},
 				{URL: s.url + "/hidden", Due: later, Status: 200, Problem: page.NoIndex.Explain()},
-				{URL: s.url + "/inward", Due: later, Problem: "b.test leads to the private address 10.0.0.1"},
-				{URL: s.url + "/slow", Due: later, Problem: "no complete answer within 30s"},
+				{URL: s.url + "/inward", Due: later, Problem: i18n.Plain("b.test leads to the private address 10.0.0.1")},
+				{URL: s.url + "/slow", Due: later, Problem: i18n.Plain("no complete answer within 30s")},
 			} {
 				e.Kind, e.Source = visit.Page, front
 				must(0, frontier.Put(tx, e))

@@ -72,7 +72,7 @@ func TestWhatRemovesAPageAndHowItReturns(t *testing.T) {
 					r.run()
 				}
 				r.wantStored(urls...)
-				if problem := r.entry(urls[1]).Problem; problem != "" {
+				if problem := r.entry(urls[1]).Problem; problem.String() != "" {
 					t.Errorf("still: %s", problem)
 				}
 			})
@@ -310,7 +310,7 @@ func TestPastALimitAURLIsRefusedWithItsReasonAndTheRunGoesOn(t *testing.T) {
 		r.run()
 		r.wantStored(s.url+"/", s.url+"/zz")
 		for url, reason := range reasons {
-			if got := r.entry(url).Problem; !strings.Contains(got, reason) {
+			if got := r.entry(url).Problem.String(); !strings.Contains(got, reason) {
 				t.Errorf("%s: %q, want %q", url, got, reason)
 			}
 		}

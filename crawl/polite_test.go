@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/crawl/source"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -209,7 +210,7 @@ func TestRepeatedRefusalsBackOffFurther(t *testing.T) {
 				r.live(6 * time.Hour)
 				hits := r.seen(s.url + "/p")
 				r.wantGaps(hits[len(hits)-2:], time.Hour, 3*time.Hour)
-				wantProblem(t, must(r.crawler.Status.State()).Problems, "http://a.test")
+				wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "http://a.test")
 			})
 		})
 	}
@@ -305,7 +306,7 @@ func TestARobotsFileThatCannotBeReadForbidsAllAndRemovesNothing(t *testing.T) {
 				}
 				wantProblem(t, r.runAll().Problems, says, "robots.txt")
 				r.live(39 * 10 * time.Minute)
-				wantProblem(t, must(r.crawler.Status.State()).Problems, "a.test")
+				wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "a.test")
 				r.wantStored(urls...)
 				r.wantCount(urls[0], 1)
 				r.wantGaps(r.seen(""), second, 24*time.Hour)

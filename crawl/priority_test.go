@@ -166,7 +166,7 @@ func TestANewSourceIsReadBeforeItsScopeIsJudged(t *testing.T) {
 		r.add(blog.feed("/feed", ""))
 		r.add(closed.page("/"))
 		urls := []string{site.page("/new"), blog.page("/new"), closed.page("/new"), "http://stranger.test/"}
-		if found := must(r.crawler.Status.Inspect(urls[0], 0)); !strings.Contains(found.Reason, "first visit") {
+		if found := must(r.crawler.Status.Inspect(urls[0], 0)); !strings.Contains(found.Reason.String(), "first visit") {
 			t.Errorf("before the first visit: %s", found.Reason)
 		}
 		r.attendFor(time.Minute, func() {
@@ -196,7 +196,7 @@ func TestA404ThatItsOwnerAnnouncesIsConfirmedAtOnce(t *testing.T) {
 		if found := must(r.crawler.Status.Inspect(announced, 0)); found.State != Removed {
 			t.Errorf("the announced page is %s: %s", found.State, found.Reason)
 		}
-		if found := must(r.crawler.Status.Inspect(other, r.listing(other).Revision)); found.State != Searchable || !strings.Contains(found.Reason, "404") {
+		if found := must(r.crawler.Status.Inspect(other, r.listing(other).Revision)); found.State != Searchable || !strings.Contains(found.Reason.String(), "404") {
 			t.Errorf("the other is %s: %s", found.State, found.Reason)
 		}
 	})

@@ -83,13 +83,13 @@ func (r *refresh) judge(tx crawldb.Tx, e frontier.Entry) (verdict, error) {
 	switch {
 	case err != nil || l.Ordered != "" || (r.Quick && e.Kind == visit.Page && !e.Start && e.Visited.Before(started) && e.Found.Before(started)):
 		return settled, err
-	case stale && e.Canonical != "" && (e.Problem == "" || e.Status/100 < 4):
+	case stale && e.Canonical != "" && (e.Problem.IsZero() || e.Status/100 < 4):
 		return leadsElsewhere, nil
 	case stale:
 		return failed, nil
-	case e.URL == source.Location && source.Problem != "" && (e.Parsed || !source.IsSite()): // a site with a sitemap needs no front page
+	case e.URL == source.Location && !source.Problem.IsZero() && (e.Parsed || !source.IsSite()): // a site with a sitemap needs no front page
 		return failed, nil
-	case e.Problem == "" || e.Lasting:
+	case e.Problem.IsZero() || e.Lasting:
 		return settled, nil
 	case e.Status == 0 || e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError:
 		if optedOut, err := tx.OptedOut(e.URL); optedOut || err != nil {
@@ -130,7 +130,7 @@ func (r *refresh) result() (result Refreshed, err error) {
 		case held && (!l.Quarantined() || l.Trouble == store.Vanished):
 			result.Kept.add(e.URL, hold.Reason)
 		case verdict == failed:
-			result.Failed.add(e.URL, cmp.Or(e.Problem, "it brought no page"))
+			result.Failed.add(e.URL, cmp.Or(e.Problem.String(), "it brought no page"))
 		case held && !l.Seen.Before(r.run.Started):
 			result.Held.add(e.URL, "it is quarantined: "+hold.Reason)
 		case verdict == leadsElsewhere:
@@ -141,7 +141,7 @@ func (r *refresh) result() (result Refreshed, err error) {
 	if err != nil {
 		return result, err
 	}
-	result.Problem, err = crawldb.Read(r.db, func(tx crawldb.Tx) string { return r.status.sourceProblem(tx, source) })
+	result.Problem, err = crawldb.Read(r.db, func(tx crawldb.Tx) string { return r.status.sourceProblem(tx, source).String() })
 	return result, err
 }
 
@@ -161,13 +161,13 @@ func (r *refresh) count(result *Refreshed, l store.Listing) {
 
 func (r *refresh) whyUnvisited(tx crawldb.Tx, origin string) string {
 	outage, _ := tx.Outage(origin)
-	switch text := r.status.describeOutage(origin, outage); {
-	case outage.Cause != "" && outage.Until.IsZero():
-		return outage.Cause
+	switch text := r.status.describeOutage(origin, outage).String(); {
+	case !outage.Cause.IsZero() && outage.Until.IsZero():
+		return outage.Cause.String()
 	case text != "":
 		return text
 	case r.opts.DiskLow():
 		return "new pages wait while the disk is low"
 	}
-	return cmp.Or(outage.Cause, "it is still waiting for its visit")
+	return cmp.Or(outage.Cause.String(), "it is still waiting for its visit")
 }

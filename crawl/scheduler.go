@@ -16,6 +16,7 @@ import (
 	"freshet/crawl/internal/record"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/textfmt"
 	"freshet/internal/timeutil"
@@ -194,7 +195,8 @@ func (s *Scheduler) summarize(run *record.Run) (Summary, error) {
 	if err != nil {
 		return summary, errors.Join(halted, err)
 	}
-	summary.Problems, summary.NeedsContact, err = s.status.problems()
+	problems, needsContact, err := s.status.problems()
+	summary.Problems, summary.NeedsContact = i18n.Strings(problems), needsContact
 	summary.Problems = append(summary.Problems, report.Damage...)
 	if refusal := run.Refusal(); refusal != "" {
 		summary.Problems = append(summary.Problems, refusal)

@@ -177,12 +177,12 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (rerea
 		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil
 	}
 	if ss.config.Bot.Contact == "" && !s.Private() && len(ss.config.Crawl.AllowNetworks) == 0 {
-		added.Warning = fetch.NoContactAdvice
+		added.Warning = fetch.NoContactAdvice.String()
 	}
 	if err := tx.PutSource(s); err != nil {
 		return false, err
 	}
-	if !known || s.Problem != "" || !tx.HasEntry(s.Location) {
+	if !known || !s.Problem.IsZero() || !tx.HasEntry(s.Location) {
 		return reread, tx.Seed(s)
 	}
 	return reread, nil

@@ -14,6 +14,7 @@ import (
 	"freshet/crawl/source"
 
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -71,7 +72,7 @@ func TestASiteThatMovesIsFollowedAndOneThatMovesBackToo(t *testing.T) {
 		r.live(2 * day)
 		r.wantStored(before...)
 		r.wantCount(urls[0], 0)
-		wantProblem(t, must(r.crawler.Status.State()).Problems, "another domain", "freshet add "+urls[0])
+		wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "another domain", "freshet add "+urls[0])
 		r.add(urls[0])
 		r.run()
 		r.wantStored(urls...)
@@ -187,7 +188,7 @@ func TestASiteThatStaysDownIsReportedWithItsRuns(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.add("http://typo.test/")
 		r.live(39 * 10 * time.Minute)
-		wantProblem(t, must(r.crawler.Status.State()).Problems, "http://typo.test", "39 runs in a row", "cannot be resolved", "check the address")
+		wantProblem(t, i18n.Strings(must(r.crawler.Status.State()).Problems), "http://typo.test", "39 runs in a row", "cannot be resolved", "check the address")
 		wantProblem(t, []string{must(r.crawler.Status.Sources()).Sources[0].Problem}, "39 runs in a row")
 	})
 }

@@ -2,7 +2,6 @@ package crawl
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/visit"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
 )
@@ -33,8 +33,8 @@ type State struct {
 	Sources int
 	Running bool
 	// Halt names the request that has halted the crawler, or is empty.
-	Halt     string
-	Problems []string
+	Halt     i18n.Message
+	Problems []i18n.Message
 }
 
 // State is cheap enough for a status page.
@@ -48,12 +48,12 @@ func (st *Status) State() (state State, err error) {
 }
 
 // problems lists what the operator should know, each thing once.
-func (st *Status) problems() (list []string, needsContact bool, err error) {
+func (st *Status) problems() (list []i18n.Message, needsContact bool, err error) {
 	err = st.db.View(func(tx crawldb.Tx) error {
 		listed := map[string]bool{}
 		for origin, outage := range tx.Outages() {
 			switch text := st.describeOutage(origin, outage); {
-			case text == "":
+			case text.IsZero():
 			case outage.NoContact:
 				needsContact = true
 			case !outage.Until.IsZero() || len(st.db.Sources.At(origin)) > 0:
@@ -61,8 +61,8 @@ func (st *Status) problems() (list []string, needsContact bool, err error) {
 			}
 		}
 		for _, s := range st.db.Sources.All() {
-			if text := st.sourceProblem(tx, s); text != "" && !listed[weburl.Origin(s.Location)] {
-				list = append(list, s.URL+": "+text)
+			if text := st.sourceProblem(tx, s); !text.IsZero() && !listed[weburl.Origin(s.Location)] {
+				list = append(list, i18n.About(s.URL, text))
 			}
 		}
 		return nil
@@ -71,41 +71,40 @@ func (st *Status) problems() (list []string, needsContact bool, err error) {
 		list = slices.Insert(list, 0, fetch.NoContactAdvice)
 	}
 	if more := len(list) - maxProblems; more > 1 {
-		list = append(list[:maxProblems], fmt.Sprintf("%d more problems; `freshet sources` lists them", more))
+		list = append(list[:maxProblems], i18n.New("source.more_problems", "count", more))
 	}
 	return list, needsContact, err
 }
 
-// describeOutage describes an outage for the operator. It returns "" if the outage is over.
-func (st *Status) describeOutage(origin string, o crawldb.Outage) string {
+// describeOutage describes an outage for the operator. It says nothing if the outage is over.
+func (st *Status) describeOutage(origin string, o crawldb.Outage) i18n.Message {
 	const layout = "2006-01-02 15:04:05 MST"
 	switch {
 	case o.NoContact && st.config.Bot.Contact == "":
 		return fetch.NoContactAdvice
 	case o.Until.After(st.db.Now()):
-		return fmt.Sprintf("%s is paused until %s because %s", origin, st.local(o.Until).Format(layout), o.Cause)
-	case o.NoContact || !o.Until.IsZero() || o.Cause == "":
-		return ""
+		return i18n.New("fetch.paused", "host", origin, "until", st.local(o.Until).Format(layout), "cause", o.Cause)
+	case o.NoContact || !o.Until.IsZero() || o.Cause.IsZero():
+		return i18n.Message{}
 	}
-	since := ""
+	var since i18n.Message
 	if o.Runs > 1 {
-		since = fmt.Sprintf(" (%d runs in a row, since %s)", o.Runs, st.local(o.Since).Format(layout))
+		since = i18n.New("source.runs_in_a_row", "count", o.Runs, "since", st.local(o.Since).Format(layout))
 	}
-	return fmt.Sprintf("%s cannot be crawled%s: %s. Its pages are kept and it is tried again; check the address and that the site is up, then try it with `freshet check URL`",
-		origin, since, o.Cause)
+	return i18n.New("source.outage", "origin", origin, "runs", since, "cause", o.Cause)
 }
 
 // sourceProblem says what is wrong with a source itself, as opposed to its server.
-func (st *Status) sourceProblem(tx crawldb.Tx, s crawldb.Source) string {
+func (st *Status) sourceProblem(tx crawldb.Tx, s crawldb.Source) i18n.Message {
 	switch {
-	case s.Problem != "":
+	case !s.Problem.IsZero():
 		return s.Problem
-	case s.WhyEmpty != "":
+	case !s.WhyEmpty.IsZero():
 		return s.WhyEmpty
 	case s.OverBudget:
-		return fmt.Sprintf("it has reached its budget of %d pages, so new ones are left out; add it again with a higher --budget, or with --exclude", st.db.Budget(s))
+		return i18n.New("source.over_budget", "count", st.db.Budget(s))
 	case s.Aggregate && s.Kind != visit.Feed && s.Kind != visit.Unknown:
-		return "it was added with --aggregate but is not a feed; add it again without"
+		return i18n.New("source.not_aggregate")
 	}
 	return tx.ListProblem(s.URL)
 }
@@ -140,8 +139,8 @@ func (st *Status) Failing() ([]Failure, error) {
 			} else if !outage.Partial {
 				cause = cmp.Or(outage.Cause, cause)
 			}
-			if cause != "" {
-				failing = append(failing, Failure{s.URL, cause})
+			if !cause.IsZero() {
+				failing = append(failing, Failure{s.URL, cause.String()})
 			}
 		}
 		return failing

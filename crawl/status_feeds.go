@@ -2,7 +2,6 @@ package crawl
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/visit"
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -19,7 +18,7 @@ import (
 const fastPromise = 15 * time.Minute
 
 // slowFeeds names the trusted feeds that are too slow for a URL: itself, the one that announced it, and those of its site.
-func (st *Status) slowFeeds(tx crawldb.Tx, url, announcer string) (notes []string, err error) {
+func (st *Status) slowFeeds(tx crawldb.Tx, url, announcer string) (notes []i18n.Message, err error) {
 	const maxNeighbours = 50 // a server of many blogs has thousands, and anyone may ask
 	candidates, seen := []string{url, cmp.Or(announcer, url)}, 0
 	for e := range frontier.Feeds(tx.Tx, weburl.Origin(url)+"/") {
@@ -40,44 +39,43 @@ func (st *Status) slowFeeds(tx crawldb.Tx, url, announcer string) (notes []strin
 		if err != nil {
 			return nil, err
 		}
-		if why != "" {
-			notes = append(notes, "The feed "+e.URL+" cannot meet 15 minutes: "+why+".")
+		if !why.IsZero() {
+			notes = append(notes, i18n.New("slow_feed.note", "url", e.URL, "cause", why))
 		}
 	}
 	return notes, nil
 }
 
-// whySlow says why a trusted feed cannot keep the fast path's promise, or returns "" if it can.
-func (st *Status) whySlow(tx crawldb.Tx, e frontier.Entry) (string, error) {
+// whySlow says why a trusted feed cannot keep the fast path's promise, or nothing if it can.
+func (st *Status) whySlow(tx crawldb.Tx, e frontier.Entry) (why i18n.Message, err error) {
 	origin := weburl.Origin(e.URL)
 	rules, _, err := st.fetcher.rules(origin)
 	if err != nil {
-		return "", err
+		return why, err
 	}
 	outage, _ := tx.Outage(origin)
 	poll, between := e.LastPoll(), st.betweenRuns()
 	// A feed is polled by the first run after its wait is over.
 	tooLong := func(wait time.Duration) bool { return (wait/between+1)*between >= fastPromise }
 
-	var why string
 	switch {
-	case e.Retired() || e.Problem != "":
-		why = cmp.Or(e.Problem, "it is no longer polled")
-	case st.describeOutage(origin, outage) != "":
+	case e.Retired() || !e.Problem.IsZero():
+		why = cmp.Or(e.Problem, i18n.New("slow_feed.retired"))
+	case !st.describeOutage(origin, outage).IsZero():
 		why = st.describeOutage(origin, outage)
 	case tooLong(0):
-		why = fmt.Sprintf("schedule.crawl leaves up to %s between runs", textfmt.Duration(between))
+		why = i18n.New("slow_feed.schedule", "wait", i18n.Duration(between))
 	case tooLong(poll.Hints.MinInterval):
-		why = fmt.Sprintf("its ttl or update period asks for %s between polls", textfmt.Duration(poll.Hints.MinInterval))
+		why = i18n.New("slow_feed.ttl", "wait", i18n.Duration(poll.Hints.MinInterval))
 		if poll.Hints.MinInterval > revisit.Week {
-			why += ", which is taken as a week"
+			why = i18n.New("slow_feed.week", "cause", why)
 		}
 	case tooLong(poll.Lifetime):
-		why = fmt.Sprintf("its Cache-Control or Expires header asks for %s between polls", textfmt.Duration(poll.Lifetime))
+		why = i18n.New("slow_feed.cache", "wait", i18n.Duration(poll.Lifetime))
 	case len(poll.Hints.SkipHours)+len(poll.Hints.SkipDays) > 0:
-		why = "it asks not to be polled at certain hours or on certain days"
+		why = i18n.New("slow_feed.skips")
 	case between+rules.Delay >= fastPromise: // the page is fetched one pause after the feed
-		why = fmt.Sprintf("its robots.txt asks for %s between requests", textfmt.Duration(rules.Delay))
+		why = i18n.New("slow_feed.robots", "wait", i18n.Duration(rules.Delay))
 	}
 	return why, nil
 }

@@ -93,7 +93,7 @@ func (st *Status) describeSource(tx crawldb.Tx, s crawldb.Source, feeds []fronti
 	outage, _ := tx.Outage(origin)
 	d = Source{
 		Config: s.Config, Kind: sourceKinds[s.Kind], Visited: st.local(start.Visited), Next: st.nextVisit(start, outage),
-		Problem: cmp.Or(st.describeOutage(origin, outage), st.sourceProblem(tx, s)),
+		Problem: cmp.Or(st.describeOutage(origin, outage), st.sourceProblem(tx, s)).String(),
 	}
 	if s.Location != s.URL {
 		d.Location = s.Location
@@ -104,12 +104,14 @@ func (st *Status) describeSource(tx crawldb.Tx, s crawldb.Source, feeds []fronti
 	for _, e := range feeds {
 		f := Feed{URL: e.URL, Covered: e.LastPoll().Covered}
 		if !e.Start && !strings.Contains(d.Problem, e.URL) { // or else it has been said
-			f.Problem = e.Problem
+			f.Problem = e.Problem.String()
 		}
 		if s.Trusted {
-			if f.Slow, err = st.whySlow(tx, e); err != nil {
+			slow, err := st.whySlow(tx, e)
+			if err != nil {
 				return Source{}, err
 			}
+			f.Slow = slow.String()
 		}
 		d.Feeds = append(d.Feeds, f)
 	}

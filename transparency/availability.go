@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 )
@@ -79,11 +80,11 @@ func (p *placeTally) note(w journal.Watcher) {
 func (p *placeTally) expected(from, to time.Time) Figure[Count] {
 	switch {
 	case p.imported && p.every == 0:
-		return unknown[Count]("the results imported for " + p.name + " do not say how often that monitor checks")
+		return unknown[Count](i18n.New("gap.no_interval", "place", p.name))
 	case p.imported:
 		return measured(Count(p.last.Sub(p.first).Round(p.every)/p.every) + 1)
 	case len(p.periods) == 0:
-		return unknown[Count]("the journal does not say since when " + p.name + " has held a token")
+		return unknown[Count](i18n.New("gap.no_token_date", "place", p.name))
 	}
 	every := cmp.Or(p.every, CheckEvery)
 	slot := func(t time.Time) time.Time { return t.Add(-time.Nanosecond).Truncate(every) }
@@ -132,7 +133,7 @@ func (r *computation) readChecks() bool {
 		}
 	})
 
-	const none = "no check from outside was delivered; our own health checks do not count"
+	none := i18n.New("gap.no_checks")
 	r.Availability = share(checks, all.succeeded, all.made, none)
 	r.Checks = Checks{CheckCounts{figure(checks, all.succeeded), figure(checks, all.made), figure(tokens, Count(0))}, []Place{}}
 	for _, p := range slices.SortedFunc(maps.Values(tallies), comparePlaceTallies) {
@@ -146,7 +147,7 @@ func (r *computation) readChecks() bool {
 			due = unknown[Count](tokens.reason())
 		}
 		r.Checks.Expected = sum(r.Checks.Expected, due)
-		r.Checks.Places = append(r.Checks.Places, Place{p.name, p.imported, share(checks, p.succeeded, p.made, "no check from "+p.name+" was delivered"),
+		r.Checks.Places = append(r.Checks.Places, Place{p.name, p.imported, share(checks, p.succeeded, p.made, i18n.New("gap.no_checks_from", "place", p.name)),
 			CheckCounts{figure(checks, p.succeeded), figure(checks, p.made), due}})
 	}
 	if len(checks) > 0 {
@@ -154,7 +155,7 @@ func (r *computation) readChecks() bool {
 	}
 	r.eachDay(checks, func(d *Day, number int, c gaps) {
 		day := days[number]
-		d.Checks, d.FailedChecks = figure(c, day.made), figureIfAny(c, day.made, day.made-day.succeeded, "no check from that day was delivered")
+		d.Checks, d.FailedChecks = figure(c, day.made), figureIfAny(c, day.made, day.made-day.succeeded, i18n.New("gap.no_checks_that_day"))
 	})
 	return len(checks)+len(tokens) == 0
 }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -22,7 +22,7 @@ type computation struct {
 	// from and to are the month's ends, and began is the journal's beginning.
 	from, to, began time.Time
 	// absent says why nothing at all is known of the month, if that is so.
-	absent string
+	absent i18n.Message
 	// firstDay is the day of the month of Days[0].
 	firstDay int
 	err      error
@@ -37,16 +37,16 @@ func newComputation(ctx context.Context, j *journal.Journal, month Month, zone *
 	}
 	switch {
 	case now.Before(r.from):
-		r.absent = "the month has not begun"
+		r.absent = i18n.New("gap.not_begun")
 	case !b.Began.Before(r.to) && b.AfterLoss:
 		r.absent = b.Loss()
 	case !b.Began.Before(r.to):
-		r.absent = "the month ended before this installation began, on " + b.Began.In(zone).Format("2 January 2006")
+		r.absent = i18n.New("gap.before_installation", "date", i18n.LongDate(b.Began.In(zone)))
 	case b.Began.After(r.from) && !b.AfterLoss:
 		r.CountsFrom = new(b.Began.In(zone))
 		r.firstDay = r.CountsFrom.Day()
 	}
-	for day := r.firstDay; r.absent == "" && day <= month.length() && !month.dayStart(day, zone).After(now); day++ {
+	for day := r.firstDay; r.absent.IsZero() && day <= month.length() && !month.dayStart(day, zone).After(now); day++ {
 		r.Days = append(r.Days, Day{Date: fmt.Sprintf("%s-%02d", month, day)})
 	}
 	return r, err
@@ -69,7 +69,7 @@ func readStream[E journal.Event](r *computation, visit func(E)) gaps {
 }
 
 func readStreamBetween[E journal.Event](r *computation, from, to time.Time, use func(E) bool) gaps {
-	if r.absent != "" {
+	if !r.absent.IsZero() {
 		return gaps{{From: r.from, To: r.to, Reason: r.absent}}
 	}
 	ev, err := journal.Examine(r.ctx, r.journal, from, to, use)
@@ -81,16 +81,16 @@ func readStreamBetween[E journal.Event](r *computation, from, to time.Time, use 
 }
 
 // reason names the first gaps, and is empty if there are none.
-func (c gaps) reason() string {
+func (c gaps) reason() i18n.Message {
 	const named = 3
-	var reasons []string
+	var reasons []i18n.Message
 	for _, gap := range c[:min(named, len(c))] {
 		reasons = append(reasons, gap.Reason)
 	}
 	if len(c) > named {
-		reasons = append(reasons, fmt.Sprintf("and %d more", len(c)-named))
+		reasons = append(reasons, i18n.New("gap.more", "count", len(c)-named))
 	}
-	return strings.Join(reasons, "; ")
+	return i18n.Join("list.semicolon", reasons...)
 }
 
 // figure makes a figure of a value, unless what it was counted from has a gap.
@@ -102,14 +102,14 @@ func figure[T Quantity](c gaps, value T) Figure[T] {
 }
 
 // figureIfAny is figure for a value that exists only if there were cases to take it from.
-func figureIfAny[T Quantity](c gaps, cases Count, value T, none string) Figure[T] {
+func figureIfAny[T Quantity](c gaps, cases Count, value T, none i18n.Message) Figure[T] {
 	if len(c) == 0 && cases == 0 {
 		return unknown[T](none)
 	}
 	return figure(c, value)
 }
 
-func share(c gaps, part, whole Count, none string) Figure[Share] {
+func share(c gaps, part, whole Count, none i18n.Message) Figure[Share] {
 	return figureIfAny(c, whole, Share(part)/Share(max(whole, 1)), none)
 }
 

@@ -3,12 +3,11 @@ package transparency
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/page"
-	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
 )
 
@@ -74,12 +73,12 @@ func (t *trafficTally) add(line *journal.Request) {
 }
 
 func (t *trafficTally) traffic(requests, forbidden gaps) Traffic {
-	const noLimit = "no server answered 429, so there was no such pause to measure"
+	noLimit := i18n.New("gap.no_429")
 	return Traffic{
 		Requests:      figure(requests, t.requests),
 		Hosts:         figure(requests, t.hosts.count()),
 		Bytes:         figure(requests, t.bytes),
-		NotModified:   share(requests, t.notModified, t.answers, "there was no answer to take a share of"),
+		NotModified:   share(requests, t.notModified, t.answers, i18n.New("gap.no_answers")),
 		LeftAlone:     figure(forbidden, t.leftAlone.count()),
 		TooMany:       figure(requests, t.tooMany),
 		Pauses:        figure(requests, t.pauses),
@@ -134,7 +133,7 @@ func (r *computation) readAudits() {
 			robots, pauses = robots+againstRobots, pauses+Count(len(line.Violations))-againstRobots
 			incidents = append(incidents, Incident{line.At.In(r.zone), describeHalt(line.Violations), line.Note})
 		case journal.Resumed:
-			incidents = append(incidents, Incident{line.At.In(r.zone), "The operator let the crawl resume.", line.Note})
+			incidents = append(incidents, Incident{line.At.In(r.zone), i18n.New("incident.resumed"), line.Note})
 		}
 	})
 	c := &r.Crawl
@@ -142,22 +141,22 @@ func (r *computation) readAudits() {
 	c.RobotsViolations, c.PauseViolations = figure(runs, robots), figure(runs, pauses)
 }
 
-var violationWords = map[journal.ViolationKind]string{
-	journal.RobotsViolation:     "robots.txt",
-	journal.HostPauseViolation:  "the pause between requests to a host",
-	journal.AddressViolation:    "the pause between requests to an address",
-	journal.RetryAfterViolation: "a wait that the server asked for",
+var violationWords = map[journal.ViolationKind]i18n.Message{
+	journal.RobotsViolation:     i18n.Plain("robots.txt"),
+	journal.HostPauseViolation:  i18n.New("incident.host_pause"),
+	journal.AddressViolation:    i18n.New("incident.address_pause"),
+	journal.RetryAfterViolation: i18n.New("incident.asked_pause"),
 }
 
-func describeHalt(violations []journal.Violation) string {
+func describeHalt(violations []journal.Violation) i18n.Message {
 	if len(violations) == 0 {
-		return "The crawl was halted."
+		return i18n.New("incident.halted")
 	}
-	var broken []string
+	var broken []i18n.Message
 	for _, v := range violations {
 		if what := violationWords[v.Kind]; !slices.Contains(broken, what) {
 			broken = append(broken, what)
 		}
 	}
-	return "The crawl was halted: the audit found " + textfmt.Count(len(violations), "request") + " that broke " + strings.Join(broken, " or ") + "."
+	return i18n.New("incident.halted_for", "count", len(violations), "rules", i18n.Join("list.or", broken...))
 }

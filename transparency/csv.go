@@ -23,15 +23,15 @@ func (r Report) CSV() []byte {
 
 	line("figure", "label", "value", "unit", "note")
 	line("month", "Month", string(r.Month), "month", r.Timezone)
-	line("preliminary", "Preliminary", strconv.FormatBool(r.Preliminary), "flag", strings.Join(r.Scope(), " "))
+	line("preliminary", "Preliminary", strconv.FormatBool(r.Preliminary), "flag", r.Scope().String())
 	line("revision", "Revision", strconv.Itoa(r.Revision), "count", r.Correction)
 	line("made", "Made", stamp(r.Made), "time", "")
 	for _, c := range r.cells() {
-		line(c.Key, c.label, c.value, c.unit, c.Reason)
+		line(c.Key, c.label, c.value, c.unit, c.Reason.String())
 	}
 	for _, s := range r.Sections() {
 		for _, incident := range s.Incidents {
-			line("incident", incident.What, stamp(incident.At), "time", incident.Note)
+			line("incident", incident.What.String(), stamp(incident.At), "time", incident.Note)
 		}
 	}
 	for _, d := range r.Journals {

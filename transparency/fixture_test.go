@@ -85,7 +85,7 @@ func (in *installation) want(name string, pairs ...string) {
 	for i := 0; i < len(pairs); i += 2 {
 		c, want := cells[pairs[i]], pairs[i+1]
 		reason, absent := strings.CutPrefix(want, NoData+": ")
-		if (absent && (c.Text != NoData || !strings.Contains(c.Reason, reason))) || (!absent && c.Text != want) {
+		if (absent && (c.Text.String() != NoData || !strings.Contains(c.Reason.String(), reason))) || (!absent && c.Text.String() != want) {
 			in.t.Errorf("%s: %s is %q (%s), want %s", name, pairs[i], c.Text, c.Reason, want)
 		}
 	}

@@ -3,6 +3,7 @@ package transparency
 import (
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
 	"freshet/internal/page"
@@ -86,7 +87,7 @@ func (r *computation) promise(c gaps, verdicts daily[journal.ProbeVerdict]) Prom
 	for _, verdict := range verdicts {
 		days[verdict]++
 	}
-	const none = "no day has a verdict on all of its control words"
+	none := i18n.New("gap.no_verdicts")
 	judged := days[journal.Kept] + days[journal.Missed]
 	return Promise{
 		Kept:       figureIfAny(c, judged, days[journal.Kept], none),

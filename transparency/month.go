@@ -3,6 +3,8 @@ package transparency
 import (
 	"fmt"
 	"time"
+
+	"freshet/internal/i18n"
 )
 
 // Month is a month of the calendar, written YYYY-MM. Months compare as strings do.
@@ -26,7 +28,10 @@ func (m Month) first() time.Time {
 }
 
 // Name gives "March 2026".
-func (m Month) Name() string { return m.first().Format("January 2006") }
+func (m Month) Name() string { return m.Message().String() }
+
+// Message is the Name in any language.
+func (m Month) Message() i18n.Message { return i18n.Month(m.first()) }
 
 func (m Month) next() Month     { return monthOf(m.first().AddDate(0, 1, 0), time.UTC) }
 func (m Month) previous() Month { return monthOf(m.first().AddDate(0, -1, 0), time.UTC) }
@@ -44,5 +49,3 @@ func (m Month) dayStart(day int, zone *time.Location) time.Time {
 
 func (m Month) start(zone *time.Location) time.Time { return m.dayStart(1, zone) }
 func (m Month) end(zone *time.Location) time.Time   { return m.next().start(zone) }
-
-const momentLayout = "2 January 2006, 15:04 MST"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 )
@@ -144,14 +145,14 @@ func (r *Reporter) addLateResults(ctx context.Context, month Month) error {
 	}
 	next := old
 	next.Edition, next.Journals = Edition{Made: late.Made, Revision: old.Revision + 1}, slices.Clone(old.Journals)
-	var came []string
+	var came []i18n.Message
 	for _, part := range []struct {
-		name   string
+		name   i18n.Message
 		stream journal.Stream
 		read   func(*computation) bool
 	}{
-		{"outside checks", journal.OutsideCheck{}.Stream(), (*computation).readChecks},
-		{"verdicts on control words", journal.Probe{}.Stream(), (*computation).readPromises},
+		{i18n.New("incident.late_checks"), journal.OutsideCheck{}.Stream(), (*computation).readChecks},
+		{i18n.New("incident.late_verdicts"), journal.Probe{}.Stream(), (*computation).readPromises},
 	} {
 		trial := *late
 		trial.Report = next
@@ -165,7 +166,8 @@ func (r *Reporter) addLateResults(ctx context.Context, month Month) error {
 	if len(came) == 0 {
 		return ctx.Err()
 	}
-	next.Correction = "Adds " + strings.Join(came, " and ") + " that came after the last revision."
+	next.Message = i18n.New("incident.late", "what", i18n.And(came...))
+	next.Correction = next.Message.String()
 	return r.save(next)
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 )
@@ -126,9 +127,8 @@ func (r *computation) readQueries(live func() []journal.Queries) {
 		if i+1 < len(starts) && starts[i+1] < end.UnixNano() {
 			end = periods[starts[i+1]].At
 		}
-		c = append(c, journal.Gap{From: p.At, To: end, Reason: fmt.Sprintf(
-			"Freshet stopped without warning between %s and %s, which left a gap in the count of searches",
-			p.At.In(r.zone).Format("2 January 2006, 15:04:05"), end.In(r.zone).Format("15:04:05 MST"))})
+		c = append(c, journal.Gap{From: p.At, To: end, Reason: i18n.New("gap.crash",
+			"from", i18n.At(i18n.LongDate(p.At.In(r.zone)), p.At.In(r.zone).Format(time.TimeOnly)), "to", end.In(r.zone).Format("15:04:05 MST"))})
 	}
 	r.Queries = figure(c, total)
 	r.eachDay(c, func(d *Day, number int, c gaps) { d.Queries = figure(c, days[number]) })

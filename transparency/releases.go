@@ -1,8 +1,7 @@
 package transparency
 
 import (
-	"github.com/dustin/go-humanize/english"
-
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -25,20 +24,19 @@ func (r *computation) readReleases() {
 	incidents := []Incident{}
 	c := readStream(r, func(line journal.Release) {
 		kinds[line.Kind]++
-		var against []string
+		var against []i18n.Message
 		for _, verdict := range line.Failed() {
-			against = append(against, "“"+string(verdict.Gate)+"”")
+			against = append(against, i18n.New("list.quoted", "text", string(verdict.Gate)))
 			if line.Kind == journal.Refused {
 				gates[verdict.Gate]++
 			}
 		}
 		switch line.Kind {
 		case journal.Forced:
-			what := "The operator forced version " + line.Version + " past the " +
-				english.PluralWord(len(against), "gate", "") + " " + english.WordSeries(against, "and") + "."
+			what := i18n.New("incident.forced", "version", line.Version, "count", len(against), "gates", i18n.And(against...))
 			incidents = append(incidents, Incident{line.At.In(r.zone), what, line.Note})
 		case journal.RolledBack:
-			incidents = append(incidents, Incident{line.At.In(r.zone), "The operator rolled back to version " + line.Version + ".", line.Note})
+			incidents = append(incidents, Incident{line.At.In(r.zone), i18n.New("incident.rolled_back", "version", line.Version), line.Note})
 		}
 	})
 	r.Releases = Releases{

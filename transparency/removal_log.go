@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
@@ -18,7 +19,7 @@ type RemovalLog struct {
 	// PageChanges count the other pages that left or returned, by day.
 	PageChanges []PageChange `json:"findings"`
 	// Gaps say why the lists may lack something.
-	Gaps []string `json:"gaps"`
+	Gaps []i18n.Sentence `json:"gaps"`
 	// CountsUnanswered says that the operator is shown the searches that several visitors have asked in vain.
 	CountsUnanswered bool `json:"counts_unanswered"`
 
@@ -73,7 +74,7 @@ func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location
 		return RemovalLog{}, err
 	}
 	r := removalLogBuilder{
-		RemovalLog: RemovalLog{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []string{}, feeds: feeds},
+		RemovalLog: RemovalLog{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []i18n.Sentence{}, feeds: feeds},
 		zone:       zone, current: -1, withheld: map[scope]bool{},
 		latest: map[scope]int{}, changeIndex: map[PageChange]int{}, seen: distinct{},
 	}
@@ -82,7 +83,7 @@ func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location
 		return false
 	})
 	for _, gap := range ev.Gaps {
-		r.Gaps = append(r.Gaps, gap.Reason)
+		r.Gaps = append(r.Gaps, i18n.Sentence{Message: gap.Reason})
 	}
 	r.withhold()
 	slices.Reverse(r.Requests)

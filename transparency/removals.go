@@ -6,6 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 )
@@ -46,13 +47,13 @@ var publicReasons = map[page.Reason]Reason{
 }
 
 // Label gives the reason in words.
-func (g Reason) Label() string {
-	return map[Reason]string{
-		deletedBySite:     "Deleted by the site",
-		indexingForbidden: "Indexing forbidden",
-		ownerOptOut:       "The owner’s opt-out",
-		legal:             "Legal ground",
-		dropped:           "Source dropped",
+func (g Reason) Label() i18n.Message {
+	return map[Reason]i18n.Message{
+		deletedBySite:     i18n.New("figure.deleted_by_site"),
+		indexingForbidden: i18n.New("figure.indexing_forbidden"),
+		ownerOptOut:       i18n.New("figure.owner_opt_out"),
+		legal:             i18n.New("figure.legal"),
+		dropped:           i18n.New("figure.source_dropped"),
 	}[g]
 }
 

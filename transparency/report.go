@@ -4,9 +4,12 @@
 package transparency
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -45,7 +48,12 @@ type Edition struct {
 	Revision int `json:"revision"`
 	// Correction says what a later revision puts right.
 	Correction string `json:"correction,omitempty"`
+	// Message is the Correction as a code, unless the operator wrote it.
+	Message i18n.Message `json:"message,omitzero"`
 }
+
+// Corrects is the Correction for a reader.
+func (e Edition) Corrects() i18n.Message { return cmp.Or(e.Message, i18n.Plain(e.Correction)) }
 
 // Day is one local day. A lost file spoils only the days that it overlaps.
 type Day struct {
@@ -62,10 +70,31 @@ type Day struct {
 
 // Incident is an event that the report tells in words. It names no page, since a URL that is removed later could not be taken out of a frozen report.
 type Incident struct {
-	At   time.Time `json:"at"`
-	What string    `json:"what"`
+	At   time.Time
+	What i18n.Message
 	// Note is the operator's.
-	Note string `json:"note,omitempty"`
+	Note string
+}
+
+// incidentJSON has the event in English, and as a code if it was frozen with one.
+type incidentJSON struct {
+	At      time.Time    `json:"at"`
+	What    string       `json:"what"`
+	Message i18n.Message `json:"message,omitzero"`
+	Note    string       `json:"note,omitempty"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (i Incident) MarshalJSON() ([]byte, error) {
+	return json.Marshal(incidentJSON{i.At, i.What.String(), i.What.Coded(), i.Note})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (i *Incident) UnmarshalJSON(data []byte) error {
+	var j incidentJSON
+	err := json.Unmarshal(data, &j)
+	*i = Incident{j.At, cmp.Or(j.Message, i18n.Plain(j.What)), j.Note}
+	return err
 }
 
 // compute makes a month's report from the journal, as it stands at the time now.

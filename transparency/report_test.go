@@ -18,11 +18,11 @@ func TestANewInstallationHasZerosOnlyForWhatItCounts(t *testing.T) {
 		in.want("2000-01", "crawl.requests", "0", "removals.legal", "0", "queries", "0", "checks.made", "0",
 			"availability", "no data: no check from outside", "crawl.not_modified", "no data: no answer", "freshness.fast.days_kept", "no data: verdict")
 		r := in.report("2000-01")
-		mentions(t, strings.Join(r.Scope(), " "), "preliminary", "counts from 10 January 2000, 12:00 UTC")
+		mentions(t, r.Scope().String(), "preliminary", "counts from 10 January 2000, 12:00 UTC")
 		mentions(t, string(must(json.Marshal(r))), `"month":"2000-01"`, `"preliminary":true`, `"requests":{"value":0}`, `"availability":{"value":null,"reason":"no check`)
 		for month, reason := range map[string]string{"1999-12": "before this installation", "2000-02": "has not begun"} {
 			for _, c := range in.report(month).cells() {
-				if c.Text != NoData || !strings.Contains(c.Reason, reason) {
+				if c.Text.String() != NoData || !strings.Contains(c.Reason.String(), reason) {
 					t.Errorf("%s: %s is %s (%s)", month, c.Key, c.Text, c.Reason)
 				}
 			}
@@ -32,7 +32,7 @@ func TestANewInstallationHasZerosOnlyForWhatItCounts(t *testing.T) {
 
 func TestAFigureThatWasNeverSetIsNotZero(t *testing.T) {
 	var f Figure[Count]
-	if got := fmt.Sprint(f) + string(must(json.Marshal(f))); got != `no data{"value":null,"reason":"it was not measured"}` {
+	if got := fmt.Sprint(f) + string(must(json.Marshal(f))); got != `no data{"value":null,"reason":"it was not measured","message":{"code":"gap.not_measured"}}` {
 		t.Error(got)
 	}
 }
@@ -84,7 +84,7 @@ func TestALostDaySpoilsTheMonthsAndDaysThatItOverlapsAndNoOthers(t *testing.T) {
 		in.want("2000-01", "crawl.requests", lost, "crawl.halts", "0", "days.2000-01-20.requests", "1", "days.2000-01-30.requests", "0", "days.2000-01-31.requests", lost)
 		in.want("2000-02", "crawl.requests", lost, "days.2000-02-01.requests", lost, "days.2000-02-02.requests", "0")
 		in.want("2000-03", "crawl.requests", "1")
-		mentions(t, in.report("2000-01").Summary()[0], "We cannot say how many requests")
+		mentions(t, in.report("2000-01").Summary()[0].String(), "We cannot say how many requests")
 	})
 }
 

@@ -2,204 +2,186 @@ package transparency
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 )
 
 // Scope says which part of the month the report covers, if not all of it.
-func (r Report) Scope() (sentences []string) {
+func (r Report) Scope() i18n.Message {
+	var until, from i18n.Message
 	if r.Preliminary && len(r.Days) > 0 {
-		sentences = append(sentences, "The month is not over. These figures are preliminary, up to "+r.Moment(r.Made)+".")
+		until = i18n.New("summary.preliminary", "time", r.Moment(r.Made))
 	}
 	if r.CountsFrom != nil {
-		sentences = append(sentences, "The report counts from "+r.Moment(*r.CountsFrom)+", when this installation began.")
+		from = i18n.New("summary.counts_from", "time", r.Moment(*r.CountsFrom))
 	}
-	return sentences
+	return paragraph(until, from)
 }
 
 // Moment writes a time as the report's zone has it.
-func (r Report) Moment(t time.Time) string {
+func (r Report) Moment(t time.Time) i18n.Message {
 	if zone, err := time.LoadLocation(r.Timezone); err == nil {
 		t = t.In(zone)
 	}
-	return t.Format(momentLayout)
+	return i18n.At(i18n.LongDate(t), t.Format("15:04 MST"))
 }
 
 // Summary tells the month in sentences, a paragraph for each topic.
-func (r Report) Summary() []string {
+func (r Report) Summary() []i18n.Message {
 	if len(r.Days) == 0 {
-		return []string{"We have no figures for " + r.Month.Name() + ": " + r.Crawl.Requests.Reason() + "."}
+		return []i18n.Message{i18n.New("summary.nothing", "month", r.Month.Message(), "reason", r.Crawl.Requests.Reason())}
 	}
-	return []string{
-		r.Crawl.trafficSentence() + " " + r.Crawl.auditSentence(),
-		r.Removals.sentence(),
-		r.Releases.sentence() + r.Freshness.Nightly.sentence("“Changed today, found tomorrow”") + r.Freshness.Fast.sentence("The promise of 15 minutes"),
-		r.availabilitySentence() + " " + r.queriesSentence(),
+	return []i18n.Message{
+		paragraph(r.Crawl.trafficSentences(), r.Crawl.auditSentence()),
+		r.Removals.sentences(),
+		paragraph(r.Releases.sentences(), r.Freshness.Nightly.sentence("summary.nightly"), r.Freshness.Fast.sentence("summary.fast")),
+		paragraph(r.availabilitySentence(), r.queriesSentence()),
 	}
 }
 
-// counted gives a figure with its noun. An unknown one stays "no data".
-func counted(f Figure[Count], noun string) string {
-	switch n, known := f.Get(); {
-	case !known:
-		return NoData
-	case n == 0:
-		return "no " + english.PluralWord(0, noun, "")
-	default:
-		return textfmt.Count(int64(n), noun)
-	}
-}
+func paragraph(sentences ...i18n.Message) i18n.Message { return i18n.Join("list.space", sentences...) }
 
 // positive reports whether a figure is known to be above zero.
 func positive(f Figure[Count]) bool { return f.known && f.value > 0 }
 
-func (c Crawl) trafficSentence() string {
-	var text string
-	switch {
-	case !c.Requests.known:
-		return "We cannot say how many requests our robot made."
-	case positive(c.Others.Requests):
-		text = fmt.Sprintf("Our robot made %s to %s run by other people", counted(c.Others.Requests, "request"), counted(c.Others.Hosts, "host"))
-		if positive(c.Own.Requests) {
-			text += ", and " + c.Own.Requests.String() + " to our own servers"
-		}
-	case positive(c.Own.Requests):
-		text = "Our robot made " + counted(c.Own.Requests, "request") + " to our own servers and none to other people’s"
-	default:
-		text = "Our robot made no requests"
+// ifAny says nothing unless the figure is above zero.
+func ifAny(code string, f Figure[Count], args ...any) i18n.Message {
+	if !positive(f) {
+		return i18n.Message{}
 	}
-	if positive(c.LeftAlone) {
-		text += ". It left " + counted(c.LeftAlone, "URL") + " alone, as robots.txt asked"
-	}
-	return text + "."
+	return i18n.New(code, append(args, "count", f.value)...)
 }
 
-func (c Crawl) auditSentence() string {
+// byNumber has words of its own for one and for two.
+func byNumber(n Count, one, two, more string) i18n.Message {
+	return i18n.New(cmp.Or(map[Count]string{1: one, 2: two}[n], more), "count", n)
+}
+
+func times(n Count) i18n.Message {
+	return byNumber(n, "summary.once", "summary.twice", "summary.times")
+}
+
+func (c Crawl) trafficSentences() i18n.Message {
+	if !c.Requests.known {
+		return i18n.New("summary.requests_unknown")
+	}
+	toOthers := "summary.requests_to_others"
+	if positive(c.Own.Requests) {
+		toOthers = "summary.requests_to_both"
+	}
+	return paragraph(cmp.Or(
+		ifAny(toOthers, c.Others.Requests, "hosts", ifAny("summary.hosts", c.Others.Hosts), "own", c.Own.Requests.value),
+		ifAny("summary.requests_to_own", c.Own.Requests),
+		i18n.New("summary.no_requests"),
+	), ifAny("summary.left_alone", c.LeftAlone))
+}
+
+func (c Crawl) auditSentence() i18n.Message {
+	violations := func(f Figure[Count]) i18n.Message {
+		return cmp.Or(ifAny("summary.violations", f), i18n.New("summary.no_violations"))
+	}
 	switch {
 	case !c.RunsAudited.known:
-		return "We cannot say what its audits found."
+		return i18n.New("summary.audits_unknown")
 	case positive(c.Halts):
-		return fmt.Sprintf("Its audit found %s of robots.txt and %s of a pause, and halted the crawl %s.",
-			counted(c.RobotsViolations, "violation"), counted(c.PauseViolations, "violation"), times(c.Halts.value))
-	case positive(c.RunsAudited):
-		return "The audit of " + counted(c.RunsAudited, "run") + " found no request that broke robots.txt or a pause."
+		return i18n.New("summary.halts", "robots", violations(c.RobotsViolations), "pauses", violations(c.PauseViolations), "times", times(c.Halts.value))
 	}
-	return "No run was audited."
+	return cmp.Or(ifAny("summary.clean", c.RunsAudited), i18n.New("summary.no_audits"))
 }
 
-func times(n Count) string {
-	if word, ok := map[Count]string{1: "once", 2: "twice"}[n]; ok {
-		return word
-	}
-	return n.String() + " times"
-}
-
+// A part is a share of a total, and the code or the name under which it is told.
 type part struct {
 	count Figure[Count]
-	words string
+	name  string
 }
 
-// listParts lists the parts of a whole that are above zero. A part that is the whole needs no number.
-func listParts(whole Figure[Count], parts ...part) (text string, several bool) {
-	var told []string
-	for _, p := range parts {
-		if p.count == whole {
-			return p.words, false
-		} else if positive(p.count) {
-			told = append(told, p.count.String()+" "+p.words)
-		}
-	}
-	return english.WordSeries(told, "and"), true
-}
-
-// allOf returns the word that stands for all of n things.
-func allOf(n Count) string {
-	return cmp.Or(map[Count]string{1: "it", 2: "both"}[n], "all")
-}
-
-func (r Removals) sentence() string {
+func (r Removals) sentences() i18n.Message {
 	if !r.Total.known {
-		return "We cannot say how many pages left the results."
+		return i18n.New("summary.removals_unknown")
 	}
-	text := "No page was removed from the results."
-	if positive(r.Total) {
-		reasons, several := listParts(r.Total,
-			part{r.DeletedBySite, "after deletion by the site"}, part{r.IndexingForbidden, "because the site forbade indexing"},
-			part{r.Legal, "on a legal ground"}, part{r.OwnerOptOut, "at the owner’s request"})
-		if text = counted(r.Total, "page") + " left the results"; several {
-			text += ":"
-		}
-		text += " " + reasons + "."
-	}
-	if positive(r.Reinstated) {
-		text += " We reinstated " + counted(r.Reinstated, "page") + "."
-	}
-	return text
+	return paragraph(r.totalSentence(), ifAny("summary.reinstated", r.Reinstated))
 }
 
-func (r Releases) sentence() string {
+func (r Removals) totalSentence() i18n.Message {
+	if !positive(r.Total) {
+		return i18n.New("summary.no_removals")
+	}
+	var reasons []i18n.Message
+	for _, p := range []part{
+		{r.DeletedBySite, "summary.deleted"}, {r.IndexingForbidden, "summary.forbidden"}, {r.Legal, "summary.legal"}, {r.OwnerOptOut, "summary.opted_out"},
+	} {
+		if p.count == r.Total {
+			return i18n.New("summary.removed_for_one", "count", r.Total.value, "reason", i18n.New(p.name))
+		} else if positive(p.count) {
+			reasons = append(reasons, i18n.Join("list.space", p.count.Message(), i18n.New(p.name)))
+		}
+	}
+	return i18n.New("summary.removed_for_several", "count", r.Total.value, "reasons", i18n.And(reasons...))
+}
+
+func (r Releases) sentences() i18n.Message {
 	if !r.Built.known {
-		return "We cannot say how many versions of the index we built."
+		return i18n.New("summary.versions_unknown")
 	}
-	text := "We built no version of the index."
-	if positive(r.Built) {
-		fates, several := listParts(r.Built, part{r.Released, "passed every gate"},
-			part{r.Refused, "failed a gate and never served"}, part{r.Forced, "served only on the operator’s word"})
-		if text = "We built " + counted(r.Built, "version") + " of the index"; several {
-			text += ": " + fates + "."
-		} else {
-			text += ", and " + allOf(r.Built.value) + " " + fates + "."
-		}
-	}
-	if positive(r.Failed) {
-		text += " " + counted(r.Failed, "build") + " broke off before the gates."
-	}
-	if positive(r.RolledBack) {
-		text += " The operator rolled back " + times(r.RolledBack.value) + "."
-	}
-	return text
+	return paragraph(r.builtSentence(), ifAny("summary.broke_off", r.Failed), ifAny("summary.rolled_back", r.RolledBack, "times", times(r.RolledBack.value)))
 }
 
-func (p Promise) sentence(name string) string {
-	verdict, days := "kept", p.Kept.value
+func (r Releases) builtSentence() i18n.Message {
+	if !positive(r.Built) {
+		return i18n.New("summary.no_versions")
+	}
+	built := r.Built.value
+	var fates []i18n.Message
+	for _, p := range []part{{r.Released, "passed"}, {r.Refused, "refused"}, {r.Forced, "forced"}} {
+		switch {
+		case p.count == r.Built && built == 1:
+			return i18n.New("summary.built_alike", "count", built, "fate", i18n.New("summary.it_"+p.name))
+		case p.count == r.Built:
+			all := byNumber(built, "", "summary.both", "summary.all")
+			return i18n.New("summary.built_alike", "count", built, "fate", i18n.New("summary.all_"+p.name, "all", all))
+		case positive(p.count):
+			fates = append(fates, ifAny("summary.some_"+p.name, p.count))
+		}
+	}
+	return i18n.New("summary.built_variously", "count", built, "fates", i18n.And(fates...))
+}
+
+func (p Promise) sentence(name string) i18n.Message {
+	promise, verdict, days := i18n.New(name), "summary.kept", p.Kept.value
 	switch {
 	case !p.Kept.known:
-		return ""
+		return i18n.Message{}
 	case positive(p.Kept) && positive(p.Missed):
-		return fmt.Sprintf(" %s was kept on %s and missed on %s.", name, counted(p.Kept, "day"), p.Missed)
+		return i18n.New("summary.kept_and_missed", "promise", promise, "count", p.Kept.value, "missed", p.Missed.value)
 	case positive(p.Missed):
-		verdict, days = "missed", p.Missed.value
+		verdict, days = "summary.missed", p.Missed.value
 	}
-	which := cmp.Or(map[Count]string{1: "the one day", 2: "both days"}[days], "all "+days.String()+" days")
-	return fmt.Sprintf(" %s was %s on %s that could be judged.", name, verdict, which)
+	return i18n.New(verdict, "promise", promise, "days", byNumber(days, "summary.one_day", "summary.both_days", "summary.all_days"))
 }
 
-func (r Report) availabilitySentence() string {
-	made := r.Checks.Made
-	var text string
+func (r Report) availabilitySentence() i18n.Message {
+	made := r.Checks.Made.value
+	var clause i18n.Message
 	switch {
 	case !r.Availability.known:
-		return "We have no figure for how available the search was."
-	case made.value == 1 && positive(r.Checks.Succeeded):
-		text = "The one check from outside succeeded"
-	case made.value == 1:
-		text = "The one check from outside failed"
+		return i18n.New("summary.availability_unknown")
+	case made == 1 && positive(r.Checks.Succeeded):
+		clause = i18n.New("summary.one_check_succeeded")
+	case made == 1:
+		clause = i18n.New("summary.one_check_failed")
 	default:
-		text = fmt.Sprintf("Of %s from outside, %s succeeded (%s)", counted(made, "check"), r.Checks.Succeeded, r.Availability)
+		clause = i18n.New("summary.checks", "count", made, "succeeded", r.Checks.Succeeded.Message(), "share", r.Availability.Message())
 	}
-	if missed := r.Checks.Expected.value - made.value; r.Checks.Expected.known && missed > 0 {
-		text += "; " + missed.String() + " more should have been made"
+	if missed := r.Checks.Expected.value - made; r.Checks.Expected.known && missed > 0 {
+		clause = i18n.Join("list.semicolon", clause, i18n.New("summary.checks_missed", "count", missed))
 	}
-	return text + "."
+	return i18n.New("list.sentence", "clause", clause)
 }
 
-func (r Report) queriesSentence() string {
+func (r Report) queriesSentence() i18n.Message {
 	if !r.Queries.known {
-		return "We cannot say how many searches we received."
+		return i18n.New("summary.searches_unknown")
 	}
-	return "We received " + counted(r.Queries, "search query") + "."
+	return cmp.Or(ifAny("summary.searches", r.Queries), i18n.New("summary.no_searches"))
 }

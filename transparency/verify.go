@@ -1,13 +1,13 @@
 package transparency
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -44,18 +44,42 @@ func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) 
 		Name: frozen.Name(), Journals: len(frozen.Journals), Superseded: latest[name.Month] > frozen.Revision,
 		Differences: append(differences(digestTexts(frozen), digestTexts(again)), differences(figureTexts(frozen), figureTexts(again))...),
 	}
-	was, err := json.Marshal(frozen)
+	was, err := withoutCodes(frozen)
 	if err != nil {
 		return Verification{}, err
 	}
-	is, err := json.Marshal(again)
+	is, err := withoutCodes(again)
 	if err != nil {
 		return Verification{}, err
 	}
-	if len(v.Differences) == 0 && !bytes.Equal(was, is) {
+	if len(v.Differences) == 0 && !reflect.DeepEqual(was, is) {
 		v.Differences = []string{"the figures agree, but the report's dates, notes or reasons are not those of the journals"}
 	}
 	return v, nil
+}
+
+// withoutCodes is a report's JSON with its reasons in English alone, which is how the earliest reports were frozen.
+func withoutCodes(r Report) (tree any, err error) {
+	data, err := json.Marshal(r)
+	if err == nil {
+		err = json.Unmarshal(data, &tree)
+	}
+	dropCodes(tree)
+	return tree, err
+}
+
+func dropCodes(tree any) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		delete(tree, "message")
+		for _, value := range tree {
+			dropCodes(value)
+		}
+	case []any:
+		for _, value := range tree {
+			dropCodes(value)
+		}
+	}
 }
 
 // VerifyAll verifies every report that Frozen lists. One that cannot be verified does not stop the others.

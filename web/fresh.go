@@ -149,7 +149,7 @@ func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {
 	report := s.Fresh()
 	return writeJSON(w, http.StatusOK, freshAnswer{
 		Nightly: wordAnswers(report.Nightly), Fast: wordAnswers(report.Fast),
-		Summary: freshSummary{report.Nightly.Summary, report.Fast.Summary},
+		Summary: freshSummary{report.Nightly.Summary.String(), report.Fast.Summary.String()},
 		Version: nullable.IfZero(report.Version), Built: nullable.IfZero(report.Built.UTC()), Pages: report.Pages,
 	})
 }
@@ -160,7 +160,7 @@ func wordAnswers(path probe.Path) []wordAnswer {
 		if i == 0 && w.Verdict == "" {
 			w.Cause = path.Position
 		}
-		answers[i] = wordAnswer{w.Text, w.Published, nullable.IfZero(w.Found), nullable.IfZero(w.Indexed), nullable.IfZero(w.Searchable), nullable.IfZero(w.Verdict), nullable.IfZero(w.Cause)}
+		answers[i] = wordAnswer{w.Text, w.Published, nullable.IfZero(w.Found), nullable.IfZero(w.Indexed), nullable.IfZero(w.Searchable), nullable.IfZero(w.Verdict), nullable.IfZero(w.Cause.String())}
 	}
 	return answers
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/freshness/probe"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/textfmt"
 )
@@ -43,7 +44,7 @@ type chartLine struct {
 type dayTally struct {
 	kept, missed, waiting int
 	slowest               time.Duration
-	cause                 string
+	cause                 i18n.Message
 }
 
 func newChart(all []probe.Word, fast bool, now time.Time) chart {

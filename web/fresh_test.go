@@ -14,6 +14,7 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/probe"
 	"freshet/internal/browsertest"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
 	"freshet/internal/page"
@@ -31,7 +32,7 @@ func sampleWords(unit time.Duration) (words []probe.Word) {
 		w.Steps = probe.Steps{Found: at.Add(unit / 30), Indexed: at.Add(took - 2*unit), Searchable: at.Add(took)}
 		switch ago {
 		case 3:
-			w.Verdict, w.Cause, w.Searchable = journal.Missed, refusal, time.Time{}
+			w.Verdict, w.Cause, w.Searchable = journal.Missed, i18n.Plain(refusal), time.Time{}
 		case 11, 12:
 			continue
 		}
@@ -44,7 +45,7 @@ func sampleReport() probe.Report {
 	path := func(unit time.Duration, summary string) probe.Path {
 		words := sampleWords(unit)
 		at := words[0].Published
-		return probe.Path{Words: words, Next: at.AddDate(0, 0, 1), Deadline: at.AddDate(0, 0, 1), Verdict: journal.Kept, Summary: summary}
+		return probe.Path{Words: words, Next: at.AddDate(0, 0, 1), Deadline: at.AddDate(0, 0, 1), Verdict: journal.Kept, Summary: i18n.Plain(summary)}
 	}
 	report := probe.Report{
 		Nightly: path(time.Minute, "Today's word was found after 1 h 14 min"), Fast: path(5*time.Second, "This word was found after 6 min 10 s"),
@@ -65,20 +66,20 @@ var freshStates = map[string]func(*probe.Report){
 	"waiting": func(r *probe.Report) {
 		w := &r.Nightly.Words[0]
 		w.Verdict, w.Indexed, w.Searchable = "", time.Time{}, time.Time{}
-		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = "Today's word is on its way", "", "Found, but no build has run since."
+		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = i18n.Plain("Today's word is on its way"), "", i18n.Plain("Found, but no build has run since.")
 	},
 	"missed": func(r *probe.Report) {
 		today, yesterday := &r.Nightly.Words[0], &r.Nightly.Words[1]
 		today.Verdict, today.Searchable = "", time.Time{}
-		yesterday.Verdict, yesterday.Cause, yesterday.Searchable = journal.Missed, refusal, time.Time{}
-		r.Nightly.Summary, r.Nightly.Verdict = "Yesterday's word is still not found: the path now takes more than a day", journal.Missed
-		r.Nightly.Position, r.Nightly.Fault = refusal, true
+		yesterday.Verdict, yesterday.Cause, yesterday.Searchable = journal.Missed, i18n.Plain(refusal), time.Time{}
+		r.Nightly.Summary, r.Nightly.Verdict = i18n.Plain("Yesterday's word is still not found: the path now takes more than a day"), journal.Missed
+		r.Nightly.Position, r.Nightly.Fault = i18n.Plain(refusal), true
 	},
 	"new": func(r *probe.Report) {
 		r.Nightly.Words = []probe.Word{{Text: "rusetotobomiv", Published: time.Now()}, {
-			Text: "wamuvokewoded", Published: time.Now().AddDate(0, 0, -4), Verdict: journal.Unmeasured, Cause: "Freshet was not running for part of this word's time.",
+			Text: "wamuvokewoded", Published: time.Now().AddDate(0, 0, -4), Verdict: journal.Unmeasured, Cause: i18n.Plain("Freshet was not running for part of this word's time."),
 		}}
-		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = "Today's word is on its way", "", "Not found: no crawl run has fetched the page since it changed."
+		r.Nightly.Summary, r.Nightly.Verdict, r.Nightly.Position = i18n.Plain("Today's word is on its way"), "", i18n.Plain("Not found: no crawl run has fetched the page since it changed.")
 		r.Version, r.Pages = "", latency.Table{}
 	},
 }
@@ -92,10 +93,10 @@ func inState(name string) probe.Report {
 func sampleInspection(_ context.Context, typed string) (crawl.Inspection, error) {
 	at := func(minutes time.Duration) *time.Time { return new(time.Now().Add(minutes * time.Minute)) }
 	return crawl.Inspection{
-		URL: typed, State: "waiting", Reason: "It is stored, and waits for the next build to pass its gates.",
+		URL: typed, State: "waiting", Reason: i18n.Sentence{Message: i18n.New("verdict.stored")},
 		Published: at(-50), Found: at(-42), Source: new("https://example.org/"), Route: new(page.ByFeed), RobotsRule: new("Allow: /<b>"),
 		LastResponse: &crawl.LastResponse{At: *at(-41), Status: new(200)}, NextVisit: at(1400),
-		Notes: []string{"The feed https://example.org/feed.xml cannot meet 15 minutes: its ttl or update period asks for 1 h between polls."},
+		Notes: []i18n.Sentence{{Message: i18n.New("slow_feed.note", "url", "https://example.org/feed.xml", "cause", i18n.New("slow_feed.ttl", "wait", i18n.Duration(time.Hour)))}},
 	}, nil
 }
 

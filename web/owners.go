@@ -53,9 +53,9 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	refusal, refused := errors.AsType[*owners.Refusal](err)
 	switch {
 	case refused && refusal.TooOften:
-		v.Fault, status = refusal.Reason, http.StatusTooManyRequests
+		v.Fault, status = refusal.Reason.String(), http.StatusTooManyRequests
 	case refused:
-		v.Fault, status = refusal.Reason, http.StatusBadRequest
+		v.Fault, status = refusal.Reason.String(), http.StatusBadRequest
 	case err != nil:
 		return err
 	case len(result.Problems) > 0:

@@ -13,6 +13,7 @@ import (
 
 	"freshet/freshness/owners"
 	"freshet/internal/browsertest"
+	"freshet/internal/i18n"
 )
 
 func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
@@ -25,9 +26,12 @@ func TestOwnersFormsCarryTheKeyWithoutACookie(t *testing.T) {
 			forms <- form
 			result := owners.Result{Origin: origin, Key: key, Instructions: instructions}
 			if checks++; checks == 2 {
-				result.Problems = []string{"The file " + instructions.File + ": it answers 404 Not Found", "The TXT record at " + instructions.Name + ": there is none"}
+				result.Problems = []i18n.Message{
+					i18n.Join("list.colon", i18n.New("owner.file", "url", instructions.File), i18n.New("fetch.answers", "status", "404 Not Found")),
+					i18n.Join("list.colon", i18n.New("owner.record", "name", instructions.Name), i18n.New("owner.no_record")),
+				}
 			} else if checks > 2 {
-				result.Method, result.Seen, result.Done = "file", time.Now(), "Opted out: 1 page left the results."
+				result.Method, result.Seen, result.Done = "file", time.Now(), i18n.Plain("Opted out: 1 page left the results.")
 				result.PagesOut = []string{origin + "/drafts/an-unfinished-note-on-otters"}
 				result.Fetches = []owners.Fetch{{At: time.Now(), Path: "/<script>" + strings.Repeat("long", 12), Status: 200, Bytes: 5120, Took: time.Second}, {At: time.Now(), Path: "/"}}
 			}
@@ -85,7 +89,7 @@ func TestANewKeySurvivesReloadAndBack(t *testing.T) {
 		o.Owners = func(_ context.Context, form owners.Form) (owners.Result, error) {
 			result := owners.Result{Origin: form.Site, Key: cmp.Or(form.Key, owners.NewKey())}
 			if form.Action == "" {
-				result.Problems = []string{"it answers 404 Not Found"}
+				result.Problems = []i18n.Message{i18n.New("fetch.answers", "status", "404 Not Found")}
 			}
 			return result, nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"freshet/freshness/track"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/transparency"
 )
 
@@ -63,7 +64,7 @@ func reportFeed(index transparency.Index, name string, links reportLinks, hubs .
 		if r.Revision > 1 {
 			title += fmt.Sprintf(", revision %d", r.Revision)
 		}
-		summary := strings.Join(slices.Concat([]string{r.Correction}, r.Scope(), r.Summary()), " ")
+		summary := strings.Join(slices.Concat([]string{r.Correction}, i18n.Strings(append([]i18n.Message{r.Scope()}, r.Summary()...))), " ")
 		feed.Entries = append(feed.Entries, entry{reportFeedEntry{id + ":" + r.Name().String(), title, r.Made, []reportFeedLink{
 			{"alternate", "text/html", links.Page(route)},
 			{"related", "application/json", links.File(route + ".json")},

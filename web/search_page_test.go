@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -107,7 +108,7 @@ func TestPageBeforeTheFirstVersionSaysWhatIsGoingOn(t *testing.T) {
 		"1,200 pages so far":   {Sources: 1, Crawling: true, StoredPages: 1200},
 		"building the first":   {Sources: 1, Building: true, StoredPages: 3},
 		"halted":               {Sources: 1, Halted: true},
-		"robots.txt forbids <": {Sources: 1, Notices: []string{"robots.txt forbids <all>"}, NextCrawl: new(time.Now())},
+		"robots.txt forbids <": {Sources: 1, Notices: []i18n.Sentence{{Message: i18n.Plain("robots.txt forbids <all>")}}, NextCrawl: new(time.Now())},
 	} {
 		s.beforeFirstVersion(status)
 		for _, target := range []string{"/", "/search?q=river"} {

@@ -16,6 +16,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -161,7 +162,7 @@ func (s *site) beforeFirstVersion(status Status) {
 
 func (s *site) halt(notice string) {
 	status := *s.status.Load()
-	status.Halted, status.Notices = true, []string{notice}
+	status.Halted, status.Notices = true, []i18n.Sentence{{Message: i18n.Plain(notice)}}
 	s.status.Store(&status)
 }
 

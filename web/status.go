@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 )
 
@@ -39,7 +40,7 @@ type Status struct {
 
 	// Notices are sentences about anything that needs the operator: a halt with its request,
 	// a held release, a site in its grace period, a source that cannot be crawled.
-	Notices []string `json:"notices"`
+	Notices []i18n.Sentence `json:"notices"`
 }
 
 type statusView struct {

@@ -49,7 +49,7 @@ func printInspection(found crawl.Inspection) {
 	}
 	row("URL", &found.URL)
 	row("State", new(string(found.State)))
-	row("Reason", &found.Reason)
+	row("Reason", new(found.Reason.String()))
 	row("Published", at(found.Published))
 	row("Found", at(found.Found))
 	row("Indexed", at(found.Indexed))
@@ -67,10 +67,12 @@ func printInspection(found crawl.Inspection) {
 			answer = fmt.Sprint(*last.Status)
 		}
 		row("Last response", new(answer+" at "+*at(&last.At)))
-		row("Problem", last.Problem)
+		if last.Problem != nil {
+			row("Problem", new(last.Problem.String()))
+		}
 	}
 	row("Next visit", at(found.NextVisit))
 	for _, note := range found.Notes {
-		printf("\n! %s\n", terminal.Line(note))
+		printf("\n! %s\n", terminal.Line(note.String()))
 	}
 }

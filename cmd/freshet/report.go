@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/terminal"
+	"freshet/internal/i18n"
 	"freshet/internal/textfmt"
 	"freshet/transparency"
 	"freshet/web"
@@ -109,56 +110,57 @@ func printReport(r transparency.Report) {
 		edition = "preliminary"
 	}
 	printf("Transparency report for %s (%s; %s)\n", r.Month.Name(), r.Timezone, edition)
-	if scope := strings.TrimSpace(r.Correction + " " + strings.Join(r.Scope(), " ")); scope != "" {
+	if scope := strings.TrimSpace(r.Correction + " " + r.Scope().String()); scope != "" {
 		printWrapped("", scope)
 	}
 	for _, paragraph := range r.Summary() {
 		printf("\n")
-		printWrapped("", paragraph)
+		printWrapped("", paragraph.String())
 	}
 	for _, s := range r.Sections() {
-		printf("\n%s\n", strings.ToUpper(s.Title))
+		printf("\n%s\n", strings.ToUpper(s.Title.String()))
 		for _, t := range s.Tables {
 			printReportTable(t)
 		}
 		for _, incident := range s.Incidents {
-			printWrapped("  ", r.Moment(incident.At)+": "+incident.What)
+			printWrapped("  ", fmt.Sprintf("%s: %s", r.Moment(incident.At), incident.What))
 			printWrapped("    ", incident.Note)
 		}
 	}
 	if absences := r.Missing(); len(absences) > 0 {
 		printf("\nNUMBERS WE DON’T HAVE\n")
 		for _, absence := range absences {
-			printWrapped("  ", strings.Join(absence.Figures, "; ")+":")
-			printWrapped("    ", absence.Reason)
+			printWrapped("  ", strings.Join(i18n.Strings(absence.Figures), "; ")+":")
+			printWrapped("    ", absence.Reason.String())
 		}
 	}
 }
 
 func printReportTable(t transparency.Table) {
+	headings := i18n.Strings(t.Headings())
 	line := func(label string, cells []string) {
 		printf("    %-40s", label)
 		for i, cell := range cells {
 			width := 12
-			if i < len(t.Columns) {
-				width = max(width, len([]rune(t.Columns[i])))
+			if i < len(headings) {
+				width = max(width, len([]rune(headings[i])))
 			}
 			printf("  %*s", width, cell)
 		}
 		printf("\n")
 	}
-	if t.Caption != "" {
+	if !t.Caption.IsZero() {
 		printf("  %s:\n", t.Caption)
 	}
-	if len(t.Columns) > 0 {
-		line("", t.Columns)
+	if len(headings) > 0 {
+		line("", headings)
 	}
 	for _, row := range t.Rows {
 		var texts []string
 		for _, c := range row.Cells {
-			texts = append(texts, c.Text)
+			texts = append(texts, c.Text.String())
 		}
-		line(row.Label, texts)
+		line(row.Label.String(), texts)
 	}
 }
 

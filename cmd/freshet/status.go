@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/internal/alert"
+	"freshet/internal/i18n"
 	"freshet/internal/textfmt"
 	"freshet/web"
 )
@@ -83,7 +84,7 @@ func printStatus(s web.Status, alerts alert.Overview) {
 			row("Alerts", "the "+c.Name+" fails: "+c.Problem)
 		}
 	}
-	for _, notice := range s.Notices {
+	for _, notice := range i18n.Strings(s.Notices) {
 		printf("\n! %s\n", notice)
 	}
 }

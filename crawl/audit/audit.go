@@ -142,11 +142,11 @@ func removeRequest(list *[]journal.Request, url string) bool {
 func (a *Audit) request(sent journal.Request) {
 	a.Requests++
 	kind, detail := journal.RobotsViolation, a.breaksRobots(sent)
-	if detail == "" {
+	if detail.IsZero() {
 		kind, detail = a.breaksPause(sent)
 	}
-	if detail != "" {
-		a.Violations = append(a.Violations, journal.Violation{At: sent.At, Kind: kind, URL: sent.URL, Detail: detail})
+	if !detail.IsZero() {
+		a.Violations = append(a.Violations, journal.Violation{At: sent.At, Kind: kind, URL: sent.URL, Detail: detail.String(), Reason: detail})
 	}
 	a.startPauses(sent, pause{From: sent.Steady()})
 }
@@ -170,4 +170,4 @@ func saveChanged[T any](tx *store.Tx, table store.LenientTable[T], cache *writeb
 	return table.PutAll(tx, changed)
 }
 
-func round(d time.Duration) time.Duration { return d.Round(time.Microsecond) }
+func round(d time.Duration) string { return d.Round(time.Microsecond).String() }

@@ -1,11 +1,11 @@
 package audit
 
 import (
-	"fmt"
 	"net/http"
 	"time"
 
 	"freshet/crawl/internal/robots"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
@@ -47,31 +47,31 @@ func (a *Audit) rulesOf(origin string) robots.Rules {
 }
 
 // breaksRobots says how a request went against robots.txt, if it did.
-func (a *Audit) breaksRobots(sent journal.Request) string {
+func (a *Audit) breaksRobots(sent journal.Request) i18n.Message {
 	origin := weburl.Origin(sent.URL)
 	file := a.files.Get(origin)
 	allowed, rule := a.rulesOf(origin).Allowed(sent.URL)
 	switch {
 	case sent.URL == origin+"/robots.txt" || (sent.RobotsFor != "" && a.Redirected[sent.RobotsFor]):
-		return ""
+		return i18n.Message{}
 	case file.Read.IsZero():
-		return "was sent before robots.txt had been read"
+		return i18n.New("violation.before_robots")
 	case file.Unreachable:
-		return "was sent while robots.txt could not be read"
+		return i18n.New("violation.without_robots")
 	case !allowed:
-		return fmt.Sprintf("is forbidden by robots.txt (%s)", rule)
+		return i18n.New("violation.forbidden", "rule", rule)
 	case sent.Steady().Sub(file.Read) > maxRobotsAge:
-		return "relied on a robots.txt more than a day old"
+		return i18n.New("violation.old_robots")
 	}
-	return ""
+	return i18n.Message{}
 }
 
 // breaksPause says which pause a request cut short, if any.
-func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string) {
+func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, i18n.Message) {
 	at, host := sent.Steady(), weburl.Host(sent.URL)
 	last := a.pauses.Get("host " + host)
 	if at.Before(last.askedUntil()) {
-		return journal.RetryAfterViolation, fmt.Sprintf("was sent %s before the end of a pause that the site had asked for", round(last.askedUntil().Sub(at)))
+		return journal.RetryAfterViolation, i18n.New("violation.asked_pause", "early", round(last.askedUntil().Sub(at)))
 	}
 	hostPause, addressPause := min(a.rulesOf(weburl.Origin(sent.URL)).Delay, maxWait), time.Duration(0)
 	if !sent.Own {
@@ -80,19 +80,19 @@ func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, string
 	}
 	for _, other := range a.InFlight {
 		if hostPause > 0 && weburl.Host(other.URL) == host {
-			return journal.HostPauseViolation, "was sent while the host was still answering " + other.URL
+			return journal.HostPauseViolation, i18n.New("violation.host_busy", "url", other.URL)
 		}
 		if addressPause > 0 && !other.Own && other.Address == sent.Address {
-			return journal.AddressViolation, "was sent while its address was still answering " + other.URL
+			return journal.AddressViolation, i18n.New("violation.address_busy", "url", other.URL)
 		}
 	}
 	if gap := at.Sub(last.From); hostPause > 0 && gap < hostPause {
-		return journal.HostPauseViolation, fmt.Sprintf("came %s after the host's last response; the pause was %s", round(gap), round(hostPause))
+		return journal.HostPauseViolation, i18n.New("violation.host_pause", "gap", round(gap), "pause", round(hostPause))
 	}
 	if gap := at.Sub(a.pauses.Get("address " + sent.Address).From); addressPause > 0 && gap < addressPause {
-		return journal.AddressViolation, fmt.Sprintf("came %s after the last response from %s; the pause was %s", round(gap), sent.Address, addressPause)
+		return journal.AddressViolation, i18n.New("violation.address_pause", "gap", round(gap), "address", sent.Address, "pause", round(addressPause))
 	}
-	return "", ""
+	return "", i18n.Message{}
 }
 
 func (a *Audit) response(done journal.Request) {

@@ -11,6 +11,7 @@ import (
 	"freshet/crawl/extract/dom"
 	"freshet/crawl/extract/internal/document"
 	"freshet/crawl/internal/decode"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -49,7 +50,7 @@ var markup = regexp.MustCompile(`(?i)^\s*<(?:!doctype html|!--|[a-z][a-z0-9]*[\s
 func formatOf(in Input) (Format, error) {
 	contentType := in.Header.Get("Content-Type")
 	if !Readable(contentType) {
-		return Format{}, fmt.Errorf("%q is not %s", document.MediaType(contentType), Names())
+		return Format{}, i18n.NewError("read.other_type", "type", fmt.Sprintf("%q", document.MediaType(contentType)), "formats", Names())
 	}
 	if format, ok := byMagic(in.Body); ok {
 		return format, nil
@@ -69,7 +70,7 @@ func formatOf(in Input) (Format, error) {
 	case !isStated && isNamed && named.binary == binary:
 		return named, nil
 	case binary:
-		return Format{}, fmt.Errorf("the body is binary data (%s), not %s", sniffed, Names())
+		return Format{}, i18n.NewError("read.binary", "type", sniffed, "formats", Names())
 	case isStated:
 		return stated, nil
 	}

@@ -16,6 +16,7 @@ import (
 
 	"freshet/crawl/internal/gunzip"
 	"freshet/crawl/internal/robots"
+	"freshet/internal/i18n"
 )
 
 // The limits on a body, which hold before and after decompression. The larger is what the sitemap protocol allows.
@@ -44,7 +45,7 @@ func readBody(ctx context.Context, answer *http.Response, r Request) ([]byte, er
 	}
 	contentType := answer.Header.Get("Content-Type")
 	if !r.Accept(contentType) {
-		return nil, &FailedError{fmt.Sprintf("its type is %.80q, which Freshet does not read", contentType), true}
+		return nil, &FailedError{i18n.New("fetch.type", "type", fmt.Sprintf("%.80q", contentType)), true}
 	}
 	limit := int64(maxDocumentBytes)
 	if strings.Contains(strings.ToLower(contentType), "html") {
@@ -64,7 +65,7 @@ func readBody(ctx context.Context, answer *http.Response, r Request) ([]byte, er
 }
 
 func tooLarge(limit int64) error {
-	return &FailedError{fmt.Sprintf("it is larger than %d MiB", limit>>20), true}
+	return &FailedError{i18n.New("fetch.too_large", "limit", limit>>20), true}
 }
 
 // readUpTo returns one byte more than limit of a longer body.
@@ -90,7 +91,7 @@ func readUpTo(ctx context.Context, answer *http.Response, lease *Lease, limit in
 func Decompress(r io.Reader, header []string) (_ io.Reader, err error) {
 	codings := strings.FieldsFunc(strings.ToLower(strings.Join(header, ",")), func(c rune) bool { return c == ',' || c == ' ' })
 	if len(codings) > maxCodings {
-		return nil, &FailedError{fmt.Sprintf("it is compressed more than %d times", maxCodings), true}
+		return nil, &FailedError{i18n.New("fetch.compressed_often", "limit", maxCodings), true}
 	}
 	for _, coding := range slices.Backward(codings) {
 		switch coding {
@@ -101,7 +102,7 @@ func Decompress(r io.Reader, header []string) (_ io.Reader, err error) {
 		case "deflate":
 			r, err = inflate(r)
 		case "zstd", "compress":
-			err = &FailedError{"it is compressed with " + coding + ", which we did not ask for", true}
+			err = &FailedError{i18n.New("fetch.compressed_otherwise", "coding", coding), true}
 		} // Browsers ignore anything else, such as a charset named here by mistake.
 		if err != nil {
 			return nil, err

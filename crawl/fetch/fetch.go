@@ -8,7 +8,6 @@ package fetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/http/cookiejar"
 	"net/netip"
@@ -20,6 +19,7 @@ import (
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/writeback"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/weburl"
 )
@@ -147,7 +147,7 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 		}
 		r.URL = target
 	}
-	return Response{}, &FailedError{fmt.Sprintf("it redirects more than %d times", MaxRedirects), true}
+	return Response{}, &FailedError{i18n.New("fetch.many_redirects", "limit", MaxRedirects), true}
 }
 
 func newJar() http.CookieJar {

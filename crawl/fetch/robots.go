@@ -1,9 +1,9 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/internal/panics"
 	"freshet/crawl/internal/robots"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
@@ -114,7 +115,7 @@ func (f *Fetcher) allowed(r Request) (rule string, err error) {
 	case !f.isFresh(file):
 		return "", errAgain
 	case file.Unreachable != "":
-		return "", &UnreachableError{Origin: origin, Cause: file.Unreachable, Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
+		return "", &UnreachableError{Origin: origin, Cause: file.cause(), Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
 	}
 	ok, rule := f.parsed(origin).Allowed(r.URL)
 	if !ok {
@@ -130,7 +131,7 @@ func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	origin := weburl.Origin(r.URL)
-	if cause := f.robots.Get(origin).Unreachable; err == nil && cause != "" {
+	if cause := f.robots.Get(origin).cause(); err == nil && !cause.IsZero() {
 		err = &UnreachableError{Origin: origin, Cause: cause}
 	}
 	return response, err
@@ -196,12 +197,19 @@ func (f *Fetcher) requestRules(ctx context.Context, r Request, last RobotsFile, 
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.redirects, origin)
-		cause := fmt.Sprintf("its robots.txt redirects to %s, and %v. If the site has moved, add its new address", redirect.url, err)
-		f.observeRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: &journal.Robots{Unreachable: cause}}))
+		cause := i18n.New("fetch.robots_redirects", "url", redirect.url, "cause", i18n.FromError(err))
+		f.observeRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: unreachableRobots(cause)}))
 		return Response{URL: redirect.url}, nil
 	}
 	return response, err
 }
+
+func unreachableRobots(why i18n.Message) *journal.Robots {
+	return &journal.Robots{Unreachable: why.String(), Reason: why}
+}
+
+// cause says why the file could not be read, if it could not.
+func (f RobotsFile) cause() i18n.Message { return cmp.Or(f.Reason, i18n.Plain(f.Unreachable)) }
 
 // readRobots says what an answer means for the rules. It returns nil for a redirect that is still to be followed.
 //
@@ -215,9 +223,9 @@ func (f *Fetcher) readRobots(r Request, response Response, failure error) *journ
 	reading := &journal.Robots{ETag: response.Header.Get("ETag"), LastModified: response.LastModified(now), MaxAge: response.Lifetime(now)}
 	switch status := response.Status; {
 	case failure != nil:
-		return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + failure.Error()}
+		return unreachableRobots(i18n.New("fetch.robots_unreadable", "cause", i18n.FromError(failure)))
 	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Downloaded.IsZero() && len(last.Body) == 0):
-		return &journal.Robots{Unreachable: "its robots.txt answers " + response.StatusLine()}
+		return unreachableRobots(i18n.New("fetch.robots_answers", "status", response.StatusLine()))
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return &journal.Robots{}
 	case status == http.StatusNotModified:
@@ -229,7 +237,7 @@ func (f *Fetcher) readRobots(r Request, response Response, failure error) *journ
 	case status/100 == 2:
 		isFile, err := isRobotsFile(response)
 		if err != nil {
-			return &journal.Robots{Unreachable: "its robots.txt cannot be read: " + err.Error()}
+			return unreachableRobots(i18n.New("fetch.robots_unreadable", "cause", i18n.FromError(err)))
 		}
 		if isFile {
 			reading.Body = response.Body
@@ -266,10 +274,10 @@ func (f *Fetcher) observeRobots(line journal.Request) {
 	switch {
 	case reading.Unreachable != "": // the last copy is kept for its Crawl-delay, and in case the next answer is 304
 		lifetime = timeutil.Doubled(firstRobotsRetry, file.Failures, lastRobotsRetry)
-		file.Unreachable = reading.Unreachable
+		file.Unreachable, file.Reason = reading.Unreachable, reading.Reason
 		file.Failures++
 	case reading.Unchanged:
-		file.Unreachable, file.Failures = "", 0
+		file.Unreachable, file.Reason, file.Failures = "", i18n.Message{}, 0
 	default:
 		file = RobotsFile{Robots: reading, Downloaded: line.Steady()}
 	}

@@ -15,6 +15,7 @@ import (
 	"freshet/crawl/internal/pace"
 	"freshet/internal/cacerts"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -24,7 +25,7 @@ const (
 	accept         = "text/html, application/xhtml+xml, application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8"
 )
 
-var errTimeout = fmt.Errorf("no complete answer within %s", pace.Timeout)
+var errTimeout = i18n.NewError("fetch.timeout", "limit", pace.Timeout.String())
 
 type addressesKey struct{}
 
@@ -85,7 +86,7 @@ func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]n
 		return nil, err
 	}
 	if err != nil {
-		return nil, &UnreachableError{Origin: weburl.Origin(target), Cause: "its name cannot be resolved (" + err.Error() + ")"}
+		return nil, &UnreachableError{Origin: weburl.Origin(target), Cause: i18n.New("fetch.unresolved", "cause", i18n.FromError(err))}
 	}
 	for _, address := range addresses {
 		if f.opts.Anonymous && !guard.Private(address) {
@@ -116,7 +117,7 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	})
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
 	if err != nil {
-		return Response{}, 0, &FailedError{err.Error(), true}
+		return Response{}, 0, &FailedError{i18n.FromError(err), true}
 	}
 	for key, value := range map[string]string{
 		"User-Agent": f.opts.UserAgent, "Accept": accept, "Accept-Encoding": "gzip, br",
@@ -146,5 +147,8 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	if err = causeOf(ctx, err); errors.Is(err, errAgain) {
 		return response, body.bytes, err
 	}
-	return response, body.bytes, &FailedError{Cause: fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting))}
+	if told, ok := errors.AsType[i18n.Error](err); ok && told.Error() == err.Error() {
+		return response, body.bytes, &FailedError{Cause: told.Message()}
+	}
+	return response, body.bytes, &FailedError{Cause: i18n.Plain(fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting)))}
 }

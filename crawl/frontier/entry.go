@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -61,10 +62,10 @@ type Entry struct {
 	Hops       int `json:"hops,omitempty"`
 
 	// The last visit. Problem says why it brought no page, and Failures counts such visits in a row.
-	Visited  time.Time `json:"visited,omitzero"`
-	Status   int       `json:"status,omitempty"`
-	Problem  string    `json:"problem,omitempty"`
-	Failures int       `json:"setbacks,omitempty"`
+	Visited  time.Time    `json:"visited,omitzero"`
+	Status   int          `json:"status,omitempty"`
+	Problem  i18n.Message `json:"problem,omitzero"`
+	Failures int          `json:"setbacks,omitempty"`
 	// Lasting says that asking again will not mend the Problem, as with a private address or endless redirects.
 	Lasting bool `json:"lasting,omitempty"`
 	// Parsed says that its body has been parsed at least once, so URLs that appear in it from now on are not backlog.
@@ -98,7 +99,7 @@ type Body struct {
 	// Fetched is when the body was last sent in full.
 	Fetched time.Time `json:"fetched,omitzero"`
 	// Problem says why it is not indexed under this URL, or what a feed or sitemap lacks.
-	Problem string `json:"excluded,omitempty"`
+	Problem i18n.Message `json:"excluded,omitzero"`
 }
 
 // Poll is what is remembered of a feed.

@@ -15,6 +15,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/internal/diskbudget"
+	"freshet/internal/i18n"
 	"freshet/internal/notify"
 	"freshet/internal/timeutil"
 )
@@ -157,7 +158,7 @@ func (r *Runner) log(summary crawl.Summary, previous *Run) {
 	for _, problem := range summary.Problems {
 		switch {
 		case slices.Contains(previous.problems, problem):
-		case slices.Contains(state.Problems, problem) && !previous.Ended.IsZero() && !summary.NeedsContact:
+		case slices.Contains(i18n.Strings(state.Problems), problem) && !previous.Ended.IsZero() && !summary.NeedsContact:
 			slog.Debug(problem)
 		default:
 			slog.Warn(problem)

@@ -3,7 +3,6 @@ package visit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/sitemap"
+	"freshet/internal/i18n"
 	"freshet/internal/quality"
 	"freshet/internal/weburl"
 )
@@ -18,8 +18,6 @@ import (
 const (
 	// maxFeedPages is how far a feed is paged back for the entries since its last poll.
 	maxFeedPages = 5
-
-	partlyRead = "only a part of it can be read: "
 )
 
 func (a *attempt) parse(ctx context.Context) {
@@ -31,7 +29,7 @@ func (a *attempt) parse(ctx context.Context) {
 		a.parseSitemap(ctx)
 	case a.job.ListExpected:
 		r.Kind = Unknown
-		*r = r.with(Malformed, "its address is that of a feed or a sitemap, but it answers with a web page; to crawl a site, add its folder")
+		*r = r.with(Malformed, i18n.New("read.not_a_list"))
 	case a.response.URL != a.job.URL: // its redirects were followed in case it was a feed
 		r.Outcome, r.Location = Redirected, a.response.URL
 	default:
@@ -67,9 +65,9 @@ func (a *attempt) parsePage(ctx context.Context) {
 	}
 	switch doc, err := a.extract(ctx); {
 	case errors.As(err, new(extract.InternalError)):
-		*r = r.with(ReaderFailed, err.Error())
+		*r = r.with(ReaderFailed, i18n.FromError(err))
 	case err != nil:
-		*r = r.with(Unreadable, err.Error())
+		*r = r.with(Unreadable, i18n.FromError(err))
 	default:
 		r.Outcome, r.Document = Parsed, &doc
 	}
@@ -86,11 +84,11 @@ func (a *attempt) parseSitemap(ctx context.Context) {
 	r := &a.result
 	doc, err := a.visitor.Parser.sitemap(ctx, a.response.Body, a.response.URL)
 	if err != nil {
-		*r = r.with(Malformed, "it cannot be read as a sitemap: "+err.Error())
+		*r = r.with(Malformed, i18n.New("read.bad_sitemap", "cause", i18n.FromError(err)))
 		return
 	}
 	if r.Outcome, r.Sitemap = Parsed, &doc; doc.Damage != "" {
-		r.Problem = partlyRead + doc.Damage
+		r.Problem = i18n.New("read.partly", "cause", doc.Damage)
 	}
 }
 
@@ -98,20 +96,20 @@ func (a *attempt) parseFeed(ctx context.Context) {
 	r := &a.result
 	doc, err := a.visitor.Parser.Feed(ctx, a.response.Body, a.response.URL, a.response.Header)
 	if err != nil {
-		*r = r.with(Malformed, "it cannot be read as a feed: "+err.Error())
+		*r = r.with(Malformed, i18n.New("read.bad_feed", "cause", i18n.FromError(err)))
 		return
 	}
 	a.response.Body = nil // the lease is about to count an older page
 	r.Outcome, r.Feed, r.WebSub = Parsed, &FeedResult{Feed: doc}, &WebSub{doc.Self, doc.Hubs}
 	if r.Problem = a.pageBack(ctx, r.Feed); doc.Stopped != "" {
-		r.Problem = partlyRead + doc.Stopped.Error()
+		r.Problem = i18n.New("read.partly", "cause", doc.Stopped.Error())
 	}
 }
 
 // pageBack reads a feed's older pages until one has a known entry. It returns a problem if an error or the page limit stops it.
-func (a *attempt) pageBack(ctx context.Context, f *FeedResult) (problem string) {
+func (a *attempt) pageBack(ctx context.Context, f *FeedResult) (problem i18n.Message) {
 	if len(a.job.KnownItems) == 0 || len(f.Entries) == 0 {
-		return ""
+		return i18n.Message{}
 	}
 	known := map[string]bool{}
 	for _, id := range a.job.KnownItems {
@@ -120,15 +118,15 @@ func (a *attempt) pageBack(ctx context.Context, f *FeedResult) (problem string) 
 	for doc, pages := f.Feed, 0; ; pages++ {
 		f.Gap = !doc.Complete && !slices.ContainsFunc(doc.Entries, func(e feed.Entry) bool { return known[e.Key()] })
 		if !f.Gap || doc.Next == "" || weburl.Host(doc.Next) != weburl.Host(a.response.URL) {
-			return ""
+			return i18n.Message{}
 		}
 		if pages == maxFeedPages {
-			return fmt.Sprintf("more than %d pages of entries have come since its last poll, and the older ones are missed", maxFeedPages)
+			return i18n.New("read.entries_missed", "limit", maxFeedPages)
 		}
 		older, err := a.fetchOlder(ctx, doc.Next)
 		if err != nil {
 			f.PagingFailed = true
-			return "its older entries at " + doc.Next + " cannot be read: " + err.Error()
+			return i18n.New("read.older_entries", "url", doc.Next, "cause", i18n.FromError(err))
 		}
 		doc, f.Older = older, append(f.Older, older.Entries...)
 	}
@@ -140,7 +138,7 @@ func (a *attempt) fetchOlder(ctx context.Context, url string) (feed.Feed, error)
 		return feed.Feed{}, err
 	}
 	if response.Status != http.StatusOK {
-		return feed.Feed{}, errors.New("it answers " + response.StatusLine())
+		return feed.Feed{}, i18n.NewError("fetch.answers", "status", response.StatusLine())
 	}
 	doc, err := a.visitor.Parser.Feed(ctx, response.Body, response.URL, response.Header)
 	if doc.Stopped != "" {

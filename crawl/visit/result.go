@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/sitemap"
+	"freshet/internal/i18n"
 )
 
 // Outcome is what came of a visit.
@@ -46,7 +47,7 @@ type Result struct {
 	// At is when the response ended.
 	At time.Time
 	// Problem says in plain words why there is no document, or what a feed or sitemap lacks.
-	Problem  string
+	Problem  i18n.Message
 	Response Response
 
 	// Location is where a redirect leads. Permanent says that it replaces the job's URL.

@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/panics"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 )
 
 // Visitor makes visits. It is safe for concurrent use.
@@ -36,7 +37,7 @@ func (v *Visitor) Visit(ctx context.Context, job Job, lease *fetch.Lease) (Resul
 	err := a.run(ctx)
 	if errors.Is(err, panics.Err) {
 		a.result.At = v.Now()
-		return a.result.with(ReaderFailed, err.Error()), nil
+		return a.result.with(ReaderFailed, i18n.FromError(err)), nil
 	}
 	return a.result, err
 }
@@ -51,7 +52,7 @@ type attempt struct {
 	result   Result
 }
 
-func (r Result) with(outcome Outcome, problem string) Result {
+func (r Result) with(outcome Outcome, problem i18n.Message) Result {
 	r.Outcome, r.Problem = outcome, problem
 	return r
 }
@@ -69,7 +70,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	}
 
 	r, last := &a.result, a.job.Last
-	answer := "it answers " + a.response.StatusLine()
+	answer := i18n.New("fetch.answers", "status", a.response.StatusLine())
 	switch status := a.response.Status; {
 	case a.response.Location() != "":
 		r.Outcome, r.Location, r.Permanent = Redirected, a.response.Location(), a.response.Permanent() && a.response.URL == a.job.URL
@@ -117,7 +118,7 @@ func (a *attempt) classifyError(err error) error {
 	var forbidden *fetch.ForbiddenError
 	var refused *guard.RefusedError
 	var failed *fetch.FailedError
-	switch r.Problem = err.Error(); {
+	switch r.Problem = i18n.FromError(err); {
 	case errors.As(err, &forbidden):
 		r.Outcome, r.Response.Rule = Forbidden, forbidden.Rule
 	case errors.As(err, &refused):

@@ -189,7 +189,7 @@ func TestABodyIsParsedAgainOnlyByAnotherReader(t *testing.T) {
 
 func TestNothingIsAskedOfASiteWithAnUnknownCertificate(t *testing.T) {
 	s := newSite(t, false, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was asked for", r.URL) })
-	if got := s.visit("/page", Job{Kind: Page}); got.Outcome != Unreachable || !strings.Contains(got.Unreachable.Cause, "certificate") {
+	if got := s.visit("/page", Job{Kind: Page}); got.Outcome != Unreachable || !strings.Contains(got.Unreachable.Cause.String(), "certificate") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -93,8 +93,8 @@ func (e *Endpoint) verifyKey(ctx context.Context, file keyFile, approved bool) (
 	if err != nil {
 		return unknown, err.Error()
 	}
-	if proof.Missing != "" {
-		return wrong, proof.Missing
+	if !proof.Missing.IsZero() {
+		return wrong, proof.Missing.String()
 	}
 	if text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(proof.Body))); err != nil || strings.TrimSpace(string(text)) != file.Key {
 		return wrong, "it must hold the key and nothing else"

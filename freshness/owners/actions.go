@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
-	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
 )
 
@@ -24,7 +24,7 @@ const (
 // perform does what a proven owner asks.
 func (r *Registry) perform(ctx context.Context, result *Result, form Form) (err error) {
 	if form.Action != "" && !r.actions.Take(result.Origin) {
-		return &Refusal{"That is a lot at once. Try again in a minute.", true}
+		return &Refusal{i18n.New("owner.too_fast"), true}
 	}
 	order := store.RemovalOrder{URL: result.Origin + "/", Prefix: true, Reason: page.Owner, Note: optOutNote}
 	if slices.Contains([]Action{recrawlPage, optOutPage, optInPage}, form.Action) {
@@ -52,10 +52,10 @@ func (r *Registry) perform(ctx context.Context, result *Result, form Form) (err 
 	case optInPage, optInSite:
 		result.Done, err = r.optIn(ctx, order)
 	default:
-		err = refusef("That is nothing that can be done here.")
+		err = refuse("owner.unknown_action")
 	}
 	if err != nil {
-		result.Done = ""
+		result.Done = i18n.Message{}
 	}
 	return err
 }
@@ -68,40 +68,40 @@ func pageOf(origin, typed string) (string, error) {
 	}
 	url, err := weburl.Resolve(origin+"/", typed)
 	if err != nil || typed == "" || weburl.Origin(url) != origin {
-		return "", refusef("Give the address of a page on %s.", origin)
+		return "", refuse("owner.bad_page", "origin", origin)
 	}
 	return url, nil
 }
 
-func (r *Registry) recrawlPage(url string) (string, error) {
+func (r *Registry) recrawlPage(url string) (done i18n.Message, err error) {
 	if order, err := r.removalFor(url); err != nil {
-		return "", err
+		return done, err
 	} else if order.Reason != "" {
-		return "", refusef("%s was %s, so a visit would change nothing.", url, order.Reason.Explain())
+		return done, refuse("owner.removed", "url", url, "reason", order.Reason.Explain())
 	}
 	if err := r.refuseIfBlocked(url); err != nil {
-		return "", err
+		return done, err
 	}
 	switch taken, err := r.opts.Crawler.Priority.Add([]string{url}, true); {
 	case errors.Is(err, crawl.ErrBusy):
-		return "", &Refusal{"Too many of your pages are waiting already. Try again later.", true}
+		return done, &Refusal{i18n.New("owner.busy"), true}
 	case err == nil && taken == 0:
-		return "", refusef("%s is outside the part of your site that this search engine crawls.", url)
+		return done, refuse("owner.outside", "url", url)
 	default:
-		return url + " will be fetched as soon as your site's pause allows.", err
+		return i18n.New("owner.will_fetch", "url", url), err
 	}
 }
 
-func (r *Registry) recrawlSite(origin string) (string, error) {
+func (r *Registry) recrawlSite(origin string) (done i18n.Message, err error) {
 	if err := r.refuseIfHalted(); err != nil {
-		return "", err
+		return done, err
 	}
 	if !r.recrawls.Take(origin) {
-		return "", &Refusal{"The whole site has just been asked for. Try again in an hour, or name a page.", true}
+		return done, &Refusal{i18n.New("owner.just_asked"), true}
 	}
-	done := "Your start pages and feeds will be fetched now, and every other page from the next crawl run on."
+	done = i18n.New("owner.will_fetch_site")
 	if rule := r.opts.Crawler.Origins.Forbids(origin + "/"); rule != "" {
-		done = "What your robots.txt allows will be fetched again. As we last read it, it forbids your front page (" + rule + ")."
+		done = i18n.New("owner.will_fetch_allowed", "rule", rule)
 	}
 	return done, r.opts.Crawler.Priority.Recrawl(origin)
 }
@@ -109,7 +109,7 @@ func (r *Registry) recrawlSite(origin string) (string, error) {
 // refuseIfBlocked refuses to promise a visit that would not be made.
 func (r *Registry) refuseIfBlocked(url string) error {
 	if rule := r.opts.Crawler.Origins.Forbids(url); rule != "" {
-		return refusef("Your robots.txt forbids %s (%s), so we will not fetch it. If you have changed that file, we read it again within a day.", url, rule)
+		return refuse("owner.forbidden", "url", url, "rule", rule)
 	}
 	return r.refuseIfHalted()
 }
@@ -117,20 +117,20 @@ func (r *Registry) refuseIfBlocked(url string) error {
 func (r *Registry) refuseIfHalted() error {
 	halted, err := r.opts.Crawler.Auditor.Halted()
 	if halted {
-		return refusef("Our crawler is halted, and fetches nothing until its operator resumes it. Ask again later.")
+		return refuse("owner.halted")
 	}
 	return err
 }
 
-func (r *Registry) slowDown(origin, typed string) (string, error) {
+func (r *Registry) slowDown(origin, typed string) (done i18n.Message, err error) {
 	most := crawl.MaxOwnersDelay.Seconds()
 	seconds, err := strconv.ParseFloat(strings.TrimSpace(typed), 64)
 	if err != nil || !(seconds >= 0 && seconds <= most) {
-		return "", refusef("Give a number of seconds from 0 to %.0f. For a longer pause, write a Crawl-delay in your robots.txt.", most)
+		return done, refuse("owner.bad_seconds", "most", most)
 	}
-	delay, done := time.Duration(seconds*float64(time.Second)), "We are back to our usual pauses."
+	delay, done := time.Duration(seconds*float64(time.Second)), i18n.New("owner.usual_pauses")
 	if delay > 0 {
-		done = "From now on we wait at least " + textfmt.Duration(delay) + " between requests."
+		done = i18n.New("owner.slowed", "wait", i18n.Duration(delay))
 	}
 	return done, r.opts.Crawler.Origins.SetDelay(origin, delay)
 }
@@ -139,39 +139,38 @@ func sameRemoval(a, b store.RemovalOrder) bool {
 	return a.URL == b.URL && a.Prefix == b.Prefix && a.Reason == b.Reason
 }
 
-func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done string, noEffect bool, err error) {
+func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done i18n.Message, noEffect bool, err error) {
 	orders, err := r.removals(weburl.Origin(order.URL))
 	switch {
 	case err != nil:
-		return "", false, err
+		return done, false, err
 	// Replacing the operator's removal would let the owner lift it.
 	case slices.ContainsFunc(orders, func(o store.RemovalOrder) bool { return sameRemoval(o, order) }):
-		return "That is opted out already.", false, nil
+		return i18n.New("owner.already_out"), false, nil
 	case len(orders) >= maxOptOuts && !order.Prefix:
-		return "", false, refusef("A site may opt out %d single pages. For more, use robots.txt or noindex.", maxOptOuts)
+		return done, false, refuse("owner.many_opt_outs", "limit", maxOptOuts)
 	}
 	pages, err := r.opts.Remove(ctx, order)
 	if pages == 0 {
-		return "Nothing left the results, because they hold no page at " + order.URL + under(order) +
-			". If you have seen it there, copy its address from the results. This one is opted out all the same, in case it appears.", true, err
+		return i18n.New("owner.nothing_left", "scope", scopeOf(order)), true, err
 	}
-	return "Opted out: " + textfmt.Count(pages, "page") + " left the results, and we no longer visit " + order.URL + under(order) + ".", false, err
+	return i18n.New("owner.opted_out", "count", pages, "scope", scopeOf(order)), false, err
 }
 
-func under(order store.RemovalOrder) string {
+func scopeOf(order store.RemovalOrder) i18n.Message {
 	if order.Prefix {
-		return " or anything under it"
+		return i18n.New("owner.prefix", "url", order.URL)
 	}
-	return ""
+	return i18n.Plain(order.URL)
 }
 
-func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (string, error) {
+func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (done i18n.Message, err error) {
 	repealed, pages, err := r.opts.Store.Repeal(func(o store.RemovalOrder) bool { return sameRemoval(o, order) && o.Note == optOutNote })
 	switch {
 	case err != nil:
-		return "", err
+		return done, err
 	case len(repealed) == 0:
-		return "", refusef("No owner has opted that out here. A removal that the operator made is theirs to undo.")
+		return done, refuse("owner.not_opted_out")
 	case order.Prefix:
 		err = r.opts.Crawler.Priority.Recrawl(weburl.Origin(order.URL))
 	default:
@@ -179,7 +178,7 @@ func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (string,
 			err = nil // it is visited in its own time
 		}
 	}
-	return "The opt-out is undone, and " + textfmt.Count(pages, "page") + " came back.", errors.Join(err, r.opts.CatchUp(ctx))
+	return i18n.New("owner.opted_in", "count", pages), errors.Join(err, r.opts.CatchUp(ctx))
 }
 
 func (r *Registry) removalFor(url string) (order store.RemovalOrder, err error) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"freshet/internal/i18n"
+
 	"golang.org/x/net/dns/dnsmessage"
 )
 
@@ -64,7 +66,7 @@ func TestProofByARealNameServer(t *testing.T) {
 			if holds := test.problem == ""; (result.Method == byDNS) != holds || w.proven() != holds {
 				t.Errorf("proven is %t, with %+v", w.proven(), result)
 			}
-			if problems := strings.Join(result.Problems, "\n"); !strings.HasSuffix(problems, test.problem) {
+			if problems := strings.Join(i18n.Strings(result.Problems), "\n"); !strings.HasSuffix(problems, test.problem) {
 				t.Errorf("the owner is told:\n%s\nwant at the end: %s", problems, test.problem)
 			}
 		})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/textfile"
 	"freshet/internal/weburl"
 )
@@ -33,6 +34,11 @@ const (
 	byDNS  Method = "DNS record"
 )
 
+// Label names the method for the site's owner.
+func (m Method) Label() i18n.Message {
+	return i18n.New(map[Method]string{byFile: "owner.by_file", byTag: "owner.by_tag", byDNS: "owner.by_dns"}[m])
+}
+
 // evidence is every token that a site shows.
 type evidence struct {
 	at     time.Time
@@ -40,13 +46,13 @@ type evidence struct {
 	// unreadable holds the methods whose file, page or record could not be fetched, which is not the same as finding no token.
 	unreadable map[Method]bool
 	// problems has a line for each method, which explains why a missing token was not found by it.
-	problems []string
+	problems []i18n.Message
 }
 
 // A token stands alone on its line, so that a page which merely quotes one proves nothing.
 var tokenLine = regexp.MustCompile(`^"?(?:` + tokenName + `\s*=\s*)?([0-9a-f]{32})"?$`)
 
-func (e *evidence) add(method Method, place string, lines []string, missing string, err error) {
+func (e *evidence) add(method Method, place i18n.Message, lines []string, missing i18n.Message, err error) {
 	count := 0
 	for _, line := range lines {
 		if match := tokenLine.FindStringSubmatch(strings.ToLower(strings.TrimSpace(line))); match != nil && count < maxTokens {
@@ -56,43 +62,44 @@ func (e *evidence) add(method Method, place string, lines []string, missing stri
 	}
 	switch {
 	case err != nil:
-		e.unreadable[method], missing = true, "it cannot be checked just now: "+err.Error()
+		e.unreadable[method], missing = true, i18n.New("owner.unchecked", "cause", i18n.FromError(err))
 	case count > 0:
-		missing = "it holds another token than this one"
-	case missing == "":
-		missing = "it holds no token"
+		missing = i18n.New("owner.other_token")
+	case missing.IsZero():
+		missing = i18n.New("owner.no_token")
 	}
-	e.problems = append(e.problems, place+": "+missing)
+	e.problems = append(e.problems, i18n.Join("list.colon", place, missing))
 }
 
 // readEvidence reads the file, the meta tag and the DNS record, so that one check serves whoever asks next.
 func (r *Registry) readEvidence(ctx context.Context, origin string, typed bool) evidence {
 	e := evidence{tokens: map[string]Method{}, unreadable: map[Method]bool{}, at: time.Now()}
-	file, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+filePath, typed)
+	fileURL := origin + filePath
+	file, err := r.opts.Crawler.Client.OwnershipProof(ctx, fileURL, typed)
 	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(file.Body))) // what decodes is enough
 	lines := strings.FieldsFunc(string(text[:min(len(text), 64<<10)]), func(r rune) bool { return r == '\n' || r == '\r' })
-	e.add(byFile, "The file "+origin+filePath, lines, file.Missing, err)
+	e.add(byFile, i18n.New("owner.file", "url", fileURL), lines, file.Missing, err)
 
 	front, err := r.opts.Crawler.Client.OwnershipProof(ctx, origin+"/", typed)
-	e.add(byTag, "The head of "+origin+"/", front.Tags, front.Missing, err)
+	e.add(byTag, i18n.New("owner.head", "origin", origin), front.Tags, front.Missing, err)
 
 	if name := recordName(origin); name != "" {
 		records, missing, err := r.lookUp(ctx, name)
-		e.add(byDNS, "The TXT record at "+name, records, missing, err)
+		e.add(byDNS, i18n.New("owner.record", "name", name), records, missing, err)
 	}
 	return e
 }
 
-func (r *Registry) lookUp(ctx context.Context, name string) (records []string, missing string, err error) {
+func (r *Registry) lookUp(ctx context.Context, name string) (records []string, missing i18n.Message, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
 	defer cancel()
 	records, err = r.opts.DNS.LookupTXT(ctx, name+".")
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-		return nil, "there is none", nil
+		return nil, i18n.New("owner.no_record"), nil
 	} else if err != nil {
-		return nil, "", errors.New("the name server gave no answer") // the error itself names our resolver
+		return nil, missing, i18n.NewError("owner.no_dns_answer") // the error itself names our resolver
 	}
-	return records, "", nil
+	return records, missing, nil
 }
 
 // recordName returns the name of the TXT record. It is a subdomain, since a host name that is a CNAME can hold no TXT record.

@@ -2,11 +2,11 @@ package owners
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -46,7 +46,7 @@ type Result struct {
 	// and the later fields are empty.
 	Method   Method
 	Seen     time.Time
-	Problems []string
+	Problems []i18n.Message
 
 	Delay time.Duration
 	// SiteOut and PagesOut are the owners' own opt-outs.
@@ -55,7 +55,7 @@ type Result struct {
 	// Fetches are our latest requests to the site, if they were asked for.
 	Fetches []Fetch
 	// Done says what has been done. NoEffect is set if it changed no search result, which may mean a mistyped address.
-	Done     string
+	Done     i18n.Message
 	NoEffect bool
 	// Confirm is an action that is done only when it is asked for again, with Confirmed.
 	Confirm Action
@@ -63,14 +63,14 @@ type Result struct {
 
 // Refusal is an error whose words are meant for the visitor.
 type Refusal struct {
-	Reason string
+	Reason i18n.Message
 	// TooOften is set if the same request will be granted later.
 	TooOften bool
 }
 
-func (r *Refusal) Error() string { return r.Reason }
+func (r *Refusal) Error() string { return r.Reason.String() }
 
-func refusef(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }
+func refuse(code string, args ...any) error { return &Refusal{Reason: i18n.New(code, args...)} }
 
 // keyForm matches what NewKey returns.
 var keyForm = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
@@ -86,7 +86,7 @@ func (r *Registry) Handle(ctx context.Context, form Form) (Result, error) {
 		key = NewKey()
 	}
 	if !keyForm.MatchString(key) {
-		return Result{}, refusef("That is not an owner's key. A key is the 26 letters and digits that you were asked to keep, not the token on your site. If it is lost, make a new one.")
+		return Result{}, refuse("owner.bad_key")
 	}
 	token := tokenOf(origin, key)
 	result := Result{Origin: origin, Key: key, Instructions: instructionsFor(origin, token)}
@@ -107,7 +107,7 @@ func (r *Registry) Handle(ctx context.Context, form Form) (Result, error) {
 func (r *Registry) knownOrigin(typed string) (string, error) {
 	url, err := weburl.Complete(typed)
 	if err != nil {
-		return "", refusef("That is not the address of a site. Write one such as https://example.org.")
+		return "", refuse("owner.bad_site")
 	}
 	spellings := []string{weburl.Origin(url)}
 	if !strings.Contains(typed, "://") {
@@ -118,14 +118,14 @@ func (r *Registry) knownOrigin(typed string) (string, error) {
 			return origin, err
 		}
 	}
-	return "", refusef("This search engine neither crawls nor lists %s. Check the address, with its http or https and its www. To keep the crawler away in future, use robots.txt.", spellings[0])
+	return "", refuse("owner.unknown_site", "origin", spellings[0])
 }
 
 // authenticate fills in the result's proof. It checks the site again unless the last check is recent.
 func (r *Registry) authenticate(ctx context.Context, result *Result, token string) error {
 	s, err := sites.Load(r.opts.Store, result.Origin)
 	if i := s.find(token); err == nil && (i < 0 || time.Since(s.Proofs[i].Seen) >= trustedFor) {
-		result.Problems = []string{"The check is waiting for its turn, since we keep our pauses for this too. Try again in a minute."}
+		result.Problems = []i18n.Message{i18n.New("owner.check_waits")}
 		if check := r.startCheck(result.Origin, token); check != nil {
 			select {
 			case <-check.done:

@@ -17,6 +17,7 @@ import (
 
 	"freshet/crawl"
 	"freshet/freshness/internal/allowance"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -152,7 +153,7 @@ func (r *Registry) Verify(ctx context.Context, url string) (Verification, error)
 	found := r.readEvidence(ctx, origin, true)
 	v := Verification{Origin: origin, Instructions: instructionsFor(origin, token), Method: found.tokens[token]}
 	if v.Method == "" {
-		v.Problems = found.problems
+		v.Problems = i18n.Strings(found.problems)
 	}
 	return v, r.record(origin, found, proof{Token: token, Operator: true})
 }

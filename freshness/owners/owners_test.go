@@ -17,6 +17,7 @@ import (
 	"freshet/crawl"
 	"freshet/crawl/source"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/memnet"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -203,7 +204,7 @@ func TestOnlyATokenAloneOnItsLineCounts(t *testing.T) {
 	proving := []string{tokenName + "=" + token, token, "  " + strings.ToUpper(tokenName+" = "+token) + "\t", `"` + tokenName + "=" + token + `"`}
 	for _, line := range append(proving, "<p>"+token+"</p>", "A commenter wrote "+tokenName+"="+token, token+"0", "") {
 		e := evidence{tokens: map[string]Method{}}
-		if e.add(byFile, "", []string{line}, "", nil); (e.tokens[token] != "") != slices.Contains(proving, line) {
+		if e.add(byFile, i18n.Message{}, []string{line}, i18n.Message{}, nil); (e.tokens[token] != "") != slices.Contains(proving, line) {
 			t.Errorf("%q gave %v", line, e.tokens)
 		}
 	}
@@ -224,7 +225,7 @@ func TestAnOwnerIsToldOnlyWhatHappens(t *testing.T) {
 		if result, err := serve(Form{Action: recrawlPage, Page: "/closed"}); err == nil || !strings.Contains(err.Error(), "Disallow: /closed") {
 			t.Errorf("a forbidden page gave %q, %v", result.Done, err)
 		}
-		if result := must(serve(Form{Action: optOutPage, Page: "/mistyped"})); !result.NoEffect || !strings.HasPrefix(result.Done, "Nothing left") {
+		if result := must(serve(Form{Action: optOutPage, Page: "/mistyped"})); !result.NoEffect || !strings.HasPrefix(result.Done.String(), "Nothing left") {
 			t.Errorf("a page that is not listed gave %+v", result)
 		}
 		if result := must(serve(Form{Action: optOutSite})); result.Confirm != optOutSite || result.SiteOut {

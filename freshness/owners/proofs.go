@@ -2,10 +2,10 @@ package owners
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/timeutil"
@@ -148,11 +148,11 @@ func (r *Registry) recheck(ctx context.Context) error {
 }
 
 // Notices name the sites whose proof by the operator no longer holds.
-func (r *Registry) Notices() (notices []string, err error) {
+func (r *Registry) Notices() (notices []i18n.Message, err error) {
 	all, err := r.crawled()
 	for _, s := range all {
 		if slices.ContainsFunc(s.Proofs, func(p proof) bool { return p.Operator && !p.valid() }) {
-			notices = append(notices, fmt.Sprintf("The proof that %[1]s is the operator's has gone, so --own lifts no pause at a public address there; run `freshet verify %[1]s`", s.Origin))
+			notices = append(notices, i18n.New("notice.proof_gone", "origin", s.Origin))
 		}
 	}
 	return notices, err

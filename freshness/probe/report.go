@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
-	"freshet/internal/textfmt"
 )
 
 // Report is what the probe has measured in the last Days days.
@@ -27,10 +27,10 @@ type Path struct {
 	Next, Deadline time.Time
 	// Summary is the verdict in a sentence. Verdict is the verdict that Summary describes, and is empty while the word is on its
 	// way.
-	Summary string
+	Summary i18n.Message
 	Verdict journal.ProbeVerdict
 	// Position says where the current word is, if it is not searchable. Fault is set if waiting will not help.
-	Position string
+	Position i18n.Message
 	Fault    bool
 }
 
@@ -54,30 +54,30 @@ func (s situation) report() Path {
 	}
 	if w.Searchable.IsZero() {
 		where, fault := s.position(w)
-		r.Position, r.Fault = where, fault != ""
+		r.Position, r.Fault = where, !fault.IsZero()
 	}
 
 	// A day has 23 to 25 hours.
 	daily := (s.path.schedule.Next(r.Next).Sub(r.Next) - day).Abs() <= time.Hour
-	this, last := "This word", "The last word"
+	this, last := i18n.New("probe.this_word"), i18n.New("probe.last_word")
 	if daily {
-		this, last = "Today's word", "Yesterday's word"
+		this, last = i18n.New("probe.todays_word"), i18n.New("probe.yesterdays_word")
 	}
 	switch before := s.missedBefore(); {
 	case w.Verdict == journal.Missed && !w.Searchable.IsZero():
-		r.Summary = this + " was found after " + textfmt.Duration(w.Took()) + ", later than promised"
+		r.Summary = i18n.New("probe.found_late", "word", this, "time", i18n.Duration(w.Took()))
 	case !w.Searchable.IsZero():
-		r.Summary = this + " was found after " + textfmt.Duration(w.Took())
+		r.Summary = i18n.New("probe.found", "word", this, "time", i18n.Duration(w.Took()))
 	case w.Verdict == journal.Missed:
-		r.Summary = this + stillNotFound(r.Deadline.Sub(w.Published))
+		r.Summary = stillNotFound(this, r.Deadline.Sub(w.Published))
 	case w.Verdict == journal.Unmeasured:
-		r.Summary = this + " could not be measured"
+		r.Summary = i18n.New("probe.unmeasured", "word", this)
 	case before != nil:
-		r.Summary, r.Verdict = last+stillNotFound(before.replaced.Sub(before.Published).Round(time.Second)), journal.Missed
+		r.Summary, r.Verdict = stillNotFound(last, before.replaced.Sub(before.Published).Round(time.Second)), journal.Missed
 	case r.Fault:
-		r.Summary = this + " is held up"
+		r.Summary = i18n.New("probe.held_up", "word", this)
 	default:
-		r.Summary = this + " is on its way"
+		r.Summary = i18n.New("probe.on_its_way", "word", this)
 	}
 	return r
 }
@@ -92,10 +92,10 @@ func (s situation) missedBefore() *Word {
 	return nil
 }
 
-func stillNotFound(waited time.Duration) string {
-	span := textfmt.Duration(waited)
+func stillNotFound(word i18n.Message, waited time.Duration) i18n.Message {
+	span := i18n.Duration(waited)
 	if (waited - day).Abs() <= time.Hour {
-		span = "a day"
+		span = i18n.New("probe.a_day")
 	}
-	return " is still not found: the path now takes more than " + span
+	return i18n.New("probe.still_not_found", "word", word, "time", span)
 }

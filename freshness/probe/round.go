@@ -95,10 +95,12 @@ func (p *Probe) recordProgress(s observation, asked time.Time) error {
 		return nil
 	}
 	now := p.situation(s.path)
-	if line.Verdict, line.Cause = now.judge(*w, asked); line.Verdict != "" {
+	if line.Verdict, line.Reason = now.judge(*w, asked); line.Verdict != "" {
+		line.Cause = line.Reason.String()
 		return p.record(s.path, line)
 	}
-	if _, line.HeldUp = now.position(*w); line.HeldUp == "" || line.HeldUp == w.heldUp || !w.Searchable.IsZero() {
+	_, line.Reason = now.position(*w)
+	if line.HeldUp = line.Reason.String(); line.HeldUp == "" || line.HeldUp == w.heldUp.String() || !w.Searchable.IsZero() {
 		return nil
 	}
 	return p.record(s.path, line)

@@ -1,10 +1,9 @@
 package probe
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -17,15 +16,13 @@ type situation struct {
 	runningSince time.Time
 }
 
-const (
-	// verdictWait is how long a replaced word's verdict waits for the version that holds it. A monthly report is frozen later than
-	// that.
-	verdictWait = 3 * time.Hour
-	notRunning  = "Freshet was not running for part of this word's time."
-)
+// verdictWait is how long a replaced word's verdict waits for the version that holds it. A month's report waits longer.
+const verdictWait = 3 * time.Hour
+
+var notRunning = i18n.New("probe.not_running")
 
 // judge returns the verdict on a word that was searched for at the time asked, or none if it is too early to say.
-func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string) {
+func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, i18n.Message) {
 	deadline := s.path.deadline(w)
 	// A word has until its deadline, or until it is replaced if that is sooner.
 	end := deadline
@@ -37,20 +34,20 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 	where, fault := s.position(w)
 	switch {
 	case !w.Searchable.IsZero() && !w.Searchable.After(deadline):
-		return journal.Kept, ""
+		return journal.Kept, i18n.Message{}
 	case w.Searchable.IsZero() && asked.Before(end):
-		return "", ""
+		return "", i18n.Message{}
 	case unwatched:
 		return journal.Unmeasured, notRunning
 	case !w.Searchable.IsZero():
-		return journal.Missed, strings.TrimSpace(w.heldUp + " It became searchable only after the promised time.")
-	case fault != "":
+		return journal.Missed, i18n.Join("list.space", w.heldUp, i18n.New("probe.late"))
+	case !fault.IsZero():
 	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < verdictWait:
-		return "", ""
-	case w.heldUp != "":
-		return journal.Missed, w.heldUp + " " + where
+		return "", i18n.Message{}
+	case !w.heldUp.IsZero():
+		return journal.Missed, i18n.Join("list.space", w.heldUp, where)
 	case s.Version == "":
-		return journal.Unmeasured, "There was no version to search yet."
+		return journal.Unmeasured, i18n.New("probe.no_version")
 	case !s.runningSince.Before(w.Published):
 		return journal.Unmeasured, notRunning // it may have gone up late, after the build that would have taken it
 	}
@@ -59,46 +56,46 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, string)
 
 // position says how far a word that is not searchable has come. If a fault holds it up, fault describes that in the past tense, for
 // the verdict. Both texts are public.
-func (s situation) position(w Word) (where, fault string) {
+func (s situation) position(w Word) (where, fault i18n.Message) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
 	switch {
 	case w.Found.IsZero() && s.Halted:
-		return "Not found: the crawler was halted by its audit, and fetches nothing until the operator resumes it.",
-			"It was held up while the crawler was halted by its audit."
+		return i18n.New("probe.halted"),
+			i18n.New("probe.was_halted")
 	case w.Found.IsZero():
-		return "Not found: no crawl run has fetched the page since it changed.", ""
+		return i18n.New("probe.not_fetched"), i18n.Message{}
 	case needsBuild && s.Held:
-		return "Found, but releases are held after a rollback, until the operator builds again.",
-			"It was held up while releases were held after a rollback."
+		return i18n.New("probe.held"),
+			i18n.New("probe.was_held")
 	case needsBuild && s.failedBuild.At.After(w.Found):
-		return explain(s.failedBuild, w), "It was held up by version " + s.failedBuild.Version + ", which was not put in service."
+		return explain(s.failedBuild, w), i18n.New("probe.was_refused", "version", s.failedBuild.Version)
 	case needsBuild && s.Building && w.Indexed.IsZero():
-		return "Found, and a build is under way.", ""
+		return i18n.New("probe.building"), i18n.Message{}
 	case needsBuild && s.Building:
-		return "Indexed, and its version is at the gates.", ""
+		return i18n.New("probe.at_gates"), i18n.Message{}
 	case w.Indexed.IsZero() && fast && s.OverlayFull:
-		return "Found, but the fast path is full, so the page waits for a build.", "It was held up while the fast path was full."
+		return i18n.New("probe.full"), i18n.New("probe.was_full")
 	case w.Indexed.IsZero():
-		return "Found, but no build has run since.", ""
+		return i18n.New("probe.not_built"), i18n.Message{}
 	case s.Version == "":
-		return "Indexed, but no version is in service.", ""
+		return i18n.New("probe.not_served"), i18n.Message{}
 	}
-	return "Indexed, but the search does not return the page.", ""
+	return i18n.New("probe.not_returned"), i18n.Message{}
 }
 
 // explain names the gates, but not their details, which may hold URLs and the operator's queries.
-func explain(build journal.Release, w Word) string {
-	reached := "Indexed"
+func explain(build journal.Release, w Word) i18n.Message {
+	reached := i18n.New("step.indexed")
 	if w.Indexed.IsZero() {
-		reached = "Found"
+		reached = i18n.New("step.found")
 	}
 	if build.Kind == journal.BuildFailed {
-		return fmt.Sprintf("%s, but the build of version %s failed.", reached, build.Version)
+		return i18n.New("probe.build_failed", "step", reached, "version", build.Version)
 	}
-	var gates []string
+	var gates []i18n.Message
 	for _, v := range build.Failed() {
-		gates = append(gates, fmt.Sprintf("the “%s” gate", v.Gate))
+		gates = append(gates, i18n.New("probe.gate", "gate", string(v.Gate)))
 	}
-	return fmt.Sprintf("%s, but %s refused version %s, so it was not put in service.", reached, strings.Join(gates, " and "), build.Version)
+	return i18n.New("probe.refused", "step", reached, "gates", i18n.Join("list.and", gates...), "version", build.Version)
 }

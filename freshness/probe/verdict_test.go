@@ -56,7 +56,7 @@ func TestVerdicts(t *testing.T) {
 		if c.replaced {
 			w.replaced = at(nextDay)
 		}
-		if verdict, cause := s.judge(w, at(c.asked)); verdict != c.verdict || !strings.Contains(cause, c.cause) {
+		if verdict, cause := s.judge(w, at(c.asked)); verdict != c.verdict || !strings.Contains(cause.String(), c.cause) {
 			t.Errorf("%s: %q because %q; want %q because %q", name, verdict, cause, c.verdict, c.cause)
 		}
 	}

@@ -1,12 +1,14 @@
 package probe
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -24,13 +26,13 @@ type Word struct {
 	Steps
 	// Verdict is empty until it is known. Cause says why a word was missed or not measured.
 	Verdict journal.ProbeVerdict
-	Cause   string
+	Cause   i18n.Message
 
 	// replaced is when the next word went up, and revision that of the stored page which held this one.
 	replaced time.Time
 	revision uint64
 	// heldUp is the last fault that stood in its way, which may be over by the time of its verdict.
-	heldUp string
+	heldUp i18n.Message
 }
 
 // Steps are the times of the steps that Freshet takes.
@@ -123,9 +125,9 @@ func (p *controlPage) apply(line journal.Probe) {
 	case line.Step != "":
 		*w.at(line.Step) = line.Reached
 	case line.HeldUp != "":
-		w.heldUp = line.HeldUp
+		w.heldUp = cmp.Or(line.Reason, i18n.Plain(line.HeldUp))
 	default:
-		w.Verdict, w.Cause = line.Verdict, line.Cause
+		w.Verdict, w.Cause = line.Verdict, cmp.Or(line.Reason, i18n.Plain(line.Cause))
 	}
 }
 

@@ -2,9 +2,9 @@
 package diskbudget
 
 import (
-	"fmt"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/textfmt"
 )
 
@@ -71,18 +71,16 @@ func (u Usage) excessJournal() (frozen, open int64) {
 
 // problem says why no new page is taken, or is empty.
 // Once stopped it takes a twentieth more room to go on, so that a folder at the limit does not raise an alert a minute.
-func (u Usage) problem(stopped bool) string {
+func (u Usage) problem(stopped bool) i18n.Message {
 	budget, floor := u.Budget, u.Floor
 	if stopped {
 		budget, floor = budget-budget/20, floor+floor/20
 	}
 	switch {
 	case u.Free < floor:
-		return fmt.Sprintf("No new pages are taken, because the disk is nearly full: %s should stay free (disk.min_free). "+
-			"Search and removals go on. Free some space or drop a source", textfmt.Bytes(u.Floor))
+		return i18n.New("notice.disk_full", "size", textfmt.Bytes(u.Floor))
 	case u.Budget > 0 && u.Needed() > budget:
-		return fmt.Sprintf("No new pages are taken, because the data folder, with room for its next build, has reached its budget of %s. "+
-			"Search and removals go on. Raise disk.budget or drop a source", textfmt.Bytes(u.Budget))
+		return i18n.New("notice.disk_budget", "size", textfmt.Bytes(u.Budget))
 	}
-	return ""
+	return i18n.Message{}
 }

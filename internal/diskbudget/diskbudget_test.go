@@ -33,7 +33,7 @@ func TestRoomIsMadeBeforePagesAreRefused(t *testing.T) {
 	} {
 		u := test.usage
 		problem := u.problem(test.stopped)
-		if u.tight() != test.tight || u.wasteful() != test.wasteful || !strings.Contains(problem, test.problem) || (problem == "") != (test.problem == "") {
+		if u.tight() != test.tight || u.wasteful() != test.wasteful || !strings.Contains(problem.String(), test.problem) || (problem.String() == "") != (test.problem == "") {
 			t.Errorf("%s: tight %t, wasteful %t, problem %q", name, u.tight(), u.wasteful(), problem)
 		}
 	}
@@ -52,13 +52,13 @@ func TestTheGaugeLeavesOutWhatIsUnfinished(t *testing.T) {
 	}
 	g := gauge{dir: dir, store: s, settings: config.Disk{Budget: config.Size{Bytes: 6 * mib}, MinFree: config.Size{Bytes: 1}}}
 	u, err := g.usage()
-	if err != nil || u.Total/mib != 4 || u.Versions/mib != 3 || u.Reports/mib != 1 || u.Needed()/mib != 7 || g.problem() == "" {
+	if err != nil || u.Total/mib != 4 || u.Versions/mib != 3 || u.Reports/mib != 1 || u.Needed()/mib != 7 || g.problem().String() == "" {
 		t.Errorf("%+v, %v", u, err)
 	}
 	if err := os.RemoveAll(filepath.Join(dir, "versions", "b")); err != nil {
 		t.Fatal(err)
 	}
-	if g.invalidate(); g.problem() != "" {
+	if g.invalidate(); g.problem().String() != "" {
 		t.Errorf("with room again: %s", g.problem())
 	}
 }

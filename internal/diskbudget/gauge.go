@@ -14,6 +14,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 	"freshet/internal/disk"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 )
 
@@ -28,7 +29,7 @@ type gauge struct {
 	mu          sync.Mutex
 	folders     Usage
 	walked      time.Time
-	lastProblem string
+	lastProblem i18n.Message
 }
 
 func (g *gauge) usage() (Usage, error) {
@@ -51,7 +52,7 @@ func (g *gauge) invalidate() {
 }
 
 // problem repeats its last answer if the folder cannot be measured.
-func (g *gauge) problem() string {
+func (g *gauge) problem() i18n.Message {
 	measure := g.usage
 	if g.settings.Budget.Bytes == 0 { // the folders' sizes decide nothing
 		measure = g.storeUsage
@@ -60,7 +61,7 @@ func (g *gauge) problem() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err == nil {
-		g.lastProblem = u.problem(g.lastProblem != "")
+		g.lastProblem = u.problem(!g.lastProblem.IsZero())
 	}
 	return g.lastProblem
 }

@@ -9,6 +9,7 @@ import (
 
 	"freshet/internal/config"
 	"freshet/internal/disk"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/internal/textfmt"
 )
@@ -61,10 +62,13 @@ func New(opts Options) *Keeper {
 func (k *Keeper) Usage() (Usage, error) { return k.gauge.usage() }
 
 // Problem says why no new page may be taken, or is empty. Its words stay the same while the problem lasts.
-func (k *Keeper) Problem() string { return k.gauge.problem() }
+func (k *Keeper) Problem() string { return k.Notice().String() }
+
+// Notice is the Problem for visitors.
+func (k *Keeper) Notice() i18n.Message { return k.gauge.problem() }
 
 // Full reports whether there is a Problem.
-func (k *Keeper) Full() bool { return k.Problem() != "" }
+func (k *Keeper) Full() bool { return !k.Notice().IsZero() }
 
 // Run frees space when it is needed, until ctx ends. It calls recovered when the folder stops being full.
 func (k *Keeper) Run(ctx context.Context, recovered func()) {

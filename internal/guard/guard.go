@@ -7,7 +7,6 @@ package guard
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"freshet/internal/i18n"
 )
 
 // CASetting names the file of the authorities that are trusted beside the system's.
@@ -65,11 +66,14 @@ type RefusedError struct {
 	Address netip.Addr
 }
 
-func (e *RefusedError) Error() string {
+func (e *RefusedError) Error() string { return e.Message().String() }
+
+// Message implements i18n.Error.
+func (e *RefusedError) Message() i18n.Message {
 	if e.Host == e.Address.String() {
-		return e.Host + " is a private address"
+		return i18n.New("address.private", "host", e.Host)
 	}
-	return fmt.Sprintf("%s leads to the private address %s", e.Host, e.Address)
+	return i18n.New("address.leads_to_private", "host", e.Host, "address", e.Address.String())
 }
 
 var public = ssrf.New()
@@ -104,7 +108,7 @@ func (g *Guard) Resolve(ctx context.Context, hostname string, vouched bool) ([]n
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("%s has no address", hostname)
+		return nil, i18n.NewError("address.none", "host", hostname)
 	}
 	var passed []netip.Addr
 	for _, address := range found {

@@ -3,7 +3,10 @@ package i18n
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const day = 24 * time.Hour
@@ -79,6 +82,16 @@ func Duration(d time.Duration) Message {
 		return two(in("unit.h", d/time.Hour), "unit.min", d%time.Hour/time.Minute)
 	}
 	return two(in("unit.days", d/day), "unit.h", d%day/time.Hour)
+}
+
+// Bytes gives a size in decimal units: "1.5 MB".
+func Bytes(n int64) Message {
+	number, unit, _ := strings.Cut(humanize.Bytes(uint64(n)), " ")
+	amount := Plain(number)
+	if whole, tenths, ok := strings.Cut(number, "."); ok {
+		amount = New("unit.tenths", "whole", whole, "tenths", tenths)
+	}
+	return New("size."+unit, "amount", amount)
 }
 
 // Join puts messages together by a pattern of the section "list". It skips those that say nothing.

@@ -174,11 +174,6 @@ func (l Locale) format(name string, value any) string {
 // Number writes an integer or a fraction with the language's separators.
 func (l Locale) Number(n any) string { return l.catalog().numbers.Sprint(number.Decimal(n)) }
 
-// Decimal writes a number with exactly so many digits after the point.
-func (l Locale) Decimal(n float64, digits int) string {
-	return l.catalog().numbers.Sprint(number.Decimal(n, number.Scale(digits)))
-}
-
 // Capitalize gives a text a capital letter, unless it begins with an address or the name of a file.
 func Capitalize(text string) string {
 	word, _, _ := strings.Cut(text, " ")

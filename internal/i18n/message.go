@@ -35,6 +35,17 @@ func New(code string, args ...any) Message {
 // Plain returns a message that reads the same in every language: a library's error, or a sentence that an earlier Freshet stored.
 func Plain(text string) Message { return Message{text: text} }
 
+// About gives "subject: message".
+func About(subject string, m Message) Message { return Join("list.colon", Plain(subject), m) }
+
+// Strings returns messages in English.
+func Strings[M fmt.Stringer](messages []M) (texts []string) {
+	for _, m := range messages {
+		texts = append(texts, m.String())
+	}
+	return texts
+}
+
 // IsZero reports whether there is nothing to say.
 func (m Message) IsZero() bool { return m == Message{} }
 
@@ -108,16 +119,6 @@ func (m Message) Coded() Message {
 	return m
 }
 
-// Redact passes each text in the message through hide. If hide would take more from the whole English sentence,
-// the result is what it leaves of that, so that no language tells more than English does.
-func (m Message) Redact(hide func(string) string) Message {
-	want := hide(m.String())
-	if hidden := m.mapTexts(hide); hidden.String() == want {
-		return hidden
-	}
-	return Plain(want)
-}
-
 func (m Message) mapTexts(change func(string) string) Message {
 	if m.code == "" {
 		return Plain(change(m.text))
@@ -137,8 +138,29 @@ func (m Message) mapTexts(change func(string) string) Message {
 // Sentence is a Message in an answer for scripts: its JSON is its English text.
 type Sentence struct{ Message }
 
+// Sentences prepares messages for such an answer, without those that say nothing. It never returns nil.
+func Sentences(messages []Message) []Sentence {
+	sentences := []Sentence{}
+	for _, m := range messages {
+		if !m.IsZero() {
+			sentences = append(sentences, Sentence{m})
+		}
+	}
+	return sentences
+}
+
 // MarshalJSON implements json.Marshaler.
 func (s Sentence) MarshalJSON() ([]byte, error) { return json.Marshal(s.String()) }
+
+// Redact passes each text in the sentence through hide. If hide would take more from the whole English sentence,
+// the result is what it leaves of that, so that no language tells more than English does.
+func (s Sentence) Redact(hide func(string) string) Sentence {
+	want := hide(s.String())
+	if hidden := s.mapTexts(hide); hidden.String() == want {
+		return Sentence{hidden}
+	}
+	return Sentence{Plain(want)}
+}
 
 // Error is an error that a visitor may be told.
 type Error interface {
@@ -146,13 +168,23 @@ type Error interface {
 	Message() Message
 }
 
-type messageError struct{ message Message }
+type messageError struct {
+	message Message
+	cause   error
+}
 
 func (e *messageError) Error() string    { return e.message.String() }
+func (e *messageError) Unwrap() error    { return e.cause }
 func (e *messageError) Message() Message { return e.message }
 
 // NewError returns an Error whose text is the message in English.
-func NewError(code string, args ...any) error { return &messageError{New(code, args...)} }
+func NewError(code string, args ...any) error { return New(code, args...).Err() }
+
+// Err returns the message as an Error.
+func (m Message) Err() error { return &messageError{message: m} }
+
+// Wrap puts the name of what failed before an error, and keeps its message.
+func Wrap(subject string, err error) error { return &messageError{About(subject, FromError(err)), err} }
 
 // FromError returns the message of an Error. The words of any other, and of one that was wrapped in more words, stay as they are.
 func FromError(err error) Message {

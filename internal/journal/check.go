@@ -15,7 +15,7 @@ func Check(dir string) (files int, problems []error, err error) {
 	}
 	// A lost catalog cannot be mended, so it is a problem for a month only.
 	if exists(dir) && c.beginning.AfterLoss && time.Since(c.beginning.Began) < 31*24*time.Hour {
-		problems = append(problems, errors.New(c.beginning.Loss()))
+		problems = append(problems, c.beginning.Loss().Err())
 	}
 	for _, at := range c.files() {
 		if c.checkpoints[at].Pruned {

@@ -2,9 +2,10 @@ package journal
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
+
+	"freshet/internal/i18n"
 )
 
 // Evidence names the files that were read, and the periods for which lines may be missing.
@@ -25,7 +26,7 @@ type Digest struct {
 type Gap struct {
 	From, To time.Time
 	// Reason is fit to publish: it names nothing outside the journal's folder.
-	Reason string
+	Reason i18n.Message
 }
 
 // Examine passes visit the events of one stream from the time from up to the time to, and checks each file against
@@ -55,16 +56,15 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 		}
 		if fault != "" {
 			start, end := at.span()
-			ev.Gaps = append(ev.Gaps, Gap{start, end, fmt.Sprintf("the journal file %s %s", at.name(), fault)})
+			ev.Gaps = append(ev.Gaps, Gap{start, end, i18n.New("gap.file", "file", at.name(), "fault", fault.message())})
 		}
 	}
 	return ev, err
 }
 
 // Loss explains why nothing is known from before the journal began, if an earlier journal was lost.
-func (b Beginning) Loss() string {
-	return "the journal or its catalog was found missing on " + b.Began.UTC().Format("2 January 2006 at 15:04 UTC") +
-		", so what happened before then cannot be told"
+func (b Beginning) Loss() i18n.Message {
+	return i18n.New("gap.loss", "date", i18n.LongDate(b.Began.UTC()), "time", b.Began.UTC().Format("15:04 UTC"))
 }
 
 // filesOf lists a stream's files that are in its folder or in the catalog. An unreadable folder counts as empty.

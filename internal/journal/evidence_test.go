@@ -39,7 +39,7 @@ func examine(t *testing.T, j *Journal) (urls []string, gaps string, digests []Di
 	})
 	must(t, err)
 	for _, gap := range ev.Gaps {
-		gaps += gap.Reason
+		gaps += gap.Reason.String()
 	}
 	return urls, gaps, ev.Digests
 }

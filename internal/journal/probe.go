@@ -1,6 +1,10 @@
 package journal
 
-import "time"
+import (
+	"time"
+
+	"freshet/internal/i18n"
+)
 
 // ProbePath names the control page that a Probe line is about.
 type ProbePath string
@@ -36,6 +40,8 @@ type Probe struct {
 	HeldUp string `json:"held_up,omitempty"`
 	// Cause says in plain words why a word was missed or not measured.
 	Cause string `json:"cause,omitempty"`
+	// Reason is Cause or HeldUp as a code. Older lines have none.
+	Reason i18n.Message `json:"reason,omitzero"`
 }
 
 // Stream implements Event.

@@ -1,6 +1,10 @@
 package journal
 
-import "time"
+import (
+	"time"
+
+	"freshet/internal/i18n"
+)
 
 // RequestKind says what a Request line records.
 type RequestKind string
@@ -52,6 +56,8 @@ type Politeness struct {
 type Robots struct {
 	// Unreachable says why the file could not be read, which forbids everything.
 	Unreachable string `json:"unreachable,omitempty"`
+	// Reason is the same as a code. Older lines have none.
+	Reason i18n.Message `json:"reason,omitzero"`
 	// Unchanged means that the last fetch's body still holds. Otherwise Body is the file, and empty if there is none.
 	Unchanged    bool          `json:"unchanged,omitempty"`
 	Body         []byte        `json:"body,omitempty"`

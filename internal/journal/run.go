@@ -1,6 +1,11 @@
 package journal
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"freshet/internal/i18n"
+)
 
 // RunKind says what a Run line records.
 type RunKind string
@@ -51,8 +56,13 @@ type Violation struct {
 	Kind   ViolationKind `json:"kind"`
 	URL    string        `json:"url"`
 	Detail string        `json:"detail"`
+	// Reason is Detail as a code. Older lines have none.
+	Reason i18n.Message `json:"reason,omitzero"`
 }
 
-func (v Violation) String() string {
-	return "the request for " + v.URL + " at " + v.At.Format(time.RFC3339Nano) + " " + v.Detail
+func (v Violation) String() string { return v.Message().String() }
+
+// Message tells the violation in a clause.
+func (v Violation) Message() i18n.Message {
+	return i18n.New("violation.request", "url", v.URL, "time", v.At.Format(time.RFC3339Nano), "detail", cmp.Or(v.Reason, i18n.Plain(v.Detail)))
 }

@@ -10,21 +10,26 @@ import (
 	"os"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/parallel"
 )
 
 // A fault is what is wrong with a file, worded to follow the file's name in a message.
 type fault string
 
+func (f fault) message() i18n.Message { return i18n.New(string(f)) }
+
+func (f fault) String() string { return f.message().String() }
+
 const (
-	pruned     fault = "was pruned to save room"
-	missing    fault = "is missing"
-	unreadable fault = "cannot be read"
-	damaged    fault = "has a damaged line"
-	torn       fault = "ends in a torn line"
-	shortened  fault = "is shorter than what was written to it"
-	altered    fault = "differs from what was written to it"
-	unlisted   fault = "is not in the catalog, which must have lost lines"
+	pruned     fault = "gap.pruned"
+	missing    fault = "gap.missing"
+	unreadable fault = "gap.unreadable"
+	damaged    fault = "gap.damaged"
+	torn       fault = "gap.torn"
+	shortened  fault = "gap.shortened"
+	altered    fault = "gap.altered"
+	unlisted   fault = "gap.unlisted"
 )
 
 func faultOf(err error) fault {

@@ -1,5 +1,7 @@
 package page
 
+import "freshet/internal/i18n"
+
 // Reason says why a page left the results.
 type Reason string
 
@@ -30,30 +32,30 @@ func (r Reason) MayBeSiteFailure() bool {
 }
 
 // Explain gives the reason in plain words.
-func (r Reason) Explain() string {
+func (r Reason) Explain() i18n.Message {
 	switch r {
 	case Gone:
-		return "the site says that the page is gone (410)"
+		return i18n.New("removed.gone")
 	case NotFound:
-		return "the site no longer has the page (404, twice)"
+		return i18n.New("removed.not_found")
 	case Denied:
-		return "the site no longer lets the crawler see the page"
+		return i18n.New("removed.denied")
 	case Unreadable:
-		return "the address no longer serves a document that can be read"
+		return i18n.New("removed.unreadable")
 	case Relocated:
-		return "the site now redirects to another domain"
+		return i18n.New("removed.relocated")
 	case NoIndex:
-		return "the page asks not to be indexed (noindex)"
+		return i18n.New("removed.noindex")
 	case Disallowed:
-		return "the site's robots.txt forbids the page"
+		return i18n.New("removed.disallowed")
 	case Moved:
-		return "the page is listed under another address"
+		return i18n.New("removed.moved")
 	case Legal:
-		return "removed on legal grounds"
+		return i18n.New("removed.legal")
 	case Owner:
-		return "removed at its owner's request"
+		return i18n.New("removed.owner")
 	case Dropped:
-		return "the operator no longer follows this page"
+		return i18n.New("removed.dropped")
 	}
-	return string(r)
+	return i18n.Plain(string(r))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -24,24 +25,24 @@ const (
 )
 
 // Explain gives the fault in plain words.
-func (f Fault) Explain() string {
+func (f Fault) Explain() i18n.Message {
 	switch f {
 	case Empty:
-		return "the page has no text, or shows it only with JavaScript"
+		return i18n.New("fault.empty")
 	case SoftNotFound:
-		return "the page says that it was not found, though the server answered 200"
+		return i18n.New("fault.soft_not_found")
 	case LoginWall:
-		return "the page only asks its visitor to log in"
+		return i18n.New("fault.login_wall")
 	case BotChallenge:
-		return "the page only checks whether its visitor is a robot"
+		return i18n.New("fault.bot_challenge")
 	case Parked:
-		return "the page only says that its domain is for sale or has expired"
+		return i18n.New("fault.parked")
 	case Garbled:
-		return "the text is garbled, probably by a wrong character encoding"
+		return i18n.New("fault.garbled")
 	case Stuffed:
-		return "most of the text repeats a few keywords"
+		return i18n.New("fault.stuffed")
 	}
-	return string(f)
+	return i18n.Plain(string(f))
 }
 
 // The checks that count words read this much of a page, so that a long one costs no more.

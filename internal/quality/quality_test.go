@@ -89,7 +89,7 @@ func TestFaults(t *testing.T) {
 				t.Errorf("%q, %.80q: got %q, want %q", c.Title, c.Text, got, want)
 			}
 		}
-		if want.Explain() == string(want) {
+		if want.Explain().String() == string(want) {
 			t.Errorf("%s is not explained", want)
 		}
 	}

@@ -24,9 +24,9 @@ func (tx *Tx) Hold(l Listing) (h Hold, held bool, err error) {
 	h.URL = l.URL
 	switch {
 	case l.Quarantined():
-		h.Reason = l.Fault.Explain()
+		h.Reason = l.Fault.Explain().String()
 	case l.Trouble == Vanished:
-		h.Reason = l.absence().Explain() + ", and its whole site seems to be in trouble"
+		h.Reason = l.absence().Explain().String() + ", and its whole site seems to be in trouble"
 	case showing == LastGood:
 		h.Reason = "its text was replaced wholesale, and its whole site seems to be in trouble"
 	default:

@@ -1,16 +1,17 @@
 package weburl
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"freshet/internal/i18n"
 )
 
 // errCredentials refuses a typed address whose normal form would lose them in silence.
-var errCredentials = errors.New("it holds a user name or password, which Freshet does not send; give the address without them")
+var errCredentials = i18n.NewError("address.credentials")
 
 var credentials = regexp.MustCompile(`(^|[\s,;|"'(<\[])(\w+://)[^\s/?#]*@`)
 
@@ -22,11 +23,11 @@ func WithoutCredentials(text string) string { return credentials.ReplaceAllStrin
 // Its errors quote the address, but never a password.
 func Complete(typed string) (string, error) {
 	if shown := WithoutCredentials(typed); shown != typed {
-		return "", fmt.Errorf("%.200q: %w", shown, errCredentials)
+		return "", i18n.Wrap(fmt.Sprintf("%.200q", shown), errCredentials)
 	}
 	normal, err := complete(strings.TrimFunc(typed, isPadding))
 	if err != nil {
-		return "", fmt.Errorf("%.200q: %w", typed, err)
+		return "", i18n.Wrap(fmt.Sprintf("%.200q", typed), err)
 	}
 	return normal, nil
 }

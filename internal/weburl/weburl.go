@@ -8,13 +8,14 @@
 package weburl
 
 import (
-	"errors"
-	"fmt"
 	"iter"
 	"net/url"
+	"strconv"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"freshet/internal/i18n"
 )
 
 // MaxLength is the longest normal form, in bytes. Sitemaps allow 2,048
@@ -26,9 +27,9 @@ const maxInput = 4 * MaxLength
 
 // The reasons for which a URL has no normal form.
 var (
-	errScheme  = errors.New("only http and https addresses can be read")
-	ErrTooLong = fmt.Errorf("the address is longer than %d bytes", MaxLength)
-	ErrInvalid = errors.New("not a valid web address")
+	errScheme  = i18n.NewError("address.scheme")
+	ErrTooLong = i18n.NewError("address.too_long", "limit", strconv.Itoa(MaxLength))
+	ErrInvalid = i18n.NewError("address.invalid")
 )
 
 // Normalize returns the normal form of an absolute URL.

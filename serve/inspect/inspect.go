@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"freshet/crawl"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
 	"freshet/serve/release"
@@ -65,7 +66,7 @@ func (in *Inspector) noteDuplicate(ctx context.Context, found *crawl.Inspection)
 	shown := slices.MinFunc(groups[0], func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	if shown != found.URL {
 		found.Canonical = &shown
-		found.Reason = "It is indexed, but the results show its duplicate " + shown + " in its place, unless it matches a query better."
+		found.Reason.Message = i18n.New("verdict.duplicate", "url", shown)
 	}
 	return nil
 }
@@ -86,9 +87,9 @@ func (in *Inspector) Public(ctx context.Context, typed string) (crawl.Inspection
 		}
 		return redactAll(text)
 	}
-	found.Reason = redact(found.Reason)
+	found.Reason = found.Reason.Redact(redact)
 	for i, note := range found.Notes {
-		found.Notes[i] = redact(note)
+		found.Notes[i] = note.Redact(redact)
 	}
 	if found.Source != nil {
 		found.Source = new(redact(*found.Source))
@@ -97,7 +98,7 @@ func (in *Inspector) Public(ctx context.Context, typed string) (crawl.Inspection
 		found.Canonical = nil
 	}
 	if last := found.LastResponse; last != nil && last.Problem != nil {
-		last.Problem = new(redact(*last.Problem))
+		last.Problem = new(last.Problem.Redact(redact))
 	}
 	return found, nil
 }

@@ -12,6 +12,7 @@ import (
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/disk"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/serve"
@@ -258,14 +259,13 @@ func (b *build) cleanUp(ctx context.Context) {
 
 // recordFailure journals a build that was not released, keeps a notice of it, and returns the error to show.
 func (b *build) recordFailure(cause error) error {
-	notice := fmt.Sprintf("The latest build, %s, ", b.outcome.Version)
+	notice := i18n.New("notice.build_failed", "version", b.outcome.Version)
 	if refusal, ok := errors.AsType[*Refusal](cause); ok {
 		b.finishOutcome(journal.Refused)
-		notice += "was refused by " + refusal.gates() + ". `freshet versions` has the details."
+		notice = i18n.New("notice.build_refused", "version", b.outcome.Version, "gates", refusal.gates())
 	} else {
 		b.finishOutcome(journal.BuildFailed)
 		b.outcome.Error = cause.Error()
-		notice += "failed. `freshet versions` says why."
 		advice := "nothing was switched"
 		if disk.IsFull(cause) {
 			advice += "; free some disk space and build again"

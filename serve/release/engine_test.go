@@ -15,6 +15,7 @@ import (
 	"freshet/index"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -194,7 +195,7 @@ func (e *engine) want(version string, pages int) {
 
 func (e *engine) wantNotice(part string) {
 	e.t.Helper()
-	mentions(e.t, strings.Join(e.State().Notices, "\n"), part)
+	mentions(e.t, strings.Join(i18n.Strings(e.State().Notices), "\n"), part)
 }
 
 func (e *engine) wantNoLeftovers() {

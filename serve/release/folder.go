@@ -11,6 +11,7 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/formatversion"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -32,7 +33,7 @@ type activeVersions struct {
 	// Ahead lists versions with a later revision than the store has, as after an older store was put back. They cannot be served.
 	Ahead []string `json:"ahead,omitempty"`
 	// FailureNotice says why the latest build was not released.
-	FailureNotice string `json:"setback,omitempty"`
+	FailureNotice i18n.Message `json:"setback,omitzero"`
 }
 
 // versions returns the IDs of live and standby, in that order, leaving out an empty one.

@@ -121,9 +121,9 @@ func reasonForAbsence(tx *store.Tx, url string) (string, error) {
 	case err != nil:
 		return "", err
 	case l.Out() != "":
-		return l.Out().Explain(), nil
+		return l.Out().Explain().String(), nil
 	case l.Quarantined():
-		return "quarantined: " + l.Fault.Explain(), nil
+		return "quarantined: " + l.Fault.Explain().String(), nil
 	}
 	p, _, err := tx.Page(url)
 	if page.Expired(p.UnavailableAfter, time.Now()) {

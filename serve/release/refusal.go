@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
 
@@ -44,10 +45,10 @@ func (r *Refusal) forcible() bool {
 	return !slices.ContainsFunc(r.Failed(), func(v journal.Verdict) bool { return v.Gate == journal.IntegrityGate })
 }
 
-func (r *Refusal) gates() string {
-	var names []string
+func (r *Refusal) gates() i18n.Message {
+	var names []i18n.Message
 	for _, v := range r.Failed() {
-		names = append(names, fmt.Sprintf("the %q gate", v.Gate))
+		names = append(names, i18n.New("notice.gate", "gate", string(v.Gate)))
 	}
-	return strings.Join(names, " and ")
+	return i18n.Join("list.and", names...)
 }

@@ -3,10 +3,10 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 )
 
 // failoverNotice is how long a failover stays on the status page: long enough for an operator who slept through it.
@@ -25,7 +25,7 @@ type State struct {
 	// Outdated says that nothing is live until the index of an earlier Freshet has been rebuilt.
 	Outdated bool
 	// Notices may be shown to anyone.
-	Notices []string
+	Notices []i18n.Message
 }
 
 // State describes the present. It verifies no files.
@@ -36,16 +36,16 @@ func (r *Releaser) State() State {
 	stalled, outage := r.server.Outage()
 	switch bridged := s.Standby != "" && s.Standby == r.server.Answering(); {
 	case bridged:
-		why := "the process of version " + s.Live + " is being started"
+		why := i18n.New("notice.starting", "version", s.Live)
 		if outage != nil {
-			why = "the cluster that holds version " + s.Live + " is unavailable"
+			why = i18n.New("notice.cluster_down", "version", s.Live)
 		}
-		s.Notices = append(s.Notices, "The standby answers while "+why+".")
+		s.Notices = append(s.Notices, i18n.New("notice.standby", "cause", why))
 		s.Live, s.Standby, outage = s.Standby, "", nil
 	case outage != nil:
-		s.Notices = append(s.Notices, "Searches fail while the cluster that holds the index is unavailable. The crawl goes on, and nothing is lost.")
+		s.Notices = append(s.Notices, i18n.New("notice.outage"))
 	case stalled:
-		s.Notices = append(s.Notices, "The cluster that holds an index takes no writes. Fresh pages wait for it, and removed ones stay hidden.")
+		s.Notices = append(s.Notices, i18n.New("notice.stalled"))
 	}
 	if s.Live != "" {
 		m, _ := index.ReadManifest(r.folder.path(s.Live))
@@ -114,13 +114,13 @@ func (r *Releaser) pages(live index.Manifest, outage bool) int {
 	return c.pages
 }
 
-func (r *Releaser) notices(p activeVersions) (notices []string) {
+func (r *Releaser) notices(p activeVersions) (notices []i18n.Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if p.Held {
-		notices = append(notices, "After a rollback, scheduled releases are held until the next `freshet build`.")
+		notices = append(notices, i18n.New("notice.held"))
 	}
-	if p.FailureNotice != "" {
+	if !p.FailureNotice.IsZero() {
 		notices = append(notices, p.FailureNotice)
 	}
 	for _, id := range p.versions() {
@@ -130,18 +130,18 @@ func (r *Releaser) notices(p activeVersions) (notices []string) {
 				notices = append(notices, r.upgradeNotice())
 			}
 		case cause != nil:
-			notices = append(notices, fmt.Sprintf("Version %s cannot be served (%v). The next build replaces it.", id, cause))
+			notices = append(notices, i18n.New("notice.unfit", "version", id, "cause", i18n.FromError(cause)))
 		}
 	}
 	if f := r.failover; time.Since(f.At) < failoverNotice {
-		notices = append(notices, fmt.Sprintf("The search process of version %s failed at %s and was started again.", f.Version, f.At.Format(time.RFC3339)))
+		notices = append(notices, i18n.New("notice.failover", "version", f.Version, "time", f.At.Format(time.RFC3339)))
 	}
 	return notices
 }
 
-func (r *Releaser) upgradeNotice() string {
+func (r *Releaser) upgradeNotice() i18n.Message {
 	if r.serving.Load() {
-		return "Freshet was upgraded, and is rebuilding its index from the stored pages. Search is back as soon as the new one passes the gates."
+		return i18n.New("notice.rebuilding")
 	}
-	return "Freshet was upgraded. The next `freshet run`, `build` or `search` rebuilds the index from the stored pages."
+	return i18n.New("notice.upgraded")
 }

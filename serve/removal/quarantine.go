@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 )
 
@@ -40,17 +41,14 @@ func (m *Manager) Accept(ctx context.Context, scope Scope) (pages int, err error
 }
 
 // GraceNotices has a notice for each site with pages whose last good copies are standing in.
-func (m *Manager) GraceNotices(census store.Census) (notices []string) {
+func (m *Manager) GraceNotices(census store.Census) (notices []i18n.Message) {
 	for _, site := range census.Sites {
 		if site.SiteWideFailure() {
 			until := site.Since.Add(m.Config.Quarantine.Grace.Duration).In(m.Config.Timezone.Location)
-			notices = append(notices, fmt.Sprintf(
-				"%d of the %d pages of %s vanished, broke or changed wholesale at once. Their last good copies stand in for a grace period, until %s; `freshet quarantine --accept --prefix %[3]s` ends it now.",
-				site.Troubled, site.Pages, site.Name, until.Format("2006-01-02 15:04 MST")))
+			notices = append(notices, i18n.New("notice.site_in_grace",
+				"troubled", site.Troubled, "pages", site.Pages, "site", site.Name, "until", until.Format("2006-01-02 15:04 MST")))
 		} else if site.Kept > 0 {
-			notices = append(notices, fmt.Sprintf(
-				"%s has pages that now fail the page checks: %d. Their last good copies stand in for a grace period; `freshet quarantine` lists them.",
-				site.Name, site.Kept))
+			notices = append(notices, i18n.New("notice.pages_in_grace", "site", site.Name, "count", site.Kept))
 		}
 	}
 	return notices

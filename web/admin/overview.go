@@ -3,6 +3,7 @@ package admin
 import (
 	"os"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/web/admin/api"
 	"freshet/web/admin/health"
@@ -28,7 +29,7 @@ type overviewPage struct {
 }
 
 // Urgent are the few notices that stand at the top of the page, unless alerts do.
-func (p overviewPage) Urgent() []string {
+func (p overviewPage) Urgent() []i18n.Sentence {
 	if len(p.Alerts) > 0 {
 		return nil
 	}
@@ -36,7 +37,7 @@ func (p overviewPage) Urgent() []string {
 }
 
 // Further are the other notices.
-func (p overviewPage) Further() []string { return p.Notices[len(p.Urgent()):] }
+func (p overviewPage) Further() []i18n.Sentence { return p.Notices[len(p.Urgent()):] }
 
 func (s *Server) overview(x exchange) (any, error) {
 	const latestActions = 6

@@ -3,8 +3,6 @@ package html
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"runtime/metrics"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
+	"freshet/internal/i18n"
 )
 
 // A page past one of these is refused. The parser adds a limit of its own: 512 levels of nesting.
@@ -26,7 +25,7 @@ const (
 // parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
 // scripts off would let a tracking pixel end the head.
 func parse(ctx context.Context, text string) (*html.Node, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, fmt.Errorf("the page takes more than %s to parse", maxParseTime))
+	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, i18n.NewError("read.slow_page", "limit", maxParseTime.String()))
 	defer cancel()
 	for {
 		b := budget{ctx: ctx}
@@ -38,7 +37,7 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 		case b.exceeded != nil:
 			return nil, b.exceeded
 		case err != nil:
-			return nil, errors.New("the page's elements are nested more than 512 deep") // the parser's only complaint
+			return nil, i18n.NewError("read.deep_page") // the parser's only complaint
 		case !b.cut:
 			return root, nil
 		}
@@ -85,7 +84,7 @@ func (b *budget) reader(text string) io.Reader {
 	})
 }
 
-var errTooManyElements = errors.New("the page has too many elements for the depth at which they are nested")
+var errTooManyElements = i18n.NewError("read.many_elements")
 
 // heapBytes is that of the whole process, as Go keeps no smaller account.
 var heapBytes = func() uint64 {

@@ -5,7 +5,6 @@ package pdf
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"freshet/crawl/extract/dom"
 	"freshet/crawl/extract/internal/document"
 	"freshet/crawl/internal/panics"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 
 	"github.com/klippa-app/go-pdfium"
@@ -75,14 +75,14 @@ type contents struct {
 // readFile reads one file in a sandbox of its own.
 func readFile(ctx context.Context, body []byte, limits limits) (contents, error) {
 	if len(body) == 0 {
-		return contents{}, errors.New("the PDF is empty")
+		return contents{}, i18n.NewError("read.pdf_empty")
 	}
 	sandbox, err := openSandbox(ctx)
 	if err != nil {
 		return contents{}, err
 	}
 	defer sandbox.close()
-	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, fmt.Errorf("the PDF takes more than %s to read", limits.Time))
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, i18n.NewError("read.pdf_slow", "limit", limits.Time.String()))
 	defer cancel()
 
 	var file contents
@@ -105,16 +105,16 @@ func readFile(ctx context.Context, body []byte, limits limits) (contents, error)
 func readIn(sandbox pdfium.Pdfium, body []byte, limits limits) (contents, error) {
 	doc, err := sandbox.OpenDocument(&requests.OpenDocument{File: &body})
 	if errors.Is(err, pdferrors.ErrPassword) {
-		return contents{}, errors.New("the PDF is locked with a password")
+		return contents{}, i18n.NewError("read.pdf_locked")
 	} else if err != nil {
-		return contents{}, errors.New("the PDF is damaged or cut short")
+		return contents{}, i18n.NewError("read.pdf_damaged")
 	}
 	count, err := sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc.Document})
 	if err != nil {
-		return contents{}, errors.New("the PDF is damaged: its pages cannot be counted")
+		return contents{}, i18n.NewError("read.pdf_uncountable")
 	}
 	if count.PageCount > limits.Pages {
-		return contents{}, fmt.Errorf("the PDF has %d pages; the limit is %d", count.PageCount, limits.Pages)
+		return contents{}, i18n.NewError("read.pdf_long", "count", count.PageCount, "limit", limits.Pages)
 	}
 	pages, size := make([]string, count.PageCount), 0
 	for i := range count.PageCount {
@@ -123,11 +123,11 @@ func readIn(sandbox pdfium.Pdfium, body []byte, limits limits) (contents, error)
 		})
 		if err != nil {
 			// The engine's own error is a stack trace, and the same for both causes.
-			return contents{}, fmt.Errorf("page %d of the PDF is damaged, or needs more than %d MiB to read", i+1, maxMemory>>20)
+			return contents{}, i18n.NewError("read.pdf_page", "page", i+1, "limit", maxMemory>>20)
 		}
 		pages[i] = ligatures.Replace(printed.Text)
 		if size += len(printed.Text) + 1; size > limits.TextBytes {
-			return contents{}, fmt.Errorf("the PDF has more than %d bytes of text", limits.TextBytes)
+			return contents{}, i18n.NewError("read.pdf_text", "limit", limits.TextBytes)
 		}
 	}
 	property := func(tag string) string {

@@ -18,7 +18,7 @@ func (tx Tx) Covered(e frontier.Entry) bool {
 			return false
 		}
 		aggregate, _ := tx.Entry(s.Location)
-		return aggregate.Poll != nil && aggregate.Problem == "" && !aggregate.Poll.Gap
+		return aggregate.Poll != nil && aggregate.Problem.IsZero() && !aggregate.Poll.Gap
 	})
 }
 

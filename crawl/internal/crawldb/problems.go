@@ -2,20 +2,20 @@ package crawldb
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"time"
 
 	"freshet/crawl/frontier"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 )
 
 // Outage says why the last work on an origin stopped with URLs still due.
 type Outage struct {
-	Cause     string `json:"cause,omitempty"`
-	NoContact bool   `json:"no_contact,omitempty"`
+	Cause     i18n.Message `json:"cause,omitzero"`
+	NoContact bool         `json:"no_contact,omitempty"`
 	// Until is the end of the host's pause, if it has one.
 	Until time.Time `json:"until,omitzero"`
 	// Runs counts the runs in a row that have met the outage, the first of them at Since.
@@ -28,7 +28,7 @@ type Outage struct {
 var (
 	outages = store.NewLenientTable[Outage]("crawl.troubles") // by origin
 	// listProblems holds what is wrong with the sitemaps and feeds that were discovered on a source's site. Its keys are SOURCE URL.
-	listProblems = store.NewLenientTable[string]("crawl.faults")
+	listProblems = store.NewLenientTable[i18n.Message]("crawl.faults")
 )
 
 // Outage returns an origin's outage, if it has one.
@@ -68,7 +68,7 @@ func (tx Tx) PruneOutages() error {
 }
 
 // SetSourceProblem sets the problem of an entry's source, if the entry is that source's own URL.
-func (tx Tx) SetSourceProblem(e frontier.Entry, problem string) error {
+func (tx Tx) SetSourceProblem(e frontier.Entry, problem i18n.Message) error {
 	if s, _ := tx.db.Sources.Get(e.Source); !e.Start || s.Problem == problem {
 		return nil
 	}
@@ -81,14 +81,18 @@ func (tx Tx) NoteListProblem(e frontier.Entry) error {
 	switch {
 	case e.Start || e.Kind == visit.Page:
 		return nil
-	case e.Problem == "" || e.Canonical != "":
+	case e.Problem.IsZero() || e.Canonical != "":
 		return listProblems.Delete(tx.Tx, key)
 	}
-	return listProblems.Put(tx.Tx, key, fmt.Sprintf("its %s %s: %s", e.Kind, e.URL, e.Problem))
+	code := "source.sitemap"
+	if e.Kind == visit.Feed {
+		code = "source.feed"
+	}
+	return listProblems.Put(tx.Tx, key, i18n.New(code, "url", e.URL, "cause", e.Problem))
 }
 
 // ListProblem names the first of a source's sitemaps and feeds that has a problem, and counts the others.
-func (tx Tx) ListProblem(source string) (text string) {
+func (tx Tx) ListProblem(source string) (text i18n.Message) {
 	count := 0
 	for key, problem := range listProblems.Records(tx.Tx, source+" ", "") {
 		if tx.HasEntry(key[len(source)+1:]) {
@@ -96,7 +100,7 @@ func (tx Tx) ListProblem(source string) (text string) {
 		}
 	}
 	if count > 1 {
-		text += fmt.Sprintf("; %d more of its sitemaps and feeds have problems", count-1)
+		text = i18n.New("source.more_lists", "first", text, "count", count-1)
 	}
 	return text
 }

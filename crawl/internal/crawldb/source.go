@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/source"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -24,14 +25,14 @@ type Source struct {
 	// Feed is the main feed that a site's start page last named.
 	Feed string `json:"feed,omitempty"`
 	// Problem says what went wrong on the last visit to Location.
-	Problem string `json:"problem,omitempty"`
+	Problem i18n.Message `json:"problem,omitzero"`
 	// MovedTo is the address on another domain that Location redirects to. Agreed is the last such address that the operator has
 	// accepted.
 	MovedTo string   `json:"moved_to,omitempty"`
 	Agreed  string   `json:"agreed,omitempty"`
 	Closed  *Lockout `json:"closed,omitempty"`
 	// WhyEmpty says why none of its pages can be found, although it is crawled.
-	WhyEmpty string `json:"barren,omitempty"`
+	WhyEmpty i18n.Message `json:"barren,omitzero"`
 	// OverBudget says that a page has been left out because the budget was used up.
 	OverBudget bool `json:"full,omitempty"`
 

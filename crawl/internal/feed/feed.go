@@ -4,7 +4,6 @@ package feed
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"freshet/crawl/internal/decode"
 	"freshet/crawl/internal/laxml"
 	"freshet/crawl/internal/panics"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // errNotFeed means that a document is something else.
-var errNotFeed = errors.New("not an RSS, Atom or JSON feed")
+var errNotFeed = i18n.NewError("read.not_a_feed")
 
 // Format is the kind of document that a feed is.
 type Format string
@@ -103,7 +103,7 @@ func Parse(body []byte, url string, header http.Header) (Feed, error) {
 func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 	defer panics.Catch(&err)
 	if len(body) > MaxBytes {
-		return Feed{}, fmt.Errorf("the feed is larger than %d MiB", MaxBytes>>20)
+		return Feed{}, i18n.NewError("read.large_feed", "limit", MaxBytes>>20)
 	}
 	parse, text := parseXML, decode.Text(body, header.Get("Content-Type"))
 	if object, ok := findJSON(text); ok {

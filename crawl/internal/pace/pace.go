@@ -5,12 +5,12 @@ package pace
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"freshet/crawl/internal/writeback"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 )
@@ -37,11 +37,14 @@ type Request struct {
 type PausedError struct {
 	Host  string
 	Until time.Time
-	Why   string
+	Why   i18n.Message
 }
 
-func (e *PausedError) Error() string {
-	return fmt.Sprintf("%s is paused until %s because %s", e.Host, e.Until.Format(time.RFC3339), e.Why)
+func (e *PausedError) Error() string { return e.Message().String() }
+
+// Message implements i18n.Error.
+func (e *PausedError) Message() i18n.Message {
+	return i18n.New("fetch.paused", "host", e.Host, "until", e.Until.Format(time.RFC3339), "cause", e.Why)
 }
 
 // Pacer hands out turns. It is safe for concurrent use.
@@ -209,7 +212,7 @@ func (p *Pacer) remaining(r Request, now time.Time) (time.Duration, error) {
 	case host.HeldUntil.Sub(now) > maxHoldWait:
 		return 0, &PausedError{r.Host, until.Add(p.clock.Read().Skew), host.Why}
 	case ordinary.Sub(now) > maxDelayWait && r.CrawlDelay > maxDelayWait:
-		return 0, &PausedError{r.Host, until.Add(p.clock.Read().Skew), fmt.Sprintf("its robots.txt asks for %s between requests", describeWait(r.CrawlDelay))}
+		return 0, &PausedError{r.Host, until.Add(p.clock.Read().Skew), i18n.New("slow_feed.robots", "wait", describeWait(r.CrawlDelay))}
 	}
 	return until.Sub(now), p.states.Err()
 }

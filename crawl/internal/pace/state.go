@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
-	"freshet/internal/textfmt"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
 )
@@ -41,8 +41,8 @@ type State struct {
 	Took     time.Duration `json:"took_ns,omitempty"`
 	Jitter   float64       `json:"jitter,omitempty"`
 	// HeldUntil is the end of a pause for a 429 or for failures, which Why names.
-	HeldUntil time.Time `json:"hold,omitzero"`
-	Why       string    `json:"why,omitempty"`
+	HeldUntil time.Time    `json:"hold,omitzero"`
+	Why       i18n.Message `json:"why,omitzero"`
 	// Throttles and Failures count the 429s, and the errors, since the last good answer.
 	Throttles int `json:"limits,omitempty"`
 	Failures  int `json:"failures,omitempty"`
@@ -101,23 +101,23 @@ func (p *Pacer) HeldUntil(host string) time.Time {
 	return hold.Add(now.Skew)
 }
 
-func pauseReason(done journal.Request) string {
+func pauseReason(done journal.Request) i18n.Message {
 	if done.Status == 0 {
-		return "it keeps failing: " + done.Error
+		return i18n.New("fetch.keeps_failing", "cause", done.Error)
 	}
-	answer := fmt.Sprintf("it answered %d %s", done.Status, http.StatusText(done.Status))
+	answer := i18n.New("fetch.answered", "status", fmt.Sprintf("%d %s", done.Status, http.StatusText(done.Status)))
 	if done.RetryAfter > maxWait {
-		return answer + " and asked for a wait of " + describeWait(done.RetryAfter)
+		return i18n.New("fetch.asked_to_wait", "answer", answer, "wait", describeWait(done.RetryAfter))
 	}
 	return answer
 }
 
 // describeWait gives a wait that a site has asked for in words, and says so if it is cut to maxWait.
-func describeWait(asked time.Duration) string {
+func describeWait(asked time.Duration) i18n.Message {
 	if asked > maxWait {
-		return textfmt.Duration(asked) + " (which is taken as a week)"
+		return i18n.New("fetch.taken_as_week", "wait", i18n.Duration(asked))
 	}
-	return textfmt.Duration(asked)
+	return i18n.Duration(asked)
 }
 
 // host returns what is known of a host's pauses.

@@ -4,6 +4,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
@@ -18,7 +19,7 @@ func (v *Visit) unreadable(tx crawldb.Tx, e *frontier.Entry) error {
 }
 
 // absent records that a URL has no usable page. A stored page is removed when the next visit finds the same.
-func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason page.Reason) error {
+func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message, reason page.Reason) error {
 	if err := v.noteLockout(tx, *e, reason); err != nil {
 		return err
 	}
@@ -27,7 +28,7 @@ func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason 
 		return err
 	}
 	stored := known && listing.Removed == ""
-	repeated := e.Kind == visit.Page && v.entry.Problem != "" && v.entry.Status == v.result.Response.Status
+	repeated := e.Kind == visit.Page && !v.entry.Problem.IsZero() && v.entry.Status == v.result.Response.Status
 	switch closed := v.lockout(); {
 	case closed != nil && (stored || e.Start):
 		return v.absentWithSite(tx, e, problem, *closed)
@@ -44,7 +45,7 @@ func (v *Visit) absent(tx crawldb.Tx, e *frontier.Entry, problem string, reason 
 	return v.retryLater(tx, e, problem) // a page is often announced just before it is there
 }
 
-func (v *Visit) firstAbsence(tx crawldb.Tx, e *frontier.Entry, problem string) error {
+func (v *Visit) firstAbsence(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message) error {
 	if err := tx.NoteMissing(e.URL); err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (v *Visit) firstAbsence(tx crawldb.Tx, e *frontier.Entry, problem string) e
 
 // absentWithSite keeps a page for the grace period while its site locks us out. After that, the visit to the source's own URL
 // removes all its pages at once: such a site is seldom visited, so visiting each page could take months.
-func (v *Visit) absentWithSite(tx crawldb.Tx, e *frontier.Entry, problem string, closed crawldb.Lockout) error {
+func (v *Visit) absentWithSite(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message, closed crawldb.Lockout) error {
 	remove := func(tx crawldb.Tx, e frontier.Entry) error {
 		removed, err := tx.RemoveAfterGrace(e.URL, closed.Reason, closed.Since)
 		if removed {

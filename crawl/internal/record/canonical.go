@@ -45,7 +45,7 @@ func (v *Visit) judgeCanonical(tx crawldb.Tx, e frontier.Entry, canonical string
 	if !known {
 		return ignored, nil
 	}
-	if target.Visited.IsZero() && target.Problem == "" {
+	if target.Visited.IsZero() && target.Problem.IsZero() {
 		if len(target.Aliases) < maxAliases && !slices.Contains(target.Aliases, e.URL) {
 			target.Aliases = append(target.Aliases, e.URL)
 		}

@@ -11,6 +11,7 @@ import (
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
 )
@@ -49,8 +50,8 @@ func (v *Visit) recordFeed(tx crawldb.Tx, e *frontier.Entry) (err error) {
 	if err := v.succeedPartly(tx, e, true); err != nil || !doc.Expired {
 		return err
 	}
-	e.Due, e.Problem = time.Time{}, "the feed says that it has ended"
-	return tx.SetSourceProblem(*e, e.Problem+"; its pages are kept")
+	e.Due, e.Problem = time.Time{}, i18n.New("visit.feed_ended")
+	return tx.SetSourceProblem(*e, i18n.New("visit.pages_kept", "cause", e.Problem))
 }
 
 // nextPoll returns what is remembered of a feed after this document.

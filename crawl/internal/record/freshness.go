@@ -20,7 +20,7 @@ import (
 
 // updatePriority gives a proven owner's page the fast path, and takes a visited URL out of the priority queue.
 func (v *Visit) updatePriority(tx crawldb.Tx, e *frontier.Entry) error {
-	if e.Kind == visit.Page && e.Problem == "" && v.db.OwnerProven(*e) {
+	if e.Kind == visit.Page && e.Problem.IsZero() && v.db.OwnerProven(*e) {
 		if err := tx.MoveToFastPath(e.URL); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/store"
@@ -22,7 +23,7 @@ func (v *Visit) preparePage() (err error) {
 		return nil
 	}
 	if v.page, err = v.pack(doc.Content); err != nil {
-		r.Outcome, r.Problem = visit.Unreadable, err.Error()
+		r.Outcome, r.Problem = visit.Unreadable, i18n.FromError(err)
 		return nil
 	}
 	switch refresh := doc.Refresh; {
@@ -119,14 +120,14 @@ func (v *Visit) storePage(tx crawldb.Tx, e *frontier.Entry, canonical string) (c
 	case e.NoIndex:
 		return false, v.leaveOut(tx, e, page.NoIndex.Explain(), page.NoIndex)
 	case !v.source.Allows(e.URL): // only a start page gets this far
-		return false, v.leaveOut(tx, e, "its source's patterns leave it out", page.Dropped)
+		return false, v.leaveOut(tx, e, i18n.New("visit.left_out"), page.Dropped)
 	}
 	verdict, err := v.judgeCanonical(tx, *e, canonical)
 	if err != nil {
 		return false, err
 	}
 	if verdict != ignored {
-		e.Canonical, e.LastBody.Problem = canonical, "it is listed under its canonical URL, "+canonical
+		e.Canonical, e.LastBody.Problem = canonical, i18n.New("visit.canonical", "url", canonical)
 		if verdict == pending {
 			return false, nil
 		}
@@ -151,7 +152,7 @@ func (v *Visit) storePage(tx crawldb.Tx, e *frontier.Entry, canonical string) (c
 }
 
 // leaveOut removes a page that was read well, and remembers its body so that it is not read again.
-func (v *Visit) leaveOut(tx crawldb.Tx, e *frontier.Entry, why string, reason page.Reason) error {
+func (v *Visit) leaveOut(tx crawldb.Tx, e *frontier.Entry, why i18n.Message, reason page.Reason) error {
 	body := e.LastBody
 	if v.result.Response.Robots.NoIndex { // a header can go without the validators changing
 		body = frontier.Body{}
@@ -209,7 +210,7 @@ func (v *Visit) unchanged(tx crawldb.Tx, e *frontier.Entry) error {
 // confirm notes that the site still serves the page, and reports whether the store has what was made of it.
 func (v *Visit) confirm(tx crawldb.Tx, e frontier.Entry) (bool, error) {
 	switch {
-	case e.LastBody.Problem == "":
+	case e.LastBody.Problem.IsZero():
 		return tx.Confirm(e.URL, !guard.Private(v.result.Response.Address))
 	case e.Canonical != "":
 		return tx.HasPage(e.Canonical)

@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/store"
@@ -44,7 +45,7 @@ func (v *Visit) stepToPlainURL(tx crawldb.Tx) (step, error) {
 	}
 	return func(tx crawldb.Tx, e *frontier.Entry) error {
 		e.Due, e.Canonical = time.Time{}, plain
-		e.Problem, e.Lasting = "it is listed without the parameters that change nothing, as "+plain, true
+		e.Problem, e.Lasting = i18n.New("visit.plain_url", "url", plain), true
 		if err := tx.Refund(*e); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
@@ -49,7 +50,7 @@ func (o *Origin) Plan(entry frontier.Entry) (*Visit, error) {
 	})
 	switch {
 	case isOwnFault(err):
-		return nil, v.commit(v.excluding(err.Error()))
+		return nil, v.commit(v.excluding(i18n.FromError(err)))
 	case err != nil:
 		return nil, err
 	case skip != nil:
@@ -65,7 +66,7 @@ func (v *Visit) stepWithoutRequest(tx crawldb.Tx) (step, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(orders, func(o store.RemovalOrder) bool { return o.Reason == page.Owner && o.Covers(v.entry.URL) }) {
-		return v.excluding("its owner has asked for it to be left alone"), nil
+		return v.excluding(i18n.New("visit.left_alone")), nil
 	}
 	if allowed := v.entry.LastPoll().Hints.Next(v.now); allowed.After(v.now) && !v.entry.DueNow() {
 		return func(_ crawldb.Tx, e *frontier.Entry) error { // one of the feed's skipHours has begun since it fell due
@@ -110,7 +111,9 @@ type Blocked struct {
 	Paused bool
 }
 
-func (b *Blocked) Error() string { return "the origin cannot be crawled now: " + b.Outage.Cause }
+func (b *Blocked) Error() string {
+	return "the origin cannot be crawled now: " + b.Outage.Cause.String()
+}
 
 func pausedBy(pause *pace.PausedError) *Blocked {
 	return &Blocked{Outage: crawldb.Outage{Cause: pause.Why, Until: pause.Until}, Paused: true}
@@ -134,11 +137,11 @@ func (v *Visit) blockedByAnswer() *Blocked {
 	switch r := v.result; {
 	case weburl.Origin(r.Response.URL) != v.origin.url:
 	case r.HostFailing:
-		answer := "no answer"
+		answer := i18n.New("visit.no_answer")
 		if r.Response.Status != 0 {
-			answer = fetch.Response{Status: r.Response.Status}.StatusLine()
+			answer = i18n.Plain(fetch.Response{Status: r.Response.Status}.StatusLine())
 		}
-		return &Blocked{Outage: crawldb.Outage{Cause: "one request after another fails, the last for " + v.entry.URL + ", with " + answer}}
+		return &Blocked{Outage: crawldb.Outage{Cause: i18n.New("visit.host_failing", "url", v.entry.URL, "answer", answer)}}
 	case r.Pause != nil:
 		return pausedBy(r.Pause)
 	}

@@ -161,10 +161,10 @@ func (p *push) mayStandIn(item pushedItem, listing store.Listing, stored page.Pa
 	switch {
 	case !p.source.Trusted || !known || !allowed || (e.URL != "" && e.Source != item.source.URL):
 		return false
-	case listing.Removed != "" || e.LastBody.Problem != "" || e.Canonical != "":
+	case listing.Removed != "" || !e.LastBody.Problem.IsZero() || e.Canonical != "":
 		return false
 	case listing.URL == "":
-		return e.Problem == "" || e.Status == http.StatusNotFound // a page is often announced just before it is there
+		return e.Problem.IsZero() || e.Status == http.StatusNotFound // a page is often announced just before it is there
 	case stored.NoSnippet || stored.MaxSnippet > 0 || len(stored.Unquotable) > 0 || !stored.UnavailableAfter.IsZero():
 		return false // a feed does not carry the page's directives
 	}

@@ -18,6 +18,7 @@ import (
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/visit"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/timeutil"
@@ -103,7 +104,7 @@ func (v *Visit) Record(result visit.Result) error {
 	}
 	apply := v.apply
 	if err := v.prepare(); isOwnFault(err) {
-		apply = v.excluding(err.Error())
+		apply = v.excluding(i18n.FromError(err))
 	} else if err != nil {
 		return err
 	}
@@ -174,10 +175,10 @@ func (v *Visit) apply(tx crawldb.Tx, e *frontier.Entry) error {
 	case visit.Malformed: // a 304 for this body must not count as a recovery
 		e.LastBody = frontier.Body{}
 	case visit.NoContact:
-		r.Problem = "it redirects to a public site, and " + fetch.NoContactAdvice
+		r.Problem = i18n.New("visit.redirects_to_public", "advice", fetch.NoContactAdvice)
 	case visit.PrivateAddress:
 		if !v.entry.Start {
-			v.run.noteRefusal(e.URL + " and any like it are left out: " + r.Problem)
+			v.run.noteRefusal(e.URL + " and any like it are left out: " + r.Problem.String())
 		}
 	}
 	return v.retryLater(tx, e, r.Problem)
@@ -211,7 +212,7 @@ func (v *Visit) commit(apply step) error {
 	if errors.Is(err, store.ErrDamaged) {
 		return v.db.Update(func(tx crawldb.Tx) error {
 			return tx.UpdateEntry(v.entry.URL, func(e *frontier.Entry) {
-				e.Due, e.Class, e.LastBody, e.Problem = v.now.Add(revisit.Day), frontier.Revisits, frontier.Body{}, err.Error()
+				e.Due, e.Class, e.LastBody, e.Problem = v.now.Add(revisit.Day), frontier.Revisits, frontier.Body{}, i18n.FromError(err)
 			})
 		})
 	}

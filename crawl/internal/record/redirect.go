@@ -1,7 +1,6 @@
 package record
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/quality"
 	"freshet/internal/timeutil"
@@ -33,9 +33,9 @@ func (v *Visit) redirected(tx crawldb.Tx, e *frontier.Entry) error {
 	r := redirect{v.result.Location, v.result.Permanent, e.Canonical != v.result.Location}
 	switch {
 	case r.target == e.URL:
-		return v.retryLater(tx, e, "it redirects to itself")
+		return v.retryLater(tx, e, i18n.New("visit.redirects_to_itself"))
 	case e.Hops >= fetch.MaxRedirects:
-		return v.exclude(tx, e, fmt.Sprintf("it is the last of more than %d redirects", fetch.MaxRedirects), "")
+		return v.exclude(tx, e, i18n.New("visit.last_redirect", "limit", fetch.MaxRedirects), "")
 	case !r.permanent && !v.Job.MayFollow(r.target) && !v.foreign(r.target):
 		// The job could not know that the target is a source too. The next one may follow.
 		e.ServedBy, e.Due = weburl.Origin(r.target), v.now
@@ -83,7 +83,7 @@ func (v *Visit) redirectPage(tx crawldb.Tx, e *frontier.Entry, r redirect) error
 	if err != nil {
 		return err
 	}
-	problem := "it redirects to " + r.target
+	problem := i18n.New("visit.redirects", "url", r.target)
 	if r.permanent {
 		return v.exclude(tx, e, problem, page.Moved)
 	}
@@ -92,7 +92,7 @@ func (v *Visit) redirectPage(tx crawldb.Tx, e *frontier.Entry, r redirect) error
 
 // redirectedForNow is for a page's temporary redirect. One to a login form counts as a 401. Any other that does not lead to
 // a good page may be a challenge or a notice, so the last copy stays for the grace period at least.
-func (v *Visit) redirectedForNow(tx crawldb.Tx, e *frontier.Entry, problem, target string) error {
+func (v *Visit) redirectedForNow(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message, target string) error {
 	stored, err := tx.HasPage(e.URL)
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (v *Visit) redirectedForNow(tx crawldb.Tx, e *frontier.Entry, problem, targ
 // keepWhileSourceMayMove keeps a page that redirects to another domain, until a visit to the source's own URL has shown
 // whether the whole site does.
 func (v *Visit) keepWhileSourceMayMove(tx crawldb.Tx, e *frontier.Entry, r redirect) (kept bool, err error) {
-	s, problem := v.currentSource(), "it redirects to "+r.target
+	s, problem := v.currentSource(), i18n.New("visit.redirects", "url", r.target)
 	if weburl.Origin(s.Location) != v.origin.url {
 		return false, nil
 	}
@@ -151,7 +151,7 @@ func follow(tx crawldb.Tx, next frontier.Entry, isNew bool) error {
 		if next.Start && !known.Start {
 			known.Source, known.Start = next.Source, true
 			known.Reread(frontier.Urgent)
-		} else if known.Problem != "" {
+		} else if !known.Problem.IsZero() {
 			known.Reread(frontier.News)
 		}
 	})
@@ -168,12 +168,12 @@ func (v *Visit) relocate(tx crawldb.Tx, e *frontier.Entry, r redirect) error {
 		}
 	}
 	if back, _ := tx.Entry(r.target); back.Canonical == e.URL && !r.isNew {
-		return v.retryLater(tx, e, "it redirects in a circle, by way of "+r.target)
+		return v.retryLater(tx, e, i18n.New("visit.redirects_in_circle", "url", r.target))
 	}
 	if err := follow(tx, next, r.isNew); err != nil {
 		return err
 	}
-	e.Problem, e.Due, e.Class = "it redirects to "+r.target, v.now.Add(revisit.Day), frontier.Polls
+	e.Problem, e.Due, e.Class = i18n.New("visit.redirects", "url", r.target), v.now.Add(revisit.Day), frontier.Polls
 	if e.Failures++; !r.permanent && e.Failures <= temporaryVisits {
 		return nil
 	}
@@ -194,8 +194,7 @@ func (v *Visit) moveSource(tx crawldb.Tx, e *frontier.Entry, r redirect) (moved 
 		if err := tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.MovedTo = r.target }); err != nil {
 			return false, err
 		}
-		problem := "it redirects to another domain. Nothing there is followed, and its pages stay for the grace period. " +
-			"If it has moved, agree with `freshet add " + r.target + "`"
+		problem := i18n.New("visit.redirects_to_domain", "url", r.target)
 		return false, v.absent(tx, e, problem, page.Relocated)
 	}
 
@@ -207,7 +206,7 @@ func (v *Visit) moveSource(tx crawldb.Tx, e *frontier.Entry, r redirect) (moved 
 	switch {
 	case folder == "" && (s.IsSite() || !r.permanent):
 		e.Canonical = ""
-		problem := "it redirects to " + r.target + ", which is outside its scope; if the site has moved there, add that address"
+		problem := i18n.New("visit.redirects_outside", "url", r.target)
 		return false, v.absent(tx, e, problem, page.Denied)
 	case !r.isNew:
 		return true, nil
@@ -216,7 +215,9 @@ func (v *Visit) moveSource(tx crawldb.Tx, e *frontier.Entry, r redirect) (moved 
 	case s.IsSite():
 		scopes = append(slices.DeleteFunc(slices.Clone(s.Scopes), func(old string) bool { return old == folder }), folder)
 	}
-	return true, tx.UpdateSource(s.URL, func(s *crawldb.Source) { s.Location, s.Scopes, s.Problem, s.Closed = r.target, scopes, "", nil })
+	return true, tx.UpdateSource(s.URL, func(s *crawldb.Source) {
+		s.Location, s.Scopes, s.Problem, s.Closed = r.target, scopes, i18n.Message{}, nil
+	})
 }
 
 // retryOriginalURL schedules the URL that the operator added when its redirect target fails, since the redirect may have been a

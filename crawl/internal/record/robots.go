@@ -4,6 +4,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/revisit"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/page"
 	"freshet/internal/store"
@@ -36,7 +37,7 @@ func (o *Origin) ApplyRobots() error {
 		case e.Retired() || allowed != e.Forbidden:
 			return nil
 		case allowed:
-			e.Forbidden, e.Problem, e.Failures = false, "", 0
+			e.Forbidden, e.Problem, e.Failures = false, i18n.Message{}, 0
 			e.Reread(e.Class)
 		default:
 			if err := o.forbid(tx, &e, rule); err != nil {
@@ -57,11 +58,11 @@ func (o *Origin) forbid(tx crawldb.Tx, e *frontier.Entry, rule string) error {
 	if db := o.run.DB; !e.Forbidden {
 		tx.Record(journal.Forbidden{At: db.Now(), URL: e.URL, Rule: rule, Own: db.Sources.Access(o.url).Own})
 	}
-	e.Forbidden, e.Rule, e.Problem = true, rule, "robots.txt forbids it ("+rule+")"
+	e.Forbidden, e.Rule, e.Problem = true, rule, i18n.New("fetch.forbidden", "rule", rule)
 	if err := o.run.removePage(tx, e, page.Disallowed); err != nil {
 		return err
 	}
-	return tx.SetSourceProblem(*e, e.Problem+"; only the site's owner can change that")
+	return tx.SetSourceProblem(*e, i18n.New("visit.owner_must_change", "cause", e.Problem))
 }
 
 // forbidden is for a visit that robots.txt has stopped. If we once had the page it is due again in a day,
@@ -69,7 +70,7 @@ func (o *Origin) forbid(tx crawldb.Tx, e *frontier.Entry, rule string) error {
 func (v *Visit) forbidden(tx crawldb.Tx, e *frontier.Entry, rule string) error {
 	if rules, known := v.run.Robots(v.origin.url); known {
 		if allowed, _ := rules.Allowed(e.URL); allowed {
-			return v.retryLater(tx, e, "it redirects to a URL that robots.txt forbids ("+rule+")")
+			return v.retryLater(tx, e, i18n.New("visit.redirects_to_forbidden", "rule", rule))
 		}
 	}
 	e.Due, e.Class = v.now.Add(revisit.MaxPage), frontier.Revisits

@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/revisit"
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
@@ -24,7 +25,7 @@ func (v *Visit) succeed(tx crawldb.Tx, e *frontier.Entry, changed bool) error {
 		v.scheduleRevisit(e, changed)
 	}
 	e.Parsed, e.Problem, e.Failures = true, e.LastBody.Problem, 0
-	sourceProblem := ""
+	var sourceProblem i18n.Message
 	if e.Kind != visit.Page {
 		e.ServedBy, sourceProblem = weburl.Origin(v.result.Response.URL), e.Problem
 	}
@@ -72,7 +73,7 @@ func (v *Visit) succeedPartly(tx crawldb.Tx, e *frontier.Entry, changed bool) er
 	const retries = 4
 	tries := e.Failures
 	e.LastBody.Problem = v.result.Problem
-	if err := v.succeed(tx, e, changed); err != nil || v.result.Problem == "" {
+	if err := v.succeed(tx, e, changed); err != nil || v.result.Problem.IsZero() {
 		return err
 	}
 	if e.Failures = tries + 1; tries < retries {
@@ -83,7 +84,7 @@ func (v *Visit) succeedPartly(tx crawldb.Tx, e *frontier.Entry, changed bool) er
 }
 
 // retryLater is for a failure that may pass. It never removes a page.
-func (v *Visit) retryLater(tx crawldb.Tx, e *frontier.Entry, problem string) error {
+func (v *Visit) retryLater(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message) error {
 	return v.fail(tx, e, problem, backoff(e.Failures))
 }
 
@@ -94,7 +95,7 @@ func backoff(failures int) time.Duration {
 
 // exclude records that a URL has no usable page, and retries it at doubling intervals. If a reason is given, it removes the stored
 // page.
-func (v *Visit) exclude(tx crawldb.Tx, e *frontier.Entry, problem string, reason page.Reason) error {
+func (v *Visit) exclude(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message, reason page.Reason) error {
 	if reason != "" {
 		if err := v.run.removePage(tx, e, reason); err != nil {
 			return err
@@ -114,12 +115,12 @@ func (v *Visit) exclude(tx crawldb.Tx, e *frontier.Entry, problem string, reason
 }
 
 // excluding returns the step that excludes a URL and keeps its page.
-func (v *Visit) excluding(problem string) step {
+func (v *Visit) excluding(problem i18n.Message) step {
 	return func(tx crawldb.Tx, e *frontier.Entry) error { return v.exclude(tx, e, problem, "") }
 }
 
 // fail notes a problem, on the source too if this is its own URL, and sets the next try.
-func (v *Visit) fail(tx crawldb.Tx, e *frontier.Entry, problem string, wait time.Duration) error {
+func (v *Visit) fail(tx crawldb.Tx, e *frontier.Entry, problem i18n.Message, wait time.Duration) error {
 	class := frontier.Revisits
 	if e.Start || e.Kind != visit.Page {
 		wait, class = min(wait, revisit.Day), frontier.Polls
@@ -129,18 +130,18 @@ func (v *Visit) fail(tx crawldb.Tx, e *frontier.Entry, problem string, wait time
 	if !e.Start {
 		return nil
 	}
-	if v.source.Aggregate && v.entry.Problem == "" {
+	if v.source.Aggregate && v.entry.Problem.IsZero() {
 		if err := tx.UncoverAll(v.entry); err != nil {
 			return err
 		}
 	}
 	switch response := v.result.Response; {
 	case response.Status == http.StatusGone && v.entry.Status == http.StatusGone:
-		problem += " again; drop the source, or add it again if it returns"
+		problem = i18n.New("visit.gone_again", "cause", problem)
 	case response.Status == http.StatusGone:
-		problem += "; it is tried again"
+		problem = i18n.New("visit.tried_again", "cause", problem)
 	case response.URL != "" && response.Status/100 != 2 && response.Status/100 != 3:
-		problem += "; check the address. It is tried again, ever more seldom"
+		problem = i18n.New("visit.check_address", "cause", problem)
 	}
 	if err := tx.SetSourceProblem(*e, problem); err != nil {
 		return err

@@ -4,7 +4,6 @@ package sitemap
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"freshet/crawl/internal/gunzip"
 	"freshet/crawl/internal/laxml"
 	"freshet/crawl/internal/panics"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // errNotSitemap means that a document is something else.
-var errNotSitemap = errors.New("not a sitemap: expected <urlset>, <sitemapindex>, a feed or a URL on each line")
+var errNotSitemap = i18n.NewError("read.not_a_sitemap")
 
 // Sitemap is one file. Its URLs are in normal form, each listed once, whatever their host.
 type Sitemap struct {
@@ -52,7 +52,7 @@ func Parse(body []byte, url string) (_ Sitemap, err error) {
 		return Sitemap{}, err
 	}
 	if len(body) > MaxBytes {
-		return Sitemap{}, fmt.Errorf("the sitemap is larger than %d MiB; split it and list the parts in an index", MaxBytes>>20)
+		return Sitemap{}, i18n.NewError("read.large_sitemap", "limit", MaxBytes>>20)
 	}
 	l := list{seen: map[string]bool{}}
 	l.base, _ = weburl.NewBase(url) // without one, only absolute URLs are read

@@ -54,11 +54,11 @@ func (f *facts) page(p *check.Page) {
 func pageVerdict(p *check.Page) string {
 	switch {
 	case slices.Contains(p.Directives, "noindex"):
-		return "left out: " + page.NoIndex.Explain()
+		return "left out: " + page.NoIndex.Explain().String()
 	case p.LeftOut:
 		return "left out: the patterns of its source exclude it"
 	case p.Fault != nil:
-		return "quarantined: " + p.Fault.Explain()
+		return "quarantined: " + p.Fault.Explain().String()
 	}
 	return "passes the page checks"
 }

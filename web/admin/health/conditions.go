@@ -67,7 +67,7 @@ func condition(detail string) []alert.Condition {
 
 func (m *Monitor) halted() ([]alert.Condition, error) {
 	state, err := m.Crawler.Status.State()
-	return condition(state.Halt), err
+	return condition(state.Halt.String()), err
 }
 
 func (m *Monitor) failingSources() (found []alert.Condition, err error) {
@@ -118,7 +118,7 @@ func lateWords(paths map[journal.ProbePath]probe.Path) (found []alert.Condition)
 		all := paths[name].Words
 		i := slices.IndexFunc(all, func(w probe.Word) bool { return w.Verdict == journal.Kept || w.Verdict == journal.Missed })
 		if i >= 0 && all[i].Verdict == journal.Missed {
-			found = append(found, alert.Condition{Subject: string(name), Detail: all[i].Cause})
+			found = append(found, alert.Condition{Subject: string(name), Detail: all[i].Cause.String()})
 		}
 	}
 	return found

@@ -28,7 +28,7 @@ func (m *Monitor) readCrawl(s *metrics.Readings) error {
 	s.Put("sources", "Sources that are followed.", float64(state.Sources))
 	s.Put("sources_failing", "Sources whose last visit came to nothing.", float64(len(failing)))
 	s.Flag("crawl_running", "Whether a crawl run is under way.", state.Running)
-	s.Flag("crawl_halted", "Whether the audit has halted the crawler.", state.Halt != "")
+	s.Flag("crawl_halted", "Whether the audit has halted the crawler.", !state.Halt.IsZero())
 	if last := m.Runs.Last(); last != nil {
 		s.Put("crawl_failed_runs", "Scheduled runs in a row that have failed.", float64(last.Failures))
 		s.Time("crawl_last_run_timestamp_seconds", "When the last scheduled run ended.", last.Ended)

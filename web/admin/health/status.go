@@ -2,16 +2,15 @@ package health
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"freshet/internal/alert"
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 	"freshet/internal/store"
-	"freshet/internal/textfmt"
 	"freshet/web"
 )
 
@@ -39,7 +38,7 @@ func (m *Monitor) PublicStatus(context.Context) (web.Status, error) {
 		return web.Status{}, err
 	}
 	for i, notice := range s.Notices {
-		s.Notices[i] = redact(notice)
+		s.Notices[i] = notice.Redact(redact)
 	}
 	return s, nil
 }
@@ -89,30 +88,33 @@ func (m *Monitor) status(census store.Census, moreNotices ...string) (web.Status
 	s := web.Status{
 		Version: nullable.IfZero(versions.Live), Standby: nullable.IfZero(versions.Standby), Built: local(versions.Built),
 		Pages: versions.Pages, StoredPages: census.Pages, Quarantined: census.Quarantined, Sources: crawler.Sources,
-		Halted: crawler.Halt != "", ReleasesHeld: versions.Held, Crawling: crawler.Running, Building: versions.Building, Upgrading: versions.Outdated,
+		Halted: !crawler.Halt.IsZero(), ReleasesHeld: versions.Held, Crawling: crawler.Running, Building: versions.Building, Upgrading: versions.Outdated,
 	}
 	if m.Running() {
 		s.Started, s.QueriesSinceStart = local(m.started), new(m.counters.Searches())
 		s.NextCrawl, s.NextBuild = local(m.Runs.Next()), local(m.Builds.Next())
 	}
-	var failedRun string
+	var failedRun i18n.Message
 	if last := m.Runs.Last(); last != nil && last.Failures > 0 {
-		failedRun = "The last crawl run stopped: " + last.Err.Error()
+		failedRun = i18n.New("notice.run_failed", "cause", i18n.FromError(last.Err))
 	}
-	notices := slices.Concat([]string{crawler.Halt, failedRun, m.Disk.Problem()},
-		versions.Notices, m.Removals.GraceNotices(census), crawler.Problems, pushNotices, moreNotices)
-	s.Notices = slices.DeleteFunc(notices, func(notice string) bool { return notice == "" })
+	notices := slices.Concat([]i18n.Message{crawler.Halt, failedRun, m.Disk.Notice()},
+		versions.Notices, m.Removals.GraceNotices(census), crawler.Problems, pushNotices)
+	for _, text := range moreNotices {
+		notices = append(notices, i18n.Plain(text))
+	}
+	s.Notices = i18n.Sentences(notices)
 	return s, nil
 }
 
-func (m *Monitor) pushNotices() ([]string, error) {
+func (m *Monitor) pushNotices() ([]i18n.Message, error) {
 	silent, err := m.silentHubs()
 	if err != nil {
 		return nil, err
 	}
 	notices, err := m.Owners.Notices()
 	for _, hub := range slices.Sorted(maps.Keys(silent)) {
-		notices = append(notices, fmt.Sprintf("The WebSub hub at %s is silent: polling found news in %s that it did not push", hub, textfmt.Count(silent[hub], "feed")))
+		notices = append(notices, i18n.New("notice.silent_hub", "hub", hub, "count", silent[hub]))
 	}
 	return notices, err
 }

@@ -68,7 +68,7 @@ func (s *stages) probeConditions() probe.Conditions {
 	full, _ := s.builds.OverlayFull()
 	return probe.Conditions{
 		Version: versions.Live, Built: versions.Built, Held: versions.Held, Building: versions.Building,
-		Halted: crawler.Halt != "", OverlayFull: full,
+		Halted: !crawler.Halt.IsZero(), OverlayFull: full,
 	}
 }
 

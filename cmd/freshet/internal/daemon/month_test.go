@@ -164,8 +164,8 @@ func figures(r transparency.Report) map[string]string {
 		for _, table := range section.Tables {
 			for _, row := range table.Rows {
 				for _, cell := range row.Cells {
-					if cell.Key != "crawl.bytes" || cell.Reason != "" {
-						all[cell.Key] = cell.Text
+					if cell.Key != "crawl.bytes" || cell.Reason.String() != "" {
+						all[cell.Key] = cell.Text.String()
 					}
 				}
 			}

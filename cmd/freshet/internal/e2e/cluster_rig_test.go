@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"freshet/internal/cacerts/catest"
+	"freshet/internal/i18n"
 	"freshet/internal/testset"
 )
 
@@ -175,7 +176,7 @@ func (in *install) release() string {
 	return strings.Fields(in.do("build"))[1]
 }
 
-func (in *install) notices() string { return strings.Join(in.status().Notices, "\n") }
+func (in *install) notices() string { return strings.Join(i18n.Strings(in.status().Notices), "\n") }
 
 // findsBothWords waits for the control words, of which the nightly one needs a build since the daemon's first crawl run.
 func (d *daemon) findsBothWords(in *install) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"freshet/internal/i18n"
 )
 
 // asOwner posts the form of /owners, with more fields as names and values.
@@ -93,5 +95,5 @@ func TestOperatorVerifiesASite(t *testing.T) {
 	mentions(t, in.do("verify", s.url), "meta tag", "--own")
 	s.page("/", "Front", "The tag has gone.")
 	in.exits(1, "verify", s.url)
-	mentions(t, strings.Join(in.status().Notices, "\n"), "has gone")
+	mentions(t, strings.Join(i18n.Strings(in.status().Notices), "\n"), "has gone")
 }

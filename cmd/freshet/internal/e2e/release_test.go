@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/serve/servetest"
 )
 
@@ -92,7 +93,7 @@ func TestBuildVersionsAndRollbackWithTheDaemonDown(t *testing.T) {
 
 	in.configure(lenient, `max_memory = "1MiB"`)
 	mentions(t, in.exits(1, "build").stderr, `"memory" gate`, "the limit is 1.0 MiB", "--force")
-	mentions(t, strings.Join(in.status().Notices, " "), "refused")
+	mentions(t, strings.Join(i18n.Strings(in.status().Notices), " "), "refused")
 	in.wantHits("heron", heronURL(0), heronURL(1))
 	in.exits(2, "build", "--force")
 	in.do("build", "--force", "--note", "more memory is on order")

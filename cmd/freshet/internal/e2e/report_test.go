@@ -66,13 +66,13 @@ func TestTheReportCountsWhatHappenedAndOwnsUpToWhatIsLost(t *testing.T) {
 	d.kill()
 	r = in.report()
 	wantFigures(t, "no data 1", r.Queries, r.Removals.Legal)
-	mentions(t, r.Queries.Reason(), "stopped without warning between")
+	mentions(t, r.Queries.Reason().String(), "stopped without warning between")
 	for _, folder := range []string{"journal/removals", "journal"} {
 		if err := os.RemoveAll(filepath.Join(in.dir, folder)); err != nil {
 			t.Fatal(err)
 		}
 		mentions(t, in.exits(1, "doctor").stdout, "missing")
-		if r = in.report(); r.Removals.Legal.Reason() == "" || (r.Crawl.Requests.Reason() != "") != (folder == "journal") {
+		if r = in.report(); r.Removals.Legal.Reason().String() == "" || (r.Crawl.Requests.Reason().String() != "") != (folder == "journal") {
 			t.Errorf("without %s, the removals are %s and the requests %s", folder, r.Removals.Legal, r.Crawl.Requests)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"freshet/internal/i18n"
 )
 
 func TestBatchListsNoControlPageAndAnUnlistedProxyIsReported(t *testing.T) {
@@ -27,7 +29,7 @@ func TestBatchListsNoControlPageAndAnUnlistedProxyIsReported(t *testing.T) {
 
 	exchange(http.MethodGet, d.url+"/search?q=heron", "", "X-Forwarded-For", "198.51.100.7")
 	const remedy = `add "127.0.0.1" to`
-	mentions(t, strings.Join(in.status().Notices, "\n"), remedy, "trusted_proxies")
+	mentions(t, strings.Join(i18n.Strings(in.status().Notices), "\n"), remedy, "trusted_proxies")
 	mentions(t, in.exits(1, "doctor").stdout, remedy)
 	mentions(t, d.output(), "trusted_proxies")
 	if _, public := d.get("/status.json"); strings.Contains(public, "trusted_proxies") {

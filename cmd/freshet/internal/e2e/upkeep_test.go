@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"freshet/internal/cacerts/catest"
+	"freshet/internal/i18n"
 )
 
 // bulk is a file of pages that take some room, each with the word.
@@ -61,7 +62,7 @@ func TestUnderTheFloorTheDaemonCompactsByItself(t *testing.T) {
 	in.configure(quiet, "[disk]", `min_free = "100PB"`)
 	d := in.start()
 	eventually(t, "a compaction", func() bool { return strings.Contains(d.output(), "compacted the store") })
-	mentions(t, strings.Join(in.status().Notices, "\n"), "disk.min_free")
+	mentions(t, strings.Join(i18n.Strings(in.status().Notices), "\n"), "disk.min_free")
 	d.awaitHits("egret", 200)
 }
 
@@ -79,7 +80,7 @@ func TestAtItsBudgetItServesAndRemovesButTakesNoNewPage(t *testing.T) {
 		versions, _ := filepath.Glob(filepath.Join(in.dir, "versions", "2*"))
 		return len(versions) == 2
 	})
-	mentions(t, strings.Join(in.status().Notices, "\n"), "disk.budget")
+	mentions(t, strings.Join(i18n.Strings(in.status().Notices), "\n"), "disk.budget")
 	mentions(t, in.exits(1, "import", bulk(t, "heron", 1, 1)).stderr, "disk.budget")
 	mentions(t, in.exits(1, "doctor").stdout, "disk.budget")
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"freshet/internal/i18n"
 )
 
 const loopbackAllowed = "[crawl]\nallow_networks = [\"127.0.0.0/8\"]"
@@ -169,7 +171,7 @@ func TestThinPingsTombstonesAndASilentHub(t *testing.T) {
 	wantStatus(t, "300, a thin ping", p.lease.push(""), http.StatusAccepted)
 	p.d.awaitHits("grebe", 1)
 	silent := func() bool {
-		return slices.ContainsFunc(p.in.status().Notices, func(notice string) bool { return strings.Contains(notice, "is silent") })
+		return slices.ContainsFunc(i18n.Strings(p.in.status().Notices), func(notice string) bool { return strings.Contains(notice, "is silent") })
 	}
 	if silent() {
 		t.Error("a hub that pushes is called silent")

@@ -189,7 +189,7 @@ func (e *engine) conditions() probe.Conditions {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	state := e.state
-	state.Halted = must(e.crawler.Status.State()).Halt != ""
+	state.Halted = !must(e.crawler.Status.State()).Halt.IsZero()
 	return state
 }
 

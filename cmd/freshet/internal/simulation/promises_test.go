@@ -25,14 +25,14 @@ func (e *engine) until(hour, minute int) {
 
 func (e *engine) wantSummary(path probe.Path, want string) {
 	e.t.Helper()
-	if !strings.HasPrefix(path.Summary, want) {
+	if !strings.HasPrefix(path.Summary.String(), want) {
 		e.t.Errorf("the page opens with %q, want %q", path.Summary, want)
 	}
 }
 
 func (e *engine) wantVerdict(w probe.Word, verdict journal.ProbeVerdict, cause string) {
 	e.t.Helper()
-	if w.Verdict != verdict || !strings.Contains(w.Cause, cause) {
+	if w.Verdict != verdict || !strings.Contains(w.Cause.String(), cause) {
 		e.t.Errorf("the word of %s is %q because %q; want %q because %q", w.Published, w.Verdict, w.Cause, verdict, cause)
 	}
 }
@@ -85,7 +85,7 @@ func TestARefusedGateIsMissedAndNamed(t *testing.T) {
 		e.until(2, 0)
 		nightly := e.probe.Report().Nightly
 		e.wantSummary(nightly, "Today's word is held up")
-		if !strings.Contains(nightly.Position, "Indexed, but the “memory” gate refused") || !nightly.Fault {
+		if !strings.Contains(nightly.Position.String(), "Indexed, but the “memory” gate refused") || !nightly.Fault {
 			e.t.Errorf("it is stuck at %q", nightly.Position)
 		}
 

@@ -2,10 +2,12 @@ package document
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/internal/decode"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
 )
@@ -111,9 +113,9 @@ func (b *Builder) Finish() (Document, error) {
 	doc := b.Doc
 	switch {
 	case len(doc.Links) > MaxLinks:
-		return Document{}, fmt.Errorf("the page links to more than %d URLs", MaxLinks)
+		return Document{}, i18n.NewError("read.many_links", "limit", strconv.Itoa(MaxLinks))
 	case len(doc.Text) > MaxTextBytes:
-		return Document{}, fmt.Errorf("the page has %d bytes of text; the limit is %d", len(doc.Text), MaxTextBytes)
+		return Document{}, i18n.NewError("read.much_text", "size", len(doc.Text), "limit", MaxTextBytes)
 	}
 	if b.canonicalsConflict {
 		doc.Canonical = ""
