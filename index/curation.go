@@ -47,8 +47,8 @@ type reading struct {
 	clauses query.All
 	// pins holds the URLs that are pinned for it. The clauses match those of them that pass the filters.
 	pins []string
-	// guessed says that the last word was replaced by its likeliest completion.
-	guessed bool
+	// guess is the query's text with its likeliest completion, if that stands in for the last word.
+	guess string
 }
 
 // interpret adds to a request's clauses their synonyms, the endings of an unfinished word, and the pinned pages.
@@ -58,7 +58,10 @@ func (index reader) interpret(ctx context.Context, r Request, clauses query.All)
 	}
 	q.clauses = r.Curation.withSynonyms(clauses, index.Languages())
 	if r.Prefix {
-		q.clauses, q.guessed, err = index.readUnfinished(ctx, q.clauses, r.Query)
+		q.clauses, q.guess, err = index.readUnfinished(ctx, q.clauses, r.Query)
+	}
+	if completed, err := query.Parse(q.guess); err == nil && len(completed) > 0 && len(q.pins) == 0 && r.Sort == ByRelevance {
+		q.pins = r.Curation.pinsFor(completed)
 	}
 	q.clauses = withPins(q.clauses, q.pins)
 	return q, err

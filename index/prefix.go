@@ -3,6 +3,8 @@ package index
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/engine"
@@ -11,27 +13,27 @@ import (
 
 // readUnfinished lets the last word of a query match every word that begins with it. Ranking needs a whole word for names,
 // nearness and sections, so it goes by the likeliest: the word as typed if that has matches, and otherwise its completion
-// with the most. guessed says that it is a completion. Completions come from visible pages only.
-func (index reader) readUnfinished(ctx context.Context, clauses query.All, text string) (_ query.All, guessed bool, err error) {
+// with the most. guess is then the text with that completion. Completions come from visible pages only.
+func (index reader) readUnfinished(ctx context.Context, clauses query.All, text string) (_ query.All, guess string, err error) {
 	u, ok := query.FindUnfinished(clauses, text)
 	if !ok {
-		return clauses, false, nil
+		return clauses, "", nil
 	}
 	if len(u.Before) > 0 {
-		return index.readUnfinishedName(ctx, u)
+		return index.readUnfinishedName(ctx, u, text)
 	}
 	if u.HasSynonyms {
-		return u.Read(u.Word, anyEnding(u)), false, nil
+		return u.Read(u.Word, anyEnding(u)), "", nil
 	}
 	typed, err := index.countEndings(ctx, u, []query.Word{completedAs(u, u.Spelling)})
 	if err != nil || typed[0] > 0 {
-		return u.Read(u.Word, anyEnding(u)), false, err
+		return u.Read(u.Word, anyEnding(u)), "", err
 	}
 	best, ok, err := index.bestCompletion(ctx, u)
 	if err != nil || !ok {
-		return u.Read(u.Word, anyEnding(u)), false, err
+		return u.Read(u.Word, anyEnding(u)), "", err
 	}
-	return u.Read(best, anyEnding(u), u.Word), true, nil
+	return u.Read(best, anyEnding(u), u.Word), completeText(text, u, best), nil
 }
 
 // bestCompletion returns the completion with the most full matches or, where none has any, the commonest under the filters.
@@ -46,29 +48,83 @@ func (index reader) bestCompletion(ctx context.Context, u query.Unfinished) (bes
 		return best, false, err
 	}
 	// An inflection of what was typed is more likely meant than another word.
-	if inflections := slices.DeleteFunc(slices.Clone(words), func(w query.Word) bool { return !index.shareStem(w, u.Word) }); len(inflections) > 0 {
+	if inflections := index.inflectionsOf(u.Word, words); len(inflections) > 0 {
 		words = inflections
 	}
 	if !hasOtherWords {
 		return words[0], true, nil
 	}
 	counts, err := index.countEndings(ctx, u, words)
+	if err == nil {
+		counts, err = index.preferNeighbours(ctx, u, words, counts)
+	}
 	if err != nil {
 		return best, false, err
 	}
-	return words[slices.Index(counts, slices.Max(counts))], true, nil
+	return words[likeliest(words, counts)], true, nil
 }
 
-func (index reader) shareStem(a, b query.Word) bool {
-	stems := analysis.Stems(a.Spelling, index.Languages())
-	return slices.ContainsFunc(analysis.Stems(b.Spelling, index.Languages()), func(ofB analysis.Stem) bool {
-		return slices.ContainsFunc(stems, func(ofA analysis.Stem) bool { return ofA.Text == ofB.Text && ofA.Languages&ofB.Languages != 0 })
+// preferNeighbours counts, for each completion, only the pages in which it follows the word before it: "list compre" means
+// comprehension, though more pages have "list" and "compressed". It keeps the plain counts if no page does, or if they are too many to read.
+func (index reader) preferNeighbours(ctx context.Context, u query.Unfinished, words []query.Word, counts []int) ([]int, error) {
+	const maxRead = 500
+	pages := 0
+	for _, n := range counts {
+		pages += n
+	}
+	previous, ok := u.Previous()
+	if !ok || len(words) == 1 || pages == 0 || pages > maxRead {
+		return counts, nil
+	}
+	u.Before = []query.Word{previous}
+	together, err := index.countEndings(ctx, u, words)
+	if err != nil || slices.Max(together) == 0 {
+		return counts, err
+	}
+	return together, nil
+}
+
+// likeliest returns the place of the word with the most pages. A word on the way to that one wins if it has half as many,
+// as split does before splitlines, since one more key still leads to the longer.
+func likeliest(words []query.Word, counts []int) int {
+	most := slices.Max(counts)
+	best := slices.Index(counts, most)
+	for i, w := range words {
+		if 2*counts[i] >= most && strings.HasPrefix(words[best].Form, w.Form) {
+			best = i
+		}
+	}
+	return best
+}
+
+// completeText adds the rest of a completion to a query's text, in capitals if its last word is in capitals.
+func completeText(text string, u query.Unfinished, completion query.Word) string {
+	typed, whole := text[u.Span.Start:], []rune(completion.Spelling)
+	length := utf8.RuneCountInString(typed)
+	rest := string(whole[min(length, len(whole)):])
+	if length > 1 && typed == strings.ToUpper(typed) {
+		rest = strings.ToUpper(rest)
+	}
+	return text + rest
+}
+
+// inflectionsOf returns those of some words that share a stem with the typed one.
+func (index reader) inflectionsOf(typed query.Word, words []query.Word) []query.Word {
+	const maxEnding = 4 // stemming in every language is slow, and a longer ending is seldom an inflection
+	stems := analysis.Stems(typed.Spelling, index.Languages())
+	return slices.DeleteFunc(slices.Clone(words), func(w query.Word) bool {
+		if utf8.RuneCountInString(w.Form) > utf8.RuneCountInString(typed.Form)+maxEnding {
+			return true
+		}
+		return !slices.ContainsFunc(analysis.Stems(w.Spelling, index.Languages()), func(a analysis.Stem) bool {
+			return slices.ContainsFunc(stems, func(b analysis.Stem) bool { return a.Text == b.Text && a.Languages&b.Languages != 0 })
+		})
 	})
 }
 
 // readUnfinishedName is readUnfinished for a name such as str.spl, whose parts must stay together.
 // The engines have no phrase that ends in a prefix, so the commonest completions are tried one by one.
-func (index reader) readUnfinishedName(ctx context.Context, u query.Unfinished) (_ query.All, guessed bool, err error) {
+func (index reader) readUnfinishedName(ctx context.Context, u query.Unfinished, text string) (_ query.All, guess string, err error) {
 	var start query.Node = u.Before[0]
 	if len(u.Before) > 1 {
 		start = query.Phrase{Words: u.Before, InTitle: u.InTitle}
@@ -76,17 +132,17 @@ func (index reader) readUnfinishedName(ctx context.Context, u query.Unfinished) 
 	begun := query.Clause{Node: start, Occur: query.Must}
 	words, err := index.completions(ctx, u, append(slices.Clip(u.Rest), begun))
 	if err != nil {
-		return nil, false, err
+		return nil, "", err
 	}
 	triedAll := len(words) < engine.MaxCompletions
 	words = slices.Insert(slices.DeleteFunc(words, func(w query.Word) bool { return w.Form == u.Form }), 0, u.Word)
 	counts, err := index.countEndings(ctx, u, words)
 	if err != nil {
-		return nil, false, err
+		return nil, "", err
 	}
 	best := 0
 	if counts[0] == 0 {
-		best = slices.Index(counts, slices.Max(counts))
+		best = likeliest(words, counts)
 	}
 	var others []query.Node
 	for i, w := range words {
@@ -97,7 +153,10 @@ func (index reader) readUnfinishedName(ctx context.Context, u query.Unfinished) 
 	if counts[best] == 0 && !triedAll { // a rarer word may yet complete the name
 		others = []query.Node{query.All{begun, {Node: anyEnding(u), Occur: query.Must}}}
 	}
-	return u.Read(u.Ending(words[best]), others...), best > 0, nil
+	if best > 0 {
+		guess = completeText(text, u, words[best])
+	}
+	return u.Read(u.Ending(words[best]), others...), guess, nil
 }
 
 // completions returns the commonest words that the unfinished one may become, in the pages that meet some clauses.

@@ -83,6 +83,40 @@ func TestUnfinishedQueryIsRankedByItsLikeliestEnding(t *testing.T) {
 	})
 }
 
+func TestUnfinishedWordIsReadByItsNeighbourAndInItsShortestForm(t *testing.T) {
+	builtAndFresh(t, []page.Page{
+		doc("1", "Syntax", "A list comprehension is short."),
+		doc("2", "Compressed", "The list is compressed, and stays compressed."),
+		doc("3", "Archives", "Files are compressed. Here is a list."),
+		doc("4", "Words", "Call str.split."),
+		doc("5", "Lines", "Call str.splitlines."),
+		doc("6", "Ends", "See str.splitlines."),
+	}, func(t *testing.T, v *Version) {
+		for q, want := range map[string]string{"compre": "2", "list compre": "1", "str.spl": "4"} {
+			if got := hitNames(answer(t, v, Request{Query: q, Prefix: true})); len(got) != 3 || got[0] != want {
+				t.Errorf("%q finds %q, want %q first", q, got, want)
+			}
+		}
+	})
+}
+
+func TestUnfinishedNameFindsItsDefinitionAndItsPin(t *testing.T) {
+	builtAndFresh(t, []page.Page{
+		outlined("api", "Reference", "#top Reference\n"+filler(20)+":lower divebell()\nOne.\n:upper DIVEBELL\nTwo.\n:camel DiveBell()\nThree."),
+		doc("shop", "Shop", "Buy one here."),
+	}, func(t *testing.T, v *Version) {
+		for q, want := range map[string]string{"diveb": "#lower", "DIVEB": "#upper", "DiveB": "#camel"} {
+			if hits := answer(t, v, Request{Query: q, Prefix: true}).Hits; len(hits) != 1 || !strings.HasPrefix(shown(hits[0]), "api"+want) {
+				t.Errorf("%q finds %+v, want %s", q, hits, want)
+			}
+		}
+		pinned := &Curation{Pins: map[string][]string{"divebell": {testSite + "shop"}}}
+		if hits := answer(t, v, Request{Query: "diveb", Prefix: true, Curation: pinned}).Hits; len(hits) != 2 || !hits[0].Pinned {
+			t.Errorf("with a pin for the completion: %+v", hits)
+		}
+	})
+}
+
 func TestOneLetterMayStandForAnyNumberOfWords(t *testing.T) {
 	var many strings.Builder
 	for i := range 6000 {

@@ -79,6 +79,8 @@ type Result struct {
 	Correction string `json:"correction,omitempty"`
 	// Corrected is the query that this result answers, if Request.Correct put it in the place of the one that was asked.
 	Corrected string `json:"corrected,omitempty"`
+	// DefaultCollections are those of the request's Curation.
+	DefaultCollections []string `json:"default_collections,omitempty"`
 	// ReadAsWords lists the parts of the query that look like filters but are none, such as after:lunch.
 	ReadAsWords []string `json:"read_as_words,omitempty"`
 	// Counts gives, for each value among the full matches, the Total of this search with that value as one more filter.

@@ -58,24 +58,29 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	if err != nil {
 		return Result{}, err
 	}
-	r.NoControls = r.NoControls || q.guessed // only a word that was typed finds a control page
+	r.NoControls = r.NoControls || q.guess != "" // only a word that was typed finds a control page
 	r.Spread = r.Spread && r.Sort == ByRelevance && !index.SingleSite()
 	plan, err := index.Plan(ctx, index.engineQuery(r, q.clauses))
 	if err != nil {
 		return Result{}, err
 	}
 	defer plan.Close()
-	top, err := find(ctx, plan, r, &result)
+	completed := r // a section is also found by how its name is written
+	completed.Query = cmp.Or(q.guess, r.Query)
+	top, err := find(ctx, plan, completed, &result)
 	if err != nil {
 		return Result{}, err
 	}
-	if result.Hits, err = index.hitsOf(ctx, plan, top, q, r); err != nil {
+	if result.Hits, err = index.hitsOf(ctx, plan, top, q, completed); err != nil {
 		return Result{}, err
 	}
 	if r.Counts && query.NamesCollection(clauses) {
 		if result.Counts.Collections, err = index.countCollections(ctx, r); err != nil {
 			return Result{}, err
 		}
+	}
+	if r.Curation != nil {
+		result.DefaultCollections = r.Curation.DefaultCollections
 	}
 	result.ReadAsWords = query.ReadAsWords(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.

@@ -58,6 +58,16 @@ func lastLeaf(node Node) (leaf Node, replace func(Node) Node) {
 	return node, func(other Node) Node { return other }
 }
 
+// Previous returns the plain word that stands just before the unfinished one, if there is one.
+func (u Unfinished) Previous() (Word, bool) {
+	for _, clause := range u.Rest {
+		if w, ok := clause.Node.(Word); ok && clause.Occur != MustNot && !w.Prefix && w.Position == u.Position-1 {
+			return w, true
+		}
+	}
+	return Word{}, false
+}
+
 // Ending returns the word or phrase with another last word.
 func (u Unfinished) Ending(last Word) Node {
 	if len(u.Before) == 0 {
