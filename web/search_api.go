@@ -25,6 +25,7 @@ type SearchAnswer struct {
 	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\"."`
 	Corrected           *string       `json:"corrected" doc:"With correct=true: the query that was answered in place of the one that was asked."`
 	ReadAsWords         []string      `json:"read_as_words" doc:"The parts of the query that look like filters but are none, such as after:lunch."`
+	DefaultCollections  []string      `json:"default_collections" doc:"The collections that are searched when a request names none. Empty is all."`
 	Counts              *index.Counts `json:"counts" doc:"The total that each site, language, type and collection would give; null unless counts=true."`
 }
 
@@ -66,7 +67,8 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
 		Version: nullable.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
 		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: nullable.EmptyIfNil(r.ReadAsWords),
-		Hits: make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction), Corrected: nullable.IfZero(r.Corrected),
+		DefaultCollections: nullable.EmptyIfNil(r.DefaultCollections),
+		Hits:               make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction), Corrected: nullable.IfZero(r.Corrected),
 	}
 	if r.Counts != nil {
 		answer.Counts = new(r.Counts.WithEmptyLists())

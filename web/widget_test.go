@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"freshet/index"
 	"freshet/internal/browsertest"
 	"freshet/internal/config"
 )
@@ -168,7 +169,21 @@ func TestWidgetSaysThatItIsLimitedAndOffersTheRest(t *testing.T) {
 	h.await("[role=status]", "3 results")
 	h.Press(kb.Tab + kb.Tab + kb.Enter)
 	h.await(".all", "See all 27 results")
-	h.want(fmt.Sprintf(`one(".all").href == "%s/find/search?q=river" && one("input:focus")`, h.freshet))
+	h.want(fmt.Sprintf(`one(".all").href == "%s/find/search?q=river&collection=*" && one("input:focus")`, h.freshet))
+}
+
+func TestWidgetNamesTheDefaultCollectionsUnlessItHasItsOwn(t *testing.T) {
+	h := newWidgetHost(t)
+	h.site.index.curation = &index.Curation{DefaultCollections: []string{"v2"}}
+	for attributes, want := range map[string]string{"": "v2", `data-collection="v1"`: "v1"} {
+		h.load(attributes)
+		h.Press("/river")
+		h.await("[role=status]", "results")
+		h.want(fmt.Sprintf(`text("#scope") == "Searching only %s." && !one(".scope").hidden`, want))
+	}
+	if !slices.ContainsFunc(h.Requests(), func(url string) bool { return strings.Contains(url, "collection=v1") }) {
+		t.Errorf("no request names the collection: %q", h.Requests())
+	}
 }
 
 func TestWidgetShowsMarkupAsTextAndSectionsAsLinks(t *testing.T) {
@@ -180,7 +195,7 @@ func TestWidgetShowsMarkupAsTextAndSectionsAsLinks(t *testing.T) {
 
 	h.intercept.Store(new(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
-		fmt.Fprint(w, `{"version": "1", "total": 1, "partial_total": 0, "hits": [{"url": "https://a.example/", "title": "Page", "title_marks": [], "missing": [],
+		fmt.Fprint(w, `{"version": "1", "total": 1, "partial_total": 0, "default_collections": [], "hits": [{"url": "https://a.example/", "title": "Page", "title_marks": [], "missing": [],
 			"pinned": true, "snippet": "🦦🦦 otter", "snippet_marks": [{"start": 3, "end": 8}], "section": {"title": "<i>One", "url": "https://a.example/#1"},
 			"more_sections": [{"title": "Two", "url": "https://a.example/#2"}, {"title": "Three", "url": "javascript:alert(1)"}]}]}`)
 		return true
@@ -247,6 +262,8 @@ func TestWidgetKeepsToTheRateLimitAndTellsOfTrouble(t *testing.T) {
 
 	h.replace("qqqqq")
 	h.await("[role=status]", "No results for “qqqqq”")
+	h.Press(kb.Enter) // the query is finished, so it may be counted as unanswered
+	h.Until(`performance.getEntriesByType("resource").some(r => r.name.includes("q=qqqqq&limit=1") && !r.name.includes("prefix"))`)
 	h.site.beforeFirstVersion(Status{})
 	h.replace("otters")
 	h.await("[role=status]", "Nothing has been indexed yet")

@@ -31,10 +31,11 @@ const filters = filterNames.flatMap((name) => setting(name).split(",").map((valu
 const label = setting("placeholder") || "Search";
 const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 
-// describeFilters returns the likes of "docs.example.org, language de".
-function describeFilters() {
+// describeLimits returns the likes of "docs.example.org, language de". The server's default collections limit a search that names none.
+function describeLimits(defaults) {
   const words = { lang: "language ", type: "type ", after: "since ", before: "before ", past: "the past " };
-  return filters.map(([name, value]) => (words[name] ?? "") + value).join(", ");
+  const named = filters.filter(([, value]) => value !== "*").map(([name, value]) => (words[name] ?? "") + value);
+  return [...(filters.some(([name]) => name === "collection") ? [] : defaults), ...named].join(", ");
 }
 
 // isolated returns an element whose children the host's styles do not reach.
@@ -57,7 +58,7 @@ function button(attributes, onClick, ...children) {
 function searchDialog() {
   const key = (text) => element("kbd", {}, text);
   const input = element("input", {
-    type: "search", "aria-label": label, placeholder: label, dir: "auto", enterkeyhint: "go",
+    type: "search", "aria-label": label, "aria-describedby": "scope", placeholder: label, dir: "auto", enterkeyhint: "go",
     autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: "false",
   });
   const list = element("div", { id: "hits", class: "live", role: "listbox", "aria-label": "Results", tabindex: "-1", hidden: "" });
@@ -65,17 +66,18 @@ function searchDialog() {
   const retry = button({ class: "link retry", hidden: "" }, () => (input.focus(), update()), "Try again");
   const scopeText = element("span", { id: "scope" });
   const scopeButton = button({ class: "link" }, () => (setLimited(!limited), input.focus(), update()));
+  const scope = element("p", { class: "scope" }, scopeText, " ", scopeButton);
   const allResults = element("a", { class: "link all", hidden: "" });
   const dialog = element("dialog", { "aria-label": label },
     element("div", { class: "bar" }, icon("search"), input, button({ class: "close" }, () => dialog.close(), key("Esc"), " ", element("span", {}, "Close"))),
-    filters.length > 0 && element("p", { class: "scope" }, scopeText, " ", scopeButton),
-    status, retry, list,
+    scope, status, retry, list,
     element("div", { class: "foot" },
       element("span", { class: "keys", "aria-hidden": "true" }, key("↑"), key("↓"), " to move ", key("↵"), " to open"), allResults));
   const host = isolated(dialog);
   const box = combobox(input, list);
 
   let limited;
+  let defaultCollections = [];
   // Enter, pressed before the answer has come, opens the first hit of that answer and not of the one before.
   let openWhenAnswered = false;
   // The query on show, if it found nothing.
@@ -83,12 +85,14 @@ function searchDialog() {
 
   function setLimited(on) {
     limited = on;
-    scopeText.textContent = on ? `Searching only ${describeFilters()}.` : "Searching everything.";
-    scopeButton.textContent = on ? "Search everything" : `Search only ${describeFilters()}`;
+    const limits = describeLimits(defaultCollections);
+    scope.hidden = !limits;
+    scopeText.textContent = limits && (on ? `Searching only ${limits}.` : "Searching everything.");
+    scopeButton.textContent = on ? "Search everything" : `Search only ${limits}`;
   }
 
   function address(path, parameters) {
-    return new URL(`${path}?${new URLSearchParams([...Object.entries(parameters), ...(limited ? filters : [])])}`, source);
+    return new URL(`${path}?${new URLSearchParams([...Object.entries(parameters), ...(limited ? filters : [["collection", "*"]])])}`, source);
   }
 
   function search(parameters, options) {
@@ -124,6 +128,8 @@ function searchDialog() {
   function show(answer) {
     const quoted = (text) => element("bdi", {}, `“${text.trim()}”`);
     const isFinal = !requests.busy();
+    defaultCollections = answer.default_collections;
+    setLimited(limited);
     clear();
     if (answer.version === null) return say("alone", "Nothing has been indexed yet.");
     if (answer.hits.length === 0) {
@@ -204,7 +210,6 @@ function searchDialog() {
   });
   // The host cannot see that these come from an input, and would take letters for its own shortcuts.
   for (const type of ["keydown", "keypress", "keyup"]) dialog.addEventListener(type, (event) => event.stopPropagation());
-  if (filters.length > 0) input.setAttribute("aria-describedby", scopeText.id);
   setLimited(true);
 
   return {

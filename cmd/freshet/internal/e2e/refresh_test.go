@@ -77,3 +77,26 @@ func TestRefreshBuildsWhenTheFastPathIsFullAndKeepsARollbacksHold(t *testing.T) 
 	mentions(t, in.do("refresh", s.url), "6 new or changed", "is live")
 	in.wantHits("pike", pike...)
 }
+
+func TestClusterThatTakesNoWritesFailsARefresh(t *testing.T) {
+	c := newCluster(t)
+	t.Parallel()
+	in, s := newStockedInstall(t), newSite(t)
+	c.use(in, "opensearch", quiet)
+	d := in.start()
+	in.release()
+	s.page("/otter", "Otter", "It eats eels.")
+	in.do("add", "--own", s.url)
+	if in.do("refresh", s.url); d.search("eels").Total != 1 {
+		t.Error("the refresh returned before its page was searchable")
+	}
+	in.release() // the one that a new source gets must not fall into what follows
+
+	c.setReadOnly(true)
+	s.page("/otter", "Otter", "It eats trout.")
+	mentions(t, in.exits(1, "refresh", s.url).stderr, "read-only")
+	c.setReadOnly(false)
+	if in.do("refresh", s.url); d.search("trout").Total != 1 {
+		t.Error("the second refresh returned before its page was searchable")
+	}
+}
