@@ -36,6 +36,8 @@ type Added struct {
 	// Known says that it was a source already, and Changed that its settings are now different.
 	Known   bool `json:"known,omitempty"`
 	Changed bool `json:"changed,omitempty"`
+	// Refiled says that its stored pages are now in another collection, which the next build shows.
+	Refiled bool `json:"refiled,omitempty"`
 	// MovedTo is the new domain of a source that the operator has now agreed to follow there.
 	MovedTo string `json:"moved_to,omitempty"`
 	// Lost is how many of its Pages the new patterns remove.
@@ -80,7 +82,30 @@ func (ss *Sources) Add(ctx context.Context, configs []source.Config) ([]Added, e
 	if err == nil && len(changed) > 0 {
 		err = ss.applySettings(changed)
 	}
+	if err == nil {
+		err = ss.rereadAliases(results)
+	}
 	return results, explainFullDisk(err)
+}
+
+// rereadAliases has the pages of refiled sources that gave way to their canonical URL read again. It may now lie in another collection.
+func (ss *Sources) rereadAliases(results []Added) error {
+	refiled := map[string]bool{}
+	for _, added := range results {
+		if added.Refiled {
+			refiled[added.URL] = true
+		}
+	}
+	if len(refiled) == 0 {
+		return nil
+	}
+	return ss.db.UpdateEach("", func(tx crawldb.Tx, e frontier.Entry) error {
+		if !refiled[e.Source] || e.Canonical == "" || e.Retired() {
+			return nil
+		}
+		e.Reread(frontier.Revisits)
+		return tx.PutEntry(e)
+	})
 }
 
 // validate brings a source's URL to normal form, or says why it cannot be followed.
@@ -172,6 +197,11 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (rerea
 	changed, reread := merged.Compare(s.Config)
 	reread = known && (reread || added.MovedTo != "")
 	added.Known, added.Changed = known, reread || (known && changed)
+	if added.Refiled = known && merged.Collection != s.Collection; added.Refiled {
+		if err := tx.NoteRefiling(); err != nil {
+			return false, err
+		}
+	}
 	s.Config, s.OverBudget = merged, s.OverBudget && !reread
 	if added.MovedTo != "" {
 		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil

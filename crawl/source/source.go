@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"freshet/crawl/extract"
+	"freshet/internal/page"
 	"freshet/internal/weburl"
 )
 
@@ -24,7 +25,8 @@ type Config struct {
 	Exclude   []string `json:"exclude,omitempty"`
 	// Options reach the extractor whole, whether a page is crawled, pushed, checked or imported.
 	extract.Options
-	Budget int `json:"budget,omitempty"`
+	Budget     int    `json:"budget,omitempty"`
+	Collection string `json:"collection,omitempty"`
 
 	// Edit belongs to a request, and is never stored.
 	Edit Edit `json:"edit,omitzero"`
@@ -41,6 +43,11 @@ var Options = []Option{
 		Name: "own", Value: switchAt(func(c *Config) *bool { return &c.Own }),
 		Usage: "the server is yours: pause between requests only if it asks for that",
 		Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Common: true,
+	},
+	{
+		Name: "collection", Value: scalarAt(Text, func(c *Config) *string { return &c.Collection }, collectionName), keepsPages: true,
+		Usage: "file its pages under a collection with this `name`, such as a version or a product",
+		Label: "Collection", Hint: "Such as a version or a product. Visitors can search one at a time.", Example: "v2", Common: true,
 	},
 	{
 		Name: "aggregate", Value: switchAt(func(c *Config) *bool { return &c.Aggregate }),
@@ -92,6 +99,13 @@ func checkPattern(pattern string) error {
 		return fmt.Errorf("a pattern is longer than any address can be, which is %d bytes", weburl.MaxLength)
 	}
 	return nil
+}
+
+func collectionName(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	return page.CollectionName(typed)
 }
 
 func checkBudget(number string) error {

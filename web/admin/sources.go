@@ -163,6 +163,8 @@ func addedOutcome(results []crawl.Added) outcome {
 		}
 		if added.Warning != "" {
 			advice = "Note: " + added.Warning + "."
+		} else if added.Refiled {
+			advice = "Its pages change their collection with the next build. The daemon starts one now; without it, run `freshet build`."
 		} else if advice == "" && (!added.Known || added.Changed) {
 			advice = "Nothing is fetched until the daemon's next run, or `freshet crawl`."
 		}

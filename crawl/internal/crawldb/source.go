@@ -75,6 +75,9 @@ var (
 
 // PutSource writes a source.
 func (tx Tx) PutSource(s Source) error {
+	if err := tx.FileSource(s.URL, s.Collection); err != nil {
+		return err
+	}
 	tx.db.Sources.replace(s.URL, &s)
 	return sources.Put(tx.Tx, s.URL, s)
 }
@@ -91,6 +94,9 @@ func (tx Tx) UpdateSource(url string, change func(*Source)) error {
 
 // DeleteSource deletes a source and the records that are kept under its URL, but not its entries or pages.
 func (tx Tx) DeleteSource(url string) error {
+	if err := tx.FileSource(url, ""); err != nil {
+		return err
+	}
 	tx.db.Sources.replace(url, nil)
 	for _, deleteKey := range []func(*store.Tx, string) error{sources.Delete, pageCounts.Delete, sitemapCounts.Delete} {
 		if err := deleteKey(tx.Tx, url); err != nil {

@@ -57,6 +57,34 @@ func TestImportedVersionsAreSearchedOneAtATime(t *testing.T) {
 	again.wantHits("otter collection:v2", v2+"a.html")
 }
 
+func TestASourcesCollectionReachesFreshAndStoredPages(t *testing.T) {
+	t.Parallel()
+	in, s := newInstall(t, quiet, lenient, latestByDefault), newSite(t)
+	s.page("/stored", "Stored", "It eats eels.")
+	in.do("add", s.url, "--own", "--trusted", "--collection", "v1")
+	in.do("crawl")
+	in.do("build")
+	d := in.start()
+	s.page("/fresh", "Fresh", "It eats crabs.")
+	in.do("crawl", "--all")
+	d.wantListed("q=crabs&collection=v1", "/fresh")
+	d.wantListed("q=crabs+OR+eels", "")
+	for parameters, want := range map[string]bool{"q=crabs": false, "q=crabs&collection=v1": true} {
+		if _, feed := d.get("/track?" + parameters); strings.Contains(feed, "/fresh") != want {
+			t.Errorf("the feed of %s is %s", parameters, feed)
+		}
+	}
+
+	in.do("add", s.url, "--collection", "v2")
+	d.awaitHits("crabs OR eels", 2)
+	d.wantListed("q=crabs+OR+eels&collection=v1", "")
+
+	d.stop()
+	in.do("add", s.url, "--collection", "")
+	in.do("refresh", s.url)
+	in.wantHits("eels -collection:v2", s.url+"/stored")
+}
+
 func TestSynonymsAndPinsHoldAtOnceAndLast(t *testing.T) {
 	t.Parallel()
 	in, s := newInstall(t, quiet, lenient), newSite(t)
@@ -94,4 +122,52 @@ func TestSynonymsAndPinsHoldAtOnceAndLast(t *testing.T) {
 	if groups := strings.Split(strings.TrimSpace(in.do("synonyms")), "\n"); !slices.Equal(groups, []string{"otter = water dog"}) {
 		t.Errorf("the synonyms are %q", groups)
 	}
+}
+
+func TestAnOperatorCuratesInTheConsoleAndAVisitorSeesIt(t *testing.T) {
+	t.Parallel()
+	b, in, s := newOperatorTab(t), newInstall(t, quiet, lenient, latestByDefault), newSite(t)
+	s.page("/otter", "Otter", "It eats eels.")
+	heron := s.page("/heron", "Heron", "It wades.")
+	d := in.start()
+	b.Open(strings.TrimSpace(in.do("admin")))
+	b.Wait("#ready")
+	b.Submit()
+	save := func(form string, fields ...string) {
+		t.Helper()
+		b.Open(d.url + "/admin" + form)
+		for field := range slices.Chunk(fields, 2) {
+			b.fill(field[0], field[1])
+		}
+		b.Follow("main .buttons button")
+	}
+	in.do("add", s.url, "--own")
+	save("/sources/edit?url="+s.url+"/", "collection", "V2")
+	b.shows(".sources", `collection "v2"`)
+	in.do("crawl")
+	in.do("build")
+
+	save("/synonyms/add", "terms", "<i>otter</i>")
+	b.shows("[role=alert]", "at least two")
+	save("/synonyms/add", "terms", "otter\nwater <dog>")
+	b.shows(".rows", "otter = water <dog>")
+	b.legible("synonyms")
+	save("/pins/add", "query", "water dog", "url", heron)
+	save("/pins/add", "query", "water dog", "url", s.url+"/later")
+	b.shows(".rows", heron, "not shown")
+	b.legible("pins")
+
+	b.Follow(".row-actions a")
+	b.shows(".hit:first-child", "Heron", "Pinned", "v2")
+	b.shows(".hit:last-child", "Otter")
+	b.Click("[data-filter=Collection] summary")
+	b.legible("pinned")
+
+	for _, list := range []string{"/pins", "/synonyms"} {
+		b.Open(d.url + "/admin" + list)
+		b.Follow(".row-actions button")
+		b.Follow("main .buttons button")
+		b.Wait(".job.done")
+	}
+	d.wantListed("q=water+dog", "")
 }
