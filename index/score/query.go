@@ -71,33 +71,6 @@ func NewQuery(clauses query.All, pages int, languages analysis.Languages, stats 
 	return q
 }
 
-// addSynonyms weighs a synonym by its own pages, but below the words that it stands for, however rare it is.
-func (q *Query) addSynonyms(clauses query.All, pages int, stats func(query.Word) Stats) {
-	const share = 0.7
-	var words []query.Word
-	most := map[query.WordKey]float32{}
-	for _, clause := range query.WithSubstitutes(clauses) {
-		var typed float32
-		for _, w := range query.MainWords(clause.Node) {
-			typed += q.TermOf(w).IDF
-		}
-		for _, substitute := range clause.Substitutes {
-			synonym := query.Words(substitute.Node)
-			for _, w := range synonym {
-				words, most[w.Key()] = append(words, w), most[w.Key()]+typed/float32(len(synonym))
-			}
-		}
-	}
-	for _, w := range words {
-		if _, known := q.byKey[w.Key()]; !known {
-			t := Term{Word: w, Stats: stats(w), StopWordIn: w.StopWordIn()}
-			t.IDF = share * min(most[w.Key()], idf(max(pages, t.DocFreq), t.DocFreq))
-			t.Weight = t.IDF
-			q.byKey[w.Key()], q.Terms = len(q.Terms), append(q.Terms, t)
-		}
-	}
-}
-
 // addAlternatives gives each less likely ending of an unfinished query a share of the likeliest one's weight. Weighed
 // by its own pages, a prefix would tell how many there are, and so give away the letters of a control page's word.
 func (q *Query) addAlternatives(clauses query.All, stats func(query.Word) Stats) {
