@@ -70,6 +70,9 @@ func newHit(plan engine.Plan, c candidate, r Request) Hit {
 			Name: "best section", Value: float64(c.bySection), Detail: "one section matches better than the page as a whole",
 		})
 	}
+	if r.Explain && c.byLanguage > 0 {
+		hit.Explanation = append(hit.Explanation, Factor{Name: "language", Value: float64(c.byLanguage), Detail: "it is in the reader's language"})
+	}
 	if r.Explain && c.discount < 1 {
 		hit.Explanation = append(hit.Explanation, Factor{
 			Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word",

@@ -40,6 +40,9 @@ type Request struct {
 	Offset int  `json:"offset"`
 	Sort   Sort `json:"sort,omitempty"`
 
+	// ReaderLanguage is a language tag. Of pages that match about as well, those in it come first.
+	ReaderLanguage string `json:"reader_language,omitempty"`
+
 	// Prefix takes the last word as unfinished, unless a space or punctuation follows it.
 	Prefix bool `json:"prefix,omitempty"`
 	// Correct answers for the correction of a query that has no full match; see Result.Corrected.
@@ -83,6 +86,8 @@ type Result struct {
 	DefaultCollections []string `json:"default_collections,omitempty"`
 	// ReadAsWords lists the parts of the query that look like filters but are none, such as after:lunch.
 	ReadAsWords []string `json:"read_as_words,omitempty"`
+	// Excluded lists the first words and phrases that the query leaves out with a minus.
+	Excluded []Excluded `json:"excluded,omitempty"`
 	// Counts gives, for each value among the full matches, the Total of this search with that value as one more filter.
 	// A collection is counted in place of those of the request's Filter, or of the default ones.
 	Counts *Counts `json:"counts,omitempty"`

@@ -28,6 +28,8 @@ type candidate struct {
 	discount float32
 	// bySection is the part of its score that its best section added.
 	bySection float32
+	// byLanguage is the part that being in the reader's language added.
+	byLanguage float32
 }
 
 // Search answers a request. Past a limit it returns a *LimitError.
@@ -37,6 +39,13 @@ func (v *Version) Search(ctx context.Context, r Request) (Result, error) {
 	result, err := read(v, func(index reader) (Result, error) {
 		if len(r.CopiesOf) > 0 {
 			return index.copies(ctx, r.CopiesOf)
+		}
+		r.ReaderLanguage = index.preferredLanguage(r)
+		if r.Sort != ByNews { // a tracker must mean the same whatever the index holds
+			var err error
+			if r.Query, err = index.readOptions(ctx, r); err != nil {
+				return Result{}, err
+			}
 		}
 		if r.Correct {
 			return index.searchOrCorrect(ctx, r)
@@ -82,7 +91,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	if r.Curation != nil {
 		result.DefaultCollections = r.Curation.DefaultCollections
 	}
-	result.ReadAsWords = query.ReadAsWords(r.Query)
+	result.ReadAsWords, result.Excluded = query.ReadAsWords(r.Query), excluded(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
 	if empty := result.Listed() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
 		result.Correction, err = index.correction(ctx, r, plan, q, result)
@@ -147,7 +156,7 @@ func appendBest(ctx context.Context, plan engine.Plan, top []candidate, matches 
 		return top, nil
 	}
 	best, spread := make([]candidate, 0, wanted), spreader{done: !r.Spread}
-	for c, err := range ranked(ctx, plan, matches, r) {
+	for c, err := range preferLanguage(ranked(ctx, plan, matches, r), r.ReaderLanguage) {
 		if err != nil {
 			return nil, err
 		}

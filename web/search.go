@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 	"time"
 
@@ -13,8 +14,10 @@ import (
 )
 
 // search runs a visitor's search, for the page and the API alike.
-func (s *server) search(ctx context.Context, req index.Request) (index.Result, error) {
-	began := time.Now()
+func (s *server) search(w http.ResponseWriter, r *http.Request, req index.Request) (index.Result, error) {
+	varyByLanguage(w, r)
+	req.ReaderLanguage = readerLanguage(r)
+	ctx, began := r.Context(), time.Now()
 	req.Uncurated = probe.IsOwnRequest(ctx) // no pin or synonym may pass for a control page's word
 	result, err := s.Searcher.Search(ctx, req)
 	if s.Searched != nil && !probe.IsOwnRequest(ctx) {

@@ -135,7 +135,7 @@ func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.search(r.Context(), req)
+	result, err := s.search(w, r, req)
 	if err != nil && !errors.Is(err, index.ErrNoVersion) {
 		return err
 	}

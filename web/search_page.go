@@ -62,7 +62,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	req.Spread = req.Sort == index.ByRelevance
 	req.Prefix, req.Correct = f.Get("prefix") != "false", f.Get("correct") != "false"
 
-	result, err := s.search(r.Context(), req)
+	result, err := s.search(w, r, req)
 	if errors.Is(err, index.ErrNoVersion) {
 		return s.waitingPage(w, r)
 	}

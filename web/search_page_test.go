@@ -229,3 +229,13 @@ func TestCommandsInANoticeAreSetAsCode(t *testing.T) {
 		t.Errorf("the notice reads %q, with the code %q", notice.Text(), code)
 	}
 }
+
+func TestThePageSaysWhatIsLeftOutAndOffersItBack(t *testing.T) {
+	s := newSite(t)
+	without := s.page("/search?q=river+-gauge")
+	wantText(t, without.Find(".correction").Text(), "Pages with gauge are left out")
+	if got := s.follow(without, ".correction a").Find("input[name=q]").AttrOr("value", ""); got != "river" {
+		t.Errorf("putting them back searches for %q", got)
+	}
+	wantText(t, s.page("/search?q=river+-river").Find(".correction").Text(), "Pages with river are left out")
+}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -90,7 +91,7 @@ func itemAt(text string, i int) item {
 	return it
 }
 
-// signAt reads a + or - that stands directly before what it applies to. Those of --force, -> and f(x)-1 are text.
+// signAt reads a + or - that stands directly before what it applies to. Those of --force, -m, -> and f(x)-1 are text.
 func signAt(text string, i int) Occur {
 	before, _ := utf8.DecodeLastRuneInString(text[:i])
 	after, _ := utf8.DecodeRuneInString(text[i+1:])
@@ -99,11 +100,14 @@ func signAt(text string, i int) Occur {
 	switch {
 	case starts && applies && text[i] == '+':
 		return Must
-	case starts && applies && text[i] == '-':
+	case starts && applies && text[i] == '-' && !shortOption.MatchString(text[i:]):
 		return MustNot
 	}
 	return Should
 }
+
+// shortOption matches an option of one letter. Pasted commands are full of them, and hardly anyone means to exclude a letter.
+var shortOption = regexp.MustCompile(`^-[[:alnum:]]($|[\s)=])`)
 
 func operatorAt(text string) (name string, ok bool) {
 	for _, operator := range []Operator{inTitle, Site, InURL, Link, Lang, FileType, After, Before, Collection} {

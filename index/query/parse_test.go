@@ -35,7 +35,8 @@ func show(node Node) string {
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		`a b OR c d`:                       `[a (b|c) d]`,
-		`a OR -b`:                          `[(a|[-b])]`,
+		`a OR -bb`:                         `[(a|[-bb])]`,
+		`ls -l -1 -la -猫`:                  `[ls l 1 -la -猫]`,
 		`a (b c) -(d e)`:                   `[a b c -[d e]]`,
 		`OR a or b OR`:                     `[or a or b or]`,
 		`e-mail -e-mail f(x)-1 a - b`:      `[e mail -[e mail] f x 1 a b]`,

@@ -1,0 +1,102 @@
+package index
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"freshet/index/internal/engine"
+	"freshet/index/query"
+)
+
+const (
+	// maxOptions is how many of a query's exclusions may be options, and optionEvidence how many pages are read for each.
+	maxOptions     = 4
+	optionEvidence = 5
+)
+
+// Excluded is a word or phrase whose pages a query leaves out, with the two queries that undo that.
+type Excluded struct {
+	Text string `json:"text"`
+	// Without is the query without it, and AsWord the query that searches for it.
+	Without string `json:"without"`
+	AsWord  string `json:"as_word"`
+}
+
+func excluded(text string) (all []Excluded) {
+	tidy := func(q string) string { return strings.Join(strings.Fields(q), " ") }
+	exclusions := query.Exclusions(text)
+	for _, e := range exclusions[:min(len(exclusions), maxOptions)] {
+		all = append(all, Excluded{e.Text(text), tidy(e.Without(text)), tidy(e.AsWord(text))})
+	}
+	return all
+}
+
+// readOptions takes the minus off each excluded word that a page shows as an option of the command before it. Nothing in
+// "tar -xzf" and "template -html" tells the one from the other, but only the first stands like that in a manual.
+func (index reader) readOptions(ctx context.Context, r Request) (string, error) {
+	exclusions := slices.DeleteFunc(query.Exclusions(r.Query), func(e query.Exclusion) bool { return !e.Bare })
+	for _, e := range exclusions[:min(len(exclusions), maxOptions)] {
+		command := commandName.FindString(r.Query[:e.Span.Start])
+		if command == "" {
+			continue
+		}
+		switch shown, err := index.showsOption(ctx, r, command, e.Text(r.Query)); {
+		case err != nil:
+			return "", err
+		case shown:
+			r.Query = e.AsWord(r.Query)
+		}
+	}
+	return r.Query, nil
+}
+
+// commandName matches the first word of a command, which may follow a prompt.
+var commandName = regexp.MustCompile(`[[:alnum:]][\w.]*`)
+
+// showsOption reports whether one of the best pages for a command and an option has the two close together in a line, as they are typed.
+func (index reader) showsOption(ctx context.Context, r Request, command, option string) (shown bool, err error) {
+	option, _, _ = strings.Cut(option, "=")
+	unfinished := r.Prefix && strings.HasSuffix(r.Query, "-"+option)
+	probe := Request{Query: `"` + command + `" "` + option + `"`, Filter: r.Filter, Curation: r.Curation, Limit: optionEvidence, NoControls: true, NoTotal: true}
+	end := `\b`
+	if unfinished {
+		probe.Query, end = `"`+command+`" +`+option+"*", ""
+	}
+	clauses, err := probe.parse()
+	if err != nil {
+		return false, nil // the search itself says what is wrong
+	}
+	plan, err := index.Plan(ctx, index.engineQuery(probe, clauses))
+	if err != nil {
+		return false, err
+	}
+	defer plan.Close()
+	top, err := find(ctx, plan, probe, new(Result))
+	if err != nil {
+		return false, err
+	}
+	matches := make([]engine.Match, len(top))
+	for i, c := range top {
+		matches[i] = c.Match
+	}
+	usage, err := regexp.Compile(`(?i:\b` + regexp.QuoteMeta(command) + `)\b.{0,60}?[\s\[]-` + regexp.QuoteMeta(option) + end)
+	if err != nil {
+		return false, nil // the option is not UTF-8
+	}
+	err = plan.Read(ctx, matches, func(_ int, text engine.Text) error {
+		for _, passage := range text.Body().AppendPassages(nil) {
+			if shown || passage.Unquotable {
+				continue
+			}
+			lines, err := passage.Text()
+			if err != nil {
+				return err
+			}
+			shown = strings.Contains(lines, "-"+option) && usage.MatchString(lines)
+		}
+		return nil
+	})
+	return shown, err
+}
