@@ -22,8 +22,9 @@ const (
 	// A hit lists up to maxMoreSections after its best, if they score moreSectionShare of that.
 	maxMoreSections  = 2
 	moreSectionShare = 0.6
-	nearlyBestShare  = 0.85
-	maxSectionTitle  = 120 // characters
+	// Within these shares of the best score, something else chooses the section to show first.
+	tiedShare, nearlyBestShare = 0.98, 0.85
+	maxSectionTitle            = 120 // characters
 	// codeShare is what a match in preformatted text counts for in the choice of a snippet.
 	codeShare = 0.5
 )
@@ -98,27 +99,34 @@ func (h *highlighter) bestSections() (best []section.Match) {
 			best = append(best, m)
 		}
 	}
-	if len(best) > 1 && !best[0].Named && len(h.query.Terms) > 1 {
-		h.preferDensest(best)
+	switch {
+	case len(best) < 2:
+	case best[0].Named: // of definitions with one name, a page gives the main one first
+		namesakes := best[:1]
+		for len(namesakes) < len(best) && best[len(namesakes)].OfName == best[0].OfName {
+			namesakes = best[:len(namesakes)+1]
+		}
+		prefer(namesakes, tiedShare, func(m section.Match) float32 { return -float32(m.Start) })
+	case len(h.query.Terms) > 1: // a long section can have all the words, far apart, where a short one has the sentence that was asked for
+		prefer(best, nearlyBestShare, func(m section.Match) float32 {
+			_, weight := snippet.Densest(h.matchesIn(int(m.Start), int(m.End)))
+			return weight
+		})
 	}
 	return best
 }
 
-// preferDensest moves to the front the section that makes the best snippet, of those that score nearly the same.
-// A long section can have all the words, far apart, where a short one has the sentence that was asked for.
-func (h *highlighter) preferDensest(sections []section.Match) {
-	first, most := 0, float32(0)
-	for i, m := range sections {
-		if m.Score < nearlyBestShare*sections[0].Score {
-			break
-		}
-		if _, weight := snippet.Densest(h.matchesIn(int(m.Start), int(m.End))); weight > most {
-			first, most = i, weight
+// prefer moves to the front the section with the most merit, of those that score some share of the first.
+func prefer(sections []section.Match, share float32, merit func(section.Match) float32) {
+	first, most := 0, float32(math.Inf(-1))
+	for i := 0; i < len(sections) && sections[i].Score >= share*sections[0].Score; i++ {
+		if m := merit(sections[i]); m > most {
+			first, most = i, m
 		}
 	}
-	densest := sections[first]
+	preferred := sections[first]
 	copy(sections[1:], sections[:first])
-	sections[0] = densest
+	sections[0] = preferred
 }
 
 // link returns a section as a hit shows it, with a title of at most limit characters, unless no link can lead to it.
