@@ -225,6 +225,26 @@ func TestSpreadLetsOtherSitesUpAndPagingLosesNothing(t *testing.T) {
 	})
 }
 
+func TestSpreadReachesPastASiteThatHoldsHundredsOfHits(t *testing.T) {
+	pages := numbered(350, "p%d", "otter otter")
+	for _, site := range []string{"a", "b"} {
+		pages = append(pages, doc("https://"+site+".net/", "Small", "An otter was seen at "+site))
+	}
+	builtAndFresh(t, pages, func(t *testing.T, s *Version) {
+		if plain := answer(t, s, Request{Query: "otter", Offset: 350}); len(plain.Hits) != 2 || plain.Hits[0].Site != "a.net" {
+			t.Fatalf("without spreading, the last hits are %q", hitNames(plain))
+		}
+		var paged []Hit
+		for offset := 0; offset < 400; offset += 50 {
+			paged = append(paged, answer(t, s, Request{Query: "otter", Spread: true, Limit: 50, Offset: offset}).Hits...)
+		}
+		names := hitNames(Result{Hits: paged})
+		if len(slices.Compact(slices.Sorted(slices.Values(names)))) != 352 || len(paged) != 352 || paged[perSite].Site != "a.net" || paged[perSite+1].Site != "b.net" {
+			t.Errorf("%d hits, first %q", len(paged), names[:spreadTop])
+		}
+	})
+}
+
 func TestLimitsAreRefusedWithoutQuotingTheQuery(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
 		var many, short strings.Builder

@@ -10,9 +10,10 @@ const (
 	// perSite is how many of the first spreadTop hits one site may have while others wait.
 	perSite   = 3
 	spreadTop = 10
-	// A hit moves up only from the first spreadDepth, and only if it scores spreadShare of the best.
+	// A hit moves up from anywhere among the MaxDepth that can be listed, but only if it scores spreadShare of the best.
+	spreadShare = 0.3
+	// spreadDepth is how many hits a cluster is asked for at first. They are enough for most queries.
 	spreadDepth = 100
-	spreadShare = 0.4
 )
 
 // spreader keeps one site from filling the top of the results. It is given the hits best first, until it is done.
@@ -41,7 +42,7 @@ func (s *spreader) add(m engine.Match) {
 		s.demoted = append(s.demoted, len(s.sites))
 	}
 	s.sites = append(s.sites, site)
-	s.done = len(s.kept) == spreadTop || len(s.sites) == spreadDepth
+	s.done = len(s.kept) == spreadTop || len(s.sites) == MaxDepth
 }
 
 // arrange reorders the hits that were added. Of each site that had hits moved down, it marks the last one left at the top.

@@ -20,15 +20,19 @@ type hit struct {
 	matched map[string]float32
 }
 
-// matches implements engine.Matches. They come from the cluster all at once.
+// matches implements engine.Matches. As many as the query's Depth come from the cluster at once.
 type matches struct {
-	plan *plan
+	plan     *plan
+	matching clause
 	// start and end are the place of the hits in the plan's.
 	start, end int
 	total      int
 	lowerBound bool
 	counts     engine.Counts
 }
+
+// maxRanked is how many matches there are for a caller that reads on past its query's Depth.
+const maxRanked = 1000
 
 var orders = map[engine.Order][]object{
 	engine.ByScore:      {{"_score": "desc"}, {lengthField: "asc"}, {urlField: "asc"}},
@@ -94,7 +98,7 @@ func (p *plan) find(ctx context.Context, matching clause, withCounts bool) (*mat
 	if err != nil {
 		return nil, err
 	}
-	m := &matches{plan: p, start: len(p.hits), total: len(answer.Hits.Hits)}
+	m := &matches{plan: p, matching: matching, start: len(p.hits), total: len(answer.Hits.Hits)}
 	for _, found := range answer.Hits.Hits {
 		stored, err := readPage(found)
 		if err != nil {
@@ -115,14 +119,50 @@ func (p *plan) find(ctx context.Context, matching clause, withCounts bool) (*mat
 	return m, err
 }
 
-func (m *matches) Ranked(context.Context) iter.Seq2[engine.Match, error] {
+func (m *matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
 	return func(yield func(engine.Match, error) bool) {
-		for id := m.start; id < m.end; id++ {
-			if h := &m.plan.hits[id]; !yield(engine.Match{Record: &h.Record, Score: h.score, ID: uint64(id), Group: uint64(h.group)}, nil) {
-				return
+		each := func(start, end int) bool {
+			for id := start; id < end; id++ {
+				if h := &m.plan.hits[id]; !yield(engine.Match{Record: &h.Record, Score: h.score, ID: uint64(id), Group: uint64(h.group)}, nil) {
+					return false
+				}
 			}
+			return true
+		}
+		if !each(m.start, m.end) || m.end-m.start < m.plan.query.Depth || m.plan.query.Depth >= maxRanked {
+			return
+		}
+		start := len(m.plan.hits)
+		if err := m.findDeeper(ctx); err != nil {
+			yield(engine.Match{}, err)
+			return
+		}
+		each(start, len(m.plan.hits))
+	}
+}
+
+// findDeeper adds the matches after the first to the plan's hits. It asks for the first again, since the index may have changed.
+func (m *matches) findDeeper(ctx context.Context) error {
+	search := m.plan.request(m.matching)
+	search["size"] = maxRanked
+	answer, err := m.plan.search(ctx, search)
+	if err != nil {
+		return err
+	}
+	groups, urls := map[int64]bool{}, map[string]bool{}
+	for _, h := range m.plan.hits[m.start:m.end] {
+		groups[h.group], urls[h.URL] = true, true
+	}
+	for _, found := range answer.Hits.Hits {
+		stored, err := readPage(found)
+		if err != nil {
+			return err
+		}
+		if !groups[stored.group] && !urls[stored.URL] {
+			m.plan.hits = append(m.plan.hits, hit{stored, found.Score, found.Matched})
 		}
 	}
+	return nil
 }
 
 func (m *matches) Total(context.Context) (n int, exact bool, err error) {
