@@ -94,7 +94,7 @@ func (o *outliner) add(c *page.Content, s page.Section, ofPage sectionName) {
 		part.Kind = Term
 	}
 	if s.Term {
-		o.terms = append(o.terms, name.name)
+		o.terms = append(o.terms, name.qualifier+name.name)
 	}
 	o.addName(name.name, nameCounts[part.Kind])
 	if name.qualifier != "" {
