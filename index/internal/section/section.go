@@ -199,7 +199,7 @@ func (f *Finder) nameScore() (_ float32, named bool) {
 	lacksStopWord := false
 	for i := range f.words {
 		switch w := &f.words[i]; {
-		case f.query.Terms[i].Alternative:
+		case f.query.Terms[i].Alternative && !f.query.Terms[i].Synonym:
 		case countBefore(w.title, p.Start+int32(p.NameEnd)) > countBefore(w.title, p.Start+int32(p.Qualifier)):
 			weight += w.weight
 		case len(w.title) > 0 || p.Start < w.contextEnd:
@@ -208,6 +208,7 @@ func (f *Finder) nameScore() (_ float32, named bool) {
 			lacksStopWord = true
 		}
 	}
+	weight = min(weight, f.weight) // a name may hold a word and its synonym too
 	share := nameWeights[p.Kind]
 	if _, ok := f.covers(p.Qualifier, p.Name); ok {
 		share = nameWeights[document.Term]
