@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 
+	"freshet/internal/i18n"
 	"freshet/web/brand"
 )
 
@@ -33,7 +34,7 @@ type asset struct {
 }
 
 // assets holds the files of static/ by name. The style sheets in static/css are joined into freshet.css, in name order,
-// and the scripts in static/js into freshet.js and widget.js.
+// and the scripts in static/js into freshet.LANG.js and widget.LANG.js, with their messages.
 var assets = sync.OnceValue(func() map[string]asset {
 	bodies := map[string][]byte{}
 	files, _ := fs.Glob(staticFiles, "static/*.*") // embedded files cannot fail to be read
@@ -49,10 +50,13 @@ var assets = sync.OnceValue(func() map[string]asset {
 		body, _ := staticFiles.ReadFile("static/" + file)
 		return body
 	}
-	bodies["freshet.js"] = slices.Concat(read("js/hits.js"), read("js/pages.js"))
 	styles, _ := json.Marshal(string(read("js/widget.css")) + string(read("css/3-live.css")))
-	// The function keeps the widget's names apart from those of its host's scripts.
-	bodies["widget.js"] = fmt.Appendf(nil, "(() => {\n\"use strict\";\n%s\nconst styles = %s;\n\n%s})();\n", read("js/hits.js"), styles, read("js/widget.js"))
+	for _, l := range i18n.All {
+		bodies[scriptName("freshet", l)] = slices.Concat(scriptMessages(l, "script"), read("js/hits.js"), read("js/pages.js"))
+		// The function keeps the widget's names apart from those of its host's scripts.
+		bodies[scriptName("widget", l)] = fmt.Appendf(nil, "(() => {\n\"use strict\";\n%s%s\nconst styles = %s;\n\n%s})();\n",
+			scriptMessages(l, "script", "widget"), read("js/hits.js"), styles, read("js/widget.js"))
+	}
 	all := map[string]asset{}
 	for name, body := range bodies {
 		all[name] = asset{body, stampOf(body)}
@@ -60,13 +64,21 @@ var assets = sync.OnceValue(func() map[string]asset {
 	return all
 })
 
+func scriptName(stem string, l i18n.Locale) string { return stem + "." + l.Code() + ".js" }
+
+// scriptMessages declares the constants "language" and "messages", which has those of some sections.
+func scriptMessages(l i18n.Locale, sections ...string) []byte {
+	messages, _ := json.Marshal(l.Forms(sections...)) // they are strings
+	return fmt.Appendf(nil, "const language = %q;\nconst messages = %s;\n\n", l.Code(), messages)
+}
+
 func (l links) asset(name string) string {
-	return l.path("/static/" + name + "?v=" + assets()[name].stamp)
+	return l.base + "/static/" + name + "?v=" + assets()[name].stamp
 }
 
 // brandFile is asset for a file of the operator's.
 func (l links) brandFile(f brand.File) string {
-	return l.path("/static/" + f.Name + "?v=" + stampOf(f.Body))
+	return l.base + "/static/" + f.Name + "?v=" + stampOf(f.Body)
 }
 
 func stampOf(body []byte) string { return strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 36) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 )
 
 type botView struct {
@@ -22,5 +23,5 @@ func (s *server) botPage(w http.ResponseWriter, r *http.Request) error {
 		v.Contact = strings.TrimPrefix(bot.Contact, "mailto:")
 		v.ContactHref = "mailto:" + v.Contact
 	}
-	return s.render(w, r, view{Template: "bot", Title: "About " + bot.Name, Data: v})
+	return s.render(w, r, view{Template: "bot", Title: i18n.New("page.about_bot", "name", bot.Name), Data: v})
 }

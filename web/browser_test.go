@@ -182,7 +182,7 @@ func TestCrawledMarkupStaysText(t *testing.T) {
 
 func TestAnotherSiteEmbedsTheBoxWithOneTag(t *testing.T) {
 	s, b, base := visit(t)
-	tag := strings.Replace(s.page("/developers").Find("pre").First().Text(), "https://search.example/find/embed", base+"/embed?site=fieldnotes.example", 1)
+	tag := strings.Replace(s.page("/developers").Find("pre:contains(iframe)").First().Text(), "https://search.example/find/embed", base+"/embed?site=fieldnotes.example", 1)
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "<!doctype html><body bgcolor=wheat>", tag)
 	}))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"freshet/freshness/probe"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -104,7 +105,7 @@ func (s *server) unrouted(w http.ResponseWriter, r *http.Request, paths []string
 			return
 		}
 	}
-	s.fail(w, r, isAPI, errNotFound)
+	s.fail(w, withPath(r, paths[len(paths)-1]), isAPI, errNotFound)
 }
 
 func (s *server) wrongMethod(w http.ResponseWriter, r *http.Request, allowed string, isAPI bool) {
@@ -118,7 +119,7 @@ func (s *server) wrongMethod(w http.ResponseWriter, r *http.Request, allowed str
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	s.fail(w, r, isAPI, &problem{http.StatusMethodNotAllowed, "That cannot be done here", "This address takes only " + allowed + "."})
+	s.fail(w, r, isAPI, &problem{http.StatusMethodNotAllowed, i18n.New("problem.method_title"), i18n.New("problem.method", "methods", allowed)})
 }
 
 func (s *server) find(method, path string) (route, bool) {

@@ -9,76 +9,84 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/language/display"
-
 	"freshet/crawl/extract"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
+	"freshet/transparency"
 )
 
-func templateFuncs(l links, zone *time.Location) template.FuncMap {
+func templateFuncs(l links, locale i18n.Locale, zone *time.Location) template.FuncMap {
+	stamp := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+	moment := func(t time.Time) string {
+		return locale.Say(i18n.At(i18n.Date(t.In(zone)), t.In(zone).Format("15:04 MST")))
+	}
 	return template.FuncMap{
+		"t":           func(code string, args ...any) template.HTML { return translate(locale, code, args) },
+		"say":         func(told any) string { return locale.Text("list.item", "text", messageArgument(told)) },
+		"lang":        locale.Code,
 		"path":        l.path,
+		"route":       func(route string) string { return l.base + route },
 		"absolute":    l.absolute,
+		"feed":        func(route string) string { return l.naming(locale, route) },
 		"asset":       l.asset,
-		"number":      textfmt.Number[int],
-		"count":       textfmt.Count[int],
-		"type":        typeName,
+		"number":      func(n any) string { return locale.Number(messageArgument(n)) },
+		"count":       textfmt.Count[int], // for the console
+		"type":        func(value string) string { return typeName(locale, value) },
 		"marked":      splitAtMarks,
 		"quoted":      splitAtBackticks,
 		"displayPath": displayPath,
-		"stamp":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"day":         func(t time.Time) string { return day(t, zone) },
-		"moment":      func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04 MST") },
-		"second":      func(t time.Time) string { return t.In(zone).Format("2 Jan, 15:04:05") },
-		"relative":    func(t time.Time) string { return relative(t, time.Now()) },
+		"stamp":       stamp,
+		"day":         func(t time.Time) string { return locale.Say(day(t, zone)) },
+		"moment":      moment,
+		"second": func(t time.Time) string {
+			return locale.Say(i18n.At(i18n.Day(t.In(zone)), t.In(zone).Format(time.TimeOnly)))
+		},
+		"relative": func(t time.Time) string { return locale.Say(i18n.Relative(t, time.Now())) },
+		"duration": func(d time.Duration) string { return locale.Say(i18n.Duration(d)) },
 	}
 }
 
-func day(t time.Time, zone *time.Location) string {
+// translate writes a message for a page. Only the message's own tags, and arguments that are HTML already, are not escaped.
+func translate(locale i18n.Locale, code string, args []any) template.HTML {
+	for i, value := range args {
+		args[i] = messageArgument(value)
+	}
+	return template.HTML(locale.HTML(code, args...)) //nolint:gosec // the messages are built in
+}
+
+// messageArgument turns a template's value into one of the kinds that a message takes.
+func messageArgument(value any) any {
+	switch value := value.(type) {
+	case template.HTML:
+		return i18n.Markup(value)
+	case i18n.Sentence:
+		return value.Message
+	case *i18n.Sentence:
+		return value.Message
+	case *int:
+		return *value
+	case transparency.Count:
+		return int64(value)
+	case interface{ Message() i18n.Message }:
+		return value.Message()
+	}
+	return value
+}
+
+func day(t time.Time, zone *time.Location) i18n.Message {
 	// A date without a time is kept as midnight UTC, and must not slip to the day before in the west.
 	if t.Equal(t.Truncate(24 * time.Hour)) {
 		zone = time.UTC
 	}
-	return t.In(zone).Format("2 Jan 2006")
+	return i18n.Date(t.In(zone))
 }
 
-// relative gives "3 hours ago" or "in 5 minutes".
-func relative(t, now time.Time) string {
-	const day = 24 * time.Hour
-	var span string
-	switch d := now.Sub(t).Abs(); {
-	case d < time.Minute && t.After(now):
-		return "in under a minute"
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		span = textfmt.Count(int(d/time.Minute), "minute")
-	case d < 2*day:
-		span = textfmt.Count(int(d/time.Hour), "hour")
-	case d < 61*day:
-		span = textfmt.Count(int(d/day), "day")
-	case d < 730*day:
-		span = textfmt.Count(int(d/(30*day)), "month")
-	default:
-		span = textfmt.Count(int(d/(365*day)), "year")
+// typeName is a format's own label, unless that has words to translate.
+func typeName(locale i18n.Locale, value string) string {
+	if code := "type." + value; locale.Has(code) {
+		return locale.Text(code)
 	}
-	if t.After(now) {
-		return "in " + span
-	}
-	return span + " ago"
-}
-
-func languageName(code string) string {
-	base, err := language.ParseBase(code)
-	if err != nil {
-		return code
-	}
-	return cmp.Or(display.English.Languages().Name(base), code)
-}
-
-func typeName(value string) string {
 	format, _ := extract.ByType(page.Type(value))
 	return cmp.Or(format.Label, value)
 }

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"freshet/freshness/probe"
+	"freshet/internal/i18n"
 	"freshet/internal/journal"
 	"freshet/internal/latency"
 	"freshet/internal/nullable"
 	"freshet/internal/page"
-	"freshet/internal/textfmt"
 )
 
 // recentWords is how many words the page lists.
@@ -31,10 +31,11 @@ type freshView struct {
 
 // A stepView is one step of the page path. At is zero until it is reached.
 type stepView struct {
+	// Name is the code of its message.
 	Name string
 	At   time.Time
 	// After is the time since the step before, and Next marks the first step not yet taken.
-	After string
+	After i18n.Message
 	Next  bool
 	// Stopped marks a step that the page is not heading for.
 	Stopped bool
@@ -47,31 +48,31 @@ type routeTimes struct {
 }
 
 type spanTimes struct {
-	Name, Median, P95 string
+	Name, Median, P95 i18n.Message
 	Sample            int
 }
 
-var spanNames = map[latency.Span]string{
-	latency.ToFound: "Published → found", latency.ToIndexed: "Found → indexed",
-	latency.ToSearchable: "Indexed → searchable", latency.Whole: "The whole path",
+var spanNames = map[latency.Span]i18n.Message{
+	latency.ToFound: i18n.New("step.to_found"), latency.ToIndexed: i18n.New("step.to_indexed"),
+	latency.ToSearchable: i18n.New("step.to_searchable"), latency.Whole: i18n.New("step.whole"),
 }
 
 func (s *server) nightlyPage(w http.ResponseWriter, r *http.Request) error {
 	report := s.Fresh()
-	return s.freshPage(w, r, "Freshness", freshView{Path: report.Nightly}, report)
+	return s.freshPage(w, r, i18n.New("page.freshness"), freshView{Path: report.Nightly}, report)
 }
 
 func (s *server) fastPage(w http.ResponseWriter, r *http.Request) error {
 	report := s.Fresh()
-	return s.freshPage(w, r, "Freshness on the fast path", freshView{Path: report.Fast, Fast: true}, report)
+	return s.freshPage(w, r, i18n.New("page.fast"), freshView{Path: report.Fast, Fast: true}, report)
 }
 
-func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string, v freshView, report probe.Report) error {
+func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title i18n.Message, v freshView, report probe.Report) error {
 	if len(v.Words) == 0 {
 		return errUnavailable
 	}
 	// A source or a link may lead our crawler here under any other name. That copy would hold the word too.
-	if !fromOwnCrawler(r) {
+	if !fromOwnCrawler(r) || readerOf(r).chosen {
 		w.Header().Set("X-Robots-Tag", s.Config.Bot.Name+": noindex")
 	}
 	v.Next = v.Next.In(s.Config.Timezone.Location)
@@ -85,12 +86,12 @@ func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title string,
 func fromOwnCrawler(r *http.Request) bool { return "http://"+r.Host == page.ControlOrigin }
 
 func pathSteps(published, found, indexed, searchable time.Time) []stepView {
-	steps := []stepView{{Name: "Published", At: published}, {Name: "Found", At: found}, {Name: "Indexed", At: indexed}, {Name: "Searchable", At: searchable}}
+	steps := []stepView{{Name: "step.published", At: published}, {Name: "step.found", At: found}, {Name: "step.indexed", At: indexed}, {Name: "step.searchable", At: searchable}}
 	for i := 1; i < len(steps); i++ {
 		before, step := steps[i-1].At, &steps[i]
 		if step.Next = step.At.IsZero() && !before.IsZero(); !before.IsZero() && !step.At.Before(before) {
-			if step.After = "at once"; step.At.Sub(before) >= time.Millisecond {
-				step.After = "+ " + textfmt.Duration(step.At.Sub(before))
+			if step.After = i18n.New("step.at_once"); step.At.Sub(before) >= time.Millisecond {
+				step.After = i18n.New("step.later", "time", i18n.Duration(step.At.Sub(before)))
 			}
 		}
 	}
@@ -98,7 +99,9 @@ func pathSteps(published, found, indexed, searchable time.Time) []stepView {
 }
 
 func byRoute(table latency.Table) (routes []routeTimes) {
-	say := func(seconds float64) string { return textfmt.Duration(time.Duration(seconds * float64(time.Second))) }
+	say := func(seconds float64) i18n.Message {
+		return i18n.Duration(time.Duration(seconds * float64(time.Second)))
+	}
 	for _, row := range table.Rows {
 		if len(routes) == 0 || routes[len(routes)-1].Route != row.Route {
 			routes = append(routes, routeTimes{Route: row.Route})
@@ -107,14 +110,6 @@ func byRoute(table latency.Table) (routes []routeTimes) {
 		last.Rows = append(last.Rows, spanTimes{spanNames[row.Span], say(row.Median), say(row.P95), row.Sample})
 	}
 	return routes
-}
-
-// Took says how long a word took, or nothing if it never became searchable.
-func (freshView) Took(w probe.Word) string {
-	if w.Searchable.IsZero() {
-		return ""
-	}
-	return textfmt.Duration(w.Took())
 }
 
 type freshAnswer struct {
@@ -142,7 +137,7 @@ type wordAnswer struct {
 }
 
 func freshOperation() *operation {
-	return &operation{ID: "fresh", Summary: "Say how long pages take to become searchable", Answer: reflect.TypeFor[freshAnswer]()}
+	return &operation{ID: "fresh", Summary: i18n.New("api.fresh"), Answer: reflect.TypeFor[freshAnswer]()}
 }
 
 func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {

@@ -8,7 +8,6 @@ import (
 	"freshet/freshness/probe"
 	"freshet/internal/i18n"
 	"freshet/internal/journal"
-	"freshet/internal/textfmt"
 )
 
 // The chart's heights are in pixels and its widths in percent, so that its text keeps its size on a phone.
@@ -32,12 +31,12 @@ type chartDay struct {
 	Y, Height int
 	// Kind is kept, missed, waiting or none.
 	Kind        string
-	Title, Tick string
+	Title, Tick i18n.Message
 }
 
 type chartLine struct {
 	Y     int
-	Label string
+	Label i18n.Message
 }
 
 // dayTally sums up the words of one day.
@@ -58,7 +57,7 @@ func newChart(all []probe.Word, fast bool, now time.Time) chart {
 	}
 	var c chart
 	for _, mark := range marks {
-		c.Lines = append(c.Lines, chartLine{chartFloor - height(mark), textfmt.Duration(mark)})
+		c.Lines = append(c.Lines, chartLine{chartFloor - height(mark), i18n.Duration(mark)})
 	}
 
 	byDay := map[string][]probe.Word{}
@@ -73,8 +72,8 @@ func newChart(all []probe.Word, fast bool, now time.Time) chart {
 		d := tally.bar(min(max(shortestBar, height(tally.slowest)), chartFloor-chartPromise))
 		middle := (float64(i) + 0.5) * 100 / probe.Days
 		d.X, d.Left, d.Y = fmt.Sprintf("%.2f%%", middle), fmt.Sprintf("%.2f%%", middle-1.15), chartFloor-d.Height
-		if d.Title = date.Format("2 Jan: ") + d.Title; ago%7 == 0 {
-			d.Tick = date.Format("2 Jan")
+		if d.Title = i18n.Join("list.colon", i18n.Day(date), d.Title); ago%7 == 0 {
+			d.Tick = i18n.Day(date)
 		}
 		c.Days = append(c.Days, d)
 	}
@@ -103,14 +102,14 @@ func (t dayTally) bar(height int) chartDay {
 	const overshoot = 16
 	switch {
 	case t.missed > 0:
-		title := fmt.Sprintf("%d of %s missed. %s", t.missed, textfmt.Count(t.missed+t.kept, "word"), t.cause)
+		title := i18n.New("chart.missed", "missed", t.missed, "count", t.missed+t.kept, "cause", t.cause)
 		return chartDay{Kind: "missed", Height: chartFloor - chartPromise + overshoot, Title: title}
 	case t.kept > 1:
-		return chartDay{Kind: "kept", Height: height, Title: fmt.Sprintf("%d words, the slowest found after %s", t.kept, textfmt.Duration(t.slowest))}
+		return chartDay{Kind: "kept", Height: height, Title: i18n.New("chart.slowest", "count", t.kept, "time", i18n.Duration(t.slowest))}
 	case t.kept == 1:
-		return chartDay{Kind: "kept", Height: height, Title: "found after " + textfmt.Duration(t.slowest)}
+		return chartDay{Kind: "kept", Height: height, Title: i18n.New("chart.found", "time", i18n.Duration(t.slowest))}
 	case t.waiting > 0:
-		return chartDay{Kind: "waiting", Title: "on its way"}
+		return chartDay{Kind: "waiting", Title: i18n.New("chart.waiting")}
 	}
-	return chartDay{Kind: "none", Title: "no data"}
+	return chartDay{Kind: "none", Title: i18n.New("report.no_data")}
 }

@@ -19,8 +19,8 @@ const (
 `
 	controlFeed = `<?xml version="1.0" encoding="UTF-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
-<title>Freshet’s fast path</title><id>%[1]s/feed.xml</id><updated>%[2]s</updated><author><name>Freshet</name></author>
-<entry><title>A new control word</title><id>%[1]s</id><link href="%[1]s"/><updated>%[2]s</updated></entry>
+<title>%[3]s</title><id>%[1]s/feed.xml</id><updated>%[2]s</updated><author><name>%[5]s</name></author>
+<entry><title>%[4]s</title><id>%[1]s</id><link href="%[1]s"/><updated>%[2]s</updated></entry>
 </feed>
 `
 )
@@ -41,6 +41,8 @@ func (s *server) serveControlDocument(w http.ResponseWriter, r *http.Request, co
 	if fromOwnCrawler(r) {
 		address = page.ControlOrigin + route
 	}
-	body := fmt.Appendf(nil, format, html.EscapeString(address), path.Words[0].Published.Format(time.RFC3339Nano))
+	locale := s.speak(w, r)
+	body := fmt.Appendf(nil, format, html.EscapeString(address), path.Words[0].Published.Format(time.RFC3339Nano),
+		locale.HTML("feed.fast_path"), locale.HTML("feed.control_word"), html.EscapeString(locale.Brand()))
 	return write(w, http.StatusOK, contentType+"; charset=utf-8", body)
 }

@@ -1,9 +1,13 @@
 package web
 
-import "net/http"
+import (
+	"net/http"
+
+	"freshet/internal/i18n"
+)
 
 func (s *server) helpPage(w http.ResponseWriter, r *http.Request) error {
-	return s.render(w, r, view{Template: "help", Title: "Search help"})
+	return s.render(w, r, view{Template: "help", Title: i18n.New("page.search_help")})
 }
 
 func (s *server) developersPage(w http.ResponseWriter, r *http.Request) error {
@@ -13,5 +17,5 @@ func (s *server) developersPage(w http.ResponseWriter, r *http.Request) error {
 			api = append(api, route)
 		}
 	}
-	return s.render(w, r, view{Template: "developers", Title: "API and embedding", Data: api})
+	return s.render(w, r, view{Template: "developers", Title: i18n.New("page.developers"), Data: api})
 }

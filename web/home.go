@@ -6,10 +6,8 @@ import (
 	"net/http"
 	"reflect"
 
-	"github.com/dustin/go-humanize/english"
-
 	"freshet/index"
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -45,7 +43,7 @@ func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
 	sites := summary.Counts.Sites
 	h := home{
 		Pages: summary.Pages, SiteCount: len(sites), OtherSites: max(0, len(sites)-homeSites),
-		Languages: languageList(summary.Counts.Languages),
+		Languages: languageList(s.locale(r), summary.Counts.Languages),
 	}
 	for _, site := range sites[:min(len(sites), homeSites)] {
 		href := form{map[string][]string{"site": {site.Value}}}.route()
@@ -55,17 +53,17 @@ func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // languageList gives "English, Czech and German", naming only the commonest.
-func languageList(languages []index.Count) string {
-	var names []string
+func languageList(locale i18n.Locale, languages []index.Count) string {
+	var names []i18n.Message
 	for _, l := range languages {
 		if l.Value != "" {
-			names = append(names, languageName(l.Value))
+			names = append(names, i18n.Plain(locale.LanguageName(l.Value)))
 		}
 	}
 	if others := len(names) - homeLanguages; others > 1 {
-		names = append(names[:homeLanguages], textfmt.Count(others, "other language"))
+		names = append(names[:homeLanguages], i18n.New("home.other_languages", "count", others))
 	}
-	return english.WordSeries(names, "and")
+	return locale.Say(i18n.And(names...))
 }
 
 // waitingPage stands in for the home page and for results until the first release, and then becomes them.
@@ -74,7 +72,7 @@ func (s *server) waitingPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, view{Template: "waiting", Title: "Getting ready", Refresh: waitingRefresh, Data: status})
+	return s.render(w, r, view{Template: "waiting", Title: i18n.New("page.waiting"), Refresh: waitingRefresh, Data: status})
 }
 
 type summaryAnswer struct {
@@ -83,7 +81,7 @@ type summaryAnswer struct {
 }
 
 func summaryOperation() *operation {
-	return &operation{ID: "summary", Summary: "Say what is indexed", Answer: reflect.TypeFor[summaryAnswer]()}
+	return &operation{ID: "summary", Summary: i18n.New("api.summary"), Answer: reflect.TypeFor[summaryAnswer]()}
 }
 
 func (s *server) summaryAPI(w http.ResponseWriter, r *http.Request) error {

@@ -8,15 +8,24 @@ import (
 	"time"
 
 	"freshet/crawl"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
 type inspectView struct {
 	Typed string
 	// Fault says why what was typed is no address.
-	Fault  string
+	Fault  i18n.Message
 	Result *crawl.Inspection
 	Steps  []stepView
+}
+
+// RouteCode is the message that says how the page was found, if that is known.
+func (v inspectView) RouteCode() string {
+	if v.Result.Route == nil {
+		return ""
+	}
+	return "route." + string(*v.Result.Route)
 }
 
 func (s *server) inspect(w http.ResponseWriter, r *http.Request, typed string) (crawl.Inspection, error) {
@@ -27,10 +36,10 @@ func (s *server) inspect(w http.ResponseWriter, r *http.Request, typed string) (
 		return crawl.Inspection{}, err
 	}
 	if typed == "" {
-		return crawl.Inspection{}, badRequest("Give the page's address as url.")
+		return crawl.Inspection{}, badRequest("problem.no_url")
 	}
 	if _, err := weburl.Complete(typed); err != nil {
-		return crawl.Inspection{}, badRequest("%s.", err)
+		return crawl.Inspection{}, badRequest("problem.bad_address", "cause", i18n.FromError(err))
 	}
 	return s.Inspect(r.Context(), typed)
 }
@@ -55,7 +64,7 @@ func (s *server) inspectPage(w http.ResponseWriter, r *http.Request) error {
 			}
 		}
 	}
-	return s.render(w, r, view{Template: "inspect", Title: "Why is my page not found?", Status: status, Data: v})
+	return s.render(w, r, view{Template: "inspect", Title: i18n.New("page.why_not_found"), Status: status, Data: v})
 }
 
 func orZero(t *time.Time) time.Time {
@@ -66,10 +75,10 @@ func orZero(t *time.Time) time.Time {
 }
 
 func inspectOperation() *operation {
-	address := textParameter("url", "The page's address. Nothing is fetched.", "https://example.org/page")
+	address := textParameter("url", i18n.New("api.url"), "https://example.org/page")
 	address.Required = true
 	return &operation{
-		ID: "inspect", Summary: "Say why a page is found or is not", Limited: true,
+		ID: "inspect", Summary: i18n.New("api.inspect"), Limited: true,
 		Parameters: []parameter{address}, Answer: reflect.TypeFor[crawl.Inspection](),
 	}
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"math"
 	"net/http"
 	"net/netip"
@@ -15,7 +14,7 @@ import (
 
 	"freshet/freshness/probe"
 	"freshet/internal/config"
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -52,12 +51,12 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request) error {
 	if wait == 0 {
 		return nil
 	}
-	return slowDown(w, "Too many requests have come from your address.", wait)
+	return slowDown(w, i18n.New("problem.too_many"), wait)
 }
 
-func slowDown(w http.ResponseWriter, cause string, seconds int) error {
+func slowDown(w http.ResponseWriter, cause i18n.Message, seconds int) error {
 	w.Header().Set("Retry-After", strconv.Itoa(seconds))
-	return &problem{http.StatusTooManyRequests, "A little slower, please", fmt.Sprintf("%s Try again in %s.", cause, textfmt.Count(seconds, "second"))}
+	return &problem{http.StatusTooManyRequests, i18n.New("problem.slower_title"), i18n.New("problem.slower", "cause", cause, "count", seconds)}
 }
 
 // take spends one unit and returns 0, or returns the seconds until the visitor may ask again.

@@ -44,6 +44,14 @@ func (l links) keeping(rd reader) links {
 // absolute is for addresses that are used away from our pages. It names no language.
 func (l links) absolute(route string) string { return l.origin + l.base + route }
 
+// naming is absolute for a feed, whose reader may send no Accept-Language. So it names every language but English.
+func (l links) naming(locale i18n.Locale, route string) string {
+	if locale.Code() == i18n.English.Code() {
+		return l.absolute(route)
+	}
+	return l.origin + l.in(locale).path(route)
+}
+
 // strip takes the sub-path off a request's path, if it is there.
 func (l links) strip(path string) (string, bool) {
 	rest, ok := strings.CutPrefix(path, l.plainBase)

@@ -5,42 +5,44 @@ import (
 	"reflect"
 	"strings"
 
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 )
 
 // An operation describes a JSON route. The schema of its answer is read from the Go type that the handler sends.
 type operation struct {
-	ID, Summary string
-	Parameters  []parameter
-	Answer      reflect.Type
+	ID         string
+	Summary    i18n.Message
+	Parameters []parameter
+	Answer     reflect.Type
 	// Limited marks a route under the rate limit.
 	Limited bool
 }
 
 type parameter struct {
-	Name        string `json:"name"`
-	In          string `json:"in"`
-	Description string `json:"description"`
-	Required    bool   `json:"required,omitempty"`
-	Schema      schema `json:"schema"`
-	Example     string `json:"example,omitempty"`
+	Name        string        `json:"name"`
+	In          string        `json:"in"`
+	Description i18n.Sentence `json:"description"`
+	Required    bool          `json:"required,omitempty"`
+	Schema      schema        `json:"schema"`
+	Example     string        `json:"example,omitempty"`
 }
 
-func textParameter(name, description, example string) parameter {
-	return parameter{Name: name, In: "query", Description: description, Schema: schema{Type: types{"string"}}, Example: example}
+func textParameter(name string, description i18n.Message, example string) parameter {
+	return parameter{Name: name, In: "query", Description: i18n.Sentence{Message: description}, Schema: schema{Type: types{"string"}}, Example: example}
 }
 
-func choiceParameter(name, description string, choices ...string) parameter {
-	return parameter{Name: name, In: "query", Description: description, Schema: schema{Type: types{"string"}, Enum: choices}}
+func choiceParameter(name string, description i18n.Message, choices ...string) parameter {
+	return parameter{Name: name, In: "query", Description: i18n.Sentence{Message: description}, Schema: schema{Type: types{"string"}, Enum: choices}}
 }
 
-func numberParameter(name, description string, fallback, least, most int) parameter {
-	return parameter{Name: name, In: "query", Description: description,
+func numberParameter(name string, description i18n.Message, fallback, least, most int) parameter {
+	return parameter{Name: name, In: "query", Description: i18n.Sentence{Message: description},
 		Schema: schema{Type: types{"integer"}, Default: &fallback, Minimum: &least, Maximum: &most}}
 }
 
-func flagParameter(name, description string) parameter {
-	return parameter{Name: name, In: "query", Description: description, Schema: schema{Type: types{"boolean"}}}
+func flagParameter(name string, description i18n.Message) parameter {
+	return parameter{Name: name, In: "query", Description: i18n.Sentence{Message: description}, Schema: schema{Type: types{"boolean"}}}
 }
 
 // object is a JSON object of the description, which is only ever written.
@@ -83,5 +85,5 @@ func (o *operation) describe() object {
 		responses["429"] = response("The rate limit was passed.", failure)
 		responses["429"]["headers"] = object{"Retry-After": object{"description": "Seconds to wait.", "schema": schema{Type: types{"integer"}}}}
 	}
-	return object{"operationId": o.ID, "summary": o.Summary, "parameters": nullable.EmptyIfNil(o.Parameters), "responses": responses}
+	return object{"operationId": o.ID, "summary": o.Summary.String(), "parameters": nullable.EmptyIfNil(o.Parameters), "responses": responses}
 }

@@ -30,20 +30,21 @@ type openSearchURL struct {
 	Template string `xml:"template,attr"`
 }
 
-func (s *server) openSearch(w http.ResponseWriter, _ *http.Request) error {
+func (s *server) openSearch(w http.ResponseWriter, r *http.Request) error {
+	chosen := s.linksFor(r)
 	icon := openSearchImage{64, 64, "image/png", s.links.absolute("/static/icon.png")}
 	if own := s.brand.Files.Icon; own.Name != "" {
 		icon = openSearchImage{Type: own.Type, URL: s.links.absolute("/static/" + own.Name)}
 	}
 	body, err := xml.MarshalIndent(openSearchDescription{
 		ShortName:     s.brand.ShortName(),
-		Description:   "Search with " + s.brand.Name + " at " + s.PublicURL.Host,
+		Description:   s.speak(w, r).Text("feed.opensearch", "host", s.PublicURL.Host),
 		InputEncoding: "UTF-8",
 		Image:         icon,
 		URLs: []openSearchURL{
-			{"text/html", "results", s.links.absolute("/search?q={searchTerms}")},
+			{"text/html", "results", chosen.origin + chosen.path("/search?q={searchTerms}")},
 			{suggestionsType, "suggestions", s.links.absolute("/suggest?q={searchTerms}")},
-			{openSearchType, "self", s.links.absolute("/opensearch.xml")},
+			{openSearchType, "self", chosen.origin + chosen.path("/opensearch.xml")},
 		},
 	}, "", "  ")
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/weburl"
 )
@@ -54,6 +55,5 @@ func (s *server) checkHost(r *http.Request) error {
 	if ours || notLiteral == nil || s.allPublic() {
 		return nil
 	}
-	return &problem{http.StatusMisdirectedRequest, "This search has another name", fmt.Sprintf(
-		"It holds pages that may not be public, so it does not answer as %.100q. If visitors use that name, set public_url in freshet.toml.", name)}
+	return &problem{http.StatusMisdirectedRequest, i18n.New("problem.other_name_title"), i18n.New("problem.other_name", "name", fmt.Sprintf("%.100q", name))}
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"freshet/freshness/owners"
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 )
 
 // maxOwnersForm is room for the longest URL, percent-encoded.
@@ -14,21 +14,16 @@ const maxOwnersForm = 32 << 10
 type ownersView struct {
 	owners.Result
 	// Site is what was typed, and Fault why nothing was done.
-	Site, Fault string
-	Fetches     []fetchRow
+	Site  string
+	Fault i18n.Message
 	// NewKey goes with "Make a key", so that sending that form again shows the same key.
 	NewKey string
 	// Listed says that the requests were asked for, even if there are none.
 	Listed bool
 }
 
-type fetchRow struct {
-	owners.Fetch
-	Duration string
-}
-
 func (s *server) ownersPage(w http.ResponseWriter, r *http.Request) error {
-	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Data: ownersView{Site: r.URL.Query().Get("site"), NewKey: owners.NewKey()}})
+	return s.render(w, r, view{Template: "owners", Title: i18n.New("page.owners"), Data: ownersView{Site: r.URL.Query().Get("site"), NewKey: owners.NewKey()}})
 }
 
 // ownersForm has no session: every form carries the key, in its body, where no log keeps it.
@@ -38,11 +33,11 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if fromAnotherSite(r) { // which could have a visitor publish the token of a key that it knows
-		return &problem{http.StatusForbidden, "That came from another site", "Open this page by its own address, and send the form from there."}
+		return &problem{http.StatusForbidden, i18n.New("problem.cross_site_title"), i18n.New("problem.cross_site")}
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxOwnersForm)
 	if r.ParseForm() != nil {
-		return badRequest("The form is malformed or too long.")
+		return badRequest("problem.bad_form")
 	}
 	fields := r.PostForm
 	result, err := s.Owners(r.Context(), owners.Form{
@@ -53,16 +48,13 @@ func (s *server) ownersForm(w http.ResponseWriter, r *http.Request) error {
 	refusal, refused := errors.AsType[*owners.Refusal](err)
 	switch {
 	case refused && refusal.TooOften:
-		v.Fault, status = refusal.Reason.String(), http.StatusTooManyRequests
+		v.Fault, status = refusal.Reason, http.StatusTooManyRequests
 	case refused:
-		v.Fault, status = refusal.Reason.String(), http.StatusBadRequest
+		v.Fault, status = refusal.Reason, http.StatusBadRequest
 	case err != nil:
 		return err
 	case len(result.Problems) > 0:
 		status = http.StatusForbidden
 	}
-	for _, fetch := range result.Fetches {
-		v.Fetches = append(v.Fetches, fetchRow{fetch, textfmt.Duration(fetch.Took)})
-	}
-	return s.render(w, r, view{Template: "owners", Title: "Manage your site", Status: status, Data: v})
+	return s.render(w, r, view{Template: "owners", Title: i18n.New("page.owners"), Status: status, Data: v})
 }

@@ -2,35 +2,35 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 )
 
 // A problem is an error whose words are meant for the visitor.
 type problem struct {
 	Status        int
-	Title, Detail string
+	Title, Detail i18n.Message
 }
 
-func (p *problem) Error() string { return p.Detail }
+func (p *problem) Error() string { return p.Detail.String() }
 
 var (
-	errNotFound = &problem{http.StatusNotFound, "Nothing at this address",
-		"There is no such page here. The address may be mistyped or out of date."}
-	errInternal = &problem{http.StatusInternalServerError, "Something went wrong",
-		"The fault is ours, not yours. Please try again."}
-	errUnavailable = &problem{http.StatusServiceUnavailable, "No answer just now",
-		"The search could not answer in time. Please try again in a moment."}
-	errUpgrading = &problem{http.StatusServiceUnavailable, "Search will be back shortly",
-		"This search engine was upgraded, and is rebuilding its index. Please try again in a moment."}
-	errBusy = &problem{http.StatusServiceUnavailable, "Too busy just now",
-		"More searches are arriving than can be answered. Please try again in a moment."}
+	errNotFound = &problem{http.StatusNotFound, i18n.New("problem.not_found_title"),
+		i18n.New("problem.not_found")}
+	errInternal = &problem{http.StatusInternalServerError, i18n.New("problem.internal_title"),
+		i18n.New("problem.internal")}
+	errUnavailable = &problem{http.StatusServiceUnavailable, i18n.New("problem.unavailable_title"),
+		i18n.New("problem.unavailable")}
+	errUpgrading = &problem{http.StatusServiceUnavailable, i18n.New("problem.upgrading_title"),
+		i18n.New("problem.upgrading")}
+	errBusy = &problem{http.StatusServiceUnavailable, i18n.New("problem.busy_title"),
+		i18n.New("problem.busy")}
 )
 
-func badRequest(format string, args ...any) *problem {
-	return &problem{http.StatusBadRequest, "That request cannot be answered", fmt.Sprintf(format, args...)}
+func badRequest(code string, args ...any) *problem {
+	return &problem{http.StatusBadRequest, i18n.New("problem.bad_request_title"), i18n.New(code, args...)}
 }
 
 // problemView keeps the filters in the search box, so that the next try is as narrow as this one.
@@ -44,12 +44,14 @@ type errorAnswer struct {
 	Error string `json:"error" doc:"What is wrong, in plain words."`
 }
 
+func (s *server) inEnglish(m i18n.Message) string { return i18n.English.Branded(s.brand.Name).Say(m) }
+
 // fail tells the visitor of an error. One that is not meant for visitors is neither shown nor logged,
 // because it may quote the query or name a file; whoever made the error knows what is safe to log.
 func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err error) {
 	p := errUnavailable
 	if limit, ok := errors.AsType[*index.LimitError](err); ok {
-		p = badRequest("%s", limit.Reason)
+		p = badRequest("list.item", "text", limit.Reason)
 	} else if own, ok := errors.AsType[*problem](err); ok {
 		p = own
 	} else if errors.Is(err, index.ErrOutdated) {
@@ -59,7 +61,7 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		w.Header().Set("Retry-After", "2")
 	}
 	if asJSON {
-		err = writeJSON(w, p.Status, errorAnswer{p.Detail})
+		err = writeJSON(w, p.Status, errorAnswer{s.inEnglish(p.Detail)})
 	} else {
 		f := parameters(r)
 		v := view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: problemView{p, f.usableFilters()}}
@@ -69,6 +71,6 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		err = s.render(w, r, v)
 	}
 	if err != nil {
-		http.Error(w, p.Detail, p.Status)
+		http.Error(w, s.inEnglish(p.Detail), p.Status)
 	}
 }

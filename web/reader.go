@@ -53,6 +53,16 @@ func varyByLanguage(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// speak returns the reader's language, and marks the answer as written in it.
+func (s *server) speak(w http.ResponseWriter, r *http.Request) i18n.Locale {
+	locale := s.locale(r)
+	varyByLanguage(w, r)
+	w.Header().Set("Content-Language", locale.Code())
+	return locale
+}
+
+func (s *server) locale(r *http.Request) i18n.Locale { return readerOf(r).Branded(s.brand.Name) }
+
 // chooseLanguage takes a language off the front of a path, and notes it in the request.
 // The operator's routes have no second address, since a proxy may guard them by their path.
 func (s *server) chooseLanguage(r *http.Request, path string) (_ *http.Request, rest string, ok bool) {

@@ -14,9 +14,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/web/brand"
 )
 
@@ -27,7 +29,7 @@ var templateFiles embed.FS
 type view struct {
 	// Template is the name of a file in templates/pages, without ".html".
 	Template string
-	Title    string
+	Title    i18n.Message
 	// Status is 200 when zero.
 	Status int
 	// Query fills the search box.
@@ -40,7 +42,15 @@ type view struct {
 // frame is what the layout is given.
 type frame struct {
 	view
+	Title          string
 	Header, Footer []navLink
+	Languages      []languageLink
+}
+
+// A languageLink leads to the same page in a language.
+type languageLink struct {
+	navLink
+	Code string
 }
 
 type navLink struct {
@@ -48,23 +58,24 @@ type navLink struct {
 	Current     bool
 }
 
-// views holds each page's template, joined with the layout and the shared parts.
+// views holds each page's template in one language, joined with the layout and the shared parts.
 type views struct {
 	pages  map[string]*template.Template
 	links  links
 	brand  brand.Brand
 	routes []route
+	locale i18n.Locale
 }
 
 // Layout returns the frame, parts and functions of the public pages, for pages that are served beside them
 // in the same design. Its template "layout" says what it must be given.
 func Layout(public *url.URL, zone *time.Location) *template.Template {
-	return layout(newLinks(public), brand.Brand{Brand: config.Default().Brand}, zone)
+	return layout(newLinks(public), brand.Brand{Brand: config.Default().Brand}, i18n.English, zone)
 }
 
-func layout(l links, b brand.Brand, zone *time.Location) *template.Template {
+func layout(l links, b brand.Brand, locale i18n.Locale, zone *time.Location) *template.Template {
 	branding := template.FuncMap{"brand": func() brand.Brand { return b }, "brandFile": l.brandFile}
-	return template.Must(template.New("").Funcs(templateFuncs(l, zone)).Funcs(branding).ParseFS(templateFiles, "templates/*.html"))
+	return template.Must(template.New("").Funcs(templateFuncs(l, locale, zone)).Funcs(branding).ParseFS(templateFiles, "templates/*.html"))
 }
 
 // ParsePages joins each file of templates/pages with the shared templates. They are named by the file, without ".html".
@@ -77,14 +88,46 @@ func ParsePages(shared *template.Template, files fs.FS) map[string]*template.Tem
 	return pages
 }
 
-func newViews(l links, b brand.Brand, routes []route, zone *time.Location) *views {
-	return &views{pages: ParsePages(layout(l, b, zone), templateFiles), brand: b, links: l, routes: routes}
+func newViews(l links, b brand.Brand, routes []route, locale i18n.Locale, zone *time.Location) *views {
+	locale = locale.Branded(b.Name)
+	return &views{pages: ParsePages(layout(l, b, locale, zone), templateFiles), brand: b, links: l, routes: routes, locale: locale}
 }
 
-// html returns a whole page. The current path marks its link in the navigation.
-func (v *views) html(page view, current string) ([]byte, error) {
-	f := frame{view: page}
-	link := func(r route) navLink { return navLink{r.Label, v.links.path(r.Path), r.Path == current} }
+// viewsKey tells the readers apart whose pages differ: by their language, and by whether the links name it.
+type viewsKey struct {
+	code   string
+	chosen bool
+}
+
+// allViews parses the templates for each kind of reader when the first one comes.
+func (s *server) allViews() map[viewsKey]func() *views {
+	all := map[viewsKey]func() *views{}
+	for _, locale := range i18n.All {
+		for _, chosen := range []bool{false, true} {
+			all[viewsKey{locale.Code(), chosen}] = sync.OnceValue(func() *views {
+				return newViews(s.links.keeping(reader{locale, chosen}), s.brand, s.routeTable, locale, s.Config.Timezone.Location)
+			})
+		}
+	}
+	return all
+}
+
+// frame links to the page in each language, at the address that href gives.
+func (v *views) frame(page view, href func(i18n.Locale) string) frame {
+	f := frame{view: page, Title: v.locale.Say(page.Title)}
+	for _, l := range i18n.All {
+		f.Languages = append(f.Languages, languageLink{navLink{l.Name(), href(l), l.Code() == v.locale.Code()}, l.Code()})
+	}
+	return f
+}
+
+// html returns a whole page. Its address marks its link in the navigation.
+func (v *views) html(page view, address *url.URL) ([]byte, error) {
+	here := url.URL{Path: address.Path, RawQuery: address.RawQuery}
+	f := v.frame(page, func(l i18n.Locale) string { return v.links.in(l).path(here.RequestURI()) })
+	link := func(r route) navLink {
+		return navLink{v.locale.Text(r.Label), v.links.path(r.Path), r.Path == address.Path}
+	}
 	for _, path := range v.brand.HeaderLinks {
 		f.Header = append(f.Header, link(v.routes[slices.IndexFunc(v.routes, func(r route) bool { return r.Path == path && r.Label != "" })]))
 	}
@@ -102,11 +145,13 @@ func (v *views) html(page view, current string) ([]byte, error) {
 }
 
 func (s *server) render(w http.ResponseWriter, r *http.Request, page view) error {
-	body, err := s.views.html(page, r.URL.Path)
+	rd := readerOf(r)
+	body, err := s.views[viewsKey{rd.Code(), rd.chosen}]().html(page, r.URL)
 	if err != nil {
 		slog.Error("a template failed", "template", page.Template, "error", err)
 		return errInternal
 	}
+	s.speak(w, r)
 	return write(w, cmp.Or(page.Status, http.StatusOK), "text/html; charset=utf-8", body)
 }
 

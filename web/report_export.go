@@ -15,6 +15,7 @@ import (
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/transparency"
 	"freshet/web/brand"
 )
@@ -106,34 +107,52 @@ func (p Publication) files() (map[string][]byte, error) {
 		body, failure := json.MarshalIndent(value, "", "  ")
 		add(name, append(body, '\n'), failure)
 	}
-	views := newViews(links{}, p.Brand, nil, zone)
-	addPage := func(name string, page view) {
-		var body bytes.Buffer
-		failure := views.pages[page.Template].ExecuteTemplate(&body, "exported", page)
-		add(name, body.Bytes(), failure)
-	}
-
-	top, deep := reportLinks{".", true}, reportLinks{"../..", true}
-	addPage(frontPage, view{Template: "reports-front", Title: "Transparency", Data: archiveData{Links: top}})
-	addPage(recordPath+".html", recordView(p.Record, top))
 	addJSON(recordPath+".json", p.Record)
-	addPage(archivePath+"index.html", archiveView(p.Index, deep))
-	feed, failure := reportFeed(p.Index, p.Brand.Name, deep)
-	add(ReportFeedPath, feed, failure)
 	for _, name := range []string{"freshet.css", "icon.svg"} {
 		add(archivePath+name, assets()[name].body, nil)
 	}
 	for _, f := range p.Brand.Files.All() {
 		add(archivePath+f.Name, f.Body, nil)
 	}
-	for _, report := range slices.Concat(p.Open, p.Index.Frozen) {
-		for _, name := range []transparency.Name{report.Name(), {Month: report.Month}} {
-			if route := archivePath + name.String(); files[route+".html"] == nil { // the latest revision comes first
-				addPage(route+".html", reportView(report, p.Index, deep))
-				addJSON(route+".json", report)
-				add(route+".csv", report.CSV(), nil)
-			}
-		}
+	for route, report := range p.reports() {
+		addJSON(route+".json", report)
+		add(route+".csv", report.CSV(), nil)
+	}
+	for _, locale := range i18n.All {
+		p.addPages(newViews(links{}, p.Brand, nil, locale, zone), add)
 	}
 	return files, err
+}
+
+// reports gives each revision by its route, and the latest also by its month's.
+func (p Publication) reports() map[string]transparency.Report {
+	all := map[string]transparency.Report{}
+	for _, report := range slices.Backward(slices.Concat(p.Open, p.Index.Frozen)) { // the latest revision is listed first
+		all[archivePath+report.Name().String()], all[archivePath+string(report.Month)] = report, report
+	}
+	return all
+}
+
+// addPages adds the pages and the feed of one language.
+func (p Publication) addPages(views *views, add func(name string, body []byte, failure error)) {
+	names, top, deep := exportedLinks("", views.locale), exportedLinks(".", views.locale), exportedLinks("../..", views.locale)
+	addPage := func(route string, links reportLinks, page view) {
+		var body bytes.Buffer
+		f := views.frame(page, func(l i18n.Locale) string { return exportedLinks(links.root, l).Page(route) })
+		if route == "/" {
+			f.Languages = nil // it is in English only, and leads to pages that are not
+		}
+		err := views.pages[page.Template].ExecuteTemplate(&body, "exported", f)
+		add(names.Page(route), body.Bytes(), err)
+	}
+	if names.Page("/") == frontPage {
+		addPage("/", top, view{Template: "reports-front", Title: i18n.New("page.transparency"), Data: archiveData{Links: top}})
+	}
+	addPage(recordPath, top, recordView(p.Record, top))
+	addPage(archivePath, deep, archiveView(p.Index, deep))
+	for route, report := range p.reports() {
+		addPage(route, deep, reportView(report, p.Index, deep))
+	}
+	feed, err := reportFeed(p.Index, views.locale, deep)
+	add(names.Feed(), feed, err)
 }

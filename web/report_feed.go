@@ -31,17 +31,17 @@ type reportFeedEntry struct {
 const ReportFeedPath = archivePath + "feed.xml"
 
 // ReportFeed returns the feed of the monthly reports, as it is served and as our hub delivers it.
-func ReportFeed(ctx context.Context, reports Reports, publicURL string, c config.Config) ([]byte, error) {
+func ReportFeed(ctx context.Context, reports Reports, publicURL string, c config.Config, locale i18n.Locale) ([]byte, error) {
 	index, err := reports.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
 	root := strings.TrimRight(publicURL, "/")
-	return reportFeed(index, c.Brand.Name, reportLinks{root: root}, append([]string{root + track.HubPath}, c.Hub.Ping...)...)
+	return reportFeed(index, locale.Branded(c.Brand.Name), reportLinks{root: root}, append([]string{root + track.HubPath}, c.Hub.Ping...)...)
 }
 
 // reportFeed has an entry for each revision, so that a reader hears of a correction too.
-func reportFeed(index transparency.Index, name string, links reportLinks, hubs ...string) ([]byte, error) {
+func reportFeed(index transparency.Index, locale i18n.Locale, links reportLinks, hubs ...string) ([]byte, error) {
 	type entry struct {
 		reportFeedEntry
 		Summary string `xml:"summary"`
@@ -53,23 +53,23 @@ func reportFeed(index transparency.Index, name string, links reportLinks, hubs .
 		reportFeedEntry
 		Author  string  `xml:"author>name"`
 		Entries []entry `xml:"entry"`
-	}{Author: name, reportFeedEntry: reportFeedEntry{id, name + ": monthly transparency reports", index.Began, []reportFeedLink{
-		{"self", "application/atom+xml", links.File(ReportFeedPath)}, {"alternate", "text/html", links.Page(archivePath)},
+	}{Author: locale.Brand(), reportFeedEntry: reportFeedEntry{id, locale.Text("feed.reports"), index.Began, []reportFeedLink{
+		{"self", "application/atom+xml", links.Feed()}, {"alternate", "text/html", links.Page(archivePath)},
 	}}}
 	for _, hub := range hubs {
 		feed.Links = append(feed.Links, reportFeedLink{Rel: "hub", Href: hub})
 	}
 	for _, r := range index.Frozen {
-		title, route := "Transparency report for "+r.Month.Name(), archivePath+r.Name().String()
+		title, route := locale.Text("page.report", "month", r.Month.Message()), archivePath+r.Name().String()
 		if r.Revision > 1 {
-			title += fmt.Sprintf(", revision %d", r.Revision)
+			title = locale.Text("feed.revision", "title", title, "revision", r.Revision)
 		}
-		summary := strings.Join(slices.Concat([]string{r.Correction}, i18n.Strings(append([]i18n.Message{r.Scope()}, r.Summary()...))), " ")
+		summary := locale.Say(i18n.Join("list.space", append([]i18n.Message{r.Corrects(), r.Scope()}, r.Summary()...)...))
 		feed.Entries = append(feed.Entries, entry{reportFeedEntry{id + ":" + r.Name().String(), title, r.Made, []reportFeedLink{
 			{"alternate", "text/html", links.Page(route)},
 			{"related", "application/json", links.File(route + ".json")},
 			{"related", "text/csv", links.File(route + ".csv")},
-		}}, strings.TrimSpace(summary)})
+		}}, summary})
 	}
 	slices.SortStableFunc(feed.Entries, func(a, b entry) int { return b.Updated.Compare(a.Updated) })
 	if len(feed.Entries) > 0 {

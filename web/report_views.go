@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/i18n"
 	"freshet/transparency"
 )
 
@@ -18,7 +19,7 @@ type recordData struct {
 }
 
 // Day writes a change's date as the other dates are written.
-func (recordData) Day(date string) string {
+func (recordData) Day(date string) i18n.Message {
 	t, _ := time.Parse(time.DateOnly, date) // the record wrote it so
 	return day(t, time.UTC)
 }
@@ -26,7 +27,7 @@ func (recordData) Day(date string) string {
 func recordView(record transparency.RemovalLog, links reportLinks) view {
 	older := max(0, len(record.PageChanges)-shownPageChanges)
 	record.PageChanges = record.PageChanges[:len(record.PageChanges)-older]
-	return view{Template: "transparency", Title: "What left the results", Data: recordData{record, links, older}}
+	return view{Template: "transparency", Title: i18n.New("figure.removals"), Data: recordData{record, links, older}}
 }
 
 type archiveData struct {
@@ -38,7 +39,7 @@ type archiveData struct {
 
 func archiveView(index transparency.Index, links reportLinks) view {
 	latest := slices.CompactFunc(slices.Clone(index.Frozen), func(a, b transparency.Report) bool { return a.Month == b.Month })
-	return view{Template: "reports", Title: "Monthly reports", Data: archiveData{links, index.Open, latest}}
+	return view{Template: "reports", Title: i18n.New("page.reports"), Data: archiveData{links, index.Open, latest}}
 }
 
 type reportData struct {
@@ -52,7 +53,7 @@ type reportData struct {
 
 func reportView(report transparency.Report, index transparency.Index, links reportLinks) view {
 	revisions := slices.DeleteFunc(slices.Clone(index.Frozen), func(r transparency.Report) bool { return r.Month != report.Month })
-	return view{Template: "report", Title: "Transparency report for " + report.Month.Name(),
+	return view{Template: "report", Title: i18n.New("page.report", "month", report.Month.Message()),
 		Data: reportData{report, links, revisions, dayCharts(report)}}
 }
 

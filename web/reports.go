@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"freshet/internal/i18n"
 	"freshet/transparency"
 )
 
@@ -30,6 +31,16 @@ type reportLinks struct {
 	// root leads to the top of the site, and exported pages are files.
 	root     string
 	exported bool
+	// suffix stands before the ending of an exported page that is not in English, as in index.ru.html.
+	suffix string
+}
+
+// exportedLinks lead from a folder of an exported site to its pages in one language.
+func exportedLinks(root string, locale i18n.Locale) reportLinks {
+	if locale.Code() == i18n.English.Code() {
+		return reportLinks{root, true, ""}
+	}
+	return reportLinks{root, true, "." + locale.Code()}
 }
 
 // Page links to a page, given its route.
@@ -38,22 +49,27 @@ func (l reportLinks) Page(route string) string {
 	case !l.exported:
 		return l.root + route
 	case strings.HasSuffix(route, "/"):
-		return l.root + route + "index.html"
+		return l.root + route + "index" + l.suffix + ".html"
 	}
-	return l.root + route + ".html"
+	return l.root + route + l.suffix + ".html"
 }
+
+// Feed links to the feed of the reports.
+func (l reportLinks) Feed() string { return l.root + archivePath + "feed" + l.suffix + ".xml" }
 
 // File links to anything else.
 func (l reportLinks) File(route string) string { return l.root + route }
 
-func (s *server) reportLinks() reportLinks { return reportLinks{root: s.links.path("")} }
+func (s *server) reportLinks(r *http.Request) reportLinks {
+	return reportLinks{root: s.linksFor(r).path("")}
+}
 
 func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 	record, err := s.Reports.RemovalLog(r.Context())
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, recordView(record, s.reportLinks()))
+	return s.render(w, r, recordView(record, s.reportLinks(r)))
 }
 
 func (s *server) recordFile(w http.ResponseWriter, r *http.Request) error {
@@ -70,11 +86,11 @@ func (s *server) archivePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, archiveView(index, s.reportLinks()))
+	return s.render(w, r, archiveView(index, s.reportLinks(r)))
 }
 
 func (s *server) archiveFeed(w http.ResponseWriter, r *http.Request) error {
-	feed, err := ReportFeed(r.Context(), s.Reports, s.links.absolute(""), s.Config)
+	feed, err := ReportFeed(r.Context(), s.Reports, s.links.absolute(""), s.Config, s.speak(w, r))
 	if err != nil {
 		return err
 	}
@@ -107,7 +123,7 @@ func (s *server) monthlyReport(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, reportView(report, index, s.reportLinks()))
+	return s.render(w, r, reportView(report, index, s.reportLinks(r)))
 }
 
 // maxDeliveryBytes is several times the largest delivery that a watcher makes.
@@ -129,7 +145,7 @@ func (s *server) receiveChecks(w http.ResponseWriter, r *http.Request) error {
 	case wrong:
 		return writeJSON(w, http.StatusBadRequest, errorAnswer{err.Error()})
 	case err != nil:
-		return writeJSON(w, errUnavailable.Status, errorAnswer{errUnavailable.Detail})
+		return writeJSON(w, errUnavailable.Status, errorAnswer{errUnavailable.Error()})
 	}
 	return writeJSON(w, http.StatusOK, receipt)
 }

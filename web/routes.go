@@ -18,15 +18,15 @@ func (s *server) routes() []route {
 	return []route{
 		{Path: "/{$}", Handle: s.searchPage},
 		{Path: "/search", Handle: s.searchPage, NoRobots: true},
-		{Path: page.NightlyControl, Handle: s.nightlyPage, Label: "Freshness"},
+		{Path: page.NightlyControl, Handle: s.nightlyPage, Label: "page.freshness"},
 		{Path: page.FastControl, Handle: s.fastPage},
-		{Path: "/status", Handle: s.statusPage, Label: "Status"},
-		{Path: "/help", Handle: s.helpPage, Label: "Help"},
-		{Path: "/bot", Handle: s.botPage, Label: "For site owners"},
-		{Path: "/owners", Handle: s.ownersPage, Label: "Manage your site", NoRobots: true},
-		{Path: "/inspect", Handle: s.inspectPage, Label: "Inspect a page", NoRobots: true},
-		{Path: "/developers", Handle: s.developersPage, Label: "API"},
-		{Path: "/widget.js", Handle: serveWidget},
+		{Path: "/status", Handle: s.statusPage, Label: "page.status"},
+		{Path: "/help", Handle: s.helpPage, Label: "page.help"},
+		{Path: "/bot", Handle: s.botPage, Label: "page.bot"},
+		{Path: "/owners", Handle: s.ownersPage, Label: "page.owners", NoRobots: true},
+		{Path: "/inspect", Handle: s.inspectPage, Label: "page.inspect", NoRobots: true},
+		{Path: "/developers", Handle: s.developersPage, Label: "page.api"},
+		{Path: "/widget.js", Handle: s.serveWidget},
 		{Path: "/embed", Handle: s.embedPage, NoRobots: true},
 
 		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), NoRobots: true},
@@ -37,13 +37,13 @@ func (s *server) routes() []route {
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 
 		// The feeds are open to robots: another Freshet that follows one obeys robots.txt.
-		{Path: followPath, Handle: s.followPage, Label: "Feeds"},
+		{Path: followPath, Handle: s.followPage, Label: "page.feeds"},
 		{Path: track.FeedPath, Handle: s.trackerFeed},
 		{Path: track.RelayPath, Handle: s.relayFeed},
 		{Path: track.HubPath, Handle: s.followPage},
 		{Method: http.MethodPost, Path: track.HubPath, Handle: s.hubRequest},
 
-		{Path: recordPath, Handle: s.recordPage, Label: "Transparency"},
+		{Path: recordPath, Handle: s.recordPage, Label: "page.transparency"},
 		{Path: recordPath + ".json", Handle: s.recordFile},
 		{Path: archivePath + "{$}", Handle: s.archivePage},
 		{Path: ReportFeedPath, Handle: s.archiveFeed},
@@ -75,7 +75,7 @@ type route struct {
 	Path string
 	// Handle writes the answer, or returns an error before writing anything; see problem.
 	Handle func(http.ResponseWriter, *http.Request) error
-	// Label is the text of its link in the header or the footer, for the pages of config.LinkedPages.
+	// Label is the message for its link in the header or the footer, for the pages of config.LinkedPages.
 	Label string
 	// API describes a JSON route. Other origins may be allowed to call it, and its errors are JSON.
 	API *operation

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 	"freshet/internal/page"
-	"freshet/internal/textfmt"
 )
 
 // SearchAnswer is the body of /api/v1/search. What is not known is nil.
@@ -95,31 +95,31 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 
 func searchOperation() *operation {
 	return &operation{
-		ID: "search", Summary: "Search the index", Answer: reflect.TypeFor[SearchAnswer](), Limited: true,
+		ID: "search", Summary: i18n.New("api.search"), Answer: reflect.TypeFor[SearchAnswer](), Limited: true,
 		Parameters: slices.Concat([]parameter{
-			textParameter("q", "The query, in the query language.", "river"),
-			numberParameter("limit", "How many hits to return.", pageSize, 1, index.MaxLimit),
-			numberParameter("offset", "How many hits to skip. With limit, at most "+textfmt.Number(index.MaxDepth)+".", 0, 0, index.MaxDepth-1),
-			choiceParameter("sort", "By date puts the newest first and undated pages last.", "relevance", "date"),
+			textParameter("q", i18n.New("api.q"), "river"),
+			numberParameter("limit", i18n.New("api.limit"), pageSize, 1, index.MaxLimit),
+			numberParameter("offset", i18n.New("api.offset", "depth", index.MaxDepth), 0, 0, index.MaxDepth-1),
+			choiceParameter("sort", i18n.New("api.sort"), "relevance", "date"),
 		}, filterParameters(), []parameter{
-			flagParameter("prefix", "Take the last word as unfinished, unless a space or punctuation follows it."),
-			flagParameter("correct", "Where no page matches in full, answer for the correction, and say so in corrected."),
-			flagParameter("counts", "Count the matches by site, language, type and collection, and make the total exact. Slower."),
-			flagParameter("spread", "Keep one site from crowding out the others, as the search page does."),
-			flagParameter("explain", "Show the parts of each hit's score."),
+			flagParameter("prefix", i18n.New("api.prefix")),
+			flagParameter("correct", i18n.New("api.correct")),
+			flagParameter("counts", i18n.New("api.counts")),
+			flagParameter("spread", i18n.New("api.spread")),
+			flagParameter("explain", i18n.New("api.explain")),
 		}),
 	}
 }
 
 func filterParameters() []parameter {
 	return []parameter{
-		textParameter("site", "Only pages of this host and its subdomains. Like lang and type, it may be repeated to allow any of several.", "docs.example.org"),
-		textParameter("collection", "Only pages of this collection, in place of the default ones; * is every page. It may be repeated too.", "*"),
-		textParameter("lang", "Only pages in this language.", "en"),
-		choiceParameter("type", "Only documents of this type.", fileTypes()...),
-		textParameter("after", "Only pages published on or after this day.", "2026-01-31"),
-		textParameter("before", "Only pages published before this day.", "2026-01-31"),
-		choiceParameter("past", "Only pages published in the last 24 hours, or 7, 31 or 366 days.", "day", "week", "month", "year"),
+		textParameter("site", i18n.New("api.site"), "docs.example.org"),
+		textParameter("collection", i18n.New("api.collection"), "*"),
+		textParameter("lang", i18n.New("api.lang"), "en"),
+		choiceParameter("type", i18n.New("api.type"), fileTypes()...),
+		textParameter("after", i18n.New("api.after"), "2026-01-31"),
+		textParameter("before", i18n.New("api.before"), "2026-01-31"),
+		choiceParameter("past", i18n.New("api.past"), "day", "week", "month", "year"),
 	}
 }
 

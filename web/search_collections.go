@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 )
 
 // maxCollections bounds the menu. It is longer than the others, since a manual may have many versions.
@@ -20,7 +21,7 @@ func padNumbers(name string) string {
 }
 
 // collectionMenu offers each collection in place of the one in force. It has no choices where there is nothing to choose.
-func collectionMenu(f form, result index.Result, whole []index.Count, defaults []string) menu {
+func collectionMenu(locale i18n.Locale, f form, result index.Result, whole []index.Count, defaults []string) menu {
 	const parameter = "collection"
 	if len(whole) == 0 && !f.Has(parameter) {
 		return menu{}
@@ -38,7 +39,7 @@ func collectionMenu(f form, result index.Result, whole []index.Count, defaults [
 	offered = offered[:min(len(offered), maxCollections)]
 	slices.SortFunc(offered, func(a, b index.Count) int { return strings.Compare(padNumbers(a.Value), padNumbers(b.Value)) })
 
-	const all = "All collections"
+	all := locale.Text("filter.all_collections")
 	label := func(name string) string {
 		if name == index.AnyCollection {
 			return all
@@ -46,9 +47,9 @@ func collectionMenu(f form, result index.Result, whole []index.Count, defaults [
 		return name
 	}
 	if len(defaults) == 0 {
-		return valueMenu(f, "Collection", parameter, all, offered, label)
+		return valueMenu(locale, f, "filter.collection", parameter, all, offered, label)
 	}
-	m := valueMenu(f, "Collection", parameter, "Default: "+strings.Join(defaults, ", "), append(offered, index.Count{Value: index.AnyCollection}), label)
+	m := valueMenu(locale, f, "filter.collection", parameter, locale.Text("filter.default_collections", "names", strings.Join(defaults, ", ")), append(offered, index.Count{Value: index.AnyCollection}), label)
 	m.Active = true // the default leaves pages out too
 	return m
 }

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
-	"freshet/internal/textfmt"
 )
 
 // A period is a choice of the date filter.
@@ -22,30 +22,38 @@ type period struct {
 	Days        int
 }
 
-var periods = []period{{"day", "Past day", 1}, {"week", "Past week", 7}, {"month", "Past month", 31}, {"year", "Past year", 366}}
+var periods = []period{{"day", "filter.past_day", 1}, {"week", "filter.past_week", 7}, {"month", "filter.past_month", 31}, {"year", "filter.past_year", 366}}
 
 // A filter is a parameter that stands for an operator of the query language.
 type filter struct {
 	Name, Operator string
 	// Valid keeps a value from being anything more than one operand.
 	Valid func(string) bool
-	Want  string
+	Want  i18n.Message
 }
 
 var (
 	sitePattern = regexp.MustCompile(`^[^\p{Z}\p{C}"()]+$`) // a count here would cost every start 10 ms
 	codePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,15}$`)
 	filters     = []filter{
-		{"site", "site:", isSite, "a host name, such as docs.example.org"},
-		{"collection", "collection:", isCollection, "a collection's name, such as v2, or * for all"},
-		{"lang", "lang:", codePattern.MatchString, "a language code, such as en"},
-		{"type", "filetype:", isType, textfmt.Either(fileTypes())},
-		{"after", "after:", isDate, "a date, such as 2026-01-31"},
-		{"before", "before:", isDate, "a date, such as 2026-01-31"},
+		{"site", "site:", isSite, i18n.New("problem.want_site")},
+		{"collection", "collection:", isCollection, i18n.New("problem.want_collection")},
+		{"lang", "lang:", codePattern.MatchString, i18n.New("problem.want_language")},
+		{"type", "filetype:", isType, anyOf(fileTypes())},
+		{"after", "after:", isDate, i18n.New("problem.want_date")},
+		{"before", "before:", isDate, i18n.New("problem.want_date")},
 	}
 	// filterNames is every parameter that leaves pages out.
 	filterNames = []string{"site", "collection", "lang", "type", "after", "before", "past"}
 )
+
+func anyOf(values []string) i18n.Message {
+	var choices []i18n.Message
+	for _, value := range values {
+		choices = append(choices, i18n.Plain(value))
+	}
+	return i18n.Or(choices...)
+}
 
 func isType(s string) bool { return slices.Contains(fileTypes(), strings.ToLower(s)) }
 
@@ -90,12 +98,12 @@ func parameters(r *http.Request) form {
 func (f form) checkRepeats() error {
 	for _, name := range singleValued {
 		if len(f.Values[name]) > 1 {
-			return badRequest("%s must be given only once.", name)
+			return badRequest("problem.repeated", "name", name)
 		}
 	}
 	for _, name := range filterNames {
 		if len(f.Values[name]) > maxRepeats {
-			return badRequest("%s must be given at most %d times.", name, maxRepeats)
+			return badRequest("problem.repeated_often", "name", name, "limit", maxRepeats)
 		}
 	}
 	return nil
@@ -113,7 +121,7 @@ func (f form) request(now time.Time) (index.Request, error) {
 	case "date":
 		req.Sort = index.ByDate
 	default:
-		return req, badRequest("sort must be relevance or date.")
+		return req, badRequest("problem.bad_sort")
 	}
 	req.Counts, err = f.flag("counts")
 	return req, err
@@ -132,7 +140,7 @@ func (f form) filter(now time.Time) (string, error) {
 				continue
 			}
 			if !filter.Valid(value) {
-				return "", badRequest("%s must be %s.", filter.Name, filter.Want)
+				return "", badRequest("problem.bad_value", "name", filter.Name, "want", filter.Want)
 			}
 			choices = append(choices, filter.Operator+value)
 		}
@@ -144,7 +152,7 @@ func (f form) filter(now time.Time) (string, error) {
 	if f.Has("past") {
 		i := slices.IndexFunc(periods, func(p period) bool { return p.Name == f.Get("past") })
 		if i < 0 {
-			return "", badRequest("past must be day, week, month or year.")
+			return "", badRequest("problem.bad_past")
 		}
 		// A date without a time is kept as midnight UTC, which may still lie ahead when that day has begun in the east.
 		from, until := now.UTC().AddDate(0, 0, -periods[i].Days), now.UTC().AddDate(0, 0, 1)
@@ -173,7 +181,7 @@ func (f form) number(name string, fallback, least, most int) (int, error) {
 	}
 	n, err := strconv.Atoi(strings.TrimSpace(f.Get(name)))
 	if err != nil || n < least || n > most {
-		return 0, badRequest("%s must be a whole number from %d to %d.", name, least, most)
+		return 0, badRequest("problem.bad_number", "name", name, "least", least, "most", strconv.Itoa(most))
 	}
 	return n, nil
 }
@@ -184,7 +192,7 @@ func (f form) flag(name string) (bool, error) {
 	}
 	on, err := strconv.ParseBool(f.Get(name))
 	if err != nil {
-		return false, badRequest("%s must be true or false.", name)
+		return false, badRequest("problem.bad_flag", "name", name)
 	}
 	return on, nil
 }

@@ -3,8 +3,10 @@ package web
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 )
 
 // menuLength bounds a menu. Any other site is one `site:` away.
@@ -12,6 +14,7 @@ const menuLength = 12
 
 // A menu is one filter above the results.
 type menu struct {
+	// Name is the code of its message.
 	Name string
 	// Label is the choice in force, and Active whether it is other than the default.
 	Label   string
@@ -21,6 +24,9 @@ type menu struct {
 	Counting *choice
 }
 
+// ID names the menu for styles and scripts, the same in every language.
+func (m menu) ID() string { return i18n.English.Text(m.Name) }
+
 type choice struct {
 	Label, Href string
 	// Pages is 0 unless counts were asked for.
@@ -29,7 +35,7 @@ type choice struct {
 }
 
 // menus offers the values among the matches when these were counted, and otherwise those of the whole index.
-func menus(f form, result index.Result, summary index.Summary, defaultCollections []string) []menu {
+func menus(locale i18n.Locale, f form, result index.Result, summary index.Summary, defaultCollections []string) []menu {
 	if result.Counts != nil && result.Corrected != "" { // the counts are those of the correction
 		f = f.with("q", result.Corrected)
 	}
@@ -40,18 +46,18 @@ func menus(f form, result index.Result, summary index.Summary, defaultCollection
 		values = likelyValues(result.Hits, summary.Counts)
 	}
 	var all []menu
-	if m := collectionMenu(f, result, summary.Counts.Collections, defaultCollections); m.Choices != nil {
+	if m := collectionMenu(locale, f, result, summary.Counts.Collections, defaultCollections); m.Choices != nil {
 		all = append(all, m)
 	}
 	add := func(name, parameter, anyLabel string, counts []index.Count, label func(string) string) {
 		if len(counts) > 1 || f.Has(parameter) || (result.Counts != nil && len(counts) > 0) {
-			all = append(all, valueMenu(f, name, parameter, anyLabel, counts[:min(len(counts), menuLength)], label))
+			all = append(all, valueMenu(locale, f, name, parameter, anyLabel, counts[:min(len(counts), menuLength)], label))
 		}
 	}
-	add("Site", "site", "All sites", withChosenPath(f, values.Sites), func(site string) string { return site })
-	add("Language", "lang", "Any language", values.Languages, languageName)
-	add("Type", "type", "Any type", values.Types, typeName)
-	return append(all, dateMenu(f))
+	add("filter.site", "site", locale.Text("filter.all_sites"), withChosenPath(f, values.Sites), func(site string) string { return site })
+	add("filter.language", "lang", locale.Text("filter.any_language"), values.Languages, func(code string) string { return i18n.Capitalize(locale.LanguageName(code)) })
+	add("filter.type", "type", locale.Text("filter.any_type"), values.Types, func(value string) string { return typeName(locale, value) })
+	return append(all, dateMenu(locale, f))
 }
 
 // withChosenPath keeps the path of a chosen site with each site that was counted under it, or its link would list more than its count.
@@ -90,7 +96,7 @@ func likelyValues(hits []index.Hit, whole index.Counts) index.Counts {
 	return index.Counts{Sites: add(sites, whole.Sites...), Languages: add(nil, whole.Languages...), Types: add(nil, whole.Types...)}
 }
 
-func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {
+func valueMenu(locale i18n.Locale, f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {
 	current := f.Values[parameter]
 	for _, value := range slices.Backward(current) {
 		if !slices.ContainsFunc(counts, func(c index.Count) bool { return c.Value == value }) {
@@ -104,36 +110,42 @@ func valueMenu(f form, name, parameter, anyLabel string, counts []index.Count, l
 		}
 	}
 	m := newMenu(name, choices)
-	m.Counting = &choice{Label: "Count the matches", Href: f.with("counts", "true").route()}
+	m.Counting = &choice{Label: locale.Text("filter.show_counts"), Href: f.with("counts", "true").route()}
 	if counted, _ := f.flag("counts"); counted {
-		m.Counting = &choice{Label: "Hide the counts", Href: f.with("counts", "").route()}
+		m.Counting = &choice{Label: locale.Text("filter.hide_counts"), Href: f.with("counts", "").route()}
 	}
 	return m
 }
 
-func dateMenu(f form) menu {
+func dateMenu(locale i18n.Locale, f form) menu {
 	undated := f.with("past", "").with("after", "").with("before", "")
 	var span []string
 	for _, bound := range []string{"after", "before"} {
 		if f.Has(bound) {
-			span = append(span, bound+" "+f.Get(bound))
+			span = append(span, locale.Text("filter."+bound, "date", dateParameter(f.Get(bound))))
 		}
 	}
-	choices := []choice{{Label: "Any time", Href: undated.route(), Current: !f.Has("past") && span == nil}}
+	choices := []choice{{Label: locale.Text("filter.any_time"), Href: undated.route(), Current: !f.Has("past") && span == nil}}
 	for _, p := range periods {
-		choices = append(choices, choice{Label: p.Label, Href: undated.with("past", p.Name).route(), Current: f.Get("past") == p.Name})
+		choices = append(choices, choice{Label: locale.Text(p.Label), Href: undated.with("past", p.Name).route(), Current: f.Get("past") == p.Name})
 	}
 	if span != nil {
-		choices = append(choices, choice{Label: "Published " + strings.Join(span, ", "), Href: f.route(), Current: true})
+		choices = append(choices, choice{Label: locale.Text("filter.published", "span", strings.Join(span, ", ")), Href: f.route(), Current: true})
 	}
-	return newMenu("Date", choices)
+	return newMenu("filter.date", choices)
 }
 
-func sortMenu(f form) menu {
+// dateParameter reads a date that the search has accepted.
+func dateParameter(value string) i18n.Message {
+	t, _ := time.Parse(time.DateOnly, strings.TrimSpace(value))
+	return i18n.Date(t)
+}
+
+func sortMenu(locale i18n.Locale, f form) menu {
 	byDate := f.Get("sort") == "date"
-	return newMenu("Order", []choice{
-		{Label: "Best match", Href: f.with("sort", "").route(), Current: !byDate},
-		{Label: "Newest first", Href: f.with("sort", "date").route(), Current: byDate},
+	return newMenu("filter.order", []choice{
+		{Label: locale.Text("filter.best"), Href: f.with("sort", "").route(), Current: !byDate},
+		{Label: locale.Text("filter.newest"), Href: f.with("sort", "date").route(), Current: byDate},
 	})
 }
 

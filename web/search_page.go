@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"freshet/index"
-	"freshet/internal/textfmt"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -52,7 +52,7 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	number, err := f.number("page", 1, 1, lastPage)
 	if err != nil {
-		return badRequest("page must be a whole number from 1 to %d: only the first %s results can be listed.", lastPage, textfmt.Number(index.MaxDepth))
+		return badRequest("problem.bad_page", "last", lastPage, "depth", index.MaxDepth)
 	}
 	req, err := f.request(time.Now())
 	if err != nil {
@@ -74,14 +74,15 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	summary, _ := s.Searcher.Summary(r.Context(), maxCollections)
 	defaults := s.Config.Search.Defaults()
 	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts", "prefix", "correct"})...)
+	locale := s.locale(r)
 	follow, _ := f.with("q", cmp.Or(result.Corrected, f.Get("q"))).feedLinks() // the search has read the same query
 	return s.render(w, r, view{
 		Template: "search",
-		Title:    cmp.Or(strings.TrimSpace(f.Get("q")), strings.Join(f.Values["site"], ", "), "Search"),
+		Title:    cmp.Or(i18n.Plain(strings.TrimSpace(f.Get("q"))), i18n.Plain(strings.Join(f.Values["site"], ", ")), i18n.New("frame.search")),
 		Query:    f.Get("q"),
 		Data: results{
 			Result: result, form: f, Page: number, First: req.Offset + 1,
-			Menus: menus(f, result, summary, defaults), Order: sortMenu(f), Pager: newPager(f, number, result), Follow: follow, hasDefaults: len(defaults) > 0,
+			Menus: menus(locale, f, result, summary, defaults), Order: sortMenu(locale, f), Pager: newPager(f, number, result), Follow: follow, hasDefaults: len(defaults) > 0,
 		},
 	})
 }

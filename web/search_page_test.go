@@ -138,7 +138,7 @@ func TestAddressIsDecodedOnlyWhenThatIsSafeToRead(t *testing.T) {
 func TestDateWithoutTimeKeepsItsDayInEveryZone(t *testing.T) {
 	west := time.FixedZone("west", -8*3600)
 	midnight := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	if bare, timed := day(midnight, west), day(midnight.Add(time.Hour), west); bare != "1 Mar 2026" || timed != "28 Feb 2026" {
+	if bare, timed := day(midnight, west), day(midnight.Add(time.Hour), west); bare.String() != "1 Mar 2026" || timed.String() != "28 Feb 2026" {
 		t.Errorf("got %q and %q", bare, timed)
 	}
 }
@@ -149,7 +149,7 @@ func TestRelativeTimes(t *testing.T) {
 		-time.Second: "just now", time.Second: "in under a minute", -time.Minute: "1 minute ago", 30 * time.Hour: "in 30 hours",
 		-72 * time.Hour: "3 days ago", -2400 * time.Hour: "3 months ago", -20000 * time.Hour: "2 years ago",
 	} {
-		if got := relative(now.Add(offset), now); got != want {
+		if got := i18n.Relative(now.Add(offset), now).String(); got != want {
 			t.Errorf("%s gives %q, want %q", offset, got, want)
 		}
 	}

@@ -57,12 +57,12 @@ func (s *server) statusPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, view{Template: "status", Title: "Status",
+	return s.render(w, r, view{Template: "status", Title: i18n.New("page.status"),
 		Data: statusView{status, s.Searcher.Healthy(r.Context()) == nil, s.Version}})
 }
 
 func statusOperation() *operation {
-	return &operation{ID: "status", Summary: "Say how the installation is doing", Answer: reflect.TypeFor[Status]()}
+	return &operation{ID: "status", Summary: i18n.New("api.status"), Answer: reflect.TypeFor[Status]()}
 }
 
 func (s *server) statusAPI(w http.ResponseWriter, r *http.Request) error {

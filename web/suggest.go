@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 )
 
@@ -25,10 +26,10 @@ type suggestAnswer struct {
 
 func suggestOperation() *operation {
 	return &operation{
-		ID: "suggest", Summary: "Complete a query", Answer: reflect.TypeFor[suggestAnswer](), Limited: true,
+		ID: "suggest", Summary: i18n.New("api.suggest"), Answer: reflect.TypeFor[suggestAnswer](), Limited: true,
 		Parameters: append([]parameter{
-			textParameter("q", "What has been typed so far.", "riv"),
-			numberParameter("limit", "How many completions to return.", defaultSuggestions, 1, maxSuggestions),
+			textParameter("q", i18n.New("api.typed"), "riv"),
+			numberParameter("limit", i18n.New("api.completions"), defaultSuggestions, 1, maxSuggestions),
 		}, filterParameters()...),
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"freshet/freshness/probe"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 )
 
 // One search may cost ten thousand times as much as another, so a limit on their number is not enough. A visitor also gets a share
@@ -95,5 +96,5 @@ func (s *timeShares) quit(visitor netip.Addr) {
 }
 
 func tooCostly(w http.ResponseWriter, seconds int) error {
-	return slowDown(w, "Searches from your address have taken more than their share of time.", seconds)
+	return slowDown(w, i18n.New("problem.time_share"), seconds)
 }

@@ -13,6 +13,7 @@ import (
 
 	"freshet/freshness/track"
 	"freshet/index"
+	"freshet/internal/i18n"
 )
 
 const (
@@ -65,7 +66,7 @@ func (s *server) followPage(w http.ResponseWriter, r *http.Request) error {
 	if f.Query != "" {
 		w.Header().Set("X-Robots-Tag", "noindex, nofollow")
 	}
-	return s.render(w, r, view{Template: "follow", Title: "Follow what is new", Data: f})
+	return s.render(w, r, view{Template: "follow", Title: i18n.New("page.follow"), Data: f})
 }
 
 func (s *server) trackerFeed(w http.ResponseWriter, r *http.Request) error {
@@ -102,14 +103,18 @@ func (s *server) serveFeed(w http.ResponseWriter, r *http.Request, choose func(f
 	}
 	feed, err := choose(parameters(r))
 	if refusal, ok := errors.AsType[*track.Refusal](err); ok {
-		return &problem{refusal.Status, "There is no such feed", refusal.Reason}
+		return &problem{refusal.Status, i18n.New("problem.no_feed_title"), refusal.Reason}
 	} else if err != nil {
 		return err
+	}
+	locale := s.speak(w, r)
+	if locale.Code() != i18n.English.Code() {
+		feed.ETag = strings.TrimSuffix(feed.ETag, `"`) + "-" + locale.Code() + `"`
 	}
 	unchanged := isUnchanged(r, feed)
 	var body []byte
 	if !unchanged {
-		if body, err = feed.Body(); err != nil {
+		if body, err = feed.Body(locale); err != nil {
 			return err
 		}
 	}
@@ -157,9 +162,9 @@ func (s *server) hubRequest(w http.ResponseWriter, r *http.Request) error {
 		if refusal.RetryAfter > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter/time.Second)))
 		}
-		return answer(refusal.Status, refusal.Reason)
+		return answer(refusal.Status, refusal.Error())
 	case err != nil:
-		return answer(errUnavailable.Status, errUnavailable.Detail)
+		return answer(errUnavailable.Status, errUnavailable.Error())
 	}
 	w.WriteHeader(status)
 	return nil

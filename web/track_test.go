@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/freshness/track"
+	"freshet/internal/i18n"
 )
 
 // echoTrackers serves a feed whose body is its query, and counts the bodies that it has had to make.
@@ -20,14 +21,14 @@ type echoTrackers struct{ bodies int }
 var feedModified = time.Date(2026, 3, 1, 12, 0, 0, 5e8, time.UTC)
 
 func (e *echoTrackers) Feed(_ context.Context, query, _ string, _ uint64) (track.Feed, error) {
-	return track.Feed{ContentType: plainText, ETag: `W/"one"`, Modified: feedModified, Body: func() ([]byte, error) {
+	return track.Feed{ContentType: plainText, ETag: `W/"one"`, Modified: feedModified, Body: func(i18n.Locale) ([]byte, error) {
 		e.bodies++
 		return []byte(query), nil
 	}}, nil
 }
 
 func (*echoTrackers) RelayFeed(context.Context, string, string, uint64) (track.Feed, error) {
-	return track.Feed{}, &track.Refusal{Status: http.StatusNotFound, Reason: "Not relayed."}
+	return track.Feed{}, &track.Refusal{Status: http.StatusNotFound, Reason: i18n.Plain("Not relayed.")}
 }
 
 func (*echoTrackers) Request(_ context.Context, _ netip.Addr, form url.Values) (int, error) {
@@ -35,7 +36,7 @@ func (*echoTrackers) Request(_ context.Context, _ netip.Addr, form url.Values) (
 	case "subscribe":
 		return http.StatusAccepted, nil
 	case "publish":
-		return 0, &track.Refusal{Status: http.StatusTooManyRequests, Reason: "Later.", RetryAfter: time.Minute}
+		return 0, &track.Refusal{Status: http.StatusTooManyRequests, Reason: i18n.Plain("Later."), RetryAfter: time.Minute}
 	}
 	return 0, errors.New("/secret/path")
 }

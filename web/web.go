@@ -1,7 +1,7 @@
 // Package web serves Freshet's public pages and JSON API. Pages are complete without JavaScript,
 // ask nothing of a third party, and nothing about a visitor is ever written down.
 //
-// A new page is a handler file, a template in templates/pages and a line in routes.go.
+// A new page is a handler file, a template in templates/pages, a line in routes.go, and its messages in internal/i18n.
 package web
 
 import (
@@ -70,7 +70,7 @@ type server struct {
 	Options
 	links      links
 	brand      brand.Brand
-	views      *views
+	views      map[viewsKey]func() *views
 	mux        *http.ServeMux
 	routeTable []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
@@ -96,7 +96,7 @@ func New(o Options) http.Handler {
 	for _, r := range s.routeTable {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}
-	s.views = newViews(s.links, s.brand, s.routeTable, o.Config.Timezone.Location)
+	s.views = s.allViews()
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is a valid one
 	return compress(s)
 }

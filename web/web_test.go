@@ -36,7 +36,7 @@ func TestEveryLinkWorksUnderASubPathStrippedOrNot(t *testing.T) {
 			if !ok || !strings.HasPrefix(stripped, "/") {
 				t.Fatalf("under %q a page links to %q", base, link)
 			}
-			if whole, bare := s.get(link, http.StatusOK), s.get(stripped, http.StatusOK); stripped != "/owners" && whole.Body.String() != bare.Body.String() { // that has a new key each time
+			if whole, bare := s.get(link, http.StatusOK), s.get(stripped, http.StatusOK); !strings.HasSuffix(stripped, "/owners") && whole.Body.String() != bare.Body.String() { // that has a new key each time
 				t.Errorf("%s and %s differ", link, stripped)
 			}
 		}
@@ -143,7 +143,7 @@ func TestBotPageUsesTheSettings(t *testing.T) {
 			o.Config.Bot.Name, o.Config.Bot.Contact = "OtterBot", contact
 		}).page("/bot")
 		wantText(t, doc.Find("main").Text(), "OtterBot/1.2.3 (+https://example.org/find/bot; "+contact+")",
-			"User-agent: OtterBot\nDisallow: /", "within 24 hours", "at least 1s")
+			"User-agent: OtterBot\nDisallow: /", "within 24 hours", "at least 1 s")
 		if got := doc.Find("#contact + p a").AttrOr("href", ""); got != link {
 			t.Errorf("the contact %q links to %q", contact, got)
 		}

@@ -7,8 +7,8 @@ import (
 )
 
 // serveWidget serves the search dialog for other sites. Its address carries no stamp, so browsers keep it for an hour only.
-func serveWidget(w http.ResponseWriter, r *http.Request) error {
-	widget, h := assets()["widget.js"], w.Header()
+func (s *server) serveWidget(w http.ResponseWriter, r *http.Request) error {
+	widget, h := assets()[scriptName("widget", s.speak(w, r))], w.Header()
 	h.Set("Content-Type", assetTypes[".js"])
 	h.Set("Cache-Control", "public, max-age=3600")
 	h.Set("ETag", `W/"`+widget.stamp+`"`)

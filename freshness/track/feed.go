@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"freshet/freshness/internal/syndicate"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 )
 
@@ -27,8 +28,8 @@ const (
 type Feed struct {
 	ContentType, ETag, Link string
 	Modified                time.Time
-	// Body reads the items and writes the feed.
-	Body func() ([]byte, error)
+	// Body reads the items and writes the feed, with its title in a language.
+	Body func(i18n.Locale) ([]byte, error)
 }
 
 // selection is a feed's items, as far as they are known without reading a page.
@@ -86,8 +87,11 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 		ContentType: t.Format.ContentType(), Link: e.Link(),
 		ETag:     fmt.Sprintf(`W/"%016x"`, digest.Sum64()), // weak, since a snippet may shift as the index grows
 		Modified: slices.MaxFunc([]time.Time{e.Updated(), amended, released}, time.Time.Compare),
-		Body: func() ([]byte, error) {
+		Body: func(locale i18n.Locale) ([]byte, error) {
 			feed, err := e.read()
+			if err == nil {
+				err = h.describe(&feed, t, locale)
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -110,16 +114,22 @@ func (h *Hub) emptyFeed(t topic) (syndicate.Feed, error) {
 		return syndicate.Feed{}, err
 	}
 	feed := syndicate.Feed{Author: h.opts.Name, Self: h.root + t.route(nil), Hubs: h.hubsOf(t.subject), Began: beginning.Began}
-	switch t.Kind {
+	err = h.describe(&feed, t, i18n.English)
+	return feed, err
+}
+
+// describe gives a feed its title, description and page.
+func (h *Hub) describe(feed *syndicate.Feed, t topic, locale i18n.Locale) error {
+	switch locale = locale.Branded(h.opts.Name); t.Kind {
 	case tracker:
-		feed.Title, feed.Description = h.opts.Name+": "+t.Name, "The pages that match this search, the most recently searchable first."
+		feed.Title, feed.Description = h.opts.Name+": "+t.Name, locale.Text("feed.about_tracker")
 		feed.Home = h.root + "/search?q=" + url.QueryEscape(t.Name)
 	case relay:
-		err = h.describeRelay(&feed, t.Name)
+		return h.describeRelay(feed, t.Name, locale)
 	default:
-		feed.Title, feed.Description, feed.Home = h.opts.Name+": all new pages", "Each new page, as it becomes searchable.", h.root+"/"
+		feed.Title, feed.Description, feed.Home = locale.Text("feed.all"), locale.Text("feed.about_all"), h.root+"/"
 	}
-	return feed, err
+	return nil
 }
 
 func (h *Hub) selectItems(ctx context.Context, t topic, before uint64) (e selection, err error) {
@@ -145,7 +155,7 @@ func (h *Hub) older(t topic, mark uint64) string {
 // selectHits takes the pages that a search finds now. Of a group of duplicates it takes the earliest that matches.
 func (h *Hub) selectHits(ctx context.Context, e *selection, t topic, skipped uint64) error {
 	if skipped > trackerDepth-feedLength {
-		return refuse(http.StatusBadRequest, "A tracker reaches back %d pages.", trackerDepth)
+		return refuseReader(http.StatusBadRequest, i18n.New("problem.tracker_depth", "limit", strconv.Itoa(trackerDepth)))
 	}
 	query, offset := t.Name, int(skipped)
 	hits, err := h.opts.Search(ctx, query, offset, feedLength, false)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"freshet/freshness/internal/allowance"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
@@ -76,7 +77,7 @@ func (l *limits) admit(nonce, account, visitor string) error {
 	if len(open) >= maxUnconfirmed {
 		wait += open[0].at.Add(window).Sub(v.at)
 	}
-	return &Refusal{http.StatusTooManyRequests, "Too many requests are waiting for their callbacks to confirm them. Try again later.", wait}
+	return &Refusal{http.StatusTooManyRequests, i18n.Plain("Too many requests are waiting for their callbacks to confirm them. Try again later."), wait}
 }
 
 func (l *limits) confirmed(nonce string) {

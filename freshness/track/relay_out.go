@@ -11,6 +11,7 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -203,7 +204,7 @@ func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
 }
 
 // describeRelay gives a relay's feed its title and links, with no more of a private feed's address than its origin.
-func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
+func (h *Hub) describeRelay(feed *syndicate.Feed, source string, locale i18n.Locale) error {
 	o, err := relayedFeeds.Load(h.store, source)
 	public := func(url string) string {
 		if h.opts.Crawler.Redactor.PrivateFeed(url) {
@@ -212,7 +213,7 @@ func (h *Hub) describeRelay(feed *syndicate.Feed, source string) error {
 		return url
 	}
 	name := public(cmp.Or(o.URL, source))
-	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.Redactor.RedactNote(o.Title), name), "The entries of "+name+", relayed by "+h.opts.Name+"."
+	feed.Title, feed.Description = cmp.Or(h.opts.Crawler.Redactor.RedactNote(o.Title), name), locale.Text("feed.about_relay", "feed", name)
 	feed.Home = public(cmp.Or(o.Home, source))
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"freshet/crawl"
 	"freshet/freshness/internal/allowance"
 	"freshet/internal/guard"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -173,10 +174,10 @@ func (h *Hub) takePing(addresses []string) error {
 		return refuse(http.StatusNotFound, "That is not a feed that we follow.")
 	}
 	if feeds = slices.DeleteFunc(feeds, func(feed string) bool { return !h.limits.pings.Take(feed) }); len(feeds) == 0 {
-		return &Refusal{http.StatusTooManyRequests, "That feed has been pinged too often. It is still polled.", pingEvery}
+		return &Refusal{http.StatusTooManyRequests, i18n.Plain("That feed has been pinged too often. It is still polled."), pingEvery}
 	}
 	if _, err = h.opts.Crawler.Priority.Add(feeds, false); errors.Is(err, crawl.ErrBusy) {
-		return &Refusal{http.StatusTooManyRequests, "Too many fetches are waiting. Try again later.", time.Minute}
+		return &Refusal{http.StatusTooManyRequests, i18n.Plain("Too many fetches are waiting. Try again later."), time.Minute}
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"freshet/freshness/internal/outbox"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
@@ -273,4 +274,4 @@ func (r *rig) wantGot(s *subscriber, want ...string) {
 	}
 }
 
-func bodyOf(feed Feed, err error) string { return string(must(must(feed, err).Body())) }
+func bodyOf(feed Feed, err error) string { return string(must(must(feed, err).Body(i18n.English))) }

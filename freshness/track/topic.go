@@ -10,21 +10,27 @@ import (
 	"time"
 
 	"freshet/freshness/internal/syndicate"
+	"freshet/internal/i18n"
 	"freshet/internal/weburl"
 )
 
 // Refusal is an error whose words are meant for whoever asked.
 type Refusal struct {
 	Status int
-	Reason string
+	Reason i18n.Message
 	// RetryAfter is set when asking later may help.
 	RetryAfter time.Duration
 }
 
-func (r *Refusal) Error() string { return r.Reason }
+// refuseReader is refuse for the request of a feed, which a person may make.
+func refuseReader(status int, why i18n.Message) error {
+	return &Refusal{Status: status, Reason: why}
+}
+
+func (r *Refusal) Error() string { return r.Reason.String() }
 
 func refuse(status int, format string, args ...any) error {
-	return &Refusal{Status: status, Reason: fmt.Sprintf(format, args...)}
+	return &Refusal{Status: status, Reason: i18n.Plain(fmt.Sprintf(format, args...))}
 }
 
 // kind is what a topic's items are.
@@ -62,7 +68,7 @@ type topic struct {
 func parseFormat(name string) (syndicate.Format, error) {
 	format := syndicate.Format(cmp.Or(strings.ToLower(strings.TrimSpace(name)), string(syndicate.Atom)))
 	if !slices.Contains(syndicate.Formats, format) {
-		return "", refuse(http.StatusBadRequest, "format must be atom, rss, json or text.")
+		return "", refuseReader(http.StatusBadRequest, i18n.New("problem.feed_format"))
 	}
 	return format, nil
 }
@@ -96,11 +102,11 @@ func Route(query, format string) string {
 func (h *Hub) relayOf(feed string, format syndicate.Format) (topic, error) {
 	normal, err := weburl.Normalize(feed)
 	if err != nil {
-		return topic{}, refuse(http.StatusBadRequest, "The feed's address must be a whole http or https URL.")
+		return topic{}, refuseReader(http.StatusBadRequest, i18n.New("problem.feed_address"))
 	}
 	source, ok, err := h.opts.Crawler.Feeds.Relayed(normal)
 	if err == nil && !ok {
-		err = refuse(http.StatusNotFound, "That is neither a feed of ours nor one that we relay. Ours name their address in a self link.")
+		err = refuseReader(http.StatusNotFound, i18n.New("problem.foreign_feed"))
 	}
 	t := topic{subject: subject{relay, source}, Format: format}
 	if ok && normal != source && h.opts.Crawler.Redactor.PrivateFeed(source) {

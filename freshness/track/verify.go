@@ -88,7 +88,7 @@ func (h *Hub) grant(ctx context.Context, in pendingRequest) (err error) {
 	}
 	_, err = h.subs.put(in.subscription, h.opts.Config)
 	if full, ok := errors.AsType[*Refusal](err); ok {
-		h.deny(ctx, in.subscription, full.Reason)
+		h.deny(ctx, in.subscription, full.Error())
 		return nil
 	}
 	if in.Topic.Kind == document {

@@ -88,6 +88,9 @@ func (l Locale) Branded(name string) Locale {
 	return l
 }
 
+// Brand is the name of the site.
+func (l Locale) Brand() string { return cmp.Or(l.brand, "Freshet") }
+
 // Has reports whether there is a message with the code.
 func (l Locale) Has(code string) bool { return l.catalog().messages[code] != nil }
 
@@ -158,7 +161,7 @@ func (l Locale) format(name string, value any) string {
 	switch value := value.(type) {
 	case nil:
 		if name == "brand" {
-			return cmp.Or(l.brand, "Freshet")
+			return l.Brand()
 		}
 		return "{" + name + "}"
 	case string:
@@ -184,12 +187,12 @@ func Capitalize(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// Forms returns the messages of one section by their names, each by its plural forms, for a script to choose from.
-func (l Locale) Forms(section string) map[string]map[string]string {
+// Forms returns the messages of some sections by their codes, each by its plural forms, for a script to choose from.
+func (l Locale) Forms(sections ...string) map[string]map[string]string {
 	all := map[string]map[string]string{}
 	for code, m := range l.catalog().messages {
-		if name, ok := strings.CutPrefix(code, section+"."); ok {
-			all[name] = formsOf(m)
+		if section, _, _ := strings.Cut(code, "."); slices.Contains(sections, section) {
+			all[code] = formsOf(m)
 		}
 	}
 	return all

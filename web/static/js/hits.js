@@ -1,4 +1,4 @@
-// Hits that appear as one types. This is the start of both freshet.js and widget.js.
+// Hits that appear as one types. This is the start of both freshet.js and widget.js, after the constants "language" and "messages".
 // Titles and snippets are strangers' text, so they only ever become text nodes.
 
 // The shortest time between two requests. A fast typist stays far below the rate limit, and the first key waits for nothing.
@@ -31,8 +31,15 @@ function icon(name) {
   return svg;
 }
 
-function count(n, noun) {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+// parts returns a message as a list of its texts and arguments, which may be elements. The argument "count" chooses the plural form.
+function parts(code, args = {}) {
+  const forms = messages[code];
+  const pattern = forms[new Intl.PluralRules(language).select(args.count)] ?? forms.other;
+  return pattern.split(/\{(\w+)\}/).map((part, i) => (i % 2 === 0 ? part : part === "count" ? args.count.toLocaleString(language) : args[part]));
+}
+
+function t(code, args) {
+  return parts(code, args).join("");
 }
 
 // While an input method is composing, the keys are its own. Safari ends the composition before the last key, which it gives the code 229.
@@ -132,13 +139,13 @@ function hitOptions(hit, hits) {
   const heading = element("span", { class: "live-heading" },
     hit.section ? sectionTitle(hit.section) : text("live-title", title), " ",
     hit.section && text("live-page", title), " ",
-    hit.pinned && element("span", { class: "live-badge pinned" }, "Pinned"), " ",
+    hit.pinned && element("span", { class: "live-badge pinned" }, t("script.pinned")), " ",
     varies("collection") && hit.collection && element("span", { class: "live-badge" }, hit.collection), " ",
     varies("site") && element("span", { class: "live-site" }, hit.site));
   return element("div", { class: "live-hit", role: "group", "aria-label": hit.title || hit.url },
     option("live-best", hit.section?.url ?? hit.url, hit.section ? "section" : "page", heading, " ",
       hit.snippet && text("live-snippet", excerpt(hit)), " ",
-      hit.missing.length > 0 && element("span", { class: "live-missing" }, `Missing: ${hit.missing.join(", ")}`)),
+      hit.missing.length > 0 && element("span", { class: "live-missing" }, t("script.missing", { words: hit.missing.join(", ") }))),
     ...hit.more_sections.map((section) => option("live-more", section.url, "section", sectionTitle(section))));
 }
 

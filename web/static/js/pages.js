@@ -8,7 +8,7 @@ const hitsShown = 5;
 // suggest turns a search box into a combobox of completions and hits. Its list is only ever an offer.
 function suggest(form) {
   const input = form.elements.q;
-  const list = element("div", { id: "suggestions", class: "suggestions", role: "listbox", "aria-label": "Suggestions", tabindex: "-1", hidden: "" });
+  const list = element("div", { id: "suggestions", class: "suggestions", role: "listbox", "aria-label": t("script.list"), tabindex: "-1", hidden: "" });
   const announcer = element("span", { class: "unseen", role: "status" });
   form.append(list, announcer);
   const box = combobox(input, list);
@@ -30,13 +30,13 @@ function suggest(form) {
   }
 
   function show({ q, suggestions = [], hits = [], corrected } = {}) {
-    const note = corrected ? ` for “${corrected}”` : "";
     box.fill([
       ...suggestions.map((text) => suggestion(text, q)),
-      ...(corrected ? [element("p", { class: "corrected", "aria-hidden": "true" }, `Results${note}`)] : []),
+      ...(corrected ? [element("p", { class: "corrected", "aria-hidden": "true" }, t("script.corrected", { query: corrected }))] : []),
       ...hits.map((hit) => hitOptions(hit, hits)),
     ]);
-    announcer.textContent = list.hidden ? "" : `${count(suggestions.length, "suggestion")} and ${count(hits.length, "result")}${note}`;
+    const counts = { suggestions: t("script.suggestions", { count: suggestions.length }), results: t("script.results", { count: hits.length }) };
+    announcer.textContent = list.hidden ? "" : t(corrected ? "script.shown_corrected" : "script.shown", { ...counts, query: corrected });
   }
 
   function close() {

@@ -28,13 +28,17 @@ function selectorSetting(name) {
 }
 
 const filters = filterNames.flatMap((name) => setting(name).split(",").map((value) => [name, value.trim()])).filter(([, value]) => value);
-const label = setting("placeholder") || "Search";
+const label = setting("placeholder") || t("widget.search");
 const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 
 // describeLimits returns the likes of "docs.example.org, language de". The server's default collections limit a search that names none.
 function describeLimits(defaults) {
-  const words = { lang: "language ", type: "type ", after: "since ", before: "before ", past: "the past " };
-  const named = filters.filter(([, value]) => value !== "*").map(([name, value]) => (words[name] ?? "") + value);
+  const codes = { lang: "widget.language", type: "widget.type", after: "widget.after", before: "widget.before" };
+  const describe = ([name, value]) => {
+    const code = name === "past" ? `widget.past_${value}` : codes[name];
+    return messages[code] ? t(code, { value }) : value;
+  };
+  const named = filters.filter(([, value]) => value !== "*").map(describe);
   return [...(filters.some(([name]) => name === "collection") ? [] : defaults), ...named].join(", ");
 }
 
@@ -45,7 +49,7 @@ function isolated(...children) {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(styles);
   root.adoptedStyleSheets = [sheet];
-  root.append(element("div", { class: `theme ${setting("theme")}`, lang: "en" }, ...children));
+  root.append(element("div", { class: `theme ${setting("theme")}`, lang: language }, ...children));
   return host;
 }
 
@@ -61,18 +65,18 @@ function searchDialog() {
     type: "search", "aria-label": label, "aria-describedby": "scope", placeholder: label, dir: "auto", enterkeyhint: "go",
     autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: "false",
   });
-  const list = element("div", { id: "hits", class: "live", role: "listbox", "aria-label": "Results", tabindex: "-1", hidden: "" });
+  const list = element("div", { id: "hits", class: "live", role: "listbox", "aria-label": t("widget.list"), tabindex: "-1", hidden: "" });
   const status = element("p", { class: "status", role: "status" });
-  const retry = button({ class: "link retry", hidden: "" }, () => (input.focus(), update()), "Try again");
+  const retry = button({ class: "link retry", hidden: "" }, () => (input.focus(), update()), t("widget.retry"));
   const scopeText = element("span", { id: "scope" });
   const scopeButton = button({ class: "link" }, () => (setLimited(!limited), input.focus(), update()));
   const scope = element("p", { class: "scope" }, scopeText, " ", scopeButton);
   const allResults = element("a", { class: "link all", hidden: "" });
   const dialog = element("dialog", { "aria-label": label },
-    element("div", { class: "bar" }, icon("search"), input, button({ class: "close" }, () => dialog.close(), key("Esc"), " ", element("span", {}, "Close"))),
+    element("div", { class: "bar" }, icon("search"), input, button({ class: "close" }, () => dialog.close(), key("Esc"), " ", element("span", {}, t("widget.close")))),
     scope, status, retry, list,
     element("div", { class: "foot" },
-      element("span", { class: "keys", "aria-hidden": "true" }, key("↑"), key("↓"), " to move ", key("↵"), " to open"), allResults));
+      element("span", { class: "keys", "aria-hidden": "true" }, key("↑"), key("↓"), ` ${t("widget.move")} `, key("↵"), ` ${t("widget.open")}`), allResults));
   const host = isolated(dialog);
   const box = combobox(input, list);
 
@@ -87,8 +91,8 @@ function searchDialog() {
     limited = on;
     const limits = describeLimits(defaultCollections);
     scope.hidden = !limits;
-    scopeText.textContent = limits && (on ? `Searching only ${limits}.` : "Searching everything.");
-    scopeButton.textContent = on ? "Search everything" : `Search only ${limits}`;
+    scopeText.textContent = limits && t(on ? "widget.limited" : "widget.unlimited", { filters: limits });
+    scopeButton.textContent = t(on ? "widget.unlimit" : "widget.limit", { filters: limits });
   }
 
   function address(path, parameters) {
@@ -122,38 +126,38 @@ function searchDialog() {
     if (input.value.trim()) return requests.ask();
     requests.cancel();
     clear();
-    say("alone", "Type a word, a name or a question.");
+    say("alone", t("widget.prompt"));
   }
 
   function show(answer) {
-    const quoted = (text) => element("bdi", {}, `“${text.trim()}”`);
+    const quoted = (text) => element("bdi", {}, t("widget.quoted", { text: text.trim() }));
     const isFinal = !requests.busy();
     defaultCollections = answer.default_collections;
     setLimited(limited);
     clear();
-    if (answer.version === null) return say("alone", "Nothing has been indexed yet.");
+    if (answer.version === null) return say("alone", t("widget.empty"));
     if (answer.hits.length === 0) {
       unanswered = answer.q;
       finishing = setTimeout(finish, finishedAfter);
-      return say("alone", "No results for ", quoted(answer.q), ".");
+      return say("alone", ...parts("widget.nothing", { query: quoted(answer.q) }));
     }
     box.fill(answer.hits.map((hit) => hitOptions(hit, answer.hits)));
     box.activate(box.options[0]);
     const listed = answer.total + answer.partial_total;
-    const total = count(listed, "result") + (answer.total_is_lower_bound || answer.partial_total_is_lower_bound ? " or more" : "");
-    if (answer.corrected) say("note", `${total} for `, quoted(answer.corrected), ", instead of ", quoted(answer.q), ".");
+    const total = t(answer.total_is_lower_bound || answer.partial_total_is_lower_bound ? "widget.or_more" : "script.results", { count: listed });
+    if (answer.corrected) say("note", ...parts("widget.corrected", { total, corrected: quoted(answer.corrected), query: quoted(answer.q) }));
     else say("unseen", total);
     allResults.hidden = listed <= answer.hits.length;
     allResults.href = address("search", { q: answer.q });
-    allResults.textContent = `See all ${total}`;
+    allResults.textContent = t("widget.see_all", { total });
     if (openWhenAnswered && isFinal) box.active.click();
   }
 
   function fail(error) {
     clear();
-    if (error.status === 429) return say("alone", "Too many searches have come from your address. This one will be tried again in a moment.");
-    if (error.status === 400) return say("alone", `That cannot be searched for: ${error.message}`);
-    say("alone", navigator.onLine ? "Search is not available right now." : "Search is not available, since you are offline.");
+    if (error.status === 429) return say("alone", t("widget.too_many"));
+    if (error.status === 400) return say("alone", t("widget.refused", { error: error.message }));
+    say("alone", t(navigator.onLine ? "widget.down" : "widget.offline"));
     retry.hidden = false;
     // A browser tells a script no more about a refusal than about a server that is down.
     if (!error.status) console.warn(`Freshet: no answer from ${source.origin}. If it is up, add ${location.origin} to its web.allow_origins, and allow it in this site's connect-src.`);
@@ -233,7 +237,7 @@ function addButton(dialog, hasShortcuts) {
   const selector = selectorSetting("button");
   const place = selector && document.querySelector(selector);
   const opener = button({ class: place ? "opener" : "opener floating", "aria-haspopup": "dialog" }, () => dialog.open(),
-    icon("search"), element("span", {}, label), hasShortcuts && element("kbd", { "aria-hidden": "true" }, isApple ? "⌘ K" : "Ctrl K"));
+    icon("search"), element("span", {}, label), hasShortcuts && element("kbd", { "aria-hidden": "true" }, isApple ? "⌘ K" : t("widget.shortcut")));
   if (hasShortcuts) opener.setAttribute("aria-keyshortcuts", `${isApple ? "Meta" : "Control"}+K /`);
   (place || document.body).append(isolated(opener));
 }

@@ -13,6 +13,7 @@ import (
 	"freshet/freshness/track"
 	"freshet/freshness/websub"
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/transparency"
 	"freshet/web"
@@ -25,7 +26,7 @@ func (s *stages) openFreshness() (err error) {
 		Matcher: index.NewMatcher(), Search: s.searchNews, Copies: s.releaser.Duplicates, Duplicates: index.Duplicates{}, Matches: index.Matches,
 		Documents: map[string]func(context.Context) ([]byte, error){
 			web.ReportFeedPath: func(ctx context.Context) ([]byte, error) {
-				return web.ReportFeed(ctx, transparency.NewPublic(s.reporter), public, s.config)
+				return web.ReportFeed(ctx, transparency.NewPublic(s.reporter), public, s.config, i18n.English)
 			},
 		},
 	})
