@@ -21,9 +21,10 @@ import (
 
 func (s *stages) openFreshness() (err error) {
 	public := cmp.Or(s.config.PublicURL, "http://"+DefaultListen)
+	matcher := index.NewCuratedMatcher(s.curation.Current)
 	s.hub = track.New(track.Options{
 		Store: s.store, Journal: s.journal, Crawler: s.crawler, Config: s.config.Hub, PublicURL: public, Name: s.config.Brand.Name,
-		Matcher: index.NewMatcher(), Search: s.searchNews, Copies: s.releaser.Duplicates, Duplicates: index.Duplicates{}, Matches: index.Matches,
+		Matcher: matcher, Search: s.searchNews, Copies: s.releaser.Duplicates, Duplicates: index.Duplicates{}, Matches: matcher.Matches,
 		Documents: map[string]func(context.Context) ([]byte, error){
 			web.ReportFeedPath: func(ctx context.Context) ([]byte, error) {
 				return web.ReportFeed(ctx, transparency.NewPublic(s.reporter), public, s.config, i18n.English)

@@ -65,10 +65,14 @@ func TestASourcesCollectionReachesFreshAndStoredPages(t *testing.T) {
 	in.do("crawl")
 	in.do("build")
 	d := in.start()
+	hook := newSite(t)
+	in.do("track", "add", "crustaceans collection:v1", "--webhook", hook.serve("/hook", "text/plain", ""))
+	in.do("synonyms", "add", "crab", "crustacean")
 	s.page("/fresh", "Fresh", "It eats crabs.")
 	in.do("crawl", "--all")
 	d.wantListed("q=crabs&collection=v1", "/fresh")
 	d.wantListed("q=crabs+OR+eels", "")
+	eventually(t, "the tracker hears of a synonym's page", func() bool { return hook.count("/hook") > 0 })
 	for parameters, want := range map[string]bool{"q=crabs": false, "q=crabs&collection=v1": true} {
 		if _, feed := d.get("/track?" + parameters); strings.Contains(feed, "/fresh") != want {
 			t.Errorf("the feed of %s is %s", parameters, feed)
