@@ -113,12 +113,13 @@ func describe(t reflect.Type) string {
 // advise names the setting that an unknown key was most likely meant to be.
 func advise(key string) string {
 	last := func(s string) string { return s[strings.LastIndex(s, ".")+1:] }
-	best, bestDistance := "", 3
+	// An edit costs two, and the wrong section three, so that a typo within the right section is the likelier.
+	best, bestDistance := "", 6
 	for known := range settings() {
 		section, _, _ := strings.Cut(known, ".")
 		for name, d := range map[string]int{
-			section: distance(key, section),
-			known:   min(distance(key, known), distance(last(key), last(known))+1),
+			section: 2 * distance(key, section),
+			known:   min(2*distance(key, known), 2*distance(last(key), last(known))+3),
 		} {
 			if d < bestDistance || (d == bestDistance && best != "" && name < best) {
 				best, bestDistance = name, d
