@@ -35,6 +35,9 @@ func (index reader) countCollections(ctx context.Context, r Request) ([]Count, e
 	if err != nil {
 		return nil, err
 	}
+	if q.clauses, err = index.loosen(ctx, q.clauses); err != nil {
+		return nil, err
+	}
 	counts, err := index.countMatches(ctx, q.clauses)
 	return counts.Collections, err
 }

@@ -32,7 +32,7 @@ func twoManuals(t *testing.T, e testEngine) *Version {
 		doc("2/install", "Install", "Unpack the otter.", filedUnder("v2")),
 		doc("1/gone", "Legacy", "The beaver was dropped, with its harbor.", filedUnder("v1")),
 		doc("1/run", "Run", "Start the otter.", filedUnder("v1")),
-		doc("blog", "Blog", "An otter has come to the harbour."),
+		doc("blog", "Blog", "An otter has come to the harbot."),
 		doc("control", "", "zebrafinch", func(p *page.Page) { p.Control = true }),
 	)
 	apply(t, s, publish(2, doc("2/run", "Run", "Start the otter.", filedUnder("v2"))))
@@ -66,7 +66,7 @@ func TestSuggestionsAndCorrectionsStayInTheCollection(t *testing.T) {
 		for _, c := range []struct{ typed, filter, suggestions, correction string }{
 			{"bea", "", "", ""}, {"bea", "collection:v1", "beaver", ""}, {"collection:v1 bea", "", "collection:v1 beaver", ""},
 			{"beavr", "", "", ""}, {"beavr", "collection:v1", "", "beaver"},
-			{"harbor", "", "", "harbour"}, // a word of another collection is as good as unknown
+			{"harbor", "", "", "harbot"}, // a word of another collection is as good as unknown
 		} {
 			r := Request{Query: c.typed, Filter: c.filter, Limit: 5, Curation: latest}
 			suggestions, correction := strings.Join(must(s.Suggest(t.Context(), r)), ","), answer(t, s, r).Correction

@@ -53,17 +53,17 @@ type Section struct {
 type Factor = score.Factor
 
 // newHit builds every hit, on either engine. What it shows of the page comes from the page's document.Record.
-func newHit(plan engine.Plan, c candidate, r Request) Hit {
+func newHit(c candidate, r Request) Hit {
 	hit := Hit{
 		URL: c.URL, Title: c.Title, Site: c.Site(), Lang: c.Lang, Type: c.Type, Collection: c.Collection,
 		Published: c.Published, Seen: c.Seen, Searchable: c.Searchable,
 		Score: float64(c.Score * c.discount), MoreFromSite: c.moreFromSite,
 	}
-	if c.partial {
-		hit.Missing = wordsAt(r.Query, plan.Missing(c.Match))
+	if c.tier == partialMatch {
+		hit.Missing = wordsAt(r.Query, c.plan.Missing(c.Match))
 	}
 	if r.Explain {
-		hit.Explanation = plan.Explain(c.Match)
+		hit.Explanation = c.plan.Explain(c.Match)
 	}
 	if r.Explain && c.bySection > 0 {
 		hit.Explanation = append(hit.Explanation, Factor{
@@ -74,31 +74,40 @@ func newHit(plan engine.Plan, c candidate, r Request) Hit {
 		hit.Explanation = append(hit.Explanation, Factor{Name: "language", Value: float64(c.byLanguage), Detail: "it is in the reader's language"})
 	}
 	if r.Explain && c.discount < 1 {
-		hit.Explanation = append(hit.Explanation, Factor{
-			Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word",
-		})
+		lowered := Factor{Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word"}
+		if c.tier == looseMatch {
+			lowered.Name, lowered.Detail = "loose match", "it ranks below the pages that hold the words themselves"
+		}
+		hit.Explanation = append(hit.Explanation, lowered)
 	}
 	return hit
 }
 
 // buildHits returns the hits of some candidates, with their snippets unless the request declines those.
-func buildHits(ctx context.Context, plan engine.Plan, candidates []candidate, r Request) ([]Hit, error) {
+func buildHits(ctx context.Context, candidates []candidate, r Request) ([]Hit, error) {
 	hits := make([]Hit, len(candidates))
 	for i, c := range candidates {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		hits[i] = newHit(plan, c, r)
+		hits[i] = newHit(c, r)
 	}
 	if r.NoSnippets {
 		return hits, nil
 	}
-	matches := make([]engine.Match, len(candidates))
-	for i, c := range candidates {
-		matches[i] = c.Match
+	for start := 0; start < len(candidates); {
+		plan, rest := candidates[start].plan, hits[start:]
+		var matches []engine.Match
+		for ; start < len(candidates) && candidates[start].plan == plan; start++ {
+			matches = append(matches, candidates[start].Match)
+		}
+		h := newHighlighter(plan.Weighed(), r.Query)
+		err := plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&rest[i], matches[i].AnalyzedAs, text) })
+		if err != nil {
+			return nil, err
+		}
 	}
-	h := newHighlighter(plan.Weighed(), r.Query)
-	return hits, plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&hits[i], matches[i].AnalyzedAs, text) })
+	return hits, nil
 }
 
 // wordsAt returns the different texts that stand at some places of a query.

@@ -67,7 +67,7 @@ func (m *Matcher) Add(id, text string) error {
 func (m *Matcher) file(id string, typed query.All) {
 	q := typed
 	if len(q) > 0 {
-		q = m.filedBy.withSynonyms(m.filedBy.scoped(q), analysis.AllLanguages)
+		q = query.Loosen(m.filedBy.withSynonyms(m.filedBy.scoped(q), analysis.AllLanguages))
 	}
 	standing := &standingQuery{id, typed, match.NewPredicate(q), slices.Compact(slices.Sorted(slices.Values(keysOf(q))))}
 	m.queries[id] = standing
@@ -133,6 +133,9 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 	for stem := range doc.Stems() {
 		try(stem)
 	}
+	for part := range doc.Parts() {
+		try(part)
+	}
 	for form := range doc.Forms {
 		try(form)
 		for n := range min(len(form), prefixKeyBytes) {
@@ -167,6 +170,13 @@ func keysOf(node query.Node) (keys []string) {
 		keys = []string{n.Form}
 		for _, stem := range n.Stems() {
 			keys = append(keys, stem.Text)
+		}
+		loose := n.Loosely(analysis.AllLanguages)
+		keys = append(keys, loose.PartKeys()...)
+		for form := range loose.Inflections { // there are hundreds, most of which start alike
+			if key := prefixKey(string(form)); key != keys[len(keys)-1] {
+				keys = append(keys, key)
+			}
 		}
 	case query.Phrase:
 		return keysOf(slices.MaxFunc(n.Words, func(a, b query.Word) int { return rarity(a) - rarity(b) }))

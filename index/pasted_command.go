@@ -68,15 +68,12 @@ func (index reader) showsOption(ctx context.Context, r Request, command, option 
 	if err != nil {
 		return false, nil // the search itself says what is wrong
 	}
-	plan, err := index.Plan(ctx, index.engineQuery(probe, clauses))
-	if err != nil {
+	f := finder{index: index, r: probe}
+	defer f.close()
+	if _, err := f.addFull(ctx, index.engineQuery(probe, clauses), closeMatch); err != nil {
 		return false, err
 	}
-	defer plan.Close()
-	top, err := find(ctx, plan, probe, new(Result))
-	if err != nil {
-		return false, err
-	}
+	plan, top := f.plans[0], f.top
 	matches := make([]engine.Match, len(top))
 	for i, c := range top {
 		matches[i] = c.Match

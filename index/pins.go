@@ -70,9 +70,9 @@ func withPins(q query.All, pins []string) query.All {
 }
 
 // hitsOf returns the hits that a request asks for: first the pinned pages, then those of top that are neither these nor their duplicates.
-func (index reader) hitsOf(ctx context.Context, plan engine.Plan, top []candidate, q reading, r Request) ([]Hit, error) {
+func (index reader) hitsOf(ctx context.Context, top []candidate, q reading, r Request) ([]Hit, error) {
 	if len(q.pins) == 0 {
-		return buildHits(ctx, plan, window(top, 0, r), r)
+		return buildHits(ctx, window(top, 0, r), r)
 	}
 	pinPlan, err := index.Plan(ctx, engine.Query{
 		Clauses:       append(slices.Clip(q.clauses), query.Clause{Node: pagesAt(q.pins), Occur: query.Must}),
@@ -86,7 +86,7 @@ func (index reader) hitsOf(ctx context.Context, plan engine.Plan, top []candidat
 	if err != nil {
 		return nil, err
 	}
-	hits, err := buildHits(ctx, pinPlan, window(pinned, 0, r), r)
+	hits, err := buildHits(ctx, window(pinned, 0, r), r)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (index reader) hitsOf(ctx context.Context, plan engine.Plan, top []candidat
 	top = slices.DeleteFunc(top, func(c candidate) bool {
 		return slices.ContainsFunc(pinned, func(p candidate) bool { return p.Group == c.Group })
 	})
-	others, err := buildHits(ctx, plan, window(top, len(pinned), r), r)
+	others, err := buildHits(ctx, window(top, len(pinned), r), r)
 	return append(hits, others...), err
 }
 
@@ -110,7 +110,7 @@ func findPinned(ctx context.Context, plan engine.Plan, pins []string) (pinned []
 		if err != nil {
 			return nil, err
 		}
-		pinned = append(pinned, candidate{Match: m, discount: 1})
+		pinned = append(pinned, candidate{Match: m, plan: plan, discount: 1})
 	}
 	slices.SortFunc(pinned, func(a, b candidate) int { return slices.Index(pins, a.URL) - slices.Index(pins, b.URL) })
 	return pinned, nil

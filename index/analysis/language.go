@@ -19,6 +19,9 @@ type Language uint8
 // Unknown stands for every other language.
 const Unknown Language = 0
 
+// English is the language of most identifiers.
+const English Language = 1
+
 // NumLanguages is the length of an array indexed by Language.
 const NumLanguages = len(languageRules)
 

@@ -27,7 +27,7 @@ func NewLoose(spelling string, languages Languages) Loose {
 		return loose
 	}
 	stopWordIn := StopWordIn(form)
-	if !stopWordIn.Has(english) {
+	if !stopWordIn.Has(English) {
 		loose.InIdentifier = withPlural(form)
 	}
 	if languages&Compounding != 0 && stopWordIn&Compounding == 0 && !affixes[form] && IsASCII(form) {
@@ -36,7 +36,10 @@ func NewLoose(spelling string, languages Languages) Loose {
 	return loose
 }
 
-var english = LanguageOf("en")
+// DropEnglish leaves out the English paradigms and the identifiers.
+func (l *Loose) DropEnglish() {
+	l.readings, l.InIdentifier = slices.DeleteFunc(l.readings, func(r reading) bool { return r.grammar == grammars[English]() }), nil
+}
 
 // Inflections yields forms, each with the languages in which it is an inflection of the word. It yields many that
 // no page will have, and some twice. A form is valid until the next.
@@ -71,15 +74,16 @@ func (l *Loose) PartKeys() []string {
 	return keys
 }
 
-// MayMatch reports whether the word could match a form in some language, if that had the right joints.
-func (l *Loose) MayMatch(form string) bool {
-	for inflection := range l.Inflections {
-		if string(inflection) == form {
-			return true
-		}
+// MayMatch returns a test of whether the word could match a form in some language, if that had the right joints.
+func (l *Loose) MayMatch() func(form string) bool {
+	inflections := map[string]bool{}
+	for form := range l.Inflections {
+		inflections[string(form)] = true
 	}
-	inside := func(part string) bool { return strings.Contains(form, part) }
-	return slices.ContainsFunc(l.InIdentifier, inside) || slices.ContainsFunc(l.InCompound, inside)
+	parts := slices.Concat(l.InIdentifier, l.InCompound)
+	return func(form string) bool {
+		return inflections[form] || slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(form, part) })
+	}
 }
 
 // withPlural returns a form in both numbers, by the rules of English, which is the language of most identifiers.

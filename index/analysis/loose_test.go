@@ -63,6 +63,7 @@ func TestWordsInsideLongerOnes(t *testing.T) {
 		{"de", "Schulbücher", "schule buch", ""},
 		{"de", "Haustür", "haus tür", "aus"},
 		{"de", "Kaufpreis", "preis", "eis"},
+		{"de", "Konfigurationsdatei", "konfiguration datei", "rat"},
 		{"de", "laufende", "", "ende"},
 		{"nl", "stationsgebouw", "station gebouw", ""},
 		{"sv", "järnvägsstationen", "järnväg station", ""},

@@ -45,6 +45,7 @@ type lead struct {
 
 // reading is one way to take a word: as a form of a paradigm, with what fills its patterns.
 type reading struct {
+	grammar      *grammar
 	paradigm     *paradigm
 	prefix, stem string
 	languages    Languages
@@ -155,7 +156,7 @@ func (g *grammar) appendReadings(readings []reading, form string, languages Lang
 				if !strings.HasPrefix(rest, prefix) || !strings.HasPrefix(rest[len(prefix):], lead.middle) {
 					continue
 				}
-				r := reading{lead.paradigm, prefix, rest[len(prefix)+len(lead.middle):], languages}
+				r := reading{g, lead.paradigm, prefix, rest[len(prefix)+len(lead.middle):], languages}
 				fits := r.stem == "" && !lead.stemmed || lead.stemmed && utf8.RuneCountInString(r.stem) >= g.shortest
 				if fits && !slices.Contains(readings, r) {
 					readings = append(readings, r)

@@ -3,6 +3,7 @@ package analysis
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,6 +33,17 @@ func (j Joints) Starts(form string) iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// Cut returns the pieces of a form between its joints.
+func (j Joints) Cut(form string) (pieces []string) {
+	start := 0
+	for end := 1; end <= len(form); end++ {
+		if end == len(form) || j.Has(end) {
+			pieces, start = append(pieces, form[start:end]), end
+		}
+	}
+	return pieces
 }
 
 // IsPart reports whether the bytes of a form from start up to end lie between two of its joints, or between a joint and an end.
@@ -112,7 +124,8 @@ var (
 		end ende enden ender endes endem ande ene ern erne erna arna orna ens ers est este sten ste ster stes ten ter tes tem tet tete
 		teten nen ner gen ger den der ren rer sen ser ben ken len ler men chen ing ingen ingar inger ning ningen het heten hed heden
 		heid bar bare baren ier iert ierte ierten ieren tiert tierte tierten tieren tierung siert sierte sierten sieren sierung
-		liche lichen licher liches lichem ische ischen ischer isches ischem tisch tische tischen nis nisse schaft ierung ierungen innen`)
+		liche lichen licher liches lichem ische ischen ischer isches ischem tisch tische tischen nis nisse schaft ierung ierungen innen
+		oren ors ive iven iver ives ale alen als`)
 )
 
 func setOf(words string) map[string]bool {
@@ -131,12 +144,19 @@ func Seams(form string) (joints Joints) {
 		return 0
 	}
 	for i := minPart; i+minPart <= len(form) && bits.OnesCount64(uint64(joints)) < maxJoints; i++ {
-		if before, after := form[:i], form[i:]; canMeet(before, after) && !affixes[before] && !affixes[after] {
+		if before, after := form[:i], form[i:]; canMeet(before, after) && !affixes[before] && !affixes[after] && !startsWithSuffix(after) {
 			joints |= 1 << i
 		}
 	}
 	return joints
 }
+
+// startsWithSuffix reports a text that goes on a word, as in Konfigurat|ionsdatei, and begins none.
+func startsWithSuffix(text string) bool {
+	return slices.ContainsFunc(innerSuffixes, func(suffix string) bool { return strings.HasPrefix(text, suffix) })
+}
+
+var innerSuffixes = strings.Fields("ion tion ation ator ativ ier ungs heits keit schafts ings nings itat isch ance")
 
 // canMeet reports whether a word could end as one text does, and the next begin as another does.
 func canMeet(before, after string) bool {

@@ -47,7 +47,7 @@ type rules struct {
 // script also stems that script's words in pages of other scripts, such as the English terms in a Russian page.
 var languageRules = [...]rules{
 	Unknown: {},
-	{"en", unicode.Latin, en.EnglishStopWords, chain(en.NewEnglishStemmerFilter())},
+	English: {"en", unicode.Latin, en.EnglishStopWords, chain(en.NewEnglishStemmerFilter())},
 	{"ru", unicode.Cyrillic, ru.RussianStopWords, chain(ru.NewRussianStemmerFilter())},
 	{"ar", unicode.Arabic, ar.ArabicStopWords, chain(ar.NewArabicNormalizeFilter(), ar.NewArabicStemmerFilter())},
 	{"hi", unicode.Devanagari, hi.HindiStopWords,

@@ -146,6 +146,12 @@ func classOf(r rune) class {
 	return separator
 }
 
+// IsUnspaced reports whether a word is of a script that is written without spaces.
+func IsUnspaced(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return isUnspaced(first)
+}
+
 func isUnspaced(r rune) bool {
 	return r >= 'ก' && (r == 'ー' || r == 'ｰ' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
 		unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))

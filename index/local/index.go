@@ -10,6 +10,7 @@ import (
 
 	"freshet/index/internal/engine"
 	"freshet/index/local/segment"
+	"freshet/index/query"
 )
 
 // cacheBytes bounds the decoded postings that an Index keeps.
@@ -74,7 +75,7 @@ func (x *Index) Warm(ctx context.Context) error {
 		if ctx.Err() != nil || x.cache.Free() < cacheBytes/4 { // which is left for the rarer words
 			break
 		}
-		if _, err := base.Word(ctx, common.Value); err != nil {
+		if _, err := base.LooseWord(ctx, query.Word{Spelling: common.Value, Loose: true}); err != nil {
 			return err
 		}
 	}

@@ -103,6 +103,14 @@ func (v *View) withControls(q query.All) []rank.SegmentView {
 	return segments
 }
 
+// MayHold implements engine.View.
+func (v *View) MayHold(form string) bool {
+	return slices.ContainsFunc(v.Segments, func(seg rank.SegmentView) bool {
+		held, err := seg.ExactVariant(form)
+		return len(held) > 0 || err != nil // the search will meet the error too
+	})
+}
+
 // CountAll implements engine.View.
 func (v *View) CountAll(ctx context.Context, queries []engine.Query) ([]int, error) {
 	const enough = 10 // matches of a phrase, each of which has its positions read

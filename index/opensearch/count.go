@@ -96,6 +96,9 @@ func (v *View) Counts(ctx context.Context) (engine.Counts, error) {
 	})
 }
 
+// MayHold implements engine.View. Asking would cost as much as the search that it is to spare.
+func (v *View) MayHold(string) bool { return true }
+
 // CountAll implements engine.View. It counts duplicates one by one.
 func (v *View) CountAll(ctx context.Context, queries []engine.Query) ([]int, error) {
 	searches := make([]object, len(queries))

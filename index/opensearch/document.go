@@ -160,10 +160,14 @@ func tombstone(change page.Change, before storedPage) (client.Item, error) {
 	return stored.item(object{})
 }
 
+// maxParts bounds the terms that the parts of a page's words add.
+const maxParts = 50_000
+
 // words returns the text of wordsField: each term once, as "term|frequency".
 func (e *encoder) words(doc *document.AnalyzedDoc, names map[string]int) string {
 	sums := make(map[string]float32, 2*len(doc.Words))
 	var terms []string
+	parts := 0
 	for i := range doc.Words {
 		word := &doc.Words[i]
 		frequency := e.averages.Frequency(&word.Counts, &doc.Lengths)
@@ -174,6 +178,12 @@ func (e *encoder) words(doc *document.AnalyzedDoc, names map[string]int) string 
 					terms = append(terms, term)
 				}
 			}
+		}
+		for key := range analysis.PartKeys(word.Form, word.Humps, doc.AnalyzedAs) {
+			if parts++; parts > maxParts {
+				break
+			}
+			terms = append(terms, token(key))
 		}
 		for _, term := range terms {
 			if sums[term] += frequency; word.Counts[document.Title] > 0 {

@@ -78,6 +78,8 @@ type highlighter struct {
 	language       analysis.Language
 	byForm, byStem map[string]snippet.Term
 	prefixes       []string
+	// byInflection and byPart hold what loose words add.
+	byInflection, byPart map[string]snippet.Term
 	// starts holds the ASCII letters that begin a match. Most words fail there, before they are folded and stemmed.
 	starts [utf8.RuneSelf]bool
 	// forms caches matchingForm. terms holds each matching form that has been met.
@@ -87,9 +89,11 @@ type highlighter struct {
 
 func newHighlighter(q *score.Query, l analysis.Language) *highlighter {
 	h := &highlighter{language: l, byForm: map[string]snippet.Term{}, byStem: map[string]snippet.Term{}, forms: map[string]string{}, terms: snippet.Terms{}}
+	h.byInflection, h.byPart = map[string]snippet.Term{}, map[string]snippet.Term{}
 	for id, w := range q.Terms {
 		term := q.SnippetTerm(id, l)
 		h.byForm[w.Form], h.starts[w.Form[0]%utf8.RuneSelf|0x20] = term, true
+		h.addLoose(w.Loosely(l.Set()), term)
 		if w.Prefix {
 			h.prefixes = append(h.prefixes, w.Form)
 		} else if !w.Exact {
@@ -101,6 +105,15 @@ func newHighlighter(q *score.Query, l analysis.Language) *highlighter {
 		}
 	}
 	return h
+}
+
+func (h *highlighter) addLoose(loose analysis.Loose, term snippet.Term) {
+	for form := range loose.Inflections {
+		h.byInflection[string(form)], h.starts[form[0]%utf8.RuneSelf|0x20] = term, true
+	}
+	for _, key := range loose.PartKeys() {
+		h.byPart[key] = term
+	}
 }
 
 func (h *highlighter) read(title string, p storedPage, terms int) (*text, error) {
@@ -125,7 +138,7 @@ func (h *highlighter) read(title string, p storedPage, terms int) (*text, error)
 // find appends the matches in a text, whose first word has some position, to the positions of their terms.
 func (h *highlighter) find(positions [][]int32, text string, position int) {
 	for t := range analysis.Tokens(text) {
-		if first := text[t.Start]; first < utf8.RuneSelf && !h.starts[first|0x20] {
+		if first := text[t.Start]; first < utf8.RuneSelf && !h.starts[first|0x20] && len(h.byPart) == 0 {
 			continue
 		}
 		written := text[t.Start:t.End]
@@ -150,6 +163,16 @@ func (h *highlighter) matchingForm(written string) string {
 	if !ok && len(h.byStem) > 0 {
 		for _, stem := range analysis.Stems(analysis.Spelling(written), h.language.Set()) {
 			if term, ok = h.byStem[stem.Text]; ok {
+				break
+			}
+		}
+	}
+	if !ok {
+		term, ok = h.byInflection[form]
+	}
+	if !ok && len(h.byPart) > 0 {
+		for key := range analysis.PartKeys(form, analysis.Humps(written), h.language) {
+			if term, ok = h.byPart[key]; ok {
 				break
 			}
 		}

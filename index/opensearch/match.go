@@ -76,7 +76,41 @@ func (s clauseSets) holding(w query.Word) clause {
 	if w.Prefix {
 		return startsWith(wordsField, terms[0])
 	}
+	if w.Loose {
+		return s.Or(anyWord(terms), s.holdingLoosely(w))
+	}
 	return anyWord(terms)
+}
+
+// holdingLoosely matches the pages that have what analysis.Loose adds to a word.
+// To spare clauses, an inflection counts in every language in which the word has any.
+func (s clauseSets) holdingLoosely(w query.Word) clause {
+	placed := func(term string) string {
+		if w.InTitle {
+			return titleTerm(term)
+		}
+		return term
+	}
+	var parts, forms []string
+	var languages analysis.Languages
+	loose := w.Loosely(s.languageSet)
+	for _, key := range loose.PartKeys() {
+		parts = append(parts, placed(token(key)))
+	}
+	for form, in := range loose.Inflections {
+		forms, languages = append(forms, placed(formTerm(string(form)))), languages|in
+	}
+	slices.Sort(forms)
+	var ways []clause
+	if parts != nil {
+		ways = append(ways, anyWord(parts))
+	}
+	if forms = slices.Compact(forms); languages == s.languageSet && forms != nil {
+		ways = append(ways, anyWord(forms))
+	} else if forms != nil {
+		ways = append(ways, allOf(anyWord(forms), s.InLanguages(languages)))
+	}
+	return s.Or(ways...)
 }
 
 func (s clauseSets) Phrase(p query.Phrase) clause {

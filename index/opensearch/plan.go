@@ -52,7 +52,9 @@ func (v *View) Plan(ctx context.Context, q engine.Query) (engine.Plan, error) {
 	if err := p.completePrefixes(ctx); err != nil {
 		return nil, err
 	}
-	p.chooseScoring()
+	if !q.Unranked {
+		p.chooseScoring()
+	}
 	return p, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"freshet/index/analysis"
+	"freshet/index/internal/document"
 	"freshet/index/query"
 	"freshet/index/score"
 )
@@ -47,8 +48,12 @@ func (p *plan) chooseScoring() {
 		return
 	}
 	slices.SortStableFunc(words, func(a, b *score.Part) int { return cmp.Compare(b.Weight, a.Weight) })
-	// A word takes about three clauses, and one more for each language in which its inflections count.
-	languages := p.languages[:min(len(p.languages), max(1, room*2/3/len(words)-3))]
+	// A word takes some clauses, and one more for each language in which its inflections count.
+	perWord := 3
+	if slices.ContainsFunc(p.weighed.Terms, func(t score.Term) bool { return t.Loose }) {
+		perWord = 9
+	}
+	languages := p.languages[:min(len(p.languages), max(1, room*2/3/len(words)-perWord))]
 	for _, part := range words {
 		add(part, languages)
 	}
@@ -93,8 +98,14 @@ func (p *plan) scoreWord(part *score.Part, languages []analysis.Language) clause
 	}
 	terms := termsOf(w, languages)
 	c := scoredTerm(terms[0], weight*score.WordStrength(1, 1))
-	if len(terms) > 1 {
+	if len(terms) > 1 || w.Loose {
 		var variants []clause
+		if w.Loose { // these are too many to score one by one, so they count as one occurrence
+			inText, inTitle := w, w
+			inText.InTitle, inTitle.InTitle = false, true
+			variants = append(variants, constant(p.sets.holdingLoosely(inText), weight*score.Saturate(1)),
+				constant(p.sets.holdingLoosely(inTitle), weight*score.Saturate(score.FieldWeights[document.Title].Weight)))
+		}
 		for _, term := range terms {
 			variants = append(variants, scoredTerm(term, weight*score.WordStrength(1, 0)))
 		}

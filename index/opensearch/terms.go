@@ -14,6 +14,7 @@ import (
 )
 
 // The terms of wordsField. A stem belongs to its language, so that one language's stems do not reach another's pages.
+// The field also has each of analysis.PartKeys.
 func formTerm(form string) string                      { return "=" + token(form) }
 func stemTerm(l analysis.Language, stem string) string { return l.Code() + ":" + token(stem) }
 func nameTerm(name string) string                      { return "#" + digest(name) }

@@ -176,7 +176,7 @@ func (p *parser) words(span page.Span, titleOnly bool) []Word {
 		}
 		typed := text[token.Start:token.End]
 		words = append(words, Word{
-			Form: analysis.Fold(typed), Spelling: analysis.Spelling(typed), InTitle: titleOnly,
+			Form: analysis.Fold(typed), Spelling: analysis.Spelling(typed), Written: typed, InTitle: titleOnly,
 			Span: page.Span{Start: span.Start + token.Start, End: span.Start + token.End}, Position: first + token.Position,
 		})
 	}

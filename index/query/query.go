@@ -42,6 +42,8 @@ type Node interface{ node() }
 type Word struct {
 	// Form and Spelling are the word after analysis.Fold and analysis.Spelling.
 	Form, Spelling string
+	// Written is the word as it was typed.
+	Written string
 	// Span is where the word stands in the query, and Position how many words stand before it.
 	Span     page.Span
 	Position int
@@ -50,6 +52,10 @@ type Word struct {
 	// Alternative marks a word that was not typed: a Synonym, or a less likely ending of an unfinished query.
 	// It finds pages, but counts for less in their scores.
 	Alternative, Synonym bool
+	// Loose makes it also match what analysis.Loose describes. Respelled marks a Synonym that is typed words, joined or split.
+	Loose, Respelled bool
+	// InSentence marks a Loose word of a long query. There, English forms such as given and found add more noise than matches.
+	InSentence bool
 }
 
 // Stems returns the stems by which the word matches other forms than its own.
@@ -60,14 +66,26 @@ func (w Word) Stems() []analysis.Stem {
 	return analysis.Stems(w.Spelling, analysis.AllLanguages)
 }
 
+// Loosely returns what the word matches beside its form and its stems, in the pages of some languages.
+func (w Word) Loosely(languages analysis.Languages) analysis.Loose {
+	if !w.Loose {
+		return analysis.Loose{}
+	}
+	loose := analysis.NewLoose(w.Spelling, languages)
+	if w.InSentence {
+		loose.DropEnglish()
+	}
+	return loose
+}
+
 // WordKey is equal for words that have the same postings.
 type WordKey struct {
-	spelling      string
-	exact, prefix bool
+	spelling                         string
+	exact, prefix, loose, inSentence bool
 }
 
 // Key returns the word's key.
-func (w Word) Key() WordKey { return WordKey{w.Spelling, w.Exact, w.Prefix} }
+func (w Word) Key() WordKey { return WordKey{w.Spelling, w.Exact, w.Prefix, w.Loose, w.InSentence} }
 
 // StopWordIn returns the languages in which the word is a stop word.
 func (w Word) StopWordIn() analysis.Languages {
@@ -134,7 +152,7 @@ type Clause struct {
 	Node  Node
 	Occur Occur
 	Span  page.Span
-	// Substitutes are other ways to meet the clause: synonyms, and then pinned pages.
+	// Substitutes are other ways to meet the clause: respellings, synonyms, and then pinned pages.
 	Substitutes []Substitute
 
 	fromQuotes bool // it is a Must only because it stands in quotes

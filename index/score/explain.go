@@ -27,7 +27,7 @@ func (q *Query) Factor(p *Part, value float32) Factor {
 	if p.Feature == Word {
 		t := &q.Terms[p.Term]
 		label := p.Label
-		if t.Synonym {
+		if t.Synonym && !t.Respelled {
 			label = "synonym"
 		}
 		return Factor{label + " " + t.Spelling, float64(value), fmt.Sprintf("idf %.2f", t.IDF)}

@@ -1,5 +1,7 @@
 package document
 
+import "freshet/index/analysis"
+
 // AnalyzedDoc is one page with its words spelled out, for an engine that inverts pages itself.
 type AnalyzedDoc struct {
 	Doc
@@ -14,6 +16,7 @@ type AnalyzedDoc struct {
 type Word struct {
 	Form      string
 	Spellings []string
+	Humps     analysis.Joints
 	Counts    FieldCounts
 }
 
@@ -31,6 +34,7 @@ func (a *Analyzer) Analyze(s *Source) *AnalyzedDoc {
 			byTerm[spelling.term] = at
 		}
 		d.Words[at].Spellings = append(d.Words[at].Spellings, spelling.text)
+		d.Words[at].Humps |= spelling.humps
 	}
 	last := -Gap
 	for _, t := range a.tokens {

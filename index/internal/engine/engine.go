@@ -63,6 +63,8 @@ type View interface {
 	Plan(ctx context.Context, q Query) (Plan, error)
 	// CountAll returns the number of each query's full matches. It may stop counting once there are many.
 	CountAll(ctx context.Context, queries []Query) ([]int, error)
+	// MayHold is false only if no page has a form.
+	MayHold(form string) bool
 	// SingleSite reports that all visible pages are known to be on one site.
 	SingleSite() bool
 	// Languages returns those in which the pages were analyzed.
@@ -121,6 +123,8 @@ type Query struct {
 	// up to Depth matches, their total, the counts of the full matches, and explanations.
 	Depth                  int
 	Total, Counts, Explain bool
+	// Unranked says that the order and the scores of the matches will not be used.
+	Unranked bool
 }
 
 // Plan is a query that has been looked up in a view. It is for one goroutine.

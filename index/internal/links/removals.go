@@ -217,7 +217,17 @@ func (r *Removals) findLost(w query.Word) (urls []string) {
 	} else if !w.Exact {
 		keys = appendKeys(nil, w.Spelling, r.languages)
 	}
-	for _, k := range keys {
+	lost := slices.Clip(keys)
+	// The keys do not say where a word has joints, so this may list too many. A listed page still matches by its own text.
+	if loose := w.Loosely(r.languages); w.Loose {
+		mayMatch := loose.MayMatch()
+		for k := range r.byLostKey {
+			if k.language == 0 && mayMatch(k.text) {
+				lost = append(lost, k)
+			}
+		}
+	}
+	for _, k := range lost {
 		for t := range r.byLostKey[k] {
 			if !slices.ContainsFunc(t.kept, matches) {
 				urls = append(urls, t.url)

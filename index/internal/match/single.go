@@ -19,6 +19,7 @@ type SingleDoc struct {
 	vocabulary *document.Vocabulary
 	inverted   *document.Inverted
 	byStem     map[string][]uint32 // terms
+	byPart     map[string][]uint32 // terms, by analysis.PartKeys
 	// Few queries need these two.
 	sortedForms func() []string
 	links       func() []string // sorted
@@ -30,7 +31,11 @@ func NewSingleDoc(p page.Page) *SingleDoc {
 	d := &SingleDoc{Doc: a.Add(source), vocabulary: &a.Vocabulary, inverted: a.Invert(), byStem: make(map[string][]uint32, a.NumTerms())}
 	d.sortedForms = sync.OnceValue(func() []string { return slices.Sorted(d.Forms) })
 	d.links = sync.OnceValue(func() []string { return slices.Sorted(source.LinkTerms()) })
+	d.byPart = map[string][]uint32{}
 	for term := range a.NumTerms() {
+		for key := range analysis.PartKeys(a.Form(term), a.Humps(term), d.AnalyzedAs) {
+			d.byPart[key] = append(d.byPart[key], term)
+		}
 		for spelling := range a.Spellings(term) {
 			for _, stem := range analysis.Stems(spelling, d.AnalyzedAs.Set()) {
 				if terms := d.byStem[stem.Text]; !slices.Contains(terms, term) {
@@ -54,10 +59,31 @@ func (d *SingleDoc) Forms(yield func(string) bool) {
 // Stems yields each of the page's stems once.
 func (d *SingleDoc) Stems() iter.Seq[string] { return maps.Keys(d.byStem) }
 
+// Parts yields each of the keys of the parts of the page's words once.
+func (d *SingleDoc) Parts() iter.Seq[string] { return maps.Keys(d.byPart) }
+
+// holdsLoosely reports whether the page has one of a word's loose inflections, or one of some parts.
+func (d *SingleDoc) holdsLoosely(w *query.Word, loose *analysis.Loose, parts []string) bool {
+	accept := func(term uint32) bool { return d.isInPlace(w, term) }
+	if slices.ContainsFunc(parts, func(key string) bool { return slices.ContainsFunc(d.byPart[key], accept) }) {
+		return true
+	}
+	for form, languages := range loose.Inflections {
+		if term, ok := d.vocabulary.Term(string(form)); ok && languages.Has(d.AnalyzedAs) && accept(term) {
+			return true
+		}
+	}
+	return false
+}
+
+// isInPlace reports whether a term is where a word asks for it. The title is read first, so a term that is in it has its first occurrence there.
+func (d *SingleDoc) isInPlace(w *query.Word, term uint32) bool {
+	return !w.InTitle || d.inverted.Of(term)[0].Field() == document.Title
+}
+
 // holds reports whether the page has a word, given the word's stems.
 func (d *SingleDoc) holds(w *query.Word, stems []analysis.Stem) bool {
-	// The title is read first, so a term that is in it has its first occurrence there.
-	return d.anyVariant(w, stems, func(term uint32) bool { return !w.InTitle || d.inverted.Of(term)[0].Field() == document.Title })
+	return d.anyVariant(w, stems, func(term uint32) bool { return d.isInPlace(w, term) })
 }
 
 // positions returns, in order, the positions of a word in the page's title and text.
@@ -106,8 +132,9 @@ func NewPredicate(q query.All) Predicate {
 type predicates struct{}
 
 func (predicates) Word(w query.Word) Predicate {
-	stems := w.Stems()
-	return func(d *SingleDoc) bool { return d.holds(&w, stems) }
+	stems, loose := w.Stems(), w.Loosely(analysis.AllLanguages)
+	parts := loose.PartKeys()
+	return func(d *SingleDoc) bool { return d.holds(&w, stems) || d.holdsLoosely(&w, &loose, parts) }
 }
 
 func (predicates) Phrase(phrase query.Phrase) Predicate {

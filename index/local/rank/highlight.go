@@ -2,6 +2,7 @@ package rank
 
 import (
 	"context"
+	"slices"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
@@ -44,15 +45,15 @@ func (t *text) Positions(term int) []int32 { return t.plan.scored[term].position
 
 func (t *text) Terms() snippet.Terms {
 	language := t.plan.doc(t.ref).AnalyzedAs
-	if t.terms != nil && t.segment == t.ref.Segment && t.language == language {
+	numerous := slices.ContainsFunc(t.plan.scored, func(term *term) bool { return term.postings[t.ref.Segment].Numerous() })
+	if t.terms != nil && !numerous && t.segment == t.ref.Segment && t.language == language {
 		return t.terms
 	}
 	t.terms, t.segment, t.language = snippet.Terms{}, t.ref.Segment, language
 	for id, term := range t.plan.scored {
-		for _, v := range term.postings[t.segment].Variants {
-			if v.Languages.Has(language) {
-				t.terms[v.Form] = t.plan.weighed.SnippetTerm(id, language)
-			}
+		postings := &term.postings[t.segment]
+		for v := range postings.VariantsIn(t.ref.Doc) {
+			t.terms[postings.Variants[v].Form] = t.plan.weighed.SnippetTerm(id, language)
 		}
 	}
 	return t.terms

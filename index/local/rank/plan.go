@@ -138,6 +138,8 @@ func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (_
 		}
 	case w.Exact:
 		variants, err = seg.ExactVariant(w.Form)
+	case w.Loose:
+		return seg.LooseWord(ctx, w)
 	default:
 		return seg.Word(ctx, w.Spelling)
 	}

@@ -27,6 +27,7 @@ const (
 	sumEntry
 	wordEntry
 	looseEntry
+	sentenceEntry // of a loose word in a sentence
 	prefixEntry
 )
 

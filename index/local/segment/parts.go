@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -14,11 +15,11 @@ import (
 const partsKey = "\xff"
 
 // partTable finds the identifiers and compounds that have a part. It is a suffix array of just the places
-// where a part can start, so it takes four bytes a joint, and the parts need no postings of their own.
+// where a part can start, so it takes about three bytes a joint, and the parts need no postings of their own.
 type partTable struct {
 	// words holds, for each form, a line feed, the form, a zero, and its humps as a varint.
 	words []byte
-	// starts holds offsets in words, four bytes each, in order of the text that follows them.
+	// starts holds offsets in words, each in offsetBytes, in order of the text that follows them.
 	starts []byte
 }
 
@@ -47,12 +48,15 @@ func (w *partWriter) add(f formSpellings) {
 
 func (w *partWriter) entry() []byte {
 	slices.SortFunc(w.starts, func(a, b uint32) int { return bytes.Compare(w.words[a:], w.words[b:]) })
-	starts := make([]byte, 0, 4*len(w.starts))
+	starts, width := make([]byte, 0, 4*len(w.starts)), offsetBytes(w.words)
 	for _, start := range w.starts {
-		starts = binary.LittleEndian.AppendUint32(starts, start)
+		starts = binary.LittleEndian.AppendUint32(starts, start)[:len(starts)+width]
 	}
 	return wire.AppendBytes(wire.AppendBytes(nil, w.words), starts)
 }
+
+// offsetBytes returns how many bytes hold any offset in a text.
+func offsetBytes(text []byte) int { return max(1, (bits.Len(uint(len(text)))+7)/8) }
 
 func (s *Segment) loadParts() error {
 	offset, ok, err := s.stems.Keys.Get([]byte(partsKey))
@@ -65,8 +69,13 @@ func (s *Segment) loadParts() error {
 
 // visit visits each form that has a part between two of the joints that a function gives it.
 func (t *partTable) visit(part string, jointsOf func(form string, humps analysis.Joints) analysis.Joints, visit func(form string)) {
-	n, prefix := len(t.starts)/4, []byte(part)
-	offset := func(i int) int { return int(binary.LittleEndian.Uint32(t.starts[4*i:])) }
+	width := offsetBytes(t.words)
+	n, prefix := len(t.starts)/width, []byte(part)
+	offset := func(i int) int {
+		var whole [4]byte
+		copy(whole[:width], t.starts[width*i:])
+		return int(binary.LittleEndian.Uint32(whole[:]))
+	}
 	first := sort.Search(n, func(i int) bool { return bytes.Compare(t.words[offset(i):], prefix) >= 0 })
 	for i := first; i < n && bytes.HasPrefix(t.words[offset(i):], prefix); i++ {
 		at := offset(i)
@@ -80,8 +89,7 @@ func (t *partTable) visit(part string, jointsOf func(form string, humps analysis
 }
 
 // addLoose adds to a word's variants, by form, those that it matches loosely.
-func (s *Segment) addLoose(variants map[string]analysis.Languages, spelling string) error {
-	loose := analysis.NewLoose(spelling, s.Languages)
+func (s *Segment) addLoose(variants map[string]analysis.Languages, loose analysis.Loose) error {
 	for _, part := range loose.InIdentifier {
 		s.parts.visit(part, func(_ string, humps analysis.Joints) analysis.Joints { return humps },
 			func(form string) { variants[form] = analysis.AllLanguages })

@@ -8,6 +8,7 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/wire"
+	"freshet/index/query"
 )
 
 // Variant is a form that stands for a query's word in the pages of some languages.
@@ -32,9 +33,13 @@ func (r *Reader) Word(ctx context.Context, spelling string) (Postings, error) {
 	return r.word(ctx, wordEntry, spelling, func() ([]Variant, error) { return r.variants(spelling) })
 }
 
-// LooseWord is Word with what analysis.Loose adds.
-func (r *Reader) LooseWord(ctx context.Context, spelling string) (Postings, error) {
-	return r.word(ctx, looseEntry, spelling, func() ([]Variant, error) { return r.looseVariants(ctx, spelling) })
+// LooseWord is Word with what a loose word adds.
+func (r *Reader) LooseWord(ctx context.Context, w query.Word) (Postings, error) {
+	kind := looseEntry
+	if w.InSentence {
+		kind = sentenceEntry
+	}
+	return r.word(ctx, kind, w.Spelling, func() ([]Variant, error) { return r.looseVariants(ctx, w) })
 }
 
 func (r *Reader) word(ctx context.Context, kind entryKind, spelling string, variantsOf func() ([]Variant, error)) (Postings, error) {
@@ -48,7 +53,7 @@ func (r *Reader) word(ctx context.Context, kind entryKind, spelling string, vari
 		return Postings{}, err
 	}
 	p, err := r.Postings(ctx, analysis.Fold(spelling), variants)
-	if err == nil && len(variants) > 0 {
+	if err == nil { // also if no page has it, since one search may ask several times
 		kept := p
 		kept.reader = nil // its averages may be out of date at the next search
 		r.cache.put(key, kept, p.bytes())

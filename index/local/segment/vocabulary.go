@@ -14,6 +14,7 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
+	"freshet/index/query"
 )
 
 // ExactVariant returns the form as its own only variant, if the segment holds it.
@@ -55,9 +56,9 @@ func (r *Reader) variants(spelling string) ([]Variant, error) {
 	return variants, nil
 }
 
-// looseVariants returns a spelling's variants, with those that it matches loosely.
-func (r *Reader) looseVariants(ctx context.Context, spelling string) ([]Variant, error) {
-	near, err := r.Word(ctx, spelling)
+// looseVariants returns a word's variants, with those that it matches loosely.
+func (r *Reader) looseVariants(ctx context.Context, w query.Word) ([]Variant, error) {
+	near, err := r.Word(ctx, w.Spelling)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (r *Reader) looseVariants(ctx context.Context, spelling string) ([]Variant,
 	for _, v := range near.Variants {
 		byForm[v.Form] = v.Languages
 	}
-	if err := r.addLoose(byForm, spelling); err != nil {
+	if err := r.addLoose(byForm, w.Loosely(r.Languages)); err != nil {
 		return nil, err
 	}
 	variants := make([]Variant, 0, len(byForm))
