@@ -55,7 +55,13 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 		return Result{}, err
 	}
 	r.NoControls = r.NoControls || q.guess != "" // only a word that was typed finds a control page
-	r.Spread = r.Spread && r.Sort == ByRelevance && !index.SingleSite()
+	if r.Spread = r.Spread && r.Sort == ByRelevance; r.Spread {
+		summary, err := index.Summary(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		r.Spread = len(summary.Counts.Sites) > 1 // or else the search for another site would read every hit
+	}
 	completed := r // a section is also found by how its name is written
 	completed.Query = cmp.Or(q.guess, r.Query)
 	f := finder{index: index, r: completed, clauses: q.clauses}

@@ -46,9 +46,6 @@ func (v *View) Languages() (languages analysis.Languages) {
 	return languages
 }
 
-// SingleSite implements engine.View.
-func (v *View) SingleSite() bool { return len(v.summary().Counts.Sites) <= 1 }
-
 // URLs implements engine.View.
 func (v *View) URLs(context.Context) (urls []string, err error) {
 	for s, held := range v.held {

@@ -64,9 +64,6 @@ func (v *View) Summary(ctx context.Context) (engine.Summary, error) {
 // Languages implements engine.View.
 func (v *View) Languages() analysis.Languages { return v.languageSet }
 
-// SingleSite implements engine.View. Finding out would cost more than it saves.
-func (v *View) SingleSite() bool { return false }
-
 // Holds implements engine.View.
 func (v *View) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
 	found, err := v.byURL(ctx, []string{url}, v.held())

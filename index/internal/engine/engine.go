@@ -65,8 +65,6 @@ type View interface {
 	CountAll(ctx context.Context, queries []Query) ([]int, error)
 	// MayHold is false only if no page has a form.
 	MayHold(form string) bool
-	// SingleSite reports that all visible pages are known to be on one site.
-	SingleSite() bool
 	// Languages returns those in which the pages were analyzed.
 	Languages() analysis.Languages
 
