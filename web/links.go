@@ -44,9 +44,9 @@ func (l links) keeping(rd reader) links {
 // absolute is for addresses that are used away from our pages. It names no language.
 func (l links) absolute(route string) string { return l.origin + l.base + route }
 
-// naming is absolute for a feed, whose reader may send no Accept-Language. So it names every language but English.
+// naming is absolute for a feed, whose reader may send no Accept-Language. So it names the language, unless that is English by default.
 func (l links) naming(locale i18n.Locale, route string) string {
-	if locale.Code() == i18n.English.Code() {
+	if locale.Code() == i18n.English.Code() && l.language == "" {
 		return l.absolute(route)
 	}
 	return l.origin + l.in(locale).path(route)

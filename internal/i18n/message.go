@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // Message is something to say, in no language yet. Messages compare with ==, and the zero one says nothing.
 //
-// As JSON it is {"code": "visit.answers", "args": {"status": "404 Not Found"}}, or a string if it is plain.
+// As JSON it is {"code": "fetch.answers", "args": {"status": "404 Not Found"}}, or a string if it is plain.
 // Codes and the names of their arguments are stored, so they must keep their meaning.
 type Message struct {
 	code string
@@ -61,26 +62,27 @@ func (l Locale) Say(m Message) string {
 }
 
 func (m Message) args() (args []any) {
+	if m.text == "" {
+		return nil
+	}
 	var named map[string]json.RawMessage
-	_ = json.Unmarshal([]byte(m.text), &named) // New or UnmarshalJSON has made it, and it may be empty
+	_ = json.Unmarshal([]byte(m.text), &named) // New or UnmarshalJSON has made it
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		args = append(args, name, decodeArgument(named[name]))
 	}
 	return args
 }
 
-func decodeArgument(data json.RawMessage) any {
-	var whole int64
-	var nested Message
-	var other any
-	switch {
-	case data[0] == '{' && json.Unmarshal(data, &nested) == nil:
-		return nested
-	case json.Unmarshal(data, &whole) == nil:
+func decodeArgument(data json.RawMessage) (value any) {
+	if whole, err := strconv.ParseInt(string(data), 10, 64); err == nil {
 		return whole
 	}
-	_ = json.Unmarshal(data, &other) // it is a part of valid JSON
-	return other
+	var nested Message
+	if data[0] == '{' && nested.UnmarshalJSON(data) == nil {
+		return nested
+	}
+	_ = json.Unmarshal(data, &value) // it is a part of valid JSON
+	return value
 }
 
 type messageJSON struct {
