@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"freshet/index"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -65,8 +66,10 @@ type reply struct {
 
 // failure is an error that keeps its kind across the socket.
 type failure struct {
-	Text                        string
-	Limit, Damaged, Unavailable bool
+	Text string
+	// Limit is the reason of a LimitError.
+	Limit                i18n.Message
+	Damaged, Unavailable bool
 }
 
 func failureOf(err error) *failure {
@@ -74,7 +77,7 @@ func failureOf(err error) *failure {
 		return nil
 	}
 	if limit, ok := errors.AsType[*index.LimitError](err); ok {
-		return &failure{Text: limit.Reason, Limit: true}
+		return &failure{Text: limit.Error(), Limit: limit.Reason}
 	}
 	return &failure{Text: err.Error(), Damaged: errors.Is(err, index.ErrDamaged), Unavailable: errors.Is(err, index.ErrUnavailable)}
 }
@@ -83,8 +86,8 @@ func (f *failure) Error() string { return f.Text }
 
 func (f *failure) Unwrap() error {
 	switch {
-	case f.Limit:
-		return &index.LimitError{Reason: f.Text}
+	case !f.Limit.IsZero():
+		return &index.LimitError{Reason: f.Limit}
 	case f.Damaged:
 		return index.ErrDamaged
 	case f.Unavailable:

@@ -89,6 +89,7 @@ func TestReasonsAreTranslatedOnPagesAndEnglishInJSON(t *testing.T) {
 	for target, want := range map[string]string{
 		"/inspect?url=example.org":        "Страница сохранена и ждёт",
 		"/api/v1/inspect?url=example.org": `"reason":"It is stored, and waits`,
+		"/search?q=after:2026-13-45":      "нужна существующая дата",
 		"/api/v1/search?q=x&sort=up":      `"error":"sort must be relevance or date."`,
 		ReportFeedPath:                    "Freshet: ежемесячные отчёты",
 		"/search?q=river":                 "Немецкий",

@@ -7,7 +7,7 @@ func ParseFilter(text string) (All, error) {
 	filter, err := Parse(text)
 	for _, clause := range filter {
 		if len(Words(clause.Node)) > 0 {
-			return nil, Limitf("a filter has a value that it cannot take")
+			return nil, Limit("limit.filter_value")
 		}
 	}
 	return filter, err

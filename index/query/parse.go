@@ -1,6 +1,7 @@
 package query
 
 import (
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -13,19 +14,19 @@ const inTitle Operator = "intitle"
 // Parse reads a query. Its only error is a *LimitError. A text without words or filters gives an empty All.
 func Parse(text string) (All, error) {
 	if utf8.RuneCountInString(text) > MaxLength {
-		return nil, Limitf("the query is longer than %d characters; shorten it", MaxLength)
+		return nil, Limit("limit.length", "limit", strconv.Itoa(MaxLength))
 	}
 	p := parser{text: text, items: lex(text), forms: map[string]bool{}}
 	all := p.all(0, false)
 	switch {
 	case p.deepest > MaxNesting:
-		return nil, Limitf("the query nests parentheses more than %d deep; use fewer", MaxNesting)
+		return nil, Limit("limit.nesting", "limit", strconv.Itoa(MaxNesting))
 	case len(p.forms) > MaxTerms:
-		return nil, Limitf("the query has more than %d different words; shorten it", MaxTerms)
+		return nil, Limit("limit.words", "limit", strconv.Itoa(MaxTerms))
 	case p.filters > MaxFilters:
-		return nil, Limitf("the query has more than %d filters; use fewer", MaxFilters)
+		return nil, Limit("limit.filters", "limit", strconv.Itoa(MaxFilters))
 	case p.badDate:
-		return nil, Limitf("after: and before: take a date that exists, with the year first, such as 2026-01-31, 2026-01 or 2026")
+		return nil, Limit("limit.date")
 	}
 	relaxProse(all)
 	return all, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/index/analysis"
+	"freshet/internal/i18n"
 	"freshet/internal/page"
 )
 
@@ -21,13 +22,18 @@ const (
 
 // LimitError refuses a request that is past one of the documented limits, or has a mistyped filter. It never quotes the query.
 type LimitError struct {
-	Reason string
+	Reason i18n.Message
 }
 
-// Limitf returns a *LimitError.
-func Limitf(format string, args ...any) error { return &LimitError{fmt.Sprintf(format, args...)} }
+// Limit returns a *LimitError with a message.
+func Limit(code string, args ...any) error { return &LimitError{i18n.New(code, args...)} }
 
-func (e *LimitError) Error() string { return e.Reason }
+// Limitf returns one in English, for a request that only a program can make.
+func Limitf(format string, args ...any) error {
+	return &LimitError{i18n.Plain(fmt.Sprintf(format, args...))}
+}
+
+func (e *LimitError) Error() string { return e.Reason.String() }
 
 // IsLimit reports whether an error is a *LimitError.
 func IsLimit(err error) bool {

@@ -113,6 +113,12 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// GobEncode implements gob.GobEncoder.
+func (m Message) GobEncode() ([]byte, error) { return m.MarshalJSON() }
+
+// GobDecode implements gob.GobDecoder.
+func (m *Message) GobDecode(data []byte) error { return m.UnmarshalJSON(data) }
+
 // Coded returns the message if it has a code, and else the zero message.
 func (m Message) Coded() Message {
 	if m.code == "" {

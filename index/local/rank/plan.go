@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 	"sort"
+	"strconv"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -134,7 +135,7 @@ func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (_
 	switch {
 	case w.Prefix:
 		if variants, err = seg.Completions(w.Form, maxCompletions+1); p.completions+len(variants) > maxCompletions {
-			err = query.Limitf("the query's prefixes stand for more than %d words; type more letters before the *", maxCompletions)
+			err = query.Limit("limit.prefixes", "limit", strconv.Itoa(maxCompletions))
 		}
 	case w.Exact:
 		variants, err = seg.ExactVariant(w.Form)

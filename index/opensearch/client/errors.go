@@ -22,7 +22,7 @@ var (
 	// ErrForeign marks an index that this installation did not make.
 	ErrForeign = errors.New("it lacks this installation's prefix and mark")
 	// errTooComplex marks a search that is past one of the cluster's own limits.
-	errTooComplex = query.Limitf("the query is too complex for the cluster; use fewer words and operators")
+	errTooComplex = query.Limit("limit.complex")
 
 	errExists = errors.New("the index exists")
 )
