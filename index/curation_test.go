@@ -101,7 +101,7 @@ func TestSynonymsFindEachOther(t *testing.T) {
 		wantHits(t, s, Request{Curation: c, Prefix: true, Correct: true}, map[string]string{"db": "store laptop", "k8s dep": "kube", "tokens OR k8s": "kube short"})
 
 		// Trackers are told of just the pages that their feeds list.
-		matcher := NewCuratedMatcher(func() *Curation { return c })
+		matcher := NewMatcher(func() *Curation { return c })
 		for q, want := range cases {
 			for _, p := range pages {
 				if name := strings.TrimPrefix(p.URL, testSite); matcher.Matches(q, p) != slices.Contains(strings.Fields(want), name) {
@@ -121,7 +121,7 @@ func TestSynonymsFindEachOther(t *testing.T) {
 
 func TestAMatcherFollowsTheCuration(t *testing.T) {
 	var c *Curation
-	m, p := NewCuratedMatcher(func() *Curation { return c }), doc("a", "Kubernetes", "Pods.", filedUnder("v1"))
+	m, p := NewMatcher(func() *Curation { return c }), doc("a", "Kubernetes", "Pods.", filedUnder("v1"))
 	for _, q := range []string{"k8s", "pods", "pods collection:v1"} {
 		if err := m.Add(q, q); err != nil {
 			t.Fatal(err)

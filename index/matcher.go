@@ -40,14 +40,8 @@ type standingQuery struct {
 	keys    []string
 }
 
-// NewMatcher returns a Matcher without queries or curation.
-func NewMatcher() *Matcher { return NewCuratedMatcher(func() *Curation { return nil }) }
-
-// Matches is Matcher.Matches without curation.
-func Matches(query string, p page.Page) bool { return NewMatcher().Matches(query, p) }
-
-// NewCuratedMatcher returns a Matcher without queries, which reads them as a search would under the curation of the moment.
-func NewCuratedMatcher(curation func() *Curation) *Matcher {
+// NewMatcher returns a Matcher without queries, which reads them as a search would under the curation of the moment.
+func NewMatcher(curation func() *Curation) *Matcher {
 	return &Matcher{curation: curation, filedBy: curation(), queries: map[string]*standingQuery{}, byKey: map[string][]*standingQuery{}}
 }
 
@@ -148,7 +142,7 @@ func (m *Matcher) Match(p page.Page) (ids []string) {
 
 // Matches reports whether the Matcher would match a page with a query that it need not hold.
 func (m *Matcher) Matches(query string, p page.Page) bool {
-	single := NewCuratedMatcher(m.curation)
+	single := NewMatcher(m.curation)
 	return single.Add(query, query) == nil && len(single.Match(p)) > 0
 }
 

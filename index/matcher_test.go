@@ -33,7 +33,7 @@ func TestMatcherAgreesWithNewsSearch(t *testing.T) {
 		text, _, _ := w.query()
 		queries = append(queries, text)
 	}
-	s, m := localVersion(t, pages...), NewCuratedMatcher(uncurated)
+	s, m := localVersion(t, pages...), NewMatcher(uncurated)
 	want := map[string][]string{}
 	for _, q := range slices.Compact(slices.Sorted(slices.Values(queries))) {
 		if err := errors.Join(m.Add(q, "replaced"), m.Add(q, q), m.Add("gone", q)); err != nil {
@@ -87,7 +87,7 @@ func TestControlPageAnswersOnlyToItsWord(t *testing.T) {
 }
 
 func BenchmarkMatch(b *testing.B) {
-	pages, m := zipfPages(1000), NewCuratedMatcher(uncurated)
+	pages, m := zipfPages(1000), NewMatcher(uncurated)
 	for i := range 10_000 {
 		// People track rare things: of twenty words of a page, the longest two.
 		words := strings.Fields(pages[i%len(pages)].Text)[i/len(pages):][:20]

@@ -55,7 +55,7 @@ func (index reader) readOptions(ctx context.Context, r Request) (string, error) 
 // commandName matches the first word of a command, which may follow a prompt.
 var commandName = regexp.MustCompile(`[[:alnum:]][\w.]*`)
 
-// showsOption reports whether one of the best pages for a command and an option has the two close together in a line, as they are typed.
+// showsOption reports whether one of the best pages for a command and an option has the option with its minus.
 func (index reader) showsOption(ctx context.Context, r Request, command, option string) (shown bool, err error) {
 	option, _, _ = strings.Cut(option, "=")
 	unfinished := r.Prefix && strings.HasSuffix(r.Query, "-"+option)
@@ -78,7 +78,11 @@ func (index reader) showsOption(ctx context.Context, r Request, command, option 
 	for i, c := range top {
 		matches[i] = c.Match
 	}
-	usage, err := regexp.Compile(`(?i:\b` + regexp.QuoteMeta(command) + `)\b.{0,60}?[\s\[]-` + regexp.QuoteMeta(option) + end)
+	before := `(^|[\s\[(|'"‘“\x60])-`
+	if !strings.ContainsAny(option, "aeiouy") { // a cluster of letters may also be written without it, as in tar xzf
+		before = `(` + before + `|\b` + regexp.QuoteMeta(command) + ` )`
+	}
+	usage, err := regexp.Compile(before + regexp.QuoteMeta(option) + end)
 	if err != nil {
 		return false, nil // the option is not UTF-8
 	}
@@ -91,7 +95,7 @@ func (index reader) showsOption(ctx context.Context, r Request, command, option 
 			if err != nil {
 				return err
 			}
-			shown = strings.Contains(lines, "-"+option) && usage.MatchString(lines)
+			shown = strings.Contains(lines, option) && usage.MatchString(lines)
 		}
 		return nil
 	})

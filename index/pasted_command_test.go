@@ -15,9 +15,11 @@ func TestAPastedCommandFindsItsManualAndAMinusStillExcludes(t *testing.T) {
 		doc("4", "River otters", "The otter of rivers needs vitamin C.", inLang("en")),
 		doc("5", "Templates", "A template holds HTML.", inLang("en")),
 		doc("6", "find", "find . -name core lists core files.", inLang("en")),
+		doc("7", "unzip", "Pass -qq to be quiet, or run unzip lv for a list.", inLang("en")),
 	}, func(t *testing.T, v *Version) {
 		wantTyped(t, v, map[string]string{
 			"python -m venv": "1", "tar -xzf": "2", "$ tar -C /tmp -xzf ": "2 ~4", "tar -xz": "2", "find . -name core": "6",
+			"unzip -qq": "7", "unzip -lv": "7",
 			"otter -sea": "4", "template -html": "", `otter -"c"`: "3", `tar -"xzf"`: "",
 		})
 		want := []Excluded{{Text: "sea", Without: "otter -site:x.test", AsWord: "otter sea -site:x.test"}}

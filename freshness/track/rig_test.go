@@ -60,7 +60,7 @@ func newRig(t testing.TB, changes ...func(*rig)) *rig {
 	version := t.TempDir()
 	must(index.Build(t.Context(), version, func(func(page.Page, error) bool) {}))
 	r.searcher = must(index.Open(version))
-	r.opts = Options{Name: "Freshet", PublicURL: public + "/", Search: r.search, Copies: r.copies, Duplicates: index.Duplicates{}, Matches: index.Matches}
+	r.opts = Options{Name: "Freshet", PublicURL: public + "/", Search: r.search, Copies: r.copies, Duplicates: index.Duplicates{}, Matches: newMatcher().Matches}
 	r.opts.Store, r.opts.Journal = storetest.Open(t, t.TempDir())
 	for _, change := range changes {
 		change(r)
@@ -90,7 +90,7 @@ func running(t *testing.T, changes ...func(*rig)) *rig {
 // forget stops the hub and loses all that it had in memory.
 func (r *rig) forget() {
 	r.stop()
-	r.opts.Matcher = index.NewMatcher()
+	r.opts.Matcher = newMatcher()
 	r.Hub = New(r.opts)
 }
 
@@ -275,3 +275,5 @@ func (r *rig) wantGot(s *subscriber, want ...string) {
 }
 
 func bodyOf(feed Feed, err error) string { return string(must(must(feed, err).Body(i18n.English))) }
+
+func newMatcher() *index.Matcher { return index.NewMatcher(func() *index.Curation { return nil }) }

@@ -21,7 +21,7 @@ import (
 
 func (s *stages) openFreshness() (err error) {
 	public := cmp.Or(s.config.PublicURL, "http://"+DefaultListen)
-	matcher := index.NewCuratedMatcher(s.curation.Current)
+	matcher := index.NewMatcher(s.curation.Current)
 	s.hub = track.New(track.Options{
 		Store: s.store, Journal: s.journal, Crawler: s.crawler, Config: s.config.Hub, PublicURL: public, Name: s.config.Brand.Name,
 		Matcher: matcher, Search: s.searchNews, Copies: s.releaser.Duplicates, Duplicates: index.Duplicates{}, Matches: matcher.Matches,
