@@ -48,7 +48,7 @@ func TestWordsWrittenInAnotherWayAreFound(t *testing.T) {
 		changes = append(changes, publish(uint64(2+i), pages[i]))
 	}
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		fast, matcher := e.version(t, doc("first", "", "nothing")), NewMatcher()
+		fast, matcher := e.version(t, doc("first", "", "nothing")), NewMatcher(uncurated)
 		apply(t, fast, changes...)
 		for _, s := range []*Version{e.version(t, pages...), fast} {
 			for i, c := range looseCases {

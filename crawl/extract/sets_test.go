@@ -41,7 +41,8 @@ func readSaved(t *testing.T, url string, path ...string) Document {
 		t.Fatalf("%s: %v", url, err)
 	}
 	// Three of the saved pages are a bot wall's script or frame, with no paragraph at all.
-	if fault := quality.Check(doc.Content); fault != "" && (fault != quality.Empty || bytes.Contains(body, []byte("</p>"))) {
+	fault := quality.Check(doc.Content)
+	if wall := (fault == quality.Empty || fault == quality.BotChallenge) && !bytes.Contains(body, []byte("</p>")); fault != "" && !wall {
 		t.Errorf("%s: false alarm: %s: %.200q", url, fault, doc.Text)
 	}
 	return doc

@@ -120,6 +120,7 @@ func (p *plan) scoreWord(part *score.Part, languages []analysis.Language) clause
 
 // scorePhrase scores the pages whose title or text has the stems of some words in a row.
 func (p *plan) scorePhrase(words []query.Word, slop int, weight float32) clause {
+	weight /= float32(len(formSequence(words))) // the cluster runs a similarity's script once for each word of a phrase, and adds them up
 	var clauses []clause
 	for _, stemmed := range p.stemSequences(words) {
 		clauses = append(clauses, phrase(stemsField, stemmed, slop, weight), phrase(titleStemsField, stemmed, slop, weight))
