@@ -127,7 +127,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
 	s := localVersion(t, append(riverPages(),
 		doc("twin1", "Twin", "one"), doc("twin2", "twin", "two"), doc("bare", "", "untitled"),
-		doc("signs", "***", "stars"), doc("flag", "The -v flag", "verbose"))...)
+		doc("signs", "***", "stars"), doc("flag", "The -verbose flag", "verbose"))...)
 	var titles []string
 	for _, sample := range must(s.Samples(t.Context(), 100)) {
 		titles = append(titles, sample.Title)

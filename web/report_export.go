@@ -39,7 +39,7 @@ func NewPublication(ctx context.Context, reporter *transparency.Reporter, c conf
 	if err := reporter.Publish(ctx); err != nil {
 		return p, err
 	}
-	p.Zone = c.Timezone.Location.String()
+	p.Zone = c.Timezone.String()
 	public := transparency.NewPublic(reporter)
 	if p.Record, err = public.RemovalLog(ctx); err != nil {
 		return p, err

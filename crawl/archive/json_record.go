@@ -178,7 +178,7 @@ func checkSpans(c page.Content) error {
 	if !page.Fit(c.Unquotable, c.Text) {
 		return errors.New(`"unquotable" does not fit "text"; correct it or leave it out`)
 	}
-	if err := c.Outline.Check(c.Text); err != nil {
+	if err := c.Check(c.Text); err != nil {
 		return fmt.Errorf("%w; correct it or leave it out", err)
 	}
 	return nil

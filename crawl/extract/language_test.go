@@ -25,7 +25,7 @@ func TestLanguage(t *testing.T) {
 		{"", strings.Repeat(english, 5) + german, "en"},
 		{"", "La llúdria viu als rius amb aigua neta, però també és present als llacs, on caça els peixos més lents.", "ca"},
 		{"", "Vydra žije pri riekach, kde sa živí rybami, ktoré loví za súmraku, alebo aj rakmi.", "sk"},
-		{"", "سمور آبی در کنار رودخانه‌ها زندگی می‌کند و هنگام غروب برای گرفتن ماهی به آب می‌رود.", "fa"},
+		{"", "سمور آبی در کنار رودخانه\u200cها زندگی می\u200cکند و هنگام غروب برای گرفتن ماهی به آب می\u200cرود.", "fa"},
 		{"en", "ArrayList AbstractMap BitSet ConcurrentHashMap DateTimeFormatter EnumSet", "en"},
 	} {
 		same(t, c.declared+" "+c.text, language(c.declared, c.text), c.want)

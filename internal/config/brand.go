@@ -3,7 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,6 +36,8 @@ type Link struct {
 // LinkedPages are the public pages that every page links to.
 var LinkedPages = []string{"/fresh", "/status", "/help", "/bot", "/owners", "/inspect", "/developers", "/follow", "/transparency"}
 
+var linkStart = regexp.MustCompile(`^(https?://[^/]|mailto:|/)`)
+
 func defaultBrand() Brand { return Brand{Name: "Freshet", HeaderLinks: []string{"/fresh", "/status"}} }
 
 func (b Brand) validate() error {
@@ -52,8 +54,7 @@ func (b Brand) validate() error {
 		if strings.TrimSpace(link.Label) == "" {
 			return errors.New(`each of brand.footer_links needs a label and a url, as in {label = "Privacy", url = "https://example.org/privacy"}`)
 		}
-		u, err := url.Parse(link.URL)
-		if err != nil || !((u.Scheme == "http" || u.Scheme == "https") && u.Host != "" || u.Scheme == "mailto" || strings.HasPrefix(link.URL, "/")) {
+		if !linkStart.MatchString(link.URL) {
 			return fmt.Errorf("brand.footer_links has the url %q; it must begin with https://, http://, mailto: or /", link.URL)
 		}
 	}
