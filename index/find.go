@@ -36,8 +36,9 @@ type candidate struct {
 type finder struct {
 	index reader
 	r     Request
-	// clauses are those of the last of plans.
+	// clauses are the query, and once find has loosened it, loose is its plan.
 	clauses query.All
+	loose   engine.Plan
 	plans   []engine.Plan
 	top     []candidate
 }
@@ -53,7 +54,7 @@ func (f *finder) wanted() int { return f.r.Offset + f.r.Limit - len(f.top) }
 // find fills in top, and the result's totals and counts. The close matches have a plan of their own, so that loose ones
 // change nothing in their order. Everything else comes from the loosened query, which matches them too.
 func (f *finder) find(ctx context.Context, result *Result) (err error) {
-	r, next := f.r, closeMatch
+	r, typed, next := f.r, f.clauses, closeMatch
 	hitsOnly := r.NoTotal && !r.Counts
 	if r.Sort == ByRelevance {
 		q := f.index.engineQuery(r, f.clauses)
@@ -74,6 +75,7 @@ func (f *finder) find(ctx context.Context, result *Result) (err error) {
 		if full, err = f.addFull(ctx, q, next); err != nil {
 			return err
 		}
+		f.loose = f.plans[len(f.plans)-1]
 	}
 	if hitsOnly && len(f.top) >= min(fewMatches, r.Offset+r.Limit) {
 		result.Total, result.TotalIsLowerBound = len(f.top), true
@@ -90,7 +92,7 @@ func (f *finder) find(ctx context.Context, result *Result) (err error) {
 	if err != nil || total >= fewMatches || r.Sort == ByNews {
 		return err
 	}
-	partial, err := full.Partial(ctx)
+	partial, err := f.partial(ctx, typed, full, total)
 	if err != nil {
 		return err
 	}
@@ -99,6 +101,32 @@ func (f *finder) find(ctx context.Context, result *Result) (err error) {
 	}
 	result.PartialTotal, result.PartialIsLowerBound = total, !exact
 	return f.addBest(ctx, partial, partialMatch)
+}
+
+// partial returns the matches that follow some full ones. A sentence gets them from a stricter query, unless that lacks some of the full ones.
+func (f *finder) partial(ctx context.Context, typed query.All, full engine.Matches, total int) (engine.Matches, error) {
+	clauses, ok := query.LoosenSentence(typed)
+	if !ok {
+		return full.Partial(ctx)
+	}
+	plan, err := f.index.Plan(ctx, f.index.engineQuery(f.r, clauses))
+	if err != nil {
+		return nil, err
+	}
+	f.plans = append(f.plans, plan)
+	strict, err := plan.Full(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch n, _, err := strict.Total(ctx); {
+	case err != nil:
+		return nil, err
+	case n == total:
+		return strict.Partial(ctx)
+	}
+	plan.Close()
+	f.plans = f.plans[:len(f.plans)-1]
+	return full.Partial(ctx)
 }
 
 // addFull plans a query, and adds the best of its full matches as a tier.

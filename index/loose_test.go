@@ -25,7 +25,7 @@ var looseCases = []struct{ lang, text, marked, finds, misses string }{
 	{"en", "About 47000 or 314", "47000", "47,000;47 000;47.000;٤٧٠٠٠", "3.14"},
 	{"en", "Less CO₂", "CO₂", "co2", ""},
 	{"en", "Nine km² and a note²", "km²", "km2", "note2"},
-	{"en", "Three mice", "mice", "mouse", "is it in or on a mouse"},
+	{"en", "Three mice", "mice", "mouse;is it in or on a mouse", "is it a mouse that hides under the floor"},
 	{"en", "Autumn colours", "colours", "color", ""},
 	{"de", "Die Regenwasserpumpe", "Regenwasserpumpe", "Pumpe;Pumpen;Regenwasser;Wasser;Regenwasser-Pumpe", "Asse"},
 	{"de", "Das Arbeitszimmer", "Arbeitszimmer", "Arbeit;Zimmer", ""},

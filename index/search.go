@@ -84,7 +84,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	result.ReadAsWords, result.Excluded = query.ReadAsWords(r.Query), excluded(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
 	if empty := result.Listed() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
-		result.Correction, err = index.correction(ctx, r, f.plans[len(f.plans)-1], q, result)
+		result.Correction, err = index.correction(ctx, r, f.loose, q, result)
 	}
 	return result, err
 }

@@ -12,8 +12,8 @@ import (
 const (
 	// A query of more words than maxLoose is a pasted text, which matches only closely.
 	maxLoose = 48
-	// A query of more words than maxRespelled is a sentence, whose words are neither joined nor split.
-	maxRespelled = 6
+	// In a query of more words than maxRespelled, none is joined or split.
+	maxRespelled = 12
 	// maxSplit is the length in characters of the longest word that is tried with a space at each place.
 	maxSplit = 24
 )
@@ -27,6 +27,15 @@ func Loosen(q All) All {
 		return q
 	}
 	return loosener{respell: words <= maxRespelled}.all(q)
+}
+
+// LoosenSentence is Loosen for the partial matches of a sentence, without respellings and identifiers. Where one word is
+// enough to list a page, they add more noise than matches. ok is false for any query that Loosen serves as well.
+func LoosenSentence(q All) (_ All, ok bool) {
+	if words := len(MainWords(q)); words <= minProse || words > maxRespelled {
+		return nil, false
+	}
+	return loosener{}.all(q), true
 }
 
 type loosener struct{ respell bool }
