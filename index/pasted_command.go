@@ -38,7 +38,7 @@ func excluded(text string) (all []Excluded) {
 func (index reader) readOptions(ctx context.Context, r Request) (string, error) {
 	exclusions := slices.DeleteFunc(query.Exclusions(r.Query), func(e query.Exclusion) bool { return !e.Bare })
 	for _, e := range exclusions[:min(len(exclusions), maxOptions)] {
-		command := commandName.FindString(r.Query[:e.Span.Start])
+		command := commandName.FindString(query.WithoutFilters(r.Query[:e.Span.Start]))
 		if command == "" {
 			continue
 		}
@@ -56,10 +56,11 @@ func (index reader) readOptions(ctx context.Context, r Request) (string, error) 
 var commandName = regexp.MustCompile(`[[:alnum:]][\w.]*`)
 
 // showsOption reports whether one of the best pages for a command and an option has the option with its minus.
+// It asks every collection, under no filter: if a filter could change what a query means, a count would differ from its list.
 func (index reader) showsOption(ctx context.Context, r Request, command, option string) (shown bool, err error) {
 	option, _, _ = strings.Cut(option, "=")
 	unfinished := r.Prefix && strings.HasSuffix(r.Query, "-"+option)
-	probe := Request{Query: `"` + command + `" "` + option + `"`, Filter: r.Filter, Curation: r.Curation, Limit: optionEvidence, NoControls: true, NoTotal: true}
+	probe := Request{Query: `"` + command + `" "` + option + `"`, Limit: optionEvidence, NoControls: true, NoTotal: true}
 	end := `\b`
 	if unfinished {
 		probe.Query, end = `"`+command+`" +`+option+"*", ""

@@ -31,3 +31,21 @@ func TestAPastedCommandFindsItsManualAndAMinusStillExcludes(t *testing.T) {
 		}
 	})
 }
+
+func TestFiltersDoNotDecideWhatIsAnOption(t *testing.T) {
+	builtAndFresh(t, []page.Page{
+		doc("1", "Listing", "Run ls -la to see all.", inLang("en"), func(p *page.Page) { p.Collection = "manuals" }),
+		doc("2", "Llistes", "Amb ls es veu la llista.", inLang("ca")),
+		doc("3", "Ordres", "Useu ls sovint.", inLang("ca")),
+	}, func(t *testing.T, v *Version) {
+		for _, r := range []Request{
+			{Query: "ls -la", Filter: "lang:ca"},
+			{Query: "lang:ca ls -la"},
+			{Query: "ls -la", Curation: &Curation{DefaultCollections: []string{"news"}}},
+		} {
+			if got := answer(t, v, r); !slices.Contains(hitNames(got), "2") || got.Excluded != nil {
+				t.Errorf("%q under %q finds %q, excluding %+v", r.Query, r.Filter, hitNames(got), got.Excluded)
+			}
+		}
+	})
+}

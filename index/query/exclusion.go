@@ -36,3 +36,18 @@ func (e Exclusion) AsWord(query string) string {
 
 // Without returns the query without the exclusion.
 func (e Exclusion) Without(query string) string { return query[:e.Span.Start] + query[e.Span.End:] }
+
+// WithoutFilters returns a query with spaces in place of its filters.
+func WithoutFilters(text string) string {
+	rest := []byte(text)
+	for _, it := range lex(text) {
+		if it.isFilter() {
+			start := it.span.Start
+			if it.occur != Should {
+				start--
+			}
+			copy(rest[start:], strings.Repeat(" ", it.span.End-start))
+		}
+	}
+	return string(rest)
+}
