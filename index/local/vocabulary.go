@@ -41,7 +41,7 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 	if err != nil {
 		return "", err
 	}
-	words, err := v.writtenWords(ctx, forms, among, 1)
+	words, err := v.quotableWords(ctx, forms, among, 1)
 	if len(words) == 0 {
 		return "", err
 	}
@@ -58,7 +58,7 @@ func (v *View) Completions(ctx context.Context, prefix string, among query.All) 
 		}
 		forms = addCounts(forms, found.Commonest)
 	}
-	words, err := v.writtenWords(ctx, forms, among, engine.MaxCompletions)
+	words, err := v.quotableWords(ctx, forms, among, engine.MaxCompletions)
 	slices.SortFunc(words, engine.CompareCounts) // ties were in order of form, not of spelling
 	return words, err
 }
@@ -78,8 +78,8 @@ func addCounts(a, b []engine.Count) []engine.Count {
 	return engine.CommonestFirst(pages)
 }
 
-// writtenWords returns the first of some forms, as they are spelled, that are in the title or text of a page that meets some clauses.
-func (v *View) writtenWords(ctx context.Context, forms []engine.Count, among query.All, limit int) (words []engine.Count, err error) {
+// quotableWords returns the first of some forms, as they are spelled, that may be quoted from a page that meets some clauses.
+func (v *View) quotableWords(ctx context.Context, forms []engine.Count, among query.All, limit int) (words []engine.Count, err error) {
 	if len(forms) == 0 {
 		return nil, nil
 	}
@@ -138,14 +138,14 @@ func (v *View) candidates(ctx context.Context, clauses query.All) ([]*bitset.Bit
 	return pages, nil
 }
 
-// spelling returns how a form is written, or "" unless one of some pages has it in its title or text.
+// spelling returns how a form is written, or "" unless one of some pages may be quoted for it.
 func (v *View) spelling(ctx context.Context, form string, pages []*bitset.BitSet) (string, error) {
 	for s, seg := range v.Segments {
 		list, err := seg.Form(form)
 		if err != nil {
 			return "", err
 		}
-		if list.WrittenIn(pages[s]) {
+		if list.QuotableIn(pages[s]) {
 			return seg.Spelling(form)
 		}
 	}

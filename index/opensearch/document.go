@@ -223,7 +223,7 @@ func (e *encoder) addSequences(fields object, doc *document.AnalyzedDoc) {
 	fields[stemsField], fields[titleStemsField] = stemTexts[1:], stemTexts[0]
 }
 
-// vocabularyOf lists the words of the title and the text as "form|spelling", without the spelling if the page has
+// vocabularyOf lists the words of the title and the quotable text as "form|spelling", without the spelling if the page has
 // the form itself. A word of the title comes once more, with a bar after it, and so counts twice.
 func vocabularyOf(doc *document.AnalyzedDoc) (pages []string) {
 	for _, word := range doc.Words {
@@ -234,7 +234,7 @@ func vocabularyOf(doc *document.AnalyzedDoc) (pages []string) {
 		if !slices.Contains(word.Spellings, word.Form) {
 			storedPage += token(word.Spellings[0])
 		}
-		if word.Counts[document.Text] > 0 {
+		if word.QuotableInText {
 			pages = append(pages, storedPage)
 		}
 		if word.Counts[document.Title] > 0 {

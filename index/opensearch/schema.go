@@ -33,7 +33,7 @@ const (
 	stemsField      = "stems"       // the same as stems, for proximity
 	titleFormsField = "title_forms" // these two for the title alone
 	titleStemsField = "title_stems"
-	vocabularyField = "vocabulary" // each form once, with its spelling, for completions
+	vocabularyField = "vocabulary" // each quotable form once, with its spelling, for completions
 	hashesField     = "hashes"     // parts of the fingerprint, which lead to duplicates
 	groupField      = "group"      // shared by duplicates
 	boostField      = "boost"      // score.Boost
@@ -127,7 +127,7 @@ func mappings() object {
 			decodedURLField: object{"type": "text", "analyzer": "characters", "norms": false},
 			stateField:      counted, siteField: counted, langField: counted, analyzedAsField: counted, typeField: counted, collectionField: counted,
 			hostsField: filtered, pathField: filtered, linksField: filtered, hashesField: filtered,
-			vocabularyField: listed, urlField: listed,
+			vocabularyField: counted, urlField: listed,
 			groupField: number, lengthField: number, publishedField: number, searchableField: number, expiresField: number,
 			boostField:  object{"type": "float", "index": false},
 			recordField: object{"type": "binary", "doc_values": true}, extrasField: stored, bodyField: stored,

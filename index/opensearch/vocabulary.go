@@ -20,7 +20,7 @@ const (
 // Completions implements engine.View. It counts the titles and texts in a sample of the pages.
 func (v *View) Completions(ctx context.Context, prefix string, among query.All) ([]engine.Count, error) {
 	prefix = token(prefix)
-	words, err := v.words(ctx, allOf(startsWith(formsField, prefix), v.meeting(among)), literal(prefix)+".*")
+	words, err := v.words(ctx, among, literal(prefix)+".*")
 	return words[:min(len(words), engine.MaxCompletions)], err
 }
 
@@ -30,17 +30,17 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 		"field": formsField, "max_edits": edits, "prefix_length": 0, "min_word_length": 1,
 		"suggest_mode": "always", "sort": "frequency", "size": maxWords / 4,
 	}}}})
-	// The suggester also knows the words of removed pages, so these are only candidates.
-	var forms, patterns []string
+	// The suggester also knows the words of removed pages and of unquotable text, so these are only candidates.
+	var patterns []string
 	for _, word := range answer.Suggest["near"] {
 		for _, option := range word.Options {
-			forms, patterns = append(forms, option.Text), append(patterns, literal(option.Text+"|"))
+			patterns = append(patterns, literal(option.Text+"|"))
 		}
 	}
-	if len(forms) == 0 {
+	if len(patterns) == 0 {
 		return "", err
 	}
-	words, err := v.words(ctx, allOf(oneOf(formsField, forms...), v.meeting(among)), "("+strings.Join(patterns, "|")+").*")
+	words, err := v.words(ctx, among, "("+strings.Join(patterns, "|")+").*")
 	if len(words) == 0 {
 		return "", err
 	}
@@ -59,9 +59,10 @@ func literal(text string) string {
 	return pattern.String()
 }
 
-// words returns the entries of vocabularyField that fit a pattern, commonest first, from a sample of some visible pages.
-func (v *View) words(ctx context.Context, pages clause, pattern string) ([]engine.Count, error) {
-	answer, err := v.search(ctx, object{"size": 0, "track_total_hits": false, "query": randomOrder(allOf(v.visible(), pages)).json(), "aggs": object{"sample": object{
+// words returns the entries of vocabularyField that fit a pattern, commonest first, from a sample of the visible pages that have one and meet some clauses.
+func (v *View) words(ctx context.Context, among query.All, pattern string) ([]engine.Count, error) {
+	pages := allOf(v.visible(), newClause("regexp", object{vocabularyField: pattern}, 1), v.meeting(among))
+	answer, err := v.search(ctx, object{"size": 0, "track_total_hits": false, "query": randomOrder(pages).json(), "aggs": object{"sample": object{
 		"sampler": object{"shard_size": sampled},
 		// Without the hint, the cluster would build global ordinals for all its words after each change.
 		"aggs": object{"inner": object{"terms": object{"field": vocabularyField, "include": pattern, "size": maxWords, "execution_hint": "map"}}},

@@ -18,6 +18,8 @@ type Word struct {
 	Spellings []string
 	Humps     analysis.Joints
 	Counts    FieldCounts
+	// QuotableInText says that the text has it in a part that may be shown.
+	QuotableInText bool
 }
 
 // Analyze resets the analyzer and reads a page. The result is valid until the analyzer's next use.
@@ -40,6 +42,7 @@ func (a *Analyzer) Analyze(s *Source) *AnalyzedDoc {
 	for _, t := range a.tokens {
 		word := &d.Words[byTerm[t.term]]
 		word.Counts[t.Field()]++
+		word.QuotableInText = word.QuotableInText || t.Field() == Text && t.Quotable()
 		switch {
 		case !t.HasPosition() || t.Position() == last: // a bigram has the position of its first character
 			continue

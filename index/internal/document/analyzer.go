@@ -85,24 +85,24 @@ func (a *Analyzer) Add(s *Source) Doc {
 		s = &Source{Page: page.Page{URL: s.URL, Control: true, Content: page.Content{Text: s.Text, Lang: s.Lang}}}
 	}
 	a.pages, a.seen, a.lengths, a.position = a.pages+1, a.seen[:0], FieldCounts{}, 0
-	a.read(Title, s.Title)
+	a.read(Title, s.Title, true)
 	a.position += Gap
 	a.readText(s)
 	doc.HasSections = a.outliner.Len() > 1
 	doc.AnalyzedAs, doc.Lang = a.detectLanguage(s.Lang)
 	for _, heading := range s.Headings {
-		a.read(Headings, heading)
+		a.read(Headings, heading, false)
 	}
 	for _, term := range a.outliner.terms {
-		a.read(Headings, term)
+		a.read(Headings, term, false)
 	}
 	for _, anchor := range s.Anchors {
 		for range anchorCount(anchor.Pages) {
-			a.read(Anchors, anchor.Text)
+			a.read(Anchors, anchor.Text, false)
 		}
 	}
 	if !s.Control { // without a fingerprint, a control page is never taken for a duplicate
-		a.read(Address, AddressWords(s.URL))
+		a.read(Address, AddressWords(s.URL), false)
 		doc.Fingerprint = duplicate.NewFingerprint(s.Title, s.Headings, s.Text, a.hashes)
 	}
 	for _, spelling := range a.seen {
@@ -137,7 +137,7 @@ func (a *Analyzer) readText(s *Source) {
 			a.position, a.offset = a.position+Gap, outsideText
 		}
 		a.addPassage(text, flags)
-		a.read(Text, text)
+		a.read(Text, text, flags&isUnquotable == 0)
 		a.offset += len(text)
 	}
 	a.outliner.write(&s.Content)
@@ -147,7 +147,7 @@ func (a *Analyzer) readText(s *Source) {
 	}
 	for _, name := range a.outliner.fullNames {
 		a.position += Gap
-		a.read(Text, name)
+		a.read(Text, name, !s.NoSnippet && len(s.Unquotable) == 0)
 	}
 	a.Bodies = wire.AppendInt(append(appendAnchors(a.outliner.append(a.Bodies), s.Anchors), a.passages...), 0)
 }
@@ -158,14 +158,15 @@ func (a *Analyzer) addPassage(text string, flags int) {
 	a.passages = wire.AppendBytes(wire.AppendInt(wire.AppendInt(a.passages, flags), a.position), a.packed)
 }
 
-func (a *Analyzer) read(field Field, text string) {
+// read adds the words of a text. Suggestions and corrections may show them only if it is quotable.
+func (a *Analyzer) read(field Field, text string, quotable bool) {
 	words := 0
 	for t := range analysis.Tokens(text) {
 		w := a.find(text[t.Start:t.End])
 		if w.lastPage != a.pages {
 			w.lastPage, a.seen = a.pages, append(a.seen, w.spelling)
 		}
-		a.tokens = append(a.tokens, token{w.term, placeAt(field, a.position+t.Position)})
+		a.tokens = append(a.tokens, token{w.term, placeAt(field, a.position+t.Position, quotable)})
 		if field == Text && t.Kind != analysis.Bigram && a.offset != outsideText {
 			a.hashes, a.outliner.offsets = append(a.hashes, w.formHash), append(a.outliner.offsets, int32(a.offset+t.Start))
 		}

@@ -2,16 +2,27 @@ package document
 
 import "slices"
 
-// Place is where in a page a word stands: its position, above three bits for its field.
+// Place is where in a page a word stands: its position, above a bit that says whether it may be quoted and three for its field.
 type Place uint32
 
-func placeAt(f Field, position int) Place { return Place(position)<<3 | Place(f) }
+const quotableBit = 1 << 3
+
+func placeAt(f Field, position int, quotable bool) Place {
+	p := Place(position)<<4 | Place(f)
+	if quotable {
+		p |= quotableBit
+	}
+	return p
+}
 
 // Field returns the field.
 func (p Place) Field() Field { return Field(p & 7) }
 
 // Position counts the words before it in the page.
-func (p Place) Position() int { return int(p >> 3) }
+func (p Place) Position() int { return int(p >> 4) }
+
+// Quotable reports whether the word is in the title, or in text that the page lets us show.
+func (p Place) Quotable() bool { return p&quotableBit != 0 }
 
 // HasPosition reports whether an index keeps the position. Phrases match only where it does.
 func (p Place) HasPosition() bool { return p.Field() == Text || p.Field() == Title }

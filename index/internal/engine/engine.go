@@ -69,6 +69,7 @@ type View interface {
 	Languages() analysis.Languages
 
 	// Completions returns the commonest words with a prefix, as they are spelled, from pages that meet some clauses.
+	// Visitors see them, so it and Nearest read only titles and text that may be quoted.
 	Completions(ctx context.Context, prefix string, among query.All) ([]Count, error)
 	// Nearest returns the commonest word that is at most so many edits from a form, in the pages that meet some clauses, or "".
 	Nearest(ctx context.Context, form string, edits int, among query.All) (string, error)

@@ -75,7 +75,7 @@ func (m *formMerger) gather(r *run) {
 	for doc := r.firstDoc; len(entries) > 0; gaps = gaps[e.size:] {
 		doc += entries.Int()
 		e.read(&entries)
-		m.form.add(uint32(doc), &e.counts, gaps[:e.size])
+		m.form.add(uint32(doc), &e, gaps[:e.size])
 	}
 	m.humps |= analysis.Joints(r.rest.Int())
 	for len(r.rest) > 0 {

@@ -13,7 +13,7 @@ import (
 
 // The positions file holds for each form:
 //
-//	records  one for each page that holds it: its counts, then the gaps between its positions
+//	records  one for each page that holds it: its counts and flags, then the gaps between its positions
 //	fields   a bit for each of Bleve's fields whose postings together list those pages; the lexicon points here
 //	width    of an end: two bytes where that is enough, else four
 //	pages    their number
@@ -40,12 +40,11 @@ type formWriter struct {
 }
 
 // add takes the next page that holds the form.
-func (w *formWriter) add(doc uint32, counts *document.FieldCounts, gaps []byte) {
-	if counts[document.Title]|counts[document.Headings]|counts[document.Anchors]|counts[document.Address] == 0 {
-		w.records = wire.AppendInt(w.records, int(counts[document.Text])<<1)
+func (w *formWriter) add(doc uint32, e *entry, gaps []byte) {
+	head, counts := e.head(), &e.counts
+	if w.records = wire.AppendInt(w.records, head); head&hasOtherFields == 0 {
 		w.impacts = append(w.impacts, impactOf(w.averages.FieldFrequency(document.Text, int(counts[document.Text]), &w.lengths[doc])))
 	} else {
-		w.records = wire.AppendInt(w.records, int(counts[document.Text])<<1|1)
 		for _, f := range otherFields {
 			w.records = wire.AppendInt(w.records, int(counts[f]))
 		}
@@ -126,10 +125,10 @@ func (r *records) record(i int) record {
 		start = r.end(i - 1)
 	}
 	data := r.data[start:r.end(i)]
-	return record{data, data[0]&1 != 0}
+	return record{data, data[0]&hasOtherFields != 0}
 }
 
-// record is one page's counts and positions of a form. Its first number is odd if it has counts for otherFields.
+// record is one page's counts and positions of a form. Its first number is the head of an entry.
 type record struct {
 	data wire.Reader
 	more bool
@@ -145,7 +144,7 @@ func (r record) gaps() []byte {
 }
 
 func (r record) frequency(averages *score.Averages, lengths *document.FieldCounts) float32 {
-	inText := r.data.Int() >> 1
+	inText := r.data.Int() >> flagBits
 	if !r.more {
 		return averages.FieldFrequency(document.Text, inText, lengths)
 	}
@@ -156,10 +155,10 @@ func (r record) frequency(averages *score.Averages, lengths *document.FieldCount
 	return averages.Frequency(&counts, lengths)
 }
 
-// WrittenIn reports whether a page of a set has the form in its own title or text, and not just in links to it.
-func (l *List) WrittenIn(set *bitset.BitSet) bool {
+// QuotableIn reports whether a page of a set has the form in its title, or in text that may be shown.
+func (l *List) QuotableIn(set *bitset.BitSet) bool {
 	for i, doc := range l.all {
-		if set.Test(uint(doc)) && len(l.record(i).gaps()) > 0 {
+		if set.Test(uint(doc)) && l.record(i).data[0]&isQuotable != 0 {
 			return true
 		}
 	}

@@ -33,33 +33,55 @@ func (p *postings) add(doc int, e entry) {
 // addAll adds the pages of a term's occurrences, and appends to gaps the distances between its positions in each.
 func (p *postings) addAll(all []document.Occurrence, gaps []byte) []byte {
 	for i := 0; i < len(all); {
-		var counts document.FieldCounts
+		var e entry
 		doc, start, last := all[i].Doc, len(gaps), 0
 		for ; i < len(all) && all[i].Doc == doc; i++ {
 			at := all[i].Place
-			if counts[at.Field()]++; at.HasPosition() {
+			e.quotable = e.quotable || at.Quotable()
+			if e.counts[at.Field()]++; at.HasPosition() {
 				gaps, last = wire.AppendInt(gaps, at.Position()-last), at.Position()
 			}
 		}
-		p.add(int(doc), entry{counts, len(gaps) - start})
+		e.size = len(gaps) - start
+		p.add(int(doc), e)
 	}
 	return gaps
 }
 
-// entry is how often a page has a term in each field, and how many bytes its positions take.
+// entry is how often a page has a term in each field, how many bytes its positions take, and whether it may be quoted at any of them.
 type entry struct {
-	counts document.FieldCounts
-	size   int
+	counts   document.FieldCounts
+	size     int
+	quotable bool
 }
 
-// otherFields are the scored fields beside Text. Few entries have them, so their counts are stored only if the first number is odd.
+// An entry and a record begin with the count for the text, above these flags.
+const (
+	hasOtherFields = 1 << iota
+	isQuotable
+	flagBits = iota
+)
+
+// head returns that first number.
+func (e *entry) head() int {
+	head := int(e.counts[document.Text]) << flagBits
+	if e.counts[document.Title]|e.counts[document.Headings]|e.counts[document.Anchors]|e.counts[document.Address] != 0 {
+		head |= hasOtherFields
+	}
+	if e.quotable {
+		head |= isQuotable
+	}
+	return head
+}
+
+// otherFields are the scored fields beside Text. Few entries have them, so their counts are stored only under hasOtherFields.
 var otherFields = [...]document.Field{document.Title, document.Headings, document.Anchors, document.Address}
 
-func (e entry) append(b []byte) []byte {
-	if e.counts == (document.FieldCounts{document.Text: e.counts[document.Text]}) {
-		return wire.AppendInt(wire.AppendInt(b, int(e.counts[document.Text])<<1), e.size)
+func (e *entry) append(b []byte) []byte {
+	head := e.head()
+	if b = wire.AppendInt(wire.AppendInt(b, head), e.size); head&hasOtherFields == 0 {
+		return b
 	}
-	b = wire.AppendInt(wire.AppendInt(b, int(e.counts[document.Text])<<1|1), e.size)
 	for _, f := range otherFields {
 		b = wire.AppendInt(b, int(e.counts[f]))
 	}
@@ -68,9 +90,9 @@ func (e entry) append(b []byte) []byte {
 
 // read reports whether the entry has counts beside that of the text.
 func (e *entry) read(r *wire.Reader) (more bool) {
-	first := r.Int()
-	e.counts, e.size = document.FieldCounts{document.Text: uint32(first >> 1)}, r.Int()
-	if first&1 == 0 {
+	head := r.Int()
+	e.counts, e.size = document.FieldCounts{document.Text: uint32(head >> flagBits)}, r.Int()
+	if e.quotable = head&isQuotable != 0; head&hasOtherFields == 0 {
 		return false
 	}
 	for _, f := range otherFields {
