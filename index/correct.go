@@ -10,7 +10,10 @@ import (
 	"freshet/index/query"
 )
 
-const maxCorrected = 4 // words of one query
+const (
+	maxCorrected   = 4 // words of one query
+	rareCompletion = 3 // pages
+)
 
 // searchOrCorrect answers for the correction of a query that has no full match, if the correction finds more.
 func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, error) {
@@ -35,6 +38,9 @@ func (index reader) correction(ctx context.Context, r Request, plan engine.Plan,
 	unknown, err := index.unknownWords(ctx, plan, q, found.Total > 0)
 	if err != nil {
 		return "", err
+	}
+	if len(unknown) == 0 && q.guess != "" && found.Total <= rareCompletion {
+		return index.retypeLastWord(ctx, r, slices.DeleteFunc(slices.Clone(q.clauses), func(c query.Clause) bool { return len(query.Words(c.Node)) > 0 }))
 	}
 	corrected, err := index.replaceWords(ctx, r, q.clauses, unknown)
 	// Replacing an unknown word loses no hit, so only the correction of an empty search needs to be tried.

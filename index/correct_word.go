@@ -19,7 +19,7 @@ const (
 	// Words of these lengths, in characters, may be one edit or two from what was meant.
 	minForOneEdit, minForTwoEdits, maxCorrectable = 3, 7, 30
 	// A word of this length is hardly ever a word in another keyboard layout by chance.
-	minSureLayout = 5
+	minSureLayout = 4
 )
 
 // guess is what may have been meant by a span of the query.
@@ -69,7 +69,13 @@ func (index reader) correctWord(ctx context.Context, r Request, word query.Word,
 		guesses = append(guesses, exactGuess(spelling, word.Span))
 	}
 	if len(guesses) > 0 {
-		best, err = index.commonest(ctx, slices.Insert(guesses, 0, best), among)
+		best, err = index.commonest(ctx, append([]guess{best}, guesses...), among)
+	}
+	if best.text == "" && err == nil && r.Prefix && word.Span.End == len(r.Query) {
+		for i := range guesses {
+			guesses[i].search = guesses[i].text + "*"
+		}
+		best, err = index.commonest(ctx, guesses, among)
 	}
 	if best.text == "" && err == nil {
 		best, err = near(word.Form, 2, minForTwoEdits)
@@ -80,6 +86,27 @@ func (index reader) correctWord(ctx context.Context, r Request, word query.Word,
 		}
 	}
 	return best, err
+}
+
+// retypeLastWord returns a query with its last word in another layout or alphabet, or "". That word was taken as
+// unfinished because it begins a rare one, as дебиан begins дебианизация, though it may be whole.
+func (index reader) retypeLastWord(ctx context.Context, r Request, among query.All) (string, error) {
+	clauses, err := query.Parse(r.Query)
+	words := query.Words(clauses)
+	if err != nil || len(words) == 0 || utf8.RuneCountInString(words[len(words)-1].Form) <= minSureLayout {
+		return "", err
+	}
+	word := words[len(words)-1]
+	r.Prefix = false
+	guesses := index.inOtherLayouts(r, word)
+	for _, spelling := range slices.Concat(retype.Transliterations(word.Form, index.Languages())...) {
+		guesses = append(guesses, exactGuess(spelling, word.Span))
+	}
+	g, err := index.commonest(ctx, guesses, among)
+	if g.text == "" {
+		return "", err
+	}
+	return r.Query[:g.span.Start] + g.text + r.Query[g.span.End:], nil
 }
 
 // wholeWord matches a word, or a name such as os.path.

@@ -29,7 +29,7 @@ func loadBrand(t *testing.T, settings string) (brand.Brand, error) {
 	dir := t.TempDir()
 	for name, body := range map[string]string{
 		config.FileName: settings, "own.css": "\ufeff.own { color: red }",
-		"logo.svg": `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" style="fill:#1a73e8"/></svg>`,
+		"logo.svg": `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 2"><circle cx="1" cy="1" r="1" style="fill:#1a73e8"/></svg>`,
 	} {
 		noError(t, os.WriteFile(filepath.Join(dir, name), []byte(body), 0o600))
 	}
@@ -67,7 +67,7 @@ func TestAnyAcceptedAccentIsLegibleInBothThemes(t *testing.T) {
 	for _, accent := range []string{"#1a73e8", "#000"} { // the palest that is accepted, and the darkest
 		_, b, base := visit(t, withBrand(t, strings.Replace(branded, "#1a73e8", accent, 1)))
 		b.Resize(browsertest.Screen{Name: "narrow", Width: 320, Height: 568})
-		for name, target := range map[string]string{"home": "/", "search": "/search?q=river&site=gauges.example", "fresh": "/fresh"} {
+		for name, target := range map[string]string{"home": "/cs/", "search": "/search?q=river&site=gauges.example", "fresh": "/fresh"} {
 			b.Open(base + target)
 			for _, scheme := range []string{"dark", "light"} {
 				b.Emulate("screen", scheme)

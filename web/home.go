@@ -45,6 +45,12 @@ func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
 		Pages: summary.Pages, SiteCount: len(sites), OtherSites: max(0, len(sites)-homeSites),
 		Languages: languageList(s.locale(r), summary.Counts.Languages),
 	}
+	if len(s.Config.Search.DefaultCollections) > 0 { // the sites' numbers are of those alone, and each page has one type
+		h.Pages = 0
+		for _, t := range summary.Counts.Types {
+			h.Pages += t.Pages
+		}
+	}
 	for _, site := range sites[:min(len(sites), homeSites)] {
 		href := form{map[string][]string{"site": {site.Value}}}.route()
 		h.Sites = append(h.Sites, siteShare{site, href, max(1, 100*site.Pages/max(1, sites[0].Pages))})

@@ -36,7 +36,9 @@ type view struct {
 	Query string
 	// Refresh makes the page reload itself after so many seconds.
 	Refresh int
-	Data    any
+	// CountsUnanswered changes what the footer promises. It is set by render.
+	CountsUnanswered bool
+	Data             any
 }
 
 // frame is what the layout is given.
@@ -146,6 +148,7 @@ func (v *views) html(page view, address *url.URL) ([]byte, error) {
 
 func (s *server) render(w http.ResponseWriter, r *http.Request, page view) error {
 	rd := readerOf(r)
+	page.CountsUnanswered = s.Unanswered != nil
 	body, err := s.views[viewsKey{rd.Code(), rd.chosen}]().html(page, r.URL)
 	if err != nil {
 		slog.Error("a template failed", "template", page.Template, "error", err)

@@ -11,6 +11,7 @@ import (
 func TestOnlyFinishedSearchesWithoutAResultAreCounted(t *testing.T) {
 	counter := unanswered.New()
 	s := newSite(t, func(o *Options) { o.Unanswered = counter })
+	wantText(t, s.page("/").Find("footer").Text(), "Searches that find nothing are counted")
 	ask := func(visitor, target string) {
 		r := httptest.NewRequest(http.MethodGet, target, nil)
 		r.RemoteAddr = visitor

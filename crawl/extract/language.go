@@ -17,6 +17,7 @@ import (
 const (
 	// The sample is so many pieces of so many bytes.
 	samplePieces, pieceSize = 24, 160
+	smallWord               = 4 // letters
 	// The detector is often wrong on less text than minDetectable, and gains little from more than maxDetectable.
 	minDetectable, maxDetectable = 40, 1600
 )
@@ -50,6 +51,8 @@ func language(declaration, text string) string {
 		return "en"
 	case english > 0:
 		return cmp.Or(detect(other, true), "en")
+	case declared == "en" && 4*len(other) < min(len(text), samplePieces*pieceSize): // too little prose to overrule it
+		return declared
 	}
 	return cmp.Or(detect(other, declared != ""), declared)
 }
@@ -58,19 +61,23 @@ func language(declaration, text string) string {
 func splitSample(text string) (english int, other string) {
 	var prose strings.Builder
 	for piece := range pieces(text) {
-		words, common, plain := 0, 0, 0
+		words, common, plain, small := 0, 0, 0, 0
 		for word := range strings.FieldsSeq(piece) {
 			if words++; englishWords[word] {
 				common++
 			}
-			if strings.ContainsFunc(word, isAccented) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" {
+			if word = strings.TrimRight(word, ".,"); strings.ContainsFunc(word, isAccented) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
 				plain += len(word) + 1
+				if len(word) <= smallWord || strings.ContainsFunc(word, isAccented) {
+					small++
+				}
 			}
 		}
 		switch {
 		case common > 0 && 15*common >= words:
 			english += len(piece)
-		case 5*plain >= 2*len(piece): // in a list of identifiers the detector would see any language
+		// The detector would see any language in a list of identifiers. Sentences have small words between the others, or accents.
+		case 5*plain >= 2*len(piece) && 8*small >= words:
 			prose.WriteString(piece + " ")
 		}
 	}

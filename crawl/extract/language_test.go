@@ -26,6 +26,7 @@ func TestLanguage(t *testing.T) {
 		{"", "La llúdria viu als rius amb aigua neta, però també és present als llacs, on caça els peixos més lents.", "ca"},
 		{"", "Vydra žije pri riekach, kde sa živí rybami, ktoré loví za súmraku, alebo aj rakmi.", "sk"},
 		{"", "سمور آبی در کنار رودخانه\u200cها زندگی می\u200cکند و هنگام غروب برای گرفتن ماهی به آب می\u200cرود.", "fa"},
+		{"en", strings.Repeat("os.chmod path, mode, dir_fd [1] socket.connect self, address compile source, filename ", 20), "en"},
 		{"en", "ArrayList AbstractMap BitSet ConcurrentHashMap DateTimeFormatter EnumSet", "en"},
 	} {
 		same(t, c.declared+" "+c.text, language(c.declared, c.text), c.want)
@@ -102,9 +103,9 @@ func newWords(text, original string) float64 {
 }
 
 func TestLanguageFiguresOfEnglishManuals(t *testing.T) {
-	for _, manual := range []string{"python", "postgres", "jdk", "linux"} {
+	for manual, nth := range map[string]int{"python": 1, "postgres": 1, "jdk": 10, "linux": 3} {
 		var wrong []string
-		pages := manualPages(t, manual, 10)
+		pages := manualPages(t, manual, nth)
 		for _, in := range pages {
 			if doc := mustRead(t, in); doc.Lang != "en" && doc.Lang != "" && !strings.Contains(in.URL, "translations/") {
 				wrong = append(wrong, in.URL+" "+doc.Lang)

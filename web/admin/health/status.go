@@ -2,11 +2,13 @@ package health
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"freshet/index"
 	"freshet/internal/alert"
 	"freshet/internal/i18n"
 	"freshet/internal/nullable"
@@ -20,7 +22,18 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
-	return m.status(census, m.clusterProblem(ctx), m.Proxies.Problem())
+	return m.status(census, m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))
+}
+
+// collectionProblem names a default collection without pages. A typo there would otherwise hide a whole manual in silence.
+func (m *Monitor) collectionProblem(ctx context.Context) string {
+	for _, name := range m.Config.Search.Defaults() {
+		result, err := m.Releaser.Search(ctx, index.Request{Query: "collection:" + name, Limit: 1, NoSnippets: true, NoTotal: true})
+		if err == nil && result.Version != "" && len(result.Hits) == 0 {
+			return fmt.Sprintf("search.default_collections names %q, which has no searchable page; correct the name, or file pages under it with --collection", name)
+		}
+	}
+	return ""
 }
 
 // PublicStatus hides private and removed addresses.

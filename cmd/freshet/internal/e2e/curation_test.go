@@ -175,3 +175,17 @@ func TestAnOperatorCuratesInTheConsoleAndAVisitorSeesIt(t *testing.T) {
 	}
 	d.wantListed("q=water+dog", "")
 }
+
+func TestStatusNamesAMistypedDefaultCollection(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t)
+	in.do("import", bulk(t, "heron", 3, 1), "--collection", "v2")
+	in.do("build")
+	settings := filepath.Join(in.dir, "freshet.toml")
+	for name, wantProblem := range map[string]bool{"v2": false, "2": true} {
+		writeFile(t, settings, `search.default_collections = ["`+name+`"]`)
+		if r := in.try("status"); strings.Contains(r.stdout, "no searchable page") != wantProblem {
+			t.Errorf("with the default %q:\n%s%s", name, r.stdout, r.stderr)
+		}
+	}
+}
