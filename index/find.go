@@ -28,6 +28,8 @@ type candidate struct {
 	discount float32
 	// bySection is the part of its score that its best section added.
 	bySection float32
+	// byCommand is the part that documenting a pasted command added.
+	byCommand float32
 	// byLanguage is the part that being in the reader's language added.
 	byLanguage float32
 }

@@ -31,8 +31,9 @@ const (
 
 // highlighter gives one hit after another its marks, its sections and its snippet.
 type highlighter struct {
-	query  *score.Query
-	finder *section.Finder
+	query   *score.Query
+	finder  *section.Finder
+	command *command // nil for a query without options
 
 	// The rest is about the current page.
 	text     engine.Text
@@ -43,8 +44,8 @@ type highlighter struct {
 	places   []uint64 // a position above a term's ID, which sorts far faster than a snippet.Match
 }
 
-func newHighlighter(q *score.Query, typed string) *highlighter {
-	return &highlighter{query: q, finder: section.NewFinder(q, typed)}
+func newHighlighter(q *score.Query, r Request) *highlighter {
+	return &highlighter{query: q, finder: section.NewFinder(q, r.Query), command: r.command}
 }
 
 // highlight marks the hit's title, and gives it sections and a snippet as far as its page may be quoted.
@@ -57,6 +58,9 @@ func (h *highlighter) highlight(hit *Hit, language analysis.Language, text engin
 		limit, titleLimit, shown = min(limit, allowed), min(titleLimit, allowed/2), 1
 	}
 	best := h.bestSections()
+	if h.command != nil {
+		best = h.command.leadSections(best, text.Body())
+	}
 	for i, m := range best[:min(len(best), shown)] {
 		s, ok, err := h.link(hit.URL, m, titleLimit)
 		switch {

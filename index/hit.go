@@ -70,6 +70,9 @@ func newHit(c candidate, r Request) Hit {
 			Name: "best section", Value: float64(c.bySection), Detail: "one section matches better than the page as a whole",
 		})
 	}
+	if r.Explain && c.byCommand > 0 {
+		hit.Explanation = append(hit.Explanation, Factor{Name: "command", Value: float64(c.byCommand), Detail: "it documents the command or its options as typed"})
+	}
 	if r.Explain && c.byLanguage > 0 {
 		hit.Explanation = append(hit.Explanation, Factor{Name: "language", Value: float64(c.byLanguage), Detail: "it is in the reader's language"})
 	}
@@ -101,7 +104,7 @@ func buildHits(ctx context.Context, candidates []candidate, r Request) ([]Hit, e
 		for ; start < len(candidates) && candidates[start].plan == plan; start++ {
 			matches = append(matches, candidates[start].Match)
 		}
-		h := newHighlighter(plan.Weighed(), r.Query)
+		h := newHighlighter(plan.Weighed(), r)
 		err := plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&rest[i], matches[i].AnalyzedAs, text) })
 		if err != nil {
 			return nil, err

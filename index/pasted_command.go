@@ -35,7 +35,7 @@ func excluded(text string) (all []Excluded) {
 
 // readOptions takes the minus off each excluded word that a page shows as an option of the command before it. Nothing in
 // "tar -xzf" and "template -html" tells the one from the other, but only the first stands like that in a manual.
-func (index reader) readOptions(ctx context.Context, r Request) (string, error) {
+func (index reader) readOptions(ctx context.Context, r Request) (Request, error) {
 	exclusions := slices.DeleteFunc(query.Exclusions(r.Query), func(e query.Exclusion) bool { return !e.Bare })
 	for _, e := range exclusions[:min(len(exclusions), maxOptions)] {
 		command := commandName.FindString(query.WithoutFilters(r.Query[:e.Span.Start]))
@@ -44,12 +44,12 @@ func (index reader) readOptions(ctx context.Context, r Request) (string, error) 
 		}
 		switch shown, err := index.showsOption(ctx, r, command, e.Text(r.Query)); {
 		case err != nil:
-			return "", err
+			return r, err
 		case shown:
-			r.Query = e.AsWord(r.Query)
+			r.Query, r.stripped = e.AsWord(r.Query), append(r.stripped, e.Text(r.Query))
 		}
 	}
-	return r.Query, nil
+	return r, nil
 }
 
 // commandName matches the first word of a command, which may follow a prompt.

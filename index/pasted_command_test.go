@@ -1,6 +1,7 @@
 package index
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -46,6 +47,37 @@ func TestFiltersDoNotDecideWhatIsAnOption(t *testing.T) {
 			if got := answer(t, v, r); !slices.Contains(hitNames(got), "2") || got.Excluded != nil {
 				t.Errorf("%q under %q finds %q, excluding %+v", r.Query, r.Filter, hitNames(got), got.Excluded)
 			}
+		}
+	})
+}
+
+func TestThePageThatDocumentsACommandComesFirst(t *testing.T) {
+	pages := []page.Page{
+		outlined("cli", "Command line", "snake [options] file\n"+filler(8)+"#usage Usage\nsnake [-cbBm] file\n:c -c <code>\nRuns code.\n:big -B\nWrites nothing.\n:b -b\nWarns.\n:m -m <module>\nRuns a module such as den."),
+		outlined("den", "den — Making dens", filler(8)+"#make Making one\n$ snake -m den here\n:m -m, --moss\nAdds moss."),
+		outlined("news", "News of snake den", "#den den\nNow snake -m den is a faster den."),
+		outlined("dump", "dump", "#about About\nA dump is z, and z is a dump.\n#options Options\n-Z level\nPacks.\n-z name\nPicks a zone."),
+	}
+	for i := range 2 * rerankDepth {
+		pages = append(pages, outlined(fmt.Sprint("other", i), fmt.Sprint("Snake C and B ", i), fmt.Sprintf("#s Snake C %d\nSnake C and snake B, part %[1]d.", i)))
+	}
+	builtAndFresh(t, pages, func(t *testing.T, v *Version) {
+		for q, want := range map[string]string{
+			"snake -c": "cli#c", "$ snake -b": "cli#b", "lang:en snake -B": "cli#big", "snake -m": "cli#m", "snake -m den": "den#make", "dump -z": "dump#options",
+		} {
+			if hit := answer(t, v, Request{Query: q}).Hits[0]; hit.Section == nil || hit.Section.URL != testSite+want {
+				t.Errorf("%q opens %s, want %s", q, shown(hit), want)
+			}
+		}
+		if got := hitNames(answer(t, v, Request{Query: "snake c"})); slices.Contains(got, "cli") {
+			t.Errorf("a query without options finds %q", got)
+		}
+		var paged []string
+		for offset := 0; offset < len(pages); offset += 7 {
+			paged = append(paged, hitNames(answer(t, v, Request{Query: "snake -c", Offset: offset, Limit: 7}))...)
+		}
+		if whole := hitNames(answer(t, v, Request{Query: "snake -c", Limit: 100})); !slices.Equal(paged, whole) {
+			t.Errorf("paging gives %q, want %q", paged, whole)
 		}
 	})
 }

@@ -63,6 +63,9 @@ type Request struct {
 	Uncurated bool      `json:"uncurated,omitempty"`
 	// anyCollection lifts the collections of Filter, and the default ones.
 	anyCollection bool
+	// stripped holds the options that have lost their minus in Query, and command is Query as a command, if it has options.
+	stripped []string
+	command  *command
 
 	// CopiesOf asks, in place of a search, for the duplicates of the pages at these URLs; see Result.Copies.
 	CopiesOf []string `json:"copies_of,omitempty"`

@@ -19,14 +19,24 @@ const (
 	sectionShare = 0.85
 )
 
+func (r Request) rerankDepth() int {
+	if r.command != nil && r.Sort == ByRelevance {
+		return commandDepth
+	}
+	return rerankDepth
+}
+
 // ranked yields some matches as candidates, in the order that the request asks for.
 func ranked(ctx context.Context, plan engine.Plan, matches engine.Matches, r Request) iter.Seq2[candidate, error] {
 	return func(yield func(candidate, error) bool) {
 		var first []engine.Match
-		waiting := r.Sort == ByRelevance
+		waiting, reorder := r.Sort == ByRelevance, rerank
+		if r.command != nil {
+			reorder = r.command.raise
+		}
 		flush := func() bool {
 			waiting = false
-			best, err := rerank(ctx, plan, first, r.Query)
+			best, err := reorder(ctx, plan, first, r.Query)
 			if err != nil {
 				yield(candidate{}, err)
 				return false
@@ -38,7 +48,7 @@ func ranked(ctx context.Context, plan engine.Plan, matches engine.Matches, r Req
 				if !yield(candidate{Match: m}, err) || err != nil {
 					return
 				}
-			} else if first = append(first, m); len(first) == rerankDepth && !flush() {
+			} else if first = append(first, m); len(first) == r.rerankDepth() && !flush() {
 				return
 			}
 		}

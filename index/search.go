@@ -30,7 +30,7 @@ func (v *Version) Search(ctx context.Context, r Request) (Result, error) {
 		r.ReaderLanguage = index.preferredLanguage(r)
 		if r.Sort != ByNews { // a tracker must mean the same whatever the index holds
 			var err error
-			if r.Query, err = index.readOptions(ctx, r); err != nil {
+			if r, err = index.readOptions(ctx, r); err != nil {
 				return Result{}, err
 			}
 		}
@@ -64,6 +64,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	}
 	completed := r // a section is also found by how its name is written
 	completed.Query = cmp.Or(q.guess, r.Query)
+	completed.command = commandOf(completed.Query, r.stripped)
 	f := finder{index: index, r: completed, clauses: q.clauses}
 	defer f.close()
 	if err := f.find(ctx, &result); err != nil {
@@ -94,7 +95,7 @@ func (index reader) engineQuery(r Request, clauses query.All) engine.Query {
 		Clauses: clauses, IgnoreAnchors: index.ignoreAnchors, Order: orders[r.Sort],
 		// Control pages are in no count, so under a filter they would make the list longer than the count that led to it.
 		Controls: !r.NoControls && r.Filter == "" && r.Sort != ByNews,
-		Depth:    max(r.Offset+r.Limit, fewMatches, rerankDepth), Total: r.Counts || !r.NoTotal, Counts: r.Counts, Explain: r.Explain,
+		Depth:    max(r.Offset+r.Limit, fewMatches, r.rerankDepth()), Total: r.Counts || !r.NoTotal, Counts: r.Counts, Explain: r.Explain,
 	}
 	if r.Spread {
 		q.Depth = max(q.Depth, spreadDepth)
