@@ -16,7 +16,7 @@ type Curation struct {
 	DefaultCollections []string `json:"default_collections"`
 	// Synonyms holds groups of terms, each of which finds the others.
 	Synonyms [][]string `json:"synonyms"`
-	// Pins holds, by the WordsKey of a query, the URLs to show first, in order.
+	// Pins holds, by the PinKey of a query, the URLs to show first, in order.
 	Pins map[string][]string `json:"pins"`
 
 	compile   sync.Once
@@ -55,6 +55,9 @@ type reading struct {
 func (index reader) interpret(ctx context.Context, r Request, clauses query.All) (q reading, err error) {
 	if r.Sort == ByRelevance {
 		q.pins = r.Curation.pinsFor(clauses)
+		if r.pinKey != "" && r.Curation != nil && len(r.Curation.Pins[r.pinKey]) > 0 {
+			q.pins = r.Curation.Pins[r.pinKey]
+		}
 	}
 	q.clauses = r.Curation.withSynonyms(clauses, index.Languages())
 	if r.Prefix {

@@ -37,6 +37,11 @@ func excluded(text string) (all []Excluded) {
 // "tar -xzf" and "template -html" tells the one from the other, but only the first stands like that in a manual.
 func (index reader) readOptions(ctx context.Context, r Request) (Request, error) {
 	exclusions := slices.DeleteFunc(query.Exclusions(r.Query), func(e query.Exclusion) bool { return !e.Bare })
+	if len(exclusions) > 0 {
+		if words := query.WithoutFilters(r.Query); IsPlain(words) {
+			r.pinKey = PinKey(words)
+		}
+	}
 	for _, e := range exclusions[:min(len(exclusions), maxOptions)] {
 		command := commandName.FindString(query.WithoutFilters(r.Query[:e.Span.Start]))
 		if command == "" {
@@ -56,15 +61,28 @@ func (index reader) readOptions(ctx context.Context, r Request) (Request, error)
 var commandName = regexp.MustCompile(`[[:alnum:]][\w.]*`)
 
 // showsOption reports whether one of the best pages for a command and an option has the option with its minus.
-// It asks every collection, under no filter: if a filter could change what a query means, a count would differ from its list.
 func (index reader) showsOption(ctx context.Context, r Request, command, option string) (shown bool, err error) {
 	option, _, _ = strings.Cut(option, "=")
 	unfinished := r.Prefix && strings.HasSuffix(r.Query, "-"+option)
-	probe := Request{Query: `"` + command + `" "` + option + `"`, Limit: optionEvidence, NoControls: true, NoTotal: true}
-	end := `\b`
+	probe, end := `"`+command+`" "`+option+`"`, `\b`
 	if unfinished {
-		probe.Query, end = `"`+command+`" +`+option+"*", ""
+		probe, end = `"`+command+`" +`+option+"*", ""
 	}
+	before := `(^|[\s\[(|'"‘“\x60])-`
+	if !strings.ContainsAny(option, "aeiouy") { // a cluster of letters may also be written without it, as in tar xzf
+		before = `(` + before + `|\b` + regexp.QuoteMeta(command) + ` )`
+	}
+	usage, err := regexp.Compile(before + regexp.QuoteMeta(option) + end)
+	if err != nil {
+		return false, nil // the option is not UTF-8
+	}
+	return index.bestPagesShow(ctx, probe, func(lines string) bool { return strings.Contains(lines, option) && usage.MatchString(lines) })
+}
+
+// bestPagesShow reports whether a quotable passage of the best pages for a query passes a test.
+// It asks every collection, under no filter: if a filter could change what a query means, a count would differ from its list.
+func (index reader) bestPagesShow(ctx context.Context, q string, test func(lines string) bool) (shown bool, err error) {
+	probe := Request{Query: q, Limit: optionEvidence, NoControls: true, NoTotal: true}
 	clauses, err := probe.parse()
 	if err != nil {
 		return false, nil // the search itself says what is wrong
@@ -79,14 +97,6 @@ func (index reader) showsOption(ctx context.Context, r Request, command, option 
 	for i, c := range top {
 		matches[i] = c.Match
 	}
-	before := `(^|[\s\[(|'"‘“\x60])-`
-	if !strings.ContainsAny(option, "aeiouy") { // a cluster of letters may also be written without it, as in tar xzf
-		before = `(` + before + `|\b` + regexp.QuoteMeta(command) + ` )`
-	}
-	usage, err := regexp.Compile(before + regexp.QuoteMeta(option) + end)
-	if err != nil {
-		return false, nil // the option is not UTF-8
-	}
 	err = plan.Read(ctx, matches, func(_ int, text engine.Text) error {
 		for _, passage := range text.Body().AppendPassages(nil) {
 			if shown || passage.Unquotable {
@@ -96,7 +106,7 @@ func (index reader) showsOption(ctx context.Context, r Request, command, option 
 			if err != nil {
 				return err
 			}
-			shown = strings.Contains(lines, option) && usage.MatchString(lines)
+			shown = test(lines)
 		}
 		return nil
 	})

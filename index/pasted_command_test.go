@@ -81,3 +81,14 @@ func TestThePageThatDocumentsACommandComesFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestAPinKeepsItsMinus(t *testing.T) {
+	builtAndFresh(t, []page.Page{doc("tar", "tar", "Run tar -xzf."), doc("otter", "Otter", "An otter at sea."), doc("pinned", "Help", "Ask us.")}, func(t *testing.T, v *Version) {
+		c := &Curation{Pins: map[string][]string{PinKey("tar -xzf"): {testSite + "pinned"}, PinKey("otter -sea"): {testSite + "pinned"}}}
+		for q, want := range map[string]bool{"tar -xzf": true, "tar -xzf site:example.org": true, "otter -sea": true, "otter sea": false, "otter": false} {
+			if hits := answer(t, v, Request{Query: q, Curation: c}).Hits; len(hits) == 0 || hits[0].Pinned != want {
+				t.Errorf("%q finds %+v, want pinned %v", q, hits, want)
+			}
+		}
+	})
+}

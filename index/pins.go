@@ -22,8 +22,24 @@ func keyOfWords(words []query.Word) string {
 	return strings.Join(forms, " ")
 }
 
-// IsPlain reports whether a text, read as a query, asks for all of its words and nothing else.
+// PinKey is WordsKey, but keeps a minus that may exclude, so that a pin for "otter -sea" is none for "otter sea".
+func PinKey(text string) string {
+	words, exclusions := query.PlainWords(text), query.Exclusions(text)
+	for i, w := range words {
+		if slices.ContainsFunc(exclusions, func(e query.Exclusion) bool { return e.Span.Start+1 == w.Span.Start }) {
+			words[i].Form = "-" + w.Form
+		}
+	}
+	return keyOfWords(words)
+}
+
+// IsPlain reports whether a text, read as a query, has only words. Those after the first may have a minus, as options do.
 func IsPlain(text string) bool {
+	for _, e := range query.Exclusions(text) {
+		if e.Bare && WordsKey(text[:e.Span.Start]) != "" {
+			text = e.AsWord(text)
+		}
+	}
 	q, err := query.Parse(text)
 	return err == nil && len(q) > 0 && pinKey(q) == WordsKey(text) && !slices.ContainsFunc(q, func(c query.Clause) bool { return c.Occur != query.Should })
 }

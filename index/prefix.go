@@ -22,6 +22,9 @@ func (index reader) readUnfinished(ctx context.Context, clauses query.All, text 
 	if len(u.Before) > 0 {
 		return index.readUnfinishedName(ctx, u, text)
 	}
+	if best, guess, err := index.completeUnderscored(ctx, u, text); guess != "" || err != nil {
+		return u.Read(best, anyEnding(u), u.Word), guess, err
+	}
 	if u.HasSynonyms {
 		return u.Read(u.Word, anyEnding(u)), "", nil
 	}

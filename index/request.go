@@ -66,6 +66,8 @@ type Request struct {
 	// stripped holds the options that have lost their minus in Query, and command is Query as a command, if it has options.
 	stripped []string
 	command  *command
+	// pinKey is the PinKey of the query as it was typed, if that has a word with a minus.
+	pinKey string
 
 	// CopiesOf asks, in place of a search, for the duplicates of the pages at these URLs; see Result.Copies.
 	CopiesOf []string `json:"copies_of,omitempty"`

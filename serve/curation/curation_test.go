@@ -53,7 +53,7 @@ func TestPinsKeepTheirOrderAndTheirLimit(t *testing.T) {
 		_, _, err := m.AddPin(query, fmt.Sprint("https://a.test/", n))
 		return err
 	}
-	for query, why := range map[string]string{"?": "no word", "a site:b.test": "operators", `"a b"`: "quotes", "a OR b": "operators", "a*": "operators", "a -b": "operators"} {
+	for query, why := range map[string]string{"?": "no word", "a site:b.test": "operators", `"a b"`: "quotes", "a OR b": "operators", "a*": "operators", "-ab c": "operators"} {
 		wantRefused(t, pin(query, 0), why)
 	}
 	for n := maxPins; n > 0; n-- {
@@ -69,6 +69,16 @@ func TestPinsKeepTheirOrderAndTheirLimit(t *testing.T) {
 		t.Errorf("the pins are %v, error %v", all, err)
 	}
 	if removed, err := m.RemovePins("os path join", ""); err != nil || len(removed) != maxPins-1 || len(m.Current().Pins) != 0 {
+		t.Errorf("removed %v, error %v", removed, err)
+	}
+}
+
+func TestACommandCanBePinned(t *testing.T) {
+	m := newManager(t)
+	if _, _, err := m.AddPin("tar -xzf", "https://a.test/"); err != nil {
+		t.Fatal(err)
+	}
+	if removed, err := m.RemovePins("tar -xzf", ""); err != nil || len(removed) != 1 {
 		t.Errorf("removed %v, error %v", removed, err)
 	}
 }

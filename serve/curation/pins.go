@@ -27,12 +27,12 @@ type pinnedQuery struct {
 	URLs  []string `json:"urls"`
 }
 
-var pins = store.NewLenientTable[pinnedQuery]("curation.pins") // by index.WordsKey
+var pins = store.NewLenientTable[pinnedQuery]("curation.pins") // by index.PinKey
 
 // AddPin pins the page at a URL in normal form, after those that the query has. known says that it was one of them.
 func (m *Manager) AddPin(query, url string) (pin Pin, known bool, err error) {
 	query = tidy(query)
-	key, err := keyOf(query)
+	key, err := pinKeyOf(query)
 	if err != nil {
 		return pin, false, err
 	}
@@ -58,7 +58,7 @@ func (m *Manager) AddPin(query, url string) (pin Pin, known bool, err error) {
 // RemovePins removes a query's pin of a URL, or all its pins if url is empty.
 func (m *Manager) RemovePins(query, url string) (removed []Pin, err error) {
 	query = tidy(query)
-	key, err := keyOf(query)
+	key, err := pinKeyOf(query)
 	if err != nil {
 		return nil, err
 	}
@@ -115,4 +115,11 @@ func describe(tx *store.Tx, query, url string) (Pin, error) {
 		pin.Problem = "the page waits for a build"
 	}
 	return pin, err
+}
+
+func pinKeyOf(query string) (string, error) {
+	if _, err := keyOf(query); err != nil {
+		return "", err
+	}
+	return index.PinKey(query), nil
 }
