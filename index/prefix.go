@@ -23,7 +23,7 @@ func (index reader) readUnfinished(ctx context.Context, clauses query.All, text 
 		return index.readUnfinishedName(ctx, u, text)
 	}
 	if best, guess, err := index.completeUnderscored(ctx, u, text); guess != "" || err != nil {
-		return u.Read(best, anyEnding(u), u.Word), guess, err
+		return u.Read(best), guess, err // other endings would match without underscores, and outweigh the section with the name
 	}
 	if u.HasSynonyms {
 		return u.Read(u.Word, anyEnding(u)), "", nil
