@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"freshet/internal/i18n"
 )
 
 func TestTheManualListsEveryRoute(t *testing.T) {
@@ -25,6 +27,9 @@ func TestTheManualListsEveryRoute(t *testing.T) {
 			t.Errorf("docs/api.md does not list %s", r.Path)
 		}
 		listed[path] = true
+	}
+	for _, l := range i18n.All {
+		listed["/"+l.Code()+"/"] = true
 	}
 	for path, served := range listed {
 		if !served && path != "/admin" && path != "/metrics" { // the console has its own table of routes

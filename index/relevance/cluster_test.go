@@ -2,6 +2,7 @@ package relevance
 
 import (
 	"crypto/rand"
+	"os"
 	"strings"
 	"testing"
 
@@ -19,7 +20,11 @@ func testCluster(t *testing.T) *index.Cluster {
 }
 
 func TestClusterRanksWithinFivePercentOfBleve(t *testing.T) {
-	for _, name := range []string{"cacm", "cranfield", "scifact", "xquad-de", "xquad-en", "xquad-ru"} {
+	names := []string{"cacm", "xquad-ru"}
+	if os.Getenv("FRESHET_LONG") != "" {
+		names = append(names, "cranfield", "scifact", "xquad-de", "xquad-en")
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			cluster, dir := testCluster(t), testset.Path(t, "relevance", name)
 			local, err := Evaluate(t.Context(), dir, "", nil)
