@@ -20,7 +20,7 @@ const (
 // Completions implements engine.View. It counts the titles and texts in a sample of the pages.
 func (v *View) Completions(ctx context.Context, prefix string, among query.All) ([]engine.Count, error) {
 	prefix = token(prefix)
-	words, err := v.words(ctx, among, literal(prefix)+".*")
+	words, err := v.words(ctx, among, prefix)
 	return words[:min(len(words), engine.MaxCompletions)], err
 }
 
@@ -31,16 +31,16 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 		"suggest_mode": "always", "sort": "frequency", "size": maxWords / 4,
 	}}}})
 	// The suggester also knows the words of removed pages and of unquotable text, so these are only candidates.
-	var patterns []string
+	var prefixes []string
 	for _, word := range answer.Suggest["near"] {
 		for _, option := range word.Options {
-			patterns = append(patterns, literal(option.Text+"|"))
+			prefixes = append(prefixes, option.Text+"|")
 		}
 	}
-	if len(patterns) == 0 {
+	if len(prefixes) == 0 {
 		return "", err
 	}
-	words, err := v.words(ctx, among, "("+strings.Join(patterns, "|")+").*")
+	words, err := v.words(ctx, among, prefixes...)
 	if len(words) == 0 {
 		return "", err
 	}
@@ -59,9 +59,13 @@ func literal(text string) string {
 	return pattern.String()
 }
 
-// words returns the entries of vocabularyField that fit a pattern, commonest first, from a sample of the visible pages that have one and meet some clauses.
-func (v *View) words(ctx context.Context, among query.All, pattern string) ([]engine.Count, error) {
-	pages := allOf(v.visible(), newClause("regexp", object{vocabularyField: pattern}, 1), v.meeting(among))
+// words returns the entries of vocabularyField that have one of some prefixes, commonest first, from a sample of the visible pages that have one and meet some clauses.
+func (v *View) words(ctx context.Context, among query.All, prefixes ...string) ([]engine.Count, error) {
+	starts, literals := make([]clause, len(prefixes)), make([]string, len(prefixes))
+	for i, prefix := range prefixes {
+		starts[i], literals[i] = startsWith(vocabularyField, prefix), literal(prefix)
+	}
+	pages, pattern := allOf(v.visible(), anyOf(starts...), v.meeting(among)), "("+strings.Join(literals, "|")+").*"
 	answer, err := v.search(ctx, object{"size": 0, "track_total_hits": false, "query": randomOrder(pages).json(), "aggs": object{"sample": object{
 		"sampler": object{"shard_size": sampled},
 		// Without the hint, the cluster would build global ordinals for all its words after each change.
