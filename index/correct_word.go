@@ -37,6 +37,14 @@ func exactGuess(text string, span page.Span) guess {
 	return guess{text: text, span: span, search: `"` + text + `"`}
 }
 
+// exactGuesses makes a guess of each spelling in each alphabet.
+func exactGuesses(alphabets [][]string, span page.Span) (guesses []guess) {
+	for _, spelling := range slices.Concat(alphabets...) {
+		guesses = append(guesses, exactGuess(spelling, span))
+	}
+	return guesses
+}
+
 // correctWord returns the likeliest reading of an unknown word, in the pages that meet some clauses. Its text is "" if there is none.
 func (index reader) correctWord(ctx context.Context, r Request, word query.Word, among query.All) (guess, error) {
 	length := utf8.RuneCountInString(word.Form)
@@ -65,9 +73,7 @@ func (index reader) correctWord(ctx context.Context, r Request, word query.Word,
 	if length >= minForOneEdit {
 		alphabets = retype.Transliterations(word.Form, index.Languages())
 	}
-	for _, spelling := range slices.Concat(alphabets...) {
-		guesses = append(guesses, exactGuess(spelling, word.Span))
-	}
+	guesses = append(guesses, exactGuesses(alphabets, word.Span)...)
 	if len(guesses) > 0 {
 		best, err = index.commonest(ctx, append([]guess{best}, guesses...), among)
 	}
@@ -98,10 +104,7 @@ func (index reader) retypeLastWord(ctx context.Context, r Request, among query.A
 	}
 	word := words[len(words)-1]
 	r.Prefix = false
-	guesses := index.inOtherLayouts(r, word)
-	for _, spelling := range slices.Concat(retype.Transliterations(word.Form, index.Languages())...) {
-		guesses = append(guesses, exactGuess(spelling, word.Span))
-	}
+	guesses := append(index.inOtherLayouts(r, word), exactGuesses(retype.Transliterations(word.Form, index.Languages()), word.Span)...)
 	g, err := index.commonest(ctx, guesses, among)
 	if g.text == "" {
 		return "", err
