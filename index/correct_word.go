@@ -53,8 +53,12 @@ func (index reader) correctWord(ctx context.Context, r Request, word query.Word,
 	}
 	guesses := index.inOtherLayouts(r, word)
 	if len(guesses) > 0 && utf8.RuneCountInString(guesses[0].text) >= minSureLayout {
-		if best, err := index.commonest(ctx, guesses, among); best.text != "" || err != nil {
-			return best, err
+		// A guess that explains every key beats one that leaves a bracket over, however common that is.
+		for _, widest := range []bool{true, false} {
+			some := slices.DeleteFunc(slices.Clone(guesses), func(g guess) bool { return (g.span == guesses[0].span) != widest })
+			if best, err := index.commonest(ctx, some, among); best.text != "" || err != nil {
+				return best, err
+			}
 		}
 		guesses = nil
 	}
