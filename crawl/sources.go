@@ -17,6 +17,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/guard"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
@@ -38,6 +39,10 @@ type Added struct {
 	Changed bool `json:"changed,omitempty"`
 	// Refiled says that its stored pages are now in another collection, which the next build shows.
 	Refiled bool `json:"refiled,omitempty"`
+	// Audience is who may now see its pages. It is absent if that was everyone, and still is.
+	Audience string `json:"audience,omitempty"`
+	// Limited says that this is not everyone.
+	Limited bool `json:"limited,omitempty"`
 	// MovedTo is the new domain of a source that the operator has now agreed to follow there.
 	MovedTo string `json:"moved_to,omitempty"`
 	// Lost is how many of its Pages the new patterns remove.
@@ -197,7 +202,11 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (rerea
 	changed, reread := merged.Compare(s.Config)
 	reread = known && (reread || added.MovedTo != "")
 	added.Known, added.Changed = known, reread || (known && changed)
-	if added.Refiled = known && merged.Collection != s.Collection; added.Refiled {
+	before, audience := s.Audience(), merged.Audience()
+	if added.Limited = audience.Limited(); added.Limited || before.Limited() {
+		added.Audience = audience.String()
+	}
+	if added.Refiled = known && merged.Collection != s.Collection; added.Refiled || known && added.Limited != before.Limited() {
 		if err := tx.NoteRefiling(); err != nil {
 			return false, err
 		}
@@ -243,6 +252,9 @@ func (ss *Sources) applySettings(changed map[string]bool) error {
 	}
 	return ss.db.Update(crawldb.Tx.UpdateCoverage)
 }
+
+// Rights returns who may see what, as of now.
+func (ss *Sources) Rights() *rights.Rules { return ss.db.Sources.Rights() }
 
 // Sites returns the settings of the sources that are sites, or may turn out to be.
 func (ss *Sources) Sites() source.Sites {

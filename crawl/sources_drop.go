@@ -32,6 +32,10 @@ func (ss *Sources) Drop(typed string) (Dropped, error) {
 	} else if err != nil {
 		return Dropped{}, err
 	}
+	if around, ok := ss.db.Sources.SiteFor(s.Location, s.URL); ok && around.Allows(s.Location) && !around.Audience().Within(s.Audience()) {
+		return Dropped{}, fmt.Errorf("%s is for %s, but lies in the site %s, which would take its pages and show them to %s; "+
+			"leave them out of that site with --exclude first, or open this one with --public or --allow", s.URL, s.Audience(), around.URL, around.Audience())
+	}
 	pages, err := ss.drop(s.URL)
 	return Dropped{s.URL, pages}, explainFullDisk(err)
 }

@@ -6,6 +6,7 @@ import (
 
 	"freshet/index/internal/engine"
 	"freshet/index/query"
+	"freshet/internal/rights"
 )
 
 // The limits of a Request.
@@ -61,6 +62,8 @@ type Request struct {
 	// Curation is set by whoever serves the version, unless the request is Uncurated.
 	Curation  *Curation `json:"-"`
 	Uncurated bool      `json:"uncurated,omitempty"`
+	// Hidden is set in the same way. Its pages do not exist for the request.
+	Hidden *rights.Hidden `json:"-"`
 	// anyCollection lifts the collections of Filter, and the default ones.
 	anyCollection bool
 	// stripped holds the options that have lost their minus in Query, and command is Query as a command, if it has options.

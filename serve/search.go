@@ -8,6 +8,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/nullable"
+	"freshet/internal/rights"
 )
 
 const (
@@ -22,21 +23,30 @@ var errAllUnfit = fmt.Errorf("%w that can be served; the status page says why", 
 
 // Search answers from the live version, or from the standby while the live one is down.
 func (s *Server) Search(ctx context.Context, request index.Request) (index.Result, error) {
-	return withProcess(ctx, s, func(p *Process) (index.Result, error) { return p.Search(ctx, s.Curated(request)) })
+	return withProcess(ctx, s, func(p *Process) (index.Result, error) { return p.Search(ctx, s.Prepared(ctx, request)) })
 }
 
-// Curated returns a request with the operator's curation, unless it declines that.
-func (s *Server) Curated(request index.Request) index.Request {
+// Prepared returns a request with the rights of ctx's visitor and, unless it declines that, the operator's curation.
+func (s *Server) Prepared(ctx context.Context, request index.Request) index.Request {
+	request.Hidden = s.Hidden(ctx)
 	if s.opts.Curation != nil && !request.Uncurated {
 		request.Curation = s.opts.Curation()
 	}
 	return request
 }
 
+// Hidden returns what ctx's visitor may not see. Every method that takes a context leaves that out.
+func (s *Server) Hidden(ctx context.Context) *rights.Hidden {
+	if s.opts.Rights == nil {
+		return nil
+	}
+	return s.opts.Rights().For(rights.VisitorOf(ctx))
+}
+
 // Suggest completes what a visitor has typed.
 func (s *Server) Suggest(ctx context.Context, typed, filter string, limit int) ([]string, error) {
 	return withProcess(ctx, s, func(p *Process) ([]string, error) {
-		r, err := p.call(ctx, &call{Op: opSuggest, Request: s.Curated(index.Request{Query: typed, Filter: filter, Limit: limit})})
+		r, err := p.call(ctx, &call{Op: opSuggest, Request: s.Prepared(ctx, index.Request{Query: typed, Filter: filter, Limit: limit})})
 		return nullable.EmptyIfNil(r.Texts), err
 	})
 }
@@ -44,7 +54,7 @@ func (s *Server) Suggest(ctx context.Context, typed, filter string, limit int) (
 // Summary says what a search can find now, with at most so many of the commonest values of each filter.
 func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 	return withProcess(ctx, s, func(p *Process) (index.Summary, error) {
-		r, err := p.call(ctx, &call{Op: opSummary, N: most})
+		r, err := p.call(ctx, &call{Op: opSummary, N: most, Request: index.Request{Hidden: s.Hidden(ctx)}})
 		if err != nil {
 			return index.Summary{}, err
 		}
@@ -56,14 +66,16 @@ func (s *Server) Summary(ctx context.Context, most int) (index.Summary, error) {
 // Counts gives, for each value of a filter, the total of a search for that value alone.
 func (s *Server) Counts(ctx context.Context) (index.Counts, error) {
 	return withProcess(ctx, s, func(p *Process) (index.Counts, error) {
-		r, err := p.call(ctx, &call{Op: opCounts, Request: s.Curated(index.Request{})})
+		r, err := p.call(ctx, &call{Op: opCounts, Request: s.Prepared(ctx, index.Request{})})
 		return r.Counts.WithEmptyLists(), err
 	})
 }
 
 // Holds returns the revision of the page at url, if a search can find it now.
 func (s *Server) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
-	r, err := withProcess(ctx, s, func(p *Process) (*reply, error) { return p.call(ctx, &call{Op: opHolds, Text: url}) })
+	r, err := withProcess(ctx, s, func(p *Process) (*reply, error) {
+		return p.call(ctx, &call{Op: opHolds, Text: url, Request: index.Request{Hidden: s.Hidden(ctx)}})
+	})
 	if err != nil {
 		return 0, false, err
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"freshet/index"
+	"freshet/internal/rights"
 )
 
 var errClosed = errors.New("the search is shutting down")
@@ -28,6 +29,8 @@ type Options struct {
 	Cluster func() (index.ClusterSettings, error)
 	// Curation, if set, returns the one that holds now. It returns the same pointer until that changes.
 	Curation func() *index.Curation
+	// Rights, if set, returns those that hold now.
+	Rights func() *rights.Rules
 	// NoVersion answers requests until there is a live version. Nil stands for index.ErrNoVersion.
 	NoVersion error
 	// OnFailover is told that the live version's process has died or hung.

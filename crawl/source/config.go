@@ -28,7 +28,7 @@ func (c Config) Validate() error {
 			}
 		}
 	}
-	return nil
+	return c.checkAudience()
 }
 
 // Merge returns c with the settings that update gives.
@@ -37,6 +37,9 @@ func (c Config) Merge(update Config) Config {
 		if len(o.Get(update)) > 0 || update.Edit.Reset || slices.Contains(update.Edit.Given, o.Name) {
 			o.copy(&c, &update)
 		}
+	}
+	if update.Public || len(update.Allow) > 0 { // each ends the other
+		c.Public, c.Allow = update.Public, update.Allow
 	}
 	return c
 }

@@ -11,6 +11,7 @@ import (
 
 	"freshet/crawl/extract"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/weburl"
 )
 
@@ -27,6 +28,9 @@ type Config struct {
 	extract.Options
 	Budget     int    `json:"budget,omitempty"`
 	Collection string `json:"collection,omitempty"`
+	// Allow and Public decide the Audience.
+	Allow  []string `json:"allow,omitempty"`
+	Public bool     `json:"public,omitempty"`
 
 	// Edit belongs to a request, and is never stored.
 	Edit Edit `json:"edit,omitzero"`
@@ -48,6 +52,16 @@ var Options = []Option{
 		Name: "collection", Value: scalarAt(Text, func(c *Config) *string { return &c.Collection }, collectionName), keepsPages: true,
 		Usage: "file its pages under a collection with this `name`, such as a version or a product",
 		Label: "Collection", Hint: "Such as a version or a product. Visitors can search one at a time.", Example: "v2", Common: true,
+	},
+	{
+		Name: "allow", Value: listAt(func(c *Config) *[]string { return &c.Allow }), check: rights.CheckGroup, keepsPages: true,
+		Usage: "show its pages only to this `group`, or with '*' to all who are signed in; may be repeated",
+		Label: "Show only to these groups", Hint: "One group on each line, or `*` for all who are signed in.", Example: "staff", Common: true,
+	},
+	{
+		Name: "public", Value: switchAt(func(c *Config) *bool { return &c.Public }), keepsPages: true,
+		Usage: "show its pages to everyone, even if it is a folder or has credentials",
+		Label: "Public", Hint: "Everyone may find its pages, even if it is a folder or has credentials.",
 	},
 	{
 		Name: "aggregate", Value: switchAt(func(c *Config) *bool { return &c.Aggregate }),

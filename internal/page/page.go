@@ -77,6 +77,8 @@ type Page struct {
 	Source string `json:"source,omitempty"`
 	// Collection is the one that its source or its import files it under, if any.
 	Collection string `json:"collection,omitempty"`
+	// Limited says that not everyone may see its source's pages. It guides a build, and decides nobody's rights.
+	Limited bool `json:"limited,omitempty"`
 	// Feed is the URL of the feed that announced the page, if one did.
 	Feed  string `json:"feed,omitempty"`
 	Route Route  `json:"route,omitempty"`

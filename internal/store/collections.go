@@ -29,15 +29,16 @@ func (tx *Tx) Collection(l Listing) (string, error) {
 	return cmp.Or(ofSource, l.Collection), err
 }
 
-// unpack returns a copy of a page with its collection.
+// unpack returns a copy of a page with its present source, and what follows from that.
 func (tx *Tx) unpack(l Listing, data []byte) (p page.Page, err error) {
 	if p, err = l.packed(data).Unpack(); err == nil {
+		p.Source, p.Limited = l.Source, tx.limited(l.Source)
 		p.Collection, err = tx.Collection(l)
 	}
 	return p, err
 }
 
-// NoteRefiling asks for a build, because stored pages have changed their collection.
+// NoteRefiling asks for a build, because stored pages have changed their collection or their audience.
 // The pages keep their revisions: nothing about them is news.
 func (tx *Tx) NoteRefiling() error {
 	if latest, err := tx.counter("real revision"); latest == 0 || err != nil { // there is no page yet
@@ -62,8 +63,9 @@ func (tx *Tx) changeSource(l *Listing, source string) error {
 	if err != nil {
 		return err
 	}
+	limited := tx.limited(l.Source) || tx.limited(source)
 	l.Source = source
-	if after, err := tx.Collection(*l); err != nil || after == before || l.Revision == 0 {
+	if after, err := tx.Collection(*l); err != nil || after == before && !limited || l.Revision == 0 {
 		return err
 	}
 	return tx.NoteRefiling()

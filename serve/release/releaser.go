@@ -19,6 +19,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/serve"
 )
@@ -31,8 +32,9 @@ type Options struct {
 	Journal *journal.Journal
 	Config  config.Config
 	Log     *slog.Logger
-	// Curation is as in serve.Options.
+	// Curation and Rights are as in serve.Options.
 	Curation func() *index.Curation
+	Rights   func() *rights.Rules
 }
 
 // Releaser builds versions and decides which one is live. It is safe for concurrent use.
@@ -97,7 +99,7 @@ func Open(opts Options) (*Releaser, error) {
 		noVersion = index.ErrOutdated
 	}
 	r.server = serve.New(serve.Options{
-		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion, Curation: opts.Curation,
+		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion, Curation: opts.Curation, Rights: opts.Rights,
 		OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil

@@ -8,7 +8,7 @@ import (
 	"freshet/index"
 )
 
-// Search answers from the live version for Freshet itself and for the operator. With no version, it finds nothing.
+// Search answers from the live version for ctx's visitor, also while no daemon serves. With no version, it finds nothing.
 func (r *Releaser) Search(ctx context.Context, req index.Request) (result index.Result, err error) {
 	if r.serving.Load() {
 		result, err = r.server.Search(ctx, req)
@@ -28,7 +28,7 @@ func (r *Releaser) searchOnce(ctx context.Context, req index.Request) (index.Res
 		return index.Result{}, err
 	}
 	defer version.Close()
-	result, err := version.Search(ctx, r.server.Curated(req))
+	result, err := version.Search(ctx, r.server.Prepared(ctx, req))
 	result.Version = id
 	return result, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"freshet/index"
 	"freshet/internal/i18n"
+	"freshet/internal/rights"
 )
 
 // failoverNotice is how long a failover stays on the status page: long enough for an operator who slept through it.
@@ -99,7 +100,7 @@ func (r *Releaser) pages(live index.Manifest, outage bool) int {
 	var summary index.Summary
 	err := index.ErrNoVersion
 	if !outage && r.server.Answering() != "" {
-		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
+		ctx, cancel := context.WithTimeout(rights.AsOperator(r.ctx), time.Second)
 		defer cancel()
 		summary, err = r.server.Summary(ctx, 0)
 	}

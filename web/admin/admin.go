@@ -19,6 +19,7 @@ import (
 	"freshet/freshness/indexnow"
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/serve/curation"
 	"freshet/serve/inspect"
 	"freshet/web/admin/access"
@@ -62,7 +63,7 @@ func New(ctx context.Context, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Options: o, public: public, jobs: &jobs{ctx: ctx}}
+	s := &Server{Options: o, public: public, jobs: &jobs{ctx: rights.AsOperator(ctx)}}
 	s.auth = newAuthenticator(o.Keys, public, s.path(home))
 	s.templates = sync.OnceValue(s.parseTemplates)
 	return s, nil
@@ -136,7 +137,7 @@ func (s *Server) Local() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range s.handlers(true) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			x := exchange{w: w, r: r, local: true}
+			x := exchange{w: w, r: r.WithContext(rights.AsOperator(r.Context())), local: true}
 			if err := handle(x); err != nil {
 				s.fail(x, err)
 			}
@@ -153,6 +154,7 @@ func (s *Server) guarded(needed access.Scope, handle handler) http.Handler {
 		if err := s.auth.admit(x, needed); err != nil {
 			return err
 		}
+		x.r = x.r.WithContext(rights.AsOperator(x.r.Context()))
 		return handle(x)
 	})
 }

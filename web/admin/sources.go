@@ -161,6 +161,9 @@ func addedOutcome(results []crawl.Added) outcome {
 		default:
 			o.Lines = append(o.Lines, "Already following "+added.URL)
 		}
+		if added.Audience != "" {
+			o.Lines[len(o.Lines)-1] += ", for " + added.Audience
+		}
 		if added.Warning != "" {
 			advice = "Note: " + added.Warning + "."
 		} else if added.Refiled {

@@ -85,7 +85,8 @@ func (tx Tx) Seed(s Source) error {
 	return tx.PutEntry(e)
 }
 
-// Transfer gives a URL and its page to another source.
+// Transfer gives a URL and its page to another source. A limited source keeps its copy until the other has read the page
+// itself, since the other may be shown less of it, or nothing.
 func (tx Tx) Transfer(e frontier.Entry, to Source) error {
 	if e.Kind == visit.Page {
 		if err := tx.Refund(e); err != nil {
@@ -95,8 +96,12 @@ func (tx Tx) Transfer(e frontier.Entry, to Source) error {
 			return err
 		}
 	}
-	e.Source, e.Start, e.LastBody = to.URL, false, frontier.Body{}
-	if err := tx.PutEntry(e); err != nil {
+	from, _ := tx.db.Sources.Get(e.Source)
+	limited := from.Audience().Limited()
+	if e.Source, e.Start, e.LastBody = to.URL, false, (frontier.Body{}); limited && !e.Retired() {
+		e.MakeDue(frontier.Revisits)
+	}
+	if err := tx.PutEntry(e); err != nil || limited {
 		return err
 	}
 	p, stored, err := tx.Page(e.URL)

@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/internal/guard"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -26,6 +27,9 @@ type Catalog struct {
 	ownerships map[string]Ownership
 	// privileged caches the Access of each origin that may be private. It is nil until it is needed, and is replaced, never changed.
 	privileged map[string]fetch.Access
+	// audiences holds those of the limited sources, the dropped ones too. rules is made anew after each change that may alter them.
+	audiences map[string]rights.Audience
+	rules     func() *rights.Rules
 }
 
 // urlIndex lists the URLs of sources under keys.
@@ -45,8 +49,13 @@ func (c *Catalog) load(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
+	audiences, err := tx.Audiences()
+	if err != nil {
+		return err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.audiences, c.rules = audiences, sync.OnceValue(c.makeRules)
 	c.byURL, c.byScope, c.byOrigin, c.aggregates = map[string]Source{}, urlIndex{}, urlIndex{}, map[string]bool{}
 	c.ownerships, c.privileged = map[string]Ownership{}, nil
 	for _, s := range all {
@@ -85,6 +94,7 @@ func (c *Catalog) replace(url string, next *Source) {
 	if !known || next == nil || next.Own != old.Own || next.Agreed != old.Agreed {
 		c.privileged = nil
 	}
+	c.noteRights(old, next)
 	c.index(old, false)
 	if next != nil {
 		c.index(*next, true)

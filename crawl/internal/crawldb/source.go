@@ -78,6 +78,9 @@ func (tx Tx) PutSource(s Source) error {
 	if err := tx.FileSource(s.URL, s.Collection); err != nil {
 		return err
 	}
+	if err := tx.SetAudience(s.URL, s.Audience()); err != nil {
+		return err
+	}
 	tx.db.Sources.replace(s.URL, &s)
 	return sources.Put(tx.Tx, s.URL, s)
 }

@@ -12,6 +12,7 @@ import (
 	"freshet/internal/alert"
 	"freshet/internal/i18n"
 	"freshet/internal/nullable"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/web"
 )
@@ -28,7 +29,7 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 // collectionProblem names a default collection without pages. A typo there would otherwise hide a whole manual in silence.
 func (m *Monitor) collectionProblem(ctx context.Context) string {
 	for _, name := range m.Config.Search.Defaults() {
-		result, err := m.Releaser.Search(ctx, index.Request{Query: "collection:" + name, Limit: 1, NoSnippets: true, NoTotal: true})
+		result, err := m.Releaser.Search(rights.AsOperator(ctx), index.Request{Query: "collection:" + name, Limit: 1, NoSnippets: true, NoTotal: true})
 		if err == nil && result.Version != "" && len(result.Hits) == 0 {
 			return fmt.Sprintf("search.default_collections names %q, which has no searchable page; correct the name, or file pages under it with --collection", name)
 		}

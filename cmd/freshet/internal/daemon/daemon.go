@@ -133,6 +133,7 @@ func (s *stages) openServe() (err error) {
 	}
 	s.releaser, err = release.Open(release.Options{
 		Dir: s.dir, Store: s.store, Journal: s.journal, Config: s.config, Log: slog.Default(), Curation: s.curation.Current,
+		Rights: s.crawler.Sources.Rights,
 	})
 	return err
 }
