@@ -24,6 +24,8 @@ type Packed struct {
 	Revision         uint64
 	Seen, Searchable time.Time
 	Collection       string
+	// Template is that of the page's site. Unpack leaves it out of the text.
+	Template Template
 }
 
 // maxUnpacked is far above any page that the crawler accepts; the library's default is 64 GiB.
@@ -98,6 +100,7 @@ func (packed Packed) Unpack() (Page, error) {
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
 	p.Collection = packed.Collection
+	p.Content = packed.Template.Strip(p.Content)
 	p.Links = slices.Grow(p.Links, len(fields)/3)
 	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
 		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})

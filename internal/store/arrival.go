@@ -64,7 +64,7 @@ func (tx *Tx) Amended() (time.Time, error) {
 	return at, err
 }
 
-// Shown returns the copy of a page that may be shown, if there is one.
+// Shown returns the copy of a page that may be shown, if there is one, without its site's template.
 func (tx *Tx) Shown(l Listing) (page.Page, bool, error) {
 	showing, err := tx.Showing(l)
 	if err != nil {
@@ -74,6 +74,11 @@ func (tx *Tx) Shown(l Listing) (page.Page, bool, error) {
 	if !ok {
 		return page.Page{}, false, ignoreDamage(err)
 	}
+	template, err := tx.templateOf(l.SiteName())
+	if err != nil {
+		return page.Page{}, false, err
+	}
 	p, err := tx.unpack(l, data)
+	p.Content = template.Blocks.Strip(p.Content)
 	return p, err == nil && !page.Expired(p.UnavailableAfter, tx.now), err
 }

@@ -45,6 +45,9 @@ func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	if err != nil {
 		return err
 	}
+	if data, err = tx.withoutTemplate(*l, data); err != nil {
+		return err
+	}
 	tx.Record(tx.step(*l, journal.Indexed))
 	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Collection: collection, Page: data}
 	if err := tx.noteAmendment(*l); err != nil {

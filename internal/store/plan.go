@@ -61,11 +61,14 @@ type Plan struct {
 	indexed    time.Time
 }
 
-// Plan begins a build. It first hides the copies of pages under removal orders, and removes vanished pages whose grace period is
-// over.
+// Plan begins a build. It first hides the copies of pages under removal orders, learns the sites' templates, and removes vanished
+// pages whose grace period is over.
 func (s *Store) Plan() (*Plan, error) {
 	if _, err := s.HideCopies(); err != nil {
 		return nil, fmt.Errorf("look for copies of removed pages: %w", err)
+	}
+	if err := s.learnTemplates(); err != nil {
+		return nil, fmt.Errorf("learn the sites' templates: %w", err)
 	}
 	var vanished []string
 	err := walk(s.View, "", func(_ *Tx, l Listing) error {
@@ -111,6 +114,8 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 		}
 		p.unreleased = nil
 		var batch []page.Packed
+		var template siteTemplate
+		lastSite := ""
 		err := walk(p.store.View, "", func(tx *Tx, l Listing) error {
 			showing := tx.showing(l, sites[l.SiteName()])
 			data, ok, err := tx.copyOf(l.URL, showing)
@@ -118,7 +123,14 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 				// A damaged page is left out; the gate on lost pages decides whether the rest may go.
 				return ignoreDamage(err)
 			}
+			if site := l.SiteName(); site != lastSite {
+				if template, err = tx.templateOf(site); err != nil {
+					return err
+				}
+				lastSite = site
+			}
 			packed := l.packed(data)
+			packed.Template = template.Blocks
 			packed.Searchable = cmp.Or(l.Searchable, p.began)
 			if packed.Collection, err = tx.Collection(l); err != nil {
 				return err
