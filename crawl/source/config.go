@@ -14,6 +14,8 @@ type Edit struct {
 	// Force allows patterns that remove more than half of the source's pages. DryRun only counts them.
 	Force  bool `json:"force,omitempty"`
 	DryRun bool `json:"dry_run,omitempty"`
+	// Remote marks a request from the console or a script, which leaves the Local settings as they are.
+	Remote bool `json:"remote,omitempty"`
 }
 
 // Validate returns what is wrong with the first setting that cannot be used.
@@ -34,6 +36,9 @@ func (c Config) Validate() error {
 // Merge returns c with the settings that update gives.
 func (c Config) Merge(update Config) Config {
 	for _, o := range Options {
+		if o.Local && update.Edit.Remote {
+			continue
+		}
 		if len(o.Get(update)) > 0 || update.Edit.Reset || slices.Contains(update.Edit.Given, o.Name) {
 			o.copy(&c, &update)
 		}

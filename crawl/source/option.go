@@ -18,6 +18,8 @@ type Option struct {
 	// Label, Hint and Example are for the console's form, which folds away the settings that are not Common.
 	Label, Hint, Example string
 	Common               bool
+	// Local marks a setting that names a file or a folder on the server. Only a command may set or clear it.
+	Local bool
 
 	// check, if set, is given each of the setting's values.
 	check func(string) error

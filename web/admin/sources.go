@@ -62,7 +62,11 @@ var settingFields = append(optionFields(), plainFields("reset", "force", "dry_ru
 func optionFields() (fields []field) {
 	controls := map[source.Kind]control{source.Switch: checkBox, source.Text: textBox, source.List: textArea, source.Number: textBox}
 	for _, o := range source.Options {
-		fields = append(fields, field{Name: o.Name, Label: o.Label, Hint: o.Hint, Example: o.Example, Control: controls[o.Kind], Rare: !o.Common})
+		f := field{Name: o.Name, Label: o.Label, Hint: o.Hint, Example: o.Example, Control: controls[o.Kind], Rare: !o.Common}
+		if o.Local {
+			f.Control = scriptOnly
+		}
+		fields = append(fields, f)
 	}
 	return fields
 }
@@ -73,6 +77,10 @@ func typedOptions(f *form) (config source.Config) {
 		values := []string{f.text(o.Name)}
 		if o.Kind == source.List {
 			values = f.lines(o.Name)
+		}
+		if o.Local && !f.local && strings.Join(values, "") != "" {
+			f.faultIn(o.Name, "it names a place on the server, so only `freshet add` can set it")
+			continue
 		}
 		for _, value := range values {
 			if err := o.Set(&config, value); err != nil {
@@ -103,7 +111,7 @@ func (s *Server) AddSources(ctx context.Context, configs []source.Config) ([]cra
 // field clears its setting.
 func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 	settings := typedOptions(f)
-	settings.Edit = source.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed)}
+	settings.Edit = source.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed), Remote: !f.local}
 	if f.fromScript { // a browser sends its empty fields too
 		settings.Edit.Given = slices.Collect(maps.Keys(f.values))
 	}
@@ -198,7 +206,9 @@ func (s *Server) settingsOf(query url.Values) (url.Values, error) {
 	}
 	values := url.Values{"url": {list.Sources[i].URL}}
 	for _, o := range source.Options {
-		values[o.Name] = o.Get(list.Sources[i].Config)
+		if !o.Local {
+			values[o.Name] = o.Get(list.Sources[i].Config)
+		}
 	}
 	return values, nil
 }
