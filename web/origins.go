@@ -11,6 +11,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/i18n"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/weburl"
 )
 
@@ -18,7 +19,7 @@ import (
 type Exposure interface {
 	// AllPublic reports whether every page was crawled from a public address.
 	AllPublic() (bool, error)
-	HoldsOrigin(origin string) (bool, error)
+	HoldsOrigin(origin string, hidden *rights.Hidden) (bool, error)
 }
 
 // allPublic is false where the store cannot tell.
@@ -39,7 +40,7 @@ func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
 	if origin == "" {
 		return
 	}
-	held, _ := s.Exposure.HoldsOrigin(origin) // in doubt, it may not
+	held, _ := s.Exposure.HoldsOrigin(origin, nil) // in doubt, it may not
 	if held || slices.Contains(s.Config.Web.AllowOrigins, config.Origin{Name: origin}) {
 		h.Set("Access-Control-Allow-Origin", origin)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"freshet/internal/config"
+	"freshet/internal/rights"
 )
 
 // privateSites are the origins of an intranet. With none, every page is public.
@@ -15,7 +16,7 @@ type privateSites []string
 
 func (p privateSites) AllPublic() (bool, error) { return len(p) == 0, nil }
 
-func (p privateSites) HoldsOrigin(origin string) (bool, error) {
+func (p privateSites) HoldsOrigin(origin string, _ *rights.Hidden) (bool, error) {
 	return slices.Contains(p, origin), nil
 }
 

@@ -35,6 +35,8 @@ type Config struct {
 	Journal    Journal    `toml:"journal"`
 	Search     Search     `toml:"search"`
 	Web        Web        `toml:"web"`
+	Auth       Auth       `toml:"auth"`
+	HTTPS      HTTPS      `toml:"https"`
 	Brand      Brand      `toml:"brand"`
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
@@ -81,6 +83,8 @@ func Default() Config {
 		FastPath:   defaultFastPath(),
 		Gates:      defaultGates(),
 		Web:        defaultWeb(),
+		Auth:       defaultAuth(),
+		HTTPS:      defaultHTTPS(),
 		Brand:      defaultBrand(),
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
@@ -126,7 +130,8 @@ func decode(text string) (Config, error) {
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
-		c.Gates.validate(), c.Web.validate(), c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
+		c.Gates.validate(), c.Web.validate(), c.validateAuth(), c.validateHTTPS(),
+		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
 }
 
 func (c Config) validatePublicURL() error {

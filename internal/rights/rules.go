@@ -60,6 +60,22 @@ func NewRules(rules []Rule) *Rules {
 	return r
 }
 
+// Groups yields the groups that the rules name, some more than once.
+func (r *Rules) Groups() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if r == nil {
+			return
+		}
+		for _, l := range r.limited {
+			for _, group := range l.Audience {
+				if !yield(group) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // For returns what is hidden from a visitor, or nil if nothing is.
 func (r *Rules) For(v Visitor) *Hidden {
 	if r == nil || !slices.ContainsFunc(r.limited, func(l limit) bool { return !l.Audience.Admits(v) }) {

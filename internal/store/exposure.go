@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 
+	"freshet/internal/rights"
 	"freshet/internal/weburl"
 )
 
@@ -50,13 +51,13 @@ func (s *Store) AllPublic() (all bool, err error) {
 	return all, err
 }
 
-// HoldsOrigin reports whether a page of an origin is in the results, or on its way there.
-func (s *Store) HoldsOrigin(origin string) (holds bool, err error) {
+// HoldsOrigin reports whether a page of an origin is in a visitor's results, or on its way there.
+func (s *Store) HoldsOrigin(origin string, hidden *rights.Hidden) (holds bool, err error) {
 	const most = 1000 // anyone may ask, so a long run of removed pages is not read to its end
 	err = s.View(func(tx *Tx) error {
 		read := 0
 		return tx.Listings(origin+"/", func(l Listing) bool {
-			holds, read = l.Out() == "" && !l.Control, read+1
+			holds, read = l.Out() == "" && !l.Control && !hidden.Has(l.URL, l.Source), read+1
 			return !holds && read < most
 		})
 	})

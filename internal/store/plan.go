@@ -11,6 +11,7 @@ import (
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
 // Census counts the pages that are not removed, control pages aside.
@@ -26,11 +27,14 @@ type Census struct {
 }
 
 // Census reads every listing.
-func (s *Store) Census() (Census, error) {
+func (s *Store) Census() (Census, error) { return s.CensusWithout(nil) }
+
+// CensusWithout is Census for a visitor.
+func (s *Store) CensusWithout(hidden *rights.Hidden) (Census, error) {
 	var c Census
 	sites := map[string]Site{}
 	err := walk(s.View, "", func(tx *Tx, l Listing) error {
-		if l.Out() != "" || l.Control {
+		if l.Out() != "" || l.Control || hidden.Has(l.URL, l.Source) {
 			return nil
 		}
 		name := l.SiteName()
