@@ -10,6 +10,7 @@ import (
 	"freshet/index/internal/engine"
 	"freshet/index/query"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
 // CollectionFilter returns a Request's Filter for the pages of any of some collections, which may include AnyCollection.
@@ -122,13 +123,17 @@ func (d *defaultCounts) get(ctx context.Context, index reader, c *Curation) (Cou
 }
 
 // Counts gives, for each value of a filter, the total of a search for that value alone. It costs more than Summary.
-func (v *Version) Counts(ctx context.Context, c *Curation) (Counts, error) {
-	return read(v, func(index reader) (Counts, error) {
+func (v *Version) Counts(ctx context.Context, c *Curation, hidden *rights.Hidden) (Counts, error) {
+	return read(v, hidden, func(index reader) (Counts, error) {
 		all, err := index.Counts(ctx)
 		if err != nil || len(c.scoped(nil)) == 0 {
 			return all, err
 		}
-		counts, err := v.defaultCounts.get(ctx, index, c)
+		cache := &v.defaultCounts
+		if hidden != nil {
+			cache = v.visitorDefaultCounts.Get(hidden, func() *defaultCounts { return new(defaultCounts) })
+		}
+		counts, err := cache.get(ctx, index, c)
 		counts.Collections = all.Collections
 		return counts, err
 	})

@@ -81,11 +81,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func summaryOf(t *testing.T, v *Version) Summary { return must(v.Summary(t.Context())) }
+func summaryOf(t *testing.T, v *Version) Summary { return must(v.Summary(t.Context(), nil)) }
 
 func holds(t *testing.T, v *Version, url string) (revision uint64, ok bool) {
 	t.Helper()
-	revision, ok, err := v.Holds(t.Context(), url)
+	revision, ok, err := v.Holds(t.Context(), url, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -73,7 +73,7 @@ func TestEveryCountEqualsItsList(t *testing.T) {
 				}
 			}
 			apply(t, s, changes...)
-			wantCountsListed(t, s, Request{}, must(s.Counts(t.Context(), nil)))
+			wantCountsListed(t, s, Request{}, must(s.Counts(t.Context(), nil, nil)))
 			for range 12 {
 				text, _, _ := w.query()
 				r := Request{Query: text, Filter: []string{"", "", "site:a.org", "lang:en"}[w.IntN(4)], Counts: true}

@@ -25,8 +25,8 @@ type Curation struct {
 
 // scoped confines a query that names no collection to the default ones.
 //
-// Whatever limits the pages that a request can see must be such a clause. The engines fold duplicates only among the pages
-// that meet every clause, so an unseen page never takes the place of its copy, and counts, suggestions and corrections agree.
+// The engines fold duplicates only among the pages that meet every clause, so a page of another collection never takes
+// the place of its copy, and counts, suggestions and corrections agree.
 func (c *Curation) scoped(q query.All) query.All {
 	if c == nil || len(c.DefaultCollections) == 0 || query.NamesCollection(q) {
 		return q

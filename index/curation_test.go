@@ -204,7 +204,7 @@ func TestCountsAndPagingHoldUnderAnyCuration(t *testing.T) {
 			r := Request{Query: text, Filter: []string{"", "lang:en"}[w.IntN(2)], Counts: true, Spread: round%3 == 0, Prefix: round%4 == 0, Curation: c}
 			wantCountsListed(t, s, r, *answer(t, s, r).Counts)
 			if round < 2 {
-				wantCountsListed(t, s, Request{Curation: c}, must(s.Counts(t.Context(), c)))
+				wantCountsListed(t, s, Request{Curation: c}, must(s.Counts(t.Context(), c, nil)))
 			}
 			r.Counts, r.Limit = false, 21
 			whole := hitNames(answer(t, s, r))

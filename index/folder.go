@@ -71,7 +71,7 @@ func (m Manifest) checkPageList(ctx context.Context, dir string, entries []pageL
 	}
 	held := 0
 	for _, e := range entries {
-		if revision, ok, _ := v.Holds(ctx, e.URL); (ok && revision == e.Revision) || page.Expired(e.Until, time.Now()) {
+		if revision, ok, _ := v.Holds(ctx, e.URL, nil); (ok && revision == e.Revision) || page.Expired(e.Until, time.Now()) {
 			held++
 		}
 	}

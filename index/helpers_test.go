@@ -121,4 +121,4 @@ func apply(tb testing.TB, s *Version, changes ...page.Change) {
 }
 
 // localView returns the local engine's view of a version.
-func localView(v *Version) *local.View { return v.engine.View().(*local.View) }
+func localView(v *Version) *local.View { return v.engine.View(nil).(*local.View) }

@@ -80,8 +80,8 @@ func TestControlPageAnswersOnlyToItsWord(t *testing.T) {
 	})
 	seen := fmt.Sprint(
 		answer(t, s, Request{Query: "wolverine", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine", Sort: ByNews}).Hits,
-		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "wolverine"), must(s.Summary(t.Context())), must(s.Samples(t.Context(), 9)), must(s.Queries(t.Context(), 50)))
-	if _, held, _ := s.Holds(t.Context(), fresh); !held || must(s.Summary(t.Context())).Pages != 4 || strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
+		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "wolverine"), must(s.Summary(t.Context(), nil)), must(s.Samples(t.Context(), 9)), must(s.Queries(t.Context(), 50)))
+	if _, held, _ := s.Holds(t.Context(), fresh, nil); !held || must(s.Summary(t.Context(), nil)).Pages != 4 || strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
 		t.Errorf("held: %v; seen: %s", held, seen)
 	}
 }

@@ -22,7 +22,7 @@ type Sample struct {
 // Samples returns up to n pages, spread over the index, whose titles are theirs alone and read as
 // plain words. Pages with a duplicate are left out, since the other copy may be the one shown.
 func (v *Version) Samples(ctx context.Context, n int) ([]Sample, error) {
-	return read(v, func(index reader) (samples []Sample, err error) {
+	return read(v, nil, func(index reader) (samples []Sample, err error) {
 		records, err := index.UniquePages(ctx, n, func(r *document.Record) bool {
 			return !r.Untitled && !strings.HasSuffix(r.Title, "…") && isPlain(r.Title)
 		})
@@ -38,7 +38,7 @@ var queryShapes = []string{"%[1]s", "%[1]s %[3]s", "%s %s %s", "%[1]s OR %[3]s",
 
 // Queries returns up to n queries of varied kinds, drawn from the pages' own words.
 func (v *Version) Queries(ctx context.Context, n int) ([]string, error) {
-	return read(v, func(index reader) ([]string, error) {
+	return read(v, nil, func(index reader) ([]string, error) {
 		pages, err := index.RandomPages(ctx, n)
 		if err != nil {
 			return nil, err

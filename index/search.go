@@ -23,7 +23,7 @@ var orders = map[Sort]engine.Order{ByRelevance: engine.ByScore, ByDate: engine.B
 func (v *Version) Search(ctx context.Context, r Request) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	result, err := read(v, func(index reader) (Result, error) {
+	result, err := read(v, r.Hidden, func(index reader) (Result, error) {
 		if len(r.CopiesOf) > 0 {
 			return index.copies(ctx, r.CopiesOf)
 		}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/klauspost/compress/s2"
 
@@ -69,7 +70,7 @@ func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) err
 			return err
 		}
 		e := spoolEntry{unpacked: pageOverhead}
-		e.Page = links.Page{URL: strings.Clone(p.URL), Revision: p.Revision, OwnWords: ownWords(p)}
+		e.Page = links.Page{URL: strings.Clone(p.URL), Source: unique.Make(p.Source).Value(), Limited: p.Limited, Revision: p.Revision, OwnWords: ownWords(p)}
 		put := func(at *extent) error {
 			b.packed = s2.Encode(b.packed[:cap(b.packed)], b.plain)
 			*at = extent{offset, len(b.packed)}

@@ -17,7 +17,7 @@ const (
 )
 
 // Suggest returns queries that go on from what was typed: first completions of its last word,
-// then titles that hold its words. It reads a request's Query, Filter, Limit and Curation, under which each finds a page.
+// then titles that hold its words. It reads a request's Query, Filter, Limit, Curation and Hidden, under which each finds a page.
 func (v *Version) Suggest(ctx context.Context, r Request) ([]string, error) {
 	narrowing, err := query.ParseFilter(r.Filter)
 	if err != nil {
@@ -26,7 +26,8 @@ func (v *Version) Suggest(ctx context.Context, r Request) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
 	list := suggestions{filter: narrowing, curation: r.Curation, limit: max(0, min(r.Limit, maxSuggestions)), texts: []string{}}
-	if err = v.whileOpen(func() error { return list.fill(ctx, v.reader(), r.Query) }); query.IsLimit(err) {
+	_, err = read(v, r.Hidden, func(index reader) (struct{}, error) { return struct{}{}, list.fill(ctx, index, r.Query) })
+	if query.IsLimit(err) {
 		err = nil
 	}
 	return list.texts, err

@@ -17,6 +17,7 @@ import (
 	"freshet/index/opensearch/client"
 	"freshet/index/query"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
 // Format is the format of the indexes that this program builds, and the only one that it searches.
@@ -43,7 +44,8 @@ type Version struct {
 	removals *links.Removals
 	cluster  *Cluster // if the version has a connection of its own
 
-	defaultCounts defaultCounts
+	defaultCounts        defaultCounts
+	visitorDefaultCounts rights.Cache[*defaultCounts]
 
 	// mapped is held shared by whoever may read the mapped files, so that Close waits for them.
 	mapped sync.RWMutex
@@ -107,18 +109,19 @@ func (v *Version) whileOpen(work func() error) (err error) {
 	return classify(work())
 }
 
-// reader is a version as it is at one moment.
+// reader is a version as it is at one moment, for one visitor.
 type reader struct {
 	engine.View
 	ignoreAnchors func(query.Word) []string
 }
 
-func (v *Version) reader() reader { return reader{v.engine.View(), v.removals.Lost} }
-
-// read returns what work makes of the version as it is now.
-func read[T any](v *Version, work func(reader) (T, error)) (result T, err error) {
-	err = v.whileOpen(func() (err error) {
-		result, err = work(v.reader())
+// read returns what work makes of the version as it is now, less the hidden pages.
+func read[T any](v *Version, hidden *rights.Hidden, work func(reader) (T, error)) (result T, err error) {
+	err = v.whileOpen(func() error {
+		lost, err := v.removals.Lost(hidden)
+		if err == nil {
+			result, err = work(reader{v.engine.View(hidden), lost})
+		}
 		return err
 	})
 	return result, err
@@ -160,19 +163,19 @@ func (v *Version) Warm(ctx context.Context) error {
 }
 
 // Summary counts the pages that a search can find now: duplicates too, but not control pages.
-func (v *Version) Summary(ctx context.Context) (Summary, error) {
-	return read(v, func(r reader) (Summary, error) { return r.Summary(ctx) })
+func (v *Version) Summary(ctx context.Context, hidden *rights.Hidden) (Summary, error) {
+	return read(v, hidden, func(r reader) (Summary, error) { return r.Summary(ctx) })
 }
 
 // URLs lists every page that a search can find now, duplicates and control pages included.
 func (v *Version) URLs(ctx context.Context) ([]string, error) {
-	return read(v, func(r reader) ([]string, error) { return r.URLs(ctx) })
+	return read(v, nil, func(r reader) ([]string, error) { return r.URLs(ctx) })
 }
 
 // Holds returns the revision of a page that URLs would list.
-func (v *Version) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
+func (v *Version) Holds(ctx context.Context, url string, hidden *rights.Hidden) (revision uint64, ok bool, err error) {
 	err = v.whileOpen(func() (err error) {
-		revision, ok, err = v.engine.View().Holds(ctx, url)
+		revision, ok, err = v.engine.View(hidden).Holds(ctx, url)
 		return err
 	})
 	return revision, ok, err

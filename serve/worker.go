@@ -115,14 +115,14 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Texts, err = v.Suggest(ctx, c.Request)
 	case opSummary:
 		r.Summary = new(index.Summary)
-		*r.Summary, err = v.Summary(ctx)
+		*r.Summary, err = v.Summary(ctx, c.Request.Hidden)
 		for _, values := range r.Summary.Counts.Lists() {
 			*values = (*values)[:min(len(*values), c.N)]
 		}
 	case opCounts:
-		r.Counts, err = v.Counts(ctx, c.Request.Curation)
+		r.Counts, err = v.Counts(ctx, c.Request.Curation, c.Request.Hidden)
 	case opHolds:
-		r.Revision, r.Held, err = v.Holds(ctx, c.Text)
+		r.Revision, r.Held, err = v.Holds(ctx, c.Text, c.Request.Hidden)
 	case opOpen:
 		r.Manifest = new(index.Manifest)
 		w.version, *r.Manifest, err = index.OpenVersion(ctx, w.dir, *c.Cluster)

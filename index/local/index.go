@@ -11,6 +11,7 @@ import (
 	"freshet/index/internal/engine"
 	"freshet/index/local/segment"
 	"freshet/index/query"
+	"freshet/internal/rights"
 )
 
 // cacheBytes bounds the decoded postings that an Index keeps.
@@ -45,7 +46,13 @@ func (x *Index) Pages() int { return len(x.base.Docs) }
 func (x *Index) Close() error { return x.base.Close() }
 
 // View implements engine.Index.
-func (x *Index) View() engine.View { return x.view() }
+func (x *Index) View(hidden *rights.Hidden) engine.View {
+	v := x.view()
+	if hidden == nil {
+		return v
+	}
+	return v.visitors.Get(hidden, func() *View { return v.without(hidden) })
+}
 
 func (x *Index) view() *View {
 	for {

@@ -58,7 +58,8 @@ func (x *Index) isStale(change page.Change) bool {
 	return ok && change.Revision <= x.base.Docs[doc].Revision
 }
 
-// sources returns the changed pages. One that the base holds keeps what the links to it said.
+// sources returns the changed pages. One that the base holds keeps what the links to it said,
+// unless it has changed its source: hidden pages may have said that among themselves.
 func (x *Index) sources(changes map[string]page.Change) (sources []*document.Source) {
 	for url, change := range changes {
 		if change.Page == nil {
@@ -66,7 +67,7 @@ func (x *Index) sources(changes map[string]page.Change) (sources []*document.Sou
 		}
 		source := &document.Source{Page: *change.Page}
 		source.URL, source.Revision = url, change.Revision
-		if doc, ok := x.base.Find(url); ok {
+		if doc, ok := x.base.Find(url); ok && x.base.Docs[doc].Source == source.Source {
 			source.Anchors, source.PageRank = x.base.Body(doc).Anchors(), x.base.Docs[doc].PageRank
 		}
 		sources = append(sources, source)

@@ -41,7 +41,8 @@ func (v *View) Counts(context.Context) (engine.Counts, error) { return v.counts(
 // Languages implements engine.View.
 func (v *View) Languages() (languages analysis.Languages) {
 	for _, seg := range v.Segments {
-		languages |= seg.Languages
+		_, in := seg.Size()
+		languages |= in
 	}
 	return languages
 }

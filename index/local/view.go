@@ -14,6 +14,7 @@ import (
 	"freshet/index/local/segment"
 	"freshet/index/query"
 	"freshet/index/score"
+	"freshet/internal/rights"
 )
 
 // layer is the base or a segment of the overlay, with the set of its pages that no later change has replaced or removed.
@@ -38,6 +39,8 @@ type View struct {
 
 	summary func() engine.Summary
 	counts  func() engine.Counts
+
+	visitors rights.Cache[*View]
 }
 
 func newView(layers []layer, cache *segment.Cache) *View {
@@ -63,6 +66,21 @@ func newView(layers []layer, cache *segment.Cache) *View {
 		}
 		v.Segments = append(v.Segments, rank.NewSegmentView(segment.NewReader(l.Segment, totals.Averages(), cache), visible))
 	}
+	return v.withCounts()
+}
+
+// without returns a view for searches alone, from which some pages are hidden.
+func (v *View) without(hidden *rights.Hidden) *View {
+	limited := &View{}
+	for s, seg := range v.Segments {
+		r := seg.Without(hidden)
+		limited.Segments = append(limited.Segments, rank.NewSegmentView(r, r.Permitted(seg.Visible)))
+		limited.held = append(limited.held, r.Permitted(v.held[s]))
+	}
+	return limited.withCounts()
+}
+
+func (v *View) withCounts() *View {
 	v.summary = sync.OnceValue(v.summarize)
 	v.counts = sync.OnceValue(func() engine.Counts { return v.facets().Results() })
 	return v

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -105,12 +106,15 @@ func (v *View) vocabulary(ctx context.Context, accept segapi.Automaton) ([]engin
 	for _, seg := range v.Segments {
 		for _, field := range []document.Field{document.Title, document.Text} {
 			scanned := 0
+			var uncounted error
 			err := seg.Vocabulary(field, "", accept, func(form string, n int) bool {
-				pages[form] += n
-				scanned++
-				return scanned < maxScanned && ctx.Err() == nil
+				if n, uncounted = seg.FieldDocFreq(field, form, n); n > 0 {
+					pages[form] += n
+					scanned++
+				}
+				return scanned < maxScanned && uncounted == nil && ctx.Err() == nil
 			})
-			if err != nil {
+			if err := cmp.Or(err, uncounted); err != nil {
 				return nil, err
 			}
 		}

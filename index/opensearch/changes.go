@@ -90,7 +90,10 @@ func (x *Index) write(ctx context.Context, urls []string, latest map[string]page
 			continue
 		}
 		if written[url] = change.Revision; change.Page != nil {
-			source := &document.Source{Page: *change.Page, Anchors: was.extras.Anchors, PageRank: was.PageRank}
+			source := &document.Source{Page: *change.Page}
+			if was.Source == source.Source { // under another source, hidden pages may have written the anchors among themselves
+				source.Anchors, source.PageRank = was.extras.Anchors, was.PageRank
+			}
 			source.URL, source.Revision = url, change.Revision
 			sources = append(sources, source)
 			continue

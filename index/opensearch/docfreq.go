@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/index/internal/engine"
 	"freshet/index/query"
 )
 
@@ -16,9 +17,9 @@ const maxCountedWords = 256
 var allPages query.WordKey
 
 // countPages returns the number of pages, and of those that hold each word.
-func (v *View) countPages(ctx context.Context, words []query.Word) (pages int, docFreqs map[query.WordKey]int, err error) {
+func (v *View) countPages(ctx context.Context, q engine.Query) (pages int, docFreqs map[query.WordKey]int, err error) {
 	if pages = v.docFreqs.get(allPages); pages == 0 {
-		all, err := count(ctx, v.client, v.name, inState())
+		all, err := count(ctx, v.client, v.name, v.permitted(inState()))
 		if err != nil {
 			return 0, nil, err
 		}
@@ -27,7 +28,7 @@ func (v *View) countPages(ctx context.Context, words []query.Word) (pages int, d
 	}
 	docFreqs = map[query.WordKey]int{}
 	var uncached []query.Word
-	for _, w := range slices.SortedStableFunc(slices.Values(words), func(a, b query.Word) int { return len(b.Form) - len(a.Form) }) {
+	for _, w := range slices.SortedStableFunc(slices.Values(query.Words(q.Clauses)), func(a, b query.Word) int { return len(b.Form) - len(a.Form) }) {
 		if _, met := docFreqs[w.Key()]; met {
 			continue
 		}
@@ -38,21 +39,21 @@ func (v *View) countPages(ctx context.Context, words []query.Word) (pages int, d
 			uncached = append(uncached, w)
 		}
 	}
-	return pages, docFreqs, v.countWords(ctx, uncached, docFreqs)
+	return pages, docFreqs, v.countWords(ctx, clauseSets{v, q.IgnoreAnchors}, uncached, docFreqs)
 }
 
 // countWords visits the pages that have any of some words, which is less work than scoring them will be.
-func (v *View) countWords(ctx context.Context, words []query.Word, docFreqs map[query.WordKey]int) error {
+func (v *View) countWords(ctx context.Context, sets clauseSets, words []query.Word, docFreqs map[query.WordKey]int) error {
 	if len(words) == 0 {
 		return nil
 	}
-	sets, each := clauseSets{View: v}, make([]clause, len(words))
+	each := make([]clause, len(words))
 	for i, w := range words {
 		each[i] = sets.Word(w)
 	}
 	filters, _ := list(each)
 	answer, err := v.search(ctx, object{
-		"query": allOf(sets.Or(each...)).json(), "size": 0, "track_total_hits": false, "aggs": object{wordsField: object{"filters": object{"filters": filters}}},
+		"query": v.permitted(sets.Or(each...)).json(), "size": 0, "track_total_hits": false, "aggs": object{wordsField: object{"filters": object{"filters": filters}}},
 	})
 	buckets := answer.Aggregations[wordsField].Buckets
 	for i, w := range words[:min(len(words), len(buckets))] {

@@ -119,7 +119,7 @@ func (e *encoder) document(source *document.Source, state string, group int64) (
 	fields := object{
 		stateField: state, groupField: group, boostField: score.Boost(&doc.Record), bodyField: []byte(doc.Body),
 		urlField: doc.URL, lengthField: len(doc.URL), decodedURLField: query.DecodeURL(doc.URL),
-		siteField: site, hostsField: query.SitesOf(site), pathField: path,
+		siteField: site, hostsField: query.SitesOf(site), pathField: path, rightsField: rightsTerms(&doc.Record),
 		typeField: doc.Type, analyzedAsField: doc.AnalyzedAs, searchableField: doc.Searchable.UnixMicro(),
 		wordsField: e.words(doc, e.Names(source)), vocabularyField: vocabularyOf(doc),
 	}
@@ -154,7 +154,7 @@ func (e *encoder) document(source *document.Source, state string, group int64) (
 // after a minute, and a replayed change would then bring the page back.
 func tombstone(change page.Change, before storedPage) (client.Item, error) {
 	stored := storedPage{
-		Record: document.Record{URL: change.URL, Revision: change.Revision, PageRank: before.PageRank},
+		Record: document.Record{URL: change.URL, Revision: change.Revision, PageRank: before.PageRank, Source: before.Source},
 		extras: extras{Anchors: before.extras.Anchors},
 	}
 	return stored.item(object{})

@@ -14,6 +14,7 @@ import (
 	"freshet/index/internal/engine"
 	"freshet/index/opensearch/client"
 	"freshet/index/score"
+	"freshet/internal/rights"
 )
 
 // Index implements engine.Index. It holds nothing that grows with the index.
@@ -21,9 +22,8 @@ type Index struct {
 	client   *client.Client
 	name     string
 	averages score.Averages
-	docFreqs docFreqCache
-	summary  cached[engine.Summary]
-	counts   cached[engine.Counts]
+	all      statistics
+	visitors rights.Cache[*statistics]
 
 	writing chan struct{} // holds a token while changes are written
 	// unconfirmed holds the URLs whose writes failed. Some copies of their shard may have the change and others not, so it is sent again.
@@ -42,6 +42,19 @@ type View struct {
 	languages   []analysis.Language
 	languageSet analysis.Languages
 	hidden      []string
+
+	// forbidden matches the pages that the visitor may not see, and statistics leaves them out.
+	forbidden []clause
+	*statistics
+	// limited holds the views that are made of this one.
+	limited *rights.Cache[*View]
+}
+
+// statistics is what costs the cluster much to count.
+type statistics struct {
+	docFreqs docFreqCache
+	summary  cached[engine.Summary]
+	counts   cached[engine.Counts]
 }
 
 // Open checks that an index is ours, has our format and has lost nothing.
@@ -58,7 +71,7 @@ func Open(ctx context.Context, c *client.Client, name string) (*Index, error) {
 		return nil, err
 	}
 	x := &Index{client: c, name: name, averages: m.Averages, writing: make(chan struct{}, 1), unconfirmed: map[string]bool{}, hidden: map[string]uint64{}}
-	x.view = &View{Index: x}
+	x.view = &View{Index: x, statistics: &x.all, limited: new(rights.Cache[*View])}
 	all, err := x.search(ctx, object{"size": 0, "track_total_hits": true, "aggs": object{analyzedAsField: termsAggregation(analyzedAsField, analysis.NumLanguages)}})
 	if err != nil {
 		return nil, err
@@ -76,7 +89,17 @@ func Open(ctx context.Context, c *client.Client, name string) (*Index, error) {
 }
 
 // View implements engine.Index. There is a new one after each change.
-func (x *Index) View() engine.View { return x.current() }
+func (x *Index) View(hidden *rights.Hidden) engine.View {
+	v := x.current()
+	if hidden == nil {
+		return v
+	}
+	return v.limited.Get(hidden, func() *View {
+		limited := *v
+		limited.forbidden, limited.statistics = forbidden(hidden), x.visitors.Get(hidden, func() *statistics { return new(statistics) })
+		return &limited
+	})
+}
 
 func (x *Index) current() *View {
 	x.mu.Lock()
@@ -92,6 +115,7 @@ func (x *Index) update(change func(*View)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	v := *x.view
+	v.limited = new(rights.Cache[*View])
 	if change(&v); len(x.hidden)+len(v.hidden) > 0 {
 		v.hidden = slices.Collect(maps.Keys(x.hidden))
 	}
@@ -105,9 +129,9 @@ func (x *Index) addLanguage(l analysis.Language) {
 	}
 }
 
-// available matches the documents of a clause, less those that have expired or are hidden.
+// available matches the documents of a clause, less those that have expired, are hidden or are forbidden.
 func (v *View) available(c clause) clause {
-	b := boolQuery{filter: []clause{c}, mustNot: []clause{compared(expiresField, "lte", time.Now().UnixMilli())}}
+	b := boolQuery{filter: []clause{c}, mustNot: append([]clause{compared(expiresField, "lte", time.Now().UnixMilli())}, v.forbidden...)}
 	if len(v.hidden) > 0 {
 		b.mustNot = append(b.mustNot, withIDs(v.hidden))
 	}

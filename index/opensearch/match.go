@@ -48,20 +48,34 @@ func anyWord(terms []string) clause {
 }
 
 func (s clauseSets) Word(w query.Word) clause {
-	holding := s.holding(w)
-	if w.InTitle || s.ignoreAnchors == nil {
-		return holding
+	if w.InTitle {
+		return s.holding(w)
 	}
-	urls := s.ignoreAnchors(w)
-	if len(urls) == 0 {
-		return holding
+	return s.lessLost(s.holding(w), w)
+}
+
+// lessLost takes out of a clause the pages that have any of some words only from links that do not count. It keeps the clause's score.
+func (s clauseSets) lessLost(c clause, words ...query.Word) clause {
+	if s.ignoreAnchors == nil {
+		return c
 	}
-	// The fields for phrases have just the title and the text.
-	written := startsWith(formsField, token(w.Form))
-	if !w.Prefix {
-		written = s.Phrase(query.Phrase{Words: []query.Word{w}})
+	var lost []clause
+	for _, w := range words {
+		urls := s.ignoreAnchors(w)
+		if w.InTitle = false; len(urls) == 0 {
+			continue
+		}
+		// The fields for phrases have just the title and the text.
+		written := startsWith(formsField, token(w.Form))
+		if !w.Prefix {
+			written = s.Phrase(query.Phrase{Words: []query.Word{w}})
+		}
+		lost = append(lost, allOf(withIDs(idsOf(urls)), s.Not(written)))
 	}
-	return boolQuery{filter: []clause{holding}, mustNot: []clause{allOf(withIDs(idsOf(urls)), s.Not(written))}}.clause()
+	if lost == nil {
+		return c
+	}
+	return boolQuery{should: []clause{c}, mustNot: lost}.clause()
 }
 
 // holding matches the pages that have a word in any field, or in the title if the word asks for that.

@@ -44,7 +44,7 @@ type plan struct {
 
 // Plan implements engine.View. It asks the cluster how many pages hold each word.
 func (v *View) Plan(ctx context.Context, q engine.Query) (engine.Plan, error) {
-	pages, docFreqs, err := v.countPages(ctx, query.Words(q.Clauses))
+	pages, docFreqs, err := v.countPages(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,7 @@ const (
 	analyzedAsField = "analyzed_as"
 	typeField       = "type"
 	collectionField = "collection"
+	rightsField     = "rights"     // see rightsTerms
 	publishedField  = "published"  // in seconds
 	searchableField = "searchable" // in microseconds
 	expiresField    = "expires"    // in milliseconds
@@ -126,7 +127,7 @@ func mappings() object {
 			formsField: sequence("boolean"), titleFormsField: sequence("boolean"), stemsField: sequence(stemsField), titleStemsField: sequence(titleStemsField),
 			decodedURLField: object{"type": "text", "analyzer": "characters", "norms": false},
 			stateField:      counted, siteField: counted, langField: counted, analyzedAsField: counted, typeField: counted, collectionField: counted,
-			hostsField: filtered, pathField: filtered, linksField: filtered, hashesField: filtered,
+			hostsField: filtered, pathField: filtered, linksField: filtered, hashesField: filtered, rightsField: filtered,
 			vocabularyField: counted, urlField: listed,
 			groupField: number, lengthField: number, publishedField: number, searchableField: number, expiresField: number,
 			boostField:  object{"type": "float", "index": false},

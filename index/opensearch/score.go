@@ -76,7 +76,7 @@ func (p *plan) scoreClause(part *score.Part, languages []analysis.Language) clau
 	}
 	switch part.Feature {
 	case score.Word:
-		return p.scoreWord(part, languages)
+		return p.sets.lessLost(p.scoreWord(part, languages), p.weighed.Terms[part.Term].Word)
 	case score.Pair:
 		slop := score.Window - 1
 		if len(formSequence(words)) > len(words) { // the characters of a bigram must not come apart
@@ -86,7 +86,7 @@ func (p *plan) scoreClause(part *score.Part, languages []analysis.Language) clau
 	case score.Phrase:
 		return constant(p.scorePhrase(words, 0, 1), p.weight(part))
 	case score.Name:
-		return scoredTerm(nameTerm(p.weighed.Name), p.weight(part))
+		return p.sets.lessLost(scoredTerm(nameTerm(p.weighed.Name), p.weight(part)), query.Words(p.query.Clauses)...)
 	}
 	return constant(everything, p.weight(part))
 }

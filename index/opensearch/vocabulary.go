@@ -29,6 +29,7 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 	answer, err := v.search(ctx, object{"size": 0, "query": nothing.json(), "suggest": object{"near": object{"text": token(form), "term": object{
 		"field": formsField, "max_edits": edits, "prefix_length": 0, "min_word_length": 1,
 		"suggest_mode": "always", "sort": "frequency", "size": maxWords / 4,
+		"max_term_freq": 1 << 30, // or else a word that hidden pages have would get no correction
 	}}}})
 	// The suggester also knows the words of removed pages and of unquotable text, so these are only candidates.
 	var prefixes []string

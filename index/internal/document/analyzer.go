@@ -43,7 +43,7 @@ type Doc struct {
 
 // Duplicate returns the page as package duplicate knows it.
 func (d *Doc) Duplicate() duplicate.Page {
-	return duplicate.Page{URL: d.URL, Fingerprint: &d.Fingerprint}
+	return duplicate.Page{URL: d.URL, Fingerprint: &d.Fingerprint, Source: d.Source, Limited: d.Limited}
 }
 
 // Analyzer reads one page after another, and collects their words and bodies until Reset. It is for one goroutine.
@@ -105,6 +105,7 @@ func (a *Analyzer) Add(s *Source) Doc {
 		a.read(Address, AddressWords(s.URL), false)
 		doc.Fingerprint = duplicate.NewFingerprint(s.Title, s.Headings, s.Text, a.hashes)
 	}
+	a.readUncounted(s.Anchors, doc.AnalyzedAs)
 	for _, spelling := range a.seen {
 		a.spellings[spelling].languages |= doc.AnalyzedAs.Set()
 	}

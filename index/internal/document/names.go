@@ -47,7 +47,9 @@ func (a *Analyzer) Names(s *Source) map[string]int {
 	}
 	add(path.Base(pathWords(s.URL)), 1)
 	for _, anchor := range s.Anchors {
-		add(anchor.Text, anchorCount(anchor.Pages))
+		if anchor.Pages > 0 {
+			add(anchor.Text, anchorCount(anchor.Pages))
+		}
 	}
 	for key, count := range counts {
 		a.outliner.names[key] += count

@@ -15,12 +15,16 @@ const (
 	// These bound the work for a site whose pages all come from one template.
 	maxScanned  = 128 // for each hash
 	maxCompared = 2
+	maxGuests   = 8
 )
 
 // Page is a page as Groups knows it.
 type Page struct {
 	URL         string
 	Fingerprint *Fingerprint
+	// Source and Limited are as in page.Page.
+	Source  string
+	Limited bool
 }
 
 // Groups numbers pages from zero as they join, but gives a duplicate the number of its first copy.
@@ -32,6 +36,15 @@ type Groups struct {
 	// the same MinHash form a linked list, which starts at latest and goes on by previous. Both count from 1.
 	members []member
 	latest  map[uint32]int32
+	// limited holds, by group, those whose first page is limited.
+	limited map[uint32]*limitedGroup
+}
+
+// limitedGroup is a group whose first page some visitors cannot see. For them, the pages that came from other sources
+// must be duplicates of each other, and not just of that page. So these guests become members too.
+type limitedGroup struct {
+	source string
+	guests []int // places in members
 }
 
 type member struct {
@@ -53,21 +66,33 @@ func (g *Groups) Join(p Page, text func(Page) string) uint32 {
 // Restore records the group that an earlier Join gave. Pages must come in the order in which they joined.
 func (g *Groups) Restore(p Page, group uint32) {
 	if g.copies == nil {
-		g.copies, g.latest = map[[2]uint64]uint32{}, map[uint32]int32{}
+		g.copies, g.latest, g.limited = map[[2]uint64]uint32{}, map[uint32]int32{}, map[uint32]*limitedGroup{}
 	}
 	if p.Fingerprint.Words > 0 { // pages without text have nothing in common
 		g.copies[copyKey(p)] = group
 	}
 	isFirst := group == g.count
-	if g.count++; isFirst && p.Fingerprint.Words >= minWords {
-		kept := *p.Fingerprint // a pointer would keep its neighbours in memory
-		m := member{Page: Page{p.URL, &kept}, group: group}
-		for bin := range indexedHashes {
-			key := indexKey(p, bin)
-			m.previous[bin], g.latest[key] = g.latest[key], int32(len(g.members)+1)
+	g.count++
+	switch host := g.limited[group]; {
+	case p.Fingerprint.Words < minWords:
+	case isFirst:
+		if g.addMember(p, group); p.Limited {
+			g.limited[group] = &limitedGroup{source: p.Source}
 		}
-		g.members = append(g.members, m)
+	case host != nil && host.source != p.Source && len(host.guests) < maxGuests:
+		host.guests = append(host.guests, len(g.members))
+		g.addMember(p, group)
 	}
+}
+
+func (g *Groups) addMember(p Page, group uint32) {
+	p.Fingerprint = new(*p.Fingerprint) // the caller's would keep its neighbours in memory
+	m := member{Page: p, group: group}
+	for bin := range indexedHashes {
+		key := indexKey(p, bin)
+		m.previous[bin], g.latest[key] = g.latest[key], int32(len(g.members)+1)
+	}
+	g.members = append(g.members, m)
 }
 
 func copyKey(p Page) [2]uint64 {
@@ -85,8 +110,10 @@ func indexKey(p Page, bin int) uint32 {
 func (g *Groups) nearest(p Page, text func(Page) string) uint32 {
 	if candidates := g.candidates(p); len(candidates) > 0 {
 		own := read(p.Fingerprint, text(p))
+		like := func(m *member) bool { return same(own, read(m.Fingerprint, text(m.Page))) }
 		for _, other := range candidates {
-			if same(own, read(other.Fingerprint, text(other.Page))) {
+			host := g.limited[other.group]
+			if like(other) && (host == nil || host.source == p.Source || !slices.ContainsFunc(host.guests, func(i int) bool { return !like(&g.members[i]) })) {
 				return other.group
 			}
 		}

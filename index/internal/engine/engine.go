@@ -20,6 +20,7 @@ import (
 	"freshet/index/score"
 	"freshet/index/snippet"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
 // Format numbers all that the engines store, and the analysis that made its terms. Raise it when either changes
@@ -39,8 +40,8 @@ func CheckFormat(format int) error {
 
 // Index is an open index with the changes that were applied to it. It is safe for concurrent use.
 type Index interface {
-	// View returns the pages as they are now.
-	View() View
+	// View returns the pages as they are now, less the hidden ones. Those count in none of its answers, nor in the weights of words.
+	View(hidden *rights.Hidden) View
 	// Apply and Hide are as in index.Version.
 	Apply(ctx context.Context, changes []page.Change) error
 	Hide(changes []page.Change)

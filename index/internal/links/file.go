@@ -15,8 +15,8 @@ import (
 //
 // It is an indexfile table with two kinds of record, and only has the anchors that add words to their targets.
 // A target has no key. It is a URL, a language, OwnWords, and a count of anchors, each a text and its number of pages.
-// A page has its URL for a key. It is a revision, the offset of its target record plus one or else zero, and a count
-// of the anchors that it uses, each the distance from the last target's offset and a place among that target's anchors.
+// A page has its URL for a key. It is a revision, a source, the offset of its target record plus one or else zero, and
+// a count of the anchors that it uses, each the distance from the last target's offset and a place among that target's anchors.
 const fileName = "anchors"
 
 // Write saves what Removals needs into dir. languages has the one that each page was analyzed in.
@@ -47,7 +47,8 @@ func (g *Graph) Write(dir string, languages []analysis.Language) error {
 				continue
 			}
 			slices.Sort(uses)
-			record = wire.AppendInt(wire.AppendInt(binary.AppendUvarint(record[:0], p.Revision), targets[from]), len(uses))
+			record = wire.AppendBytes(binary.AppendUvarint(record[:0], p.Revision), p.Source)
+			record = wire.AppendInt(wire.AppendInt(record, targets[from]), len(uses))
 			last := 0
 			for _, u := range uses {
 				offset := targets[u/maxAnchors] - 1
@@ -60,3 +61,28 @@ func (g *Graph) Write(dir string, languages []analysis.Language) error {
 }
 
 func (g *Graph) tracks(to uint32, a anchor) bool { return a.addsWords && g.describes(to, a) }
+
+// pageRecord is a page of the file.
+type pageRecord struct {
+	revision uint64
+	source   []byte
+	// target is the offset of its own target record, or -1.
+	target int
+	rest   wire.Reader
+}
+
+func readPageRecord(r wire.Reader) (p pageRecord) {
+	p.revision, p.source, p.target = uint64(r.Int()), r.Bytes(), r.Int()-1
+	p.rest = r
+	return p
+}
+
+// uses yields, for each anchor that the page uses, the offset of its target and its place there.
+func (p pageRecord) uses(yield func(target, anchor int) bool) {
+	offset := 0
+	for range p.rest.Int() {
+		if offset += p.rest.Int(); !yield(offset, p.rest.Int()) {
+			return
+		}
+	}
+}

@@ -25,6 +25,7 @@ const (
 )
 
 // Anchor is a text that links to a page carry, and the number of pages that use it.
+// That leaves out the limited pages of other sources, so it may be zero.
 type Anchor struct {
 	Text  string
 	Pages int
@@ -32,7 +33,10 @@ type Anchor struct {
 
 // Page is a page of a Graph.
 type Page struct {
-	URL      string
+	URL string
+	// Source and Limited are as in page.Page.
+	Source   string
+	Limited  bool
 	Revision uint64
 	// OwnWords are some words that the page is found by without any link, such as its title's.
 	OwnWords string
@@ -51,6 +55,8 @@ type Graph struct {
 type anchor struct {
 	text        string
 	pages, last uint32 // last is the latest page that used it
+	// counted is the number of those pages that count towards a score.
+	counted uint32
 	// addsWords is set unless all its words are among its target's OwnWords.
 	addsWords bool
 }
@@ -68,11 +74,16 @@ func NewGraph(pages []Page) *Graph {
 }
 
 // Add records a link. All the links from one page must come in a row.
+//
+// A link from a limited page into another source adds to no score, since visitors who may see only the target could read it there.
 func (g *Graph) Add(from, to uint32, text []byte) {
 	if from == to {
 		return
 	}
-	g.out[from] = append(g.out[from], to)
+	counts := !g.pages[from].Limited || g.pages[from].Source == g.pages[to].Source
+	if counts {
+		g.out[from] = append(g.out[from], to)
+	}
 	if len(text) == 0 || len(text) > maxAnchorBytes {
 		return
 	}
@@ -86,6 +97,9 @@ func (g *Graph) Add(from, to uint32, text []byte) {
 		g.targets[g.key(to, string(text))]++
 	}
 	a := &g.anchors[to][i]
+	if counts {
+		a.counted++
+	}
 	if a.pages, a.last = a.pages+1, from; a.addsWords {
 		g.uses[from] = append(g.uses[from], use(to*maxAnchors)+use(i))
 	}
@@ -122,6 +136,9 @@ func (g *Graph) describes(to uint32, a anchor) bool {
 
 func (g *Graph) key(to uint32, text string) uint64 {
 	site, _ := query.SplitURL(g.pages[to].URL)
+	if g.pages[to].Limited { // its links must not change what others find
+		site = g.pages[to].Source
+	}
 	return maphash.Comparable(g.seed, [2]string{site, strings.ToLower(text)})
 }
 
@@ -130,7 +147,7 @@ func (g *Graph) Anchors(to int) []Anchor {
 	var anchors []Anchor
 	for _, a := range g.anchors[to] {
 		if g.describes(uint32(to), a) {
-			anchors = append(anchors, Anchor{a.text, int(a.pages)})
+			anchors = append(anchors, Anchor{a.text, int(a.counted)})
 		}
 	}
 	return anchors

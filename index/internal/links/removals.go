@@ -3,65 +3,60 @@ package links
 import (
 	"errors"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 
-	"freshet/index/analysis"
+	"github.com/blevesearch/vellum"
+
 	"freshet/index/internal/indexfile"
-	"freshet/index/internal/wire"
 	"freshet/index/query"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
-// Removals withdraws the link texts of removed pages.
+// The caches of answers take some 30 MB at most for those who see everything, and as much for all other visitors together.
+const (
+	maxAnswers        = 200_000
+	maxVisitorAnswers = 2_000
+)
+
+// Removals withdraws the link texts of removed pages, and of those that a visitor may not see.
 //
 // A page is indexed with the texts of the links to it, and neither engine can take a few words out of a page again.
-// So this keeps track of the words that only removed pages had lent to each target. A search then lets the target
+// So this keeps track of the words that only such pages had lent to each target. A search then lets the target
 // match such a word only by its own title or text. It is safe for concurrent use.
 type Removals struct {
 	mappings indexfile.Mappings
 	table    indexfile.Table
+	all      *ledger
+	visitors rights.Cache[*visitorLedger]
 
-	mu      sync.RWMutex
-	pages   map[string]pageState // of the table's pages that have had a change
-	targets map[int]*target      // by the offset of their record
-	// byLostKey holds the targets that have lost a word with a key, and languages all of theirs.
-	byLostKey map[key]map[*target]bool
-	languages analysis.Languages
-	// answers caches Lost until a target changes. Stemming a word in many languages would add a tenth to a search.
-	answers     sync.Map // of []string, by query.WordKey
-	answersSize atomic.Int64
+	mu    sync.RWMutex
+	pages map[string]pageState // of the table's pages that have had a change
+	// toggles lists each removal and each return, for the visitors' ledgers to catch up with.
+	toggles []toggle
 }
-
-// maxAnswersSize bounds the words and URLs in the cache, which then take some 30 MB at most.
-const maxAnswersSize = 200_000
 
 type pageState struct {
 	revision uint64
 	removed  bool
 }
 
-// target is a page with anchors, which is removed or has had a link from a page that is.
-type target struct {
+type toggle struct {
 	url     string
+	page    pageRecord
 	removed bool
-	// removedUses counts, for each anchor, the removed pages that used it.
-	removedUses [maxAnchors]int32
-	// lost has the keys of the anchors that no page uses any more, less those of kept. kept is only filled beside lost.
-	lost, kept []key
 }
 
-// key is a form, or a stem in one language. A word of a query matches a word of a page if they have a key in common.
-type key struct {
-	text     string
-	language analysis.Languages // 0 for a form
+// visitorLedger is a ledger in which the hidden pages are removed for good.
+type visitorLedger struct {
+	*ledger
+	toggles int // how many it has seen
+	err     error
 }
 
 // OpenRemovals maps the file that Graph.Write left in dir.
 func OpenRemovals(dir string) (*Removals, error) {
-	r := &Removals{pages: map[string]pageState{}, targets: map[int]*target{}, byLostKey: map[key]map[*target]bool{}}
+	r := &Removals{pages: map[string]pageState{}}
 	file, err := r.mappings.Map(filepath.Join(dir, fileName))
 	if err != nil {
 		return nil, err
@@ -69,6 +64,7 @@ func OpenRemovals(dir string) (*Removals, error) {
 	if r.table, err = indexfile.LoadTable(file); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	r.all = newLedger(r.table.Records, maxAnswers)
 	return r, nil
 }
 
@@ -79,161 +75,70 @@ func (r *Removals) Close() error { return r.mappings.Close() }
 func (r *Removals) Apply(changes []page.Change) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	touched := map[int]bool{}
-	defer func() {
-		for offset := range touched {
-			r.refresh(offset)
-		}
-		if len(touched) > 0 {
-			r.clearAnswers()
-		}
-	}()
+	r.all.mu.Lock()
+	defer r.all.mu.Unlock()
+	defer r.all.settle()
 	for _, change := range changes {
 		offset, ok, err := r.table.Keys.Get([]byte(change.URL))
 		if err != nil {
 			return err
 		}
-		if ok {
-			r.apply(change, r.table.Records[offset:], touched)
+		if !ok {
+			continue
+		}
+		p, before, removed := readPageRecord(r.table.Records[offset:]), r.pages[change.URL], change.Page == nil
+		if change.Revision <= max(before.revision, p.revision) {
+			continue
+		}
+		if r.pages[change.URL] = (pageState{change.Revision, removed}); removed != before.removed {
+			r.all.toggle(p, removed)
+			r.toggles = append(r.toggles, toggle{change.URL, p, removed})
 		}
 	}
 	return nil
 }
 
-func (r *Removals) apply(change page.Change, record wire.Reader, touched map[int]bool) {
-	before, removed := r.pages[change.URL], change.Page == nil
-	if change.Revision <= max(before.revision, uint64(record.Int())) {
-		return
+// Lost returns a function that lists, in order, the URLs of the pages that have a word only from the links of removed or hidden pages.
+// The caller must not change such a list.
+func (r *Removals) Lost(hidden *rights.Hidden) (func(query.Word) []string, error) {
+	if hidden == nil {
+		return r.all.lost, nil
 	}
-	if r.pages[change.URL] = (pageState{change.Revision, removed}); removed == before.removed {
-		return
-	}
-	touch := func(offset int) *target {
-		if touched[offset] = true; r.targets[offset] == nil {
-			r.targets[offset] = &target{}
-		}
-		return r.targets[offset]
-	}
-	if own := record.Int(); own > 0 {
-		touch(own - 1).removed = removed
-	}
-	step, offset := int32(-1), 0
-	if removed {
-		step = 1
-	}
-	for range record.Int() {
-		offset += record.Int()
-		touch(offset).removedUses[record.Int()] += step
-	}
-}
-
-// refresh works out again which words a target has lost.
-func (r *Removals) refresh(offset int) {
-	t := r.targets[offset]
-	for _, k := range t.lost {
-		if delete(r.byLostKey[k], t); len(r.byLostKey[k]) == 0 {
-			delete(r.byLostKey, k)
-		}
-	}
-	t.lost, t.kept = nil, nil
-	record := wire.Reader(r.table.Records[offset:])
-	url, language := record.Bytes(), analysis.Language(record.Int()).Set()
-	var lost []string
-	kept := []string{string(record.Bytes())}
-	for i := range record.Int() {
-		if text, pages := string(record.Bytes()), record.Int(); int(t.removedUses[i]) < pages {
-			kept = append(kept, text)
-		} else {
-			lost = append(lost, text)
-		}
-	}
-	if t.removed || lost == nil {
-		return
-	}
-	t.url, t.kept, r.languages = string(url), keysOfTexts(kept, language), r.languages|language
-	t.lost = slices.DeleteFunc(keysOfTexts(lost, language), func(k key) bool { return slices.Contains(t.kept, k) })
-	for _, k := range t.lost {
-		if r.byLostKey[k] == nil {
-			r.byLostKey[k] = map[*target]bool{}
-		}
-		r.byLostKey[k][t] = true
-	}
-}
-
-func keysOfTexts(texts []string, language analysis.Languages) (keys []key) {
-	for _, text := range texts {
-		for spelling := range spellings(text) {
-			keys = appendKeys(keys, spelling, language)
-		}
-	}
-	return keys
-}
-
-func appendKeys(keys []key, spelling string, languages analysis.Languages) []key {
-	keys = append(keys, key{text: analysis.Fold(spelling)})
-	for _, stem := range analysis.Stems(spelling, languages) {
-		for l := range stem.Languages.All() {
-			keys = append(keys, key{stem.Text, l.Set()})
-		}
-	}
-	return keys
-}
-
-// Lost returns, in order, the URLs of the pages that had a word from the links of removed pages, and have it from no other link.
-// The caller must not change the list.
-func (r *Removals) Lost(w query.Word) []string {
+	l := r.visitors.Get(hidden, func() *visitorLedger { return r.withdraw(hidden) })
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if len(r.byLostKey) == 0 {
-		return nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for ; l.toggles < len(r.toggles); l.toggles++ {
+		if t := r.toggles[l.toggles]; !hidden.Has(t.url, string(t.page.source)) {
+			l.toggle(t.page, t.removed)
+		}
 	}
-	if urls, ok := r.answers.Load(w.Key()); ok {
-		return urls.([]string)
-	}
-	urls := r.findLost(w)
-	if r.answersSize.Add(int64(1+len(urls))) > maxAnswersSize {
-		r.clearAnswers()
-	}
-	w.Spelling = strings.Clone(w.Spelling) // it may be a slice of the whole query
-	r.answers.Store(w.Key(), urls)
-	return urls
+	l.settle()
+	return l.lost, l.err
 }
 
-func (r *Removals) clearAnswers() {
-	r.answers.Clear()
-	r.answersSize.Store(0)
-}
-
-func (r *Removals) findLost(w query.Word) (urls []string) {
-	keys := []key{{text: w.Form}}
-	matches := func(k key) bool { return slices.Contains(keys, k) }
-	if w.Prefix {
-		matches = func(k key) bool { return k.language == 0 && strings.HasPrefix(k.text, w.Form) }
-		for k := range r.byLostKey {
-			if matches(k) {
-				keys = append(keys, k)
-			}
+// withdraw returns a ledger without the links of the hidden pages. Most of those lead to other hidden pages, and need no entry.
+func (r *Removals) withdraw(hidden *rights.Hidden) *visitorLedger {
+	l := &visitorLedger{ledger: newLedger(r.table.Records, maxVisitorAnswers)}
+	var pages []pageRecord
+	hiddenTargets := map[int]bool{}
+	keys, err := r.table.Keys.Iterator(nil, nil)
+	for ; err == nil; err = keys.Next() {
+		url, offset := keys.Current()
+		if p := readPageRecord(r.table.Records[offset:]); hidden.Has(string(url), string(p.source)) {
+			pages, hiddenTargets[p.target] = append(pages, p), true
 		}
-	} else if !w.Exact {
-		keys = appendKeys(nil, w.Spelling, r.languages)
 	}
-	lost := slices.Clip(keys)
-	// The keys do not say where a word has joints, so this may list too many. A listed page still matches by its own text.
-	if loose := w.Loosely(r.languages); w.Loose {
-		mayMatch := loose.MayMatch()
-		for k := range r.byLostKey {
-			if k.language == 0 && mayMatch(k.text) {
-				lost = append(lost, k)
+	if !errors.Is(err, vellum.ErrIteratorDone) {
+		l.err = err
+	}
+	for _, p := range pages {
+		for target, anchor := range p.uses {
+			if !hiddenTargets[target] {
+				l.touch(target).removedUses[anchor]++
 			}
 		}
 	}
-	for _, k := range lost {
-		for t := range r.byLostKey[k] {
-			if !slices.ContainsFunc(t.kept, matches) {
-				urls = append(urls, t.url)
-			}
-		}
-	}
-	slices.Sort(urls)
-	return slices.Clone(slices.Compact(urls))
+	return l
 }

@@ -72,19 +72,10 @@ func (s *segmentSets) postings(w query.Word) (t *term, pages *bitset.BitSet) {
 
 func (s *segmentSets) Word(w query.Word) condition {
 	t, pages := s.postings(w)
-	if t == nil || w.InTitle || s.plan.query.IgnoreAnchors == nil {
+	if t == nil || w.InTitle {
 		return certain(pages)
 	}
-	shared := pages
-	for _, url := range s.plan.query.IgnoreAnchors(w) {
-		if doc, ok := s.Find(url); ok && pages.Test(uint(doc)) && !t.isWrittenIn(Ref{s.number, uint32(doc)}) {
-			if t.ignoresAnchors = true; pages == shared {
-				pages = s.plan.pool.copyOf(shared)
-			}
-			pages.Clear(uint(doc))
-		}
-	}
-	return certain(pages)
+	return certain(t.lessLost(pages, int(s.number), s.plan.pool))
 }
 
 func (s *segmentSets) Phrase(phrase query.Phrase) condition {

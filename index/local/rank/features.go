@@ -1,6 +1,8 @@
 package rank
 
 import (
+	"slices"
+
 	"freshet/index/internal/document"
 	"freshet/index/internal/match"
 	"freshet/index/score"
@@ -61,8 +63,13 @@ func (f *features) HasPhrase(words []score.Placed) bool {
 }
 
 func (f *features) NameCount() int {
-	if named := f.plan.namedFrom(f.ref); len(named) > 0 && named[0].doc == f.ref.Doc {
+	if named := f.plan.namedFrom(f.ref); len(named) > 0 && named[0].doc == f.ref.Doc && !f.lostAWord() {
 		return int(named[0].count)
 	}
 	return 0
+}
+
+// lostAWord reports whether the page has some word only from links that do not count. Its name then comes from those too.
+func (f *features) lostAWord() bool {
+	return slices.ContainsFunc(f.plan.scored, func(t *term) bool { return t.lost[f.ref] })
 }

@@ -65,8 +65,10 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 	}
 	p.page.plan = p
 	var languages analysis.Languages
+	permitted := 0
 	for _, seg := range segments {
-		languages |= seg.Languages
+		pages, in := seg.Size()
+		permitted, languages = permitted+pages, languages|in
 		p.pages += len(seg.Docs)
 	}
 	for s, seg := range segments {
@@ -75,10 +77,10 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 			return nil, sets.err
 		}
 	}
-	p.weighed = score.NewQuery(q.Clauses, p.pages, languages, func(w query.Word) score.Stats {
+	p.weighed = score.NewQuery(q.Clauses, permitted, languages, func(w query.Word) score.Stats {
 		t := p.terms[w.Key()]
 		p.scored = append(p.scored, t)
-		return t.stats()
+		return t.stats(segments)
 	})
 	if err := p.findNamed(); err != nil {
 		return nil, err
@@ -94,60 +96,78 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[w.Key()]; t != nil {
 		return t, nil
 	}
-	if w.Prefix && w.Alternative {
-		return p.lookUpUnfinished(ctx, w)
-	}
 	t, completions := &term{at: Ref{Segment: -1}}, 0
-	for _, seg := range p.segments {
-		postings, err := p.postingsOf(ctx, w, seg)
+	if w.Prefix && w.Alternative {
+		if err := p.lookUpUnfinished(ctx, w, t); err != nil {
+			return nil, err
+		}
+	}
+	for _, seg := range p.segments[len(t.postings):] {
+		postings, counted, err := p.postingsOf(ctx, w, seg)
 		if err != nil {
 			return nil, err
 		}
-		if t.postings = append(t.postings, postings); w.Prefix {
-			completions = max(completions, len(postings.Variants))
-		}
+		t.postings, completions = append(t.postings, postings), max(completions, counted)
 	}
 	p.completions += completions
 	p.terms[w.Key()] = t
+	p.findLost(w, t)
 	return t, ctx.Err()
 }
 
+// findLost notes the pages that have a word only from links that do not count.
+func (p *Plan) findLost(w query.Word, t *term) {
+	if p.query.IgnoreAnchors == nil {
+		return
+	}
+	for _, url := range p.query.IgnoreAnchors(w) {
+		for s, seg := range p.segments {
+			doc, ok := seg.Find(url)
+			if ref := (Ref{int32(s), uint32(doc)}); ok && seg.Visible.Test(uint(doc)) && !t.isWrittenIn(ref) {
+				t.lose(ref)
+			}
+		}
+	}
+}
+
 // lookUpUnfinished is for the prefix of a word that is being typed. It may be one letter, so no limit holds for it.
-func (p *Plan) lookUpUnfinished(ctx context.Context, w query.Word) (*term, error) {
-	t := &term{at: Ref{Segment: -1}, prefixed: map[int]*bitset.BitSet{}}
+func (p *Plan) lookUpUnfinished(ctx context.Context, w query.Word, t *term) error {
+	t.prefixed = map[int]*bitset.BitSet{}
 	for s, seg := range p.segments {
 		prefix, err := seg.Prefix(ctx, w.Form)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		postings, err := seg.Postings(ctx, w.Form, prefix.Scored())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		t.postings, t.prefixed[s] = append(t.postings, postings), prefix.Pages
 	}
-	p.terms[w.Key()] = t
-	return t, nil
+	return nil
 }
 
-func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (_ segment.Postings, err error) {
+// postingsOf also returns how many completions of a prefix count towards the limit.
+func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (postings segment.Postings, completions int, err error) {
 	var variants []segment.Variant
 	switch {
 	case w.Prefix:
-		if variants, err = seg.Completions(w.Form, maxCompletions+1); p.completions+len(variants) > maxCompletions {
+		if variants, completions, err = seg.Completions(w.Form, maxCompletions+1); p.completions+completions > maxCompletions {
 			err = query.Limit("limit.prefixes", "limit", strconv.Itoa(maxCompletions))
 		}
 	case w.Exact:
 		variants, err = seg.ExactVariant(w.Form)
 	case w.Loose:
-		return seg.LooseWord(ctx, w)
+		postings, err = seg.LooseWord(ctx, w)
+		return postings, 0, err
 	default:
-		return seg.Word(ctx, w.Spelling)
+		postings, err = seg.Word(ctx, w.Spelling)
+		return postings, 0, err
 	}
-	if err != nil {
-		return segment.Postings{}, err
+	if err == nil {
+		postings, err = seg.Postings(ctx, w.Form, variants)
 	}
-	return seg.Postings(ctx, w.Form, variants)
+	return postings, completions, err
 }
 
 func (p *Plan) findNamed() error {
@@ -180,7 +200,7 @@ func (p *Plan) skipMirrors() {
 	for s, seg := range p.segments {
 		alike := seg.withoutMirrors != nil
 		for _, t := range p.terms {
-			alike = alike && !t.postings[s].SeparatesMirrors() && !t.ignoresAnchors && t.prefixed[s] == nil
+			alike = alike && !t.postings[s].SeparatesMirrors() && t.lost == nil && t.prefixed[s] == nil
 		}
 		if alike {
 			p.segments[s].Visible = seg.withoutMirrors
@@ -211,9 +231,9 @@ func (p *Plan) Missing(m engine.Match) []page.Span {
 // UnknownWords implements engine.Plan.
 func (p *Plan) UnknownWords() (words []query.Word) {
 	for _, w := range query.MainWords(p.query.Clauses) {
-		known := w.Prefix
-		for s, postings := range p.terms[w.Key()].postings {
-			known = known || postings.All.Intersects(p.segments[s].Visible)
+		known, t := w.Prefix, p.terms[w.Key()]
+		for s, postings := range t.postings {
+			known = known || postings.All.Intersects(t.lessLost(p.segments[s].Visible, s, p.pool))
 		}
 		if !known {
 			words = append(words, w)

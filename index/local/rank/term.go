@@ -13,8 +13,9 @@ type term struct {
 	postings []segment.Postings // by segment
 	// prefixed holds, by segment, all the pages of an unfinished word whose postings have only its commonest forms.
 	prefixed map[int]*bitset.BitSet
-	// ignoresAnchors is set if some pages have the word only from links that no longer count.
-	ignoresAnchors bool
+	// lost holds the pages that have the word only from links that do not count, and lostListed is how many of them postings has.
+	lost       map[Ref]bool
+	lostListed int
 
 	// The rest is what has been read of the word in the page at.
 	at                         Ref
@@ -24,12 +25,37 @@ type term struct {
 	positions                  []int32
 }
 
-func (t *term) stats() (stats score.Stats) {
-	for _, postings := range t.postings {
-		stats.DocFreq += postings.All.Len()
+func (t *term) stats(segments []SegmentView) (stats score.Stats) {
+	stats.DocFreq = -t.lostListed
+	for s, postings := range t.postings {
+		stats.DocFreq += segments[s].DocFreq(postings.All)
 		stats.Inflected = stats.Inflected || postings.All != postings.Exact
 	}
 	return stats
+}
+
+func (t *term) lose(ref Ref) {
+	if frequency, _ := t.frequencyIn(ref); frequency > 0 {
+		t.lostListed++
+	}
+	if t.lost == nil {
+		t.lost = map[Ref]bool{}
+	}
+	t.lost[ref], t.all, t.exact = true, 0, 0
+}
+
+// lessLost returns some pages of a segment without those that have lost the word.
+func (t *term) lessLost(pages *bitset.BitSet, segment int, pool *setPool) *bitset.BitSet {
+	if t.lost == nil {
+		return pages
+	}
+	pages = pool.copyOf(pages)
+	for ref := range t.lost {
+		if int(ref.Segment) == segment {
+			pages.Clear(uint(ref.Doc))
+		}
+	}
+	return pages
 }
 
 func (t *term) seek(ref Ref) {
@@ -42,8 +68,9 @@ func (t *term) seek(ref Ref) {
 // frequencyIn returns the word's frequency in a page, and that of the form that was typed.
 func (t *term) frequencyIn(ref Ref) (all, exact float32) {
 	if t.seek(ref); !t.hasFrequency {
-		t.hasFrequency = true
-		t.all, t.exact = t.occurrences.Frequencies()
+		if t.hasFrequency, t.all, t.exact = true, 0, 0; t.lost == nil || !t.lost[ref] {
+			t.all, t.exact = t.occurrences.Frequencies()
+		}
 	}
 	return t.all, t.exact
 }

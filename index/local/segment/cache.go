@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"strings"
 	"sync"
+
+	"freshet/internal/rights"
 )
 
 // Cache keeps the most recently used lists and words of any number of segments, up to a size in bytes.
@@ -18,6 +20,8 @@ type cacheKey struct {
 	part  uint64
 	kind  entryKind
 	forms string
+	// hidden is zero for an entry that is the same for every visitor.
+	hidden rights.Key
 }
 
 type entryKind uint8
@@ -29,6 +33,7 @@ const (
 	looseEntry
 	sentenceEntry // of a loose word in a sentence
 	prefixEntry
+	permittedEntry
 )
 
 type cacheEntry struct {

@@ -43,7 +43,7 @@ func (r *Reader) LooseWord(ctx context.Context, w query.Word) (Postings, error) 
 }
 
 func (r *Reader) word(ctx context.Context, kind entryKind, spelling string, variantsOf func() ([]Variant, error)) (Postings, error) {
-	key := cacheKey{r.id, kind, spelling}
+	key := cacheKey{part: r.id, kind: kind, forms: spelling}
 	if p, ok := r.cache.get(key).(Postings); ok {
 		p.reader = r
 		return p, nil
@@ -93,7 +93,7 @@ func (r *Reader) Postings(ctx context.Context, exact string, variants []Variant)
 	if len(variants) == 1 && r.Languages&^variants[0].Languages == 0 {
 		p.All = p.lists[0]
 	} else if len(variants) > 0 {
-		key := cacheKey{r.id, sumEntry, string(name)}
+		key := cacheKey{part: r.id, kind: sumEntry, forms: string(name)}
 		if p.All, _ = r.cache.get(key).(*List); p.All == nil {
 			p.All = p.sum()
 			r.cache.put(key, p.All, p.All.bytes()+p.All.Len())

@@ -29,7 +29,15 @@ type Prefix struct {
 
 // Prefix reads all the forms that begin with some letters. For one letter they are many thousands, so the answer is cached.
 func (r *Reader) Prefix(ctx context.Context, prefix string) (*Prefix, error) {
-	key := cacheKey{r.id, prefixEntry, prefix}
+	all, err := r.wholePrefix(ctx, prefix)
+	if err != nil || r.permitted == nil {
+		return all, err
+	}
+	return r.permittedPrefix(ctx, prefix, all)
+}
+
+func (r *Reader) wholePrefix(ctx context.Context, prefix string) (*Prefix, error) {
+	key := cacheKey{part: r.id, kind: prefixEntry, forms: prefix}
 	if p, ok := r.cache.get(key).(*Prefix); ok {
 		return p, nil
 	}
@@ -60,12 +68,17 @@ func (r *Reader) Prefix(ctx context.Context, prefix string) (*Prefix, error) {
 	}
 	slices.SortFunc(forms, engine.CompareCounts)
 	p.Commonest = slices.Clone(forms[:min(len(forms), maxCommonest)])
+	r.cache.put(key, p, size+p.bytes())
+	return p, nil
+}
+
+// bytes leaves out Pages.
+func (p *Prefix) bytes() (size int) {
 	for _, f := range p.Commonest {
 		const perForm = 32
 		size += perForm + len(f.Value)
 	}
-	r.cache.put(key, p, size)
-	return p, nil
+	return size
 }
 
 // pagesOf returns the pages that have any of some forms, given their entries in the lexicon. It caches no list of theirs.

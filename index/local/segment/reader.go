@@ -14,11 +14,13 @@ type Reader struct {
 	*Segment
 	Averages score.Averages
 	cache    *Cache
+	// permitted is nil unless some pages are hidden.
+	permitted *permitted
 }
 
 // NewReader returns a reader that keeps its lists in a cache.
 func NewReader(s *Segment, averages score.Averages, cache *Cache) *Reader {
-	return &Reader{s, averages, cache}
+	return &Reader{Segment: s, Averages: averages, cache: cache}
 }
 
 // scratch is room for looking up a word and making its list. Its set and its sums are all zero between uses.
@@ -38,7 +40,7 @@ func (s *Segment) newScratch() *scratch {
 
 // Form returns the list of one form, over all the scored fields.
 func (r *Reader) Form(form string) (*List, error) {
-	key := cacheKey{r.id, formEntry, form}
+	key := cacheKey{part: r.id, kind: formEntry, forms: form}
 	if l, ok := r.cache.get(key).(*List); ok {
 		return l, nil
 	}
@@ -67,17 +69,22 @@ func (r *Reader) Form(form string) (*List, error) {
 
 // addPostings adds to the scratch set the pages that have a term in a field.
 func (s *Segment) addPostings(buf *scratch, f document.Field, term string) error {
+	return s.eachPosting(buf, f, term, func(docs []uint32) { include(buf.set, docs) })
+}
+
+// eachPosting visits the pages that have a term in a field, some at a time.
+func (s *Segment) eachPosting(buf *scratch, f document.Field, term string, visit func(docs []uint32)) error {
 	list, err := s.postingsList(f, term)
 	if err != nil {
 		return err
 	}
 	postings := list.Iterator(false, false, false, nil).(segapi.OptimizablePostingsIterator)
 	if doc, alone := postings.DocNum1Hit(); alone {
-		buf.set.Set(uint(doc))
+		visit(append(buf.docs[:0], uint32(doc)))
 	} else if bitmap := postings.ActualBitmap(); bitmap != nil {
 		docs := bitmap.ManyIterator()
 		for n := docs.NextMany(buf.docs[:]); n > 0; n = docs.NextMany(buf.docs[:]) {
-			include(buf.set, buf.docs[:n])
+			visit(buf.docs[:n])
 		}
 	}
 	return nil

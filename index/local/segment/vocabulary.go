@@ -76,13 +76,16 @@ func (r *Reader) looseVariants(ctx context.Context, w query.Word) ([]Variant, er
 	return variants, nil
 }
 
-// Completions returns the first forms, up to a limit, that start with a prefix.
-func (s *Segment) Completions(prefix string, limit int) (variants []Variant, err error) {
-	err = scan(s.lexicon, prefix, func(rest []byte, _ uint64) bool {
+// Completions returns the first forms, up to a limit, that start with a prefix, and how many count towards that limit.
+func (r *Reader) Completions(prefix string, limit int) (variants []Variant, counted int, err error) {
+	if r.permitted != nil {
+		return r.permittedCompletions(prefix, limit)
+	}
+	err = scan(r.lexicon, prefix, func(rest []byte, _ uint64) bool {
 		variants = append(variants, Variant{prefix + string(rest), analysis.AllLanguages})
 		return len(variants) < limit
 	})
-	return variants, err
+	return variants, len(variants), err
 }
 
 // Forms visits every form, with its number of pages, until visit returns false.
@@ -93,8 +96,11 @@ func (s *Segment) Forms(visit func(form []byte, pages int) bool) error {
 }
 
 // Spelling returns a form with the accents that the segment's pages always give it.
-func (s *Segment) Spelling(form string) (spelling string, err error) {
-	err = s.visitEntry(spellingsKey(form), func(accented []byte, _ analysis.Languages) {
+func (r *Reader) Spelling(form string) (spelling string, err error) {
+	err = r.visitEntry(spellingsKey(form), func(accented []byte, _ analysis.Languages) {
+		if spelling != "" && r.permitted != nil { // any one of several might be a hidden page's
+			spelling = form
+		}
 		spelling = cmp.Or(spelling, string(accented))
 	})
 	return cmp.Or(spelling, form), err

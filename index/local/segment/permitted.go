@@ -1,0 +1,133 @@
+package segment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/analysis"
+	"freshet/index/internal/document"
+	"freshet/index/internal/engine"
+	"freshet/internal/rights"
+)
+
+// permitted is the pages of a segment that a visitor may see, removed or not.
+type permitted struct {
+	key       rights.Key
+	pages     *bitset.BitSet
+	count     int
+	languages analysis.Languages
+}
+
+// Without returns a reader whose counts and vocabulary leave out the hidden pages. Its lists still have them.
+func (r *Reader) Without(hidden *rights.Hidden) *Reader {
+	key := cacheKey{part: r.id, kind: permittedEntry, hidden: hidden.Key}
+	p, ok := r.cache.get(key).(*permitted)
+	if !ok {
+		p = &permitted{key: hidden.Key, pages: r.NewSet()}
+		for i := range r.Docs {
+			if doc := &r.Docs[i]; !hidden.Has(doc.URL, doc.Source) {
+				p.pages.Set(uint(i))
+				p.count, p.languages = p.count+1, p.languages|doc.AnalyzedAs.Set()
+			}
+		}
+		r.cache.put(key, p, p.pages.BinaryStorageSize())
+	}
+	limited := *r
+	if p.count < len(r.Docs) {
+		limited.permitted = p
+	}
+	return &limited
+}
+
+// Permitted returns those of some pages that are not hidden. The caller must not change the set.
+func (r *Reader) Permitted(pages *bitset.BitSet) *bitset.BitSet {
+	if r.permitted == nil {
+		return pages
+	}
+	return pages.Intersection(r.permitted.pages)
+}
+
+// Size returns the number of pages that are not hidden, and their languages.
+func (r *Reader) Size() (pages int, languages analysis.Languages) {
+	if r.permitted == nil {
+		return len(r.Docs), r.Languages
+	}
+	return r.permitted.count, r.permitted.languages
+}
+
+// DocFreq returns how many pages of a list are not hidden.
+func (r *Reader) DocFreq(l *List) int {
+	switch {
+	case r.permitted == nil:
+		return l.Len()
+	case l.set != nil:
+		return int(l.set.IntersectionCardinality(r.permitted.pages))
+	}
+	return r.permitted.among(l.docs)
+}
+
+func (p *permitted) among(docs []uint32) (n int) {
+	words := p.pages.Words()
+	for _, doc := range docs {
+		n += int(words[doc/BlockPages] >> (doc % BlockPages) & 1)
+	}
+	return n
+}
+
+// FieldDocFreq returns how many pages that are not hidden have a term in a field, given how many have it in all.
+func (r *Reader) FieldDocFreq(f document.Field, term string, all int) (n int, err error) {
+	if r.permitted == nil {
+		return all, nil
+	}
+	buf := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(buf)
+	err = r.eachPosting(buf, f, term, func(docs []uint32) { n += r.permitted.among(docs) })
+	return n, err
+}
+
+// permittedPrefix counts the commonest forms of a prefix again, without the hidden pages.
+func (r *Reader) permittedPrefix(ctx context.Context, prefix string, all *Prefix) (*Prefix, error) {
+	key := cacheKey{part: r.id, kind: prefixEntry, forms: prefix, hidden: r.permitted.key}
+	if p, ok := r.cache.get(key).(*Prefix); ok {
+		return p, nil
+	}
+	p := &Prefix{Pages: all.Pages}
+	for _, form := range all.Commonest {
+		list, err := r.Form(form.Value)
+		if err != nil {
+			return nil, err
+		}
+		pages, inTitles := r.DocFreq(list), form.Pages-list.Len()
+		if pages > 0 && inTitles > 0 {
+			if inTitles, err = r.FieldDocFreq(document.Title, form.Value, inTitles); err != nil {
+				return nil, err
+			}
+		}
+		if pages > 0 {
+			p.Commonest = append(p.Commonest, engine.Count{Value: form.Value, Pages: pages + inTitles})
+		}
+	}
+	slices.SortFunc(p.Commonest, engine.CompareCounts)
+	r.cache.put(key, p, p.bytes())
+	return p, ctx.Err()
+}
+
+// permittedCompletions is Completions for the pages that are not hidden. Only the forms that may be quoted from them are
+// counted, or else the limit would tell a visitor whether a hidden page has a word.
+func (r *Reader) permittedCompletions(prefix string, limit int) (variants []Variant, counted int, err error) {
+	var unread error
+	err = scan(r.lexicon, prefix, func(rest []byte, _ uint64) bool {
+		var list *List
+		form := prefix + string(rest)
+		if list, unread = r.Form(form); unread == nil && list.Intersects(r.permitted.pages) {
+			if variants = append(variants, Variant{form, analysis.AllLanguages}); list.QuotableIn(r.permitted.pages) {
+				counted++
+			}
+		}
+		return unread == nil && counted < limit
+	})
+	return variants, counted, cmp.Or(err, unread)
+}
