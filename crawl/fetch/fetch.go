@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,6 +91,10 @@ type Request struct {
 	Access func(origin string) Access
 	// ETag and LastModified make it conditional.
 	ETag, LastModified string
+	// Header has the headers that a page's script has set, if any.
+	Header http.Header
+	// PublicOnly refuses a private address, even one that Access or the settings allow.
+	PublicOnly bool
 	// Accept is asked about the media type before a body is read.
 	Accept   func(contentType string) bool
 	Priority int
@@ -169,6 +174,9 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	addresses, err := f.resolve(ctx, r.URL, access.Private)
 	if err != nil {
 		return Response{}, err
+	}
+	if i := slices.IndexFunc(addresses, guard.Private); i >= 0 && r.PublicOnly {
+		return Response{}, &guard.RefusedError{Host: weburl.Hostname(r.URL), Address: addresses[i]}
 	}
 	turn := pace.Request{
 		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,

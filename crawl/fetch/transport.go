@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -126,6 +127,9 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		if value != "" {
 			request.Header.Set(key, value)
 		}
+	}
+	if r.robotsFor == "" {
+		maps.Copy(request.Header, r.Header.Clone())
 	}
 
 	for _, cookie := range r.cookies.Cookies(request.URL) {

@@ -257,7 +257,7 @@ func underPath(path string) clause {
 		return startsWith(pathField, path)
 	}
 	ways := []clause{oneOf(pathField, path)}
-	for _, separator := range []string{"/", "?", ";", "&"} {
+	for _, separator := range []string{"/", "?", ";", "&", "#"} {
 		if weburl.Under(path+separator, path) {
 			ways = append(ways, startsWith(pathField, path+separator))
 		}

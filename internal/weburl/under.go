@@ -11,9 +11,9 @@ func Under(url, prefix string) bool {
 		return ok
 	}
 	if strings.Contains(prefix, "?") {
-		return strings.ContainsAny(rest[:1], "&/;")
+		return strings.ContainsAny(rest[:1], "&/;#")
 	}
-	return strings.ContainsAny(rest[:1], "/?;")
+	return strings.ContainsAny(rest[:1], "/?;#")
 }
 
 // Site returns the host[:port] of a URL in normal form without "www.", which is the same for every spelling of one site.

@@ -97,7 +97,7 @@ func Hostname(normal string) string { return (&url.URL{Host: Host(normal)}).Host
 
 // Folder returns a URL in normal form up to and including the last slash of its path.
 func Folder(normal string) string {
-	page, _, _ := strings.Cut(normal, "?")
+	page, _, _ := strings.Cut(WithoutRoute(normal), "?")
 	return page[:strings.LastIndexByte(page, '/')+1]
 }
 

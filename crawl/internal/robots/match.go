@@ -10,7 +10,7 @@ import (
 
 // Allowed tells whether a URL in normal form may be fetched, and quotes the rule that decided, if one did.
 func (r Rules) Allowed(url string) (ok bool, rule string) {
-	path := url[len(weburl.Origin(url)):]
+	path := weburl.WithoutRoute(url[len(weburl.Origin(url)):])
 	if len(r.rules) == 0 || path == "/robots.txt" {
 		return true, ""
 	}

@@ -8,6 +8,7 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/internal/page"
+	"freshet/internal/weburl"
 )
 
 // nameCounts says, by the kind of a section, how surely its name is one of the page's; see Analyzer.Names.
@@ -82,13 +83,14 @@ func (o *outliner) add(c *page.Content, s page.Section, ofPage sectionName) {
 	outer := o.open[len(o.open)-1]
 	part.SectionEnd = min(o.positionAt(s.End), outer.SectionEnd)
 
-	name := nameOf(analysis.Clip(c.Text[s.Start:s.TitleEnd], maxNameBytes), s.Anchor, s.Term)
-	full := name.fullName(s.Anchor, ofPage)
+	id := weburl.AnchorID(s.Anchor)
+	name := nameOf(analysis.Clip(c.Text[s.Start:s.TitleEnd], maxNameBytes), id, s.Term)
+	full := name.fullName(id, ofPage)
 	switch {
 	case !s.Term:
 	case name.qualifier != "" || outer.Kind >= Member:
 		part.Kind = Member
-	case s.Anchor == name.name:
+	case id == name.name:
 		part.Kind = Primary
 	default:
 		part.Kind = Term
