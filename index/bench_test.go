@@ -68,3 +68,27 @@ func BenchmarkApply(b *testing.B) {
 		apply(b, s, publish(uint64(i+2), pages[i%len(pages)]))
 	}
 }
+
+// BenchmarkRights searches for the operator, and for a visitor from whom one small source of fifty is hidden, or half of them are.
+func BenchmarkRights(b *testing.B) {
+	pages, sources := zipfPages(20_000), make([]string, 50)
+	for i := range pages {
+		source := &sources[i%len(sources)]
+		*source = fmt.Sprintf("%s%d/", testSite, i%len(sources))
+		pages[i].URL, pages[i].Source = fmt.Sprint(*source, i), *source
+	}
+	s := localVersion(b, pages...)
+	queries := must(s.Queries(b.Context(), 600))
+	for _, hidden := range []int{0, 1, len(sources) / 2} {
+		r := Request{Hidden: hiding(sources[:hidden]...)}
+		for _, r.Query = range queries {
+			answer(b, s, r)
+		}
+		b.Run(fmt.Sprint("hidden=", hidden), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				r.Query = queries[i%len(queries)]
+				answer(b, s, r)
+			}
+		})
+	}
+}

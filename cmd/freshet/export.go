@@ -18,11 +18,13 @@ import (
 
 func exportCommand(a *app) *cobra.Command {
 	var format string
+	var limited bool
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write every page to standard output as JSON Lines or WARC",
 		Long: "Writes the latest content of every page that is not removed, in the order of their URLs.\n" +
 			"`freshet import` reads it back. Sources, removals and history are not in it; `freshet backup` keeps those.\n" +
+			"Nor are rights, so the pages that not everyone may see are left out unless you give --limited.\n" +
 			"The store keeps a page's text and links but not its markup, so WARC holds conversion records, not responses.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,9 +32,9 @@ func exportCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var pages int
+			var pages, withheld int
 			err = a.withAPI(func(c api.Client) error {
-				pages, err = export(cmd.Context(), a, c, out)
+				pages, withheld, err = export(cmd.Context(), a, c, out, limited)
 				return err
 			})
 			if flushErr := out.Flush(); err == nil { // what was read before an error is kept
@@ -41,9 +43,13 @@ func exportCommand(a *app) *cobra.Command {
 			if err == nil {
 				a.say("Exported %s.", textfmt.Count(pages, "page"))
 			}
+			if err == nil && withheld > 0 {
+				a.say("Left out %s that not everyone may see. Give --limited to export those too.", textfmt.Count(withheld, "page"))
+			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&limited, "limited", false, "also write the pages that not everyone may see; the file does not say who may")
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, warc or warc.gz")
 	return cmd
 }
@@ -77,21 +83,25 @@ func (lineWriter) Write(p page.Page) error {
 
 func (lineWriter) Flush() error { return nil }
 
-func export(ctx context.Context, a *app, c api.Client, out pageWriter) (pages int, err error) {
+func export(ctx context.Context, a *app, c api.Client, out pageWriter, limited bool) (pages, withheld int, err error) {
 	for after := ""; ctx.Err() == nil; {
 		batch, err := api.Get[[]page.Page](ctx, c, "/export", url.Values{"after": {after}})
 		if err != nil || len(batch) == 0 {
-			return pages, err
+			return pages, withheld, err
 		}
 		for _, p := range batch {
-			if err := out.Write(p); err != nil {
-				return pages, fmt.Errorf("write the pages: %w", err)
+			if after = p.URL; p.Limited && !limited {
+				withheld++
+				continue
 			}
-			after = p.URL
+			if err := out.Write(p); err != nil {
+				return pages, withheld, fmt.Errorf("write the pages: %w", err)
+			}
+			pages++
 		}
-		if pages += len(batch); !term.IsTerminal(int(os.Stdout.Fd())) {
+		if !term.IsTerminal(int(os.Stdout.Fd())) {
 			a.screen.Progress("exported " + textfmt.Count(pages, "page"))
 		}
 	}
-	return pages, ctx.Err()
+	return pages, withheld, ctx.Err()
 }

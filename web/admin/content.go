@@ -5,6 +5,7 @@ import (
 
 	"freshet/crawl/archive"
 	"freshet/index"
+	"freshet/internal/rights"
 	"freshet/web"
 )
 
@@ -17,7 +18,7 @@ func (s *Server) contentTopic() topic {
 			// The next entries of the change log, after a revision.
 			{Path: "/admin/changes", Local: true, Load: func(x exchange) (any, error) { return s.Store.Changes(uint64(x.number("after", 0)), 256) }},
 			// The next pages, after a URL. An empty batch is the last.
-			{Path: "/admin/export", Local: true, Load: func(x exchange) (any, error) { return s.Store.Export(x.param("after")) }},
+			{Path: "/admin/export", Local: true, Load: s.export},
 			// The imported pages under a URL.
 			{Path: "/admin/imports", Local: true, Load: func(x exchange) (any, error) { return s.Store.Imports(x.param("url")) }},
 		},
@@ -44,4 +45,14 @@ func (s *Server) importBatch(f *form) task {
 			return bare(s.Importer.Receive(ctx, batch))
 		},
 	}
+}
+
+// export returns the next pages. It marks as limited all that a stranger may not see, also those that only lie in a limited site.
+func (s *Server) export(x exchange) (any, error) {
+	pages, err := s.Store.Export(x.param("after"))
+	hidden := s.Crawler.Sources.Rights().For(rights.Visitor{})
+	for i, p := range pages {
+		pages[i].Limited = hidden.Has(p.URL, p.Source)
+	}
+	return pages, err
 }

@@ -29,14 +29,15 @@ const (
 	pending // until its target has been visited
 )
 
-// judgeCanonical takes the link as a hint: one to another host, out of scope, into another collection, in a circle or to no page is ignored.
+// judgeCanonical takes the link as a hint: one to another host, out of scope, into another collection, to a page that fewer
+// may see, in a circle or to no page is ignored.
 func (v *Visit) judgeCanonical(tx crawldb.Tx, e frontier.Entry, canonical string) (verdict, error) {
 	if canonical == "" || canonical == e.URL || weburl.Host(canonical) != weburl.Host(e.URL) || scope.FrontPageFor(e.URL, canonical) {
 		return ignored, nil
 	}
 	s, ok := v.sourceFor(canonical)
 	// Old versions of a manual name the latest as canonical, and would otherwise lose every page to it.
-	if !ok || s.Collection != v.source.Collection || e.Hops >= maxCanonicalHops {
+	if !ok || s.Collection != v.source.Collection || !v.source.Audience().Within(s.Audience()) || e.Hops >= maxCanonicalHops {
 		return ignored, nil
 	}
 	if _, err := tx.Admit(successor(e, canonical, s)); err != nil {
