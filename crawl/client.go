@@ -43,6 +43,7 @@ func (c *Client) Check(ctx context.Context, request check.Request) (check.Result
 	if err != nil {
 		return check.Result{}, err
 	}
+	request.Reader = c.parser.Reader
 	return check.Fetched(ctx, request, response, s.Config)
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"time"
 
+	"freshet/crawl/extract"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
 	"freshet/crawl/visit"
@@ -82,7 +83,10 @@ func New(opts Options) (*Crawler, error) {
 		return nil, err
 	}
 
-	userAgent, parser := cfg.Bot.UserAgent(opts.Version, opts.PublicURL), visit.NewParser()
+	userAgent, parser := cfg.Bot.UserAgent(opts.Version, opts.PublicURL), visit.NewParser(extract.NewReader(cfg.Tika))
+	if err := rereadForConverter(db, parser.Converter()); err != nil {
+		return nil, err
+	}
 	fetcher := newLazyFetcher(opts, addressGuard, userAgent, db.Sources)
 	auditor := &Auditor{store: opts.Store, journal: opts.Journal, fetcher: fetcher, now: opts.Now}
 	running := make(chan struct{}, 1)

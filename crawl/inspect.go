@@ -69,6 +69,8 @@ type urlFacts struct {
 	outage  crawldb.Outage
 	showing store.Showing
 	expires time.Time
+	// nameOnly is why the stored page lacks its text.
+	nameOnly i18n.Message
 	// source is that of the entry, or else the site whose scope holds the URL.
 	source crawldb.Source
 	// served is the revision that the live version shows, or 0.
@@ -97,9 +99,15 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 		}
 	}
 	found.State, found.Reason.Message = f.verdict(st.db.Now())
+	if !f.nameOnly.IsZero() {
+		found.Reason.Message = i18n.New("verdict.name_only", "verdict", found.Reason.Message, "cause", f.nameOnly)
+	}
 	st.addDetails(&found, f)
 	return found, st.addNotes(&found, f)
 }
+
+// maxNameOnlyBytes is more than a page takes in the store if it is found only by its name.
+const maxNameOnlyBytes = 4 * weburl.MaxLength
 
 func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 	f.entry, _ = tx.Entry(f.url)
@@ -113,11 +121,11 @@ func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 	if f.listing, _, err = tx.Listing(f.url); err != nil {
 		return err
 	}
-	if f.showing, err = tx.Showing(f.listing); err != nil || f.served > 0 {
+	if f.showing, err = tx.Showing(f.listing); err != nil || f.served > 0 && f.listing.Size > maxNameOnlyBytes {
 		return err
 	}
 	p, _, err := tx.Page(f.url)
-	f.expires = p.UnavailableAfter
+	f.expires, f.nameOnly = p.UnavailableAfter, p.NameOnly
 	return err
 }
 

@@ -133,6 +133,9 @@ func prefer(sections []section.Match, share float32, merit func(section.Match) f
 	sections[0] = preferred
 }
 
+// numberedParts names the sections that may have no title, by their anchors, such as page=3.
+var numberedParts = map[string]string{"page": "Page", "slide": "Slide"}
+
 // link returns a section as a hit shows it, with a title of at most limit characters, unless no link can lead to it.
 func (h *highlighter) link(pageURL string, m section.Match, limit int) (_ Section, ok bool, err error) {
 	s := h.outline.Section(m.Part)
@@ -140,8 +143,8 @@ func (h *highlighter) link(pageURL string, m section.Match, limit int) (_ Sectio
 		return Section{}, false, nil
 	}
 	title, err := h.passages.Quote(page.Span{Start: s.Start, End: s.TitleEnd}, utf8.UTFMax*(limit+1))
-	if number, isPage := strings.CutPrefix(s.Anchor, "page="); isPage && s.Start == s.TitleEnd {
-		title = "Page " + number
+	if kind, number, _ := strings.Cut(s.Anchor, "="); numberedParts[kind] != "" && s.Start == s.TitleEnd {
+		title = numberedParts[kind] + " " + number
 	}
 	if title = snippet.Shorten(strings.Join(strings.Fields(title), " "), limit); title == "" {
 		return Section{}, false, err

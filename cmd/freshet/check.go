@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl/check"
+	"freshet/crawl/extract"
 	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/parallel"
@@ -30,7 +32,7 @@ func checkCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check TARGET... [--url URL] [--agent NAME] [--json]",
 		Short: "Show how a URL or a local file is read, and index nothing",
-		Long: "Reads a page, PDF, feed, sitemap or robots.txt as the crawler would. A URL is fetched under robots.txt\n" +
+		Long: "Reads a page, document, feed, sitemap or robots.txt as the crawler would. A URL is fetched under robots.txt\n" +
 			"and the usual pauses. A file may be gzipped, and needs no data folder; without --url, its relative\n" +
 			"links are shown under http://localhost/. The status is 1 if a target could not be read.",
 		Example: "  freshet check https://example.org/feed.xml\n  freshet check robots.txt --url https://example.org/private/",
@@ -44,13 +46,11 @@ func checkCommand(a *app) *cobra.Command {
 					return usagef("--url %w", err)
 				}
 			}
-			if request.Agent == "" {
-				cfg, err := config.Load(a.dir)
-				if err != nil {
-					return err
-				}
-				request.Agent = cfg.Bot.Name
+			cfg, err := config.Load(a.dir)
+			if err != nil {
+				return err
 			}
+			request.Agent, request.Reader = cmp.Or(request.Agent, cfg.Bot.Name), extract.NewReader(cfg.Tika)
 			a.ifMissing = daemon.UseScratch
 			return a.withAPI(func(client api.Client) error { return checkAll(cmd.Context(), a, client, request, targets, asJSON) })
 		},

@@ -15,6 +15,7 @@ import (
 	"freshet/cmd/freshet/internal/daemon"
 	"freshet/cmd/freshet/internal/terminal"
 	"freshet/crawl/archive"
+	"freshet/crawl/extract"
 	"freshet/crawl/source"
 	"freshet/internal/config"
 	"freshet/internal/page"
@@ -31,7 +32,7 @@ func importCommand(a *app) *cobra.Command {
 		Short: "Store pages from JSON Lines, WARC or a folder, without crawling",
 		Long: "Reads JSON Lines with \"url\", \"title\" and \"text\", and optionally \"lang\", \"published\" and \"collection\"; - is standard input.\n" +
 			"A web archive (WARC) is known by its content. Either kind of file may be gzipped.\n" +
-			"With --url, reads a folder of HTML, PDF and text files as if it were served there.\n" +
+			"With --url, reads a folder of pages and documents as if it were served there.\n" +
 			"Pages of an earlier import of that folder whose files are gone are removed at once.\n" +
 			"Nobody is contacted and no fetch is scheduled. The pages are searchable after the next build.\n" +
 			"What cannot be read is named, the rest is kept, and the status is 1.",
@@ -48,7 +49,7 @@ func importCommand(a *app) *cobra.Command {
 				return err
 			}
 			im := &importer{app: a, base: base, force: force, keep: keep}
-			im.sender.Reader.Agent = cfg.Bot.Name
+			im.sender.Reader.Agent, im.sender.Reader.Documents = cfg.Bot.Name, extract.NewReader(cfg.Tika)
 			if cmd.Flag("collection").Changed {
 				if im.sender.Collection, err = importCollection(collection); err != nil {
 					return err

@@ -81,9 +81,9 @@ func (f folder) whySkipped(name string, entry fs.DirEntry) string {
 	return "files without an ending are not read"
 }
 
-// isUnpublished knows hidden names, and the folder in which Sphinx keeps a text copy of every page.
+// isUnpublished knows hidden names, the lock files of Office, and the folder in which Sphinx keeps a text copy of every page.
 func isUnpublished(name string) bool {
-	return strings.HasPrefix(name, ".") || name == "_sources" || name == "__MACOSX"
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_sources" || name == "__MACOSX"
 }
 
 func isDocument(name string) bool {

@@ -39,6 +39,8 @@ type Reader struct {
 	Agent string
 	// Sites gives a page the settings of the source in whose scope it lies.
 	Sites source.Sites
+	// Documents reads each document.
+	Documents extract.Reader
 	// Ignored counts the captures that gave no page.
 	Ignored Ignored
 
@@ -241,7 +243,7 @@ func (f *Reader) interpret(c *capture, record warc.Record) {
 		c.out = page.Moved
 	case !served && (m.Status != http.StatusNotModified || record.Type != warc.Revisit):
 		c.ignored = &f.Ignored.Failed
-	case !extract.Readable(m.Header.Get("Content-Type")) || (c.url == weburl.Origin(c.url)+"/robots.txt" && c.details == nil):
+	case !extract.Readable(c.url, m.Header.Get("Content-Type")) || (c.url == weburl.Origin(c.url)+"/robots.txt" && c.details == nil):
 		c.ignored = &f.Ignored.Unreadable
 	case record.Segmented:
 		c.err = errors.New("it is split over several records, which Freshet does not join")
@@ -282,5 +284,9 @@ func (f *Reader) resolveRevisit(c *capture, digest string, header http.Header) {
 }
 
 func (f *Reader) extract(ctx context.Context, url string, header http.Header, body []byte) (extract.Document, error) {
-	return extract.Read(ctx, extract.Input{URL: url, Header: header, Body: body, Agent: f.Agent, Options: f.Sites.For(url).Options})
+	doc, err := f.Documents.Read(ctx, extract.Input{URL: url, Header: header, Body: body, Agent: f.Agent, Options: f.Sites.For(url).Options})
+	if doc.Provisional { // an error leaves the stored copy alone
+		return extract.Document{}, doc.NameOnly.Err()
+	}
+	return doc, err
 }

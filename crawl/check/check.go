@@ -34,7 +34,8 @@ type Request struct {
 	// URL, which may be empty, is where a file came from or, for robots.txt, the URL to test.
 	URL string
 	// Agent is the product token whose rules are shown.
-	Agent string
+	Agent  string
+	Reader extract.Reader
 }
 
 // Result is the answer to a Request. One of its four kinds is set.
@@ -47,7 +48,7 @@ type Result struct {
 	Robots   *Robots
 }
 
-// Page is an HTML page, a PDF or a text file. In all readings, a value that is not known is nil.
+// Page is a document of any format. In all readings, a value that is not known is nil.
 type Page struct {
 	Type        page.Type  `json:"type"`
 	Title       string     `json:"title"`
@@ -63,6 +64,8 @@ type Page struct {
 	// Directives are those in force, spelt as in a robots meta tag.
 	Directives      []string `json:"directives"`
 	NeedsJavaScript bool     `json:"needs_javascript"`
+	// NameOnly is why the file would be found only by its name.
+	NameOnly *string `json:"name_only"`
 	// Fault is why the page would be quarantined.
 	Fault *quality.Fault `json:"fault"`
 	// Source is the one whose selectors were used, if the URL has one. LeftOut says that its patterns exclude the page.
@@ -149,6 +152,8 @@ func (c Request) read(ctx context.Context, name string, in extract.Input, of sou
 		r.Robots = c.readRobots(in.Body)
 	case len(in.Body) == 0 && !isHTML:
 		err = errors.New("it is empty")
+	case named.Type != "" && named.Type != page.HTML && named.Type != page.Text: // a CSV file of URLs is no sitemap
+		r.Page, err = c.readPage(ctx, in, of)
 	case feed.Sniff(in.Body):
 		r.Feed, err = readFeed(in, time.Now())
 	case sitemap.Sniff(in.Body):
@@ -163,7 +168,7 @@ func (c Request) read(ctx context.Context, name string, in extract.Input, of sou
 		if isFile && isHTML {
 			in.Header = http.Header{"Content-Type": {"text/html"}} // as a server would say, whatever c.URL ends in
 		}
-		r.Page, err = readPage(ctx, in, of)
+		r.Page, err = c.readPage(ctx, in, of)
 	}
 	return r, err
 }
@@ -174,8 +179,8 @@ func (c Request) testsAnotherURL() bool {
 	return address != "" && (path.Ext(address) != ".txt" || path.Base(address) == "robots.txt")
 }
 
-func readPage(ctx context.Context, in extract.Input, of source.Config) (*Page, error) {
-	doc, err := extract.Read(ctx, in)
+func (c Request) readPage(ctx context.Context, in extract.Input, of source.Config) (*Page, error) {
+	doc, err := c.Reader.Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +189,7 @@ func readPage(ctx context.Context, in extract.Input, of source.Config) (*Page, e
 		Lang: nullable.IfZero(doc.Lang), Published: nullable.IfZero(doc.Published), Links: make([]string, len(doc.Links)), Feeds: []string{},
 		Canonical: nullable.IfZero(doc.Canonical), Directives: directivesOf(doc),
 		NeedsJavaScript: doc.NeedsJavaScript, Fault: nullable.IfZero(quality.Check(doc.Content)),
-		Source: nullable.IfZero(of.URL), LeftOut: !scope.NewFilter(of.Include, of.Exclude).Allows(in.URL),
+		NameOnly: nullable.IfZero(doc.NameOnly.String()), Source: nullable.IfZero(of.URL), LeftOut: !scope.NewFilter(of.Include, of.Exclude).Allows(in.URL),
 	}
 	for i, link := range doc.Links {
 		r.Links[i] = link.URL

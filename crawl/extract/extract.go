@@ -1,4 +1,5 @@
-// Package extract reads a document: what it says, where it links and what it asks of crawlers. It makes no requests.
+// Package extract reads a document: what it says, where it links and what it asks of crawlers. It makes no requests,
+// except to the Tika server that an operator may name.
 //
 // Each format has a package of its own, and a row in formats.go.
 package extract
@@ -7,10 +8,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
+	"unicode"
 
 	"freshet/crawl/extract/html"
 	"freshet/crawl/extract/internal/document"
+	"freshet/crawl/extract/tika"
 	"freshet/crawl/internal/panics"
+	"freshet/internal/config"
+	"freshet/internal/i18n"
+	"freshet/internal/page"
 )
 
 // The types that the formats' packages share.
@@ -23,16 +30,31 @@ type (
 	InternalError = document.InternalError
 )
 
-// Read reads a document, or says why it cannot. It is safe for concurrent use.
-func Read(ctx context.Context, in Input) (Document, error) {
-	doc, err := readDocument(ctx, in)
+// Reader reads documents, and is safe for concurrent use. The zero Reader has no Tika server.
+type Reader struct{ tika *tika.Client }
+
+// NewReader returns a Reader with the Tika server that the settings name, if they name one.
+func NewReader(settings config.Tika) Reader { return Reader{tika.New(settings)} }
+
+// Converter identifies the Tika server and its settings. It is empty if there is none.
+func (r Reader) Converter() string { return r.tika.ID() }
+
+// PingConverter says why the Tika server cannot be used now. It returns nil if it can, or if there is none.
+func (r Reader) PingConverter(ctx context.Context) error { return r.tika.Ping(ctx) }
+
+// Read is Reader.Read without a Tika server.
+func Read(ctx context.Context, in Input) (Document, error) { return Reader{}.Read(ctx, in) }
+
+// Read reads a document, or says why it cannot.
+func (r Reader) Read(ctx context.Context, in Input) (Document, error) {
+	doc, err := r.read(ctx, in)
 	if errors.Is(err, panics.Err) {
 		err = InternalError{Err: err}
 	}
 	return doc, err
 }
 
-func readDocument(ctx context.Context, in Input) (_ Document, err error) {
+func (r Reader) read(ctx context.Context, in Input) (_ Document, err error) {
 	defer panics.Catch(&err)
 	if err := ctx.Err(); err != nil {
 		return Document{}, err
@@ -41,19 +63,54 @@ func readDocument(ctx context.Context, in Input) (_ Document, err error) {
 	if err != nil {
 		return Document{}, err
 	}
-	format, err := formatOf(in)
+	format, err := formatOf(ctx, in)
 	if err != nil {
 		return Document{}, err
 	}
-	if err := format.read(ctx, b); err != nil {
+	b.Doc.Type = format.Type
+	if err := r.readText(ctx, format, b); err != nil {
 		return Document{}, err
 	}
 	doc, err := b.Finish()
 	if err != nil {
 		return Document{}, err
 	}
-	doc.Type, doc.Lang = format.Type, language(cmp.Or(languageCode(b.DeclaredLang), in.Lang), doc.Text)
+	declared := cmp.Or(languageCode(b.DeclaredLang), in.Lang)
+	if declared == "" && b.DefaultLang != "" {
+		declared = unlessOverruled(b.DefaultLang, doc.Text)
+	}
+	doc.Lang = language(declared, doc.Text)
 	return doc, nil
+}
+
+// readText falls back on the name of a file that has no text, as a scan has none.
+func (r Reader) readText(ctx context.Context, format Format, b *document.Builder) (err error) {
+	if !format.NeedsTika() {
+		err = format.read(ctx, b)
+	}
+	if err == nil && (format.NeedsTika() || format.Type == page.PDF && !hasWords(b.Doc.Text)) {
+		err = r.tika.Read(ctx, b)
+	}
+	if err == nil && format.binary() && b.Doc.NameOnly.IsZero() && !hasWords(b.Doc.Text) {
+		b.UseNameOnly(i18n.New("read.no_text"))
+	}
+	return err
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
+}
+
+// ByName returns a document that is found by its name alone, for a file that is not read at all.
+func ByName(url string, why i18n.Message) (Document, error) {
+	b, err := document.NewBuilder(Input{URL: url})
+	if err != nil {
+		return Document{}, err
+	}
+	format, _ := byAddress(url)
+	b.Doc.Type = format.Type
+	b.UseNameOnly(why)
+	return b.Finish()
 }
 
 // CheckSelector says what is wrong with a CSS selector, if anything.

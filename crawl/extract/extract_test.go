@@ -154,7 +154,7 @@ func TestTypes(t *testing.T) {
 		"TEXT/HTML;charset=x": true, "application/xhtml+xml": true, "application/pdf": true, "text/plain": true, "": true,
 		"image/png": false, "text/css": false, "application/zip": false,
 	} {
-		same(t, contentType, Readable(contentType), want)
+		same(t, contentType, Readable(here, contentType), want)
 	}
 	for body, want := range map[string]page.Type{
 		"\ufeff\n<P>Hi": page.HTML, "<?xml version='1.0'?>\n<html>Hi": page.HTML, "\xff\xfe<\x00p\x00>\x00": page.HTML,
@@ -220,8 +220,12 @@ func TestEachFormatIsKnownByAllItsNames(t *testing.T) {
 				t.Errorf("%s is taken for %q", ending, named.Type)
 			}
 		}
+		body := []byte("Otters")
+		if format.NeedsTika() { // text under such a type is read as text
+			body = make([]byte, 10)
+		}
 		for _, mediaType := range format.mediaTypes {
-			got, err := formatOf(Input{URL: here, Header: http.Header{"Content-Type": {mediaType}}, Body: []byte("Otters")})
+			got, err := formatOf(t.Context(), Input{URL: here, Header: http.Header{"Content-Type": {mediaType}}, Body: body})
 			if got.Type != format.Type {
 				t.Errorf("%s is taken for %q: %v", mediaType, got.Type, err)
 			}

@@ -57,6 +57,12 @@ func language(declaration, text string) string {
 	return cmp.Or(detect(other, declared != ""), declared)
 }
 
+// unlessOverruled returns the language that a program was set to, unless the text is surely in another.
+func unlessOverruled(setting, text string) string {
+	_, other := splitSample(text)
+	return cmp.Or(detect(other, true), setting)
+}
+
 // splitSample returns how many bytes of a sample of text are in English, and the prose that is not.
 func splitSample(text string) (english int, other string) {
 	var prose strings.Builder

@@ -72,6 +72,8 @@ type Entry struct {
 	Parsed bool `json:"read,omitempty"`
 	// NoIndex says that the page, as last served, asked not to be indexed.
 	NoIndex bool `json:"noindex,omitempty"`
+	// NameOnly says that its text was not read, which a Tika server may yet do.
+	NameOnly bool `json:"name_only,omitempty"`
 	// Rule is the line of robots.txt that applied.
 	Rule      string `json:"rule,omitempty"`
 	Forbidden bool   `json:"forbidden,omitempty"`

@@ -17,14 +17,19 @@ import (
 const parseBytes = 32 << 20
 
 // Parser parses documents within a shared limit on memory. It is safe for concurrent use.
-type Parser struct{ memory *semaphore.Weighted }
+type Parser struct {
+	extract.Reader
+	memory *semaphore.Weighted
+}
 
 // NewParser returns a parser. One is enough for a process.
-func NewParser() *Parser { return &Parser{semaphore.NewWeighted(parseBytes)} }
+func NewParser(reader extract.Reader) *Parser {
+	return &Parser{reader, semaphore.NewWeighted(parseBytes)}
+}
 
 // Page reads a document.
 func (p *Parser) Page(ctx context.Context, in extract.Input) (extract.Document, error) {
-	return withMemory(ctx, p, in.Body, func() (extract.Document, error) { return extract.Read(ctx, in) })
+	return withMemory(ctx, p, in.Body, func() (extract.Document, error) { return p.Read(ctx, in) })
 }
 
 // Feed reads a feed.

@@ -12,7 +12,7 @@ import (
 func (a *attempt) request(url string, last Fingerprint) fetch.Request {
 	accept := fetch.MayBeDocument
 	if a.job.Kind == Page && !a.job.Start {
-		accept = extract.Readable
+		accept = func(contentType string) bool { return extract.Readable(url, contentType) }
 	}
 	return fetch.Request{
 		URL: url, ETag: string(last.ETag), LastModified: last.LastModified, Accept: accept,

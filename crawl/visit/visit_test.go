@@ -59,7 +59,7 @@ func newSite(t *testing.T, trusted bool, handler http.HandlerFunc) site {
 		t.Fatal(err)
 	}
 	t.Cleanup(fetcher.Close)
-	return site{server, t, Visitor{Fetcher: fetcher, Parser: NewParser(), Agent: "FreshetBot", Now: time.Now}}
+	return site{server, t, Visitor{Fetcher: fetcher, Parser: NewParser(extract.Reader{}), Agent: "FreshetBot", Now: time.Now}}
 }
 
 // visit does a job for a path, and checks that the job and its result are the same after a trip through JSON.
@@ -200,7 +200,7 @@ func FuzzParsedDocumentsSurviveJSON(f *testing.F) {
 	f.Add([]byte(richFeed))
 	f.Add([]byte(`{"version":"https://jsonfeed.org/version/1.1","items":[{"id":1,"url":"/a","date_published":"9999-12-31T23:00:00Z"}]}`))
 	f.Add([]byte(`<sitemapindex><sitemap><loc>/a</loc><lastmod>0002-01-01T00:00+14:00</lastmod></sitemap></sitemapindex>`))
-	parser := NewParser()
+	parser := NewParser(extract.Reader{})
 	f.Fuzz(func(t *testing.T, body []byte) {
 		const url = "https://a.test/"
 		doc, _ := parser.Page(t.Context(), extract.Input{URL: url, Body: body})

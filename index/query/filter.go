@@ -10,7 +10,10 @@ import (
 	"freshet/internal/weburl"
 )
 
-var typeAliases = map[string]page.Type{"htm": page.HTML, "xhtml": page.HTML, "text": page.Text}
+var typeAliases = map[string]page.Type{
+	"htm": page.HTML, "xhtml": page.HTML, "text": page.Text, "markdown": "md", "tsv": "csv", "tif": "tiff",
+	"docm": "docx", "dotx": "docx", "xlsm": "xlsx", "xltx": "xlsx", "pptm": "pptx", "ppsx": "pptx", "pps": "ppt", "ott": "odt", "ots": "ods", "otp": "odp",
+}
 
 var dateLayouts = []string{"2006-1-2", "2006/1/2", "2006-1", "2006", time.RFC3339}
 
@@ -19,7 +22,7 @@ func newFilter(operator Operator, value string) (Filter, bool) {
 	f := Filter{Operator: operator}
 	switch value = strings.TrimSpace(value); operator {
 	case Site, Link:
-		address, err := weburl.Complete(strings.TrimLeft(value, "*."))
+		address, err := weburl.CompletePage(strings.TrimLeft(value, "*."))
 		if err != nil {
 			return f, false
 		}

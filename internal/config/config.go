@@ -27,6 +27,7 @@ type Config struct {
 	Timezone   Zone       `toml:"timezone"`
 	Bot        Bot        `toml:"bot"`
 	Crawl      Crawl      `toml:"crawl"`
+	Tika       Tika       `toml:"tika"`
 	Schedule   Schedule   `toml:"schedule"`
 	Quarantine Quarantine `toml:"quarantine"`
 	FastPath   FastPath   `toml:"fast_path"`
@@ -78,6 +79,7 @@ func Default() Config {
 		Timezone:   Zone{time.UTC},
 		Bot:        defaultBot(),
 		Crawl:      defaultCrawl(),
+		Tika:       defaultTika(),
 		Schedule:   defaultSchedule(),
 		Quarantine: Quarantine{Grace: Duration{72 * time.Hour}},
 		FastPath:   defaultFastPath(),
@@ -129,7 +131,7 @@ func decode(text string) (Config, error) {
 
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
-	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.FastPath.validate(),
+	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.Tika.validate(), c.FastPath.validate(),
 		c.Gates.validate(), c.Web.validate(), c.validateAuth(), c.validateHTTPS(),
 		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
 }

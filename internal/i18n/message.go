@@ -50,6 +50,9 @@ func Strings[M fmt.Stringer](messages []M) (texts []string) {
 // IsZero reports whether there is nothing to say.
 func (m Message) IsZero() bool { return m == Message{} }
 
+// Equal is ==, for the libraries that compare values field by field.
+func (m Message) Equal(other Message) bool { return m == other }
+
 // String is the message in English.
 func (m Message) String() string { return English.Say(m) }
 

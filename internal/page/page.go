@@ -1,12 +1,16 @@
 // Package page holds what every stage agrees a page is.
 package page
 
-import "time"
+import (
+	"time"
+
+	"freshet/internal/i18n"
+)
 
 // Type is the kind of document that a page was read from.
 type Type string
 
-// The types that Freshet reads. Their values are what `filetype:` matches.
+// The types that more than the extractor must know. Its table of formats has them all. Their values are what `filetype:` matches.
 const (
 	HTML Type = "html"
 	PDF  Type = "pdf"
@@ -46,6 +50,8 @@ type Content struct {
 	Unquotable       []Span    `json:"unquotable,omitempty"`
 	UnavailableAfter time.Time `json:"unavailable_after,omitzero"`
 
+	// NameOnly says why a file's text was not read. Its name and its folders then stand in Text.
+	NameOnly i18n.Message `json:"name_only,omitzero"`
 	// NeedsJavaScript marks a shell that shows its text only in a browser.
 	NeedsJavaScript bool `json:"needs_javascript,omitempty"`
 	// AsksPassword marks a page whose main part holds a password field.

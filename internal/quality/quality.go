@@ -3,6 +3,7 @@
 package quality
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -50,7 +51,12 @@ const sampleBytes = 8 << 10
 
 // Check returns the page's fault, if it has one.
 func Check(c page.Content) Fault {
-	if fault := checkNotices(c); fault != "" {
+	if !c.NameOnly.IsZero() {
+		return ""
+	}
+	// No server sends its notices as an Office file, and a spreadsheet repeats its words with good reason.
+	ofWeb := slices.Contains([]page.Type{"", page.HTML, page.PDF, page.Text}, c.Type)
+	if fault := checkNotices(c); fault != "" && ofWeb {
 		return fault
 	}
 	sample := c.Text[:min(len(c.Text), sampleBytes)]
@@ -61,7 +67,7 @@ func Check(c page.Content) Fault {
 		return Garbled
 	case c.NeedsJavaScript || !strings.ContainsFunc(c.Text, isWordRune):
 		return Empty
-	case isStuffed(sample):
+	case ofWeb && isStuffed(sample):
 		return Stuffed
 	}
 	return ""

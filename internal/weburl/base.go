@@ -19,8 +19,19 @@ func NewBase(url string) (*Base, error) {
 	return &Base{url: normal, origin: Origin(normal), folder: Folder(normal)}, nil
 }
 
+// NewPageBase is NewBase for a page that may have a file's address. Of its links, only those to the web can then be resolved.
+func NewPageBase(url string) (*Base, error) {
+	if IsFile(url) {
+		return &Base{}, nil
+	}
+	return NewBase(url)
+}
+
 // Resolve returns the normal form of a link.
 func (b *Base) Resolve(ref string) (string, error) {
+	if b.url == "" {
+		return Normalize(ref)
+	}
 	if normal, ok := b.resolveSimple(ref); ok {
 		return normal, nil
 	}

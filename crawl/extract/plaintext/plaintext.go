@@ -1,4 +1,4 @@
-// Package plaintext reads text files, Markdown among them.
+// Package plaintext reads text files.
 package plaintext
 
 import (

@@ -82,7 +82,10 @@ func (v *Visit) newLinks(tx crawldb.Tx) (links []frontier.Entry) {
 
 func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {
 	doc := v.result.Document
-	e.Canonical, e.NoIndex = "", doc.NoIndex
+	e.Canonical, e.NoIndex, e.NameOnly = "", doc.NoIndex, !doc.NameOnly.IsZero()
+	if doc.Provisional && !doc.NoIndex {
+		return v.recordProvisional(tx, e)
+	}
 	if err := v.adoptFeed(tx, doc.Feeds); err != nil {
 		return err
 	}
@@ -112,6 +115,19 @@ func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {
 	}
 	// If the body is the same, different text comes from a new extractor, and says nothing of how often the page changes.
 	return v.succeed(tx, e, changed && v.result.Response.Fingerprint.Hash != v.entry.LastBody.Hash)
+}
+
+// recordProvisional records a file that the Tika server failed to read. A stored copy stays, and a new file is found by its name.
+func (v *Visit) recordProvisional(tx crawldb.Tx, e *frontier.Entry) error {
+	stored, err := tx.Confirm(e.URL, !guard.Private(v.result.Response.Address))
+	if err == nil && !stored {
+		_, err = v.storePage(tx, e, "")
+	}
+	if err != nil {
+		return err
+	}
+	e.LastBody, e.Failures = frontier.Body{}, min(e.Failures, 3) // the wait stays within hours, since the fault is not the site's
+	return v.retryLater(tx, e, v.result.Document.NameOnly)
 }
 
 // storePage stores the page, unless it asks not to be or is listed under another URL. It reports whether its text has changed.

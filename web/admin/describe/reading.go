@@ -57,6 +57,8 @@ func pageVerdict(p *check.Page) string {
 		return "left out: " + page.NoIndex.Explain().String()
 	case p.LeftOut:
 		return "left out: the patterns of its source exclude it"
+	case p.NameOnly != nil:
+		return "found only by its name: " + *p.NameOnly
 	case p.Fault != nil:
 		return "quarantined: " + p.Fault.Explain().String()
 	}

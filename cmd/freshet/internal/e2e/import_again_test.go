@@ -10,7 +10,7 @@ func TestImportingAFolderAgainRemovesWhatIsGone(t *testing.T) {
 	t.Parallel()
 	const base = "https://docs.example/"
 	in, dir := newInstall(t, quiet), t.TempDir()
-	for _, name := range []string{"a.html", "b.html", "c.html", "d.html", "minutes.docx"} {
+	for _, name := range []string{"a.html", "b.html", "c.html", "d.html", "minutes.pages"} {
 		writeFile(t, filepath.Join(dir, name), "<title>"+name+"</title><p>Otter. "+prose(name))
 	}
 	del := func(name string) {
@@ -20,7 +20,7 @@ func TestImportingAFolderAgainRemovesWhatIsGone(t *testing.T) {
 	}
 	line := `{"url": "` + base + `line.html", "title": "Line", "text": "Otter from a file.", "author": "Ann"}`
 	mentions(t, in.exits(0, "import", writeFile(t, filepath.Join(t.TempDir(), "f"), line)).stderr, "not read: author")
-	mentions(t, in.exits(0, "import", dir, "--url", base).stderr, "minutes.docx")
+	mentions(t, in.exits(0, "import", dir, "--url", base).stderr, "minutes.pages")
 	in.do("build")
 	in.start()
 

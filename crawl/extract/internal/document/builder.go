@@ -21,6 +21,8 @@ type Builder struct {
 	Robots directives.Robots
 	// DeclaredLang is the language tag that the header or the document gives.
 	DeclaredLang string
+	// DefaultLang is a weaker sign: the setting of the program or the template that made the file.
+	DefaultLang string
 
 	refreshed, canonicalsConflict bool
 	// The place in doc.Links of each reference as written and of each target; -1 for no link.
@@ -29,7 +31,7 @@ type Builder struct {
 
 // NewBuilder starts a document with what its headers say.
 func NewBuilder(in Input) (*Builder, error) {
-	base, err := weburl.NewBase(in.URL)
+	base, err := weburl.NewPageBase(in.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the document's address: %w", err)
 	}

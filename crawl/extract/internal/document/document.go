@@ -47,6 +47,9 @@ type Options struct {
 type Document struct {
 	page.Content
 	NoIndex, NoFollow bool
+	// FromTika says that a Tika server gave the text. Provisional says that it failed to, so that the document is NameOnly for now:
+	// it must be read again, and must not replace a copy that has its text.
+	FromTika, Provisional bool
 	// Canonical is the address that the page claims, on any host. Claims that conflict give none.
 	Canonical string
 	Refresh   *Refresh
