@@ -92,7 +92,15 @@ type Tombstone struct {
 // Parse reads a feed that was served from url with header, which may be nil.
 // Every entry that it returns has a URL.
 func Parse(body []byte, url string, header http.Header) (Feed, error) {
-	f, err := ParseAll(body, url, header)
+	return withDistinctEntries(ParseAll(body, url, header))
+}
+
+// ParseWithRoutes is Parse for a rendered source, whose pages may differ in their routes alone.
+func ParseWithRoutes(body []byte, url string, header http.Header) (Feed, error) {
+	return withDistinctEntries(parseAll(body, url, header, true))
+}
+
+func withDistinctEntries(f Feed, err error) (Feed, error) {
 	if f.Entries = distinct(f.Entries); f.Entries == nil && f.Stopped != "" {
 		return Feed{}, fmt.Errorf("broken %s feed: %w", f.Format, f.Stopped)
 	}
@@ -100,7 +108,11 @@ func Parse(body []byte, url string, header http.Header) (Feed, error) {
 }
 
 // ParseAll is Parse with the entries as they stand: repeated, without ID or without URL.
-func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
+func ParseAll(body []byte, url string, header http.Header) (Feed, error) {
+	return parseAll(body, url, header, false)
+}
+
+func parseAll(body []byte, url string, header http.Header, routes bool) (_ Feed, err error) {
 	defer panics.Catch(&err)
 	if len(body) > MaxBytes {
 		return Feed{}, i18n.NewError("read.large_feed", "limit", MaxBytes>>20)
@@ -112,6 +124,10 @@ func ParseAll(body []byte, url string, header http.Header) (_ Feed, err error) {
 	f, err := parse(text, url)
 	if err != nil {
 		return Feed{}, err
+	}
+	f.Link = weburl.WithoutRoute(f.Link)
+	for i := 0; i < len(f.Entries) && !routes; i++ {
+		f.Entries[i].URL = weburl.WithoutRoute(f.Entries[i].URL)
 	}
 	f.takeLinkHeaders(header, url)
 	f.Hubs = f.Hubs[:min(len(f.Hubs), maxHubs)]
@@ -197,6 +213,9 @@ func (e *Entry) setDates(published, updated string) {
 	}
 	e.VagueDate = !exact && !e.Published.IsZero()
 }
+
+// resolvePage is resolve for a link that may be an entry's page. It keeps a route.
+func resolvePage(base, ref string) string { return weburl.WithRoute(resolve(base, ref), ref) }
 
 // resolve returns a link in normal form, or "" if there is none. Base may be empty.
 func resolve(base, ref string) string {

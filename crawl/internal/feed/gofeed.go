@@ -64,7 +64,7 @@ func readRSS(tidy io.Reader) (Feed, error) {
 		if guid := item.GUID; guid != nil {
 			e.ID = guid.Value
 			if e.URL == "" && guid.IsPermalink != "false" {
-				e.URL = resolve("", guid.Value)
+				e.URL = resolvePage("", guid.Value)
 			}
 		}
 		for _, file := range item.Enclosures {
@@ -94,7 +94,7 @@ func readAtom(tidy io.Reader) (Feed, error) {
 		id := value(entry.Extensions, "atom", "id")
 		e := Entry{
 			ID:      id,
-			URL:     cmp.Or(value(entry.Extensions, "feedburner", "origlink"), atomLinks(entry.Links).page(), resolve("", id)),
+			URL:     cmp.Or(value(entry.Extensions, "feedburner", "origlink"), atomLinks(entry.Links).page(), resolvePage("", id)),
 			Title:   plainText(entry.Title, maxTitle),
 			Summary: plainText(entry.Summary, maxSummary),
 		}

@@ -65,7 +65,7 @@ func parseJSON(text, url string) (Feed, error) {
 		if json.Unmarshal(item.ID, &e.ID) != nil {
 			e.ID = string(item.ID)
 		}
-		e.URL = cmp.Or(resolve(url, item.URL), resolve("", e.ID))
+		e.URL = cmp.Or(resolvePage(url, item.URL), resolvePage("", e.ID))
 		if e.HTML == "" && item.ContentText != "" {
 			e.HTML = textHTML(item.ContentText)
 		}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"freshet/crawl/internal/laxml"
+	"freshet/internal/weburl"
 )
 
 const (
@@ -124,6 +125,9 @@ func (t *rewriter) copy(e laxml.Element, base string) {
 		url := t.resolve(base, ref)
 		if self := linkTarget(e.Attr("rel"), ref, url); self != url {
 			t.leaf("atom:self", self) // as text, since gofeed respells an href
+		}
+		if rel := e.Attr("rel"); rel == "" || rel == "alternate" {
+			url = weburl.WithRoute(url, ref)
 		}
 		if t.format == RSS && e.Attr("rel") != "" {
 			name = "atom:link" // though the feed left out the prefix

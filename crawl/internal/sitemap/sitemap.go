@@ -45,7 +45,12 @@ type Item struct {
 }
 
 // Parse reads a sitemap that was served from url.
-func Parse(body []byte, url string) (_ Sitemap, err error) {
+func Parse(body []byte, url string) (Sitemap, error) { return parse(body, url, false) }
+
+// ParseWithRoutes is Parse for a rendered source, whose pages may differ in their routes alone.
+func ParseWithRoutes(body []byte, url string) (Sitemap, error) { return parse(body, url, true) }
+
+func parse(body []byte, url string, routes bool) (_ Sitemap, err error) {
 	defer panics.Catch(&err)
 	body, err = gunzip.Bytes(body, MaxBytes+1)
 	if err != nil {
@@ -55,6 +60,7 @@ func Parse(body []byte, url string) (_ Sitemap, err error) {
 		return Sitemap{}, i18n.NewError("read.large_sitemap", "limit", MaxBytes>>20)
 	}
 	l := list{seen: map[string]bool{}}
+	l.routes = routes
 	l.base, _ = weburl.NewBase(url) // without one, only absolute URLs are read
 	text := decode.Text(body, "")
 	switch root, ok := laxml.Root(text, roots...); {
@@ -96,8 +102,9 @@ var roots = []string{"urlset", "sitemapindex"}
 
 type list struct {
 	Sitemap
-	base *weburl.Base
-	seen map[string]bool
+	base   *weburl.Base
+	seen   map[string]bool
+	routes bool
 }
 
 // add reports whether there is room for more.
@@ -106,6 +113,9 @@ func (l *list) add(to *[]Item, loc string, modified time.Time) bool {
 	// The protocol wants absolute URLs, but a path's meaning is plain.
 	if err != nil && l.base != nil && strings.HasPrefix(loc, "/") {
 		url, err = l.base.Resolve(loc)
+	}
+	if l.routes && to == &l.Pages {
+		url = weburl.WithRoute(url, loc)
 	}
 	if err != nil || l.seen[url] {
 		return true
