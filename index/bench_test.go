@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"freshet/internal/page"
+	"freshet/internal/rights"
 )
 
 // zipfPages returns pages of made-up words, a few of them common and most rare, as in real text.
@@ -69,26 +71,36 @@ func BenchmarkApply(b *testing.B) {
 	}
 }
 
-// BenchmarkRights searches for the operator, and for a visitor from whom one small source of fifty is hidden, or half of them are.
+// BenchmarkRights compares the operator's searches with those of a visitor from whom one source of fifty is hidden, or half of them are.
+// The three take turns at each query, so that other work on the machine slows them alike.
 func BenchmarkRights(b *testing.B) {
-	pages, sources := zipfPages(20_000), make([]string, 50)
+	pages, sources := zipfPages(10_000), make([]string, 50)
 	for i := range pages {
 		source := &sources[i%len(sources)]
 		*source = fmt.Sprintf("%s%d/", testSite, i%len(sources))
 		pages[i].URL, pages[i].Source = fmt.Sprint(*source, i), *source
 	}
-	s := localVersion(b, pages...)
-	queries := must(s.Queries(b.Context(), 600))
-	for _, hidden := range []int{0, 1, len(sources) / 2} {
-		r := Request{Hidden: hiding(sources[:hidden]...)}
-		for _, r.Query = range queries {
-			answer(b, s, r)
-		}
-		b.Run(fmt.Sprint("hidden=", hidden), func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				r.Query = queries[i%len(queries)]
-				answer(b, s, r)
+	visitors := []*rights.Hidden{nil, hiding(sources[0]), hiding(sources[:len(sources)/2]...)}
+	compare := func(b *testing.B, v *Version) {
+		queries := must(v.Queries(b.Context(), 100))
+		var took [3]time.Duration
+		ask := func(i int) {
+			for turn := range visitors {
+				visitor, began := (i+turn)%len(visitors), time.Now()
+				answer(b, v, Request{Query: queries[i%len(queries)], Hidden: visitors[visitor]})
+				took[visitor] += time.Since(began)
 			}
-		})
+		}
+		for i := range queries {
+			ask(i)
+		}
+		clear(took[:])
+		for i := 0; b.Loop(); i++ {
+			ask(i)
+		}
+		b.ReportMetric(took[1].Seconds()/took[0].Seconds(), "one-hidden/none")
+		b.ReportMetric(took[2].Seconds()/took[0].Seconds(), "half-hidden/none")
 	}
+	b.Run("bleve", func(b *testing.B) { compare(b, localVersion(b, pages...)) })
+	b.Run("opensearch", func(b *testing.B) { compare(b, testEngine{clusterOf(b, settingsFor(b))}.version(b, pages...)) })
 }

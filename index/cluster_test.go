@@ -21,7 +21,7 @@ import (
 )
 
 // operate does to the cluster what its operator might, and returns the status and the answer.
-func operate(t *testing.T, s ClusterSettings, method, path, body string) (int, []byte) {
+func operate(t testing.TB, s ClusterSettings, method, path, body string) (int, []byte) {
 	t.Helper()
 	req := must(http.NewRequest(method, s.URLs[0]+"/"+path, strings.NewReader(body)))
 	req.Header.Set("Content-Type", "application/json")

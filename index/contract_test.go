@@ -25,14 +25,14 @@ func onEachEngine(t *testing.T, test func(*testing.T, testEngine)) {
 }
 
 // settingsFor returns those of a new installation on the test cluster, whose indexes end with the test.
-func settingsFor(t *testing.T) ClusterSettings {
+func settingsFor(t testing.TB) ClusterSettings {
 	s := ClusterSettings{URLs: testset.Cluster(t), Prefix: "contract", Installation: strings.ToLower(rand.Text()[:8])}
 	// One request for them all, since each change to the cluster's state waits for every node's disk.
 	t.Cleanup(func() { operate(t, s, http.MethodDelete, s.Prefix+"-"+s.Installation+"-*", "") })
 	return s
 }
 
-func clusterOf(t *testing.T, s ClusterSettings) *Cluster {
+func clusterOf(t testing.TB, s ClusterSettings) *Cluster {
 	c := must(NewCluster(s))
 	t.Cleanup(func() { _ = c.Close() })
 	return c
@@ -40,7 +40,7 @@ func clusterOf(t *testing.T, s ClusterSettings) *Cluster {
 
 var lastVersion atomic.Int32
 
-func (e testEngine) version(t *testing.T, pages ...page.Page) *Version {
+func (e testEngine) version(t testing.TB, pages ...page.Page) *Version {
 	t.Helper()
 	if e.cluster == nil {
 		return localVersion(t, pages...)
@@ -51,12 +51,12 @@ func (e testEngine) version(t *testing.T, pages ...page.Page) *Version {
 var folders sync.Map // by the name of an index
 
 // folderFor returns the folder that goes with an index on the cluster.
-func folderFor(t *testing.T, name string) string {
+func folderFor(t testing.TB, name string) string {
 	dir, _ := folders.LoadOrStore(name, t.TempDir())
 	return dir.(string)
 }
 
-func buildIndex(t *testing.T, c *Cluster, pages ...page.Page) (name string) {
+func buildIndex(t testing.TB, c *Cluster, pages ...page.Page) (name string) {
 	t.Helper()
 	name = c.IndexName(fmt.Sprint("V", lastVersion.Add(1)))
 	if _, err := c.Build(t.Context(), name, folderFor(t, name), streamOf(pages)); err != nil {
@@ -65,7 +65,7 @@ func buildIndex(t *testing.T, c *Cluster, pages ...page.Page) (name string) {
 	return name
 }
 
-func openIndex(t *testing.T, c *Cluster, name string) *Version {
+func openIndex(t testing.TB, c *Cluster, name string) *Version {
 	t.Helper()
 	v, err := c.Open(t.Context(), name, folderFor(t, name))
 	if err != nil {
