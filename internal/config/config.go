@@ -41,6 +41,7 @@ type Config struct {
 	Brand      Brand      `toml:"brand"`
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
+	Model      Model      `toml:"-"`
 	Disk       Disk       `toml:"disk"`
 	Alerts     Alerts     `toml:"alerts"`
 
@@ -90,6 +91,7 @@ func Default() Config {
 		Brand:      defaultBrand(),
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
+		Model:      defaultModel(),
 		Alerts:     defaultAlerts(),
 	}
 }
@@ -133,7 +135,7 @@ func decode(text string) (Config, error) {
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.Tika.validate(), c.FastPath.validate(),
 		c.Gates.validate(), c.Web.validate(), c.validateAuth(), c.validateHTTPS(),
-		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Disk.validate(), c.Alerts.validate())
+		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Model.validate(), c.Disk.validate(), c.Alerts.validate())
 }
 
 func (c Config) validatePublicURL() error {

@@ -21,6 +21,9 @@ const (
 	Versions = "versions"
 	Reports  = "reports"
 	Watchers = "watchers.json"
+	// Models holds the models for search by meaning. ChosenModel names one of them, and is missing while none is chosen.
+	Models      = "models"
+	ChosenModel = "model.json"
 	// Admin holds the operator's credentials, and Run the socket that commands connect to.
 	Admin = "admin"
 	Run   = "run"
@@ -38,8 +41,13 @@ func Check(dir string) error {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil // opening it will explain the cause
 	}
-	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.Name() == LostAndFound })
-	isOurs := func(e os.DirEntry) bool { return e.Name() == store.FileName || e.Name() == config.FileName }
+	// Getting a model may be the first thing that is done in a new folder.
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
+		return slices.Contains([]string{LostAndFound, Models, ChosenModel}, e.Name())
+	})
+	isOurs := func(e os.DirEntry) bool {
+		return e.Name() == store.FileName || e.Name() == config.FileName
+	}
 	if err == nil && (len(entries) == 0 || journal.Exists(filepath.Join(dir, Journal)) || slices.ContainsFunc(entries, isOurs)) {
 		return nil
 	}
