@@ -101,7 +101,7 @@ func (r *rig) wantHalt(kind journal.ViolationKind) {
 	r.restart()
 	before := len(r.seen(""))
 	_, runErr := r.crawler.Scheduler.Run(t.Context(), RunOptions{All: true})
-	_, fetchErr := r.crawler.Client.get(t.Context(), "http://a.test/")
+	_, fetchErr := r.crawler.Client.get(t.Context(), fetch.Request{URL: "http://a.test/"})
 	if !errors.Is(runErr, ErrHalted) || !errors.Is(fetchErr, ErrHalted) || len(r.seen("")) > before {
 		t.Errorf("after a restart: %v, %v and %d requests", runErr, fetchErr, len(r.seen(""))-before)
 	}
@@ -222,7 +222,7 @@ func TestRulesAreJudgedAsTheyStoodAtEachRequest(t *testing.T) {
 		r.run()
 		must(r.crawler.fetcher.get()).ForgetRules()
 		s.robots("User-agent: *", "Disallow: /", "Crawl-delay: 30")
-		if _, err := r.crawler.Client.get(t.Context(), s.url+"/p0"); err == nil {
+		if _, err := r.crawler.Client.get(t.Context(), fetch.Request{URL: s.url + "/p0"}); err == nil {
 			t.Error("a forbidden page was fetched")
 		}
 		if report := must(r.crawler.Auditor.Audit()); report.Requests != 5 {

@@ -37,6 +37,9 @@ type Auditor struct {
 type Report struct {
 	Requests   int                 `json:"requests"`
 	Violations []journal.Violation `json:"violations,omitempty"`
+	// RobotsOverruled and NoIndexOverruled count those of the Requests for which the operator had overruled those rules.
+	RobotsOverruled  int `json:"robots_overruled,omitempty"`
+	NoIndexOverruled int `json:"noindex_overruled,omitempty"`
 	// Damage names the lines of the journal that could not be read.
 	Damage []string `json:"damage,omitempty"`
 }
@@ -50,7 +53,7 @@ func (a *Auditor) Audit() (Report, error) {
 	if found == nil {
 		return Report{}, err
 	}
-	report := Report{Requests: found.Requests, Violations: found.Violations}
+	report := Report{Requests: found.Requests, Violations: found.Violations, RobotsOverruled: found.RobotsOverruled, NoIndexOverruled: found.NoIndexOverruled}
 	if n := len(found.Damage); n > 0 {
 		report.Damage = []string{fmt.Sprintf("the audit had to skip %d of the request journal's lines: %v", n, found.Damage[0])}
 	}

@@ -11,6 +11,7 @@ import (
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
 	"freshet/internal/i18n"
@@ -25,14 +26,19 @@ type Client struct {
 	db      *crawldb.DB
 	fetcher *lazyFetcher
 	parser  *visit.Parser
+	keyring *signin.Keyring
 	auditor *Auditor
 }
 
 // Check shows how request.Target, which is in normal form, is read.
 func (c *Client) Check(ctx context.Context, request check.Request) (check.Result, error) {
+	typed, err := c.requestFor(request)
+	if err != nil {
+		return check.Result{}, err
+	}
 	fetching, cancel := context.WithTimeout(ctx, maxCheckWait)
 	defer cancel()
-	response, err := c.getRetryingRobots(fetching, request.Target)
+	response, err := c.getRetryingRobots(fetching, typed)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("no answer in %.0f minutes, which may be a pause that %s asked for; try again later", maxCheckWait.Minutes(), weburl.Host(request.Target))
 	}
@@ -44,39 +50,54 @@ func (c *Client) Check(ctx context.Context, request check.Request) (check.Result
 		return check.Result{}, err
 	}
 	request.Reader = c.parser.Reader
+	s.IgnoreNoIndex = response.IgnoreNoIndex
 	return check.Fetched(ctx, request, response, s.Config)
 }
 
+// requestFor returns the request that the target's source would make, with the credentials that are to be tried or else its own.
+func (c *Client) requestFor(asked check.Request) (fetch.Request, error) {
+	s, err := crawldb.Read(c.db, func(tx crawldb.Tx) crawldb.Source { return tx.SourceOf(asked.Target) })
+	request := fetch.Request{URL: asked.Target, Overrule: s.Overrule()}
+	if asked.Credentials != nil {
+		ticket := signin.Ticket{Source: asked.Target, Start: asked.Target, Since: c.db.Now()}
+		request.Session = signin.NewAccount(asked.Target, *asked.Credentials).Session(ticket)
+	} else if ticket := s.Ticket(c.db.Now()); ticket != nil {
+		request.Session = c.keyring.Account(s.URL).Session(*ticket)
+	}
+	return request, err
+}
+
 // getRetryingRobots first asks again for a robots.txt that could not be read, since the operator may have mended the cause.
-func (c *Client) getRetryingRobots(ctx context.Context, url string) (fetch.Response, error) {
-	origin := weburl.Origin(url)
+func (c *Client) getRetryingRobots(ctx context.Context, request fetch.Request) (fetch.Response, error) {
+	origin := weburl.Origin(request.URL)
 	_, known, err := c.fetcher.rules(origin)
 	if err != nil {
 		return fetch.Response{}, err
 	}
-	if !known && url != origin+"/robots.txt" {
-		if _, err := c.get(ctx, origin+"/robots.txt"); err != nil {
+	if !known && request.URL != origin+"/robots.txt" {
+		if _, err := c.get(ctx, fetch.Request{URL: origin + "/robots.txt"}); err != nil {
 			return fetch.Response{}, err
 		}
 	}
-	return c.get(ctx, url)
+	return c.get(ctx, request)
 }
 
 // get fetches a URL in normal form that the operator has typed, through its redirects.
 // The response may have any status. The errors are in plain words.
-func (c *Client) get(ctx context.Context, url string) (response fetch.Response, err error) {
+func (c *Client) get(ctx context.Context, request fetch.Request) (response fetch.Response, err error) {
 	fetcher, err := c.fetcher.get()
 	if err != nil {
 		return response, err
 	}
+	url := request.URL
 	typed := weburl.Origin(url)
 	// A public site's redirect must not lead to a private address, not even to that of a source.
 	typedIsPrivate := guard.Local(weburl.Hostname(url)) || c.db.Sources.Access(typed).Private
-	request := fetch.Request{URL: url, Accept: fetch.MayBeDocument, Access: func(origin string) fetch.Access {
+	request.Accept, request.Access = fetch.MayBeDocument, func(origin string) fetch.Access {
 		access := c.db.Sources.Access(origin)
 		access.Private = typedIsPrivate && (access.Private || origin == typed)
 		return access
-	}}
+	}
 	if url == typed+"/robots.txt" {
 		response, err = fetcher.GetRobots(ctx, request)
 	} else {

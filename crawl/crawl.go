@@ -7,15 +7,15 @@ package crawl
 
 import (
 	"fmt"
-	"net/netip"
 	"time"
 
 	"freshet/crawl/extract"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
+	"freshet/crawl/signin"
 	"freshet/crawl/visit"
-	"freshet/internal/cacerts"
 	"freshet/internal/config"
+	"freshet/internal/datadir"
 	"freshet/internal/disk"
 	"freshet/internal/guard"
 	"freshet/internal/journal"
@@ -89,13 +89,14 @@ func New(opts Options) (*Crawler, error) {
 	}
 	fetcher := newLazyFetcher(opts, addressGuard, userAgent, db.Sources)
 	auditor := &Auditor{store: opts.Store, journal: opts.Journal, fetcher: fetcher, now: opts.Now}
+	keyring := signin.OpenKeyring(cfg.Path(datadir.Credentials))
 	running := make(chan struct{}, 1)
-	status := &Status{db: db, config: cfg, fetcher: fetcher, auditor: auditor, running: running}
+	status := &Status{db: db, keyring: keyring, config: cfg, fetcher: fetcher, auditor: auditor, running: running}
 	return &Crawler{
-		Sources: &Sources{db: db, store: opts.Store, config: cfg, guard: addressGuard},
+		Sources: &Sources{db: db, keyring: keyring, store: opts.Store, config: cfg, guard: addressGuard},
 		Scheduler: &Scheduler{
 			opts: opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,
-			running: running, claims: claims{urls: map[string]bool{}},
+			keyring: keyring, running: running, claims: claims{urls: map[string]bool{}},
 		},
 		Priority: &PriorityQueue{db},
 		Auditor:  auditor,
@@ -103,19 +104,9 @@ func New(opts Options) (*Crawler, error) {
 		Feeds:    &Feeds{db: db, fetcher: fetcher, pushes: record.Pushes{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow}},
 		Origins:  &Origins{db: db, fetcher: fetcher},
 		Redactor: &Redactor{db},
-		Client:   &Client{db: db, fetcher: fetcher, parser: parser, auditor: auditor},
+		Client:   &Client{db: db, keyring: keyring, fetcher: fetcher, parser: parser, auditor: auditor},
 		Guard:    addressGuard, UserAgent: userAgent, fetcher: fetcher,
 	}, nil
-}
-
-func newGuard(cfg config.Config, network guard.Network) (g *guard.Guard, err error) {
-	var allowed []netip.Prefix
-	for _, network := range cfg.Crawl.AllowNetworks {
-		allowed = append(allowed, network.Prefix)
-	}
-	g = guard.New(allowed, network)
-	g.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile))
-	return g, err
 }
 
 // Close drops the idle connections. Call it after the last run has returned.

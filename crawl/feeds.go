@@ -55,7 +55,8 @@ func (f *Feeds) topics(wanted func(Topic) bool) (followed []Topic, err error) {
 				return err
 			}
 			e, _ := tx.Entry(url)
-			if moved := e.Kind == visit.Page && e.Redirects(); !e.Retired() && !e.Forbidden && !moved && !optedOut {
+			s, _ := f.db.Sources.Get(e.Source) // a hub must not learn of a feed that is read signed in
+			if moved := e.Kind == visit.Page && e.Redirects(); !e.Retired() && !e.Forbidden && !moved && !optedOut && !s.HadCredentials {
 				t.Source, t.Visited, t.Private = e.Source, e.Visited, t.NoSelf && !tx.Published(t.Self)
 				followed = append(followed, t)
 			}

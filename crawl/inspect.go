@@ -89,7 +89,7 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 		found.State, found.Reason.Message = Removed, i18n.New("verdict.ordered", "reason", f.order.Reason.Explain())
 		return found, nil
 	}
-	if f.source.URL != "" && f.entry.Visited.IsZero() && !f.entry.Forbidden { // robots.txt tells what a visit would
+	if f.source.URL != "" && f.entry.Visited.IsZero() && !f.entry.Forbidden && !f.source.IgnoresRobotsAt(url) { // robots.txt tells what a visit would
 		rules, known, err := st.fetcher.rules(weburl.Origin(url))
 		if err != nil {
 			return Inspection{}, err

@@ -45,7 +45,8 @@ func (o *Origins) Knows(origin string) (bool, error) { return o.db.KnowsOrigin(o
 // Forbids returns the rule of robots.txt that keeps us from a URL, as we last read that file, or "" if none is known to.
 func (o *Origins) Forbids(url string) string {
 	rules, known, _ := o.fetcher.rules(weburl.Origin(url))
-	if allowed, rule := rules.Allowed(url); known && !allowed {
+	site, _ := o.db.Sources.SiteFor(url)
+	if allowed, rule := rules.Allowed(url); known && !allowed && !site.IgnoresRobotsAt(url) {
 		return rule
 	}
 	return ""

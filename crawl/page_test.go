@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/fetch"
 	"freshet/crawl/internal/crawldb"
 	"freshet/internal/journal"
 	"freshet/internal/page"
@@ -326,7 +327,7 @@ func TestReadsStackedAndRawCodings(t *testing.T) {
 	must(0, outer.Close())
 	simulate(t, func(t *testing.T, r *rig) {
 		url := r.site("a.test").serve("/", "text/html", body.String(), "Content-Encoding", "deflate, X-GZIP")
-		if got := must(r.crawler.Client.get(t.Context(), url)); !bytes.Contains(got.Body, []byte(prose("packed"))) {
+		if got := must(r.crawler.Client.get(t.Context(), fetch.Request{URL: url})); !bytes.Contains(got.Body, []byte(prose("packed"))) {
 			t.Errorf("body %q", got.Body)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/crawl/fetch"
 	"freshet/crawl/source"
 	"freshet/internal/i18n"
 	"freshet/internal/journal"
@@ -409,7 +410,7 @@ func TestFetchOnceSharesThePausesOfARun(t *testing.T) {
 		r.add(s.pages(10)[0])
 		ended := make(chan Summary)
 		go func() { ended <- must(r.crawler.Scheduler.Run(t.Context(), RunOptions{})) }()
-		response := must(r.crawler.Client.get(t.Context(), s.answer("/old", http.StatusMovedPermanently, "Location", "/p1")))
+		response := must(r.crawler.Client.get(t.Context(), fetch.Request{URL: s.answer("/old", http.StatusMovedPermanently, "Location", "/p1")}))
 		if <-ended; response.URL != s.url+"/p1" || len(response.Body) == 0 {
 			t.Errorf("got %s, %d bytes", response.URL, len(response.Body))
 		}

@@ -14,6 +14,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
+	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
 	"freshet/internal/i18n"
@@ -39,6 +40,7 @@ type Scheduler struct {
 	fetcher *lazyFetcher
 	guard   *guard.Guard
 	parser  *visit.Parser
+	keyring *signin.Keyring
 	auditor *Auditor
 	status  *Status
 	claims  claims
@@ -133,7 +135,7 @@ func (s *Scheduler) newRun(fetcher *fetch.Fetcher, until time.Time) *record.Run 
 }
 
 func (s *Scheduler) newWorker(run *record.Run, fetcher *fetch.Fetcher, origin string, q queue) *worker {
-	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
+	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Keyring: s.keyring, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
 	w := &worker{
 		origin: origin, queue: q, db: s.db, claims: &s.claims, diskLow: s.opts.DiskLow,
 		until: run.Until, recorder: run.Origin(origin), visit: visitor.Visit,

@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/scope"
+	"freshet/crawl/signin"
 	"freshet/crawl/source"
 	"freshet/crawl/visit"
 	"freshet/internal/config"
@@ -25,10 +26,11 @@ import (
 
 // Sources adds, changes and drops sources.
 type Sources struct {
-	db     *crawldb.DB
-	store  *store.Store
-	config config.Config
-	guard  *guard.Guard
+	db      *crawldb.DB
+	store   *store.Store
+	config  config.Config
+	guard   *guard.Guard
+	keyring *signin.Keyring
 }
 
 // Added tells what Add did with one source.
@@ -68,13 +70,20 @@ func (ss *Sources) Add(ctx context.Context, configs []source.Config) ([]Added, e
 		return nil, err
 	}
 	results := ss.identify(configs)
+	if err := ss.checkPrivileges(ctx, configs, results); err != nil {
+		return nil, err
+	}
 	if err := ss.countLosses(configs, results); err != nil || (len(configs) > 0 && configs[0].Edit.DryRun) {
 		return results, err
 	}
+	newCredentials, err := ss.saveCredentials(configs, results)
+	if err != nil {
+		return nil, explainFullDisk(err)
+	}
 	changed := map[string]bool{}
-	err := ss.db.Update(func(tx crawldb.Tx) error {
+	err = ss.db.Update(func(tx crawldb.Tx) error {
 		for i, config := range configs {
-			reread, err := ss.add(tx, config, &results[i])
+			reread, err := ss.add(tx, config, newCredentials[results[i].URL], &results[i])
 			if err != nil {
 				return err
 			}
@@ -193,14 +202,14 @@ func (ss *Sources) countLosses(configs []source.Config, results []Added) error {
 }
 
 // add saves one source, and reports whether its pages must be read again.
-func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (reread bool, err error) {
+func (ss *Sources) add(tx crawldb.Tx, update source.Config, newCredentials bool, added *Added) (reread bool, err error) {
 	s, known := ss.db.Sources.Get(added.URL)
 	if !known {
 		s = crawldb.Source{Config: source.Config{URL: update.URL}, Location: update.URL, Scopes: []string{weburl.Folder(update.URL)}}
 	}
 	merged := s.Merge(update)
 	changed, reread := merged.Compare(s.Config)
-	reread = known && (reread || added.MovedTo != "")
+	reread = known && (reread || newCredentials || added.MovedTo != "")
 	added.Known, added.Changed = known, reread || (known && changed)
 	before, audience := s.Audience(), merged.Audience()
 	if added.Limited = audience.Limited(); added.Limited || before.Limited() {
@@ -208,6 +217,12 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (rerea
 	}
 	if added.Refiled = known && merged.Collection != s.Collection; added.Refiled || known && added.Limited != before.Limited() {
 		if err := tx.NoteRefiling(); err != nil {
+			return false, err
+		}
+	}
+	recordOverrule(tx, s.Config, merged, ss.db.Now())
+	if newCredentials {
+		if err := restart(tx, &s); err != nil {
 			return false, err
 		}
 	}
@@ -221,7 +236,7 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, added *Added) (rerea
 	if err := tx.PutSource(s); err != nil {
 		return false, err
 	}
-	if !known || !s.Problem.IsZero() || !tx.HasEntry(s.Location) {
+	if !known || newCredentials || !s.Problem.IsZero() || !tx.HasEntry(s.Location) {
 		return reread, tx.Seed(s)
 	}
 	return reread, nil

@@ -54,6 +54,9 @@ func (ss *Sources) drop(url string) (pages int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := ss.keyring.Delete(url); err != nil {
+		return 0, err
+	}
 	if pages, err = ss.store.DropSource(url); err != nil {
 		return pages, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/crawl/extract"
+	"freshet/crawl/fetch"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/source"
 
@@ -97,7 +98,7 @@ func TestStrangersCannotAimUsAtPrivateAddresses(t *testing.T) {
 		rebound.answer("/robots.txt", 302, "Location", inner.url+"/robots.txt")
 		r.add(rebound.page("/"))
 		problems := r.run().Problems
-		if _, err := r.crawler.Client.get(t.Context(), s.answer("/check", 302, "Location", own.url+"/admin")); err == nil {
+		if _, err := r.crawler.Client.get(t.Context(), fetch.Request{URL: s.answer("/check", 302, "Location", own.url+"/admin")}); err == nil {
 			t.Error("check followed a stranger's redirect inward")
 		}
 		r.wantStored(own.url + "/docs/")

@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/config"
 	"freshet/internal/i18n"
@@ -23,6 +24,7 @@ type Status struct {
 	db      *crawldb.DB
 	config  config.Config
 	fetcher *lazyFetcher
+	keyring *signin.Keyring
 	auditor *Auditor
 	// running holds a token while a run is under way.
 	running <-chan struct{}
@@ -96,7 +98,9 @@ func (st *Status) describeOutage(origin string, o crawldb.Outage) i18n.Message {
 
 // sourceProblem says what is wrong with a source itself, as opposed to its server.
 func (st *Status) sourceProblem(tx crawldb.Tx, s crawldb.Source) i18n.Message {
-	switch {
+	switch signIn, _ := st.signInProblem(s); {
+	case !signIn.IsZero():
+		return signIn
 	case !s.Problem.IsZero():
 		return s.Problem
 	case !s.WhyEmpty.IsZero():
@@ -133,7 +137,11 @@ type Failure struct{ Source, Cause string }
 func (st *Status) Failing() ([]Failure, error) {
 	return crawldb.Read(st.db, func(tx crawldb.Tx) (failing []Failure) {
 		for _, s := range st.db.Sources.All() {
-			cause := cmp.Or(s.Problem, s.WhyEmpty)
+			signIn, stopped := st.signInProblem(s)
+			if stopped { // SignedOut has it
+				continue
+			}
+			cause := cmp.Or(signIn, s.Problem, s.WhyEmpty)
 			if outage, _ := tx.Outage(weburl.Origin(s.Location)); outage.NoContact && st.config.Bot.Contact == "" {
 				cause = fetch.NoContactAdvice
 			} else if !outage.Partial {

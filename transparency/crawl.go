@@ -17,12 +17,20 @@ type Crawl struct {
 	Traffic
 	Others Traffic `json:"others"`
 	Own    Traffic `json:"own"`
+	// Overruled is nil in a month that has no such request, so that the reports of earlier releases still verify.
+	Overruled *Overruled `json:"overruled,omitempty"`
 
 	RunsAudited      Figure[Count] `json:"runs_audited"`
 	RobotsViolations Figure[Count] `json:"robots_violations"`
 	PauseViolations  Figure[Count] `json:"pause_violations"`
 	Halts            Figure[Count] `json:"halts"`
 	Incidents        []Incident    `json:"incidents"`
+}
+
+// Overruled counts the requests to own servers for which the operator had overruled a rule.
+type Overruled struct {
+	Robots  Figure[Count] `json:"robots"`
+	NoIndex Figure[Count] `json:"noindex"`
 }
 
 // Traffic counts the requests to a group of servers.
@@ -96,16 +104,27 @@ func (r *computation) readRequests() {
 		return others
 	}
 	var sent daily[Count]
+	var overRobots, overNoIndex Count
 	requests := readStream(r, func(line journal.Request) {
 		if page.BuiltIn(line.URL) {
 			return
 		}
 		all.add(&line)
 		side(line.Own).add(&line)
-		if line.Kind == journal.Sent {
-			sent[r.day(line.At)]++
+		if line.Kind != journal.Sent {
+			return
+		}
+		sent[r.day(line.At)]++
+		if line.Overrule.Robots {
+			overRobots++
+		}
+		if line.Overrule.NoIndex {
+			overNoIndex++
 		}
 	})
+	if overRobots+overNoIndex > 0 {
+		r.Crawl.Overruled = &Overruled{figure(requests, overRobots), figure(requests, overNoIndex)}
+	}
 	forbidden := readStream(r, func(line journal.Forbidden) {
 		all.leftAlone.add(line.URL)
 		side(line.Own).leftAlone.add(line.URL)

@@ -28,7 +28,7 @@ func (c Crawl) section() Section {
 	for i, r := range sides[0] {
 		traffic.Rows = append(traffic.Rows, Row{r.Label, []Cell{r.Cells[0], sides[1][i].Cells[0], sides[2][i].Cells[0]}})
 	}
-	return Section{
+	section := Section{
 		ID: "robot", Title: i18n.New("figure.robot"), Incidents: c.Incidents,
 		Tables: []Table{traffic, {Caption: i18n.New("figure.audit"), Rows: []Row{
 			row(i18n.New("figure.runs_audited"), "crawl.runs_audited", c.RunsAudited),
@@ -45,6 +45,14 @@ func (c Crawl) section() Section {
 			i18n.New("method.audit"),
 		},
 	}
+	if o := c.Overruled; o != nil {
+		section.Tables = append(section.Tables, Table{Caption: i18n.New("figure.overruled"), Rows: []Row{
+			row(i18n.New("figure.robots_overruled"), "crawl.overruled.robots", o.Robots),
+			row(i18n.New("figure.noindex_overruled"), "crawl.overruled.noindex", o.NoIndex),
+		}})
+		section.Methods = append(section.Methods, i18n.New("method.overruled"))
+	}
+	return section
 }
 
 func (t Traffic) rows(prefix string) []Row {

@@ -44,7 +44,10 @@ func addCommand(a *app) *cobra.Command {
 		if err := flags.settings.Validate(); err != nil { // the API would take an empty pattern for none
 			return err
 		}
-		fields := flagFields(cmd, "reset", "force")
+		if _, err := flags.credentials.read(cmd.Flag("credentials").Changed); err != nil {
+			return err
+		}
+		fields := flags.credentials.addTo(flagFields(cmd, "reset", "force", "no-credentials"))
 		fields.Set("url", strings.Join(urls, "\n"))
 		for _, option := range source.Options {
 			if cmd.Flag(option.Name).Changed {
@@ -91,9 +94,10 @@ func (a *app) confirmLosses(ctx context.Context, fields url.Values) error {
 
 // sourceFlags are the flags that `add` and `run` share.
 type sourceFlags struct {
-	settings source.Config
-	from     []string
-	flags    *pflag.FlagSet
+	settings    source.Config
+	from        []string
+	credentials credentialsFile
+	flags       *pflag.FlagSet
 }
 
 func addFlags(cmd *cobra.Command) *sourceFlags {
@@ -105,6 +109,8 @@ func addFlags(cmd *cobra.Command) *sourceFlags {
 			flag.NoOptDefVal = "true"
 		}
 	}
+	flags.StringVar(&f.credentials.path, "credentials", "", "sign in with the TOML in a `file`: username and password, [headers] or [form]; - is standard input")
+	flags.BoolVar(&f.settings.Edit.NoCredentials, "no-credentials", false, "delete its credentials; its pages stay closed unless it is --public")
 	flags.BoolVar(&f.settings.Edit.Reset, "reset", false, "clear the settings that are not given, if it is a source already")
 	flags.BoolVar(&f.settings.Edit.Force, "force", false, "accept patterns that remove more than half of its pages, without asking")
 	return f
@@ -129,6 +135,11 @@ func (f optionFlag) Type() string {
 // configs returns the sources of the command line, each with the flags.
 func (f *sourceFlags) configs(args []string) ([]source.Config, error) {
 	f.flags.Visit(func(flag *pflag.Flag) { f.settings.Edit.Given = append(f.settings.Edit.Given, flag.Name) })
+	given, err := f.credentials.read(f.flags.Changed("credentials"))
+	if err != nil {
+		return nil, err
+	}
+	f.settings.Edit.Credentials, f.settings.Edit.AtEachStart = given, true
 	urls, err := f.urls(args)
 	configs := slices.Repeat([]source.Config{f.settings}, len(urls))
 	for i, url := range urls {

@@ -20,6 +20,12 @@ func auditCommand(a *app) *cobra.Command {
 			if err == nil || report.Requests > 0 {
 				printf("%s checked, %s\n", textfmt.Count(report.Requests, "request"), textfmt.Count(len(report.Violations), "violation"))
 			}
+			if n := report.RobotsOverruled; n > 0 {
+				printf("%s overruled robots.txt, on your own servers\n", textfmt.Count(n, "request"))
+			}
+			if n := report.NoIndexOverruled; n > 0 {
+				printf("%s overruled any noindex, on your own servers\n", textfmt.Count(n, "request"))
+			}
 			for _, violation := range report.Violations {
 				printf("%s: %s\n", violation.Kind, violation)
 			}

@@ -29,6 +29,7 @@ import (
 func checkCommand(a *app) *cobra.Command {
 	var request check.Request
 	var asJSON bool
+	var login credentialsFile
 	cmd := &cobra.Command{
 		Use:   "check TARGET... [--url URL] [--agent NAME] [--json]",
 		Short: "Show how a URL or a local file is read, and index nothing",
@@ -51,12 +52,20 @@ func checkCommand(a *app) *cobra.Command {
 				return err
 			}
 			request.Agent, request.Reader = cmp.Or(request.Agent, cfg.Bot.Name), extract.NewReader(cfg.Tika)
+			if request.Credentials, err = login.read(cmd.Flag("credentials").Changed); err != nil {
+				return err
+			} else if request.Credentials != nil && len(targets) > 1 {
+				return usagef("--credentials takes one URL, so that a wrong password is tried once")
+			}
 			a.ifMissing = daemon.UseScratch
-			return a.withAPI(func(client api.Client) error { return checkAll(cmd.Context(), a, client, request, targets, asJSON) })
+			return a.withAPI(func(client api.Client) error {
+				return checkAll(cmd.Context(), a, client, request, login, targets, asJSON)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&request.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
 	cmd.Flags().StringVar(&request.Agent, "agent", "", "show the rules for the crawler of this `name` (default: bot.name)")
+	cmd.Flags().StringVar(&login.path, "credentials", "", "try the credentials in a `file`, as add takes them (default: those of the URL's source)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each target")
 	return cmd
 }
@@ -68,7 +77,7 @@ type checked struct {
 	err         error
 }
 
-func checkAll(ctx context.Context, a *app, client api.Client, request check.Request, targets []string, asJSON bool) error {
+func checkAll(ctx context.Context, a *app, client api.Client, request check.Request, login credentialsFile, targets []string, asJSON bool) error {
 	var site source.Config
 	if _, missing := os.Stat(filepath.Join(a.dir, store.FileName)); request.URL != "" && missing == nil { // a file needs no data folder
 		sites, err := api.Get[source.Sites](ctx, client, "/sources/sites", nil)
@@ -81,7 +90,7 @@ func checkAll(ctx context.Context, a *app, client api.Client, request check.Requ
 	failed, shown := 0, 0
 	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, request, site, target) }) {
 		if c.url != "" {
-			job, err := api.Post[check.Result](ctx, client, "/check", url.Values{"url": {c.url}, "test": {request.URL}, "agent": {request.Agent}})
+			job, err := api.Post[check.Result](ctx, client, "/check", login.addTo(url.Values{"url": {c.url}, "test": {request.URL}, "agent": {request.Agent}}))
 			c.Result, c.err = job.Result, err
 			a.screen.Progress("")
 		}

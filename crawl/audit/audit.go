@@ -40,6 +40,8 @@ var (
 type Audit struct {
 	Requests   int
 	Violations []journal.Violation
+	// RobotsOverruled and NoIndexOverruled count the requests to own servers for which the operator had overruled those.
+	RobotsOverruled, NoIndexOverruled int
 	// Damage lists the lines that could not be read.
 	Damage []error
 
@@ -141,6 +143,12 @@ func removeRequest(list *[]journal.Request, url string) bool {
 
 func (a *Audit) request(sent journal.Request) {
 	a.Requests++
+	if sent.Own && sent.Overrule.Robots {
+		a.RobotsOverruled++
+	}
+	if sent.Own && sent.Overrule.NoIndex {
+		a.NoIndexOverruled++
+	}
 	kind, detail := journal.RobotsViolation, a.breaksRobots(sent)
 	if detail.IsZero() {
 		kind, detail = a.breaksPause(sent)

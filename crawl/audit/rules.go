@@ -58,7 +58,7 @@ func (a *Audit) breaksRobots(sent journal.Request) i18n.Message {
 		return i18n.New("violation.before_robots")
 	case file.Unreachable:
 		return i18n.New("violation.without_robots")
-	case !allowed:
+	case !allowed && (!sent.Own || !sent.Overrule.Robots):
 		return i18n.New("violation.forbidden", "rule", rule)
 	case sent.Steady().Sub(file.Read) > maxRobotsAge:
 		return i18n.New("violation.old_robots")

@@ -22,6 +22,7 @@ import (
 	"freshet/crawl/internal/scope"
 	"freshet/crawl/internal/sitemap"
 	"freshet/crawl/source"
+	"freshet/crawl/source/credentials"
 	"freshet/internal/nullable"
 	"freshet/internal/page"
 	"freshet/internal/quality"
@@ -36,6 +37,8 @@ type Request struct {
 	// Agent is the product token whose rules are shown.
 	Agent  string
 	Reader extract.Reader
+	// Credentials, unless nil, are tried in place of those of the target's source.
+	Credentials *credentials.Credentials
 }
 
 // Result is the answer to a Request. One of its four kinds is set.

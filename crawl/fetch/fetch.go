@@ -12,6 +12,7 @@ import (
 	"net/http/cookiejar"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -61,9 +62,11 @@ type Fetcher struct {
 	clock     *pace.Clock
 	pauses    *pace.Pacer
 	transport *http.Transport
-	budget    budget
-	hosts     *writeback.Cache[pace.State]
-	robots    *writeback.Cache[RobotsFile]
+	// signedIn keeps connections of its own, so that none was dialled to an address that credentials must not go to.
+	signedIn *http.Transport
+	budget   budget
+	hosts    *writeback.Cache[pace.State]
+	robots   *writeback.Cache[RobotsFile]
 
 	// mu makes a decision and its journal line one step, so that the journal's order is the order of events.
 	mu             sync.Mutex
@@ -85,7 +88,7 @@ type Access struct {
 	ProvenUntil time.Time
 }
 
-// Request is a GET.
+// Request is a GET, unless it has a Post.
 type Request struct {
 	URL    string
 	Access func(origin string) Access
@@ -102,6 +105,11 @@ type Request struct {
 	Until time.Time
 	// Lease, unless nil, keeps the body charged to the memory budget after the request has returned.
 	Lease *Lease
+	// Session, unless nil, makes the request and its redirects signed in. It does so by setting Identity, and Post for a login.
+	Session  Session
+	Identity *Identity
+	Post     *Post
+	Overrule Overrule
 
 	robotsFor string
 	// cookies last for one chain of redirects, because some sites serve a page only to those who return one.
@@ -117,14 +125,23 @@ type Response struct {
 	Body    []byte
 	// Rule is the line of robots.txt that allowed the request, if one did.
 	Rule string
+	// IgnoreNoIndex says that the operator's overruling of noindex holds for it.
+	IgnoreNoIndex bool
 	// Paused is set if the response has paused its host for too long to wait.
 	Paused *pace.PausedError
 	// Failing says that the host has failed many times in a row.
 	Failing bool
 }
 
-// get makes one request, after one for robots.txt if that is needed. It follows no redirect.
-func (f *Fetcher) get(ctx context.Context, r Request) (Response, error) {
+// Get makes one request, after one for robots.txt if that is needed. It follows no redirect, and needs a Lease.
+func (f *Fetcher) Get(ctx context.Context, r Request) (Response, error) {
+	if session := r.Session; session != nil {
+		r.Session = nil
+		return session.Get(ctx, f, r)
+	}
+	if r.cookies == nil {
+		r.cookies = NewJar()
+	}
 	for {
 		r.Lease.Release() // holding memory while waiting for a turn could deadlock with a request that does the reverse
 		if _, err := f.ensureRules(ctx, r, false); err != nil {
@@ -143,9 +160,9 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 		r.Lease = new(Lease)
 		defer r.Lease.Release()
 	}
-	r.cookies = newJar()
+	r.cookies = NewJar()
 	for range MaxRedirects + 1 {
-		response, err := f.get(ctx, r)
+		response, err := f.Get(ctx, r)
 		target := response.Location()
 		if err != nil || target == "" || !follow(response) {
 			return response, err
@@ -155,28 +172,32 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 	return Response{}, &FailedError{i18n.New("fetch.many_redirects", "limit", MaxRedirects), true}
 }
 
-func newJar() http.CookieJar {
+// NewJar returns an empty cookie jar.
+func NewJar() http.CookieJar {
 	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 	return jar
 }
 
 // send waits for the request's turn and makes it.
 func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
+	access := r.Access(weburl.Origin(r.URL))
 	f.mu.Lock()
 	host := weburl.Host(r.URL)
 	crawlDelay := f.crawlDelay(host)
-	_, err := f.allowed(r)
+	_, _, err := f.allowed(r, access.Own)
 	f.mu.Unlock()
 	if err != nil {
 		return Response{}, err
 	}
-	access := r.Access(weburl.Origin(r.URL))
 	addresses, err := f.resolve(ctx, r.URL, access.Private)
 	if err != nil {
 		return Response{}, err
 	}
 	if i := slices.IndexFunc(addresses, guard.Private); i >= 0 && r.PublicOnly {
 		return Response{}, &guard.RefusedError{Host: weburl.Hostname(r.URL), Address: addresses[i]}
+	}
+	if r.signedIn() && strings.HasPrefix(r.URL, "http:") && !f.opts.Guard.StaysPrivate(ctx, weburl.Hostname(r.URL), addresses) {
+		return Response{}, ErrInClear
 	}
 	turn := pace.Request{
 		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,
@@ -194,7 +215,7 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	}
 	response, bytes, failure := f.exchange(ctx, r, addresses)
 	r.Lease.keep(int64(len(response.Body)))
-	response.URL, response.Address, response.Rule = r.URL, addresses[0], rule
+	response.URL, response.Address, response.Rule, response.IgnoreNoIndex = r.URL, addresses[0], rule, sent.Overrule.NoIndex
 	if err := f.journalDone(ctx, r, sent, &response, bytes, failure); err != nil {
 		return Response{}, err
 	}
@@ -236,7 +257,8 @@ func causeOf(ctx context.Context, err error) error {
 func (f *Fetcher) journalSent(r Request, turn pace.Request) (sent journal.Request, rule string, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if rule, err = f.allowed(r); err != nil {
+	rule, overruled, err := f.allowed(r, turn.Own)
+	if err != nil {
 		return sent, "", err
 	}
 	if f.crawlDelay(turn.Host) > turn.CrawlDelay || f.Pacer.Revoked(turn) {
@@ -247,7 +269,15 @@ func (f *Fetcher) journalSent(r Request, turn pace.Request) (sent journal.Reques
 			return sent, "", err
 		}
 	}
-	sent = f.stamp(journal.Request{Kind: journal.Sent, URL: r.URL, Address: turn.Address, Own: turn.Own, RobotsFor: r.robotsFor})
+	if r.Post != nil {
+		if err := r.Post.Sending(); err != nil {
+			return sent, "", err
+		}
+	}
+	sent = f.stamp(journal.Request{
+		Kind: journal.Sent, URL: r.URL, Address: turn.Address, Own: turn.Own, RobotsFor: r.robotsFor, SignedIn: r.signedIn(), Post: r.Post != nil,
+		Overrule: journal.Overrule{Robots: overruled, NoIndex: r.overrule(turn.Own).NoIndex},
+	})
 	f.sent++
 	return sent, rule, f.write(sent)
 }
@@ -310,4 +340,7 @@ func (f *Fetcher) Halt(halted bool) {
 }
 
 // Close drops the idle connections.
-func (f *Fetcher) Close() { f.transport.CloseIdleConnections() }
+func (f *Fetcher) Close() {
+	f.transport.CloseIdleConnections()
+	f.signedIn.CloseIdleConnections()
+}

@@ -103,25 +103,25 @@ func (f *Fetcher) isFresh(file RobotsFile) bool {
 	return file.Read.After(f.staleBefore) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
 }
 
-// allowed returns the rule by which a request may be sent now, or why it may not.
-func (f *Fetcher) allowed(r Request) (rule string, err error) {
+// allowed returns the rule by which a request may be sent now, and whether that is against the rule; or why it may not be sent.
+func (f *Fetcher) allowed(r Request, own bool) (rule string, overruled bool, err error) {
 	origin := weburl.Origin(r.URL)
 	file := f.robots.Get(origin)
 	switch {
 	case f.halted:
-		return "", ErrHalted
+		return "", false, ErrHalted
 	case r.robotsFor != "" || f.robots.Err() != nil:
-		return "", f.robots.Err()
+		return "", false, f.robots.Err()
 	case !f.isFresh(file):
-		return "", errAgain
+		return "", false, errAgain
 	case file.Unreachable != "":
-		return "", &UnreachableError{Origin: origin, Cause: file.cause(), Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
+		return "", false, &UnreachableError{Origin: origin, Cause: file.cause(), Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
 	}
 	ok, rule := f.parsed(origin).Allowed(r.URL)
-	if !ok {
-		return "", &ForbiddenError{rule}
+	if !ok && !r.overrule(own).Robots {
+		return "", false, &ForbiddenError{rule}
 	}
-	return rule, nil
+	return rule, !ok, nil
 }
 
 // GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
@@ -179,7 +179,8 @@ func (f *Fetcher) requestRules(ctx context.Context, r Request, last RobotsFile, 
 	if f.clock.Now().Sub(last.Downloaded) < maxRevalidated {
 		r.ETag, r.LastModified = last.ETag, last.LastModified
 	}
-	r.Lease, r.cookies = new(Lease), newJar()
+	r.Identity, r.Post = nil, nil // the file holds for every source of the origin, and goes into the journal
+	r.Lease, r.cookies = new(Lease), NewJar()
 	defer r.Lease.Release()
 	if redirect.url != "" {
 		r.URL, r.cookies = redirect.url, redirect.cookies

@@ -34,7 +34,7 @@ type Saved interface {
 // Open returns a fetcher that knows every pause and robots.txt that earlier processes met.
 func Open(opts Options) (*Fetcher, error) {
 	f := &Fetcher{
-		opts: opts, clock: pace.NewClock(opts.Now), transport: newTransport(opts.Guard), budget: newBudget(),
+		opts: opts, clock: pace.NewClock(opts.Now), transport: newTransport(opts.Guard), signedIn: newTransport(opts.Guard), budget: newBudget(),
 		hosts: writeback.New(opts.Saved.Pause), robots: writeback.New(opts.Saved.Robots),
 		fetchingRobots: map[string]chan struct{}{}, redirects: map[string]robotsRedirect{}, names: map[name]resolution{},
 	}

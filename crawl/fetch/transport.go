@@ -30,15 +30,11 @@ var errTimeout = i18n.NewError("fetch.timeout", "limit", pace.Timeout.String())
 
 type addressesKey struct{}
 
-// newTransport dials only the addresses that came with the request. It uses no proxy, which would hide them from the guard.
+// newTransport dials only the addresses that came with the request. A proxy is left to the guard, which gives it those addresses.
 func newTransport(g *guard.Guard) *http.Transport {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
-			_, port, err := net.SplitHostPort(hostPort)
-			if err != nil {
-				return nil, err
-			}
-			return g.Dial(ctx, ctx.Value(addressesKey{}).([]netip.Addr), port)
+			return g.Connect(ctx, hostPort, ctx.Value(addressesKey{}).([]netip.Addr))
 		},
 		TLSClientConfig:    g.TLS,
 		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
@@ -116,7 +112,7 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 			}
 		},
 	})
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
+	request, err := r.newHTTPRequest(ctx)
 	if err != nil {
 		return Response{}, 0, &FailedError{i18n.FromError(err), true}
 	}
@@ -132,23 +128,24 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		maps.Copy(request.Header, r.Header.Clone())
 	}
 
-	for _, cookie := range r.cookies.Cookies(request.URL) {
-		request.AddCookie(cookie)
+	jar, transport := r.identify(request), f.transport
+	if r.signedIn() {
+		transport = f.signedIn
 	}
 	var response Response
 	var body countingReader
-	answer, err := f.transport.RoundTrip(request)
+	answer, err := transport.RoundTrip(request)
 	if err == nil {
 		defer answer.Body.Close()
 		response.Status, response.Header = answer.StatusCode, answer.Header
-		r.cookies.SetCookies(request.URL, answer.Cookies())
+		jar.SetCookies(request.URL, answer.Cookies())
 		body.ReadCloser, answer.Body = answer.Body, &body
 		response.Body, err = readBody(ctx, answer, r)
 	}
 	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
 		return response, body.bytes, err
 	}
-	if err = causeOf(ctx, err); errors.Is(err, errAgain) {
+	if err = causeOf(ctx, err); errors.Is(err, errAgain) && r.Post == nil {
 		return response, body.bytes, err
 	}
 	if told, ok := errors.AsType[i18n.Error](err); ok && told.Error() == err.Error() {

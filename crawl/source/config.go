@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"freshet/crawl/source/credentials"
 )
 
 // Edit says how a Config changes a source that exists already. Without it, only the settings that are not zero change.
@@ -14,6 +16,12 @@ type Edit struct {
 	// Force allows patterns that remove more than half of the source's pages. DryRun only counts them.
 	Force  bool `json:"force,omitempty"`
 	DryRun bool `json:"dry_run,omitempty"`
+
+	// Credentials, unless nil, replace the source's, and NoCredentials deletes those.
+	Credentials   *credentials.Credentials `json:"-"`
+	NoCredentials bool                     `json:"no_credentials,omitempty"`
+	// AtEachStart says that the daemon's command line repeats the edit, which is no reason to try a refused password again.
+	AtEachStart bool `json:"-"`
 	// Remote marks a request from the console or a script, which leaves the Local settings as they are.
 	Remote bool `json:"remote,omitempty"`
 }
@@ -46,6 +54,7 @@ func (c Config) Merge(update Config) Config {
 	if update.Public || len(update.Allow) > 0 { // each ends the other
 		c.Public, c.Allow = update.Public, update.Allow
 	}
+	c.mergeSignIn(update.Edit)
 	return c
 }
 
@@ -71,6 +80,9 @@ func (c Config) Flags() (flags []string) {
 		default:
 			flags = append(flags, o.Name+" "+strings.Join(values, " "))
 		}
+	}
+	if c.SignIn != "" {
+		flags = append(flags, "sign-in "+string(c.SignIn))
 	}
 	return flags
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"freshet/crawl/extract"
+	"freshet/crawl/source/credentials"
 	"freshet/internal/page"
 	"freshet/internal/rights"
 	"freshet/internal/weburl"
@@ -31,6 +32,11 @@ type Config struct {
 	// Allow and Public decide the Audience.
 	Allow  []string `json:"allow,omitempty"`
 	Public bool     `json:"public,omitempty"`
+	// IgnoreRobots overrules the Disallow lines of an own server's robots.txt.
+	IgnoreRobots bool `json:"ignore-robots,omitempty"`
+	// SignIn says how it signs in, if it does. HadCredentials outlasts them, as the pages that were read with them do.
+	SignIn         credentials.Method `json:"sign_in,omitempty"`
+	HadCredentials bool               `json:"had_credentials,omitempty"`
 
 	// Edit belongs to a request, and is never stored.
 	Edit Edit `json:"edit,omitzero"`
@@ -102,6 +108,16 @@ var Options = []Option{
 		Name: "budget", Value: numberAt(func(c *Config) *int { return &c.Budget }), check: checkBudget,
 		Usage: "the most `pages` to take (default crawl.page_budget)",
 		Label: "The most pages to take", Hint: "Without it, `crawl.page_budget` holds.",
+	},
+	{
+		Name: "ignore-robots", Value: switchAt(func(c *Config) *bool { return &c.IgnoreRobots }),
+		Usage: "with --own: fetch what its robots.txt forbids, on the record",
+		Label: "Overrule robots.txt", Hint: "Only for your own server. The audit and the report count these requests.",
+	},
+	{
+		Name: "ignore-noindex", Value: switchAt(func(c *Config) *bool { return &c.IgnoreNoIndex }),
+		Usage: "with --own: index and follow pages that are marked noindex or nofollow, on the record",
+		Label: "Overrule noindex", Hint: "Only for your own server. The audit and the report count these requests.",
 	},
 }
 

@@ -23,7 +23,7 @@ func TestEachFieldHasARowOfTheSameName(t *testing.T) {
 	c := reflect.ValueOf(everything(t))
 	for _, field := range reflect.VisibleFields(c.Type()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous || name == "url" || name == "edit" {
+		if field.Anonymous || slices.Contains([]string{"url", "edit", "sign_in", "had_credentials"}, name) {
 			continue
 		}
 		i := slices.IndexFunc(Options, func(o Option) bool { return o.Name == name })

@@ -14,6 +14,7 @@ import (
 
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
+	"freshet/crawl/signin"
 )
 
 // Kind is what a URL serves. A source's kind is unknown until its first visit.
@@ -42,6 +43,9 @@ type Job struct {
 
 	// Access has the origins that may be private, or are the operator's own.
 	Access map[string]fetch.Access
+	// SignIn, unless nil, names the credentials to use. The visitor has them; no job does.
+	SignIn   *signin.Ticket
+	Overrule fetch.Overrule
 	// Priority orders the jobs that wait for one address, lowest first. Until, unless zero, is when to stop waiting.
 	Priority int
 	Until    time.Time

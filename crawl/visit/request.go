@@ -14,10 +14,14 @@ func (a *attempt) request(url string, last Fingerprint) fetch.Request {
 	if a.job.Kind == Page && !a.job.Start {
 		accept = func(contentType string) bool { return extract.Readable(url, contentType) }
 	}
+	var session fetch.Session
+	if ticket := a.job.SignIn; ticket != nil {
+		session = a.visitor.Keyring.Account(ticket.Source).Session(*ticket)
+	}
 	return fetch.Request{
 		URL: url, ETag: string(last.ETag), LastModified: last.LastModified, Accept: accept,
 		Access:   func(origin string) fetch.Access { return a.job.Access[origin] },
-		Priority: a.job.Priority, Until: a.job.Until, Lease: a.lease,
+		Priority: a.job.Priority, Until: a.job.Until, Lease: a.lease, Session: session, Overrule: a.job.Overrule,
 	}
 }
 

@@ -38,6 +38,7 @@ const (
 	PrivateAddress Outcome = "private_address" // the address guard refused it
 	NoContact      Outcome = "no_contact"      // it is public, and bot.contact is not set
 	Unreachable    Outcome = "unreachable"     // Result.Unreachable is set
+	NotSignedIn    Outcome = "not_signed_in"   // its source cannot sign in
 	Paused         Outcome = "paused"          // Result.Pause is set
 )
 

@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/panics"
+	"freshet/crawl/signin"
 	"freshet/internal/guard"
 	"freshet/internal/i18n"
 )
@@ -20,6 +21,7 @@ import (
 type Visitor struct {
 	Fetcher *fetch.Fetcher
 	Parser  *Parser
+	Keyring *signin.Keyring
 	// Agent is our product token, for the rules that address one bot.
 	Agent string
 	Now   func() time.Time
@@ -65,6 +67,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		err = a.fetchList(ctx)
 	}
 	a.noteResponse()
+	defer a.dropSignOutLinks()
 	if err != nil {
 		return a.classifyError(err)
 	}
@@ -89,6 +92,12 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		*r = r.with(outcomeOf(a.response), answer)
 	}
 	return nil
+}
+
+func (a *attempt) dropSignOutLinks() {
+	if a.job.SignIn != nil && a.result.Document != nil {
+		signin.DropSignOutLinks(a.result.Document)
+	}
 }
 
 // outcomeOf classifies a response that holds no document.
@@ -121,6 +130,8 @@ func (a *attempt) classifyError(err error) error {
 	switch r.Problem = i18n.FromError(err); {
 	case errors.As(err, &forbidden):
 		r.Outcome, r.Response.Rule = Forbidden, forbidden.Rule
+	case errors.As(err, new(*signin.Error)):
+		r.Outcome = NotSignedIn
 	case errors.As(err, &refused):
 		r.Outcome, r.Problem = PrivateAddress, fetch.ExplainRefusal(refused)
 	case errors.Is(err, fetch.ErrNoContact):
@@ -146,6 +157,9 @@ func (a *attempt) noteResponse() {
 		URL: response.URL, Address: response.Address, Status: response.Status, ContentType: response.Header.Get("Content-Type"),
 		Rule: response.Rule, Lifetime: response.Lifetime(now), Robots: directives.FromHeader(response.Header, a.visitor.Agent),
 		Fingerprint: Fingerprint{LastModified: response.LastModified(now), Hash: hashOf(response), Reader: a.reader},
+	}
+	if a.job.Options.IgnoreNoIndex = response.IgnoreNoIndex; response.IgnoreNoIndex {
+		a.result.Response.Robots.NoIndex = false
 	}
 	if etag := response.Header.Get("ETag"); etag != "" {
 		a.result.Response.Fingerprint.ETag = []byte(etag)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,8 @@ func setAside(dir string) (string, error) {
 		return "", err
 	}
 	err = moveEntries(dir, aside, func(name string) bool {
-		return name != datadir.Versions && name != datadir.LostAndFound && !strings.HasPrefix(name, AsidePrefix) && !strings.HasPrefix(name, atomicfile.TempPrefix)
+		return !slices.Contains([]string{datadir.Versions, datadir.Credentials, datadir.LostAndFound}, name) &&
+			!strings.HasPrefix(name, AsidePrefix) && !strings.HasPrefix(name, atomicfile.TempPrefix)
 	})
 	if _, missing := os.Stat(aside); missing != nil {
 		return "", err

@@ -3,6 +3,7 @@
 // A backup is a gzipped tar: backup.json with the format, the store, then every other file of the
 // data folder. Versions are left out, since the store rebuilds them, and so is the control socket.
 // So are the console's credentials: a backup opens no console, and a restore revives no rotated token.
+// Nor does it hold the credentials of sources, which a restore leaves as they are.
 package backup
 
 import (
@@ -37,7 +38,7 @@ const (
 )
 
 // leftOut are the names that the walk over the data folder passes by.
-var leftOut = []string{store.FileName, datadir.Versions, datadir.Admin, disk.ReserveName, datadir.LostAndFound}
+var leftOut = []string{store.FileName, datadir.Versions, datadir.Admin, datadir.Credentials, disk.ReserveName, datadir.LostAndFound}
 
 // label is a backup's first entry.
 type label struct {

@@ -33,6 +33,11 @@ type Crawl struct {
 	AllowNetworks []Network `toml:"allow_networks"`
 	// CAFile holds certificates in PEM to trust beside the system's.
 	CAFile string `toml:"ca_file"`
+	// Proxy carries the outbound HTTP requests, except those to the hosts in ProxyBypass.
+	Proxy             string   `toml:"proxy"`
+	ProxyUsername     string   `toml:"proxy_username"`
+	ProxyPasswordFile string   `toml:"proxy_password_file"`
+	ProxyBypass       []string `toml:"proxy_bypass"`
 	// PageBudget is how many pages a source may have, unless it has a budget of its own.
 	PageBudget int `toml:"page_budget"`
 }
@@ -77,5 +82,5 @@ func (c Crawl) validate() error {
 	if !(c.DelayFactor >= 0 && c.DelayFactor <= 1000) {
 		return errors.New("crawl.delay_factor must be between 0 and 1000")
 	}
-	return nil
+	return c.validateProxy()
 }

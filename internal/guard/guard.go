@@ -43,6 +43,8 @@ type Guard struct {
 	network Network
 	// TLS says whose certificates to trust; nil is the system's roots. Set it before any request.
 	TLS *tls.Config
+	// Proxy, unless nil, carries the HTTP requests. Set it before any request.
+	Proxy *Proxy
 }
 
 // New returns a guard over network, or over the machine's own if that is nil.
@@ -128,7 +130,7 @@ func (g *Guard) Resolve(ctx context.Context, hostname string, vouched bool) ([]n
 	return passed, nil
 }
 
-// Dial connects to the first that answers of the addresses that Resolve returned.
+// Dial connects directly to the first that answers of the addresses that Resolve returned.
 func (g *Guard) Dial(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
 	var first error
 	for _, address := range addresses {

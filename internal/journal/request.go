@@ -29,6 +29,11 @@ type Request struct {
 	Address string `json:"address,omitempty"`
 	// Own marks a request to one of the operator's own servers.
 	Own bool `json:"own,omitempty"`
+	// SignedIn marks a request that carried credentials, and Post one that sent a login form.
+	SignedIn bool `json:"signed_in,omitempty"`
+	Post     bool `json:"post,omitempty"`
+	// Overrule says that robots.txt forbade the request, or that a noindex in its answer was to be ignored.
+	Overrule Overrule `json:"overrule,omitzero"`
 	// RobotsFor is the origin whose robots.txt is being asked for, perhaps at the end of a redirect.
 	RobotsFor string `json:"robots_for,omitempty"`
 
@@ -42,6 +47,12 @@ type Request struct {
 	Pause      time.Duration `json:"pause_ns,omitempty"`
 	// Robots is set when the response settles what the robots.txt of RobotsFor says.
 	Robots *Robots `json:"robots,omitempty"`
+}
+
+// Overrule is what an operator has overruled on a server of their own.
+type Overrule struct {
+	Robots  bool `json:"robots,omitempty"`
+	NoIndex bool `json:"noindex,omitempty"`
 }
 
 // Politeness holds the settings under which requests are made.

@@ -15,9 +15,11 @@ const (
 	Audited RunKind = "audited" // a run has ended and its requests have been checked
 	Halted  RunKind = "halted"
 	Resumed RunKind = "resumed"
+	// Overruled says that the operator has changed what is overruled for a source.
+	Overruled RunKind = "overruled"
 )
 
-// Run records a crawl run with its audit, a halt, or the end of a halt.
+// Run records a crawl run with its audit, a halt, the end of a halt, or an overruling.
 type Run struct {
 	At      time.Time `json:"at"`
 	Kind    RunKind   `json:"kind"`
@@ -31,6 +33,9 @@ type Run struct {
 	Violations []Violation `json:"violations,omitempty"`
 	// Note is the operator's, on resuming.
 	Note string `json:"note,omitempty"`
+	// Overrule holds for Source from now on.
+	Source   string   `json:"source,omitempty"`
+	Overrule Overrule `json:"overrule,omitzero"`
 }
 
 // Stream implements Event.

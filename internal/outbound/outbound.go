@@ -114,11 +114,7 @@ func (c Client) Do(ctx context.Context, r Request) (Response, error) {
 func (c Client) exchange(request *http.Request, addresses []netip.Addr) (Response, error) {
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
-			_, port, err := net.SplitHostPort(hostPort)
-			if err != nil {
-				return nil, err
-			}
-			return c.Guard.Dial(ctx, addresses, port)
+			return c.Guard.Connect(ctx, hostPort, addresses)
 		},
 		TLSClientConfig:   c.Guard.TLS,
 		DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxAnswer, TLSHandshakeTimeout: timeout,

@@ -13,10 +13,20 @@ import (
 // errCredentials refuses a typed address whose normal form would lose them in silence.
 var errCredentials = i18n.NewError("address.credentials")
 
-var credentials = regexp.MustCompile(`(^|[\s,;|"'(<\[])(\w+://)[^\s/?#]*@`)
+var (
+	// A password may hold a slash, unless what stands before that could be a port.
+	credentials = regexp.MustCompile(`(^|[\s,;|"'(<\[])(\w+://)(?:[^\s/?#:\[]*:\d*[^\s\d/?#]\S*|[^\s/?#]*)@`)
+	// bareCredentials are those of an address that was typed without its scheme.
+	bareCredentials = regexp.MustCompile(`^\s*[^\s/?#:\[]+:\d*[^\s\d/?#]\S*@`)
+)
 
 // WithoutCredentials hides the user name and password of each address in a text.
-func WithoutCredentials(text string) string { return credentials.ReplaceAllString(text, "$1$2…@") }
+func WithoutCredentials(text string) string {
+	if !strings.HasPrefix(text, "mailto:") && !strings.HasPrefix(text, "feed:") {
+		text = bareCredentials.ReplaceAllString(text, "…@")
+	}
+	return credentials.ReplaceAllString(text, "$1$2…@")
+}
 
 // Complete returns the normal form of an address as a person typed or pasted it.
 // A missing scheme is http for localhost and private IP addresses, else https.

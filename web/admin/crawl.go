@@ -34,6 +34,7 @@ func (s *Server) crawlTopic() topic {
 				{Name: "url", Label: "Address", Example: "https://example.org/feed.xml", Control: textBox, Required: true},
 				{Name: "test", Label: "For a robots.txt, the address to test against it", Control: textBox, Rare: true},
 				{Name: "agent", Label: "Show the rules for another crawler", Example: "Googlebot", Control: textBox, Rare: true},
+				{Name: "credentials", Control: scriptOnly, Secret: true},
 			},
 			Prepare: s.checkURL,
 		},
@@ -84,7 +85,7 @@ func (s *Server) resume(f *form) task {
 }
 
 func (s *Server) checkURL(f *form) task {
-	request := check.Request{Target: f.address(f.text("url")), Agent: cmp.Or(f.text("agent"), s.Config.Bot.Name)}
+	request := check.Request{Credentials: typedCredentials(f), Target: f.address(f.text("url")), Agent: cmp.Or(f.text("agent"), s.Config.Bot.Name)}
 	if typed := f.text("test"); typed != "" {
 		request.URL = f.address(typed)
 	}

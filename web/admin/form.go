@@ -43,6 +43,8 @@ type field struct {
 	Required                   bool
 	// Rare fields are folded away until one of them is filled in.
 	Rare bool
+	// A Secret field is never drawn with a value, not even in a form that is shown again.
+	Secret bool
 }
 
 // plainFields are those of an action that has no form.
@@ -112,6 +114,9 @@ func (f *form) validate() {
 			f.faultIn(field.Name, "choose a file to upload")
 		case field.Control != fileBox && field.Required && value == "":
 			f.faultIn(field.Name, "fill this in")
+		case field.Name == "url" && weburl.WithoutCredentials(value) != value:
+			f.values.Set(field.Name, weburl.WithoutCredentials(value)) // the form is shown again
+			f.faultIn(field.Name, "it holds a user name or password; give the address without them")
 		case field.Control == menu && value != "" && !slices.Contains(field.Choices, value):
 			f.faultIn(field.Name, "choose "+strings.Join(field.Choices, " or "))
 		}

@@ -29,7 +29,7 @@ func (v formView) Uploads() bool {
 func (v formView) Filled(rare bool) (filled []filledField) {
 	for _, f := range v.Fields {
 		value := strings.Join(v.Values[f.Name], "\n")
-		if f.Control == secretBox && v.Fault == "" { // a secret comes back only from a form that was just sent, never from a link
+		if f.Secret || (f.Control == secretBox && v.Fault == "") { // a secret comes back only from a form that was just sent, never from a link
 			value = ""
 		}
 		if f.Rare == rare && f.Control != scriptOnly {
@@ -39,9 +39,14 @@ func (v formView) Filled(rare bool) (filled []filledField) {
 	return filled
 }
 
+// DroppedSecrets reports whether something was typed that the form does not show again.
+func (v formView) DroppedSecrets() bool {
+	return v.Fault != "" && slices.ContainsFunc(v.Fields, func(f field) bool { return f.Secret && v.Values.Get(f.Name) != "" })
+}
+
 // Unfolded reports whether a rare field is filled in.
 func (v formView) Unfolded() bool {
-	return slices.ContainsFunc(v.Filled(true), func(f filledField) bool { return f.Value != "" })
+	return v.DroppedSecrets() || slices.ContainsFunc(v.Filled(true), func(f filledField) bool { return f.Value != "" })
 }
 
 func (s *Server) showForm(x exchange, a action) (err error) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"freshet/crawl/internal/scope"
+	"freshet/crawl/signin"
 	"freshet/crawl/source"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
@@ -58,6 +59,14 @@ func (s Source) Allows(url string) bool { return s.filter.Allows(url) }
 
 // Private reports whether the operator has added the source in a way that allows it a private address.
 func (s Source) Private() bool { return s.Own || guard.Local(weburl.Hostname(s.URL)) }
+
+// Ticket names the source's credentials for a run that began at a time. It is nil if there are none.
+func (s Source) Ticket(since time.Time) *signin.Ticket {
+	if s.SignIn == "" {
+		return nil
+	}
+	return &signin.Ticket{Source: s.URL, Start: s.Location, Since: since}
+}
 
 // Ownership is what the owners of an origin have proved and asked for.
 type Ownership struct {

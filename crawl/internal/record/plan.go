@@ -81,7 +81,7 @@ func (v *Visit) job(tx crawldb.Tx) visit.Job {
 	e := v.entry
 	job := visit.Job{
 		URL: e.URL, Kind: e.Kind, Start: e.Start, Last: e.LastBody.Fingerprint, Options: v.source.Options,
-		Access: v.db.Sources.AccessFrom(v.source), Until: v.run.Until,
+		Access: v.db.Sources.AccessFrom(v.source), Until: v.run.Until, SignIn: v.source.Ticket(v.run.Started), Overrule: v.source.Overrule(),
 		Priority:     int(min(e.Class, frontier.Backlog)), // revisits and the backlog have one share
 		ListExpected: e.Start && e.Kind == visit.Unknown && scope.NamesList(v.source.URL),
 		KnownItems:   slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),

@@ -24,6 +24,9 @@ import (
 	"freshet/internal/timeutil"
 )
 
+// signInRetry is how long a URL waits when its source cannot sign in. New credentials make it due at once.
+const signInRetry = time.Hour
+
 // Run is what the visits of one run share.
 type Run struct {
 	DB     *crawldb.DB
@@ -172,6 +175,9 @@ func (v *Visit) apply(tx crawldb.Tx, e *frontier.Entry) error {
 	case visit.Paused: // it redirects to another host, which is paused
 		e.Due, e.Problem = r.Pause.Until, r.Problem
 		return nil
+	case visit.NotSignedIn: // that is the source's problem, and no failure of the URL
+		e.Due, e.Problem = timeutil.Later(v.now.Add(signInRetry), e.EarliestPoll()), r.Problem
+		return nil
 	case visit.Malformed: // a 304 for this body must not count as a recovery
 		e.LastBody = frontier.Body{}
 	case visit.NoContact:
@@ -239,12 +245,15 @@ func (v *Visit) write(tx crawldb.Tx, apply step) error {
 	if response.URL != "" {
 		e.Visited, e.Status, e.Rule = v.now, response.Status, response.Rule
 		if rules, known := v.run.Robots(v.origin.url); known {
-			if allowed, rule := rules.Allowed(e.URL); allowed {
+			if allowed, rule := rules.Allowed(e.URL); allowed || v.currentSource().IgnoresRobotsAt(e.URL) {
 				e.Forbidden = false
 			} else { // robots.txt changed during the visit
 				apply = func(tx crawldb.Tx, e *frontier.Entry) error { return v.forbidden(tx, e, rule) }
 			}
 		}
+	}
+	if err := v.dropSignedInCopy(tx, &e); err != nil {
+		return err
 	}
 	if err := apply(tx, &e); err != nil {
 		return err
@@ -267,6 +276,19 @@ func (v *Visit) write(tx crawldb.Tx, apply step) error {
 		}
 	}
 	return tx.PutEntry(e)
+}
+
+// dropSignedInCopy removes a page that another source has read signed in. Otherwise it would stay as the last good copy when this
+// source is shown a login page, and pass to this source's audience.
+func (v *Visit) dropSignedInCopy(tx crawldb.Tx, e *frontier.Entry) error {
+	if v.db.Sources.Rights() == nil {
+		return nil
+	}
+	l, _, err := tx.Listing(e.URL)
+	if before, _ := v.db.Sources.Get(l.Source); err != nil || l.Source == v.source.URL || !before.HadCredentials {
+		return err
+	}
+	return v.run.removePage(tx, e, page.Dropped)
 }
 
 // setSourceKind notes what a source has turned out to be. A new site takes over its part of a wider one.

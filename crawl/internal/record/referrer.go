@@ -26,8 +26,12 @@ type referrer struct {
 
 // siteFor returns the site that wants a URL which the document names.
 // Another source's scope counts only on the document's own origin, so that no stranger can add to it.
+// What is read signed in tells nothing to a source that more people may see, since a link may be a secret itself.
 func (r *referrer) siteFor(url string) (crawldb.Source, bool) {
 	site, ok := r.db.Sources.SiteFor(url)
+	if r.source.HadCredentials && !site.Audience().Within(r.source.Audience()) {
+		return site, false
+	}
 	return site, ok && (site.URL == r.source.URL || weburl.Origin(url) == weburl.Origin(r.entry.URL)) && site.Allows(url)
 }
 
@@ -121,7 +125,8 @@ func (r *referrer) addItem(tx crawldb.Tx, item feed.Entry, feedURL string, s cra
 		return false, nil
 	}
 	// A stranger's feed may name any page, but is believed only about those of its own source or site.
-	if known.Source != s.URL && !scope.SameSite(feedURL, item.URL) {
+	// A closed feed must not leave its address on another source's page.
+	if known.Source != s.URL && (r.source.HadCredentials || !scope.SameSite(feedURL, item.URL)) {
 		return false, nil
 	}
 	if changed {

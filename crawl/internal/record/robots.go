@@ -33,8 +33,9 @@ func (o *Origin) ApplyRobots() error {
 		return nil
 	}
 	err := db.UpdateEach(o.url+"/", func(tx crawldb.Tx, e frontier.Entry) error {
+		s, _ := db.Sources.Get(e.Source)
 		switch allowed, rule := rules.Allowed(e.URL); {
-		case e.Retired() || allowed != e.Forbidden:
+		case e.Retired() || s.IgnoresRobotsAt(e.URL) || allowed != e.Forbidden:
 			return nil
 		case allowed:
 			e.Forbidden, e.Problem, e.Failures = false, i18n.Message{}, 0

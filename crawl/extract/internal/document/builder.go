@@ -122,7 +122,9 @@ func (b *Builder) Finish() (Document, error) {
 	if b.canonicalsConflict {
 		doc.Canonical = ""
 	}
-	doc.NoIndex, doc.NoFollow = b.Robots.NoIndex, b.Robots.NoFollow
+	if !b.Input.IgnoreNoIndex {
+		doc.NoIndex, doc.NoFollow = b.Robots.NoIndex, b.Robots.NoFollow
+	}
 	b.Robots.Restrict(&doc.Content)
 	for i := range doc.Links {
 		doc.Links[i].NoRank = doc.Links[i].NoRank || doc.NoFollow

@@ -41,6 +41,8 @@ type Options struct {
 	Omit   string `json:"omit,omitempty"`
 	// Lang is the language of the documents that name none.
 	Lang string `json:"lang,omitempty"`
+	// IgnoreNoIndex overrules a whole page's noindex and nofollow. A single link's nofollow still holds.
+	IgnoreNoIndex bool `json:"ignore-noindex,omitempty"`
 }
 
 // Document is what was read. All its URLs are in normal form.
