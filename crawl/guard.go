@@ -1,13 +1,12 @@
 package crawl
 
 import (
-	"fmt"
 	"net/netip"
 
 	"freshet/internal/cacerts"
 	"freshet/internal/config"
 	"freshet/internal/guard"
-	"freshet/internal/textfile"
+	"freshet/internal/outbound"
 )
 
 func newGuard(cfg config.Config, network guard.Network) (g *guard.Guard, err error) {
@@ -16,24 +15,9 @@ func newGuard(cfg config.Config, network guard.Network) (g *guard.Guard, err err
 		allowed = append(allowed, network.Prefix)
 	}
 	g = guard.New(allowed, network)
-	if g.Proxy, err = newProxy(cfg); err != nil {
+	if g.Proxy, err = outbound.Proxy(cfg); err != nil {
 		return nil, err
 	}
 	g.TLS, err = cacerts.Load(guard.CASetting, cfg.Path(cfg.Crawl.CAFile))
 	return g, err
-}
-
-// newProxy returns nil if none is set.
-func newProxy(cfg config.Config) (*guard.Proxy, error) {
-	address, err := cfg.Crawl.ProxyURL()
-	if address == nil {
-		return nil, err
-	}
-	proxy := &guard.Proxy{URL: address, Username: cfg.Crawl.ProxyUsername, Bypass: cfg.Crawl.ProxyBypass}
-	if proxy.Username != "" {
-		if proxy.Password, err = textfile.ReadPrivateSecret(cfg.Path(cfg.Crawl.ProxyPasswordFile)); err != nil {
-			return nil, fmt.Errorf("crawl.proxy_password_file: %w", err)
-		}
-	}
-	return proxy, nil
 }

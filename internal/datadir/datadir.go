@@ -27,6 +27,8 @@ const (
 	// Admin holds the operator's credentials, and Run the socket that commands connect to.
 	Admin = "admin"
 	Run   = "run"
+	// Credentials holds those with which sources sign in.
+	Credentials = "credentials"
 	// LostAndFound is there when the data folder is the root of a file system.
 	LostAndFound = "lost+found"
 )

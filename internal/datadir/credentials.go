@@ -1,4 +1,0 @@
-package datadir
-
-// Credentials is the folder of those with which sources sign in.
-const Credentials = "credentials"
