@@ -199,10 +199,10 @@ func TestWhichPagesAreGoneFromAFolder(t *testing.T) {
 }
 
 func TestAnImportedPageIsReadWithItsSitesSelectors(t *testing.T) {
-	const body = "<title>Otters</title><p>They swim.<p class=ad>Buy now."
+	const body = "<title>Otters</title><p>They swim.<p class=offer>Buy now."
 	dir := t.TempDir()
 	must(0, os.WriteFile(filepath.Join(dir, "a.html"), []byte(body), 0o600))
-	reader := Reader{Sites: source.Sites{"https://example.org/": {Options: extract.Options{Omit: ".ad"}}}}
+	reader := Reader{Sites: source.Sites{"https://example.org/": {Options: extract.Options{Omit: ".offer"}}}}
 	items := slices.Collect(reader.Folder(t.Context(), dir, "https://example.org/docs/"))
 	items = slices.AppendSeq(items, reader.File(t.Context(), "f", strings.NewReader(warcRecord("response", "b", 1, httpAnswer(200, body)))))
 	items = slices.AppendSeq(items, reader.Folder(t.Context(), dir, "https://other.example/"))

@@ -37,8 +37,9 @@ func same[T any](t *testing.T, what string, got, want T) {
 func TestTheKindOfPageDecidesWhetherCommentsStay(t *testing.T) {
 	body := "<div>" + numbered("<p>Otter %d hunts at dusk, and sleeps in the bank by day, with its young.", 9) + "</div><div id=comments><p>Trolls</div>"
 	for start, stay := range map[string]bool{
-		`<body>`:                            true,
-		`<body class="single single-post">`: false,
+		`<body>`:                              false,
+		`<meta name=generator content=phpBB>`: true,
+		`<body class="single single-post">`:   false,
 		`<script type=application/ld+json>{"@type":"LiveBlogPosting","liveBlogUpdate":{"@type":"BlogPosting"}}</script>`: true,
 	} {
 		if got := strings.Contains(read(t, start+body).Text, "Trolls"); got != stay {

@@ -61,6 +61,11 @@ func BenchmarkAwkwardPages(b *testing.B) {
 		"deep names": strings.Repeat(`<div class="date menu footer" hidden id=app>`, 400) + strings.Repeat("<i></i>", 40_000) + "x",
 		"deep story": article + strings.Repeat(`<div>`+sentence, 450),
 		"dates":      strings.Repeat("<time>12 or 2013 or 14</time>", 200_000),
+		"teasers":    article + "<h1>Otters</h1>" + sentence + strings.Repeat("<h2><a href=/a>Voles</a></h2><i></i>", 50_000),
+		"labels":     article + "<h1>Otters</h1>" + sentence + strings.Repeat("<div>Related posts</div><a href=/a>Impressum</a><br>3 comments<br>", 30_000),
+		"leads":      article + "<h1>Otters</h1>" + strings.Repeat("<b>x</b><!---->", 100_000) + "<div>" + strings.Repeat(sentence, 50),
+		"deep kinds": article + strings.Repeat(`<div class="related comment-list time"><b>x</b>`, 400) + "<h1>Otters</h1>" + strings.Repeat(sentence, 10_000),
+		"segments":   numbered(`<template id="B:%[1]d"></template><div hidden id="S:%[1]d">x</div>`, 50_000),
 		"mains":      strings.Repeat("<main>x</main>", 200_000),
 		"noscripts":  strings.Repeat("<noscript>x</noscript>", 200_000),
 		"stray tags": strings.Repeat("a</x>", 2_000_000),
@@ -83,6 +88,10 @@ func FuzzRead(f *testing.F) {
 	f.Add(`<meta property=og:type content=article><h1>Otters</h1><div class=comments><b data-nosnippet>x</b></div>` + story)
 	f.Add(`<base href=/a/><meta http-equiv=refresh content="0;url='b"><nav><a href=c>C</a></nav><main><time>3 May 2020</time></main>`)
 	f.Add("<meta charset=koi8-r><meta name=robots content='a: unavailable_after: 1 Jan 2020'><table><td class=menu>\xc1<noscript><pre>x")
+	f.Add(`<title>Otter</title><header><h1>Otter</h1></header><main><template id="B:0"></template><h3>3 Kommentare</h3><a href=/i>Impressum</a></main><div hidden id="S:0">` + story)
+	for _, page := range untidyPages {
+		f.Add(strings.ReplaceAll(page.markup, "¶", story[3:77]+story[3:77]))
+	}
 	f.Fuzz(func(t *testing.T, body string) {
 		doc, err := Read(t.Context(), Input{URL: "https://example.org/a.html", Body: []byte("<html>" + body)})
 		if err != nil {

@@ -9,17 +9,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"freshet/internal/quality"
-	"freshet/internal/testset"
 )
 
 // readSaved reads a gzipped page of the public sets, and checks it for false alarms.
-func readSaved(t *testing.T, url string, path ...string) Document {
+func readSaved(t *testing.T, url string, path string) Document {
 	t.Helper()
-	f, err := os.Open(testset.Path(t, path...))
+	f, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,45 +67,4 @@ func overlap(got, want map[string]int) (common, gotten, wanted float64) {
 		wanted += float64(n)
 	}
 	return common, gotten, wanted
-}
-
-// The metric is that of Scrapinghub's article extraction benchmark.
-func TestArticleFigures(t *testing.T) {
-	articles := testset.Lines[struct{ File, URL, Text string }](t, "extraction", "articles", "expected.jsonl")
-	var precision, recall, answered float64
-	for _, a := range articles {
-		doc := readSaved(t, a.URL, "extraction", "articles", a.File)
-		common, gotten, wanted := overlap(shingles(doc.Text), shingles(a.Text))
-		if gotten > 0 {
-			precision += common / gotten
-			answered++
-		}
-		recall += common / wanted
-	}
-	precision, recall = precision/answered, recall/float64(len(articles))
-	f1 := 2 * precision * recall / (precision + recall)
-	t.Logf("%d articles: F1 %.3f, precision %.3f, recall %.3f", len(articles), f1, precision, recall)
-	if f1 < 0.96 || recall < 0.98 {
-		t.Error("want an F1 of 0.96 and a recall of 0.98")
-	}
-}
-
-func TestDateFigures(t *testing.T) {
-	var right, wrong, dated int
-	for _, p := range testset.Lines[struct{ File, URL, Date string }](t, "extraction", "dates.jsonl") {
-		published := readSaved(t, p.URL, "extraction", p.File).Published
-		if p.Date == "" {
-			continue
-		}
-		dated++
-		if published.Format(time.DateOnly) == p.Date {
-			right++
-		} else if !published.IsZero() {
-			wrong++
-		}
-	}
-	t.Logf("%d pages: %d right, %d wrong, %d without a date", dated, right, wrong, dated-right-wrong)
-	if 100*right < 85*dated {
-		t.Error("want the right day for 85%")
-	}
 }

@@ -52,6 +52,9 @@ type Content struct {
 
 	// NameOnly says why a file's text was not read. Its name and its folders then stand in Text.
 	NameOnly i18n.Message `json:"name_only,omitzero"`
+	// Selected says that the operator's selector chose the text, so no part of it is taken for the site's template.
+	Selected bool `json:"selected,omitempty"`
+
 	// NeedsJavaScript marks a shell that shows its text only in a browser.
 	NeedsJavaScript bool `json:"needs_javascript,omitempty"`
 	// AsksPassword marks a page whose main part holds a password field.

@@ -51,7 +51,7 @@ func (c Content) templateGroup() uint64 {
 	return xxhash.Sum64String(c.Lang + " dated")
 }
 
-func (c Content) mayHaveTemplate() bool { return c.Type == HTML }
+func (c Content) mayHaveTemplate() bool { return c.Type == HTML && !c.Selected }
 
 func (t Template) has(key uint64) bool {
 	_, found := slices.BinarySearch(t, key)

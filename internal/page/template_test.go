@@ -81,6 +81,8 @@ func TestWhatATemplateLeavesAlone(t *testing.T) {
 	}
 	pdf := framed(9)
 	pdf.Type = PDF
+	selected := framed(9)
+	selected.Selected = true
 	for name, c := range map[string]struct {
 		template Template
 		page     Page
@@ -92,6 +94,7 @@ func TestWhatATemplateLeavesAlone(t *testing.T) {
 		"near copies":                {learn(9, nearCopy), nearCopy(0)},
 		"blocks on half the pages":   {learn(10, half), half(0)},
 		"a post that listings quote": {learn(9, listingsAndPosts), post},
+		"a text that --select chose": {learn(9, framed), selected},
 		"a document":                 {learn(9, framed), pdf},
 	} {
 		if got := c.template.Strip(c.page.Content).Text; got != c.page.Text {

@@ -1,9 +1,11 @@
 package dates
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -12,150 +14,179 @@ import (
 )
 
 const (
-	// A date in a longer text than this is talked about, not stamped on the page.
-	maxDateline = 120
-	// An unmarked date counts only within this many pieces of text after the headline.
-	nearHeadline  = 12
+	// A date in a longer text than this is talked about, unless it is labelled or opens the text.
+	maxDateline   = 120
 	maxCandidates = 500
 )
 
-var (
-	// Words that give a date another meaning than publication.
-	otherMeaning = regexp.MustCompile(`(?i)©|copyright|updat|modif|revis|edited|generat|buil[dt]|releas|version|since|` +
-		`expir|aktualis|geändert|mis à jour|actualiz|atualiz|aggiorn|обновл|更新`)
-	publishedOn = regexp.MustCompile(`(?i)^\W*(posted|published|written|submitted|veröffentlicht|publié|publicad[oa]|` +
-		`pubblicato|geplaatst|gepubliceerd|opublikowano|publikováno|опубликовано|发布|發布|投稿|公開|입력)`)
-)
-
-// How surely an element's date is that of publication.
-type evidence int
-
+// The scores at which a date that the page shows is taken for that of publication.
 const (
-	none evidence = iota
-	dated
-	datedAfterHeadline
-	published
+	possible = 3 // if the page has nothing better
+	likely   = 5 // over a vague meta tag
+	certain  = 9 // over the URL
 )
 
-// fromBody reads the date that the page shows to its readers.
-func (p Page) fromBody() time.Time {
-	var best time.Time
-	strongest, sinceHeadline, tried := none, -1, 0
-	for n := p.Body; n != nil && strongest < published && tried < maxCandidates; {
-		if n.Type == html.ElementNode && datesOtherThings(n) {
-			n = dom.Skip(n, p.Body)
-			continue
-		}
-		if n.DataAtom == atom.H1 {
-			sinceHeadline = 0
-		}
-		strength := markupEvidence(n)
-		if n.Type == html.TextNode && len(n.Data) >= 8 && strings.TrimSpace(n.Data) != "" {
-			if sinceHeadline >= 0 {
-				sinceHeadline++
+// The words around a date, in English, German, French, Spanish, Portuguese, Italian, Dutch, Polish, Czech and Russian.
+var (
+	publishing = regexp.MustCompile(`posted|publish|publié|publicad|publicati|publicaci|gepublicee|publik[ao]|written|submitted|created|ver(?:ö|oe)ffentlich|erstellt|geschrieben|verfasst|gepostet|` +
+		`erschienen|eingestellt|eingetragen|publiziert|(?:beitrag|artikel|meldung|mitteilung|nachricht|eintrag|news) vom|posté|écrit|rédigé|mis en ligne|` +
+		`escrito|pubblica|scritto|inserito|geplaatst|geschreven|dodan[oe]|napisa|vydáno|vloženo|zveřejněn|napsal|přidáno|` +
+		`публик|размещен|добавлен|написа|发布|發布|发表|投稿|公開|입력|등록`)
+	otherMeaning = regexp.MustCompile(`更新|수정|(?:^|\PL)(?:updat|modif|revis|edited|generat|generiert|buil[dt]|releas|version|expir|retrieved|accessed|deadline|today|` +
+		`aktuali[sz]|(?:ge)?(?:ä|ae)nder|bearbeitet|überarbeitet|abgerufen|heute|termin|beginn|\pL*frist|anmeldeschluss|wann\b|geboren|mise? à jour|màj|consulté|aujourd|` +
+		`ac?tualiz|hoy\b|aggiorn|oggi|bijgewerkt|gewijzigd|vandaag|zaktualiz|zmian|z?modyf|dzisiaj|dziś|upraven|změn|dnes|обновл|измен|отредакт|сегодня)|` +
+		`(?:©|copyright|\b(?:since|until|seit|bis|ab|zum|depuis|jusqu'au|desde|hasta|dal|sinds|tot))[ :,.]*$`)
+	// "Stand: 4.3.2021" and "Datum: 4.3.2021" date a document, but do not say which edition.
+	dating   = regexp.MustCompile(`(?:^|\PL)(?:stand|datum|date|fecha|data|дата)(?: vom)?\PL*$`)
+	authored = regexp.MustCompile(`(?:^|\PL)(?:by|von|par|por|di|door|przez|autor(?:in)?|author|auteur|автор)\PL|omment|omentar|kategor|categor`)
+	replying = regexp.MustCompile(`(?:says|said|sagte?|schrieb|meint|dit|dice|zegt|pisze)(?: am| on)?\PL*$`)
+	// What follows the first day of an event.
+	lasting = regexp.MustCompile(`^\W{0,3}(?:(?:bis|to|until|au|al|tot|до) |(?:ab|von) \d|(?:\d\d?[:.]\d\d|\d\d?) ?(?:uhr )?(?:-|–|bis) ?\d\d?[:. ])`)
+	// What stands around the date that opens a press release: "Berlin, 4. März 2021 – The council …".
+	place     = regexp.MustCompile(`^(?:[\pL ./()-]{2,40}[,(–-] ?(?:den |le |am |dnia |dne )?|[(\[] ?)?$`)
+	afterLead = regexp.MustCompile(`^ ?(?:г\.|r\.)? ?[.:)\]|/–—-]`)
+)
+
+// shown returns the date in the page's text that is most likely that of publication, and its score.
+func (p Page) shown() (best time.Time, most int) {
+	r, order := p.readLines(), p.order()
+	var all []candidate
+	days, daysOfKind := map[string]bool{}, map[string]map[string]bool{}
+	for _, l := range r.lines {
+		for _, c := range l.candidates(order) {
+			day, kind := c.Format(time.DateOnly), kindOf(l.node)
+			if daysOfKind[kind] == nil {
+				daysOfKind[kind] = map[string]bool{}
 			}
-			strength = p.textEvidence(n, sinceHeadline)
+			all, days[day], daysOfKind[kind][day] = append(all, c), true, true
 		}
-		if strength == dated && sinceHeadline >= 0 && sinceHeadline <= nearHeadline {
-			strength = datedAfterHeadline
-		}
-		if strength > strongest {
-			tried++
-			if t := p.dateOf(n, strength); !t.IsZero() {
-				best, strongest = t, strength
-			}
-		}
-		n = dom.Next(n, p.Body)
 	}
-	return best
+	inURL := monthInPath.FindStringSubmatch(p.URL + " " + p.Canonical)
+	modified := cmp.Or(p.fromMeta([]string{"article:modified_time", "og:updated_time", "datemodified"}), p.fromMeta(vagueTags))
+	for _, c := range all {
+		near := c.line.nearness(r.headline)
+		score := c.score + near
+		switch {
+		case isToday(c.Time) && c.score < certain-1 && c.line.number <= r.headline.number && !dom.Inside(c.line.node, atom.Article):
+			continue // the clock in a site's header
+		case len(daysOfKind[kindOf(c.line.node)]) >= 3 && near < 3:
+			score -= 5 // an entry of a list
+		case len(days) == 1:
+			score++
+		}
+		if inURL != nil && c.Year() == number(inURL[1]) && int(c.Month()) == number(inURL[2]) {
+			score += 3
+		} else if inURL != nil {
+			score -= 2
+		}
+		if sameDay(c.Time, modified) {
+			score++
+		}
+		if score > most {
+			best, most = c.Time, score
+		}
+	}
+	return best, most
 }
 
-// datesOtherThings reports the parts of a page whose dates belong to something else.
-func datesOtherThings(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.Script, atom.Style, atom.Template, atom.Nav, atom.Aside, atom.Pre, atom.Code, atom.Select:
-		return true
-	case atom.Footer:
-		return !dom.Inside(n, atom.Article)
-	case atom.Div, atom.Section, atom.Ul, atom.Ol:
-		return dom.HasToken(dom.Attr(n, "class"), "footer", "sidebar", "comments", "related") ||
-			dom.HasToken(dom.Attr(n, "id"), "footer", "sidebar", "comments", "related")
-	}
-	return false
-}
-
-// markupEvidence weighs what an element's markup says of it.
-func markupEvidence(n *html.Node) evidence {
-	strength := none
-	if n.DataAtom == atom.Time {
-		strength = dated
-	}
-	for _, a := range n.Attr {
-		if a.Key == "pubdate" || a.Key == "itemprop" && dom.HasToken(a.Val, "datePublished") {
-			return published
-		}
-		if a.Key != "class" && a.Key != "itemprop" && (a.Key != "id" || n.DataAtom == atom.Section) || len(a.Val) < 4 {
-			continue
-		}
-		switch name := strings.ToLower(a.Val); {
-		case dom.HasToken(name, "published", "dt-published"):
-			return published
-		case containsAny(name, "updat", "modif", "revis", "today", "current", "comment"):
-			return none
-		case containsAny(name, "date", "time", "publi", "posted", "byline", "meta", "datum", "fecha"):
-			strength = dated
+// kindOf is the same for the dates of a list.
+func kindOf(n *html.Node) (kind string) {
+	for range 3 {
+		if n != nil {
+			class, _, _ := strings.Cut(dom.Attr(n, "class"), " ")
+			kind, n = kind+n.Data+"."+class+" ", n.Parent
 		}
 	}
-	return strength
+	return kind
 }
 
-// textEvidence weighs a bare piece of text by its wording and place.
-func (p Page) textEvidence(n *html.Node, sinceHeadline int) evidence {
-	if len(n.Data) > 2*maxDateline || !containsAny(n.Data, "19", "20") {
-		return none
+// nearness scores a line by its place.
+func (l line) nearness(headline line) int {
+	lines, prose := l.number-headline.number, l.prose-headline.prose
+	switch {
+	case headline.number == 0:
+		return 0
+	case lines == 0 && l.mark < dated:
+		return -1 // "Minutes of 4 March 2021"
+	case lines >= 0 && lines <= 6 && prose <= 800:
+		return 4
+	case lines < 0 && lines >= -3 && prose == 0:
+		return 3
+	case lines > 0 && lines <= 16 && prose <= 800:
+		return 2
+	case lines < -8:
+		return -2
 	}
-	near := sinceHeadline >= 0 && sinceHeadline <= nearHeadline
-	if publishedOn.MatchString(n.Data) || near && (p.Meta["og:title"] != "" || sinceHeadline <= 3 && isBare(n)) {
-		return dated
-	}
-	return none
+	return 0
 }
 
-// isBare reports whether a text is a paragraph of its own with room for a date and little else.
-func isBare(n *html.Node) bool {
-	return n.PrevSibling == nil && n.NextSibling == nil && len(strings.Fields(n.Data)) <= 5 &&
-		!dom.Inside(n, atom.Dl) && !dom.Inside(n, atom.Li) && !dom.Inside(n, atom.Table) && !dom.IsHeading(n.Parent)
+// A candidate is a date with the score of its markup and wording.
+type candidate struct {
+	time.Time
+	line  line
+	score int
 }
 
-func (p Page) dateOf(n *html.Node, strength evidence) time.Time {
-	text := dom.Line(n, maxDateline+1)
-	if strength < published && (len(text) > maxDateline || labelledOtherwise(n, text)) {
-		return time.Time{}
-	}
-	for _, key := range []string{"datetime", "content", "title"} {
-		if t := p.read(dom.Attr(n, key)); !t.IsZero() {
-			return t
+func (l line) candidates(o order) (found []candidate) {
+	mentions := findAll(l.text, o)
+	if !l.stamp.IsZero() {
+		if len(mentions) == 0 { // as in "yesterday"
+			mentions = []mention{{start: len(l.text), end: len(l.text)}}
 		}
+		mentions = mentions[:1]
+		mentions[0].Time = l.stamp
 	}
-	return p.read(text)
-}
-
-// labelledOtherwise looks at the words before the date, in the element and just ahead of it.
-func labelledOtherwise(n *html.Node, text string) bool {
-	if digit := strings.IndexAny(text, "0123456789"); digit >= 0 {
-		text = text[:digit]
-	}
-	if ahead := n.PrevSibling; ahead != nil && !dom.IsBlock(ahead) {
-		text += dom.Line(ahead, maxDateline)
-	}
-	return otherMeaning.MatchString(text)
-}
-
-func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
+	from := 0
+	for _, m := range mentions {
+		before := l.text[from:m.start]
+		if from == 0 && len(before) < 16 { // a weekday, or nothing
+			before = l.before + " " + before
 		}
+		score, ok := l.score(m, before)
+		if ok && plausible(m.Time) && (m.Year() >= 1990 || score >= likely) {
+			found = append(found, candidate{m.Time, l, score})
+		}
+		from = m.end
 	}
-	return false
+	return found
+}
+
+// score weighs the markup of a date and the words around it. It refuses one that they give another meaning.
+func (l line) score(m mention, before string) (score int, ok bool) {
+	before, after := before[max(0, len(before)-70):], l.text[m.end:]
+	label, other := lastMatch(publishing, before), lastMatch(otherMeaning, before)
+	if other > label && l.mark != published || replying.MatchString(before) && label < 0 || label < 0 && l.mark != published && lasting.MatchString(after) {
+		return 0, false
+	}
+	score = [...]int{byline: 2, dated: 3, updated: 0, published: 7}[l.mark]
+	if l.linked {
+		score -= 4
+	}
+	// German and Dutch put the verb last: "Dieser Beitrag wurde am 4. März 2021 von Ed veröffentlicht."
+	aboutPost := dom.ContainsAny(before, "beitrag", "eintrag", "artikel", "bericht", "entry", "post", "articl", "artícul", "articol", "entrada", "wpis", "článek", "запись", "статья")
+	words := countWords(l.text[:m.start]) + countWords(after)
+	isSentence := words > 14 || words > 4 && strings.HasSuffix(l.text, ".") && !strings.ContainsAny(l.text, "|·•") && l.mark == unmarked
+	switch {
+	case label >= 0 && (!isSentence || aboutPost || countWords(l.text[:m.start]) <= 4), aboutPost && m.start < 50 && publishing.MatchString(after):
+		return score + 5, true
+	case isSentence:
+		return score + 1, place.MatchString(l.text[:m.start]) && afterLead.MatchString(after) || l.mark >= dated
+	case dating.MatchString(before), authored.MatchString(l.text):
+		return score + 3, true
+	case words <= 3:
+		return score + 2, true
+	}
+	return score, true
+}
+
+// lastMatch returns where the last match in a text begins, or -1.
+func lastMatch(pattern *regexp.Regexp, text string) int {
+	if all := pattern.FindAllStringIndex(text, -1); len(all) > 0 {
+		return all[len(all)-1][0]
+	}
+	return -1
+}
+
+func countWords(text string) int {
+	return len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }))
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"freshet/crawl/extract/dom"
 )
 
 func format(t time.Time) string {
@@ -35,6 +38,15 @@ func TestParse(t *testing.T) {
 		"13/04/2021":                       "2021-04-13",
 		"04/13/2021":                       "2021-04-13",
 		"1 May 2020, updated 2021-01-01":   "2020-05-01",
+		"Do., 4. Mrz. 2021 um 9:05":        "2021-03-04T09:05:00Z",
+		"04.03.21":                         "2021-03-04",
+		"4 Červen 2021":                    "2021-06-04",
+		"4 paź 2021":                       "2021-10-04",
+		"4 III 2021":                       "2021-03-04",
+		"1° marzo, 2021":                   "2021-03-01",
+		"4 mrt. 2021":                      "2021-03-04",
+		"4-го марта 2021 года":             "2021-03-04",
+		"10.11.12.13":                      "",
 		"03/04/2021":                       "",
 		"2021-02-30":                       "",
 		"0000-00-00":                       "",
@@ -53,29 +65,50 @@ func TestPublished(t *testing.T) {
 		page       Page
 		body, want string
 	}{
-		"linked data": {page: Page{LinkedData: []string{`{"dateModified":"2022-01-01", "datePublished": "2021-03-04",}`}}, want: day},
-		"meta":        {page: Page{Meta: map[string]string{"citation_date": "2021/03/04"}}, want: day},
-		"URL":         {page: Page{URL: "https://example.org/2021/03/04/otters"}, want: day},
-		"time":        {body: `<h1>Otters</h1><time datetime=2021-03-04>Thursday</time>`, want: day},
-		"under title": {body: `<h1>Otters</h1><p>March 4, 2021<p>They swim.`, want: day},
-		"label":       {body: `<p>They swim.<p>Posted on 4 March 2021 in Rivers`, want: day},
-		"not update":  {body: `<p>Updated <time>2022-01-01</time><p class=date>4 March 2021`, want: day},
-		"not sidebar": {body: `<aside><time>2022-01-01</time></aside><span class=post-date>4 March 2021</span>`, want: day},
-		"British":     {page: Page{Lang: "en-gb"}, body: `<p class=date>04/03/2021`, want: day},
-		"American":    {page: Page{Lang: "en-us"}, body: `<p class=date>03/04/2021`, want: day},
-		"ambiguous":   {page: Page{Lang: "en"}, body: `<p class=date>03/04/2021`},
-		"copyright":   {body: `<h1>Otters</h1><p>Copyright 4 March 2021`},
-		"build stamp": {body: `<h1>Otters</h1><p class=date>Generated on 2021-03-04</p><footer><time>2021-03-04</time></footer>`},
-		"javadoc":     {page: Page{Meta: map[string]string{"dc.created": day, "date": day}}},
-		"manual":      {page: Page{Manual: true}, body: `<h1>Dates</h1><p class=date>2021-03-04`},
-		"in prose":    {body: `<h1>Otters</h1><p>The last otter here was seen on 4 March 2021, near the mill.`},
-		"future":      {page: Page{Meta: map[string]string{"pubdate": "2999-01-01"}}},
-		"epoch":       {page: Page{Meta: map[string]string{"pubdate": "1970-01-01T01:00:00+01:00"}}},
+		"linked data":      {page: Page{LinkedData: []string{`{"dateModified":"2022-01-01", "datePublished": "2021-03-04",}`}}, want: day},
+		"meta":             {page: Page{Meta: map[string]string{"citation_date": "2021/03/04"}}, want: day},
+		"URL":              {page: Page{URL: "https://example.org/2021/03/04/otters"}, want: day},
+		"time":             {body: `<h1>Otters</h1><time datetime=2021-03-04>Thursday</time>`, want: day},
+		"under title":      {body: `<h1>Otters</h1><p>March 4, 2021<p>They swim.`, want: day},
+		"label":            {body: `<p>They swim.<p>Posted on 4 March 2021 in Rivers`, want: day},
+		"not update":       {body: `<p>Updated <time>2022-01-01</time><p class=date>4 March 2021`, want: day},
+		"not sidebar":      {body: `<aside><time>2022-01-01</time></aside><span class=post-date>4 March 2021</span>`, want: day},
+		"British":          {page: Page{Lang: "en-gb"}, body: `<p class=date>04/03/2021`, want: day},
+		"American":         {page: Page{Lang: "en-us"}, body: `<p class=date>03/04/2021`, want: day},
+		"ambiguous":        {page: Page{Lang: "en"}, body: `<p class=date>03/04/2021`},
+		"copyright":        {body: `<h1>Otters</h1><p>Copyright 4 March 2021`},
+		"build stamp":      {body: `<h1>Otters</h1><p class=date>Generated on 2021-03-04</p><footer><time>2021-03-04</time></footer>`},
+		"javadoc":          {page: Page{Manual: true, Meta: map[string]string{"dc.created": day, "date": day}}},
+		"manual":           {page: Page{Manual: true}, body: `<h1>Dates</h1><p class=date>2021-03-04`},
+		"in prose":         {body: `<h1>Otters</h1><p>The last otter here was seen on 4 March 2021, near the mill.`},
+		"German verb last": {body: `<p>Dieser Beitrag wurde am 4. März 2021 von Eva unter Flüsse veröffentlicht und zuletzt am 9. Mai 2021 geändert.`, want: day},
+		"French":           {body: `<p>Mis à jour le 9 mai 2021 - Publié le 4 mars 2021`, want: day},
+		"Spanish":          {body: `<p>Actualizado: 9 de mayo de 2021<p>Publicado el jueves, 4 de marzo de 2021 por Eva`, want: day},
+		"Italian":          {body: `<p>Scritto da Eva il 4 marzo 2021<div id=comments><time>9 maggio 2021</time></div>`, want: day},
+		"Dutch":            {page: Page{URL: "https://example.nl/", Lang: "en-us"}, body: `<p>Geplaatst op 04-03-2021`, want: day},
+		"Polish":           {body: `<table><tr><td>Data modyfikacji:<td>09.05.2021<tr><td>Data publikacji:<td>04.03.2021</table>`, want: day},
+		"Czech":            {body: `<h1>Vydry</h1><p>4. 3. 2021 | Autor: Eva`, want: day},
+		"Russian":          {body: `<p>Обновлено 9 мая 2021<p>Опубликовано: 4 марта 2021 г.`, want: day},
+		"a weekday":        {body: `<p class=date>Wednesday 3 March 2021`, want: "2021-03-03"},
+		"a country":        {body: `<h1>Otter</h1><p>Alpenländer | 4. März 2021`, want: day},
+		"in boxes":         {body: `<div class=date><div>4</div><div>Mär</div><div>2021</div></div><h1>Otter</h1>`, want: day},
+		"abbr":             {body: `<abbr class=published title=2021-03-04>gestern</abbr>`, want: day},
+		"edition":          {body: `<h1>Satzung</h1><p>Text<p>Stand: 04.03.2021`, want: day},
+		"event":            {body: `<h1>Regatta</h1><p>Termin: 4. März 2021<p>5. März 2021 bis 7. März 2021`},
+		"only an update":   {body: `<h1>Otter</h1><p>Zuletzt geändert am 4. März 2021`},
+		"listing":          {body: `<ul><li><time>1.3.2021</time> A<li><time>2.3.2021</time> B<li><time>3.3.2021</time> C</ul>`},
+		"today":            {body: `<div class=date>` + time.Now().Format("2.1.2006") + `</div><h1>Otter</h1>`},
+		"script":           {page: Page{Scripts: []string{`track({"publishedAt":"2021-03-04"})`}}, want: day},
+		"not a review's":   {page: Page{LinkedData: []string{`{"@type":"Product","review":[{"datePublished":"2021-03-04"}]}`}}},
+		"own zone":         {page: Page{URL: "https://example.org/2021/03/04/a", Meta: map[string]string{"pubdate": "2021-03-03T23:30:00Z"}}, want: "2021-03-04T00:30:00+01:00"},
+		"future":           {page: Page{Meta: map[string]string{"pubdate": "2999-01-01"}}},
+		"epoch":            {page: Page{Meta: map[string]string{"pubdate": "1970-01-01T01:00:00+01:00"}}},
 	} {
 		var err error
 		if c.page.Body, err = html.Parse(strings.NewReader(c.body)); err != nil {
 			t.Fatal(err)
 		}
+		c.page.Headline = dom.First(c.page.Body, atom.H1)
 		if got := format(Published(c.page)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

@@ -2,6 +2,7 @@ package dates
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -10,30 +11,37 @@ import (
 	"freshet/crawl/extract/dom"
 )
 
-const monthName = `(\pL{3,12})\.?`
+const (
+	monthName = `(\pL{3,12})\.?`
+	ordinal   = `(?: ?(?:st|nd|rd|th|er|º|°|-го|-е|\.)|e)?`
+)
 
 // A form is one way to write a day, with the places of its parts in the pattern.
 type form struct {
 	pattern          *regexp.Regexp
 	year, month, day int
+	// either says that the day and the month may be the other way round.
+	either bool
 }
 
 var forms = sync.OnceValue(func() []form {
 	return []form{
-		{regexp.MustCompile(`(?:^|\D)(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[日일]?`), 1, 2, 3},
-		{regexp.MustCompile(`(?:^|\D)(\d\d?)(?:st|nd|rd|th|er|º|\.)?[ -]?(?:de |of )?` + monthName + `,?[ -](?:del? )?(\d{4})`), 3, 2, 1},
-		{regexp.MustCompile(monthName + ` (\d\d?)(?:st|nd|rd|th)?,? ?(\d{4})`), 3, 1, 2},
-		{regexp.MustCompile(`(?:^|[^\d.])(\d\d?)\. ?(\d\d?)\. ?(\d{4})`), 3, 2, 1},
-		{regexp.MustCompile(`(?:^|\D)(\d\d?)[ -]` + monthName + `[ -](\d\d)\b(?: |$)`), 3, 2, 1},
-		{regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)(?:$|t|\d{4,6}$)`), 1, 2, 3},
+		{regexp.MustCompile(`(?:^|\D)(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[日일]?`), 1, 2, 3, false},
+		{regexp.MustCompile(`(?:^|\D)(\d\d?)` + ordinal + `[ /-]{0,3}(?:de |of )?(\pL{3,12}|[ivx]{1,2})\.?[ ,/-]{0,3}(?:del? )?(\d{4})`), 3, 2, 1, false},
+		{regexp.MustCompile(monthName + ` (\d\d?)` + ordinal + ` ?,? ?(\d{4})`), 3, 1, 2, false},
+		{regexp.MustCompile(`(?:^|[^\d.]|\D\.)(\d\d?) ?\. ?(\d\d?) ?\. ?(\d{4})`), 3, 2, 1, false},
+		{regexp.MustCompile(`(?:^|\D)(\d\d?)\.?[ -]` + monthName + `[ -]['’]?(\d\d)\b(?:[ ,]|$)`), 3, 2, 1, false},
+		{regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)(?:$|t|\d{4,6}$)`), 1, 2, 3, false},
+		{regexp.MustCompile(`(?:^|[^\w.])(\d\d)\.(\d\d)\.(\d\d)(?:$|[^\w.]|\.$|\. )`), 3, 2, 1, false},
+		{regexp.MustCompile(`(?:^|\D)(\d\d?) ?[/|-] ?(\d\d?) ?[/|-] ?(\d{4})`), 3, 2, 1, true},
+		{regexp.MustCompile(`(?:^|[^\w/])(\d\d?)/(\d\d?)/(\d\d)(?:$|[^\w/])`), 3, 2, 1, true},
 	}
 })
 
 var (
 	// The form of C's asctime and of date(1).
 	yearLast = regexp.MustCompile(`(\pL{3} \d\d?) (\d\d:\d\d:\d\d)( \S+)?? (\d{4})$`)
-	slashed  = regexp.MustCompile(`(?:^|\D)(\d\d?)[/-](\d\d?)[/-](\d{4})`)
-	clock    = regexp.MustCompile(`^(?:t|,? |,? at )(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)? ?(?:(?:gmt|utc)?([+-]\d\d):?(\d\d)?|([a-z]{3,4})\b)?`)
+	clock    = regexp.MustCompile(`^(?:t|,? |,? (?:at|um|à|a las|alle|om|v|o|в) )(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)? ?(?:(?:gmt|utc)?([+-]\d\d):?(\d\d)?|([a-z]{3,4})\b)?`)
 )
 
 // Hours east of Greenwich, for the zone names of RFC 822 and a few more that have one meaning.
@@ -62,38 +70,42 @@ func parse(text string, o order) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	text = strings.ToLower(dom.Tidy(text, maxDateline))
-	text = yearLast.ReplaceAllString(text, "$1 $4 $2$3")
-	var first time.Time
-	firstAt := len(text)
-	for _, f := range forms() {
-		m := f.pattern.FindStringSubmatchIndex(text)
-		if m == nil || m[0] >= firstAt {
-			continue
-		}
-		part := func(i int) string { return text[m[2*i]:m[2*i+1]] }
-		if day, ok := calendarDay(number(part(f.year)), month(part(f.month)), number(part(f.day))); ok {
-			first, firstAt = withClock(day, text[m[len(m)-1]:]), m[0]
-		}
-	}
-	if !first.IsZero() {
-		return first, true
-	}
-	return parseSlashed(text, o)
-}
-
-func parseSlashed(text string, o order) (time.Time, bool) {
-	m := slashed.FindStringSubmatch(text)
-	if m == nil {
-		return time.Time{}, false
-	}
-	a, b, year := number(m[1]), number(m[2]), number(m[3])
-	switch {
-	case a > 12 || a == b || b <= 12 && o == dayFirst:
-		return calendarDay(year, b, a)
-	case b > 12 || o == monthFirst:
-		return calendarDay(year, a, b)
+	if found := findAll(yearLast.ReplaceAllString(text, "$1 $4 $2$3"), o); len(found) > 0 {
+		return found[0].Time, true
 	}
 	return time.Time{}, false
+}
+
+// A mention is a date at its place in a text.
+type mention struct {
+	time.Time
+	start, end int
+}
+
+// findAll returns the dates of a text in lower case, in order.
+func findAll(text string, o order) (found []mention) {
+	for _, f := range forms() {
+		for _, m := range f.pattern.FindAllStringSubmatchIndex(text, -1) {
+			part := func(i int) string { return text[m[2*i]:m[2*i+1]] }
+			day, month, end := number(part(f.day)), month(part(f.month)), m[len(m)-1]
+			switch ambiguous := f.either && day <= 12 && day != month; {
+			case month > 12 && f.year == 3 && len(part(f.year)) == 4, ambiguous && (month > 12 || o == monthFirst):
+				day, month = month, day
+			case ambiguous && o == unknownOrder:
+				continue
+			}
+			if t, ok := calendarDay(number(part(f.year)), month, day); ok {
+				found = append(found, mention{withClock(t, text[end:]), m[2], end})
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b mention) int { return a.start - b.start })
+	end := 0
+	return slices.DeleteFunc(found, func(m mention) bool {
+		overlaps := m.start < end
+		end = max(end, m.end)
+		return overlaps
+	})
 }
 
 // calendarDay returns the start of a day, if the calendar has it.

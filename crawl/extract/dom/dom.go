@@ -181,3 +181,30 @@ func IsGap(r rune) bool {
 func IsInvisible(r rune) bool {
 	return r == '\u00ad' || r == '\u200b' || r == '\u2060' || r == '\ufeff'
 }
+
+// Names returns an element's class and id in lower case.
+func Names(n *html.Node) string {
+	class, id := Attr(n, "class"), Attr(n, "id")
+	if id == "" {
+		return strings.ToLower(class)
+	}
+	return strings.ToLower(class + " " + id)
+}
+
+// ContainsAny reports whether a text holds one of the parts.
+func ContainsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// Holds reports whether n is outer or lies inside it.
+func Holds(outer, n *html.Node) bool {
+	for n != nil && n != outer {
+		n = n.Parent
+	}
+	return n != nil
+}

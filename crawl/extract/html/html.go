@@ -17,6 +17,7 @@ import (
 	"freshet/crawl/extract/dom"
 	"freshet/crawl/extract/html/maintext"
 	"freshet/crawl/extract/internal/document"
+	"freshet/internal/weburl"
 )
 
 type reader struct{ *document.Builder }
@@ -32,7 +33,11 @@ func Read(ctx context.Context, b *document.Builder) error {
 	if opts.Omit, err = Selector(r.Input.Omit); err != nil {
 		return err
 	}
-	root, err := parse(ctx, r.Text())
+	text := r.Text()
+	if isXHTML(r.Input, text) {
+		text = fromXHTML(text)
+	}
+	root, err := parse(ctx, text)
 	if err != nil {
 		return err
 	}
@@ -45,18 +50,25 @@ func Read(ctx context.Context, b *document.Builder) error {
 	if body == nil {
 		return nil // a frameset: its frames are links
 	}
+	if !meta.isManual() {
+		opts.Headline = meta.headline(body)
+	}
 	r.Doc.Published = dates.Published(dates.Page{
 		URL:        r.Input.URL,
+		Canonical:  r.Doc.Canonical,
+		Scripts:    meta.inlineScripts,
+		Headline:   opts.Headline,
 		Lang:       strings.ReplaceAll(strings.ToLower(r.DeclaredLang), "_", "-"),
 		Meta:       meta.tags,
 		LinkedData: meta.linkedData,
 		Body:       body,
-		Manual:     meta.isManual(),
+		Manual:     meta.isManual() || meta.isWiki(),
 	})
-	opts.Article, opts.Title = meta.isArticle(), r.Doc.Title
+	opts.Manual, opts.Thread, opts.Article = meta.isManual(), meta.isThread(), meta.isArticle(!r.Doc.Published.IsZero())
+	opts.Title, opts.Site = r.Doc.Title, weburl.Site(r.Input.URL)
 	main := maintext.Read(body, opts)
 	r.Doc.Text, r.Doc.Headings, r.Doc.Unquotable, r.Doc.AsksPassword = main.Text, main.Headings, main.Unquotable, main.AsksPassword
-	r.Doc.Outline = main.Outline
+	r.Doc.Outline, r.Doc.Selected = main.Outline, main.Selected
 	if r.Doc.Title == "" && len(main.Headings) > 0 {
 		r.Doc.Title = main.Headings[0]
 	}
@@ -81,7 +93,7 @@ var (
 	articleType = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting|Report|Review)"`)
 	threadType  = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:DiscussionForumPosting|QAPage|FAQPage|CollectionPage|LiveBlogPosting|TechArticle)"`)
 	// These programs do not make articles, whatever their Open Graph tags say.
-	threadGenerator = regexp.MustCompile(`(?i)wiki|discourse|vbulletin|phpbb`)
+	threadGenerator = regexp.MustCompile(`(?i)discourse|vbulletin|phpbb`)
 	manualGenerator = regexp.MustCompile(`(?i)sphinx|docutils|mkdocs|docusaurus|docbook|asciidoc|antora|doxygen|javadoc|rustdoc|` +
 		`vitepress|vuepress|starlight|gitbook|docfx|publican`)
 )
@@ -90,12 +102,21 @@ func (m *metadata) isManual() bool {
 	return manualGenerator.MatchString(m.tags["generator"])
 }
 
-// isArticle reports whether the page presents itself as one story.
-func (m *metadata) isArticle() bool {
-	if m.isManual() || threadGenerator.MatchString(m.tags["generator"]) || slices.ContainsFunc(m.linkedData, threadType.MatchString) {
+func (m *metadata) isWiki() bool {
+	return strings.Contains(strings.ToLower(m.tags["generator"]), "wiki")
+}
+
+func (m *metadata) isThread() bool {
+	return threadGenerator.MatchString(m.tags["generator"]) || slices.ContainsFunc(m.linkedData, threadType.MatchString)
+}
+
+// isArticle reports whether the page presents itself as one story, as it also does by showing when it was published.
+func (m *metadata) isArticle(dated bool) bool {
+	if m.isManual() || m.isWiki() || m.isThread() {
 		return false
 	}
-	return strings.Contains(strings.ToLower(m.tags["og:type"]), "article") || m.tags["article:published_time"] != "" ||
+	kind := strings.ToLower(m.tags["og:type"])
+	return strings.Contains(kind, "article") || dated && !strings.Contains(kind, "product") ||
 		m.markedAsPost || slices.ContainsFunc(m.linkedData, articleType.MatchString)
 }
 

@@ -22,7 +22,7 @@ const (
 	maxDepthSum  = 20_000_000 // a million nodes, twenty levels deep
 )
 
-// parse builds the tree that a browser would, and then opens the noscript elements. Parsing with
+// parse builds the tree that a browser would, places streamed content, and opens the noscript elements. Parsing with
 // scripts off would let a tracking pixel end the head.
 func parse(ctx context.Context, text string) (*html.Node, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, i18n.NewError("read.slow_page", "limit", maxParseTime.String()))
@@ -31,6 +31,9 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 		b := budget{ctx: ctx}
 		root, err := html.Parse(b.reader(text))
 		if err == nil {
+			if strings.Contains(text, "S:") {
+				placeStreamed(root)
+			}
 			err = b.measure(root, 0)
 		}
 		switch {

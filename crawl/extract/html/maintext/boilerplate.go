@@ -15,13 +15,14 @@ var cookieNotice = regexp.MustCompile(`(?i)(?:cookie|consent|gdpr)s?[-_]*(?:bann
 // A pruner tells boilerplate from content under one root.
 type pruner struct {
 	// inMain says that the page itself marks the root as its main part.
-	inMain bool
-	whole  size
+	inMain   bool
+	whole    size
+	headline *html.Node
 }
 
 // removeBoilerplate removes menus, headers, footers and sidebars.
-func removeBoilerplate(root *html.Node, inMain bool) {
-	p := pruner{inMain: inMain, whole: measure(root)}
+func removeBoilerplate(root *html.Node, inMain bool, headline *html.Node) {
+	p := pruner{inMain: inMain, whole: measure(root), headline: headline}
 	remove(outermostWhere(root, p.isBoilerplate)...)
 	if !inMain {
 		removeLinkBars(root)
@@ -30,13 +31,13 @@ func removeBoilerplate(root *html.Node, inMain bool) {
 }
 
 func (p pruner) isBoilerplate(n *html.Node) bool {
-	k := p.kindOf(n) &^ extra
+	k := p.kindOf(n) &^ (clutter | extra)
 	if k == 0 || dom.Inside(n, atom.Pre) && k&widget == 0 {
 		return false
 	}
 	s := measure(n)
 	switch {
-	case p.isContent(n, s):
+	case p.isContent(n, s), k&(frame|sidebar) != 0 && dom.Holds(n, p.headline) && s.links < 5 && measure(p.headline).links == 0:
 		return false
 	case k&widget != 0:
 		return true
@@ -101,6 +102,9 @@ func (p pruner) isContent(n *html.Node, s size) bool {
 	if n.DataAtom == atom.Footer && dom.First(n, atom.H1) == nil {
 		return false
 	}
+	if p.headline != nil && !dom.Holds(n, p.headline) && isPlainSidebar(n) && p.whole.prose()-s.prose() >= 2*minSentence {
+		return false
+	}
 	if p.inMain {
 		return 2*s.text > p.whole.text && (s.text > 500 || s.text == p.whole.text) || 2*s.prose() > p.whole.prose() && s.prose() > 500
 	}
@@ -109,6 +113,15 @@ func (p pruner) isContent(n *html.Node, s size) bool {
 	}
 	return 2*s.prose() > p.whole.prose() &&
 		(s.text == p.whole.text || s.prose() == p.whole.prose() && s.prose() > s.linked || s.prose() > 1000 || dom.First(n, atom.Article) != nil)
+}
+
+// isPlainSidebar reports a name that no wrapper of the content would have.
+func isPlainSidebar(n *html.Node) bool {
+	class := dom.Attr(n, "class")
+	if n.DataAtom != atom.Aside && strings.Contains(class, " ") && !dom.HasToken(class, "widget-area") {
+		class = "" // as in "layout sidebar"
+	}
+	return dom.HasToken(class+" "+dom.Attr(n, "id"), "sidebar", "widget-area", "seitenleiste")
 }
 
 // isFrame tells the site's header and footer from those of an article, a card or a section.
@@ -121,9 +134,18 @@ func (p pruner) isFrame(n *html.Node, s size) bool {
 	if p.inMain || dom.Inside(n, atom.Article) || dom.Inside(n, atom.Section) || namesAPart(names) {
 		return !top && (s.linkedOver(30) || strings.Contains(dom.Line(n, 300), "©"))
 	}
+	if top && s.links == 0 && isSubheading(n, s) {
+		return false
+	}
 	// A header with a headline and no link home belongs to this page alone.
 	headline := dom.First(n, atom.H1)
 	return !top || headline == nil || measure(headline).links > 0 || dom.Inside(headline, atom.A)
+}
+
+// isSubheading reports a header that is only the title of the text after it.
+func isSubheading(n *html.Node, s size) bool {
+	title := firstWithText(n)
+	return title != nil && dom.IsHeading(title) && title.DataAtom != atom.H1 && measure(title).text == s.text && n.Parent.DataAtom != atom.Body
 }
 
 var partName = regexp.MustCompile(`post|entry|article|card|panel|section|comment|message|item|table|code|box|content|topic|thread|accordion`)

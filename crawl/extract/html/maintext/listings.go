@@ -9,30 +9,25 @@ import (
 	"freshet/crawl/extract/dom"
 )
 
-// The reasons to doubt that a page has one story, or that Readability found it.
+// The reasons to doubt that a page has one story.
 
-// isOneOfMany reports whether the story is one post of a thread, one entry of a listing or one
-// section of a manual: whether elements built like it stand beside it with text of their own.
-func isOneOfMany(story, root *html.Node) bool {
-	for n := story; n != root; n = n.Parent {
-		for sibling := range n.Parent.ChildNodes() {
-			if sibling == n || !alike(sibling, n) {
-				continue
-			}
-			if s := measure(sibling); s.prose() >= minSentence && !s.linkedOver(30) {
-				return true
-			}
-		}
+// isOneOfMany reports whether n is built like the post of a thread, the entry of a listing or the section of a manual beside it.
+func isOneOfMany(n, beside *html.Node) bool {
+	if !alike(n, beside) {
+		return false
 	}
-	return false
+	class, s := firstClass(n), measure(n)
+	return !s.linkedOver(30) &&
+		(n.DataAtom == atom.Article || n.DataAtom == atom.Table && class != "" || n.DataAtom == atom.Section && class == "" || postName.MatchString(class))
 }
 
 // isListing reports whether most of the prose lies in three or more like entries side by side, each under a linked
-// title. If the page bears one of those titles, it is that entry's own, and the others only follow.
+// title. If the page bears one of those titles, it is that entry's own, and the others only follow. A table of contents is a listing too.
 func isListing(root *html.Node, pageTitle string) bool {
 	titles := outermostWhere(root, func(n *html.Node) bool { return dom.IsHeading(n) && isTeaser(n) })
 	if len(titles) < minEntries {
-		return false
+		contents := outermostWhere(root, func(n *html.Node) bool { return firstClass(n) == "toc" })
+		return len(contents) > 0 && 2*measureAll(contents).text > measure(root).text
 	}
 	under := map[*html.Node]int{}
 	for _, title := range titles {
@@ -66,32 +61,24 @@ func isListing(root *html.Node, pageTitle string) bool {
 
 const minEntries = 3
 
-func holdsPosts(story *html.Node) bool {
-	posts := 0
-	for n := range story.ChildNodes() {
-		if n.DataAtom == atom.Article || n.DataAtom == atom.Div && postName.MatchString(firstClass(n)) {
-			posts++
-		}
+// isTeaser reports a heading that is little but a link to another story.
+func isTeaser(n *html.Node) bool {
+	s := measure(n)
+	if s.links != 1 || !s.linkedOver(75) {
+		return false
 	}
-	return posts > 1
+	return !strings.Contains(dom.Attr(dom.First(n, atom.A), "href"), "#") // a heading may link to itself
 }
 
 func alike(a, b *html.Node) bool {
-	if a.Type != html.ElementNode || a.Data != b.Data {
-		return false
-	}
-	class := firstClass(a)
-	return class == firstClass(b) &&
-		(a.DataAtom == atom.Article || a.DataAtom == atom.Table || a.DataAtom == atom.Section && class == "" || postName.MatchString(class))
+	return a.Type == html.ElementNode && a.Data == b.Data && plainClass(a) == plainClass(b)
 }
 
 // continuesOutside reports code or definitions outside the story, which mark a manual with several parts.
-func continuesOutside(story, root *html.Node, extras map[*html.Node]bool) bool {
+func continuesOutside(story, root *html.Node) bool {
 	outside := 0
-	for _, n := range outermostWhere(root, func(n *html.Node) bool {
-		return n == story || extras[n] || isCode(n) || n.DataAtom == atom.Dl
-	}) {
-		if n != story && !extras[n] && !holds(n, story) && (n.DataAtom != atom.Dl || measure(n).prose() > minStory) {
+	for _, n := range outermostWhere(root, func(n *html.Node) bool { return n == story || isCode(n) || n.DataAtom == atom.Dl }) {
+		if n != story && !dom.Holds(n, story) && (n.DataAtom != atom.Dl || measure(n).prose() > 250) {
 			outside++
 		}
 	}

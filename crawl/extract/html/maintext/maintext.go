@@ -1,7 +1,8 @@
 // Package maintext finds what a page says, without the menus and footers around it.
 //
 // It removes what a browser would not show, keeps to the part that the page marks as main, and
-// prunes boilerplate by role, name and share of links. An article is then narrowed to its story.
+// prunes boilerplate by role, name and share of links. It then sweeps out clutter such as comments and teasers,
+// and narrows the page to its story.
 package maintext
 
 import (
@@ -19,9 +20,12 @@ import (
 type Options struct {
 	// Select, if it matches, is the main text. Omit is left out of it. Either may be nil.
 	Select, Omit goquery.Matcher
-	// Article says that the page's metadata call it an article.
-	Article bool
-	Title   string
+	// What the page is, by its metadata: one story, the posts of several people, or the work of a documentation generator.
+	Article, Thread, Manual bool
+	// Site is the page's host, without "www.".
+	Title, Site string
+	// Headline is the element that names the page, or nil.
+	Headline *html.Node
 }
 
 // Main is the main part of a page.
@@ -31,6 +35,8 @@ type Main struct {
 	Headings     []string
 	Unquotable   []page.Span
 	AsksPassword bool
+	// Selected says that Options.Select matched.
+	Selected bool
 	page.Outline
 }
 
@@ -45,37 +51,60 @@ func Read(body *html.Node, opts Options) Main {
 			for _, n := range chosen {
 				removeHidden(n)
 			}
-			return write(chosen...)
+			main := write(chosen...)
+			main.Selected = true
+			return main
 		}
 	}
 	removeHidden(body)
 	root := mainPart(body)
-	removeBoilerplate(root, root != body)
-	if opts.Article {
-		root = headlinedArticle(root)
-		narrowToStory(root, opts.Title)
+	removeBoilerplate(root, root != body, opts.Headline)
+	if opts.Manual {
+		return write(root)
 	}
-	return write(root)
+	listing := isListing(root, opts.Title)
+	opts.Article = opts.Article && !listing
+	removeClutter(root, opts)
+	if !listing && !opts.Thread && (opts.Article || root == body) {
+		narrowToStory(root, opts)
+	}
+	return write(append(leadOutside(root, opts.Headline), root)...)
+}
+
+// leadOutside returns the headline and the lead of a page that puts them ahead of its main part.
+func leadOutside(main, headline *html.Node) (lead []*html.Node) {
+	if headline == nil || main.DataAtom == atom.Body || dom.Holds(headline, main) || dom.Holds(main, headline) {
+		return nil
+	}
+	body := commonAncestor(main, headline)
+	if body == nil || !precedes(headline, main) || dom.First(main, atom.H1) != nil {
+		return nil
+	}
+	const reach = 100
+	lead = append(lead, headline)
+	for n, i := dom.Skip(headline, body), 0; n != main && i < reach; i++ {
+		switch {
+		case dom.Holds(n, main), n.DataAtom != atom.Nav && n.DataAtom != atom.Aside && namedKind(n)&^frame == 0 && !isParagraph(n):
+			n = dom.Next(n, body)
+			continue
+		case isParagraph(n) && namedKind(n)&^frame == 0:
+			lead = append(lead, n)
+		}
+		n = dom.Skip(n, body)
+	}
+	return lead
 }
 
 // outermost drops the nodes that lie inside an earlier one. They come in document order.
 func outermost(nodes []*html.Node) []*html.Node {
 	var last *html.Node
 	return slices.DeleteFunc(nodes, func(n *html.Node) bool {
-		if last != nil && holds(last, n) {
+		if last != nil && dom.Holds(last, n) {
 			return true
 		}
 		last = n
 		return false
 	})
-}
-
-// holds reports whether n is outer or lies inside it.
-func holds(outer, n *html.Node) bool {
-	for n != nil && n != outer {
-		n = n.Parent
-	}
-	return n != nil
 }
 
 // mainPart returns the element that the page marks as main, else the body.
@@ -103,7 +132,7 @@ func mainPart(body *html.Node) *html.Node {
 }
 
 func commonAncestor(a, b *html.Node) *html.Node {
-	for !holds(a, b) {
+	for a != nil && !dom.Holds(a, b) {
 		a = a.Parent
 	}
 	return a

@@ -18,6 +18,7 @@ func read(t *testing.T, markup string, opts Options) Main {
 	if err != nil {
 		t.Fatal(err)
 	}
+	opts.Headline = dom.First(root, atom.H1)
 	return Read(dom.First(root, atom.Body), opts)
 }
 
@@ -109,9 +110,9 @@ func wantWords(t *testing.T, text string, want bool, words ...string) {
 func TestArticleIsNarrowedToItsStory(t *testing.T) {
 	main := read(t, `<div><p>Weather: rain</p></div><h1>A night out</h1><div class=story><p class=byline>By Ed</p>`+paragraphs("Otters", 4)+
 		`<h2>Counting</h2>`+paragraphs("Otters", 2)+`<pre>count(holts)</pre><table><tr><td><a href=a>Wye</a><td>12</table>
-		<figure><img src=a><figcaption>Photo: Ed</figcaption></figure><p><a href=/voles>Ten things you never knew about voles</a></p>
+		<figure><img src=a><figcaption>Photo: Ed</figcaption></figure><figure><figcaption>A holt</figcaption></figure><p><a href=/voles>Ten things you never knew about voles</a></p>
 		</div><div id=comments>`+paragraphs("Trolls", 20)+`</div>`, Options{Article: true, Title: "River Trust"})
-	wantWords(t, main.Text, true, "A night out", "Otters", "Counting", "count(holts)", "Wye 12")
+	wantWords(t, main.Text, true, "A night out", "Otters", "Counting", "count(holts)", "Wye 12", "A holt")
 	wantWords(t, main.Text, false, "Weather", "By Ed", "Photo", "voles", "Trolls")
 	if !slices.Equal(main.Headings, []string{"A night out", "Counting"}) {
 		t.Errorf("headings %q", main.Headings)

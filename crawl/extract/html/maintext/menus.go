@@ -33,7 +33,7 @@ func removeUnnamedMenus(root *html.Node) {
 	for inner := last; inner != root; inner = inner.Parent {
 		for n := inner.NextSibling; n != nil; n = n.NextSibling {
 			menus = appendMenus(menus, n, func(n *html.Node) bool {
-				return (n.DataAtom == atom.Td && n.Parent == inner.Parent || namedKind(n)&extra != 0) && isMenu(n)
+				return (n.DataAtom == atom.Td && n.Parent == inner.Parent || namedKind(n)&(clutter|extra) != 0) && isMenu(n)
 			})
 		}
 	}
@@ -86,11 +86,7 @@ func removeLinkBars(root *html.Node) {
 			bars = append(bars, line...)
 		}
 	}
-	var all size
-	for _, n := range bars {
-		all.add(measure(n))
-	}
-	if len(bars) > 0 && all.text < measure(root).text {
+	if len(bars) > 0 && measureAll(bars).text < measure(root).text {
 		remove(bars...)
 	}
 }

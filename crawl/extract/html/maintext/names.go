@@ -2,9 +2,11 @@ package maintext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
 )
@@ -17,6 +19,7 @@ const (
 	frame                    // boilerplate at the edge of the page, content within its main part
 	sidebar                  // boilerplate unless it stands among paragraphs
 	widget                   // boilerplate anywhere
+	clutter                  // no part of any content, unless it is long
 	extra                    // not part of a story, but content on other pages
 )
 
@@ -25,15 +28,27 @@ var kinds = func() map[string]kind {
 	for k, words := range map[kind]string{
 		menu: `menu menus nav navi navbar navigation navigace navegacion navlinks navbox menubar mainmenu submenu topmenu
 			leftmenu sidemenu mainnav subnav topnav leftnav sidenav globalnav gnav toolbar topbar pagination pager paging
-			tabs relatedposts quickview languages skip skiplink tagcloud blogroll path prev next share sharing`,
-		frame:   `header footer masthead banner copyright colophon pageheader pagefooter siteheader sitefooter foot`,
-		sidebar: `sidebar sidebars sidepanel leftbar rightbar`,
+			tabs relatedposts quickview languages skip skiplink tagcloud blogroll path prev next share sharing
+			menue hauptmenu hauptmenue untermenu untermenue hauptnavi hauptnavigation subnavi subnavigation metanav metanavi metanavigation
+			mainnavi topnavi servicenav pagenav pagenavi pagebrowser navigatie nawigacja navigazione pfad`,
+		frame: `header footer masthead banner copyright colophon pageheader pagefooter siteheader sitefooter foot
+			kopf kopfzeile kopfbereich seitenkopf fuss fusszeile fussbereich seitenfuss subfooter prefooter footerwrap footerwrapper
+			footertext footerlinks footerbar pied piede voettekst stopka paticka podval`,
+		sidebar: `sidebar sidebars sidepanel leftbar rightbar sidebarleft sidebarright leftsidebar rightsidebar sidebox sidecol
+			seitenleiste randspalte marginalspalte marginalie marginal zijbalk`,
 		widget: `navheader navfooter docnav toplang bottomlang sphinxsidebar
-			breadcrumb breadcrumbs editsection cookiebar cookiebanner cookieconsent
-			sharedaddy addthis sharethis advert advertisement adsbygoogle outbrain taboola linenos lineno`,
-		extra: `comment comments disqus share sharing social byline author bio caption credit credits newsletter subscribe
-			subscription signup promo ad ads sponsor sponsored related recommended trending popular tags meta dateline
-			timestamp date gallery slideshow carousel swiper popup modal cookie cookies consent`,
+			breadcrumb breadcrumbs brotkrumen brotkrume rootline ariane drobecky editsection cookiebar cookiebanner cookieconsent
+			cookiehinweis cookiebot borlabs cmplz printfooter catlinks
+			sharedaddy addthis sharethis shariff addtoany sociable advert advertisement adsbygoogle outbrain taboola linenos lineno`,
+		clutter: `share sharing sharer sharebar sharebox sharebuttons teilen partage compartir condividi social socials socialmedia socialshare
+			sociallinks socialbookmarks bookmarks newsletter newsletterbox subscribe signup mailchimp mailpoet optin
+			ad ads adv adbox adslot adunit adsense advertising anzeige werbung publicidad reklama
+			related relatedposts relatedarticles yarpp crp similar verwandte aehnliche correlati relacionados recommended recommendations
+			trending popular mostread crossselling upsell upsells tagcloud popup modal noprint cookie cookies consent disqus`,
+		extra: `comment comments kommentar byline author authors autor autoren auteur autore authorbox autorenbox authorinfo bio credit credits
+			subscription promo sponsor sponsored cta donate spenden tags taglist schlagworte schlagwoerter keywords categories
+			meta metadata postmeta postmetadata postinfo utility dateline timestamp date datum posted submitted
+			slideshow carousel swiper rating ratings likes feedback readmore`,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			byWord[word] |= k
@@ -84,10 +99,16 @@ func kindOfName(name string) kind {
 // namedKind reads an element's class, and its id unless that was made from a heading or a symbol.
 func namedKind(n *html.Node) kind {
 	class := dom.Attr(n, "class")
-	if strings.Contains(class, "hentry") {
+	if strings.Contains(class, "hentry") || strings.Contains(class, "type-post") {
 		return 0 // a post, whose other classes are its tags and its author
 	}
 	k := kindOf(class)
+	if dom.HasToken(class, "post-info", "post_info", "entry-info", "article-info", "entry-footer", "post-footer", "post-details") {
+		k |= extra
+	}
+	if dom.HasToken(class, "mw-jump-link", "docInfo", "pageId") { // of MediaWiki and DokuWiki
+		k |= clutter
+	}
 	if id := dom.Attr(n, "id"); id != "" && !isAnchor(n, id) {
 		k |= kindOfName(id)
 	}
@@ -102,12 +123,27 @@ func isAnchor(n *html.Node, id string) bool {
 	return strings.HasPrefix(class, "sect") || strings.HasPrefix(class, "ref") || n.Data == "section" && class == ""
 }
 
-var commentsNames = strings.Fields(`comments commentlist comment-list comments-area comments-section comment-section
-	kommentare commentaires comentarios commenti komentarze komentare kommentarer reacties yorumlar`)
+var commentsName = regexp.MustCompile(`^(?:(?:post|article|entry|blog|user|page|tx|wp|fb|all|js)[-_]*)?(?:(?:comments|kommentare|commentaires|comentarios|` +
+	`commenti|komentarze|komentare|kommentarer|reacties|yorumlar|trackbacks|pingbacks|respond|wpdiscuz)$|` +
+	`(?:comments?|kommentare?)[-_]*(?:liste?|area|section|wrap|wrapper|container|block|box|thread|holder|form|bereich|template|body|\d+)$)`)
 
-// isComments reports the element that holds all of a page's comments.
+// isComments reports an element that holds a page's comments, or the form for them.
 func isComments(n *html.Node) bool {
-	return dom.HasToken(dom.Attr(n, "class"), commentsNames...) || dom.HasToken(dom.Attr(n, "id"), commentsNames...)
+	names := dom.Names(n)
+	if !dom.ContainsAny(names, "omment", "oment", "reacties", "yorumlar", "backs", "respond", "wpdiscuz") {
+		return false
+	}
+	if first := firstWithText(n); first != nil && dom.IsHeading(first) && leadsText(first) && dom.First(n, atom.Pre) != nil {
+		return false // a chapter on comments in code
+	}
+	return slices.ContainsFunc(strings.Fields(names), commentsName.MatchString)
+}
+
+func firstWithText(n *html.Node) *html.Node {
+	if first := n.FirstChild; first == nil || hasText(first) {
+		return first
+	}
+	return nextWithText(n.FirstChild)
 }
 
 // postName matches the class of one post or section, but not of its parts, such as post-title.

@@ -119,7 +119,7 @@ func (o *outliner) addHeading(n *html.Node, text []byte, start int) {
 		return
 	}
 	section.Anchor = o.takeAnchor(n, text[section.Start:], func(a anchor) bool {
-		return a.offset >= start || start-a.offset <= maxLeadIn && holds(a.node, n)
+		return a.offset >= start || start-a.offset <= maxLeadIn && dom.Holds(a.node, n)
 	})
 	level := int(n.Data[1] - '0')
 	for len(o.open) > 0 && o.open[len(o.open)-1].level >= level {
@@ -145,7 +145,7 @@ func (o *outliner) addTerm(n, list *html.Node, text []byte, start int) {
 	}
 	// An anchor on a whole table, or far down a cell, is not that of the row.
 	section.Anchor = o.takeAnchor(n, text[section.Start:end], func(a anchor) bool {
-		return a.offset >= start && a.offset < end && (n.DataAtom == atom.Dt || holds(n, a.node)) || n.DataAtom == atom.Dt && a.offset == end
+		return a.offset >= start && a.offset < end && (n.DataAtom == atom.Dt || dom.Holds(n, a.node)) || n.DataAtom == atom.Dt && a.offset == end
 	})
 	// An entry of an index ends in a link to another page, and has no definition.
 	isEntry := n.DataAtom == atom.Dt && o.linkEnd == end && !isDefined(n)

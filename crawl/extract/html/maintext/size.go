@@ -47,6 +47,13 @@ func measure(n *html.Node) size {
 	return s
 }
 
+func measureAll(nodes []*html.Node) (all size) {
+	for _, n := range nodes {
+		all.add(measure(n))
+	}
+	return all
+}
+
 func isLink(n *html.Node) bool {
 	return n.DataAtom == atom.A && dom.Attr(n, "href") != ""
 }
