@@ -15,17 +15,16 @@ type workspace struct {
 }
 
 func (m *Model) workspace(cols int) *workspace {
-	if w, _ := m.workspaces.Get().(*workspace); w != nil && w.state.Cols >= cols {
-		return w
+	w, _ := m.workspaces.Get().(*workspace)
+	if w == nil {
+		w = &workspace{scores: kernel.Matrix{Data: make([]float32, m.MaxTokens*kernel.Lanes), Stride: kernel.Lanes}}
 	}
-	cols = roundUp(cols, kernel.Strip)
-	wide := func() kernel.Matrix { return kernel.NewMatrix(m.Dimensions, cols) }
-	return &workspace{
-		state: wide(), queries: wide(), keys: wide(), values: wide(),
-		inner:  kernel.NewMatrix(m.Inner, kernel.Strip),
-		update: kernel.NewMatrix(m.Dimensions, kernel.Strip),
-		scores: kernel.Matrix{Data: make([]float32, m.MaxTokens*kernel.Lanes), Stride: kernel.Lanes},
+	for _, wide := range []*kernel.Matrix{&w.state, &w.queries, &w.keys, &w.values} {
+		wide.Resize(m.Dimensions, cols)
 	}
+	w.inner.Resize(m.Inner, min(cols, kernel.Strip))
+	w.update.Resize(m.Dimensions, min(cols, kernel.Strip))
+	return w
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
@@ -132,13 +131,11 @@ func (m *Model) feedForward(l *layer, state, gathered kernel.Matrix, w *workspac
 
 func (l *linear) apply(out, in kernel.Matrix, w *workspace) {
 	if l.rounded != nil {
-		l.rounded.Multiply(out, in, l.bias, &w.bytes)
+		l.rounded.Multiply(out, in, &w.bytes)
 		return
 	}
-	for i := range l.power {
-		for _, x := range in.Row(i) {
-			l.power[i] += x * x
-		}
+	if l.sample != nil {
+		l.sample.Add(in)
 	}
 	kernel.Multiply(out, l.weights.Factor(), in, l.bias)
 }

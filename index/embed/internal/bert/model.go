@@ -49,7 +49,7 @@ type linear struct {
 	weights kernel.Matrix
 	bias    []float32
 	rounded *kernel.ByteWeights // used in place of weights, if set
-	power   []float32           // if set, gathers the mean square of each feature of the input
+	sample  *kernel.Sample      // is given each input, if set
 }
 
 type norm struct{ gain, bias []float32 }

@@ -3,6 +3,7 @@ package bert
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"freshet/index/embed/internal/kernel"
 )
@@ -45,11 +46,11 @@ func (m *Model) round() []layer {
 		all = append(all, layers[i].linears()...)
 	}
 	for _, l := range all {
-		l.power = make([]float32, l.weights.Cols)
+		l.sample = new(kernel.Sample)
 	}
-	m.vectors(samples, layers)
+	m.vectors(append([]string{strings.Join(samples, " ")}, samples...), layers)
 	for _, l := range all {
-		l.rounded, l.power = kernel.Round(l.weights, l.power), nil
+		l.rounded, l.sample = kernel.Round(l.weights, l.bias, l.sample), nil
 	}
 	exact := m.vectors(trials, m.layers)
 	for i, rounded := range m.vectors(trials, layers) {

@@ -1,11 +1,14 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // With AVX-512 VNNI a product of bytes is four times as fast as one of floats. To lose little by that,
 // each run of groupSize features gets a scale of its own, in every row of the weights and every column of the input.
 const (
-	groupSize = 128
+	groupSize = 64
 	// Strip is the number of columns in a product of bytes.
 	Strip = 64
 )
@@ -24,8 +27,30 @@ type inputGroup struct {
 
 // ByteWeights is a matrix of weights, rounded to bytes.
 type ByteWeights struct {
-	groups  []weightGroup
-	balance []float32 // multiplies each feature of the input, and has divided its weights
+	groups []weightGroup
+	// A feature of the input is rounded as (x - mean) * balance. The weights and the bias undo that.
+	mean, balance []float32
+	bias          []float32
+}
+
+// Sample gathers what the input of a product is like.
+type Sample struct {
+	count         float32
+	sums, squares []float32
+}
+
+// Add adds the columns of m to the sample.
+func (s *Sample) Add(m Matrix) {
+	if s.count == 0 {
+		s.sums, s.squares = make([]float32, m.Rows), make([]float32, m.Rows)
+	}
+	s.count += float32(m.Cols)
+	for k := range m.Rows {
+		for _, x := range m.Row(k) {
+			s.sums[k] += x
+			s.squares[k] += x * x
+		}
+	}
 }
 
 // ByteInput is room for the input of a product of bytes. Its zero value is ready for use.
@@ -34,23 +59,30 @@ type ByteInput struct{ groups []inputGroup }
 // CanRound reports whether this processor multiplies bytes quickly, and weights of this shape can be rounded for it.
 func CanRound(rows, cols int) bool { return hasVNNI && rows >= tileRows && cols%groupSize == 0 }
 
-// Round rounds weights to bytes. power is the mean square of each feature over a sample of the input.
+// Round rounds weights to bytes, for inputs that are like the sample.
 //
 // A few features of a transformer are far larger than the rest, and would leave those only a few steps of a byte.
-// So each feature is scaled until it is as hard to round as its weights are, as in SmoothQuant.
-func Round(weights Matrix, power []float32) *ByteWeights {
-	w := &ByteWeights{balance: make([]float32, weights.Cols)}
-	var floor float32 // for the features that the sample happens not to excite
-	for _, p := range power {
-		floor += p / float32(100*len(power))
+// So a part of each feature's size is moved into its weights, as in SmoothQuant. Its mean is multiplied
+// beforehand and exactly, since an error in that would be the same for all tokens, and would not cancel out in their sum.
+func Round(weights Matrix, bias []float32, input *Sample) *ByteWeights {
+	w := &ByteWeights{mean: make([]float32, weights.Cols), balance: make([]float32, weights.Cols), bias: slices.Clone(bias)}
+	variance := make([]float32, weights.Cols)
+	floor := float32(1e-12) // for the features that the sample happens not to excite
+	for k := range variance {
+		w.mean[k] = input.sums[k] / input.count
+		variance[k] = max(0, input.squares[k]/input.count-w.mean[k]*w.mean[k])
+		floor += variance[k] / float32(len(variance)) / 3
 	}
 	for i := range weights.Rows {
+		var shift float32
 		for k, x := range weights.Row(i) {
 			w.balance[k] += x * x
+			shift += x * w.mean[k]
 		}
+		w.bias[i] += shift
 	}
 	for k, squares := range w.balance {
-		w.balance[k] = float32(math.Pow(float64((squares+1e-12)/(power[k]+floor+1e-12)), 0.25))
+		w.balance[k] = float32(math.Pow(float64((squares+1e-12)/(variance[k]+floor)), 1.0/6))
 	}
 	w.groups = make([]weightGroup, 0, (weights.Rows+tileRows-1)/tileRows*(weights.Cols/groupSize))
 	for i := 0; i < weights.Rows; i += tileRows {
@@ -79,9 +111,9 @@ func roundGroup(weights Matrix, balance []float32) (g weightGroup) {
 	return g
 }
 
-// Multiply sets c to w·b, and adds bias[i] to row i. Both b and c have Strip columns.
-func (w *ByteWeights) Multiply(c, b Matrix, bias []float32, room *ByteInput) {
-	c, b = c.View(0, 0, len(bias), Strip), b.View(0, 0, len(w.balance), Strip)
+// Multiply sets c to w·b plus the bias. Both b and c have Strip columns.
+func (w *ByteWeights) Multiply(c, b Matrix, room *ByteInput) {
+	c, b = c.View(0, 0, len(w.bias), Strip), b.View(0, 0, len(w.balance), Strip)
 	depth := b.Rows / groupSize
 	if len(room.groups) < depth {
 		room.groups = make([]inputGroup, depth)
@@ -89,11 +121,11 @@ func (w *ByteWeights) Multiply(c, b Matrix, bias []float32, room *ByteInput) {
 	for g := range depth {
 		in := &room.groups[g]
 		for j := 0; j < Strip; j += Lanes {
-			roundVNNI(&in.values[0][j][0], &in.scale[j], &in.least[j], &b.Data[g*groupSize*b.Stride+j], b.Stride, &w.balance[g*groupSize])
+			roundVNNI(&in.values[0][j][0], &in.scale[j], &in.least[j], &b.Data[g*groupSize*b.Stride+j], b.Stride, &w.mean[g*groupSize], &w.balance[g*groupSize])
 		}
 	}
 	for tile := range len(w.groups) / depth {
 		i := min(tile*tileRows, c.Rows-tileRows)
-		tileVNNI(&c.Data[i*c.Stride], c.Stride, &w.groups[tile*depth], &room.groups[0], depth, &bias[i])
+		tileVNNI(&c.Data[i*c.Stride], c.Stride, &w.groups[tile*depth], &room.groups[0], depth, &w.bias[i])
 	}
 }

@@ -7,7 +7,7 @@ var hasVNNI = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI
 // roundVNNI rounds Lanes columns of one group.
 //
 //go:noescape
-func roundVNNI(values *uint8, scale, least, x *float32, stride int, balance *float32)
+func roundVNNI(values *uint8, scale, least, x *float32, stride int, mean, balance *float32)
 
 // tileVNNI makes tileRows rows and Strip columns of a product, from depth groups.
 //

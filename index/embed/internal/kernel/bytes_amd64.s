@@ -5,21 +5,23 @@ DATA steps<>+0(SB)/4, $255.0
 DATA steps<>+4(SB)/4, $1e-20 // the least range, so that a constant column divides by no zero
 GLOBL steps<>(SB), RODATA|NOPTR, $8
 
-#define LOAD(i, reg) VMOVUPS (SI), reg; VMULPS.BCST (4*i)(BX), reg, reg; ADDQ R8, SI
+#define LOAD(i, reg) VMOVUPS (SI), reg; VSUBPS.BCST (4*i)(DX), reg, reg; VMULPS.BCST (4*i)(BX), reg, reg; ADDQ R8, SI
 #define RANGE(i, least, most) LOAD(i, Z0); VMINPS Z0, least, least; VMAXPS Z0, most, most
 #define ROUND(i, reg) LOAD(i, reg); VSUBPS Z4, reg, reg; VMULPS Z7, reg, reg; VCVTPS2DQ reg, reg
-#define FIRST_ROW MOVQ x+24(FP), SI; MOVQ balance+40(FP), BX; MOVQ $(const_groupSize/4), CX
+#define FIRST_ROW MOVQ x+24(FP), SI; MOVQ mean+40(FP), DX; MOVQ balance+48(FP), BX; MOVQ $(const_groupSize/4), CX
 
-TEXT ·roundVNNI(SB), NOSPLIT, $0-48
+TEXT ·roundVNNI(SB), NOSPLIT, $0-56
 	MOVQ stride+32(FP), R8
 	SHLQ $2, R8
 	FIRST_ROW
 	VMOVUPS (SI), Z4
+	VSUBPS.BCST (DX), Z4, Z4
 	VMULPS.BCST (BX), Z4, Z4
 	VMOVAPS Z4, Z5
 range:
 	RANGE(0, Z4, Z5); RANGE(1, Z4, Z5); RANGE(2, Z4, Z5); RANGE(3, Z4, Z5)
 	ADDQ $16, BX
+	ADDQ $16, DX
 	DECQ CX
 	JNZ  range
 	VSUBPS Z4, Z5, Z5
@@ -41,6 +43,7 @@ round:
 	VMOVUPS Z0, (DI)
 	ADDQ $(4*const_Strip), DI
 	ADDQ $16, BX
+	ADDQ $16, DX
 	DECQ CX
 	JNZ  round
 	VZEROUPPER

@@ -4,6 +4,8 @@
 // works on a token of its own, so no step sums across lanes, and weights are read just as they lie in the model's file.
 package kernel
 
+import "slices"
+
 // Lanes is the number of columns that are worked on together. Every Matrix has a multiple of it.
 const Lanes = 16
 
@@ -16,10 +18,12 @@ type Matrix struct {
 	Rows, Cols, Stride int
 }
 
-// NewMatrix returns a matrix of zeros. Its rows have Lanes spare columns, so that a view can start at any column.
-// With an even number of Lanes in cols, that also spreads a column over all sets of the processor's cache.
-func NewMatrix(rows, cols int) Matrix {
-	return Matrix{make([]float32, rows*(cols+Lanes)), rows, cols, cols + Lanes}
+// Resize gives m a new shape, in the memory that it has if that is enough. It keeps whatever numbers are there.
+// A view can then start at any column, since Lanes spare numbers follow the last row.
+func (m *Matrix) Resize(rows, cols int) {
+	stride := cols | Lanes // an odd number of cache lines, so that a column spreads over all sets of the cache
+	size := rows*stride + Lanes
+	*m = Matrix{slices.Grow(m.Data[:0], size)[:size], rows, cols, stride}
 }
 
 // View returns the part of m that starts at a row and a column. It panics if that ends outside m's memory,
@@ -96,3 +100,17 @@ func AddNorm(x, add Matrix, gain, bias []float32, epsilon float32) {
 
 // Dot sets scores[i] to the dot product of query and the i-th run of len(query) numbers in rows.
 func Dot(scores []int32, query, rows []int8) { use.dot(scores, query, rows[:len(scores)*len(query)]) }
+
+// inBlocks makes a dot of assembly that takes vectors of a multiple of 32 numbers.
+func inBlocks(block func(scores *int32, count int, query *int8, size int, rows *int8)) func([]int32, []int8, []int8) {
+	const most = 4096 // assembly cannot be preempted, so a long call would hold up the garbage collector, and with it every search
+	return func(scores []int32, query, rows []int8) {
+		if len(query) == 0 || len(query)%32 != 0 {
+			dot(scores, query, rows)
+			return
+		}
+		for i := 0; i < len(scores); i += most {
+			block(&scores[i], min(most, len(scores)-i), &query[0], len(query), &rows[i*len(query)])
+		}
+	}
+}

@@ -23,20 +23,7 @@ func fastest() routines {
 				addNormAVX2(&x.Data[j], x.Stride, &add.Data[j], add.Stride, x.Rows, &gain[0], &bias[0], 1/float32(x.Rows), epsilon)
 			}
 		},
-		dot: func(scores []int32, query, rows []int8) {
-			if len(scores) == 0 || len(query) == 0 || len(query)%32 != 0 {
-				dot(scores, query, rows)
-				return
-			}
-			wide := make([]int16, 0, 1024)
-			for _, x := range query {
-				wide = append(wide, int16(x))
-			}
-			// Assembly cannot be preempted, so a long call would hold up the garbage collector, and with it every search.
-			for i := 0; i < len(scores); i += 4096 {
-				dotAVX2(&scores[i], min(4096, len(scores)-i), &wide[0], len(query), &rows[i*len(query)])
-			}
-		},
+		dot: inBlocks(dotAVX2),
 	}
 }
 
@@ -53,4 +40,4 @@ func softmaxAVX2(x *float32, stride, rows int, scale float32)
 func addNormAVX2(x *float32, xStride int, add *float32, addStride, rows int, gain, bias *float32, share, epsilon float32)
 
 //go:noescape
-func dotAVX2(scores *int32, count int, query *int16, size int, rows *int8)
+func dotAVX2(scores *int32, count int, query *int8, size int, rows *int8)

@@ -19,7 +19,8 @@ func onEach(t *testing.T, test func(*testing.T)) {
 // random returns a view that starts at an odd column, as those of attention do.
 func random(rows, cols int, size float64) Matrix {
 	source := rand.New(rand.NewPCG(uint64(rows), uint64(cols)))
-	m := NewMatrix(rows, cols)
+	var m Matrix
+	m.Resize(rows, (cols+Lanes)/Lanes*Lanes)
 	for i := range m.Data {
 		m.Data[i] = float32(source.NormFloat64() * size)
 	}
@@ -62,7 +63,7 @@ func TestMultiply(t *testing.T) {
 				Multiply(c, a.Factor(), b, bias)
 				wantNear(t, c, 1e-4, product(a, b, bias))
 
-				turned := NewMatrix(depth, rows)
+				turned := random(depth, rows, 1)
 				for i := range rows * depth {
 					turned.Row(i % depth)[i/depth] = a.Row(i / depth)[i%depth]
 				}
@@ -78,15 +79,15 @@ func TestAProductOfBytesIsCloseDespiteALargeFeature(t *testing.T) {
 		t.Skip("this processor has no AVX-512 VNNI")
 	}
 	a, b, c, bias := random(32, 384, 0.05), random(384, Strip, 1), random(32, Strip, 1), random(1, 32, 1).Row(0)
-	power := slices.Repeat([]float32{1}, 384)
-	power[7] = 30 * 30
 	for j := range Strip {
 		b.Row(7)[j] *= 30
 	}
 	for k := range 384 {
 		b.Row(k)[5] = 0 // as in the columns that no token fills
 	}
-	Round(a, power).Multiply(c, b, bias, new(ByteInput))
+	var sample Sample
+	sample.Add(b)
+	Round(a, bias, &sample).Multiply(c, b, new(ByteInput))
 	wantNear(t, c, 0.06, product(a, b, bias))
 }
 
