@@ -41,7 +41,7 @@ type Config struct {
 	Brand      Brand      `toml:"brand"`
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
-	Model      Model      `toml:"-"`
+	Model      Model      `toml:"model"`
 	Disk       Disk       `toml:"disk"`
 	Alerts     Alerts     `toml:"alerts"`
 

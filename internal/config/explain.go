@@ -145,7 +145,7 @@ func settings() map[string]reflect.Type {
 	var walk func(prefix string, t reflect.Type)
 	walk = func(prefix string, t reflect.Type) {
 		for field := range t.Fields() {
-			if !field.IsExported() || field.Tag.Get("toml") == "-" {
+			if !field.IsExported() {
 				continue
 			}
 			key := prefix + field.Tag.Get("toml")

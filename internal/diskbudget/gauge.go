@@ -78,8 +78,12 @@ func (g *gauge) withStore(u Usage) (Usage, error) {
 	if !g.remote {
 		u.Version = max(u.Version, versionPerStore*space.Used())
 	}
-	u.Budget, u.Floor = g.settings.Budget.Bytes, cmp.Or(g.settings.MinFree.Bytes, min(1<<30, u.Capacity/20))
+	u.setLimits(g.settings)
 	return u, nil
+}
+
+func (u *Usage) setLimits(settings config.Disk) {
+	u.Budget, u.Floor = settings.Budget.Bytes, cmp.Or(settings.MinFree.Bytes, min(1<<30, u.Capacity/20))
 }
 
 // walk measures all but the store.
