@@ -57,6 +57,9 @@ var untidyPages = map[string]struct{ date, markup string }{
 		<div class=row><figure><img><figcaption>JAbild vom Wehr <span class=credit>NEINdpa</span></figcaption></figure><div class=text><h2>JAfolgen</h2><p>¶ JAende</div></div>
 		<div class=box><p>Das könnte Sie auch interessieren<p>NEINteaser ¶</div><div class=autorenbox><p>NEINautor ¶</div>
 		<div class=row><a href=/x><h3>NEINandere Geschichte vom Fluss</h3><p>¶</a></div></main>`},
+	"long small print": {"", `<title>JAtitel</title><main><div><h1>JAtitel</h1><p>JAanfang ¶</div><aside><h3>Kontakt</h3><p>NEINkontakt, Am Wehr 1 <a href=/k>Mail</a></aside>
+		<div id=cookie-modal><p>NEINkeks ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶</div></main>`},
+	"command": {"", `<title>Befehle</title><h1>Befehle</h1><p>¶<dl><dt>print<dd>JAdruckt</dl><h2>Top</h2><div>JAoben ¶</div><p><code>share</code>`},
 	"shop": {"", `<title>Kanu JAtitel kaufen</title><meta property=og:type content=product><div class=leiste>NEINversand ab 50 Euro frei</div><div class=produkt>
 		<div class=oben><h1>Kanu JAtitel</h1><div>JApreis 499 €</div></div><div class=reiter><div><p>JAanfang ¶<p>¶</div><div><table><tr><td>JAlänge<td>4 m</table></div></div>
 		<div class=crossselling><h3>Kunden kauften auch</h3><a href=/p>NEINpaddel</a></div></div>

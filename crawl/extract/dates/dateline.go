@@ -39,9 +39,9 @@ var (
 	// "Stand: 4.3.2021" and "Datum: 4.3.2021" date a document, but do not say which edition.
 	dating   = regexp.MustCompile(`(?:^|\PL)(?:stand|datum|date|fecha|data|дата)(?: vom)?\PL*$`)
 	authored = regexp.MustCompile(`(?:^|\PL)(?:by|von|par|por|di|door|przez|autor(?:in)?|author|auteur|автор)\PL|omment|omentar|kategor|categor`)
-	replying = regexp.MustCompile(`(?:says|said|sagte?|schrieb|meint|dit|dice|zegt|pisze)(?: am| on)?\PL*$`)
+	replying = regexp.MustCompile(`\b(?:says|said|sagte?|schrieb|meint|dit|dice|zegt|pisze)(?: am| on)?\PL*$`)
 	// What follows the first day of an event.
-	lasting = regexp.MustCompile(`^\W{0,3}(?:(?:bis|to|until|au|al|tot|до) |(?:ab|von) \d|(?:\d\d?[:.]\d\d|\d\d?) ?(?:uhr )?(?:-|–|bis) ?\d\d?[:. ])`)
+	lasting = regexp.MustCompile(`^\W{0,3}(?:(?:bis|to|until|au|al|tot|до) |(?:ab|von) \d|(?:\d\d?[:.]\d\d|\d\d?) ?(?:uhr )?(?:-|–|bis) ?\d\d?(?:[:.]\d\d| uhr))`)
 	// What stands around the date that opens a press release: "Berlin, 4. März 2021 – The council …".
 	place     = regexp.MustCompile(`^(?:[\pL ./()-]{2,40}[,(–-] ?(?:den |le |am |dnia |dne )?|[(\[] ?)?$`)
 	afterLead = regexp.MustCompile(`^ ?(?:г\.|r\.)? ?[.:)\]|/–—-]`)
@@ -155,7 +155,7 @@ func (l line) candidates(o order) (found []candidate) {
 func (l line) score(m mention, before string) (score int, ok bool) {
 	before, after := before[max(0, len(before)-70):], l.text[m.end:]
 	label, other := lastMatch(publishing, before), lastMatch(otherMeaning, before)
-	if other > label && l.mark != published || replying.MatchString(before) && label < 0 || label < 0 && l.mark != published && lasting.MatchString(after) {
+	if other > label && (l.mark != published || l.stamp.IsZero()) || replying.MatchString(before) && label < 0 || label < 0 && l.mark != published && lasting.MatchString(after) {
 		return 0, false
 	}
 	score = [...]int{byline: 2, dated: 3, updated: 0, published: 7}[l.mark]

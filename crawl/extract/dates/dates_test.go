@@ -91,6 +91,8 @@ func TestPublished(t *testing.T) {
 		"Russian":          {body: `<p>Обновлено 9 мая 2021<p>Опубликовано: 4 марта 2021 г.`, want: day},
 		"a weekday":        {body: `<p class=date>Wednesday 3 March 2021`, want: "2021-03-03"},
 		"a country":        {body: `<h1>Otter</h1><p>Alpenländer | 4. März 2021`, want: day},
+		"a post's footer":  {body: `<div class=post><div class=footer>04.03.2021 10:30 - 5 Kommentare</div></div>`, want: day + "T10:30:00Z"},
+		"update first":     {body: `<p class=published>Aktualisiert am 9. Mai 2021, zuerst am 4. März 2021`, want: day},
 		"in boxes":         {body: `<div class=date><div>4</div><div>Mär</div><div>2021</div></div><h1>Otter</h1>`, want: day},
 		"abbr":             {body: `<abbr class=published title=2021-03-04>gestern</abbr>`, want: day},
 		"edition":          {body: `<h1>Satzung</h1><p>Text<p>Stand: 04.03.2021`, want: day},

@@ -173,11 +173,11 @@ func datesOtherThings(n *html.Node, names string) bool {
 	case atom.Body, atom.Html, atom.Main:
 		return false
 	case atom.Aside, atom.Footer:
-		if !dom.Inside(n, atom.Article) && !dom.ContainsAny(names, "entry", "post", "article", "meta") {
+		if !dom.Inside(n, atom.Article) && !dom.ContainsAny(names, "entry", "post", "article", "meta") && !isPostsFooter(n, names) {
 			return true
 		}
 	}
-	if names == "" || dom.ContainsAny(names, "hentry", "type-post") {
+	if names == "" || isPostsFooter(n, names) || dom.ContainsAny(names, "hentry", "type-post") {
 		return false
 	}
 	for name := range strings.FieldsSeq(names) {
@@ -189,6 +189,11 @@ func datesOtherThings(n *html.Node, names string) bool {
 		}
 	}
 	return dom.ContainsAny(dom.Attr(n, "itemtype"), "Comment", "Event") || dom.HasToken(dom.Attr(n, "itemprop"), "review", "comment")
+}
+
+func isPostsFooter(n *html.Node, names string) bool {
+	return (n.DataAtom == atom.Footer || names == "footer") &&
+		(n.Parent.DataAtom == atom.Article || dom.HasToken(dom.Attr(n.Parent, "class"), "post", "entry", "hentry", "article"))
 }
 
 func markOf(n *html.Node, names string) mark {

@@ -10,7 +10,7 @@ import (
 	"freshet/crawl/extract/dom"
 )
 
-var cookieNotice = regexp.MustCompile(`(?i)(?:cookie|consent|gdpr)s?[-_]*(?:banner|bar|notice|consent|law|popup|message|dialog)`)
+var cookieNotice = regexp.MustCompile(`(?i)(?:cookie|consent|gdpr)s?[-_]*(?:banner|bar|notice|consent|law|popup|message|dialog|modal|box|layer|overlay|settings|manager|hinweis)`)
 
 // A pruner tells boilerplate from content under one root.
 type pruner struct {
@@ -102,7 +102,7 @@ func (p pruner) isContent(n *html.Node, s size) bool {
 	if n.DataAtom == atom.Footer && dom.First(n, atom.H1) == nil {
 		return false
 	}
-	if p.headline != nil && !dom.Holds(n, p.headline) && isPlainSidebar(n) && p.whole.prose()-s.prose() >= 2*minSentence {
+	if p.headline != nil && !dom.Holds(n, p.headline) && (isPlainSidebar(n) || isOverlayOrFooter(n)) && p.whole.prose()-s.prose() >= 2*minSentence {
 		return false
 	}
 	if p.inMain {
@@ -113,6 +113,12 @@ func (p pruner) isContent(n *html.Node, s size) bool {
 	}
 	return 2*s.prose() > p.whole.prose() &&
 		(s.text == p.whole.text || s.prose() == p.whole.prose() && s.prose() > s.linked || s.prose() > 1000 || dom.First(n, atom.Article) != nil)
+}
+
+// isOverlayOrFooter reports the parts whose small print can be longer than the page's own text.
+func isOverlayOrFooter(n *html.Node) bool {
+	names := dom.Names(n)
+	return mentionsCookies(names) || dom.Attr(n, "role") == "contentinfo" || strings.TrimSpace(names) == "footer"
 }
 
 // isPlainSidebar reports a name that no wrapper of the content would have.

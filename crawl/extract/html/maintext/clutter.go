@@ -153,7 +153,8 @@ func (s *sweeper) isNamedClutter(n *html.Node) bool {
 	if s.Article && isHiddenByClass(n) {
 		k |= extra
 	}
-	if isWidget(n) || isContents(n) && 4*measure(n).text < s.prose+500 || isPlainSidebar(n) && !amongParagraphs(n) {
+	if isWidget(n) || isContents(n) && 4*measure(n).text < s.prose+500 ||
+		(isPlainSidebar(n) || n.DataAtom == atom.Aside && measure(n).links > 0 && !dom.ContainsAny(dom.Names(n), "note", "info")) && !amongParagraphs(n) {
 		return s.isSmall(n)
 	}
 	if k&clutter == 0 && (k&extra == 0 || !s.Article) || inCode(n) || dom.Inside(n, atom.Blockquote) {

@@ -46,8 +46,9 @@ func (s *sweeper) withLabel(label *html.Node, p phrase, proseBefore int) []*html
 	case p == noPhrase:
 		return nil
 	case p == notice:
-		if label.DataAtom == atom.Li && !measure(label).linkedOver(50) || dom.IsHeading(label) && leadsText(label) {
-			return nil // a step of instructions, or a chapter on the subject
+		if label.DataAtom == atom.Li && !measure(label).linkedOver(50) || dom.IsHeading(label) && (leadsText(label) || !s.Article) ||
+			label.DataAtom == atom.Dt || dom.First(label, atom.Code) != nil || inCode(label) {
+			return nil // a step of instructions, or the name of a chapter, a term or a command
 		}
 		return []*html.Node{label}
 	case p == topic && (leadsText(label) || !s.Article):

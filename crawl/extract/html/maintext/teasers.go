@@ -15,15 +15,12 @@ const maxTeaser = 600
 
 // teasers finds the boxes that lead to other pages of the site, each by a linked title or by "read more".
 func (s *sweeper) teasers() (found []*html.Node) {
-	if !s.Article && s.root.DataAtom != atom.Body {
-		return nil
-	}
 	for _, title := range outermostWhere(s.root, s.opensTeaser) {
 		box := title
 		for box.Parent != s.root && !s.protected[box.Parent] && isCard(box.Parent) && s.isSmall(box.Parent) {
 			box = box.Parent
 		}
-		if box != title || !dom.IsHeading(title) || !leadsText(title) { // or else it is an entry in a list of the best
+		if box != title || s.Article && (!dom.IsHeading(title) || !leadsText(title)) || isLink(title) { // or else it is an entry in a list of the best
 			found = append(found, box)
 		}
 	}
