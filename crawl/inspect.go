@@ -29,7 +29,7 @@ const (
 	Unknown     URLState = "unknown"
 )
 
-// Inspection says why a URL is found or is not. All of it may be shown to anyone; what is not known is nil.
+// Inspection says why a URL is found or is not. What is not known is nil.
 type Inspection struct {
 	URL    string        `json:"url" doc:"The address in the form in which Freshet keeps it."`
 	State  URLState      `json:"state" doc:"searchable, waiting, quarantined, excluded, removed or unknown."`
@@ -75,13 +75,25 @@ type urlFacts struct {
 	source crawldb.Source
 	// served is the revision that the live version shows, or 0.
 	served uint64
+	// foreign is set where the visitor may know nothing of the URL's site.
+	foreign bool
 }
 
 // Inspect explains a URL in normal form from what is stored, and makes no request.
 // Served is the revision of its page that the live version shows, or 0 if it shows none.
 func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
+	return st.InspectFor(Sight{}, url, served)
+}
+
+// InspectFor is Inspect for a visitor. It says of a hidden URL what it would of one that Freshet has never heard of.
+func (st *Status) InspectFor(sight Sight, url string, served uint64) (Inspection, error) {
 	f := urlFacts{url: url, served: served}
-	if err := st.db.View(f.read); err != nil {
+	err := st.db.View(func(tx crawldb.Tx) error {
+		err := f.read(tx)
+		f.conceal(tx, sight)
+		return err
+	})
+	if err != nil {
 		return Inspection{}, err
 	}
 	found := Inspection{URL: url, Notes: []i18n.Sentence{}}
@@ -102,8 +114,11 @@ func (st *Status) Inspect(url string, served uint64) (Inspection, error) {
 	if !f.nameOnly.IsZero() {
 		found.Reason.Message = i18n.New("verdict.name_only", "verdict", found.Reason.Message, "cause", f.nameOnly)
 	}
+	if f.foreign {
+		return found, nil
+	}
 	st.addDetails(&found, f)
-	return found, st.addNotes(&found, f)
+	return found, st.addNotes(&found, f, sight)
 }
 
 // maxNameOnlyBytes is more than a page takes in the store if it is found only by its name.
@@ -219,7 +234,7 @@ func (st *Status) addDetails(found *Inspection, f urlFacts) {
 }
 
 // addNotes adds what keeps the crawler from the URL, or from a feed that would announce it.
-func (st *Status) addNotes(found *Inspection, f urlFacts) error {
+func (st *Status) addNotes(found *Inspection, f urlFacts, sight Sight) error {
 	halted, err := st.auditor.Halted()
 	if err != nil {
 		return err
@@ -232,7 +247,7 @@ func (st *Status) addNotes(found *Inspection, f urlFacts) error {
 		notes = append(notes, sentence(outage))
 	}
 	return st.db.View(func(tx crawldb.Tx) error {
-		slow, err := st.slowFeeds(tx, f.url, f.entry.Feed)
+		slow, err := st.slowFeeds(tx, sight, f.url, f.entry.Feed)
 		found.Notes = i18n.Sentences(append(notes, slow...))
 		return err
 	})

@@ -18,7 +18,7 @@ import (
 const fastPromise = 15 * time.Minute
 
 // slowFeeds names the trusted feeds that are too slow for a URL: itself, the one that announced it, and those of its site.
-func (st *Status) slowFeeds(tx crawldb.Tx, url, announcer string) (notes []i18n.Message, err error) {
+func (st *Status) slowFeeds(tx crawldb.Tx, sight Sight, url, announcer string) (notes []i18n.Message, err error) {
 	const maxNeighbours = 50 // a server of many blogs has thousands, and anyone may ask
 	candidates, seen := []string{url, cmp.Or(announcer, url)}, 0
 	for e := range frontier.Feeds(tx.Tx, weburl.Origin(url)+"/") {
@@ -32,7 +32,7 @@ func (st *Status) slowFeeds(tx crawldb.Tx, url, announcer string) (notes []i18n.
 	slices.Sort(candidates)
 	for _, candidate := range slices.Compact(candidates) {
 		e, _ := tx.Entry(candidate)
-		if s, _ := st.db.Sources.Get(e.Source); e.Kind != visit.Feed || !s.Trusted {
+		if s, _ := st.db.Sources.Get(e.Source); e.Kind != visit.Feed || !s.Trusted || sight.hides(tx, candidate) {
 			continue
 		}
 		why, err := st.whySlow(tx, e)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"freshet/internal/rights"
 )
 
 // Index lists the reports that there are, newest first.
@@ -46,22 +48,56 @@ func (r *Reporter) index(context.Context) (Index, error) {
 	return index, nil
 }
 
-// Public is a Reporter for visitors. It caches results, so that they cannot keep it busy reading a large journal.
+// Public is a Reporter for the visitor of each context. It caches results, so that they cannot keep it busy reading a large journal.
 type Public struct {
 	reporter *Reporter
-	removals cache[RemovalLog]
 	index    cache[Index]
 
-	mu     sync.Mutex
-	months map[Month]*cache[Report]
+	mu       sync.Mutex
+	months   map[Month]*cache[Report]
+	removals map[rights.Key]*cache[RemovalLog]
 }
 
 // NewPublic returns the visitors' view of a Reporter.
-func NewPublic(r *Reporter) *Public { return &Public{reporter: r, months: map[Month]*cache[Report]{}} }
+func NewPublic(r *Reporter) *Public {
+	return &Public{reporter: r, months: map[Month]*cache[Report]{}, removals: map[rights.Key]*cache[RemovalLog]{}}
+}
 
-// RemovalLog is Reporter.RemovalLog, cached.
+func (p *Public) sight(ctx context.Context) Sight {
+	if p.reporter.opts.Sight == nil {
+		return Sight{}
+	}
+	return p.reporter.opts.Sight(ctx)
+}
+
+// shown returns as much of a report as a visitor with this log of removals may read.
+func (p *Public) shown(report Report, removals RemovalLog) Report {
+	switch {
+	case !removals.Partial:
+		return removals.redactNotes(report)
+	case p.reporter.opts.ShowTotals:
+		return report.withoutNotes()
+	}
+	return report.withoutNotes().withoutTotals()
+}
+
+// RemovalLog is Reporter.RemovalLog without what is hidden, cached.
 func (p *Public) RemovalLog(ctx context.Context) (RemovalLog, error) {
-	return p.removals.get(ctx, p.reporter.RemovalLog)
+	const maxKept = 64
+	sight, key := p.sight(ctx), rights.Key{}
+	if sight.Hidden != nil {
+		key = sight.Hidden.Key
+	}
+	p.mu.Lock()
+	if p.removals[key] == nil {
+		if len(p.removals) == maxKept {
+			clear(p.removals)
+		}
+		p.removals[key] = &cache[RemovalLog]{}
+	}
+	c := p.removals[key]
+	p.mu.Unlock()
+	return c.get(ctx, func(ctx context.Context) (RemovalLog, error) { return p.reporter.removalLog(ctx, sight) })
 }
 
 // Receive is Reporter.Receive.
@@ -81,7 +117,7 @@ func (p *Public) Index(ctx context.Context) (Index, error) {
 	}
 	index.Frozen = slices.Clone(index.Frozen)
 	for i, report := range index.Frozen {
-		index.Frozen[i] = removals.redactNotes(report)
+		index.Frozen[i] = p.shown(report, removals)
 	}
 	return index, nil
 }
@@ -96,7 +132,7 @@ func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return removals.redactNotes(report), nil
+	return p.shown(report, removals), nil
 }
 
 func (p *Public) report(ctx context.Context, name Name) (Report, error) {

@@ -20,6 +20,8 @@ type RemovalLog struct {
 	PageChanges []PageChange `json:"findings"`
 	// Gaps say why the lists may lack something.
 	Gaps []i18n.Sentence `json:"gaps"`
+	// Partial says that only pages which the visitor may see are listed and counted.
+	Partial bool `json:"partial,omitempty"`
 	// CountsUnanswered says that the operator is shown the searches that several visitors have asked in vain.
 	CountsUnanswered bool `json:"counts_unanswered"`
 
@@ -55,7 +57,8 @@ type scope struct {
 
 type removalLogBuilder struct {
 	RemovalLog
-	zone *time.Location
+	zone  *time.Location
+	sight Sight
 	// withheld has the scope of every removal and of each of its copies, and whether its latest line withholds the URL.
 	withheld map[scope]bool
 	// latest has the index in Requests of each scope's latest entry. current is the index of the request that the following per-page
@@ -68,14 +71,14 @@ type removalLogBuilder struct {
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds) (RemovalLog, error) {
+func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds, sight Sight) (RemovalLog, error) {
 	b, err := j.Beginning()
 	if err != nil {
 		return RemovalLog{}, err
 	}
 	r := removalLogBuilder{
 		RemovalLog: RemovalLog{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []i18n.Sentence{}, feeds: feeds},
-		zone:       zone, current: -1, withheld: map[scope]bool{},
+		zone:       zone, sight: sight, current: -1, withheld: map[scope]bool{},
 		latest: map[scope]int{}, changeIndex: map[PageChange]int{}, seen: distinct{},
 	}
 	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
@@ -84,6 +87,10 @@ func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location
 	})
 	for _, gap := range ev.Gaps {
 		r.Gaps = append(r.Gaps, i18n.Sentence{Message: gap.Reason})
+	}
+	if sight.Hidden != nil {
+		r.Requests = slices.DeleteFunc(r.Requests, func(o Request) bool { return !sight.Shows(*o.URL) })
+		r.Partial = true
 	}
 	r.withhold()
 	slices.Reverse(r.Requests)
@@ -97,6 +104,7 @@ func (r *removalLogBuilder) add(line journal.Removal) {
 	case line.Kind == journal.Ordered || line.Kind == journal.Repealed:
 		r.addRequest(line, reason)
 	case reason == "" || page.BuiltIn(line.URL) || (line.Kind != journal.Removed && line.Kind != journal.Reinstated):
+	case r.sight.Hidden != nil && !r.sight.Shows(line.URL):
 	case reason == legal || reason == ownerOptOut:
 		if r.current >= 0 && r.seen.add(Count(r.current).String()+" "+line.URL) {
 			r.Requests[r.current].Pages++

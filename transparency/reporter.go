@@ -25,6 +25,9 @@ type Options struct {
 	Feeds Feeds
 	// CountsUnanswered is passed on in the Record.
 	CountsUnanswered bool
+	// Sight, if set, returns that of a context's visitor. ShowTotals gives the figures of hidden pages to everyone.
+	Sight      func(context.Context) Sight
+	ShowTotals bool
 }
 
 // Feeds knows the followed feeds whose addresses may hold a token.
@@ -66,7 +69,11 @@ func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location
 
 // RemovalLog returns the public list of all removals so far.
 func (r *Reporter) RemovalLog(ctx context.Context) (RemovalLog, error) {
-	record, err := readRemovalLog(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds)
+	return r.removalLog(ctx, Sight{})
+}
+
+func (r *Reporter) removalLog(ctx context.Context, sight Sight) (RemovalLog, error) {
+	record, err := readRemovalLog(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds, sight)
 	record.CountsUnanswered = r.opts.CountsUnanswered
 	return record, err
 }

@@ -31,6 +31,8 @@ type Watch struct {
 	// URL is the service's public address.
 	URL          string
 	Place, Token string
+	// Key, if set, goes with each search, for a service that requires sign-in.
+	Key string
 	// Query must find a page. If it is empty, any proper answer to a common word will do.
 	Query string
 	Every time.Duration
@@ -116,7 +118,9 @@ func (w Watch) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Cache-Control", "no-cache")
+	if req.Header.Set("Cache-Control", "no-cache"); w.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+w.Key)
+	}
 	var answer struct {
 		Version string
 		Hits    []struct{ URL string }

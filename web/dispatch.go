@@ -38,6 +38,10 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			e.server.fail(w, r, e.API != nil, errInternal)
 		}
 	}()
+	if err := e.server.admit(r); err != nil && !e.Open {
+		e.server.refuse(w, r, e.API != nil, err)
+		return
+	}
 	if s := e.server; s.Proxies != nil && s.Config.Web.RateLimit > 0 && searchRoutes[e.Path] && !probe.IsOwnRequest(r.Context()) {
 		s.Proxies.observe(r, s.Config.Web.TrustedProxies, s.PublicURL)
 	}
@@ -62,8 +66,14 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if chosen, rest, ok := s.chooseLanguage(r, paths[len(paths)-1]); ok {
 		r, paths = withPath(chosen, rest), []string{rest}
 	}
+	isAPI := strings.Contains(r.URL.Path, "/api/") || strings.HasSuffix(r.URL.Path, ".json")
+	r, err := s.identify(w, r)
+	if err != nil {
+		s.refuse(w, withPath(r, paths[len(paths)-1]), isAPI, err)
+		return
+	}
 	if err := s.checkHost(r); err != nil && !slices.Contains(paths, healthPath) {
-		s.fail(w, r, strings.Contains(r.URL.Path, "/api/") || strings.HasSuffix(r.URL.Path, ".json"), err)
+		s.fail(w, r, isAPI, err)
 		return
 	}
 	for _, path := range paths {
@@ -89,6 +99,10 @@ func (s *server) unrouted(w http.ResponseWriter, r *http.Request, paths []string
 	}
 	if isAPI {
 		s.allowOrigin(w, r)
+	}
+	if err := s.admit(r); err != nil && r.Method != http.MethodOptions { // a preflight never has credentials
+		s.refuse(w, withPath(r, paths[len(paths)-1]), isAPI, err)
+		return
 	}
 	if len(allowed) > 0 {
 		s.wrongMethod(w, r, strings.Join(allowed, ", "), isAPI)

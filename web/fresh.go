@@ -27,6 +27,8 @@ type freshView struct {
 	Built   time.Time
 	Pages   latency.Table
 	Routes  []routeTimes
+	// Withheld says that Pages is left out, since it would count hidden ones.
+	Withheld bool
 }
 
 // A stepView is one step of the page path. At is zero until it is reached.
@@ -79,6 +81,9 @@ func (s *server) freshPage(w http.ResponseWriter, r *http.Request, title i18n.Me
 	v.Word, v.Recent = v.Words[0], v.Words[:min(len(v.Words), recentWords)]
 	v.Steps = pathSteps(v.Word.Published, v.Word.Found, v.Word.Indexed, v.Word.Searchable)
 	v.Chart = newChart(v.Words, v.Fast, time.Now().In(s.Config.Timezone.Location))
+	if v.Withheld = !s.seesTotals(r); v.Withheld {
+		report.Pages = latency.Table{}
+	}
 	v.Version, v.Built, v.Pages, v.Routes = report.Version, report.Built, report.Pages, byRoute(report.Pages)
 	return s.render(w, r, view{Template: "fresh", Title: title, Data: v})
 }
@@ -113,12 +118,12 @@ func byRoute(table latency.Table) (routes []routeTimes) {
 }
 
 type freshAnswer struct {
-	Nightly []wordAnswer  `json:"nightly" doc:"The words of /fresh in the last 30 days, newest first."`
-	Fast    []wordAnswer  `json:"fast" doc:"Those of /fresh/fast."`
-	Summary freshSummary  `json:"summary" doc:"The sentences that the two pages open with."`
-	Version *string       `json:"version" doc:"The version in service."`
-	Built   *time.Time    `json:"built"`
-	Pages   latency.Table `json:"real_pages" doc:"How long real pages took in the last 30 days, by route and step."`
+	Nightly []wordAnswer   `json:"nightly" doc:"The words of /fresh in the last 30 days, newest first."`
+	Fast    []wordAnswer   `json:"fast" doc:"Those of /fresh/fast."`
+	Summary freshSummary   `json:"summary" doc:"The sentences that the two pages open with."`
+	Version *string        `json:"version" doc:"The version in service."`
+	Built   *time.Time     `json:"built"`
+	Pages   *latency.Table `json:"real_pages" doc:"How long real pages took in the last 30 days, by route and step. Null if that would count pages that you may not see."`
 }
 
 type freshSummary struct {
@@ -140,12 +145,16 @@ func freshOperation() *operation {
 	return &operation{ID: "fresh", Summary: i18n.New("api.fresh"), Answer: reflect.TypeFor[freshAnswer]()}
 }
 
-func (s *server) freshAPI(w http.ResponseWriter, _ *http.Request) error {
+func (s *server) freshAPI(w http.ResponseWriter, r *http.Request) error {
 	report := s.Fresh()
+	pages := &report.Pages
+	if !s.seesTotals(r) {
+		pages = nil
+	}
 	return writeJSON(w, http.StatusOK, freshAnswer{
 		Nightly: wordAnswers(report.Nightly), Fast: wordAnswers(report.Fast),
 		Summary: freshSummary{report.Nightly.Summary.String(), report.Fast.Summary.String()},
-		Version: nullable.IfZero(report.Version), Built: nullable.IfZero(report.Built.UTC()), Pages: report.Pages,
+		Version: nullable.IfZero(report.Version), Built: nullable.IfZero(report.Built.UTC()), Pages: pages,
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/rights"
 	"freshet/internal/weburl"
+	"freshet/web/auth"
 )
 
 // Exposure says where the pages came from. That decides which other sites may read the API through a visitor's browser.
@@ -28,8 +29,11 @@ func (s *server) allPublic() bool {
 	return all && err == nil
 }
 
-// allowOrigin lets the script of another site read the answer, if that site may.
+// allowOrigin lets the script of another site read the answer, if that site may. None may read what a cookie or a proxy has opened.
 func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
+	if auth.Of(r.Context()).Ambient() {
+		return
+	}
 	h, origin := w.Header(), r.Header.Get("Origin")
 	h.Set("Access-Control-Expose-Headers", "Retry-After")
 	if slices.Contains(s.Config.Web.AllowOrigins, config.AnyOrigin) || s.allPublic() {
@@ -40,7 +44,7 @@ func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
 	if origin == "" {
 		return
 	}
-	held, _ := s.Exposure.HoldsOrigin(origin, nil) // in doubt, it may not
+	held, _ := s.Exposure.HoldsOrigin(origin, s.hidden(r)) // in doubt, it may not
 	if held || slices.Contains(s.Config.Web.AllowOrigins, config.Origin{Name: origin}) {
 		h.Set("Access-Control-Allow-Origin", origin)
 	}
@@ -53,7 +57,7 @@ func (s *server) checkHost(r *http.Request) error {
 	_, notLiteral := netip.ParseAddr(name)
 	ours := name == "" || name == "localhost" || strings.EqualFold(name, strings.TrimSuffix(s.PublicURL.Hostname(), ".")) ||
 		name == weburl.Host(page.ControlOrigin)
-	if ours || notLiteral == nil || s.allPublic() {
+	if ours || notLiteral == nil || s.allPublic() && !auth.Of(r.Context()).Ambient() {
 		return nil
 	}
 	return &problem{http.StatusMisdirectedRequest, i18n.New("problem.other_name_title"), i18n.New("problem.other_name", "name", fmt.Sprintf("%.100q", name))}

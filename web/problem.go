@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"net/http"
+	"strings"
 
 	"freshet/index"
 	"freshet/internal/i18n"
@@ -37,6 +38,8 @@ func badRequest(code string, args ...any) *problem {
 type problemView struct {
 	*problem
 	Kept map[string][]string
+	// SignIn is set where signing in is the remedy.
+	SignIn string
 }
 
 // errorAnswer is the body of every error from a JSON route.
@@ -64,7 +67,11 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		err = writeJSON(w, p.Status, errorAnswer{s.inEnglish(p.Detail)})
 	} else {
 		f := parameters(r)
-		v := view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: problemView{p, f.usableFilters()}}
+		data := problemView{problem: p, Kept: f.usableFilters()}
+		if p == errSignInFirst || strings.HasPrefix(r.URL.Path, "/auth/") {
+			data.SignIn = s.account(r).SignIn
+		}
+		v := view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: data}
 		if p == errUpgrading {
 			v.Refresh = waitingRefresh
 		}

@@ -52,8 +52,8 @@ func (p *ProxyDetector) observe(r *http.Request, listed []config.Network, public
 	}
 	p.streak++
 	p.listedWorks = p.listedWorks || client != peer
-	// Freshet speaks no TLS, and a visitor from elsewhere cannot connect from loopback.
-	proxied := isListed(peer, listed) || public.Scheme == "https" || peer.IsLoopback() && !guard.Local(public.Hostname())
+	// Somebody else has ended the TLS of a plain request, and a visitor from elsewhere cannot connect from loopback.
+	proxied := isListed(peer, listed) || public.Scheme == "https" && r.TLS == nil || peer.IsLoopback() && !guard.Local(public.Hostname())
 	switch {
 	case forwards && guard.Private(client):
 		p.report(fmt.Sprintf("Requests from %s name other visitors. If that is your proxy, add \"%[1]s\" to `trusted_proxies` under `[web]`, and restart.", client))

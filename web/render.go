@@ -36,8 +36,9 @@ type view struct {
 	Query string
 	// Refresh makes the page reload itself after so many seconds.
 	Refresh int
-	// CountsUnanswered changes what the footer promises. It is set by render.
+	// CountsUnanswered and Account change the header, and what the footer promises. They are set by render.
 	CountsUnanswered bool
+	Account          account
 	Data             any
 }
 
@@ -148,7 +149,7 @@ func (v *views) html(page view, address *url.URL) ([]byte, error) {
 
 func (s *server) render(w http.ResponseWriter, r *http.Request, page view) error {
 	rd := readerOf(r)
-	page.CountsUnanswered = s.Unanswered != nil
+	page.CountsUnanswered, page.Account = s.Unanswered != nil, s.account(r)
 	body, err := s.views[viewsKey{rd.Code(), rd.chosen}]().html(page, r.URL)
 	if err != nil {
 		slog.Error("a template failed", "template", page.Template, "error", err)

@@ -8,6 +8,7 @@ import (
 	"freshet/freshness/websub"
 	"freshet/internal/page"
 	"freshet/transparency"
+	"freshet/web/auth"
 )
 
 // healthPath tells nothing of the pages, so it answers under whatever name a load balancer uses.
@@ -22,7 +23,7 @@ func (s *server) routes() []route {
 		{Path: page.FastControl, Handle: s.fastPage},
 		{Path: "/status", Handle: s.statusPage, Label: "page.status"},
 		{Path: "/help", Handle: s.helpPage, Label: "page.help"},
-		{Path: "/bot", Handle: s.botPage, Label: "page.bot"},
+		{Path: "/bot", Handle: s.botPage, Label: "page.bot", Open: true},
 		{Path: "/owners", Handle: s.ownersPage, Label: "page.owners", NoRobots: true},
 		{Path: "/inspect", Handle: s.inspectPage, Label: "page.inspect", NoRobots: true},
 		{Path: "/developers", Handle: s.developersPage, Label: "page.api"},
@@ -48,22 +49,27 @@ func (s *server) routes() []route {
 		{Path: archivePath + "{$}", Handle: s.archivePage},
 		{Path: ReportFeedPath, Handle: s.archiveFeed},
 		{Path: archivePath + "{file}", Handle: s.monthlyReport},
-		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks},
+		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks, Open: true},
 
 		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, NoRobots: true},
 		{Path: "/indexnow", Handle: s.indexNow, NoRobots: true},
 		{Method: http.MethodPost, Path: "/indexnow", Handle: s.indexNow},
-		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
-		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback},
+		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true},
+		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true},
+
+		{Path: signInPath, Handle: s.withProvider(s.beginSignIn), NoRobots: true, Open: true},
+		{Path: auth.CallbackPath, Handle: s.withProvider(s.finishSignIn), NoRobots: true, Open: true},
+		{Method: http.MethodPost, Path: signOutPath, Handle: s.withProvider(s.signOut), Open: true},
+		{Path: signedOutPath, Handle: s.withProvider(s.signedOutPage), NoRobots: true, Open: true},
 
 		{Path: "/api/v1/openapi.json", Handle: s.openAPI},
-		{Path: healthPath, Handle: s.health},
+		{Path: healthPath, Handle: s.health, Open: true},
 		{Path: "/opensearch.xml", Handle: s.openSearch},
 		{Path: "/suggest", Handle: s.suggestForBrowsers, NoRobots: true},
 		{Path: page.ControlSitemap, Handle: s.controlSitemap},
 		{Path: page.ControlFeed, Handle: s.controlFeed},
 		{Path: "/robots.txt", Handle: s.robots},
-		{Path: "/static/{name}", Handle: s.serveAsset},
+		{Path: "/static/{name}", Handle: s.serveAsset, Open: true},
 	}
 }
 
@@ -81,6 +87,8 @@ type route struct {
 	API *operation
 	// NoRobots lists the path in robots.txt, and marks its answers noindex.
 	NoRobots bool
+	// Open routes answer strangers even under auth.required. Each tells nothing of the pages, or checks a secret of its own.
+	Open bool
 }
 
 func (r route) method() string  { return cmp.Or(r.Method, http.MethodGet) }

@@ -23,6 +23,7 @@ func (s *server) search(w http.ResponseWriter, r *http.Request, req index.Reques
 	if s.Searched != nil && !probe.IsOwnRequest(ctx) {
 		s.Searched(time.Since(began), ourFault(err))
 	}
+	result.DefaultCollections = s.visibleCollections(r, result.DefaultCollections)
 	LinkControlPages(result.Hits, page.PublicURL(strings.TrimRight(s.Config.PublicURL, "/")))
 	return result, err
 }

@@ -72,7 +72,10 @@ func (s *server) searchPage(w http.ResponseWriter, r *http.Request) error {
 	s.noteOutcome(r, result)
 	// Without a summary the menus offer less, which is no reason to withhold the results.
 	summary, _ := s.Searcher.Summary(r.Context(), maxCollections)
-	defaults := s.Config.Search.Defaults()
+	defaults := s.visibleCollections(r, s.Config.Search.Defaults())
+	if len(defaults) == 0 && len(s.Config.Search.Defaults()) > 0 { // they still leave the other collections out
+		defaults = []string{"–"}
+	}
 	f = f.only(slices.Concat(filterNames, []string{"q", "sort", "counts", "prefix", "correct"})...)
 	locale := s.locale(r)
 	follow, _ := f.with("q", cmp.Or(result.Corrected, f.Get("q"))).feedLinks() // the search has read the same query

@@ -89,11 +89,11 @@ func (l *liveIndex) Summary(ctx context.Context, _ int) (index.Summary, error) {
 	if err := l.Healthy(ctx); err != nil {
 		return index.Summary{}, err
 	}
-	return l.searcher.Summary(ctx)
+	return l.searcher.Summary(ctx, nil)
 }
 
 func (l *liveIndex) Counts(ctx context.Context) (index.Counts, error) {
-	return l.searcher.Counts(ctx, l.curation)
+	return l.searcher.Counts(ctx, l.curation, nil)
 }
 
 // site is the handler over the sample pages.

@@ -120,7 +120,9 @@ func (s *server) serveFeed(w http.ResponseWriter, r *http.Request, choose func(f
 	}
 	h := w.Header()
 	h.Set("ETag", feed.ETag)
-	h.Set("Last-Modified", feed.Modified.UTC().Format(http.TimeFormat))
+	if !feed.Modified.IsZero() {
+		h.Set("Last-Modified", feed.Modified.UTC().Format(http.TimeFormat))
+	}
 	h.Set("Link", feed.Link)
 	h.Set("Access-Control-Expose-Headers", "ETag, Link")
 	if unchanged {
@@ -136,7 +138,7 @@ func isUnchanged(r *http.Request, feed track.Feed) bool {
 		return tags == "*" || strings.Contains(tags, strings.TrimPrefix(feed.ETag, "W/"))
 	}
 	since, err := http.ParseTime(r.Header.Get("If-Modified-Since"))
-	return err == nil && !feed.Modified.Truncate(time.Second).After(since)
+	return err == nil && !feed.Modified.IsZero() && !feed.Modified.Truncate(time.Second).After(since)
 }
 
 // hubRequest answers in plain text, as WebSub asks.

@@ -18,6 +18,8 @@ import (
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/rights"
+	"freshet/web/auth"
 	"freshet/web/brand"
 	"freshet/web/unanswered"
 )
@@ -41,7 +43,11 @@ type Options struct {
 	// BrandFiles are the files that Config.Brand names.
 	BrandFiles brand.Files
 	// Version is the program's version.
-	Version  string
+	Version string
+	// Auth names each request's visitor, for whom all that takes a context then answers. Rights returns those that hold now. Both may be nil.
+	Auth   *auth.Authenticator
+	Rights func() *rights.Rules
+
 	Searcher Searcher
 	Reports  Reports
 	Exposure Exposure
@@ -74,7 +80,7 @@ type server struct {
 	mux        *http.ServeMux
 	routeTable []route
 	// Each has its own allowance, so that typing never uses up a visitor's searches.
-	searches, submissions, suggestions, hubRequests *limiter
+	searches, submissions, suggestions, hubRequests, signIns *limiter
 
 	queue *searchQueue
 }
@@ -88,6 +94,7 @@ func New(o Options) http.Handler {
 		mux:         http.NewServeMux(),
 		searches:    newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		hubRequests: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
+		signIns:     newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		submissions: newLimiter(o.Config.Web.RateLimit, o.Config.Web.TrustedProxies),
 		suggestions: newLimiter(o.Config.Web.RateLimit*suggestionsPerSearch, o.Config.Web.TrustedProxies),
 	}

@@ -34,6 +34,7 @@ func rootCommand(a *app) *cobra.Command {
 		statusCommand(a),
 		searchCommand(a),
 		adminCommand(a),
+		keysCommand(a),
 		alertsCommand(a),
 	)
 	group("Crawling",

@@ -15,8 +15,8 @@ import (
 
 func searchCommand(a *app) *cobra.Command {
 	var req index.Request
-	var asJSON bool
-	var collections []string
+	var asJSON, stranger bool
+	var collections, groups []string
 	var batch batchOptions
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
@@ -32,6 +32,10 @@ func searchCommand(a *app) *cobra.Command {
 				return usagef("--limit must be at least 1, and --offset at least 0")
 			case batch.path == "" && batch != batchOptions{}:
 				return usagef("--timings and --warm go with --batch")
+			case stranger && len(groups) > 0:
+				return usagef("a stranger is in no group; give either --stranger or --group")
+			case batch.path != "" && (stranger || len(groups) > 0):
+				return usagef("--batch searches every page, and takes neither --stranger nor --group")
 			case batch.path != "" && (asJSON || req.Explain):
 				return usagef("--batch prints a TREC run, which has no place for --json or --explain")
 			}
@@ -44,7 +48,8 @@ func searchCommand(a *app) *cobra.Command {
 			if batch.path != "" {
 				return searchBatch(cmd.Context(), a, batch, req)
 			}
-			query := flagFields(cmd, "limit", "offset", "explain")
+			query := flagFields(cmd, "limit", "offset", "explain", "stranger")
+			query["group"] = groups
 			query.Set("q", strings.Join(args, " "))
 			query.Set("filter", req.Filter)
 			result, err := get[index.Result](cmd.Context(), a, "/search", query)
@@ -62,6 +67,8 @@ func searchCommand(a *app) *cobra.Command {
 	cmd.Flags().IntVar(&req.Limit, "limit", 10, "how many hits to show")
 	cmd.Flags().IntVar(&req.Offset, "offset", 0, "how many hits to skip")
 	cmd.Flags().StringArrayVar(&collections, "collection", nil, "search the collection with this `name` in place of the default ones, or all pages with '*'; may be repeated")
+	cmd.Flags().BoolVar(&stranger, "stranger", false, "find only what a visitor who is not signed in would")
+	cmd.Flags().StringArrayVar(&groups, "group", nil, "find only what a signed-in visitor of this `group` would, or with '*' one of no group; may be repeated")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
 	cmd.Flags().StringVar(&batch.path, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")

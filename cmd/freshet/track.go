@@ -36,12 +36,13 @@ func trackCommand(a *app) *cobra.Command {
 // trackedQuery takes a query, or --all in its place, so that a forgotten one does not track everything.
 func trackedQuery(cmd *cobra.Command) func(args []string) (url.Values, error) {
 	all := cmd.Flags().Bool("all", false, "every new page, in place of a query")
+	groups := cmd.Flags().StringArray("group", nil, "also the pages of this `group`, or with '*' those for all who are signed in; may be repeated")
 	return func(args []string) (url.Values, error) {
 		query := strings.TrimSpace(strings.Join(args, " "))
 		if *all == (query != "") {
 			return nil, usagef("give either a query or --all")
 		}
-		return url.Values{"query": {query}, "all": {strconv.FormatBool(*all)}}, nil
+		return url.Values{"query": {query}, "all": {strconv.FormatBool(*all)}, "group": *groups}, nil
 	}
 }
 

@@ -21,7 +21,7 @@ const tokenVariable = "FRESHET_WATCH_TOKEN"
 
 func watchCommand(a *app) *cobra.Command {
 	var w transparency.Watch
-	var tokenFile string
+	var tokenFile, keyFile string
 	var once bool
 	cmd := &cobra.Command{
 		Use:   "watch URL --from NAME",
@@ -45,6 +45,11 @@ func watchCommand(a *app) *cobra.Command {
 			if w.Token, err = readToken(tokenFile); err != nil {
 				return err
 			}
+			if keyFile != "" {
+				if w.Key, err = textfile.ReadSecret(keyFile); err != nil {
+					return err
+				}
+			}
 			if ip, _ := netip.ParseAddr(service.Hostname()); service.Scheme == "http" && !ip.IsLoopback() && service.Hostname() != "localhost" {
 				a.say("The address is not https, so the token travels unencrypted.")
 			}
@@ -58,6 +63,7 @@ func watchCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&w.Place, "from", "", "the `name` of this place, as its token was issued")
 	cmd.Flags().StringVar(&tokenFile, "token-file", "", "the `file` that holds the token")
+	cmd.Flags().StringVar(&keyFile, "key-file", "", "a `file` that holds a key to search with, if the service requires sign-in")
 	cmd.Flags().StringVar(&w.Query, "query", "", "a search that must find a page; without it, any proper answer will do")
 	cmd.Flags().DurationVar(&w.Every, "every", transparency.CheckEvery, "how often to check")
 	cmd.Flags().BoolVar(&once, "once", false, "check once, deliver and end, as for cron; status 1 if either fails")

@@ -111,10 +111,12 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.A
 func (e *Endpoint) submit(ctx context.Context, s submission, visitor string) (*reply, error) {
 	waited, stop := context.WithTimeout(ctx, keyCheckWait)
 	defer stop()
-	if known, err := e.crawler.Priority.AwaitScope(waited, s.URLs); !known {
+	sight := e.crawler.Sources.Sight(ctx)
+	reached := slices.DeleteFunc(slices.Clone(s.URLs), func(url string) bool { return !sight.Reaches(url) })
+	if known, err := e.crawler.Priority.AwaitScope(waited, reached); !known {
 		return replyf(http.StatusTooManyRequests, "the site has been added, but not yet read; try again in a minute"), err
 	}
-	wanted, err := e.crawler.Priority.Wants(s.URLs)
+	wanted, err := e.crawler.Priority.Wants(reached)
 	if err != nil {
 		return nil, err
 	}

@@ -150,11 +150,32 @@ func (r *Registry) optOut(ctx context.Context, order store.RemovalOrder) (done i
 	case len(orders) >= maxOptOuts && !order.Prefix:
 		return done, false, refuse("owner.many_opt_outs", "limit", maxOptOuts)
 	}
+	visible, partial := r.visiblePages(ctx, order)
 	pages, err := r.opts.Remove(ctx, order)
+	if partial {
+		pages = visible
+	}
 	if pages == 0 {
 		return i18n.New("owner.nothing_left", "scope", scopeOf(order)), true, err
 	}
 	return i18n.New("owner.opted_out", "count", pages, "scope", scopeOf(order)), false, err
+}
+
+// visiblePages counts the pages that an order covers, for a visitor from whom anything is hidden. An order also takes hidden pages and copies.
+func (r *Registry) visiblePages(ctx context.Context, order store.RemovalOrder) (pages int, partial bool) {
+	hidden := r.opts.Crawler.Sources.Sight(ctx).Hidden
+	if hidden == nil {
+		return 0, false
+	}
+	_ = r.opts.Store.View(func(tx *store.Tx) error { // the order itself reports a store that fails
+		return tx.Listings(order.URL, func(l store.Listing) bool {
+			if (order.Prefix || l.URL == order.URL) && l.Out() == "" && !hidden.Has(l.URL, l.Source) {
+				pages++
+			}
+			return order.Prefix
+		})
+	})
+	return pages, true
 }
 
 func scopeOf(order store.RemovalOrder) i18n.Message {
@@ -177,6 +198,9 @@ func (r *Registry) optIn(ctx context.Context, order store.RemovalOrder) (done i1
 		if _, err = r.opts.Crawler.Priority.Add([]string{order.URL}, true); errors.Is(err, crawl.ErrBusy) {
 			err = nil // it is visited in its own time
 		}
+	}
+	if visible, partial := r.visiblePages(ctx, order); partial {
+		pages = visible
 	}
 	return i18n.New("owner.opted_in", "count", pages), errors.Join(err, r.opts.CatchUp(ctx))
 }

@@ -29,6 +29,7 @@ type Fetch struct {
 func (r *Registry) recentFetches(ctx context.Context, origin string) []Fetch {
 	r.reading.Lock()
 	defer r.reading.Unlock()
+	sight := r.opts.Crawler.Sources.Sight(ctx)
 	const day = 24 * time.Hour
 	found, end := []Fetch{}, time.Now().Truncate(day).Add(day)
 	for days := 0; days <= fetchDays && len(found) < maxFetches; days, end = days+1, end.Add(-day) {
@@ -37,7 +38,7 @@ func (r *Registry) recentFetches(ctx context.Context, origin string) []Fetch {
 			if ctx.Err() != nil {
 				return found
 			}
-			if damage == nil && line.Kind == journal.Done && strings.HasPrefix(line.URL, origin+"/") {
+			if damage == nil && line.Kind == journal.Done && strings.HasPrefix(line.URL, origin+"/") && sight.Shows(line.URL) {
 				request := Fetch{line.At.Add(-line.Took), line.URL[len(origin):], line.Status, line.Bytes, line.Took}
 				lines = append(lines[max(0, len(lines)+1-maxFetches):], request)
 			}

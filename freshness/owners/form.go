@@ -77,7 +77,7 @@ var keyForm = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
 
 // Handle does what a visitor asks, if their key's token is on the site. With a *Refusal the result is still fit to show.
 func (r *Registry) Handle(ctx context.Context, form Form) (Result, error) {
-	origin, err := r.knownOrigin(form.Site)
+	origin, err := r.knownOrigin(ctx, form.Site)
 	if err != nil {
 		return Result{}, err
 	}
@@ -104,7 +104,7 @@ func (r *Registry) Handle(ctx context.Context, form Form) (Result, error) {
 }
 
 // knownOrigin returns the origin that a visitor means. It is always one that we crawl or list, so no visitor can aim us elsewhere.
-func (r *Registry) knownOrigin(typed string) (string, error) {
+func (r *Registry) knownOrigin(ctx context.Context, typed string) (string, error) {
 	url, err := weburl.Complete(typed)
 	if err != nil {
 		return "", refuse("owner.bad_site")
@@ -114,7 +114,7 @@ func (r *Registry) knownOrigin(typed string) (string, error) {
 		spellings = append(spellings, "http://"+weburl.Host(url), "https://www."+weburl.Host(url))
 	}
 	for _, origin := range spellings {
-		if known, err := r.opts.Crawler.Origins.Knows(origin); known || err != nil {
+		if known, err := r.opts.Crawler.Origins.Knows(origin); known && r.opts.Crawler.Sources.Sight(ctx).SeesOrigin(origin) || err != nil {
 			return origin, err
 		}
 	}

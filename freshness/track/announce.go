@@ -11,6 +11,7 @@ import (
 
 	"freshet/freshness/internal/outbox"
 	"freshet/freshness/internal/syndicate"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 )
 
@@ -148,28 +149,24 @@ func (h *Hub) queueArrivals(ctx context.Context, batch []store.Arrival, late boo
 	for i, arrival := range batch {
 		urls[i] = arrival.URL
 	}
-	originals, err := h.originals(ctx, urls, late)
+	originals, err := h.originals(rights.AsOperator(ctx), urls, late)
 	if err != nil {
 		return fmt.Errorf("look for copies: %w", err)
 	}
-	p := outgoing{}
+	p, hiddenFrom, strangers := outgoing{}, h.subscribersRights(ctx), h.strangersSight()
 	for i := 0; i < len(batch) && !h.subs.empty(); i++ {
-		recipients, err := h.recipients(batch[i], originals[batch[i].URL])
+		recipients, err := h.recipients(batch[i], originals[batch[i].URL], hiddenFrom)
 		if err != nil {
 			return fmt.Errorf("read %s: %w", batch[i].URL, err)
 		}
 		p.add(recipients, batch[i].URL)
 	}
-	if len(batch) > 0 {
+	if slices.ContainsFunc(urls, func(url string) bool { return !strangers.Hides(url) }) {
 		h.addPings(p, subject{Kind: allPages})
 	}
 	return h.store.Update(func(tx *store.Tx) error {
 		for _, url := range urls {
-			identity, err := identityOf(tx, store.Listing{URL: url}, originals[url])
-			if err == nil && identity.ID != url {
-				err = tx.NoteCopy(url, identity.ID)
-			}
-			if err != nil {
+			if err := noteOriginal(tx, url, originals[url], strangers.Hidden); err != nil {
 				return err
 			}
 		}
@@ -180,27 +177,56 @@ func (h *Hub) queueArrivals(ctx context.Context, batch []store.Arrival, late boo
 	})
 }
 
-// recipients returns the subscriptions that get a new page. A duplicate goes only to the trackers that match none of its originals.
-func (h *Hub) recipients(arrival store.Arrival, originals []store.Listing) (ids []string, err error) {
-	s, err := h.shown(arrival.URL)
-	if moved := s.identity.ID != arrival.URL && len(originals) == 0; err != nil || s.page.URL == "" || moved {
+// noteOriginal records whose duplicate a page is. The record holds for all who see the page, so only an original that they all see counts.
+func noteOriginal(tx *store.Tx, url string, originals []store.Listing, fromStrangers *rights.Hidden) error {
+	own, _, err := tx.Listing(url)
+	if err != nil {
+		return err
+	}
+	originals = slices.DeleteFunc(slices.Clone(originals), func(l store.Listing) bool {
+		return fromStrangers.Has(l.URL, l.Source) && (l.Source != own.Source || !fromStrangers.Has(url, own.Source))
+	})
+	identity, err := identityOf(tx, nil, store.Listing{URL: url}, originals)
+	if err != nil || identity.ID == url {
+		return err
+	}
+	return tx.NoteCopy(url, identity.ID)
+}
+
+// recipients returns the subscriptions that get a new page: those that may see it. A duplicate goes only to the trackers that match
+// none of the originals that they may see.
+func (h *Hub) recipients(arrival store.Arrival, originals []store.Listing, hiddenFrom func(id string) *rights.Hidden) (ids []string, err error) {
+	s, err := h.shown(nil, arrival.URL)
+	if err != nil || s.page.URL == "" {
 		return nil, err
 	}
-	ids = h.subs.matching(s.page, arrival.Searchable)
-	if len(originals) == 0 {
-		return append(ids, h.subs.subscribersOf(subject{Kind: allPages}, arrival.Searchable)...), nil
-	}
+	told := map[string][]string{}
 	for _, original := range originals {
-		s, err := h.shown(original.URL)
+		o, err := h.shown(nil, original.URL)
 		if err != nil {
 			return nil, err
 		}
-		if s.page.URL != "" {
-			told := h.subs.matching(s.page, arrival.Searchable)
-			ids = slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(told, id) })
+		if o.page.URL != "" {
+			told[original.URL] = h.subs.matching(o.page, arrival.Searchable)
 		}
 	}
-	return ids, nil
+	trackers, ofAll := h.subs.matching(s.page, arrival.Searchable), h.subs.subscribersOf(subject{Kind: allPages}, arrival.Searchable)
+	for _, id := range slices.Concat(trackers, ofAll) {
+		hiddenFrom(id) // it reads the subscriptions, which must not be done in a transaction
+	}
+	err = h.store.View(func(tx *store.Tx) error {
+		for i, id := range slices.Concat(trackers, ofAll) {
+			hidden := hiddenFrom(id)
+			seen := withoutHidden(originals, hidden)
+			moved := s.identity.ID != arrival.URL && len(seen) == 0 && !hidesPage(tx, hidden, s.identity.ID)
+			repeated := slices.ContainsFunc(seen, func(l store.Listing) bool { return i >= len(trackers) || slices.Contains(told[l.URL], id) })
+			if !moved && !repeated && !hidden.Has(s.listing.URL, s.listing.Source) {
+				ids = append(ids, id)
+			}
+		}
+		return nil
+	})
+	return ids, err
 }
 
 func (h *Hub) unannounced() (batch []store.Arrival, err error) {

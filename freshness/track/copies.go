@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -30,6 +31,7 @@ func (h *Hub) originals(ctx context.Context, urls []string, late bool) (map[stri
 			return nil, err
 		}
 	}
+	hidden := h.sight(ctx).Hidden
 	err = h.store.View(func(tx *store.Tx) error {
 		for _, group := range groups {
 			members, err := readGroup(tx, group, unconfirmed)
@@ -46,7 +48,7 @@ func (h *Hub) originals(ctx context.Context, urls []string, late bool) (map[stri
 				if asked {
 					found[m.URL] = slices.Clip(earlier)
 				}
-				if m.eligible && len(earlier) < maxOriginals {
+				if m.eligible && !hidden.Has(m.URL, m.Source) && len(earlier) < maxOriginals {
 					earlier = append(earlier, m.Listing)
 				}
 			}
@@ -84,8 +86,8 @@ func readGroup(tx *store.Tx, urls []string, unconfirmed map[string]bool) (member
 }
 
 // identityOf returns a page's identity in feeds. A duplicate takes the ID of the earliest of its originals.
-func identityOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store.FeedIdentity, error) {
-	identity, err := tx.FeedIdentity(l)
+func identityOf(tx *store.Tx, hidden *rights.Hidden, l store.Listing, originals []store.Listing) (store.FeedIdentity, error) {
+	identity, err := visibleIdentity(tx, hidden, l)
 	if err != nil {
 		return identity, err
 	}
@@ -93,7 +95,7 @@ func identityOf(tx *store.Tx, l store.Listing, originals []store.Listing) (store
 		identity.ID = l.URL
 	}
 	if identity.ID == l.URL && len(originals) > 0 {
-		first, err := tx.FeedIdentity(originals[0])
+		first, err := visibleIdentity(tx, hidden, originals[0])
 		if err != nil {
 			return identity, err
 		}

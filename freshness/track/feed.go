@@ -14,6 +14,7 @@ import (
 
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/i18n"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 )
 
@@ -27,7 +28,8 @@ const (
 // Feed is a feed whose items are chosen but not yet read, which is all that a 304 needs.
 type Feed struct {
 	ContentType, ETag, Link string
-	Modified                time.Time
+	// Modified is zero for a visitor from whom anything is hidden: it would tell of changes to that, and miss changes of rights.
+	Modified time.Time
 	// Body reads the items and writes the feed, with its title in a language.
 	Body func(i18n.Locale) ([]byte, error)
 }
@@ -38,7 +40,7 @@ type selection struct {
 	// revisions are the items' page revisions, so that an edit changes the ETag.
 	revisions []uint64
 	// complete, if set, fills in the items' texts.
-	complete func([]syndicate.Item) ([]syndicate.Item, error)
+	complete func(context.Context, []syndicate.Item) ([]syndicate.Item, error)
 }
 
 // Feed returns the tracker of a query or, for the empty query, the feed of all new pages. Before, unless 0, is the paging cursor
@@ -57,7 +59,7 @@ func (h *Hub) RelayFeed(ctx context.Context, feed, format string, before uint64)
 	if err != nil {
 		return Feed{}, err
 	}
-	t, err := h.relayOf(feed, f)
+	t, err := h.relayOf(ctx, feed, f)
 	if err != nil {
 		return Feed{}, err
 	}
@@ -78,6 +80,10 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 		released, _, err = lateItems.Get(tx, "latest")
 		return err
 	})
+	var modified time.Time
+	if h.sight(ctx).Hidden == nil {
+		modified = slices.MaxFunc([]time.Time{e.Updated(), amended, released}, time.Time.Compare)
+	}
 	digest := xxhash.New()
 	fmt.Fprintln(digest, e.Link(), e.Title, e.Next, e.revisions)
 	for _, item := range e.Items {
@@ -86,9 +92,9 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 	return Feed{
 		ContentType: t.Format.ContentType(), Link: e.Link(),
 		ETag:     fmt.Sprintf(`W/"%016x"`, digest.Sum64()), // weak, since a snippet may shift as the index grows
-		Modified: slices.MaxFunc([]time.Time{e.Updated(), amended, released}, time.Time.Compare),
+		Modified: modified,
 		Body: func(locale i18n.Locale) ([]byte, error) {
-			feed, err := e.read()
+			feed, err := e.read(ctx)
 			if err == nil {
 				err = h.describe(&feed, t, locale)
 			}
@@ -100,9 +106,9 @@ func (h *Hub) feed(ctx context.Context, t topic, before uint64) (Feed, error) {
 	}, err
 }
 
-func (e selection) read() (feed syndicate.Feed, err error) {
+func (e selection) read(ctx context.Context) (feed syndicate.Feed, err error) {
 	if feed = e.Feed; e.complete != nil {
-		feed.Items, err = e.complete(slices.Clone(e.Items))
+		feed.Items, err = e.complete(ctx, slices.Clone(e.Items))
 	}
 	return feed, err
 }
@@ -142,7 +148,7 @@ func (h *Hub) selectItems(ctx context.Context, t topic, before uint64) (e select
 	case tracker:
 		err = h.selectHits(ctx, &e, t, before)
 	default:
-		err = h.selectEntries(&e, t, before)
+		err = h.selectEntries(ctx, &e, t, before)
 	}
 	return e, err
 }
@@ -165,7 +171,7 @@ func (h *Hub) selectHits(ctx context.Context, e *selection, t topic, skipped uin
 	if len(hits) == feedLength && offset+2*feedLength <= trackerDepth {
 		e.Next = h.older(t, skipped+feedLength)
 	}
-	e.complete = func(items []syndicate.Item) ([]syndicate.Item, error) {
+	e.complete = func(ctx context.Context, items []syndicate.Item) ([]syndicate.Item, error) {
 		hits, err := h.opts.Search(ctx, query, offset, feedLength, true)
 		for _, hit := range hits {
 			if i := slices.IndexFunc(items, func(item syndicate.Item) bool { return item.URL == hit.URL }); i >= 0 {
@@ -182,41 +188,42 @@ func (h *Hub) selectHits(ctx context.Context, e *selection, t topic, skipped uin
 	if err != nil {
 		return err
 	}
+	hidden := h.sight(ctx).Hidden
 	for _, hit := range hits {
-		if err := h.addHit(e, hit, originals[hit.URL], query); err != nil {
+		if err := h.addHit(e, hidden, hit, originals[hit.URL], query); err != nil {
 			return err
 		}
 	}
 	slices.SortStableFunc(e.Items, func(a, b syndicate.Item) int { return b.Updated.Compare(a.Updated) })
-	e.Items = h.withPublicSources(distinct(e.Items))
+	e.Items = h.withPublicSources(ctx, distinct(e.Items))
 	return nil
 }
 
-func (h *Hub) addHit(e *selection, hit Hit, originals []store.Listing, query string) error {
+func (h *Hub) addHit(e *selection, hidden *rights.Hidden, hit Hit, originals []store.Listing, query string) error {
 	for i, original := range originals {
-		s, err := h.shown(original.URL)
+		s, err := h.shown(hidden, original.URL)
 		if err != nil {
 			return err
 		}
 		if s.page.URL != "" && h.opts.Matches(query, s.page) {
-			return h.addItem(e, s.item(), originals[:i])
+			return h.addItem(e, hidden, s.item(), originals[:i])
 		}
 	}
-	return h.addItem(e, syndicate.Item{URL: hit.URL, Title: hit.Title, Published: hit.Published, Updated: hit.Searchable}, originals)
+	return h.addItem(e, hidden, syndicate.Item{URL: hit.URL, Title: hit.Title, Published: hit.Published, Updated: hit.Searchable}, originals)
 }
 
 // addItem adds an item with the ID and date of its FeedIdentity. It skips a page whose directives are not known yet.
-func (h *Hub) addItem(e *selection, item syndicate.Item, originals []store.Listing) error {
+func (h *Hub) addItem(e *selection, hidden *rights.Hidden, item syndicate.Item, originals []store.Listing) error {
 	if unconfirmed, err := h.opts.Crawler.Feeds.Unconfirmed(item.URL); unconfirmed || err != nil {
 		return err
 	}
 	return h.store.View(func(tx *store.Tx) error {
 		l, _, err := tx.Listing(item.URL)
-		if err != nil {
+		if err != nil || hidden.Has(item.URL, l.Source) {
 			return err
 		}
 		l.URL = item.URL
-		identity, err := identityOf(tx, l, originals)
+		identity, err := identityOf(tx, hidden, l, originals)
 		// The hit's time is when its build began. The store has the time at which the version went live, which is the right one.
 		item.ID, item.Source, item.Updated = identity.ID, l.Feed, cmp.Or(identity.Searchable, item.Updated)
 		e.Items, e.revisions = append(e.Items, item), append(e.revisions, l.Released)
@@ -238,25 +245,32 @@ func (h *Hub) selectArrivals(ctx context.Context, e *selection, t topic, before 
 	if err != nil {
 		return err
 	}
-	if before > 0 {
+	hidden := h.sight(ctx).Hidden
+	if before > 0 && hidden == nil {
 		number = min(number, before-1)
+	} else if before > 0 {
+		if number, err = h.findMark(hidden, number, before); err != nil {
+			return err
+		}
 	}
 	// Announced arrivals have already been checked for duplicates. For the rest, the index has to be asked.
 	var unannounced []string
 	for ; number > 0; number-- {
-		arrival, l, err := h.readArrival(number)
+		arrival, l, err := h.readArrival(hidden, number)
 		if err != nil {
 			return err
 		}
 		if arrival.URL == "" {
 			break
 		}
-		if len(e.Items) == feedLength {
-			e.Next = h.older(t, number+1)
-			break
-		}
 		if l.URL == "" {
 			continue
+		}
+		if len(e.Items) == feedLength {
+			if e.Next = h.older(t, number+1); hidden != nil {
+				e.Next = h.older(t, markOf(arrival))
+			}
+			break
 		}
 		e.Items, e.revisions = append(e.Items, syndicate.Item{URL: l.URL, Updated: arrival.Searchable}), append(e.revisions, l.Revision)
 		if number > announced {
@@ -268,14 +282,36 @@ func (h *Hub) selectArrivals(ctx context.Context, e *selection, t topic, before 
 	return err
 }
 
+// markOf stands for an arrival's number in a link, where the gaps between numbers would count hidden pages.
+func markOf(a store.Arrival) uint64 {
+	return xxhash.Sum64String(fmt.Sprint(a.URL, " ", a.Searchable.UnixNano()))>>1 | 1
+}
+
+// findMark returns the number of the visible arrival with a mark, or 0.
+func (h *Hub) findMark(hidden *rights.Hidden, latest, mark uint64) (found uint64, err error) {
+	err = h.store.View(func(tx *store.Tx) error {
+		for number := latest; number > 0 && found == 0; number-- {
+			arrival, kept, err := tx.Arrival(number)
+			if !kept {
+				return err
+			}
+			if markOf(arrival) == mark && !hidesPage(tx, hidden, arrival.URL) {
+				found = number
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
 // readArrival returns an arrival, with no URL if it has been forgotten. If the feed of all new pages lists its page, it also returns
 // that page's current listing.
-func (h *Hub) readArrival(number uint64) (arrival store.Arrival, l store.Listing, err error) {
+func (h *Hub) readArrival(hidden *rights.Hidden, number uint64) (arrival store.Arrival, l store.Listing, err error) {
 	err = h.store.View(func(tx *store.Tx) (err error) {
 		if arrival, _, err = tx.Arrival(number); err != nil || arrival.URL == "" || heldArrivals.Has(tx, arrival.URL) {
 			return err
 		}
-		l, err = firstAppearance(tx, arrival.URL)
+		l, err = firstAppearance(tx, hidden, arrival.URL)
 		return err
 	})
 	if err != nil || l.URL == "" {
@@ -287,16 +323,19 @@ func (h *Hub) readArrival(number uint64) (arrival store.Arrival, l store.Listing
 	return arrival, l, nil
 }
 
-// firstAppearance returns the current listing of the page that was at url, unless it is removed or duplicates an earlier page.
-func firstAppearance(tx *store.Tx, url string) (store.Listing, error) {
-	if identity, err := tx.FeedIdentity(store.Listing{URL: url}); err != nil || identity.ID != url {
+// firstAppearance returns the current listing of the page that was at url, unless it is hidden, is removed or duplicates an earlier page.
+func firstAppearance(tx *store.Tx, hidden *rights.Hidden, url string) (store.Listing, error) {
+	if hidesPage(tx, hidden, url) {
+		return store.Listing{}, nil
+	}
+	if identity, err := visibleIdentity(tx, hidden, store.Listing{URL: url}); err != nil || identity.ID != url {
 		return store.Listing{}, err
 	}
 	l, err := tx.Current(url)
-	if err != nil || l.Out() != "" {
+	if err != nil || l.Out() != "" || hidden.Has(l.URL, l.Source) {
 		return store.Listing{}, err
 	}
-	if identity, err := tx.FeedIdentity(l); err != nil || identity.ID != url { // a deleted page may lead to some older one
+	if identity, err := visibleIdentity(tx, hidden, l); err != nil || identity.ID != url { // a deleted page may lead to some older one
 		return store.Listing{}, err
 	}
 	return l, nil

@@ -13,11 +13,11 @@ func FuzzATopicIsFoundAgainAtItsOwnAddress(f *testing.F) {
 	}
 	r := newRig(f)
 	f.Fuzz(func(t *testing.T, address string) {
-		first, err := r.parseTopic(address)
+		first, err := r.parseTopic(t.Context(), address)
 		if err != nil {
 			return
 		}
-		if second, err := r.parseTopic(public + first.route(nil)); err != nil || second != first {
+		if second, err := r.parseTopic(t.Context(), public + first.route(nil)); err != nil || second != first {
 			t.Errorf("%q is %+v, whose address gives %+v, %v", address, first, second, err)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"freshet/freshness/internal/outbox"
 	"freshet/internal/nullable"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
 )
@@ -23,6 +24,8 @@ type Subscriber struct {
 	Callback string     `json:"callback"`
 	Since    time.Time  `json:"since"`
 	Expires  *time.Time `json:"expires"`
+	// Groups are those whose pages it gets, beside the public ones.
+	Groups []string `json:"groups,omitempty"`
 	// Waiting counts the deliveries in the queue, and Failures the failed attempts in a row.
 	Waiting  int `json:"waiting"`
 	Failures int `json:"failures"`
@@ -45,6 +48,8 @@ func (h *Hub) Subscribers() ([]Subscriber, error) {
 				ID: sub.ID, Webhook: sub.Webhook, Topic: cmp.Or(sub.Self, h.root+sub.Topic.route(nil)), Callback: weburl.Origin(normal(sub.Callback)),
 				Since: sub.Since, Expires: nullable.IfZero(sub.Expires), Waiting: queue.Waiting, Failures: queue.Failures,
 			}
+			as, _, _ := h.asSubscriber(context.Background(), sub) // without its key it has no groups
+			s.Groups = rights.VisitorOf(as).Groups
 			if sub.Topic.Kind == tracker {
 				s.Query = &sub.Topic.Name
 			}

@@ -2,12 +2,14 @@ package track
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"unicode"
 
 	"freshet/freshness/internal/syndicate"
 	"freshet/internal/page"
+	"freshet/internal/rights"
 	"freshet/internal/store"
 )
 
@@ -22,10 +24,10 @@ type shownPage struct {
 }
 
 // shown returns the page that is at a URL or has moved from there, unless it has been removed or may not be shown.
-func (h *Hub) shown(url string) (s shownPage, err error) {
+func (h *Hub) shown(hidden *rights.Hidden, url string) (s shownPage, err error) {
 	err = h.store.View(func(tx *store.Tx) error {
 		l, err := tx.Current(url)
-		if err != nil || l.URL == "" {
+		if err != nil || l.URL == "" || hidden.Has(l.URL, l.Source) {
 			return err
 		}
 		p, ok, err := tx.Shown(l)
@@ -33,7 +35,7 @@ func (h *Hub) shown(url string) (s shownPage, err error) {
 			return err
 		}
 		s.page, s.listing = p, l
-		s.identity, err = identityOf(tx, l, nil)
+		s.identity, err = identityOf(tx, hidden, l, nil)
 		return err
 	})
 	return s, err
@@ -47,9 +49,10 @@ func (s shownPage) item() syndicate.Item {
 }
 
 // readPages returns the items of those pages that may be shown now.
-func (h *Hub) readPages(urls []string) (items []syndicate.Item, err error) {
+func (h *Hub) readPages(ctx context.Context, urls []string) (items []syndicate.Item, err error) {
+	hidden := h.sight(ctx).Hidden
 	for _, url := range urls {
-		s, err := h.shown(url)
+		s, err := h.shown(hidden, url)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +60,7 @@ func (h *Hub) readPages(urls []string) (items []syndicate.Item, err error) {
 			items = append(items, s.item())
 		}
 	}
-	return h.withPublicSources(distinct(items)), nil
+	return h.withPublicSources(ctx, distinct(items)), nil
 }
 
 // distinct keeps the first item with each ID.
@@ -70,12 +73,14 @@ func distinct(items []syndicate.Item) []syndicate.Item {
 	})
 }
 
-// withPublicSources cuts the address of each private feed to its origin.
-func (h *Hub) withPublicSources(items []syndicate.Item) []syndicate.Item {
-	public := map[string]string{"": ""}
+// withPublicSources cuts the address of each private feed to its origin, and leaves out that of a hidden one.
+func (h *Hub) withPublicSources(ctx context.Context, items []syndicate.Item) []syndicate.Item {
+	public, sight := map[string]string{"": ""}, h.sight(ctx)
 	for i, item := range items {
 		if _, done := public[item.Source]; !done {
-			public[item.Source] = h.opts.Crawler.Redactor.PublicFeedURL(item.Source)
+			if public[item.Source] = ""; !sight.Hides(item.Source) {
+				public[item.Source] = h.opts.Crawler.Redactor.PublicFeedURL(item.Source)
+			}
 		}
 		items[i].Source = public[item.Source]
 	}
@@ -83,12 +88,12 @@ func (h *Hub) withPublicSources(items []syndicate.Item) []syndicate.Item {
 }
 
 // reread is readPages for the pages of items.
-func (h *Hub) reread(items []syndicate.Item) ([]syndicate.Item, error) {
+func (h *Hub) reread(ctx context.Context, items []syndicate.Item) ([]syndicate.Item, error) {
 	urls := make([]string, len(items))
 	for i, item := range items {
 		urls[i] = item.URL
 	}
-	return h.readPages(urls)
+	return h.readPages(ctx, urls)
 }
 
 // summary is a page's description or its opening, as far as its owner lets us quote it.

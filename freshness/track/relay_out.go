@@ -172,7 +172,7 @@ func (e entry) quotable(c crawl.Clearance) syndicate.Item {
 }
 
 // selectEntries takes a relay's latest entries.
-func (h *Hub) selectEntries(e *selection, t topic, before uint64) error {
+func (h *Hub) selectEntries(ctx context.Context, e *selection, t topic, before uint64) error {
 	o, err := relayedFeeds.Load(h.store, t.Name)
 	if err != nil {
 		return err
@@ -185,22 +185,26 @@ func (h *Hub) selectEntries(e *selection, t topic, before uint64) error {
 	if number > o.First {
 		e.Next = h.older(t, number)
 	}
-	e.Items, err = h.readEntries(keys)
+	e.Items, err = h.readEntries(ctx, keys)
 	return err
 }
 
 // readEntries returns those entries that may be shown now, each once.
-func (h *Hub) readEntries(keys []string) (items []syndicate.Item, err error) {
+func (h *Hub) readEntries(ctx context.Context, keys []string) (items []syndicate.Item, err error) {
+	sight := h.sight(ctx)
 	for i, key := range keys {
 		e, c, err := h.loadEntry(key)
 		if err != nil {
 			return nil, err
 		}
+		if sight.Hides(e.URL) || sight.Hides(c.URL) {
+			continue
+		}
 		if e.shown(c) && !slices.Contains(keys[:i], key) { // an entry and its edit may wait in one delivery
 			items = append(items, e.quotable(c))
 		}
 	}
-	return h.withPublicSources(items), nil
+	return h.withPublicSources(ctx, items), nil
 }
 
 // describeRelay gives a relay's feed its title and links, with no more of a private feed's address than its origin.

@@ -61,13 +61,13 @@ func (h *Hub) Request(ctx context.Context, visitor netip.Addr, form url.Values) 
 	case subscribe, unsubscribe:
 		return http.StatusAccepted, h.takeRequest(ctx, visitor, form)
 	case publish:
-		return http.StatusNoContent, h.takePing(slices.Concat(form["hub.url"], form["hub.url[]"], form["hub.topic"]))
+		return http.StatusNoContent, h.takePing(ctx, slices.Concat(form["hub.url"], form["hub.url[]"], form["hub.topic"]))
 	}
 	return 0, refuse(http.StatusBadRequest, "hub.mode must be subscribe, unsubscribe or publish, in a form sent as application/x-www-form-urlencoded.")
 }
 
 func (h *Hub) takeRequest(ctx context.Context, visitor netip.Addr, form url.Values) error {
-	in, err := h.parseRequest(form)
+	in, err := h.parseRequest(ctx, form)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (h *Hub) takeRequest(ctx context.Context, visitor netip.Addr, form url.Valu
 	})
 }
 
-func (h *Hub) parseRequest(form url.Values) (in pendingRequest, err error) {
+func (h *Hub) parseRequest(ctx context.Context, form url.Values) (in pendingRequest, err error) {
 	in = pendingRequest{Nonce: rand.Text(), Mode: form.Get("hub.mode"), Asked: form.Get("hub.topic"), Token: form.Get("hub.verify_token")}
 	in.Secret = form.Get("hub.secret")
 	if len(in.Secret) > maxSecret || len(in.Token) > maxToken {
@@ -107,7 +107,14 @@ func (h *Hub) parseRequest(form url.Values) (in pendingRequest, err error) {
 	if in.Callback, err = parseCallback(form.Get("hub.callback")); err != nil {
 		return in, refuse(http.StatusBadRequest, "hub.callback %s.", err)
 	}
-	if in.Topic, err = h.parseTopic(in.Asked); err != nil {
+	if h.opts.Keys != nil {
+		in.KeyID = h.opts.Keys.Presented(ctx)
+	}
+	ctx, allowed, err := h.asSubscriber(ctx, in.subscription)
+	if !allowed {
+		return in, cmp.Or(err, refuse(http.StatusForbidden, "A subscriber needs a key from this search engine's operator, sent as Authorization: Bearer KEY."))
+	}
+	if in.Topic, err = h.parseTopic(ctx, in.Asked); err != nil {
 		return in, err
 	}
 	if in.Lease, err = parseLease(form.Get("hub.lease_seconds")); err != nil && in.Mode == subscribe {
@@ -153,7 +160,7 @@ func parseLease(seconds string) (time.Duration, error) {
 }
 
 // takePing brings forward one fetch of each followed feed that a publisher names. Anyone may ping, so nothing is believed.
-func (h *Hub) takePing(addresses []string) error {
+func (h *Hub) takePing(ctx context.Context, addresses []string) error {
 	var urls []string
 	for _, address := range addresses {
 		if form := normal(address); form != "" && !slices.Contains(urls, form) {
@@ -170,7 +177,7 @@ func (h *Hub) takePing(addresses []string) error {
 	if err != nil {
 		return err
 	}
-	if len(feeds) == 0 {
+	if feeds = slices.DeleteFunc(feeds, h.sight(ctx).Hides); len(feeds) == 0 {
 		return refuse(http.StatusNotFound, "That is not a feed that we follow.")
 	}
 	if feeds = slices.DeleteFunc(feeds, func(feed string) bool { return !h.limits.pings.Take(feed) }); len(feeds) == 0 {

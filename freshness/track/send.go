@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"freshet/freshness/internal/outbox"
@@ -26,7 +27,7 @@ type payload struct {
 	body   []byte
 }
 
-// send makes one attempt. The items are read now, so a page that was removed while it waited is left out.
+// send makes one attempt. The items are read now, so a page that was removed or closed while it waited is left out.
 func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
 	if slices.Contains(h.outsideHubs, m.To) {
 		return h.ping(ctx, m)
@@ -46,7 +47,7 @@ func (h *Hub) send(ctx context.Context, m outbox.Message) outbox.Attempt {
 		return outbox.Attempt{Outcome: outbox.Failed, Problem: "the feed could not be read; see `freshet doctor`"}
 	}
 	if p.items == 0 {
-		return outbox.Attempt{Outcome: outbox.Withdrawn, Problem: "its pages have been removed"}
+		return outbox.Attempt{Outcome: outbox.Withdrawn, Problem: "its pages have been removed, or the subscriber may no longer see them"}
 	}
 	if p.header.Set(deliveryHeader, m.ID); sub.Secret != "" {
 		p.header.Set(signature.Header, signature.Sign(sub.Secret, p.body))
@@ -77,6 +78,10 @@ func attemptOf(items int, answer outbound.Response, err error) outbox.Attempt {
 
 func (h *Hub) buildPayload(ctx context.Context, sub subscription, m outbox.Message) (payload, error) {
 	t, read := sub.Topic, h.readPages
+	ctx, allowed, err := h.asSubscriber(ctx, sub)
+	if !allowed || t.Kind == relay && h.sight(ctx).Hides(t.Name) {
+		return payload{}, err
+	}
 	contentType := t.Format.ContentType()
 	switch t.Kind {
 	case document:
@@ -90,7 +95,7 @@ func (h *Hub) buildPayload(ctx context.Context, sub subscription, m outbox.Messa
 			t.Format, contentType = o.Format, o.ContentType
 		}
 	}
-	items, err := read(m.Items)
+	items, err := read(ctx, m.Items)
 	if slices.Reverse(items); err != nil || len(items) == 0 {
 		return payload{}, err
 	}
@@ -120,7 +125,7 @@ func (h *Hub) feedWith(ctx context.Context, t topic, newItems []syndicate.Item) 
 	if err != nil {
 		return syndicate.Feed{}, err
 	}
-	feed, err := e.read()
+	feed, err := e.read(ctx)
 	for _, item := range newItems {
 		if !slices.ContainsFunc(feed.Items, func(other syndicate.Item) bool { return other.ID == item.ID }) {
 			feed.Items = append(feed.Items, item)
@@ -142,6 +147,13 @@ func (h *Hub) documentPayload(ctx context.Context, sub subscription) (payload, e
 // ping tells an outside hub that topics have changed. Hubs differ in the parameter that they read, so both are sent.
 func (h *Hub) ping(ctx context.Context, m outbox.Message) (attempt outbox.Attempt) {
 	topics := slices.Compact(slices.Sorted(slices.Values(m.Items)))
+	topics = slices.DeleteFunc(topics, func(address string) bool { // a relayed feed may have been closed meanwhile
+		feed, isRelay := relayedBy(strings.TrimPrefix(address, h.root))
+		return isRelay && h.strangersSight().Hides(feed)
+	})
+	if len(topics) == 0 {
+		return outbox.Attempt{Outcome: outbox.Withdrawn, Problem: "its feeds are no longer public"}
+	}
 	for _, topic := range topics {
 		answer, err := h.client.Do(ctx, outbound.Request{
 			Purpose: "ping", Method: http.MethodPost, URL: m.To, Vouched: h.mayBePrivate(m.To),

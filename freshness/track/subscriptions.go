@@ -28,6 +28,9 @@ type subscription struct {
 	Callback string `json:"callback"`
 	Secret   string `json:"secret,omitempty"`
 	Webhook  bool   `json:"webhook,omitempty"`
+	// A subscriber gets the pages that the key it came with may see, and a webhook those of its Groups.
+	KeyID  string   `json:"key_id,omitempty"`
+	Groups []string `json:"groups,omitempty"`
 	// Nothing from before Since is announced. A webhook never Expires.
 	Since   time.Time `json:"since"`
 	Expires time.Time `json:"expires,omitzero"`

@@ -2,6 +2,7 @@ package track
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -98,14 +99,21 @@ func Route(query, format string) string {
 	return topic{subject: subjectOf(query), Format: syndicate.Format(format)}.route(nil)
 }
 
+// relayedBy returns the feed that a route relays.
+func relayedBy(route string) (feed string, isRelay bool) {
+	query, isRelay := strings.CutPrefix(route, RelayPath+"?")
+	values, _ := url.ParseQuery(query)
+	return values.Get("feed"), isRelay
+}
+
 // relayOf returns the relay of a followed feed.
-func (h *Hub) relayOf(feed string, format syndicate.Format) (topic, error) {
+func (h *Hub) relayOf(ctx context.Context, feed string, format syndicate.Format) (topic, error) {
 	normal, err := weburl.Normalize(feed)
 	if err != nil {
 		return topic{}, refuseReader(http.StatusBadRequest, i18n.New("problem.feed_address"))
 	}
 	source, ok, err := h.opts.Crawler.Feeds.Relayed(normal)
-	if err == nil && !ok {
+	if ok = ok && !h.sight(ctx).Hides(source); err == nil && !ok {
 		err = refuseReader(http.StatusNotFound, i18n.New("problem.foreign_feed"))
 	}
 	t := topic{subject: subject{relay, source}, Format: format}
@@ -116,7 +124,7 @@ func (h *Hub) relayOf(feed string, format syndicate.Format) (topic, error) {
 }
 
 // parseTopic reads a subscriber's hub.topic.
-func (h *Hub) parseTopic(address string) (t topic, err error) {
+func (h *Hub) parseTopic(ctx context.Context, address string) (t topic, err error) {
 	base, query, _ := strings.Cut(address, "?")
 	normal, err := weburl.Normalize(base)
 	if err != nil {
@@ -132,7 +140,7 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 		}
 	}
 	if !ours(FeedPath) && !ours(RelayPath) {
-		return h.relayOf(address, "")
+		return h.relayOf(ctx, address, "")
 	}
 
 	// Ignoring a parameter would make the subscription wider than the feed that the subscriber saw.
@@ -148,15 +156,15 @@ func (h *Hub) parseTopic(address string) (t topic, err error) {
 		return t, err
 	}
 	if t.subject = subjectOf(values.Get("q")); ours(RelayPath) {
-		return h.relayOf(values.Get("feed"), t.Format)
+		return h.relayOf(ctx, values.Get("feed"), t.Format)
 	}
 	return t, h.subs.checkQuery(t.subject)
 }
 
 // hubsOf lists a subject's hubs, ours first.
-// No outside hub hears of a tracker, whose address holds its query, or of a private feed's relay, whose address holds that feed's.
+// No outside hub hears of a tracker, whose address holds its query, or of a private or limited feed's relay, whose address holds that feed's.
 func (h *Hub) hubsOf(s subject) []string {
-	if s.Kind == tracker || (s.Kind == relay && len(h.outsideHubs) > 0 && h.opts.Crawler.Redactor.PrivateFeed(s.Name)) {
+	if s.Kind == tracker || (s.Kind == relay && len(h.outsideHubs) > 0 && (h.opts.Crawler.Redactor.PrivateFeed(s.Name) || h.strangersSight().Hides(s.Name))) {
 		return []string{h.root + HubPath}
 	}
 	return append([]string{h.root + HubPath}, h.outsideHubs...)

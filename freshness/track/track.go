@@ -54,13 +54,16 @@ type Options struct {
 	// Name is the search engine's, for the feeds' titles.
 	Name    string
 	Matcher Matcher
-	// Search returns the pages that match in full, the most recently searchable first.
+	// Search returns the pages that match in full, the most recently searchable first. It and Copies answer for ctx's visitor.
 	Search func(ctx context.Context, query string, offset, limit int, snippets bool) ([]Hit, error)
 	// Copies returns the groups of pages that a search folds together with any of some URLs, and Duplicates is its rule for that.
 	Copies     func(ctx context.Context, urls []string) ([][]string, error)
 	Duplicates store.Duplicates
 	// Matches reports whether a search for a query would find a page.
 	Matches func(query string, p page.Page) bool
+	// Keys may be nil if there are none. Closed takes subscriptions only with a key.
+	Keys   Keys
+	Closed bool
 	// Documents are our other Atom feeds, by route. Each is delivered whole when it has changed.
 	Documents map[string]func(context.Context) ([]byte, error)
 }

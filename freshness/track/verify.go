@@ -128,7 +128,7 @@ func (h *Hub) mayBePrivate(address string) bool {
 	return guard.Local(hostname(address)) || h.opts.Crawler.Origins.MayBePrivate(normal(address))
 }
 
-// sweep ends the subscriptions whose lease is over, and those to a feed that is no longer relayed.
+// sweep ends the subscriptions whose lease is over or whose key is revoked, and those to a feed that is no longer relayed.
 func (h *Hub) sweep(ctx context.Context) error {
 	now := time.Now()
 	h.limits.forget(now)
@@ -139,19 +139,23 @@ func (h *Hub) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	unmarked := map[subject]bool{}
+	reasons, keys := map[string]string{}, map[string]string{}
 	for _, sub := range all {
-		if s := sub.Topic.subject; s.Kind == relay {
-			unmarked[s] = h.noLongerRelayed(s.Name)
+		switch as, allowed, err := h.asSubscriber(ctx, sub); {
+		case !allowed && err == nil:
+			reasons[sub.ID], keys[sub.ID] = "The subscription needs a key that is in force.", sub.KeyID
+		case allowed && sub.Topic.Kind == relay && (h.noLongerRelayed(sub.Topic.Name) || h.sight(as).Hides(sub.Topic.Name)):
+			reasons[sub.ID], keys[sub.ID] = "The feed is no longer relayed.", sub.KeyID
 		}
 	}
-	ended, err := h.subs.remove(func(sub subscription) bool { return unmarked[sub.Topic.subject] })
+	// It may have been renewed with another key meanwhile.
+	ended, err := h.subs.remove(func(sub subscription) bool { return reasons[sub.ID] != "" && keys[sub.ID] == sub.KeyID })
 	if err != nil {
 		return err
 	}
 	var denials sync.WaitGroup
 	for _, sub := range ended {
-		denials.Go(func() { h.deny(ctx, sub, "The feed is no longer relayed.") })
+		denials.Go(func() { h.deny(ctx, sub, reasons[sub.ID]) })
 	}
 	denials.Wait()
 	if err := h.deleteEndedRelays(); err != nil {

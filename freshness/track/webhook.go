@@ -68,6 +68,8 @@ func chatText(query string, items []syndicate.Item) string {
 // Webhook is a tracker for the operator. An empty Query means all new pages. If Secret is empty, a random one is made.
 type Webhook struct {
 	Query, URL, Secret string
+	// Groups are as in WebhookVisitor.
+	Groups []string
 }
 
 // Added is a webhook as it was stored.
@@ -84,7 +86,7 @@ func (h *Hub) AddWebhook(ctx context.Context, w Webhook) (Added, error) {
 	if err != nil {
 		return Added{}, fmt.Errorf("the webhook's address %w", err)
 	}
-	sub := subscription{Topic: topic{subject: subjectOf(w.Query)}, Callback: callback, Webhook: true, Since: time.Now()}
+	sub := subscription{Topic: topic{subject: subjectOf(w.Query)}, Callback: callback, Webhook: true, Groups: w.Groups, Since: time.Now()}
 	sub.Key = keyOf("webhook "+sub.Topic.Name, callback)
 	if err := h.subs.checkQuery(sub.Topic.subject); err != nil {
 		return Added{}, err
@@ -103,13 +105,13 @@ func (h *Hub) AddWebhook(ctx context.Context, w Webhook) (Added, error) {
 	return Added{sub.ID, sub.Secret, old.ID != ""}, err
 }
 
-// Preview returns the body that the latest past pages to match a query would make.
+// Preview returns the body that the latest past pages to match a query would make, for ctx's visitor.
 func (h *Hub) Preview(ctx context.Context, query string) (WebhookBody, error) {
 	s := subjectOf(query)
 	e, err := h.selectItems(ctx, topic{subject: s, Format: syndicate.Atom}, 0)
 	if err != nil {
 		return WebhookBody{}, err
 	}
-	items, err := h.reread(e.Items)
+	items, err := h.reread(ctx, e.Items)
 	return newWebhookBody("preview", "preview", s.Name, items), err
 }

@@ -27,10 +27,11 @@ const (
 	Hub         Kind = "hub"
 	Watcher     Kind = "checker"
 	Disk        Kind = "disk"
+	Certificate Kind = "certificate"
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{Halt, Disk, Cluster, Damage, Failover, Build, Gate, Runs, ControlWord, Watcher, Source, Hub}
+var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Runs, ControlWord, Watcher, Source, Hub}
 
 // kindInfo is what all alerts of a kind share.
 type kindInfo struct {
@@ -50,6 +51,11 @@ var kindInfos = map[Kind]kindInfo{
 		title: "The crawler is halted", endsAtOnce: true,
 		meaning: "Its audit found a request that broke a site's rules. Nothing is fetched until you lift the halt; search goes on.",
 		advice:  "`freshet audit` shows the request. Find the cause, then run `freshet resume --note TEXT`.",
+	},
+	Certificate: {
+		title: "The HTTPS certificate needs attention", mustLast: true,
+		meaning: "Without a valid certificate, browsers refuse to open the search.",
+		advice:  "Replace the files under `[https]`, or with ACME check that the authority can reach this server. No restart is needed.",
 	},
 	Runs: {
 		title: "Crawl runs keep failing", endsAtOnce: true,

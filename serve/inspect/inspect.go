@@ -23,7 +23,7 @@ type Inspector struct {
 	PublicURL page.PublicURL
 }
 
-// Inspect takes the address as a person typed it. Without a scheme it tries https and then http, as a browser would.
+// Inspect answers for ctx's visitor. It takes the address as a person typed it. Without a scheme it tries https and then http, as a browser would.
 func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspection, error) {
 	url, err := weburl.Complete(typed)
 	if err != nil {
@@ -43,7 +43,7 @@ func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspectio
 func (in *Inspector) inspect(ctx context.Context, url string) (crawl.Inspection, error) {
 	url = in.PublicURL.Stored(url)
 	served, _, indexErr := in.Releaser.Holds(ctx, url)
-	found, err := in.Crawler.Status.Inspect(url, served)
+	found, err := in.Crawler.Status.InspectFor(in.Crawler.Sources.Sight(ctx), url, served)
 	// A page in one of these states is in no version, so the answer holds even if the index cannot be asked.
 	if indexErr != nil && !slices.Contains([]crawl.URLState{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
 		return crawl.Inspection{}, indexErr

@@ -28,7 +28,7 @@ func (s *Server) contentTopic() topic {
 
 // search is the operator's, and is not counted as a visitor's.
 func (s *Server) search(x exchange) (any, error) {
-	result, err := s.Releaser.Search(x.r.Context(), index.Request{
+	result, err := s.Releaser.Search(x.chosenVisitor(), index.Request{
 		Filter: x.param("filter"),
 		Query:  x.r.URL.Query().Get("q"), Offset: x.number("offset", 0), Limit: x.number("limit", 10), Explain: x.param("explain") == "true",
 	})

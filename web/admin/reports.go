@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"freshet/internal/rights"
 	"freshet/transparency"
 	"freshet/web"
 )
@@ -70,8 +71,9 @@ func (s *Server) reviseReport(f *form) task {
 	}}
 }
 
+// exportReports is for publishing, so it gives what a stranger may read.
 func (s *Server) exportReports(ctx context.Context, _ func(string)) (outcome, error) {
-	return bare(web.NewPublication(ctx, s.Reporter, s.Config))
+	return bare(web.NewPublication(rights.As(ctx, rights.Visitor{}), s.Reporter, s.Config))
 }
 
 func (s *Server) addWatcher(f *form) task {

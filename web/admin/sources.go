@@ -16,6 +16,7 @@ import (
 	"freshet/internal/textfmt"
 	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
+	"freshet/web/admin/health"
 )
 
 const sourcesTab = "/admin/sources"
@@ -140,7 +141,9 @@ func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 			if err != nil {
 				return outcome{}, err
 			}
-			o := addedOutcome(results)
+			limited := slices.ContainsFunc(results, func(added crawl.Added) bool { return added.Limited })
+			o := addedOutcome(results).noteIf(limited && !s.CanSignIn(),
+				"Nobody will find its pages, because no sign-in is set up. "+health.SetUpSignIn+"; or add it again with `--public`.")
 			o.Notes = append(o.Notes, skipped...)
 			return o, nil
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"freshet/freshness/track"
+	"freshet/internal/rights"
 	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
 )
@@ -17,6 +18,7 @@ func queryFields(more ...field) []field {
 	return append([]field{
 		{Name: "query", Label: "Query", Example: "otter site:example.org", Control: textBox},
 		{Name: "all", Label: "Every new page, in place of a query", Control: checkBox},
+		groupsField("The pages of these groups are sent too, or with `*` those for all who are signed in. Without any, only public pages are."),
 	}, more...)
 }
 
@@ -67,7 +69,7 @@ func (s *Server) trackers(x exchange) (any, error) {
 
 func (s *Server) addWebhook(f *form) task {
 	f.allInPlaceOf("query")
-	hook := track.Webhook{Query: f.text("query"), URL: f.text("webhook"), Secret: f.text("secret")}
+	hook := track.Webhook{Query: f.text("query"), URL: f.text("webhook"), Secret: f.text("secret"), Groups: f.groups()}
 	if !strings.Contains(hook.URL, "://") {
 		hook.URL = f.address(hook.URL)
 	}
@@ -94,9 +96,9 @@ func (s *Server) addWebhook(f *form) task {
 
 func (s *Server) previewTracker(f *form) task {
 	f.allInPlaceOf("query")
-	query := f.text("query")
+	query, visitor := f.text("query"), track.WebhookVisitor(f.groups())
 	return task{Run: func(ctx context.Context, _ func(string)) (outcome, error) {
-		body, err := s.Hub.Preview(ctx, query)
+		body, err := s.Hub.Preview(rights.As(ctx, visitor), query)
 		if err != nil {
 			return outcome{}, err
 		}

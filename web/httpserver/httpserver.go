@@ -4,6 +4,7 @@ package httpserver
 import (
 	"container/list"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log"
@@ -76,6 +77,9 @@ func (c *connections) note(conn net.Conn, state http.ConnState) {
 		if len(c.places) >= c.most {
 			stalest := c.order.Front().Value.(net.Conn)
 			c.forget(stalest)
+			if secure, ok := stalest.(*tls.Conn); ok { // closing that would wait for the peer to take an alert
+				stalest = secure.NetConn()
+			}
 			_ = stalest.Close()
 		}
 		c.places[conn] = c.order.PushBack(conn)

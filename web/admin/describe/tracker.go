@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"freshet/freshness/track"
@@ -26,6 +27,7 @@ func Receiver(s track.Subscriber) []string {
 		how = "WebSub subscriber at " + s.Callback + " until " + s.Expires.Format(time.DateTime+" MST")
 	}
 	return present(how,
+		when(len(s.Groups) > 0, "with the pages of "+strings.Join(s.Groups, ", ")),
 		when(s.Waiting > 0, textfmt.Count(s.Waiting, "delivery")+" waiting"),
 		when(s.Failures > 0, textfmt.Count(s.Failures, "failure")+" in a row"))
 }

@@ -29,6 +29,7 @@ const (
 func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 	all := alert.Conditions{
 		alert.Disk:        condition(m.Disk.Problem()),
+		alert.Certificate: condition(m.Certificates.Problem()),
 		alert.Cluster:     condition(m.clusterProblem(ctx)),
 		alert.ControlWord: lateWords(m.controlPaths()),
 		alert.Watcher:     silentWatchers(m.history.watchers(), time.Now()),

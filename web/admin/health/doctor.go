@@ -59,6 +59,12 @@ func (m *Monitor) CheckStore() (found []Diagnosis, err error) {
 	if problem := m.Proxies.Problem(); problem != "" {
 		found = append(found, Diagnosis{"proxy", problem, "do as it says; each visitor then has an allowance of their own"})
 	}
+	for _, problem := range m.SignInProblems() {
+		found = append(found, Diagnosis{"sign-in", problem, "do as it says, and restart the daemon if that changes a setting"})
+	}
+	if problem := m.Certificates.Problem(); problem != "" {
+		found = append(found, Diagnosis{"https", problem, "see to that; a new certificate is used without a restart"})
+	}
 	if len(damaged) == 0 {
 		found = append(found, Diagnosis{Part: "store", Text: textfmt.Count(records, "record") + " match their checksums"})
 	}

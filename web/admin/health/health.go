@@ -27,6 +27,8 @@ import (
 	"freshet/transparency"
 	"freshet/web"
 	"freshet/web/admin/metrics"
+	"freshet/web/auth"
+	"freshet/web/https"
 )
 
 // Options are the stages that a Monitor reads.
@@ -47,6 +49,8 @@ type Options struct {
 	Subscriber *websub.Subscriber
 	Owners     *owners.Registry
 	Alerts     *alert.Manager
+	// VisitorKeys are the keys for scripts that search.
+	VisitorKeys *auth.Keys
 	// Freshness is asked only after Start.
 	Freshness func() probe.Report
 }
@@ -56,6 +60,9 @@ type Monitor struct {
 	Options
 	// Proxies is fed by the public pages, to detect a reverse proxy that is not in the settings.
 	Proxies web.ProxyDetector
+	// The daemon sets these before Start, if it uses them.
+	SignIn       *auth.SignIn
+	Certificates *https.Certificates
 
 	census censusCache
 	// recheck carries a channel that is closed once the alerts have been checked.

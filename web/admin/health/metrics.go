@@ -38,7 +38,7 @@ func (m *Monitor) readCrawl(s *metrics.Readings) error {
 }
 
 func (m *Monitor) readStore(s *metrics.Readings) error {
-	census, err := m.census.get(m.Store)
+	census, err := m.census.get(m.Store, nil)
 	s.Put("store_pages", "Pages that are stored and not removed.", float64(census.Pages))
 	s.Put("store_quarantined_pages", "Pages that fail the page checks.", float64(census.Quarantined))
 	s.Put("store_waiting_pages", "Pages that wait for a build.", float64(census.Waiting))

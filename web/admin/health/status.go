@@ -23,7 +23,7 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
-	return m.status(census, m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))
+	return m.status(census, append(m.SignInProblems(), m.Certificates.Problem(), m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))...)
 }
 
 // collectionProblem names a default collection without pages. A typo there would otherwise hide a whole manual in silence.
@@ -37,9 +37,12 @@ func (m *Monitor) collectionProblem(ctx context.Context) string {
 	return ""
 }
 
-// PublicStatus hides private and removed addresses.
-func (m *Monitor) PublicStatus(context.Context) (web.Status, error) {
-	census, err := m.census.get(m.Store)
+// PublicStatus hides private and removed addresses, and all that ctx's visitor may not see.
+func (m *Monitor) PublicStatus(ctx context.Context) (web.Status, error) {
+	if sight := m.Crawler.Sources.Sight(ctx); sight.Hidden != nil {
+		return m.partialStatus(ctx, sight)
+	}
+	census, err := m.census.get(m.Store, nil)
 	if err != nil {
 		return web.Status{}, err
 	}
@@ -71,11 +74,11 @@ type Overview struct {
 
 // Overview is cheap enough to be asked every second.
 func (m *Monitor) Overview() (o Overview, err error) {
-	census, err := m.census.get(m.Store)
+	census, err := m.census.get(m.Store, nil)
 	if err != nil {
 		return o, err
 	}
-	if o.Status, err = m.status(census, m.Proxies.Problem()); err != nil {
+	if o.Status, err = m.status(census, append(m.SignInProblems(), m.Proxies.Problem())...); err != nil {
 		return o, err
 	}
 	if o.Crawling {
@@ -133,22 +136,36 @@ func (m *Monitor) pushNotices() ([]i18n.Message, error) {
 	return notices, err
 }
 
-// censusCache keeps visitors of /status from making the daemon count its pages more than a twentieth of the time.
+// censusCache keeps visitors of /status from making the daemon count their pages more than a twentieth of the time.
 type censusCache struct {
-	mu      sync.Mutex
-	census  store.Census
+	mu   sync.Mutex
+	kept map[rights.Key]keptCensus
+}
+
+type keptCensus struct {
+	store.Census
 	expires time.Time
 }
 
-func (c *censusCache) get(s *store.Store) (store.Census, error) {
+func (c *censusCache) get(s *store.Store, hidden *rights.Hidden) (store.Census, error) {
+	var key rights.Key
+	if hidden != nil {
+		key = hidden.Key
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if start := time.Now(); start.After(c.expires) {
-		census, err := s.Census()
-		if err != nil {
-			return store.Census{}, err
-		}
-		c.census, c.expires = census, time.Now().Add(20*time.Since(start))
+	start := time.Now()
+	if kept := c.kept[key]; start.Before(kept.expires) {
+		return kept.Census, nil
 	}
-	return c.census, nil
+	census, err := s.CensusWithout(hidden)
+	if err != nil {
+		return store.Census{}, err
+	}
+	if c.kept == nil {
+		c.kept = map[rights.Key]keptCensus{}
+	}
+	maps.DeleteFunc(c.kept, func(_ rights.Key, kept keptCensus) bool { return start.After(kept.expires) })
+	c.kept[key] = keptCensus{census, time.Now().Add(20 * time.Since(start))}
+	return census, nil
 }

@@ -38,6 +38,7 @@ import (
 	"freshet/web/admin"
 	"freshet/web/admin/access"
 	"freshet/web/admin/health"
+	"freshet/web/auth"
 	"freshet/web/unanswered"
 )
 
@@ -54,6 +55,7 @@ type stages struct {
 	store   *store.Store
 	disk    *diskbudget.Keeper
 	alerts  *alert.Manager
+	keys    *auth.Keys
 
 	crawler *crawl.Crawler
 	runs    *runs.Runner
@@ -146,6 +148,7 @@ func (s *stages) connect() error {
 		Building:            func() bool { return s.releaser.State().Building },
 		DeleteSpareVersions: s.releaser.DeleteSpareVersions, ShrinkJournal: s.reporter.ShrinkJournal,
 	})
+	s.keys = auth.NewKeys(s.dir, s.disk.Reserve)
 	s.removals = &removal.Manager{
 		Store: s.store, Crawler: s.crawler, Releaser: s.releaser, Reserve: s.disk.Reserve, Config: s.config, PublicURL: s.publicURL,
 		Relayed: func() (map[string]bool, error) { return s.hub.RelayedURLs() },
@@ -169,7 +172,11 @@ func (s *stages) newReporter() *transparency.Reporter {
 	return transparency.New(transparency.Options{
 		Dir: s.dir, Journal: s.journal, Zone: s.config.Timezone.Location, Feeds: s.crawler.Redactor,
 		Freeze: s.config.Schedule.Report.In(s.config.Timezone).Next, KeepJournals: s.config.Journal.Keep.Duration,
-		CountsUnanswered: s.config.Web.CountUnanswered,
+		CountsUnanswered: s.config.Web.CountUnanswered, ShowTotals: s.config.Auth.ShowTotals,
+		Sight: func(ctx context.Context) transparency.Sight {
+			sight := s.crawler.Sources.Sight(ctx)
+			return transparency.Sight{Hidden: sight.Hidden, Shows: sight.Shows}
+		},
 	})
 }
 
@@ -182,7 +189,7 @@ func (s *stages) openMonitor() (err error) {
 	s.monitor = health.New(health.Options{
 		Config: s.config, Version: Version, Store: s.store, Journal: s.journal, Disk: s.disk, Alerts: s.alerts,
 		Crawler: s.crawler, Runs: s.runs, Releaser: s.releaser, Builds: s.builds, Removals: s.removals, Reporter: s.reporter,
-		Hub: s.hub, Subscriber: s.subscriber, Owners: s.owners, Freshness: func() probe.Report { return s.probe.Report() },
+		VisitorKeys: s.keys, Hub: s.hub, Subscriber: s.subscriber, Owners: s.owners, Freshness: func() probe.Report { return s.probe.Report() },
 	})
 	return err
 }

@@ -25,6 +25,7 @@ func (s *stages) openFreshness() (err error) {
 	s.hub = track.New(track.Options{
 		Store: s.store, Journal: s.journal, Crawler: s.crawler, Config: s.config.Hub, PublicURL: public, Name: s.config.Brand.Name,
 		Matcher: matcher, Search: s.searchNews, Copies: s.releaser.Duplicates, Duplicates: index.Duplicates{}, Matches: matcher.Matches,
+		Keys: s.keys, Closed: s.config.Auth.Required,
 		Documents: map[string]func(context.Context) ([]byte, error){
 			web.ReportFeedPath: func(ctx context.Context) ([]byte, error) {
 				return web.ReportFeed(ctx, transparency.NewPublic(s.reporter), public, s.config, i18n.English)
@@ -50,15 +51,15 @@ func (s *stages) searchNews(ctx context.Context, query string, offset, limit int
 	return hits, err
 }
 
-// openProbe points the crawler and the probe at the listener of the public pages.
-func (s *stages) openProbe(listener net.Listener) (err error) {
+// openProbe points the crawler and the probe at the public pages.
+func (s *stages) openProbe(dialSelf func(context.Context) (net.Conn, error)) (err error) {
 	// On a full disk the search still starts, and /fresh shows that its words are not found.
 	saveErr := s.store.Update(func(tx *store.Tx) error { return lastAddress.Put(tx, "public", s.config.PublicURL) })
-	if err := errors.Join(saveErr, s.crawler.Scheduler.FollowSelf(dialSelf(listener))); err != nil {
+	if err := errors.Join(saveErr, s.crawler.Scheduler.FollowSelf(dialSelf)); err != nil {
 		slog.Error("add the control pages to the crawl", "error", err)
 	}
 	s.probe, err = probe.Open(probe.Options{
-		Store: s.store, Journal: s.journal, Config: s.config, Dial: dialSelf(listener), Conditions: s.probeConditions, NewDay: s.crawler.Scheduler.NewControlDay,
+		Store: s.store, Journal: s.journal, Config: s.config, Dial: dialSelf, Conditions: s.probeConditions, NewDay: s.crawler.Scheduler.NewControlDay,
 	})
 	return err
 }

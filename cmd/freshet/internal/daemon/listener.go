@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -12,16 +11,19 @@ import (
 // DefaultListen is where the public pages are served unless --listen says otherwise.
 const DefaultListen = "127.0.0.1:8080"
 
-func listen(address string) (net.Listener, error) {
+// listen names the flag or setting that gave the address in its errors.
+func listen(address, setting string) (net.Listener, error) {
 	if _, err := strconv.ParseUint(address, 10, 16); err == nil {
 		address = "127.0.0.1:" + address // a bare port
 	}
 	listener, err := net.Listen("tcp", address)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("the address %s is already in use; stop the program that has it, or choose another port with --listen", address)
+		return nil, fmt.Errorf("the address %s is already in use; stop the program that has it, or choose another port with %s", address, setting)
+	case errors.Is(err, syscall.EACCES):
+		return nil, fmt.Errorf("%w; a port below 1024 needs the capability CAP_NET_BIND_SERVICE, which the packaged service has; or give %s a higher one", err, setting)
 	case err != nil:
-		return nil, fmt.Errorf("%w; give --listen an address of this machine and a port that you may use, such as %s", err, DefaultListen)
+		return nil, fmt.Errorf("%w; give %s an address of this machine and a port that you may use, such as %s", err, setting, DefaultListen)
 	}
 	return listener, nil
 }
@@ -33,11 +35,4 @@ func localAddress(listener net.Listener) string {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
 	return address.String()
-}
-
-// dialSelf connects to the listener, for the crawler and the probe to reach the control pages.
-func dialSelf(listener net.Listener) func(context.Context) (net.Conn, error) {
-	return func(ctx context.Context) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", localAddress(listener))
-	}
 }

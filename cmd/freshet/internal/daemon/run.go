@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 
@@ -19,8 +17,8 @@ import (
 	"freshet/web"
 	"freshet/web/admin"
 	"freshet/web/admin/api"
+	"freshet/web/auth"
 	"freshet/web/brand"
-	"freshet/web/httpserver"
 )
 
 // Options are what `freshet run` gives the daemon.
@@ -40,12 +38,12 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err := refuseSecondDaemon(ctx, opts.Dir); err != nil {
 		return err
 	}
-	listener, err := listen(opts.Listen)
+	listeners, err := openListeners(opts)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	opts.Config.PublicURL = cmp.Or(opts.Config.PublicURL, "http://"+localAddress(listener))
+	defer listeners.close()
+	opts.Config.PublicURL = cmp.Or(opts.Config.PublicURL, listeners.localURL())
 	var s *stages
 	err = whileLocked(ctx, opts.Dir, func() error {
 		if s, err = open(opts.Dir, opts.Config); errors.Is(err, store.ErrLocked) {
@@ -59,21 +57,33 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	if err := s.serve(ctx, listener, opts); !errors.Is(err, context.Canceled) {
+	if err := s.serve(ctx, listeners, opts); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
 }
 
-func (s *stages) serve(ctx context.Context, listener net.Listener, opts Options) error {
+func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	public, err := url.Parse(s.config.PublicURL)
+	if err != nil {
+		return err
+	}
+	visitors, err := auth.New(s.config, public, s.keys, s.crawler.Sources.Rights)
+	if err != nil {
+		return err
+	}
+	s.monitor.SignIn, s.monitor.Certificates = visitors.SignIn, listeners.certificates
 	operator, err := s.newAdmin(ctx)
 	if err != nil {
 		return err
 	}
 	if _, err := operator.AddSources(ctx, opts.Add); err != nil {
 		return err
+	}
+	for _, problem := range s.monitor.SignInProblems() {
+		slog.Warn(problem)
 	}
 
 	s.monitor.Start()
@@ -87,10 +97,10 @@ func (s *stages) serve(ctx context.Context, listener net.Listener, opts Options)
 	defer stopBuilds()
 	defer s.runs.Start()()
 	defer s.reporter.StartCounting()()
-	if err := s.openProbe(listener); err != nil {
+	if err := s.openProbe(listeners.dialSelf); err != nil {
 		return err
 	}
-	pages, err := s.publicPages(operator)
+	pages, err := s.publicPages(public, visitors, operator)
 	if err != nil {
 		return err
 	}
@@ -104,9 +114,7 @@ func (s *stages) serve(ctx context.Context, listener net.Listener, opts Options)
 	for _, loop := range s.loops(opts.Progress) {
 		loops.Go(func() { loop(ctx) })
 	}
-	err = httpserver.Serve(ctx, listener, pages, s.config.Web.MaxConnections, func(r *http.Request) netip.Addr {
-		return web.Visitor(r, s.config.Web.TrustedProxies)
-	})
+	err = listeners.serve(ctx, pages, public, s.config.Web)
 	stop()
 	loops.Wait()
 	operator.Wait()
@@ -129,11 +137,7 @@ func (s *stages) loops(progress func(string)) []func(context.Context) {
 	}
 }
 
-func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
-	public, err := url.Parse(s.config.PublicURL)
-	if err != nil {
-		return nil, err
-	}
+func (s *stages) publicPages(public *url.URL, visitors *auth.Authenticator, operator *admin.Server) (http.Handler, error) {
 	branding, err := brand.Load(s.config)
 	if err != nil {
 		return nil, err
@@ -143,6 +147,8 @@ func (s *stages) publicPages(operator *admin.Server) (http.Handler, error) {
 		PublicURL:  public,
 		Config:     s.config,
 		Version:    Version,
+		Auth:       visitors,
+		Rights:     s.crawler.Sources.Rights,
 		Reports:    transparency.NewPublic(s.reporter),
 		Searcher:   s.releaser.Searcher(),
 		Trackers:   s.hub,
