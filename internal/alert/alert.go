@@ -18,6 +18,7 @@ const (
 	Halt        Kind = "halt"
 	Runs        Kind = "crawl_runs"
 	Source      Kind = "source"
+	SignIn      Kind = "sign_in"
 	Gate        Kind = "gate"
 	Build       Kind = "build"
 	Failover    Kind = "failover"
@@ -31,7 +32,7 @@ const (
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Runs, ControlWord, Watcher, Source, Hub}
+var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Runs, ControlWord, Watcher, SignIn, Source, Hub}
 
 // kindInfo is what all alerts of a kind share.
 type kindInfo struct {
@@ -66,6 +67,11 @@ var kindInfos = map[Kind]kindInfo{
 		title: "The source %s keeps failing", many: "%d sources keep failing", digested: true,
 		meaning: "Pages that are indexed stay, but changes are not found. When many fail together, look at this machine's network and DNS.",
 		advice:  "`freshet sources` lists the failures, `freshet check URL` tries one now, and `freshet drop URL` gives one up.",
+	},
+	SignIn: {
+		title: "The source %s cannot sign in", many: "%d sources cannot sign in", endsAtOnce: true,
+		meaning: "Its credentials are not tried again, so that the account is not locked. Pages that are indexed stay, but changes are not found.",
+		advice:  "Give it credentials again with `freshet add URL --credentials FILE`.",
 	},
 	Gate: {
 		title: "A gate refused the new version", endsAtOnce: true,

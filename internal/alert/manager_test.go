@@ -317,7 +317,7 @@ func TestWhatTheOperatorReads(t *testing.T) {
 	withRig(t, func(r *rig) {
 		all := Conditions{}
 		for _, kind := range Kinds {
-			all[kind] = wrong(kind, map[Kind]string{ControlWord: "nightly", Hub: "https://hub.example", Watcher: "Prague"}[kind])[kind]
+			all[kind] = wrong(kind, map[Kind]string{ControlWord: "nightly", Hub: "https://hub.example", Watcher: "Prague", SignIn: "https://wiki.example/"}[kind])[kind]
 		}
 		all[Source] = wrong(Source, strings.Fields("https://a.example/ https://b.example/ c d e f g")...)[Source]
 		all[Source][0].Detail = "it answers 500 <!channel> @here [click](https://x.example)\r\nBcc: a@example.org"

@@ -114,7 +114,7 @@ func (f *form) validate() {
 			f.faultIn(field.Name, "choose a file to upload")
 		case field.Control != fileBox && field.Required && value == "":
 			f.faultIn(field.Name, "fill this in")
-		case field.Name == "url" && weburl.WithoutCredentials(value) != value:
+		case field.Name == "url" && !f.fromScript && weburl.WithoutCredentials(value) != value:
 			f.values.Set(field.Name, weburl.WithoutCredentials(value)) // the form is shown again
 			f.faultIn(field.Name, "it holds a user name or password; give the address without them")
 		case field.Control == menu && value != "" && !slices.Contains(field.Choices, value):

@@ -58,7 +58,7 @@ func (s *Server) sourcesTopic() topic {
 	}
 }
 
-var settingFields = append(optionFields(), plainFields("reset", "force", "dry_run")...)
+var settingFields = slices.Concat(optionFields(), credentialFields, plainFields("reset", "force", "dry_run"))
 
 func optionFields() (fields []field) {
 	controls := map[source.Kind]control{source.Switch: checkBox, source.Text: textBox, source.List: textArea, source.Number: textBox}
@@ -113,6 +113,7 @@ func (s *Server) AddSources(ctx context.Context, configs []source.Config) ([]cra
 func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 	settings := typedOptions(f)
 	settings.Edit = source.Edit{Reset: whole || f.checked("reset"), Force: f.checked("force") || f.values.Has(confirmed), Remote: !f.local}
+	settings.Edit.Credentials, settings.Edit.NoCredentials = typedCredentials(f), f.checked("no_credentials")
 	if f.fromScript { // a browser sends its empty fields too
 		settings.Edit.Given = slices.Collect(maps.Keys(f.values))
 	}
@@ -130,6 +131,9 @@ func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 	return task{
 		Title: "Save " + textfmt.Count(len(urls), "source"), Subject: firstAndMore(urls), Unrecorded: dryRun,
 		Confirm: func(ctx context.Context) (question, warning string) {
+			if settings.Edit.Credentials != nil { // the question's page would have to carry them
+				return "", ""
+			}
 			results, _ := save(ctx, true) // the task itself meets the same error, and reports it
 			if warning = describe.Losses(results); warning != "" {
 				question = "Remove these pages?"
@@ -219,7 +223,7 @@ func (s *Server) settingsOf(query url.Values) (url.Values, error) {
 func (s *Server) dropSource(f *form) task {
 	typed := f.text("url")
 	return task{
-		Title: "Drop " + typed, Subject: validAddress(typed),
+		Title: "Drop " + weburl.WithoutCredentials(typed), Subject: validAddress(typed),
 		Confirm: ask("Drop "+typed+"?", "Its pages leave the results at once and are deleted. Getting them back takes a new crawl."),
 		Run: func(ctx context.Context, _ func(string)) (outcome, error) {
 			dropped, err := s.Crawler.Sources.Drop(typed)

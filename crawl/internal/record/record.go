@@ -24,7 +24,8 @@ import (
 	"freshet/internal/timeutil"
 )
 
-// signInRetry is how long a URL waits when its source cannot sign in. New credentials make it due at once.
+// signInRetry is how long a URL waits when its source cannot sign in. The source's own URL is tried in each run,
+// and new credentials make all due at once.
 const signInRetry = time.Hour
 
 // Run is what the visits of one run share.
@@ -176,7 +177,11 @@ func (v *Visit) apply(tx crawldb.Tx, e *frontier.Entry) error {
 		e.Due, e.Problem = r.Pause.Until, r.Problem
 		return nil
 	case visit.NotSignedIn: // that is the source's problem, and no failure of the URL
-		e.Due, e.Problem = timeutil.Later(v.now.Add(signInRetry), e.EarliestPoll()), r.Problem
+		wait := signInRetry
+		if e.Start {
+			wait = backoff(0)
+		}
+		e.Due, e.Problem = timeutil.Later(v.now.Add(wait), e.EarliestPoll()), r.Problem
 		return nil
 	case visit.Malformed: // a 304 for this body must not count as a recovery
 		e.LastBody = frontier.Body{}

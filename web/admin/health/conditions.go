@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"freshet/crawl"
 	"freshet/freshness/probe"
 	"freshet/internal/alert"
 	"freshet/internal/journal"
@@ -31,6 +32,7 @@ func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 		alert.Disk:        condition(m.Disk.Problem()),
 		alert.Certificate: condition(m.Certificates.Problem()),
 		alert.Cluster:     condition(m.clusterProblem(ctx)),
+		alert.SignIn:      sourceConditions(m.Crawler.Status.SignedOut()),
 		alert.ControlWord: lateWords(m.controlPaths()),
 		alert.Watcher:     silentWatchers(m.history.watchers(), time.Now()),
 	}
@@ -71,12 +73,16 @@ func (m *Monitor) halted() ([]alert.Condition, error) {
 	return condition(state.Halt.String()), err
 }
 
-func (m *Monitor) failingSources() (found []alert.Condition, err error) {
+func (m *Monitor) failingSources() ([]alert.Condition, error) {
 	failing, err := m.Crawler.Status.Failing()
+	return sourceConditions(failing), err
+}
+
+func sourceConditions(failing []crawl.Failure) (found []alert.Condition) {
 	for _, f := range failing {
 		found = append(found, alert.Condition{Subject: f.Source, Detail: f.Cause})
 	}
-	return found, err
+	return found
 }
 
 func (m *Monitor) hubConditions() (found []alert.Condition, err error) {
