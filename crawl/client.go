@@ -11,6 +11,7 @@ import (
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
@@ -23,11 +24,12 @@ const maxCheckWait = 2 * time.Minute
 
 // Client fetches single URLs on demand and stores nothing of them. Its requests obey robots.txt and the pauses like any other.
 type Client struct {
-	db      *crawldb.DB
-	fetcher *lazyFetcher
-	parser  *visit.Parser
-	keyring *signin.Keyring
-	auditor *Auditor
+	db       *crawldb.DB
+	fetcher  *lazyFetcher
+	parser   *visit.Parser
+	keyring  *signin.Keyring
+	renderer *render.Renderer
+	auditor  *Auditor
 }
 
 // Check shows how request.Target, which is in normal form, is read.
@@ -51,6 +53,9 @@ func (c *Client) Check(ctx context.Context, request check.Request) (check.Result
 	}
 	request.Reader = c.parser.Reader
 	s.IgnoreNoIndex = response.IgnoreNoIndex
+	if s.Render = s.Render || request.Render; s.Render && render.Needed(response) {
+		return c.checkRendered(ctx, request, typed, response, s)
+	}
 	return check.Fetched(ctx, request, response, s.Config)
 }
 
@@ -91,13 +96,7 @@ func (c *Client) get(ctx context.Context, request fetch.Request) (response fetch
 	}
 	url := request.URL
 	typed := weburl.Origin(url)
-	// A public site's redirect must not lead to a private address, not even to that of a source.
-	typedIsPrivate := guard.Local(weburl.Hostname(url)) || c.db.Sources.Access(typed).Private
-	request.Accept, request.Access = fetch.MayBeDocument, func(origin string) fetch.Access {
-		access := c.db.Sources.Access(origin)
-		access.Private = typedIsPrivate && (access.Private || origin == typed)
-		return access
-	}
+	request.Accept, request.Access = fetch.MayBeDocument, c.accessFrom(url)
 	if url == typed+"/robots.txt" {
 		response, err = fetcher.GetRobots(ctx, request)
 	} else {
@@ -112,6 +111,18 @@ func (c *Client) get(ctx context.Context, request fetch.Request) (response fetch
 		err = c.auditor.haltError()
 	}
 	return response, err
+}
+
+// accessFrom returns the access of the origins that a URL leads to, which the operator has typed.
+func (c *Client) accessFrom(url string) func(origin string) fetch.Access {
+	typed := weburl.Origin(url)
+	// A public site's redirect must not lead to a private address, not even to that of a source.
+	typedIsPrivate := guard.Local(weburl.Hostname(url)) || c.db.Sources.Access(typed).Private
+	return func(origin string) fetch.Access {
+		access := c.db.Sources.Access(origin)
+		access.Private = typedIsPrivate && (access.Private || origin == typed)
+		return access
+	}
 }
 
 // OwnershipProof is a document that may hold a proof of ownership.

@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/extract"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/config"
@@ -90,13 +91,14 @@ func New(opts Options) (*Crawler, error) {
 	fetcher := newLazyFetcher(opts, addressGuard, userAgent, db.Sources)
 	auditor := &Auditor{store: opts.Store, journal: opts.Journal, fetcher: fetcher, now: opts.Now}
 	keyring := signin.OpenKeyring(cfg.Path(datadir.Credentials))
+	renderer := render.New(cfg.Render, opts.Now)
 	running := make(chan struct{}, 1)
 	status := &Status{db: db, keyring: keyring, config: cfg, fetcher: fetcher, auditor: auditor, running: running}
 	return &Crawler{
 		Sources: &Sources{db: db, keyring: keyring, store: opts.Store, config: cfg, guard: addressGuard},
 		Scheduler: &Scheduler{
 			opts: opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,
-			keyring: keyring, running: running, claims: claims{urls: map[string]bool{}},
+			keyring: keyring, renderer: renderer, running: running, claims: claims{urls: map[string]bool{}},
 		},
 		Priority: &PriorityQueue{db},
 		Auditor:  auditor,
@@ -104,13 +106,16 @@ func New(opts Options) (*Crawler, error) {
 		Feeds:    &Feeds{db: db, fetcher: fetcher, pushes: record.Pushes{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow}},
 		Origins:  &Origins{db: db, fetcher: fetcher},
 		Redactor: &Redactor{db},
-		Client:   &Client{db: db, keyring: keyring, fetcher: fetcher, parser: parser, auditor: auditor},
+		Client:   &Client{db: db, keyring: keyring, fetcher: fetcher, parser: parser, renderer: renderer, auditor: auditor},
 		Guard:    addressGuard, UserAgent: userAgent, fetcher: fetcher,
 	}, nil
 }
 
-// Close drops the idle connections. Call it after the last run has returned.
-func (c *Crawler) Close() { c.fetcher.close() }
+// Close drops the idle connections and ends the browsers. Call it after the last run has returned.
+func (c *Crawler) Close() {
+	c.Scheduler.renderer.Close()
+	c.fetcher.close()
+}
 
 func explainFullDisk(err error) error {
 	if disk.IsFull(err) {

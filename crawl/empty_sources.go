@@ -69,7 +69,7 @@ func whyEmpty(tx crawldb.Tx, s crawldb.Source) (why i18n.Message, err error) {
 		if example.IsZero() {
 			return i18n.Message{}, err
 		}
-		why = cmp.Or(why, i18n.New("source.nothing_findable", "example", example))
+		why = cmp.Or(why, adviseRendering(tx, s, url), i18n.New("source.nothing_findable", "example", example))
 	}
 	return why, nil
 }

@@ -14,6 +14,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 	"freshet/crawl/visit"
 	"freshet/internal/guard"
@@ -35,15 +36,16 @@ const (
 
 // Scheduler visits what is due: in runs, and at once for the priority queue.
 type Scheduler struct {
-	opts    Options
-	db      *crawldb.DB
-	fetcher *lazyFetcher
-	guard   *guard.Guard
-	parser  *visit.Parser
-	keyring *signin.Keyring
-	auditor *Auditor
-	status  *Status
-	claims  claims
+	opts     Options
+	db       *crawldb.DB
+	fetcher  *lazyFetcher
+	guard    *guard.Guard
+	parser   *visit.Parser
+	renderer *render.Renderer
+	keyring  *signin.Keyring
+	auditor  *Auditor
+	status   *Status
+	claims   claims
 	// running holds a token for the length of a run.
 	running chan struct{}
 	// followsSelf is set while a daemon serves the control pages.
@@ -135,10 +137,10 @@ func (s *Scheduler) newRun(fetcher *fetch.Fetcher, until time.Time) *record.Run 
 }
 
 func (s *Scheduler) newWorker(run *record.Run, fetcher *fetch.Fetcher, origin string, q queue) *worker {
-	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Keyring: s.keyring, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
+	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Renderer: s.renderer, Keyring: s.keyring, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
 	w := &worker{
 		origin: origin, queue: q, db: s.db, claims: &s.claims, diskLow: s.opts.DiskLow,
-		until: run.Until, recorder: run.Origin(origin), visit: visitor.Visit,
+		until: run.Until, browsers: s.opts.Config.Render.Browsers, recorder: run.Origin(origin), visit: visitor.Visit,
 	}
 	if s.transport != nil {
 		w.visit = s.transport(w.visit)

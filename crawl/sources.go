@@ -12,6 +12,7 @@ import (
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/scope"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 	"freshet/crawl/source"
 	"freshet/crawl/visit"
@@ -129,6 +130,11 @@ func (ss *Sources) validate(ctx context.Context, c *source.Config) (err error) {
 	}
 	if err := c.Validate(); err != nil {
 		return fmt.Errorf("%s: %w", c.URL, err)
+	}
+	if c.Render {
+		if err := render.CheckInstalled(ss.config.Render); err != nil {
+			return fmt.Errorf("%s: %w", c.URL, err)
+		}
 	}
 	switch {
 	case page.BuiltIn(c.URL):

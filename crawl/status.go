@@ -84,6 +84,8 @@ func (st *Status) describeOutage(origin string, o crawldb.Outage) i18n.Message {
 	switch {
 	case o.NoContact && st.config.Bot.Contact == "":
 		return fetch.NoContactAdvice
+	case o.NoBrowser:
+		return o.Cause
 	case o.Until.After(st.db.Now()):
 		return i18n.New("fetch.paused", "host", origin, "until", st.local(o.Until).Format(layout), "cause", o.Cause)
 	case o.NoContact || !o.Until.IsZero() || o.Cause.IsZero():

@@ -59,9 +59,9 @@ type Overview struct {
 func (st *Status) Sources() (Overview, error) {
 	overview := Overview{Sources: []Source{}}
 	err := st.db.View(func(tx crawldb.Tx) error {
-		pages := map[string]int{}
+		pages, shells := map[string]int{}, shellFinder{}
 		err := tx.Listings("", func(l store.Listing) bool {
-			if l.Out() == "" {
+			if shells.see(l); l.Out() == "" {
 				pages[l.Source]++
 			}
 			return true
@@ -78,7 +78,7 @@ func (st *Status) Sources() (Overview, error) {
 			if err != nil {
 				return err
 			}
-			described.Pages = pages[s.URL]
+			described.Pages, described.Problem = pages[s.URL], cmp.Or(described.Problem, shells.advice(tx, s))
 			overview.Sources = append(overview.Sources, described)
 		}
 		overview.Advice = st.adviseOnAggregates(all)

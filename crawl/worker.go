@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"freshet/crawl/fetch"
@@ -30,6 +31,7 @@ type worker struct {
 	claims   *claims
 	diskLow  func() bool
 	until    time.Time
+	browsers int
 	recorder *record.Origin
 	visit    visitFunc
 
@@ -41,7 +43,9 @@ type worker struct {
 func (w *worker) run(ctx context.Context) (retry time.Time, err error) {
 	width := 1
 	if w.db.Sources.Access(w.origin).Own {
-		width = ownVisits
+		if width = ownVisits; slices.ContainsFunc(w.db.Sources.At(w.origin), isRendered) {
+			width = min(width, renderedVisits*w.browsers)
+		}
 	}
 	results := make(chan error)
 	var stopped error

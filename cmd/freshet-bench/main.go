@@ -40,6 +40,7 @@ var rows = []row{
 	{"queries10", "queries at ten times the corpus", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, tenfold) }},
 	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},
+	{"render", "crawl of a docsify site and a Vite application in a browser", (*bench).renderedCrawl},
 	{"polite", "polite crawl of 300 loopback addresses", (*bench).politeCrawl},
 	{"frontier", "daemon memory with a million URLs", (*bench).frontier},
 	{"soak", "daemon memory while it crawls, searches and releases", (*bench).soak},

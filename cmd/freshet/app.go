@@ -82,7 +82,7 @@ func urlFields(cmd *cobra.Command, typed string, flags ...string) (url.Values, e
 		return nil, usageError{err}
 	}
 	fields := flagFields(cmd, flags...)
-	fields.Set("url", address)
+	fields.Set("url", weburl.WithRoute(address, typed))
 	return fields, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,7 @@ func checkCommand(a *app) *cobra.Command {
 	var asJSON bool
 	var login credentialsFile
 	cmd := &cobra.Command{
-		Use:   "check TARGET... [--url URL] [--agent NAME] [--json]",
+		Use:   "check TARGET... [--url URL] [--agent NAME] [--render] [--json]",
 		Short: "Show how a URL or a local file is read, and index nothing",
 		Long: "Reads a page, document, feed, sitemap or robots.txt as the crawler would. A URL is fetched under robots.txt\n" +
 			"and the usual pauses. A file may be gzipped, and needs no data folder; without --url, its relative\n" +
@@ -66,6 +67,7 @@ func checkCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&request.URL, "url", "", "the `URL` that a file came from or, for robots.txt, the one to test")
 	cmd.Flags().StringVar(&request.Agent, "agent", "", "show the rules for the crawler of this `name` (default: bot.name)")
 	cmd.Flags().StringVar(&login.path, "credentials", "", "try the credentials in a `file`, as add takes them (default: those of the URL's source)")
+	cmd.Flags().BoolVar(&request.Render, "render", false, "read a URL's page in a browser, as for a source that was added with --render")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each target")
 	return cmd
 }
@@ -90,7 +92,9 @@ func checkAll(ctx context.Context, a *app, client api.Client, request check.Requ
 	failed, shown := 0, 0
 	for c := range parallel.Map(slices.Values(targets), filesAhead, func(target string) checked { return checkLocally(ctx, request, site, target) }) {
 		if c.url != "" {
-			job, err := api.Post[check.Result](ctx, client, "/check", login.addTo(url.Values{"url": {c.url}, "test": {request.URL}, "agent": {request.Agent}}))
+			job, err := api.Post[check.Result](ctx, client, "/check", login.addTo(url.Values{
+				"url": {weburl.WithRoute(c.url, c.target)}, "test": {request.URL}, "agent": {request.Agent}, "render": {strconv.FormatBool(request.Render)},
+			}))
 			c.Result, c.err = job.Result, err
 			a.screen.Progress("")
 		}
@@ -138,6 +142,10 @@ func checkLocally(ctx context.Context, request check.Request, site source.Config
 			c.err = errors.New("no such file; a web address must start with https:// or http://")
 			return c
 		}
+	}
+	if request.Render {
+		c.err = errors.New("--render needs a URL, since a file has no server for its scripts and data")
+		return c
 	}
 	request.Target = target
 	c.Result, c.err = check.File(ctx, request, site)

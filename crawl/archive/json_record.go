@@ -79,6 +79,7 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	if err != nil {
 		return parsedRecord{}, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
 	}
+	url = weburl.WithRoute(url, r.URL.value) // the export of a rendered source has a page for each
 	c := r.Content
 	c.Title, c.Text = dom.Tidy(r.Title.value, maxImportedTitle), r.Text.value
 	tag, unread := cmp.Or(r.Lang.value, r.Language.value), slices.Collect(maps.Keys(r.Unread))
@@ -167,7 +168,7 @@ func normalLinks(url string, links []page.Link) (normal []page.Link) {
 	}
 	for _, link := range links {
 		if target, err := base.Resolve(link.URL); err == nil && link.URL != "" {
-			link.URL = target
+			link.URL = weburl.WithRoute(target, link.URL)
 			normal = append(normal, link)
 		}
 	}

@@ -189,6 +189,9 @@ func (f *Reader) capture(record warc.Record) (c capture, wanted bool) {
 		foreign := named && scheme != "http" && scheme != "https" // such as dns: and urn:
 		return capture{err: fmt.Errorf("its WARC-Target-URI: %w", err)}, record.Type == warc.Response && !foreign
 	}
+	if record.Type == warc.Conversion || record.Type == warc.Metadata { // the export of a rendered source has these for each route
+		url = weburl.WithRoute(url, record.URL)
+	}
 	c = capture{url: url, date: timeutil.Earlier(record.Date, time.Now())}
 	switch record.Type {
 	case warc.Response, warc.Resource, warc.Revisit:

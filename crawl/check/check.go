@@ -34,6 +34,9 @@ type Request struct {
 	Target string
 	// URL, which may be empty, is where a file came from or, for robots.txt, the URL to test.
 	URL string
+	// Render has a page read in a browser, whatever its source says. Route, which may be empty, is the one to show there.
+	Render bool
+	Route  string
 	// Agent is the product token whose rules are shown.
 	Agent  string
 	Reader extract.Reader
@@ -67,6 +70,8 @@ type Page struct {
 	// Directives are those in force, spelt as in a robots meta tag.
 	Directives      []string `json:"directives"`
 	NeedsJavaScript bool     `json:"needs_javascript"`
+	// Rendering is nil unless the page was read in a browser.
+	Rendering *Rendering `json:"rendering"`
 	// NameOnly is why the file would be found only by its name.
 	NameOnly *string `json:"name_only"`
 	// Fault is why the page would be quarantined.

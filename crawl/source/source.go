@@ -55,6 +55,11 @@ var Options = []Option{
 		Label: "My own server", Hint: "No pause but those that it asks for. Only for a private address, or after `freshet verify`.", Common: true,
 	},
 	{
+		Name: "render", Value: switchAt(func(c *Config) *bool { return &c.Render }),
+		Usage: "read its pages in a browser, for a site that needs JavaScript",
+		Label: "Read in a browser", Hint: "For a site that shows its text only with JavaScript. It needs Chromium.", Common: true,
+	},
+	{
 		Name: "collection", Value: scalarAt(Text, func(c *Config) *string { return &c.Collection }, collectionName), keepsPages: true,
 		Usage: "file its pages under a collection with this `name`, such as a version or a product",
 		Label: "Collection", Hint: "Such as a version or a product. Visitors can search one at a time.", Example: "v2", Common: true,

@@ -14,6 +14,7 @@ import (
 
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 )
 
@@ -40,6 +41,8 @@ type Job struct {
 	// Last is the body that was last parsed. Without it the request is not conditional, and any body is parsed.
 	Last    Fingerprint
 	Options extract.Options
+	// Rendering is set if Options.Render is.
+	Rendering render.Scope
 
 	// Access has the origins that may be private, or are the operator's own.
 	Access map[string]fetch.Access
@@ -67,6 +70,8 @@ type Fingerprint struct {
 	Hash uint64 `json:"hash,omitempty"`
 	// Reader is extract.Version, with a hash of the source's options if it has any. The first release did not record it.
 	Reader string `json:"reader,omitempty"`
+	// Missing has the MissingKey of each thing that a rendered page did not get.
+	Missing []uint32 `json:"missing,omitempty"`
 }
 
 func readerOf(options extract.Options) string {

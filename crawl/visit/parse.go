@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/sitemap"
+	"freshet/crawl/render"
 	"freshet/internal/i18n"
 	"freshet/internal/quality"
 	"freshet/internal/weburl"
@@ -20,7 +21,8 @@ const (
 	maxFeedPages = 5
 )
 
-func (a *attempt) parse(ctx context.Context) {
+// parse returns an error if the visit stays to do.
+func (a *attempt) parse(ctx context.Context) error {
 	r := &a.result
 	switch r.Kind = a.kindOfBody(); {
 	case r.Kind == Feed:
@@ -33,8 +35,9 @@ func (a *attempt) parse(ctx context.Context) {
 	case a.response.URL != a.job.URL: // its redirects were followed in case it was a feed
 		r.Outcome, r.Location = Redirected, a.response.URL
 	default:
-		a.parsePage(ctx)
+		return a.parsePage(ctx)
 	}
+	return nil
 }
 
 // kindOfBody keeps the job's Kind, except that a source's own URL may be anything and a sitemap may be a feed.
@@ -57,12 +60,21 @@ func (a *attempt) extract(ctx context.Context) (extract.Document, error) {
 	})
 }
 
-func (a *attempt) parsePage(ctx context.Context) {
+func (a *attempt) parsePage(ctx context.Context) error {
 	r := &a.result
 	if a.job.Start {
 		links := feed.OfPage(a.response.Body, a.response.URL, a.response.Header)
 		r.WebSub = &WebSub{links.Self, links.Hubs}
 	}
+	if a.job.Options.Render && render.Needed(a.response) {
+		return a.renderPage(ctx)
+	}
+	a.readPage(ctx)
+	return nil
+}
+
+func (a *attempt) readPage(ctx context.Context) {
+	r := &a.result
 	switch doc, err := a.extract(ctx); {
 	case errors.As(err, new(extract.InternalError)):
 		*r = r.with(ReaderFailed, i18n.FromError(err))
@@ -82,7 +94,7 @@ func (a *attempt) detectChallenge(ctx context.Context) {
 
 func (a *attempt) parseSitemap(ctx context.Context) {
 	r := &a.result
-	doc, err := a.visitor.Parser.sitemap(ctx, a.response.Body, a.response.URL)
+	doc, err := a.visitor.Parser.sitemap(ctx, a.response.Body, a.response.URL, a.job.Options.Render)
 	if err != nil {
 		*r = r.with(Malformed, i18n.New("read.bad_sitemap", "cause", i18n.FromError(err)))
 		return
@@ -94,7 +106,7 @@ func (a *attempt) parseSitemap(ctx context.Context) {
 
 func (a *attempt) parseFeed(ctx context.Context) {
 	r := &a.result
-	doc, err := a.visitor.Parser.Feed(ctx, a.response.Body, a.response.URL, a.response.Header)
+	doc, err := a.visitor.Parser.Feed(ctx, a.response.Body, a.response.URL, a.response.Header, a.job.Options.Render)
 	if err != nil {
 		*r = r.with(Malformed, i18n.New("read.bad_feed", "cause", i18n.FromError(err)))
 		return
@@ -140,7 +152,7 @@ func (a *attempt) fetchOlder(ctx context.Context, url string) (feed.Feed, error)
 	if response.Status != http.StatusOK {
 		return feed.Feed{}, i18n.NewError("fetch.answers", "status", response.StatusLine())
 	}
-	doc, err := a.visitor.Parser.Feed(ctx, response.Body, response.URL, response.Header)
+	doc, err := a.visitor.Parser.Feed(ctx, response.Body, response.URL, response.Header, a.job.Options.Render)
 	if doc.Stopped != "" {
 		return feed.Feed{}, doc.Stopped
 	}

@@ -32,13 +32,21 @@ func (p *Parser) Page(ctx context.Context, in extract.Input) (extract.Document, 
 	return withMemory(ctx, p, in.Body, func() (extract.Document, error) { return p.Read(ctx, in) })
 }
 
-// Feed reads a feed.
-func (p *Parser) Feed(ctx context.Context, body []byte, url string, header http.Header) (feed.Feed, error) {
-	return withMemory(ctx, p, body, func() (feed.Feed, error) { return feed.Parse(body, url, header) })
+// Feed reads a feed. With routes, its entries keep those of their links.
+func (p *Parser) Feed(ctx context.Context, body []byte, url string, header http.Header, routes bool) (feed.Feed, error) {
+	parse := feed.Parse
+	if routes {
+		parse = feed.ParseWithRoutes
+	}
+	return withMemory(ctx, p, body, func() (feed.Feed, error) { return parse(body, url, header) })
 }
 
-func (p *Parser) sitemap(ctx context.Context, body []byte, url string) (sitemap.Sitemap, error) {
-	return withMemory(ctx, p, body, func() (sitemap.Sitemap, error) { return sitemap.Parse(body, url) })
+func (p *Parser) sitemap(ctx context.Context, body []byte, url string, routes bool) (sitemap.Sitemap, error) {
+	parse := sitemap.Parse
+	if routes {
+		parse = sitemap.ParseWithRoutes
+	}
+	return withMemory(ctx, p, body, func() (sitemap.Sitemap, error) { return parse(body, url) })
 }
 
 // withMemory runs parse as soon as there is memory for the body.

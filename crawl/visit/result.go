@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/internal/feed"
 	"freshet/crawl/internal/pace"
 	"freshet/crawl/internal/sitemap"
+	"freshet/crawl/render"
 	"freshet/internal/i18n"
 )
 
@@ -29,6 +30,7 @@ const (
 	Unreadable   Outcome = "unreadable"    // the body is no document that we read, or is past a limit
 	Malformed    Outcome = "malformed"     // a feed or sitemap has become something else
 	ReaderFailed Outcome = "reader_failed" // a fault of ours, which says nothing about the document
+	NoBrowser    Outcome = "no_browser"    // the page is to be rendered, and no browser starts
 	Failed       Outcome = "failed"        // any other status, or no complete answer
 )
 
@@ -62,6 +64,8 @@ type Result struct {
 	Document *extract.Document
 	Feed     *FeedResult
 	Sitemap  *sitemap.Sitemap
+	// Missing is what a rendered page asked for and did not get.
+	Missing []render.Missing
 	// WebSub is set for a feed and for a source's start page.
 	WebSub *WebSub
 

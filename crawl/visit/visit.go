@@ -1,6 +1,7 @@
 package visit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,16 +13,19 @@ import (
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/panics"
+	"freshet/crawl/render"
 	"freshet/crawl/signin"
 	"freshet/internal/guard"
 	"freshet/internal/i18n"
+	"freshet/internal/weburl"
 )
 
 // Visitor makes visits. It is safe for concurrent use.
 type Visitor struct {
-	Fetcher *fetch.Fetcher
-	Parser  *Parser
-	Keyring *signin.Keyring
+	Fetcher  *fetch.Fetcher
+	Parser   *Parser
+	Renderer *render.Renderer
+	Keyring  *signin.Keyring
 	// Agent is our product token, for the rules that address one bot.
 	Agent string
 	Now   func() time.Time
@@ -61,9 +65,12 @@ func (r Result) with(outcome Outcome, problem i18n.Message) Result {
 
 func (a *attempt) run(ctx context.Context) (err error) {
 	defer panics.Catch(&err)
-	if a.job.Kind == Page {
+	switch {
+	case weburl.HasRoute(a.job.URL):
+		err = a.fetchRoute(ctx)
+	case a.job.Kind == Page:
 		err = a.fetchPage(ctx)
-	} else {
+	default:
 		err = a.fetchList(ctx)
 	}
 	a.noteResponse()
@@ -77,12 +84,13 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	switch status := a.response.Status; {
 	case a.response.Location() != "":
 		r.Outcome, r.Location, r.Permanent = Redirected, a.response.Location(), a.response.Permanent() && a.response.URL == a.job.URL
+		r.Location = weburl.WithRoute(r.Location, a.job.URL) // as a browser does
 	case status == http.StatusNotModified && (len(last.ETag) > 0 || last.LastModified != ""),
 		status/100 == 2 && r.Response.Fingerprint.Hash == last.Hash:
 		r.Outcome = Unchanged
 	case status == http.StatusOK || status == http.StatusNonAuthoritativeInfo:
-		if a.parse(ctx); r.Outcome != Parsed {
-			return ctx.Err() // a parser that was interrupted has not judged the document
+		if err := a.parse(ctx); r.Outcome != Parsed {
+			return cmp.Or(err, ctx.Err()) // a parser that was interrupted has not judged the document
 		}
 	case status == http.StatusForbidden && a.job.Kind == Page:
 		*r = r.with(Denied, answer)

@@ -204,7 +204,7 @@ func FuzzParsedDocumentsSurviveJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		const url = "https://a.test/"
 		doc, _ := parser.Page(t.Context(), extract.Input{URL: url, Body: body})
-		entries, _ := parser.Feed(t.Context(), body, url, nil)
+		entries, _ := parser.Feed(t.Context(), body, url, nil, false)
 		items, _ := parser.sitemap(t.Context(), body, url)
 		throughJSON(t, Result{Document: &doc, Feed: &FeedResult{Feed: entries}, Sitemap: &items})
 	})

@@ -84,7 +84,7 @@ func (m request) parse() (s submission, refusal *reply) {
 		if err != nil {
 			return s, replyf(http.StatusBadRequest, "URL %d is not an absolute http or https URL", i+1)
 		}
-		s.URLs = append(s.URLs, normal)
+		s.URLs = append(s.URLs, weburl.WithRoute(normal, raw))
 	}
 	if m.Host != "" && !onHost(s.URLs[0], m.Host) {
 		return s, replyf(http.StatusUnprocessableEntity, "%s is not on the host that the request names", s.URLs[0])

@@ -32,6 +32,9 @@ func (r *Registry) perform(ctx context.Context, result *Result, form Form) (err 
 		if order.URL, err = pageOf(result.Origin, form.Page); err != nil {
 			return err
 		}
+		if order.URL, err = r.opts.Crawler.Sources.PageURL(weburl.WithRoute(order.URL, form.Page)); err != nil {
+			return err
+		}
 	}
 	switch form.Action {
 	case "":

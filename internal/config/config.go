@@ -28,6 +28,7 @@ type Config struct {
 	Bot        Bot        `toml:"bot"`
 	Crawl      Crawl      `toml:"crawl"`
 	Tika       Tika       `toml:"tika"`
+	Render     Render     `toml:"render"`
 	Schedule   Schedule   `toml:"schedule"`
 	Quarantine Quarantine `toml:"quarantine"`
 	FastPath   FastPath   `toml:"fast_path"`
@@ -81,6 +82,7 @@ func Default() Config {
 		Bot:        defaultBot(),
 		Crawl:      defaultCrawl(),
 		Tika:       defaultTika(),
+		Render:     defaultRender(),
 		Schedule:   defaultSchedule(),
 		Quarantine: Quarantine{Grace: Duration{72 * time.Hour}},
 		FastPath:   defaultFastPath(),
@@ -133,7 +135,7 @@ func decode(text string) (Config, error) {
 
 // Validate refuses values that are well formed but cannot be meant.
 func (c Config) Validate() error {
-	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.Tika.validate(), c.FastPath.validate(),
+	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.Render.validate(), c.Tika.validate(), c.FastPath.validate(),
 		c.Gates.validate(), c.Web.validate(), c.validateAuth(), c.validateHTTPS(),
 		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Model.validate(), c.Disk.validate(), c.Alerts.validate())
 }

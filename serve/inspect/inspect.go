@@ -29,6 +29,7 @@ func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspectio
 	if err != nil {
 		return crawl.Inspection{}, err
 	}
+	url = weburl.WithRoute(url, typed)
 	found, err := in.inspect(ctx, url)
 	rest, isHTTPS := strings.CutPrefix(url, "https://")
 	if err != nil || found.Known() || !isHTTPS || strings.HasPrefix(strings.ToLower(strings.TrimSpace(typed)), "https:") {
@@ -41,7 +42,10 @@ func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspectio
 }
 
 func (in *Inspector) inspect(ctx context.Context, url string) (crawl.Inspection, error) {
-	url = in.PublicURL.Stored(url)
+	url, err := in.Crawler.Sources.PageURL(in.PublicURL.Stored(url))
+	if err != nil {
+		return crawl.Inspection{}, err
+	}
 	served, _, indexErr := in.Releaser.Holds(ctx, url)
 	found, err := in.Crawler.Status.InspectFor(in.Crawler.Sources.Sight(ctx), url, served)
 	// A page in one of these states is in no version, so the answer holds even if the index cannot be asked.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/crawl/check"
+	"freshet/internal/weburl"
 	"freshet/web/admin/describe"
 )
 
@@ -32,6 +33,7 @@ func (s *Server) crawlTopic() topic {
 			About: "Shows how the crawler reads a page, PDF, feed, sitemap or robots.txt. It is fetched under robots.txt and the usual pauses, and nothing is indexed.",
 			Fields: []field{
 				{Name: "url", Label: "Address", Example: "https://example.org/feed.xml", Control: textBox, Required: true},
+				{Name: "render", Label: "Read it in a browser", Control: checkBox},
 				{Name: "test", Label: "For a robots.txt, the address to test against it", Control: textBox, Rare: true},
 				{Name: "agent", Label: "Show the rules for another crawler", Example: "Googlebot", Control: textBox, Rare: true},
 				{Name: "credentials", Control: scriptOnly, Secret: true},
@@ -86,6 +88,7 @@ func (s *Server) resume(f *form) task {
 
 func (s *Server) checkURL(f *form) task {
 	request := check.Request{Credentials: typedCredentials(f), Target: f.address(f.text("url")), Agent: cmp.Or(f.text("agent"), s.Config.Bot.Name)}
+	request.Render, request.Route = f.checked("render"), weburl.Route(f.text("url"))
 	if typed := f.text("test"); typed != "" {
 		request.URL = f.address(typed)
 	}

@@ -82,7 +82,7 @@ func (s *Server) removeSynonyms(f *form) task {
 }
 
 func (s *Server) addPin(f *form) task {
-	query, url := f.text("query"), f.address(f.text("url"))
+	query, url := f.text("query"), s.pageIn(f, f.text("url"))
 	return task{Subject: url, Run: func(context.Context, func(string)) (outcome, error) {
 		pin, known, err := s.Curation.AddPin(query, url)
 		if err != nil {
@@ -99,7 +99,7 @@ func (s *Server) addPin(f *form) task {
 func (s *Server) removePins(f *form) task {
 	query, url, question := f.text("query"), "", "Remove every pin"
 	if typed := f.text("url"); typed != "" {
-		url = f.address(typed)
+		url = s.pageIn(f, typed)
 		question = "Unpin " + url
 	}
 	return task{

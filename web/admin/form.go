@@ -181,6 +181,13 @@ func (f *form) allInPlaceOf(name string) bool {
 	return all
 }
 
-func (f *form) scope() removal.Scope {
-	return removal.Scope{URL: f.address(f.text("url")), Prefix: f.checked("prefix")}
+// pageIn is form.address for a page, which in a rendered source may have a route.
+func (s *Server) pageIn(f *form, typed string) string {
+	url, err := s.Crawler.Sources.PageURL(weburl.WithRoute(f.address(typed), typed))
+	f.complain(err)
+	return url
+}
+
+func (s *Server) scopeIn(f *form) removal.Scope {
+	return removal.Scope{URL: s.pageIn(f, f.text("url")), Prefix: f.checked("prefix")}
 }

@@ -64,7 +64,7 @@ func (s *Server) removals(x exchange) (any, error) {
 }
 
 func (s *Server) remove(f *form) task {
-	scope := f.scope()
+	scope := s.scopeIn(f)
 	order := store.RemovalOrder{URL: scope.URL, Prefix: scope.Prefix, Reason: page.Reason(f.text("reason")), Note: f.text("note"), ShowURL: f.checked("show_url")}
 	return task{
 		Subject: scope.String(),
@@ -90,7 +90,7 @@ var reinstateWarnings = map[page.Reason]string{
 }
 
 func (s *Server) reinstate(f *form) task {
-	selection := removal.Selection{Scope: f.scope(), Reason: page.Reason(f.text("reason")), Only: removal.Extent(f.text("only"))}
+	selection := removal.Selection{Scope: s.scopeIn(f), Reason: page.Reason(f.text("reason")), Only: removal.Extent(f.text("only"))}
 	shown := removal.Scope{URL: selection.URL, Prefix: selection.Prefix || selection.Only == removal.WholePrefix}
 	return task{
 		Subject: selection.String(),
@@ -125,7 +125,7 @@ func (s *Server) quarantine(x exchange) (any, error) {
 }
 
 func (s *Server) accept(f *form) task {
-	scope := f.scope()
+	scope := s.scopeIn(f)
 	return task{
 		Subject: scope.String(),
 		Confirm: ask("Accept "+scope.String()+"?", "The next build takes it as the site serves it now. A last good copy no longer stands in."),

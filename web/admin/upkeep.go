@@ -9,7 +9,7 @@ import (
 
 func (s *Server) upkeepTopic() topic {
 	return topic{
-		pages: []adminPage{{Path: "/admin/doctor", Local: true, Load: func(exchange) (any, error) { return s.CheckStore() }}},
+		pages: []adminPage{{Path: "/admin/doctor", Local: true, Load: func(x exchange) (any, error) { return s.CheckStore(x.r.Context()) }}},
 		actions: []action{
 			{
 				Path: "/admin/compact", Name: "compact", Tab: home, Title: "Compact the store", Button: "Compact",

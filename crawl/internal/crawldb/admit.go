@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/visit"
 	"freshet/internal/page"
 	"freshet/internal/store"
+	"freshet/internal/weburl"
 )
 
 // Both tables are keyed by source. pageCounts counts the page URLs charged to a source's budget, fetched or not.
@@ -42,7 +43,7 @@ func (tx Tx) Refund(e frontier.Entry) error {
 // Admit adds a new URL to the frontier and makes it due, if its source has room for it. It reports whether it did.
 func (tx Tx) Admit(e frontier.Entry) (bool, error) {
 	s, followed := tx.db.Sources.Get(e.Source)
-	if !followed || tx.HasEntry(e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) {
+	if !followed || tx.HasEntry(e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) || (weburl.HasRoute(e.URL) && !s.Render) {
 		return false, nil
 	}
 	// The target of a redirect or a canonical link takes the place of a page that is counted already.

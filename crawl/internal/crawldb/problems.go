@@ -16,6 +16,8 @@ import (
 type Outage struct {
 	Cause     i18n.Message `json:"cause,omitzero"`
 	NoContact bool         `json:"no_contact,omitempty"`
+	// NoBrowser says that the fault is not the origin's, and that Cause tells what to do.
+	NoBrowser bool `json:"no_browser,omitempty"`
 	// Until is the end of the host's pause, if it has one.
 	Until time.Time `json:"until,omitzero"`
 	// Runs counts the runs in a row that have met the outage, the first of them at Since.

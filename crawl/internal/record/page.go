@@ -35,8 +35,10 @@ func (v *Visit) preparePage() (err error) {
 		r.Outcome, r.Location, r.Permanent = visit.Redirected, refresh.URL, true
 		return nil
 	}
-	v.links, err = crawldb.Read(v.db, v.newLinks)
-	return err
+	if v.links, err = crawldb.Read(v.db, v.newLinks); err != nil {
+		return err
+	}
+	return v.judgeMissing()
 }
 
 func (v *Visit) pack(content page.Content) (store.Prepared, error) {

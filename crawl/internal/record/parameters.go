@@ -22,12 +22,15 @@ var parameters = store.NewLenientTable[scope.Parameters]("crawl.parameters")
 
 // mayDropParameters is false for an address that was given or announced as it is, or that a redirect led to.
 func mayDropParameters(e frontier.Entry) bool {
-	return e.Kind == visit.Page && e.Route == page.ByLink && !e.Start && e.Hops == 0
+	return e.Kind == visit.Page && e.Route == page.ByLink && !e.Start && e.Hops == 0 && !weburl.HasRoute(e.URL)
 }
 
 // plainURL drops the parameters that change nothing. It also normalises the URL again, in case it was stored before Normalize
 // dropped one of its parameters.
 func plainURL(known scope.Parameters, url string) string {
+	if weburl.HasRoute(url) {
+		return url
+	}
 	normal, _ := weburl.Normalize(url)
 	return known.Strip(cmp.Or(normal, url))
 }
@@ -68,7 +71,8 @@ func (v *Visit) admitVariant(tx crawldb.Tx, e frontier.Entry, url string) error 
 // learnParameters compares the page with those at the same path, and returns what is then known of its origin.
 func (v *Visit) learnParameters(tx crawldb.Tx, e *frontier.Entry) (scope.Parameters, error) {
 	e.ContentHash = 0
-	if v.page.Fault() != "" { // every address may give the same error page
+	// Every address may give the same error page, and the server never sees the parameters of a route.
+	if v.page.Fault() != "" || weburl.HasRoute(e.URL) {
 		known, _ := parameters.Get(tx.Tx, v.origin.url)
 		return known, nil
 	}
@@ -81,7 +85,7 @@ func (v *Visit) learnParameters(tx crawldb.Tx, e *frontier.Entry) (scope.Paramet
 		}
 		var links []string
 		for _, link := range v.page.Page().Links {
-			if strings.Contains(link.URL, "?") && strings.HasPrefix(link.URL, v.origin.url+"/") {
+			if strings.Contains(link.URL, "?") && !weburl.HasRoute(link.URL) && strings.HasPrefix(link.URL, v.origin.url+"/") {
 				links = append(links, link.URL)
 			}
 		}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -39,6 +40,9 @@ func (o *Origin) Plan(entry frontier.Entry) (*Visit, error) {
 	s, followed := db.Sources.Get(entry.Source)
 	if !followed { // it was found while its source was being dropped
 		return nil, db.Update(func(tx crawldb.Tx) error { return tx.DropURL(entry.URL) })
+	}
+	if !s.Render && weburl.HasRoute(entry.URL) { // it is a page no longer
+		return nil, db.Update(func(tx crawldb.Tx) error { return errors.Join(tx.Refund(entry), tx.DropURL(entry.URL)) })
 	}
 	o.run.noteSource(s.URL)
 	v := &Visit{referrer: referrer{db, entry, s, db.Now()}, run: o.run, origin: o}
@@ -86,6 +90,9 @@ func (v *Visit) job(tx crawldb.Tx) visit.Job {
 		ListExpected: e.Start && e.Kind == visit.Unknown && scope.NamesList(v.source.URL),
 		KnownItems:   slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),
 	}
+	if v.source.Render {
+		job.Rendering = v.rendering(tx)
+	}
 	// A server may go on answering 304 after a change, so now and then it gets no validators.
 	maxAge := revisit.Week
 	if e.Kind == visit.Page && !e.Start {
@@ -125,6 +132,8 @@ func (v *Visit) blockedWithoutAnswer() *Blocked {
 	switch r, origin := v.result, v.origin.url; {
 	case r.Outcome == visit.NoContact && !v.db.Sources.Access(origin).Private:
 		return &Blocked{Outage: crawldb.Outage{NoContact: true}}
+	case v.lacksBrowser():
+		return &Blocked{Outage: crawldb.Outage{Cause: r.Problem, NoBrowser: true}}
 	case r.Outcome == visit.Unreachable && r.Unreachable.Origin == origin && len(v.db.Sources.At(origin)) > 0:
 		return &Blocked{Outage: crawldb.Outage{Cause: r.Unreachable.Cause, Until: r.Unreachable.Paused}}
 	case r.Outcome == visit.Paused && r.Pause.Host == weburl.Host(origin):

@@ -81,7 +81,7 @@ func (ps Pushes) Record(ctx context.Context, url, contentType string, body []byt
 func (p *push) read(ctx context.Context, contentType string, body []byte) error {
 	if p.entry.Kind == visit.Feed && !p.source.Aggregate {
 		// A body that cannot be read has no entries, and so counts as a mere ping.
-		p.doc, _ = p.opts.Parser.Feed(ctx, body, p.entry.URL, http.Header{"Content-Type": {contentType}})
+		p.doc, _ = p.opts.Parser.Feed(ctx, body, p.entry.URL, http.Header{"Content-Type": {contentType}}, p.source.Render)
 	}
 	all := len(p.doc.Entries)
 	// A hub is believed only about the topic's own site.

@@ -23,6 +23,7 @@ func (v *Visit) succeed(tx crawldb.Tx, e *frontier.Entry, changed bool) error {
 		v.schedulePoll(tx, e)
 	} else {
 		v.scheduleRevisit(e, changed)
+		v.revisitIfIncomplete(e)
 	}
 	e.Parsed, e.Problem, e.Failures = true, e.LastBody.Problem, 0
 	var sourceProblem i18n.Message

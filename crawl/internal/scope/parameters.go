@@ -64,7 +64,7 @@ func (ps Parameters) Ignorable() (names []string) {
 
 // Strip returns a URL without the parameters that change nothing.
 func (ps Parameters) Strip(url string) string {
-	if len(ps) == 0 {
+	if len(ps) == 0 || strings.Contains(url, "#") { // nothing is known of a route's parameters
 		return url
 	}
 	return without(url, func(name, value string) bool { return ps[name].ignorable() && !slices.Contains(ps[name].Stable, value) })

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"freshet/crawl/extract"
+	"freshet/internal/weburl"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -44,7 +45,7 @@ func Looping(url string) bool {
 // Unreadable reports whether a URL names, by its ending, a picture, an archive or the like.
 // Nor is robots.txt a page, though many a site links to it, nor the copy of each page's text that Sphinx keeps in _sources.
 func Unreadable(url string) bool {
-	p, _ := path(url)
+	p, _ := path(weburl.WithoutRoute(url))
 	name := p[strings.LastIndexByte(p, '/')+1:]
 	// A wiki's File:Otter.png is a page about a picture.
 	return p == "/robots.txt" || strings.Contains(p, "/_sources/") ||

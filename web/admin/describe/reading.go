@@ -43,8 +43,14 @@ func (f *facts) page(p *check.Page) {
 	f.add("Source", orEmpty(p.Source))
 	f.add("Canonical", orEmpty(p.Canonical))
 	f.add("Refresh to", orEmpty(p.Refresh))
-	if p.NeedsJavaScript {
-		f.add("JavaScript", "the page seems to need it, and Freshet runs none")
+	if r := p.Rendering; r != nil {
+		f.add("JavaScript", "the page was read in a browser")
+		f.add("Leads to", orEmpty(r.Moved))
+		for _, missing := range r.Missing {
+			f.add("Did not get", missing)
+		}
+	} else if p.NeedsJavaScript {
+		f.add("JavaScript", "the page seems to need it; check and add it with --render")
 	}
 	f.list("Feeds", p.Feeds)
 	f.add("Links", fmt.Sprint(len(p.Links)))

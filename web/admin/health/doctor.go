@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"freshet/crawl/render"
 	"freshet/index"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
@@ -48,7 +49,7 @@ func Doctor(ctx context.Context, dir string, checkStore func() ([]Diagnosis, err
 }
 
 // CheckStore verifies every record, and adds what else only the process that holds the store knows.
-func (m *Monitor) CheckStore() (found []Diagnosis, err error) {
+func (m *Monitor) CheckStore(ctx context.Context) (found []Diagnosis, err error) {
 	records, damaged, err := m.Store.Check()
 	if err != nil {
 		return nil, err
@@ -65,6 +66,9 @@ func (m *Monitor) CheckStore() (found []Diagnosis, err error) {
 	if problem := m.Certificates.Problem(); problem != "" {
 		found = append(found, Diagnosis{"https", problem, "see to that; a new certificate is used without a restart"})
 	}
+	if m.Crawler.Sources.Renders() {
+		found = append(found, checkBrowser(ctx, m.Config.Render))
+	}
 	if len(damaged) == 0 {
 		found = append(found, Diagnosis{Part: "store", Text: textfmt.Count(records, "record") + " match their checksums"})
 	}
@@ -76,6 +80,18 @@ func (m *Monitor) CheckStore() (found []Diagnosis, err error) {
 		found = append(found, d)
 	}
 	return found, nil
+}
+
+// checkBrowser starts one from this process, since a service's restrictions may stop what works from a shell.
+func checkBrowser(ctx context.Context, cfg config.Render) Diagnosis {
+	version, sandboxed, err := render.Try(ctx, cfg)
+	switch {
+	case err != nil:
+		return Diagnosis{"browser", err.Error(), tryAgain}
+	case !sandboxed:
+		return Diagnosis{Part: "browser", Text: version + " starts, but without its sandbox, because Freshet runs as root"}
+	}
+	return Diagnosis{Part: "browser", Text: version + " starts, with its sandbox on"}
 }
 
 func checkCluster(ctx context.Context, dir string, cfg config.Config) []Diagnosis {

@@ -35,9 +35,14 @@ func Run(cmd *exec.Cmd) (Result, error) { return run(cmd, func() {}) }
 
 // RunWatched also samples the command's memory, twenty times a second.
 func RunWatched(cmd *exec.Cmd, sample func(Family)) (Result, error) {
+	return RunWatchedEvery(50*time.Millisecond, cmd, sample)
+}
+
+// RunWatchedEvery is RunWatched for a sample that is too costly to take so often.
+func RunWatchedEvery(interval time.Duration, cmd *exec.Cmd, sample func(Family)) (Result, error) {
 	stop := func() {}
 	defer func() { stop() }()
-	return run(cmd, func() { stop = Watch(cmd.Process.Pid, 50*time.Millisecond, sample) })
+	return run(cmd, func() { stop = Watch(cmd.Process.Pid, interval, sample) })
 }
 
 func run(cmd *exec.Cmd, started func()) (Result, error) {

@@ -48,7 +48,12 @@ func (b *Builder) Text() string { return decode.Text(b.Input.Body, b.Input.Heade
 
 // AddLink keeps one link for each target. Its anchor text is the first that is not empty, preferring links that pass rank.
 func (b *Builder) AddLink(reference string, noRank bool, text func() string) {
+	route := ""
+	if b.Input.Render {
+		route = weburl.Route(reference)
+	}
 	reference, _, _ = strings.Cut(reference, "#")
+	reference += route
 	if strings.TrimSpace(reference) == "" || len(b.Doc.Links) > MaxLinks {
 		return
 	}
@@ -73,6 +78,7 @@ func (b *Builder) linkIndex(reference string) int {
 	if err != nil {
 		return -1
 	}
+	target = weburl.WithRoute(target, reference)
 	at, seen := b.byTarget[target]
 	if !seen {
 		at = len(b.Doc.Links)
@@ -119,7 +125,7 @@ func (b *Builder) Finish() (Document, error) {
 	case len(doc.Text) > MaxTextBytes:
 		return Document{}, i18n.NewError("read.much_text", "size", len(doc.Text), "limit", MaxTextBytes)
 	}
-	if b.canonicalsConflict {
+	if b.canonicalsConflict || weburl.HasRoute(b.Input.URL) { // all routes of a document claim the same address
 		doc.Canonical = ""
 	}
 	if !b.Input.IgnoreNoIndex {

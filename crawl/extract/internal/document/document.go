@@ -41,6 +41,8 @@ type Options struct {
 	Omit   string `json:"omit,omitempty"`
 	// Lang is the language of the documents that name none.
 	Lang string `json:"lang,omitempty"`
+	// Render says that the source's pages are read in a browser, so that routes are pages.
+	Render bool `json:"render,omitempty"`
 	// IgnoreNoIndex overrules a whole page's noindex and nofollow. A single link's nofollow still holds.
 	IgnoreNoIndex bool `json:"ignore-noindex,omitempty"`
 }
