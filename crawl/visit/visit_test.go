@@ -205,7 +205,7 @@ func FuzzParsedDocumentsSurviveJSON(f *testing.F) {
 		const url = "https://a.test/"
 		doc, _ := parser.Page(t.Context(), extract.Input{URL: url, Body: body})
 		entries, _ := parser.Feed(t.Context(), body, url, nil, false)
-		items, _ := parser.sitemap(t.Context(), body, url)
+		items, _ := parser.sitemap(t.Context(), body, url, false)
 		throughJSON(t, Result{Document: &doc, Feed: &FeedResult{Feed: entries}, Sitemap: &items})
 	})
 }
