@@ -171,7 +171,7 @@ func (s *sweeper) isNamedClutter(n *html.Node) bool {
 	}
 	// A box of social media may hold a quoted post. Outside an article, "related" and "social" may well be subjects.
 	own := measure(n)
-	return dom.First(n, atom.Blockquote) == nil && dom.First(n, atom.Pre) == nil && !isDataTable(n) &&
+	return dom.First(n, atom.Blockquote) == nil && dom.First(n, atom.Pre) == nil && !isDataTable(n) && dom.First(n, atom.Th) == nil &&
 		(s.Article || own.prose() < 300 || own.linkedOver(20))
 }
 

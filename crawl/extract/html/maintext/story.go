@@ -189,7 +189,7 @@ func (s *story) surroundings() (outside []*html.Node) {
 			}
 		}
 		for n := inner.NextSibling; n != nil; n = n.NextSibling {
-			if !dom.Holds(n, s.headline) && !s.continues(n, inner, near) {
+			if !dom.Holds(n, s.headline) && !s.continues(n, inner, near) && !s.isIndex(n, inner) {
 				outside = append(outside, n)
 			}
 		}
@@ -270,6 +270,8 @@ func (s *story) continues(n, inner *html.Node, near bool) bool {
 		return true
 	case isOneOfMany(n, inner) && (n.DataAtom == atom.Section || !s.article || !dom.Holds(inner, s.headline)), s.weights[n] > 0 && s.hasLayout(n):
 		return true
+	case !s.article && dom.HasToken(firstClass(n), "section", "chapter"):
+		return true
 	case own.linkedOver(50):
 		return !s.article && near && n.DataAtom != atom.Td && (isFlow(n) || n.DataAtom == atom.Table || alike(n, inner) && firstClass(n) != "")
 	case !isBox(n) && !hasBoxes(n):
@@ -284,6 +286,16 @@ func (s *story) continues(n, inner *html.Node, near bool) bool {
 		return near && alike(n, inner) && firstClass(n) != "" && own.links <= own.prose()/100 && s.weights[n] >= 2*minSentence
 	}
 	return near && !own.linkedOver(30) || 3*s.weights[n] > s.weights[s.core] || alike(n, inner) && firstClass(n) != "" && !own.linkedOver(20)
+}
+
+// isIndex reports a long list of links to which the core is only the introduction.
+func (s *story) isIndex(n, inner *html.Node) bool {
+	const minLinks, maxIntroduction = 20, 800
+	if s.article || inner != s.core || n.DataAtom == atom.Td {
+		return false
+	}
+	own := measure(n)
+	return own.links >= minLinks && s.weights[s.core] < maxIntroduction && own.text > 3*s.weights[s.core]
 }
 
 // isDataTable tells a table of facts from one that lays out a page.
