@@ -111,6 +111,13 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, visitor netip.A
 func (e *Endpoint) submit(ctx context.Context, s submission, visitor string) (*reply, error) {
 	waited, stop := context.WithTimeout(ctx, keyCheckWait)
 	defer stop()
+	for i, url := range s.URLs {
+		var err error
+		if s.URLs[i], err = e.crawler.Sources.PageURL(url); err != nil {
+			return nil, err
+		}
+	}
+	s.URLs = slices.Compact(slices.Sorted(slices.Values(s.URLs)))
 	sight := e.crawler.Sources.Sight(ctx)
 	reached := slices.DeleteFunc(slices.Clone(s.URLs), func(url string) bool { return !sight.Reaches(url) })
 	if known, err := e.crawler.Priority.AwaitScope(waited, reached); !known {
