@@ -17,7 +17,7 @@ func FuzzATopicIsFoundAgainAtItsOwnAddress(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if second, err := r.parseTopic(t.Context(), public + first.route(nil)); err != nil || second != first {
+		if second, err := r.parseTopic(t.Context(), public+first.route(nil)); err != nil || second != first {
 			t.Errorf("%q is %+v, whose address gives %+v, %v", address, first, second, err)
 		}
 	})

@@ -24,9 +24,9 @@ type company struct {
 	d                *daemon
 	open, wiki, blog *site
 	// closedPages are those that the group hr finds.
-	closedPages   []string
+	closedPages []string
 	// dead is the address of a closed source that does not answer.
-	dead string
+	dead          string
 	feed          string
 	member, other consoleUser
 }
