@@ -49,7 +49,7 @@ func newDokuWiki(t *testing.T, pages map[string]string) *dokuWiki {
 		t.Skip("it needs the Debian packages dokuwiki, php-cli and php-xml")
 	}
 	w, address := &dokuWiki{dir: t.TempDir()}, unusedAddress(t)
-	for _, folder := range strings.Fields("attic cache index locks log media media_attic media_meta meta tmp") {
+	for folder := range strings.FieldsSeq("attic cache index locks log media media_attic media_meta meta tmp") {
 		writeFile(t, filepath.Join(w.dir, "data", folder, "_dummy"), "")
 	}
 	for name, text := range pages {
