@@ -27,9 +27,9 @@ const (
 
 // bench is one run of the program.
 type bench struct {
-	corpus, work, binary string
-	rounds, longRounds   int
-	soakFor              time.Duration
+	corpus, work, binary, model string
+	rounds, longRounds          int
+	soakFor                     time.Duration
 
 	self       string
 	sites      []manual

@@ -36,6 +36,7 @@ var rows = []row{
 	{"sections", "ranking of Python's manual by its own index, against Pagefind", (*bench).sections},
 	{"switch", "search during a build and a switch, against search at rest", (*bench).duringSwitch},
 	{"folder", "folder of HTML to live version, against omindex", (*bench).folder},
+	{"embed", "passages embedded per CPU second, against ONNX Runtime", (*bench).embedding},
 	{"build10", "memory and time of a build at ten times the corpus", (*bench).buildTenfold},
 	{"queries10", "queries at ten times the corpus", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, tenfold) }},
 	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
@@ -78,6 +79,7 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&b.corpus, "corpus", os.Getenv("FRESHET_CORPUS"), "a `folder` with a folder of HTML for each site (or FRESHET_CORPUS)")
 	flags.StringVar(&b.work, "work", filepath.Join(os.TempDir(), "freshet-bench"), "the `folder` that keeps pages and indexes between runs")
 	flags.StringVar(&b.binary, "freshet", "", "the `binary` to measure (default: freshet, beside this program)")
+	flags.StringVar(&b.model, "model", "", "the `folder` of a model, with its ONNX export, for the row embed")
 	flags.IntVar(&b.rounds, "rounds", 5, "rounds of the rows queries and queries10")
 	flags.IntVar(&b.longRounds, "long-rounds", 3, "rounds of the other rows, but for frontier and soak, which run once")
 	flags.DurationVar(&b.soakFor, "soak", time.Hour, "how long the soak lasts")

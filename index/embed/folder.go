@@ -67,11 +67,6 @@ func (s Spec) IsCalled(name string) bool {
 
 // Delete deletes an installed model that is not the chosen one. Processes that have it open go on using it.
 func Delete(dataDir string, cfg config.Config, name string) (Spec, error) {
-	models, err := lockModels(dataDir)
-	if err != nil {
-		return Spec{}, err
-	}
-	defer models.Close()
 	chosen, _, err := Chosen(dataDir, cfg)
 	if err != nil {
 		return Spec{}, err
@@ -89,6 +84,11 @@ func Delete(dataDir string, cfg config.Config, name string) (Spec, error) {
 	case len(others) > 1:
 		return Spec{}, fmt.Errorf("%d models are called %s; name the folder that `freshet model list` shows", len(others), name)
 	}
+	models, err := lockModels(dataDir)
+	if err != nil {
+		return Spec{}, err
+	}
+	defer models.Close()
 	return others[0], os.RemoveAll(others[0].Dir)
 }
 

@@ -56,6 +56,9 @@ func Chosen(dataDir string, cfg config.Config) (spec Spec, on bool, err error) {
 func (s Spec) At(dataDir string, cfg config.Config) Spec {
 	s.Dir, s.KeyFile, s.CAFile, s.Batch, s.Timeout = "", "", "", 0, 0
 	if s.URL == "" {
+		if absolute, err := filepath.Abs(dataDir); err == nil {
+			dataDir = absolute
+		}
 		s.Dir = filepath.Join(dataDir, datadir.Models, fmt.Sprintf("%.16s", s.Checksum))
 		return s
 	}
