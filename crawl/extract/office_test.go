@@ -257,8 +257,13 @@ func TestMarkdown(t *testing.T) {
 	same(t, "links", doc.Links, []page.Link{{URL: "https://example.org/files/t.md", Text: "the table"}})
 	same(t, "code", doc.Text[doc.Code[0].Start:doc.Code[0].End], "# no heading")
 
-	costly := strings.Repeat("[a](", 50_000)
-	same(t, "what would take the parser minutes", mustRead(t, fileInput("a.md", []byte("# a\n"+costly))).Text, "# a\n"+costly)
+	for name, costly := range map[string]string{
+		"open links":         strings.Repeat("[a](", 50_000),
+		"deep lists":         strings.Repeat("1. ", 10_000) + strings.Repeat("\n", 100_000),
+		"one long reference": "[a]: " + strings.Repeat("x", 100_000) + strings.Repeat("\n\n[a]", 1000),
+	} {
+		same(t, name+" read as plain text", strings.HasPrefix(mustRead(t, fileInput("a.md", []byte("# a\n\n"+costly))).Text, "# a\n"), true)
+	}
 }
 
 // FuzzParts changes one part of a file, since a change to the archive's own bytes would only fail its checksum.

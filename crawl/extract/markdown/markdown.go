@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 
 	"freshet/crawl/extract/dom"
 	"freshet/crawl/extract/internal/document"
@@ -31,17 +33,13 @@ func Read(ctx context.Context, b *document.Builder) error {
 	}
 	front, source := cutFrontMatter(source)
 	var out document.Writer
-	if isCostly(source) {
+	if markup, ok := render(source); !ok {
 		out.Lines(source)
 	} else {
-		var markup bytes.Buffer
-		if err := converter.Convert([]byte(source), &markup); err != nil {
-			return err
-		}
 		reader := xhtml.Reader{Out: &out, Link: func(reference, text string) {
 			b.AddLink(reference, false, func() string { return dom.Tidy(text, document.MaxAnchor) })
 		}}
-		if err := reader.Read(&markup); err != nil {
+		if err := reader.Read(markup); err != nil {
 			return err
 		}
 	}
@@ -77,16 +75,39 @@ func cutFrontMatter(source string) (fields map[string]string, rest string) {
 	return fields, source[len(block[0]):]
 }
 
-// isCostly reports a file that would take the parser too long, and is read as plain text. The parser cannot be interrupted,
-// and may look through the rest of a paragraph at each mark in it. It also gives each row of a table all the columns of the first.
+// render returns a file as HTML, unless that would take too much time or memory. The file is then read as plain text.
+func render(source string) (markup *bytes.Buffer, ok bool) {
+	if isCostly(source) {
+		return nil, false
+	}
+	raw, targets := []byte(source), 0
+	root := converter.Parser().Parse(text.NewReader(raw))
+	_ = ast.Walk(root, func(node ast.Node, _ bool) (ast.WalkStatus, error) { // each use of a reference repeats its target
+		switch link := node.(type) {
+		case *ast.Link:
+			targets += len(link.Destination) + len(link.Title)
+		case *ast.Image:
+			targets += len(link.Destination) + len(link.Title)
+		}
+		return ast.WalkContinue, nil
+	})
+	markup = new(bytes.Buffer)
+	return markup, targets <= 2*document.MaxTextBytes && converter.Renderer().Render(markup, raw, root) == nil
+}
+
+// isCostly estimates the work of the parser, which cannot be interrupted. At each mark it may look through the rest of the
+// paragraph, at each line it visits every open list, and it gives each row of a table all the columns of the first.
 func isCostly(source string) bool {
 	const maxSteps, maxNodes = 1 << 30, 1 << 20
-	steps, nodes := 0, 0
+	const stepsPerLevel = 50
+	steps, nodes, depth := 0, 0, 0
 	marks, columns := 0, 0 // of the paragraph so far
 	for line := range strings.Lines(source) {
 		content := strings.TrimLeft(line, " \t\n")
 		if content == "" {
 			marks, columns = 0, 0
+		} else {
+			depth = max(depth, len(line)-len(strings.TrimLeft(line, " \t>-+*.)0123456789")))
 		}
 		for _, c := range []byte(content) {
 			if strings.IndexByte("*_~`[]<>&\\+-.)", c) >= 0 {
@@ -95,7 +116,7 @@ func isCostly(source string) bool {
 			}
 		}
 		columns = max(columns, strings.Count(line, "|"))
-		steps, nodes = steps+marks*len(line), nodes+1+columns
+		steps, nodes = steps+marks*len(line)+stepsPerLevel*depth, nodes+1+columns
 	}
 	return steps > maxSteps || nodes > maxNodes
 }
