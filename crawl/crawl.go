@@ -11,6 +11,7 @@ import (
 
 	"freshet/crawl/extract"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/folder"
 	"freshet/crawl/internal/record"
 	"freshet/crawl/render"
 	"freshet/crawl/signin"
@@ -97,7 +98,8 @@ func New(opts Options) (*Crawler, error) {
 	return &Crawler{
 		Sources: &Sources{db: db, keyring: keyring, store: opts.Store, config: cfg, guard: addressGuard},
 		Scheduler: &Scheduler{
-			opts: opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,
+			folders: &folder.Syncer{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow},
+			opts:    opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,
 			keyring: keyring, renderer: renderer, running: running, claims: claims{urls: map[string]bool{}},
 		},
 		Priority: &PriorityQueue{db},

@@ -64,6 +64,7 @@ type LastResponse struct {
 type urlFacts struct {
 	url     string
 	entry   frontier.Entry
+	file    crawldb.File
 	listing store.Listing
 	order   store.RemovalOrder
 	outage  crawldb.Outage
@@ -101,7 +102,7 @@ func (st *Status) InspectFor(sight Sight, url string, served uint64) (Inspection
 		found.State, found.Reason.Message = Removed, i18n.New("verdict.ordered", "reason", f.order.Reason.Explain())
 		return found, nil
 	}
-	if f.source.URL != "" && f.entry.Visited.IsZero() && !f.entry.Forbidden && !f.source.IgnoresRobotsAt(url) { // robots.txt tells what a visit would
+	if f.source.URL != "" && !f.source.IsFolder() && f.entry.Visited.IsZero() && !f.entry.Forbidden && !f.source.IgnoresRobotsAt(url) { // robots.txt tells what a visit would
 		rules, known, err := st.fetcher.rules(weburl.Origin(url))
 		if err != nil {
 			return Inspection{}, err
@@ -130,6 +131,10 @@ func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 	if f.source = tx.SourceOf(f.url); f.source.URL == "" {
 		f.source = tx.ListThatSkips(f.url)
 	}
+	if f.source.IsFolder() {
+		f.outage = crawldb.Outage{}
+		f.file, _ = tx.File(f.source.URL, f.url)
+	}
 	if f.order, _, err = tx.OrderFor(f.url); err != nil {
 		return err
 	}
@@ -147,6 +152,8 @@ func (f *urlFacts) read(tx crawldb.Tx) (err error) {
 func (f urlFacts) verdict(now time.Time) (URLState, i18n.Message) {
 	l, e := f.listing, f.entry
 	switch {
+	case f.source.IsFolder() && (l.URL == "" || l.Removed != ""):
+		return f.fileVerdict()
 	case l.URL == "":
 		return f.withoutPage()
 	case l.Removed == page.Moved:
@@ -240,7 +247,9 @@ func (st *Status) addNotes(found *Inspection, f urlFacts, sight Sight) error {
 		return err
 	}
 	var notes []i18n.Message
-	if halted && f.source.URL != "" {
+	if f.source.IsFolder() {
+		notes = f.fileNotes()
+	} else if halted && f.source.URL != "" {
 		notes = append(notes, i18n.New("verdict.halted"))
 	}
 	if outage := st.describeOutage(weburl.Origin(f.url), f.outage); !outage.IsZero() {

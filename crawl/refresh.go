@@ -21,7 +21,9 @@ import (
 // RefreshOptions shape a refresh.
 type RefreshOptions struct {
 	// Quick reads only the source's own URL, its feeds and its sitemaps, and the pages that they show to be new or changed.
-	Quick    bool
+	Quick bool
+	// Force removes the pages of a folder's directories that look unmounted.
+	Force    bool
 	Progress func(string)
 }
 
@@ -38,6 +40,9 @@ type refresh struct {
 // Refresh reads one source again, now. Like the priority queue it works beside any run, with the same fetcher, and is audited.
 // The error is one that stopped it; what went wrong with single URLs is in the result.
 func (s *Scheduler) Refresh(ctx context.Context, source string, opts RefreshOptions) (Refreshed, error) {
+	if found, _ := s.db.Sources.Get(source); found.IsFolder() {
+		return s.refreshFolder(ctx, source, opts)
+	}
 	fetcher, err := s.fetcher.get()
 	if err == nil {
 		err = s.auditBeforeRefresh(fetcher)

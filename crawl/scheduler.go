@@ -13,6 +13,7 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
 	"freshet/crawl/internal/crawldb"
+	"freshet/crawl/internal/folder"
 	"freshet/crawl/internal/record"
 	"freshet/crawl/render"
 	"freshet/crawl/signin"
@@ -43,6 +44,7 @@ type Scheduler struct {
 	parser   *visit.Parser
 	renderer *render.Renderer
 	keyring  *signin.Keyring
+	folders  *folder.Syncer
 	auditor  *Auditor
 	status   *Status
 	claims   claims
@@ -66,6 +68,8 @@ type RunOptions struct {
 // Summary is what a run did.
 type Summary struct {
 	Requests, Added, Changed, Removed int
+	// Files counts those of folders that were read.
+	Files int
 	// Backlog says that the time ran out while something was due.
 	Backlog bool
 	// NeedsContact says that public sites were left alone because bot.contact is not set.
@@ -75,8 +79,11 @@ type Summary struct {
 }
 
 func (s Summary) String() string {
-	text := fmt.Sprintf("%s: %s added, %d changed, %d removed",
-		textfmt.Count(s.Requests, "request"), textfmt.Count(s.Added, "page"), s.Changed, s.Removed)
+	work := textfmt.Count(s.Requests, "request")
+	if s.Files > 0 {
+		work += ", " + textfmt.Count(s.Files, "file") + " read"
+	}
+	text := fmt.Sprintf("%s: %s added, %d changed, %d removed", work, textfmt.Count(s.Added, "page"), s.Changed, s.Removed)
 	if s.Backlog {
 		text += "; more is due, and the next run goes on from here"
 	}
@@ -123,12 +130,18 @@ func (s *Scheduler) run(ctx context.Context, opts RunOptions) (Summary, error) {
 	}
 
 	run := s.newRun(fetcher, opts.Until)
-	late, failure := s.visitDue(ctx, run, fetcher, opts.Progress)
+	var files folder.Counts
+	late, failure := s.alongsideFolders(ctx, opts, &files, func(report func(Progress)) (bool, error) {
+		return s.visitDue(ctx, run, fetcher, report)
+	})
+	run.Added.Add(files.Added.Load())
+	run.Changed.Add(files.Changed.Load())
+	run.Removed.Add(files.Removed.Load())
 	if failure == nil || errors.Is(failure, fetch.ErrHalted) { // the audit says why it is halted
 		failure = noteEmptySources(s.db, run.Sources())
 	}
 	summary, err := s.summarize(run)
-	summary.Backlog = late
+	summary.Backlog, summary.Files = late, int(files.Read.Load())
 	return summary, errors.Join(err, failure)
 }
 

@@ -97,6 +97,11 @@ func (ss *Sources) Add(ctx context.Context, configs []source.Config) ([]Added, e
 	if err == nil && len(changed) > 0 {
 		err = ss.applySettings(changed)
 	}
+	for _, added := range results {
+		if s, _ := ss.db.Sources.Get(added.URL); err == nil && s.IsFolder() {
+			err = ss.applyToFolder(s)
+		}
+	}
 	if err == nil {
 		err = ss.rereadAliases(results)
 	}
@@ -125,10 +130,10 @@ func (ss *Sources) rereadAliases(results []Added) error {
 
 // validate brings a source's URL to normal form, or says why it cannot be followed.
 func (ss *Sources) validate(ctx context.Context, c *source.Config) (err error) {
-	if c.URL, err = weburl.Complete(c.URL); err != nil {
+	if c.URL, err = ss.complete(*c); err != nil {
 		return err
 	}
-	if err := c.Validate(); err != nil {
+	if err := cmp.Or(c.Validate(), ss.validateFolder(c)); err != nil {
 		return fmt.Errorf("%s: %w", c.URL, err)
 	}
 	if c.Render {
@@ -154,6 +159,15 @@ func (ss *Sources) validate(ctx context.Context, c *source.Config) (err error) {
 		}
 	}
 	return nil
+}
+
+// complete returns the normal form of a source's URL. That of a folder ends in a slash, whether or not it was typed so.
+func (ss *Sources) complete(c source.Config) (string, error) {
+	url, err := source.FolderURL(c.URL)
+	if known, _ := ss.db.Sources.Get(url); c.IsFolder() || known.IsFolder() {
+		return url, err
+	}
+	return weburl.CompletePage(c.URL)
 }
 
 // identify finds the source that each URL stands for: a new one, a known one, or one that has moved to that URL's domain.
@@ -236,7 +250,7 @@ func (ss *Sources) add(tx crawldb.Tx, update source.Config, newCredentials bool,
 	if added.MovedTo != "" {
 		s.Agreed, s.MovedTo, s.Closed = added.MovedTo, "", nil
 	}
-	if ss.config.Bot.Contact == "" && !s.Private() && len(ss.config.Crawl.AllowNetworks) == 0 {
+	if ss.config.Bot.Contact == "" && !s.IsFolder() && !s.Private() && len(ss.config.Crawl.AllowNetworks) == 0 {
 		added.Warning = fetch.NoContactAdvice.String()
 	}
 	if err := tx.PutSource(s); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,14 @@ func (ss *Sources) Drop(typed string) (Dropped, error) {
 	if around, ok := ss.db.Sources.SiteFor(s.Location, s.URL); ok && around.Allows(s.Location) && !around.Audience().Within(s.Audience()) {
 		return Dropped{}, fmt.Errorf("%s is for %s, but lies in the site %s, which would take its pages and show them to %s; "+
 			"leave them out of that site with --exclude first, or open this one with --public or --allow", s.URL, s.Audience(), around.URL, around.Audience())
+	}
+	if s.IsFolder() {
+		if around, url, ok := ss.folderAround(s); ok && around.Allows(url) && !around.Audience().Within(s.Audience()) {
+			return Dropped{}, fmt.Errorf("%s is for %s, but lies in the folder %s, which would take its files and show them to %s; "+
+				"leave them out of that folder with --exclude first, or open this one with --public or --allow", s.URL, s.Audience(), around.URL, around.Audience())
+		}
+		pages, err := ss.dropFolder(s.URL)
+		return Dropped{s.URL, pages}, explainFullDisk(err)
 	}
 	pages, err := ss.drop(s.URL)
 	return Dropped{s.URL, pages}, explainFullDisk(err)
@@ -85,9 +94,14 @@ func (ss *Sources) Resolve(typed string) (string, error) {
 	return s.URL, err
 }
 
-// findTyped returns the source that a person means, who may have left out the scheme or the last slash.
+// findTyped returns the source that a person means, who may have left out the scheme or the last slash, or named a folder's directory.
 func (ss *Sources) findTyped(typed string) (crawldb.Source, error) {
-	url, err := weburl.Complete(typed)
+	for _, s := range ss.db.Sources.Folders() {
+		if s.Folder == filepath.Clean(typed) {
+			return s, nil
+		}
+	}
+	url, err := weburl.CompletePage(typed)
 	if err != nil {
 		return crawldb.Source{}, err
 	}

@@ -63,7 +63,7 @@ func (st *Status) problems() (list []i18n.Message, needsContact bool, err error)
 			}
 		}
 		for _, s := range st.db.Sources.All() {
-			if text := st.sourceProblem(tx, s); !text.IsZero() && !listed[weburl.Origin(s.Location)] {
+			if text := st.sourceProblem(tx, s); !text.IsZero() && (s.IsFolder() || !listed[weburl.Origin(s.Location)]) {
 				list = append(list, i18n.About(s.URL, text))
 			}
 		}
@@ -109,6 +109,8 @@ func (st *Status) sourceProblem(tx crawldb.Tx, s crawldb.Source) i18n.Message {
 		return s.WhyEmpty
 	case s.OverBudget:
 		return i18n.New("source.over_budget", "count", st.db.Budget(s))
+	case !s.Faults.IsZero():
+		return s.Faults
 	case s.Aggregate && s.Kind != visit.Feed && s.Kind != visit.Unknown:
 		return i18n.New("source.not_aggregate")
 	}
@@ -144,7 +146,7 @@ func (st *Status) Failing() ([]Failure, error) {
 				continue
 			}
 			cause := cmp.Or(signIn, s.Problem, s.WhyEmpty)
-			if outage, _ := tx.Outage(weburl.Origin(s.Location)); outage.NoContact && st.config.Bot.Contact == "" {
+			if outage := tx.OutageOf(s); outage.NoContact && st.config.Bot.Contact == "" {
 				cause = fetch.NoContactAdvice
 			} else if !outage.Partial {
 				cause = cmp.Or(outage.Cause, cause)

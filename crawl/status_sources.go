@@ -22,7 +22,7 @@ const manyFeeds = 10
 // Source is a source as the operator sees it.
 type Source struct {
 	source.Config
-	// Kind is site, feed or sitemap. It is empty until the first visit.
+	// Kind is site, feed, sitemap or folder. That of a URL is empty until its first visit.
 	Kind string `json:"kind"`
 	// Location is where the URL redirects to, if it does.
 	Location string `json:"location,omitempty"`
@@ -90,10 +90,13 @@ func (st *Status) Sources() (Overview, error) {
 func (st *Status) describeSource(tx crawldb.Tx, s crawldb.Source, feeds []frontier.Entry) (d Source, err error) {
 	origin := weburl.Origin(s.Location)
 	start, _ := tx.Entry(s.Location)
-	outage, _ := tx.Outage(origin)
+	outage := tx.OutageOf(s)
 	d = Source{
 		Config: s.Config, Kind: sourceKinds[s.Kind], Visited: st.local(start.Visited), Next: st.nextVisit(start, outage),
 		Problem: cmp.Or(st.describeOutage(origin, outage), st.sourceProblem(tx, s)).String(),
+	}
+	if s.IsFolder() {
+		d.Kind, d.Visited = "folder", st.local(s.Synced)
 	}
 	if s.Location != s.URL {
 		d.Location = s.Location

@@ -38,7 +38,7 @@ func (s *server) inspect(w http.ResponseWriter, r *http.Request, typed string) (
 	if typed == "" {
 		return crawl.Inspection{}, badRequest("problem.no_url")
 	}
-	if _, err := weburl.Complete(typed); err != nil {
+	if _, err := weburl.CompletePage(typed); err != nil {
 		return crawl.Inspection{}, badRequest("problem.bad_address", "cause", i18n.FromError(err))
 	}
 	return s.Inspect(r.Context(), typed)

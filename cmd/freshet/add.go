@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,10 +29,11 @@ import (
 
 func addCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "add URL... [--from FILE] [--trusted] [--own] [--aggregate]",
-		Short: "Follow sites, feeds or sitemaps",
+		Use:   "add URL... [--from FILE] [--trusted] [--own] [--aggregate] | add DIR --url BASE",
+		Short: "Follow sites, feeds, sitemaps or a folder",
 		Long: "Adds sources without fetching them. A site's scope is its URL's folder; a feed's is its entries,\n" +
-			"wherever they are. Adding a source again changes only the settings that are given.",
+			"wherever they are. Adding a source again changes only the settings that are given.\n" +
+			"With --url, DIR is a folder or a mounted share, whose files are kept in step at each run.",
 	}
 	flags := addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -98,13 +101,17 @@ type sourceFlags struct {
 	from        []string
 	credentials credentialsFile
 	flags       *pflag.FlagSet
+	// base is the address of the folder that the argument names.
+	base string
 }
 
 func addFlags(cmd *cobra.Command) *sourceFlags {
 	f, flags := &sourceFlags{flags: cmd.Flags()}, cmd.Flags()
 	flags.StringArrayVar(&f.from, "from", nil, "also add the URLs in a `file`: a list, CSV or OPML; - is standard input")
+	flags.StringVar(&f.base, "url", "", "the `address` at which people open the folder: https://, smb:// or file://")
 	for _, option := range source.Options {
 		flag := flags.VarPF(optionFlag{option, &f.settings}, option.Name, "", option.Usage)
+		flag.Hidden = option.Name == "folder" // the argument sets it
 		if option.Kind == source.Switch {
 			flag.NoOptDefVal = "true"
 		}
@@ -150,6 +157,9 @@ func (f *sourceFlags) configs(args []string) ([]source.Config, error) {
 
 // urls returns the URLs in the arguments and in the --from files, each once.
 func (f *sourceFlags) urls(args []string) (all []string, err error) {
+	if f.base != "" {
+		return f.folder(args)
+	}
 	seen := map[string]bool{}
 	add := func(url string) {
 		if !seen[url] {
@@ -160,7 +170,11 @@ func (f *sourceFlags) urls(args []string) (all []string, err error) {
 		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
 			return nil, usagef("%s is a file; to add the URLs in it, give it with --from", arg)
 		}
-		url, err := weburl.Complete(arg)
+		url, err := weburl.CompletePage(arg)
+		// A mirror's folder may be named after its site, but a name without a dot is no site.
+		if info, statErr := os.Stat(arg); statErr == nil && info.IsDir() && (err != nil || !strings.Contains(weburl.Host(url), ".")) {
+			return nil, usagef("%s is a folder; say with --url where people open it, as in --url smb://files/share/", arg)
+		}
 		if err != nil {
 			return nil, usageError{err}
 		}
@@ -176,6 +190,19 @@ func (f *sourceFlags) urls(args []string) (all []string, err error) {
 		}
 	}
 	return all, nil
+}
+
+// folder takes the one argument for a folder, and returns its address.
+func (f *sourceFlags) folder(args []string) ([]string, error) {
+	if len(args) != 1 || len(f.from) > 0 || strings.Contains(args[0], "://") {
+		return nil, usagef("--url goes with one folder, as in `freshet add /mnt/share --url smb://files/share/`")
+	}
+	base, err := source.FolderURL(f.base)
+	if err != nil {
+		return nil, usagef("--url %w", err)
+	}
+	dir, err := filepath.Abs(args[0])
+	return []string{base}, cmp.Or(err, f.flags.Set("folder", dir))
 }
 
 // readList reads a file of sources, and names the lines that it cannot use.

@@ -77,7 +77,7 @@ func flagFields(cmd *cobra.Command, flags ...string) url.Values {
 
 // urlFields is flagFields, with a typed address as the field "url".
 func urlFields(cmd *cobra.Command, typed string, flags ...string) (url.Values, error) {
-	address, err := weburl.Complete(typed)
+	address, err := weburl.CompletePage(typed)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -21,7 +21,7 @@ func inspectCommand(a *app) *cobra.Command {
 			"the last response and the next visit. It fetches nothing; `freshet check URL` does.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := weburl.Complete(args[0]); err != nil {
+			if _, err := weburl.CompletePage(args[0]); err != nil {
 				return usageError{err}
 			}
 			if err := a.upgradeIndex(cmd.Context()); err != nil {

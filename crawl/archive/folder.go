@@ -65,9 +65,9 @@ func (f folder) whySkipped(name string, entry fs.DirEntry) string {
 	switch {
 	case name == ".":
 		return ""
-	case isUnpublished(entry.Name()):
+	case localfile.IsUnpublished(entry.Name()):
 		return "hidden, or a tool's copy of other files"
-	case entry.IsDir() || isDocument(entry.Name()):
+	case entry.IsDir() || localfile.IsDocument(entry.Name()):
 		return ""
 	case entry.Name() == "robots.txt":
 		return "robots.txt is no page"
@@ -79,16 +79,6 @@ func (f folder) whySkipped(name string, entry fs.DirEntry) string {
 		return ending + " files are not read"
 	}
 	return "files without an ending are not read"
-}
-
-// isUnpublished knows hidden names, the lock files of Office, and the folder in which Sphinx keeps a text copy of every page.
-func isUnpublished(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_sources" || name == "__MACOSX"
-}
-
-func isDocument(name string) bool {
-	_, readable := extract.ByEnding(name)
-	return readable && !isUnpublished(name) && name != "robots.txt"
 }
 
 // folder is a directory as if it were served at base, which ends in a slash. Its files are named with slashes.
@@ -156,11 +146,11 @@ func (f folder) fileAt(address string) string {
 	base, _ := weburl.Normalize(f.base) // a base that is no URL has failed every file before this
 	escaped, under := strings.CutPrefix(address, base)
 	name, err := url.PathUnescape(escaped)
-	if !under || err != nil || slices.ContainsFunc(strings.Split(name, "/"), isUnpublished) {
+	if !under || err != nil || slices.ContainsFunc(strings.Split(name, "/"), localfile.IsUnpublished) {
 		return ""
 	}
 	for _, name := range []string{name, name + ".html", path.Join(name, "index.html"), path.Join(name, "index.htm")} {
-		if info, err := os.Stat(f.place(name)); err == nil && !info.IsDir() && isDocument(path.Base(name)) {
+		if info, err := os.Stat(f.place(name)); err == nil && !info.IsDir() && localfile.IsDocument(path.Base(name)) {
 			return name
 		}
 	}

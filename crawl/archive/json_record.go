@@ -75,7 +75,7 @@ func parseRecord(data []byte) (parsedRecord, error) {
 	if err := r.decode(data); err != nil {
 		return parsedRecord{}, err
 	}
-	url, err := weburl.Normalize(r.URL.value)
+	url, err := weburl.NormalizePage(r.URL.value)
 	if err != nil {
 		return parsedRecord{}, fmt.Errorf(`"url" is %.200q: %w; give it in full, from http:// or https:// on`, r.URL.value, err)
 	}
@@ -162,7 +162,7 @@ func parsePublished(written string) (time.Time, error) {
 }
 
 func normalLinks(url string, links []page.Link) (normal []page.Link) {
-	base, err := weburl.NewBase(url)
+	base, err := weburl.NewPageBase(url)
 	if err != nil {
 		return nil
 	}

@@ -47,7 +47,7 @@ func (x *methodMatcher) noteRequest(record warc.Record) {
 }
 
 func (x *methodMatcher) noteAnswer(f *Reader, record warc.Record) {
-	url, _ := weburl.Normalize(record.URL) // the capture reports a bad one
+	url, _ := weburl.NormalizePage(record.URL) // the capture reports a bad one
 	key := xxhash.Sum64String(url)
 	x.held = &heldAnswer{Record: record, key: key, before: f.latest[key]}
 	for i, request := range slices.Backward(x.requests) {

@@ -183,7 +183,7 @@ func (f *Reader) captures(name string, file *bufio.Reader) iter.Seq[capture] {
 func (f *Reader) capture(record warc.Record) (c capture, wanted bool) {
 	before := f.details
 	f.details = capture{}
-	url, err := weburl.Normalize(record.URL)
+	url, err := weburl.NormalizePage(record.URL)
 	if err != nil {
 		scheme, _, named := strings.Cut(strings.ToLower(record.URL), ":")
 		foreign := named && scheme != "http" && scheme != "https" // such as dns: and urn:

@@ -19,7 +19,7 @@ func (c Config) Audience() rights.Audience {
 }
 
 // closedByDefault reports whether Freshet reads the source by a privilege that its visitors may lack.
-func (c Config) closedByDefault() bool { return c.HadCredentials }
+func (c Config) closedByDefault() bool { return c.IsFolder() || c.HadCredentials }
 
 func (c Config) checkAudience() error {
 	if c.Public && len(c.Allow) > 0 {

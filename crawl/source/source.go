@@ -1,4 +1,4 @@
-// Package source holds what an operator can say about a site, feed or sitemap to follow.
+// Package source holds what an operator can say about a site, feed, sitemap or folder to follow.
 //
 // A new setting is a field of Config and a row of Options. The flags of `add`, the console's form, the list of
 // sources and the merging of a repeated `add` are all made from those rows.
@@ -18,7 +18,9 @@ import (
 
 // Config is a source and its settings.
 type Config struct {
-	URL       string   `json:"url"`
+	URL string `json:"url"`
+	// Folder, if set, is the directory on the server whose files are the pages under URL.
+	Folder    string   `json:"folder,omitempty"`
 	Trusted   bool     `json:"trusted,omitempty"`
 	Own       bool     `json:"own,omitempty"`
 	Aggregate bool     `json:"aggregate,omitempty"`
@@ -44,6 +46,10 @@ type Config struct {
 
 // Options has a row for each setting of Config, in the order in which they are shown.
 var Options = []Option{
+	{
+		Name: "folder", Value: textAt(func(c *Config) *string { return &c.Folder }), check: checkFolderPath, Local: true, keepsPages: true,
+		Usage: "read its pages from this `directory`", Label: "Folder",
+	},
 	{
 		Name: "trusted", Value: switchAt(func(c *Config) *bool { return &c.Trusted }),
 		Usage: "make its pages searchable at once, by the fast path",

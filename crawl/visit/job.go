@@ -74,7 +74,8 @@ type Fingerprint struct {
 	Missing []uint32 `json:"missing,omitempty"`
 }
 
-func readerOf(options extract.Options) string {
+// ReaderOf returns the Fingerprint.Reader of what is read now with some options.
+func ReaderOf(options extract.Options) string {
 	if reflect.ValueOf(options).IsZero() {
 		return strconv.Itoa(extract.Version)
 	}

@@ -36,7 +36,7 @@ type Visitor struct {
 //
 // The lease counts the result against the fetcher's memory. Release it once the result has been dealt with.
 func (v *Visitor) Visit(ctx context.Context, job Job, lease *fetch.Lease) (Result, error) {
-	a := attempt{visitor: v, job: job, lease: lease, reader: readerOf(job.Options)}
+	a := attempt{visitor: v, job: job, lease: lease, reader: ReaderOf(job.Options)}
 	if job.Last.Reader != a.reader {
 		a.job.Last = Fingerprint{} // the same body may now give a better page
 	}

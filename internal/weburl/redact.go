@@ -6,7 +6,7 @@ import (
 )
 
 // The sentence's own punctuation after an address stays.
-var inText = regexp.MustCompile(`https?://[^\s"<>]*[^\s"<>.,;:)\x60]`)
+var inText = regexp.MustCompile(`(?:https?|smb|file)://[^\s"<>]*[^\s"<>.,;:)\x60]`)
 
 // Redact cuts each address in a text to its origin, unless public reports that anyone may know it.
 // A private feed has its token in the path or in the query.

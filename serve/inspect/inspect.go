@@ -25,7 +25,7 @@ type Inspector struct {
 
 // Inspect answers for ctx's visitor. It takes the address as a person typed it. Without a scheme it tries https and then http, as a browser would.
 func (in *Inspector) Inspect(ctx context.Context, typed string) (crawl.Inspection, error) {
-	url, err := weburl.Complete(typed)
+	url, err := weburl.CompletePage(typed)
 	if err != nil {
 		return crawl.Inspection{}, err
 	}

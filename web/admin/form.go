@@ -165,6 +165,13 @@ func (f *form) address(typed string) string {
 	return address
 }
 
+// pageAddress is address for a page or a source, which may have an smb or a file address.
+func (f *form) pageAddress(typed string) string {
+	address, err := weburl.CompletePage(typed)
+	f.complain(err)
+	return address
+}
+
 // decode reads the body of an action that takes JSON in place of fields.
 func decode[T any](f *form) (data T) {
 	f.complain(json.Unmarshal(f.file, &data))
@@ -183,7 +190,7 @@ func (f *form) allInPlaceOf(name string) bool {
 
 // pageIn is form.address for a page, which in a rendered source may have a route.
 func (s *Server) pageIn(f *form, typed string) string {
-	url, err := s.Crawler.Sources.PageURL(weburl.WithRoute(f.address(typed), typed))
+	url, err := s.Crawler.Sources.PageURL(weburl.WithRoute(f.pageAddress(typed), typed))
 	f.complain(err)
 	return url
 }

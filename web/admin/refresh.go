@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"freshet/crawl"
@@ -18,15 +19,20 @@ func (s *Server) refreshTopic() topic {
 		Fields: []field{
 			{Name: "url", Label: "Source", Example: "https://example.org/docs/", Control: textBox, Required: true},
 			{Name: "quick", Label: "Only what is announced", Hint: "Reads its start page, feeds and sitemaps, and the pages that they show to be new or changed.", Control: checkBox},
+			{Name: "force", Label: "Its files really are gone", Hint: "For a folder: removes the pages of directories that look unmounted.", Control: checkBox, Rare: true},
 		},
 		Prepare: s.refresh,
 	}}}
 }
 
 func (s *Server) refresh(f *form) task {
-	url, quick := f.text("url"), f.checked("quick")
-	return task{Title: "Refresh " + url, Subject: f.address(url), Run: func(ctx context.Context, progress func(string)) (outcome, error) {
-		done, err := s.Runs.Refresh(ctx, url, crawl.RefreshOptions{Quick: quick, Progress: progress})
+	url, quick, force := f.text("url"), f.checked("quick"), f.checked("force")
+	subject := url
+	if !filepath.IsAbs(url) { // a folder may be named by its directory
+		subject = f.pageAddress(url)
+	}
+	return task{Title: "Refresh " + url, Subject: subject, Run: func(ctx context.Context, progress func(string)) (outcome, error) {
+		done, err := s.Runs.Refresh(ctx, url, crawl.RefreshOptions{Quick: quick, Force: force, Progress: progress})
 		o := outcome{Result: done}
 		if done.Read+done.Removed > 0 || err == nil {
 			o = did(done, "Read %s of %s: %s new or changed, %s removed",

@@ -94,7 +94,7 @@ func typedOptions(f *form) (config source.Config) {
 
 func typedURLs(f *form) (urls []string) {
 	for _, typed := range f.lines("url") {
-		urls = append(urls, f.address(typed))
+		urls = append(urls, f.pageAddress(typed))
 	}
 	return urls
 }
@@ -241,7 +241,7 @@ func (s *Server) dropSource(f *form) task {
 
 // validAddress is empty for what is not an address, since a mistyped one may hold a password.
 func validAddress(typed string) string {
-	url, err := weburl.Complete(typed)
+	url, err := weburl.CompletePage(typed)
 	if err != nil {
 		return ""
 	}

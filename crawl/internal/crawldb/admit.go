@@ -43,7 +43,8 @@ func (tx Tx) Refund(e frontier.Entry) error {
 // Admit adds a new URL to the frontier and makes it due, if its source has room for it. It reports whether it did.
 func (tx Tx) Admit(e frontier.Entry) (bool, error) {
 	s, followed := tx.db.Sources.Get(e.Source)
-	if !followed || tx.HasEntry(e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) || (weburl.HasRoute(e.URL) && !s.Render) {
+	if !followed || tx.HasEntry(e.URL) || page.BuiltIn(e.URL) != page.BuiltIn(s.URL) || (weburl.HasRoute(e.URL) && !s.Render) ||
+		tx.db.Sources.BelongsToFolder(e.URL, s.URL) {
 		return false, nil
 	}
 	// The target of a redirect or a canonical link takes the place of a page that is counted already.
@@ -72,8 +73,11 @@ func (tx Tx) Admit(e frontier.Entry) (bool, error) {
 	return true, tx.PutEntry(e)
 }
 
-// Seed makes a source's own URL due.
+// Seed makes a source's own URL due, unless it is a folder's.
 func (tx Tx) Seed(s Source) error {
+	if s.IsFolder() {
+		return nil
+	}
 	e, known := tx.Entry(s.URL)
 	if !known {
 		e = frontier.Entry{URL: s.URL, Route: page.ByLink, Backlog: true, Found: tx.db.Now()}

@@ -82,7 +82,7 @@ func (c *Catalog) index(s Source, present bool) {
 		c.byScope.set(folder, s.URL, present && s.IsSite())
 	}
 	for _, url := range []string{s.URL, s.Location, cmp.Or(s.Agreed, s.URL)} {
-		c.byOrigin.set(weburl.Origin(url), s.URL, present)
+		c.byOrigin.set(weburl.Origin(url), s.URL, present && !s.IsFolder()) // a folder's address allows no request
 	}
 }
 

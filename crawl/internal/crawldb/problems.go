@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/visit"
 	"freshet/internal/i18n"
 	"freshet/internal/store"
+	"freshet/internal/weburl"
 )
 
 // Outage says why the last work on an origin stopped with URLs still due.
@@ -105,4 +106,12 @@ func (tx Tx) ListProblem(source string) (text i18n.Message) {
 		text = i18n.New("source.more_lists", "first", text, "count", count-1)
 	}
 	return text
+}
+
+// OutageOf returns the outage of a source's server, or the zero one. A folder has no server.
+func (tx Tx) OutageOf(s Source) (o Outage) {
+	if !s.IsFolder() {
+		o, _ = tx.Outage(weburl.Origin(s.Location))
+	}
+	return o
 }

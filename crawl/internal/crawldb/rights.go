@@ -48,7 +48,7 @@ func (c *Catalog) noteRights(old Source, next *Source) {
 // rule lets a limited source close its folder before its first visit has shown whether it is a site.
 func (s Source) rule() rights.Rule {
 	rule := rights.Rule{Source: s.URL, Audience: s.Audience()}
-	if s.IsSite() || s.Kind == visit.Unknown && rule.Audience.Limited() {
+	if s.IsSite() || s.IsFolder() || s.Kind == visit.Unknown && rule.Audience.Limited() {
 		rule.Folders = s.Scopes
 	}
 	return rule

@@ -36,6 +36,9 @@ type Source struct {
 	WhyEmpty i18n.Message `json:"barren,omitzero"`
 	// OverBudget says that a page has been left out because the budget was used up.
 	OverBudget bool `json:"full,omitempty"`
+	// Synced is when a folder was last brought up to date. Faults tells of its files that could not be read.
+	Synced time.Time    `json:"synced,omitzero"`
+	Faults i18n.Message `json:"faults,omitzero"`
 
 	filter scope.Filter
 }
@@ -110,7 +113,7 @@ func (tx Tx) DeleteSource(url string) error {
 		return err
 	}
 	tx.db.Sources.replace(url, nil)
-	for _, deleteKey := range []func(*store.Tx, string) error{sources.Delete, pageCounts.Delete, sitemapCounts.Delete} {
+	for _, deleteKey := range []func(*store.Tx, string) error{sources.Delete, pageCounts.Delete, sitemapCounts.Delete, directories.Delete} {
 		if err := deleteKey(tx.Tx, url); err != nil {
 			return err
 		}
@@ -134,6 +137,9 @@ func (tx Tx) SourceOf(url string) (s Source) {
 	e, _ := tx.Entry(url)
 	if s, ok := tx.db.Sources.Get(e.Source); ok {
 		return s
+	}
+	if folder, ok := tx.db.Sources.FolderFor(url); ok {
+		return folder
 	}
 	if site, ok := tx.db.Sources.SiteFor(url); ok {
 		return site

@@ -1,4 +1,4 @@
-// Package localfile reads the files that an operator gives to `import` and `check`.
+// Package localfile reads the files that an operator gives to `import` and `check`, and those of folders.
 package localfile
 
 import (
@@ -23,9 +23,16 @@ func Read(name string) ([]byte, error) {
 		return nil, WithoutPath(err)
 	}
 	defer f.Close()
+	return ReadOpen(f)
+}
+
+// ReadOpen is Read for an open file.
+func ReadOpen(f *os.File) ([]byte, error) {
 	var body bytes.Buffer
-	if info, err := f.Stat(); err == nil {
-		body.Grow(int(min(info.Size(), MaxBytes)) + bytes.MinRead)
+	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
+		return nil, ErrTooLarge
+	} else if err == nil {
+		body.Grow(int(info.Size()) + bytes.MinRead)
 	}
 	if _, err := body.ReadFrom(io.LimitReader(f, MaxBytes+1)); err != nil {
 		return nil, WithoutPath(err)

@@ -19,12 +19,12 @@ type Filter struct{ include, exclude []*regexp.Regexp }
 func NewFilter(include, exclude []string) Filter { return Filter{compile(include), compile(exclude)} }
 
 func compile(patterns []string) (compiled []*regexp.Regexp) {
-	const origin = `^[a-z]+://[^/]+`
+	const origin = `^[a-z]+://[^/]*`
 	for _, pattern := range patterns {
 		pattern, anchored := strings.CutSuffix(pattern, "$")
 		start := origin + "/.*"
 		switch {
-		case strings.HasPrefix(pattern, "http://") || strings.HasPrefix(pattern, "https://"):
+		case strings.HasPrefix(pattern, "http://") || strings.HasPrefix(pattern, "https://") || weburl.IsFile(pattern):
 			start = "^"
 		case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "*"):
 			start = origin

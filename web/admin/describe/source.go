@@ -15,7 +15,7 @@ type Source struct {
 	Hubs []websub.Status `json:"hubs,omitempty"`
 }
 
-// KindName is site, feed or sitemap, once that is known.
+// KindName is site, feed, sitemap or folder, once that is known.
 func (s Source) KindName() string { return cmp.Or(s.Kind, "not read yet") }
 
 // Health tells of its feeds, its hubs and its problems.
