@@ -13,6 +13,7 @@ import (
 	"freshet/internal/i18n"
 	"freshet/internal/page"
 	"freshet/internal/textfmt"
+	"freshet/internal/weburl"
 	"freshet/transparency"
 )
 
@@ -36,6 +37,8 @@ func templateFuncs(l links, locale i18n.Locale, zone *time.Location) template.Fu
 		"marked":      splitAtMarks,
 		"quoted":      splitAtBackticks,
 		"displayPath": displayPath,
+		"hitLink":     hitLink,
+		"fileAddress": newFileAddress,
 		"stamp":       stamp,
 		"day":         func(t time.Time) string { return locale.Say(day(t, zone)) },
 		"moment":      moment,
@@ -145,4 +148,35 @@ func displayPath(address string) string {
 		return rest[slash:]
 	}
 	return plain
+}
+
+// hitLink lets an smb or a file address through, which the template would refuse like any scheme but the web's.
+// It loses its fragment, which a file manager would take for a part of the name.
+func hitLink(address string) any {
+	if !weburl.IsFile(address) {
+		return address
+	}
+	file, _, _ := strings.Cut(address, "#")
+	return template.URL(file) //nolint:gosec // neither scheme runs a script, and the template still escapes the value
+}
+
+// fileAddress is a hit's smb or file address in the forms that people paste. Windows is set if it takes another form than Shown.
+type fileAddress struct{ Shown, Windows string }
+
+// newFileAddress returns nil for a web address.
+func newFileAddress(address string) *fileAddress {
+	if !weburl.IsFile(address) {
+		return nil
+	}
+	origin, path := weburl.Origin(address), displayPath(address)
+	switch local := weburl.LocalPath(address); {
+	case strings.ContainsFunc(local, func(r rune) bool { return !unicode.IsPrint(r) }) || !utf8.ValidString(local):
+		return &fileAddress{Shown: address}
+	case weburl.Host(address) == "":
+		return &fileAddress{Shown: local}
+	case strings.ContainsAny(path, "#?%"): // it would be another address if it were pasted so
+		return &fileAddress{Shown: address, Windows: local}
+	default:
+		return &fileAddress{Shown: origin + path, Windows: local}
+	}
 }

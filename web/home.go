@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"freshet/index"
 	"freshet/internal/i18n"
@@ -40,7 +41,7 @@ func (s *server) homePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sites := summary.Counts.Sites
+	sites := slices.DeleteFunc(slices.Clone(summary.Counts.Sites), func(c index.Count) bool { return c.Value == "" }) // file:/// has no host
 	h := home{
 		Pages: summary.Pages, SiteCount: len(sites), OtherSites: max(0, len(sites)-homeSites),
 		Languages: languageList(s.locale(r), summary.Counts.Languages),

@@ -50,8 +50,11 @@ func menus(locale i18n.Locale, f form, result index.Result, summary index.Summar
 		all = append(all, m)
 	}
 	add := func(name, parameter, anyLabel string, counts []index.Count, label func(string) string) {
+		if parameter != "type" { // there are only a few more types
+			counts = counts[:min(len(counts), menuLength)]
+		}
 		if len(counts) > 1 || f.Has(parameter) || (result.Counts != nil && len(counts) > 0) {
-			all = append(all, valueMenu(locale, f, name, parameter, anyLabel, counts[:min(len(counts), menuLength)], label))
+			all = append(all, valueMenu(locale, f, name, parameter, anyLabel, counts, label))
 		}
 	}
 	add("filter.site", "site", locale.Text("filter.all_sites"), withChosenPath(f, values.Sites), func(site string) string { return site })
@@ -93,7 +96,11 @@ func likelyValues(hits []index.Hit, whole index.Counts) index.Counts {
 	for _, hit := range hits {
 		sites = add(sites, index.Count{Value: hit.Site})
 	}
-	return index.Counts{Sites: add(sites, whole.Sites...), Languages: add(nil, whole.Languages...), Types: add(nil, whole.Types...)}
+	types := slices.Clone(whole.Types)
+	for i := range types {
+		types[i].Pages = 0
+	}
+	return index.Counts{Sites: add(sites, whole.Sites...), Languages: add(nil, whole.Languages...), Types: types}
 }
 
 func valueMenu(locale i18n.Locale, f form, name, parameter, anyLabel string, counts []index.Count, label func(string) string) menu {

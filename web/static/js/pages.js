@@ -33,7 +33,7 @@ function suggest(form) {
     box.fill([
       ...suggestions.map((text) => suggestion(text, q)),
       ...(corrected ? [element("p", { class: "corrected", "aria-hidden": "true" }, t("script.corrected", { query: corrected }))] : []),
-      ...hits.map((hit) => hitOptions(hit, hits)),
+      ...hits.map((hit) => hitOptions(hit, hits, `${form.action}?${new URLSearchParams([...new FormData(form)])}`)),
     ]);
     const counts = { suggestions: t("script.suggestions", { count: suggestions.length }), results: t("script.results", { count: hits.length }) };
     announcer.textContent = list.hidden ? "" : t(corrected ? "script.shown_corrected" : "script.shown", { ...counts, query: corrected });
@@ -108,5 +108,23 @@ function dismiss(menu) {
   });
 }
 
+// offerCopy adds a button that copies a file's address. A browser opens no file: link from a web page, so such a link copies too.
+function offerCopy(address) {
+  const text = address.querySelector("bdi");
+  if (text.dataset.windows && navigator.userAgent.includes("Windows")) text.textContent = text.dataset.windows;
+  const button = element("button", { type: "button", "aria-live": "polite" }, t("script.copy"));
+  address.append(button);
+  address.closest(".hit").addEventListener("click", (event) => {
+    if (event.target !== button && !event.target.closest('a[href^="file:"]')) return;
+    event.preventDefault();
+    getSelection().selectAllChildren(text);
+    // Unlike navigator.clipboard, this also works on an intranet's plain HTTP.
+    if (!document.execCommand("copy")) return;
+    button.textContent = t("script.copied");
+    setTimeout(() => (button.textContent = t("script.copy")), 2000);
+  });
+}
+
+document.querySelectorAll(".address.file").forEach(offerCopy);
 document.querySelectorAll("form[data-suggest]").forEach(suggest);
 document.querySelectorAll("details.menu").forEach(dismiss);
