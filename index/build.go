@@ -10,6 +10,7 @@ import (
 	"freshet/index/internal/document"
 	"freshet/index/internal/links"
 	"freshet/index/local/segment"
+	"freshet/index/meaning"
 	"freshet/internal/page"
 )
 
@@ -18,12 +19,28 @@ const batchBytes = 12 << 20
 
 // Build writes a local index of the pages into an empty folder, and returns how many it holds. Of two pages
 // with one URL it keeps the higher revision. It reads the stream once and holds few pages at a time.
-func Build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error]) (int, error) {
-	n, err := build(ctx, dir, pages, batchBytes, writeSegment(dir))
+func Build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], extras ...Extra) (int, error) {
+	n, err := build(ctx, dir, pages, batchBytes, writeSegment(dir), extras...)
 	if err != nil {
 		return 0, fmt.Errorf("build the index: %w", err)
 	}
 	return n, nil
+}
+
+// Extra is a file that a build writes beside the index, on either engine.
+type Extra func(ctx context.Context, dir string, batches []document.Batch) error
+
+// WithPassages lists the pages' passages, which search by meaning needs.
+func WithPassages(ctx context.Context, dir string, batches []document.Batch) error {
+	return meaning.WritePages(dir, func(yield func(*meaning.Page, error) bool) {
+		for _, batch := range batches {
+			for source, err := range batch {
+				if !yield(meaning.PageOf(&source.Page, source.PageRank), errors.Join(err, ctx.Err())) {
+					return
+				}
+			}
+		}
+	})
 }
 
 // indexer is an engine's part of a build. It returns the language that each page was analyzed in.
@@ -37,7 +54,7 @@ func writeSegment(dir string) indexer {
 
 // build does the work that both engines share. A page is indexed with the texts of the links to it,
 // so all pages are first spooled to a file under dir and their links followed, before any is analyzed.
-func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int, index indexer) (_ int, err error) {
+func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], batchBytes int, index indexer, extras ...Extra) (_ int, err error) {
 	s, err := newSpool(dir)
 	if err != nil {
 		return 0, err
@@ -50,7 +67,13 @@ func build(ctx context.Context, dir string, pages iter.Seq2[page.Page, error], b
 	if err != nil {
 		return 0, err
 	}
-	languages, err := index(ctx, s, batches(s, graph, batchBytes))
+	all := batches(s, graph, batchBytes)
+	for _, write := range extras {
+		if err := write(ctx, dir, all); err != nil {
+			return 0, err
+		}
+	}
+	languages, err := index(ctx, s, all)
 	if err != nil {
 		return 0, err
 	}

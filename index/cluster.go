@@ -57,8 +57,8 @@ func (c *Cluster) IndexName(id string) string { return c.client.Name(id) }
 
 // Build is like the function Build, for the index with a name from IndexName. dir still gets a small file,
 // and the pages while it works. If it fails it drops the index, should the cluster allow.
-func (c *Cluster) Build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error]) (int, error) {
-	n, err := build(ctx, dir, pages, batchBytes, c.indexer(name))
+func (c *Cluster) Build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error], extras ...Extra) (int, error) {
+	n, err := build(ctx, dir, pages, batchBytes, c.indexer(name), extras...)
 	if err != nil {
 		return 0, fmt.Errorf("build index %s: %w", name, err)
 	}

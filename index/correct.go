@@ -26,7 +26,7 @@ func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	if corrected.Total == 0 && asked.Listed() > 0 {
+	if corrected.Total == 0 && asked.ByWords() > 0 {
 		return asked, nil
 	}
 	corrected.Corrected = r.Query
@@ -44,10 +44,10 @@ func (index reader) correction(ctx context.Context, r Request, plan engine.Plan,
 	}
 	corrected, err := index.replaceWords(ctx, r, q.clauses, unknown)
 	// Replacing an unknown word loses no hit, so only the correction of an empty search needs to be tried.
-	if corrected == "" || err != nil || found.Listed() > 0 {
+	if corrected == "" || err != nil || found.ByWords() > 0 {
 		return corrected, err
 	}
-	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Curation: r.Curation, Prefix: r.Prefix, Limit: 1, NoSnippets: true, NoTotal: true})
+	result, err := index.search(ctx, Request{Query: corrected, Filter: r.Filter, Curation: r.Curation, Prefix: r.Prefix, Limit: 1, NoSnippets: true, NoTotal: true, WordsOnly: true})
 	switch {
 	case len(result.Hits) > 0:
 		return corrected, err

@@ -6,16 +6,18 @@ import (
 	"slices"
 
 	"freshet/index/internal/engine"
+	"freshet/index/meaning"
 	"freshet/index/query"
 )
 
-// tier is a group of matches. Each comes after all of the one before, whatever their scores.
+// tier is a group of matches. Each comes after all of the one before, whatever their scores, unless meaning is blended in.
 type tier uint8
 
 const (
 	closeMatch   tier = iota // it has every word, as typed or by its stem
 	looseMatch               // it has every word, but some only as query.Loosen allows
 	partialMatch             // it lacks some
+	meaningMatch             // it is in none of those tiers, and is near the query in meaning
 )
 
 // candidate is a match on its way to becoming a hit.
@@ -32,6 +34,13 @@ type candidate struct {
 	byCommand float32
 	// byLanguage is the part that being in the reader's language added.
 	byLanguage float32
+	// named says that the query is the name of one of its sections.
+	named bool
+	// near is how near it is in meaning, if that is known, and byMeaning the part of its score that this added.
+	near      *meaning.Match
+	byMeaning float32
+	// byPlace is the part that keeps it where its words put it.
+	byPlace float32
 }
 
 // finder collects a request's matches, from the first up to the last that it asks for.
@@ -41,8 +50,10 @@ type finder struct {
 	// clauses are the query, and once find has loosened it, loose is its plan.
 	clauses query.All
 	loose   engine.Plan
-	plans   []engine.Plan
-	top     []candidate
+	// partly is the query whose partial matches are listed, or nil.
+	partly query.All
+	plans  []engine.Plan
+	top    []candidate
 }
 
 func (f *finder) close() {
@@ -107,6 +118,7 @@ func (f *finder) find(ctx context.Context, result *Result) (err error) {
 
 // partial returns the matches that follow some full ones. A sentence gets them from a stricter query, unless that lacks some of the full ones.
 func (f *finder) partial(ctx context.Context, typed query.All, full engine.Matches, total int) (engine.Matches, error) {
+	f.partly = f.clauses
 	clauses, ok := query.LoosenSentence(typed)
 	if !ok {
 		return full.Partial(ctx)
@@ -124,6 +136,7 @@ func (f *finder) partial(ctx context.Context, typed query.All, full engine.Match
 	case err != nil:
 		return nil, err
 	case n == total:
+		f.partly = clauses
 		return strict.Partial(ctx)
 	}
 	plan.Close()

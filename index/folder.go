@@ -31,7 +31,7 @@ func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSe
 		err = m.buildOnCluster(ctx, dir, cluster, listing)
 	} else {
 		m.Engine = config.Bleve
-		if m.Pages, err = Build(ctx, dir, listing); err == nil {
+		if m.Pages, err = Build(ctx, dir, listing, m.extras()...); err == nil {
 			err = m.checkPageList(ctx, dir, entries)
 		}
 	}
@@ -48,6 +48,13 @@ func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSe
 	return m.Write(dir)
 }
 
+func (m Manifest) extras() []Extra {
+	if m.Model == nil {
+		return nil
+	}
+	return []Extra{WithPassages}
+}
+
 func (m *Manifest) buildOnCluster(ctx context.Context, dir string, settings ClusterSettings, pages iter.Seq2[page.Page, error]) error {
 	cluster, err := NewCluster(settings)
 	if err != nil {
@@ -55,7 +62,7 @@ func (m *Manifest) buildOnCluster(ctx context.Context, dir string, settings Clus
 	}
 	defer cluster.Close()
 	m.Index = cluster.IndexName(m.ID)
-	if m.Pages, err = cluster.Build(ctx, m.Index, dir, pages); err != nil {
+	if m.Pages, err = cluster.Build(ctx, m.Index, dir, pages, m.extras()...); err != nil {
 		return err
 	}
 	usage, err := cluster.Usage(ctx, m.Index)

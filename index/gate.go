@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/index/embed"
 	"freshet/internal/journal"
 	"freshet/internal/textfmt"
 )
@@ -91,6 +92,18 @@ func JudgeRoom(together, room int64) journal.Verdict {
 	}
 	return judge(journal.RoomGate, journal.Bytes, float64(together), float64(room),
 		"with live and standby it takes %s of memory; this machine has %s for them", textfmt.Bytes(together), textfmt.Bytes(room))
+}
+
+// JudgeModel decides on a version's model, given the live version's and why the new one does not answer. An outage must not
+// hold back new pages, so this refuses only to give up the live model for one that fails.
+func JudgeModel(model, live *embed.Spec, problem string) journal.Verdict {
+	switch {
+	case problem == "":
+		return judge(journal.ModelGate, journal.Count, 0, 0, "the model answers")
+	case live == nil || live.ID == model.ID:
+		return unmeasured(journal.ModelGate, journal.Count, 0, "the model does not answer, so searches go by words until it does")
+	}
+	return judge(journal.ModelGate, journal.Count, 1, 0, "the new model does not answer; `freshet embed` says why")
 }
 
 func judge(gate journal.Gate, unit journal.Unit, value, limit float64, format string, args ...any) journal.Verdict {

@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"math"
-	"net/url"
 	"slices"
 	"sort"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"freshet/index/score"
 	"freshet/index/snippet"
 	"freshet/internal/page"
+	"freshet/internal/weburl"
 )
 
 const (
@@ -49,8 +49,8 @@ func newHighlighter(q *score.Query, r Request) *highlighter {
 }
 
 // highlight marks the hit's title, and gives it sections and a snippet as far as its page may be quoted.
-func (h *highlighter) highlight(hit *Hit, language analysis.Language, text engine.Text) error {
-	h.text, h.language, h.outline, h.passages = text, language, text.Body().Outline(), text.Body().AppendPassages(h.passages[:0])
+func (h *highlighter) highlight(hit *Hit, c *candidate, text engine.Text) error {
+	h.text, h.language, h.outline, h.passages = text, c.AnalyzedAs, text.Body().Outline(), text.Body().AppendPassages(h.passages[:0])
 	hit.TitleMarks = text.Terms().Mark(hit.Title)
 	limit, titleLimit, shown := snippet.Length, maxSectionTitle, 1+maxMoreSections
 	allowed := text.MaxSnippet()
@@ -58,6 +58,9 @@ func (h *highlighter) highlight(hit *Hit, language analysis.Language, text engin
 		limit, titleLimit, shown = min(limit, allowed), min(titleLimit, allowed/2), 1
 	}
 	best := h.bestSections()
+	if c.near != nil && c.near.Similarity >= meaningFloor && (len(best) == 0 || !best[0].Named) {
+		best = h.leadWith(best, c.near.Section)
+	}
 	if h.command != nil {
 		best = h.command.leadSections(best, text.Body())
 	}
@@ -120,6 +123,18 @@ func (h *highlighter) bestSections() (best []section.Match) {
 	return best
 }
 
+// leadWith puts first the section that starts at a place in the text, if it may be shown.
+func (h *highlighter) leadWith(best []section.Match, start int) []section.Match {
+	for i := 1; i < h.outline.Len(); i++ {
+		part := h.outline.Part(i)
+		if s := h.outline.Section(part); part.Section != 0 && s.Start == start && !s.Unquotable {
+			best = slices.DeleteFunc(best, func(m section.Match) bool { return m.Section == part.Section })
+			return slices.Insert(best, 0, section.Match{Part: part, End: h.outline.Start(i + 1)})
+		}
+	}
+	return best
+}
+
 // prefer moves to the front the section with the most merit, of those that score some share of the first.
 func prefer(sections []section.Match, share float32, merit func(section.Match) float32) {
 	first, most := 0, float32(math.Inf(-1))
@@ -149,7 +164,7 @@ func (h *highlighter) link(pageURL string, m section.Match, limit int) (_ Sectio
 	if title = snippet.Shorten(strings.Join(strings.Fields(title), " "), limit); title == "" {
 		return Section{}, false, err
 	}
-	return Section{Title: title, TitleMarks: h.text.Terms().Mark(title), URL: pageURL + "#" + (&url.URL{Fragment: s.Anchor}).EscapedFragment()}, true, err
+	return Section{Title: title, TitleMarks: h.text.Terms().Mark(title), URL: weburl.WithAnchor(pageURL, s.Anchor)}, true, err
 }
 
 // excerpt is the text that a snippet is cut from, with the position of its first word and its matches.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,6 +36,8 @@ type Hit struct {
 	Score      float64   `json:"score"`
 	// Missing lists the query's words that a partial match lacks.
 	Missing []string `json:"missing,omitempty"`
+	// ByMeaning is set for a page that the words alone would not have found.
+	ByMeaning bool `json:"by_meaning,omitempty"`
 	// Pinned is set for a page that the operator has put first for this query.
 	Pinned bool `json:"pinned,omitempty"`
 	// MoreFromSite is set where Spread moved further hits of this site down.
@@ -57,7 +60,7 @@ func newHit(c candidate, r Request) Hit {
 	hit := Hit{
 		URL: c.URL, Title: c.Title, Site: c.Site(), Lang: c.Lang, Type: c.Type, Collection: c.Collection,
 		Published: c.Published, Seen: c.Seen, Searchable: c.Searchable,
-		Score: float64(c.Score * c.discount), MoreFromSite: c.moreFromSite,
+		Score: float64(c.Score * c.discount), MoreFromSite: c.moreFromSite, ByMeaning: c.tier == meaningMatch,
 	}
 	if c.tier == partialMatch {
 		hit.Missing = wordsAt(r.Query, c.plan.Missing(c.Match))
@@ -76,10 +79,19 @@ func newHit(c candidate, r Request) Hit {
 	if r.Explain && c.byLanguage > 0 {
 		hit.Explanation = append(hit.Explanation, Factor{Name: "language", Value: float64(c.byLanguage), Detail: "it is in the reader's language"})
 	}
+	if r.Explain && c.byMeaning > 0 {
+		hit.Explanation = append(hit.Explanation, Factor{Name: "meaning", Value: float64(c.byMeaning), Detail: fmt.Sprintf("similarity %.2f of 1", c.near.Similarity)})
+	}
+	if r.Explain && c.byPlace > 0 {
+		hit.Explanation = append(hit.Explanation, Factor{Name: "kept in place", Value: float64(c.byPlace), Detail: "it has the exact name, or no vector yet"})
+	}
 	if r.Explain && c.discount < 1 {
 		lowered := Factor{Name: "partial match", Value: float64(c.Score * (c.discount - 1)), Detail: "it ranks below the pages that hold every word"}
-		if c.tier == looseMatch {
+		switch c.tier {
+		case looseMatch:
 			lowered.Name, lowered.Detail = "loose match", "it ranks below the pages that hold the words themselves"
+		case closeMatch:
+			lowered.Name, lowered.Detail = "words only", "it ranks below the pages that were also ranked by meaning"
 		}
 		hit.Explanation = append(hit.Explanation, lowered)
 	}
@@ -99,13 +111,13 @@ func buildHits(ctx context.Context, candidates []candidate, r Request) ([]Hit, e
 		return hits, nil
 	}
 	for start := 0; start < len(candidates); {
-		plan, rest := candidates[start].plan, hits[start:]
+		plan, rest, run := candidates[start].plan, hits[start:], candidates[start:]
 		var matches []engine.Match
 		for ; start < len(candidates) && candidates[start].plan == plan; start++ {
 			matches = append(matches, candidates[start].Match)
 		}
 		h := newHighlighter(plan.Weighed(), r)
-		err := plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&rest[i], matches[i].AnalyzedAs, text) })
+		err := plan.Read(ctx, matches, func(i int, text engine.Text) error { return h.highlight(&rest[i], &run[i], text) })
 		if err != nil {
 			return nil, err
 		}

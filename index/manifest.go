@@ -13,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/index/embed"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/formatversion"
@@ -43,6 +44,9 @@ type Manifest struct {
 	// Index is the name of the version's index in a cluster, and IndexBytes the size of one copy of it when built.
 	Index      string `json:"index,omitempty"`
 	IndexBytes int64  `json:"index_bytes,omitempty"`
+
+	// Model is the one that its searches by meaning use, if any.
+	Model *embed.Spec `json:"model,omitempty"`
 
 	Verdicts []journal.Verdict `json:"verdicts"`
 	// Forced says that the operator overrode a failed gate, and Note why.

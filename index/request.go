@@ -56,6 +56,8 @@ type Request struct {
 	// Counts asks for the filter counts and an exact total, which cost a visit to every match.
 	Counts  bool `json:"counts,omitempty"`
 	Explain bool `json:"explain,omitempty"`
+	// WordsOnly leaves meaning out of a search.
+	WordsOnly bool `json:"words_only,omitempty"`
 	// Spread keeps one site from crowding out the others that match; see Hit.MoreFromSite.
 	Spread bool `json:"spread,omitempty"`
 
@@ -82,6 +84,8 @@ type Result struct {
 	// Total counts the full matches, and PartialTotal the partial ones that follow if those are few.
 	Total        int `json:"total"`
 	PartialTotal int `json:"partial_total"`
+	// MeaningTotal counts the pages that are listed for their meaning alone.
+	MeaningTotal int `json:"meaning_total,omitempty"`
 	// A total is a lower bound if the search stopped counting at a limit, or was asked for no total.
 	TotalIsLowerBound   bool  `json:"total_is_lower_bound"`
 	PartialIsLowerBound bool  `json:"partial_is_lower_bound"`
@@ -104,8 +108,11 @@ type Result struct {
 	Copies [][]string `json:"copies,omitempty"`
 }
 
-// Listed is the length of the whole list of hits: the full matches, then the partial ones.
-func (r Result) Listed() int { return r.Total + r.PartialTotal }
+// Listed is the length of the whole list of hits.
+func (r Result) Listed() int { return r.ByWords() + r.MeaningTotal }
+
+// ByWords is the number of full and partial matches.
+func (r Result) ByWords() int { return r.Total + r.PartialTotal }
 
 // These come from the engines.
 type (

@@ -73,7 +73,7 @@ func rerank(ctx context.Context, plan engine.Plan, matches []engine.Match, typed
 	err := plan.Read(ctx, matches, func(i int, text engine.Text) error {
 		c, best := &candidates[i], float32(0)
 		for _, m := range finder.Matches(text.Body().Outline(), c.AnalyzedAs, text.Positions) {
-			best = max(best, m.Score)
+			best, c.named = max(best, m.Score), c.named || m.Named
 		}
 		c.bySection = sectionShare * max(0, best*score.Boost(c.Record)-c.Score)
 		c.Score += c.bySection

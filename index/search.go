@@ -67,7 +67,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	completed.command = commandOf(completed.Query, r.stripped)
 	f := finder{index: index, r: completed, clauses: q.clauses}
 	defer f.close()
-	if err := f.find(ctx, &result); err != nil {
+	if err := f.findAndBlend(ctx, &result); err != nil {
 		return Result{}, err
 	}
 	q.clauses = f.clauses
@@ -84,7 +84,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	}
 	result.ReadAsWords, result.Excluded = query.ReadAsWords(r.Query), excluded(r.Query)
 	// A caller that wants no total gets no correction, nor does one that wants no snippets if there are hits.
-	if empty := result.Listed() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
+	if empty := result.ByWords() == 0; !r.NoTotal && (empty || r.Correct || !r.NoSnippets) {
 		result.Correction, err = index.correction(ctx, r, f.loose, q, result)
 	}
 	return result, err

@@ -42,6 +42,7 @@ var (
 type Version struct {
 	engine   engine.Index
 	removals *links.Removals
+	meaning  *versionMeaning
 	cluster  *Cluster // if the version has a connection of its own
 
 	defaultCounts        defaultCounts
@@ -82,7 +83,7 @@ func (v *Version) Close() error {
 		return nil
 	}
 	v.closed = true
-	err := errors.Join(v.engine.Close(), v.removals.Close())
+	err := errors.Join(v.engine.Close(), v.removals.Close(), v.meaning.close())
 	if v.cluster != nil {
 		err = errors.Join(err, v.cluster.Close())
 	}
@@ -113,6 +114,7 @@ func (v *Version) whileOpen(work func() error) (err error) {
 type reader struct {
 	engine.View
 	ignoreAnchors func(query.Word) []string
+	meaning       *versionMeaning
 }
 
 // read returns what work makes of the version as it is now, less the hidden pages.
@@ -120,7 +122,7 @@ func read[T any](v *Version, hidden *rights.Hidden, work func(reader) (T, error)
 	err = v.whileOpen(func() error {
 		lost, err := v.removals.Lost(hidden)
 		if err == nil {
-			result, err = work(reader{v.engine.View(hidden), lost})
+			result, err = work(reader{v.engine.View(hidden), lost, v.meaning})
 		}
 		return err
 	})
@@ -133,6 +135,9 @@ func (v *Version) Apply(ctx context.Context, changes []page.Change) error {
 	return v.whileOpen(func() error {
 		if err := v.removals.Apply(changes); err != nil {
 			return err
+		}
+		if v.meaning != nil {
+			v.meaning.Apply(changes)
 		}
 		return v.engine.Apply(ctx, changes)
 	})
@@ -148,6 +153,7 @@ func (v *Version) Hide(changes []page.Change) error {
 
 // Warm loads what the first searches would.
 func (v *Version) Warm(ctx context.Context) error {
+	_ = v.CheckModel(ctx) // without its model a version still answers
 	if x, ok := v.engine.(*local.Index); ok {
 		return v.whileOpen(func() error { return x.Warm(ctx) })
 	}

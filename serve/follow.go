@@ -56,7 +56,7 @@ func (s *Server) Load(ctx context.Context, dir string) (*Process, error) {
 		return nil, endedError{err}
 	}
 	p.lowPriority = s.WantsLowPriority()
-	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster, LowPriority: p.lowPriority})
+	r, err := p.call(ctx, &call{Op: opOpen, Cluster: &cluster, Model: s.modelFor(dir), LowPriority: p.lowPriority})
 	if err == nil {
 		p.Manifest, p.cluster, p.applied = *r.Manifest, cluster, newCursor(opApply, r.Manifest.Change)
 		if p.Manifest.OnCluster() {

@@ -30,16 +30,21 @@ const (
 	opQueries
 	opURLs
 	opMemoryUse
+	opCheckModel
+	opText
 )
 
 // forVisitor reports the calls that visitors can cause in any number. They queue for a search slot, and time out.
-func (op operation) forVisitor() bool { return op == opSearch || op == opSuggest || op == opCounts }
+func (op operation) forVisitor() bool {
+	return op == opSearch || op == opSuggest || op == opCounts || op == opText
+}
 
 type call struct {
 	ID      uint64
 	Op      operation
 	Request index.Request
 	Text    string
+	Link    string
 	N       int
 	Changes []page.Change
 	// SameCuration stands for the last Request.Curation that was sent. It may be large, and seldom changes.
@@ -48,6 +53,7 @@ type call struct {
 	LowPriority bool
 	// Cluster holds a password, which is why it comes by the socket.
 	Cluster *index.ClusterSettings
+	Model   *index.Model
 }
 
 type reply struct {
@@ -59,6 +65,7 @@ type reply struct {
 	Manifest  *index.Manifest
 	Samples   []index.Sample
 	Texts     []string
+	Text      *index.Text
 	Revision  uint64
 	Held      bool
 	MemoryUse MemoryUse

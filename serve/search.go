@@ -82,6 +82,14 @@ func (s *Server) Holds(ctx context.Context, url string) (revision uint64, ok boo
 	return r.Revision, r.Held, nil
 }
 
+// Text is as in index.Version.
+func (s *Server) Text(ctx context.Context, url, link string) (*index.Text, error) {
+	return withProcess(ctx, s, func(p *Process) (*index.Text, error) {
+		r, err := p.call(ctx, &call{Op: opText, Text: url, Link: link, Request: index.Request{Hidden: s.Hidden(ctx)}})
+		return r.Text, err
+	})
+}
+
 // Healthy reports whether a process is there to answer. It goes by the heartbeat, so it never queues behind searches.
 func (s *Server) Healthy(ctx context.Context) error {
 	p, err := s.acquire(ctx)

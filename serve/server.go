@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"freshet/index"
+	"freshet/index/embed"
 	"freshet/internal/rights"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	Cluster func() (index.ClusterSettings, error)
 	// Curation, if set, returns the one that holds now. It returns the same pointer until that changes.
 	Curation func() *index.Curation
+	// Model says how to reach the model that a version names. It must be set if any does.
+	Model func(*embed.Spec) *index.Model
 	// Rights, if set, returns those that hold now.
 	Rights func() *rights.Rules
 	// NoVersion answers requests until there is a live version. Nil stands for index.ErrNoVersion.

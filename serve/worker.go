@@ -125,7 +125,13 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Revision, r.Held, err = v.Holds(ctx, c.Text, c.Request.Hidden)
 	case opOpen:
 		r.Manifest = new(index.Manifest)
-		w.version, *r.Manifest, err = index.OpenVersion(ctx, w.dir, *c.Cluster)
+		if w.version, *r.Manifest, err = index.OpenVersion(ctx, w.dir, *c.Cluster); err == nil {
+			err = w.version.UseModel(w.dir, c.Model)
+		}
+	case opText:
+		r.Text, err = v.Text(ctx, c.Text, c.Link, c.Request.Hidden)
+	case opCheckModel:
+		err = v.CheckModel(ctx)
 	case opApply:
 		err = v.Apply(ctx, c.Changes)
 	case opHide:

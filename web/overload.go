@@ -44,6 +44,11 @@ func (q *searchQueue) serve(route route, w http.ResponseWriter, r *http.Request)
 	if !searchRoutes[route.Path] {
 		return route.Handle(w, r)
 	}
+	return q.run(w, r, route.Handle)
+}
+
+// run calls handle once it has a slot.
+func (q *searchQueue) run(w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter, *http.Request) error) error {
 	charge, err := q.shares.enter(w, r)
 	if err != nil {
 		return err
@@ -61,7 +66,7 @@ func (q *searchQueue) serve(route route, w http.ResponseWriter, r *http.Request)
 		charge(time.Since(began))
 	})
 	defer release()
-	return route.Handle(releasingWriter{w, release}, r)
+	return handle(releasingWriter{w, release}, r)
 }
 
 func (q *searchQueue) enter(r *http.Request) bool {

@@ -49,17 +49,22 @@ type errorAnswer struct {
 
 func (s *server) inEnglish(m i18n.Message) string { return i18n.English.Branded(s.brand.Name).Say(m) }
 
-// fail tells the visitor of an error. One that is not meant for visitors is neither shown nor logged,
+// problemOf returns what a visitor may be told of an error. One that is not meant for visitors is neither shown nor logged,
 // because it may quote the query or name a file; whoever made the error knows what is safe to log.
-func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err error) {
-	p := errUnavailable
+func problemOf(err error) *problem {
 	if limit, ok := errors.AsType[*index.LimitError](err); ok {
-		p = badRequest("list.item", "text", limit.Reason)
+		return badRequest("list.item", "text", limit.Reason)
 	} else if own, ok := errors.AsType[*problem](err); ok {
-		p = own
+		return own
 	} else if errors.Is(err, index.ErrOutdated) {
-		p = errUpgrading
+		return errUpgrading
 	}
+	return errUnavailable
+}
+
+// fail tells the visitor of an error.
+func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err error) {
+	p := problemOf(err)
 	if p.Status == http.StatusServiceUnavailable && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "2")
 	}

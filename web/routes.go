@@ -34,6 +34,7 @@ func (s *server) routes() []route {
 		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), NoRobots: true},
 		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), NoRobots: true},
 		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), NoRobots: true},
+		{Method: http.MethodPost, Path: mcpPath, Handle: s.mcp},
 		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation()},
 		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
 

@@ -16,6 +16,10 @@ import (
 // search runs a visitor's search, for the page and the API alike.
 func (s *server) search(w http.ResponseWriter, r *http.Request, req index.Request) (index.Result, error) {
 	varyByLanguage(w, r)
+	return s.searchFor(r, req)
+}
+
+func (s *server) searchFor(r *http.Request, req index.Request) (index.Result, error) {
 	req.ReaderLanguage = readerLanguage(r)
 	ctx, began := r.Context(), time.Now()
 	req.Uncurated = probe.IsOwnRequest(ctx) // no pin or synonym may pass for a control page's word

@@ -21,6 +21,7 @@ type SearchAnswer struct {
 	TotalIsLowerBound   bool          `json:"total_is_lower_bound" doc:"More pages may match; counts=true gives the exact total."`
 	PartialTotal        int           `json:"partial_total" doc:"How many partial matches follow those. There are none beside ten or more full ones."`
 	PartialIsLowerBound bool          `json:"partial_total_is_lower_bound" doc:"More pages may match in part."`
+	MeaningTotal        int           `json:"meaning_total" doc:"How many more pages are listed for their meaning alone. It is 0 without a model."`
 	Hits                []SearchHit   `json:"hits"`
 	Correction          *string       `json:"correction" doc:"A query to offer as \"did you mean\"."`
 	Corrected           *string       `json:"corrected" doc:"With correct=true: the query that was answered in place of the one that was asked."`
@@ -43,6 +44,7 @@ type SearchHit struct {
 	Type         page.Type       `json:"type" doc:"The kind of document, such as html, pdf or txt."`
 	Collection   *string         `json:"collection" doc:"What the collection parameter takes; null for a page of none."`
 	Pinned       bool            `json:"pinned" doc:"The operator has put this page first for this query."`
+	ByMeaning    bool            `json:"by_meaning" doc:"The words alone would not have found this page."`
 	Score        float64         `json:"score" doc:"Comparable only within one answer."`
 	TitleMarks   []page.Span     `json:"title_marks" doc:"Where the query matched, in Unicode code points; end is exclusive."`
 	SnippetMarks []page.Span     `json:"snippet_marks" doc:"As title_marks."`
@@ -66,7 +68,7 @@ func newSearchSection(s index.Section) SearchSection {
 func NewSearchAnswer(r index.Result) SearchAnswer {
 	answer := SearchAnswer{
 		Version: nullable.IfZero(r.Version), Total: r.Total, TotalIsLowerBound: r.TotalIsLowerBound,
-		PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: nullable.EmptyIfNil(r.ReadAsWords),
+		MeaningTotal: r.MeaningTotal, PartialTotal: r.PartialTotal, PartialIsLowerBound: r.PartialIsLowerBound, ReadAsWords: nullable.EmptyIfNil(r.ReadAsWords),
 		DefaultCollections: nullable.EmptyIfNil(r.DefaultCollections),
 		Hits:               make([]SearchHit, len(r.Hits)), Correction: nullable.IfZero(r.Correction), Corrected: nullable.IfZero(r.Corrected),
 	}
@@ -78,7 +80,7 @@ func NewSearchAnswer(r index.Result) SearchAnswer {
 			URL: h.URL, Title: h.Title, Snippet: h.Snippet,
 			Published: nullable.IfZero(h.Published.UTC()), Seen: nullable.IfZero(h.Seen.UTC()),
 			Site: h.Site, Lang: nullable.IfZero(h.Lang), Type: h.Type, Score: h.Score,
-			Collection: nullable.IfZero(h.Collection), Pinned: h.Pinned,
+			Collection: nullable.IfZero(h.Collection), Pinned: h.Pinned, ByMeaning: h.ByMeaning,
 			TitleMarks: codePoints(h.Title, h.TitleMarks), SnippetMarks: codePoints(h.Snippet, h.SnippetMarks),
 			Missing: nullable.EmptyIfNil(h.Missing), MoreFromSite: h.MoreFromSite, Explanation: h.Explanation,
 			MoreSections: make([]SearchSection, len(h.MoreSections)),
@@ -104,6 +106,7 @@ func searchOperation() *operation {
 		}, filterParameters(), []parameter{
 			flagParameter("prefix", i18n.New("api.prefix")),
 			flagParameter("correct", i18n.New("api.correct")),
+			flagParameter("words_only", i18n.New("api.words_only")),
 			flagParameter("counts", i18n.New("api.counts")),
 			flagParameter("spread", i18n.New("api.spread")),
 			flagParameter("explain", i18n.New("api.explain")),
@@ -147,13 +150,14 @@ func (s *server) searchAPI(w http.ResponseWriter, r *http.Request) error {
 
 func apiRequest(f form) (index.Request, error) {
 	req, err := f.request(time.Now())
-	var faults [6]error
+	var faults [7]error
 	req.Offset, faults[0] = f.number("offset", 0, 0, index.MaxDepth-1)
 	req.Limit, faults[1] = f.number("limit", min(pageSize, index.MaxDepth-req.Offset), 1, index.MaxLimit)
 	req.Spread, faults[2] = f.flag("spread")
 	req.Explain, faults[3] = f.flag("explain")
 	req.Prefix, faults[4] = f.flag("prefix")
 	req.Correct, faults[5] = f.flag("correct")
+	req.WordsOnly, faults[6] = f.flag("words_only")
 	return req, errors.Join(err, errors.Join(faults[:]...))
 }
 

@@ -96,6 +96,10 @@ func (l *liveIndex) Counts(ctx context.Context) (index.Counts, error) {
 	return l.searcher.Counts(ctx, l.curation, nil)
 }
 
+func (l *liveIndex) Text(ctx context.Context, url, link string) (*index.Text, error) {
+	return l.searcher.Text(ctx, url, link, nil)
+}
+
 // site is the handler over the sample pages.
 type site struct {
 	http.Handler

@@ -9,6 +9,7 @@ import (
 	"freshet/index"
 	"freshet/internal/i18n"
 	"freshet/internal/nullable"
+	"freshet/serve/embedding"
 )
 
 // Status is what /status, /status.json and `freshet status` say. What is not known is nil.
@@ -31,6 +32,9 @@ type Status struct {
 	Building     bool `json:"building"`
 	// Upgrading is set while no version is live because the index of an earlier Freshet has yet to be rebuilt.
 	Upgrading bool `json:"upgrading"`
+
+	// Meaning is told only to the operator, and only while search by meaning is on.
+	Meaning *embedding.Status `json:"meaning,omitempty"`
 
 	// The rest is known only while the daemon runs.
 	Started           *time.Time `json:"started"`

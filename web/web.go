@@ -32,6 +32,8 @@ type Searcher interface {
 	Summary(ctx context.Context, most int) (index.Summary, error)
 	// Counts gives the length of the list that each site, language and type leads to.
 	Counts(ctx context.Context) (index.Counts, error)
+	// Text returns that of a page, or of the section that link leads to. It is nil for a page that the visitor cannot find.
+	Text(ctx context.Context, url, link string) (*index.Text, error)
 	Healthy(ctx context.Context) error
 }
 
@@ -60,6 +62,8 @@ type Options struct {
 	Subscriber http.Handler
 	IndexNow   Submissions
 	Owners     func(context.Context, owners.Form) (owners.Result, error)
+	// IsOwn reports whether a page is the operator's own, so that assistants may have all its text.
+	IsOwn func(url string) (bool, error)
 	// Searched, if set, is told of each visitor's search, and whether it failed by a fault of ours.
 	Searched func(took time.Duration, failed bool)
 	// Shed, if set, is told of each request that is refused for overload.

@@ -33,6 +33,7 @@ var rows = []row{
 	{"queries", "queries per CPU second, against Xapian", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, 1) }},
 	{"http", "the same through HTTP with snippets, against stock Bleve", (*bench).overHTTP},
 	{"typing", "each keystroke of 200 queries through HTTP", (*bench).typing},
+	{"meaning", "everyday questions and Python's index, with a model against words alone", (*bench).meaning},
 	{"sections", "ranking of Python's manual by its own index, against Pagefind", (*bench).sections},
 	{"switch", "search during a build and a switch, against search at rest", (*bench).duringSwitch},
 	{"folder", "folder of HTML to live version, against omindex", (*bench).folder},

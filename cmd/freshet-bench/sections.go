@@ -18,55 +18,79 @@ import (
 
 var python = manual{name: "python"}
 
-// sections searches Python's manual for the entries of its own general index, which neither engine gets to read.
-func (b *bench) sections(ctx context.Context) (lines []table.Line, err error) {
-	files, site := os.DirFS(filepath.Join(b.corpus, python.name)), b.blank("site")
+// book is Python's manual without its indexes, and the entries of its general index as queries.
+type book struct {
+	site  string
+	sets  []entrySet
+	judge *bookindex.Judge
+}
+
+type entrySet struct {
+	what    string
+	queries []bookindex.Query
+	texts   []string
+}
+
+func (b *bench) pythonBook() (book, error) {
+	files := os.DirFS(filepath.Join(b.corpus, python.name))
 	index, err := files.Open("genindex-all.html")
 	if err != nil {
-		return nil, fmt.Errorf("the corpus needs Python's manual in its folder %s: %w", python.name, err)
+		return book{}, fmt.Errorf("the corpus needs Python's manual in its folder %s: %w", python.name, err)
 	}
 	defer index.Close()
 	written, names, err := bookindex.Read(index)
 	if err != nil {
-		return nil, err
+		return book{}, err
 	}
-	if err := copyWithoutIndexes(site, files); err != nil {
-		return nil, err
+	found := book{site: b.blank("site"), judge: bookindex.NewJudge(files)}
+	for i, all := range [][]bookindex.Query{written, names} {
+		queries, texts := heldOut(all)
+		what := table.Number(float64(len(queries))) + [...]string{" index entries as written", " index entries without their remarks"}[i]
+		found.sets = append(found.sets, entrySet{what, queries, texts})
 	}
-	pagefind := peer.Pagefind(b.blank("pagefind"))
-	against, err := pagefind.Index(ctx, site)
+	return found, copyWithoutIndexes(found.site, files)
+}
+
+func (s entrySet) lines(against string, scores [2]bookindex.Scores) []table.Line {
+	mrr := table.Line{What: s.what + ", MRR@10", Against: against, Target: table.RatioAtLeast(1)}
+	landed := table.Line{What: s.what + ", first hit in the labelled section", Against: against, Target: table.AtLeast(0.6)}
+	mrr.Add(scores[0].MRR, scores[1].MRR)
+	landed.Add(scores[0].InSection, scores[1].InSection)
+	return []table.Line{mrr, landed}
+}
+
+// sections searches Python's manual for the entries of its own general index, which neither engine gets to read.
+func (b *bench) sections(ctx context.Context) (lines []table.Line, err error) {
+	book, err := b.pythonBook()
 	if err != nil {
 		return nil, err
 	}
-	server, err := serveFolder(ctx, freshet{b.binary, b.blank("data")}, site)
+	pagefind := peer.Pagefind(b.blank("pagefind"))
+	against, err := pagefind.Index(ctx, book.site)
+	if err != nil {
+		return nil, err
+	}
+	server, err := serveFolder(ctx, freshet{b.binary, b.blank("data")}, book.site)
 	if err != nil {
 		return nil, err
 	}
 	defer server.Stop()
-
-	judge := bookindex.NewJudge(files)
-	for i, all := range [][]bookindex.Query{written, names} {
-		queries, texts := heldOut(all)
-		ours, err := askForSections(ctx, server, texts)
+	for _, set := range book.sets {
+		ours, err := askForSections(ctx, server, set.texts, "")
 		if err != nil {
 			return nil, err
 		}
-		theirs, err := pagefind.Search(ctx, texts)
+		theirs, err := pagefind.Search(ctx, set.texts)
 		if err != nil {
 			return nil, err
 		}
-		what := table.Number(float64(len(queries))) + [...]string{" index entries as written", " index entries without their remarks"}[i]
-		mrr := table.Line{What: what + ", MRR@10", Against: against, Target: table.RatioAtLeast(1)}
-		landed := table.Line{What: what + ", first hit in the labelled section", Against: against, Target: table.AtLeast(0.6)}
 		var scores [2]bookindex.Scores
 		for side, hits := range [][][]string{ours, theirs} {
-			if scores[side], err = judge.Score(queries, hits); err != nil {
+			if scores[side], err = book.judge.Score(set.queries, hits); err != nil {
 				return nil, err
 			}
 		}
-		mrr.Add(scores[0].MRR, scores[1].MRR)
-		landed.Add(scores[0].InSection, scores[1].InSection)
-		lines = append(lines, mrr, landed)
+		lines = append(lines, set.lines(against, scores)...)
 	}
 	return lines, nil
 }
@@ -101,6 +125,10 @@ func serveFolder(ctx context.Context, f freshet, site string) (*process.Server, 
 			return nil, err
 		}
 	}
+	return serveAtRest(ctx, f)
+}
+
+func serveAtRest(ctx context.Context, f freshet) (*process.Server, error) {
 	server, err := f.start(ctx, noLimits, time.Hour)
 	if err != nil {
 		return nil, err
@@ -113,7 +141,7 @@ func serveFolder(ctx context.Context, f freshet, site string) (*process.Server, 
 }
 
 // askForSections returns the place that each hit of each query links to, as a file of the manual with a fragment.
-func askForSections(ctx context.Context, server *process.Server, queries []string) ([][]string, error) {
+func askForSections(ctx context.Context, server *process.Server, queries []string, parameters string) ([][]string, error) {
 	places := make([][]string, len(queries))
 	for i, query := range queries {
 		var answer struct {
@@ -122,7 +150,7 @@ func askForSections(ctx context.Context, server *process.Server, queries []strin
 				Section *struct{ URL string }
 			}
 		}
-		if err := getJSON(ctx, server.URL+"/api/v1/search?q="+url.QueryEscape(query), &answer); err != nil {
+		if err := getJSON(ctx, server.URL+"/api/v1/search?q="+url.QueryEscape(query)+parameters, &answer); err != nil {
 			return nil, err
 		}
 		for _, hit := range answer.Hits {

@@ -52,6 +52,7 @@ func rootCommand(a *app) *cobra.Command {
 		buildCommand(a),
 		versionsCommand(a),
 		rollbackCommand(a),
+		embedCommand(a),
 	)
 	group("Sources and pages",
 		inspectCommand(a),

@@ -48,7 +48,7 @@ func searchCommand(a *app) *cobra.Command {
 			if batch.path != "" {
 				return searchBatch(cmd.Context(), a, batch, req)
 			}
-			query := flagFields(cmd, "limit", "offset", "explain", "stranger")
+			query := flagFields(cmd, "limit", "offset", "explain", "stranger", "words-only")
 			query["group"] = groups
 			query.Set("q", strings.Join(args, " "))
 			query.Set("filter", req.Filter)
@@ -70,6 +70,7 @@ func searchCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&stranger, "stranger", false, "find only what a visitor who is not signed in would")
 	cmd.Flags().StringArrayVar(&groups, "group", nil, "find only what a signed-in visitor of this `group` would, or with '*' one of no group; may be repeated")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show the parts of each hit's score")
+	cmd.Flags().BoolVar(&req.WordsOnly, "words-only", false, "leave out search by meaning")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what /api/v1/search serves")
 	cmd.Flags().StringVar(&batch.path, "batch", "", "search for each line of `FILE` (- for standard input) and print a TREC run")
 	cmd.Flags().StringVar(&batch.timings, "timings", "", "with --batch, write to `FILE` each query's line, its time and the CPU time so far, in nanoseconds")
@@ -93,6 +94,9 @@ func printHits(hits []index.Hit, offset int) {
 		}
 		if hit.Pinned {
 			hit.Title += " (pinned)"
+		}
+		if hit.ByMeaning {
+			hit.Title += " (by meaning)"
 		}
 		printf("%2d. %s\n", offset+i+1, terminal.Line(hit.Title))
 		if hit.Section == nil {
@@ -125,6 +129,8 @@ func summarise(a *app, result index.Result) {
 		a.say("No version has been released yet; `freshet status` shows how things stand.")
 	case result.Listed() == 0:
 		a.say("No page matches.")
+	case result.ByWords() == 0:
+		a.say("No page has these words.")
 	case result.PartialTotal > 0 && result.PartialIsLowerBound:
 		a.say("%s in full, and at least %s in part.", textfmt.Count(result.Total, "page"), textfmt.Number(result.PartialTotal))
 	case result.PartialTotal > 0:
@@ -133,6 +139,9 @@ func summarise(a *app, result index.Result) {
 		a.say("At least %s.", textfmt.Count(result.Total, "page"))
 	default:
 		a.say("%s.", textfmt.Count(result.Total, "page"))
+	}
+	if result.MeaningTotal > 0 {
+		a.say("%s found by meaning alone.", textfmt.Count(result.MeaningTotal, "page"))
 	}
 	for _, part := range result.ReadAsWords {
 		a.say("%s", readAsWords(part))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"freshet/cmd/freshet/internal/terminal"
 	"freshet/internal/alert"
 	"freshet/internal/i18n"
 	"freshet/internal/textfmt"
@@ -70,6 +71,11 @@ func printStatus(s web.Status, alerts alert.Overview) {
 		row("Crawl", activity(s.Crawling, s.NextCrawl))
 	}
 	row("Build", activity(s.Building, s.NextBuild))
+	if s.Meaning != nil {
+		if row("Meaning", s.Meaning.Summary()); s.Meaning.Problem != "" {
+			row("", terminal.Line(s.Meaning.Problem))
+		}
+	}
 	open := alert.Groups(alerts.Open)
 	if len(open) > 0 && s.Started == nil {
 		row("Troubles", "when the daemon last ran; `freshet alerts` says more")

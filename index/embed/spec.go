@@ -52,10 +52,15 @@ func Chosen(dataDir string, cfg config.Config) (spec Spec, on bool, err error) {
 	return spec.withID().At(dataDir, cfg), true, nil
 }
 
+// Portable returns the Spec without what At has set.
+func (s Spec) Portable() Spec {
+	s.Dir, s.KeyFile, s.CAFile, s.Batch, s.Timeout = "", "", "", 0, 0
+	return s
+}
+
 // At readies a stored Spec for Open. The data folder may have moved since it was stored, and the settings may have changed.
 func (s Spec) At(dataDir string, cfg config.Config) Spec {
-	s.Dir, s.KeyFile, s.CAFile, s.Batch, s.Timeout = "", "", "", 0, 0
-	if s.URL == "" {
+	if s = s.Portable(); s.URL == "" {
 		if absolute, err := filepath.Abs(dataDir); err == nil {
 			dataDir = absolute
 		}

@@ -70,6 +70,9 @@ func (v *View) newPlan(q engine.Query, pages int, docFreqs map[query.WordKey]int
 		}
 	}
 	p.among, p.clauses = v.visible(controls...), match.Clauses[clause](p.sets, q.Clauses, v.languageSet)
+	if q.Among != nil {
+		p.among = allOf(p.among, withIDs(idsOf(q.Among)))
+	}
 	p.chooseSent()
 	return p
 }

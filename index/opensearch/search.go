@@ -52,6 +52,11 @@ func (p *plan) Full(ctx context.Context) (engine.Matches, error) {
 	return p.find(ctx, p.full(), p.query.Counts)
 }
 
+// Relaxed implements engine.Plan.
+func (p *plan) Relaxed(ctx context.Context) (engine.Matches, error) {
+	return p.find(ctx, match.Relaxed(p.sets, p.among, p.clauses), false)
+}
+
 // Partial implements engine.Matches.
 func (m *matches) Partial(ctx context.Context) (engine.Matches, error) {
 	p, should, withWords := m.plan, 0, 0

@@ -27,11 +27,11 @@ func TestClusterRanksWithinFivePercentOfBleve(t *testing.T) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			cluster, dir := testCluster(t), testset.Path(t, "relevance", name)
-			local, err := Evaluate(t.Context(), dir, "", nil)
+			local, err := Evaluate(t.Context(), dir, "", nil, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := Evaluate(t.Context(), dir, "", cluster)
+			got, err := Evaluate(t.Context(), dir, "", cluster, nil)
 			if t.Logf("nDCG@10 %.4f, and %.4f on Bleve", got.NDCG, local.NDCG); err != nil || got.NDCG < 0.95*local.NDCG || got.Refused > local.Refused {
 				t.Errorf("%+v, error %v", got, err)
 			}

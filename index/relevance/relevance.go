@@ -4,6 +4,7 @@ package relevance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -27,6 +28,8 @@ const atOnce = 4
 type Scores struct {
 	Documents int `json:"documents"`
 	Queries   int `json:"queries"`
+	// Model is absent if the search went by words alone.
+	Model string `json:"model,omitempty"`
 	// Refused counts the queries past a limit of the query language. They score 0.
 	Refused int `json:"refused"`
 	// Absent lists the relevant documents that the corpus lacks. They count as missed.
@@ -37,8 +40,8 @@ type Scores struct {
 }
 
 // Evaluate indexes the collection and searches it: in a temporary folder, or in a temporary index of
-// the cluster if that is not nil. With an empty lang, each document's language is detected.
-func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ Scores, err error) {
+// the cluster if that is not nil. With an empty lang, each document's language is detected. With a model, meaning is blended in.
+func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster, model *Model) (_ Scores, err error) {
 	questions, err := readQuestions(dir)
 	if err != nil {
 		return Scores{}, err
@@ -50,6 +53,10 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	defer os.RemoveAll(scratch)
 	s, ids := Scores{Queries: len(questions)}, map[string]id{}
 	var version *index.Version
+	var extras []index.Extra
+	if model != nil {
+		extras = append(extras, index.WithPassages)
+	}
 	if cluster != nil {
 		name := cluster.IndexName("eval")
 		defer func() {
@@ -57,10 +64,10 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 				err = undropped
 			}
 		}()
-		if s.Documents, err = cluster.Build(ctx, name, scratch, corpus(dir, lang, ids)); err == nil {
+		if s.Documents, err = cluster.Build(ctx, name, scratch, corpus(dir, lang, ids), extras...); err == nil {
 			version, err = cluster.Open(ctx, name, scratch)
 		}
-	} else if s.Documents, err = index.Build(ctx, scratch, corpus(dir, lang, ids)); err == nil {
+	} else if s.Documents, err = index.Build(ctx, scratch, corpus(dir, lang, ids), extras...); err == nil {
 		version, err = index.Open(scratch)
 	}
 	if err != nil {
@@ -72,6 +79,12 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 	}
 	if s.Absent, err = absentDocuments(questions, ids); err != nil {
 		return Scores{}, err
+	}
+	if model != nil {
+		if err := model.use(ctx, version, scratch, corpus(dir, lang, map[string]id{})); err != nil {
+			return Scores{}, err
+		}
+		s.Model = model.Name
 	}
 	results := make([]index.Result, len(questions))
 	var refused atomic.Int64
@@ -87,7 +100,7 @@ func Evaluate(ctx context.Context, dir, lang string, cluster *index.Cluster) (_ 
 			return err
 		})
 	}
-	if err := searches.Wait(); err != nil {
+	if err := errors.Join(searches.Wait(), version.CheckModel(ctx)); err != nil { // scores by words must not pass for the model's
 		return Scores{}, err
 	}
 	for i, q := range questions {

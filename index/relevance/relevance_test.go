@@ -40,7 +40,7 @@ func collection(t *testing.T, changed map[string]string) string {
 }
 
 func TestScoresAreThoseWorkedOutByFormula(t *testing.T) {
-	got, err := Evaluate(t.Context(), collection(t, nil), "", nil)
+	got, err := Evaluate(t.Context(), collection(t, nil), "", nil, nil)
 	// q1 finds its better document second and misses the other; q2 finds nothing.
 	ndcg := (2 / math.Log2(3)) / (2 + 1/math.Log2(3)) / 2
 	if err != nil || got.Documents != 3 || got.Queries != 2 || math.Abs(got.NDCG-ndcg) > 1e-9 || got.MRR != 0.25 || got.Recall != 0.25 {
@@ -49,7 +49,7 @@ func TestScoresAreThoseWorkedOutByFormula(t *testing.T) {
 }
 
 func TestOtherLayoutsScoreTheSame(t *testing.T) {
-	want, _ := Evaluate(t.Context(), collection(t, nil), "", nil)
+	want, _ := Evaluate(t.Context(), collection(t, nil), "", nil, nil)
 	for name, changed := range map[string]map[string]string{
 		"query":             {"queries.jsonl": `{"id": "q1", "query": "otter"}` + "\n" + `{"query_id": "q2", "query": "zebra"}`},
 		"contents":          {"corpus.jsonl": `{"id": "a b", "contents": "Otters otter otter"}` + "\n" + `{"id": 2, "contents": "an otter and much else besides"}` + "\n" + `{"doc_id": 3, "title": "beaver"}`},
@@ -58,14 +58,14 @@ func TestOtherLayoutsScoreTheSame(t *testing.T) {
 		"TREC":              {"qrels.tsv": "q1 0 2 2\nq1  0 3 1\nq2\tQ0\t3\t1"},
 		"commas":            {"qrels.tsv": "qid,docid,rel\nq1,\"a b\",0\nq1,2,2\n,,\nq1,3,1\nq2,3,1"},
 	} {
-		if got, err := Evaluate(t.Context(), collection(t, changed), "", nil); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Evaluate(t.Context(), collection(t, changed), "", nil, nil); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: scores %+v, error %v; want %+v", name, got, err, want)
 		}
 	}
 }
 
 func TestAFewAbsentDocumentsAreNamedAndMissed(t *testing.T) {
-	got, err := Evaluate(t.Context(), collection(t, map[string]string{"qrels.tsv": "q1\t2\t1\nq1\tgone\t1"}), "", nil)
+	got, err := Evaluate(t.Context(), collection(t, map[string]string{"qrels.tsv": "q1\t2\t1\nq1\tgone\t1"}), "", nil, nil)
 	if err != nil || got.Recall != 0.5 || !reflect.DeepEqual(got.Absent, []string{"gone"}) {
 		t.Errorf("scores %+v, error %v", got, err)
 	}
@@ -90,7 +90,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		`"q9" is judged`:                                    {"qrels.tsv": "q9\t2\t1"},
 		"no query has a relevant document":                  {"qrels.tsv": "q1\t2\t0"},
 	} {
-		if _, err := Evaluate(t.Context(), collection(t, changed), "", nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Evaluate(t.Context(), collection(t, changed), "", nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}
 	}
@@ -101,7 +101,7 @@ func TestRankingIsAheadOfLucene(t *testing.T) {
 	lucene := map[string]float64{"scifact": 0.683, "cranfield": 0.368, "cacm": 0.502, "xquad-en": 0.964, "xquad-de": 0.941, "xquad-ru": 0.954}
 	var ours, theirs float64
 	for name, peer := range lucene {
-		got, err := Evaluate(t.Context(), testset.Path(t, "relevance", name), "", nil)
+		got, err := Evaluate(t.Context(), testset.Path(t, "relevance", name), "", nil, nil)
 		if t.Logf("%s: %.4f", name, got.NDCG); err != nil || got.NDCG < peer-0.005 {
 			t.Errorf("%s: nDCG@10 %.4f against %.3f, error %v", name, got.NDCG, peer, err)
 		}

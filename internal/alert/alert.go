@@ -24,6 +24,7 @@ const (
 	Failover    Kind = "failover"
 	Damage      Kind = "damage"
 	Cluster     Kind = "cluster"
+	Model       Kind = "model"
 	ControlWord Kind = "control_word"
 	Hub         Kind = "hub"
 	Watcher     Kind = "checker"
@@ -32,7 +33,7 @@ const (
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Runs, ControlWord, Watcher, SignIn, Source, Hub}
+var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Model, Runs, ControlWord, Watcher, SignIn, Source, Hub}
 
 // kindInfo is what all alerts of a kind share.
 type kindInfo struct {
@@ -92,6 +93,11 @@ var kindInfos = map[Kind]kindInfo{
 		title: "A version cannot be served", endsAtOnce: true,
 		meaning: "It is out of service. A live version is rebuilt from the store at once, a standby is replaced by the next build.",
 		advice:  "`freshet doctor` checks the files, and `freshet build` makes a new version now.",
+	},
+	Model: {
+		title:   "Search by meaning is failing",
+		meaning: "Searches go on by words, and new pages are found by their words alone.",
+		advice:  "`freshet embed` tries the model now. Mend its server or get it again, or turn it off with `freshet model off`.",
 	},
 	Cluster: {
 		title: "The OpenSearch cluster is in trouble", mustLast: true,

@@ -30,7 +30,7 @@ func withAsideFolders(dir string) []string {
 }
 
 // setAside moves a data folder's contents into a new folder inside it, which it returns if there was anything to move. The files
-// that name its indexes in a cluster stay, so that the next build deletes those indexes. So do the models, which no backup holds.
+// that name its indexes in a cluster stay, so that the next build deletes those indexes. So do the models and their vectors, which no backup holds.
 func setAside(dir string) (string, error) {
 	aside := filepath.Join(dir, AsidePrefix+time.Now().UTC().Format("20060102-150405.000"))
 	if err := os.RemoveAll(filepath.Join(dir, disk.ReserveName)); err != nil {
@@ -43,7 +43,7 @@ func setAside(dir string) (string, error) {
 		return "", err
 	}
 	err = moveEntries(dir, aside, func(name string) bool {
-		return !slices.Contains([]string{datadir.Versions, datadir.Models, datadir.Credentials, datadir.LostAndFound}, name) &&
+		return !slices.Contains([]string{datadir.Versions, datadir.Models, datadir.Vectors, datadir.Credentials, datadir.LostAndFound}, name) &&
 			!strings.HasPrefix(name, AsidePrefix) && !strings.HasPrefix(name, atomicfile.TempPrefix)
 	})
 	if _, missing := os.Stat(aside); missing != nil {

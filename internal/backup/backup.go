@@ -38,7 +38,7 @@ const (
 )
 
 // leftOut are the names that the walk over the data folder passes by.
-var leftOut = []string{store.FileName, datadir.Versions, datadir.Models, datadir.Admin, datadir.Credentials, disk.ReserveName, datadir.LostAndFound}
+var leftOut = []string{store.FileName, datadir.Versions, datadir.Models, datadir.Vectors, datadir.Admin, datadir.Credentials, disk.ReserveName, datadir.LostAndFound}
 
 // label is a backup's first entry.
 type label struct {

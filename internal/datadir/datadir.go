@@ -24,6 +24,8 @@ const (
 	// Models holds the models for search by meaning. ChosenModel names one of them, and is missing while none is chosen.
 	Models      = "models"
 	ChosenModel = "model.json"
+	// Vectors holds a file for each model. They can be computed again from the store.
+	Vectors = "vectors"
 	// Admin holds the operator's credentials, and Run the socket that commands connect to.
 	Admin = "admin"
 	Run   = "run"

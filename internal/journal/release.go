@@ -62,6 +62,7 @@ const (
 	LatencyGate     Gate = "latency"
 	MemoryGate      Gate = "memory"
 	RoomGate        Gate = "room"
+	ModelGate       Gate = "model" // only for a version that names one
 )
 
 // Unit is what a verdict's value and limit count.

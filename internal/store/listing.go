@@ -115,6 +115,11 @@ func (tx *Tx) revise(l *Listing) (err error) {
 // chunk is how many listings one transaction of a long walk takes.
 const chunk = 256
 
+// EachListing visits all the listings, in transactions that are short enough for writers to go on.
+func (s *Store) EachListing(visit func(*Tx, Listing) error) error {
+	return walk(s.View, "", visit, nil)
+}
+
 // walk visits the listings under prefix, a short transaction for each chunk, and calls between after each.
 func walk(run func(func(*Tx) error) error, prefix string, visit func(*Tx, Listing) error, between func() bool) error {
 	for from := prefix; ; {

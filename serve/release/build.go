@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/index/embed"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/disk"
@@ -32,6 +33,7 @@ const (
 	Upgrade   Cause = "upgrade" // the live version's index has an older format
 	Overlay   Cause = "overlay" // the fast path is full
 	Refresh   Cause = "refresh" // a refreshed source has too many changes for the fast path
+	NewModel  Cause = "model"   // another model has been chosen, or none
 )
 
 // isRebuild reports a build that replaces a live version which cannot be served.
@@ -110,6 +112,7 @@ type build struct {
 	config    config.Config // as it stood when the build's turn came
 	began     time.Time
 	cluster   index.ClusterSettings
+	model     *embed.Spec
 	plan      *store.Plan
 	dir       string // the temporary folder
 	indexed   bool   // the build came far enough to leave an index behind
@@ -124,7 +127,7 @@ func (b *build) run(ctx context.Context) error {
 	}
 	b.indexed = true
 	b.step("indexing %d pages", b.plan.Pages-b.plan.Quarantined)
-	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change, Engine: b.config.Index.Engine}
+	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change, Engine: b.config.Index.Engine, Model: b.model}
 	sent, err := runBuildProcess(ctx, b.dir, buildSpec{draft, b.cluster}, b.plan.Stream())
 	if err != nil {
 		return err
@@ -144,6 +147,13 @@ func (b *build) run(ctx context.Context) error {
 	verdicts, err := b.runGates(ctx, b.candidate)
 	if err != nil {
 		return err
+	}
+	if b.model != nil {
+		problem, err := b.candidate.ModelProblem(ctx)
+		if err != nil {
+			return err
+		}
+		verdicts = append(verdicts, index.JudgeModel(b.model, b.liveModel(), problem))
 	}
 	if err := b.judge(verdicts...); err != nil {
 		return err
@@ -190,6 +200,7 @@ func (b *build) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	b.model = b.ModelToBuild(b.Cause)
 	if b.plan, err = b.opts.Store.Plan(); err != nil {
 		return err
 	}

@@ -16,14 +16,15 @@ import (
 	"freshet/internal/parallel"
 	"freshet/serve"
 	"freshet/serve/internal/child"
+	"freshet/serve/internal/embedder"
 )
 
 const buildRole = "build-process"
 
-// RunChild turns this process into a build or search process if it was started as one, and then never returns.
+// RunChild turns this process into a build, search or embedding process if it was started as one, and then never returns.
 // Every main and TestMain that uses a Releaser calls it first.
 func RunChild() {
-	roles := map[string]func(net.Conn, string) error{buildRole: buildFrom, serve.Role: serve.Work}
+	roles := map[string]func(net.Conn, string) error{buildRole: buildFrom, serve.Role: serve.Work, embedder.Role: embedder.Work}
 	if len(os.Args) == 3 && roles[os.Args[1]] != nil {
 		child.Main(func(parent net.Conn) error { return roles[os.Args[1]](parent, os.Args[2]) })
 	}

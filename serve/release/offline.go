@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 
 	"freshet/index"
@@ -41,6 +42,9 @@ func (f folder) openCurrent(ctx context.Context, cfg config.Config, p activeVers
 	v, m, err := f.open(ctx, cfg, p, id)
 	if err != nil {
 		return nil, err
+	}
+	if err := v.UseModel(f.path(id), index.ModelIn(filepath.Dir(string(f)), cfg, m.Model)); err != nil {
+		return nil, errors.Join(err, v.Close())
 	}
 	stalled := false
 	err = replayChanges(m.Change, read, func(changes []page.Change) error {

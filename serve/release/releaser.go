@@ -100,7 +100,7 @@ func Open(opts Options) (*Releaser, error) {
 	}
 	r.server = serve.New(serve.Options{
 		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion, Curation: opts.Curation, Rights: opts.Rights,
-		OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
+		Model: r.Model, OnFailover: r.noteFailover, OnUnfit: r.noteUnfit,
 	})
 	return r, nil
 }

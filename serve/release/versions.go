@@ -36,9 +36,10 @@ type Version struct {
 	Built  time.Time `json:"built"`
 	Cause  string    `json:"cause,omitempty"`
 	Pages  *int      `json:"pages"`
-	// Engine and Bytes are known while the version is on the disk, as is the name of its Index in a cluster.
+	// Engine and Bytes are known while the version is on the disk, as is the names of its Index in a cluster and of its Model.
 	Engine     config.Engine     `json:"engine,omitempty"`
 	Index      string            `json:"index,omitempty"`
+	Model      string            `json:"model,omitempty"`
 	Bytes      *int64            `json:"bytes"`
 	Verdicts   []journal.Verdict `json:"verdicts"`
 	Forced     bool              `json:"forced"`
@@ -85,7 +86,9 @@ func (r *Releaser) Versions() ([]Version, error) {
 		m, err := index.ReadManifest(r.folder.path(id))
 		if err == nil {
 			v.Pages, v.Bytes, v.Verdicts, v.Forced, v.Note = cmp.Or(v.Pages, &m.Pages), new(m.Bytes()), m.Verdicts, m.Forced, m.Note
-			v.Engine, v.Index = m.Engine, m.Index
+			if v.Engine, v.Index = m.Engine, m.Index; m.Model != nil {
+				v.Model = m.Model.Name
+			}
 			r.mu.Lock()
 			err = r.unfit[id]
 			r.mu.Unlock()

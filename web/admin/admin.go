@@ -78,7 +78,7 @@ type topic struct {
 // topics is the whole API. The console's tabs come in this order.
 func (s *Server) topics() []topic {
 	return []topic{
-		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.removalsTopic(),
+		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.meaningTopic(), s.removalsTopic(),
 		s.curationTopic(), s.submissionsTopic(), s.trackersTopic(), s.keysTopic(), s.unansweredTopic(), s.alertsTopic(), s.activityTopic(),
 		s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
 	}

@@ -31,6 +31,7 @@ func (s *Server) search(x exchange) (any, error) {
 	result, err := s.Releaser.Search(x.chosenVisitor(), index.Request{
 		Filter: x.param("filter"),
 		Query:  x.r.URL.Query().Get("q"), Offset: x.number("offset", 0), Limit: x.number("limit", 10), Explain: x.param("explain") == "true",
+		WordsOnly: x.param("words_only") == "true",
 	})
 	web.LinkControlPages(result.Hits, s.PublicURL)
 	return result, err

@@ -113,6 +113,8 @@ const ExactTotal = 1001
 // Query is one search.
 type Query struct {
 	Clauses query.All
+	// Among, unless it is nil, holds the URLs of the only pages that can match.
+	Among []string
 	// Controls lets a plain word find the control pages that have it.
 	Controls bool
 	// IgnoreAnchors returns the URLs of the pages that match a word only if their own title or text has it. It may be nil.
@@ -131,6 +133,8 @@ type Query struct {
 type Plan interface {
 	// Full returns the pages that meet the whole query.
 	Full(ctx context.Context) (Matches, error)
+	// Relaxed returns the pages that meet its Must and MustNot clauses. The plain words only add to their scores.
+	Relaxed(ctx context.Context) (Matches, error)
 	// UnknownWords returns the query's words that no page holds in any form. It leaves out prefixes and alternatives.
 	UnknownWords() []query.Word
 	// Missing returns the places in the query of the clauses that a partial match lacks.

@@ -5,6 +5,8 @@
 package match
 
 import (
+	"slices"
+
 	"freshet/index/analysis"
 	"freshet/index/query"
 	"freshet/internal/page"
@@ -131,6 +133,11 @@ func Partial[S any](sets Sets[S], among S, clauses []Clause[S]) S {
 		}
 	}
 	return meetingAll(sets, []S{among, sets.Or(enough...)}, strict)
+}
+
+// Relaxed returns those pages among some that meet the Must and MustNot clauses.
+func Relaxed[S any](sets Sets[S], among S, clauses []Clause[S]) S {
+	return meetingAll(sets, []S{among}, slices.DeleteFunc(slices.Clone(clauses), func(c Clause[S]) bool { return c.Occur == query.Should }))
 }
 
 // Missing returns the places in the query of the clauses that a partial match in some language lacks.

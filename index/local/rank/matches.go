@@ -31,6 +31,15 @@ func (p *Plan) FullMatches(ctx context.Context) *Matches {
 	return m
 }
 
+// Relaxed implements engine.Plan.
+func (p *Plan) Relaxed(ctx context.Context) (engine.Matches, error) {
+	m := &Matches{plan: p}
+	for s, seg := range p.segments {
+		m.conditions = append(m.conditions, match.Relaxed(p.setsOf(ctx, s), certain(seg.Visible), p.bySegment[s].clauses))
+	}
+	return m, nil
+}
+
 // Partial implements engine.Matches.
 func (m *Matches) Partial(ctx context.Context) (engine.Matches, error) {
 	partial := &Matches{plan: m.plan, taken: m.counted}

@@ -85,7 +85,9 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 	if err := p.findNamed(); err != nil {
 		return nil, err
 	}
-	if q.Order == engine.ByScore && !q.Counts {
+	if q.Among != nil {
+		p.confine(q.Among)
+	} else if q.Order == engine.ByScore && !q.Counts {
 		p.skipMirrors()
 	}
 	return p, ctx.Err()
@@ -188,6 +190,20 @@ func (p *Plan) findNamed() error {
 func (p *Plan) namedFrom(ref Ref) []nameCount {
 	named := p.bySegment[ref.Segment].named
 	return named[sort.Search(len(named), func(i int) bool { return named[i].doc >= ref.Doc }):]
+}
+
+// confine leaves only the pages at some URLs visible.
+func (p *Plan) confine(urls []string) {
+	p.segments = slices.Clone(p.segments)
+	for s, seg := range p.segments {
+		pages := p.pool.empty(len(seg.Docs))
+		for _, url := range urls {
+			if doc, ok := seg.Find(url); ok && seg.Visible.Test(uint(doc)) {
+				pages.Set(uint(doc))
+			}
+		}
+		p.segments[s].Visible = pages
+	}
 }
 
 // skipMirrors leaves mirrors out of the matches, if the query cannot tell them from their originals.

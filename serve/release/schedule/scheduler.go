@@ -131,6 +131,11 @@ func (s *Scheduler) build(ctx context.Context, request release.Request, progress
 	return outcome, nil
 }
 
+// BuildForModel releases a version that names the chosen model.
+func (s *Scheduler) BuildForModel(ctx context.Context, progress func(string)) (release.Outcome, error) {
+	return s.build(ctx, release.Request{Cause: release.NewModel}, progress)
+}
+
 // Rollback makes the standby live.
 func (s *Scheduler) Rollback(ctx context.Context) (release.Outcome, error) {
 	defer s.opts.Changed()

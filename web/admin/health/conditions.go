@@ -45,10 +45,14 @@ func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 	}
 	for kind, check := range map[alert.Kind]func() ([]alert.Condition, error){
 		alert.Halt: m.halted, alert.Source: m.failingSources, alert.Hub: m.hubConditions,
+		alert.Model: func() ([]alert.Condition, error) {
+			problem, err := m.Embedding.Problem(ctx)
+			return condition(problem), err
+		},
 	} {
 		if found, err := check(); err == nil {
 			all[kind] = found
-		} else {
+		} else if ctx.Err() == nil {
 			slog.Warn("a check for troubles failed; see `freshet doctor`", "kind", kind, "error", err)
 		}
 	}

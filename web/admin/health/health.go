@@ -21,6 +21,7 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/internal/weburl"
+	"freshet/serve/embedding"
 	"freshet/serve/release"
 	"freshet/serve/release/schedule"
 	"freshet/serve/removal"
@@ -43,6 +44,7 @@ type Options struct {
 	Runs       *runs.Runner
 	Releaser   *release.Releaser
 	Builds     *schedule.Scheduler
+	Embedding  *embedding.Keeper
 	Removals   *removal.Manager
 	Reporter   *transparency.Reporter
 	Hub        *track.Hub

@@ -23,7 +23,11 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
-	return m.status(census, append(m.SignInProblems(), m.Certificates.Problem(), m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))...)
+	s, err := m.status(census, append(m.SignInProblems(), m.Certificates.Problem(), m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))...)
+	if err == nil {
+		s.Meaning, err = m.Embedding.Status()
+	}
+	return s, err
 }
 
 // collectionProblem names a default collection without pages. A typo there would otherwise hide a whole manual in silence.
@@ -79,6 +83,9 @@ func (m *Monitor) Overview() (o Overview, err error) {
 		return o, err
 	}
 	if o.Status, err = m.status(census, append(m.SignInProblems(), m.Proxies.Problem())...); err != nil {
+		return o, err
+	}
+	if o.Meaning, err = m.Embedding.Status(); err != nil {
 		return o, err
 	}
 	if o.Crawling {

@@ -140,6 +140,7 @@ function hitOptions(hit, hits) {
     hit.section ? sectionTitle(hit.section) : text("live-title", title), " ",
     hit.section && text("live-page", title), " ",
     hit.pinned && element("span", { class: "live-badge pinned" }, t("script.pinned")), " ",
+    hit.by_meaning && element("span", { class: "live-badge" }, t("script.by_meaning")), " ",
     varies("collection") && hit.collection && element("span", { class: "live-badge" }, hit.collection), " ",
     varies("site") && element("span", { class: "live-site" }, hit.site));
   return element("div", { class: "live-hit", role: "group", "aria-label": hit.title || hit.url },

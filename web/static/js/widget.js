@@ -143,7 +143,7 @@ function searchDialog() {
     }
     box.fill(answer.hits.map((hit) => hitOptions(hit, answer.hits)));
     box.activate(box.options[0]);
-    const listed = answer.total + answer.partial_total;
+    const listed = answer.total + answer.partial_total + answer.meaning_total;
     const total = t(answer.total_is_lower_bound || answer.partial_total_is_lower_bound ? "widget.or_more" : "script.results", { count: listed });
     if (answer.corrected) say("note", ...parts("widget.corrected", { total, corrected: quoted(answer.corrected), query: quoted(answer.q) }));
     else say("unseen", total);

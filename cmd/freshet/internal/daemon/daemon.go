@@ -30,6 +30,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/serve/curation"
+	"freshet/serve/embedding"
 	"freshet/serve/inspect"
 	"freshet/serve/release"
 	"freshet/serve/release/schedule"
@@ -63,6 +64,7 @@ type stages struct {
 	curation  *curation.Manager
 	releaser  *release.Releaser
 	builds    *schedule.Scheduler
+	embedding *embedding.Keeper
 	removals  *removal.Manager
 	inspector *inspect.Inspector
 
@@ -157,6 +159,7 @@ func (s *stages) connect() error {
 	s.builds = schedule.New(schedule.Options{
 		Dir: s.dir, Store: s.store, Releaser: s.releaser, Config: s.config, Changed: s.wakeProbe, Prune: s.removals.PruneRecords,
 	})
+	s.embedding = embedding.New(embedding.Options{Dir: s.dir, Store: s.store, Releaser: s.releaser, Build: s.builds.BuildForModel, DiskLow: s.disk.Full})
 	s.runs = runs.New(runs.Options{
 		Crawler: s.crawler, Schedule: s.config.Schedule.Crawl.In(s.config.Timezone), Disk: s.disk,
 		CatchUp: s.releaser.CatchUp, Publish: s.builds.Publish,
@@ -188,7 +191,7 @@ func (s *stages) openMonitor() (err error) {
 	})
 	s.monitor = health.New(health.Options{
 		Config: s.config, Version: Version, Store: s.store, Journal: s.journal, Disk: s.disk, Alerts: s.alerts,
-		Crawler: s.crawler, Runs: s.runs, Releaser: s.releaser, Builds: s.builds, Removals: s.removals, Reporter: s.reporter,
+		Crawler: s.crawler, Runs: s.runs, Releaser: s.releaser, Builds: s.builds, Embedding: s.embedding, Removals: s.removals, Reporter: s.reporter,
 		VisitorKeys: s.keys, Hub: s.hub, Subscriber: s.subscriber, Owners: s.owners, Freshness: func() probe.Report { return s.probe.Report() },
 	})
 	return err

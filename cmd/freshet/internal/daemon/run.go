@@ -134,6 +134,7 @@ func (s *stages) loops(progress func(string)) []func(context.Context) {
 			}
 		},
 		s.crawler.Scheduler.RunPriorityQueue, s.subscriber.Run, s.indexNow.Run, s.owners.Run, s.probe.Run, s.reporter.Run, s.monitor.Run,
+		s.embedding.Run,
 	}
 }
 
@@ -156,6 +157,7 @@ func (s *stages) publicPages(public *url.URL, visitors *auth.Authenticator, oper
 		Status:     s.monitor.PublicStatus,
 		Fresh:      s.probe.Report,
 		Inspect:    s.inspector.Public,
+		IsOwn:      s.crawler.Sources.IsOwn,
 		Subscriber: s.subscriber,
 		IndexNow:   s.indexNow,
 		Owners:     s.owners.Handle,

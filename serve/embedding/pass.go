@@ -1,0 +1,183 @@
+package embedding
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"freshet/index"
+	"freshet/index/meaning"
+	"freshet/internal/store"
+	"freshet/serve/internal/embedder"
+	"freshet/serve/release"
+)
+
+const (
+	// batchPassages keeps all cores busy, and is the most work that a crash can lose.
+	batchPassages = 128
+	// A pass ends after minPass, or restFactor times as long as it took to find its work. The next one then puts the newest pages first.
+	minPass    = 30 * time.Second
+	restFactor = 20
+)
+
+var errDiskLow = errors.New("disk space is low, so no vectors are added")
+
+// pass finds the pages that lack vectors of one model, and embeds them for a while.
+type pass struct {
+	*Keeper
+	model  *index.Model
+	live   release.Stored
+	report func(string)
+
+	vectors *meaning.Writer
+	// looked is how long finding the pages took, and done says that none is left.
+	looked time.Duration
+	done   bool
+}
+
+// missing is a page that may lack a vector.
+type missing struct {
+	url     string
+	changed time.Time
+	rank    float32
+}
+
+func (p *pass) run(ctx context.Context) (err error) {
+	began, now := time.Now(), mark{live: p.live.ID}
+	if now.revision, err = p.opts.Store.RealRevision(); err != nil {
+		return err
+	}
+	before, known := p.covered[p.model.ID]
+	if known = known && (exists(p.model.Vectors) || before.revision == 0); known && before == now {
+		p.done = true
+		return nil
+	}
+	if !known || before.live != now.live {
+		before = mark{}
+	}
+	if p.vectors, err = meaning.OpenWriter(p.model.Vectors); err != nil {
+		return err
+	}
+	defer p.vectors.Close()
+	pages, total, err := p.find(before.revision)
+	if err != nil {
+		return err
+	}
+	p.looked = time.Since(began)
+	if err := p.embed(ctx, inOrder(pages), total); err != nil || !p.done {
+		return err
+	}
+	p.covered[p.model.ID] = now
+	return p.opts.Releaser.NoteEmbedded(p.model.ID, true)
+}
+
+// find returns the pages after a revision that lack a vector, and the number of all pages.
+// The live version has cut most of them into passages already, which spares reading them.
+func (p *pass) find(after uint64) (pages []missing, total int, err error) {
+	listed := map[string]*meaning.Page{}
+	if after == 0 && p.live.Model != nil {
+		all, _ := meaning.ReadPages(p.live.Dir) // without them, every page is read
+		for _, page := range all {
+			listed[page.URL] = page
+		}
+	}
+	lacks := func(key meaning.Key) bool { return !p.vectors.Has(key) }
+	err = p.opts.Store.EachListing(func(tx *store.Tx, l store.Listing) error {
+		if l.Out() != "" || l.Control || l.Quarantined() && !l.HasKept {
+			return nil
+		}
+		if total++; l.Revision <= after {
+			return nil
+		}
+		page := listed[l.URL]
+		rank := cmp.Or(page, new(meaning.Page)).Rank
+		if page == nil || page.Revision != l.Revision {
+			shown, ok, err := tx.Shown(l)
+			if !ok {
+				return err
+			}
+			page = meaning.PageOf(&shown, rank)
+		}
+		if slices.ContainsFunc(page.Keys, lacks) {
+			pages = append(pages, missing{l.URL, newsTime(l), rank})
+		}
+		return nil
+	})
+	return pages, total, err
+}
+
+// newsTime is when a page last had something new. The pages of a site that has just been added go by the date that they state.
+func newsTime(l store.Listing) time.Time {
+	if l.Backlog && (l.Released == 0 || !l.Changed.After(l.Searchable)) {
+		return l.Published
+	}
+	return l.Changed
+}
+
+// inOrder takes turns between the newest page and the most linked one.
+func inOrder(pages []missing) (urls []string) {
+	byRank := slices.Clone(pages)
+	slices.SortStableFunc(byRank, func(a, b missing) int { return cmp.Compare(b.rank, a.rank) })
+	byTime := slices.Clone(byRank)
+	slices.SortStableFunc(byTime, func(a, b missing) int { return b.changed.Compare(a.changed) })
+	taken := make(map[string]bool, len(pages))
+	for i := range pages {
+		for _, url := range []string{byTime[i].url, byRank[i].url} {
+			if !taken[url] {
+				urls, taken[url] = append(urls, url), true
+			}
+		}
+	}
+	return urls
+}
+
+func (p *pass) embed(ctx context.Context, urls []string, total int) error {
+	process := &embedder.Process{Spec: p.model.Spec}
+	defer process.Close()
+	end := time.Now().Add(max(minPass, restFactor*p.looked))
+	for worked := false; ; worked = true {
+		p.report(p.update(&p.model.Spec, func(s *Progress) {
+			if s.Pages, s.Embedded = total, total-len(urls); worked || len(urls) == 0 {
+				s.Problem = ""
+			}
+		}).String())
+		if p.done = len(urls) == 0; p.done || time.Now().After(end) {
+			return nil
+		}
+		if p.opts.DiskLow() {
+			return errDiskLow
+		}
+		var passages []meaning.Passage
+		var err error
+		if passages, urls, err = p.read(urls); err == nil {
+			_, err = p.vectors.Embed(ctx, process, passages)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+}
+
+// read returns a batch of the passages that the first pages lack, and the URLs of the other pages.
+func (p *pass) read(urls []string) (passages []meaning.Passage, rest []string, err error) {
+	const maxPages = 500 // so that the transaction stays short
+	err = p.opts.Store.View(func(tx *store.Tx) error {
+		for n := 0; len(urls) > 0 && len(passages) < batchPassages && n < maxPages; n, urls = n+1, urls[1:] {
+			l, _, err := tx.Listing(urls[0])
+			if err != nil {
+				return err
+			}
+			shown, ok, err := tx.Shown(l)
+			if err != nil {
+				return err
+			}
+			if ok {
+				passages = append(passages, slices.DeleteFunc(meaning.Cut(&shown), func(passage meaning.Passage) bool { return p.vectors.Has(passage.Key()) })...)
+			}
+		}
+		return nil
+	})
+	return passages, urls, err
+}
