@@ -64,7 +64,7 @@ func rootCommand(a *app) *cobra.Command {
 		reinstateCommand(a),
 		quarantineCommand(a),
 	)
-	group("Results", synonymsCommand(a), pinsCommand(a))
+	group("Results", synonymsCommand(a), pinsCommand(a), modelCommand(a))
 	group("Trackers", trackCommand(a))
 	group("Transparency",
 		reportCommand(a),
