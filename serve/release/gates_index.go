@@ -96,7 +96,7 @@ func queriesGate(ctx context.Context, c candidate, cfg config.Config) (journal.V
 		}
 		for _, typed := range q.URLs {
 			expected++
-			if url, err := weburl.Complete(typed); err != nil || !slices.Contains(urls, url) {
+			if url, err := weburl.CompletePage(typed); err != nil || !slices.Contains(urls, url) {
 				absent = append(absent, fmt.Sprintf("%s (for %q)", typed, q.Query))
 			}
 		}

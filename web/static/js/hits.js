@@ -126,11 +126,12 @@ function shortTitle({ title, title_marks: marks, url }, others) {
 }
 
 // hitOptions returns a hit as a group of options: its best section or else its page, and then its further sections.
-function hitOptions(hit, hits) {
+// A file of a share leads to resultsURL, where its address can be copied.
+function hitOptions(hit, hits, resultsURL) {
   const lang = hit.lang ? { lang: hit.lang } : {};
   const text = (name, parts) => element("span", { class: name, dir: "auto", ...lang }, ...parts);
   const option = (name, url, kind, ...lines) =>
-    element("a", { class: name, role: "option", "aria-selected": "false", tabindex: "-1", href: /^https?:/i.test(url) ? url : "#" },
+    element("a", { class: name, role: "option", "aria-selected": "false", tabindex: "-1", href: /^https?:/i.test(url) ? url : resultsURL },
       icon(kind), element("span", { class: "live-text" }, ...lines), icon("enter"));
   const sectionTitle = (section) => text("live-title", marked(section.title, section.title_marks));
   const varies = (field) => hits.some((other) => other[field] !== hit[field]);

@@ -141,7 +141,7 @@ function searchDialog() {
       finishing = setTimeout(finish, finishedAfter);
       return say("alone", ...parts("widget.nothing", { query: quoted(answer.q) }));
     }
-    box.fill(answer.hits.map((hit) => hitOptions(hit, answer.hits)));
+    box.fill(answer.hits.map((hit) => hitOptions(hit, answer.hits, address("search", { q: answer.q }))));
     box.activate(box.options[0]);
     const listed = answer.total + answer.partial_total + answer.meaning_total;
     const total = t(answer.total_is_lower_bound || answer.partial_total_is_lower_bound ? "widget.or_more" : "script.results", { count: listed });
