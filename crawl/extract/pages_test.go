@@ -59,7 +59,7 @@ var untidyPages = map[string]struct{ date, markup string }{
 		<div class=row><a href=/x><h3>NEINandere Geschichte vom Fluss</h3><p>¶</a></div></main>`},
 	"long small print": {"", `<title>JAtitel</title><main><div><h1>JAtitel</h1><p>JAanfang ¶</div><aside><h3>Kontakt</h3><p>NEINkontakt, Am Wehr 1 <a href=/k>Mail</a></aside>
 		<div id=cookie-modal><p>NEINkeks ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶ ¶</div></main>`},
-	"command": {"", `<title>Befehle</title><h1>Befehle</h1><p>¶<dl><dt>print<dd>JAdruckt</dl><h2>Top</h2><div>JAoben ¶</div><p><code>share</code>`},
+	"command": {"", `<title>Befehle</title><h1>Befehle</h1><p>¶<dl><dt>print<dd>JAdruckt</dl><h2>Top</h2><div>JAoben ¶</div><p><code>share</code><ul><li><a href=a>print</a></ul>`},
 	"index":   {"", `<title>Register</title><div><div><h1>Register</h1><p>¶ ¶</div><div><ul>` + strings.Repeat("<li><a href=a>JAeintrag im Register</a>", 50)},
 	"shop": {"", `<title>Kanu JAtitel kaufen</title><meta property=og:type content=product><div class=leiste>NEINversand ab 50 Euro frei</div><div class=produkt>
 		<div class=oben><h1>Kanu JAtitel</h1><div>JApreis 499 €</div></div><div class=reiter><div><p>JAanfang ¶<p>¶</div><div><table><tr><td>JAlänge<td>4 m</table></div></div>
@@ -80,6 +80,9 @@ func TestUntidyPages(t *testing.T) {
 			if has := strings.Contains(doc.Text, word); strings.HasPrefix(word, "JA") && !has || strings.HasPrefix(word, "NEIN") && has {
 				t.Errorf("%s: has %s: %v", name, word, has)
 			}
+		}
+		if name == "command" && !strings.HasSuffix(doc.Text, "share\nprint") {
+			t.Errorf("names of commands are taken for buttons: %q", doc.Text)
 		}
 		if got := strings.TrimPrefix(doc.Published.Format(time.DateOnly), "0001-01-01"); got != page.date {
 			t.Errorf("%s: published %q, want %q", name, got, page.date)

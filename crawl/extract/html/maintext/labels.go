@@ -46,9 +46,10 @@ func (s *sweeper) withLabel(label *html.Node, p phrase, proseBefore int) []*html
 	case p == noPhrase:
 		return nil
 	case p == notice:
-		if label.DataAtom == atom.Li && !measure(label).linkedOver(50) || dom.IsHeading(label) && (leadsText(label) || !s.Article) ||
+		if label.DataAtom == atom.Li && !measure(label).linkedOver(50) || !s.Article && (label.DataAtom == atom.Li || dom.Inside(label, atom.Li)) ||
+			dom.IsHeading(label) && (leadsText(label) || !s.Article) ||
 			label.DataAtom == atom.Dt || dom.First(label, atom.Code) != nil || inCode(label) {
-			return nil // a step of instructions, or the name of a chapter, a term or a command
+			return nil // an entry of a list, or the name of a chapter, a term or a command
 		}
 		return []*html.Node{label}
 	case p == topic && (leadsText(label) || !s.Article):
