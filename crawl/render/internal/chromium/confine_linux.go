@@ -17,6 +17,8 @@ func startConfined(cmd *exec.Cmd) (<-chan error, error) {
 	go func() {
 		// The filter applies to this thread and what it starts. The thread is never unlocked, so it ends with this goroutine.
 		runtime.LockOSThread()
+		// The service may bind low ports. A kernel that refuses this call has no such capabilities to pass on.
+		_ = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
 		err := forbidSockets()
 		if err == nil {
 			err = cmd.Start()
