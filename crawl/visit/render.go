@@ -34,6 +34,9 @@ func (a *attempt) fetchRoute(ctx context.Context) error {
 func (a *attempt) renderPage(ctx context.Context) error {
 	r := &a.result
 	a.lease.Release() // the page's own requests may need the room
+	if a.job.Start {  // its routes are next
+		a.visitor.Renderer.KeepShell(a.job.URL, a.job.Rendering, a.response, r.At)
+	}
 	p := render.Page{URL: a.job.URL, Scope: a.job.Rendering, Fetcher: a.visitor.Fetcher, Request: a.request(a.job.URL, Fingerprint{})}
 	rendered, err := a.visitor.Renderer.Render(ctx, p, a.response)
 	if failed, ok := errors.AsType[*render.FailedError](err); ok {

@@ -46,8 +46,12 @@ func (in *Inspector) inspect(ctx context.Context, url string) (crawl.Inspection,
 	if err != nil {
 		return crawl.Inspection{}, err
 	}
+	sight := in.Crawler.Sources.Sight(ctx)
+	if weburl.HasRoute(url) && !sight.Reaches(url) { // keeping the route would show that a hidden source is there
+		url = weburl.WithoutRoute(url)
+	}
 	served, _, indexErr := in.Releaser.Holds(ctx, url)
-	found, err := in.Crawler.Status.InspectFor(in.Crawler.Sources.Sight(ctx), url, served)
+	found, err := in.Crawler.Status.InspectFor(sight, url, served)
 	// A page in one of these states is in no version, so the answer holds even if the index cannot be asked.
 	if indexErr != nil && !slices.Contains([]crawl.URLState{crawl.Removed, crawl.Excluded, crawl.Unknown}, found.State) {
 		return crawl.Inspection{}, indexErr
