@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"freshet/internal/datadir"
 	"freshet/internal/disk"
 	"freshet/internal/diskbudget"
+	"freshet/internal/outbound"
 	"freshet/internal/textfmt"
 )
 
@@ -133,10 +135,15 @@ func getModel(ctx context.Context, a *app, cfg config.Config, name string) (embe
 	if i := slices.IndexFunc(installed, func(s embed.Spec) bool { return s.IsCalled(name) && s.Check() == nil }); i >= 0 {
 		return installed[i], nil
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if err := outbound.UseProxy(transport, cfg); err != nil {
+		return embed.Spec{}, err
+	}
 	hub := embed.Hub{
-		Endpoint: os.Getenv("HF_ENDPOINT"),
-		Token:    strings.TrimSpace(os.Getenv("HF_TOKEN")),
-		Room:     diskbudget.Room(a.dir, cfg),
+		Transport: transport,
+		Endpoint:  os.Getenv("HF_ENDPOINT"),
+		Token:     strings.TrimSpace(os.Getenv("HF_TOKEN")),
+		Room:      diskbudget.Room(a.dir, cfg),
 		Progress: func(done, total int64) {
 			a.screen.Progress(fmt.Sprintf("Downloading %s: %s of %s", name, textfmt.Bytes(done), textfmt.Bytes(total)))
 		},

@@ -41,6 +41,8 @@ const (
 
 // Hub downloads models from Hugging Face, or from a mirror of it.
 type Hub struct {
+	// Transport, unless it is nil, makes the requests.
+	Transport http.RoundTripper
 	// Endpoint is the mirror's address, and Token opens private models. Both may be empty.
 	Endpoint, Token string
 	// Progress is told how many bytes are there, again and again. It may be nil.
@@ -122,7 +124,7 @@ func (h Hub) head(ctx context.Context, model string, file hubFile) (_ hubFile, f
 	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
 	defer cancel()
 	// The hub states a large file's checksum in its redirect to where the file is stored.
-	client := &http.Client{CheckRedirect: func(req *http.Request, via []*http.Request) error {
+	client := &http.Client{Transport: h.Transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if req.Response.Header.Get("X-Linked-Size") != "" || len(via) >= 10 {
 			return http.ErrUseLastResponse
 		}
@@ -243,7 +245,7 @@ func (h Hub) extend(ctx context.Context, model string, file hubFile, part *os.Fi
 	defer cancel(nil)
 	stalled := time.AfterFunc(stallTimeout, func() { cancel(noAnswer(stallTimeout)) })
 	defer stalled.Stop()
-	resp, err := h.request(ctx, http.DefaultClient, http.MethodGet, model, file, have)
+	resp, err := h.request(ctx, &http.Client{Transport: h.Transport}, http.MethodGet, model, file, have)
 	if err != nil {
 		return have, err
 	}
