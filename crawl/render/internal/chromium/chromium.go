@@ -33,12 +33,15 @@ var flags = []string{
 	"--disable-background-networking", "--disable-component-update", "--disable-field-trial-config", "--disable-hang-monitor",
 	"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
 	"--block-new-web-contents", "--deny-permission-prompts", "--blink-settings=imagesEnabled=false", "--disable-remote-fonts",
+	"--kiosk", "--force-prefers-reduced-motion", // less to draw
 	// The system's resolver may be reached over a Unix socket, and a name that is looked up can carry data out.
 	"--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server",
 	"--disable-features=" + strings.Join([]string{
 		// Each of these costs a process for every tab.
 		"SpareRendererForSitePerProcess", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "PreloadTopChromeWebUI",
 		"BackForwardCache", "Prerender2", "Translate", "MediaRouter", "OptimizationHints",
+		// These cost a new frame and compositor for every page.
+		"RenderDocument", "ProactivelySwapBrowsingInstance",
 		// The fetcher decides which addresses a page may reach.
 		"LocalNetworkAccessChecks",
 	}, ","),
