@@ -43,7 +43,7 @@ func (f *finder) findAndBlend(ctx context.Context, result *Result) error {
 		return err
 	}
 	head, tail := slices.Clip(f.top[:min(len(f.top), headByWords)]), f.top[min(len(f.top), headByWords):]
-	nearest, byURL := f.index.meaning.Compare(f.meaningSearch(vector, head))
+	nearest, byURL := f.index.meaning.compare(ctx, f.meaningSearch(vector, head))
 	added, err := f.nearPages(ctx, nearest, byURL, head)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"freshet/index/embed"
 	"freshet/index/meaning"
+	"freshet/index/opensearch"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 )
@@ -41,6 +42,7 @@ func ModelIn(dataDir string, cfg config.Config, spec *embed.Spec) *Model {
 type versionMeaning struct {
 	*meaning.Index
 	spec embed.Spec
+	knn  knn
 
 	mu       sync.Mutex
 	embedder embed.Embedder
@@ -56,10 +58,14 @@ func (v *Version) UseModel(dir string, model *Model) error {
 		return nil
 	}
 	x, err := meaning.Open(dir, model.Vectors)
-	if err == nil {
-		v.meaning = &versionMeaning{Index: x, spec: model.Spec}
+	if err != nil {
+		return err
 	}
-	return err
+	v.meaning = &versionMeaning{Index: x, spec: model.Spec}
+	if onCluster, ok := v.engine.(*opensearch.Index); ok {
+		v.meaning.knn.remote = onCluster.Vectors(model.ID)
+	}
+	return nil
 }
 
 // CheckModel returns why searches cannot use the version's model, if it has one.

@@ -75,6 +75,9 @@ func printStatus(s web.Status, alerts alert.Overview) {
 		if row("Meaning", s.Meaning.Summary()); s.Meaning.Problem != "" {
 			row("", terminal.Line(s.Meaning.Problem))
 		}
+		if s.Meaning.Nearest != "" {
+			row("", "nearest passages by "+terminal.Line(s.Meaning.Nearest))
+		}
 	}
 	open := alert.Groups(alerts.Open)
 	if len(open) > 0 && s.Started == nil {

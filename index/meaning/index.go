@@ -115,6 +115,8 @@ type Search struct {
 	Depth  int
 	Floor  float32
 	Accept func(*Page) bool
+	// Shortlist, if there is one, spares the scan of all vectors unless it leaves too few pages.
+	Shortlist *Shortlist
 }
 
 // Compare returns the nearest pages, the nearest first, and by URL those and the ones asked for. A page that lacks a vector is in neither.
@@ -127,32 +129,67 @@ func (x *Index) Compare(s Search) (nearest []Match, byURL map[string]Match) {
 	if err != nil || len(v.rows) == 0 { // the file has just gone
 		return nil, nil
 	}
-	room, _ := x.products.Get().(*[]int32)
-	if room == nil || len(*room) < len(v.scales) {
-		room = new(make([]int32, len(v.scales)*9/8))
-	}
-	defer x.products.Put(room)
-	products := (*room)[:len(v.scales)]
-	embed.Dot(products, signed(query), signed(v.mapped[headerBytes:][:len(products)*len(query)]))
-
-	match := func(e *entry) Match {
-		best, at := float32(-1<<30), 0
-		for i, row := range e.rows {
-			if product := float32(products[row]) * v.scales[row]; product > best {
-				best, at = product, i
-			}
+	c := &comparison{Index: x, query: signed(query), scale: scale}
+	nearest, enough := c.among(s.Shortlist, s)
+	if !enough {
+		room, _ := x.products.Get().(*[]int32)
+		if room == nil || len(*room) < len(v.scales) {
+			room = new(make([]int32, len(v.scales)*9/8))
 		}
-		return Match{e.URL, min(1, max(0, best*scale-v.background)/(1-v.background)), int(e.Sections[at])}
+		defer x.products.Put(room)
+		c.scanned = (*room)[:len(v.scales)]
+		embed.Dot(c.scanned, c.query, signed(v.mapped[headerBytes:][:len(c.scanned)*len(query)]))
+		nearest = c.nearest(s, func(*entry) bool { return true })
 	}
 	byURL = make(map[string]Match, len(s.URLs)+s.Depth)
 	for _, url := range s.URLs {
 		if i, ok := x.byURL[url]; ok && x.entries[i].complete() {
-			byURL[url] = match(&x.entries[i])
+			byURL[url] = c.match(&x.entries[i])
 		}
 	}
-	for i := range x.entries {
-		if e := &x.entries[i]; e.complete() {
-			if m := match(e); m.Similarity >= s.Floor && s.Accept(e.Page) {
+	for _, m := range nearest {
+		byURL[m.URL] = m
+	}
+	return nearest, byURL
+}
+
+// comparison is one quantised query against an index that is locked.
+type comparison struct {
+	*Index
+	query []int8
+	scale float32
+	// scanned has the product with every row, if there was a scan.
+	scanned []int32
+	one     [1]int32
+}
+
+func (c *comparison) product(row int32) float32 {
+	if c.scanned != nil {
+		return float32(c.scanned[row]) * c.vectors.scales[row]
+	}
+	embed.Dot(c.one[:], c.query, signed(c.vectors.row(row)))
+	return float32(c.one[0]) * c.vectors.scales[row]
+}
+
+func (c *comparison) similarity(product float32) float32 {
+	return min(1, max(0, product*c.scale-c.vectors.background)/(1-c.vectors.background))
+}
+
+func (c *comparison) match(e *entry) Match {
+	best, at := float32(-1<<30), 0
+	for i, row := range e.rows {
+		if product := c.product(row); product > best {
+			best, at = product, i
+		}
+	}
+	return Match{e.URL, c.similarity(best), int(e.Sections[at])}
+}
+
+// nearest returns the pages that a search wants, of those that are worth comparing.
+func (c *comparison) nearest(s Search, worth func(*entry) bool) (nearest []Match) {
+	for i := range c.entries {
+		if e := &c.entries[i]; worth(e) && e.complete() {
+			if m := c.match(e); m.Similarity >= s.Floor && s.Accept(e.Page) {
 				if nearest = append(nearest, m); len(nearest) == 2*s.Depth {
 					nearest = cutAt(nearest, s.Depth)
 					s.Floor = nearest[s.Depth-1].Similarity
@@ -160,11 +197,7 @@ func (x *Index) Compare(s Search) (nearest []Match, byURL map[string]Match) {
 			}
 		}
 	}
-	nearest = cutAt(nearest, s.Depth)
-	for _, m := range nearest {
-		byURL[m.URL] = m
-	}
-	return nearest, byURL
+	return cutAt(nearest, s.Depth)
 }
 
 // cutAt returns the n nearest of some matches, in order.

@@ -92,8 +92,9 @@ type vectors struct {
 	path   string
 	info   fs.FileInfo // nil while there is no file
 	mapped mmap.MMap
-	// scales has an entry for each row.
+	// scales and sums have an entry for each row. A sum is that of an Extent that ends there.
 	scales []float32
+	sums   []uint32
 	rows   map[Key]int32
 }
 
@@ -135,13 +136,18 @@ func (v *vectors) catchUp() (kept bool, err error) {
 		return false, err
 	}
 	if v.rows = map[Key]int32{}; kept && before.rows != nil {
-		v.rows, v.scales = before.rows, before.scales
+		v.rows, v.scales, v.sums = before.rows, before.scales, before.sums
 	}
 	for n := len(v.scales); headerBytes+(n+1)*v.rowBytes() <= len(v.mapped); n++ {
 		row := v.row(int32(n))
 		if little.Uint32(row) == crc32.Checksum(row[4:], castagnoli) {
 			v.rows[Key(little.Uint64(row[8:]))] = int32(n)
 		}
+		var sum uint32
+		if n > 0 {
+			sum = v.sums[n-1]
+		}
+		v.sums = append(v.sums, crc32.Update(sum, castagnoli, row[:rowHead]))
 		v.scales = append(v.scales, math.Float32frombits(little.Uint32(row[4:])))
 	}
 	return kept, nil

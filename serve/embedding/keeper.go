@@ -51,6 +51,9 @@ type Keeper struct {
 
 	building sync.Mutex // keeps a command and the background from both building for one change
 
+	// nearest is as in Status.
+	nearest atomic.Pointer[string]
+
 	running  atomic.Bool
 	mu       sync.Mutex
 	progress map[string]Progress // by the model's ID
@@ -70,6 +73,9 @@ func New(opts Options) *Keeper {
 // Run keeps the vectors up to date, until ctx ends.
 func (k *Keeper) Run(ctx context.Context) {
 	k.running.Store(true)
+	var mirroring sync.WaitGroup
+	defer mirroring.Wait()
+	mirroring.Go(func() { k.mirror(ctx) })
 	var retry time.Duration
 	off := false // there is no model, and nothing is left of one
 	for wait := time.Duration(0); ; {

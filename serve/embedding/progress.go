@@ -30,6 +30,8 @@ type Status struct {
 	// LiveModel is the one that the live version names, if any. Switching says that this is not the chosen one.
 	LiveModel string `json:"live_model,omitempty"`
 	Switching bool   `json:"switching,omitempty"`
+	// Nearest says what finds the nearest passages, while a daemon serves a version on a cluster.
+	Nearest string `json:"nearest,omitempty"`
 }
 
 // Summary says in a line which model is used, and how far it has come.
@@ -67,6 +69,7 @@ func (k *Keeper) Status() (*Status, error) {
 		return nil, nil
 	}
 	s := &Status{LiveModel: cmp.Or(live.Model, new(embed.Spec)).Name, Switching: idOf(chosen) != idOf(live.Model)}
+	s.Nearest = *cmp.Or(k.nearest.Load(), new(string))
 	if chosen == nil {
 		if err != nil {
 			s.Problem = err.Error()

@@ -132,6 +132,7 @@ func (r *Releaser) dropLeftovers(ctx context.Context, c *index.Cluster) error {
 		return err
 	}
 	ids = append(ids, r.current().versions()...)
+	ids = append(ids, r.folder.vectorsOf(ids)...)
 	own, err := r.folder.currentClaim()
 	if err != nil {
 		return err

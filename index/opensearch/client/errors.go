@@ -24,6 +24,9 @@ var (
 	// errTooComplex marks a search that is past one of the cluster's own limits.
 	errTooComplex = query.Limit("limit.complex")
 
+	// ErrRed is the ErrUnavailable of an index with a shard that has no working copy.
+	ErrRed error = errRed
+
 	errExists = errors.New("the index exists")
 )
 

@@ -46,6 +46,21 @@ func (c *Client) Health(ctx context.Context) error {
 	return nil
 }
 
+// HasPlugin reports whether every node has a plugin.
+func (c *Client) HasPlugin(ctx context.Context, name string) (bool, error) {
+	type plugin struct{ Name string }
+	var info struct {
+		Nodes map[string]struct{ Plugins []plugin }
+	}
+	err := c.call(ctx, forVisitor, http.MethodGet, "/_nodes/plugins?filter_path=nodes.*.name,nodes.*.plugins.name", nil, &info)
+	for _, node := range info.Nodes {
+		if !slices.Contains(node.Plugins, plugin{name}) {
+			return false, err
+		}
+	}
+	return len(info.Nodes) > 0, err
+}
+
 // Usage is what an index takes, and what the data nodes have, in bytes.
 type Usage struct {
 	// Disk counts one copy of each shard, and AllCopies the replicas too.
