@@ -41,7 +41,7 @@ func (q GateQuery) validate() error {
 		return errors.New(`each [[gates.queries]] needs a query and the URLs it must return, such as query = "backup" and urls = ["https://example.org/backup"]`)
 	}
 	for _, url := range q.URLs {
-		if _, err := weburl.Complete(url); err != nil {
+		if _, err := weburl.CompletePage(url); err != nil {
 			return fmt.Errorf("gates.queries, %q: %w", q.Query, err)
 		}
 	}
