@@ -75,7 +75,7 @@ func TestMeaningFindsOtherWordsUnderEveryCondition(t *testing.T) {
 			doc("unlink", "Unlink", "Erase one document for good.", inLang("en"), filedUnder("v1")),
 			doc("https://other.org/garage", "Garage", "We mend your automobile.", inLang("en"), filedUnder("v2")),
 			doc(closed+"fleet", "Fleet", "An automobile for the river.", inLang("en"), from(closed)),
-			doc("bakery", "Bakery", "A loaf a day.", inLang("en")), doc("control", "Fresh", "bodakesimuluv", control),
+			doc("bakery", "Bakery", "A loaf a day.", inLang("en")), doc("odd", "Odd", "Nothing that the model knows."), doc("control", "Fresh", "bodakesimuluv", control),
 		}
 		v := e.versionWithModel(t, pages...)
 		v.want(t, Request{}, map[string]string{"delete file": "", "loaf": "bakery"})

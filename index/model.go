@@ -46,6 +46,7 @@ type versionMeaning struct {
 
 	mu       sync.Mutex
 	embedder embed.Embedder
+	nonsense meaning.Nonsense // nil until it is needed
 	// failure is what came of the latest use of the model, at the time used.
 	failure error
 	used    time.Time
@@ -82,7 +83,11 @@ func (m *versionMeaning) check(ctx context.Context) error {
 	m.mu.Unlock()
 	_, err := m.Refresh()
 	if err == nil && !trusted {
-		_, err = m.embed(ctx, "a short text")
+		const probe = "a short textzx" // its last word has nonsenseLevel learn, which the first visitor would wait for
+		var vector []float32
+		if vector, err = m.embed(ctx, probe); err == nil {
+			m.nonsenseLevel(ctx, probe, vector)
+		}
 	}
 	return err
 }
@@ -119,6 +124,28 @@ func (m *versionMeaning) embed(ctx context.Context, text string) ([]float32, err
 		return nil, err
 	}
 	return vector, nil
+}
+
+// nonsenseLevel returns how much a query that has its vector resembles random words. It is 1 if the model does not say.
+func (m *versionMeaning) nonsenseLevel(ctx context.Context, text string, vector []float32) float32 {
+	m.mu.Lock()
+	embedder, nonsense := m.embedder, m.nonsense
+	m.mu.Unlock()
+	if embed.KnowsWords(embedder, text) {
+		return 0
+	}
+	if nonsense == nil {
+		brief, cancel := context.WithTimeout(ctx, maxEmbedding)
+		defer cancel()
+		var err error
+		if nonsense, err = meaning.LearnNonsense(brief, embedder); err != nil {
+			return 1
+		}
+		m.mu.Lock()
+		m.nonsense = nonsense
+		m.mu.Unlock()
+	}
+	return m.Similarity(vector, nonsense)
 }
 
 func (m *versionMeaning) open() (embed.Embedder, error) {

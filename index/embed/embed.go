@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+	"strings"
 
 	"freshet/index/embed/internal/kernel"
 )
@@ -17,6 +19,12 @@ type Embedder interface {
 	// Query embeds one query as soon as it can. Its errors never quote the query.
 	Query(ctx context.Context, text string) ([]float32, error)
 	Close() error
+}
+
+// KnowsWords reports whether a model's vocabulary has every word of a text. A server does not tell.
+func KnowsWords(model Embedder, text string) bool {
+	l, ok := model.(local)
+	return ok && !slices.ContainsFunc(strings.Fields(text), func(word string) bool { return !l.Knows(word) })
 }
 
 // Open readies a model. It reads all of a local one to check it, and does not yet contact a server.

@@ -39,11 +39,7 @@ func measure(ctx context.Context, model embed.Embedder) (header, error) {
 			return header{}, err
 		}
 		for _, passage := range passages {
-			var cosine float32
-			for i := range min(len(query), len(passage)) {
-				cosine += query[i] * passage[i]
-			}
-			cosines = append(cosines, cosine)
+			cosines = append(cosines, dot(query, passage))
 		}
 	}
 	slices.Sort(cosines)

@@ -172,7 +172,7 @@ func (c *comparison) product(row int32) float32 {
 }
 
 func (c *comparison) similarity(product float32) float32 {
-	return min(1, max(0, product*c.scale-c.vectors.background)/(1-c.vectors.background))
+	return c.vectors.similarity(product * c.scale)
 }
 
 func (c *comparison) match(e *entry) Match {

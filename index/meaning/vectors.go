@@ -40,6 +40,11 @@ type header struct {
 
 func (h header) rowBytes() int { return (rowHead + h.dimensions + rowAlign - 1) / rowAlign * rowAlign }
 
+// similarity measures a cosine from the background.
+func (h header) similarity(cosine float32) float32 {
+	return min(1, max(0, cosine-h.background)/(1-h.background))
+}
+
 func (h header) bytes() []byte {
 	b := []byte(magic)
 	for _, n := range []uint32{vectorsFormat, uint32(h.dimensions), math.Float32bits(h.background)} {

@@ -118,6 +118,9 @@ func (m *Model) findWeights() error {
 	return t.err
 }
 
+// Knows reports whether a word is in the model's vocabulary.
+func (m *Model) Knows(word string) bool { return m.tokenizer.Knows(word) }
+
 // Close waits for the batches under way, and unmaps the weights.
 func (m *Model) Close() error {
 	m.open.Lock()

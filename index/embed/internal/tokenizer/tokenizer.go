@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // maxTokenBytes bounds the work on a text that has few tokens for its length, such as one long word.
@@ -85,6 +87,15 @@ func (t *Tokenizer) Encode(text string, limit int) []int32 {
 		}
 	}
 	return append(tokens[:min(len(tokens), limit-1)], t.last)
+}
+
+// Knows reports whether a word is in the vocabulary, whole or in two pieces of some length.
+func (t *Tokenizer) Knows(word string) bool {
+	const limit, leastPiece = 8, 3
+	tokens := t.Encode(word, limit)
+	tokens = tokens[1 : len(tokens)-1]
+	unknown := t.pieces(nil, "\U000E0080") // no vocabulary has an unassigned character
+	return !slices.Contains(tokens, unknown[len(unknown)-1]) && (len(tokens) == 1 || len(tokens) == 2 && utf8.RuneCountInString(word) >= 2*leastPiece)
 }
 
 // cut cuts text around its first added token, if it has one.
