@@ -443,6 +443,25 @@ func TestPagesThatWereReadSignedInStayClosed(t *testing.T) {
 	})
 }
 
+func TestASourceThatSignsInReadsWhatTheSiteAroundItWasRefused(t *testing.T) {
+	for way, shutOut := range waysToShutOut {
+		t.Run(way, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				c := r.closedSite(shutOut)
+				pay := c.page("/team/pay")
+				team := c.close(c.page("/team/", pay), pay)[0]
+				r.addWith(source.Config{URL: c.page("/", team, pay), Own: true})
+				r.run()
+				r.signIn(team, byForm(password))
+				r.run()
+				if r.text(pay) != prose(pay) {
+					t.Errorf("it is stored as %q", r.text(pay))
+				}
+			})
+		})
+	}
+}
+
 func TestCredentialsMendASourceThatLedToItsLoginPage(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c := r.closedSite(waysToShutOut["a redirect"])

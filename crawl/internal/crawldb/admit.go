@@ -91,7 +91,7 @@ func (tx Tx) Seed(s Source) error {
 }
 
 // Transfer gives a URL and its page to another source. A limited source keeps its copy until the other has read the page
-// itself, since the other may be shown less of it, or nothing.
+// itself, since the other may be shown less of it, or nothing. A source that signs in reads it at once, since it may be shown more.
 func (tx Tx) Transfer(e frontier.Entry, to Source) error {
 	if e.Kind == visit.Page {
 		if err := tx.Refund(e); err != nil {
@@ -103,7 +103,7 @@ func (tx Tx) Transfer(e frontier.Entry, to Source) error {
 	}
 	from, _ := tx.db.Sources.Get(e.Source)
 	limited := from.Audience().Limited()
-	if e.Source, e.Start, e.LastBody = to.URL, false, (frontier.Body{}); limited && !e.Retired() {
+	if e.Source, e.Start, e.LastBody = to.URL, false, (frontier.Body{}); (limited || to.SignIn != "") && !e.Retired() {
 		e.MakeDue(frontier.Revisits)
 	}
 	if err := tx.PutEntry(e); err != nil || limited {
