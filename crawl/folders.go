@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -116,6 +117,12 @@ func (s *Scheduler) refreshFolder(ctx context.Context, url string, opts RefreshO
 	})
 }
 
+// IsFolder reports whether the source at a URL is a folder.
+func (ss *Sources) IsFolder(url string) bool {
+	s, _ := ss.db.Sources.Get(url)
+	return s.IsFolder()
+}
+
 // validateFolder says why a source cannot be, or cannot stay, the folder or the site that c makes it.
 func (ss *Sources) validateFolder(c *source.Config) error {
 	old, known := ss.db.Sources.Get(c.URL)
@@ -136,6 +143,11 @@ func (ss *Sources) validateFolder(c *source.Config) error {
 			return fmt.Errorf("the source %s is crawled at that address; drop it first", site.URL)
 		}
 	}
+	for _, other := range ss.db.Sources.Folders() {
+		if c.IsFolder() && c.Folder != old.Folder && localfile.Resolved(other.Folder) == localfile.Resolved(c.Folder) && other.URL != c.URL {
+			return fmt.Errorf("%s is already the source %s, for %s; give that address to change its settings, or drop it first", c.Folder, other.URL, other.Audience())
+		}
+	}
 	if !known {
 		old.URL = c.URL
 	}
@@ -144,7 +156,8 @@ func (ss *Sources) validateFolder(c *source.Config) error {
 	return old.Merge(update).CheckKind()
 }
 
-// applyToFolder takes a new folder's addresses from the sites that have crawled them, and drops the files that its patterns leave out.
+// applyToFolder takes a new folder's addresses from the sites that have crawled them, and its files from the folders that have them
+// under other addresses. It drops the files that its patterns leave out.
 func (ss *Sources) applyToFolder(s crawldb.Source) error {
 	err := ss.db.UpdateEach(s.URL, func(tx crawldb.Tx, e frontier.Entry) error {
 		if e.Start || !ss.db.Sources.BelongsToFolder(e.URL, e.Source) {
@@ -158,15 +171,32 @@ func (ss *Sources) applyToFolder(s crawldb.Source) error {
 	if err != nil {
 		return err
 	}
+	for _, around := range ss.db.Sources.Folders() {
+		if there, inside := addressIn(around, s); inside && there != s.URL {
+			if _, err := ss.db.DropFiles(around.URL, func(url string) bool { return strings.HasPrefix(url, there) }); err != nil {
+				return err
+			}
+		}
+	}
 	_, err = ss.db.DropFiles(s.URL, func(url string) bool { return !s.Allows(url) })
 	return err
+}
+
+// addressIn returns the address that a folder would have as a part of another, if it lies in that.
+func addressIn(outer, inner crawldb.Source) (url string, inside bool) {
+	name, inside := localfile.Within(outer.Folder, inner.Folder)
+	url = outer.URL
+	for part := range strings.SplitSeq(name, "/") {
+		url += weburl.EscapeName(part) + "/"
+	}
+	return url, inside
 }
 
 // folderAround returns the folder that would read a folder's files if that were dropped.
 func (ss *Sources) folderAround(s crawldb.Source) (around crawldb.Source, url string, ok bool) {
 	for _, other := range ss.db.Sources.Folders() {
-		if name, inside := localfile.Within(other.Folder, s.Folder); inside && other.URL != s.URL && len(other.Folder) > len(around.Folder) {
-			around, url, ok = other, other.URL+weburl.EscapeName(name)+"/", true
+		if there, inside := addressIn(other, s); inside && len(other.Folder) > len(around.Folder) {
+			around, url, ok = other, there, true
 		}
 	}
 	return around, url, ok

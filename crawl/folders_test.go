@@ -213,8 +213,14 @@ func TestAFolderInAFolderKeepsItsOwnAudience(t *testing.T) {
 		r.addShare(s)
 		r.run()
 		r.addWith(source.Config{URL: "file:///hr/", Folder: s.path("hr"), Allow: []string{"hr"}})
+		r.wantRemoved(shareURL+"hr/b.txt", page.Dropped)
 		r.run()
 		r.wantStored("file:///hr/b.txt")
+
+		s.move("hr", "People")
+		s.write("new/c.txt", prose("c"))
+		r.run()
+		r.wantStored("file:///hr/b.txt", shareURL+"new/c.txt")
 		if _, err := r.crawler.Sources.Drop("file:///hr/"); err == nil || !strings.Contains(err.Error(), "would take its files") {
 			t.Errorf("drop: %v", err)
 		}
@@ -230,6 +236,7 @@ func TestWhatCannotBeAFolder(t *testing.T) {
 			"no such file":           {URL: shareURL, Folder: s.path("typo")},
 			"is no folder":           {URL: shareURL, Folder: s.path("a.txt")},
 			"--own is for sites":     {URL: "https://b.test/", Own: true},
+			"is already the source":  {URL: shareURL, Folder: string(s), Allow: []string{"hr"}},
 			"is crawled at":          {URL: "https://a.test/docs/", Folder: string(s)},
 			"is read from a folder":  {URL: "https://b.test/index.html"},
 			"can have no query":      {URL: "https://c.test/?a", Folder: string(s)},

@@ -52,7 +52,7 @@ func (s *pass) run(ctx context.Context, scan *scan) (err error) {
 		return s.reportProblem(i18n.New("folder.unreadable", "url", s.source.URL, "cause", explain(err)))
 	}
 	defer s.root.Close()
-	if err := scan.run(ctx, s.root, s.DB.Sources); err != nil {
+	if err := scan.run(ctx, s.root, s.DB); err != nil {
 		return err
 	}
 	var directories map[string]crawldb.Directory

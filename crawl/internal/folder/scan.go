@@ -47,12 +47,18 @@ func newScan(source crawldb.Source) *scan {
 }
 
 // run lists what is pending. It leaves out what the patterns exclude, and what belongs to another source.
-func (s *scan) run(ctx context.Context, root *os.Root, catalog *crawldb.Catalog) error {
-	others := map[string]bool{}
-	for _, other := range catalog.Folders() {
-		if name, inside := localfile.Within(s.source.Folder, other.Folder); inside {
-			others[name] = true
+func (s *scan) run(ctx context.Context, root *os.Root, db *crawldb.DB) error {
+	catalog := db.Sources
+	others, moved, err := s.innerSources(root, db)
+	if err != nil {
+		return err
+	}
+	wasMoved := func(dir entry) bool {
+		if len(moved) == 0 {
+			return false
 		}
+		info, err := root.Lstat(dir.name)
+		return err == nil && moved[info.Sys().(*syscall.Stat_t).Ino]
 	}
 	excludes := scope.NewFilter(nil, s.source.Exclude)
 	wanted := func(dir entry) bool {
@@ -63,13 +69,37 @@ func (s *scan) run(ctx context.Context, root *os.Root, catalog *crawldb.Catalog)
 	for len(s.pending) > 0 && ctx.Err() == nil {
 		dir := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
-		if dir.name != "." && !wanted(dir.entry) {
+		if dir.name != "." && (!wanted(dir.entry) || wasMoved(dir.entry)) {
 			s.skipped[dir.url] = true
 		} else if err := s.list(root, dir); err != nil {
 			s.unreadable[dir.url] = explain(err)
 		}
 	}
 	return ctx.Err()
+}
+
+// innerSources returns the names of the directories that are sources of their own, and the inodes of those that have fewer readers
+// and are missing. Renaming such a directory must not open its files to this source's readers.
+func (s *scan) innerSources(root *os.Root, db *crawldb.DB) (names map[string]bool, moved map[uint64]bool, err error) {
+	names, moved = map[string]bool{}, map[uint64]bool{}
+	for _, other := range db.Sources.Folders() {
+		name, inside := localfile.Within(s.source.Folder, other.Folder)
+		if !inside {
+			continue
+		}
+		names[name] = true
+		if _, err := root.Lstat(name); !errors.Is(err, fs.ErrNotExist) || s.source.Audience().Within(other.Audience()) {
+			continue
+		}
+		last, err := crawldb.Read(db, func(tx crawldb.Tx) crawldb.Directory { return tx.Directories(other.URL)[other.URL] })
+		if err != nil {
+			return nil, nil, err
+		}
+		if last.Inode != 0 {
+			moved[last.Inode] = true
+		}
+	}
+	return names, moved, nil
 }
 
 func (s *scan) list(root *os.Root, dir pendingDirectory) error {

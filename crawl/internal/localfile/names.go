@@ -25,10 +25,13 @@ func IsDocument(name string) bool {
 	return readable && !IsUnpublished(name) && name != "robots.txt"
 }
 
-// Resolved returns a path without its links, or as it is if they cannot be followed.
+// Resolved returns a path without its links, as far as they can be followed.
 func Resolved(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolved(parent), filepath.Base(path))
 	}
 	return path
 }
