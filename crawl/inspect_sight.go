@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"freshet/crawl/internal/crawldb"
+	"freshet/internal/weburl"
 )
 
 // conceal leaves the facts that there would be if what is hidden had never been added.
@@ -13,7 +14,9 @@ func (f *urlFacts) conceal(tx crawldb.Tx, s Sight) {
 	}
 	known := *f
 	if s.hides(tx, f.url) || s.hidesSource(f.source) {
-		*f = urlFacts{url: f.url, outage: f.outage, source: s.siteAround(f.url)}
+		if *f = (urlFacts{url: f.url, source: s.sourceAround(f.url)}); !f.source.IsFolder() {
+			f.outage, _ = tx.Outage(weburl.Origin(f.url))
+		}
 		if list := tx.ListThatSkips(f.url); f.source.URL == "" && !s.hidesSource(list) {
 			f.source = list
 		}

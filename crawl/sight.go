@@ -8,6 +8,7 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/internal/rights"
 	"freshet/internal/store"
+	"freshet/internal/weburl"
 )
 
 // Sight is what one visitor may know of the crawl. Its methods open transactions, and keep a thing back if the store cannot tell.
@@ -85,5 +86,19 @@ func (s Sight) hides(tx crawldb.Tx, url string) bool {
 // siteAround returns the narrowest site around a URL that the visitor may see, or the zero Source.
 func (s Sight) siteAround(url string) crawldb.Source {
 	site, _ := s.db.Sources.SiteFor(url, slices.Collect(maps.Keys(s.Hidden.Sources))...)
+	return site
+}
+
+// sourceAround returns the narrowest folder or site around a URL that the visitor may see, or the zero Source.
+func (s Sight) sourceAround(url string) crawldb.Source {
+	site := s.siteAround(url)
+	for address := range weburl.Folders(url) {
+		if folder, _ := s.db.Sources.Get(address); folder.IsFolder() && !s.hidesSource(folder) {
+			return folder
+		}
+		if slices.Contains(site.Scopes, address) {
+			break
+		}
+	}
 	return site
 }

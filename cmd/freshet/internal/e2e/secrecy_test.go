@@ -18,7 +18,13 @@ import (
 // Every name and text of what is closed has this word in it.
 const closedWord = "zqclosed"
 
-// company has an open site with a closed folder, a closed site, and a closed feed that is relayed.
+// closedShare lies in openShare.
+const (
+	openShare   = "smb://files/team/"
+	closedShare = openShare + closedWord + "/"
+)
+
+// company has an open site with a closed folder, a closed site, a closed feed that is relayed, and an open share with a closed folder.
 type company struct {
 	*install
 	d                *daemon
@@ -51,13 +57,21 @@ func newCompany(t *testing.T) *company {
 	c.feed = c.blog.serve("/"+closedWord+".xml", "application/atom+xml", atomOf(entryOf(post, "Post "+closedWord, "An otter "+closedWord+".")))
 	c.open.page("/board/", "Board "+closedWord, "Minutes.")
 	minutes := c.open.page("/board/"+closedWord, "Minutes "+closedWord, "The otter resigns, "+closedWord+".")
-	c.closedPages = []string{salaries, post, minutes}
+	share := t.TempDir()
+	if err := os.Mkdir(filepath.Join(share, closedWord), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(share, "menu.txt"), "Soup on Mondays.")
+	writeFile(t, filepath.Join(share, closedWord, closedWord+".md"), "# Contract "+closedWord+"\n\nThe otter signs, "+closedWord+".")
+	c.closedPages = []string{salaries, post, minutes, closedShare + closedWord + ".md"}
 
 	mentions(t, c.exits(0, "add", "--own", c.wiki.url+"/", "--allow", "hr", "--collection", closedWord+"-docs").stderr, "Nobody will find its pages", "freshet keys add")
 	mentions(t, c.notices(), "Nobody can find the pages of the limited sources")
 	mentions(t, c.try("doctor").stdout, "sign-in")
 	c.do("add", "--own", "--trusted", "--relay", c.feed, "--allow", "hr")
 	c.do("add", "--own", c.open.url+"/board/", "http://"+c.dead+"/", "--allow", "hr")
+	c.do("add", share, "--url", openShare, "--public")
+	c.do("add", filepath.Join(share, closedWord), "--url", closedShare, "--allow", "hr")
 	c.do("add", "--own", c.open.url+"/")
 	c.do("crawl")
 	c.do("build")
@@ -145,12 +159,15 @@ func TestWhatAVisitorMayNotSeeDoesNotExistForThem(t *testing.T) {
 			c.wantAlike(o, http.MethodGet, "/indexnow?key=0123456789&url=%s", closed, nowhere+"/page")
 		}
 		c.wantAlike(o, http.MethodGet, "/api/v1/inspect?url=%s", c.closedPages[2], c.open.url+"/never-linked")
+		for _, closed := range []string{c.closedPages[3], closedShare + "none.md"} {
+			c.wantAlike(o, http.MethodGet, "/api/v1/inspect?url=%s", closed, openShare+"nowhere/page.md")
+		}
 		c.wantAlike(o, http.MethodPost, "/owners action=begin&site=%s", c.wiki.url, nowhere)
 		if _, header, _ := o.send(http.MethodGet, "/api/v1/search?q=otter", "", "Origin", c.wiki.url); header.Get("Access-Control-Allow-Origin") != "" {
 			t.Errorf("%s learns from CORS that the closed site is indexed", who)
 		}
-		// The open site has a front page and two others.
-		if s := decode[web.Status](t, o.get(http.StatusOK, "/status.json")); s.Sources != 1 || s.StoredPages != 3 || s.Pages != 3 {
+		// The open site has a front page and two others, and the open share a file.
+		if s := decode[web.Status](t, o.get(http.StatusOK, "/status.json")); s.Sources != 2 || s.StoredPages != 4 || s.Pages != 4 {
 			t.Errorf("%s is told of %d sources, %d stored pages and %d searchable ones", who, s.Sources, s.StoredPages, s.Pages)
 		}
 		csv := o.get(http.StatusOK, "/reports/monthly/"+time.Now().UTC().Format("2006-01")+".csv")
@@ -158,7 +175,7 @@ func TestWhatAVisitorMayNotSeeDoesNotExistForThem(t *testing.T) {
 	}
 
 	found := func(flags ...string) []string {
-		return decode[answer](t, c.do(append([]string{"search", "--json", closedWord + " otter", "--limit", "3"}, flags...)...)).urls()
+		return decode[answer](t, c.do(append([]string{"search", "--json", closedWord + " otter", "--limit", "4"}, flags...)...)).urls()
 	}
 	if got := found("--group", "hr"); !slices.Equal(got, slices.Sorted(slices.Values(c.closedPages))) {
 		t.Errorf("the group finds %v", got)
@@ -167,6 +184,8 @@ func TestWhatAVisitorMayNotSeeDoesNotExistForThem(t *testing.T) {
 
 	c.do("drop", c.wiki.url+"/")
 	c.do("drop", c.feed)
+	c.do("add", openShare, "--exclude", "/team/"+closedWord+"/")
+	c.do("drop", closedShare)
 	c.do("build")
 	c.wantNothingClosed("a stranger, after a drop,", c.everything(c.d.stranger()))
 	exported := t.TempDir()
