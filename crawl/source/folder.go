@@ -13,6 +13,9 @@ import (
 // folderOptions are the settings that mean something for a folder. The others are about requests, and it makes none.
 var folderOptions = []string{"folder", "trusted", "collection", "allow", "public", "include", "exclude", "select", "omit", "lang", "budget"}
 
+// FitsFolder reports whether the setting of this name means something for a folder.
+func FitsFolder(name string) bool { return slices.Contains(folderOptions, name) }
+
 // IsFolder reports whether the source's pages are files on the server. Its URL then only begins their addresses, and is never fetched.
 func (c Config) IsFolder() bool { return c.Folder != "" }
 
@@ -41,7 +44,7 @@ func (c Config) CheckKind() error {
 		return errors.New("a folder takes no credentials; give them to the command that mounts the share")
 	}
 	for _, o := range Options {
-		if c.IsFolder() && len(o.Get(c)) > 0 && !slices.Contains(folderOptions, o.Name) {
+		if c.IsFolder() && len(o.Get(c)) > 0 && !FitsFolder(o.Name) {
 			return fmt.Errorf("--%s is for sites, and means nothing for a folder", o.Name)
 		}
 	}

@@ -44,6 +44,8 @@ type action struct {
 	Tab, Title, About, Button string
 	// Fill, if set, gives the form's first values in place of the query.
 	Fill func(query url.Values) (url.Values, error)
+	// Omits, if set, reports whether a form with these values has no use for a field.
+	Omits func(url.Values, field) bool
 }
 
 // A task is an action with its input read.

@@ -32,7 +32,7 @@ func (v formView) Filled(rare bool) (filled []filledField) {
 		if f.Secret || (f.Control == secretBox && v.Fault == "") { // a secret comes back only from a form that was just sent, never from a link
 			value = ""
 		}
-		if f.Rare == rare && f.Control != scriptOnly {
+		if f.Rare == rare && f.Control != scriptOnly && (v.Omits == nil || !v.Omits(v.Values, f)) {
 			filled = append(filled, filledField{f, value})
 		}
 	}

@@ -47,6 +47,7 @@ func (s *Server) sourcesTopic() topic {
 				About:   "Its pages are read again under the new settings, and those that no longer match are removed.",
 				Fields:  append([]field{{Name: "url", Label: "Source", Control: hidden, Required: true}}, settingFields...),
 				Fill:    s.settingsOf,
+				Omits:   s.meansNothing,
 				Prepare: func(f *form) task { return s.saveSources(f, typedURLs(f), nil, !f.fromScript) },
 			},
 			{
@@ -218,6 +219,11 @@ func (s *Server) settingsOf(query url.Values) (url.Values, error) {
 		}
 	}
 	return values, nil
+}
+
+// meansNothing reports whether a field is about requests, and the source that is being edited a folder.
+func (s *Server) meansNothing(values url.Values, f field) bool {
+	return f.Name != "url" && !source.FitsFolder(f.Name) && s.Crawler.Sources.IsFolder(values.Get("url"))
 }
 
 func (s *Server) dropSource(f *form) task {

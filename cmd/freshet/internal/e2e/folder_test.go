@@ -35,6 +35,10 @@ func TestAFolderFromAddToDrop(t *testing.T) {
 		}
 	}
 
+	form := in.signedIn(d).get(http.StatusOK, "/admin/sources/edit?url="+base)
+	if !strings.Contains(form, `name="allow"`) || strings.Contains(form, `name="password"`) || strings.Contains(form, `name="render"`) {
+		t.Errorf("the form of a folder is\n%s", form)
+	}
 	operator := in.script(d)
 	operator.post(http.StatusBadRequest, "/admin/sources/add", "url", "file:///other/", "folder", local)
 	operator.post(http.StatusBadRequest, "/admin/sources/edit", "url", base, "folder", local)
