@@ -31,6 +31,8 @@ type Options struct {
 	Config  config.Config
 	// PublicURL and Version go into the User-Agent.
 	PublicURL, Version string
+	// SourceList, if set, is the file in which a copy of the sources' settings is kept.
+	SourceList string
 	// Network resolves and dials, and Now is the wall clock. Nil is the machine's own.
 	Network guard.Network
 	Now     func() time.Time
@@ -96,7 +98,7 @@ func New(opts Options) (*Crawler, error) {
 	running := make(chan struct{}, 1)
 	status := &Status{db: db, keyring: keyring, config: cfg, fetcher: fetcher, auditor: auditor, running: running}
 	return &Crawler{
-		Sources: &Sources{db: db, keyring: keyring, store: opts.Store, config: cfg, guard: addressGuard},
+		Sources: &Sources{db: db, keyring: keyring, store: opts.Store, config: cfg, guard: addressGuard, listFile: opts.SourceList},
 		Scheduler: &Scheduler{
 			folders: &folder.Syncer{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow},
 			opts:    opts, db: db, fetcher: fetcher, parser: parser, auditor: auditor, status: status, guard: addressGuard,

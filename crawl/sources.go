@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"freshet/crawl/fetch"
@@ -32,6 +33,9 @@ type Sources struct {
 	config  config.Config
 	guard   *guard.Guard
 	keyring *signin.Keyring
+
+	listFile string
+	listing  sync.Mutex // held while listFile is written
 }
 
 // Added tells what Add did with one source.
@@ -81,6 +85,7 @@ func (ss *Sources) Add(ctx context.Context, configs []source.Config) ([]Added, e
 	if err != nil {
 		return nil, explainFullDisk(err)
 	}
+	defer ss.saveList()
 	changed := map[string]bool{}
 	err = ss.db.Update(func(tx crawldb.Tx) error {
 		for i, config := range configs {
@@ -221,11 +226,15 @@ func (ss *Sources) countLosses(configs []source.Config, results []Added) error {
 	return err
 }
 
+func newSource(c source.Config) crawldb.Source {
+	return crawldb.Source{Config: c, Location: c.URL, Scopes: []string{weburl.Folder(c.URL)}}
+}
+
 // add saves one source, and reports whether its pages must be read again.
 func (ss *Sources) add(tx crawldb.Tx, update source.Config, newCredentials bool, added *Added) (reread bool, err error) {
 	s, known := ss.db.Sources.Get(added.URL)
 	if !known {
-		s = crawldb.Source{Config: source.Config{URL: update.URL}, Location: update.URL, Scopes: []string{weburl.Folder(update.URL)}}
+		s = newSource(source.Config{URL: update.URL})
 	}
 	merged := s.Merge(update)
 	changed, reread := merged.Compare(s.Config)

@@ -19,6 +19,9 @@ import (
 // ErrNoSource means that a URL was never added as a source.
 var ErrNoSource = errors.New("not a source")
 
+// ErrWouldOpen means that a limited source was not dropped, because a source with more readers would take its pages.
+var ErrWouldOpen = errors.New("or open this one with --public or --allow")
+
 // Dropped tells what Drop did.
 type Dropped struct {
 	URL   string `json:"url"`
@@ -33,14 +36,15 @@ func (ss *Sources) Drop(typed string) (Dropped, error) {
 	} else if err != nil {
 		return Dropped{}, err
 	}
+	defer ss.saveList()
 	if around, ok := ss.db.Sources.SiteFor(s.Location, s.URL); ok && around.Allows(s.Location) && !around.Audience().Within(s.Audience()) {
 		return Dropped{}, fmt.Errorf("%s is for %s, but lies in the site %s, which would take its pages and show them to %s; "+
-			"leave them out of that site with --exclude first, or open this one with --public or --allow", s.URL, s.Audience(), around.URL, around.Audience())
+			"leave them out of that site with --exclude first, %w", s.URL, s.Audience(), around.URL, around.Audience(), ErrWouldOpen)
 	}
 	if s.IsFolder() {
 		if around, url, ok := ss.folderAround(s); ok && around.Allows(url) && !around.Audience().Within(s.Audience()) {
 			return Dropped{}, fmt.Errorf("%s is for %s, but lies in the folder %s, which would take its files and show them to %s; "+
-				"leave them out of that folder with --exclude first, or open this one with --public or --allow", s.URL, s.Audience(), around.URL, around.Audience())
+				"leave them out of that folder with --exclude first, %w", s.URL, s.Audience(), around.URL, around.Audience(), ErrWouldOpen)
 		}
 		pages, err := ss.dropFolder(s.URL)
 		return Dropped{s.URL, pages}, explainFullDisk(err)

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/cmd/freshet/internal/daemon"
-	"freshet/internal/backup"
 	"freshet/internal/textfmt"
 )
 
@@ -32,7 +31,7 @@ func restoreCommand(a *app) *cobra.Command {
 	}
 }
 
-func (a *app) tellRestored(done backup.Restored) {
+func (a *app) tellRestored(done daemon.Restored) {
 	printf("Restored the backup of %s into %s\n", done.Made.Format(time.RFC3339), a.dir)
 	if done.Aside != "" {
 		printf("Carried over from since then: %s, %s, and %s that a site or you had taken out\n",
@@ -40,7 +39,16 @@ func (a *app) tellRestored(done backup.Restored) {
 		for _, source := range done.Emptied {
 			printf("Dropped %s again\n", source)
 		}
-		a.say("What was in the folder is now in %s; delete that once all is well. Settings and sources are those of the backup.", done.Aside)
+		for _, source := range done.Limited {
+			printf("%s stays for %s\n", source.URL, source.Audience())
+		}
+		a.say("What was in the folder is now in %s; delete that once all is well. Settings and sources are otherwise those of the backup.", done.Aside)
+	}
+	if done.Opened {
+		a.say("Sign-in is no longer required, because the backup's settings lack `auth.required`. Set it again before you start the daemon.")
+	}
+	if done.LimitsUnknown {
+		a.say("Each source is for the visitors that it was for in the backup. Check `freshet sources`, and repeat any later `--allow`.")
 	}
 	if done.Unknown != "" {
 		a.say("Removals made since the backup may be missing, because %s. Check `freshet remove --list`, and make them again.", done.Unknown)

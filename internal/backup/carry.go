@@ -17,12 +17,9 @@ func (r *Restored) carryOver(dir, unpacked string, apply ApplyRemovals) (err err
 	var removals []journal.Removal
 	removals, r.Unknown = laterRemovals(dir, r.Made)
 	current := filepath.Join(dir, datadir.Journal)
-	if !journal.Exists(current) && len(removals) == 0 {
-		return nil
-	}
 	// An intact journal is kept, or the days since the backup would look like days without activity.
 	// Compare first: applying the removals adds lines to the backup's journal.
-	keepJournal := journal.Continues(current, filepath.Join(unpacked, datadir.Journal))
+	keepJournal := journal.Exists(current) && journal.Continues(current, filepath.Join(unpacked, datadir.Journal))
 	if r.Carried, err = apply(unpacked, removals); err != nil || !keepJournal {
 		return err
 	}

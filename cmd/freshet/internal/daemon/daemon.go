@@ -123,7 +123,7 @@ func (s *stages) openStore() (err error) {
 func (s *stages) openCrawl() (err error) {
 	public := cmp.Or(s.config.PublicURL, "http://"+DefaultListen)
 	s.crawler, err = crawl.New(crawl.Options{
-		Store: s.store, Journal: s.journal, Config: s.config, PublicURL: public, Version: Version,
+		Store: s.store, Journal: s.journal, Config: s.config, PublicURL: public, Version: Version, SourceList: filepath.Join(s.dir, sourceListName),
 		Relay:   func(document crawl.FeedDocument) error { return s.hub.Relay(document) },
 		DiskLow: func() bool { return s.disk.Full() },
 		Visited: func() { s.hub.Visited() },

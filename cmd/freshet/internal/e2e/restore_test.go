@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -59,6 +60,42 @@ func TestRestoringADamagedFolderCarriesOverTheLaterRemovals(t *testing.T) {
 	spoil(t, filepath.Join(in.dir, "journal", "removals", "*"), func(string) string { return "" })
 	mentions(t, restore().stderr, "may be missing")
 	in.do("doctor")
+}
+
+func TestARestoreOpensNothingThatWasLimitedSinceTheBackup(t *testing.T) {
+	t.Parallel()
+	in, s, wiki, share := newInstall(t), newSite(t), newSite(t), t.TempDir()
+	open := s.page("/open", "Open", "It eats eels.")
+	s.page("/board/", "Board", "Minutes.")
+	s.page("/old/", "Old", "Nothing new.")
+	closed := []string{s.page("/board/minutes", "Minutes", "We spoke of eels."), wiki.page("/pay", "Pay", "It is paid in eels.")}
+	writeFile(t, filepath.Join(share, "a.txt"), "A heron.")
+	in.do("add", share, "--url", "smb://files/team/")
+	in.do("add", "--own", s.url+"/old/", "--allow", "hr")
+	in.releaseSite(s)
+	in.releaseSite(wiki)
+	file := filepath.Join(t.TempDir(), "backup.tar.gz")
+	in.do("backup", file)
+
+	in.do("add", "--own", s.url+"/board/", wiki.url+"/", "--allow", "hr")
+	in.do("add", s.url+"/", "--exclude", "/old/")
+	in.do("drop", s.url+"/old/")
+	if err := os.Rename(filepath.Join(share, "a.txt"), filepath.Join(share, "b.txt")); err != nil {
+		t.Fatal(err)
+	}
+	in.do("crawl")
+	spoil(t, filepath.Join(in.dir, "store.db"), func(data string) string { return data[:100] })
+	mentions(t, in.do("restore", file), wiki.url+"/ stays for the group hr")
+	found := func(flags ...string) []string {
+		return decode[answer](t, in.do(append([]string{"search", "--json", "eels"}, flags...)...)).urls()
+	}
+	if got := found("--stranger"); !slices.Equal(got, []string{open}) {
+		t.Errorf("a stranger finds %v", got)
+	}
+	if got := found("--group", "hr"); len(got) != 1+len(closed) {
+		t.Errorf("the group finds %v", got)
+	}
+	mentions(t, in.do("sources"), "smb://files/team/")
 }
 
 func TestOnlyCommandsThatStartAnInstallationMakeADataFolder(t *testing.T) {
