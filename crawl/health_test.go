@@ -22,7 +22,8 @@ func TestASourceThatYieldsNothingIsNotWell(t *testing.T) {
 	const login = `<title>Sign in</title><h1>Sign in</h1><form><input name=user><input type=password></form>`
 	for want, harm := range map[string]func(*site) string{
 		"noindex": func(s *site) string { return s.pageWith("/", `<meta name=robots content=noindex>`) },
-		"no text": func(s *site) string {
+		"no text": func(s *site) string { return s.serve("/", "text/html", `<div id=root></div>`) },
+		"need JavaScript": func(s *site) string {
 			return s.serve("/", "text/html", `<div id=root></div><script src=app.js></script>`)
 		},
 		"login form": func(s *site) string {
