@@ -3,7 +3,9 @@ package index
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"freshet/index/analysis"
 	"freshet/index/meaning"
@@ -15,8 +17,6 @@ import (
 // docs/meaning.md says how these numbers were chosen.
 const (
 	headByWords, headByMeaning = 30, 20
-	// meaningWeight is what a similarity of 1 adds, as a multiple of the best score by words.
-	meaningWeight = 2
 	// meaningFloor is the least similarity at which a page is listed for its meaning alone.
 	meaningFloor = 0.3
 	// Such a page must also be this many times nearer to the query than nonsense is.
@@ -54,15 +54,35 @@ func (f *finder) findAndBlend(ctx context.Context, result *Result) error {
 			result.MeaningTotal++
 		}
 	}
-	head = blend(head, added, byURL, f.r)
+	head = blend(head, added, byURL, text)
 	lowerBelow(tail, head)
 	f.top = append(spread(head, asked.Spread), tail...)
 	return nil
 }
 
+// identifier is a part of a name in code, or a number that names something. A model hardly tells one from the next.
+var identifier = regexp.MustCompile(`\w_|_\w|\d{3}`)
+
+// meaningWeight returns what a similarity of 1 adds, as a multiple of the best score by words.
+// A sentence describes what it wants, but a word or two mostly name it, and then the words are the better guide.
+func meaningWeight(text string) float32 {
+	const sentence = 7 // words, among which an identifier is a detail
+	words := len(strings.Fields(text))
+	if words == 1 { // Chinese and Japanese have no spaces
+		words = max(1, len(analysis.Forms(text))/2)
+	}
+	switch {
+	case words == 1 || words < sentence && identifier.MatchString(text):
+		return 0.5
+	case words == 2:
+		return 1
+	}
+	return 3
+}
+
 // blend ranks the best pages by words, and some more, by both scores.
-func blend(byWords, added []candidate, byURL map[string]meaning.Match, r Request) []candidate {
-	all, scale := slices.Concat(byWords, added), float32(0)
+func blend(byWords, added []candidate, byURL map[string]meaning.Match, text string) []candidate {
+	all, weight, scale := slices.Concat(byWords, added), meaningWeight(text), float32(0)
 	for _, c := range all {
 		scale = max(scale, c.Score)
 	}
@@ -72,10 +92,10 @@ func blend(byWords, added []candidate, byURL map[string]meaning.Match, r Request
 		c := &all[i]
 		near, known := byURL[c.URL]
 		if c.discount = 1; known {
-			c.near, c.byMeaning = &near, meaningWeight*cmp.Or(scale, 1)*near.Similarity*min(1, score.Boost(c.Record))
+			c.near, c.byMeaning = &near, weight*cmp.Or(scale, 1)*near.Similarity*score.Boost(c.Record)
 			c.Score += c.byMeaning
 		}
-		if !known || i == 0 && len(byWords) > 0 && c.tier == closeMatch && c.hasName(r.Query) {
+		if !known || i == 0 && len(byWords) > 0 && c.tier == closeMatch && c.hasName(text) {
 			held = append(held, i)
 		} else {
 			ranked = append(ranked, *c)

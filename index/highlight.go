@@ -58,7 +58,7 @@ func (h *highlighter) highlight(hit *Hit, c *candidate, text engine.Text) error 
 		limit, titleLimit, shown = min(limit, allowed), min(titleLimit, allowed/2), 1
 	}
 	best := h.bestSections()
-	if c.near != nil && c.near.Similarity >= meaningFloor && (len(best) == 0 || !best[0].Named) {
+	if c.byMeaning > c.Score/2 && (len(best) == 0 || !best[0].Named) { // whichever gave more of the score chooses the section
 		best = h.leadWith(best, c.near.Section)
 	}
 	if h.command != nil {

@@ -116,13 +116,13 @@ func TestAHitByMeaningOpensItsSectionAndExplainsItself(t *testing.T) {
 
 func TestWhatMeaningDoesNotPushDown(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e testEngine) {
-		named := doc("named", "Otter", "Of bread, a loaf, a car, an automobile, a river and a stream.")
-		fresh := doc("fresh", "Otter otter news", "The otter has a loaf of bread, a car and an automobile by the river.")
-		near := doc("near", "Sightings", "One otter was seen on a long and wet day in the spring of that year.")
+		named := doc("named", "The wild otter", "Of bread, a loaf, a car, an automobile, a river and a stream.")
+		fresh := doc("fresh", "News of the wild otter", "The wild otter has a loaf of bread, a car and an automobile by the river.")
+		near := doc("near", "Sightings", "One wild otter was seen on a long and wet day in the spring of that year.")
 		v := e.versionWithModel(t, named, fresh, near)
-		v.want(t, Request{}, map[string]string{"otter": "named fresh near"})
-		v.embed(t, named, near).want(t, Request{}, map[string]string{"otter": "named fresh near"})
-		v.embed(t, fresh).want(t, Request{}, map[string]string{"otter": "named near fresh"})
+		v.want(t, Request{}, map[string]string{"the wild otter": "named fresh near"})
+		v.embed(t, named, near).want(t, Request{}, map[string]string{"the wild otter": "named fresh near"})
+		v.embed(t, fresh).want(t, Request{}, map[string]string{"the wild otter": "named near fresh"})
 	})
 }
 

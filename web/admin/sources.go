@@ -184,7 +184,7 @@ func addedOutcome(results []crawl.Added) outcome {
 			advice = "Note: " + added.Warning + "."
 		} else if added.Refiled {
 			advice = "Its pages change their collection with the next build. The daemon starts one now; without it, run `freshet build`."
-		} else if advice == "" && (!added.Known || added.Changed) {
+		} else if advice == "" && (!added.Known || added.Changed && added.Audience == "") { // rights hold at once
 			advice = "Nothing is fetched until the daemon's next run, or `freshet crawl`."
 		}
 	}

@@ -74,7 +74,9 @@ func (e *embeddingServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for i, text := range request.Input {
 		vector := []float32{0, 0, 0.01}
 		for dimension, words := range [][]string{{"car", "automobile"}, {"bread", "loaf"}} {
-			if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(strings.Fields(strings.ReplaceAll(text, ".", " ")), word) }) {
+			if slices.ContainsFunc(words, func(word string) bool {
+				return slices.Contains(strings.Fields(strings.ReplaceAll(text, ".", " ")), word)
+			}) {
 				vector[dimension] = 1
 			}
 		}
