@@ -44,11 +44,11 @@ func Docsify(_ context.Context, modules, dir string, articles []Article) error {
 	files := map[string]string{"README.md": "# Field guide\n\nThis guide describes what lives by the river.\n"}
 	for _, a := range articles {
 		files["_sidebar.md"] += fmt.Sprintf("- [%s](guide/%s.md)\n", a.Title, a.Name)
-		text := "# " + a.Title + "\n"
+		blocks := []string{"# " + a.Title}
 		for _, s := range a.Sections {
-			text += "\n## " + s.Title + "\n\n" + strings.Join(s.Paragraphs, "\n\n") + "\n"
+			blocks = append(append(blocks, "## "+s.Title), s.Paragraphs...)
 		}
-		files["guide/"+a.Name+".md"] = text
+		files["guide/"+a.Name+".md"] = strings.Join(blocks, "\n\n") + "\n"
 	}
 	return errors.Join(copySources("docsify", dir), write(dir, files), os.CopyFS(filepath.Join(dir, "lib"), os.DirFS(filepath.Join(modules, "docsify/dist"))))
 }
