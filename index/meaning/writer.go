@@ -116,6 +116,18 @@ func (w *Writer) Keep(wanted map[Key]bool) error {
 	if len(rows) == w.Rows() {
 		return nil
 	}
+	return w.replace(rows)
+}
+
+// Renew replaces the file by one that has its intact vectors. Readers then read it afresh, which they do not while it only grows.
+func (w *Writer) Renew() error {
+	if w.vectors.info == nil {
+		return nil
+	}
+	return w.replace(w.vectors.rows)
+}
+
+func (w *Writer) replace(rows map[Key]int32) error {
 	err := atomicfile.Write(w.vectors.path, func(file io.Writer) error {
 		out := bufio.NewWriterSize(file, 1<<20) // it keeps its first error for Flush
 		_, _ = out.Write(w.vectors.bytes())

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -45,7 +46,7 @@ type Keeper struct {
 	// turn holds a token while vectors are written, and guards covered and tidied.
 	turn chan struct{}
 	// covered says, for each model, up to where the pages have their vectors.
-	covered map[string]mark
+	covered map[string]coverage
 	// tidied is the live version for which the unwanted vectors were last deleted.
 	tidied string
 
@@ -65,9 +66,17 @@ type mark struct {
 	revision uint64
 }
 
+// coverage is what the latest pass over a model's vectors left behind.
+type coverage struct {
+	// If done, the pages up to the mark have their vectors, for as long as the file is as it was.
+	mark
+	done bool
+	file fs.FileInfo
+}
+
 // New returns a Keeper that has started nothing.
 func New(opts Options) *Keeper {
-	return &Keeper{opts: opts, turn: make(chan struct{}, 1), covered: map[string]mark{}, progress: map[string]Progress{}}
+	return &Keeper{opts: opts, turn: make(chan struct{}, 1), covered: map[string]coverage{}, progress: map[string]Progress{}}
 }
 
 // Run keeps the vectors up to date, until ctx ends.
@@ -191,16 +200,19 @@ func (k *Keeper) awaitTurn(ctx context.Context, progress func(string)) error {
 	}
 }
 
-// tried holds the ID of the model, or "", for which a build was last started. One that the gates refuse, or that
+// tried holds the change for which a build was last started. One that the gates refuse, or that
 // the operator rolls back, is not built again until the next build that is due anyway.
 var tried = store.NewTable[string]("embedding")
 
+// change names the step from a version to a model, or to none.
+func change(from release.Stored, to *embed.Spec) string { return from.ID + " " + idOf(to) }
+
 func (k *Keeper) buildIfDue(ctx context.Context) {
-	last, err := tried.Load(k.opts.Store, "tried")
-	if chosen, _ := k.opts.Releaser.ChosenModel(); err != nil || idOf(chosen) == last {
+	live, model := k.opts.Releaser.LiveVersion(), k.opts.Releaser.ModelToBuild(release.NewModel)
+	if live.ID == "" || idOf(model) == idOf(live.Model) {
 		return
 	}
-	if model := k.opts.Releaser.ModelToBuild(release.NewModel); idOf(model) != last && k.opts.Releaser.LiveVersion().ID != "" {
+	if last, err := tried.Load(k.opts.Store, "tried"); err == nil && last != change(live, model) {
 		if _, err := k.build(ctx, model, func(string) {}); err != nil && ctx.Err() == nil && !errors.Is(err, release.ErrHeld) {
 			slog.Error("no version with the new model: " + err.Error())
 		}
@@ -211,16 +223,18 @@ func (k *Keeper) buildIfDue(ctx context.Context) {
 func (k *Keeper) build(ctx context.Context, model *embed.Spec, progress func(string)) (version string, err error) {
 	k.building.Lock()
 	defer k.building.Unlock()
-	if live := k.opts.Releaser.LiveVersion(); live.ID == "" || idOf(live.Model) != idOf(model) {
-		var outcome release.Outcome
-		if outcome, err = k.opts.Build(ctx, progress); err == nil {
-			version = outcome.Version
-		}
+	live := k.opts.Releaser.LiveVersion()
+	if live.ID != "" && idOf(live.Model) == idOf(model) {
+		return "", nil
+	}
+	outcome, err := k.opts.Build(ctx, progress)
+	if err == nil {
+		version = outcome.Version
 	}
 	if ctx.Err() != nil {
 		return version, err
 	}
-	if unsaved := k.opts.Store.Update(func(tx *store.Tx) error { return tried.Put(tx, "tried", idOf(model)) }); unsaved != nil {
+	if unsaved := k.opts.Store.Update(func(tx *store.Tx) error { return tried.Put(tx, "tried", change(live, model)) }); unsaved != nil {
 		err = errors.Join(err, fmt.Errorf("note the build: %w", unsaved))
 	}
 	return version, err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -50,17 +52,27 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	before, known := p.covered[p.model.ID]
-	if known = known && (exists(p.model.Vectors) || before.revision == 0); known && before == now {
+	file, _ := os.Stat(p.model.Vectors) // nil while there is none
+	if known = known && isUnchanged(before.file, file); known && before.done && before.mark == now {
 		p.done = true
 		return nil
 	}
 	if !known || before.live != now.live {
-		before = mark{}
+		before = coverage{file: before.file}
 	}
 	if p.vectors, err = meaning.OpenWriter(p.model.Vectors); err != nil {
 		return err
 	}
 	defer p.vectors.Close()
+	if !known && os.SameFile(before.file, file) { // something else has written to it
+		if err := p.vectors.Renew(); err != nil {
+			return err
+		}
+	}
+	defer func() { // what the pass itself writes is no damage
+		before.file, _ = os.Stat(p.model.Vectors)
+		p.covered[p.model.ID] = before
+	}()
 	pages, total, err := p.find(before.revision)
 	if err != nil {
 		return err
@@ -69,8 +81,15 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.embed(ctx, inOrder(pages), total); err != nil || !p.done {
 		return err
 	}
-	p.covered[p.model.ID] = now
+	before.mark, before.done = now, true
 	return p.opts.Releaser.NoteEmbedded(p.model.ID, true)
+}
+
+func isUnchanged(before, now fs.FileInfo) bool {
+	if before == nil || now == nil {
+		return before == now
+	}
+	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
 }
 
 // find returns the pages after a revision that lack a vector, and the number of all pages.

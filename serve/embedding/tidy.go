@@ -84,8 +84,3 @@ func (k *Keeper) compact(path string, versions []release.Stored, after uint64) e
 	}
 	return vectors.Keep(wanted)
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -41,7 +41,7 @@ func TestAModelIsTurnedOnChangedAndRolledBack(t *testing.T) {
 	if _, feed := d.get("/track?q=car"); d.search("car").Total != 0 || strings.Contains(feed, "/garage") {
 		t.Errorf("meaning counts in a total, or in the feed %s", feed)
 	}
-	_, results := d.get("/search?q=car")
+	_, results := d.get("/search?q=car&prefix=false") // the filler text may have "carries"
 	mentions(t, results, "1 related page", "By meaning")
 
 	embedtest.Choose(t, in.dir, "vehicle automobile", "pastry croissant")
@@ -55,6 +55,43 @@ func TestAModelIsTurnedOnChangedAndRolledBack(t *testing.T) {
 	}
 	in.do("build")
 	d.wantListed("q=car", "")
+}
+
+func TestADaemonMendsDamagedVectors(t *testing.T) {
+	t.Parallel()
+	in, s := newInstall(t, quiet, lenient), newSite(t)
+	s.page("/garage", "Garage", "We mend your automobile.")
+	s.page("/bakery", "Bakery", "A croissant a day.")
+	embedtest.Choose(t, in.dir, "car automobile", "pastry croissant")
+	in.releaseSite(s)
+	d := in.start()
+	in.do("embed")
+	vectors, _ := filepath.Glob(filepath.Join(in.dir, datadir.Vectors, "*"))
+	const header = 64
+	for _, left := range []int64{header + 1, header / 2} {
+		d.wantListed("q=car", "/garage")
+		if err := os.Truncate(vectors[0], left); err != nil {
+			t.Fatal(err)
+		}
+		in.do("embed")
+		if info, err := os.Stat(vectors[0]); err != nil || info.Size() <= left {
+			t.Fatalf("vectors that were cut to %d bytes are not computed again: %v", left, err)
+		}
+		d.wantListed("q=pastry", "/bakery")
+	}
+}
+
+func TestADaemonCarriesOutAChoiceThatWasMadeWithoutIt(t *testing.T) {
+	t.Parallel()
+	in, s := newInstall(t, quiet, lenient), newSite(t)
+	s.page("/garage", "Garage", "We mend your automobile.")
+	embedtest.Choose(t, in.dir, "car automobile")
+	in.releaseSite(s)
+	in.do("embed")
+	mentions(t, in.do("search", "car"), "(by meaning)")
+	in.do("model", "off")
+	d := in.start()
+	eventually(t, "a version without the model", func() bool { return d.listed("q=car") == "" })
 }
 
 // embeddingServer knows a few meanings, and remembers the texts that it is sent.
