@@ -26,7 +26,7 @@ func (index reader) searchOrCorrect(ctx context.Context, r Request) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	if corrected.Total == 0 && asked.ByWords() > 0 {
+	if corrected.Total == 0 && asked.Listed() > 0 {
 		return asked, nil
 	}
 	corrected.Corrected = r.Query

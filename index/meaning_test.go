@@ -1,6 +1,7 @@
 package index
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -168,6 +169,30 @@ func TestSearchGoesOnByWordsWithoutItsModel(t *testing.T) {
 	if err := v.CheckModel(t.Context()); err == nil || !strings.Contains(err.Error(), "is missing") {
 		t.Errorf("the check says %v", err)
 	}
+}
+
+func TestAModelThatWasDamagedInUseWorksOnceItIsReplaced(t *testing.T) {
+	p := doc("garage", "Garage", "We mend your automobile.")
+	v := testEngine{}.versionWithModel(t, p).embed(t, p)
+	v.want(t, Request{}, map[string]string{"car": "?garage"})
+	weights := filepath.Join(v.model.Dir, "model.safetensors")
+	sound := must(os.ReadFile(weights))
+	if err := os.Truncate(weights, 0); err != nil {
+		t.Fatal(err)
+	}
+	v.want(t, Request{}, map[string]string{"car": ""})
+	if err := errors.Join(os.Remove(weights), os.WriteFile(weights, sound, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	v.meaning.used = v.meaning.used.Add(-modelRest)
+	v.want(t, Request{}, map[string]string{"car": "?garage"})
+}
+
+func TestOnlyAFullMatchOfACorrectionDisplacesHitsByMeaning(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, e testEngine) {
+		pages := []page.Page{doc("garage", "Garage", "We mend your automobile."), doc("pets", "Pets", "A cat sleeps.")}
+		e.versionWithModel(t, pages...).embed(t, pages...).want(t, Request{Correct: true}, map[string]string{"car workshop": "?garage", "car sleeps": "pets"})
+	})
 }
 
 func TestTheModelReadsAQueryWithoutItsOperators(t *testing.T) {

@@ -154,13 +154,16 @@ func (m *versionMeaning) open() (embed.Embedder, error) {
 	if m.failure != nil && time.Since(m.used) < modelRest {
 		return nil, m.failure
 	}
-	if m.embedder == nil {
+	if m.embedder == nil || m.failure != nil { // its files may have been replaced by sound ones
 		embedder, err := embed.Open(m.spec)
 		if err != nil {
 			m.failure, m.used = err, time.Now()
 			return nil, err
 		}
-		m.embedder = embedder
+		if m.embedder != nil {
+			_ = m.embedder.Close()
+		}
+		m.embedder, m.failure, m.used = embedder, nil, time.Time{}
 	}
 	return m.embedder, nil
 }

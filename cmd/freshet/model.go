@@ -68,6 +68,7 @@ func modelCommand(a *app) *cobra.Command {
 				return err
 			}
 			printf("Search by meaning is off.\n")
+			a.say("A live version keeps its model until the next build. A running daemon starts one, except after a rollback; otherwise run `freshet build`.")
 			return nil
 		},
 	}, &cobra.Command{

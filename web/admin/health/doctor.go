@@ -9,6 +9,7 @@ import (
 
 	"freshet/crawl/render"
 	"freshet/index"
+	"freshet/index/embed"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 	"freshet/internal/disk"
@@ -45,7 +46,7 @@ func Doctor(ctx context.Context, dir string, checkStore func() ([]Diagnosis, err
 	} else if err != nil {
 		stored = append(stored, Diagnosis{"store", "not verified: " + err.Error(), tryAgain})
 	}
-	return slices.Concat([]Diagnosis{settings}, stored, checkCluster(ctx, dir, cfg), checkVersions(ctx, dir, cfg), checkJournal(dir), checkDisk(dir))
+	return slices.Concat([]Diagnosis{settings}, stored, checkCluster(ctx, dir, cfg), checkVersions(ctx, dir, cfg), checkModel(dir, cfg), checkJournal(dir), checkDisk(dir))
 }
 
 // CheckStore verifies every record, and adds what else only the process that holds the store knows.
@@ -80,6 +81,21 @@ func (m *Monitor) CheckStore(ctx context.Context) (found []Diagnosis, err error)
 		found = append(found, d)
 	}
 	return found, nil
+}
+
+// checkModel verifies the files of the chosen model, unless it is a server's.
+func checkModel(dir string, cfg config.Config) []Diagnosis {
+	spec, on, err := embed.Chosen(dir, cfg)
+	if err == nil && (!on || spec.URL != "") {
+		return nil
+	}
+	if err == nil {
+		err = spec.Check()
+	}
+	if err != nil {
+		return []Diagnosis{{"model", err.Error(), "do as it says, or run `freshet model off`; searches go by words until then"}}
+	}
+	return []Diagnosis{{Part: "model", Text: spec.Name + " matches its checksum"}}
 }
 
 // checkBrowser starts one from this process, since a service's restrictions may stop what works from a shell.

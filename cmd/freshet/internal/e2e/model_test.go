@@ -22,6 +22,8 @@ func TestAModelIsChosenListedAndLeftOutOfBackups(t *testing.T) {
 	elsewhere := newInstall(t)
 	elsewhere.do("restore", backup)
 	mentions(t, elsewhere.do("model", "list"), "* tiny  is missing")
+	mentions(t, in.do("doctor"), "tiny matches its checksum")
+	mentions(t, elsewhere.exits(1, "doctor").stdout, "the model tiny is missing")
 
 	in.do("model", "off")
 	mentions(t, in.do("model", "get", "tiny"), "is on") // it is here, so nothing is downloaded
