@@ -17,6 +17,8 @@ const (
 	// A date in a longer text than this is talked about, unless it is labelled or opens the text.
 	maxDateline   = 120
 	maxCandidates = 500
+	// The longest text of an element that has a date and little else.
+	maxLabel = 30
 )
 
 // The scores at which a date that the page shows is taken for that of publication.
@@ -33,7 +35,7 @@ var (
 		`escrito|pubblica|scritto|inserito|geplaatst|geschreven|dodan[oe]|napisa|vydáno|vloženo|zveřejněn|napsal|přidáno|` +
 		`публик|размещен|добавлен|написа|发布|發布|发表|投稿|公開|입력|등록`)
 	otherMeaning = regexp.MustCompile(`更新|수정|(?:^|\PL)(?:updat|modif|revis|edited|generat|generiert|buil[dt]|releas|version|expir|retrieved|accessed|deadline|today|` +
-		`aktuali[sz]|(?:ge)?(?:ä|ae)nder|bearbeitet|überarbeitet|abgerufen|heute|termin|beginn|\pL*frist|anmeldeschluss|wann\b|geboren|mise? à jour|màj|consulté|aujourd|` +
+		`aktuali[sz]|(?:ge|ver)?(?:ä|ae)nder|bearbeitet|überarbeitet|abgerufen|heute|termin|beginn|\pL*frist|anmeldeschluss|wann\b|geboren|mise? à jour|màj|consulté|aujourd|` +
 		`ac?tualiz|hoy\b|aggiorn|oggi|bijgewerkt|gewijzigd|vandaag|zaktualiz|zmian|z?modyf|dzisiaj|dziś|upraven|změn|dnes|обновл|измен|отредакт|сегодня)|` +
 		`(?:©|copyright|\b(?:since|until|seit|bis|ab|zum|depuis|jusqu'au|desde|hasta|dal|sinds|tot))[ :,.]*$`)
 	// "Stand: 4.3.2021" and "Datum: 4.3.2021" date a document, but do not say which edition.
@@ -42,6 +44,8 @@ var (
 	replying = regexp.MustCompile(`\b(?:says|said|sagte?|schrieb|meint|dit|dice|zegt|pisze)(?: am| on)?\PL*$`)
 	// What follows the first day of an event.
 	lasting = regexp.MustCompile(`^\W{0,3}(?:(?:bis|to|until|au|al|tot|до) |(?:ab|von) \d|(?:\d\d?[:.]\d\d|\d\d?) ?(?:uhr )?(?:-|–|bis) ?\d\d?(?:[:.]\d\d| uhr))`)
+	// The round hour at which an event begins.
+	beginning = regexp.MustCompile(`^\W{0,3}(?:um |à |om |alle |a las )?\d\d?(?:[.:][03]0)? ?(?:uhr|uur|h(?:[03]0)?)\b`)
 	// What stands around the date that opens a press release: "Berlin, 4. März 2021 – The council …".
 	place     = regexp.MustCompile(`^(?:[\pL ./()-]{2,40}[,(–-] ?(?:den |le |am |dnia |dne )?|[(\[] ?)?$`)
 	afterLead = regexp.MustCompile(`^ ?(?:г\.|r\.)? ?[.:)\]|/–—-]`)
@@ -50,10 +54,14 @@ var (
 // shown returns the date in the page's text that is most likely that of publication, and its score.
 func (p Page) shown() (best time.Time, most int) {
 	r, order := p.readLines(), p.order()
-	var all []candidate
+	var all, inFooter []candidate
 	days, daysOfKind := map[string]bool{}, map[string]map[string]bool{}
 	for _, l := range r.lines {
 		for _, c := range l.candidates(order) {
+			if l.inFooter {
+				inFooter = append(inFooter, c)
+				continue
+			}
 			day, kind := c.Format(time.DateOnly), kindOf(l.node)
 			if daysOfKind[kind] == nil {
 				daysOfKind[kind] = map[string]bool{}
@@ -61,11 +69,17 @@ func (p Page) shown() (best time.Time, most int) {
 			all, days[day], daysOfKind[kind][day] = append(all, c), true, true
 		}
 	}
+	if len(all) == 0 && len(inFooter) == 1 && inFooter[0].labelled && !isToday(inFooter[0].Time) {
+		return inFooter[0].Time, possible
+	}
 	inURL := monthInPath.FindStringSubmatch(p.URL + " " + p.Canonical)
 	modified := cmp.Or(p.fromMeta([]string{"article:modified_time", "og:updated_time", "datemodified"}), p.fromMeta(vagueTags))
 	for _, c := range all {
 		near := c.line.nearness(r.headline)
 		score := c.score + near
+		if ahead := r.opening - c.line.number; ahead == 1 && c.score >= 2 && (r.headline.number == 0 || near > 0) {
+			score++ // it stands just over the text, whose title may not have been found
+		}
 		switch {
 		case isToday(c.Time) && c.score < certain-1 && c.line.number <= r.headline.number && !dom.Inside(c.line.node, atom.Article):
 			continue // the clock in a site's header
@@ -123,8 +137,9 @@ func (l line) nearness(headline line) int {
 // A candidate is a date with the score of its markup and wording.
 type candidate struct {
 	time.Time
-	line  line
-	score int
+	line     line
+	score    int
+	labelled bool
 }
 
 func (l line) candidates(o order) (found []candidate) {
@@ -144,7 +159,7 @@ func (l line) candidates(o order) (found []candidate) {
 		}
 		score, ok := l.score(m, before)
 		if ok && plausible(m.Time) && (m.Year() >= 1990 || score >= likely) {
-			found = append(found, candidate{m.Time, l, score})
+			found = append(found, candidate{m.Time, l, score, dating.MatchString(before) || publishing.MatchString(before)})
 		}
 		from = m.end
 	}
@@ -156,6 +171,9 @@ func (l line) score(m mention, before string) (score int, ok bool) {
 	before, after := before[max(0, len(before)-70):], l.text[m.end:]
 	label, other := lastMatch(publishing, before), lastMatch(otherMeaning, before)
 	if other > label && (l.mark != published || l.stamp.IsZero()) || replying.MatchString(before) && label < 0 || label < 0 && l.mark != published && lasting.MatchString(after) {
+		return 0, false
+	}
+	if label < 0 && l.mark == unmarked && beginning.MatchString(after) && !authored.MatchString(l.text) {
 		return 0, false
 	}
 	score = [...]int{byline: 2, dated: 3, updated: 0, published: 7}[l.mark]

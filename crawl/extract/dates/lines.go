@@ -1,7 +1,9 @@
 package dates
 
 import (
+	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,6 +24,8 @@ type line struct {
 	// stamp is the date in the element's attributes.
 	stamp  time.Time
 	linked bool
+	// inFooter says that the line may date the site rather than the page.
+	inFooter bool
 }
 
 // A mark is what an element's markup says of its date.
@@ -41,6 +45,9 @@ type lineReader struct {
 	lines []line
 	// headline is the headline's line. Its number is 0 if there is none.
 	headline line
+	// opening is the number of the first paragraph's line, or 0.
+	opening  int
+	inFooter bool
 	current  line
 	text     []byte
 	last     string
@@ -62,12 +69,16 @@ func (r *lineReader) read(n *html.Node, around mark, linked bool) {
 		return
 	}
 	names := dom.Names(n)
-	if datesOtherThings(n, names) && !dom.Holds(n, r.Headline) {
+	elsewhere := datesOtherThings(n, names) && !dom.Holds(n, r.Headline)
+	if elsewhere && (r.inFooter || !isFooter(n, names)) {
 		return
 	}
-	isBlock := dom.IsBlock(n) || n.DataAtom == atom.Td
-	if isBlock {
+	if dom.IsBlock(n) || n.DataAtom == atom.Td || elsewhere {
 		r.endLine()
+		if elsewhere {
+			r.inFooter = true
+			defer func() { r.inFooter = false }()
+		}
 		defer r.endLine()
 	}
 	if n == r.Headline {
@@ -100,16 +111,35 @@ func (r *lineReader) addText(n *html.Node, around mark, linked bool) {
 
 // addMarked adds an element as a line of its own, since its date may be in an attribute, or in a box each for day, month and year.
 func (r *lineReader) addMarked(n *html.Node, text string, m mark, linked bool) {
-	l := line{text: strings.ToLower(text), node: n, number: r.current.number, prose: r.current.prose, mark: m, linked: linked}
+	l := line{text: strings.ToLower(text), node: n, number: r.current.number, prose: r.current.prose, mark: m, linked: linked, inFooter: r.inFooter}
 	l.before = cmp.Or(strings.ToLower(dom.Tidy(string(r.text[max(0, len(r.text)-maxDateline):]), maxDateline)), labelIn(r.last))
 	for _, key := range []string{"datetime", "content", "title", "data-date", "data-time", "data-timestamp", "data-datetime"} {
 		if l.stamp.IsZero() {
 			l.stamp = r.Page.read(dom.Attr(n, key))
 		}
 	}
-	if !l.stamp.IsZero() || hasYear(text) {
+	l.text = r.spellOut(l.text)
+	if !l.stamp.IsZero() || hasYear(l.text) {
 		r.lines = append(r.lines, l)
 	}
+}
+
+var (
+	shortDate   = regexp.MustCompile(`(^| )(\d\d?\.\d\d?\.)([0-3]\d)($|[ ,])`)
+	dayAndMonth = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d\d?\.? (\pL{3,12})|(\pL{3,12})\.? \d\d?)\.?$`)
+	// The initials and the day that end a report: "(hm, 20.03.2011)".
+	signature = regexp.MustCompile(`[.!?] ?\(((?:[\pL. ]{2,30}[,/] ?)?\d\d?\.\d\d?\.\d{2,4}(?: ?[,/] ?[\pL. ]{2,30})?)\)$`)
+)
+
+// spellOut completes what can be read only in an element that is marked as a date:
+// "3.2.14", which elsewhere is a version, and "21 Oct" on a page whose path has that month and its year.
+func (r *lineReader) spellOut(text string) string {
+	if m := dayAndMonth.FindStringSubmatch(text); m != nil {
+		if in := monthInPath.FindStringSubmatch(r.URL + " " + r.Canonical); in != nil && number(in[2]) == month(m[1]+m[2]) {
+			return text + " " + in[1]
+		}
+	}
+	return shortDate.ReplaceAllString(text, "${1}${2}20${3}${4}")
 }
 
 func (r *lineReader) endLine() {
@@ -119,11 +149,21 @@ func (r *lineReader) endLine() {
 	const kept = 400 // of a paragraph, whose date would stand at its start
 	text := strings.ToLower(dom.Tidy(string(r.text[:min(len(r.text), 4*kept)]), kept))
 	l := r.current
+	l.inFooter = r.inFooter
 	if l.text, l.before = text, labelIn(r.last); hasYear(text) {
 		r.lines = append(r.lines, l)
 	}
 	if len(text) > maxDateline {
 		l.prose += len(text)
+		if r.headline.number > 0 || r.Headline == nil {
+			r.opening = cmp.Or(r.opening, l.number)
+		}
+		if end := bytes.TrimSpace(r.text); bytes.HasSuffix(end, []byte(")")) {
+			if m := signature.FindSubmatch(end[max(0, len(end)-maxDateline):]); m != nil {
+				l.text, l.before = strings.ToLower(string(m[1])), ""
+				r.lines = append(r.lines, l)
+			}
+		}
 	}
 	r.current, r.text, r.last = line{number: l.number + 1, prose: l.prose}, r.text[:0], text
 }
@@ -183,12 +223,22 @@ func datesOtherThings(n *html.Node, names string) bool {
 	for name := range strings.FieldsSeq(names) {
 		switch {
 		case strings.HasPrefix(name, "has-"), strings.HasPrefix(name, "no-"), dom.ContainsAny(name, "with", "meta", "content", "-and-"):
+		case dom.HasToken(name, "calendar", "post-calendar", "date-comments", "date_comments") && isShort(n):
+			// a post's date as a leaf of a calendar, or with the number of its comments
+		case dom.ContainsAny(name, "bewertung", "rezension"), dom.ContainsAny(name, "reviews", "review-") && !dom.ContainsAny(name, "preview", "date"):
+			return true
 		case dom.ContainsAny(name, "comment", "kommentar", "related", "recent", "latest", "popular", "calendar", "kalender", "caption", "ticker"),
-			dom.ContainsAny(name, "sidebar", "footer") && !dom.ContainsAny(name, "entry", "post", "article", "news"):
+			dom.ContainsAny(name, "sidebar", "footer") && !dom.ContainsAny(name, "entry", "post", "article", "news", "artikel", "beitrag", "card-footer"):
 			return true
 		}
 	}
 	return dom.ContainsAny(dom.Attr(n, "itemtype"), "Comment", "Event") || dom.HasToken(dom.Attr(n, "itemprop"), "review", "comment")
+}
+
+func isShort(n *html.Node) bool { return len(spaced(n)) <= maxLabel }
+
+func isFooter(n *html.Node, names string) bool {
+	return n.DataAtom == atom.Footer || strings.Contains(names, "footer") && !dom.ContainsAny(names, "comment", "widget")
 }
 
 func isPostsFooter(n *html.Node, names string) bool {
@@ -207,7 +257,7 @@ func markOf(n *html.Node, names string) mark {
 	case dom.ContainsAny(names, "today", "heute", "current", "clock", "event", "termin"):
 		return unmarked
 	case n.DataAtom == atom.Time, dom.ContainsAny(property, "dateCreated", "dc:date"),
-		dom.ContainsAny(names, "date", "time", "publi", "posted", "created", "datum", "fecha", "submitted"):
+		dom.ContainsAny(names, "date", "time", "publi", "posted", "created", "datum", "fecha", "submitted", "calendar"):
 		return dated
 	case dom.ContainsAny(names, "byline", "meta", "author", "autor", "postinfo", "post-info", "post_info", "entry-info", "article-info", "entry-utility"):
 		return byline
