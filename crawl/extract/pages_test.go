@@ -65,6 +65,17 @@ var untidyPages = map[string]struct{ date, markup string }{
 		<div class=oben><h1>Kanu JAtitel</h1><div>JApreis 499 €</div></div><div class=reiter><div><p>JAanfang ¶<p>¶</div><div><table><tr><td>JAlänge<td>4 m</table></div></div>
 		<div class=crossselling><h3>Kunden kauften auch</h3><a href=/p>NEINpaddel</a></div></div>
 		<div class=unten><p>Diese Website verwendet Cookies, NEINkeks.<p>NEINmwst <a href=/agb>AGB</a></div>`},
+	"page builder": {"2016-10-03", `<title>Sieg JAtitel</title><div><h1>Sieg JAtitel</h1><p>03.10.2016<div class=ce><p>JAanfang ¶<p>¶<p>¶<p>¶</div>
+		<div class=ce><h2>JAzwischen</h2></div><div class=ce><p>Es spielten: JAmüller</div><div class=tabelle><table><tr><td>JAtore<td>3</table></div></div>`},
+	"an author's boxes": {"2019-06-01", `<title>Suppe JAtitel</title><article><h1>Suppe JAtitel</h1><div class=meta>01.06.2019<p>JAlead ¶ ¶</div>
+		<div class=entry-content><p>JAanfang ¶<p>¶<p>¶<p>¶<p>¶</p><div class=slideshow><figure><img><figcaption>JAbild</figcaption></figure></div>
+		<div class=tipp>JAtipp: dazu schmeckt uns <a href=/b>frisches Brot</a></div><div>Guten JAappetit.</div><div><a href=/a>NEINweiter</a></div></div></article>`},
+	"loose lines": {"2009-09-09", `<title>Gedicht JAtitel</title><div><h1>Gedicht JAtitel</h1>09.09.2009<br>JAvorher<p>Nur ein JAsatz.</p>
+		<div>JAanfang ¶<br>¶<br>¶</div>JAnachher<br><b>JAfett</b><center>JAmitte</center></div>`},
+	"product in tabs": {"", `<title>Sencha JAtitel</title><h1>Sencha JAtitel</h1><p>¶<form><input name=qty>JApreis 4 €</form><div class=tab-menu>
+		<div><a href=#a>Beschreibung</a><a href=#b>Bewertungen</a><a href=#c>Hersteller</a></div><p>JAanfang ¶</p><div class=review--entry>Von Eva am 03.04.2019</div></div>`},
+	"blog's front page": {"", `<title>Flussblog</title><div><div class=post><h2><a href=/1>Eins</a></h2><p>JAeins ¶</div>
+		<div class=post><h2><a href=/2>Zwei</a></h2><p>JAzwei ¶<p>¶<p>¶<p>¶<p>¶<p>¶</div><div class=post><h2><a href=/3>Drei</a></h2><p>JAdrei ¶</div></div>`},
 	"press release": {"2018-06-12", `<title>JAtitel</title><h1>JAtitel</h1><p>Mühlbach, 12. Juni 2018 – Am 3. Mai 2018 JAanfang ¶<p>¶<h2>Kommentare</h2><p>¶ JAende
 		<p>Mehr dazu steht in diesen Berichten, die wir gern empfehlen:<ul><li><a href=/b>JAbericht</a></ul><ul><li><a href=https://amt.example/>JAquelle</a></ul>`},
 }

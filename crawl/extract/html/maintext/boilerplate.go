@@ -41,9 +41,9 @@ func (p pruner) isBoilerplate(n *html.Node) bool {
 		return false
 	case k&widget != 0:
 		return true
-	case k&menu != 0 && (s.linkedOver(50) || s.linkedOver(20) && s.prose() < 40*s.links && dom.First(n, atom.Pre) == nil):
+	case k&menu != 0 && (s.linkedOver(50) || s.linkedOver(20) && s.prose() < 40*s.links && dom.First(n, atom.Pre) == nil && !hasTabText(n)):
 		return true
-	case k&menu != 0 && !p.inMain && s.prose() < 200 && isSiteMenu(n):
+	case k&menu != 0 && !p.inMain && s.prose() < 200 && isSiteMenu(n) && !hasTabText(n):
 		return true
 	case k&sidebar != 0 && (s.linkedOver(50) || !p.inMain && !amongParagraphs(n)):
 		return true
@@ -78,6 +78,11 @@ func (p pruner) kindOf(n *html.Node) kind {
 		}
 	}
 	return 0
+}
+
+// hasTabText reports tabs that hold their panels too, as those with a product's description do.
+func hasTabText(n *html.Node) bool {
+	return strings.Contains(dom.Names(n), "tab") && n.DataAtom != atom.Table && len(outermostWhere(n, isParagraph)) > 0
 }
 
 var menuName = regexp.MustCompile(`(?i)menu|nav`)

@@ -17,14 +17,15 @@ const maxClutter = 3000
 // A sweeper removes the clutter that stands within a page's content: comments, teasers, share buttons and the like.
 type sweeper struct {
 	Options
-	root  *html.Node
-	prose int
+	root    *html.Node
+	prose   int
+	listing bool
 	// protected has the elements that hold the headline or the start of the text.
 	protected map[*html.Node]bool
 }
 
-func removeClutter(root *html.Node, opts Options) {
-	s := sweeper{Options: opts, root: root, prose: measure(root).prose(), protected: map[*html.Node]bool{}}
+func removeClutter(root *html.Node, opts Options, listing bool) {
+	s := sweeper{Options: opts, listing: listing, root: root, prose: measure(root).prose(), protected: map[*html.Node]bool{}}
 	s.protect(opts.Headline)
 	s.protect(markedBody(root, opts.Headline))
 	s.sweep(s.comments, s.named, s.otherPosts)
@@ -160,6 +161,9 @@ func (s *sweeper) isNamedClutter(n *html.Node) bool {
 	if k&clutter == 0 && (k&extra == 0 || !s.Article) || inCode(n) || dom.Inside(n, atom.Blockquote) {
 		return false
 	}
+	if k&clutter == 0 && holdsText(n) {
+		return false
+	}
 	if !s.isSmall(n) {
 		own := measure(n)
 		rest, names := s.prose-own.prose(), dom.Names(n)
@@ -173,6 +177,18 @@ func (s *sweeper) isNamedClutter(n *html.Node) bool {
 	own := measure(n)
 	return dom.First(n, atom.Blockquote) == nil && dom.First(n, atom.Pre) == nil && !isDataTable(n) && dom.First(n, atom.Th) == nil &&
 		(s.Article || own.prose() < 300 || own.linkedOver(20))
+}
+
+// holdsText reports a lead in the box of the byline, a verdict in that of the rating, and a gallery's captions.
+func holdsText(n *html.Node) bool {
+	names := dom.Names(n)
+	if dom.ContainsAny(names, "slideshow", "carousel", "swiper") {
+		return dom.First(n, atom.Figcaption) != nil && measure(n).linked == 0
+	}
+	return dom.ContainsAny(names, "meta", "rating") && !dom.ContainsAny(names, "author", "autor") && len(outermostWhere(n, func(p *html.Node) bool {
+		own := measure(p)
+		return p.DataAtom == atom.P && own.links == 0 && own.text >= 4*minSentence
+	})) > 0
 }
 
 // isContents reports a table of contents, which only repeats the headings.
@@ -194,12 +210,13 @@ func isWidget(n *html.Node) bool {
 	return strings.Contains(class, "widget_") && dom.HasToken(class, "widget") && !dom.ContainsAny(class, "panel", "sow-", "builder")
 }
 
-// asksForText reports a form to write in. One that asks for a password stays, since it may be all that the page is.
+// asksForText reports a form to write in. One that asks for a password stays, since it may be all that the page is,
+// and so does one that asks for a quantity, since it has the price.
 func asksForText(form *html.Node) (asks bool) {
 	for n := range dom.Elements(form) {
 		if n.DataAtom == atom.Input {
 			kind := dom.Attr(n, "type")
-			if strings.EqualFold(kind, "password") {
+			if strings.EqualFold(kind, "password") || dom.ContainsAny(strings.ToLower(dom.Attr(n, "name")), "qty", "quantity", "menge", "anzahl") {
 				return false
 			}
 			asks = asks || kind == "" || dom.HasToken(kind, "text", "email", "search")

@@ -23,7 +23,7 @@ func isOneOfMany(n, beside *html.Node) bool {
 
 // isListing reports whether most of the prose lies in three or more like entries side by side, each under a linked
 // title. If the page bears one of those titles, it is that entry's own, and the others only follow. A table of contents is a listing too.
-func isListing(root *html.Node, pageTitle string) bool {
+func isListing(root *html.Node, opts Options) bool {
 	titles := outermostWhere(root, func(n *html.Node) bool { return dom.IsHeading(n) && isTeaser(n) })
 	if len(titles) < minEntries {
 		contents := outermostWhere(root, func(n *html.Node) bool { return firstClass(n) == "toc" })
@@ -31,7 +31,7 @@ func isListing(root *html.Node, pageTitle string) bool {
 	}
 	under := map[*html.Node]int{}
 	for _, title := range titles {
-		if strings.Contains(pageTitle, dom.Line(title, maxHeadingBytes)) {
+		if strings.Contains(opts.Title, dom.Line(title, maxHeadingBytes)) {
 			return false
 		}
 		for n := title; n != root; n = n.Parent {
@@ -47,8 +47,8 @@ func isListing(root *html.Node, pageTitle string) bool {
 		for under[entry.Parent] == 1 {
 			entry = entry.Parent
 		}
-		// An entry that outweighs the rest is the story, with teasers beside it.
-		if own := measure(entry).prose(); own >= minSentence && 2*own < whole {
+		// An entry that outweighs the rest is the story, with teasers beside it, unless nothing names the page.
+		if own := measure(entry).prose(); own >= minSentence && (2*own < whole || opts.Headline == nil) {
 			l := list{entry.Parent, entry.Data, firstClass(entry)}
 			entries[l]++
 			if prose[l] += own; entries[l] >= minEntries && 4*prose[l] > 3*whole {

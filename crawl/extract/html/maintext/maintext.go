@@ -62,9 +62,9 @@ func Read(body *html.Node, opts Options) Main {
 	if opts.Manual {
 		return write(root)
 	}
-	listing := isListing(root, opts.Title)
+	listing := isListing(root, opts)
 	opts.Article = opts.Article && !listing
-	removeClutter(root, opts)
+	removeClutter(root, opts, listing)
 	if !listing && !opts.Thread && (opts.Article || root == body) {
 		narrowToStory(root, opts)
 	}

@@ -99,7 +99,7 @@ func kindOfName(name string) kind {
 // namedKind reads an element's class, and its id unless that was made from a heading or a symbol.
 func namedKind(n *html.Node) kind {
 	class := dom.Attr(n, "class")
-	if strings.Contains(class, "hentry") || strings.Contains(class, "type-post") {
+	if dom.ContainsAny(class, "hentry", "type-post", "serendipity_entry ") {
 		return 0 // a post, whose other classes are its tags and its author
 	}
 	k := kindOf(class)
@@ -123,7 +123,7 @@ func isAnchor(n *html.Node, id string) bool {
 	return strings.HasPrefix(class, "sect") || strings.HasPrefix(class, "ref") || n.Data == "section" && class == ""
 }
 
-var commentsName = regexp.MustCompile(`^(?:(?:post|article|entry|blog|user|page|tx|wp|fb|all|js)[-_]*)?(?:(?:comments|kommentare|commentaires|comentarios|` +
+var commentsName = regexp.MustCompile(`^(?:(?:post|article|entry|blog|user|page|tx|wp|fb|all|js|serendipity)[-_]*)?(?:(?:comments|kommentare|commentaires|comentarios|` +
 	`commenti|komentarze|komentare|kommentarer|reacties|yorumlar|trackbacks|pingbacks|respond|wpdiscuz)$|` +
 	`(?:comments?|kommentare?)[-_]*(?:liste?|area|section|wrap|wrapper|container|block|box|thread|holder|form|bereich|template|body|\d+)$)`)
 

@@ -236,7 +236,8 @@ func (s *story) besideLead(n *html.Node) (outside []*html.Node) {
 		return outside
 	}
 	own := measure(n)
-	if own.linkedOver(60) || own.prose() < minSentence && !dom.IsHeading(n) && n.DataAtom != atom.Figure && (isBox(n) || !hasOwnSentence(n.Parent)) {
+	if own.linkedOver(60) || own.prose() < minSentence && !dom.IsHeading(n) && n.DataAtom != atom.Figure && !endsSentence(n) &&
+		(isBox(n) || n.Type != html.TextNode && !hasOwnSentence(n.Parent)) {
 		return []*html.Node{n}
 	}
 	return nil
@@ -274,18 +275,28 @@ func (s *story) continues(n, inner *html.Node, near bool) bool {
 		return true
 	case own.linkedOver(50):
 		return !s.article && near && n.DataAtom != atom.Td && (isFlow(n) || n.DataAtom == atom.Table || alike(n, inner) && firstClass(n) != "")
+	case s.isInMarked(n) && !own.linkedOver(20) && isWritten(n):
+		return true
 	case !isBox(n) && !hasBoxes(n):
-		return near && (!s.article || hasOwnSentence(n.Parent))
+		return near && (!s.article || hasOwnSentence(n.Parent) || own.links == 0 && dom.Attr(n, "class") == "")
+	case near && n.DataAtom == atom.Center:
+		return true
 	case isFlow(n) || isDataTable(n):
 		return near || inner == s.core && (!s.article || s.weights[n] >= 2*minSentence)
 	case n.DataAtom == atom.Td:
 		return !s.article && own.links == 0 && (near || 3*s.weights[n] > s.weights[s.core])
 	case s.article && (near || s.post != s.root && dom.Holds(s.post, n)) && !own.linkedOver(10) && (s.weights[n] >= 500 || hasStructure(n) && s.weights[n] >= minSentence):
 		return true
-	case s.article:
-		return near && alike(n, inner) && firstClass(n) != "" && own.links <= own.prose()/100 && s.weights[n] >= 2*minSentence
+	case s.article: // A page builder gives each heading, list and short text a box of its own.
+		return near && (alike(n, inner) && firstClass(n) != "" && own.links <= own.prose()/100 && (s.weights[n] >= 2*minSentence || isWritten(n)) ||
+			own.links == 0 && hasDataTable(n))
 	}
 	return near && !own.linkedOver(30) || 3*s.weights[n] > s.weights[s.core] || alike(n, inner) && firstClass(n) != "" && !own.linkedOver(20)
+}
+
+// isInMarked reports a part of what the page calls its text. An article element has more than that.
+func (s *story) isInMarked(n *html.Node) bool {
+	return s.marked != nil && s.marked.DataAtom != atom.Article && dom.Holds(s.marked, n)
 }
 
 // isIndex reports a long list of links to which the core is only the introduction.
@@ -314,6 +325,8 @@ func isDataTable(n *html.Node) bool {
 	own := measure(n)
 	return own.text > 0 && !own.linkedOver(60) && cells >= 2
 }
+
+func hasDataTable(n *html.Node) bool { return len(outermostWhere(n, isDataTable)) > 0 }
 
 // A layout is what the paragraphs of one story have in common, though pictures and advertisements part their containers.
 type layout struct {

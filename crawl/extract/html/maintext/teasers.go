@@ -15,6 +15,9 @@ const maxTeaser = 600
 
 // teasers finds the boxes that lead to other pages of the site, each by a linked title or by "read more".
 func (s *sweeper) teasers() (found []*html.Node) {
+	if s.listing {
+		return nil
+	}
 	for _, title := range outermostWhere(s.root, s.opensTeaser) {
 		box := title
 		for box.Parent != s.root && !s.protected[box.Parent] && isCard(box.Parent) && s.isSmall(box.Parent) {

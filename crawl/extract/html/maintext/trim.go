@@ -1,6 +1,8 @@
 package maintext
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -34,12 +36,36 @@ func (s *story) appendages() (found []*html.Node) {
 	}
 	for inner := last; inner != nil && inner != s.core; inner = inner.Parent {
 		for n := inner.NextSibling; n != nil; n = n.NextSibling {
-			if isWrapper(n) && !alike(n, inner) && !hasStructure(n) && (s.weights[n] < minSentence || measure(n).linkedOver(15)) {
+			if isWrapper(n) && !alike(n, inner) && !hasStructure(n) && s.isAppendage(n) {
 				found = append(found, n)
 			}
 		}
 	}
 	return found
+}
+
+func (s *story) isAppendage(n *html.Node) bool {
+	own := measure(n)
+	if s.isInMarked(n) { // the author's own boxes
+		return own.linkedOver(40) || own.text < 10
+	}
+	return s.weights[n] < minSentence && (own.links > 0 || !isWritten(n)) || own.linkedOver(15)
+}
+
+// isWritten reports a box with a heading, a paragraph, a list or a sentence. Buttons and counters have bare labels.
+func isWritten(root *html.Node) bool {
+	for n := range dom.Elements(root) {
+		if isFlow(n) && hasText(n) || hasOwnSentence(n) {
+			return true
+		}
+	}
+	return endsSentence(root)
+}
+
+// endsSentence reports a short text of several words and a full stop.
+func endsSentence(n *html.Node) bool {
+	text := dom.Line(n, 2*minSentence)
+	return strings.Contains(text, " ") && strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "..")
 }
 
 func isWrapper(n *html.Node) bool {
@@ -91,7 +117,7 @@ func strayLabels(root *html.Node) []*html.Node {
 		if !isWrapper(n) || dom.Inside(n, atom.Li) || dom.Inside(n, atom.Dl) || inCode(n) {
 			return false
 		}
-		if own := measure(n).text; own == 0 || own > maxMenuEntry || hasStructure(n) {
+		if own := measure(n).text; own == 0 || own > maxMenuEntry || hasStructure(n) || endsSentence(n) {
 			return false
 		}
 		for inner := range dom.Elements(n) {
