@@ -6,12 +6,23 @@ import (
 	"freshet/index/query"
 )
 
-// meaningText returns the query without its operators and exclusions, or "" if meaning has no say in the request.
+// meaningText returns what the model is to read, or "" if meaning has no say in the request. A last word
+// that no page has is completed for the words' sake. But if the model knows it, it may well be meant as it stands.
 func (f *finder) meaningText() string {
 	if f.r.WordsOnly || f.r.Sort != ByRelevance || f.r.command != nil {
 		return ""
 	}
-	clauses, _ := query.Parse(f.r.Query) // it has been parsed before
+	if f.typed != f.r.Query {
+		if text := plainText(f.typed); f.index.meaning.knows(text[strings.LastIndexByte(text, ' ')+1:]) {
+			return text
+		}
+	}
+	return plainText(f.r.Query)
+}
+
+// plainText returns a query without its operators and exclusions, or "" if it has no plain word.
+func plainText(typed string) string {
+	clauses, _ := query.Parse(typed) // it has been parsed before
 	var text strings.Builder
 	plain, end := false, 0
 	for _, c := range clauses {
@@ -23,10 +34,10 @@ func (f *finder) meaningText() string {
 		plain = plain || c.Occur == query.Should
 		if last := words[len(words)-1].Span.End; last > end {
 			start := max(end, words[0].Span.Start)
-			if between := f.r.Query[end:start]; text.Len() > 0 && between != "" {
+			if between := typed[end:start]; text.Len() > 0 && between != "" {
 				text.WriteString(joint(between))
 			}
-			text.WriteString(f.r.Query[start:last])
+			text.WriteString(typed[start:last])
 			end = last
 		}
 	}

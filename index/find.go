@@ -47,6 +47,8 @@ type candidate struct {
 type finder struct {
 	index reader
 	r     Request
+	// typed is the query before its last word was completed.
+	typed string
 	// clauses are the query, and once find has loosened it, loose is its plan.
 	clauses query.All
 	loose   engine.Plan

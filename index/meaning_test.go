@@ -76,7 +76,7 @@ func TestMeaningFindsOtherWordsUnderEveryCondition(t *testing.T) {
 			doc("unlink", "Unlink", "Erase one document for good.", inLang("en"), filedUnder("v1")),
 			doc("https://other.org/garage", "Garage", "We mend your automobile.", inLang("en"), filedUnder("v2")),
 			doc(closed+"fleet", "Fleet", "An automobile for the river.", inLang("en"), from(closed)),
-			doc("bakery", "Bakery", "A loaf a day.", inLang("en")), doc("odd", "Odd", "Nothing that the model knows."), doc("control", "Fresh", "bodakesimuluv", control),
+			doc("bakery", "Bakery", "A loaf a day.", inLang("en")), doc("odd", "Odd", "Nothing but filets."), doc("control", "Fresh", "bodakesimuluv", control),
 		}
 		v := e.versionWithModel(t, pages...)
 		v.want(t, Request{}, map[string]string{"delete file": "", "loaf": "bakery"})
@@ -86,6 +86,7 @@ func TestMeaningFindsOtherWordsUnderEveryCondition(t *testing.T) {
 			`car "for the river"`: "~https://closed.org/fleet", "car lang:de": "", "car collection:v1": "", `"car"`: "", "+car": "", "bread -loaf": "",
 			"xqzvt": "", "tovekamiludas": "", "bodakesimuluv": "control",
 		})
+		v.want(t, Request{Prefix: true}, map[string]string{"automob": "https://other.org/garage https://closed.org/fleet", "file": "odd ?unlink"})
 		v.want(t, Request{Hidden: hiding(closed)}, map[string]string{"car": "?https://other.org/garage"})
 		v.want(t, Request{Curation: &Curation{DefaultCollections: []string{"v1"}}}, map[string]string{"car": "?https://closed.org/fleet"})
 		for _, byWords := range []Request{{Sort: ByNews}, {Sort: ByDate}, {WordsOnly: true}} {
@@ -200,7 +201,7 @@ func TestTheModelReadsAQueryWithoutItsOperators(t *testing.T) {
 		"how do I delete a file?": "how do I delete a file", "don't use os.path site:a.org here": "don't use os.path here",
 		`kill -slow "running query" +now`: "kill running query now", `"only quoted"`: "", "lang:en": "", "删除文件": "删除文件", "C++ (vector OR list)": "C++ vector OR list",
 	} {
-		if got := (&finder{r: Request{Query: typed}}).meaningText(); got != want {
+		if got := plainText(typed); got != want {
 			t.Errorf("%q is read as %q, want %q", typed, got, want)
 		}
 	}

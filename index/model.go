@@ -126,6 +126,12 @@ func (m *versionMeaning) embed(ctx context.Context, text string) ([]float32, err
 	return vector, nil
 }
 
+// knows reports whether the model's vocabulary has every word of a text.
+func (m *versionMeaning) knows(text string) bool {
+	embedder, err := m.open()
+	return err == nil && embed.KnowsWords(embedder, text)
+}
+
 // nonsenseLevel returns how much a query that has its vector resembles random words. It is 1 if the model does not say.
 func (m *versionMeaning) nonsenseLevel(ctx context.Context, text string, vector []float32) float32 {
 	m.mu.Lock()

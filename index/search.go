@@ -65,7 +65,7 @@ func (index reader) search(ctx context.Context, r Request) (result Result, err e
 	completed := r // a section is also found by how its name is written
 	completed.Query = cmp.Or(q.guess, r.Query)
 	completed.command = commandOf(completed.Query, r.stripped)
-	f := finder{index: index, r: completed, clauses: q.clauses}
+	f := finder{index: index, r: completed, typed: r.Query, clauses: q.clauses}
 	defer f.close()
 	if err := f.findAndBlend(ctx, &result); err != nil {
 		return Result{}, err

@@ -67,7 +67,9 @@ func TestVisitorTypesPicksFiltersAndPages(t *testing.T) {
 		b.Resize(screen)
 		b.Open(base + "/")
 		b.Click("[name=q]")
-		b.Press("riv")
+		// Each key's answer replaces the options, so only the last key is pressed. An earlier option could vanish under the click.
+		browsertest.Eval[string](b, `document.querySelector("[name=q]").value = "ri"`)
+		b.Press("v")
 		b.Wait("[role=option]")
 		b.Screenshot("suggestions-" + screen.Name)
 		picked := b.Texts("[role=option]")[0]
