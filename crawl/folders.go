@@ -50,9 +50,8 @@ func (s *Scheduler) alongsideFolders(ctx context.Context, opts RunOptions, count
 ) (late bool, err error) {
 	var ofSites Progress
 	var report func(Progress)
-	var ticks <-chan time.Time
 	if opts.Progress != nil {
-		ticks, report = time.Tick(progressEvery), func(p Progress) {
+		report = func(p Progress) {
 			ofSites = p
 			p.Stored, p.Due = p.Stored+int(counts.Added.Load()+counts.Changed.Load()), p.Due+int(counts.Due.Load())
 			opts.Progress(p)
@@ -66,6 +65,10 @@ func (s *Scheduler) alongsideFolders(ctx context.Context, opts RunOptions, count
 		done <- err
 	}()
 	late, err = crawl(report)
+	var ticks <-chan time.Time
+	if report != nil {
+		ticks = time.Tick(progressEvery)
+	}
 	for ofSites.Due = 0; ; {
 		select {
 		case foldersErr := <-done:

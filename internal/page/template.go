@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -18,6 +19,8 @@ const (
 	minOwnText = 20
 	// A page that shares more than this, and nine tenths of its text, is a near copy of the others.
 	nearCopyBytes = 1500
+	// A heading of fewer characters would be found inside other words.
+	minSubject = 5
 )
 
 // block is a line of a text.
@@ -64,8 +67,11 @@ func (t Template) Strip(c Content) Content {
 		return c
 	}
 	blocks, group := blocksOf(c.Text), c.templateGroup()
+	listed := func(b block) bool { return t.has(b.key) || t.has(b.key^group) }
+	subject := c.subject(blocks, listed)
 	shared := func(b block) bool {
-		return (t.has(b.key) || t.has(b.key^group)) && !overlapsAny(c.Code, b.Span) && c.Text[b.Start:b.End] != c.Title
+		line := c.Text[b.Start:b.End]
+		return listed(b) && !overlapsAny(c.Code, b.Span) && line != c.Title && (subject == "" || !strings.Contains(strings.ToLower(line), subject))
 	}
 	var cuts []Span
 	for run := range runs(blocks, shared) {
@@ -86,6 +92,18 @@ func (t Template) Strip(c Content) Content {
 		return c
 	}
 	return stripped
+}
+
+// subject returns the page's first heading in lower case, unless that is short or is the template's. A block that
+// names it belongs to this page: the page "Shipping" keeps the terms of shipping that every product repeats.
+func (c Content) subject(blocks []block, inTemplate func(block) bool) string {
+	if len(c.Headings) == 0 || utf8.RuneCountInString(c.Headings[0]) < minSubject {
+		return ""
+	}
+	if slices.ContainsFunc(blocks, func(b block) bool { return c.Text[b.Start:b.End] == c.Headings[0] && inTemplate(b) }) {
+		return ""
+	}
+	return strings.ToLower(c.Headings[0])
 }
 
 // runs yields the spans of neighbouring blocks that match, each with the newline that ends it.

@@ -136,3 +136,15 @@ func FuzzStrippedOutlinesFit(f *testing.F) {
 		}
 	})
 }
+
+func TestAPageKeepsTheBlocksThatAreAboutIt(t *testing.T) {
+	const terms = "Shipping is free within the valley, and takes up to three days."
+	template := learn(6, func(i int) Page { return written(fmt.Sprint(i), fmt.Sprint("#Basket ", i), own(i), terms, address) })
+	if got := template.Strip(written("s", "#Shipping", own(9), terms, address).Content).Text; !strings.Contains(got, terms) || strings.Contains(got, address) {
+		t.Errorf("the page about shipping has %q", got)
+	}
+	branded := func(i int) Page { return written(fmt.Sprint(i), "#River Trust", own(i), banner) }
+	if got := learn(6, branded).Strip(branded(9).Content).Text; strings.Contains(got, banner) {
+		t.Errorf("the site's own name as a heading keeps %q", got)
+	}
+}
