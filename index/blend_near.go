@@ -54,16 +54,9 @@ func (f *finder) nearPages(ctx context.Context, nearest []meaning.Match, byURL m
 	if err != nil {
 		return nil, err
 	}
-	relaxed, err := plan.Relaxed(ctx)
+	matches, err := firstMatches(ctx, plan.Relaxed, len(nearest))
 	if err != nil {
 		return nil, err
-	}
-	var matches []engine.Match
-	for m, err := range relaxed.Ranked(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		matches = append(matches, m)
 	}
 	slices.SortStableFunc(matches, func(a, b engine.Match) int { return cmp.Compare(byURL[b.URL].Similarity, byURL[a.URL].Similarity) })
 	matches = slices.DeleteFunc(matches[:min(len(matches), headByMeaning)], func(m engine.Match) bool {

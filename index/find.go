@@ -205,3 +205,20 @@ func discount(later, before []candidate) {
 		later[i].discount = factor
 	}
 }
+
+// firstMatches returns up to n of the matches that find gives, in order. n must be at least 1.
+func firstMatches(ctx context.Context, find func(context.Context) (engine.Matches, error), n int) (first []engine.Match, err error) {
+	matches, err := find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for m, err := range matches.Ranked(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if first = append(first, m); len(first) == n {
+			break
+		}
+	}
+	return first, nil
+}

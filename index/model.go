@@ -83,10 +83,8 @@ func (m *versionMeaning) check(ctx context.Context) error {
 	m.mu.Unlock()
 	_, err := m.Refresh()
 	if err == nil && !trusted {
-		const probe = "a short textzx" // its last word has nonsenseLevel learn, which the first visitor would wait for
-		var vector []float32
-		if vector, err = m.embed(ctx, probe); err == nil {
-			m.nonsenseLevel(ctx, probe, vector)
+		if _, err = m.embed(ctx, "a short text"); err == nil {
+			m.learntNonsense(ctx) // or the first visitor would wait for it
 		}
 	}
 	return err
@@ -134,24 +132,33 @@ func (m *versionMeaning) knows(text string) bool {
 
 // nonsenseLevel returns how much a query that has its vector resembles random words. It is 1 if the model does not say.
 func (m *versionMeaning) nonsenseLevel(ctx context.Context, text string, vector []float32) float32 {
+	if m.knows(text) {
+		return 0
+	}
+	if nonsense := m.learntNonsense(ctx); nonsense != nil {
+		return m.Similarity(vector, nonsense)
+	}
+	return 1
+}
+
+// learntNonsense asks the open model about random words, unless it has answered before. It returns nil if the model fails.
+func (m *versionMeaning) learntNonsense(ctx context.Context) meaning.Nonsense {
 	m.mu.Lock()
 	embedder, nonsense := m.embedder, m.nonsense
 	m.mu.Unlock()
-	if embed.KnowsWords(embedder, text) {
-		return 0
+	if nonsense != nil {
+		return nonsense
 	}
-	if nonsense == nil {
-		brief, cancel := context.WithTimeout(ctx, maxEmbedding)
-		defer cancel()
-		var err error
-		if nonsense, err = meaning.LearnNonsense(brief, embedder); err != nil {
-			return 1
-		}
-		m.mu.Lock()
-		m.nonsense = nonsense
-		m.mu.Unlock()
+	brief, cancel := context.WithTimeout(ctx, maxEmbedding)
+	defer cancel()
+	nonsense, err := meaning.LearnNonsense(brief, embedder)
+	if err != nil {
+		return nil
 	}
-	return m.Similarity(vector, nonsense)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.nonsense = nonsense
+	return nonsense
 }
 
 func (m *versionMeaning) open() (embed.Embedder, error) {

@@ -118,14 +118,11 @@ func (index reader) hitsOf(ctx context.Context, top []candidate, q reading, r Re
 
 // findPinned returns a plan's full matches in the order of their pins.
 func findPinned(ctx context.Context, plan engine.Plan, pins []string) (pinned []candidate, err error) {
-	matches, err := plan.Full(ctx)
+	matches, err := firstMatches(ctx, plan.Full, len(pins))
 	if err != nil {
 		return nil, err
 	}
-	for m, err := range matches.Ranked(ctx) {
-		if err != nil {
-			return nil, err
-		}
+	for _, m := range matches {
 		pinned = append(pinned, candidate{Match: m, plan: plan, discount: 1})
 	}
 	slices.SortFunc(pinned, func(a, b candidate) int { return slices.Index(pins, a.URL) - slices.Index(pins, b.URL) })

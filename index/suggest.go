@@ -127,17 +127,11 @@ func (index reader) titles(ctx context.Context, clauses query.All, n int) (title
 		return nil, err
 	}
 	defer plan.Close()
-	matches, err := plan.Full(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for m, err := range matches.Ranked(ctx) {
-		if err != nil || len(titles) == n {
-			return titles, err
-		}
+	matches, err := firstMatches(ctx, plan.Full, n)
+	for _, m := range matches {
 		titles = append(titles, m.Title)
 	}
-	return titles, nil
+	return titles, err
 }
 
 // addTitles adds the titles of the best pages that have a text's words in their title, as they were typed. It drops the site's name.

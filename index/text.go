@@ -32,18 +32,12 @@ func (v *Version) Text(ctx context.Context, url, link string, hidden *rights.Hid
 			return nil, err
 		}
 		defer plan.Close()
-		matches, err := plan.Full(ctx)
-		if err != nil {
+		matches, err := firstMatches(ctx, plan.Full, 1)
+		if len(matches) == 0 {
 			return nil, err
 		}
-		for m, err := range matches.Ranked(ctx) {
-			if err != nil {
-				return nil, err
-			}
-			found = &Text{URL: m.URL, Title: m.Title}
-			return found, plan.Read(ctx, []engine.Match{m}, func(_ int, text engine.Text) error { return found.fill(text, link) })
-		}
-		return nil, nil
+		found = &Text{URL: matches[0].URL, Title: matches[0].Title}
+		return found, plan.Read(ctx, matches, func(_ int, text engine.Text) error { return found.fill(text, link) })
 	})
 }
 

@@ -98,23 +98,29 @@ func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
 	if t := p.terms[w.Key()]; t != nil {
 		return t, nil
 	}
-	t, completions := &term{at: Ref{Segment: -1}}, 0
+	t, fill := &term{at: Ref{Segment: -1}}, p.lookUpFinished
 	if w.Prefix && w.Alternative {
-		if err := p.lookUpUnfinished(ctx, w, t); err != nil {
-			return nil, err
-		}
+		fill = p.lookUpUnfinished
 	}
-	for _, seg := range p.segments[len(t.postings):] {
+	if err := fill(ctx, w, t); err != nil {
+		return nil, err
+	}
+	p.terms[w.Key()] = t
+	p.findLost(w, t)
+	return t, ctx.Err()
+}
+
+func (p *Plan) lookUpFinished(ctx context.Context, w query.Word, t *term) error {
+	completions := 0
+	for _, seg := range p.segments {
 		postings, counted, err := p.postingsOf(ctx, w, seg)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		t.postings, completions = append(t.postings, postings), max(completions, counted)
 	}
 	p.completions += completions
-	p.terms[w.Key()] = t
-	p.findLost(w, t)
-	return t, ctx.Err()
+	return nil
 }
 
 // findLost notes the pages that have a word only from links that do not count.
