@@ -105,9 +105,9 @@ func (w world) exhaustive(t *testing.T, s *Version, text string, tiers ...predic
 			break
 		}
 		var hits []Hit
-		for ref, doc := range v.Visible {
-			if matches(w.pages[doc.URL]) {
-				for _, factor := range plan.Explain(engine.Match{Record: &doc.Record, ID: ref.ID()}) {
+		for ref, seg := range v.Visible {
+			if doc := seg.Record(int(ref.Doc)); matches(w.pages[doc.URL]) {
+				for _, factor := range plan.Explain(engine.Match{Record: doc, ID: ref.ID()}) {
 					scores[doc.URL] += factor.Value
 				}
 				hits = append(hits, Hit{URL: doc.URL, Score: scores[doc.URL]})

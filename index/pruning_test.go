@@ -88,12 +88,13 @@ func scoreAll(t *testing.T, s *Version, r Request) (hits []Hit) {
 	for _, matches := range []*rank.Matches{full, must(full.Partial(t.Context())).(*rank.Matches)} {
 		var tier []Hit
 		groups := map[string]uint32{}
-		for ref, doc := range v.Visible {
+		for ref, seg := range v.Visible {
 			if !matches.Holds(ref) {
 				continue
 			}
+			doc := seg.Record(int(ref.Doc))
 			hit := Hit{URL: doc.URL, Published: doc.Published, Searchable: doc.Searchable, Score: float64(plan.Score(ref))}
-			tier, groups[doc.URL] = append(tier, hit), doc.Group
+			tier, groups[doc.URL] = append(tier, hit), seg.Groups[ref.Doc]
 		}
 		slices.SortFunc(tier, func(a, b Hit) int { return compareHits(a, b, r.Sort) })
 		for _, hit := range tier {

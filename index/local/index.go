@@ -40,7 +40,7 @@ func Open(dir string) (*Index, error) {
 }
 
 // Pages returns how many pages the index was built with.
-func (x *Index) Pages() int { return len(x.base.Docs) }
+func (x *Index) Pages() int { return x.base.Len() }
 
 // Close unmaps the files. Nothing may be using the index.
 func (x *Index) Close() error { return x.base.Close() }
@@ -68,7 +68,7 @@ func (x *Index) view() *View {
 func (x *Index) Warm(ctx context.Context) error {
 	v, docFreqs := x.view(), map[string]int{}
 	base := v.Segments[0]
-	minPages := max(32, len(base.Docs)/128) // rarer words take microseconds
+	minPages := max(32, base.Len()/128) // rarer words take microseconds
 	err := base.Forms(func(form []byte, n int) bool {
 		if n >= minPages {
 			docFreqs[string(form)] = n

@@ -55,7 +55,7 @@ func (x *Index) isStale(change page.Change) bool {
 		return change.Revision <= revision
 	}
 	doc, ok := x.base.Find(change.URL)
-	return ok && change.Revision <= x.base.Docs[doc].Revision
+	return ok && change.Revision <= x.base.Record(doc).Revision
 }
 
 // sources returns the changed pages. One that the base holds keeps what the links to it said,
@@ -67,8 +67,8 @@ func (x *Index) sources(changes map[string]page.Change) (sources []*document.Sou
 		}
 		source := &document.Source{Page: *change.Page}
 		source.URL, source.Revision = url, change.Revision
-		if doc, ok := x.base.Find(url); ok && x.base.Docs[doc].Source == source.Source {
-			source.Anchors, source.PageRank = x.base.Body(doc).Anchors(), x.base.Docs[doc].PageRank
+		if doc, ok := x.base.Find(url); ok && x.base.Kind(doc).Source == source.Source {
+			source.Anchors, source.PageRank = x.base.Body(doc).Anchors(), x.base.Standing(doc).PageRank
 		}
 		sources = append(sources, source)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
+	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
 	"freshet/index/local/segment"
@@ -15,8 +16,8 @@ import (
 
 func (v *View) facets() rank.Facets {
 	facets := rank.NewFacets()
-	for _, doc := range v.Visible {
-		facets.Add(doc)
+	for ref, seg := range v.Visible {
+		facets.Add(seg, ref.Doc)
 	}
 	return facets
 }
@@ -51,7 +52,7 @@ func (v *View) Languages() (languages analysis.Languages) {
 func (v *View) URLs(context.Context) (urls []string, err error) {
 	for s, held := range v.held {
 		for doc := range segment.Members(held) {
-			urls = append(urls, v.Segments[s].Docs[doc].URL)
+			urls = append(urls, v.Segments[s].URL(int(doc)))
 		}
 	}
 	return urls, nil
@@ -61,7 +62,7 @@ func (v *View) URLs(context.Context) (urls []string, err error) {
 func (v *View) Holds(_ context.Context, url string) (revision uint64, ok bool, err error) {
 	for s, seg := range v.Segments {
 		if doc, ok := seg.Find(url); ok && v.held[s].Test(uint(doc)) {
-			return seg.Docs[doc].Revision, true, nil
+			return seg.Record(doc).Revision, true, nil
 		}
 	}
 	return 0, false, nil
@@ -73,13 +74,13 @@ func (v *View) Groups(_ context.Context, urls []string) ([][]string, error) {
 	for _, url := range urls {
 		for _, seg := range v.Segments {
 			if doc, ok := seg.Find(url); ok && seg.Visible.Test(uint(doc)) {
-				groups[seg.Docs[doc].Group] = nil
+				groups[seg.Groups[doc]] = nil
 			}
 		}
 	}
-	for _, doc := range v.Visible {
-		if members, wanted := groups[doc.Group]; wanted {
-			groups[doc.Group] = append(members, doc.URL)
+	for ref, seg := range v.Visible {
+		if members, wanted := groups[seg.Groups[ref.Doc]]; wanted {
+			groups[seg.Groups[ref.Doc]] = append(members, seg.URL(int(ref.Doc)))
 		}
 	}
 	return slices.Collect(maps.Values(groups)), nil
@@ -88,16 +89,22 @@ func (v *View) Groups(_ context.Context, urls []string) ([][]string, error) {
 // UniquePages implements engine.View.
 func (v *View) UniquePages(_ context.Context, n int, accept func(*document.Record) bool) (unique []*document.Record, err error) {
 	titles, groups := map[uint64]int{}, map[uint32]int{}
-	for _, doc := range v.Visible {
-		titles[doc.Fingerprint.Title]++
-		groups[doc.Group]++
+	var f duplicate.Fingerprint
+	for ref, seg := range v.Visible {
+		seg.ReadFingerprint(int(ref.Doc), &f)
+		titles[f.Title]++
+		groups[seg.Groups[ref.Doc]]++
 	}
 	for _, ref := range v.shuffled() {
 		if len(unique) >= n {
 			break
 		}
-		if doc := &v.Segments[ref.Segment].Docs[ref.Doc]; titles[doc.Fingerprint.Title] == 1 && groups[doc.Group] == 1 && accept(&doc.Record) {
-			unique = append(unique, &doc.Record)
+		seg, doc := v.Segments[ref.Segment], int(ref.Doc)
+		if seg.ReadFingerprint(doc, &f); titles[f.Title] > 1 || groups[seg.Groups[doc]] > 1 {
+			continue
+		}
+		if record := seg.Record(doc); accept(record) {
+			unique = append(unique, record)
 		}
 	}
 	return unique, nil
@@ -108,7 +115,7 @@ func (v *View) RandomPages(_ context.Context, n int) (pages []engine.Page, err e
 	refs := v.shuffled()
 	for _, ref := range refs[:min(n, len(refs))] {
 		seg := v.Segments[ref.Segment]
-		pages = append(pages, engine.Page{Record: &seg.Docs[ref.Doc].Record, Body: seg.Body(int(ref.Doc))})
+		pages = append(pages, engine.Page{Record: seg.Record(int(ref.Doc)), Body: seg.Body(int(ref.Doc))})
 	}
 	return pages, nil
 }

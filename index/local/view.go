@@ -52,7 +52,7 @@ func newView(layers []layer, cache *segment.Cache) *View {
 	for _, l := range layers {
 		visible := l.live.Clone()
 		for _, doc := range l.Expiring {
-			if end := l.Docs[doc].UnavailableAfter; !now.Before(end) {
+			if end := l.Record(doc).UnavailableAfter; !now.Before(end) {
 				visible.Clear(uint(doc))
 			} else if v.expires.IsZero() || end.Before(v.expires) {
 				v.expires = end
@@ -86,11 +86,11 @@ func (v *View) withCounts() *View {
 	return v
 }
 
-// Visible yields the visible pages.
-func (v *View) Visible(yield func(rank.Ref, *segment.Doc) bool) {
+// Visible yields the visible pages, each with its segment.
+func (v *View) Visible(yield func(rank.Ref, *segment.Segment) bool) {
 	for s, seg := range v.Segments {
 		for doc := range segment.Members(seg.Visible) {
-			if !yield(rank.Ref{Segment: int32(s), Doc: doc}, &seg.Docs[doc]) {
+			if !yield(rank.Ref{Segment: int32(s), Doc: doc}, seg.Segment) {
 				return
 			}
 		}

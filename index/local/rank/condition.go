@@ -39,7 +39,7 @@ func (p *Plan) setsOf(ctx context.Context, s int) *segmentSets {
 	return &segmentSets{SegmentView: &p.segments[s], ctx: ctx, plan: p, number: int32(s)}
 }
 
-func (s *segmentSets) empty() *bitset.BitSet { return s.plan.pool.empty(len(s.Docs)) }
+func (s *segmentSets) empty() *bitset.BitSet { return s.plan.pool.empty(s.Len()) }
 
 func (s *segmentSets) failed() bool {
 	if s.err == nil {
@@ -105,12 +105,19 @@ func (s *segmentSets) Filter(f query.Filter) condition {
 			}
 		}
 	}
-	passes := func(doc int) bool { return match.Passes(&s.Docs[doc].Record, &f) }
+	var r document.Record // just the fields that the filter reads
+	passes := func(doc int) bool {
+		kind := s.Kind(doc)
+		if r.Lang, r.Type, r.Published = kind.Lang, kind.Type, s.Published(doc); f.Operator == query.Site {
+			r.URL = s.URL(doc)
+		}
+		return match.Passes(&r, &f)
+	}
 	switch {
 	case s.failed():
 	case f.Operator == query.Link:
 		s.err = s.Visit(document.Links, f.Value+f.Path, func(doc uint32, _ int) { set.Set(uint(doc)) })
-	case f.Operator == query.Address: // this case and those up to the last only save time
+	case f.Operator == query.Address:
 		if doc, ok := s.Find(f.Value); ok {
 			set.Set(uint(doc))
 		}
@@ -130,7 +137,7 @@ func (s *segmentSets) Filter(f query.Filter) condition {
 		urls := s.DecodedURLs()
 		where(0, len(urls), func(doc int) bool { return strings.Contains(urls[doc], f.Value) })
 	default:
-		where(0, len(s.Docs), passes)
+		where(0, s.Len(), passes)
 	}
 	return certain(set)
 }

@@ -20,18 +20,18 @@ func NewFacets() Facets {
 }
 
 // Add takes in a page, unless it is a control page.
-func (f Facets) Add(doc *segment.Doc) {
-	if doc.Control != "" {
+func (f Facets) Add(seg *segment.Segment, doc uint32) {
+	kind, group := seg.Kind(int(doc)), seg.Groups[doc]
+	if kind.Control != "" {
 		return
 	}
-	host := doc.Site()
-	f.hosts[host] = append(f.hosts[host], doc.Group)
-	f.types[string(doc.Type)] = append(f.types[string(doc.Type)], doc.Group)
-	if doc.Lang != "" {
-		f.languages[doc.Lang] = append(f.languages[doc.Lang], doc.Group)
+	f.hosts[kind.Host] = append(f.hosts[kind.Host], group)
+	f.types[string(kind.Type)] = append(f.types[string(kind.Type)], group)
+	if kind.Lang != "" {
+		f.languages[kind.Lang] = append(f.languages[kind.Lang], group)
 	}
-	if doc.Collection != "" {
-		f.collections[doc.Collection] = append(f.collections[doc.Collection], doc.Group)
+	if kind.Collection != "" {
+		f.collections[kind.Collection] = append(f.collections[kind.Collection], group)
 	}
 }
 

@@ -40,11 +40,11 @@ func (p *Plan) Read(ctx context.Context, matches []engine.Match, visit func(int,
 }
 
 func (t *text) Body() document.Body        { return t.plan.segments[t.ref.Segment].Body(int(t.ref.Doc)) }
-func (t *text) MaxSnippet() int            { return t.plan.doc(t.ref).MaxSnippet }
+func (t *text) MaxSnippet() int            { return t.plan.record(t.ref).MaxSnippet }
 func (t *text) Positions(term int) []int32 { return t.plan.scored[term].positionsIn(t.ref) }
 
 func (t *text) Terms() snippet.Terms {
-	language := t.plan.doc(t.ref).AnalyzedAs
+	language := t.plan.segments[t.ref.Segment].AnalyzedAs[t.ref.Doc]
 	numerous := slices.ContainsFunc(t.plan.scored, func(term *term) bool { return term.postings[t.ref.Segment].Numerous() })
 	if t.terms != nil && !numerous && t.segment == t.ref.Segment && t.language == language {
 		return t.terms

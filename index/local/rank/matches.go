@@ -66,7 +66,7 @@ func (m *Matches) Counts(ctx context.Context) (engine.Counts, error) {
 				return engine.Counts{}, err
 			}
 			if c.holds(doc) {
-				facets.Add(&m.plan.segments[s].Docs[doc])
+				facets.Add(m.plan.segments[s].Segment, doc)
 			}
 		}
 	}

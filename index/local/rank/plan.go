@@ -69,7 +69,7 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 	for _, seg := range segments {
 		pages, in := seg.Size()
 		permitted, languages = permitted+pages, languages|in
-		p.pages += len(seg.Docs)
+		p.pages += seg.Len()
 	}
 	for s, seg := range segments {
 		sets := p.setsOf(ctx, s)
@@ -202,7 +202,7 @@ func (p *Plan) namedFrom(ref Ref) []nameCount {
 func (p *Plan) confine(urls []string) {
 	p.segments = slices.Clone(p.segments)
 	for s, seg := range p.segments {
-		pages := p.pool.empty(len(seg.Docs))
+		pages := p.pool.empty(seg.Len())
 		for _, url := range urls {
 			if doc, ok := seg.Find(url); ok && seg.Visible.Test(uint(doc)) {
 				pages.Set(uint(doc))
@@ -230,7 +230,7 @@ func (p *Plan) skipMirrors() {
 	}
 }
 
-func (p *Plan) doc(ref Ref) *segment.Doc { return &p.segments[ref.Segment].Docs[ref.Doc] }
+func (p *Plan) record(ref Ref) *document.Record { return p.segments[ref.Segment].Record(int(ref.Doc)) }
 
 // Score returns the score of a page, whether or not it matches.
 func (p *Plan) Score(ref Ref) float32 {

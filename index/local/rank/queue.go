@@ -1,13 +1,13 @@
 package rank
 
 import (
+	"bytes"
 	"cmp"
 	"container/heap"
 	"context"
 	"iter"
 	"math"
 	"math/bits"
-	"strings"
 	"sync"
 
 	"github.com/bits-and-blooms/bitset"
@@ -60,7 +60,7 @@ func (m *Matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
 					continue
 				}
 				q.yielded.Set(q.group(hit.Ref))
-				if !yield(engine.Match{Record: &m.plan.doc(hit.Ref).Record, Score: hit.score, ID: hit.ID(), Group: uint64(q.group(hit.Ref))}, nil) {
+				if !yield(engine.Match{Record: m.plan.record(hit.Ref), Score: hit.score, ID: hit.ID(), Group: uint64(q.group(hit.Ref))}, nil) {
 					return
 				}
 			case block > page:
@@ -167,11 +167,12 @@ func (q *queue) key(h scoredDoc) float64 {
 
 // dateKey is in seconds, with a fraction for the score if that counts. An undated page is from the year 1.
 func (q *queue) dateKey(h scoredDoc) float64 {
-	doc := q.plan.doc(h.Ref)
+	seg, doc := &q.plan.segments[h.Segment], int(h.Doc)
 	if q.order == engine.BySearchable {
-		return float64(doc.Searchable.Unix()) + float64(doc.Searchable.Nanosecond())/1e9
+		searchable := seg.Searchable(doc)
+		return float64(searchable.Unix()) + float64(searchable.Nanosecond())/1e9
 	}
-	return float64(doc.Published.Unix()) + float64(h.score)/(1+float64(h.score))
+	return float64(seg.Published(doc).Unix()) + float64(h.score)/(1+float64(h.score))
 }
 
 func (q *queue) Less(i, j int) bool {
@@ -179,12 +180,13 @@ func (q *queue) Less(i, j int) bool {
 	if a.key != b.key {
 		return a.key > b.key
 	}
-	x, y := q.plan.doc(a.of.Ref), q.plan.doc(b.of.Ref)
-	first := len(x.URL) - len(y.URL)
+	inA, inB := &q.plan.segments[a.of.Segment], &q.plan.segments[b.of.Segment]
+	x, y := inA.URLBytes(int(a.of.Doc)), inB.URLBytes(int(b.of.Doc))
+	first := len(x) - len(y)
 	if q.order == engine.BySearchable {
-		first = y.Searchable.Compare(x.Searchable)
+		first = inB.Searchable(int(b.of.Doc)).Compare(inA.Searchable(int(a.of.Doc)))
 	}
-	return cmp.Or(first, strings.Compare(x.URL, y.URL)) < 0
+	return cmp.Or(first, bytes.Compare(x, y)) < 0
 }
 
 func (q *queue) Len() int      { return len(q.hits) }

@@ -5,7 +5,7 @@ import "freshet/index/internal/document"
 // batch analyzes as many pages as one worker holds in memory.
 type batch struct {
 	*document.Analyzer
-	docs []Doc
+	docs []analyzedPage
 	// keywords holds the postings of the fields Names and Links, by their keys in a run.
 	keywords map[string]*postings
 	key      []byte
@@ -17,13 +17,13 @@ func newBatch() *batch {
 
 func (b *batch) reset() {
 	b.Reset()
-	b.docs = nil
+	b.docs = b.docs[:0]
 	clear(b.keywords)
 }
 
 // add analyzes the next page. Pages must come in order of URL.
 func (b *batch) add(s *document.Source) {
-	doc := Doc{body: len(b.Bodies)}
+	doc := analyzedPage{body: len(b.Bodies)}
 	if doc.Doc = b.Add(s); !s.Control {
 		doc.scoredHash = s.ScoredHash()
 	}

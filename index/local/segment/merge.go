@@ -67,19 +67,11 @@ func (h *runHeap) Pop() any {
 	return last
 }
 
-func lengthsOf(docs []Doc) []document.FieldCounts {
-	lengths := make([]document.FieldCounts, len(docs))
-	for i := range docs {
-		lengths[i] = docs[i].Lengths
-	}
-	return lengths
-}
-
 // mergeZap writes Bleve's postings from the runs of a segment's batches, and returns the closed writer.
-func mergeZap(ctx context.Context, docs []Doc, runs []savedRun, out io.Writer) (*zapfile.Writer, error) {
+func mergeZap(ctx context.Context, pages *Pages, runs []savedRun, out io.Writer) (*zapfile.Writer, error) {
 	var urls, fields []string
-	for i := range docs {
-		urls = append(urls, docs[i].URL)
+	for i := range pages.Len() {
+		urls = append(urls, pages.URL(i))
 	}
 	for f := range document.NumFields {
 		fields = append(fields, f.String())
@@ -88,7 +80,7 @@ func mergeZap(ctx context.Context, docs []Doc, runs []savedRun, out io.Writer) (
 	if err != nil {
 		return nil, err
 	}
-	t := termPostings{lengths: lengthsOf(docs)}
+	t := termPostings{lengths: pages.Lengths}
 	err = merge(ctx, runs, func(field document.Field, term []byte, at []*run) error {
 		for _, r := range at {
 			t.gather(r, field)

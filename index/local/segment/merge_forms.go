@@ -33,15 +33,15 @@ type formMerger struct {
 }
 
 // mergeForms writes the files positions, lexicon and stems from the runs of a segment's batches.
-func mergeForms(ctx context.Context, docs []Doc, averages score.Averages, runs []savedRun, out formFiles) (err error) {
+func mergeForms(ctx context.Context, pages *Pages, averages score.Averages, runs []savedRun, out formFiles) (err error) {
 	toStem := make(chan formSpellings, 1024)
 	m := formMerger{positions: out.positions, toStem: toStem}
-	m.form.averages, m.form.lengths = averages, lengthsOf(docs)
+	m.form.averages, m.form.lengths = averages, pages.Lengths
 	if m.lexicon, err = vellum.New(out.lexicon, indexfile.FSTOptions); err != nil {
 		return err
 	}
 	var stemming errgroup.Group
-	stemming.Go(func() error { return writeStems(out.stems, docs, toStem) })
+	stemming.Go(func() error { return writeStems(out.stems, pages, toStem) })
 	err = merge(ctx, runs, func(field document.Field, form []byte, at []*run) error {
 		if field != document.Text {
 			return nil

@@ -3,11 +3,10 @@ package segment
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
-	"freshet/index/score"
+	"freshet/index/internal/duplicate"
 )
 
 // Mirror is a copy of a page on another host. The two have the same words in every scored field but for those
@@ -15,22 +14,28 @@ import (
 // into the original, and can skip it, unless the query has a filter or a word that tells the hosts apart.
 type Mirror struct{ Doc, Original uint32 }
 
-// findMirrors takes pages that have their groups.
-func findMirrors(docs []Doc) (mirrors []Mirror) {
-	kind := func(a, b *Doc) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.scoredHash, b.scoredHash),
-			cmp.Compare(a.Fingerprint.Text, b.Fingerprint.Text), cmp.Compare(a.AnalyzedAs, b.AnalyzedAs))
+// findMirrors needs the groups and the boosts.
+func (s *Segment) findMirrors() (mirrors []Mirror) {
+	var x, y duplicate.Fingerprint
+	compare := func(i, j uint32) int {
+		a, b := int(i), int(j)
+		if c := cmp.Compare(s.Groups[a], s.Groups[b]); c != 0 {
+			return c
+		}
+		s.ReadFingerprint(a, &x)
+		s.ReadFingerprint(b, &y)
+		return cmp.Or(cmp.Compare(s.ScoredHash(a), s.ScoredHash(b)), cmp.Compare(x.Text, y.Text), cmp.Compare(s.AnalyzedAs[a], s.AnalyzedAs[b]))
 	}
-	order := make([]uint32, len(docs))
+	order := make([]uint32, s.Len())
 	for i := range order {
 		order[i] = uint32(i)
 	}
 	slices.SortFunc(order, func(i, j uint32) int {
-		return cmp.Or(kind(&docs[i], &docs[j]), len(docs[i].URL)-len(docs[j].URL), cmp.Compare(i, j))
+		return cmp.Or(compare(i, j), len(s.URLBytes(int(i)))-len(s.URLBytes(int(j))), cmp.Compare(i, j))
 	})
 	var original uint32
 	for at, i := range order {
-		if at > 0 && kind(&docs[i], &docs[original]) == 0 && score.Boost(&docs[i].Record) <= score.Boost(&docs[original].Record) {
+		if at > 0 && compare(i, original) == 0 && s.Boosts[i] <= s.Boosts[original] {
 			mirrors = append(mirrors, Mirror{i, original})
 		} else {
 			original = i
@@ -45,7 +50,7 @@ func (s *Segment) hostDifferences() map[string]bool {
 	hostDifference, compared := map[string]bool{}, map[[2]string]bool{}
 	var last [2]string
 	for _, m := range s.Mirrors {
-		pair := [2]string{origin(s.Docs[m.Doc].URL), origin(s.Docs[m.Original].URL)}
+		pair := [2]string{s.Kind(int(m.Doc)).Host, s.Kind(int(m.Original)).Host}
 		if pair == last || compared[pair] {
 			continue
 		}
@@ -64,15 +69,6 @@ func (s *Segment) hostDifferences() map[string]bool {
 		}
 	}
 	return hostDifference
-}
-
-// origin returns a URL up to its path.
-func origin(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
-	if end := strings.IndexByte(rest, '/'); end >= 0 {
-		return url[:len(scheme)+len("://")+end+1]
-	}
-	return url
 }
 
 // SeparatesMirrors reports whether a word could match or score differently in a mirror than in its original.

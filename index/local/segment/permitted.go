@@ -27,16 +27,16 @@ func (r *Reader) Without(hidden *rights.Hidden) *Reader {
 	p, ok := r.cache.get(key).(*permitted)
 	if !ok {
 		p = &permitted{key: hidden.Key, pages: r.NewSet()}
-		for i := range r.Docs {
-			if doc := &r.Docs[i]; !hidden.Has(doc.URL, doc.Source) {
+		for i := range r.Len() {
+			if !hidden.Has(r.URL(i), r.Kind(i).Source) {
 				p.pages.Set(uint(i))
-				p.count, p.languages = p.count+1, p.languages|doc.AnalyzedAs.Set()
+				p.count, p.languages = p.count+1, p.languages|r.AnalyzedAs[i].Set()
 			}
 		}
 		r.cache.put(key, p, p.pages.BinaryStorageSize())
 	}
 	limited := *r
-	if p.count < len(r.Docs) {
+	if p.count < r.Len() {
 		limited.permitted = p
 	}
 	return &limited
@@ -53,7 +53,7 @@ func (r *Reader) Permitted(pages *bitset.BitSet) *bitset.BitSet {
 // Size returns the number of pages that are not hidden, and their languages.
 func (r *Reader) Size() (pages int, languages analysis.Languages) {
 	if r.permitted == nil {
-		return len(r.Docs), r.Languages
+		return r.Len(), r.Languages
 	}
 	return r.permitted.count, r.permitted.languages
 }

@@ -32,7 +32,7 @@ type scratch struct {
 }
 
 func (s *Segment) newScratch() *scratch {
-	buf := &scratch{set: s.NewSet(), sums: make([]float32, len(s.Docs))}
+	buf := &scratch{set: s.NewSet(), sums: make([]float32, s.Len())}
 	buf.lexicon, _ = s.lexicon.Reader() // neither can fail
 	buf.stems, _ = s.stems.Keys.Reader()
 	return buf

@@ -3,7 +3,8 @@
 //
 // On disk a segment is a Bleve index whose terms are unstemmed forms, and these files beside it:
 //
-//	pages      the format, and a Doc for each page, in order of URL; and the mirrors among them
+//	pages      the format, and the record and fingerprint of each page
+//	standing   the Standing of each page, and the mirrors among them
 //	text       the document.Body of each page
 //	positions  for each form: its impact, counts and positions in each page that Bleve lists for it
 //	lexicon    an FST from a form to its place in that file
@@ -18,8 +19,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"sort"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -37,6 +36,7 @@ import (
 
 const (
 	pagesFile     = "pages"
+	standingFile  = "standing"
 	textFile      = "text"
 	positionsFile = "positions"
 	lexiconFile   = "lexicon"
@@ -49,30 +49,23 @@ type Site struct {
 	Start, End int
 }
 
-// Block sums up BlockPages neighbouring pages.
-type Block struct {
-	Languages analysis.Languages
-	MaxBoost  float32
-}
-
 // Segment is a set of pages, numbered from zero in order of URL. It is safe for concurrent use and never changes.
 type Segment struct {
-	Docs  []Doc
+	Pages
 	Sites []Site
-	// These hold, by page, what a search reads of every match. They are packed for the processor's cache.
-	AnalyzedAs []analysis.Language
-	Boosts     []float32
-	Groups     []uint32
-	Lengths    []document.FieldCounts
 
+	// These come from the standing of the pages. Boosts and Groups are by page.
+	Boosts []float32
+	Groups []uint32
 	Blocks []Block
 	// OwnGroup holds the pages whose group has the same number as the page, which most pages of a version do.
 	OwnGroup *bitset.BitSet
+	Mirrors  []Mirror
+
 	// Languages holds those that the pages were analyzed in, and InLanguage the pages of each.
 	Languages  analysis.Languages
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
 	Totals     score.Totals
-	Mirrors    []Mirror
 	// InCollection holds the pages of each collection, and under "" those of none.
 	InCollection map[string]*bitset.BitSet
 	// Expiring lists the pages that have an UnavailableAfter.
@@ -85,6 +78,7 @@ type Segment struct {
 	id              uint64 // tells segments apart in the cache
 	zap             segapi.Segment
 	text, positions []byte
+	standing        []byte
 	lexicon         *vellum.FST
 	stems           indexfile.Table
 	parts           partTable
@@ -106,11 +100,15 @@ func Open(dir string) (*Segment, error) {
 }
 
 func (s *Segment) open(dir string) (err error) {
-	if s.Docs, s.Mirrors, err = readDocs(filepath.Join(dir, pagesFile)); err != nil {
+	pages, err := s.mappings.Map(filepath.Join(dir, pagesFile))
+	if err != nil {
 		return err
 	}
-	var lexicon, stems []byte
-	for name, data := range map[string]*[]byte{textFile: &s.text, positionsFile: &s.positions, lexiconFile: &lexicon, stemsFile: &stems} {
+	if s.Pages, err = loadPages(pages); err != nil {
+		return err
+	}
+	var standing, lexicon, stems []byte
+	for name, data := range map[string]*[]byte{standingFile: &standing, textFile: &s.text, positionsFile: &s.positions, lexiconFile: &lexicon, stemsFile: &stems} {
 		if *data, err = s.mappings.Map(filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -118,18 +116,18 @@ func (s *Segment) open(dir string) (err error) {
 	if s.zap, err = (&zapx.ZapPlugin{}).Open(filepath.Join(dir, zapFile)); err != nil {
 		return err
 	}
-	if n := int(s.zap.Count()); n != len(s.Docs) {
-		return fmt.Errorf("its postings are for %d pages, but it lists %d", n, len(s.Docs))
+	if n := int(s.zap.Count()); n != s.Len() {
+		return fmt.Errorf("its postings are for %d pages, but it lists %d", n, s.Len())
 	}
-	s.impactAverages = averagesOf(s.Docs, nil)
-	return s.prepare(lexicon, stems)
+	s.impactAverages = averagesOf(&s.Pages, nil)
+	return s.prepare(standing, lexicon, stems)
 }
 
 // averagesOf returns the averages over some pages and those of other segments.
-func averagesOf(docs []Doc, others []*Segment) score.Averages {
+func averagesOf(pages *Pages, others []*Segment) score.Averages {
 	var totals score.Totals
-	for i := range docs {
-		totals.AddPage(docs[i].Lengths)
+	for _, lengths := range pages.Lengths {
+		totals.AddPage(lengths)
 	}
 	for _, other := range others {
 		totals.Add(other.Totals)
@@ -138,20 +136,16 @@ func averagesOf(docs []Doc, others []*Segment) score.Averages {
 }
 
 // prepare derives what searches need from what is stored.
-func (s *Segment) prepare(lexicon, stems []byte) (err error) {
-	n := len(s.Docs)
-	s.id, s.Controls, s.OwnGroup = lastID.Add(1), map[string][]uint{}, s.NewSet()
-	s.AnalyzedAs, s.Boosts, s.Groups, s.Lengths = make([]analysis.Language, n), make([]float32, n), make([]uint32, n), lengthsOf(s.Docs)
-	s.InCollection = map[string]*bitset.BitSet{}
-	s.Blocks = make([]Block, len(s.OwnGroup.Words()))
-	for i := range s.Docs {
-		s.preparePage(i)
+func (s *Segment) prepare(standing, lexicon, stems []byte) (err error) {
+	s.id, s.Controls, s.InCollection = lastID.Add(1), map[string][]uint{}, map[string]*bitset.BitSet{}
+	s.preparePages()
+	if err := s.loadStanding(standing); err != nil {
+		return err
 	}
-	s.hostDifference = s.hostDifferences()
 	s.DecodedURLs = sync.OnceValue(func() []string {
-		urls := make([]string, n)
+		urls := make([]string, s.Len())
 		for i := range urls {
-			urls[i] = query.DecodeURL(s.Docs[i].URL)
+			urls[i] = query.DecodeURL(s.URL(i))
 		}
 		return urls
 	})
@@ -165,31 +159,32 @@ func (s *Segment) prepare(lexicon, stems []byte) (err error) {
 	return s.loadParts()
 }
 
-func (s *Segment) preparePage(i int) {
-	doc := &s.Docs[i]
-	language := doc.AnalyzedAs
-	s.AnalyzedAs[i], s.Boosts[i], s.Groups[i] = language, score.Boost(&doc.Record), doc.Group
-	if !s.Languages.Has(language) {
-		s.Languages, s.InLanguage[language] = s.Languages|language.Set(), s.NewSet()
+func (s *Segment) preparePages() {
+	collections := make([]*bitset.BitSet, len(s.Kinds))
+	for i, kind := range s.Kinds {
+		if !s.Languages.Has(kind.AnalyzedAs) {
+			s.Languages, s.InLanguage[kind.AnalyzedAs] = s.Languages|kind.AnalyzedAs.Set(), s.NewSet()
+		}
+		if s.InCollection[kind.Collection] == nil {
+			s.InCollection[kind.Collection] = s.NewSet()
+		}
+		collections[i] = s.InCollection[kind.Collection]
 	}
-	s.InLanguage[language].Set(uint(i))
-	if s.InCollection[doc.Collection] == nil {
-		s.InCollection[doc.Collection] = s.NewSet()
-	}
-	s.InCollection[doc.Collection].Set(uint(i))
-	block := &s.Blocks[i/BlockPages]
-	block.Languages, block.MaxBoost = block.Languages|language.Set(), max(block.MaxBoost, s.Boosts[i])
-	s.OwnGroup.SetTo(uint(i), doc.Group == uint32(i))
-	s.Totals.AddPage(doc.Lengths)
-	if host := doc.Site(); i == 0 || host != s.Sites[len(s.Sites)-1].Host {
-		s.Sites = append(s.Sites, Site{Host: host, Start: i})
-	}
-	s.Sites[len(s.Sites)-1].End = i + 1
-	if doc.Control != "" {
-		s.Controls[doc.Control] = append(s.Controls[doc.Control], uint(i))
-	}
-	if !doc.UnavailableAfter.IsZero() {
-		s.Expiring = append(s.Expiring, i)
+	for doc, number := range s.KindOf {
+		kind := &s.Kinds[number]
+		s.InLanguage[kind.AnalyzedAs].Set(uint(doc))
+		collections[number].Set(uint(doc))
+		s.Totals.AddPage(s.Lengths[doc])
+		if doc == 0 || kind.Host != s.Sites[len(s.Sites)-1].Host {
+			s.Sites = append(s.Sites, Site{Host: kind.Host, Start: doc})
+		}
+		s.Sites[len(s.Sites)-1].End = doc + 1
+		if kind.Control != "" {
+			s.Controls[kind.Control] = append(s.Controls[kind.Control], uint(doc))
+		}
+		if kind.Expires {
+			s.Expiring = append(s.Expiring, doc)
+		}
 	}
 }
 
@@ -201,10 +196,15 @@ func (s *Segment) Close() (err error) {
 	return errors.Join(err, s.mappings.Close())
 }
 
-// Find returns the number of the page with a URL.
-func (s *Segment) Find(url string) (doc int, ok bool) {
-	return sort.Find(len(s.Docs), func(i int) int { return strings.Compare(url, s.Docs[i].URL) })
+// Record decodes a page's record.
+func (s *Segment) Record(doc int) *document.Record {
+	r, standing := s.record(doc), s.Standing(doc)
+	standing.fill(r)
+	return r
 }
 
-// Body returns a page's stored text.
-func (s *Segment) Body(doc int) document.Body { return s.text[s.Docs[doc].body:] }
+// Body returns a page's stored text, without a copy.
+func (s *Segment) Body(doc int) document.Body {
+	offset, _ := s.afterRecord(doc)
+	return s.text[offset:]
+}

@@ -8,7 +8,7 @@ import (
 )
 
 // NewSet returns an empty set of the segment's pages.
-func (s *Segment) NewSet() *bitset.BitSet { return bitset.New(uint(len(s.Docs))) }
+func (s *Segment) NewSet() *bitset.BitSet { return bitset.New(uint(s.Len())) }
 
 // Members is BitSet.EachSet in a form that the compiler inlines.
 func Members(set *bitset.BitSet) iter.Seq[uint32] {

@@ -33,14 +33,14 @@ type formSpellings struct {
 }
 
 // writeStems stems each of a segment's words once in each language, however many pages hold it.
-func writeStems(w io.Writer, docs []Doc, forms <-chan formSpellings) error {
+func writeStems(w io.Writer, pages *Pages, forms <-chan formSpellings) error {
 	var languages analysis.Languages
-	for i := range docs {
-		languages |= docs[i].AnalyzedAs.Set()
+	for _, kind := range pages.Kinds {
+		languages |= kind.AnalyzedAs.Set()
 	}
 	var keys []analysis.Stem
 	var parts partWriter
-	common := 16 + len(docs)/2048
+	common := 16 + pages.Len()/2048
 	for f := range forms {
 		parts.add(f)
 		keys = appendStemKeys(keys, f.form, f.spellings)
