@@ -207,6 +207,29 @@ func TestWidgetShowsMarkupAsTextAndSectionsAsLinks(t *testing.T) {
 	h.Until(`window.opened == "https://a.example/#2"`)
 }
 
+func TestWidgetKeepsTheChosenHitWhileAnAnswerIsUnderWay(t *testing.T) {
+	h := newWidgetHost(t)
+	h.load("")
+	h.Press("/")
+	h.Paste("river")
+	h.await("[role=status]", "results")
+	h.do(`const real = fetch; window.fetch = url => new Promise(resolve => window.answer = () => resolve(real(url)))`)
+	chooseSecondBeforeTheAnswer := func() {
+		h.do(`window.answer = undefined; one("input").dispatchEvent(new Event("input"))`)
+		h.Until("window.answer")
+		h.Press(kb.ArrowDown)
+		h.do(`window.chosen = one("[aria-selected=true]")`)
+	}
+	chooseSecondBeforeTheAnswer()
+	h.do("answer()")
+	h.Until("!chosen.isConnected")
+	h.want(`one("[aria-selected=true]").href == chosen.href && chosen.href != one("[role=option]").href`)
+
+	chooseSecondBeforeTheAnswer()
+	h.Press(kb.Enter)
+	h.want("window.opened == chosen.href")
+}
+
 func TestWidgetDropsALateAnswer(t *testing.T) {
 	h := newWidgetHost(t)
 	release := make(chan struct{})

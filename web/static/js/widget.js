@@ -84,6 +84,8 @@ function searchDialog() {
   let defaultCollections = [];
   // Enter, pressed before the answer has come, opens the first hit of that answer and not of the one before.
   let openWhenAnswered = false;
+  // The link that the arrows have chosen since the last keystroke. An answer that comes late does not take the choice away.
+  let chosen;
   // The query on show, if it found nothing.
   let unanswered, finishing;
 
@@ -123,6 +125,7 @@ function searchDialog() {
 
   function update() {
     openWhenAnswered = false;
+    chosen = undefined;
     if (input.value.trim()) return requests.ask();
     requests.cancel();
     clear();
@@ -142,7 +145,7 @@ function searchDialog() {
       return say("alone", ...parts("widget.nothing", { query: quoted(answer.q) }));
     }
     box.fill(answer.hits.map((hit) => hitOptions(hit, answer.hits, address("search", { q: answer.q }))));
-    box.activate(box.options[0]);
+    box.activate(box.options.find((option) => option.href === chosen) ?? box.options[0]);
     const listed = answer.total + answer.partial_total + answer.meaning_total;
     const total = t(answer.total_is_lower_bound || answer.partial_total_is_lower_bound ? "widget.or_more" : "script.results", { count: listed });
     if (answer.corrected) say("note", ...parts("widget.corrected", { total, corrected: quoted(answer.corrected), query: quoted(answer.q) }));
@@ -169,8 +172,13 @@ function searchDialog() {
     unanswered = undefined;
   }
 
+  function choose(step) {
+    box.move(step, box.options);
+    chosen = box.active?.href;
+  }
+
   function enter(event) {
-    if (requests.busy()) openWhenAnswered = true;
+    if (requests.busy() && !(chosen && box.active?.href === chosen)) openWhenAnswered = true;
     else if (!box.active) retry.hidden ? finish() : update();
     else if (event.ctrlKey || event.metaKey) window.open(box.active.href, "_blank", "noopener");
     else box.active.click();
@@ -190,7 +198,7 @@ function searchDialog() {
     if (isComposing(event)) return;
     if (event.key === "Enter") enter(event);
     else if (event.key === "Escape") dialog.close(); // the browser would only empty the box
-    else if (event.key === "ArrowDown" || event.key === "ArrowUp") box.move(event.key === "ArrowDown" ? 1 : -1, box.options);
+    else if (event.key === "ArrowDown" || event.key === "ArrowUp") choose(event.key === "ArrowDown" ? 1 : -1);
     else return;
     event.preventDefault();
   });
