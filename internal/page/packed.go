@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,10 @@ type Packed struct {
 	// These change without a rewrite, so they travel beside the data.
 	Revision         uint64
 	Seen, Searchable time.Time
+	Source           string
+	Limited          bool
 	Collection       string
+	Stamp            uint64
 	// Template is that of the page's site. Unpack leaves it out of the text.
 	Template Template
 }
@@ -42,7 +46,7 @@ var (
 
 // Pack compresses a page.
 func Pack(p Page) (Packed, error) {
-	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable, Collection: p.Collection}
+	packed := Packed{Revision: p.Revision, Seen: p.Seen, Searchable: p.Searchable, Source: p.Source, Limited: p.Limited, Collection: p.Collection}
 	p.Collection = ""
 	text, outline, links := p.Text, p.Outline, p.Links
 	p.Outline = Outline{}
@@ -99,7 +103,7 @@ func (packed Packed) Unpack() (Page, error) {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
-	p.Collection = packed.Collection
+	p.Source, p.Limited, p.Collection, p.Stamp = cmp.Or(packed.Source, p.Source), packed.Limited, packed.Collection, packed.Stamp
 	p.Content = packed.Template.Strip(p.Content)
 	p.Links = slices.Grow(p.Links, len(fields)/3)
 	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {

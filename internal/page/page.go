@@ -104,6 +104,16 @@ type Page struct {
 	Searchable time.Time `json:"searchable,omitzero"`
 	// Revision is given by the store. Of two copies of a page, the higher one is the newer.
 	Revision uint64 `json:"revision,omitempty"`
+	// Stamp is as in Entry. Only the pages that a build reads have one.
+	Stamp uint64 `json:"-"`
+}
+
+// Entry is what a build learns of a page without reading it.
+type Entry struct {
+	URL string
+	// Stamp changes whenever the page would be indexed differently. Zero means that the page must be read in any case.
+	Stamp            uint64
+	Seen, Searchable time.Time
 }
 
 // Change is an entry of the change log. It overrules any copy of its page with a lower revision.

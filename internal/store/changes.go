@@ -17,6 +17,8 @@ type change struct {
 	URL        string    `json:"url"`
 	Seen       time.Time `json:"seen,omitzero"`
 	Searchable time.Time `json:"searchable,omitzero"`
+	Source     string    `json:"source,omitempty"`
+	Limited    bool      `json:"limited,omitempty"`
 	Collection string    `json:"collection,omitempty"`
 	Page       []byte    `json:"page,omitempty"`
 }
@@ -50,6 +52,7 @@ func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	}
 	tx.Record(tx.step(*l, journal.Indexed))
 	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Collection: collection, Page: data}
+	entry.Source, entry.Limited = l.Source, tx.limited(l.Source)
 	if err := tx.noteAmendment(*l); err != nil {
 		return err
 	}
@@ -78,7 +81,9 @@ func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err err
 	for _, c := range raw {
 		entry := page.Change{Revision: c.Revision, URL: c.URL}
 		if c.Page != nil {
-			p, err := page.Packed{Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable, Collection: c.Collection}.Unpack()
+			p, err := page.Packed{
+				Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable, Source: c.Source, Limited: c.Limited, Collection: c.Collection,
+			}.Unpack()
 			if err != nil {
 				return nil, fmt.Errorf("read change %d: %w", c.Revision, err)
 			}
