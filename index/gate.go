@@ -80,9 +80,9 @@ func JudgeLatency(times []time.Duration, limit time.Duration) journal.Verdict {
 }
 
 // JudgeMemory decides on the resident size of the warmed version.
-func JudgeMemory(resident, limit int64) journal.Verdict {
-	return judge(journal.MemoryGate, journal.Bytes, float64(resident), float64(limit),
-		"the warmed version takes %s; the limit is %s", textfmt.Bytes(resident), textfmt.Bytes(limit))
+func JudgeMemory(held, limit int64) journal.Verdict {
+	return judge(journal.MemoryGate, journal.Bytes, float64(held), float64(limit),
+		"apart from mapped files, the warmed version takes %s; the limit is %s", textfmt.Bytes(held), textfmt.Bytes(limit))
 }
 
 // JudgeRoom decides whether the machine has room for the candidate, live and standby together. Zero room means unknown.

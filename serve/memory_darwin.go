@@ -1,12 +1,16 @@
 package serve
 
-import "golang.org/x/sys/unix"
+import (
+	"runtime"
 
-// ownMemoryUse gives the peak, the only resident size that darwin tells without cgo.
-func ownMemoryUse() (MemoryUse, error) {
-	var usage unix.Rusage
-	err := unix.Getrusage(unix.RUSAGE_SELF, &usage)
-	return MemoryUse{Resident: usage.Maxrss}, err
+	"golang.org/x/sys/unix"
+)
+
+// ownMemory goes by Go's own accounts, since without cgo darwin does not tell mapped files from the rest.
+func ownMemory() (int64, error) {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.Sys - stats.HeapReleased), nil
 }
 
 func memoryLimit(int64) int64 {

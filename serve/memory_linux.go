@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,25 +10,28 @@ import (
 	"strings"
 )
 
-func ownMemoryUse() (MemoryUse, error) {
-	root := os.DirFS("/")
-	f := MemoryUse{Resident: number(root, "proc/self/status", "VmRSS:") << 10, Private: number(root, "proc/self/status", "RssAnon:") << 10}
-	if f.Resident == 0 {
-		return f, errors.New("measure the search process: /proc/self/status is not readable; mount /proc")
+func ownMemory() (int64, error) { return ownMemoryIn(os.DirFS("/")) }
+
+func ownMemoryIn(root fs.FS) (int64, error) {
+	const status = "proc/self/status"
+	// A sandbox may not tell the kinds of resident memory apart.
+	held := cmp.Or(number(root, status, "RssAnon:"), number(root, status, "VmRSS:"))
+	if held == 0 {
+		return 0, errors.New("measure the search process: /proc/self/status is not readable; mount /proc")
 	}
-	return f, nil
+	return held << 10, nil
 }
 
-func memoryLimit(private int64) int64 { return memoryLimitIn(os.DirFS("/"), private) }
+func memoryLimit(held int64) int64 { return memoryLimitIn(os.DirFS("/"), held) }
 
 // memoryLimitIn returns the memory that the search processes may take: what is available and what they hold
 // already, within any control group's limit. It is 0 if the system does not tell.
-func memoryLimitIn(root fs.FS, private int64) int64 {
+func memoryLimitIn(root fs.FS, held int64) int64 {
 	available := number(root, "proc/meminfo", "MemAvailable:") << 10
 	if available == 0 {
 		return 0
 	}
-	usable := available + private
+	usable := available + held
 	limits := []string{"sys/fs/cgroup/memory/memory.limit_in_bytes", "sys/fs/cgroup/memory.max"}
 	for group := path.Clean("/" + field(root, "proc/self/cgroup", "0::")); group != "/"; group = path.Dir(group) {
 		limits = append(limits, path.Join("sys/fs/cgroup", group, "memory.max"))

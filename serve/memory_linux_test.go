@@ -23,3 +23,12 @@ func TestRoomIsWhatIsAvailableWithinTheControlGroup(t *testing.T) {
 		}
 	}
 }
+
+func TestMappedFilesDoNotCountAsMemory(t *testing.T) {
+	for status, want := range map[string]int64{"VmRSS:\t9000 kB\nRssAnon:\t 70 kB\nRssFile:\t8930 kB\n": 70 << 10, "VmRSS:\t9000 kB\n": 9000 << 10, "": 0} {
+		got, err := ownMemoryIn(fstest.MapFS{"proc/self/status": {Data: []byte(status)}})
+		if got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q: %d, %v; want %d", status, got, err, want)
+		}
+	}
+}

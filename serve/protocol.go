@@ -29,7 +29,7 @@ const (
 	opSamples
 	opQueries
 	opURLs
-	opMemoryUse
+	opMemory
 	opCheckModel
 	opText
 )
@@ -57,18 +57,18 @@ type call struct {
 }
 
 type reply struct {
-	ID        uint64
-	Failure   *failure
-	Result    index.Result
-	Summary   *index.Summary
-	Counts    index.Counts
-	Manifest  *index.Manifest
-	Samples   []index.Sample
-	Texts     []string
-	Text      *index.Text
-	Revision  uint64
-	Held      bool
-	MemoryUse MemoryUse
+	ID       uint64
+	Failure  *failure
+	Result   index.Result
+	Summary  *index.Summary
+	Counts   index.Counts
+	Manifest *index.Manifest
+	Samples  []index.Sample
+	Texts    []string
+	Text     *index.Text
+	Revision uint64
+	Held     bool
+	Memory   int64
 }
 
 // failure is an error that keeps its kind across the socket.

@@ -148,8 +148,8 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Texts, err = v.Queries(ctx, c.N)
 	case opURLs:
 		r.Texts, err = v.URLs(ctx)
-	case opMemoryUse:
-		r.MemoryUse, err = ownMemoryUse()
+	case opMemory:
+		r.Memory, err = ownMemory()
 	}
 	return err
 }

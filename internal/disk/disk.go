@@ -25,17 +25,29 @@ func Space(dir string) (free, capacity int64, err error) {
 	return int64(stat.Bavail * uint64(stat.Bsize)), int64(stat.Blocks * uint64(stat.Bsize)), nil
 }
 
-// Taken returns the room that a file or folder takes, as du counts it. What vanishes or cannot be read counts as nothing.
-func Taken(path string) (bytes int64) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	_ = filepath.Walk(path, func(_ string, info os.FileInfo, err error) error {
+// Taken returns the room that some files or folders take together, as du counts it: a file with several names counts once.
+// What vanishes or cannot be read counts as nothing.
+func Taken(paths ...string) (bytes int64) {
+	linked := map[[2]uint64]bool{} // by device and inode
+	count := func(_ string, info os.FileInfo, err error) error {
 		if err == nil {
-			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
+			stat := info.Sys().(*syscall.Stat_t)
+			file := [2]uint64{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev is narrower on darwin
+			if !linked[file] {
+				bytes += stat.Blocks * 512
+			}
+			if stat.Nlink > 1 {
+				linked[file] = true
+			}
 		}
 		return nil
-	})
+	}
+	for _, path := range paths {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		_ = filepath.Walk(path, count)
+	}
 	return bytes
 }
 

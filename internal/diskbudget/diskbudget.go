@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// versionsNeeded are live, standby and the one being built.
+	// versionsNeeded are live, standby and the one being built. They mostly share their files, but any build may have to write all anew.
 	versionsNeeded = 3
 	// versionPerStore estimates a version from the store, which a crawl fills long before a build shows the truth.
 	versionPerStore = 2
@@ -23,7 +23,7 @@ const (
 type Usage struct {
 	// Total is the data folder's. StoreFree is the part of Store that a compaction would give back.
 	Total, Store, StoreFree, Versions, Journal, Reports int64
-	// Version is the room that one version is expected to need.
+	// Version is the room that one version is expected to need if it shares no file.
 	Version int64
 	// Free is what is left of the disk's Capacity.
 	Free, Capacity int64

@@ -88,10 +88,12 @@ func (u *Usage) setLimits(settings config.Disk) {
 
 // walk measures all but the store.
 func walk(dir string) (u Usage) {
-	for name, size := range sizes(dir, store.FileName, datadir.Versions) {
+	for _, path := range entries(dir, store.FileName, datadir.Versions) {
+		name := filepath.Base(path)
 		if strings.HasPrefix(name, backup.AsidePrefix) { // it is the operator's to delete
 			continue
 		}
+		size := disk.Taken(path)
 		u.Total += size
 		switch name {
 		case datadir.Journal:
@@ -100,19 +102,22 @@ func walk(dir string) (u Usage) {
 			u.Reports = size
 		}
 	}
-	for _, size := range sizes(filepath.Join(dir, datadir.Versions)) {
-		u.Total, u.Versions, u.Version = u.Total+size, u.Versions+size, max(u.Version, size)
+	versions := entries(filepath.Join(dir, datadir.Versions))
+	for _, version := range versions {
+		u.Version = max(u.Version, disk.Taken(version))
 	}
+	u.Versions = disk.Taken(versions...) // they share files
+	u.Total += u.Versions
 	return u
 }
 
-func sizes(dir string, except ...string) map[string]int64 {
-	entries, _ := os.ReadDir(dir) // there is no folder of versions before the first build
-	found := map[string]int64{}
-	for _, entry := range entries {
+// entries returns the paths of what is in a folder, but for temporary files.
+func entries(dir string, except ...string) (paths []string) {
+	all, _ := os.ReadDir(dir) // there is no folder of versions before the first build
+	for _, entry := range all {
 		if name := entry.Name(); !strings.HasPrefix(name, atomicfile.TempPrefix) && !slices.Contains(except, name) {
-			found[name] = disk.Taken(filepath.Join(dir, name))
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return found
+	return paths
 }

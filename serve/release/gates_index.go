@@ -13,7 +13,6 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
 	"freshet/internal/weburl"
-	"freshet/serve"
 )
 
 const (
@@ -29,7 +28,7 @@ type candidate interface {
 	Samples(ctx context.Context, n int) ([]index.Sample, error)
 	Queries(ctx context.Context, n int) ([]string, error)
 	URLs(context.Context) ([]string, error)
-	MemoryUse(context.Context) (serve.MemoryUse, error)
+	Memory(context.Context) (int64, error)
 }
 
 // runGates measures a candidate for each gate. An error means that the candidate did not answer.

@@ -37,21 +37,20 @@ func (b *build) diskGate(ctx context.Context) (journal.Verdict, error) {
 	return remote, nil
 }
 
-// memoryGate judges the search process and, on a cluster, what a node holds for the index: heap, and the files of a shard, which it maps.
+// memoryGate judges the search process and, on a cluster, the heap that its nodes hold for the index.
 func (b *build) memoryGate(ctx context.Context, c candidate) (journal.Verdict, error) {
 	limit := b.config.Gates.MaxMemory.Bytes
-	footprint, err := c.MemoryUse(ctx)
+	held, err := c.Memory(ctx)
 	if err != nil || !b.onCluster() {
-		return index.JudgeMemory(footprint.Resident, limit), err
+		return index.JudgeMemory(held, limit), err
 	}
 	u, err := b.usage(ctx, b.config, b.candidate.Manifest.Index)
 	if err != nil {
 		return journal.Verdict{}, err
 	}
-	shard := u.Disk / int64(b.config.Index.Shards)
-	v := index.JudgeMemory(footprint.Resident+u.Heap+shard, limit)
-	v.Detail += fmt.Sprintf(" (in the cluster: %s for a shard's files and %s of heap; its nodes use %s of their %s of heap)",
-		textfmt.Bytes(shard), textfmt.Bytes(u.Heap), textfmt.Bytes(u.HeapUsed), textfmt.Bytes(u.HeapMax))
+	v := index.JudgeMemory(held+u.Heap, limit)
+	v.Detail += fmt.Sprintf(" (in the cluster: %s of heap; its nodes use %s of their %s of heap)",
+		textfmt.Bytes(u.Heap), textfmt.Bytes(u.HeapUsed), textfmt.Bytes(u.HeapMax))
 	return v, nil
 }
 

@@ -20,7 +20,7 @@ var remedies = map[journal.Gate]string{
 	journal.TitlesGate:      "the index answers wrongly; build again",
 	journal.QueriesGate:     "`freshet inspect URL` says what became of a page; or change gates.queries",
 	journal.LatencyGate:     "build when the machine is quieter, or raise gates.max_latency",
-	journal.MemoryGate:      "drop a source, raise gates.max_memory, or spread the index over a cluster's shards (docs/scaling.md)",
+	journal.MemoryGate:      "raise gates.max_memory, or drop a source",
 	journal.ModelGate:       "mend the model or its server, or choose the former one again",
 	journal.RoomGate:        "free some memory, or drop a source",
 }

@@ -25,7 +25,7 @@ func (b *build) seal() error {
 
 func (b *build) goLive(ctx context.Context) error {
 	// Check once more that the candidate is alive, that it has the whole change log, and that its files are unchanged.
-	if _, err := b.candidate.MemoryUse(ctx); err != nil {
+	if _, err := b.candidate.Memory(ctx); err != nil {
 		return err
 	}
 	if err := b.server.Sync(ctx, b.candidate); err != nil {
