@@ -126,18 +126,18 @@ func TestTheJournalCountsWhatWasReadOfErrorPagesToo(t *testing.T) {
 }
 
 func TestADamagedRecordCostsOneURL(t *testing.T) {
-	for table, text := range map[string]string{
-		"a page's entry": `{"url":"http://a.test/p0","kind"`, "the start's entry": `{"url":"http://a.test/","kind":"page","source"`,
-		"a listing": `{"url":"http://a.test/p0","source"`, "robots.txt": `"expires"`,
+	for name, record := range map[string]struct{ table, key string }{
+		"a page's entry": {"crawl.urls", "http://a.test/p0"}, "the start's entry": {"crawl.urls", "http://a.test/"},
+		"a listing": {"listings", "http://a.test/p0"}, "robots.txt": {"crawl.robots", "http://a.test"},
 	} {
-		t.Run(table, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
 				s := r.site("a.test")
 				urls := s.pages(3)
 				r.add(urls[0])
 				r.run()
 				r.run()
-				storetest.Damage(t, filepath.Dir(r.opts.Journal.Dir()), text)
+				storetest.Damage(t, filepath.Dir(r.opts.Journal.Dir()), record.table, record.key)
 				r.restart()
 				urls = append(urls, s.page("/p9"))
 				s.page("/", urls...)

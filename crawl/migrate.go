@@ -19,6 +19,9 @@ import (
 )
 
 func migrate(s *store.Store, db *crawldb.DB, cfg config.Config) error {
+	if err := frontier.Migrate(s); err != nil {
+		return err
+	}
 	return s.Migrate("crawl", func() error { return toFormat2(s, db, cfg) })
 }
 

@@ -59,11 +59,9 @@ type Overview struct {
 func (st *Status) Sources() (Overview, error) {
 	overview := Overview{Sources: []Source{}}
 	err := st.db.View(func(tx crawldb.Tx) error {
-		pages, shells := map[string]int{}, shellFinder{}
-		err := tx.Listings("", func(l store.Listing) bool {
-			if shells.see(l); l.Out() == "" {
-				pages[l.Source]++
-			}
+		pages, shells := tx.PagesBySource(), shellFinder{}
+		err := tx.Faulty("", func(l store.Listing) bool {
+			shells.see(l)
 			return true
 		})
 		if err != nil {

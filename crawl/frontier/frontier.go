@@ -2,10 +2,11 @@
 //
 // The index is ordered by origin, class and time, so the next URL of an origin is a seek away however many there are:
 //
-//	ORIGIN CLASS TIME URL
+//	ORIGIN CLASS TIME PATH
 package frontier
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"strconv"
@@ -19,23 +20,25 @@ import (
 
 // A damaged entry reads as missing, so its URL is found again like a new one.
 var (
-	entries   = store.NewLenientTable[Entry]("crawl.urls")
-	due       = store.NewLenientTable[bool]("crawl.due")
-	feeds     = store.NewLenientTable[bool]("crawl.feeds")
-	byContent = store.NewLenientTable[bool]("crawl.twins") // PATH HASH URL
+	entries   = store.NewPackedTable("crawl.urls", encodeEntry, decodeEntry).Lenient()
+	due       = store.NewSet("crawl.slots")
+	feeds     = store.NewSet("crawl.feeds")
+	byContent = store.NewSet("crawl.twins") // PATH HASH URL
 )
 
 // indexes are the secondary indexes of entries, which Put and Delete keep up to date. An empty key means that an entry has no row.
 var indexes = []struct {
-	table store.LenientTable[bool]
+	table store.Set
 	key   func(Entry) string
 }{{due, Entry.dueKey}, {feeds, Entry.feedKey}, {byContent, Entry.contentKey}}
 
-func classKey(origin string, class Class) string {
-	return origin + " " + strconv.Itoa(int(class)) + " "
-}
+func classKey(origin string, class Class) string { return origin + " " + strconv.Itoa(int(class)) }
 
-func timeKey(t time.Time) string { return fmt.Sprintf("%012x%08x ", t.Unix(), t.Nanosecond()) }
+// timeKey is five bytes of seconds and four of nanoseconds, which sort as the times do.
+func timeKey(t time.Time) string {
+	seconds := uint64(min(max(t.Unix(), 0), 1<<40-1))
+	return string(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, seconds), uint32(t.Nanosecond()))[3:])
+}
 
 func (e Entry) dueKey() string {
 	if e.Retired() {
@@ -45,7 +48,8 @@ func (e Entry) dueKey() string {
 	if e.DueNow() { // breadth first, so that a trap does not starve a site's real pages
 		at = at.Add(time.Duration(e.Depth) * time.Second)
 	}
-	return classKey(weburl.Origin(e.URL), e.Class) + timeKey(at) + e.URL
+	origin := weburl.Origin(e.URL)
+	return classKey(origin, e.Class) + timeKey(at) + e.URL[len(origin):]
 }
 
 func (e Entry) feedKey() string {
@@ -108,7 +112,7 @@ func reindex(tx *store.Tx, old, next Entry) error {
 			}
 		}
 		if before != after && after != "" {
-			if err := index.table.Put(tx, after, true); err != nil {
+			if err := index.table.Set(tx, after, true); err != nil {
 				return err
 			}
 		}
@@ -159,7 +163,7 @@ func Due(tx *store.Tx, origin string, class Class, by time.Time) iter.Seq[Slot] 
 	return func(yield func(Slot) bool) {
 		prefix, limit := classKey(origin, class), timeKey(by)
 		for key := range due.Keys(tx, prefix, "") {
-			if rest := key[len(prefix):]; rest[:len(limit)] > limit || !yield(Slot{rest[len(limit):], key}) {
+			if rest := key[len(prefix):]; rest[:len(limit)] > limit || !yield(Slot{origin + rest[len(limit):], key}) {
 				return
 			}
 		}
@@ -188,8 +192,8 @@ func Count(tx *store.Tx, by time.Time, limit int) map[string]int {
 		for key := range due.Keys(tx, "", from) {
 			origin, _, _ := strings.Cut(key, " ")
 			class := key[:len(origin)+len(" 0")]
-			if key[len(class)+1:][:len(latest)] > latest || counts[origin] >= limit {
-				from, more = class+"!", true // past the rest of this class: ! is the byte after the space
+			if key[len(class):][:len(latest)] > latest || counts[origin] >= limit {
+				from, more = origin+" "+string(class[len(class)-1]+1), true // the next class
 				break
 			}
 			counts[origin]++

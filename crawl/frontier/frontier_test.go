@@ -1,14 +1,17 @@
 package frontier
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"freshet/crawl/visit"
+	"freshet/internal/i18n"
 	"freshet/internal/store"
 	"freshet/internal/store/storetest"
 	"freshet/internal/weburl"
@@ -135,4 +138,51 @@ func TestOnlyASlotWithoutItsEntryIsVacated(t *testing.T) {
 			t.Errorf("due: %q", got)
 		}
 	})
+}
+
+// fill sets every field of a value, so that one which is not packed is noticed.
+func fill(v reflect.Value, n *int) {
+	switch *n++; {
+	case v.Type() == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(noon.Add(time.Duration(*n) * 1001 * time.Millisecond)))
+	case v.Type() == reflect.TypeFor[i18n.Message]():
+		v.Set(reflect.ValueOf(i18n.Plain(fmt.Sprint("problem ", *n))))
+	case v.Type() == reflect.TypeFor[*Poll]():
+		v.Set(reflect.ValueOf(&Poll{Home: origin}))
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i), n)
+		}
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0), n)
+	case v.Kind() == reflect.Bool:
+		v.SetBool(true)
+	case v.Kind() == reflect.String:
+		v.SetString(fmt.Sprint("text ", *n))
+	default:
+		v.Set(reflect.ValueOf(*n).Convert(v.Type()))
+	}
+}
+
+func TestEntriesOfFormat1ArePackedWholeAndStayDue(t *testing.T) {
+	var want Entry
+	fill(reflect.ValueOf(&want).Elem(), new(int))
+	want.URL, want.Class = origin+"/a", Backlog
+	s, _ := storetest.Open(t, t.TempDir())
+	err := s.Update(func(tx *store.Tx) error {
+		return errors.Join(store.NewTable[Entry]("crawl.urls").Put(tx, want.URL, want), format1Due.Set(tx, "a row", true))
+	})
+	err = errors.Join(err, Migrate(s), s.View(func(tx *store.Tx) error {
+		if got, _ := Get(tx, want.URL); !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+		if got := dueURLs(tx, origin, Backlog, want.Due); len(got) != 1 || format1Due.Has(tx, "a row") {
+			t.Errorf("due: %q", got)
+		}
+		return nil
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -19,6 +19,10 @@ const (
 
 // TemplateLearner finds a site's template from a sample of its pages. The zero value is ready for use.
 type TemplateLearner struct {
+	// Known is the site's template so far. Its blocks stay on a somewhat smaller share of the pages than a new one needs,
+	// so that the chance of the sample does not take a block out and put it in again.
+	Known Template
+
 	// pages counts the pages of each group, and under 0 those of the whole site.
 	pages  map[uint64]int
 	blocks map[groupedBlock]int
@@ -67,9 +71,12 @@ func versionNames(p Page) []string {
 func (l *TemplateLearner) Template() Template {
 	pages := map[uint64]int{}
 	for b, n := range l.blocks {
-		of := l.pages[b.group]
-		if n >= MinTemplatePages && (b.group != 0 && 2*n > of || 10*n >= 9*of) {
-			pages[b.key^b.group] = n
+		of, tenths := l.pages[b.group], 10*n
+		if l.Known.has(b.key ^ b.group) {
+			tenths += of
+		}
+		if n >= MinTemplatePages && (b.group != 0 && tenths > 5*of || tenths >= 9*of) {
+			pages[b.key^b.group] = tenths
 		}
 	}
 	keys := slices.SortedFunc(maps.Keys(pages), func(a, b uint64) int { return cmp.Or(pages[b]-pages[a], cmp.Compare(a, b)) })

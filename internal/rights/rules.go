@@ -138,6 +138,18 @@ func (h *Hidden) Has(url, source string) bool {
 	return false
 }
 
+// Divides returns a test of whether an origin has folders of which some may be hidden and others not.
+// At any other origin, Has says the same of all the pages of a source.
+func (h *Hidden) Divides() func(origin string) bool {
+	hosts := map[string]bool{}
+	for folder := range h.Folders {
+		if host, path, _ := strings.Cut(folder, "/"); path != "" {
+			hosts[host] = true
+		}
+	}
+	return func(origin string) bool { return hosts[place(origin)] }
+}
+
 // Places yields the folders around a URL, the narrowest first. They are written without the scheme, escapes and capitals,
 // because many servers give the same page under all such spellings.
 func Places(url string) iter.Seq[string] {

@@ -123,12 +123,11 @@ func (s *Store) carryPages(removed map[string]journal.Removal, done *Carried) er
 	if err != nil || len(emptied) == 0 {
 		return err
 	}
-	err = walk(s.View, "", func(_ *Tx, l Listing) error {
-		if l.Out() == "" {
-			delete(emptied, l.Source)
-		}
+	err = s.View(func(tx *Tx) error {
+		pages := tx.PagesBySource()
+		maps.DeleteFunc(emptied, func(source string, _ bool) bool { return pages[source] > 0 })
 		return nil
-	}, nil)
+	})
 	done.Emptied = slices.Sorted(maps.Keys(emptied))
 	return err
 }

@@ -23,15 +23,10 @@ func (tx *Tx) noteExposure(l Listing) error {
 // forgetPublicOrigins takes the origins off the list that have no private page left.
 func (tx *Tx) forgetPublicOrigins() error {
 	for _, origin := range slices.Collect(privateOrigins.Keys(tx, "", "")) {
-		private := false
-		err := tx.Listings(origin+"/", func(l Listing) bool {
-			private = l.private()
-			return !private
-		})
-		if err == nil && !private {
-			err = privateOrigins.Delete(tx, origin)
+		if slices.ContainsFunc(tx.tallies(origin+" "), func(t tally) bool { return t.private > 0 }) {
+			continue
 		}
-		if err != nil {
+		if err := privateOrigins.Delete(tx, origin); err != nil {
 			return err
 		}
 	}

@@ -36,5 +36,5 @@ func (tx *Tx) Forget(url string, before time.Time) (bool, error) {
 	if err != nil || !l.forgettable(before) {
 		return false, err
 	}
-	return true, listings.Delete(tx, url)
+	return true, tx.replace(url, nil)
 }

@@ -34,7 +34,8 @@ type Site struct {
 	Troubled int
 	Since    time.Time
 
-	absent       int
+	absent int
+	// These two are counted only as far as it takes to settle SiteWideFailure.
 	healthyToday int
 	lastHealthy  time.Time
 	// front is the trouble of the source's own page, since frontSince.
@@ -47,9 +48,11 @@ type Site struct {
 
 // SiteWideFailure reports whether most of the site has vanished, broken or been replaced at once.
 func (s Site) SiteWideFailure() bool {
-	return (s.Troubled >= minSiteWideTrouble && 2*s.Troubled > s.Pages) ||
-		(s.Troubled >= minDailyTrouble && s.Troubled > 9*s.healthyToday) ||
-		(s.absent >= minSitePages && s.absent == s.Pages) || s.isDown()
+	return s.mostlyTroubled() || (s.Troubled >= minDailyTrouble && s.Troubled > 9*s.healthyToday) || s.isDown()
+}
+
+func (s Site) mostlyTroubled() bool {
+	return (s.Troubled >= minSiteWideTrouble && 2*s.Troubled > s.Pages) || (s.absent >= minSitePages && s.absent == s.Pages)
 }
 
 // isDown reports a site that has shown no good page since its front page vanished, or since it began to give the same page
@@ -69,33 +72,11 @@ func (l Listing) SiteName() string {
 	return l.Source
 }
 
-func (tx *Tx) count(s Site, l Listing) Site {
-	s.Name = l.SiteName()
-	s.Pages++
-	if l.Quarantined() {
-		s.Quarantined++
-		if l.Fault == quality.BotChallenge {
-			s.Challenged++
-		}
-		if l.HasKept && tx.inGrace(l) {
-			s.Kept++
-		}
-	}
-	if tx.inGrace(l) {
-		s.countTrouble(l)
-		return s
-	}
-	if tx.now.Sub(l.Seen) < 24*time.Hour {
-		s.healthyToday++
-	}
-	if !l.Quarantined() && l.Seen.After(s.lastHealthy) {
-		s.lastHealthy = l.Seen
-	}
-	return s
-}
-
 func (s *Site) countTrouble(l Listing) {
 	s.Troubled++
+	if l.Quarantined() && l.HasKept {
+		s.Kept++
+	}
 	if l.Absent() {
 		s.absent++
 	}
@@ -111,26 +92,6 @@ func (s *Site) countTrouble(l Listing) {
 		}
 		s.lastHash = l.Hash
 	}
-}
-
-// siteOf counts the page's site as it stood when this transaction first asked.
-func (tx *Tx) siteOf(l Listing) (Site, error) {
-	name := l.SiteName()
-	if site, ok := tx.sites[name]; ok {
-		return site, nil
-	}
-	var site Site
-	err := tx.Listings(weburl.Origin(l.URL)+"/", func(other Listing) bool {
-		if other.Out() == "" && other.SiteName() == name {
-			site = tx.count(site, other)
-		}
-		return true
-	})
-	if tx.sites == nil {
-		tx.sites = map[string]Site{}
-	}
-	tx.sites[name] = site
-	return site, err
 }
 
 func (tx *Tx) inGrace(l Listing) bool {

@@ -8,8 +8,11 @@ type LenientTable[T any] struct{ bucket[T] }
 
 // NewLenientTable declares a table whose records are JSON.
 func NewLenientTable[T any](name string) LenientTable[T] {
-	return LenientTable[T]{NewTable[T](name).bucket}
+	return NewTable[T](name).Lenient()
 }
+
+// Lenient returns the table as a LenientTable.
+func (t Table[T]) Lenient() LenientTable[T] { return LenientTable[T](t) }
 
 // Get returns the record at key, if there is one.
 func (t LenientTable[T]) Get(tx *Tx, key string) (T, bool) {

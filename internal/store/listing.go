@@ -6,6 +6,7 @@ import (
 
 	"freshet/internal/page"
 	"freshet/internal/quality"
+	"freshet/internal/store/fields"
 )
 
 // Listing is a page's metadata: all that the store knows of it except its content. It outlives a removal.
@@ -74,10 +75,49 @@ const (
 )
 
 var (
-	listings = NewTable[Listing]("listings")
+	listings = NewPackedTable("listings", encodeListing, decodeListing)
 	contents = newBlobTable("pages")
 	lastGood = newBlobTable("kept") // last good copies
 )
+
+// Routes are the words with which a route is packed.
+var Routes = []page.Route{page.ByLink, page.BySitemap, page.ByFeed, page.ByPush, page.ByImport}
+
+func (l *Listing) fields(c *fields.Codec) {
+	c.Flags(&l.Backlog, &l.Control, &l.Reused, &l.Public, &l.HasKept, &l.SiteClosed)
+	fields.String(c, &l.Source)
+	fields.String(c, &l.Feed)
+	fields.Word(c, &l.Route, Routes)
+	fields.String(c, &l.ImportedFrom)
+	fields.String(c, &l.Collection)
+	fields.Int(c, &l.Revision)
+	fields.Int(c, &l.Released)
+	fields.Int(c, &l.OverlaySlot)
+	fields.Int(c, &l.Hash)
+	fields.Int(c, &l.Size)
+	for _, t := range []*time.Time{&l.Published, &l.Found, &l.Changed, &l.Seen, &l.Indexed, &l.Searchable, &l.TroubleSince, &l.RemovedAt} {
+		c.Time(t)
+	}
+	fields.String(c, &l.Fault)
+	fields.String(c, &l.Accepted)
+	fields.String(c, &l.Trouble)
+	fields.String(c, &l.Absence)
+	fields.String(c, &l.Removed)
+	fields.String(c, &l.Ordered)
+}
+
+func encodeListing(url string, l Listing) ([]byte, error) {
+	c := fields.Writer(url)
+	l.fields(&c)
+	return c.Record()
+}
+
+func decodeListing(url string, data []byte) (l Listing, err error) {
+	c := fields.Reader(url, data)
+	l.fields(&c)
+	l.URL = url
+	return l, c.Err()
+}
 
 // Listing returns what is known of the page at url.
 func (tx *Tx) Listing(url string) (Listing, bool, error) { return listings.Get(tx, url) }
@@ -103,7 +143,7 @@ func (l Listing) Absent() bool { return l.Trouble == Missing || l.Trouble == Van
 
 func (l Listing) absence() page.Reason { return cmp.Or(l.Absence, page.NotFound) }
 
-func (tx *Tx) save(l Listing) error { return listings.Put(tx, l.URL, l) }
+func (tx *Tx) save(l Listing) error { return tx.replace(l.URL, &l) }
 
 func (tx *Tx) revise(l *Listing) (err error) {
 	if l.Revision, err = tx.increment("revision"); err != nil || l.Control {
@@ -122,8 +162,9 @@ func (s *Store) EachListing(visit func(*Tx, Listing) error) error {
 
 // walk visits the listings under prefix, a short transaction for each chunk, and calls between after each.
 func walk(run func(func(*Tx) error) error, prefix string, visit func(*Tx, Listing) error, between func() bool) error {
+	var batch []Listing
 	for from := prefix; ; {
-		var batch []Listing
+		batch = batch[:0]
 		err := run(func(tx *Tx) error {
 			err := listings.ScanFrom(tx, prefix, from, func(_ string, l Listing) bool {
 				batch = append(batch, l)

@@ -18,10 +18,7 @@ type Snapshot struct {
 func (s *Store) Pending(source string, version Snapshot) ([]string, error) {
 	var changed, moved []string
 	sites := map[string]Site{}
-	err := walk(s.View, "", func(tx *Tx, l Listing) error {
-		if l.Source != source {
-			return nil
-		}
+	err := s.EachOfSource(source, func(tx *Tx, l Listing) error {
 		tx.sites = sites // count each site once, not once a chunk
 		pending, err := tx.isPending(l, version)
 		if pending && l.Out() == page.Moved {
@@ -30,7 +27,7 @@ func (s *Store) Pending(source string, version Snapshot) ([]string, error) {
 			changed = append(changed, l.URL)
 		}
 		return err
-	}, nil)
+	})
 	return append(changed, moved...), err
 }
 

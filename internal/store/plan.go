@@ -4,53 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
-	"freshet/internal/rights"
 )
-
-// Census counts the pages that are not removed, control pages aside.
-type Census struct {
-	// Sites are in the order of their names.
-	Sites       []Site
-	Pages       int
-	Quarantined int
-	// Waiting pages are new or changed since they were last searchable, and would be taken by a build.
-	Waiting int
-	// Bytes is the packed size of all the pages.
-	Bytes int64
-}
-
-// Census reads every listing.
-func (s *Store) Census() (Census, error) { return s.CensusWithout(nil) }
-
-// CensusWithout is Census for a visitor.
-func (s *Store) CensusWithout(hidden *rights.Hidden) (Census, error) {
-	var c Census
-	sites := map[string]Site{}
-	err := walk(s.View, "", func(tx *Tx, l Listing) error {
-		if l.Out() != "" || l.Control || hidden.Has(l.URL, l.Source) {
-			return nil
-		}
-		name := l.SiteName()
-		sites[name] = tx.count(sites[name], l)
-		c.Pages++
-		c.Bytes += int64(l.Size)
-		if l.Quarantined() {
-			c.Quarantined++
-		} else if l.Revision > l.Released {
-			c.Waiting++
-		}
-		return nil
-	}, nil)
-	c.Sites = slices.SortedFunc(maps.Values(sites), func(a, b Site) int { return strings.Compare(a.Name, b.Name) })
-	return c, err
-}
 
 // Plan is the store's side of one build.
 type Plan struct {
@@ -61,7 +20,7 @@ type Plan struct {
 	store      *Store
 	began      time.Time
 	fast       uint64
-	unreleased []journal.Step // of the streamed pages that have not been searchable as they are
+	unreleased revisions // of the streamed pages that have not been searchable as they are
 	indexed    time.Time
 }
 
@@ -74,27 +33,18 @@ func (s *Store) Plan() (*Plan, error) {
 	if err := s.learnTemplates(); err != nil {
 		return nil, fmt.Errorf("learn the sites' templates: %w", err)
 	}
-	var vanished []string
-	err := walk(s.View, "", func(_ *Tx, l Listing) error {
-		if l.Trouble == Vanished {
-			vanished = append(vanished, l.URL)
-		}
-		return nil
-	}, nil)
 	p := &Plan{store: s, began: s.opts.Now()}
-	if err == nil {
-		err = s.Update(func(tx *Tx) error { return p.begin(tx, vanished) })
-	}
+	err := s.Update(p.begin)
 	if err == nil {
 		p.Census, err = s.Census()
 	}
 	return p, err
 }
 
-func (p *Plan) begin(tx *Tx, vanished []string) (err error) {
-	for _, url := range vanished {
+func (p *Plan) begin(tx *Tx) (err error) {
+	for _, url := range slices.Collect(troubled.Keys(tx, "", "")) {
 		l, _, err := tx.Listing(url)
-		if err == nil && l.Trouble == Vanished { // the crawl goes on, and may have found it again
+		if err == nil && l.Trouble == Vanished {
 			_, err = tx.removeUnlessInGrace(l)
 		}
 		if err != nil {
@@ -116,7 +66,7 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 		for _, site := range p.Sites {
 			sites[site.Name] = site
 		}
-		p.unreleased = nil
+		p.unreleased = revisions{}
 		var batch []page.Packed
 		var template siteTemplate
 		lastSite := ""
@@ -141,7 +91,7 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 			}
 			batch = append(batch, packed)
 			if showing == Latest && l.Revision > l.Released {
-				p.unreleased = append(p.unreleased, tx.step(l, journal.Indexed))
+				p.unreleased.add(l)
 			}
 			return nil
 		}, func() bool {
@@ -162,26 +112,39 @@ func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
 // Indexed records that the streamed pages are in a version.
 func (p *Plan) Indexed(version string) error {
 	p.indexed = p.store.opts.Now()
-	for batch := range slices.Chunk(p.unreleased, 16*chunk) {
-		events := make([]journal.Event, len(batch))
-		for i, step := range batch {
-			step.At, step.Version = p.indexed, version
-			events[i] = step
+	var events []journal.Event
+	for batch := range p.unreleased.batches(16 * chunk) {
+		events = events[:0]
+		err := p.store.View(func(tx *Tx) error {
+			for _, r := range batch {
+				l, known, err := tx.Listing(r.url)
+				if err != nil {
+					return err
+				}
+				if step := tx.step(l, journal.Indexed); known {
+					step.At, step.Revision, step.Version = p.indexed, r.number, version
+					events = append(events, step)
+				}
+			}
+			return nil
+		})
+		if err == nil {
+			err = p.store.opts.Journal.Write(events...)
 		}
-		if err := p.store.opts.Journal.Append(events...); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.store.opts.Journal.Sync()
 }
 
 // Searchable records that the version has gone live.
 func (p *Plan) Searchable(version string) error {
 	at := p.store.opts.Now()
-	for batch := range slices.Chunk(p.unreleased, 16*chunk) {
+	for batch := range p.unreleased.batches(16 * chunk) {
 		err := p.store.Update(func(tx *Tx) error {
-			for _, step := range batch {
-				if err := tx.markSearchable(step.URL, step.Revision, version, cmp.Or(p.indexed, at), at); err != nil {
+			for _, r := range batch {
+				if err := tx.markSearchable(r.url, r.number, version, cmp.Or(p.indexed, at), at); err != nil {
 					return err
 				}
 			}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"freshet/internal/journal"
@@ -40,15 +41,23 @@ func (tx *Tx) Hold(l Listing) (h Hold, held bool, err error) {
 
 // Holds returns the holds on the pages whose URLs begin with prefix.
 func (s *Store) Holds(prefix string) (holds []Hold, err error) {
-	sites := map[string]Site{}
-	err = walk(s.View, prefix, func(tx *Tx, l Listing) error {
-		tx.sites = sites // count each site once, not once a chunk
-		h, held, err := tx.Hold(l)
-		if held {
-			holds = append(holds, h)
+	err = s.View(func(tx *Tx) error {
+		urls := slices.AppendSeq(slices.Collect(troubled.Keys(tx, prefix, "")), faulty.Keys(tx, prefix, ""))
+		slices.Sort(urls)
+		for _, url := range slices.Compact(urls) {
+			err := tx.each(url, false, func(l Listing) error {
+				h, held, err := tx.Hold(l)
+				if held {
+					holds = append(holds, h)
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
 		}
-		return err
-	}, nil)
+		return nil
+	})
 	return holds, err
 }
 

@@ -76,16 +76,13 @@ func (l Listing) mayBeServed() bool { return l.Out() == "" || l.Out() == page.Mo
 
 // DropSource removes every page of a source and returns their number.
 func (s *Store) DropSource(source string) (pages int, err error) {
-	err = walk(s.Update, "", func(tx *Tx, l Listing) error {
-		if l.Source != source {
-			return nil
-		}
+	err = s.walkSource(s.Update, source, func(tx *Tx, l Listing) error {
 		removed, err := tx.Remove(l.URL, page.Dropped)
 		if removed {
 			pages++
 		}
 		return err
-	}, nil)
+	})
 	return pages, err
 }
 

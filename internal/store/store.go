@@ -80,7 +80,7 @@ func Open(path string, opts Options) (*Store, error) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	s := &Store{path: path, db: db, opts: opts, changed: make(chan struct{}), arrived: notify.New()}
-	if err := s.checkFormat(); err != nil {
+	if err := s.upgrade(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
 	}
 	return s, nil

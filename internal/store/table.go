@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -16,24 +17,52 @@ type Table[T any] struct{ bucket[T] }
 // bucket is what Table and LenientTable share. Each value ends in a checksum, because bbolt does not notice a changed byte.
 type bucket[T any] struct {
 	name   []byte
-	encode func(T) ([]byte, error)
-	decode func([]byte) (T, error)
+	encode func(key string, record T) ([]byte, error)
+	decode func(key string, data []byte) (T, error)
+	// fill is how full a page is left when it splits, or 0 for bbolt's half.
+	fill float64
 }
 
 // NewTable declares a table whose records are JSON. Its bucket is created by the first Put.
 func NewTable[T any](name string) Table[T] {
 	return Table[T]{bucket[T]{
 		name:   []byte(name),
-		encode: func(record T) ([]byte, error) { return json.Marshal(record) },
-		decode: func(data []byte) (record T, err error) {
+		encode: func(_ string, record T) ([]byte, error) { return json.Marshal(record) },
+		decode: func(_ string, data []byte) (record T, err error) {
 			err = json.Unmarshal(data, &record)
 			return record, err
 		},
 	}}
 }
 
+// denseFill leaves pages about two thirds full, whether keys come in order or at random.
+const denseFill = 0.7
+
+// NewPackedTable declares a table that may hold a record for every URL, and so encodes them itself, with package fields.
+func NewPackedTable[T any](name string, encode func(key string, record T) ([]byte, error), decode func(key string, data []byte) (T, error)) Table[T] {
+	return Table[T]{bucket[T]{[]byte(name), encode, decode, denseFill}}
+}
+
+// Set is a table of keys alone.
+type Set struct{ bucket[struct{}] }
+
+// NewSet declares a Set.
+func NewSet(name string) Set {
+	return Set{NewPackedTable(name,
+		func(string, struct{}) ([]byte, error) { return nil, nil },
+		func(string, []byte) (struct{}, error) { return struct{}{}, nil }).bucket}
+}
+
+// Set puts a key in the set, or takes it out.
+func (s Set) Set(tx *Tx, key string, member bool) error {
+	if member {
+		return s.Put(tx, key, struct{}{})
+	}
+	return s.Delete(tx, key)
+}
+
 func newBlobTable(name string) Table[[]byte] {
-	clone := func(data []byte) ([]byte, error) { return slices.Clone(data), nil }
+	clone := func(_ string, data []byte) ([]byte, error) { return slices.Clone(data), nil }
 	return Table[[]byte]{bucket[[]byte]{name: []byte(name), encode: clone, decode: clone}}
 }
 
@@ -77,7 +106,8 @@ func (t bucket[T]) Put(tx *Tx, key string, record T) error {
 		return err
 	}
 	tx.store.touched.add(t.name, key)
-	data, err := t.encode(record)
+	b.FillPercent = cmp.Or(t.fill, b.FillPercent)
+	data, err := t.encode(key, record)
 	if err == nil {
 		err = b.Put([]byte(key), binary.BigEndian.AppendUint32(data, checksum([]byte(key), data)))
 	}
@@ -172,7 +202,7 @@ func (t bucket[T]) read(key string, value []byte) (record T, err error) {
 	if !ok {
 		return record, fmt.Errorf("%w: the record %q in %s fails its checksum", ErrDamaged, key, t.name)
 	}
-	return t.decode(data)
+	return t.decode(key, data)
 }
 
 func checksum(key, data []byte) uint32 {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"freshet/internal/page"
@@ -65,5 +66,41 @@ func TestAFreshPageIsJudgedBeforeAnyBuild(t *testing.T) {
 	f.putFramed(9, Fast)
 	if got := f.shown(version{pages: map[string]page.Page{}})["9"]; got != ownText(9) {
 		t.Errorf("it shows %q", got)
+	}
+}
+
+func TestATemplateStaysWhileFewPagesChangeOrItsShareOnlyWavers(t *testing.T) {
+	f := newFixture(t)
+	// Of 40 pages, the first few have the small print.
+	putAll := func(from, to, framed int, edition string) {
+		f.must(f.Update(func(tx *Tx) error {
+			for i := from; i < to; i++ {
+				text := edition + ownText(i)
+				if i < framed {
+					text += smallPrint
+				}
+				prepared, err := Prepare(page.Page{URL: fmt.Sprint(source, i), Source: source, Content: page.Content{Type: page.HTML, Text: text}})
+				f.must(err)
+				_, err = tx.Put(prepared, Nightly)
+				f.must(err)
+			}
+			return nil
+		}))
+	}
+	for _, step := range []struct {
+		why              string
+		from, to, framed int
+		stripped         bool
+	}{
+		{"half is too few", 0, 40, 20, false},
+		{"one changed page is no reason to learn", 20, 21, 21, false},
+		{"four are", 21, 24, 22, true},
+		{"a known block stays on a smaller share", 17, 40, 17, true},
+		{"but not on two fifths", 12, 40, 16, false},
+	} {
+		putAll(step.from, step.to, step.framed, fmt.Sprint(len(step.why), " "))
+		if got := f.shown(f.release())["0"]; strings.Contains(got, smallPrint) == step.stripped {
+			t.Errorf("%s: the first page shows %q", step.why, got)
+		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	bolt "go.etcd.io/bbolt"
+
 	"freshet/internal/journal"
 	"freshet/internal/store"
 )
@@ -31,20 +33,34 @@ func Open(tb testing.TB, dir string) (*store.Store, *journal.Journal) {
 	return s, j
 }
 
-// Damage changes a byte of each record in the data folder's store that holds a text. The store may be open.
-func Damage(tb testing.TB, dir, text string) {
+// Damage changes a byte of a record in the data folder's store. The store may be open.
+func Damage(tb testing.TB, dir, table, key string) {
 	tb.Helper()
-	path := filepath.Join(dir, store.FileName)
+	must := func(err error) {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	path, unlocked := filepath.Join(dir, store.FileName), filepath.Join(tb.TempDir(), store.FileName)
 	data, err := os.ReadFile(path)
-	if err != nil || !bytes.Contains(data, []byte(text)) {
-		tb.Fatalf("the store does not hold %q: %v", text, err)
+	must(err)
+	must(os.WriteFile(unlocked, data, 0o600))
+	db, err := bolt.Open(unlocked, 0o600, nil)
+	must(err)
+	defer db.Close()
+	var record []byte
+	must(db.View(func(tx *bolt.Tx) error {
+		record = append([]byte(key), tx.Bucket([]byte(table)).Get([]byte(key))...)
+		return nil
+	}))
+	if len(record) == len(key) {
+		tb.Fatalf("%s has no record %q", table, key)
 	}
+	changed := bytes.Clone(record)
+	changed[len(key)] ^= 0xff
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must(err)
 	defer file.Close()
-	if _, err := file.Write(bytes.ReplaceAll(data, []byte(text), []byte(text[:len(text)-1]+"\x00"))); err != nil {
-		tb.Fatal(err)
-	}
+	_, err = file.Write(bytes.ReplaceAll(data, record, changed))
+	must(err)
 }
