@@ -29,12 +29,15 @@ const (
 type bench struct {
 	corpus, work, binary, model string
 	rounds, longRounds          int
+	generated                   int
 	soakFor                     time.Duration
 
 	self       string
 	sites      []manual
 	scratch    string // the current row's, deleted after it
 	binaryHash string
+	// fullBuilds holds the latest of this run, by the number of copies of the corpus.
+	fullBuilds map[int]buildCost
 }
 
 func (b *bench) open() (err error) {
@@ -45,9 +48,12 @@ func (b *bench) open() (err error) {
 		return errors.New("name the corpus with --corpus; docs/performance.md says how to unpack it")
 	case min(b.rounds, b.longRounds) < 1:
 		return errors.New("--rounds and --long-rounds must be at least 1")
+	case b.generated < minGenerated:
+		return fmt.Errorf("--pages must be at least %d", minGenerated)
 	case b.soakFor < minSoak:
 		return fmt.Errorf("--soak must be at least %s", minSoak)
 	}
+	b.fullBuilds = map[int]buildCost{}
 	if b.self, err = os.Executable(); err != nil {
 		return err
 	}
@@ -103,17 +109,30 @@ func (b *bench) blank(name string) string {
 	return path
 }
 
+// atCopies says, for a line of the table, how large the corpus is.
+func atCopies(copies int) string {
+	if copies == tenfold {
+		return " at ten times the corpus"
+	}
+	return ""
+}
+
 // inTurn measures both sides once a round. They take turns to go first.
-func inTurn[T any](rounds int, ours, theirs func() (T, error), record func(ours, theirs T)) (err error) {
-	sides := [2]func() (T, error){ours, theirs}
+func inTurn[T any](rounds int, ours, theirs func() (T, error), record func(ours, theirs T)) error {
+	return allInTurn(rounds, []func() (T, error){ours, theirs}, func(results []T) { record(results[0], results[1]) })
+}
+
+// allInTurn is inTurn for any number of sides.
+func allInTurn[T any](rounds int, sides []func() (T, error), record func([]T)) (err error) {
 	for round := range rounds {
-		var results [2]T
-		for _, side := range []int{round % 2, 1 - round%2} {
+		results := make([]T, len(sides))
+		for i := range sides {
+			side := (round + i) % len(sides)
 			if results[side], err = sides[side](); err != nil {
 				return err
 			}
 		}
-		record(results[0], results[1])
+		record(results)
 	}
 	return nil
 }

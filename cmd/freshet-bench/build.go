@@ -24,7 +24,7 @@ func (b *bench) build(ctx context.Context) ([]table.Line, error) {
 	const bleve = "Bleve's default mapping"
 	cpu := table.Line{What: "build from the store, CPU seconds", Against: bleve, Target: table.RatioAtMost(1. / 3)}
 	wall := table.Line{What: "its wall time, seconds", Against: bleve, Target: table.RatioAtMost(1. / 4)}
-	size := table.Line{What: "its size without stored text, MB", Against: bleve, Target: table.RatioAtMost(1. / 3)}
+	size := table.Line{What: "its size without stored text, MB", Against: bleve, Target: table.Under(90)}
 	pages, err := b.pages(ctx)
 	if err != nil {
 		return nil, err

@@ -86,15 +86,20 @@ func (b *bench) pages(ctx context.Context) ([]workload.Page, error) {
 	return workload.Load(a.path)
 }
 
+// copies returns that many copies of the corpus.
+func (b *bench) copies(ctx context.Context, copies int) (iter.Seq[workload.Page], error) {
+	pages, err := b.pages(ctx)
+	if copies > 1 {
+		return workload.Multiply(pages, copies), err
+	}
+	return slices.Values(pages), err
+}
+
 // withPages lets use read that many copies of the corpus, as write lays them out.
 func (b *bench) withPages(ctx context.Context, copies int, write func(io.Writer, iter.Seq[workload.Page]) error, use func(io.Reader) error) error {
-	pages, err := b.pages(ctx)
+	all, err := b.copies(ctx, copies)
 	if err != nil {
 		return err
-	}
-	all := slices.Values(pages)
-	if copies > 1 {
-		all = workload.Multiply(pages, copies)
 	}
 	r, w := io.Pipe()
 	defer r.Close()

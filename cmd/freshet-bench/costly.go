@@ -19,6 +19,7 @@ import (
 	"freshet/cmd/freshet-bench/internal/process"
 	"freshet/cmd/freshet-bench/internal/table"
 	"freshet/cmd/freshet-bench/internal/workload"
+	"freshet/internal/timeutil"
 )
 
 const (
@@ -61,13 +62,7 @@ func (b *bench) besideCostlyVisitor(ctx context.Context) (lines []table.Line, er
 	}
 	defer server.Stop()
 
-	searches := func(route string, queries ...string) func(int) string {
-		return func(n int) string { return route + "q=" + url.QueryEscape(queries[n%len(queries)]) }
-	}
-	ordinary := traffic{interval: time.Second / ordinaryVisitors, route: searches("/api/v1/search?", lists.load...)}
-	for n := range ordinaryVisitors {
-		ordinary.visitors = append(ordinary.visitors, visitorAt(1, n))
-	}
+	ordinary := ordinaryTraffic(lists.load)
 	const phrase = `"the of a to and in"`
 	costly := []struct {
 		what string
@@ -100,6 +95,18 @@ func (b *bench) besideCostlyVisitor(ctx context.Context) (lines []table.Line, er
 	return append(lines, refused), nil
 }
 
+func searches(route string, queries ...string) func(int) string {
+	return func(n int) string { return route + "q=" + url.QueryEscape(queries[n%len(queries)]) }
+}
+
+func ordinaryTraffic(queries []string) traffic {
+	t := traffic{interval: time.Second / ordinaryVisitors, route: searches("/api/v1/search?", queries...)}
+	for n := range ordinaryVisitors {
+		t.visitors = append(t.visitors, visitorAt(1, n))
+	}
+	return t
+}
+
 // visitorAt returns a client with a loopback address of its own.
 func visitorAt(network, host int) *http.Client {
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, byte(network), byte(1+host))}}
@@ -126,12 +133,19 @@ func (t *traffic) sendAloneThenBeside(ctx context.Context, server *process.Serve
 
 // send lasts for one phase, and until the last answer has come.
 func (t *traffic) send(ctx context.Context, server *process.Server) (answers, error) {
+	return t.sendWhile(ctx, server, func() error { return timeutil.Sleep(ctx, costlyPhase) })
+}
+
+// sendWhile lasts as long as an event, and until the last answer has come.
+func (t *traffic) sendWhile(ctx context.Context, server *process.Server, event func() error) (answers, error) {
 	got := answers{statuses: map[int]int{}}
 	var mu sync.Mutex
 	var requests errgroup.Group
-	tick := time.Tick(t.interval)
-	for end := time.Now().Add(costlyPhase); time.Now().Before(end) && ctx.Err() == nil; t.sent++ {
+	ended := make(chan error)
+	go func() { ended <- event() }()
+	for tick := time.Tick(t.interval); ; {
 		visitor, address := t.visitors[t.sent%len(t.visitors)], server.URL+t.route(t.sent)
+		t.sent++
 		requests.Go(func() error {
 			start := time.Now()
 			status, err := statusOf(ctx, visitor, address)
@@ -141,10 +155,13 @@ func (t *traffic) send(ctx context.Context, server *process.Server) (answers, er
 			got.statuses[status]++
 			return err
 		})
-		<-tick
+		select {
+		case <-tick:
+		case err := <-ended:
+			err = errors.Join(err, requests.Wait())
+			return got, err
+		}
 	}
-	err := requests.Wait()
-	return got, err
 }
 
 func statusOf(ctx context.Context, visitor *http.Client, address string) (int, error) {

@@ -11,7 +11,7 @@ import (
 )
 
 func (b *bench) folder(ctx context.Context) ([]table.Line, error) {
-	cpu := table.Line{What: "folder of HTML to live version, CPU seconds", Against: "omindex", Target: table.RatioAtMost(0.5)}
+	cpu := table.Line{What: "folder of HTML to live version, CPU seconds", Against: "omindex", Target: table.RatioAtMost(0.4)}
 	err := inTurn(b.longRounds, func() (process.Result, error) {
 		f := freshet{b.binary, b.blank("freshet")}
 		cost, err := b.importCorpus(ctx, f)

@@ -26,6 +26,12 @@ func (f freshet) run(ctx context.Context, args ...string) (process.Result, error
 	return process.Run(f.command(ctx, args...))
 }
 
+func (f freshet) importFrom(ctx context.Context, input io.Reader) (process.Result, error) {
+	cmd := f.command(ctx, "import", "-")
+	cmd.Stdin = input
+	return process.Run(cmd)
+}
+
 // limits is the daemon's settings for visitors.
 type limits string
 
@@ -81,11 +87,15 @@ func await(ctx context.Context, what string, done func() (bool, error)) error {
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}, Timeout: time.Minute}
 
 func getJSON[T any](ctx context.Context, url string, into *T) error {
+	return getJSONAs(ctx, client, url, into)
+}
+
+func getJSONAs[T any](ctx context.Context, visitor *http.Client, url string, into *T) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
-	response, err := client.Do(request)
+	response, err := visitor.Do(request)
 	if err != nil {
 		return err
 	}

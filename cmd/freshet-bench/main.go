@@ -30,7 +30,8 @@ type row struct {
 // rows are in an order in which each finds what the earlier ones have built.
 var rows = []row{
 	{"build", "build from the store, against Bleve's default mapping", (*bench).build},
-	{"queries", "queries per CPU second, against Xapian", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, 1) }},
+	{"queries", "queries per CPU second, against Xapian and Tantivy", at(1, (*bench).queries)},
+	{"change", "builds with 1% of the pages changed, against a full one", at(1, (*bench).change)},
 	{"http", "the same through HTTP with snippets, against stock Bleve", (*bench).overHTTP},
 	{"typing", "each keystroke of 200 queries through HTTP", (*bench).typing},
 	{"meaning", "everyday questions and Python's index, with a model against words alone", (*bench).meaning},
@@ -39,13 +40,20 @@ var rows = []row{
 	{"folder", "folder of HTML to live version, against omindex", (*bench).folder},
 	{"embed", "passages embedded per CPU second, against ONNX Runtime", (*bench).embedding},
 	{"build10", "memory and time of a build at ten times the corpus", (*bench).buildTenfold},
-	{"queries10", "queries at ten times the corpus", func(b *bench, ctx context.Context) ([]table.Line, error) { return b.queries(ctx, tenfold) }},
+	{"queries10", "queries at ten times the corpus", at(tenfold, (*bench).queries)},
+	{"change10", "builds with 1% changed at ten times the corpus", at(tenfold, (*bench).change)},
+	{"million", "a million generated pages, from import to restore", (*bench).million},
 	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},
 	{"render", "crawl of a docsify site and a Vite application in a browser", (*bench).renderedCrawl},
 	{"polite", "polite crawl of 300 loopback addresses", (*bench).politeCrawl},
 	{"frontier", "daemon memory with a million URLs", (*bench).frontier},
 	{"soak", "daemon memory while it crawls, searches and releases", (*bench).soak},
+}
+
+// at makes a row of a measurement on that many copies of the corpus.
+func at(copies int, measure func(*bench, context.Context, int) ([]table.Line, error)) func(*bench, context.Context) ([]table.Line, error) {
+	return func(b *bench, ctx context.Context) ([]table.Line, error) { return measure(b, ctx, copies) }
 }
 
 func main() {
@@ -82,7 +90,8 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&b.binary, "freshet", "", "the `binary` to measure (default: freshet, beside this program)")
 	flags.StringVar(&b.model, "model", "", "the `folder` of a model, with its ONNX export, for the row embed")
 	flags.IntVar(&b.rounds, "rounds", 5, "rounds of the rows queries and queries10")
-	flags.IntVar(&b.longRounds, "long-rounds", 3, "rounds of the other rows, but for frontier and soak, which run once")
+	flags.IntVar(&b.longRounds, "long-rounds", 3, "rounds of the other rows, but for change, change10, million, frontier and soak, which run once")
+	flags.IntVar(&b.generated, "pages", 1_000_000, "how many pages the row million generates")
 	flags.DurationVar(&b.soakFor, "soak", time.Hour, "how long the soak lasts")
 	flags.StringSliceVar(&skip, "skip", nil, "`rows` to leave out")
 

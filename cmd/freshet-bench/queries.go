@@ -47,6 +47,10 @@ func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
 	if err != nil {
 		return nil, err
 	}
+	tantivyIndex, err := b.tantivy(ctx, copies)
+	if err != nil {
+		return nil, err
+	}
 	live, err := b.live(ctx, copies)
 	if err != nil {
 		return nil, err
@@ -55,33 +59,59 @@ func (b *bench) queries(ctx context.Context, copies int) ([]table.Line, error) {
 	if err := writeLines(queries, slices.Concat(lists.warmUp, lists.timed)); err != nil {
 		return nil, err
 	}
-	var lines []table.Line
-	for _, way := range []struct {
-		name  string
-		flags []string
-	}{{"warmed as a release is", []string{"--warm"}}, {"without that warming", nil}} {
-		if copies > 1 {
-			way.name = "at ten times the corpus, " + way.name
-		}
-		rate := table.Line{What: "queries per CPU second, " + way.name, Against: "Xapian", Target: table.RatioAtLeast(1.5)}
-		tail := table.Line{What: "their 99th percentile, ms", Against: "Xapian", Target: table.RatioAtMost(1)}
-		whole := table.Line{What: "the whole process, start and warm-up included, CPU seconds", Against: "Xapian"}
-		args := append([]string{"search", "--batch", queries, "--timings", timings}, way.flags...)
-		err = inTurn(b.rounds, func() (pass, error) {
-			return batch("Freshet", live.command(ctx, args...), timings, lists)
-		}, func() (pass, error) {
+	search := []string{"search", "--batch", queries, "--timings", timings}
+	var cold, warmed, byXapian, byTantivy []pass
+	err = allInTurn(b.rounds, []func() (pass, error){
+		func() (pass, error) { return batch("Freshet", live.command(ctx, search...), timings, lists) },
+		func() (pass, error) {
 			return batch("Xapian", xapian.Search(ctx, database, queries, timings), timings, lists)
-		}, func(ours, theirs pass) {
-			rate.Add(ours.perCPUSecond(), theirs.perCPUSecond())
-			tail.Add(table.Percentile(ours.latencies, 99), table.Percentile(theirs.latencies, 99))
-			whole.Add(ours.wholeCPU, theirs.wholeCPU)
-		})
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, rate, tail, whole)
+		},
+		func() (pass, error) {
+			return batch("Freshet, warmed", live.command(ctx, append(search, "--warm")...), timings, lists)
+		},
+		func() (pass, error) {
+			return batch("Tantivy", peer.Tantivy{}.Search(ctx, tantivyIndex, queries, timings), timings, lists)
+		},
+	}, func(passes []pass) {
+		cold, byXapian, warmed, byTantivy = append(cold, passes[0]), append(byXapian, passes[1]), append(warmed, passes[2]), append(byTantivy, passes[3])
+	})
+	if err != nil {
+		return nil, err
 	}
-	return lines, nil
+	what, rate := "queries per CPU second"+atCopies(copies), table.RatioAtLeast(2)
+	if copies == tenfold {
+		rate = table.RatioAtLeast(3)
+	}
+	return slices.Concat(
+		comparePasses(what+", without warming", cold, byXapian, rate, table.RatioAtMost(1)),
+		comparePasses(what+", without warming", cold, byTantivy, table.Target{}, table.Target{}),
+		comparePasses(what+", warmed as a release is", warmed, byXapian, table.Target{}, table.Target{}),
+	), nil
+}
+
+func comparePasses(what string, ours, theirs []pass, rateTarget, tailTarget table.Target) []table.Line {
+	against := theirs[0].engine
+	rate := table.Line{What: what, Against: against, Target: rateTarget}
+	tail := table.Line{What: "their 99th percentile, ms", Against: against, Target: tailTarget}
+	whole := table.Line{What: "the whole process, start and warm-up included, CPU seconds", Against: against}
+	for i := range ours {
+		rate.Add(ours[i].perCPUSecond(), theirs[i].perCPUSecond())
+		tail.Add(table.Percentile(ours[i].latencies, 99), table.Percentile(theirs[i].latencies, 99))
+		whole.Add(ours[i].wholeCPU, theirs[i].wholeCPU)
+	}
+	return []table.Line{rate, tail, whole}
+}
+
+func (b *bench) tantivy(ctx context.Context, copies int) (index string, err error) {
+	var t peer.Tantivy
+	recipe, err := t.Recipe(ctx)
+	if err != nil {
+		return "", err
+	}
+	a := b.artifact("tantivy-"+strconv.Itoa(copies), recipe, b.stamp(copies))
+	return a.path, a.ensure(func() error {
+		return b.withPages(ctx, copies, workload.WritePlain, func(pages io.Reader) error { return t.Index(ctx, pages, a.path) })
+	})
 }
 
 func (b *bench) xapian(ctx context.Context, copies int) (x peer.Xapian, database string, err error) {

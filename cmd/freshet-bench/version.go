@@ -33,6 +33,7 @@ func (b *bench) live(ctx context.Context, copies int) (freshet, error) {
 // rebuild measures a build, and leaves its version for live.
 func (b *bench) rebuild(ctx context.Context, copies int) (cost buildCost, err error) {
 	a := b.liveArtifact(copies)
+	delete(b.fullBuilds, copies)
 	err = a.remake(func() (err error) {
 		cost, err = b.firstBuild(ctx, freshet{b.binary, a.path}, copies)
 		return err
@@ -40,14 +41,20 @@ func (b *bench) rebuild(ctx context.Context, copies int) (cost buildCost, err er
 	return cost, err
 }
 
+// fullBuild returns the cost of the build that made the live version, and builds again unless that was in this run.
+func (b *bench) fullBuild(ctx context.Context, copies int) (buildCost, error) {
+	if cost, ok := b.fullBuilds[copies]; ok {
+		return cost, nil
+	}
+	return b.rebuild(ctx, copies)
+}
+
 // firstBuild gives f a store that has never been built from, and measures the whole of `freshet build`, gates included.
 func (b *bench) firstBuild(ctx context.Context, f freshet, copies int) (cost buildCost, err error) {
 	store := b.artifact("store-"+strconv.Itoa(copies), b.binaryHash, b.stamp(copies))
 	err = store.ensure(func() error {
 		return b.withPages(ctx, copies, workload.Write, func(pages io.Reader) error {
-			cmd := freshet{b.binary, store.path}.command(ctx, "import", "-")
-			cmd.Stdin = pages
-			_, err := process.Run(cmd)
+			_, err := freshet{b.binary, store.path}.importFrom(ctx, pages)
 			return err
 		})
 	})
@@ -71,7 +78,9 @@ func (b *bench) firstBuild(ctx context.Context, f freshet, copies int) (cost bui
 	if cost.indexer == 0 {
 		return cost, errors.New("no build process was seen")
 	}
-	cost.size, err = sizeWithoutText(filepath.Join(f.data, "versions"))
+	if cost.size, err = sizeWithoutText(filepath.Join(f.data, "versions")); err == nil {
+		b.fullBuilds[copies] = cost
+	}
 	return cost, err
 }
 

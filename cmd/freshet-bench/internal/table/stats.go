@@ -17,6 +17,14 @@ func Median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// Mean returns the average.
+func Mean(values []float64) (mean float64) {
+	for _, value := range values {
+		mean += value / float64(len(values))
+	}
+	return mean
+}
+
 // Slope returns how much evenly spaced samples rise from one to the next, by least squares.
 func Slope(samples []float64) float64 {
 	var covariance, variance float64
