@@ -79,7 +79,7 @@ func JudgeLatency(times []time.Duration, limit time.Duration) journal.Verdict {
 		"the 95th percentile of %d queries is %s; the limit is %s", len(times), p95.Round(time.Microsecond), limit)
 }
 
-// JudgeMemory decides on the resident size of the warmed version.
+// JudgeMemory decides on the memory that the warmed version holds.
 func JudgeMemory(held, limit int64) journal.Verdict {
 	return judge(journal.MemoryGate, journal.Bytes, float64(held), float64(limit),
 		"apart from mapped files, the warmed version takes %s; the limit is %s", textfmt.Bytes(held), textfmt.Bytes(limit))

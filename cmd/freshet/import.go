@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -122,6 +123,8 @@ type importer struct {
 }
 
 func (im *importer) run(ctx context.Context, c api.Client, paths []string) (err error) {
+	// An import makes much garbage and keeps little, so Go would collect all the time. This ballast is never touched.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	im.sender.Progress = im.screen.Progress
 	im.sender.Send = func(ctx context.Context, batch archive.Batch) (archive.BatchResult, error) {
 		job, err := api.PostJSON[archive.BatchResult](ctx, c, "/import", batch)

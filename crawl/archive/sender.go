@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/textfmt"
@@ -32,8 +34,8 @@ type Sender struct {
 
 	pending []Item
 	bytes   int
-	seen    map[string]bool
-	diff    *folderDiff // nil unless pages whose files are gone are to be removed
+	seen    map[uint64]bool // the hashes of URLs
+	diff    *folderDiff     // nil unless pages whose files are gone are to be removed
 }
 
 // Summary is what became of an import's pages.
@@ -96,7 +98,7 @@ func (s *Sender) SyncFolders(ctx context.Context, dirs []string, base string, st
 
 func (s *Sender) sendAll(ctx context.Context, items iter.Seq[Item]) error {
 	if s.seen == nil {
-		s.seen, s.Summary = map[string]bool{}, Summary{Out: map[page.Reason]int{}, Skipped: map[string][]string{}, UnreadKeys: map[string]bool{}}
+		s.seen, s.Summary = map[uint64]bool{}, Summary{Out: map[page.Reason]int{}, Skipped: map[string][]string{}, UnreadKeys: map[string]bool{}}
 	}
 	for item := range items {
 		if err := ctx.Err(); err != nil {
@@ -129,10 +131,11 @@ func (s *Sender) add(item Item) {
 		s.Unusable(item)
 		return
 	}
-	if s.seen[item.URL] {
+	hash := xxhash.Sum64String(item.URL)
+	if s.seen[hash] {
 		sum.Repeated++
 	}
-	s.seen[item.URL] = true
+	s.seen[hash] = true
 	sum.URLs = len(s.seen)
 	sum.Out[item.Out]++
 	item.Collection = cmp.Or(s.Collection, item.Collection)

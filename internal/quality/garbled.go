@@ -13,6 +13,9 @@ const minDamage = 8
 
 // isGarbled reports text of which so much is damaged that its words cannot be found.
 func isGarbled(text string) bool {
+	if !mayBeGarbled(text) {
+		return false
+	}
 	var all, damaged, foreign, damagedForeign, words, damagedWords int
 	for word := range strings.FieldsSeq(text) {
 		length, nonASCII := 0, 0
@@ -35,6 +38,19 @@ func isGarbled(text string) bool {
 	// intact ones too.
 	everyAccent := 10*damagedWords > words && 10*damagedForeign >= 9*foreign
 	return damaged >= minDamage && (4*damaged > all || everyAccent)
+}
+
+// mayBeGarbled spares most English pages a look at each word.
+func mayBeGarbled(text string) bool {
+	nonASCII := 0
+	for _, r := range text {
+		if r >= utf8.RuneSelf {
+			if nonASCII++; nonASCII == minDamage {
+				return true
+			}
+		}
+	}
+	return strings.Contains(text, "??") || strings.Contains(text, "?.") || strings.Contains(text, "?,")
 }
 
 // damage counts the ruined characters of a word, given how many of its characters are not ASCII.

@@ -94,16 +94,18 @@ func simplify(text string) string {
 	}, text)), " ")
 }
 
-// countWords counts two characters as a word where a script has no spaces.
+// countWords counts two characters as a word where a script has no spaces. It may stop once it is past longNotice.
 func countWords(text string) int {
 	halves := 0
+	for range strings.FieldsSeq(text) {
+		if halves += 2; halves/2 > longNotice {
+			return halves / 2
+		}
+	}
 	for _, r := range text {
 		if isUnspaced(r) {
 			halves++
 		}
-	}
-	for range strings.FieldsSeq(text) {
-		halves += 2
 	}
 	return halves / 2
 }

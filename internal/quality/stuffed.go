@@ -1,9 +1,9 @@
 package quality
 
 import (
+	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -42,38 +42,64 @@ func isSlogan(line string) bool {
 }
 
 func isStuffing(paragraph string) bool {
-	counts := map[string]int{}
-	words, plain, sentences, top := 0, 0, 0, 0
-	fields := strings.Fields(paragraph)
-	for i, word := range fields {
+	keywords := make([]uint64, 0, 256) // as hashes, since every stored page comes this way
+	words, sentences, afterKeyword := 0, 0, false
+	for word := range strings.FieldsSeq(paragraph) {
 		words++
 		if strings.HasSuffix(word, ".") {
 			sentences++
 		}
-		// "Chapter 1, Chapter 2" is a list of contents.
-		numbered := i+1 < len(fields) && unicode.IsDigit(rune(fields[i+1][0]))
-		if word = strings.TrimRight(word, ".,!?;|"); isKeyword(word) && !numbered {
-			word = strings.ToLower(word)
-			counts[word]++
-			plain++
-			top = max(top, counts[word])
+		if afterKeyword && unicode.IsDigit(rune(word[0])) { // "Chapter 1, Chapter 2" is a list of contents
+			keywords = keywords[:len(keywords)-1]
+		}
+		var hash uint64
+		if hash, afterKeyword = keywordHash(word); afterKeyword {
+			keywords = append(keywords, hash)
 		}
 	}
-	if 2*plain < words || top < 8 {
+	plain := len(keywords)
+	if 2*plain < words {
 		return false
 	}
+	distinct, top := countRepeats(keywords)
 	// In prose, the commonest long word makes up about a twentieth of the words, and seldom a tenth.
-	return 6*top > words || 40*sentences < words && 5*len(counts) < plain && 16*top > words
+	return top >= 8 && (6*top > words || 40*sentences < words && 5*distinct < plain && 16*top > words)
 }
 
-// isKeyword reports an ordinary word: no number, identifier or abbreviation in capitals and digits.
-func isKeyword(word string) bool {
-	lower := false
-	for _, r := range word {
-		if !unicode.IsLetter(r) && !unicode.IsMark(r) || lower && unicode.IsUpper(r) {
-			return false
+// countRepeats returns how many different values there are, and how often the commonest occurs. It sorts them.
+func countRepeats(values []uint64) (distinct, top int) {
+	slices.Sort(values)
+	run := 0
+	for i, value := range values {
+		if i == 0 || value != values[i-1] {
+			distinct, run = distinct+1, 0
 		}
-		lower = unicode.IsLower(r)
+		run++
+		top = max(top, run)
 	}
-	return utf8.RuneCountInString(word) >= minKeyword || len(word) >= 6
+	return distinct, top
+}
+
+// keywordHash hashes an ordinary word, in lower case and without the marks that end it.
+// It is not ok for a short word, a number, an identifier or an abbreviation in capitals and digits.
+func keywordHash(word string) (hash uint64, ok bool) {
+	const fnvPrime = 1099511628211
+	lower, letters, bytes := false, 0, len(word)
+	for i, r := range word {
+		if 'a' <= r && r <= 'z' {
+			lower = true
+		} else if unicode.IsLetter(r) || unicode.IsMark(r) {
+			if lower && unicode.IsUpper(r) {
+				return 0, false
+			}
+			lower, r = unicode.IsLower(r), unicode.ToLower(r)
+		} else if strings.Trim(word[i:], ".,!?;|") == "" {
+			bytes = i
+			break
+		} else {
+			return 0, false
+		}
+		hash, letters = (hash^uint64(r))*fnvPrime, letters+1
+	}
+	return hash, letters >= minKeyword || bytes >= 6
 }
