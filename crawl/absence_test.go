@@ -173,7 +173,7 @@ func TestANewRestrictionHoldsAtOnceEvenOnA304(t *testing.T) {
 				r.addWith(source.Config{URL: url})
 				r.run()
 				plan := must(r.opts.Store.Plan())
-				for range plan.Stream() {
+				for range plan.Read([]string{url}) {
 				}
 				must(0, plan.Searchable("v1"))
 				s.serve("/", "text/html", document("", prose(url)), "X-Robots-Tag", directive)

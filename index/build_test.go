@@ -16,6 +16,12 @@ import (
 	"freshet/internal/page"
 )
 
+func buildInBatches(t *testing.T, dir string, pages []page.Page, batchBytes int) (int, error) {
+	b := newBuilder(dir, localIndexer, nil)
+	b.batchBytes = batchBytes
+	return b.buildFrom(t.Context(), streamOf(pages))
+}
+
 func TestVersionIsABleveIndex(t *testing.T) {
 	for name, c := range map[string]struct {
 		pages      []page.Page
@@ -24,10 +30,10 @@ func TestVersionIsABleveIndex(t *testing.T) {
 	}{"empty": {nil, batchBytes, 0}, "one batch": {riverPages(), batchBytes, 3}, "merged": {riverPages(), 1, 3}} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			if n, err := build(t.Context(), dir, streamOf(c.pages), c.batchBytes, writeSegment(dir)); err != nil || n != len(c.pages) {
+			if n, err := buildInBatches(t, dir, c.pages, c.batchBytes); err != nil || n != len(c.pages) {
 				t.Fatal(n, err)
 			}
-			stock, err := bleve.OpenUsing(dir, map[string]any{"read_only": true})
+			stock, err := bleve.OpenUsing(filepath.Join(dir, Segment{ID: 1}.Path()), map[string]any{"read_only": true})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -47,7 +53,7 @@ func TestVersionIsABleveIndex(t *testing.T) {
 func TestBatchesLeaveNoTrace(t *testing.T) {
 	pages := append(zipfPages(60), riverPages()...)
 	whole, dir := localVersion(t, pages...), t.TempDir()
-	if _, err := build(t.Context(), dir, streamOf(pages), 30_000, writeSegment(dir)); err != nil {
+	if _, err := buildInBatches(t, dir, pages, 30_000); err != nil {
 		t.Fatal(err)
 	}
 	merged := openLocal(t, dir)
@@ -60,7 +66,7 @@ func TestBatchesLeaveNoTrace(t *testing.T) {
 
 func TestCommonWordsAreKnownAfterAMerge(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := build(t.Context(), dir, streamOf(append(numbered(70, "p%d", "ottoman"), doc("a", "", "otter"))), 50_000, writeSegment(dir)); err != nil {
+	if _, err := buildInBatches(t, dir, append(numbered(70, "p%d", "ottoman"), doc("a", "", "otter")), 50_000); err != nil {
 		t.Fatal(err)
 	}
 	s := openLocal(t, dir)

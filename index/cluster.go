@@ -8,6 +8,7 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
+	"freshet/index/internal/pagelist"
 	"freshet/index/opensearch"
 	"freshet/index/opensearch/client"
 	"freshet/internal/cacerts"
@@ -55,10 +56,10 @@ func (c *Cluster) Close() error { return c.client.Close() }
 // IndexName returns the name for the index of the version with an ID: PREFIX-INSTALLATION-ID.
 func (c *Cluster) IndexName(id string) string { return c.client.Name(id) }
 
-// Build is like the function Build, for the index with a name from IndexName. dir still gets a small file,
+// Build is like the function Build, for the index with a name from IndexName. dir still gets the list of pages and their links,
 // and the pages while it works. If it fails it drops the index, should the cluster allow.
 func (c *Cluster) Build(ctx context.Context, name, dir string, pages iter.Seq2[page.Page, error], extras ...Extra) (int, error) {
-	n, err := build(ctx, dir, pages, batchBytes, c.indexer(name), extras...)
+	n, err := newBuilder(dir, c.indexer(name), extras).buildFrom(ctx, pages)
 	if err != nil {
 		return 0, fmt.Errorf("build index %s: %w", name, err)
 	}
@@ -66,18 +67,22 @@ func (c *Cluster) Build(ctx context.Context, name, dir string, pages iter.Seq2[p
 }
 
 func (c *Cluster) indexer(name string) indexer {
-	return func(ctx context.Context, s *spool, batches []document.Batch) ([]analysis.Language, error) {
+	return indexer{write: func(ctx context.Context, _ string, s *spool, batches []document.Batch) ([]analysis.Language, error) {
 		return opensearch.Build(ctx, c.client, name, c.layout, batches, s.textOf)
-	}
+	}}
 }
 
 // Open opens what Build made. An index that is gone, has lost pages or is not ours is ErrDamaged, now or in any later call.
 func (c *Cluster) Open(ctx context.Context, name, dir string) (*Version, error) {
+	list, err := pagelist.Read(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open index %s: %w", name, err)
+	}
 	x, err := opensearch.Open(ctx, c.client, name)
 	if err != nil {
 		return nil, fmt.Errorf("open index %s: %w", name, classify(err))
 	}
-	return newVersion(x, dir)
+	return newVersion(x, dir, list)
 }
 
 // classify marks an index that is missing from the cluster, or is somebody else's, as damaged.

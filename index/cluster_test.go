@@ -168,7 +168,9 @@ func TestBatchesMakeOneIndex(t *testing.T) {
 	c := clusterOf(t, settingsFor(t))
 	name, newer := c.IndexName("v"), doc("b", "Stoats", "stoat", func(p *page.Page) { p.Revision = 2 })
 	pages := []page.Page{doc("a", "Otters", article(200)), newer, doc("b", "", "marten"), doc("c", "Otters", article(200)+"again")}
-	if n := must(build(t.Context(), folderFor(t, name), streamOf(pages), 1, c.indexer(name))); n != 3 {
+	b := newBuilder(folderFor(t, name), c.indexer(name), nil)
+	b.batchBytes = 1
+	if n := must(b.buildFrom(t.Context(), streamOf(pages))); n != 3 {
 		t.Errorf("%d pages", n)
 	}
 	wantFound(t, openIndex(t, c, name), map[string]string{"otter": "a", "again": "c", "stoat": "b", "marten": ""})

@@ -34,11 +34,9 @@ func (Duplicates) Keys(c page.Content) []uint64 {
 
 // Same reports whether a search would show two pages as one.
 func (Duplicates) Same(a, b page.Content) bool {
-	var groups duplicate.Groups
-	texts := map[string]string{"a": a.Text, "b": b.Text}
-	join := func(name string, c page.Content) uint32 {
-		fingerprint := duplicate.FingerprintOf(c.Title, c.Headings, c.Text)
-		return groups.Join(duplicate.Page{URL: name, Fingerprint: fingerprint}, func(p duplicate.Page) string { return texts[p.URL] })
-	}
-	return join("a", a) == join("b", b)
+	pages := [...]*page.Content{&a, &b}
+	groups := duplicate.NewGroups(len(pages), func(n uint32) duplicate.Page {
+		return duplicate.Page{Fingerprint: *duplicate.FingerprintOf(pages[n].Title, pages[n].Headings, pages[n].Text)}
+	}, func(n uint32) string { return pages[n].Text })
+	return groups.Join(0) == groups.Join(1)
 }

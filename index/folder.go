@@ -1,50 +1,47 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"strings"
-	"time"
 
 	"freshet/index/local"
 	"freshet/internal/config"
-	"freshet/internal/page"
 )
 
-// A version's folder holds its manifest and its page list. The index lies beside them, or in a cluster.
+// A version's folder holds its manifest, its list of pages, and a folder for each segment. On a cluster, the one segment has only the pages' links.
 
-// BuildVersion fills the empty dir with the page list and the manifest m, all flushed to the disk,
-// and has m.Engine index the pages. Only OpenSearch needs the cluster.
-func BuildVersion(ctx context.Context, dir string, m Manifest, cluster ClusterSettings, pages iter.Seq2[page.Page, error]) (err error) {
-	var entries []pageListEntry
-	listing := func(yield func(page.Page, error) bool) {
-		for p, err := range pages {
-			entries = append(entries, pageListEntry{strings.Clone(p.URL), p.Revision, p.UnavailableAfter, p.Control})
-			if !yield(p, err) {
-				return
-			}
-		}
-	}
+// BuildVersion fills the empty dir with a version of a corpus and its manifest m, all flushed to the disk. Only OpenSearch needs the cluster.
+// The local engine shares what it can with the version in the folder previous, which may be "", and reads only the other pages.
+func BuildVersion(ctx context.Context, dir string, m Manifest, settings ClusterSettings, corpus Corpus, previous string) (err error) {
+	m.Engine = cmp.Or(m.Engine, config.Bleve)
+	b := newBuilder(dir, localIndexer, m.extras())
+	var cluster *Cluster
 	if m.OnCluster() {
-		err = m.buildOnCluster(ctx, dir, cluster, listing)
-	} else {
-		m.Engine = config.Bleve
-		if m.Pages, err = Build(ctx, dir, listing, m.extras()...); err == nil {
-			err = m.checkPageList(ctx, dir, entries)
+		if cluster, err = NewCluster(settings); err != nil {
+			return err
 		}
+		defer cluster.Close()
+		m.Index = cluster.IndexName(m.ID)
+		b.indexer = cluster.indexer(m.Index)
+	} else {
+		b.previous = openPrevious(previous, m)
 	}
-	if err != nil {
+	if err := b.update(ctx, corpus); err != nil {
+		return fmt.Errorf("build the index: %w", err)
+	}
+	m.IndexFormat, m.Pages, m.Indexed, m.Segments = Format, len(b.pages), len(b.spool.entries), b.segments
+	if m.OnCluster() {
+		usage, err := cluster.Usage(ctx, m.Index)
+		if err != nil {
+			return err
+		}
+		m.IndexBytes = usage.Disk
+	}
+	if m.Files, err = sealFiles(dir, b.sharedFiles); err != nil {
 		return err
 	}
-	if err := writePageList(dir, entries); err != nil {
-		return err
-	}
-	if m.Files, err = sealFiles(dir); err != nil {
-		return err
-	}
-	m.IndexFormat = Format
 	return m.Write(dir)
 }
 
@@ -53,36 +50,6 @@ func (m Manifest) extras() []Extra {
 		return nil
 	}
 	return []Extra{WithPassages}
-}
-
-func (m *Manifest) buildOnCluster(ctx context.Context, dir string, settings ClusterSettings, pages iter.Seq2[page.Page, error]) error {
-	cluster, err := NewCluster(settings)
-	if err != nil {
-		return err
-	}
-	defer cluster.Close()
-	m.Index = cluster.IndexName(m.ID)
-	if m.Pages, err = cluster.Build(ctx, m.Index, dir, pages, m.extras()...); err != nil {
-		return err
-	}
-	usage, err := cluster.Usage(ctx, m.Index)
-	m.IndexBytes = usage.Disk
-	return err
-}
-
-// checkPageList looks for each page in the index that was just built. From then on the checksums vouch for them.
-func (m Manifest) checkPageList(ctx context.Context, dir string, entries []pageListEntry) error {
-	v, err := Open(dir)
-	if err != nil {
-		return err
-	}
-	held := 0
-	for _, e := range entries {
-		if revision, ok, _ := v.Holds(ctx, e.URL, nil); (ok && revision == e.Revision) || page.Expired(e.Until, time.Now()) {
-			held++
-		}
-	}
-	return errors.Join(m.checkHeld(held), v.Close())
 }
 
 func (m Manifest) checkHeld(held int) error {

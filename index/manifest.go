@@ -9,11 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"freshet/index/embed"
+	"freshet/index/internal/pagelist"
 	"freshet/internal/atomicfile"
 	"freshet/internal/config"
 	"freshet/internal/formatversion"
@@ -38,7 +41,12 @@ type Manifest struct {
 	// Change is the revision that the build started from.
 	Change uint64 `json:"change"`
 	Pages  int    `json:"pages"`
-	Files  []File `json:"files"`
+	// Indexed is how many of those pages its own build read. It shares the others with the version before it.
+	Indexed  int       `json:"indexed,omitempty"`
+	Segments []Segment `json:"segments,omitempty"`
+	Files    []File    `json:"files"`
+	// Program is a checksum of the program that built it. Another one might index the same page differently, so it shares no segment.
+	Program string `json:"program,omitempty"`
 
 	Engine config.Engine `json:"engine"`
 	// Index is the name of the version's index in a cluster, and IndexBytes the size of one copy of it when built.
@@ -53,6 +61,9 @@ type Manifest struct {
 	Forced bool   `json:"forced,omitempty"`
 	Note   string `json:"note,omitempty"`
 }
+
+// Segment is an unchanging part of an index, with the count of its pages that a version has deleted.
+type Segment = pagelist.Segment
 
 // OnCluster reports whether the index is in a cluster, and not among the files.
 func (m Manifest) OnCluster() bool { return m.Engine == config.OpenSearch }
@@ -118,15 +129,45 @@ func (m Manifest) Bytes() int64 {
 
 // Verify checks that this program can search the version in dir, and reads every byte of it.
 // Bleve would open many a damaged index and answer wrongly.
-func Verify(dir string) (Manifest, error) {
+func Verify(dir string) (Manifest, error) { return VerifyBeside(dir, "") }
+
+// VerifyBeside is Verify, but does not read the files that the version shares with one that has just been verified.
+func VerifyBeside(dir, verified string) (Manifest, error) {
 	m, err := ReadManifest(dir)
 	if err == nil {
 		err = m.CheckFormat()
 	}
 	for i := 0; i < len(m.Files) && err == nil; i++ {
-		err = m.Files[i].verify(dir)
+		if verified == "" || !m.Files[i].isShared(dir, verified) {
+			err = m.Files[i].verify(dir)
+		}
 	}
 	return m, err
+}
+
+// filesAt returns the file with a path, or those in the folder with it.
+func (m Manifest) filesAt(path string) []File {
+	return slices.DeleteFunc(slices.Clone(m.Files), func(f File) bool { return !strings.HasPrefix(f.Path+"/", path+"/") })
+}
+
+// verifyAt checks the files that filesAt returns, of which there must be some.
+func (m Manifest) verifyAt(dir, path string) error {
+	files := m.filesAt(path)
+	if len(files) == 0 {
+		return unreadable(path, fs.ErrNotExist)
+	}
+	for _, f := range files {
+		if err := f.verify(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f File) isShared(dir, other string) bool {
+	a, unknownA := os.Stat(filepath.Join(dir, f.Path))
+	b, unknownB := os.Stat(filepath.Join(other, f.Path))
+	return unknownA == nil && unknownB == nil && os.SameFile(a, b)
 }
 
 func (f File) verify(dir string) error {
@@ -153,14 +194,18 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("read %s: %w", name, err)
 }
 
-// sealFiles flushes everything under dir to the disk and describes each file.
-func sealFiles(dir string) (files []File, err error) {
+// sealFiles flushes everything under dir to the disk and describes each file, but for those that are known already.
+func sealFiles(dir string, known []File) (files []File, err error) {
 	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			err = atomicfile.Sync(filepath.Join(dir, path))
 		}
 		if err != nil || entry.IsDir() {
 			return err
+		}
+		if at := slices.IndexFunc(known, func(f File) bool { return f.Path == path }); at >= 0 {
+			files = append(files, known[at])
+			return nil
 		}
 		f, err := describeFile(dir, path)
 		files = append(files, f)

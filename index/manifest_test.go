@@ -2,7 +2,6 @@ package index
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/index/indextest"
 	"freshet/internal/page"
 )
 
@@ -17,15 +17,12 @@ import (
 func sealedVersion(t *testing.T) (string, Manifest) {
 	t.Helper()
 	dir := t.TempDir()
-	err := BuildVersion(t.Context(), dir, Manifest{ID: "v1", Change: 3}, ClusterSettings{}, func(yield func(page.Page, error) bool) {
-		for i, name := range []string{"a", "b", "c"} {
-			p := page.Page{URL: "https://example.org/" + name, Revision: uint64(i + 1), Content: page.Content{Title: name, Text: "Otters of river " + name}}
-			if name == "c" {
-				p.UnavailableAfter = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
-			}
-			yield(p, nil)
-		}
-	})
+	var pages []page.Page
+	for i, name := range []string{"a", "b", "c"} {
+		pages = append(pages, doc(name, name, "Otters of river "+name, func(p *page.Page) { p.Revision = uint64(i + 1) }))
+	}
+	pages[2].UnavailableAfter = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+	err := BuildVersion(t.Context(), dir, Manifest{ID: "v1", Change: 3}, ClusterSettings{}, indextest.NewCorpus(pages...), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,18 +51,10 @@ func TestManifestNoticesAFlipInAnyOfItsBytes(t *testing.T) {
 	}
 }
 
-func TestVersionWhoseIndexLacksAPageOfItsListIsDamaged(t *testing.T) {
+func TestVersionWhoseIndexLacksAPageOfItsManifestIsDamaged(t *testing.T) {
 	dir, m := sealedVersion(t)
 	m.Pages++
-	list := []pageListEntry{{URL: "https://example.org/a", Revision: 1}, {URL: "https://example.org/lost", Revision: 2}}
-	if err := m.checkPageList(t.Context(), dir, list); !errors.Is(err, ErrDamaged) {
-		t.Errorf("at the build: %v", err)
-	}
-	err := errors.Join(os.Remove(filepath.Join(dir, manifestName)), writePageList(dir, list))
-	if err == nil {
-		m.Files, err = sealFiles(dir)
-	}
-	if err := errors.Join(err, m.Write(dir)); err != nil {
+	if err := m.Write(dir); err != nil {
 		t.Fatal(err)
 	}
 	if _, _, err := OpenVersion(t.Context(), dir, ClusterSettings{}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "3 of its 4") {
@@ -81,8 +70,9 @@ func TestPageListFollowsTheChangeLog(t *testing.T) {
 		{Revision: 4, URL: "https://example.org/a"},
 		{Revision: 5, URL: "https://example.org/d", Page: &page.Page{Control: true}},
 	}))
-	if want := (PageList{"https://example.org/b": {2, false}, "https://example.org/d": {5, true}}); err != nil || list.Pages() != 1 || !maps.Equal(list, want) {
-		t.Errorf("%v, %v", list, err)
+	want := []ListedPage{{URL: "https://example.org/b", Revision: 2}, {URL: "https://example.org/d", Revision: 5, Control: true}}
+	if got := slices.Collect(list.All); err != nil || list.Pages() != 1 || !slices.Equal(got, want) {
+		t.Errorf("%v, %v", got, err)
 	}
 }
 
@@ -96,7 +86,7 @@ func TestVersionOfFormat1IsOutdatedButStillListsItsPages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if list, err := m.PageList(dir); err != nil || len(list) != 2 || m.Change != 2 || m.Verdicts[0].Gate != "memory" {
+	if list, err := m.PageList(dir); err != nil || len(slices.Collect(list.All)) != 2 || m.Change != 2 || m.Verdicts[0].Gate != "memory" {
 		t.Errorf("%+v, %v, %v", m, list, err)
 	}
 }

@@ -58,11 +58,11 @@ func (v *Version) UseModel(dir string, model *Model) error {
 	if model == nil {
 		return nil
 	}
-	x, err := meaning.Open(dir, model.Vectors)
+	pages, err := meaning.ReadPages(dir)
 	if err != nil {
 		return err
 	}
-	v.meaning = &versionMeaning{Index: x, spec: model.Spec}
+	v.meaning = &versionMeaning{Index: meaning.NewIndex(pages, model.Vectors), spec: model.Spec}
 	if onCluster, ok := v.engine.(*opensearch.Index); ok {
 		v.meaning.knn.remote = onCluster.Vectors(model.ID)
 	}

@@ -153,7 +153,7 @@ func TestPrunedSearchEqualsExhaustive(t *testing.T) {
 				w.pages[p.URL] = p
 			}
 			dir := t.TempDir()
-			if _, err := build(t.Context(), dir, streamOf(slices.Collect(maps.Values(w.pages))), 100_000, writeSegment(dir)); err != nil {
+			if _, err := buildInBatches(t, dir, slices.Collect(maps.Values(w.pages)), 100_000); err != nil {
 				t.Fatal(err)
 			}
 			s, revision := openLocal(t, dir), uint64(1)

@@ -80,7 +80,7 @@ func scoreAll(t *testing.T, s *Version, r Request) (hits []Hit) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := rank.NewPlan(t.Context(), v.Segments, engine.Query{Clauses: q, IgnoreAnchors: must(s.removals.Lost(nil)), Counts: true}) // which skips no mirror
+	plan, err := rank.NewPlan(t.Context(), v.Segments, engine.Query{Clauses: q, IgnoreAnchors: s.removals.Lost(nil), Counts: true}) // which skips no mirror
 	if err != nil {
 		t.Fatal(err)
 	}

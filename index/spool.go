@@ -16,8 +16,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"freshet/index/internal/document"
-	"freshet/index/internal/links"
+	"freshet/index/internal/pagelist"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"
 )
@@ -26,13 +25,19 @@ import (
 type spool struct {
 	dir     string // which may also take a build's other temporary files
 	file    *os.File
+	size    int
 	entries []spoolEntry // in order of URL
 }
 
 type spoolEntry struct {
-	links.Page
+	pagelist.Page
+	// title is empty if it is too long to keep in memory for each page.
+	title       string
 	links, body extent
 	unpacked    int
+	limited     bool
+	// number is its place among all of the version's pages.
+	number uint32
 }
 
 type extent struct{ offset, size int }
@@ -58,23 +63,28 @@ func newSpool(parent string) (*spool, error) {
 
 func (s *spool) remove() error { return errors.Join(s.file.Close(), os.RemoveAll(s.dir)) }
 
-// fill writes the pages, and lists the one with the highest revision for each URL.
+// fill adds some pages, and lists the one with the highest revision for each URL.
 func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) error {
 	// pageOverhead is the memory that analyzing a page takes even if it is empty.
 	const pageOverhead = 2048
+	const maxTitleBytes = 300
 	w := bufio.NewWriterSize(s.file, 1<<16)
 	var b spoolBuffers
-	offset := 0
 	for p, err := range pages {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		e := spoolEntry{unpacked: pageOverhead}
-		e.Page = links.Page{URL: strings.Clone(p.URL), Source: unique.Make(p.Source).Value(), Limited: p.Limited, Revision: p.Revision, OwnWords: ownWords(p)}
+		e := spoolEntry{unpacked: pageOverhead, limited: p.Limited, Page: pagelist.Page{
+			URL: strings.Clone(p.URL), Source: unique.Make(p.Source).Value(), Revision: p.Revision, Stamp: p.Stamp,
+			Seen: p.Seen.UTC(), Searchable: p.Searchable.UTC(), Until: p.UnavailableAfter.UTC(), Control: p.Control,
+		}}
+		if len(p.Title) <= maxTitleBytes {
+			e.title = strings.Clone(p.Title)
+		}
 		put := func(at *extent) error {
 			b.packed = s2.Encode(b.packed[:cap(b.packed)], b.plain)
-			*at = extent{offset, len(b.packed)}
-			offset, e.unpacked = offset+len(b.packed), e.unpacked+len(b.plain)
+			*at = extent{s.size, len(b.packed)}
+			s.size, e.unpacked = s.size+len(b.packed), e.unpacked+len(b.plain)
 			_, err := w.Write(b.packed)
 			return err
 		}
@@ -98,15 +108,6 @@ func (s *spool) fill(ctx context.Context, pages iter.Seq2[page.Page, error]) err
 	})
 	s.entries = slices.CompactFunc(s.entries, func(a, b spoolEntry) bool { return a.URL == b.URL })
 	return w.Flush()
-}
-
-// ownWords returns those of a page's address and, unless it is too long to keep in memory for each page, of its title.
-func ownWords(p page.Page) string {
-	const maxTitleBytes = 300
-	if len(p.Title) > maxTitleBytes {
-		p.Title = ""
-	}
-	return p.Title + " " + document.AddressWords(p.URL)
 }
 
 func appendLinks(b []byte, links []page.Link) []byte {

@@ -13,6 +13,7 @@ import (
 
 	"freshet/index/internal/engine"
 	"freshet/index/internal/links"
+	"freshet/index/internal/pagelist"
 	"freshet/index/local"
 	"freshet/index/opensearch/client"
 	"freshet/index/query"
@@ -60,15 +61,19 @@ func Open(dir string) (_ *Version, err error) {
 			err = fmt.Errorf("open the index in %s: it is damaged; build a new version", dir)
 		}
 	}()
-	x, err := local.Open(dir)
+	list, err := pagelist.Read(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the index in %s: %w", dir, err)
 	}
-	return newVersion(x, dir)
+	x, err := local.Open(dir, list)
+	if err != nil {
+		return nil, fmt.Errorf("open the index in %s: %w", dir, err)
+	}
+	return newVersion(x, dir, list)
 }
 
-func newVersion(x engine.Index, dir string) (*Version, error) {
-	removals, err := links.OpenRemovals(dir)
+func newVersion(x engine.Index, dir string, list *pagelist.List) (*Version, error) {
+	removals, err := links.OpenRemovals(pagelist.Dirs(dir, list.Segments), list.Live())
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the index in %s: %w", dir, err), x.Close())
 	}
@@ -120,10 +125,7 @@ type reader struct {
 // read returns what work makes of the version as it is now, less the hidden pages.
 func read[T any](v *Version, hidden *rights.Hidden, work func(reader) (T, error)) (result T, err error) {
 	err = v.whileOpen(func() error {
-		lost, err := v.removals.Lost(hidden)
-		if err == nil {
-			result, err = work(reader{v.engine.View(hidden), lost, v.meaning})
-		}
+		result, err = work(reader{v.engine.View(hidden), v.removals.Lost(hidden), v.meaning})
 		return err
 	})
 	return result, err
@@ -133,9 +135,7 @@ func read[T any](v *Version, hidden *rights.Hidden, work func(reader) (T, error)
 // After ErrUnavailable the removals among them hold all the same, and the caller must apply them again later.
 func (v *Version) Apply(ctx context.Context, changes []page.Change) error {
 	return v.whileOpen(func() error {
-		if err := v.removals.Apply(changes); err != nil {
-			return err
-		}
+		v.removals.Apply(changes)
 		if v.meaning != nil {
 			v.meaning.Apply(changes)
 		}
@@ -147,7 +147,8 @@ func (v *Version) Apply(ctx context.Context, changes []page.Change) error {
 func (v *Version) Hide(changes []page.Change) error {
 	return v.whileOpen(func() error {
 		v.engine.Hide(changes)
-		return v.removals.Apply(changes)
+		v.removals.Apply(changes)
+		return nil
 	})
 }
 

@@ -212,8 +212,8 @@ func (p *Process) Queries(ctx context.Context, n int) ([]string, error) {
 	return r.Texts, err
 }
 
-// URLs lists every page that the process shows now.
-func (p *Process) URLs(ctx context.Context) ([]string, error) {
-	r, err := p.call(ctx, &call{Op: opURLs, LowPriority: p.lowPriority})
-	return r.Texts, err
+// Holds reports whether the process shows the page at a URL now.
+func (p *Process) Holds(ctx context.Context, url string) (bool, error) {
+	r, err := p.call(ctx, &call{Op: opHolds, Text: url, LowPriority: p.lowPriority})
+	return err == nil && r.Held, err
 }

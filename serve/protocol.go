@@ -28,7 +28,6 @@ const (
 	opWarm
 	opSamples
 	opQueries
-	opURLs
 	opMemory
 	opCheckModel
 	opText

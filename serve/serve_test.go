@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/index/indextest"
 	"freshet/internal/page"
 	"freshet/serve/internal/child"
 )
@@ -66,12 +67,13 @@ func otter(n int) page.Page {
 func serveOtters(tb testing.TB, pages int, log *listLog) *Server {
 	tb.Helper()
 	dir := tb.TempDir()
+	var otters []page.Page
+	for n := range pages {
+		otters = append(otters, otter(n))
+	}
 	err := os.Mkdir(filepath.Join(dir, "v1"), 0o700)
 	err = errors.Join(err, index.BuildVersion(tb.Context(), filepath.Join(dir, "v1"), index.Manifest{ID: "v1", Change: firstChange - 1}, index.ClusterSettings{},
-		func(yield func(page.Page, error) bool) {
-			for n := 0; n < pages && yield(otter(n), nil); n++ {
-			}
-		}))
+		indextest.NewCorpus(otters...), ""))
 	ignore := func(string, error) {}
 	s := New(Options{Dir: dir, Changes: log, Log: slog.New(slog.DiscardHandler), OnFailover: ignore, OnUnfit: ignore})
 	tb.Cleanup(s.Close)

@@ -146,8 +146,6 @@ func (w *worker) answer(ctx context.Context, c *call, r *reply) (err error) {
 		r.Samples, err = v.Samples(ctx, c.N)
 	case opQueries:
 		r.Texts, err = v.Queries(ctx, c.N)
-	case opURLs:
-		r.Texts, err = v.URLs(ctx)
 	case opMemory:
 		r.Memory, err = ownMemory()
 	}

@@ -1,14 +1,17 @@
-// Package local is the default engine. It keeps a version as one segment in a folder of this machine,
+// Package local is the default engine. It keeps a version as a few segments in a folder of this machine,
 // and the fresh pages as further small segments in memory, the overlay.
 package local
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"freshet/index/internal/engine"
+	"freshet/index/internal/pagelist"
 	"freshet/index/local/segment"
 	"freshet/index/query"
 	"freshet/internal/rights"
@@ -19,7 +22,7 @@ const cacheBytes = 256 << 20
 
 // Index implements engine.Index.
 type Index struct {
-	base    *segment.Segment
+	stored  []*segment.Segment
 	cache   *segment.Cache
 	current atomic.Pointer[View]
 
@@ -27,23 +30,54 @@ type Index struct {
 	overlay  overlay
 }
 
-// Open maps the index that segment.Write left in a folder, which may be renamed afterwards.
-func Open(dir string) (*Index, error) {
-	base, err := segment.Open(dir)
-	if err != nil {
-		return nil, err
+// Open maps the segments of the version in a folder, which may be renamed afterwards.
+func Open(dir string, list *pagelist.List) (*Index, error) {
+	starts, standings := pagelist.Starts(list.Segments), make([]*segment.Standings, len(list.Segments))
+	for i, s := range list.Segments {
+		standings[i] = segment.NewStandings(starts[i], s.Pages)
 	}
-	x := &Index{base: base, cache: segment.NewCache(cacheBytes)}
+	for p := list.Reader(); p.Next(); {
+		standings[p.Segment].Set(int(p.Doc), segment.Standing{Group: p.Group, PageRank: p.PageRank, Seen: p.Seen, Searchable: p.Searchable})
+	}
+	x := &Index{cache: segment.NewCache(cacheBytes)}
+	var layers []layer
+	for i, listed := range list.Segments {
+		s, err := segment.Open(filepath.Join(dir, listed.Path()), standings[i])
+		if err != nil {
+			return nil, errors.Join(err, x.Close())
+		}
+		x.stored, layers = append(x.stored, s), append(layers, layer{Segment: s, live: s.Live, stored: true})
+	}
 	x.overlay.revisions = map[string]uint64{}
-	x.current.Store(newView([]layer{newLayer(base)}, x.cache))
+	x.current.Store(newView(layers, x.cache))
 	return x, nil
 }
 
 // Pages returns how many pages the index was built with.
-func (x *Index) Pages() int { return x.base.Len() }
+func (x *Index) Pages() (n int) {
+	for _, s := range x.stored {
+		n += int(s.Live.Count())
+	}
+	return n
+}
 
 // Close unmaps the files. Nothing may be using the index.
-func (x *Index) Close() error { return x.base.Close() }
+func (x *Index) Close() (err error) {
+	for _, s := range x.stored {
+		err = errors.Join(err, s.Close())
+	}
+	return err
+}
+
+// findStored returns the page that the index was built with for a URL.
+func (x *Index) findStored(url string) (s *segment.Segment, doc int, ok bool) {
+	for _, s := range x.stored {
+		if doc, ok := s.Find(url); ok && s.Live.Test(uint(doc)) {
+			return s, doc, true
+		}
+	}
+	return nil, 0, false
+}
 
 // View implements engine.Index.
 func (x *Index) View(hidden *rights.Hidden) engine.View {
@@ -64,7 +98,7 @@ func (x *Index) view() *View {
 	}
 }
 
-// Warm puts the postings of the commonest words into the cache.
+// Warm puts the postings of the commonest words into the cache. Only the first segment is large enough for that to matter.
 func (x *Index) Warm(ctx context.Context) error {
 	v, docFreqs := x.view(), map[string]int{}
 	base := v.Segments[0]

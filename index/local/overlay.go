@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"freshet/index/internal/document"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
 	"freshet/index/local/segment"
 	"freshet/internal/page"
@@ -20,7 +19,7 @@ const maxOverlayPages = 256
 // overlay is what Apply remembers beside the view.
 type overlay struct {
 	revisions map[string]uint64 // of the latest change to each URL
-	groups    *duplicate.Groups // nil until the first page comes
+	groups    *segment.Grouper  // nil until the first page comes
 }
 
 // Apply implements engine.Index. Searches see all of the changes or none.
@@ -54,11 +53,11 @@ func (x *Index) isStale(change page.Change) bool {
 	if revision, ok := x.overlay.revisions[change.URL]; ok {
 		return change.Revision <= revision
 	}
-	doc, ok := x.base.Find(change.URL)
-	return ok && change.Revision <= x.base.Record(doc).Revision
+	s, doc, ok := x.findStored(change.URL)
+	return ok && change.Revision <= s.Record(doc).Revision
 }
 
-// sources returns the changed pages. One that the base holds keeps what the links to it said,
+// sources returns the changed pages. One that the version holds keeps what the links to it said,
 // unless it has changed its source: hidden pages may have said that among themselves.
 func (x *Index) sources(changes map[string]page.Change) (sources []*document.Source) {
 	for url, change := range changes {
@@ -67,8 +66,8 @@ func (x *Index) sources(changes map[string]page.Change) (sources []*document.Sou
 		}
 		source := &document.Source{Page: *change.Page}
 		source.URL, source.Revision = url, change.Revision
-		if doc, ok := x.base.Find(url); ok && x.base.Kind(doc).Source == source.Source {
-			source.Anchors, source.PageRank = x.base.Body(doc).Anchors(), x.base.Standing(doc).PageRank
+		if s, doc, ok := x.findStored(url); ok && s.Kind(doc).Source == source.Source {
+			source.Anchors, source.PageRank = s.Body(doc).Anchors(), s.Standing(doc).PageRank
 		}
 		sources = append(sources, source)
 	}
@@ -77,14 +76,14 @@ func (x *Index) sources(changes map[string]page.Change) (sources []*document.Sou
 
 // without returns the layers less the changed pages, and less the overlay segments that this leaves empty.
 func without(layers []layer, changes map[string]page.Change) (kept []layer) {
-	for i, l := range layers {
+	for _, l := range layers {
 		l.live = l.live.Clone()
 		for url := range changes {
 			if doc, ok := l.Find(url); ok {
 				l.live.Clear(uint(doc))
 			}
 		}
-		if i == 0 || l.live.Any() {
+		if l.stored || l.live.Any() {
 			kept = append(kept, l)
 		}
 	}
@@ -98,7 +97,7 @@ func (x *Index) withPages(layers []layer, sources []*document.Source) ([]layer, 
 		return layers, nil
 	}
 	if x.overlay.groups == nil {
-		x.overlay.groups = x.base.RestoreGroups()
+		x.overlay.groups = segment.RestoreGroups(x.stored)
 	}
 	for last := layers[len(layers)-1]; last.sources != nil && int(last.live.Count()) <= len(sources); last = layers[len(layers)-1] {
 		for doc := range segment.Members(last.live) {
@@ -116,7 +115,7 @@ func (x *Index) withPages(layers []layer, sources []*document.Source) ([]layer, 
 		if err != nil {
 			return nil, err
 		}
-		l := newLayer(added)
+		l := layer{Segment: added, live: added.Live}
 		if len(chunk) < maxOverlayPages {
 			l.sources = slices.Clone(chunk)
 		}

@@ -25,7 +25,7 @@ func (v *View) facets() rank.Facets {
 func (v *View) summarize() (summary engine.Summary) {
 	for s, seg := range v.Segments {
 		pages := int(seg.Visible.Count())
-		if summary.Pages += pages; s > 0 {
+		if summary.Pages += pages; !v.layers[s].stored {
 			summary.Overlay += pages
 		}
 	}

@@ -17,19 +17,18 @@ import (
 	"freshet/internal/rights"
 )
 
-// layer is the base or a segment of the overlay, with the set of its pages that no later change has replaced or removed.
+// layer is a segment of the version or of the overlay, with the set of its pages that no later change has replaced or removed.
 type layer struct {
 	*segment.Segment
-	live *bitset.BitSet
+	live   *bitset.BitSet
+	stored bool
 	// sources holds the pages of an overlay segment that is still small enough to be merged with the next.
 	sources []*document.Source
 }
 
-func newLayer(s *segment.Segment) layer { return layer{Segment: s, live: s.NewSet().Complement()} }
-
 // View implements engine.View. It never changes, so a search sees all of a change or none of it.
 type View struct {
-	// Segments has the base first. layers and held are parallel to it.
+	// Segments has the stored ones first. layers and held are parallel to it.
 	Segments []rank.SegmentView
 	layers   []layer
 	// held has the visible pages and the control pages.
@@ -71,7 +70,7 @@ func newView(layers []layer, cache *segment.Cache) *View {
 
 // without returns a view for searches alone, from which some pages are hidden.
 func (v *View) without(hidden *rights.Hidden) *View {
-	limited := &View{}
+	limited := &View{layers: v.layers}
 	for s, seg := range v.Segments {
 		r := seg.Without(hidden)
 		limited.Segments = append(limited.Segments, rank.NewSegmentView(r, r.Permitted(seg.Visible)))

@@ -39,17 +39,13 @@ func (e *entry) resolve(rows map[Key]int32) {
 	}
 }
 
-// Open reads the passages of the version in dir. The file of vectors need not exist yet.
-func Open(dir, vectorsPath string) (*Index, error) {
-	pages, err := ReadPages(dir)
-	if err != nil {
-		return nil, err
-	}
+// NewIndex takes a version's pages. The file of vectors need not exist yet.
+func NewIndex(pages []*Page, vectorsPath string) *Index {
 	x := &Index{vectors: vectors{path: vectorsPath}, entries: make([]entry, len(pages)), byURL: make(map[string]int, len(pages))}
 	for i, p := range pages {
 		x.entries[i].Page, x.byURL[p.URL] = p, i
 	}
-	return x, nil
+	return x
 }
 
 // Close unmaps the vectors. Nothing may be using the index.
@@ -60,7 +56,7 @@ func (x *Index) Apply(changes []page.Change) {
 	pages := make([]*Page, len(changes))
 	for i, c := range changes {
 		if pages[i] = new(Page); c.Page != nil {
-			pages[i] = PageOf(c.Page, 0)
+			pages[i] = PageOf(c.Page)
 		}
 		pages[i].URL, pages[i].Revision = c.URL, c.Revision
 	}

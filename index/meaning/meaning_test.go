@@ -69,14 +69,12 @@ func TestVectorsSurviveACrashDamageAndCompaction(t *testing.T) {
 	defer model.Close()
 	path := filepath.Join(dir, "vectors")
 	var passages []Passage
-	check(t, WritePages(dir, func(yield func(*Page, error) bool) {
-		for _, word := range words {
-			p := &page.Page{URL: word, Content: page.Content{Text: word}}
-			passages = append(passages, Cut(p)...)
-			yield(PageOf(p, 0), nil)
-		}
-	}))
-	x := must(Open(dir, path))
+	var pages []*Page
+	for _, word := range words {
+		p := &page.Page{URL: word, Content: page.Content{Text: word}}
+		pages, passages = append(pages, PageOf(p)), append(passages, Cut(p)...)
+	}
+	x := NewIndex(pages, path)
 	defer x.Close()
 	restart := func(wantEmbedded int) *Writer {
 		t.Helper()

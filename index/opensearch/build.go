@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -64,25 +65,24 @@ func surveyPages(ctx context.Context, batches []document.Batch, textOf func(stri
 		}
 		return nil
 	})
-	var joined duplicate.Groups
-	var totals score.Totals
-	var ownGroups []int64 // by the numbers that joined gives
-	text := func(p duplicate.Page) string {
-		t, unread := textOf(p.URL)
+	docs := slices.Concat(analyzed...)
+	joined := duplicate.NewGroups(len(docs), func(n uint32) duplicate.Page { return docs[n].Duplicate() }, func(n uint32) string {
+		text, unread := textOf(docs[n].URL)
 		err = errors.Join(err, unread)
-		return t
-	}
+		return text
+	})
+	var totals score.Totals
 	s.groups = make([][]int64, len(batches))
 	for i := 0; i < len(batches) && err == nil; i++ {
-		for j := range analyzed[i] {
-			doc := &analyzed[i][j]
-			ownGroups, s.languages = append(ownGroups, ownGroup(doc.URL, doc.Revision)), append(s.languages, doc.AnalyzedAs)
-			s.groups[i] = append(s.groups[i], ownGroups[joined.Join(doc.Duplicate(), text)])
-			totals.AddPage(doc.Lengths)
+		for range analyzed[i] {
+			n := len(s.languages)
+			first := &docs[joined.Join(uint32(n))]
+			s.groups[i], s.languages = append(s.groups[i], ownGroup(first.URL, first.Revision)), append(s.languages, docs[n].AnalyzedAs)
+			totals.AddPage(docs[n].Lengths)
 		}
 		analyzed[i], err = nil, errors.Join(err, ctx.Err())
 	}
-	s.metadata = metadata{Format: engine.Format, Pages: len(ownGroups), Averages: totals.Averages()}
+	s.metadata = metadata{Format: engine.Format, Pages: len(docs), Averages: totals.Averages()}
 	return s, err
 }
 

@@ -143,28 +143,35 @@ func (x *Index) groups(ctx context.Context, sources []*document.Source, docs []d
 	if err != nil {
 		return nil, err
 	}
-	var joined duplicate.Groups
-	var groups []int64 // by the numbers that joined gives
-	for i := range candidates {
-		joined.Restore(duplicate.Page{URL: candidates[i].URL, Fingerprint: &candidates[i].extras.Fingerprint}, uint32(i))
-		groups = append(groups, candidates[i].group)
-	}
-	text := func(p duplicate.Page) string {
-		if i := slices.IndexFunc(docs, func(d document.Doc) bool { return d.URL == p.URL && d.Fingerprint.Text == p.Fingerprint.Text }); i >= 0 {
-			return sources[i].Text
+	// The candidates are numbered first, and then the new pages.
+	known := uint32(len(candidates))
+	joined := duplicate.NewGroups(len(candidates)+len(docs), func(n uint32) duplicate.Page {
+		if n >= known {
+			return docs[n-known].Duplicate()
+		}
+		return duplicate.Page{Fingerprint: candidates[n].extras.Fingerprint}
+	}, func(n uint32) string {
+		if n >= known {
+			return sources[n-known].Text
 		}
 		if err != nil {
 			return ""
 		}
+		url := candidates[n].URL
 		var found map[string]storedPage
-		if found, err = x.byURL(ctx, []string{p.URL}, everything, bodyField); found[p.URL].body == nil {
+		if found, err = x.byURL(ctx, []string{url}, everything, bodyField); found[url].body == nil {
 			return ""
 		}
-		return found[p.URL].body.Text()
+		return found[url].body.Text()
+	})
+	var groups []int64
+	for n := range known {
+		joined.Restore(n, n)
+		groups = append(groups, candidates[n].group)
 	}
 	for i := range docs {
 		groups = append(groups, ownGroup(docs[i].URL, docs[i].Revision))
-		groups[len(groups)-1] = groups[joined.Join(docs[i].Duplicate(), text)]
+		groups[len(groups)-1] = groups[joined.Join(known+uint32(i))]
 	}
 	return groups[len(candidates):], err
 }

@@ -137,7 +137,7 @@ func asHit(item client.Item) client.Hit {
 func TestPageComesBackAsItWasSentAndItsTombstoneKeepsItsLinks(t *testing.T) {
 	source := &document.Source{
 		Page:    page.Page{URL: "https://example.org/a", Revision: 3, Content: page.Content{Title: "Otters", Text: "Otters swim.", Published: time.Unix(1e9, 1)}},
-		Anchors: []links.Anchor{{Text: "lutra", Pages: 2}}, PageRank: 0.25,
+		Anchors: []links.Anchor{{Text: "lutra", Weight: 2}}, PageRank: 0.25,
 	}
 	got := must(readPage(asHit(must(newEncoder(new(score.Totals).Averages()).document(source, built, 77)))))
 	if want := document.NewAnalyzer().Add(source); !reflect.DeepEqual(got.Record, want.Record) || got.group != 77 ||

@@ -92,7 +92,12 @@ func (f *fixture) release(meanwhile ...func()) version {
 	plan, err := f.Plan()
 	f.must(err)
 	v := version{plan.Change, map[string]page.Page{}}
-	for packed, err := range plan.Stream() {
+	var urls []string
+	for e, err := range plan.Entries() {
+		f.must(err)
+		urls = append(urls, e.URL)
+	}
+	for packed, err := range plan.Read(urls) {
 		f.must(err)
 		p, err := packed.Unpack()
 		f.must(err)

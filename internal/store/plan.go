@@ -3,12 +3,10 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
 
 	"freshet/internal/journal"
-	"freshet/internal/page"
 )
 
 // Plan is the store's side of one build.
@@ -20,7 +18,7 @@ type Plan struct {
 	store      *Store
 	began      time.Time
 	fast       uint64
-	unreleased revisions // of the streamed pages that have not been searchable as they are
+	unreleased revisions // of the pages that were read and have not been searchable as they are
 	indexed    time.Time
 }
 
@@ -58,58 +56,7 @@ func (p *Plan) begin(tx *Tx) (err error) {
 	return err
 }
 
-// Stream yields the copy of each page that belongs in the version, in the order of their URLs.
-// It holds no transaction while the caller works, so it may yield revisions above Change.
-func (p *Plan) Stream() iter.Seq2[page.Packed, error] {
-	return func(yield func(page.Packed, error) bool) {
-		sites := map[string]Site{}
-		for _, site := range p.Sites {
-			sites[site.Name] = site
-		}
-		p.unreleased = revisions{}
-		var batch []page.Packed
-		var template siteTemplate
-		lastSite := ""
-		err := walk(p.store.View, "", func(tx *Tx, l Listing) error {
-			showing := tx.showing(l, sites[l.SiteName()])
-			data, ok, err := tx.copyOf(l.URL, showing)
-			if !ok {
-				// A damaged page is left out; the gate on lost pages decides whether the rest may go.
-				return ignoreDamage(err)
-			}
-			if site := l.SiteName(); site != lastSite {
-				if template, err = tx.templateOf(site); err != nil {
-					return err
-				}
-				lastSite = site
-			}
-			packed := l.packed(data)
-			packed.Template = template.Blocks
-			packed.Searchable = cmp.Or(l.Searchable, p.began)
-			if packed.Collection, err = tx.Collection(l); err != nil {
-				return err
-			}
-			batch = append(batch, packed)
-			if showing == Latest && l.Revision > l.Released {
-				p.unreleased.add(l)
-			}
-			return nil
-		}, func() bool {
-			for _, packed := range batch {
-				if !yield(packed, nil) {
-					return false
-				}
-			}
-			batch = batch[:0]
-			return true
-		})
-		if err != nil {
-			yield(page.Packed{}, err)
-		}
-	}
-}
-
-// Indexed records that the streamed pages are in a version.
+// Indexed records that the pages that were read are in a version.
 func (p *Plan) Indexed(version string) error {
 	p.indexed = p.store.opts.Now()
 	var events []journal.Event

@@ -117,7 +117,7 @@ func (p *pass) find(after uint64) (pages []missing, total int, err error) {
 			if !ok {
 				return err
 			}
-			page = meaning.PageOf(&shown, rank)
+			page = meaning.PageOf(&shown)
 		}
 		if slices.ContainsFunc(page.Keys, lacks) {
 			pages = append(pages, missing{l.URL, newsTime(l), rank})

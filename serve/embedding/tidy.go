@@ -75,7 +75,7 @@ func (k *Keeper) compact(path string, versions []release.Stored, after uint64) e
 		}
 		shown, ok, err := tx.Shown(l)
 		if ok {
-			want(meaning.PageOf(&shown, 0))
+			want(meaning.PageOf(&shown))
 		}
 		return err
 	})

@@ -17,6 +17,7 @@ import (
 	"freshet/internal/journal"
 	"freshet/internal/store"
 	"freshet/serve"
+	"freshet/serve/internal/child"
 	"freshet/serve/internal/priority"
 )
 
@@ -48,6 +49,8 @@ type Request struct {
 	// Force overrides every gate but integrity. It needs a Note, which goes on the record.
 	Force bool   `json:"force,omitempty"`
 	Note  string `json:"note,omitempty"`
+	// Full has every page read and indexed anew, into one segment.
+	Full bool `json:"full,omitempty"`
 	// Progress is told of each step as it begins. It may be nil.
 	Progress func(string) `json:"-"`
 }
@@ -117,6 +120,7 @@ type build struct {
 	dir       string // the temporary folder
 	indexed   bool   // the build came far enough to leave an index behind
 	candidate *serve.Process
+	pageList  *index.PageList // the candidate's
 	outcome   Outcome
 }
 
@@ -126,9 +130,8 @@ func (b *build) run(ctx context.Context) error {
 		return err
 	}
 	b.indexed = true
-	b.step("indexing %d pages", b.plan.Pages-b.plan.Quarantined)
 	draft := index.Manifest{ID: b.outcome.Version, Built: b.began.UTC(), Change: b.plan.Change, Engine: b.config.Index.Engine, Model: b.model}
-	sent, err := runBuildProcess(ctx, b.dir, buildSpec{draft, b.cluster}, b.plan.Stream())
+	sent, err := b.index(ctx, draft)
 	if err != nil {
 		return err
 	}
@@ -170,11 +173,33 @@ func (b *build) run(ctx context.Context) error {
 	// The version is live. If these last steps fail, the next build makes up for them.
 	b.step("pruning")
 	unmarked := b.plan.Searchable(draft.ID)
-	_, unpruned := b.prune(b.config.Index.Keep)
+	_, unpruned := b.prune(b.config.Index.Keep, b.folder.path(draft.ID))
 	if err := errors.Join(unmarked, unpruned); err != nil {
 		b.opts.Log.Warn("could not tidy up after a release", "version", draft.ID, "error", err)
 	}
 	return nil
+}
+
+// index has the version built, from the live one's segments as far as they serve. It returns how many pages the version should hold.
+func (b *build) index(ctx context.Context, draft index.Manifest) (pages int, err error) {
+	if draft.Program, err = child.ProgramChecksum(); err != nil {
+		return 0, err
+	}
+	spec := buildSpec{Manifest: draft, Cluster: b.cluster}
+	if live := b.current().Live; live != "" && !b.Full {
+		spec.Previous = b.folder.path(live)
+	}
+	first := true
+	return runBuildProcess(ctx, b.dir, spec, b.plan, func(wanted int) {
+		if all := b.plan.Pages - b.plan.Quarantined; first && wanted >= all {
+			b.step("indexing %d pages", all)
+		} else if first {
+			b.step("indexing %d of %d pages", wanted, all)
+		} else {
+			b.step("indexing %d more, whose link texts have changed", wanted)
+		}
+		first = false
+	})
 }
 
 func (b *build) step(format string, args ...any) {
@@ -228,13 +253,13 @@ func (b *build) prepare(ctx context.Context) error {
 
 func (b *build) load(ctx context.Context, sent int) (err error) {
 	var m index.Manifest
-	var pageList index.PageList
+
 	if b.candidate, err = b.server.Load(ctx, b.dir); err == nil {
 		m = b.candidate.Manifest
-		pageList, err = m.PageList(b.dir)
+		b.pageList, err = m.PageList(b.dir)
 	}
 	if err == nil {
-		b.outcome.Pages = new(pageList.Pages())
+		b.outcome.Pages = new(b.pageList.Pages())
 	} else if !errors.Is(err, index.ErrDamaged) {
 		return err
 	}

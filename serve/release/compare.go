@@ -2,8 +2,6 @@ package release
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"freshet/index"
 )
@@ -30,7 +28,7 @@ func (r *Releaser) Compare(from, to string) (Difference, error) {
 		return Difference{}, err
 	}
 	var ids [2]string
-	var lists [2]index.PageList
+	var lists [2]*index.PageList
 	for i, name := range []string{from, to} {
 		v, err := Find(versions, name)
 		if err != nil {
@@ -45,15 +43,18 @@ func (r *Releaser) Compare(from, to string) (Difference, error) {
 		}
 	}
 	d := Difference{From: ids[0], To: ids[1], Added: []string{}, Changed: []string{}, Removed: []Absent{}}
-	for _, url := range slices.Sorted(maps.Keys(lists[1])) {
-		if before, was := lists[0][url]; !was {
-			d.Added = append(d.Added, url)
-		} else if before != lists[1][url] {
-			d.Changed = append(d.Changed, url)
+	var removed []string
+	lists[0].Compare(lists[1], func(before, after index.ListedPage) {
+		switch {
+		case before.URL == "":
+			d.Added = append(d.Added, after.URL)
+		case after.URL == "":
+			removed = append(removed, before.URL)
+		case before.Revision != after.Revision:
+			d.Changed = append(d.Changed, after.URL)
 		}
-		delete(lists[0], url)
-	}
-	absent, err := r.explain(slices.Sorted(maps.Keys(lists[0])))
+	})
+	absent, err := r.explain(removed)
 	d.Removed = append(d.Removed, absent...)
 	return d, err
 }

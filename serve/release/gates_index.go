@@ -27,7 +27,6 @@ type candidate interface {
 	Search(context.Context, index.Request) (index.Result, error)
 	Samples(ctx context.Context, n int) ([]index.Sample, error)
 	Queries(ctx context.Context, n int) ([]string, error)
-	URLs(context.Context) ([]string, error)
 	Memory(context.Context) (int64, error)
 }
 
@@ -36,7 +35,7 @@ func (b *build) runGates(ctx context.Context, c candidate) ([]journal.Verdict, e
 	limits := b.config.Gates
 	verdicts := []journal.Verdict{b.quarantinedGate()}
 	for _, gate := range []func() (journal.Verdict, error){
-		func() (journal.Verdict, error) { return b.lostGate(ctx, c) },
+		func() (journal.Verdict, error) { return b.lostGate(ctx) },
 		func() (journal.Verdict, error) { return b.titlesGate(ctx, c) },
 		func() (journal.Verdict, error) { return queriesGate(ctx, c, b.config) },
 		func() (journal.Verdict, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -41,42 +40,53 @@ func (b *build) quarantinedGate() journal.Verdict {
 	})
 }
 
-func (b *build) lostGate(ctx context.Context, c candidate) (journal.Verdict, error) {
+func (b *build) lostGate(ctx context.Context) (journal.Verdict, error) {
 	// Read the live version's pages before the candidate catches up. Then no fresh page can be in the first and not yet in the second.
 	// The page list of an unfit or outdated version serves as well as any.
-	var missing index.PageList
+	old := &index.PageList{}
 	for _, id := range b.current().versions() {
-		if missing = b.visiblePages(id); missing != nil {
+		if old = b.visiblePages(id); old.IsRead() {
 			break
 		}
 	}
-	live := len(missing)
 	if err := b.server.Sync(ctx, b.candidate); err != nil {
 		return journal.Verdict{}, err
 	}
-	urls, err := c.URLs(ctx)
-	if err != nil {
-		return journal.Verdict{}, err
+	var unlisted, lost []string
+	live := 0
+	old.Compare(b.pageList, func(before, after index.ListedPage) {
+		if before.URL == "" {
+			return
+		}
+		if live++; after.URL == "" {
+			unlisted = append(unlisted, before.URL)
+		}
+	})
+	unexplained, err := b.missingWithoutReason(unlisted)
+	for i := 0; i < len(unexplained) && err == nil; i++ {
+		var held bool // it may have come by the change log
+		if held, err = b.candidate.Holds(ctx, unexplained[i]); !held {
+			lost = append(lost, unexplained[i])
+		}
 	}
-	for _, url := range urls {
-		delete(missing, url)
+	if err == nil {
+		lost, err = b.missingWithoutReason(lost) // a page may be removed while the gates run
 	}
-	lost, err := b.missingWithoutReason(slices.Collect(maps.Keys(missing)))
 	return index.JudgeLost(lost, live, b.config.Gates.MaxLost), err
 }
 
-// visiblePages returns a version's pages as the change log has left them, or nil if its page list cannot be read.
-func (r *Releaser) visiblePages(id string) index.PageList {
+// visiblePages returns a version's pages as the change log has left them, or none if its page list cannot be read.
+func (r *Releaser) visiblePages(id string) *index.PageList {
 	m, pageList, err := r.folder.pageList(id)
 	if err != nil {
-		return nil
+		return &index.PageList{}
 	}
 	// If the change log is lost, the version's own pages are the best that we know.
 	_ = replayChanges(m.Change, r.changes, pageList.Apply)
 	return pageList
 }
 
-func (f folder) pageList(id string) (index.Manifest, index.PageList, error) {
+func (f folder) pageList(id string) (index.Manifest, *index.PageList, error) {
 	m, err := index.ReadManifest(f.path(id))
 	if err != nil {
 		return m, nil, err

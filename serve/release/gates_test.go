@@ -136,7 +136,7 @@ func TestACandidateThatAnswersWronglyIsRefused(t *testing.T) {
 	e := serving(t, 20, 1)
 	real, err := e.server.Load(t.Context(), e.folder.path(e.State().Live))
 	e.must(err)
-	b := &build{Releaser: e.Releaser, config: e.config, candidate: real}
+	b := &build{Releaser: e.Releaser, config: e.config, candidate: real, pageList: e.visiblePages(e.State().Live)}
 	b.plan, err = e.store.Plan()
 	e.must(err)
 	verdicts, err := b.runGates(t.Context(), meddled{real, func(ctx context.Context, r index.Request) (index.Result, error) {

@@ -129,7 +129,7 @@ func Check(ctx context.Context, dir string, cfg config.Config) (findings []Findi
 	ids = append(ids, p.versions()...)
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		err := versions.verify(id)
+		err := versions.verify(id, "")
 		if err == nil && slices.Contains(p.Ahead, id) {
 			err = errAhead
 		}

@@ -15,14 +15,15 @@ func (r *Releaser) DeleteSpareVersions() (deleted int, err error) {
 	case r.buildLock <- struct{}{}:
 		defer func() { <-r.buildLock }()
 		defer r.clusterStale.Store(true)
-		return r.prune(0)
+		return r.prune(0, "")
 	default:
 		return 0, nil
 	}
 }
 
 // prune keeps live, standby and the newest whole versions up to keep in all, then trims the log below the oldest of them.
-func (r *Releaser) prune(keep int) (deleted int, err error) {
+// verified is as in index.VerifyBeside.
+func (r *Releaser) prune(keep int, verified string) (deleted int, err error) {
 	ids, err := r.folder.list()
 	if err != nil {
 		return 0, err
@@ -32,7 +33,7 @@ func (r *Releaser) prune(keep int) (deleted int, err error) {
 	oldest := uint64(math.MaxUint64)
 	for _, id := range slices.Backward(ids) {
 		if !slices.Contains(inUse, id) {
-			if spare <= 0 || r.folder.verify(id) != nil {
+			if spare <= 0 || r.folder.verify(id, verified) != nil {
 				if failed := r.folder.discard(id); failed != nil {
 					err = errors.Join(err, failed)
 				} else {

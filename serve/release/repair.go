@@ -19,6 +19,8 @@ import (
 
 const (
 	watchEvery = time.Second
+	// A failing disk changes bytes without a trace in a file's size or time, so now and then all are read.
+	scrubEvery = time.Hour
 	// A repair that fails is tried again less and less often, since each try is a whole build.
 	firstRepairRetry, lastRepairRetry = 10 * time.Second, time.Hour
 )
@@ -54,8 +56,8 @@ func (r *Releaser) checkManifests() error {
 	return nil
 }
 
-func (f folder) verify(id string) error {
-	m, err := index.Verify(f.path(id))
+func (f folder) verify(id, verified string) error {
+	m, err := index.VerifyBeside(f.path(id), verified)
 	if err == nil && m.ID != id {
 		err = fmt.Errorf("%w: its folder holds version %s", index.ErrDamaged, m.ID)
 	}
@@ -99,11 +101,22 @@ func (r *Releaser) checkFit(id string) error {
 	r.mu.Lock()
 	err, verified := r.unfit[id], r.stamps[id]
 	r.mu.Unlock()
-	stamp := r.folder.stamp(id)
-	if err != nil || (stamp == verified && stamp != "") {
+	if err != nil || (verified != "" && r.folder.stamp(id) == verified) {
 		return err
 	}
-	if err = r.folder.verify(id); err == nil {
+	return r.verifyFit(id, "")
+}
+
+// verifyFit is checkFit that reads the files in any case, but for those shared with the folder verified.
+func (r *Releaser) verifyFit(id, verified string) error {
+	r.mu.Lock()
+	err := r.unfit[id]
+	r.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	stamp := r.folder.stamp(id)
+	if err = r.folder.verify(id, verified); err == nil {
 		m, _ := index.ReadManifest(r.folder.path(id))
 		_, err = r.opts.Store.Changes(m.Change, 1)
 	}
@@ -126,12 +139,26 @@ func (r *Releaser) checkFit(id string) error {
 
 // watchFiles notices damage to a version while it is served. Its process maps the files, and would answer from the damaged ones.
 func (r *Releaser) watchFiles() {
-	for timeutil.Sleep(r.ctx, watchEvery) == nil {
+	for scrubbed := time.Now(); timeutil.Sleep(r.ctx, watchEvery) == nil; {
 		r.switching.Lock()
 		for _, id := range r.current().versions() {
 			_ = r.checkFit(id)
 		}
+		if time.Since(scrubbed) >= scrubEvery {
+			r.scrub()
+			scrubbed = time.Now()
+		}
 		r.switching.Unlock()
+	}
+}
+
+// scrub verifies live and standby, and what they share only once.
+func (r *Releaser) scrub() {
+	verified := ""
+	for _, id := range r.current().versions() {
+		if r.verifyFit(id, verified) == nil {
+			verified = r.folder.path(id)
+		}
 	}
 }
 

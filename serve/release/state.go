@@ -77,7 +77,7 @@ func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok b
 			err = nil
 		}
 	} else if live, _ := r.roles(); live != "" {
-		p, shown := r.visiblePages(live)[url]
+		p, shown := r.visiblePages(live).Find(url)
 		return p.Revision, shown, nil
 	} else if r.outdated() {
 		err = index.ErrOutdated

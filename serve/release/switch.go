@@ -42,7 +42,8 @@ func (b *build) goLive(ctx context.Context) error {
 	}
 	old := b.current()
 	next := activeVersions{Live: b.outcome.Version, Held: old.Held && b.Cause != Manual}
-	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.checkFit(id) == nil }); at >= 0 {
+	// The build has silently replaced any segment that it found damaged, so the old versions are verified too.
+	if at := slices.IndexFunc(old.versions(), func(id string) bool { return b.verifyFit(id, b.dir) == nil }); at >= 0 {
 		next.Standby = old.versions()[at]
 	}
 	b.finishOutcome(journal.Released)

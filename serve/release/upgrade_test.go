@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"freshet/index"
+	"freshet/index/indextest"
 	"freshet/internal/journal"
-	"freshet/internal/page"
 	"freshet/internal/store"
 )
 
@@ -68,10 +68,7 @@ func TestUpgradeIsComparedWithThePagesOfTheOutdatedVersion(t *testing.T) {
 	old := e.current().Live
 	m, err := index.ReadManifest(e.folder.path(old))
 	e.must(errors.Join(err, os.RemoveAll(e.folder.path(old)), os.Mkdir(e.folder.path(old), 0o700)))
-	e.must(index.BuildVersion(t.Context(), e.folder.path(old), m, index.ClusterSettings{}, func(yield func(page.Page, error) bool) {
-		for n := 0; n < 10 && yield(article(n), nil); n++ {
-		}
-	}))
+	e.must(index.BuildVersion(t.Context(), e.folder.path(old), m, index.ClusterSettings{}, indextest.NewCorpus(articles(0, 10)...), ""))
 	e.outdate()
 
 	e.wantRefusal(journal.LostGate, e.Upgrade(t.Context(), nil), "3 of 10")

@@ -29,6 +29,7 @@ func (s *Server) releasesTopic() topic {
 				Path: "/admin/build", Name: "build", Tab: versionsTab, Title: "Build a version", Button: "Build",
 				About: "Builds a version from the stored pages and runs the gates on it. If one refuses, the live version stays.",
 				Fields: []field{
+					{Name: "full", Label: "Index every page anew", Hint: "Otherwise only the pages that have changed are indexed.", Control: checkBox, Rare: true},
 					{Name: "force", Label: "Force the release", Hint: "Release it even if a gate other than integrity refuses.", Control: checkBox},
 					{Name: "note", Label: "Note", Hint: "Why, for the record. A forced release needs one.", Control: textBox},
 				},
@@ -46,9 +47,9 @@ func (s *Server) releasesTopic() topic {
 }
 
 func (s *Server) build(f *form) task {
-	force, note := f.checked("force"), f.text("note")
+	full, force, note := f.checked("full"), f.checked("force"), f.text("note")
 	t := task{Title: "Build", Subject: note, Run: func(ctx context.Context, progress func(string)) (outcome, error) {
-		built, err := s.Builds.BuildNow(ctx, force, note, progress)
+		built, err := s.Builds.BuildNow(ctx, release.Request{Full: full, Force: force, Note: note}, progress)
 		switch {
 		case built.Version == "":
 			return outcome{}, err

@@ -43,7 +43,7 @@ type Doc struct {
 
 // Duplicate returns the page as package duplicate knows it.
 func (d *Doc) Duplicate() duplicate.Page {
-	return duplicate.Page{URL: d.URL, Fingerprint: &d.Fingerprint, Source: d.Source, Limited: d.Limited}
+	return duplicate.Page{Fingerprint: d.Fingerprint, Source: d.Source, Limited: d.Limited}
 }
 
 // Analyzer reads one page after another, and collects their words and bodies until Reset. It is for one goroutine.
@@ -97,7 +97,7 @@ func (a *Analyzer) Add(s *Source) Doc {
 		a.read(Headings, term, false)
 	}
 	for _, anchor := range s.Anchors {
-		for range anchorCount(anchor.Pages) {
+		for range anchor.Weight {
 			a.read(Anchors, anchor.Text, false)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // readUncounted adds, of the anchors that only limited pages use, the words that the page lacks. Those who may see
 // such a link find the page by them. For all others the words are withdrawn, and the page scores as it would without the link.
 func (a *Analyzer) readUncounted(anchors []links.Anchor, language analysis.Language) {
-	if !slices.ContainsFunc(anchors, func(anchor links.Anchor) bool { return anchor.Pages == 0 }) {
+	if !slices.ContainsFunc(anchors, func(anchor links.Anchor) bool { return anchor.Weight == 0 }) {
 		return
 	}
 	stems := map[string]bool{}
@@ -28,7 +28,7 @@ func (a *Analyzer) readUncounted(anchors []links.Anchor, language analysis.Langu
 	length := a.lengths[Anchors]
 	for _, anchor := range anchors {
 		for t := range analysis.Tokens(anchor.Text) {
-			if word := anchor.Text[t.Start:t.End]; anchor.Pages == 0 && isNew(analysis.Spelling(word)) {
+			if word := anchor.Text[t.Start:t.End]; anchor.Weight == 0 && isNew(analysis.Spelling(word)) {
 				a.read(Anchors, word, false)
 			}
 		}

@@ -84,7 +84,7 @@ const (
 func appendAnchors(body []byte, anchors []links.Anchor) []byte {
 	body = wire.AppendInt(body, len(anchors))
 	for _, a := range anchors {
-		body = wire.AppendInt(wire.AppendBytes(body, a.Text), a.Pages)
+		body = wire.AppendInt(wire.AppendBytes(body, a.Text), a.Weight)
 	}
 	return body
 }
@@ -94,7 +94,7 @@ func (b Body) Anchors() []links.Anchor {
 	_, r := b.splitOutline()
 	anchors := make([]links.Anchor, r.Int())
 	for i := range anchors {
-		anchors[i] = links.Anchor{Text: string(r.Bytes()), Pages: r.Int()}
+		anchors[i] = links.Anchor{Text: string(r.Bytes()), Weight: r.Int()}
 	}
 	return anchors
 }

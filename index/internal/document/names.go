@@ -2,7 +2,6 @@ package document
 
 import (
 	"iter"
-	"math/bits"
 	"net/netip"
 	"path"
 	"strings"
@@ -47,8 +46,8 @@ func (a *Analyzer) Names(s *Source) map[string]int {
 	}
 	add(path.Base(pathWords(s.URL)), 1)
 	for _, anchor := range s.Anchors {
-		if anchor.Pages > 0 {
-			add(anchor.Text, anchorCount(anchor.Pages))
+		if anchor.Weight > 0 {
+			add(anchor.Text, anchor.Weight)
 		}
 	}
 	for key, count := range counts {
@@ -56,9 +55,6 @@ func (a *Analyzer) Names(s *Source) map[string]int {
 	}
 	return a.outliner.names
 }
-
-// anchorCount damps the number of pages that use an anchor, which a site's menu makes large.
-func anchorCount(pages int) int { return (bits.Len(uint(pages)) + 1) / 2 }
 
 // AddressWords returns the text of the field Address.
 func AddressWords(url string) string { return HostWords(url) + pathWords(url) }

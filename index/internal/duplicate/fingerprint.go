@@ -72,10 +72,11 @@ func (p *Fingerprint) sameName(q *Fingerprint) bool {
 	return p.Name == q.Name && (p.Heading == q.Heading || p.Heading == 0 || q.Heading == 0)
 }
 
+// Texts that are just alike enough to fold agree in so many MinHashes 98 times in 100.
+const enoughUnderOneName, enough = 7, 10
+
 // resemblance counts the MinHashes in which two pages agree. It is 0 if they are not worth comparing.
 func (p *Fingerprint) resemblance(q *Fingerprint) (agreed int) {
-	// Texts that are just alike enough to fold reach these counts 98 times in 100.
-	const enoughUnderOneName, enough = 7, 10
 	for i := range p.MinHashes {
 		if p.MinHashes[i] == q.MinHashes[i] {
 			agreed++

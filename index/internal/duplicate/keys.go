@@ -1,9 +1,6 @@
 package duplicate
 
-import (
-	"math/bits"
-	"strings"
-)
+import "strings"
 
 // FingerprintOf is NewFingerprint for a text that has not been split into words yet.
 func FingerprintOf(title string, headings []string, text string) *Fingerprint {
@@ -19,10 +16,9 @@ func (p *Fingerprint) Keys() []uint64 {
 	if p.Words == 0 {
 		return nil
 	}
-	exact := copyKey(Page{Fingerprint: p})
-	keys := []uint64{exact[0] ^ bits.RotateLeft64(exact[1], 1)}
+	keys := []uint64{copyKey(p)}
 	for bin := 0; bin < indexedHashes && p.Words >= minWords; bin++ {
-		keys = append(keys, uint64(indexKey(Page{Fingerprint: p}, bin)))
+		keys = append(keys, uint64(p.MinHashes[bin]*indexedHashes+uint32(bin)))
 	}
 	return keys
 }

@@ -1,10 +1,14 @@
 package links
 
 import (
+	"bytes"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/wire"
@@ -13,12 +17,15 @@ import (
 
 // ledger keeps track of the words that only removed pages had lent to each target.
 type ledger struct {
-	records []byte
+	segments versionLinks
 
 	mu      sync.RWMutex
-	targets map[int]*target // by the offset of their record
-	// touched holds the targets that have changed since the last settle.
-	touched map[int]bool
+	removed []*bitset.BitSet // by segment
+	// withdrawn counts the removed pages that use a label.
+	withdrawn map[labelRef]int32
+	// targets holds those that have lost a word, and touched those that may have lost or regained one since the last settle.
+	targets map[ref]*target
+	touched map[ref]bool
 	// byLostKey holds the targets that have lost a word with a key, and languages all of theirs.
 	byLostKey map[key]map[*target]bool
 	languages analysis.Languages
@@ -29,13 +36,12 @@ type ledger struct {
 	maxAnswersSize int64
 }
 
-// target is a page with anchors, which is removed or has had a link from a page that is.
+type labelRef struct{ segment, label int }
+
+// target is a page with anchors that no page uses any more.
 type target struct {
-	url     string
-	removed bool
-	// removedUses counts, for each anchor, the removed pages that used it.
-	removedUses [maxAnchors]int32
-	// lost has the keys of the anchors that no page uses any more, less those of kept. kept is only filled beside lost.
+	url string
+	// lost has the keys of those anchors, less the kept ones, which it has from elsewhere.
 	lost, kept []key
 }
 
@@ -45,67 +51,100 @@ type key struct {
 	language analysis.Languages // 0 for a form
 }
 
-func newLedger(records []byte, maxAnswersSize int64) *ledger {
-	return &ledger{records: records, targets: map[int]*target{}, touched: map[int]bool{}, byLostKey: map[key]map[*target]bool{}, maxAnswersSize: maxAnswersSize}
+func newLedger(segments versionLinks, maxAnswersSize int64) *ledger {
+	r := &ledger{
+		segments: segments, withdrawn: map[labelRef]int32{}, targets: map[ref]*target{}, touched: map[ref]bool{},
+		byLostKey: map[key]map[*target]bool{}, maxAnswersSize: maxAnswersSize,
+	}
+	for range segments {
+		r.removed = append(r.removed, &bitset.BitSet{})
+	}
+	return r
 }
 
 // toggle takes note that a page is removed, or is back. The caller holds mu until it has called settle.
-func (r *ledger) toggle(p pageRecord, removed bool) {
-	if p.target >= 0 {
-		r.touch(p.target).removed = removed
-	}
+func (r *ledger) toggle(at ref, removed bool) {
+	r.removed[at.segment].SetTo(uint(at.doc), removed)
+	r.touched[at] = true
 	step := int32(-1)
 	if removed {
 		step = 1
 	}
-	for target, anchor := range p.uses {
-		r.touch(target).removedUses[anchor] += step
+	for label := range r.segments[at.segment].page(int(at.doc)).labels {
+		r.withdraw(labelRef{int(at.segment), label}, step)
 	}
 }
 
-func (r *ledger) touch(offset int) *target {
-	if r.touched[offset] = true; r.targets[offset] == nil {
-		r.targets[offset] = &target{}
+// withdraw takes some uses from a label, or gives them back. That matters to its target only if it is the last or the first.
+func (r *ledger) withdraw(l labelRef, uses int32) {
+	s, wasUsed := r.segments[l.segment], r.isUsed(l)
+	if r.withdrawn[l] += uses; r.isUsed(l) != wasUsed {
+		if to, ok := r.segments.find(s.urls.at(s.target(l.label))); ok {
+			r.touched[to] = true
+		}
 	}
-	return r.targets[offset]
+}
+
+func (r *ledger) isUsed(l labelRef) bool {
+	return r.segments[l.segment].uses()[l.label] > r.withdrawn[l]
+}
+
+// isLent reports whether some page still links to a URL with a text.
+func (r *ledger) isLent(url, text []byte) bool {
+	for i, s := range r.segments {
+		if place, ok := s.find(url); ok {
+			first, end := span(s.labelEnds, place)
+			at, ok := sort.Find(end-first, func(n int) int { return bytes.Compare(text, s.text(first+n)) })
+			if ok && r.isUsed(labelRef{i, first + at}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *ledger) settle() {
 	if len(r.touched) == 0 {
 		return
 	}
-	for offset := range r.touched {
-		r.refresh(offset)
+	for at := range r.touched {
+		r.refresh(at)
 	}
-	r.touched = map[int]bool{}
+	r.touched = map[ref]bool{}
 	r.clearAnswers()
 }
 
-// refresh works out again which words a target has lost.
-func (r *ledger) refresh(offset int) {
-	t := r.targets[offset]
-	for _, k := range t.lost {
-		if delete(r.byLostKey[k], t); len(r.byLostKey[k]) == 0 {
-			delete(r.byLostKey, k)
+// refresh works out again which words a page has lost.
+func (r *ledger) refresh(at ref) {
+	if t := r.targets[at]; t != nil {
+		for _, k := range t.lost {
+			if delete(r.byLostKey[k], t); len(r.byLostKey[k]) == 0 {
+				delete(r.byLostKey, k)
+			}
 		}
+		delete(r.targets, at)
 	}
-	t.lost, t.kept = nil, nil
-	record := wire.Reader(r.records[offset:])
-	url, language := record.Bytes(), analysis.Language(record.Int()).Set()
-	var lost []string
-	kept := []string{string(record.Bytes())}
-	for i := range record.Int() {
-		if text, pages := string(record.Bytes()), record.Int(); int(t.removedUses[i]) < pages {
-			kept = append(kept, text)
-		} else {
-			lost = append(lost, text)
-		}
-	}
-	if t.removed || lost == nil {
+	s := r.segments[at.segment]
+	record := wire.Reader(s.targets.at(int(at.doc)))
+	if len(record) == 0 || r.removed[at.segment].Test(uint(at.doc)) {
 		return
 	}
-	t.url, t.kept, r.languages = string(url), keysOfTexts(kept, language), r.languages|language
+	url, language := s.urls.at(s.page(int(at.doc)).url), analysis.Language(record.Int()).Set()
+	var lost []string
+	kept := []string{string(record.Bytes())}
+	for len(record) > 0 {
+		if text := record.Bytes(); r.isLent(url, text) {
+			kept = append(kept, string(text))
+		} else {
+			lost = append(lost, string(text))
+		}
+	}
+	if lost == nil {
+		return
+	}
+	t := &target{url: string(url), kept: keysOfTexts(kept, language)}
 	t.lost = slices.DeleteFunc(keysOfTexts(lost, language), func(k key) bool { return slices.Contains(t.kept, k) })
+	r.targets[at], r.languages = t, r.languages|language
 	for _, k := range t.lost {
 		if r.byLostKey[k] == nil {
 			r.byLostKey[k] = map[*target]bool{}

@@ -2,13 +2,16 @@
 package links
 
 import (
+	"bytes"
+	"cmp"
 	"hash/maphash"
-	"iter"
 	"math"
+	"math/bits"
 	"slices"
-	"strings"
 
-	"freshet/index/analysis"
+	"github.com/cespare/xxhash/v2"
+
+	"freshet/index/internal/hashtable"
 	"freshet/index/query"
 )
 
@@ -24,145 +27,236 @@ const (
 	topRank = 1000
 )
 
-// Anchor is a text that links to a page carry, and the number of pages that use it.
-// That leaves out the limited pages of other sources, so it may be zero.
+// Anchor is a text that links to a page carry.
 type Anchor struct {
-	Text  string
-	Pages int
+	Text string
+	// Weight grows slowly with the pages that use it, which a site's menu makes many.
+	// The limited pages of other sources are left out, so it may be zero.
+	Weight int
 }
 
-// Page is a page of a Graph.
-type Page struct {
-	URL string
-	// Source and Limited are as in page.Page.
-	Source   string
-	Limited  bool
-	Revision uint64
-	// OwnWords are some words that the page is found by without any link, such as its title's.
-	OwnWords string
-}
-
-// Graph holds the links between pages, which are numbered from zero in order of URL.
-type Graph struct {
-	pages   []Page
-	out     [][]uint32 // by page, the pages that it links to
-	anchors [][]anchor // by page, the texts of the links to it
-	uses    [][]use    // by page, the anchors with new words that its links carry
-	seed    maphash.Seed
-	targets map[uint64]int32 // how many pages a text leads to, by the hash of a site and the text
-}
-
-type anchor struct {
-	text        string
-	pages, last uint32 // last is the latest page that used it
-	// counted is the number of those pages that count towards a score.
-	counted uint32
-	// addsWords is set unless all its words are among its target's OwnWords.
-	addsWords bool
-}
-
-// use names an anchor: its target's number, times maxAnchors, plus its place among the target's anchors.
-type use uint32
-
-// NewGraph returns a graph without links.
-func NewGraph(pages []Page) *Graph {
-	n := len(pages)
-	return &Graph{
-		pages: pages, out: make([][]uint32, n), anchors: make([][]anchor, n), uses: make([][]use, n),
-		seed: maphash.MakeSeed(), targets: map[uint64]int32{},
-	}
-}
-
-// Add records a link. All the links from one page must come in a row.
+// Graph holds the links between the live pages of some segments, which it numbers from zero in order of URL.
 //
 // A link from a limited page into another source adds to no score, since visitors who may see only the target could read it there.
-func (g *Graph) Add(from, to uint32, text []byte) {
-	if from == to {
-		return
-	}
-	counts := !g.pages[from].Limited || g.pages[from].Source == g.pages[to].Source
-	if counts {
-		g.out[from] = append(g.out[from], to)
-	}
-	if len(text) == 0 || len(text) > maxAnchorBytes {
-		return
-	}
-	i := slices.IndexFunc(g.anchors[to], func(a anchor) bool { return a.text == string(text) })
-	switch {
-	case i >= 0 && g.anchors[to][i].last == from, i < 0 && len(g.anchors[to]) == maxAnchors:
-		return
-	case i < 0:
-		i = len(g.anchors[to])
-		g.anchors[to] = append(g.anchors[to], anchor{text: string(text), addsWords: addsWords(string(text), g.pages[to].OwnWords)})
-		g.targets[g.key(to, string(text))]++
-	}
-	a := &g.anchors[to][i]
-	if counts {
-		a.counted++
-	}
-	if a.pages, a.last = a.pages+1, from; a.addsWords {
-		g.uses[from] = append(g.uses[from], use(to*maxAnchors)+use(i))
-	}
+type Graph struct {
+	segments []graphSegment
+	pages    []ref
+	// sites holds a hash of each page's site or, if it is limited, of its source: its links must not change what others find.
+	sites   []uint64
+	seed    maphash.Seed
+	targets hashtable.Table[int32] // how many pages a text leads to, by the hash of a site and the text
 }
 
-func addsWords(text, known string) bool {
-	if strings.Contains(" "+known+" ", " "+text+" ") { // the commonest case, without the cost of analysis
-		return false
-	}
-	forms := slices.Collect(spellings(known))
-	for spelling := range spellings(text) {
-		if !slices.Contains(forms, spelling) {
-			return true
-		}
-	}
-	return false
+// ref names a page by its segment and its number there.
+type ref struct{ segment, doc uint32 }
+
+type graphSegment struct {
+	Segment
+	// These hold places plus one: each page's among the URLs, and that of each label's target among the pages.
+	urls, targets []uint32
+	// uses is, by label, zero if no page uses it, and otherwise one more than the pages that count.
+	uses []uint32
+	// textHashes is by text, in lower case.
+	textHashes []uint64
 }
 
-// spellings yields those of a text's words, characters and bigrams.
-func spellings(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for t := range analysis.Tokens(text) {
-			if !yield(analysis.Spelling(text[t.Start:t.End])) {
-				return
+// NewGraph follows the links. No two live pages may have the same URL.
+func NewGraph(segments []Segment) *Graph {
+	g, pages := &Graph{seed: maphash.MakeSeed()}, uint(0)
+	for _, s := range segments {
+		pages += s.Live.Count()
+	}
+	for _, s := range segments {
+		labels := len(s.labels) / 4
+		g.segments = append(g.segments, graphSegment{s, make([]uint32, pages), make([]uint32, labels), make([]uint32, labels), make([]uint64, s.texts.len())})
+	}
+	g.numberPages()
+	for from, p := range g.pages {
+		uses := g.segments[p.segment].uses
+		g.visitLinks(from, func(label int, _ uint32, counts bool) {
+			if uses[label] = max(uses[label], 1); counts {
+				uses[label]++
+			}
+		})
+	}
+	g.countTargets()
+	return g
+}
+
+// numberPages merges the segments' URLs.
+func (g *Graph) numberPages() {
+	next := make([]int, len(g.segments))
+	var holders []int
+	var lastSite []byte
+	var siteHash uint64
+	for {
+		var url []byte
+		holders = holders[:0]
+		for i, s := range g.segments {
+			if next[i] == s.Table.urls.len() {
+				continue
+			}
+			own := s.Table.urls.at(next[i])
+			if order := bytes.Compare(own, url); len(holders) == 0 || order < 0 {
+				url, holders = own, append(holders[:0], i)
+			} else if order == 0 {
+				holders = append(holders, i)
 			}
 		}
-	}
-}
-
-// describes reports whether an anchor is indexed with its target.
-func (g *Graph) describes(to uint32, a anchor) bool {
-	return g.targets[g.key(to, a.text)] <= maxTargets
-}
-
-func (g *Graph) key(to uint32, text string) uint64 {
-	site, _ := query.SplitURL(g.pages[to].URL)
-	if g.pages[to].Limited { // its links must not change what others find
-		site = g.pages[to].Source
-	}
-	return maphash.Comparable(g.seed, [2]string{site, strings.ToLower(text)})
-}
-
-// Anchors returns what other pages call a page.
-func (g *Graph) Anchors(to int) []Anchor {
-	var anchors []Anchor
-	for _, a := range g.anchors[to] {
-		if g.describes(uint32(to), a) {
-			anchors = append(anchors, Anchor{a.text, int(a.counted)})
+		if len(holders) == 0 {
+			return
+		}
+		before := len(g.pages)
+		for _, i := range holders {
+			if doc, ok := g.segments[i].liveDoc(next[i]); ok {
+				if lastSite == nil || !bytes.HasPrefix(url, lastSite) {
+					lastSite, siteHash = g.siteOf(url)
+				}
+				g.pages, g.sites = append(g.pages, ref{uint32(i), uint32(doc)}), append(g.sites, siteHash)
+				if p := g.segments[i].page(doc); p.limited {
+					g.sites[before] = maphash.Bytes(g.seed, p.source)
+				}
+			}
+		}
+		for _, i := range holders {
+			if s := &g.segments[i]; len(g.pages) > before {
+				s.urls[before] = uint32(next[i] + 1)
+				for label, end := span(s.labelEnds, next[i]); label < end; label++ {
+					s.targets[label] = uint32(before + 1)
+				}
+			}
+			next[i]++
 		}
 	}
+}
+
+// siteOf returns a start that only URLs of the same host can have, and a hash of that host.
+func (g *Graph) siteOf(url []byte) (start []byte, hash uint64) {
+	host, rest := query.SplitURL(string(url))
+	if rest != "" {
+		start = url[:len(url)-len(rest)+1]
+	}
+	return start, maphash.String(g.seed, host)
+}
+
+// visitLinks visits the links from a page to others of the graph.
+func (g *Graph) visitLinks(from int, visit func(label int, to uint32, counts bool)) {
+	s := &g.segments[g.pages[from].segment]
+	p := s.page(int(g.pages[from].doc))
+	for label := range p.labels {
+		if to := s.targets[label]; to > 0 {
+			visit(label, to-1, !p.limited || bytes.Equal(p.source, g.sourceOf(to-1)))
+		}
+	}
+}
+
+func (g *Graph) sourceOf(page uint32) []byte {
+	return g.segments[g.pages[page].segment].page(int(g.pages[page].doc)).source
+}
+
+// candidate is an anchor that may yet prove to lead to too many pages.
+type candidate struct {
+	text  []byte
+	key   uint64 // in targets
+	pages uint32
+}
+
+func (c candidate) weight() int { return (bits.Len32(c.pages) + 1) / 2 }
+
+func compareTexts(a, b candidate) int { return bytes.Compare(a.text, b.text) }
+
+// candidates returns the weightiest texts that lead to a page, in order of text, in the room of found.
+func (g *Graph) candidates(to int, found []candidate) []candidate {
+	found = found[:0]
+	for i := range g.segments {
+		s, earlier := &g.segments[i], len(found)
+		if s.urls[to] == 0 {
+			continue
+		}
+		for label, end := span(s.labelEnds, int(s.urls[to]-1)); label < end; label++ {
+			if s.uses[label] == 0 {
+				continue
+			}
+			c := candidate{text: s.text(label), pages: s.uses[label] - 1}
+			if at, known := slices.BinarySearchFunc(found[:earlier], c, compareTexts); known {
+				found[at].pages += c.pages
+			} else if len(c.text) > 0 {
+				hash := &s.textHashes[number(s.labels, label)]
+				if *hash == 0 {
+					*hash = maphash.Bytes(g.seed, bytes.ToLower(c.text)) | 1
+				}
+				c.key = 3*g.sites[to] + *hash
+				found = append(found, c)
+			}
+		}
+		if earlier > 0 && len(found) > earlier {
+			slices.SortFunc(found, compareTexts)
+		}
+	}
+	if len(found) > maxAnchors {
+		slices.SortFunc(found, func(a, b candidate) int {
+			return cmp.Or(b.weight()-a.weight(), len(a.text)-len(b.text), compareTexts(a, b))
+		})
+		found = found[:maxAnchors]
+		slices.SortFunc(found, compareTexts)
+	}
+	return found
+}
+
+// countTargets also fills in the textHashes, so that the graph is only read from then on.
+func (g *Graph) countTargets() {
+	g.targets = hashtable.New[int32](len(g.pages))
+	var found []candidate
+	for to := range g.pages {
+		found = g.candidates(to, found)
+		for _, c := range found {
+			*g.targets.Add(c.key)++
+		}
+	}
+}
+
+func (g *Graph) eachAnchor(to int, visit func(text []byte, weight int)) {
+	var room [maxAnchors]candidate
+	for _, c := range g.candidates(to, room[:]) {
+		if *g.targets.Get(c.key) <= maxTargets {
+			visit(c.text, c.weight())
+		}
+	}
+}
+
+// Anchors returns what other pages call a page. It is safe for concurrent use.
+func (g *Graph) Anchors(to int) (anchors []Anchor) {
+	g.eachAnchor(to, func(text []byte, weight int) { anchors = append(anchors, Anchor{string(text), weight}) })
 	return anchors
 }
 
+// AnchorsHash changes with a page's Anchors, and is zero if it has none.
+func (g *Graph) AnchorsHash(to int) (hash uint64) {
+	g.eachAnchor(to, func(text []byte, weight int) { hash += xxhash.Sum64(text) * uint64(2*weight+1) })
+	return hash
+}
+
 // PageRanks returns each page's PageRank on a logarithmic scale from 0, for a page without links to it, to 1.
-// It frees the links, so it can be called only once.
 func (g *Graph) PageRanks() []float32 {
-	rank, next := make([]float32, len(g.out)), make([]float32, len(g.out))
-	for from, targets := range g.out {
-		slices.Sort(targets)
-		g.out[from] = slices.Compact(targets)
+	size := 0
+	for _, s := range g.segments {
+		for _, uses := range s.uses {
+			size += int(max(uses, 1) - 1)
+		}
 	}
+	out, ends := make([]uint32, 0, size), make([]int, 1, len(g.pages)+1)
+	for from := range g.pages {
+		g.visitLinks(from, func(_ int, to uint32, counts bool) {
+			if counts && (len(out) == ends[from] || out[len(out)-1] != to) {
+				out = append(out, to)
+			}
+		})
+		ends = append(ends, len(out))
+	}
+	rank, next := make([]float32, len(g.pages)), make([]float32, len(g.pages))
 	for range iterations {
-		for from, targets := range g.out {
+		for from := range g.pages {
+			targets := out[ends[from]:ends[from+1]]
 			share := damping * (1 + rank[from]) / float32(max(1, len(targets)))
 			for _, to := range targets {
 				next[to] += share
@@ -174,6 +268,5 @@ func (g *Graph) PageRanks() []float32 {
 	for i, r := range rank {
 		rank[i] = float32(min(1, math.Log1p(float64(r))/math.Log(topRank)))
 	}
-	g.out = nil
 	return rank
 }

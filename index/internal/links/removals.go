@@ -2,10 +2,9 @@ package links
 
 import (
 	"errors"
-	"path/filepath"
 	"sync"
 
-	"github.com/blevesearch/vellum"
+	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/internal/indexfile"
 	"freshet/index/query"
@@ -26,12 +25,12 @@ const (
 // match such a word only by its own title or text. It is safe for concurrent use.
 type Removals struct {
 	mappings indexfile.Mappings
-	table    indexfile.Table
+	segments versionLinks
 	all      *ledger
 	visitors rights.Cache[*visitorLedger]
 
 	mu    sync.RWMutex
-	pages map[string]pageState // of the table's pages that have had a change
+	pages map[ref]pageState // of the version's pages that have had a change
 	// toggles lists each removal and each return, for the visitors' ledgers to catch up with.
 	toggles []toggle
 }
@@ -42,8 +41,7 @@ type pageState struct {
 }
 
 type toggle struct {
-	url     string
-	page    pageRecord
+	page    ref
 	removed bool
 }
 
@@ -51,58 +49,98 @@ type toggle struct {
 type visitorLedger struct {
 	*ledger
 	toggles int // how many it has seen
-	err     error
 }
 
-// OpenRemovals maps the file that Graph.Write left in dir.
-func OpenRemovals(dir string) (*Removals, error) {
-	r := &Removals{pages: map[string]pageState{}}
-	file, err := r.mappings.Map(filepath.Join(dir, fileName))
-	if err != nil {
-		return nil, err
+// versionLinks is the links of all of a version's segments.
+type versionLinks []openSegment
+
+type openSegment struct {
+	Segment
+	targets records
+	// uses counts, by label, the live pages that use it. Nothing needs that until a page is removed or hidden.
+	uses func() []int32
+}
+
+// OpenRemovals maps the links in the folders of a version's segments. live has the pages that the version uses of each.
+func OpenRemovals(dirs []string, live []*bitset.BitSet) (*Removals, error) {
+	r := &Removals{pages: map[ref]pageState{}}
+	for i, dir := range dirs {
+		targets, err := mapTargets(dir, &r.mappings)
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		table, err := OpenTable(dir)
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		s := Segment{table, live[i]}
+		r.segments = append(r.segments, openSegment{s, targets, sync.OnceValue(s.countUses)})
 	}
-	if r.table, err = indexfile.LoadTable(file); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	r.all = newLedger(r.table.Records, maxAnswers)
+	r.all = newLedger(r.segments, maxAnswers)
 	return r, nil
 }
 
-// Close unmaps the file.
-func (r *Removals) Close() error { return r.mappings.Close() }
+func (s Segment) countUses() []int32 {
+	uses := make([]int32, len(s.labels)/4)
+	for doc := range s.Live.EachSet() {
+		for label := range s.page(int(doc)).labels {
+			uses[label]++
+		}
+	}
+	return uses
+}
+
+// find returns the version's page with a URL.
+func (v versionLinks) find(url []byte) (ref, bool) {
+	for i, s := range v {
+		if place, ok := s.find(url); ok {
+			if doc, ok := s.liveDoc(place); ok {
+				return ref{uint32(i), uint32(doc)}, true
+			}
+		}
+	}
+	return ref{}, false
+}
+
+func (v versionLinks) isHidden(at ref, hidden *rights.Hidden) bool {
+	p := v[at.segment].page(int(at.doc))
+	return hidden.Has(string(v[at.segment].urls.at(p.url)), string(p.source))
+}
+
+// Close unmaps the files.
+func (r *Removals) Close() error {
+	err := r.mappings.Close()
+	for _, s := range r.segments {
+		err = errors.Join(err, s.Close())
+	}
+	return err
+}
 
 // Apply takes note of removed pages, and of pages that are back. Changes may come twice and in any order.
-func (r *Removals) Apply(changes []page.Change) error {
+func (r *Removals) Apply(changes []page.Change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.all.mu.Lock()
 	defer r.all.mu.Unlock()
 	defer r.all.settle()
 	for _, change := range changes {
-		offset, ok, err := r.table.Keys.Get([]byte(change.URL))
-		if err != nil {
-			return err
-		}
-		if !ok {
+		at, ok := r.segments.find([]byte(change.URL))
+		before, removed := r.pages[at], change.Page == nil
+		if !ok || change.Revision <= max(before.revision, r.segments[at.segment].page(int(at.doc)).revision) {
 			continue
 		}
-		p, before, removed := readPageRecord(r.table.Records[offset:]), r.pages[change.URL], change.Page == nil
-		if change.Revision <= max(before.revision, p.revision) {
-			continue
-		}
-		if r.pages[change.URL] = (pageState{change.Revision, removed}); removed != before.removed {
-			r.all.toggle(p, removed)
-			r.toggles = append(r.toggles, toggle{change.URL, p, removed})
+		if r.pages[at] = (pageState{change.Revision, removed}); removed != before.removed {
+			r.all.toggle(at, removed)
+			r.toggles = append(r.toggles, toggle{at, removed})
 		}
 	}
-	return nil
 }
 
 // Lost returns a function that lists, in order, the URLs of the pages that have a word only from the links of removed or hidden pages.
 // The caller must not change such a list.
-func (r *Removals) Lost(hidden *rights.Hidden) (func(query.Word) []string, error) {
+func (r *Removals) Lost(hidden *rights.Hidden) func(query.Word) []string {
 	if hidden == nil {
-		return r.all.lost, nil
+		return r.all.lost
 	}
 	l := r.visitors.Get(hidden, func() *visitorLedger { return r.withdraw(hidden) })
 	r.mu.RLock()
@@ -110,33 +148,37 @@ func (r *Removals) Lost(hidden *rights.Hidden) (func(query.Word) []string, error
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for ; l.toggles < len(r.toggles); l.toggles++ {
-		if t := r.toggles[l.toggles]; !hidden.Has(t.url, string(t.page.source)) {
+		if t := r.toggles[l.toggles]; !r.segments.isHidden(t.page, hidden) {
 			l.toggle(t.page, t.removed)
 		}
 	}
 	l.settle()
-	return l.lost, l.err
+	return l.lost
 }
 
 // withdraw returns a ledger without the links of the hidden pages. Most of those lead to other hidden pages, and need no entry.
 func (r *Removals) withdraw(hidden *rights.Hidden) *visitorLedger {
-	l := &visitorLedger{ledger: newLedger(r.table.Records, maxVisitorAnswers)}
-	var pages []pageRecord
-	hiddenTargets := map[int]bool{}
-	keys, err := r.table.Keys.Iterator(nil, nil)
-	for ; err == nil; err = keys.Next() {
-		url, offset := keys.Current()
-		if p := readPageRecord(r.table.Records[offset:]); hidden.Has(string(url), string(p.source)) {
-			pages, hiddenTargets[p.target] = append(pages, p), true
+	l := &visitorLedger{ledger: newLedger(r.segments, maxVisitorAnswers)}
+	for i, s := range r.segments {
+		for doc := range s.Live.EachSet() {
+			if r.segments.isHidden(ref{uint32(i), uint32(doc)}, hidden) {
+				l.removed[i].Set(doc)
+			}
 		}
 	}
-	if !errors.Is(err, vellum.ErrIteratorDone) {
-		l.err = err
-	}
-	for _, p := range pages {
-		for target, anchor := range p.uses {
-			if !hiddenTargets[target] {
-				l.touch(target).removedUses[anchor]++
+	for i, s := range r.segments {
+		if l.removed[i].None() {
+			continue
+		}
+		uses := Segment{s.Table, l.removed[i]}.countUses()
+		for url := range s.urls.len() {
+			if doc, ok := s.liveDoc(url); ok && l.removed[i].Test(uint(doc)) {
+				continue
+			}
+			for label, end := span(s.labelEnds, url); label < end; label++ {
+				if uses[label] > 0 {
+					l.withdraw(labelRef{i, label}, uses[label])
+				}
 			}
 		}
 	}

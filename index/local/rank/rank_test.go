@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"freshet/index/internal/document"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
 	"freshet/index/local/segment"
 	"freshet/index/query"
@@ -28,12 +27,12 @@ func must[T any](value T, err error) T {
 
 // viewsOf makes a segment in memory of each list of pages, with every page visible.
 func viewsOf(lists ...[]*document.Source) (views []SegmentView) {
-	var groups duplicate.Groups
+	groups := segment.RestoreGroups(nil)
 	var segments []*segment.Segment
 	var totals score.Totals
 	for _, sources := range lists {
 		slices.SortFunc(sources, func(a, b *document.Source) int { return strings.Compare(a.URL, b.URL) })
-		s := must(segment.NewInMemory(sources, &groups, segments))
+		s := must(segment.NewInMemory(sources, groups, segments))
 		segments = append(segments, s)
 		totals.Add(s.Totals)
 	}

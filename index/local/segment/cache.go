@@ -34,6 +34,7 @@ const (
 	sentenceEntry // of a loose word in a sentence
 	prefixEntry
 	permittedEntry
+	permittedPrefixEntry
 )
 
 type cacheEntry struct {

@@ -26,10 +26,16 @@ func (s *Segment) findMirrors() (mirrors []Mirror) {
 		s.ReadFingerprint(b, &y)
 		return cmp.Or(cmp.Compare(s.ScoredHash(a), s.ScoredHash(b)), cmp.Compare(x.Text, y.Text), cmp.Compare(s.AnalyzedAs[a], s.AnalyzedAs[b]))
 	}
-	order := make([]uint32, s.Len())
-	for i := range order {
-		order[i] = uint32(i)
+	// Only a page that is not the first of its group can be a copy, and only such a page or a first one can be its original.
+	grouped := s.NewSet()
+	for doc, group := range s.Groups {
+		if group != s.First+uint32(doc) {
+			if grouped.Set(uint(doc)); group >= s.First && int(group-s.First) < s.Len() {
+				grouped.Set(uint(group - s.First))
+			}
+		}
 	}
+	order := slices.Collect(Members(grouped))
 	slices.SortFunc(order, func(i, j uint32) int {
 		return cmp.Or(compare(i, j), len(s.URLBytes(int(i)))-len(s.URLBytes(int(j))), cmp.Compare(i, j))
 	})

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"freshet/index/internal/document"
-	"freshet/index/internal/duplicate"
 	"freshet/internal/page"
 )
 
@@ -18,7 +17,7 @@ func TestPagesReadBackAsTheyWereAnalyzed(t *testing.T) {
 	full.Title, full.Text, full.Lang, full.Type, full.MaxSnippet, full.Linked = "River otters", "Otters swim in rivers.", "de", page.HTML, 40, 70
 	full.Published, full.Seen, full.Searchable, full.UnavailableAfter = at, at.AddDate(500, 0, 0), at.AddDate(501, 0, 0), at.AddDate(900, 0, 0)
 	sources := []*document.Source{full, {Page: page.Page{URL: "https://b.example/"}}, {Page: page.Page{URL: "https://b.example/c", Control: true}}}
-	s, err := NewInMemory(sources, &duplicate.Groups{}, nil)
+	s, err := NewInMemory(sources, RestoreGroups(nil), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

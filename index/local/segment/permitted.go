@@ -13,7 +13,7 @@ import (
 	"freshet/internal/rights"
 )
 
-// permitted is the pages of a segment that a visitor may see, removed or not.
+// permitted is the pages of a segment that count in its statistics: the live ones that a visitor may see, though some may have been removed since.
 type permitted struct {
 	key       rights.Key
 	pages     *bitset.BitSet
@@ -26,13 +26,7 @@ func (r *Reader) Without(hidden *rights.Hidden) *Reader {
 	key := cacheKey{part: r.id, kind: permittedEntry, hidden: hidden.Key}
 	p, ok := r.cache.get(key).(*permitted)
 	if !ok {
-		p = &permitted{key: hidden.Key, pages: r.NewSet()}
-		for i := range r.Len() {
-			if !hidden.Has(r.URL(i), r.Kind(i).Source) {
-				p.pages.Set(uint(i))
-				p.count, p.languages = p.count+1, p.languages|r.AnalyzedAs[i].Set()
-			}
-		}
+		p = r.permit(hidden.Key, func(doc int) bool { return !hidden.Has(r.URL(doc), r.Kind(doc).Source) })
 		r.cache.put(key, p, p.pages.BinaryStorageSize())
 	}
 	limited := *r
@@ -40,6 +34,17 @@ func (r *Reader) Without(hidden *rights.Hidden) *Reader {
 		limited.permitted = p
 	}
 	return &limited
+}
+
+func (s *Segment) permit(key rights.Key, mayBeSeen func(doc int) bool) *permitted {
+	p := &permitted{key: key, pages: s.NewSet()}
+	for doc := range Members(s.Live) {
+		if mayBeSeen(int(doc)) {
+			p.pages.Set(uint(doc))
+			p.count, p.languages = p.count+1, p.languages|s.AnalyzedAs[doc].Set()
+		}
+	}
+	return p
 }
 
 // Permitted returns those of some pages that are not hidden. The caller must not change the set.
@@ -90,7 +95,7 @@ func (r *Reader) FieldDocFreq(f document.Field, term string, all int) (n int, er
 
 // permittedPrefix counts the commonest forms of a prefix again, without the hidden pages.
 func (r *Reader) permittedPrefix(ctx context.Context, prefix string, all *Prefix) (*Prefix, error) {
-	key := cacheKey{part: r.id, kind: prefixEntry, forms: prefix, hidden: r.permitted.key}
+	key := cacheKey{part: r.id, kind: permittedPrefixEntry, forms: prefix, hidden: r.permitted.key}
 	if p, ok := r.cache.get(key).(*Prefix); ok {
 		return p, nil
 	}

@@ -14,13 +14,13 @@ type Reader struct {
 	*Segment
 	Averages score.Averages
 	cache    *Cache
-	// permitted is nil unless some pages are hidden.
+	// permitted is nil unless some pages are deleted or hidden.
 	permitted *permitted
 }
 
 // NewReader returns a reader that keeps its lists in a cache.
 func NewReader(s *Segment, averages score.Averages, cache *Cache) *Reader {
-	return &Reader{Segment: s, Averages: averages, cache: cache}
+	return &Reader{Segment: s, Averages: averages, cache: cache, permitted: s.live}
 }
 
 // scratch is room for looking up a word and making its list. Its set and its sums are all zero between uses.

@@ -1,10 +1,9 @@
-// Package segment writes and reads a fixed set of indexed pages: a whole version on disk, or some
+// Package segment writes and reads a fixed set of indexed pages: a part of a version on disk, or some
 // fresh pages in memory. Both are made by the same code and answer the same questions.
 //
 // On disk a segment is a Bleve index whose terms are unstemmed forms, and these files beside it:
 //
 //	pages      the format, and the record and fingerprint of each page
-//	standing   the Standing of each page, and the mirrors among them
 //	text       the document.Body of each page
 //	positions  for each form: its impact, counts and positions in each page that Bleve lists for it
 //	lexicon    an FST from a form to its place in that file
@@ -32,11 +31,11 @@ import (
 	"freshet/index/internal/indexfile"
 	"freshet/index/query"
 	"freshet/index/score"
+	"freshet/internal/rights"
 )
 
 const (
 	pagesFile     = "pages"
-	standingFile  = "standing"
 	textFile      = "text"
 	positionsFile = "positions"
 	lexiconFile   = "lexicon"
@@ -52,11 +51,11 @@ type Site struct {
 // Segment is a set of pages, numbered from zero in order of URL. It is safe for concurrent use and never changes.
 type Segment struct {
 	Pages
+	*Standings
 	Sites []Site
 
-	// These come from the standing of the pages. Boosts and Groups are by page.
+	// These come from the standing of the pages. Boosts is by page.
 	Boosts []float32
-	Groups []uint32
 	Blocks []Block
 	// OwnGroup holds the pages whose group has the same number as the page, which most pages of a version do.
 	OwnGroup *bitset.BitSet
@@ -65,7 +64,8 @@ type Segment struct {
 	// Languages holds those that the pages were analyzed in, and InLanguage the pages of each.
 	Languages  analysis.Languages
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
-	Totals     score.Totals
+	// Totals is over the live pages.
+	Totals score.Totals
 	// InCollection holds the pages of each collection, and under "" those of none.
 	InCollection map[string]*bitset.BitSet
 	// Expiring lists the pages that have an UnavailableAfter.
@@ -78,11 +78,11 @@ type Segment struct {
 	id              uint64 // tells segments apart in the cache
 	zap             segapi.Segment
 	text, positions []byte
-	standing        []byte
 	lexicon         *vellum.FST
 	stems           indexfile.Table
 	parts           partTable
 	mappings        indexfile.Mappings
+	live            *permitted // nil unless some pages are deleted
 	hostDifference  map[string]bool
 	scratch         sync.Pool
 	impactAverages  score.Averages // those with which the impacts were computed
@@ -90,16 +90,17 @@ type Segment struct {
 
 var lastID atomic.Uint64
 
-// Open maps the segment that Write left in a folder.
-func Open(dir string) (*Segment, error) {
-	s := &Segment{}
+// Open maps the segment that Write left in a folder, for a version that gives its pages some standings.
+func Open(dir string, standings *Standings) (*Segment, error) {
+	s := &Segment{Standings: standings}
 	if err := s.open(dir); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Segment) open(dir string) (err error) {
+// openPages is enough to read the pages, but not to search them.
+func (s *Segment) openPages(dir string) error {
 	pages, err := s.mappings.Map(filepath.Join(dir, pagesFile))
 	if err != nil {
 		return err
@@ -107,8 +108,19 @@ func (s *Segment) open(dir string) (err error) {
 	if s.Pages, err = loadPages(pages); err != nil {
 		return err
 	}
-	var standing, lexicon, stems []byte
-	for name, data := range map[string]*[]byte{standingFile: &standing, textFile: &s.text, positionsFile: &s.positions, lexiconFile: &lexicon, stemsFile: &stems} {
+	s.text, err = s.mappings.Map(filepath.Join(dir, textFile))
+	return err
+}
+
+func (s *Segment) open(dir string) (err error) {
+	if err := s.openPages(dir); err != nil {
+		return err
+	}
+	if len(s.Groups) != s.Len() {
+		return fmt.Errorf("a segment has %d pages, and should have %d", s.Len(), len(s.Groups))
+	}
+	var lexicon, stems []byte
+	for name, data := range map[string]*[]byte{positionsFile: &s.positions, lexiconFile: &lexicon, stemsFile: &stems} {
 		if *data, err = s.mappings.Map(filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -120,7 +132,7 @@ func (s *Segment) open(dir string) (err error) {
 		return fmt.Errorf("its postings are for %d pages, but it lists %d", n, s.Len())
 	}
 	s.impactAverages = averagesOf(&s.Pages, nil)
-	return s.prepare(standing, lexicon, stems)
+	return s.prepare(lexicon, stems)
 }
 
 // averagesOf returns the averages over some pages and those of other segments.
@@ -136,11 +148,12 @@ func averagesOf(pages *Pages, others []*Segment) score.Averages {
 }
 
 // prepare derives what searches need from what is stored.
-func (s *Segment) prepare(standing, lexicon, stems []byte) (err error) {
+func (s *Segment) prepare(lexicon, stems []byte) (err error) {
 	s.id, s.Controls, s.InCollection = lastID.Add(1), map[string][]uint{}, map[string]*bitset.BitSet{}
 	s.preparePages()
-	if err := s.loadStanding(standing); err != nil {
-		return err
+	s.prepareStandings()
+	if !s.Live.All() {
+		s.live = s.permit(rights.Key{}, func(int) bool { return true })
 	}
 	s.DecodedURLs = sync.OnceValue(func() []string {
 		urls := make([]string, s.Len())
@@ -174,7 +187,9 @@ func (s *Segment) preparePages() {
 		kind := &s.Kinds[number]
 		s.InLanguage[kind.AnalyzedAs].Set(uint(doc))
 		collections[number].Set(uint(doc))
-		s.Totals.AddPage(s.Lengths[doc])
+		if s.Live.Test(uint(doc)) {
+			s.Totals.AddPage(s.Lengths[doc])
+		}
 		if doc == 0 || kind.Host != s.Sites[len(s.Sites)-1].Host {
 			s.Sites = append(s.Sites, Site{Host: kind.Host, Start: doc})
 		}
@@ -182,7 +197,7 @@ func (s *Segment) preparePages() {
 		if kind.Control != "" {
 			s.Controls[kind.Control] = append(s.Controls[kind.Control], uint(doc))
 		}
-		if kind.Expires {
+		if kind.Expires && s.Live.Test(uint(doc)) {
 			s.Expiring = append(s.Expiring, doc)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -18,7 +17,6 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/indexfile"
 	"freshet/internal/atomicfile"
 )
@@ -32,7 +30,7 @@ const manyBatches = 64
 // Write makes a segment in a folder from one or more batches, and returns the language of each page.
 // Workers analyze the batches in parallel into runs of sorted terms, which it leaves in scratch and merges.
 func Write(ctx context.Context, dir, scratch string, batches []document.Batch) ([]analysis.Language, error) {
-	w := writer{dir: dir, scratch: scratch, standings: make([][]byte, len(batches))}
+	w := writer{dir: dir, scratch: scratch, sizes: make([]int, len(batches))}
 	err := w.create(textFile, func(text io.Writer) error {
 		return w.create(pagesFile, func(pages io.Writer) error { return w.analyze(ctx, batches, text, newPagesWriter(pages, len(batches))) })
 	})
@@ -47,7 +45,7 @@ func Write(ctx context.Context, dir, scratch string, batches []document.Batch) (
 		}
 		defer f.Close()
 		runs[i] = savedRun{f, firstDoc}
-		firstDoc += len(w.standings[i]) / standingBytes
+		firstDoc += w.sizes[i]
 	}
 	if len(batches) > manyBatches {
 		debug.FreeOSMemory() // return the workers' memory first, or what follows would come on top of it
@@ -66,7 +64,6 @@ func Write(ctx context.Context, dir, scratch string, batches []document.Batch) (
 	var g errgroup.Group
 	g.Go(func() error { return w.writeForms(ctx, &pages, runs) })
 	g.Go(func() error { return w.writeZap(ctx, &pages, runs) })
-	g.Go(func() error { return w.writeStanding(ctx, &pages) })
 	// Sync the largest file now, while the processors are busy with the others.
 	g.Go(func() error { return atomicfile.Sync(filepath.Join(dir, textFile)) })
 	return pages.AnalyzedAs, errors.Join(g.Wait(), ctx.Err())
@@ -74,7 +71,7 @@ func Write(ctx context.Context, dir, scratch string, batches []document.Batch) (
 
 type writer struct {
 	dir, scratch string
-	standings    [][]byte // by batch
+	sizes        []int // of each batch, in pages
 
 	mu        sync.Mutex // over the text file and the pages file
 	textBytes int
@@ -110,7 +107,7 @@ func (w *writer) analyze(ctx context.Context, batches []document.Batch, text io.
 }
 
 func (w *writer) save(i int, b *batch, text io.Writer, pages *pagesWriter) error {
-	w.standings[i] = appendStandings(make([]byte, 0, len(b.docs)*standingBytes), b.docs)
+	w.sizes[i] = len(b.docs)
 	w.mu.Lock()
 	pages.add(i, b.docs, w.textBytes)
 	n, err := text.Write(b.Bodies)
@@ -142,27 +139,8 @@ func (w *writer) writeForms(ctx context.Context, pages *Pages, runs []savedRun) 
 	})
 }
 
-// writeStanding groups the duplicates and writes the standing file.
-func (w *writer) writeStanding(ctx context.Context, pages *Pages) error {
-	// What has been read of a mapped file counts as the build's memory, so the text is mapped anew now and then.
-	const perMapping = 4096
-	var groups duplicate.Groups
-	s, rows := &Segment{Pages: *pages}, slices.Concat(w.standings...)
-	w.standings = nil
-	for first := 0; first < s.Len(); first += perMapping {
-		var err error
-		if s.text, err = s.mappings.Map(filepath.Join(w.dir, textFile)); err == nil {
-			err = s.joinGroups(ctx, rows, first, min(first+perMapping, s.Len()), &groups, nil)
-		}
-		if err := errors.Join(err, s.mappings.Close()); err != nil {
-			return err
-		}
-	}
-	return w.create(standingFile, func(out io.Writer) error { return s.writeStanding(out, rows) })
-}
-
-// NewInMemory makes a segment of pages that are in order of URL. They join the groups of the other segments' pages.
-func NewInMemory(sources []*document.Source, groups *duplicate.Groups, others []*Segment) (*Segment, error) {
+// NewInMemory makes a segment of pages that are in order of URL. They join the groups, whose other pages are in the other segments.
+func NewInMemory(sources []*document.Source, groups *Grouper, others []*Segment) (*Segment, error) {
 	b := newBatch()
 	for _, source := range sources {
 		b.add(source)
@@ -192,11 +170,13 @@ func NewInMemory(sources []*document.Source, groups *duplicate.Groups, others []
 	if s.zap, err = written.Load(zap.Bytes()); err != nil {
 		return nil, err
 	}
-	standing := appendStandings(nil, b.docs)
-	if err := s.joinGroups(ctx, standing, 0, s.Len(), groups, others); err != nil {
-		return nil, err
+	s.Standings, groups.overlay = NewStandings(groups.next(), s.Len()), append([]*Segment{s}, others...)
+	for doc := range b.docs {
+		p := &b.docs[doc]
+		s.Set(doc, Standing{groups.join(s, doc), p.PageRank, p.Seen, p.Searchable})
 	}
-	return s, s.prepare(standing, lexicon.Bytes(), stems.Bytes())
+	groups.overlay = nil
+	return s, s.prepare(lexicon.Bytes(), stems.Bytes())
 }
 
 func (w *writer) create(name string, fill func(io.Writer) error) error {

@@ -100,7 +100,7 @@ func (s *Scheduler) Run(ctx context.Context, progress func(string)) {
 }
 
 // BuildNow is the operator's build. It reads the settings again, so a change of engine or of a gate needs no restart.
-func (s *Scheduler) BuildNow(ctx context.Context, force bool, note string, progress func(string)) (release.Outcome, error) {
+func (s *Scheduler) BuildNow(ctx context.Context, request release.Request, progress func(string)) (release.Outcome, error) {
 	if s.started() {
 		cfg, err := config.Load(s.opts.Dir)
 		if err != nil {
@@ -108,7 +108,8 @@ func (s *Scheduler) BuildNow(ctx context.Context, force bool, note string, progr
 		}
 		s.opts.Releaser.Configure(cfg)
 	}
-	return s.build(ctx, release.Request{Cause: release.Manual, Force: force, Note: note}, progress)
+	request.Cause = release.Manual
+	return s.build(ctx, request, progress)
 }
 
 func (s *Scheduler) build(ctx context.Context, request release.Request, progress func(string)) (release.Outcome, error) {
