@@ -35,7 +35,7 @@ func BenchmarkMonth(b *testing.B) {
 	r := New(Options{Dir: b.TempDir(), Journal: j, Zone: time.UTC})
 	before := usage()
 	for b.Loop() {
-		c := must(r.Report(b.Context(), Name{Month: month})).Crawl
+		c := must(r.compute(b.Context(), month, time.UTC, journal.Afresh)).Crawl
 		if c.Requests != measured(Count(requests)) || c.Hosts != measured(Count(hosts)) {
 			b.Fatalf("%s requests to %s hosts", c.Requests, c.Hosts)
 		}
@@ -47,6 +47,11 @@ func BenchmarkMonth(b *testing.B) {
 	}
 	b.ReportMetric(peak, "peak-MB")
 	b.ReportMetric(float64(after.Utime.Nano()+after.Stime.Nano()-before.Utime.Nano()-before.Stime.Nano())/1e9/float64(b.N), "CPU-s/op")
+
+	must(r.compute(b.Context(), month, time.UTC, journal.Quick))
+	began := time.Now()
+	must(r.compute(b.Context(), month, time.UTC, journal.Quick))
+	b.ReportMetric(time.Since(began).Seconds(), "s-from-summaries")
 }
 
 func usage() (u syscall.Rusage) {

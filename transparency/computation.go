@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"freshet/internal/i18n"
 	"freshet/internal/journal"
 )
@@ -18,6 +16,7 @@ type computation struct {
 	Report
 	ctx     context.Context
 	journal *journal.Journal
+	care    journal.Care
 	zone    *time.Location
 	// from and to are the month's ends, and began is the journal's beginning.
 	from, to, began time.Time
@@ -69,10 +68,21 @@ func readStream[E journal.Event](r *computation, visit func(E)) gaps {
 }
 
 func readStreamBetween[E journal.Event](r *computation, from, to time.Time, use func(E) bool) gaps {
+	return r.examine(func() (journal.Evidence, error) { return journal.Examine(r.ctx, r.journal, from, to, use) })
+}
+
+// readSummaries reads the month of a large stream, as a sum for each file.
+func readSummaries[E journal.Event, S any](r *computation, z journal.Summarizer[E, S], merge func(*S)) gaps {
+	return r.examine(func() (journal.Evidence, error) {
+		return z.Read(r.ctx, r.journal, r.from, r.to, r.care, func(_ time.Time, sum *S) { merge(sum) })
+	})
+}
+
+func (r *computation) examine(read func() (journal.Evidence, error)) gaps {
 	if !r.absent.IsZero() {
 		return gaps{{From: r.from, To: r.to, Reason: r.absent}}
 	}
-	ev, err := journal.Examine(r.ctx, r.journal, from, to, use)
+	ev, err := read()
 	if r.err == nil {
 		r.err = err
 	}
@@ -128,15 +138,3 @@ func (r *computation) eachDay(c gaps, visit func(d *Day, number int, c gaps)) {
 		}))
 	}
 }
-
-// distinct counts different texts by their 64-bit hashes, so that millions of URLs fit in a few megabytes.
-type distinct map[uint64]struct{}
-
-// add reports whether the text is new.
-func (d distinct) add(text string) bool {
-	before := len(d)
-	d[xxhash.Sum64String(text)] = struct{}{}
-	return len(d) > before
-}
-
-func (d distinct) count() Count { return Count(len(d)) }

@@ -47,91 +47,141 @@ type Traffic struct {
 	LongestPause  Figure[Seconds] `json:"longest_pause"`
 }
 
+// The tallies' fields are exported for package gob.
 type trafficTally struct {
-	requests, answers, notModified, tooMany, pauses Count
-	bytes                                           Bytes
-	shortest, longest                               time.Duration
-	hosts, leftAlone                                distinct
+	Requests, Answers, NotModified, TooMany, Pauses Count
+	Bytes                                           Bytes
+	Shortest, Longest                               time.Duration
+	Hosts                                           distinct
 }
-
-func newTrafficTally() *trafficTally { return &trafficTally{hosts: distinct{}, leftAlone: distinct{}} }
 
 func (t *trafficTally) add(line *journal.Request) {
 	if line.Kind == journal.Sent {
-		t.requests++
-		t.hosts.add(weburl.Host(line.URL))
+		t.Requests++
+		t.Hosts.add(weburl.Host(line.URL))
 	}
 	if line.Kind != journal.Done || line.Status == 0 {
 		return
 	}
-	t.answers++
-	t.bytes += Bytes(line.Bytes)
+	t.Answers++
+	t.Bytes += Bytes(line.Bytes)
 	switch line.Status {
 	case http.StatusNotModified:
-		t.notModified++
+		t.NotModified++
 	case http.StatusTooManyRequests:
-		if t.tooMany++; t.tooMany == 1 {
-			t.shortest = line.Pause
-		}
-		t.shortest, t.longest = min(t.shortest, line.Pause), max(t.longest, line.Pause)
+		t.addTooMany(1, line.Pause, line.Pause)
 		if line.Pause > 0 {
-			t.pauses++
+			t.Pauses++
 		}
 	}
 }
 
-func (t *trafficTally) traffic(requests, forbidden gaps) Traffic {
+func (t *trafficTally) addTooMany(answers Count, shortest, longest time.Duration) {
+	if t.TooMany == 0 {
+		t.Shortest = shortest
+	}
+	t.TooMany, t.Shortest, t.Longest = t.TooMany+answers, min(t.Shortest, shortest), max(t.Longest, longest)
+}
+
+func (t *trafficTally) merge(other trafficTally) {
+	t.Requests += other.Requests
+	t.Answers += other.Answers
+	t.NotModified += other.NotModified
+	t.Pauses += other.Pauses
+	t.Bytes += other.Bytes
+	t.Hosts.merge(other.Hosts)
+	if other.TooMany > 0 {
+		t.addTooMany(other.TooMany, other.Shortest, other.Longest)
+	}
+}
+
+func (t *trafficTally) traffic(requests gaps, leftAlone Figure[Count]) Traffic {
 	noLimit := i18n.New("gap.no_429")
 	return Traffic{
-		Requests:      figure(requests, t.requests),
-		Hosts:         figure(requests, t.hosts.count()),
-		Bytes:         figure(requests, t.bytes),
-		NotModified:   share(requests, t.notModified, t.answers, i18n.New("gap.no_answers")),
-		LeftAlone:     figure(forbidden, t.leftAlone.count()),
-		TooMany:       figure(requests, t.tooMany),
-		Pauses:        figure(requests, t.pauses),
-		ShortestPause: figureIfAny(requests, t.tooMany, Seconds(t.shortest.Seconds()), noLimit),
-		LongestPause:  figureIfAny(requests, t.tooMany, Seconds(t.longest.Seconds()), noLimit),
+		Requests:      figure(requests, t.Requests),
+		Hosts:         figure(requests, t.Hosts.count()),
+		Bytes:         figure(requests, t.Bytes),
+		NotModified:   share(requests, t.NotModified, t.Answers, i18n.New("gap.no_answers")),
+		LeftAlone:     leftAlone,
+		TooMany:       figure(requests, t.TooMany),
+		Pauses:        figure(requests, t.Pauses),
+		ShortestPause: figureIfAny(requests, t.TooMany, Seconds(t.Shortest.Seconds()), noLimit),
+		LongestPause:  figureIfAny(requests, t.TooMany, Seconds(t.Longest.Seconds()), noLimit),
+	}
+}
+
+// sides holds one thing for other people's servers, and one for the operator's own.
+type sides[T any] struct{ Others, Own T }
+
+func (s *sides[T]) of(own bool) *T {
+	if own {
+		return &s.Own
+	}
+	return &s.Others
+}
+
+type requestTally struct {
+	Traffic                 sides[trafficTally]
+	Sent                    daily[Count]
+	OverRobots, OverNoIndex Count
+}
+
+func (t *requestTally) merge(other *requestTally) {
+	t.Traffic.Others.merge(other.Traffic.Others)
+	t.Traffic.Own.merge(other.Traffic.Own)
+	for day, sent := range other.Sent {
+		t.Sent[day] += sent
+	}
+	t.OverRobots += other.OverRobots
+	t.OverNoIndex += other.OverNoIndex
+}
+
+func (r *computation) addRequest(t *requestTally, line journal.Request) {
+	if page.BuiltIn(line.URL) {
+		return
+	}
+	t.Traffic.of(line.Own).add(&line)
+	if line.Kind != journal.Sent {
+		return
+	}
+	t.Sent[r.day(line.At)]++
+	if line.Overrule.Robots {
+		t.OverRobots++
+	}
+	if line.Overrule.NoIndex {
+		t.OverNoIndex++
 	}
 }
 
 func (r *computation) readRequests() {
-	all, others, own := newTrafficTally(), newTrafficTally(), newTrafficTally()
-	side := func(isOwn bool) *trafficTally {
-		if isOwn {
-			return own
-		}
-		return others
+	var t requestTally
+	requests := readSummaries(r, journal.Summarizer[journal.Request, requestTally]{Name: "requests 1 " + r.Timezone, Add: r.addRequest}, t.merge)
+	if t.OverRobots+t.OverNoIndex > 0 {
+		r.Crawl.Overruled = &Overruled{figure(requests, t.OverRobots), figure(requests, t.OverNoIndex)}
 	}
-	var sent daily[Count]
-	var overRobots, overNoIndex Count
-	requests := readStream(r, func(line journal.Request) {
-		if page.BuiltIn(line.URL) {
-			return
-		}
-		all.add(&line)
-		side(line.Own).add(&line)
-		if line.Kind != journal.Sent {
-			return
-		}
-		sent[r.day(line.At)]++
-		if line.Overrule.Robots {
-			overRobots++
-		}
-		if line.Overrule.NoIndex {
-			overNoIndex++
-		}
+	all := trafficTally{}
+	all.merge(t.Traffic.Others)
+	all.merge(t.Traffic.Own)
+	leftAlone, leftAloneInAll := r.readForbidden()
+	r.Crawl.Traffic = all.traffic(requests, leftAloneInAll)
+	r.Crawl.Others, r.Crawl.Own = t.Traffic.Others.traffic(requests, leftAlone.Others), t.Traffic.Own.traffic(requests, leftAlone.Own)
+	r.eachDay(requests, func(d *Day, number int, c gaps) { d.Requests = figure(c, t.Sent[number]) })
+}
+
+var forbiddenURLs = journal.Summarizer[journal.Forbidden, sides[distinct]]{
+	Name: "forbidden 1", Add: func(urls *sides[distinct], line journal.Forbidden) { urls.of(line.Own).add(line.URL) },
+}
+
+// readForbidden counts the URLs that were left alone.
+func (r *computation) readForbidden() (bySide sides[Figure[Count]], all Figure[Count]) {
+	var others, own distinct
+	c := readSummaries(r, forbiddenURLs, func(urls *sides[distinct]) {
+		others.merge(urls.Others)
+		own.merge(urls.Own)
 	})
-	if overRobots+overNoIndex > 0 {
-		r.Crawl.Overruled = &Overruled{figure(requests, overRobots), figure(requests, overNoIndex)}
-	}
-	forbidden := readStream(r, func(line journal.Forbidden) {
-		all.leftAlone.add(line.URL)
-		side(line.Own).leftAlone.add(line.URL)
-	})
-	r.Crawl.Traffic = all.traffic(requests, forbidden)
-	r.Crawl.Others, r.Crawl.Own = others.traffic(requests, forbidden), own.traffic(requests, forbidden)
-	r.eachDay(requests, func(d *Day, number int, c gaps) { d.Requests = figure(c, sent[number]) })
+	bySide.Others, bySide.Own = figure(c, others.count()), figure(c, own.count())
+	others.merge(own)
+	return bySide, figure(c, others.count())
 }
 
 func (r *computation) readAudits() {

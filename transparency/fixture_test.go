@@ -34,7 +34,7 @@ func must[T any](value T, err error) T {
 func simulate(t *testing.T, zone string, test func(*installation)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		in := &installation{New(Options{Dir: t.TempDir(), Zone: must(time.LoadLocation(zone)), Freeze: func(t time.Time) time.Time { return t.Add(4 * time.Hour) }}), t}
+		in := &installation{&Reporter{opts: Options{Dir: t.TempDir(), Zone: must(time.LoadLocation(zone)), Freeze: func(t time.Time) time.Time { return t.Add(4 * time.Hour) }}}, t}
 		in.until("2000-01-10 12:00")
 		in.restart(journal.Open)
 		test(in)

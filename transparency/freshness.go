@@ -98,7 +98,7 @@ func (r *computation) promise(c gaps, verdicts daily[journal.ProbeVerdict]) Prom
 
 func (r *computation) readSteps() {
 	var tally latency.Tally
-	c := readStream(r, tally.Add)
+	c := readSummaries(r, latency.Days, func(d *latency.Day) { tally.Merge(&d.Tally) })
 	t, f := tally.Table(), &r.Freshness
 	f.Pages, f.FirstImports, f.Updates = figure(c, Count(t.Pages)), figure(c, Count(t.LeftOut.FirstImports)), figure(c, Count(t.LeftOut.Updates))
 	f.Undated, f.Unbelievable = figure(c, Count(t.LeftOut.Undated)), figure(c, Count(t.LeftOut.Unbelievable))

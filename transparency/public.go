@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"freshet/internal/journal"
 	"freshet/internal/rights"
 )
 
@@ -81,6 +82,14 @@ func (p *Public) shown(report Report, removals RemovalLog) Report {
 	return report.withoutNotes().withoutTotals()
 }
 
+// withheld returns as much of the RemovalLog as shown needs. A visitor from whom pages are hidden gets no notes, so nothing is read.
+func (p *Public) withheld(ctx context.Context) (RemovalLog, error) {
+	if p.sight(ctx).Hidden != nil {
+		return RemovalLog{Partial: true}, nil
+	}
+	return p.RemovalLog(ctx)
+}
+
 // RemovalLog is Reporter.RemovalLog without what is hidden, cached.
 func (p *Public) RemovalLog(ctx context.Context) (RemovalLog, error) {
 	const maxKept = 64
@@ -97,7 +106,7 @@ func (p *Public) RemovalLog(ctx context.Context) (RemovalLog, error) {
 	}
 	c := p.removals[key]
 	p.mu.Unlock()
-	return c.get(ctx, func(ctx context.Context) (RemovalLog, error) { return p.reporter.removalLog(ctx, sight) })
+	return c.get(ctx, func(ctx context.Context) (RemovalLog, error) { return p.reporter.removalLog(ctx, sight, journal.Quick) })
 }
 
 // Receive is Reporter.Receive.
@@ -111,7 +120,7 @@ func (p *Public) Index(ctx context.Context) (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	removals, err := p.RemovalLog(ctx)
+	removals, err := p.withheld(ctx)
 	if err != nil {
 		return Index{}, err
 	}
@@ -128,7 +137,7 @@ func (p *Public) Report(ctx context.Context, name Name) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	removals, err := p.RemovalLog(ctx)
+	removals, err := p.withheld(ctx)
 	if err != nil {
 		return Report{}, err
 	}
@@ -141,7 +150,7 @@ func (p *Public) report(ctx context.Context, name Name) (Report, error) {
 		return report, err
 	}
 	read := func(ctx context.Context) (Report, error) {
-		return p.reporter.compute(ctx, name.Month, p.reporter.opts.Zone)
+		return p.reporter.compute(ctx, name.Month, p.reporter.opts.Zone, journal.Quick)
 	}
 	if months, err := p.reporter.months(); err != nil || !slices.Contains(months, name.Month) {
 		return read(ctx) // it is quick, and a visitor could name endless such months to fill the cache

@@ -75,7 +75,7 @@ func (r *Reporter) pruneTime(frozenEnd time.Time) time.Time {
 }
 
 func (r *Reporter) freeze(ctx context.Context, name Name, zone *time.Location, correction string) (Report, error) {
-	report, err := r.compute(ctx, name.Month, zone)
+	report, err := r.compute(ctx, name.Month, zone, journal.Afresh)
 	if err != nil {
 		return Report{}, err
 	}

@@ -1,6 +1,7 @@
 package transparency
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -55,6 +56,23 @@ type scope struct {
 	reason Reason
 }
 
+// removalDay is what one of the journal's files adds to the log. Its fields are exported for package gob.
+type removalDay struct {
+	Requests []requestPages
+	Changes  []changePages
+}
+
+// requestPages is the line of a request and the pages that follow it. Pages that begin a file have no Line, and are of the request before.
+type requestPages struct {
+	Line  *journal.Removal
+	Pages distinct
+}
+
+type changePages struct {
+	Change PageChange
+	Pages  distinct
+}
+
 type removalLogBuilder struct {
 	RemovalLog
 	zone  *time.Location
@@ -63,15 +81,16 @@ type removalLogBuilder struct {
 	withheld map[scope]bool
 	// latest has the index in Requests of each scope's latest entry. current is the index of the request that the following per-page
 	// lines belong to.
-	latest      map[scope]int
-	current     int
-	changeIndex map[PageChange]int
-	seen        distinct
+	latest  map[scope]int
+	current int
+	// The pages of each request by its index, and of each change by its key.
+	requested map[int]*distinct
+	changed   map[PageChange]*distinct
 }
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds, sight Sight) (RemovalLog, error) {
+func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location, feeds Feeds, sight Sight, care journal.Care) (RemovalLog, error) {
 	b, err := j.Beginning()
 	if err != nil {
 		return RemovalLog{}, err
@@ -79,14 +98,21 @@ func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location
 	r := removalLogBuilder{
 		RemovalLog: RemovalLog{Since: b.Began.In(zone), Requests: []Request{}, PageChanges: []PageChange{}, Gaps: []i18n.Sentence{}, feeds: feeds},
 		zone:       zone, sight: sight, current: -1, withheld: map[scope]bool{},
-		latest: map[scope]int{}, changeIndex: map[PageChange]int{}, seen: distinct{},
+		latest: map[scope]int{}, requested: map[int]*distinct{}, changed: map[PageChange]*distinct{},
 	}
-	ev, err := journal.Examine(ctx, j, time.Time{}, endOfTime, func(line journal.Removal) bool {
-		r.add(line)
-		return false
-	})
+	if sight.Hidden != nil {
+		care = journal.Afresh // the summaries count all pages
+	}
+	days := journal.Summarizer[journal.Removal, removalDay]{Name: "removal log 1 " + zone.String(), Add: r.addLine}
+	ev, err := days.Read(ctx, j, time.Time{}, endOfTime, care, r.addDay)
 	for _, gap := range ev.Gaps {
 		r.Gaps = append(r.Gaps, i18n.Sentence{Message: gap.Reason})
+	}
+	for i, pages := range r.requested {
+		r.Requests[i].Pages = pages.count()
+	}
+	for i, change := range r.PageChanges {
+		r.PageChanges[i].Pages = r.changed[change].count()
 	}
 	if sight.Hidden != nil {
 		r.Requests = slices.DeleteFunc(r.Requests, func(o Request) bool { return !sight.Shows(*o.URL) })
@@ -98,25 +124,43 @@ func readRemovalLog(ctx context.Context, j *journal.Journal, zone *time.Location
 	return r.RemovalLog, err
 }
 
-func (r *removalLogBuilder) add(line journal.Removal) {
+func (r *removalLogBuilder) addLine(d *removalDay, line journal.Removal) {
 	reason := publicReasons[line.Reason]
 	switch {
 	case line.Kind == journal.Ordered || line.Kind == journal.Repealed:
-		r.addRequest(line, reason)
+		d.Requests = append(d.Requests, requestPages{Line: new(line)})
 	case reason == "" || page.BuiltIn(line.URL) || (line.Kind != journal.Removed && line.Kind != journal.Reinstated):
 	case r.sight.Hidden != nil && !r.sight.Shows(line.URL):
 	case reason == legal || reason == ownerOptOut:
-		if r.current >= 0 && r.seen.add(Count(r.current).String()+" "+line.URL) {
-			r.Requests[r.current].Pages++
+		if len(d.Requests) == 0 {
+			d.Requests = []requestPages{{}}
 		}
+		d.Requests[len(d.Requests)-1].Pages.add(line.URL)
 	default:
 		key := PageChange{Date: line.At.In(r.zone).Format(time.DateOnly), Reason: reason, Returned: line.Kind == journal.Reinstated}
-		if _, ok := r.changeIndex[key]; !ok {
-			r.changeIndex[key], r.PageChanges = len(r.PageChanges), append(r.PageChanges, key)
+		i := slices.IndexFunc(d.Changes, func(c changePages) bool { return c.Change == key })
+		if i < 0 {
+			i, d.Changes = len(d.Changes), append(d.Changes, changePages{Change: key})
 		}
-		if at := r.changeIndex[key]; r.seen.add(key.Date + " " + Count(at).String() + " " + line.URL) {
-			r.PageChanges[at].Pages++
+		d.Changes[i].Pages.add(line.URL)
+	}
+}
+
+func (r *removalLogBuilder) addDay(_ time.Time, d *removalDay) {
+	for _, request := range d.Requests {
+		if request.Line != nil {
+			r.addRequest(*request.Line, publicReasons[request.Line.Reason])
 		}
+		if r.current >= 0 {
+			r.requested[r.current] = cmp.Or(r.requested[r.current], &distinct{})
+			r.requested[r.current].merge(request.Pages)
+		}
+	}
+	for _, c := range d.Changes {
+		if r.changed[c.Change] == nil {
+			r.changed[c.Change], r.PageChanges = &distinct{}, append(r.PageChanges, c.Change)
+		}
+		r.changed[c.Change].merge(c.Pages)
 	}
 }
 

@@ -2,9 +2,6 @@ package transparency
 
 import (
 	"slices"
-	"strconv"
-
-	"github.com/cespare/xxhash/v2"
 
 	"freshet/internal/i18n"
 	"freshet/internal/journal"
@@ -37,7 +34,7 @@ const (
 )
 
 // reasonsByPriority decides where a page is counted that left for two reasons in a month, so that a legal removal is never hidden.
-var reasonsByPriority = []Reason{deletedBySite, indexingForbidden, ownerOptOut, legal}
+var reasonsByPriority = [...]Reason{deletedBySite, indexingForbidden, ownerOptOut, legal}
 
 // A page that has moved is still in the results, so it has no public reason.
 var publicReasons = map[page.Reason]Reason{
@@ -57,41 +54,61 @@ func (g Reason) Label() i18n.Message {
 	}[g]
 }
 
+// removalTally holds the URLs of pages. Its fields are exported for package gob.
+type removalTally struct {
+	// ByReason is in the order of reasonsByPriority.
+	ByReason                         [len(reasonsByPriority)]distinct
+	ByDay                            daily[distinct]
+	Reinstated, Quarantined, Dropped distinct
+}
+
+func (t *removalTally) merge(other *removalTally) {
+	for i := range t.ByReason {
+		t.ByReason[i].merge(other.ByReason[i])
+	}
+	for day := range t.ByDay {
+		t.ByDay[day].merge(other.ByDay[day])
+	}
+	t.Reinstated.merge(other.Reinstated)
+	t.Quarantined.merge(other.Quarantined)
+	t.Dropped.merge(other.Dropped)
+}
+
+func (r *computation) addRemoval(t *removalTally, line journal.Removal) {
+	reason := publicReasons[line.Reason]
+	switch priority := slices.Index(reasonsByPriority[:], reason); {
+	case page.BuiltIn(line.URL):
+	case line.Kind == journal.Reinstated:
+		t.Reinstated.add(line.URL)
+	case line.Kind == journal.Quarantined:
+		t.Quarantined.add(line.URL)
+	case line.Kind == journal.Removed && reason == dropped:
+		t.Dropped.add(line.URL)
+	case line.Kind == journal.Removed && priority >= 0:
+		t.ByReason[priority].add(line.URL)
+		t.ByDay[r.day(line.At)].add(line.URL)
+	}
+}
+
 func (r *computation) readRemovals() {
-	weights := map[uint64]int8{}
-	reinstated, quarantined, droppedPages, pageDays := distinct{}, distinct{}, distinct{}, distinct{}
-	var removed daily[Count]
-	c := readStream(r, func(line journal.Removal) {
-		reason := publicReasons[line.Reason]
-		switch weight := slices.Index(reasonsByPriority, reason); {
-		case page.BuiltIn(line.URL):
-		case line.Kind == journal.Reinstated:
-			reinstated.add(line.URL)
-		case line.Kind == journal.Quarantined:
-			quarantined.add(line.URL)
-		case line.Kind == journal.Removed && reason == dropped:
-			droppedPages.add(line.URL)
-		case line.Kind == journal.Removed && weight >= 0:
-			key, day := xxhash.Sum64String(line.URL), r.day(line.At)
-			weights[key] = max(weights[key], int8(weight))
-			if pageDays.add(strconv.Itoa(day) + " " + line.URL) {
-				removed[day]++
-			}
-		}
-	})
+	var t removalTally
+	c := readSummaries(r, journal.Summarizer[journal.Removal, removalTally]{Name: "removals 1 " + r.Timezone, Add: r.addRemoval}, t.merge)
+	var all distinct
 	pages := map[Reason]Count{}
-	for _, weight := range weights {
-		pages[reasonsByPriority[weight]]++
+	for i, reason := range slices.Backward(reasonsByPriority[:]) {
+		before := all.count()
+		all.merge(t.ByReason[i])
+		pages[reason] = all.count() - before
 	}
 	r.Removals = Removals{
-		Total:             figure(c, Count(len(weights))),
+		Total:             figure(c, all.count()),
 		DeletedBySite:     figure(c, pages[deletedBySite]),
 		IndexingForbidden: figure(c, pages[indexingForbidden]),
 		Legal:             figure(c, pages[legal]),
 		OwnerOptOut:       figure(c, pages[ownerOptOut]),
-		Reinstated:        figure(c, reinstated.count()),
-		Quarantined:       figure(c, quarantined.count()),
-		Dropped:           figure(c, droppedPages.count()),
+		Reinstated:        figure(c, t.Reinstated.count()),
+		Quarantined:       figure(c, t.Quarantined.count()),
+		Dropped:           figure(c, t.Dropped.count()),
 	}
-	r.eachDay(c, func(d *Day, number int, c gaps) { d.Removed = figure(c, removed[number]) })
+	r.eachDay(c, func(d *Day, number int, c gaps) { d.Removed = figure(c, t.ByDay[number].count()) })
 }

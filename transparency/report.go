@@ -97,19 +97,20 @@ func (i *Incident) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// compute makes a month's report from the journal, as it stands at the time now.
-func compute(ctx context.Context, j *journal.Journal, month Month, zone *time.Location, now time.Time, live func() []journal.Queries) (Report, error) {
-	r, err := newComputation(ctx, j, month, zone, now)
+// compute makes a month's report from the journal as it stands.
+func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location, care journal.Care) (Report, error) {
+	c, err := newComputation(ctx, r.opts.Journal, month, zone, time.Now())
 	if err != nil {
 		return Report{}, err
 	}
-	r.readRequests()
-	r.readAudits()
-	r.readRemovals()
-	r.readReleases()
-	r.readPromises()
-	r.readSteps()
-	r.readChecks()
-	r.readQueries(live)
-	return r.finish()
+	c.care = care
+	c.readRequests()
+	c.readAudits()
+	c.readRemovals()
+	c.readReleases()
+	c.readPromises()
+	c.readSteps()
+	c.readChecks()
+	c.readQueries(r.queries.unwritten)
+	return c.finish()
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"freshet/internal/journal"
+	"freshet/internal/notify"
 	"freshet/internal/timeutil"
 )
 
@@ -44,11 +46,16 @@ type Reporter struct {
 	queries queryCounter
 	// publishing guards the archive, and receiving guards the checks and the tokens.
 	publishing, receiving sync.Mutex
+	// unsummarized counts the lines written since the summaries were last brought up to date.
+	unsummarized atomic.Int64
+	summariesDue notify.Signal
 }
 
-// New returns a Reporter, which does nothing until it is asked.
+// New returns a Reporter, which does nothing until it is asked. Call it before anything may be writing to the journal.
 func New(o Options) *Reporter {
-	return &Reporter{opts: o, archive: newArchive(o.Dir), queries: queryCounter{journal: o.Journal, zone: o.Zone}}
+	r := &Reporter{opts: o, archive: newArchive(o.Dir), queries: queryCounter{journal: o.Journal, zone: o.Zone}, summariesDue: notify.New()}
+	o.Journal.Observe(r.countLine)
+	return r
 }
 
 // ThisMonth is the month that is running.
@@ -58,22 +65,18 @@ func (r *Reporter) ThisMonth() Month { return monthOf(time.Now(), r.opts.Zone) }
 func (r *Reporter) Report(ctx context.Context, name Name) (Report, error) {
 	report, err := r.archive.load(name)
 	if errors.Is(err, ErrNotFrozen) && name.Revision == 0 {
-		return r.compute(ctx, name.Month, r.opts.Zone)
+		return r.compute(ctx, name.Month, r.opts.Zone, journal.Careful)
 	}
 	return report, err
 }
 
-func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location) (Report, error) {
-	return compute(ctx, r.opts.Journal, month, zone, time.Now(), r.queries.unwritten)
-}
-
 // RemovalLog returns the public list of all removals so far.
 func (r *Reporter) RemovalLog(ctx context.Context) (RemovalLog, error) {
-	return r.removalLog(ctx, Sight{})
+	return r.removalLog(ctx, Sight{}, journal.Careful)
 }
 
-func (r *Reporter) removalLog(ctx context.Context, sight Sight) (RemovalLog, error) {
-	record, err := readRemovalLog(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds, sight)
+func (r *Reporter) removalLog(ctx context.Context, sight Sight, care journal.Care) (RemovalLog, error) {
+	record, err := readRemovalLog(ctx, r.opts.Journal, r.opts.Zone, r.opts.Feeds, sight, care)
 	record.CountsUnanswered = r.opts.CountsUnanswered
 	return record, err
 }

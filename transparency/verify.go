@@ -9,6 +9,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"freshet/internal/journal"
 )
 
 // Verification is the outcome of computing a frozen report again.
@@ -31,7 +33,7 @@ func (r *Reporter) Verify(ctx context.Context, name Name) (Verification, error) 
 	if err != nil {
 		return Verification{}, err
 	}
-	again, err := r.compute(ctx, name.Month, zone)
+	again, err := r.compute(ctx, name.Month, zone, journal.Afresh)
 	if err != nil {
 		return Verification{}, err
 	}

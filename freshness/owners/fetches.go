@@ -34,7 +34,7 @@ func (r *Registry) recentFetches(ctx context.Context, origin string) []Fetch {
 	found, end := []Fetch{}, time.Now().Truncate(day).Add(day)
 	for days := 0; days <= fetchDays && len(found) < maxFetches; days, end = days+1, end.Add(-day) {
 		var lines []Fetch
-		for line, damage := range journal.Read[journal.Request](r.opts.JournalDir, end.Add(-day), end) {
+		for line, damage := range journal.Read[journal.Request](r.opts.JournalDir, end.Add(-day), end, origin+"/") {
 			if ctx.Err() != nil {
 				return found
 			}

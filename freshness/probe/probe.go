@@ -89,7 +89,7 @@ func Open(opts Options) (*Probe, error) {
 			path.apply(line)
 		}
 	}
-	p.tail = newTail(opts.Journal.Dir(), from)
+	p.tail = newTail(opts.Journal, from)
 	// A full disk must not keep the search from starting. Run tries again, and says what is wrong.
 	_ = p.rotateWords(now)
 	return p, nil

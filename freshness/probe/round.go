@@ -30,7 +30,7 @@ func (p *Probe) round(ctx context.Context) error {
 		}
 		err = errors.Join(err, p.opts.Store.View(s.readStore))
 	}
-	if err = errors.Join(err, p.tail.read(time.Now())); ctx.Err() != nil {
+	if err = errors.Join(err, p.tail.read(ctx, time.Now())); ctx.Err() != nil {
 		return ctx.Err() // a search that was cut short says nothing
 	}
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"time"
@@ -12,6 +13,9 @@ import (
 
 // tail follows the journal, so that each line is read once however many visitors ask. Only Run uses it.
 type tail struct {
+	journal *journal.Journal
+	// from is where the first reading is to begin, and zero after that.
+	from     time.Time
 	steps    *journal.Follower[journal.Step]
 	releases *journal.Follower[journal.Release]
 
@@ -26,16 +30,36 @@ type tail struct {
 
 const day = 24 * time.Hour
 
-func newTail(dir string, from time.Time) *tail {
+func newTail(j *journal.Journal, from time.Time) *tail {
 	return &tail{
-		steps: journal.Follow[journal.Step](dir, from), releases: journal.Follow[journal.Release](dir, from),
+		journal: j, from: from, steps: journal.Follow[journal.Step](j.Dir(), from), releases: journal.Follow[journal.Release](j.Dir(), from),
 		control: map[uint64]Steps{}, days: map[time.Time]*latency.Tally{}, table: new(latency.Tally).Table(),
 	}
 }
 
+// recall takes the steps from before this process out of their summaries.
+func (t *tail) recall(ctx context.Context, now time.Time) error {
+	read, err := latency.Days.Read(ctx, t.journal, t.from.Truncate(day), now.Truncate(day).Add(day), journal.Quick, func(date time.Time, d *latency.Day) {
+		t.days[date] = &d.Tally
+		for _, s := range d.Control {
+			t.addStep(s)
+		}
+	})
+	if err == nil {
+		t.steps.Skip(read)
+		t.from = time.Time{}
+	}
+	return err
+}
+
 // read takes in the new lines.
-func (t *tail) read(now time.Time) error {
-	changed := false
+func (t *tail) read(ctx context.Context, now time.Time) error {
+	changed := !t.from.IsZero()
+	if changed {
+		if err := t.recall(ctx, now); err != nil {
+			return err
+		}
+	}
 	err := t.steps.Read(now, func(s journal.Step) { changed = t.addStep(s) || changed })
 	t.forget(now, changed)
 	return errors.Join(err, t.releases.Read(now, func(r journal.Release) {

@@ -79,8 +79,7 @@ func checkFile(path string, want checkpoint) fault {
 		return faultOf(err)
 	}
 	defer f.Close()
-	_, found := verify(context.Background(), f, want, true, func(anyEvent) bool { return true })
-	return found
+	return verify(context.Background(), f, want, true, &progress{}, func(anyEvent) bool { return true })
 }
 
 // anyEvent is what the lines of all streams have.

@@ -31,7 +31,20 @@ type Gap struct {
 
 // Examine passes visit the events of one stream from the time from up to the time to, and checks each file against
 // the catalog as it goes. Visit reports whether it used the event. A file that cannot be read is a gap, not an error.
-func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit func(E) bool) (ev Evidence, err error) {
+func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit func(E) bool) (Evidence, error) {
+	return examineFiles[E](ctx, j, from, to, func(at fileID) (Digest, fault) {
+		f, found := j.openListed(at)
+		if found != "" {
+			return Digest{}, found
+		}
+		defer f.Close()
+		var p progress
+		found = verify(ctx, f, f.want, f.listed, &p, func(e E) bool { return !e.When().Before(from) && e.When().Before(to) && visit(e) })
+		return p.Digest, found
+	})
+}
+
+func examineFiles[E Event](ctx context.Context, j *Journal, from, to time.Time, examine func(fileID) (Digest, fault)) (ev Evidence, err error) {
 	var none E
 	var ids []fileID
 	err = j.locked(func() error {
@@ -45,13 +58,11 @@ func Examine[E Event](ctx context.Context, j *Journal, from, to time.Time, visit
 		if !at.overlaps(from, to) {
 			continue
 		}
-		digest, fault := examineFile(ctx, j, at, func(e E) bool {
-			return !e.When().Before(from) && e.When().Before(to) && visit(e)
-		})
+		digest, fault := examine(at)
 		if ctx.Err() != nil {
 			return Evidence{}, ctx.Err()
 		}
-		if digest.Bytes > 0 {
+		if digest.File = at.name(); digest.Bytes > 0 {
 			ev.Digests = append(ev.Digests, digest)
 		}
 		if fault != "" {
@@ -87,22 +98,23 @@ func (j *Journal) checkpointOf(at fileID) (m checkpoint, listed bool) {
 	return m, listed
 }
 
-// examineFile opens the file under the lock, so that it meets no half-written line and a checkpoint that is up to date.
-func examineFile[E timed](ctx context.Context, j *Journal, at fileID, use func(E) bool) (Digest, fault) {
+// listedFile is an open file with what the catalog says of it.
+type listedFile struct {
+	*lines
+	want   checkpoint
+	listed bool
+}
+
+// openListed opens the file under the lock, so that it meets no half-written line and a checkpoint that is up to date.
+func (j *Journal) openListed(at fileID) (f listedFile, found fault) {
 	j.mu.Lock()
-	want, listed := j.checkpointOf(at)
-	f, err := openLines(at.path(j.dir))
-	j.mu.Unlock()
-	if err == nil {
-		defer f.Close()
+	defer j.mu.Unlock()
+	if f.want, f.listed = j.checkpointOf(at); f.want.Pruned {
+		return f, pruned
 	}
-	switch {
-	case want.Pruned:
-		return Digest{}, pruned
-	case err != nil:
-		return Digest{}, faultOf(err)
+	var err error
+	if f.lines, err = openLines(at.path(j.dir)); err != nil {
+		return f, faultOf(err)
 	}
-	digest, fault := verify(ctx, f, want, listed, use)
-	digest.File = at.name()
-	return digest, fault
+	return f, ""
 }

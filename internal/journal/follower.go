@@ -2,6 +2,8 @@ package journal
 
 import (
 	"os"
+	"path"
+	"strings"
 	"time"
 )
 
@@ -18,6 +20,13 @@ func Follow[E Event](dir string, from time.Time) *Follower[E] {
 	return &Follower[E]{dir, from, Cursor{}}
 }
 
+// Skip passes over the lines that some Evidence covers.
+func (f *Follower[E]) Skip(ev Evidence) {
+	for _, d := range ev.Digests {
+		f.cursor[strings.TrimSuffix(path.Base(d.File), extension)] = d.Bytes
+	}
+}
+
 // Read passes visit the events written since the last call. It passes over damaged lines, which Check reports.
 func (f *Follower[E]) Read(now time.Time, visit func(E)) (err error) {
 	const lag = time.Hour // a line may be written some time after the moment that it bears
@@ -27,11 +36,11 @@ func (f *Follower[E]) Read(now time.Time, visit func(E)) (err error) {
 	}
 	for t := f.from.UTC(); dayOf(t) <= dayOf(now); t = t.AddDate(0, 0, 1) {
 		day := dayOf(t)
-		path := fileID{none.Stream(), day}.path(f.dir)
-		if info, err := os.Stat(path); err == nil && info.Size() == f.cursor[day] {
+		file := fileID{none.Stream(), day}.path(f.dir)
+		if info, err := os.Stat(file); err == nil && info.Size() == f.cursor[day] {
 			continue
 		}
-		f.cursor[day], err = scan(path, f.cursor[day], func(e E, damage error) bool {
+		f.cursor[day], err = scan(file, f.cursor[day], func(e E, damage error) bool {
 			if damage == nil {
 				visit(e)
 			}

@@ -4,6 +4,7 @@
 //
 //	journal/STREAM/YYYY-MM-DD.jsonl      with .gz added once it is compressed
 //	journal/catalog.jsonl                when the journal began, and each file's length and checksum
+//	journal/summaries/                   what readers have counted in each file so far
 //
 // The catalog tells a quiet day, which has no file, from a day whose file is lost, cut short or edited.
 package journal
@@ -34,6 +35,8 @@ type Journal struct {
 
 	// syncing is taken before mu. The system reports a failed flush only once, so two must not overlap.
 	syncing sync.Mutex
+	// summarizing is held for each file that is summarised, so that two readers do not both do the work.
+	summarizing sync.Mutex
 
 	mu    sync.Mutex
 	files map[Stream]*dayFile

@@ -15,30 +15,36 @@ import (
 type lines struct {
 	io.Reader
 	file   *os.File
+	stamp  stamp
 	zipped *gzip.Reader
 }
+
+// stamp tells whether a file has been written to.
+type stamp struct{ Size, Modified int64 }
 
 // openLines reads a plain file only up to its present size, so lines that are added later are left out.
 func openLines(path string) (*lines, error) {
 	f, err := os.Open(path)
-	if err == nil {
-		info, err := f.Stat()
-		if err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-		return &lines{Reader: io.NewSectionReader(f, 0, info.Size()), file: f}, nil
-	}
+	plain := err == nil
 	if errors.Is(err, os.ErrNotExist) {
 		f, err = os.Open(path + compressed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	zipped, err := gzip.NewReader(f)
+	info, err := f.Stat()
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return &lines{zipped, f, zipped}, nil
+	l := &lines{Reader: io.NewSectionReader(f, 0, info.Size()), file: f, stamp: stamp{info.Size(), info.ModTime().UnixNano()}}
+	if plain {
+		return l, nil
+	}
+	if l.zipped, err = gzip.NewReader(f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	l.Reader = l.zipped
+	return l, nil
 }
 
 func (l *lines) Close() error { return l.file.Close() }

@@ -66,6 +66,7 @@ func (j *Journal) prune(at fileID) error {
 		if err := j.catalog.record(checkpoint{fileID: at, Pruned: true}); err != nil {
 			return err
 		}
+		j.forgetSummaries(at)
 		return errors.Join(remove(at.path(j.dir)), remove(at.path(j.dir)+compressed))
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -61,13 +62,24 @@ func decodeBlock[E timed](text []byte) block[E] {
 	return b
 }
 
-// verify passes use every event, in order, and compares the file with its checkpoint. Decoding is most of the work, so it runs on all cores.
-func verify[E timed](ctx context.Context, file io.Reader, want checkpoint, listed bool, use func(E) bool) (digest Digest, found fault) {
-	var got checkpoint
+// progress is how far a file has been verified. Its fields are exported for package gob.
+type progress struct {
+	// Read covers the whole lines so far, and Marked those of their bytes that the catalog's checkpoint covers.
+	Read, Marked checkpoint
+	// Hash is the state of the SHA-256 of the lines.
+	Hash    []byte
+	Digest  Digest
+	Damaged bool
+}
+
+// verify passes use every event in the rest of a file, in order, and compares the file with its checkpoint. Decoding is most of the
+// work, so it runs on all cores.
+func verify[E timed](ctx context.Context, file io.Reader, want checkpoint, listed bool, p *progress, use func(E) bool) (found fault) {
+	got, unread := p.Marked, want.Size-p.Read.Size
 	var readErr error
 	blocks := func(yield func([]byte) bool) {
 		var text []byte
-		marked := io.TeeReader(io.LimitReader(file, want.Size), &got)
+		marked := io.TeeReader(io.LimitReader(file, unread), &got)
 		readErr = eachLine(io.MultiReader(marked, file), func(line []byte) bool {
 			if text = append(text, line...); len(text) < blockSize {
 				return true
@@ -79,42 +91,51 @@ func verify[E timed](ctx context.Context, file io.Reader, want checkpoint, liste
 		yield(text)
 	}
 
-	var read int64
 	hash := sha256.New()
+	if p.Hash != nil && hash.(encoding.BinaryUnmarshaler).UnmarshalBinary(p.Hash) != nil {
+		return unreadable
+	}
 	// The digest is taken only where a run of used lines ends.
 	settle := func() {
-		if digest.Bytes == read {
-			digest.SHA256 = hex.EncodeToString(hash.Sum(nil))
+		if p.Digest.Bytes == p.Read.Size {
+			p.Digest.SHA256 = hex.EncodeToString(hash.Sum(nil))
 		}
 	}
 	for b := range parallel.Map(blocks, blocksAhead, decodeBlock[E]) {
 		i := 0
 		for line := range bytes.Lines(b.text) {
-			event := b.events[i]
-			switch i++; {
-			case !isWhole(line):
+			if !isWhole(line) {
 				found = torn
-			case event.When().IsZero():
-				found = damaged
-			case use(event):
-				digest.Bytes = read + int64(len(line))
+				break
 			}
+			if event := b.events[i]; event.When().IsZero() {
+				p.Damaged = true
+			} else if use(event) {
+				p.Digest.Bytes = p.Read.Size + int64(len(line))
+			}
+			i++
 			settle()
-			read += int64(len(line))
+			_, _ = p.Read.Write(line)
 			_, _ = hash.Write(line)
 		}
 	}
 	settle()
+	p.Hash, _ = hash.(encoding.BinaryMarshaler).MarshalBinary() // it cannot fail
+	if p.Marked = got; got.Size > p.Read.Size {                 // the last line is torn
+		p.Marked = p.Read
+	}
 	switch {
 	case readErr != nil:
 		found = unreadable
 	case found != "":
-	case !listed && read > 0:
+	case p.Damaged:
+		found = damaged
+	case !listed && p.Read.Size > 0:
 		found = unlisted
 	case got.Size < want.Size:
 		found = shortened
 	case got.CRC != want.CRC:
 		found = altered
 	}
-	return digest, found
+	return found
 }

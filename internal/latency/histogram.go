@@ -11,18 +11,18 @@ import (
 type histogram map[int]bucket
 
 type bucket struct {
-	count   int
-	longest time.Duration
+	Count   int
+	Longest time.Duration
 }
 
 func (h histogram) add(d time.Duration, count int) {
 	key := int(math.Log1p(float64(d)) / math.Log(1.01))
-	h[key] = bucket{h[key].count + count, max(h[key].longest, d)}
+	h[key] = bucket{h[key].Count + count, max(h[key].Longest, d)}
 }
 
 func (h histogram) size() (n int) {
 	for _, b := range h {
-		n += b.count
+		n += b.Count
 	}
 	return n
 }
@@ -30,7 +30,7 @@ func (h histogram) size() (n int) {
 func (h histogram) percentile(p int) (d time.Duration) {
 	rank := (h.size()*p + 99) / 100
 	for _, key := range slices.Sorted(maps.Keys(h)) {
-		if d, rank = h[key].longest, rank-h[key].count; rank <= 0 {
+		if d, rank = h[key].Longest, rank-h[key].Count; rank <= 0 {
 			break
 		}
 	}

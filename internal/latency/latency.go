@@ -56,15 +56,15 @@ type LeftOut struct {
 }
 
 type cell struct {
-	route page.Route
-	span  Span
+	Route page.Route
+	Span  Span
 }
 
-// Tally gathers steps. The zero Tally is empty and ready.
+// Tally gathers steps. The zero Tally is empty and ready. Its fields are exported for package gob.
 type Tally struct {
-	pages   int
-	leftOut LeftOut
-	cells   map[cell]histogram
+	Pages   int
+	LeftOut LeftOut
+	Cells   map[cell]histogram
 }
 
 // Add takes any step line, and counts those that made a real page searchable.
@@ -72,23 +72,23 @@ func (t *Tally) Add(s journal.Step) {
 	switch {
 	case s.Step != journal.Searchable || page.BuiltIn(s.URL):
 	case s.Update:
-		t.leftOut.Updates++
+		t.LeftOut.Updates++
 	case s.Backlog || s.Route == page.ByImport || s.Route == "":
-		t.leftOut.FirstImports++
+		t.LeftOut.FirstImports++
 	default:
 		t.measure(s)
 	}
 }
 
 func (t *Tally) measure(s journal.Step) {
-	t.pages++
+	t.Pages++
 	t.sample(cell{s.Route, ToIndexed}, s.Found, s.Indexed)
 	t.sample(cell{s.Route, ToSearchable}, s.Indexed, s.At)
 	switch {
 	case s.Published.Equal(s.Published.Truncate(24 * time.Hour)): // a bare day is kept as midnight UTC
-		t.leftOut.Undated++
+		t.LeftOut.Undated++
 	case s.Published.After(s.Found) || s.Found.Sub(s.Published) > maxAge:
-		t.leftOut.Unbelievable++
+		t.LeftOut.Unbelievable++
 	default:
 		t.sample(cell{s.Route, ToFound}, s.Published, s.Found)
 		t.sample(cell{s.Route, Whole}, s.Published, s.At)
@@ -103,39 +103,53 @@ func (t *Tally) sample(c cell, from, to time.Time) {
 }
 
 func (t *Tally) histogram(c cell) histogram {
-	if t.cells == nil {
-		t.cells = map[cell]histogram{}
+	if t.Cells == nil {
+		t.Cells = map[cell]histogram{}
 	}
-	if t.cells[c] == nil {
-		t.cells[c] = histogram{}
+	if t.Cells[c] == nil {
+		t.Cells[c] = histogram{}
 	}
-	return t.cells[c]
+	return t.Cells[c]
 }
 
 // Merge adds all that another Tally has seen.
 func (t *Tally) Merge(other *Tally) {
-	t.pages += other.pages
-	t.leftOut.FirstImports += other.leftOut.FirstImports
-	t.leftOut.Updates += other.leftOut.Updates
-	t.leftOut.Undated += other.leftOut.Undated
-	t.leftOut.Unbelievable += other.leftOut.Unbelievable
-	for c, h := range other.cells {
+	t.Pages += other.Pages
+	t.LeftOut.FirstImports += other.LeftOut.FirstImports
+	t.LeftOut.Updates += other.LeftOut.Updates
+	t.LeftOut.Undated += other.LeftOut.Undated
+	t.LeftOut.Unbelievable += other.LeftOut.Unbelievable
+	for c, h := range other.Cells {
 		into := t.histogram(c)
 		for _, b := range h {
-			into.add(b.longest, b.count)
+			into.add(b.Longest, b.Count)
 		}
 	}
 }
 
 // Table returns the percentiles, by the nearest-rank method.
 func (t *Tally) Table() Table {
-	table := Table{Pages: t.pages, Rows: []Row{}, LeftOut: t.leftOut}
+	table := Table{Pages: t.Pages, Rows: []Row{}, LeftOut: t.LeftOut}
 	for _, route := range []page.Route{page.ByPush, page.ByFeed, page.BySitemap, page.ByLink} {
 		for _, span := range []Span{ToFound, ToIndexed, ToSearchable, Whole} {
-			if h := t.cells[cell{route, span}]; h != nil {
+			if h := t.Cells[cell{route, span}]; h != nil {
 				table.Rows = append(table.Rows, Row{route, span, h.percentile(50).Seconds(), h.percentile(95).Seconds(), h.size()})
 			}
 		}
 	}
 	return table
 }
+
+// Day is what the steps of one of the journal's files come to.
+type Day struct {
+	Tally Tally
+	// Control has the steps of the control pages.
+	Control []journal.Step
+}
+
+// Days reads the journal's steps. The report and the probe share its summaries.
+var Days = journal.Summarizer[journal.Step, Day]{Name: "latency 1", Add: func(d *Day, s journal.Step) {
+	if d.Tally.Add(s); page.BuiltIn(s.URL) {
+		d.Control = append(d.Control, s)
+	}
+}}

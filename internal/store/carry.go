@@ -67,7 +67,7 @@ func (s *Store) RecoverOrders() (Carried, error) {
 		return Carried{}, err
 	}
 	var lines []journal.Removal
-	for line, damage := range journal.Read[journal.Removal](s.opts.Journal.Dir(), latestKnown, s.opts.Now().AddDate(1, 0, 0)) {
+	for line, damage := range journal.Read[journal.Removal](s.opts.Journal.Dir(), latestKnown, s.opts.Now().AddDate(1, 0, 0), string(journal.Ordered), string(journal.Repealed)) {
 		if damage == nil && line.At.After(latestKnown) && (line.Kind == journal.Ordered || line.Kind == journal.Repealed) {
 			lines = append(lines, line)
 		}

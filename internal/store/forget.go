@@ -8,14 +8,16 @@ import (
 // dated now.
 func (s *Store) Forgettable(before time.Time) (urls []string, err error) {
 	var undated []string
-	err = walk(s.View, "", func(_ *Tx, l Listing) error {
-		if l.Removed != "" && l.RemovedAt.IsZero() {
-			undated = append(undated, l.URL)
-		} else if l.forgettable(before) {
-			urls = append(urls, l.URL)
-		}
-		return nil
-	}, nil)
+	err = s.View(func(tx *Tx) error {
+		return tx.listingsIn(removedPages, "", func(l Listing) bool {
+			if l.RemovedAt.IsZero() {
+				undated = append(undated, l.URL)
+			} else if l.forgettable(before) {
+				urls = append(urls, l.URL)
+			}
+			return true
+		})
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -27,8 +27,8 @@ type tally struct {
 var (
 	// A damaged tally is counted again from its listings.
 	tallies = NewPackedTable("tallies", encodeTally, decodeTally)
-	// troubled and faulty hold the URLs of the few listings that have a Trouble, or a Fault.
-	troubled, faulty = NewSet("troubled"), NewSet("faulty")
+	// These hold the URLs of the few listings that have a Trouble, have a Fault, or are Removed.
+	troubled, faulty, removedPages = NewSet("troubled"), NewSet("faulty"), NewSet("removed")
 )
 
 func tallyKey(origin, source string) string { return origin + " " + source }
@@ -95,7 +95,7 @@ func (tx *Tx) replace(url string, next *Listing) error {
 	} else {
 		err = listings.Delete(tx, url)
 	}
-	if err == nil && (now.Trouble != old.Trouble || now.Fault != old.Fault || damage != nil) {
+	if err == nil && (now.Trouble != old.Trouble || now.Fault != old.Fault || now.Removed != old.Removed || damage != nil) {
 		err = tx.noteAilments(url, now)
 	}
 	switch {
@@ -110,12 +110,16 @@ func (tx *Tx) replace(url string, next *Listing) error {
 }
 
 func (tx *Tx) noteAilments(url string, l Listing) error {
-	return errors.Join(troubled.Set(tx, url, l.Trouble != ""), faulty.Set(tx, url, l.Fault != ""))
+	return errors.Join(troubled.Set(tx, url, l.Trouble != ""), faulty.Set(tx, url, l.Fault != ""), removedPages.Set(tx, url, l.Removed != ""))
 }
 
 // Faulty visits the listings under prefix that have a Fault, in order, until visit returns false.
 func (tx *Tx) Faulty(prefix string, visit func(Listing) bool) error {
-	for url := range faulty.Keys(tx, prefix, "") {
+	return tx.listingsIn(faulty, prefix, visit)
+}
+
+func (tx *Tx) listingsIn(set Set, prefix string, visit func(Listing) bool) error {
+	for url := range set.Keys(tx, prefix, "") {
 		if l, known, err := tx.Listing(url); err != nil || known && !visit(l) {
 			return err
 		}

@@ -44,6 +44,8 @@ type Session struct {
 	host    *api.Host
 	listen  *time.Timer
 	scratch string
+	// summarize ends early if the command is interrupted.
+	summarize func() error
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -103,6 +105,7 @@ func (s *Session) hold(ctx context.Context) (err error) {
 	}
 	host := api.NewHost(ctx, operator.Local())
 	s.stages, s.host = held, host
+	s.summarize = func() error { return held.reporter.SummarizeWritten(ctx) }
 	s.listen = time.AfterFunc(listenAfter, func() {
 		if err := host.Listen(held.dir); err != nil {
 			slog.Warn("other commands cannot reach this one", "error", err)
@@ -117,6 +120,7 @@ func (s *Session) Close() error {
 	if s.host == nil {
 		return nil
 	}
+	_ = s.summarize() // the next reader makes up for it
 	s.listen.Stop()
 	err := errors.Join(s.host.Close(), s.stages.close())
 	s.host, s.stages = nil, nil
