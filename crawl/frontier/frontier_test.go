@@ -150,8 +150,8 @@ func fill(v reflect.Value, n *int) {
 	case v.Type() == reflect.TypeFor[*Poll]():
 		v.Set(reflect.ValueOf(&Poll{Home: origin}))
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			fill(v.Field(i), n)
+		for _, field := range v.Fields() {
+			fill(field, n)
 		}
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
