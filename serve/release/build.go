@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -186,8 +187,9 @@ func (b *build) index(ctx context.Context, draft index.Manifest) (pages int, err
 		return 0, err
 	}
 	spec := buildSpec{Manifest: draft, Cluster: b.cluster}
-	if live := b.current().Live; live != "" && !b.Full {
-		spec.Previous = b.folder.path(live)
+	// If no version is fit, the live one's other segments still are.
+	if fit, _ := b.roles(); b.current().Live != "" && !b.Full {
+		spec.Previous = b.folder.path(cmp.Or(fit, b.current().Live))
 	}
 	first := true
 	return runBuildProcess(ctx, b.dir, spec, b.plan, func(wanted int) {

@@ -40,7 +40,9 @@ func (e *engine) files(version string) []string {
 	e.must(err)
 	names := []string{"manifest.json"}
 	for _, f := range m.Files {
-		names = append(names, f.Path)
+		if f.Bytes > 0 {
+			names = append(names, f.Path)
+		}
 	}
 	return names
 }
@@ -56,7 +58,7 @@ func (e *engine) awaitRepair(damaged string, pages int) {
 
 func TestNoDamagedFileIsEverServed(t *testing.T) {
 	t.Parallel()
-	e := serving(t, 5, 2)
+	e := serving(t, 5, 2) // the copies that are damaged below share no file
 	whole := e.State()
 	e.close()
 	for _, file := range e.files(whole.Live) {
@@ -137,7 +139,7 @@ func TestForceDoesNotOverrideIntegrity(t *testing.T) {
 		live := e.State().Live
 		_, err := e.Build(t.Context(), Request{Cause: Manual, Force: true, Note: "please", Progress: func(step string) {
 			if step == at {
-				lists, _ := filepath.Glob(e.folder.path(atomicfile.TempPrefix + "*/roll.*"))
+				lists, _ := filepath.Glob(e.folder.path(atomicfile.TempPrefix + "*/pages"))
 				e.must(harms["flipped"](lists[0]))
 			}
 		}})
