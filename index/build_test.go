@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/blevesearch/bleve/v2"
+	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/internal/page"
 )
@@ -22,7 +22,7 @@ func buildInBatches(t *testing.T, dir string, pages []page.Page, batchBytes int)
 	return b.buildFrom(t.Context(), streamOf(pages))
 }
 
-func TestVersionIsABleveIndex(t *testing.T) {
+func TestPostingsAreABleveSegment(t *testing.T) {
 	for name, c := range map[string]struct {
 		pages      []page.Page
 		batchBytes int
@@ -33,15 +33,14 @@ func TestVersionIsABleveIndex(t *testing.T) {
 			if n, err := buildInBatches(t, dir, c.pages, c.batchBytes); err != nil || n != len(c.pages) {
 				t.Fatal(n, err)
 			}
-			stock, err := bleve.OpenUsing(filepath.Join(dir, Segment{ID: 1}.Path()), map[string]any{"read_only": true})
+			zap, err := new(zapx.ZapPlugin).Open(filepath.Join(dir, Segment{ID: 1}.Path(), "postings.zap"))
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer stock.Close()
-			count, _ := stock.DocCount()
-			found, err := stock.Search(bleve.NewSearchRequest(bleve.NewMatchQuery("River")))
-			if err != nil || int(count) != len(c.pages) || found.Total != c.rivers || c.rivers > 0 && !strings.HasPrefix(found.Hits[0].ID, testSite) {
-				t.Errorf("Bleve has %d pages and finds %v, %v", count, found, err)
+			defer zap.Close()
+			found := must(must(zap.Dictionary("text")).PostingsList([]byte("river"), nil, nil))
+			if int(zap.Count()) != len(c.pages) || found.Count() != c.rivers {
+				t.Errorf("Bleve has %d pages and finds %d", zap.Count(), found.Count())
 			}
 			if got := answer(t, openLocal(t, dir), Request{Query: "river"}); got.Total != int(c.rivers) {
 				t.Errorf("total = %d", got.Total)

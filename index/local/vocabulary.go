@@ -142,16 +142,16 @@ func (v *View) candidates(ctx context.Context, clauses query.All) ([]*bitset.Bit
 	return pages, nil
 }
 
-// spelling returns how a form is written, or "" unless one of some pages may be quoted for it.
-func (v *View) spelling(ctx context.Context, form string, pages []*bitset.BitSet) (string, error) {
+// spelling returns how some pages write a form, or "" unless one of them may be quoted for it.
+func (v *View) spelling(ctx context.Context, form string, pages []*bitset.BitSet) (first string, err error) {
 	for s, seg := range v.Segments {
-		list, err := seg.Form(form)
-		if err != nil {
-			return "", err
+		spelling, err := seg.Spelling(form, pages[s])
+		if err != nil || spelling == form {
+			return spelling, err
 		}
-		if list.QuotableIn(pages[s]) {
-			return seg.Spelling(form)
+		if spelling != "" && (first == "" || spelling < first) {
+			first = spelling
 		}
 	}
-	return "", ctx.Err()
+	return first, ctx.Err()
 }

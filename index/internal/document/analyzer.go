@@ -59,6 +59,7 @@ type Analyzer struct {
 
 	// The rest is about the current page.
 	seen                  []uint32 // its spellings, each once
+	writings              []termWriting
 	lengths               FieldCounts
 	position              int
 	offset                int      // in its text, of the passage that is being read
@@ -106,9 +107,6 @@ func (a *Analyzer) Add(s *Source) Doc {
 		doc.Fingerprint = duplicate.NewFingerprint(s.Title, s.Headings, s.Text, a.hashes)
 	}
 	a.readUncounted(s.Anchors, doc.AnalyzedAs)
-	for _, spelling := range a.seen {
-		a.spellings[spelling].languages |= doc.AnalyzedAs.Set()
-	}
 	doc.Lengths, a.ends = a.lengths, append(a.ends, len(a.tokens))
 	return doc
 }

@@ -17,7 +17,7 @@ const (
 	NumScored = Names
 )
 
-// String returns the field's name in the Bleve index.
+// String returns the field's name in a segment's postings.
 func (f Field) String() string {
 	return [NumFields]string{"title", "headings", "text", "anchors", "url", "names", "links"}[f]
 }

@@ -29,12 +29,12 @@ type word struct {
 }
 
 type spelling struct {
-	text      string // as analysis.Spelling has it
-	accented  string // as it is written, unless that is ASCII
-	humps     analysis.Joints
-	languages analysis.Languages
-	term      uint32
-	previous  int32 // the term's spelling before this one, or -1
+	text     string // as analysis.Spelling has it
+	accented string // as it is written, unless that is ASCII
+	humps    analysis.Joints
+	plain    bool // its text is its form
+	term     uint32
+	previous int32 // the term's spelling before this one, or -1
 }
 
 type term struct {
@@ -42,6 +42,7 @@ type term struct {
 	hint     analysis.Hint
 	spelling int32 // the latest
 	lastPage uint32
+	writing  uint32 // its index in the analyzer's writings, if it is among them
 }
 
 func newVocabulary() Vocabulary {
@@ -60,10 +61,10 @@ func (v *Vocabulary) Term(form string) (term uint32, ok bool) {
 	return term, ok
 }
 
-// Spellings yields each spelling of a term, with the languages of the pages that have it.
-func (v *Vocabulary) Spellings(term uint32) iter.Seq2[string, analysis.Languages] {
-	return func(yield func(string, analysis.Languages) bool) {
-		for i := v.terms[term].spelling; i >= 0 && yield(v.spellings[i].text, v.spellings[i].languages); {
+// Spellings yields each spelling of a term.
+func (v *Vocabulary) Spellings(term uint32) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := v.terms[term].spelling; i >= 0 && yield(v.spellings[i].text); {
 			i = v.spellings[i].previous
 		}
 	}
@@ -94,7 +95,7 @@ func (v *Vocabulary) add(hash uint64, written string) *word {
 		v.byForm[form], v.terms = t, append(v.terms, term{form: form, hint: analysis.HintOf(form), spelling: -1})
 	}
 	s := spelling{text: analysis.Spelling(written), humps: analysis.Humps(written), term: t, previous: v.terms[t].spelling}
-	if !analysis.IsASCII(written) {
+	if s.plain = s.text == form; !analysis.IsASCII(written) {
 		s.accented = written
 	}
 	w := v.byHash.Add(hash)

@@ -1,50 +1,72 @@
 package segment
 
-import "freshet/index/internal/document"
+import (
+	"freshet/index/internal/document"
+)
 
 // batch analyzes as many pages as one worker holds in memory.
 type batch struct {
 	*document.Analyzer
 	docs []analyzedPage
-	// keywords holds the postings of the fields Names and Links, by their keys in a run.
-	keywords map[string]*postings
-	key      []byte
+	// keywords holds the postings of the fields Names and Links.
+	keywords []keywordPosting
+	// writings lists, by term, the pages that write it with humps or accents.
+	writings [][]writtenIn
+
+	// The rest is room for making a run.
+	run, titles []byte
+	form        formPostings
 }
 
-func newBatch() *batch {
-	return &batch{Analyzer: document.NewAnalyzer(), keywords: map[string]*postings{}}
+type keywordPosting struct {
+	keyword keyword
+	doc     uint32
 }
+
+func newBatch() *batch { return &batch{Analyzer: document.NewAnalyzer()} }
 
 func (b *batch) reset() {
 	b.Reset()
-	b.docs = b.docs[:0]
-	clear(b.keywords)
+	clear(b.writings)
+	b.docs, b.keywords = b.docs[:0], b.keywords[:0]
 }
 
 // add analyzes the next page. Pages must come in order of URL.
 func (b *batch) add(s *document.Source) {
-	doc := analyzedPage{body: len(b.Bodies)}
+	doc, number := analyzedPage{body: len(b.Bodies)}, uint32(len(b.docs))
 	if doc.Doc = b.Add(s); !s.Control {
 		doc.scoredHash = s.ScoredHash()
 	}
 	for name, count := range b.Names(s) {
-		b.addKeyword(document.Names, name, count)
+		b.keywords = append(b.keywords, keywordPosting{nameKeyword(name, count), number})
 	}
 	for target := range s.LinkTerms() {
-		b.addKeyword(document.Links, target, 1)
+		b.keywords = append(b.keywords, keywordPosting{linkKeyword(target), number})
+	}
+	for len(b.writings) < int(b.NumTerms()) {
+		b.writings = append(b.writings, nil)
+	}
+	for term, writing := range b.Writings() {
+		b.writings[term] = addWriting(b.writings[term], writing, number)
 	}
 	b.docs = append(b.docs, doc)
 }
 
-// addKeyword gives the current page a term, unless it has it already.
-func (b *batch) addKeyword(f document.Field, term string, count int) {
-	b.key = appendRunKey(b.key[:0], f, term)
-	p := b.keywords[string(b.key)]
-	if p == nil {
-		p = &postings{}
-		b.keywords[string(b.key)] = p
-	} else if p.lastDoc == len(b.docs) {
-		return
+// writtenIn lists the pages that write a form in one way.
+type writtenIn struct {
+	document.Writing
+	docs []uint32
+}
+
+// addWriting adds a page to those of a writing. A form may be written in countless ways,
+// so only the latest few are searched, and a writing may be listed more than once.
+func addWriting(all []writtenIn, w document.Writing, doc uint32) []writtenIn {
+	const searched = 8
+	for i := max(0, len(all)-searched); i < len(all); i++ {
+		if all[i].Writing == w {
+			all[i].docs = append(all[i].docs, doc)
+			return all
+		}
 	}
-	p.add(len(b.docs), entry{counts: document.FieldCounts{document.Text: uint32(count)}})
+	return append(all, writtenIn{w, []uint32{doc}})
 }

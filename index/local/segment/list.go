@@ -53,6 +53,23 @@ func (l *List) setPages(set *bitset.BitSet) {
 	}
 }
 
+// only returns the list of a form in some of its pages.
+func (l *List) only(docs []uint32, buf *scratch) *List {
+	some := &List{impacts: make([]Impact, len(docs)), records: l.records}
+	some.picks = make([]uint32, len(docs))
+	for i, doc := range docs {
+		at, _ := l.find(doc)
+		some.impacts[i], some.picks[i] = l.impacts[at], uint32(at)
+	}
+	if !isDense(len(docs), int(buf.set.Len())) {
+		some.docs = docs
+		return some
+	}
+	include(buf.set, docs)
+	some.setPages(buf.set)
+	return some
+}
+
 // Len returns the number of pages.
 func (l *List) Len() int { return len(l.impacts) }
 
@@ -161,4 +178,4 @@ func (l *List) Impacts(impacts []Impact, block uint32, pages uint64) {
 }
 
 // bytes leaves out the impacts and the records of a form, which stay in their file.
-func (l *List) bytes() int { return 4*len(l.docs) + (8+4+1)*len(l.before) }
+func (l *List) bytes() int { return 4*len(l.docs) + (4+4+1)*len(l.picks) + (8+4+1)*len(l.before) }

@@ -3,21 +3,51 @@ package segment
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"container/heap"
 	"context"
+	"encoding/binary"
+	"errors"
 	"io"
-	"math"
+	"slices"
 
 	"freshet/index/internal/document"
 	"freshet/index/internal/wire"
-	"freshet/index/local/zapfile"
 )
 
 // savedRun is a run that any number of merges may read at once.
 type savedRun struct {
-	io.ReaderAt
-	firstDoc int
+	file         io.ReaderAt
+	offset, size int64
+	// firstDoc is the number in the segment of the batch's first page.
+	firstDoc       uint32
+	docs, postings int
+}
+
+// run reads a savedRun.
+type run struct {
+	r        *bufio.Reader
+	firstDoc uint32
+
+	buffer []byte
+	key    []byte // nil at the end
+	head   uint64 // its sortKey
+	rest   wire.Reader
+}
+
+func (r *run) next() error {
+	size, err := binary.ReadUvarint(r.r)
+	if r.key = nil; errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.buffer = slices.Grow(r.buffer[:0], int(size))[:size]
+	if _, err := io.ReadFull(r.r, r.buffer); err != nil {
+		return err
+	}
+	r.rest = r.buffer
+	r.key = r.rest.Bytes()
+	r.head = sortKey(r.key)
+	return nil
 }
 
 // merge visits each key of some runs in order. at holds the runs that have the key, in the order of their pages.
@@ -25,14 +55,14 @@ func merge(ctx context.Context, saved []savedRun, visit func(field document.Fiel
 	var waiting runHeap
 	var current []*run
 	for _, s := range saved {
-		current = append(current, &run{r: bufio.NewReaderSize(io.NewSectionReader(s, 0, math.MaxInt64), 8<<10), firstDoc: s.firstDoc})
+		current = append(current, &run{r: bufio.NewReaderSize(io.NewSectionReader(s.file, s.offset, s.size), 32<<10), firstDoc: s.firstDoc})
 	}
 	for {
 		for _, r := range current {
 			if err := r.next(); err != nil {
 				return err
 			} else if r.key != nil {
-				heap.Push(&waiting, r)
+				waiting.push(r)
 			}
 		}
 		if len(waiting) == 0 {
@@ -40,7 +70,7 @@ func merge(ctx context.Context, saved []savedRun, visit func(field document.Fiel
 		}
 		key := waiting[0].key
 		for current = current[:0]; len(waiting) > 0 && bytes.Equal(waiting[0].key, key); {
-			current = append(current, heap.Pop(&waiting).(*run))
+			current = append(current, waiting.pop())
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -51,72 +81,40 @@ func merge(ctx context.Context, saved []savedRun, visit func(field document.Fiel
 	}
 }
 
+func (r *run) before(other *run) bool {
+	if r.head != other.head {
+		return r.head < other.head
+	}
+	order := bytes.Compare(r.key, other.key)
+	return order < 0 || order == 0 && r.firstDoc < other.firstDoc
+}
+
+// runHeap is a binary heap without the calls through an interface that container/heap makes.
 type runHeap []*run
 
-func (h runHeap) Len() int      { return len(h) }
-func (h runHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *runHeap) Push(r any)   { *h = append(*h, r.(*run)) }
-
-func (h runHeap) Less(i, j int) bool {
-	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[i].firstDoc-h[j].firstDoc) < 0
+func (h *runHeap) push(r *run) {
+	*h = append(*h, r)
+	h.raise(len(*h)-1, r)
 }
 
-func (h *runHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+// raise puts a run in a free place, or above it.
+func (h runHeap) raise(i int, r *run) {
+	for ; i > 0 && r.before(h[(i-1)/2]); i = (i - 1) / 2 {
+		h[i] = h[(i-1)/2]
+	}
+	h[i] = r
 }
 
-// mergeZap writes Bleve's postings from the runs of a segment's batches, and returns the closed writer.
-func mergeZap(ctx context.Context, pages *Pages, runs []savedRun, out io.Writer) (*zapfile.Writer, error) {
-	var urls, fields []string
-	for i := range pages.Len() {
-		urls = append(urls, pages.URL(i))
-	}
-	for f := range document.NumFields {
-		fields = append(fields, f.String())
-	}
-	zap, err := zapfile.NewWriter(out, urls, fields)
-	if err != nil {
-		return nil, err
-	}
-	t := termPostings{lengths: pages.Lengths}
-	err = merge(ctx, runs, func(field document.Field, term []byte, at []*run) error {
-		for _, r := range at {
-			t.gather(r, field)
+func (h *runHeap) pop() *run {
+	all, n, free := *h, len(*h)-1, 0
+	first := all[0]
+	for child := 1; child < n; child = 2*free + 1 {
+		if child+1 < n && all[child+1].before(all[child]) {
+			child++
 		}
-		for f := range t.byField {
-			zap.Add(f, term, &t.byField[f])
-			t.byField[f].Reset()
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
+		all[free], free = all[child], child
 	}
-	return zap, zap.Close()
-}
-
-// termPostings sorts the entries of one term into Bleve's fields.
-type termPostings struct {
-	lengths []document.FieldCounts // by page
-	byField [document.NumFields]zapfile.Postings
-}
-
-func (t *termPostings) gather(r *run, field document.Field) {
-	var e entry
-	for doc, rest := r.firstDoc, wire.Reader(r.rest.Bytes()); len(rest) > 0; {
-		doc += rest.Int()
-		if more := e.read(&rest); field != document.Text {
-			t.byField[field].Add(uint32(doc), e.counts[document.Text], 1)
-		} else if !more {
-			t.byField[document.Text].Add(uint32(doc), e.counts[document.Text], t.lengths[doc][document.Text])
-		} else {
-			for f, count := range e.counts {
-				if count > 0 {
-					t.byField[f].Add(uint32(doc), count, t.lengths[doc][f])
-				}
-			}
-		}
-	}
+	all.raise(free, all[n])
+	*h = all[:n]
+	return first
 }

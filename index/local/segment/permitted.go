@@ -89,8 +89,8 @@ func (r *Reader) FieldDocFreq(f document.Field, term string, all int) (n int, er
 	}
 	buf := r.scratch.Get().(*scratch)
 	defer r.scratch.Put(buf)
-	err = r.eachPosting(buf, f, term, func(docs []uint32) { n += r.permitted.among(docs) })
-	return n, err
+	docs, err := buf.lookUp(f, term)
+	return r.permitted.among(docs.all()), err
 }
 
 // permittedPrefix counts the commonest forms of a prefix again, without the hidden pages.
@@ -124,11 +124,10 @@ func (r *Reader) permittedPrefix(ctx context.Context, prefix string, all *Prefix
 // counted, or else the limit would tell a visitor whether a hidden page has a word.
 func (r *Reader) permittedCompletions(prefix string, limit int) (variants []Variant, counted int, err error) {
 	var unread error
-	err = scan(r.lexicon, prefix, func(rest []byte, _ uint64) bool {
+	err = r.eachForm(prefix, func(form string) bool {
 		var list *List
-		form := prefix + string(rest)
 		if list, unread = r.Form(form); unread == nil && list.Intersects(r.permitted.pages) {
-			if variants = append(variants, Variant{form, analysis.AllLanguages}); list.QuotableIn(r.permitted.pages) {
+			if variants = append(variants, everywhere(form)); list.QuotableIn(r.permitted.pages) {
 				counted++
 			}
 		}

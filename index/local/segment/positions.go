@@ -1,181 +1,110 @@
 package segment
 
 import (
-	"math"
-	"slices"
-
-	"github.com/bits-and-blooms/bitset"
+	"io"
+	"math/bits"
 
 	"freshet/index/internal/document"
 	"freshet/index/internal/wire"
 	"freshet/index/score"
 )
 
-// The positions file holds for each form:
+// The positions file holds an entry for each form, in order, and then a directory. An entry does not
+// name its pages. It has an impact and a record for each of those that Bleve lists, in the same order:
 //
-//	records  one for each page that holds it: its counts and flags, then the gaps between its positions
-//	fields   a bit for each of Bleve's fields whose postings together list those pages; the lexicon points here
-//	width    of an end: two bytes where that is enough, else four
-//	pages    their number
-//	impacts  a byte for each
-//	ends     for each, where its record ends, from the start of the first
-//	docs     only if there are no fields: the gaps between the pages' numbers
+//	width    of an end, in bits
+//	impacts  a byte for each page
+//	rows     for every rowPages pages: where their records start, in four bytes that the first row lacks,
+//	         and from there, where each ends
+//	records  see record
 //
-// So a search decodes nothing to bound a page's score, and only that page's record to compute it.
-const narrowEnd, wideEnd = 2, 4
+// So a search decodes nothing to bound a page's score, and reaches that page's record with two reads from memory.
+const rowPages, rowStartBytes = 16, 4
 
-// A form in up to maxListed pages lists them itself. Most of a word's inflections are that
-// rare, and finding one in Bleve's dictionaries would take longer than all the rest.
-const maxListed = 32
-
-// formWriter lays out one form after another.
-type formWriter struct {
+// entryWriter lays out one entry after another.
+type entryWriter struct {
 	averages score.Averages
 	lengths  []document.FieldCounts // by page
 
-	records    []byte
-	impacts    []Impact
-	docs, ends []uint32
-	fields     int
+	impacts       []Impact
+	ends          []uint32
+	head, records []byte
 }
 
-// add takes the next page that holds the form.
-func (w *formWriter) add(doc uint32, e *entry, gaps []byte) {
-	head, counts := e.head(), &e.counts
-	if w.records = wire.AppendInt(w.records, head); head&hasOtherFields == 0 {
-		w.impacts = append(w.impacts, impactOf(w.averages.FieldFrequency(document.Text, int(counts[document.Text]), &w.lengths[doc])))
-	} else {
-		for _, f := range otherFields {
-			w.records = wire.AppendInt(w.records, int(counts[f]))
+// add takes the next pages that hold the form.
+func (w *entryWriter) add(docs []uint32, sizes wire.Reader, records []byte) {
+	end := len(w.records)
+	w.records = append(w.records, records...)
+	for _, doc := range docs {
+		start := end
+		end += sizes.Int()
+		frequency := record(w.records[start:end]).frequency(&w.averages, &w.lengths[doc])
+		w.impacts, w.ends = append(w.impacts, impactOf(frequency)), append(w.ends, uint32(end))
+	}
+}
+
+// writeTo writes the entry and begins the next.
+func (w *entryWriter) writeTo(out io.Writer) (size int, err error) {
+	var start, widest uint32
+	for i, end := range w.ends {
+		if widest |= end - start; i%rowPages == rowPages-1 {
+			start = end
 		}
-		w.impacts = append(w.impacts, impactOf(w.averages.Frequency(counts, &w.lengths[doc])))
 	}
-	listing := int(document.Text)
-	if counts[document.Text] == 0 {
-		listing = slices.IndexFunc(counts[:], func(count uint32) bool { return count > 0 })
+	width := bits.Len32(widest)
+	head := append(append(w.head[:0], byte(width)), w.impacts...)
+	var pending uint64
+	var pendingBits int
+	start = 0
+	for i, end := range w.ends {
+		if i > 0 && i%rowPages == 0 { // a full row ends with a full byte
+			start = w.ends[i-1]
+			head = little.AppendUint32(head, start)
+		}
+		for pending, pendingBits = pending|uint64(end-start)<<pendingBits, pendingBits+width; pendingBits >= 8; pendingBits -= 8 {
+			head, pending = append(head, byte(pending)), pending>>8
+		}
 	}
-	w.fields, w.docs = w.fields|1<<listing, append(w.docs, doc)
-	w.records = append(w.records, gaps...)
-	w.ends = append(w.ends, uint32(len(w.records)))
-}
-
-// finish returns the form's bytes, which are valid until the next add, and the offset in them that the lexicon points to.
-func (w *formWriter) finish() (data []byte, entry int) {
-	if len(w.docs) <= maxListed {
-		w.fields = 0
+	if pendingBits > 0 {
+		head = append(head, byte(pending))
 	}
-	entry = len(w.records)
-	width := wideEnd
-	if entry <= math.MaxUint16 {
-		width = narrowEnd
+	if _, err = out.Write(head); err == nil {
+		_, err = out.Write(w.records)
 	}
-	data = wire.AppendBytes(wire.AppendInt(wire.AppendInt(w.records, w.fields), width), w.impacts)
-	for _, end := range w.ends {
-		data = little.AppendUint32(data, end)[:len(data)+width]
-	}
-	for i, last := 0, uint32(0); w.fields == 0 && i < len(w.docs); i++ {
-		data, last = wire.AppendInt(data, int(w.docs[i]-last)), w.docs[i]
-	}
-	w.records, w.ends, w.impacts, w.docs, w.fields = data[:0], w.ends[:0], w.impacts[:0], w.docs[:0], 0
-	return data, entry
+	size = len(head) + len(w.records)
+	w.head, w.impacts, w.ends, w.records = head, w.impacts[:0], w.ends[:0], w.records[:0]
+	return size, err
 }
 
 // records holds the record of each page of one form.
 type records struct {
-	data, ends []byte
-	width      int
+	// rows and data go on to the end of the file, so that eight bytes can be read anywhere in an entry.
+	rows, data []byte
+	width      uint
+	// picks is nil unless the list has only some of the form's pages. It then holds their indexes among all.
+	picks []uint32
 }
 
-// readForm reads what finish wrote. The list lacks its pages if there are fields to take them from.
-func readForm(positions []byte, entry uint64) (l *List, fields int) {
-	rest := wire.Reader(positions[entry:])
-	fields, l = rest.Int(), &List{}
-	l.width, l.impacts = rest.Int(), rest.Bytes()
-	l.ends, rest = rest[:l.width*l.Len()], rest[l.width*l.Len():]
-	l.data = positions[entry-uint64(l.end(l.Len()-1)) : entry]
-	if fields == 0 {
-		l.docs = make([]uint32, l.Len())
-		var doc uint32
-		for i := range l.docs {
-			doc += uint32(rest.Int())
-			l.docs[i] = doc
-		}
-	}
-	return l, fields
-}
-
-// pagesOfForm reads only the number of a form's pages.
-func pagesOfForm(positions []byte, entry uint64) int {
-	rest := wire.Reader(positions[entry:])
-	rest.Int()
-	rest.Int()
-	return rest.Int()
-}
-
-func (r *records) end(i int) uint32 {
-	if r.width == narrowEnd {
-		return uint32(little.Uint16(r.ends[narrowEnd*i:]))
-	}
-	return little.Uint32(r.ends[wideEnd*i:])
+// readEntry returns the list of a form that so many pages hold, without those pages.
+func readEntry(entry []byte, pages int) *List {
+	width, rows := int(entry[0]), entry[1+pages:]
+	rowBytes := (pages*width+7)/8 + (pages-1)/rowPages*rowStartBytes
+	return &List{impacts: entry[1 : 1+pages], records: records{rows: rows, data: rows[rowBytes:], width: uint(width)}}
 }
 
 func (r *records) record(i int) record {
-	var start uint32
-	if i > 0 {
-		start = r.end(i - 1)
+	at := uint(i)
+	if r.picks != nil {
+		at = uint(r.picks[i])
 	}
-	data := r.data[start:r.end(i)]
-	return record{data, data[0]&hasOtherFields != 0}
-}
-
-// record is one page's counts and positions of a form. Its first number is the head of an entry.
-type record struct {
-	data wire.Reader
-	more bool
-}
-
-func (r record) gaps() []byte {
-	if r.data.Int(); r.more {
-		for range otherFields {
-			r.data.Int()
-		}
+	row, bit := at/rowPages*(rowStartBytes+rowPages/8*r.width), at%rowPages*r.width
+	endAt := func(bit uint) uint { return uint(little.Uint64(r.rows[row+bit/8:])>>(bit%8)) & (1<<r.width - 1) }
+	var first, start uint
+	if row > 0 {
+		first = uint(little.Uint32(r.rows[row-rowStartBytes:]))
 	}
-	return r.data
-}
-
-func (r record) frequency(averages *score.Averages, lengths *document.FieldCounts) float32 {
-	inText := r.data.Int() >> flagBits
-	if !r.more {
-		return averages.FieldFrequency(document.Text, inText, lengths)
+	if bit > 0 {
+		start = endAt(bit - r.width)
 	}
-	counts := document.FieldCounts{document.Text: uint32(inText)}
-	for _, f := range otherFields {
-		counts[f] = uint32(r.data.Int())
-	}
-	return averages.Frequency(&counts, lengths)
-}
-
-// QuotableIn reports whether a page of a set has the form in its title, or in text that may be shown.
-func (l *List) QuotableIn(set *bitset.BitSet) bool {
-	for i, doc := range l.all {
-		if set.Test(uint(doc)) && l.record(i).data[0]&isQuotable != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// appendPositions is the inner loop of phrases and proximity. It reads the varints without a branch,
-// since gaps of one byte and of two come in no order that a processor could guess.
-func appendPositions(positions []int32, gaps []byte) []int32 {
-	n := len(positions)
-	positions = slices.Grow(positions, len(gaps))[:n+len(gaps)]
-	var position, shift int32
-	for _, b := range gaps {
-		more := int32(b >> 7)
-		position += int32(b&0x7f) << (shift & 31)
-		positions[n] = position
-		n, shift = n+1-int(more), (shift+7)*more
-	}
-	return positions[:n]
+	return r.data[first+start : first+endAt(bit)]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"freshet/index/analysis"
@@ -15,6 +16,17 @@ import (
 type Variant struct {
 	Form      string
 	Languages analysis.Languages
+	// Pages is nil unless it does so only in those, which write it with certain humps or accents.
+	Pages []uint32
+}
+
+// countsIn reports whether the variant stands for the word in a page of some language.
+func (v *Variant) countsIn(doc uint32, language analysis.Language) bool {
+	if v.Pages == nil {
+		return v.Languages.Has(language)
+	}
+	_, listed := slices.BinarySearch(v.Pages, doc)
+	return listed
 }
 
 // Postings is where a query's word occurs in a segment.
@@ -26,6 +38,8 @@ type Postings struct {
 	reader     *Reader
 	// byPage is nil unless there are many variants. It lists, for each page of All, those that the page holds.
 	byPage func() pageVariants
+	// partial says that some variant has Pages.
+	partial bool
 }
 
 // Word returns the postings of a word as it was spelt, with all its inflections.
@@ -85,10 +99,15 @@ func (r *Reader) Postings(ctx context.Context, exact string, variants []Variant)
 		if err != nil {
 			return p, err
 		}
+		if v.Pages != nil {
+			buf := r.scratch.Get().(*scratch)
+			l, p.partial = l.only(v.Pages, buf), true
+			r.scratch.Put(buf)
+		}
 		if p.lists = append(p.lists, l); v.Form == exact {
 			p.Exact = l
 		}
-		name = wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Languages))
+		name = appendDocs(wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Languages)), v.Pages)
 	}
 	if len(variants) == 1 && r.Languages&^variants[0].Languages == 0 {
 		p.All = p.lists[0]
@@ -134,15 +153,15 @@ func newPageVariants(all *List, lists []*List) pageVariants {
 }
 
 // Numerous reports whether VariantsIn depends on the page, and not just on its language.
-func (p *Postings) Numerous() bool { return p.byPage != nil }
+func (p *Postings) Numerous() bool { return p.byPage != nil || p.partial }
 
-// VariantsIn yields the indexes of the variants that count in a page. Unless they are Numerous, the page may lack some of them.
+// VariantsIn yields the indexes of the variants that count in a page. The page may lack some of them.
 func (p *Postings) VariantsIn(doc uint32) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		language := p.reader.AnalyzedAs[doc]
 		if p.byPage == nil {
 			for v := range p.Variants {
-				if p.Variants[v].Languages.Has(language) && !yield(v) {
+				if p.Variants[v].countsIn(doc, language) && !yield(v) {
 					return
 				}
 			}

@@ -1,13 +1,13 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
-	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 )
@@ -42,20 +42,21 @@ func (r *Reader) wholePrefix(ctx context.Context, prefix string) (*Prefix, error
 		return p, nil
 	}
 	var forms []engine.Count
-	var entries []uint64
-	err := scan(r.lexicon, prefix, func(rest []byte, entry uint64) bool {
-		forms, entries = append(forms, engine.Count{Value: prefix + string(rest), Pages: pagesOfForm(r.positions, entry)}), append(entries, entry)
-		return true
+	p, size := &Prefix{Pages: r.NewSet()}, 0
+	buf := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(buf)
+	err := buf.eachTerm(document.Text, prefix, nil, func(form string, docs pageList) bool {
+		forms = append(forms, engine.Count{Value: form, Pages: docs.len})
+		include(p.Pages, docs.all())
+		return ctx.Err() == nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	p, size := &Prefix{}, 0
 	if len(forms) > maxScored {
-		if p.Pages, err = r.pagesOf(ctx, forms, entries); err != nil {
-			return nil, err
-		}
 		size = p.Pages.BinaryStorageSize()
+	} else {
+		p.Pages = nil
 	}
 	err = r.Vocabulary(document.Title, prefix, nil, func(form string, pages int) bool {
 		if i, ok := slices.BinarySearchFunc(forms, form, func(f engine.Count, form string) int { return strings.Compare(f.Value, form) }); ok {
@@ -81,32 +82,11 @@ func (p *Prefix) bytes() (size int) {
 	return size
 }
 
-// pagesOf returns the pages that have any of some forms, given their entries in the lexicon. It caches no list of theirs.
-func (r *Reader) pagesOf(ctx context.Context, forms []engine.Count, entries []uint64) (*bitset.BitSet, error) {
-	union := &scratch{set: r.NewSet()}
-	for i, entry := range entries {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		l, fields := readForm(r.positions, entry)
-		include(union.set, l.docs)
-		for f := range document.NumScored {
-			if fields&(1<<f) == 0 {
-				continue
-			}
-			if err := r.addPostings(union, f, forms[i].Value); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return union.set, nil
-}
-
 // Scored returns the forms that add to a score.
 func (p *Prefix) Scored() []Variant {
 	variants := make([]Variant, min(len(p.Commonest), maxScored))
 	for i := range variants {
-		variants[i] = Variant{p.Commonest[i].Value, analysis.AllLanguages}
+		variants[i] = everywhere(p.Commonest[i].Value)
 	}
 	return variants
 }
@@ -115,7 +95,7 @@ func (p *Prefix) Scored() []Variant {
 func (s *Segment) PrefixInTitle(prefix string) (*bitset.BitSet, error) {
 	var variants []Variant
 	err := s.Vocabulary(document.Title, prefix, nil, func(form string, _ int) bool {
-		variants = append(variants, Variant{form, analysis.AllLanguages})
+		variants = append(variants, everywhere(form))
 		return true
 	})
 	if err != nil {

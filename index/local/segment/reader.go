@@ -2,7 +2,6 @@ package segment
 
 import (
 	"github.com/bits-and-blooms/bitset"
-	segapi "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum"
 
 	"freshet/index/internal/document"
@@ -25,18 +24,20 @@ func NewReader(s *Segment, averages score.Averages, cache *Cache) *Reader {
 
 // scratch is room for looking up a word and making its list. Its set and its sums are all zero between uses.
 type scratch struct {
-	lexicon, stems *vellum.Reader
-	set            *bitset.BitSet
-	sums           []float32
-	docs           [256]uint32
+	zapReader
+	stems *vellum.Reader
+	set   *bitset.BitSet
+	sums  []float32
 }
 
 func (s *Segment) newScratch() *scratch {
-	buf := &scratch{set: s.NewSet(), sums: make([]float32, s.Len())}
-	buf.lexicon, _ = s.lexicon.Reader() // neither can fail
-	buf.stems, _ = s.stems.Keys.Reader()
+	buf := &scratch{zapReader: zapReader{zap: s.zap}, set: s.NewSet(), sums: make([]float32, s.Len())}
+	buf.stems, _ = s.stems.Keys.Reader() // it cannot fail
 	return buf
 }
+
+// maxUncached is the number of pages up to which a form's list is not worth its place in the cache.
+const maxUncached = 32
 
 // Form returns the list of one form, over all the scored fields.
 func (r *Reader) Form(form string) (*List, error) {
@@ -44,86 +45,43 @@ func (r *Reader) Form(form string) (*List, error) {
 	if l, ok := r.cache.get(key).(*List); ok {
 		return l, nil
 	}
-	s := r.scratch.Get().(*scratch) // after an error or a panic it may be dirty, so it is not put back
-	entry, ok, err := s.lexicon.Get([]byte(form))
-	if !ok {
-		r.scratch.Put(s)
+	buf := r.scratch.Get().(*scratch) // after an error or a panic it may be dirty, so it is not put back
+	docs, err := buf.lookUp(document.Text, form)
+	if docs.len == 0 {
+		r.scratch.Put(buf)
 		return emptyList, err
 	}
-	l, fields := readForm(r.positions, entry)
-	for f := range document.NumScored {
-		if fields&(1<<f) == 0 {
-			continue
-		}
-		if err := r.addPostings(s, f, form); err != nil {
-			return nil, err
-		}
-	}
-	if fields != 0 { // a form that lists its own pages is quicker to read again than to cache
-		l.setPages(s.set)
-		r.cache.put(key, l, l.bytes())
-	}
-	r.scratch.Put(s)
-	return l, nil
-}
-
-// addPostings adds to the scratch set the pages that have a term in a field.
-func (s *Segment) addPostings(buf *scratch, f document.Field, term string) error {
-	return s.eachPosting(buf, f, term, func(docs []uint32) { include(buf.set, docs) })
-}
-
-// eachPosting visits the pages that have a term in a field, some at a time.
-func (s *Segment) eachPosting(buf *scratch, f document.Field, term string, visit func(docs []uint32)) error {
-	list, err := s.postingsList(f, term)
-	if err != nil {
-		return err
-	}
-	postings := list.Iterator(false, false, false, nil).(segapi.OptimizablePostingsIterator)
-	if doc, alone := postings.DocNum1Hit(); alone {
-		visit(append(buf.docs[:0], uint32(doc)))
-	} else if bitmap := postings.ActualBitmap(); bitmap != nil {
-		docs := bitmap.ManyIterator()
-		for n := docs.NextMany(buf.docs[:]); n > 0; n = docs.NextMany(buf.docs[:]) {
-			visit(buf.docs[:n])
-		}
-	}
-	return nil
-}
-
-func (s *Segment) postingsList(f document.Field, term string) (segapi.PostingsList, error) {
-	dictionary, err := s.zap.Dictionary(f.String())
+	entry, err := r.directory.find(form)
 	if err != nil {
 		return nil, err
 	}
-	return dictionary.PostingsList([]byte(term), nil, nil)
-}
-
-// Visit calls visit for each page that has a term in a field, in order.
-func (s *Segment) Visit(f document.Field, term string, visit func(doc uint32, count int)) error {
-	list, err := s.postingsList(f, term)
-	if err != nil {
-		return err
+	l := readEntry(r.positions[entry:], docs.len)
+	if docs.len > maxUncached && isDense(docs.len, r.Len()) {
+		docs.fill(buf.set)
+		l.setPages(buf.set)
+	} else {
+		l.docs = docs.all()
 	}
-	for postings := list.Iterator(true, false, false, nil); ; {
-		posting, err := postings.Next()
-		if posting == nil || err != nil {
-			return err
-		}
-		visit(uint32(posting.Number()), int(posting.Frequency()))
+	if docs.len > maxUncached {
+		r.cache.put(key, l, l.bytes())
 	}
+	r.scratch.Put(buf)
+	return l, nil
 }
 
 // InTitle returns the pages whose titles hold one of a word's variants.
 func (s *Segment) InTitle(variants []Variant) (*bitset.BitSet, error) {
-	set := s.NewSet()
+	set, buf := s.NewSet(), s.scratch.Get().(*scratch)
+	defer s.scratch.Put(buf)
 	for _, v := range variants {
-		err := s.Visit(document.Title, v.Form, func(doc uint32, _ int) {
-			if v.Languages.Has(s.AnalyzedAs[doc]) {
-				set.Set(uint(doc))
-			}
-		})
+		docs, err := buf.lookUp(document.Title, v.Form)
 		if err != nil {
 			return nil, err
+		}
+		for _, doc := range docs.all() {
+			if v.countsIn(doc, s.AnalyzedAs[doc]) {
+				set.Set(uint(doc))
+			}
 		}
 	}
 	return set, nil

@@ -1,140 +1,114 @@
 package segment
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"io"
-	"maps"
 	"slices"
 	"strings"
 
+	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/wire"
 )
 
-// A run is a temporary file with a batch's terms, in order of their keys. A key is a field and a term.
-// The field is Names or Links, or else Text, which here stands for all the scored fields together.
-func appendRunKey(b []byte, f document.Field, term string) []byte {
-	return append(append(b, byte(f)), term...)
-}
+// A run holds a batch's terms in order of their keys, each in an item behind its length:
+//
+//	key       the field and the term. The field Text stands for all the scored fields together
+//	docs      the gaps between the numbers of its pages
+//
+// and only in the field Text:
+//
+//	sizes     of the pages' records
+//	records   as the positions file has them
+//	languages of the pages
+//	writings  each with its pages
 
-// postings lists a batch's pages that hold a term: for each, its distance from the one before and an entry.
-type postings struct {
-	entries []byte
-	lastDoc int
-}
-
-func (p *postings) add(doc int, e entry) {
-	p.entries, p.lastDoc = e.append(wire.AppendInt(p.entries, doc-p.lastDoc)), doc
-}
-
-// addAll adds the pages of a term's occurrences, and appends to gaps the distances between its positions in each.
-func (p *postings) addAll(all []document.Occurrence, gaps []byte) []byte {
-	for i := 0; i < len(all); {
-		var e entry
-		doc, start, last := all[i].Doc, len(gaps), 0
-		for ; i < len(all) && all[i].Doc == doc; i++ {
-			at := all[i].Place
-			e.quotable = e.quotable || at.Quotable()
-			if e.counts[at.Field()]++; at.HasPosition() {
-				gaps, last = wire.AppendInt(gaps, at.Position()-last), at.Position()
-			}
+// makeRun returns the batch's run, which is valid until the next call, and the number of its postings.
+func (b *batch) makeRun() (run []byte, postings int) {
+	b.run, b.titles = b.run[:0], b.titles[:0]
+	var item, key []byte
+	inverted, f := b.Invert(), &b.form
+	for _, t := range b.sortedTerms(inverted) {
+		f.fill(inverted.Of(t), b.docs)
+		key = append(append(key[:0], byte(document.Text)), b.Form(t)...)
+		item = appendDocs(wire.AppendBytes(item[:0], key), f.docs)
+		item = wire.AppendInt(wire.AppendBytes(wire.AppendBytes(item, f.sizes), f.records), int(f.languages))
+		for _, w := range b.writings[t] {
+			item = appendDocs(wire.AppendBool(wire.AppendBytes(wire.AppendInt(item, int(w.Humps)), w.Accented), w.Plain), w.docs)
 		}
-		e.size = len(gaps) - start
-		p.add(int(doc), e)
+		b.run, postings = wire.AppendBytes(b.run, item), postings+len(f.docs)+len(f.titled)
+		if key[0] = byte(document.Title); len(f.titled) > 0 {
+			b.titles = wire.AppendBytes(b.titles, appendDocs(wire.AppendBytes(item[:0], key), f.titled))
+		}
 	}
-	return gaps
+	b.run = slices.Insert(b.run, 0, b.titles...)
+
+	slices.SortFunc(b.keywords, func(x, y keywordPosting) int {
+		if x.keyword != y.keyword {
+			return cmp.Compare(x.keyword, y.keyword)
+		}
+		return cmp.Compare(x.doc, y.doc)
+	})
+	keywords, docs := slices.Compact(b.keywords), f.docs[:0]
+	for i, p := range keywords {
+		if docs = append(docs, p.doc); i+1 == len(keywords) || keywords[i+1].keyword != p.keyword {
+			item = appendDocs(wire.AppendBytes(item[:0], p.keyword.appendKey(key[:0])), docs)
+			b.run, docs = wire.AppendBytes(b.run, item), docs[:0]
+		}
+	}
+	return b.run, postings + len(keywords)
 }
 
-// entry is how often a page has a term in each field, how many bytes its positions take, and whether it may be quoted at any of them.
-type entry struct {
-	counts   document.FieldCounts
-	size     int
-	quotable bool
+// formPostings is what a batch has of one form.
+type formPostings struct {
+	docs, titled   []uint32
+	sizes, records []byte
+	languages      analysis.Languages
 }
 
-// An entry and a record begin with the count for the text, above these flags.
-const (
-	hasOtherFields = 1 << iota
-	isQuotable
-	flagBits = iota
-)
-
-// head returns that first number.
-func (e *entry) head() int {
-	head := int(e.counts[document.Text]) << flagBits
-	if e.counts[document.Title]|e.counts[document.Headings]|e.counts[document.Anchors]|e.counts[document.Address] != 0 {
-		head |= hasOtherFields
+func (f *formPostings) fill(all []document.Occurrence, pages []analyzedPage) {
+	*f = formPostings{docs: f.docs[:0], titled: f.titled[:0], sizes: f.sizes[:0], records: f.records[:0]}
+	for len(all) > 0 {
+		doc, start := all[0].Doc, len(f.records)
+		if all[0].Field() == document.Title { // it is read first
+			f.titled = append(f.titled, doc)
+		}
+		f.records, all = appendRecord(f.records, all)
+		f.docs, f.sizes = append(f.docs, doc), wire.AppendInt(f.sizes, len(f.records)-start)
+		f.languages |= pages[doc].AnalyzedAs.Set()
 	}
-	if e.quotable {
-		head |= isQuotable
-	}
-	return head
 }
 
-// otherFields are the scored fields beside Text. Few entries have them, so their counts are stored only under hasOtherFields.
-var otherFields = [...]document.Field{document.Title, document.Headings, document.Anchors, document.Address}
-
-func (e *entry) append(b []byte) []byte {
-	head := e.head()
-	if b = wire.AppendInt(wire.AppendInt(b, head), e.size); head&hasOtherFields == 0 {
-		return b
-	}
-	for _, f := range otherFields {
-		b = wire.AppendInt(b, int(e.counts[f]))
+// appendDocs appends how many pages there are, and the gaps between their numbers.
+func appendDocs(b []byte, docs []uint32) []byte {
+	b = wire.AppendInt(b, len(docs))
+	var last uint32
+	for _, doc := range docs {
+		b, last = wire.AppendInt(b, int(doc-last)), doc
 	}
 	return b
 }
 
-// read reports whether the entry has counts beside that of the text.
-func (e *entry) read(r *wire.Reader) (more bool) {
-	head := r.Int()
-	e.counts, e.size = document.FieldCounts{document.Text: uint32(head >> flagBits)}, r.Int()
-	if e.quotable = head&isQuotable != 0; head&hasOtherFields == 0 {
-		return false
+// readDocs appends the pages that appendDocs wrote, counted from first.
+func readDocs(docs []uint32, r *wire.Reader, first uint32) []uint32 {
+	n := r.Int()
+	docs = slices.Grow(docs, n)
+	for range n {
+		first += uint32(r.Int())
+		docs = append(docs, first)
 	}
-	for _, f := range otherFields {
-		e.counts[f] = uint32(r.Int())
-	}
-	return true
+	return docs
 }
 
-// writeRun writes a record for each term: its key and postings, and for a form also its positions, its humps and
-// its spellings with their languages.
-func (b *batch) writeRun(w io.Writer) (err error) {
-	var record, gaps []byte
-	size := make([]byte, binary.MaxVarintLen64)
-	write := func() {
-		for _, data := range [...][]byte{wire.AppendInt(size[:0], len(record)), record} {
-			if err == nil {
-				_, err = w.Write(data)
-			}
-		}
-	}
-	var p postings
-	inverted := b.Invert()
-	for _, t := range b.sortedTerms(inverted) {
-		p = postings{entries: p.entries[:0]}
-		gaps, b.key = p.addAll(inverted.Of(t), gaps[:0]), appendRunKey(b.key[:0], document.Text, b.Form(t))
-		record = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(record[:0], b.key), p.entries), gaps)
-		record = wire.AppendInt(record, int(b.Humps(t)))
-		for spelling, languages := range b.Spellings(t) {
-			record = wire.AppendInt(wire.AppendBytes(record, spelling), int(languages))
-		}
-		write()
-	}
-	for _, key := range slices.Sorted(maps.Keys(b.keywords)) {
-		record = wire.AppendBytes(wire.AppendBytes(record[:0], key), b.keywords[key].entries)
-		write()
-	}
-	return err
+// sortKey is a text's first eight bytes. Most words differ in those, which are quicker to compare as one number.
+func sortKey[T string | []byte](text T) uint64 {
+	var head [8]byte
+	copy(head[:], text)
+	return binary.BigEndian.Uint64(head[:])
 }
 
 // sortedTerms returns the terms that occur in the batch, in order of form.
 func (b *batch) sortedTerms(inverted *document.Inverted) []uint32 {
-	// Most forms differ in their first eight bytes, which are quicker to compare as one number.
 	type keyed struct {
 		head uint64
 		term uint32
@@ -142,9 +116,7 @@ func (b *batch) sortedTerms(inverted *document.Inverted) []uint32 {
 	var held []keyed
 	for t := range b.NumTerms() {
 		if len(inverted.Of(t)) > 0 {
-			var head [8]byte
-			copy(head[:], b.Form(t))
-			held = append(held, keyed{binary.BigEndian.Uint64(head[:]), t})
+			held = append(held, keyed{sortKey(b.Form(t)), t})
 		}
 	}
 	slices.SortFunc(held, func(x, y keyed) int {
@@ -158,31 +130,4 @@ func (b *batch) sortedTerms(inverted *document.Inverted) []uint32 {
 		terms[i] = k.term
 	}
 	return terms
-}
-
-// run reads what writeRun wrote.
-type run struct {
-	r *bufio.Reader
-	// firstDoc is the number in the segment of the batch's first page.
-	firstDoc int
-
-	buffer []byte
-	key    []byte // nil at the end
-	rest   wire.Reader
-}
-
-func (r *run) next() error {
-	size, err := binary.ReadUvarint(r.r)
-	if r.key = nil; errors.Is(err, io.EOF) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	r.buffer = slices.Grow(r.buffer[:0], int(size))[:size]
-	if _, err := io.ReadFull(r.r, r.buffer); err != nil {
-		return err
-	}
-	r.rest = r.buffer
-	r.key = r.rest.Bytes()
-	return nil
 }

@@ -1,17 +1,16 @@
 // Package segment writes and reads a fixed set of indexed pages: a part of a version on disk, or some
 // fresh pages in memory. Both are made by the same code and answer the same questions.
 //
-// On disk a segment is a Bleve index whose terms are unstemmed forms, and these files beside it:
+// On disk a segment is these files:
 //
-//	pages      the format, and the record and fingerprint of each page
-//	text       the document.Body of each page
-//	positions  for each form: its impact, counts and positions in each page that Bleve lists for it
-//	lexicon    an FST from a form to its place in that file
-//	stems      the forms that have each stem, and in which languages; the spellings of accented words; the parts of words
+//	postings.zap  a Bleve segment: the dictionaries, and the pages of each term. Its terms are unstemmed forms
+//	positions     for each form: its impact, counts and positions in each page that Bleve lists for it
+//	stems         the forms that have each stem, and in which languages; the spellings of accented words; the parts of words
+//	pages         the format, and the record and fingerprint of each page
+//	text          the document.Body of each page
 //
-// Positions are kept beside Bleve's postings because there each takes six bytes, and reaching
-// those of one page means stepping over those of up to a thousand others. The counts repeat
-// Bleve's for the same reason.
+// Counts and positions are kept out of Bleve's postings because there a position takes six bytes,
+// and reaching those of one page means stepping over those of up to a thousand others.
 package segment
 
 import (
@@ -23,8 +22,6 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
-	"github.com/blevesearch/vellum"
-	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
@@ -38,7 +35,7 @@ const (
 	pagesFile     = "pages"
 	textFile      = "text"
 	positionsFile = "positions"
-	lexiconFile   = "lexicon"
+	zapFile       = "postings.zap"
 	stemsFile     = "stems"
 )
 
@@ -78,7 +75,7 @@ type Segment struct {
 	id              uint64 // tells segments apart in the cache
 	zap             segapi.Segment
 	text, positions []byte
-	lexicon         *vellum.FST
+	directory       directory
 	stems           indexfile.Table
 	parts           partTable
 	mappings        indexfile.Mappings
@@ -119,20 +116,20 @@ func (s *Segment) open(dir string) (err error) {
 	if len(s.Groups) != s.Len() {
 		return fmt.Errorf("a segment has %d pages, and should have %d", s.Len(), len(s.Groups))
 	}
-	var lexicon, stems []byte
-	for name, data := range map[string]*[]byte{positionsFile: &s.positions, lexiconFile: &lexicon, stemsFile: &stems} {
+	var stems []byte
+	for name, data := range map[string]*[]byte{positionsFile: &s.positions, stemsFile: &stems} {
 		if *data, err = s.mappings.Map(filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
-	if s.zap, err = (&zapx.ZapPlugin{}).Open(filepath.Join(dir, zapFile)); err != nil {
+	if s.zap, err = zapPlugin.Open(filepath.Join(dir, zapFile)); err != nil {
 		return err
 	}
 	if n := int(s.zap.Count()); n != s.Len() {
 		return fmt.Errorf("its postings are for %d pages, but it lists %d", n, s.Len())
 	}
 	s.impactAverages = averagesOf(&s.Pages, nil)
-	return s.prepare(lexicon, stems)
+	return s.prepare(stems)
 }
 
 // averagesOf returns the averages over some pages and those of other segments.
@@ -148,7 +145,7 @@ func averagesOf(pages *Pages, others []*Segment) score.Averages {
 }
 
 // prepare derives what searches need from what is stored.
-func (s *Segment) prepare(lexicon, stems []byte) (err error) {
+func (s *Segment) prepare(stems []byte) (err error) {
 	s.id, s.Controls, s.InCollection = lastID.Add(1), map[string][]uint{}, map[string]*bitset.BitSet{}
 	s.preparePages()
 	s.prepareStandings()
@@ -163,7 +160,7 @@ func (s *Segment) prepare(lexicon, stems []byte) (err error) {
 		return urls
 	})
 	s.scratch.New = func() any { return s.newScratch() }
-	if s.lexicon, err = vellum.Load(lexicon); err != nil {
+	if s.directory, err = loadDirectory(s.positions); err != nil {
 		return err
 	}
 	if s.stems, err = indexfile.LoadTable(stems); err != nil {

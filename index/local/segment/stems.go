@@ -1,120 +1,110 @@
 package segment
 
 import (
-	"io"
 	"slices"
-	"strings"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/indexfile"
 	"freshet/index/internal/wire"
 )
 
-// The stems file is an indexfile table. An entry is a list of words, each with a set of languages, that ends with an empty word.
-// Beside partsKey, there are three kinds of key:
+// The stems file is an indexfile table. Beside partsKey, there are three kinds of key, each of which lists words:
 //
-//	a stem        lists the forms that have it
-//	spellingsKey  lists the spellings of a form that is always written with accents
-//	stemsKey      lists the stems of a common spelling, which spares a search a pass through every stemmer
+//	a stem        the forms that have it. It is left out if it would list only itself, as a stem of its own
+//	spellingsKey  the spellings of a form in the pages that always write it with accents
+//	stemsKey      the stems of a common spelling, which spares a search a pass through every stemmer
 
-func spellingsKey(form string) string { return "\x00" + form }
+func spellingsKey(form string) string { return form + "\x00" }
 
-func stemsKey(spelling string) string { return "\x01" + spelling }
+func stemsKey(spelling string) string { return spelling + "\x01" }
 
-// sortKey makes words sort by the key of their entry.
-func sortKey(key, word string) string { return key + "\x00" + word }
-
-// formSpellings is a form, with the languages of each of its spellings and its number of pages.
-type formSpellings struct {
-	form      string
-	spellings map[string]analysis.Languages
-	humps     analysis.Joints
-	pages     int
+// listedWord is a word under a key. It holds in all the pages of some languages, and in some other pages.
+// Those are the ones that spell a form so as to give it a stem which other pages do not.
+type listedWord struct {
+	text      string
+	languages analysis.Languages
+	pages     []uint32
 }
 
-// writeStems stems each of a segment's words once in each language, however many pages hold it.
-func writeStems(w io.Writer, pages *Pages, forms <-chan formSpellings) error {
-	var languages analysis.Languages
-	for _, kind := range pages.Kinds {
-		languages |= kind.AnalyzedAs.Set()
+// append leaves out the beginning that the word shares with its key.
+func (w listedWord) append(b []byte, key string) []byte {
+	shared := 0
+	for shared < min(len(key), len(w.text)) && key[shared] == w.text[shared] {
+		shared++
 	}
-	var keys []analysis.Stem
-	var parts partWriter
-	common := 16 + pages.Len()/2048
-	for f := range forms {
-		parts.add(f)
-		keys = appendStemKeys(keys, f.form, f.spellings)
-		for spelling := range f.spellings {
-			if f.pages >= common {
-				keys = appendKnownStems(keys, spelling, languages)
-			}
-		}
+	b = wire.AppendBytes(wire.AppendInt(b, shared), w.text[shared:])
+	if len(w.pages) == 0 {
+		return wire.AppendInt(b, int(w.languages)<<1)
 	}
-	table := indexfile.NewTableWriter(w)
-	putKeys(table, keys)
-	table.Put(partsKey, parts.entry())
-	return table.Close()
+	return appendDocs(wire.AppendInt(b, int(w.languages)<<1|1), w.pages)
 }
 
-func appendStemKeys(keys []analysis.Stem, form string, spellings map[string]analysis.Languages) []analysis.Stem {
-	_, plain := spellings[form]
-	for spelling, languages := range spellings {
-		if !plain {
-			keys = append(keys, analysis.Stem{Text: sortKey(spellingsKey(form), spelling)})
-		}
-		for _, stem := range analysis.Stems(spelling, languages) {
-			keys = append(keys, analysis.Stem{Text: sortKey(stem.Text, form), Languages: stem.Languages})
+// listed returns the words that the stems file has under a key.
+func (s *Segment) listed(buf *scratch, key string) (words []listedWord, err error) {
+	buf.term = append(buf.term[:0], key...)
+	offset, ok, err := buf.stems.Get(buf.term)
+	if !ok {
+		return nil, err
+	}
+	entry := wire.Reader(s.stems.Records[offset:])
+	words = make([]listedWord, entry.Int())
+	for i := range words {
+		shared := key[:entry.Int()]
+		words[i].text = shared + string(entry.Bytes())
+		flagged := entry.Int()
+		if words[i].languages = analysis.Languages(flagged >> 1); flagged&1 != 0 {
+			words[i].pages = readDocs(nil, &entry, 0)
 		}
 	}
-	return keys
-}
-
-func appendKnownStems(keys []analysis.Stem, spelling string, languages analysis.Languages) []analysis.Stem {
-	for _, stem := range analysis.Stems(spelling, languages) {
-		keys = append(keys, analysis.Stem{Text: sortKey(stemsKey(spelling), stem.Text), Languages: stem.Languages})
-	}
-	return keys
+	return words, nil
 }
 
 // stemsIn returns the stems of a spelling in the segment's languages.
-func (s *Segment) stemsIn(spelling string) (stems []analysis.Stem, err error) {
-	err = s.visitEntry(stemsKey(spelling), func(stem []byte, languages analysis.Languages) {
-		stems = append(stems, analysis.Stem{Text: string(stem), Languages: languages})
-	})
-	if stems == nil {
-		stems = analysis.Stems(spelling, s.Languages)
+func (s *Segment) stemsIn(buf *scratch, spelling string) ([]analysis.Stem, error) {
+	known, err := s.listed(buf, stemsKey(spelling))
+	if known == nil {
+		return analysis.Stems(spelling, s.Languages), err
 	}
-	return stems, err
+	stems := make([]analysis.Stem, len(known))
+	for i, stem := range known {
+		stems[i] = analysis.Stem{Text: stem.text, Languages: stem.languages}
+	}
+	return stems, nil
 }
 
-func putKeys(table *indexfile.TableWriter, keys []analysis.Stem) {
-	slices.SortFunc(keys, func(a, b analysis.Stem) int { return strings.Compare(a.Text, b.Text) })
-	var words []byte
-	for len(keys) > 0 {
-		prefix := keys[0].Text[:strings.LastIndexByte(keys[0].Text, 0)+1]
-		for words = words[:0]; len(keys) > 0 && strings.HasPrefix(keys[0].Text, prefix); keys = keys[1:] {
-			if key := keys[0]; len(keys) > 1 && keys[1].Text == key.Text {
-				keys[1].Languages |= key.Languages
-			} else {
-				words = wire.AppendInt(wire.AppendBytes(words, key.Text[len(prefix):]), int(key.Languages))
-			}
+// appendStemmed appends the variants that have a stem, other than one form.
+func (r *Reader) appendStemmed(variants []Variant, buf *scratch, stem analysis.Stem, except string) ([]Variant, error) {
+	forms, err := r.listed(buf, stem.Text)
+	if forms == nil && err == nil && stem.Text != except {
+		forms, err = r.ownStem(stem)
+	}
+	for _, form := range forms {
+		if form.text == except {
+			continue
 		}
-		words = wire.AppendBytes(words, "")
-		table.Put(prefix[:len(prefix)-1], words)
+		if shared := stem.Languages & form.languages; shared != 0 {
+			variants = append(variants, Variant{Form: form.text, Languages: shared})
+		}
+		if pages := slices.DeleteFunc(form.pages, func(doc uint32) bool { return !stem.Languages.Has(r.AnalyzedAs[doc]) }); len(pages) > 0 {
+			variants = append(variants, Variant{Form: form.text, Pages: pages})
+		}
 	}
+	return variants, err
 }
 
-// visitEntry visits, in order, the words that the stems file has under a key.
-func (s *Segment) visitEntry(key string, visit func(word []byte, languages analysis.Languages)) error {
-	buf := s.scratch.Get().(*scratch)
-	defer s.scratch.Put(buf)
-	offset, ok, err := buf.stems.Get([]byte(key))
-	if !ok {
-		return err
+// ownStem returns what the stems file would list under a stem that it leaves out.
+func (r *Reader) ownStem(stem analysis.Stem) ([]listedWord, error) {
+	l, err := r.Form(stem.Text)
+	if err != nil || l.Len() == 0 {
+		return nil, err
 	}
-	entry := wire.Reader(s.stems.Records[offset:])
-	for word := entry.Bytes(); len(word) > 0; word = entry.Bytes() {
-		visit(word, analysis.Languages(entry.Int()))
+	var languages analysis.Languages
+	for _, doc := range l.all {
+		languages |= r.AnalyzedAs[doc].Set()
 	}
-	return nil
+	for _, own := range analysis.Stems(stem.Text, languages&stem.Languages) {
+		if own.Text == stem.Text {
+			return []listedWord{{text: own.Text, languages: own.Languages}}, nil
+		}
+	}
+	return nil, nil
 }

@@ -1,59 +1,46 @@
 package segment
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/bits-and-blooms/bitset"
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
-	"github.com/blevesearch/vellum"
-	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/query"
 )
 
+func everywhere(form string) Variant { return Variant{Form: form, Languages: analysis.AllLanguages} }
+
 // ExactVariant returns the form as its own only variant, if the segment holds it.
 func (s *Segment) ExactVariant(form string) ([]Variant, error) {
 	buf := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(buf)
-	_, held, err := buf.lexicon.Get([]byte(form))
-	if !held {
+	buf.term = append(buf.term[:0], form...)
+	if held, err := buf.holds(buf.term); !held {
 		return nil, err
 	}
-	return []Variant{{strings.Clone(form), analysis.AllLanguages}}, nil
+	return []Variant{everywhere(strings.Clone(form))}, nil
 }
 
 // variants returns the forms that stand for a spelling: its own in every language,
 // and in each language those that share a stem with it.
 func (r *Reader) variants(spelling string) ([]Variant, error) {
-	variants, err := r.ExactVariant(analysis.Fold(spelling))
+	form := analysis.Fold(spelling)
+	variants, err := r.ExactVariant(form)
 	if err != nil {
 		return nil, err
 	}
-	stems, err := r.stemsIn(spelling)
-	if err != nil {
-		return nil, err
+	buf := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(buf)
+	stems, err := r.stemsIn(buf, spelling)
+	for i := 0; i < len(stems) && err == nil; i++ {
+		variants, err = r.appendStemmed(variants, buf, stems[i], form)
 	}
-	for _, stem := range stems {
-		err := r.visitEntry(stem.Text, func(form []byte, languages analysis.Languages) {
-			shared := stem.Languages & languages
-			if i := slices.IndexFunc(variants, func(v Variant) bool { return v.Form == string(form) }); i >= 0 {
-				variants[i].Languages |= shared
-			} else if shared != 0 {
-				variants = append(variants, Variant{string(form), shared})
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
-	return variants, nil
+	return r.unite(variants), err
 }
 
 // looseVariants returns a word's variants, with those that it matches loosely.
@@ -62,18 +49,31 @@ func (r *Reader) looseVariants(ctx context.Context, w query.Word) ([]Variant, er
 	if err != nil {
 		return nil, err
 	}
-	byForm := make(map[string]analysis.Languages, len(near.Variants))
-	for _, v := range near.Variants {
-		byForm[v.Form] = v.Languages
+	variants, err := r.appendLoose(slices.Clone(near.Variants), w.Loosely(r.Languages))
+	return r.unite(variants), err
+}
+
+// unite sorts variants, and leaves two of a form at most: one for whole languages, and one for pages in the others.
+func (s *Segment) unite(variants []Variant) []Variant {
+	slices.SortFunc(variants, func(a, b Variant) int { return strings.Compare(a.Form, b.Form) })
+	united := make([]Variant, 0, len(variants))
+	for len(variants) > 0 {
+		whole := Variant{Form: variants[0].Form}
+		var pages []uint32
+		for ; len(variants) > 0 && variants[0].Form == whole.Form; variants = variants[1:] {
+			if pages = append(pages, variants[0].Pages...); variants[0].Pages == nil {
+				whole.Languages |= variants[0].Languages
+			}
+		}
+		if whole.Languages != 0 {
+			united = append(united, whole)
+		}
+		if pages = slices.DeleteFunc(pages, func(doc uint32) bool { return whole.Languages.Has(s.AnalyzedAs[doc]) }); len(pages) > 0 {
+			slices.Sort(pages)
+			united = append(united, Variant{whole.Form, analysis.AllLanguages &^ whole.Languages, slices.Compact(pages)})
+		}
 	}
-	if err := r.addLoose(byForm, w.Loosely(r.Languages)); err != nil {
-		return nil, err
-	}
-	variants := make([]Variant, 0, len(byForm))
-	for _, form := range slices.Sorted(maps.Keys(byForm)) {
-		variants = append(variants, Variant{form, byForm[form]})
-	}
-	return variants, nil
+	return united
 }
 
 // Completions returns the first forms, up to a limit, that start with a prefix, and how many count towards that limit.
@@ -81,47 +81,54 @@ func (r *Reader) Completions(prefix string, limit int) (variants []Variant, coun
 	if r.permitted != nil {
 		return r.permittedCompletions(prefix, limit)
 	}
-	err = scan(r.lexicon, prefix, func(rest []byte, _ uint64) bool {
-		variants = append(variants, Variant{prefix + string(rest), analysis.AllLanguages})
+	err = r.eachForm(prefix, func(form string) bool {
+		variants = append(variants, everywhere(form))
 		return len(variants) < limit
 	})
 	return variants, len(variants), err
 }
 
+// eachForm visits the forms that have a prefix, in order, until visit returns false.
+func (s *Segment) eachForm(prefix string, visit func(form string) bool) error {
+	buf := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(buf)
+	return buf.scan(document.Text, prefix, nil, visit)
+}
+
 // Forms visits every form, with its number of pages, until visit returns false.
 func (s *Segment) Forms(visit func(form []byte, pages int) bool) error {
-	return scan(s.lexicon, "", func(form []byte, entry uint64) bool {
-		return visit(form, pagesOfForm(s.positions, entry))
-	})
+	return s.Vocabulary(document.Text, "", nil, func(form string, pages int) bool { return visit([]byte(form), pages) })
 }
 
-// Spelling returns a form with the accents that the segment's pages always give it.
-func (r *Reader) Spelling(form string) (spelling string, err error) {
-	err = r.visitEntry(spellingsKey(form), func(accented []byte, _ analysis.Languages) {
-		if spelling != "" && r.permitted != nil { // any one of several might be a hidden page's
-			spelling = form
+// Spelling returns how those of some pages that may be quoted for a form write it: as the form if
+// one of them does, or else with the accents that come first in order. It returns "" if there is no such page.
+func (r *Reader) Spelling(form string, among *bitset.BitSet) (spelling string, err error) {
+	l, err := r.Form(form)
+	if err != nil || !l.QuotableIn(among) {
+		return "", err
+	}
+	buf := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(buf)
+	accented, err := r.listed(buf, spellingsKey(form))
+	if len(accented) == 0 {
+		return form, err
+	}
+	if accented[0].pages == nil {
+		return accented[0].text, nil
+	}
+	plain := among.Clone()
+	for _, word := range accented {
+		if spelling == "" && l.only(word.pages, buf).QuotableIn(among) {
+			spelling = word.text
 		}
-		spelling = cmp.Or(spelling, string(accented))
-	})
-	return cmp.Or(spelling, form), err
-}
-
-// scan visits what follows a prefix in each key that has it, until visit returns false.
-func scan(fst *vellum.FST, prefix string, visit func(rest []byte, value uint64) bool) error {
-	keys, err := fst.Iterator(prefixRange(prefix))
-	for ; err == nil; err = keys.Next() {
-		if key, value := keys.Current(); !visit(key[len(prefix):], value) {
-			return nil
+		for _, doc := range word.pages {
+			plain.Clear(uint(doc))
 		}
 	}
-	if errors.Is(err, vellum.ErrIteratorDone) {
-		return nil
+	if l.QuotableIn(plain) {
+		return form, nil
 	}
-	return err
-}
-
-func prefixRange(prefix string) (start, end []byte) {
-	return []byte(prefix), []byte(prefix + "\xff") // no UTF-8 text holds that byte
+	return spelling, nil
 }
 
 // spaced keeps an automaton out of Chinese, Japanese and Korean terms. Those are indexed as single characters and
@@ -137,27 +144,14 @@ func (a spaced) Accept(state int, b byte) int {
 	return a.Automaton.Accept(state, b)
 }
 
-// Vocabulary visits the terms of a field that have a prefix and that an automaton accepts, each
+// Vocabulary visits the terms of the field Title, or with Text of all the scored fields, that have a prefix and that an automaton accepts, each
 // with its number of pages, until visit returns false. A nil automaton accepts all;
 // any other is offered only the words of scripts that have spaces.
 func (s *Segment) Vocabulary(f document.Field, prefix string, accept segapi.Automaton, visit func(term string, pages int) bool) error {
-	dictionary, err := s.zap.Dictionary(f.String())
-	if err != nil {
-		return err
-	}
 	if accept != nil {
 		accept = spaced{accept}
 	}
-	start, end := prefixRange(prefix)
-	var list segapi.PostingsList
-	// Count from the postings: in a merged zap file, the iterator's own counts stay at 1 after the first term that has one page.
-	for terms := dictionary.(*zapx.Dictionary).AutomatonIteratorOmitCount(accept, start, end); ; {
-		entry, err := terms.Next()
-		if entry == nil || err != nil {
-			return err
-		}
-		if list, err = dictionary.PostingsList([]byte(entry.Term), nil, list); err != nil || !visit(entry.Term, int(list.Count())) {
-			return err
-		}
-	}
+	buf := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(buf)
+	return buf.eachTerm(f, prefix, accept, func(term string, docs pageList) bool { return visit(term, docs.len) })
 }

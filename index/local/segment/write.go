@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,22 +29,21 @@ const manyBatches = 64
 // Write makes a segment in a folder from one or more batches, and returns the language of each page.
 // Workers analyze the batches in parallel into runs of sorted terms, which it leaves in scratch and merges.
 func Write(ctx context.Context, dir, scratch string, batches []document.Batch) ([]analysis.Language, error) {
-	w := writer{dir: dir, scratch: scratch, sizes: make([]int, len(batches))}
-	err := w.create(textFile, func(text io.Writer) error {
+	runs, err := os.Create(filepath.Join(scratch, "runs"))
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(runs.Name())
+	defer runs.Close()
+	w := writer{dir: dir, scratch: scratch, runsFile: runs, runs: make([]savedRun, len(batches))}
+	err = w.create(textFile, func(text io.Writer) error {
 		return w.create(pagesFile, func(pages io.Writer) error { return w.analyze(ctx, batches, text, newPagesWriter(pages, len(batches))) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	runs, firstDoc := make([]savedRun, len(batches)), 0
-	for i := range runs {
-		f, err := os.Open(w.runPath(i))
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		runs[i] = savedRun{f, firstDoc}
-		firstDoc += w.sizes[i]
+	for i := 1; i < len(w.runs); i++ {
+		w.runs[i].firstDoc = w.runs[i-1].firstDoc + uint32(w.runs[i-1].docs)
 	}
 	if len(batches) > manyBatches {
 		debug.FreeOSMemory() // return the workers' memory first, or what follows would come on top of it
@@ -62,8 +60,8 @@ func Write(ctx context.Context, dir, scratch string, batches []document.Batch) (
 	}
 
 	var g errgroup.Group
-	g.Go(func() error { return w.writeForms(ctx, &pages, runs) })
-	g.Go(func() error { return w.writeZap(ctx, &pages, runs) })
+	g.Go(func() error { return w.writeForms(ctx, &pages) })
+	g.Go(func() error { return writeZap(ctx, filepath.Join(dir, zapFile), scratch, w.runs, defaultZapLimits) })
 	// Sync the largest file now, while the processors are busy with the others.
 	g.Go(func() error { return atomicfile.Sync(filepath.Join(dir, textFile)) })
 	return pages.AnalyzedAs, errors.Join(g.Wait(), ctx.Err())
@@ -71,14 +69,13 @@ func Write(ctx context.Context, dir, scratch string, batches []document.Batch) (
 
 type writer struct {
 	dir, scratch string
-	sizes        []int // of each batch, in pages
 
 	mu        sync.Mutex // over the text file and the pages file
 	textBytes int
-}
 
-func (w *writer) runPath(batch int) string {
-	return filepath.Join(w.scratch, fmt.Sprint(batch, ".run"))
+	runsFile  *os.File // holds all the runs
+	runsBytes atomic.Int64
+	runs      []savedRun // by batch
 }
 
 func (w *writer) analyze(ctx context.Context, batches []document.Batch, text io.Writer, pages *pagesWriter) error {
@@ -107,7 +104,6 @@ func (w *writer) analyze(ctx context.Context, batches []document.Batch, text io.
 }
 
 func (w *writer) save(i int, b *batch, text io.Writer, pages *pagesWriter) error {
-	w.sizes[i] = len(b.docs)
 	w.mu.Lock()
 	pages.add(i, b.docs, w.textBytes)
 	n, err := text.Write(b.Bodies)
@@ -116,25 +112,17 @@ func (w *writer) save(i int, b *batch, text io.Writer, pages *pagesWriter) error
 	if err != nil {
 		return err
 	}
-	return indexfile.Write(w.runPath(i), b.writeRun)
+	run, postings := b.makeRun()
+	size := int64(len(run))
+	w.runs[i] = savedRun{file: w.runsFile, offset: w.runsBytes.Add(size) - size, size: size, docs: len(b.docs), postings: postings}
+	_, err = w.runsFile.WriteAt(run, w.runs[i].offset)
+	return err
 }
 
-func (w *writer) writeZap(ctx context.Context, pages *Pages, runs []savedRun) error {
-	if err := layOutBleve(w.dir, w.scratch); err != nil {
-		return err
-	}
-	return w.create(zapFile, func(zap io.Writer) error {
-		_, err := mergeZap(ctx, pages, runs, zap)
-		return err
-	})
-}
-
-func (w *writer) writeForms(ctx context.Context, pages *Pages, runs []savedRun) error {
+func (w *writer) writeForms(ctx context.Context, pages *Pages) error {
 	return w.create(positionsFile, func(positions io.Writer) error {
-		return w.create(lexiconFile, func(lexicon io.Writer) error {
-			return w.create(stemsFile, func(stems io.Writer) error {
-				return mergeForms(ctx, pages, averagesOf(pages, nil), runs, formFiles{positions, lexicon, stems})
-			})
+		return w.create(stemsFile, func(stems io.Writer) error {
+			return mergeForms(ctx, pages, averagesOf(pages, nil), w.runs, positions, stems)
 		})
 	})
 }
@@ -145,10 +133,9 @@ func NewInMemory(sources []*document.Source, groups *Grouper, others []*Segment)
 	for _, source := range sources {
 		b.add(source)
 	}
-	var terms, pagesData, zap, positions, lexicon, stems bytes.Buffer
-	if err := b.writeRun(&terms); err != nil {
-		return nil, err
-	}
+	var pagesData, positions, stems bytes.Buffer
+	run, _ := b.makeRun()
+	runs := []savedRun{{file: bytes.NewReader(run), size: int64(len(run)), docs: len(b.docs)}}
 	w := newPagesWriter(&pagesData, 1)
 	w.add(0, b.docs, 0)
 	if err := w.close(); err != nil {
@@ -158,16 +145,12 @@ func NewInMemory(sources []*document.Source, groups *Grouper, others []*Segment)
 	if err != nil {
 		return nil, err
 	}
-	ctx, averages, runs := context.Background(), averagesOf(&pages, others), []savedRun{{ReaderAt: bytes.NewReader(terms.Bytes())}}
-	if err := mergeForms(ctx, &pages, averages, runs, formFiles{&positions, &lexicon, &stems}); err != nil {
-		return nil, err
-	}
-	written, err := mergeZap(ctx, &pages, runs, &zap)
-	if err != nil {
+	ctx, averages := context.Background(), averagesOf(&pages, others)
+	if err := mergeForms(ctx, &pages, averages, runs, &positions, &stems); err != nil {
 		return nil, err
 	}
 	s := &Segment{Pages: pages, text: b.Bodies, positions: positions.Bytes(), impactAverages: averages}
-	if s.zap, err = written.Load(zap.Bytes()); err != nil {
+	if s.zap, err = newZap(ctx, runs); err != nil {
 		return nil, err
 	}
 	s.Standings, groups.overlay = NewStandings(groups.next(), s.Len()), append([]*Segment{s}, others...)
@@ -176,7 +159,7 @@ func NewInMemory(sources []*document.Source, groups *Grouper, others []*Segment)
 		s.Set(doc, Standing{groups.join(s, doc), p.PageRank, p.Seen, p.Searchable})
 	}
 	groups.overlay = nil
-	return s, s.prepare(lexicon.Bytes(), stems.Bytes())
+	return s, s.prepare(stems.Bytes())
 }
 
 func (w *writer) create(name string, fill func(io.Writer) error) error {
