@@ -60,7 +60,7 @@ func (b *bench) million(ctx context.Context) ([]table.Line, error) {
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
 	r := &largeRun{freshet: freshet{b.binary, b.blank("data")}, visitors: ordinaryTraffic(queries), change: workload.Changes(slices.Values(sample), 1, 1)[0]}
 	defer r.stopDaemon()
-	defer process.Watch(os.Getpid(), 100*time.Millisecond, func(all process.Family) {
+	defer process.Watch(os.Getpid(), time.Second/2, func(all process.Family) {
 		r.peak.Store(max(r.peak.Load(), int64(all[1:].Total().Anonymous))) // all but the bench
 	})()
 	if err := r.fill(ctx, web, b.generated); err != nil {
