@@ -159,9 +159,26 @@ func (a *Analyzer) addPassage(text string, flags int) {
 
 // read adds the words of a text. Suggestions and corrections may show them only if it is quotable.
 func (a *Analyzer) read(field Field, text string, quotable bool) {
-	words := 0
+	const atOnce = 64
+	var tokens [atOnce]analysis.Token
+	var hashes [atOnce]uint64
+	n, words := 0, 0
 	for t := range analysis.Tokens(text) {
-		w := a.find(text[t.Start:t.End])
+		tokens[n], hashes[n], words = t, a.hash(text[t.Start:t.End]), t.Position+1
+		if n++; n == atOnce {
+			a.addWords(field, text, quotable, tokens[:], hashes[:])
+			n = 0
+		}
+	}
+	a.addWords(field, text, quotable, tokens[:n], hashes[:n])
+	a.position += words
+	a.lengths[field] += uint32(words)
+}
+
+func (a *Analyzer) addWords(field Field, text string, quotable bool, tokens []analysis.Token, hashes []uint64) {
+	a.byHash.Touch(hashes)
+	for i, t := range tokens {
+		w := a.find(hashes[i], text[t.Start:t.End])
 		if w.lastPage != a.pages {
 			w.lastPage, a.seen = a.pages, append(a.seen, w.spelling)
 		}
@@ -169,8 +186,5 @@ func (a *Analyzer) read(field Field, text string, quotable bool) {
 		if field == Text && t.Kind != analysis.Bigram && a.offset != outsideText {
 			a.hashes, a.outliner.offsets = append(a.hashes, w.formHash), append(a.outliner.offsets, int32(a.offset+t.Start))
 		}
-		words = t.Position + 1
 	}
-	a.position += words
-	a.lengths[field] += uint32(words)
 }

@@ -78,9 +78,10 @@ func (v *Vocabulary) Humps(term uint32) (humps analysis.Joints) {
 	return humps
 }
 
+func (v *Vocabulary) hash(written string) uint64 { return maphash.String(v.seed, written) }
+
 // find returns the entry of a word, which is valid until the next call.
-func (v *Vocabulary) find(written string) *word {
-	hash := maphash.String(v.seed, written)
+func (v *Vocabulary) find(hash uint64, written string) *word {
 	if found := v.byHash.Get(hash); found != nil {
 		return found
 	}

@@ -28,6 +28,17 @@ func (t *Table[V]) Get(hash uint64) *V {
 	return nil
 }
 
+// Touch reads the slots of some hashes, so that the processor waits for them all at once and not at each Get.
+// Its result means nothing. It only keeps the compiler from dropping the reads.
+//
+//go:noinline
+func (t *Table[V]) Touch(hashes []uint64) (sum uint64) {
+	for _, hash := range hashes {
+		sum += t.slots[hash>>32&uint64(len(t.slots)-1)].hash
+	}
+	return sum
+}
+
 // Add is like Get, but first gives a new hash the zero value.
 func (t *Table[V]) Add(hash uint64) *V {
 	if 2*t.taken >= len(t.slots) {

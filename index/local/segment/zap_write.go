@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	api "github.com/blevesearch/bleve_index_api"
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
+	zapx "github.com/blevesearch/zapx/v17"
 
 	"freshet/index/internal/document"
 	"freshet/index/internal/indexfile"
@@ -96,6 +97,10 @@ var noFrequency, onlyPage = &api.TokenFreq{}, func() *api.TokenFreq {
 	once.SetFrequency(1)
 	return &once
 }()
+
+// Bleve would size a new segment's memory by the pages of the last, for a hundred more than it is given.
+// After one long page, the overlay's next segment would hold on to hundreds of megabytes.
+func init() { zapx.NewSegmentBufferNumResultsFactor = 0 }
 
 // newZap has Bleve make a segment in memory of the pages of some neighbouring runs.
 func newZap(ctx context.Context, runs []savedRun) (segapi.Segment, error) {
