@@ -71,7 +71,7 @@ func (f *finder) wanted() int { return f.r.Offset + f.r.Limit - len(f.top) }
 func (f *finder) find(ctx context.Context, result *Result) (err error) {
 	r, typed, next := f.r, f.clauses, closeMatch
 	hitsOnly := r.NoTotal && !r.Counts
-	if r.Sort == ByRelevance {
+	if r.Sort == ByRelevance && query.MayLoosen(typed) {
 		q := f.index.engineQuery(r, f.clauses)
 		q.Total, q.Counts, next = false, false, looseMatch
 		if _, err := f.addFull(ctx, q, closeMatch); err != nil {

@@ -110,23 +110,40 @@ func (w historyWorld) change() {
 
 func (w historyWorld) request() Request {
 	r := Request{Limit: 30, Counts: true, Explain: true}
-	switch r.Query, _, _ = w.query(); w.IntN(6) {
+	switch r.Query, _, _ = w.query(); w.IntN(10) {
 	case 0:
 		r.Query = w.rareWord()
 	case 1:
 		r.Query = "lutra " + w.word()
+	case 2: // more words begin with w than add to a score
+		r.Query, r.Prefix = w.text(w.IntN(2))+" "+[]string{"w", "w1", "w23", "ot", "caf", "getS"}[w.IntN(6)], true
+	case 3:
+		r.Query, r.Correct = w.rareWord()+"x", true
+	case 4:
+		r.Query = []string{"w4*", "ott*", "intitle:r*", "lang:en"}[w.IntN(4)]
+	}
+	r.Sort = []Sort{ByRelevance, ByRelevance, ByRelevance, ByDate, ByNews}[w.IntN(5)]
+	if w.IntN(4) == 0 {
+		r.Hidden = hiding("https://s2.org/")
 	}
 	return r
 }
 
+// answers returns all that a version says to a request.
+func (w historyWorld) answers(v *Version, r Request, url string) []any {
+	ctx := w.t.Context()
+	copies := answer(w.t, v, Request{CopiesOf: []string{url}, Hidden: r.Hidden})
+	return []any{answer(w.t, v, r), must(v.Suggest(ctx, r)), copies, must(v.Counts(ctx, nil, r.Hidden)), must(v.Summary(ctx, r.Hidden))}
+}
+
 func TestAnyHistoryOfBuildsAnswersAsOneFullBuild(t *testing.T) {
 	t.Parallel()
+	mostSegments, deleted := 0, 0
 	for seed := range uint64(2) {
 		w := historyWorld{world{Rand: rand.New(rand.NewPCG(seed, 22))}, newHistory(t)}
 		for range 150 {
 			w.put(w.newPage())
 		}
-		mostSegments, deleted := 0, 0
 		for round := range 16 {
 			for range w.IntN(1 + w.IntN(10)) {
 				w.change()
@@ -135,10 +152,10 @@ func TestAnyHistoryOfBuildsAnswersAsOneFullBuild(t *testing.T) {
 			mostSegments, deleted = max(mostSegments, len(w.manifest.Segments)), deleted+w.manifest.Segments[0].Deleted
 			got, want := w.open(), localVersion(t, slices.Collect(maps.Values(w.ByURL))...)
 			compare := func(when string) {
-				for range 20 {
-					r := w.request()
-					if diff := cmp.Diff(answer(t, want, r), answer(t, got, r)); diff != "" {
-						t.Fatalf("seed %d, round %d, %s, %q in %+v:\n%s", seed, round, when, r.Query, w.manifest.Segments, diff)
+				for range 12 {
+					r, url := w.request(), w.existing().URL
+					if diff := cmp.Diff(w.answers(want, r, url), w.answers(got, r, url)); diff != "" {
+						t.Fatalf("seed %d, round %d, %s, %+v in %+v:\n%s", seed, round, when, r, w.manifest.Segments, diff)
 					}
 				}
 			}
@@ -148,9 +165,9 @@ func TestAnyHistoryOfBuildsAnswersAsOneFullBuild(t *testing.T) {
 			apply(t, want, changes...)
 			compare("with fresh changes")
 		}
-		if mostSegments != maxSegments || deleted == 0 {
-			t.Errorf("seed %d: up to %d segments, and %d deleted pages", seed, mostSegments, deleted)
-		}
+	}
+	if mostSegments != maxSegments || deleted == 0 {
+		t.Errorf("up to %d segments, and %d deleted pages", mostSegments, deleted)
 	}
 }
 

@@ -71,11 +71,12 @@ func rerank(ctx context.Context, plan engine.Plan, matches []engine.Match, typed
 	}
 	finder := section.NewFinder(plan.Weighed(), typed)
 	err := plan.Read(ctx, matches, func(i int, text engine.Text) error {
-		c, best := &candidates[i], float32(0)
-		for _, m := range finder.Matches(text.Body().Outline(), c.AnalyzedAs, text.Positions) {
-			best, c.named = max(best, m.Score), c.named || m.Named
-		}
-		c.bySection = sectionShare * max(0, best*score.Boost(c.Record)-c.Score)
+		const below = 0.999 // so that rounding hides no section that is just above its page
+		c := &candidates[i]
+		boost := score.Boost(c.Record)
+		var best float32
+		best, c.named = finder.Best(text.Body().Outline(), c.AnalyzedAs, text.Positions, below*c.Score/boost)
+		c.bySection = sectionShare * max(0, best*boost-c.Score)
 		c.Score += c.bySection
 		return nil
 	})

@@ -3,7 +3,6 @@
 package local
 
 import (
-	"context"
 	"errors"
 	"path/filepath"
 	"sync"
@@ -12,8 +11,8 @@ import (
 
 	"freshet/index/internal/engine"
 	"freshet/index/internal/pagelist"
+	"freshet/index/local/rank"
 	"freshet/index/local/segment"
-	"freshet/index/query"
 	"freshet/internal/rights"
 )
 
@@ -24,6 +23,7 @@ const cacheBytes = 256 << 20
 type Index struct {
 	stored  []*segment.Segment
 	cache   *segment.Cache
+	tallies rank.Tallies
 	current atomic.Pointer[View]
 
 	applying sync.Mutex // guards overlay
@@ -46,10 +46,14 @@ func Open(dir string, list *pagelist.List) (*Index, error) {
 		if err != nil {
 			return nil, errors.Join(err, x.Close())
 		}
-		x.stored, layers = append(x.stored, s), append(layers, layer{Segment: s, live: s.Live, stored: true})
+		x.stored, layers = append(x.stored, s), append(layers, newLayer(s))
+		layers[i].stored = true
+	}
+	for _, s := range x.stored {
+		markShared(layers, s)
 	}
 	x.overlay.revisions = map[string]uint64{}
-	x.current.Store(newView(layers, x.cache))
+	x.current.Store(x.newView(layers))
 	return x, nil
 }
 
@@ -94,32 +98,6 @@ func (x *Index) view() *View {
 		if v.expires.IsZero() || time.Now().Before(v.expires) {
 			return v
 		}
-		x.current.CompareAndSwap(v, newView(v.layers, x.cache))
+		x.current.CompareAndSwap(v, x.newView(v.layers))
 	}
-}
-
-// Warm puts the postings of the commonest words into the cache. Only the first segment is large enough for that to matter.
-func (x *Index) Warm(ctx context.Context) error {
-	v, docFreqs := x.view(), map[string]int{}
-	base := v.Segments[0]
-	minPages := max(32, base.Len()/128) // rarer words take microseconds
-	err := base.Forms(func(form []byte, n int) bool {
-		if n >= minPages {
-			docFreqs[string(form)] = n
-		}
-		return ctx.Err() == nil
-	})
-	if err != nil {
-		return err
-	}
-	for _, common := range engine.CommonestFirst(docFreqs) {
-		if ctx.Err() != nil || x.cache.Free() < cacheBytes/4 { // which is left for the rarer words
-			break
-		}
-		if _, err := base.LooseWord(ctx, query.Word{Spelling: common.Value, Loose: true}); err != nil {
-			return err
-		}
-	}
-	v.summary()
-	return ctx.Err()
 }

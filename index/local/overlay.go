@@ -38,7 +38,7 @@ func (x *Index) Apply(_ context.Context, changes []page.Change) error {
 	for url, change := range newer {
 		x.overlay.revisions[url] = change.Revision
 	}
-	x.current.Store(newView(layers, x.cache))
+	x.current.Store(x.newView(layers))
 	return nil
 }
 
@@ -115,11 +115,12 @@ func (x *Index) withPages(layers []layer, sources []*document.Source) ([]layer, 
 		if err != nil {
 			return nil, err
 		}
-		l := layer{Segment: added, live: added.Live}
+		l := newLayer(added)
 		if len(chunk) < maxOverlayPages {
 			l.sources = slices.Clone(chunk)
 		}
 		layers = append(layers, l)
+		markShared(layers, added)
 	}
 	return layers, nil
 }

@@ -3,24 +3,13 @@ package local
 import (
 	"context"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/document"
-	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
 	"freshet/index/local/segment"
 )
-
-func (v *View) facets() rank.Facets {
-	facets := rank.NewFacets()
-	for ref, seg := range v.Visible {
-		facets.Add(seg, ref.Doc)
-	}
-	return facets
-}
 
 func (v *View) summarize() (summary engine.Summary) {
 	for s, seg := range v.Segments {
@@ -29,7 +18,7 @@ func (v *View) summarize() (summary engine.Summary) {
 			summary.Overlay += pages
 		}
 	}
-	summary.Counts = v.facets().Pages()
+	summary.Counts = rank.CountPages(v.Segments, v.visibleSets())
 	return summary
 }
 
@@ -78,53 +67,14 @@ func (v *View) Groups(_ context.Context, urls []string) ([][]string, error) {
 			}
 		}
 	}
-	for ref, seg := range v.Visible {
-		if members, wanted := groups[seg.Groups[ref.Doc]]; wanted {
-			groups[seg.Groups[ref.Doc]] = append(members, seg.URL(int(ref.Doc)))
+	for group := range groups {
+		for _, seg := range v.Segments {
+			for doc := range seg.InGroup(group) {
+				if seg.Visible.Test(uint(doc)) {
+					groups[group] = append(groups[group], seg.URL(int(doc)))
+				}
+			}
 		}
 	}
 	return slices.Collect(maps.Values(groups)), nil
-}
-
-// UniquePages implements engine.View.
-func (v *View) UniquePages(_ context.Context, n int, accept func(*document.Record) bool) (unique []*document.Record, err error) {
-	titles, groups := map[uint64]int{}, map[uint32]int{}
-	var f duplicate.Fingerprint
-	for ref, seg := range v.Visible {
-		seg.ReadFingerprint(int(ref.Doc), &f)
-		titles[f.Title]++
-		groups[seg.Groups[ref.Doc]]++
-	}
-	for _, ref := range v.shuffled() {
-		if len(unique) >= n {
-			break
-		}
-		seg, doc := v.Segments[ref.Segment], int(ref.Doc)
-		if seg.ReadFingerprint(doc, &f); titles[f.Title] > 1 || groups[seg.Groups[doc]] > 1 {
-			continue
-		}
-		if record := seg.Record(doc); accept(record) {
-			unique = append(unique, record)
-		}
-	}
-	return unique, nil
-}
-
-// RandomPages implements engine.View.
-func (v *View) RandomPages(_ context.Context, n int) (pages []engine.Page, err error) {
-	refs := v.shuffled()
-	for _, ref := range refs[:min(n, len(refs))] {
-		seg := v.Segments[ref.Segment]
-		pages = append(pages, engine.Page{Record: seg.Record(int(ref.Doc)), Body: seg.Body(int(ref.Doc))})
-	}
-	return pages, nil
-}
-
-// shuffled returns the visible pages in a random order that is the same each time.
-func (v *View) shuffled() (refs []rank.Ref) {
-	for ref := range v.Visible {
-		refs = append(refs, ref)
-	}
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(refs), func(i, j int) { refs[i], refs[j] = refs[j], refs[i] })
-	return refs
 }

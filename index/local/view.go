@@ -8,7 +8,6 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
-	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
 	"freshet/index/local/segment"
@@ -16,15 +15,6 @@ import (
 	"freshet/index/score"
 	"freshet/internal/rights"
 )
-
-// layer is a segment of the version or of the overlay, with the set of its pages that no later change has replaced or removed.
-type layer struct {
-	*segment.Segment
-	live   *bitset.BitSet
-	stored bool
-	// sources holds the pages of an overlay segment that is still small enough to be merged with the next.
-	sources []*document.Source
-}
 
 // View implements engine.View. It never changes, so a search sees all of a change or none of it.
 type View struct {
@@ -38,42 +28,42 @@ type View struct {
 
 	summary func() engine.Summary
 	counts  func() engine.Counts
+	tallies *rank.Tallies
 
 	visitors rights.Cache[*View]
 }
 
-func newView(layers []layer, cache *segment.Cache) *View {
-	v, now := &View{layers: layers}, time.Now()
+// newView takes time for each block of pages, but not for each page. So does all that a view works out when it is first asked.
+func (x *Index) newView(layers []layer) *View {
+	v, now := &View{layers: slices.Clone(layers), tallies: &x.tallies}, time.Now()
 	var totals score.Totals
 	for _, l := range layers {
 		totals.Add(l.Totals)
 	}
-	for _, l := range layers {
-		visible := l.live.Clone()
-		for _, doc := range l.Expiring {
-			if end := l.Record(doc).UnavailableAfter; !now.Before(end) {
-				visible.Clear(uint(doc))
-			} else if v.expires.IsZero() || end.Before(v.expires) {
-				v.expires = end
-			}
+	averages := totals.Averages()
+	for i := range v.layers {
+		l := &v.layers[i]
+		if l.expire(now); len(l.unexpired) > 0 && (v.expires.IsZero() || l.unexpired[0].At.Before(v.expires)) {
+			v.expires = l.unexpired[0].At
 		}
-		v.held = append(v.held, visible.Clone())
+		visible := l.live.Clone()
 		for _, docs := range l.Controls {
 			for _, doc := range docs {
 				visible.Clear(doc)
 			}
 		}
-		v.Segments = append(v.Segments, rank.NewSegmentView(segment.NewReader(l.Segment, totals.Averages(), cache), visible))
+		v.held = append(v.held, l.live)
+		v.Segments = append(v.Segments, rank.NewSegmentView(segment.NewReader(l.Segment, averages, x.cache), visible, l.shared))
 	}
 	return v.withCounts()
 }
 
 // without returns a view for searches alone, from which some pages are hidden.
 func (v *View) without(hidden *rights.Hidden) *View {
-	limited := &View{layers: v.layers}
+	limited := &View{layers: v.layers, tallies: v.tallies}
 	for s, seg := range v.Segments {
 		r := seg.Without(hidden)
-		limited.Segments = append(limited.Segments, rank.NewSegmentView(r, r.Permitted(seg.Visible)))
+		limited.Segments = append(limited.Segments, rank.NewSegmentView(r, r.Permitted(seg.Visible), seg.Shared))
 		limited.held = append(limited.held, r.Permitted(v.held[s]))
 	}
 	return limited.withCounts()
@@ -81,8 +71,16 @@ func (v *View) without(hidden *rights.Hidden) *View {
 
 func (v *View) withCounts() *View {
 	v.summary = sync.OnceValue(v.summarize)
-	v.counts = sync.OnceValue(func() engine.Counts { return v.facets().Results() })
+	v.counts = sync.OnceValue(func() engine.Counts { return v.tallies.Counts(v.Segments, v.visibleSets()) })
 	return v
+}
+
+func (v *View) visibleSets() []*bitset.BitSet {
+	sets := make([]*bitset.BitSet, len(v.Segments))
+	for s, seg := range v.Segments {
+		sets[s] = seg.Visible
+	}
+	return sets
 }
 
 // Visible yields the visible pages, each with its segment.
@@ -102,7 +100,12 @@ func (v *View) Plan(ctx context.Context, q engine.Query) (engine.Plan, error) {
 	if q.Controls {
 		segments = v.withControls(q.Clauses)
 	}
-	return rank.NewPlan(ctx, segments, q)
+	plan, err := rank.NewPlan(ctx, segments, q)
+	if err != nil {
+		return nil, err
+	}
+	plan.Tallies = v.tallies
+	return plan, nil
 }
 
 // withControls returns the segments, showing also the control pages whose word is a plain word of a query.

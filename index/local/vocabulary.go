@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -13,10 +12,11 @@ import (
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
+	"freshet/index/local/segment"
 	"freshet/index/query"
 )
 
-// maxScanned bounds the words that one correction chooses from, in each segment.
+// maxScanned bounds the words that one correction chooses from, of titles and of all fields.
 const maxScanned = 3000
 
 // automata builds the automata of one edit and of two. A swap of neighbouring letters is one edit.
@@ -51,32 +51,13 @@ func (v *View) Nearest(ctx context.Context, form string, edits int, among query.
 
 // Completions implements engine.View.
 func (v *View) Completions(ctx context.Context, prefix string, among query.All) ([]engine.Count, error) {
-	var forms []engine.Count
-	for _, seg := range v.Segments {
-		found, err := seg.Prefix(ctx, prefix)
-		if err != nil {
-			return nil, err
-		}
-		forms = addCounts(forms, found.Commonest)
+	found, err := rank.Readers(v.Segments).Prefix(ctx, prefix)
+	if err != nil {
+		return nil, err
 	}
-	words, err := v.quotableWords(ctx, forms, among, engine.MaxCompletions)
+	words, err := v.quotableWords(ctx, found.Commonest, among, engine.MaxCompletions)
 	slices.SortFunc(words, engine.CompareCounts) // ties were in order of form, not of spelling
 	return words, err
-}
-
-// addCounts joins two lists that have the commonest first, and changes neither.
-func addCounts(a, b []engine.Count) []engine.Count {
-	if len(a) == 0 {
-		return b
-	}
-	if len(b) == 0 {
-		return a
-	}
-	pages := make(map[string]int, len(a)+len(b))
-	for _, form := range slices.Concat(a, b) {
-		pages[form.Value] += form.Pages
-	}
-	return engine.CommonestFirst(pages)
 }
 
 // quotableWords returns the first of some forms, as they are spelled, that may be quoted from a page that meets some clauses.
@@ -102,40 +83,37 @@ func (v *View) quotableWords(ctx context.Context, forms []engine.Count, among qu
 
 // vocabulary returns the forms in titles and texts that an automaton accepts, commonest first.
 func (v *View) vocabulary(ctx context.Context, accept segapi.Automaton) ([]engine.Count, error) {
-	pages := map[string]int{}
-	for _, seg := range v.Segments {
-		for _, field := range []document.Field{document.Title, document.Text} {
-			scanned := 0
-			var uncounted error
-			err := seg.Vocabulary(field, "", accept, func(form string, n int) bool {
-				if n, uncounted = seg.FieldDocFreq(field, form, n); n > 0 {
-					pages[form] += n
-					scanned++
-				}
-				return scanned < maxScanned && uncounted == nil && ctx.Err() == nil
+	var all []engine.Count
+	for _, field := range []document.Field{document.Title, document.Text} {
+		var forms []engine.Count
+		for _, seg := range v.Segments {
+			enough := len(forms) + maxScanned // the first of all segments are among the first of each
+			err := seg.Vocabulary(field, "", accept, func(form string, docs []uint32) bool {
+				forms = append(forms, engine.Count{Value: form, Pages: len(docs)})
+				return len(forms) < enough && ctx.Err() == nil
 			})
-			if err := cmp.Or(err, uncounted); err != nil {
+			if err != nil {
 				return nil, err
 			}
 		}
+		forms = segment.SumCounts(forms)
+		all = append(all, forms[:min(len(forms), maxScanned)]...)
 	}
-	return engine.CommonestFirst(pages), ctx.Err()
+	all = segment.SumCounts(all)
+	slices.SortFunc(all, engine.CompareCounts)
+	return all, ctx.Err()
 }
 
 // candidates returns, for each segment, the visible pages that may meet some clauses.
 func (v *View) candidates(ctx context.Context, clauses query.All) ([]*bitset.BitSet, error) {
-	pages := make([]*bitset.BitSet, len(v.Segments))
 	if len(clauses) == 0 {
-		for s, seg := range v.Segments {
-			pages[s] = seg.Visible
-		}
-		return pages, nil
+		return v.visibleSets(), nil
 	}
 	plan, err := rank.NewPlan(ctx, v.Segments, engine.Query{Clauses: clauses})
 	if err != nil {
 		return nil, err
 	}
-	matches := plan.FullMatches(ctx)
+	matches, pages := plan.FullMatches(ctx), make([]*bitset.BitSet, len(v.Segments))
 	for s := range pages {
 		pages[s] = matches.Candidates(s)
 	}

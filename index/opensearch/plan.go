@@ -61,7 +61,7 @@ func (v *View) Plan(ctx context.Context, q engine.Query) (engine.Plan, error) {
 func (v *View) newPlan(q engine.Query, pages int, docFreqs map[query.WordKey]int) *plan {
 	p := &plan{View: v, query: q, sets: clauseSets{v, q.IgnoreAnchors}, names: map[int]string{}}
 	p.weighed = score.NewQuery(q.Clauses, pages, v.languageSet, func(w query.Word) score.Stats {
-		return score.Stats{DocFreq: docFreqs[w.Key()], Inflected: true}
+		return score.Stats{DocFreq: docFreqs[w.Key()]}
 	})
 	var controls []string
 	for _, t := range p.weighed.Terms {

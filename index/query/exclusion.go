@@ -16,6 +16,9 @@ type Exclusion struct {
 
 // Exclusions returns a query's excluded words and phrases, but not its excluded filters and groups.
 func Exclusions(text string) (all []Exclusion) {
+	if !strings.Contains(text, "-") {
+		return nil
+	}
 	for _, it := range lex(text) {
 		if it.occur == MustNot && it.operator == "" && (it.kind == bare || it.kind == quoted) && it.value.End > it.value.Start {
 			all = append(all, Exclusion{page.Span{Start: it.span.Start - 1, End: it.span.End}, it.kind == bare})

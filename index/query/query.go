@@ -184,23 +184,29 @@ func (Any) node()    {}
 
 // Words returns the words that a matching page may hold, in order: all but the excluded ones.
 func Words(node Node) []Word {
-	var words []Word
+	if phrase, ok := node.(Phrase); ok {
+		return phrase.Words
+	}
+	return appendWords(nil, node)
+}
+
+func appendWords(words []Word, node Node) []Word {
 	switch n := node.(type) {
 	case Word:
-		return []Word{n}
+		words = append(words, n)
 	case Phrase:
-		return n.Words
+		words = append(words, n.Words...)
 	case Any:
 		for _, choice := range n {
-			words = append(words, Words(choice)...)
+			words = appendWords(words, choice)
 		}
 	case All:
 		for _, clause := range n {
 			if clause.Occur != MustNot {
-				words = append(words, Words(clause.Node)...)
+				words = appendWords(words, clause.Node)
 			}
 			for _, substitute := range clause.Substitutes {
-				words = append(words, Words(substitute.Node)...)
+				words = appendWords(words, substitute.Node)
 			}
 		}
 	}

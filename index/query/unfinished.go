@@ -130,5 +130,5 @@ func AsTyped(node Node) Node {
 
 // MainWords is Words without the alternatives.
 func MainWords(node Node) []Word {
-	return slices.DeleteFunc(slices.Clone(Words(node)), func(w Word) bool { return w.Alternative })
+	return slices.DeleteFunc(appendWords(nil, node), func(w Word) bool { return w.Alternative })
 }

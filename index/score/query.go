@@ -27,8 +27,6 @@ type Query struct {
 type Stats struct {
 	// DocFreq is the number of pages that hold it.
 	DocFreq int
-	// Inflected may be false only if no page holds it in another form than the one that was typed.
-	Inflected bool
 }
 
 // Term is a word of a query.

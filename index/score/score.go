@@ -159,7 +159,7 @@ func (q *Query) score(page Page, language analysis.Languages, factors *[]Factor)
 func (q *Query) addWord(sum float32, p *Part, page Page, language analysis.Languages, factors *[]Factor) float32 {
 	t, share := &q.Terms[p.Term], Share(language, p.StopWordIn)
 	all, exact := page.Frequency(p.Term)
-	if !t.Inflected && factors == nil { // the frequencies are equal
+	if all == exact && factors == nil {
 		return sum + (1+ExactWeight)*p.Weight*share*Saturate(all)
 	}
 	word, exactForm := p.Weight*share*Saturate(all), ExactWeight*p.Weight*share*Saturate(exact)

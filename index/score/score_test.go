@@ -18,7 +18,7 @@ func weigh(t *testing.T, text string) *Query {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewQuery(clauses, 100, english.Set()|german.Set(), func(w query.Word) Stats { return Stats{DocFreq: 10 * len(w.Form), Inflected: true} })
+	return NewQuery(clauses, 100, english.Set()|german.Set(), func(w query.Word) Stats { return Stats{DocFreq: 10 * len(w.Form)} })
 }
 
 // evenPage has every word and pair at one frequency, the phrase, and the name once.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/index/internal/prefetch"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"
 )
@@ -83,6 +84,12 @@ func (o Outline) append(b []byte) []byte {
 	return append(append(append(b, o.parts...), o.code...), o.sections...)
 }
 
+// Prefetch prefetches the parts, unless they are so many that a search would read few of them.
+func (o Outline) Prefetch() {
+	const mostBytes = 4096
+	prefetch.Bytes(o.parts, mostBytes)
+}
+
 // Len returns the number of parts.
 func (o Outline) Len() int { return max(0, len(o.parts)/partBytes-1) }
 
@@ -97,7 +104,10 @@ func (o Outline) Part(i int) Part {
 
 // PartAt returns the part that holds a position, or Len after the text. It looks only at those from one on.
 func (o Outline) PartAt(position int32, from int) int {
-	low, high := from, o.Len()
+	low, high := from, from
+	for step := 1; high < o.Len() && o.Start(high+1) <= position; step *= 2 { // it is mostly one of the next few
+		low, high = high+1, min(high+step, o.Len())
+	}
 	for low < high {
 		if middle := (low + high) / 2; o.Start(middle+1) <= position {
 			low = middle + 1

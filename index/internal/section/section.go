@@ -5,6 +5,7 @@
 package section
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -55,9 +56,13 @@ type Finder struct {
 	written [math.MaxUint8 + 1]bool
 
 	// The rest is about the current page.
-	language analysis.Language
-	weight   float32 // of all the words
+	weighedIn analysis.Languages // its language
+	weight    float32            // of all the words
+	// together is the most that words gain by standing together.
+	together float32
 	part     document.Part
+	// inTitle counts the positions of words in the part's title.
+	inTitle int
 	// textNorm discounts an occurrence in the part's text by the text's length.
 	textNorm float32
 	matches  []Match
@@ -91,30 +96,87 @@ func NewFinder(q *score.Query, typed string) *Finder {
 // Matches returns the parts of a page that hold a word of the query other than a stop word, in the page's order.
 // positions gives those of each of the query's terms. The result is valid until the next call.
 func (f *Finder) Matches(outline document.Outline, language analysis.Language, positions func(term int) []int32) []Match {
-	if f.matches = f.matches[:0]; outline.Len() == 0 {
-		return nil
+	f.matches = f.matches[:0]
+	for end := range f.parts(outline, language, positions) {
+		ofName, named := f.nameScore()
+		f.matches = append(f.matches, Match{f.part, end, f.query.Score(f, language) + ofName, ofName, named})
 	}
-	f.language, f.weight = language, 0
+	return f.matches
+}
+
+// Best returns the highest Score of Matches if that is above a floor, and otherwise the floor. named says that one of them is Named.
+func (f *Finder) Best(outline document.Outline, language analysis.Language, positions func(term int) []int32, floor float32) (best float32, named bool) {
+	best = floor
+	for range f.parts(outline, language, positions) {
+		ofName, isNamed := f.nameScore()
+		if named = named || isNamed; f.bound()+ofName > best {
+			best = max(best, f.query.Score(f, language)+ofName)
+		}
+	}
+	return best, named
+}
+
+// parts enters each part that has a match, and yields its end.
+func (f *Finder) parts(outline document.Outline, language analysis.Language, positions func(term int) []int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		if outline.Len() == 0 {
+			return
+		}
+		f.setLanguage(language)
+		for i := range f.words {
+			f.words[i].rest, f.words[i].contextEnd = positions(i), 0
+		}
+		for i := outline.PartAt(f.next(), 0); i < outline.Len(); i = outline.PartAt(f.next(), i+1) {
+			end := outline.Start(i + 1)
+			if f.enter(outline.Part(i), end); !yield(end) {
+				return
+			}
+			for i := 0; i < len(f.words) && f.inTitle > 0; i++ {
+				if w := &f.words[i]; len(w.title) > 0 {
+					w.contextEnd = max(w.contextEnd, f.part.SectionEnd)
+				}
+			}
+		}
+	}
+}
+
+func (f *Finder) setLanguage(language analysis.Language) {
+	if f.weighedIn == language.Set() {
+		return
+	}
+	f.weighedIn, f.weight, f.together = language.Set(), 0, 0
 	for i := range f.words {
 		w, t := &f.words[i], &f.query.Terms[i]
 		w.weight, w.stopWord = t.Weight*score.Share(language.Set(), t.StopWordIn), t.StopWordIn.Has(language)
-		w.rest, w.contextEnd = positions(i), 0
 		if !t.Alternative {
 			f.weight += w.weight
 		}
 	}
-	for i := outline.PartAt(f.next(), 0); i < outline.Len(); i = outline.PartAt(f.next(), i+1) {
-		end := outline.Start(i + 1)
-		f.enter(outline.Part(i), end)
-		ofName, named := f.nameScore()
-		f.matches = append(f.matches, Match{f.part, end, f.query.Score(f, language) + ofName, ofName, named})
-		for i := range f.words {
-			if w := &f.words[i]; len(w.title) > 0 {
-				w.contextEnd = max(w.contextEnd, f.part.SectionEnd)
-			}
+	for part := range f.query.Parts {
+		switch part.Feature {
+		case score.Pair:
+			f.together += f.query.MaxWeight(part, f.weighedIn) * score.PairStrength(1, 1)
+		case score.Phrase:
+			f.together += f.query.MaxWeight(part, f.weighedIn)
+		case score.Word, score.Name, score.Always:
 		}
 	}
-	return f.matches
+}
+
+// bound is no less than the current part's score without its name, and quicker to find.
+func (f *Finder) bound() (sum float32) {
+	const rounding = 1.0001
+	present := 0
+	for i := range f.words {
+		frequency, _ := f.Frequency(i)
+		strength := score.Saturate(frequency)
+		sum += f.words[i].weight * score.WordStrength(strength, strength)
+		present += len(f.words[i].all)
+	}
+	if present > 1 {
+		sum += f.together
+	}
+	return sum * rounding
 }
 
 // next returns the first position that is left of the words other than stop words.
@@ -131,12 +193,13 @@ func (f *Finder) next() int32 {
 // enter moves on to the part that ends at a position.
 func (f *Finder) enter(part document.Part, end int32) {
 	titleEnd, b := part.Start+int32(part.TitleEnd), score.FieldWeights[document.Text].B
-	f.part, f.textNorm = part, 1/(1-b+b*float32(end-titleEnd)/usualWords)
+	f.part, f.inTitle, f.textNorm = part, 0, 1/(1-b+b*float32(end-titleEnd)/usualWords)
 	for i := range f.words {
 		w := &f.words[i]
 		w.rest = w.rest[countBefore(w.rest, part.Start):]
 		n := countBefore(w.rest, end)
 		w.all, w.title, w.rest = w.rest[:n], w.rest[:countBefore(w.rest, titleEnd)], w.rest[n:]
+		f.inTitle += len(w.title)
 	}
 }
 
@@ -191,6 +254,9 @@ func (f *Finder) NameCount() int { return 0 }
 // the title or the context has them, as in "split string" for the method split of the class String.
 func (f *Finder) nameScore() (_ float32, named bool) {
 	p := &f.part
+	if f.inTitle < max(1, int(p.NameEnd)-int(p.Name)) {
+		return 0, false
+	}
 	forms, ok := f.covers(p.Name, p.NameEnd)
 	if !ok {
 		return 0, false
@@ -231,8 +297,11 @@ func (f *Finder) nameScore() (_ float32, named bool) {
 // covers reports whether the query has the title's words from one up to another, and returns the sum of their hashes.
 func (f *Finder) covers(from, to uint8) (forms uint8, ok bool) {
 	for position := f.part.Start + int32(from); position < f.part.Start+int32(to); position++ {
-		i := slices.IndexFunc(f.words, func(w word) bool { return slices.Contains(w.title, position) })
-		if i < 0 {
+		i := 0
+		for i < len(f.words) && !slices.Contains(f.words[i].title, position) {
+			i++
+		}
+		if i == len(f.words) {
 			return 0, false
 		}
 		forms += f.words[i].hash

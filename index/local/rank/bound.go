@@ -1,7 +1,7 @@
 package rank
 
 import (
-	"math/bits"
+	"cmp"
 	"slices"
 
 	"freshet/index/analysis"
@@ -9,125 +9,207 @@ import (
 	"freshet/index/score"
 )
 
-// bounder computes upper bounds on the scores of many rows at once, from the impacts of the query's words in them.
-// A row is a page, or a block with the most that any of its pages has of each thing.
+const (
+	// rounding covers that a bound and its score are summed in different orders.
+	rounding = 1.0001
+	// maxSplits is how many words a block is split by. More would leave subsets too small to be worth it.
+	maxSplits = 3
+)
+
+// boundedSubset is some pages of a block, with a bound on their scores.
+type boundedSubset struct {
+	subset
+	bound float32
+	// named is set if the pages have the query for a name. Otherwise none has.
+	named bool
+	// splits is how many of the heaviest words it has been split by.
+	splits uint8
+}
+
+// bounder computes upper bounds on scores from the impacts of the query's words: first of blocks, and then of the pages in some of those.
 type bounder struct {
+	of    *Plan
+	parts []*score.Part
+	// heaviest holds the places in parts of the words to split by, the heaviest first.
+	heaviest []int
+	weights  partWeights
+
+	// These have a row for each subset of one segment.
+	blocks    []uint32
 	languages []analysis.Languages
-	boosts    []float32
-	names     []int32
 	impacts   []segment.Impact // two columns for each scored term: of all its forms, and of the one that was typed
-	bounds    []float32
+	sums      []float32
+	bounded   []boundedSubset
+
+	pageBounder
 }
 
 func resize[T any](s *[]T, n int) { *s = slices.Grow(*s, max(0, n-len(*s)))[:n] }
 
-func (b *bounder) reset(rows, terms int) {
-	resize(&b.languages, rows)
-	resize(&b.boosts, rows)
-	resize(&b.names, rows)
-	resize(&b.impacts, 2*terms*rows)
-	resize(&b.bounds, rows)
-	clear(b.names)
-	clear(b.bounds)
+func (b *bounder) prepare(p *Plan) {
+	b.of, b.parts, b.heaviest = p, b.parts[:0], b.heaviest[:0]
+	for part := range p.weighed.Parts {
+		if part.Feature == score.Word && len(p.scored) > 1 {
+			b.heaviest = append(b.heaviest, len(b.parts))
+		}
+		b.parts = append(b.parts, part)
+	}
+	slices.SortFunc(b.heaviest, func(i, j int) int { return cmp.Compare(b.parts[j].Weight, b.parts[i].Weight) })
+	b.heaviest = b.heaviest[:min(len(b.heaviest), maxSplits)]
+	b.weights.reset(p.weighed, b.parts)
+}
+
+// ofBlocks bounds some subsets, which are in order, and returns the highest bound too. Pages with the query for a name are set apart.
+func (b *bounder) ofBlocks(p *Plan, subsets []subset) (_ []boundedSubset, most float32) {
+	if b.of != p {
+		b.prepare(p)
+	}
+	b.bounded = b.bounded[:0]
+	for len(subsets) > 0 {
+		s := subsets[0].first.Segment
+		n, _ := slices.BinarySearchFunc(subsets, s+1, func(a subset, s int32) int { return cmp.Compare(a.first.Segment, s) })
+		b.sumBlocks(s, subsets[:n])
+		most = max(most, b.addNames(s, subsets[:n]))
+		subsets = subsets[n:]
+	}
+	return b.bounded, most
 }
 
 func (b *bounder) columns(term int) (all, exact []segment.Impact) {
-	rows := len(b.bounds)
+	rows := len(b.sums)
 	both := b.impacts[2*term*rows:]
 	return both[:rows], both[rows : 2*rows]
 }
 
-// ofBlocks bounds the pages of each of some blocks of a segment, which are in order.
-func (b *bounder) ofBlocks(p *Plan, s int32, blocks []uint32) []float32 {
-	b.reset(len(blocks), len(p.scored))
-	summaries, named := p.segments[s].Blocks, p.bySegment[s].named
-	for row, block := range blocks {
-		b.languages[row], b.boosts[row] = summaries[block].Languages, summaries[block].MaxBoost
-		for ; len(named) > 0 && named[0].doc/segment.BlockPages <= block; named = named[1:] {
-			if named[0].doc/segment.BlockPages == block {
-				b.names[row] = max(b.names[row], named[0].count)
-			}
-		}
+// sumBlocks sums the query's parts but for the name, each at the greatest strength that a block's impacts allow.
+func (b *bounder) sumBlocks(s int32, subsets []subset) {
+	seg, rows := &b.of.segments[s], len(subsets)
+	resize(&b.blocks, rows)
+	resize(&b.languages, rows)
+	resize(&b.sums, rows)
+	resize(&b.impacts, 2*len(b.of.scored)*rows)
+	for row, subset := range subsets {
+		b.blocks[row], b.languages[row], b.sums[row] = subset.block(), seg.Blocks[subset.block()].Languages, 0
 	}
-	for i, t := range p.scored {
+	for i, t := range b.of.scored {
 		all, exact := b.columns(i)
-		t.postings[s].All.MaxImpacts(all, blocks)
-		t.postings[s].Exact.MaxImpacts(exact, blocks)
+		t.postings[s].All.MaxImpacts(all, b.blocks)
+		t.postings[s].Exact.MaxImpacts(exact, b.blocks)
 	}
-	return b.bound(p.weighed, p.segments[s].saturated)
+	for i := range b.parts {
+		b.addPart(i, seg.saturated)
+	}
 }
 
-// ofPages bounds some pages, given as bits, of the block that starts at first.
-func (b *bounder) ofPages(p *Plan, first Ref, pages uint64) []float32 {
-	b.reset(bits.OnesCount64(pages), len(p.scored))
-	seg, block := &p.segments[first.Segment], first.Doc/segment.BlockPages
-	languages, boosts, rest := seg.AnalyzedAs[first.Doc:], seg.Boosts[first.Doc:], pages
-	for row := range b.boosts {
-		i := bits.TrailingZeros64(rest)
-		b.languages[row], b.boosts[row], rest = languages[i].Set(), boosts[i], rest&(rest-1)
-	}
-	for _, n := range p.namedFrom(first) {
-		if n.doc >= first.Doc+segment.BlockPages {
-			break
-		}
-		if bit := uint64(1) << (n.doc - first.Doc); pages&bit != 0 {
-			b.names[bits.OnesCount64(pages&(bit-1))] = n.count
-		}
-	}
-	for i, t := range p.scored {
-		all, exact := b.columns(i)
-		t.postings[first.Segment].All.Impacts(all, block, pages)
-		t.postings[first.Segment].Exact.Impacts(exact, block, pages)
-	}
-	return b.bound(p.weighed, seg.saturated)
-}
-
-// bound sums the query's parts, each at the greatest strength that the impacts allow.
-func (b *bounder) bound(q *score.Query, saturated *[256]float32) []float32 {
-	const rounding = 1.0001 // a bound and its score are summed in different orders
-	for part := range q.Parts {
-		b.add(q, part, saturated)
-	}
-	for row, boost := range b.boosts {
-		b.bounds[row] *= boost * rounding
-	}
-	return b.bounds
-}
-
-func (b *bounder) add(q *score.Query, part *score.Part, saturated *[256]float32) {
+func (b *bounder) addPart(i int, saturated *[256]float32) {
 	// Slicing to one length spares the loops their bounds checks.
-	bounds := b.bounds
-	languages := b.languages[:len(bounds)]
+	part, sums := b.parts[i], b.sums
+	languages := b.languages[:len(sums)]
 	switch part.Feature {
 	case score.Word:
 		all, exact := b.columns(part.Term)
-		all, exact = all[:len(bounds)], exact[:len(bounds)]
-		for row := range bounds {
-			bounds[row] += part.Weight * score.Share(languages[row], part.StopWordIn) * score.WordStrength(saturated[all[row]], saturated[exact[row]])
+		all, exact = all[:len(sums)], exact[:len(sums)]
+		for row := range sums {
+			sums[row] += part.Weight * score.Share(languages[row], part.StopWordIn) * score.WordStrength(saturated[all[row]], saturated[exact[row]])
 		}
 	case score.Pair:
 		first, _ := b.columns(part.Words[0].Term)
 		second, _ := b.columns(part.Words[1].Term)
-		first, second = first[:len(bounds)], second[:len(bounds)]
-		for row := range bounds {
+		first, second = first[:len(sums)], second[:len(sums)]
+		for row := range sums {
 			most := saturated[min(uint(first[row]), uint(second[row]))]
-			bounds[row] += q.MaxWeight(part, languages[row]) * score.PairStrength(most, most)
+			sums[row] += b.weights.in(languages[row])[i] * score.PairStrength(most, most)
 		}
 	case score.Phrase:
-		for row := range bounds {
-			if !slices.ContainsFunc(part.Words, func(w score.Placed) bool { return b.impacts[2*w.Term*len(bounds)+row] == 0 }) {
-				bounds[row] += q.MaxWeight(part, languages[row])
-			}
-		}
-	case score.Name:
-		for row, count := range b.names {
-			if count > 0 {
-				bounds[row] += q.MaxWeight(part, languages[row]) * score.Saturate(float32(count))
+		for row := range sums {
+			if !slices.ContainsFunc(part.Words, func(w score.Placed) bool { return b.impacts[2*w.Term*len(sums)+row] == 0 }) {
+				sums[row] += b.weights.in(languages[row])[i]
 			}
 		}
 	case score.Always:
-		for row := range bounds {
-			bounds[row] += q.MaxWeight(part, languages[row])
+		for row := range sums {
+			sums[row] += b.weights.in(languages[row])[i]
+		}
+	case score.Name: // left to addNames
+	}
+}
+
+// addNames turns the sums into bounds, and returns the highest.
+func (b *bounder) addNames(s int32, subsets []subset) (most float32) {
+	summaries, names := b.of.segments[s].Blocks, b.of.namedFrom(subsets[0].first)
+	for row, subset := range subsets {
+		var named uint64
+		var count int32
+		for ; len(names) > 0 && names[0].doc/segment.BlockPages <= subset.block(); names = names[1:] {
+			if names[0].doc >= subset.first.Doc {
+				named, count = named|1<<(names[0].doc-subset.first.Doc), max(count, names[0].count)
+			}
+		}
+		boost := summaries[subset.block()].MaxBoost * rounding
+		if named &= subset.pages; named != 0 {
+			bound := (b.sums[row] + b.ofName(b.languages[row], count)) * boost
+			b.bounded, most = append(b.bounded, boundedSubset{subset: subset.only(named), bound: bound, named: true}), max(most, bound)
+		}
+		if bound := b.sums[row] * boost; subset.pages != named {
+			if b.bounded = append(b.bounded, boundedSubset{subset: subset.only(^named), bound: bound}); bound > most {
+				most = bound
+			}
 		}
 	}
+	return most
+}
+
+// ofName bounds what a page in some languages gains by having the query for a name so often.
+func (b *bounder) ofName(languages analysis.Languages, count int32) (sum float32) {
+	for i, part := range b.parts {
+		if part.Feature == score.Name {
+			sum += b.weights.in(languages)[i] * score.Saturate(float32(count))
+		}
+	}
+	return sum
+}
+
+// partWeights keeps the greatest weight of each of a query's parts in each set of languages.
+type partWeights struct {
+	query *score.Query
+	parts []*score.Part
+	// stopWordIn holds the languages in which a word of the query is a stop word. All others weigh alike.
+	stopWordIn analysis.Languages
+	byKey      map[analysis.Languages][]float32
+
+	lastLanguages analysis.Languages
+	last          []float32
+}
+
+func (w *partWeights) reset(q *score.Query, parts []*score.Part) {
+	if clear(w.byKey); w.byKey == nil {
+		w.byKey = map[analysis.Languages][]float32{}
+	}
+	w.query, w.parts, w.stopWordIn, w.lastLanguages = q, parts, 0, 0
+	for i := range q.Terms {
+		w.stopWordIn |= q.Terms[i].StopWordIn
+	}
+}
+
+// in takes a set that is not empty.
+func (w *partWeights) in(languages analysis.Languages) []float32 {
+	if languages != w.lastLanguages {
+		w.turnTo(languages)
+	}
+	return w.last
+}
+
+func (w *partWeights) turnTo(languages analysis.Languages) {
+	key := languages
+	if languages&^w.stopWordIn != 0 {
+		key = analysis.AllLanguages
+	}
+	if w.lastLanguages, w.last = languages, w.byKey[key]; w.last != nil {
+		return
+	}
+	w.last = make([]float32, len(w.parts))
+	for i, part := range w.parts {
+		w.last[i] = w.query.MaxWeight(part, key)
+	}
+	w.byKey[key] = w.last
 }

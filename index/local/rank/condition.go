@@ -3,12 +3,10 @@ package rank
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/document"
 	"freshet/index/internal/match"
 	"freshet/index/query"
 )
@@ -55,10 +53,10 @@ func (s *segmentSets) postings(w query.Word) (t *term, pages *bitset.BitSet) {
 	}
 	switch {
 	case s.err != nil:
-	case t.prefixed[int(s.number)] != nil && w.InTitle:
+	case t.prefixed != nil && w.InTitle:
 		pages, s.err = s.PrefixInTitle(w.Form)
-	case t.prefixed[int(s.number)] != nil:
-		pages = t.prefixed[int(s.number)]
+	case t.prefixed != nil:
+		pages = t.prefixed[s.number]
 	case w.InTitle:
 		pages, s.err = s.InTitle(t.postings[s.number].Variants)
 	default:
@@ -83,13 +81,18 @@ func (s *segmentSets) Phrase(phrase query.Phrase) condition {
 	for i, w := range phrase.Words {
 		t, pages := s.postings(w)
 		words[i], holders[i] = placed{t, int32(w.Position)}, certain(pages)
+		if t != nil && !slices.Contains(s.plan.inPhrases, t) {
+			s.plan.inPhrases = append(s.plan.inPhrases, t)
+		}
 	}
 	// Counting, ranking and the partial matches ask about the same pages, so the answers are kept.
 	checked, found := s.empty(), s.empty()
-	return condition{s.empty(), s.And(holders...).sure, func(doc uint32) bool {
+	candidates, plan := s.And(holders...).sure, &s.plan.bySegment[s.number]
+	plan.phrases = append(plan.phrases, phraseProgress{candidates, checked})
+	return condition{s.empty(), candidates, func(doc uint32) bool {
 		if !checked.Test(uint(doc)) {
 			checked.Set(uint(doc))
-			found.SetTo(uint(doc), hasPhrase(words, Ref{s.number, doc}, match.PhraseEnd(phrase, &s.Lengths[doc])))
+			found.SetTo(uint(doc), s.plan.hasPhrase(words, Ref{s.number, doc}, match.PhraseEnd(phrase, &s.Lengths[doc])))
 		}
 		return found.Test(uint(doc))
 	}}
@@ -98,46 +101,8 @@ func (s *segmentSets) Phrase(phrase query.Phrase) condition {
 func (s *segmentSets) Filter(f query.Filter) condition {
 	s.plan.hasFilter = true
 	set := s.empty()
-	where := func(start, end int, passes func(doc int) bool) {
-		for doc := start; doc < end; doc++ {
-			if passes(doc) {
-				set.Set(uint(doc))
-			}
-		}
-	}
-	var r document.Record // just the fields that the filter reads
-	passes := func(doc int) bool {
-		kind := s.Kind(doc)
-		if r.Lang, r.Type, r.Published = kind.Lang, kind.Type, s.Published(doc); f.Operator == query.Site {
-			r.URL = s.URL(doc)
-		}
-		return match.Passes(&r, &f)
-	}
-	switch {
-	case s.failed():
-	case f.Operator == query.Link:
-		s.err = s.Visit(document.Links, f.Value+f.Path, func(doc uint32, _ int) { set.Set(uint(doc)) })
-	case f.Operator == query.Address:
-		if doc, ok := s.Find(f.Value); ok {
-			set.Set(uint(doc))
-		}
-	case f.Operator == query.Collection:
-		for name, pages := range s.InCollection {
-			if name == f.Value || f.Value == query.AnyCollection {
-				set.InPlaceUnion(pages)
-			}
-		}
-	case f.Operator == query.Site:
-		for _, site := range s.Sites {
-			if f.CoversHost(site.Host) {
-				where(site.Start, site.End, func(doc int) bool { return f.Path == "" || passes(doc) })
-			}
-		}
-	case f.Operator == query.InURL:
-		urls := s.DecodedURLs()
-		where(0, len(urls), func(doc int) bool { return strings.Contains(urls[doc], f.Value) })
-	default:
-		where(0, s.Len(), passes)
+	if !s.failed() {
+		s.err = s.Select(set, &f)
 	}
 	return certain(set)
 }

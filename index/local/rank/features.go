@@ -17,9 +17,6 @@ type features struct {
 
 // featuresOf returns those of a page. They are valid until the next call.
 func (p *Plan) featuresOf(ref Ref) *features {
-	for _, t := range p.scored {
-		t.seek(ref)
-	}
 	p.page.ref = ref
 	return &p.page
 }
@@ -38,17 +35,17 @@ func (f *features) PairFrequency(first, second score.Placed) (ordered, near floa
 	}
 	seg := &f.plan.segments[f.ref.Segment]
 	lengths, distance := &seg.Lengths[f.ref.Doc], second.Position-first.Position
-	a, b := termA.positionsIn(f.ref), termB.positionsIn(f.ref)
-	inTitle := 0 // the title has the first positions
-	for inTitle < len(a) && a[inTitle] < int32(lengths[document.Title]) {
-		inTitle++
+	a, lastA := termA.scatteredIn(f.ref)
+	b, lastB := termB.scatteredIn(f.ref)
+	f.plan.pool.marks.set(b, max(lastA, lastB))
+	inOrder, nearby := f.plan.pool.marks.countPairs(a, distance, int32(lengths[document.Title])) // the title has the first positions
+	if nearby == [2]int{} {
+		return 0, 0
 	}
-	titleOrdered, titleNear := score.CountPairs(a[:inTitle], b, distance)
-	textOrdered, textNear := score.CountPairs(a[inTitle:], b, distance)
 	frequency := func(title, text int) float32 {
 		return min(limit, seg.Averages.FieldFrequency(document.Title, title, lengths)+seg.Averages.FieldFrequency(document.Text, text, lengths))
 	}
-	return frequency(titleOrdered, textOrdered), frequency(titleNear, textNear)
+	return frequency(inOrder[0], inOrder[1]), frequency(nearby[0], nearby[1])
 }
 
 func (f *features) HasPhrase(words []score.Placed) bool {
@@ -59,7 +56,7 @@ func (f *features) HasPhrase(words []score.Placed) bool {
 		}
 		f.phrase = append(f.phrase, placed{f.plan.scored[w.Term], w.Position})
 	}
-	return hasPhrase(f.phrase, f.ref, match.Anywhere)
+	return f.plan.hasPhrase(f.phrase, f.ref, match.Anywhere)
 }
 
 func (f *features) NameCount() int {

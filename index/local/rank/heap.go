@@ -1,89 +1,75 @@
 package rank
 
 import (
-	"math"
+	"bytes"
 	"math/bits"
 
 	"freshet/index/local/segment"
 )
 
-// openBlock holds a bound on the key of each page of a block that has not been scored yet.
-// Few of them ever are, so the best is searched for each time instead of sorting them.
-type openBlock struct {
-	first Ref
-	left  uint64
-	best  int
-	keys  [segment.BlockPages]float64
+// subset is some pages of a block, as bits.
+type subset struct {
+	first Ref // of the block
+	pages uint64
 }
 
-// findBest returns the greatest key that is left, and notes its page.
-func (b *openBlock) findBest() float64 {
-	most, best := math.Inf(-1), 0
-	for rest := b.left; rest != 0; rest &= rest - 1 {
-		if i := bits.TrailingZeros64(rest); b.keys[i] > most {
-			most, best = b.keys[i], i
-		}
-	}
-	b.best = best
-	return most
+func (s subset) block() uint32 { return s.first.Doc / segment.BlockPages }
+
+func (s subset) only(pages uint64) subset { return subset{s.first, s.pages & pages} }
+
+// plus returns the first of some pages of the block that starts at r.
+func (r Ref) plus(pages uint64) Ref {
+	return Ref{r.Segment, r.Doc + uint32(bits.TrailingZeros64(pages))}
 }
 
-// keyed is something with its key, or with an upper bound on its keys.
+// keyed is a page with its key, and something that goes with it.
 type keyed[T any] struct {
-	key float64
-	of  T
+	key int64
+	Ref
+	with T
 }
 
-// maxHeap has the greatest key on top. It is the hottest code of a search, so it avoids the interface calls of container/heap.
-type maxHeap[T any] []keyed[T]
+// pageHeap has the greatest key on top and, of equal keys, the first URL. It avoids the interface calls of container/heap.
+type pageHeap[T any] struct {
+	entries  []keyed[T]
+	segments []SegmentView
+}
 
-func (h maxHeap[T]) best() float64 {
-	if len(h) == 0 {
-		return math.Inf(-1)
+func (h *pageHeap[T]) precedes(a, b *keyed[T]) bool {
+	switch {
+	case a.key != b.key:
+		return a.key > b.key
+	case a.Segment == b.Segment:
+		return a.Doc < b.Doc
 	}
-	return h[0].key
+	return bytes.Compare(h.segments[a.Segment].URLBytes(int(a.Doc)), h.segments[b.Segment].URLBytes(int(b.Doc))) < 0
 }
 
 // init makes a heap of entries that were appended.
-func (h maxHeap[T]) init() {
-	for i := len(h)/2 - 1; i >= 0; i-- {
-		h.siftDown(i, h[i])
+func (h *pageHeap[T]) init() {
+	for i := len(h.entries)/2 - 1; i >= 0; i-- {
+		h.siftDown(i)
 	}
 }
 
-func (h *maxHeap[T]) push(p keyed[T]) {
-	*h = append(*h, p)
-	h.siftUp(len(*h)-1, 0, p)
-}
-
-func (h *maxHeap[T]) pop() keyed[T] {
-	top, last := (*h)[0], (*h)[len(*h)-1]
-	if *h = (*h)[:len(*h)-1]; len(*h) > 0 {
-		h.siftDown(0, last)
-	}
+func (h *pageHeap[T]) pop() keyed[T] {
+	top, last := h.entries[0], len(h.entries)-1
+	h.entries[0] = h.entries[last]
+	h.entries = h.entries[:last]
+	h.siftDown(0)
 	return top
 }
 
-// siftUp puts an entry in the hole at i or above it, but no higher than top.
-func (h maxHeap[T]) siftUp(i, top int, p keyed[T]) {
-	for ; i > top && h[(i-1)/2].key < p.key; i = (i - 1) / 2 {
-		h[i] = h[(i-1)/2]
-	}
-	h[i] = p
-}
-
-// siftDown puts an entry in the hole at top or below it. The hole first goes all the way down, which takes no unpredictable branch.
-func (h maxHeap[T]) siftDown(top int, p keyed[T]) {
-	i := top
-	for child := 2*i + 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) {
-			var right int
-			if h[child+1].key > h[child].key {
-				right = 1
-			}
-			child += right
+// siftDown moves an entry whose key has fallen to its place.
+func (h *pageHeap[T]) siftDown(i int) {
+	entries := h.entries
+	for child := 2*i + 1; child < len(entries); i, child = child, 2*child+1 {
+		if child+1 < len(entries) && h.precedes(&entries[child+1], &entries[child]) {
+			child++
 		}
-		h[i], i = h[child], child
+		if !h.precedes(&entries[child], &entries[i]) {
+			return
+		}
+		entries[i], entries[child] = entries[child], entries[i]
 	}
-	h.siftUp(i, top, p)
 }

@@ -7,6 +7,7 @@ import (
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
+	"freshet/index/internal/prefetch"
 	"freshet/index/score"
 	"freshet/index/snippet"
 )
@@ -15,6 +16,7 @@ import (
 type text struct {
 	plan *Plan
 	ref  Ref
+	body document.Body
 
 	terms    snippet.Terms
 	segment  int32
@@ -26,20 +28,31 @@ func (p *Plan) Weighed() *score.Query { return p.weighed }
 
 // Read implements engine.Plan.
 func (p *Plan) Read(ctx context.Context, matches []engine.Match, visit func(int, engine.Text) error) error {
-	t := &text{plan: p}
+	t, refs := &text{plan: p}, make([]Ref, len(matches))
 	for i, m := range matches {
-		if err := ctx.Err(); err != nil {
-			return err
+		refs[i] = refOf(m)
+	}
+	for done := 0; done < len(refs) && ctx.Err() == nil; done += maxBatch {
+		batch := refs[done:min(len(refs), done+maxBatch)]
+		var bodies [maxBatch]document.Body
+		for i, ref := range batch {
+			bodies[i] = p.segments[ref.Segment].Body(int(ref.Doc))
+			prefetch.Bytes(bodies[i], 1)
 		}
-		t.ref = refOf(m)
-		if err := visit(i, t); err != nil {
-			return err
+		for i, ref := range p.readAhead(p.scored, batch) {
+			if i+1 < len(batch) {
+				bodies[i+1].Outline().Prefetch()
+			}
+			t.ref, t.body = ref, bodies[i]
+			if err := visit(done+i, t); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
-func (t *text) Body() document.Body        { return t.plan.segments[t.ref.Segment].Body(int(t.ref.Doc)) }
+func (t *text) Body() document.Body        { return t.body }
 func (t *text) MaxSnippet() int            { return t.plan.record(t.ref).MaxSnippet }
 func (t *text) Positions(term int) []int32 { return t.plan.scored[term].positionsIn(t.ref) }
 

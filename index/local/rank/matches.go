@@ -2,7 +2,9 @@ package rank
 
 import (
 	"context"
+	"iter"
 	"math"
+	"math/bits"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -16,6 +18,7 @@ type Matches struct {
 	plan       *Plan
 	conditions []condition // by segment
 	// taken holds the groups of the full matches, if these are the partial ones. counted holds the groups that Total has met.
+	// Both may leave out a group of one page.
 	taken, counted *bitset.BitSet
 }
 
@@ -59,24 +62,62 @@ func (m *Matches) Candidates(s int) *bitset.BitSet { return m.conditions[s].mayb
 
 // Counts implements engine.Matches.
 func (m *Matches) Counts(ctx context.Context) (engine.Counts, error) {
-	facets := NewFacets()
+	sets := make([]*bitset.BitSet, len(m.conditions))
 	for s, c := range m.conditions {
-		for doc := range segment.Members(c.maybe) {
-			if err := ctx.Err(); err != nil {
-				return engine.Counts{}, err
-			}
-			if c.holds(doc) {
-				facets.Add(m.plan.segments[s].Segment, doc)
-			}
+		if sets[s] = c.sure; c.verify == nil {
+			continue
+		}
+		sets[s] = m.plan.pool.copyOf(c.sure)
+		for doc := range m.verified(ctx, s, func(uint32) bool { return true }) {
+			sets[s].Set(uint(doc))
 		}
 	}
-	return facets.Results(), nil
+	if len(m.plan.terms) == 0 && m.plan.Tallies != nil {
+		return m.plan.Tallies.Counts(m.plan.segments, sets), ctx.Err()
+	}
+	return selection{m.plan.segments, sets}.counts(), ctx.Err()
+}
+
+// verified yields those wanted pages of a segment that match although they were in doubt. It stops early if the context ends.
+func (m *Matches) verified(ctx context.Context, s int, wanted func(doc uint32) bool) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		c, batch := m.conditions[s], make([]Ref, 0, batchSize)
+		flush := func() bool {
+			for _, ref := range m.plan.readAhead(m.plan.inPhrases, batch) {
+				if c.verify(ref.Doc) && !yield(ref.Doc) {
+					return false
+				}
+			}
+			batch = batch[:0]
+			return ctx.Err() == nil
+		}
+		for block, pages := range c.maybe.Words() {
+			var unread uint64
+			for _, phrase := range m.plan.bySegment[s].phrases {
+				unread |= phrase.candidates.Words()[block] &^ phrase.checked.Words()[block]
+			}
+			for pages &^= c.sure.Words()[block]; pages != 0; pages &= pages - 1 {
+				switch ref := (Ref{int32(s), uint32(block) * segment.BlockPages}).plus(pages); {
+				case !wanted(ref.Doc):
+				case pages&-pages&unread == 0:
+					if c.verify(ref.Doc) && !yield(ref.Doc) {
+						return
+					}
+				default:
+					if batch = append(batch, ref); len(batch) == batchSize && !flush() {
+						return
+					}
+				}
+			}
+		}
+		flush()
+	}
 }
 
 // takenGroups returns a set of its own with the groups that none of the matches may stand for.
 func (m *Matches) takenGroups() *bitset.BitSet {
 	if m.taken == nil {
-		return m.plan.pool.empty(m.plan.pages)
+		return m.plan.pool.empty(groupsOf(m.plan.segments))
 	}
 	return m.plan.pool.copyOf(m.taken)
 }
@@ -92,17 +133,13 @@ func (m *Matches) Total(ctx context.Context) (n int, exact bool, err error) {
 // Count counts the groups. Once it has enough, it leaves out those that would need their positions read, and exact is false.
 func (m *Matches) Count(ctx context.Context, enough int) (n int, exact bool, err error) {
 	m.counted = m.takenGroups()
+	counted := groupSet(m.counted.Words())
 	for s, c := range m.conditions {
-		// Where page and group have the same number, the set of pages is the set of groups, and is counted at once.
-		groups, rest := m.plan.segments[s].Groups, m.plan.pool.copyOf(c.sure)
-		rest.InPlaceIntersection(m.plan.segments[s].OwnGroup)
-		n += int(rest.DifferenceCardinality(m.counted))
-		m.counted.InPlaceUnion(rest)
-		rest.InPlaceSymmetricDifference(c.sure)
-		for doc := range segment.Members(rest) {
-			if group := uint(groups[doc]); !m.counted.Test(group) {
-				m.counted.Set(group)
-				n++
+		seg := &m.plan.segments[s]
+		for block, pages := range c.sure.Words() {
+			shared := pages & seg.Shared.Words()[block]
+			for n += bits.OnesCount64(pages &^ shared); shared != 0; shared &= shared - 1 {
+				n += counted.add(seg.Groups[block*segment.BlockPages+firstOf(shared)])
 			}
 		}
 	}
@@ -111,14 +148,17 @@ func (m *Matches) Count(ctx context.Context, enough int) (n int, exact bool, err
 			continue
 		}
 		groups := m.plan.segments[s].Groups
-		for doc := range segment.Members(c.maybe) {
-			switch group := uint(groups[doc]); {
-			case m.counted.Test(group):
-			case n >= enough || ctx.Err() != nil:
+		isNew := func(doc uint32) bool { return !m.counted.Test(uint(groups[doc])) }
+		if n >= enough {
+			for doc := range segment.Members(c.maybe) {
+				if !c.sure.Test(uint(doc)) && isNew(doc) {
+					return n, false, ctx.Err()
+				}
+			}
+		}
+		for doc := range m.verified(ctx, s, isNew) {
+			if n += counted.add(groups[doc]); n >= enough {
 				return n, false, ctx.Err()
-			case c.verify(doc):
-				m.counted.Set(group)
-				n++
 			}
 		}
 	}

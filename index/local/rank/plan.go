@@ -9,7 +9,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"strconv"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -17,21 +16,16 @@ import (
 	"freshet/index/internal/document"
 	"freshet/index/internal/engine"
 	"freshet/index/internal/match"
-	"freshet/index/local/segment"
 	"freshet/index/query"
 	"freshet/index/score"
 	"freshet/internal/page"
 )
-
-// maxCompletions is how many words the prefixes of one query may stand for.
-const maxCompletions = 5000
 
 // Plan implements engine.Plan.
 type Plan struct {
 	segments []SegmentView
 	query    engine.Query
 	weighed  *score.Query
-	pages    int
 	// hasFilter is set if the query has a filter anywhere.
 	hasFilter bool
 
@@ -39,18 +33,27 @@ type Plan struct {
 	// scored is parallel to weighed.Terms. The excluded words are only in terms.
 	scored      []*term
 	completions int
+	// inPhrases holds the terms that decide a doubtful match, and aheadOf those that were last read ahead.
+	inPhrases, aheadOf []*term
 
 	bySegment []segmentPlan
 	page      features
-	pool      *setPool
+	pool      *workspace
+
+	// Tallies speeds up the counts of a query without words. It may be nil.
+	Tallies *Tallies
 }
 
 // segmentPlan is what a plan has looked up in one segment.
 type segmentPlan struct {
 	clauses []match.Clause[condition]
 	// named lists, in order, the pages that have the whole query for a name.
-	named []nameCount
+	named   []nameCount
+	phrases []phraseProgress
 }
+
+// phraseProgress is the pages that have a phrase's words, and those of them in which it has been looked for.
+type phraseProgress struct{ candidates, checked *bitset.BitSet }
 
 type nameCount struct {
 	doc   uint32
@@ -61,7 +64,7 @@ type nameCount struct {
 func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan, error) {
 	p := &Plan{
 		segments: segments, query: q, terms: map[query.WordKey]*term{},
-		bySegment: make([]segmentPlan, len(segments)), pool: setPools.Get().(*setPool),
+		bySegment: make([]segmentPlan, len(segments)), pool: workspaces.Get().(*workspace),
 	}
 	p.page.plan = p
 	var languages analysis.Languages
@@ -69,7 +72,6 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 	for _, seg := range segments {
 		pages, in := seg.Size()
 		permitted, languages = permitted+pages, languages|in
-		p.pages += seg.Len()
 	}
 	for s, seg := range segments {
 		sets := p.setsOf(ctx, s)
@@ -91,91 +93,6 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 		p.skipMirrors()
 	}
 	return p, ctx.Err()
-}
-
-// lookUp finds a word's postings in every segment, once for each plan.
-func (p *Plan) lookUp(ctx context.Context, w query.Word) (*term, error) {
-	if t := p.terms[w.Key()]; t != nil {
-		return t, nil
-	}
-	t, fill := &term{at: Ref{Segment: -1}}, p.lookUpFinished
-	if w.Prefix && w.Alternative {
-		fill = p.lookUpUnfinished
-	}
-	if err := fill(ctx, w, t); err != nil {
-		return nil, err
-	}
-	p.terms[w.Key()] = t
-	p.findLost(w, t)
-	return t, ctx.Err()
-}
-
-func (p *Plan) lookUpFinished(ctx context.Context, w query.Word, t *term) error {
-	completions := 0
-	for _, seg := range p.segments {
-		postings, counted, err := p.postingsOf(ctx, w, seg)
-		if err != nil {
-			return err
-		}
-		t.postings, completions = append(t.postings, postings), max(completions, counted)
-	}
-	p.completions += completions
-	return nil
-}
-
-// findLost notes the pages that have a word only from links that do not count.
-func (p *Plan) findLost(w query.Word, t *term) {
-	if p.query.IgnoreAnchors == nil {
-		return
-	}
-	for _, url := range p.query.IgnoreAnchors(w) {
-		for s, seg := range p.segments {
-			doc, ok := seg.Find(url)
-			if ref := (Ref{int32(s), uint32(doc)}); ok && seg.Visible.Test(uint(doc)) && !t.isWrittenIn(ref) {
-				t.lose(ref)
-			}
-		}
-	}
-}
-
-// lookUpUnfinished is for the prefix of a word that is being typed. It may be one letter, so no limit holds for it.
-func (p *Plan) lookUpUnfinished(ctx context.Context, w query.Word, t *term) error {
-	t.prefixed = map[int]*bitset.BitSet{}
-	for s, seg := range p.segments {
-		prefix, err := seg.Prefix(ctx, w.Form)
-		if err != nil {
-			return err
-		}
-		postings, err := seg.Postings(ctx, w.Form, prefix.Scored())
-		if err != nil {
-			return err
-		}
-		t.postings, t.prefixed[s] = append(t.postings, postings), prefix.Pages
-	}
-	return nil
-}
-
-// postingsOf also returns how many completions of a prefix count towards the limit.
-func (p *Plan) postingsOf(ctx context.Context, w query.Word, seg SegmentView) (postings segment.Postings, completions int, err error) {
-	var variants []segment.Variant
-	switch {
-	case w.Prefix:
-		if variants, completions, err = seg.Completions(w.Form, maxCompletions+1); p.completions+completions > maxCompletions {
-			err = query.Limit("limit.prefixes", "limit", strconv.Itoa(maxCompletions))
-		}
-	case w.Exact:
-		variants, err = seg.ExactVariant(w.Form)
-	case w.Loose:
-		postings, err = seg.LooseWord(ctx, w)
-		return postings, 0, err
-	default:
-		postings, err = seg.Word(ctx, w.Spelling)
-		return postings, 0, err
-	}
-	if err == nil {
-		postings, err = seg.Postings(ctx, w.Form, variants)
-	}
-	return postings, completions, err
 }
 
 func (p *Plan) findNamed() error {
@@ -222,7 +139,7 @@ func (p *Plan) skipMirrors() {
 	for s, seg := range p.segments {
 		alike := seg.withoutMirrors != nil
 		for _, t := range p.terms {
-			alike = alike && !t.postings[s].SeparatesMirrors() && t.lost == nil && t.prefixed[s] == nil
+			alike = alike && !t.postings[s].SeparatesMirrors() && t.lost == nil && t.prefixed == nil
 		}
 		if alike {
 			p.segments[s].Visible = seg.withoutMirrors

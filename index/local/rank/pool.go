@@ -6,31 +6,59 @@ import (
 	"github.com/bits-and-blooms/bitset"
 )
 
-// setPool lends a plan its bit sets. They are most of what a search would allocate, so the next search uses them again.
-type setPool struct {
+// workspace is the memory of a plan. It is most of what a search would allocate, so the next search uses it again.
+type workspace struct {
+	// sets has those of each length, and setBytes is the size of them all.
+	sets     map[uint]*setStack
+	setBytes int
+
+	terms     []*term
+	lentTerms int
+
+	subsets []subset
+	queue   queue
+	ahead   lookahead
+	marks   marks
+	// These are for hasPhrase.
+	order  []uint64
+	starts []int32
+}
+
+type setStack struct {
 	made []*bitset.BitSet
 	lent int
 }
 
-// maxKeptSets keeps a long query from leaving its hundreds of sets behind.
-const maxKeptSets = 32
+// These keep a long query from leaving its memory behind.
+const maxKeptBytes, maxKeptTerms = 8 << 20, 128
 
-var setPools = sync.Pool{New: func() any { return &setPool{} }}
+var workspaces = sync.Pool{New: func() any { return &workspace{sets: map[uint]*setStack{}} }}
 
-// lend returns a set for so many pages, which may hold anything.
-func (s *setPool) lend(pages uint) *bitset.BitSet {
-	if s.lent == len(s.made) {
-		s.made = append(s.made, bitset.New(pages))
-	} else if s.made[s.lent].Len() != pages {
-		s.made[s.lent] = bitset.New(pages)
+func (s *workspace) newTerm() *term {
+	if s.lentTerms == len(s.terms) {
+		s.terms = append(s.terms, &term{at: nowhere})
 	}
-	s.lent++
-	return s.made[s.lent-1]
+	s.lentTerms++
+	return s.terms[s.lentTerms-1]
 }
 
-func (s *setPool) empty(pages int) *bitset.BitSet { return s.lend(uint(pages)).ClearAll() }
+// lend returns a set for so many pages, which may hold anything.
+func (s *workspace) lend(pages uint) *bitset.BitSet {
+	stack := s.sets[pages]
+	if stack == nil {
+		stack = &setStack{}
+		s.sets[pages] = stack
+	}
+	if stack.lent == len(stack.made) {
+		stack.made, s.setBytes = append(stack.made, bitset.New(pages)), s.setBytes+int(pages/8)
+	}
+	stack.lent++
+	return stack.made[stack.lent-1]
+}
 
-func (s *setPool) copyOf(set *bitset.BitSet) *bitset.BitSet {
+func (s *workspace) empty(pages int) *bitset.BitSet { return s.lend(uint(pages)).ClearAll() }
+
+func (s *workspace) copyOf(set *bitset.BitSet) *bitset.BitSet {
 	same := s.lend(set.Len())
 	copy(same.Words(), set.Words())
 	return same
@@ -38,9 +66,21 @@ func (s *setPool) copyOf(set *bitset.BitSet) *bitset.BitSet {
 
 // Close implements engine.Plan. Neither the plan nor its matches may be used afterwards.
 func (p *Plan) Close() {
-	if len(p.pool.made) <= maxKeptSets {
-		p.pool.lent = 0
-		setPools.Put(p.pool)
+	w := p.pool
+	if p.pool = nil; w.setBytes > maxKeptBytes || len(w.terms) > maxKeptTerms {
+		return
 	}
-	p.pool = nil
+	for _, t := range w.terms[:w.lentTerms] {
+		clear(t.postings)
+		*t = term{at: nowhere, postings: t.postings[:0], positions: t.positions, found: t.found}
+	}
+	for length, stack := range w.sets {
+		if stack.lent == 0 { // its segment may be gone
+			w.setBytes -= len(stack.made) * int(length/8)
+			delete(w.sets, length)
+		}
+		stack.lent = 0
+	}
+	w.lentTerms, w.queue.ranking, w.queue.of = 0, nil, nil
+	workspaces.Put(w)
 }

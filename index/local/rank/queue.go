@@ -1,200 +1,167 @@
 package rank
 
 import (
-	"bytes"
-	"cmp"
-	"container/heap"
-	"context"
-	"iter"
-	"math"
 	"math/bits"
-	"sync"
+	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-
-	"freshet/index/internal/engine"
 	"freshet/index/local/segment"
-	"freshet/index/score"
 )
 
-// scoredDoc is a page with its score, or with a bound on that.
-type scoredDoc struct {
+// batchSize is how many blocks are opened together, and how many pages are scored together, so that their reads from memory overlap.
+const batchSize, maxBatch = 16, 24
+
+// queue finds matches in order of falling score. It files blocks and pages by their bounds, and scored pages by their scores,
+// and lowers a level through them all. What the level has reached is due: a block is opened into its pages, and a page is scored.
+// When only scored pages are due, nothing can overtake them.
+type queue struct {
+	*ranking
+	bounder
+	level int
+	// scale turns a score into its level.
+	scale float32
+
+	blocks buckets[boundedSubset]
+	pages  buckets[Ref]
+	hits   buckets[scoredPage]
+
+	dueBlocks []boundedSubset
+	duePages  []Ref
+	dueHits   []scoredPage
+	final     pageHeap[float32]
+}
+
+type scoredPage struct {
 	Ref
 	score float32
 }
 
-// queue finds matches in order of falling key. It has three heaps, and always works on the highest key of any:
-// it opens a block into its pages, or scores a page, or yields a scored page, which nothing can then overtake.
-type queue struct {
-	*Matches
-	order    engine.Order
-	yielded  *bitset.BitSet // groups
-	heaviest []*score.Part
-
-	blocks maxHeap[blockSubset]
-	pages  maxHeap[int]       // opened blocks by their best page, as indexes into opened
-	hits   []keyed[scoredDoc] // by container/heap, since they need ties broken
-	opened []openBlock
-
-	bounder bounder
-	numbers []uint32
-}
-
-var queues = sync.Pool{New: func() any { return &queue{} }}
-
-// Ranked implements engine.Matches.
-func (m *Matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
-	return func(yield func(engine.Match, error) bool) {
-		q := queues.Get().(*queue)
-		defer q.release()
-		q.Matches, q.order, q.yielded = m, m.plan.query.Order, m.takenGroups()
-		if q.order == engine.ByScore {
-			q.heaviest = m.plan.appendHeaviest(q.heaviest)
-		}
-		q.boundBlocks()
-		for ctx.Err() == nil {
-			switch block, page := q.blocks.best(), q.pages.best(); {
-			case len(q.hits) > 0 && q.hits[0].key > max(block, page):
-				hit := q.hits[0].of
-				if heap.Pop(q); q.yielded.Test(q.group(hit.Ref)) {
-					continue
-				}
-				q.yielded.Set(q.group(hit.Ref))
-				if !yield(engine.Match{Record: m.plan.record(hit.Ref), Score: hit.score, ID: hit.ID(), Group: uint64(q.group(hit.Ref))}, nil) {
-					return
-				}
-			case block > page:
-				q.open(q.blocks.pop())
-			case len(q.pages) > 0:
-				q.scorePage(q.takeBest())
-			default:
-				return
+// rank yields the matches among some subsets, which are in order.
+func (q *queue) rank(r *ranking, subsets []subset) bool {
+	q.start(r, subsets)
+	for q.level > 0 {
+		q.descend()
+		for len(q.dueBlocks) > 0 {
+			if q.openSome(); !q.goesOn() {
+				return false
 			}
 		}
-		yield(engine.Match{}, ctx.Err())
-	}
-}
-
-func (q *queue) release() {
-	clear(q.heaviest[:cap(q.heaviest)])
-	q.Matches, q.yielded, q.heaviest = nil, nil, q.heaviest[:0]
-	q.blocks, q.pages, q.opened, q.hits = q.blocks[:0], q.pages[:0], q.opened[:0], q.hits[:0]
-	queues.Put(q)
-}
-
-// boundBlocks queues every block in which a page may match.
-func (q *queue) boundBlocks() {
-	for s, c := range q.conditions {
-		seg, words := int32(s), c.maybe.Words()
-		q.numbers = q.numbers[:0]
-		for block, pages := range words {
-			if pages != 0 {
-				q.numbers = append(q.numbers, uint32(block))
-			}
+		if len(q.duePages) < batchSize && !q.mayHaveEnough() && q.level > 0 {
+			continue
 		}
-		for i, bound := range q.bounder.ofBlocks(q.plan, seg, q.numbers) {
-			first, key := Ref{seg, q.numbers[i] * segment.BlockPages}, float64(bound)
-			if q.order != engine.ByScore {
-				key = q.latest(first, words[q.numbers[i]], bound)
-			}
-			q.blocks = append(q.blocks, keyed[blockSubset]{key, blockSubset{first: first, pages: words[q.numbers[i]]}})
+		if !q.scoreDue() || !q.yieldDue() {
+			return false
 		}
 	}
-	q.blocks.init()
+	return true
 }
 
-// latest returns the greatest date key among some pages of a block.
-func (q *queue) latest(first Ref, pages uint64, bound float32) float64 {
-	key := math.Inf(-1)
-	for ; pages != 0; pages &= pages - 1 {
-		key = max(key, q.dateKey(scoredDoc{first.plus(pages), bound}))
-	}
-	return key
-}
-
-// plus returns the first of some pages of the block that starts at r.
-func (r Ref) plus(pages uint64) Ref {
-	return Ref{r.Segment, r.Doc + uint32(bits.TrailingZeros64(pages))}
-}
-
-// open bounds each page of a subset that is left after splitting it.
-func (q *queue) open(subset keyed[blockSubset]) {
-	first, pages := subset.of.first, q.split(subset)
-	if pages == 0 {
-		return
-	}
-	resize(&q.opened, len(q.opened)+1)
-	b := &q.opened[len(q.opened)-1]
-	b.first, b.left = first, pages
-	for _, bound := range q.bounder.ofPages(q.plan, first, pages) {
-		ref := first.plus(pages)
-		b.keys[ref.Doc%segment.BlockPages] = q.key(scoredDoc{ref, bound})
-		pages &= pages - 1
-	}
-	q.pages.push(keyed[int]{b.findBest(), len(q.opened) - 1})
-}
-
-// takeBest takes the page with the highest bound out of the opened blocks.
-func (q *queue) takeBest() Ref {
-	at := q.pages[0].of
-	b := &q.opened[at]
-	ref := b.first.plus(1 << b.best)
-	if b.left &^= 1 << b.best; b.left == 0 {
-		q.pages.pop()
-	} else {
-		q.pages.siftDown(0, keyed[int]{b.findBest(), at})
-	}
-	return ref
-}
-
-func (q *queue) scorePage(ref Ref) {
-	if !q.yielded.Test(q.group(ref)) && q.Holds(ref) {
-		hit := scoredDoc{ref, q.plan.Score(ref)}
-		q.hits = append(q.hits, keyed[scoredDoc]{q.key(hit), hit})
-		heap.Fix(q, len(q.hits)-1)
+func (q *queue) start(r *ranking, subsets []subset) {
+	q.ranking, q.level = r, levels
+	q.blocks.reset()
+	q.pages.reset()
+	q.hits.reset()
+	q.dueBlocks, q.duePages, q.dueHits = q.dueBlocks[:0], q.duePages[:0], q.dueHits[:0]
+	bounded, most := q.ofBlocks(r.plan, subsets)
+	q.scale = (levels - 1) / max(most, 1e-20)
+	for _, s := range bounded {
+		q.blocks.file(q.levelOf(s.bound), s)
 	}
 }
 
-func (q *queue) group(ref Ref) uint { return uint(q.plan.segments[ref.Segment].Groups[ref.Doc]) }
+func (q *queue) levelOf(score float32) int { return min(int(score*q.scale), levels-1) }
 
-// key is what a hit is ordered by. It never falls as the score rises.
-func (q *queue) key(h scoredDoc) float64 {
-	if q.order != engine.ByScore {
-		return q.dateKey(h)
+// mayHaveEnough reports whether what is due could be all that the search still wants. Waiting for a full batch would then be a waste.
+func (q *queue) mayHaveEnough() bool { return len(q.duePages)+len(q.dueHits) >= max(q.wanted, 1) }
+
+// descend lowers the level until there is something worth doing.
+func (q *queue) descend() {
+	for q.level > 0 {
+		q.level--
+		if q.blocks.latest[q.level]|q.pages.latest[q.level]|q.hits.latest[q.level] == 0 {
+			continue
+		}
+		q.dueBlocks = q.blocks.appendLevel(q.dueBlocks, q.level)
+		q.duePages = q.pages.appendLevel(q.duePages, q.level)
+		q.dueHits = q.hits.appendLevel(q.dueHits, q.level)
+		if len(q.dueBlocks) >= batchSize/2 || len(q.duePages) >= batchSize || q.mayHaveEnough() {
+			return
+		}
 	}
-	return float64(h.score)
 }
 
-// dateKey is in seconds, with a fraction for the score if that counts. An undated page is from the year 1.
-func (q *queue) dateKey(h scoredDoc) float64 {
-	seg, doc := &q.plan.segments[h.Segment], int(h.Doc)
-	if q.order == engine.BySearchable {
-		searchable := seg.Searchable(doc)
-		return float64(searchable.Unix()) + float64(searchable.Nanosecond())/1e9
+// openSome bounds each page of a batch of the blocks that are due.
+func (q *queue) openSome() {
+	var room [batchSize]boundedSubset
+	rest := max(0, len(q.dueBlocks)-batchSize)
+	batch := append(room[:0], q.dueBlocks[rest:]...)
+	q.dueBlocks = q.dueBlocks[:rest]
+	q.locate(batch)
+	for i, s := range batch {
+		s.pages = q.split(s, i)
+		bounds := q.ofPages(s, i)
+		for rest := s.pages; rest != 0; rest &= rest - 1 {
+			if ref, level := s.first.plus(rest), q.levelOf(bounds[bits.TrailingZeros64(rest)%segment.BlockPages]); level < q.level {
+				q.pages.file(level, ref)
+			} else {
+				q.duePages = append(q.duePages, ref)
+			}
+		}
 	}
-	return float64(seg.Published(doc).Unix()) + float64(h.score)/(1+float64(h.score))
 }
 
-func (q *queue) Less(i, j int) bool {
-	a, b := &q.hits[i], &q.hits[j]
-	if a.key != b.key {
-		return a.key > b.key
+// split returns those pages of the i-th subset of a batch that have all the heaviest words. A block's bound supposes that one page has
+// every word at its best, and few do. The others are filed again, with a bound that leaves out the word that they lack, and most never come up.
+func (q *queue) split(s boundedSubset, i int) uint64 {
+	const leastShare = 0.125 // a bound that falls by less soon comes up again
+	for ; int(s.splits) < len(q.heaviest); s.splits++ {
+		holders, adds := q.wordIn(q.heaviest[s.splits], s, i)
+		without := s
+		without.pages, without.bound, without.splits = s.pages&^holders, s.bound-adds, s.splits+1
+		if level := q.levelOf(max(without.bound, 0)); without.pages != 0 && adds > leastShare*s.bound && level < q.level {
+			q.blocks.file(level, without)
+			s.pages &= holders
+		}
 	}
-	inA, inB := &q.plan.segments[a.of.Segment], &q.plan.segments[b.of.Segment]
-	x, y := inA.URLBytes(int(a.of.Doc)), inB.URLBytes(int(b.of.Doc))
-	first := len(x) - len(y)
-	if q.order == engine.BySearchable {
-		first = inB.Searchable(int(b.of.Doc)).Compare(inA.Searchable(int(a.of.Doc)))
-	}
-	return cmp.Or(first, bytes.Compare(x, y)) < 0
+	return s.pages
 }
 
-func (q *queue) Len() int      { return len(q.hits) }
-func (q *queue) Swap(i, j int) { q.hits[i], q.hits[j] = q.hits[j], q.hits[i] }
-func (q *queue) Push(hit any)  { q.hits = append(q.hits, hit.(keyed[scoredDoc])) }
+func (q *queue) scoreDue() bool {
+	p := q.ranking.plan
+	for batch := range slices.Chunk(slices.DeleteFunc(q.duePages, q.isFolded), maxBatch) {
+		for _, ref := range p.readAhead(p.scored, batch) {
+			if !q.Holds(ref) {
+				continue
+			}
+			hit := scoredPage{ref, p.Score(ref)}
+			if level := q.levelOf(hit.score); level < q.level {
+				q.hits.file(level, hit)
+			} else {
+				q.dueHits = append(q.dueHits, hit)
+			}
+		}
+		if !q.goesOn() {
+			return false
+		}
+	}
+	q.duePages = q.duePages[:0]
+	return true
+}
 
-// Pop drops the last hit. The queue has read it from the top already.
-func (q *queue) Pop() any {
-	q.hits = q.hits[:len(q.hits)-1]
-	return nil
+func (q *queue) yieldDue() bool {
+	segments := q.ranking.plan.segments
+	q.final.segments, q.final.entries = segments, q.final.entries[:0]
+	for _, hit := range slices.DeleteFunc(q.dueHits, func(hit scoredPage) bool { return q.isFolded(hit.Ref) }) {
+		q.final.entries = append(q.final.entries, keyed[float32]{segments[hit.Segment].ScoreKey(hit.Doc, hit.score), hit.Ref, hit.score})
+	}
+	q.dueHits = q.dueHits[:0]
+	q.final.init()
+	for _, hit := range q.final.entries[:min(len(q.final.entries), batchSize)] {
+		segments[hit.Segment].PrefetchEntry(int(hit.Doc))
+	}
+	for len(q.final.entries) > 0 {
+		if hit := q.final.pop(); !q.isFolded(hit.Ref) && !q.emit(hit.Ref, hit.with) {
+			return false
+		}
+	}
+	return true
 }

@@ -38,7 +38,7 @@ func viewsOf(lists ...[]*document.Source) (views []SegmentView) {
 	}
 	cache := segment.NewCache(1 << 20)
 	for _, s := range segments {
-		views = append(views, NewSegmentView(segment.NewReader(s, totals.Averages(), cache), s.NewSet().Complement()))
+		views = append(views, NewSegmentView(segment.NewReader(s, totals.Averages(), cache), s.Live, s.Live))
 	}
 	return views
 }
@@ -81,14 +81,19 @@ func TestNoScoreIsAboveItsBounds(t *testing.T) {
 		text := []string{randomWords(random, 1+random.IntN(5)), "lang:en", randomWords(random, 1) + " OR riv*"}[max(0, i%8-5)]
 		plan := planOf(t, views, text)
 		var b bounder
+		var subsets []subset
 		for s, view := range views {
 			for block, pages := range view.Visible.Words() {
-				first := Ref{int32(s), uint32(block) * segment.BlockPages}
-				blockBound := b.ofBlocks(plan, int32(s), []uint32{uint32(block)})[0]
-				for row, bound := range b.ofPages(plan, first, pages) {
-					if got := plan.Score(Ref{first.Segment, first.Doc + uint32(row)}); got > bound || got > blockBound {
-						t.Fatalf("%q: page %d of block %v scores %v; its bound is %v and its block's %v", text, row, first, got, bound, blockBound)
-					}
+				subsets = append(subsets, subset{Ref{int32(s), uint32(block) * segment.BlockPages}, pages})
+			}
+		}
+		bounded, _ := b.ofBlocks(plan, subsets)
+		b.locate(bounded)
+		for i, s := range bounded {
+			for bounds, rest := b.ofPages(s, i), s.pages; rest != 0; rest &= rest - 1 {
+				ref, bound := s.first.plus(rest), bounds[firstOf(rest)]
+				if got := plan.Score(ref); got > bound || got > s.bound {
+					t.Fatalf("%q: page %v scores %v; its bound is %v and its block's %v", text, ref, got, bound, s.bound)
 				}
 			}
 		}
@@ -138,22 +143,27 @@ func TestCountStopsEarlyOnlyAtPhrases(t *testing.T) {
 	}
 }
 
-func TestHeapPopsInFallingOrder(t *testing.T) {
+func TestMarksCountPairsAsMergingDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	var h maxHeap[int]
-	var keys []float64
-	for i := range 200 {
-		key := float64(random.IntN(50))
-		if keys = append(keys, key); i < 100 {
-			h = append(h, keyed[int]{key, i})
-			h.init()
-		} else {
-			h.push(keyed[int]{key, i})
+	const last = 200
+	positions := func() (drawn []int32) {
+		for range random.IntN(30) {
+			drawn = append(drawn, random.Int32N(last+1))
 		}
+		return drawn
 	}
-	for _, want := range slices.Backward(slices.Sorted(slices.Values(keys))) {
-		if top := h.pop(); top.key != want || keys[top.of] != want {
-			t.Fatalf("popped %+v, want the key %v", top, want)
+	var m marks
+	for range 500 {
+		a, b, distance, boundary := positions(), positions(), random.Int32N(score.Window), random.Int32N(20)
+		m.set(b, last)
+		ordered, near := m.countPairs(a, distance, boundary)
+		slices.Sort(a)
+		slices.Sort(b)
+		before, _ := slices.BinarySearch(a, boundary)
+		for i, half := range [][]int32{a[:before], a[before:]} {
+			if wantOrdered, wantNear := score.CountPairs(half, b, distance); ordered[i] != wantOrdered || near[i] != wantNear {
+				t.Fatalf("%v and %v at distance %d: %d in order and %d near, want %d and %d", half, b, distance, ordered[i], near[i], wantOrdered, wantNear)
+			}
 		}
 	}
 }

@@ -1,9 +1,10 @@
 package rank
 
 import (
+	"slices"
+
 	"github.com/bits-and-blooms/bitset"
 
-	"freshet/index/internal/match"
 	"freshet/index/local/segment"
 	"freshet/index/score"
 )
@@ -12,24 +13,38 @@ import (
 type term struct {
 	postings []segment.Postings // by segment
 	// prefixed holds, by segment, all the pages of an unfinished word whose postings have only its commonest forms.
-	prefixed map[int]*bitset.BitSet
+	prefixed []*bitset.BitSet
 	// lost holds the pages that have the word only from links that do not count, and lostListed is how many of them postings has.
 	lost       map[Ref]bool
 	lostListed int
 
 	// The rest is what has been read of the word in the page at.
-	at                         Ref
-	occurrences                segment.Occurrences
-	hasFrequency, hasPositions bool
-	all, exact                 float32
-	positions                  []int32
+	at           Ref
+	occurrences  segment.Occurrences
+	hasFrequency bool
+	all, exact   float32
+	decoded      decoding
+	positions    []int32
+	last         int32
+	// found is room for the occurrences in a page that was not read ahead.
+	found segment.Occurrences
 }
+
+// decoding is how far a term's positions have been read.
+type decoding uint8
+
+const (
+	undecoded decoding = iota
+	scattered
+	inOrder
+)
+
+var nowhere = Ref{Segment: -1}
 
 func (t *term) stats(segments []SegmentView) (stats score.Stats) {
 	stats.DocFreq = -t.lostListed
 	for s, postings := range t.postings {
 		stats.DocFreq += segments[s].DocFreq(postings.All)
-		stats.Inflected = stats.Inflected || postings.All != postings.Exact
 	}
 	return stats
 }
@@ -45,7 +60,7 @@ func (t *term) lose(ref Ref) {
 }
 
 // lessLost returns some pages of a segment without those that have lost the word.
-func (t *term) lessLost(pages *bitset.BitSet, segment int, pool *setPool) *bitset.BitSet {
+func (t *term) lessLost(pages *bitset.BitSet, segment int, pool *workspace) *bitset.BitSet {
 	if t.lost == nil {
 		return pages
 	}
@@ -60,27 +75,44 @@ func (t *term) lessLost(pages *bitset.BitSet, segment int, pool *setPool) *bitse
 
 func (t *term) seek(ref Ref) {
 	if t.at != ref {
-		t.at, t.hasFrequency, t.hasPositions = ref, false, false
-		t.occurrences.Seek(&t.postings[ref.Segment], ref.Doc)
+		t.found = t.postings[ref.Segment].Find(t.found[:0], ref.Doc)
+		t.found.Fetch()
+		t.turnTo(ref, t.found)
 	}
+}
+
+func (t *term) turnTo(ref Ref, occurrences segment.Occurrences) {
+	t.at, t.occurrences, t.hasFrequency, t.decoded = ref, occurrences, false, undecoded
 }
 
 // frequencyIn returns the word's frequency in a page, and that of the form that was typed.
 func (t *term) frequencyIn(ref Ref) (all, exact float32) {
 	if t.seek(ref); !t.hasFrequency {
 		if t.hasFrequency, t.all, t.exact = true, 0, 0; t.lost == nil || !t.lost[ref] {
-			t.all, t.exact = t.occurrences.Frequencies()
+			t.all, t.exact = t.postings[ref.Segment].Frequencies(t.occurrences, ref.Doc)
 		}
 	}
 	return t.all, t.exact
 }
 
-// positionsIn returns the word's positions in a page. They are valid until it is asked about another.
+// positionsIn returns the word's positions in a page, in order. They are valid until it is asked about another.
 func (t *term) positionsIn(ref Ref) []int32 {
-	if t.seek(ref); !t.hasPositions {
-		t.hasPositions, t.positions = true, t.occurrences.Positions(t.positions)
+	if t.seek(ref); t.decoded != inOrder {
+		t.decoded, t.positions, t.last = inOrder, t.occurrences.Positions(t.positions), 0
+		if len(t.positions) > 0 {
+			t.last = t.positions[len(t.positions)-1]
+		}
 	}
 	return t.positions
+}
+
+// scatteredIn is positionsIn for a caller that needs no order. It also returns the greatest.
+func (t *term) scatteredIn(ref Ref) (positions []int32, last int32) {
+	if t.seek(ref); t.decoded == undecoded {
+		t.decoded = scattered
+		t.positions, t.last = t.occurrences.Scattered(t.positions)
+	}
+	return t.positions, t.last
 }
 
 // isWrittenIn reports whether a page has the word in its own title or text.
@@ -96,14 +128,36 @@ type placed struct {
 }
 
 // hasPhrase reports whether words stand in a page as they do in the query, starting before end.
-func hasPhrase(words []placed, ref Ref, end int32) bool {
-	for _, word := range words {
+// It goes from the rarest word in the page to the commonest, which it seldom has to read.
+func (p *Plan) hasPhrase(words []placed, ref Ref, end int32) bool {
+	order := p.pool.order[:0] // a size above a place in words
+	for i, word := range words {
 		word.seek(ref)
+		order = append(order, uint64(word.occurrences.Size())<<32|uint64(i))
 	}
-	var room [8]match.PhraseWord
-	phrase := room[:0]
-	for _, word := range words {
-		phrase = append(phrase, match.PhraseWord{Positions: word.positionsIn(ref), Offset: word.position - words[0].position})
+	slices.Sort(order)
+	p.pool.order = order
+	var starts []int32
+	var lastStart int32
+	for n, key := range order {
+		word := words[uint32(key)]
+		offset := word.position - words[0].position
+		positions, last := word.scatteredIn(ref)
+		if n == 0 {
+			starts, lastStart = p.pool.starts[:0], last-offset
+			for _, position := range positions {
+				if start := position - offset; start >= 0 && start < end {
+					starts = append(starts, start)
+				}
+			}
+			p.pool.starts = starts
+		} else {
+			p.pool.marks.set(positions, max(last, lastStart+offset))
+			starts = p.pool.marks.keep(starts, offset)
+		}
+		if len(starts) == 0 {
+			return false
+		}
 	}
-	return match.HasPhrase(phrase, end)
+	return true
 }

@@ -12,27 +12,29 @@ import (
 type SegmentView struct {
 	*segment.Reader
 	Visible *bitset.BitSet
+	// Shared holds at least the pages that have a duplicate in any segment. The others can be counted without their groups.
+	Shared *bitset.BitSet
 
-	withoutMirrors *bitset.BitSet // Visible less the mirrors of visible pages; nil if the segment has none
+	withoutMirrors *bitset.BitSet // Visible less the mirrors of visible pages, or nil
 	saturated      *[256]float32  // by impact: the most that its frequency can be after score.Saturate
 }
 
 // NewSegmentView returns a view.
-func NewSegmentView(r *segment.Reader, visible *bitset.BitSet) SegmentView {
+func NewSegmentView(r *segment.Reader, visible, shared *bitset.BitSet) SegmentView {
 	saturated := r.Ceilings()
 	for impact, frequency := range saturated {
 		saturated[impact] = score.Saturate(frequency)
 	}
-	v := SegmentView{Reader: r, Visible: visible, saturated: &saturated}
-	if len(r.Mirrors) > 0 {
-		v.withoutMirrors = visible.Clone()
-		for _, m := range r.Mirrors {
-			if visible.Test(uint(m.Original)) && r.Boosts[m.Doc] <= r.Boosts[m.Original] {
-				v.withoutMirrors.Clear(uint(m.Doc))
-			}
-		}
+	return SegmentView{Reader: r, Visible: visible, Shared: shared, withoutMirrors: r.WithoutMirrors(visible), saturated: &saturated}
+}
+
+// Readers returns those of some views.
+func Readers(views []SegmentView) segment.Readers {
+	readers := make(segment.Readers, len(views))
+	for s := range views {
+		readers[s] = views[s].Reader
 	}
-	return v
+	return readers
 }
 
 // Show returns the view with one more page visible.

@@ -29,12 +29,12 @@ type entryKind uint8
 const (
 	formEntry entryKind = iota
 	sumEntry
+	exactEntry
 	wordEntry
 	looseEntry
 	sentenceEntry // of a loose word in a sentence
 	prefixEntry
-	permittedEntry
-	permittedPrefixEntry
+	scoredEntry // the forms of a prefix that add to a score
 )
 
 type cacheEntry struct {

@@ -2,7 +2,6 @@ package segment
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 )
@@ -76,10 +75,20 @@ func (l *List) Len() int { return len(l.impacts) }
 // find returns where a page is in the list.
 func (l *List) find(doc uint32) (i int, ok bool) {
 	if l.set == nil {
-		return slices.BinarySearch(l.docs, doc)
+		i = l.search(doc)
+		return i, i < len(l.docs) && l.docs[i] == doc
 	}
 	word, bit := l.set.Words()[doc/BlockPages], uint64(1)<<(doc%BlockPages)
 	return int(l.before[doc/BlockPages]) + bits.OnesCount64(word&(bit-1)), word&bit != 0
+}
+
+// search returns how many pages of a sparse list come before one. Unlike slices.BinarySearch, it takes no branch that is hard to guess.
+func (l *List) search(doc uint32) (before int) {
+	for n := len(l.docs); n > 0; n /= 2 {
+		less := int((int64(l.docs[before+n/2]) - int64(doc)) >> 63)
+		before += (n - n/2) & less
+	}
+	return before
 }
 
 // all yields the index and the number of each page.
@@ -139,43 +148,39 @@ func (l *List) MaxImpacts(blockMax []Impact, blocks []uint32) {
 	}
 }
 
-// locate returns the list's pages in a block, as bits, and the index in the list of the first.
-func (l *List) locate(block uint32) (held uint64, first int) {
+// MaxImpact returns the highest impact in a block.
+func (l *List) MaxImpact(block uint32) (highest Impact) {
 	if l.set != nil {
-		return l.set.Words()[block], int(l.before[block])
+		return l.blockMax[block]
 	}
-	first, _ = slices.BinarySearch(l.docs, block*BlockPages)
+	for i := l.search(block * BlockPages); i < len(l.docs) && l.docs[i]/BlockPages == block; i++ {
+		highest = max(highest, l.impacts[i])
+	}
+	return highest
+}
+
+// BlockList is the part of a list that lies in one block.
+type BlockList struct {
+	Pages uint64
+	// Impacts starts with that of the first page. More may follow the last.
+	Impacts []Impact
+}
+
+// Block returns the part of the list that lies in a block.
+func (l *List) Block(block uint32) BlockList {
+	if l.set != nil {
+		return BlockList{l.set.Words()[block], l.impacts[l.before[block]:]}
+	}
+	var pages uint64
+	first := l.search(block * BlockPages)
 	for i := first; i < len(l.docs) && l.docs[i]/BlockPages == block; i++ {
-		held |= 1 << (l.docs[i] % BlockPages)
+		pages |= 1 << (l.docs[i] % BlockPages)
 	}
-	return held, first
+	return BlockList{pages, l.impacts[first:]}
 }
 
-// Block returns the list's pages in a block, as bits, and their highest impact.
-func (l *List) Block(block uint32) (held uint64, highest Impact) {
-	held, first := l.locate(block)
-	if l.set != nil {
-		return held, l.blockMax[block]
-	}
-	for _, impact := range l.impacts[first : first+bits.OnesCount64(held)] {
-		highest = max(highest, impact)
-	}
-	return held, highest
-}
-
-// Impacts fills in the impact of each of some pages of a block.
-func (l *List) Impacts(impacts []Impact, block uint32, pages uint64) {
-	held, first := l.locate(block)
-	if held == pages {
-		copy(impacts, l.impacts[first:])
-		return
-	}
-	clear(impacts)
-	for both := held & pages; both != 0; both &= both - 1 {
-		earlier := both&-both - 1
-		impacts[bits.OnesCount64(pages&earlier)] = l.impacts[first+bits.OnesCount64(held&earlier)]
-	}
-}
+// Impact returns that of one of the pages, given as its bit.
+func (b BlockList) Impact(page uint64) Impact { return b.Impacts[bits.OnesCount64(b.Pages&(page-1))] }
 
 // bytes leaves out the impacts and the records of a form, which stay in their file.
 func (l *List) bytes() int { return 4*len(l.docs) + (4+4+1)*len(l.picks) + (8+4+1)*len(l.before) }

@@ -3,6 +3,9 @@ package segment
 import (
 	"cmp"
 	"slices"
+	"sort"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
@@ -28,11 +31,10 @@ func (s *Segment) findMirrors() (mirrors []Mirror) {
 	}
 	// Only a page that is not the first of its group can be a copy, and only such a page or a first one can be its original.
 	grouped := s.NewSet()
-	for doc, group := range s.Groups {
-		if group != s.First+uint32(doc) {
-			if grouped.Set(uint(doc)); group >= s.First && int(group-s.First) < s.Len() {
-				grouped.Set(uint(group - s.First))
-			}
+	for doc := range s.Followers {
+		grouped.Set(uint(doc))
+		if first, ok := s.PageNumbered(s.Groups[doc]); ok {
+			grouped.Set(uint(first))
 		}
 	}
 	order := slices.Collect(Members(grouped))
@@ -47,8 +49,37 @@ func (s *Segment) findMirrors() (mirrors []Mirror) {
 			original = i
 		}
 	}
-	slices.SortFunc(mirrors, func(a, b Mirror) int { return cmp.Compare(a.Doc, b.Doc) })
+	slices.SortFunc(mirrors, func(a, b Mirror) int { return cmp.Compare(a.Original, b.Original) })
 	return mirrors
+}
+
+func (s *Segment) prepareMirrors() {
+	s.Mirrors, s.mirrors, s.originals = s.findMirrors(), s.NewSet(), s.NewSet()
+	for _, m := range s.Mirrors {
+		s.mirrors.Set(uint(m.Doc))
+		s.originals.Set(uint(m.Original))
+	}
+	s.hostDifference = s.hostDifferences()
+}
+
+// WithoutMirrors returns some pages less the mirrors of others among them. It returns nil if there
+// are no mirrors, or if so many originals are missing that finding their mirrors would take long.
+func (s *Segment) WithoutMirrors(pages *bitset.BitSet) *bitset.BitSet {
+	if len(s.Mirrors) == 0 {
+		return nil
+	}
+	missing := s.originals.Difference(pages)
+	if int(missing.Count()) > max(len(s.Blocks), BlockPages) {
+		return nil
+	}
+	rest := pages.Difference(s.mirrors)
+	for original := range Members(missing) {
+		i := sort.Search(len(s.Mirrors), func(i int) bool { return s.Mirrors[i].Original >= original })
+		for ; i < len(s.Mirrors) && s.Mirrors[i].Original == original; i++ {
+			rest.SetTo(uint(s.Mirrors[i].Doc), pages.Test(uint(s.Mirrors[i].Doc)))
+		}
+	}
+	return rest
 }
 
 // hostDifferences returns the forms that the host of some mirror has more or less often than that of its original.

@@ -1,68 +1,109 @@
 package segment
 
-import "slices"
+import (
+	"slices"
 
-// Occurrences reads a word in one page after another. It is for one goroutine.
-type Occurrences struct {
-	reader  *Reader
-	doc     uint32
-	records []record // one for each variant that the page holds
-	exact   int      // which of them is of the form that was typed, or -1
+	"freshet/index/internal/prefetch"
+)
+
+// Occurrence is one form in one page.
+type Occurrence struct {
+	list   *List
+	at     int
+	record record // once it is fetched
 }
 
-// Seek goes to a page. It only finds the records and reads none, so that the processor can fetch those of several words at once.
-func (o *Occurrences) Seek(p *Postings, doc uint32) {
-	o.reader, o.doc, o.records, o.exact = p.reader, doc, o.records[:0], -1
-	// If the page had another variant too, the summed impact would be higher than the exact form's.
+// Occurrences is a word in one page: each of its variants that the page holds.
+//
+// Reading them takes three steps, each of which prefetches what the next one needs: Postings.Find, Fetch, and any other method.
+// So it is quickest to take each step for many pages before the next.
+type Occurrences []Occurrence
+
+// Find appends the word's occurrences in a page.
+func (p *Postings) Find(found Occurrences, doc uint32) Occurrences {
 	at, held := p.All.find(doc)
 	if !held {
-		return
+		return found
 	}
-	if i, ok := p.Exact.find(doc); ok {
-		o.records, o.exact = append(o.records, p.Exact.record(i)), 0
-		if impact := p.Exact.impacts[i]; p.All == p.Exact || impact == p.All.impacts[at] && impact < maxImpact {
-			return
-		}
+	if p.All == p.Exact {
+		return p.All.appendOccurrence(found, at)
 	}
-	o.records = o.records[:0]
+	// A variant that has all of the summed impact is the only one.
+	sum := p.All.impacts[at]
+	if i, ok := p.Exact.find(doc); ok && p.Exact.impacts[i] == sum && sum < maxImpact {
+		return p.Exact.appendOccurrence(found, i)
+	}
 	for v := range p.VariantsIn(doc) {
 		l := p.lists[v]
 		if i, ok := l.find(doc); ok {
-			if l == p.Exact {
-				o.exact = len(o.records)
+			if found = l.appendOccurrence(found, i); l.impacts[i] == sum && sum < maxImpact {
+				break
 			}
-			o.records = append(o.records, l.record(i))
 		}
+	}
+	return found
+}
+
+func (l *List) appendOccurrence(found Occurrences, at int) Occurrences {
+	l.prefetchEnd(at)
+	return append(found, Occurrence{list: l, at: at})
+}
+
+// Fetch finds the records.
+func (o Occurrences) Fetch() {
+	const mostBytes = 512 // by then the processor has noticed that a record is read in order
+	for i := range o {
+		o[i].record = o[i].list.record(o[i].at)
+		prefetch.Bytes(o[i].record, mostBytes)
 	}
 }
 
-// Frequencies returns the word's BM25F frequency, and that of the form that was typed.
-func (o *Occurrences) Frequencies() (all, exact float32) {
-	for i, r := range o.records {
-		frequency := r.frequency(&o.reader.Averages, &o.reader.Lengths[o.doc])
-		if all += frequency; i == o.exact {
+// Frequencies returns the word's BM25F frequency in a page, and that of the form that was typed.
+func (p *Postings) Frequencies(o Occurrences, doc uint32) (all, exact float32) {
+	for i := range o {
+		frequency := o[i].record.frequency(&p.reader.Averages, &p.reader.Lengths[doc])
+		if all += frequency; o[i].list == p.Exact {
 			exact = frequency
 		}
 	}
 	return all, exact
 }
 
+// Size is about the number of positions, and quicker to find.
+func (o Occurrences) Size() (size int) {
+	for i := range o {
+		size += len(o[i].record)
+	}
+	return size
+}
+
 // HasPositions reports whether Positions would return any.
-func (o *Occurrences) HasPositions() bool {
-	return slices.ContainsFunc(o.records, func(r record) bool { return len(r.gaps()) > 0 })
+func (o Occurrences) HasPositions() bool {
+	return slices.ContainsFunc(o, func(o Occurrence) bool { return len(o.record.gaps()) > 0 })
+}
+
+// Scattered returns the word's positions in any order, and a position that none is beyond. It reuses the room of a slice.
+func (o Occurrences) Scattered(room []int32) (positions []int32, last int32) {
+	positions = room[:0]
+	for i := range o {
+		if positions = appendPositions(positions, o[i].record.gaps()); len(positions) > 0 {
+			last = max(last, positions[len(positions)-1])
+		}
+	}
+	return positions, last
 }
 
 // Positions returns the word's positions in order. It reuses the room of a slice.
-func (o *Occurrences) Positions(room []int32) []int32 {
+func (o Occurrences) Positions(room []int32) []int32 {
 	const maxMerged = 8 // each merge may move all the positions so far
 	positions := room[:0]
-	for _, r := range o.records {
+	for i := range o {
 		before := len(positions)
-		if positions = appendPositions(positions, r.gaps()); before > 0 && len(o.records) <= maxMerged {
+		if positions = appendPositions(positions, o[i].record.gaps()); before > 0 && len(o) <= maxMerged {
 			positions = mergeTail(positions, before)
 		}
 	}
-	if len(o.records) > maxMerged {
+	if len(o) > maxMerged {
 		slices.Sort(positions)
 	}
 	return positions

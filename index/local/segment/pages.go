@@ -10,6 +10,7 @@ import (
 	"freshet/index/internal/document"
 	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
+	"freshet/index/internal/prefetch"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"
 )
@@ -30,7 +31,8 @@ const (
 	rowKind      = rowEntry + 8
 	rowLengths   = rowKind + 4
 	rowPublished = rowLengths + 4*int(document.NumScored)
-	rowLinked    = rowPublished + timeBytes
+	rowURLLength = rowPublished + timeBytes
+	rowLinked    = rowURLLength + 4
 	rowBytes     = rowLinked + 1
 
 	timeBytes    = 8 + 4
@@ -119,6 +121,12 @@ func (p *Pages) row(doc int) *[rowBytes]byte { return (*[rowBytes]byte)(p.rows[d
 
 func (p *Pages) entry(doc int) wire.Reader { return p.entries[little.Uint64(p.row(doc)[rowEntry:]):] }
 
+// PrefetchEntry prefetches what Record and Body read of a page.
+func (p *Pages) PrefetchEntry(doc int) {
+	const usualBytes = 192
+	prefetch.Bytes(p.entry(doc), usualBytes)
+}
+
 // Kind returns the kind of a page. The caller must not change it.
 func (p *Pages) Kind(doc int) *Kind { return &p.Kinds[p.KindOf[doc]] }
 
@@ -168,6 +176,13 @@ func (p *Pages) afterRecord(doc int) (body int, fingerprint wire.Reader) {
 func (p *Pages) ScoredHash(doc int) uint64 {
 	_, stored := p.afterRecord(doc)
 	return little.Uint64(stored)
+}
+
+// TitleHash is the Title of a page's fingerprint.
+func (p *Pages) TitleHash(doc int) uint64 {
+	const afterScoredAndName = 2 * 8
+	_, stored := p.afterRecord(doc)
+	return little.Uint64(stored[afterScoredAndName:])
 }
 
 // ReadFingerprint reads a page's fingerprint into f. It uses the memory of f.Subject again.

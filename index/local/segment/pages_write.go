@@ -49,7 +49,7 @@ func (w *pagesWriter) add(batch int, pages []analyzedPage, bodies int) {
 		for _, length := range p.Lengths {
 			rows = little.AppendUint32(rows, length)
 		}
-		rows = append(appendTime(rows, p.Published), byte(p.Linked))
+		rows = append(little.AppendUint32(appendTime(rows, p.Published), uint32(len(p.URL))), byte(p.Linked))
 		entry = w.appendEntry(entry[:0], p, bodies)
 		w.write(entry)
 	}

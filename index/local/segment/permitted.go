@@ -1,15 +1,11 @@
 package segment
 
 import (
-	"cmp"
-	"context"
-	"slices"
+	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/document"
-	"freshet/index/internal/engine"
 	"freshet/internal/rights"
 )
 
@@ -23,28 +19,53 @@ type permitted struct {
 
 // Without returns a reader whose counts and vocabulary leave out the hidden pages. Its lists still have them.
 func (r *Reader) Without(hidden *rights.Hidden) *Reader {
-	key := cacheKey{part: r.id, kind: permittedEntry, hidden: hidden.Key}
-	p, ok := r.cache.get(key).(*permitted)
-	if !ok {
-		p = r.permit(hidden.Key, func(doc int) bool { return !hidden.Has(r.URL(doc), r.Kind(doc).Source) })
-		r.cache.put(key, p, p.pages.BinaryStorageSize())
-	}
+	p := r.visitors.Get(hidden, func() *permitted { return r.permit(hidden.Key, r.notHidden(hidden)) })
 	limited := *r
-	if p.count < r.Len() {
+	if live, _ := r.Size(); p.count < live {
 		limited.permitted = p
 	}
 	return &limited
 }
 
-func (s *Segment) permit(key rights.Key, mayBeSeen func(doc int) bool) *permitted {
-	p := &permitted{key: key, pages: s.NewSet()}
-	for doc := range Members(s.Live) {
-		if mayBeSeen(int(doc)) {
-			p.pages.Set(uint(doc))
-			p.count, p.languages = p.count+1, p.languages|s.AnalyzedAs[doc].Set()
+// notHidden looks at single pages only on the sites that have a rule for some folder.
+func (s *Segment) notHidden(hidden *rights.Hidden) *bitset.BitSet {
+	pages, ruled := s.NewSet(), map[string]bool{}
+	s.SelectKinds(pages, func(kind *Kind) bool { return !hidden.Sources[kind.Source] })
+	for folder := range hidden.Folders {
+		ruled[folder[:strings.IndexByte(folder, '/')+1]] = true
+	}
+	for i := 0; i < len(s.Sites) && len(ruled) > 0; i++ {
+		site, root := s.Sites[i], ""
+		for folder := range rights.Places(s.URL(site.Start)) {
+			root = folder
+		}
+		for doc := site.Start; doc < site.End && ruled[root]; doc++ {
+			pages.SetTo(uint(doc), !hidden.Has(s.URL(doc), s.Kind(doc).Source))
+		}
+	}
+	pages.InPlaceIntersection(s.Live)
+	return pages
+}
+
+func (s *Segment) permit(key rights.Key, pages *bitset.BitSet) *permitted {
+	p := &permitted{key: key, pages: pages, count: int(pages.Count())}
+	for language := range s.Languages.All() {
+		if pages.IntersectionCardinality(s.InLanguage[language]) > 0 {
+			p.languages |= language.Set()
 		}
 	}
 	return p
+}
+
+// hides reports whether some live pages are hidden.
+func (r *Reader) hides() bool { return r.permitted != r.live }
+
+// counted returns the pages that count in the statistics.
+func (r *Reader) counted() *bitset.BitSet {
+	if r.permitted == nil {
+		return r.Live
+	}
+	return r.permitted.pages
 }
 
 // Permitted returns those of some pages that are not hidden. The caller must not change the set.
@@ -82,56 +103,12 @@ func (p *permitted) among(docs []uint32) (n int) {
 	return n
 }
 
-// FieldDocFreq returns how many pages that are not hidden have a term in a field, given how many have it in all.
-func (r *Reader) FieldDocFreq(f document.Field, term string, all int) (n int, err error) {
-	if r.permitted == nil {
-		return all, nil
+// keep drops, in place, the pages that are not permitted.
+func (p *permitted) keep(docs []uint32) []uint32 {
+	words, n := p.pages.Words(), 0
+	for _, doc := range docs {
+		docs[n] = doc
+		n += int(words[doc/BlockPages] >> (doc % BlockPages) & 1)
 	}
-	buf := r.scratch.Get().(*scratch)
-	defer r.scratch.Put(buf)
-	docs, err := buf.lookUp(f, term)
-	return r.permitted.among(docs.all()), err
-}
-
-// permittedPrefix counts the commonest forms of a prefix again, without the hidden pages.
-func (r *Reader) permittedPrefix(ctx context.Context, prefix string, all *Prefix) (*Prefix, error) {
-	key := cacheKey{part: r.id, kind: permittedPrefixEntry, forms: prefix, hidden: r.permitted.key}
-	if p, ok := r.cache.get(key).(*Prefix); ok {
-		return p, nil
-	}
-	p := &Prefix{Pages: all.Pages}
-	for _, form := range all.Commonest {
-		list, err := r.Form(form.Value)
-		if err != nil {
-			return nil, err
-		}
-		pages, inTitles := r.DocFreq(list), form.Pages-list.Len()
-		if pages > 0 && inTitles > 0 {
-			if inTitles, err = r.FieldDocFreq(document.Title, form.Value, inTitles); err != nil {
-				return nil, err
-			}
-		}
-		if pages > 0 {
-			p.Commonest = append(p.Commonest, engine.Count{Value: form.Value, Pages: pages + inTitles})
-		}
-	}
-	slices.SortFunc(p.Commonest, engine.CompareCounts)
-	r.cache.put(key, p, p.bytes())
-	return p, ctx.Err()
-}
-
-// permittedCompletions is Completions for the pages that are not hidden. Only the forms that may be quoted from them are
-// counted, or else the limit would tell a visitor whether a hidden page has a word.
-func (r *Reader) permittedCompletions(prefix string, limit int) (variants []Variant, counted int, err error) {
-	var unread error
-	err = r.eachForm(prefix, func(form string) bool {
-		var list *List
-		if list, unread = r.Form(form); unread == nil && list.Intersects(r.permitted.pages) {
-			if variants = append(variants, everywhere(form)); list.QuotableIn(r.permitted.pages) {
-				counted++
-			}
-		}
-		return unread == nil && counted < limit
-	})
-	return variants, counted, cmp.Or(err, unread)
+	return docs[:n]
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"freshet/index/internal/document"
+	"freshet/index/internal/prefetch"
 	"freshet/index/internal/wire"
 	"freshet/index/score"
 )
@@ -92,12 +93,24 @@ func readEntry(entry []byte, pages int) *List {
 	return &List{impacts: entry[1 : 1+pages], records: records{rows: rows, data: rows[rowBytes:], width: uint(width)}}
 }
 
-func (r *records) record(i int) record {
+// endOf returns where in rows the ends of a record's row start, and the bit from there at which its own does.
+func (r *records) endOf(i int) (row, bit uint) {
 	at := uint(i)
 	if r.picks != nil {
 		at = uint(r.picks[i])
 	}
-	row, bit := at/rowPages*(rowStartBytes+rowPages/8*r.width), at%rowPages*r.width
+	return at / rowPages * (rowStartBytes + rowPages/8*r.width), at % rowPages * r.width
+}
+
+// prefetchEnd prefetches what record reads.
+func (r *records) prefetchEnd(i int) {
+	row, bit := r.endOf(i)
+	prefetch.Bytes(r.rows[row-min(row, rowStartBytes):], int(rowStartBytes+bit/8+8))
+}
+
+// record finds a record without reading it.
+func (r *records) record(i int) record {
+	row, bit := r.endOf(i)
 	endAt := func(bit uint) uint { return uint(little.Uint64(r.rows[row+bit/8:])>>(bit%8)) & (1<<r.width - 1) }
 	var first, start uint
 	if row > 0 {

@@ -42,31 +42,47 @@ type Postings struct {
 	partial bool
 }
 
-// Word returns the postings of a word as it was spelt, with all its inflections.
-func (r *Reader) Word(ctx context.Context, spelling string) (Postings, error) {
-	return r.word(ctx, wordEntry, spelling, func() ([]Variant, error) { return r.variants(spelling) })
+// Word is a word of a query, other than a prefix, on its way through the segments. It keeps its stems from one for the next.
+type Word struct {
+	query.Word
+	stems     []analysis.Stem
+	stemmedIn analysis.Languages
 }
 
-// LooseWord is Word with what a loose word adds.
-func (r *Reader) LooseWord(ctx context.Context, w query.Word) (Postings, error) {
-	kind := looseEntry
-	if w.InSentence {
-		kind = sentenceEntry
+// Word returns the postings of a word.
+func (r *Reader) Word(ctx context.Context, w *Word) (Postings, error) {
+	switch {
+	case w.Exact:
+		return r.word(ctx, exactEntry, w.Form, func() ([]Variant, error) { return r.ExactVariant(w.Form) })
+	case w.InSentence:
+		return r.word(ctx, sentenceEntry, w.Spelling, func() ([]Variant, error) { return r.looseVariants(ctx, w) })
+	case w.Loose:
+		return r.word(ctx, looseEntry, w.Spelling, func() ([]Variant, error) { return r.looseVariants(ctx, w) })
 	}
-	return r.word(ctx, kind, w.Spelling, func() ([]Variant, error) { return r.looseVariants(ctx, w) })
+	return r.inflected(ctx, w)
+}
+
+// inflected returns the postings of a word as it was spelt, with all its inflections.
+func (r *Reader) inflected(ctx context.Context, w *Word) (Postings, error) {
+	return r.word(ctx, wordEntry, w.Spelling, func() ([]Variant, error) { return r.variants(w) })
 }
 
 func (r *Reader) word(ctx context.Context, kind entryKind, spelling string, variantsOf func() ([]Variant, error)) (Postings, error) {
-	key := cacheKey{part: r.id, kind: kind, forms: spelling}
+	return r.cached(cacheKey{part: r.id, kind: kind, forms: spelling}, func() (Postings, error) {
+		variants, err := variantsOf()
+		if err != nil {
+			return Postings{}, err
+		}
+		return r.Postings(ctx, analysis.Fold(spelling), variants)
+	})
+}
+
+func (r *Reader) cached(key cacheKey, find func() (Postings, error)) (Postings, error) {
 	if p, ok := r.cache.get(key).(Postings); ok {
 		p.reader = r
 		return p, nil
 	}
-	variants, err := variantsOf()
-	if err != nil {
-		return Postings{}, err
-	}
-	p, err := r.Postings(ctx, analysis.Fold(spelling), variants)
+	p, err := find()
 	if err == nil { // also if no page has it, since one search may ask several times
 		kept := p
 		kept.reader = nil // its averages may be out of date at the next search

@@ -116,7 +116,7 @@ func appendPositions(positions []int32, gaps []byte) []int32 {
 		more := int32(b >> 7)
 		position += int32(b&0x7f) << (shift & 31)
 		positions[n] = position
-		n, shift = n+1-int(more), (shift+7)*more
+		n, shift = n+1-int(more), (shift+7)&-more
 	}
 	return positions[:n]
 }

@@ -17,8 +17,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bits-and-blooms/bitset"
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
@@ -26,7 +28,6 @@ import (
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/indexfile"
-	"freshet/index/query"
 	"freshet/index/score"
 	"freshet/internal/rights"
 )
@@ -45,32 +46,35 @@ type Site struct {
 	Start, End int
 }
 
+// Expiry is when a page becomes unavailable.
+type Expiry struct {
+	Doc int
+	At  time.Time
+}
+
 // Segment is a set of pages, numbered from zero in order of URL. It is safe for concurrent use and never changes.
 type Segment struct {
 	Pages
 	*Standings
 	Sites []Site
+	// KindRuns is in order of block.
+	KindRuns []KindRun
 
 	// These come from the standing of the pages. Boosts is by page.
-	Boosts []float32
-	Blocks []Block
-	// OwnGroup holds the pages whose group has the same number as the page, which most pages of a version do.
-	OwnGroup *bitset.BitSet
-	Mirrors  []Mirror
+	Boosts  []float32
+	Blocks  []Block
+	Mirrors []Mirror
+	Columns
 
 	// Languages holds those that the pages were analyzed in, and InLanguage the pages of each.
 	Languages  analysis.Languages
 	InLanguage [analysis.NumLanguages]*bitset.BitSet
 	// Totals is over the live pages.
 	Totals score.Totals
-	// InCollection holds the pages of each collection, and under "" those of none.
-	InCollection map[string]*bitset.BitSet
-	// Expiring lists the pages that have an UnavailableAfter.
-	Expiring []int
+	// Expiring lists the pages that have an UnavailableAfter, the soonest first.
+	Expiring []Expiry
 	// Controls lists the control pages by their word.
 	Controls map[string][]uint
-	// DecodedURLs returns each page's URL as inurl: reads it.
-	DecodedURLs func() []string
 
 	id              uint64 // tells segments apart in the cache
 	zap             segapi.Segment
@@ -83,6 +87,13 @@ type Segment struct {
 	hostDifference  map[string]bool
 	scratch         sync.Pool
 	impactAverages  score.Averages // those with which the impacts were computed
+	inMemory        bool
+
+	mirrors, originals *bitset.BitSet
+	// These are worked out when they are first needed.
+	visitors         rights.Cache[*permitted]
+	decodedURLs      func() joinedURLs
+	followersByGroup func() []uint32
 }
 
 var lastID atomic.Uint64
@@ -146,19 +157,13 @@ func averagesOf(pages *Pages, others []*Segment) score.Averages {
 
 // prepare derives what searches need from what is stored.
 func (s *Segment) prepare(stems []byte) (err error) {
-	s.id, s.Controls, s.InCollection = lastID.Add(1), map[string][]uint{}, map[string]*bitset.BitSet{}
+	s.id, s.Controls, s.KindRuns = lastID.Add(1), map[string][]uint{}, kindRuns(s.KindOf)
 	s.preparePages()
 	s.prepareStandings()
 	if !s.Live.All() {
-		s.live = s.permit(rights.Key{}, func(int) bool { return true })
+		s.live = s.permit(rights.Key{}, s.Live)
 	}
-	s.DecodedURLs = sync.OnceValue(func() []string {
-		urls := make([]string, s.Len())
-		for i := range urls {
-			urls[i] = query.DecodeURL(s.URL(i))
-		}
-		return urls
-	})
+	s.decodedURLs = sync.OnceValue(s.joinURLs)
 	s.scratch.New = func() any { return s.newScratch() }
 	if s.directory, err = loadDirectory(s.positions); err != nil {
 		return err
@@ -170,20 +175,14 @@ func (s *Segment) prepare(stems []byte) (err error) {
 }
 
 func (s *Segment) preparePages() {
-	collections := make([]*bitset.BitSet, len(s.Kinds))
-	for i, kind := range s.Kinds {
+	for _, kind := range s.Kinds {
 		if !s.Languages.Has(kind.AnalyzedAs) {
 			s.Languages, s.InLanguage[kind.AnalyzedAs] = s.Languages|kind.AnalyzedAs.Set(), s.NewSet()
 		}
-		if s.InCollection[kind.Collection] == nil {
-			s.InCollection[kind.Collection] = s.NewSet()
-		}
-		collections[i] = s.InCollection[kind.Collection]
 	}
 	for doc, number := range s.KindOf {
 		kind := &s.Kinds[number]
 		s.InLanguage[kind.AnalyzedAs].Set(uint(doc))
-		collections[number].Set(uint(doc))
 		if s.Live.Test(uint(doc)) {
 			s.Totals.AddPage(s.Lengths[doc])
 		}
@@ -195,9 +194,10 @@ func (s *Segment) preparePages() {
 			s.Controls[kind.Control] = append(s.Controls[kind.Control], uint(doc))
 		}
 		if kind.Expires && s.Live.Test(uint(doc)) {
-			s.Expiring = append(s.Expiring, doc)
+			s.Expiring = append(s.Expiring, Expiry{doc, s.record(doc).UnavailableAfter})
 		}
 	}
+	slices.SortFunc(s.Expiring, func(a, b Expiry) int { return a.At.Compare(b.At) })
 }
 
 // Close unmaps the files. Nothing may be using the segment.

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"sync"
 	"time"
 
 	"github.com/bits-and-blooms/bitset"
@@ -70,16 +71,15 @@ type Block struct {
 
 // prepareStandings derives what searches read of every match.
 func (s *Segment) prepareStandings() {
-	s.Boosts, s.OwnGroup = make([]float32, s.Len()), s.NewSet()
-	s.Blocks = make([]Block, len(s.OwnGroup.Words()))
+	s.Boosts, s.Blocks = make([]float32, s.Len()), make([]Block, len(s.Live.Words()))
 	var boosted document.Record // just the fields that score.Boost reads
 	for doc := range s.Len() {
 		boosted.PageRank, boosted.Linked = s.pageRanks[doc], s.Linked(doc)
 		s.Boosts[doc] = score.Boost(&boosted)
-		s.OwnGroup.SetTo(uint(doc), s.Groups[doc] == uint32(doc))
 		block := &s.Blocks[doc/BlockPages]
 		block.Languages, block.MaxBoost = block.Languages|s.AnalyzedAs[doc].Set(), max(block.MaxBoost, s.Boosts[doc])
 	}
-	s.Mirrors = s.findMirrors()
-	s.hostDifference = s.hostDifferences()
+	s.followersByGroup = sync.OnceValue(s.sortFollowers)
+	s.prepareMirrors()
+	s.prepareColumns()
 }

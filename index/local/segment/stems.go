@@ -58,17 +58,20 @@ func (s *Segment) listed(buf *scratch, key string) (words []listedWord, err erro
 	return words, nil
 }
 
-// stemsIn returns the stems of a spelling in the segment's languages.
-func (s *Segment) stemsIn(buf *scratch, spelling string) ([]analysis.Stem, error) {
-	known, err := s.listed(buf, stemsKey(spelling))
-	if known == nil {
-		return analysis.Stems(spelling, s.Languages), err
+// stem gives a word its stems in those of the segment's languages in which it has none yet.
+func (s *Segment) stem(buf *scratch, w *Word) error {
+	missing := s.Languages &^ w.stemmedIn
+	if missing == 0 {
+		return nil
 	}
-	stems := make([]analysis.Stem, len(known))
-	for i, stem := range known {
-		stems[i] = analysis.Stem{Text: stem.text, Languages: stem.languages}
+	known, err := s.listed(buf, stemsKey(w.Spelling))
+	if w.stemmedIn |= missing; known == nil {
+		w.stems = append(w.stems, analysis.Stems(w.Spelling, missing)...)
 	}
-	return stems, nil
+	for _, stem := range known {
+		w.stems = append(w.stems, analysis.Stem{Text: stem.text, Languages: stem.languages & missing})
+	}
+	return err
 }
 
 // appendStemmed appends the variants that have a stem, other than one form.

@@ -10,7 +10,6 @@ import (
 
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
-	"freshet/index/query"
 )
 
 func everywhere(form string) Variant { return Variant{Form: form, Languages: analysis.AllLanguages} }
@@ -26,26 +25,28 @@ func (s *Segment) ExactVariant(form string) ([]Variant, error) {
 	return []Variant{everywhere(strings.Clone(form))}, nil
 }
 
-// variants returns the forms that stand for a spelling: its own in every language,
+// variants returns the forms that stand for a word: its own in every language,
 // and in each language those that share a stem with it.
-func (r *Reader) variants(spelling string) ([]Variant, error) {
-	form := analysis.Fold(spelling)
+func (r *Reader) variants(w *Word) ([]Variant, error) {
+	form := analysis.Fold(w.Spelling)
 	variants, err := r.ExactVariant(form)
 	if err != nil {
 		return nil, err
 	}
 	buf := r.scratch.Get().(*scratch)
 	defer r.scratch.Put(buf)
-	stems, err := r.stemsIn(buf, spelling)
-	for i := 0; i < len(stems) && err == nil; i++ {
-		variants, err = r.appendStemmed(variants, buf, stems[i], form)
+	err = r.stem(buf, w)
+	for i := 0; i < len(w.stems) && err == nil; i++ {
+		if stem := w.stems[i]; stem.Languages&r.Languages != 0 {
+			variants, err = r.appendStemmed(variants, buf, stem, form)
+		}
 	}
 	return r.unite(variants), err
 }
 
 // looseVariants returns a word's variants, with those that it matches loosely.
-func (r *Reader) looseVariants(ctx context.Context, w query.Word) ([]Variant, error) {
-	near, err := r.Word(ctx, w.Spelling)
+func (r *Reader) looseVariants(ctx context.Context, w *Word) ([]Variant, error) {
+	near, err := r.inflected(ctx, w)
 	if err != nil {
 		return nil, err
 	}
@@ -76,28 +77,11 @@ func (s *Segment) unite(variants []Variant) []Variant {
 	return united
 }
 
-// Completions returns the first forms, up to a limit, that start with a prefix, and how many count towards that limit.
-func (r *Reader) Completions(prefix string, limit int) (variants []Variant, counted int, err error) {
-	if r.permitted != nil {
-		return r.permittedCompletions(prefix, limit)
-	}
-	err = r.eachForm(prefix, func(form string) bool {
-		variants = append(variants, everywhere(form))
-		return len(variants) < limit
-	})
-	return variants, len(variants), err
-}
-
 // eachForm visits the forms that have a prefix, in order, until visit returns false.
 func (s *Segment) eachForm(prefix string, visit func(form string) bool) error {
 	buf := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(buf)
 	return buf.scan(document.Text, prefix, nil, visit)
-}
-
-// Forms visits every form, with its number of pages, until visit returns false.
-func (s *Segment) Forms(visit func(form []byte, pages int) bool) error {
-	return s.Vocabulary(document.Text, "", nil, func(form string, pages int) bool { return visit([]byte(form), pages) })
 }
 
 // Spelling returns how those of some pages that may be quoted for a form write it: as the form if
@@ -144,14 +128,20 @@ func (a spaced) Accept(state int, b byte) int {
 	return a.Automaton.Accept(state, b)
 }
 
-// Vocabulary visits the terms of the field Title, or with Text of all the scored fields, that have a prefix and that an automaton accepts, each
-// with its number of pages, until visit returns false. A nil automaton accepts all;
-// any other is offered only the words of scripts that have spaces.
-func (s *Segment) Vocabulary(f document.Field, prefix string, accept segapi.Automaton, visit func(term string, pages int) bool) error {
+// Vocabulary visits, in order, the terms of the field Title, or with Text of all the scored fields, that have a prefix and that an
+// automaton accepts, until visit returns false. Each comes with its pages that are neither deleted nor hidden, and has some.
+// A nil automaton accepts all; any other is offered only the words of scripts that have spaces.
+func (r *Reader) Vocabulary(f document.Field, prefix string, accept segapi.Automaton, visit func(term string, docs []uint32) bool) error {
 	if accept != nil {
 		accept = spaced{accept}
 	}
-	buf := s.scratch.Get().(*scratch)
-	defer s.scratch.Put(buf)
-	return buf.eachTerm(f, prefix, accept, func(term string, docs pageList) bool { return visit(term, docs.len) })
+	buf := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(buf)
+	return buf.eachTerm(f, prefix, accept, func(term string, list pageList) bool {
+		docs := list.all()
+		if r.permitted != nil {
+			docs = r.permitted.keep(docs)
+		}
+		return len(docs) == 0 || visit(term, docs)
+	})
 }

@@ -149,7 +149,7 @@ func NewInMemory(sources []*document.Source, groups *Grouper, others []*Segment)
 	if err := mergeForms(ctx, &pages, averages, runs, &positions, &stems); err != nil {
 		return nil, err
 	}
-	s := &Segment{Pages: pages, text: b.Bodies, positions: positions.Bytes(), impactAverages: averages}
+	s := &Segment{Pages: pages, text: b.Bodies, positions: positions.Bytes(), impactAverages: averages, inMemory: true}
 	if s.zap, err = newZap(ctx, runs); err != nil {
 		return nil, err
 	}

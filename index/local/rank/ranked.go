@@ -1,0 +1,78 @@
+package rank
+
+import (
+	"context"
+	"iter"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"freshet/index/internal/engine"
+	"freshet/index/local/segment"
+)
+
+// ranking is one pass through some matches. Its methods that yield them return false once it is over.
+type ranking struct {
+	*Matches
+	ctx     context.Context
+	yield   func(engine.Match, error) bool
+	yielded *bitset.BitSet // groups
+	// wanted is how many more matches the query expects to be asked for.
+	wanted int
+}
+
+// Ranked implements engine.Matches.
+func (m *Matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
+	return func(yield func(engine.Match, error) bool) {
+		r := &ranking{Matches: m, ctx: ctx, yield: yield, yielded: m.takenGroups(), wanted: m.plan.query.Depth}
+		all := m.appendSubsets(m.plan.pool.subsets[:0])
+		switch m.plan.pool.subsets = all; m.plan.query.Order {
+		case engine.ByScore:
+			r.byScore(all)
+		case engine.ByPublished:
+			r.byPublished(all)
+		case engine.BySearchable:
+			r.byColumn(all, func(s *segment.Segment) segment.Column { return s.BySearchable })
+		}
+	}
+}
+
+// appendSubsets appends, in order, the pages of each block that may match.
+func (m *Matches) appendSubsets(subsets []subset) []subset {
+	for s, c := range m.conditions {
+		for block, pages := range c.maybe.Words() {
+			if pages != 0 {
+				subsets = append(subsets, subset{Ref{int32(s), uint32(block) * segment.BlockPages}, pages})
+			}
+		}
+	}
+	return subsets
+}
+
+// byScore takes subsets that are in order.
+func (r *ranking) byScore(subsets []subset) bool {
+	if len(r.plan.scored) == 0 { // the boost is then the score
+		return r.byColumn(subsets, func(s *segment.Segment) segment.Column { return s.ByBoost })
+	}
+	return r.plan.pool.queue.rank(r, subsets)
+}
+
+// goesOn reports whether there is still time.
+func (r *ranking) goesOn() bool {
+	err := r.ctx.Err()
+	if err != nil {
+		r.yield(engine.Match{}, err)
+	}
+	return err == nil
+}
+
+func (r *ranking) group(ref Ref) uint { return uint(r.plan.segments[ref.Segment].Groups[ref.Doc]) }
+
+// isFolded reports whether a duplicate of a page has been yielded.
+func (r *ranking) isFolded(ref Ref) bool { return r.yielded.Test(r.group(ref)) }
+
+// emit yields a match that is not folded.
+func (r *ranking) emit(ref Ref, score float32) bool {
+	r.yielded.Set(r.group(ref))
+	r.wanted--
+	return r.yield(engine.Match{Record: r.plan.record(ref), Score: score, ID: ref.ID(), Group: uint64(r.group(ref))}, nil)
+}
