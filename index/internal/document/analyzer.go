@@ -159,12 +159,13 @@ func (a *Analyzer) addPassage(text string, flags int) {
 
 // read adds the words of a text. Suggestions and corrections may show them only if it is quotable.
 func (a *Analyzer) read(field Field, text string, quotable bool) {
-	const atOnce = 64
+	const atOnce = 64 // words, whose entries the processor fetches meanwhile
 	var tokens [atOnce]analysis.Token
 	var hashes [atOnce]uint64
 	n, words := 0, 0
 	for t := range analysis.Tokens(text) {
 		tokens[n], hashes[n], words = t, a.hash(text[t.Start:t.End]), t.Position+1
+		a.byHash.Prefetch(hashes[n])
 		if n++; n == atOnce {
 			a.addWords(field, text, quotable, tokens[:], hashes[:])
 			n = 0
@@ -176,7 +177,6 @@ func (a *Analyzer) read(field Field, text string, quotable bool) {
 }
 
 func (a *Analyzer) addWords(field Field, text string, quotable bool, tokens []analysis.Token, hashes []uint64) {
-	a.byHash.Touch(hashes)
 	for i, t := range tokens {
 		w := a.find(hashes[i], text[t.Start:t.End])
 		if w.lastPage != a.pages {

@@ -4,7 +4,11 @@
 // fast as a Go map, which matters in the loops that run once for every word of a build.
 package hashtable
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"freshet/index/internal/prefetch"
+)
 
 // Table maps hashes to values by open addressing. It takes the hashes 0 and 1 for the same.
 type Table[V any] struct {
@@ -28,16 +32,8 @@ func (t *Table[V]) Get(hash uint64) *V {
 	return nil
 }
 
-// Touch reads the slots of some hashes, so that the processor waits for them all at once and not at each Get.
-// Its result means nothing. It only keeps the compiler from dropping the reads.
-//
-//go:noinline
-func (t *Table[V]) Touch(hashes []uint64) (sum uint64) {
-	for _, hash := range hashes {
-		sum += t.slots[hash>>32&uint64(len(t.slots)-1)].hash
-	}
-	return sum
-}
+// Prefetch has the processor load where a hash would be, for a Get that comes soon.
+func (t *Table[V]) Prefetch(hash uint64) { prefetch.Value(&t.slots[hash>>32&uint64(len(t.slots)-1)]) }
 
 // Add is like Get, but first gives a new hash the zero value.
 func (t *Table[V]) Add(hash uint64) *V {

@@ -118,7 +118,7 @@ func (p pageList) fill(set *bitset.BitSet) {
 	}
 	if many, one := p.open(); many == nil {
 		set.Set(uint(one))
-	} else if words := set.Words(); many.DenseSize() <= uint64(len(words)) {
-		many.WriteDenseTo(words)
+	} else {
+		many.WriteDenseTo(set.Words())
 	}
 }

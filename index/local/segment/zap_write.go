@@ -13,6 +13,7 @@ import (
 	api "github.com/blevesearch/bleve_index_api"
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
 	zapx "github.com/blevesearch/zapx/v17"
+	"golang.org/x/sync/errgroup"
 
 	"freshet/index/internal/document"
 	"freshet/index/internal/indexfile"
@@ -28,6 +29,9 @@ type zapLimits struct {
 
 var defaultZapLimits = zapLimits{postings: 1 << 20, pieces: 256}
 
+// zapWorkers is how many pieces are made at once.
+const zapWorkers = 2
+
 // writeZap has Bleve make a segment of the runs' pages: first in pieces, which it then merges.
 func writeZap(ctx context.Context, path, scratch string, runs []savedRun, limits zapLimits) error {
 	made := 0
@@ -36,24 +40,19 @@ func writeZap(ctx context.Context, path, scratch string, runs []savedRun, limits
 		return filepath.Join(scratch, strconv.Itoa(made)+".zap")
 	}
 	var pieces []string
+	g, making := errgroup.WithContext(ctx)
+	g.SetLimit(zapWorkers)
 	for len(runs) > 0 {
 		n, postings := 1, runs[0].postings
 		for ; n < len(runs) && postings+runs[n].postings <= limits.postings; n++ {
 			postings += runs[n].postings
 		}
-		piece, err := newZap(ctx, runs[:n])
-		if err != nil {
-			return err
-		}
-		runs, pieces = runs[n:], append(pieces, newPath())
-		// Persist would sync the file, which is about to be deleted.
-		err = indexfile.Write(pieces[len(pieces)-1], func(w io.Writer) error {
-			_, err := piece.(io.WriterTo).WriteTo(w)
-			return err
-		})
-		if err := errors.Join(err, piece.Close()); err != nil {
-			return err
-		}
+		piece, some := newPath(), runs[:n]
+		runs, pieces = runs[n:], append(pieces, piece)
+		g.Go(func() error { return writePiece(making, piece, some) })
+	}
+	if err := g.Wait(); err != nil {
+		return err
 	}
 	// Merge beforehand only as many pieces as there are too many.
 	for at := 0; len(pieces) > limits.pieces; at++ {
@@ -67,6 +66,19 @@ func writeZap(ctx context.Context, path, scratch string, runs []savedRun, limits
 		pieces = slices.Replace(pieces, at, end, merged)
 	}
 	return mergeZap(ctx, pieces, path)
+}
+
+func writePiece(ctx context.Context, path string, runs []savedRun) error {
+	piece, err := newZap(ctx, runs)
+	if err != nil {
+		return err
+	}
+	// Persist would sync the file, which is about to be deleted.
+	err = indexfile.Write(path, func(w io.Writer) error {
+		_, err := piece.(io.WriterTo).WriteTo(w)
+		return err
+	})
+	return errors.Join(err, piece.Close())
 }
 
 // mergeZap merges the files of some segments into one, and deletes them.
