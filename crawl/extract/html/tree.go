@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
+	"freshet/crawl/extract/html/regular"
 	"freshet/internal/i18n"
 )
 
@@ -23,13 +24,13 @@ const (
 )
 
 // parse builds the tree that a browser would, places streamed content, and opens the noscript elements. Parsing with
-// scripts off would let a tracking pixel end the head.
-func parse(ctx context.Context, text string) (*html.Node, error) {
+// scripts off would let a tracking pixel end the head. No node may be used after release.
+func parse(ctx context.Context, text string) (root *html.Node, release func(), err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, i18n.NewError("read.slow_page", "limit", maxParseTime.String()))
 	defer cancel()
 	for {
 		b := budget{ctx: ctx}
-		root, err := html.Parse(b.reader(text))
+		root, release, err = b.parse(text)
 		if err == nil {
 			if strings.Contains(text, "S:") {
 				placeStreamed(root)
@@ -38,13 +39,24 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 		}
 		switch {
 		case b.exceeded != nil:
-			return nil, b.exceeded
+			return nil, nil, b.exceeded
 		case err != nil:
-			return nil, i18n.NewError("read.deep_page") // the parser's only complaint
+			return nil, nil, i18n.NewError("read.deep_page") // the parser's only complaint
 		case !b.cut:
-			return root, nil
+			return root, release, nil
 		}
 	}
+}
+
+func (b *budget) parse(text string) (root *html.Node, release func(), err error) {
+	if b.exceeded = context.Cause(b.ctx); b.exceeded != nil {
+		return nil, nil, b.exceeded
+	}
+	if tree := regular.Parse(text); tree != nil {
+		return tree.Root, tree.Release, nil
+	}
+	root, err = html.Parse(b.reader(text))
+	return root, func() {}, err
 }
 
 // A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds
