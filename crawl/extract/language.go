@@ -72,9 +72,10 @@ func splitSample(text string) (english int, other string) {
 			if words++; englishWords[word] {
 				common++
 			}
-			if word = strings.TrimRight(word, ".,"); strings.ContainsFunc(word, isAccented) || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+			word = trimStops(word)
+			if lower, accented := lettersOf(word); lower || accented {
 				plain += len(word) + 1
-				if len(word) <= smallWord || strings.ContainsFunc(word, isAccented) {
+				if len(word) <= smallWord || accented {
 					small++
 				}
 			}
@@ -88,6 +89,22 @@ func splitSample(text string) (english int, other string) {
 		}
 	}
 	return english, prose.String()
+}
+
+func trimStops(word string) string {
+	for word != "" && (word[len(word)-1] == '.' || word[len(word)-1] == ',') {
+		word = word[:len(word)-1]
+	}
+	return word
+}
+
+// lettersOf reports whether a word has only the letters a to z, and whether it has an accented one.
+func lettersOf(word string) (lower, accented bool) {
+	lower = true
+	for _, r := range word {
+		lower, accented = lower && 'a' <= r && r <= 'z', accented || isAccented(r)
+	}
+	return lower, accented
 }
 
 // isAccented is true of every letter but the English ones.

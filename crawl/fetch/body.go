@@ -73,8 +73,11 @@ func readUpTo(ctx context.Context, answer *http.Response, lease *Lease, limit in
 	wire := &io.LimitedReader{R: answer.Body, N: limit + 1}
 	plain, err := Decompress(wire, answer.Header.Values("Content-Encoding"))
 	var body []byte
-	if err == nil {
-		body, err = lease.readAll(ctx, plain, limit)
+	if size := answer.ContentLength; err == nil {
+		if plain != wire { // it is compressed
+			size = -1
+		}
+		body, err = lease.readAll(ctx, plain, size, limit)
 	}
 	switch {
 	case int64(len(body)) > limit:

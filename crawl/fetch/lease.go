@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -86,9 +87,15 @@ func (l *Lease) keep(size int64) {
 	l.bytes = kept
 }
 
-// readAll reads up to limit bytes and one more, as far as the budget allows.
-func (l *Lease) readAll(ctx context.Context, r io.Reader, limit int64) ([]byte, error) {
-	return io.ReadAll(&leasedReader{ctx: ctx, lease: l, source: io.LimitReader(r, limit+1), limit: limit})
+// readAll reads up to limit bytes and one more, as far as the budget allows. Size is the body's if that is known, or else negative.
+func (l *Lease) readAll(ctx context.Context, r io.Reader, size, limit int64) ([]byte, error) {
+	source := &leasedReader{ctx: ctx, lease: l, source: io.LimitReader(r, limit+1), limit: limit}
+	if size < 0 || size > freeBytes+l.bytes {
+		return io.ReadAll(source)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := body.ReadFrom(source)
+	return body.Bytes(), err
 }
 
 type leasedReader struct {

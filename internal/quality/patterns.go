@@ -29,10 +29,36 @@ func compile(list string) patterns {
 }
 
 func (all patterns) match(text string) bool {
-	holds := func(literal string) bool { return strings.Contains(text, literal) }
+	var have trigrams
+	have.addAll(text)
+	holds := func(literal string) bool { return have.mayHold(literal) && strings.Contains(text, literal) }
 	return slices.ContainsFunc(all, func(p pattern) bool {
 		return slices.ContainsFunc(p.literals, holds) && p.MatchString(text)
 	})
+}
+
+// trigrams is a Bloom filter of the runs of three bytes in a text. It spares searching the text for most of the literals.
+type trigrams [128]uint64
+
+func trigramBit(text string) (word int, bit uint64) {
+	hash := (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * 0x9e3779b1 >> 19
+	return int(hash >> 6), 1 << (hash & 63)
+}
+
+func (t *trigrams) addAll(text string) {
+	for ; len(text) >= 3; text = text[1:] {
+		word, bit := trigramBit(text)
+		t[word] |= bit
+	}
+}
+
+func (t *trigrams) mayHold(literal string) bool {
+	for ; len(literal) >= 3; literal = literal[1:] {
+		if word, bit := trigramBit(literal); t[word]&bit == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // literalsOf returns a set of strings such that every match of re contains at least one. It prefers long strings.

@@ -142,6 +142,8 @@ type Tx struct {
 	bolt  *bolt.Tx
 	store *Store
 	now   time.Time
+	// buckets are those that it has opened.
+	buckets []namedBucket
 
 	events []journal.Event
 	then   []func()

@@ -9,6 +9,8 @@ import (
 	"hash/crc32"
 	"iter"
 	"slices"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 // Table holds records of one type, in the order of their keys. Reading a damaged record fails with ErrDamaged.
@@ -66,9 +68,28 @@ func newBlobTable(name string) Table[[]byte] {
 	return Table[[]byte]{bucket[[]byte]{name: []byte(name), encode: clone, decode: clone}}
 }
 
+// bucket returns nil for a table that has had no Put. In a transaction that only reads, bbolt would look the name up each time.
+func (tx *Tx) bucket(name []byte) *bolt.Bucket {
+	for _, open := range tx.buckets {
+		if bytes.Equal(open.name, name) {
+			return open.Bucket
+		}
+	}
+	b := tx.bolt.Bucket(name)
+	if b != nil {
+		tx.buckets = append(tx.buckets, namedBucket{name, b})
+	}
+	return b
+}
+
+type namedBucket struct {
+	name []byte
+	*bolt.Bucket
+}
+
 // Get returns the record at key, if there is one.
 func (t Table[T]) Get(tx *Tx, key string) (record T, ok bool, err error) {
-	b := tx.bolt.Bucket(t.name)
+	b := tx.bucket(t.name)
 	if b == nil {
 		return record, false, nil
 	}
@@ -91,7 +112,7 @@ func (t Table[T]) Load(s *Store, key string) (record T, err error) {
 
 // Has reports whether there is an undamaged record at key, without decoding it.
 func (t bucket[T]) Has(tx *Tx, key string) bool {
-	b := tx.bolt.Bucket(t.name)
+	b := tx.bucket(t.name)
 	if b == nil {
 		return false
 	}
@@ -100,10 +121,12 @@ func (t bucket[T]) Has(tx *Tx, key string) bool {
 }
 
 // Put writes the record at key.
-func (t bucket[T]) Put(tx *Tx, key string, record T) error {
-	b, err := tx.bolt.CreateBucketIfNotExists(t.name)
-	if err != nil {
-		return err
+func (t bucket[T]) Put(tx *Tx, key string, record T) (err error) {
+	b := tx.bucket(t.name)
+	if b == nil {
+		if b, err = tx.bolt.CreateBucket(t.name); err != nil {
+			return err
+		}
 	}
 	tx.store.touched.add(t.name, key)
 	b.FillPercent = cmp.Or(t.fill, b.FillPercent)
@@ -129,7 +152,7 @@ func (t bucket[T]) PutAll(tx *Tx, records map[string]T) error {
 
 // Delete removes the record at key, if there is one.
 func (t bucket[T]) Delete(tx *Tx, key string) error {
-	if b := tx.bolt.Bucket(t.name); b != nil {
+	if b := tx.bucket(t.name); b != nil {
 		tx.store.touched.add(t.name, key)
 		return b.Delete([]byte(key))
 	}
@@ -175,7 +198,7 @@ func (t bucket[T]) DeleteAll(tx *Tx, prefix string) error {
 
 func (t bucket[T]) raw(tx *Tx, prefix, from string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		b := tx.bolt.Bucket(t.name)
+		b := tx.bucket(t.name)
 		if b == nil {
 			return
 		}

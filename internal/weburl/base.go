@@ -1,6 +1,10 @@
 package weburl
 
-import "strings"
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+)
 
 // A Base resolves the links of one page. It is safe for concurrent use.
 //
@@ -57,7 +61,7 @@ func (b *Base) resolveSimple(ref string) (normal string, ok bool) {
 
 var hostBytes = newByteSet("abcdefghijklmnopqrstuvwxyz0123456789-.")
 
-// simpleAbsolute handles an absolute URL whose host is a lower-case ASCII name without a port.
+// simpleAbsolute handles an absolute URL whose host and port are in normal form, and plainly so.
 func simpleAbsolute(raw string) (normal string, ok bool) {
 	rest, ok := strings.CutPrefix(raw, "https://")
 	if !ok {
@@ -65,13 +69,27 @@ func simpleAbsolute(raw string) (normal string, ok bool) {
 			return "", false
 		}
 	}
-	host, ref, _ := strings.Cut(rest, "/")
-	// A last label that starts with a digit may be part of an IPv4 address.
-	last := host[strings.LastIndexByte(host, '.')+1:]
-	if last == "" || last[0] < 'a' || !hostBytes.holdsAll(host) || strings.Contains(host, "xn--") {
+	authority, ref, _ := strings.Cut(rest, "/")
+	if host, port, hasPort := strings.Cut(authority, ":"); !isSimpleHost(host) || hasPort && !isSimplePort(port) {
 		return "", false
 	}
-	return join(raw[:len(raw)-len(rest)+len(host)], "/", ref)
+	return join(raw[:len(raw)-len(rest)+len(authority)], "/", ref)
+}
+
+// isSimpleHost is true of a lower-case ASCII name, and of an IPv4 address in four decimal numbers.
+func isSimpleHost(host string) bool {
+	// A last label that starts with a digit may be part of an IPv4 address.
+	if last := host[strings.LastIndexByte(host, '.')+1:]; last == "" || last[0] < 'a' {
+		address, err := netip.ParseAddr(host)
+		return err == nil && address.Is4()
+	}
+	return hostBytes.holdsAll(host) && !strings.Contains(host, "xn--")
+}
+
+// isSimplePort is false of the ports that a scheme may imply.
+func isSimplePort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && port[0] != '0' && n != 80 && n != 443
 }
 
 // join appends a relative reference to a folder, unless it needs the general parser.

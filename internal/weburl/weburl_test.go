@@ -85,7 +85,8 @@ func TestParts(t *testing.T) {
 
 func FuzzFastPathEqualsParser(f *testing.F) {
 	for _, ref := range []string{"", "#a", "a.html#b", "../../x/y?q=1&utm_id=2", "./a:b", "/a/./b", "..//x", "a?'", "/%2e%2E/",
-		"https://example.org/a//b", "http://other.example/x?y", "http://a..b-/", "http://1.2/", "c|/", "/C:/../x"} {
+		"https://example.org/a//b", "http://other.example/x?y", "http://a..b-/", "http://1.2/", "c|/", "/C:/../x",
+		"http://10.0.0.1:8080/a", "http://010.0.0.1/", "http://1.2.3.256/", "https://a.example:443/", "http://a.example:08/", "http://a.example:/", "http://a:65536/"} {
 		f.Add("https://example.org/a//b/c?d", ref)
 	}
 	f.Fuzz(func(t *testing.T, base, ref string) {

@@ -34,7 +34,11 @@ func Text(body []byte, contentType string) string {
 	if name != "utf-8" {
 		body, _ = enc.NewDecoder().Bytes(body) // decoders replace what they cannot read
 	}
-	return strings.TrimLeft(strings.ToValidUTF8(string(body), "\ufffd"), "\ufeff")
+	text := string(body)
+	if !utf8.ValidString(text) { // which takes a tenth of the time of mending it
+		text = strings.ToValidUTF8(text, "\ufffd")
+	}
+	return strings.TrimLeft(text, "\ufeff")
 }
 
 func detect(body []byte) (label string) {

@@ -18,11 +18,12 @@ type pruner struct {
 	inMain   bool
 	whole    size
 	headline *html.Node
+	classes  classKinds
 }
 
 // removeBoilerplate removes menus, headers, footers and sidebars.
 func removeBoilerplate(root *html.Node, inMain bool, headline *html.Node) {
-	p := pruner{inMain: inMain, whole: measure(root), headline: headline}
+	p := pruner{inMain: inMain, whole: measure(root), headline: headline, classes: make(classKinds, 32)}
 	remove(outermostWhere(root, p.isBoilerplate)...)
 	if !inMain {
 		removeLinkBars(root)
@@ -69,9 +70,9 @@ func (p pruner) kindOf(n *html.Node) kind {
 		if class := dom.Attr(n, "class"); mentionsCookies(class) || mentionsCookies(dom.Attr(n, "id")) || class == "comment-respond" {
 			return widget
 		}
-		return namedKind(n)
+		return p.classes.namedKind(n)
 	case atom.Td, atom.Tr:
-		return namedKind(n) &^ frame // a data table has headers too
+		return p.classes.namedKind(n) &^ frame // a data table has headers too
 	case atom.Span, atom.A:
 		if class := dom.Attr(n, "class"); strings.Contains(class, "skip") || strings.Contains(class, "lineno") || strings.Contains(class, "edit") {
 			return kindOf(class)
@@ -97,7 +98,7 @@ func isSiteMenu(n *html.Node) bool {
 }
 
 func mentionsCookies(name string) bool {
-	return (strings.Contains(name, "ookie") || strings.Contains(name, "onsent") || strings.Contains(name, "gdpr")) &&
+	return name != "" && (strings.Contains(name, "ookie") || strings.Contains(name, "onsent") || strings.Contains(name, "gdpr")) &&
 		cookieNotice.MatchString(name)
 }
 

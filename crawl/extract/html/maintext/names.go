@@ -97,10 +97,21 @@ func kindOfName(name string) kind {
 }
 
 // namedKind reads an element's class, and its id unless that was made from a heading or a symbol.
-func namedKind(n *html.Node) kind {
-	class := dom.Attr(n, "class")
+func namedKind(n *html.Node) kind { return readClass(dom.Attr(n, "class")).withID(n) }
+
+// classKind is what a class attribute says.
+type classKind struct {
+	kind kind
+	// post marks a post, whose other classes are its tags and its author.
+	post bool
+}
+
+func readClass(class string) classKind {
+	if class == "" {
+		return classKind{}
+	}
 	if dom.ContainsAny(class, "hentry", "type-post", "serendipity_entry ") {
-		return 0 // a post, whose other classes are its tags and its author
+		return classKind{post: true}
 	}
 	k := kindOf(class)
 	if dom.HasToken(class, "post-info", "post_info", "entry-info", "article-info", "entry-footer", "post-footer", "post-details") {
@@ -109,10 +120,27 @@ func namedKind(n *html.Node) kind {
 	if dom.HasToken(class, "mw-jump-link", "docInfo", "pageId") { // of MediaWiki and DokuWiki
 		k |= clutter
 	}
-	if id := dom.Attr(n, "id"); id != "" && !isAnchor(n, id) {
-		k |= kindOfName(id)
+	return classKind{kind: k}
+}
+
+func (c classKind) withID(n *html.Node) kind {
+	if id := dom.Attr(n, "id"); id != "" && !c.post && !isAnchor(n, id) {
+		return c.kind | kindOfName(id)
 	}
-	return k
+	return c.kind
+}
+
+// classKinds remembers those of a page, whose classes repeat.
+type classKinds map[string]classKind
+
+func (known classKinds) namedKind(n *html.Node) kind {
+	class := dom.Attr(n, "class")
+	c, ok := known[class]
+	if !ok {
+		c = readClass(class)
+		known[class] = c
+	}
+	return c.withID(n)
 }
 
 func isAnchor(n *html.Node, id string) bool {
