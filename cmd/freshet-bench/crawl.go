@@ -34,7 +34,7 @@ func (b *bench) ownCrawl(ctx context.Context) ([]table.Line, error) {
 		return float64(sent) / seconds, nil
 	}
 
-	rate := table.Line{What: "crawl of an `--own` site, pages a second", Against: "wget2", Target: table.AtLeast(500).Or(table.RatioAtLeast(0.5))}
+	rate := table.Line{What: "crawl of an `--own` site, pages a second", Against: "wget2", Target: table.RatioAtLeast(0.4)}
 	resent := table.Line{What: "its recrawl, unchanged: pages received to parse", Target: table.None()}
 	rewritten := table.Line{What: "its recrawl, unchanged: pages rewritten", Target: table.None()}
 	err = inTurn(b.longRounds, func() (float64, error) {

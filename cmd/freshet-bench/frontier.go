@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"freshet/cmd/freshet-bench/internal/process"
@@ -13,7 +15,7 @@ import (
 	"freshet/internal/timeutil"
 )
 
-const maxDaemonMB = 300
+const maxDaemonMB, maxFrontierMB = 300, 300
 
 // frontier lets the daemon learn a million URLs from sitemaps, and crawl on for a while.
 func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
@@ -34,6 +36,10 @@ func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
 		sources, err := f.run(ctx, "sources")
 		return strings.Contains(sources.Output, "reached its budget"), err
 	})
+	if err != nil {
+		return nil, err
+	}
+	onDisk, err := bytesOnDisk(filepath.Join(f.data, "store.db"))
 	if err == nil {
 		err = timeutil.Sleep(ctx, crawlOn)
 	}
@@ -47,5 +53,14 @@ func (b *bench) frontier(ctx context.Context) ([]table.Line, error) {
 	return []table.Line{{
 		What: "daemon with a frontier of a million URLs, peak resident MB",
 		Ours: []float64{family[0].PeakResident / megabyte}, Target: table.Under(maxDaemonMB),
+	}, {
+		What: "its store when the frontier is full, MB", Ours: []float64{onDisk / megabyte}, Target: table.Under(maxFrontierMB),
 	}}, nil
+}
+
+// bytesOnDisk leaves out a file's holes.
+func bytesOnDisk(path string) (float64, error) {
+	var stat syscall.Stat_t
+	err := syscall.Stat(path, &stat)
+	return 512 * float64(stat.Blocks), err
 }

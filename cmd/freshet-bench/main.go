@@ -44,10 +44,11 @@ var rows = []row{
 	{"change10", "builds with 1% changed at ten times the corpus", at(tenfold, (*bench).change)},
 	{"million", "a million generated pages, from import to restore", (*bench).million},
 	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
+	{"status", "the first /status and report after a start, at 15 times the corpus", (*bench).firstStatus},
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},
 	{"render", "crawl of a docsify site and a Vite application in a browser", (*bench).renderedCrawl},
 	{"polite", "polite crawl of 300 loopback addresses", (*bench).politeCrawl},
-	{"frontier", "daemon memory with a million URLs", (*bench).frontier},
+	{"frontier", "daemon memory and store size with a million URLs", (*bench).frontier},
 	{"soak", "daemon memory while it crawls, searches and releases", (*bench).soak},
 }
 

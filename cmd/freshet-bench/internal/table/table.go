@@ -55,11 +55,6 @@ func None() Target {
 	return Target{"0", func(l Line) bool { return slices.Max(l.Ours) == 0 }}
 }
 
-// Or is met if either target is.
-func (t Target) Or(other Target) Target {
-	return Target{t.text + ", or " + other.text, func(l Line) bool { return t.met(l) || other.met(l) }}
-}
-
 // Add records a round.
 func (l *Line) Add(ours, theirs float64) {
 	l.Ours, l.Theirs = append(l.Ours, ours), append(l.Theirs, theirs)
