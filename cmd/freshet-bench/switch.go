@@ -49,7 +49,7 @@ func (b *bench) searchThroughSwitch(ctx context.Context, lists queryLists) (duri
 		return nil, nil, err
 	}
 	during, err = v.searchWhile(ctx, func() error {
-		if _, err := f.run(ctx, "build"); err != nil {
+		if _, err := f.run(ctx, "build", "--full"); err != nil {
 			return err
 		}
 		return timeutil.Sleep(ctx, time.Second) // the new version's first answers belong to the switch
