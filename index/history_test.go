@@ -202,7 +202,9 @@ func TestBuildReplacesWhatItCannotShare(t *testing.T) {
 		spoil func(h *history) error
 		read  int
 	}{
-		"a damaged small segment": {func(h *history) error { return os.Truncate(filepath.Join(h.dir, h.manifest.Segments[1].Path(), "text"), 1) }, 1},
+		"a damaged small segment": {func(h *history) error {
+			return os.Truncate(filepath.Join(h.dir, h.manifest.Segments[1].Path(), "text"), 1)
+		}, 1},
 		"a missing large segment": {func(h *history) error { return os.RemoveAll(filepath.Join(h.dir, h.manifest.Segments[0].Path())) }, 20},
 		"a damaged list":          {func(h *history) error { return os.Truncate(filepath.Join(h.dir, "pages"), 9) }, 21},
 		"no earlier comparisons":  {func(h *history) error { return os.Remove(filepath.Join(h.dir, "compared")) }, 0},

@@ -53,7 +53,7 @@ type Request struct {
 	NoSnippets bool `json:"no_snippets,omitempty"`
 	// NoTotal is for a caller that shows only the hits. The total may then be a lower bound, and there is no correction.
 	NoTotal bool `json:"no_total,omitempty"`
-	// Counts asks for the filter counts and an exact total, which cost a visit to every match.
+	// Counts asks for the filter counts and an exact total, for which every page that may have a phrase is read.
 	Counts  bool `json:"counts,omitempty"`
 	Explain bool `json:"explain,omitempty"`
 	// WordsOnly leaves meaning out of a search.

@@ -3,6 +3,7 @@ package index
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"freshet/index/internal/engine"
+	"freshet/index/internal/section"
+	"freshet/index/query"
 	"freshet/internal/page"
 )
 
@@ -188,4 +192,36 @@ func TestSectionsObeyTheOwner(t *testing.T) {
 			t.Errorf("under a limit of 30: %q", shown(hit))
 		}
 	})
+}
+
+func TestBoundsHideNoSection(t *testing.T) {
+	l := &library{Rand: rand.New(rand.NewPCG(5, 5))}
+	var pages []page.Page
+	for i := range 40 {
+		lines := []string{l.words(1 + l.IntN(20))}
+		for j := range l.IntN(12) {
+			lines = append(lines, fmt.Sprint([]string{"#a", ":a"}[l.IntN(2)], j, " ", l.words(1+l.IntN(3))), l.words(1+l.IntN(40)))
+		}
+		pages = append(pages, outlined(fmt.Sprint(i), l.words(2), strings.Join(lines, "\n"), inLang([]string{"en", "de"}[i%2])))
+	}
+	view := localView(localVersion(t, pages...))
+	for range 60 {
+		typed := l.words(1 + l.IntN(5))
+		plan := must(view.Plan(t.Context(), engine.Query{Clauses: must(query.Parse(typed))}))
+		matches, finder := must(firstMatches(t.Context(), plan.Relaxed, len(pages))), section.NewFinder(plan.Weighed(), typed)
+		err := plan.Read(t.Context(), matches, func(i int, text engine.Text) error {
+			outline, language := text.Body().Outline(), matches[i].AnalyzedAs
+			want, wantNamed := matches[i].Score, false
+			for _, m := range finder.Matches(outline, language, text.Positions) {
+				want, wantNamed = max(want, m.Score), wantNamed || m.Named
+			}
+			if got, named := finder.Best(outline, language, text.Positions, matches[i].Score); got != want || named != wantNamed {
+				return fmt.Errorf("%q in %s: %v and %v, want %v and %v", typed, matches[i].URL, got, named, want, wantNamed)
+			}
+			return nil
+		})
+		if plan.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

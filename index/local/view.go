@@ -136,7 +136,7 @@ func (v *View) CountAll(ctx context.Context, queries []engine.Query) ([]int, err
 	const enough = 10 // matches of a phrase, each of which has its positions read
 	counts := make([]int, len(queries))
 	for i, q := range queries {
-		plan, err := rank.NewPlan(ctx, v.Segments, q)
+		plan, err := rank.NewUnweighedPlan(ctx, v.Segments, q)
 		if err != nil {
 			return nil, err
 		}

@@ -109,7 +109,7 @@ func (v *View) candidates(ctx context.Context, clauses query.All) ([]*bitset.Bit
 	if len(clauses) == 0 {
 		return v.visibleSets(), nil
 	}
-	plan, err := rank.NewPlan(ctx, v.Segments, engine.Query{Clauses: clauses})
+	plan, err := rank.NewUnweighedPlan(ctx, v.Segments, engine.Query{Clauses: clauses})
 	if err != nil {
 		return nil, err
 	}

@@ -31,15 +31,14 @@ func Loosen(q All) All {
 
 // MayLoosen is false only if Loosen would change nothing.
 func MayLoosen(q All) bool {
-	words := Words(q)
-	hasPlain := slices.ContainsFunc(words, func(w Word) bool { return !w.Prefix && (!w.Quoted || !w.Exact) })
-	return hasPlain && (len(words) <= maxLoose || len(MainWords(q)) <= maxLoose)
+	hasPlain := slices.ContainsFunc(Words(q), func(w Word) bool { return !w.Prefix && (!w.Quoted || !w.Exact) })
+	return hasPlain && len(MainWords(q)) <= maxLoose
 }
 
 // LoosenSentence is Loosen for the partial matches of a sentence, without respellings and identifiers. Where one word is
 // enough to list a page, they add more noise than matches. ok is false for any query that Loosen serves as well.
 func LoosenSentence(q All) (_ All, ok bool) {
-	if words := len(MainWords(q)); words <= minProse || words > maxRespelled {
+	if words := len(MainWords(q)); words <= minProse || words > maxRespelled || !MayLoosen(q) {
 		return nil, false
 	}
 	return loosener{}.all(q), true

@@ -2,7 +2,6 @@
 package snippet
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -40,12 +39,21 @@ type Match struct {
 // Densest returns the window of matches that covers most of the query, and the weight of what it covers.
 // The matches must be in order.
 func Densest(matches []Match) (best []Match, weight float32) {
+	// earlier holds, for each match so far, the last one before it of the same term, as far as a window can have both.
+	earlier := make([]int32, 0, 256)
 	for i, first := range matches {
 		var sum float32
 		end := i
 		for ; end < len(matches) && matches[end].Position < first.Position+windowWords; end++ {
-			m := matches[end]
-			if !slices.ContainsFunc(matches[i:end], func(earlier Match) bool { return earlier.ID == m.ID }) {
+			m := &matches[end]
+			if end == len(earlier) {
+				same := end - 1
+				for same >= i && matches[same].ID != m.ID {
+					same--
+				}
+				earlier = append(earlier, int32(same))
+			}
+			if int(earlier[end]) < i {
 				sum += m.Weight
 				if end > i && m.ID-matches[end-1].ID == m.Position-matches[end-1].Position {
 					sum += m.Weight / 2 // a bonus for two words that stand as in the query

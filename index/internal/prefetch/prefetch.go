@@ -9,7 +9,11 @@ import "unsafe"
 // Value prefetches a value.
 func Value[T any](p *T) { lines(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
 
-// Bytes prefetches the start of some data, up to a number of bytes.
-func Bytes(data []byte, most int) {
-	lines(unsafe.Pointer(unsafe.SliceData(data)), uintptr(min(len(data), most)))
+// Slice prefetches all of a slice.
+func Slice[T any](s []T) {
+	var element T
+	lines(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(element))
 }
+
+// Bytes prefetches the start of some data, up to a number of bytes.
+func Bytes(data []byte, most int) { Slice(data[:min(len(data), most)]) }

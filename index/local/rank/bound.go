@@ -44,7 +44,13 @@ type bounder struct {
 	pageBounder
 }
 
-func resize[T any](s *[]T, n int) { *s = slices.Grow(*s, max(0, n-len(*s)))[:n] }
+// resize leaves anything in the elements that it adds.
+func resize[T any](s *[]T, n int) {
+	if n > cap(*s) {
+		*s = slices.Grow(*s, n-len(*s))
+	}
+	*s = (*s)[:n]
+}
 
 func (b *bounder) prepare(p *Plan) {
 	b.of, b.parts, b.heaviest = p, b.parts[:0], b.heaviest[:0]

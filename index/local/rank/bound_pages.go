@@ -30,7 +30,8 @@ func (b *bounder) locate(batch []boundedSubset) {
 	resize(&b.located, len(batch)*len(terms))
 	resize(&b.strengths, len(terms))
 	for i, s := range batch {
-		row := b.row(i)
+		row, seg := b.row(i), &b.of.segments[s.first.Segment]
+		prefetch.Slice(seg.Boosts[s.first.plus(s.pages).Doc : int(s.first.Doc)+bits.Len64(s.pages)])
 		for j, t := range terms {
 			postings, in := &t.postings[s.first.Segment], &row[j]
 			if in.all = postings.All.Block(s.block()); in.all.Pages&s.pages == 0 {

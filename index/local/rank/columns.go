@@ -42,8 +42,12 @@ func (q *columnQueue) best() (key int64, best subset) {
 	}
 }
 
+func subsetOf(e *keyed[uint64]) subset {
+	return subset{Ref{e.Segment, e.Doc - e.Doc%segment.BlockPages}, e.with}
+}
+
 func (q *columnQueue) bestOf(e *keyed[uint64]) (most int64, best subset) {
-	best.first = Ref{e.Segment, e.Doc - e.Doc%segment.BlockPages}
+	best.first = subsetOf(e).first
 	if r := q.ranges[e.Segment][best.block()]; r.Least == r.Most {
 		return r.Most, subset{best.first, e.with}
 	}
@@ -58,7 +62,7 @@ func (q *columnQueue) bestOf(e *keyed[uint64]) (most int64, best subset) {
 	return most, best
 }
 
-// remove takes out some of the pages that best returned.
+// remove takes out some pages of the block on top.
 func (q *columnQueue) remove(pages uint64) {
 	if q.entries[0].with &^= pages; q.entries[0].with == 0 {
 		q.pop()
@@ -68,9 +72,17 @@ func (q *columnQueue) remove(pages uint64) {
 // byColumn orders equal keys by URL.
 func (r *ranking) byColumn(subsets []subset, column func(*segment.Segment) segment.Column) bool {
 	for q := newColumnQueue(r.plan.segments, subsets, column); len(q.entries) > 0; {
+		top := subsetOf(&q.entries[0])
+		if failing := top.pages &^ r.mayMatch(top).pages; failing != 0 {
+			q.remove(failing)
+			continue
+		}
 		_, best := q.best()
 		q.remove(best.pages & -best.pages)
-		if ref := best.first.plus(best.pages); !r.goesOn() || !r.isFolded(ref) && r.Holds(ref) && !r.emit(ref, r.plan.Score(ref)) {
+		if ref := best.first.plus(best.pages); !r.isFolded(ref) && r.try(ref) && !r.emit(ref, r.plan.Score(ref)) {
+			return false
+		}
+		if r.settleIfRare(); !r.goesOn() {
 			return false
 		}
 	}

@@ -76,13 +76,19 @@ func (s *segmentSets) Word(w query.Word) condition {
 	return certain(t.lessLost(pages, int(s.number), s.plan.pool))
 }
 
-func (s *segmentSets) Phrase(phrase query.Phrase) condition {
-	words, holders := make([]placed, len(phrase.Words)), make([]condition, len(phrase.Words))
-	for i, w := range phrase.Words {
+func (s *segmentSets) Phrase(node query.Phrase) condition {
+	words, holders := make(phrase, len(node.Words)), make([]condition, len(node.Words))
+	for i, w := range node.Words {
 		t, pages := s.postings(w)
-		words[i], holders[i] = placed{t, int32(w.Position)}, certain(pages)
-		if t != nil && !slices.Contains(s.plan.inPhrases, t) {
-			s.plan.inPhrases = append(s.plan.inPhrases, t)
+		words[i], holders[i] = placed{t, int32(w.Position - node.Words[0].Position)}, certain(pages)
+	}
+	if s.err != nil {
+		return certain(s.empty())
+	}
+	words.sort()
+	for _, w := range words[:min(len(words), 2)] {
+		if !slices.Contains(s.plan.inPhrases, w.term) {
+			s.plan.inPhrases = append(s.plan.inPhrases, w.term)
 		}
 	}
 	// Counting, ranking and the partial matches ask about the same pages, so the answers are kept.
@@ -92,7 +98,7 @@ func (s *segmentSets) Phrase(phrase query.Phrase) condition {
 	return condition{s.empty(), candidates, func(doc uint32) bool {
 		if !checked.Test(uint(doc)) {
 			checked.Set(uint(doc))
-			found.SetTo(uint(doc), s.plan.hasPhrase(words, Ref{s.number, doc}, match.PhraseEnd(phrase, &s.Lengths[doc])))
+			found.SetTo(uint(doc), s.plan.hasPhrase(words, Ref{s.number, doc}, match.PhraseEnd(node, &s.Lengths[doc])))
 		}
 		return found.Test(uint(doc))
 	}}

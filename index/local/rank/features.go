@@ -12,7 +12,7 @@ import (
 type features struct {
 	plan   *Plan
 	ref    Ref
-	phrase []placed
+	phrase phrase
 }
 
 // featuresOf returns those of a page. They are valid until the next call.
@@ -37,7 +37,7 @@ func (f *features) PairFrequency(first, second score.Placed) (ordered, near floa
 	lengths, distance := &seg.Lengths[f.ref.Doc], second.Position-first.Position
 	a, lastA := termA.scatteredIn(f.ref)
 	b, lastB := termB.scatteredIn(f.ref)
-	f.plan.pool.marks.set(b, max(lastA, lastB))
+	f.plan.pool.marks.set(b, 0, max(lastA, lastB))
 	inOrder, nearby := f.plan.pool.marks.countPairs(a, distance, int32(lengths[document.Title])) // the title has the first positions
 	if nearby == [2]int{} {
 		return 0, 0
@@ -54,8 +54,9 @@ func (f *features) HasPhrase(words []score.Placed) bool {
 		if frequency, _ := f.Frequency(w.Term); frequency == 0 {
 			return false
 		}
-		f.phrase = append(f.phrase, placed{f.plan.scored[w.Term], w.Position})
+		f.phrase = append(f.phrase, placed{f.plan.scored[w.Term], w.Position - words[0].Position})
 	}
+	f.phrase.sort()
 	return f.plan.hasPhrase(f.phrase, f.ref, match.Anywhere)
 }
 

@@ -39,10 +39,12 @@ func (p *Plan) Read(ctx context.Context, matches []engine.Match, visit func(int,
 			bodies[i] = p.segments[ref.Segment].Body(int(ref.Doc))
 			prefetch.Bytes(bodies[i], 1)
 		}
-		for i, ref := range p.readAhead(p.scored, batch) {
+		p.readAhead(p.scored, batch)
+		for i, ref := range batch {
 			if i+1 < len(batch) {
 				bodies[i+1].Outline().Prefetch()
 			}
+			p.turnTo(i, ref)
 			t.ref, t.body = ref, bodies[i]
 			if err := visit(done+i, t); err != nil {
 				return err

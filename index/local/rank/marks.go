@@ -13,13 +13,13 @@ type marks []byte
 // margin is the number of bits before that of position 0.
 const margin = score.Window - 1
 
-// set makes some positions the only ones. No position after last may be marked or looked up.
-func (m *marks) set(positions []int32, last int32) {
+// set makes some positions, moved by an offset, the only ones. No position after last may be marked or looked up.
+func (m *marks) set(positions []int32, offset, last int32) {
 	resize((*[]byte)(m), int(last)/8+8)
 	bits := *m
 	clear(bits)
 	for _, position := range positions {
-		bit := uint32(position + margin)
+		bit := uint32(position + offset + margin)
 		bits[bit/8] |= 1 << (bit % 8)
 	}
 }
@@ -43,13 +43,14 @@ func (m marks) countPairs(positions []int32, distance, boundary int32) (ordered,
 	return ordered, near
 }
 
-// keep drops, in place, the starts that have no mark at an offset from them.
-func (m marks) keep(starts []int32, offset int32) []int32 {
+// keep returns those of some positions that have a mark at an offset from them. It reuses the room of a slice, which may be theirs.
+func (m marks) keep(room, positions []int32, offset int32) []int32 {
+	resize(&room, len(positions))
 	n := 0
-	for _, start := range starts {
-		bit := uint32(start + offset + margin)
-		starts[n] = start
+	for _, position := range positions {
+		bit := uint32(position + offset + margin)
+		room[n] = position
 		n += int(m[bit/8] >> (bit % 8) & 1)
 	}
-	return starts[:n]
+	return room[:n]
 }

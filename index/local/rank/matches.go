@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -62,15 +63,10 @@ func (m *Matches) Candidates(s int) *bitset.BitSet { return m.conditions[s].mayb
 
 // Counts implements engine.Matches.
 func (m *Matches) Counts(ctx context.Context) (engine.Counts, error) {
+	m.settle(ctx)
 	sets := make([]*bitset.BitSet, len(m.conditions))
 	for s, c := range m.conditions {
-		if sets[s] = c.sure; c.verify == nil {
-			continue
-		}
-		sets[s] = m.plan.pool.copyOf(c.sure)
-		for doc := range m.verified(ctx, s, func(uint32) bool { return true }) {
-			sets[s].Set(uint(doc))
-		}
+		sets[s] = c.sure
 	}
 	if len(m.plan.terms) == 0 && m.plan.Tallies != nil {
 		return m.plan.Tallies.Counts(m.plan.segments, sets), ctx.Err()
@@ -78,13 +74,31 @@ func (m *Matches) Counts(ctx context.Context) (engine.Counts, error) {
 	return selection{m.plan.segments, sets}.counts(), ctx.Err()
 }
 
+// settle decides every page that is in doubt, unless the context ends.
+func (m *Matches) settle(ctx context.Context) {
+	m.conditions = slices.Clone(m.conditions)
+	for s, c := range m.conditions {
+		if c.verify == nil {
+			continue
+		}
+		set := m.plan.pool.copyOf(c.sure)
+		for doc := range m.verified(ctx, s, func(uint32) bool { return true }) {
+			set.Set(uint(doc))
+		}
+		if ctx.Err() == nil {
+			m.conditions[s] = certain(set)
+		}
+	}
+}
+
 // verified yields those wanted pages of a segment that match although they were in doubt. It stops early if the context ends.
 func (m *Matches) verified(ctx context.Context, s int, wanted func(doc uint32) bool) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		c, batch := m.conditions[s], make([]Ref, 0, batchSize)
 		flush := func() bool {
-			for _, ref := range m.plan.readAhead(m.plan.inPhrases, batch) {
-				if c.verify(ref.Doc) && !yield(ref.Doc) {
+			m.plan.readAhead(m.plan.inPhrases, batch)
+			for i, ref := range batch {
+				if m.plan.turnTo(i, ref); c.verify(ref.Doc) && !yield(ref.Doc) {
 					return false
 				}
 			}

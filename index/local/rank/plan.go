@@ -33,7 +33,7 @@ type Plan struct {
 	// scored is parallel to weighed.Terms. The excluded words are only in terms.
 	scored      []*term
 	completions int
-	// inPhrases holds the terms that decide a doubtful match, and aheadOf those that were last read ahead.
+	// inPhrases holds the terms that decide most doubtful matches, and aheadOf those that were last read ahead.
 	inPhrases, aheadOf []*term
 
 	bySegment []segmentPlan
@@ -60,24 +60,17 @@ type nameCount struct {
 	count int32
 }
 
-// NewPlan looks up a query's words. All segments share one set of statistics.
+// NewPlan looks up a query's words and weighs them. All segments share one set of statistics.
 func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan, error) {
-	p := &Plan{
-		segments: segments, query: q, terms: map[query.WordKey]*term{},
-		bySegment: make([]segmentPlan, len(segments)), pool: workspaces.Get().(*workspace),
+	p, err := NewUnweighedPlan(ctx, segments, q)
+	if err != nil {
+		return nil, err
 	}
-	p.page.plan = p
 	var languages analysis.Languages
 	permitted := 0
 	for _, seg := range segments {
 		pages, in := seg.Size()
 		permitted, languages = permitted+pages, languages|in
-	}
-	for s, seg := range segments {
-		sets := p.setsOf(ctx, s)
-		if p.bySegment[s].clauses = match.Clauses(sets, q.Clauses, seg.Languages); sets.err != nil {
-			return nil, sets.err
-		}
 	}
 	p.weighed = score.NewQuery(q.Clauses, permitted, languages, func(w query.Word) score.Stats {
 		t := p.terms[w.Key()]
@@ -86,6 +79,22 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 	})
 	if err := p.findNamed(); err != nil {
 		return nil, err
+	}
+	return p, nil
+}
+
+// NewUnweighedPlan returns a plan whose matches can be counted, but not ranked.
+func NewUnweighedPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan, error) {
+	p := &Plan{
+		segments: segments, query: q, terms: map[query.WordKey]*term{},
+		bySegment: make([]segmentPlan, len(segments)), pool: workspaces.Get().(*workspace),
+	}
+	p.page.plan = p
+	for s, seg := range segments {
+		sets := p.setsOf(ctx, s)
+		if p.bySegment[s].clauses = match.Clauses(sets, q.Clauses, seg.Languages); sets.err != nil {
+			return nil, sets.err
+		}
 	}
 	if q.Among != nil {
 		p.confine(q.Among)
@@ -96,7 +105,7 @@ func NewPlan(ctx context.Context, segments []SegmentView, q engine.Query) (*Plan
 }
 
 func (p *Plan) findNamed() error {
-	if p.weighed.Name == "" {
+	if p.weighed.Name == "" || p.query.Unranked {
 		return nil
 	}
 	for s, seg := range p.segments {

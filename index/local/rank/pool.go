@@ -19,9 +19,7 @@ type workspace struct {
 	queue   queue
 	ahead   lookahead
 	marks   marks
-	// These are for hasPhrase.
-	order  []uint64
-	starts []int32
+	places  []int32 // of a phrase
 }
 
 type setStack struct {

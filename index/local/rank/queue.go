@@ -93,7 +93,12 @@ func (q *queue) descend() {
 func (q *queue) openSome() {
 	var room [batchSize]boundedSubset
 	rest := max(0, len(q.dueBlocks)-batchSize)
-	batch := append(room[:0], q.dueBlocks[rest:]...)
+	batch := room[:0]
+	for _, s := range q.dueBlocks[rest:] {
+		if s.subset = q.mayMatch(s.subset); s.pages != 0 {
+			batch = append(batch, s)
+		}
+	}
 	q.dueBlocks = q.dueBlocks[:rest]
 	q.locate(batch)
 	for i, s := range batch {
@@ -126,10 +131,12 @@ func (q *queue) split(s boundedSubset, i int) uint64 {
 }
 
 func (q *queue) scoreDue() bool {
-	p := q.ranking.plan
-	for batch := range slices.Chunk(slices.DeleteFunc(q.duePages, q.isFolded), maxBatch) {
-		for _, ref := range p.readAhead(p.scored, batch) {
-			if !q.Holds(ref) {
+	p := q.plan
+	for batch := range slices.Chunk(q.duePages, maxBatch) {
+		batch = slices.DeleteFunc(batch, q.isSpent)
+		p.readAhead(p.scored, batch)
+		for i, ref := range batch {
+			if p.turnTo(i, ref); !q.try(ref) {
 				continue
 			}
 			hit := scoredPage{ref, p.Score(ref)}
@@ -139,7 +146,7 @@ func (q *queue) scoreDue() bool {
 				q.dueHits = append(q.dueHits, hit)
 			}
 		}
-		if !q.goesOn() {
+		if q.settleIfRare(); !q.goesOn() {
 			return false
 		}
 	}
@@ -148,15 +155,15 @@ func (q *queue) scoreDue() bool {
 }
 
 func (q *queue) yieldDue() bool {
-	segments := q.ranking.plan.segments
+	segments := q.plan.segments
 	q.final.segments, q.final.entries = segments, q.final.entries[:0]
 	for _, hit := range slices.DeleteFunc(q.dueHits, func(hit scoredPage) bool { return q.isFolded(hit.Ref) }) {
 		q.final.entries = append(q.final.entries, keyed[float32]{segments[hit.Segment].ScoreKey(hit.Doc, hit.score), hit.Ref, hit.score})
 	}
 	q.dueHits = q.dueHits[:0]
 	q.final.init()
-	for _, hit := range q.final.entries[:min(len(q.final.entries), batchSize)] {
-		segments[hit.Segment].PrefetchEntry(int(hit.Doc))
+	for _, hit := range q.final.entries[:min(len(q.final.entries), 2*batchSize)] {
+		segments[hit.Segment].PrefetchRecord(int(hit.Doc))
 	}
 	for len(q.final.entries) > 0 {
 		if hit := q.final.pop(); !q.isFolded(hit.Ref) && !q.emit(hit.Ref, hit.with) {

@@ -155,7 +155,7 @@ func TestMarksCountPairsAsMergingDoes(t *testing.T) {
 	var m marks
 	for range 500 {
 		a, b, distance, boundary := positions(), positions(), random.Int32N(score.Window), random.Int32N(20)
-		m.set(b, last)
+		m.set(b, 0, last)
 		ordered, near := m.countPairs(a, distance, boundary)
 		slices.Sort(a)
 		slices.Sort(b)

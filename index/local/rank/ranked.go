@@ -12,18 +12,20 @@ import (
 
 // ranking is one pass through some matches. Its methods that yield them return false once it is over.
 type ranking struct {
-	*Matches
+	Matches // a copy, so that a total does not depend on whether the ranking has settled it
 	ctx     context.Context
 	yield   func(engine.Match, error) bool
 	yielded *bitset.BitSet // groups
 	// wanted is how many more matches the query expects to be asked for.
 	wanted int
+	// candidates is the number of pages that may match, once it is needed. Of those that were tried, some matched and some failed.
+	candidates, matched, failed int
 }
 
 // Ranked implements engine.Matches.
 func (m *Matches) Ranked(ctx context.Context) iter.Seq2[engine.Match, error] {
 	return func(yield func(engine.Match, error) bool) {
-		r := &ranking{Matches: m, ctx: ctx, yield: yield, yielded: m.takenGroups(), wanted: m.plan.query.Depth}
+		r := &ranking{Matches: *m, ctx: ctx, yield: yield, yielded: m.takenGroups(), wanted: m.plan.query.Depth}
 		all := m.appendSubsets(m.plan.pool.subsets[:0])
 		switch m.plan.pool.subsets = all; m.plan.query.Order {
 		case engine.ByScore:
@@ -54,6 +56,45 @@ func (r *ranking) byScore(subsets []subset) bool {
 		return r.byColumn(subsets, func(s *segment.Segment) segment.Column { return s.ByBoost })
 	}
 	return r.plan.pool.queue.rank(r, subsets)
+}
+
+// try reports whether a page matches.
+func (r *ranking) try(ref Ref) bool {
+	holds := r.Holds(ref)
+	if holds {
+		r.matched++
+	} else {
+		r.failed++
+	}
+	return holds
+}
+
+// settleIfRare decides all the pages in doubt once it seems that a phrase is too rare for the search to end early.
+// Reading them in order takes a quarter of the time that reading them best first would.
+func (r *ranking) settleIfRare() {
+	const leastFailed, speedUp = 256, 4
+	if r.failed < leastFailed {
+		return
+	}
+	if r.candidates == 0 {
+		for _, c := range r.conditions {
+			r.candidates += int(c.maybe.Count())
+		}
+	}
+	if expected := float64(r.matched+1) / float64(r.matched+r.failed) * float64(r.candidates); expected < float64(speedUp*r.plan.query.Depth) {
+		r.settle(r.ctx)
+		r.failed = 0
+	}
+}
+
+// mayMatch returns those pages of a subset that are not known to fail.
+func (r *ranking) mayMatch(s subset) subset {
+	return s.only(r.conditions[s.first.Segment].maybe.Words()[s.block()])
+}
+
+// isSpent reports whether a page is folded, or is known to fail.
+func (r *ranking) isSpent(ref Ref) bool {
+	return !r.conditions[ref.Segment].maybe.Test(uint(ref.Doc)) || r.isFolded(ref)
 }
 
 // goesOn reports whether there is still time.

@@ -1,8 +1,6 @@
 package rank
 
 import (
-	"slices"
-
 	"github.com/bits-and-blooms/bitset"
 
 	"freshet/index/local/segment"
@@ -119,45 +117,4 @@ func (t *term) scatteredIn(ref Ref) (positions []int32, last int32) {
 func (t *term) isWrittenIn(ref Ref) bool {
 	t.seek(ref)
 	return t.occurrences.HasPositions()
-}
-
-// placed is a term at its position in the query.
-type placed struct {
-	*term
-	position int32
-}
-
-// hasPhrase reports whether words stand in a page as they do in the query, starting before end.
-// It goes from the rarest word in the page to the commonest, which it seldom has to read.
-func (p *Plan) hasPhrase(words []placed, ref Ref, end int32) bool {
-	order := p.pool.order[:0] // a size above a place in words
-	for i, word := range words {
-		word.seek(ref)
-		order = append(order, uint64(word.occurrences.Size())<<32|uint64(i))
-	}
-	slices.Sort(order)
-	p.pool.order = order
-	var starts []int32
-	var lastStart int32
-	for n, key := range order {
-		word := words[uint32(key)]
-		offset := word.position - words[0].position
-		positions, last := word.scatteredIn(ref)
-		if n == 0 {
-			starts, lastStart = p.pool.starts[:0], last-offset
-			for _, position := range positions {
-				if start := position - offset; start >= 0 && start < end {
-					starts = append(starts, start)
-				}
-			}
-			p.pool.starts = starts
-		} else {
-			p.pool.marks.set(positions, max(last, lastStart+offset))
-			starts = p.pool.marks.keep(starts, offset)
-		}
-		if len(starts) == 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -180,7 +180,9 @@ func (l *List) Block(block uint32) BlockList {
 }
 
 // Impact returns that of one of the pages, given as its bit.
-func (b BlockList) Impact(page uint64) Impact { return b.Impacts[bits.OnesCount64(b.Pages&(page-1))] }
+func (b BlockList) Impact(page uint64) Impact { return b.Impacts[b.rank(page)] }
+
+func (b BlockList) rank(page uint64) int { return bits.OnesCount64(b.Pages & (page - 1)) }
 
 // bytes leaves out the impacts and the records of a form, which stay in their file.
 func (l *List) bytes() int { return 4*len(l.docs) + (4+4+1)*len(l.picks) + (8+4+1)*len(l.before) }

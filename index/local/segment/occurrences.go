@@ -69,14 +69,6 @@ func (p *Postings) Frequencies(o Occurrences, doc uint32) (all, exact float32) {
 	return all, exact
 }
 
-// Size is about the number of positions, and quicker to find.
-func (o Occurrences) Size() (size int) {
-	for i := range o {
-		size += len(o[i].record)
-	}
-	return size
-}
-
 // HasPositions reports whether Positions would return any.
 func (o Occurrences) HasPositions() bool {
 	return slices.ContainsFunc(o, func(o Occurrence) bool { return len(o.record.gaps()) > 0 })

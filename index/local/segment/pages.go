@@ -10,7 +10,6 @@ import (
 	"freshet/index/internal/document"
 	"freshet/index/internal/duplicate"
 	"freshet/index/internal/engine"
-	"freshet/index/internal/prefetch"
 	"freshet/index/internal/wire"
 	"freshet/internal/page"
 )
@@ -121,12 +120,6 @@ func (p *Pages) row(doc int) *[rowBytes]byte { return (*[rowBytes]byte)(p.rows[d
 
 func (p *Pages) entry(doc int) wire.Reader { return p.entries[little.Uint64(p.row(doc)[rowEntry:]):] }
 
-// PrefetchEntry prefetches what Record and Body read of a page.
-func (p *Pages) PrefetchEntry(doc int) {
-	const usualBytes = 192
-	prefetch.Bytes(p.entry(doc), usualBytes)
-}
-
 // Kind returns the kind of a page. The caller must not change it.
 func (p *Pages) Kind(doc int) *Kind { return &p.Kinds[p.KindOf[doc]] }
 
@@ -154,11 +147,12 @@ func (p *Pages) Find(url string) (doc int, ok bool) {
 // record decodes a page's record, but for its Standing.
 func (p *Pages) record(doc int) *document.Record {
 	entry, r := p.entry(doc), &document.Record{}
-	url := string(entry.Bytes())
-	if err := r.Decode(string(entry.Bytes())); err != nil {
+	url, rest := entry.Bytes(), entry.Bytes()
+	both := string(url) + string(rest) // one allocation
+	if err := r.Decode(both[len(url):]); err != nil {
 		panic(err) // as wire.Reader does
 	}
-	r.URL, r.Published, r.Linked = url, p.Published(doc), p.Linked(doc)
+	r.URL, r.Published, r.Linked = both[:len(url)], p.Published(doc), p.Linked(doc)
 	p.Kind(doc).fill(r)
 	return r
 }

@@ -3,7 +3,6 @@ package segment
 import (
 	"context"
 	"iter"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -189,41 +188,5 @@ func (p *Postings) VariantsIn(doc uint32) iter.Seq[int] {
 				}
 			}
 		}
-	}
-}
-
-func (p *Postings) sum() *List {
-	s := p.reader.scratch.Get().(*scratch)
-	for v, l := range p.lists {
-		s.add(l, p.Variants[v].Languages, p.reader.AnalyzedAs)
-	}
-	impacts, sums := make([]Impact, 0, s.set.Count()), s.sums
-	for doc := range Members(s.set) {
-		impacts, sums[doc] = append(impacts, impactOf(sums[doc])), 0
-	}
-	l := &List{impacts: impacts}
-	l.setPages(s.set)
-	p.reader.scratch.Put(s)
-	return l
-}
-
-// add takes in the pages of a list that are in some languages.
-func (s *scratch) add(l *List, wanted analysis.Languages, languages []analysis.Language) {
-	words, sums, impacts := s.set.Words(), s.sums, l.impacts
-	for i, doc := range l.docs {
-		if wanted.Has(languages[doc]) {
-			words[doc/BlockPages] |= 1 << (doc % BlockPages)
-			sums[doc] += ceilings[impacts[i]]
-		}
-	}
-	for block, i := range l.before {
-		var taken uint64
-		for rest := l.set.Words()[block]; rest != 0; rest, i = rest&(rest-1), i+1 {
-			if doc := block*BlockPages + bits.TrailingZeros64(rest); wanted.Has(languages[doc]) {
-				taken |= rest & -rest
-				sums[doc] += ceilings[impacts[i]]
-			}
-		}
-		words[block] |= taken
 	}
 }

@@ -25,13 +25,15 @@ func NewReader(s *Segment, averages score.Averages, cache *Cache) *Reader {
 // scratch is room for looking up a word and making its list. Its set and its sums are all zero between uses.
 type scratch struct {
 	zapReader
-	stems *vellum.Reader
-	set   *bitset.BitSet
-	sums  []float32
+	stems   *vellum.Reader
+	set     *bitset.BitSet
+	sums    [][BlockPages]float32
+	impacts []Impact
+	masks   [][]uint64
 }
 
 func (s *Segment) newScratch() *scratch {
-	buf := &scratch{zapReader: zapReader{zap: s.zap}, set: s.NewSet(), sums: make([]float32, s.Len())}
+	buf := &scratch{zapReader: zapReader{zap: s.zap}, set: s.NewSet(), sums: make([][BlockPages]float32, len(s.Blocks)), impacts: make([]Impact, s.Len())}
 	buf.stems, _ = s.stems.Keys.Reader() // it cannot fail
 	return buf
 }

@@ -28,6 +28,7 @@ import (
 	"freshet/index/analysis"
 	"freshet/index/internal/document"
 	"freshet/index/internal/indexfile"
+	"freshet/index/internal/prefetch"
 	"freshet/index/score"
 	"freshet/internal/rights"
 )
@@ -206,6 +207,15 @@ func (s *Segment) Close() (err error) {
 		err = s.zap.Close()
 	}
 	return errors.Join(err, s.mappings.Close())
+}
+
+// PrefetchRecord prefetches what Record and Body read of a page.
+func (s *Segment) PrefetchRecord(doc int) {
+	const usualBytes = 192
+	prefetch.Value(&s.pageRanks[doc])
+	prefetch.Bytes(s.times[2*timeBytes*doc:], 2*timeBytes)
+	prefetch.Value(&s.KindOf[doc])
+	prefetch.Bytes(s.entry(doc), usualBytes)
 }
 
 // Record decodes a page's record.
