@@ -152,3 +152,15 @@ func TestSamplesAndQueriesFindTheirPages(t *testing.T) {
 		t.Errorf("queries = %q", queries)
 	}
 }
+
+func TestHumpsAndAccentsOfEveryBatchCount(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := buildInBatches(t, dir, numbered(6, "p%d", "readWaterLevel café"), 1); err != nil {
+		t.Fatal(err)
+	}
+	v := openLocal(t, dir)
+	suggested := must(v.Suggest(t.Context(), Request{Query: "caf", Limit: 1}))
+	if total := answer(t, v, Request{Query: "water"}).Total; total != 6 || !slices.Equal(suggested, []string{"café"}) {
+		t.Errorf("%d pages have the part, and %q is suggested", total, suggested)
+	}
+}

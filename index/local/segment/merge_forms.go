@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,7 +59,7 @@ func (m *formMerger) write(form string, runs []*run) (writtenForm, error) {
 		for len(r.rest) > 0 {
 			w := writtenIn{Writing: document.Writing{Humps: analysis.Joints(r.rest.Int()), Accented: string(r.rest.Bytes()), Plain: r.rest.Int() == 1}}
 			if last := len(f.writings) - 1; last >= 0 && f.writings[last].Writing == w.Writing { // the usual case
-				w, f.writings = f.writings[last], slices.Delete(f.writings, last, last+1)
+				w, f.writings = f.writings[last], f.writings[:last]
 			}
 			w.docs = readDocs(w.docs, &r.rest, r.firstDoc)
 			f.writings = append(f.writings, w)
