@@ -63,16 +63,15 @@ func (b *bench) besideCostlyVisitor(ctx context.Context) (lines []table.Line, er
 	defer server.Stop()
 
 	ordinary := ordinaryTraffic(lists.load)
-	const phrase = `"the of a to and in"`
 	costly := []struct {
 		what string
 		traffic
 	}{
 		{"a 4,000-character query each second", traffic{interval: time.Second, route: searches("/api/v1/search?", long...)}},
-		{"a phrase of six common words 8 times a second", traffic{interval: time.Second / 8, route: searches("/api/v1/search?", phrase)}},
+		{"a phrase of six common words 8 times a second", traffic{interval: time.Second / 8, route: searches("/api/v1/search?", commonPhrase)}},
 		{"both, 50 times a second, to every route that searches", traffic{interval: time.Second / 50, route: func(n int) string {
 			routes := []string{"/search?counts=true&", "/api/v1/search?limit=1000&", "/api/v1/suggest?", "/suggest?", "/track?"}
-			return searches(routes[n%len(routes)], long[n%len(long)], phrase, strings.TrimSuffix(phrase, `in"`)+`" i`)(n)
+			return searches(routes[n%len(routes)], long[n%len(long)], commonPhrase, strings.TrimSuffix(commonPhrase, `in"`)+`" i`)(n)
 		}}},
 	}
 	if _, err := ordinary.send(ctx, server); err != nil { // to warm up

@@ -43,6 +43,7 @@ var rows = []row{
 	{"queries10", "queries at ten times the corpus", at(tenfold, (*bench).queries)},
 	{"change10", "builds with 1% changed at ten times the corpus", at(tenfold, (*bench).change)},
 	{"million", "a million generated pages, from import to restore", (*bench).million},
+	{"heavy", "requests that look at most pages, at 15 times the corpus", (*bench).heavy},
 	{"costly", "other visitors beside a costly one, at 15 times the corpus", (*bench).besideCostlyVisitor},
 	{"status", "the first /status and report after a start, at 15 times the corpus", (*bench).firstStatus},
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},

@@ -104,3 +104,21 @@ func LongQueries(pages []Page, wanted, length int) (queries []string) {
 	}
 	return queries
 }
+
+// PastedQueries returns runs of so many words from random places in English pages, without their punctuation.
+func PastedQueries(pages []Page, wanted, length int) (queries []string) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for _, i := range random.Perm(len(pages)) {
+		var words []string
+		for start, end := range letterRuns(pages[i].Text) {
+			words = append(words, strings.ToLower(pages[i].Text[start:end]))
+		}
+		if pages[i].Lang != "en" || len(words) < length {
+			continue
+		}
+		if queries = append(queries, strings.Join(words[random.IntN(len(words)-length+1):][:length], " ")); len(queries) == wanted {
+			break
+		}
+	}
+	return queries
+}
