@@ -190,7 +190,7 @@ func TestEnginesGiveTheSameResults(t *testing.T) {
 	}
 	bySample := cmpopts.SortSlices(func(a, b Sample) bool { return a.URL < b.URL })
 	if diff := cmp.Diff(must(local.Samples(t.Context(), 99)), must(remote.Samples(t.Context(), 99)), bySample) +
-		cmp.Diff(must(local.URLs(t.Context())), must(remote.URLs(t.Context()))) + cmp.Diff(summaryOf(t, local), summaryOf(t, remote)); diff != "" {
+		cmp.Diff(summaryOf(t, local), summaryOf(t, remote)); diff != "" {
 		t.Error(diff)
 	}
 	if err := remote.Warm(t.Context()); err != nil {
@@ -221,8 +221,8 @@ func TestControlAndExpiredPagesStayOutOfSight(t *testing.T) {
 		wantFound(t, v, map[string]string{"qzxnight": "nightly", "qzxfast": "fast", "qzx*": "", "otter": "future", "site:example.org": "future"})
 		_, held := holds(t, v, testSite+"fast")
 		news := answer(t, v, Request{Query: "qzxfast", Sort: ByNews})
-		if urls := must(v.URLs(t.Context())); !held || len(urls) != 3 || summaryOf(t, v).Pages != 1 || news.Total > 0 || len(suggested(t, v, "qzx")) > 0 {
-			t.Errorf("held %v, URLs %q, summary %+v, news %+v", held, urls, summaryOf(t, v), news)
+		if _, expired := holds(t, v, testSite+"past"); !held || expired || summaryOf(t, v).Pages != 1 || news.Total > 0 || len(suggested(t, v, "qzx")) > 0 {
+			t.Errorf("held %v, summary %+v, news %+v", held, summaryOf(t, v), news)
 		}
 	})
 }

@@ -47,7 +47,7 @@ func wantNoTrace(t *testing.T, s *Version) {
 	seen := fmt.Sprint(
 		answer(t, s, Request{Query: "wolverine OR river", Counts: true}).Counts, answer(t, s, Request{Query: "wolverine"}),
 		answer(t, s, Request{Query: "wolverime"}), suggested(t, s, "wolv"), suggested(t, s, "river"),
-		summaryOf(t, s), must(s.Samples(t.Context(), 99)), must(s.Queries(t.Context(), 50)), must(s.URLs(t.Context())))
+		summaryOf(t, s), must(s.Samples(t.Context(), 99)), must(s.Queries(t.Context(), 50)))
 	if seen = strings.ToLower(seen); strings.Contains(seen, "wolv") || strings.Contains(seen, "gone.net") {
 		t.Errorf("the page shows in %s", seen)
 	}

@@ -124,7 +124,11 @@ func (w world) exhaustive(t *testing.T, s *Version, text string, tiers ...predic
 }
 
 func (w world) check(t *testing.T, s *Version) {
-	if got, want := slices.Sorted(slices.Values(must(s.URLs(t.Context())))), slices.Sorted(maps.Keys(w.pages)); !slices.Equal(got, want) {
+	var shown []string
+	for ref, seg := range localView(s).Visible {
+		shown = append(shown, seg.URL(int(ref.Doc)))
+	}
+	if got, want := slices.Sorted(slices.Values(shown)), slices.Sorted(maps.Keys(w.pages)); !slices.Equal(got, want) {
 		t.Fatalf("showing %q, want %q", got, want)
 	}
 	text, full, partial := w.query()

@@ -174,12 +174,7 @@ func (v *Version) Summary(ctx context.Context, hidden *rights.Hidden) (Summary, 
 	return read(v, hidden, func(r reader) (Summary, error) { return r.Summary(ctx) })
 }
 
-// URLs lists every page that a search can find now, duplicates and control pages included.
-func (v *Version) URLs(ctx context.Context) ([]string, error) {
-	return read(v, nil, func(r reader) ([]string, error) { return r.URLs(ctx) })
-}
-
-// Holds returns the revision of a page that URLs would list.
+// Holds returns the revision of a page that a search can find now, be it a duplicate or a control page.
 func (v *Version) Holds(ctx context.Context, url string, hidden *rights.Hidden) (revision uint64, ok bool, err error) {
 	err = v.whileOpen(func() (err error) {
 		revision, ok, err = v.engine.View(hidden).Holds(ctx, url)

@@ -8,7 +8,6 @@ import (
 	"freshet/index/analysis"
 	"freshet/index/internal/engine"
 	"freshet/index/local/rank"
-	"freshet/index/local/segment"
 )
 
 func (v *View) summarize() (summary engine.Summary) {
@@ -35,16 +34,6 @@ func (v *View) Languages() (languages analysis.Languages) {
 		languages |= in
 	}
 	return languages
-}
-
-// URLs implements engine.View.
-func (v *View) URLs(context.Context) (urls []string, err error) {
-	for s, held := range v.held {
-		for doc := range segment.Members(held) {
-			urls = append(urls, v.Segments[s].URL(int(doc)))
-		}
-	}
-	return urls, nil
 }
 
 // Holds implements engine.View.

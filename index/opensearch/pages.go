@@ -2,7 +2,6 @@ package opensearch
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
@@ -69,27 +68,6 @@ func (v *View) Holds(ctx context.Context, url string) (revision uint64, ok bool,
 	found, err := v.byURL(ctx, []string{url}, v.held())
 	stored, ok := found[url]
 	return stored.Revision, ok, err
-}
-
-// URLs implements engine.View.
-func (v *View) URLs(ctx context.Context) (urls []string, err error) {
-	search := object{"query": v.held().json(), "size": maxListed, "track_total_hits": false, "stored_fields": "_none_", "sort": urlField}
-	for {
-		answer, err := v.search(ctx, search)
-		if err != nil {
-			return nil, err
-		}
-		for _, hit := range answer.Hits.Hits {
-			var url string
-			if err := json.Unmarshal(hit.Sort[0], &url); err != nil {
-				return nil, err
-			}
-			urls, search["search_after"] = append(urls, url), hit.Sort
-		}
-		if len(answer.Hits.Hits) < maxListed {
-			return urls, nil
-		}
-	}
 }
 
 // Groups implements engine.View, up to the cluster's limit on one answer.

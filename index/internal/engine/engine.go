@@ -75,11 +75,10 @@ type View interface {
 	// Nearest returns the commonest word that is at most so many edits from a form, in the pages that meet some clauses, or "".
 	Nearest(ctx context.Context, form string, edits int, among query.All) (string, error)
 
-	// These four are as in index.Version.
+	// These three are as in index.Version.
 	Summary(ctx context.Context) (Summary, error)
 	Counts(ctx context.Context) (Counts, error)
 	Holds(ctx context.Context, url string) (revision uint64, ok bool, err error)
-	URLs(ctx context.Context) ([]string, error)
 	// Groups returns the URLs of the visible pages in each group of duplicates that has one of some visible pages.
 	Groups(ctx context.Context, urls []string) ([][]string, error)
 	// UniquePages draws up to n visible pages that accept takes, and that share neither their title nor their group with another.

@@ -25,7 +25,6 @@ type Hit struct {
 	Score float32 `json:"_score"`
 	// Fields holds the stored fields and doc values that were asked for, and the field of a collapse.
 	Fields map[string][]json.RawMessage
-	Sort   []json.RawMessage
 	// Matched holds the named queries that match, with their scores.
 	Matched map[string]float32 `json:"matched_queries"`
 }
