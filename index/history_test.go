@@ -67,7 +67,7 @@ type historyWorld struct {
 func (w historyWorld) url() string { return fmt.Sprintf("https://s%d.org/%d", w.IntN(3), w.IntN(60)) }
 
 func (w historyWorld) rareWord() string {
-	return []string{"otto", "ottawa", "rivet", "getStone", "getReed", "café", "stoat", "damson", "Flüsse", "fluss"}[w.IntN(10)] +
+	return []string{"otto", "ottawa", "rivet", "getStone", "getstone", "getReed", "café", "cafe", "stoat", "damson", "Flüsse", "fluss"}[w.IntN(12)] +
 		[]string{"", "", "s", fmt.Sprint(w.IntN(9))}[w.IntN(4)]
 }
 

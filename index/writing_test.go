@@ -26,7 +26,9 @@ func TestAPageMatchesByWhatItWritesItself(t *testing.T) {
 			language := []string{"en", "fr", "de", "es"}[random.IntN(4)]
 			pages = append(pages, doc(fmt.Sprint(i), word(), fmt.Sprint(word(), " n", i, " ", word()), inLang(language)))
 		}
-		whole, split := localVersion(t, pages...), localVersion(t, pages[:len(pages)/3]...)
+		dir := t.TempDir()
+		must(buildInBatches(t, dir, pages, 8000))
+		whole, batched, split := localVersion(t, pages...), openLocal(t, dir), localVersion(t, pages[:len(pages)/3]...)
 		for i, p := range pages[len(pages)/3:] {
 			apply(t, split, publish(uint64(2+i), p))
 		}
@@ -41,7 +43,7 @@ func TestAPageMatchesByWhatItWritesItself(t *testing.T) {
 					}
 				}
 				slices.Sort(want)
-				for name, v := range map[string]*Version{"one segment": whole, "several": split} {
+				for name, v := range map[string]*Version{"one segment": whole, "small batches": batched, "several": split} {
 					got := hitNames(answer(t, v, Request{Query: text, Limit: 100}))
 					got = slices.DeleteFunc(got, func(name string) bool { return name[0] == '~' })
 					if slices.Sort(got); len(want) > 0 && !slices.Equal(got, want) {

@@ -14,6 +14,7 @@ import (
 	segapi "github.com/blevesearch/scorch_segment_api/v2"
 	zapx "github.com/blevesearch/zapx/v17"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"freshet/index/internal/document"
 	"freshet/index/internal/indexfile"
@@ -25,9 +26,11 @@ type zapLimits struct {
 	postings int
 	// pieces is how many it merges, each of which is an open file.
 	pieces int
+	// released is how many bytes a merge writes before it gives back the memory of what it has read.
+	released uint64
 }
 
-var defaultZapLimits = zapLimits{postings: 1 << 20, pieces: 256}
+var defaultZapLimits = zapLimits{postings: 1 << 20, pieces: 256, released: 64 << 20}
 
 // zapWorkers is how many pieces are made at once.
 const zapWorkers = 2
@@ -60,12 +63,12 @@ func writeZap(ctx context.Context, path, scratch string, runs []savedRun, limits
 			at = 0
 		}
 		end, merged := min(at+limits.pieces, at+len(pieces)-limits.pieces+1, len(pieces)), newPath()
-		if err := mergeZap(ctx, pieces[at:end], merged); err != nil {
+		if err := mergeZap(ctx, pieces[at:end], merged, limits); err != nil {
 			return err
 		}
 		pieces = slices.Replace(pieces, at, end, merged)
 	}
-	return mergeZap(ctx, pieces, path)
+	return mergeZap(ctx, pieces, path, limits)
 }
 
 func writePiece(ctx context.Context, path string, runs []savedRun) error {
@@ -82,7 +85,7 @@ func writePiece(ctx context.Context, path string, runs []savedRun) error {
 }
 
 // mergeZap merges the files of some segments into one, and deletes them.
-func mergeZap(ctx context.Context, paths []string, into string) (err error) {
+func mergeZap(ctx context.Context, paths []string, into string, limits zapLimits) (err error) {
 	var pieces []segapi.Segment
 	defer func() {
 		for i, piece := range pieces {
@@ -98,8 +101,25 @@ func mergeZap(ctx context.Context, paths []string, into string) (err error) {
 	}
 	canceled := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { close(canceled) })()
-	_, _, err = zapPlugin.Merge(pieces, make([]*roaring.Bitmap, len(pieces)), into, canceled, nil)
+	_, _, err = zapPlugin.Merge(pieces, make([]*roaring.Bitmap, len(pieces)), into, canceled, &releaser{pieces: pieces, period: limits.released})
 	return errors.Join(err, ctx.Err())
+}
+
+// releaser unmaps, as a merge goes on, what it has read of its pieces, or the process would grow by their whole size.
+type releaser struct {
+	pieces          []segapi.Segment
+	period, written uint64
+}
+
+func (r *releaser) ReportBytesWritten(n uint64) {
+	if r.written += n; r.written < r.period {
+		return
+	}
+	r.written = 0
+	for _, piece := range r.pieces {
+		// The mapping is read-only and shared, so nothing is lost, and a refusal costs only memory.
+		_ = unix.Madvise(piece.(*zapx.Segment).Data(), unix.MADV_DONTNEED)
+	}
 }
 
 // Bleve is given no frequencies, since the records have them. But it keeps a term that has
