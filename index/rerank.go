@@ -29,7 +29,7 @@ func (r Request) rerankDepth() int {
 // ranked yields some matches as candidates, in the order that the request asks for.
 func ranked(ctx context.Context, plan engine.Plan, matches engine.Matches, r Request) iter.Seq2[candidate, error] {
 	return func(yield func(candidate, error) bool) {
-		var first []engine.Match
+		first := make([]engine.Match, 0, r.rerankDepth())
 		waiting, reorder := r.Sort == ByRelevance, rerank
 		if r.command != nil {
 			reorder = r.command.raise

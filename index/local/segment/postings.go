@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"freshet/index/analysis"
-	"freshet/index/internal/wire"
 	"freshet/index/query"
 )
 
@@ -105,7 +104,6 @@ func (p *Postings) bytes() int {
 // Postings finds the lists of a word's variants, and sums them.
 func (r *Reader) Postings(ctx context.Context, exact string, variants []Variant) (Postings, error) {
 	p := Postings{All: emptyList, Exact: emptyList, Variants: variants, lists: make([]*List, 0, len(variants)), reader: r}
-	name := make([]byte, 0, 256)
 	for _, v := range variants {
 		if err := ctx.Err(); err != nil {
 			return p, err
@@ -122,16 +120,11 @@ func (r *Reader) Postings(ctx context.Context, exact string, variants []Variant)
 		if p.lists = append(p.lists, l); v.Form == exact {
 			p.Exact = l
 		}
-		name = appendDocs(wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Languages)), v.Pages)
 	}
 	if len(variants) == 1 && r.Languages&^variants[0].Languages == 0 {
 		p.All = p.lists[0]
 	} else if len(variants) > 0 {
-		key := cacheKey{part: r.id, kind: sumEntry, forms: string(name)}
-		if p.All, _ = r.cache.get(key).(*List); p.All == nil {
-			p.All = p.sum()
-			r.cache.put(key, p.All, p.All.bytes()+p.All.Len())
-		}
+		p.All = p.sharedSum()
 	}
 	if len(variants) > manyVariants {
 		all, lists := p.All, p.lists

@@ -4,12 +4,36 @@ import (
 	"math/bits"
 
 	"freshet/index/analysis"
+	"freshet/index/internal/wire"
 )
 
 // summand is a dense list, with those of its pages in which it counts.
 type summand struct {
 	*List
 	pages []uint64
+}
+
+// sharedSum is sum, cached for the word's other inflections if it is long.
+func (p *Postings) sharedSum() *List {
+	const leastPages = 512
+	r, pages := p.reader, 0
+	for _, l := range p.lists {
+		pages += l.Len()
+	}
+	if pages < leastPages {
+		return p.sum()
+	}
+	name := make([]byte, 0, 256)
+	for _, v := range p.Variants {
+		name = appendDocs(wire.AppendInt(append(append(name, v.Form...), 0), int(v.Languages&r.Languages)), v.Pages)
+	}
+	key := cacheKey{part: r.id, kind: sumEntry, forms: string(name)}
+	sum, ok := r.cache.get(key).(*List)
+	if !ok {
+		sum = p.sum()
+		r.cache.put(key, sum, sum.bytes()+sum.Len())
+	}
+	return sum
 }
 
 // sum adds up the lists of the variants. It is most of the first search for a common word.
@@ -25,8 +49,10 @@ func (p *Postings) sum() *List {
 		}
 	}
 	impacts := buf.impacts[:0] // it has room for every page
-	for block, words := 0, buf.set.Words(); block < len(words); block++ {
-		impacts = buf.appendBlock(impacts, dense, block)
+	for block, sparse := range buf.set.Words() {
+		if len(dense) > 0 || sparse != 0 {
+			impacts = buf.appendBlock(impacts, dense, block)
+		}
 	}
 	l := &List{impacts: append([]Impact(nil), impacts...)}
 	l.setPages(buf.set)
