@@ -198,6 +198,13 @@ func (s *Store) Update(write func(*Tx) error) error {
 	return nil
 }
 
+// Large reports whether the transaction has changed so many of the file's pages that it should end. Each is held in memory until
+// then, and takes twice its room in the file. Writes that are scattered over a large table change one each.
+func (tx *Tx) Large() bool {
+	stats := tx.bolt.Stats()
+	return stats.GetNodeCount() >= 1000
+}
+
 // Record journals an event if the transaction succeeds.
 func (tx *Tx) Record(e journal.Event) { tx.events = append(tx.events, e) }
 

@@ -45,13 +45,17 @@ func (db *DB) Update(write func(Tx) error) error {
 
 func (db *DB) commitWaiting() {
 	for batch := db.commits.take(); len(batch) > 0; batch = db.commits.take() {
-		err := db.commit(batch...)
-		for _, c := range batch {
-			if errors.Is(err, store.ErrDamaged) && len(batch) > 1 { // only the change that meets the record should fail
-				c.done <- db.commit(c)
-			} else {
-				c.done <- err
+		for len(batch) > 0 {
+			taken, err := db.commit(batch...)
+			for _, c := range batch[:taken] {
+				if errors.Is(err, store.ErrDamaged) && taken > 1 { // only the change that meets the record should fail
+					_, err := db.commit(c)
+					c.done <- err
+				} else {
+					c.done <- err
+				}
 			}
+			batch = batch[taken:]
 		}
 	}
 }
@@ -72,17 +76,16 @@ func (q *commitQueue) take() []change {
 	return batch
 }
 
-func (db *DB) commit(batch ...change) error {
-	err := db.store.Update(func(tx *store.Tx) error {
-		for _, c := range batch {
-			if err := c.write(Tx{tx, db}); err != nil {
-				return err
-			}
+// commit makes as many of the changes as fit in one transaction, and returns their number, which is at least 1.
+func (db *DB) commit(batch ...change) (taken int, err error) {
+	err = db.store.Update(func(tx *store.Tx) (err error) {
+		for ; taken < len(batch) && err == nil && !tx.Large(); taken++ {
+			err = batch[taken].write(Tx{tx, db})
 		}
-		return nil
+		return err
 	})
 	if err != nil { // the catalog has had changes that are now undone
-		return errors.Join(err, db.store.View(db.Sources.load))
+		return max(taken, 1), errors.Join(err, db.store.View(db.Sources.load))
 	}
-	return nil
+	return taken, nil
 }

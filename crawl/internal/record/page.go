@@ -54,18 +54,19 @@ func (v *Visit) pack(content page.Content) (store.Prepared, error) {
 	})
 }
 
-// newLinks returns the entries for the page's links that are in scope and not known yet.
-func (v *Visit) newLinks(tx crawldb.Tx) (links []frontier.Entry) {
+// A link waits for its commit in a twentieth of the memory of its entry.
+type link struct{ url, source string }
+
+// newLinks returns the page's links that are in scope and not known yet.
+func (v *Visit) newLinks(tx crawldb.Tx) (links []link) {
 	doc := v.result.Document
-	repetitive := v.origin.vocabulary.Repetitive(doc.Title+"\n"+doc.Text, v.entry.Depth, v.entry.Repetitive)
-	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || repetitive >= scope.MaxRepetitive {
+	v.repetitive = v.origin.vocabulary.Repetitive(doc.Title+"\n"+doc.Text, v.entry.Depth, v.entry.Repetitive)
+	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || v.repetitive >= scope.MaxRepetitive {
 		return nil
 	}
 	add := func(url string) {
 		if s, ok := v.siteFor(url); ok && !tx.HasEntry(url) && !scope.Unreadable(url) && !scope.Looping(url) {
-			child := v.child(url, visit.Page, s)
-			child.Route, child.Depth, child.Repetitive = page.ByLink, v.entry.Depth+1, repetitive
-			links = append(links, child)
+			links = append(links, link{url, s.URL})
 		}
 	}
 	for _, link := range doc.Links {
@@ -110,8 +111,9 @@ func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {
 		return err
 	}
 	for _, link := range v.links {
-		link.URL = parameters.Strip(link.URL)
-		if _, err := tx.Admit(link); err != nil {
+		child := v.child(parameters.Strip(link.url), visit.Page, crawldb.Source{})
+		child.Source, child.Route, child.Depth, child.Repetitive = link.source, page.ByLink, v.entry.Depth+1, v.repetitive
+		if _, err := tx.Admit(child); err != nil {
 			return err
 		}
 	}

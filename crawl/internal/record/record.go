@@ -86,7 +86,9 @@ type Visit struct {
 	result visit.Result
 	// page is the result's document, made ready for the store, and links are its links that were not known.
 	page  store.Prepared
-	links []frontier.Entry
+	links []link
+	// repetitive is the Repetitive of their entries.
+	repetitive int
 	// sitemapChanged says that a sitemap had a URL that was new or had changed.
 	sitemapChanged bool
 	// followUps are changes to many URLs, which are made after the visit's own transaction.
