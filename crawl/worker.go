@@ -47,7 +47,7 @@ func (w *worker) run(ctx context.Context) (retry time.Time, err error) {
 			width = min(width, renderedVisits*w.browsers)
 		}
 	}
-	results := make(chan error)
+	results := make(chan error, 1)
 	var stopped error
 	visits, succeeded := 0, false
 	for {
@@ -57,11 +57,11 @@ func (w *worker) run(ctx context.Context) (retry time.Time, err error) {
 				break
 			}
 			visits++
-			go func() {
-				err := w.process(ctx, entry)
-				w.claims.release(entry.URL)
-				results <- err
-			}()
+			if width == 1 { // a second stack for each of thousands of origins would add up
+				w.visitClaimed(ctx, entry, results)
+			} else {
+				go w.visitClaimed(ctx, entry, results)
+			}
 		}
 		if visits == 0 {
 			return w.finish(ctx, stopped, succeeded)
@@ -72,6 +72,12 @@ func (w *worker) run(ctx context.Context) (retry time.Time, err error) {
 			stopped = result
 		}
 	}
+}
+
+func (w *worker) visitClaimed(ctx context.Context, entry frontier.Entry, result chan<- error) {
+	err := w.process(ctx, entry)
+	w.claims.release(entry.URL)
+	result <- err
 }
 
 // next claims the next entry. It has no URL if there is none.

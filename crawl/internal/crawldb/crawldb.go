@@ -77,11 +77,12 @@ func (db *DB) ViewEach(prefix string, visit func(Tx, frontier.Entry) error) erro
 func walk(transact func(func(Tx) error) error, prefix string, visit func(Tx, frontier.Entry) error) error {
 	const chunk = 2000
 	for from := prefix; ; {
-		var batch []frontier.Entry
+		next := "" // the entries themselves must not outlive the transaction: thousands of origins may wait for theirs
 		err := transact(func(tx Tx) error {
-			batch = batch[:0]
+			var batch []frontier.Entry
 			for e := range frontier.Entries(tx.Tx, prefix, from) {
 				if batch = append(batch, e); len(batch) == chunk {
+					next = e.URL + "\x00"
 					break
 				}
 			}
@@ -92,10 +93,9 @@ func walk(transact func(func(Tx) error) error, prefix string, visit func(Tx, fro
 			}
 			return nil
 		})
-		if err != nil || len(batch) < chunk {
+		if from = next; err != nil || next == "" {
 			return err
 		}
-		from = batch[chunk-1].URL + "\x00"
 	}
 }
 
