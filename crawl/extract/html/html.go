@@ -37,11 +37,10 @@ func Read(ctx context.Context, b *document.Builder) error {
 	if isXHTML(r.Input, text) {
 		text = fromXHTML(text)
 	}
-	root, release, err := parse(ctx, text)
+	root, err := parse(ctx, text)
 	if err != nil {
 		return err
 	}
-	defer release()
 	meta := r.scan(root)
 	r.DeclaredLang = cmp.Or(meta.lang, meta.tags["content-language"], r.DeclaredLang, meta.tags["og:locale"])
 	r.Doc.Description = dom.Tidy(cmp.Or(meta.tags["description"], meta.tags["og:description"], meta.tags["twitter:description"]), document.MaxDescription)

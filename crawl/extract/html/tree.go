@@ -12,7 +12,6 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"freshet/crawl/extract/dom"
-	"freshet/crawl/extract/html/regular"
 	"freshet/internal/i18n"
 )
 
@@ -24,13 +23,13 @@ const (
 )
 
 // parse builds the tree that a browser would, places streamed content, and opens the noscript elements. Parsing with
-// scripts off would let a tracking pixel end the head. No node may be used after release.
-func parse(ctx context.Context, text string) (root *html.Node, release func(), err error) {
+// scripts off would let a tracking pixel end the head.
+func parse(ctx context.Context, text string) (*html.Node, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxParseTime, i18n.NewError("read.slow_page", "limit", maxParseTime.String()))
 	defer cancel()
 	for {
 		b := budget{ctx: ctx}
-		root, release, err = b.parse(text)
+		root, err := html.Parse(b.reader(text))
 		if err == nil {
 			if strings.Contains(text, "S:") {
 				placeStreamed(root)
@@ -39,24 +38,13 @@ func parse(ctx context.Context, text string) (root *html.Node, release func(), e
 		}
 		switch {
 		case b.exceeded != nil:
-			return nil, nil, b.exceeded
+			return nil, b.exceeded
 		case err != nil:
-			return nil, nil, i18n.NewError("read.deep_page") // the parser's only complaint
+			return nil, i18n.NewError("read.deep_page") // the parser's only complaint
 		case !b.cut:
-			return root, release, nil
+			return root, nil
 		}
 	}
-}
-
-func (b *budget) parse(text string) (root *html.Node, release func(), err error) {
-	if b.exceeded = context.Cause(b.ctx); b.exceeded != nil {
-		return nil, nil, b.exceeded
-	}
-	if tree := regular.Parse(text); tree != nil {
-		return tree.Root, tree.Release, nil
-	}
-	root, err = html.Parse(b.reader(text))
-	return root, func() {}, err
 }
 
 // A budget stops the parser between two reads. HTML's error recovery lets a few bytes copy hundreds

@@ -18,7 +18,7 @@ func TestAPageIsNotBlamedForOtherWorkOnTheHeap(t *testing.T) {
 		readings++
 		return uint64(min(readings, 2)) << 30
 	}
-	root, _, err := parse(t.Context(), "<template></template>"+strings.Repeat("<p>An otter", 10_000)+"<p>The last")
+	root, err := parse(t.Context(), strings.Repeat("<p>An otter", 10_000)+"<p>The last")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func TestAPageIsNotBlamedForOtherWorkOnTheHeap(t *testing.T) {
 func TestParsingStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := parse(ctx, "<p>otters"); !errors.Is(err, context.Canceled) {
+	if _, err := parse(ctx, "<p>otters"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
