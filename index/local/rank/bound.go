@@ -33,6 +33,7 @@ type bounder struct {
 	// heaviest holds the places in parts of the words to split by, the heaviest first.
 	heaviest []int
 	weights  partWeights
+	mayQuote quotingSets
 
 	// These have a row for each subset of one segment.
 	blocks    []uint32
@@ -103,13 +104,13 @@ func (b *bounder) sumBlocks(s int32, subsets []subset) {
 		t.postings[s].Exact.MaxImpacts(exact, b.blocks)
 	}
 	for i := range b.parts {
-		b.addPart(i, seg.saturated)
+		b.addPart(i, s)
 	}
 }
 
-func (b *bounder) addPart(i int, saturated *[256]float32) {
+func (b *bounder) addPart(i int, s int32) {
 	// Slicing to one length spares the loops their bounds checks.
-	part, sums := b.parts[i], b.sums
+	part, sums, saturated := b.parts[i], b.sums, b.of.segments[s].saturated
 	languages := b.languages[:len(sums)]
 	switch part.Feature {
 	case score.Word:
@@ -128,7 +129,8 @@ func (b *bounder) addPart(i int, saturated *[256]float32) {
 		}
 	case score.Phrase:
 		for row := range sums {
-			if !slices.ContainsFunc(part.Words, func(w score.Placed) bool { return b.impacts[2*w.Term*len(sums)+row] == 0 }) {
+			lacks := func(w score.Placed) bool { return b.impacts[2*w.Term*len(sums)+row] == 0 }
+			if b.mayQuote.in(s, b.blocks[row]) != 0 && !slices.ContainsFunc(part.Words, lacks) {
 				sums[row] += b.weights.in(languages[row])[i]
 			}
 		}

@@ -2,7 +2,6 @@ package rank
 
 import (
 	"math/bits"
-	"slices"
 
 	"freshet/index/analysis"
 	"freshet/index/internal/prefetch"
@@ -67,12 +66,12 @@ func (b *bounder) ofPages(s boundedSubset, i int) *byPage {
 	languages, pages := seg.Blocks[s.block()].Languages, s.pages
 	for language := range (languages & b.weights.stopWordIn).All() {
 		if these := pages & seg.InLanguage[language].Words()[s.block()]; these != 0 {
-			b.sumPages(seg, b.row(i), these, language.Set())
+			b.sumPages(s.only(these), b.row(i), language.Set())
 			pages &^= these
 		}
 	}
 	if pages != 0 {
-		b.sumPages(seg, b.row(i), pages, analysis.AllLanguages)
+		b.sumPages(s.only(pages), b.row(i), analysis.AllLanguages)
 	}
 	if s.named {
 		for _, n := range b.of.namedFrom(s.first) {
@@ -93,8 +92,8 @@ func (b *bounder) ofPages(s boundedSubset, i int) *byPage {
 func firstOf(pages uint64) int { return bits.TrailingZeros64(pages) & (segment.BlockPages - 1) }
 
 // sumPages adds the query's parts but for the name to the bounds of some pages. It visits only the pages that have a part's words.
-func (b *bounder) sumPages(seg *SegmentView, terms []termInBlock, pages uint64, languages analysis.Languages) {
-	weights := b.weights.in(languages)
+func (b *bounder) sumPages(s subset, terms []termInBlock, languages analysis.Languages) {
+	seg, pages, weights := &b.of.segments[s.first.Segment], s.pages, b.weights.in(languages)
 	for i, part := range b.parts {
 		switch holders := pages; part.Feature {
 		case score.Word: // these come first, and leave their strengths for the pairs
@@ -106,12 +105,14 @@ func (b *bounder) sumPages(seg *SegmentView, terms []termInBlock, pages uint64, 
 			if holders &= terms[first].all.Pages & terms[second].all.Pages; holders != 0 {
 				b.bounds.addLesser(holders, weights[i]*score.PairStrength(1, 1), &b.strengths[first], &b.strengths[second])
 			}
-		case score.Phrase, score.Always:
-			if !slices.ContainsFunc(part.Words, func(w score.Placed) bool { holders &= terms[w.Term].all.Pages; return holders == 0 }) {
-				for ; holders != 0; holders &= holders - 1 {
-					b.bounds[firstOf(holders)] += weights[i]
-				}
+		case score.Phrase:
+			holders &= b.mayQuote.in(s.first.Segment, s.block())
+			for w := 0; w < len(part.Words) && holders != 0; w++ {
+				holders &= terms[part.Words[w].Term].all.Pages
 			}
+			b.bounds.add(holders, weights[i])
+		case score.Always:
+			b.bounds.add(holders, weights[i])
 		case score.Name: // left to ofPages
 		}
 	}
@@ -127,6 +128,12 @@ func (sums *byPage) addWord(in *termInBlock, pages uint64, weight float32, satur
 	weight *= score.ExactWeight
 	for rest := pages & exact.Pages; rest != 0; rest &= rest - 1 {
 		sums[firstOf(rest)] += weight * saturated[exact.Impact(rest&-rest)]
+	}
+}
+
+func (sums *byPage) add(pages uint64, weight float32) {
+	for ; pages != 0; pages &= pages - 1 {
+		sums[firstOf(pages)] += weight
 	}
 }
 

@@ -86,6 +86,11 @@ func (s *segmentSets) Phrase(node query.Phrase) condition {
 		return certain(s.empty())
 	}
 	words.sort()
+	return s.phraseAmong(s.And(holders...).sure, words, node)
+}
+
+// phraseAmong returns those of some pages in which words stand in a row, and where a node asks for them.
+func (s *segmentSets) phraseAmong(candidates *bitset.BitSet, words phrase, node query.Phrase) condition {
 	for _, w := range words[:min(len(words), 2)] {
 		if !slices.Contains(s.plan.inPhrases, w.term) {
 			s.plan.inPhrases = append(s.plan.inPhrases, w.term)
@@ -93,7 +98,7 @@ func (s *segmentSets) Phrase(node query.Phrase) condition {
 	}
 	// Counting, ranking and the partial matches ask about the same pages, so the answers are kept.
 	checked, found := s.empty(), s.empty()
-	candidates, plan := s.And(holders...).sure, &s.plan.bySegment[s.number]
+	plan := &s.plan.bySegment[s.number]
 	plan.phrases = append(plan.phrases, phraseProgress{candidates, checked})
 	return condition{s.empty(), candidates, func(doc uint32) bool {
 		if !checked.Test(uint(doc)) {

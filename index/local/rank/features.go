@@ -49,14 +49,12 @@ func (f *features) PairFrequency(first, second score.Placed) (ordered, near floa
 }
 
 func (f *features) HasPhrase(words []score.Placed) bool {
-	f.phrase = f.phrase[:0]
 	for _, w := range words {
 		if frequency, _ := f.Frequency(w.Term); frequency == 0 {
 			return false
 		}
-		f.phrase = append(f.phrase, placed{f.plan.scored[w.Term], w.Position - words[0].Position})
 	}
-	f.phrase.sort()
+	f.phrase = f.plan.appendPhrase(f.phrase[:0], words)
 	return f.plan.hasPhrase(f.phrase, f.ref, match.Anywhere)
 }
 

@@ -1,6 +1,10 @@
 package rank
 
-import "slices"
+import (
+	"slices"
+
+	"freshet/index/score"
+)
 
 // phrase holds the words of one, the rarest first. Most pages fail at the second, so the common words seldom have to be read.
 type phrase []placed
@@ -11,14 +15,24 @@ type placed struct {
 	offset int32
 }
 
-func (words phrase) sort() {
-	pages := func(t *term) (n int) {
-		for s := range t.postings {
-			n += t.postings[s].All.Len()
-		}
-		return n
+func (t *term) pages() (n int) {
+	for s := range t.postings {
+		n += t.postings[s].All.Len()
 	}
-	slices.SortFunc(words, func(a, b placed) int { return pages(a.term) - pages(b.term) })
+	return n
+}
+
+func (words phrase) sort() {
+	slices.SortFunc(words, func(a, b placed) int { return a.pages() - b.pages() })
+}
+
+// appendPhrase fills an empty phrase with some of the scored terms.
+func (p *Plan) appendPhrase(room phrase, words []score.Placed) phrase {
+	for _, w := range words {
+		room = append(room, placed{p.scored[w.Term], w.Position - words[0].Position})
+	}
+	room.sort()
+	return room
 }
 
 // hasPhrase reports whether words stand in a page as they do in the query, starting before end.

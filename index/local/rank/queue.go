@@ -51,12 +51,15 @@ func (q *queue) rank(r *ranking, subsets []subset) bool {
 		if !q.scoreDue() || !q.yieldDue() {
 			return false
 		}
+		if q.level > 0 && r.findQuoting() {
+			q.start(r, subsets) // now that the bounds are lower
+		}
 	}
 	return true
 }
 
 func (q *queue) start(r *ranking, subsets []subset) {
-	q.ranking, q.level = r, levels
+	q.ranking, q.mayQuote, q.level = r, r.quoting, levels
 	q.blocks.reset()
 	q.pages.reset()
 	q.hits.reset()

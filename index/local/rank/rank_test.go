@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -105,24 +106,47 @@ func TestRankedYieldsEachGroupOnceAndBestFirst(t *testing.T) {
 	views := randomViews(random)
 	for range 60 {
 		text := strings.Join(strings.Fields(randomWords(random, 1+random.IntN(4))), []string{" ", " OR "}[random.IntN(2)])
-		plan := planOf(t, views, text)
-		matches, best := plan.FullMatches(t.Context()), map[uint32]float32{}
-		for s, view := range views {
-			for doc, group := range view.Groups {
-				if ref := (Ref{int32(s), uint32(doc)}); matches.Holds(ref) {
-					best[group] = max(best[group], plan.Score(ref))
-				}
+		wantRanked(t, views, text)
+	}
+}
+
+// Each of these has so many pages fail, or scored, that the search first reads them all in order.
+func TestRankedCopesWithRarePhrasesOfCommonWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	var lists [2][]*document.Source
+	for i := range 1500 {
+		words := strings.Fields("otter river fish dam heron eel reed")
+		random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+		lists[i%2] = append(lists[i%2], source(fmt.Sprint(i), "", fmt.Sprint(strings.Join(words, " "), " ", i, " ", randomWords(random, random.IntN(9)))))
+	}
+	views := viewsOf(lists[:]...)
+	for _, text := range []string{"otter river fish dam", `"otter river fish dam"`, `heron eel reed dam -"eel reed dam"`} {
+		wantRanked(t, views, text)
+	}
+}
+
+func wantRanked(t *testing.T, views []SegmentView, text string) {
+	t.Helper()
+	plan := must(NewPlan(t.Context(), views, engine.Query{Clauses: must(query.Parse(text)), Depth: 20}))
+	defer plan.Close()
+	var got []float32
+	matches, best := plan.FullMatches(t.Context()), map[uint32]float32{}
+	for m, err := range matches.Ranked(t.Context()) {
+		got = append(got, must(m, err).Score)
+	}
+	other := planOf(t, views, text)
+	all := other.FullMatches(t.Context())
+	for s, view := range views {
+		for doc, group := range view.Groups {
+			if ref := (Ref{int32(s), uint32(doc)}); all.Holds(ref) {
+				best[group] = max(best[group], other.Score(ref))
 			}
 		}
-		var got []float32
-		for m, err := range matches.Ranked(t.Context()) {
-			got = append(got, must(m, err).Score)
-		}
-		want := slices.Sorted(maps.Values(best))
-		slices.Reverse(want)
-		if total, exact, err := matches.Total(t.Context()); !slices.Equal(got, want) || total != len(want) || !exact || err != nil {
-			t.Fatalf("%q: total %d, exact %v, error %v, scores\n%v, want\n%v", text, total, exact, err, got, want)
-		}
+	}
+	want := slices.Sorted(maps.Values(best))
+	slices.Reverse(want)
+	if total, exact, err := matches.Count(t.Context(), math.MaxInt); !slices.Equal(got, want) || total != len(want) || !exact || err != nil {
+		t.Fatalf("%q: total %d, exact %v, error %v, scores\n%v, want\n%v", text, total, exact, err, got, want)
 	}
 }
 

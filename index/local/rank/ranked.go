@@ -20,6 +20,7 @@ type ranking struct {
 	wanted int
 	// candidates is the number of pages that may match, once it is needed. Of those that were tried, some matched and some failed.
 	candidates, matched, failed int
+	quoting                     quotingSets
 }
 
 // Ranked implements engine.Matches.
@@ -76,15 +77,19 @@ func (r *ranking) settleIfRare() {
 	if r.failed < leastFailed {
 		return
 	}
+	if expected := float64(r.matched+1) / float64(r.matched+r.failed) * float64(r.countCandidates()); expected < float64(speedUp*r.plan.query.Depth) {
+		r.settle(r.ctx)
+		r.failed = 0
+	}
+}
+
+func (r *ranking) countCandidates() int {
 	if r.candidates == 0 {
 		for _, c := range r.conditions {
 			r.candidates += int(c.maybe.Count())
 		}
 	}
-	if expected := float64(r.matched+1) / float64(r.matched+r.failed) * float64(r.candidates); expected < float64(speedUp*r.plan.query.Depth) {
-		r.settle(r.ctx)
-		r.failed = 0
-	}
+	return r.candidates
 }
 
 // mayMatch returns those pages of a subset that are not known to fail.
