@@ -18,6 +18,7 @@ import (
 	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/config"
+	"freshet/internal/i18n"
 	"freshet/internal/rights"
 	"freshet/web/auth"
 	"freshet/web/brand"
@@ -108,6 +109,9 @@ func New(o Options) http.Handler {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}
 	s.views = s.allViews()
+	// The first visitor should not wait for these, which read the messages of every language.
+	assets()
+	s.views[viewsKey{code: i18n.English.Code()}]()
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // the level is a valid one
 	return compress(s)
 }
