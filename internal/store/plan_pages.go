@@ -108,7 +108,8 @@ func (r *planReader) describe(tx *Tx, l Listing) (page.Packed, Showing, error) {
 	}
 	packed, showing := r.shared, tx.showing(l, r.site)
 	packed.Revision, packed.Seen, packed.Searchable = l.Revision, l.Seen, cmp.Or(l.Searchable, r.began)
-	packed.Stamp = hashNumbers(r.shared.Stamp, l.Revision, l.Hash, uint64(showing)) | 1
+	// A store that was replaced by an older one gives out its revisions again, and the hash leaves out the links. So the time counts too.
+	packed.Stamp = hashNumbers(r.shared.Stamp, l.Revision, l.Hash, uint64(l.Changed.UnixNano()), uint64(showing)) | 1
 	return packed, showing, nil
 }
 
@@ -129,7 +130,7 @@ func (r *planReader) file(tx *Tx, l Listing) error {
 }
 
 func hashNumbers(numbers ...uint64) uint64 {
-	b := make([]byte, 0, 32)
+	b := make([]byte, 0, 40)
 	for _, n := range numbers {
 		b = binary.LittleEndian.AppendUint64(b, n)
 	}

@@ -55,3 +55,16 @@ func TestBuildAndChangeLogGetAPagesAudience(t *testing.T) {
 		}
 	}
 }
+
+// The links of the two copies may differ, though their revisions and hashes agree.
+func TestStampTellsApartCopiesThatTwoStoresGaveOneRevision(t *testing.T) {
+	first, second := newFixture(t), newFixture(t)
+	second.now = second.now.Add(time.Hour)
+	for _, f := range []*fixture{first, second} {
+		f.put("a", themed("otter"), Nightly)
+		f.release()
+	}
+	if a, b := first.onlyEntry(), second.onlyEntry(); a.Stamp == b.Stamp {
+		t.Errorf("%+v and %+v", a, b)
+	}
+}
