@@ -3,7 +3,6 @@ package serve
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"freshet/index"
@@ -19,7 +18,8 @@ const (
 	maxOutage = 10 * time.Second
 )
 
-var errAllUnfit = fmt.Errorf("%w that can be served; the status page says why", index.ErrNoVersion)
+// ErrAllUnfit is the answer while neither live nor standby can be served. It is no index.ErrNoVersion, which callers take for an empty index.
+var ErrAllUnfit = errors.New("no version can be served; the status page says why")
 
 // Search answers from the live version, or from the standby while the live one is down.
 func (s *Server) Search(ctx context.Context, request index.Request) (index.Result, error) {
@@ -147,7 +147,7 @@ func (s *Server) acquire(ctx context.Context) (p *Process, err error) {
 		case s.live == nil:
 			return true, s.opts.NoVersion
 		case s.live.givenUp() && s.standby.givenUp():
-			return true, errAllUnfit
+			return true, ErrAllUnfit
 		case s.live.givenUp() && s.standby.notWorthWaiting():
 			return true, s.standby.outage
 		case s.live.notWorthWaiting() && s.standby.notWorthWaiting():

@@ -142,7 +142,7 @@ func TestAProcessThatCannotFollowTheLogStopsAnswering(t *testing.T) {
 	if err := s.CatchUp(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Search(t.Context(), index.Request{Query: "otter", Limit: 10}); !errors.Is(err, index.ErrNoVersion) {
+	if _, err := s.Search(t.Context(), index.Request{Query: "otter", Limit: 10}); !errors.Is(err, ErrAllUnfit) {
 		t.Errorf("search: %v", err)
 	}
 	if err := s.Await(t.Context(), "v1"); !errors.Is(err, log.broken) {

@@ -17,6 +17,7 @@ import (
 	"freshet/internal/page"
 	"freshet/internal/store"
 	"freshet/internal/timeutil"
+	"freshet/serve"
 )
 
 func emptyPages(site string, n int) (pages []page.Page) {
@@ -116,8 +117,8 @@ func TestPagesThatTheStoreLostAreNotReleasedAway(t *testing.T) {
 	if _, _, err := OpenLive(t.Context(), e.dir, e.config, e.changes); !errors.Is(err, errAhead) {
 		t.Errorf("open: %v", err)
 	}
-	if _, err := e.Searcher().Search(t.Context(), everyArticle); !errors.Is(err, index.ErrNoVersion) {
-		t.Errorf("search: %v", err)
+	if result, err := e.Search(t.Context(), everyArticle); !errors.Is(err, serve.ErrAllUnfit) {
+		t.Errorf("a search must fail, and not just find nothing: %+v, %v", result, err)
 	}
 }
 

@@ -97,6 +97,8 @@ func Open(opts Options) (*Releaser, error) {
 	var noVersion error
 	if r.outdated() {
 		noVersion = index.ErrOutdated
+	} else if r.unfit[r.active.Live] != nil {
+		noVersion = serve.ErrAllUnfit
 	}
 	r.server = serve.New(serve.Options{
 		Dir: string(r.folder), Changes: opts.Store, Log: opts.Log, Cluster: r.clusterSettings, NoVersion: noVersion, Curation: opts.Curation, Rights: opts.Rights,
