@@ -158,10 +158,13 @@ func (d *daemon) search(query string) answer {
 	return decode[answer](d.t, body)
 }
 
-// awaitHits waits until a query finds exactly so many pages.
+// awaitHits waits until a query finds exactly so many pages. Until then, as during a repair, searches may get 503.
 func (d *daemon) awaitHits(query string, total int) {
 	d.t.Helper()
-	eventually(d.t, "the hits for "+query, func() bool { return d.search(query).Total == total })
+	eventually(d.t, "the hits for "+query, func() bool {
+		status, _ := d.get("/api/v1/search?q=" + url.QueryEscape(query))
+		return status != http.StatusServiceUnavailable && d.search(query).Total == total
+	})
 }
 
 // search asks through the CLI, with the daemon up or down.
