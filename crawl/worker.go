@@ -15,7 +15,7 @@ import (
 
 const (
 	// ownVisits are under way at once on an own server: a few on the wire, the rest being read or waiting for a commit.
-	ownVisits = 64
+	ownVisits = 32
 	// outageWait is how long to leave an origin alone when it is down or keeps failing. That usually outlasts the run.
 	outageWait = time.Hour
 )

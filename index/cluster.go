@@ -74,13 +74,13 @@ func (c *Cluster) indexer(name string) indexer {
 
 // Open opens what Build made. An index that is gone, has lost pages or is not ours is ErrDamaged, now or in any later call.
 func (c *Cluster) Open(ctx context.Context, name, dir string) (*Version, error) {
-	list, err := pagelist.Read(dir)
-	if err != nil {
-		return nil, fmt.Errorf("open index %s: %w", name, err)
-	}
 	x, err := opensearch.Open(ctx, c.client, name)
 	if err != nil {
 		return nil, fmt.Errorf("open index %s: %w", name, classify(err))
+	}
+	list, err := pagelist.Read(dir)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open index %s: %w", name, err), x.Close())
 	}
 	return newVersion(x, dir, list)
 }

@@ -3,7 +3,6 @@ package crawldb
 import (
 	"errors"
 	"sync"
-	"time"
 
 	"freshet/internal/store"
 )
@@ -14,15 +13,7 @@ type commitQueue struct {
 	mu         sync.Mutex
 	waiting    []change
 	committing bool
-	// next is the earliest time for the next commit.
-	next time.Time
 }
-
-// A commit costs as much CPU time as a page does. So while many visits end at once, the next commit waits for more of them.
-const (
-	busyBatch    = 4
-	busyInterval = 20 * time.Millisecond
-)
 
 type change struct {
 	write func(Tx) error
@@ -63,15 +54,7 @@ func (db *DB) commitWaiting() {
 func (q *commitQueue) take() []change {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if wait := time.Until(q.next); wait > 0 && len(q.waiting) > 0 {
-		q.mu.Unlock()
-		time.Sleep(wait)
-		q.mu.Lock()
-	}
 	batch := q.waiting
-	if len(batch) >= busyBatch {
-		q.next = time.Now().Add(busyInterval)
-	}
 	q.waiting, q.committing = nil, len(batch) > 0
 	return batch
 }
