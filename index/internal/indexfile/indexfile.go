@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/blevesearch/mmap-go"
+	"golang.org/x/sys/unix"
 )
 
 // Write creates a file and has fill write it through a buffer. Whoever seals the version syncs it.
@@ -43,6 +44,13 @@ func (m *Mappings) Map(path string) ([]byte, error) {
 	}
 	*m = append(*m, data)
 	return data, nil
+}
+
+// Release gives back the memory of what has been read of the files. They stay mapped, and are read again as needed.
+func (m Mappings) Release() {
+	for _, data := range m {
+		_ = unix.Madvise(data, unix.MADV_DONTNEED) // a refusal costs only memory
+	}
 }
 
 // Close unmaps the files. Nothing may read them afterwards.

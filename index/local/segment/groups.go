@@ -18,6 +18,8 @@ type Grouper struct {
 	fresh  []freshPage
 	// overlay holds the segments in which the texts of the fresh pages are now.
 	overlay []*Segment
+	// textsRead counts those of stored pages.
+	textsRead int
 }
 
 type freshPage struct {
@@ -48,10 +50,18 @@ func Group(ctx context.Context, dirs []string, pages []*pagelist.Page, verdicts 
 			return err
 		}
 	}
+	// What has been read of a mapped file counts as the build's memory.
+	const textsPerRelease = 4096
 	g := newGrouper(segments, len(pages))
 	g.groups.Verdicts = verdicts
 	for i := 0; i < len(pages) && ctx.Err() == nil; i++ {
 		pages[i].Group = g.groups.Join(g.starts[pages[i].Segment] + pages[i].Doc)
+		if g.textsRead >= textsPerRelease {
+			g.textsRead = 0
+			for _, s := range segments {
+				s.mappings.Release()
+			}
+		}
 	}
 	return ctx.Err()
 }
@@ -104,6 +114,7 @@ func (g *Grouper) page(n uint32) duplicate.Page {
 func (g *Grouper) text(n uint32) string {
 	s, at := g.locate(n)
 	if s != nil {
+		g.textsRead++
 		return s.Body(at).Text()
 	}
 	wanted := &g.fresh[at]
