@@ -69,7 +69,7 @@ func Exists(dir string) bool { return exists(filepath.Join(dir, catalogName)) }
 // Dir returns the folder to pass to Read and Since.
 func (j *Journal) Dir() string { return j.dir }
 
-// Observe registers see to be called with every event, even if writing it then fails. See must be quick, and safe for concurrent
+// Observe registers see to be called after each event is written, even if that failed. See must be quick, and safe for concurrent
 // use. Call Observe before anything else may be writing.
 func (j *Journal) Observe(see func(Event)) { j.observers = append(j.observers, see) }
 
@@ -104,12 +104,16 @@ func (j *Journal) Append(events ...Event) error {
 
 // Write hands events to the system, so they outlive this process. Only Sync makes them outlive a power cut.
 func (j *Journal) Write(events ...Event) error {
+	defer func() { // afterwards, so that an observer can read the lines that it is told of
+		for _, e := range events {
+			for _, see := range j.observers {
+				see(e)
+			}
+		}
+	}()
 	var order []fileID
 	lines := map[fileID][]byte{}
 	for _, e := range events {
-		for _, see := range j.observers {
-			see(e)
-		}
 		line, err := json.Marshal(e)
 		if err != nil {
 			return fmt.Errorf("write the %s journal: %w", e.Stream(), err)

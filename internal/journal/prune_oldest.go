@@ -28,6 +28,9 @@ func (j *Journal) PruneOldest(bytes int64, by time.Time) (lastDay string, err er
 		if size == 0 || !slices.Contains(bulky, at.Stream) {
 			continue
 		}
+		for _, path := range j.summariesOf(at) { // they go with it
+			size += sizeOf(path)
+		}
 		if err := j.prune(at); err != nil {
 			return lastDay, err
 		}

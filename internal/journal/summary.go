@@ -160,13 +160,21 @@ func (s *summary[S]) save(path string) error {
 	return atomicfile.WriteBytes(path, data)
 }
 
-// forgetSummaries deletes those of a file.
-func (j *Journal) forgetSummaries(at fileID) {
+// summariesOf returns the paths of those of a file.
+func (j *Journal) summariesOf(at fileID) (paths []string) {
 	dir, prefix := filepath.Split(at.summaryPrefix(j.dir))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // one that is left is never read
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
+	}
+	return paths
+}
+
+// forgetSummaries deletes those of a file.
+func (j *Journal) forgetSummaries(at fileID) {
+	for _, path := range j.summariesOf(at) {
+		_ = os.Remove(path) // one that is left is never read
 	}
 }
