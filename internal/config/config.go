@@ -43,6 +43,7 @@ type Config struct {
 	Hub        Hub        `toml:"hub"`
 	Index      Index      `toml:"index"`
 	Model      Model      `toml:"model"`
+	Cluster    Cluster    `toml:"cluster"`
 	Disk       Disk       `toml:"disk"`
 	Alerts     Alerts     `toml:"alerts"`
 
@@ -94,6 +95,7 @@ func Default() Config {
 		Hub:        defaultHub(),
 		Index:      defaultIndex(),
 		Model:      defaultModel(),
+		Cluster:    defaultCluster(),
 		Alerts:     defaultAlerts(),
 	}
 }
@@ -137,7 +139,7 @@ func decode(text string) (Config, error) {
 func (c Config) Validate() error {
 	return errors.Join(c.validatePublicURL(), c.Bot.validate(), c.Crawl.validate(), c.Render.validate(), c.Tika.validate(), c.FastPath.validate(),
 		c.Gates.validate(), c.Web.validate(), c.validateAuth(), c.validateHTTPS(),
-		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Model.validate(), c.Disk.validate(), c.Alerts.validate())
+		c.Brand.validate(), c.Hub.validate(), c.Index.validate(), c.Model.validate(), c.Cluster.validate(), c.Disk.validate(), c.Alerts.validate())
 }
 
 func (c Config) validatePublicURL() error {

@@ -31,6 +31,8 @@ const (
 	Run   = "run"
 	// Credentials holds those with which sources sign in.
 	Credentials = "credentials"
+	// Peers lists the workers and replicas that have joined.
+	Peers = "peers.json"
 	// LostAndFound is there when the data folder is the root of a file system.
 	LostAndFound = "lost+found"
 )

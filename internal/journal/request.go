@@ -27,6 +27,8 @@ type Request struct {
 
 	URL     string `json:"url,omitempty"`
 	Address string `json:"address,omitempty"`
+	// Worker names the worker that made the request. It is empty for one that this machine made.
+	Worker string `json:"worker,omitempty"`
 	// Own marks a request to one of the operator's own servers.
 	Own bool `json:"own,omitempty"`
 	// SignedIn marks a request that carried credentials, and Post one that sent a login form.

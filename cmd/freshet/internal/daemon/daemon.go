@@ -22,6 +22,7 @@ import (
 	"freshet/index"
 	"freshet/internal/alert"
 	"freshet/internal/atomicfile"
+	"freshet/internal/cluster"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 	"freshet/internal/diskbudget"
@@ -58,6 +59,10 @@ type stages struct {
 	alerts  *alert.Manager
 	keys    *auth.Keys
 
+	// Both are nil without a cluster.
+	nats   *cluster.Conn
+	roster *cluster.Roster
+
 	crawler *crawl.Crawler
 	runs    *runs.Runner
 
@@ -88,7 +93,7 @@ func open(dir string, cfg config.Config) (*stages, error) {
 	if cfg.Web.CountUnanswered {
 		s.unanswered = unanswered.New()
 	}
-	for _, step := range []func() error{s.openStore, s.openCrawl, s.openServe, s.connect, s.openFreshness, s.openMonitor} {
+	for _, step := range []func() error{s.openStore, s.openCluster, s.openCrawl, s.openServe, s.connect, s.openFreshness, s.openMonitor} {
 		if err := step(); err != nil {
 			return nil, errors.Join(datadir.Explain(dir, err), s.close())
 		}
@@ -212,6 +217,9 @@ func (s *stages) close() (err error) {
 	}
 	if s.releaser != nil {
 		err = s.releaser.Close()
+	}
+	if s.nats != nil {
+		s.nats.Close()
 	}
 	if s.journal != nil {
 		err = errors.Join(err, s.journal.Close())

@@ -87,6 +87,11 @@ func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) 
 	}
 
 	s.monitor.Start()
+	if s.roster != nil {
+		if err := s.roster.Listen(ctx, s.nats); err != nil {
+			return err
+		}
+	}
 	if err := s.releaser.Start(ctx); err != nil {
 		return err
 	}
