@@ -22,11 +22,9 @@ func runCommand(a *app) *cobra.Command {
 	flags := addFlags(cmd)
 	cmd.Flags().StringVar(&listen, "listen", daemon.DefaultListen, "the `address` of the public pages")
 	cmd.Flags().StringVar(&contact, "contact", "", "an e-mail `address` or URL at which site owners can reach you; overrides bot.contact")
-	var logs logging.Options
-	cmd.Flags().Var(&logs.Format, "log-format", "how to write the log: text or json")
-	cmd.Flags().Var(&logs.Level, "log-level", "debug, info, warn or error (default debug on a terminal, and info elsewhere)")
+	logs := logFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		progress := logging.Start(a.screen, logs)
+		progress := logging.Start(a.screen, *logs)
 		cfg, err := config.Load(a.dir)
 		if err != nil {
 			return err
@@ -46,6 +44,14 @@ func runCommand(a *app) *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// logFlags are those of every command that runs until it is stopped.
+func logFlags(cmd *cobra.Command) *logging.Options {
+	var logs logging.Options
+	cmd.Flags().Var(&logs.Format, "log-format", "how to write the log: text or json")
+	cmd.Flags().Var(&logs.Level, "log-level", "debug, info, warn or error (default debug on a terminal, and info elsewhere)")
+	return &logs
 }
 
 func announce(url string) { printf("Search at %s/  (Ctrl-C stops)\n", strings.TrimSuffix(url, "/")) }

@@ -43,6 +43,9 @@ const service = "/var/lib/freshet"
 // Check refuses a path that is most likely mistyped: one that does not exist, or a folder that holds only other things.
 // An empty folder is accepted.
 func Check(dir string) error {
+	if err := refuseRole(dir); err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil // opening it will explain the cause
@@ -66,6 +69,13 @@ func Check(dir string) error {
 
 // Create makes the folder if it is missing. It logs that, since the usual cause is a forgotten --data.
 func Create(dir string) error {
+	if err := refuseRole(dir); err != nil {
+		return err
+	}
+	return create(dir)
+}
+
+func create(dir string) error {
 	if err := CheckOwner(dir); err != nil {
 		return err
 	}
