@@ -19,6 +19,8 @@ type Crawl struct {
 	Own    Traffic `json:"own"`
 	// Overruled is nil in a month that has no such request, so that the reports of earlier releases still verify.
 	Overruled *Overruled `json:"overruled,omitempty"`
+	// Unreported is nil too in a month that has none.
+	Unreported *Unreported `json:"unreported,omitempty"`
 
 	RunsAudited      Figure[Count] `json:"runs_audited"`
 	RobotsViolations Figure[Count] `json:"robots_violations"`
@@ -31,6 +33,12 @@ type Crawl struct {
 type Overruled struct {
 	Robots  Figure[Count] `json:"robots"`
 	NoIndex Figure[Count] `json:"noindex"`
+}
+
+// Unreported counts the requests whose workers did not say in time what became of them. Arrived is therefore never known.
+type Unreported struct {
+	Requests Figure[Count] `json:"requests"`
+	Arrived  Figure[Count] `json:"arrived"`
 }
 
 // Traffic counts the requests to a group of servers.
@@ -57,7 +65,6 @@ type trafficTally struct {
 
 func (t *trafficTally) add(line *journal.Request) {
 	if line.Kind == journal.Sent {
-		t.Requests++
 		t.Hosts.add(weburl.Host(line.URL))
 	}
 	if line.Kind != journal.Done || line.Status == 0 {
@@ -124,6 +131,7 @@ type requestTally struct {
 	Traffic                 sides[trafficTally]
 	Sent                    daily[Count]
 	OverRobots, OverNoIndex Count
+	Lost                    Count
 }
 
 func (t *requestTally) merge(other *requestTally) {
@@ -134,6 +142,7 @@ func (t *requestTally) merge(other *requestTally) {
 	}
 	t.OverRobots += other.OverRobots
 	t.OverNoIndex += other.OverNoIndex
+	t.Lost += other.Lost
 }
 
 func (r *computation) addRequest(t *requestTally, line journal.Request) {
@@ -141,15 +150,25 @@ func (r *computation) addRequest(t *requestTally, line journal.Request) {
 		return
 	}
 	t.Traffic.of(line.Own).add(&line)
-	if line.Kind != journal.Sent {
-		return
+	switch sent := line.At.Add(-line.Took); {
+	case line.Kind == journal.Sent:
+		t.count(&line, r.day(sent), 1)
+	case line.Unsent && sent.In(r.zone).Month() == line.At.In(r.zone).Month():
+		t.count(&line, r.day(sent), -1)
+	case line.Lost:
+		t.Lost++
 	}
-	t.Sent[r.day(line.At)]++
+}
+
+// count adds a request that was sent on a day, or takes back one that a worker did not make after all.
+func (t *requestTally) count(line *journal.Request, day int, n Count) {
+	t.Traffic.of(line.Own).Requests += n
+	t.Sent[day] += n
 	if line.Overrule.Robots {
-		t.OverRobots++
+		t.OverRobots += n
 	}
 	if line.Overrule.NoIndex {
-		t.OverNoIndex++
+		t.OverNoIndex += n
 	}
 }
 
@@ -158,6 +177,9 @@ func (r *computation) readRequests() {
 	requests := readSummaries(r, journal.Summarizer[journal.Request, requestTally]{Name: "requests 1 " + r.Timezone, Add: r.addRequest}, t.merge)
 	if t.OverRobots+t.OverNoIndex > 0 {
 		r.Crawl.Overruled = &Overruled{figure(requests, t.OverRobots), figure(requests, t.OverNoIndex)}
+	}
+	if t.Lost > 0 {
+		r.Crawl.Unreported = &Unreported{figure(requests, t.Lost), unknown[Count](i18n.New("gap.unreported"))}
 	}
 	all := trafficTally{}
 	all.merge(t.Traffic.Others)

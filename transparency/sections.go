@@ -52,6 +52,13 @@ func (c Crawl) section() Section {
 		}})
 		section.Methods = append(section.Methods, i18n.New("method.overruled"))
 	}
+	if u := c.Unreported; u != nil {
+		section.Tables = append(section.Tables, Table{Caption: i18n.New("figure.unreported"), Rows: []Row{
+			row(i18n.New("figure.unreported_requests"), "crawl.unreported.requests", u.Requests),
+			row(i18n.New("figure.unreported_arrived"), "crawl.unreported.arrived", u.Arrived),
+		}})
+		section.Methods = append(section.Methods, i18n.New("method.unreported"))
+	}
 	return section
 }
 

@@ -38,7 +38,7 @@ func (r *Registry) recentFetches(ctx context.Context, origin string) []Fetch {
 			if ctx.Err() != nil {
 				return found
 			}
-			if damage == nil && line.Kind == journal.Done && strings.HasPrefix(line.URL, origin+"/") && sight.Shows(line.URL) {
+			if damage == nil && line.Kind == journal.Done && !line.Unsent && strings.HasPrefix(line.URL, origin+"/") && sight.Shows(line.URL) {
 				request := Fetch{line.At.Add(-line.Took), line.URL[len(origin):], line.Status, line.Bytes, line.Took}
 				lines = append(lines[max(0, len(lines)+1-maxFetches):], request)
 			}

@@ -14,6 +14,7 @@ const (
 	Opened RequestKind = "opened" // a process is about to send its first request
 	Sent   RequestKind = "sent"   // written before the request leaves
 	Done   RequestKind = "done"   // written when its response has ended, or failed
+	Late   RequestKind = "late"   // a worker that was given up on has reported a wait after all
 )
 
 // Request records one end of a request to a crawled site.
@@ -24,6 +25,8 @@ type Request struct {
 	Kind RequestKind   `json:"kind"`
 	// Politeness applies to every request until the next Opened line.
 	Politeness *Politeness `json:"manners,omitempty"`
+	// Out has, in an Opened line, the steady times of the Sent lines whose requests are still with workers.
+	Out []time.Time `json:"out,omitempty"`
 
 	URL     string `json:"url,omitempty"`
 	Address string `json:"address,omitempty"`
@@ -39,6 +42,9 @@ type Request struct {
 	// RobotsFor is the origin whose robots.txt is being asked for, perhaps at the end of a redirect.
 	RobotsFor string `json:"robots_for,omitempty"`
 
+	// Unsent says that the worker did not make the request after all. Lost says that it did not report in time, so nobody knows.
+	Unsent bool `json:"unsent,omitempty"`
+	Lost   bool `json:"lost,omitempty"`
 	// Status is 0 when no answer came. Error says why, or why the body was not read to its end.
 	Status int           `json:"status,omitempty"`
 	Error  string        `json:"error,omitempty"`
@@ -87,6 +93,9 @@ func (r Request) When() time.Time { return r.At }
 
 // Steady is the line's time on a clock that is never stepped. Pauses are measured on it.
 func (r Request) Steady() time.Time { return r.At.Add(-r.Skew) }
+
+// Began is the steady time of the request's Sent line, which no other request shares.
+func (r Request) Began() time.Time { return r.Steady().Add(-r.Took) }
 
 // Forbidden records that robots.txt has begun to forbid a URL.
 type Forbidden struct {

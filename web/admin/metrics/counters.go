@@ -89,10 +89,12 @@ func zero[T ~string](vec *prometheus.CounterVec, values []T, first ...string) *p
 func (c *Counters) Observe(event journal.Event) {
 	switch e := event.(type) {
 	case journal.Request:
-		if e.Kind == journal.Done {
+		if e.Kind == journal.Done && !e.Unsent {
 			c.requests.WithLabelValues(statusClass(e.Status)).Inc()
 			c.bytes.Add(float64(e.Bytes))
-			c.fetch.Observe(e.Took.Seconds())
+			if !e.Lost {
+				c.fetch.Observe(e.Took.Seconds())
+			}
 		}
 	case journal.Run:
 		c.runs.WithLabelValues(string(e.Kind)).Inc()
