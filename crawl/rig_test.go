@@ -3,7 +3,6 @@ package crawl
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -67,18 +66,16 @@ func (r *rig) restart() {
 		r.crawler.Close()
 	}
 	r.crawler = must(New(r.opts))
-	// Every job and result passes through JSON, so all these tests would hold for a visitor on another machine.
+	// Every job and result is encoded and decoded, so all these tests would hold for a visitor on another machine.
 	r.crawler.Scheduler.transport = func(do visitFunc) visitFunc {
 		return func(ctx context.Context, job visit.Job, lease *fetch.Lease) (visit.Result, error) {
-			result, err := do(ctx, throughJSON(job), lease)
-			return throughJSON(result), err
+			result, err := do(ctx, must(visit.DecodeJob(must(visit.EncodeJob(job)))), lease)
+			if err != nil {
+				return visit.Result{}, err
+			}
+			return must(visit.DecodeResult(must(visit.EncodeResult(result)), job)), nil
 		}
 	}
-}
-
-func throughJSON[T any](sent T) (received T) {
-	must(0, json.Unmarshal(must(json.Marshal(sent)), &received))
-	return received
 }
 
 func must[T any](value T, err error) T {

@@ -1,6 +1,7 @@
 // Package visit fetches one URL and parses what it serves. A Job goes in and a Result comes out.
 //
-// Both are plain data that survive JSON, and a visit knows nothing of the store, so it could run on another machine.
+// Both are plain data, and a visit knows nothing of the store, so it can run on another machine. It does all the work on a page
+// that needs no store.
 package visit
 
 import (
@@ -43,6 +44,10 @@ type Job struct {
 	Options extract.Options
 	// Rendering is set if Options.Render is.
 	Rendering render.Scope
+	// Published, unless zero, is the date that a feed gave. It overrules the page's own.
+	Published time.Time
+	// ListWords asks for Document.Words.
+	ListWords bool
 
 	// Access has the origins that may be private, or are the operator's own.
 	Access map[string]fetch.Access

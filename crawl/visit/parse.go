@@ -43,7 +43,7 @@ func (a *attempt) parse(ctx context.Context) error {
 // kindOfBody keeps the job's Kind, except that a source's own URL may be anything and a sitemap may be a feed.
 func (a *attempt) kindOfBody() Kind {
 	kind, body := a.job.Kind, a.response.Body
-	switch open := kind == Unknown || (a.job.Start && kind == Page); {
+	switch open := a.job.isOpen(); {
 	case (open || kind == Sitemap) && feed.Sniff(body):
 		return Feed
 	case open && sitemap.Sniff(body):
@@ -53,6 +53,9 @@ func (a *attempt) kindOfBody() Kind {
 	}
 	return kind
 }
+
+// isOpen reports whether the URL may turn out to be of any Kind.
+func (j Job) isOpen() bool { return j.Kind == Unknown || (j.Start && j.Kind == Page) }
 
 func (a *attempt) extract(ctx context.Context) (extract.Document, error) {
 	return a.visitor.Parser.Page(ctx, extract.Input{
@@ -81,14 +84,14 @@ func (a *attempt) readPage(ctx context.Context) {
 	case err != nil:
 		*r = r.with(Unreadable, i18n.FromError(err))
 	default:
-		r.Outcome, r.Document = Parsed, &doc
+		r.Outcome, a.read = Parsed, &doc
 	}
 }
 
 // detectChallenge tells a bot challenge from a real refusal.
 func (a *attempt) detectChallenge(ctx context.Context) {
 	if doc, err := a.extract(ctx); err == nil && quality.Check(doc.Content) == quality.BotChallenge {
-		a.result.Outcome, a.result.Document = Challenged, &doc
+		a.result.Outcome, a.read = Challenged, &doc
 	}
 }
 

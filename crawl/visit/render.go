@@ -64,8 +64,8 @@ func (a *attempt) renderPage(ctx context.Context) error {
 		if a.readPage(ctx); r.Outcome != Parsed {
 			return ctx.Err()
 		}
-		if rendered.LinkSections(r.Document); moved != "" { // a router has gone on from the start to its first page
-			r.Document.Canonical = moved
+		if rendered.LinkSections(a.read); moved != "" { // a router has gone on from the start to its first page
+			a.read.Canonical = moved
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"time"
 
-	"freshet/crawl/extract"
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/feed"
@@ -61,7 +60,7 @@ type Result struct {
 
 	// Kind is what the body turned out to be, if it was looked at.
 	Kind     Kind
-	Document *extract.Document
+	Document *Document
 	Feed     *FeedResult
 	Sitemap  *sitemap.Sitemap
 	// Missing is what a rendered page asked for and did not get.

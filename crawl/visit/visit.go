@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"freshet/crawl/extract"
 	"freshet/crawl/extract/directives"
 	"freshet/crawl/fetch"
 	"freshet/crawl/internal/panics"
@@ -41,6 +42,9 @@ func (v *Visitor) Visit(ctx context.Context, job Job, lease *fetch.Lease) (Resul
 		a.job.Last = Fingerprint{} // the same body may now give a better page
 	}
 	err := a.run(ctx)
+	if err == nil && a.read != nil {
+		err = a.pack()
+	}
 	if errors.Is(err, panics.Err) {
 		a.result.At = v.Now()
 		return a.result.with(ReaderFailed, i18n.FromError(err)), nil
@@ -55,6 +59,7 @@ type attempt struct {
 	lease    *fetch.Lease
 	reader   string
 	response fetch.Response
+	read     *extract.Document
 	result   Result
 }
 
@@ -74,7 +79,6 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		err = a.fetchList(ctx)
 	}
 	a.noteResponse()
-	defer a.dropSignOutLinks()
 	if err != nil {
 		return a.classifyError(err)
 	}
@@ -102,10 +106,19 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	return nil
 }
 
-func (a *attempt) dropSignOutLinks() {
-	if a.job.SignIn != nil && a.result.Document != nil {
-		signin.DropSignOutLinks(a.result.Document)
+// pack puts the page that was read into the result.
+func (a *attempt) pack() (err error) {
+	defer panics.Catch(&err)
+	if a.job.SignIn != nil {
+		signin.DropSignOutLinks(a.read)
 	}
+	doc, unfit := newDocument(a.job, *a.read)
+	if unfit != nil {
+		a.result = a.result.with(Unreadable, i18n.FromError(unfit))
+	} else {
+		a.result.Document = doc
+	}
+	return nil
 }
 
 // outcomeOf classifies a response that holds no document.

@@ -1,20 +1,15 @@
 package visit
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"freshet/crawl/extract"
 	"freshet/crawl/fetch"
@@ -62,33 +57,17 @@ func newSite(t *testing.T, trusted bool, handler http.HandlerFunc) site {
 	return site{server, t, Visitor{Fetcher: fetcher, Parser: NewParser(extract.Reader{}), Agent: "FreshetBot", Now: time.Now}}
 }
 
-// visit does a job for a path, and checks that the job and its result are the same after a trip through JSON.
+// visit does a job for a path, and checks that the job and its result are the same once they are encoded and decoded.
 func (s site) visit(path string, job Job) Result {
 	s.t.Helper()
 	job.URL, job.Access = s.URL+path, map[string]fetch.Access{s.URL: {Private: true, Own: true}}
 	var lease fetch.Lease
 	defer lease.Release()
-	result, err := s.visitor.Visit(s.t.Context(), throughJSON(s.t, job), &lease)
+	result, err := s.visitor.Visit(s.t.Context(), sendJob(s.t, job), &lease)
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return throughJSON(s.t, result)
-}
-
-func throughJSON[T any](t *testing.T, sent T) (received T) {
-	t.Helper()
-	data, err := json.Marshal(sent)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal(data, &received); err != nil {
-		t.Fatal(err)
-	}
-	everything := cmp.Exporter(func(reflect.Type) bool { return true })
-	if diff := cmp.Diff(sent, received, everything, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("JSON has changed it:\n%s", diff)
-	}
-	return received
+	return sendResult(s.t, result, job)
 }
 
 const (
@@ -125,7 +104,7 @@ func serveEverything(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func TestEachOutcomeSurvivesJSON(t *testing.T) {
+func TestEachOutcomeTravels(t *testing.T) {
 	s := newSite(t, true, serveEverything)
 	for _, c := range []struct {
 		path string
@@ -192,20 +171,4 @@ func TestNothingIsAskedOfASiteWithAnUnknownCertificate(t *testing.T) {
 	if got := s.visit("/page", Job{Kind: Page}); got.Outcome != Unreachable || !strings.Contains(got.Unreachable.Cause.String(), "certificate") {
 		t.Errorf("got %+v", got)
 	}
-}
-
-// What a parser makes of a stranger's bytes is part of a Result.
-func FuzzParsedDocumentsSurviveJSON(f *testing.F) {
-	f.Add([]byte(richPage))
-	f.Add([]byte(richFeed))
-	f.Add([]byte(`{"version":"https://jsonfeed.org/version/1.1","items":[{"id":1,"url":"/a","date_published":"9999-12-31T23:00:00Z"}]}`))
-	f.Add([]byte(`<sitemapindex><sitemap><loc>/a</loc><lastmod>0002-01-01T00:00+14:00</lastmod></sitemap></sitemapindex>`))
-	parser := NewParser(extract.Reader{})
-	f.Fuzz(func(t *testing.T, body []byte) {
-		const url = "https://a.test/"
-		doc, _ := parser.Page(t.Context(), extract.Input{URL: url, Body: body})
-		entries, _ := parser.Feed(t.Context(), body, url, nil, false)
-		items, _ := parser.sitemap(t.Context(), body, url, false)
-		throughJSON(t, Result{Document: &doc, Feed: &FeedResult{Feed: entries}, Sitemap: &items})
-	})
 }

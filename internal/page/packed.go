@@ -18,7 +18,8 @@ import (
 //
 // Data is one zstd frame, with its checksum, of length-prefixed strings: the page as JSON without
 // its text, outline and links, with a newline and the outline after it if it has one; then the text; then each link's URL, text and "!" if it passes no rank.
-// Text and links are nearly all of a page, and JSON would spend most of a build's reading on them.
+// Text and links are nearly all of a page, and JSON would spend most of a build's reading on them. A label may stand before the frame:
+// see Labelled.
 type Packed struct {
 	Data []byte
 	// These change without a rewrite, so they travel beside the data.
@@ -87,7 +88,11 @@ func (packed Packed) Unpack() (Page, error) {
 	}
 	s := scratches.Get().(*scratch)
 	defer s.release()
-	if s.raw, err = dec.DecodeAll(packed.Data, s.raw); err != nil {
+	label, frame, err := cutLabel(packed.Data)
+	if err == nil {
+		s.raw, err = dec.DecodeAll(frame, s.raw)
+	}
+	if err != nil {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
 	}
 	fields, ok := s.split()
@@ -101,6 +106,10 @@ func (packed Packed) Unpack() (Page, error) {
 	}
 	if err != nil {
 		return Page{}, fmt.Errorf("unpack a page: %w", err)
+	}
+	if label != nil {
+		label.Content = p.Content
+		p = *label
 	}
 	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
 	p.Source, p.Limited, p.Collection, p.Stamp = cmp.Or(packed.Source, p.Source), packed.Limited, packed.Collection, packed.Stamp

@@ -29,3 +29,25 @@ func FuzzPackKeepsEverything(f *testing.F) {
 		}
 	})
 }
+
+func TestALabelOverrulesAllButTheContent(t *testing.T) {
+	content := Content{Title: "Otters", Text: "They eat fish."}
+	other, err := Pack(Page{URL: "https://other.test/", Content: content, Feed: "https://other.test/feed", Control: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := Page{URL: "https://a.test/otters", Content: content, Source: "https://a.test/", Route: ByLink, Backlog: true, Found: time.Unix(5, 6)}
+	data, err := Labelled(want, other.Data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := Packed{Data: data}.Unpack()
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Fatal(err, diff)
+	}
+	for size := range data {
+		if _, err := (Packed{Data: data[:size]}).Unpack(); err == nil {
+			t.Errorf("the first %d bytes were accepted", size)
+		}
+	}
+}

@@ -192,18 +192,26 @@ func (tx *Tx) checkCopies(l *Listing, p Prepared) error {
 	if tx.store.opts.Duplicates == nil || l.Control {
 		return nil
 	}
-	if l.Ordered != "" && p.fault == "" {
-		if err := tx.releaseIfReplaced(l, p.page.Text); err != nil {
+	if l.Ordered != "" && p.Fault() == "" {
+		content, err := p.Content()
+		if err != nil {
 			return err
 		}
-		if err := tx.keepFirstText(l.URL, p.data); err != nil {
+		if err := tx.releaseIfReplaced(l, content.Text); err != nil {
+			return err
+		}
+		if err := tx.keepFirstText(l.URL, p.content.Data); err != nil {
 			return err
 		}
 	}
 	if has, err := tx.hasKeptTexts(l.URL); !has {
 		return err
 	}
-	return tx.hideIfCopy(l, p.page.Content)
+	content, err := p.Content()
+	if err != nil {
+		return err
+	}
+	return tx.hideIfCopy(l, content)
 }
 
 // keepFirstText saves the text of a page that arrived after its removal order. Its copies may be stored already, so the order is

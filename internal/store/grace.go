@@ -160,12 +160,16 @@ func (tx *Tx) keepGoodCopy(l *Listing, next Prepared) (restricts bool, err error
 	if err != nil {
 		return false, err
 	}
+	content, err := next.Content()
+	if err != nil {
+		return false, err
+	}
 	switch {
-	case next.fault != "" && next.fault != l.Accepted:
+	case next.Fault() != "" && next.Fault() != l.Accepted:
 		l.Trouble = Faulty
-	case next.page.ShowsLessThan(good.Content):
+	case content.ShowsLessThan(good.Content):
 		return true, tx.endTrouble(l)
-	case next.page.Route != page.ByImport && !l.Control && quality.Similarity(good.Text, next.page.Text) < replacedBelow:
+	case next.page.Route != page.ByImport && !l.Control && quality.Similarity(good.Text, content.Text) < replacedBelow:
 		l.Trouble = Replaced
 	default:
 		return false, tx.endTrouble(l)

@@ -2,22 +2,19 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-
-	"github.com/cespare/xxhash/v2"
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
+	"freshet/internal/page/prepared"
 	"freshet/internal/quality"
 )
 
 // Prepared is a page made ready for Put: checked, hashed and packed.
 type Prepared struct {
-	page  page.Page
-	fault quality.Fault
-	hash  uint64
-	data  []byte
+	// page has no Content.
+	page    page.Page
+	content prepared.Content
 }
 
 // Prepare does the costly part of storing a page, which needs no transaction and may run on any core.
@@ -39,27 +36,31 @@ func PreparePacked(packed page.Packed) (Prepared, error) {
 }
 
 func prepare(p page.Page, data []byte) (Prepared, error) {
-	hash, err := contentHash(p.Content)
-	return Prepared{p, quality.Check(p.Content), hash, data}, err
+	content, err := prepared.FromPacked(p.Content, data)
+	p.Content = page.Content{}
+	return Prepared{p, content}, err
 }
 
-// Page returns the page that was prepared.
-func (p Prepared) Page() page.Page { return p.page }
+// PrepareWith is Prepare for a page whose content was prepared apart from it. It costs next to nothing.
+func PrepareWith(p page.Page, content prepared.Content) (_ Prepared, err error) {
+	content.Data, err = page.Labelled(p, content.Data)
+	return Prepared{p, content}, err
+}
+
+// Content may have to unpack the page.
+func (p Prepared) Content() (page.Content, error) {
+	content, err := p.content.Unpack()
+	if err != nil {
+		return content, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return content, nil
+}
 
 // Fault returns what the page checks say of it.
-func (p Prepared) Fault() quality.Fault { return p.fault }
+func (p Prepared) Fault() quality.Fault { return p.content.Fault }
 
 // Hash returns what its listing's Hash will be.
-func (p Prepared) Hash() uint64 { return p.hash }
-
-// contentHash leaves out the links, which come from the menus too: a new "latest posts" box changes no page.
-func contentHash(c page.Content) (uint64, error) {
-	h := xxhash.New()
-	_, _ = h.WriteString(c.Text)
-	c.Text, c.Links = "", nil
-	err := json.NewEncoder(h).Encode(c)
-	return h.Sum64(), err
-}
+func (p Prepared) Hash() uint64 { return p.content.Hash }
 
 // Path is the way by which a page reaches the results.
 type Path int
@@ -100,7 +101,7 @@ func (tx *Tx) Put(p Prepared, path Path) (Outcome, error) {
 		l.Found, l.Ordered = cmp.Or(p.page.Found, tx.now), order.Reason
 	case l.Removed != "":
 		outcome = Added
-	case l.Hash == p.hash && contents.Has(tx, l.URL):
+	case l.Hash == p.Hash() && contents.Has(tx, l.URL):
 		outcome = Unchanged
 	}
 
@@ -134,19 +135,23 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 	if err != nil {
 		return err
 	}
-	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.hash, len(p.data), p.fault, "", tx.now
+	l.Hash, l.Size, l.Fault, l.Removed, l.Changed = p.Hash(), len(p.content.Data), p.Fault(), "", tx.now
 	l.Reused = l.Reused || (l.Trouble == Replaced && l.Route != page.ByPush) // a page that replaces its pushed summary is still the same post
-	l.Published = cmp.Or(l.Published, p.page.Published)
+	l.Published = cmp.Or(l.Published, p.content.Published)
 	if err := tx.revise(l); err != nil {
 		return err
 	}
-	if err := contents.Put(tx, l.URL, p.data); err != nil || l.Ordered != "" {
+	if err := contents.Put(tx, l.URL, p.content.Data); err != nil || l.Ordered != "" {
 		return err
 	}
 
 	tx.Record(tx.step(*l, journal.Found))
 	if restricts {
-		tx.Record(journal.Removal{At: tx.now, Kind: journal.Restricted, URL: l.URL, Until: p.page.UnavailableAfter})
+		content, err := p.Content()
+		if err != nil {
+			return err
+		}
+		tx.Record(journal.Removal{At: tx.now, Kind: journal.Restricted, URL: l.URL, Until: content.UnavailableAfter})
 	}
 	returns := lifted != "" && lifted != page.Moved && lifted != page.Dropped
 	if returns {
@@ -158,11 +163,11 @@ func (tx *Tx) rewrite(l *Listing, p Prepared, path Path) error {
 			tx.Record(journal.Removal{At: tx.now, Kind: journal.Quarantined, URL: l.URL, Note: string(l.Fault)})
 		}
 	case returns && l.Released > 0:
-		return tx.logCopy(l, p.data)
+		return tx.logCopy(l, p.content.Data)
 	case restricts:
-		return tx.logRestricted(l, p.data)
+		return tx.logRestricted(l, p.content.Data)
 	case path == Fast:
-		return tx.logFast(l, p.data)
+		return tx.logFast(l, p.content.Data)
 	}
 	return nil
 }

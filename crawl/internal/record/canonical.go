@@ -65,7 +65,16 @@ func (v *Visit) replacesPage(tx crawldb.Tx, canonical string) (bool, error) {
 		return tx.HasPage(canonical)
 	}
 	other, stored, err := tx.Page(canonical)
-	return stored && quality.Similarity(other.Text, v.result.Document.Text) >= sameText, err
+	if !stored {
+		return false, err
+	}
+	return v.hasText(other.Text)
+}
+
+// hasText reports whether the visited page says about the same as a text.
+func (v *Visit) hasText(text string) (bool, error) {
+	content, err := v.page.Content()
+	return err == nil && quality.Similarity(text, content.Text) >= sameText, err
 }
 
 // suspectCanonical reports a link to the source's start or to the index of a folder above the page. A template often

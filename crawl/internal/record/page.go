@@ -15,24 +15,25 @@ import (
 	"freshet/internal/store"
 )
 
-// preparePage packs and checks the result's document, and may find that it has another outcome after all.
+// preparePage labels the result's document, and may find that it has another outcome after all.
 func (v *Visit) preparePage() (err error) {
-	r, doc := &v.result, v.result.Document
-	if r.Outcome == visit.Challenged && !v.entry.Parsed { // there is no earlier copy for the quarantine to protect
+	r, doc, e := &v.result, v.result.Document, v.entry
+	if r.Outcome == visit.Challenged && !e.Parsed { // there is no earlier copy for the quarantine to protect
 		r.Outcome = visit.Denied
 		return nil
 	}
-	if v.page, err = v.pack(doc.Content); err != nil {
-		r.Outcome, r.Problem = visit.Unreadable, i18n.FromError(err)
-		return nil
-	}
-	switch refresh := doc.Refresh; {
-	case v.page.Fault() == quality.BotChallenge: // its directives and links are not the page's
-		r.Outcome = visit.Challenged
-		v.page, err = v.pack(page.Content{Type: doc.Type, Title: doc.Title, Headings: doc.Headings, Text: doc.Text, Lang: doc.Lang})
+	v.page, err = store.PrepareWith(page.Page{
+		URL: e.URL, Source: v.source.URL, Feed: e.Feed, Route: e.Route, Backlog: e.Backlog, Control: page.BuiltIn(e.URL),
+		Found: e.Found, Seen: v.now, Public: !guard.Private(r.Response.Address),
+	}, doc.Content)
+	switch {
+	case err != nil:
 		return err
-	case refresh != nil && refresh.Delay == 0 && refresh.URL != "" && refresh.URL != v.entry.URL:
-		r.Outcome, r.Location, r.Permanent = visit.Redirected, refresh.URL, true
+	case doc.Challenge:
+		r.Outcome = visit.Challenged
+		return nil
+	case doc.MovedTo != "":
+		r.Outcome, r.Location, r.Permanent = visit.Redirected, doc.MovedTo, true
 		return nil
 	}
 	if v.links, err = crawldb.Read(v.db, v.newLinks); err != nil {
@@ -41,44 +42,20 @@ func (v *Visit) preparePage() (err error) {
 	return v.judgeMissing()
 }
 
-func (v *Visit) pack(content page.Content) (store.Prepared, error) {
-	e := v.entry
-	content.Published = cmp.Or(e.Published, content.Published)
-	control := page.BuiltIn(e.URL)
-	if control { // so that a control page changes only when its word does
-		content = page.Content{Type: content.Type, Title: content.Title, Text: content.Text}
-	}
-	return store.Prepare(page.Page{
-		URL: e.URL, Content: content, Source: v.source.URL, Feed: e.Feed, Route: e.Route, Backlog: e.Backlog, Control: control,
-		Found: e.Found, Seen: v.now, Public: !guard.Private(v.result.Response.Address),
-	})
-}
-
 // A link waits for its commit in a twentieth of the memory of its entry.
 type link struct{ url, source string }
 
 // newLinks returns the page's links that are in scope and not known yet.
 func (v *Visit) newLinks(tx crawldb.Tx) (links []link) {
 	doc := v.result.Document
-	v.repetitive = v.origin.vocabulary.Repetitive(doc.Title+"\n"+doc.Text, v.entry.Depth, v.entry.Repetitive)
-	if doc.NoFollow || v.entry.Depth >= scope.MaxDepth || v.repetitive >= scope.MaxRepetitive {
+	v.repetitive = v.origin.vocabulary.Repetitive(doc.Words, v.entry.Depth, v.entry.Repetitive)
+	if v.entry.Depth >= scope.MaxDepth || v.repetitive >= scope.MaxRepetitive {
 		return nil
 	}
-	add := func(url string) {
-		if s, ok := v.siteFor(url); ok && !tx.HasEntry(url) && !scope.Unreadable(url) && !scope.Looping(url) {
+	for _, url := range doc.Follow {
+		if s, ok := v.siteFor(url); ok && !tx.HasEntry(url) {
 			links = append(links, link{url, s.URL})
 		}
-	}
-	for _, link := range doc.Links {
-		if !link.NoRank {
-			add(link.URL)
-		}
-	}
-	for _, url := range doc.Related {
-		add(url)
-	}
-	if doc.Refresh != nil && doc.Refresh.URL != "" {
-		add(doc.Refresh.URL)
 	}
 	return links
 }

@@ -83,13 +83,7 @@ func (v *Visit) learnParameters(tx crawldb.Tx, e *frontier.Entry) (scope.Paramet
 		if err := v.compareWithDuplicates(tx, known); err != nil {
 			return err
 		}
-		var links []string
-		for _, link := range v.page.Page().Links {
-			if strings.Contains(link.URL, "?") && !weburl.HasRoute(link.URL) && strings.HasPrefix(link.URL, v.origin.url+"/") {
-				links = append(links, link.URL)
-			}
-		}
-		known.NoteLinks(e.URL, links)
+		known.NoteLinks(e.URL, v.result.Document.WithQuery)
 		return v.compareWithPlain(tx, known, *e)
 	})
 }
@@ -125,9 +119,9 @@ func (v *Visit) rereadVariants(known scope.Parameters, all bool) error {
 // compareWithDuplicates learns from the pages that have the same path and the same content.
 func (v *Visit) compareWithDuplicates(tx crawldb.Tx, known scope.Parameters) error {
 	const limit = 4
-	p := v.page.Page()
-	duplicates := frontier.SameContent(tx.Tx, p.URL, v.page.Hash(), limit)
-	if path, _, hasQuery := strings.Cut(p.URL, "?"); hasQuery {
+	own := v.entry.URL
+	duplicates := frontier.SameContent(tx.Tx, own, v.page.Hash(), limit)
+	if path, _, hasQuery := strings.Cut(own, "?"); hasQuery {
 		plain, _, err := tx.Listing(path)
 		if err != nil {
 			return err
@@ -136,13 +130,20 @@ func (v *Visit) compareWithDuplicates(tx crawldb.Tx, known scope.Parameters) err
 			duplicates = append(duplicates, path)
 		}
 	}
+	if len(duplicates) == 0 {
+		return nil
+	}
+	p, err := v.page.Content()
+	if err != nil {
+		return err
+	}
 	for _, url := range duplicates {
 		other, _, err := tx.Page(url)
 		if err != nil {
 			return err
 		}
-		differing := scope.Differing(p.URL, url)
-		known.NoteDuplicates(p.URL, url, slices.Equal(linkTargets(p.Links, differing), linkTargets(other.Links, differing)))
+		differing := scope.Differing(own, url)
+		known.NoteDuplicates(own, url, slices.Equal(linkTargets(p.Links, differing), linkTargets(other.Links, differing)))
 	}
 	return nil
 }
@@ -165,8 +166,11 @@ func (v *Visit) compareWithPlain(tx crawldb.Tx, known scope.Parameters, e fronti
 		case err != nil:
 			return err
 		case stored && quality.Check(plain.Content) == "":
-			known[name].Matters = quality.Similarity(plain.Text, v.page.Page().Text) < sameText
-			if !known[name].Matters { // a clock or a counter in the text keeps the two from being equal
+			same, err := v.hasText(plain.Text)
+			if err != nil {
+				return err
+			}
+			if known[name].Matters = !same; same { // a clock or a counter in the text keeps the two from being equal
 				known.NoteDuplicates(e.URL, url, false)
 			}
 		case !tx.HasEntry(url) && known[name].Probe():

@@ -88,7 +88,8 @@ func (v *Visit) job(tx crawldb.Tx) visit.Job {
 		Access: v.db.Sources.AccessFrom(v.source), Until: v.run.Until, SignIn: v.source.Ticket(v.run.Started), Overrule: v.source.Overrule(),
 		Priority:     int(min(e.Class, frontier.Backlog)), // revisits and the backlog have one share
 		ListExpected: e.Start && e.Kind == visit.Unknown && scope.NamesList(v.source.URL),
-		KnownItems:   slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),
+		Published:    e.Published, ListWords: e.Depth >= scope.MinCheckedDepth,
+		KnownItems: slices.Sorted(maps.Keys(knownItems(e.LastPoll()))),
 	}
 	if v.source.Render {
 		job.Rendering = v.rendering(tx)

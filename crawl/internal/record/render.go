@@ -53,7 +53,11 @@ func (v *Visit) judgeMissing() error {
 	if err != nil {
 		return err
 	}
-	text, fault := v.result.Document.Text, v.page.Fault()
+	content, err := v.page.Content()
+	if err != nil {
+		return err
+	}
+	text, fault := content.Text, v.page.Fault()
 	blank := fault == quality.Empty || fault == quality.SoftNotFound
 	hadText := last.URL != "" && quality.Check(last.Content) == ""
 	switch {

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"encoding/binary"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,13 +18,13 @@ const (
 	MaxDepth = 500
 	// MaxRepetitive is how many pages with no new word are followed in a row, as through the months of an empty calendar.
 	MaxRepetitive = 12
+	// MinCheckedDepth is the depth from which pages are worth the cost of counting words.
+	MinCheckedDepth = 4
 
 	maxSegments   = 24
 	maxRepeats    = 3
 	maxParameters = 12
-	// Nearer the source than this, pages are not worth the cost of counting words.
-	minCheckedDepth = 4
-	maxWords        = 100_000
+	maxWords      = 100_000
 )
 
 // Looping reports whether a URL looks like the product of a link that keeps adding to itself.
@@ -32,10 +33,16 @@ func Looping(url string) bool {
 	if strings.Count(p, "/") > maxSegments || strings.Count(query, "&") >= maxParameters {
 		return true
 	}
-	seen := map[string]int{}
+	seen := make([]string, 0, maxSegments)
 	for segment := range strings.SplitSeq(p[1:], "/") {
+		repeats := 1
+		for _, earlier := range seen {
+			if earlier == segment {
+				repeats++
+			}
+		}
 		// Dates and numbered chapters repeat their parts in good faith.
-		if seen[segment]++; seen[segment] > maxRepeats && (segment == "" || strings.Trim(segment, "0123456789") != "") {
+		if seen = append(seen, segment); repeats > maxRepeats && (segment == "" || strings.Trim(segment, "0123456789") != "") {
 			return true
 		}
 	}
@@ -52,6 +59,21 @@ func Unreadable(url string) bool {
 		strings.LastIndexByte(name, '.') > 0 && !strings.Contains(name, ":") && extract.UnreadableName(name)
 }
 
+// Words has a hash of eight bytes for each distinct word of a text.
+type Words []byte
+
+// WordsOf leaves out numbers, which a trap makes up without end.
+func WordsOf(text string) (words Words) {
+	seen := map[uint64]struct{}{}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		hash := xxhash.Sum64String(word)
+		if _, known := seen[hash]; !known && strings.ContainsFunc(word, unicode.IsLetter) {
+			seen[hash], words = struct{}{}, binary.LittleEndian.AppendUint64(words, hash)
+		}
+	}
+	return words
+}
+
 // Vocabulary is the words met on a site's deeper pages. It is safe for concurrent use.
 type Vocabulary struct {
 	mu    sync.Mutex
@@ -60,8 +82,8 @@ type Vocabulary struct {
 
 // Repetitive adds a page's words to the vocabulary, and returns the count of repetitive pages for its links to inherit: the page's
 // own count, plus one if it has no new word, or halved if it has.
-func (v *Vocabulary) Repetitive(text string, depth, repetitive int) int {
-	if depth < minCheckedDepth {
+func (v *Vocabulary) Repetitive(words Words, depth, repetitive int) int {
+	if depth < MinCheckedDepth {
 		return 0
 	}
 	v.mu.Lock()
@@ -70,10 +92,8 @@ func (v *Vocabulary) Repetitive(text string, depth, repetitive int) int {
 	if known == 0 || known > maxWords {
 		v.words, known = map[uint64]struct{}{}, 0
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if strings.ContainsFunc(word, unicode.IsLetter) {
-			v.words[xxhash.Sum64String(word)] = struct{}{}
-		}
+	for ; len(words) >= 8; words = words[8:] {
+		v.words[binary.LittleEndian.Uint64(words)] = struct{}{}
 	}
 	switch {
 	case len(v.words) == known:
