@@ -86,7 +86,11 @@ func TestThePackagesInstallAndRun(t *testing.T) {
 	})
 	shell(t, "dpkg", "--install", built[1])
 	mentions(t, shell(t, "dpkg", "--listfiles", "freshet"), "/lib/systemd/system/freshet.service", "man1/freshet.1.gz",
-		"completions/freshet", "_freshet", "freshet.fish")
+		"completions/freshet", "_freshet", "freshet.fish", "docs/examples/nats/nats.conf")
+	for _, role := range []string{"worker", "replica"} {
+		mentions(t, shell(t, "cat", "/lib/systemd/system/freshet-"+role+".service"), "\nExecStart=/usr/bin/freshet "+role+" $FRESHET_"+strings.ToUpper(role)+"_FLAGS\n",
+			"FRESHET_DATA="+data+"-"+role+" ", "\nStateDirectory=freshet-"+role+"\n", "\nInaccessiblePaths=-"+data+"\n", "\nProtectSystem=strict\n")
+	}
 	demo = asUser(t, "nobody", "/usr/bin/freshet").launch("demo", "--listen", "127.0.0.1:0")
 	demoAnswers(t, demo)
 	demo.stop()
