@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/index"
+	"freshet/internal/cluster"
 	"freshet/internal/i18n"
 	"freshet/internal/nullable"
 	"freshet/serve/embedding"
@@ -35,6 +36,8 @@ type Status struct {
 
 	// Meaning is told only to the operator, and only while search by meaning is on.
 	Meaning *embedding.Status `json:"meaning,omitempty"`
+	// Cluster is told only to the operator, and only if there is one.
+	Cluster *cluster.Overview `json:"cluster,omitempty"`
 
 	// The rest is known only while the daemon runs.
 	Started           *time.Time `json:"started"`

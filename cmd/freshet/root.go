@@ -71,6 +71,7 @@ func rootCommand(a *app) *cobra.Command {
 		watchersCommand(a),
 		watchCommand(a),
 	)
+	group("Several machines", clusterCommand(a))
 	group("Upkeep",
 		doctorCommand(a),
 		compactCommand(a),

@@ -35,8 +35,9 @@ func statusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+func printRow(name, value string) { printf("%-10s %s\n", name, value) }
+
 func printStatus(s web.Status, alerts alert.Overview) {
-	row := func(name, value string) { printf("%-10s %s\n", name, value) }
 	at := func(t *time.Time) string { return t.Format("2006-01-02 15:04:05 -0700") }
 	activity := func(running bool, next *time.Time) string {
 		switch {
@@ -49,48 +50,51 @@ func printStatus(s web.Status, alerts alert.Overview) {
 	}
 
 	if s.Started == nil {
-		row("Daemon", "not running")
+		printRow("Daemon", "not running")
 	} else {
-		row("Daemon", "running since "+at(s.Started)+", "+textfmt.Count(*s.QueriesSinceStart, "query")+" since then")
+		printRow("Daemon", "running since "+at(s.Started)+", "+textfmt.Count(*s.QueriesSinceStart, "query")+" since then")
 	}
 	if s.Upgrading {
-		row("Live", "none until the index is rebuilt")
+		printRow("Live", "none until the index is rebuilt")
 	} else if s.Version == nil {
-		row("Live", "no version yet")
+		printRow("Live", "no version yet")
 	} else {
-		row("Live", *s.Version+", built "+at(s.Built))
+		printRow("Live", *s.Version+", built "+at(s.Built))
 	}
 	if s.Standby != nil {
-		row("Standby", *s.Standby)
+		printRow("Standby", *s.Standby)
 	}
 	printf("%-10s %d searchable, %d stored, %d quarantined, from %s\n",
 		"Pages", s.Pages, s.StoredPages, s.Quarantined, textfmt.Count(s.Sources, "source"))
 	if s.Halted {
-		row("Crawl", "halted")
+		printRow("Crawl", "halted")
 	} else {
-		row("Crawl", activity(s.Crawling, s.NextCrawl))
+		printRow("Crawl", activity(s.Crawling, s.NextCrawl))
 	}
-	row("Build", activity(s.Building, s.NextBuild))
+	printRow("Build", activity(s.Building, s.NextBuild))
 	if s.Meaning != nil {
-		if row("Meaning", s.Meaning.Summary()); s.Meaning.Problem != "" {
-			row("", terminal.Line(s.Meaning.Problem))
+		if printRow("Meaning", s.Meaning.Summary()); s.Meaning.Problem != "" {
+			printRow("", terminal.Line(s.Meaning.Problem))
 		}
 		if s.Meaning.Nearest != "" {
-			row("", "nearest passages by "+terminal.Line(s.Meaning.Nearest))
+			printRow("", "nearest passages by "+terminal.Line(s.Meaning.Nearest))
 		}
+	}
+	if s.Cluster != nil {
+		printCluster(*s.Cluster)
 	}
 	open := alert.Groups(alerts.Open)
 	if len(open) > 0 && s.Started == nil {
-		row("Troubles", "when the daemon last ran; `freshet alerts` says more")
+		printRow("Troubles", "when the daemon last ran; `freshet alerts` says more")
 	} else if len(open) > 0 {
-		row("Troubles", "`freshet alerts` says what to do")
+		printRow("Troubles", "`freshet alerts` says what to do")
 	}
 	for _, g := range open {
-		row("", g.Title()+", since "+at(&g[0].Since))
+		printRow("", g.Title()+", since "+at(&g[0].Since))
 	}
 	for _, c := range alerts.Channels {
 		if c.Problem != "" {
-			row("Alerts", "the "+c.Name+" fails: "+c.Problem)
+			printRow("Alerts", "the "+c.Name+" fails: "+c.Problem)
 		}
 	}
 	for _, notice := range i18n.Strings(s.Notices) {

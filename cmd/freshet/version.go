@@ -35,10 +35,13 @@ type formats struct {
 	Journal int `json:"journal"`
 	Report  int `json:"report"`
 	Backup  int `json:"backup"`
+	// Workers and replicas must have the daemon's Protocol, Extractor and Index.
+	Protocol  int `json:"protocol"`
+	Extractor int `json:"extractor"`
 }
 
 func currentFormats() formats {
-	return formats{store.Format, index.Format, journal.Format, transparency.Format, backup.Format}
+	return formats{store.Format, index.Format, journal.Format, transparency.Format, backup.Format, daemon.Program.Protocol, daemon.Program.Extractor}
 }
 
 func versionCommand() *cobra.Command {
@@ -60,8 +63,8 @@ func versionCommand() *cobra.Command {
 				from = *p.Commit
 			}
 			f := p.Formats
-			printf("freshet %s (%s, %s)\ncommit  %s\nformats store %d, index %d, journal %d, report %d, backup %d\n",
-				p.Version, p.Go, p.Platform, from, f.Store, f.Index, f.Journal, f.Report, f.Backup)
+			printf("freshet %s (%s, %s)\ncommit  %s\nformats store %d, index %d, journal %d, report %d, backup %d\ncluster protocol %d, extractor %d\n",
+				p.Version, p.Go, p.Platform, from, f.Store, f.Index, f.Journal, f.Report, f.Backup, f.Protocol, f.Extractor)
 			return nil
 		},
 	}

@@ -30,10 +30,16 @@ const (
 	Watcher     Kind = "checker"
 	Disk        Kind = "disk"
 	Certificate Kind = "certificate"
+	NATS        Kind = "nats"
+	NoWorker    Kind = "no_worker"
+	Worker      Kind = "worker"
+	Replica     Kind = "replica"
 )
 
 // Kinds lists them, the gravest first.
-var Kinds = []Kind{Halt, Disk, Certificate, Cluster, Damage, Failover, Build, Gate, Model, Runs, ControlWord, Watcher, SignIn, Source, Hub}
+var Kinds = []Kind{
+	Halt, Disk, Certificate, Cluster, NATS, Replica, Damage, Failover, Build, Gate, Model, Runs, NoWorker, Worker, ControlWord, Watcher, SignIn, Source, Hub,
+}
 
 // kindInfo is what all alerts of a kind share.
 type kindInfo struct {
@@ -103,6 +109,26 @@ var kindInfos = map[Kind]kindInfo{
 		title: "The OpenSearch cluster is in trouble", mustLast: true,
 		meaning: "Searches, builds or the fast path may fail until it recovers. The store keeps every page.",
 		advice:  "`freshet doctor` checks the cluster.",
+	},
+	NATS: {
+		title: "NATS is in trouble", mustLast: true,
+		meaning: "While it is down, the daemon does the workers' jobs itself, and no change or removal reaches the replicas.",
+		advice:  "`freshet cluster` shows how things stand. See to the NATS servers; Freshet catches up by itself.",
+	},
+	NoWorker: {
+		title: "The daemon does the workers' jobs", mustLast: true,
+		meaning: "Nothing is lost, but crawling and embedding are slower, and the requests leave from the daemon's machine.",
+		advice:  "`freshet cluster` lists the workers. Start one, or if you run none on purpose, set `expect_workers = false` under `[cluster]`.",
+	},
+	Worker: {
+		title: "The worker %s is out of service", many: "%d workers are out of service", mustLast: true,
+		meaning: "Its jobs go to the others.",
+		advice:  "See to `freshet worker` on that machine, or retire it with `freshet cluster forget NAME`.",
+	},
+	Replica: {
+		title: "The replica %s is out of service", many: "%d replicas are out of service", mustLast: true,
+		meaning: "If it is only cut off, it goes on answering for up to cluster.max_silence, and may show pages that were removed meanwhile.",
+		advice:  "See to `freshet replica` on that machine, or take it out of the load balancer and retire it with `freshet cluster forget NAME`.",
 	},
 	ControlWord: {
 		title: "The %s control word is late", many: "%d control words are late", endsAtOnce: true,

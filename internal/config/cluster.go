@@ -20,6 +20,8 @@ type Cluster struct {
 	Name string `toml:"name"`
 	// Trusted marks a worker for the sources that not every worker may see.
 	Trusted bool `toml:"trusted"`
+	// ExpectWorkers makes it a trouble that no worker is alive.
+	ExpectWorkers bool `toml:"expect_workers"`
 	// MaxSilence is how long a replica goes on answering without catching up with the daemon. The daemon's setting counts.
 	MaxSilence Duration `toml:"max_silence"`
 }
@@ -27,7 +29,9 @@ type Cluster struct {
 // minSilence outlasts the election after a NATS server has failed.
 const minSilence = 10 * time.Second
 
-func defaultCluster() Cluster { return Cluster{MaxSilence: Duration{24 * time.Hour}} }
+func defaultCluster() Cluster {
+	return Cluster{ExpectWorkers: true, MaxSilence: Duration{24 * time.Hour}}
+}
 
 // On reports whether there is a cluster.
 func (c Cluster) On() bool { return len(c.URLs) > 0 }

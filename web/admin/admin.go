@@ -79,8 +79,8 @@ type topic struct {
 func (s *Server) topics() []topic {
 	return []topic{
 		s.overviewTopic(), s.sourcesTopic(), s.crawlTopic(), s.refreshTopic(), s.quarantineTopic(), s.releasesTopic(), s.meaningTopic(), s.removalsTopic(),
-		s.curationTopic(), s.submissionsTopic(), s.trackersTopic(), s.keysTopic(), s.unansweredTopic(), s.alertsTopic(), s.activityTopic(),
-		s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
+		s.curationTopic(), s.submissionsTopic(), s.trackersTopic(), s.keysTopic(), s.unansweredTopic(), s.clusterTopic(), s.alertsTopic(),
+		s.activityTopic(), s.contentTopic(), s.reportsTopic(), s.upkeepTopic(), s.credentialsTopic(),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/internal/alert"
+	"freshet/internal/cluster"
 	"freshet/internal/textfmt"
 	"freshet/web"
 	"freshet/web/admin/api"
@@ -50,6 +51,8 @@ func (s *Server) parseTemplates() map[string]*template.Template {
 		"tracked":  describe.Tracked,
 		"receiver": describe.Receiver,
 		"attempt":  describe.Attempt,
+		"sentence": describe.Sentence,
+		"peer":     func(p cluster.Peer) describe.Peer { return describe.Peer{Peer: p} },
 	}).ParseFS(templateFiles, "templates/*.html"))
 	return web.ParsePages(shared, templateFiles)
 }
@@ -78,7 +81,7 @@ func pageFor(command string) string {
 		"freshet remove --list": removalsTab, "freshet alerts": alertsTab, "freshet rollback": versionsTab,
 		"freshet crawl": "/admin/crawl", "freshet crawl --all": "/admin/crawl?all=true", "freshet build": "/admin/build",
 		"freshet check URL": "/admin/check", "freshet drop URL": "/admin/sources/drop", "freshet submissions": submissionsTab,
-		"freshet compact": "/admin/compact", "freshet track preview": "/admin/trackers/preview",
+		"freshet cluster": clusterTab, "freshet compact": "/admin/compact", "freshet track preview": "/admin/trackers/preview",
 	}[command]
 }
 

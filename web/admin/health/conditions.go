@@ -31,12 +31,13 @@ func (m *Monitor) conditions(ctx context.Context) alert.Conditions {
 	all := alert.Conditions{
 		alert.Disk:        condition(m.Disk.Problem()),
 		alert.Certificate: condition(m.Certificates.Problem()),
-		alert.Cluster:     condition(m.clusterProblem(ctx)),
+		alert.Cluster:     condition(m.openSearchProblem(ctx)),
 		alert.SignIn:      sourceConditions(m.Crawler.Status.SignedOut()),
 		alert.ControlWord: lateWords(m.controlPaths()),
 		alert.Watcher:     silentWatchers(m.history.watchers(), time.Now()),
 	}
 	maps.Copy(all, m.history.releases().conditions(m.Releaser.Searcher().Answering(), time.Now()))
+	maps.Copy(all, m.clusterConditions(m.CheckNATS(ctx)))
 	// The count restarts with the process, so one or two failures neither raise the alert nor end it.
 	if last := m.Runs.Last(); last != nil && last.Failures == 0 {
 		all[alert.Runs] = nil

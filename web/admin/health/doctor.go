@@ -46,7 +46,7 @@ func Doctor(ctx context.Context, dir string, checkStore func() ([]Diagnosis, err
 	} else if err != nil {
 		stored = append(stored, Diagnosis{"store", "not verified: " + err.Error(), tryAgain})
 	}
-	return slices.Concat([]Diagnosis{settings}, stored, checkCluster(ctx, dir, cfg), checkVersions(ctx, dir, cfg), checkModel(dir, cfg), checkJournal(dir), checkDisk(dir))
+	return slices.Concat([]Diagnosis{settings}, stored, checkOpenSearch(ctx, dir, cfg), checkVersions(ctx, dir, cfg), checkModel(dir, cfg), checkJournal(dir), checkDisk(dir))
 }
 
 // CheckStore verifies every record, and adds what else only the process that holds the store knows.
@@ -70,6 +70,7 @@ func (m *Monitor) CheckStore(ctx context.Context) (found []Diagnosis, err error)
 	if m.Crawler.Sources.Renders() {
 		found = append(found, checkBrowser(ctx, m.Config.Render))
 	}
+	found = append(found, m.diagnoseCluster(ctx)...)
 	if len(damaged) == 0 {
 		found = append(found, Diagnosis{Part: "store", Text: textfmt.Count(records, "record") + " match their checksums"})
 	}
@@ -110,7 +111,7 @@ func checkBrowser(ctx context.Context, cfg config.Render) Diagnosis {
 	return Diagnosis{Part: "browser", Text: version + " starts, with its sandbox on"}
 }
 
-func checkCluster(ctx context.Context, dir string, cfg config.Config) []Diagnosis {
+func checkOpenSearch(ctx context.Context, dir string, cfg config.Config) []Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	nodes, err := release.CheckCluster(ctx, dir, cfg)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"freshet/crawl"
@@ -16,6 +17,7 @@ import (
 	"freshet/freshness/track"
 	"freshet/freshness/websub"
 	"freshet/internal/alert"
+	"freshet/internal/cluster"
 	"freshet/internal/config"
 	"freshet/internal/diskbudget"
 	"freshet/internal/journal"
@@ -51,6 +53,9 @@ type Options struct {
 	Subscriber *websub.Subscriber
 	Owners     *owners.Registry
 	Alerts     *alert.Manager
+	// NATS and Roster are nil without a cluster.
+	NATS   *cluster.Conn
+	Roster *cluster.Roster
 	// VisitorKeys are the keys for scripts that search.
 	VisitorKeys *auth.Keys
 	// Freshness is asked only after Start.
@@ -62,11 +67,15 @@ type Monitor struct {
 	Options
 	// Proxies is fed by the public pages, to detect a reverse proxy that is not in the settings.
 	Proxies web.ProxyDetector
+	// Rivals hears of other daemons in the cluster, once the daemon has it watch.
+	Rivals cluster.Rivals
 	// The daemon sets these before Start, if it uses them.
 	SignIn       *auth.SignIn
 	Certificates *https.Certificates
 
 	census censusCache
+	// natsProblem is what JetStream last said, for the readers that must not wait for it.
+	natsProblem atomic.Pointer[string]
 	// recheck carries a channel that is closed once the alerts have been checked.
 	recheck chan chan struct{}
 
@@ -147,8 +156,8 @@ func (m *Monitor) Recheck(ctx context.Context) {
 // clusterTimeout keeps a cluster that does not answer from holding up `status` or `doctor`.
 const clusterTimeout = 10 * time.Second
 
-// clusterProblem says in a sentence what is wrong with the cluster, if one is in use. It may name nodes, so it is not public.
-func (m *Monitor) clusterProblem(ctx context.Context) string {
+// openSearchProblem says in a sentence what is wrong with the OpenSearch cluster, if one is in use. It may name nodes, so it is not public.
+func (m *Monitor) openSearchProblem(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	err := m.Releaser.ClusterTrouble(ctx)

@@ -16,6 +16,7 @@ import (
 func (m *Monitor) Metrics() http.Handler {
 	return m.counters.Handler(
 		m.readCrawl, m.readStore, m.readDisk, m.readVersions, m.readLastBuild, m.readFreshness, m.readPush, m.readReports, m.readAlerts,
+		m.readCluster,
 	)
 }
 

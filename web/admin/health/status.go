@@ -23,8 +23,11 @@ func (m *Monitor) Status(ctx context.Context) (web.Status, error) {
 	if err != nil {
 		return web.Status{}, err
 	}
-	s, err := m.status(census, append(m.SignInProblems(), m.Certificates.Problem(), m.clusterProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx))...)
+	peers := m.CheckNATS(ctx)
+	problems := []string{m.Certificates.Problem(), m.openSearchProblem(ctx), m.Proxies.Problem(), m.collectionProblem(ctx)}
+	s, err := m.status(census, slices.Concat(m.SignInProblems(), problems, m.clusterNotices(peers))...)
 	if err == nil {
+		s.Cluster = peers
 		s.Meaning, err = m.Embedding.Status()
 	}
 	return s, err
@@ -82,9 +85,11 @@ func (m *Monitor) Overview() (o Overview, err error) {
 	if err != nil {
 		return o, err
 	}
-	if o.Status, err = m.status(census, append(m.SignInProblems(), m.Proxies.Problem())...); err != nil {
+	peers := m.Cluster()
+	if o.Status, err = m.status(census, slices.Concat(m.SignInProblems(), []string{m.Proxies.Problem()}, m.clusterNotices(peers))...); err != nil {
 		return o, err
 	}
+	o.Cluster = peers
 	if o.Meaning, err = m.Embedding.Status(); err != nil {
 		return o, err
 	}

@@ -25,11 +25,20 @@ type Readings struct{ metrics []prometheus.Metric }
 
 // Put adds a gauge. Labels are names and values in turn.
 func (s *Readings) Put(name, help string, value float64, labels ...string) {
+	s.add(prometheus.GaugeValue, name, help, value, labels)
+}
+
+// Count adds a counter that another process keeps.
+func (s *Readings) Count(name, help string, value int64, labels ...string) {
+	s.add(prometheus.CounterValue, name, help, float64(value), labels)
+}
+
+func (s *Readings) add(kind prometheus.ValueType, name, help string, value float64, labels []string) {
 	pairs := prometheus.Labels{}
 	for i := 0; i < len(labels); i += 2 {
 		pairs[labels[i]] = labels[i+1]
 	}
-	s.metrics = append(s.metrics, prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, pairs), prometheus.GaugeValue, value))
+	s.metrics = append(s.metrics, prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+name, help, nil, pairs), kind, value))
 }
 
 // Flag adds a gauge that is 1 or 0.

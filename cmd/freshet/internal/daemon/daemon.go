@@ -62,6 +62,8 @@ type stages struct {
 	// Both are nil without a cluster.
 	nats   *cluster.Conn
 	roster *cluster.Roster
+	// rival is set if another daemon has the cluster. A command then works without it, and a daemon does not start.
+	rival error
 
 	crawler *crawl.Crawler
 	runs    *runs.Runner
@@ -197,6 +199,7 @@ func (s *stages) openMonitor() (err error) {
 	s.monitor = health.New(health.Options{
 		Config: s.config, Version: Version, Store: s.store, Journal: s.journal, Disk: s.disk, Alerts: s.alerts,
 		Crawler: s.crawler, Runs: s.runs, Releaser: s.releaser, Builds: s.builds, Embedding: s.embedding, Removals: s.removals, Reporter: s.reporter,
+		NATS: s.nats, Roster: s.roster,
 		VisitorKeys: s.keys, Hub: s.hub, Subscriber: s.subscriber, Owners: s.owners, Freshness: func() probe.Report { return s.probe.Report() },
 	})
 	return err

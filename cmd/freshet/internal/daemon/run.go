@@ -57,6 +57,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
+	if s.rival != nil {
+		return s.rival
+	}
 	if err := s.serve(ctx, listeners, opts); !errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -88,7 +91,7 @@ func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) 
 
 	s.monitor.Start()
 	if s.roster != nil {
-		if err := s.roster.Listen(ctx, s.nats); err != nil {
+		if err := errors.Join(s.roster.Listen(ctx, s.nats), s.monitor.Rivals.Watch(ctx, s.nats)); err != nil {
 			return err
 		}
 	}

@@ -99,6 +99,9 @@ func (s *Session) hold(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if held.rival != nil {
+		slog.Warn("this command reaches no replica", "cause", held.rival)
+	}
 	operator, err := held.newAdmin(ctx)
 	if err != nil {
 		return errors.Join(err, held.close())

@@ -14,6 +14,9 @@ import (
 
 const docs = "../../../../docs/"
 
+// clusterMetrics heads those that only a daemon with a cluster serves.
+const clusterMetrics = "### Metrics of a cluster"
+
 var metricName = regexp.MustCompile(`freshet_[a-z_]+`)
 
 // metricsIn returns the names in a text, with a histogram's three as one.
@@ -57,7 +60,8 @@ func TestMetricsAreThoseOfTheManualAndTheRules(t *testing.T) {
 	newInstall(t).do("watch", d.url, "--from", "Prague", "--once", "--token-file", checker)
 
 	var text string
-	documented := metricsIn(readDoc(t, "monitoring.md"))
+	alone, _, _ := strings.Cut(readDoc(t, "monitoring.md"), clusterMetrics)
+	documented := metricsIn(alone)
 	defer func() {
 		if t.Failed() {
 			t.Logf("served: %v\ndocumented: %v", metricsIn(text), documented)

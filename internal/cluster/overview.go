@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Unknown is the state of every peer while no daemon listens for them.
+const Unknown State = "unknown"
+
+// Overview is what the operator is told of the cluster.
+type Overview struct {
+	// Server is the NATS server in use, and Problem what is wrong with NATS.
+	Server  string `json:"server,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	Peers   []Peer `json:"peers"`
+}
+
+// Workers returns those among the peers.
+func (o Overview) Workers() []Peer {
+	return slices.DeleteFunc(slices.Clone(o.Peers), func(p Peer) bool { return !p.Role.Works() })
+}
+
+// Replicas returns those among the peers.
+func (o Overview) Replicas() []Peer {
+	return slices.DeleteFunc(slices.Clone(o.Peers), func(p Peer) bool { return p.Role.Works() })
+}
+
+// Well reports whether a peer is known to do its work.
+func (p Peer) Well() bool {
+	return p.State == Up && p.Problem == "" && (p.Replica == nil || p.Replica.Healthy)
+}
+
+// CheckStreams asks JetStream whether it works, and whether every stream has all its copies.
+func (c *Conn) CheckStreams(ctx context.Context) error {
+	var offline []string
+	streams := c.JetStream.ListStreams(ctx)
+	for stream := range streams.Info() {
+		if stream.Cluster == nil {
+			continue
+		}
+		for _, replica := range stream.Cluster.Replicas {
+			if replica.Offline {
+				offline = append(offline, replica.Name)
+			}
+		}
+	}
+	switch err := streams.Err(); {
+	case errors.Is(err, ErrNobody), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return errors.New("JetStream is not turned on in NATS, or not for this account")
+	case err != nil:
+		return fmt.Errorf("JetStream does not answer, as when fewer than two of three servers are up (%w)", err)
+	case offline != nil:
+		slices.Sort(offline)
+		return fmt.Errorf("NATS works on without its server %s, and may stop if it loses another", strings.Join(slices.Compact(offline), " and "))
+	}
+	return nil
+}
