@@ -30,6 +30,18 @@ type Welcome struct {
 	Daemon string `json:"daemon"`
 	// Refusal says why the daemon does not work with this peer.
 	Refusal string `json:"refusal,omitempty"`
+	// Word is for a replica that is not refused.
+	Word *Word `json:"word,omitempty"`
+}
+
+// Word is what the daemon says of the state that it publishes for replicas.
+type Word struct {
+	// Key decrypts what is published.
+	Key []byte `json:"key"`
+	// Term and Serial name the latest state, which was all that the daemon had Age ago. Serial is 0 until there is one.
+	Term   string        `json:"term"`
+	Serial uint64        `json:"serial"`
+	Age    time.Duration `json:"age"`
 }
 
 // ErrRefused is in the Problem of a peer that the daemon has refused.
@@ -94,6 +106,13 @@ func (m *Membership) note(problem error) {
 		slog.Warn("not in touch with the daemon, and trying on", "cause", problem)
 	}
 	m.greeted, m.problem = true, problem
+}
+
+// Greeted reports whether the first hello has been answered, or has failed.
+func (m *Membership) Greeted() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.greeted
 }
 
 // Problem says why the daemon has not accepted the last hello, or is nil.

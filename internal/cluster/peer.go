@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"freshet/internal/config"
 )
@@ -103,4 +104,8 @@ type ReplicaReport struct {
 	Revision uint64 `json:"revision"`
 	// Searches counts those of visitors since its start.
 	Searches int64 `json:"searches"`
+	// MaxSilence is the limit that it last got from the daemon.
+	MaxSilence time.Duration `json:"max_silence,omitempty"`
+	// Damaged names a file that it has got from NATS, and found damaged.
+	Damaged string `json:"damaged,omitempty"`
 }

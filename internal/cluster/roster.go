@@ -22,8 +22,8 @@ import (
 const (
 	rosterFormat = 1
 	maxPeers     = 1000
-	// saveEvery bounds how much older a saved Peer.Seen is than the true one.
-	saveEvery = time.Minute
+	// SaveEvery bounds how much older a saved Peer.Seen is than the true one.
+	SaveEvery = time.Minute
 	// nameHeld is how long after its last hello a process keeps its name from another.
 	nameHeld = 3 * Heartbeat
 )
@@ -59,6 +59,8 @@ type Roster struct {
 	Instance string
 	// Now is the clock.
 	Now func() time.Time
+	// Word, if set before Listen, supplies that of a replica's Welcome.
+	Word func() *Word
 
 	file    string
 	program Program
@@ -93,9 +95,12 @@ func OpenRoster(file string, program Program) (*Roster, error) {
 func (r *Roster) Listen(ctx context.Context, c *Conn) error {
 	return Answer(ctx, c, helloSubject+"*", func(subject string, h hello) (Welcome, error) {
 		welcome := Welcome{Daemon: r.Instance}
-		changed, refusal := r.admit(Role(strings.TrimPrefix(subject, helloSubject)), h)
+		role := Role(strings.TrimPrefix(subject, helloSubject))
+		changed, refusal := r.admit(role, h)
 		if refusal != nil {
 			welcome.Refusal = refusal.Error()
+		} else if role == Replica && r.Word != nil {
+			welcome.Word = r.Word()
 		}
 		if changed && ctx.Err() == nil {
 			if err := r.save(); err != nil {
@@ -136,7 +141,7 @@ func (r *Roster) admit(role Role, h hello) (changed bool, refusal error) {
 		p.State = Stopped
 	}
 	r.peers[p.Name] = p
-	return p.State != last.State || p.Instance != last.Instance || now.Sub(r.saved) > saveEvery, refusal
+	return p.State != last.State || p.Instance != last.Instance || now.Sub(r.saved) > SaveEvery, refusal
 }
 
 func (r *Roster) save() error {

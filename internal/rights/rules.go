@@ -28,6 +28,8 @@ type Rules struct {
 	limited []limit
 	// open holds the folders of open sites that lie in a limited one.
 	open []string
+	// inForce holds the rules that have made those two.
+	inForce []Rule
 }
 
 type limit struct {
@@ -44,20 +46,32 @@ func NewRules(rules []Rule) *Rules {
 			for _, folder := range rule.Folders {
 				l.places, closed[place(folder)] = append(l.places, place(folder)), true
 			}
-			r.limited = append(r.limited, l)
+			r.limited, r.inForce = append(r.limited, l), append(r.inForce, rule)
 		}
 	}
 	if len(r.limited) == 0 {
 		return nil
 	}
 	for _, rule := range rules {
+		before := len(r.open)
 		for _, folder := range rule.Folders {
 			if !rule.Audience.Limited() && slices.ContainsFunc(slices.Collect(Places(folder)), func(p string) bool { return closed[p] }) {
 				r.open = append(r.open, place(folder))
 			}
 		}
+		if len(r.open) > before {
+			r.inForce = append(r.inForce, rule)
+		}
 	}
 	return r
+}
+
+// List returns, by source, the rules from which NewRules makes the same again.
+func (r *Rules) List() []Rule {
+	if r == nil {
+		return nil
+	}
+	return slices.SortedFunc(slices.Values(r.inForce), func(a, b Rule) int { return strings.Compare(a.Source, b.Source) })
 }
 
 // Groups yields the groups that the rules name, some more than once.

@@ -78,6 +78,10 @@ func (s *Store) Changes(after uint64, limit int) (entries []page.Change, err err
 	if err != nil {
 		return nil, err
 	}
+	return unpackChanges(raw)
+}
+
+func unpackChanges(raw []change) (entries []page.Change, err error) {
 	for _, c := range raw {
 		entry := page.Change{Revision: c.Revision, URL: c.URL}
 		if c.Page != nil {
@@ -115,10 +119,11 @@ func (s *Store) TrimChanges(through uint64) error {
 		if err != nil || through <= trimmed {
 			return err
 		}
-		for _, key := range slices.Collect(changes.Keys(tx, "", "")) {
-			if key > changeKey(through) {
-				break
-			}
+		keys := slices.DeleteFunc(slices.Collect(changes.Keys(tx, "", "")), func(key string) bool { return key > changeKey(through) })
+		if err := tx.raiseLogFloor(keys, through); err != nil {
+			return err
+		}
+		for _, key := range keys {
 			if err := changes.Delete(tx, key); err != nil {
 				return err
 			}
