@@ -9,7 +9,7 @@ import (
 	"freshet/internal/timeutil"
 )
 
-// dispatcher keeps one worker going for each origin that has work.
+// dispatcher keeps one goroutine going for each origin that has work.
 type dispatcher struct {
 	// origins are those that may have work.
 	origins *crawldb.OriginSet
@@ -17,14 +17,14 @@ type dispatcher struct {
 	// An error stops the dispatcher.
 	work func(ctx context.Context, origin string) (retry time.Time, err error)
 	now  func() time.Time
-	// onTick is called at each tick, and told whether any worker is going.
+	// onTick is called at each tick, and told whether any origin is being worked on.
 	ticks  <-chan time.Time
 	onTick func(busy bool)
-	// untilIdle stops the dispatcher as soon as no worker is going. Otherwise it runs until its context ends.
+	// untilIdle stops the dispatcher as soon as none is. Otherwise it runs until its context ends.
 	untilIdle bool
 }
 
-// run returns the first error of a worker, once all have ended.
+// run returns the first error of its work, once all of that has ended.
 func (d dispatcher) run(ctx context.Context) (failure error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -43,7 +43,7 @@ type progressMeter struct {
 
 func (m *progressMeter) read() Progress {
 	if start := time.Now(); start.After(m.recount) {
-		if counts, err := m.countDue(m.run, maxCounted); err == nil { // the workers meet the same error, and report it
+		if counts, err := m.countDue(m.run, maxCounted); err == nil { // the visits meet the same error, and report it
 			m.last = Progress{}
 			for _, n := range counts {
 				m.last.Due, m.last.More = m.last.Due+n, m.last.More || n == maxCounted

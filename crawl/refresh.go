@@ -190,9 +190,9 @@ func (r *refresh) visitAll(ctx context.Context, origins map[string]bool) error {
 func (r *refresh) visitOrigin(ctx context.Context, origin string) (time.Time, error) {
 	q := &sourceQueue{dueQueue{origin: origin, started: r.run.Started}, r.source, map[string]bool{}}
 	for {
-		w := r.newWorker(r.run, r.fetcher, origin, q)
-		w.visit = r.counted(w.visit)
-		if retry, err := w.run(ctx); err != nil || !retry.IsZero() || !w.contended {
+		c := r.newOriginCrawl(r.run, r.fetcher, origin, q)
+		c.visit = r.counted(c.visit)
+		if retry, err := c.run(ctx); err != nil || !retry.IsZero() || !c.contended {
 			return time.Time{}, err
 		}
 		if err := timeutil.Sleep(ctx, pollInterval); err != nil {

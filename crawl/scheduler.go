@@ -149,16 +149,16 @@ func (s *Scheduler) newRun(fetcher *fetch.Fetcher, until time.Time) *record.Run 
 	return &record.Run{DB: s.db, Config: s.opts.Config, Robots: fetcher.Rules, Visited: s.opts.Visited, Started: s.db.Now(), Until: until}
 }
 
-func (s *Scheduler) newWorker(run *record.Run, fetcher *fetch.Fetcher, origin string, q queue) *worker {
+func (s *Scheduler) newOriginCrawl(run *record.Run, fetcher *fetch.Fetcher, origin string, q queue) *originCrawl {
 	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Renderer: s.renderer, Keyring: s.keyring, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
-	w := &worker{
+	c := &originCrawl{
 		origin: origin, queue: q, db: s.db, claims: &s.claims, diskLow: s.opts.DiskLow,
 		until: run.Until, browsers: s.opts.Config.Render.Browsers, recorder: run.Origin(origin), visit: visitor.Visit,
 	}
 	if s.transport != nil {
-		w.visit = s.transport(w.visit)
+		c.visit = s.transport(c.visit)
 	}
-	return w
+	return c
 }
 
 // visitDue returns when no origin has anything left that it can do now, and reports whether the time ran out first.
@@ -176,9 +176,9 @@ func (s *Scheduler) visitDue(ctx context.Context, run *record.Run, fetcher *fetc
 		if !s.shouldVisit(origin) {
 			return time.Time{}, nil
 		}
-		w := s.newWorker(run, fetcher, origin, &dueQueue{origin: origin, started: run.Started})
-		retry, err := w.run(ctx)
-		if w.late {
+		c := s.newOriginCrawl(run, fetcher, origin, &dueQueue{origin: origin, started: run.Started})
+		retry, err := c.run(ctx)
+		if c.late {
 			late.Store(true)
 		}
 		return retry, err
@@ -239,7 +239,7 @@ func (s *Scheduler) RunPriorityQueue(ctx context.Context) {
 		}
 	}
 	s.wakePrioritized()
-	_ = d.run(ctx) // its workers return no error
+	_ = d.run(ctx) // its work returns no error
 }
 
 func (s *Scheduler) wakePrioritized() {
@@ -258,8 +258,8 @@ func (s *Scheduler) wakePrioritized() {
 func (s *Scheduler) visitPrioritized(ctx context.Context, origin string) (retry time.Time) {
 	fetcher, err := s.fetcher.get()
 	if err == nil {
-		w := s.newWorker(s.newRun(fetcher, time.Time{}), fetcher, origin, prioritizedQueue{origin})
-		if retry, err = w.run(ctx); err == nil && retry.IsZero() && w.contended {
+		c := s.newOriginCrawl(s.newRun(fetcher, time.Time{}), fetcher, origin, prioritizedQueue{origin})
+		if retry, err = c.run(ctx); err == nil && retry.IsZero() && c.contended {
 			return s.db.Now().Add(pollInterval)
 		}
 	}
