@@ -7,8 +7,11 @@ func (ss *Sources) IsOwn(url string) (own bool, err error) {
 	err = ss.store.View(func(tx *store.Tx) error {
 		l, _, err := tx.Listing(url)
 		s, _ := ss.db.Sources.Get(l.Source)
-		own = s.Own || s.Folder != "" || l.ImportedFrom != "" && l.ImportedFrom != store.FromFile
+		own = s.IsOwn() || l.ImportedFrom != "" && l.ImportedFrom != store.FromFile
 		return err
 	})
 	return own, err
 }
+
+// Own returns the URLs of the sources of which IsOwn holds for every page.
+func (ss *Sources) Own() []string { return ss.db.Sources.Own() }

@@ -19,6 +19,8 @@ type Text struct {
 	// URL is the page's, and Section the title of the section, if one was asked for.
 	URL, Title, Section string
 	Text                string
+	// Source is as in page.Page.
+	Source string
 	// Restricted says that the page forbids quoting some or all of it.
 	Restricted bool
 }
@@ -36,7 +38,7 @@ func (v *Version) Text(ctx context.Context, url, link string, hidden *rights.Hid
 		if len(matches) == 0 {
 			return nil, err
 		}
-		found = &Text{URL: matches[0].URL, Title: matches[0].Title}
+		found = &Text{URL: matches[0].URL, Title: matches[0].Title, Source: matches[0].Source}
 		return found, plan.Read(ctx, matches, func(_ int, text engine.Text) error { return found.fill(text, link) })
 	})
 }

@@ -27,7 +27,7 @@ func (r *Reporter) Publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.queries.tick(); err != nil {
+	if err := errors.Join(r.queries.tick(), r.replicas.tick()); err != nil {
 		return err
 	}
 	var frozenEnd time.Time // the end of the frozen months, as far as they follow each other without a fault
@@ -126,7 +126,7 @@ func (r *Reporter) recomputable(frozen Report) (*time.Location, error) {
 
 var errPruned = errors.New("its journals have been pruned, so it can no longer be computed; the frozen report stands")
 
-// addLateResults revises a month for which checks or verdicts have come since it was frozen. Late results are mostly failures:
+// addLateResults revises a month for which checks, verdicts or replicas' counts have come since it was frozen. Late results are mostly failures:
 // a watcher cannot deliver while we are down, and a late word is judged last. The other figures are left as they are.
 func (r *Reporter) addLateResults(ctx context.Context, month Month) error {
 	old, err := r.archive.load(Name{Month: month})
@@ -153,6 +153,7 @@ func (r *Reporter) addLateResults(ctx context.Context, month Month) error {
 	}{
 		{i18n.New("incident.late_checks"), journal.OutsideCheck{}.Stream(), (*computation).readChecks},
 		{i18n.New("incident.late_verdicts"), journal.Probe{}.Stream(), (*computation).readPromises},
+		{i18n.New("incident.late_searches"), journal.ReplicaQueries{}.Stream(), func(c *computation) bool { return c.readQueries(r.queries.unwritten, &r.replicas) }},
 	} {
 		trial := *late
 		trial.Report = next

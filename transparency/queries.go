@@ -97,7 +97,8 @@ func (m *queryCounter) unwritten() []journal.Queries {
 	return append(slices.Clone(m.waiting), m.closingLine())
 }
 
-func (r *computation) readQueries(live func() []journal.Queries) {
+// readQueries sums the searches of the daemon and its replicas, and reports whether the journal's files were whole.
+func (r *computation) readQueries(live func() []journal.Queries, replicas *replicaLedger) bool {
 	periods := map[int64]journal.Queries{}
 	note := func(line journal.Queries) {
 		if key := line.At.UnixNano(); periods[key].Until.IsZero() {
@@ -115,11 +116,21 @@ func (r *computation) readQueries(live func() []journal.Queries) {
 
 	var total Count
 	var days daily[Count]
+	add := func(at time.Time, searches int64) {
+		total += Count(searches)
+		days[r.day(at)] += Count(searches)
+	}
+	unread, missing := r.readReplicaQueries(replicas, add)
+	for _, gap := range unread {
+		if !slices.ContainsFunc(c, func(g journal.Gap) bool { return g.Reason.String() == gap.Reason.String() }) { // such as the whole journal's loss
+			c = append(c, gap)
+		}
+	}
+	whole := len(c) == 0
 	starts := slices.Sorted(maps.Keys(periods))
 	for i, start := range starts {
 		p := periods[start]
-		total += Count(p.Total)
-		days[r.day(p.At)] += Count(p.Total)
+		add(p.At, p.Total)
 		if !p.Until.IsZero() {
 			continue
 		}
@@ -130,6 +141,8 @@ func (r *computation) readQueries(live func() []journal.Queries) {
 		c = append(c, journal.Gap{From: p.At, To: end, Reason: i18n.New("gap.crash",
 			"from", i18n.At(i18n.LongDate(p.At.In(r.zone)), p.At.In(r.zone).Format(time.TimeOnly)), "to", end.In(r.zone).Format("15:04:05 MST"))})
 	}
+	c = append(c, missing...)
 	r.Queries = figure(c, total)
 	r.eachDay(c, func(d *Day, number int, c gaps) { d.Queries = figure(c, days[number]) })
+	return whole
 }

@@ -111,6 +111,6 @@ func (r *Reporter) compute(ctx context.Context, month Month, zone *time.Location
 	c.readPromises()
 	c.readSteps()
 	c.readChecks()
-	c.readQueries(r.queries.unwritten)
+	c.readQueries(r.queries.unwritten, &r.replicas)
 	return c.finish()
 }

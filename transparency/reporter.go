@@ -30,6 +30,8 @@ type Options struct {
 	// Sight, if set, returns that of a context's visitor. ShowTotals gives the figures of hidden pages to everyone.
 	Sight      func(context.Context) Sight
 	ShowTotals bool
+	// MaxSilence is how long a replica goes on answering without being heard.
+	MaxSilence time.Duration
 }
 
 // Feeds knows the followed feeds whose addresses may hold a token.
@@ -41,9 +43,10 @@ type Feeds interface {
 
 // Reporter makes, keeps and serves the reports of one data folder. It is safe for concurrent use.
 type Reporter struct {
-	opts    Options
-	archive archive
-	queries queryCounter
+	opts     Options
+	archive  archive
+	queries  queryCounter
+	replicas replicaLedger
 	// publishing guards the archive, and receiving guards the checks and the tokens.
 	publishing, receiving sync.Mutex
 	// unsummarized counts the lines written since the summaries were last brought up to date.
@@ -54,6 +57,7 @@ type Reporter struct {
 // New returns a Reporter, which does nothing until it is asked. Call it before anything may be writing to the journal.
 func New(o Options) *Reporter {
 	r := &Reporter{opts: o, archive: newArchive(o.Dir), queries: queryCounter{journal: o.Journal, zone: o.Zone}, summariesDue: notify.New()}
+	r.replicas = replicaLedger{journal: o.Journal, zone: o.Zone, silence: o.MaxSilence}
 	o.Journal.Observe(r.countLine)
 	return r
 }

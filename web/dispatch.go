@@ -67,6 +67,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r, paths = withPath(chosen, rest), []string{rest}
 	}
 	isAPI := strings.Contains(r.URL.Path, "/api/") || strings.HasSuffix(r.URL.Path, ".json")
+	if s.answerUnready(w, r, paths[len(paths)-1], isAPI) {
+		return
+	}
 	r, err := s.identify(w, r)
 	if err != nil {
 		s.refuse(w, withPath(r, paths[len(paths)-1]), isAPI, err)

@@ -14,6 +14,8 @@ type links struct {
 	base, plainBase string
 	// language is such as "/ru" if the links keep a chosen language.
 	language string
+	// elsewhere is set on a replica, whose own address lacks the daemon's routes.
+	elsewhere bool
 }
 
 func newLinks(public *url.URL) links {
@@ -26,6 +28,14 @@ func newLinks(public *url.URL) links {
 
 // path is for links between pages. It names no host, so it holds under whatever name the visitor used.
 func (l links) path(route string) string { return l.base + l.language + route }
+
+// page is path for a route of the table.
+func (l links) page(r route) string {
+	if r.DaemonOnly && l.elsewhere {
+		return l.origin + l.path(r.Path)
+	}
+	return l.path(r.Path)
+}
 
 // in returns links that choose a language.
 func (l links) in(locale i18n.Locale) links {

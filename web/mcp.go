@@ -167,7 +167,7 @@ func (s *server) readTool(r *http.Request, in readInput) (readOutput, error) {
 	if found.Restricted {
 		out.Note = "The page forbids quoting some or all of its text."
 	}
-	own, err := s.IsOwn(found.URL)
+	own, err := s.isOwn(found)
 	if !own {
 		if out.Text = snippet.Shorten(found.Text, foreignText); out.Text != found.Text {
 			out.Section, out.Note = "", "This is someone else's site, so only an excerpt is given. Open the address for the rest."
@@ -183,6 +183,13 @@ func (s *server) readTool(r *http.Request, in readInput) (readOutput, error) {
 		out.NextOffset = end
 	}
 	return out, nil
+}
+
+func (s *server) isOwn(page *index.Text) (bool, error) {
+	if s.Replica != nil {
+		return s.Replica.IsOwn(page.URL, page.Source), nil
+	}
+	return s.IsOwn(page.URL)
 }
 
 // sectionOfRoute is how docsify names a section.

@@ -25,8 +25,18 @@ type Exposure interface {
 
 // allPublic is false where the store cannot tell.
 func (s *server) allPublic() bool {
+	if s.Replica != nil {
+		return s.Replica.AllPublic()
+	}
 	all, err := s.Exposure.AllPublic()
 	return all && err == nil
+}
+
+func (s *server) holdsOrigin(r *http.Request, origin string) (bool, error) {
+	if s.Replica != nil {
+		return s.heldOrigins.holds(r.Context(), origin, s.hidden(r))
+	}
+	return s.Exposure.HoldsOrigin(origin, s.hidden(r))
 }
 
 // allowOrigin lets the script of another site read the answer, if that site may. None may read what a cookie or a proxy has opened.
@@ -44,7 +54,7 @@ func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
 	if origin == "" {
 		return
 	}
-	held, _ := s.Exposure.HoldsOrigin(origin, s.hidden(r)) // in doubt, it may not
+	held, _ := s.holdsOrigin(r, origin) // in doubt, it may not
 	if held || slices.Contains(s.Config.Web.AllowOrigins, config.Origin{Name: origin}) {
 		h.Set("Access-Control-Allow-Origin", origin)
 	}
@@ -56,7 +66,7 @@ func (s *server) checkHost(r *http.Request) error {
 	name := strings.ToLower(strings.TrimSuffix((&url.URL{Host: r.Host}).Hostname(), "."))
 	_, notLiteral := netip.ParseAddr(name)
 	ours := name == "" || name == "localhost" || strings.EqualFold(name, strings.TrimSuffix(s.PublicURL.Hostname(), ".")) ||
-		name == weburl.Host(page.ControlOrigin)
+		name == weburl.Host(page.ControlOrigin) || s.isReplicaName(r, name)
 	if ours || notLiteral == nil || s.allPublic() && !auth.Of(r.Context()).Ambient() {
 		return nil
 	}

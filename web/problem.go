@@ -40,6 +40,8 @@ type problemView struct {
 	Kept map[string][]string
 	// SignIn is set where signing in is the remedy.
 	SignIn string
+	// Elsewhere is the page at the public URL, if a replica was asked for one of the daemon's by another name.
+	Elsewhere string
 }
 
 // errorAnswer is the body of every error from a JSON route.
@@ -76,8 +78,11 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, asJSON bool, err e
 		if p == errSignInFirst || strings.HasPrefix(r.URL.Path, "/auth/") {
 			data.SignIn = s.account(r).SignIn
 		}
+		if p == errDaemonOnly && !strings.EqualFold(r.Host, s.PublicURL.Host) {
+			data.Elsewhere = s.links.origin + s.linksFor(r).path(r.URL.RequestURI())
+		}
 		v := view{Template: "error", Title: p.Title, Status: p.Status, Query: f.Get("q"), Data: data}
-		if p == errUpgrading {
+		if p == errUpgrading || isUnready(p) {
 			v.Refresh = waitingRefresh
 		}
 		err = s.render(w, r, v)

@@ -129,7 +129,7 @@ func (v *views) html(page view, address *url.URL) ([]byte, error) {
 	here := url.URL{Path: address.Path, RawQuery: address.RawQuery}
 	f := v.frame(page, func(l i18n.Locale) string { return v.links.in(l).path(here.RequestURI()) })
 	link := func(r route) navLink {
-		return navLink{v.locale.Text(r.Label), v.links.path(r.Path), r.Path == address.Path}
+		return navLink{v.locale.Text(r.Label), v.links.page(r), r.Path == address.Path}
 	}
 	for _, path := range v.brand.HeaderLinks {
 		f.Header = append(f.Header, link(v.routes[slices.IndexFunc(v.routes, func(r route) bool { return r.Path == path && r.Label != "" })]))

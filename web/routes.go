@@ -19,13 +19,13 @@ func (s *server) routes() []route {
 	return []route{
 		{Path: "/{$}", Handle: s.searchPage},
 		{Path: "/search", Handle: s.searchPage, NoRobots: true},
-		{Path: page.NightlyControl, Handle: s.nightlyPage, Label: "page.freshness"},
-		{Path: page.FastControl, Handle: s.fastPage},
-		{Path: "/status", Handle: s.statusPage, Label: "page.status"},
+		{Path: page.NightlyControl, Handle: s.nightlyPage, Label: "page.freshness", DaemonOnly: true},
+		{Path: page.FastControl, Handle: s.fastPage, DaemonOnly: true},
+		{Path: "/status", Handle: s.statusPage, Label: "page.status", DaemonOnly: true},
 		{Path: "/help", Handle: s.helpPage, Label: "page.help"},
-		{Path: "/bot", Handle: s.botPage, Label: "page.bot", Open: true},
-		{Path: "/owners", Handle: s.ownersPage, Label: "page.owners", NoRobots: true},
-		{Path: "/inspect", Handle: s.inspectPage, Label: "page.inspect", NoRobots: true},
+		{Path: "/bot", Handle: s.botPage, Label: "page.bot", Open: true, DaemonOnly: true},
+		{Path: "/owners", Handle: s.ownersPage, Label: "page.owners", NoRobots: true, DaemonOnly: true},
+		{Path: "/inspect", Handle: s.inspectPage, Label: "page.inspect", NoRobots: true, DaemonOnly: true},
 		{Path: "/developers", Handle: s.developersPage, Label: "page.api"},
 		{Path: "/widget.js", Handle: s.serveWidget},
 		{Path: "/embed", Handle: s.embedPage, NoRobots: true},
@@ -33,30 +33,30 @@ func (s *server) routes() []route {
 		{Path: "/api/v1/search", Handle: s.searchAPI, API: searchOperation(), NoRobots: true},
 		{Path: "/api/v1/suggest", Handle: s.suggestAPI, API: suggestOperation(), NoRobots: true},
 		{Path: "/api/v1/summary", Handle: s.summaryAPI, API: summaryOperation(), NoRobots: true},
-		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), NoRobots: true},
+		{Path: "/api/v1/inspect", Handle: s.inspectAPI, API: inspectOperation(), NoRobots: true, DaemonOnly: true},
 		{Method: http.MethodPost, Path: mcpPath, Handle: s.mcp},
-		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation()},
-		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation()},
+		{Path: "/fresh.json", Handle: s.freshAPI, API: freshOperation(), DaemonOnly: true},
+		{Path: "/status.json", Handle: s.statusAPI, API: statusOperation(), DaemonOnly: true},
 
 		// The feeds are open to robots: another Freshet that follows one obeys robots.txt.
-		{Path: followPath, Handle: s.followPage, Label: "page.feeds"},
-		{Path: track.FeedPath, Handle: s.trackerFeed},
-		{Path: track.RelayPath, Handle: s.relayFeed},
-		{Path: track.HubPath, Handle: s.followPage},
-		{Method: http.MethodPost, Path: track.HubPath, Handle: s.hubRequest},
+		{Path: followPath, Handle: s.followPage, Label: "page.feeds", DaemonOnly: true},
+		{Path: track.FeedPath, Handle: s.trackerFeed, DaemonOnly: true},
+		{Path: track.RelayPath, Handle: s.relayFeed, DaemonOnly: true},
+		{Path: track.HubPath, Handle: s.followPage, DaemonOnly: true},
+		{Method: http.MethodPost, Path: track.HubPath, Handle: s.hubRequest, DaemonOnly: true},
 
-		{Path: recordPath, Handle: s.recordPage, Label: "page.transparency"},
-		{Path: recordPath + ".json", Handle: s.recordFile},
-		{Path: archivePath + "{$}", Handle: s.archivePage},
-		{Path: ReportFeedPath, Handle: s.archiveFeed},
-		{Path: archivePath + "{file}", Handle: s.monthlyReport},
-		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks, Open: true},
+		{Path: recordPath, Handle: s.recordPage, Label: "page.transparency", DaemonOnly: true},
+		{Path: recordPath + ".json", Handle: s.recordFile, DaemonOnly: true},
+		{Path: archivePath + "{$}", Handle: s.archivePage, DaemonOnly: true},
+		{Path: ReportFeedPath, Handle: s.archiveFeed, DaemonOnly: true},
+		{Path: archivePath + "{file}", Handle: s.monthlyReport, DaemonOnly: true},
+		{Method: http.MethodPost, Path: transparency.DeliveryPath, Handle: s.receiveChecks, Open: true, DaemonOnly: true},
 
-		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, NoRobots: true},
-		{Path: "/indexnow", Handle: s.indexNow, NoRobots: true},
-		{Method: http.MethodPost, Path: "/indexnow", Handle: s.indexNow},
-		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true},
-		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true},
+		{Method: http.MethodPost, Path: "/owners", Handle: s.ownersForm, NoRobots: true, DaemonOnly: true},
+		{Path: "/indexnow", Handle: s.indexNow, NoRobots: true, DaemonOnly: true},
+		{Method: http.MethodPost, Path: "/indexnow", Handle: s.indexNow, DaemonOnly: true},
+		{Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true, DaemonOnly: true},
+		{Method: http.MethodPost, Path: websub.CallbackPath + "{id}", Handle: s.hubCallback, Open: true, DaemonOnly: true},
 
 		{Path: signInPath, Handle: s.withProvider(s.beginSignIn), NoRobots: true, Open: true},
 		{Path: auth.CallbackPath, Handle: s.withProvider(s.finishSignIn), NoRobots: true, Open: true},
@@ -67,8 +67,8 @@ func (s *server) routes() []route {
 		{Path: healthPath, Handle: s.health, Open: true},
 		{Path: "/opensearch.xml", Handle: s.openSearch},
 		{Path: "/suggest", Handle: s.suggestForBrowsers, NoRobots: true},
-		{Path: page.ControlSitemap, Handle: s.controlSitemap},
-		{Path: page.ControlFeed, Handle: s.controlFeed},
+		{Path: page.ControlSitemap, Handle: s.controlSitemap, DaemonOnly: true},
+		{Path: page.ControlFeed, Handle: s.controlFeed, DaemonOnly: true},
 		{Path: "/robots.txt", Handle: s.robots},
 		{Path: "/static/{name}", Handle: s.serveAsset, Open: true},
 	}
@@ -90,6 +90,8 @@ type route struct {
 	NoRobots bool
 	// Open routes answer strangers even under auth.required. Each tells nothing of the pages, or checks a secret of its own.
 	Open bool
+	// DaemonOnly routes need the store, the journal or the crawler. A replica serves all the others.
+	DaemonOnly bool
 }
 
 func (r route) method() string  { return cmp.Or(r.Method, http.MethodGet) }

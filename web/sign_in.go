@@ -80,6 +80,9 @@ func seeOther(w http.ResponseWriter, address string) error {
 }
 
 func (s *server) beginSignIn(in *auth.SignIn, w http.ResponseWriter, r *http.Request) error {
+	if address := s.publicSignIn(r); address != "" {
+		return seeOther(w, address)
+	}
 	address, err := in.Begin(w, r, r.URL.Query().Get("next"))
 	if err != nil {
 		return err

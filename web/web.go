@@ -75,6 +75,8 @@ type Options struct {
 	Proxies *ProxyDetector
 	// Operator maps "METHOD /path" to the handlers of the operator's routes, which check the credentials themselves.
 	Operator map[string]http.Handler
+	// Replica is nil on the daemon.
+	Replica *Replica
 }
 
 type server struct {
@@ -88,6 +90,8 @@ type server struct {
 	searches, submissions, suggestions, hubRequests, signIns *limiter
 
 	queue *searchQueue
+	// heldOrigins is nil on the daemon.
+	heldOrigins *heldOrigins
 }
 
 // New returns the handler of every public route.
@@ -105,6 +109,9 @@ func New(o Options) http.Handler {
 	}
 	s.queue = newSearchQueue(o.Config.Web, o.Shed)
 	s.routeTable = append(s.routes(), s.operatorRoutes()...)
+	if o.Replica != nil {
+		s.becomeReplica()
+	}
 	for _, r := range s.routeTable {
 		s.mux.Handle(r.pattern(), endpoint{r, s})
 	}

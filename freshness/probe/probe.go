@@ -39,6 +39,8 @@ type Options struct {
 	Conditions func() Conditions
 	// NewDay is called when the nightly word has changed, so that the crawler reads the built-in sitemap again.
 	NewDay func() error
+	// ReplicasFind, if set, reports whether every healthy replica returns the control page at a route for a word.
+	ReplicasFind func(ctx context.Context, word, route string) bool
 }
 
 // Conditions are what may hold a word up.
@@ -122,13 +124,14 @@ func (p *Probe) Run(ctx context.Context) {
 // Wake has the probe look now, because a word may have taken a step. It never blocks.
 func (p *Probe) Wake() { p.woken.Notify() }
 
-// untilNextRound returns the time to the next tick, or to a change of word or a promise's last moment if that comes sooner.
+// untilNextRound returns the time to the next tick, or to a change of word, a promise's last moment or the next question
+// to the replicas if that comes sooner.
 func (p *Probe) untilNextRound(tick time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.expected = tick
 	for _, path := range p.controlPages() {
-		for _, at := range []time.Time{path.next(), path.deadline(path.current()).Add(-searchTimeout)} {
+		for _, at := range []time.Time{path.next(), path.deadline(path.current()).Add(-searchTimeout), path.current().nextAskOfReplicas()} {
 			if at.After(time.Now()) && at.Before(p.expected) {
 				p.expected = at
 			}

@@ -25,9 +25,7 @@ func (p *Probe) round(ctx context.Context) error {
 	conditions := p.opts.Conditions()
 	for i := range observations {
 		s := &observations[i]
-		if s.word.Searchable.IsZero() && p.finds(ctx, s.word.Text, s.path.route) {
-			s.word.Searchable = time.Now()
-		}
+		p.search(ctx, s)
 		err = errors.Join(err, p.opts.Store.View(s.readStore))
 	}
 	if err = errors.Join(err, p.tail.read(ctx, time.Now())); ctx.Err() != nil {
@@ -78,7 +76,7 @@ func (p *Probe) recordProgress(s observation, asked time.Time) error {
 	if w == nil {
 		return nil
 	}
-	w.revision = s.word.revision
+	w.revision, w.onDaemon, w.replicaLag = s.word.revision, s.word.onDaemon, s.word.replicaLag
 	line := journal.Probe{At: time.Now(), Word: w.Text, Published: w.Published}
 	seen := p.tail.control[w.revision]
 	seen.Searchable = s.word.Searchable

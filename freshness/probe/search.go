@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -27,20 +30,32 @@ func newClient(dial func(context.Context) (net.Conn, error)) *http.Client {
 
 // finds reports whether a search by the public route returns the control page for a word, just as a visitor's would.
 func (p *Probe) finds(ctx context.Context, word, route string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page.ControlOrigin+"/api/v1/search?limit=100&q="+word, nil)
-	if err != nil {
-		return false
-	}
+	request := searchRequest(ctx, word)
 	request.Header.Set(tokenHeader, p.token)
 	response, err := p.client.Do(request)
 	if err != nil {
 		return false
 	}
 	defer response.Body.Close()
+	return hasHit(response.Body, p.opts.Config.PublicURL, route)
+}
+
+// FoundBy is the probe's search on a replica, which puts it straight to its own pages.
+func FoundBy(ctx context.Context, pages http.Handler, publicURL, word, route string) bool {
+	answer := httptest.NewRecorder()
+	pages.ServeHTTP(answer, searchRequest(context.WithValue(ctx, ownRequestKey{}, true), word))
+	return hasHit(answer.Body, publicURL, route)
+}
+
+func searchRequest(ctx context.Context, word string) *http.Request {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, page.ControlOrigin+"/api/v1/search?limit=100&q="+url.QueryEscape(word), nil) // the URL is well formed
+	return request
+}
+
+func hasHit(body io.Reader, publicURL, route string) bool {
 	type hit struct{ URL string }
 	var answer struct{ Hits []hit }
-	return json.NewDecoder(response.Body).Decode(&answer) == nil &&
-		slices.Contains(answer.Hits, hit{strings.TrimRight(p.opts.Config.PublicURL, "/") + route})
+	return json.NewDecoder(body).Decode(&answer) == nil && slices.Contains(answer.Hits, hit{strings.TrimRight(publicURL, "/") + route})
 }
 
 type ownRequestKey struct{}

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"time"
 
 	"freshet/internal/i18n"
@@ -34,13 +35,13 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, i18n.Me
 	where, fault := s.position(w)
 	switch {
 	case !w.Searchable.IsZero() && !w.Searchable.After(deadline):
-		return journal.Kept, i18n.Message{}
+		return journal.Kept, w.delayByReplica()
 	case w.Searchable.IsZero() && asked.Before(end):
 		return "", i18n.Message{}
 	case unwatched:
 		return journal.Unmeasured, notRunning
 	case !w.Searchable.IsZero():
-		return journal.Missed, i18n.Join("list.space", w.heldUp, i18n.New("probe.late"))
+		return journal.Missed, i18n.Join("list.space", cmp.Or(w.heldUp, w.delayByReplica()), i18n.New("probe.late"))
 	case !fault.IsZero():
 	case s.Building && !w.Indexed.IsZero() && asked.Before(deadline) && asked.Sub(end) < verdictWait:
 		return "", i18n.Message{}
@@ -60,6 +61,8 @@ func (s situation) position(w Word) (where, fault i18n.Message) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
 	switch {
+	case !w.onDaemon.IsZero():
+		return i18n.New("probe.at_replicas"), w.delayByReplica()
 	case w.Found.IsZero() && s.Halted:
 		return i18n.New("probe.halted"),
 			i18n.New("probe.was_halted")

@@ -24,7 +24,7 @@ type Word struct {
 	Text      string
 	Published time.Time
 	Steps
-	// Verdict is empty until it is known. Cause says why a word was missed or not measured.
+	// Verdict is empty until it is known. Cause says why a word was missed or not measured, or that a replica delayed it.
 	Verdict journal.ProbeVerdict
 	Cause   i18n.Message
 
@@ -33,6 +33,9 @@ type Word struct {
 	revision uint64
 	// heldUp is the last fault that stood in its way, which may be over by the time of its verdict.
 	heldUp i18n.Message
+	// onDaemon is since when the daemon has returned the page, and replicaLag how long after that the replicas were last asked.
+	onDaemon   time.Time
+	replicaLag time.Duration
 }
 
 // Steps are the times of the steps that Freshet takes.

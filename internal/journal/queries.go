@@ -16,3 +16,21 @@ func (Queries) Stream() Stream { return "queries" }
 
 // When implements Event.
 func (q Queries) When() time.Time { return q.At }
+
+// ReplicaQueries is the state of one replica's count of searches in the local hour that begins At. The hour's last line counts.
+type ReplicaQueries struct {
+	At time.Time `json:"at"`
+	// Counter is the replica's name, with a part that is new whenever it has lost its counts.
+	Counter string `json:"counter"`
+	// AwaitedUntil is set while the total has yet to come. It is the latest that the replica may answer without being heard again.
+	AwaitedUntil time.Time `json:"awaited_until,omitzero"`
+	Total        int64     `json:"total,omitempty"`
+	// Short says that a crash of the replica's machine may have lost some of the total.
+	Short bool `json:"short,omitempty"`
+}
+
+// Stream implements Event.
+func (ReplicaQueries) Stream() Stream { return "replica_queries" }
+
+// When implements Event.
+func (q ReplicaQueries) When() time.Time { return q.At }

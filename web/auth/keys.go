@@ -19,6 +19,7 @@ import (
 	"freshet/internal/datadir"
 	"freshet/internal/disk"
 	"freshet/internal/formatversion"
+	"freshet/internal/notify"
 	"freshet/internal/rights"
 )
 
@@ -52,11 +53,15 @@ type keyFile struct {
 	Keys   []storedKey `json:"keys"`
 	// CookieSecret seals the visitors' cookies.
 	CookieSecret string `json:"cookie_secret,omitempty"`
+	// StandsInFor is, on a replica, the fingerprint of the daemon's secret while it has only one of its own.
+	StandsInFor string `json:"stands_in_for,omitempty"`
 }
 
 // Keys keeps the scripts' keys and the secret of the cookies in admin/visitors/keys.json. No backup holds that file,
-// so a restore brings no revoked key back. Only the process that holds the store may use one.
+// so a restore brings no revoked key back. Only the process that holds the data folder may use one.
 type Keys struct {
+	SignOuts SignOuts
+
 	path    string
 	reserve *disk.Reserve
 
@@ -67,7 +72,10 @@ type Keys struct {
 
 // NewKeys returns the keys of a data folder. The reserve, which may be nil, lets a key be revoked on a full disk.
 func NewKeys(dataDir string, reserve *disk.Reserve) *Keys {
-	return &Keys{path: filepath.Join(dataDir, datadir.Admin, "visitors", "keys.json"), reserve: reserve}
+	return &Keys{
+		path: filepath.Join(dataDir, datadir.Admin, "visitors", "keys.json"), reserve: reserve,
+		SignOuts: SignOuts{Added: notify.New(), ended: map[salt]signOut{}},
+	}
 }
 
 // Add makes a key, and returns its secret.
@@ -156,8 +164,8 @@ func (k *Keys) check(secret string) (Key, error) {
 	return Key{}, ErrBadKey
 }
 
-// cookieSecret makes one if there is none.
-func (k *Keys) cookieSecret() (secret string, err error) {
+// CookieSecret makes one if there is none.
+func (k *Keys) CookieSecret() (secret string, err error) {
 	if f, err := k.read(); err != nil || f.CookieSecret != "" {
 		return f.CookieSecret, err
 	}
@@ -213,14 +221,17 @@ func (k *Keys) change(edit func(*keyFile) error) error {
 	if err := edit(&f); err != nil {
 		return err
 	}
-	err = k.reserve.Spend(func() error {
+	if err = k.write(f); err == nil {
+		k.file = &f
+	}
+	return err
+}
+
+func (k *Keys) write(f keyFile) error {
+	return k.reserve.Spend(func() error {
 		if err := os.MkdirAll(filepath.Dir(k.path), 0o700); err != nil {
 			return err
 		}
 		return atomicfile.WriteJSON(k.path, f)
 	})
-	if err == nil {
-		k.file = &f
-	}
-	return err
 }

@@ -9,12 +9,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"freshet/internal/rights"
@@ -26,8 +24,6 @@ const (
 	tagSize, saltSize = 6, 16
 	// maxGroups keeps the cookie under 3 KB. Browsers allow 4 KB, and nginx allows as much for all the headers of an answer.
 	maxGroups = 350
-	// maxEnded bounds the memory of sessions that were signed out.
-	maxEnded = 100_000
 )
 
 type (
@@ -49,10 +45,6 @@ type sessions struct {
 	life     time.Duration
 	// cookie has no value.
 	cookie http.Cookie
-
-	mu sync.Mutex
-	// ended holds the sessions that were signed out, by their salts, until they would have expired. It stops a copied cookie.
-	ended map[salt]time.Time
 }
 
 func newCookie(name string, public *url.URL) http.Cookie {
@@ -122,10 +114,7 @@ func (s *sessions) read(r *http.Request) (own salt, tags []byte, ok bool) {
 	if !ok {
 		return own, nil, false
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, ended := s.ended[salt(plain)]
-	return salt(plain), plain[saltSize:], !ended
+	return salt(plain), plain[saltSize:], !s.keys.SignOuts.has(salt(plain))
 }
 
 func (s *sessions) end(w http.ResponseWriter, r *http.Request) {
@@ -134,12 +123,8 @@ func (s *sessions) end(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	setCookie(w, s.cookie, "", -time.Second)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	if maps.DeleteFunc(s.ended, func(_ salt, expiry time.Time) bool { return now.After(expiry) }); len(s.ended) < maxEnded {
-		s.ended[own] = now.Add(s.life)
-	}
+	s.keys.SignOuts.add(true, SignOut{own[:], s.life})
+	s.keys.SignOuts.Added.Notify()
 }
 
 // seal encrypts a text with the present time. Only open, for the same purpose, can read it.
@@ -166,7 +151,7 @@ func (s *sessions) open(purpose, text string, life time.Duration) (plain []byte,
 }
 
 func (s *sessions) cipher() (cipher.AEAD, error) {
-	secret, err := s.keys.cookieSecret()
+	secret, err := s.keys.CookieSecret()
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func newSignIn(c config.Config, public *url.URL, keys *Keys, rules func() *right
 		provider: p, browser: newCookie("freshet_attempt", public),
 		sessions: &sessions{
 			keys: keys, rules: rules, provider: o.Issuer + " " + o.ClientID, life: o.Session.Duration,
-			cookie: newCookie("freshet_visitor", public), ended: map[salt]time.Time{},
+			cookie: newCookie("freshet_visitor", public),
 		},
 	}, err
 }
