@@ -22,6 +22,9 @@ func (r Result) check(job Job) error {
 			return errors.New("it names a URL that is not in normal form")
 		}
 	}
+	if r.Document != nil {
+		return r.Document.Content.Check()
+	}
 	return nil
 }
 
@@ -32,9 +35,9 @@ func (r Result) hasWhatOutcomeNeeds(job Job) bool {
 	}
 	switch r.Outcome {
 	case Parsed:
-		return r.Kind != Unknown && (r.Document == nil || len(r.Document.Content.Data) > 0)
+		return r.Kind != Unknown
 	case Challenged:
-		return job.Kind == Page && len(r.Document.Content.Data) > 0
+		return job.Kind == Page
 	case Unchanged:
 		return job.Last.Reader != "" && (r.Kind == Unknown || r.Kind == Page)
 	case Redirected:

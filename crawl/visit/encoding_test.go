@@ -107,6 +107,7 @@ func TestEveryFieldTravels(t *testing.T) {
 	sendJob(t, filled[Job](t))
 	full := filled[Result](t)
 	full.Outcome = Parsed
+	full.Document.Content.Data = pageResult(func(*Document) {}).Document.Content.Data
 	document, entries, items := full, full, full
 	document.Kind, document.Feed, document.Sitemap = Page, nil, nil
 	entries.Kind, entries.Document, entries.Sitemap = Feed, nil, nil
@@ -138,19 +139,22 @@ func TestADamagedResultIsRefused(t *testing.T) {
 
 func TestAResultThatNoVisitGivesIsRefused(t *testing.T) {
 	for name, r := range map[string]Result{
-		"no outcome":            {},
-		"no document":           {Outcome: Parsed, Kind: Page},
-		"no challenge":          {Outcome: Challenged},
-		"no pause":              {Outcome: Paused},
-		"no cause":              {Outcome: Unreachable},
-		"no location":           {Outcome: Redirected},
-		"nothing to compare to": {Outcome: Unchanged},
-		"a feed for a page":     {Outcome: Parsed, Kind: Feed, Feed: &FeedResult{}},
-		"a stray sitemap":       {Outcome: Failed, Sitemap: &sitemap.Sitemap{}},
-		"a redirect to a file":  {Outcome: Redirected, Location: "file:///etc/passwd"},
-		"no content":            pageResult(func(d *Document) { d.Content.Data = nil }),
-		"a link without a path": pageResult(func(d *Document) { d.Follow = []string{"https://a.test"} }),
-		"too many links":        pageResult(func(d *Document) { d.Follow = []string{strings.Repeat("\n", maxResultValues)} }),
+		"no outcome":                {},
+		"no document":               {Outcome: Parsed, Kind: Page},
+		"no challenge":              {Outcome: Challenged},
+		"no pause":                  {Outcome: Paused},
+		"no cause":                  {Outcome: Unreachable},
+		"no location":               {Outcome: Redirected},
+		"nothing to compare to":     {Outcome: Unchanged},
+		"a feed for a page":         {Outcome: Parsed, Kind: Feed, Feed: &FeedResult{}},
+		"a stray sitemap":           {Outcome: Failed, Sitemap: &sitemap.Sitemap{}},
+		"a redirect to a file":      {Outcome: Redirected, Location: "file:///etc/passwd"},
+		"no content":                pageResult(func(d *Document) { d.Content.Data = nil }),
+		"content cut short":         pageResult(func(d *Document) { d.Content.Data = d.Content.Data[:20] }),
+		"a span past the text":      pageResult(func(d *Document) { d.Content = must(prepared.New(page.Content{Unquotable: []page.Span{{End: 9}}})) }),
+		"content that names a page": pageResult(func(d *Document) { d.Content.Data = must(page.Labelled(page.Page{URL: someURL}, d.Content.Data)) }),
+		"a link without a path":     pageResult(func(d *Document) { d.Follow = []string{"https://a.test"} }),
+		"too many links":            pageResult(func(d *Document) { d.Follow = []string{strings.Repeat("\n", maxResultValues)} }),
 	} {
 		if _, err := DecodeResult(must(EncodeResult(r)), Job{Kind: Page}); err == nil {
 			t.Errorf("a result with %s was accepted", name)

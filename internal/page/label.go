@@ -32,9 +32,12 @@ func Labelled(p Page, data []byte) ([]byte, error) {
 	return append(labelled, data...), nil
 }
 
+// HasLabel reports whether data came from Labelled.
+func HasLabel(data []byte) bool { return len(data) > 1 && data[0] == labelMark }
+
 // cutLabel returns the page that a label describes, and the frame after it. Without a label, the page is nil.
 func cutLabel(data []byte) (*Page, []byte, error) {
-	if len(data) < 2 || data[0] != labelMark {
+	if !HasLabel(data) {
 		return nil, data, nil
 	}
 	flags, rest := data[1], data[2:]

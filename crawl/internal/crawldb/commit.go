@@ -3,6 +3,7 @@ package crawldb
 import (
 	"errors"
 	"sync"
+	"time"
 
 	"freshet/internal/store"
 )
@@ -13,6 +14,10 @@ type commitQueue struct {
 	mu         sync.Mutex
 	waiting    []change
 	committing bool
+	// The waiting changes are committed once there are enough of them. The timer lowers that number to 1 at the deadline.
+	enough   int
+	deadline time.Time
+	timer    *time.Timer
 }
 
 type change struct {
@@ -20,18 +25,59 @@ type change struct {
 	done  chan error
 }
 
+// Patience lets a change wait for others to share its commit, which costs as much CPU time as several pages do.
+// The zero Patience waits for none.
+type Patience struct {
+	// For is the longest wait, and Batch the number of changes that ends it.
+	For   time.Duration
+	Batch int
+}
+
 // Update returns once a change is on the disk. It shares its transaction with others, so an error undoes their changes too:
 // return one only for a fault of the store. If another change meets a damaged record, write runs a second time.
-func (db *DB) Update(write func(Tx) error) error {
+func (db *DB) Update(write func(Tx) error) error { return db.UpdateWith(Patience{}, write) }
+
+// UpdateWith is Update for a change that is in no hurry.
+func (db *DB) UpdateWith(patience Patience, write func(Tx) error) error {
 	q, c := &db.commits, change{write, make(chan error, 1)}
+	if patience.For <= 0 {
+		patience.Batch = 1
+	}
 	q.mu.Lock()
-	q.waiting = append(q.waiting, c)
-	if !q.committing {
-		q.committing = true
-		go db.commitWaiting()
+	if q.waiting = append(q.waiting, c); len(q.waiting) == 1 || patience.Batch < q.enough {
+		q.enough = patience.Batch
+	}
+	if deadline := time.Now().Add(patience.For); !db.commitIfEnough() && (q.timer == nil || deadline.Before(q.deadline)) {
+		q.stopTimer()
+		q.deadline, q.timer = deadline, time.AfterFunc(patience.For, db.commitNow)
 	}
 	q.mu.Unlock()
 	return <-c.done
+}
+
+func (db *DB) commitNow() {
+	db.commits.mu.Lock()
+	defer db.commits.mu.Unlock()
+	db.commits.enough = 1
+	db.commitIfEnough()
+}
+
+// commitIfEnough needs the queue's lock.
+func (db *DB) commitIfEnough() bool {
+	q := &db.commits
+	enough := len(q.waiting) >= q.enough
+	if enough && !q.committing {
+		q.committing = true
+		go db.commitWaiting()
+	}
+	return enough
+}
+
+func (q *commitQueue) stopTimer() {
+	if q.timer != nil {
+		q.timer.Stop()
+		q.timer = nil
+	}
 }
 
 func (db *DB) commitWaiting() {
@@ -54,8 +100,12 @@ func (db *DB) commitWaiting() {
 func (q *commitQueue) take() []change {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.committing = len(q.waiting) >= max(q.enough, 1); !q.committing {
+		return nil
+	}
 	batch := q.waiting
-	q.waiting, q.committing = nil, len(batch) > 0
+	q.waiting = nil
+	q.stopTimer()
 	return batch
 }
 

@@ -3,6 +3,7 @@ package crawldb
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"freshet/crawl/frontier"
@@ -33,6 +34,8 @@ type DB struct {
 	opts     Options
 	commits  commitQueue
 	relaying sync.Mutex
+	// deletions counts the entries that have been deleted.
+	deletions atomic.Uint64
 }
 
 // Open reads the sources.

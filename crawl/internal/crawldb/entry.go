@@ -50,6 +50,7 @@ func (tx Tx) DeleteEntry(url string) error {
 	if err := frontier.Delete(tx.Tx, url); err != nil {
 		return err
 	}
+	tx.OnCommit(func() { tx.db.deletions.Add(1) })
 	return topics.Delete(tx.Tx, url)
 }
 

@@ -36,7 +36,7 @@ func (v *Visit) preparePage() (err error) {
 		r.Outcome, r.Location, r.Permanent = visit.Redirected, doc.MovedTo, true
 		return nil
 	}
-	if v.links, err = crawldb.Read(v.db, v.newLinks); err != nil {
+	if v.links, err = v.newLinks(); err != nil {
 		return err
 	}
 	return v.judgeMissing()
@@ -46,18 +46,22 @@ func (v *Visit) preparePage() (err error) {
 type link struct{ url, source string }
 
 // newLinks returns the page's links that are in scope and not known yet.
-func (v *Visit) newLinks(tx crawldb.Tx) (links []link) {
+func (v *Visit) newLinks() (links []link, err error) {
 	doc := v.result.Document
 	v.repetitive = v.origin.vocabulary.Repetitive(doc.Words, v.entry.Depth, v.entry.Repetitive)
 	if v.entry.Depth >= scope.MaxDepth || v.repetitive >= scope.MaxRepetitive {
-		return nil
+		return nil, nil
 	}
-	for _, url := range doc.Follow {
-		if s, ok := v.siteFor(url); ok && !tx.HasEntry(url) {
+	unknown, err := v.run.known.Unknown(v.db, doc.Follow, func(url string) bool {
+		_, ok := v.siteFor(url)
+		return ok
+	})
+	for _, url := range unknown {
+		if s, ok := v.siteFor(url); ok {
 			links = append(links, link{url, s.URL})
 		}
 	}
-	return links
+	return links, err
 }
 
 func (v *Visit) recordPage(tx crawldb.Tx, e *frontier.Entry) error {

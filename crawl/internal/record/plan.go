@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"freshet/crawl/fetch"
 	"freshet/crawl/frontier"
@@ -25,6 +26,8 @@ type Origin struct {
 	run        *Run
 	url        string
 	vocabulary scope.Vocabulary
+	// underWay counts the visits that are planned and not yet recorded.
+	underWay atomic.Int64
 
 	// appliedRobots caches the digest of the robots.txt that ApplyRobots last applied. It is nil until it is read from the store.
 	robotsMu      sync.Mutex
@@ -60,6 +63,7 @@ func (o *Origin) Plan(entry frontier.Entry) (*Visit, error) {
 	case skip != nil:
 		return nil, v.commit(skip)
 	}
+	o.underWay.Add(1)
 	return v, nil
 }
 

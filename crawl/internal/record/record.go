@@ -42,6 +42,8 @@ type Run struct {
 	// The pages so far.
 	Added, Changed, Removed atomic.Int64
 
+	known crawldb.KnownURLs
+
 	mu      sync.Mutex
 	sources map[string]bool
 	refusal string
@@ -101,6 +103,7 @@ type step func(crawldb.Tx, *frontier.Entry) error
 // Record writes a result. It returns a *Blocked if nothing more can be fetched from the origin for now;
 // the URL then stays due, unless it was answered.
 func (v *Visit) Record(result visit.Result) error {
+	defer v.origin.underWay.Add(-1)
 	v.result, v.now = result, result.At
 	if blocked := v.blockedWithoutAnswer(); blocked != nil {
 		return blocked
@@ -218,7 +221,7 @@ func (v *Visit) commit(apply step) error {
 	if err := v.enterBySitemaps(); err != nil {
 		return err
 	}
-	err := v.db.Update(func(tx crawldb.Tx) error {
+	err := v.db.UpdateWith(v.patience(), func(tx crawldb.Tx) error {
 		v.followUps = nil
 		return v.write(tx, apply)
 	})
@@ -238,6 +241,18 @@ func (v *Visit) commit(apply step) error {
 		}
 	}
 	return nil
+}
+
+// patience lets a routine visit wait for others to share its commit, for as long as that holds up no request.
+func (v *Visit) patience() crawldb.Patience {
+	const longest, fullBatch = 100 * time.Millisecond, 64
+	switch {
+	case v.entry.Class < frontier.Backlog || v.result.Response.URL == "":
+		return crawldb.Patience{}
+	case v.db.Sources.Access(v.origin.url).Own: // the other half keeps the server busy
+		return crawldb.Patience{For: longest, Batch: int(v.origin.underWay.Load()) / 2}
+	}
+	return crawldb.Patience{For: min(longest, v.run.Config.Crawl.Delay.Duration/4), Batch: fullBatch} // within the host's pause
 }
 
 // write applies a step to the entry as it stands now, since others may have changed it during the visit.

@@ -3,6 +3,7 @@ package prepared
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -46,6 +47,20 @@ func hashOf(c page.Content) (uint64, error) {
 	c.Text, c.Links = "", nil
 	err := json.NewEncoder(h).Encode(c)
 	return h.Sum64(), err
+}
+
+// Check refuses content from another process that cannot be read. Once stored, it would fail every build.
+func (c Content) Check() error {
+	p, err := page.Packed{Data: c.Data}.Unpack()
+	switch {
+	case err != nil:
+		return err
+	case page.HasLabel(c.Data):
+		return errors.New("the content says which page it is")
+	case !page.Fit(p.Unquotable, p.Text):
+		return errors.New(`"unquotable" does not fit "text"`)
+	}
+	return p.Check(p.Text)
 }
 
 // Unpack returns what was prepared. That is free in the process that prepared it.
