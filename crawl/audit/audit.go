@@ -42,10 +42,14 @@ type Audit struct {
 	Violations []journal.Violation
 	// RobotsOverruled and NoIndexOverruled count the requests to own servers for which the operator had overruled those.
 	RobotsOverruled, NoIndexOverruled int
+	// Unreported counts the requests whose workers did not say what came of them.
+	Unreported int
 	// Damage lists the lines that could not be read.
 	Damage []error
 
 	checkpoint
+	// since is the time up to which an earlier audit has checked.
+	since  time.Time
 	files  *writeback.Cache[robotsFile]
 	pauses *writeback.Cache[pause]
 	rules  map[string]robots.Rules
@@ -83,13 +87,13 @@ func run(s *store.Store, journalDir string, sorted bool) (a *Audit, outOfOrder b
 	if err != nil {
 		return nil, false, err
 	}
-	checked := a.Checked
+	a.since = a.Checked
 	a.Cursor, err = journal.Since(journalDir, cursor, func(line journal.Request, damage error) {
 		switch {
 		case damage != nil:
 			a.Damage = append(a.Damage, damage)
 			a.loseTrack() // the line may have been the end of any request in flight
-		case rewound && !line.Steady().After(checked):
+		case rewound && !line.Steady().After(a.since):
 		case sorted:
 			lines = append(lines, line)
 		default:
@@ -110,14 +114,21 @@ func (a *Audit) read(line journal.Request) {
 	switch {
 	case line.Kind == journal.Opened && line.Politeness != nil:
 		a.Politeness = *line.Politeness
-		a.loseTrack()
+		a.reopen(line.Out)
 		clear(a.rules)
 	case line.URL == "":
+	case line.Kind == journal.Late:
+		a.lateResponse(line)
 	case line.Kind == journal.Done:
-		if !removeRequest(&a.InFlight, line.URL) && !removeRequest(&a.Lost, line.URL) { // its "sent" line is missing
+		if !a.end(line) && !line.Lost { // its "sent" line is missing
 			sent := line
 			sent.At = line.At.Add(-line.Took)
 			a.request(sent)
+		}
+		if line.Unsent && line.Began().After(a.since) {
+			a.count(line, -1)
+		} else if line.Lost {
+			a.Unreported++
 		}
 		a.response(line)
 	default:
@@ -132,23 +143,50 @@ func (a *Audit) loseTrack() {
 	}
 }
 
-// removeRequest takes the request for url off a list, and reports whether it was there.
-func removeRequest(list *[]journal.Request, url string) bool {
-	i := slices.IndexFunc(*list, func(sent journal.Request) bool { return sent.URL == url })
+// reopen loses track of all requests but those that are still with workers.
+func (a *Audit) reopen(out []time.Time) {
+	var kept []journal.Request
+	for _, list := range []*[]journal.Request{&a.Lost, &a.InFlight} {
+		*list = slices.DeleteFunc(*list, func(sent journal.Request) bool {
+			stays := slices.ContainsFunc(out, sent.Steady().Equal)
+			if stays {
+				kept = append(kept, sent)
+			}
+			return stays
+		})
+	}
+	a.loseTrack()
+	a.InFlight = kept
+}
+
+// end takes the request that a "done" line is for off the lists, and reports whether it was there.
+func (a *Audit) end(done journal.Request) bool {
+	sameURL := func(sent journal.Request) bool { return sent.URL == done.URL && sent.Worker == done.Worker }
+	same := func(sent journal.Request) bool { return sameURL(sent) && sent.Steady().Equal(done.Began()) }
+	return remove(&a.InFlight, same) || remove(&a.Lost, same) || remove(&a.InFlight, sameURL) || remove(&a.Lost, sameURL)
+}
+
+func remove(list *[]journal.Request, is func(journal.Request) bool) bool {
+	i := slices.IndexFunc(*list, is)
 	if i >= 0 {
 		*list = slices.Delete(*list, i, i+1)
 	}
 	return i >= 0
 }
 
+// count adds a request, or takes back one that a worker did not make after all.
+func (a *Audit) count(line journal.Request, n int) {
+	a.Requests += n
+	if line.Own && line.Overrule.Robots {
+		a.RobotsOverruled += n
+	}
+	if line.Own && line.Overrule.NoIndex {
+		a.NoIndexOverruled += n
+	}
+}
+
 func (a *Audit) request(sent journal.Request) {
-	a.Requests++
-	if sent.Own && sent.Overrule.Robots {
-		a.RobotsOverruled++
-	}
-	if sent.Own && sent.Overrule.NoIndex {
-		a.NoIndexOverruled++
-	}
+	a.count(sent, 1)
 	kind, detail := journal.RobotsViolation, a.breaksRobots(sent)
 	if detail.IsZero() {
 		kind, detail = a.breaksPause(sent)

@@ -79,7 +79,7 @@ func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, i18n.M
 		hostPause, addressPause = max(hostPause, minDelay, a.Politeness.Delay, slowdown), a.Politeness.AddressDelay
 	}
 	for _, other := range a.InFlight {
-		if hostPause > 0 && weburl.Host(other.URL) == host {
+		if (hostPause > 0 || other.Worker != sent.Worker) && weburl.Host(other.URL) == host {
 			return journal.HostPauseViolation, i18n.New("violation.host_busy", "url", other.URL)
 		}
 		if addressPause > 0 && !other.Own && other.Address == sent.Address {
@@ -95,10 +95,26 @@ func (a *Audit) breaksPause(sent journal.Request) (journal.ViolationKind, i18n.M
 	return "", i18n.Message{}
 }
 
+// askedUntil returns the end of the wait that a response has asked for, or may have if nobody has seen it.
+func askedUntil(line journal.Request) time.Time {
+	if line.Lost || line.Status == http.StatusTooManyRequests || (line.Status == http.StatusServiceUnavailable && line.RetryAfter > 0) {
+		return line.Steady().Add(max(line.RetryAfter, minAfter429))
+	}
+	return time.Time{}
+}
+
+// lateResponse notes a wait, which counts from when it became known.
+func (a *Audit) lateResponse(late journal.Request) {
+	key := "host " + weburl.Host(late.URL)
+	last := a.pauses.Get(key)
+	last.Asked = timeutil.Later(last.askedUntil(), askedUntil(late))
+	a.pauses.Set(key, last)
+}
+
 func (a *Audit) response(done journal.Request) {
-	next := pause{From: done.Steady(), Took: done.Took}
-	if done.Status == http.StatusTooManyRequests || (done.Status == http.StatusServiceUnavailable && done.RetryAfter > 0) {
-		next.Asked = next.From.Add(max(done.RetryAfter, minAfter429))
+	next := pause{From: done.Steady(), Took: done.Took, Asked: askedUntil(done)}
+	if done.Unsent {
+		next.Took = 0
 	}
 	a.startPauses(done, next)
 

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"freshet/internal/guard"
@@ -13,10 +14,21 @@ var (
 	ErrHalted    = i18n.NewError("fetch.halted")
 	ErrNoContact = i18n.NewError("fetch.no_contact")
 	ErrLate      = errors.New("the time ran out before the host's turn came")
+	ErrStale     = errors.New("the daemon no longer waits for this job")
 
 	// errAgain sends a request back to the start: its connection broke, or the rules changed while it waited.
 	errAgain = errors.New("the request waits for another turn")
+	// errLapsed means that a worker was too slow to use its permit, and errStalled that it stood still during the request.
+	errLapsed  = fmt.Errorf("%w: the worker's permit ran out before it was sent", errAgain)
+	errStalled = fmt.Errorf("%w: the worker stood still until its permit had run out", errAgain)
+	// errDeadEnd means that a robots.txt redirects to where we cannot go.
+	errDeadEnd = fmt.Errorf("%w: robots.txt cannot be reached", errAgain)
 )
+
+// rulesNeeded means that the origin's robots.txt must be read first, and says where to ask for it.
+type rulesNeeded struct{ url string }
+
+func (e *rulesNeeded) Error() string { return "robots.txt must be read first" }
 
 // ForbiddenError means that robots.txt forbids a URL.
 type ForbiddenError struct{ Rule string }

@@ -1,25 +1,19 @@
 // Package fetch makes every request to a crawled site. Each passes robots.txt, the pauses and the address guard,
 // and is in the journal before it leaves.
 //
-// The fetcher learns its pauses and robots.txt files only from the journal lines that it writes,
-// so after a crash it reads those lines again.
+// A Fetcher makes the requests, here or on a worker, and asks the one Authority for a turn before each. The Authority learns its
+// pauses and robots.txt files only from the journal lines that it writes, so after a crash it reads those lines again.
 package fetch
 
 import (
 	"context"
 	"errors"
 	"net/http"
-	"net/http/cookiejar"
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/net/publicsuffix"
-
-	"freshet/crawl/internal/pace"
-	"freshet/crawl/internal/writeback"
 	"freshet/internal/guard"
 	"freshet/internal/i18n"
 	"freshet/internal/journal"
@@ -47,36 +41,20 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Pacer says when a request may leave.
-type Pacer interface {
-	Wait(context.Context, pace.Request) (release func(), err error)
-	Revoked(pace.Request) bool
+// Terms are the Options that hold on every machine.
+type Terms struct {
+	Agent, UserAgent    string
+	Anonymous, Intranet bool
 }
 
 // Fetcher makes requests. It is safe for concurrent use.
 type Fetcher struct {
-	// Pacer is the same as pauses, except in the tests that check the audit against a faulty pacer.
-	Pacer Pacer
+	// Authority is nil on a worker.
+	*Authority
 
-	opts      Options
-	clock     *pace.Clock
-	pauses    *pace.Pacer
-	transport *http.Transport
-	// signedIn keeps connections of its own, so that none was dialled to an address that credentials must not go to.
-	signedIn *http.Transport
-	budget   budget
-	hosts    *writeback.Cache[pace.State]
-	robots   *writeback.Cache[RobotsFile]
-
-	// mu makes a decision and its journal line one step, so that the journal's order is the order of events.
-	mu             sync.Mutex
-	opened         bool // the journal has this process's "opened" line
-	halted         bool
-	sent           int
-	staleBefore    time.Time                // a robots.txt read before this must be read again
-	fetchingRobots map[string]chan struct{} // by origin
-	redirects      map[string]robotsRedirect
-	names          map[name]resolution
+	turns     Turns
+	terms     Terms
+	transport *Transport
 }
 
 // Access is what the operator has said about an origin.
@@ -112,8 +90,9 @@ type Request struct {
 	Overrule Overrule
 
 	robotsFor string
+	anew      bool
 	// cookies last for one chain of redirects, because some sites serve a page only to those who return one.
-	cookies http.CookieJar
+	cookies *Jar
 }
 
 // Response is an answer, with its body decompressed.
@@ -127,10 +106,7 @@ type Response struct {
 	Rule string
 	// IgnoreNoIndex says that the operator's overruling of noindex holds for it.
 	IgnoreNoIndex bool
-	// Paused is set if the response has paused its host for too long to wait.
-	Paused *pace.PausedError
-	// Failing says that the host has failed many times in a row.
-	Failing bool
+	Verdict
 }
 
 // Get makes one request, after one for robots.txt if that is needed. It follows no redirect, and needs a Lease.
@@ -140,14 +116,17 @@ func (f *Fetcher) Get(ctx context.Context, r Request) (Response, error) {
 		return session.Get(ctx, f, r)
 	}
 	if r.cookies == nil {
-		r.cookies = NewJar()
+		r.cookies = new(Jar)
 	}
 	for {
 		r.Lease.Release() // holding memory while waiting for a turn could deadlock with a request that does the reverse
-		if _, err := f.ensureRules(ctx, r, false); err != nil {
-			return Response{}, err
-		}
-		if response, err := f.send(ctx, r); !errors.Is(err, errAgain) {
+		response, err := f.send(ctx, r)
+		if needed, ok := errors.AsType[*rulesNeeded](err); ok {
+			r.Lease.Release()
+			if _, err := f.requestRules(ctx, r, needed.url); err != nil {
+				return Response{}, err
+			}
+		} else if !errors.Is(err, errAgain) {
 			return response, err
 		}
 	}
@@ -160,7 +139,7 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 		r.Lease = new(Lease)
 		defer r.Lease.Release()
 	}
-	r.cookies = NewJar()
+	r.cookies = new(Jar)
 	for range MaxRedirects + 1 {
 		response, err := f.Get(ctx, r)
 		target := response.Location()
@@ -172,51 +151,72 @@ func (f *Fetcher) Follow(ctx context.Context, r Request, follow func(Response) b
 	return Response{}, &FailedError{i18n.New("fetch.many_redirects", "limit", MaxRedirects), true}
 }
 
-// NewJar returns an empty cookie jar.
-func NewJar() http.CookieJar {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
-	return jar
+// GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
+// What it says holds from then on. It needs the Authority.
+func (f *Fetcher) GetRobots(ctx context.Context, r Request) (last Response, err error) {
+	origin := weburl.Origin(r.URL)
+	for r.anew = true; err == nil; {
+		next, settled, cause := f.stateOfRules(origin)
+		if settled && last.URL != "" {
+			if !cause.IsZero() {
+				err = &UnreachableError{Origin: origin, Cause: cause}
+			}
+			break
+		}
+		last, err = f.requestRules(ctx, r, next)
+	}
+	return last, err
 }
 
-// send waits for the request's turn and makes it.
-func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
-	access := r.Access(weburl.Origin(r.URL))
-	f.mu.Lock()
-	host := weburl.Host(r.URL)
-	crawlDelay := f.crawlDelay(host)
-	_, _, err := f.allowed(r, access.Own)
-	f.mu.Unlock()
-	if err != nil {
-		return Response{}, err
+// requestRules makes one request on the way to the robots.txt for r. The Authority reads the answer.
+func (f *Fetcher) requestRules(ctx context.Context, r Request, url string) (Response, error) {
+	r.URL, r.robotsFor, r.ETag, r.LastModified, r.Header = url, weburl.Origin(r.URL), "", "", nil
+	r.Identity, r.Post = nil, nil // the file holds for every source of the origin, and goes into the journal
+	r.Lease, r.cookies = new(Lease), new(Jar)
+	defer r.Lease.Release()
+	response, err := f.send(ctx, r)
+	if errors.Is(err, errDeadEnd) {
+		return Response{URL: url}, nil
+	} else if errors.Is(err, errAgain) {
+		return Response{}, nil
+	} else if _, answered := errors.AsType[*FailedError](err); answered {
+		return response, nil
 	}
-	addresses, err := f.resolve(ctx, r.URL, access.Private)
-	if err != nil {
-		return Response{}, err
-	}
-	if i := slices.IndexFunc(addresses, guard.Private); i >= 0 && r.PublicOnly {
-		return Response{}, &guard.RefusedError{Host: weburl.Hostname(r.URL), Address: addresses[i]}
-	}
-	if r.signedIn() && strings.HasPrefix(r.URL, "http:") && !f.opts.Guard.StaysPrivate(ctx, weburl.Hostname(r.URL), addresses) {
-		return Response{}, ErrInClear
-	}
-	turn := pace.Request{
-		Host: host, Address: addresses[0].String(), Priority: r.Priority, CrawlDelay: crawlDelay,
-		Own: access.Own && (access.ProvenUntil.After(time.Now()) || guard.Private(addresses[0])),
-	}
-	release, err := f.await(ctx, turn, r)
-	if err != nil {
-		return Response{}, err
-	}
-	defer release()
+	return response, err
+}
 
-	sent, rule, err := f.journalSent(r, turn)
+// send asks for the request's turn, makes it, and reports.
+func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
+	ask := Ask{
+		URL: r.URL, RobotsFor: r.robotsFor, SignedIn: r.signedIn(), Post: r.Post != nil, Until: r.Until, anew: r.anew,
+		Access: r.Access(weburl.Origin(r.URL)), Overrule: r.Overrule, Priority: r.Priority,
+		Ready: func(ctx context.Context) error { return r.Lease.acquire(ctx, f.transport.budget) },
+	}
+	if r.Post != nil {
+		ask.Sending = r.Post.Sending
+	}
+	addresses, err := f.addresses(ctx, r, ask.Access)
+	if ctx.Err() != nil {
+		return Response{}, context.Cause(ctx)
+	} else if ask.Obstacle = FaultOf(err); err == nil {
+		ask.Address = addresses[0]
+	}
+	permit, err := f.turns.Ask(ctx, ask)
 	if err != nil {
 		return Response{}, err
 	}
-	response, bytes, failure := f.exchange(ctx, r, addresses)
+
+	response, bytes, failure := f.exchange(ctx, r, addresses, permit)
 	r.Lease.keep(int64(len(response.Body)))
-	response.URL, response.Address, response.Rule, response.IgnoreNoIndex = r.URL, addresses[0], rule, sent.Overrule.NoIndex
-	if err := f.journalDone(ctx, r, sent, &response, bytes, failure); err != nil {
+	response.URL, response.Address, response.Rule, response.IgnoreNoIndex = r.URL, ask.Address, permit.Rule, permit.IgnoreNoIndex
+	report := Report{Permit: permit.ID, URL: r.URL, Status: response.Status, Header: response.Header, Bytes: bytes}
+	if r.robotsFor != "" {
+		report.Body = response.Body
+	}
+	if failure != nil {
+		report.Failure, report.Unsent, report.Ours = i18n.FromError(failure), errors.Is(failure, errLapsed), ctx.Err() != nil || errors.Is(failure, errAgain)
+	}
+	if response.Verdict, err = f.turns.Report(ctx, report); err != nil {
 		return Response{}, err
 	}
 	if failure != nil && ctx.Err() != nil {
@@ -225,122 +225,32 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	return response, failure
 }
 
-// await returns when it is the request's turn and there is room for its response.
-func (f *Fetcher) await(ctx context.Context, turn pace.Request, r Request) (release func(), err error) {
-	if !r.Until.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, r.Until, ErrLate)
-		defer cancel()
+// addresses returns those that a request may go to.
+func (f *Fetcher) addresses(ctx context.Context, r Request, access Access) ([]netip.Addr, error) {
+	hostname := weburl.Hostname(r.URL)
+	if f.terms.Anonymous && !access.Private && !f.terms.Intranet && !guard.Local(hostname) {
+		return nil, ErrNoContact
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	addresses, err := f.transport.resolve(ctx, hostname, access.Private)
+	if _, refused := errors.AsType[*guard.RefusedError](err); refused {
+		return nil, err
+	} else if err != nil {
+		return nil, &UnreachableError{Origin: weburl.Origin(r.URL), Cause: i18n.New("fetch.unresolved", "cause", i18n.FromError(err))}
 	}
-	if release, err = f.Pacer.Wait(ctx, turn); err != nil {
-		return nil, causeOf(ctx, err)
+	if f.terms.Anonymous && slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !guard.Private(a) }) {
+		return nil, ErrNoContact
 	}
-	if r.Lease.acquire(ctx, f.budget) != nil {
-		release()
-		return nil, context.Cause(ctx)
+	if i := slices.IndexFunc(addresses, guard.Private); i >= 0 && r.PublicOnly {
+		return nil, &guard.RefusedError{Host: hostname, Address: addresses[i]}
 	}
-	return release, nil
+	if r.signedIn() && strings.HasPrefix(r.URL, "http:") && !f.transport.guard.StaysPrivate(ctx, hostname, addresses) {
+		return nil, ErrInClear
+	}
+	return addresses, nil
 }
 
-// causeOf returns why ctx has ended, if it has, and otherwise err.
-func causeOf(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
-// journalSent makes the last checks and writes the request's "sent" line.
-func (f *Fetcher) journalSent(r Request, turn pace.Request) (sent journal.Request, rule string, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	rule, overruled, err := f.allowed(r, turn.Own)
-	if err != nil {
-		return sent, "", err
-	}
-	if f.crawlDelay(turn.Host) > turn.CrawlDelay || f.Pacer.Revoked(turn) {
-		return sent, "", errAgain
-	}
-	if !f.opened {
-		if err := f.write(f.stamp(journal.Request{Kind: journal.Opened, Politeness: &f.opts.Politeness})); err != nil {
-			return sent, "", err
-		}
-	}
-	if r.Post != nil {
-		if err := r.Post.Sending(); err != nil {
-			return sent, "", err
-		}
-	}
-	sent = f.stamp(journal.Request{
-		Kind: journal.Sent, URL: r.URL, Address: turn.Address, Own: turn.Own, RobotsFor: r.robotsFor, SignedIn: r.signedIn(), Post: r.Post != nil,
-		Overrule: journal.Overrule{Robots: overruled, NoIndex: r.overrule(turn.Own).NoIndex},
-	})
-	f.sent++
-	return sent, rule, f.write(sent)
-}
-
-// journalDone writes the request's "done" line.
-func (f *Fetcher) journalDone(ctx context.Context, r Request, sent journal.Request, response *Response, bytes int64, failure error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	done := f.stamp(sent)
-	done.Kind, done.Status, done.Bytes, done.Took = journal.Done, response.Status, bytes, done.Steady().Sub(sent.Steady())
-	done.RetryAfter = response.retryAfter(done.At)
-	if failure != nil {
-		done.Error = failure.Error()
-	}
-	// A request that we cancelled ourselves says nothing about the site.
-	if failure == nil || (ctx.Err() == nil && !errors.Is(failure, errAgain)) {
-		done.Pause, response.Failing = f.pauses.Penalty(done)
-		response.Paused = pace.PausedBy(done)
-		if done.RobotsFor != "" {
-			done.Robots = f.readRobots(r, *response, failure)
-		}
-	}
-	if err := f.write(done); err != nil {
-		f.pauses.Observe(done) // the pause holds even so
-		return err
-	}
-	if done.Pause > 0 {
-		return f.opts.Journal.Sync()
-	}
-	return nil
-}
-
-func (f *Fetcher) stamp(line journal.Request) journal.Request {
-	reading := f.clock.Read()
-	line.At, line.Skew = reading.Wall(), reading.Skew
-	return line
-}
-
-func (f *Fetcher) write(line journal.Request) error {
-	err := f.opts.Journal.Write(line)
-	f.opened = err == nil // after a lost line, a new "opened" line tells the audit that nothing is in flight
-	if err == nil {
-		f.observe(line)
-	}
-	return err
-}
-
-// Requests returns how many requests this process has made.
-func (f *Fetcher) Requests() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.sent
-}
-
-// Halt stops all requests, or lets them go again.
-func (f *Fetcher) Halt(halted bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.halted = halted
-}
-
-// Close drops the idle connections.
+// Close drops the idle connections, and leaves the turns that workers have to the next process.
 func (f *Fetcher) Close() {
-	f.transport.CloseIdleConnections()
-	f.signedIn.CloseIdleConnections()
+	f.transport.Close()
+	f.close()
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"freshet/internal/i18n"
 	"freshet/internal/weburl"
@@ -25,7 +26,7 @@ type Session interface {
 type Identity struct {
 	Origin  string
 	Header  http.Header
-	Cookies http.CookieJar
+	Cookies Jar
 }
 
 // Post is a login form. It is sent once at most.
@@ -33,7 +34,7 @@ type Post struct {
 	Values url.Values
 	// Referer is the form's page.
 	Referer string
-	// Sending is called as the form is about to leave. An error holds it back.
+	// Sending is called as the form is about to leave, and again if a worker's permit then lapses. An error holds it back.
 	Sending func() error
 }
 
@@ -57,14 +58,14 @@ func (r Request) signedIn() bool {
 }
 
 // identify adds the request's identity and cookies, and returns the jar for the response's.
-func (r Request) identify(request *http.Request) http.CookieJar {
+func (r Request) identify(request *http.Request, now time.Time) *Jar {
 	jar := r.cookies
 	if r.signedIn() {
-		jar = r.Identity.Cookies
+		jar = &r.Identity.Cookies
 		maps.Copy(request.Header, r.Identity.Header)
 	}
 	// A cookie that the site has set replaces the operator's of that name.
-	set := jar.Cookies(request.URL)
+	set := jar.cookies(request.URL, now)
 	var pairs []string
 	for pair := range strings.SplitSeq(request.Header.Get("Cookie"), ";") {
 		name, _, _ := strings.Cut(strings.TrimSpace(pair), "=")

@@ -26,8 +26,8 @@ var errNoMemory = fmt.Errorf("%w: too many large documents are being read", errA
 // budget bounds the memory of response bodies, however many hosts answer at once.
 type budget struct{ responses, bytes *semaphore.Weighted }
 
-func newBudget() budget {
-	return budget{semaphore.NewWeighted(maxResponses), semaphore.NewWeighted(sharedBytes)}
+func newBudget(responses int64) budget {
+	return budget{semaphore.NewWeighted(responses), semaphore.NewWeighted(sharedBytes)}
 }
 
 // Lease charges a caller's latest response to the memory budget until the caller has finished with its body. The zero Lease is ready

@@ -9,9 +9,9 @@ type Overrule struct {
 }
 
 // overrule returns what is overruled for the request, given whether it goes to an own server.
-func (r Request) overrule(own bool) Overrule {
-	if !own || r.robotsFor != "" || r.Overrule.Origin != weburl.Origin(r.URL) {
+func (a Ask) overrule(own bool) Overrule {
+	if !own || a.RobotsFor != "" || a.Overrule.Origin != weburl.Origin(a.URL) {
 		return Overrule{}
 	}
-	return r.Overrule
+	return a.Overrule
 }

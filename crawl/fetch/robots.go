@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -53,156 +55,147 @@ type Rules struct {
 type robotsRedirect struct {
 	url     string
 	hops    int
-	cookies http.CookieJar
+	cookies Jar
 }
 
 // Rules returns an origin's rules as last read, unless they never were or could not be.
-func (f *Fetcher) Rules(origin string) (Rules, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	file := f.robots.Get(origin)
-	return f.parsed(origin), !file.Read.IsZero() && file.Unreachable == ""
+func (a *Authority) Rules(origin string) (Rules, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	file := a.robots.Get(origin)
+	return a.parsed(origin), !file.Read.IsZero() && file.Unreachable == ""
 }
 
 // ForgetRules has every robots.txt read again before it is next relied on.
-func (f *Fetcher) ForgetRules() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.staleBefore = f.clock.Read().Steady
+func (a *Authority) ForgetRules() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.staleBefore = a.clock.Read().Steady
 }
 
 // ForgetRulesOf is ForgetRules for one origin. The file is then downloaded in full.
-func (f *Fetcher) ForgetRulesOf(origin string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if file := f.robots.Get(origin); !file.Read.IsZero() {
+func (a *Authority) ForgetRulesOf(origin string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if file := a.robots.Get(origin); !file.Read.IsZero() {
 		file.Expires, file.Downloaded = file.Read, time.Time{}
-		f.robots.Annotate(origin, file)
+		a.robots.Annotate(origin, file)
 	}
 }
 
-func (f *Fetcher) parsed(origin string) Rules {
-	file := f.robots.Get(origin)
+func (a *Authority) parsed(origin string) Rules {
+	file := a.robots.Get(origin)
 	if file.Read.IsZero() {
 		return Rules{}
 	}
 	if file.rules == nil {
-		file.rules = &Rules{robots.Parse(file.Body, f.opts.Politeness.Agent), xxhash.Sum64(file.Body)}
-		f.robots.Annotate(origin, file)
+		file.rules = &Rules{robots.Parse(file.Body, a.opts.Politeness.Agent), xxhash.Sum64(file.Body)}
+		a.robots.Annotate(origin, file)
 	}
 	return *file.rules
 }
 
 // crawlDelay is the longest of the Crawl-delays in a host's http and https robots.txt, and the delay that its owner has set.
-func (f *Fetcher) crawlDelay(host string) time.Duration {
-	return max(f.parsed("http://"+host).Delay, f.parsed("https://"+host).Delay, f.opts.OwnersDelay(host))
+func (a *Authority) crawlDelay(host string) time.Duration {
+	return max(a.parsed("http://"+host).Delay, a.parsed("https://"+host).Delay, a.opts.OwnersDelay(host))
 }
 
-func (f *Fetcher) isFresh(file RobotsFile) bool {
-	now := f.clock.Read() // the wall clock counts too, because the steady one stands still while a machine sleeps
-	return file.Read.After(f.staleBefore) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
+func (a *Authority) isFresh(file RobotsFile) bool {
+	now := a.clock.Read() // the wall clock counts too, because the steady one stands still while a machine sleeps
+	return file.Read.After(a.staleBefore) && now.Steady.Before(file.Expires) && now.Wall().Before(file.Expires.Add(file.Skew))
 }
 
 // allowed returns the rule by which a request may be sent now, and whether that is against the rule; or why it may not be sent.
-func (f *Fetcher) allowed(r Request, own bool) (rule string, overruled bool, err error) {
-	origin := weburl.Origin(r.URL)
-	file := f.robots.Get(origin)
+func (a *Authority) allowed(ask Ask, own bool) (rule string, overruled bool, err error) {
+	origin := weburl.Origin(ask.URL)
+	file := a.robots.Get(origin)
 	switch {
-	case f.halted:
+	case a.halted:
 		return "", false, ErrHalted
-	case r.robotsFor != "" || f.robots.Err() != nil:
-		return "", false, f.robots.Err()
-	case !f.isFresh(file):
-		return "", false, errAgain
+	case ask.RobotsFor != "" || a.robots.Err() != nil:
+		return "", false, a.robots.Err()
+	case !a.isFresh(file):
+		return "", false, &rulesNeeded{a.rulesURL(origin)}
 	case file.Unreachable != "":
-		return "", false, &UnreachableError{Origin: origin, Cause: file.cause(), Paused: f.pauses.HeldUntil(weburl.Host(r.URL))}
+		return "", false, &UnreachableError{Origin: origin, Cause: file.cause(), Paused: a.pauses.HeldUntil(weburl.Host(ask.URL))}
 	}
-	ok, rule := f.parsed(origin).Allowed(r.URL)
-	if !ok && !r.overrule(own).Robots {
+	ok, rule := a.parsed(origin).Allowed(ask.URL)
+	if !ok && !ask.overrule(own).Robots {
 		return "", false, &ForbiddenError{rule}
 	}
 	return rule, !ok, nil
 }
 
-// GetRobots reads the robots.txt of a request's origin anew and whole, and returns the last hop's answer.
-// What it says holds from then on.
-func (f *Fetcher) GetRobots(ctx context.Context, r Request) (Response, error) {
-	response, err := f.ensureRules(ctx, r, true)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	origin := weburl.Origin(r.URL)
-	if cause := f.robots.Get(origin).cause(); err == nil && !cause.IsZero() {
-		err = &UnreachableError{Origin: origin, Cause: cause}
-	}
-	return response, err
+// rulesURL returns where an origin's robots.txt is to be asked for next.
+func (a *Authority) rulesURL(origin string) string {
+	return cmp.Or(a.redirects[origin].url, origin+"/robots.txt")
 }
 
-// ensureRules returns once there is a current reading of the robots.txt for a request. One caller fetches; others wait.
-// With force, this caller fetches the file even if the last reading is current.
-func (f *Fetcher) ensureRules(ctx context.Context, r Request, force bool) (last Response, err error) {
-	origin := weburl.Origin(r.URL)
-	for err == nil {
-		f.mu.Lock()
-		file, read, redirect := f.robots.Get(origin), f.fetchingRobots[origin], f.redirects[origin]
-		if f.isFresh(file) && (!force || (last.URL != "" && redirect.url == "")) {
-			f.mu.Unlock()
-			break
-		}
-		if read != nil {
-			f.mu.Unlock()
-			select {
-			case <-read:
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-			continue
-		}
-		read = make(chan struct{})
-		f.fetchingRobots[origin] = read
-		f.mu.Unlock()
+// stateOfRules returns rulesURL, whether the last reading is current and complete, and why it has failed if it has.
+func (a *Authority) stateOfRules(origin string) (next string, settled bool, cause i18n.Message) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	file := a.robots.Get(origin)
+	return a.rulesURL(origin), a.isFresh(file) && a.redirects[origin].url == "", file.cause()
+}
 
-		if force {
-			file = RobotsFile{} // without validators
+// askForRobots lets one caller at a time fetch an origin's robots.txt. The others wait, and then start again.
+func (a *Authority) askForRobots(ctx context.Context, ask Ask) (Permit, error) {
+	origin := ask.RobotsFor
+	a.mu.Lock()
+	last, read, redirect := a.robots.Get(origin), a.fetchingRobots[origin], a.redirects[origin]
+	if (a.isFresh(last) && !ask.anew) || ask.URL != a.rulesURL(origin) {
+		a.mu.Unlock()
+		return Permit{}, errAgain
+	}
+	if read != nil {
+		a.mu.Unlock()
+		select {
+		case <-read:
+			return Permit{}, errAgain
+		case <-ctx.Done():
+			return Permit{}, context.Cause(ctx)
 		}
-		last, err = f.requestRules(ctx, r, file, redirect)
-		f.mu.Lock()
-		delete(f.fetchingRobots, origin)
-		f.mu.Unlock()
+	}
+	read = make(chan struct{})
+	a.fetchingRobots[origin] = read
+	a.mu.Unlock()
+
+	ended := func() { // with mu held
+		delete(a.fetchingRobots, origin)
 		close(read)
 	}
-	return last, err
-}
-
-func (f *Fetcher) requestRules(ctx context.Context, r Request, last RobotsFile, redirect robotsRedirect) (Response, error) {
-	origin := weburl.Origin(r.URL)
-	r.URL, r.robotsFor, r.ETag, r.LastModified = origin+"/robots.txt", origin, "", ""
-	if f.clock.Now().Sub(last.Downloaded) < maxRevalidated {
-		r.ETag, r.LastModified = last.ETag, last.LastModified
+	permit, err := a.grant(ctx, ask, ended)
+	if err == nil {
+		permit.Header = a.robotsHeader(ask, last, redirect.cookies)
+		return permit, nil
 	}
-	r.Identity, r.Post = nil, nil // the file holds for every source of the origin, and goes into the journal
-	r.Lease, r.cookies = new(Lease), NewJar()
-	defer r.Lease.Release()
-	if redirect.url != "" {
-		r.URL, r.cookies = redirect.url, redirect.cookies
-	}
-	response, err := f.send(ctx, r)
-	if errors.Is(err, errAgain) {
-		return Response{}, nil
-	}
-	if _, answered := errors.AsType[*FailedError](err); answered {
-		return response, nil
-	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	defer ended()
 	_, refused := errors.AsType[*guard.RefusedError](err)
 	_, unreachable := errors.AsType[*UnreachableError](err)
 	if redirect.url != "" && (refused || unreachable || errors.Is(err, ErrNoContact)) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.redirects, origin)
+		delete(a.redirects, origin)
 		cause := i18n.New("fetch.robots_redirects", "url", redirect.url, "cause", i18n.FromError(err))
-		f.observeRobots(f.stamp(journal.Request{RobotsFor: origin, Robots: unreachableRobots(cause)}))
-		return Response{URL: redirect.url}, nil
+		a.observeRobots(a.stamp(journal.Request{RobotsFor: origin, Robots: unreachableRobots(cause)}))
+		err = errDeadEnd
 	}
-	return response, err
+	return Permit{}, err
+}
+
+// robotsHeader returns the validators of the last reading, and the cookies that the redirects so far have set.
+func (a *Authority) robotsHeader(ask Ask, last RobotsFile, jar Jar) http.Header {
+	request := http.Request{Header: http.Header{}}
+	if !ask.anew && a.clock.Now().Sub(last.Downloaded) < maxRevalidated {
+		setValidators(request.Header, last.ETag, last.LastModified)
+	}
+	if to, err := url.Parse(ask.URL); err == nil {
+		for _, cookie := range jar.cookies(to, a.Now()) {
+			request.AddCookie(cookie)
+		}
+	}
+	return request.Header
 }
 
 func unreachableRobots(why i18n.Message) *journal.Robots {
@@ -216,15 +209,14 @@ func (f RobotsFile) cause() i18n.Message { return cmp.Or(f.Reason, i18n.Plain(f.
 //
 // RFC 9309 lets any 4xx mean that there are no rules. But a firewall that starts to refuse us must not open what
 // the owner has closed, so only 404 and 410 end the last rules.
-func (f *Fetcher) readRobots(r Request, response Response, failure error) *journal.Robots {
-	origin := r.robotsFor
-	redirect, last := f.redirects[origin], f.robots.Get(origin)
-	delete(f.redirects, origin)
-	now := f.opts.Now()
+func (a *Authority) readRobots(origin string, response Response, failure i18n.Message) *journal.Robots {
+	redirect, last := a.redirects[origin], a.robots.Get(origin)
+	delete(a.redirects, origin)
+	now := a.opts.Now()
 	reading := &journal.Robots{ETag: response.Header.Get("ETag"), LastModified: response.LastModified(now), MaxAge: response.Lifetime(now)}
 	switch status := response.Status; {
-	case failure != nil:
-		return unreachableRobots(i18n.New("fetch.robots_unreadable", "cause", i18n.FromError(failure)))
+	case !failure.IsZero():
+		return unreachableRobots(i18n.New("fetch.robots_unreadable", "cause", failure))
 	case status == http.StatusTooManyRequests || status >= 500 || (status == http.StatusRequestTimeout && last.Downloaded.IsZero() && len(last.Body) == 0):
 		return unreachableRobots(i18n.New("fetch.robots_answers", "status", response.StatusLine()))
 	case status == http.StatusNotFound || status == http.StatusGone:
@@ -233,7 +225,11 @@ func (f *Fetcher) readRobots(r Request, response Response, failure error) *journ
 		reading.Unchanged = true
 		return reading
 	case response.Location() != "" && redirect.hops < MaxRedirects:
-		f.redirects[origin] = robotsRedirect{response.Location(), redirect.hops + 1, r.cookies}
+		jar := slices.Clone(redirect.cookies)
+		if from, err := url.Parse(response.URL); err == nil {
+			jar.set(from, (&http.Response{Header: response.Header}).Cookies(), now)
+		}
+		a.redirects[origin] = robotsRedirect{response.Location(), redirect.hops + 1, jar}
 		return nil
 	case status/100 == 2:
 		isFile, err := isRobotsFile(response)
@@ -257,8 +253,8 @@ func isRobotsFile(response Response) (isFile bool, err error) {
 	return response.Status != http.StatusAccepted && robots.IsFile(response.Body), nil // firewalls answer 202 while they check
 }
 
-func (f *Fetcher) observeRobots(line journal.Request) {
-	file, reading := f.robots.Get(line.RobotsFor), *line.Robots
+func (a *Authority) observeRobots(line journal.Request) {
+	file, reading := a.robots.Get(line.RobotsFor), *line.Robots
 	if !line.Steady().After(file.Read) {
 		return
 	}
@@ -269,7 +265,7 @@ func (f *Fetcher) observeRobots(line journal.Request) {
 		if reading.Unchanged {
 			body = file.Body
 		}
-		delay := min(robots.Parse(body, f.opts.Politeness.Agent).Delay, maxRobotsAge)
+		delay := min(robots.Parse(body, a.opts.Politeness.Agent).Delay, maxRobotsAge)
 		lifetime = min(max(reading.MaxAge, minRobotsAge, 10*delay), maxRobotsAge)
 	}
 	switch {
@@ -283,5 +279,5 @@ func (f *Fetcher) observeRobots(line journal.Request) {
 		file = RobotsFile{Robots: reading, Downloaded: line.Steady()}
 	}
 	file.Read, file.Expires, file.Skew = line.Steady(), line.Steady().Add(lifetime), line.Skew
-	f.robots.Set(line.RobotsFor, file)
+	a.robots.Set(line.RobotsFor, file)
 }

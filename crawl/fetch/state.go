@@ -15,6 +15,8 @@ type Checkpoint struct {
 	Cursor      journal.Cursor `json:"cursor"`
 	Clock       pace.Reading   `json:"clock"`
 	StaleBefore time.Time      `json:"stale,omitzero"`
+	// Out has the "sent" lines of the requests that were with workers.
+	Out []journal.Request `json:"out,omitempty"`
 }
 
 // Snapshot is what the fetcher has learnt since the last one was saved.
@@ -31,54 +33,71 @@ type Saved interface {
 	Robots(origin string) (RobotsFile, error)
 }
 
-// Open returns a fetcher that knows every pause and robots.txt that earlier processes met.
+// Open returns a fetcher with an Authority that knows every pause and robots.txt that earlier processes met.
 func Open(opts Options) (*Fetcher, error) {
-	f := &Fetcher{
-		opts: opts, clock: pace.NewClock(opts.Now), transport: newTransport(opts.Guard), signedIn: newTransport(opts.Guard), budget: newBudget(),
-		hosts: writeback.New(opts.Saved.Pause), robots: writeback.New(opts.Saved.Robots),
-		fetchingRobots: map[string]chan struct{}{}, redirects: map[string]robotsRedirect{}, names: map[name]resolution{},
+	a := &Authority{
+		opts: opts, clock: pace.NewClock(opts.Now), hosts: writeback.New(opts.Saved.Pause), robots: writeback.New(opts.Saved.Robots),
+		fetchingRobots: map[string]chan struct{}{}, redirects: map[string]robotsRedirect{}, turns: map[int64]*turn{}, verdicts: map[int64]Verdict{},
 	}
-	f.pauses = pace.New(f.hosts, opts.Politeness, f.clock)
-	f.Pacer = f.pauses
-	last, err := f.Replay()
+	a.pauses = pace.New(a.hosts, opts.Politeness, a.clock)
+	a.Pacer = a.pauses
+	out := map[int64]journal.Request{}
+	last, err := a.replay(out)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("recall the pauses in force: %w", err)
 	}
-	f.clock.Continue(last)
-	f.pauses.Start()
+	a.clock.Continue(last)
+	a.pauses.Start()
+	a.inherit(out)
+	f := newTransport(opts.Guard, opts.Guard.TLS, opts.Now, maxResponses).Fetcher(a, a.Terms())
+	f.Authority = a
 	return f, nil
 }
 
 // Replay learns from the lines written since the saved checkpoint, and returns the latest time in them.
-func (f *Fetcher) Replay() (pace.Reading, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	last, err := f.replay()
+func (a *Authority) Replay() (pace.Reading, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	last, err := a.replay(map[int64]journal.Request{})
 	if err != nil {
 		return last, fmt.Errorf("recall the pauses in force: %w", err)
 	}
 	return last, nil
 }
 
-func (f *Fetcher) replay() (last pace.Reading, err error) {
-	checkpoint, err := f.opts.Saved.Checkpoint()
+// replay puts into out the "sent" lines of workers that have no "done" line.
+func (a *Authority) replay(out map[int64]journal.Request) (last pace.Reading, err error) {
+	checkpoint, err := a.opts.Saved.Checkpoint()
 	if err != nil {
 		return last, err
 	}
-	cursor, _, err := journal.Rewind[journal.Request](f.opts.Journal.Dir(), checkpoint.Cursor)
+	cursor, _, err := journal.Rewind[journal.Request](a.opts.Journal.Dir(), checkpoint.Cursor)
 	if err != nil {
 		return last, err
 	}
 	last = checkpoint.Clock
+	for _, sent := range checkpoint.Out {
+		out[permitOf(sent)] = sent
+	}
+	var early []int64 // the permits whose "done" line was read before any "sent" line
 	var robotsLines []journal.Request
-	_, err = journal.Since(f.opts.Journal.Dir(), cursor, func(line journal.Request, damage error) {
+	_, err = journal.Since(a.opts.Journal.Dir(), cursor, func(line journal.Request, damage error) {
 		if damage != nil {
 			return // the audit reports it
 		}
 		if line.Robots != nil {
 			robotsLines = append(robotsLines, line)
 		}
-		f.pauses.Observe(line)
+		switch id := permitOf(line); {
+		case line.Worker == "":
+		case line.Kind == journal.Sent:
+			out[id] = line
+		case out[id].Worker != "":
+			delete(out, id)
+		default:
+			early = append(early, id)
+		}
+		a.pauses.Observe(line)
 		if line.Steady().After(last.Steady) {
 			last = pace.Reading{Steady: line.Steady(), Skew: line.Skew}
 		}
@@ -86,46 +105,51 @@ func (f *Fetcher) replay() (last pace.Reading, err error) {
 	if err != nil {
 		return last, err
 	}
+	for _, id := range early {
+		delete(out, id)
+	}
 	// A 304 must follow the file that it confirms, but a wall clock that was set back puts a later line in an earlier day's file.
 	slices.SortStableFunc(robotsLines, func(a, b journal.Request) int { return a.Steady().Compare(b.Steady()) })
 	for _, line := range robotsLines {
-		f.observeRobots(line)
+		a.observeRobots(line)
 	}
-	f.opened, f.staleBefore = false, checkpoint.StaleBefore
+	a.opened, a.staleBefore = false, checkpoint.StaleBefore
 	return last, nil
 }
 
-func (f *Fetcher) observe(line journal.Request) {
-	f.pauses.Observe(line)
+func (a *Authority) observe(line journal.Request) {
+	a.pauses.Observe(line)
 	if line.Robots != nil {
-		f.observeRobots(line)
+		a.observeRobots(line)
 	}
 }
 
 // Save calls save with the fetcher's state, which reflects every journal line before cursor, and then frees that state's memory.
 func (f *Fetcher) Save(cursor journal.Cursor, save func(Snapshot) error) error {
-	snapshot, err := f.snapshot(cursor)
+	f.transport.forgetNames()
+	a := f.Authority
+	snapshot, err := a.snapshot(cursor)
 	if err != nil {
 		return err
 	}
 	if err := save(snapshot); err != nil {
 		return err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.hosts.Saved()
-	f.robots.Saved()
-	clear(f.names)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.hosts.Saved()
+	a.robots.Saved()
+	clear(a.verdicts)
 	return nil
 }
 
-func (f *Fetcher) snapshot(cursor journal.Cursor) (s Snapshot, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	s.Checkpoint = Checkpoint{cursor, f.clock.Read(), f.staleBefore}
-	if s.Pauses, err = f.hosts.Changed(); err != nil {
+func (a *Authority) snapshot(cursor journal.Cursor) (s Snapshot, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s.Checkpoint = Checkpoint{cursor, a.clock.Read(), a.staleBefore, a.withWorkers()}
+	if s.Pauses, err = a.hosts.Changed(); err != nil {
 		return s, err
 	}
-	s.Robots, err = f.robots.Changed()
+	s.Robots, err = a.robots.Changed()
 	return s, err
 }

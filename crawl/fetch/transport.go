@@ -1,57 +1,37 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"maps"
+	"crypto/tls"
+	"math"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/netip"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"freshet/crawl/internal/pace"
-	"freshet/internal/cacerts"
 	"freshet/internal/guard"
-	"freshet/internal/i18n"
-	"freshet/internal/weburl"
 )
 
 const (
 	maxHeaderBytes = 256 << 10
 	nameLifetime   = 5 * time.Minute
-	accept         = "text/html, application/xhtml+xml, application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8"
 )
 
-var errTimeout = i18n.NewError("fetch.timeout", "limit", pace.Timeout.String())
+// Transport is what the fetchers of one process share: connections, resolved names, and the memory for bodies.
+type Transport struct {
+	guard *guard.Guard
+	now   func() time.Time
+	// signedIn keeps connections of its own, so that none was dialled to an address that credentials must not go to.
+	plain, signedIn *http.Transport
+	budget          budget
 
-type addressesKey struct{}
-
-// newTransport dials only the addresses that came with the request. A proxy is left to the guard, which gives it those addresses.
-func newTransport(g *guard.Guard) *http.Transport {
-	return &http.Transport{
-		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
-			return g.Connect(ctx, hostPort, ctx.Value(addressesKey{}).([]netip.Addr))
-		},
-		TLSClientConfig:    g.TLS,
-		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
-		MaxIdleConns: 2 * maxResponses, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
-	}
-}
-
-// countingReader counts the bytes of a body as they came, before decompression.
-type countingReader struct {
-	io.ReadCloser
-	bytes int64
-}
-
-func (m *countingReader) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	m.bytes += int64(n)
-	return n, err
+	mu    sync.Mutex
+	names map[name]resolution
+	// swept is when names was last emptied.
+	swept time.Time
 }
 
 type name struct {
@@ -64,92 +44,75 @@ type resolution struct {
 	expires   time.Time
 }
 
-func (f *Fetcher) resolve(ctx context.Context, target string, vouched bool) ([]netip.Addr, error) {
-	key := name{weburl.Hostname(target), vouched}
-	f.mu.Lock()
-	known := f.names[key]
-	f.mu.Unlock()
+// NewTransport returns a worker's. Cookies and certificates expire by now, which is the Authority's clock.
+//
+// A worker takes its memory before it asks for a turn, so a limit on responses would be used up by those who wait. The number of its
+// jobs is the limit.
+func NewTransport(g *guard.Guard, now func() time.Time) *Transport {
+	secure := cmp.Or(g.TLS.Clone(), &tls.Config{})
+	secure.Time = now
+	return newTransport(g, secure, now, math.MaxInt32)
+}
+
+func newTransport(g *guard.Guard, secure *tls.Config, now func() time.Time, responses int64) *Transport {
+	return &Transport{
+		guard: g, now: now, plain: newHTTPTransport(g, secure), signedIn: newHTTPTransport(g, secure),
+		budget: newBudget(responses), names: map[name]resolution{},
+	}
+}
+
+// Fetcher returns one that gets its permits from turns.
+func (t *Transport) Fetcher(turns Turns, terms Terms) *Fetcher {
+	return &Fetcher{turns: turns, terms: terms, transport: t}
+}
+
+// Close drops the idle connections.
+func (t *Transport) Close() {
+	t.plain.CloseIdleConnections()
+	t.signedIn.CloseIdleConnections()
+}
+
+type addressesKey struct{}
+
+// newHTTPTransport dials only the addresses that came with the request. A proxy is left to the guard, which gives it those addresses.
+func newHTTPTransport(g *guard.Guard, secure *tls.Config) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
+			conn, err := g.Connect(ctx, hostPort, ctx.Value(addressesKey{}).([]netip.Addr))
+			if err != nil {
+				return nil, err
+			}
+			return &gatedConn{Conn: conn}, nil
+		},
+		TLSClientConfig:    secure,
+		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, TLSHandshakeTimeout: pace.Timeout,
+		MaxIdleConns: 2 * maxResponses, MaxIdleConnsPerHost: 8, IdleConnTimeout: 15 * time.Second,
+	}
+}
+
+func (t *Transport) resolve(ctx context.Context, hostname string, vouched bool) ([]netip.Addr, error) {
+	key := name{hostname, vouched}
+	t.mu.Lock()
+	known := t.names[key]
+	t.mu.Unlock()
 	if time.Now().Before(known.expires) {
 		return known.addresses, nil
 	}
-	if f.opts.Anonymous && !vouched && !f.opts.Intranet && !guard.Local(key.hostname) {
-		return nil, ErrNoContact
-	}
-	addresses, err := f.opts.Guard.Resolve(ctx, key.hostname, vouched)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	if _, refused := errors.AsType[*guard.RefusedError](err); refused {
+	addresses, err := t.guard.Resolve(ctx, hostname, vouched)
+	if err != nil {
 		return nil, err
 	}
-	if err != nil {
-		return nil, &UnreachableError{Origin: weburl.Origin(target), Cause: i18n.New("fetch.unresolved", "cause", i18n.FromError(err))}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.swept) > time.Hour {
+		t.names, t.swept = map[name]resolution{}, time.Now()
 	}
-	for _, address := range addresses {
-		if f.opts.Anonymous && !guard.Private(address) {
-			return nil, ErrNoContact
-		}
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.names[key] = resolution{addresses, time.Now().Add(nameLifetime)}
+	t.names[key] = resolution{addresses, time.Now().Add(nameLifetime)}
 	return addresses, nil
 }
 
-// exchange puts one request on the wire and reads its response. It returns the bytes of body that it read.
-func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Addr) (Response, int64, error) {
-	ctx, stop := context.WithTimeoutCause(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout, errTimeout)
-	defer stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	// When a kept connection breaks, net/http repeats the request at once, unseen by the pacer and the journal.
-	var written atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		WroteHeaders: func() { written.Store(true) },
-		GetConn: func(string) {
-			if written.Load() {
-				cancel(fmt.Errorf("%w: the connection was closed", errAgain))
-			}
-		},
-	})
-	request, err := r.newHTTPRequest(ctx)
-	if err != nil {
-		return Response{}, 0, &FailedError{i18n.FromError(err), true}
-	}
-	for key, value := range map[string]string{
-		"User-Agent": f.opts.UserAgent, "Accept": accept, "Accept-Encoding": "gzip, br",
-		"If-None-Match": r.ETag, "If-Modified-Since": r.LastModified,
-	} {
-		if value != "" {
-			request.Header.Set(key, value)
-		}
-	}
-	if r.robotsFor == "" {
-		maps.Copy(request.Header, r.Header.Clone())
-	}
-
-	jar, transport := r.identify(request), f.transport
-	if r.signedIn() {
-		transport = f.signedIn
-	}
-	var response Response
-	var body countingReader
-	answer, err := transport.RoundTrip(request)
-	if err == nil {
-		defer answer.Body.Close()
-		response.Status, response.Header = answer.StatusCode, answer.Header
-		jar.SetCookies(request.URL, answer.Cookies())
-		body.ReadCloser, answer.Body = answer.Body, &body
-		response.Body, err = readBody(ctx, answer, r)
-	}
-	if _, refused := errors.AsType[*FailedError](err); err == nil || refused {
-		return response, body.bytes, err
-	}
-	if err = causeOf(ctx, err); errors.Is(err, errAgain) && r.Post == nil {
-		return response, body.bytes, err
-	}
-	if told, ok := errors.AsType[i18n.Error](err); ok && told.Error() == err.Error() {
-		return response, body.bytes, &FailedError{Cause: told.Message()}
-	}
-	return response, body.bytes, &FailedError{Cause: i18n.Plain(fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting)))}
+func (t *Transport) forgetNames() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.names)
 }

@@ -13,8 +13,8 @@ import (
 	"freshet/internal/weburl"
 )
 
-// state is what has been learnt of an account that a restart must not forget.
-type state struct {
+// State is what has been learnt of an account that a restart must not forget.
+type State struct {
 	// Problem says why it is not signed in. Stopped says that the credentials are no longer tried.
 	Problem i18n.Message `json:"problem,omitzero"`
 	Stopped bool         `json:"stopped,omitempty"`
@@ -32,33 +32,43 @@ type Account struct {
 	credentials credentials.Credentials
 
 	mu    sync.Mutex
-	known state
+	known State
 	// save is nil for an account that is not kept.
-	save func(state) error
+	save func(State) error
 	// twins returns the accounts of other sources with the same credentials at the same origin. They share their turns and refusals.
 	twins func() []*Account
 
-	// busy holds a token during a turn, which alone uses the fields below.
-	busy     chan struct{}
-	identity fetch.Identity
+	// retired says that its credentials have been replaced or deleted.
+	retired bool
+	// lender is set on a worker, where the account only stands for the daemon's.
+	lender Lender
+
+	// busy holds a token during a turn, which alone uses the Memory.
+	busy chan struct{}
+	Memory
+}
+
+// Memory is an account's session, which is never written down.
+type Memory struct {
+	Identity fetch.Identity
 	// These name runs by their Ticket.Since: the last that asked for the witness, that logged in, and that could not.
-	checkedIn, loggedInIn, failedIn time.Time
+	CheckedIn, LoggedInIn, FailedIn time.Time
 	// Since the last login, a page has been served, and the site has greeted us with a link to sign out.
-	loggedIn, served, greeted bool
-	// witnessGreets says that the witness had such a link when it was last served.
-	witnessGreets bool
-	// loginBoxes and loginAction tell the login form when it is shown again.
-	loginBoxes, loginAction string
-	lastServed              string
-	// public are pages that are open to strangers, and so no witnesses.
-	public map[string]bool
+	LoggedIn, Served, Greeted bool
+	// WitnessGreets says that the witness had such a link when it was last served.
+	WitnessGreets bool
+	// LoginBoxes and LoginAction tell the login form when it is shown again.
+	LoginBoxes, LoginAction string
+	LastServed              string
+	// Public are pages that are open to strangers, and so no witnesses.
+	Public map[string]bool
 }
 
 // NewAccount returns an account for the origin of a source that is kept nowhere.
 func NewAccount(source string, c credentials.Credentials) *Account {
 	return &Account{
-		credentials: c, busy: make(chan struct{}, 1), public: map[string]bool{}, twins: func() []*Account { return nil },
-		identity: fetch.Identity{Origin: weburl.Origin(source), Header: c.Header(), Cookies: fetch.NewJar()},
+		credentials: c, busy: make(chan struct{}, 1), twins: func() []*Account { return nil },
+		Memory: Memory{Identity: fetch.Identity{Origin: weburl.Origin(source), Header: c.Header()}, Public: map[string]bool{}},
 	}
 }
 
@@ -68,14 +78,14 @@ func (a *Account) Problem() (problem i18n.Message, stopped bool) {
 	return s.Problem, s.Stopped
 }
 
-func (a *Account) state() state {
+func (a *Account) state() State {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.known
 }
 
 // update returns once a change is on the disk. The change holds in this process even if it cannot be written.
-func (a *Account) update(change func(*state)) error {
+func (a *Account) update(change func(*State)) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	before := a.known
@@ -90,7 +100,15 @@ func (a *Account) update(change func(*state)) error {
 func (a *Account) retire() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.save, a.known.Stopped, a.known.Problem = nil, true, i18n.New("signin.replaced")
+	a.save, a.retired, a.known.Stopped, a.known.Problem = nil, true, true, i18n.New("signin.replaced")
+}
+
+// use waits for the account's turn, and returns the account to use until done is called.
+func (a *Account) use(ctx context.Context, until time.Time) (_ *Account, done func(), err error) {
+	if a.lender != nil {
+		return borrow(ctx, a.lender, until)
+	}
+	return a, a.release, a.take(ctx, until)
 }
 
 // take waits for the account's turn. Until, unless zero, is when to give up.

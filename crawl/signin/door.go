@@ -38,9 +38,9 @@ func (t turn) lostGreeting(response fetch.Response) bool {
 	if !t.usesForm() || response.URL != t.witness() || (response.Status != http.StatusOK && response.Status != http.StatusNotFound) {
 		return false
 	}
-	before := t.witnessGreets
-	t.witnessGreets = readPage(response).offersSignOut
-	return before && !t.witnessGreets
+	before := t.WitnessGreets
+	t.WitnessGreets = readPage(response).offersSignOut
+	return before && !t.WitnessGreets
 }
 
 // doorOf judges a response. It follows a temporary redirect, since a login page may have any address.
@@ -97,7 +97,7 @@ func (t turn) isLoginPage(response fetch.Response) bool {
 		return p.textBytes < shortText
 	case !found:
 		return false
-	case form.boxes() == t.loginBoxes && form.postsTo(response.URL, t.loginAction):
+	case form.boxes() == t.LoginBoxes && form.postsTo(response.URL, t.LoginAction):
 		return true
 	}
 	return p.textBytes < shortText || denies(response.Status)

@@ -18,6 +18,8 @@ import (
 // that goes into backups and keeps deleted values in its free pages. It is safe for concurrent use.
 type Keyring struct {
 	dir string
+	// lender is set on a worker, which keeps nothing.
+	lender Lender
 
 	mu       sync.Mutex
 	accounts map[string]*Account // by source
@@ -29,7 +31,7 @@ type file struct {
 	Format      int                     `json:"format"`
 	Source      string                  `json:"source"`
 	Credentials credentials.Credentials `json:"credentials"`
-	State       state                   `json:"state"`
+	State       State                   `json:"state"`
 }
 
 // OpenKeyring reads the keyring in a folder, which is made when it is first needed. A file that cannot be read counts as lost.
@@ -52,7 +54,7 @@ func (k *Keyring) path(source string) string {
 
 func (k *Keyring) keep(f file) {
 	a := NewAccount(f.Source, f.Credentials)
-	a.known, a.save = f.State, func(s state) error {
+	a.known, a.save = f.State, func(s State) error {
 		f.State = s
 		return atomicfile.WriteJSON(k.path(f.Source), f)
 	}
@@ -79,13 +81,16 @@ func (k *Keyring) holders(source string, c credentials.Credentials) (found []*Ac
 
 // Account returns a source's account. If its credentials are lost, the account makes no request, and says so.
 func (k *Keyring) Account(source string) *Account {
+	if k.lender != nil {
+		return &Account{lender: k.lender}
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if a := k.accounts[source]; a != nil {
 		return a
 	}
 	lost := NewAccount(source, credentials.Credentials{})
-	lost.known = state{Stopped: true, Problem: i18n.New("signin.stopped", "cause", i18n.New("signin.lost"))}
+	lost.known = State{Stopped: true, Problem: i18n.New("signin.stopped", "cause", i18n.New("signin.lost"))}
 	return lost
 }
 
@@ -107,7 +112,7 @@ func (k *Keyring) Put(source string, c credentials.Credentials) error {
 		return err
 	}
 	for _, twin := range k.holders(source, c) {
-		if err := twin.update(func(s *state) { s.Stopped, s.Tries, s.Problem = false, 0, i18n.Message{} }); err != nil {
+		if err := twin.update(func(s *State) { s.Stopped, s.Tries, s.Problem = false, 0, i18n.Message{} }); err != nil {
 			return err
 		}
 	}

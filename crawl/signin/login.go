@@ -19,7 +19,7 @@ func (t turn) logIn(ctx context.Context) error {
 	if s := t.state(); s.Tries >= maxUnanswered || (s.Tries > 0 && !s.Accepted) {
 		return t.stop(i18n.New("signin.unanswered"))
 	}
-	t.identity.Cookies, t.witnessGreets = fetch.NewJar(), false
+	t.Identity.Cookies, t.WitnessGreets = nil, false
 	form, page, err := t.fetchForm(ctx)
 	if err != nil {
 		return err
@@ -28,16 +28,17 @@ func (t turn) logIn(ctx context.Context) error {
 	switch {
 	case !problem.IsZero():
 		return t.fail(problem)
-	case weburl.Origin(form.action) != t.identity.Origin:
+	case weburl.Origin(form.action) != t.Identity.Origin:
 		return t.fail(i18n.New("signin.elsewhere", "origin", weburl.Origin(form.action)))
 	}
-	t.loginBoxes, t.loginAction = form.boxes(), form.action
+	t.LoginBoxes, t.LoginAction = form.boxes(), form.action
 
 	r := t.request(form.action)
 	defer r.Lease.Release()
-	r.Identity = &t.identity
+	r.Identity = &t.Identity
+	tries := t.state().Tries + 1
 	r.Post = &fetch.Post{Values: values, Referer: page, Sending: func() error {
-		return t.update(func(s *state) { s.Tries, s.LoginPage = s.Tries+1, page })
+		return t.update(func(s *State) { s.Tries, s.LoginPage = tries, page })
 	}}
 	response, err := t.fetcher.Get(ctx, r)
 	if concernsURL(err) {
@@ -68,7 +69,7 @@ func (t turn) fetchForm(ctx context.Context) (_ form, page string, err error) {
 	}
 	r := t.request(cmp.Or(address, t.witness()))
 	defer r.Lease.Release()
-	r.Identity = &t.identity
+	r.Identity = &t.Identity
 	response, err := t.fetcher.Follow(ctx, r, func(hop fetch.Response) bool { return t.mayFollow(hop.Location()) })
 	switch {
 	case concernsURL(err):
@@ -92,7 +93,7 @@ func (t turn) fetchForm(ctx context.Context) (_ form, page string, err error) {
 func (t turn) judgeLogin(ctx context.Context, response fetch.Response) error {
 	switch status := response.Status; {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable: // nobody has looked at the password
-		if err := t.update(func(s *state) { s.Tries-- }); err != nil {
+		if err := t.update(func(s *State) { s.Tries-- }); err != nil {
 			return err
 		}
 		fallthrough
@@ -101,11 +102,11 @@ func (t turn) judgeLogin(ctx context.Context, response fetch.Response) error {
 	case status >= http.StatusBadRequest || t.isLoginPage(response):
 		return t.refuse(response.URL, door{status, t.isLoginPage(response)})
 	}
-	t.loggedIn, t.loggedInIn, t.served, t.greeted = true, t.Since, false, false
+	t.LoggedIn, t.LoggedInIn, t.Served, t.Greeted = true, t.Since, false, false
 	if target := response.Location(); t.mayFollow(target) { // some sites hand out the session only there
 		r := t.request(target)
 		defer r.Lease.Release()
-		r.Identity = &t.identity
+		r.Identity = &t.Identity
 		var err error
 		if response, err = t.fetcher.Follow(ctx, r, func(hop fetch.Response) bool { return t.mayFollow(hop.Location()) }); concernsURL(err) {
 			return nil
@@ -116,6 +117,6 @@ func (t turn) judgeLogin(ctx context.Context, response fetch.Response) error {
 			return t.refuse(response.URL, door{response.Status, true})
 		}
 	}
-	t.greeted = readPage(response).offersSignOut
+	t.Greeted = readPage(response).offersSignOut
 	return nil
 }

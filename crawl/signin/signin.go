@@ -61,11 +61,12 @@ func (s session) Get(ctx context.Context, f *fetch.Fetcher, r fetch.Request) (fe
 		return fetch.Response{}, &fetch.FailedError{Cause: i18n.New("signin.signs_out"), Refused: true}
 	}
 	r.Lease.Release() // the holder of the turn may be waiting for memory
-	if err := s.account.take(ctx, r.Until); err != nil {
+	account, done, err := s.account.use(ctx, r.Until)
+	if err != nil {
 		return fetch.Response{}, err
 	}
-	defer s.account.release()
-	t := turn{Account: s.account, Ticket: s.Ticket, fetcher: f, template: r}
+	defer done()
+	t := turn{Account: account, Ticket: s.Ticket, fetcher: f, template: r}
 	response, err := t.run(ctx, r)
 	if errors.Is(err, fetch.ErrInClear) {
 		err = t.fail(i18n.FromError(err))
@@ -85,14 +86,14 @@ type turn struct {
 func (t turn) usesForm() bool { return t.credentials.Method() == credentials.Form }
 
 func (t turn) run(ctx context.Context, r fetch.Request) (fetch.Response, error) {
-	if known := t.state(); known.Stopped || t.failedIn.Equal(t.Since) {
+	if known := t.state(); known.Stopped || t.FailedIn.Equal(t.Since) {
 		return fetch.Response{}, &Error{known.Problem}
 	}
-	if t.checkedIn.Before(t.Since) {
+	if t.CheckedIn.Before(t.Since) {
 		if err := t.beginRun(ctx, r.URL); err != nil {
 			return fetch.Response{}, err
 		}
-		t.checkedIn = t.Since
+		t.CheckedIn = t.Since
 	}
 	return t.get(ctx, r)
 }
@@ -104,7 +105,7 @@ func (t turn) beginRun(ctx context.Context, wanted string) error {
 			return err
 		}
 	}
-	if wanted == t.witness() || (t.usesForm() && !t.loggedIn) {
+	if wanted == t.witness() || (t.usesForm() && !t.LoggedIn) {
 		return nil
 	}
 	probe := t.request(t.witness())
@@ -118,13 +119,13 @@ func (t turn) beginRun(ctx context.Context, wanted string) error {
 // get makes a request, and logs in first or again if that is needed.
 func (t turn) get(ctx context.Context, r fetch.Request) (fetch.Response, error) {
 	for {
-		if t.usesForm() && !t.loggedIn {
+		if t.usesForm() && !t.LoggedIn {
 			r.Lease.Release()
 			if err := t.logIn(ctx); err != nil {
 				return fetch.Response{}, err
 			}
 		}
-		r.Identity = &t.identity
+		r.Identity = &t.Identity
 		response, err := t.fetcher.Get(ctx, r)
 		if err != nil {
 			return response, err
@@ -134,7 +135,7 @@ func (t turn) get(ctx context.Context, r fetch.Request) (fetch.Response, error) 
 			return fetch.Response{}, err
 		}
 		if door.open() && t.lostGreeting(response) {
-			t.loggedIn = false
+			t.LoggedIn = false
 			continue
 		}
 		if door.open() {
@@ -147,8 +148,8 @@ func (t turn) get(ctx context.Context, r fetch.Request) (fetch.Response, error) 
 			return fetch.Response{}, &fetch.FailedError{Cause: i18n.New("signin.login_page")}
 		case !out:
 			return response, nil
-		case t.usesForm() && t.served:
-			t.loggedIn = false
+		case t.usesForm() && t.Served:
+			t.LoggedIn = false
 		case door.login && !t.usesForm() && !denies(door.status):
 			return fetch.Response{}, t.stop(i18n.New("signin.wants_form", "url", r.URL))
 		default:
@@ -167,19 +168,19 @@ func (t turn) shutOut(ctx context.Context, url string, closed door) (bool, error
 	case err != nil:
 		return false, err
 	case witness != "":
-		control, err := t.knock(ctx, witness, &t.identity)
+		control, err := t.knock(ctx, witness, &t.Identity)
 		if err == nil && control.open() && !serves(control.status) && control.status/100 != 4 { // the server is in trouble
 			err = &fetch.FailedError{Cause: answer(control.status)}
 		}
 		return !control.open(), err
 	case !t.usesForm():
 		return closed.status == http.StatusUnauthorized, nil
-	case t.loggedInIn.Before(t.Since): // it may have ended overnight
+	case t.LoggedInIn.Before(t.Since): // it may have ended overnight
 		return true, nil
-	case t.greeted || namesLogin(url):
+	case t.Greeted || namesLogin(url):
 		return false, nil
 	}
-	t.served = false // only open pages were, so a second login might be a second wrong try
+	t.Served = false // only open pages were, so a second login might be a second wrong try
 	return true, nil
 }
 
@@ -198,17 +199,17 @@ func (t turn) findWitness(ctx context.Context, except string) (string, error) {
 	if known.Witness != "" {
 		return known.Witness, nil
 	}
-	for _, url := range slices.Concat([]string{t.Start, t.lastServed}, known.Served) {
-		if url == "" || url == except || t.public[url] {
+	for _, url := range slices.Concat([]string{t.Start, t.LastServed}, known.Served) {
+		if url == "" || url == except || t.Public[url] {
 			continue
 		}
 		switch door, err := t.knock(ctx, url, nil); {
 		case err != nil && !concernsURL(err):
 			return "", err
 		case !door.open():
-			return url, t.update(func(s *state) { s.Witness, s.Served = url, nil })
+			return url, t.update(func(s *State) { s.Witness, s.Served = url, nil })
 		case err == nil:
-			t.public[url] = true
+			t.Public[url] = true
 		}
 	}
 	return "", nil
@@ -221,11 +222,11 @@ func (t turn) noteServed(response fetch.Response) error {
 		return nil
 	}
 	url := response.URL
-	t.served, t.lastServed = true, url
-	if t.usesForm() && !t.greeted && t.state().Witness == "" {
-		t.greeted = readPage(response).offersSignOut
+	t.Served, t.LastServed = true, url
+	if t.usesForm() && !t.Greeted && t.state().Witness == "" {
+		t.Greeted = readPage(response).offersSignOut
 	}
-	return t.update(func(s *state) {
+	return t.update(func(s *State) {
 		if s.Accepted, s.Tries = true, 0; !s.Stopped {
 			s.Problem = i18n.Message{}
 		}
@@ -266,7 +267,7 @@ func (t turn) refuse(url string, closed door) error {
 // stop ends the use of the credentials.
 func (a *Account) stop(cause i18n.Message) error {
 	problem := i18n.New("signin.stopped", "cause", cause)
-	if err := a.update(func(s *state) { s.Stopped, s.Problem = true, problem }); err != nil {
+	if err := a.update(func(s *State) { s.Stopped, s.Problem = true, problem }); err != nil {
 		return err
 	}
 	return &Error{problem}
@@ -275,8 +276,8 @@ func (a *Account) stop(cause i18n.Message) error {
 // fail is for a trouble that was no try of the password. The next run tries again.
 func (t turn) fail(cause i18n.Message) error {
 	problem := i18n.New("signin.failed", "cause", cause)
-	t.failedIn = t.Since
-	if err := t.update(func(s *state) { s.Problem = problem }); err != nil {
+	t.FailedIn = t.Since
+	if err := t.update(func(s *State) { s.Problem = problem }); err != nil {
 		return err
 	}
 	return &Error{problem}

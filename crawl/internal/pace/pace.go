@@ -17,6 +17,8 @@ import (
 
 const (
 	ownConnections = 4
+	// maxPassed is how many turns at an own server one worker gets while another waits.
+	maxPassed = 32
 	// Every fourth turn goes to the least urgent, so that the backlog keeps a share.
 	fairTurn = 4
 	// Wait returns a PausedError rather than wait longer than this for a Crawl-delay, or for a pause after a 429 or failures.
@@ -31,6 +33,8 @@ type Request struct {
 	CrawlDelay    time.Duration
 	// Priority orders those who wait for one address, lowest first.
 	Priority int
+	// Worker names the machine that makes it. A host is with one at a time.
+	Worker string
 }
 
 // PausedError means that a host's pause is too long to wait for.
@@ -56,7 +60,15 @@ type Pacer struct {
 
 	mu     sync.Mutex
 	queues map[string]*queue
-	busy   map[string]int // requests in flight, by host
+	busy   map[string]holder // by host
+}
+
+// holder is the worker that has requests to a host in flight.
+type holder struct {
+	worker   string
+	requests int
+	// passed counts the turns that it got while another worker waited.
+	passed int
 }
 
 type queue struct {
@@ -74,7 +86,7 @@ type waiter struct {
 
 // New returns a pacer that keeps what it knows of hosts and addresses in states.
 func New(states *writeback.Cache[State], politeness journal.Politeness, clock *Clock) *Pacer {
-	return &Pacer{politeness: politeness, clock: clock, states: states, queues: map[string]*queue{}, busy: map[string]int{}}
+	return &Pacer{politeness: politeness, clock: clock, states: states, queues: map[string]*queue{}, busy: map[string]holder{}}
 }
 
 // Start notes that by now every request of an earlier process has ended, whether or not the journal says so.
@@ -82,44 +94,81 @@ func (p *Pacer) Start() { p.started = p.clock.Now() }
 
 func (p *Pacer) sharesAddress(r Request) bool { return !r.Own && p.politeness.AddressDelay > 0 }
 
-// Wait returns when the request may leave. Call release after its "done" line has been observed.
-func (p *Pacer) Wait(ctx context.Context, r Request) (release func(), err error) {
+func (p *Pacer) queueOf(r Request) *queue {
 	key := hostKey(r.Host)
 	if p.sharesAddress(r) {
 		key = addressKey(r.Address)
 	}
-	w := &waiter{r, make(chan error, 1)}
-	p.mu.Lock()
 	q := p.queues[key]
 	if q == nil {
 		q = &queue{key: key}
 		p.queues[key] = q
 	}
+	return q
+}
+
+// Wait returns when the request may leave. Call release after its "done" line has been observed.
+func (p *Pacer) Wait(ctx context.Context, r Request) (release func(), err error) {
+	w := &waiter{r, make(chan error, 1)}
+	p.mu.Lock()
+	q := p.queueOf(r)
 	q.waiting = append(q.waiting, w)
 	p.dispatch(q)
 	p.mu.Unlock()
 
-	withdraw := context.AfterFunc(ctx, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		q.answer(w, ctx.Err())
-		if len(q.waiting) == 0 {
-			p.dispatch(q)
-		}
-	})
-	defer withdraw()
+	if len(w.answer) == 0 {
+		withdraw := context.AfterFunc(ctx, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			q.answer(w, ctx.Err())
+			if len(q.waiting) == 0 {
+				p.dispatch(q)
+			}
+		})
+		defer withdraw()
+	}
 	if err := <-w.answer; err != nil {
 		return nil, err
 	}
-	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		q.busy--
-		if p.busy[r.Host]--; p.busy[r.Host] == 0 {
-			delete(p.busy, r.Host)
-		}
-		p.dispatch(q)
-	}, nil
+	return func() { p.release(q, r) }, nil
+}
+
+// Occupy is Wait for a request that may be in flight already.
+func (p *Pacer) Occupy(r Request) (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	q := p.queueOf(r)
+	p.occupy(q, r)
+	return func() { p.release(q, r) }
+}
+
+func (p *Pacer) occupy(q *queue, r Request) {
+	q.busy++
+	h := p.busy[r.Host]
+	h.worker, h.requests = r.Worker, h.requests+1
+	if r.Own && slices.ContainsFunc(q.waiting, func(w *waiter) bool { return w.Worker != r.Worker }) {
+		h.passed++
+	}
+	p.busy[r.Host] = h
+}
+
+func (p *Pacer) release(q *queue, r Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	q.busy--
+	h := p.busy[r.Host]
+	if h.requests--; h.requests == 0 {
+		delete(p.busy, r.Host)
+	} else {
+		p.busy[r.Host] = h
+	}
+	p.dispatch(q)
+}
+
+// Left returns how much is left of a host's pause, or 0 if it is too long to wait for.
+func (p *Pacer) Left(r Request) time.Duration {
+	left, _ := p.left(r, p.clock.Now())
+	return left
 }
 
 // Revoked reports whether a pause has begun since a request got its turn. That can happen where requests run side by side.
@@ -152,9 +201,8 @@ func (p *Pacer) dispatch(q *queue) {
 			}
 			break
 		}
-		q.busy++
+		p.occupy(q, w.Request)
 		q.turns++
-		p.busy[w.Host]++
 		q.answer(w, nil)
 	}
 	if q.busy == 0 && len(q.waiting) == 0 && p.queues[q.key] == q {
@@ -197,15 +245,19 @@ func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
 	return best, wait
 }
 
-// remaining returns how much of a host's pause is left.
+// remaining returns how long it is until a host is free for a request.
 func (p *Pacer) remaining(r Request, now time.Time) (time.Duration, error) {
 	connections := 1
 	if r.Own && r.CrawlDelay == 0 {
 		connections = ownConnections
 	}
-	if p.busy[r.Host] >= connections {
+	if h := p.busy[r.Host]; h.requests >= connections || (h.requests > 0 && (h.worker != r.Worker || h.passed >= maxPassed)) {
 		return time.Second, nil // a release ends this wait sooner, unless the host has just changed its address
 	}
+	return p.left(r, now)
+}
+
+func (p *Pacer) left(r Request, now time.Time) (time.Duration, error) {
 	ordinary, host := p.pauseEnd(r)
 	until := timeutil.Later(ordinary, host.HeldUntil)
 	switch {

@@ -43,6 +43,8 @@ type State struct {
 	// HeldUntil is the end of a pause for a 429 or for failures, which Why names.
 	HeldUntil time.Time    `json:"hold,omitzero"`
 	Why       i18n.Message `json:"why,omitzero"`
+	// DoubtUntil is the end of the pause after a request that a worker did not report on, and that may have got a 429.
+	DoubtUntil time.Time `json:"doubt,omitzero"`
 	// Throttles and Failures count the 429s, and the errors, since the last good answer.
 	Throttles int `json:"limits,omitempty"`
 	Failures  int `json:"failures,omitempty"`
@@ -135,7 +137,7 @@ func (p *Pacer) Observe(line journal.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	at, open := line.Steady(), line.Kind == journal.Sent
-	if key := addressKey(line.Address); !line.Own && at.After(p.states.Get(key).LastLine) {
+	if key := addressKey(line.Address); !line.Own && line.Kind != journal.Late && at.After(p.states.Get(key).LastLine) {
 		p.states.Set(key, State{LastLine: at, InFlight: open})
 	}
 	key := hostKey(weburl.Host(line.URL))
@@ -145,12 +147,18 @@ func (p *Pacer) Observe(line journal.Request) {
 		host.HeldUntil, host.Why = until, pauseReason(line)
 		p.states.Set(key, host)
 	}
-	if !at.After(host.LastLine) {
+	if line.Lost {
+		host.DoubtUntil = timeutil.Later(host.DoubtUntil, at.Add(minThrottle))
+		p.states.Set(key, host)
+	}
+	if !at.After(host.LastLine) || (line.Kind == journal.Late && !host.LastLine.IsZero()) {
 		return
 	}
 	host.LastLine, host.InFlight, host.Took, host.Jitter = at, open, line.Took, rand.Float64()*maxJitter
 	switch {
-	case open || held:
+	case line.Unsent:
+		host.Took = 0
+	case open || held || line.Lost:
 	case throttled(line):
 		host.Throttles++
 	case failed(line):
@@ -169,9 +177,10 @@ func (p *Pacer) pauseEnd(r Request) (ordinary time.Time, host State) {
 		pause = max(pause, p.politeness.Delay, min(time.Duration(p.politeness.DelayFactor*float64(host.Took)), maxSlowdown))
 	}
 	if pause == 0 || host.LastLine.IsZero() {
-		return time.Time{}, host
+		return host.DoubtUntil, host
 	}
-	return host.responseEnd(p.started).Add(pause).Add(time.Duration(host.Jitter * float64(min(pause, time.Hour)))), host
+	jitter := time.Duration(host.Jitter * float64(min(pause, time.Hour)))
+	return timeutil.Later(host.responseEnd(p.started).Add(pause).Add(jitter), host.DoubtUntil), host
 }
 
 func hostKey(host string) string       { return "host " + host }
