@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	fastjson "github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -101,7 +102,7 @@ func (packed Packed) Unpack() (Page, error) {
 	}
 	var p Page
 	head, outline, hasOutline := strings.Cut(fields[0], "\n")
-	if err = json.Unmarshal([]byte(head), &p); err == nil && hasOutline {
+	if err = fastjson.Unmarshal([]byte(head), &p); err == nil && hasOutline {
 		p.Outline, err = ReadOutline(outline)
 	}
 	if err != nil {

@@ -1,50 +1,63 @@
 package quality
 
-import "strings"
+import (
+	"math/bits"
+	"unicode"
+)
 
-// In a text of fewer words than this, one changed word would spoil too many pairs.
-const fewWords = 50
+const (
+	// In a text of fewer words than this, one changed word would spoil too many pairs.
+	fewWords = 50
+
+	fnvOffset, fnvPrime = 14695981039346656037, 1099511628211
+)
 
 // Similarity returns the share of word shingles that two texts have in common, from 0 to 1.
 // A shingle is two words, or one if both texts are short. Case and punctuation do not count.
 func Similarity(a, b string) float64 {
-	wordsA, wordsB := splitWords(a), splitWords(b)
-	width := 2
-	if max(len(wordsA), len(wordsB)) < fewWords {
-		width = 1
+	inA, inB := hashWords(a), hashWords(b)
+	if max(len(inA), len(inB)) >= fewWords {
+		inA, inB = pairs(inA), pairs(inB)
 	}
-	inA, inB := shingles(wordsA, width), shingles(wordsB, width)
-	if len(inA)+len(inB) == 0 {
-		return 1
+	onlyInA := make(map[uint64]bool, max(len(inA), len(inB))) // has every shingle
+	for _, shingle := range inA {
+		onlyInA[shingle] = true
 	}
 	common := 0
-	for shingle := range inA {
-		if inB[shingle] {
+	for _, shingle := range inB {
+		if onlyInA[shingle] {
 			common++
 		}
+		onlyInA[shingle] = false
 	}
-	return float64(common) / float64(len(inA)+len(inB)-common)
+	if len(onlyInA) == 0 {
+		return 1
+	}
+	return float64(common) / float64(len(onlyInA))
 }
 
-func shingles(words []string, width int) map[[2]string]bool {
-	set := make(map[[2]string]bool, len(words))
-	for i := width - 1; i < len(words); i++ {
-		set[[2]string{words[i-width+1], words[i]}] = true
+// pairs replaces the hashes of words by those of each word with the next.
+func pairs(words []uint64) []uint64 {
+	for i := 1; i < len(words); i++ {
+		words[i-1] = bits.RotateLeft64(words[i-1], 32)*fnvPrime ^ words[i]
 	}
-	return set
+	return words[:max(0, len(words)-1)]
 }
 
-// splitWords takes each character for a word where a script has no spaces.
-func splitWords(text string) []string {
-	var words []string
-	for word := range strings.FieldsSeq(simplify(text)) {
-		start := 0
-		for i, r := range word {
-			if i > start && isUnspaced(r) {
-				words, start = append(words, word[start:i]), i
+// hashWords hashes the words that simplify would leave. It takes each character for a word where a script has no spaces.
+func hashWords(text string) []uint64 {
+	words, inWord := make([]uint64, 0, len(text)/5), false
+	for _, r := range text {
+		switch {
+		case r == '\'' || r == '’':
+		case !isWordRune(r):
+			inWord = false
+		default:
+			if !inWord || isUnspaced(r) {
+				words, inWord = append(words, fnvOffset), true
 			}
+			words[len(words)-1] = (words[len(words)-1] ^ uint64(unicode.ToLower(r))) * fnvPrime
 		}
-		words = append(words, word[start:])
 	}
 	return words
 }

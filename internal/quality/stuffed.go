@@ -83,7 +83,6 @@ func countRepeats(values []uint64) (distinct, top int) {
 // keywordHash hashes an ordinary word, in lower case and without the marks that end it.
 // It is not ok for a short word, a number, an identifier or an abbreviation in capitals and digits.
 func keywordHash(word string) (hash uint64, ok bool) {
-	const fnvPrime = 1099511628211
 	lower, letters, bytes := false, 0, len(word)
 	for i, r := range word {
 		if 'a' <= r && r <= 'z' {
