@@ -11,6 +11,32 @@ import (
 	"freshet/internal/journal"
 )
 
+func TestAReplicaThatLagsIsNamedAsTheCause(t *testing.T) {
+	published := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	s := situation{Conditions: Conditions{Version: "v1"}, path: &controlPage{name: journal.FastPath}, runningSince: published.Add(-time.Hour)}
+	for _, c := range []struct {
+		lag     time.Duration
+		found   bool
+		verdict journal.ProbeVerdict
+		blamed  bool
+	}{
+		{time.Second, true, journal.Kept, false},
+		{time.Minute, true, journal.Kept, true},
+		{time.Minute, false, "", false},
+		{FastPromise, true, journal.Missed, true},
+		{FastPromise, false, journal.Missed, true},
+	} {
+		w := Word{Published: published, onDaemon: published.Add(time.Minute), replicaLag: c.lag}
+		asked := w.onDaemon.Add(c.lag)
+		if c.found {
+			w.Searchable = asked
+		}
+		if verdict, cause := s.judge(w, asked); verdict != c.verdict || strings.Contains(cause.String(), "replica") != c.blamed {
+			t.Errorf("%+v: %q, %q", c, verdict, cause)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	midnight := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
 	at := func(minutes int) time.Time { return midnight.Add(time.Duration(minutes) * time.Minute) }

@@ -104,6 +104,8 @@ type ReplicaReport struct {
 	Revision uint64 `json:"revision"`
 	// Searches counts those of visitors since its start.
 	Searches int64 `json:"searches"`
+	// Notices are sentences about what is wrong with its sign-in, its proxy or its certificate.
+	Notices []string `json:"notices,omitempty"`
 	// MaxSilence is the limit that it last got from the daemon.
 	MaxSilence time.Duration `json:"max_silence,omitempty"`
 	// Damaged names a file that it has got from NATS, and found damaged.

@@ -90,6 +90,21 @@ func (m *Monitor) clusterNotices(o *cluster.Overview) (notices []string) {
 			notices = append(notices, fmt.Sprintf("The %s %s is out of service. %s", kind, c.Subject, c.Detail))
 		}
 	}
+	return append(notices, replicaNotices(o)...)
+}
+
+// replicaNotices are what the replicas that are up say of their own pages.
+func replicaNotices(o *cluster.Overview) (notices []string) {
+	if o == nil {
+		return nil
+	}
+	for _, p := range o.Replicas() {
+		for _, notice := range p.Replica.Notices {
+			if p.State == cluster.Up {
+				notices = append(notices, "On the replica "+p.Name+": "+notice)
+			}
+		}
+	}
 	return notices
 }
 
