@@ -40,6 +40,8 @@ type Report struct {
 	// RobotsOverruled and NoIndexOverruled count those of the Requests for which the operator had overruled those rules.
 	RobotsOverruled  int `json:"robots_overruled,omitempty"`
 	NoIndexOverruled int `json:"noindex_overruled,omitempty"`
+	// Unreported counts those whose workers did not say in time whether they were made, or what the answer was.
+	Unreported int `json:"unreported,omitempty"`
 	// Damage names the lines of the journal that could not be read.
 	Damage []string `json:"damage,omitempty"`
 }
@@ -53,7 +55,10 @@ func (a *Auditor) Audit() (Report, error) {
 	if found == nil {
 		return Report{}, err
 	}
-	report := Report{Requests: found.Requests, Violations: found.Violations, RobotsOverruled: found.RobotsOverruled, NoIndexOverruled: found.NoIndexOverruled}
+	report := Report{
+		Requests: found.Requests, Violations: found.Violations, Unreported: found.Unreported,
+		RobotsOverruled: found.RobotsOverruled, NoIndexOverruled: found.NoIndexOverruled,
+	}
 	if n := len(found.Damage); n > 0 {
 		report.Damage = []string{fmt.Sprintf("the audit had to skip %d of the request journal's lines: %v", n, found.Damage[0])}
 	}

@@ -20,6 +20,9 @@ func auditCommand(a *app) *cobra.Command {
 			if err == nil || report.Requests > 0 {
 				printf("%s checked, %s\n", textfmt.Count(report.Requests, "request"), textfmt.Count(len(report.Violations), "violation"))
 			}
+			if n := report.Unreported; n > 0 {
+				printf("no data on what came of %s: a worker did not report in time\n", textfmt.Count(n, "request"))
+			}
 			if n := report.RobotsOverruled; n > 0 {
 				printf("%s overruled robots.txt, on your own servers\n", textfmt.Count(n, "request"))
 			}
