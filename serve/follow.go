@@ -155,7 +155,7 @@ func (s *Server) syncCursor(ctx context.Context, p *Process, c *cursor) error {
 
 func (c *cursor) advance(ctx context.Context, p *Process, changes []page.Change) error {
 	last := changes[len(changes)-1].Revision
-	if changes = toUTC(changes); c.op == opHide {
+	if changes = InUTC(changes); c.op == opHide {
 		changes = slices.DeleteFunc(changes, func(c page.Change) bool { return c.Page != nil })
 	}
 	_, err := p.call(ctx, &call{Op: c.op, Changes: changes})
@@ -173,6 +173,14 @@ func isEnded(err error) bool {
 
 // Sync returns once p has applied the change log as it stands, or with the reason why it cannot now.
 func (s *Server) Sync(ctx context.Context, p *Process) error { return s.syncCursor(ctx, p, p.applied) }
+
+// SyncAnswering is CatchUp for the process that answers visitors alone, so it waits for none that is still replaying the log.
+func (s *Server) SyncAnswering(ctx context.Context) error {
+	if p := s.answeringProcess(); p != nil {
+		_ = s.catchUp(ctx, p) // as in CatchUp
+	}
+	return ctx.Err()
+}
 
 // CatchUp returns once every process has applied the change log as it stands now. If a cluster is slow to take the entries, their
 // removals are in force and their fresh pages follow later.

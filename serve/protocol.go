@@ -102,8 +102,8 @@ func (f *failure) Unwrap() error {
 	return nil
 }
 
-// toUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.
-func toUTC(changes []page.Change) []page.Change {
+// InUTC drops the time zones that sites gave their dates, since gob refuses some, such as -00:01.
+func InUTC(changes []page.Change) []page.Change {
 	changes = slices.Clone(changes)
 	for i, c := range changes {
 		if c.Page != nil {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -15,6 +12,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/journal"
 	"freshet/internal/timeutil"
+	"freshet/serve"
 )
 
 const (
@@ -64,21 +62,7 @@ func (f folder) verify(id, verified string) error {
 	return err
 }
 
-// stamp summarizes a version's files without reading them. It changes whenever one is written or deleted.
-func (f folder) stamp(id string) string {
-	var stamp strings.Builder
-	_ = fs.WalkDir(os.DirFS(f.path(id)), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		info, err := entry.Info()
-		if err == nil {
-			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
-		}
-		return err
-	})
-	return stamp.String()
-}
+func (f folder) stamp(id string) string { return serve.Stamp(f.path(id)) }
 
 // updateFileStamps records the stamp of each version that has just become live or standby, and drops the stamps of all that no
 // longer are. A new version's files need no check here, since its search process verifies them.

@@ -70,6 +70,9 @@ func (r *Releaser) roles() (live, standby string) {
 	return live, standby
 }
 
+// Serving returns the versions that replicas are to have as live and standby.
+func (r *Releaser) Serving() (live, standby string) { return r.roles() }
+
 // Holds returns the revision of the page at url, if a search can find it now.
 func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {
 	if r.serving.Load() {

@@ -1,7 +1,7 @@
 // Package blobs keeps files in a JetStream object store, under their checksums. The daemon writes, and its peers read.
 //
-// A file is cut into parts, each an object. That bounds what is under way, so a transfer holds up no other message, and one that was
-// broken off goes on where it stopped.
+// A file is cut into parts, each an object. That bounds what is under way, so a transfer holds up no other message, and a Put that
+// was broken off goes on where it stopped.
 package blobs
 
 import (
@@ -47,7 +47,13 @@ type Bucket struct {
 	Name string
 	// Cipher, if set, encrypts what rests in NATS. It must choose its own nonces.
 	Cipher cipher.AEAD
+	// KeyID begins each name, so that what another key has encrypted is taken for another file.
+	KeyID string
 }
+
+func (b Bucket) name(f File) string { return b.KeyID + f.String() }
+
+func (b Bucket) partName(f File, n int64) string { return fmt.Sprintf("%s/%d", b.name(f), n) }
 
 // Put stores a file, less the parts that are there. It makes the bucket if need be.
 func (b Bucket) Put(ctx context.Context, f File, content io.ReaderAt) error {
@@ -59,7 +65,7 @@ func (b Bucket) Put(ctx context.Context, f File, content io.ReaderAt) error {
 		return b.explain(f, err)
 	}
 	// The last part is put last, and only once the content has been verified.
-	if _, err := objects.GetInfo(ctx, f.partName(f.parts()-1)); !errors.Is(err, jetstream.ErrObjectNotFound) {
+	if _, err := objects.GetInfo(ctx, b.partName(f, f.parts()-1)); !errors.Is(err, jetstream.ErrObjectNotFound) {
 		return b.explain(f, err)
 	}
 	hash, buffer := xxhash.New(), make([]byte, min(f.Bytes, partBytes))
@@ -71,7 +77,7 @@ func (b Bucket) Put(ctx context.Context, f File, content io.ReaderAt) error {
 		if _, _ = hash.Write(part); n == f.parts()-1 && checksum(hash) != f.Checksum {
 			return errors.Join(fmt.Errorf("file %s: %w", f, ErrDamaged), b.Delete(ctx, f))
 		}
-		if err := b.putPart(ctx, objects, f.partName(n), part); err != nil {
+		if err := b.putPart(ctx, objects, b.partName(f, n), part); err != nil {
 			return b.explain(f, err)
 		}
 	}
@@ -116,12 +122,12 @@ func (b Bucket) Get(ctx context.Context, f File, w io.Writer) error {
 	}
 	objects, err := b.Conn.JetStream.ObjectStore(ctx, b.Name)
 	if err == nil && f.Bytes > 0 { // begin only if it is whole
-		_, err = patiently(ctx, func() (*jetstream.ObjectInfo, error) { return objects.GetInfo(ctx, f.partName(f.parts()-1)) })
+		_, err = patiently(ctx, func() (*jetstream.ObjectInfo, error) { return objects.GetInfo(ctx, b.partName(f, f.parts()-1)) })
 	}
 	hash := xxhash.New()
 	for n := int64(0); n < f.parts() && err == nil; n++ {
 		var part []byte
-		if part, err = patiently(ctx, func() ([]byte, error) { return b.getPart(ctx, objects, stream, f.partName(n)) }); err == nil {
+		if part, err = patiently(ctx, func() ([]byte, error) { return b.getPart(ctx, objects, stream, b.partName(f, n)) }); err == nil {
 			if _, err := io.MultiWriter(w, hash).Write(part); err != nil {
 				return err
 			}

@@ -13,11 +13,11 @@ import (
 func (b Bucket) Keep(ctx context.Context, files []File) (missing []File, err error) {
 	wanted := map[string]bool{}
 	for _, f := range files {
-		wanted[f.String()] = true
+		wanted[b.name(f)] = true
 	}
 	kept, err := b.sweep(ctx, func(file string) bool { return wanted[file] })
 	for _, f := range files {
-		if f.Bytes > 0 && !kept[f.partName(f.parts()-1)] {
+		if f.Bytes > 0 && !kept[b.partName(f, f.parts()-1)] {
 			missing = append(missing, f)
 		}
 	}
@@ -26,7 +26,7 @@ func (b Bucket) Keep(ctx context.Context, files []File) (missing []File, err err
 
 // Delete deletes a file, or as much of it as is there.
 func (b Bucket) Delete(ctx context.Context, f File) error {
-	_, err := b.sweep(ctx, func(file string) bool { return file != f.String() })
+	_, err := b.sweep(ctx, func(file string) bool { return file != b.name(f) })
 	return err
 }
 

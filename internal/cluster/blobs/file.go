@@ -21,8 +21,6 @@ func (f File) String() string { return fmt.Sprintf("%s-%d", f.Checksum, f.Bytes)
 // parts is how many objects hold the file.
 func (f File) parts() int64 { return (f.Bytes + partBytes - 1) / partBytes }
 
-func (f File) partName(n int64) string { return fmt.Sprintf("%s/%d", f, n) }
-
 func checksum(hash *xxhash.Digest) string { return fmt.Sprintf("%016x", hash.Sum64()) }
 
 // Describe reads content to its end.
