@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -169,12 +170,12 @@ func TestAJobThatIsDeliveredTwiceMakesNoRequestOnceItIsTakenOver(t *testing.T) {
 			t.Fatal(result.Outcome, err)
 		}
 		for _, delivery := range []uint64{1, 2} {
-			if _, err := c.workers[1].visit(pass, delivery, job); err != fetch.ErrStale { //nolint:errorlint // it is not wrapped
+			if _, err := c.workers[1].visit(pass, delivery, job); !errors.Is(err, fetch.ErrStale) {
 				t.Errorf("delivery %d to another worker: %v", delivery, err)
 			}
 		}
 		end()
-		if _, err := c.workers[0].visit(pass, 3, job); err != fetch.ErrStale { //nolint:errorlint // it is not wrapped
+		if _, err := c.workers[0].visit(pass, 3, job); !errors.Is(err, fetch.ErrStale) {
 			t.Errorf("after the job's end: %v", err)
 		}
 		r.wantCount(job.URL, 1)

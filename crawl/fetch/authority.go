@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -67,7 +68,7 @@ func (a *Authority) grant(ctx context.Context, ask Ask, ended func()) (Permit, e
 	crawlDelay := a.crawlDelay(host)
 	_, _, err := a.allowed(ask, ask.Access.Own)
 	a.mu.Unlock()
-	if _, unread := err.(*rulesNeeded); ask.Obstacle != nil && (err == nil || unread) { //nolint:errorlint // allowed wraps nothing
+	if _, unread := errors.AsType[*rulesNeeded](err); ask.Obstacle != nil && (err == nil || unread) {
 		return Permit{}, ask.Obstacle.Err()
 	} else if err != nil {
 		return Permit{}, err
@@ -201,7 +202,7 @@ func (a *Authority) Report(_ context.Context, report Report) (Verdict, error) {
 	}
 	var verdict Verdict
 	err := a.journalDone(t, func(done *journal.Request) {
-		done.Unsent, done.Status, done.Bytes, done.RetryAfter = report.Unsent, report.Status, report.Bytes, response.retryAfter(done.At)
+		done.Unsent, done.Status, done.Bytes, done.RetryAfter = report.Unsent, report.Status, max(0, report.Bytes), response.retryAfter(done.At)
 		if !report.Failure.IsZero() {
 			done.Error = report.Failure.String()
 		}

@@ -133,8 +133,8 @@ func takeBack(f *fetch.Fetcher, c *call, permit int64) {
 // grant asks the Authority, with what the operator allows taken from the daemon's own copy of the job.
 func (d *Desk) grant(ctx context.Context, f *fetch.Fetcher, c *call, ask fetch.Ask, trusted bool) (answer, error) {
 	switch {
-	case weburl.Host(ask.URL) == "" || (ask.Obstacle == nil && !ask.Address.IsValid()):
-		return answer{}, errors.New("the worker's request names no host or no address")
+	case weburl.Host(ask.URL) == "" || (ask.Obstacle == nil && !ask.Address.IsValid()) || ask.RobotsFor != weburl.Origin(ask.RobotsFor):
+		return answer{}, errors.New("the worker's request has no valid host, address or origin")
 	case (ask.SignedIn || ask.Post) && !d.hasLoan(c.job):
 		return answer{}, fetch.ErrStale
 	case ask.Obstacle == nil && !trusted && guard.Private(ask.Address):

@@ -139,6 +139,8 @@ func (d *Desk) Handle(role cluster.Role, data []byte, send func([]byte)) {
 			d.loanOf(m).end(m.Return)
 			respond(answer{})
 		}()
+	default:
+		respond(answer{Fault: fetch.FaultOf(errors.New("the daemon does not know what the worker asks for"))})
 	}
 }
 
