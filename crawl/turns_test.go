@@ -455,3 +455,49 @@ func TestAnAccountComesBackFromADeadWorker(t *testing.T) {
 		site.wantTries(t, 0)
 	})
 }
+
+func TestTheAuditJudgesWorkersByTheJournalAlone(t *testing.T) {
+	for name, c := range map[string]struct {
+		// after has the lines that follow a worker's "sent" line, given that. The last one is a request that comes too soon.
+		after func(sent journal.Request) []journal.Request
+		want  journal.ViolationKind
+	}{
+		"two workers at an own server": {func(sent journal.Request) []journal.Request {
+			sent.Worker = "other"
+			return []journal.Request{later(sent, journal.Sent, second)}
+		}, journal.HostPauseViolation},
+		"a permit from before a restart": {func(sent journal.Request) []journal.Request {
+			opened := journal.Request{At: sent.At.Add(second), Kind: journal.Opened, Politeness: &journal.Politeness{}, Out: []time.Time{sent.At}}
+			sent.Worker = ""
+			return []journal.Request{opened, later(sent, journal.Sent, 20*second)}
+		}, journal.HostPauseViolation},
+		"a lost answer": {func(sent journal.Request) []journal.Request {
+			lost := later(sent, journal.Done, 32*second)
+			lost.Lost, lost.Took = true, 32*second
+			return []journal.Request{lost, later(sent, journal.Sent, 91*second)}
+		}, journal.RetryAfterViolation},
+		"a late 429": {func(sent journal.Request) []journal.Request {
+			lost, late := later(sent, journal.Done, 32*second), later(sent, journal.Late, 40*second)
+			lost.Lost, lost.Took, late.Status, late.RetryAfter = true, 32*second, http.StatusTooManyRequests, time.Hour
+			return []journal.Request{lost, late, later(sent, journal.Sent, time.Hour)}
+		}, journal.RetryAfterViolation},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				sent := journal.Request{At: time.Now(), Kind: journal.Sent, URL: "http://own.test/robots.txt", Own: true, Worker: "w"}
+				must(0, r.opts.Journal.Write(sent))
+				for _, line := range c.after(sent) {
+					must(0, r.opts.Journal.Write(line))
+				}
+				if report, _ := r.crawler.Auditor.Audit(); len(report.Violations) != 1 || report.Violations[0].Kind != c.want || report.Requests != 2 {
+					t.Errorf("%+v; want 2 requests, and a violation of the kind %s", report, c.want)
+				}
+			})
+		})
+	}
+}
+
+func later(line journal.Request, kind journal.RequestKind, by time.Duration) journal.Request {
+	line.Kind, line.At = kind, line.At.Add(by)
+	return line
+}

@@ -73,6 +73,17 @@ func TestAPageCountsOnceAndUnderItsWeightiestReason(t *testing.T) {
 	})
 }
 
+func TestARequestThatAWorkerWithdrewIsNoneAndOneThatItLostIsInDoubt(t *testing.T) {
+	simulate(t, "UTC", func(in *installation) {
+		for _, done := range []journal.Request{{Status: 304}, {Unsent: true}, {Lost: true}} {
+			done.At, done.Kind, done.URL, done.Worker = time.Now(), journal.Done, "http://a.example/", "w"
+			in.write(journal.Request{At: done.At, Kind: journal.Sent, URL: done.URL, Worker: done.Worker}, done)
+		}
+		in.want("2000-01", "crawl.requests", "2", "days.2000-01-10.requests", "2", "crawl.unreported.requests", "1",
+			"crawl.unreported.arrived", "no data: the worker did not report in time, so the journal does not know")
+	})
+}
+
 func TestALostDaySpoilsTheMonthsAndDaysThatItOverlapsAndNoOthers(t *testing.T) {
 	simulate(t, "Asia/Tokyo", func(in *installation) {
 		for _, local := range []string{"2000-01-20 12:00", "2000-01-31 23:00", "2000-02-15 12:00", "2000-03-01 12:00"} {
