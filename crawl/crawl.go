@@ -57,6 +57,7 @@ type Crawler struct {
 	Feeds     *Feeds
 	Origins   *Origins
 	Redactor  *Redactor
+	Secrecy   *Secrecy
 	Client    *Client
 
 	// Guard and UserAgent are for the requests to hubs and webhooks too.
@@ -110,6 +111,7 @@ func New(opts Options) (*Crawler, error) {
 		Feeds:    &Feeds{db: db, fetcher: fetcher, pushes: record.Pushes{DB: db, Parser: parser, Agent: cfg.Bot.Name, DiskLow: opts.DiskLow}},
 		Origins:  &Origins{db: db, fetcher: fetcher},
 		Redactor: &Redactor{db},
+		Secrecy:  &Secrecy{db: db, guard: addressGuard, intranet: len(cfg.Crawl.AllowNetworks) > 0},
 		Client:   &Client{db: db, keyring: keyring, fetcher: fetcher, parser: parser, renderer: renderer, auditor: auditor},
 		Guard:    addressGuard, UserAgent: userAgent, fetcher: fetcher,
 	}, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"freshet/crawl/fetch"
@@ -11,11 +12,15 @@ import (
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/internal/record"
 	"freshet/crawl/visit"
+	"freshet/internal/cluster"
+	workqueue "freshet/internal/cluster/queue"
 )
 
 const (
 	// ownVisits are under way at once on an own server: a few on the wire, the rest being read or waiting for a commit.
 	ownVisits = 32
+	// maxOwnWorkers is how many workers each add as many.
+	maxOwnWorkers = 8
 	// outageWait is how long to leave an origin alone when it is down or keeps failing. That usually outlasts the run.
 	outageWait = time.Hour
 )
@@ -33,7 +38,12 @@ type originCrawl struct {
 	until    time.Time
 	browsers int
 	recorder *record.Origin
-	visit    visitFunc
+	// visit is for the jobs that workers do not take. Urgent ones wait behind none of a run's.
+	visit   visitFunc
+	workers *workers
+	urgent  bool
+	// visits, if set, counts them.
+	visits *atomic.Int64
 
 	// contended says that the queue still holds a URL which another is visiting, and late that the time ran out.
 	contended, late bool
@@ -41,16 +51,14 @@ type originCrawl struct {
 
 // run returns a time to try again if URLs are left. Its error is one that concerns every origin.
 func (c *originCrawl) run(ctx context.Context) (retry time.Time, err error) {
-	width := 1
-	if c.db.Sources.Access(c.origin).Own {
-		if width = ownVisits; slices.ContainsFunc(c.db.Sources.At(c.origin), isRendered) {
-			width = min(width, renderedVisits*c.browsers)
-		}
-	}
 	results := make(chan error, 1)
 	var stopped error
 	visits, succeeded := 0, false
+	width, measured := c.width(), time.Now()
 	for {
+		if width > 1 && time.Since(measured) > cluster.Heartbeat { // workers come and go
+			width, measured = c.width(), time.Now()
+		}
 		for visits < width && stopped == nil {
 			var entry frontier.Entry
 			if entry, stopped = c.next(ctx); entry.URL == "" {
@@ -72,6 +80,17 @@ func (c *originCrawl) run(ctx context.Context) (retry time.Time, err error) {
 			stopped = result
 		}
 	}
+}
+
+// width is how many visits are under way at once.
+func (c *originCrawl) width() int {
+	switch {
+	case !c.db.Sources.Access(c.origin).Own:
+		return 1
+	case slices.ContainsFunc(c.db.Sources.At(c.origin), isRendered):
+		return min(ownVisits, renderedVisits*c.browsers*c.workers.count(cluster.Render))
+	}
+	return ownVisits * min(c.workers.count(cluster.Visit), maxOwnWorkers)
 }
 
 func (c *originCrawl) visitClaimed(ctx context.Context, entry frontier.Entry, result chan<- error) {
@@ -121,7 +140,15 @@ func (c *originCrawl) visitAndRecord(ctx context.Context, entry frontier.Entry) 
 	}
 	var lease fetch.Lease
 	defer lease.Release()
-	result, err := c.visit(ctx, planned.Job, &lease)
+	var received workqueue.Lease
+	defer received.Release()
+	result, err := c.workers.visit(ctx, entry, planned.Job, c.urgent, &received)
+	if errors.Is(err, workqueue.ErrNoWorker) {
+		result, err = c.visit(ctx, planned.Job, &lease)
+	}
+	if c.visits != nil {
+		c.visits.Add(1)
+	}
 	if err != nil {
 		return err
 	}

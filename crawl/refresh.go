@@ -191,20 +191,13 @@ func (r *refresh) visitOrigin(ctx context.Context, origin string) (time.Time, er
 	q := &sourceQueue{dueQueue{origin: origin, started: r.run.Started}, r.source, map[string]bool{}}
 	for {
 		c := r.newOriginCrawl(r.run, r.fetcher, origin, q)
-		c.visit = r.counted(c.visit)
+		c.urgent, c.visits = true, &r.visits
 		if retry, err := c.run(ctx); err != nil || !retry.IsZero() || !c.contended {
 			return time.Time{}, err
 		}
 		if err := timeutil.Sleep(ctx, pollInterval); err != nil {
 			return time.Time{}, err
 		}
-	}
-}
-
-func (r *refresh) counted(do visitFunc) visitFunc {
-	return func(ctx context.Context, job visit.Job, lease *fetch.Lease) (visit.Result, error) {
-		defer r.visits.Add(1)
-		return do(ctx, job, lease)
 	}
 }
 

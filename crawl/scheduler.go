@@ -48,6 +48,7 @@ type Scheduler struct {
 	auditor  *Auditor
 	status   *Status
 	claims   claims
+	workers  *workers
 	// running holds a token for the length of a run.
 	running chan struct{}
 	// followsSelf is set while a daemon serves the control pages.
@@ -152,7 +153,7 @@ func (s *Scheduler) newRun(fetcher *fetch.Fetcher, until time.Time) *record.Run 
 func (s *Scheduler) newOriginCrawl(run *record.Run, fetcher *fetch.Fetcher, origin string, q queue) *originCrawl {
 	visitor := &visit.Visitor{Fetcher: fetcher, Parser: s.parser, Renderer: s.renderer, Keyring: s.keyring, Agent: s.opts.Config.Bot.Name, Now: s.db.Now}
 	c := &originCrawl{
-		origin: origin, queue: q, db: s.db, claims: &s.claims, diskLow: s.opts.DiskLow,
+		origin: origin, queue: q, db: s.db, claims: &s.claims, diskLow: s.opts.DiskLow, workers: s.workers,
 		until: run.Until, browsers: s.opts.Config.Render.Browsers, recorder: run.Origin(origin), visit: visitor.Visit,
 	}
 	if s.transport != nil {
@@ -259,6 +260,7 @@ func (s *Scheduler) visitPrioritized(ctx context.Context, origin string) (retry 
 	fetcher, err := s.fetcher.get()
 	if err == nil {
 		c := s.newOriginCrawl(s.newRun(fetcher, time.Time{}), fetcher, origin, prioritizedQueue{origin})
+		c.urgent = true
 		if retry, err = c.run(ctx); err == nil && retry.IsZero() && c.contended {
 			return s.db.Now().Add(pollInterval)
 		}

@@ -117,7 +117,9 @@ func (c *Client) Visitor(ctx context.Context, pass Pass, number uint64) (visit.V
 		return visit.Visitor{}, err
 	}
 	d := &delivery{Client: c, pass: pass, number: number, permits: map[int64]given{}}
-	return visit.Visitor{Fetcher: c.transport.Fetcher(d, terms), Keyring: signin.Borrowed(d.borrow), Agent: terms.Agent, Now: c.Now}, nil
+	return visit.Visitor{
+		Fetcher: c.transport.Fetcher(d, terms), Keyring: signin.Borrowed(d.borrow), Agent: terms.Agent, Now: c.Now, Interruption: d.interruption,
+	}, nil
 }
 
 // termsFor asks once after each start of the daemon.

@@ -20,6 +20,14 @@ type delivery struct {
 
 	mu      sync.Mutex
 	permits map[int64]given
+	// interrupted is set once a call has ended because the worker is stopping, or the job is another's.
+	interrupted error
+}
+
+func (d *delivery) interruption() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.interrupted
 }
 
 // given is the call that a permit was given to.
@@ -36,6 +44,11 @@ func (d *delivery) await(ctx context.Context, m message) (a answer, id callID, s
 	a, since, err = d.call(ctx, m)
 	if err != nil && (a.Fault == nil || errors.Is(err, fetch.ErrStale)) {
 		d.withdraw(m.callID)
+	}
+	if errors.Is(err, ErrDraining) || errors.Is(err, fetch.ErrStale) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.interrupted = err
 	}
 	return a, m.callID, since, err
 }

@@ -23,6 +23,9 @@ const (
 
 // parse returns an error if the visit stays to do.
 func (a *attempt) parse(ctx context.Context) error {
+	if err := a.beforeReading(ctx); err != nil {
+		return err
+	}
 	r := &a.result
 	switch r.Kind = a.kindOfBody(); {
 	case r.Kind == Feed:

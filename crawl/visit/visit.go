@@ -30,6 +30,11 @@ type Visitor struct {
 	// Agent is our product token, for the rules that address one bot.
 	Agent string
 	Now   func() time.Time
+
+	// BeforeReading, if set, is called before a body is parsed. An error ends the visit.
+	BeforeReading func(context.Context, Body) error
+	// Interruption, if set, says whether a request was withheld for a reason of our own. The result would then blame the site.
+	Interruption func() error
 }
 
 // Visit does a job. An error means that it could not be done now and stays to do: ctx or the job's time has run out,
@@ -42,6 +47,9 @@ func (v *Visitor) Visit(ctx context.Context, job Job, lease *fetch.Lease) (Resul
 		a.job.Last = Fingerprint{} // the same body may now give a better page
 	}
 	err := a.run(ctx)
+	if err == nil && v.Interruption != nil {
+		err = v.Interruption()
+	}
 	if err == nil && a.read != nil {
 		err = a.pack()
 	}
@@ -97,6 +105,9 @@ func (a *attempt) run(ctx context.Context) (err error) {
 			return cmp.Or(err, ctx.Err()) // a parser that was interrupted has not judged the document
 		}
 	case status == http.StatusForbidden && a.job.Kind == Page:
+		if err := a.beforeReading(ctx); err != nil {
+			return err
+		}
 		*r = r.with(Denied, answer)
 		a.detectChallenge(ctx)
 		return ctx.Err()

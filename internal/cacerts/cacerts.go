@@ -21,6 +21,15 @@ import (
 // No file gives nil, which to crypto/tls and net/http means the system's roots alone.
 // Errors name the setting that gave the file.
 func Load(setting, file string) (*tls.Config, error) {
+	der, err := Read(setting, file)
+	if err != nil {
+		return nil, err
+	}
+	return Trust(der)
+}
+
+// Read returns the certificates in file as DER, end to end, without any key that it may hold too.
+func Read(setting, file string) (der []byte, err error) {
 	if file == "" {
 		return nil, nil
 	}
@@ -31,6 +40,18 @@ func Load(setting, file string) (*tls.Config, error) {
 	certificates, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s %w", setting, file, err)
+	}
+	for _, certificate := range certificates {
+		der = append(der, certificate.Raw...)
+	}
+	return der, nil
+}
+
+// Trust is Load for what Read has returned.
+func Trust(der []byte) (*tls.Config, error) {
+	certificates, err := x509.ParseCertificates(der)
+	if len(certificates) == 0 {
+		return nil, err
 	}
 	roots, _ := x509.SystemCertPool() // a bare container has none
 	roots = cmp.Or(roots, x509.NewCertPool())

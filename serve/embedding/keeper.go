@@ -38,6 +38,8 @@ type Options struct {
 	// Build releases a version that names the chosen model.
 	Build   func(ctx context.Context, progress func(string)) (release.Outcome, error)
 	DiskLow func() bool
+	// Workers is nil without a cluster.
+	Workers *Workers
 }
 
 // Keeper is safe for concurrent use.
@@ -162,6 +164,9 @@ func (k *Keeper) step(ctx context.Context, progress func(string)) (done bool, re
 	models := []*embed.Spec{live.Model}
 	if idOf(chosen) != idOf(live.Model) {
 		models = append(models, chosen)
+	}
+	if k.running.Load() {
+		k.opts.Workers.keepOnly(ctx, models)
 	}
 	done = true
 	for _, model := range models {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"freshet/index"
@@ -155,36 +156,61 @@ func inOrder(pages []missing) (urls []string) {
 func (p *pass) embed(ctx context.Context, urls []string, total int) error {
 	process := &embedder.Process{Spec: p.model.Spec}
 	defer process.Close()
-	end := time.Now().Add(max(minPass, restFactor*p.looked))
+	workers := p.delegate(ctx, p.model.Spec)
+	defer workers.stop()
+	end, embedded := time.Now().Add(max(minPass, restFactor*p.looked)), total-len(urls)
+	var begun []*batch
 	for worked := false; ; worked = true {
+		p.done = embedded == total
 		p.report(p.update(&p.model.Spec, func(s *Progress) {
-			if s.Pages, s.Embedded = total, total-len(urls); worked || len(urls) == 0 {
+			if s.Pages, s.Embedded = total, embedded; worked || p.done {
 				s.Problem = ""
 			}
 		}).String())
-		if p.done = len(urls) == 0; p.done || time.Now().After(end) {
+		for width := workers.width(); len(begun) < width && len(urls) > 0 && time.Now().Before(end); {
+			if p.opts.DiskLow() {
+				return errDiskLow
+			}
+			b, err := p.read(urls)
+			if err != nil {
+				return err
+			}
+			urls, begun = urls[b.pages:], append(begun, b)
+			workers.begin(b)
+		}
+		if len(begun) == 0 {
 			return nil
 		}
-		if p.opts.DiskLow() {
-			return errDiskLow
-		}
-		var passages []meaning.Passage
-		var err error
-		if passages, urls, err = p.read(urls); err == nil {
-			_, err = p.vectors.Embed(ctx, process, passages)
-		}
+		b := begun[0]
+		b.sending.Wait()
+		_, err := p.vectors.Embed(ctx, withVectors{process, b.vectors}, b.passages)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
+		begun, embedded = begun[1:], embedded+b.pages
 	}
 }
 
-// read returns a batch of the passages that the first pages lack, and the URLs of the other pages.
-func (p *pass) read(urls []string) (passages []meaning.Passage, rest []string, err error) {
+// batch is the passages that some pages lack.
+type batch struct {
+	pages    int
+	passages []meaning.Passage
+	// origins has the page of each passage.
+	origins []origin
+	// vectors are those that workers have computed, by their texts. They are complete when sending is.
+	vectors map[string][]float32
+	sending sync.WaitGroup
+}
+
+type origin struct{ url, source string }
+
+// read returns a batch of the first pages.
+func (p *pass) read(urls []string) (*batch, error) {
 	const maxPages = 500 // so that the transaction stays short
-	err = p.opts.Store.View(func(tx *store.Tx) error {
-		for n := 0; len(urls) > 0 && len(passages) < batchPassages && n < maxPages; n, urls = n+1, urls[1:] {
-			l, _, err := tx.Listing(urls[0])
+	b := new(batch)
+	return b, p.opts.Store.View(func(tx *store.Tx) error {
+		for ; b.pages < min(len(urls), maxPages) && len(b.passages) < batchPassages; b.pages++ {
+			l, _, err := tx.Listing(urls[b.pages])
 			if err != nil {
 				return err
 			}
@@ -192,11 +218,15 @@ func (p *pass) read(urls []string) (passages []meaning.Passage, rest []string, e
 			if err != nil {
 				return err
 			}
-			if ok {
-				passages = append(passages, slices.DeleteFunc(meaning.Cut(&shown), func(passage meaning.Passage) bool { return p.vectors.Has(passage.Key()) })...)
+			if !ok {
+				continue
+			}
+			for _, passage := range meaning.Cut(&shown) {
+				if !p.vectors.Has(passage.Key()) {
+					b.passages, b.origins = append(b.passages, passage), append(b.origins, origin{l.URL, l.Source})
+				}
 			}
 		}
 		return nil
 	})
-	return passages, urls, err
 }

@@ -204,6 +204,11 @@ func (c *Catalog) AccessFrom(s Source) map[string]fetch.Access {
 	if !s.Private() && !c.Access(weburl.Origin(s.URL)).Private {
 		return nil
 	}
+	return c.Privileged()
+}
+
+// Privileged returns the Access of every origin that may be private. The map must not be changed.
+func (c *Catalog) Privileged() map[string]fetch.Access {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.privileged == nil {

@@ -63,6 +63,7 @@ type Queue struct {
 // Roster says which workers are up, as cluster.Roster does.
 type Roster interface {
 	HasWorker(ability cluster.Ability, trusted bool) bool
+	Peers() []cluster.Peer
 }
 
 // job is one that is out. Whoever takes it out of Queue.jobs sends its one ending.

@@ -48,6 +48,8 @@ func (r *rig) HasWorker(_ cluster.Ability, trusted bool) bool {
 	return !r.nobody.Load() && (!trusted || !r.nobodyTrusted.Load())
 }
 
+func (r *rig) Peers() []cluster.Peer { return nil }
+
 func newRig(t *testing.T, tick time.Duration) *rig {
 	t.Parallel()
 	r := &rig{t: t, servers: clustertest.Start(t, 1), tick: tick}

@@ -16,6 +16,8 @@ type Task struct {
 	Data  []byte
 	// Delivery is 1 the first time that the job is handed out.
 	Delivery int
+	// Leaving is closed when the worker is told to stop. A job that then returns an error goes to another worker.
+	Leaving <-chan struct{}
 
 	worker  *Worker
 	id      uint64

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"freshet/internal/cluster"
@@ -80,6 +81,19 @@ func (q *Queue) whyNoneIsUp(class Class) string {
 	}
 	return "no worker that may take them can " + string(class.Ability)
 }
+
+// Workers counts those that are up and may take the jobs of a class.
+func (q *Queue) Workers(class Class) (n int) {
+	for _, p := range q.roster.Peers() {
+		if p.State == cluster.Up && mayTake(p.Role, class.role()) && slices.Contains(p.Worker.Abilities, class.Ability) {
+			n++
+		}
+	}
+	return n
+}
+
+// HasWorker is a quick Workers(class) > 0.
+func (q *Queue) HasWorker(class Class) bool { return q.roster.HasWorker(class.Ability, class.Trusted) }
 
 // StandsIn reports whether the daemon has to do a job of a class itself, and if so counts the job. Do asks it first.
 func (q *Queue) StandsIn(class Class) bool {

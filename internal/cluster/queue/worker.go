@@ -121,6 +121,7 @@ func (w *Worker) Run(ctx context.Context) {
 	w.mu.Lock()
 	w.leaving = true
 	w.mu.Unlock()
+	slog.Info("finishing the jobs that are under way, and handing back the others")
 	defer time.AfterFunc(drainTicks*w.Tick, abort).Stop()
 	pulls.Wait()
 	pulled()
@@ -194,7 +195,10 @@ func (w *Worker) take(leaving, working context.Context, h Handler, class Class, 
 	}
 	ctx, cancel := context.WithCancel(working)
 	defer cancel()
-	t := &Task{Class: class, Delivery: int(metadata.NumDelivered), worker: w, id: job.id(), message: message, cancel: cancel, refreshed: time.Now()}
+	t := &Task{
+		Class: class, Delivery: int(metadata.NumDelivered), Leaving: leaving.Done(),
+		worker: w, id: job.id(), message: message, cancel: cancel, refreshed: time.Now(),
+	}
 	w.mu.Lock()
 	if earlier := w.tasks[t.id]; earlier != nil {
 		earlier.cancel()

@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"context"
 	"path/filepath"
 
 	"freshet/crawl/extract"
 	"freshet/index"
 	"freshet/internal/cluster"
+	"freshet/internal/cluster/queue"
 	"freshet/internal/datadir"
+	"freshet/serve/embedding"
 )
 
 // Program is this build, as its peers compare it with theirs.
@@ -26,6 +29,36 @@ func (s *stages) openCluster() (err error) {
 	if s.rival = cluster.RefuseRival(s.nats); s.rival != nil {
 		s.nats.Close()
 		s.nats, s.roster = nil, nil
+		return nil
 	}
+	s.jobs = queue.New(s.nats, s.roster, Program)
 	return nil
+}
+
+func (s *stages) embeddingWorkers() *embedding.Workers {
+	if s.jobs == nil {
+		return nil
+	}
+	return &embedding.Workers{Conn: s.nats, Jobs: s.jobs, Confidential: s.crawler.Secrecy.Confidential}
+}
+
+// startJobs hands work to the workers, if there is a cluster. It outlasts the daemon's loops, so that it hears how their last
+// requests went.
+func (s *stages) startJobs() (stop func(), err error) {
+	if s.jobs == nil {
+		return func() {}, nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var stopQueue func()
+	if err = s.crawler.UseWorkers(ctx, s.nats, s.jobs); err == nil {
+		stopQueue, err = s.jobs.Start()
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return func() {
+		cancel()
+		stopQueue()
+	}, nil
 }

@@ -23,6 +23,7 @@ import (
 	"freshet/internal/alert"
 	"freshet/internal/atomicfile"
 	"freshet/internal/cluster"
+	"freshet/internal/cluster/queue"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 	"freshet/internal/diskbudget"
@@ -59,9 +60,10 @@ type stages struct {
 	alerts  *alert.Manager
 	keys    *auth.Keys
 
-	// Both are nil without a cluster.
+	// These are nil without a cluster.
 	nats   *cluster.Conn
 	roster *cluster.Roster
+	jobs   *queue.Queue
 	// rival is set if another daemon has the cluster. A command then works without it, and a daemon does not start.
 	rival error
 
@@ -166,7 +168,9 @@ func (s *stages) connect() error {
 	s.builds = schedule.New(schedule.Options{
 		Dir: s.dir, Store: s.store, Releaser: s.releaser, Config: s.config, Changed: s.wakeProbe, Prune: s.removals.PruneRecords,
 	})
-	s.embedding = embedding.New(embedding.Options{Dir: s.dir, Store: s.store, Releaser: s.releaser, Build: s.builds.BuildForModel, DiskLow: s.disk.Full})
+	s.embedding = embedding.New(embedding.Options{
+		Dir: s.dir, Store: s.store, Releaser: s.releaser, Build: s.builds.BuildForModel, DiskLow: s.disk.Full, Workers: s.embeddingWorkers(),
+	})
 	s.runs = runs.New(runs.Options{
 		Crawler: s.crawler, Schedule: s.config.Schedule.Crawl.In(s.config.Timezone), Disk: s.disk,
 		CatchUp: s.releaser.CatchUp, Publish: s.builds.Publish,

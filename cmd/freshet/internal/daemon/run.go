@@ -95,6 +95,11 @@ func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) 
 			return err
 		}
 	}
+	stopJobs, err := s.startJobs()
+	if err != nil {
+		return err
+	}
+	defer stopJobs()
 	if err := s.releaser.Start(ctx); err != nil {
 		return err
 	}

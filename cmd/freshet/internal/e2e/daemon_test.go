@@ -45,6 +45,21 @@ var announcement = regexp.MustCompile(`Search at (https?://\S+?)/?\s`)
 
 func (in *install) launch(args ...string) *daemon {
 	in.t.Helper()
+	d := in.spawn(args...)
+	eventually(in.t, "the daemon to print its address", func() bool {
+		if match := announcement.FindStringSubmatch(d.output()); match != nil {
+			d.url = match[1]
+		} else if !d.running() {
+			in.t.Fatal("the daemon ended")
+		}
+		return d.url != ""
+	})
+	return d
+}
+
+// spawn runs a command until the test ends.
+func (in *install) spawn(args ...string) *daemon {
+	in.t.Helper()
 	d := &daemon{t: in.t, cmd: in.command(context.Background(), args...), ended: make(chan struct{})}
 	d.logPath = filepath.Join(in.t.TempDir(), "output")
 	log, err := os.Create(d.logPath)
@@ -64,16 +79,8 @@ func (in *install) launch(args ...string) *daemon {
 	in.t.Cleanup(func() {
 		d.stop()
 		if in.t.Failed() {
-			in.t.Logf("the daemon's output:\n%s", d.output())
+			in.t.Logf("the output of freshet %s:\n%s", args[0], d.output())
 		}
-	})
-	eventually(in.t, "the daemon to print its address", func() bool {
-		if match := announcement.FindStringSubmatch(d.output()); match != nil {
-			d.url = match[1]
-		} else if !d.running() {
-			in.t.Fatal("the daemon ended")
-		}
-		return d.url != ""
 	})
 	return d
 }
