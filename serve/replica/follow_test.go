@@ -34,7 +34,7 @@ func TestAReplicaFollowsEveryKindOfChange(t *testing.T) {
 	large := article(20)
 	large.Feed = "https://example.org/feed?" + token
 	for range 30_000 { // more than a message, even when compressed
-		large.Links = append(large.Links, page.Link{URL: "https://example.org/"+rand.Text()})
+		large.Links = append(large.Links, page.Link{URL: "https://example.org/" + rand.Text()})
 	}
 	d.put(store.Fast, large)
 	d.remove(3)
