@@ -72,7 +72,9 @@ func (p *Publisher) confirm(ctx context.Context, live, persist bool) []Unconfirm
 }
 
 func (p *Publisher) ask(ctx context.Context, peer cluster.Peer, q question) error {
-	if peer.State == cluster.Lost && p.hasListened() {
+	if peer.State == cluster.Refused {
+		return fmt.Errorf("it is refused: %s", peer.Problem)
+	} else if peer.State == cluster.Lost && p.hasListened() {
 		return errors.New("it has stopped reporting to the daemon")
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.Patience)
@@ -81,8 +83,6 @@ func (p *Publisher) ask(ctx context.Context, peer cluster.Peer, q question) erro
 	switch {
 	case err == nil:
 		return nil
-	case peer.State == cluster.Refused:
-		return fmt.Errorf("it is refused: %s", peer.Problem)
 	case errors.Is(err, cluster.ErrNobody) && peer.State == cluster.Stopped:
 		return errors.New("it is stopped")
 	case errors.Is(err, cluster.ErrNobody):

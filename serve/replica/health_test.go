@@ -123,8 +123,8 @@ func TestALostReplicaIsNotWaitedFor(t *testing.T) {
 	r.start()
 	d.wantConfirmed(d.Confirm)
 	clustertest.Eventually(t, "it to be listed", d.wanted)
-	p := &Publisher{opts: d.opts, started: time.Now().Add(-time.Hour), Patience: time.Hour}
-	p.running.Store(true)
+	p := &Publisher{opts: d.opts, Patience: time.Hour}
+	p.running.Store(new(time.Now().Add(-time.Hour)))
 	lost := d.opts.Roster.Replicas()[0]
 	lost.State = cluster.Lost
 	if err := p.ask(t.Context(), lost, question{Wait: time.Hour}); err == nil || !strings.Contains(err.Error(), "stopped reporting") {

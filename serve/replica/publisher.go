@@ -57,7 +57,8 @@ type Publisher struct {
 	opts    PublisherOptions
 	term    string
 	started time.Time
-	running atomic.Bool
+	// running is when Run began. It is nil in a command.
+	running atomic.Pointer[time.Time]
 	wake    notify.Signal
 	files   *uploader
 	// began is what a command found.
@@ -88,7 +89,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	if p == nil {
 		return
 	}
-	p.running.Store(true)
+	p.running.Store(new(time.Now()))
 	var uploads sync.WaitGroup
 	defer uploads.Wait()
 	uploads.Go(func() { p.files.run(ctx) })
@@ -119,7 +120,8 @@ func (p *Publisher) wanted() bool { return p != nil && len(p.opts.Roster.Replica
 
 // hasListened reports that each replica that can has had the time to say hello.
 func (p *Publisher) hasListened() bool {
-	return p.running.Load() && time.Since(p.started) > cluster.LostAfter
+	since := p.running.Load()
+	return since != nil && time.Since(*since) > cluster.LostAfter
 }
 
 func (p *Publisher) unwanted() bool { return p.hasListened() && !p.wanted() }
@@ -140,20 +142,19 @@ func (p *Publisher) withdraw(ctx context.Context) error {
 // Begin and Finish take the place of Run in a command that holds the data folder.
 func (p *Publisher) Begin() {
 	if p.wanted() {
-		found, _ := p.view.look() // then Finish publishes in any case
-		p.began = found.head
+		p.began = p.peek()
 	}
 }
 
-// Finish publishes what has changed since Begin. If NATS cannot be reached, it fails at once.
-func (p *Publisher) Finish(ctx context.Context) error {
+// Finish publishes what has changed since Begin, or since it was last called. If NATS cannot be reached, it fails at once.
+func (p *Publisher) Finish(ctx context.Context) (err error) {
 	if !p.wanted() {
 		return nil
 	}
-	now, err := p.view.look()
-	switch {
-	case err != nil || now.saysSame(p.began):
-	case now.Parts[versionsPart] == p.began.Parts[versionsPart]:
+	before := p.began
+	switch p.began = p.peek(); {
+	case before.saysSame(p.began):
+	case before.Parts[versionsPart] == p.began.Parts[versionsPart]:
 		_, err = p.publish(ctx)
 	default:
 		_, err = p.publishWithFiles(ctx)
@@ -161,9 +162,17 @@ func (p *Publisher) Finish(ctx context.Context) error {
 	return err
 }
 
+// peek returns as much of the head as can be read.
+func (p *Publisher) peek() head {
+	p.turn <- struct{}{}
+	defer p.turn.release()
+	now, _ := p.view.look() // publishing reports it
+	return now.head
+}
+
 // publishWithFiles is publish that also does the uploader's work, where that does not run.
 func (p *Publisher) publishWithFiles(ctx context.Context) (head, error) {
-	if h, err := p.publish(ctx); err != nil || p.running.Load() {
+	if h, err := p.publish(ctx); err != nil || p.running.Load() != nil {
 		return h, err
 	}
 	if err := p.files.step(ctx); err != nil {

@@ -10,6 +10,7 @@ import (
 	"freshet/internal/cluster/queue"
 	"freshet/internal/datadir"
 	"freshet/serve/embedding"
+	"freshet/serve/replica"
 )
 
 // Program is this build, as its peers compare it with theirs.
@@ -32,6 +33,16 @@ func (s *stages) openCluster() (err error) {
 		return nil
 	}
 	s.jobs = queue.New(s.nats, s.roster, Program)
+	return nil
+}
+
+func (s *stages) openReplicas() error {
+	if s.nats != nil {
+		s.replicas = replica.NewPublisher(replica.PublisherOptions{
+			Dir: s.dir, Config: s.config, Store: s.store, Conn: s.nats, Roster: s.roster, Program: Program,
+			Versions: s.releaser.Serving, Rights: s.crawler.Sources.Rights, Curation: s.curation.Current,
+		})
+	}
 	return nil
 }
 

@@ -37,6 +37,7 @@ import (
 	"freshet/serve/release"
 	"freshet/serve/release/schedule"
 	"freshet/serve/removal"
+	"freshet/serve/replica"
 	"freshet/transparency"
 	"freshet/web/admin"
 	"freshet/web/admin/access"
@@ -61,9 +62,10 @@ type stages struct {
 	keys    *auth.Keys
 
 	// These are nil without a cluster.
-	nats   *cluster.Conn
-	roster *cluster.Roster
-	jobs   *queue.Queue
+	nats     *cluster.Conn
+	roster   *cluster.Roster
+	jobs     *queue.Queue
+	replicas *replica.Publisher
 	// rival is set if another daemon has the cluster. A command then works without it, and a daemon does not start.
 	rival error
 
@@ -97,7 +99,7 @@ func open(dir string, cfg config.Config) (*stages, error) {
 	if cfg.Web.CountUnanswered {
 		s.unanswered = unanswered.New()
 	}
-	for _, step := range []func() error{s.openStore, s.openCluster, s.openCrawl, s.openServe, s.connect, s.openFreshness, s.openMonitor} {
+	for _, step := range []func() error{s.openStore, s.openCluster, s.openCrawl, s.openServe, s.connect, s.openReplicas, s.openFreshness, s.openMonitor} {
 		if err := step(); err != nil {
 			return nil, errors.Join(datadir.Explain(dir, err), s.close())
 		}

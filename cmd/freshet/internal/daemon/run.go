@@ -147,7 +147,7 @@ func (s *stages) loops(progress func(string)) []func(context.Context) {
 			}
 		},
 		s.crawler.Scheduler.RunPriorityQueue, s.subscriber.Run, s.indexNow.Run, s.owners.Run, s.probe.Run, s.reporter.Run, s.monitor.Run,
-		s.reporter.KeepSummaries, s.embedding.Run,
+		s.reporter.KeepSummaries, s.embedding.Run, s.replicas.Run,
 	}
 }
 

@@ -46,6 +46,8 @@ type Session struct {
 	scratch string
 	// summarize ends early if the command is interrupted.
 	summarize func() error
+	// publish does too. It gives the replicas what has changed.
+	publish func()
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -109,6 +111,12 @@ func (s *Session) hold(ctx context.Context) (err error) {
 	host := api.NewHost(ctx, operator.Local())
 	s.stages, s.host = held, host
 	s.summarize = func() error { return held.reporter.SummarizeWritten(ctx) }
+	held.replicas.Begin()
+	s.publish = func() {
+		if err := held.replicas.Finish(ctx); err != nil {
+			slog.Warn("the replicas get this change when the daemon next runs", "cause", err)
+		}
+	}
 	s.listen = time.AfterFunc(listenAfter, func() {
 		if err := host.Listen(held.dir); err != nil {
 			slog.Warn("other commands cannot reach this one", "error", err)
@@ -124,8 +132,11 @@ func (s *Session) Close() error {
 		return nil
 	}
 	_ = s.summarize() // the next reader makes up for it
+	s.publish()       // a version may take long, and meanwhile other commands are served
 	s.listen.Stop()
-	err := errors.Join(s.host.Close(), s.stages.close())
+	err := s.host.Close()
+	s.publish()
+	err = errors.Join(err, s.stages.close())
 	s.host, s.stages = nil, nil
 	return err
 }
