@@ -18,7 +18,7 @@ import (
 
 // ownCrawl crawls the largest manual, and has Freshet crawl it again unchanged.
 func (b *bench) ownCrawl(ctx context.Context) ([]table.Line, error) {
-	largest := slices.MaxFunc(b.sites, func(a, b manual) int { return cmp.Compare(a.pages, b.pages) })
+	largest := b.largestManual()
 	pages := &site.Manual{Dir: filepath.Join(b.corpus, largest.name)}
 	server, err := site.Serve(0, pages)
 	if err != nil {
@@ -65,6 +65,10 @@ func (b *bench) ownCrawl(ctx context.Context) ([]table.Line, error) {
 		return rateOf("wget2", result.Wall)
 	}, rate.Add)
 	return []table.Line{rate, resent, rewritten}, err
+}
+
+func (b *bench) largestManual() manual {
+	return slices.MaxFunc(b.sites, func(a, b manual) int { return cmp.Compare(a.pages, b.pages) })
 }
 
 type crawlRun struct {

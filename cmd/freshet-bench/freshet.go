@@ -32,22 +32,25 @@ func (f freshet) importFrom(ctx context.Context, input io.Reader) (process.Resul
 	return process.Run(cmd)
 }
 
-// limits is the daemon's settings for visitors.
-type limits string
+// settings are tables of freshet.toml.
+type settings string
 
 const (
-	defaultLimits limits = ""
-	noLimits      limits = "[web]\nrate_limit = 0\n"
+	defaultLimits settings = ""
+	noLimits      settings = "[web]\nrate_limit = 0\n"
 )
+
+func (f freshet) writeSettings(text string) error {
+	if err := os.MkdirAll(f.data, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(f.data, "freshet.toml"), []byte(text), 0o600)
+}
 
 // start runs the daemon with the bench's own builds in place of the nightly one.
 // No contact is set, so it crawls no public address.
-func (f freshet) start(ctx context.Context, l limits, crawlEvery time.Duration, args ...string) (*process.Server, error) {
-	settings := fmt.Sprintf("%s[schedule]\ncrawl = \"@every %s\"\nbuild = \"@every 1000h\"\n", l, crawlEvery)
-	if err := os.MkdirAll(f.data, 0o700); err != nil {
-		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(f.data, "freshet.toml"), []byte(settings), 0o600); err != nil {
+func (f freshet) start(ctx context.Context, s settings, crawlEvery time.Duration, args ...string) (*process.Server, error) {
+	if err := f.writeSettings(fmt.Sprintf("%s[schedule]\ncrawl = \"@every %s\"\nbuild = \"@every 1000h\"\n", s, crawlEvery)); err != nil {
 		return nil, err
 	}
 	return process.Serve(f.command(ctx, append([]string{"run", "--listen", "127.0.0.1:0"}, args...)...))

@@ -46,7 +46,7 @@ func (b *bench) overHTTP(ctx context.Context) ([]table.Line, error) {
 }
 
 // serveCopy starts a daemon on a copy of the live version, since a daemon changes its folder.
-func (b *bench) serveCopy(ctx context.Context, copies int, l limits) (freshet, *process.Server, error) {
+func (b *bench) serveCopy(ctx context.Context, copies int, l settings) (freshet, *process.Server, error) {
 	f := freshet{b.binary, b.blank("data")}
 	live, err := b.live(ctx, copies)
 	if err == nil {

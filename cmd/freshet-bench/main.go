@@ -49,6 +49,8 @@ var rows = []row{
 	{"crawl", "crawl of an own site against wget2, and its recrawl", (*bench).ownCrawl},
 	{"render", "crawl of a docsify site and a Vite application in a browser", (*bench).renderedCrawl},
 	{"polite", "polite crawl of 300 loopback addresses", (*bench).politeCrawl},
+	{"workers", "the daemon's CPU while workers crawl an own site, against crawling alone", (*bench).ownWithWorkers},
+	{"workers300", "the same for a polite crawl of 300 loopback addresses", (*bench).politeWithWorkers},
 	{"frontier", "daemon memory and store size with a million URLs", (*bench).frontier},
 	{"soak", "daemon memory while it crawls, searches and releases", (*bench).soak},
 }

@@ -37,19 +37,33 @@ type politeRun struct{ seconds, requests, audited, seen float64 }
 
 var auditSummary = regexp.MustCompile(`checked, ([\d,]+) violation`)
 
-func (b *bench) crawlStrictSites(ctx context.Context) (run politeRun, err error) {
-	sites, add := make([]*site.Strict, politeSites), []string{"add"}
-	for i := range sites {
-		sites[i] = &site.Strict{Pages: politePages, Pause: politePause}
-		server, err := site.Serve(i, sites[i])
-		if err != nil {
-			return run, err
+// serveStrictSites starts the small sites. Call closeAll even after an error.
+func serveStrictSites() (sites []*site.Strict, urls []string, closeAll func(), err error) {
+	var servers []*site.Server
+	closeAll = func() {
+		for _, server := range servers {
+			server.Close()
 		}
-		defer server.Close()
-		add = append(add, server.URL)
+	}
+	for i := range politeSites {
+		strict := &site.Strict{Pages: politePages, Pause: politePause}
+		server, err := site.Serve(i, strict)
+		if err != nil {
+			return nil, nil, closeAll, err
+		}
+		sites, urls, servers = append(sites, strict), append(urls, server.URL), append(servers, server)
+	}
+	return sites, urls, closeAll, nil
+}
+
+func (b *bench) crawlStrictSites(ctx context.Context) (run politeRun, err error) {
+	sites, urls, closeAll, err := serveStrictSites()
+	defer closeAll()
+	if err != nil {
+		return run, err
 	}
 	f := freshet{b.binary, b.blank("data")}
-	if _, err := f.run(ctx, add...); err != nil {
+	if _, err := f.run(ctx, append([]string{"add"}, urls...)...); err != nil {
 		return run, err
 	}
 	// A violation fails both commands, and is a result.

@@ -194,6 +194,9 @@ func (n *Node) Start() {
 	})
 }
 
+// PID is that of the node's process, which must be running.
+func (n *Node) PID() int { return n.cmd.Process.Pid }
+
 // Kill is kill -9.
 func (n *Node) Kill() {
 	if n.cmd != nil {
