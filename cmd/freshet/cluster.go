@@ -29,6 +29,9 @@ func clusterCommand(a *app) *cobra.Command {
 			if overview.Problem != "" {
 				printf("\n! %s\n", terminal.Line(describe.Sentence(overview.Problem)))
 			}
+			for _, s := range cmp.Or(overview.Jobs, &cluster.Jobs{}).StandIns {
+				printf("\n! The daemon does %s jobs itself. %s\n", s.Ability, terminal.Line(describe.Sentence(s.Why)))
+			}
 			for _, p := range overview.Peers {
 				if trouble := (describe.Peer{Peer: p}).Trouble(); trouble != "" {
 					printf("\n! %s: %s\n", p.Name, terminal.Line(trouble))
@@ -52,6 +55,9 @@ func clusterCommand(a *app) *cobra.Command {
 
 func printCluster(o cluster.Overview) {
 	printRow("NATS", cmp.Or(o.Server, "not connected"))
+	if o.Jobs != nil {
+		printRow("Jobs", describe.Jobs(*o.Jobs))
+	}
 	printPeers("Workers", o.Workers())
 	printPeers("Replicas", o.Replicas())
 }

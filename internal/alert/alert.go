@@ -121,12 +121,12 @@ var kindInfos = map[Kind]kindInfo{
 		advice:  "`freshet cluster` lists the workers. Start one, or if you run none on purpose, set `expect_workers = false` under `[cluster]`.",
 	},
 	Worker: {
-		title: "The worker %s is out of service", many: "%d workers are out of service", mustLast: true,
+		title: "The worker %s needs attention", many: "%d workers need attention", mustLast: true,
 		meaning: "Its jobs go to the others.",
 		advice:  "See to `freshet worker` on that machine, or retire it with `freshet cluster forget NAME`.",
 	},
 	Replica: {
-		title: "The replica %s is out of service", many: "%d replicas are out of service", mustLast: true,
+		title: "The replica %s needs attention", many: "%d replicas need attention", mustLast: true,
 		meaning: "If it is only cut off, it goes on answering for up to cluster.max_silence, and may show pages that were removed meanwhile.",
 		advice:  "See to `freshet replica` on that machine, or take it out of the load balancer and retire it with `freshet cluster forget NAME`.",
 	},

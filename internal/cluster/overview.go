@@ -19,6 +19,28 @@ type Overview struct {
 	Server  string `json:"server,omitempty"`
 	Problem string `json:"problem,omitempty"`
 	Peers   []Peer `json:"peers"`
+	// Jobs is nil while the daemon is down.
+	Jobs *Jobs `json:"jobs"`
+}
+
+// Jobs is the state of the work queue.
+type Jobs struct {
+	// Waiting counts the jobs that are out, of which the workers hold Held.
+	Waiting int `json:"waiting"`
+	Held    int `json:"held"`
+	// ByWorkers and ByDaemon count the jobs since the daemon's start.
+	ByWorkers int64 `json:"by_workers"`
+	ByDaemon  int64 `json:"by_daemon"`
+	// StandIns are the kinds of job that the daemon has had to do itself, and still would.
+	StandIns []StandIn `json:"stand_ins,omitempty"`
+}
+
+// StandIn is a kind of job that no worker does.
+type StandIn struct {
+	Ability Ability `json:"ability"`
+	Trusted bool    `json:"trusted"`
+	// Why is a clause for the operator.
+	Why string `json:"why"`
 }
 
 // Workers returns those among the peers.

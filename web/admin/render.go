@@ -51,6 +51,7 @@ func (s *Server) parseTemplates() map[string]*template.Template {
 		"tracked":  describe.Tracked,
 		"receiver": describe.Receiver,
 		"attempt":  describe.Attempt,
+		"jobs":     describe.Jobs,
 		"sentence": describe.Sentence,
 		"peer":     func(p cluster.Peer) describe.Peer { return describe.Peer{Peer: p} },
 	}).ParseFS(templateFiles, "templates/*.html"))

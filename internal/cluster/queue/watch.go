@@ -223,32 +223,12 @@ func (q *Queue) noteStreams(trouble error) (again []*job) {
 	return again
 }
 
-// Status is the state of the queue.
-type Status struct {
-	// Waiting counts the jobs that are out, of which the workers hold Held.
-	Waiting int `json:"waiting"`
-	Held    int `json:"held"`
-	// ByWorkers and ByDaemon count the jobs since the daemon's start.
-	ByWorkers int64 `json:"by_workers"`
-	ByDaemon  int64 `json:"by_daemon"`
-	// StandIns are the kinds of job that the daemon has had to do itself, and still would.
-	StandIns []StandIn `json:"stand_ins,omitempty"`
-}
-
-// StandIn is a kind of job that no worker does.
-type StandIn struct {
-	Ability cluster.Ability `json:"ability"`
-	Trusted bool            `json:"trusted"`
-	// Why is a clause for the operator.
-	Why string `json:"why"`
-}
-
 // Status asks nothing of NATS.
-func (q *Queue) Status() Status {
+func (q *Queue) Status() cluster.Jobs {
 	now := time.Now()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	s := Status{Waiting: len(q.jobs), ByWorkers: q.byWorkers, ByDaemon: q.byDaemon}
+	s := cluster.Jobs{Waiting: len(q.jobs), ByWorkers: q.byWorkers, ByDaemon: q.byDaemon}
 	for _, j := range q.jobs {
 		if now.Sub(j.held) < absentTicks*q.Tick {
 			s.Held++
@@ -261,7 +241,7 @@ func (q *Queue) Status() Status {
 				continue
 			}
 			if l.standIn = q.whyNoWorker(class, now); l.standIn != "" {
-				s.StandIns = append(s.StandIns, StandIn{class.Ability, class.Trusted, l.standIn})
+				s.StandIns = append(s.StandIns, cluster.StandIn{Ability: class.Ability, Trusted: class.Trusted, Why: l.standIn})
 			}
 		}
 	}

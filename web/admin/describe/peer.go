@@ -29,7 +29,7 @@ func (p Peer) Condition() string {
 	case p.Well():
 		return "healthy"
 	}
-	return "unhealthy"
+	return "troubled"
 }
 
 // Trouble is a sentence that says why it is not healthy, or is empty.
@@ -53,7 +53,7 @@ func (p Peer) Activity() string {
 		for i, a := range w.Abilities {
 			abilities[i] = string(a)
 		}
-		return fmt.Sprintf("can %s; %s under way; %s and %s since its start", cmp.Or(strings.Join(abilities, ", "), "do nothing"),
+		return fmt.Sprintf("can %s; %s under way; %s and %s so far", cmp.Or(strings.Join(abilities, ", "), "do nothing"),
 			textfmt.Count(w.Jobs, "job"), textfmt.Count(w.Visits, "visit"), textfmt.Count(w.Passages, "passage"))
 	}
 	if r := p.Replica; r != nil {
@@ -61,9 +61,15 @@ func (p Peer) Activity() string {
 		if r.Live != "" {
 			version = "version " + r.Live
 		}
-		return fmt.Sprintf("%s at %s; %s since its start", version, r.Listen, textfmt.Count(r.Searches, "query"))
+		return fmt.Sprintf("%s at %s; %s so far", version, r.Listen, textfmt.Count(r.Searches, "query"))
 	}
 	return ""
+}
+
+// Jobs is the work queue in words.
+func Jobs(j cluster.Jobs) string {
+	return fmt.Sprintf("%s out; %s done by workers and %s by the daemon since its start",
+		textfmt.Number(j.Waiting), textfmt.Number(j.ByWorkers), textfmt.Number(j.ByDaemon))
 }
 
 // Sentence makes one of an error's text.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"freshet/internal/alert"
@@ -49,7 +50,12 @@ func (m *Monitor) Cluster() *cluster.Overview {
 		for i := range o.Peers {
 			o.Peers[i].State = cluster.Unknown
 		}
+		return o
 	}
+	if err := m.Replicas.Problem(); err != nil && o.Problem == "" {
+		o.Problem = "the replicas do not get all that the daemon has: " + err.Error()
+	}
+	o.Jobs = new(m.Jobs.Status())
 	return o
 }
 
@@ -73,10 +79,27 @@ func (m *Monitor) clusterConditions(o *cluster.Overview) alert.Conditions {
 			all[kind] = append(all[kind], alert.Condition{Subject: p.Name, Detail: trouble})
 		}
 	}
-	if m.Config.Cluster.ExpectWorkers && !slices.ContainsFunc(o.Workers(), cluster.Peer.Well) {
-		all[alert.NoWorker] = condition("No worker is alive, so the daemon does the work itself.")
+	if m.Config.Cluster.ExpectWorkers {
+		all[alert.NoWorker] = condition(standingIn(*o))
 	}
 	return all
+}
+
+// standingIn says why the daemon does jobs itself, if it does.
+func standingIn(o cluster.Overview) string {
+	if !slices.ContainsFunc(o.Workers(), func(p cluster.Peer) bool { return p.State == cluster.Up }) {
+		return "No worker is alive, so the daemon does the work itself."
+	}
+	var causes []string
+	for _, s := range o.Jobs.StandIns {
+		if cause := describe.Sentence(s.Why); !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
+		}
+	}
+	if causes == nil {
+		return ""
+	}
+	return "The daemon does some jobs itself. " + strings.Join(causes, " ")
 }
 
 // clusterNotices are the conditions as they are now. Their alerts wait to see whether they last.
@@ -87,7 +110,7 @@ func (m *Monitor) clusterNotices(o *cluster.Overview) (notices []string) {
 	}
 	for _, kind := range []alert.Kind{alert.Replica, alert.Worker} {
 		for _, c := range all[kind] {
-			notices = append(notices, fmt.Sprintf("The %s %s is out of service. %s", kind, c.Subject, c.Detail))
+			notices = append(notices, fmt.Sprintf("The %s %s needs attention. %s", kind, c.Subject, c.Detail))
 		}
 	}
 	return append(notices, replicaNotices(o)...)
@@ -141,6 +164,10 @@ func (m *Monitor) readCluster(s *metrics.Readings) error {
 		return nil
 	}
 	s.Flag("nats_healthy", "Whether NATS is connected, and its streams have all their copies.", o.Problem == "")
+	s.Put("jobs_waiting", "Jobs that are out, in the queue or on a worker.", float64(o.Jobs.Waiting))
+	for by, n := range map[string]int64{"workers": o.Jobs.ByWorkers, "daemon": o.Jobs.ByDaemon} {
+		s.Count("jobs_total", "Jobs that were meant for workers, by who did them.", n, "by", by)
+	}
 	for _, p := range o.Peers {
 		labels := []string{"name", p.Name, "role", string(p.Role)}
 		s.Flag("peer_healthy", "Whether a worker or a replica reports, and does its work.", p.Well(), labels...)

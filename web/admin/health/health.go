@@ -18,6 +18,7 @@ import (
 	"freshet/freshness/websub"
 	"freshet/internal/alert"
 	"freshet/internal/cluster"
+	"freshet/internal/cluster/queue"
 	"freshet/internal/config"
 	"freshet/internal/diskbudget"
 	"freshet/internal/journal"
@@ -27,6 +28,7 @@ import (
 	"freshet/serve/release"
 	"freshet/serve/release/schedule"
 	"freshet/serve/removal"
+	"freshet/serve/replica"
 	"freshet/transparency"
 	"freshet/web"
 	"freshet/web/admin/metrics"
@@ -53,9 +55,11 @@ type Options struct {
 	Subscriber *websub.Subscriber
 	Owners     *owners.Registry
 	Alerts     *alert.Manager
-	// NATS and Roster are nil without a cluster.
-	NATS   *cluster.Conn
-	Roster *cluster.Roster
+	// These are nil without a cluster.
+	Jobs     *queue.Queue
+	Replicas *replica.Publisher
+	NATS     *cluster.Conn
+	Roster   *cluster.Roster
 	// VisitorKeys are the keys for scripts that search.
 	VisitorKeys *auth.Keys
 	// Freshness is asked only after Start.

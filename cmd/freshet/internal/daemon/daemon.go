@@ -205,7 +205,7 @@ func (s *stages) openMonitor() (err error) {
 	s.monitor = health.New(health.Options{
 		Config: s.config, Version: Version, Store: s.store, Journal: s.journal, Disk: s.disk, Alerts: s.alerts,
 		Crawler: s.crawler, Runs: s.runs, Releaser: s.releaser, Builds: s.builds, Embedding: s.embedding, Removals: s.removals, Reporter: s.reporter,
-		NATS: s.nats, Roster: s.roster,
+		NATS: s.nats, Roster: s.roster, Jobs: s.jobs, Replicas: s.replicas,
 		VisitorKeys: s.keys, Hub: s.hub, Subscriber: s.subscriber, Owners: s.owners, Freshness: func() probe.Report { return s.probe.Report() },
 	})
 	return err
