@@ -85,7 +85,7 @@ func (f *fetcher) folder(ctx context.Context, dir string, files map[string]blobs
 	for _, name := range lacking {
 		var cause error // without the path, which tells nobody anything
 		err := atomicfile.Write(filepath.Join(draft, name), func(w io.Writer) error {
-			cause = f.get(ctx, files[name], w)
+			cause = f.get(ctx, files[name], flushing{w})
 			return cause
 		})
 		if cause != nil {
@@ -101,6 +101,17 @@ func (f *fetcher) folder(ctx context.Context, dir string, files map[string]blobs
 		return err
 	}
 	return atomicfile.Rename(draft, dir)
+}
+
+// flushing syncs a file after each part. A large backlog of writes would hold up the change log's own syncs.
+type flushing struct{ io.Writer }
+
+func (f flushing) Write(part []byte) (int, error) {
+	n, err := f.Writer.Write(part)
+	if file, ok := f.Writer.(*os.File); ok && err == nil && n >= 1<<20 {
+		err = file.Sync()
+	}
+	return n, err
 }
 
 // link gives the first intact one among some copies of a file another name. Without hard links, the file is fetched instead.

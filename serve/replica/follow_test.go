@@ -158,6 +158,17 @@ func TestLostStreamsAreFilledAgain(t *testing.T) {
 	r.link.Mend()
 	r.wantGone(4)
 	r.wantSameNow()
+
+	// So is a batch that has been written over.
+	r.cut()
+	d.remove(5)
+	h = must(d.publish(t.Context()))
+	batch := must(must(js.Stream(t.Context(), streamName)).GetLastMsgForSubject(t.Context(), fmt.Sprint(recordSubject, "log.*.", h.Log.Revision, ".0")))
+	must(js.Publish(t.Context(), batch.Subject, []byte("spoilt")))
+	d.remove(6)
+	r.link.Mend()
+	r.wantGone(6)
+	r.wantSameNow()
 }
 
 func TestAStoreThatHasGoneBackReplacesTheCopy(t *testing.T) {

@@ -201,7 +201,9 @@ func (p *Publisher) publish(ctx context.Context) (head, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if ctx.Err() == nil {
-		logChange(p.problem, err, "the replicas get no changes", "the replicas get changes again")
+		if p.running.Load() != nil { // a command reports it
+			logChange(p.problem, err, "the replicas get no changes", "the replicas get changes again")
+		}
 		p.problem = err
 	}
 	if err != nil {
@@ -223,16 +225,15 @@ func (p *Publisher) send(ctx context.Context, now snapshot) error {
 		now.add(modelsPart, *models)
 	}
 	now.Term = p.term
-	if p.out != nil && p.out.has(now) && p.out.isSound(ctx) {
-		return nil
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer p.opts.Conn.OnDisconnect(cancel)() // no answer will come
-	if p.out != nil && !p.out.has(now) && p.out.send(ctx, now) == nil {
-		return nil
+	if p.out != nil {
+		if err = p.out.update(ctx, now); err == nil {
+			return nil
+		}
 	}
-	if p.out, err = openOutlet(ctx, &p.opts, k, now.Floor); err != nil {
+	if p.out, err = openOutlet(ctx, &p.opts, k, now.Floor, errors.Is(err, errAltered)); err != nil {
 		return err
 	}
 	p.mu.Lock()

@@ -27,14 +27,15 @@ type outlet struct {
 }
 
 // openOutlet keeps the log that is in the stream if that is the store's own, from its floor on, and deletes it otherwise.
-func openOutlet(ctx context.Context, opts *PublisherOptions, k *key, floor store.Mark) (*outlet, error) {
+// With anew it keeps nothing.
+func openOutlet(ctx context.Context, opts *PublisherOptions, k *key, floor store.Mark, anew bool) (*outlet, error) {
 	w, err := openWriter(ctx, opts.Conn, k, opts.Program)
 	if err != nil {
 		return nil, err
 	}
 	o := &outlet{writer: w, store: opts.Store, end: floor, checked: time.Now()}
 	o.last, err = w.head(ctx)
-	if errors.Is(err, errUnpublished) || errors.Is(err, errForeign) {
+	if anew || errors.Is(err, errUnpublished) || errors.Is(err, errForeign) {
 		return o, errors.Join(w.deleteAll(ctx, "part"), w.deleteAll(ctx, "log"))
 	} else if err != nil {
 		return nil, err
@@ -63,18 +64,15 @@ func (o *outlet) fill(now snapshot) {
 	}
 }
 
-func (o *outlet) has(now snapshot) bool {
-	o.fill(now)
-	return now.Term == o.last.Term && now.saysSame(o.last)
-}
-
-// isSound asks NATS now and then.
-func (o *outlet) isSound(ctx context.Context) bool {
-	if time.Since(o.checked) < checkEvery {
-		return true
+// update is send if anything has changed. Otherwise it checks on the stream now and then.
+func (o *outlet) update(ctx context.Context, now snapshot) error {
+	if o.fill(now); now.Term != o.last.Term || !now.saysSame(o.last) {
+		return o.send(ctx, now)
+	} else if time.Since(o.checked) < checkEvery {
+		return nil
 	}
 	o.checked = time.Now()
-	return o.intact(ctx)
+	return o.check(ctx)
 }
 
 // send writes the head after all that it names, and then deletes what no replica needs any more.

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -85,7 +86,7 @@ func (v *view) readSite(s *snapshot) error {
 	if err != nil {
 		return fmt.Errorf("read the settings for the replicas' pages: %w", err)
 	}
-	if last, known := v.encoded[sitePart]; !known || !slices.Equal(site, last.data) {
+	if last, known := v.encoded[sitePart]; !known || !bytes.Equal(site, last.data) {
 		v.encoded[sitePart] = contentOf(site)
 	}
 	s.add(sitePart, v.encoded[sitePart])

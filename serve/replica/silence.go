@@ -24,7 +24,7 @@ func now() moment {
 func (m moment) since(before moment) time.Duration {
 	wall := min(m.Wall.Sub(before.Wall), forever)
 	switch {
-	case m.Boot == before.Boot:
+	case m.Boot == before.Boot && m.Uptime >= before.Uptime:
 		return max(wall, m.Uptime-before.Uptime)
 	case wall < 0:
 		return forever

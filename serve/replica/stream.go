@@ -33,6 +33,7 @@ const (
 
 var (
 	errUnpublished = errors.New("NATS does not hold it; the daemon publishes it when it runs")
+	errAltered     = errors.New("the stream has lost messages, or another process has written to it")
 	errForeign     = errors.New("this replica cannot read what the daemon has published")
 )
 
@@ -116,7 +117,8 @@ func (r reader) list(ctx context.Context) (whole map[string]int, unfinished []st
 	}
 	whole = map[string]int{}
 	for subject := range info.State.Subjects {
-		whole[strings.TrimPrefix(subject[:strings.LastIndexByte(subject, '.')], recordSubject)]++
+		name, _ := strings.CutPrefix(subject[:strings.LastIndexByte(subject, '.')], recordSubject)
+		whole[name]++
 	}
 	for name := range whole {
 		if info.State.Subjects[recordSubject+name+".0"] == 0 {
@@ -168,7 +170,9 @@ func (w *writer) put(ctx context.Context, name string, data []byte) error {
 			Subject: record + strconv.Itoa(n), Data: sealed[n*size : min(len(sealed), (n+1)*size)],
 			Header: nats.Header{chunksHeader: {strconv.Itoa(chunks)}, programHeader: {string(program)}},
 		}, jetstream.WithExpectLastSequence(w.sequence))
-		if err != nil {
+		if errors.Is(err, jetstream.ErrKeyExists) { // the library's name for a wrong sequence
+			return errAltered
+		} else if err != nil {
 			return err
 		}
 		w.sequence = ack.Sequence
@@ -212,12 +216,15 @@ func (w *writer) deleteAll(ctx context.Context, kind string) error {
 	return w.stream.Purge(ctx, jetstream.WithPurgeSubject(recordSubject+kind+".>"))
 }
 
-// intact reports whether the stream is as the writer has left it.
-func (w *writer) intact(ctx context.Context) bool {
+// check fails with errAltered unless the stream is as the writer has left it.
+func (w *writer) check(ctx context.Context) error {
 	messages := 0
 	for _, chunks := range w.records {
 		messages += chunks
 	}
 	info, err := w.stream.Info(ctx)
-	return err == nil && info.State.LastSeq == w.sequence && info.State.Msgs == uint64(messages)
+	if err == nil && (info.State.LastSeq != w.sequence || info.State.Msgs != uint64(messages)) {
+		return errAltered
+	}
+	return err
 }

@@ -183,6 +183,8 @@ func (b Bucket) explain(f File, err error) error {
 		return nil
 	} else if isAbsent(err) {
 		err = ErrMissing
+	} else if errors.Is(err, jetstream.ErrBadObjectMeta) {
+		err = ErrDamaged
 	}
 	return fmt.Errorf("file %s: %w", f, cmp.Or(b.Conn.Problem(), err))
 }

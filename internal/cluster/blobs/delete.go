@@ -97,9 +97,9 @@ func (b Bucket) chunksOf(ctx context.Context, stream jetstream.Stream, subject s
 	if err != nil {
 		return "", err
 	}
-	var object jetstream.ObjectInfo
-	err = json.Unmarshal(description.Data, &object)
-	return b.chunks(object.NUID), err
+	object := jetstream.ObjectInfo{NUID: "none"}
+	_ = json.Unmarshal(description.Data, &object) // the chunks of a damaged one are strays
+	return b.chunks(object.NUID), nil
 }
 
 func purge(ctx context.Context, stream jetstream.Stream, subjects ...string) error {
