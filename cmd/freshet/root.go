@@ -71,7 +71,7 @@ func rootCommand(a *app) *cobra.Command {
 		watchersCommand(a),
 		watchCommand(a),
 	)
-	group("Several machines", workerCommand(a), clusterCommand(a))
+	group("Several machines", workerCommand(a), replicaCommand(a), clusterCommand(a))
 	group("Upkeep",
 		doctorCommand(a),
 		compactCommand(a),

@@ -79,6 +79,8 @@ type outcome struct {
 	Result any
 	// Version names a build whose gates are worth a look.
 	Version string
+	// Unconfirmed are the replicas that may not have the change yet.
+	Unconfirmed []api.Unconfirmed
 }
 
 // did is the outcome of a task that has succeeded.

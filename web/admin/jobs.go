@@ -41,6 +41,7 @@ func newReport(title string) jobReport {
 func (r *jobReport) finish(ctx context.Context, o outcome, err error) {
 	r.State, r.Progress = endState(ctx, err), ""
 	r.Lines, r.Notes, r.Facts, r.Result, r.Version = o.Lines, o.Notes, o.Facts, o.Result, o.Version
+	r.Unconfirmed = o.Unconfirmed
 	if r.State == journal.ActionFailed {
 		r.Failure = api.FailureOf(err)
 	}

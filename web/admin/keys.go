@@ -68,14 +68,14 @@ type AddedKey struct {
 
 func (s *Server) addKey(f *form) task {
 	name, groups := f.text("name"), f.groups()
-	return task{Subject: name, Run: func(context.Context, func(string)) (outcome, error) {
+	return task{Subject: name, Run: func(ctx context.Context, _ func(string)) (outcome, error) {
 		key, secret, err := s.VisitorKeys.Add(name, groups)
 		if err != nil {
 			return outcome{}, err
 		}
 		o := did(AddedKey{key, secret}, "%s", secret)
 		o.Notes = []string{"Copy the key now: Freshet stores only its digest. A script sends it as `Authorization: Bearer KEY`, and a feed reader as the password."}
-		return o, nil
+		return s.naming(o, s.Replicas.Confirm(ctx), "refuse the key"), nil
 	}}
 }
 
@@ -84,11 +84,11 @@ func (s *Server) revokeKey(f *form) task {
 	return task{
 		Subject: name,
 		Confirm: ask("Revoke the key "+name+"?", "It stops working at once, and the subscriptions that were made with it end."),
-		Run: func(context.Context, func(string)) (outcome, error) {
+		Run: func(ctx context.Context, _ func(string)) (outcome, error) {
 			if err := s.VisitorKeys.Revoke(name); err != nil {
 				return outcome{}, err
 			}
-			return did(struct{}{}, "Revoked %s", name), nil
+			return s.naming(did(struct{}{}, "Revoked %s", name), s.Replicas.Confirm(ctx), "still accept the key"), nil
 		},
 	}
 }
@@ -96,11 +96,11 @@ func (s *Server) revokeKey(f *form) task {
 func (s *Server) signOutVisitors(*form) task {
 	return task{
 		Confirm: ask("Sign all visitors out?", "Each gets their groups from the provider anew when they next sign in. Keys keep working."),
-		Run: func(context.Context, func(string)) (outcome, error) {
+		Run: func(ctx context.Context, _ func(string)) (outcome, error) {
 			if err := s.VisitorKeys.EndSessions(); err != nil {
 				return outcome{}, err
 			}
-			return did(struct{}{}, "All visitors are signed out"), nil
+			return s.naming(did(struct{}{}, "All visitors are signed out"), s.Replicas.Confirm(ctx), "still accept their sessions"), nil
 		},
 	}
 }

@@ -44,6 +44,9 @@ func (s *Server) refresh(f *form) task {
 		for _, line := range slices.Concat(listProblems(done.Failed), listProblems(done.Kept), listProblems(done.Held)) {
 			o.Notes = append(o.Notes, "! "+line)
 		}
+		if done.Searchable {
+			o = s.naming(o, s.Replicas.AwaitLive(ctx), "still show the old pages")
+		}
 		return o.noteIf(done.Problem != "" && done.Failed.Count == 0, "! "+done.Source+": "+done.Problem), err
 	}}
 }

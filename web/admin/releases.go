@@ -100,7 +100,7 @@ func (s *Server) rollBack(f *form) task {
 			}
 			o := did(done, "Version %s is live again, in place of %s", done.Version, done.Previous)
 			o.Notes = []string{"Scheduled releases are held until the next `freshet build`."}
-			return o, nil
+			return s.naming(o, s.Replicas.ConfirmLive(ctx), "still answer from "+done.Previous), nil
 		},
 	}
 }

@@ -70,11 +70,14 @@ func (s *Server) remove(f *form) task {
 		Subject: scope.String(),
 		Confirm: ask("Remove "+scope.String()+"?", "It leaves the results at once, with its copies on that site. The public record gets your note, for good: "+order.Note),
 		Run: func(ctx context.Context, _ func(string)) (outcome, error) {
+			const lingering = "still show the pages"
 			done, err := s.Removals.Remove(ctx, order)
-			if err != nil {
+			if err != nil && done.URL == "" {
 				return outcome{}, err
+			} else if err != nil { // the removal is in force
+				return s.naming(outcome{}, s.Replicas.Confirm(ctx), lingering), err
 			}
-			o := did(done.Pages, "Removed %s: %s", textfmt.Count(done.Pages, "page"), done.Scope())
+			o := s.naming(did(done.Pages, "Removed %s: %s", textfmt.Count(done.Pages, "page"), done.Scope()), s.Replicas.Confirm(ctx), lingering)
 			o.Lines = append(o.Lines, describe.Copies(done.Removal)...)
 			return o.noteIf(done.Pages == 0, "No page was in the results there: it has been removed already, or is not known under that spelling. The removal holds for any that comes.").
 				noteIf(len(done.Elsewhere) > 0, "A copy on another site is still in the results until you remove it too.").

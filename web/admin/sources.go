@@ -150,6 +150,9 @@ func (s *Server) saveSources(f *form, urls, skipped []string, whole bool) task {
 			o := addedOutcome(results).noteIf(limited && !s.CanSignIn(),
 				"Nobody will find its pages, because no sign-in is set up. "+health.SetUpSignIn+"; or add it again with `--public`.")
 			o.Notes = append(o.Notes, skipped...)
+			if !dryRun && (limited || slices.ContainsFunc(results, func(added crawl.Added) bool { return added.Known && added.Changed })) {
+				o = s.naming(o, s.Replicas.Confirm(ctx), "still show the pages as before")
+			}
 			return o, nil
 		},
 	}
@@ -240,7 +243,8 @@ func (s *Server) dropSource(f *form) task {
 			if err := s.Releaser.CatchUp(ctx); err != nil {
 				return outcome{}, err
 			}
-			return did(dropped, "Dropped %s and its %s", dropped.URL, textfmt.Count(dropped.Pages, "page")), nil
+			o := did(dropped, "Dropped %s and its %s", dropped.URL, textfmt.Count(dropped.Pages, "page"))
+			return s.naming(o, s.Replicas.Confirm(ctx), "still show the pages"), nil
 		},
 	}
 }

@@ -52,10 +52,10 @@ func (c *Certificates) TLS() *tls.Config {
 }
 
 // Redirect is the handler for plain HTTP. It sends everyone to the same path at the public URL, and answers an authority's challenges.
-func (c *Certificates) Redirect(public *url.URL) http.Handler {
+func (c *Certificates) Redirect(public func() *url.URL) http.Handler {
 	return c.challenges(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		http.Redirect(w, r, "https://"+public.Host+"/"+strings.TrimPrefix(r.URL.RequestURI(), "/"), http.StatusPermanentRedirect)
+		http.Redirect(w, r, "https://"+public().Host+"/"+strings.TrimPrefix(r.URL.RequestURI(), "/"), http.StatusPermanentRedirect)
 	}))
 }
 

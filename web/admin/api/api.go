@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/internal/journal"
+	"freshet/serve/replica"
 	"freshet/web/admin/describe"
 )
 
@@ -29,7 +30,12 @@ type Job[R any] struct {
 	Notes  []string        `json:"notes,omitempty"`
 	Facts  []describe.Fact `json:"facts,omitempty"`
 	Result R               `json:"result,omitempty"`
+	// Unconfirmed are the replicas that may not have the change yet.
+	Unconfirmed []Unconfirmed `json:"unconfirmed_replicas,omitempty"`
 }
+
+// Unconfirmed is a replica that has not confirmed a change.
+type Unconfirmed = replica.Unconfirmed
 
 // List is one page of a long list.
 type List[T any] struct {

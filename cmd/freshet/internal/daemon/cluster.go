@@ -37,13 +37,15 @@ func (s *stages) openCluster() (err error) {
 }
 
 func (s *stages) openReplicas() error {
-	if s.nats != nil {
-		s.replicas = replica.NewPublisher(replica.PublisherOptions{
-			Dir: s.dir, Config: s.config, Store: s.store, Conn: s.nats, Roster: s.roster, Program: Program,
-			Versions: s.releaser.Serving, Rights: s.crawler.Sources.Rights, Curation: s.curation.Current,
-		})
+	if s.nats == nil {
+		return nil
 	}
-	return nil
+	describe, err := s.describePages()
+	s.replicas = replica.NewPublisher(replica.PublisherOptions{
+		Dir: s.dir, Config: s.config, Store: s.store, Conn: s.nats, Roster: s.roster, Program: Program,
+		Versions: s.releaser.Serving, Rights: s.crawler.Sources.Rights, Curation: s.curation.Current, Site: describe,
+	})
+	return err
 }
 
 func (s *stages) embeddingWorkers() *embedding.Workers {

@@ -188,7 +188,7 @@ func (s *stages) newReporter() *transparency.Reporter {
 	return transparency.New(transparency.Options{
 		Dir: s.dir, Journal: s.journal, Zone: s.config.Timezone.Location, Feeds: s.crawler.Redactor,
 		Freeze: s.config.Schedule.Report.In(s.config.Timezone).Next, KeepJournals: s.config.Journal.Keep.Duration,
-		CountsUnanswered: s.config.Web.CountUnanswered, ShowTotals: s.config.Auth.ShowTotals,
+		CountsUnanswered: s.config.Web.CountUnanswered, ShowTotals: s.config.Auth.ShowTotals, MaxSilence: s.config.Cluster.MaxSilence.Duration,
 		Sight: func(ctx context.Context) transparency.Sight {
 			sight := s.crawler.Sources.Sight(ctx)
 			return transparency.Sight{Hidden: sight.Hidden, Shows: sight.Shows}

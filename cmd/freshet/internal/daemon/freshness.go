@@ -60,6 +60,7 @@ func (s *stages) openProbe(dialSelf func(context.Context) (net.Conn, error)) (er
 	}
 	s.probe, err = probe.Open(probe.Options{
 		Store: s.store, Journal: s.journal, Config: s.config, Dial: dialSelf, Conditions: s.probeConditions, NewDay: s.crawler.Scheduler.NewControlDay,
+		ReplicasFind: s.replicasFind,
 	})
 	return err
 }

@@ -91,7 +91,7 @@ func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) 
 
 	s.monitor.Start()
 	if s.roster != nil {
-		if err := errors.Join(s.roster.Listen(ctx, s.nats), s.monitor.Rivals.Watch(ctx, s.nats)); err != nil {
+		if err := errors.Join(s.roster.Listen(ctx, s.nats), s.monitor.Rivals.Watch(ctx, s.nats), s.receiveCounts(ctx)); err != nil {
 			return err
 		}
 	}
@@ -127,7 +127,7 @@ func (s *stages) serve(ctx context.Context, listeners *listeners, opts Options) 
 	for _, loop := range s.loops(opts.Progress) {
 		loops.Go(func() { loop(ctx) })
 	}
-	err = listeners.serve(ctx, pages, public, s.config.Web)
+	err = listeners.serve(ctx, pages, func() *url.URL { return public }, s.config.Web)
 	stop()
 	loops.Wait()
 	operator.Wait()
@@ -147,7 +147,7 @@ func (s *stages) loops(progress func(string)) []func(context.Context) {
 			}
 		},
 		s.crawler.Scheduler.RunPriorityQueue, s.subscriber.Run, s.indexNow.Run, s.owners.Run, s.probe.Run, s.reporter.Run, s.monitor.Run,
-		s.reporter.KeepSummaries, s.embedding.Run, s.replicas.Run,
+		s.reporter.KeepSummaries, s.embedding.Run, s.replicas.Run, s.shareSignOuts,
 	}
 }
 

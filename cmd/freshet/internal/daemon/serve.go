@@ -65,7 +65,7 @@ func (l *listeners) dialSelf(ctx context.Context) (net.Conn, error) {
 }
 
 // serve answers until ctx ends or a listener fails.
-func (l *listeners) serve(ctx context.Context, pages http.Handler, publicURL *url.URL, settings config.Web) error {
+func (l *listeners) serve(ctx context.Context, pages http.Handler, publicURL func() *url.URL, settings config.Web) error {
 	// Redirects need few connections, and the servers share the process's files.
 	const fewConnections = 128
 	servers, ctx := errgroup.WithContext(ctx)
