@@ -70,8 +70,12 @@ func (r *Releaser) roles() (live, standby string) {
 	return live, standby
 }
 
-// Serving returns the versions that replicas are to have as live and standby.
-func (r *Releaser) Serving() (live, standby string) { return r.roles() }
+// Serving returns the versions that replicas are to have as live and standby, and whether any has been released.
+func (r *Releaser) Serving() (live, standby string, released bool) {
+	released = r.current().Live != ""
+	live, standby = r.roles()
+	return live, standby, released
+}
 
 // Holds returns the revision of the page at url, if a search can find it now.
 func (r *Releaser) Holds(ctx context.Context, url string) (revision uint64, ok bool, err error) {

@@ -48,8 +48,9 @@ type Follower struct {
 	log        *changeLog
 	versions   *versions
 	membership *cluster.Membership
-	wake       notify.Signal
-	key        atomic.Pointer[key]
+	// wake is for the goroutine that follows, and arriving for the one that keeps the time.
+	wake, arriving notify.Signal
+	key            atomic.Pointer[key]
 	// state is nil while there is no copy.
 	state atomic.Pointer[state]
 	gate  gate
@@ -89,7 +90,8 @@ func Open(opts Options) (*Follower, error) {
 	if opts.free == nil {
 		opts.free = disk.Free
 	}
-	f := &Follower{opts: opts, copy: copyDir(filepath.Join(opts.Dir, copyFolder)), wake: notify.New(), changed: make(chan struct{})}
+	f := &Follower{opts: opts, copy: copyDir(filepath.Join(opts.Dir, copyFolder)), changed: make(chan struct{})}
+	f.wake, f.arriving = notify.New(), notify.New()
 	f.log = newChangeLog(f.copy.path(changesFolder), f.noteDamage)
 	f.membership = &cluster.Membership{Conn: opts.Conn, Identity: opts.Identity, Report: f.hello, Welcomed: f.welcomed}
 	fetcher := &fetcher{conn: opts.Conn, key: &f.key, free: opts.free}
@@ -230,15 +232,22 @@ func (f *Follower) welcomed(_ time.Time, welcome cluster.Welcome) {
 	f.review()
 }
 
-// keepTime lets the silence grow, and keeps it on the disk.
+// keepTime lets the silence grow, and keeps it on the disk. It marks the replica as caught up only after that, so that one which
+// has been healthy can start again without the daemon.
 func (f *Follower) keepTime(ctx context.Context) {
 	var savedAt time.Time
 	var reported *Unavailable
-	for ; ctx.Err() == nil; pause(ctx, cluster.Heartbeat/4, nil) {
+	for ; ctx.Err() == nil; pause(ctx, cluster.Heartbeat/4, f.arriving) {
 		f.review()
-		if time.Since(savedAt) > min(f.current().MaxSilence/20, time.Minute) && f.saveSilence() {
+		f.mu.Lock()
+		arriving := f.isArriving()
+		f.mu.Unlock()
+		if (arriving || time.Since(savedAt) > min(f.current().MaxSilence/20, time.Minute)) && f.saveSilence() {
 			savedAt = time.Now()
 		}
+		f.mu.Lock()
+		f.caughtUp = f.caughtUp || arriving && f.isArriving()
+		f.mu.Unlock()
 		reported = f.logHealth(reported)
 	}
 }

@@ -40,7 +40,7 @@ func (u *Unavailable) Detail() string {
 	return u.Error() + ": " + u.Cause.Error()
 }
 
-// review renews the silence by the daemon's words that the replica has fulfilled, and notes whether it has caught up.
+// review renews the silence by the daemon's words that the replica has fulfilled.
 func (f *Follower) review() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -56,11 +56,16 @@ func (f *Follower) review() {
 			f.silence, f.awaited = f.silence.renewed(w, onLive), word{}
 		}
 	}
-	if f.looked && onLive && f.membership.Greeted() && f.refusal == nil && f.expired(f.silence) == nil {
-		f.caughtUp = true
+	if f.isArriving() {
+		f.arriving.Notify()
 	}
 	close(f.changed)
 	f.changed = make(chan struct{})
+}
+
+// isArriving reports that the replica has all that there is, and is not yet marked as caught up. It needs f.mu.
+func (f *Follower) isArriving() bool {
+	return !f.caughtUp && f.looked && f.versions.onLive() && f.membership.Greeted() && f.refusal == nil && f.expired(f.silence) == nil
 }
 
 // expired returns the kind of Unavailable that a silence has led to, if any. It needs f.mu.
@@ -89,11 +94,11 @@ func (f *Follower) standing() (closed, unhealthy *Unavailable) {
 		return &Unavailable{Kind: ErrCannot}, &Unavailable{Kind: ErrCannot}
 	case expired != nil:
 		kind = expired
-	case f.siteErr != nil || f.damage != nil || f.versions.lacksAll():
+	case f.siteErr != nil || f.damage != nil || (s.Released || len(s.versions) > 0) && !f.versions.holdsAny():
 		kind = ErrCatchingUp
 	case f.caughtUp:
 		return nil, nil
-	case f.troubleNow(true) != nil && (f.versions.holdsAny() || len(s.versions) == 0):
+	case f.troubleNow(true) != nil:
 		return nil, &Unavailable{ErrUnsure, f.troubleNow(true)}
 	default:
 		kind = ErrCatchingUp

@@ -39,8 +39,8 @@ type PublisherOptions struct {
 	Roster  *cluster.Roster
 	Program cluster.Program
 
-	// Versions returns those that are fit to serve; "" is none.
-	Versions func() (live, standby string)
+	// Versions returns those that are fit to serve, where "" is none, and whether any has been released.
+	Versions func() (live, standby string, released bool)
 	// Rights and Curation return the same pointer until there is a change.
 	Rights   func() *rights.Rules
 	Curation func() *index.Curation

@@ -51,22 +51,22 @@ func (v *view) look() (s snapshot, err error) {
 		}
 		s.add(name, v.encoded[name])
 	}
-	add(versionsPart, v.readVersions(), func() any { return v.manifests })
+	live, standby, released := v.opts.Versions()
+	add(versionsPart, v.readVersions(live, standby), func() any { return v.manifests })
 	if err == nil {
 		s.Floor, s.Log, err = v.opts.Store.LogEnds()
 	}
 	rules, curation := v.opts.Rights(), v.opts.Curation()
 	add(rightsPart, rules != v.rules, func() any { return rules.List() })
 	add(curationPart, curation != v.curation, func() any { return curation })
-	v.rules, v.curation, s.versions = rules, curation, v.manifests
+	v.rules, v.curation, s.versions, s.Released = rules, curation, v.manifests, released
 	if v.opts.Site != nil {
 		s.siteErr = v.readSite(&s)
 	}
 	return s, err
 }
 
-func (v *view) readVersions() (changed bool) {
-	live, standby := v.opts.Versions()
+func (v *view) readVersions(live, standby string) (changed bool) {
 	ids := slices.DeleteFunc([]string{live, standby}, func(id string) bool { return id == "" })
 	if slices.Equal(ids, v.ids) {
 		return false

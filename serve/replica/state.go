@@ -38,13 +38,16 @@ type head struct {
 	// The change log holds the entries after Floor, up to Log.
 	Floor store.Mark `json:"floor"`
 	Log   store.Mark `json:"log"`
+	// Released says that there are pages to find, even while no version is fit.
+	Released bool `json:"released"`
 	// Parts holds the digest of each.
 	Parts map[part]string `json:"parts"`
 }
 
 // saysSame reports whether two heads differ in their names at most.
 func (h head) saysSame(other head) bool {
-	return h.MaxSilence == other.MaxSilence && h.Floor == other.Floor && h.Log == other.Log && maps.Equal(h.Parts, other.Parts)
+	return h.MaxSilence == other.MaxSilence && h.Floor == other.Floor && h.Log == other.Log && h.Released == other.Released &&
+		maps.Equal(h.Parts, other.Parts)
 }
 
 // reaches reports whether the head is that with a term and a serial, or one after it.

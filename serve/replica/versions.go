@@ -45,10 +45,8 @@ type versions struct {
 	// wanted is the daemon's in a term, and held those that have processes here. In each, live comes first.
 	term         string
 	wanted, held []index.Manifest
-	// served says that some version has been held since the start.
-	served  bool
-	abandon context.CancelFunc
-	trouble trouble
+	abandon      context.CancelFunc
+	trouble      trouble
 	// stamps holds that of each version's folder from before it was last verified.
 	stamps sync.Map
 }
@@ -106,7 +104,7 @@ func (v *versions) arrange(loaded *serve.Process) {
 	}
 	var ids [2]string
 	for i, m := range v.held[:min(2, len(v.held))] {
-		ids[i], v.served = m.ID, true
+		ids[i] = m.ID
 	}
 	v.server.SetVersions(ids[0], ids[1], loaded)
 }
@@ -122,13 +120,6 @@ func (v *versions) onLive() bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return len(v.wanted) == 0 || v.server.Answering() == v.wanted[0].ID
-}
-
-// lacksAll reports that the replica has lost its versions, while the daemon has one.
-func (v *versions) lacksAll() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.served && len(v.held) == 0 && len(v.wanted) > 0
 }
 
 func (v *versions) holdsAny() bool {

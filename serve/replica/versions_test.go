@@ -104,7 +104,7 @@ func TestAStuckUploadHoldsUpNoRemovalOrRollback(t *testing.T) {
 func TestARemovalHoldsOnADiskThatTakesNothing(t *testing.T) {
 	d := newDaemon(t, 10)
 	r := d.join("r")
-	clustertest.Eventually(t, "the silence to be saved", r.saveSilence)
+	must(os.Stat(r.copy.path(silenceName)))
 	check(os.Remove(r.log.dir))
 	d.remove(1)
 	d.wantConfirmed(d.Confirm)
@@ -178,12 +178,24 @@ func TestBothSidesSayThatOpenSearchIsNotForReplicas(t *testing.T) {
 	onCluster.ID, onCluster.Engine = "20990101-000000.000", config.OpenSearch
 	dir := filepath.Join(d.dir, "versions", onCluster.ID)
 	check(errors.Join(os.Mkdir(dir, 0o700), onCluster.Write(dir)))
-	d.opts.Versions = func() (live, standby string) { return onCluster.ID, r.current().versions[0].ID }
+	d.opts.Versions = func() (string, string, bool) { return onCluster.ID, r.current().versions[0].ID, true }
 	must(d.publish(t.Context()))
 	r.wantClosed(ErrCannot)
 	if !errors.Is(d.Problem(), ErrCannot) {
 		t.Errorf("the daemon says: %v", d.Problem())
 	}
+}
+
+func TestNoFitVersionIsNotAnEmptyIndex(t *testing.T) {
+	d := newDaemon(t, 0)
+	r := d.newReplica("r")
+	r.start()
+	r.wantHealth(index.ErrNoVersion)
+	d.stop()
+	d.open()
+	d.opts.Versions = func() (string, string, bool) { return "", "", true }
+	must(d.publish(t.Context()))
+	r.wantClosed(ErrCatchingUp)
 }
 
 func TestSearchByMeaningFollows(t *testing.T) {
