@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"freshet/crawl/fetch"
 	"freshet/crawl/source"
@@ -373,15 +376,15 @@ func TestAWorkerHasNoSayInWhatTheOperatorAllows(t *testing.T) {
 	})
 }
 
-// losing has every fifth message lost, and every seventh doubled.
+// losing has a fifth of the messages lost, and a tenth doubled. A fixed pattern could fall into step with the repeats.
 func (c *crew) losing() *crew {
 	var n atomic.Int64
 	for _, w := range c.workers {
 		w.fate = func(string) []time.Duration {
-			switch n := n.Add(1); {
-			case n%5 == 0:
+			switch xxhash.Sum64String(fmt.Sprint(n.Add(1))) % 10 {
+			case 0, 1:
 				return nil
-			case n%7 == 0:
+			case 2:
 				return []time.Duration{0, 3 * second}
 			}
 			return []time.Duration{0}
@@ -437,6 +440,29 @@ func TestAWrongPasswordIsTriedOnceByAllWorkers(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAWorkerThatIsStoppedFinishesItsLogin(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		site := r.closedSite(waysToShutOut["a redirect"])
+		urls := site.close(site.pages(3)...)
+		r.signIn(urls[0], byForm(password))
+		c := r.hire(1)
+		site.handle("/enter", func(w http.ResponseWriter, request *http.Request) {
+			if request.Method != http.MethodPost {
+				site.login(w, request)
+				return
+			}
+			answer := httptest.NewRecorder()
+			site.login(answer, request) // this site hands out the session only after a redirect
+			site.answer("/thanks", http.StatusOK, "Set-Cookie", answer.Header().Get("Set-Cookie"))
+			c.add(cluster.TrustedWorker, guard.New(nil, r.web))
+			c.workers[0].Drain()
+			http.Redirect(w, request, "/thanks", http.StatusSeeOther)
+		})
+		r.run()
+		r.wantClean(urls)
+	})
 }
 
 func TestAnAccountComesBackFromADeadWorker(t *testing.T) {

@@ -77,7 +77,7 @@ func NewClient(link Link, worker string, g *guard.Guard) *Client {
 // ErrDraining means that the worker is stopping.
 var ErrDraining = errors.New("the worker is stopping")
 
-// Drain ends every wait for a turn, now and from now on. The requests that have theirs go on, and are reported.
+// Drain ends every wait for a turn, now and from now on, except within a login. The requests that have theirs go on, and are reported.
 func (c *Client) Drain() { c.drain() }
 
 // untilDrained returns a context that also ends at Drain.

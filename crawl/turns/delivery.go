@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"freshet/crawl/fetch"
@@ -17,6 +18,8 @@ type delivery struct {
 	*Client
 	pass   Pass
 	number uint64
+	// loggingIn is set from a login form until its account is returned. A login that is broken off would count as a refusal.
+	loggingIn atomic.Bool
 
 	mu      sync.Mutex
 	permits map[int64]given
@@ -38,8 +41,11 @@ type given struct {
 
 // await makes a new call. One that ends without the daemon's verdict is withdrawn, since an answer may have been lost on the way.
 func (d *delivery) await(ctx context.Context, m message) (a answer, id callID, since func() time.Duration, err error) {
-	ctx, done := d.untilDrained(ctx)
-	defer done()
+	if m.Ask == nil || !d.loggingIn.Load() {
+		var done func()
+		ctx, done = d.untilDrained(ctx)
+		defer done()
+	}
 	m.Number, m.Pass, m.Delivery = d.numbers.Add(1), d.pass, d.number
 	a, since, err = d.call(ctx, m)
 	if err != nil && (a.Fault == nil || errors.Is(err, fetch.ErrStale)) {
@@ -67,6 +73,9 @@ func (d *delivery) Ask(ctx context.Context, ask fetch.Ask) (fetch.Permit, error)
 		return fetch.Permit{}, err
 	} else if a.Permit == nil {
 		return fetch.Permit{}, errNoAnswer
+	}
+	if ask.Post {
+		d.loggingIn.Store(true)
 	}
 	if ask.Sending != nil {
 		if err := ask.Sending(); err != nil {
@@ -100,12 +109,12 @@ func (d *delivery) borrow(ctx context.Context, until time.Time) (signin.Loan, si
 	} else if a.Loan == nil {
 		return signin.Loan{}, nil, errNoAnswer
 	}
-	return *a.Loan, &borrower{client: d.Client, ctx: ctx, call: id}, nil
+	return *a.Loan, &borrower{client: d, ctx: ctx, call: id}, nil
 }
 
 // borrower implements signin.Borrower.
 type borrower struct {
-	client *Client
+	client *delivery
 	ctx    context.Context
 	call   callID
 	saves  int
@@ -125,6 +134,7 @@ func (b *borrower) Save(change signin.Change) error {
 
 // Return comes after every change, so that nobody borrows the account without knowing that its password was refused.
 func (b *borrower) Return(memory signin.Memory) {
+	b.client.loggingIn.Store(false)
 	memory.Identity.Header = nil // the daemon has the credentials
 	returned := message{callID: b.call, Return: &memory}
 	if b.unheard == nil {
