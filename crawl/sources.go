@@ -141,7 +141,7 @@ func (ss *Sources) validate(ctx context.Context, c *source.Config) (err error) {
 	if err := cmp.Or(c.Validate(), ss.validateFolder(c)); err != nil {
 		return fmt.Errorf("%s: %w", c.URL, err)
 	}
-	if c.Render {
+	if c.Render && !ss.config.Cluster.On() { // or else a worker may have the browser
 		if err := render.CheckInstalled(ss.config.Render); err != nil {
 			return fmt.Errorf("%s: %w", c.URL, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"freshet/internal/cluster"
 	workqueue "freshet/internal/cluster/queue"
 	"freshet/internal/page"
+	"freshet/internal/weburl"
 )
 
 // workers has visits made in other processes. A nil one stands for no cluster.
@@ -50,7 +51,7 @@ func (w *workers) classOf(ctx context.Context, e frontier.Entry, job visit.Job) 
 		class.Ability = cluster.Render
 	}
 	class.Trusted = w.secrecy.Confidential(ctx, job.URL, e.Source)
-	if class.Trusted || (job.Kind == visit.Page && !job.Start) || w.secrecy.published(job.URL) {
+	if class.Trusted || (job.Kind == visit.Page && !job.Start) || job.URL == weburl.Origin(job.URL)+"/" || w.secrecy.published(job.URL) {
 		return class, true
 	}
 	// A URL that only the operator has named could hold a secret, however plain it looks. That is no reason to ask for a trusted

@@ -26,6 +26,9 @@ const (
 	stuckTicks = 30
 )
 
+// standInMemory outlasts the time between daily runs. After it, the source that needed a worker may be gone.
+const standInMemory = 25 * time.Hour
+
 // line is the state of one class.
 type line struct {
 	room chan struct{}
@@ -34,6 +37,7 @@ type line struct {
 	moved, stuck time.Time
 	// standIn is why the daemon last did one of its jobs. It is empty again once a worker could.
 	standIn string
+	stoodIn time.Time
 }
 
 // health is what the queue knows of NATS.
@@ -109,10 +113,10 @@ func (q *Queue) StandsIn(class Class) bool {
 func (q *Queue) noteStandIn(class Class, why string) {
 	class.Urgent = false
 	l := q.lines[class]
-	if why != "" && l.standIn == "" && !q.started.IsZero() {
+	if why != "" && why != l.standIn && !q.started.IsZero() {
 		slog.Warn("the daemon does the work itself", "jobs", class.Ability, "cause", why)
 	}
-	l.standIn = why
+	l.standIn, l.stoodIn = why, time.Now()
 }
 
 // awaitStreams reports whether the streams are there, once that is known.
@@ -237,11 +241,13 @@ func (q *Queue) Status() cluster.Jobs {
 	for _, role := range roles {
 		for _, class := range classes(role) {
 			l := q.lines[class]
-			if l.standIn == "" {
+			if l.standIn == "" || now.Sub(l.stoodIn) > standInMemory {
 				continue
 			}
-			if l.standIn = q.whyNoWorker(class, now); l.standIn != "" {
-				s.StandIns = append(s.StandIns, cluster.StandIn{Ability: class.Ability, Trusted: class.Trusted, Why: l.standIn})
+			if why := q.whyNoWorker(class, now); why == "" {
+				l.standIn = ""
+			} else {
+				s.StandIns = append(s.StandIns, cluster.StandIn{Ability: class.Ability, Trusted: class.Trusted, Why: why})
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"freshet/crawl/render"
 	"freshet/index"
 	"freshet/index/embed"
+	"freshet/internal/cluster"
 	"freshet/internal/config"
 	"freshet/internal/datadir"
 	"freshet/internal/disk"
@@ -67,7 +68,11 @@ func (m *Monitor) CheckStore(ctx context.Context) (found []Diagnosis, err error)
 	if problem := m.Certificates.Problem(); problem != "" {
 		found = append(found, Diagnosis{"https", problem, "see to that; a new certificate is used without a restart"})
 	}
-	if m.Crawler.Sources.Renders() {
+	switch {
+	case !m.Crawler.Sources.Renders():
+	case m.Roster != nil && m.Roster.HasWorker(cluster.Render, false) && render.CheckInstalled(m.Config.Render) != nil:
+		found = append(found, Diagnosis{Part: "browser", Text: "there is none here, so only the workers render"})
+	default:
 		found = append(found, checkBrowser(ctx, m.Config.Render))
 	}
 	found = append(found, m.diagnoseCluster(ctx)...)

@@ -2,15 +2,19 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"freshet/index/embed/embedtest"
@@ -60,19 +64,20 @@ func TestWorkersShareASiteAndTheDaemonStandsInForThem(t *testing.T) {
 
 	// Ctrl-C lets a request on the wire finish, so nothing is asked for twice.
 	second.stop()
-	arrived, answer := make(chan struct{}), make(chan struct{})
-	arrive := sync.OnceFunc(func() { close(arrived) })
+	var arrived atomic.Bool
+	answering, answer := context.WithCancel(t.Context())
+	defer answer()
 	slow := s.handle("/slow", func(w http.ResponseWriter, _ *http.Request) {
-		arrive()
-		<-answer
+		arrived.Store(true)
+		<-answering.Done()
 		fmt.Fprint(w, "<title>Slow</title><p>The tortoise. "+prose("slow"))
 	})
 	var steps sync.WaitGroup
 	steps.Go(func() { in.try("refresh", s.url) })
-	<-arrived
+	eventually(t, "the request for the slow page", arrived.Load)
 	steps.Go(first.stop)
 	eventually(t, "the worker to begin leaving", func() bool { return strings.Contains(first.output(), "finishing") })
-	close(answer)
+	answer()
 	steps.Wait()
 	in.wantHits("tortoise", slow)
 	if by := in.requesters(slow); by[first.name]+by[""] != 1 {
@@ -87,6 +92,39 @@ func TestWorkersShareASiteAndTheDaemonStandsInForThem(t *testing.T) {
 		t.Errorf("a plain worker made %d requests to a private address", n)
 	}
 	in.do("audit")
+}
+
+func TestATrustedWorkerSignsInAndRendersForADaemonWithoutABrowser(t *testing.T) {
+	t.Parallel()
+	in := newRenderingInstall(t)
+	servers, s := clustertest.Start(t, 1), newSite(t)
+	for path, body := range map[string]string{
+		"/": routedApp, "/app.js": routedScript,
+		"/home.html": article("Home", `See <a href="#/otter">this</a>.`), "/otter.html": article("Otter", "It eats crayfish."),
+	} {
+		s.handle(path, func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); password != sitePassword {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(filepath.Ext(path)), "text/html"))
+			fmt.Fprint(w, body)
+		})
+	}
+	in.configure(quiet, lenient, "[render]", `browser = "no-such-browser"`, `timeout = "2m"`, servers.Settings(roles.Daemon))
+	d := in.start()
+	w := startWorker(t, servers.Settings(roles.TrustedWorker), "[render]", "browsers = 1")
+	w.awaitJoined()
+	credentials := writeFile(t, filepath.Join(t.TempDir(), "site.toml"), fmt.Sprintf("username = \"bot\"\npassword = %q\n", sitePassword))
+	in.do("add", "--own", "--render", "--public", "--credentials", credentials, s.url)
+	eventually(t, "the rendered page", func() bool {
+		in.try("refresh", s.url)
+		return strings.Contains(in.try("search", "crayfish").stdout, s.url+"/#/otter")
+	})
+	mentions(t, in.try("doctor").stdout, "the workers render")
+	for _, dir := range []string{w.install.dir, servers.Nodes[0].Dir} {
+		wantNoSecret(t, sitePassword, &install{dir: dir}, w.output(), d.output())
+	}
 }
 
 func TestAWorkerEmbedsAsTheDaemonDoes(t *testing.T) {
