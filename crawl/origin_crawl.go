@@ -18,9 +18,9 @@ import (
 
 const (
 	// ownVisits are under way at once on an own server: a few on the wire, the rest being read or waiting for a commit.
-	ownVisits = 32
+	ownVisits = 64
 	// maxOwnWorkers is how many workers each add as many.
-	maxOwnWorkers = 8
+	maxOwnWorkers = 4
 	// outageWait is how long to leave an origin alone when it is down or keeps failing. That usually outlasts the run.
 	outageWait = time.Hour
 )
@@ -51,24 +51,26 @@ type originCrawl struct {
 
 // run returns a time to try again if URLs are left. Its error is one that concerns every origin.
 func (c *originCrawl) run(ctx context.Context) (retry time.Time, err error) {
-	results := make(chan error, 1)
+	results, waiting := make(chan error, 1), make(chan frontier.Entry)
+	defer close(waiting)
 	var stopped error
-	visits, succeeded := 0, false
+	visits, succeeded, backlog := 0, false, false
 	width, measured := c.width(), time.Now()
 	for {
 		if width > 1 && time.Since(measured) > cluster.Heartbeat { // workers come and go
 			width, measured = c.width(), time.Now()
 		}
-		for visits < width && stopped == nil {
-			var entry frontier.Entry
-			if entry, stopped = c.next(ctx); entry.URL == "" {
-				break
-			}
-			visits++
-			if width == 1 { // a second stack for each of thousands of origins would add up
-				c.visitClaimed(ctx, entry, results)
-			} else {
-				go c.visitClaimed(ctx, entry, results)
+		// While there is a backlog, visits are started many at a time, which costs much less.
+		if room := width - visits; room > 0 && stopped == nil && (!backlog || room >= width/4) {
+			var entries []frontier.Entry
+			entries, stopped = c.next(ctx, room)
+			visits, backlog = visits+len(entries), len(entries) == room
+			for _, entry := range entries {
+				if width == 1 { // a second stack for each of thousands of origins would add up
+					c.visitClaimed(ctx, entry, results)
+				} else {
+					c.start(ctx, entry, waiting, results)
+				}
 			}
 		}
 		if visits == 0 {
@@ -82,13 +84,26 @@ func (c *originCrawl) run(ctx context.Context) (retry time.Time, err error) {
 	}
 }
 
+// start hands an entry to a goroutine that waits for one, since its stack has grown already, or else to a new one.
+func (c *originCrawl) start(ctx context.Context, entry frontier.Entry, waiting chan frontier.Entry, results chan<- error) {
+	select {
+	case waiting <- entry:
+	default:
+		go func() {
+			for more := true; more; entry, more = <-waiting {
+				c.visitClaimed(ctx, entry, results)
+			}
+		}()
+	}
+}
+
 // width is how many visits are under way at once.
 func (c *originCrawl) width() int {
 	switch {
 	case !c.db.Sources.Access(c.origin).Own:
 		return 1
 	case slices.ContainsFunc(c.db.Sources.At(c.origin), isRendered):
-		return min(ownVisits, renderedVisits*c.browsers*c.workers.count(cluster.Render))
+		return min(ownVisits/2, renderedVisits*c.browsers*c.workers.count(cluster.Render))
 	}
 	return ownVisits * min(c.workers.count(cluster.Visit), maxOwnWorkers)
 }
@@ -99,29 +114,28 @@ func (c *originCrawl) visitClaimed(ctx context.Context, entry frontier.Entry, re
 	result <- err
 }
 
-// next claims the next entry. It has no URL if there is none.
-func (c *originCrawl) next(ctx context.Context) (frontier.Entry, error) {
-	for {
-		found, err := c.claims.take(c.db, c.queue, c.diskLow())
-		c.contended = found.contended
-		if found.repair != nil {
-			if err := c.db.Update(found.repair); err != nil {
-				return frontier.Entry{}, err
-			}
-			continue
+// next claims up to limit entries. There are fewer only if the queue has no more.
+func (c *originCrawl) next(ctx context.Context, limit int) (entries []frontier.Entry, err error) {
+	for stale := true; stale && err == nil; {
+		var found claim
+		found, err = c.claims.take(c.db, c.queue, limit-len(entries), c.diskLow())
+		entries, c.contended = append(entries, found.entries...), found.contended
+		if stale = found.repair != nil; stale {
+			err = c.db.Update(found.repair)
 		}
-		if found.entry.URL == "" {
-			return frontier.Entry{}, err
-		}
+	}
+	if err == nil && len(entries) > 0 {
 		if err = ctx.Err(); !c.until.IsZero() && !time.Now().Before(c.until) {
 			err = fetch.ErrLate
 		}
-		if err != nil {
-			c.claims.release(found.entry.URL)
-			return frontier.Entry{}, err
-		}
-		return found.entry, nil
 	}
+	if err != nil {
+		for _, e := range entries {
+			c.claims.release(e.URL)
+		}
+		return nil, err
+	}
+	return entries, nil
 }
 
 // process returns an error if the crawl cannot go on.

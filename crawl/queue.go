@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"iter"
 	"sync"
 	"time"
 
@@ -10,10 +11,11 @@ import (
 
 // A queue says which of an origin's URLs is visited next.
 type queue interface {
-	// head returns the first entry whose URL is not to be skipped, or an entry with no URL if there is none. If it meets a stale row
-	// first, it returns a function that repairs the row instead.
-	head(tx crawldb.Tx, diskLow bool, skip func(url string) bool) (e frontier.Entry, repair func(crawldb.Tx) error)
+	// entries yields those whose URLs are not to be skipped. In place of a stale row it yields a function that repairs the row.
+	entries(tx crawldb.Tx, diskLow bool, skip func(url string) bool) iter.Seq2[frontier.Entry, repair]
 }
+
+type repair func(crawldb.Tx) error
 
 // dueQueue is the URLs that were due when a run started, or have been made due since.
 type dueQueue struct {
@@ -22,19 +24,35 @@ type dueQueue struct {
 	picks   int
 }
 
-func (q *dueQueue) head(tx crawldb.Tx, diskLow bool, skip func(string) bool) (frontier.Entry, func(crawldb.Tx) error) {
-	for _, class := range q.nextOrder(diskLow) {
-		for slot := range frontier.Due(tx.Tx, q.origin, class, q.started) {
-			if skip(slot.URL) {
+func (q *dueQueue) entries(tx crawldb.Tx, diskLow bool, skip func(string) bool) iter.Seq2[frontier.Entry, repair] {
+	// Each class goes on after the slot that it last gave, unless it has run out.
+	var last [frontier.Revisits + 1]frontier.Slot
+	var empty [len(last)]bool
+	next := func() (frontier.Slot, bool) {
+		for _, class := range q.nextOrder(diskLow) {
+			if empty[class] {
 				continue
 			}
-			if e, ok := slot.Entry(tx.Tx); ok {
-				return e, nil
+			for slot := range frontier.Due(tx.Tx, q.origin, class, q.started, last[class]) {
+				if last[class] = slot; !skip(slot.URL) {
+					return slot, true
+				}
 			}
-			return frontier.Entry{}, func(tx crawldb.Tx) error { return tx.Repair(slot) }
+			empty[class] = true
+		}
+		return frontier.Slot{}, false
+	}
+	return func(yield func(frontier.Entry, repair) bool) {
+		for slot, more := next(); more; slot, more = next() {
+			e, intact := slot.Entry(tx.Tx)
+			if !intact {
+				yield(frontier.Entry{}, func(tx crawldb.Tx) error { return tx.Repair(slot) })
+			}
+			if !intact || !yield(e, nil) {
+				return
+			}
 		}
 	}
-	return frontier.Entry{}, nil
 }
 
 // nextOrder puts the less urgent classes first at every fourth pick, so that none starves.
@@ -53,22 +71,26 @@ func (q *dueQueue) nextOrder(diskLow bool) []frontier.Class {
 // prioritizedQueue is an origin's part of the priority queue.
 type prioritizedQueue struct{ origin string }
 
-func (q prioritizedQueue) head(tx crawldb.Tx, _ bool, skip func(string) bool) (frontier.Entry, func(crawldb.Tx) error) {
-	for url := range tx.PrioritizedURLs(q.origin) {
-		if skip(url) {
-			continue
-		}
-		if e, _ := tx.Entry(url); e.DueNow() {
-			return e, nil
-		}
-		return frontier.Entry{}, func(tx crawldb.Tx) error {
-			if e, _ := tx.Entry(url); e.DueNow() { // it has been asked for again meanwhile
-				return nil
+func (q prioritizedQueue) entries(tx crawldb.Tx, _ bool, skip func(string) bool) iter.Seq2[frontier.Entry, repair] {
+	return func(yield func(frontier.Entry, repair) bool) {
+		for url := range tx.PrioritizedURLs(q.origin) {
+			if skip(url) {
+				continue
 			}
-			return tx.Deprioritize(url)
+			e, _ := tx.Entry(url)
+			if !e.DueNow() {
+				yield(frontier.Entry{}, func(tx crawldb.Tx) error {
+					if e, _ := tx.Entry(url); e.DueNow() { // it has been asked for again meanwhile
+						return nil
+					}
+					return tx.Deprioritize(url)
+				})
+			}
+			if !e.DueNow() || !yield(e, nil) {
+				return
+			}
 		}
 	}
-	return frontier.Entry{}, nil
 }
 
 // claims are the URLs being visited, which a run and the priority queue must not both take.
@@ -77,30 +99,42 @@ type claims struct {
 	urls map[string]bool
 }
 
-// claim is the result of claims.take: an entry to visit, a repair to make, or neither.
+// claim is the result of claims.take: entries to visit, and perhaps a repair to make before there can be more.
 type claim struct {
-	entry  frontier.Entry
-	repair func(crawldb.Tx) error
+	entries []frontier.Entry
+	repair  repair
 	// contended says that a URL was skipped because it is being visited.
 	contended bool
 }
 
-// take claims the first URL of a queue that nobody is visiting.
-func (c *claims) take(db *crawldb.DB, q queue, diskLow bool) (found claim, err error) {
+// take claims the first URLs of a queue that nobody is visiting, up to a limit.
+func (c *claims) take(db *crawldb.DB, q queue, limit int, diskLow bool) (found claim, err error) {
 	// The store is read under the lock, or a URL whose visit has just ended would look both due and free.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	err = db.View(func(tx crawldb.Tx) error {
-		found.entry, found.repair = q.head(tx, diskLow, func(url string) bool {
-			found.contended = found.contended || c.urls[url]
-			return c.urls[url] || (diskLow && needsDisk(tx, url))
-		})
+		skip := func(url string) bool {
+			claimed := c.urls[url]
+			found.contended = found.contended || claimed
+			return claimed || (diskLow && needsDisk(tx, url))
+		}
+		for e, repair := range q.entries(tx, diskLow, skip) {
+			if found.repair = repair; repair != nil {
+				break
+			}
+			if found.entries = append(found.entries, e); len(found.entries) == limit {
+				break
+			}
+		}
 		return nil
 	})
-	if found.entry.URL != "" {
-		c.urls[found.entry.URL] = true
+	if err != nil {
+		return claim{}, err
 	}
-	return found, err
+	for _, e := range found.entries {
+		c.urls[e.URL] = true
+	}
+	return found, nil
 }
 
 func (c *claims) release(url string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -213,8 +214,8 @@ type sourceQueue struct {
 	foreign map[string]bool
 }
 
-func (q *sourceQueue) head(tx crawldb.Tx, diskLow bool, skip func(string) bool) (frontier.Entry, func(crawldb.Tx) error) {
-	return q.dueQueue.head(tx, diskLow, func(url string) bool {
+func (q *sourceQueue) entries(tx crawldb.Tx, diskLow bool, skip func(string) bool) iter.Seq2[frontier.Entry, repair] {
+	return q.dueQueue.entries(tx, diskLow, func(url string) bool {
 		if !q.foreign[url] {
 			if e, known := tx.Entry(url); !known || e.Source == q.source {
 				return skip(url)

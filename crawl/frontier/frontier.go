@@ -158,11 +158,11 @@ func SameContent(tx *store.Tx, url string, hash uint64, limit int) (urls []strin
 // Slot is a row of the index of due URLs.
 type Slot struct{ URL, key string }
 
-// Due yields the slots of an origin and class that are due by a time, soonest first.
-func Due(tx *store.Tx, origin string, class Class, by time.Time) iter.Seq[Slot] {
+// Due yields the slots of an origin and class that are due by a time, soonest first. It begins after a slot, unless that is zero.
+func Due(tx *store.Tx, origin string, class Class, by time.Time, after Slot) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		prefix, limit := classKey(origin, class), timeKey(by)
-		for key := range due.Keys(tx, prefix, "") {
+		for key := range due.Keys(tx, prefix, after.key+"\x00") {
 			if rest := key[len(prefix):]; rest[:len(limit)] > limit || !yield(Slot{origin + rest[len(limit):], key}) {
 				return
 			}

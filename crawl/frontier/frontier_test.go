@@ -40,7 +40,7 @@ func inStore(t *testing.T, test func(tx *store.Tx, put func(...Entry))) {
 }
 
 func dueURLs(tx *store.Tx, origin string, class Class, by time.Time) (urls []string) {
-	for slot := range Due(tx, origin, class, by) {
+	for slot := range Due(tx, origin, class, by, Slot{}) {
 		urls = append(urls, slot.URL)
 	}
 	return urls
@@ -129,7 +129,7 @@ func TestOnlyASlotWithoutItsEntryIsVacated(t *testing.T) {
 		if err := entries.Delete(tx, origin+"/lost"); err != nil {
 			t.Error(err)
 		}
-		for _, slot := range slices.Collect(Due(tx, origin, Urgent, noon)) {
+		for _, slot := range slices.Collect(Due(tx, origin, Urgent, noon, Slot{})) {
 			if _, ok := slot.Entry(tx); ok != (slot.URL == origin+"/kept") || slot.Vacate(tx) != nil {
 				t.Errorf("%s has an entry: %t", slot.URL, ok)
 			}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A worker that has waited longer than this must show that it is alive before it gets its turn. Otherwise each request that a dead
+	// A worker that has been silent for longer than this must show that it is alive before it gets its turn. Otherwise each request that a dead
 	// worker had waiting would close a host for a whole permit, and stand in the journal as one that may have been made.
 	heardLately = 200 * time.Millisecond
 	// maxCalls bounds those of one delivery. A rendered page makes the most, a few for each of its resources.
@@ -156,7 +156,7 @@ func (d *Desk) grant(ctx context.Context, f *fetch.Fetcher, c *call, ask fetch.A
 // confirm returns nil once a call's worker has been heard lately.
 func (d *Desk) confirm(ctx context.Context, c *call) error {
 	d.mu.Lock()
-	if time.Since(c.heard) <= heardLately {
+	if time.Since(d.heard[speaker{c.id.Client, c.worker}]) <= heardLately {
 		d.mu.Unlock()
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	fastjson "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/nats-io/nats.go"
 
 	"freshet/crawl/fetch"
@@ -30,7 +32,15 @@ type Desk struct {
 	mu    sync.Mutex
 	jobs  map[Pass]*job
 	calls map[callID]*call
+	// heard has when each worker's last message arrived.
+	heard map[speaker]time.Time
 }
+
+// speaker is a worker's process, with the name that it gives.
+type speaker struct{ client, worker string }
+
+// maxSpeakers is far above the workers of a cluster, but each start of one adds a speaker.
+const maxSpeakers = 10_000
 
 // job is one that the daemon waits for. Its latest delivery is the only one that gets turns.
 type job struct {
@@ -43,7 +53,10 @@ type job struct {
 
 // NewDesk returns a desk for the fetcher that has the Authority.
 func NewDesk(fetcher func() (*fetch.Fetcher, error), keyring *signin.Keyring) *Desk {
-	return &Desk{fetcher: fetcher, keyring: keyring, name: rand.Text()[:10], jobs: map[Pass]*job{}, calls: map[callID]*call{}}
+	return &Desk{
+		fetcher: fetcher, keyring: keyring, name: rand.Text()[:10],
+		jobs: map[Pass]*job{}, calls: map[callID]*call{}, heard: map[speaker]time.Time{},
+	}
 }
 
 // Listen answers the workers until ctx ends.
@@ -112,7 +125,7 @@ func (d *Desk) Handle(role cluster.Role, data []byte, send func([]byte)) {
 	}
 	m := new(message)
 	if err == nil {
-		err = decode(role, data, m)
+		err = d.hear(role, data, m)
 	}
 	switch trusted := role == cluster.TrustedWorker; {
 	case err != nil:
@@ -144,13 +157,24 @@ func (d *Desk) Handle(role cluster.Role, data []byte, send func([]byte)) {
 	}
 }
 
-func decode(role cluster.Role, data []byte, m *message) error {
-	if err := json.Unmarshal(data, m); err != nil {
+// decoding reads what encoding/json writes, in half its time.
+var decoding = fastjson.JoinOptions(jsonv1.FormatDurationAsNano(true), jsonv1.FormatByteArrayAsArray(true))
+
+// hear decodes a message, and notes that its worker is alive.
+func (d *Desk) hear(role cluster.Role, data []byte, m *message) error {
+	if err := fastjson.Unmarshal(data, m, decoding); err != nil {
 		return fmt.Errorf("the daemon cannot read the worker's message: %w", err)
 	}
-	if !role.Works() || m.Client == "" || !config.PeerName.MatchString(m.Worker) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	who := speaker{m.Client, m.Worker}
+	if _, known := d.heard[who]; !role.Works() || !known && (!config.PeerName.MatchString(m.Client) || !config.PeerName.MatchString(m.Worker)) {
 		return errors.New("the worker's name or its role is not valid")
 	}
+	if len(d.heard) >= maxSpeakers {
+		clear(d.heard)
+	}
+	d.heard[who] = time.Now()
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zstd"
@@ -83,43 +84,62 @@ func Pack(p Page) (Packed, error) {
 
 // Unpack restores the page.
 func (packed Packed) Unpack() (Page, error) {
-	dec, err := decoder()
-	if err != nil {
-		return Page{}, err
-	}
 	s := scratches.Get().(*scratch)
 	defer s.release()
-	label, frame, err := cutLabel(packed.Data)
+	p, links, err := s.read(packed.Data, func(raw []byte) string { return string(raw) })
+	if err != nil {
+		return Page{}, fmt.Errorf("unpack a page: %w", err)
+	}
+	p.Revision, p.Seen, p.Searchable = packed.Revision, packed.Seen, packed.Searchable
+	p.Source, p.Limited, p.Collection, p.Stamp = cmp.Or(packed.Source, p.Source), packed.Limited, packed.Collection, packed.Stamp
+	p.Content = packed.Template.Strip(p.Content)
+	p.Links = slices.Grow(p.Links, len(links)/3)
+	for ; len(links) > 0; links = links[3:] {
+		p.Links = append(p.Links, Link{URL: links[0], Text: links[1], NoRank: links[2] != ""})
+	}
+	return p, nil
+}
+
+// CheckPacked refuses a Packed.Data that cannot be unpacked, or whose spans do not fit its text.
+func CheckPacked(data []byte) error {
+	s := scratches.Get().(*scratch)
+	defer s.release()
+	p, _, err := s.read(data, func(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }) // p is not kept
+	switch {
+	case err != nil:
+		return fmt.Errorf("unpack a page: %w", err)
+	case !Fit(p.Unquotable, p.Text):
+		return errors.New(`"unquotable" does not fit "text"`)
+	}
+	return p.Check(p.Text)
+}
+
+// read returns a page without its links, and their three strings each. The text and the links are slices of what asString returns.
+func (s *scratch) read(data []byte, asString func([]byte) string) (p Page, links []string, err error) {
+	dec, err := decoder()
+	if err != nil {
+		return p, nil, err
+	}
+	label, frame, err := cutLabel(data)
 	if err == nil {
 		s.raw, err = dec.DecodeAll(frame, s.raw)
 	}
 	if err != nil {
-		return Page{}, fmt.Errorf("unpack a page: %w", err)
+		return p, nil, err
 	}
-	fields, ok := s.split()
+	fields, ok := s.split(asString(s.raw))
 	if !ok || len(fields)%3 != 2 {
-		return Page{}, errors.New("unpack a page: it is cut short")
+		return p, nil, errors.New("it is cut short")
 	}
-	var p Page
 	head, outline, hasOutline := strings.Cut(fields[0], "\n")
 	if err = fastjson.Unmarshal([]byte(head), &p); err == nil && hasOutline {
 		p.Outline, err = ReadOutline(outline)
 	}
-	if err != nil {
-		return Page{}, fmt.Errorf("unpack a page: %w", err)
-	}
-	if label != nil {
+	if p.Text = fields[1]; label != nil {
 		label.Content = p.Content
 		p = *label
 	}
-	p.Text, p.Revision, p.Seen, p.Searchable = fields[1], packed.Revision, packed.Seen, packed.Searchable
-	p.Source, p.Limited, p.Collection, p.Stamp = cmp.Or(packed.Source, p.Source), packed.Limited, packed.Collection, packed.Stamp
-	p.Content = packed.Template.Strip(p.Content)
-	p.Links = slices.Grow(p.Links, len(fields)/3)
-	for rest := fields[2:]; len(rest) > 0; rest = rest[3:] {
-		p.Links = append(p.Links, Link{URL: rest[0], Text: rest[1], NoRank: rest[2] != ""})
-	}
-	return p, nil
+	return p, fields[2:], err
 }
 
 func appendString(to []byte, s string) []byte {
@@ -140,9 +160,8 @@ func (s *scratch) release() {
 	scratches.Put(s)
 }
 
-// split returns the strings in raw. They share one allocation: clone any that must outlive its page.
-func (s *scratch) split() (fields []string, ok bool) {
-	all := string(s.raw)
+// split returns the strings in all, which has the bytes of raw. They share one allocation: clone any that must outlive its page.
+func (s *scratch) split(all string) (fields []string, ok bool) {
 	for at := 0; at < len(all); {
 		size, width := binary.Uvarint(s.raw[at:])
 		if width <= 0 || size > uint64(len(all)-at-width) {

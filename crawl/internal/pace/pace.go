@@ -212,7 +212,7 @@ func (p *Pacer) dispatch(q *queue) {
 
 // choose returns whose turn it is, or else how long it is until anybody's can be.
 func (p *Pacer) choose(q *queue) (best *waiter, wait time.Duration) {
-	if len(q.waiting) == 0 {
+	if len(q.waiting) == 0 || q.busy >= ownConnections { // a release comes first
 		return nil, 0
 	}
 	now := p.clock.Now()

@@ -245,12 +245,13 @@ func (v *Visit) commit(apply step) error {
 
 // patience lets a routine visit wait for others to share its commit, for as long as that holds up no request.
 func (v *Visit) patience() crawldb.Patience {
-	const longest, fullBatch = 100 * time.Millisecond, 64
+	const longest, fullBatch, perVisit = 100 * time.Millisecond, 64, 5 * time.Millisecond
 	switch {
 	case v.entry.Class < frontier.Backlog || v.result.Response.URL == "":
 		return crawldb.Patience{}
 	case v.db.Sources.Access(v.origin.url).Own: // the other half keeps the server busy
-		return crawldb.Patience{For: longest, Batch: int(v.origin.underWay.Load()) / 2}
+		half := v.origin.underWay.Load() / 2
+		return crawldb.Patience{For: time.Duration(half) * perVisit, Batch: int(half)}
 	}
 	return crawldb.Patience{For: min(longest, v.run.Config.Crawl.Delay.Duration/4), Batch: fullBatch} // within the host's pause
 }

@@ -133,7 +133,7 @@ func (t *Task) Reply(ctx context.Context, result []byte) error {
 	if err != nil {
 		return fmt.Errorf("store a large result: %w", err)
 	}
-	_ = t.send(message) // the next check finds out
+	t.worker.results.add(resultSubject(t.Class.role()), message, t.Class.Urgent)
 	return nil
 }
 

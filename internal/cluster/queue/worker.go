@@ -62,7 +62,8 @@ type Worker struct {
 	// trying is held by the one redelivered job that is in its risky part.
 	trying chan struct{}
 	// busy counts the jobs that have lately begun theirs.
-	busy atomic.Int32
+	busy    atomic.Int32
+	results outbox
 	// pulling ends when the last request for jobs has.
 	pulling context.Context
 
@@ -99,6 +100,7 @@ func (w *Worker) Run(ctx context.Context) {
 	w.mu.Lock()
 	w.trying, w.pulling, w.tasks = make(chan struct{}, 1), pulling, map[uint64]*Task{}
 	w.mu.Unlock()
+	w.results.conn = w.Conn
 
 	var checks, pulls, jobs sync.WaitGroup
 	checks.Go(func() {
@@ -207,7 +209,9 @@ func (w *Worker) take(leaving, working context.Context, h Handler, class Class, 
 	w.mu.Unlock()
 
 	if err = leaving.Err(); err == nil {
+		done := w.results.expect()
 		err = t.run(ctx, h, job)
+		done()
 	}
 	end := answered
 	switch {
@@ -253,6 +257,7 @@ func (w *Worker) settle(ctx context.Context) error {
 		states[t], held = t.state, append(held, id)
 	}
 	w.mu.Unlock()
+	w.results.flush() // or they would seem lost
 	reply, err := w.check(ctx, check{Held: held})
 	if err != nil {
 		return err

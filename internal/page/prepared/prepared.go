@@ -51,16 +51,10 @@ func hashOf(c page.Content) (uint64, error) {
 
 // Check refuses content from another process that cannot be read. Once stored, it would fail every build.
 func (c Content) Check() error {
-	p, err := page.Packed{Data: c.Data}.Unpack()
-	switch {
-	case err != nil:
-		return err
-	case page.HasLabel(c.Data):
+	if page.HasLabel(c.Data) {
 		return errors.New("the content says which page it is")
-	case !page.Fit(p.Unquotable, p.Text):
-		return errors.New(`"unquotable" does not fit "text"`)
 	}
-	return p.Check(p.Text)
+	return page.CheckPacked(c.Data)
 }
 
 // Unpack returns what was prepared. That is free in the process that prepared it.
