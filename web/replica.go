@@ -30,6 +30,9 @@ var (
 
 var errDaemonOnly = &problem{http.StatusMisdirectedRequest, i18n.New("replica.elsewhere_title"), i18n.New("replica.elsewhere")}
 
+// NotReady is for a cause that the operator has to mend, and so is told in English alone.
+func NotReady(sentence string) error { return notReady(i18n.Plain(sentence)) }
+
 func notReady(detail i18n.Message) *problem {
 	return &problem{http.StatusServiceUnavailable, i18n.New("problem.upgrading_title"), detail}
 }

@@ -114,7 +114,8 @@ func TestWhatAReplicaAnswersAndUnderWhichNames(t *testing.T) {
 	want(p, search, http.StatusOK, `"hits":[]`)
 	want(p, "http://east.internal:8081/help", http.StatusOK, `href="https://search.example/status"`)
 	want(p, "http://other.example/help", http.StatusMisdirectedRequest, "another name")
-	for err, text := range map[error]string{index.ErrNoVersion: "no copy", replica.ErrCatchingUp: "catching up", replica.ErrSilent: "out of touch"} {
+	for err, text := range map[error]string{index.ErrNoVersion: "no copy", replica.ErrCatchingUp: "catching up", replica.ErrSilent: "out of touch",
+		&replica.Unavailable{Kind: replica.ErrCannot}: "OpenSearch"} {
 		copied.trouble.Store(&err)
 		for _, target := range []string{search, "http://search.example/", "http://10.0.0.7/healthz"} {
 			want(p, target, http.StatusServiceUnavailable, text)
@@ -152,7 +153,7 @@ func TestTheProbeWaitsForHealthyReplicasAlone(t *testing.T) {
 	if copied.has.Store(false); finds(east) {
 		t.Error("a replica without the page is taken to find the word")
 	}
-	copied.trouble.Store(new(error(replica.ErrSilent)))
+	copied.trouble.Store(&replica.ErrSilent)
 	clustertest.Eventually(t, "an unhealthy replica to be left out", func() bool { return finds(east) })
 }
 

@@ -8,6 +8,7 @@ import (
 	"freshet/internal/rights"
 	"freshet/serve/replica"
 	"freshet/web"
+	"freshet/web/admin/describe"
 )
 
 // Copy is the replica's copy of the index.
@@ -25,10 +26,13 @@ func forVisitors(err error) error {
 	switch {
 	case errors.Is(err, index.ErrNoVersion), errors.Is(err, replica.ErrNoCopy):
 		return web.ErrNoCopy
-	case errors.Is(err, replica.ErrCatchingUp), errors.Is(err, replica.ErrUnsure):
+	case errors.Is(err, replica.ErrCatchingUp):
 		return web.ErrCatchingUp
 	case errors.Is(err, replica.ErrSilent):
 		return web.ErrCutOff
+	}
+	if other, ok := errors.AsType[*replica.Unavailable](err); ok {
+		return web.NotReady(describe.Sentence(other.Error()))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"freshet/internal/cacerts/catest"
 	roles "freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 	"freshet/web/auth/authtest"
@@ -38,6 +39,13 @@ func TestAReplicaNeedsAClusterAndAFolderOfItsOwn(t *testing.T) {
 	}
 	mentions(t, r.stranger().get(http.StatusServiceUnavailable, "/de/"), "noch keine Kopie")
 	r.stranger().get(http.StatusOK, "/static/freshet.css")
+
+	authority := catest.New(t)
+	r.install.configure(nobody, "[https]", `cert_file = "both.pem"`, `key_file = "both.pem"`)
+	writeFile(t, filepath.Join(r.install.dir, "both.pem"), string(authority.Certificate)+string(authority.Key))
+	r.restart()
+	mentions(t, r.url, "https://")
+	r.trusting(authority.Root, "").get(http.StatusServiceUnavailable, "/healthz")
 }
 
 func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
@@ -95,10 +103,27 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 		return fast[0].Verdict == "kept"
 	})
 	own.page("/new", "New", "Otters juggle pebbles.")
-	in.do("refresh", own.url)
-	if searches++; r.search("juggle").Total != 1 {
+	said := in.exits(0, "refresh", own.url).stderr
+	if searches++; r.search("juggle").Total != 1 && !strings.Contains(said, r.name) {
 		t.Error("the refresh returned before the replica had its page")
 	}
+
+	before := in.status().Version
+	in.do("build")
+	eventually(t, "the replica to have the release", func() bool {
+		searches++
+		return r.search("otters").Version != *before
+	})
+	if said := in.exits(0, "rollback").stderr; !strings.Contains(said, r.name) { // as it may on a machine that stalls
+		if searches++; r.search("otters").Version != *before {
+			t.Error("the rollback returned before the replica had followed it")
+		}
+	}
+
+	awaitCount := func() {
+		eventually(t, "the replica's searches in the report", func() bool { return in.report().Queries.String() == fmt.Sprint(searches) })
+	}
+	awaitCount()
 
 	// The replica counts while the daemon is away, and is killed before it can deliver that.
 	d.stop()
@@ -124,7 +149,7 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 	if searches++; r.search("slide").Total != 0 {
 		t.Error("the removed page is back")
 	}
-	eventually(t, "the replica's searches in the report", func() bool { return in.report().Queries.String() == fmt.Sprint(searches) })
+	awaitCount()
 	r.stop()
 	d.stop()
 	for _, dir := range []string{in.dir, r.install.dir, servers.Nodes[0].Dir} {
