@@ -278,6 +278,18 @@ func TestLeavingWorkerFinishesOneJobAndHandsBackAnother(t *testing.T) {
 	r.want(waiting, "WAITS", nil)
 }
 
+func TestLeavingWorkerDoesNotWaitForADaemonThatIsGone(t *testing.T) {
+	t.Parallel()
+	leaving, leave := context.WithCancel(t.Context())
+	leave()
+	w := &Worker{Tick: time.Millisecond, Welcome: func() bool { return false }}
+	working, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if w.keepSettling(leaving, working); working.Err() != nil {
+		t.Error("it has waited on")
+	}
+}
+
 func TestJobThatKillsItsWorkersFailsAlone(t *testing.T) {
 	r := newRig(t, 4*quick)
 	var deaths atomic.Int32

@@ -104,11 +104,8 @@ func (w *Worker) Run(ctx context.Context) {
 
 	var checks, pulls, jobs sync.WaitGroup
 	checks.Go(func() {
-		for pause := time.Duration(0); timeutil.Sleep(working, pause) == nil; {
-			if pause = w.Tick; !w.Welcome() || w.settle(working) != nil {
-				pause = w.Tick / 10
-			}
-		}
+		defer abort()
+		w.keepSettling(ctx, working)
 	})
 	for _, h := range w.Handlers {
 		for _, role := range roles {
@@ -132,6 +129,20 @@ func (w *Worker) Run(ctx context.Context) {
 	checks.Wait()
 	_ = w.settle(context.WithoutCancel(ctx)) // what stays unsettled is redelivered
 	_ = w.Conn.FlushTimeout(w.Tick)
+}
+
+// keepSettling returns early if the worker is leaving and the daemon is gone, since nobody would hear how its jobs end.
+func (w *Worker) keepSettling(leaving, working context.Context) {
+	for pause, heard := time.Duration(0), time.Now(); timeutil.Sleep(working, pause) == nil; {
+		switch {
+		case w.Welcome() && w.settle(working) == nil:
+			pause, heard = w.Tick, time.Now()
+		case leaving.Err() != nil && time.Since(heard) > ackTicks*w.Tick:
+			return
+		default:
+			pause = w.Tick / 10
+		}
+	}
 }
 
 // pull takes the jobs of one class while there is room for them.
