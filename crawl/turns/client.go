@@ -50,6 +50,7 @@ type Client struct {
 	worker, id string
 	transport  *fetch.Transport
 	numbers    atomic.Uint64
+	convoys    convoys
 	// life ends at Close. What the daemon must hear is repeated until then, and counted in telling.
 	life    context.Context
 	end     context.CancelFunc
@@ -68,6 +69,7 @@ type Client struct {
 // NewClient returns the client of the worker with a name. Its guard decides which addresses it dials.
 func NewClient(link Link, worker string, g *guard.Guard) *Client {
 	c := &Client{Wall: time.Now, link: link, worker: worker, id: rand.Text()[:12], told: time.Now(), toldAt: time.Now()}
+	c.convoys.hosts = map[string]*convoy{}
 	c.transport = fetch.NewTransport(g, c.Now)
 	c.life, c.end = context.WithCancel(context.Background())
 	c.asking, c.drain = context.WithCancel(c.life)

@@ -3,12 +3,14 @@ package turns
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"freshet/crawl/fetch"
 	"freshet/crawl/signin"
+	"freshet/internal/weburl"
 )
 
 var errNoAnswer = errors.New("the daemon's answer lacks what was asked for")
@@ -37,6 +39,8 @@ func (d *delivery) interruption() error {
 type given struct {
 	call   callID
 	robots bool
+	age    func() time.Duration
+	arrive func(wait bool)
 }
 
 // await makes a new call. One that ends without the daemon's verdict is withdrawn, since an answer may have been lost on the way.
@@ -87,16 +91,19 @@ func (d *delivery) Ask(ctx context.Context, ask fetch.Ask) (fetch.Permit, error)
 	a.Permit.Age = func() time.Duration { return sinceAsked() - a.Held }
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.permits[a.Permit.ID] = given{id, ask.RobotsFor != ""}
+	d.permits[a.Permit.ID] = given{id, ask.RobotsFor != "", a.Permit.Age, d.convoys.join(weburl.Host(ask.URL))}
 	return *a.Permit, nil
 }
 
 // Report implements fetch.Turns.
 func (d *delivery) Report(ctx context.Context, report fetch.Report) (fetch.Verdict, error) {
 	d.mu.Lock()
-	g := d.permits[report.Permit]
+	g, known := d.permits[report.Permit]
 	delete(d.permits, report.Permit)
 	d.mu.Unlock()
+	if known {
+		g.arrive(report.Status > 0 && report.Status < http.StatusBadRequest && g.age() < convoyBelow) // trouble may call for a pause
+	}
 	a, err := d.tell(ctx, message{callID: g.call, Report: new(report.Brief(g.robots))})
 	return a.Verdict, err
 }
