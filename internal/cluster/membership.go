@@ -42,6 +42,8 @@ type Word struct {
 	Term   string        `json:"term"`
 	Serial uint64        `json:"serial"`
 	Age    time.Duration `json:"age"`
+	// FilesStuck says that the files which that state names cannot be put in NATS for now.
+	FilesStuck bool `json:"files_stuck,omitempty"`
 }
 
 // ErrRefused is in the Problem of a peer that the daemon has refused.

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ func (f *Follower) follow(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := f.step(ctx)
 		if err != nil {
-			f.stream, err = nil, cmp.Or(f.opts.Conn.Problem(), err)
+			f.stream, err = nil, explain(f.opts.Conn, err)
 			f.away.Store(true)
 		}
 		f.save()
@@ -92,7 +91,7 @@ func (f *Follower) step(ctx context.Context) error {
 func (f *Follower) readHead(ctx context.Context) (head, error) {
 	k := f.key.Load()
 	if k == nil {
-		return head{}, cmp.Or(f.membership.Problem(), errNoKey)
+		return head{}, errNoKey
 	}
 	if f.stream == nil || f.stream.key != k {
 		stream, err := f.opts.Conn.JetStream.Stream(ctx, streamName)

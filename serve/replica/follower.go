@@ -73,6 +73,7 @@ type Follower struct {
 	silence  silence
 	// latest is the daemon's last word, and awaited the oldest that is not fulfilled.
 	latest, awaited word
+	filesStuck      bool
 	asking          moment
 	following       trouble
 	// unsaved is why the disk lacks what is applied, and damage why the log on it is of no use.
@@ -220,7 +221,7 @@ func (f *Follower) welcomed(_ time.Time, welcome cluster.Welcome) {
 		}
 	}
 	f.mu.Lock()
-	f.latest, f.refusal = word{w.Term, w.Serial, f.asking, w.Age}, nil
+	f.latest, f.filesStuck, f.refusal = word{w.Term, w.Serial, f.asking, w.Age}, w.FilesStuck, nil
 	// Under a flow of changes the replica may never have the very latest.
 	if f.awaited.serial == 0 || f.awaited.term != w.Term {
 		f.awaited = f.latest

@@ -111,7 +111,7 @@ func (f *Follower) standing() (closed, unhealthy *Unavailable) {
 }
 
 // troubleNow says what keeps the replica from catching up, if anything does. While the daemon answers, a new failure is likely to
-// pass, and lasting leaves it out. Files that the daemon is still putting are always left out at first. It needs f.mu.
+// pass, and lasting leaves it out. Files that the daemon is still putting are no trouble. It needs f.mu.
 func (f *Follower) troubleNow(lasting bool) error {
 	if !f.membership.Greeted() {
 		return nil
@@ -122,7 +122,9 @@ func (f *Follower) troubleNow(lasting bool) error {
 		troubles = slices.Insert(troubles, 0, trouble{err: f.refusal})
 	}
 	for _, t := range troubles {
-		if t.err != nil && (alone || time.Since(t.since) > cluster.LostAfter || !lasting && !errors.Is(t.err, blobs.ErrMissing)) {
+		onItsWay := errors.Is(t.err, blobs.ErrMissing) && !f.filesStuck
+		passing := time.Since(t.since) < cluster.LostAfter && (lasting || errors.Is(t.err, errUnpublished) || errors.Is(t.err, errNoKey))
+		if t.err != nil && (alone || !onItsWay && !passing) {
 			return t.err
 		}
 	}

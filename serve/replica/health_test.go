@@ -75,7 +75,7 @@ func TestOnlyTheDaemonRenewsTheLimit(t *testing.T) {
 	r.wantHealth(nil)
 	unknown := d.newReplica("new")
 	unknown.start()
-	unknown.wantProblem("the daemon does not answer")
+	unknown.wantProblem("not been in touch with the daemon")
 	unknown.wantClosed(ErrNoCopy)
 
 	r.slept.Add(25 * hour)

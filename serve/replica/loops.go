@@ -1,10 +1,16 @@
 package replica
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"freshet/internal/cluster"
 	"freshet/internal/notify"
 )
 
@@ -15,6 +21,15 @@ func pause(ctx context.Context, d time.Duration, wake notify.Signal) {
 	case <-wake:
 	case <-ctx.Done():
 	}
+}
+
+// explain gives a failed exchange with NATS its plainest cause.
+func explain(c *cluster.Conn, err error) error {
+	silent := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse)
+	if silent {
+		err = errors.New("JetStream does not answer, as while its servers elect a leader")
+	}
+	return cmp.Or(c.Problem(), err)
 }
 
 // trouble is why something keeps failing, if it does.

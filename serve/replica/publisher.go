@@ -184,7 +184,7 @@ func (p *Publisher) publishWithFiles(ctx context.Context) (head, error) {
 // publish returns once NATS has all that there is now, but for the files.
 func (p *Publisher) publish(ctx context.Context) (head, error) {
 	if err := p.turn.take(ctx); err != nil {
-		return head{}, err
+		return head{}, explain(p.opts.Conn, err)
 	}
 	defer p.turn.release()
 	asOf := time.Now()
@@ -192,7 +192,7 @@ func (p *Publisher) publish(ctx context.Context) (head, error) {
 	if err == nil {
 		p.files.want(now.versions)
 		if err = p.send(ctx, now); err != nil {
-			p.out, err = nil, cmp.Or(p.opts.Conn.Problem(), fmt.Errorf("write to NATS: %w", err))
+			p.out, err = nil, explain(p.opts.Conn, fmt.Errorf("write to NATS: %w", err))
 		}
 	}
 	// Removals go out even without the site. But no replica is told that it has everything.
@@ -273,7 +273,7 @@ func (p *Publisher) word() *cluster.Word {
 	if p.serial == 0 {
 		p.wake.Notify()
 	}
-	return &cluster.Word{Key: k.secret, Term: p.term, Serial: p.serial, Age: time.Since(p.asOf)}
+	return &cluster.Word{Key: k.secret, Term: p.term, Serial: p.serial, Age: time.Since(p.asOf), FilesStuck: p.files.lastProblem() != nil}
 }
 
 // Problem says why the replicas do not get all that the daemon has, or is nil.

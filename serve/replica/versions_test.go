@@ -304,6 +304,7 @@ func TestAFullBucketIsReported(t *testing.T) {
 	clustertest.Eventually(t, "the daemon to say so", func() bool {
 		return d.Problem() != nil && strings.Contains(d.Problem().Error(), "enough disk")
 	})
+	r.wantProblem("not in NATS")
 	d.remove(1)
 	d.wantConfirmed(d.Confirm)
 	must(js.UpdateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: blobs.Index}))
