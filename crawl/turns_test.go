@@ -265,6 +265,41 @@ func TestARetryAfterThatIsReportedLateHoldsThroughARestart(t *testing.T) {
 	})
 }
 
+func TestAWorkerWhoseJobIsGoneStillReadsTheAnswerThatHasCome(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s, c := r.site("a.test"), r.hire(1)
+		job := visit.Job{URL: s.page("/"), Kind: visit.Page}
+		ctx, cancel := context.WithCancel(t.Context())
+		s.before("/", func(w http.ResponseWriter) bool {
+			cancel()
+			time.Sleep(time.Millisecond)
+			return throttle(w, "600")
+		})
+		pass, end, _ := c.desk.Load().Admit(ctx, job)
+		v := must(c.workers[0].Visitor(ctx, pass, 1))
+		_, _ = v.Visit(ctx, job, new(fetch.Lease))
+		end()
+		r.add(job.URL)
+		r.live(time.Hour)
+		if gap := r.gapAfter(s, job.URL); gap < 600*second {
+			t.Errorf("a request came %s after the 429", gap)
+		}
+	})
+}
+
+func TestAWorkersRequestTimesOutBeforeItIsGivenUp(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		s := r.site("a.test")
+		r.add(s.handle("/", func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }))
+		r.hire(1)
+		r.run()
+		time.Sleep(second) // for the site to note the end
+		if h := r.seen(s.url)[1]; h.end.Sub(h.start) != 30*second || r.wantAccounted() > 0 {
+			t.Errorf("the request lasted %s, or is lost", h.end.Sub(h.start))
+		}
+	})
+}
+
 func TestANewDaemonWaitsForThePermitsOfTheLast(t *testing.T) {
 	for name, dies := range map[string]bool{"the worker reports": false, "the worker dies too": true} {
 		t.Run(name, func(t *testing.T) {

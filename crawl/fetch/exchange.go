@@ -24,6 +24,8 @@ const (
 	accept = "text/html, application/xhtml+xml, application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8"
 	// A request that fails this long after its time ran out has been standing still.
 	stallMargin = time.Second
+	// lastLook is how long a worker goes on reading before it breaks off a request.
+	lastLook = time.Second
 )
 
 var errTimeout = i18n.NewError("fetch.timeout", "limit", pace.Timeout.String())
@@ -34,7 +36,7 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	if age > beginWithin {
 		return Response{}, 0, errLapsed
 	}
-	ctx, stop := context.WithTimeoutCause(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout-age, errTimeout)
+	ctx, stop := permit.limit(context.WithValue(ctx, addressesKey{}, addresses), pace.Timeout-age)
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -90,6 +92,30 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 		return response, body.bytes, &FailedError{Cause: told.Message()}
 	}
 	return response, body.bytes, &FailedError{Cause: i18n.Plain(fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting)))}
+}
+
+// limit returns the context for a request that has so long left.
+//
+// A worker that wakes from a stall finds its time up, its job gone, and perhaps a 429 waiting in the socket. So its context ends only
+// after it has run for another moment.
+func (p Permit) limit(ctx context.Context, left time.Duration) (context.Context, context.CancelFunc) {
+	if p.Age == nil {
+		return context.WithTimeoutCause(ctx, left, errTimeout)
+	}
+	warning, endWarning := context.WithTimeoutCause(ctx, left-lastLook, errTimeout)
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(warning, func() {
+		select {
+		case <-time.After(lastLook):
+			cancel(context.Cause(warning))
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() {
+		stop()
+		endWarning()
+		cancel(nil)
+	}
 }
 
 func setValidators(header http.Header, etag, lastModified string) {
