@@ -183,6 +183,17 @@ func (d *daemon) closeOdd() {
 	}))
 }
 
+// published tries again, since a request to a stalled server may time out.
+func (d *daemon) published() (h head) {
+	d.t.Helper()
+	eventually(d.t, "a head to be published", func() any {
+		var err error
+		h, err = d.publish(d.t.Context())
+		return err
+	})
+	return h
+}
+
 // wantConfirmed asks again for as long as a stalled process may be taken for lost.
 func (d *daemon) wantConfirmed(confirm func(context.Context) []Unconfirmed) {
 	d.t.Helper()

@@ -151,7 +151,7 @@ func TestLostStreamsAreFilledAgain(t *testing.T) {
 	// A hole is mended too.
 	r.cut()
 	d.remove(3)
-	h := must(d.publish(t.Context()))
+	h := d.published()
 	js := d.servers.Connect(cluster.Daemon).JetStream
 	check(must(js.Stream(t.Context(), streamName)).Purge(t.Context(), jetstream.WithPurgeSubject(recordSubject+"log.*."+fmt.Sprint(h.Log.Revision)+".*")))
 	d.remove(4)
@@ -162,7 +162,7 @@ func TestLostStreamsAreFilledAgain(t *testing.T) {
 	// So is a batch that has been written over.
 	r.cut()
 	d.remove(5)
-	h = must(d.publish(t.Context()))
+	h = d.published()
 	batch := must(must(js.Stream(t.Context(), streamName)).GetLastMsgForSubject(t.Context(), fmt.Sprint(recordSubject, "log.*.", h.Log.Revision, ".0")))
 	must(js.Publish(t.Context(), batch.Subject, []byte("spoilt")))
 	d.remove(6)
@@ -208,7 +208,7 @@ func TestAStoreThatHasGoneBackReplacesTheCopy(t *testing.T) {
 func TestAnOlderStateIsNotTaken(t *testing.T) {
 	d := newDaemon(t, 10)
 	r := d.join("r")
-	old := must(d.publish(t.Context()))
+	old := d.published()
 	d.remove(1)
 	d.wantConfirmed(d.Confirm)
 	d.stop()

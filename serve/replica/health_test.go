@@ -137,7 +137,7 @@ func TestARefusedReplicaSaysWhy(t *testing.T) {
 	r := d.join("r")
 	r.stop()
 	d.remove(1)
-	head := must(d.publish(t.Context()))
+	head := d.published()
 	r.program.Protocol++
 	r.start()
 	r.wantHealth(ErrUnsure)

@@ -72,7 +72,7 @@ func TestAReplicaThatHasMissedTrimmedChangesDoesNotAnswer(t *testing.T) {
 	d.remove(1)
 	d.release()
 	d.release()
-	must(d.publish(t.Context()))
+	d.published()
 	r.link.Mend()
 	r.wantProblem("no space left")
 	r.restart()
@@ -179,7 +179,7 @@ func TestBothSidesSayThatOpenSearchIsNotForReplicas(t *testing.T) {
 	dir := filepath.Join(d.dir, "versions", onCluster.ID)
 	check(errors.Join(os.Mkdir(dir, 0o700), onCluster.Write(dir)))
 	d.opts.Versions = func() (string, string, bool) { return onCluster.ID, r.current().versions[0].ID, true }
-	must(d.publish(t.Context()))
+	d.published()
 	r.wantClosed(ErrCannot)
 	if !errors.Is(d.Problem(), ErrCannot) {
 		t.Errorf("the daemon says: %v", d.Problem())
@@ -194,7 +194,7 @@ func TestNoFitVersionIsNotAnEmptyIndex(t *testing.T) {
 	d.stop()
 	d.open()
 	d.opts.Versions = func() (string, string, bool) { return "", "", true }
-	must(d.publish(t.Context()))
+	d.published()
 	r.wantClosed(ErrCatchingUp)
 }
 
