@@ -1,7 +1,7 @@
 // Package cluster connects the daemon, its workers and its replicas through NATS, and tells the daemon which of them are there.
 //
 // Every subject begins with "freshet.", and the name of every stream with "FRESHET_" or, for a bucket, "freshet_".
-// What each role may do with them is in cmd/freshet/packaging/nats/nats.conf.
+// What each role may do with them is in docs/examples/nats/nats.conf.
 package cluster
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nkeys"
 
 	"freshet/internal/cacerts"
 	"freshet/internal/config"
@@ -98,8 +99,11 @@ func security(cfg config.Config) (options []nats.Option, err error) {
 	}
 	if settings.CredentialsFile != "" {
 		text, err := textfile.ReadPrivate(cfg.Path(settings.CredentialsFile))
+		if err == nil {
+			_, err = nkeys.ParseDecoratedUserNKey([]byte(text))
+		}
 		if err != nil {
-			return nil, fmt.Errorf("cluster.credentials_file: %w", err)
+			return nil, fmt.Errorf("cluster.credentials_file is no usable .creds file: %w", err)
 		}
 		options = append(options, nats.UserCredentialBytes([]byte(text)))
 	}

@@ -67,7 +67,8 @@ func (c *Conn) CheckStreams(ctx context.Context) error {
 			continue
 		}
 		for _, replica := range stream.Cluster.Replicas {
-			if replica.Offline {
+			// NATS takes minutes to call a server offline that has not said goodbye.
+			if replica.Offline || replica.Active > LostAfter {
 				offline = append(offline, replica.Name)
 			}
 		}

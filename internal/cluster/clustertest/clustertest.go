@@ -68,12 +68,13 @@ func Start(t testing.TB, nodes int) *Servers {
 	s := &Servers{t: t, dir: t.TempDir()}
 	authority := catest.New(t)
 	root := write(t, s.dir, "ca.pem", string(authority.Root))
-	shared := fmt.Sprintf("CERT_FILE: %q\nKEY_FILE: %q\n",
+	var shared strings.Builder
+	fmt.Fprintf(&shared, "CERT_FILE: %q\nKEY_FILE: %q\n",
 		write(t, s.dir, "server.pem", string(authority.Certificate)), write(t, s.dir, "key.pem", string(authority.Key)))
 	for _, role := range []cluster.Role{cluster.Daemon, cluster.Worker, cluster.TrustedWorker, cluster.Replica} {
 		password := rand.Text()
 		write(t, s.dir, string(role), password)
-		shared += fmt.Sprintf("%s_PASSWORD: %q\n", strings.ToUpper(string(role)), password)
+		fmt.Fprintf(&shared, "%s_PASSWORD: %q\n", strings.ToUpper(string(role)), password)
 	}
 	routePassword, routeAddresses, routes := rand.Text(), make([]string, nodes), make([]string, nodes)
 	for i := range nodes {
@@ -89,7 +90,7 @@ func Start(t testing.TB, nodes int) *Servers {
 		} else {
 			own += fmt.Sprintf("CA_FILE: %q\nROUTE_ADDRESS: %q\nROUTE_PASSWORD: %q\nROUTE_URLS: [%s]\n", root, routeAddresses[i], routePassword, strings.Join(routes, ", "))
 		}
-		write(t, n.Dir, "node.conf", own+shared)
+		write(t, n.Dir, "node.conf", own+shared.String())
 		write(t, n.Dir, "nats.conf", settings)
 		t.Cleanup(n.end)
 		n.Start()
@@ -99,13 +100,23 @@ func Start(t testing.TB, nodes int) *Servers {
 	return s
 }
 
+// StartPlain runs one server that has no settings but its address and those that are given.
+func StartPlain(t testing.TB, settings string) *Node {
+	t.Helper()
+	n := &Node{Address: FreeAddress(t), Dir: t.TempDir(), t: t}
+	write(t, n.Dir, "nats.conf", fmt.Sprintf("listen: %q\n%s\n", n.Address, settings))
+	t.Cleanup(n.end)
+	n.Start()
+	return n
+}
+
 func example(t testing.TB) string {
 	t.Helper()
 	dir, err := module()
 	if err != nil {
 		t.Fatal(err)
 	}
-	text, err := os.ReadFile(filepath.Join(dir, "cmd/freshet/packaging/nats/nats.conf"))
+	text, err := os.ReadFile(filepath.Join(dir, "docs/examples/nats/nats.conf"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -215,7 +226,7 @@ func (n *Node) Log() string {
 func (n *Node) end() {
 	n.Kill()
 	if log := n.Log(); n.t.Failed() {
-		n.t.Logf("the end of the log of NATS at %s:\n%s", n.Address, log[max(0, len(log)-3000):])
+		n.t.Logf("the end of the log of NATS at %s:\n%s", n.Address, log[max(0, len(log)-1000):])
 	}
 }
 
