@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -61,11 +62,14 @@ func NewDesk(fetcher func() (*fetch.Fetcher, error), keyring *signin.Keyring) *D
 
 // Listen answers the workers until ctx ends.
 func (d *Desk) Listen(ctx context.Context, c *cluster.Conn) error {
+	var answers cork
 	subscription, err := c.Subscribe(subject+"*", func(m *nats.Msg) {
-		if cluster.RepliesToInbox(m) {
-			d.Handle(cluster.Role(strings.TrimPrefix(m.Subject, subject)), m.Data, func(answer []byte) {
-				_ = m.Respond(answer) // the worker asks again
-			})
+		if answers.set(true); cluster.RepliesToInbox(m) {
+			d.Handle(cluster.Role(strings.TrimPrefix(m.Subject, subject)), m.Data, func(answer []byte) { answers.respond(m, answer) })
+		}
+		if pending, _, _ := m.Sub.Pending(); pending <= 1 { // that is this one
+			runtime.Gosched() // for the calls whose turn has just come
+			answers.set(false)
 		}
 	})
 	if err == nil {

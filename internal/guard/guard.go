@@ -81,7 +81,10 @@ func (e *RefusedError) Message() i18n.Message {
 var public = ssrf.New()
 
 // Private reports whether an address is anything but an ordinary one of the public internet.
-func Private(address netip.Addr) bool { return public.SafeAddr(address.Unmap().WithZone("")) != nil }
+func Private(address netip.Addr) bool {
+	// The first two spare the library wording an error for each request to an intranet.
+	return address.IsLoopback() || address.IsPrivate() || public.SafeAddr(address.Unmap().WithZone("")) != nil
+}
 
 // Local reports whether a host name is private on its face: localhost, or a private address written out.
 func Local(hostname string) bool {

@@ -76,9 +76,7 @@ func (tx *Tx) bucket(name []byte) *bolt.Bucket {
 		}
 	}
 	b := tx.bolt.Bucket(name)
-	if b != nil {
-		tx.buckets = append(tx.buckets, namedBucket{name, b})
-	}
+	tx.buckets = append(tx.buckets, namedBucket{name, b})
 	return b
 }
 
@@ -127,6 +125,7 @@ func (t bucket[T]) Put(tx *Tx, key string, record T) (err error) {
 		if b, err = tx.bolt.CreateBucket(t.name); err != nil {
 			return err
 		}
+		tx.buckets = slices.Insert(tx.buckets, 0, namedBucket{t.name, b}) // before the note that it is missing
 	}
 	tx.store.touched.add(t.name, key)
 	b.FillPercent = cmp.Or(t.fill, b.FillPercent)

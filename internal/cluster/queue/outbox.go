@@ -9,7 +9,7 @@ import (
 
 // A result waits for others until one of these is reached.
 const (
-	burstResults = 16
+	burstResults = 32
 	burstBytes   = 256 << 10
 	burstWait    = 50 * time.Millisecond
 )

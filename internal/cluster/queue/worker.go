@@ -19,7 +19,7 @@ import (
 
 const (
 	// pullBatch is small, so that a burst of jobs spreads over the workers.
-	pullBatch = 8
+	pullBatch = 16
 	// pullTicks is how long a request for jobs stays open.
 	pullTicks = 2
 	// drainTicks is how long a worker that is leaving goes on with its jobs.
