@@ -78,9 +78,12 @@ func (s *strictSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintf(w, "Crawl-delay: %v\n", s.pause.Seconds())
 		}
 	default:
-		fmt.Fprintf(w, `<!doctype html><html lang=en><title>Gazette %[1]s</title><main><p>%[2]s</p><p>%[3]s</p></main><nav><a href="%[4]s">in</a>`,
-			s.url+path, prose(s.url+path), prose(path+s.url), forbiddenPath)
-		if n, _ := strconv.Atoi(strings.TrimPrefix(path, "/page-")); s.has(n + 1) {
+		// Without a new word on each page, the crawler would take the chain for a trap.
+		n, _ := strconv.Atoi(strings.TrimPrefix(path, "/page-"))
+		word := fmt.Sprintf("news%c%c", 'a'+n/26%26, 'a'+n%26)
+		fmt.Fprintf(w, `<!doctype html><html lang=en><title>Gazette %s</title><main><p>%s</p><p>%s %s</p></main><nav><a href="%s">in</a>`,
+			s.url+path, prose(s.url+path), word, prose(path+s.url), forbiddenPath)
+		if s.has(n + 1) {
 			fmt.Fprintf(w, ` <a href="/page-%d">go</a>`, n+1)
 		}
 	}
