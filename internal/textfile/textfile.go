@@ -35,8 +35,8 @@ func Read(file io.Reader) (string, error) {
 // readFile is Read for the file at path, which its errors name.
 func readFile(path string) (string, error) {
 	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
+	if err != nil { // a bare PathError would be taken for a fault of the data folder
+		return "", fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	text, err := Read(bytes.NewReader(data))
 	if err != nil {

@@ -25,6 +25,12 @@ func (in *install) awaitPeer(name string, state roles.State) {
 	})
 }
 
+func TestAMissingPasswordFileIsNamedAsThat(t *testing.T) {
+	t.Parallel()
+	in := newInstall(t, "[cluster]", `urls = ["nats://127.0.0.1:1"]`, `username = "daemon"`, `password_file = "lost"`)
+	mentions(t, in.exits(1, "status").stderr, "freshet: cluster.password_file: read the secret: "+in.dir+"/lost: no such file")
+}
+
 func TestTheOperatorSeesEveryWorkerAndReplica(t *testing.T) {
 	t.Parallel()
 	o, servers := newOperator(t), clustertest.Start(t, 1)
