@@ -30,7 +30,9 @@ const (
 type Counts struct {
 	Counter string `json:"counter"`
 	// Floor is the start of an hour. No search will be added to an earlier one.
-	Floor    time.Time      `json:"floor,omitzero"`
+	Floor time.Time `json:"floor,omitzero"`
+	// Settled is the last Floor that has had its receipt. The counts from before it are no longer here.
+	Settled  time.Time      `json:"settled,omitzero"`
 	Quarters []QuarterCount `json:"quarters"`
 	// Stopped says that no search is being answered any more.
 	Stopped bool `json:"stopped,omitempty"`
@@ -176,7 +178,7 @@ func (c *ReplicaCounter) deliver(ctx context.Context, deliver func(context.Conte
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := &c.state
-	s.Skew, s.Floor = time.Until(receipt.Now), receipt.Hour
+	s.Skew, s.Floor, s.Settled = time.Until(receipt.Now), receipt.Hour, sent.Floor
 	// What a wrong clock has dated in the future, the daemon has not taken.
 	var early QuarterCount
 	s.Quarters = slices.DeleteFunc(s.Quarters, func(q QuarterCount) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -36,7 +37,15 @@ type replicaLedger struct {
 type account struct {
 	// hours has the last line of each hour, by its Unix time. An awaited one has the running total, which is not journalled.
 	hours map[int64]journal.ReplicaQueries
-	heard time.Time
+	// heard is the time of the last delivery, and settled is as in that.
+	heard, settled time.Time
+}
+
+func (a *account) last() (line journal.ReplicaQueries, ok bool) {
+	if len(a.hours) == 0 {
+		return line, false
+	}
+	return a.hours[slices.Max(slices.Collect(maps.Keys(a.hours)))], true
 }
 
 func (l *replicaLedger) hourOf(t time.Time) time.Time {
@@ -71,10 +80,10 @@ func (l *replicaLedger) record(lines []journal.ReplicaQueries) error {
 	var events []journal.Event
 	for _, line := range lines {
 		last, known := l.account(line.Counter).hours[line.At.Unix()]
-		if !line.AwaitedUntil.IsZero() {
+		if !line.AwaitedUntil.IsZero() && !line.Stopped {
 			line.Total, last.Total = 0, 0
 		}
-		if !known || !line.AwaitedUntil.Equal(last.AwaitedUntil) || line.Total != last.Total || line.Short != last.Short {
+		if !known || !line.AwaitedUntil.Equal(last.AwaitedUntil) || line.Total != last.Total || line.Short != last.Short || line.Stopped != last.Stopped {
 			events = append(events, line)
 		}
 	}
@@ -99,14 +108,49 @@ func (r *Reporter) ReceiveCounts(c Counts) (CountsReceipt, error) {
 	defer l.mu.Unlock()
 	l.load()
 	now := time.Now().Round(0)
-	lines, err := l.linesFor(c, now)
+	var lines []journal.ReplicaQueries
+	if l.account(c.Counter).heard.IsZero() { // the replica may have been given a new folder
+		lines = l.closingLines(nameOf(c.Counter), c.Counter)
+	}
+	own, err := l.linesFor(c, now)
 	if err == nil {
-		err = l.record(lines)
+		err = l.record(append(lines, own...))
 	}
 	if err == nil {
-		l.account(c.Counter).heard = now
+		a := l.account(c.Counter)
+		a.heard, a.settled = now, c.Settled
 	}
 	return CountsReceipt{Now: now, Hour: l.hourOf(now)}, err
+}
+
+// ForgetReplica takes the counts of one that was stopped in good order as final, since it will not start again.
+func (r *Reporter) ForgetReplica(name string) error {
+	l := &r.replicas
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.load()
+	return l.record(l.closingLines(name, ""))
+}
+
+func nameOf(counter string) string {
+	name, _, _ := strings.Cut(counter, "/")
+	return name
+}
+
+// closingLines ends the wait for the hours in which a replica was stopped, but for those of one counter.
+func (l *replicaLedger) closingLines(name, except string) (lines []journal.ReplicaQueries) {
+	for counter, a := range l.accounts {
+		if nameOf(counter) != name || counter == except {
+			continue
+		}
+		for _, at := range slices.Sorted(maps.Keys(a.hours)) {
+			if line := a.hours[at]; line.Stopped {
+				line.AwaitedUntil, line.Stopped = time.Time{}, false
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }
 
 // linesFor returns the state of each hour that a delivery has a count for or that is awaited, the earliest first.
@@ -118,8 +162,14 @@ func (l *replicaLedger) linesFor(c Counts, now time.Time) (lines []journal.Repli
 	known, thisHour := l.account(c.Counter).hours, l.hourOf(now)
 	hours := map[int64]journal.ReplicaQueries{thisHour.Unix(): {}}
 	for at, line := range known {
-		if !line.AwaitedUntil.IsZero() {
+		if !line.AwaitedUntil.IsZero() && !line.At.Before(c.Settled) {
 			hours[at] = journal.ReplicaQueries{}
+		}
+	}
+	// After a restore, the journal lacks hours that the replica has delivered and dropped. They stay awaited, and are never zero.
+	if last, ok := l.account(c.Counter).last(); ok {
+		for at := nextHour(last.At, l.zone); at.Before(c.Settled) && at.Before(thisHour); at = nextHour(at, l.zone) {
+			hours[at.Unix()] = journal.ReplicaQueries{}
 		}
 	}
 	for _, q := range c.Quarters {
@@ -134,7 +184,8 @@ func (l *replicaLedger) linesFor(c Counts, now time.Time) (lines []journal.Repli
 		line := journal.ReplicaQueries{
 			At: time.Unix(at, 0).UTC(), Counter: c.Counter, Total: max(hours[at].Total, known[at].Total), Short: hours[at].Short || known[at].Short,
 		}
-		if !c.Stopped && !line.At.Before(c.Floor) {
+		// One that is stopped may start again where it cannot be heard, and answer from its copy.
+		if line.Stopped = c.Stopped && line.At.Equal(thisHour); line.Stopped || line.At.Before(c.Settled) || !c.Stopped && !line.At.Before(c.Floor) {
 			line.AwaitedUntil = thisHour.Add(time.Hour + l.silence)
 		}
 		pruned, err := l.journal.Pruned(line.At, line.At.Add(time.Nanosecond))
@@ -151,12 +202,9 @@ func (l *replicaLedger) linesFor(c Counts, now time.Time) (lines []journal.Repli
 // overdue returns a line for each hour since a replica fell silent, for as long as it may have gone on answering.
 func (l *replicaLedger) overdue(now time.Time) (lines []journal.ReplicaQueries) {
 	for _, a := range l.accounts {
-		if len(a.hours) == 0 {
-			continue
-		}
-		last := a.hours[slices.Max(slices.Collect(maps.Keys(a.hours)))]
-		for at := nextHour(last.At, l.zone); !at.After(now) && at.Before(last.AwaitedUntil); at = nextHour(at, l.zone) {
-			lines = append(lines, journal.ReplicaQueries{At: at, Counter: last.Counter, AwaitedUntil: last.AwaitedUntil})
+		last, ok := a.last()
+		for at := nextHour(last.At, l.zone); ok && !at.After(now) && at.Before(last.AwaitedUntil); at = nextHour(at, l.zone) {
+			lines = append(lines, journal.ReplicaQueries{At: at, Counter: last.Counter, AwaitedUntil: last.AwaitedUntil, Stopped: last.Stopped})
 		}
 	}
 	return lines
@@ -187,7 +235,7 @@ func (l *replicaLedger) unwritten() (overdue, running []journal.ReplicaQueries) 
 	}
 	for _, a := range l.accounts {
 		for _, line := range a.hours {
-			if !line.AwaitedUntil.IsZero() && time.Since(a.heard) <= heardLately {
+			if !line.AwaitedUntil.IsZero() && time.Since(a.heard) <= heardLately && !line.At.Before(a.settled) {
 				line.AwaitedUntil = time.Time{}
 				running = append(running, line)
 			}

@@ -96,7 +96,54 @@ func TestAReplicasSearchesCountOnceAndOnTheirDay(t *testing.T) {
 		r.stop()
 		in.restart(journal.Reopen)
 		in.until("2000-01-14 12:00")
+		in.check(in.ForgetReplica("east"))
 		in.want("2000-01", "queries", "18")
+	})
+}
+
+func TestAStoppedReplicaMayAnswerUnheard(t *testing.T) {
+	simulate(t, "UTC", func(in *installation) {
+		r := in.startReplica("east")
+		r.search(1)
+		r.stop()
+		in.until("2000-01-10 20:30")
+		r = in.startReplica("east")
+		r.search(2)
+		in.want("2000-01", "queries", NoData+": a replica has not delivered")
+		r.settle()
+		in.want("2000-01", "queries", "3")
+
+		// With a new folder, it has no more to tell of the old one.
+		r.stop()
+		in.until("2000-01-10 22:30")
+		in.check(errors.Join(in.Publish(t.Context()), os.Remove(in.path("east.json"))))
+		r = in.startReplica("east")
+		r.settle()
+		in.want("2000-01", "queries", "3")
+
+		// Forgetting one that was not stopped makes nothing whole.
+		in.until("2000-01-10 23:30")
+		in.check(in.ForgetReplica("east"))
+		in.want("2000-01", "queries", NoData+": a replica has not delivered")
+	})
+}
+
+func TestCountsThatWereLostWithTheDaemonAreNotZero(t *testing.T) {
+	simulate(t, "UTC", func(in *installation) {
+		r := in.startReplica("east")
+		r.settle()
+		in.until("2000-01-13 12:00")
+		r.search(5)
+		in.until("2000-01-14 12:00")
+		for range 2 { // to a journal that no backup holds
+			r.deliver(t.Context(), func(context.Context, Counts) (CountsReceipt, error) {
+				return CountsReceipt{Now: time.Now(), Hour: in.replicas.hourOf(time.Now())}, nil
+			})
+		}
+		in.until("2000-01-15 12:00")
+		r.search(1)
+		r.settle()
+		in.wantDays("2000-01", map[int]string{10: NoData, 13: NoData, 15: "1"})
 	})
 }
 
@@ -107,6 +154,7 @@ func TestCountsThatComeAfterTheFreezeReviseTheReport(t *testing.T) {
 		late.settle()
 		gone.search(1)
 		gone.stop()
+		in.check(in.ForgetReplica("gone"))
 		late.search(5)
 		in.until("2000-02-01 05:00")
 		verified := func() {

@@ -27,6 +27,8 @@ type ReplicaQueries struct {
 	Total        int64     `json:"total,omitempty"`
 	// Short says that a crash of the replica's machine may have lost some of the total.
 	Short bool `json:"short,omitempty"`
+	// Stopped marks an awaited hour of a replica that was stopped in good order. Total stands unless it has started again unheard.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // Stream implements Event.

@@ -46,6 +46,8 @@ func (s *Server) forgetPeer(f *form) task {
 			err := s.Roster.Forget(name)
 			if errors.Is(err, cluster.ErrUnknownPeer) {
 				err = problemf(http.StatusNotFound, "%v; `freshet cluster` lists them", err)
+			} else if err == nil {
+				err = s.Reporter.ForgetReplica(name)
 			}
 			if err != nil {
 				return outcome{}, err
