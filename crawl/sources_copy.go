@@ -3,11 +3,13 @@ package crawl
 import (
 	"log/slog"
 	"slices"
+	"strings"
 
 	"freshet/crawl/internal/crawldb"
 	"freshet/crawl/source"
 	"freshet/internal/atomicfile"
 	"freshet/internal/formatversion"
+	"freshet/internal/rights"
 )
 
 // SourceList is a copy of the sources' settings that outlives a damaged store. With it, a restore opens nothing that has been
@@ -49,6 +51,18 @@ func (ss *Sources) saveList() {
 	if err := atomicfile.WriteJSON(ss.listFile, list); err != nil {
 		slog.Warn("could not copy the sources' settings, so a restore may bring back older rights", "error", err)
 	}
+}
+
+// CarryRules is CarryLimits for a list of which only the rights are known. A limited site that the store lacks is added with no other option.
+func (ss *Sources) CarryRules(rules []rights.Rule) ([]source.Config, error) {
+	var later SourceList
+	for _, rule := range rules {
+		s, known := ss.db.Sources.Get(rule.Source)
+		if rule.Audience.Limited() && (known || len(rule.Folders) > 0 && strings.HasPrefix(rule.Source, "http")) {
+			later.Sources = append(later.Sources, source.Config{URL: rule.Source, Allow: rule.Audience, HadCredentials: s.HadCredentials})
+		}
+	}
+	return ss.CarryLimits(later)
 }
 
 // CarryLimits gives a restored store the limited sources of a later list, and returns those that it lacked or had for other visitors.

@@ -7,7 +7,7 @@ func (ss *Sources) IsOwn(url string) (own bool, err error) {
 	err = ss.store.View(func(tx *store.Tx) error {
 		l, _, err := tx.Listing(url)
 		s, _ := ss.db.Sources.Get(l.Source)
-		own = s.IsOwn() || l.ImportedFrom != "" && l.ImportedFrom != store.FromFile
+		own = s.IsOwn() || l.ImportedFrom.IsFolder()
 		return err
 	})
 	return own, err

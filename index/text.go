@@ -19,8 +19,9 @@ type Text struct {
 	// URL is the page's, and Section the title of the section, if one was asked for.
 	URL, Title, Section string
 	Text                string
-	// Source is as in page.Page.
-	Source string
+	// These are as in page.Page.
+	Source     string
+	FromFolder bool
 	// Restricted says that the page forbids quoting some or all of it.
 	Restricted bool
 }
@@ -38,7 +39,7 @@ func (v *Version) Text(ctx context.Context, url, link string, hidden *rights.Hid
 		if len(matches) == 0 {
 			return nil, err
 		}
-		found = &Text{URL: matches[0].URL, Title: matches[0].Title, Source: matches[0].Source}
+		found = &Text{URL: matches[0].URL, Title: matches[0].Title, Source: matches[0].Source, FromFolder: matches[0].FromFolder}
 		return found, plan.Read(ctx, matches, func(_ int, text engine.Text) error { return found.fill(text, link) })
 	})
 }

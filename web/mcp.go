@@ -187,7 +187,7 @@ func (s *server) readTool(r *http.Request, in readInput) (readOutput, error) {
 
 func (s *server) isOwn(page *index.Text) (bool, error) {
 	if s.Replica != nil {
-		return s.Replica.IsOwn(page.URL, page.Source), nil
+		return page.FromFolder || s.Replica.IsOwnSource(page.Source), nil
 	}
 	return s.IsOwn(page.URL)
 }

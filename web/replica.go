@@ -17,8 +17,8 @@ type Replica struct {
 	// Names are those of this machine, under which it answers as it does under the public URL's.
 	Names     []string
 	AllPublic func() bool
-	// IsOwn is Options.IsOwn, for a page whose source is known.
-	IsOwn func(url, source string) bool
+	// IsOwnSource reports whether Options.IsOwn holds for all the pages of a source.
+	IsOwnSource func(url string) bool
 }
 
 // Why a replica does not answer.

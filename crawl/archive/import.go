@@ -108,9 +108,6 @@ func (t *Tally) store(tx *store.Tx, in Item, p store.Prepared) error {
 		t.Withdrawn++
 		return nil
 	}
-	if err := noteFolder(tx, in.Folder); err != nil {
-		return err
-	}
 	outcome, err := tx.PutImported(p, cmp.Or(store.ImportedFrom(in.Folder), store.FromFile), in.Collection)
 	if err != nil {
 		return err

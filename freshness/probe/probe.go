@@ -39,8 +39,8 @@ type Options struct {
 	Conditions func() Conditions
 	// NewDay is called when the nightly word has changed, so that the crawler reads the built-in sitemap again.
 	NewDay func() error
-	// ReplicasFind, if set, reports whether every healthy replica returns the control page at a route for a word.
-	ReplicasFind func(ctx context.Context, word, route string) bool
+	// ReplicasFind, if set, says whether every healthy replica returns the control page at a route for a word.
+	ReplicasFind func(ctx context.Context, word, route string) OnReplicas
 }
 
 // Conditions are what may hold a word up.

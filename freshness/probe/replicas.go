@@ -10,7 +10,17 @@ import (
 // replicaGrace is the lag within which a replica is not named as the cause of a delay.
 const replicaGrace = 2 * time.Second
 
-var waitedForReplica = i18n.New("probe.was_replica")
+var waitedForReplica, replicaOutOfReach = i18n.New("probe.was_replica"), i18n.New("probe.replica_out_of_reach")
+
+// OnReplicas is what the replicas make of a word. Of two, the greater holds for both.
+type OnReplicas int
+
+// A replica is OutOfReach if it cannot be asked, and may be healthy to its visitors.
+const (
+	Everywhere OnReplicas = iota
+	OutOfReach
+	Lacking
+)
 
 // search sets the time at which the word is searchable, once the daemon and every healthy replica return its page.
 func (p *Probe) search(ctx context.Context, s *observation) {
@@ -18,15 +28,20 @@ func (p *Probe) search(ctx context.Context, s *observation) {
 		return
 	}
 	if !p.finds(ctx, s.word.Text, s.path.route) {
-		s.word.onDaemon, s.word.replicaLag = time.Time{}, 0
+		s.word.onDaemon, s.word.replicaLag, s.word.outOfReach = time.Time{}, 0, false
 		return
 	}
 	if s.word.onDaemon.IsZero() {
 		s.word.onDaemon = time.Now()
 	}
-	everywhere := p.opts.ReplicasFind == nil || p.opts.ReplicasFind(ctx, s.word.Text, s.path.route)
-	if s.word.replicaLag = time.Since(s.word.onDaemon); everywhere {
+	replicas := Everywhere
+	if p.opts.ReplicasFind != nil {
+		replicas = p.opts.ReplicasFind(ctx, s.word.Text, s.path.route)
+	}
+	if s.word.replicaLag = time.Since(s.word.onDaemon); replicas == Everywhere {
 		s.word.Searchable = time.Now()
+	} else {
+		s.word.outOfReach = replicas == OutOfReach
 	}
 }
 

@@ -76,7 +76,7 @@ func (p *Probe) recordProgress(s observation, asked time.Time) error {
 	if w == nil {
 		return nil
 	}
-	w.revision, w.onDaemon, w.replicaLag = s.word.revision, s.word.onDaemon, s.word.replicaLag
+	w.revision, w.onDaemon, w.replicaLag, w.outOfReach = s.word.revision, s.word.onDaemon, s.word.replicaLag, s.word.outOfReach
 	line := journal.Probe{At: time.Now(), Word: w.Text, Published: w.Published}
 	seen := p.tail.control[w.revision]
 	seen.Searchable = s.word.Searchable

@@ -40,6 +40,8 @@ func (s situation) judge(w Word, asked time.Time) (journal.ProbeVerdict, i18n.Me
 		return "", i18n.Message{}
 	case unwatched:
 		return journal.Unmeasured, notRunning
+	case w.outOfReach && !w.onDaemon.After(deadline):
+		return journal.Unmeasured, replicaOutOfReach
 	case !w.Searchable.IsZero():
 		return journal.Missed, i18n.Join("list.space", cmp.Or(w.heldUp, w.delayByReplica()), i18n.New("probe.late"))
 	case !fault.IsZero():
@@ -61,6 +63,8 @@ func (s situation) position(w Word) (where, fault i18n.Message) {
 	fast := s.path.name == journal.FastPath
 	needsBuild := !fast || s.Version == "" || (w.Indexed.IsZero() && s.OverlayFull)
 	switch {
+	case w.outOfReach:
+		return replicaOutOfReach, i18n.Message{}
 	case !w.onDaemon.IsZero():
 		return i18n.New("probe.at_replicas"), w.delayByReplica()
 	case w.Found.IsZero() && s.Halted:

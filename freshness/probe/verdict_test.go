@@ -15,18 +15,22 @@ func TestAReplicaThatLagsIsNamedAsTheCause(t *testing.T) {
 	published := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
 	s := situation{Conditions: Conditions{Version: "v1"}, path: &controlPage{name: journal.FastPath}, runningSince: published.Add(-time.Hour)}
 	for _, c := range []struct {
-		lag     time.Duration
-		found   bool
-		verdict journal.ProbeVerdict
-		blamed  bool
+		lag               time.Duration
+		found, outOfReach bool
+		verdict           journal.ProbeVerdict
+		blamed            bool
 	}{
-		{time.Second, true, journal.Kept, false},
-		{time.Minute, true, journal.Kept, true},
-		{time.Minute, false, "", false},
-		{FastPromise, true, journal.Missed, true},
-		{FastPromise, false, journal.Missed, true},
+		{time.Second, true, false, journal.Kept, false},
+		{time.Minute, true, false, journal.Kept, true},
+		{time.Minute, false, false, "", false},
+		{FastPromise, true, false, journal.Missed, true},
+		{FastPromise, false, false, journal.Missed, true},
+		{time.Minute, true, true, journal.Kept, true},
+		{time.Minute, false, true, "", false},
+		{FastPromise, true, true, journal.Unmeasured, true},
+		{FastPromise, false, true, journal.Unmeasured, true},
 	} {
-		w := Word{Published: published, onDaemon: published.Add(time.Minute), replicaLag: c.lag}
+		w := Word{Published: published, onDaemon: published.Add(time.Minute), replicaLag: c.lag, outOfReach: c.outOfReach}
 		asked := w.onDaemon.Add(c.lag)
 		if c.found {
 			w.Searchable = asked

@@ -36,6 +36,8 @@ type Word struct {
 	// onDaemon is since when the daemon has returned the page, and replicaLag how long after that the replicas were last asked.
 	onDaemon   time.Time
 	replicaLag time.Duration
+	// outOfReach says that it last waited only for replicas that could not be asked.
+	outOfReach bool
 }
 
 // Steps are the times of the steps that Freshet takes.

@@ -20,7 +20,7 @@ func (r *Restored) carryOver(dir, unpacked string, apply ApplyRemovals) (err err
 	// An intact journal is kept, or the days since the backup would look like days without activity.
 	// Compare first: applying the removals adds lines to the backup's journal.
 	keepJournal := journal.Exists(current) && journal.Continues(current, filepath.Join(unpacked, datadir.Journal))
-	if r.Carried, err = apply(unpacked, removals); err != nil || !keepJournal {
+	if r.Carried, err = apply(unpacked, removals, *r); err != nil || !keepJournal {
 		return err
 	}
 	// The reports were frozen from that journal, so they go with it. So do the watchers' tokens, or a revoked one would work again.

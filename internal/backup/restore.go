@@ -57,8 +57,8 @@ type Restored struct {
 	Unknown string
 }
 
-// ApplyRemovals opens an unpacked backup as a data folder, and makes the given removals in it.
-type ApplyRemovals func(dir string, removals []journal.Removal) (store.Carried, error)
+// ApplyRemovals opens an unpacked backup as a data folder, and makes the given removals in it. Of sofar, Made and Unknown are set.
+type ApplyRemovals func(dir string, removals []journal.Removal, sofar Restored) (store.Carried, error)
 
 // Restore unpacks the backup at path into the data folder dir. It sets aside what is there, and carries over the removals
 // made since the backup. If unpacking or carrying over fails, dir is left as it was.

@@ -29,6 +29,7 @@ type Packed struct {
 	Seen, Searchable time.Time
 	Source           string
 	Limited          bool
+	FromFolder       bool
 	Collection       string
 	Stamp            uint64
 	// Template is that of the page's site. Unpack leaves it out of the text.
@@ -92,7 +93,7 @@ func (packed Packed) Unpack() (Page, error) {
 	}
 	p.Revision, p.Seen, p.Searchable = packed.Revision, packed.Seen, packed.Searchable
 	p.Source, p.Limited, p.Collection, p.Stamp = cmp.Or(packed.Source, p.Source), packed.Limited, packed.Collection, packed.Stamp
-	p.Content = packed.Template.Strip(p.Content)
+	p.FromFolder, p.Content = packed.FromFolder, packed.Template.Strip(p.Content)
 	p.Links = slices.Grow(p.Links, len(links)/3)
 	for ; len(links) > 0; links = links[3:] {
 		p.Links = append(p.Links, Link{URL: links[0], Text: links[1], NoRank: links[2] != ""})

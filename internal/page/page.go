@@ -88,6 +88,8 @@ type Page struct {
 	Collection string `json:"collection,omitempty"`
 	// Limited says that not everyone may see its source's pages. It guides a build, and decides nobody's rights.
 	Limited bool `json:"limited,omitempty"`
+	// FromFolder says that it was imported from a folder, which makes it the operator's own. It is kept in the page's listing.
+	FromFolder bool `json:"from_folder,omitempty"`
 	// Feed is the URL of the feed that announced the page, if one did.
 	Feed  string `json:"feed,omitempty"`
 	Route Route  `json:"route,omitempty"`

@@ -20,7 +20,7 @@ var (
 	amendments = NewTable[time.Time]("amendments")
 )
 
-// latest is the only key of amendments, which holds the time that Amended returns.
+// latest is the key of amendments that holds the time that Amended returns.
 const latest = "latest"
 
 // noteArrival queues an Arrival. Call it just before setting l.Released, in the same transaction, so a crash loses both or neither.

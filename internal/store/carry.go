@@ -3,6 +3,7 @@ package store
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"freshet/internal/journal"
 	"freshet/internal/page"
@@ -57,6 +58,29 @@ func (s *Store) CarryOver(lines []journal.Removal) (done Carried, err error) {
 		}
 	}
 	return done, nil
+}
+
+// ordersChanged is the key of amendments that holds the time that OrdersChanged returns.
+const ordersChanged = "orders"
+
+// OrdersChanged returns when a removal order was last added or repealed.
+func (s *Store) OrdersChanged() (time.Time, error) { return amendments.Load(s, ordersChanged) }
+
+// StandingOrders returns, for each removal order in force, the line from which CarryOver makes it again.
+func (s *Store) StandingOrders() (lines []journal.Removal, err error) {
+	err = s.View(func(tx *Tx) error {
+		all, err := tx.Orders()
+		if err != nil {
+			return err
+		}
+		copies, err := tx.Copies(all)
+		for i, o := range all {
+			lines = append(lines, o.line(o.At, journal.Ordered))
+			lines[i].Copies = copies[i]
+		}
+		return err
+	})
+	return lines, err
 }
 
 // RecoverOrders restores the removal orders that are in the journal but not in the store, as after store.db was deleted or replaced

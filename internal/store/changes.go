@@ -19,6 +19,7 @@ type change struct {
 	Searchable time.Time `json:"searchable,omitzero"`
 	Source     string    `json:"source,omitempty"`
 	Limited    bool      `json:"limited,omitempty"`
+	FromFolder bool      `json:"from_folder,omitempty"`
 	Collection string    `json:"collection,omitempty"`
 	Page       []byte    `json:"page,omitempty"`
 }
@@ -52,7 +53,7 @@ func (tx *Tx) logCopy(l *Listing, data []byte) error {
 	}
 	tx.Record(tx.step(*l, journal.Indexed))
 	entry := change{Revision: l.Revision, URL: l.URL, Seen: l.Seen, Searchable: cmp.Or(l.Searchable, tx.now), Collection: collection, Page: data}
-	entry.Source, entry.Limited = l.Source, tx.limited(l.Source)
+	entry.Source, entry.Limited, entry.FromFolder = l.Source, tx.limited(l.Source), l.ImportedFrom.IsFolder()
 	if err := tx.noteAmendment(*l); err != nil {
 		return err
 	}
@@ -86,7 +87,8 @@ func unpackChanges(raw []change) (entries []page.Change, err error) {
 		entry := page.Change{Revision: c.Revision, URL: c.URL}
 		if c.Page != nil {
 			p, err := page.Packed{
-				Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable, Source: c.Source, Limited: c.Limited, Collection: c.Collection,
+				Data: c.Page, Revision: c.Revision, Seen: c.Seen, Searchable: c.Searchable,
+				Source: c.Source, Limited: c.Limited, FromFolder: c.FromFolder, Collection: c.Collection,
 			}.Unpack()
 			if err != nil {
 				return nil, fmt.Errorf("read change %d: %w", c.Revision, err)

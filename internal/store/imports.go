@@ -13,6 +13,9 @@ type ImportedFrom string
 // FromFile marks a page from JSON Lines or a web archive.
 const FromFile ImportedFrom = "file"
 
+// IsFolder reports whether the page came from one.
+func (from ImportedFrom) IsFolder() bool { return from != "" && from != FromFile }
+
 // PutImported is Put for an import. A page whose source was dropped no longer belongs to that source.
 // Without a collection, the page keeps the one that it has.
 func (tx *Tx) PutImported(p Prepared, from ImportedFrom, collection *string) (Outcome, error) {
@@ -20,10 +23,13 @@ func (tx *Tx) PutImported(p Prepared, from ImportedFrom, collection *string) (Ou
 	if err != nil {
 		return Unchanged, err
 	}
-	// Put may enter the page in the change log, which must have its new collection.
+	// Put may enter the page in the change log, which must have its new collection and owner.
 	refiled := known && collection != nil && *collection != before.Collection
 	if refiled {
 		before.Collection = *collection
+	}
+	if refiled || known && from.IsFolder() != before.ImportedFrom.IsFolder() {
+		before.ImportedFrom = from
 		if err := errors.Join(tx.save(before), tx.NoteRefiling()); err != nil {
 			return Unchanged, err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,7 +104,7 @@ func (s *Store) AddOrder(o RemovalOrder, known ...Copy) (pages int, err error) {
 			return err
 		}
 		// Even an order that covers no page may take an entry out of a relayed feed.
-		if err := amendments.Put(tx, latest, tx.now); err != nil {
+		if err := errors.Join(amendments.Put(tx, latest, tx.now), amendments.Put(tx, ordersChanged, tx.now)); err != nil {
 			return err
 		}
 		take := func(l Listing) error {
@@ -185,7 +186,7 @@ func (tx *Tx) repeal(o RemovalOrder) (pages int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := orders.Delete(tx, o.key()); err != nil {
+	if err := errors.Join(orders.Delete(tx, o.key()), amendments.Put(tx, ordersChanged, tx.now)); err != nil {
 		return 0, err
 	}
 	release := func(l Listing) error {

@@ -87,8 +87,11 @@ type planReader struct {
 	shared  page.Packed
 }
 
-// filing is all that decides a page's template, audience and collection.
-type filing struct{ site, source, collection string }
+// filing is all that decides a page's template, audience, collection and owner.
+type filing struct {
+	site, source, collection string
+	fromFolder               bool
+}
 
 func (p *Plan) newReader() *planReader {
 	r := &planReader{Plan: p, sites: map[string]Site{}}
@@ -100,7 +103,7 @@ func (p *Plan) newReader() *planReader {
 
 // describe returns a page as a build is to get it, but for its data.
 func (r *planReader) describe(tx *Tx, l Listing) (page.Packed, Showing, error) {
-	if f := (filing{l.SiteName(), l.Source, l.Collection}); f != r.filedBy {
+	if f := (filing{l.SiteName(), l.Source, l.Collection, l.ImportedFrom.IsFolder()}); f != r.filedBy {
 		if err := r.file(tx, l); err != nil {
 			return page.Packed{}, Nothing, err
 		}
@@ -118,12 +121,15 @@ func (r *planReader) file(tx *Tx, l Listing) error {
 	if err != nil {
 		return err
 	}
-	s := page.Packed{Template: template.Blocks, Source: l.Source, Limited: tx.limited(l.Source)}
+	s := page.Packed{Template: template.Blocks, Source: l.Source, Limited: tx.limited(l.Source), FromFolder: l.ImportedFrom.IsFolder()}
 	if s.Collection, err = tx.Collection(l); err != nil {
 		return err
 	}
 	if s.Stamp = hashNumbers(hashNumbers(s.Template...), xxhash.Sum64String(s.Source), xxhash.Sum64String(s.Collection)); s.Limited {
 		s.Stamp++
+	}
+	if s.FromFolder {
+		s.Stamp += 2
 	}
 	r.shared = s
 	return nil

@@ -371,7 +371,10 @@ func (r *replica) finds(n int) bool {
 
 func (r *replica) wantGone(n int) {
 	r.daemon.t.Helper()
-	clustertest.Eventually(r.daemon.t, "a page to go", func() bool { return !r.finds(n) })
+	clustertest.Eventually(r.daemon.t, "a page to go", func() bool {
+		result, err := r.Search(r.daemon.t.Context(), otters) // it fails while a stalled replica catches up
+		return err == nil && !slices.Contains(urls(result), articleURL(n))
+	})
 }
 
 // wantVersions waits until the replica has processes and folders for just these.

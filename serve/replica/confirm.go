@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"freshet/internal/cluster"
+	"freshet/internal/timeutil"
 )
 
 // Unconfirmed is a replica that may not have a change yet.
@@ -98,10 +99,25 @@ func (p *Publisher) ask(ctx context.Context, peer cluster.Peer, q question) erro
 // answersUntil errs on the late side.
 func (p *Publisher) answersUntil(peer cluster.Peer) time.Time {
 	limit := max(p.opts.Config.Cluster.MaxSilence.Duration, cmp.Or(peer.Replica, &cluster.ReplicaReport{}).MaxSilence)
-	if peer.Seen.Before(p.started) { // the time comes from the roster's file
-		limit += cluster.SaveEvery
+	seen := peer.Seen
+	if seen.Before(p.started) { // the time comes from the roster's file
+		seen = seen.Add(cluster.SaveEvery)
+		// That may come from a backup, and the lost daemon was in touch with the replica until the restore, which made a new key.
+		if k, err := p.loadKey(); err == nil {
+			seen = timeutil.Later(seen, k.made)
+		}
 	}
-	return peer.Seen.Add(limit).UTC()
+	return seen.Add(limit).UTC()
+}
+
+// MayAnswer returns the replicas that are neither stopped nor past their limit.
+func (p *Publisher) MayAnswer() []cluster.Peer {
+	if p == nil {
+		return nil
+	}
+	return slices.DeleteFunc(p.opts.Roster.Replicas(), func(peer cluster.Peer) bool {
+		return peer.State == cluster.Stopped || p.answersUntil(peer).Before(time.Now())
+	})
 }
 
 // answerQuestions confirms changes until ctx ends, but not while the replica is refused: its name may be another's.

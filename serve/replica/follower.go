@@ -33,6 +33,8 @@ type Options struct {
 	// ApplySite, if set, is given the publisher's Site: in Open if there is a copy, and at each change, before the pages that came
 	// with it. While it fails, no search is answered.
 	ApplySite func([]byte) error
+	// RequiresSignIn, if set, says what the site does. See Memory.
+	RequiresSignIn func() bool
 	// Report, if set, may add to what the daemon is told every second.
 	Report func(*cluster.Report)
 
@@ -80,7 +82,9 @@ type Follower struct {
 	unsaved, damage, siteErr error
 	// refusal is the daemon's, until it welcomes the replica.
 	refusal error
-	changed chan struct{} // closed at each review
+	// modelProblem is why searches go by words although the version has a model.
+	modelProblem string
+	changed      chan struct{} // closed at each review
 }
 
 // Open reads the copy in the data folder, if there is one. It starts nothing.
@@ -152,7 +156,7 @@ func (f *Follower) Run(ctx context.Context) {
 		v.models.wake.Notify()
 	})()
 	var loops sync.WaitGroup
-	for _, loop := range []func(context.Context){f.answerQuestions, f.keepTime, f.follow, f.membership.Run, v.run, v.watch} {
+	for _, loop := range []func(context.Context){f.answerQuestions, f.answerRecall, f.keepTime, f.watchModel, f.follow, f.membership.Run, v.run, v.watch} {
 		loops.Go(func() { loop(ctx) })
 	}
 	v.models.run(ctx, v.modelsInUse)
@@ -179,6 +183,9 @@ func (f *Follower) Report() cluster.Report {
 	_, unhealthy := f.standing()
 	f.mu.Lock()
 	own := &cluster.ReplicaReport{Revision: f.applied.Log.Revision, MaxSilence: f.applied.MaxSilence}
+	if f.modelProblem != "" {
+		own.Notices = []string{"Searches go by words alone, since the model fails: " + f.modelProblem}
+	}
 	problem := f.troubleNow(false)
 	if problem == nil && f.unsaved != nil {
 		problem = f.unsaved
@@ -215,7 +222,7 @@ func (f *Follower) welcomed(_ time.Time, welcome cluster.Welcome) {
 		return
 	}
 	if old := f.key.Load(); old == nil || !bytes.Equal(old.secret, w.Key) {
-		if k, err := keyOf(w.Key); err == nil {
+		if k, err := keyOf(w.Key, time.Time{}); err == nil {
 			f.key.Store(k)
 			f.wake.Notify()
 		}

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"freshet/internal/cluster"
 	"freshet/internal/cluster/blobs"
+	"freshet/internal/timeutil"
 )
 
 // The kinds of Unavailable.
@@ -104,7 +106,7 @@ func (f *Follower) standing() (closed, unhealthy *Unavailable) {
 		kind = ErrCatchingUp
 	}
 	closed = &Unavailable{kind, cmp.Or(f.siteErr, f.damage, f.troubleNow(false))}
-	if closed.Cause == nil && kind != ErrCatchingUp { //nolint:errorlint // it is not wrapped
+	if closed.Cause == nil && kind != ErrCatchingUp && f.membership.Greeted() { //nolint:errorlint // it is not wrapped
 		closed.Cause = f.membership.Problem()
 	}
 	return closed, closed
@@ -129,6 +131,24 @@ func (f *Follower) troubleNow(lasting bool) error {
 		}
 	}
 	return nil
+}
+
+// watchModel tries the model with each new version and now and then, since a replica needs its own key and route to a model's server.
+func (f *Follower) watchModel(ctx context.Context) {
+	const every = 30 * time.Second
+	var version string
+	for checked := time.Now(); timeutil.Sleep(ctx, watchEvery) == nil; {
+		answering := f.versions.server.Answering()
+		if answering == "" || answering == version && time.Since(checked) < every {
+			continue
+		}
+		if problem, err := f.versions.server.ModelProblem(ctx); err == nil {
+			version, checked = answering, time.Now()
+			f.mu.Lock()
+			f.modelProblem = problem
+			f.mu.Unlock()
+		}
+	}
 }
 
 // logHealth logs a change since the last call, which returned before.

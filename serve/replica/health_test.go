@@ -12,6 +12,7 @@ import (
 
 	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
+	"freshet/internal/config"
 	"freshet/internal/formatversion"
 )
 
@@ -68,7 +69,8 @@ func TestOnlyTheDaemonRenewsTheLimit(t *testing.T) {
 	d.stop()
 
 	r.start()
-	clustertest.Eventually(t, "it to answer", func() bool { return r.Ready() == nil })
+	// If NATS stalls, it answers from its copy meanwhile.
+	clustertest.Eventually(t, "it to answer", func() bool { return r.Ready() == nil && !errors.Is(r.Healthy(t.Context()), ErrUnsure) })
 	if r.finds(1) {
 		t.Error("it answers before it has caught up from NATS")
 	}
@@ -132,6 +134,13 @@ func TestALostReplicaIsNotWaitedFor(t *testing.T) {
 	}
 }
 
+func TestARosterFromABackupPromisesNoEarlyEnd(t *testing.T) {
+	p := NewPublisher(PublisherOptions{Dir: t.TempDir(), Config: config.Default(), Roster: &cluster.Roster{}})
+	if until := p.answersUntil(cluster.Peer{Seen: time.Now().AddDate(0, 0, -7)}); until.Before(p.started.Add(24 * time.Hour)) {
+		t.Errorf("a replica that the lost daemon may just have renewed is said to stop at %v", until)
+	}
+}
+
 func TestARefusedReplicaSaysWhy(t *testing.T) {
 	d := newDaemon(t, 10)
 	r := d.join("r")
@@ -161,6 +170,8 @@ func TestOnlyTheDaemonWritesAndOnlyReplicasRead(t *testing.T) {
 		{cluster.Worker, read},
 		{cluster.TrustedWorker, read},
 		{cluster.Worker, func(_ context.Context, c *cluster.Conn) { _, _ = c.SubscribeSync(confirmSubject + "r") }},
+		{cluster.Worker, func(_ context.Context, c *cluster.Conn) { _, _ = c.SubscribeSync(recallSubject) }},
+		{cluster.TrustedWorker, func(_ context.Context, c *cluster.Conn) { _ = c.Publish(recallSubject, nil) }},
 		{cluster.Worker, func(_ context.Context, c *cluster.Conn) { _ = c.Publish("freshet.hello.replica", nil) }},
 		{cluster.Replica, func(_ context.Context, c *cluster.Conn) { _ = c.Publish(recordSubject+"head.0", nil) }},
 		{cluster.Replica, func(ctx context.Context, c *cluster.Conn) { _ = c.JetStream.DeleteStream(ctx, streamName) }},

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"freshet/internal/atomicfile"
 	"freshet/internal/cluster"
@@ -23,26 +24,29 @@ const keyFormat = 1
 type key struct {
 	secret []byte
 	cipher cipher.AEAD
+	// made is known to the daemon alone.
+	made time.Time
 }
 
 type keyFile struct {
-	Format int    `json:"format"`
-	Secret []byte `json:"secret"`
+	Format int       `json:"format"`
+	Secret []byte    `json:"secret"`
+	Made   time.Time `json:"made,omitzero"`
 }
 
-func keyOf(secret []byte) (*key, error) {
+func keyOf(secret []byte, made time.Time) (*key, error) {
 	block, err := aes.NewCipher(secret)
 	if err != nil {
 		return nil, err
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
-	return &key{secret, sealer}, err
+	return &key{secret, sealer, made}, err
 }
 
 func newKey() (*key, error) {
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // it never fails
-	return keyOf(secret)
+	return keyOf(secret, time.Now())
 }
 
 // readKey returns nil if the file is missing or damaged. Nothing is lost with a key but the time to send all again.
@@ -54,7 +58,7 @@ func readKey(path string) (*key, error) {
 	} else if _, unread := errors.AsType[*os.PathError](err); unread && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	k, _ := keyOf(stored.Secret)
+	k, _ := keyOf(stored.Secret, stored.Made)
 	return k, nil
 }
 
@@ -62,7 +66,7 @@ func (k *key) write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.WriteJSON(path, keyFile{keyFormat, k.secret})
+	return atomicfile.WriteJSON(path, keyFile{keyFormat, k.secret, k.made})
 }
 
 // bucket returns the one with the files of versions and models.

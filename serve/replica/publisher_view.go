@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"freshet/index"
 	"freshet/internal/datadir"
@@ -32,6 +33,7 @@ type view struct {
 	manifests []index.Manifest
 	rules     *rights.Rules
 	curation  *index.Curation
+	ordersAt  time.Time
 	encoded   map[part]content
 }
 
@@ -60,6 +62,7 @@ func (v *view) look() (s snapshot, err error) {
 	add(rightsPart, rules != v.rules, func() any { return rules.List() })
 	add(curationPart, curation != v.curation, func() any { return curation })
 	v.rules, v.curation, s.versions, s.Released = rules, curation, v.manifests, released
+	v.readOrders(&s)
 	if v.opts.Site != nil {
 		s.siteErr = v.readSite(&s)
 	}
@@ -79,6 +82,20 @@ func (v *view) readVersions(live, standby string) (changed bool) {
 		}
 	}
 	return true
+}
+
+// readOrders leaves the last ones in place if the store cannot be read, since that must keep no removal from the replicas.
+func (v *view) readOrders(s *snapshot) {
+	at, err := v.opts.Store.OrdersChanged()
+	if _, known := v.encoded[ordersPart]; err == nil && (!known || !at.Equal(v.ordersAt)) {
+		if lines, err := v.opts.Store.StandingOrders(); err == nil {
+			v.encoded[ordersPart], _ = encode(lines) // they were read from JSON
+			v.ordersAt = at
+		}
+	}
+	if c, known := v.encoded[ordersPart]; known {
+		s.add(ordersPart, c)
+	}
 }
 
 func (v *view) readSite(s *snapshot) error {

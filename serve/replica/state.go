@@ -64,6 +64,7 @@ const (
 	curationPart part = "curation" // index.Curation
 	versionsPart part = "versions" // []index.Manifest: live, then standby
 	modelsPart   part = "models"   // []model
+	ordersPart   part = "orders"   // []journal.Removal, which a replica only keeps: see Recall
 	sitePart     part = "site"
 )
 

@@ -34,7 +34,7 @@ const (
 var (
 	errUnpublished = errors.New("NATS does not hold it; the daemon publishes it when it runs")
 	errAltered     = errors.New("the stream has lost messages, or another process has written to it")
-	errForeign     = errors.New("this replica cannot read what the daemon has published")
+	errForeign     = errors.New("it cannot read what the daemon has published")
 )
 
 func partRecord(digest string) string { return "part." + digest }

@@ -47,6 +47,7 @@ func TestAReplicaThatCannotGetTheNewVersion(t *testing.T) {
 
 	// Its search process starts again from its own log.
 	servetest.Signal(t, "", r.dir+"/", 9)
+	r.wantGone(2)
 	if report := r.Report().Replica; r.finds(1) || r.finds(2) || !r.finds(3) || r.Healthy(t.Context()) != nil {
 		t.Errorf("on the old version: %+v", report)
 	}

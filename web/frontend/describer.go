@@ -15,11 +15,10 @@ import (
 // Describer is the daemon's side. Set its fields before the first call.
 type Describer struct {
 	// Config has the public URL filled in.
-	Config          config.Config
-	Keys            *auth.Keys
-	AllPublic       func() (bool, error)
-	OwnSources      func() []string
-	ImportedFolders func() ([]string, error)
+	Config     config.Config
+	Keys       *auth.Keys
+	AllPublic  func() (bool, error)
+	OwnSources func() []string
 
 	mu      sync.Mutex
 	last    description
@@ -40,7 +39,6 @@ func (d *Describer) Describe() ([]byte, error) {
 	}
 	now := access{OwnSources: d.last.Access.OwnSources}
 	now.Keys, _ = d.Keys.Share(d.Config.Auth.OIDC.Issuer != "")
-	now.OwnFolders, _ = d.ImportedFolders()
 	if all, err := d.AllPublic(); err == nil {
 		now.AllPublic = all
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"freshet/freshness/probe"
 	"freshet/index"
 	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
@@ -30,7 +31,7 @@ func must[T any](value T, err error) T {
 func describer(t *testing.T, settings string) *Describer {
 	return &Describer{
 		Config: must(config.Parse([]byte("public_url = \"https://search.example\"\n" + settings))), Keys: auth.NewKeys(t.TempDir(), nil),
-		AllPublic: func() (bool, error) { return false, nil }, OwnSources: func() []string { return nil }, ImportedFolders: func() ([]string, error) { return nil, nil },
+		AllPublic: func() (bool, error) { return false, nil }, OwnSources: func() []string { return nil },
 	}
 }
 
@@ -71,8 +72,9 @@ session = "1h"`)
 // oneHit is a Copy whose searches find the fast control page, if it has that.
 type oneHit struct {
 	Copy
-	has     atomic.Bool
-	trouble atomic.Pointer[error]
+	has       atomic.Bool
+	meanwhile func()
+	trouble   atomic.Pointer[error]
 }
 
 func (c *oneHit) Ready() error {
@@ -84,6 +86,9 @@ func (c *oneHit) Ready() error {
 func (c *oneHit) Healthy(context.Context) error { return c.Ready() }
 func (c *oneHit) Rights() *rights.Rules         { return nil }
 func (c *oneHit) Search(context.Context, index.Request) (result index.Result, err error) {
+	if c.meanwhile != nil {
+		c.meanwhile()
+	}
 	if c.has.Load() {
 		result.Hits = []index.Hit{{URL: page.ControlOrigin + page.FastControl}}
 	}
@@ -127,6 +132,12 @@ func TestWhatAReplicaAnswersAndUnderWhichNames(t *testing.T) {
 	}
 	want(p, search, http.StatusServiceUnavailable, "no copy")
 
+	// The daemon closes while a stranger's search waits for the copy to catch up.
+	p, copied = newPages(t, Options{Config: config.Default(), Searched: func() {}}, "")
+	copied.meanwhile = func() { _ = p.Apply(must(describer(t, "[auth]\nrequired = true").Describe())) }
+	want(p, search, http.StatusServiceUnavailable, "catching up")
+	want(p, search, http.StatusUnauthorized, "")
+
 	stricter, _ := newPages(t, Options{Config: must(config.Parse([]byte("[auth]\nrequired = true")))}, "")
 	want(stricter, search, http.StatusUnauthorized, "")
 }
@@ -141,20 +152,19 @@ func TestTheProbeWaitsForHealthyReplicasAlone(t *testing.T) {
 	peer := func(name string, state cluster.State) cluster.Peer {
 		return cluster.Peer{Identity: cluster.Identity{Name: name}, State: state, Report: cluster.Report{Replica: &cluster.ReplicaReport{Healthy: true}}}
 	}
-	finds := func(peers ...cluster.Peer) bool {
-		return ReplicasFind(t.Context(), daemon, peers, "word", page.FastControl)
+	want := func(what string, result probe.OnReplicas, peers ...cluster.Peer) {
+		t.Helper()
+		clustertest.Eventually(t, what, func() bool { return ReplicasFind(t.Context(), daemon, peers, "word", page.FastControl) == result })
 	}
 	east := peer("east", cluster.Up)
 	copied.has.Store(true)
-	clustertest.Eventually(t, "the replica to find the word", func() bool { return finds(east, peer("west", cluster.Lost), peer("south", cluster.Stopped)) })
-	if finds(east, peer("west", cluster.Up)) {
-		t.Error("a healthy replica that does not answer is taken to find the word")
-	}
-	if copied.has.Store(false); finds(east) {
-		t.Error("a replica without the page is taken to find the word")
-	}
+	want("the replica to find the word", probe.Everywhere, east)
+	want("one that is cut off to be missed", probe.OutOfReach, east, peer("west", cluster.Lost))
+	want("one that does not answer to be missed", probe.OutOfReach, east, peer("west", cluster.Up))
+	copied.has.Store(false)
+	want("the replica to lack the word", probe.Lacking, east, peer("west", cluster.Lost))
 	copied.trouble.Store(&replica.ErrSilent)
-	clustertest.Eventually(t, "an unhealthy replica to be left out", func() bool { return finds(east) })
+	want("an unhealthy replica to be left out", probe.Everywhere, east)
 }
 
 func TestOnlyAReplicaGetsTheSecretsOrHearsOfSignOuts(t *testing.T) {

@@ -68,6 +68,7 @@ type state struct {
 func New(o Options) *Pages {
 	p := &Pages{opts: o, keys: auth.NewKeys(o.Dir, nil)}
 	p.current.Store(&state{})
+	p.copy.current = &p.current
 	p.unready = sync.OnceValue(func() http.Handler {
 		options := p.webOptions(config.Default(), &url.URL{})
 		options.Replica.Ready = func() error { return cmp.Or(p.ready(), web.ErrNoCopy) }
@@ -80,11 +81,15 @@ func New(o Options) *Pages {
 func (p *Pages) Show(c Copy) { p.copy.Copy = c }
 
 func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	handler := p.current.Load().handler
-	if handler == nil {
-		handler = p.unready()
+	now := p.current.Load()
+	if now.handler == nil {
+		p.unready().ServeHTTP(w, r)
+		return
 	}
-	handler.ServeHTTP(w, r)
+	if !now.Settings.Required {
+		r = r.WithContext(context.WithValue(r.Context(), cameWhileOpen{}, true))
+	}
+	now.handler.ServeHTTP(w, r)
 }
 
 // Usable reports whether the pages have a description that they can follow.
@@ -96,6 +101,9 @@ func (p *Pages) ready() error {
 	}
 	return web.ErrNoCopy
 }
+
+// RequiresSignIn is the daemon's auth.required.
+func (p *Pages) RequiresSignIn() bool { return p.current.Load().Settings.Required }
 
 // PublicURL is the daemon's, or nil while that is not known.
 func (p *Pages) PublicURL() *url.URL { return p.current.Load().public }
@@ -171,8 +179,8 @@ func (p *Pages) webOptions(cfg config.Config, public *url.URL) web.Options {
 		Searched: func(time.Duration, bool) { p.opts.Searched() },
 		Replica: &web.Replica{
 			Ready: p.ready, Names: p.opts.Hosts,
-			AllPublic: func() bool { return p.current.Load().Access.AllPublic },
-			IsOwn:     func(url, source string) bool { return p.current.Load().Access.isOwn(url, source) },
+			AllPublic:   func() bool { return p.current.Load().Access.AllPublic },
+			IsOwnSource: func(url string) bool { return p.current.Load().Access.isOwnSource(url) },
 		},
 	}
 }

@@ -2,8 +2,8 @@ package frontend
 
 import (
 	"context"
+	"slices"
 	"sync"
-	"sync/atomic"
 
 	"freshet/freshness/probe"
 	"freshet/internal/cluster"
@@ -24,28 +24,24 @@ type probeAnswer struct {
 	Found   bool `json:"found"`
 }
 
-// ReplicasFind is probe.Options.ReplicasFind. It asks those that count as lost too, as all do just after the daemon's start.
-func ReplicasFind(ctx context.Context, c *cluster.Conn, replicas []cluster.Peer, word, route string) bool {
+// ReplicasFind is probe.Options.ReplicasFind, for the replicas that may be answering visitors.
+func ReplicasFind(ctx context.Context, c *cluster.Conn, replicas []cluster.Peer, word, route string) probe.OnReplicas {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	var lacking atomic.Bool
+	each := make([]probe.OnReplicas, len(replicas))
 	var calls sync.WaitGroup
-	for _, peer := range replicas {
-		if peer.State != cluster.Up && peer.State != cluster.Lost {
-			continue
-		}
+	for i, peer := range replicas {
 		calls.Go(func() {
-			answer, err := cluster.Call[probeAnswer](ctx, c, probeSubject+peer.Name, probeQuestion{word, route})
-			if err != nil {
-				answer.Healthy = peer.State == cluster.Up && peer.Replica.Healthy
-			}
-			if answer.Healthy && !answer.Found {
-				lacking.Store(true)
+			switch answer, err := cluster.Call[probeAnswer](ctx, c, probeSubject+peer.Name, probeQuestion{word, route}); {
+			case err == nil && answer.Healthy && !answer.Found:
+				each[i] = probe.Lacking
+			case err != nil && (peer.State == cluster.Lost || peer.Replica.Healthy): // cut off, it looks the same as dead
+				each[i] = probe.OutOfReach
 			}
 		})
 	}
 	calls.Wait()
-	return !lacking.Load()
+	return slices.Max(append(each, probe.Everywhere))
 }
 
 // AnswerProbe searches for the control words that the daemon asks about, until ctx ends.

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strings"
 	"time"
 
 	"freshet/internal/config"
@@ -18,7 +17,8 @@ import (
 
 // OwnSettings are those that a replica takes from its own file: they belong to the machine. Its auth.required can only close it further.
 var OwnSettings = []string{
-	"cluster", "https", "model", "auth.required",
+	"cluster.urls", "cluster.ca_file", "cluster.username", "cluster.password_file", "cluster.credentials_file", "cluster.name",
+	"https", "model", "auth.required",
 	"web.rate_limit", "web.trusted_proxies", "web.max_searches", "web.max_connections",
 	"crawl.proxy", "crawl.proxy_username", "crawl.proxy_password_file", "crawl.proxy_bypass",
 }
@@ -61,9 +61,8 @@ func (p provider) client() string { return digest(p.Issuer + " " + p.ClientID) }
 type access struct {
 	Keys      auth.SharedKeys `json:"keys"`
 	AllPublic bool            `json:"all_public"`
-	// OwnSources are sorted digests, since a feed's URL may hold a token. OwnFolders are the URLs of imported folders.
+	// OwnSources are sorted digests, since a feed's URL may hold a token.
 	OwnSources []string `json:"own_sources"`
-	OwnFolders []string `json:"own_folders"`
 }
 
 func digest(text string) string {
@@ -71,11 +70,8 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func (a access) isOwn(url, source string) bool {
-	if source == "" {
-		return slices.ContainsFunc(a.OwnFolders, func(folder string) bool { return strings.HasPrefix(url, folder) })
-	}
-	_, own := slices.BinarySearch(a.OwnSources, digest(source))
+func (a access) isOwnSource(url string) bool {
+	_, own := slices.BinarySearch(a.OwnSources, digest(url))
 	return own
 }
 

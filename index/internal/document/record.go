@@ -37,9 +37,9 @@ type Record struct {
 	// HasSections says that its Outline has more parts than the top. Linked is as in page.Outline.
 	HasSections bool
 	Linked      int
-	// Source and Limited are as in page.Page.
-	Source  string
-	Limited bool
+	// These are as in page.Page.
+	Source              string
+	Limited, FromFolder bool
 }
 
 // newRecord leaves the language to the analyzer.
@@ -49,7 +49,7 @@ func newRecord(s *Source) Record {
 		Published: s.Published.UTC(), Seen: s.Seen.UTC(), Searchable: s.Searchable.UTC(), UnavailableAfter: s.UnavailableAfter.UTC(),
 	}
 	r.Linked = min(max(s.Linked, 0), 100)
-	r.Collection, r.Source, r.Limited = s.Collection, s.Source, s.Limited
+	r.Collection, r.Source, r.Limited, r.FromFolder = s.Collection, s.Source, s.Limited, s.FromFolder
 	r.Title, r.Untitled = shownTitle(s)
 	r.Title = strings.Clone(r.Title) // it may be a slice of the whole text
 	if s.Control {
@@ -64,7 +64,7 @@ func (r *Record) fields() []any {
 	return []any{
 		&r.URL, &r.Revision, &r.Title, &r.Untitled, (*string)(&r.Type), &r.Lang, (*uint8)(&r.AnalyzedAs),
 		&r.Published, &r.Seen, &r.Searchable, &r.UnavailableAfter, &r.MaxSnippet, &r.PageRank, &r.Control, &r.Collection,
-		&r.HasSections, &r.Linked, &r.Source, &r.Limited,
+		&r.HasSections, &r.Linked, &r.Source, &r.Limited, &r.FromFolder,
 	}
 }
 

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 
-	"freshet/crawl/archive"
+	"freshet/freshness/probe"
 	"freshet/internal/cluster"
 	"freshet/transparency"
 	"freshet/web/frontend"
@@ -13,7 +13,6 @@ import (
 func (s *stages) describePages() (func() ([]byte, error), error) {
 	describer := &frontend.Describer{
 		Config: s.config, Keys: s.keys, AllPublic: s.store.AllPublic, OwnSources: s.crawler.Sources.Own,
-		ImportedFolders: func() ([]string, error) { return archive.ImportedFolders(s.store) },
 	}
 	describer.Config.PublicURL = string(s.publicURL)
 	return describer.Describe, describer.AnswerSecrets(context.Background(), s.nats) // until the connection is closed
@@ -32,6 +31,6 @@ func (s *stages) shareSignOuts(ctx context.Context) {
 	}
 }
 
-func (s *stages) replicasFind(ctx context.Context, word, route string) bool {
-	return s.nats == nil || frontend.ReplicasFind(ctx, s.nats, s.roster.Replicas(), word, route)
+func (s *stages) replicasFind(ctx context.Context, word, route string) probe.OnReplicas {
+	return frontend.ReplicasFind(ctx, s.nats, s.replicas.MayAnswer(), word, route)
 }

@@ -85,7 +85,8 @@ func (r *replicaParts) open(opts Options) error {
 		},
 	})
 	r.follower, err = replica.Open(replica.Options{
-		Dir: opts.Dir, Config: opts.Config, Conn: r.nats, Identity: identity, ApplySite: r.pages.Apply, Report: r.report,
+		Dir: opts.Dir, Config: opts.Config, Conn: r.nats, Identity: identity, Report: r.report,
+		ApplySite: r.pages.Apply, RequiresSignIn: r.pages.RequiresSignIn,
 	})
 	if err != nil {
 		return err
@@ -98,7 +99,8 @@ func (r *replicaParts) open(opts Options) error {
 func (r *replicaParts) report(report *cluster.Report) {
 	report.Replica.Listen, report.Replica.Searches = r.listeners.public.Addr().String(), r.searches.Load()
 	report.Replica.Healthy = report.Replica.Healthy && r.pages.Usable()
-	report.Replica.Notices = slices.DeleteFunc(append(r.pages.Problems(), r.listeners.certificates.Problem()), func(s string) bool { return s == "" })
+	notices := slices.Concat(report.Replica.Notices, r.pages.Problems(), []string{r.listeners.certificates.Problem()})
+	report.Replica.Notices = slices.DeleteFunc(notices, func(s string) bool { return s == "" })
 }
 
 func (r *replicaParts) serve(ctx context.Context, opts Options) error {

@@ -28,8 +28,8 @@ func TestAReplicaNeedsAClusterAndAFolderOfItsOwn(t *testing.T) {
 	used.configure(nobody)
 	mentions(t, used.exits(1, "replica").stderr, "a daemon's data folder")
 
-	r := startReplica(t, nobody, "[brand]", `name = "Mine"`)
-	mentions(t, r.output(), "brand.name", "set them on the daemon")
+	r := startReplica(t, nobody, `max_silence = "1h"`, "[brand]", `name = "Mine"`)
+	mentions(t, r.output(), "brand.name", "cluster.max_silence", "set them on the daemon")
 	mentions(t, r.install.exits(1, "replica", "--listen", "127.0.0.1:0").stderr, "already running")
 	for _, command := range [][]string{{"status"}, {"add", "--own", r.url}, {"run", "--listen", "127.0.0.1:0"}} {
 		mentions(t, r.install.exits(1, command...).stderr, "is the data folder of a replica")
@@ -59,13 +59,17 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 	writeFile(t, filepath.Join(folder, "manual.html"), "<title>Manual</title><p>Otters groom. "+prose("d")+prose("e")+prose("f")+" So it ends.")
 	in.do("import", folder, "--url", "https://docs.example/")
 	in.do("import", writeFile(t, filepath.Join(t.TempDir(), "pages.jsonl"),
-		`{"url": "https://foreign.example/", "title": "Far", "text": "Otters swim. `+prose("g")+prose("h")+prose("i")+` So it ends."}`))
+		`{"url": "https://docs.example/foreign", "title": "Far", "text": "Otters swim. `+prose("g")+prose("h")+prose("i")+` So it ends."}`))
 	in.do("add", closed.url, "--own", "--allow", "hr")
 	in.releaseSite(own)
 	d, r := in.start(), startReplica(t, servers.Settings(roles.Replica))
 	r.awaitHealthy()
 	eventually(t, "the daemon to see the replica healthy", func() bool { return strings.Contains(in.do("cluster"), r.name+": healthy") })
 	key := in.keyHolder(d, "script", "hr").token
+	eventually(t, "the replica to know the key", func() bool { // a stalled one does not confirm it in time
+		status, _ := exchange(http.MethodGet, r.url+"/api/v1/summary", "", "Authorization", "Bearer "+key)
+		return status == http.StatusOK
+	})
 	searches := 0
 
 	for _, route := range []string{"/api/v1/suggest?q=ott", "/api/v1/summary", "/api/v1/openapi.json", "/opensearch.xml", "/robots.txt",
@@ -83,7 +87,7 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 		}
 	}
 	stranger, member := r.assistant(""), r.assistant(key)
-	for address, whole := range map[string]bool{guide: true, "https://docs.example/manual.html": true, "https://foreign.example/": false} {
+	for address, whole := range map[string]bool{guide: true, "https://docs.example/manual.html": true, "https://docs.example/foreign": false} {
 		if text := stranger("read", "url", address); !strings.Contains(text, "Otters") || strings.Contains(text, "So it ends") != whole {
 			t.Errorf("an assistant reads %s as %s", address, text)
 		}
@@ -156,6 +160,60 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 		if files := filesWith(t, dir, mark); len(files) > 0 {
 			t.Errorf("a query is written down in %v", files)
 		}
+	}
+}
+
+func TestADaemonThatIsRecoveredElsewhereLearnsTheRemovalsFromAReplica(t *testing.T) {
+	t.Parallel()
+	servers, s, file := clustertest.Start(t, 1), newSite(t), filepath.Join(t.TempDir(), "backup")
+	s.page("/stays", "Stays", "Otters eat eels.")
+	s.page("/hr/pay", "Pay", "Otters earn mussels.")
+	gone := s.page("/gone", "Gone", "Otters slide.")
+	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon))
+	in.releaseSite(s)
+	in.do("backup", file) // its roster lacks the replica
+	mentions(t, newInstall(t).exits(0, "restore", file).stderr, "No replica could be asked", "even pages that they hide now")
+
+	d, r := in.start(), startReplica(t, servers.Settings(roles.Replica))
+	r.awaitHits("otters", 3)
+	in.do("remove", gone, "--reason", "legal", "--note", "Court order")
+	in.do("add", s.url+"/hr/", "--own", "--allow", "hr")
+	r.awaitHits("otters", 1)
+	d.kill()
+
+	recovered := newInstall(t)
+	mentions(t, recovered.do("restore", file), "Asked the replica "+r.name, "1 legal or owner's removal", s.url+"/hr/ stays for the group hr")
+	recovered.start()
+	eventually(t, "the replica to follow the new daemon", func() bool {
+		return strings.Contains(recovered.do("cluster"), r.name+": healthy; version "+*recovered.status().Version)
+	})
+	if found := r.search("otters"); found.Total != 1 {
+		t.Errorf("the replica finds %+v", found)
+	}
+}
+
+func TestAReplicaNeedsItsOwnKeyToAModelsServer(t *testing.T) {
+	t.Parallel()
+	const key = "key-of-the-model"
+	servers, model := clustertest.Start(t, 1), new(embeddingServer)
+	settings := fmt.Sprintf("[model]\nurl = %q\nname = \"served\"\nkey_file = %q", newSite(t).handle("/v1/embeddings", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			http.Error(w, "no key", http.StatusUnauthorized)
+			return
+		}
+		model.ServeHTTP(w, r)
+	}), writeFile(t, filepath.Join(t.TempDir(), "key"), key))
+	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon), settings)
+	in.do("import", writeFile(t, filepath.Join(t.TempDir(), "pages.jsonl"), `{"url": "https://shops.example/", "title": "Garage", "text": "We mend your automobile. `+prose("a")+`"}`))
+	in.do("embed")
+	in.do("build")
+	in.start()
+	with, without := startReplica(t, servers.Settings(roles.Replica), settings), startReplica(t, servers.Settings(roles.Replica))
+	with.awaitHealthy()
+	eventually(t, "a hit by meaning", func() bool { return len(with.search("car").Hits) == 1 })
+	eventually(t, "the notice", func() bool { return strings.Contains(in.do("status"), without.name+": Searches go by words alone") })
+	if files := filesWith(t, without.install.dir, key); len(files) > 0 {
+		t.Errorf("the key has reached %v", files)
 	}
 }
 
