@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -23,6 +24,7 @@ import (
 	"freshet/internal/cluster/clustertest"
 	workqueue "freshet/internal/cluster/queue"
 	"freshet/internal/config"
+	"freshet/internal/guard"
 	"freshet/internal/journal"
 	"freshet/internal/store/storetest"
 )
@@ -32,6 +34,8 @@ type fleet struct {
 	*rig
 	servers *clustertest.Servers
 	jobs    *workqueue.Queue
+	// network is that of the workers which start from now on.
+	network guard.Network
 
 	mu    sync.Mutex
 	peers []cluster.Peer
@@ -40,6 +44,7 @@ type fleet struct {
 func newFleet(t *testing.T, configure func(*config.Config)) *fleet {
 	t.Parallel()
 	c := &fleet{rig: &rig{web: newWeb(t), t: t}, servers: clustertest.Start(t, 1)}
+	c.network = c.web
 	dir := scratch(t)
 	c.opts = Options{Config: must(config.Load(dir)), PublicURL: "https://search.test/", Version: "1.2", Network: c.web}
 	c.opts.Config.Bot.Contact = "ops@search.test"
@@ -69,7 +74,7 @@ func (c *fleet) HasWorker(ability cluster.Ability, trusted bool) bool {
 func (c *fleet) startWorker(role cluster.Role, wrap func(workqueue.Handler) workqueue.Handler) {
 	ctx, conn := c.t.Context(), c.servers.Connect(role)
 	visits := must(remote.NewWorker(ctx, conn, string(role), config.Default()))
-	visits.Network = c.web
+	visits.Network = c.network
 	handler := visits.Handlers()[0]
 	if wrap != nil {
 		handler = wrap(handler)
@@ -191,6 +196,41 @@ func TestAFeedThatMovesIntoAnAllowedNetworkIsFollowedThere(t *testing.T) {
 	c.run()
 	c.wantAskedBy(inner.url+"/feed", "")
 	c.pageAt(post.url)
+}
+
+// brokenNetwork knows one name, has a wrong address for another, and connects nowhere.
+type brokenNetwork struct{ *web }
+
+func (n brokenNetwork) LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error) {
+	switch host {
+	case "known.test":
+		return n.web.LookupNetIP(ctx, network, host)
+	case "filtered.test":
+		return []netip.Addr{netip.IPv4Unspecified()}, nil
+	}
+	return nil, errors.New("no name server answers")
+}
+
+func (brokenNetwork) DialContext(context.Context, string, string) (net.Conn, error) {
+	return nil, errors.New("the network is unreachable")
+}
+
+func TestNoSiteIsBlamedForAWorkersBrokenNetwork(t *testing.T) {
+	c := newFleet(t, func(*config.Config) {})
+	urls := []string{c.site("known.test").page("/"), c.site("filtered.test").page("/"), c.site("unknown.test").page("/")}
+	c.add(append(urls, "http://nowhere.test/")...)
+	c.network = brokenNetwork{c.web}
+	c.startWorker(cluster.Worker, nil)
+	if summary := c.run(); summary.Requests != 6 {
+		t.Errorf("%d requests are counted, want robots.txt and a page for each site", summary.Requests)
+	}
+	c.wantStored(urls...)
+	c.wantAccounted()
+	for _, line := range journaled[journal.Request](c.rig) {
+		if line.Kind == journal.Done && line.Worker != "" && !line.Unsent {
+			t.Errorf("the worker's attempt is journalled as %+v", line)
+		}
+	}
 }
 
 func TestTheDaemonConvertsWhatAWorkerHasFetched(t *testing.T) {

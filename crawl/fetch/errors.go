@@ -15,6 +15,8 @@ var (
 	ErrNoContact = i18n.NewError("fetch.no_contact")
 	ErrLate      = errors.New("the time ran out before the host's turn came")
 	ErrStale     = errors.New("the daemon no longer waits for this job")
+	// ErrNoConnection ends a request that is Tentative.
+	ErrNoConnection = errors.New("this machine cannot reach the site")
 
 	// errAgain sends a request back to the start: its connection broke, or the rules changed while it waited.
 	errAgain = errors.New("the request waits for another turn")

@@ -88,10 +88,18 @@ func (f *Fetcher) exchange(ctx context.Context, r Request, addresses []netip.Add
 	if errors.Is(err, errAgain) && r.Post == nil {
 		return response, body.bytes, err
 	}
-	if told, ok := errors.AsType[i18n.Error](err); ok && told.Error() == err.Error() {
-		return response, body.bytes, &FailedError{Cause: told.Message()}
+	if r.Tentative && !gate.connected.Load() {
+		return response, 0, fmt.Errorf("%w: %s", ErrNoConnection, describe(err))
 	}
-	return response, body.bytes, &FailedError{Cause: i18n.Plain(fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting)))}
+	return response, body.bytes, &FailedError{Cause: describe(err)}
+}
+
+// describe says why a request got no complete answer.
+func describe(err error) i18n.Message {
+	if told, ok := errors.AsType[i18n.Error](err); ok && told.Error() == err.Error() {
+		return told.Message()
+	}
+	return i18n.Plain(fmt.Sprintf("%.200s", cacerts.Explain(err, guard.CASetting)))
 }
 
 // limit returns the context for a request that has so long left.
@@ -142,7 +150,8 @@ func (m *countingReader) Read(p []byte) (int, error) {
 // gate is a permit as its connection sees it.
 type gate struct {
 	permit Permit
-	passed atomic.Bool
+	// connected says that the request has got a connection, TLS and all, and passed that it has written to it.
+	connected, passed atomic.Bool
 }
 
 // gatedConn writes nothing once the permit of its request has run out. A timer would not do: in a process that wakes from a stall,
@@ -163,6 +172,7 @@ func (c *gatedConn) Write(p []byte) (int, error) {
 }
 
 func (g *gate) guard(got httptrace.GotConnInfo) {
+	g.connected.Store(true)
 	conn := got.Conn
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()

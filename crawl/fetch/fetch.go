@@ -8,6 +8,7 @@ package fetch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -88,6 +89,8 @@ type Request struct {
 	Identity *Identity
 	Post     *Post
 	Overrule Overrule
+	// Tentative says that another machine will try if this one gets no address or no connection, so that counts nothing against the site.
+	Tentative bool
 
 	robotsFor string
 	anew      bool
@@ -198,6 +201,8 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 	addresses, err := f.addresses(ctx, r, ask.Access)
 	if ctx.Err() != nil {
 		return Response{}, context.Cause(ctx)
+	} else if unresolved, ok := errors.AsType[*UnreachableError](err); ok && r.Tentative {
+		return Response{}, fmt.Errorf("%w: %s", ErrNoConnection, unresolved.Cause)
 	} else if ask.Obstacle = FaultOf(err); err == nil {
 		ask.Address = addresses[0]
 	}
@@ -214,7 +219,8 @@ func (f *Fetcher) send(ctx context.Context, r Request) (Response, error) {
 		report.Body = response.Body
 	}
 	if failure != nil {
-		report.Failure, report.Unsent, report.Ours = i18n.FromError(failure), errors.Is(failure, errLapsed), ctx.Err() != nil || errors.Is(failure, errAgain)
+		report.Failure, report.Ours = i18n.FromError(failure), ctx.Err() != nil || errors.Is(failure, errAgain)
+		report.Unsent = errors.Is(failure, errLapsed) || errors.Is(failure, ErrNoConnection)
 	}
 	if response.Verdict, err = f.turns.Report(ctx, report); err != nil {
 		return Response{}, err

@@ -74,15 +74,6 @@ func (s *Sender) versionFor(access map[string]fetch.Access) version {
 
 // Visit is Visitor.Visit on a worker. Its error may also be queue.ErrNoWorker.
 func (s *Sender) Visit(ctx context.Context, job visit.Job, class queue.Class, lease *queue.Lease) (visit.Result, error) {
-	result, err := s.visit(ctx, job, class, lease)
-	if err == nil && result.Outcome == visit.PrivateAddress && !class.Trusted && len(s.Config.Crawl.AllowNetworks) > 0 {
-		class.Trusted = true // the address may be an allowed one
-		return s.visit(ctx, job, class, lease)
-	}
-	return result, err
-}
-
-func (s *Sender) visit(ctx context.Context, job visit.Job, class queue.Class, lease *queue.Lease) (visit.Result, error) {
 	if s.Jobs.StandsIn(class) {
 		return visit.Result{}, queue.ErrNoWorker
 	}
@@ -95,6 +86,9 @@ func (s *Sender) visit(ctx context.Context, job visit.Job, class queue.Class, le
 	result, file, err := decodeResult(data, job)
 	if err != nil {
 		slog.Warn("a worker's result is refused, so the daemon makes the visit", "origin", weburl.Origin(job.URL), "cause", err)
+		return visit.Result{}, queue.ErrNoWorker
+	}
+	if result.Outcome == visit.PrivateAddress { // the address may be an allowed one, or be private only where the worker stands
 		return visit.Result{}, queue.ErrNoWorker
 	}
 	s.crowds.note(job, result.Response)

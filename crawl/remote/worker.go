@@ -157,7 +157,7 @@ func (w *Worker) visit(ctx context.Context, t *queue.Task) error {
 		return err
 	}
 	var file *visit.Body
-	visitor.Parser, visitor.Renderer = w.parser, tools.renderer
+	visitor.Parser, visitor.Renderer, visitor.Tentative = w.parser, tools.renderer, true
 	visitor.BeforeReading = func(ctx context.Context, body visit.Body) error {
 		if told.Converter {
 			file = &body

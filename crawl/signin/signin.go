@@ -241,7 +241,8 @@ func (t turn) noteServed(response fetch.Response) error {
 func (t turn) request(url string) fetch.Request {
 	r := t.template
 	return fetch.Request{
-		URL: url, Access: r.Access, PublicOnly: r.PublicOnly, Overrule: r.Overrule, Priority: r.Priority, Accept: fetch.MayBeDocument, Lease: new(fetch.Lease),
+		URL: url, Access: r.Access, PublicOnly: r.PublicOnly, Overrule: r.Overrule, Priority: r.Priority, Tentative: r.Tentative,
+		Accept: fetch.MayBeDocument, Lease: new(fetch.Lease),
 	}
 }
 

@@ -25,12 +25,19 @@ func (a *attempt) request(url string, last Fingerprint) fetch.Request {
 	}
 }
 
+// follow asks for the job's own URL.
+func (a *attempt) follow(ctx context.Context, follow func(fetch.Response) bool) (fetch.Response, error) {
+	r := a.request(a.job.URL, a.job.Last)
+	r.Tentative = a.visitor.Tentative
+	return a.visitor.Fetcher.Follow(ctx, r, follow)
+}
+
 // fetchPage returns a redirect rather than follow it, because a page is listed where it is served.
 // The exception is a chain that only hands out a cookie and leads back.
 func (a *attempt) fetchPage(ctx context.Context) (err error) {
 	url := a.job.URL
 	var first fetch.Response
-	a.response, err = a.visitor.Fetcher.Follow(ctx, a.request(url, a.job.Last), func(hop fetch.Response) bool {
+	a.response, err = a.follow(ctx, func(hop fetch.Response) bool {
 		if first.URL == "" {
 			first = hop
 			return setsCookieAndReturns(hop) || a.job.RedirectsBack
@@ -46,7 +53,7 @@ func (a *attempt) fetchPage(ctx context.Context) (err error) {
 
 // fetchList follows the redirects of a feed or sitemap, which keeps its address unless it has moved for good.
 func (a *attempt) fetchList(ctx context.Context) (err error) {
-	a.response, err = a.visitor.Fetcher.Follow(ctx, a.request(a.job.URL, a.job.Last), func(hop fetch.Response) bool {
+	a.response, err = a.follow(ctx, func(hop fetch.Response) bool {
 		moved := hop.Permanent() && hop.URL == a.job.URL && !setsCookieAndReturns(hop)
 		return !moved && a.job.MayFollow(hop.Location())
 	})

@@ -35,6 +35,8 @@ type Visitor struct {
 	BeforeReading func(context.Context, Body) error
 	// Interruption, if set, says whether a request was withheld for a reason of our own. The result would then blame the site.
 	Interruption func() error
+	// Tentative has a visit end with fetch.ErrNoConnection if the job's URL cannot be reached, since the fault may be this machine's.
+	Tentative bool
 }
 
 // Visit does a job. An error means that it could not be done now and stays to do: ctx or the job's time has run out,
