@@ -156,7 +156,11 @@ func (c *Conn) Problem() error {
 	defer c.mu.Unlock()
 	switch {
 	case up && c.denied != nil:
-		return fmt.Errorf("the NATS user lacks the rights of the role %q (%w)", c.Role, c.denied)
+		check := "cluster.username"
+		if c.Role.Works() {
+			check += ", and that cluster.trusted is true just for the user of trusted workers"
+		}
+		return fmt.Errorf("the NATS user lacks the rights of the role %q; check %s, then restart (%w)", c.Role, check, c.denied)
 	case up:
 		return nil
 	case isRefusal(c.cause):

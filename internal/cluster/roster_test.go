@@ -149,7 +149,7 @@ func TestAPlainWorkerCannotClaimToBeTrusted(t *testing.T) {
 	}
 	t.Cleanup(c.Close)
 	m, _ := r.join(c, "w", "1", program)
-	awaitProblem(t, m.Problem, `the NATS user lacks the rights of the role "trusted"`)
+	awaitProblem(t, m.Problem, `the NATS user lacks the rights of the role "trusted"; check cluster.username, and that cluster.trusted`)
 	r.await("")
 }
 

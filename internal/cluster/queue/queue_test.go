@@ -392,6 +392,17 @@ func TestUnableWorkerLeavesTheJobToAnother(t *testing.T) {
 	r.want(done, "OTTER", nil)
 }
 
+func TestWorkerThatLacksARightLetsGoOfItsJobs(t *testing.T) {
+	r := newRig(t, 4*quick)
+	w := r.startWorker(cluster.Worker, 2, r.hold(nil))
+	done := r.submit(t.Context(), plain, "otter")
+	w.await(t, 1)
+	must(0, w.Conn.Publish("freshet.denied", nil))
+	clustertest.Eventually(t, "the worker to offer nothing", func() bool { abilities, _ := w.Report(); return abilities == nil })
+	r.startWorker(cluster.Worker, 1, shout)
+	r.want(done, "OTTER", nil)
+}
+
 func TestTrustedJobsAreHiddenFromPlainWorkersAndFromTheDisk(t *testing.T) {
 	r := newRig(t, usual)
 	const secret = "token=hunter2"

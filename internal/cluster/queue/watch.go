@@ -74,7 +74,7 @@ func (q *Queue) whyNoWorker(class Class, now time.Time) string {
 func (q *Queue) whyNoneIsUp(class Class) string {
 	switch {
 	case !q.roster.HasWorker(cluster.Visit, false):
-		return "no worker is up"
+		return "no worker is up and able to work"
 	case class.Trusted && !q.roster.HasWorker(cluster.Visit, true):
 		return "a source with credentials, a private address, limited pages or a secret in its URL needs a trusted worker; " +
 			"on a worker, set cluster.trusted = true and sign in as the NATS user for trusted workers"

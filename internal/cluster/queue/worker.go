@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"freshet/internal/cluster"
@@ -75,12 +76,16 @@ type Worker struct {
 	heard, leaving bool
 }
 
+// isDenied reports whether NATS withholds a right from this worker, which might then hold a job for ever.
+func (w *Worker) isDenied() bool { return errors.Is(w.Conn.Problem(), nats.ErrPermissionViolation) }
+
 // Report returns what the worker can do now, and how many jobs are under way.
 func (w *Worker) Report() (abilities []cluster.Ability, jobs int) {
+	denied := w.isDenied()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, h := range w.Handlers {
-		if !w.leaving && !slices.Contains(w.unable, h.Ability) {
+		if !w.leaving && !denied && !slices.Contains(w.unable, h.Ability) {
 			abilities = append(abilities, h.Ability)
 		}
 	}
@@ -195,7 +200,7 @@ func (w *Worker) takes(ability cluster.Ability) bool {
 	w.mu.Lock()
 	able := w.heard && !slices.Contains(w.unable, ability)
 	w.mu.Unlock()
-	return able && w.Welcome()
+	return able && w.Welcome() && !w.isDenied()
 }
 
 // take does one job.
@@ -262,6 +267,9 @@ func (w *Worker) handBack(t *Task, ability cluster.Ability, cause error) state {
 // settle lists the jobs to the daemon. It acknowledges those that are over, keeps the running ones in progress,
 // and hands back any whose result was lost.
 func (w *Worker) settle(ctx context.Context) error {
+	if w.isDenied() { // its jobs go to the others, as if it were cut off
+		return nats.ErrPermissionViolation
+	}
 	w.mu.Lock()
 	states, held := make(map[*Task]state, len(w.tasks)), make([]uint64, 0, len(w.tasks))
 	for id, t := range w.tasks {
