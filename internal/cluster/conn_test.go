@@ -3,6 +3,9 @@ package cluster
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 func TestOnlyAPrivateAddressIsDialledWithoutTLS(t *testing.T) {
@@ -11,6 +14,19 @@ func TestOnlyAPrivateAddressIsDialledWithoutTLS(t *testing.T) {
 	} {
 		if err := refusePublic("tcp", address, nil); (err == nil) != allowed || (err != nil && !strings.Contains(err.Error(), "tls://")) {
 			t.Errorf("%s: %v", address, err)
+		}
+	}
+}
+
+func TestAServerIsMissingAlsoIfTheLeaderHasNeverHeardOfIt(t *testing.T) {
+	elected := time.Now()
+	stream := &jetstream.StreamInfo{Cluster: &jetstream.ClusterInfo{LeaderSince: &elected, Replicas: []*jetstream.PeerInfo{
+		{Name: "well", Current: true, Active: time.Second}, {Name: "silent", Active: time.Minute}, {Name: "unheard"},
+	}}}
+	for after, want := range map[time.Duration]string{time.Second: "silent", time.Minute: "silent unheard"} {
+		stream.TimeStamp = elected.Add(after)
+		if got := strings.Join(missingServers(stream), " "); got != want {
+			t.Errorf("%s after the election: %q, want %q", after, got, want)
 		}
 	}
 }

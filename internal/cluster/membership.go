@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,7 +21,9 @@ const (
 
 type hello struct {
 	Identity
-	Report  Report `json:"report"`
+	Report Report `json:"report"`
+	// Stay is the same from a peer's first hello to its last, which is Leaving.
+	Stay    string `json:"stay"`
 	Leaving bool   `json:"leaving,omitempty"`
 }
 
@@ -66,9 +69,10 @@ type Membership struct {
 
 // Run says hello until ctx ends, and then goodbye.
 func (m *Membership) Run(ctx context.Context) {
+	stay := rand.Text()
 	for ticks := time.Tick(Heartbeat); ctx.Err() == nil; {
 		asked := time.Now()
-		welcome, err := m.greet(ctx, hello{Identity: m.Identity, Report: m.Report()})
+		welcome, err := m.greet(ctx, hello{Identity: m.Identity, Stay: stay, Report: m.Report()})
 		if ctx.Err() == nil {
 			m.note(err)
 		}
@@ -80,7 +84,7 @@ func (m *Membership) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	_, _ = m.greet(context.WithoutCancel(ctx), hello{Identity: m.Identity, Report: m.Report(), Leaving: true}) // or else it is found lost
+	_, _ = m.greet(context.WithoutCancel(ctx), hello{Identity: m.Identity, Stay: stay, Report: m.Report(), Leaving: true}) // or else it is found lost
 }
 
 func (m *Membership) greet(ctx context.Context, h hello) (Welcome, error) {

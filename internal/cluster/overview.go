@@ -63,15 +63,7 @@ func (c *Conn) CheckStreams(ctx context.Context) error {
 	var offline []string
 	streams := c.JetStream.ListStreams(ctx)
 	for stream := range streams.Info() {
-		if stream.Cluster == nil {
-			continue
-		}
-		for _, replica := range stream.Cluster.Replicas {
-			// NATS takes minutes to call a server offline that has not said goodbye.
-			if replica.Offline || replica.Active > LostAfter {
-				offline = append(offline, replica.Name)
-			}
-		}
+		offline = append(offline, missingServers(stream)...)
 	}
 	switch err := streams.Err(); {
 	case errors.Is(err, ErrNobody), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
@@ -83,4 +75,21 @@ func (c *Conn) CheckStreams(ctx context.Context) error {
 		return fmt.Errorf("NATS works on without its server %s, and may stop if it loses another", strings.Join(slices.Compact(offline), " and "))
 	}
 	return nil
+}
+
+// missingServers goes by silence, since NATS takes minutes to call a server offline that has not said goodbye.
+func missingServers(stream *jetstream.StreamInfo) (names []string) {
+	if stream.Cluster == nil {
+		return nil
+	}
+	for _, replica := range stream.Cluster.Replicas {
+		silence := replica.Active
+		if since := stream.Cluster.LeaderSince; silence == 0 && since != nil { // the leader has never heard of it
+			silence = stream.TimeStamp.Sub(*since)
+		}
+		if replica.Offline || silence > LostAfter {
+			names = append(names, replica.Name)
+		}
+	}
+	return names
 }

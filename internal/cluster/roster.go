@@ -69,6 +69,8 @@ type Roster struct {
 	mu    sync.Mutex
 	peers map[string]Peer
 	saved time.Time
+	// ended has the stays that are over. After a stall, a hello may be handled later than the goodbye that followed it.
+	ended map[string]bool
 }
 
 // OpenRoster reads the file, if there is one. Until they say hello again, its peers are lost.
@@ -81,7 +83,7 @@ func OpenRoster(file string, program Program) (*Roster, error) {
 		slog.Warn("the list of workers and replicas cannot be read; each is listed again when it next reports", "file", file, "error", err)
 		stored.Peers = nil
 	}
-	r := &Roster{Instance: rand.Text(), Now: time.Now, file: file, program: program, peers: map[string]Peer{}}
+	r := &Roster{Instance: rand.Text(), Now: time.Now, file: file, program: program, peers: map[string]Peer{}, ended: map[string]bool{}}
 	for _, p := range stored.Peers {
 		if p.State != Stopped {
 			p.State = Lost
@@ -117,6 +119,14 @@ func (r *Roster) admit(role Role, h hello) (changed bool, refusal error) {
 	defer r.mu.Unlock()
 	now := r.Now()
 	last, known := r.peers[h.Name]
+	if r.ended[h.Stay] {
+		return false, errors.New("it has left")
+	} else if h.Leaving {
+		if len(r.ended) >= maxPeers {
+			clear(r.ended)
+		}
+		r.ended[h.Stay] = true
+	}
 	switch {
 	case !config.PeerName.MatchString(h.Name) || (!role.Works() && role != Replica):
 		return false, errors.New("its name or its role is not valid")
