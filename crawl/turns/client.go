@@ -15,7 +15,6 @@ import (
 	"freshet/crawl/fetch"
 	"freshet/crawl/signin"
 	"freshet/crawl/visit"
-	"freshet/internal/cluster"
 	"freshet/internal/guard"
 )
 
@@ -25,21 +24,6 @@ const (
 	// closeWait is how long a worker that stops goes on trying to deliver its last reports.
 	closeWait = 3 * time.Second
 )
-
-// Link sends a message to the Desk, and returns the answer to just that message.
-type Link func(ctx context.Context, message []byte) ([]byte, error)
-
-// Over returns the link through NATS.
-func Over(c *cluster.Conn) Link {
-	to := subject + string(c.Role)
-	return func(ctx context.Context, message []byte) ([]byte, error) {
-		answer, err := c.RequestWithContext(ctx, to, message)
-		if err != nil {
-			return nil, err
-		}
-		return answer.Data, nil
-	}
-}
 
 // Client is a worker's side. It is safe for concurrent use.
 type Client struct {
