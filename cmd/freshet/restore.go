@@ -56,7 +56,7 @@ func (a *app) tellRestored(done daemon.Restored) {
 		a.say("Each source is for the visitors that it was for in the backup. Check `freshet sources`, and repeat any later `--allow`.")
 	}
 	if done.Recalled != nil {
-		a.say("A replica knows nothing later than that, and nothing of `drop` and `reinstate`. Repeat those before you start the daemon.")
+		a.say("Before you start the daemon, repeat any removal that is later than the replica knows, and every `drop` and `reinstate` since the backup.")
 	} else if done.Unknown != "" {
 		a.say("Removals made since the backup may be missing, because %s. Check `freshet remove --list`, and make them again.", done.Unknown)
 	}

@@ -162,8 +162,10 @@ func (f *Follower) logHealth(before *Unavailable) *Unavailable {
 		slog.Info(now.Error())
 	case !f.membership.Greeted():
 		return before
+	case now.Cause == nil:
+		slog.Warn(now.Error())
 	default:
-		slog.Warn(now.Error(), "cause", cmp.Or(now.Cause, now.Kind))
+		slog.Warn(now.Error(), "cause", now.Cause)
 	}
 	return now
 }

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"freshet/internal/alert"
 	"freshet/internal/cluster"
 	"freshet/internal/textfmt"
+	"freshet/serve/replica"
 	"freshet/web/admin/describe"
 	"freshet/web/admin/metrics"
 )
@@ -52,7 +54,8 @@ func (m *Monitor) Cluster() *cluster.Overview {
 		}
 		return o
 	}
-	if err := m.Replicas.Problem(); err != nil && o.Problem == "" {
+	// An index in OpenSearch is no fault of NATS, and each replica reports it.
+	if err := m.Replicas.Problem(); err != nil && !errors.Is(err, replica.ErrCannot) && o.Problem == "" {
 		o.Problem = "the replicas do not get all that the daemon has: " + err.Error()
 	}
 	o.Jobs = new(m.Jobs.Status())

@@ -62,6 +62,17 @@ func TestTheManualsLoadBalancerKeepsSearchUp(t *testing.T) {
 	first.kill()
 	await(search...)
 	second.kill()
-	in.start("--listen", own)
+	d = in.start("--listen", own)
 	await(search...)
+
+	// Freshet believes the balancer, which must not pass on a visitor's own word for who they are.
+	d.stop()
+	in.configure(`public_url = "https://`+front+`"`, quiet, `trusted_proxies = ["127.0.0.1"]`, "[auth]", "required = true", `user_header = "X-Forwarded-User"`)
+	in.start("--listen", own)
+	await("/healthz")
+	visitor := d.trusting(authority.Root, "")
+	visitor.url = "https://" + front
+	if status, _, _ := visitor.send(http.MethodGet, "/status.json", "", "X-Forwarded-User", "boss"); status != http.StatusUnauthorized {
+		t.Errorf("a visitor who names a user gets %d", status)
+	}
 }
