@@ -159,12 +159,14 @@ func TestTheProbeWaitsForHealthyReplicasAlone(t *testing.T) {
 	east := peer("east", cluster.Up)
 	copied.has.Store(true)
 	want("the replica to find the word", probe.Everywhere, east)
-	want("one that is cut off to be missed", probe.OutOfReach, east, peer("west", cluster.Lost))
+	want("one that is lost to be left out", probe.Everywhere, east, peer("west", cluster.Lost))
 	want("one that does not answer to be missed", probe.OutOfReach, east, peer("west", cluster.Up))
 	copied.has.Store(false)
 	want("the replica to lack the word", probe.Lacking, east, peer("west", cluster.Lost))
 	copied.trouble.Store(&replica.ErrSilent)
 	want("an unhealthy replica to be left out", probe.Everywhere, east)
+	daemon.Close()
+	want("all to be missed without NATS", probe.OutOfReach, peer("west", cluster.Lost))
 }
 
 func TestOnlyAReplicaGetsTheSecretsOrHearsOfSignOuts(t *testing.T) {

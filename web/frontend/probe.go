@@ -35,7 +35,7 @@ func ReplicasFind(ctx context.Context, c *cluster.Conn, replicas []cluster.Peer,
 			switch answer, err := cluster.Call[probeAnswer](ctx, c, probeSubject+peer.Name, probeQuestion{word, route}); {
 			case err == nil && answer.Healthy && !answer.Found:
 				each[i] = probe.Lacking
-			case err != nil && (peer.State == cluster.Lost || peer.Replica.Healthy): // cut off, it looks the same as dead
+			case err != nil && peer.Replica.Healthy && (peer.State == cluster.Up || !c.IsConnected()): // without NATS, all look lost
 				each[i] = probe.OutOfReach
 			}
 		})
