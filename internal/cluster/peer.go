@@ -97,7 +97,7 @@ type WorkerReport struct {
 type ReplicaReport struct {
 	// Listen is where it serves the pages.
 	Listen string `json:"listen"`
-	// Healthy is what its /healthz says.
+	// Healthy is what its /healthz says, except that it is no fault to lack a version before the daemon has one.
 	Healthy bool `json:"healthy"`
 	// Live is the version that it answers from, and Revision how far it has applied the change log.
 	Live     string `json:"live"`

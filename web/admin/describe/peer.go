@@ -26,6 +26,8 @@ func (p Peer) Condition() string {
 	switch {
 	case p.State != cluster.Up:
 		return string(p.State)
+	case p.Well() && p.Replica != nil && p.Replica.Live == "":
+		return "waiting"
 	case p.Well():
 		return "healthy"
 	}
