@@ -105,7 +105,7 @@ func (b *bench) crawlByDaemon(ctx context.Context, workers, leastPages int, add 
 	for i, side := range sides {
 		used[i] = -side.CPUClock()
 	}
-	for _, command := range [][]string{append([]string{"add"}, add...), {"crawl"}} { // crawl waits for the run that add has started
+	for _, command := range [][]string{append([]string{"add"}, add...), {"crawl"}} {
 		if _, err := f.run(ctx, command...); err != nil {
 			return cost, err
 		}

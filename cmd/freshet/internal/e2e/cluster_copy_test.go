@@ -9,7 +9,7 @@ import (
 
 func TestClusterIsSharedSafelyByADataFolderAndItsCopy(t *testing.T) {
 	t.Parallel()
-	c, original := newCluster(t), newInstall(t)
+	c, original := newOpenSearch(t), newInstall(t)
 	original.importHerons(0, herons)
 	c.use(original, "opensearch", quiet)
 	first, second := original.release(), original.release()
@@ -34,7 +34,7 @@ func TestClusterIsSharedSafelyByADataFolderAndItsCopy(t *testing.T) {
 	c.await(second, first, second)
 	want(original, herons)
 
-	theirs := &cluster{t: t, nodes: c.nodes, prefix: c.prefix, dir: copied.dir}
+	theirs := &openSearch{t: t, nodes: c.nodes, prefix: c.prefix, dir: copied.dir}
 	before := theirs.indexes()
 	moved := filepath.Join(t.TempDir(), "renamed")
 	if err := os.Rename(original.dir, moved); err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClusterHoldsTheVectorsWhileAVersionNeedsThem(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	if !strings.Contains(c.ask(http.MethodGet, "/_cat/plugins", ""), "opensearch-knn") {
 		t.Skip("the cluster lacks the k-NN plugin")
 	}

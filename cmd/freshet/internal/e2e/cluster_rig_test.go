@@ -23,8 +23,8 @@ import (
 	"freshet/internal/testset"
 )
 
-// cluster is a test's own corner of the shared OpenSearch cluster: the indexes under one prefix.
-type cluster struct {
+// openSearch is a test's own corner of the shared OpenSearch cluster: the indexes under one prefix.
+type openSearch struct {
 	t      *testing.T
 	nodes  []string
 	prefix string
@@ -38,17 +38,17 @@ type cluster struct {
 	password atomic.Pointer[string]
 }
 
-func newCluster(t *testing.T) *cluster {
+func newOpenSearch(t *testing.T) *openSearch {
 	t.Helper()
 	nodes := testset.Cluster(t)
-	c := &cluster{t: t, nodes: nodes, urls: nodes, prefix: "e2e" + strings.ToLower(rand.Text()[:10])}
+	c := &openSearch{t: t, nodes: nodes, urls: nodes, prefix: "e2e" + strings.ToLower(rand.Text()[:10])}
 	t.Cleanup(func() { exchange(http.MethodDelete, nodes[0]+"/"+c.prefix+"*", "") })
 	return c
 }
 
 // guard puts a gateway with TLS and a password before each node, since the test build of OpenSearch has neither.
 // While c.down is set the gateways hang up on every request.
-func (c *cluster) guard(in *install) {
+func (c *openSearch) guard(in *install) {
 	authority := catest.New(c.t)
 	writeFile(c.t, filepath.Join(in.dir, "root.pem"), string(authority.Root))
 	c.changePassword(in)
@@ -70,20 +70,20 @@ func (c *cluster) guard(in *install) {
 	}
 }
 
-func (c *cluster) changePassword(in *install) {
+func (c *openSearch) changePassword(in *install) {
 	c.password.Store(new(rand.Text()))
 	writeFile(c.t, filepath.Join(in.dir, "password"), *c.password.Load()+"\r\n")
 }
 
 // use writes the installation's settings, with the given engine for the next build.
-func (c *cluster) use(in *install, engine string, others ...string) {
+func (c *openSearch) use(in *install, engine string, others ...string) {
 	c.dir = in.dir
 	index := fmt.Sprintf("[index]\nengine = %q\nprefix = %q\nurls = [\"%s\"]", engine, c.prefix, strings.Join(c.urls, `", "`))
 	in.configure(slices.Concat(others, []string{lenient, index}, c.access)...)
 }
 
 // ask goes to the cluster directly, as its operator would.
-func (c *cluster) ask(method, path, body string) string {
+func (c *openSearch) ask(method, path, body string) string {
 	c.t.Helper()
 	status, answer := exchange(method, c.nodes[0]+path, body, "Content-Type", "application/json")
 	if status != http.StatusOK {
@@ -93,7 +93,7 @@ func (c *cluster) ask(method, path, body string) string {
 }
 
 // index returns the name of a version's index, which has the data folder's mark.
-func (c *cluster) index(version string) string {
+func (c *openSearch) index(version string) string {
 	mark, _ := os.ReadFile(filepath.Join(c.dir, "versions", "cluster-mark"))
 	if len(mark) > 0 {
 		c.stem = c.prefix + "-" + strings.TrimSpace(string(mark)) + "-"
@@ -102,7 +102,7 @@ func (c *cluster) index(version string) string {
 }
 
 // await waits until the cluster holds the indexes of just these versions, and the alias is on that of live, if it has one.
-func (c *cluster) await(live string, versions ...string) {
+func (c *openSearch) await(live string, versions ...string) {
 	c.t.Helper()
 	var indexes, aliased []string
 	for _, version := range slices.Sorted(slices.Values(versions)) {
@@ -115,23 +115,23 @@ func (c *cluster) await(live string, versions ...string) {
 	})
 }
 
-func (c *cluster) indexes() []string {
+func (c *openSearch) indexes() []string {
 	c.t.Helper()
 	return strings.Fields(c.ask(http.MethodGet, "/_cat/indices/"+c.index("*")+"?h=index&s=index", ""))
 }
 
-func (c *cluster) aliased() []string {
+func (c *openSearch) aliased() []string {
 	c.t.Helper()
 	return strings.Fields(c.ask(http.MethodGet, "/_cat/aliases/"+c.index("live")+"?h=index", ""))
 }
 
 // count returns how many pages an index holds, or held until they were removed.
-func (c *cluster) count(version string) int {
+func (c *openSearch) count(version string) int {
 	c.t.Helper()
 	return decode[struct{ Count int }](c.t, c.ask(http.MethodGet, "/"+c.index(version)+"/_count", "")).Count
 }
 
-func (c *cluster) setReadOnly(on bool) {
+func (c *openSearch) setReadOnly(on bool) {
 	c.t.Helper()
 	c.ask(http.MethodPut, "/"+c.index("*")+"/_settings", fmt.Sprintf(`{"index.blocks.write": %t}`, on))
 }

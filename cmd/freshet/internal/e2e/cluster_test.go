@@ -15,7 +15,7 @@ import (
 )
 
 func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in, s := newStockedInstall(t), newSite(t)
 	c.guard(in)
@@ -59,7 +59,7 @@ func TestClusterMoveThereAndBackUnderLoadWithNothingRecrawled(t *testing.T) {
 }
 
 func TestClusterSwitchesAndRollbacksFailNoRequestAndBothWordsAreFound(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in := newStockedInstall(t)
 	c.use(in, "opensearch", watchful, unlimited)
@@ -91,7 +91,7 @@ func TestClusterSwitchesAndRollbacksFailNoRequestAndBothWordsAreFound(t *testing
 }
 
 func TestClusterWithTheDaemonDown(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in := newInstall(t)
 	c.guard(in)
@@ -148,7 +148,7 @@ func TestClusterWithTheDaemonDown(t *testing.T) {
 }
 
 func TestClusterKeepsNoLeftoversOfRefusedOrKilledBuilds(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	random := rand.New(rand.NewPCG(4, 2))
 	in := newInstall(t)

@@ -25,7 +25,7 @@ func (d *daemon) health() int {
 }
 
 func TestClusterThatIsReadOnlyHidesARemovedPageAndCatchesUp(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in, s := newStockedInstall(t), newSite(t)
 	c.use(in, "opensearch", quiet)
@@ -70,7 +70,7 @@ func TestClusterThatIsReadOnlyHidesARemovedPageAndCatchesUp(t *testing.T) {
 }
 
 func TestClusterOutageLosesNothingAndCondemnsNothing(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in, s := newStockedInstall(t), newSite(t)
 	c.guard(in)
@@ -144,7 +144,7 @@ func TestClusterOutageLosesNothingAndCondemnsNothing(t *testing.T) {
 }
 
 func TestClusterOutageIsBridgedByALocalStandby(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in := newInstall(t)
 	c.guard(in)
@@ -171,7 +171,7 @@ func TestClusterOutageIsBridgedByALocalStandby(t *testing.T) {
 
 // This test kills a node, so it runs only where it has the cluster to itself.
 func TestClusterSurvivesTheLossOfItsDataNode(t *testing.T) {
-	c, script := newCluster(t), os.Getenv("FRESHET_OPENSEARCH_SCRIPT")
+	c, script := newOpenSearch(t), os.Getenv("FRESHET_OPENSEARCH_SCRIPT")
 	if script == "" {
 		t.Skip("this kills a node: run it alone, with FRESHET_OPENSEARCH_SCRIPT set to the full path of .ci/opensearch")
 	}

@@ -9,7 +9,7 @@ import (
 
 	"freshet/internal/cacerts"
 	"freshet/internal/cacerts/catest"
-	roles "freshet/internal/cluster"
+	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 )
 
@@ -22,11 +22,11 @@ func TestTheManualsLoadBalancerKeepsSearchUp(t *testing.T) {
 	}
 	t.Parallel()
 	servers, front, own := clustertest.Start(t, 1), clustertest.FreeAddress(t), clustertest.FreeAddress(t)
-	in := newInstall(t, `public_url = "https://`+front+`"`, quiet, lenient, servers.Settings(roles.Daemon))
+	in := newInstall(t, `public_url = "https://`+front+`"`, quiet, lenient, servers.Settings(cluster.Daemon))
 	in.importHerons(0, 3)
 	in.do("build")
 	d := in.start("--listen", own)
-	first, second := startReplica(t, servers.Settings(roles.Replica)), startReplica(t, servers.Settings(roles.Replica))
+	first, second := startReplica(t, servers.Settings(cluster.Replica)), startReplica(t, servers.Settings(cluster.Replica))
 	first.awaitHealthy()
 	second.awaitHealthy()
 

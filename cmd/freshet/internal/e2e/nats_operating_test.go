@@ -7,20 +7,20 @@ import (
 	"testing"
 
 	"freshet/internal/alert"
-	roles "freshet/internal/cluster"
+	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 )
 
-func (in *install) cluster() roles.Overview {
+func (in *install) cluster() cluster.Overview {
 	in.t.Helper()
-	return decode[roles.Overview](in.t, in.do("cluster", "--json"))
+	return decode[cluster.Overview](in.t, in.do("cluster", "--json"))
 }
 
-func (in *install) awaitPeer(name string, state roles.State) {
+func (in *install) awaitPeer(name string, state cluster.State) {
 	in.t.Helper()
 	eventually(in.t, name+" to be "+string(state), func() bool {
-		return slices.ContainsFunc(in.cluster().Peers, func(p roles.Peer) bool {
-			return p.Name == name && p.State == state && (state != roles.Up || p.Well())
+		return slices.ContainsFunc(in.cluster().Peers, func(p cluster.Peer) bool {
+			return p.Name == name && p.State == state && (state != cluster.Up || p.Well())
 		})
 	})
 }
@@ -34,17 +34,17 @@ func TestAMissingPasswordFileIsNamedAsThat(t *testing.T) {
 func TestTheOperatorSeesEveryWorkerAndReplica(t *testing.T) {
 	t.Parallel()
 	o, servers := newOperator(t), clustertest.Start(t, 1)
-	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon), o.settings)
+	in := newInstall(t, quiet, lenient, servers.Settings(cluster.Daemon), o.settings)
 	in.importHerons(0, 3)
 	in.do("build")
 	token := strings.TrimSpace(in.do("admin", "token", "--metrics"))
 	d := in.start()
 	o.hearsStart(alert.NoWorker, "No worker is alive")
-	mentions(t, newInstall(t, servers.Settings(roles.Daemon)).exits(1, "run", "--listen", "127.0.0.1:0").stderr, "another Freshet daemon")
+	mentions(t, newInstall(t, servers.Settings(cluster.Daemon)).exits(1, "run", "--listen", "127.0.0.1:0").stderr, "another Freshet daemon")
 
-	w, r := startWorker(t, servers.Settings(roles.Worker)), startReplica(t, servers.Settings(roles.Replica))
-	in.awaitPeer(w.name, roles.Up)
-	in.awaitPeer(r.name, roles.Up)
+	w, r := startWorker(t, servers.Settings(cluster.Worker)), startReplica(t, servers.Settings(cluster.Replica))
+	in.awaitPeer(w.name, cluster.Up)
+	in.awaitPeer(r.name, cluster.Up)
 	o.hearsEnd(alert.NoWorker)
 	mentions(t, in.do("status"), w.name, "can visit", r.name, "version "+*in.status().Version+" at ")
 	mentions(t, in.do("doctor"), "JetStream answers")

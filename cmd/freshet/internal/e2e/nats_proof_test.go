@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	roles "freshet/internal/cluster"
+	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 )
 
@@ -18,17 +18,17 @@ func TestAClusterLosesNothingAndStaysPoliteWhileItsPartsFail(t *testing.T) {
 	servers := clustertest.Start(t, 3)
 	in := newInstall(t, `[schedule]
 crawl = "@every 20s"
-build = "@every 24h"`, "[web]\nrate_limit = 0", lenient, servers.Settings(roles.Daemon))
+build = "@every 24h"`, "[web]\nrate_limit = 0", lenient, servers.Settings(cluster.Daemon))
 	in.importHerons(0, herons)
 	in.do("build")
 	d := in.start()
 
 	var workers []*worker
 	for range 4 {
-		workers = append(workers, startWorker(t, servers.Settings(roles.TrustedWorker)))
+		workers = append(workers, startWorker(t, servers.Settings(cluster.TrustedWorker)))
 	}
 	link := servers.NewLink()
-	near, far := startReplica(t, servers.Settings(roles.Replica)), startReplica(t, servers.Settings(roles.Replica, link.Addresses...))
+	near, far := startReplica(t, servers.Settings(cluster.Replica)), startReplica(t, servers.Settings(cluster.Replica, link.Addresses...))
 	for _, w := range workers {
 		w.awaitJoined()
 	}
@@ -56,9 +56,9 @@ build = "@every 24h"`, "[web]\nrate_limit = 0", lenient, servers.Settings(roles.
 	answer()
 	remove()
 	workers[0].restart()
-	in.awaitPeer(workers[2].name, roles.Lost)
+	in.awaitPeer(workers[2].name, cluster.Lost)
 	workers[2].signal(syscall.SIGCONT)
-	in.awaitPeer(workers[2].name, roles.Up)
+	in.awaitPeer(workers[2].name, cluster.Up)
 
 	t.Log("the daemon's NATS server is killed")
 	answer = web.holdRequests(in, 0, workers[3].name)

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"freshet/internal/cacerts/catest"
-	roles "freshet/internal/cluster"
+	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 	"freshet/web/auth/authtest"
 )
@@ -54,7 +54,7 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 	long := prose("a") + prose("b") + prose("c") + " So it ends."
 	guide, gone, pay := own.page("/guide", "Guide", "Otters eat eels. "+long), own.page("/gone", "Gone", "Otters slide."), closed.page("/pay", "Pay", "Otters earn mussels.")
 	in := newInstall(t, midMonth(), quiet, `allow_origins = ["https://friend.example"]`, lenient,
-		"[brand]", `name = "Holt"`, `stylesheet = "own.css"`, servers.Settings(roles.Daemon))
+		"[brand]", `name = "Holt"`, `stylesheet = "own.css"`, servers.Settings(cluster.Daemon))
 	writeFile(t, filepath.Join(in.dir, "own.css"), "h1 { color: teal }")
 	writeFile(t, filepath.Join(folder, "manual.html"), "<title>Manual</title><p>Otters groom. "+prose("d")+prose("e")+prose("f")+" So it ends.")
 	in.do("import", folder, "--url", "https://docs.example/")
@@ -62,7 +62,7 @@ func TestAReplicaShowsWhatTheDaemonDoesAndItsSearchesCount(t *testing.T) {
 		`{"url": "https://docs.example/foreign", "title": "Far", "text": "Otters swim. `+prose("g")+prose("h")+prose("i")+` So it ends."}`))
 	in.do("add", closed.url, "--own", "--allow", "hr")
 	in.releaseSite(own)
-	d, r := in.start(), startReplica(t, servers.Settings(roles.Replica))
+	d, r := in.start(), startReplica(t, servers.Settings(cluster.Replica))
 	r.awaitHealthy()
 	eventually(t, "the daemon to see the replica healthy", func() bool { return strings.Contains(in.do("cluster"), r.name+": healthy") })
 	key := in.keyHolder(d, "script", "hr").token
@@ -169,12 +169,12 @@ func TestADaemonThatIsRecoveredElsewhereLearnsTheRemovalsFromAReplica(t *testing
 	s.page("/stays", "Stays", "Otters eat eels.")
 	s.page("/hr/pay", "Pay", "Otters earn mussels.")
 	gone := s.page("/gone", "Gone", "Otters slide.")
-	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon))
+	in := newInstall(t, quiet, lenient, servers.Settings(cluster.Daemon))
 	in.releaseSite(s)
 	in.do("backup", file) // its roster lacks the replica
 	mentions(t, newInstall(t).exits(0, "restore", file).stderr, "No replica could be asked", "even pages that they hide now")
 
-	d, r := in.start(), startReplica(t, servers.Settings(roles.Replica))
+	d, r := in.start(), startReplica(t, servers.Settings(cluster.Replica))
 	r.awaitHits("otters", 3)
 	in.do("remove", gone, "--reason", "legal", "--note", "Court order")
 	in.do("add", s.url+"/hr/", "--own", "--allow", "hr")
@@ -203,12 +203,12 @@ func TestAReplicaNeedsItsOwnKeyToAModelsServer(t *testing.T) {
 		}
 		model.ServeHTTP(w, r)
 	}), writeFile(t, filepath.Join(t.TempDir(), "key"), key))
-	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon), settings)
+	in := newInstall(t, quiet, lenient, servers.Settings(cluster.Daemon), settings)
 	in.do("import", writeFile(t, filepath.Join(t.TempDir(), "pages.jsonl"), `{"url": "https://shops.example/", "title": "Garage", "text": "We mend your automobile. `+prose("a")+`"}`))
 	in.do("embed")
 	in.do("build")
 	in.start()
-	with, without := startReplica(t, servers.Settings(roles.Replica), settings), startReplica(t, servers.Settings(roles.Replica))
+	with, without := startReplica(t, servers.Settings(cluster.Replica), settings), startReplica(t, servers.Settings(cluster.Replica))
 	with.awaitHealthy()
 	eventually(t, "a hit by meaning", func() bool { return len(with.search("car").Hits) == 1 })
 	eventually(t, "the notice", func() bool { return strings.Contains(in.do("status"), without.name+": Searches go by words alone") })
@@ -243,10 +243,10 @@ func TestAReplicaClosesWithTheDaemonAndSharesItsSessions(t *testing.T) {
 	t.Parallel()
 	servers, provider, s, front := clustertest.Start(t, 1), authtest.Start(t), newSite(t), newSwitchboard(t)
 	otter := s.page("/otter", "Otter", "It eats eels.")
-	common, listen := []string{fmt.Sprintf("public_url = %q", front.url), quiet, lenient, servers.Settings(roles.Daemon)}, clustertest.FreeAddress(t)
+	common, listen := []string{fmt.Sprintf("public_url = %q", front.url), quiet, lenient, servers.Settings(cluster.Daemon)}, clustertest.FreeAddress(t)
 	in := newInstall(t, common...)
 	in.releaseSite(s)
-	d, r := in.start("--listen", listen), startReplica(t, servers.Settings(roles.Replica))
+	d, r := in.start("--listen", listen), startReplica(t, servers.Settings(cluster.Replica))
 	r.awaitHits("eels", 1)
 
 	d.stop()

@@ -21,11 +21,11 @@ type worker struct {
 }
 
 // startWorker runs one until the test ends. It may not have joined a daemon yet.
-// Cluster is its [cluster] table, after which the other lines follow.
-func startWorker(t *testing.T, cluster string, more ...string) *worker {
+// Table is its [cluster] table, after which the other lines follow.
+func startWorker(t *testing.T, table string, more ...string) *worker {
 	t.Helper()
 	w := &worker{name: "worker-" + strings.ToLower(rand.Text()[:6])}
-	w.install = newInstall(t, append([]string{cluster, fmt.Sprintf("name = %q", w.name)}, more...)...)
+	w.install = newInstall(t, append([]string{table, fmt.Sprintf("name = %q", w.name)}, more...)...)
 	w.restart()
 	return w
 }

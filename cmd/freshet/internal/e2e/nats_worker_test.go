@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"freshet/index/embed/embedtest"
-	roles "freshet/internal/cluster"
+	"freshet/internal/cluster"
 	"freshet/internal/cluster/clustertest"
 	"freshet/internal/datadir"
 )
@@ -43,10 +43,10 @@ func TestWorkersShareASiteAndTheDaemonStandsInForThem(t *testing.T) {
 		noise.WriteString(rand.Text() + " ")
 	}
 	large := s.serve("/large.txt", "text/plain", "Herons\n\n"+noise.String())
-	in := newInstall(t, quiet, lenient, servers.Settings(roles.Daemon))
+	in := newInstall(t, quiet, lenient, servers.Settings(cluster.Daemon))
 	d := in.start()
-	plain := startWorker(t, servers.Settings(roles.Worker))
-	first, second := startWorker(t, servers.Settings(roles.TrustedWorker)), startWorker(t, servers.Settings(roles.TrustedWorker))
+	plain := startWorker(t, servers.Settings(cluster.Worker))
+	first, second := startWorker(t, servers.Settings(cluster.TrustedWorker)), startWorker(t, servers.Settings(cluster.TrustedWorker))
 	for _, w := range []*worker{plain, first, second} {
 		w.awaitJoined()
 	}
@@ -111,9 +111,9 @@ func TestATrustedWorkerSignsInAndRendersForADaemonWithoutABrowser(t *testing.T) 
 			fmt.Fprint(w, body)
 		})
 	}
-	in.configure(quiet, lenient, "[render]", `browser = "no-such-browser"`, `timeout = "2m"`, servers.Settings(roles.Daemon))
+	in.configure(quiet, lenient, "[render]", `browser = "no-such-browser"`, `timeout = "2m"`, servers.Settings(cluster.Daemon))
 	d := in.start()
-	w := startWorker(t, servers.Settings(roles.TrustedWorker), "[render]", "browsers = 1")
+	w := startWorker(t, servers.Settings(cluster.TrustedWorker), "[render]", "browsers = 1")
 	w.awaitJoined()
 	credentials := writeFile(t, filepath.Join(t.TempDir(), "site.toml"), fmt.Sprintf("username = \"bot\"\npassword = %q\n", sitePassword))
 	in.do("add", "--own", "--render", "--public", "--credentials", credentials, s.url)
@@ -150,15 +150,15 @@ func TestAWorkerEmbedsAsTheDaemonDoes(t *testing.T) {
 	}
 	own := takeVectors()
 
-	in.configure(quiet, lenient, servers.Settings(roles.Daemon))
-	w := startWorker(t, servers.Settings(roles.TrustedWorker))
+	in.configure(quiet, lenient, servers.Settings(cluster.Daemon))
+	w := startWorker(t, servers.Settings(cluster.TrustedWorker))
 	in.start()
 	w.awaitJoined()
 	eventually(t, "the worker to embed", func() bool {
 		if theirs := takeVectors(); !slices.EqualFunc(theirs, own, bytes.Equal) {
 			t.Fatal("the vectors differ from the daemon's own")
 		}
-		listed := decode[struct{ Peers []roles.Peer }](t, in.do("cluster", "--json"))
+		listed := decode[struct{ Peers []cluster.Peer }](t, in.do("cluster", "--json"))
 		return listed.Peers[0].Worker.Passages >= pages
 	})
 }

@@ -79,7 +79,7 @@ func TestRefreshBuildsWhenTheFastPathIsFullAndKeepsARollbacksHold(t *testing.T) 
 }
 
 func TestClusterThatTakesNoWritesFailsARefresh(t *testing.T) {
-	c := newCluster(t)
+	c := newOpenSearch(t)
 	t.Parallel()
 	in, s := newStockedInstall(t), newSite(t)
 	c.use(in, "opensearch", quiet)
