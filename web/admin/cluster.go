@@ -14,7 +14,9 @@ var errNoCluster = problemf(http.StatusNotFound, "there is no cluster; to let wo
 
 func (s *Server) clusterTopic() topic {
 	return topic{
-		pages: []adminPage{{Path: clusterTab, Title: "Cluster", Template: "cluster", Live: true, Unlisted: s.Roster == nil, Load: s.cluster}},
+		pages: []adminPage{{
+			Path: clusterTab, Title: "Cluster", Template: "cluster", Live: true, Load: s.cluster, Unused: func() bool { return s.Roster == nil },
+		}},
 		actions: []action{{
 			Path: clusterTab + "/forget", Name: "forget peer", Tab: clusterTab, Title: "Forget a worker or a replica", Button: "Forget it",
 			About:   "Drops one that is gone for good from the list, which ends its alert.",

@@ -16,8 +16,8 @@ type adminPage struct {
 	Title, Template string
 	// Under is the tab of a page that has none of its own.
 	Under string
-	// Unlisted pages get no tab, since their feature is not in use.
-	Unlisted bool
+	// Unused, if set, reports whether the page's feature is off. It then gets no tab.
+	Unused func() bool
 	// Live pages are cheap to make, and keep themselves up to date.
 	Live bool
 }
@@ -41,7 +41,7 @@ func (s *Server) showPage(x exchange, p adminPage) error {
 // tabs returns the pages of the console's navigation.
 func (s *Server) tabs() (tabs []adminPage) {
 	for _, t := range s.topics() {
-		tabs = append(tabs, slices.DeleteFunc(t.pages, func(p adminPage) bool { return p.Local || p.Unlisted || p.Under != "" })...)
+		tabs = append(tabs, slices.DeleteFunc(t.pages, func(p adminPage) bool { return p.Local || p.Under != "" || (p.Unused != nil && p.Unused()) })...)
 	}
 	return tabs
 }
