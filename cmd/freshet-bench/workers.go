@@ -40,7 +40,7 @@ func (b *bench) politeWithWorkers(ctx context.Context) ([]table.Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.compareWithWorkers(ctx, "300 polite sites of tiny pages", table.Target{}, politeSites*politePages, urls...)
+	return b.compareWithWorkers(ctx, "300 polite sites of tiny pages", table.RatioAtMost(0.25), politeSites*politePages, urls...)
 }
 
 // crawlCost is in milliseconds of CPU for each page.
