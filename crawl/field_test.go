@@ -68,7 +68,11 @@ func TestASessionIDInEveryLinkMakesNoPages(t *testing.T) {
 				r.tick = 6 * time.Hour
 				r.live(3 * day)
 				r.wantStored(plain...)
-				if n := len(r.seen(s.url)); n > 120 {
+				most := 120
+				if c.own { // its visits end in any order, so the proofs may come late; a crawl that never learns spends the budget
+					most = 400
+				}
+				if n := len(r.seen(s.url)); n > most {
 					t.Errorf("%d requests", n)
 				}
 			})
