@@ -144,7 +144,7 @@ func (m *Monitor) diagnoseCluster(ctx context.Context) (found []Diagnosis) {
 	} else if m.NATS.Copies() == 1 {
 		found = append(found, Diagnosis{Part: "nats", Text: "JetStream answers at " + o.Server + ", a single server"})
 	} else {
-		found = append(found, Diagnosis{Part: "nats", Text: "JetStream answers at " + o.Server + ", and every stream has its three copies"})
+		found = append(found, Diagnosis{Part: "nats", Text: "JetStream answers at " + o.Server + ", and every stream has all its copies"})
 	}
 	well := 0
 	for _, peer := range o.Peers {
